@@ -1,0 +1,1 @@
+"""dfg-scan: who writes and reads each table, queue and bucket."""

@@ -1,0 +1,50 @@
+"""What a `dfg.toml` may hold. An unknown key is an error."""
+
+from msgspec import Struct
+
+
+class Policy(Struct, frozen=True, forbid_unknown_fields=True):
+    """Who may touch a resource. Each entry is `repo` or `repo:glob`; a list that is left out allows everyone."""
+
+    resource: str
+    writers: list[str] | None = None
+    readers: list[str] | None = None
+    reason: str = ""
+
+
+class Accepted(Struct, frozen=True, forbid_unknown_fields=True):
+    """A break that `dfg check` lets through."""
+
+    resource: str
+    reason: str
+    finding: str = ""
+
+
+class Component(Struct, frozen=True, forbid_unknown_fields=True):
+    """A part of the system for `dfg docs`. With no paths, it is the repository of the same name."""
+
+    paths: list[str] = []
+    purpose: str = ""
+
+
+class RepositoryConfig(Struct, frozen=True, forbid_unknown_fields=True):
+    """What the code of one repository cannot tell."""
+
+    name: str = ""
+    dialect: str = ""
+    database: str = ""
+    skip: list[str] = []
+    rules: list[str] = []
+    settings: dict[str, str] = {}
+
+
+class Config(RepositoryConfig, frozen=True, forbid_unknown_fields=True):
+    """One file: for the whole system, or in a repository for itself."""
+
+    repos: dict[str, RepositoryConfig] = {}
+    aliases: dict[str, str] = {}
+    hosts: dict[str, str] = {}
+    policy: list[Policy] = []
+    accept: list[Accepted] = []
+    components: dict[str, Component] = {}
+    purposes: dict[str, str] = {}

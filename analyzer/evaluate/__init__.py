@@ -1,0 +1,1 @@
+"""The abstract interpreter. Knows no library by name: it asks each `Library` what a call means."""

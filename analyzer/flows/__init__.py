@@ -1,0 +1,1 @@
+"""Flows, their names and their TSV. Knows no parser."""

@@ -1,0 +1,1 @@
+"""One reader for each log format. Knows nothing of the interpreter."""

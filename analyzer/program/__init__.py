@@ -1,0 +1,1 @@
+"""Modules, imports and settings files of the scanned repositories. Knows no library."""

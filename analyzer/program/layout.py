@@ -1,0 +1,79 @@
+"""Where imports start from in a repository, and which file a dotted name means."""
+
+import posixpath
+from collections.abc import Iterable
+
+_PROJECT_FILES = frozenset({"pyproject.toml", "setup.py", "setup.cfg", "manage.py", "requirements.txt", "Pipfile"})
+
+
+class Layout:
+    """Built from paths alone."""
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self.files: set[str] = set()
+        self.folders: set[str] = set()
+        projects = {""}
+        for path in paths:
+            folder, _, name = path.rpartition("/")
+            if name in _PROJECT_FILES:
+                projects.add(folder)
+            if name.endswith(".py"):
+                self.files.add(path)
+                while folder and folder not in self.folders:
+                    self.folders.add(folder)
+                    folder = posixpath.dirname(folder)
+        sources = {posixpath.join(project, name) for project in projects for name in ("src", "lib")}
+        roots = projects | {folder for folder in sources & self.folders if not self.is_package(folder)}
+        roots |= {posixpath.dirname(folder) for folder in self.folders if self._is_outermost_package(folder)}
+        self.roots = sorted(roots, key=lambda root: (root.count("/") + bool(root), root))
+        self._declared_roots = projects | sources
+        self._roots_by_folder: dict[str, list[str]] = {}
+
+    def is_package(self, folder: str) -> bool:
+        return bool(folder) and f"{folder}/__init__.py" in self.files
+
+    def _is_outermost_package(self, folder: str) -> bool:
+        return self.is_package(folder) and not any(map(self.is_package, _ancestors(folder)))
+
+    def locate(self, root: str, dotted: str) -> str | None:
+        """The file of a module, or the folder of a namespace package."""
+        stem = posixpath.join(root, dotted.replace(".", "/")).rstrip("/")
+        for path in (posixpath.join(stem, "__init__.py"), f"{stem}.py"):
+            if path in self.files:
+                return path
+        return stem if stem in self.folders else None
+
+    def roots_for(self, importer: str) -> list[str]:
+        """Where a file's absolute imports are looked for: the folders around it, nearest first, then the others."""
+        folder = posixpath.dirname(importer)
+        if folder not in self._roots_by_folder:
+            around = [
+                each for each in _ancestors(importer) if each in self._declared_roots or not self.is_package(each)
+            ]
+            self._roots_by_folder[folder] = list(dict.fromkeys([*around, *self.roots]))
+        return self._roots_by_folder[folder]
+
+    def module_name(self, path: str) -> str:
+        """The dotted name under which a file is most likely imported."""
+        around = _ancestors(path)
+        outermost = next((folder for folder in reversed(around) if self.is_package(folder)), None)
+        above = around if outermost is None else _ancestors(outermost)
+        root = next(folder for folder in above if folder in self._declared_roots)
+        if outermost is not None and not root and above[0].rpartition("/")[2] in ("src", "lib", "python", "backend"):
+            root = above[0]
+        dotted = path.removeprefix(f"{root}/" if root else "").removesuffix(".py").replace("/", ".")
+        return dotted.removesuffix(".__init__")
+
+
+def _ancestors(path: str) -> list[str]:
+    """The folders above a path, nearest first, ending with the repository's own."""
+    parts = path.split("/")
+    return ["/".join(parts[:length]) for length in range(len(parts) - 1, -1, -1)]
+
+
+def top_level_names(paths: Iterable[str]) -> set[str]:
+    """The packages and modules that another repository could import from this one."""
+    layout = Layout(paths)
+    roots = set(layout.roots)
+    stems = layout.folders | {path.removesuffix(".py") for path in layout.files}
+    return {name for root, _, name in (stem.rpartition("/") for stem in stems) if root in roots and name.isidentifier()}

@@ -1,0 +1,1 @@
+"""Loads and checks rule files. Cannot tell one library from another."""

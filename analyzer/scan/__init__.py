@@ -1,0 +1,1 @@
+"""A scan as a whole: find, lower, analyse each repository, link them."""

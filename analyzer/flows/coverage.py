@@ -1,0 +1,56 @@
+"""What a log could have shown, which is what makes its silence mean something."""
+
+from collections.abc import Iterable
+from datetime import UTC, datetime
+
+from msgspec import Struct
+
+from analyzer.flows.edge import Flow
+from analyzer.flows.names import is_unknown
+from analyzer.flows.nodes import owner_of
+
+
+class Scope(Struct, frozen=True, order=True):
+    """One owner's reads, or writes, of one kind of resource."""
+
+    owner: str
+    """A repository, `app:<application>`, or `app:?` for any caller."""
+    kind: str
+    writes: bool
+
+
+class Coverage(Struct, frozen=True):
+    """One log."""
+
+    format: str
+    first: datetime | None = None
+    last: datetime | None = None
+    covers: tuple[Scope, ...] = ()
+    partial: str = ""
+    """Why the log leaves accesses out (`slow queries only`), if it does. Such a log only confirms."""
+
+
+def scope_of(flow: Flow) -> Scope:
+    return Scope(owner_of(flow.code), flow.kind, flow.writes)
+
+
+def scopes_of(flows: Iterable[Flow]) -> tuple[Scope, ...]:
+    """What these runtime rows prove that their log records. A `?` proves nothing."""
+    return tuple(sorted({scope_of(flow) for flow in flows if flow.oriented and not is_unknown(flow.resource)}))
+
+
+def as_utc(time: datetime) -> datetime:
+    """A time with no zone is taken as UTC."""
+    return time.astimezone(UTC) if time.tzinfo else time.replace(tzinfo=UTC)
+
+
+def format_time(time: datetime) -> str:
+    return as_utc(time).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
+
+
+def parse_time(text: str) -> datetime:
+    """An ISO 8601 date or time. Raises ValueError."""
+    try:
+        return as_utc(datetime.fromisoformat(text.upper().removesuffix(" UTC").replace("/", "-")))
+    except (ValueError, OverflowError):
+        raise ValueError(f"`{text[:40]}` is not a date like 2026-03-31 or 2026-03-31T12:00:00Z") from None

@@ -1,0 +1,186 @@
+"""When two resource names mean the same thing, and when they only might."""
+
+import re
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Generic, Literal, TypeVar
+
+from analyzer.flows.edge import Flow
+
+T = TypeVar("T")
+
+_HOLE = re.compile(r"(?:\$\{[^}]*\}|\*)+")
+_LAST_CHARACTER = chr(0x10FFFF)
+
+
+def names_of(flow: Flow) -> list[str]:
+    """The flow's resource, then what it is `also` called."""
+    return [flow.resource, *flow.get_all("also")]
+
+
+def is_unknown(name: str) -> bool:
+    """`db:?`"""
+    return name.partition(":")[2] == "?"
+
+
+def has_setting(name: str) -> bool:
+    return "${" in name
+
+
+def is_pattern(name: str) -> bool:
+    """Whether a part of the name is `*` or `${SETTING}`."""
+    return "*" in name or "${" in name
+
+
+def is_vague(name: str) -> bool:
+    """Whether it could be any resource of its kind: `db:?`, `redis:*`, `redis:*:*`, `s3:${BUCKET}`."""
+    return is_unknown(name) or (is_pattern(name) and not _HOLE.sub("", name.partition(":")[2]).strip(":/._- "))
+
+
+def as_glob(name: str) -> str:
+    """Each `${SETTING}` as `*`; `?` too. An endpoint loses its final slash."""
+    if is_unknown(name):
+        return name[:-1] + "*"
+    glob = _HOLE.sub("*", name) if is_pattern(name) else name
+    return glob.rstrip("/") if name.startswith("http:") else glob
+
+
+def covers(pattern: str, name: str) -> bool:
+    """Whether all that `name` stands for fits `pattern`. In an endpoint, `*` stays within a segment of the path."""
+    pattern, name = as_glob(pattern), as_glob(name)
+    if not pattern.startswith("http:"):
+        return _fits(pattern, name)
+    wanted, found = pattern.split("/"), name.split("/")
+    return len(wanted) == len(found) and all(map(_fits, wanted, found))
+
+
+def same_name(one: str, other: str) -> bool:
+    """Equal, or one a pattern that covers the other. `?` is the same as nothing, `${A}` only as `${A}`."""
+    if is_vague(one) or is_vague(other):
+        return one == other and has_setting(one)
+    return one == other or covers(one, other) or covers(other, one)
+
+
+def could_be(one: str, other: str) -> bool:
+    """Whether some resource fits both names, taking `?` and settings as anything: the test for a blind spot."""
+    left, right = as_glob(one), as_glob(other)
+    if "*" not in left or "*" not in right:
+        return _fits(left, right) or _fits(right, left)
+    (head, tail), (other_head, other_tail) = _ends(left), _ends(right)
+    heads_agree = head.startswith(other_head) or other_head.startswith(head)
+    return heads_agree and (tail.endswith(other_tail) or other_tail.endswith(tail))
+
+
+def link(one: Flow, other: Flow) -> Literal["certain", "guess"] | None:
+    """Whether two static flows meet at one resource. For endpoints the method is part of the match."""
+    if one.kind == "http" and not same_method(one.operation, other.operation):
+        return None
+    pairs = [(left, right) for left in names_of(one) for right in names_of(other) if same_name(left, right)]
+    if not pairs:
+        return None
+    one_service = one.repo == other.repo and one.get("scope") == other.get("scope")
+    on_settings_alone = all(is_vague(left) for left, _ in pairs)
+    return "guess" if one.get("guess") or other.get("guess") or (on_settings_alone and not one_service) else "certain"
+
+
+def same_method(one: str, other: str) -> bool:
+    """A route that takes every method, or a call whose method is unknown, says `ANY`, `*` or `?`."""
+    return one.upper() == other.upper() or not {one, other}.isdisjoint(("ANY", "*", "?"))
+
+
+def _fits(glob: str, text: str) -> bool:
+    # Piece by piece rather than by regular expression, which could backtrack for ever.
+    if "*" not in glob:
+        return glob == text
+    head, *middle, tail = _pieces(glob)
+    at, end = len(head), len(text) - len(tail)
+    if at > end or not text.startswith(head) or not text.endswith(tail):
+        return False
+    for piece in middle:
+        at = text.find(piece, at, end)
+        if at < 0:
+            return False
+        at += len(piece)
+    return True
+
+
+@lru_cache(maxsize=4096)
+def _pieces(glob: str) -> list[str]:
+    return glob.split("*")
+
+
+def _ends(glob: str) -> tuple[str, str]:
+    return glob.partition("*")[0], glob.rpartition("*")[2]
+
+
+class _Affixes:
+    """Finds the globs whose literal start agrees with a given one's."""
+
+    def __init__(self, globs: Iterable[str]) -> None:
+        self._sorted = sorted(globs)
+        self._by_head: dict[str, list[str]] = defaultdict(list)
+        for glob in self._sorted:
+            if "*" in glob:
+                self._by_head[glob.partition("*")[0]].append(glob)
+        self._lengths = sorted({len(head) for head in self._by_head})
+
+    def agreeing(self, glob: str) -> tuple[int, Iterator[str]]:
+        """How many there are, and (lazily) the globs."""
+        head, star, _ = glob.partition("*")
+        heads = (head[:length] for length in self._lengths if length < len(head) + (not star))
+        groups = [group for shorter in heads if (group := self._by_head.get(shorter))]
+        start = bisect_left(self._sorted, head)
+        end = bisect_left(self._sorted, head + (_LAST_CHARACTER if star else "\0"), start)
+        return end - start + sum(map(len, groups)), self._each(groups, start, end)
+
+    def _each(self, groups: list[list[str]], start: int, end: int) -> Iterator[str]:
+        for group in groups:
+            yield from group
+        yield from self._sorted[start:end]
+
+
+class NameIndex(Generic[T]):
+    """Items by resource name. A look-up tries only the names that start, or end, as the wanted one does."""
+
+    def __init__(self, entries: Iterable[tuple[str, T]]) -> None:
+        self._items: dict[str, list[T]] = defaultdict(list)
+        for name, item in entries:
+            self._items[name].append(item)
+        self._names: dict[str, list[str]] = defaultdict(list)
+        for name in self._items:
+            self._names[as_glob(name)].append(name)
+        self._starts = _Affixes(self._names)
+        self._ends = _Affixes(glob[::-1] for glob in self._names)
+
+    def matching(self, name: str) -> list[T]:
+        """The items under any name that is the `same_name`. An item comes once for each of its names that is."""
+        return [item for found in self.matching_names(name) for item in self._items[found]]
+
+    def matching_names(self, name: str) -> list[str]:
+        candidates = [name] if is_vague(name) else self._candidates(name)
+        return [found for found in candidates if found in self._items and same_name(name, found)]
+
+    def possible(self, name: str) -> list[T]:
+        """The items under any name that `could_be` this one, matches included."""
+        return [item for found in self._candidates(name) if could_be(name, found) for item in self._items[found]]
+
+    def _candidates(self, name: str) -> list[str]:
+        glob = as_glob(name)
+        by_start, starts = self._starts.agreeing(glob)
+        if by_start > 8:
+            by_end, ends = self._ends.agreeing(glob[::-1])
+            starts = (end[::-1] for end in ends) if by_end < by_start else starts
+        return sorted(found for candidate in starts for found in self._names[candidate])
+
+
+def index_flows(flows: Iterable[Flow]) -> NameIndex[Flow]:
+    """Each flow under all of its names."""
+    return NameIndex((name, flow) for flow in flows for name in names_of(flow))
+
+
+def linked_flows(index: NameIndex[Flow], flow: Flow) -> list[Flow]:
+    """The flows of the index that `link` to this one, certainly or by a guess; itself too, if it is there."""
+    found = dict.fromkeys(other for name in names_of(flow) for other in index.matching(name))
+    return [other for other in found if link(flow, other)]

@@ -1,0 +1,212 @@
+"""Reads and writes the flow TSV. No line depends on another, so files survive `cat`, `grep` and `sort`."""
+
+import json
+import math
+import re
+import sys
+from collections.abc import Iterable, Iterator
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from analyzer.errors import InputError
+from analyzer.flows.coverage import Coverage, Scope, format_time, parse_time
+from analyzer.flows.edge import LIST_SEPARATOR, Flow
+from analyzer.flows.metadata import MetadataParser, format_metadata, one_line
+from analyzer.flows.nodes import source_is_code
+from analyzer.flows.survey import Repository, SchemaChange, Survey, Unread
+
+FORMAT_VERSION = 1
+
+_RECORD = re.compile(r"#\s*dfg-(format|repository|unread|schema|log):? +(.*)")
+_LINE_END = re.compile(r"\r\n?|\n")
+# What would start a comment, a spreadsheet formula or a quoted cell is written after an apostrophe.
+_SPECIAL = tuple("#=+-@\"'")
+_GUARDED = tuple("'" + character for character in _SPECIAL)
+_HEADER = re.compile(r"\W*(source|from)\W*\t\W*(edge|label)\W*\t\W*(target|to)\W*(\t.*)?", re.IGNORECASE)
+_TITLE_LINES = 10
+
+
+class FlowFile(Struct):
+    """The rows of one or more files, and what their `#` lines carry."""
+
+    flows: list[Flow] = []
+    repositories: list[Repository] = []
+    unread: list[Unread] = []
+    schema: list[SchemaChange] = []
+    coverage: list[Coverage] = []
+
+    @classmethod
+    def from_survey(cls, survey: Survey) -> "FlowFile":
+        return cls(survey.flows, survey.repositories, survey.unread, survey.schema)
+
+
+def read_flows(*paths: str | PathLike[str]) -> FlowFile:
+    """Reads the files as if joined by `cat`; `-` is standard input. Raises InputError or OSError."""
+    if paths.count("-") > 1:
+        raise InputError("standard input (`-`) can be read only once")
+    reader = FlowReader()
+    for path in paths:
+        name = "standard input" if path == "-" else str(path)
+        reader.feed(split_lines(sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes(), name), name)
+    return reader.take()
+
+
+def parse_flows(text: str, name: str = "<text>") -> FlowFile:
+    reader = FlowReader()
+    reader.feed(_LINE_END.split(text), name)
+    return reader.take()
+
+
+def split_lines(data: bytes, name: str) -> list[str]:
+    try:
+        return _LINE_END.split(data.decode(json.detect_encoding(data)))
+    except UnicodeDecodeError as error:
+        line = data.count(b"\n", 0, error.start) + 1
+        raise InputError(f"{name}:{line}: not UTF-8 text; save the file as UTF-8") from None
+
+
+def format_flows(file: FlowFile) -> Iterator[str]:
+    """The file's lines, each with its line end. Rows keep their order."""
+    yield f"# dfg-format {FORMAT_VERSION}\n"
+    for kind, records in (("repository", file.repositories), ("unread", file.unread), ("schema", file.schema)):
+        for record in records:
+            yield _format_record(kind, msgspec.structs.asdict(record))
+    for coverage in file.coverage:
+        yield _format_record("log", _coverage_fields(coverage))
+    yield from map(format_row, file.flows)
+
+
+def format_row(flow: Flow) -> str:
+    weight = f"{max(flow.weight, 0.0001):.4f}".rstrip("0").rstrip(".") if flow.weight else "0"
+    cells = (flow.source, flow.label, flow.target, weight, format_metadata(flow.metadata))
+    return "\t".join([_guard(one_line(cell)) for cell in cells]).removesuffix("\t") + "\n"
+
+
+def _guard(cell: str) -> str:
+    cell = cell.strip()
+    return "'" + cell if cell.startswith(_SPECIAL) else cell
+
+
+def _unquote(cell: str) -> str:
+    cell = cell.strip()
+    if len(cell) > 1 and cell[0] == cell[-1] == '"':
+        cell = cell[1:-1].replace('""', '"').strip()
+    return cell[1:] if cell.startswith(_GUARDED) else cell
+
+
+def _format_record(kind: str, fields: dict[str, Any]) -> str:
+    return f"# dfg-{kind} {format_metadata(tuple((key, str(value)) for key, value in fields.items() if value))}\n"
+
+
+def _coverage_fields(coverage: Coverage) -> dict[str, Any]:
+    scopes = (f"{scope.owner} {'writes' if scope.writes else 'reads'} {scope.kind}" for scope in coverage.covers)
+    return {
+        "format": coverage.format,
+        "first": coverage.first and format_time(coverage.first),
+        "last": coverage.last and format_time(coverage.last),
+        "partial": coverage.partial,
+        "covers": LIST_SEPARATOR.join(scope.replace(LIST_SEPARATOR, " |\u00a0") for scope in scopes),
+    }
+
+
+def _parse_coverage(fields: dict[str, str]) -> Coverage:
+    first, last = (parse_time(fields[key]) if key in fields else None for key in ("first", "last"))
+    scopes = tuple(_parse_scope(text) for text in fields.get("covers", "").split(LIST_SEPARATOR) if text)
+    return Coverage(fields.get("format", ""), first, last, scopes, fields.get("partial", ""))
+
+
+def _parse_scope(text: str) -> Scope:
+    match = re.fullmatch(r"(.+) (reads|writes) (.+)", text.replace(" |\u00a0", LIST_SEPARATOR))
+    if not match:
+        raise ValueError(f"`{text[:60]}` is not a scope like `shop reads db`")
+    return Scope(match[1], match[3], match[2] == "writes")
+
+
+def _parse_weight(text: str) -> float:
+    try:
+        weight = float(text.replace(",", ".")) if text else 1.0
+    except ValueError:
+        weight = math.nan
+    if not 0 <= weight < math.inf:
+        raise ValueError(f"the weight (fourth column) is `{text[:40]}`, not a number from 0 up")
+    return weight
+
+
+class FlowReader:
+    """Collects lines, from files or from a stream, into a FlowFile."""
+
+    def __init__(self) -> None:
+        self._file = FlowFile()
+        self._metadata = MetadataParser()
+
+    def feed(self, lines: list[str], name: str, first_line: int = 1) -> None:
+        header = next((at for at, line in enumerate(lines[:_TITLE_LINES]) if _HEADER.fullmatch(line)), 0)
+        for at, line in enumerate(lines):
+            try:
+                self._add(line.lstrip("\ufeff"), above_header=at < header)
+            except (ValueError, msgspec.ValidationError) as error:
+                raise InputError(one_line(f"{name}:{at + first_line}: {error}")) from None
+
+    def take(self) -> FlowFile:
+        """What has been fed since the last call. A `#` record that several files repeat is kept once."""
+        file, self._file = self._file, FlowFile()
+        self._metadata.clear()
+        records: Iterable[list[Any]] = (file.repositories, file.unread, file.schema, file.coverage)
+        for each in records:
+            each[:] = dict.fromkeys(each)
+        return file
+
+    def _add(self, line: str, above_header: bool) -> None:
+        cells = line.rstrip().split("\t")
+        if cells[0].lstrip(' "').startswith("#"):
+            self._add_record(_unquote(cells[0]))
+            return
+        cells = [_unquote(cell) for cell in cells] if '"' in line or "'" in line else [cell.strip() for cell in cells]
+        if len(cells) >= 3 and cells[0] and cells[2]:
+            if cells[1].lower() not in ("edge", "label") or not _HEADER.fullmatch(line):
+                self._file.flows.append(self._row(*cells))
+        elif any(cells) and not above_header:
+            raise ValueError(_why_no_row(cells))
+
+    def _row(self, source: str, label: str, target: str, weight: str = "", text: str = "", *more: str) -> Flow:
+        if any(more):
+            raise ValueError("more than five columns; was a file with no final line end joined to another?")
+        if ": " in weight and not text:
+            weight, text = "", weight
+        source, target = sys.intern(source), sys.intern(target)
+        writes = source_is_code(source, label, target)
+        code, resource = (target, source) if writes is False else (source, target)
+        metadata = self._metadata(text)
+        return Flow(code, label, resource, writes is not False, _parse_weight(weight), metadata, writes is not None)
+
+    def _add_record(self, comment: str) -> None:
+        match = _RECORD.fullmatch(comment)
+        if not match:
+            return
+        kind, text = match.groups()
+        fields = dict(self._metadata(text))
+        if kind == "format" and text != str(FORMAT_VERSION):
+            raise ValueError(f"flow format {text[:20]}, but this dfg-scan reads {FORMAT_VERSION}; upgrade dfg-scan")
+        if kind == "repository":
+            self._file.repositories.append(msgspec.convert(fields, Repository))
+        elif kind == "unread":
+            self._file.unread.append(msgspec.convert({"reason": "", **fields}, Unread, strict=False))
+        elif kind == "schema":
+            defaults = {"line": "0", "renamed_to": "", "sequence": "0"}
+            values = [fields.get(name, defaults.get(name)) for name in SchemaChange.__struct_fields__]
+            self._file.schema.append(msgspec.convert(values, SchemaChange, strict=False))
+        elif kind == "log":
+            self._file.coverage.append(_parse_coverage(fields))
+
+
+def _why_no_row(cells: list[str]) -> str:
+    if len(cells) >= 3:
+        return "the source or the target is empty"
+    separators = {";": "semicolons", ",": "commas", "|": "bars", " ": "spaces"}
+    used = next((name for mark, name in separators.items() if cells[0].count(mark) >= 2), "")
+    found = f"; this line has no tab, only {used}" if used and len(cells) == 1 else ""
+    return f"not a flow row: expected source, edge and target, separated by tabs{found}"

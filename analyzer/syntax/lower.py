@@ -1,0 +1,56 @@
+"""From a Python file's bytes to its lowered module."""
+
+import gc
+import re
+from importlib.util import decode_source
+
+from analyzer.syntax import nodes
+from analyzer.syntax.errors import Unreadable
+from analyzer.syntax.limits import refuse_deep_brackets, too_deep
+from analyzer.syntax.parser import cst, parse_module
+from analyzer.syntax.statements import block
+from analyzer.syntax.walk import Walk
+
+_KNOWN_CAUSES = {
+    "merge conflict markers": re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE),
+    "Python 2 syntax": re.compile(r"""^[ \t]*(?:(?:print|exec) +["'\w]|raise +[\w.]+ *,)""", re.MULTILINE),
+}
+
+
+def lower(source: bytes) -> nodes.Module:
+    """Raises `Unreadable` for anything but Python 3 source within the nesting limit."""
+    text = _text(source.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
+    walk = Walk(text)
+    collecting = gc.isenabled()
+    gc.disable()  # Neither tree has a cycle, and collections would visit each of their many nodes.
+    try:
+        return nodes.Module(block(walk, parse_module(text)), walk.imports, text.count("\n"))
+    except cst.ParserSyntaxError as error:
+        raise _explain(text, error.raw_line) from None
+    except cst.CSTValidationError:
+        raise _explain(text, 1) from None
+    except RecursionError:
+        raise too_deep(walk.cursor.line()) from None
+    finally:
+        if collecting:
+            gc.enable()
+
+
+def _text(source: bytes) -> str:
+    if b"\0" in source:
+        raise Unreadable("binary content")
+    refuse_deep_brackets(source)
+    try:
+        text = decode_source(source)
+    except UnicodeDecodeError as error:
+        raise Unreadable(f"not valid {error.encoding} text", source.count(b"\n", 0, error.start) + 1) from None
+    except (SyntaxError, LookupError, UnicodeError):
+        raise Unreadable("unknown or undeclared encoding") from None
+    return text if text.endswith("\n") else text + "\n"
+
+
+def _explain(text: str, line: int) -> Unreadable:
+    for reason, sign in _KNOWN_CAUSES.items():
+        if found := sign.search(text):
+            return Unreadable(reason, text.count("\n", 0, found.start()) + 1)
+    return Unreadable("invalid syntax", max(1, min(line, text.count("\n"))))

@@ -1,0 +1,109 @@
+"""Loading and merging `dfg.toml`."""
+
+import difflib
+import re
+import tomllib
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any, TypeVar
+
+import msgspec
+
+from analyzer.config import Accepted, Component, Config, Policy, RepositoryConfig
+from analyzer.errors import InputError
+
+FILE_NAME = "dfg.toml"
+
+_Section = TypeVar("_Section", bound=RepositoryConfig)
+_SHAPES: dict[str, type[msgspec.Struct]] = {
+    "": Config,
+    "repos": RepositoryConfig,
+    "policy": Policy,
+    "accept": Accepted,
+    "components": Component,
+}
+_UNKNOWN_KEY = re.compile(r"Object contains unknown field `(?P<key>.*?)`(?: - at `\$\.(?P<table>\w+).*`)?")
+
+
+def parse_config(data: bytes, label: str) -> Config:
+    """`label` names the file in errors. Paths of rules stay as they were written."""
+    try:
+        table = tomllib.loads(data.decode("utf-8-sig"))
+        _spell_settings(table)
+        return msgspec.convert(table, Config)
+    except UnicodeDecodeError:
+        raise InputError(f"{label}: not UTF-8, which TOML requires; save it again as UTF-8") from None
+    except RecursionError:
+        raise InputError(f"{label}: nested too deeply") from None
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(f"{label}: {error}") from None
+    except msgspec.ValidationError as error:
+        raise InputError(f"{label}: {_explain(str(error))}") from None
+
+
+def _spell_settings(table: dict[str, Any]) -> None:
+    """People write `SHARD = 3` without quotes."""
+    repos = table.get("repos")
+    for section in [table, *(repos.values() if isinstance(repos, dict) else ())]:
+        if isinstance(section, dict) and isinstance(settings := section.get("settings"), dict):
+            settings.update({key: str(value) for key, value in settings.items() if isinstance(value, int | float)})
+
+
+def _explain(message: str) -> str:
+    unknown = _UNKNOWN_KEY.fullmatch(message)
+    if not unknown:
+        return message.replace("`$.", "`")
+    table = unknown["table"] or ""
+    known = _SHAPES.get(table, Config).__struct_fields__
+    near = difflib.get_close_matches(unknown["key"].lower(), known, n=1)
+    hint = f"did you mean `{near[0]}`?" if near else f"the keys are {', '.join(known)}"
+    return f"unknown key `{unknown['key']}`{f' under `{table}`' if table else ''}; {hint}"
+
+
+def load_config(path: Path) -> Config:
+    """A system's file. Paths of rules become absolute."""
+    try:
+        config = parse_config(path.read_bytes(), str(path))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}") from None
+
+    def anchored(section: _Section) -> _Section:
+        return msgspec.structs.replace(section, rules=[str((path.parent / rule).resolve()) for rule in section.rules])
+
+    return msgspec.structs.replace(anchored(config), repos={key: anchored(each) for key, each in config.repos.items()})
+
+
+def merge(shape: type[_Section], layers: Iterable[RepositoryConfig]) -> _Section:
+    """Lists add up. For text and for a table's keys, the later layer wins."""
+    merged: dict[str, Any] = {}
+    for layer in layers:
+        for field in shape.__struct_fields__:
+            value = getattr(layer, field, None)
+            if isinstance(value, list):
+                earlier = merged.get(field, [])
+                merged[field] = earlier + [item for item in value if item not in earlier]
+            elif isinstance(value, dict):
+                merged[field] = merged.get(field, {}) | value
+            elif value:
+                merged[field] = value
+    return shape(**merged)
+
+
+def system_wide(config: Config) -> Config:
+    """The keys of a repository's own file that speak of the whole system."""
+    keys = set(Config.__struct_fields__) - {*RepositoryConfig.__struct_fields__, "repos"}
+    return Config(**{key: getattr(config, key) for key in keys})
+
+
+def for_repository(system: Config, own: RepositoryConfig, names: Iterable[str]) -> RepositoryConfig:
+    """The system's defaults, then the repository's own file, then the system's `[repos.NAME]`."""
+    names = list(dict.fromkeys(names))
+    # The system's file lies above the repositories, so its patterns may start with one's name.
+    rooted = [
+        f"/{pattern[len(name) + 1 :]}" if pattern[len(name) + 1 :] else "*"
+        for pattern in system.skip
+        for name in names
+        if pattern.startswith((f"{name}/", f"{name}:"))
+    ]
+    sections = [system.repos[name] for name in names if name in system.repos]
+    return merge(RepositoryConfig, [system, RepositoryConfig(skip=rooted), own, *sections])

@@ -1,0 +1,71 @@
+"""What a file is, told from its path."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+MEGABYTE = 2**20
+PYTHON_LIMIT = 5 * MEGABYTE
+FILE_LIMIT = 20 * MEGABYTE
+
+_SQL = re.compile(
+    r"\.(?:sql|pgsql|psql)(?:\.(?:postgres(?:ql)?|pg|sqlite3?|mysql|mariadb|mssql|oracle|snowflake|bigquery|redshift"
+    r"|clickhouse|duckdb|j2|jinja2?|tmpl|tpl|template|in))*$",
+    re.IGNORECASE,
+)
+_ENV_FILE = re.compile(r"(?:^|/)(?:\.env(?:rc|[._-][^/]*)?|[^/]+\.env)$", re.IGNORECASE)
+_ENV_EXAMPLE = re.compile(r"example|sample|template|tmpl|\bdist\b|default", re.IGNORECASE)
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]")
+_INSTALLED = frozenset({"site-packages", "dist-packages", "node_modules", "__pypackages__", ".tox", ".nox", ".eggs"})
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta/history")
+
+
+def is_python(path: str) -> bool:
+    return path.endswith(".py")
+
+
+def is_sql(path: str) -> bool:
+    return bool(_SQL.search(path))
+
+
+def is_source(path: str) -> bool:
+    return is_python(path) or is_sql(path)
+
+
+def size_limit(path: str) -> int:
+    return PYTHON_LIMIT if is_python(path) else FILE_LIMIT
+
+
+def holds_secrets(path: str) -> bool:
+    """A real `.env`, as against `.env.example` and its kin."""
+    found = _ENV_FILE.search(path)
+    return found is not None and not _ENV_EXAMPLE.search(found[0])
+
+
+def fits_a_row(text: str) -> bool:
+    """Whether a TSV field can hold it."""
+    return not _UNPRINTABLE.search(text)
+
+
+def is_environment(folder: Path) -> bool:
+    return folder.name in _INSTALLED or any(os.path.exists(folder / marker) for marker in _ENVIRONMENT_MARKERS)
+
+
+def outside_environments(paths: Sequence[str]) -> Iterator[str]:
+    environments = tuple(
+        path.removesuffix(marker) for marker in _ENVIRONMENT_MARKERS for path in paths if path.endswith(f"/{marker}")
+    )
+    return (path for path in paths if not path.startswith(environments) and _INSTALLED.isdisjoint(path.split("/")))
+
+
+def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
+    """As git does, passes over a line that is no valid pattern."""
+    spec = GitIgnoreSpec([], backend="simple")
+    for line in lines:
+        with suppress(ValueError, re.error):
+            spec = GitIgnoreSpec([*spec.patterns, *GitIgnoreSpec.from_lines([line]).patterns], backend="simple")
+    return spec

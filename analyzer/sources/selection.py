@@ -1,0 +1,73 @@
+"""Which of a repository's files are its product, and which are tests or other people's code."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+from analyzer.sources import kinds
+from analyzer.sources.snapshot import Snapshot
+
+_TEST_FOLDER = re.compile(
+    r"(?:^|/)(?:_*tests?_*|testdata|(?:unit|integration|functional|e2e|acceptance|smoke|regression)[_-]?tests?"
+    r"|tests?[_-](?:unit|integration|functional|e2e))/",
+    re.IGNORECASE,
+)
+_TEST_FILE = re.compile(r"(?:^|/)(?:tests?|conftest|tests?_[^/]*|[^/]*_tests?)\.py$")
+_RUN_BY_NAME = re.compile(r"(?:^|/)(?:management/commands|migrations|versions|dags)/[^/]+$")
+_TEST_CODE = re.compile(rb"^\s*(?:(?:import|from) +(?:pytest|unittest|django\.test)\b|class +Test)", re.MULTILINE)
+_ENTRY_POINT = re.compile(rb"^@(?:\w+\.)*(?:task|shared_task|actor|route|get|post|put|delete|command)\b", re.MULTILINE)
+_VENDOR_FOLDER = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|3rd[_-]?party|build/lib)/", re.IGNORECASE)
+_APPLICATION_FILES = ("apps.py", "models.py", "views.py", "urls.py", "routes.py", "router.py", "tasks.py")
+
+
+@dataclass
+class Selection:
+    """Every Python and SQL file is in `product` or counted as skipped."""
+
+    product: list[str] = field(default_factory=list)
+    if_imported: set[str] = field(default_factory=set)
+    """Skipped, unless product code imports them."""
+    vendored: set[str] = field(default_factory=set)
+    """The folders taken for other people's code."""
+    total: int = 0
+
+
+def select(snapshot: Snapshot, skip: Sequence[str], only: Sequence[str], *, include_tests: bool) -> Selection:
+    sources = [path for path in snapshot.paths if kinds.is_source(path)]
+    selection = Selection(total=len(sources))
+    if only:
+        selection.product = [path for path in sources if path in only]
+        return selection
+    skipped, present = kinds.patterns(skip), set(sources)
+    for path in sources:
+        verdict = skipped.check_file(path).include if skip else None
+        if verdict or snapshot.links.get(path) in present:
+            continue
+        if verdict is False:
+            selection.product.append(path)
+        elif folder := _vendor_folder(path, present):
+            selection.vendored.add(folder)
+            # `shop/vendor/prices.py` is more likely about vendors than by one.
+            if folder.count("/") > 1 and "/" not in path.removeprefix(folder):
+                selection.if_imported.add(path)
+        elif not include_tests and _is_test(path, snapshot):
+            selection.if_imported.add(path)
+        else:
+            selection.product.append(path)
+    return selection
+
+
+def _vendor_folder(path: str, present: set[str]) -> str:
+    found = _VENDOR_FOLDER.search(path)
+    folder = path[: found.end()] if found else ""
+    return "" if not folder or any(folder + name in present for name in _APPLICATION_FILES) else folder
+
+
+def _is_test(path: str, snapshot: Snapshot) -> bool:
+    if _TEST_FOLDER.search(path):
+        return True
+    if not _TEST_FILE.search(path):
+        return False
+    # Frameworks load commands, migrations, tasks and routes by name, so no import would vouch for them.
+    content = snapshot.get(path) or b""
+    return bool(_TEST_CODE.search(content)) or not (_RUN_BY_NAME.search(path) or _ENTRY_POINT.search(content))

@@ -1,0 +1,228 @@
+"""The files of a repository: as they are on disk, or as they were at a commit."""
+
+import os
+import posixpath
+import stat
+from abc import ABC, abstractmethod
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import cache, cached_property
+from pathlib import Path
+
+from pathspec import GitIgnoreSpec
+
+from analyzer.errors import InputError
+from analyzer.sources import kinds
+from analyzer.sources.git import Git, GitError, enclosing_checkout, is_bare, is_checkout
+
+_SUBMODULE, _LINK = "160000", "120000"
+
+
+class Unavailable(Exception):
+    """A file's content cannot be had. The message says why."""
+
+
+class Snapshot(ABC):
+    """Paths are relative, with forward slashes. Nothing outside the repository can be reached through them."""
+
+    def __init__(self) -> None:
+        self.links: dict[str, str] = {}
+        """Symbolic links, and the paths they lead to."""
+        self.left_out: dict[str, str] = {}
+        """Files and folders that are not in `paths` though nothing ignores them, and why."""
+        self._files: set[str] = set()
+
+    @cached_property
+    def paths(self) -> list[str]:
+        """Sorted, without virtualenvs."""
+        links = (link for link, target in self.links.items() if target in self._files)
+        return sorted(kinds.outside_environments([*self._files, *links]))
+
+    def read(self, path: str) -> bytes:
+        target = self.links.get(path, path)
+        if kinds.holds_secrets(path) or kinds.holds_secrets(target):
+            raise Unavailable("may hold secrets")
+        if target not in self._files:
+            raise Unavailable("no such file")
+        limit = kinds.size_limit(path)
+        if self._size(target) > limit:
+            raise Unavailable(f"larger than the limit of {limit // kinds.MEGABYTE} MB")
+        return self._content(target)
+
+    def get(self, path: str) -> bytes | None:
+        try:
+            return self.read(path)
+        except Unavailable:
+            return None
+
+    def _admit(self, path: str, link_target: str | None = None) -> None:
+        if not kinds.fits_a_row(path):
+            self.left_out[ascii(path)[1:-1]] = "its name holds a control character or is not UTF-8"
+        elif link_target is None:
+            self._files.add(path)
+        elif link_target.partition("/")[0] in ("..", ""):
+            self.left_out[path] = "a link out of the repository, which is not followed"
+        else:
+            self.links[path] = link_target
+
+    @abstractmethod
+    def _size(self, path: str) -> int: ...
+
+    @abstractmethod
+    def _content(self, path: str) -> bytes: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Lets go of processes. Reading may go on."""
+
+
+class WorkingTree(Snapshot):
+    """Tracked and untracked files, but not ignored ones. A submodule's files belong to it."""
+
+    def __init__(self, root: Path) -> None:
+        super().__init__()
+        self._root = os.path.realpath(root)
+        is_real = cache(lambda folder: os.path.realpath(folder) == folder)
+        for path in self._list(""):
+            full = os.path.normpath(f"{self._root}/{path}")
+            try:
+                mode = os.lstat(full).st_mode
+            except (FileNotFoundError, NotADirectoryError):
+                continue
+            except OSError as error:
+                self.left_out[path] = _lowered(error)
+                continue
+            if stat.S_ISLNK(mode):
+                self._admit(path, Path(os.path.relpath(os.path.realpath(full), self._root)).as_posix())
+            elif stat.S_ISREG(mode) and is_real(os.path.dirname(full)):
+                self._admit(path)
+
+    def _list(self, prefix: str) -> list[str]:
+        """Git knows best what is ignored, unless it has nothing to say about this folder."""
+        checkout = enclosing_checkout(Path(self._root, prefix))
+        with suppress(GitError):
+            if checkout and (listed := list(self._ask_git(checkout, prefix))):
+                return listed
+        return list(self._walk(prefix, []))
+
+    def _ask_git(self, checkout: Path, prefix: str) -> Iterator[str]:
+        git, inside = Git(checkout), _prefix(checkout, Path(self._root, prefix))
+        tracked = git.run("ls-files", "-z", "--stage", "--", inside or ".")
+        untracked = git.run("ls-files", "-z", "--others", "--exclude-standard", "--", inside or ".")
+        for entry in filter(None, tracked.split("\0")):
+            path = prefix + entry.partition("\t")[2].removeprefix(inside)
+            folder = Path(self._root, path) if entry.startswith(_SUBMODULE) else None
+            if folder is None:
+                yield path
+            elif os.path.realpath(folder) == str(folder) and is_checkout(folder):
+                yield from self._list(f"{path}/")
+            else:
+                self.left_out[f"{path}/"] = "a submodule that is not checked out"
+        for entry in filter(None, untracked.split("\0")):
+            path = prefix + entry.removeprefix(inside)
+            if path.endswith("/"):
+                self.left_out[path] = "a checkout of its own; name it to scan it"
+            else:
+                yield path
+
+    def _walk(self, prefix: str, ignores: list[tuple[str, GitIgnoreSpec]]) -> Iterator[str]:
+        folder = Path(self._root, prefix)
+        try:
+            entries = list(os.scandir(folder))
+            if any(entry.name == ".gitignore" and entry.is_file(follow_symlinks=False) for entry in entries):
+                text = (folder / ".gitignore").read_text("utf-8-sig", errors="replace")
+                ignores = [(prefix, kinds.patterns(text.splitlines())), *ignores]
+        except OSError as error:
+            self.left_out[prefix or "./"] = _lowered(error)
+            return
+        for entry in entries:
+            is_folder = entry.is_dir(follow_symlinks=False)
+            path = prefix + entry.name + "/" * is_folder
+            verdicts = (spec.check_file(path.removeprefix(base)).include for base, spec in ignores)
+            if entry.name == ".git" or next((verdict for verdict in verdicts if verdict is not None), False):
+                continue
+            if not is_folder:
+                yield path
+            elif not kinds.is_environment(Path(entry.path)):
+                yield from self._walk(path, ignores)
+
+    def _size(self, path: str) -> int:
+        try:
+            return os.path.getsize(f"{self._root}/{path}")
+        except OSError as error:
+            raise Unavailable(_lowered(error)) from None
+
+    def _content(self, path: str) -> bytes:
+        try:
+            with open(f"{self._root}/{path}", "rb") as file:
+                return file.read()
+        except OSError as error:
+            raise Unavailable(_lowered(error)) from None
+
+    def close(self) -> None:
+        """Holds none."""
+
+
+class Commit(Snapshot):
+    """Read from git's objects, with nothing checked out."""
+
+    def __init__(self, root: Path, ref: str) -> None:
+        super().__init__()
+        root = root.resolve()
+        checkout = root if is_bare(root) else enclosing_checkout(root)
+        if checkout is None:
+            raise InputError(f"{root}: not a git repository, so it has no `{ref}`")
+        git = Git(checkout)
+        commit = git.commit(ref)
+        if not commit:
+            git.run("rev-parse", "--git-dir")
+            raise InputError(f"{root}: no commit `{ref}`; check the spelling, or `git fetch` it first")
+        self._blobs: dict[str, tuple[Git, str]] = {}
+        self._gits: list[Git] = []
+        self._list(git, commit, _prefix(checkout, root), "")
+
+    def _list(self, git: Git, commit: str, inside: str, prefix: str) -> None:
+        self._gits.append(git)
+        for entry in filter(None, git.run("ls-tree", "-rz", "--full-tree", commit, "--", inside or ".").split("\0")):
+            header, _, name = entry.partition("\t")
+            mode, _, blob = header.split()
+            path = prefix + name.removeprefix(inside)
+            if mode == _SUBMODULE:
+                self._list_submodule(git.root / name, blob, f"{path}/")
+            elif mode != _LINK:
+                self._blobs[path] = git, blob
+                self._admit(path)
+            elif git.size(blob):
+                target = posixpath.join(posixpath.dirname(path), os.fsdecode(git.content(blob)))
+                self._admit(path, posixpath.normpath(target))
+
+    def _list_submodule(self, folder: Path, commit: str, prefix: str) -> None:
+        if os.path.realpath(folder) != str(folder) or not is_checkout(folder):
+            self.left_out[prefix] = "a submodule that is not checked out"
+        elif (git := Git(folder)).commit(commit):
+            self._list(git, commit, "", prefix)
+        else:
+            self.left_out[prefix] = f"a submodule that lacks commit {commit[:12]}"
+
+    def _size(self, path: str) -> int:
+        git, blob = self._blobs[path]
+        size = git.size(blob)
+        if size is None:
+            raise Unavailable("missing from this partial clone")
+        return size
+
+    def _content(self, path: str) -> bytes:
+        git, blob = self._blobs[path]
+        return git.content(blob)
+
+    def close(self) -> None:
+        for git in self._gits:
+            git.close()
+
+
+def _prefix(checkout: Path, folder: Path) -> str:
+    return "" if folder == checkout else f"{folder.relative_to(checkout).as_posix()}/"
+
+
+def _lowered(error: OSError) -> str:
+    return str(error.strerror).lower()

@@ -1,0 +1,203 @@
+"""How libraries are taught to the interpreter: the hooks it calls, and what a hook may ask of it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo
+from analyzer.evaluate.values import Arguments, Value
+from analyzer.flows.edge import Metadata
+from analyzer.program.tree import Tree
+from analyzer.syntax import nodes
+
+Respell = Callable[[str], tuple[str, Metadata]]
+"""Turns a printed name (with its `*` and `${NAME}`) into the resource's own and any further metadata: a queue's URL
+into its short name, `s3://a/b` into `a` and a key. An empty name means unknown. Must be a module-level function."""
+
+
+class Access(Struct, frozen=True, cache_hash=True):
+    """A read or write that a library call makes."""
+
+    kind: str
+    name: Value
+    """Any value: a union gives a flow for each option, and a parameter moves the flow to the callers that fill it."""
+    operation: str
+    writes: bool
+    rule: str
+    details: tuple[tuple[str, Value], ...] = ()
+    """Metadata such as `key`, `queue`, `may` or `guess`. It never keeps a flow waiting for callers."""
+    respell: Respell | None = None
+
+
+class Frame(Protocol):
+    """The function, class body or module body being evaluated. The interpreter decides where flows end up."""
+
+    line: int
+    """Of the call or statement in hand; of the decorator, while one is applied."""
+
+    @property
+    def module(self) -> ModuleInfo: ...
+
+    @property
+    def function(self) -> Function | None: ...
+
+    def touch(self, access: Access) -> None:
+        """Records a flow at `line`."""
+
+    def needs_text(self, value: Value) -> None:
+        """Has this function evaluated again for each caller that says anything about the parameters in a value."""
+
+    def needs_type(self, value: Value) -> None:
+        """The same, but only for callers that pass an object, class, function or handle."""
+
+    def call(self, callee: Value, arguments: Arguments) -> Value: ...
+
+    def attribute(self, receiver: Value, name: str) -> Value: ...
+
+    def plain_attribute(self, receiver: Value, name: str) -> Value | None:
+        """What scanned code defines for an instance or class, asking no library."""
+
+    def item(self, receiver: Value, key: Value) -> Value: ...
+
+    def element(self, collection: Value) -> Value:
+        """What iterating gives, as one value."""
+
+    def evaluate(self, expression: nodes.Expr) -> Value: ...
+
+    def typed(self, annotation: nodes.Expr) -> Value | None:
+        """A value of the annotated type, if the type says anything."""
+
+
+class World(Protocol):
+    """The repository under analysis, and the libraries that it imports from the others."""
+
+    @property
+    def tree(self) -> Tree: ...
+
+    def modules(self) -> Sequence[ModuleInfo]:
+        """This repository's scanned Python files, not necessarily run yet."""
+
+    def classes(self) -> Sequence[ClassInfo]:
+        """Every class defined so far, in any repository, after running each module body that has not started.
+
+        Asked from inside a module body, it lacks the classes further down in the bodies still running: so ask late
+        (in a function, or in `finish`), or cache by its length.
+        """
+
+    def module_at(self, path: str) -> ModuleInfo | None:
+        """A file of this repository, tests included."""
+
+    def resolve(self, dotted: str, near: ModuleInfo) -> Value:
+        """What importing a dotted name from that module gives: a `ModuleRef`, something in one, or an `External`."""
+
+    def lookup(self, module: ModuleInfo, name: str) -> Value | None:
+        """A module's global, after running its body. Decorated functions come decorated."""
+
+    def frame(self, module: ModuleInfo, line: int) -> Frame:
+        """A frame for asking questions about a module, or for flows that a declaration makes on one of its lines."""
+
+    def run_mentions(self, word: str) -> None:
+        """Evaluates now every function and module body of this repository whose source holds the word.
+
+        For facts that are set in one place and needed in another, such as `config.from_object(...)`.
+        """
+
+    def mark_entry(self, target: Value, entry: str) -> None:
+        """Says that the outside world starts a function or class: `route GET /users/*`, `task send`, `command x`."""
+
+    def link(self, frame: Frame, target: Value) -> None:
+        """Adds to the call graph a use that a library makes for the code, as of a class that a string names."""
+
+    def change_schema(
+        self,
+        module: ModuleInfo,
+        line: int,
+        action: Literal["create", "drop", "rename"],
+        resource: str,
+        origin: Literal["model", "migration", "ddl"],
+        renamed_to: str = "",
+        sequence: int = 0,
+    ) -> None: ...
+
+
+class Library:
+    """Each hook returns None for what is not its business; the first other answer wins.
+
+    Hooks run many times for one line, with more or less known, and results are reused: keep them free of side effects
+    other than `Frame` and `World` calls and idempotent note-taking.
+    """
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+
+    def claims(self, cls: ClassInfo) -> bool:
+        """Whether the hooks should see this scanned class and its instances before its own definitions are tried.
+
+        Asked once a class, after its body has run.
+        """
+        return False
+
+    def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
+        """A call of an `External`, a `Member`, a `Handle` or a claimed `Class`. Applying a decorator is a call too.
+
+        A scanned class that inherits from a library's gets the attributes it lacks from the `Handle` that calling
+        that base gives, with the arguments of `super().__init__` (or from `annotated`). Failing that, and for
+        `super().save()` on a claimed class, the callee is `Member(instance, name)`.
+        """
+        return None
+
+    def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
+        """A method call that nothing else explains: on a value of unknown type, or on a stub such as a `Protocol`."""
+        return None
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        """Reading an attribute of an `External`, a `Handle`, or a claimed `Class` or `Instance`."""
+        return None
+
+    def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
+        """Assigning on a `Handle` or a claimed `Instance`. Returns the receiver as it is afterwards."""
+        return None
+
+    def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
+        """Subscripting a `Handle`, `Member` or `External`. A slice's key is unknown, with the reason `SLICE`."""
+        return None
+
+    def set_item(self, frame: Frame, receiver: Value, key: Value, value: Value | None) -> Value | None:
+        """Assigning to an item of the same, or deleting it (no value). Returns the receiver as it is afterwards."""
+        return None
+
+    def element(self, frame: Frame, collection: Value) -> Value | None:
+        """What iterating over a `Handle` gives; `list(x)`, `len(x)` and `in` ask too."""
+        return None
+
+    def enter(self, frame: Frame, manager: Value) -> Value | None:
+        """What `with` gives for a `Handle`; by default, the handle."""
+        return None
+
+    def operate(self, frame: Frame, operator: str, operands: Sequence[Value]) -> Value | None:
+        """An operator (`|`, `==`, `~`, `+`...) with a `Handle` among its operands."""
+        return None
+
+    def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
+        """A value of a library's type, given its dotted name and values of the types in its brackets.
+
+        Pass `deps` on to the handle, so that callers are asked for the fields it lacks.
+        """
+        return None
+
+    def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
+        """What a framework passes for a parameter whose annotation says nothing: `request`, `Depends(get_db)`."""
+        return None
+
+    def knows(self, package: str) -> bool:
+        """Whether a top-level package is taught here, and so is no gap."""
+        return False
+
+    def finish(self) -> None:
+        """Called after every function has been evaluated: the time for flows and schema that declarations make."""
+
+
+SLICE = "a slice"

@@ -1,0 +1,137 @@
+"""Strings with holes: building them, and listing the strings that they may be."""
+
+import re
+from collections.abc import Iterable
+from itertools import product
+from math import prod
+
+from analyzer.evaluate.values import (
+    EMPTY,
+    NONE,
+    RUN_TIME,
+    Const,
+    External,
+    Member,
+    Param,
+    Setting,
+    Text,
+    Union,
+    Unknown,
+    Value,
+)
+
+Piece = str | Value
+Spelling = tuple[Piece, ...]
+"""One string that a value may be. Its holes are only `Param`, `Setting` and `Unknown`."""
+
+_MAX_PARTS = 2000
+_MAX_CHARACTERS = 1_000_000
+_MAX_COMBINATIONS = 64
+_TOO_LONG = Unknown("the string is too long to follow")
+
+
+def concat(pieces: Iterable[Piece]) -> Value:
+    parts: list[Piece] = []
+    deps = 0
+    for piece in pieces:
+        if isinstance(piece, str):
+            given: Iterable[Piece] = (piece,)
+        elif type(piece) is Const:
+            given = (str(piece.value),)
+        else:
+            deps |= piece.deps
+            given = piece.parts if type(piece) is Text else (piece,)
+        for part in given:
+            if not isinstance(part, str):
+                parts.append(part)
+            elif parts and isinstance(previous := parts[-1], str):
+                if len(previous) + len(part) > _MAX_CHARACTERS:
+                    return _TOO_LONG
+                parts[-1] = previous + part
+            elif part:
+                parts.append(part)
+    if len(parts) == 1:
+        return Const(parts[0]) if isinstance(parts[0], str) else parts[0]
+    if len(parts) > _MAX_PARTS:
+        return _TOO_LONG
+    return Text(tuple(parts), deps=deps) if parts else EMPTY
+
+
+def spellings(value: Value, *, settings: bool = False, fallbacks: bool = False) -> list[Spelling]:
+    """The strings that a value may be; none for `None`. Optionally with settings and fallbacks opened up too."""
+    return list(dict.fromkeys(_Speller(settings, fallbacks).spell(value)))
+
+
+class _Speller:
+    def __init__(self, settings: bool, fallbacks: bool) -> None:
+        self._settings = settings
+        self._fallbacks = fallbacks
+        self._done: dict[Value, list[Spelling]] = {}
+
+    def spell(self, value: Value) -> list[Spelling]:
+        if type(value) is Const:
+            return [] if value.value is None else [(str(value.value),)]
+        if value not in self._done:
+            self._done[value] = self._spell(value)
+        return self._done[value]
+
+    def _spell(self, value: Value) -> list[Spelling]:
+        if type(value) is Text:
+            return self._combine(value.parts)
+        if type(value) is Union:
+            return self._any_of(value.options)
+        if type(value) is Setting:
+            return (self._settings and self._any_of(value.options)) or [(value,)]
+        if type(value) is Param and self._fallbacks and value.fallback is not None:
+            return self.spell(value.fallback)
+        return [(as_hole(value),)]
+
+    def _any_of(self, options: Iterable[Value]) -> list[Spelling]:
+        return list(dict.fromkeys(each for option in options if option != NONE for each in self.spell(option)))
+
+    def _combine(self, parts: Spelling) -> list[Spelling]:
+        # A hole that stands twice takes the same value in both places.
+        holes = {part: self.spell(part) or [(RUN_TIME,)] for part in parts if not isinstance(part, str)}
+        widths = [len(choices) for choices in holes.values()]
+        picks: Iterable[tuple[int, ...]]
+        if prod(widths) <= _MAX_COMBINATIONS:
+            picks = product(*map(range, widths))
+        else:
+            # Too many combinations: let every choice appear at least once.
+            picks = [tuple(min(turn, width - 1) for width in widths) for turn in range(max(widths))]
+        found = []
+        for pick in picks:
+            chosen = {hole: choices[index] for (hole, choices), index in zip(holes.items(), pick, strict=True)}
+            found.append(_merged(each for part in parts for each in ((part,) if isinstance(part, str) else chosen[part])))
+        return found
+
+
+def _merged(pieces: Iterable[Piece]) -> Spelling:
+    parts: list[Piece] = []
+    for piece in pieces:
+        if isinstance(piece, str) and parts and isinstance(previous := parts[-1], str):
+            parts[-1] = previous + piece
+        elif piece != "":
+            parts.append(piece)
+    return tuple(parts)
+
+
+def as_hole(value: Value) -> Value:
+    """What stands in a name for a value that is no string."""
+    if type(value) in (Param, Setting, Unknown):
+        return value
+    if value.deps:
+        return Param(value.name if type(value) is Member else "", deps=value.deps)
+    if type(value) is External:
+        return Unknown(f"`{value.name}` is in none of the scanned repositories", value.name)
+    if type(value) is Member:
+        return as_hole(value.receiver)
+    return RUN_TIME
+
+
+def pattern(spelling: Spelling) -> str:
+    """A spelling as it is printed: `*` for what is known only at run time, `${NAME}` for a setting."""
+    printed = "".join(
+        part if isinstance(part, str) else f"${{{part.name}}}" if type(part) is Setting else "*" for part in spelling
+    )
+    return re.sub(r"\*{2,}", "*", printed) if "**" in printed else printed

@@ -1,0 +1,290 @@
+"""Abstract values: what an expression may be, as far as can be known without running it. All are immutable."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo
+
+MAX_OPTIONS = 128
+
+
+class Value(Struct, frozen=True, kw_only=True, cache_hash=True):
+    deps: int = 0
+    """One bit for each parameter of the running function that callers could make this value more precise through."""
+
+
+class Unknown(Value, frozen=True):
+    reason: str
+    origin: str = ""
+    """The dotted name, in a package that was not scanned, that it came from."""
+
+
+class Const(Value, frozen=True):
+    value: str | int | bool | None
+
+
+class Text(Value, frozen=True):
+    """A string of literal pieces and holes. Build it with `text.concat`."""
+
+    parts: tuple[str | Value, ...]
+
+
+class Seq(Value, frozen=True):
+    """A list, tuple, set or iterator. When not `exact`, the items are what it may hold, in any number."""
+
+    items: tuple[Value, ...]
+    exact: bool = True
+
+
+class Map(Value, frozen=True):
+    """A dictionary. When not `exact`, it may lack these entries or hold others."""
+
+    entries: tuple[tuple[Value, Value], ...]
+    exact: bool = True
+
+    def get(self, key: str) -> Value | None:
+        wanted = Const(key)
+        return next((value for each, value in self.entries if each == wanted), None)
+
+
+class Setting(Value, frozen=True):
+    """A setting or environment variable. Printed as its first known option, or as `${name}`."""
+
+    name: str
+    options: tuple[Value, ...] = ()
+    """Its values, the one nearest production first. An option may be another setting."""
+    scope: str = ""
+
+
+class Param(Value, frozen=True):
+    """A parameter of the running function, or something computed from one."""
+
+    name: str
+    fallback: Value | None = None
+    """What it may be when no caller says more: every value of a dictionary that a parameter indexes."""
+
+
+class Union(Value, frozen=True):
+    """One of several values. Build it with `union`. A `Library` hook never gets one as its receiver or callee."""
+
+    options: tuple[Value, ...]
+
+
+class External(Value, frozen=True):
+    """A dotted name in a package that was not scanned, as it was imported: `boto3.client`, `builtins.open`."""
+
+    name: str
+
+
+class Handle(Value, frozen=True):
+    """A library's object. Its kind and fields mean something only to the `Library` that made it."""
+
+    kind: str
+    fields: tuple[tuple[str, Value], ...] = ()
+
+    def get(self, name: str) -> Value | None:
+        return next((value for each, value in self.fields if each == name), None)
+
+    def need(self, name: str) -> Value:
+        """A field; where a handle known only by its annotation lacks it, the callers may know."""
+        found = self.get(name)
+        if found is not None:
+            return found
+        return Param(name, deps=self.deps) if self.deps else Unknown(f"the `{name}` of this object is not known here")
+
+
+class Member(Value, frozen=True):
+    """An attribute that scanned code does not define, usually a method about to be called."""
+
+    receiver: Value
+    name: str
+
+
+class Arguments(Value, frozen=True):
+    positional: tuple[Value, ...] = ()
+    keywords: tuple[tuple[str, Value], ...] = ()
+    more_positional: Value | None = None
+    """Stands for any of the arguments in a `*args` whose length is unknown."""
+    more_keywords: Value | None = None
+    """Stands for any of the arguments in a `**kwargs` whose keys are unknown."""
+
+    def get(self, position: int | None, *names: str) -> Value | None:
+        """An argument that is certainly passed, by position or under any of the names."""
+        if position is not None and position < len(self.positional):
+            return self.positional[position]
+        return next((value for name, value in self.keywords if name in names), None)
+
+    def find(self, position: int | None, *names: str) -> Value | None:
+        """As `get`, else what an unknown `*args` or `**kwargs` may hold in its place."""
+        found = self.get(position, *names)
+        if found is not None:
+            return found
+        rest = [self.more_keywords] if position is None else [self.more_positional, self.more_keywords]
+        given = [value for value in rest if value is not None]
+        return union(given) if given else None
+
+    def values(self) -> list[Value]:
+        rest = [value for value in (self.more_positional, self.more_keywords) if value is not None]
+        return [*self.positional, *[value for _, value in self.keywords], *rest]
+
+
+class Func(Value, frozen=True):
+    function: Function
+    captured: tuple[tuple[str, Value], ...] = ()
+    receiver: Value | None = None
+    wrapped: Value | None = None
+    """What `functools.wraps` made it pose as."""
+
+
+class Partial(Value, frozen=True):
+    callee: Value
+    arguments: Arguments
+
+
+class Class(Value, frozen=True):
+    """With `deps`, it is `cls` or an annotated parameter, and so may be a subclass."""
+
+    info: ClassInfo
+
+
+class Instance(Value, frozen=True):
+    """Without `arguments`, only the type is known, and it may be a subclass's instance."""
+
+    cls: ClassInfo
+    arguments: Arguments | None = None
+    fields: tuple[tuple[str, Value], ...] = ()
+    """Attributes set since it was constructed."""
+
+
+class ModuleRef(Value, frozen=True):
+    info: ModuleInfo
+
+
+NONE = Const(None)
+TRUE = Const(True)
+FALSE = Const(False)
+EMPTY = Const("")
+RUN_TIME = Unknown("computed at run time")
+TOO_MANY = Unknown(f"it has more than {MAX_OPTIONS} possible values")
+NO_ARGUMENTS = Arguments()
+
+
+def deps_of(values: Iterable[Value]) -> int:
+    deps = 0
+    for value in values:
+        deps |= value.deps
+    return deps
+
+
+def sequence(items: Iterable[Value], exact: bool = True) -> Seq:
+    held = tuple(items) if exact else tuple(dict.fromkeys(items))
+    return Seq(held, exact, deps=deps_of(held))
+
+
+def many(item: Value) -> Seq:
+    """A collection of any number of such items."""
+    return Seq((item,), False, deps=item.deps)
+
+
+def mapping(entries: Iterable[tuple[Value, Value]], exact: bool = True) -> Map:
+    held = tuple(entries)
+    deps = 0
+    for key, value in held:
+        deps |= key.deps | value.deps
+    return Map(held, exact, deps=deps)
+
+
+def handle(kind: str, fields: Mapping[str, Value] | None = None, deps: int = 0) -> Handle:
+    held = fields or {}
+    return Handle(kind, tuple(held.items()), deps=deps | deps_of(held.values()))
+
+
+def arguments(
+    positional: Iterable[Value] = (),
+    keywords: Mapping[str, Value] | None = None,
+    more_positional: Value | None = None,
+    more_keywords: Value | None = None,
+) -> Arguments:
+    held = tuple(positional)
+    deps = deps_of(held)
+    if keywords:
+        deps |= deps_of(keywords.values())
+    if more_positional is not None:
+        deps |= more_positional.deps
+    if more_keywords is not None:
+        deps |= more_keywords.deps
+    return Arguments(held, tuple(keywords.items()) if keywords else (), more_positional, more_keywords, deps=deps)
+
+
+def union(values: Iterable[Value]) -> Value:
+    """Any one of the values. Unknowns fold into one, and so do parameters."""
+    found: dict[Value, None] = {}
+    unknown: Value | None = None
+    param: Param | None = None
+    for value in values:
+        for option in value.options if type(value) is Union else (value,):
+            if type(option) is Unknown:
+                unknown = unknown or option
+            elif type(option) is Param and option.fallback is None:
+                param = option if param is None else Param(param.name, deps=param.deps | option.deps)
+            else:
+                found[option] = None
+    held = (*found, *[value for value in (param, unknown) if value is not None])
+    if len(held) == 1:
+        return held[0]
+    if not held:
+        return RUN_TIME
+    return Union(held, deps=deps_of(held)) if len(held) <= MAX_OPTIONS else TOO_MANY
+
+
+def options(value: Value) -> tuple[Value, ...]:
+    """The members of a union, or the value alone."""
+    return value.options if type(value) is Union else (value,)
+
+
+def possibilities(value: Value) -> list[Value]:
+    """As `options`, also looking through settings and fallbacks."""
+    if type(value) is Union or (type(value) is Setting and value.options):
+        return [each for option in value.options for each in possibilities(option)]
+    if type(value) is Param and value.fallback is not None:
+        return possibilities(value.fallback)
+    return [value]
+
+
+def each_option(value: Value, change: Callable[[Value], Value]) -> Value:
+    """Applies a function to every possibility, keeping the union, setting or fallback around them."""
+    if type(value) is Union:
+        return union([each_option(option, change) for option in value.options])
+    if type(value) is Setting and value.options:
+        changed = tuple(option if option == NONE else each_option(option, change) for option in value.options)
+        return Setting(value.name, changed, value.scope, deps=deps_of(changed))
+    if type(value) is Param and value.fallback is not None:
+        return depending(each_option(value.fallback, change), value.deps, value.name)
+    return change(value)
+
+
+def depending(fallback: Value, deps: int, name: str) -> Value:
+    """A value that callers may narrow down."""
+    if not deps:
+        return fallback
+    if type(fallback) is Param:
+        return Param(name, fallback.fallback, deps=deps | fallback.deps)
+    return Param(name, None if type(fallback) is Unknown else fallback, deps=deps | fallback.deps)
+
+
+def derived(*sources: Value) -> Value:
+    """The result of an operation that cannot be carried out on these values as they stand."""
+    deps = deps_of(sources)
+    if deps:
+        return Param(next((each.name for each in sources if type(each) is Param), ""), deps=deps)
+    return next((each for each in sources if type(each) is Unknown), RUN_TIME)
+
+
+def literal(value: Value | None) -> str | None:
+    """The string that a value certainly is."""
+    return value.value if type(value) is Const and type(value.value) is str else None

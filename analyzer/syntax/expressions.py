@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any, Literal
 
 from analyzer.syntax import literals, nodes
-from analyzer.syntax.parser import cst, parse_expression
+from analyzer.syntax.parser import ParseError, cst, parse_expression
 from analyzer.syntax.scopes import Scope
 from analyzer.syntax.walk import Walk
 
@@ -120,7 +120,7 @@ def _quoted(walk: Walk, text: str) -> nodes.Expr | None:
     text = " ".join(text.split())
     try:
         node = parse_expression(text)
-    except (cst.ParserSyntaxError, cst.CSTValidationError):
+    except ParseError:
         return None
     inner = Walk(text, walk.cursor.line())
     inner.scope, inner.depth = walk.scope, walk.depth

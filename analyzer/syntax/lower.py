@@ -7,7 +7,7 @@ from importlib.util import decode_source
 from analyzer.syntax import nodes
 from analyzer.syntax.errors import Unreadable
 from analyzer.syntax.limits import refuse_deep_brackets, too_deep
-from analyzer.syntax.parser import cst, parse_module
+from analyzer.syntax.parser import ParseError, parse_module
 from analyzer.syntax.statements import block
 from analyzer.syntax.walk import Walk
 
@@ -25,10 +25,8 @@ def lower(source: bytes) -> nodes.Module:
     gc.disable()  # Neither tree has a cycle, and collections would visit each of their many nodes.
     try:
         return nodes.Module(block(walk, parse_module(text)), walk.imports, text.count("\n"))
-    except cst.ParserSyntaxError as error:
-        raise _explain(text, error.raw_line) from None
-    except cst.CSTValidationError:
-        raise _explain(text, 1) from None
+    except ParseError as error:
+        raise _explain(text, error.line) from None
     except RecursionError:
         raise too_deep(walk.cursor.line()) from None
     finally:

@@ -12,7 +12,7 @@ def pattern(walk: Walk, node: cst.CSTNode, captures: list[str]) -> list[nodes.Ex
     """The values that the pattern equals, if it is only those. Adds the names it binds to `captures`."""
     if isinstance(node, (cst.MatchValue, cst.MatchSingleton)):
         return [expression(walk, node.value)]
-    for _ in getattr(node, "lpar", ()):
+    for _ in getattr(node, "lpar", None) or ():
         walk.take("(")
     if isinstance(node, cst.MatchOr):
         return _alternatives(walk, node, captures)
@@ -38,7 +38,7 @@ def _capture(walk: Walk, name: cst.Name | None, captures: list[str]) -> None:
 
 
 def _alternatives(walk: Walk, node: cst.MatchOr, captures: list[str]) -> list[nodes.Expr] | None:
-    options = []
+    options: list[list[nodes.Expr] | None] = []
     for element in node.patterns:
         if options:
             walk.take("|")

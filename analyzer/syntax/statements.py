@@ -97,7 +97,7 @@ def _type_parameters(walk: Walk, node: cst.TypeParameters | None) -> list[str]:
 
 def _delete(walk: Walk, node: cst.Del, line: int) -> list[nodes.Stmt]:
     deleted = after(walk, "del", node.target)
-    targets = deleted.items if isinstance(deleted, nodes.Sequence) else [deleted]
+    targets: list[nodes.Expr] = deleted.items if isinstance(deleted, nodes.Sequence) else [deleted]
     walk.scope.bound.update(each.id for each in targets if isinstance(each, nodes.Name))
     return [nodes.Delete(targets, line)]
 

@@ -1,0 +1,61 @@
+"""Collects what one statement does."""
+
+from collections.abc import Sequence
+from typing import Literal
+
+from analyzer.sql.dialects import Dialect
+from analyzer.sql.model import Access, Definition, Kind
+from analyzer.sql.names import bucket_of, is_node, object_name
+from analyzer.sql.terms import Term
+
+
+class Effects:
+    """A statement's accesses and definitions, in order and without repeats.
+
+    `temporary` holds the names that are no nodes in this text, and is shared by its statements. `procedural` is true
+    inside a routine or block.
+    """
+
+    def __init__(self, dialect: Dialect, temporary: set[str], procedural: bool) -> None:
+        self.dialect = dialect
+        self.temporary = temporary
+        self.procedural = procedural
+        self.accesses: dict[Access, None] = {}
+        self.definitions: list[Definition] = []
+
+    def node(self, name: Term) -> str | None:
+        if (
+            not name.parts
+            or not is_node(name.parts)
+            or (self.dialect.name == "sqlite" and name.parts[:-1] == ("temp",))
+        ):
+            return None
+        spelled = object_name(name.parts)
+        return None if spelled in self.temporary else f"db:{spelled}"
+
+    def read(self, name: Term) -> None:
+        if node := self.node(name):
+            self.accesses[Access(node, False, "SELECT")] = None
+
+    def write(self, name: Term, operation: str) -> None:
+        if node := self.node(name):
+            self.accesses[Access(node, True, operation)] = None
+
+    def transfer(self, terms: Sequence[Term], operation: str, *, writes: bool) -> None:
+        """Records each bucket whose URL is among `terms`, or directly inside one of them."""
+        for term in terms:
+            for candidate in term.inner or (term,):
+                if bucket := bucket_of(candidate.text):
+                    self.accesses[Access(bucket[0], writes, operation, bucket[1])] = None
+
+    def define(self, action: Literal["create", "drop"], name: Term, kind: Kind) -> None:
+        if node := self.node(name):
+            self.definitions.append(Definition(action, node, kind))
+
+    def rename(self, old: Term, new: tuple[str, ...], kind: Kind) -> None:
+        if new and (node := self.node(old)):
+            self.definitions.append(Definition("rename", node, kind, f"db:{object_name(new)}"))
+
+    def make_temporary(self, name: Term) -> None:
+        if "*" not in (spelled := object_name(name.parts)) and spelled != "?":
+            self.temporary.add(spelled)

@@ -1,0 +1,69 @@
+"""Which names are nodes, and how a node is spelled."""
+
+import re
+
+from analyzer.sql.splitter import UNKNOWN
+
+_DEFAULT_SCHEMAS = frozenset({"public", "dbo", "main"})
+_CATALOG_SCHEMAS = frozenset(
+    {"information_schema", "pg_catalog", "pg_toast", "pg_temp", "performance_schema", "sys", "sysibm", "syscat"}
+)
+_CATALOG = re.compile(
+    r"""dual | sqlite_\w+ | g?v\$\w+ | (?:stl|stv|svl|svv|svcs)_\w+ | .*\.__tables__
+    | pg_(?:aggregate|am|amop|amproc|attrdef|attribute|auth_members|authid|available_\w+|buffercache|cast|class
+        |collation|config|constraint|conversion|cursors|database|db_role_setting|default_acl|depend|description|enum
+        |event_trigger|extension|file_settings|foreign_\w+|group|hba_file_rules|index|indexes|inherits|language
+        |largeobject\w*|locks|matviews|namespace|opclass|operator|opfamily|partitioned_table|policies|policy
+        |prepared_\w+|proc|publication\w*|range|replication_\w+|rewrite|roles|rules|seclabels?|sequences?|settings
+        |shadow|shdepend|shdescription|stat(?:s|io|istic)?(?:_\w+)?|subscription\w*|table_def|tables|tablespace
+        |timezone_\w+|trigger|ts_\w+|type|user|user_mappings?|views)
+    | (?:master\.dbo\.)?(?:sys(?:objects|columns|indexes|types|comments|databases|processes|users|constraints)
+        |spt_values)
+    | dba_\w+ | (?:all|user)_(?:tables|tab_\w+|views|mviews|indexes|ind_columns|constraints|cons_columns|sequences
+        |synonyms)
+    | mysql\.(?:user|db|proc|event|func|plugin|\w+_priv|time_zone\w*|innodb_\w+|general_log|slow_log|gtid_\w+)
+    | system\.(?:tables|columns|databases|parts\w*|numbers\w*|one|processes|query_log|settings|mutations|merges
+        |replicas|clusters|metrics|disks|dictionaries|functions|runtime\.\w+|metadata\.\w+)
+    | snowflake\.(?:account|organization)_usage\.\w+ | (?:tempdb|temp\.main|msdb)\..* | dbc\.\w+
+    """,
+    re.X,
+)
+_BUCKET_URL = re.compile(
+    r"""(?:(?P<s3>s3[an]?|s3-[a-z0-9-]+)|gcs|gs)://(?:[^/]*@)?(?P<bucket>[^/\s?]+)/?(?P<key>[^?]*)
+    | https://(?:(?P<host_bucket>[^/@]+)\.)?(?:(?P<aws>s3[\w.-]*\.amazonaws)|storage\.googleapis)\.com/(?P<path>[^?]*)
+    """,
+    re.X | re.I,
+)
+_UNKNOWN_RUN = re.compile(rf"(?:{UNKNOWN}|\$?\{{\{{[^{{}}]*\}}\}}|\$?\{{[^{{}}]*\}}|%(?:\(\w+\))?s|\*)+")
+
+
+def object_name(parts: tuple[str, ...]) -> str:
+    """A name as the flow format spells it, without `db:`."""
+    if len(parts) == 2 and parts[0] in _DEFAULT_SCHEMAS:
+        parts = parts[1:]
+    name = " ".join(".".join(parts).split())
+    return _with_wildcards(name) if UNKNOWN in name else name or "?"
+
+
+def is_node(parts: tuple[str, ...]) -> bool:
+    """False for variables, stages, `#temp` tables and the database's own catalog."""
+    if parts[0].startswith(("@", "$")) or parts[-1].startswith("#") or not _CATALOG_SCHEMAS.isdisjoint(parts[:-1]):
+        return False
+    return not _CATALOG.fullmatch(object_name(parts))
+
+
+def bucket_of(url: str) -> tuple[str, str] | None:
+    """The node and key of an S3 or Cloud Storage URL. Credentials and the query are left out."""
+    found = _BUCKET_URL.match(url.strip())
+    if not found:
+        return None
+    bucket, key = found["bucket"] or found["host_bucket"], found["key"] or found["path"] or ""
+    if not bucket:
+        bucket, _, key = key.partition("/")
+    store = "s3" if found["s3"] or found["aws"] else "gcs"
+    return f"{store}:{_with_wildcards(bucket)}", " ".join(_UNKNOWN_RUN.sub("*", key).split())
+
+
+def _with_wildcards(name: str) -> str:
+    name = _UNKNOWN_RUN.sub("*", name)
+    return name if name.rpartition(".")[2].strip("*_") else "?"

@@ -1,0 +1,465 @@
+"""Finds the tables of a query or data change by walking its terms.
+
+No grammar has to accept the statement: a table is whatever stands where only a table can, so holes, placeholders and
+syntax that we have never seen cost nothing. Each pair of parentheses is a `_Block`, walked after the one around it.
+"""
+
+from collections import deque
+from collections.abc import Callable, Sequence
+
+from msgspec import Struct
+
+from analyzer.sql.effects import Effects
+from analyzer.sql.terms import GROUP, MARKER, NAME, STRING, Term, at, find, keywords, listed, skip, unknown_name
+from analyzer.sql.words import (
+    CHANGES,
+    ENDS_FROM,
+    NO_ALIAS,
+    NO_TABLE,
+    SET_OPERATORS,
+    cte_body,
+    starts_change,
+    starts_ctes,
+)
+
+MAX_DEPTH = 200
+"""Parentheses nested deeper than this give `db:?`."""
+
+_STARTS_QUERY = keywords("SELECT WITH VALUES FROM TABLE PIVOT UNPIVOT") | CHANGES
+_MODIFIERS = keywords("LOW_PRIORITY HIGH_PRIORITY DELAYED QUICK IGNORE")
+_BEFORE_TARGET = _MODIFIERS | keywords("INTO OVERWRITE TABLE ONLY")
+_HINTED = keywords("NOLOCK READPAST UPDLOCK ROWLOCK HOLDLOCK TABLOCK TABLOCKX READUNCOMMITTED")
+
+
+class _Source(Struct):
+    """An item of a FROM list: a table, or the `body` of a CTE or subquery. A change sets `operation`."""
+
+    name: Term
+    alias: str
+    body: "_Block | None" = None
+    operation: str = ""
+
+
+def read_query(terms: Sequence[Term], effects: Effects) -> None:
+    """Adds to `effects` every table that `terms` read or change."""
+    blocks: list[_Block] = []
+    waiting = deque[_Block]()
+    waiting.append(_Block(terms, effects, waiting, None))
+    while waiting:
+        blocks.append(waiting.popleft())
+        blocks[-1].walk()
+    for block in blocks:
+        block.resolve_targets()
+    for block in blocks:
+        for source in block.sources:
+            if source.body is None and source.operation:
+                effects.write(source.name, source.operation)
+            elif source.body is None:
+                effects.read(source.name)
+
+
+class _Block:
+    def __init__(
+        self, terms: Sequence[Term], effects: Effects, waiting: deque["_Block"], parent: "_Block | None"
+    ) -> None:
+        self.terms = terms
+        self.effects = effects
+        self.waiting = waiting
+        self.parent = parent
+        self.depth: int = parent.depth + 1 if parent else 0
+        self.ctes: dict[str, _Block] = parent.ctes if parent else {}
+        self.own_name = ""
+        self.sources: list[_Source] = []
+        self.aliases: set[str] = set()
+        # The FROM list that tables join: the parent's, in `FROM (a JOIN b)`.
+        self.owner = self
+        self.verb = ""
+        self.change = ""
+        self.targets: list[Term] = []
+        self.awaits_from = False
+        self.in_from = False
+
+    def walk(self) -> None:
+        if self.depth > MAX_DEPTH:
+            self.effects.read(unknown_name(0))
+            return
+        terms = self.terms
+        index = self.source(0) if self.owner is not self else 0
+        while index < len(terms):
+            word = terms[index].word
+            if word in ENDS_FROM and not (word == "FOR" and at(terms, index + 1).word in ("SYSTEM_TIME", "JOIN")):
+                self.in_from = False
+            step = _STEPS.get(word)
+            index = step(self, index) if step else index + 1
+
+    def nest(self, group: Term) -> "_Block":
+        block = _Block(group.inner, self.effects, self.waiting, self)
+        self.waiting.append(block)
+        return block
+
+    def on_group(self, index: int) -> int:
+        group = self.terms[index]
+        if len(group.inner) > 1 or at(group.inner, 0).word == GROUP:
+            self.nest(group)
+        return index + 1
+
+    def on_with(self, index: int) -> int:
+        if not starts_ctes(self.terms, index):
+            return index + 1
+        recursive = at(self.terms, index + 1).word == "RECURSIVE"
+        return self.common_tables(index + 1 + recursive, recursive)
+
+    def common_tables(self, index: int, recursive: bool) -> int:
+        terms = self.terms
+        bodies = []
+        while True:
+            # A hole, or ClickHouse's `WITH 1 AS x`, may stand between the definitions.
+            body = cte_body(terms, index)
+            if body:
+                name = terms[index].parts[0]
+                block = self.nest(terms[body])
+                block.own_name = name
+                bodies.append(block)
+                self.ctes = self.ctes | {name: block}
+                index = body
+            elif index >= len(terms) or terms[index].word in _STARTS_QUERY:
+                break
+            elif terms[index].word == GROUP:
+                self.on_group(index)
+            index += 1
+        for block in bodies if recursive else ():
+            block.ctes = self.ctes
+        return index
+
+    def on_marker(self, index: int) -> int:
+        """A hole may stand for the words before a table: WITH, a verb, a select list or JOIN."""
+        terms = self.terms
+        following = at(terms, index + 1)
+        if not self.verb and not self.sources:
+            if following.word == "INTO":
+                return self.insert_into(index + 1, "INSERT")
+            if following.word == "," or cte_body(terms, index + 1):
+                return self.common_tables(index + 1, recursive=True)
+            self.awaits_from = self.awaits_from or self.parent is None
+        elif self.in_from and following.parts and following.word not in NO_ALIAS | {MARKER}:
+            after = skip(terms, index + 2, keywords("AS"))
+            if at(terms, index - 1).word != MARKER and {at(terms, after).word, at(terms, after + 1).word} & {"ON"}:
+                return self.source(index + 1)
+        return index + 1
+
+    def on_select(self, index: int) -> int:
+        self.verb, self.awaits_from = "SELECT", True
+        return index + 1
+
+    def on_set_operator(self, index: int) -> int:
+        if self.own_name and self.effects.dialect.implicit_recursion:
+            self.ctes = self.ctes | {self.own_name: self}
+        return index + 1
+
+    def on_from(self, index: int) -> int:
+        terms = self.terms
+        before = at(terms, index - 1).word
+        if before == "DISTINCT" and at(terms, index - 2).word in ("IS", "NOT"):
+            return index + 1
+        if at(terms, index + 1).word in ("FIRST", "LAST") and at(terms, index + 2).word in (
+            "OVER",
+            "IGNORE",
+            "RESPECT",
+        ):
+            return index + 1
+        # Hive and DuckDB may put FROM first; `TRIM(FROM name)` only looks the same.
+        leads = not self.verb and ((before == GROUP and bool(self.ctes)) or index == 0) and not self.in_call()
+        if not (self.awaits_from or leads or before in SET_OPERATORS or before == "ALL"):
+            return index + 1
+        self.awaits_from = False
+        return self.source(index + 1)
+
+    def in_call(self) -> bool:
+        outer = self.parent.terms if self.parent and len(self.terms) <= 3 else ()
+        return any(term.inner is self.terms and at(outer, i - 1).word == "TRIM" for i, term in enumerate(outer))
+
+    def on_join(self, index: int) -> int:
+        before = at(self.terms, index - 1).word
+        if before == "ARRAY":
+            self.in_from = False
+        is_join = self.terms[index].word == "JOIN" or self.in_from
+        # `join(a, b)` is also a function, and `OPTION (HASH JOIN)` a hint.
+        if is_join and before not in ("ARRAY", "FOR") and not self.awaits_from and (self.verb or self.owner.sources):
+            return self.source(index + 1)
+        return index + 1
+
+    def on_comma(self, index: int) -> int:
+        return self.source(index + 1) if self.in_from else index + 1
+
+    def on_using(self, index: int) -> int:
+        after_join = at(self.terms, index + 1).word == GROUP and self.in_from
+        if self.verb in ("MERGE", "DELETE") and not after_join:
+            return self.source(index + 1)
+        return index + 1
+
+    def on_table(self, index: int) -> int:
+        """`TABLE orders` is a whole query, and an argument of some table functions."""
+        before = at(self.terms, index - 1).word
+        is_query = before in SET_OPERATORS or before in ("", "ALL", GROUP, ">") or self.verb == "INSERT"
+        if is_query and (self.terms[index].word == "TABLE" or not before) and at(self.terms, index + 1).parts:
+            index = self.source(index + 1)
+            self.in_from = False
+            return index
+        return index + 1
+
+    def source(self, index: int) -> int:
+        """Reads one item of a FROM list, and returns the index after it."""
+        terms = self.terms
+        self.in_from = True
+        while at(terms, index).word in ("ONLY", "LATERAL", "STREAM") and self.names_something(index + 1):
+            index += 1
+        term = at(terms, index)
+        if term.word == GROUP:
+            return self.parenthesized(index)
+        if term.word == STRING or (term.word == "[" and at(terms, index + 1).word == STRING):
+            self.effects.transfer(terms[index : index + 2], "SELECT", writes=False)
+            return index + 1
+        if not term.parts or term.word in NO_TABLE:
+            return index
+        following = at(terms, index + 1)
+        if following.word == GROUP and at(following.inner, 0).word not in _HINTED:
+            return self.table_function(index)
+        if following.word == "." or (term.word in ("FINAL", "OLD", "NEW") and following.word == "TABLE"):
+            # Spark's parquet.`s3://...`, and Db2's FINAL TABLE (INSERT ...).
+            self.effects.transfer(terms[index + 2 : index + 3], "SELECT", writes=False)
+            return index + 2
+        if following.word == "*" and term.word == NAME:
+            term = Term(NAME, term.line, (*term.parts[:-1], term.parts[-1] + "*"))
+        return self.add(term, index + 1, self.ctes.get(term.parts[0]) if len(term.parts) == 1 else None)
+
+    def names_something(self, index: int) -> bool:
+        term = at(self.terms, index)
+        return term.word == GROUP or (bool(term.parts) and term.word not in NO_ALIAS)
+
+    def parenthesized(self, index: int) -> int:
+        block = self.nest(self.terms[index])
+        first = at(block.terms, 0).word
+        if first not in _STARTS_QUERY and (first != MARKER or (len(block.terms) > 1 and find(block.terms, "JOIN") < 4)):
+            block.owner = self.owner
+            return index + 1
+        return self.add(self.terms[index], index + 1, block)
+
+    def table_function(self, index: int) -> int:
+        function, arguments = self.terms[index], self.terms[index + 1]
+        first = at(arguments.inner, 0)
+        if function.word in ("IDENTIFIER", "TABLE") and len(arguments.inner) == 1:
+            return self.add(_identifier(first), index + 2, None)
+        if function.word == "CHANGETABLE":
+            self.effects.read(at(arguments.inner, 1))
+        self.effects.transfer([arguments], "SELECT", writes=False)
+        self.on_group(index + 1)
+        self.owner.aliases.add(self.alias(index + 2)[0])
+        return index + 2
+
+    def alias(self, index: int) -> tuple[str, int]:
+        if at(self.terms, index).word == "PARTITION" and at(self.terms, index + 1).word == GROUP:
+            index += 2
+        explicit = at(self.terms, index).word == "AS"
+        term = at(self.terms, index + explicit)
+        if len(term.parts) == 1 and (explicit or (term.word not in NO_ALIAS and term.word != MARKER)):
+            return term.parts[0], index + explicit + 1
+        return "", index
+
+    def add(self, name: Term, index: int, body: "_Block | None") -> int:
+        alias, index = self.alias(index)
+        if not (len(name.parts) > 1 and self.is_column_path(name, index)):
+            self.owner.sources.append(_Source(name, alias, body))
+        # `FROM sales.orders sales, sales.items` names a schema twice.
+        if name.parts[:-1] != (alias,):
+            self.owner.aliases.add(alias)
+        if not alias and self.effects.dialect.column_paths:
+            self.owner.aliases.update(name.parts[-1:] if name.parts[:-1] != name.parts[-1:] else ())
+        return index
+
+    def is_column_path(self, name: Term, after: int) -> bool:
+        paths = self.effects.dialect.column_paths
+        if paths is False or (paths is None and at(self.terms, after).word in ("ON", "USING")):
+            return False
+        block: _Block | None = self
+        while block and name.parts[0] not in block.aliases:
+            block = block.parent
+        return block is not None
+
+    def on_change(self, index: int) -> int:
+        if (self.verb == "MERGE" and at(self.terms, index - 1).word == "THEN") or not starts_change(self.terms, index):
+            return index + 1
+        word = self.terms[index].word
+        if word == "UPDATE":
+            return self.update(index + 1)
+        if word == "DELETE":
+            return self.delete(index + 1)
+        return self.merge(index + 1) if word == "MERGE" else self.insert_into(index + 1, word)
+
+    def after_top(self, index: int) -> int:
+        if at(self.terms, index).word == "TOP" and at(self.terms, index + 1).word in (GROUP, "0"):
+            return skip(self.terms, index + 2, keywords("PERCENT"))
+        # SQLite's `OR REPLACE`.
+        return skip(self.terms, index + 2 if at(self.terms, index).word == "OR" else index, _MODIFIERS)
+
+    def insert_into(self, index: int, operation: str) -> int:
+        terms = self.terms
+        index = self.after_top(index)
+        if at(terms, index).word == MARKER and at(terms, index + 1).word == "INTO":
+            index += 1
+        self.verb = "INSERT"
+        index = skip(terms, index, _BEFORE_TARGET)
+        target, following = at(terms, index), at(terms, index + 1)
+        if target.word in ("ALL", "FIRST") and following.word in ("INTO", "WHEN"):
+            self.change = "INSERT ALL"
+        elif target.word in ("DIRECTORY", "LOCAL", "FUNCTION") and following.word not in (GROUP, "VALUES", "SELECT"):
+            self.effects.transfer(terms[index + 1 : index + 3], operation, writes=True)
+        elif target.word == "IDENTIFIER" and following.word == GROUP:
+            self.effects.write(_identifier(at(following.inner, 0)), operation)
+        elif target.word in NO_TABLE:
+            return index
+        else:
+            self.effects.write(target, operation)
+        return index + 1
+
+    def on_into(self, index: int) -> int:
+        terms = self.terms
+        self.in_from = False
+        if self.verb == "SELECT":
+            return self.select_into(index + 1)
+        # Oracle's INSERT ALL, and T-SQL's OUTPUT ... INTO.
+        if self.change == "INSERT ALL" or find(terms, "OUTPUT") < index < find(terms, "RETURNING"):
+            self.effects.write(at(terms, index + 1), "INSERT")
+        return index + 1
+
+    def select_into(self, index: int) -> int:
+        terms, effects = self.terms, self.effects
+        if at(terms, index).word in ("OUTFILE", "DUMPFILE"):
+            effects.transfer(terms[index : index + 3], "UNLOAD", writes=True)
+            return index
+        start, index = index, skip(terms, index, keywords("TEMP TEMPORARY UNLOGGED TABLE"))
+        name = at(terms, index)
+        into_variables = effects.procedural and effects.dialect.name != "tsql"
+        if into_variables or not effects.dialect.selects_into_tables or at(terms, index + 1).word == ",":
+            return index
+        if name.word in NO_TABLE:
+            return index
+        if terms[start : index + 1] and terms[start].word in ("TEMP", "TEMPORARY"):
+            effects.make_temporary(name)
+        effects.write(name, "CREATE")
+        effects.define("create", name, "table")
+        return index + 1
+
+    def update(self, index: int) -> int:
+        self.verb = self.change = "UPDATE"
+        return self.target_source(self.after_top(index))
+
+    def target_source(self, index: int) -> int:
+        """Reads the table that a change names first. Unlike a source, it is no function's call."""
+        index = skip(self.terms, index, keywords("ONLY"))
+        term = at(self.terms, index)
+        if term.parts and term.word not in NO_TABLE and term.word != "IDENTIFIER":
+            self.in_from = True
+            return self.add(term, index + 1, self.changed_cte(term))
+        return self.source(index)
+
+    def changed_cte(self, name: Term) -> "_Block | None":
+        """Only T-SQL changes a table through a CTE; elsewhere the target is the table of that name."""
+        dialect = self.effects.dialect.name
+        body = self.ctes.get(name.parts[0]) if len(name.parts) == 1 and dialect in ("tsql", "") else None
+        uses = sum(term.parts == name.parts for term in self.terms) if body and not dialect else 0
+        return None if uses > 2 else body
+
+    def on_set(self, index: int) -> int:
+        if self.verb == "UPDATE" and not self.targets:
+            self.awaits_from = True
+            end = find(self.terms, "WHERE", "FROM", start=index)
+            columns = [at(assignment, 0) for assignment in listed(self.terms[index + 1 : end])]
+            joined = len(self.sources) > 1 or not self.sources
+            self.targets = [Term(NAME, parts=column.parts[:-1] if joined else ()) for column in columns]
+        return index + 1
+
+    def delete(self, index: int) -> int:
+        terms = self.terms
+        self.verb = self.change = "DELETE"
+        index = self.after_top(index)
+        start = index + (at(terms, index).word == "FROM")
+        end = start
+        while at(terms, end).word in (",", ".", "*") or (at(terms, end).parts and at(terms, end).word not in NO_ALIAS):
+            end += 1
+        names = [at(item, 0) for item in listed(terms[start:end])]
+        follows = at(terms, end).word
+        if (start == index and follows == "FROM") or (len(names) > 1 and follows == "USING"):
+            self.targets = names
+            return self.source(end + 1)
+        self.awaits_from = True
+        index = self.target_source(start)
+        self.in_from = False
+        return index
+
+    def merge(self, index: int) -> int:
+        self.verb = self.change = "MERGE"
+        index = self.after_top(index)
+        into = find(self.terms[index : index + 4], "INTO")
+        index = self.target_source(index + into + 1 if at(self.terms, index + into).word == "INTO" else index)
+        self.in_from = False
+        return index
+
+    def resolve_targets(self) -> None:
+        """Marks the sources that this block's UPDATE, DELETE or MERGE changes."""
+        if self.change not in ("UPDATE", "DELETE", "MERGE") or not self.sources:
+            return
+        self.drop_repeated_target()
+        for target in self.targets or [Term(NAME)]:
+            source: _Source | None = self.named(target.parts) or self.sources[0]
+            for _ in range(MAX_DEPTH):
+                if source is None or source.body is None:
+                    break
+                source = next(iter(source.body.sources), None)
+            if source:
+                source.operation = self.change
+
+    def drop_repeated_target(self) -> None:
+        """In `UPDATE o SET ... FROM orders o`, the first name only points into the FROM list."""
+        first, *others = self.sources
+        if first.alias or not first.name.parts or any(target.parts for target in self.targets):
+            return
+        same = [source for source in others if _is_called(source, first.name.parts)]
+        if not same and self.effects.dialect.name == "tsql":
+            same = [source for source in others if source.name.parts[-1:] == first.name.parts[-1:]]
+            same = same if len(same) == 1 else []
+        if same and self.change != "MERGE":
+            self.sources[:] = [same[0], *(source for source in others if source is not same[0])]
+
+    def named(self, parts: tuple[str, ...]) -> _Source | None:
+        return next((source for source in self.sources if parts and _is_called(source, parts)), None)
+
+
+def _is_called(source: _Source, parts: tuple[str, ...]) -> bool:
+    if source.alias:
+        return parts == (source.alias,)
+    shared = min(len(parts), len(source.name.parts))
+    return shared > 0 and source.name.parts[-shared:] == parts[-shared:]
+
+
+def _identifier(argument: Term) -> Term:
+    """The table that `IDENTIFIER('orders')` names."""
+    if argument.word != STRING:
+        return unknown_name(argument.line)
+    return Term(NAME, argument.line, tuple(argument.text.lower().replace('"', "").split(".")))
+
+
+_STEPS: dict[str, Callable[[_Block, int], int]] = {
+    GROUP: _Block.on_group,
+    MARKER: _Block.on_marker,
+    ",": _Block.on_comma,
+    "FROM": _Block.on_from,
+    "INTO": _Block.on_into,
+    "SET": _Block.on_set,
+    "USING": _Block.on_using,
+    "WITH": _Block.on_with,
+    **dict.fromkeys(("SELECT", "PERFORM"), _Block.on_select),
+    **dict.fromkeys(("TABLE", "PIVOT", "UNPIVOT", "SUMMARIZE"), _Block.on_table),
+    **dict.fromkeys(("JOIN", "STRAIGHT_JOIN", "APPLY"), _Block.on_join),
+    **dict.fromkeys(SET_OPERATORS, _Block.on_set_operator),
+    **dict.fromkeys(CHANGES, _Block.on_change),
+}

@@ -1,0 +1,71 @@
+"""Tells keywords from names. Few words are reserved in every dialect, so what stands around a word decides."""
+
+from collections.abc import Sequence
+
+from analyzer.sql.terms import GROUP, MARKER, Term, at, keywords, skip
+
+CHANGES = keywords("INSERT UPDATE DELETE MERGE REPLACE UPSERT")
+SET_OPERATORS = keywords("UNION INTERSECT EXCEPT MINUS")
+
+NO_TABLE = SET_OPERATORS | keywords("SELECT FROM WHERE SET VALUES ON JOIN AS WITH USING INTO AND OR NOT NULL LIMIT")
+"""Words that never name a table."""
+
+ENDS_FROM = SET_OPERATORS | keywords(
+    """SELECT WHERE PREWHERE GROUP ORDER HAVING WINDOW QUALIFY LIMIT OFFSET FETCH FOR SET RETURNING OUTPUT OPTION
+    CONNECT DISTRIBUTE CLUSTER SORT SETTINGS WHEN VIEW DUPLICATE CONFLICT INSERT LOOP BEGIN DECLARE EXEC EXECUTE PRINT
+    RAISERROR THROW RETURN DO | """
+) - {"WHEN"}
+"""Words after which a comma no longer separates tables."""
+
+NO_ALIAS = (
+    NO_TABLE
+    | ENDS_FROM
+    | keywords(
+        """INNER LEFT RIGHT FULL CROSS OUTER NATURAL STRAIGHT_JOIN LATERAL ARRAY ASOF ANTI SEMI GLOBAL ANY USE FORCE
+        IGNORE TABLESAMPLE SAMPLE FINAL PIVOT UNPIVOT START WHEN THEN ELSE END IF WHILE"""
+    )
+)
+
+_BEFORE_NO_CHANGE = keywords("FOR KEY OF AFTER BEFORE OR GRANT REVOKE DENY , SELECT BY WHERE AND =")
+_AFTER_NO_CHANGE = keywords("SET WHERE ON OF OR AS TO CASCADE RESTRICT NO JOIN UNION VALUES STATISTICS")
+
+
+def starts_change(terms: Sequence[Term], index: int) -> bool:
+    """Whether the INSERT, UPDATE, DELETE, MERGE, REPLACE or UPSERT at `index` is a statement's verb."""
+    word, before, following = terms[index].word, at(terms, index - 1).word, at(terms, index + 1)
+    if before in _BEFORE_NO_CHANGE or following.word in _AFTER_NO_CHANGE - {"OR"}:
+        return False
+    if following.word == "OR":
+        return at(terms, index + 2).word in ("REPLACE", "IGNORE", "ABORT", "FAIL", "ROLLBACK", "UPDATE")
+    if following.word == GROUP:
+        return word in ("UPDATE", "DELETE") and at(terms, index + 2).word != "," and len(following.inner) > 2
+    if following.word == "FROM":
+        return word == "DELETE"
+    if word in ("REPLACE", "UPSERT"):
+        return bool(following.parts) and (following.word == "INTO" or not before)
+    if before == "ON":
+        # T-SQL's `SET NOCOUNT ON` needs no semicolon; any other ON belongs to a key or a rule.
+        return any(at(terms, index - back).word == "SET" for back in (3, 4)) and at(terms, index - 2).word != "NULL"
+    return bool(following.parts)
+
+
+def cte_body(terms: Sequence[Term], index: int) -> int:
+    """The index of the body in `name [(columns)] AS [[NOT] MATERIALIZED] (body)`, or 0 if something else is there."""
+    if not at(terms, index).parts or terms[index].word in NO_TABLE:
+        return 0
+    index += 2 if at(terms, index + 1).word == GROUP else 1
+    if at(terms, index).word == "USING":
+        index += 3
+    body = skip(terms, index + 1, keywords("NOT MATERIALIZED") | {MARKER})
+    return body if at(terms, index).word == "AS" and at(terms, body).word == GROUP else 0
+
+
+def starts_ctes(terms: Sequence[Term], index: int) -> bool:
+    """Whether the WITH at `index` opens a list of CTEs, rather than hints or options."""
+    following = at(terms, index + 1).word
+    return (
+        index == 0
+        or following == "RECURSIVE"
+        or bool(cte_body(terms, index + 1 + (following == MARKER)))
+        or (bool(cte_body(terms, index + 1)))
+    )

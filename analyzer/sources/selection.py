@@ -22,13 +22,13 @@ _APPLICATION_FILES = ("apps.py", "models.py", "views.py", "urls.py", "routes.py"
 
 @dataclass
 class Selection:
-    """Every Python and SQL file is in `product` or counted as skipped."""
+    """Sorts the `total` Python and SQL files of a repository."""
 
     product: list[str] = field(default_factory=list)
     if_imported: set[str] = field(default_factory=set)
     """Skipped, unless product code imports them."""
-    vendored: set[str] = field(default_factory=set)
-    """The folders taken for other people's code."""
+    vendored: dict[str, str] = field(default_factory=dict)
+    """The files taken for other people's code, each with the folder that suggests so."""
     total: int = 0
 
 
@@ -46,7 +46,7 @@ def select(snapshot: Snapshot, skip: Sequence[str], only: Sequence[str], *, incl
         if verdict is False:
             selection.product.append(path)
         elif folder := _vendor_folder(path, present):
-            selection.vendored.add(folder)
+            selection.vendored[path] = folder
             # `shop/vendor/prices.py` is more likely about vendors than by one.
             if folder.count("/") > 1 and "/" not in path.removeprefix(folder):
                 selection.if_imported.add(path)

@@ -1,0 +1,123 @@
+"""`dfg gaps`: what a scan could not name, link or read."""
+
+import os
+from collections.abc import Iterator, Mapping, Sequence
+
+import click
+
+from analyzer.cli.output import output_option, write_output
+from analyzer.cli.scanning import Scanner, counted, place_of, scan_options
+from analyzer.errors import InputError
+from analyzer.flows.edge import Flow
+from analyzer.flows.metadata import one_line
+from analyzer.flows.names import is_unknown
+from analyzer.flows.survey import Unread
+from analyzer.flows.tsv import FlowFile, read_flows
+
+_NOUNS = {
+    "db": "table",
+    "s3": "bucket",
+    "gcs": "bucket",
+    "task": "task",
+    "redis": "Redis key",
+    "http": "endpoint",
+    "es": "index",
+    "mongo": "collection",
+    "dynamodb": "DynamoDB table",
+    "amqp": "exchange or queue",
+    "sqs": "queue",
+    "kinesis": "stream",
+}
+_PACKAGES_LISTED = 15
+
+
+@click.command("gaps")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@output_option
+@scan_options()
+def command(paths: tuple[str, ...], output: str | None, scanner: Scanner) -> None:
+    """List what a scan cannot tell, and what would resolve it.
+
+    Shows each flow named `?`, each HTTP call that reaches no scanned route for certain, the unscanned packages that
+    the code leans on most, and the files that could not be read. Each PATH is what `dfg scan` takes, or its TSV.
+    """
+    scanned, packages = _load(paths, scanner)
+    write_output((f"{one_line(line)}\n" for line in _report(scanned, packages)), output)
+    scanner.exit_if_strict(scanned.unread)
+
+
+def _load(paths: Sequence[str], scanner: Scanner) -> tuple[FlowFile, Mapping[str, int]]:
+    from analyzer.sources.kinds import is_source
+
+    tables = [
+        path == "-" or (os.path.exists(path) and not os.path.isdir(path) and not is_source(path)) for path in paths
+    ]
+    if all(tables):
+        return read_flows(*paths), {}
+    if any(tables):
+        raise InputError("give either repositories or the TSV of a scan, not both")
+    survey = scanner.survey(paths)
+    return FlowFile.from_survey(survey), survey.unscanned_packages
+
+
+def _report(scanned: FlowFile, packages: Mapping[str, int]) -> Iterator[str]:
+    flows = sorted(scanned.flows, key=lambda flow: (flow.code, flow.line, flow))
+    unnamed = [flow for flow in flows if is_unknown(flow.resource)]
+    unlinked = [flow for flow in flows if flow.kind == "http" and flow.get("reason") and not is_unknown(flow.resource)]
+    for flow in unnamed:
+        yield from _unnamed(flow)
+    for flow in unlinked:
+        yield from _unlinked(flow)
+    if packages:
+        yield from _unscanned(packages)
+    for unread in scanned.unread:
+        yield from _unread(unread)
+    yield (
+        f"{len(unnamed):,} of {counted(len(flows), 'flow')} unnamed, {counted(len(unlinked), 'HTTP call')} unlinked, "
+        f"{counted(len(scanned.unread), 'file')} not read"
+    )
+
+
+def _unnamed(flow: Flow) -> Iterator[str]:
+    verb = "calls" if flow.kind == "http" else "writes" if flow.writes else "reads"
+    yield f"warning[unknown-name]: cannot tell which {_NOUNS.get(flow.kind, 'topic')} this code {verb}"
+    yield from _details(flow)
+    remedy = flow.get("help") or "pass the name from a constant or a setting, or scan the repository that supplies it"
+    yield f"help: {remedy}; until then this flow is listed as `{flow.resource}`"
+    yield ""
+
+
+def _unlinked(flow: Flow) -> Iterator[str]:
+    yield f"warning[unlinked-call]: cannot tell which route serves `{flow.resource}`"
+    yield from _details(flow)
+    yield f"help: {flow.get('help') or 'scan the service too, and give its host under [hosts] in dfg.toml'}"
+    yield ""
+
+
+def _details(flow: Flow) -> Iterator[str]:
+    """Source lines are not quoted: they may hold a secret, and this output gets pasted into tickets."""
+    line = f":{flow.line}" if flow.line else ""
+    function = f" in `{flow.get('function')}`" if flow.get("function") else ""
+    yield f"  --> {flow.code}{line} ({flow.operation}{function})"
+    for via in flow.get_all("via"):
+        yield f"note: it reaches the library at {via if via.count(':') > 1 else f'{flow.repo}:{via}'}"
+    for reason in flow.get_all("reason"):
+        yield f"note: {reason}"
+
+
+def _unscanned(packages: Mapping[str, int]) -> Iterator[str]:
+    yield "note[unscanned-package]: the code calls into packages that no repository holds and no rule describes"
+    for package, calls in list(packages.items())[:_PACKAGES_LISTED]:
+        yield f"  {package} ({counted(calls, 'call')})"
+    if len(packages) > _PACKAGES_LISTED:
+        yield f"  and {len(packages) - _PACKAGES_LISTED:,} more"
+    yield "help: if one of them moves data, scan its repository too, or describe it in a rule file (--rules)"
+    yield ""
+
+
+def _unread(unread: Unread) -> Iterator[str]:
+    yield "warning[unread-file]: flows of this file are missing from the scan"
+    yield f"  --> {place_of(unread)}"
+    yield f"note: {unread.reason}"
+    yield "help: repair the file or, if it moves no data, list it under `skip` in dfg.toml"
+    yield ""

@@ -1,0 +1,23 @@
+"""`dfg scan`, also installed as `dfg-scan`."""
+
+import click
+
+from analyzer.cli.output import output_option, write_output
+from analyzer.cli.scanning import Scanner, print_summary, scan_options
+from analyzer.flows.tsv import FlowFile, format_flows
+
+
+@click.command("scan")
+@click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@output_option
+@scan_options()
+def command(paths: tuple[str, ...], output: str | None, scanner: Scanner) -> None:
+    """Find the data flows in Python and SQL sources.
+
+    Each PATH is a repository, a folder of repositories, a single file or a git URL. The flows go to standard output
+    as TSV, and a summary to standard error.
+    """
+    survey = scanner.survey(paths)
+    write_output(format_flows(FlowFile.from_survey(survey)), output)
+    print_summary(survey)
+    scanner.exit_if_strict(survey.unread)

@@ -1,0 +1,159 @@
+"""What every command that scans shares: its options, the progress bar and the closing summary."""
+
+import functools
+import sys
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from analyzer.cli.output import warn
+from analyzer.flows.metadata import one_line
+from analyzer.flows.names import is_unknown
+from analyzer.flows.survey import Survey, Unread
+from analyzer.scan.options import ScanOptions
+
+if TYPE_CHECKING:
+    from analyzer.sources.source import Source
+
+_OPTIONS = {
+    "ref": click.option("--ref", default="", metavar="REF", help="Read this commit instead of the working tree."),
+    "name": click.option("--name", default="", metavar="NAME", help="The repository's name; by default its folder's."),
+    "config": click.option(
+        "--config", type=click.Path(exists=True, dir_okay=False, path_type=Path), help="The system's dfg.toml."
+    ),
+    "dialect": click.option("--dialect", default="", metavar="NAME", help="The SQL dialect, if it must be told."),
+    "rules": click.option(
+        "--rules", multiple=True, type=click.Path(exists=True, path_type=Path), help="A file or folder of more rules."
+    ),
+    "include_tests": click.option("--include-tests", is_flag=True, help="Scan tests too."),
+    "strict": click.option("--strict", is_flag=True, help="Exit 1 if a file could not be read."),
+    "jobs": click.option(
+        "-j", "--jobs", type=click.IntRange(min=1), metavar="N", help="Worker processes; by default one a core."
+    ),
+    "no_cache": click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
+}
+_BAR_STEPS = 1000
+_FILES_NAMED_PER_REASON = 50
+
+
+@dataclass(frozen=True)
+class Scanner:
+    """The shared options, as the user gave them."""
+
+    ref: str = ""
+    name: str = ""
+    config: Path | None = None
+    dialect: str = ""
+    rules: tuple[Path, ...] = ()
+    include_tests: bool = False
+    strict: bool = False
+    jobs: int | None = None
+    no_cache: bool = False
+
+    def survey(self, paths: Sequence[str], *, with_graph: bool = False) -> Survey:
+        return run_scan(self.sources(paths), self.options(paths, with_graph=with_graph))
+
+    def sources(self, paths: Sequence[str]) -> "list[Source]":
+        from analyzer.sources.discover import discover
+
+        return discover(paths, ref=self.ref, name=self.name)
+
+    def options(self, paths: Sequence[str], *, with_graph: bool = False) -> ScanOptions:
+        """`paths` is where to look for the system's `dfg.toml`; any that is no folder is passed over."""
+        from analyzer.sources.discover import system_config
+
+        return ScanOptions(
+            config=system_config(paths, self.config),
+            dialect=self.dialect,
+            rules=tuple(str(path.resolve()) for path in self.rules),
+            include_tests=self.include_tests,
+            jobs=self.jobs or 0,
+            cache=not self.no_cache,
+            with_graph=with_graph,
+        )
+
+    def exit_if_strict(self, unread: Sequence[Unread]) -> None:
+        if self.strict and unread:
+            raise click.exceptions.Exit(1)
+
+
+def scan_options(*, without: Sequence[str] = ()) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """Adds the shared options to a command, which gets them as `scanner: Scanner`."""
+    names = [field.name for field in fields(Scanner) if field.name not in without]
+
+    def decorate(function: Callable[..., None]) -> Callable[..., None]:
+        @functools.wraps(function)
+        def gathered(**arguments: Any) -> None:
+            scanner = Scanner(**{name: arguments.pop(name) for name in names})
+            function(scanner=scanner, **arguments)
+
+        return functools.reduce(lambda command, name: _OPTIONS[name](command), reversed(names), gathered)
+
+    return decorate
+
+
+def run_scan(sources: "Sequence[Source]", options: ScanOptions) -> Survey:
+    """A scan, with a progress bar if stderr is a terminal."""
+    from analyzer.scan.run import scan
+
+    if not sys.stderr.isatty():
+        return scan(sources, options)
+    with _progress_bar() as progress:
+        return scan(sources, options, progress)
+
+
+@contextmanager
+def _progress_bar() -> Iterator[Callable[[int, int], None]]:
+    with click.progressbar(length=_BAR_STEPS, label="Scanning", file=sys.stderr, show_eta=False) as bar:
+        yield lambda done, total: bar.update(_BAR_STEPS * done // max(total, 1) - bar.pos)
+        bar.update(_BAR_STEPS - bar.pos)
+
+
+def print_summary(survey: Survey) -> None:
+    """The closing lines, on stderr."""
+    names = [repository.name for repository in survey.repositories]
+    unread = f", {len(survey.unread):,} could not be read" if survey.unread else ""
+    lines = [
+        f"{counted(len(names), 'repository', 'repositories')}: {', '.join(names)}",
+        f"{counted(survey.files_read, 'file')} read, {survey.files_skipped:,} skipped{unread}",
+        _flow_counts(survey),
+        *(f"note: {note}" for note in survey.notes),
+    ]
+    for line in lines:
+        click.echo(one_line(line), err=True)
+    if not survey.files_read and not survey.unread:
+        warn("found no Python or SQL file to scan" + " (--include-tests scans tests)" * bool(survey.files_skipped))
+    print_unread(survey.unread)
+
+
+def _flow_counts(survey: Survey) -> str:
+    kinds = sorted(Counter(flow.kind for flow in survey.flows).items(), key=lambda item: (-item[1], item[0]))
+    by_kind = f" ({', '.join(f'{kind} {count:,}' for kind, count in kinds)})" if kinds else ""
+    unnamed = sum(is_unknown(flow.resource) for flow in survey.flows)
+    hint = " (`dfg gaps` says why)" if unnamed else ""
+    return f"{counted(len(survey.flows), 'flow')}{by_kind}, {unnamed:,} unnamed{hint}"
+
+
+def print_unread(unread: Sequence[Unread]) -> None:
+    """One warning a file, unless a single cause took very many."""
+    seen: Counter[str] = Counter()
+    for each in unread:
+        seen[each.reason] += 1
+        if seen[each.reason] <= _FILES_NAMED_PER_REASON:
+            warn(one_line(f"could not read {place_of(each)}: {each.reason}"))
+    for reason, count in seen.items():
+        if count > _FILES_NAMED_PER_REASON:
+            warn(one_line(f"could not read {counted(count - _FILES_NAMED_PER_REASON, 'more file')}: {reason}"))
+
+
+def place_of(unread: Unread) -> str:
+    return f"{unread.repo}:{unread.path}{f':{unread.line}' if unread.line else ''}"
+
+
+def counted(count: int, singular: str, plural: str = "") -> str:
+    return f"{count:,} {singular if count == 1 else plural or f'{singular}s'}"

@@ -1,0 +1,102 @@
+"""Lowered modules in the cache.
+
+A lowered module holds every literal of its source, passwords too, and caches get shared. So each is sealed
+under a key that only the file's own content gives.
+"""
+
+import hmac
+import os
+from collections.abc import Sequence
+from concurrent.futures import Executor, Future
+from typing import NamedTuple
+
+import msgspec
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+from analyzer.scan.versions import lowering_version
+from analyzer.sources.cache import Cache, digest
+from analyzer.sources.pool import Limited, explain_death
+from analyzer.syntax import codec
+from analyzer.syntax.errors import Unreadable
+from analyzer.syntax.nodes import Module
+
+SECONDS_PER_FILE = 20
+
+# Batches are of small files. One that runs out of time is tried again file by file.
+_SECONDS_PER_BATCH = 5
+_NONCE_SIZE = 12
+_MODULE, _FAILURE = b"M", b"F"
+
+
+class Lowered(NamedTuple):
+    sealed: bytes
+    packages: set[str]
+    """The top-level names that the file imports."""
+    lasting: bool = True
+    """False for a failure that another try may not repeat."""
+
+
+def entry_key(content_digest: str) -> str:
+    return digest("lowered", lowering_version(), content_digest)
+
+
+def store(cache: Cache, content: bytes, lowered: Lowered) -> None:
+    if lowered.lasting:
+        cache.put(entry_key(digest(content)), lowered.sealed)
+
+
+def submit(executor: Executor, contents: Sequence[bytes]) -> Future[list[Lowered]]:
+    return executor.submit(Limited(_lower_all, _SECONDS_PER_BATCH if len(contents) > 1 else SECONDS_PER_FILE), contents)
+
+
+def after_death(content: bytes, error: BaseException) -> Lowered:
+    """What stands for a file that took its worker with it."""
+    death = explain_death(error, SECONDS_PER_FILE)
+    return _failure(content, f"parsing it {death.cause}", 0)._replace(lasting=death.repeatable)
+
+
+def unseal(content: bytes, sealed: bytes) -> Module | Unreadable | None:
+    """None for an entry that is damaged."""
+    try:
+        plain = _cipher(content).decrypt(sealed[:_NONCE_SIZE], sealed[_NONCE_SIZE:], None)
+        if plain.startswith(_MODULE):
+            return codec.decode(plain[1:])
+        return Unreadable(*msgspec.msgpack.decode(plain[1:], type=tuple[str, int]))
+    except (InvalidTag, ValueError, msgspec.DecodeError):
+        return None
+    except RecursionError:
+        return Unreadable("nested too deeply", 0)
+
+
+def _lower_all(contents: Sequence[bytes]) -> list[Lowered]:
+    return list(map(_lower, contents))
+
+
+def _lower(content: bytes) -> Lowered:
+    from analyzer.syntax.lower import lower
+
+    try:
+        module = lower(content)
+        encoded = codec.encode(module)
+    except Unreadable as error:
+        return _failure(content, error.reason, error.line)
+    except MemoryError:
+        raise
+    except Exception as error:
+        return _failure(content, f"the parser failed with {type(error).__name__}", 0)
+    packages = {each.module.partition(".")[0] for each in module.imports if not each.level}
+    return Lowered(_seal(content, _MODULE + encoded), packages)
+
+
+def _failure(content: bytes, reason: str, line: int) -> Lowered:
+    return Lowered(_seal(content, _FAILURE + msgspec.msgpack.encode((reason, line))), set())
+
+
+def _seal(content: bytes, plain: bytes) -> bytes:
+    nonce = os.urandom(_NONCE_SIZE)
+    return nonce + _cipher(content).encrypt(nonce, plain, None)
+
+
+def _cipher(content: bytes) -> AESGCM:
+    return AESGCM(hmac.digest(b"dfg-scan seal", content, "sha256"))

@@ -1,0 +1,19 @@
+"""What a scan may be told."""
+
+from dataclasses import dataclass, field
+
+from analyzer.config import Config
+
+
+@dataclass(frozen=True)
+class ScanOptions:
+    config: Config = field(default_factory=Config)
+    """The system's `dfg.toml`. Each repository's own is read by the scan."""
+    dialect: str = ""
+    rules: tuple[str, ...] = ()
+    """Absolute paths of rule files or folders."""
+    include_tests: bool = False
+    jobs: int = 0
+    """0 is every core."""
+    cache: bool = True
+    with_graph: bool = False

@@ -1,0 +1,99 @@
+"""Each repository's result in the cache, reused while everything that its analysis read is unchanged."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+import msgspec
+from msgspec import Struct
+
+from analyzer.flows.survey import CallGraph
+from analyzer.scan.findings import Findings
+from analyzer.scan.members import Files, providers
+from analyzer.scan.versions import analysis_version
+from analyzer.sources.cache import Cache, digest
+
+_Entry = TypeVar("_Entry")
+
+# One state of a repository is scanned beside several states of its libraries, as by `dfg check`.
+_VARIANTS_KEPT = 6
+
+
+class Report(Struct, frozen=True):
+    findings: Findings
+    """Its `unread` is complete."""
+    files_read: int
+    files_skipped: int
+    vendored: list[str] = []
+    """The folders that were skipped as other people's code."""
+    failure: str = ""
+    """Why the analysis did not finish, if it did not."""
+
+
+class Reads(Struct, frozen=True):
+    """The questions that an analysis asked, with their answers. A miss is an answer too."""
+
+    providers: dict[str, list[str]]
+    outlines: dict[str, str]
+    digests: dict[str, dict[str, str]]
+
+
+class Outcome(Struct, frozen=True):
+    report: Report
+    graph: bytes
+    """Encoded, since most scans only store it."""
+    reads: Reads | None
+    """None for a result that must not be reused."""
+
+
+class ReportStore:
+    def __init__(self, cache: Cache, files: Mapping[str, Files]) -> None:
+        self._cache = cache
+        self._files = files
+        self._members = [each.member for each in files.values()]
+
+    def load(self, name: str, *, with_graph: bool) -> tuple[Report, CallGraph] | None:
+        key = self._key(name)
+        for reads in self._variants(key):
+            if self._still_true(name, reads):
+                report = self._decode(_part_key("report", key, reads), Report)
+                graph = self._decode(_part_key("graph", key, reads), CallGraph) if with_graph else CallGraph()
+                if report is not None and graph is not None:
+                    return report, graph
+        return None
+
+    def save(self, name: str, outcome: Outcome) -> None:
+        if outcome.reads is None:
+            return
+        key = self._key(name)
+        self._cache.put(_part_key("report", key, outcome.reads), msgspec.msgpack.encode(outcome.report))
+        self._cache.put(_part_key("graph", key, outcome.reads), outcome.graph)
+        variants = [outcome.reads, *(reads for reads in self._variants(key) if reads != outcome.reads)]
+        self._cache.put(key, msgspec.msgpack.encode(variants[:_VARIANTS_KEPT]))
+
+    def _key(self, name: str) -> str:
+        files = self._files[name]
+        return digest("reads", analysis_version(), files.outline, *map(files.digest, files.selection.product))
+
+    def _variants(self, key: str) -> list[Reads]:
+        return self._decode(key, list[Reads]) or []
+
+    def _still_true(self, name: str, reads: Reads) -> bool:
+        return (
+            all(providers(self._members, name, package) == names for package, names in reads.providers.items())
+            and all(repo in self._files and self._files[repo].outline == was for repo, was in reads.outlines.items())
+            and all(
+                self._files[repo].digest(path) == was
+                for repo in reads.outlines
+                for path, was in reads.digests.get(repo, {}).items()
+            )
+        )
+
+    def _decode(self, key: str, shape: type[_Entry]) -> _Entry | None:
+        try:
+            return msgspec.msgpack.decode(self._cache.get(key) or b"", type=shape)
+        except msgspec.DecodeError:
+            return None
+
+
+def _part_key(part: str, key: str, reads: Reads) -> str:
+    return digest(part, key, msgspec.msgpack.encode(reads, order="deterministic"))

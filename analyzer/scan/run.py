@@ -1,0 +1,142 @@
+"""A scan from start to end."""
+
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import msgspec
+
+from analyzer.config import Config
+from analyzer.flows.survey import CallGraph, Repository, Survey, Unread
+from analyzer.scan.link import link
+from analyzer.scan.members import Files, enrol, refuse_namesakes
+from analyzer.scan.options import ScanOptions
+from analyzer.scan.reports import Report, ReportStore
+from analyzer.sources import kinds
+from analyzer.sources.cache import Cache, open_cache
+from analyzer.sources.configuration import FILE_NAME, merge
+from analyzer.sources.source import Source
+
+Progress = Callable[[int, int], None]
+"""Told how much of the work is done, and how much there is."""
+
+_Results = dict[str, tuple[Report, CallGraph]]
+
+
+def scan(sources: Sequence[Source], options: ScanOptions, progress: Progress | None = None) -> Survey:
+    with _enrolled(sources, options) as files, open_cache(lasting=options.cache) as cache:
+        store = ReportStore(cache, files)
+        results = _reuse(files, store, options)
+        if stale := [name for name in files if name not in results]:
+            results |= _analyse(stale, files, store, cache, options, progress)
+            cache.trim()
+        return _assemble(files, results, options)
+
+
+def effective_config(sources: Sequence[Source], options: ScanOptions) -> Config:
+    """The system's configuration, with the policies, aliases and so on that each repository's own file adds."""
+    with _enrolled(sources, options) as files:
+        return _joined_config(files, options)
+
+
+@contextmanager
+def _enrolled(sources: Sequence[Source], options: ScanOptions) -> Iterator[dict[str, Files]]:
+    with TemporaryDirectory(prefix="dfg-rules-") as scratch:
+        enrolled = sorted((enrol(source, options, Path(scratch)) for source in sources), key=lambda f: f.member.name)
+        refuse_namesakes([files.member for files in enrolled])
+        try:
+            yield {files.member.name: files for files in enrolled}
+        finally:
+            for files in enrolled:
+                files.snapshot.close()
+
+
+def _reuse(files: Mapping[str, Files], store: ReportStore, options: ScanOptions) -> _Results:
+    results = {}
+    for name in files:
+        if found := store.load(name, with_graph=options.with_graph):
+            results[name] = found
+        files[name].snapshot.close()
+    return results
+
+
+def _analyse(
+    stale: Sequence[str],
+    files: Mapping[str, Files],
+    store: ReportStore,
+    cache: Cache,
+    options: ScanOptions,
+    progress: Progress | None,
+) -> _Results:
+    # Imported here so that a scan in which nothing changed loads no parser, interpreter or pool.
+    from analyzer.scan.schedule import Schedule
+    from analyzer.sources.pool import SupervisedPool, usable_cores
+    from analyzer.sql.reader import check_dialect
+
+    for dialect in sorted({files[name].member.config.dialect for name in stale} - {""}):
+        check_dialect(dialect)
+    schedule = Schedule(files, stale, cache)
+    workers = min(options.jobs or usable_cores(), schedule.tasks)
+    results = {}
+    with SupervisedPool(workers) as pool:
+        for finished in schedule.run(pool, workers):
+            for name, outcome in finished:
+                store.save(name, outcome)
+                graph = msgspec.msgpack.decode(outcome.graph, type=CallGraph) if options.with_graph else CallGraph()
+                results[name] = outcome.report, graph
+            if progress:
+                progress(schedule.done, schedule.total)
+    return results
+
+
+def _assemble(files: Mapping[str, Files], results: _Results, options: ScanOptions) -> Survey:
+    reports = [results[name][0] for name in files]
+    findings = [report.findings for report in reports]
+    databases = {name: each.member.config.database for name, each in files.items() if each.member.config.database}
+    linked = link(findings, _joined_config(files, options), databases)
+    packages: Counter[str] = Counter()
+    for each in findings:
+        packages.update(each.unscanned_packages)
+    return Survey(
+        repositories=[Repository(name, *each.member.source.origin()) for name, each in files.items()],
+        flows=linked.flows,
+        unread=sorted([*(unread for each in findings for unread in each.unread), *_unlisted(files)]),
+        schema=linked.schema,
+        graph=_joined_graph([results[name][1] for name in files]),
+        unscanned_packages=dict(sorted(packages.items(), key=lambda item: (-item[1], item[0]))),
+        notes=[*_notes(files, reports, options.config), *linked.notes],
+        files_read=sum(report.files_read for report in reports),
+        files_skipped=sum(report.files_skipped for report in reports),
+    )
+
+
+def _joined_config(files: Mapping[str, Files], options: ScanOptions) -> Config:
+    return merge(Config, [*(each.member.shared for each in files.values()), options.config])
+
+
+def _joined_graph(graphs: Sequence[CallGraph]) -> CallGraph:
+    symbols = sorted(dict.fromkeys(symbol for graph in graphs for symbol in graph.symbols))
+    return CallGraph(symbols, sorted(dict.fromkeys(link for graph in graphs for link in graph.links)))
+
+
+def _unlisted(files: Mapping[str, Files]) -> Iterator[Unread]:
+    for name, each in files.items():
+        for path, reason in each.snapshot.left_out.items():
+            if kinds.is_source(path):
+                yield Unread(name, path, reason)
+
+
+def _notes(files: Mapping[str, Files], reports: Iterable[Report], config: Config) -> Iterator[str]:
+    for (name, each), report in zip(files.items(), reports, strict=True):
+        if report.failure:
+            yield f"NO FLOWS FROM {name}: {report.failure}"
+        if report.vendored:
+            yield f"{name}: skipped as vendored code: {', '.join(report.vendored)}"
+        for path, reason in sorted(each.snapshot.left_out.items()):
+            if path.endswith("/"):
+                yield f"{name}:{path} was not scanned: {reason}"
+    known = {*files, *(each.member.source.folder_name for each in files.values())}
+    for name in sorted(config.repos.keys() - known):
+        yield f"[repos.{name}] in {FILE_NAME} matches no scanned repository"

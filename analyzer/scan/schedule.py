@@ -1,0 +1,163 @@
+"""Lowers and analyses repositories on a pool, so that the analysis of one overlaps the lowering of the next."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
+from dataclasses import dataclass, field
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+import msgspec
+
+from analyzer.errors import InputError
+from analyzer.flows.survey import CallGraph, Unread
+from analyzer.scan import lowered
+from analyzer.scan.findings import Findings
+from analyzer.scan.members import Files, providers
+from analyzer.scan.reports import Outcome, Report
+from analyzer.scan.worker import analyse_member
+from analyzer.sources import kinds
+from analyzer.sources.cache import Cache
+from analyzer.sources.pool import WORKER_DEATHS, Limited, explain_death
+
+SECONDS_PER_REPOSITORY = 1800
+
+_BATCH_BYTES = 100_000
+
+
+@dataclass
+class _Job:
+    files: Files
+    size: int
+    unlowered: set[str]
+    """Digests of its files that the cache still lacks."""
+    packages: set[str] = field(default_factory=set)
+    """What the files lowered so far import."""
+
+
+@dataclass
+class _Batch:
+    job: _Job
+    paths: list[str]
+
+
+class Schedule:
+    """The largest repository goes first, since nothing can shorten its analysis."""
+
+    def __init__(self, files: Mapping[str, Files], stale: Sequence[str], cache: Cache) -> None:
+        self._members = [each.member for each in files.values()]
+        self._cache = cache
+        jobs = sorted((self._plan(files[name]) for name in stale), key=lambda job: -job.size)
+        self._jobs = {job.files.member.name: job for job in jobs}
+        self._waiting = jobs
+        self._batches = deque(self._in_batches(jobs))
+        self._running: dict[Future[Any], Callable[[Future[Any]], None]] = {}
+        self._finished: list[tuple[str, Outcome]] = []
+        self.tasks = len(jobs) + len(self._batches)
+        self.total = sum(job.size for job in jobs) + sum(map(_size, self._batches))
+        self.done = 0
+
+    def _plan(self, files: Files) -> _Job:
+        product = files.selection.product
+        digests = {files.digest(path) for path in product if not kinds.is_sql(path)} - {""}
+        unlowered = {each for each in digests if not self._cache.has(lowered.entry_key(each))}
+        return _Job(files, sum(files.sizes.get(path, 0) for path in product), unlowered)
+
+    def _in_batches(self, jobs: Sequence[_Job]) -> Iterator[_Batch]:
+        """Content that several files share is lowered once."""
+        claimed: set[str] = set()
+        for job in jobs:
+            batch, size = _Batch(job, []), 0
+            for path in job.files.selection.product:
+                digest = job.files.digest(path)
+                if digest not in job.unlowered or digest in claimed:
+                    continue
+                claimed.add(digest)
+                if batch.paths and size + job.files.sizes[path] > _BATCH_BYTES:
+                    yield batch
+                    batch, size = _Batch(job, []), 0
+                batch.paths.append(path)
+                size += job.files.sizes[path]
+            if batch.paths:
+                yield batch
+
+    def run(self, executor: Executor, workers: int) -> Iterator[list[tuple[str, Outcome]]]:
+        """Yields after each task, with the repositories that it completed."""
+        if self._batches:
+            # Forked workers inherit the parser rather than each importing it.
+            import_module("analyzer.syntax.lower")
+        while self._waiting or self._running:
+            # One spare task keeps workers busy; more would delay an analysis that becomes ready.
+            while len(self._running) <= workers and self._start_one(executor):
+                pass
+            for future in wait(self._running, return_when=FIRST_COMPLETED).done:
+                self._running.pop(future)(future)
+            yield self._finished
+            self._finished = []
+
+    def _start_one(self, executor: Executor) -> bool:
+        if job := next(filter(self._is_ready, self._waiting), None):
+            self._waiting.remove(job)
+            task = Limited(analyse_member, SECONDS_PER_REPOSITORY)
+            analysis = executor.submit(task, job.files.member.name, self._members, self._cache)
+            self._running[analysis] = partial(self._analysed, job)
+        elif self._batches:
+            batch = self._batches.popleft()
+            contents = [batch.job.files.snapshot.get(path) or b"" for path in batch.paths]
+            self._running[lowered.submit(executor, contents)] = partial(self._lowered, batch, contents)
+        else:
+            return False
+        return True
+
+    def _is_ready(self, job: _Job) -> bool:
+        if job.unlowered:
+            return False
+        member = job.files.member
+        foreign = job.packages - member.packages
+        libraries = {name for package in foreign for name in providers(self._members, member.name, package)[:1]}
+        return not any(self._jobs[name].unlowered for name in libraries & self._jobs.keys())
+
+    def _lowered(self, batch: _Batch, contents: list[bytes], future: Future[list[lowered.Lowered]]) -> None:
+        try:
+            results = future.result()
+        except WORKER_DEATHS as error:
+            if len(contents) > 1:
+                self._batches.extendleft(_Batch(batch.job, [path]) for path in batch.paths)
+                return
+            results = [lowered.after_death(contents[0], error)]
+        for content, result in zip(contents, results, strict=True):
+            lowered.store(self._cache, content, result)
+            batch.job.packages |= result.packages
+        digests = set(map(batch.job.files.digest, batch.paths))
+        for job in self._waiting:
+            job.unlowered -= digests
+        self.done += _size(batch)
+
+    def _analysed(self, job: _Job, future: Future[Outcome]) -> None:
+        try:
+            outcome = future.result()
+        except InputError:
+            raise
+        except WORKER_DEATHS as error:
+            outcome = _failed(job.files, explain_death(error, SECONDS_PER_REPOSITORY).cause)
+        except Exception as error:
+            if os.environ.get("DFG_DEBUG"):
+                raise
+            outcome = _failed(job.files, f"hit a fault in dfg-scan ({type(error).__name__}; DFG_DEBUG=1 shows where)")
+        job.files.snapshot.close()
+        self._finished.append((job.files.member.name, outcome))
+        self.done += job.size
+
+
+def _size(batch: _Batch) -> int:
+    return sum(batch.job.files.sizes[path] for path in batch.paths)
+
+
+def _failed(files: Files, cause: str) -> Outcome:
+    name, product = files.member.name, files.selection.product
+    failure = f"the analysis of {name} {cause}"
+    findings = Findings(name, unread=[Unread(name, path, failure) for path in product])
+    report = Report(findings, 0, files.selection.total - len(product), failure=failure)
+    return Outcome(report, msgspec.msgpack.encode(CallGraph()), reads=None)

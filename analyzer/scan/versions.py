@@ -1,0 +1,41 @@
+"""Digests of our own code and of the rules, so that a change to either leaves stale cache entries behind."""
+
+import sys
+from collections.abc import Iterable
+from functools import cache
+from importlib import metadata
+from pathlib import Path
+
+from analyzer.errors import InputError
+from analyzer.rules.location import builtin_folder
+from analyzer.sources.cache import digest
+
+_PACKAGE = Path(__file__).parent.parent
+_DOWNSTREAM = frozenset({"check", "cli", "diff", "impact", "logs", "trace", "views"})
+"""Packages that an analysis never imports."""
+
+
+@cache
+def lowering_version() -> str:
+    return digest(_contents(_PACKAGE.glob("syntax/**/*.py")), metadata.version("libcst"), str(sys.version_info[:2]))
+
+
+@cache
+def analysis_version() -> str:
+    code = (path for path in _PACKAGE.rglob("*.py") if path.relative_to(_PACKAGE).parts[0] not in _DOWNSTREAM)
+    libraries = map(metadata.version, ("sqlglot", "pyyaml", "python-dotenv"))
+    return digest(lowering_version(), _contents(code), rules_digest([str(builtin_folder())]), *libraries)
+
+
+def rules_digest(locations: Iterable[str]) -> str:
+    """Of the names and contents alone: the same rules under another path are the same."""
+    digests = []
+    for location in map(Path, locations):
+        if not location.exists():
+            raise InputError(f"{location}: no such rule file or folder")
+        digests.append(_contents(location.rglob("*.toml") if location.is_dir() else [location]))
+    return digest(*digests)
+
+
+def _contents(paths: Iterable[Path]) -> str:
+    return digest(*(digest(path.name, path.read_bytes()) for path in sorted(paths)))

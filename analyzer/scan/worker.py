@@ -1,0 +1,167 @@
+"""The analysis of one repository, as a worker runs it: the trees that it reads, and the record of its reads."""
+
+import gc
+import posixpath
+from collections.abc import Iterator, Sequence
+from contextlib import closing
+from functools import cached_property
+
+import msgspec
+
+from analyzer.config import RepositoryConfig
+from analyzer.flows.survey import Unread
+from analyzer.program.layout import Layout
+from analyzer.scan import lowered
+from analyzer.scan.analyse import analyse
+from analyzer.scan.findings import Findings
+from analyzer.scan.members import Files, Member, providers
+from analyzer.scan.reports import Outcome, Reads, Report
+from analyzer.sources import kinds
+from analyzer.sources.cache import Cache, digest
+from analyzer.sources.pool import WORKER_DEATHS, SupervisedPool
+from analyzer.sources.snapshot import Unavailable
+from analyzer.syntax.errors import Unreadable
+from analyzer.syntax.nodes import Import, Module
+
+
+def analyse_member(name: str, members: Sequence[Member], cache: Cache) -> Outcome:
+    # Frees the repository that this worker analysed before.
+    gc.collect()
+    with closing(_Workspace(name, members, cache)) as workspace:
+        tree = workspace.trees[name]
+        findings, graph = analyse(tree, workspace)
+        return Outcome(tree.report(findings), msgspec.msgpack.encode(graph), workspace.reads())
+
+
+class _Workspace:
+    """Implements `Neighbours`."""
+
+    def __init__(self, name: str, members: Sequence[Member], cache: Cache) -> None:
+        self.trees = {member.name: _Tree(member, self) for member in members}
+        self.opened: dict[str, Files] = {}
+        self.reusable = True
+        self._name = name
+        self._members = members
+        self._cache = cache
+        self._providers: dict[str, list[str]] = {}
+        self._parser = SupervisedPool(1)
+
+    def providing(self, package: str) -> Sequence["_Tree"]:
+        if package not in self._providers:
+            self._providers[package] = providers(self._members, self._name, package)
+        return [self.trees[name] for name in self._providers[package]]
+
+    def load(self, content: bytes) -> Module | Unreadable:
+        """What was not lowered ahead (an imported test, a lost entry) is lowered apart: the parser can crash."""
+        module = lowered.unseal(content, self._cache.get(lowered.entry_key(digest(content))) or b"")
+        if module is not None:
+            return module
+        try:
+            [fresh] = lowered.submit(self._parser, [content]).result()
+        except WORKER_DEATHS as error:
+            fresh = lowered.after_death(content, error)
+        lowered.store(self._cache, content, fresh)
+        self.reusable &= fresh.lasting
+        return lowered.unseal(content, fresh.sealed) or Unreadable("its parsed form could not be loaded", 0)
+
+    def reads(self) -> Reads | None:
+        outlines = {name: files.outline for name, files in self.opened.items()}
+        digests = {name: files.digests for name, files in self.opened.items()}
+        return Reads(self._providers, outlines, digests) if self.reusable else None
+
+    def close(self) -> None:
+        self._parser.shutdown()
+        for files in self.opened.values():
+            files.snapshot.close()
+
+
+class _Tree:
+    """Implements `Tree`. It is opened, and so depended on, only when something is asked of it."""
+
+    def __init__(self, member: Member, workspace: _Workspace) -> None:
+        self._member = member
+        self._workspace = workspace
+        self._modules: dict[str, Module | Unreadable | None] = {}
+
+    @cached_property
+    def _files(self) -> Files:
+        files = self._workspace.opened[self.name] = Files(self._member, self._member.source.open())
+        return files
+
+    @property
+    def name(self) -> str:
+        return self._member.name
+
+    @property
+    def config(self) -> RepositoryConfig:
+        return self._files.member.config
+
+    @property
+    def paths(self) -> Sequence[str]:
+        return self._files.snapshot.paths
+
+    @cached_property
+    def scanned(self) -> Sequence[str]:
+        selection, layout = self._files.selection, Layout(self.paths)
+        found, waiting = list(selection.product), set(selection.if_imported)
+        for path in found:
+            module = self.module(path) if waiting and not kinds.is_sql(path) else None
+            for statement in module.imports if module else ():
+                imported = waiting.intersection(_imported_files(layout, path, statement))
+                waiting -= imported
+                found += sorted(imported)
+        return sorted(found)
+
+    def module(self, path: str) -> Module | None:
+        if path not in self._modules:
+            content = self.read(path)
+            self._modules[path] = None if content is None else self._workspace.load(content)
+        module = self._modules[path]
+        return module if isinstance(module, Module) else None
+
+    def read(self, path: str) -> bytes | None:
+        before = self._files.digests.get(path)
+        content = self._files.read(path)
+        self._workspace.reusable &= before in (None, self._files.digests[path])
+        return content
+
+    def report(self, findings: Findings) -> Report:
+        ours = [unread for path in self.scanned for unread in self._why_unread(path)]
+        missed = {unread.path for unread in ours}
+        unread = sorted([*ours, *(each for each in findings.unread if each.path not in missed)])
+        selection, scanned = self._files.selection, set(self.scanned)
+        return Report(
+            msgspec.structs.replace(findings, unread=unread),
+            files_read=len(scanned - {each.path for each in unread}),
+            files_skipped=selection.total - len(scanned),
+            vendored=sorted({folder for path, folder in selection.vendored.items() if path not in scanned}),
+        )
+
+    def _why_unread(self, path: str) -> Iterator[Unread]:
+        if not self._files.digest(path):
+            try:
+                self._files.snapshot.read(path)
+            except Unavailable as error:
+                yield Unread(self.name, path, str(error))
+        elif not kinds.is_sql(path):
+            self.module(path)
+            if isinstance(failure := self._modules[path], Unreadable):
+                yield Unread(self.name, path, failure.reason, failure.line)
+
+
+def _imported_files(layout: Layout, importer: str, statement: Import) -> list[str]:
+    """The files that an import runs: each package on the way, and the imported name if that is a module."""
+    parts = [part for part in (*statement.module.split("."), statement.name) if part]
+    if statement.level:
+        folder = importer
+        for _ in range(statement.level):
+            folder = posixpath.dirname(folder)
+        roots, shortest = [folder], 0
+    else:
+        roots, shortest = layout.roots_for(importer), 1
+    located = (
+        [path for length in range(shortest, len(parts) + 1) if (path := layout.locate(root, ".".join(parts[:length])))]
+        for root in roots
+        if statement.level or layout.locate(root, statement.module)
+    )
+    return next((paths for paths in located if not layout.files.isdisjoint(paths)), [])

@@ -298,14 +298,13 @@ def _dictionary(walk: Walk, node: cst.Dict) -> nodes.Expr:
     return lowered
 
 
-def _comprehension(walk: Walk, node: cst.GeneratorExp | cst.ListComp | cst.SetComp | cst.DictComp) -> nodes.Expr:
+def _comprehension(walk: Walk, node: cst.BaseSimpleComp | cst.DictComp | cst.StarredDictComp) -> nodes.Expr:
     opening, closing = _BRACKETS[type(node)]
     walk.take(opening)
     line = walk.cursor.line()
     scope, own = walk.scope, Scope()
     outer_reads, scope.reads = scope.reads, own.reads
-    key = expression(walk, node.key) if isinstance(node, cst.DictComp) else None
-    element = expression(walk, node.value if isinstance(node, cst.DictComp) else node.elt)
+    key, element = _produced(walk, node)
     clauses: list[nodes.Clause] = []
     loop: cst.CompFor | None = node.for_in
     while loop is not None:
@@ -322,6 +321,16 @@ def _comprehension(walk: Walk, node: cst.GeneratorExp | cst.ListComp | cst.SetCo
     scope.reads = outer_reads
     scope.absorb(own, own.free())
     return nodes.Comprehension(key, element, clauses, line)
+
+
+def _produced(
+    walk: Walk, node: cst.BaseSimpleComp | cst.DictComp | cst.StarredDictComp
+) -> tuple[nodes.Expr | None, nodes.Expr]:
+    if isinstance(node, cst.DictComp):
+        return expression(walk, node.key), expression(walk, node.value)
+    if isinstance(node, cst.StarredDictComp):
+        return None, nodes.Starred(after(walk, "**", node.value))
+    return None, expression(walk, node.elt)
 
 
 def take_async(walk: Walk, node: cst.CompFor | cst.For | cst.With | cst.FunctionDef) -> None:
@@ -406,7 +415,7 @@ _LINKS = (cst.Attribute, cst.Call, cst.Subscript)
 _BRACKETS: dict[type, tuple[str, str]] = {
     **dict.fromkeys((cst.Tuple, cst.GeneratorExp), ("", "")),
     **dict.fromkeys((cst.List, cst.ListComp), ("[", "]")),
-    **dict.fromkeys((cst.Set, cst.SetComp, cst.DictComp), ("{", "}")),
+    **dict.fromkeys((cst.Set, cst.SetComp, cst.DictComp, cst.StarredDictComp), ("{", "}")),
 }
 _LOWER: dict[type, Callable[[Walk, Any], nodes.Expr]] = {
     **dict.fromkeys(_LINKS, _trailers),
@@ -414,7 +423,7 @@ _LOWER: dict[type, Callable[[Walk, Any], nodes.Expr]] = {
     **dict.fromkeys((cst.Float, cst.Imaginary, cst.Ellipsis), _valueless),
     **dict.fromkeys((cst.BinaryOperation, cst.BooleanOperation), _chain),
     **dict.fromkeys((cst.Tuple, cst.List, cst.Set), _sequence),
-    **dict.fromkeys((cst.GeneratorExp, cst.ListComp, cst.SetComp, cst.DictComp), _comprehension),
+    **dict.fromkeys((cst.GeneratorExp, cst.ListComp, cst.SetComp, cst.DictComp, cst.StarredDictComp), _comprehension),
     cst.SimpleString: _string,
     cst.Integer: _integer,
     cst.UnaryOperation: _unary,

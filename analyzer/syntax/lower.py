@@ -1,7 +1,10 @@
 """From a Python file's bytes to its lowered module."""
 
+import ast
 import gc
 import re
+import warnings
+from contextlib import suppress
 from importlib.util import decode_source
 
 from analyzer.syntax import nodes
@@ -51,4 +54,14 @@ def _explain(text: str, line: int) -> Unreadable:
     for reason, sign in _KNOWN_CAUSES.items():
         if found := sign.search(text):
             return Unreadable(reason, text.count("\n", 0, found.start()) + 1)
-    return Unreadable("invalid syntax", max(1, min(line, text.count("\n"))))
+    return Unreadable("invalid syntax", min(line, text.count("\n")) if line > 1 else _stdlib_error_line(text))
+
+
+def _stdlib_error_line(text: str) -> int:
+    """libcst puts every tokenizer error, such as an open string or a bad indent, on line 1."""
+    with warnings.catch_warnings(action="ignore"), suppress(RecursionError, MemoryError):
+        try:
+            ast.parse(text)
+        except SyntaxError as error:
+            return error.lineno or 1
+    return 1

@@ -18,13 +18,19 @@ TWINS = {name: name for name in SAME_NAME} | {
 }
 
 
+def is_values(pattern):
+    if isinstance(pattern, ast.MatchOr):
+        return all(map(is_values, pattern.patterns))
+    return isinstance(pattern, ast.MatchValue | ast.MatchSingleton)
+
+
 def kept(tree):
     """Every node but those that lowering drops."""
     for node in ast.walk(tree):
         for dropped in ("format_spec", "cause", "type_params"):
             setattr(node, dropped, None)
     for node in ast.walk(tree):
-        if isinstance(node, ast.match_case) and not isinstance(node.pattern, ast.MatchValue | ast.MatchOr):
+        if isinstance(node, ast.match_case) and not is_values(node.pattern):
             node.pattern = None
     return ast.walk(tree)
 

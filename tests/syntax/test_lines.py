@@ -114,4 +114,4 @@ def test_awkward_layout(source):
 def test_our_own_source():
     for path in Path(analyzer.syntax.__file__).parent.glob("*.py"):
         source = path.read_bytes()
-        assert not expected(source) - found(lower(source)), path
+        assert found(lower(source)) == expected(source), path

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from msgspec import Struct
 
-_LABEL = re.compile(r"(?P<caller>.*?)(?::(?P<line>\d+))? \((?P<operation>[^()]+)\)")
+_LABEL = re.compile(r"(?P<caller>.*?)(?::(?P<line>\d{1,9}))? \((?P<operation>[^()]+)\)")
 
 Metadata = tuple[tuple[str, str], ...]
 """Key and value pairs, in order. Free text has the empty key."""
@@ -54,9 +54,28 @@ class Flow(Struct, frozen=True, order=True, array_like=True):
         match = _LABEL.fullmatch(self.label)
         return match["operation"] if match else self.label
 
+    @property
+    def caller(self) -> str:
+        """The path or name in the label, without its line; empty when the label is only an operation."""
+        match = _LABEL.fullmatch(self.label)
+        return match["caller"] if match else ""
+
+    @property
+    def place(self) -> str:
+        """`repo:path:line`"""
+        return f"{self.code}:{self.line}" if self.line else self.code
+
+    @property
+    def ran_once(self) -> bool:
+        """From a migration, and not part of a live view, trigger or routine."""
+        return self.get("migration") == "yes" and not self.get("view")
+
     def get(self, key: str) -> str:
         """A metadata value, or the empty string."""
-        return next((value for name, value in self.metadata if name == key), "")
+        for name, value in self.metadata:
+            if name == key:
+                return value
+        return ""
 
     def get_all(self, key: str) -> list[str]:
         """The items of a metadata value that is a list, such as `also` or `entry`."""

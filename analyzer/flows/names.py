@@ -154,6 +154,10 @@ class NameIndex(Generic[T]):
         self._starts = _Affixes(self._names)
         self._ends = _Affixes(glob[::-1] for glob in self._names)
 
+    def items(self, name: str) -> list[T]:
+        """The items under exactly this name."""
+        return self._items.get(name, [])
+
     def matching(self, name: str) -> list[T]:
         """The items under any name that is the `same_name`. An item comes once for each of its names that is."""
         return [item for found in self.matching_names(name) for item in self._items[found]]

@@ -1,6 +1,7 @@
 """What a node's name says about it, and so which end of a row is code."""
 
 import re
+from functools import lru_cache
 
 RESOURCE_KINDS = frozenset(
     {"db", "task", "redis", "s3", "gcs", "es", "mongo", "dynamodb", "http"}
@@ -8,6 +9,8 @@ RESOURCE_KINDS = frozenset(
 )
 ANONYMOUS = "app:?"
 """The code node of a log that names no caller."""
+ANY_FILE = "*"
+"""`shop:*` is somewhere in a repository."""
 
 _SERVERS = frozenset({"mysql", "mariadb", "postgres", "postgresql", "sqlite", "sphinx", "elasticsearch", "mongodb"})
 # data-flow-graph marks the two hosts of a packet capture like this.
@@ -27,10 +30,11 @@ def is_source_file(name: str) -> bool:
     return _SOURCE_FILE.search(name) is not None
 
 
+@lru_cache(maxsize=1 << 16)
 def owner_of(code: str) -> str:
     """Whose code this is: a repository's name, `app:<application>`, or `app:?` when the node does not say."""
     prefix, rest = split_node(code)
-    if prefix == "app" and not is_source_file(rest):
+    if prefix == "app" and rest != ANY_FILE and not is_source_file(rest):
         return code
     return prefix or ANONYMOUS
 
@@ -52,11 +56,12 @@ def source_is_code(source: str, label: str, target: str) -> bool | None:
 _RESOURCE, _RESOURCE_OR_FILE, _UNFAMILIAR, _CODE = range(4)
 
 
+@lru_cache(maxsize=1 << 16)
 def _likeness_to_code(node: str) -> int | None:
     prefix, rest = split_node(node)
     if prefix in _HOSTS and not is_source_file(rest):
         return None
     if prefix.lower() in RESOURCE_KINDS or prefix in _SERVERS:
         # A repository may be called `db`; an endpoint may end in `.php`.
-        return _RESOURCE_OR_FILE if is_source_file(rest) else _RESOURCE
+        return _RESOURCE_OR_FILE if rest == ANY_FILE or is_source_file(rest) else _RESOURCE
     return _CODE if prefix in ("", "app") or is_source_file(rest) else _UNFAMILIAR

@@ -46,13 +46,30 @@ class FlowFile(Struct):
 
 def read_flows(*paths: str | PathLike[str]) -> FlowFile:
     """Reads the files as if joined by `cat`; `-` is standard input. Raises InputError or OSError."""
+    reader = FlowReader()
+    for name, lines in _lines_of(paths):
+        reader.feed(lines, name)
+    return reader.take()
+
+
+def read_each(*paths: str | PathLike[str]) -> Iterator[tuple[str, FlowFile]]:
+    """Each file on its own, with its name for messages."""
+    reader = FlowReader()
+    for name, lines in _lines_of(paths):
+        reader.feed(lines, name)
+        yield name, reader.take()
+
+
+def _lines_of(paths: tuple[str | PathLike[str], ...]) -> Iterator[tuple[str, list[str]]]:
     if paths.count("-") > 1:
         raise InputError("standard input (`-`) can be read only once")
-    reader = FlowReader()
     for path in paths:
-        name = "standard input" if path == "-" else str(path)
-        reader.feed(split_lines(sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes(), name), name)
-    return reader.take()
+        name = name_of(path)
+        yield name, split_lines(sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes(), name)
+
+
+def name_of(path: str | PathLike[str]) -> str:
+    return "standard input" if path == "-" else str(path)
 
 
 def parse_flows(text: str, name: str = "<text>") -> FlowFile:

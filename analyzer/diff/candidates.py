@@ -1,0 +1,137 @@
+"""The static flows that could have made an access, narrowed as far as the log's account of the caller allows."""
+
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable
+from functools import cached_property
+from itertools import pairwise
+
+from analyzer.diff.sites import Site
+
+Place = tuple[str, int]
+"""A code node and a line; 0 when the log gives none."""
+
+_CLEARLY_NEARER = 2
+_SIMILAR_GAP = 10
+
+
+class _Lines:
+    """Where, in one file, the code has such an access, and where the log saw it."""
+
+    def __init__(self) -> None:
+        self.sites: dict[int, list[Site]] = {}
+        self.logged: set[int] = set()
+
+    @cached_property
+    def _written(self) -> list[int]:
+        return sorted(self.sites)
+
+    @cached_property
+    def _paired(self) -> dict[int, int]:
+        """As many logged lines as written ones correspond in order, even where one has drifted onto another."""
+        if len(self.logged) != len(self.sites):
+            return {}
+        pairs = list(zip(sorted(self.logged), self._written, strict=True))
+        shifts = [written - logged for logged, written in pairs]
+        even = all(abs(one - other) <= _SIMILAR_GAP for one, other in pairwise(shifts))
+        return dict(pairs) if even or self.logged.isdisjoint(self.sites) else {}
+
+    def exactly(self, line: int) -> list[Site]:
+        return self.sites.get(self._paired.get(line, line), []) if line in self.sites else []
+
+    def near(self, line: int, functions: list[str]) -> list[Site]:
+        """Of two lines, both count unless one is clearly nearer."""
+        if line in self._paired:
+            return self.sites[self._paired[line]]
+        lines = [at for name in functions for at in self._by_function.get(name.rpartition(".")[2], ())]
+        lines = sorted(lines) or self._written
+        if line:
+            after = bisect_left(lines, line)
+            lines = lines[max(after - 1, 0) : after + 1]
+            nearest = min(abs(at - line) for at in lines)
+            lines = [at for at in lines if abs(at - line) <= _CLEARLY_NEARER * nearest]
+        return [site for at in lines for site in self.sites[at]]
+
+    @cached_property
+    def _by_function(self) -> dict[str, set[int]]:
+        lines = defaultdict(set)
+        for line, sites in self.sites.items():
+            for site in sites:
+                lines[site.flow.get("function").rpartition(".")[2]].add(line)
+        return lines
+
+
+class Candidates:
+    """The flows of some names, with one direction and operation."""
+
+    def __init__(self, sites: Iterable[Site]) -> None:
+        self.sites = list(sites)
+        self._own: dict[str, _Lines] = defaultdict(_Lines)
+        self._via: dict[str, _Lines] = defaultdict(_Lines)
+        for site in self.sites:
+            self._own[site.flow.code].sites.setdefault(site.line, []).append(site)
+            for code, line in site.via:
+                self._via[code].sites.setdefault(line, []).append(site)
+
+    def expect(self, places: list[Place]) -> None:
+        """Every logged place must be told before any is looked up, for drift shows only in all of them."""
+        for code, line in places:
+            if line and code in self._own:
+                self._own[code].logged.add(line)
+
+    def on_line(self, places: list[Place]) -> list[Site]:
+        return [site for code, line in places if code in self._own for site in self._own[code].exactly(line)]
+
+    def at(self, places: list[Place], functions: list[str]) -> list[Site]:
+        """Those at any of the places, else those that go through a helper there."""
+        exact = self.on_line(places)
+        through = [site for code, line in places if code in self._via for site in self._via[code].exactly(line)]
+        found = list(exact)
+        for depth, (code, line) in enumerate(places):
+            # An exact hit further in or out shows that lines have not drifted: this frame is only passing through.
+            lines = self._own.get(code)
+            if (
+                lines
+                and not lines.exactly(line)
+                and not (exact and depth)
+                and (depth or len(places) > 1 or not through)
+            ):
+                found += lines.near(line, [] if depth else functions)
+        if found or through:
+            return found or through
+        return [site for code, line in places if code in self._via for site in self._via[code].near(line, [])]
+
+    def called(self, symbol: tuple[str, ...], repos: frozenset[str] | None) -> list[Site]:
+        """By class and method, else by class, by module and function, by function, or by module."""
+        pairs = [".".join(pair) for pair in pairwise(symbol)][::-1]
+        classes = [word for word in symbol[::-1] if word[0].isupper()]
+        # `run` alone says little when the log also names a class, and it is another one.
+        for name in (*pairs, *classes[:1], *(classes[1:] if classes else symbol[::-1])):
+            if found := [site for site in self._by_name.get(name, ()) if repos is None or site.repo in repos]:
+                return found
+        return []
+
+    def within(self, repos: frozenset[str] | None) -> list[Site]:
+        """Migrations ran once, so they explain only an access that the log places in them."""
+        each = (
+            self._by_repo.values() if repos is None else (self._by_repo[repo] for repo in repos & self._by_repo.keys())
+        )
+        return [site for sites in each for site in sites]
+
+    @cached_property
+    def _by_repo(self) -> dict[str, list[Site]]:
+        sites: dict[str, list[Site]] = {}
+        for site in self.sites:
+            if not site.flow.ran_once:
+                sites.setdefault(site.repo, []).append(site)
+        return sites
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Site]]:
+        sites = defaultdict(list)
+        for site in self.sites:
+            module = site.flow.path.rpartition("/")[2].partition(".")[0]
+            words = [module, *site.flow.get("function").split(".")]
+            for name in {*words, *(".".join(pair) for pair in pairwise(words))}:
+                sites[name].append(site)
+        return sites

@@ -1,0 +1,162 @@
+"""Why a logged access may have no static flow, and which static flows it casts doubt on."""
+
+from collections import defaultdict
+from difflib import SequenceMatcher
+from functools import cache
+
+from analyzer.diff.candidates import Candidates
+from analyzer.diff.matching import Match, Matcher
+from analyzer.diff.owners import is_nameless
+from analyzer.diff.sightings import Sighting
+from analyzer.diff.sites import Site, host_of
+from analyzer.flows.names import is_unknown, is_vague
+from analyzer.flows.survey import Unread
+
+_LANGUAGES = {"php": "PHP", "pl": "Perl", "pm": "Perl", "rb": "Ruby", "js": "JavaScript", "ts": "TypeScript"}
+_MAX_SUSPECTS = 200
+
+
+class Causes:
+    def __init__(self, matcher: Matcher, sites: list[Site], unread: list[Unread], confirmed: set[Site]) -> None:
+        self._matcher = matcher
+        self._unread = {f"{file.repo}:{file.path}": file for file in unread}
+        self._by_kind: dict[tuple[str, bool], list[Site]] = defaultdict(list)
+        for site in sites:
+            if not site.serves:
+                self._by_kind[site.flow.kind, site.writes].append(site)
+        self._confirmed = confirmed
+        self._alike = cache(self._candidates)
+        self._doubted: set[tuple[object, ...]] = set()
+        self.doubts: dict[Site, str] = {}
+        """Flows that a logged access may be, with the reason: they cannot be called dead."""
+        self.suggestions: dict[Site, tuple[float, str]] = {}
+        """For a name from a setting, or a `?`: the logged name that it probably is, and how alike the two are."""
+
+    def _candidates(self, kind: str, writes: bool, unnamed_only: bool) -> Candidates:
+        sites = self._by_kind.get((kind, writes), [])
+        if unnamed_only:
+            sites = [s for s in sites if s not in self._confirmed and (s.from_setting or is_vague(s.flow.resource))]
+        return Candidates(sites)
+
+    def has_code_for(self, seen: Sighting) -> bool:
+        return (seen.kind, seen.flow.writes) in self._by_kind
+
+    def note_unnamed(self, seen: Sighting) -> None:
+        """A logged `?` is probably the flow at its place."""
+        if seen.frames or seen.symbol:
+            alike = self._alike(seen.kind, seen.flow.writes, False)
+            sites, precision = self._matcher.narrow(alike, seen, self._matcher.places(seen))
+            if precision in ("line", "file", "caller"):
+                self._doubt(sites, "the log has an access from here, but not what it touched")
+
+    def note_explained(self, match: Match) -> None:
+        """Flows that could have made the access too, though others fit it better."""
+        seen = match.sightings[0]
+        if seen.kind == "http":
+            return
+        repos = self._matcher.owners.repos(seen.owner)
+        for rank, names in enumerate(self._matcher.catalogue.tiers(seen.resource)):
+            if not self._is_new(names, seen.flow.writes, seen.operation, repos, bool(seen.frames)):
+                continue
+            sites = self._matcher.candidates(names, seen.flow.writes, seen.operation).within(repos)
+            if rank and not seen.frames:
+                self._doubt(sites, f"the logged {seen.flow.resource} fits this name too")
+            self._doubt_sql_files(sites)
+
+    def explain(self, seen: Sighting) -> str:
+        """The likely cause of an access that no flow explains."""
+        similar = self._note_similar(seen)
+        return self._foreign(seen) or self._unnamed_here(seen, similar) or similar or self._elsewhere(seen)
+
+    def _foreign(self, seen: Sighting) -> str:
+        owners = self._matcher.owners
+        extension = seen.frames[0].path.rpartition(".")[2].lower() if seen.frames else "py"
+        if extension not in ("py", "sql"):
+            return f"the caller is {_LANGUAGES.get(extension, f'a .{extension} file')}, a language that is not scanned"
+        if any("\\" in text for text in (seen.flow.code, seen.flow.label)) and not seen.frames:
+            return "the caller looks like PHP, a language that is not scanned"
+        for code, _ in self._matcher.places(seen):
+            if code in self._unread:
+                return f"{code} could not be read: {self._unread[code].reason}"
+        return f"{seen.owner.removeprefix('app:')} was not scanned" if owners.is_stranger(seen.owner) else ""
+
+    def _unnamed_here(self, seen: Sighting, similar: str) -> str:
+        unnamed = self._alike(seen.kind, seen.flow.writes, True)
+        sites, precision = self._matcher.narrow(unnamed, seen, self._matcher.places(seen))
+        if not sites or (similar and not seen.frames):
+            return ""
+        likeness = {site: _likeness(site, seen.resource) for site in sites[:_MAX_SUSPECTS]}
+        best = max(likeness, key=likeness.__getitem__)
+        placed = precision in ("line", "file", "caller")
+        for site in likeness if placed else [best]:
+            suggestion = (likeness[site] + placed, seen.flow.resource)
+            self.suggestions[site] = max(suggestion, self.suggestions.get(site, suggestion))
+        what = "whose name the scan could not tell" if is_unknown(best.flow.resource) else "named at run time"
+        return f"{'probably' if placed else 'perhaps'} the {best.flow.resource} at {best.flow.place}, {what}"
+
+    def _note_similar(self, seen: Sighting) -> str:
+        """Doubts the flows that are this access if a name, an application or a lazy query misleads."""
+        matcher, writes = self._matcher, seen.flow.writes
+        repos = matcher.owners.repos(seen.owner)
+        for names in matcher.catalogue.tiers(seen.resource):
+            if self._is_new(names, writes, seen.operation, seen.owner, bool(seen.frames)):
+                self._doubt_same_name(seen, matcher.candidates(names, writes, seen.operation))
+        servers = matcher.servers_of(seen) if seen.kind == "http" else None
+        alike = [
+            site
+            for name in matcher.catalogue.resembling(seen.resource)
+            for site in matcher.catalogue.sites[name][:_MAX_SUSPECTS]
+            if site.could_do(writes, seen.operation)
+            and (host_of(name) in (servers or ()) if site.serves else repos is None or site.repo in repos)
+        ]
+        self._doubt(alike, f"the log has {seen.flow.resource}, which may be the same")
+        return f"perhaps the {alike[0].flow.resource} at {alike[0].flow.place}" if alike else ""
+
+    def _doubt_same_name(self, seen: Sighting, candidates: Candidates) -> None:
+        owners = self._matcher.owners
+        if owners.is_stranger(seen.owner) or self._foreign(seen):
+            return
+        sites = candidates.within(owners.repos(seen.owner))
+        self._doubt_sql_files(sites)
+        if not seen.frames and not seen.exact_symbol and not owners.identified(seen.owner):
+            self._doubt(candidates.within(None), f"{seen.owner} makes this access, and may be this code")
+        if seen.flow.get("stack") and not seen.flow.writes:
+            lazy = [site for site in sites if site.by_orm]
+            self._doubt(lazy, f"a query built here may be the one that ran at {seen.flow.place}")
+
+    def _doubt_sql_files(self, sites: list[Site]) -> None:
+        scripts = [site for site in sites if site.flow.code.lower().endswith(".sql")]
+        self._doubt(scripts, "the log has this access, and names the code that ran it, not the SQL file")
+
+    def _elsewhere(self, seen: Sighting) -> str:
+        owners = self._matcher.owners
+        if not owners.identified(seen.owner) and not is_nameless(seen.owner):
+            return f"{seen.owner.removeprefix('app:')} is not a repository that was scanned"
+        if seen.exact_symbol and not seen.frames:
+            return f"no scanned code called {'.'.join(seen.symbol)} does this"
+        for names in self._matcher.catalogue.tiers(seen.resource):
+            candidates = self._matcher.candidates(names, seen.flow.writes, seen.operation)
+            if candidates.sites:
+                other = candidates.sites[0].flow
+                return (
+                    f"the scan has this access only elsewhere, as in {'the migration ' * other.ran_once}{other.place}"
+                )
+        if seen.frames and not self._matcher.places(seen):
+            return f"the scan has no flow in {seen.frames[0].path}: it is new, moved, skipped or not scanned"
+        return ""
+
+    def _is_new(self, *key: object) -> bool:
+        """Each set of flows is doubted once, however many rows touch it."""
+        new = key not in self._doubted
+        self._doubted.add(key)
+        return new
+
+    def _doubt(self, sites: list[Site], reason: str) -> None:
+        for site in sites:
+            self.doubts.setdefault(site, reason)
+
+
+def _likeness(site: Site, logged: str) -> float:
+    name = logged.partition(":")[2].lower()[:100]
+    hints = (site.flow.resource.partition(":")[2], site.flow.get("setting"))
+    return max(SequenceMatcher(None, hint.lower().replace("_", "-")[:100], name).ratio() for hint in hints)

@@ -1,0 +1,228 @@
+"""What logs say about a scan: a verdict for each flow, and the traffic of any flow or resource."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import date, datetime
+from functools import cache, cached_property
+from typing import Literal
+
+from msgspec import Struct
+
+from analyzer.diff.causes import Causes
+from analyzer.diff.matching import Match, Matcher, Precision
+from analyzer.diff.owners import is_nameless
+from analyzer.diff.reach import Reach
+from analyzer.diff.sightings import Sighting, sighting_of
+from analyzer.diff.sites import Site, site_of
+from analyzer.diff.windows import Window, declared_scopes, implied_coverage, logs_since, window_of
+from analyzer.flows.edge import Flow
+from analyzer.flows.names import NameIndex, is_vague
+from analyzer.flows.runtime import Traffic
+from analyzer.flows.tsv import FlowFile
+from analyzer.flows.views import Definitions
+
+Verdict = Literal["dead", "undocumented", "confirmed", "no-evidence"]
+
+_FINEST_FIRST: dict[Precision, str] = {
+    "line": "",
+    "file": "",
+    "caller": "",
+    "route": "",
+    "application": "the log names the application, not the code",
+    "view": "the log uses the view that this defines",
+    "resource": "the log names no caller, only the access",
+}
+
+
+class Judgement(Struct, frozen=True):
+    flow: Flow
+    verdict: Verdict
+    reason: str = ""
+    traffic: Traffic | None = None
+    """Within `since`. Where the log cannot tell several flows apart, each has the whole."""
+    last_seen: datetime | None = None
+    """Even if before `since`."""
+    matched_by: Precision | None = None
+    window: Window | None = None
+    """For a dead flow, the time in which it would have shown."""
+    probably: str = ""
+    """For a `?` or a name from a setting, the logged name."""
+
+
+class _Support(Struct, eq=False):
+    """What a group of runtime rows adds up to."""
+
+    precision: Precision
+    sightings: list[Sighting]
+    recent: Traffic | None
+    last: datetime | None
+
+    @classmethod
+    def of(cls, precision: Precision, sightings: list[Sighting]) -> "_Support":
+        last = max((seen.traffic.last for seen in sightings if seen.traffic.last), default=None)
+        return cls(precision, sightings, _total(seen.recent for seen in sightings), last)
+
+
+class Evidence:
+    def __init__(self, static: FlowFile, runtime: FlowFile, since: date | None = None) -> None:
+        self._sites = {flow: site_of(flow) for flow in static.flows if flow.oriented}
+        self._unoriented = [flow for flow in (*static.flows, *runtime.flows) if not flow.oriented]
+        sites = list(self._sites.values())
+        self._sightings = [sighting_of(flow, since) for flow in sorted(runtime.flows) if flow.oriented]
+        logs = runtime.coverage + implied_coverage(runtime.flows, declared_scopes(runtime.coverage))
+        self.logs = logs_since(logs, since)
+        self._matcher = Matcher(static, sites, self._sightings)
+        self._matches = self._matcher.matches()
+        self._reach = Reach(self.logs, self._matcher, self._matches, sites)
+        self._window = cache(lambda target: window_of(log for log in self._reach.logs(target) if not log.partial))
+        self._support: dict[Site, list[_Support]] = defaultdict(list)
+        self._definitions = Definitions(self._sites)
+        self._gather_support()
+        self._causes = Causes(self._matcher, sites, static.unread, set(self._support))
+        self._leftovers = self._judge_leftovers()
+
+    def judgements(self) -> list[Judgement]:
+        """Of every static flow, then of each runtime row that none explains."""
+        unjudged = "the row does not say which end is code"
+        return [
+            *map(self._judge, self._sites.values()),
+            *self._leftovers,
+            *(Judgement(flow, "no-evidence", unjudged) for flow in self._unoriented),
+        ]
+
+    def verdict(self, flow: Flow) -> Verdict:
+        """Of one of the scan's flows."""
+        return self._judge(self._sites[flow]).verdict if flow in self._sites else "no-evidence"
+
+    def traffic(self, flow: Flow) -> Traffic | None:
+        """Of one of the scan's flows; None if the logs do not have it."""
+        return self._judge(self._sites[flow]).traffic if flow in self._sites else None
+
+    def resource_traffic(self, name: str, writes: bool | None = None) -> Traffic | None:
+        """Of a resource, whoever the callers; in one direction if `writes` is given."""
+        rows = (seen for match in self._matches_of(name) for seen in match.sightings)
+        return _total(seen.recent for seen in rows if writes in (None, seen.flow.writes))
+
+    def unexplained(self, name: str) -> list[Flow]:
+        """The logged accesses to a resource that may come from code that was not scanned."""
+        owners = self._matcher.owners
+        return [
+            seen.flow
+            for match in self._matches_of(name)
+            for seen in match.sightings
+            if seen.recent
+            and (
+                not match.sites
+                or (match.precision == "resource" and not is_nameless(seen.owner) and not owners.identified(seen.owner))
+            )
+        ]
+
+    def _matches_of(self, name: str) -> list[Match]:
+        return list(dict.fromkeys(self._matches_by_name.matching(name)))
+
+    @cached_property
+    def _matches_by_name(self) -> NameIndex[Match]:
+        return NameIndex((name, match) for match in self._matches for name in self._names_of(match))
+
+    def _names_of(self, match: Match) -> set[str]:
+        seen = match.sightings[0]
+        scanned = {site.flow.resource for site in (*match.sites, *match.routes)}
+        shorter = self._matcher.catalogue.resembling(seen.resource) if seen.kind == "db" else ()
+        return {seen.resource, *shorter, *(name for name in scanned if seen.kind == "http" or "*" not in name)}
+
+    def _gather_support(self) -> None:
+        of_views: dict[str, list[Sighting]] = defaultdict(list)
+        for match in self._matches:
+            for precision, sites in ((match.precision, match.sites), ("route", match.routes)):
+                if sites:
+                    support = _Support.of(precision, match.sightings)
+                    for site in sites:
+                        self._support[site].append(support)
+            seen = match.sightings[0]
+            if seen.kind == "db":
+                catalogue = self._matcher.catalogue
+                tiers = catalogue.tiers(seen.resource) or catalogue.unqualified(seen.resource)
+                for view in {seen.resource, *(tiers[0] if tiers else ())} & self._definitions.rows.keys():
+                    of_views[view] += match.sightings
+        for view, sightings in of_views.items():
+            support = _Support.of("view", sightings)
+            for flow in self._definitions.behind(view):
+                self._support[self._sites[flow]].append(support)
+
+    def _judge_leftovers(self) -> list[Judgement]:
+        leftovers = []
+        for match in self._matches:
+            recent = [seen for seen in match.sightings if seen.recent]
+            if not recent:
+                continue
+            if match.sites or match.routes:
+                self._causes.note_explained(match)
+                continue
+            for seen in recent:
+                verdict, reason = self._judge_leftover(seen)
+                leftovers.append(Judgement(seen.flow, verdict, reason, seen.recent, seen.traffic.last))
+        return leftovers
+
+    def _judge_leftover(self, seen: Sighting) -> tuple[Verdict, str]:
+        if not is_vague(seen.resource):
+            return "undocumented", self._causes.explain(seen)
+        self._causes.note_unnamed(seen)
+        if self._causes.has_code_for(seen):
+            return "no-evidence", "the log does not name the resource"
+        return "undocumented", f"no scanned code {_access(seen.kind, seen.flow.writes)} at all"
+
+    def _judge(self, site: Site) -> Judgement:
+        support = self._support.get(site, [])
+        last = max((each.last for each in support if each.last), default=None)
+        if current := [each for each in support if each.recent]:
+            precision = next(level for level in _FINEST_FIRST if any(each.precision == level for each in current))
+            reason = _FINEST_FIRST[precision]
+            if precision == "resource" and not is_nameless(owner := current[0].sightings[0].owner):
+                reason = f"the log names no caller but {owner}, which is not the name of a scanned repository"
+            return Judgement(site.flow, "confirmed", reason, _total(each.recent for each in current), last, precision)
+        probably = self._causes.suggestions.get(site, (0, ""))[1]
+        if reason := self._never_dead(site) or self._uncovered(site) or self._causes.doubts.get(site):
+            return Judgement(site.flow, "no-evidence", reason, last_seen=last, probably=probably)
+        window = self._window(self._reach.target(site))
+        reason = f"not in the log of {window}" if window else "not in the log, which has no dates"
+        return Judgement(site.flow, "dead", reason, last_seen=last, window=window)
+
+    def _never_dead(self, site: Site) -> str:
+        flow = site.flow
+        if flow.ran_once:
+            return "a migration runs once"
+        if site.from_setting:
+            return "the name comes from a setting, which production may set otherwise"
+        if is_vague(flow.resource):
+            return "the scan could not tell the name"
+        if flow.get("may"):
+            return "it only may happen"
+        if flow.get("guess"):
+            return "the name is a guess"
+        if self._definitions.runs_unseen(flow):
+            return "it runs inside the database, where a log does not show it"
+        return ""
+
+    def _uncovered(self, site: Site) -> str:
+        logs = self._reach.logs(self._reach.target(site))
+        if any(not log.partial for log in logs):
+            return ""
+        if logs:
+            return f"the log is partial ({logs[0].partial}), so it only confirms"
+        if site.serves:
+            return f"no access log covers the routes of {site.repo} that {'write' if site.writes else 'read'}"
+        return f"no log covers how {site.repo} {_access(site.flow.kind, site.writes)}"
+
+
+def _access(kind: str, writes: bool) -> str:
+    return f"{'writes' if writes else 'reads'} {kind}"
+
+
+def _total(parts: Iterable[Traffic | None]) -> Traffic | None:
+    present = [part for part in parts if part is not None]
+    if len(present) < 2:
+        return present[0] if present else None
+    total = Traffic()
+    for part in present:
+        total.merge(part)
+    return total

@@ -1,0 +1,154 @@
+"""Pairs each runtime row with the static flows that explain it."""
+
+from collections import defaultdict
+from collections.abc import Hashable
+from functools import cache
+from typing import Literal
+
+from msgspec import Struct
+
+from analyzer.diff.candidates import Candidates, Place
+from analyzer.diff.owners import Owners, is_nameless
+from analyzer.diff.sightings import Sighting
+from analyzer.diff.sites import Catalogue, Files, Names, Site, host_of
+from analyzer.flows.names import is_vague
+from analyzer.flows.nodes import ANONYMOUS
+from analyzer.flows.tsv import FlowFile
+
+Precision = Literal["line", "file", "caller", "application", "route", "view", "resource"]
+
+_PLAIN_PATHS = frozenset({"", "health", "healthz", "healthcheck", "ping", "status", "_status", "ready", "metrics"})
+
+
+class Match(Struct, eq=False):
+    """Runtime rows that say the same of the code, and the flows that explain them. With no sites, nothing does."""
+
+    sightings: list[Sighting]
+    sites: list[Site] = []
+    precision: Precision = "resource"
+    routes: list[Site] = []
+    """The scanned routes that served them."""
+
+
+class Matcher:
+    def __init__(self, static: FlowFile, sites: list[Site], sightings: list[Sighting]) -> None:
+        self.catalogue = Catalogue(sites)
+        codes = [code for site in sites for code in (site.flow.code, *(code for code, _ in site.via))]
+        self.files = Files(codes + [f"{file.repo}:{file.path}" for file in static.unread])
+        self.owners = Owners(static.repositories, sites, self.files, sightings)
+        self.candidates = cache(self._candidates)
+        self._sightings = sightings
+        self._hosts = self._vote_hosts()
+
+    def matches(self) -> list[Match]:
+        """One for each group of rows, so that many clients of one table cost no more than one."""
+        groups: dict[Hashable, list[Sighting]] = defaultdict(list)
+        for seen in self._sightings:
+            caller = (self.owners.repos(seen.owner), is_nameless(seen.owner), seen.frames, seen.symbol)
+            details = (seen.exact_symbol, seen.flow.get("function"), seen.flow.kind, seen.flow.writes, seen.operation)
+            groups[seen.resource, caller, details].append(seen)
+        work = [(rows, self.places(rows[0]), self._tiers(rows[0])) for rows in groups.values()]
+        for rows, places, tiers in work:
+            for names in tiers:
+                self.candidates(names, rows[0].flow.writes, rows[0].operation).expect(places)
+        return [self._match(*job) for job in work]
+
+    def places(self, seen: Sighting) -> list[Place]:
+        """The scanned files that its frames may be, innermost first. A frame may lie in another's library."""
+        repos = self.owners.repos(seen.owner)
+        places = []
+        for frame in seen.frames:
+            prefix, colon, path = frame.path.partition(":")
+            if colon and prefix in self.owners.scanned:
+                codes = self.files.find(path, frozenset({prefix}))
+            else:
+                codes = self.files.find(frame.path, repos)
+                if (
+                    not codes
+                    and "/" in frame.path
+                    and (frame.path[0] == "/" or ":" in seen.owner or len(seen.frames) > 1)
+                ):
+                    codes = self.files.find(frame.path, None)
+            places += [(code, frame.line) for code in codes]
+        return places
+
+    def _tiers(self, seen: Sighting) -> list[Names]:
+        if is_vague(seen.resource):
+            return []
+        tiers = self.catalogue.tiers(seen.resource)
+        if seen.kind == "http":
+            return [*tiers, tuple(dict.fromkeys(site.flow.resource for site in self._routes(seen)))]
+        if seen.kind == "db" and (seen.flow.kind.lower() != "db" or seen.frames):
+            return tiers + self.catalogue.unqualified(seen.resource)
+        return tiers
+
+    def _candidates(self, names: Names, writes: bool, operation: str) -> Candidates:
+        sites = dict.fromkeys(site for name in names for site in self.catalogue.sites[name])
+        return Candidates(site for site in sites if not site.serves and site.could_do(writes, operation))
+
+    def _match(self, rows: list[Sighting], places: list[Place], tiers: list[Names]) -> Match:
+        seen = rows[0]
+        routes = self._routes(seen)
+        for names in tiers:
+            sites, precision = self.narrow(self.candidates(names, seen.flow.writes, seen.operation), seen, places)
+            if sites:
+                return Match(rows, list(dict.fromkeys(sites)), precision, routes)
+        # One call may issue other statements than the one it is known for.
+        for names in tiers if places and seen.kind != "http" else ():
+            if sites := self.candidates(names, seen.flow.writes, "").on_line(places):
+                return Match(rows, sites, "line")
+        return Match(rows, routes=routes)
+
+    def narrow(self, candidates: Candidates, seen: Sighting, places: list[Place]) -> tuple[list[Site], Precision]:
+        repos = self.owners.repos(seen.owner)
+        if seen.frames:
+            sites = candidates.at(places, seen.flow.get_all("function") or list(seen.symbol[-1:]))
+            return sites, "line" if any((site.flow.code, site.line) in places for site in sites) else "file"
+        if seen.symbol and (sites := candidates.called(seen.symbol, repos if ":" in seen.owner else repos or None)):
+            return sites, "caller"
+        if seen.exact_symbol:
+            return [], "caller"
+        if self.owners.identified(seen.owner):
+            return candidates.within(repos), "application"
+        # An application may be named after its script or its class.
+        name = seen.owner.removeprefix("app:")
+        if not is_nameless(seen.owner) and (sites := candidates.called((name.replace("-", "_"),), None)):
+            return sites, "caller"
+        return candidates.within(repos), "resource"
+
+    def _routes(self, seen: Sighting) -> list[Site]:
+        """An access log's host is rarely a repository's name, so a path that several serve goes by the other paths."""
+        if seen.kind != "http" or not self.catalogue.servers:
+            return []
+        servers = self.servers_of(seen)
+        # Code that calls a host by its own name, with a path that happens to be one of ours, is calling a stranger.
+        if not servers and self.owners.identified(seen.owner) and self.catalogue.tiers(seen.resource):
+            return []
+        return self._serving(seen, servers)
+
+    def servers_of(self, seen: Sighting) -> frozenset[str]:
+        """The repositories behind its host, as far as is known."""
+        host = host_of(seen.resource)
+        if host in self.catalogue.servers:
+            return frozenset({host})
+        return self._hosts.get(host) or self.owners.mentioned(host) & self.catalogue.servers
+
+    def _serving(self, seen: Sighting, servers: frozenset[str]) -> list[Site]:
+        for names in self.catalogue.routes(seen.resource):
+            routes = [site for name in names for site in self.catalogue.sites[name] if site.serves]
+            routes = [site for site in routes if site.could_do(seen.flow.writes, seen.operation)]
+            if routes := [site for site in routes if not servers or host_of(site.flow.resource) in servers]:
+                named = self.owners.mentioned(host_of(seen.resource))
+                return [site for site in routes if site.repo in named] or routes
+        return []
+
+    def _vote_hosts(self) -> dict[str, frozenset[str]]:
+        votes: dict[str, set[str]] = defaultdict(set)
+        for seen in self._sightings if self.catalogue.servers else ():
+            if seen.kind != "http" or (seen.owner != ANONYMOUS and self.catalogue.tiers(seen.resource)):
+                continue
+            servers = {host_of(site.flow.resource) for site in self._serving(seen, frozenset())}
+            plain = seen.resource.partition("/")[2].strip("/") in _PLAIN_PATHS
+            if len(servers) == 1 and (not plain or len(self.catalogue.servers) == 1):
+                votes[host_of(seen.resource)] |= servers
+        return {host: frozenset(servers) for host, servers in votes.items()}

@@ -1,0 +1,107 @@
+"""Which scanned repository a log's application, user or repository name stands for."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from functools import cache
+
+from analyzer.diff.sightings import Sighting
+from analyzer.diff.sites import Files, Site
+from analyzer.flows.nodes import ANONYMOUS
+from analyzer.flows.survey import Repository
+
+# Names that say nothing of whose code it is: default users, runtimes, drivers, roles and stages.
+_PLAIN = re.compile(
+    r"\d+|app|application|user|root|admin|default|unknown|localhost|service|main|db|rw|ro|postgres|mysql|python\d*"
+    r"|psycopg\d*|django|flask|celery|gunicorn|uvicorn|uwsgi|pytest|web|www|api|worker|client|prod|production"
+)
+_TOOLS = re.compile(r"psql|pg_?dump|pgadmin|mysqldump|dbeaver|datagrip|tableplus|metabase|grafana|tableau|looker|jdbc")
+_ADDRESS = re.compile(r"\[?[0-9a-f]*:[0-9a-f:.]*\]?(?::\d+)?")
+
+
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"[^\W_]+", name.lower()))
+
+
+def is_nameless(owner: str) -> bool:
+    """Whether the log's name for a caller could be anyone's: none, an address, a default user."""
+    name = owner.removeprefix("app:")
+    return ":" in owner and (bool(_ADDRESS.fullmatch(name)) or all(map(_PLAIN.fullmatch, _words(name))))
+
+
+class Owners:
+    def __init__(
+        self, repositories: Iterable[Repository], sites: list[Site], files: Files, sightings: list[Sighting]
+    ) -> None:
+        self._files = files
+        self._aliases: dict[tuple[str, ...], set[str]] = defaultdict(set)
+        self.scanned = {site.repo for site in sites} | {repository.name for repository in repositories}
+        remotes = {(repo.remote.removesuffix(".git").rpartition("/")[2], repo.name) for repo in repositories}
+        services = {(site.flow.get("scope").rpartition("/")[2], site.repo) for site in sites}
+        for alias, repo in (*((name, name) for name in self.scanned), *remotes, *services):
+            if words := _words(alias):
+                self._aliases[words].add(repo)
+        self.named = cache(self._named)
+        self._logged = {repo for sighting in sightings for repo in self.named(sighting.owner)}
+        self._by_paths = self._vote(sightings)
+        self._logged.update(*self._by_paths.values())
+        self.repos = cache(self._repos)
+
+    def _repos(self, owner: str) -> frozenset[str] | None:
+        """The repositories whose code it may be; None for any."""
+        if known := self.identified(owner):
+            return known
+        if is_nameless(owner):
+            return None
+        if ":" not in owner or _TOOLS.search(owner.lower()):
+            return frozenset()
+        # An application that we cannot place is not one of those that the log calls by another name.
+        return frozenset(self.scanned - self._logged)
+
+    def identified(self, owner: str) -> frozenset[str]:
+        return self.named(owner) or self._by_paths.get(owner, frozenset())
+
+    def is_stranger(self, owner: str) -> bool:
+        """Whether it is surely not scanned code."""
+        return not self.identified(owner) and (":" not in owner or bool(_TOOLS.search(owner.lower())))
+
+    def _named(self, owner: str) -> frozenset[str]:
+        name = owner.removeprefix("app:")
+        if name in self.scanned:
+            return frozenset({name})
+        words = _words(name)
+        if words in self._aliases or ":" not in owner:
+            return frozenset(self._aliases.get(words, ()))
+        if owner == ANONYMOUS or _TOOLS.search(name.lower()):
+            return frozenset()
+        return self.mentioned(name) or self._abbreviated(words)
+
+    def mentioned(self, name: str) -> frozenset[str]:
+        """`billing-worker` and `billing.example.com` mention `billing`. The longest, least plain mention wins."""
+        words = _words(name)[:20]
+        runs = {words[start:end] for end in range(len(words) + 1) for start in range(end)} & self._aliases.keys()
+        rank = {run: (not all(map(_PLAIN.fullmatch, run)), len(run)) for run in runs}
+        return frozenset(repo for run in runs if rank[run] == max(rank.values()) for repo in self._aliases[run])
+
+    def _abbreviated(self, words: tuple[str, ...]) -> frozenset[str]:
+        """`billing-worker` for `acme-billing`, when no other repository has that word."""
+        telling = {word for word in words if not _PLAIN.fullmatch(word)}
+        repos = {repo for alias, each in self._aliases.items() if telling and telling <= set(alias) for repo in each}
+        return frozenset(repos if len(repos) == 1 else ())
+
+    def _vote(self, sightings: list[Sighting]) -> dict[str, frozenset[str]]:
+        """An owner whose name tells nothing is known by its files, if they are a repository's."""
+        paths: dict[str, set[str]] = defaultdict(set)
+        for sighting in sightings:
+            if sighting.frames and not self.named(sighting.owner) and not is_nameless(sighting.owner):
+                paths[sighting.owner].add(sighting.frames[0].path)
+        unnamed = frozenset(self.scanned - self._logged)
+        found = {}
+        for owner, each in paths.items():
+            within = None if ":" in owner else unnamed
+            holders = [{code.partition(":")[0] for code in self._files.find(path, within)} for path in each]
+            votes = Counter(repo for repos in holders for repo in repos)
+            if votes and 4 * sum(map(bool, holders)) >= len(holders):
+                best = {repo for repo, count in votes.items() if count == max(votes.values())}
+                found[owner] = frozenset(best.union(*(repos for repos in holders if len(repos) == 1)))
+        return found

@@ -1,0 +1,79 @@
+"""Which logs would have shown a static flow, had it run."""
+
+from collections import defaultdict
+from functools import cache
+
+from analyzer.diff.matching import Match, Matcher
+from analyzer.diff.owners import is_nameless
+from analyzer.diff.sightings import Sighting, scanned_kind
+from analyzer.diff.sites import Site, host_of
+from analyzer.flows.coverage import Coverage
+
+_Target = tuple[str, str, bool]
+"""A repository (for an access log, a host), a kind of resource and a direction."""
+
+_ANYONE, _SERVED = "", "served"
+_ELSEWHERE = 5
+"""A repository with this many resources of a kind, none of them in the log, talks to another server."""
+
+
+class Reach:
+    def __init__(self, logs: list[Coverage], matcher: Matcher, matches: list[Match], sites: list[Site]) -> None:
+        self._matcher = matcher
+        self._repos: dict[str, set[str]] = defaultdict(set)
+        self._hosts: dict[str, set[str]] = defaultdict(set)
+        self._seen: set[tuple[str, str]] = set()
+        for match in matches:
+            self._learn(match)
+        self._names: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for site in sites:
+            self._names[site.repo, site.flow.kind].add(site.flow.resource)
+        self._logs: dict[_Target, list[Coverage]] = defaultdict(list)
+        for log in logs:
+            for target in self._targets(log):
+                self._logs[target].append(log)
+        self.logs = cache(self._logs_of)
+
+    def target(self, site: Site) -> tuple[_Target, ...]:
+        """What a log must cover to show this flow; any one will do."""
+        kind = site.flow.kind
+        own = (site.repo, kind, site.writes)
+        if kind == "http":
+            served = (host_of(site.flow.resource), _SERVED, site.writes)
+            return (served,) if site.serves else (own, served)
+        elsewhere = (site.repo, kind) not in self._seen and len(self._names[site.repo, kind]) >= _ELSEWHERE
+        return (own,) if elsewhere else (own, (_ANYONE, kind, site.writes))
+
+    def _logs_of(self, targets: tuple[_Target, ...]) -> list[Coverage]:
+        return [log for target in targets for log in self._logs.get(target, ())]
+
+    def _learn(self, match: Match) -> None:
+        repos = {site.repo for site in match.sites}
+        self._seen.update((repo, match.sightings[0].kind) for repo in repos)
+        for seen in match.sightings:
+            if self._is_served(seen, match):
+                self._hosts[seen.owner] |= {host_of(seen.resource), *self._matcher.servers_of(seen)}
+            elif len(repos) == 1 and not self._matcher.owners.identified(seen.owner):
+                self._repos[seen.owner] |= repos
+            if is_nameless(seen.owner) and not seen.frames and not seen.exact_symbol:
+                self._repos[seen.owner].add(_ANYONE)
+
+    def _is_served(self, seen: Sighting, match: Match) -> bool:
+        """Whether a server logged the request, which then has all callers' requests, and not the client."""
+        if seen.kind != "http":
+            return False
+        callers = self._matcher.owners.identified(seen.owner)
+        if callers:
+            return not match.sites and any(route.repo in callers for route in match.routes)
+        return not seen.frames
+
+    def _targets(self, log: Coverage) -> set[_Target]:
+        targets = set()
+        for scope in log.covers:
+            kind, hosts = scanned_kind(scope.kind), self._hosts.get(scope.owner, ())
+            repos = self._matcher.owners.identified(scope.owner) or self._repos.get(scope.owner, set())
+            if kind == "http" and hosts:
+                targets.update((host, _SERVED, scope.writes) for host in hosts)
+            else:
+                targets.update((repo, kind, scope.writes) for repo in repos)
+        return targets

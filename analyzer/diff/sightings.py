@@ -1,0 +1,98 @@
+"""A runtime row, taken apart into what it tells of the code and of the resource."""
+
+import re
+from datetime import date
+from functools import lru_cache
+
+from msgspec import Struct
+
+from analyzer.diff.history import earlier_places
+from analyzer.flows.edge import Flow
+from analyzer.flows.nodes import ANY_FILE, RESOURCE_KINDS, is_source_file, owner_of, split_node
+from analyzer.flows.runtime import Traffic, traffic_of
+
+_PLACE = re.compile(r"(.*?)(?::(\d{1,9}))?")
+_WORDS = re.compile(r"\w+")
+_LIBRARY = re.compile(r"(?:^|/)(?:site|dist)-packages/|/lib/python3")
+_DEFAULT_SCHEMA = re.compile(r"^(?:public|dbo|main)\.(?=[^.]+$)")
+_SERVER_KINDS = {"elasticsearch": "es", "mongodb": "mongo"}
+
+
+class Frame(Struct, frozen=True):
+    path: str
+    line: int = 0
+
+
+class Sighting(Struct, eq=False):
+    flow: Flow
+    traffic: Traffic
+    recent: Traffic | None
+    """The part of the traffic within `--since`."""
+    owner: str
+    resource: str
+    """As a scan would name it."""
+    operation: str
+    frames: tuple[Frame, ...]
+    """Innermost first."""
+    symbol: tuple[str, ...]
+    """The words of a caller's name: `Shop::load` is `("Shop", "load")`."""
+    exact_symbol: bool
+    """Whether the symbol made the access itself. A controller's name only says where the request began."""
+
+    @property
+    def kind(self) -> str:
+        return self.resource.partition(":")[0]
+
+
+def sighting_of(flow: Flow, since: date | None) -> Sighting:
+    traffic = traffic_of(flow)
+    prefix, rest = split_node(flow.code)
+    caller, operation, line = flow.caller, flow.operation, flow.line
+    # data-flow-graph's labels are method names.
+    method = "" if caller or operation.isupper() else operation
+    path = next((text for text in (rest, caller) if is_source_file(text)), "")
+    named_in_node = prefix != "app" and rest not in (ANY_FILE, "?", path) and not rest[:1].isdigit()
+    name = " ".join(text for text in (rest * named_in_node, caller, method) if text and not is_source_file(text))
+    outer = [parse_frame(place) for place in (*flow.get_all("stack"), *earlier_places(flow, since))]
+    frames = [Frame(path.replace("\\", "/").removeprefix("./"), line), *outer] if path else outer
+    return Sighting(
+        flow,
+        traffic,
+        traffic.since(since) if since else traffic,
+        owner_of(flow.code),
+        scanned_name(flow.resource),
+        operation.upper(),
+        tuple(frame for frame in dict.fromkeys(frames) if not _is_framework(frame.path)),
+        tuple(_WORDS.findall(name)),
+        (named_in_node and rest[:1].isupper()) or "::" in name or "\\" in name,
+    )
+
+
+def parse_frame(place: str) -> Frame:
+    match = _PLACE.fullmatch(place.replace("\\", "/"))
+    return Frame(match[1], int(match[2] or 0)) if match else Frame(place)
+
+
+def _is_framework(path: str) -> bool:
+    """sqlcommenter names the driver's or the framework's own file when it finds no other."""
+    library = _LIBRARY.split(path)
+    return len(library) > 1 and library[-1].startswith(("django/", "sqlalchemy/", "psycopg", "celery/", "flask", "."))
+
+
+@lru_cache(maxsize=1 << 16)
+def scanned_name(node: str) -> str:
+    """data-flow-graph's `mysql:shops` is `db:mysql.shops`, which a scan's `db:shops` fits."""
+    prefix, name = split_node(node)
+    kind = _SERVER_KINDS.get(prefix.lower(), prefix.lower())
+    if kind == "db":
+        return "db:" + _DEFAULT_SCHEMA.sub("", name.lower().replace(":", "."))
+    if kind == "http":
+        host, slash, path = name.partition("?" if name != "?" and name[:2] != "?/" else "#")[0].partition("/")
+        return f"http:{'*' if slash and host in ('', '?') else host.lower()}{slash}{path}"
+    if kind in RESOURCE_KINDS:
+        return f"{kind}:{name}"
+    return "db:?" if name == "?" else f"db:{kind}.{name.lower()}"
+
+
+def scanned_kind(prefix: str) -> str:
+    return scanned_name(prefix + ":?").partition(":")[0]

@@ -29,6 +29,11 @@ def write_files(root, files):
     return root
 
 
+def reading(table):
+    """A Python file that reads one table."""
+    return f'import sqlite3\n\nsqlite3.connect("app.db").execute("SELECT id FROM {table}")\n'
+
+
 def git(root, *arguments, author="Test"):
     """Runs git, untouched by the machine's configuration, and returns what it printed."""
     environment = {key: value for key, value in os.environ.items() if not key.startswith("GIT_")}
@@ -66,6 +71,11 @@ class Result:
     def rows(self):
         """The TSV rows of stdout, as lists of fields."""
         return [line.split("\t") for line in self.stdout.splitlines() if line and not line.startswith("#")]
+
+    @property
+    def tables(self):
+        """The names of the tables in the rows."""
+        return {end.removeprefix("db:") for row in self.rows for end in (row[0], row[2]) if end.startswith("db:")}
 
     @property
     def edges(self):

@@ -105,9 +105,7 @@ def _configure(source: Source, own: Config, options: ScanOptions) -> RepositoryC
 def _own_rule_files(rule: str, source: Source, snapshot: Snapshot, scratch: Path) -> list[str]:
     wanted = posixpath.normpath(rule.replace("\\", "/"))
     paths = [
-        path
-        for path in snapshot.paths
-        if path == wanted or (path.startswith(f"{wanted}/") and path.endswith(".toml") and "/../" not in f"/{path}")
+        path for path in snapshot.paths if path == wanted or (path.startswith(f"{wanted}/") and path.endswith(".toml"))
     ]
     if not paths:
         raise InputError(f"{source.root / FILE_NAME}: `rules` names {rule}, which is no rule file in this repository")

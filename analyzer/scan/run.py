@@ -41,6 +41,11 @@ def effective_config(sources: Sequence[Source], options: ScanOptions) -> Config:
         return _joined_config(files, options)
 
 
+def repository_name(source: Source, options: ScanOptions) -> str:
+    with _enrolled([source], options) as files:
+        return next(iter(files))
+
+
 @contextmanager
 def _enrolled(sources: Sequence[Source], options: ScanOptions) -> Iterator[dict[str, Files]]:
     with TemporaryDirectory(prefix="dfg-rules-") as scratch:
@@ -73,7 +78,7 @@ def _analyse(
     # Imported here so that a scan in which nothing changed loads no parser, interpreter or pool.
     from analyzer.scan.schedule import Schedule
     from analyzer.sources.pool import SupervisedPool, usable_cores
-    from analyzer.sql.reader import check_dialect
+    from analyzer.sql.dialects import check_dialect
 
     for dialect in sorted({files[name].member.config.dialect for name in stale} - {""}):
         check_dialect(dialect)

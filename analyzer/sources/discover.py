@@ -69,14 +69,26 @@ def _clone(url: str, *, history: bool) -> Path:
 
 def _roots(folder: Path) -> list[Path]:
     if git.is_checkout(folder):
-        return [folder]
+        return _gathered(folder) or [folder]
     checkouts = list(_checkouts(folder))
-    if not checkouts and any(name in _PROJECT_FILES or kinds.is_source(name) for name in os.listdir(folder)):
+    if not checkouts and _is_project(folder):
         return [folder]
     # This folder is no repository, so its links are the user's own way of gathering some.
     children = _subfolders(folder, follow_links=True)
     checkouts += [child for child in children if child.is_symlink() and git.is_checkout(child)]
     return sorted(checkouts) or [child for child in children if not _leads_back(child, folder)] or [folder]
+
+
+def _is_project(folder: Path) -> bool:
+    return any(name in _PROJECT_FILES or kinds.is_source(name) for name in os.listdir(folder))
+
+
+def _gathered(checkout: Path) -> list[Path]:
+    """The clones in a checkout that only gathers them, having no source of its own."""
+    if _is_project(checkout):
+        return []
+    clones = list(_checkouts(checkout))
+    return clones if clones and not any(map(kinds.is_source, Source(checkout).open().paths)) else []
 
 
 def _leads_back(child: Path, folder: Path) -> bool:

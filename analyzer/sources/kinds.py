@@ -9,8 +9,8 @@ from pathlib import Path
 from pathspec import GitIgnoreSpec
 
 MEGABYTE = 2**20
-PYTHON_LIMIT = 5 * MEGABYTE
-FILE_LIMIT = 20 * MEGABYTE
+FILE_LIMIT = 5 * MEGABYTE
+SQL_LIMIT = 20 * MEGABYTE
 
 _SQL = re.compile(
     r"\.(?:sql|pgsql|psql)(?:\.(?:postgres(?:ql)?|pg|sqlite3?|mysql|mariadb|mssql|oracle|snowflake|bigquery|redshift"
@@ -37,7 +37,7 @@ def is_source(path: str) -> bool:
 
 
 def size_limit(path: str) -> int:
-    return PYTHON_LIMIT if is_python(path) else FILE_LIMIT
+    return SQL_LIMIT if is_sql(path) else FILE_LIMIT
 
 
 def holds_secrets(path: str) -> bool:

@@ -17,6 +17,7 @@ _RUN_BY_NAME = re.compile(r"(?:^|/)(?:management/commands|migrations|versions|da
 _TEST_CODE = re.compile(rb"^\s*(?:(?:import|from) +(?:pytest|unittest|django\.test)\b|class +Test)", re.MULTILINE)
 _ENTRY_POINT = re.compile(rb"^@(?:\w+\.)*(?:task|shared_task|actor|route|get|post|put|delete|command)\b", re.MULTILINE)
 _VENDOR_FOLDER = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|3rd[_-]?party|build/lib)/", re.IGNORECASE)
+_SHEBANG = re.compile(rb"#![^\n]{0,200}(?:python|uv run)")
 _APPLICATION_FILES = ("apps.py", "models.py", "views.py", "urls.py", "routes.py", "router.py", "tasks.py")
 
 
@@ -33,7 +34,7 @@ class Selection:
 
 
 def select(snapshot: Snapshot, skip: Sequence[str], only: Sequence[str], *, include_tests: bool) -> Selection:
-    sources = [path for path in snapshot.paths if kinds.is_source(path)]
+    sources = [path for path in snapshot.paths if kinds.is_source(path) or _is_script(path, snapshot)]
     selection = Selection(total=len(sources))
     if only:
         selection.product = [path for path in sources if path in only]
@@ -55,6 +56,13 @@ def select(snapshot: Snapshot, skip: Sequence[str], only: Sequence[str], *, incl
         else:
             selection.product.append(path)
     return selection
+
+
+def _is_script(path: str, snapshot: Snapshot) -> bool:
+    """A Python program with no extension, as cron jobs often are."""
+    if path not in snapshot.executables or "." in path.rpartition("/")[2]:
+        return False
+    return bool(_SHEBANG.match(snapshot.get(path) or b""))
 
 
 def _vendor_folder(path: str, present: set[str]) -> str:

@@ -15,7 +15,7 @@ from analyzer.errors import InputError
 from analyzer.sources import kinds
 from analyzer.sources.git import Git, GitError, enclosing_checkout, is_bare, is_checkout
 
-_SUBMODULE, _LINK = "160000", "120000"
+_SUBMODULE, _LINK, _EXECUTABLE = "160000", "120000", "100755"
 
 
 class Unavailable(Exception):
@@ -30,6 +30,7 @@ class Snapshot(ABC):
         """Symbolic links, and the paths they lead to."""
         self.left_out: dict[str, str] = {}
         """Files and folders that are not in `paths` though nothing ignores them, and why."""
+        self.executables: set[str] = set()
         self._files: set[str] = set()
 
     @cached_property
@@ -55,11 +56,13 @@ class Snapshot(ABC):
         except Unavailable:
             return None
 
-    def _admit(self, path: str, link_target: str | None = None) -> None:
+    def _admit(self, path: str, link_target: str | None = None, *, executable: bool = False) -> None:
         if not kinds.fits_a_row(path):
             self.left_out[ascii(path)[1:-1]] = "its name holds a control character or is not UTF-8"
         elif link_target is None:
             self._files.add(path)
+            if executable:
+                self.executables.add(path)
         elif link_target.partition("/")[0] in ("..", ""):
             self.left_out[path] = "a link out of the repository, which is not followed"
         else:
@@ -95,7 +98,7 @@ class WorkingTree(Snapshot):
             if stat.S_ISLNK(mode):
                 self._admit(path, Path(os.path.relpath(os.path.realpath(full), self._root)).as_posix())
             elif stat.S_ISREG(mode) and is_real(os.path.dirname(full)):
-                self._admit(path)
+                self._admit(path, executable=bool(mode & stat.S_IXUSR))
 
     def _list(self, prefix: str) -> list[str]:
         """Git knows best what is ignored, unless it has nothing to say about this folder."""
@@ -191,7 +194,7 @@ class Commit(Snapshot):
                 self._list_submodule(git.root / name, blob, f"{path}/")
             elif mode != _LINK:
                 self._blobs[path] = git, blob
-                self._admit(path)
+                self._admit(path, executable=mode == _EXECUTABLE)
             elif git.size(blob):
                 target = posixpath.join(posixpath.dirname(path), os.fsdecode(git.content(blob)))
                 self._admit(path, posixpath.normpath(target))

@@ -1,0 +1,139 @@
+import os
+import pty
+import signal
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from analyzer.scan import lowered, worker
+from analyzer.sources import kinds
+from analyzer.syntax import lower
+from tests.helpers import DFG, dfg, dfg_process, reading, scan, write_files
+
+forked = pytest.mark.skipif(sys.platform != "linux", reason="workers inherit a patch only when forked")
+
+
+@pytest.fixture(autouse=True)
+def _own_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("DFG_CACHE_DIR", str(tmp_path_factory.mktemp("cache")))
+
+
+def warnings(result):
+    return [line for line in result.stderr.splitlines() if line.startswith("warning:")]
+
+
+def test_each_unreadable_file_costs_itself_and_one_warning(tmp_path):
+    bad = {
+        "conflict.py": "a = 1\n<<<<<<< ours\n",
+        "old.py": 'print "hello"\n',
+        "binary.py": bytes(range(256)),
+        "nested.py": "x = " + "(" * 20_000 + ")" * 20_000,
+        "huge.py": b"#" * (kinds.FILE_LIMIT + 1),
+        "dump.sql": b" " * (kinds.SQL_LIMIT + 1),
+    }
+    shop = write_files(tmp_path / "shop", {**bad, "good.py": reading("good")})
+    result = scan(shop)
+    assert result.tables == {"good"}
+    assert [line.split(":")[2] for line in warnings(result)] == sorted(bad)
+    assert "1 file read, 0 skipped, 6 could not be read" in result.stderr
+    assert result.stdout.count("# dfg-unread") == len(bad)
+    strict = dfg("scan", shop, "--strict")
+    assert (strict.exit_code, strict.stdout, strict.stderr) == (1, result.stdout, result.stderr)
+
+
+def spin():
+    while True:
+        pass
+
+
+@forked
+@pytest.mark.parametrize("path", ["bad.py", "test_imported.py"])
+@pytest.mark.parametrize(
+    ("mishap", "reason"),
+    [
+        (lambda: signal.raise_signal(signal.SIGSEGV), "parsing it crashed"),
+        (lambda: signal.raise_signal(signal.SIGKILL), "parsing it was killed or ran out of memory"),
+        (spin, "parsing it took more than 0.3 s"),
+    ],
+)
+def test_a_file_that_kills_or_hangs_its_worker_costs_only_itself(tmp_path, monkeypatch, path, mishap, reason):
+    real = lower.lower
+    monkeypatch.setattr(lower, "lower", lambda content: mishap() if b"poison" in content else real(content))
+    monkeypatch.setattr(lowered, "SECONDS_PER_FILE", 0.3)
+    monkeypatch.setattr(lowered, "_SECONDS_PER_BATCH", 0.3)
+    files = {"a.py": reading("a") + "import test_imported\n", path: reading("poison"), "z.py": reading("z")}
+    result = scan(write_files(tmp_path / "shop", files))
+    assert result.tables == {"a", "z"}
+    assert warnings(result) == [f"warning: could not read shop:{path}: {reason}"]
+
+
+@forked
+@pytest.mark.parametrize("mishap", [lambda: signal.raise_signal(signal.SIGKILL), lambda: 1 / 0])
+def test_an_analysis_that_dies_is_announced_and_not_remembered(tmp_path, monkeypatch, mishap):
+    write_files(tmp_path, {"shop/a.py": reading("a"), "shop/b.py": reading("b"), "billing/c.py": reading("c")})
+    real = worker.analyse
+    with monkeypatch.context() as patch:
+        patch.setattr(worker, "analyse", lambda tree, others: mishap() if tree.name == "shop" else real(tree, others))
+        result = scan(tmp_path, env={"DFG_DEBUG": None})
+    assert result.tables == {"c"}
+    assert "NO FLOWS FROM shop" in result.stderr
+    assert len(warnings(result)) == result.stdout.count("# dfg-unread") == 2
+    assert scan(tmp_path).tables == {"a", "b", "c"}
+
+
+def test_scanning_the_current_folder_imports_nothing_from_it(tmp_path):
+    trap = f"open({str(tmp_path / 'ran')!r}, 'w')\n"
+    names = ["sitecustomize.py", "libcst.py", "git.py", "signal.py", "multiprocessing/__init__.py", "setup.py"]
+    shop = write_files(tmp_path / "shop", {**dict.fromkeys(names, trap), "a.py": reading("a")})
+    assert dfg_process("scan", ".", cwd=shop).tables == {"a"}
+    assert not (tmp_path / "ran").exists()
+
+
+def is_running(pid):
+    status = Path(f"/proc/{pid}/stat")
+    return status.exists() and status.read_text().rpartition(") ")[2][0] != "Z"
+
+
+def wait_for(condition):
+    deadline = time.monotonic() + 60
+    while not (value := condition()):
+        assert time.monotonic() < deadline
+        time.sleep(0.02)
+    return value
+
+
+@forked
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
+def test_a_stopped_scan_leaves_no_worker_and_no_output(tmp_path, stop):
+    shop = write_files(tmp_path / "shop", {"a.py": reading("a")})
+    announce = f"import os; os.mkdir({str(tmp_path)!r} + f'/worker-{{os.getpid()}}')\nwhile True: pass"
+    hang = f"import analyzer.syntax.lower as m; m.lower = lambda _: exec({announce!r}); "
+    command = [*DFG[:-1], hang + DFG[-1], "scan", shop, "-o", tmp_path / "out.tsv"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as process:
+        [busy] = wait_for(lambda: list(tmp_path.glob("worker-*")))
+        process.send_signal(stop)
+        assert process.communicate(timeout=15)[1].strip() == ""
+    assert process.returncode in (130, -signal.SIGKILL)
+    wait_for(lambda: not is_running(busy.name.removeprefix("worker-")))
+    assert not (tmp_path / "out.tsv").exists()
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+def test_a_full_disk_is_an_error(tmp_path):
+    result = dfg("scan", write_files(tmp_path, {"a.py": reading("a")}), "-o", "/dev/full")
+    assert result.exit_code == 2
+    assert "No space left" in result.stderr
+
+
+def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(tmp_path):
+    shop = write_files(tmp_path, {"a.py": reading("a")})
+    screen, terminal = pty.openpty()
+    subprocess.run([*DFG, "scan", shop], stdout=subprocess.DEVNULL, stderr=terminal, check=True)
+    shown = os.read(screen, 65536).decode()
+    os.close(screen)
+    os.close(terminal)
+    assert "100%" in shown
+    assert "%" not in scan(shop, "--no-cache").stderr

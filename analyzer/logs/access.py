@@ -1,0 +1,49 @@
+"""Access logs in the common and combined formats: nginx, Apache and varnishncsa."""
+
+import re
+
+from analyzer.logs.caller import app_of
+from analyzer.logs.masking import mask_key
+from analyzer.logs.recorder import Event, Recorder
+from analyzer.logs.source import Source
+
+QUOTED = r'"((?:[^"\\\n]++|\\.)*+)"'
+BRACKETED_TIME = r"\[(\d\d?/\w{3}/\d{4}:[^\]\n]{8,24}|\d{4}-\d\d-\d\dT[^\]\n]{8,24})\]"
+LINE = rf"([^\[\n{{]{{0,400}}(?:\[[\da-f:]+\][^\[\n]{{0,200}})?){BRACKETED_TIME} +(?:([^\s\"]+) +)?{QUOTED} (\d{{3}})\b"
+
+_LINE = re.compile(rf"{LINE}(?: \S+ {QUOTED} {QUOTED})?")
+_REQUEST = re.compile(r"([A-Z]+) ((?:/|https?://)\S*)(?: HTTP/[\d.]+)?")
+_HOST = re.compile(r"(?:[A-Za-z0-9-]+\.)*[A-Za-z][A-Za-z0-9-]*(?::\d+)?")
+_PRODUCT = re.compile(r"[A-Za-z][A-Za-z._-]{0,40}\d{0,2}(?=/|$| \()")
+_GENERIC_CLIENT = re.compile(r"python|curl|wget|go-http|okhttp|java|axios|node|apache-http|aiohttp", re.I)
+
+
+def read_access_log(source: Source, recorder: Recorder) -> None:
+    for number, line in source.lines():
+        match = _LINE.match(line)
+        if not match:
+            if not line.isspace():
+                source.skip(number, "not an access log line")
+            continue
+        recorder.records += 1
+        start, time, after_time, request_line, status, _, agent = match.groups("")
+        fields = start.split()
+        if request := _REQUEST.fullmatch(request_line):
+            # vhost_combined puts the host before the client, the identity and the user.
+            in_front = fields[0] if len(fields) > 3 and fields[1] != "-" else ""
+            host = next((name for name in (in_front, after_time) if _HOST.fullmatch(name)), "")
+            event = Event(recorder.time(time), _client(agent, fields[-1] if len(fields) > 2 else ""))
+            recorder.add_request(event, request[1], request[2], host, int(status))
+        else:
+            recorder.failed += int(status) >= 400
+
+
+def _client(agent: str, user: str) -> str:
+    """The program that called, else its user. An address may be a person's, so it is never used."""
+    match = _PRODUCT.match(agent)
+    product = match[0] if match else ""
+    if product == "Mozilla":
+        return "browser"
+    # Some APIs take their key as the user.
+    user = user if mask_key(user) == user else ""
+    return app_of(user, product) if _GENERIC_CLIENT.match(product) else app_of(product, user)

@@ -1,0 +1,115 @@
+"""Log documents from Elasticsearch: hits, or just their `_source`."""
+
+import re
+from collections.abc import Iterator
+
+from analyzer.logs.caller import app_of, place_of
+from analyzer.logs.json_stream import Document, lookup, objects_at, read_documents, text_at
+from analyzer.logs.recorder import Event, Recorder
+from analyzer.logs.source import Source
+
+FIELDS = {
+    "statement": (
+        *("db.statement", "db.query.text", "span.db.statement", "postgresql.log.query", "mysql.slowlog.query"),
+        *("sql", "@context.sql", "@fields.sql"),
+    ),
+    "message": ("message", "@message", "msg"),
+    "time": ("@timestamp", "timestamp", "time"),
+    "app": ("service.name", "appname", "application", "app", "user.name"),
+    "file": ("log.origin.file.name", "code.file.path", "code.filepath"),
+    "line": ("log.origin.file.line", "code.line.number", "code.lineno"),
+    "function": ("log.origin.function", "code.function.name", "code.function", "@context.method"),
+    "outcome": ("event.outcome",),
+    "level": ("log.level", "severity", "level", "levelname"),
+    "error": ("error.type", "error.message", "@exception.class", "@exception.message"),
+    "duration": (),
+    "method": ("http.request.method",),
+    "url": ("url.full", "url.original", "url.path"),
+    "host": ("url.domain",),
+    "status": ("http.response.status_code",),
+}
+"""Where each fact is looked for, ECS first. `--field` replaces an entry."""
+
+_MILLISECONDS_PER_UNIT = {"event.duration": 1e-6, "span.duration.us": 1e-3, "@context.elapsed": 1e3}
+_FAILED = frozenset({"failure", "failed", "false", "error", "err", "fatal", "critical", "crit", "alert", "emergency"})
+_DJANGO_LINE = re.compile(r"\(\d+\.\d+\) (.*?); args=", re.DOTALL)
+_LABEL = re.compile(r"(?:SQL:?|[Ss]ql:|[Qq]uery:)\s+")
+_NAME = r'[\w."`]++'
+_BARE_SQL = re.compile(
+    rf"""(?:\s|/\*.*?\*/|--[^\n]*\n|\()*+(?:
+        (?-i:SELECT\s.*?\sFROM\s|TRUNCATE\s|MERGE\s+INTO\s|COPY\s+{_NAME}\s*(?:\(|FROM|TO))
+      | (?-i:(?:INSERT|REPLACE|UPDATE|DELETE)\s.{{0,200}}?\b(?:INTO|SET|FROM)\s)
+      | select\s+(?:\*|count\(|[\w.]+,)[^\n]*?\s*from\s+{_NAME}\s*(?:;|$|(?:\w+\s+)?(?:where|join|order\ by|limit)\b)
+      | select\s+{_NAME}\s+from\s+{_NAME}\s+where\s+{_NAME}\s*[=<>]
+      | insert\s+into\s+{_NAME}\s*(?:\(|values\b|select\b)
+      | update\s+{_NAME}\s+set\s+{_NAME}\s*=
+      | delete\s+from\s+{_NAME}\s+where\s+{_NAME}\s*(?:[=<>]|in\s*\()
+      | with\s+\w+\s+as\s*\(
+    )""",
+    re.VERBOSE | re.IGNORECASE | re.DOTALL,
+)
+
+
+class Documents:
+    """Reads documents into a recorder."""
+
+    def __init__(self, recorder: Recorder) -> None:
+        self._recorder = recorder
+        self._fields = FIELDS | {role: (path,) for role, path in recorder.options.fields.items()}
+
+    def read(self, hit: Document) -> None:
+        document = hit.get("_source") or hit.get("fields") if "_id" in hit or "_source" in hit else hit
+        if lookup(document, "postgresql.log.query_step") in ("parse", "bind"):
+            return
+        sql = self._statement(document)
+        method, url, status = (self._text(document, role) for role in ("method", "url", "status"))
+        if not sql and not (method and url and re.fullmatch(r"\d{3}", status)):
+            return
+        self._recorder.records += 1
+        place = place_of(*(self._text(document, role) for role in ("file", "line", "function")))
+        time = self._recorder.time(self._text(document, "time"))
+        event = Event(time, app_of(self._text(document, "app")), place, self._duration(document))
+        if not sql:
+            self._recorder.add_request(event, method.upper(), url, self._text(document, "host"), int(status))
+        elif self._failed(document):
+            self._recorder.failed += 1
+        else:
+            self._recorder.add_sql(event, sql, "", event.app)
+
+    def _text(self, document: object, role: str) -> str:
+        return text_at(document, *self._fields[role])
+
+    def _statement(self, document: object) -> str:
+        statement = self._text(document, "statement")
+        text = statement or self._text(document, "message")
+        if django := _DJANGO_LINE.match(text):
+            return django[1]
+        if label := _LABEL.match(text):
+            text = text[label.end() :]
+            # After a label, a keyword in capitals is enough; `SQL update from the vendor arrived` is prose.
+            if re.match(r"[A-Z]{4,}\s|/\*|--", text):
+                return text
+        return text if statement or _BARE_SQL.match(text) else ""
+
+    def _failed(self, document: object) -> bool:
+        if outcome := self._text(document, "outcome").lower().replace("unknown", ""):
+            return outcome in _FAILED
+        has_error = any(lookup(document, path) for path in self._fields["error"])
+        return has_error or self._text(document, "level").lower() in _FAILED
+
+    def _duration(self, document: object) -> float | None:
+        for path, factor in (dict.fromkeys(self._fields["duration"], 1.0) or _MILLISECONDS_PER_UNIT).items():
+            if re.fullmatch(r"\d{1,18}(?:\.\d+)?(?:e-\d+)?", text := text_at(document, path)):
+                return float(text) * factor
+        return None
+
+
+def read_export(source: Source, recorder: Recorder) -> None:
+    documents = Documents(recorder)
+    for hit in _hits(source):
+        documents.read(hit)
+
+
+def _hits(source: Source) -> Iterator[Document]:
+    for _, document in read_documents(source, bool):
+        yield from objects_at(document, "hits.hits") or [document]

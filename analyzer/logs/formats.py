@@ -1,0 +1,61 @@
+"""The log formats, and how each is recognised."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from analyzer.logs import access, aws, elk, mysql, otlp, pg_stat_statements, postgres, redis_capture, redis_monitor
+from analyzer.logs.recorder import Recorder
+from analyzer.logs.source import Source
+from analyzer.logs.tcp import PCAP_MAGICS, PCAPNG_MAGIC
+
+
+class Format(NamedTuple):
+    read: Callable[[Source, Recorder], None]
+    line: str = ""
+    """A pattern for the start of a line."""
+    key: str = ""
+    """A pattern for a key, if the format is JSON."""
+
+
+FORMATS = {
+    "postgres-csv": Format(postgres.read_csvlog, postgres.CSV_RECORD),
+    "postgres-json": Format(postgres.read_jsonlog, key="error_severity"),
+    "pg-stat-statements": Format(pg_stat_statements.read_export, pg_stat_statements.HEADER),
+    "mysql-general": Format(mysql.read_general, mysql.GENERAL_ENTRY),
+    "mysql-slow": Format(mysql.read_slow, mysql.SLOW_ENTRY),
+    "redis-monitor": Format(redis_monitor.read_monitor, redis_monitor.LINE),
+    "redis-pcap": Format(redis_capture.read_capture),
+    "s3-access": Format(aws.read_s3_log, aws.S3_LINE),
+    "access": Format(access.read_access_log, access.LINE),
+    "postgres": Format(postgres.read_stderr, rf"(?!\t).{{0,400}}?{postgres.SEVERITY}"),
+    "otlp": Format(otlp.read_traces, key="resource_?[sS]pans|scope_?[sS]pans"),
+    "cloudtrail": Format(aws.read_cloudtrail, key="eventSource|CloudTrailEvent"),
+    "elk": Format(elk.read_export),
+}
+
+_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
+_JSON_LINE = re.compile(r'\{\s*"')
+_LINE_START = 4096
+
+
+def recognise(head: bytes) -> str:
+    """The format of the first line that has one, since later lines may only quote another. Empty if none has."""
+    if head.startswith((*PCAP_MAGICS, PCAPNG_MAGIC)):
+        return "redis-pcap"
+    text = head.decode("utf-8-sig", "replace")
+    if _JSON_START.match(text):
+        return _json_format(text)
+    patterns = {name: re.compile(format.line) for name, format in FORMATS.items() if format.line}
+    for line in text.split("\n"):
+        if _JSON_LINE.match(line):
+            return _json_format(text)
+        for name, pattern in patterns.items():
+            if pattern.match(line, 0, _LINE_START):
+                return name
+    return "mysql-general" if re.match(mysql.BANNER, text) else ""
+
+
+def _json_format(text: str) -> str:
+    keys = (name for name, format in FORMATS.items() if format.key and re.search(rf'"(?:{format.key})"\s*:', text))
+    return "elk" if re.search(r'"_source"\s*:', text) else next(keys, "elk")

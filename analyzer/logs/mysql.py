@@ -1,0 +1,90 @@
+"""The general and slow query logs of MySQL and MariaDB."""
+
+import re
+
+from analyzer.logs.caller import app_of
+from analyzer.logs.recent import Recent
+from analyzer.logs.recorder import Event, Recorder
+from analyzer.logs.source import Source
+from analyzer.logs.statements import read_statement
+
+GENERAL_ENTRY = (
+    r"(?:(\d{6} [ \d]\d:\d\d:\d\d)\t|(\d{4}-\d\d-\d\dT[\d:.]{8,15}(?:Z|[+-]\d\d:\d\d)?)\t?|\t\t)"
+    r" *(\d{1,20}) ([A-Z][A-Za-z_ ]{2,24})(?:\t|\r?$)"
+)
+SLOW_ENTRY = r"# (?:Time: \d|User@Host: )"
+BANNER = r"\S.{0,300}, Version: .{0,300}started with:|Tcp port: \d|TCP Port: \d|Time\s+Id\s+Command\s+Argument"
+
+_GENERAL = re.compile(GENERAL_ENTRY)
+_BANNER = re.compile(BANNER)
+_SLOW_HEADER = re.compile(r"(?:#[^\n]*\n)*+(?:use [^\n]*;\r?\n)?(?:SET [\w=,]*?timestamp=([\d.]+);\r?\n)?")
+_SLOW_USER = re.compile(r"# User@Host: ([^\[\s]*)")
+_SLOW_TIME = re.compile(r"# Time: ([^\r\n]+)")
+_SLOW_SESSION = re.compile(r"(?:Thread_id|\bId): +(\d+)")
+_SLOW_DURATION = re.compile(r"Query_time: (\d{1,12}\.\d+)")
+_SLOW_FAILURE = re.compile(r"\b(?:Last_errno|Errno): [1-9]")
+_PREPARE = re.compile(r"""\s*PREPARE\s+`?(\w+)`?\s+FROM\s+(['"])(.*)\2""", re.IGNORECASE | re.DOTALL)
+
+
+def read_general(source: Source, recorder: Recorder) -> None:
+    users: Recent[str, str] = Recent()
+    time = ""
+    for line, record in source.records(re.compile(f"{GENERAL_ENTRY}|{BANNER}").match):
+        entry = _GENERAL.match(record)
+        if not entry:
+            _pass_over(record, line, recorder)
+            continue
+        recorder.records += 1
+        # MariaDB and MySQL 5.6 print the time only when it changes.
+        time = entry[1] or entry[2] or time
+        session, command, argument = entry[3], entry[4], record[entry.end() :]
+        if command in ("Connect", "Change user") and not argument.startswith("Access denied"):
+            users.put(session, app_of(argument.partition("@")[0]))
+        elif command == "Quit":
+            users.drop(session)
+        elif command in ("Query", "Execute") and source.is_whole(line, record):
+            # An EXECUTE statement is followed by an `Execute` entry with the text, so its name is not looked up.
+            shape, place = read_statement(argument, "mysql")
+            recorder.add_accesses(Event(recorder.time(time), users.get(session) or "", place), shape.accesses)
+
+
+def read_slow(source: Source, recorder: Recorder) -> None:
+    recorder.partial = "slow queries only"
+    time = ""
+    for line, record in source.records(re.compile(f"{SLOW_ENTRY}|{BANNER}").match):
+        if stamp := _SLOW_TIME.match(record):
+            time = stamp[1]
+        header = _SLOW_HEADER.match(record)
+        assert header
+        fields, sql = header[0], record[header.end() :]
+        duration = _SLOW_DURATION.search(fields)
+        if not duration:
+            _pass_over(record[stamp.end() :] if stamp else record, line, recorder)
+            continue
+        recorder.records += 1
+        if _SLOW_FAILURE.search(fields):
+            recorder.failed += 1
+        elif not sql.rstrip().endswith(";") and "# administrator command" not in fields and ";" not in sql:
+            recorder.skip(line, "cut short")
+        else:
+            user, session = _SLOW_USER.search(fields), _SLOW_SESSION.search(fields)
+            event = Event(recorder.time(header[1] or time), app_of(user[1] if user else ""))
+            event.duration = float(duration[1]) * 1000
+            recorder.add_sql(event, _as_standard_prepare(sql), "mysql", session[1] if session else "")
+
+
+def _as_standard_prepare(sql: str) -> str:
+    """`PREPARE name FROM 'text'` as `PREPARE name AS text`."""
+    match = _PREPARE.match(sql)
+    if not match:
+        return sql
+    name, quote, text = match.groups()
+    text = re.sub(rf"\\(.)|{quote}({quote})", lambda escape: (escape[1] or escape[2]).strip("nrt") or " ", text)
+    return f"PREPARE {name} AS {text}"
+
+
+def _pass_over(record: str, line: int, recorder: Recorder) -> None:
+    if _BANNER.match(record):
+        recorder.recognised = True
+    elif record.strip():
+        recorder.skip(line, "not a MySQL log entry")

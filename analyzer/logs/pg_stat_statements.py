@@ -1,0 +1,61 @@
+"""A CSV export of the `pg_stat_statements` view, with any columns that include `query` and `calls`."""
+
+import csv
+import re
+from collections.abc import Iterator
+from itertools import chain
+
+from analyzer.logs.caller import app_of
+from analyzer.logs.recorder import Event, Recorder
+from analyzer.logs.source import MAX_RECORD, Source
+from analyzer.logs.statements import read_statement
+
+HEADER = r'(?i:(?=(?:[\w" ]*[,;\t|])*+[\w" ]*\r?$)(?=.*\bquery *"? *(?:[,;\t|]|\r?$))(?=.*\bcalls\b))'
+
+_CALLS = re.compile(r"(\d{1,3}(?:[,. '\u00a0\u202f]\d{3}){1,5}|\d{1,19})(?:[.,]00?)?")
+_USER_COLUMNS = ("usename", "rolname", "username", "user")
+_NEARLY_FULL = 4500
+"""The view holds 5,000 statements by default, and forgets the rarest to make room."""
+
+
+def read_export(source: Source, recorder: Recorder) -> None:
+    for line, row in _rows(source):
+        calls = _CALLS.fullmatch(row["calls"].strip())
+        if not calls:
+            source.skip(line, "`calls` is not a whole number")
+            continue
+        recorder.records += 1
+        if row["query"] == "<insufficient privilege>":
+            source.skip(line, "the query is hidden; export as a member of pg_read_all_stats")
+            recorder.partial = "some queries are hidden"
+        elif count := int(re.sub(r"\D", "", calls[1])):
+            shape, place = read_statement(row["query"], "postgres")
+            event = Event(None, app_of(*(row.get(column, "") for column in _USER_COLUMNS)), place, count=count)
+            # The view credits each EXECUTE to its PREPARE.
+            recorder.add_accesses(event, shape.accesses + tuple(chain(*(found for _, found in shape.prepares))))
+    if recorder.records >= _NEARLY_FULL:
+        recorder.partial = "the view may have dropped rare statements"
+
+
+def _rows(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
+    csv.field_size_limit(MAX_RECORD)
+    lines = source.lines()
+    start, header = next((pair for pair in lines if re.match(HEADER, pair[1])), (0, ""))
+    separator = max(",;\t|", key=header.count)
+    columns = [name.strip(' "\r\n').lower() for name in header.split(separator)]
+    if not {"query", "calls"} <= set(columns):
+        return
+    reader = csv.reader((line for _, line in lines), delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        line = start + reader.line_num + 1
+        try:
+            row = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            source.skip(line, "cut short or not CSV")
+            continue
+        if len(row) > max(columns.index("query"), columns.index("calls")) and any(row):
+            yield line, dict(zip(columns, row, strict=False))
+        elif any(row):
+            source.skip(line, "cut short or not CSV")

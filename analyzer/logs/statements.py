@@ -1,0 +1,142 @@
+"""What logged SQL touches. Literals are cut out first, so each shape is read once and no value can leak."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from analyzer.logs.caller import NOWHERE, Place, place_in_comments
+from analyzer.logs.recent import Recent
+from analyzer.sql.reader import read_sql
+
+_MAX_CACHED = 4096
+_STANDARD_STRING = r"'(?:[^']++|'')*+'?"
+_ESCAPED_STRING = r"'(?:[^'\\]++|\\.?|'')*+'?"
+_NUMBER = r"\d[\w.]*+"
+_BLOCK_COMMENT = r"/\*.*?(?:\*/|\Z)"
+
+
+def _lexer(code: str, comment: str, literal: str) -> re.Pattern[str]:
+    """Matches a run of code and the comment or literal that ends it. The third group is a dollar quote's tag."""
+    plain = r"""[^'"`\d/$\#-]++|(?<=[\w$])\d++|/(?!\*)|`[^`]*+`?"""
+    return re.compile(rf"((?:{plain}|{code})*+)(?:({comment})|{literal}|{_NUMBER}|\Z)", re.DOTALL)
+
+
+_POSTGRES = _lexer(
+    code=r""""[^"]*+"?|-(?!-)|\#|(?<=\w)\$|\$(?!(?:[^\W\d]\w*+)?\$)""",
+    comment=rf"/\*(?:[^/*]++|{_BLOCK_COMMENT}|/|\*(?!/))*+(?:\*/)?|--[^\n]*+",
+    literal=rf"(?<=\W[eE]){_ESCAPED_STRING}|{_STANDARD_STRING}|(\$\w*+\$).*?(?:\3|\Z)",
+)
+_MYSQL = _lexer(
+    code=r"""-(?!-\s)|\$|(?i:(?<=from )|(?<=join )|(?<=into )|(?<=update )|(?<="\.))"\w++"|\d++(?=_\w)""",
+    comment=rf"{_BLOCK_COMMENT}|--[^\n]*+|\#[^\n]*+",
+    literal=_ESCAPED_STRING + "|" + _ESCAPED_STRING.replace("'", '"') + "()",
+)
+_LOOKS_LIKE_MYSQL = re.compile(r"""\A[^']*`|\\'(?![\s,);]|\Z)""")
+_REPEATS = re.compile(r"(?:''|0|\$\d+|\?|%s)(?:\s*,\s*(?:''|0|\$\d+|\?|%s))+")
+_ROW = r"\((?:[^()]++|\([^()]*+\))*+\)"
+_MORE_ROWS = re.compile(rf"(\bVALUES\s*{_ROW})(?:\s*,\s*(?![^)]*?\bSELECT\b){_ROW})+", re.IGNORECASE)
+_SQL_PIECE = re.compile(r"""(?:[^;"`]++|"[^"]*+"?|`[^`]*+`?)++""")
+_PREPARE = re.compile(r'PREPARE\s+("[^"]+"|\w+)\s*(?:\(.*?\)\s*)?AS\b(.*)', re.IGNORECASE | re.DOTALL)
+_EXECUTE = re.compile(r'EXECUTE\s+(?!IMMEDIATE\b)("[^"]+"|`[^`]+`|\w+)', re.IGNORECASE)
+_EXPLAINED_AND_RUN = re.compile(
+    r"EXPLAIN\s+(?:ANALY[SZ]E(?:\s+VERBOSE)?|\((?=[^)]*ANALY[SZ]E(?!\s+(?:false|off|0)))[^)]*\))", re.IGNORECASE
+)
+_CURSOR = re.compile(r'DECLARE\s+(?:"[^"]+"|\w+)[\w\s]*?\bCURSOR\b[\w\s]*?\bFOR\b', re.IGNORECASE)
+_ROUTINE = re.compile(
+    r"(?:CREATE|ALTER)\s+(?:OR\s+REPLACE\s+)?(?:DEFINER\s*=\s*\S+\s+)?(?:CONSTRAINT\s+|AGGREGATE\s+)?"
+    r"(?:FUNCTION|PROCEDURE|TRIGGER|EVENT|RULE)\b",
+    re.IGNORECASE,
+)
+_RUNS_NOTHING = re.compile(
+    r"(?:BEGIN|START|COMMIT|END|ROLLBACK|ABORT|SAVEPOINT|RELEASE|SHOW|EXPLAIN|DESC|DESCRIBE|FETCH|MOVE|CLOSE|PREPARE"
+    r"|DEALLOCATE|DISCARD|RESET|USE|LISTEN|UNLISTEN|NOTIFY|VACUUM|ANALY[SZ]E|LOCK|UNLOCK|GRANT|REVOKE|FLUSH|XA"
+    r"|SET(?!.*\bFROM\b))\b",
+    re.IGNORECASE | re.DOTALL,
+)
+_BLOCK = re.compile(r"\s*DO\s+(?:LANGUAGE\s+\w+\s+)?(\$\w*\$)(.*?)\1", re.IGNORECASE | re.DOTALL)
+
+
+class Access(NamedTuple):
+    resource: str
+    writes: bool
+    operation: str
+
+
+class Shape(NamedTuple):
+    """What the statements of one log record do."""
+
+    accesses: tuple[Access, ...] = ()
+    prepares: tuple[tuple[str, tuple[Access, ...]], ...] = ()
+    executes: tuple[str, ...] = ()
+    """The names of prepared statements."""
+
+
+_shapes: Recent[tuple[str, ...], Shape] = Recent(5000)
+
+
+def read_statement(sql: str, dialect: str) -> tuple[Shape, Place]:
+    """`dialect` is `postgres`, `mysql`, or empty if the log does not say."""
+    is_mysql = dialect == "mysql" or (not dialect and _LOOKS_LIKE_MYSQL.search(sql))
+    lexer = _MYSQL if is_mysql else _POSTGRES
+    if len(sql) > _MAX_CACHED:
+        stripped, comment = _strip(sql, lexer)
+        return _read_shape(stripped, dialect), place_in_comments(comment[:_MAX_CACHED])
+    code, comments, tags = zip(*lexer.findall(sql), strict=True)
+    key = (dialect, *code)
+    shape = _shapes.get(key)
+    if shape is None:
+        shape = _read_shape(_strip(sql, lexer)[0], dialect)
+        if not any(tags):
+            _shapes.put(key, shape)
+    comment = "".join(comments)
+    return shape, place_in_comments(comment) if comment else NOWHERE
+
+
+def _strip(sql: str, lexer: re.Pattern[str]) -> tuple[str, str]:
+    """The statement with empty literals and lists of one; and its comments."""
+    comments = []
+
+    def blank(match: re.Match[str]) -> str:
+        code, cut = match[1], match.string[match.end(1) : match.end(1) + 1]
+        if match[2]:
+            comments.append(match[2])
+            return code + " "
+        return code + ("0" if cut.isdigit() else cut and "''")
+
+    block = _BLOCK.match(sql)
+    text = f"DO $$ {lexer.sub(blank, block[2])} $$" if block else lexer.sub(blank, sql)
+    return _MORE_ROWS.sub(r"\1", _REPEATS.sub("0", text)), "".join(comments)
+
+
+def _read_shape(sql: str, dialect: str) -> Shape:
+    if sql.startswith("DO $$"):
+        return Shape(_accesses(sql, dialect))
+    accesses: list[Access] = []
+    prepares, executes = [], []
+    for piece in map(str.strip, _SQL_PIECE.findall(sql)):
+        if _ROUTINE.match(piece):
+            break
+        if wrapper := _CURSOR.match(piece) or _EXPLAINED_AND_RUN.match(piece):
+            piece = piece[wrapper.end() :].lstrip()
+        if prepare := _PREPARE.match(piece):
+            prepares.append((prepare[1].strip('"').lower(), _accesses(prepare[2], dialect)))
+        elif execute := _EXECUTE.match(piece):
+            executes.append(execute[1].strip('"`').lower())
+        elif piece and not _RUNS_NOTHING.match(piece):
+            accesses += _accesses(piece, dialect)
+    return Shape(tuple(accesses), tuple(prepares), tuple(executes))
+
+
+def _accesses(sql: str, dialect: str) -> tuple[Access, ...]:
+    return (_parse if len(sql) > 4 * _MAX_CACHED else _parse_once)(sql, dialect)
+
+
+def _parse(sql: str, dialect: str) -> tuple[Access, ...]:
+    found: list[Access] = []
+    for statement in read_sql(sql, dialect):
+        each = {(one.resource, one.writes): one.operation for one in reversed(statement.accesses)}
+        found += (Access(resource, writes, operation) for (resource, writes), operation in each.items())
+    return tuple(found)
+
+
+_parse_once = lru_cache(maxsize=5000)(_parse)

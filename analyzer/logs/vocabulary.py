@@ -1,0 +1,47 @@
+"""Finds the ids that look like words (user names, slugs) by how many of them stand in one place."""
+
+import re
+
+MAX_VARIETY = 200
+"""More different segments than this after one prefix are ids."""
+
+_MAX_SEGMENTS = 200_000
+_SEGMENTS = {"redis": re.compile(r"(^redis:|[:/|._-])([^:/|._-]*)"), "http": re.compile(r"(^http:[^/]*/|/)([^/]*)")}
+
+
+class _Branch(dict[str, "_Branch"]):
+    folded = False
+
+
+class Vocabulary:
+    """The keys and paths seen so far, as a tree of their segments."""
+
+    def __init__(self) -> None:
+        self._root = _Branch()
+        self._size = 0
+
+    def generalise(self, resource: str) -> str:
+        """Learns the name, and gives it with `*` wherever too many have been seen."""
+        pattern = _SEGMENTS.get(resource.partition(":")[0])
+        if pattern is None:
+            return resource
+        branch, pieces = self._root, []
+        for separator, segment in pattern.findall(resource):
+            branch = self._child(branch, separator)
+            if len(branch) >= MAX_VARIETY and segment not in branch:
+                branch.clear()
+                branch.folded = True
+            if branch.folded:
+                segment = "*"
+            branch = self._child(branch, segment)
+            pieces += separator, segment
+        return re.sub(r"\*(?:[._-]\*)+", "*", "".join(pieces)) or resource
+
+    def _child(self, branch: _Branch, text: str) -> _Branch:
+        child = branch.get(text)
+        if child is None:
+            child = _Branch()
+            if self._size < _MAX_SEGMENTS:
+                self._size += 1
+                branch[text] = child
+        return child

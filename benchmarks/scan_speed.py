@@ -97,8 +97,8 @@ def measure(arguments: argparse.Namespace, scratch: Path) -> None:
     if not files.get(edited) or not files.get(checked):
         sys.exit(f"--edit and --check take one of: {', '.join(name for name in files if files[name])}")
     roots = [source.root for source in sources]
-    scan = [*DFG, "scan", *roots]
-    check = [*DFG, "check", folder / checked, "--base", "HEAD", "--with", folder]
+    scan: list[str | Path] = [*DFG, "scan", *roots]
+    check: list[str | Path] = [*DFG, "check", folder / checked, "--base", "HEAD", "--with", folder]
 
     def cold(command: Sequence[str | Path]) -> Cost:
         shutil.rmtree(cache, ignore_errors=True)

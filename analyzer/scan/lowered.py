@@ -22,6 +22,7 @@ from analyzer.syntax.errors import Unreadable
 from analyzer.syntax.nodes import Module
 
 SECONDS_PER_FILE = 20
+MEGABYTES_PER_FILE = 1300
 
 # Batches are of small files. One that runs out of time is tried again file by file.
 _SECONDS_PER_BATCH = 5
@@ -47,7 +48,8 @@ def store(cache: Cache, content: bytes, lowered: Lowered) -> None:
 
 
 def submit(executor: Executor, contents: Sequence[bytes]) -> Future[list[Lowered]]:
-    return executor.submit(Limited(_lower_all, _SECONDS_PER_BATCH if len(contents) > 1 else SECONDS_PER_FILE), contents)
+    seconds = _SECONDS_PER_BATCH if len(contents) > 1 else SECONDS_PER_FILE
+    return executor.submit(Limited(_lower_all, seconds, MEGABYTES_PER_FILE), contents)
 
 
 def after_death(content: bytes, error: BaseException) -> Lowered:

@@ -35,6 +35,7 @@ class _Job:
     """Digests of its files that the cache still lacks."""
     packages: set[str] = field(default_factory=set)
     """What the files lowered so far import."""
+    retried: bool = False
 
 
 @dataclass
@@ -141,7 +142,12 @@ class Schedule:
         except InputError:
             raise
         except WORKER_DEATHS as error:
-            outcome = _failed(job.files, explain_death(error, SECONDS_PER_REPOSITORY).cause)
+            death = explain_death(error, SECONDS_PER_REPOSITORY)
+            if not death.repeatable and not job.retried:
+                job.retried = True
+                self._waiting.append(job)
+                return
+            outcome = _failed(job.files, death.cause)
         except Exception as error:
             if os.environ.get("DFG_DEBUG"):
                 raise

@@ -7,12 +7,19 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
 import pebble
+
+from analyzer.sources.kinds import MEGABYTE
+
+if sys.platform != "win32":
+    import resource
 
 _Result = TypeVar("_Result")
 
@@ -20,7 +27,6 @@ WORKER_DEATHS = (pebble.ProcessExpired, TimeoutError, BrokenExecutor, MemoryErro
 """What a future raises when its task did not come back."""
 
 _WALL_TIME_FACTOR = 3
-_TIMER_SIGNAL = getattr(signal, "SIGPROF", None)
 
 # Pebble's threads poll, and its default of 0.1 s would be most of a small scan.
 pebble.CONSTS.sleep_unit = 0.02
@@ -28,21 +34,45 @@ pebble.CONSTS.sleep_unit = 0.02
 
 @dataclass(frozen=True)
 class Limited(Generic[_Result]):
-    """A function with a limit on its processor time, which a busy machine does not use up."""
+    """A function with limits on its processor time, which a busy machine does not use up, and on its memory."""
 
     function: Callable[..., _Result]
     seconds: float
+    megabytes: int = 0
 
     def __call__(self, *arguments: object) -> _Result:
-        if _TIMER_SIGNAL is None:
+        with _time_limit(self.seconds), _memory_limit(self.megabytes):
             return self.function(*arguments)
-        # The signal's default action ends the process, even in native code.
-        signal.signal(_TIMER_SIGNAL, signal.SIG_DFL)
-        signal.setitimer(signal.ITIMER_PROF, self.seconds)
-        try:
-            return self.function(*arguments)
-        finally:
-            signal.setitimer(signal.ITIMER_PROF, 0)
+
+
+@contextmanager
+def _time_limit(seconds: float) -> Iterator[None]:
+    with ExitStack() as undo:
+        if sys.platform != "win32":
+            # The signal's default action ends the process, even in native code.
+            signal.signal(signal.SIGPROF, signal.SIG_DFL)
+            signal.setitimer(signal.ITIMER_PROF, seconds)
+            undo.callback(signal.setitimer, signal.ITIMER_PROF, 0)
+        yield
+
+
+@contextmanager
+def _memory_limit(megabytes: int) -> Iterator[None]:
+    with ExitStack() as undo:
+        if sys.platform == "linux" and megabytes and not _memory_is_capped():
+            in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+            resource.setrlimit(resource.RLIMIT_AS, (in_use + megabytes * MEGABYTE, resource.RLIM_INFINITY))
+            undo.callback(resource.setrlimit, resource.RLIMIT_AS, (resource.RLIM_INFINITY,) * 2)
+            # Native code that runs out prints a complaint of its own, which would be a second warning.
+            stderr = os.dup(2)
+            undo.callback(os.close, stderr)
+            undo.callback(os.dup2, stderr, 2)
+            os.dup2(undo.enter_context(open(os.devnull, "wb")).fileno(), 2)
+        yield
+
+
+def _memory_is_capped() -> bool:
+    return sys.platform != "win32" and resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
 
 
 class Death(NamedTuple):
@@ -53,10 +83,12 @@ class Death(NamedTuple):
 
 def explain_death(error: BaseException, seconds: float) -> Death:
     number = -error.exitcode if isinstance(error, pebble.ProcessExpired) else 0
-    if isinstance(error, TimeoutError) or number == _TIMER_SIGNAL:
+    if isinstance(error, TimeoutError) or number == getattr(signal, "SIGPROF", None):
         return Death(f"took more than {seconds:g} s", repeatable=bool(number))
+    if isinstance(error, MemoryError) or number == signal.SIGABRT:
+        return Death("needs too much memory", repeatable=not _memory_is_capped())
     if number == signal.SIGSEGV:
-        return Death("crashed", repeatable=True)
+        return Death("crashed", repeatable=not _memory_is_capped())
     return Death("was killed or ran out of memory", repeatable=False)
 
 
@@ -76,7 +108,7 @@ class SupervisedPool(Executor):
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:
         if self._pool is not None:
-            self._pool.stop()
+            self._pool.stop()  # type: ignore[no-untyped-call]
             self._pool.join()
             self._pool = None
 
@@ -97,8 +129,6 @@ def _prepare_worker() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     faulthandler.disable()
     if sys.platform != "win32":
-        import resource
-
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # Trees are millions of objects with few cycles, which the default thresholds would walk again and again.
     gc.freeze()

@@ -31,6 +31,7 @@ def test_each_unreadable_file_costs_itself_and_one_warning(tmp_path):
         "old.py": 'print "hello"\n',
         "binary.py": bytes(range(256)),
         "nested.py": "x = " + "(" * 20_000 + ")" * 20_000,
+        "chain.py": "x = " + "not " * 20_000 + "y",
         "huge.py": b"#" * (kinds.FILE_LIMIT + 1),
         "dump.sql": b" " * (kinds.SQL_LIMIT + 1),
     }
@@ -38,7 +39,7 @@ def test_each_unreadable_file_costs_itself_and_one_warning(tmp_path):
     result = scan(shop)
     assert result.tables == {"good"}
     assert [line.split(":")[2] for line in warnings(result)] == sorted(bad)
-    assert "1 file read, 0 skipped, 6 could not be read" in result.stderr
+    assert "1 file read, 0 skipped, 7 could not be read" in result.stderr
     assert result.stdout.count("# dfg-unread") == len(bad)
     strict = dfg("scan", shop, "--strict")
     assert (strict.exit_code, strict.stdout, strict.stderr) == (1, result.stdout, result.stderr)
@@ -56,6 +57,7 @@ def spin():
     [
         (lambda: signal.raise_signal(signal.SIGSEGV), "parsing it crashed"),
         (lambda: signal.raise_signal(signal.SIGKILL), "parsing it was killed or ran out of memory"),
+        (lambda: bytes(2 * 2**30), "parsing it needs too much memory"),
         (spin, "parsing it took more than 0.3 s"),
     ],
 )
@@ -82,6 +84,22 @@ def test_an_analysis_that_dies_is_announced_and_not_remembered(tmp_path, monkeyp
     assert "NO FLOWS FROM shop" in result.stderr
     assert len(warnings(result)) == result.stdout.count("# dfg-unread") == 2
     assert scan(tmp_path).tables == {"a", "b", "c"}
+
+
+@forked
+@pytest.mark.parametrize(("module", "function"), [(lower, "lower"), (worker, "analyse")])
+def test_a_worker_killed_from_outside_costs_nothing(tmp_path, monkeypatch, module, function):
+    real, killed = getattr(module, function), tmp_path / "killed"
+
+    def killed_once(*arguments):
+        if not killed.exists():
+            killed.touch()
+            signal.raise_signal(signal.SIGKILL)
+        return real(*arguments)
+
+    monkeypatch.setattr(module, function, killed_once)
+    assert scan(write_files(tmp_path / "shop", {"a.py": reading("a")}), "--strict").tables == {"a"}
+    assert killed.exists()
 
 
 def test_scanning_the_current_folder_imports_nothing_from_it(tmp_path):

@@ -1,0 +1,114 @@
+"""Flows of an SQL statement that Python code hands to a driver."""
+
+import re
+from functools import lru_cache
+
+from analyzer.evaluate.library import Access, Frame, World
+from analyzer.evaluate.text import Spelling, concat, spellings
+from analyzer.evaluate.values import Const, Param, Setting, Value, depending
+from analyzer.flows.edge import Metadata
+from analyzer.sql import model
+from analyzer.sql.names import object_name
+from analyzer.sql.reader import looks_like_sql, read_sql
+
+_QUOTES = re.compile(r'["`\[\]]')
+_SETTING = re.compile(r"(\$\{[^{}]*\})")
+
+_read = lru_cache(maxsize=8192)(read_sql)
+_is_sql = lru_cache(maxsize=8192)(looks_like_sql)
+
+
+def touch_sql(
+    frame: Frame,
+    statement: Value,
+    rule: str,
+    *,
+    certain: bool = True,
+    dialect: str = "",
+    world: World | None = None,
+    sequence: int | None = None,
+) -> bool:
+    """Records what a statement reads and writes, and returns whether it was taken for SQL.
+
+    Without `certain`, nothing says that the callee runs SQL, so only text that is unmistakably SQL counts.
+    With `world`, DDL changes the schema; `sequence` makes it a migration's, and orders it.
+    """
+    found = False
+    if statement.deps:
+        # Even where the tables are known, a caller's clause may hold a subquery.
+        frame.needs_text(statement)
+    for spelling, narrowed_by in _statements(statement):
+        text, holes = _marked(spelling)
+        if not certain and not _is_sql(text):
+            continue
+        found = True
+        statements = _read(text, dialect or frame.module.tree.config.dialect)
+        for each in statements:
+            for access in each.accesses:
+                frame.touch(_access(access, each.within, holes, narrowed_by, rule))
+            if world is not None:
+                _change_schema(world, frame, each, sequence)
+        if not statements and model.HOLE.match(text.lstrip()):
+            frame.touch(Access("db", holes[0], "SQL", False, rule, respell=_unnamed))
+    return found
+
+
+def _statements(statement: Value) -> list[tuple[Spelling, Param | None]]:
+    """The texts that it may be, each with the parameter through which callers may rule it out."""
+    found: list[tuple[Spelling, Param | None]] = []
+    for spelling in spellings(statement):
+        whole = spelling[0] if len(spelling) == 1 else None
+        if type(whole) is Param and whole.fallback is not None:
+            found += [(each, whole) for each in spellings(whole.fallback)]
+        elif type(whole) is Setting:
+            found += [(each, None) for each in spellings(whole, settings=True)]
+        else:
+            found.append((spelling, None))
+    return found
+
+
+def _marked(spelling: Spelling) -> tuple[str, list[Value]]:
+    holes = list(dict.fromkeys(piece for piece in spelling if not isinstance(piece, str)))
+    markers = {hole: model.hole(index) for index, hole in enumerate(holes)}
+    return "".join(piece if isinstance(piece, str) else markers[piece] for piece in spelling), holes
+
+
+def _filled(name: str, holes: list[Value]) -> Value:
+    pieces = model.HOLE.split(name)
+    return concat(holes[int(each)] if at % 2 and int(each) < len(holes) else each for at, each in enumerate(pieces))
+
+
+def _access(access: model.Access, within: str, holes: list[Value], narrowed_by: Param | None, rule: str) -> Access:
+    kind, _, marked_name = access.resource.partition(":")
+    name = _filled(marked_name, holes)
+    if narrowed_by is not None:
+        name = depending(name, narrowed_by.deps, narrowed_by.name)
+    details = tuple((key, _filled(text, holes)) for key, text in (("key", access.key), ("view", within)) if text)
+    settled = kind != "db" or (type(name) is Const and name.value != "?")
+    return Access(kind, name, access.operation, access.writes, rule, details, None if settled else table_name)
+
+
+def table_name(printed: str) -> tuple[str, Metadata]:
+    """A name that did not come through the SQL reader, as that would spell it."""
+    pieces = _SETTING.split(printed)
+    plain = "".join(piece if at % 2 else _QUOTES.sub("", piece).lower() for at, piece in enumerate(pieces))
+    name = object_name(tuple(plain.split(".")))
+    return name if name.rpartition(".")[2].strip("*?_") else "", ()
+
+
+def _unnamed(printed: str) -> tuple[str, Metadata]:
+    return "", ()
+
+
+def _change_schema(world: World, frame: Frame, statement: model.Statement, sequence: int | None) -> None:
+    for change in statement.definitions:
+        if not model.HOLE.search(change.resource + change.renamed_to):
+            world.change_schema(
+                frame.module,
+                frame.line,
+                change.action,
+                change.resource,
+                "ddl" if sequence is None else "migration",
+                change.renamed_to,
+                sequence or 0,
+            )

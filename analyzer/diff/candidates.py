@@ -112,7 +112,6 @@ class Candidates:
         return []
 
     def within(self, repos: frozenset[str] | None) -> list[Site]:
-        """Migrations ran once, so they explain only an access that the log places in them."""
         each = (
             self._by_repo.values() if repos is None else (self._by_repo[repo] for repo in repos & self._by_repo.keys())
         )
@@ -122,7 +121,7 @@ class Candidates:
     def _by_repo(self) -> dict[str, list[Site]]:
         sites: dict[str, list[Site]] = {}
         for site in self.sites:
-            if not site.flow.ran_once:
+            if site.direct:
                 sites.setdefault(site.repo, []).append(site)
         return sites
 

@@ -65,7 +65,8 @@ class _Support(Struct, eq=False):
 
 class Evidence:
     def __init__(self, static: FlowFile, runtime: FlowFile, since: date | None = None) -> None:
-        self._sites = {flow: site_of(flow) for flow in static.flows if flow.oriented}
+        self._definitions = Definitions(static.flows)
+        self._sites = {flow: site_of(flow, self._definitions) for flow in static.flows if flow.oriented}
         self._unoriented = [flow for flow in (*static.flows, *runtime.flows) if not flow.oriented]
         sites = list(self._sites.values())
         self._sightings = [sighting_of(flow, since) for flow in sorted(runtime.flows) if flow.oriented]
@@ -76,7 +77,6 @@ class Evidence:
         self._reach = Reach(self.logs, self._matcher, self._matches, sites)
         self._window = cache(lambda target: window_of(log for log in self._reach.logs(target) if not log.partial))
         self._support: dict[Site, list[_Support]] = defaultdict(list)
-        self._definitions = Definitions(self._sites)
         self._gather_support()
         self._causes = Causes(self._matcher, sites, static.unread, set(self._support))
         self._leftovers = self._judge_leftovers()

@@ -44,7 +44,7 @@ class Matcher:
         """One for each group of rows, so that many clients of one table cost no more than one."""
         groups: dict[Hashable, list[Sighting]] = defaultdict(list)
         for seen in self._sightings:
-            caller = (self.owners.repos(seen.owner), is_nameless(seen.owner), seen.frames, seen.symbol)
+            caller = (ANONYMOUS if is_nameless(seen.owner) else seen.owner, seen.frames, seen.symbol)
             details = (seen.exact_symbol, seen.flow.get("function"), seen.flow.kind, seen.flow.writes, seen.operation)
             groups[seen.resource, caller, details].append(seen)
         work = [(rows, self.places(rows[0]), self._tiers(rows[0])) for rows in groups.values()]
@@ -109,7 +109,7 @@ class Matcher:
         if seen.exact_symbol:
             return [], "caller"
         if self.owners.identified(seen.owner):
-            return candidates.within(repos), "application"
+            return candidates.within(repos) or candidates.within(self.owners.libraries(seen.owner)), "application"
         # An application may be named after its script or its class.
         name = seen.owner.removeprefix("app:")
         if not is_nameless(seen.owner) and (sites := candidates.called((name.replace("-", "_"),), None)):

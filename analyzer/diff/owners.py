@@ -3,7 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, lru_cache
 
 from analyzer.diff.sightings import Sighting
 from analyzer.diff.sites import Files, Site
@@ -23,6 +23,7 @@ def _words(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"[^\W_]+", name.lower()))
 
 
+@lru_cache(maxsize=1 << 16)
 def is_nameless(owner: str) -> bool:
     """Whether the log's name for a caller could be anyone's: none, an address, a default user."""
     name = owner.removeprefix("app:")
@@ -35,13 +36,17 @@ class Owners:
     ) -> None:
         self._files = files
         self._aliases: dict[tuple[str, ...], set[str]] = defaultdict(set)
-        self.scanned = {site.repo for site in sites} | {repository.name for repository in repositories}
+        self._libraries: dict[str, set[str]] = defaultdict(set)
+        for site in sites:
+            self._libraries[site.repo].update(code.partition(":")[0] for code, _ in site.via)
+        self.scanned = {repo.name for repo in repositories}.union(self._libraries, *self._libraries.values())
         remotes = {(repo.remote.removesuffix(".git").rpartition("/")[2], repo.name) for repo in repositories}
         services = {(site.flow.get("scope").rpartition("/")[2], site.repo) for site in sites}
         for alias, repo in (*((name, name) for name in self.scanned), *remotes, *services):
             if words := _words(alias):
                 self._aliases[words].add(repo)
         self.named = cache(self._named)
+        self.mentioned = cache(self._mentioned)
         self._logged = {repo for sighting in sightings for repo in self.named(sighting.owner)}
         self._by_paths = self._vote(sightings)
         self._logged.update(*self._by_paths.values())
@@ -61,6 +66,10 @@ class Owners:
     def identified(self, owner: str) -> frozenset[str]:
         return self.named(owner) or self._by_paths.get(owner, frozenset())
 
+    def libraries(self, owner: str) -> frozenset[str]:
+        """The repositories whose code its own is known to call, and which so run under its name."""
+        return frozenset(library for repo in self.identified(owner) for library in self._libraries.get(repo, ()))
+
     def is_stranger(self, owner: str) -> bool:
         """Whether it is surely not scanned code."""
         return not self.identified(owner) and (":" not in owner or bool(_TOOLS.search(owner.lower())))
@@ -76,7 +85,7 @@ class Owners:
             return frozenset()
         return self.mentioned(name) or self._abbreviated(words)
 
-    def mentioned(self, name: str) -> frozenset[str]:
+    def _mentioned(self, name: str) -> frozenset[str]:
         """`billing-worker` and `billing.example.com` mention `billing`. The longest, least plain mention wins."""
         words = _words(name)[:20]
         runs = {words[start:end] for end in range(len(words) + 1) for start in range(end)} & self._aliases.keys()

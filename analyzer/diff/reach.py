@@ -22,7 +22,7 @@ class Reach:
         self._matcher = matcher
         self._repos: dict[str, set[str]] = defaultdict(set)
         self._hosts: dict[str, set[str]] = defaultdict(set)
-        self._seen: set[tuple[str, str]] = set()
+        self._seen = self._logged_kinds(matches)
         for match in matches:
             self._learn(match)
         self._names: dict[tuple[str, str], set[str]] = defaultdict(set)
@@ -47,9 +47,16 @@ class Reach:
     def _logs_of(self, targets: tuple[_Target, ...]) -> list[Coverage]:
         return [log for target in targets for log in self._logs.get(target, ())]
 
+    def _logged_kinds(self, matches: list[Match]) -> set[tuple[str, str]]:
+        """Each repository and kind of which the log has any resource, whoever touched it."""
+        catalogue = self._matcher.catalogue
+        logged = {match.sightings[0].resource for match in matches}
+        tiers = (tier for name in logged for tier in catalogue.tiers(name) or catalogue.unqualified(name))
+        names = {name for tier in tiers for name in tier}
+        return {(site.repo, site.flow.kind) for name in names for site in catalogue.sites[name]}
+
     def _learn(self, match: Match) -> None:
         repos = {site.repo for site in match.sites}
-        self._seen.update((repo, match.sightings[0].kind) for repo in repos)
         for seen in match.sightings:
             if self._is_served(seen, match):
                 self._hosts[seen.owner] |= {host_of(seen.resource), *self._matcher.servers_of(seen)}

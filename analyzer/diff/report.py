@@ -16,6 +16,7 @@ from analyzer.flows.edge import Flow
 from analyzer.flows.metadata import one_line
 from analyzer.flows.runtime import FIGURES
 from analyzer.flows.tsv import FlowFile, format_flows
+from analyzer.flows.wording import counted
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 SHORT_WINDOW_DAYS = 30
@@ -48,7 +49,7 @@ def build_report(static: FlowFile, runtime: FlowFile, since: date | None, today:
     warnings = []
     if unoriented := sum(not flow.oriented for flow in (*static.flows, *runtime.flows)):
         warnings.append(
-            f"cannot judge {_count(unoriented, 'row')}: they do not say which end is code and which a resource"
+            f"cannot judge {counted(unoriented, 'row')}: they do not say which end is code and which a resource"
             " (write code as `repo:path` or `app:name`, and a resource as `kind:name`)"
         )
     if not runtime.flows:
@@ -58,7 +59,7 @@ def build_report(static: FlowFile, runtime: FlowFile, since: date | None, today:
     windows = [each.window for each in judgements["dead"] if each.window] or ([window] if since and window else [])
     if windows and (days := min(each.days for each in windows)) < SHORT_WINDOW_DAYS:
         warnings.append(
-            f"a window of {_count(days, 'day')} is too short to call anything dead with confidence:"
+            f"a window of {counted(days, 'day')} is too short to call anything dead with confidence:"
             " a monthly or quarterly job may not have run (`dfg aggregate` keeps a longer history)"
         )
     return Report(judgements, window, warnings, today, replace(static, flows=[], coverage=evidence.logs))
@@ -68,18 +69,14 @@ def _order(flow: Flow) -> tuple[str, str, int, str, bool]:
     return flow.resource, flow.code, flow.line, flow.label, flow.writes
 
 
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
-
-
 def _last_seen(last: datetime, today: date) -> str:
     days = (today - last.date()).days
-    return "last seen " + (f"{_count(days, 'day')} ago" if days > 0 else "today" if days == 0 else f"{last:%Y-%m-%d}")
+    return "last seen " + (f"{counted(days, 'day')} ago" if days > 0 else "today" if days == 0 else f"{last:%Y-%m-%d}")
 
 
 def _remarks(judgement: Judgement, today: date) -> str:
     remarks = (
-        judgement.traffic and judgement.traffic.count and _count(judgement.traffic.count, "time"),
+        judgement.traffic and judgement.traffic.count and counted(judgement.traffic.count, "time"),
         judgement.last_seen and _last_seen(judgement.last_seen, today),
         judgement.reason,
         judgement.probably and f"probably the logged {judgement.probably}",

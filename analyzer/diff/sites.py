@@ -10,6 +10,7 @@ from analyzer.diff.sightings import parse_frame
 from analyzer.flows.edge import Flow
 from analyzer.flows.names import NameIndex, as_glob, covers, has_setting, is_vague, names_of, same_method
 from analyzer.flows.nodes import split_node
+from analyzer.flows.views import Definitions
 
 Names = tuple[str, ...]
 
@@ -26,6 +27,8 @@ class Site(Struct, eq=False):
     writes: bool
     """As a log would show it: a route's own row points the other way."""
     serves: bool
+    direct: bool
+    """False for a migration, which ran once, and a view's query: they explain only what a log places in them."""
     via: list[tuple[str, int]]
     """The code node and the line of each helper through which it reaches the driver."""
 
@@ -49,7 +52,7 @@ class Site(Struct, eq=False):
         return writes == self.writes and (not differ or (self.by_orm and pair == {"INSERT", "UPDATE"}))
 
 
-def site_of(flow: Flow) -> Site:
+def site_of(flow: Flow, definitions: Definitions) -> Site:
     serves = flow.get("serves") == "yes"
     frames = map(parse_frame, flow.get_all("via"))
     via = [(frame.path if split_node(frame.path)[0] else f"{flow.repo}:{frame.path}", frame.line) for frame in frames]
@@ -57,7 +60,8 @@ def site_of(flow: Flow) -> Site:
     writes = flow.writes != serves
     if serves and operation not in ("ANY", "*", "?"):
         writes = operation not in ("GET", "HEAD")
-    return Site(flow, flow.repo, flow.line, operation, writes, serves, via)
+    direct = not flow.ran_once and not definitions.read_by_view(flow)
+    return Site(flow, flow.repo, flow.line, operation, writes, serves, direct, via)
 
 
 def host_of(endpoint: str) -> str:

@@ -11,7 +11,7 @@ class Definitions:
         self.rows: dict[str, list[Flow]] = defaultdict(list)
         """By the node that they define."""
         self._defines: dict[Flow, str] = {}
-        tables = [flow for flow in flows if flow.kind == "db" and not flow.ran_once]
+        tables = [flow for flow in flows if flow.oriented and flow.kind == "db" and not flow.ran_once]
         created = {flow.place: flow.resource for flow in tables if flow.writes and "VIEW)" in flow.label}
         for flow in tables:
             name = flow.get("view")
@@ -29,6 +29,10 @@ class Definitions:
             pending += sorted(inner - seen)
             seen |= inner
         return [flow for name in pending for flow in self.rows[name]]
+
+    def read_by_view(self, flow: Flow) -> bool:
+        """A log shows such a read as one of the view."""
+        return not flow.writes and bool(self._views) and self._defines.get(flow) in self._views
 
     def runs_unseen(self, flow: Flow) -> bool:
         """Whether it can be in use with no trace in a log: a trigger's or routine's body, or a view's creation."""

@@ -1,0 +1,48 @@
+import json
+
+from tests.diff.rows import code
+from tests.helpers import dfg
+
+
+def change(path, action, table, more=""):
+    place = f"repo: shop, path: {path}, line: 1, origin: migration"
+    return f"# dfg-schema {place}, action: {action}, resource: db:{table}{more}\n"
+
+
+SCAN = "".join(
+    [
+        *(change("m/2.sql", "create", table) for table in ("idle", "seeded", "dropped", "before", "lazy", "events_1")),
+        change("m/10.sql", "drop", "dropped"),
+        change("m/10.sql", "rename", "before", ", renamed_to: db:after"),
+        "# dfg-unread repo: shop, path: old.py, reason: Python 2\n",
+        code("shop:m/3.sql:1", "INSERT", "db:seeded", "migration: yes"),
+        code("shop:m/3.sql:2", "INSERT", "db:dropped", "migration: yes"),
+        code("shop:a.py:1", "INSERT", "db:audit"),
+        code("shop:a.py:2", "INSERT", "db:lazy"),
+        code("shop:a.py:3", "SELECT", "db:lazy", "may: lazy load"),
+        code("shop:a.py:4", "SELECT", "db:events_*"),
+        code("shop:a.py:5", "INSERT", "db:events_1"),
+        code("shop:a.py:6", "SELECT", "db:?", "reason: from a request"),
+        code("shop:a.py:7", "PUT", "s3:live", "also: s3:dev"),
+        code("billing:b.py:1", "GET", "s3:dev"),
+        code("billing:b.py:2", "RUN", "task:remind"),
+        code("billing:b.py:3", "GET", "http:billing/invoices", "serves: yes"),
+    ]
+)
+
+
+def test_lists_each_kind_of_unused_resource():
+    report = json.loads(dfg("unused", "-", "--format", "json", stdin=SCAN).stdout)
+    statuses = ("never_touched", "written_never_read", "read_never_written")
+    assert [[entry["resource"] for entry in report[status]] for status in statuses] == [
+        ["db:after", "db:idle", "db:seeded"],
+        ["db:audit"],
+        ["task:remind"],
+    ]
+    assert report["read_never_written"][0]["blind_spots"] == []
+
+
+def test_blind_spots_stand_beside_the_answer():
+    text = dfg("unused", "-", stdin=SCAN).stdout
+    assert "  db:audit\n      written at shop:a.py:1\n      unless it is the db:? at shop:a.py:6\n" in text
+    assert "could not read shop:old.py: Python 2" in text

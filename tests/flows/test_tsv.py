@@ -1,0 +1,133 @@
+import csv
+import io
+import random
+from datetime import UTC, datetime
+
+import pytest
+
+from analyzer.errors import InputError
+from analyzer.flows.coverage import Coverage, Scope
+from analyzer.flows.edge import Flow, static_flow
+from analyzer.flows.survey import Repository, SchemaChange, Unread
+from analyzer.flows.tsv import FlowFile, format_flows, parse_flows, read_flows
+from tests.helpers import dfg
+
+NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
+FILE = FlowFile(
+    [
+        static_flow("shop", "café/api.py", 4, "INSERT", "db:orders", True, {"reason": 'a, b: "c"'}),
+        static_flow("#db", "=cmd.py", 9, "SELECT", "db:orders", False, {}),
+        Flow("app:?", "GET", "http:shop/index.php", False, 0.25, (("count", "3"), ("", "free text"))),
+    ],
+    [Repository("shop", "https://example.com/shop.git", "abc")],
+    [Unread("shop", "a, b.py", "binary", 2)],
+    [SchemaChange("shop", "m/1.sql", 3, "rename", "db:a", "migration", "db:b", 7)],
+    [Coverage("slow log", NOON, NOON, (Scope("app:a | b reads", "db", True),), "slow queries only")],
+)
+TEXT = "".join(format_flows(FILE))
+
+
+def saved_by_a_spreadsheet(text):
+    out = io.StringIO()
+    rows = ([*line.split("\t"), "", "", "", ""][:5] for line in text.splitlines())
+    csv.writer(out, "excel-tab", quoting=csv.QUOTE_ALL).writerows(rows)
+    return out.getvalue().replace("0.25", "0,25")
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        TEXT.encode(),
+        TEXT.encode("utf-8-sig"),
+        TEXT.encode("utf-16"),
+        TEXT.replace("\n", "\r\n\r\n").encode(),
+        TEXT.replace("\n", "\r").encode(),
+        TEXT.replace("\t", " \t ").encode(),
+        ("Our flows\n\nSource\tEdge\tTarget\tWeight\n" + TEXT).encode(),
+        saved_by_a_spreadsheet(TEXT).encode(),
+    ],
+    ids=["plain", "bom", "utf-16", "crlf", "cr", "padded", "title", "spreadsheet"],
+)
+def test_round_trip(tmp_path, data):
+    (tmp_path / "a.tsv").write_bytes(data)
+    assert read_flows(tmp_path / "a.tsv") == FILE
+
+
+def test_records_survive_cat_and_sort():
+    file = parse_flows("".join(sorted(2 * TEXT.splitlines(keepends=True))))
+    assert (file.repositories, file.coverage, len(file.flows)) == (FILE.repositories, FILE.coverage, 6)
+
+
+def test_no_cell_starts_a_formula_or_breaks_a_line():
+    flow = Flow("app:a\tb\nc", "=1+1 (SELECT)", "db:t", False, 1, (("", "@x\r\x1b"),))
+    assert list(format_flows(FlowFile([flow])))[1] == "db:t\t'=1+1 (SELECT)\tapp:a b c\t1\t'@x\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "code"),
+    [
+        ("db:t\ta.py:1 (SELECT)\tdb:a.py", "db:a.py"),
+        ("db:a.py\tINSERT\tdb:t", "db:a.py"),
+        ("db:t\tSELECT\tdb:*", "db:*"),
+        ("redis:k:*\tGET\tapp:?", "app:?"),
+        ("s3:a.py\tGET\tshop:b.py", "shop:b.py"),
+        ("sales:events\tload\tShop\\Feed", "Shop\\Feed"),
+        ("bots:one\tpush\tredis:jobs", "bots:one"),
+        ("web:shops\tfetch\tbots:one", None),
+        ("src:host\tsend\tedits", None),
+        ("mq::jobs\tlpop\t10.0.0.1", None),
+    ],
+)
+def test_which_end_is_code(line, code):
+    (flow,) = parse_flows(line).flows
+    assert (flow.code if flow.oriented else None) == code
+    assert f"{flow.source}\t{flow.label}\t{flow.target}" == line
+
+
+@pytest.mark.parametrize(
+    ("data", "message"),
+    [
+        (b"# dfg-format 2\n", "a.tsv:1: flow format 2.*upgrade"),
+        (b"\napp:a;PUT;s3:b\n", "a.tsv:2: .*semicolons"),
+        (b"app:a\tPUT\ts3:b\tnan\n", "weight"),
+        (b"app:a\tPUT\ts3:b\t1\tx: 1app:a\tPUT\ts3:c\n", "more than five columns"),
+        (b"#\napp:caf\xe9\tPUT\ts3:b\n", "a.tsv:2: not UTF-8"),
+        (b"# dfg-log first: yesterday\n", "not a date"),
+    ],
+)
+def test_errors_name_the_line_and_the_cause(tmp_path, data, message):
+    (tmp_path / "a.tsv").write_bytes(data)
+    with pytest.raises(InputError, match=message):
+        read_flows(tmp_path / "a.tsv")
+
+
+SCRAPS = [*"\t\n\r\"'#*?:/|=()\\.\0²", ", ", " | ", "${", "-1", "9" * 30, "0001-01-01", "9999-12-31", "http:", "db:"]
+SAMPLE = TEXT + (
+    "db:orders\ta.py:3 (SELECT)\tshop:a.py\t1\tcount: 2, first: 2026-03-01T00:00:00Z, last: 2026-03-02, "
+    "days: 2026-03-01=1 | 2026-03-02=1, times: 1.5=2, stack: a.py:3 | b.py:4, places: a.py:9=2026-03-01\n"
+    "shop:v.py\tv.py:1 (GET)\thttp:shop/a/*\t1\tserves: yes, also: http:b/a/*, via: lib:x.py:1, view: v\n"
+    "mysql:orders\tShop::load (SELECT)\tapp:shop-web\n"
+)
+
+
+def check_damaged_file(folder, seed):
+    rng, text = random.Random(seed), SAMPLE
+    for _ in range(rng.randint(1, 4)):
+        at = rng.randrange(len(text))
+        text = text[:at] + rng.choice(SCRAPS) + text[at + rng.choice([0, 1, 10]) :]
+    (path := folder / "a.tsv").write_text(text, encoding="utf-8")
+    form = rng.choice(["text", "tsv", "json", "markdown"])
+    for command in (
+        ("diff", path, path, "--format", form),
+        ("aggregate", path, "--since", "2026-03-02"),
+        ("unused", path),
+    ):
+        result = dfg(*command)
+        assert result.exit_code == 0 or (result.exit_code, len(result.stderr.splitlines())) == (2, 1)
+        if command[0] == "aggregate" and result.exit_code == 0:
+            assert len(parse_flows(result.stdout).flows) == len(result.rows)
+
+
+def test_a_damaged_file_gives_a_result_or_one_line_of_error(tmp_path):
+    for seed in range(150):
+        check_damaged_file(tmp_path, seed)

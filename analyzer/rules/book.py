@@ -1,0 +1,122 @@
+"""All the rules of a scan, checked against each other and indexed by what sets them off."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from analyzer.errors import InputError
+from analyzer.rules.rule import Rule, Way
+from analyzer.rules.signatures import Parameter
+
+KIND_PREFIX = "rule."
+ANY_RECEIVER = "?"
+"""In place of a handle's kind: the rules that have a `shape`."""
+
+_ALWAYS_KNOWN = frozenset({"self", "anonymous"})
+
+
+class Match(Struct, frozen=True):
+    rule: Rule
+    parameters: tuple[Parameter, ...]
+
+
+class RuleBook:
+    """A user's handle belongs to its file. With the name of a built-in handle, it has that one's methods too."""
+
+    def __init__(self, rules: Sequence[Rule]) -> None:
+        self.rules = rules
+        self.packages: set[str] = set()
+        self._index: dict[tuple[Way, str, str], list[Match]] = {}
+        self._prefixes: set[tuple[str, str]] = set()
+        self._dotted: dict[tuple[Way, str], list[Match]] = {}
+        self._files = {file: at for at, file in enumerate(dict.fromkeys(rule.file for rule in rules))}
+        self._makers: dict[str, list[Rule]] = defaultdict(list)
+        for rule in rules:
+            if rule.section == "handles":
+                self._makers[rule.name].append(rule)
+        self._owners = {rule: [self._owner(rule, name) for name in rule.on] for rule in rules}
+        self.remembered = set(_ALWAYS_KNOWN) | {"name", "function"}
+        """The arguments that some rule uses. Handles keep no others, so that equal ones stay equal."""
+        for rule in rules:
+            self._add(rule)
+
+    def kind(self, rule: Rule) -> str:
+        """Of the handle that a rule of `[handles]` gives."""
+        return KIND_PREFIX + (rule.name if rule.builtin else f"{rule.name}@{self._files[rule.file]}")
+
+    def on_handle(self, way: Way, kind: str, name: str) -> list[Match]:
+        found = self._index.get((way, kind, name), [])
+        return found + self._index.get((way, kind.partition("@")[0], name), []) if "@" in kind else found
+
+    def leads_on(self, kind: str, name: str) -> bool:
+        """Whether some rule's name goes on from here, as `objects.filter` does from `objects`."""
+        return (kind, name) in self._prefixes or (kind.partition("@")[0], name) in self._prefixes
+
+    def dotted(self, way: Way, name: str) -> list[Match]:
+        """The rules for a name as it was imported. A `*` in theirs stands for any modules, or none."""
+        found = self._dotted.get((way, name))
+        if found is None:
+            parts = name.split(".")
+            spellings = [name] + [
+                ".".join([*parts[:start], "*", *parts[stop:]])
+                for start in range(1, len(parts) if parts[0] in self.packages else 0)
+                for stop in range(start, len(parts))
+            ]
+            matches = [match for each in spellings for match in self._index.get((way, "", each), ())]
+            found = self._dotted[way, name] = list(dict.fromkeys(matches))
+        return found
+
+    def _owner(self, rule: Rule, name: str) -> str:
+        makers = self._makers.get(name, [])
+        near = (
+            [each for each in makers if each.file == rule.file] or [each for each in makers if each.builtin] or makers
+        )
+        kinds = {self.kind(each) for each in near}
+        if len(kinds) != 1:
+            problem = "several other files define" if kinds else "no `[handles]` table defines"
+            raise InputError(f"{rule.file}: rule `{rule.name}`: `on` names `{name}`, which {problem}")
+        return kinds.pop()
+
+    def _add(self, rule: Rule) -> None:
+        used = rule.variables()
+        self.remembered |= used
+        unknown = used - _ALWAYS_KNOWN - _own_names(rule)
+        if unknown and (unknown := unknown - self._inherited_names(rule)):
+            raise InputError(
+                f"{rule.file}: rule `{rule.name}`: `{min(unknown)}` is no parameter of its call, nor of its handle's"
+            )
+        for trigger in rule.triggers:
+            owners = self._owners[rule] + ([] if rule.shape is None else [ANY_RECEIVER])
+            if not owners or trigger.way not in ("call", "decorator", "attribute"):
+                owners = [""]
+            match = Match(rule, trigger.parameters)
+            for name in trigger.names:
+                for owner in owners:
+                    self._index.setdefault((trigger.way, owner, name), []).append(match)
+                    self._note_name(owner, name)
+                # A class that gives a handle when called is that handle's type, too.
+                if rule.section == "handles" and trigger.way == "call" and owners == [""] and not rule.when:
+                    self._index.setdefault(("annotated", "", name), []).append(match)
+
+    def _note_name(self, owner: str, name: str) -> None:
+        if not owner and "." in name:
+            self.packages.add(name.partition(".")[0])
+        while name := name.rpartition(".")[0]:
+            self._prefixes.add((owner, name))
+
+    def _inherited_names(self, rule: Rule) -> set[str]:
+        names: set[str] = set()
+        seen = set(rule.on)
+        waiting = list(rule.on)
+        while waiting:
+            for maker in self._makers[waiting.pop()]:
+                names |= _own_names(maker) | maker.keep.keys()
+                waiting += set(maker.on) - seen
+                seen.update(maker.on)
+        return names
+
+
+def _own_names(rule: Rule) -> set[str]:
+    names = {parameter.name for trigger in rule.triggers for parameter in trigger.parameters}
+    return names | {"function"} if any(trigger.way == "decorator" for trigger in rule.triggers) else names

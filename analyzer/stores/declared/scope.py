@@ -1,0 +1,175 @@
+"""The values that one rule sees at one place in the code, and what its templates make of them."""
+
+from collections.abc import Iterable
+from fnmatch import fnmatchcase
+
+from analyzer.evaluate.library import Frame, World
+from analyzer.evaluate.text import as_hole, concat, pattern, spellings
+from analyzer.evaluate.values import (
+    NONE,
+    Arguments,
+    Class,
+    Const,
+    Func,
+    Handle,
+    Instance,
+    Map,
+    Param,
+    Seq,
+    Setting,
+    Text,
+    Union,
+    Unknown,
+    Value,
+    depending,
+    derived,
+    mapping,
+    options,
+    possibilities,
+    sequence,
+    union,
+)
+from analyzer.rules.book import KIND_PREFIX, RuleBook
+from analyzer.rules.rule import Condition, Shaped
+from analyzer.rules.signatures import Parameter
+from analyzer.rules.templates import Constant, Expression, Operation, Step, Variable
+from analyzer.stores.declared import functions
+from analyzer.stores.declared.names import ANONYMOUS, spread
+
+UNSEEN = "?unseen"
+"""A field that marks a handle whose making was not seen, so that a field it lacks is unknown rather than absent."""
+
+
+def bind(parameters: Iterable[Parameter], given: Arguments) -> dict[str, Value]:
+    """The arguments under the names of a rule's signature. An optional one that is left out is absent."""
+    bound: dict[str, Value] = {}
+    for parameter in parameters:
+        value = _argument(parameter, given)
+        if value is not None:
+            bound[parameter.name] = value
+    return bound
+
+
+def _argument(parameter: Parameter, given: Arguments) -> Value | None:
+    if parameter.kind == "*":
+        rest = given.positional[parameter.position :]
+        return sequence([*rest, given.more_positional], exact=False) if given.more_positional else sequence(rest)
+    if parameter.kind == "**":
+        entries = [(Const(name), value) for name, value in given.keywords]
+        return mapping([*entries, (given.more_keywords,) * 2], exact=False) if given.more_keywords else mapping(entries)
+    found = given.get(parameter.position, parameter.name)
+    if found is not None:
+        return found
+    hidden = given.find(parameter.position, parameter.name)
+    if parameter.required:
+        return hidden or Unknown(f"the call passes no `{parameter.name}`")
+    default = None if parameter.default is None else Const(parameter.default)
+    if hidden is None or not hidden.deps:
+        return default
+    return depending(default, hidden.deps, parameter.name) if default else derived(hidden)
+
+
+class Scope:
+    """An expression gives None for what is absent."""
+
+    def __init__(
+        self, book: RuleBook, world: World, frame: Frame, receiver: Handle | None, bound: dict[str, Value]
+    ) -> None:
+        self.book = book
+        self.world = world
+        self.frame = frame
+        self.receiver = receiver
+        self.bound = bound
+
+    def value(self, expression: Expression) -> Value | None:
+        if isinstance(expression, Variable):
+            return self._variable(expression.name)
+        if isinstance(expression, Constant):
+            return Const(expression.text)
+        if isinstance(expression, Step):
+            source = self.value(expression.source)
+            return None if source is None else self._step(source, expression.key)
+        return self._operation(expression)
+
+    def shaped(self, shaped: Shaped) -> Value:
+        if isinstance(shaped, list):
+            return sequence(map(self.shaped, shaped), exact=False)
+        if isinstance(shaped, dict):
+            return mapping([(Const(key), self.shaped(each)) for key, each in shaped.items()], exact=False)
+        return self.value(shaped) or NONE
+
+    def holds(self, subject: Expression, condition: Condition) -> bool:
+        value = self.value(subject)
+        if value is not None and value.deps and type(value) is not Handle:
+            self.frame.needs_text(value)
+        if isinstance(condition, bool):
+            return condition == (value is not None and not all(map(_is_empty, possibilities(value))))
+        texts = map(pattern, spellings(value or NONE, settings=True, fallbacks=True))
+        return any(fnmatchcase(text, wanted) for text in texts for wanted in condition)
+
+    def _variable(self, name: str) -> Value | None:
+        found = self.bound.get(name)
+        if found is not None and found != NONE:
+            return found
+        if name == "anonymous":
+            return Const(f"{ANONYMOUS}{self.frame.module.path}:{self.frame.line}")
+        if self.receiver is None:
+            return None
+        if name == "self":
+            return self.receiver.get(name) or self.receiver
+        # An optional argument falls back on the handle's, but says nothing about a handle that was never seen.
+        return _field(self.receiver, name) if name not in self.bound else self.receiver.get(name)
+
+    def _step(self, source: Value, key: str | int) -> Value | None:
+        if type(source) is Union or type(source) is Setting:
+            return _any_of(self._step(option, key) for option in source.options)
+        if type(source) is Seq:
+            if isinstance(key, int) and source.exact:
+                return source.items[key] if key < len(source.items) else None
+            return _any_of(source.items if isinstance(key, int) else [self._step(item, key) for item in source.items])
+        if type(source) is Const or type(source) is Text:
+            return source if key == 0 else None
+        if isinstance(key, int):
+            return as_hole(source)
+        if type(source) is Map:
+            return source.get(key) or _any_of(derived(each) for each, _ in source.entries if type(each) is Param)
+        if type(source) is Handle:
+            return _field(source, key) if source.kind.startswith(KIND_PREFIX) else None
+        if type(source) is Class or type(source) is Instance:
+            return self.frame.plain_attribute(source, key)
+        return self.frame.attribute(source, key) if type(source) is Func else as_hole(source)
+
+    def _operation(self, operation: Operation) -> Value | None:
+        if operation.name == "or":
+            return self._first_given(operation.operands)
+        operands = [self.value(operand) for operand in operation.operands]
+        if operation.name != "+":
+            return functions.call(operation.name, self, operands)
+        pieces = [_any_of(spread(operand or NONE)) for operand in operands]
+        return None if None in pieces else concat(piece for piece in pieces if piece is not None)
+
+    def _first_given(self, operands: Iterable[Expression]) -> Value | None:
+        found: list[Value] = []
+        choices: tuple[Value, ...] = ()
+        for operand in operands:
+            choices = options(self.value(operand) or NONE)
+            given = [each for each in choices if not all(map(_is_empty, possibilities(each)))]
+            found += given
+            if len(given) == len(choices):
+                return union(found)
+        return _any_of([*found, *(each for each in choices if each != NONE)])
+
+
+def _field(handle: Handle, name: str) -> Value | None:
+    return handle.get(name) or (handle.need(name) if handle.get(UNSEEN) else None)
+
+
+def _is_empty(value: Value) -> bool:
+    if type(value) is Handle:
+        return value.get("name") == Const("")
+    return (type(value) is Const and not value.value) or (type(value) is Seq and value.exact and not value.items)
+
+
+def _any_of(values: Iterable[Value | None]) -> Value | None:
+    given = [value for value in values if value is not None]
+    return union(given) if given else None

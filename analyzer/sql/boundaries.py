@@ -7,11 +7,12 @@ or BEGIN.
 from collections.abc import Iterator, Sequence
 
 from analyzer.sql.commands import read_header
-from analyzer.sql.terms import GROUP, STRING, Term, at, keywords
-from analyzer.sql.words import CHANGES, NO_ALIAS, SET_OPERATORS, starts_change, starts_ctes
+from analyzer.sql.terms import GROUP, MARKER, STRING, Term, at, keywords, skip
+from analyzer.sql.words import CHANGES, INERT, NO_ALIAS, SET_OPERATORS, starts_change, starts_ctes
 
-_INERT = keywords("GRANT REVOKE DENY SHOW DESCRIBE DESC COMMENT VACUUM ANALYZE PRAGMA LOCK")
 _BEFORE_STATEMENT = keywords("BEGIN THEN ELSE LOOP DO AS") | {""}
+_AWAIT_QUERY = keywords("WITH INSERT REPLACE UPSERT")
+_EXISTS = keywords("NOT EXISTS")
 _COMMANDS = {
     "BULK": "INSERT",
     "EXPORT": "DATA",
@@ -21,7 +22,7 @@ _COMMANDS = {
     "TRUNCATE": "TABLE",
 }
 _CANDIDATES = CHANGES | keywords(
-    "SELECT WITH VALUES CREATE ALTER DROP COPY UNLOAD PERFORM EXEC EXECUTE FETCH GRANT REVOKE DENY SET DECLARE"
+    "SELECT WITH VALUES CREATE ALTER DROP COPY UNLOAD PERFORM EXEC EXECUTE FETCH GRANT REVOKE DENY SET DECLARE IF WHILE"
 ).union(_COMMANDS)
 
 
@@ -31,29 +32,30 @@ def statements_in(terms: Sequence[Term]) -> Iterator[Sequence[Term]]:
     for index, term in enumerate(terms):
         word = term.word
         if index == start:
-            verb, awaits = word, word in ("WITH", "INSERT", "REPLACE", "UPSERT", "FROM", "?")
+            verb, awaits = word, word in _AWAIT_QUERY or word in ("FROM", MARKER)
             continue
-        if word == GROUP and verb != "WITH" and at(term.inner, 0).word == "SELECT":
-            awaits = False
+        if word == GROUP and verb != "WITH" and terms[index - 1].word not in ("AS", "MATERIALIZED", MARKER):
+            awaits = awaits and at(term.inner, 0).word != "SELECT"
         if word not in _CANDIDATES:
             continue
         if _continues(terms, index, verb, awaits):
-            awaits = word in ("WITH", "INSERT") or (awaits and word not in CHANGES | {"SELECT", "VALUES"})
-            verb = word if word in CHANGES and verb in ("WITH", "?") else verb
+            awaits = word in _AWAIT_QUERY
+            verb = word if word in CHANGES and verb in ("WITH", MARKER) else verb
         elif _starts(terms, index, verb):
             yield terms[start:index]
-            start, verb, awaits = index, word, word in ("WITH", "INSERT", "REPLACE", "UPSERT")
+            start, verb, awaits = index, word, word in _AWAIT_QUERY
     yield terms[start:]
 
 
 def _continues(terms: Sequence[Term], index: int, verb: str, awaits: bool) -> bool:
     word, before = terms[index].word, terms[index - 1].word
     if word in CHANGES:
-        merges = verb == "MERGE" and before == "THEN"
-        return merges or verb in ("FROM", "BULK") or (awaits and verb in ("WITH", "?"))
+        if verb == "MERGE":
+            return before == "THEN"
+        return (verb in ("FROM", "BULK") or (awaits and verb in ("WITH", MARKER))) and starts_change(terms, index)
     if word in ("SELECT", "WITH", "VALUES"):
-        joined = before in SET_OPERATORS or before in ("ALL", "DISTINCT", "NAME", ">", "?")
-        defines = verb in ("CREATE", "ALTER", "EXPORT") and before == "AS"
+        joined = before in SET_OPERATORS or before in ("ALL", "DISTINCT", "NAME", ">", MARKER)
+        defines = verb in ("CREATE", "ALTER", "EXPORT", "CACHE") and before == "AS"
         opens = word != "WITH" or starts_ctes(terms, index)
         return opens and (awaits or joined or defines or (verb == "INSERT" and _is_insert_all(terms, index)))
     return False
@@ -66,19 +68,27 @@ def _is_insert_all(terms: Sequence[Term], index: int) -> bool:
 def _starts(terms: Sequence[Term], index: int, verb: str) -> bool:
     word, before, following = terms[index].word, terms[index - 1].word, at(terms, index + 1)
     on_new_line = terms[index].line > terms[index - 1].line
-    if before in (",", "GRANT", "REVOKE", "DENY") or (verb in _INERT and not on_new_line):
+    if before in (",", "GRANT", "REVOKE", "DENY") or (verb in INERT and not on_new_line):
         return False
     if word in CHANGES:
         return starts_change(terms, index) and (verb != "ALTER" or at(terms, index + 2).word != "=")
     if word == "SELECT":
         # MySQL's `CREATE TABLE t SELECT` has no AS; in T-SQL, that is two statements.
-        return following.word not in ("ON", "TO", "USING") and (verb != "CREATE" or _is_complete(terms, index))
+        is_apart = verb not in ("CREATE", "CACHE") or _is_complete(terms, index)
+        return is_apart and following.word not in ("ON", "TO", "USING")
     if word == "WITH":
         return starts_ctes(terms, index)
     if word in ("CREATE", "ALTER", "DROP"):
-        return before != "OR" and read_header(terms, index) is not None
+        # `ALTER TABLE t DROP event` drops a column.
+        is_action = verb == "ALTER" and word != "CREATE" and following.word not in ("TABLE", "VIEW", "PROCEDURE")
+        return before != "OR" and not is_action and read_header(terms, index) is not None
     if word == "FETCH":
-        return "FROM" in (following.word, at(terms, index + 2).word, at(terms, index + 3).word) or verb != "SELECT"
+        return any(term.word in ("FROM", "INTO") for term in terms[index : index + 4])
+    if word in ("IF", "WHILE"):
+        # Unlike the function IF() and DDL's `IF EXISTS name`.
+        condition = skip(terms, index + 1, _EXISTS)
+        tests_rows = condition > index + 1 and at(terms, condition).word == GROUP
+        return tests_rows or (on_new_line and following.word != GROUP and condition == index + 1 and before != "END")
     if word in ("SET", "DECLARE"):
         return following.word.startswith("@") and (verb != "UPDATE" or word == "DECLARE")
     if word in ("GRANT", "REVOKE", "DENY"):

@@ -7,7 +7,8 @@ from msgspec import Struct
 from analyzer.sql.effects import Effects
 from analyzer.sql.model import Kind
 from analyzer.sql.query import read_query
-from analyzer.sql.terms import GROUP, MARKER, NAME, STRING, Term, at, find, keywords, listed, skip
+from analyzer.sql.splitter import split
+from analyzer.sql.terms import GROUP, MARKER, NAME, STRING, Term, at, find, keywords, listed, read_terms, skip
 
 _KINDS: dict[str, Kind] = {
     "TABLE": "table",
@@ -36,7 +37,7 @@ class Header(Struct):
 
 def read_header(terms: Sequence[Term], start: int = 0) -> Header | None:
     """The header of the DDL at `start`, unless it is about something else than a table, view, trigger or routine."""
-    temporary = False
+    temporary = terms[start].word == "CACHE"
     for index in range(start + 1, min(start + 24, len(terms))):
         word, following = terms[index].word, at(terms, index + 1).word
         if word in _KINDS and (word, following) not in (("TABLE", "FUNCTION"), ("EVENT", "TRIGGER")):
@@ -46,7 +47,7 @@ def read_header(terms: Sequence[Term], start: int = 0) -> Header | None:
             return Header(_KINDS[word], terms[name], name + 1, temporary) if at(terms, name).parts else None
         if word == GROUP and terms[index - 1].word != "CURRENT_USER":
             break
-        if word in _OTHER_OBJECTS and (word, following) != ("CONSTRAINT", "TRIGGER"):
+        if (word in _OTHER_OBJECTS or word == ",") and (word, following) != ("CONSTRAINT", "TRIGGER"):
             break
         temporary = temporary or word in _TEMPORARY
     return None
@@ -69,8 +70,12 @@ def _create(terms: Sequence[Term], effects: Effects) -> None:
     header = read_header(terms)
     if not header:
         return
-    if header.temporary and header.kind in ("table", "view"):
+    if header.temporary:
+        # Its query still sees the table of the same name.
+        read_query(_defining_query(terms, header.rest), effects)
         effects.make_temporary(header.name)
+        return
+    effects.temporary.discard(header.name.parts)
     effects.define("create", header.name, header.kind)
     if header.kind in ("table", "view"):
         _fill(terms, header, effects)
@@ -78,12 +83,9 @@ def _create(terms: Sequence[Term], effects: Effects) -> None:
 
 def _fill(terms: Sequence[Term], header: Header, effects: Effects) -> None:
     query = _defining_query(terms, header.rest)
-    following = at(terms, header.rest + (at(terms, header.rest).word in ("DEEP", "SHALLOW")))
-    if (
-        following.word in ("CLONE", "COPY")
-        and (original := at(terms, find(terms, following.word) + 1)).word != "GRANTS"
-    ):
-        effects.read(original)
+    clone = skip(terms, header.rest, keywords("DEEP SHALLOW"))
+    if at(terms, clone).word in ("CLONE", "COPY") and at(terms, clone + 1).word != "GRANTS":
+        effects.read(at(terms, clone + 1))
     elif not query:
         return
     effects.write(header.name, "CREATE")
@@ -92,6 +94,9 @@ def _fill(terms: Sequence[Term], header: Header, effects: Effects) -> None:
         # A ClickHouse materialized view feeds another table.
         effects.write(at(terms, to + 1), "INSERT")
     read_query(query, effects)
+    if header.kind == "view":
+        # A recursive view's mention of itself keeps nothing alive.
+        effects.forget_read(header.name)
 
 
 def _drop(terms: Sequence[Term], effects: Effects) -> None:
@@ -143,7 +148,7 @@ def _sp_rename(terms: Sequence[Term], effects: Effects) -> None:
 
 
 def _truncate(terms: Sequence[Term], effects: Effects) -> None:
-    for item in listed(terms[1:]):
+    for item in listed(terms[1:]) if at(terms, 1).word not in ("DATABASE", "ALL", "TABLES") else ():
         effects.write(at(item, skip(item, 0, _BEFORE_NAME | {"TABLE"})), "TRUNCATE")
 
 
@@ -161,7 +166,9 @@ def _copy(terms: Sequence[Term], effects: Effects) -> None:
     other = terms[direction + 1 : direction + 2]
     if at(terms, direction).word == "TO":
         _export(terms[start : start + 1], other, "COPY", effects)
-    elif subject.word == STRING or subject.word.startswith("@") or "".join(subject.parts).startswith("@"):
+    elif (subject.word, at(terms, start + 1).word) == ("FILES", "INTO"):
+        effects.transfer(other, "COPY", writes=False)
+    elif subject.word == STRING or "".join(subject.parts).startswith("@"):
         _export(other, [subject], "COPY", effects)
     elif direction < len(terms) or at(terms, start + 1).word in (MARKER, GROUP):
         effects.write(subject, "COPY")
@@ -178,7 +185,12 @@ def _export(source: Sequence[Term], destination: Sequence[Term], operation: str,
 
 
 def _unload(terms: Sequence[Term], effects: Effects) -> None:
-    _export(terms[1:2], terms[3:4], "UNLOAD", effects)
+    source = at(terms, 1)
+    # Redshift takes the query as a string; Athena does not.
+    if (query := at(source.inner, 0)).word == STRING:
+        chunks = split(query.text.replace("\\'", "'"), effects.dialect)
+        source = Term(GROUP, inner=[term for chunk in chunks for term in read_terms(chunk)])
+    _export([source], terms[3:4], "UNLOAD", effects)
 
 
 def _export_data(terms: Sequence[Term], effects: Effects) -> None:
@@ -204,6 +216,7 @@ def _bulk_insert(terms: Sequence[Term], effects: Effects) -> None:
 COMMANDS: dict[str, Callable[[Sequence[Term], Effects], None]] = {
     "ALTER": _alter,
     "BULK": _bulk_insert,
+    "CACHE": _create,
     "COPY": _copy,
     "CREATE": _create,
     "DROP": _drop,

@@ -5,7 +5,8 @@ from typing import Literal
 
 from analyzer.sql.dialects import Dialect
 from analyzer.sql.model import Access, Definition, Kind
-from analyzer.sql.names import bucket_of, is_node, object_name
+from analyzer.sql.names import bucket_of, node_of, object_name
+from analyzer.sql.splitter import UNKNOWN
 from analyzer.sql.terms import Term
 
 
@@ -16,7 +17,7 @@ class Effects:
     inside a routine or block.
     """
 
-    def __init__(self, dialect: Dialect, temporary: set[str], procedural: bool) -> None:
+    def __init__(self, dialect: Dialect, temporary: set[tuple[str, ...]], procedural: bool) -> None:
         self.dialect = dialect
         self.temporary = temporary
         self.procedural = procedural
@@ -24,18 +25,17 @@ class Effects:
         self.definitions: list[Definition] = []
 
     def node(self, name: Term) -> str | None:
-        if (
-            not name.parts
-            or not is_node(name.parts)
-            or (self.dialect.name == "sqlite" and name.parts[:-1] == ("temp",))
-        ):
+        parts = name.parts
+        if not parts or parts in self.temporary or (self.dialect.name == "sqlite" and parts[:-1] == ("temp",)):
             return None
-        spelled = object_name(name.parts)
-        return None if spelled in self.temporary else f"db:{spelled}"
+        return node_of(parts)
 
     def read(self, name: Term) -> None:
         if node := self.node(name):
             self.accesses[Access(node, False, "SELECT")] = None
+
+    def forget_read(self, name: Term) -> None:
+        self.accesses.pop(Access(self.node(name) or "", False, "SELECT"), None)
 
     def write(self, name: Term, operation: str) -> None:
         if node := self.node(name):
@@ -57,5 +57,5 @@ class Effects:
             self.definitions.append(Definition("rename", node, kind, f"db:{object_name(new)}"))
 
     def make_temporary(self, name: Term) -> None:
-        if "*" not in (spelled := object_name(name.parts)) and spelled != "?":
-            self.temporary.add(spelled)
+        if not any(UNKNOWN in part for part in name.parts):
+            self.temporary.add(name.parts)

@@ -1,6 +1,7 @@
 """Which names are nodes, and how a node is spelled."""
 
 import re
+from functools import lru_cache
 
 from analyzer.sql.splitter import UNKNOWN
 
@@ -45,11 +46,16 @@ def object_name(parts: tuple[str, ...]) -> str:
     return _with_wildcards(name) if UNKNOWN in name else name or "?"
 
 
-def is_node(parts: tuple[str, ...]) -> bool:
-    """False for variables, stages, `#temp` tables and the database's own catalog."""
+@lru_cache(maxsize=4096)
+def node_of(parts: tuple[str, ...]) -> str | None:
+    """The node of a name. Variables, stages, files, `#temp` tables and the database's own catalog have none."""
     if parts[0].startswith(("@", "$")) or parts[-1].startswith("#") or not _CATALOG_SCHEMAS.isdisjoint(parts[:-1]):
-        return False
-    return not _CATALOG.fullmatch(object_name(parts))
+        return None
+    # Spark reads files as delta.`/path`, and an earlier version of a table as `orders@v3`.
+    if any("/" in part for part in parts):
+        return None
+    name = re.sub(r"@v?\d+$", "", object_name(parts))
+    return None if _CATALOG.fullmatch(name) else f"db:{name}"
 
 
 def bucket_of(url: str) -> tuple[str, str] | None:

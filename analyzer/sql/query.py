@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from msgspec import Struct
 
 from analyzer.sql.effects import Effects
+from analyzer.sql.splitter import UNKNOWN
 from analyzer.sql.terms import GROUP, MARKER, NAME, STRING, Term, at, find, keywords, listed, skip, unknown_name
 from analyzer.sql.words import (
     CHANGES,
@@ -28,6 +29,10 @@ MAX_DEPTH = 200
 _STARTS_QUERY = keywords("SELECT WITH VALUES FROM TABLE PIVOT UNPIVOT") | CHANGES
 _MODIFIERS = keywords("LOW_PRIORITY HIGH_PRIORITY DELAYED QUICK IGNORE")
 _BEFORE_TARGET = _MODIFIERS | keywords("INTO OVERWRITE TABLE ONLY")
+_TIME_TRAVEL = keywords("SYSTEM_TIME VERSION TIMESTAMP")
+_AFTER_NTH_VALUE = keywords("OVER IGNORE RESPECT")
+_NO_TABLE_TARGETS = {("DIRECTORY", STRING), ("LOCAL", "DIRECTORY"), *(("FUNCTION", f) for f in ("S3", "GCS", "FILE"))}
+_BEFORE_QUERY = keywords("BY NAME POSITION") | {GROUP}
 _HINTED = keywords("NOLOCK READPAST UPDLOCK ROWLOCK HOLDLOCK TABLOCK TABLOCKX READUNCOMMITTED")
 
 
@@ -78,6 +83,7 @@ class _Block:
         self.targets: list[Term] = []
         self.awaits_from = False
         self.in_from = False
+        self.has_output = False
 
     def walk(self) -> None:
         if self.depth > MAX_DEPTH:
@@ -87,7 +93,7 @@ class _Block:
         index = self.source(0) if self.owner is not self else 0
         while index < len(terms):
             word = terms[index].word
-            if word in ENDS_FROM and not (word == "FOR" and at(terms, index + 1).word in ("SYSTEM_TIME", "JOIN")):
+            if word in ENDS_FROM and at(terms, index + 1).word not in _TIME_TRAVEL:
                 self.in_from = False
             step = _STEPS.get(word)
             index = step(self, index) if step else index + 1
@@ -159,13 +165,9 @@ class _Block:
     def on_from(self, index: int) -> int:
         terms = self.terms
         before = at(terms, index - 1).word
-        if before == "DISTINCT" and at(terms, index - 2).word in ("IS", "NOT"):
+        if before == ":" or (before == "DISTINCT" and at(terms, index - 2).word in ("IS", "NOT")):
             return index + 1
-        if at(terms, index + 1).word in ("FIRST", "LAST") and at(terms, index + 2).word in (
-            "OVER",
-            "IGNORE",
-            "RESPECT",
-        ):
+        if at(terms, index + 1).word in ("FIRST", "LAST") and at(terms, index + 2).word in _AFTER_NTH_VALUE:
             return index + 1
         # Hive and DuckDB may put FROM first; `TRIM(FROM name)` only looks the same.
         leads = not self.verb and ((before == GROUP and bool(self.ctes)) or index == 0) and not self.in_call()
@@ -179,13 +181,18 @@ class _Block:
         return any(term.inner is self.terms and at(outer, i - 1).word == "TRIM" for i, term in enumerate(outer))
 
     def on_join(self, index: int) -> int:
-        before = at(self.terms, index - 1).word
-        if before == "ARRAY":
+        if at(self.terms, index - 1).word == "ARRAY":
             self.in_from = False
-        is_join = self.terms[index].word == "JOIN" or self.in_from
-        # `join(a, b)` is also a function, and `OPTION (HASH JOIN)` a hint.
-        if is_join and before not in ("ARRAY", "FOR") and not self.awaits_from and (self.verb or self.owner.sources):
+            return index + 1
+        # `join(a, b)` is also a function, and STRAIGHT_JOIN an option of SELECT.
+        is_call = at(self.terms, index + 1).word == GROUP and (self.awaits_from or not self.owner.sources)
+        if self.in_from or (self.terms[index].word == "JOIN" and not is_call and (self.verb or self.parent is None)):
             return self.source(index + 1)
+        return index + 1
+
+    def on_index_hint(self, index: int) -> int:
+        if self.in_from and at(self.terms, index + 1).word in ("INDEX", "KEY"):
+            return find(self.terms, GROUP, start=index)
         return index + 1
 
     def on_comma(self, index: int) -> int:
@@ -194,13 +201,17 @@ class _Block:
     def on_using(self, index: int) -> int:
         after_join = at(self.terms, index + 1).word == GROUP and self.in_from
         if self.verb in ("MERGE", "DELETE") and not after_join:
+            self.awaits_from = False
             return self.source(index + 1)
+        # ClickHouse lists a join's columns without parentheses.
+        self.in_from = after_join
         return index + 1
 
     def on_table(self, index: int) -> int:
         """`TABLE orders` is a whole query, and an argument of some table functions."""
         before = at(self.terms, index - 1).word
         is_query = before in SET_OPERATORS or before in ("", "ALL", GROUP, ">") or self.verb == "INSERT"
+        is_query = is_query or (before == "," and not self.verb)
         if is_query and (self.terms[index].word == "TABLE" or not before) and at(self.terms, index + 1).parts:
             index = self.source(index + 1)
             self.in_from = False
@@ -211,7 +222,11 @@ class _Block:
         """Reads one item of a FROM list, and returns the index after it."""
         terms = self.terms
         self.in_from = True
-        while at(terms, index).word in ("ONLY", "LATERAL", "STREAM") and self.names_something(index + 1):
+        while at(terms, index).word in ("ONLY", "LATERAL") and self.names_something(index + 1):
+            index += 1
+        if (at(terms, index).word, at(terms, index + 1).word) == ("ROWS", "FROM"):
+            return index + 2
+        if (at(terms, index).word, at(terms, index + 1).word) == ("STREAM", NAME):
             index += 1
         term = at(terms, index)
         if term.word == GROUP:
@@ -219,7 +234,7 @@ class _Block:
         if term.word == STRING or (term.word == "[" and at(terms, index + 1).word == STRING):
             self.effects.transfer(terms[index : index + 2], "SELECT", writes=False)
             return index + 1
-        if not term.parts or term.word in NO_TABLE:
+        if not term.parts or term.word in NO_TABLE or term.word == "UNPIVOT":
             return index
         following = at(terms, index + 1)
         if following.word == GROUP and at(following.inner, 0).word not in _HINTED:
@@ -247,8 +262,8 @@ class _Block:
     def table_function(self, index: int) -> int:
         function, arguments = self.terms[index], self.terms[index + 1]
         first = at(arguments.inner, 0)
-        if function.word in ("IDENTIFIER", "TABLE") and len(arguments.inner) == 1:
-            return self.add(_identifier(first), index + 2, None)
+        if function.word in ("IDENTIFIER", "TABLE", "STREAM") and len(arguments.inner) == 1:
+            return self.add(first if function.word == "STREAM" else _identifier(first), index + 2, None)
         if function.word == "CHANGETABLE":
             self.effects.read(at(arguments.inner, 1))
         self.effects.transfer([arguments], "SELECT", writes=False)
@@ -272,7 +287,7 @@ class _Block:
         # `FROM sales.orders sales, sales.items` names a schema twice.
         if name.parts[:-1] != (alias,):
             self.owner.aliases.add(alias)
-        if not alias and self.effects.dialect.column_paths:
+        if not alias and (body or self.effects.dialect.column_paths):
             self.owner.aliases.update(name.parts[-1:] if name.parts[:-1] != name.parts[-1:] else ())
         return index
 
@@ -311,7 +326,7 @@ class _Block:
         target, following = at(terms, index), at(terms, index + 1)
         if target.word in ("ALL", "FIRST") and following.word in ("INTO", "WHEN"):
             self.change = "INSERT ALL"
-        elif target.word in ("DIRECTORY", "LOCAL", "FUNCTION") and following.word not in (GROUP, "VALUES", "SELECT"):
+        elif (target.word, following.word) in _NO_TABLE_TARGETS:
             self.effects.transfer(terms[index + 1 : index + 3], operation, writes=True)
         elif target.word == "IDENTIFIER" and following.word == GROUP:
             self.effects.write(_identifier(at(following.inner, 0)), operation)
@@ -319,6 +334,13 @@ class _Block:
             return index
         else:
             self.effects.write(target, operation)
+            # DuckDB's query may start with FROM.
+            query = skip(terms, index + 1, _BEFORE_QUERY)
+            self.awaits_from = at(terms, query).word == "FROM" and at(terms, query + 1).word != "INFILE"
+        return index + 1
+
+    def on_output(self, index: int) -> int:
+        self.has_output = self.terms[index].word == "OUTPUT" and self.verb != ""
         return index + 1
 
     def on_into(self, index: int) -> int:
@@ -327,7 +349,7 @@ class _Block:
         if self.verb == "SELECT":
             return self.select_into(index + 1)
         # Oracle's INSERT ALL, and T-SQL's OUTPUT ... INTO.
-        if self.change == "INSERT ALL" or find(terms, "OUTPUT") < index < find(terms, "RETURNING"):
+        if self.change == "INSERT ALL" or self.has_output:
             self.effects.write(at(terms, index + 1), "INSERT")
         return index + 1
 
@@ -341,9 +363,9 @@ class _Block:
         into_variables = effects.procedural and effects.dialect.name != "tsql"
         if into_variables or not effects.dialect.selects_into_tables or at(terms, index + 1).word == ",":
             return index
-        if name.word in NO_TABLE:
+        if name.word in NO_TABLE or name.parts == (UNKNOWN,):
             return index
-        if terms[start : index + 1] and terms[start].word in ("TEMP", "TEMPORARY"):
+        if at(terms, start).word in ("TEMP", "TEMPORARY"):
             effects.make_temporary(name)
         effects.write(name, "CREATE")
         effects.define("create", name, "table")
@@ -357,7 +379,7 @@ class _Block:
         """Reads the table that a change names first. Unlike a source, it is no function's call."""
         index = skip(self.terms, index, keywords("ONLY"))
         term = at(self.terms, index)
-        if term.parts and term.word not in NO_TABLE and term.word != "IDENTIFIER":
+        if term.parts and term.word not in NO_TABLE and term.word not in ("IDENTIFIER", "OPENQUERY", "OPENROWSET"):
             self.in_from = True
             return self.add(term, index + 1, self.changed_cte(term))
         return self.source(index)
@@ -366,13 +388,15 @@ class _Block:
         """Only T-SQL changes a table through a CTE; elsewhere the target is the table of that name."""
         dialect = self.effects.dialect.name
         body = self.ctes.get(name.parts[0]) if len(name.parts) == 1 and dialect in ("tsql", "") else None
-        uses = sum(term.parts == name.parts for term in self.terms) if body and not dialect else 0
-        return None if uses > 2 else body
+        if body is None or dialect:
+            return body
+        is_also_a_table = sum(term.parts == name.parts for term in (*self.terms, *body.terms)) > 2
+        return None if is_also_a_table else body
 
     def on_set(self, index: int) -> int:
         if self.verb == "UPDATE" and not self.targets:
             self.awaits_from = True
-            end = find(self.terms, "WHERE", "FROM", start=index)
+            end = find(self.terms, "WHERE", "FROM", "ORDER", "LIMIT", "RETURNING", "OUTPUT", start=index)
             columns = [at(assignment, 0) for assignment in listed(self.terms[index + 1 : end])]
             joined = len(self.sources) > 1 or not self.sources
             self.targets = [Term(NAME, parts=column.parts[:-1] if joined else ()) for column in columns]
@@ -460,6 +484,8 @@ _STEPS: dict[str, Callable[[_Block, int], int]] = {
     **dict.fromkeys(("SELECT", "PERFORM"), _Block.on_select),
     **dict.fromkeys(("TABLE", "PIVOT", "UNPIVOT", "SUMMARIZE"), _Block.on_table),
     **dict.fromkeys(("JOIN", "STRAIGHT_JOIN", "APPLY"), _Block.on_join),
+    **dict.fromkeys(("USE", "FORCE", "IGNORE"), _Block.on_index_hint),
+    **dict.fromkeys(("OUTPUT", "RETURNING", "RETURN"), _Block.on_output),
     **dict.fromkeys(SET_OPERATORS, _Block.on_set_operator),
     **dict.fromkeys(CHANGES, _Block.on_change),
 }

@@ -5,7 +5,7 @@ import codecs
 from msgspec.structs import replace
 
 from analyzer.sql.dialects import check_dialect, choose_dialect
-from analyzer.sql.model import Access, Definition, Statement
+from analyzer.sql.model import HOLE, Access, Definition, Statement
 from analyzer.sql.names import object_name
 from analyzer.sql.session import Session
 from analyzer.sql.splitter import split
@@ -17,29 +17,48 @@ __all__ = ["check_dialect", "read_script"]
 def read_script(source: bytes, dialect: str = "", dbt_model: str = "") -> list[Statement]:
     """The statements of a file that access or define something. `dbt_model` is the name that a dbt model writes."""
     encoding = "utf-16" if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    text = source.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
-    template = Template(text, dbt_model)
-    chosen = choose_dialect(dialect, text)
+    template = Template(source.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n"), dbt_model)
+    chosen = choose_dialect(dialect, template.sql)
     statements = Session(chosen).read(split(template.sql, chosen, script=True))
-    statements += _unseen_relations(template, statements)
-    statements.sort(key=lambda statement: statement.line)
-    return _as_model(statements, dbt_model) if dbt_model else statements
+    if HOLE.search(template.sql):
+        statements = [_expanded(statement, template) for statement in statements]
+    if dbt_model:
+        statements = _as_model(statements, _node(dbt_model))
+    return sorted(statements + _unseen_relations(template, statements), key=lambda statement: statement.line)
+
+
+def _node(name: str) -> str:
+    return f"db:{object_name(tuple(name.lower().split('.')))}"
+
+
+def _expanded(statement: Statement, template: Template) -> Statement:
+    """Gives a name that a template's loop supplies each of its values."""
+
+    def resources(resource: str) -> list[str]:
+        store, _, name = resource.partition(":")
+        return [_node(value) if store == "db" else f"{store}:{value}" for value in template.expand(name)]
+
+    accesses = [
+        replace(access, resource=resource, key=HOLE.sub("*", access.key))
+        for access in statement.accesses
+        for resource in resources(access.resource)
+    ]
+    definitions = [
+        replace(definition, resource=resource, renamed_to=HOLE.sub("*", definition.renamed_to))
+        for definition in statement.definitions
+        for resource in resources(definition.resource)
+    ]
+    return Statement(statement.line, tuple(accesses), tuple(definitions), HOLE.sub("*", statement.within))
 
 
 def _unseen_relations(template: Template, statements: list[Statement]) -> list[Statement]:
-    """Reads of the `ref`s and `source`s that only a macro or a loop puts into the SQL."""
+    """Reads of the `ref`s and `source`s that only a macro puts into the SQL, or that a CTE's name hides."""
     seen = {access.resource for statement in statements for access in statement.accesses}
-    unseen = []
-    for line, name in template.relations:
-        node = f"db:{object_name(tuple(name.lower().split('.')))}"
-        if node not in seen:
-            seen.add(node)
-            unseen.append(Statement(line, (Access(node, False, "SELECT"),)))
-    return unseen
+    first_lines = {_node(name): line for line, name in reversed(template.relations)}
+    return [Statement(line, (Access(node, False, "SELECT"),)) for node, line in first_lines.items() if node not in seen]
 
 
-def _as_model(statements: list[Statement], name: str) -> list[Statement]:
-    node = f"db:{object_name(tuple(name.lower().split('.')))}"
+def _as_model(statements: list[Statement], node: str) -> list[Statement]:
     first, *rest = statements or [Statement(1)]
     accesses = (Access(node, True, "CREATE"), *first.accesses)
     return [replace(first, accesses=accesses, definitions=(Definition("create", node, "table"),)), *rest]

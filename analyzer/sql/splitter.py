@@ -30,15 +30,14 @@ _PLAIN_QUOTED = re.compile(r'"[^"]*+(?:""[^"]*+)*+"')
 _ESCAPED_QUOTED = re.compile(r'"[^"\\]*+(?:(?:""|\\.)[^"\\]*+)*+"', re.S)
 _AFTER_STRING = re.compile(r"[\s,);|]|\Z")
 _COMMENT_EDGE = re.compile(r"/\*|\*/")
-_END_OF_DATA = re.compile(r"^\\\.[ \t]*$", re.M)
-_COPIES_INLINE = re.compile(r"\s*copy\s[^;]*\sfrom\s+stdin\b", re.I)
-_STARTS_STATEMENT = re.compile(
-    r"(?:\s|--.*)*+(?:(?:select|insert|update|delete|copy|create|alter|drop|truncate|commit|with|set)[ \n;]|\\|\Z)",
-    re.I,
-)
-_CONSTANT_ROWS = re.compile(
-    r"""(?:\s*+,\s*+\((?:[-+.,:\d\s]++|'(?:[^'\\]++|''|\\[^']|\\'(?![,)]))*+'|(?!select)\w++)*+\))++""", re.I
-)
+_END_OF_DATA = re.compile(r"\n(?:(?P<end>\\\.[ \t]*$)|\\?copy [^\t\n]* from stdin\b)", re.M | re.I)
+_COPIES_INLINE = re.compile(r"\s*+copy\s[^;]*\sfrom\s+stdin\b", re.I)
+_STARTS_STATEMENT = re.compile(r"\s*+(?:[a-z]+[ \n;]|[\\;]|--|/\*)", re.I)
+_CONSTANT = r"""[-+.,:\d\s]++|'(?:[^'\\]++|''|\\[^']|\\'(?![,) ]))*+'|(?!select|table|from)\w++"""
+_ROW = rf"\s*+\((?:{_CONSTANT}|\((?:{_CONSTANT}|\([\d, ]*+\))*+\))*+\)"
+_CONSTANT_ROWS = re.compile(rf"{_ROW}(?:\s*+,{_ROW})*+", re.I)
+_OPERAND = re.compile(r"\s*(?:[\d(%$?:']|\w+\.\w|\w+\s*(?:[,)=]|AS\b|FROM\b))")
+_META_COMMAND = re.compile(r"[a-z!.]|G\b|COPY\b")
 _EXPECTS_TABLE = re.compile(r"(?:\b(?:from|join|into|table|update|exists|on|using|insert|delete)|,)\s*\Z", re.I)
 _CLIENT_LINE = r"""
     (?P<batch>(?:go(?:[ \t]+\d+)?[ \t]*;?|/)[ \t]*(?:--.*)?$)
@@ -52,13 +51,13 @@ _SPECIAL = r"""
   | (?P<dollars>\$(?<![\w$]\$)(?:[a-z_]\w*)?\$|\$(?<=\b(?:as|do)\$)\w*\$)
   | (?P<placeholder>%%|%(?:\([\w.-]*\)|\d\$)?[sdil](?![a-z])|\?\d*|\$\(\w+\)|\$(?<!\w\$)\d+|&(?<!&&)&?[a-z_]\w*\.?
       |[$]?\{\{[^{}]{0,400}\}\}|[$]?\{[\w.:!\[\] -]{0,200}\}|:(?<![\w:\])"]:)(?:\w+|"\w+"|'\w+'))
-  | (?P<rows>\)(?=\s?,\s*\([-\d']))
+  | (?P<rows>(?:\bvalues|\),)(?=\s*+\(\s*+(?:[-\d']|n'|null\b)))
 """
 
 
 def _pattern(delimiter: str, script: bool) -> re.Pattern[str]:
     """Finds the next thing that needs attention. The leading look-ahead lets the engine pass over the rest quickly."""
-    starts = r""";'"`\-/*\#\\\[$%?&{:)""" + (r"\n" if script else "") + re.escape(delimiter[:1])
+    starts = r""";'"`\-/*\#\\\[$%?&{:)v""" + (r"\n" if script else "") + re.escape(delimiter[:1])
     custom = f"(?P<custom>{re.escape(delimiter)})|" if delimiter else ""
     client = rf"|(?P<line>\n[ \t]*+(?={_CLIENT_LINE}))" if script else ""
     return re.compile(f"(?=[{starts}])(?:{custom}{_SPECIAL}{client})", re.I | re.X | re.M)
@@ -141,12 +140,11 @@ class _Splitter:
     def skip_data_of(self, code: str) -> None:
         if not _COPIES_INLINE.match(code):
             return
-        last = None if "\\." in self.missing else _END_OF_DATA.search(self.text, self.position)
-        if not last:
-            self.missing.add("\\.")
+        edge = _END_OF_DATA.search(self.text, self.position)
+        is_closed = edge is not None and edge["end"] is not None
         # Data piped in from elsewhere leaves the next statement right here.
-        if not _STARTS_STATEMENT.match(self.text, self.position):
-            end = last.end() if last else len(self.text)
+        if is_closed or not _STARTS_STATEMENT.match(self.text, self.position):
+            end = len(self.text) if edge is None else edge.end() if is_closed else edge.start()
             self.line += self.text.count("\n", self.position, end)
             self.position = end
 
@@ -244,7 +242,7 @@ class _Splitter:
             if self.starts_line(start):
                 is_comment = spaced or not _EXPECTS_TABLE.search(self.text, max(start - 80, 0), start)
             else:
-                is_comment = spaced and self.find("\n", start) >= 0
+                is_comment = spaced and not _OPERAND.match(self.text, start + 1) and self.find("\n", start) >= 0
         if is_comment:
             self.blank(self.position, self.line_end())
         else:
@@ -281,17 +279,18 @@ class _Splitter:
         """Passes over a dump's rows of constants, which name no table and would cost most of the time."""
         self.keep(found)
         if rows := _CONSTANT_ROWS.match(self.text, self.position):
+            self.pieces.append("()")
             self.blank(*rows.span())
 
     def backslash(self, _: re.Match[str]) -> None:
         """A psql meta-command ends the statement before it and takes the rest of its line."""
-        end = self.line_end()
-        command = self.text[self.position : end]
-        if not command[:1].isalpha() and not command.startswith(("!", ".")):
+        if not _META_COMMAND.match(self.text, self.position):
             self.pieces.append(" ")
             return
+        end = self.line_end()
+        command = self.text[self.position : end]
         self.cut(ends_batch=False)
-        self.position = end
+        self.position = end if command[:1] != "G" else self.position + 1
         if command[:4].lower() == "copy":
             self.ready.extend(split(command.replace("\\", "/"), self.dialect, self.line))
             self.skip_data_of(command)

@@ -1,25 +1,34 @@
 """Replaces Jinja and dbt constructs by the SQL that they are known to give. No template code is run."""
 
 import re
+from collections.abc import Iterator
 
+from analyzer.sql.model import HOLE, hole
 from analyzer.sql.splitter import UNKNOWN
 
-_OPENER = re.compile(r"\{[{%#]")
+# What follows each opener sets it apart from the array `'{{1,2},{3,4}}'` and the pattern `'{%'`.
+_OPENER = re.compile(
+    r"""\{(?:\{(?=[-+]?(?:\s*[a-zA-Z_(]|\s+['"]))|\#(?<![\w'"]\{\#)
+    |%(?=[-+]?\s*(?:end\w+|if|elif|else|for|set|do|macro|call|snapshot|test|raw|include|import|from|block|extends|with
+        |filter|materialization|docs|break|continue)\b))""",
+    re.X,
+)
 _CLOSERS = {"{{": "}}", "{%": "%}", "{#": "#}"}
-_TEXT = r"""(?:'[^']*'|"[^"]*")"""
-_RELATION = re.compile(r"\b(ref|source)\s*\(((?:[^()]|\([^()]*\))*+)\)")
-_ARGUMENT = re.compile(rf"(?:(\w+)\s*=\s*)?((?:{_TEXT}|\([^()]*\)|[^,])+)")
-_OPERAND = re.compile(rf"(?:{_TEXT}|\([^()]*\)|[^~+])+")
-_SET = re.compile(r"set\s+(\w+)\s*=\s*(.*)", re.S)
-_FOR = re.compile(r"for\s+(\w+)\s+in\s+(.*)", re.S)
-_LIST = re.compile(rf"[\[(]\s*(?:{_TEXT}\s*,?\s*)+[\])]")
+_TEXT = r"""(?:'[^']*+'|"[^"]*+")"""
+_RELATION = re.compile(r"\b(ref|source)\s*\(((?:[^()]|\([^()]*+\))*+)\)")
+_ARGUMENT = re.compile(rf"\s*(?:(\w+)\s*=\s*)?((?:{_TEXT}|\([^()]*+\)|[^,])++)")
+_OPERAND = re.compile(rf"(?:{_TEXT}|\([^()]*+\)|[^~+])++")
+_BINDING = re.compile(r"(?:set\s+(\w+)\s*=|for\s+(\w+)\s+in\b)(.*)", re.S)
+_LIST = re.compile(rf"[\[(]\s*+(?:(?:{_TEXT}|{_RELATION.pattern})\s*+,?\s*+)++[\])]")
 _VARIABLE_WITH_DEFAULT = re.compile(rf"(?:env_)?var\s*\(\s*{_TEXT}\s*,\s*(?:default\s*=\s*)?({_TEXT})\s*\)")
-_EXPECTS_TABLE = re.compile(r"\b(?:from|join|into|update|table|using|exists|view|truncate)\s+[`\"]?\Z", re.I)
+_SEPARATES_STATEMENTS = re.compile(r"(?:end)?(?:macro|call|snapshot|test|materialization)\b|endset|set\s+\w+$")
+_MAX_CODE = 50_000
 _MAX_VALUES = 200
+_MAX_VALUE = 1000
 
 
 class Template:
-    """A rendered template. `sql` has the lines of the original.
+    """A rendered template. `sql` has the lines of the original, and a hole where an expression has several values.
 
     `relations` holds the line and name of each `ref` and `source`, wherever it stands: also in a macro's arguments.
     """
@@ -27,82 +36,104 @@ class Template:
     def __init__(self, text: str, this: str) -> None:
         self.relations: list[tuple[int, str]] = []
         self._values: dict[str, list[str]] = {"this": [this or UNKNOWN]}
-        self._pieces: list[str] = []
-        self._table_awaited = False
-        self._render(text)
-        self.sql = "".join(self._pieces)
+        self._choices: list[list[str]] = []
+        self._branches_name_tables = False
+        self.sql = "".join(self._render(text))
 
-    def _render(self, text: str) -> None:
+    def expand(self, name: str) -> list[str]:
+        """The names that a name from `sql` stands for."""
+        names = [name]
+        for index in sorted(set(map(int, HOLE.findall(name)))):
+            values = self._choices[index] if index < len(self._choices) else [UNKNOWN]
+            names = _capped([name.replace(hole(index), value.lower()) for name in names for value in values])
+        return names
+
+    def _render(self, text: str) -> Iterator[str]:
         position, line = 0, 1
-        unclosed = set()
-        for opener in _OPENER.finditer(text):
-            start = opener.start()
-            if start < position or opener.group() in unclosed:
-                continue
-            end = text.find(_CLOSERS[opener.group()], opener.end())
-            if end < 0:
-                unclosed.add(opener.group())
-                continue
-            code = text[opener.end() : end]
-            # `'{{1,2},{3,4}}'` is an array, and `'{%'` a pattern.
-            if (not re.match(r"[-+]?\s*[a-zA-Z_'(]|[-+]?\s+\"", code) and opener.group() != "{#") or code[:1] == "'":
-                continue
-            self._pieces.append(text[position:start])
+        for start, end in _constructs(text):
+            yield text[position:start]
             line += text.count("\n", position, start)
-            before = text[max(start - 200, 0) : start]
-            self._pieces.append(self._replace(opener.group(), code, line, before) + "\n" * code.count("\n"))
+            code = text[start + 2 : end]
+            if text[start + 1] != "#":
+                before = text[max(start - 200, 0) : start]
+                self._note_relations(code, line, before)
+                bare = code.strip("-+").strip()
+                yield self._tag(bare, before) if text[start + 1] == "%" else self._expression(bare)
+            yield "\n" * code.count("\n")
             line += code.count("\n")
             position = end + 2
-        self._pieces.append(text[position:])
+        yield text[position:]
 
-    def _replace(self, opener: str, code: str, line: int, before: str) -> str:
-        if opener == "{#":
-            return " "
-        if not re.search(r"--[^\n]*\Z", before):
-            for call in _RELATION.finditer(code):
-                self.relations += [(line + code.count("\n", 0, call.start()), name) for name in self._relation(call)]
-        code = code.strip("-+").strip()
-        if opener == "{%":
-            return self._tag(code, before)
-        if code.startswith("config"):
+    def _note_relations(self, code: str, line: int, before: str) -> None:
+        is_commented_out = "--" in before.rpartition("\n")[2] or before.rfind("/*") > before.rfind("*/")
+        for call in () if is_commented_out else _RELATION.finditer(code):
+            self.relations += [(line + code.count("\n", 0, call.start()), name) for name in self._relation(call)]
+
+    def _expression(self, code: str) -> str:
+        if re.match(r"config\s*\(", code):
             return " "
         values = self._evaluate(code)
-        # The names of several relations are all in `relations`; the SQL needs just one to keep its shape.
-        return values[0] if len(values) == 1 or values[0] in (name for _, name in self.relations) else UNKNOWN
+        if len(values) == 1:
+            return values[0]
+        self._choices.append(values)
+        return hole(len(self._choices) - 1)
 
     def _tag(self, code: str, before: str) -> str:
-        if found := _SET.match(code) or _FOR.match(code):
-            self._values[found[1]] = self._evaluate(found[2].strip())
+        """Every branch is kept, one after the other."""
+        if binding := _BINDING.match(code):
+            self._values[binding[1] or binding[2]] = self._evaluate(binding[3].strip())
         elif code.startswith("if"):
-            self._table_awaited = bool(re.search(r"\b(?:from|join)\s*\Z", before, re.I))
-        elif code.startswith(("else", "elif")) and self._table_awaited:
-            return " JOIN "
-        elif code.startswith(("macro", "endmacro", "endset", "endcall", "snapshot", "endsnapshot", "test", "endtest")):
-            return ";"
-        return " " if not code.startswith(("else", "elif")) or before[-1:].isspace() else " "
+            self._branches_name_tables = bool(re.search(r"\b(?:from|join)\s*\Z", before, re.I))
+        elif code.startswith(("else", "elif")):
+            return " JOIN " if self._branches_name_tables else " "
+        return ";" if _SEPARATES_STATEMENTS.match(code) else ""
 
     def _evaluate(self, code: str) -> list[str]:
         """Each text that an expression may give."""
-        if call := _RELATION.fullmatch(code):
-            return self._relation(call)
         if _LIST.fullmatch(code):
-            return [item[1:-1] for item in re.findall(_TEXT, code)][:_MAX_VALUES]
+            values = [value for _, item in _ARGUMENT.findall(code[1:-1]) for value in self._operand(item.strip())]
+            return _capped([value for value in values if value != UNKNOWN])
         texts = [""]
         for operand in _OPERAND.findall(code):
-            texts = [text + value for text in texts for value in self._operand(operand.strip())][:_MAX_VALUES]
-        return [" ".join(text.split())[:1000] or UNKNOWN for text in texts]
+            texts = _capped([text + value for text in texts for value in self._operand(operand.strip())])
+        return [" ".join(text.split()) for text in texts]
 
     def _operand(self, code: str) -> list[str]:
+        if call := _RELATION.fullmatch(code):
+            return self._relation(call)
         if default := _VARIABLE_WITH_DEFAULT.fullmatch(code):
             code = default[1]
         return [code[1:-1]] if re.fullmatch(_TEXT, code) else self._values.get(code, [UNKNOWN])
 
     def _relation(self, call: re.Match[str]) -> list[str]:
-        arguments = [
-            self._evaluate(value.strip())
-            for keyword, value in _ARGUMENT.findall(call[2])
-            if value.strip() and not re.match(r"\s*(?:v|version)\s*=", f"{keyword}=" if keyword else value)
-        ] or [[UNKNOWN]]
-        if call[1] == "ref":
-            return arguments[-1]
-        return [f"{source}.{table}" for source in arguments[0] for table in arguments[-1]][:_MAX_VALUES]
+        found = _ARGUMENT.findall(call[2].strip())
+        arguments = [self._evaluate(value.strip()) for keyword, value in found if keyword not in ("v", "version")]
+        if call[1] == "ref" or len(arguments) < 2:
+            return arguments[-1] if arguments else [UNKNOWN]
+        return _capped([f"{source}.{table}" for source in arguments[0] for table in arguments[1]])
+
+
+def _capped(values: list[str]) -> list[str]:
+    fits = 0 < len(values) <= _MAX_VALUES and max(map(len, values)) <= _MAX_VALUE
+    return values if fits else [UNKNOWN]
+
+
+def _constructs(text: str) -> Iterator[tuple[int, int]]:
+    """Where each construct opens, and where its closer stands."""
+    position = 0
+    next_closer: dict[str, int] = {}
+    for opener in _OPENER.finditer(text):
+        kind = opener.group()
+        if opener.start() < position or next_closer.get(kind) == -1:
+            continue
+        if next_closer.get(kind, 0) < opener.end():
+            next_closer[kind] = text.find(_CLOSERS[kind], opener.end())
+        end = next_closer[kind]
+        if end >= 0 and (kind == "{#" or (end - opener.end() <= _MAX_CODE and _is_code(text[opener.end() : end]))):
+            yield opener.start(), end
+            position = end + 2
+
+
+def _is_code(code: str) -> bool:
+    """Braces in one SQL string and braces in a later one enclose a quote left open, or the end of a statement."""
+    return not re.search(r"[;']", re.sub(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""", "", code, flags=re.S))

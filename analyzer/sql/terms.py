@@ -3,6 +3,7 @@
 import re
 import threading
 from collections.abc import Iterator, Sequence
+from functools import cache
 from typing import ClassVar
 
 from msgspec import Struct
@@ -60,6 +61,7 @@ def listed(terms: Sequence[Term]) -> Iterator[Sequence[Term]]:
         start = end + 1
 
 
+@cache
 def keywords(text: str) -> frozenset[str]:
     """A set of words, written with spaces between them."""
     return frozenset(text.split())
@@ -115,7 +117,7 @@ def read_terms(chunk: Chunk) -> list[Term]:
             terms = outer.pop() if outer else terms
         elif kind is TokenType.STRING or kind is TokenType.NATIONAL_STRING:
             if token.text.isdecimal() and int(token.text) < len(chunk.literals):
-                terms.append(Term(STRING, line, text=chunk.literals[int(token.text)]))
+                terms.append(_literal(chunk.literals[int(token.text)], line, at(terms, len(terms) - 1)))
         else:
             terms.append(Term(token.text, line))
     return top
@@ -131,6 +133,13 @@ def _tokenize(code: str) -> list[Token]:
 def _word(text: str, line: int) -> Term:
     lower = text.lower()
     return Term(MARKER if "__dfg" in lower and _MARKERS.fullmatch(lower) else text.upper(), line, (lower,))
+
+
+def _literal(text: str, line: int, before: Term) -> Term:
+    """SQLite takes a string where it expects a table's name."""
+    if before.word in ("FROM", "JOIN", "INTO", "UPDATE", "TABLE", "EXISTS") and text.isidentifier():
+        return Term(NAME, line, (text.lower(),), text)
+    return Term(STRING, line, text=text)
 
 
 def _add_name(terms: list[Term], tokens: list[Token], index: int, line: int, code: str) -> int:

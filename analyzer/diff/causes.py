@@ -1,8 +1,8 @@
 """Why a logged access may have no static flow, and which static flows it casts doubt on."""
 
+import re
 from collections import defaultdict
-from difflib import SequenceMatcher
-from functools import cache
+from functools import cache, lru_cache
 
 from analyzer.diff.candidates import Candidates
 from analyzer.diff.matching import Match, Matcher
@@ -88,6 +88,8 @@ class Causes:
         likeness = {site: _likeness(site, seen.resource) for site in sites[:_MAX_SUSPECTS]}
         best = max(likeness, key=likeness.__getitem__)
         placed = precision in ("line", "file", "caller")
+        if not placed and len(sites) > 1 and not likeness[best]:
+            return f"perhaps one of {len(sites):,} flows whose name the scan could not tell (`dfg gaps` lists them)"
         for site in likeness if placed else [best]:
             suggestion = (likeness[site] + placed, seen.flow.resource)
             self.suggestions[site] = max(suggestion, self.suggestions.get(site, suggestion))
@@ -157,6 +159,11 @@ class Causes:
 
 
 def _likeness(site: Site, logged: str) -> float:
-    name = logged.partition(":")[2].lower()[:100]
-    hints = (site.flow.resource.partition(":")[2], site.flow.get("setting"))
-    return max(SequenceMatcher(None, hint.lower().replace("_", "-")[:100], name).ratio() for hint in hints)
+    ours, theirs = _trigrams(f"{site.flow.resource} {site.flow.get('setting')}"), _trigrams(logged)
+    return len(ours & theirs) / max(len(theirs), 1)
+
+
+@lru_cache(maxsize=4096)
+def _trigrams(node: str) -> frozenset[str]:
+    words = re.findall(r"[^\W_]+", node.partition(":")[2].lower())
+    return frozenset(word[at : at + 3] for word in words for at in range(len(word) - 2))

@@ -181,7 +181,7 @@ class Evidence:
                 reason = f"the log names no caller but {owner}, which is not the name of a scanned repository"
             return Judgement(site.flow, "confirmed", reason, _total(each.recent for each in current), last, precision)
         probably = self._causes.suggestions.get(site, (0, ""))[1]
-        if reason := self._never_dead(site) or self._uncovered(site) or self._causes.doubts.get(site):
+        if reason := self._never_dead(site) or self._uncovered(site) or self._causes.doubts.get(site, ""):
             return Judgement(site.flow, "no-evidence", reason, last_seen=last, probably=probably)
         window = self._window(self._reach.target(site))
         reason = f"not in the log of {window}" if window else "not in the log, which has no dates"

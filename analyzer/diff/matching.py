@@ -44,7 +44,8 @@ class Matcher:
         """One for each group of rows, so that many clients of one table cost no more than one."""
         groups: dict[Hashable, list[Sighting]] = defaultdict(list)
         for seen in self._sightings:
-            caller = (ANONYMOUS if is_nameless(seen.owner) else seen.owner, seen.frames, seen.symbol)
+            owner = ANONYMOUS if is_nameless(seen.owner) else seen.owner
+            caller = (self.owners.identified(seen.owner) or owner, seen.frames, seen.symbol)
             details = (seen.exact_symbol, seen.flow.get("function"), seen.flow.kind, seen.flow.writes, seen.operation)
             groups[seen.resource, caller, details].append(seen)
         work = [(rows, self.places(rows[0]), self._tiers(rows[0])) for rows in groups.values()]

@@ -75,7 +75,7 @@ class Reach:
         return not seen.frames
 
     def _targets(self, log: Coverage) -> set[_Target]:
-        targets = set()
+        targets: set[_Target] = set()
         for scope in log.covers:
             kind, hosts = scanned_kind(scope.kind), self._hosts.get(scope.owner, ())
             repos = self._matcher.owners.identified(scope.owner) or self._repos.get(scope.owner, set())

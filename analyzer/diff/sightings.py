@@ -37,7 +37,7 @@ class Sighting(Struct, eq=False):
     symbol: tuple[str, ...]
     """The words of a caller's name: `Shop::load` is `("Shop", "load")`."""
     exact_symbol: bool
-    """Whether the symbol made the access itself. A controller's name only says where the request began."""
+    """Whether the symbol surely is the caller, as a class or `Class::method` is."""
 
     @property
     def kind(self) -> str:
@@ -52,7 +52,9 @@ def sighting_of(flow: Flow, since: date | None) -> Sighting:
     method = "" if caller or operation.isupper() else operation
     path = next((text for text in (rest, caller) if is_source_file(text)), "")
     named_in_node = prefix != "app" and rest not in (ANY_FILE, "?", path) and not rest[:1].isdigit()
-    name = " ".join(text for text in (rest * named_in_node, caller, method) if text and not is_source_file(text))
+    # sqlcommenter's controller is where the request began; the access may be in any code that it calls.
+    function = flow.get("function") if caller in ("", flow.get("controller")) else caller
+    name = " ".join(text for text in (rest * named_in_node, function, method) if text and not is_source_file(text))
     outer = [parse_frame(place) for place in (*flow.get_all("stack"), *earlier_places(flow, since))]
     frames = [Frame(path.replace("\\", "/").removeprefix("./"), line), *outer] if path else outer
     return Sighting(

@@ -166,7 +166,9 @@ def _unqualified(name: str) -> list[str]:
 def _rank(logged: str, names: list[str]) -> list[Names]:
     """A logged `*` was one id, so it fits a literal of one segment at most; a static `*` may be several."""
     depth = _depth(logged)
-    close, loose, literal = [], [], []
+    close: list[str] = []
+    loose: list[str] = []
+    literal: list[str] = []
     for name in names:
         if covers(name, logged):
             (close if _depth(name) == depth else loose).append(name)

@@ -137,7 +137,7 @@ def _entry_lines(entry: Unused, verb: str) -> Iterator[str]:
 
 
 def as_json(report: UnusedReport) -> Iterator[str]:
-    document = {
+    document: dict[object, object] = {
         **{status: [_entry_object(entry) for entry in entries] for status, entries in report.resources.items()},
         "blind_spots": _flow_objects(report.blind_spots),
         "unread": report.unread,

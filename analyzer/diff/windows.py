@@ -53,7 +53,8 @@ def refuse_scan(file: FlowFile, name: str) -> None:
 
 
 def declared_scopes(logs: Iterable[Coverage]) -> set[Scope]:
-    return {scope for log in logs for scope in log.covers}
+    """With both directions: a log of writes has the reads inside them as rows, and says that it covers none."""
+    return {replace(scope, writes=writes) for log in logs for scope in log.covers for writes in (False, True)}
 
 
 def implied_coverage(flows: Iterable[Flow], declared: Collection[Scope]) -> list[Coverage]:
@@ -89,7 +90,7 @@ def merge_logs(logs: Iterable[Coverage]) -> list[Coverage]:
         for interval in _join(each):
             scopes[format, partial, interval].add(scope)
     return [
-        Coverage(format, *(span or (None, None)), tuple(sorted(covers)), partial)
+        Coverage(format, span and span[0], span and span[1], tuple(sorted(covers)), partial)
         for (format, partial, span), covers in sorted(scopes.items(), key=lambda item: (*item[0][:2], item[0][2] or ()))
     ]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -48,6 +49,7 @@ def format_time(time: datetime) -> str:
     return as_utc(time).replace(tzinfo=None).isoformat(timespec="seconds") + "Z"
 
 
+@lru_cache(maxsize=4096)
 def parse_time(text: str) -> datetime:
     """An ISO 8601 date or time. Raises ValueError."""
     try:

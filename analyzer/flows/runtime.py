@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from datetime import date, datetime
+from functools import lru_cache
 from itertools import accumulate
 
 from msgspec import Struct
@@ -109,6 +110,7 @@ def _parse_traffic(fields: dict[str, str]) -> Traffic:
     return traffic
 
 
+@lru_cache(maxsize=4096)
 def _parse_count(text: str) -> int:
     head, *groups = text.replace(",", " ").replace("_", " ").split() or [""]
     if not (head + "".join(groups)).isdecimal() or any(len(group) != 3 for group in groups):
@@ -131,11 +133,13 @@ def _format_counts(counts: Iterable[tuple[str, int]]) -> str:
     return LIST_SEPARATOR.join([f"{key}={count}" for key, count in counts])
 
 
+@lru_cache(maxsize=4096)
 def _parse_span(text: str) -> Span:
     start, _, end = text.partition("..")
     return date.fromisoformat(start), date.fromisoformat(end or start)
 
 
+@lru_cache(maxsize=4096)
 def _format_span(span: Span) -> str:
     return span[0].isoformat() if span[0] == span[1] else f"{span[0]}..{span[1]}"
 

@@ -137,7 +137,7 @@ def _parse_coverage(fields: dict[str, str]) -> Coverage:
 
 
 def _parse_scope(text: str) -> Scope:
-    match = re.fullmatch(r"(.+) (reads|writes) (.+)", text.replace(" |\u00a0", LIST_SEPARATOR))
+    match = re.fullmatch(r"(.+) (reads|writes) ?(.*)", text.replace(" |\u00a0", LIST_SEPARATOR))
     if not match:
         raise ValueError(f"`{text[:60]}` is not a scope like `shop reads db`")
     return Scope(match[1], match[3], match[2] == "writes")

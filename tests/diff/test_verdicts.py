@@ -61,6 +61,16 @@ CASES = {
     "class and method": ([READ, READ_BELOW], [row("app:?", "Orders::export (SELECT)", "db:orders")], [D, C]),
     "unscanned class": ([READ], [row("app:shop", "Feed::load (SELECT)", "db:orders")], [D, U]),
     "a controller is not the caller": ([READ], [row("app:shop", "order_list (SELECT)", "db:orders")], [C]),
+    "a controller may call others": (
+        [READ, READ_ELSEWHERE],
+        [row("app:shop", "load (SELECT)", "db:orders", "count: 1, controller: load")],
+        [C, C],
+    ),
+    "the reads inside a log of writes": (
+        [READ, OLD],
+        ["# dfg-log format: postgres, covers: app:? writes db\n", ANY_READ],
+        [C, N],
+    ),
     "application": ([READ, OLD, BILLING_READ], [row("app:shop-web", "SELECT", "db:orders")], [C, D, N]),
     "unplaced application": ([READ, OLD], [row("app:storefront", "SELECT", "db:orders")], [C, D]),
     "a tool": ([READ, OLD], [row("app:psql", "SELECT", "db:orders")], [N, N, U]),

@@ -53,6 +53,9 @@ class Causes:
         """Flows that could have made the access too, though others fit it better."""
         seen = match.sightings[0]
         if seen.kind == "http":
+            if not match.sites and not self._matcher.owners.identified(seen.owner):
+                routes = tuple(route.flow.resource for route in match.routes)
+                self._doubt_same_name(seen, self._matcher.candidates(routes, seen.flow.writes, seen.operation))
             return
         repos = self._matcher.owners.repos(seen.owner)
         for rank, names in enumerate(self._matcher.catalogue.tiers(seen.resource)):

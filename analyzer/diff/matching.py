@@ -122,10 +122,13 @@ class Matcher:
         if seen.kind != "http" or not self.catalogue.servers:
             return []
         servers = self.servers_of(seen)
-        # Code that calls a host by its own name, with a path that happens to be one of ours, is calling a stranger.
-        if not servers and self.owners.identified(seen.owner) and self.catalogue.tiers(seen.resource):
-            return []
-        return self._serving(seen, servers)
+        return [] if not servers and self._calls_outside(seen) else self._serving(seen, servers)
+
+    def _calls_outside(self, seen: Sighting) -> bool:
+        """Code that spells out this host is calling another company, even if the path happens to be one of ours."""
+        host = host_of(seen.resource)
+        hosts = {host_of(name) for names in self.catalogue.tiers(seen.resource) for name in names}
+        return seen.owner != ANONYMOUS and host in hosts - self.catalogue.servers - {"*"}
 
     def servers_of(self, seen: Sighting) -> frozenset[str]:
         """The repositories behind its host, as far as is known."""
@@ -146,7 +149,7 @@ class Matcher:
     def _vote_hosts(self) -> dict[str, frozenset[str]]:
         votes: dict[str, set[str]] = defaultdict(set)
         for seen in self._sightings if self.catalogue.servers else ():
-            if seen.kind != "http" or (seen.owner != ANONYMOUS and self.catalogue.tiers(seen.resource)):
+            if seen.kind != "http" or self._calls_outside(seen):
                 continue
             servers = {host_of(site.flow.resource) for site in self._serving(seen, frozenset())}
             plain = seen.resource.partition("/")[2].strip("/") in _PLAIN_PATHS

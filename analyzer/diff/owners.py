@@ -47,9 +47,14 @@ class Owners:
                 self._aliases[words].add(repo)
         self.named = cache(self._named)
         self.mentioned = cache(self._mentioned)
-        self._logged = {repo for sighting in sightings for repo in self.named(sighting.owner)}
+        self._kinds: dict[str, set[str]] = defaultdict(set)
+        for sighting in sightings:
+            self._kinds[sighting.owner].add(sighting.kind)
         self._by_paths = self._vote(sightings)
-        self._logged.update(*self._by_paths.values())
+        self._logged: dict[str, set[str]] = defaultdict(set)
+        for owner, kinds in self._kinds.items():
+            for kind in kinds:
+                self._logged[kind] |= self.identified(owner)
         self.repos = cache(self._repos)
 
     def _repos(self, owner: str) -> frozenset[str] | None:
@@ -60,8 +65,8 @@ class Owners:
             return None
         if ":" not in owner or _TOOLS.search(owner.lower()):
             return frozenset()
-        # An application that we cannot place is not one of those that the log calls by another name.
-        return frozenset(self.scanned - self._logged)
+        # An application that we cannot place is not one of those that the same kind of log calls by another name.
+        return frozenset(self.scanned.difference(*(self._logged[kind] for kind in self._kinds[owner])))
 
     def identified(self, owner: str) -> frozenset[str]:
         return self.named(owner) or self._by_paths.get(owner, frozenset())
@@ -104,7 +109,7 @@ class Owners:
         for sighting in sightings:
             if sighting.frames and not self.named(sighting.owner) and not is_nameless(sighting.owner):
                 paths[sighting.owner].add(sighting.frames[0].path)
-        unnamed = frozenset(self.scanned - self._logged)
+        unnamed = frozenset(self.scanned.difference(*map(self.named, self._kinds)))
         found = {}
         for owner, each in paths.items():
             within = None if ":" in owner else unnamed

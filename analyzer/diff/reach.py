@@ -22,6 +22,7 @@ class Reach:
         self._matcher = matcher
         self._repos: dict[str, set[str]] = defaultdict(set)
         self._hosts: dict[str, set[str]] = defaultdict(set)
+        self._served: set[str] = set()
         self._seen = self._logged_kinds(matches)
         for match in matches:
             self._learn(match)
@@ -58,8 +59,11 @@ class Reach:
     def _learn(self, match: Match) -> None:
         repos = {site.repo for site in match.sites}
         for seen in match.sightings:
+            if seen.kind == "http" and not seen.frames:
+                self._hosts[seen.owner] |= {host_of(seen.resource), *self._matcher.servers_of(seen)} - {"*"}
             if self._is_served(seen, match):
-                self._hosts[seen.owner] |= {host_of(seen.resource), *self._matcher.servers_of(seen)}
+                self._served.add(seen.owner)
+                self._hosts[seen.owner].update(host_of(route.flow.resource) for route in match.routes if seen.frames)
             elif len(repos) == 1 and not self._matcher.owners.identified(seen.owner):
                 self._repos[seen.owner] |= repos
             if is_nameless(seen.owner) and not seen.frames and not seen.exact_symbol:
@@ -79,7 +83,7 @@ class Reach:
         for scope in log.covers:
             kind, hosts = scanned_kind(scope.kind), self._hosts.get(scope.owner, ())
             repos = self._matcher.owners.identified(scope.owner) or self._repos.get(scope.owner, set())
-            if kind == "http" and hosts:
+            if kind == "http" and (log.format == "access" or scope.owner in self._served):
                 targets.update((host, _SERVED, scope.writes) for host in hosts)
             else:
                 targets.update((repo, kind, scope.writes) for repo in repos)

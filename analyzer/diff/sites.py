@@ -175,7 +175,7 @@ def _rank(logged: str, names: list[str]) -> list[Names]:
         elif _depth(name) == depth:
             if _masks_ids(logged, name):
                 close.append(name)
-            elif not logged.startswith("http:") or logged.startswith("http:*/"):
+            elif not logged.startswith("http:"):
                 literal.append(name)
     return [tuple(tier) for tier in (close, loose, literal) if tier]
 

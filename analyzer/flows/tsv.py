@@ -4,6 +4,7 @@ import json
 import math
 import re
 import sys
+import unicodedata
 from collections.abc import Iterable, Iterator
 from os import PathLike
 from pathlib import Path
@@ -115,6 +116,11 @@ def _unquote(cell: str) -> str:
     return cell[1:] if cell.startswith(_GUARDED) else cell
 
 
+def _plain(name: str) -> str:
+    """Names that look the same are the same."""
+    return name if name.isascii() else unicodedata.normalize("NFC", name).replace("\u00a0", " ")
+
+
 def _format_record(kind: str, fields: dict[str, Any]) -> str:
     return f"# dfg-{kind} {format_metadata(tuple((key, str(value)) for key, value in fields.items() if value))}\n"
 
@@ -194,7 +200,7 @@ class FlowReader:
             raise ValueError("more than five columns; was a file with no final line end joined to another?")
         if ": " in weight and not text:
             weight, text = "", weight
-        source, target = sys.intern(source), sys.intern(target)
+        source, label, target = sys.intern(_plain(source)), _plain(label), sys.intern(_plain(target))
         writes = source_is_code(source, label, target)
         code, resource = (target, source) if writes is False else (source, target)
         metadata = self._metadata(text)

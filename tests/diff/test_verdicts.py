@@ -164,6 +164,17 @@ CASES = {
         [row("app:?", method, "http:www.example.com/orders/*") for method in ("GET", "POST", "PUT")],
         [C, D, D, C, D, N, N, C, U],
     ),
+    "an access log that names its clients, and no host": (
+        [
+            route("shop", "POST", "/orders"),
+            route("shop", "POST", "/carts", 2),
+            code("billing:a.py:1", "POST", "http:shop/orders"),
+            code("billing:a.py:2", "POST", "http:pay.example/orders"),
+        ],
+        ["# dfg-log format: access, covers: app:billing writes http\n", row("app:billing", "POST", "http:*/orders")],
+        [C, D, C, N],
+    ),
+    "each kind of log has its own names": ([READ, UPLOAD], [at(10), row("app:uploader", "PUT", "s3:invoices")], [C, C]),
     "a path that two serve": (
         [route("shop", "GET", "/health"), route("shop", "GET", "/cart", 2), route("billing", "GET", "/health")],
         [row("app:?", "GET", f"http:www.example.com/{path}") for path in ("health", "cart")],

@@ -42,11 +42,12 @@ def saved_by_a_spreadsheet(text):
         TEXT.encode("utf-16"),
         TEXT.replace("\n", "\r\n\r\n").encode(),
         TEXT.replace("\n", "\r").encode(),
+        TEXT.replace("é", "e\u0301").replace(" (", "\u00a0(").encode(),
         TEXT.replace("\t", " \t ").encode(),
         ("Our flows\n\nSource\tEdge\tTarget\tWeight\n" + TEXT).encode(),
         saved_by_a_spreadsheet(TEXT).encode(),
     ],
-    ids=["plain", "bom", "utf-16", "crlf", "cr", "padded", "title", "spreadsheet"],
+    ids=["plain", "bom", "utf-16", "crlf", "cr", "look-alikes", "padded", "title", "spreadsheet"],
 )
 def test_round_trip(tmp_path, data):
     (tmp_path / "a.tsv").write_bytes(data)

@@ -8,7 +8,8 @@ from urllib.parse import unquote
 from analyzer.flows.edge import Metadata
 from analyzer.logs.masking import mask_name
 
-_TAG = re.compile(r"(\w+)\s*[=:]\s*(?:'((?:[^'\\]|\\.)*)'|([^\s,*]+))")
+_TAG = re.compile(r"\b(\w++)\s*[=:]\s*(?:'((?:[^'\\]|\\.)*)'|([^\s,*]+))")
+_TRACE_ID = re.compile(r"traceparent='[^']*'")
 _METHOD = re.compile(r"/\*\s*(?:[a-z]+:\s)?([A-Za-z_][\w\\.]{0,200}::[A-Za-z_]\w{0,200})(?=[\s(*])")
 _PATH = re.compile(r"((?:[A-Za-z]:)?[\w./ -]{1,300}\.[a-z]{1,5})(?::(\d{1,7}))?(?::.*)?")
 _FUNCTION = re.compile(r"[A-Za-z_<][\w.:\\<>$-]{0,300}")
@@ -43,12 +44,17 @@ def place_of(path: str = "", line: str = "", function: str = "", controller: str
     file = _PATH.fullmatch(path.replace("\\", "/"))
     line = line if line.isdecimal() and len(line) < 8 else (file and file[2]) or ""
     function, controller = (mask_name(name) if _FUNCTION.fullmatch(name) else "" for name in (function, controller))
-    return Place(file[1] if file else "", line if file else "", function, controller, app_of(app))
+    place = Place(file[1] if file else "", line if file else "", function, controller, app_of(app))
+    return place if any(place) else NOWHERE
+
+
+def place_in_comments(comments: str) -> Place:
+    """From sqlcommenter tags or `/* Class::method */`. Any other text in a comment is ignored."""
+    return _place_in_tags(_TRACE_ID.sub("", comments))
 
 
 @lru_cache(maxsize=4096)
-def place_in_comments(comments: str) -> Place:
-    """From sqlcommenter tags or `/* Class::method */`. Any other text in a comment is ignored."""
+def _place_in_tags(comments: str) -> Place:
     tags = {key: unquote((quoted or bare).replace("%%", "%")) for key, quoted, bare in _TAG.findall(comments)}
     method = _METHOD.search(comments)
     return place_of(

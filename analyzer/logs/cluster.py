@@ -14,10 +14,13 @@ from analyzer.logs.json_stream import Document
 _PAGE = 1000
 _TIMEOUT = 60
 _HINTS = {
-    401: "set ELASTICSEARCH_API_KEY, or ELASTICSEARCH_USERNAME and ELASTICSEARCH_PASSWORD",
-    403: "these credentials may not read the index",
-    404: "no such index",
-    400: "check --query",
+    "HTTP 401": "set ELASTICSEARCH_API_KEY, or ELASTICSEARCH_USERNAME and ELASTICSEARCH_PASSWORD",
+    "HTTP 403": "these credentials may not read the index",
+    "HTTP 404": "no such index",
+    "HTTP 400": "check --query",
+    "ScanError": "a shard did not answer",
+    "ConnectionError": "the server did not answer",
+    "SSLError": "its certificate is not trusted; set ELASTICSEARCH_CA_CERTS",
 }
 
 
@@ -29,7 +32,7 @@ def address_of(url: str) -> str:
     except ValueError:
         raise InputError("the URL is malformed; write it as https://HOST:PORT") from None
     if "@" in url:
-        raise InputError(f"keep credentials out of the URL: {_HINTS[401]}")
+        raise InputError(f"keep credentials out of the URL: {_HINTS['HTTP 401']}")
     host = parts.netloc if parts.port else f"{parts.netloc}:{port}"
     return f"{parts.scheme}://{host}{parts.path.rstrip('/')}"
 
@@ -57,7 +60,7 @@ def read_hits(address: str, index: str, query: str) -> Iterator[Document]:
     ) as error:
         status = getattr(error, "status_code", None)
         cause = f"HTTP {status}" if isinstance(status, int) else type(error).__name__
-        raise InputError(f"{address}: {cause}" + (f": {_HINTS[status]}" if status in _HINTS else "")) from None
+        raise InputError(f"{address}: {cause}" + (f": {_HINTS[cause]}" if cause in _HINTS else "")) from None
 
 
 def _connect(address: str, elasticsearch: Any, opensearch: Any) -> tuple[Any, Any]:

@@ -7,6 +7,7 @@ from analyzer.logs.caller import app_of, place_of
 from analyzer.logs.json_stream import Document, lookup, objects_at, read_documents, text_at
 from analyzer.logs.recorder import Event, Recorder
 from analyzer.logs.source import Source
+from analyzer.sql.reader import looks_like_sql
 
 FIELDS = {
     "statement": (
@@ -34,20 +35,6 @@ _MILLISECONDS_PER_UNIT = {"event.duration": 1e-6, "span.duration.us": 1e-3, "@co
 _FAILED = frozenset({"failure", "failed", "false", "error", "err", "fatal", "critical", "crit", "alert", "emergency"})
 _DJANGO_LINE = re.compile(r"\(\d+\.\d+\) (.*?); args=", re.DOTALL)
 _LABEL = re.compile(r"(?:SQL:?|[Ss]ql:|[Qq]uery:)\s+")
-_NAME = r'[\w."`]++'
-_BARE_SQL = re.compile(
-    rf"""(?:\s|/\*.*?\*/|--[^\n]*\n|\()*+(?:
-        (?-i:SELECT\s.*?\sFROM\s|TRUNCATE\s|MERGE\s+INTO\s|COPY\s+{_NAME}\s*(?:\(|FROM|TO))
-      | (?-i:(?:INSERT|REPLACE|UPDATE|DELETE)\s.{{0,200}}?\b(?:INTO|SET|FROM)\s)
-      | select\s+(?:\*|count\(|[\w.]+,)[^\n]*?\s*from\s+{_NAME}\s*(?:;|$|(?:\w+\s+)?(?:where|join|order\ by|limit)\b)
-      | select\s+{_NAME}\s+from\s+{_NAME}\s+where\s+{_NAME}\s*[=<>]
-      | insert\s+into\s+{_NAME}\s*(?:\(|values\b|select\b)
-      | update\s+{_NAME}\s+set\s+{_NAME}\s*=
-      | delete\s+from\s+{_NAME}\s+where\s+{_NAME}\s*(?:[=<>]|in\s*\()
-      | with\s+\w+\s+as\s*\(
-    )""",
-    re.VERBOSE | re.IGNORECASE | re.DOTALL,
-)
 
 
 class Documents:
@@ -89,7 +76,7 @@ class Documents:
             # After a label, a keyword in capitals is enough; `SQL update from the vendor arrived` is prose.
             if re.match(r"[A-Z]{4,}\s|/\*|--", text):
                 return text
-        return text if statement or _BARE_SQL.match(text) else ""
+        return text if statement or looks_like_sql(text) else ""
 
     def _failed(self, document: object) -> bool:
         if outcome := self._text(document, "outcome").lower().replace("unknown", ""):

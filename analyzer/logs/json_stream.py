@@ -14,6 +14,7 @@ Document = Mapping[str, Any]
 
 _CHUNK = 256 * 1024
 _LOOKAHEAD = 256
+_MAX_FAILURES = 100
 _ENVELOPE = re.compile(r'\{\s*"(?:Records|Events|resourceSpans|resource_spans|batches)"\s*:\s*\[')
 _OBJECT_OR_STRAY_LINE = re.compile(r"\{|\n[^\s{}\[\],]")
 _NEXT_LINE = re.compile(r"\n")
@@ -77,7 +78,7 @@ class _Window:
 def read_documents(source: Source, is_record: Callable[[Document], bool]) -> Iterator[tuple[int, Document]]:
     """Each object that `is_record`, with its line. Envelopes such as `{"Records": [...]}` are never held whole."""
     window = _Window(source)
-    inside_damage = False
+    failures = 0
     while window.find(_OBJECT_OR_STRAY_LINE):
         line = window.line
         if window.text[window.position] == "\n":
@@ -85,25 +86,26 @@ def read_documents(source: Source, is_record: Callable[[Document], bool]) -> Ite
             window.move(window.position + 1)
             continue
         starts_line = window.text[window.position - 1] == "\n"
-        inside_damage &= not starts_line
+        failures = 0 if starts_line else failures
         if envelope := _ENVELOPE.match(window.text, window.position):
             window.move(envelope.end())
             continue
         try:
             document = window.take_object()
         except ValueError as error:
-            if not inside_damage:
+            if not failures:
                 source.skip(line, str(error))
-            inside_damage = True
-            if not starts_line:
+            failures += 1
+            # Records that share a line are found by trying each `{` that follows the damage.
+            if not starts_line and failures < _MAX_FAILURES:
                 window.move(window.position + 1)
             elif not window.find(_NEXT_RECORD_LINE):
                 return
             continue
         if is_record(document):
-            inside_damage = False
+            failures = 0
             yield line, document
-        elif not inside_damage:
+        elif not failures:
             source.skip(line, "not a record of this format")
 
 

@@ -44,7 +44,9 @@ _ROUTE_PARAMETER = re.compile(r"\(\?P<[^/]*\)|<[^<>]*>|\{[^{}]*\}|(?<=/):\w+")
 def mask_key(key: str) -> str:
     """`user:1850:cart` gives `user:*:cart`."""
     key = _WHOLE_IDS.sub("*", _FREE_TEXT.sub("*", _shortened(key)))
-    return _STARS.sub("*", _SEGMENT.sub(lambda match: _mask_segment(match[0]), _ASSIGNED.sub("=*", key)))
+    return _STARS.sub(
+        "*", _SEGMENT.sub(lambda match: _mask_segment(match[0], match.start() == 0), _ASSIGNED.sub("=*", key))
+    )
 
 
 @lru_cache(maxsize=4096)
@@ -78,22 +80,24 @@ def _mask_path_segment(segment: str) -> str:
     return "*" + (extension[0] if extension else "")
 
 
-def _mask_segment(segment: str) -> str:
+def _mask_segment(segment: str, is_first: bool) -> str:
     if _WORD_WITH_DIGITS.fullmatch(segment):
         return segment
     if not _NAME_CHARACTERS.fullmatch(segment) or _CODE.fullmatch(segment):
-        return _after_leading_words(segment)
+        return _after_leading_words(segment, is_first)
     # A random token may itself hold `-` and `_`, so what follows its start is not trusted to be a word.
     if any(_is_random(piece) for piece in _PIECE.findall(segment)):
         extension = _EXTENSION.search(segment)
-        return _after_leading_words(segment) + (extension[0] if extension else "")
+        return _after_leading_words(segment, is_first) + (extension[0] if extension else "")
     return _PIECE.sub(lambda match: _mask_piece(match[0]), segment)
 
 
-def _after_leading_words(segment: str) -> str:
+def _after_leading_words(segment: str, is_first: bool) -> str:
     words = _LEADING_WORDS.match(segment)
     kept = words[0] if words else ""
-    return "*" if any(_is_random(word) for word in _PIECE.findall(kept)) else kept + "*"
+    # A few letters are more likely the id's own start (`cus_`) than a name, unless the key has nothing else.
+    is_name = (is_first or len(kept) > 6) and not any(map(_is_random, _PIECE.findall(kept)))
+    return kept + "*" if is_name else "*"
 
 
 def _is_random(piece: str) -> bool:

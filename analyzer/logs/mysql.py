@@ -21,9 +21,8 @@ _SLOW_HEADER = re.compile(r"(?:#[^\n]*\n)*+(?:use [^\n]*;\r?\n)?(?:SET [\w=,]*?t
 _SLOW_USER = re.compile(r"# User@Host: ([^\[\s]*)")
 _SLOW_TIME = re.compile(r"# Time: ([^\r\n]+)")
 _SLOW_SESSION = re.compile(r"(?:Thread_id|\bId): +(\d+)")
-_SLOW_DURATION = re.compile(r"Query_time: (\d{1,12}\.\d+)")
+_SLOW_DURATION = re.compile(r"Query_time: (\d{1,12}(?:\.\d+)?)")
 _SLOW_FAILURE = re.compile(r"\b(?:Last_errno|Errno): [1-9]")
-_PREPARE = re.compile(r"""\s*PREPARE\s+`?(\w+)`?\s+FROM\s+(['"])(.*)\2""", re.IGNORECASE | re.DOTALL)
 
 
 def read_general(source: Source, recorder: Recorder) -> None:
@@ -43,9 +42,7 @@ def read_general(source: Source, recorder: Recorder) -> None:
         elif command == "Quit":
             users.drop(session)
         elif command in ("Query", "Execute") and source.is_whole(line, record):
-            # An EXECUTE statement is followed by an `Execute` entry with the text, so its name is not looked up.
-            shape, place = read_statement(argument, "mysql")
-            recorder.add_accesses(Event(recorder.time(time), users.get(session) or "", place), shape.accesses)
+            _add_statement(Event(recorder.time(time), users.get(session) or ""), argument, session, recorder)
 
 
 def read_slow(source: Source, recorder: Recorder) -> None:
@@ -64,23 +61,20 @@ def read_slow(source: Source, recorder: Recorder) -> None:
         recorder.records += 1
         if _SLOW_FAILURE.search(fields):
             recorder.failed += 1
-        elif not sql.rstrip().endswith(";") and "# administrator command" not in fields and ";" not in sql:
+        elif ";" not in sql and "# administrator command" not in fields:
             recorder.skip(line, "cut short")
         else:
             user, session = _SLOW_USER.search(fields), _SLOW_SESSION.search(fields)
             event = Event(recorder.time(header[1] or time), app_of(user[1] if user else ""))
             event.duration = float(duration[1]) * 1000
-            recorder.add_sql(event, _as_standard_prepare(sql), "mysql", session[1] if session else "")
+            _add_statement(event, sql, session[1] if session else "", recorder)
 
 
-def _as_standard_prepare(sql: str) -> str:
-    """`PREPARE name FROM 'text'` as `PREPARE name AS text`."""
-    match = _PREPARE.match(sql)
-    if not match:
-        return sql
-    name, quote, text = match.groups()
-    text = re.sub(rf"\\(.)|{quote}({quote})", lambda escape: (escape[1] or escape[2]).strip("nrt") or " ", text)
-    return f"PREPARE {name} AS {text}"
+def _add_statement(event: Event, sql: str, session: str, recorder: Recorder) -> None:
+    """Both logs print the text that an EXECUTE runs as an entry of its own, so its name is not looked up."""
+    shape, event.place = read_statement(sql, "mysql")
+    recorder.remember(shape, event.place, session)
+    recorder.add_accesses(event, shape.accesses, session)
 
 
 def _pass_over(record: str, line: int, recorder: Recorder) -> None:

@@ -68,18 +68,20 @@ class Sessions:
             self._shortest = min(self._shortest, float(duration))
         if step not in ("statement", "execute"):
             return
+        session = entry.session
         if entry.detail.startswith("prepare: "):
-            self._recorder.remember_prepared(*read_statement(entry.detail[9:], "postgres"), entry.session)
+            session = session or entry.detail
+            self._recorder.remember(*read_statement(entry.detail[9:], "postgres"), session)
         sql = entry.message[match.end() :]
         event = Event(self._recorder.time(entry.time), entry.app or self._caller(entry))
         if duration:
             event.duration = float(duration)
-            self._count(event, sql, entry.session)
+            self._count(event, sql, session)
             return
         # Where the prefix names no session, an error is tied to its statement by the text alone.
         key = entry.session or sql.strip()
         self._running.drop(key)
-        self._running.put(key, (event, sql, entry.session))
+        self._running.put(key, (event, sql, session))
 
     def _read_other(self, entry: Entry, duration: str | None) -> None:
         if duration and (run := self._running.get(entry.session)):

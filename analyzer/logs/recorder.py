@@ -64,6 +64,7 @@ class Recorder:
         self.partial = ""
         self._vocabulary = vocabulary
         self._prepared: Recent[tuple[str, str], tuple[tuple[Access, ...], Place]] = Recent()
+        self._temporaries: Recent[tuple[str, str], bool] = Recent()
         self._saw_query = False
 
     def skip(self, line: int, reason: str) -> None:
@@ -109,9 +110,9 @@ class Recorder:
         shape, place = read_statement(sql, dialect)
         if event.place is NOWHERE or not (event.place.path or place is NOWHERE):
             event.place = place
-        if shape.prepares:
-            self.remember_prepared(shape, place, session)
-        self.add_accesses(event, shape.accesses)
+        if shape.prepares or shape.temporaries:
+            self.remember(shape, place, session)
+        self.add_accesses(event, shape.accesses, session)
         for name in shape.executes:
             prepared = self._prepared.get((session, name))
             if prepared is None:
@@ -119,15 +120,18 @@ class Recorder:
                 continue
             if event.place is NOWHERE:
                 event.place = prepared[1]
-            self.add_accesses(event, prepared[0])
+            self.add_accesses(event, prepared[0], session)
 
-    def remember_prepared(self, shape: Shape, place: Place, session: str) -> None:
+    def remember(self, shape: Shape, place: Place, session: str) -> None:
         for name, accesses in shape.prepares:
             self._prepared.put((session, name), (accesses, place))
+        for table in shape.temporaries:
+            self._temporaries.put((session, table), True)
 
-    def add_accesses(self, event: Event, accesses: tuple[Access, ...]) -> None:
+    def add_accesses(self, event: Event, accesses: tuple[Access, ...], session: str = "") -> None:
         for resource, writes, operation in accesses:
-            self.add(event, operation, resource, writes)
+            if not self._temporaries.get((session, resource)):
+                self.add(event, operation, resource, writes)
         if accesses and not self._saw_query:
             self._saw_query = not any(access.writes for access in accesses)
 

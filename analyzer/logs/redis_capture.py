@@ -122,13 +122,17 @@ class _Connection:
                 ran += (one._replace(reply=reply) for one, reply in zip(queued, command.reply, strict=False))
             elif not answered and command.name == "EXEC":
                 ran += queued
-        elif (self._transaction or command.name == "MULTI") and not isinstance(command.reply, Failure):
-            if len(self._transaction) < _MAX_WAITING:
-                self._transaction.append(command)
-                return
+        elif self._is_queued(command):
+            self._transaction.append(command)
+            return
         succeeded = [one for one in ran if not isinstance(one.reply, Failure)]
         self._capture.recorder.failed += len(ran) - len(succeeded)
         self._capture.traffic.run(self._client, succeeded)
+
+    def _is_queued(self, command: Command) -> bool:
+        if isinstance(command.reply, Failure) or len(self._transaction) >= _MAX_WAITING:
+            return False
+        return command.name == "MULTI" or (bool(self._transaction) and command.reply in ("QUEUED", None))
 
 
 def _words(message: object) -> list[str]:

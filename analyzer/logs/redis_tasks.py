@@ -54,7 +54,9 @@ def rq_function(data: str, description: str) -> str:
     """From a job's `data`, `(function, instance, args, kwargs)`; else from its description, if that is a call."""
     unpacked = _unpack(data.encode("latin-1", "replace"))
     call = _json(unpacked)
-    name = call[0] if isinstance(call, list) and call else next(_pickled_strings(unpacked), "")
+    name, *owner = call[:1] if isinstance(call, list) and call else list(islice(_pickled_strings(unpacked), 3)) or [""]
+    # A method is stored by its bare name, followed by the module and class of its instance.
+    name = name if "." in str(name) else ".".join([*owner, str(name)])
     described = re.match(r"(\w+(?:\.\w+)+)\(", description)
     return _checked(str(name)) if name else described[1] if described else ""
 

@@ -64,7 +64,7 @@ class Traffic:
         for command in commands:
             self._recorder.records += 1
             self._learn(client, command)
-            event = Event(command.time, app_of(client.name, client.host))
+            event = Event(command.time, app_of(client.name, f"[{client.host}]" if ":" in client.host else client.host))
             self._celery(event, command)
             if command.arguments and command.arguments[0].startswith("rq:"):
                 self._rq(event, command)

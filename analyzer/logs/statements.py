@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from hashlib import blake2b
 from typing import NamedTuple
 
 from analyzer.logs.caller import NOWHERE, Place, place_in_comments
@@ -38,21 +39,16 @@ _MORE_ROWS = re.compile(rf"(\bVALUES\s*{_ROW})(?:\s*,\s*(?![^)]*?\bSELECT\b){_RO
 _SQL_PIECE = re.compile(r"""(?:[^;"`]++|"[^"]*+"?|`[^`]*+`?)++""")
 _PREPARE = re.compile(r'PREPARE\s+("[^"]+"|\w+)\s*(?:\(.*?\)\s*)?AS\b(.*)', re.IGNORECASE | re.DOTALL)
 _EXECUTE = re.compile(r'EXECUTE\s+(?!IMMEDIATE\b)("[^"]+"|`[^`]+`|\w+)', re.IGNORECASE)
-_EXPLAINED_AND_RUN = re.compile(
-    r"EXPLAIN\s+(?:ANALY[SZ]E(?:\s+VERBOSE)?|\((?=[^)]*ANALY[SZ]E(?!\s+(?:false|off|0)))[^)]*\))", re.IGNORECASE
+_TEMPORARY = re.compile(
+    r"""CREATE\s+(?:(?:GLOBAL|LOCAL)\s+)?TEMP(?:ORARY)?\s+TABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?["`]?(\w+)""", re.IGNORECASE
 )
-_CURSOR = re.compile(r'DECLARE\s+(?:"[^"]+"|\w+)[\w\s]*?\bCURSOR\b[\w\s]*?\bFOR\b', re.IGNORECASE)
 _ROUTINE = re.compile(
     r"(?:CREATE|ALTER)\s+(?:OR\s+REPLACE\s+)?(?:DEFINER\s*=\s*\S+\s+)?(?:CONSTRAINT\s+|AGGREGATE\s+)?"
     r"(?:FUNCTION|PROCEDURE|TRIGGER|EVENT|RULE)\b",
     re.IGNORECASE,
 )
-_RUNS_NOTHING = re.compile(
-    r"(?:BEGIN|START|COMMIT|END|ROLLBACK|ABORT|SAVEPOINT|RELEASE|SHOW|EXPLAIN|DESC|DESCRIBE|FETCH|MOVE|CLOSE|PREPARE"
-    r"|DEALLOCATE|DISCARD|RESET|USE|LISTEN|UNLISTEN|NOTIFY|VACUUM|ANALY[SZ]E|LOCK|UNLOCK|GRANT|REVOKE|FLUSH|XA"
-    r"|SET(?!.*\bFROM\b))\b",
-    re.IGNORECASE | re.DOTALL,
-)
+_RUN_NOTHING_NEW = ("FETCH", "MOVE", "CLOSE", "PREPARE", "EXECUTE")
+"""What these touch is counted at the cursor's DECLARE, or at the entry that MySQL logs for the text."""
 _BLOCK = re.compile(r"\s*DO\s+(?:LANGUAGE\s+\w+\s+)?(\$\w*\$)(.*?)\1", re.IGNORECASE | re.DOTALL)
 
 
@@ -69,18 +65,28 @@ class Shape(NamedTuple):
     prepares: tuple[tuple[str, tuple[Access, ...]], ...] = ()
     executes: tuple[str, ...] = ()
     """The names of prepared statements."""
+    temporaries: tuple[str, ...] = ()
 
 
 _shapes: Recent[tuple[str, ...], Shape] = Recent(5000)
+_parsed: Recent[bytes, tuple[Access, ...]] = Recent()
 
 
 def read_statement(sql: str, dialect: str) -> tuple[Shape, Place]:
     """`dialect` is `postgres`, `mysql`, or empty if the log does not say."""
-    is_mysql = dialect == "mysql" or (not dialect and _LOOKS_LIKE_MYSQL.search(sql))
-    lexer = _MYSQL if is_mysql else _POSTGRES
-    if len(sql) > _MAX_CACHED:
-        stripped, comment = _strip(sql, lexer)
-        return _read_shape(stripped, dialect), place_in_comments(comment[:_MAX_CACHED])
+    if len(sql) <= _MAX_CACHED:
+        return _read_short(sql, dialect)
+    stripped, comment = _strip(sql, _lexer_for(sql, dialect))
+    return _read_shape(stripped, dialect), place_in_comments(comment[:_MAX_CACHED])
+
+
+def _lexer_for(sql: str, dialect: str) -> re.Pattern[str]:
+    return _MYSQL if dialect == "mysql" or (not dialect and _LOOKS_LIKE_MYSQL.search(sql)) else _POSTGRES
+
+
+@lru_cache(maxsize=2048)
+def _read_short(sql: str, dialect: str) -> tuple[Shape, Place]:
+    lexer = _lexer_for(sql, dialect)
     code, comments, tags = zip(*lexer.findall(sql), strict=True)
     key = (dialect, *code)
     shape = _shapes.get(key)
@@ -112,31 +118,28 @@ def _read_shape(sql: str, dialect: str) -> Shape:
     if sql.startswith("DO $$"):
         return Shape(_accesses(sql, dialect))
     accesses: list[Access] = []
-    prepares, executes = [], []
+    prepares, executes, temporaries = [], [], []
     for piece in map(str.strip, _SQL_PIECE.findall(sql)):
         if _ROUTINE.match(piece):
             break
-        if wrapper := _CURSOR.match(piece) or _EXPLAINED_AND_RUN.match(piece):
-            piece = piece[wrapper.end() :].lstrip()
+        if temporary := _TEMPORARY.match(piece):
+            temporaries.append(f"db:{temporary[1].lower()}")
         if prepare := _PREPARE.match(piece):
             prepares.append((prepare[1].strip('"').lower(), _accesses(prepare[2], dialect)))
         elif execute := _EXECUTE.match(piece):
             executes.append(execute[1].strip('"`').lower())
-        elif piece and not _RUNS_NOTHING.match(piece):
+        elif not piece.upper().startswith(_RUN_NOTHING_NEW):
             accesses += _accesses(piece, dialect)
-    return Shape(tuple(accesses), tuple(prepares), tuple(executes))
+    return Shape(tuple(accesses), tuple(prepares), tuple(executes), tuple(temporaries))
 
 
 def _accesses(sql: str, dialect: str) -> tuple[Access, ...]:
-    return (_parse if len(sql) > 4 * _MAX_CACHED else _parse_once)(sql, dialect)
-
-
-def _parse(sql: str, dialect: str) -> tuple[Access, ...]:
+    key = blake2b(f"{dialect} {sql}".encode(errors="replace")).digest()
+    known = _parsed.get(key)
+    if known is not None:
+        return known
     found: list[Access] = []
     for statement in read_sql(sql, dialect):
         each = {(one.resource, one.writes): one.operation for one in reversed(statement.accesses)}
         found += (Access(resource, writes, operation) for (resource, writes), operation in each.items())
-    return tuple(found)
-
-
-_parse_once = lru_cache(maxsize=5000)(_parse)
+    return _parsed.put(key, tuple(found))

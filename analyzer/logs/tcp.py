@@ -104,7 +104,8 @@ class Stream:
 
     def add(self, segment: Segment) -> Iterator[bytes | None]:
         sequence = (segment.sequence + segment.opens) % _SEQUENCE_SPACE
-        if self._first is None and (segment.opens or len(segment.payload) > 1):
+        # A keep-alive repeats the sequence number before the next, with a zero byte.
+        if self._first is None and (segment.opens or segment.payload not in (b"", b"\0")):
             self._first = self._next = sequence
             self.from_start = segment.opens
         if self._first is not None and len(segment.payload) > len(self._held.get(sequence, b"")):

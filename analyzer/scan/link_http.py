@@ -1,0 +1,157 @@
+"""Leads each HTTP call to the one scanned route that serves it."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Mapping, Sequence
+
+from msgspec import Struct
+
+from analyzer.flows.edge import Flow
+from analyzer.flows.names import has_setting, is_unknown, names_of
+from analyzer.scan.link_names import Service, annotated, renamed, service_of
+from analyzer.scan.link_routes import Fit, Route, RouteTable, is_plain, literal_count, split_endpoint
+
+INHERITED_RULE = "http.inherited"
+"""Marks a call that is an HTTP request only if a route confirms it: `self.get("/users")` under an unscanned base."""
+
+_PRIVATE_HOST = re.compile(r"[^.]*|[\d.]+|.*\.(?:local|localhost|internal|svc|lan|consul|test)")
+_ROUTES_LISTED = 3
+
+
+class _Verdict(Struct, frozen=True):
+    route: Route | None = None
+    doubt: str = ""
+    """With a route, why the link is a guess; without, why there is none."""
+
+
+def link_calls(flows: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[str]) -> list[Flow]:
+    routes = [flow for flow in flows if flow.get("serves") and not is_unknown(flow.resource)]
+    calls = [flow for flow in flows if not flow.get("serves") and not is_unknown(flow.resource)]
+    linker = _Linker(RouteTable(routes), hosts, repos)
+    verdicts = [(call, linker.judge(call)) for call in calls]
+    clients = {call.code for call, verdict in verdicts if verdict.route and _is_inherited(call)}
+    settled = (
+        linker.apply(call, verdict)
+        for call, verdict in verdicts
+        if verdict.route or not _is_inherited(call) or call.code in clients
+    )
+    return [*routes, *settled, *(flow for flow in flows if is_unknown(flow.resource))]
+
+
+def _is_inherited(call: Flow) -> bool:
+    return call.get("rule") == INHERITED_RULE
+
+
+class _Linker:
+    def __init__(self, table: RouteTable, hosts: Mapping[str, str], repos: Iterable[str]) -> None:
+        self._table = table
+        self._hosts = {_host_key(host): repo for host, repo in hosts.items()}
+        self._named: dict[str, set[Service]] = defaultdict(set)
+        for service in table.services | {(repo, "") for repo in repos}:
+            for name in filter(None, (service[0], service[1].rpartition("/")[2])):
+                self._named[_host_key(name).replace("_", "-")].add(service)
+
+    def judge(self, call: Flow) -> _Verdict:
+        endpoints = [split_endpoint(name) for name in names_of(call)]
+        for host, path in endpoints:
+            if services := self._services_at(call, host):
+                fits = self._table.fitting(call.operation, path, under_base=has_setting(host))
+                fits = [fit for fit in fits if fit.route.service in services]
+                if fits or self._declared(call, host):
+                    return _only(fits)
+        host, path = endpoints[0]
+        public = all(_is_public(host) for host, _ in endpoints)
+        if public and not call.get("setting"):
+            return _Verdict()
+        verdict = self._by_path(call, endpoints)
+        if verdict.route is None:
+            # A call to a public host that nothing here could serve is no gap.
+            known = _is_public(host) and not self._table.fitting(call.operation, path, under_base=False)
+            return _Verdict() if known else verdict
+        return _Verdict(verdict.route, _doubt_about_host(call, host) or verdict.doubt)
+
+    def _by_path(self, call: Flow, endpoints: Sequence[tuple[str, str]]) -> _Verdict:
+        host, path = endpoints[0]
+        if is_plain(path):
+            return _Verdict(doubt="its path is too plain to tell one service from another")
+        if host == "*" and not _is_inherited(call) and literal_count(path) < 2:
+            return _Verdict(doubt="its host is known only at run time")
+        for host, path in endpoints:
+            fits = self._table.fitting(call.operation, path, under_base=has_setting(host))
+            if elsewhere := [fit for fit in fits if fit.route.service != service_of(call)]:
+                return _only(elsewhere)
+            # A gateway passes a request on under the path that it came in by.
+            fits = [fit for fit in fits if not fit.doubt and not _leads_to(fit.route, call)]
+            if fits and host != "*" and not _is_public(host):
+                return _only([Fit(fit.route, "only a route of the caller's own service fits") for fit in fits])
+        return _only([])
+
+    def _declared(self, call: Flow, host: str) -> str:
+        """The repository that `[hosts]` gives for a host, or for the setting that holds it."""
+        keys = (host, host.partition(":")[0], *call.get_all("setting"))
+        return next((self._hosts[key] for key in map(_host_key, keys) if key in self._hosts), "")
+
+    def _services_at(self, call: Flow, host: str) -> set[Service]:
+        if repo := self._declared(call, host):
+            return {(repo, "")} | {service for service in self._table.services if service[0] == repo}
+        if _is_public(host) or has_setting(host):
+            return set()
+        return self._named.get(re.split(r"[.:]", host)[0].replace("_", "-"), set())
+
+    def apply(self, call: Flow, verdict: _Verdict) -> Flow:
+        host, path = split_endpoint(call.resource)
+        logged = [name for name in names_of(call) if split_endpoint(name)[0] != "*"]
+        if verdict.route:
+            linked = renamed(call, verdict.route.name, logged)
+            return annotated(linked, guess=verdict.doubt, scope=verdict.route.service[1], reason="", help="")
+        if not verdict.doubt:
+            return call
+        if _is_inherited(call):
+            reason = f"it asks for {path} through a class that was not scanned, and {verdict.doubt}"
+            advice = "describe the base class in a rule file, or scan its package"
+            return annotated(renamed(call, "http:?", ()), reason=reason, help=advice, guess="")
+        for name in names_of(call):
+            host, path = split_endpoint(name)
+            if repo := self._declared(call, host):
+                advice = f"check that {repo} is scanned and still has this route"
+                return annotated(renamed(call, f"http:{repo}{path}", logged), reason=verdict.doubt, help=advice)
+        return annotated(call, reason=verdict.doubt, help=_advice(split_endpoint(call.resource)[0]))
+
+
+def _only(fits: Sequence[Fit]) -> _Verdict:
+    if not fits:
+        return _Verdict(doubt="no scanned route fits its method and path")
+    fits = [fit for fit in fits if not fit.doubt] or fits
+    if len(fits) == 1:
+        return _Verdict(fits[0].route, fits[0].doubt)
+    names = sorted(fit.route.label for fit in fits)
+    more = " and more" if len(names) > _ROUTES_LISTED else ""
+    return _Verdict(doubt=f"{len(names)} routes fit: {'; '.join(names[:_ROUTES_LISTED])}{more}")
+
+
+def _leads_to(route: Route, call: Flow) -> bool:
+    path = split_endpoint(route.name)[1]
+    return any(entry.startswith("route ") and entry.endswith(f" {path}") for entry in call.get_all("entry"))
+
+
+def _doubt_about_host(call: Flow, host: str) -> str:
+    if _is_inherited(call):
+        return "the client's base class was not scanned; its verb and path fit this route alone"
+    if has_setting(host) or call.get("setting"):
+        return ""
+    return "its host is not known to be this service; its method and path fit this route alone"
+
+
+def _advice(host: str) -> str:
+    if host == "*":
+        return "take the base URL from a setting, and give its host under [hosts] in dfg.toml"
+    return f'scan the service, and name it under [hosts] in dfg.toml: "{host}" = "its-repository"'
+
+
+def _is_public(host: str) -> bool:
+    return not _PRIVATE_HOST.fullmatch(host.partition(":")[0])
+
+
+def _host_key(host: str) -> str:
+    """`https://Billing.internal/` as `billing.internal`, and `${API_URL}` as `api_url`."""
+    return host.lower().rpartition("://")[2].rstrip("/").removeprefix("${").removesuffix("}")

@@ -12,18 +12,18 @@ from analyzer.sql.words import CHANGES, INERT, NO_ALIAS, SET_OPERATORS, starts_c
 
 _BEFORE_STATEMENT = keywords("BEGIN THEN ELSE LOOP DO AS") | {""}
 _AWAIT_QUERY = keywords("WITH INSERT REPLACE UPSERT")
-_EXISTS = keywords("NOT EXISTS")
-_COMMANDS = {
-    "BULK": "INSERT",
-    "EXPORT": "DATA",
-    "LOAD": "DATA XML",
-    "REFRESH": "MATERIALIZED",
-    "RENAME": "TABLE TABLES",
-    "TRUNCATE": "TABLE",
+_SECOND_WORDS = {
+    "BULK": ("INSERT",),
+    "EXPORT": ("DATA",),
+    "LOAD": ("DATA", "XML"),
+    "REFRESH": ("MATERIALIZED",),
+    "RENAME": ("TABLE", "TABLES"),
+    "TRUNCATE": ("TABLE",),
 }
 _CANDIDATES = CHANGES | keywords(
-    "SELECT WITH VALUES CREATE ALTER DROP COPY UNLOAD PERFORM EXEC EXECUTE FETCH GRANT REVOKE DENY SET DECLARE IF WHILE"
-).union(_COMMANDS)
+    """SELECT WITH VALUES CREATE ALTER DROP COPY UNLOAD PERFORM EXEC EXECUTE FETCH
+    GRANT REVOKE DENY SET DECLARE IF WHILE RETURN"""
+).union(_SECOND_WORDS)
 
 
 def statements_in(terms: Sequence[Term]) -> Iterator[Sequence[Term]]:
@@ -66,14 +66,13 @@ def _is_insert_all(terms: Sequence[Term], index: int) -> bool:
 
 
 def _starts(terms: Sequence[Term], index: int, verb: str) -> bool:
+    """Whether a new statement starts at `index`, after one that began with `verb`."""
     word, before, following = terms[index].word, terms[index - 1].word, at(terms, index + 1)
-    on_new_line = terms[index].line > terms[index - 1].line
-    if before in (",", "GRANT", "REVOKE", "DENY") or (verb in INERT and not on_new_line):
+    if before in (",", "GRANT", "REVOKE", "DENY") or (verb in INERT and not _starts_line(terms, index)):
         return False
     if word in CHANGES:
         return starts_change(terms, index) and (verb != "ALTER" or at(terms, index + 2).word != "=")
     if word == "SELECT":
-        # MySQL's `CREATE TABLE t SELECT` has no AS; in T-SQL, that is two statements.
         is_apart = verb not in ("CREATE", "CACHE") or _is_complete(terms, index)
         return is_apart and following.word not in ("ON", "TO", "USING")
     if word == "WITH":
@@ -82,32 +81,44 @@ def _starts(terms: Sequence[Term], index: int, verb: str) -> bool:
         # `ALTER TABLE t DROP event` drops a column.
         is_action = verb == "ALTER" and word != "CREATE" and following.word not in ("TABLE", "VIEW", "PROCEDURE")
         return before != "OR" and not is_action and read_header(terms, index) is not None
+    if word in ("GRANT", "REVOKE", "DENY"):
+        return _starts_line(terms, index) and following.word not in (",", "FROM", "AS", "=")
+    if word in ("TRUNCATE", "COPY", "UNLOAD", "PERFORM") and before in _BEFORE_STATEMENT:
+        # After THEN, these may also be a CASE's function or column.
+        is_operand = following.word in ("END", "ELSE", "WHEN", "FROM", ",", "")
+        return not is_operand and (following.word != GROUP or word != "TRUNCATE")
+    return following.word in _SECOND_WORDS.get(word, ()) or _starts_procedural(terms, index, verb)
+
+
+def _starts_procedural(terms: Sequence[Term], index: int, verb: str) -> bool:
+    word, before, following = terms[index].word, terms[index - 1].word, at(terms, index + 1)
     if word == "FETCH":
         return any(term.word in ("FROM", "INTO") for term in terms[index : index + 4])
-    if word in ("IF", "WHILE"):
-        # Unlike the function IF() and DDL's `IF EXISTS name`.
-        condition = skip(terms, index + 1, _EXISTS)
-        tests_rows = condition > index + 1 and at(terms, condition).word == GROUP
-        return tests_rows or (on_new_line and following.word != GROUP and condition == index + 1 and before != "END")
     if word in ("SET", "DECLARE"):
         return following.word.startswith("@") and (verb != "UPDATE" or word == "DECLARE")
-    if word in ("GRANT", "REVOKE", "DENY"):
-        return on_new_line and following.word not in NO_ALIAS - {"SELECT", "INSERT", "EXECUTE"} | {","}
-    if following.word in _COMMANDS.get(word, "").split():
-        return True
-    takes_argument = following.word in (GROUP, STRING) or (bool(following.parts) and following.word not in NO_ALIAS)
     if word in ("EXEC", "EXECUTE"):
-        return takes_argument and following.word not in ("FUNCTION", "PROCEDURE") and before != "SELECT"
-    if word == "PERFORM":
-        return before in _BEFORE_STATEMENT
-    return word in ("TRUNCATE", "COPY", "UNLOAD") and before in _BEFORE_STATEMENT and bool(following.parts)
+        is_name = bool(following.parts) and following.word not in NO_ALIAS | {"FUNCTION", "PROCEDURE"}
+        return before != "SELECT" and (is_name or following.word in (GROUP, STRING))
+    if word not in ("IF", "WHILE", "RETURN"):
+        return False
+    # A condition differs from the function IF() and from DDL's `IF EXISTS name`.
+    condition = skip(terms, index + 1, keywords("NOT EXISTS"))
+    if following.word == GROUP:
+        return at(following.inner, 0).word == "SELECT" or verb in ("DROP", "TRUNCATE")
+    if condition > index + 1:
+        return at(terms, condition).word == GROUP
+    return word != "RETURN" and before != "END" and _starts_line(terms, index)
+
+
+def _starts_line(terms: Sequence[Term], index: int) -> bool:
+    return terms[index].line > terms[index - 1].line
 
 
 def _is_complete(terms: Sequence[Term], index: int) -> bool:
-    """Whether the CREATE before `index` has had its query, or is T-SQL's list of columns."""
+    """Whether the CREATE before a SELECT is over. MySQL's `CREATE TABLE t SELECT` has no AS; T-SQL, no semicolon."""
     for back in range(index - 1, -1, -1):
         if terms[back].word in ("SELECT", "INDEX"):
             return True
         if terms[back].word == "CREATE":
             break
-    return terms[index - 1].word == GROUP and terms[index].line > terms[index - 1].line
+    return terms[index - 1].word == GROUP and _starts_line(terms, index)

@@ -7,10 +7,9 @@ syntax that we have never seen cost nothing. Each pair of parentheses is a `_Blo
 from collections import deque
 from collections.abc import Callable, Sequence
 
-from msgspec import Struct
-
 from analyzer.sql.effects import Effects
 from analyzer.sql.splitter import UNKNOWN
+from analyzer.sql.targets import Source, mark_changed
 from analyzer.sql.terms import GROUP, MARKER, NAME, STRING, Term, at, find, keywords, listed, skip, unknown_name
 from analyzer.sql.words import (
     CHANGES,
@@ -36,15 +35,6 @@ _BEFORE_QUERY = keywords("BY NAME POSITION") | {GROUP}
 _HINTED = keywords("NOLOCK READPAST UPDLOCK ROWLOCK HOLDLOCK TABLOCK TABLOCKX READUNCOMMITTED")
 
 
-class _Source(Struct):
-    """An item of a FROM list: a table, or the `body` of a CTE or subquery. A change sets `operation`."""
-
-    name: Term
-    alias: str
-    body: "_Block | None" = None
-    operation: str = ""
-
-
 def read_query(terms: Sequence[Term], effects: Effects) -> None:
     """Adds to `effects` every table that `terms` read or change."""
     blocks: list[_Block] = []
@@ -54,7 +44,8 @@ def read_query(terms: Sequence[Term], effects: Effects) -> None:
         blocks.append(waiting.popleft())
         blocks[-1].walk()
     for block in blocks:
-        block.resolve_targets()
+        if block.change and block.sources:
+            mark_changed(block.sources, block.targets, block.change, effects.dialect)
     for block in blocks:
         for source in block.sources:
             if source.body is None and source.operation:
@@ -74,16 +65,17 @@ class _Block:
         self.depth: int = parent.depth + 1 if parent else 0
         self.ctes: dict[str, _Block] = parent.ctes if parent else {}
         self.own_name = ""
-        self.sources: list[_Source] = []
+        self.sources: list[Source] = []
         self.aliases: set[str] = set()
         # The FROM list that tables join: the parent's, in `FROM (a JOIN b)`.
         self.owner = self
         self.verb = ""
         self.change = ""
-        self.targets: list[Term] = []
+        self.targets: set[tuple[str, ...]] = set()
         self.awaits_from = False
         self.in_from = False
-        self.has_output = False
+        # True in Oracle's INSERT ALL, and after T-SQL's OUTPUT.
+        self.into_writes = False
 
     def walk(self) -> None:
         if self.depth > MAX_DEPTH:
@@ -105,7 +97,9 @@ class _Block:
 
     def on_group(self, index: int) -> int:
         group = self.terms[index]
-        if len(group.inner) > 1 or at(group.inner, 0).word == GROUP:
+        if at(self.terms, index - 1).word == "TRIM" and at(group.inner, 0).word == "FROM":
+            self.nest(Term(GROUP, inner=group.inner[1:]))
+        elif len(group.inner) > 1 or at(group.inner, 0).word == GROUP:
             self.nest(group)
         return index + 1
 
@@ -169,16 +163,13 @@ class _Block:
             return index + 1
         if at(terms, index + 1).word in ("FIRST", "LAST") and at(terms, index + 2).word in _AFTER_NTH_VALUE:
             return index + 1
-        # Hive and DuckDB may put FROM first; `TRIM(FROM name)` only looks the same.
-        leads = not self.verb and ((before == GROUP and bool(self.ctes)) or index == 0) and not self.in_call()
-        if not (self.awaits_from or leads or before in SET_OPERATORS or before == "ALL"):
+        # Hive and DuckDB may put FROM first.
+        leads = index == 0 or (not self.verb and before == GROUP and bool(self.ctes))
+        operator = at(terms, index - 2).word if before in ("ALL", "DISTINCT") else before
+        if not (self.awaits_from or leads or operator in SET_OPERATORS):
             return index + 1
         self.awaits_from = False
         return self.source(index + 1)
-
-    def in_call(self) -> bool:
-        outer = self.parent.terms if self.parent and len(self.terms) <= 3 else ()
-        return any(term.inner is self.terms and at(outer, i - 1).word == "TRIM" for i, term in enumerate(outer))
 
     def on_join(self, index: int) -> int:
         if at(self.terms, index - 1).word == "ARRAY":
@@ -283,7 +274,7 @@ class _Block:
     def add(self, name: Term, index: int, body: "_Block | None") -> int:
         alias, index = self.alias(index)
         if not (len(name.parts) > 1 and self.is_column_path(name, index)):
-            self.owner.sources.append(_Source(name, alias, body))
+            self.owner.sources.append(Source(name, alias, body.sources if body else None))
         # `FROM sales.orders sales, sales.items` names a schema twice.
         if name.parts[:-1] != (alias,):
             self.owner.aliases.add(alias)
@@ -325,7 +316,7 @@ class _Block:
         index = skip(terms, index, _BEFORE_TARGET)
         target, following = at(terms, index), at(terms, index + 1)
         if target.word in ("ALL", "FIRST") and following.word in ("INTO", "WHEN"):
-            self.change = "INSERT ALL"
+            self.into_writes = True
         elif (target.word, following.word) in _NO_TABLE_TARGETS:
             self.effects.transfer(terms[index + 1 : index + 3], operation, writes=True)
         elif target.word == "IDENTIFIER" and following.word == GROUP:
@@ -340,7 +331,7 @@ class _Block:
         return index + 1
 
     def on_output(self, index: int) -> int:
-        self.has_output = self.terms[index].word == "OUTPUT" and self.verb != ""
+        self.into_writes = self.terms[index].word == "OUTPUT" and self.verb != ""
         return index + 1
 
     def on_into(self, index: int) -> int:
@@ -348,8 +339,7 @@ class _Block:
         self.in_from = False
         if self.verb == "SELECT":
             return self.select_into(index + 1)
-        # Oracle's INSERT ALL, and T-SQL's OUTPUT ... INTO.
-        if self.change == "INSERT ALL" or self.has_output:
+        if self.into_writes:
             self.effects.write(at(terms, index + 1), "INSERT")
         return index + 1
 
@@ -399,7 +389,7 @@ class _Block:
             end = find(self.terms, "WHERE", "FROM", "ORDER", "LIMIT", "RETURNING", "OUTPUT", start=index)
             columns = [at(assignment, 0) for assignment in listed(self.terms[index + 1 : end])]
             joined = len(self.sources) > 1 or not self.sources
-            self.targets = [Term(NAME, parts=column.parts[:-1] if joined else ()) for column in columns]
+            self.targets = {column.parts[:-1] if joined else () for column in columns}
         return index + 1
 
     def delete(self, index: int) -> int:
@@ -413,7 +403,7 @@ class _Block:
         names = [at(item, 0) for item in listed(terms[start:end])]
         follows = at(terms, end).word
         if (start == index and follows == "FROM") or (len(names) > 1 and follows == "USING"):
-            self.targets = names
+            self.targets = {name.parts for name in names}
             return self.source(end + 1)
         self.awaits_from = True
         index = self.target_source(start)
@@ -427,42 +417,6 @@ class _Block:
         index = self.target_source(index + into + 1 if at(self.terms, index + into).word == "INTO" else index)
         self.in_from = False
         return index
-
-    def resolve_targets(self) -> None:
-        """Marks the sources that this block's UPDATE, DELETE or MERGE changes."""
-        if self.change not in ("UPDATE", "DELETE", "MERGE") or not self.sources:
-            return
-        self.drop_repeated_target()
-        for target in self.targets or [Term(NAME)]:
-            source: _Source | None = self.named(target.parts) or self.sources[0]
-            for _ in range(MAX_DEPTH):
-                if source is None or source.body is None:
-                    break
-                source = next(iter(source.body.sources), None)
-            if source:
-                source.operation = self.change
-
-    def drop_repeated_target(self) -> None:
-        """In `UPDATE o SET ... FROM orders o`, the first name only points into the FROM list."""
-        first, *others = self.sources
-        if first.alias or not first.name.parts or any(target.parts for target in self.targets):
-            return
-        same = [source for source in others if _is_called(source, first.name.parts)]
-        if not same and self.effects.dialect.name == "tsql":
-            same = [source for source in others if source.name.parts[-1:] == first.name.parts[-1:]]
-            same = same if len(same) == 1 else []
-        if same and self.change != "MERGE":
-            self.sources[:] = [same[0], *(source for source in others if source is not same[0])]
-
-    def named(self, parts: tuple[str, ...]) -> _Source | None:
-        return next((source for source in self.sources if parts and _is_called(source, parts)), None)
-
-
-def _is_called(source: _Source, parts: tuple[str, ...]) -> bool:
-    if source.alias:
-        return parts == (source.alias,)
-    shared = min(len(parts), len(source.name.parts))
-    return shared > 0 and source.name.parts[-shared:] == parts[-shared:]
 
 
 def _identifier(argument: Term) -> Term:

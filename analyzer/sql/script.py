@@ -36,7 +36,7 @@ def _expanded(statement: Statement, template: Template) -> Statement:
 
     def resources(resource: str) -> list[str]:
         store, _, name = resource.partition(":")
-        return [_node(value) if store == "db" else f"{store}:{value}" for value in template.expand(name)]
+        return [f"{store}:{object_name(tuple(value.split('.')))}" for value in template.expand(name)]
 
     accesses = [
         replace(access, resource=resource, key=HOLE.sub("*", access.key))

@@ -297,11 +297,10 @@ class _Splitter:
 
     def client_line(self, found: re.Match[str]) -> None:
         self.keep(found)
-        if found["batch"]:
-            self.cut(ends_batch=True)
-        elif not self.between_statements():
+        if not found["batch"] and not self.between_statements():
             return
-        elif delimiter := found["new_delimiter"]:
+        self.cut(ends_batch=bool(found["batch"]))
+        if delimiter := found["new_delimiter"]:
             self.pattern = _IN_SCRIPT if delimiter == ";" else _pattern(delimiter, script=True)
         self.position = self.line_end()
 

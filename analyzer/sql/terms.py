@@ -8,7 +8,8 @@ from typing import ClassVar
 
 from msgspec import Struct
 from sqlglot.errors import TokenError
-from sqlglot.tokens import Token, Tokenizer, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
+from sqlglot.tokens import Tokenizer
 
 from analyzer.sql.splitter import UNKNOWN, Chunk
 

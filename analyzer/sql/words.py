@@ -68,8 +68,10 @@ def cte_body(terms: Sequence[Term], index: int) -> int:
     index += 2 if at(terms, index + 1).word == GROUP else 1
     if at(terms, index).word == "USING":
         index += 3
-    body = skip(terms, index + 1, keywords("NOT MATERIALIZED") | {MARKER})
-    return body if at(terms, index).word == "AS" and at(terms, body).word == GROUP else 0
+    if at(terms, index).word != "AS":
+        return 0
+    body = skip(terms, index + 1, keywords(f"NOT MATERIALIZED {MARKER}"))
+    return body if at(terms, body).word == GROUP else 0
 
 
 def starts_ctes(terms: Sequence[Term], index: int) -> bool:

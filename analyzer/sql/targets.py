@@ -1,0 +1,48 @@
+"""Decides which items of its FROM list an UPDATE, DELETE or MERGE changes."""
+
+from msgspec import Struct
+
+from analyzer.sql.dialects import Dialect
+from analyzer.sql.terms import Term
+
+
+class Source(Struct):
+    """An item of a FROM list: a table, or a CTE or subquery whose own list is `body`. A change sets `operation`."""
+
+    name: Term
+    alias: str
+    body: "list[Source] | None" = None
+    operation: str = ""
+
+    def is_called(self, parts: tuple[str, ...]) -> bool:
+        if self.alias:
+            return parts == (self.alias,)
+        shared = min(len(parts), len(self.name.parts))
+        return shared > 0 and self.name.parts[-shared:] == parts[-shared:]
+
+
+def mark_changed(sources: list[Source], targets: set[tuple[str, ...]], operation: str, dialect: Dialect) -> None:
+    """Sets `operation` on the tables that `targets` point to. One that points nowhere means the first source."""
+    if operation != "MERGE" and not any(targets):
+        _drop_repeated_target(sources, dialect)
+    for target in targets or {()}:
+        source = next((source for source in sources if source.is_called(target)), sources[0])
+        # A change to a subquery goes to its first table. A recursive CTE may lead in a circle.
+        passed = set()
+        while source.body and id(source) not in passed:
+            passed.add(id(source))
+            source = source.body[0]
+        source.operation = operation
+
+
+def _drop_repeated_target(sources: list[Source], dialect: Dialect) -> None:
+    """In `UPDATE o SET ... FROM orders o`, the first name only points into the FROM list."""
+    first, *others = sources
+    if first.alias:
+        return
+    same = [source for source in others if source.is_called(first.name.parts)]
+    if not same and dialect.name == "tsql":
+        aliased = [source for source in others if source.name.parts[-1:] == first.name.parts[-1:]]
+        same = aliased if len(aliased) == 1 else []
+    if same:
+        sources[:] = [same[0], *(source for source in others if source is not same[0])]

@@ -13,6 +13,7 @@ Place = tuple[str, int]
 
 _CLEARLY_NEARER = 2
 _SIMILAR_GAP = 10
+_ONE_STATEMENT = 5
 
 
 class _Lines:
@@ -83,23 +84,30 @@ class Candidates:
         return [site for code, line in places if code in self._own for site in self._own[code].exactly(line)]
 
     def at(self, places: list[Place], functions: list[str]) -> list[Site]:
-        """Those at any of the places, else those that go through a helper there."""
-        exact = self.on_line(places)
-        through = [site for code, line in places if code in self._via for site in self._via[code].exactly(line)]
-        found = list(exact)
-        for depth, (code, line) in enumerate(places):
-            # An exact hit further in or out shows that lines have not drifted: this frame is only passing through.
-            lines = self._own.get(code)
-            if (
-                lines
-                and not lines.exactly(line)
-                and not (exact and depth)
-                and (depth or len(places) > 1 or not through)
-            ):
-                found += lines.near(line, [] if depth else functions)
-        if found or through:
-            return found or through
-        return [site for code, line in places if code in self._via for site in self._via[code].near(line, [])]
+        """Those at any of the places, or going through a helper there."""
+        return [site for place in places for site in self._at(place, functions)]
+
+    def on_stack(self, frames: list[Place], functions: list[str]) -> list[Site]:
+        """Most frames only pass through their file, so drift is assumed only when no frame is on a flow's line."""
+        own = [(code, line) for code, line in frames if code in self._own]
+        near = [(line, site) for code, line in own for site in self._own[code].near(line, [])]
+        if close := [site for line, site in near if abs(site.line - line) <= _ONE_STATEMENT]:
+            return close
+        innermost = next((place for place in own if not self._through(place)), None)
+        if innermost:
+            return self._at(innermost, functions if innermost == frames[0] else [])
+        return self.at(frames, functions)
+
+    def _at(self, place: Place, functions: list[str]) -> list[Site]:
+        code, line = place
+        if exact := self.on_line([place]) + self._through(place):
+            return exact
+        lines = self._own.get(code) or self._via.get(code)
+        return lines.near(line, functions) if lines else []
+
+    def _through(self, place: Place) -> list[Site]:
+        code, line = place
+        return self._via[code].exactly(line) if code in self._via else []
 
     def called(self, symbol: tuple[str, ...], repos: frozenset[str] | None) -> list[Site]:
         """By class and method, else by class, by module and function, by function, or by module."""

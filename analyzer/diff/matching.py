@@ -46,7 +46,14 @@ class Matcher:
         for seen in self._sightings:
             owner = ANONYMOUS if is_nameless(seen.owner) else seen.owner
             caller = (self.owners.identified(seen.owner) or owner, seen.frames, seen.symbol)
-            details = (seen.exact_symbol, seen.flow.get("function"), seen.flow.kind, seen.flow.writes, seen.operation)
+            details = (
+                seen.exact_symbol,
+                seen.one_stack,
+                seen.flow.get("function"),
+                seen.flow.kind,
+                seen.flow.writes,
+                seen.operation,
+            )
             groups[seen.resource, caller, details].append(seen)
         work = [(rows, self.places(rows[0]), self._tiers(rows[0])) for rows in groups.values()]
         for rows, places, tiers in work:
@@ -103,7 +110,8 @@ class Matcher:
     def narrow(self, candidates: Candidates, seen: Sighting, places: list[Place]) -> tuple[list[Site], Precision]:
         repos = self.owners.repos(seen.owner)
         if seen.frames:
-            sites = candidates.at(places, seen.flow.get_all("function") or list(seen.symbol[-1:]))
+            find = candidates.on_stack if seen.one_stack else candidates.at
+            sites = find(places, seen.flow.get_all("function") or list(seen.symbol[-1:]))
             return sites, "line" if any((site.flow.code, site.line) in places for site in sites) else "file"
         if seen.symbol and (sites := candidates.called(seen.symbol, repos if ":" in seen.owner else repos or None)):
             return sites, "caller"

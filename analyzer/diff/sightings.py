@@ -40,6 +40,11 @@ class Sighting(Struct, eq=False):
     """Whether the symbol surely is the caller, as a class or `Class::method` is."""
 
     @property
+    def one_stack(self) -> bool:
+        """Whether the frames are those of one call, rather than the lines of merged rows."""
+        return bool(self.flow.get("stack")) and not self.flow.get("places")
+
+    @property
     def kind(self) -> str:
         return self.resource.partition(":")[0]
 
@@ -49,7 +54,7 @@ def sighting_of(flow: Flow, since: date | None) -> Sighting:
     prefix, rest = split_node(flow.code)
     caller, operation, line = flow.caller, flow.operation, flow.line
     # data-flow-graph's labels are method names.
-    method = "" if caller or operation.isupper() else operation
+    method = "" if caller or prefix == "app" or operation.isupper() else operation
     path = next((text for text in (rest, caller) if is_source_file(text)), "")
     named_in_node = prefix != "app" and rest not in (ANY_FILE, "?", path) and not rest[:1].isdigit()
     # sqlcommenter's controller is where the request began; the access may be in any code that it calls.

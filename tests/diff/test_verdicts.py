@@ -144,6 +144,12 @@ CASES = {
         ],
         [C, D, D],
     ),
+    "a drifted stack": (
+        [READ, READ_ELSEWHERE],
+        [at(7, "shop:db.py", metadata="stack: db.py:7 | orders/api.py:25 | jobs/report.py:40")],
+        [C, D],
+    ),
+    "merged lines drift apart": ([READ, READ_BELOW], [at(80, metadata="places: orders/api.py:30=2026-03-01")], [C, C]),
     "via": ([code("shop:a.py:1", "SELECT", "db:orders", "via: lib:db.py:7")], [at(7, "lib:db.py")], [C]),
     "via, and the stack tells which": (
         [code(f"shop:{name}.py:1", "SELECT", "db:orders", "via: db.py:7") for name in "ab"],

@@ -1,0 +1,137 @@
+"""What the settings and application configurations say: app labels, the user model, the longest table name."""
+
+import hashlib
+from functools import cached_property
+
+from analyzer.evaluate.definitions import ClassInfo, ModuleInfo
+from analyzer.evaluate.library import World
+from analyzer.evaluate.values import Class, Const, Map, ModuleRef, Value, possibilities
+from analyzer.stores.django.contrib import DEFAULT_USER, USER_SETTING
+from analyzer.stores.django.reading import external_bases, first_string, holds_models, is_false, is_true, strings
+
+_NAME_LIMITS = {"postg": 63, "mysql": 64, "oracle": 30}
+
+
+class Project:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._labels: dict[ModuleInfo, str] = {}
+        self._configs: list[ClassInfo] = []
+
+    @cached_property
+    def modules(self) -> list[ModuleInfo]:
+        """The repository's modules that import Django."""
+        return [
+            module
+            for module in self._world.modules()
+            if module.node and any(each.module.partition(".")[0] == "django" for each in module.node.imports)
+        ]
+
+    def run(self, module: ModuleInfo) -> None:
+        self._world.lookup(module, "__name__")
+
+    def load_models(self, app: str = "") -> None:
+        """Runs the modules that Django would look in for models: all of them, or those of one application."""
+        for module in self._world.modules() if self.modules else ():
+            if not module.started and holds_models(module) and (not app or self.label(module) == app):
+                self.run(module)
+
+    def note_class(self, cls: ClassInfo) -> None:
+        if any(base.startswith("django.") and base.endswith("Config") for base in external_bases(cls)):
+            self._configs.append(cls)
+
+    def setting(self, name: str) -> Value | None:
+        if not self.modules:
+            return None
+        near = self.modules[0]
+        return self._world.frame(near, 1).attribute(self._world.resolve("django.conf.settings", near), name)
+
+    @cached_property
+    def installed(self) -> list[str]:
+        return strings(self.setting("INSTALLED_APPS"))
+
+    @cached_property
+    def user_label(self) -> str:
+        return first_string(self.setting(USER_SETTING)) or DEFAULT_USER
+
+    def is_installed(self, package: str) -> bool:
+        return any(entry == package or entry.startswith(f"{package}.apps.") for entry in self.installed)
+
+    def default_table(self, prefix: str, name: str) -> str:
+        """`prefix_name`, shortened with a digest where the database would refuse it."""
+        table = f"{prefix}_{name}"
+        if len(table) <= min(_NAME_LIMITS.values()) or not self._name_limit or len(table) <= self._name_limit:
+            return table
+        return table[: self._name_limit - 4] + hashlib.md5(table.encode(), usedforsecurity=False).hexdigest()[:4]
+
+    @cached_property
+    def _name_limit(self) -> int:
+        databases = self.setting("DATABASES")
+        found = [each.get("default") for each in possibilities(databases or Const(None)) if type(each) is Map]
+        engines = [text for default in found for text in strings(default) if ".backends." in text]
+        return next((limit for engine in engines for word, limit in _NAME_LIMITS.items() if word in engine), 0)
+
+    def label(self, module: ModuleInfo) -> str:
+        """The label of the application that a module is in."""
+        if module not in self._labels:
+            self._labels[module] = self._find_label(module)
+        return self._labels[module]
+
+    def _find_label(self, module: ModuleInfo) -> str:
+        parts = module.name.split(".")
+        if not module.path.endswith("/__init__.py"):
+            parts.pop()
+        for length in range(len(parts), 0, -1):
+            package = ".".join(parts[:length])
+            if config := self._config(package, module):
+                return first_string(config.member("label")) or parts[length - 1]
+            if any(_same_package(entry, package) for entry in self.installed) or self._inner(
+                package, "migrations", module
+            ):
+                return parts[length - 1]
+        folders = [module.tree.name, *module.path.removesuffix(".py").split("/")]
+        marks = [at for at, part in enumerate(folders) if at and part in ("models", "migrations")]
+        return folders[marks[-1] - 1] if marks else folders[-2]
+
+    def _inner(self, package: str, name: str, near: ModuleInfo) -> ModuleInfo | None:
+        folder = "/".join(near.path.split("/")[: self._depth(package, near)])
+        if near.tree is self._world.tree and not {f"{folder}/{name}.py", f"{folder}/{name}/__init__.py"} & self._paths:
+            return None
+        found = self._world.resolve(f"{package}.{name}", near)
+        return found.info if type(found) is ModuleRef else None
+
+    @staticmethod
+    def _depth(package: str, module: ModuleInfo) -> int:
+        """How many folders of a module's path lead to one of the packages around it."""
+        stem = module.path.removesuffix(".py").removesuffix("/__init__")
+        return stem.count("/") + 1 - (module.name.count(".") - package.count("."))
+
+    @cached_property
+    def _paths(self) -> frozenset[str]:
+        return frozenset(path for path in self._world.tree.paths if path.endswith(".py"))
+
+    def _config(self, package: str, near: ModuleInfo) -> ClassInfo | None:
+        """The configuration that Django would use for a package, if it has one."""
+        named = self._named_configs
+        if apps := self._inner(package, "apps", near):
+            self.run(apps)
+        candidates = [cls for cls in self._configs if _same_package(first_string(cls.member("name")), package)]
+        ranked = (
+            [cls for cls in candidates if cls in named],
+            [cls for cls in candidates if is_true(cls.member("default"))],
+            [cls for cls in candidates if not is_false(cls.member("default"))],
+            candidates,
+        )
+        return next((found[0] for found in ranked if found), None)
+
+    @cached_property
+    def _named_configs(self) -> set[ClassInfo]:
+        """Those that `INSTALLED_APPS` names by their class, wherever they are defined."""
+        classes = [entry for entry in self.installed if entry.rpartition(".")[2][:1].isupper()]
+        found = [self._world.resolve(entry, self.modules[0]) for entry in classes]
+        return {each.info for each in found if type(each) is Class}
+
+
+def _same_package(one: str, other: str) -> bool:
+    """Projects put folders on the path at run time, so one name may lack the other's first parts."""
+    return bool(one) and (one == other or other.endswith(f".{one}") or one.endswith(f".{other}"))

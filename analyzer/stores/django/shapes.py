@@ -1,0 +1,67 @@
+"""Calls on values of unknown type that only Django's ORM would make: `x.objects.filter(...)`, `x.order_set.all()`."""
+
+from analyzer.evaluate.library import Frame
+from analyzer.evaluate.values import Arguments, Member, Param, Unknown, Value
+from analyzer.stores.django.parts import Parts
+from analyzer.stores.django.query import Query
+from analyzer.stores.django.requests import request
+
+_MANAGERS = frozenset({"objects", "_default_manager", "_base_manager"})
+_QUERYSETS_ALONE = frozenset(
+    {"select_related", "prefetch_related", "values_list", "select_for_update", "bulk_update", "in_bulk"}
+)
+_OF_ANY_COLLECTION = frozenset({"add", "remove", "clear", "get", "update", "values", "reverse", "union", "delete"})
+_SAVE_OPTIONS = ("update_fields", "force_update", "using")
+
+
+def recognise(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
+    known = _from_request(frame, receiver) or _manager(parts, frame, receiver, method, given)
+    known = known or _untold(parts, receiver, method, given)
+    return frame.call(frame.attribute(known, method), given) if known else None
+
+
+def _from_request(frame: Frame, receiver: Value) -> Value | None:
+    """`anything.request.user`, and what hangs on that."""
+    names: list[str] = []
+    while type(receiver) is Member:
+        names.append(receiver.name)
+        receiver = receiver.receiver
+        if names[-2:] == ["user", "request"]:
+            found: Value = request()
+            for name in reversed(names[:-1]):
+                found = frame.attribute(found, name)
+            return None if type(found) in (Member, Unknown) else found
+    return None
+
+
+def _manager(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
+    if not parts.querysets.has_method(method):
+        return None
+    catalog = parts.orm.catalog
+    if type(receiver) is not Member:
+        return None
+    owner, name = receiver.receiver, receiver.name
+    # An S3 bucket has `objects` too.
+    if name in _MANAGERS and type(owner) in (Param, Unknown, Member) and given.get(None, "Prefix") is None:
+        return Query(catalog.meant(owner), owner.deps, is_manager=True).as_handle()
+    relations = parts.orm.relations.managers_named(name)
+    if not relations or (method in _OF_ANY_COLLECTION and not name.endswith("_set")):
+        return None
+    if method == "count" and given.positional:
+        return None
+    if len({(each.target.concrete, each.through) for each in relations}) == 1:
+        return parts.managers.related(relations[0]).as_handle()
+    return Query(catalog.untold(f"several models have a `{name}`"), owner.deps, is_manager=True).as_handle()
+
+
+def _untold(parts: Parts, receiver: Value, method: str, given: Arguments) -> Value | None:
+    """A queryset or a row of a model that cannot be told."""
+    if type(receiver) not in (Param, Unknown, Member):
+        return None
+    has_lookup = method in ("filter", "exclude") and any("__" in key for key, _ in given.keywords)
+    if method in _QUERYSETS_ALONE or has_lookup:
+        return Query(parts.orm.catalog.untold(), receiver.deps).as_handle()
+    saves = method in ("save", "asave") and any(key in _SAVE_OPTIONS for key, _ in given.keywords)
+    if saves or method in ("refresh_from_db", "arefresh_from_db"):
+        return parts.orm.row(parts.orm.catalog.untold(), receiver.deps)
+    return None

@@ -1,0 +1,60 @@
+"""Signal receivers: they are entry points, and a model signal gives them an instance of its sender."""
+
+from analyzer.evaluate.definitions import Function
+from analyzer.evaluate.library import Frame
+from analyzer.evaluate.values import NONE, Arguments, External, Func, Handle, Value, handle, union
+from analyzer.stores.django.orm import Orm
+from analyzer.stores.django.part import Part
+from analyzer.stores.django.reading import given, last_name, leaves
+
+SIGNAL = "django.signal"
+_RECEIVER = "django.receiver"
+
+
+class Signals(Part):
+    kinds = (SIGNAL, _RECEIVER)
+
+    def __init__(self, orm: Orm) -> None:
+        self._orm = orm
+        self._senders: dict[Function, dict[Value, None]] = {}
+        self._searched = False
+
+    def decorator(self, arguments: Arguments) -> Handle:
+        """`receiver(post_save, sender=Order)`."""
+        signal, sender = arguments.get(0, "signal"), arguments.get(None, "sender")
+        return handle(_RECEIVER, {"signal": signal or NONE, "sender": sender or NONE})
+
+    def construct(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
+        function = arguments.get(0)
+        if type(callee) is not Handle or callee.kind != _RECEIVER or function is None:
+            return None
+        self.connect(callee.need("signal"), function, callee.get("sender"))
+        return function
+
+    def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
+        function = arguments.get(0, "receiver")
+        if name != "connect" or function is None:
+            return None
+        self.connect(receiver, function, arguments.get(1, "sender"))
+        return NONE
+
+    def connect(self, signals: Value, function: Value, sender: Value | None) -> None:
+        for signal in leaves(signals):
+            name = last_name(signal.name) if type(signal) is External else "of the application"
+            self._orm.world.mark_entry(function, f"signal {name}")
+            # What `m2m_changed` calls its sender is the table between two models.
+            if type(function) is Func and sender and given(sender) and name != "m2m_changed":
+                target = function.wrapped if type(function.wrapped) is Func else function
+                self._senders.setdefault(target.function, {})[sender] = None
+
+    def argument(self, function: Function, name: str) -> Value | None:
+        """A receiver's `instance` or `sender`."""
+        if not self._searched and function not in self._senders:
+            self._searched = True
+            self._orm.world.run_mentions("sender=")
+        catalog = self._orm.catalog
+        senders = [each for sender in self._senders.get(function, ()) for each in leaves(sender)]
+        models = [model for model in map(catalog.meant, senders) if not model.abstract]
+        if not models:
+            return None
+        return union([self._orm.row(model) if name == "instance" else catalog.as_value(model) for model in models])

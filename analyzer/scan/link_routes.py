@@ -82,7 +82,7 @@ class RouteTable:
             self.services.add(service_of(flow))
 
     def fitting(self, method: str, path: str, *, under_base: bool) -> list[Fit]:
-        """The best of each service, as its router would choose. `under_base`: an unknown base URL may start the path."""
+        """The best of each service, as its router would choose. `under_base`: the base URL may hold a path too."""
         key = method, path, under_base
         if key not in self._found:
             self._found[key] = self._fitting(method, _segments(path), under_base)

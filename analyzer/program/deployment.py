@@ -1,0 +1,143 @@
+"""What a repository's deployment files give its code: environment variables, services, and serverless handlers."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cache, cached_property
+
+from analyzer.program import deployment_containers as containers
+from analyzer.program import deployment_functions as functions
+from analyzer.program.deployment_services import Environment, Handler, Services, Variable, around, expanded
+from analyzer.program.documents import decoded, parse, table, word
+from analyzer.program.stages import Stage, stage_of
+from analyzer.program.tree import Tree
+
+_EXAMPLE_WORD = r"(?:example|sample|template|tmpl|dist|defaults?)"
+_EXAMPLE = re.compile(
+    rf"\.?env(?:[._-][\w-]+)*?[._-]{_EXAMPLE_WORD}(?:[._-][\w-]+)?|[\w.-]+\.env\.{_EXAMPLE_WORD}"
+    rf"|(?:[\w.-]*[._-])?{_EXAMPLE_WORD}\.env",
+    re.IGNORECASE,
+)
+_TEMPLATE = re.compile(r".*\.(?:ya?ml|template)|.*(?:template|cloudformation|cfn|stack).*\.json", re.IGNORECASE)
+_DEPLOYS = re.compile(rb"^(?:\xef\xbb\xbf)?(?:services|kind|functions) *:|AWS::(?:Serverless|Lambda)::Function", re.M)
+_PLACEHOLDER = re.compile(
+    r"[<>]|\{\{|^\[.*\]$|^(?:x{3,}|\.{3}|todo|tbd|none|null|placeholder)$|(?:change|replace|fill)[_ -]?(?:me|this|it)"
+    r"|(?:^|[/._ -])your[_ -]|[_ -]here$",
+    re.IGNORECASE,
+)
+
+
+class Deployment:
+    def __init__(self, tree: Tree) -> None:
+        self._tree = tree
+        self._paths = tree.paths
+        self._examples = cache(self._read_example)
+        self.scope = cache(self._scope)
+
+    def values(self, name: str, path: str) -> list[tuple[Stage, Variable]]:
+        """What the files that most closely govern some code set a variable to, nearest production first."""
+        by_place = self._variables.get(name.upper(), {})
+        found = next((by_place[place] for place in around(path) if place in by_place), []) if by_place else []
+        return [(stage, value) for stage, _, value in sorted(found, key=lambda each: each[:2])]
+
+    def _scope(self, path: str) -> str:
+        """The folder of the service that a file is in, where the repository has several."""
+        return self._services.holding(path) if self._services.are_several else ""
+
+    @cached_property
+    def handlers(self) -> list[Handler]:
+        return [handler for _, handler in self._functions if handler]
+
+    @cached_property
+    def _documents(self) -> list[tuple[str, object]]:
+        found = []
+        for path in self._paths:
+            if _TEMPLATE.fullmatch(path) and stage_of(path) is not Stage.TEST and not path.startswith(".github/"):
+                content = self._tree.read(path) or b""
+                if _DEPLOYS.search(content):
+                    language = "json" if content.lstrip().startswith(b"{") else "yaml"
+                    found += [(path, document) for document in parse(decoded(content), language)]
+        return found
+
+    @cached_property
+    def _declared_functions(self) -> list[functions.Function]:
+        found: list[functions.Function] = []
+        for path, document in self._documents:
+            found += functions.read_cloudformation(path, document)
+            if "provider" in table(document):
+                found += functions.read_serverless(path, document)
+        return found
+
+    @cached_property
+    def _functions(self) -> list[tuple[functions.Function, Handler | None]]:
+        return [(each, functions.handler_of(each, self._services)) for each in self._declared_functions]
+
+    @cached_property
+    def _services(self) -> Services:
+        services = Services(self._paths, (path for path in self._tree.scanned if path.endswith(".py")))
+        for path, document in self._documents:
+            for service in table(document, "services").values():
+                if built := containers.compose_folder(path, service):
+                    services.add(built[0])
+        for function in self._declared_functions:
+            services.add(function.folder)
+        services.settle()
+        return services
+
+    @cached_property
+    def _variables(self) -> dict[str, dict[str, list[tuple[Stage, int, Variable]]]]:
+        found: dict[str, dict[str, list[tuple[Stage, int, Variable]]]] = defaultdict(lambda: defaultdict(list))
+        for environment in self._environments():
+            for name, value in environment.variables.items() if environment.stage is not Stage.TEST else ():
+                if value and not _PLACEHOLDER.search(word(value)):
+                    found[name.upper()][environment.governs].append((environment.stage, environment.weight, value))
+        return found
+
+    def _environments(self) -> Iterator[Environment]:
+        services = self._services
+        for function, handler in self._functions:
+            yield from functions.environments_of(function, handler)
+        yield from containers.read_kubernetes(self._documents, services)
+        for path, document in self._documents:
+            yield from containers.read_compose(path, document, services, self._standing_in)
+        for path in self._paths:
+            name = posixpath.basename(path)
+            if _EXAMPLE.fullmatch(name):
+                yield Environment(self._governed_by_example(path), self._examples(path), stage_of(path), 2)
+            elif "dockerfile" in name.lower().split(".") and not name.endswith(".py"):
+                yield from containers.read_dockerfile(path, decoded(self._tree.read(path)), services)
+
+    def _governed_by_example(self, path: str) -> str:
+        """`env/orders.env.example` is for the service `orders`."""
+        services = self._services
+        name = re.sub(rf"(?i)\b(?:env|{_EXAMPLE_WORD})\b", "", posixpath.basename(path)).strip("._-")
+        named = services.named(name) if services.are_several and not services.holding(path) else None
+        if named or not services.are_several:
+            return named or services.governed_by(path)
+        return posixpath.dirname(path) if services.governed_by(path) == "" else services.governed_by(path)
+
+    def _standing_in(self, path: str) -> dict[str, str]:
+        folder, name = posixpath.split(path)
+        examples = (each for each in self._example_paths.get(folder, ()) if _stands_for(each, name))
+        return {key: value for each in examples for key, value in self._examples(each).items()}
+
+    @cached_property
+    def _example_paths(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self._paths:
+            if _EXAMPLE.fullmatch(posixpath.basename(path)):
+                found[posixpath.dirname(path)].append(path)
+        return found
+
+    def _read_example(self, path: str) -> dict[str, str]:
+        variables: dict[str, str] = {}
+        for document in parse(decoded(self._tree.read(path)), "env"):
+            for name, value in table(document).items():
+                variables[name] = expanded(word(value), variables)
+        return variables
+
+
+def _stands_for(example: str, name: str) -> bool:
+    own = posixpath.basename(example)
+    return own == name or re.sub(rf"(?i)[._-]?{_EXAMPLE_WORD}", "", own).strip(".") == name.strip(".")

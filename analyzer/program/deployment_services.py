@@ -1,0 +1,144 @@
+"""The services of a repository, and what its deployment files say about them."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+
+from msgspec import Struct
+
+from analyzer.program.stages import Stage
+
+_MARKER = re.compile(
+    r"Dockerfile.*|.*\.[Dd]ockerfile|pyproject\.toml|setup\.py|requirements\.(?:txt|in)|Pipfile|Procfile|manage\.py"
+    r"|serverless\.ya?ml|samconfig\.toml|\.?env[._-](?:example|sample|template|dist)|lambda_function\.py"
+)
+_GROUPS = frozenset({"services", "microservices", "lambdas", "functions"})
+_SOURCES = frozenset({"src", "app", "source"})
+_FILLER = re.compile(r"^(?:svc|service)(?=.)|(?<=.)(?:svc|service|srv|deployment|deploy)$")
+_VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?[-=]([^{}]*)|:?\?[^{}]*)?\}|\((\w+)\)|([A-Za-z_]\w*))")
+
+
+class Generated(Struct, frozen=True):
+    """A resource whose name is made up when it is deployed, known by its key in the template."""
+
+    key: str
+
+
+Variable = str | Generated
+
+
+class Environment(Struct, frozen=True):
+    """Variables that one file gives the code in a folder (`""` for all) or in one file."""
+
+    governs: str
+    variables: Mapping[str, Variable]
+    stage: Stage
+    weight: int
+    """Within a stage: 0 for what deploys, 1 for Compose and images, 2 for examples."""
+
+
+class Trigger(Struct, frozen=True):
+    kind: str
+    name: str
+    method: str = ""
+
+
+class Handler(Struct, frozen=True):
+    """A function that a serverless platform calls."""
+
+    name: str
+    path: str
+    function: str
+    triggers: tuple[Trigger, ...]
+
+
+def around(path: str) -> Iterator[str]:
+    """A path, then the folders above it, ending with the repository's own."""
+    while path:
+        yield path
+        path = posixpath.dirname(path)
+    yield ""
+
+
+def beside(path: str, relative: str) -> str:
+    """What a file means by a relative path."""
+    joined = posixpath.normpath(posixpath.join(posixpath.dirname(path), relative))
+    return "" if joined == "." else joined
+
+
+def expanded(text: str, known: Mapping[str, object]) -> str:
+    """With `${NAME}`, `${NAME:-default}` and `$(NAME)` filled in; empty if one has no value."""
+    missing = False
+
+    def fill(match: re.Match[str]) -> str:
+        nonlocal missing
+        value = known.get(match[1] or match[3] or match[4]) or match[2]
+        missing |= not isinstance(value, str) or "$" in value
+        return str(value)
+
+    filled = _VARIABLE.sub(fill, text)
+    return "" if missing else filled
+
+
+class Services:
+    """Folders that are built or deployed on their own."""
+
+    def __init__(self, paths: Iterable[str], sources: Iterable[str]) -> None:
+        self.files = frozenset(sources)
+        self.with_code = {folder for path in self.files for folder in around(posixpath.dirname(path))}
+        self._by_name: dict[str, list[str]] = defaultdict(list)
+        for folder in sorted(self.with_code - {""}, key=lambda folder: (folder.count("/"), folder)):
+            self._by_name[_bare(posixpath.basename(folder))].append(folder)
+        marked = {folder for folder, name in map(posixpath.split, paths) if _MARKER.fullmatch(name)}
+        self.folders = marked & self.with_code
+        groups = {folder for folder in self.with_code if posixpath.basename(folder) in _GROUPS and "/" not in folder}
+        groups = {group for group in groups if f"{group}/__init__.py" not in self.files}
+        self.folders |= {folder for folder in self.with_code if folder and posixpath.dirname(folder) in groups}
+
+    def add(self, folder: str) -> None:
+        if folder in self.with_code:
+            self.folders.add(folder)
+
+    def settle(self) -> None:
+        """A service's `src` is that service, and so a repository that is only `backend/` has one."""
+        self.folders -= {
+            folder
+            for folder in self.folders
+            if posixpath.basename(folder) in _SOURCES and posixpath.dirname(folder) in self.folders
+        }
+        if all(self.holding(path) for path in self.files):
+            self.folders.discard("")
+
+    def holding(self, path: str) -> str:
+        return next((folder for folder in around(path) if folder in self.folders), "")
+
+    @property
+    def are_several(self) -> bool:
+        return len(self.folders) > 1
+
+    def named(self, *names: str) -> str | None:
+        """The folder that a workload's or an image's name stands for: `acme/orders-service:2` for `orders`."""
+        wanted = [_bare(name.rpartition("/")[2].partition(":")[0]) for name in names if name]
+        for name in wanted:
+            folders = self._by_name.get(name, [])
+            if found := [folder for folder in folders if folder in self.folders] or self._outermost(folders):
+                return found[0]
+        for name in wanted:
+            own = {folder: _bare(posixpath.basename(folder)) for folder in sorted(self.folders) if folder}
+            found = [folder for folder, bare in own.items() if name.startswith(bare) or name.endswith(bare)]
+            if len(found) == 1:
+                return found[0]
+        return None
+
+    def _outermost(self, folders: list[str]) -> list[str]:
+        """Those that are no part of a package."""
+        return [folder for folder in folders if f"{posixpath.dirname(folder)}/__init__.py" not in self.files]
+
+    def governed_by(self, path: str) -> str:
+        """The nearest folder around a deployment file that holds any code."""
+        return next((each for each in around(posixpath.dirname(path)) if each in self.with_code), "")
+
+
+def _bare(name: str) -> str:
+    return _FILLER.sub("", re.sub(r"[\W_]", "", name.lower()))

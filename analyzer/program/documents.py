@@ -1,0 +1,100 @@
+"""Reads configuration formats as plain data. What cannot be read gives nothing: it is not the code under analysis."""
+
+import configparser
+import io
+import json
+import re
+import tomllib
+from collections.abc import Callable
+from typing import Any
+
+import yaml
+from dotenv.parser import parse_stream
+
+MAX_CHARACTERS = 500_000
+_MAX_NODES = 50_000
+_MAX_DEPTH = 40
+
+
+class _Loader(yaml.BaseLoader):
+    """Keeps every scalar as text, and turns CloudFormation's `!Ref x` into its long form."""
+
+    def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
+        value = super().construct_object(node, deep)
+        if not node.tag.startswith("!"):
+            return None if node.tag.endswith(":null") else value
+        return {"Ref" if node.tag == "!Ref" else f"Fn::{node.tag[1:]}": value}
+
+    def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
+        found = super().construct_mapping(node, deep)
+        merged = found.pop("<<", [])
+        for other in merged if isinstance(merged, list) else [merged]:
+            found = table(other) | found
+        return found
+
+
+_Loader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile(r"^(?:~|null|)$"), ["~", "n", ""])
+
+
+def _ini(text: str) -> list[object]:
+    parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
+    parser.read_string(text)
+    return [{name: dict(section) for name, section in parser.items()}]
+
+
+def _dotenv(text: str) -> list[object]:
+    return [{binding.key: binding.value for binding in parse_stream(io.StringIO(text)) if binding.key}]
+
+
+_READERS: dict[str, Callable[[str], list[object]]] = {
+    "json": lambda text: [json.loads(text)],
+    "yaml": lambda text: list(yaml.load_all(text, _Loader)),
+    "toml": lambda text: [tomllib.loads(text)],
+    "ini": _ini,
+    "env": _dotenv,
+}
+
+
+def decoded(content: bytes | None) -> str:
+    return (content or b"").decode("utf-8-sig", "replace")
+
+
+def parse(text: str, language: str) -> list[object]:
+    """The documents of a file in `json`, `yaml`, `toml`, `ini` or `env`."""
+    if len(text) > MAX_CHARACTERS:
+        return []
+    try:
+        documents = _READERS[language](text.removeprefix("\ufeff"))
+    except (ValueError, RecursionError, yaml.YAMLError, configparser.Error):
+        return []
+    return documents if _is_modest(documents) else []
+
+
+def _is_modest(documents: list[object]) -> bool:
+    """YAML's aliases let a few lines stand for millions of values."""
+    level, seen = documents, 0
+    for _ in range(_MAX_DEPTH):
+        inner: list[object] = []
+        for node in level:
+            inner += node.values() if isinstance(node, dict) else rows(node)
+            if seen + len(inner) > _MAX_NODES:
+                return False
+        if not inner:
+            return True
+        level, seen = inner, seen + len(inner)
+    return False
+
+
+def table(node: object, *keys: str) -> dict[str, object]:
+    """The mapping under a path of keys; empty if anything else is there."""
+    for key in keys:
+        node = node.get(key) if isinstance(node, dict) else None
+    return node if isinstance(node, dict) else {}
+
+
+def rows(node: object) -> list[object]:
+    return node if isinstance(node, list) else []
+
+
+def word(node: object) -> str:
+    return node if isinstance(node, str) else ""

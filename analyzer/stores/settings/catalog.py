@@ -1,0 +1,85 @@
+"""Makes a `Setting` of what the code, the deployment files and `dfg.toml` say of a name."""
+
+import re
+from collections.abc import Callable, Iterable, Iterator
+
+from analyzer.evaluate.definitions import ModuleInfo
+from analyzer.evaluate.library import Frame, World
+from analyzer.evaluate.text import spellings
+from analyzer.evaluate.values import (
+    EMPTY,
+    NONE,
+    Const,
+    Setting,
+    Unknown,
+    Value,
+    deps_of,
+    derived,
+    options,
+    union,
+)
+from analyzer.program.deployment import Deployment
+from analyzer.program.stages import Stage
+
+Staged = tuple[Stage, Value]
+
+_SECRET = re.compile(
+    r"(?:^|[_.-])(?:secret|password|passwd|pass|pwd|passphrase|token|credentials?|salt|signature|apikey"
+    r"|(?:api|secret|access|private|auth|signing|encryption|license|app|client|master)[_.-]?key(?:[_.-]?id)?)$",
+    re.IGNORECASE,
+)
+_UNNAMED = Unknown("it comes from a setting whose own name is computed at run time")
+
+
+class Catalog:
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.deployment = Deployment(world.tree)
+        self._configured = {name.upper(): value for name, value in world.tree.config.settings.items()}
+
+    def _path(self, module: ModuleInfo) -> str:
+        """Another repository's code runs in this one's environment."""
+        return module.path if module.tree is self.world.tree else ""
+
+    def scope(self, module: ModuleInfo) -> str:
+        return self.deployment.scope(self._path(module))
+
+    def variable(self, module: ModuleInfo, name: str, defaults: Iterable[Staged] = ()) -> Setting:
+        """An environment variable, as one file reads it."""
+        deployed = [
+            (stage, Const(value) if isinstance(value, str) else Setting(value.key))
+            for stage, value in self.deployment.values(name, self._path(module))
+        ]
+        return self.setting(self.scope(module), name, [*deployed, *defaults])
+
+    def setting(self, scope: str, name: str, values: Iterable[Staged]) -> Setting:
+        """Of two values of one stage, the earlier comes first."""
+        if _SECRET.search(name):
+            return Setting(name, (), scope)
+        configured = self._configured.get(name.upper())
+        if configured is not None:
+            return Setting(name, (Const(configured),), scope)
+        ranked = sorted((each for each in values if each[0] is not Stage.TEST), key=lambda each: each[0])
+        held = tuple(dict.fromkeys(option for _, value in ranked for option in _telling(value)))
+        if len(held) == 1 and type(held[0]) is Setting and held[0].name == name:
+            return held[0]
+        return Setting(name, held, scope, deps=deps_of(held))
+
+
+def _telling(value: Value) -> Iterator[Value]:
+    return (option for option in options(value) if option not in (NONE, EMPTY) and type(option) is not Unknown)
+
+
+def each_name(frame: Frame, key: Value | None, read: Callable[[str], Value]) -> Value:
+    """Reads the setting under each name that a key may be. A parameter's name is asked of the callers."""
+    if key is None:
+        return _UNNAMED
+    if key.deps:
+        frame.needs_text(key)
+        return derived(key)
+    names = spellings(key, settings=True)
+    return union(read(name[0]) if len(name) == 1 and isinstance(name[0], str) else _UNNAMED for name in names)
+
+
+def as_default(value: Value | None) -> list[Staged]:
+    return [] if value is None else [(Stage.ANY, value)]

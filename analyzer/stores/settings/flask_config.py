@@ -1,0 +1,174 @@
+"""Flask's `app.config`, which Quart shares: what is loaded into it anywhere in a service is known everywhere in it."""
+
+import posixpath
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from analyzer.evaluate.definitions import ModuleInfo
+from analyzer.evaluate.library import Frame, Library
+from analyzer.evaluate.text import pattern, spellings
+from analyzer.evaluate.values import (
+    NONE,
+    Arguments,
+    Class,
+    Const,
+    External,
+    Handle,
+    Instance,
+    Member,
+    ModuleRef,
+    Value,
+    arguments,
+    handle,
+    literal,
+    mapping,
+    possibilities,
+)
+from analyzer.program.stages import Stage, stage_of
+from analyzer.stores.settings.catalog import Catalog, Staged, as_default, each_name
+from analyzer.stores.settings.sources import is_settings_module, stage_of_source, value_in
+
+APPLICATION = "flask.app"
+"""The kind of an application's handle."""
+
+_CONFIG = handle("settings.flask")
+_FRAMEWORKS = ("flask", "quart")
+_CURRENT = frozenset(f"{package}{module}.current_app" for package in _FRAMEWORKS for module in ("", ".globals"))
+_FILLING = (
+    re.compile(rb"\bconfig\.(from_(?:object|pyfile|mapping|envvar|file|json|prefixed_env))\b"),
+    re.compile(rb"\b(config\.(?:update|setdefault))\("),
+    re.compile(rb"\b(config\[[^\]\n]+\] *=)[^=]"),
+)
+
+
+class FlaskConfig(Library):
+    def __init__(self, catalog: Catalog) -> None:
+        super().__init__(catalog.world)
+        self._catalog = catalog
+        self._sources: dict[str, dict[Value, None]] = defaultdict(dict)
+        self._prefixes: dict[str, None] = {}
+        self._loaded = False
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if name != "config":
+            return None
+        if type(receiver) is Handle:
+            return _CONFIG if receiver.kind == APPLICATION else None
+        return _CONFIG if type(receiver) is External and receiver.name in _CURRENT else None
+
+    def annotated(self, name: str, parameters: object, deps: int) -> Value | None:
+        return _CONFIG if name in ("flask.Config", "flask.config.Config") else None
+
+    def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
+        return self._read(frame, key, None) if self._is_config(receiver, key) else None
+
+    def set_item(self, frame: Frame, receiver: Value, key: Value, value: Value | None) -> Value | None:
+        if not self._is_config(receiver, key):
+            return None
+        self._add(frame, mapping([(key, value or NONE)]))
+        return receiver
+
+    def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
+        if type(callee) is not Member or not self._is_config(callee.receiver, arguments.get(0), callee.name):
+            return None
+        first, second = arguments.get(0, "obj", "filename", "prefix", "key"), arguments.get(1, "default", "load")
+        if callee.name in ("get", "pop"):
+            return self._read(frame, first, second)
+        if callee.name == "setdefault" and first:
+            self._add(frame, mapping([(first, second or NONE)]))
+            return self._read(frame, first, second)
+        if callee.name == "from_prefixed_env":
+            self._prefixes[f"{literal(first) or 'FLASK'}_"] = None
+        elif callee.name in ("update", "from_mapping"):
+            self._add(frame, mapping((Const(name), value) for name, value in arguments.keywords))
+            self._add(frame, first or NONE)
+        elif first:
+            for source in self._loaded_by(frame, callee.name, first, second):
+                self._add(frame, source)
+        return NONE
+
+    def _is_config(self, receiver: Value, key: Value | None, method: str = "") -> bool:
+        """On an object of unknown type, `config` with a key in capitals is Flask's in a repository that uses it."""
+        if type(receiver) is Handle:
+            return receiver.kind == _CONFIG.kind
+        if type(receiver) is not Member or receiver.name != "config":
+            return False
+        shaped = method.startswith("from_") or method == "update" or (literal(key) or "").isupper()
+        return shaped and self._uses_flask
+
+    @cached_property
+    def _uses_flask(self) -> bool:
+        imports = (each for module in self.world.modules() if module.node for each in module.node.imports)
+        return any(each.module.partition(".")[0] in _FRAMEWORKS for each in imports)
+
+    def _loaded_by(self, frame: Frame, method: str, given: Value, load: Value | None) -> Iterator[Value]:
+        frame.needs_text(given)
+        if method == "from_object":
+            for option in possibilities(given):
+                yield from self._objects(frame, option)
+        elif method == "from_pyfile":
+            for name in spellings(given, settings=True):
+                yield from self._files(frame.module, pattern(name))
+        elif method in ("from_file", "from_json"):
+            opened = frame.call(External("builtins.open"), arguments([given]))
+            yield frame.call(load or External("json.load"), arguments([opened]))
+
+    def _objects(self, frame: Frame, given: Value) -> Iterator[Value]:
+        if dotted := literal(given):
+            yield self.world.resolve(dotted.replace(":", "."), frame.module)
+        elif type(given) in (Class, Instance, ModuleRef):
+            yield given
+        elif given != NONE and not given.deps:
+            # Chosen at run time, as by `from_object(os.environ["APP_SETTINGS"])`.
+            for module in self._modules_near(frame.module):
+                if is_settings_module(module):
+                    self.world.lookup(module, "__name__")
+                    yield from (ModuleRef(module), *map(Class, module.classes))
+
+    def _files(self, near: ModuleInfo, name: str) -> Iterator[Value]:
+        ending = re.compile(re.escape(posixpath.basename(name)).replace(r"\*", ".*"))
+        if name.endswith(".py") and not name.endswith("*.py"):
+            modules = self._modules_near(near)
+            yield from (ModuleRef(each) for each in modules if ending.fullmatch(posixpath.basename(each.path)))
+
+    def _modules_near(self, near: ModuleInfo) -> list[ModuleInfo]:
+        scope = self._catalog.scope(near)
+        return [module for module in self.world.modules() if self._catalog.scope(module) == scope]
+
+    def _add(self, frame: Frame, source: Value) -> None:
+        where = f"{frame.module.path} {frame.function.name if frame.function else ''}"
+        if stage_of(where) is not Stage.TEST:
+            for option in possibilities(source):
+                frame.needs_text(option)
+                self._sources[self._catalog.scope(frame.module)][option] = None
+
+    def _load(self) -> None:
+        self._loaded = True
+        sources = [self.world.tree.read(module.path) or b"" for module in self.world.modules()]
+        for filling in _FILLING:
+            for words in sorted({words for source in sources for words in filling.findall(source)}):
+                self.world.run_mentions(words.decode(errors="replace"))
+
+    def _read(self, frame: Frame, key: Value | None, default: Value | None) -> Value:
+        if not self._loaded:
+            self._load()
+        scope = self._catalog.scope(frame.module)
+        return each_name(
+            frame,
+            key,
+            lambda name: self._catalog.setting(scope, name, [*self._values(frame, name), *as_default(default)]),
+        )
+
+    def _values(self, frame: Frame, name: str) -> Iterator[Staged]:
+        for prefix in self._prefixes:
+            yield Stage.ANY, self._catalog.variable(frame.module, prefix + name)
+        own = self._sources.get(self._catalog.scope(frame.module))
+        # Code that several services share may be run by any of them.
+        sources = own or {source: None for each in self._sources.values() for source in each}
+        for source in reversed(list(sources)):
+            stage = stage_of_source(source)
+            value = None if stage is Stage.TEST else value_in(self.world, frame, source, name)
+            if value is not None and not value.deps:
+                yield stage, value

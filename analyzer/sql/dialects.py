@@ -87,4 +87,7 @@ _ONLY_IN_TSQL = re.compile(
 def choose_dialect(name: str, text: str) -> Dialect:
     """The stated dialect, else T-SQL if the text shows it: there alone, SELECT INTO in a routine makes a table."""
     dialect = find_dialect(name)
-    return _BY_SPELLING["tsql"] if dialect is UNSTATED and _ONLY_IN_TSQL.search(text[:65536].lower()) else dialect
+    if dialect is not UNSTATED:
+        return dialect
+    sample = text[:65536].lower()
+    return _BY_SPELLING["tsql"] if _ONLY_IN_TSQL.search(sample) and " `" not in sample else dialect

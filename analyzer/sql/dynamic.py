@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from analyzer.sql.splitter import UNKNOWN
-from analyzer.sql.terms import GROUP, STRING, Term, at, find, keywords, skip
+from analyzer.sql.terms import GROUP, NAME, STRING, Term, at, find, keywords, skip
 
 _MAX_TEXT = 100_000
 _MAX_NESTING = 8
@@ -61,7 +61,8 @@ class Variables:
         return text
 
     def _operand(self, term: Term, arguments: Sequence[Term], depth: int) -> str:
-        if term.word == STRING:
+        # In MySQL and BigQuery, double quotes make a string.
+        if term.word == STRING or (term.word == NAME and " " in term.text):
             return term.text
         if term.word not in (GROUP, "FORMAT", "CONCAT") or depth > _MAX_NESTING:
             return self._texts.get(term.parts, UNKNOWN)

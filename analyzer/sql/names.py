@@ -31,7 +31,7 @@ _CATALOG = re.compile(
 )
 _BUCKET_URL = re.compile(
     r"""(?:(?P<s3>s3[an]?|s3-[a-z0-9-]+)|gcs|gs)://(?:[^/]*@)?(?P<bucket>[^/\s?]+)/?(?P<key>[^?]*)
-    | https://(?:(?P<host_bucket>[^/@]+)\.)?(?:(?P<aws>s3[\w.-]*\.amazonaws)|storage\.googleapis)\.com/(?P<path>[^?]*)
+    | https://(?:(?P<host_bucket>[^/@\s]+)\.)?(?:(?P<aws>s3[\w.-]*\.amazonaws)|storage\.googleapis)\.com/(?P<path>[^?]*)
     """,
     re.X | re.I,
 )
@@ -42,7 +42,8 @@ def object_name(parts: tuple[str, ...]) -> str:
     """A name as the flow format spells it, without `db:`."""
     if len(parts) == 2 and parts[0] in _DEFAULT_SCHEMAS:
         parts = parts[1:]
-    name = " ".join(".".join(parts).split())
+    # A letter that could not be decoded is unknown, so the name still matches its table.
+    name = " ".join(".".join(parts).split()).replace("\ufffd", UNKNOWN)
     return _with_wildcards(name) if UNKNOWN in name else name or "?"
 
 
@@ -67,7 +68,7 @@ def bucket_of(url: str) -> tuple[str, str] | None:
     if not bucket:
         bucket, _, key = key.partition("/")
     store = "s3" if found["s3"] or found["aws"] else "gcs"
-    return f"{store}:{_with_wildcards(bucket)}", " ".join(_UNKNOWN_RUN.sub("*", key).split())
+    return f"{store}:{_with_wildcards(''.join(bucket.split()))}", " ".join(_UNKNOWN_RUN.sub("*", key).split())
 
 
 def _with_wildcards(name: str) -> str:

@@ -13,7 +13,7 @@ _ALIAS = r"(?:\s+as\s+\w+|\s+\w{1,3}\b|\s+\w+\b(?!\s*\Z))??"
 _CONDITION = rf"""(?:not\s+)?(?:\(|{_HOLE}|true\b|false\b|exists\b|current\s+of\b|[%?:$'{{]
     |{_NAME}(?:\s*(?:[-=<>!(@&|+*/%~^?]|::|;|\Z)|\s+(?:is\s+(?:not|null|true|false|distinct)|not|in|i?like|between|and|or
     |order|group|limit|union|glob|match|regexp|{_HOLE})\b))"""
-_AFTER_TABLE = rf"""(?:{_END}|\s*\)|\s*,\s*(?:\(|{_NAME})|\s+{_HOLE}|\s+(?:%s|\{{\w*\}})|\s+where\s*{_CONDITION}
+_AFTER_TABLE = rf"""(?:{_END}|\s*\)|\s*,\s*(?:\(|{_NAME})|\s+{_HOLE}|\s+(?:%s|\{{\w*\}})|\s+where\s*(?:\Z|{_CONDITION})
     |\s+(?:(?:inner|left|right|full|cross|natural|outer)\s+)*join\s|\s+(?:group|order)\s+by\s|\s+limit\s+[\d%?:$_{{]
     |\s+(?:union|intersect|except|returning|having|qualify|tablesample|offset|fetch|lateral|use\s+index|force\s+index)\s
     |\s+for\s+(?:update|share|no)\b|\s+with\s*\(|\s+using\s+{_NAME}{_ALIAS}(?:\s*,|\s+where\b))"""

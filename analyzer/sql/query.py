@@ -375,9 +375,9 @@ class _Block:
         return self.source(index)
 
     def changed_cte(self, name: Term) -> "_Block | None":
-        """Only T-SQL changes a table through a CTE; elsewhere the target is the table of that name."""
+        """In T-SQL and MySQL a change may name a CTE first; elsewhere that is the table of the same name."""
         dialect = self.effects.dialect.name
-        body = self.ctes.get(name.parts[0]) if len(name.parts) == 1 and dialect in ("tsql", "") else None
+        body = self.ctes.get(name.parts[0]) if len(name.parts) == 1 and dialect in ("tsql", "mysql", "") else None
         if body is None or dialect:
             return body
         is_also_a_table = sum(term.parts == name.parts for term in (*self.terms, *body.terms)) > 2

@@ -16,6 +16,7 @@ Extent = Literal["statement", "block", "batch"]
 _OPENS_NO_BLOCK = keywords("TRAN TRANSACTION WORK DISTRIBUTED DEFERRED IMMEDIATE EXCLUSIVE ISOLATION READ , FROM = AS")
 _CLOSES_NO_BLOCK = keywords("IF LOOP WHILE REPEAT FOR")
 _STARTS_BODY = keywords("BEGIN SELECT INSERT UPDATE DELETE REPLACE MERGE WITH RETURN DECLARE CALL SET IF COPY TRUNCATE")
+_ALTERED_IN_A_BATCH = keywords("PROC PROCEDURE FUNCTION TRIGGER")
 _BEFORE_EVENT = keywords("AFTER BEFORE OF OR FOR ON ,")
 _BEFORE_OTHER_AS = keywords("EXECUTE EXEC NEW OLD ROW")
 
@@ -32,8 +33,9 @@ def next_routine(terms: Sequence[Term], start: int) -> tuple[int, Header | None]
     """Where the next routine or trigger is defined, or the length of `terms`."""
     for index in range(start, len(terms)) if at(terms, 0).word not in INERT else ():
         word = terms[index].word
-        if (word == "CREATE" or (word == "ALTER" and index == 0)) and (header := read_header(terms, index)):
-            redefines = word == "CREATE" or find(terms, "AS") < len(terms)
+        alters = word == "ALTER" and (index == 0 or at(terms, index + 1).word in _ALTERED_IN_A_BATCH)
+        if (word == "CREATE" or alters) and (header := read_header(terms, index)):
+            redefines = word == "CREATE" or find(terms, "AS", start=index) < len(terms)
             if header.kind in ("routine", "trigger") and redefines:
                 return index, header
     return len(terms), None

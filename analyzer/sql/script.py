@@ -59,6 +59,7 @@ def _unseen_relations(template: Template, statements: list[Statement]) -> list[S
 
 
 def _as_model(statements: list[Statement], node: str) -> list[Statement]:
-    first, *rest = statements or [Statement(1)]
-    accesses = (Access(node, True, "CREATE"), *first.accesses)
-    return [replace(first, accesses=accesses, definitions=(Definition("create", node, "table"),)), *rest]
+    """The model's query is the last statement: hooks and `{% set %}` blocks come before it."""
+    *before, query = statements or [Statement(1)]
+    accesses = (Access(node, True, "CREATE"), *query.accesses)
+    return [*before, replace(query, accesses=accesses, definitions=(Definition("create", node, "table"),))]

@@ -46,7 +46,7 @@ _CLIENT_LINE = r"""
 """
 _SPECIAL = r"""
     (?P<end>;) | (?P<string>') | (?P<quoted>") | (?P<backticks>`[^`\n]*+`) | (?P<comment>--.*|//.*)
-  | (?P<versioned>/\*M?!\d*) | (?P<block>/\*) | (?P<stray>\*/|`) | (?P<hash>\#) | (?P<backslash>\\)
+  | (?P<versioned>/\*M?!\d*) | (?P<block>/\*) | (?P<stray>\*/|[`\x00-\x08\x0e-\x1f\ufeff]) | (?P<hash>\#) | (?P<backslash>\\)
   | (?P<brackets>\[(?![^\]\n]{0,128}\bselect\s)[^\]\['"\n]{1,128}\])
   | (?P<dollars>\$(?<![\w$]\$)(?:[a-z_]\w*)?\$|\$(?<=\b(?:as|do)\$)\w*\$)
   | (?P<placeholder>%%|%(?:\([\w.-]*\)|\d\$)?[sdil](?![a-z])|\?\d*|\$\(\w+\)|\$(?<!\w\$)\d+|&(?<!&&)&?[a-z_]\w*\.?
@@ -57,7 +57,9 @@ _SPECIAL = r"""
 
 def _pattern(delimiter: str, script: bool) -> re.Pattern[str]:
     """Finds the next thing that needs attention. The leading look-ahead lets the engine pass over the rest quickly."""
-    starts = r""";'"`\-/*\#\\\[$%?&{:)v""" + (r"\n" if script else "") + re.escape(delimiter[:1])
+    starts = (
+        r""";'"`\-/*\#\\\[$%?&{:)v\x00-\x08\x0e-\x1f\ufeff""" + (r"\n" if script else "") + re.escape(delimiter[:1])
+    )
     custom = f"(?P<custom>{re.escape(delimiter)})|" if delimiter else ""
     client = rf"|(?P<line>\n[ \t]*+(?={_CLIENT_LINE}))" if script else ""
     return re.compile(f"(?=[{starts}])(?:{custom}{_SPECIAL}{client})", re.I | re.X | re.M)
@@ -270,9 +272,11 @@ class _Splitter:
         self.pieces.append(" ")
 
     def stray(self, found: re.Match[str]) -> None:
-        if found.group() == "*/" and not self.in_versioned_comment:
-            self.position -= 1
-        self.in_versioned_comment = False
+        """Control characters, and byte order marks where files were joined, count as spaces."""
+        if found.group() == "*/":
+            # Outside a comment, the slash may open one: `SELECT */* all */ FROM t`.
+            self.position -= not self.in_versioned_comment
+            self.in_versioned_comment = False
         self.pieces.append(" ")
 
     def rows(self, found: re.Match[str]) -> None:

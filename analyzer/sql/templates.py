@@ -13,8 +13,12 @@ _OPENER = re.compile(
         |filter|materialization|docs|break|continue)\b))""",
     re.X,
 )
-_CLOSERS = {"{{": "}}", "{%": "%}", "{#": "#}"}
-_TEXT = r"""(?:'[^']*+'|"[^"]*+")"""
+_TEXT = r"""(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")"""
+# Code holds no bare semicolon, so braces in two SQL strings don't pass for one construct.
+_CODE = rf"""[^'"{{}};%]++|%(?!\}})|(?s:{_TEXT})"""
+_DICTIONARY = rf"\{{(?:{_CODE}|\{{(?:{_CODE}|\{{(?:{_CODE})*+\}})*+\}})*+\}}"
+_UP_TO_CLOSER = re.compile(rf"(?:{_CODE}|(?!\{{\{{){_DICTIONARY})*+(?=[%}}]\}})")
+_HOOK = re.compile(rf"""(?:pre|post)[_-]hook['"]?\s*[=:]\s*({_TEXT}|\[(?:{_TEXT}|[^\]])*+\])""")
 _RELATION = re.compile(r"\b(ref|source)\s*\(((?:[^()]|\([^()]*+\))*+)\)")
 _ARGUMENT = re.compile(rf"\s*(?:(\w+)\s*=\s*)?((?:{_TEXT}|\([^()]*+\)|[^,])++)")
 _OPERAND = re.compile(rf"(?:{_TEXT}|\([^()]*+\)|[^~+])++")
@@ -48,7 +52,7 @@ class Template:
             names = _capped([name.replace(hole(index), value.lower()) for name in names for value in values])
         return names
 
-    def _render(self, text: str) -> Iterator[str]:
+    def _render(self, text: str, *, notes_relations: bool = True) -> Iterator[str]:
         position, line = 0, 1
         for start, end in _constructs(text):
             yield text[position:start]
@@ -56,7 +60,8 @@ class Template:
             code = text[start + 2 : end]
             if text[start + 1] != "#":
                 before = text[max(start - 200, 0) : start]
-                self._note_relations(code, line, before)
+                if notes_relations:
+                    self._note_relations(code, line, before)
                 bare = code.strip("-+").strip()
                 yield self._tag(bare, before) if text[start + 1] == "%" else self._expression(bare)
             yield "\n" * code.count("\n")
@@ -71,12 +76,18 @@ class Template:
 
     def _expression(self, code: str) -> str:
         if re.match(r"config\s*\(", code):
-            return " "
+            hooks = [text[1:-1] for value in _HOOK.findall(code) for text in re.findall(_TEXT, value)]
+            return "".join(self._hook(text) for text in hooks)
         values = self._evaluate(code)
         if len(values) == 1:
             return values[0]
         self._choices.append(values)
         return hole(len(self._choices) - 1)
+
+    def _hook(self, text: str) -> str:
+        """The SQL that dbt runs around a model, on one line."""
+        uncommented = re.sub(r"--.*", "", text)
+        return " ".join("".join(self._render(uncommented, notes_relations=False)).split()) + ";"
 
     def _tag(self, code: str, before: str) -> str:
         """Every branch is kept, one after the other."""
@@ -121,19 +132,15 @@ def _capped(values: list[str]) -> list[str]:
 def _constructs(text: str) -> Iterator[tuple[int, int]]:
     """Where each construct opens, and where its closer stands."""
     position = 0
-    next_closer: dict[str, int] = {}
+    last_comment_end = text.rfind("#}")
     for opener in _OPENER.finditer(text):
-        kind = opener.group()
-        if opener.start() < position or next_closer.get(kind) == -1:
+        if opener.start() < position:
             continue
-        if next_closer.get(kind, 0) < opener.end():
-            next_closer[kind] = text.find(_CLOSERS[kind], opener.end())
-        end = next_closer[kind]
-        if end >= 0 and (kind == "{#" or (end - opener.end() <= _MAX_CODE and _is_code(text[opener.end() : end]))):
+        if opener.group() == "{#":
+            end = text.find("#}", opener.end()) if opener.end() <= last_comment_end else -1
+        else:
+            code = _UP_TO_CLOSER.match(text, opener.end(), opener.end() + _MAX_CODE)
+            end = code.end() if code else -1
+        if end >= 0:
             yield opener.start(), end
             position = end + 2
-
-
-def _is_code(code: str) -> bool:
-    """Braces in one SQL string and braces in a later one enclose a quote left open, or the end of a statement."""
-    return not re.search(r"[;']", re.sub(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""", "", code, flags=re.S))

@@ -72,6 +72,11 @@ def test_sql_as_editors_save_it(encoding, newline):
     assert rows(source) == [(1, "", "DELETE", "db:a"), (3, "", "UPDATE", "db:b")]
 
 
+def test_stray_bytes_stay_out_of_names():
+    assert rows("DELETE FROM größe".encode("cp1252")) == [(1, "", "DELETE", "db:gr*e")]
+    assert [row[3] for row in rows("DELETE FROM a\0;\ufeffDELETE FROM b\x1a")] == ["db:a", "db:b"]
+
+
 def test_a_dbt_model_writes_its_own_name():
     source = "{{ config(materialized='incremental') }}\nselect * from {{ ref('raw') }}, {{ this }}"
     assert rows(source, dbt_model="Daily") == [

@@ -7,7 +7,7 @@ from analyzer.sql.dialects import Dialect
 from analyzer.sql.model import Access, Definition, Kind
 from analyzer.sql.names import bucket_of, node_of, object_name
 from analyzer.sql.splitter import UNKNOWN
-from analyzer.sql.terms import Term
+from analyzer.sql.terms import STRING, Term
 
 
 class Effects:
@@ -31,14 +31,18 @@ class Effects:
         return node_of(parts)
 
     def read(self, name: Term) -> None:
-        if node := self.node(name):
+        if name.word == STRING:
+            self.transfer([name], "SELECT", writes=False)
+        elif node := self.node(name):
             self.accesses[Access(node, False, "SELECT")] = None
 
     def forget_read(self, name: Term) -> None:
         self.accesses.pop(Access(self.node(name) or "", False, "SELECT"), None)
 
     def write(self, name: Term, operation: str) -> None:
-        if node := self.node(name):
+        if name.word == STRING:
+            self.transfer([name], operation, writes=True)
+        elif node := self.node(name):
             self.accesses[Access(node, True, operation)] = None
 
     def transfer(self, terms: Sequence[Term], operation: str, *, writes: bool) -> None:

@@ -222,17 +222,15 @@ class _Block:
         term = at(terms, index)
         if term.word == GROUP:
             return self.parenthesized(index)
-        if term.word == STRING or (term.word == "[" and at(terms, index + 1).word == STRING):
-            self.effects.transfer(terms[index : index + 2], "SELECT", writes=False)
-            return index + 1
+        if term.word == STRING:
+            return self.add(term, index + 1, None)
         if not term.parts or term.word in NO_TABLE or term.word == "UNPIVOT":
             return index
         following = at(terms, index + 1)
         if following.word == GROUP and at(following.inner, 0).word not in _HINTED:
             return self.table_function(index)
-        if following.word == "." or (term.word in ("FINAL", "OLD", "NEW") and following.word == "TABLE"):
-            # Spark's parquet.`s3://...`, and Db2's FINAL TABLE (INSERT ...).
-            self.effects.transfer(terms[index + 2 : index + 3], "SELECT", writes=False)
+        if term.word in ("FINAL", "OLD", "NEW") and following.word == "TABLE":
+            # Db2's FINAL TABLE (INSERT ...).
             return index + 2
         if following.word == "*" and term.word == NAME:
             term = Term(NAME, term.line, (*term.parts[:-1], term.parts[-1] + "*"))

@@ -46,7 +46,8 @@ _CLIENT_LINE = r"""
 """
 _SPECIAL = r"""
     (?P<end>;) | (?P<string>') | (?P<quoted>") | (?P<backticks>`[^`\n]*+`) | (?P<comment>--.*|//.*)
-  | (?P<versioned>/\*M?!\d*) | (?P<block>/\*) | (?P<stray>\*/|[`\x00-\x08\x0e-\x1f\ufeff]) | (?P<hash>\#) | (?P<backslash>\\)
+  | (?P<versioned>/\*M?!\d*) | (?P<block>/\*) | (?P<stray>\*/|[`\x00-\x08\x0e-\x1f\ufeff])
+  | (?P<hash>\#) | (?P<backslash>\\)
   | (?P<brackets>\[(?![^\]\n]{0,128}\bselect\s)[^\]\['"\n]{1,128}\])
   | (?P<dollars>\$(?<![\w$]\$)(?:[a-z_]\w*)?\$|\$(?<=\b(?:as|do)\$)\w*\$)
   | (?P<placeholder>%%|%(?:\([\w.-]*\)|\d\$)?[sdil](?![a-z])|\?\d*|\$\(\w+\)|\$(?<!\w\$)\d+|&(?<!&&)&?[a-z_]\w*\.?

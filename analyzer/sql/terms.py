@@ -118,7 +118,7 @@ def read_terms(chunk: Chunk) -> list[Term]:
             terms = outer.pop() if outer else terms
         elif kind is TokenType.STRING or kind is TokenType.NATIONAL_STRING:
             if token.text.isdecimal() and int(token.text) < len(chunk.literals):
-                terms.append(_literal(chunk.literals[int(token.text)], line, at(terms, len(terms) - 1)))
+                _add_literal(terms, chunk.literals[int(token.text)], line)
         else:
             terms.append(Term(token.text, line))
     return top
@@ -136,11 +136,14 @@ def _word(text: str, line: int) -> Term:
     return Term(MARKER if "__dfg" in lower and _MARKERS.fullmatch(lower) else text.upper(), line, (lower,))
 
 
-def _literal(text: str, line: int, before: Term) -> Term:
-    """SQLite takes a string where it expects a table's name."""
-    if before.word in ("FROM", "JOIN", "INTO", "UPDATE", "TABLE", "EXISTS") and text.isidentifier():
-        return Term(NAME, line, (text.lower(),), text)
-    return Term(STRING, line, text=text)
+def _add_literal(terms: list[Term], text: str, line: int) -> None:
+    before = at(terms, len(terms) - 1).word
+    if before == ".":
+        # Spark's delta.`s3://lake/orders` is a URL with its format.
+        del terms[-2:]
+    # SQLite takes a string where it expects a table's name.
+    is_name = before in ("FROM", "JOIN", "INTO", "UPDATE", "TABLE", "EXISTS") and text.isidentifier()
+    terms.append(Term(NAME, line, (text.lower(),), text) if is_name else Term(STRING, line, text=text))
 
 
 def _add_name(terms: list[Term], tokens: list[Token], index: int, line: int, code: str) -> int:

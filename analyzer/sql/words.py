@@ -58,7 +58,7 @@ def starts_change(terms: Sequence[Term], index: int) -> bool:
     if before == "ON":
         # T-SQL's `SET NOCOUNT ON` needs no semicolon; any other ON belongs to a key or a rule.
         return any(at(terms, index - back).word == "SET" for back in (3, 4)) and at(terms, index - 2).word != "NULL"
-    return bool(following.parts)
+    return bool(following.parts) or "://" in following.text
 
 
 def cte_body(terms: Sequence[Term], index: int) -> int:

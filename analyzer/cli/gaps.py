@@ -1,18 +1,17 @@
 """`dfg gaps`: what a scan could not name, link or read."""
 
-import os
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 
 import click
 
 from analyzer.cli.output import output_option, write_output
-from analyzer.cli.scanning import Scanner, counted, place_of, scan_options
-from analyzer.errors import InputError
+from analyzer.cli.scanning import Scanner, place_of, scan_options
 from analyzer.flows.edge import Flow
 from analyzer.flows.metadata import one_line
 from analyzer.flows.names import is_unknown
 from analyzer.flows.survey import Unread
-from analyzer.flows.tsv import FlowFile, read_flows
+from analyzer.flows.tsv import FlowFile
+from analyzer.flows.wording import counted
 
 _NOUNS = {
     "db": "table",
@@ -41,23 +40,9 @@ def command(paths: tuple[str, ...], output: str | None, scanner: Scanner) -> Non
     Shows each flow named `?`, each HTTP call that reaches no scanned route for certain, the unscanned packages that
     the code leans on most, and the files that could not be read. Each PATH is what `dfg scan` takes, or its TSV.
     """
-    scanned, packages = _load(paths, scanner)
+    scanned, packages = scanner.load(paths)
     write_output((f"{one_line(line)}\n" for line in _report(scanned, packages)), output)
     scanner.exit_if_strict(scanned.unread)
-
-
-def _load(paths: Sequence[str], scanner: Scanner) -> tuple[FlowFile, Mapping[str, int]]:
-    from analyzer.sources.kinds import is_source
-
-    tables = [
-        path == "-" or (os.path.exists(path) and not os.path.isdir(path) and not is_source(path)) for path in paths
-    ]
-    if all(tables):
-        return read_flows(*paths), {}
-    if any(tables):
-        raise InputError("give either repositories or the TSV of a scan, not both")
-    survey = scanner.survey(paths)
-    return FlowFile.from_survey(survey), survey.unscanned_packages
 
 
 def _report(scanned: FlowFile, packages: Mapping[str, int]) -> Iterator[str]:

@@ -1,9 +1,10 @@
 """What every command that scans shares: its options, the progress bar and the closing summary."""
 
 import functools
+import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, fields
 from pathlib import Path
@@ -12,9 +13,12 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from analyzer.cli.output import warn
+from analyzer.errors import InputError
 from analyzer.flows.metadata import one_line
 from analyzer.flows.names import is_unknown
 from analyzer.flows.survey import Survey, Unread
+from analyzer.flows.tsv import FlowFile, read_flows
+from analyzer.flows.wording import counted
 from analyzer.scan.options import ScanOptions
 
 if TYPE_CHECKING:
@@ -58,6 +62,16 @@ class Scanner:
     def survey(self, paths: Sequence[str], *, with_graph: bool = False) -> Survey:
         return run_scan(self.sources(paths), self.options(paths, with_graph=with_graph))
 
+    def load(self, paths: Sequence[str]) -> tuple[FlowFile, Mapping[str, int]]:
+        """Scans repositories or reads stored scans. Only a fresh scan knows the unscanned packages."""
+        stored = list(map(is_stored_scan, paths))
+        if all(stored):
+            return read_flows(*paths), {}
+        if any(stored):
+            raise InputError("give either repositories or the TSV of a scan, not both")
+        survey = self.survey(paths)
+        return FlowFile.from_survey(survey), survey.unscanned_packages
+
     def sources(self, paths: Sequence[str]) -> "list[Source]":
         from analyzer.sources.discover import discover
 
@@ -80,6 +94,12 @@ class Scanner:
     def exit_if_strict(self, unread: Sequence[Unread]) -> None:
         if self.strict and unread:
             raise click.exceptions.Exit(1)
+
+
+def is_stored_scan(path: str) -> bool:
+    from analyzer.sources.kinds import is_source
+
+    return path == "-" or (os.path.exists(path) and not os.path.isdir(path) and not is_source(path))
 
 
 def scan_options(*, without: Sequence[str] = ()) -> Callable[[Callable[..., None]], Callable[..., None]]:
@@ -153,7 +173,3 @@ def print_unread(unread: Sequence[Unread]) -> None:
 
 def place_of(unread: Unread) -> str:
     return f"{unread.repo}:{unread.path}{f':{unread.line}' if unread.line else ''}"
-
-
-def counted(count: int, singular: str, plural: str = "") -> str:
-    return f"{count:,} {singular if count == 1 else plural or f'{singular}s'}"

@@ -33,7 +33,7 @@ def rules_digest(locations: Iterable[str]) -> str:
     for location in map(Path, locations):
         if not location.exists():
             raise InputError(f"{location}: no such rule file or folder")
-        digests.append(_contents(location.rglob("*.toml") if location.is_dir() else [location]))
+        digests.append(_contents(location.rglob("*.[tT][oO][mM][lL]") if location.is_dir() else [location]))
     return digest(*digests)
 
 

@@ -2,7 +2,6 @@
 
 import click
 
-from analyzer.cli.gaps import _load
 from analyzer.cli.output import output_option, write_output
 from analyzer.cli.scanning import Scanner, scan_options
 
@@ -22,6 +21,6 @@ def command(paths: tuple[str, ...], form: str, output: str | None, scanner: Scan
     """
     from analyzer.diff.unused import as_json, as_text, find_unused
 
-    scanned, _ = _load(paths, scanner)
+    scanned, _ = scanner.load(paths)
     write_output((as_json if form == "json" else as_text)(find_unused(scanned)), output)
     scanner.exit_if_strict(scanned.unread)

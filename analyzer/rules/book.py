@@ -87,7 +87,7 @@ class RuleBook:
                 f"{rule.file}: rule `{rule.name}`: `{min(unknown)}` is no parameter of its call, nor of its handle's"
             )
         for trigger in rule.triggers:
-            owners = self._owners[rule] + ([] if rule.shape is None else [ANY_RECEIVER])
+            owners = self._owners[rule] + ([ANY_RECEIVER] if rule.shape is not None or rule.imports else [])
             if not owners or trigger.way not in ("call", "decorator", "attribute"):
                 owners = [""]
             match = Match(rule, trigger.parameters)
@@ -119,4 +119,5 @@ class RuleBook:
 
 def _own_names(rule: Rule) -> set[str]:
     names = {parameter.name for trigger in rule.triggers for parameter in trigger.parameters}
-    return names | {"function"} if any(trigger.way == "decorator" for trigger in rule.triggers) else names
+    has_function = rule.reader is not None or any(trigger.way == "decorator" for trigger in rule.triggers)
+    return names | {"function"} if has_function else names

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
@@ -14,9 +14,9 @@ Texts = str | list[str]
 Condition = bool | list[str]
 """Whether the argument is given, or glob patterns of which its text must fit one."""
 Shaped = Expression | list["Shaped"] | dict[str, "Shaped"]
-Way = Literal["call", "decorator", "attribute", "annotated", "subclass", "dictionary"]
+Way = Literal["call", "decorator", "attribute", "annotated", "subclass", "parameter", "members", "dictionary"]
 
-_WAYS: tuple[Way, ...] = ("call", "decorator", "attribute", "annotated", "subclass", "dictionary")
+_WAYS: tuple[Way, ...] = get_args(Way)
 _RESOURCE = re.compile(r"([a-z][a-z0-9_-]*):(?!//)(.+)", re.DOTALL)
 _OPERATION = re.compile(r"\w[\w .-]*")
 
@@ -30,9 +30,12 @@ class Row(Struct, forbid_unknown_fields=True):
     attribute: Texts = []
     annotated: Texts = []
     subclass: Texts = []
+    parameter: Texts = []
+    members: Texts = []
     dictionary: Texts = []
     when: dict[str, bool | Texts] = {}
     shape: bool | list[str] = False
+    imports: str = ""
 
 
 class HandleRow(Row, forbid_unknown_fields=True):
@@ -50,6 +53,7 @@ class FlowRow(Row, forbid_unknown_fields=True):
     writes: Texts = []
     sql: str = ""
     dialect: str = ""
+    tables: str = "db"
     binds: str = ""
     to: str = ""
     entry: str = ""
@@ -84,7 +88,9 @@ class Rule:
     triggers: list[Trigger]
     when: list[tuple[Expression, Condition]]
     shape: list[str] | None
-    """The keywords that make the call unmistakable on a receiver of unknown type; None if nothing does."""
+    """The keywords, any of which makes the call unmistakable on a receiver of unknown type; None if nothing does."""
+    imports: str
+    """A package whose import in the calling module does the same."""
     keep: dict[str, Expression] = field(default_factory=dict)
     returns: Shaped | None = None
     runs: list[Expression] = field(default_factory=list)
@@ -93,6 +99,7 @@ class Rule:
     writes: list[Resource] = field(default_factory=list)
     sql: Expression | None = None
     dialect: str = ""
+    tables: str = "db"
     binding: tuple[Resource, Resource] | None = None
     entry: Expression | None = None
     reader: Expression | None = None
@@ -116,7 +123,7 @@ def parse_rule(file: str, section: str, name: str, row: Row, builtin: bool) -> R
         (parse_expression(key), each if isinstance(each, bool) else _listed(each)) for key, each in row.when.items()
     ]
     shape = row.shape if isinstance(row.shape, list) else [] if row.shape else None
-    rule = Rule(file, section, name, builtin, _listed(row.on), _triggers(row), when, shape)
+    rule = Rule(file, section, name, builtin, _listed(row.on), _triggers(row), when, shape, row.imports)
     if isinstance(row, HandleRow):
         rule.keep = {key: parse_template(text) for key, text in row.keep.items()}
     elif isinstance(row, ValueRow):
@@ -134,17 +141,17 @@ def _triggers(row: Row) -> list[Trigger]:
     if not found:
         raise RuleError(f"it never applies: give one of {', '.join(_WAYS)}")
     for trigger in found:
-        of_handle = (row.on or row.shape) and trigger.way in ("call", "decorator", "attribute")
-        if not of_handle and trigger.way != "dictionary" and any("." not in name for name in trigger.names):
+        of_handle = (row.on or row.shape or row.imports) and trigger.way in ("call", "decorator", "attribute")
+        if not of_handle and trigger.names != [trigger.way] and any("." not in name for name in trigger.names):
             raise RuleError(f"`{trigger.names[0]}` needs its package before it, or `on` to say whose method it is")
     return found
 
 
 def _trigger(way: Way, text: str) -> Trigger:
-    if way in ("call", "decorator"):
+    if way in ("call", "decorator", "parameter"):
         return Trigger(way, *split_call(text))
-    if way == "dictionary":
-        return Trigger(way, *split_call(f"dict({text})"))
+    if way in ("members", "dictionary"):
+        return Trigger(way, *split_call(f"{way}({text})"))
     return Trigger(way, expand_names(text))
 
 
@@ -155,13 +162,13 @@ def _add_effects(rule: Rule, row: FlowRow) -> None:
         raise RuleError("`binds` and `to` go together")
     if row.op and not _OPERATION.fullmatch(row.op):
         raise RuleError(f"`op` is a word such as GET or SEND, not `{row.op}`")
-    if rule.shape == [] and not (row.sql or row.when):
-        raise RuleError("a method's name alone proves nothing: list in `shape` the keywords that the call must pass")
     rule.operation = row.op.upper()
     rule.reads = [_resource(text) for text in _listed(row.reads)]
     rule.writes = [_resource(text) for text in _listed(row.writes)]
     rule.sql = parse_template(row.sql) if row.sql else None
-    rule.dialect = row.dialect
+    rule.dialect, rule.tables = row.dialect, row.tables
+    if rule.shape == [] and not (row.sql or row.when) and any(each.kind for each in rule.reads + rule.writes):
+        raise RuleError("a method's name alone proves nothing: list in `shape` the keywords that mark the call")
     rule.binding = (_resource(row.binds), _resource(row.to)) if row.binds else None
     rule.entry = parse_template(row.entry) if row.entry else None
     rule.reader = parse_template(row.reader) if row.reader else None

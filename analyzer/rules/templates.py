@@ -8,17 +8,12 @@ from functools import cache
 from msgspec import Struct
 
 FUNCTIONS = {
-    "values": 1,
-    "dotted": 1,
-    "django_setting": 1,
-    "script_reads": 3,
-    "script_writes": 3,
-    "regex": 1,
-    "joined": 1,
-    "first": 2,
-    "after": 2,
+    **dict.fromkeys(("known", "values", "joined", "dotted", "django_setting"), (1,)),
+    **dict.fromkeys(("item", "first", "after"), (2,)),
+    **dict.fromkeys(("instance", "regex"), (1, 2)),
+    **dict.fromkeys(("script_reads", "script_writes"), (3,)),
 }
-"""What an expression may call, with the number of arguments."""
+"""What an expression may call, with the numbers of arguments that each takes."""
 
 _HOLE = re.compile(r"\{([^{}]*)\}")
 
@@ -68,7 +63,7 @@ def parse_expression(text: str) -> Expression:
     if text.isidentifier():
         return Variable(text)
     try:
-        return _convert(ast.parse(text.strip(), mode="eval").body)
+        return _convert(ast.parse(f"({text})", mode="eval").body)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         raise RuleError(f"cannot read `{{{text}}}`: expected a name, `a.b`, `a[0]` or `a or b`") from None
 
@@ -88,8 +83,8 @@ def _convert(node: ast.expr) -> Expression:
         case ast.Call(ast.Name(name), operands, []):
             if name not in FUNCTIONS:
                 raise RuleError(f"unknown function `{name}`; the functions are {', '.join(FUNCTIONS)}")
-            if len(operands) != FUNCTIONS[name]:
-                raise RuleError(f"`{name}` takes {FUNCTIONS[name]} argument(s)")
+            if len(operands) not in FUNCTIONS[name]:
+                raise RuleError(f"`{name}` takes {FUNCTIONS[name][0]} argument(s)")
             return Operation(name, tuple(map(_convert, operands)))
     raise ValueError
 

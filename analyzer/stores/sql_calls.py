@@ -27,11 +27,13 @@ def touch_sql(
     dialect: str = "",
     world: World | None = None,
     sequence: int | None = None,
+    kind: str = "db",
 ) -> bool:
     """Records what a statement reads and writes, and returns whether it was taken for SQL.
 
     Without `certain`, nothing says that the callee runs SQL, so only text that is unmistakably SQL counts.
     With `world`, DDL changes the schema; `sequence` makes it a migration's, and orders it.
+    Another `kind` is a store that only borrows SQL's syntax; its names keep their case.
     """
     found = False
     if statement.deps:
@@ -45,11 +47,12 @@ def touch_sql(
         statements = _read(text, dialect or frame.module.tree.config.dialect)
         for each in statements:
             for access in each.accesses:
-                frame.touch(_access(access, each.within, holes, narrowed_by, rule))
+                respelled = access if kind == "db" else _in_store(kind, access, text)
+                frame.touch(_access(respelled, each.within, holes, narrowed_by, rule))
             if world is not None:
                 _change_schema(world, frame, each, sequence)
         if not statements and model.HOLE.match(text.lstrip()):
-            frame.touch(Access("db", holes[0], "SQL", False, rule, respell=_unnamed))
+            frame.touch(Access(kind, holes[0], "SQL", False, rule, respell=_unnamed))
     return found
 
 
@@ -76,6 +79,12 @@ def _marked(spelling: Spelling) -> tuple[str, list[Value]]:
 def _filled(name: str, holes: list[Value]) -> Value:
     pieces = model.HOLE.split(name)
     return concat(holes[int(each)] if at % 2 and int(each) < len(holes) else each for at, each in enumerate(pieces))
+
+
+def _in_store(kind: str, access: model.Access, text: str) -> model.Access:
+    name = access.resource.partition(":")[2].partition(".")[0]
+    written = re.search(rf"\b{re.escape(name)}\b", text, re.IGNORECASE)
+    return model.Access(f"{kind}:{written[0] if written else name}", access.writes, access.operation)
 
 
 def _access(access: model.Access, within: str, holes: list[Value], narrowed_by: Param | None, rule: str) -> Access:

@@ -1,17 +1,43 @@
-"""Rules for dictionaries that a framework reads from configuration, such as an entry of Celery's beat schedule."""
+"""Rules for what a framework reads rather than calls: a subclass, a settings class, a dictionary of configuration."""
 
 from collections.abc import Iterator
 
-from analyzer.evaluate.definitions import ModuleInfo
+from analyzer.evaluate.definitions import ClassInfo, ModuleInfo
 from analyzer.evaluate.library import World
-from analyzer.evaluate.values import arguments
+from analyzer.evaluate.values import NO_ARGUMENTS, NONE, Class, External, Handle, Value, arguments, handle
 from analyzer.rules.book import Match, RuleBook
 from analyzer.stores.declared.runner import Runner
 from analyzer.syntax import nodes
 
 
+def base_names(cls: ClassInfo) -> list[str]:
+    return [base.name for base in cls.foreign_bases if type(base) is External]
+
+
+def of_bases(book: RuleBook, cls: ClassInfo, section: str) -> list[Match]:
+    matches = (match for base in base_names(cls) for match in book.dotted("subclass", base))
+    return [match for match in dict.fromkeys(matches) if match.rule.section == section]
+
+
+def own(value: Value) -> Handle:
+    """The receiver through which a rule sees a scanned class, or its instance, as `self`."""
+    return handle("scanned class", {"self": value})
+
+
+def apply_classes(world: World, book: RuleBook, runner: Runner) -> None:
+    for cls in world.classes():
+        if cls.module.tree is not world.tree:
+            continue
+        if matches := of_bases(book, cls, "flows"):
+            runner.run(world.frame(cls.module, cls.node.line), matches, own(Class(cls)), cls.name, NO_ARGUMENTS)
+        for match in book.on_handle("members", "", "members"):
+            if all(cls.member(each.name) or not each.required for each in match.parameters):
+                given = arguments((), {each.name: cls.member(each.name) or NONE for each in match.parameters})
+                runner.run(world.frame(cls.module, cls.node.line), [match], own(Class(cls)), cls.name, given)
+
+
 def apply_dictionaries(world: World, book: RuleBook, runner: Runner) -> None:
-    for match in book.on_handle("dictionary", "", "dict"):
+    for match in book.on_handle("dictionary", "", "dictionary"):
         required = [each.name for each in match.parameters if each.required]
         for module in world.modules():
             source = world.tree.read(module.path) or b""

@@ -2,19 +2,19 @@
 
 from collections.abc import Iterator
 
-from analyzer.evaluate.definitions import Function
 from analyzer.evaluate.library import Access, Frame
 from analyzer.evaluate.text import concat, pattern, spellings
 from analyzer.evaluate.values import (
     NONE,
-    Const,
     Func,
     Handle,
     Param,
+    Seq,
     Unknown,
     Value,
     derived,
     literal,
+    options,
     possibilities,
     union,
 )
@@ -25,36 +25,50 @@ from analyzer.stores.declared.scope import Scope
 from analyzer.stores.sql_calls import touch_sql
 
 
-def apply_flow(rule: Rule, scope: Scope, method: str, *, certain: bool) -> bool:
+def apply_flow(rule: Rule, scope: Scope, method: str, decorated: Value | None, *, certain: bool) -> bool:
     """Returns whether the call was the rule's. It may not be only where its receiver's type is not `certain`."""
     if rule.sql is not None:
-        statement = scope.value(rule.sql)
-        vouched = certain or bool(rule.shape)
-        return statement is not None and touch_sql(
-            scope.frame, _text_of(statement), rule.name, certain=vouched, dialect=rule.dialect, world=scope.world
-        )
+        return _run_sql(rule, scope, scope.value(rule.sql) or NONE, certain)
     if rule.binding is not None:
         _bind(rule, scope, *rule.binding)
     operation = rule.operation or method.rpartition(".")[2].upper()
-    for name in _names(rule.writes, scope):
-        scope.frame.touch(_access(rule, scope, name, operation, writes=True))
-    read = list(_names(rule.reads, scope))
-    decorated = scope.bound.get("function")
-    for name in read:
-        if decorated is not None and decorated.deps:
-            # Inside a home-made decorator: the flow belongs where that is applied.
-            name = Name(name.kind, derived(decorated, name.name))
-        for frame in _reading_frames(rule, scope, name):
-            frame.touch(_access(rule, scope, name, operation, writes=False))
-    named = rule.entry or rule.reader
-    started = scope.value(named) if named else decorated
-    if started is not None:
+    if rule.reader is not None:
+        for function in _items(scope.value(rule.reader) or NONE):
+            scope.bound["function"] = function
+            _hand_over(rule, scope, operation, function)
+        return True
+    written, read = list(_names(rule.writes, scope)), list(_names(rule.reads, scope))
+    for names, writes in ((written, True), (read, False)):
+        for name in names:
+            if decorated is not None and decorated.deps:
+                # Inside a home-made decorator: the flow belongs where that is applied.
+                name = Name(name.kind, derived(decorated, name.name))
+            scope.frame.touch(_access(rule, scope, name, operation, writes=writes))
+    started = decorated if rule.entry is None else scope.value(rule.entry)
+    if started is not None and (read or not written):
         _mark_entries(scope, started, read)
-    return True
+    return certain or bool(written or read or rule.binding)
 
 
-def _text_of(statement: Value) -> Value:
-    return union(spread(statement) or [NONE])
+def _run_sql(rule: Rule, scope: Scope, statement: Value, certain: bool) -> bool:
+    # Another library's query object has made its own flows.
+    texts = [each for each in _items(statement) if type(each) is not Handle]
+    return bool(texts) and touch_sql(
+        scope.frame,
+        union(texts),
+        rule.name,
+        certain=certain or bool(rule.shape),
+        dialect=rule.dialect,
+        world=scope.world,
+        kind=rule.tables,
+    )
+
+
+def _items(value: Value) -> list[Value]:
+    found = [
+        [each for item in one.items for each in _items(item)] if type(one) is Seq else [one] for one in options(value)
+    ]
+    return [each for items in found for each in items if each != NONE]
 
 
 def _names(resources: list[Resource], scope: Scope) -> Iterator[Name]:
@@ -72,39 +86,51 @@ def _access(rule: Rule, scope: Scope, name: Name, operation: str, *, writes: boo
         given = [each for each in spread(scope.value(expression) or NONE) if type(each) not in (Unknown, Param)]
         if given:
             details.setdefault(key, union(given))
-    return Access(
-        name.kind, name.name, operation, writes, rule.name, tuple(details.items()), RESPELLINGS.get(name.kind)
-    )
+    respell = RESPELLINGS.get(name.kind)
+    return Access(name.kind, name.name, operation, writes, rule.name, tuple(details.items()), respell)
 
 
 def _bind(rule: Rule, scope: Scope, queue: Resource, source: Resource) -> None:
     for each in _names([queue], scope):
         for other in _names([source], scope):
             pair = concat([f"{each.kind}:", each.name, f"{SEPARATOR}{other.kind}:", other.name])
+            scope.frame.needs_text(pair)
             scope.frame.touch(Access(BINDING, pair, "BIND", False, rule.name))
 
 
-def _reading_frames(rule: Rule, scope: Scope, name: Name) -> list[Frame]:
-    """With `reader`, the read is that function's own, though nothing at its definition says so."""
-    if rule.reader is None:
-        return [scope.frame]
-    reader = scope.value(rule.reader) or NONE
-    scope.frame.needs_type(reader)
-    frames = []
-    for option in possibilities(reader) if not name.name.deps else ():
-        for function in _functions(scope, option):
-            # Of several functions and names, each function goes with the name that ends as its own.
-            if len(possibilities(reader)) == 1 or (literal(name.name) or "").endswith(function.name):
-                frames.append(scope.world.frame(function.module, function.first_line))
-    return frames
+def _hand_over(rule: Rule, scope: Scope, operation: str, function: Value) -> None:
+    """The function reads what the call reads or writes, though nothing at its definition says so."""
+    scope.frame.needs_type(function)
+    written = list(_names(rule.writes, scope))
+    for name in written:
+        scope.frame.touch(_access(rule, scope, name, operation, writes=True))
+    read = written or list(_names(rule.reads, scope))
+    frames = _definitions(scope, function) or ([] if written else [scope.frame])
+    for frame in frames:
+        for name in read:
+            frame.touch(_access(rule, scope, name, "RUN", writes=False))
+    _mark_entries(scope, function, read)
 
 
-def _functions(scope: Scope, value: Value) -> list[Function]:
-    if type(value) is Const and type(value.value) is str and "." in value.value:
-        value = scope.world.resolve(value.value, scope.frame.module)
-    while type(value) is Func and value.wrapped is not None:
-        value = value.wrapped
-    return [value.function] if type(value) is Func else []
+def _definitions(scope: Scope, value: Value) -> list[Frame]:
+    found = []
+    for each in _callables(scope, value) if not value.deps else ():
+        while type(each) is Func and each.wrapped is not None:
+            each = each.wrapped
+        if type(each) is Func and each.function.module.tree is scope.world.tree:
+            found.append(scope.world.frame(each.function.module, each.function.first_line))
+    return found
+
+
+def _callables(scope: Scope, value: Value) -> Iterator[Value]:
+    for option in possibilities(value):
+        for each in _items(option):
+            if type(each) is Handle:
+                yield from _callables(scope, each.get("function") or NONE)
+            elif (dotted := literal(each)) is None:
+                yield each
+            elif "." in dotted:
+                yield scope.world.resolve(dotted, scope.frame.module)
 
 
 def _mark_entries(scope: Scope, started: Value, read: list[Name]) -> None:
@@ -115,9 +141,6 @@ def _mark_entries(scope: Scope, started: Value, read: list[Name]) -> None:
         for spelling in spellings(name.name, settings=True)[:1]
     ]
     scope.frame.needs_type(started)
-    for target in possibilities(started):
-        if text := literal(target):
-            target = scope.world.resolve(text, scope.frame.module)
-        for each in [target.get("function") or NONE] if type(target) is Handle else spread(target):
-            for entry in entries or ([] if read else ["consumer"]):
-                scope.world.mark_entry(each, entry)
+    for each in _callables(scope, started):
+        for entry in entries or ["consumer"]:
+            scope.world.mark_entry(each, entry)

@@ -1,9 +1,10 @@
-"""The functions that a template may call."""
+"""The functions that a template may call. Each gives None for what is absent."""
 
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate.text import as_hole, concat, spellings
@@ -17,81 +18,123 @@ from analyzer.evaluate.values import (
     Handle,
     Instance,
     Map,
+    Param,
     Partial,
     Seq,
     Setting,
-    Text,
+    Unknown,
     Value,
+    arguments,
     each_option,
+    literal,
+    options,
     possibilities,
     sequence,
+    union,
 )
 from analyzer.stores.declared.lua import script_keys
+from analyzer.stores.declared.names import spread
 
 if TYPE_CHECKING:
     from analyzer.stores.declared.scope import Scope
 
-_REGEX_RUN = re.compile(r"(?:\\[dDwWsS]|\[[^\]]*\]|\([^()]*\))(?:[*+?]|\{[\d,]*\})?|(?<!\\)\.(?:[*+?]|\{[\d,]*\})")
+_REPEAT = r"(?:[*+?]|\{[\d,]*\})"
+_VARYING = re.compile(rf"(?:\\[dDwWsS]|\[[^\]]*\]|\([^()]*\)){_REPEAT}?|(?<!\\)\.{_REPEAT}")
 
 
-def call(name: str, scope: Scope, operands: Sequence[Value | None]) -> Value | None:
-    first = operands[0]
-    if first is None:
-        return None
-    if name == "values":
-        return sequence([each for option in possibilities(first) for each in _values(option)], exact=False)
-    if name == "dotted":
-        return each_option(first, lambda option: _dotted(scope, option))
-    if name == "regex":
-        return each_option(first, _regex)
-    if name == "joined":
-        return concat(first.items) if type(first) is Seq else as_hole(first)
-    if name in ("first", "after"):
-        return _cut(first, operands[1], keep_start=name == "first")
-    if name == "django_setting":
-        settings = scope.frame.attribute(External("django.conf"), "settings")
-        return scope.frame.attribute(settings, str(first.value)) if type(first) is Const else None
-    return script_keys(scope, first, operands[1] or NONE, operands[2] or NONE, writes=name == "script_writes")
+def _known(scope: Scope, value: Value) -> Value | None:
+    """For a name that a call need not have at all, where a `?` would claim too much."""
+    scope.frame.needs_text(value)
+    found = [each for each in spread(value) if type(each) not in (Unknown, Param)]
+    return union(found) if found else None
 
 
-def _cut(items: Value, count: Value | None, *, keep_start: bool) -> Value:
+def _values(scope: Scope, value: Value) -> Value:
+    found: list[Value] = []
+    for option in possibilities(value):
+        if type(option) is Seq:
+            found += [_values(scope, item) for item in option.items]
+        else:
+            found += [each for _, each in option.entries] if type(option) is Map else [as_hole(option)]
+    return sequence(found, exact=False)
+
+
+def _item(scope: Scope, collection: Value, key: Value) -> Value | None:
+    scope.frame.needs_text(key)
+    name = literal(key)
+    return None if name is None else scope.step(collection, name)
+
+
+def _joined(scope: Scope, items: Value) -> Value:
+    return concat(items.items) if type(items) is Seq else as_hole(items)
+
+
+def _cut(scope: Scope, items: Value, count: Value, *, keep_start: bool) -> Value:
     if type(items) is not Seq or not items.exact or type(count) is not Const or type(count.value) is not int:
         return items
     return sequence(items.items[: count.value] if keep_start else items.items[count.value :])
 
 
-def _values(value: Value) -> list[Value]:
-    if type(value) is Map:
-        return [each for _, each in value.entries]
-    return [] if value == NONE else [as_hole(value)]
-
-
 def _dotted(scope: Scope, value: Value) -> Value:
     """`package.module.name` of a function or class, which is how queues name a job. Text is already that."""
-    if type(value) is Handle:
-        inner = value.get("function") or value.get("self")
-        return _dotted(scope, inner) if inner is not None else as_hole(value)
-    if type(value) is Partial:
-        return _dotted(scope, value.callee)
-    if type(value) is External:
-        return Const(value.name)
-    if type(value) is Instance or type(value) is Class:
-        info = value.cls if type(value) is Instance else value.info  # type: ignore[attr-defined]
-        return Const(f"{info.module.name}.{info.name}")
-    if type(value) is not Func:
-        return value if type(value) in (Const, Text, Setting) else as_hole(value)
-    if value.wrapped is not None:
-        return each_option(value.wrapped, lambda option: _dotted(scope, option))
-    return concat([scope.frame.attribute(value, "__module__"), ".", scope.frame.attribute(value, "__name__")])
+
+    def name_of(option: Value) -> Value:
+        if type(option) is Handle and (inner := option.get("function") or option.get("self")):
+            return _dotted(scope, inner)
+        if type(option) is Partial:
+            return _dotted(scope, option.callee)
+        if type(option) is External:
+            return Const(option.name)
+        if type(option) not in (Func, Class, Instance):
+            return option
+        return concat([scope.step(option, "__module__") or RUN_TIME, ".", scope.step(option, "__name__") or RUN_TIME])
+
+    return each_option(value, name_of)
 
 
-def _regex(value: Value) -> Value:
-    """The names that a regular expression fits, with `*` for what varies."""
-    pieces: list[str | Value] = []
-    for piece in next(iter(spellings(value)), ()):
-        if not isinstance(piece, str):
-            pieces.append(piece)
-            continue
-        for at, plain in enumerate(_REGEX_RUN.split(piece.removeprefix("^").removesuffix("$"))):
-            pieces += [RUN_TIME, plain.replace("\\", "")] if at else [plain.replace("\\", "")]
-    return concat(pieces) if pieces else value
+def _instance(scope: Scope, cls: Value, keywords: Value = NONE) -> Value | None:
+    """An instance of a class, or of the one that a dotted name leads to."""
+    if type(cls) is Class or type(cls) is Instance:
+        return Instance(cls.info) if type(cls) is Class else cls
+    names = [name for each in possibilities(cls) if (name := literal(each))]
+    entries = [entry for each in options(keywords) if type(each) is Map for entry in each.entries]
+    given = arguments((), {name: value for key, value in entries if (name := literal(key))})
+    return scope.frame.call(scope.world.resolve(names[0], scope.frame.module), given) if names else None
+
+
+def _django_setting(scope: Scope, name: Value) -> Value:
+    settings = scope.frame.attribute(External("django.conf"), "settings")
+    return scope.frame.attribute(settings, literal(name) or "")
+
+
+def _regex(scope: Scope, value: Value, start: Value = NONE) -> Value:
+    """The names that a regular expression fits, with `*` for what varies. With `start`, other text is no regex."""
+
+    def widened(option: Value) -> Value:
+        spelling = next(iter(spellings(option)), ())
+        head = spelling[0] if spelling and isinstance(spelling[0], str) else ""
+        if type(option) is Setting or not head.startswith(literal(start) or ""):
+            return option
+        pieces: list[str | Value] = []
+        for piece in spelling:
+            runs = _VARYING.split(piece.removeprefix("^").removesuffix("$")) if isinstance(piece, str) else []
+            pieces += [each for run in runs for each in (RUN_TIME, run.replace("\\", ""))][1:] or [piece]
+        return concat(pieces)
+
+    return sequence([each_option(each, widened) for each in spread(value)], exact=False)
+
+
+FUNCTIONS: dict[str, Callable[..., Value | None]] = {
+    "known": _known,
+    "values": _values,
+    "item": _item,
+    "joined": _joined,
+    "first": partial(_cut, keep_start=True),
+    "after": partial(_cut, keep_start=False),
+    "dotted": _dotted,
+    "instance": _instance,
+    "django_setting": _django_setting,
+    "regex": _regex,
+    "script_reads": partial(script_keys, writes=False),
+    "script_writes": partial(script_keys, writes=True),
+}

@@ -7,14 +7,14 @@ from msgspec import Struct
 
 from analyzer.evaluate.library import Respell
 from analyzer.evaluate.text import Spelling, as_hole, concat, pattern, spellings
-from analyzer.evaluate.values import NONE, Const, Handle, Map, Seq, Setting, Union, Value, options
+from analyzer.evaluate.values import NONE, Const, Handle, Map, Seq, Setting, Union, Value, options, plain
 from analyzer.flows.edge import Metadata
 from analyzer.stores.sql_calls import table_name
 
 ANONYMOUS = "<anonymous>"
 """Starts the name of a queue that the broker names. It only serves to find what the queue is bound to."""
 
-_SCHEME = re.compile(r"(?:(?P<s3>s3[an]?)|gs|gcs)://(?:[^/@]*@)?", re.IGNORECASE)
+_SCHEME = re.compile(r"(?:(?:(?P<s3>s3[an]?)|gs|gcs)://)+(?:[^/@]*@)?", re.IGNORECASE)
 _ARN = re.compile(r"arn:(?:[^:]*:){4}(?:(?:table|stream|deliverystream|accesspoint)/)?([^/:]*)")
 _PLACEHOLDER = re.compile(r"(?<!\$)\{[^{}]*\}")
 _BUCKETS = ("s3", "gcs")
@@ -39,7 +39,7 @@ def spread(value: Value) -> list[Value]:
     if type(value) is Setting and any(type(option) in (Seq, Map, Handle) for option in value.options):
         held = [each for option in value.options for each in spread(option)]
         return [Setting(value.name, (each,), value.scope, deps=each.deps) for each in held]
-    return [] if value == NONE else [value]
+    return [] if value == NONE else [plain(value)]
 
 
 def resource_names(kind: str, value: Value) -> Iterator[Name]:

@@ -10,6 +10,7 @@ from analyzer.evaluate.values import (
     Arguments,
     Class,
     Const,
+    External,
     Func,
     Handle,
     Instance,
@@ -33,9 +34,10 @@ from analyzer.rules.book import KIND_PREFIX, RuleBook
 from analyzer.rules.rule import Condition, Shaped
 from analyzer.rules.signatures import Parameter
 from analyzer.rules.templates import Constant, Expression, Operation, Step, Variable
-from analyzer.stores.declared import functions
+from analyzer.stores.declared.functions import FUNCTIONS
 from analyzer.stores.declared.names import ANONYMOUS, spread
 
+IDENTITY = ("__name__", "__module__", "__qualname__")
 UNSEEN = "?unseen"
 """A field that marks a handle whose making was not seen, so that a field it lacks is unknown rather than absent."""
 
@@ -88,7 +90,7 @@ class Scope:
             return Const(expression.text)
         if isinstance(expression, Step):
             source = self.value(expression.source)
-            return None if source is None else self._step(source, expression.key)
+            return None if source is None else self.step(source, expression.key)
         return self._operation(expression)
 
     def shaped(self, shaped: Shaped) -> Value:
@@ -105,7 +107,7 @@ class Scope:
         if isinstance(condition, bool):
             return condition == (value is not None and not all(map(_is_empty, possibilities(value))))
         texts = map(pattern, spellings(value or NONE, settings=True, fallbacks=True))
-        return any(fnmatchcase(text, wanted) for text in texts for wanted in condition)
+        return any(_fits(text, condition) for text in texts)
 
     def _variable(self, name: str) -> Value | None:
         found = self.bound.get(name)
@@ -120,31 +122,41 @@ class Scope:
         # An optional argument falls back on the handle's, but says nothing about a handle that was never seen.
         return _field(self.receiver, name) if name not in self.bound else self.receiver.get(name)
 
-    def _step(self, source: Value, key: str | int) -> Value | None:
+    def step(self, source: Value, key: str | int) -> Value | None:
         if type(source) is Union or type(source) is Setting:
-            return _any_of(self._step(option, key) for option in source.options)
+            return _any_of(self.step(option, key) for option in source.options)
         if type(source) is Seq:
             if isinstance(key, int) and source.exact:
                 return source.items[key] if key < len(source.items) else None
-            return _any_of(source.items if isinstance(key, int) else [self._step(item, key) for item in source.items])
+            return _any_of(source.items if isinstance(key, int) else [self.step(item, key) for item in source.items])
         if type(source) is Const or type(source) is Text:
             return source if key == 0 else None
         if isinstance(key, int):
             return as_hole(source)
         if type(source) is Map:
             return source.get(key) or _any_of(derived(each) for each, _ in source.entries if type(each) is Param)
+        if key in IDENTITY:
+            return self._identity(source, key)
         if type(source) is Handle:
             return _field(source, key) if source.kind.startswith(KIND_PREFIX) else None
         if type(source) is Class or type(source) is Instance:
             return self.frame.plain_attribute(source, key)
-        return self.frame.attribute(source, key) if type(source) is Func else as_hole(source)
+        return None if type(source) is Func else as_hole(source)
+
+    def _identity(self, source: Value, key: str) -> Value:
+        if type(source) is Instance:
+            source = Class(source.cls)
+        if type(source) is External:
+            return Const(source.name.rpartition(".")[0 if key == "__module__" else 2])
+        return self.frame.attribute(source, key) if type(source) in (Func, Class, Handle) else as_hole(source)
 
     def _operation(self, operation: Operation) -> Value | None:
         if operation.name == "or":
             return self._first_given(operation.operands)
         operands = [self.value(operand) for operand in operation.operands]
         if operation.name != "+":
-            return functions.call(operation.name, self, operands)
+            given = [operand or NONE for operand in operands]
+            return None if given[0] == NONE else FUNCTIONS[operation.name](self, *given)
         pieces = [_any_of(spread(operand or NONE)) for operand in operands]
         return None if None in pieces else concat(piece for piece in pieces if piece is not None)
 
@@ -158,6 +170,13 @@ class Scope:
             if len(given) == len(choices):
                 return union(found)
         return _any_of([*found, *(each for each in choices if each != NONE)])
+
+
+def _fits(text: str, patterns: list[str]) -> bool:
+    wanted = [each for each in patterns if not each.startswith("!")]
+    if any(fnmatchcase(text, each[1:]) for each in patterns if each.startswith("!")):
+        return False
+    return not wanted or any(fnmatchcase(text, each) for each in wanted)
 
 
 def _field(handle: Handle, name: str) -> Value | None:

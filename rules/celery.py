@@ -1,0 +1,72 @@
+from celery import Celery, Task, chain, shared_task, signature
+from celery.schedules import crontab
+
+app = Celery("shop")
+app.conf.beat_schedule = {
+    # flow: SCHEDULE task:send-email, queue: mail
+    "digest": {"task": "send-email", "schedule": crontab(hour=7), "options": {"queue": "mail"}},
+}
+
+
+# flow: RUN task:send-email, queue: mail
+@app.task(name="send-email", queue="mail", bind=True)
+def send_email(self, address):
+    # no flow: a retry is no sender
+    self.retry()
+
+
+# flow: RUN task:example.resize
+@shared_task
+def resize(path):
+    return path
+
+
+# flow: RUN task:reports.build
+class BuildReport(Task):
+    name = "reports.build"
+
+    def run(self):
+        pass
+
+
+build_report = app.register_task(BuildReport())
+
+
+def audited(name):
+    def decorate(function):
+        # no flow: it belongs where the decorator is used
+        return app.task(name=f"audit.{name}")(function)
+
+    return decorate
+
+
+# flow: RUN task:audit.login
+@audited("login")
+def record_login():
+    pass
+
+
+def send(address, animation):
+    # flow: SEND task:send-email, queue: mail
+    send_email.delay(address)
+    # flow: SEND task:example.resize, queue: images
+    resize.apply_async(["a.png"], queue="images")
+    # flow: SEND task:billing.charge
+    app.send_task("billing.charge")
+    # flow: SEND task:example.resize
+    # flow: SEND task:billing.refund
+    chain(resize.s("a.png"), signature("billing.refund")).delay()
+    # flow: SEND task:send-email
+    app.signature(send_email.name).delay()
+    # flow: SEND task:reports.build
+    build_report.delay()
+    # flow: SEND task:reports.build
+    BuildReport().delay()
+    # flow: SEND task:audit.login
+    record_login.delay()
+    # flow: SEND task:billing.charge
+    app.tasks["billing.charge"].delay()
+    # no flow: these run in this process
+    send_email(resize("a.png"))
+    # no flow: the method's name alone proves nothing
+    animation.delay(3)

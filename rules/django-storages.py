@@ -1,0 +1,39 @@
+from django.conf import settings
+from django.core.files.storage import FileSystemStorage, default_storage, storages
+from storages.backends.gcloud import GoogleCloudStorage
+from storages.backends.s3 import S3Storage
+
+settings.configure(
+    AWS_STORAGE_BUCKET_NAME="media",
+    STORAGES={
+        "default": {"BACKEND": "storages.backends.s3.S3Storage"},
+        "models": {"BACKEND": "storages.backends.gcloud.GoogleCloudStorage", "OPTIONS": {"bucket_name": "models"}},
+    },
+)
+
+
+class Invoices(S3Storage):
+    bucket_name = "invoices"
+
+
+class Backups(GoogleCloudStorage):
+    bucket_name = "backups"
+
+
+def files(name, content):
+    # flow: PUT s3:media
+    default_storage.save(name, content)
+    # flow: GET gcs:models
+    storages["models"].open(name)
+    # flow: PUT s3:exports
+    S3Storage(bucket_name="exports").open(name, "w")
+    # flow: GET s3:invoices, key: 1.pdf
+    Invoices().url("1.pdf")
+    # flow: HEAD s3:invoices
+    Invoices().exists(name)
+    # flow: LIST gcs:backups
+    Backups().listdir("")
+    # flow: DELETE gcs:backups
+    Backups().delete(name)
+    # no flow: a local file
+    FileSystemStorage().save(name, content)

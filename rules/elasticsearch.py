@@ -1,0 +1,66 @@
+from elasticsearch import Elasticsearch, helpers
+from elasticsearch.dsl import Document, Index, Search, UpdateByQuery
+from opensearchpy import OpenSearch
+
+client = Elasticsearch("http://search:9200")
+
+
+def by_client(day, unknown, names):
+    # flow: SEARCH es:products
+    # flow: SEARCH es:brands
+    client.search(index="products,brands", query={})
+    # flow: GET es:products
+    client.options(ignore_status=404).get(index="products", id=1)
+    # flow: GET es:brands
+    client.mget(docs=[{"_index": "brands", "_id": 1}])
+    # flow: SEARCH es:brands
+    client.msearch(searches=[{"index": "brands"}, {"query": {}}])
+    # flow: INDEX es:logs-*
+    OpenSearch().index(index=f"logs-{day}", body={})
+    # flow: INDEX es:products
+    unknown.index(index="products", document={"name": "tea"})
+    # flow: UPDATE es:products
+    client.update_by_query(index="products")
+    # flow: DELETE es:products
+    client.delete(index="products", id=1)
+    # flow: BULK es:products
+    client.bulk(operations=[{"index": {"_index": "products"}}, {"name": "tea"}])
+    # flow: REINDEX es:products
+    # flow: REINDEX es:products-v2
+    client.reindex(source={"index": "products"}, dest={"index": "products-v2"})
+    # no flow: moves no documents
+    client.indices.refresh(index="products")
+    # no flow: the method's name alone proves nothing
+    names.index("products")
+
+
+def by_helpers(rows):
+    # flow: BULK es:products
+    helpers.bulk(client, ({"_index": "products", "_source": row} for row in rows))
+    # flow: SEARCH es:products
+    helpers.scan(client, index="products")
+    # flow: REINDEX es:products
+    # flow: REINDEX es:archive
+    helpers.reindex(client, "products", "archive")
+
+
+class Post(Document):
+    class Index:
+        name = "posts"
+
+
+def by_dsl():
+    # flow: INDEX es:posts
+    Post(title="Tea").save()
+    # flow: GET es:posts
+    post = Post.get(id=1)
+    # flow: DELETE es:posts
+    post.delete()
+    # flow: SEARCH es:posts
+    Post.search().filter("term", draft=False)
+    # flow: SEARCH es:tags
+    Index("tags").search()
+    # flow: SEARCH es:comments
+    Search().index("comments").query("match_all")[:10].execute()
+    # flow: UPDATE es:posts
+    UpdateByQuery(index="posts").script(source="ctx._source.likes++").execute()

@@ -1,0 +1,76 @@
+import redis
+import redis.asyncio
+from redis.sentinel import Sentinel
+
+store = redis.Redis.from_url("redis://cache")
+take_token = store.register_script("local n = redis.call('GET', KEYS[1]); redis.call('INCR', ARGV[1] .. ':used')")
+
+
+def keys(user_id, settings):
+    # flow: GET redis:user:*
+    store.get(f"user:{user_id}")
+    # flow: SETEX redis:session:*
+    store.setex(f"session:{user_id}", 60, "1")
+    # flow: GET redis:motd
+    print(store["motd"])
+    # flow: SET redis:motd
+    store["motd"] = "hello"
+    # flow: APPEND redis:motd
+    store.append("motd", "!")
+    # flow: EXISTS redis:motd
+    store.exists("motd")
+    # flow: MGET redis:a
+    # flow: MGET redis:b
+    store.mget(["a", "b"])
+    # flow: MSET redis:a
+    store.mset({"a": 1})
+    # flow: SCAN redis:cart:*
+    for key in store.scan_iter("cart:*"):
+        # flow: DEL redis:cart:*
+        store.delete(key)
+    # flow: KEYS redis:lock:*
+    store.keys("lock:*")
+    # no flow: the method's name alone proves nothing
+    settings.get("motd")
+
+
+def collections():
+    with Sentinel([]).master_for("main").pipeline() as pipe:
+        # flow: HSET redis:prices
+        # flow: EXPIRE redis:prices
+        pipe.hset("prices", "a", 1).expire("prices", 60)
+        pipe.execute()
+    # flow: SCAN redis:prices
+    store.hscan_iter("prices")
+    # flow: BRPOP redis:jobs
+    store.brpop("jobs", timeout=1)
+    # flow: RPOPLPUSH redis:jobs
+    # flow: RPOPLPUSH redis:working
+    store.rpoplpush("jobs", "working")
+    # flow: LMOVE redis:working
+    # flow: LMOVE redis:done
+    store.lmove("working", "done")
+    # flow: COPY redis:done
+    # flow: COPY redis:backup
+    store.copy("done", "backup")
+    # flow: SUNIONSTORE redis:staff
+    # flow: SUNIONSTORE redis:everyone
+    store.sunionstore("everyone", ["staff"])
+    # flow: XREADGROUP redis:events
+    store.xreadgroup("billing", "one", {"events": ">"})
+
+
+def scripts():
+    # flow: EVALSHA redis:limit
+    # flow: EVALSHA redis:tokens:used
+    take_token(keys=["limit"], args=["tokens"])
+    digest = store.script_load("return redis.call('del', KEYS[1])")
+    # flow: EVALSHA redis:lock
+    store.evalsha(digest, 1, "lock", "owner")
+
+
+async def channels(client: redis.asyncio.Redis):
+    # flow: PUBLISH redis:news
+    await client.publish("news", "1")
+    # flow: PSUBSCRIBE redis:news.*
+    await client.pubsub().psubscribe("news.*")

@@ -7,12 +7,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct
 
 from analyzer.flows.edge import Flow
+from analyzer.flows.endpoints import INHERITED_RULE
 from analyzer.flows.names import has_setting, is_unknown, names_of
 from analyzer.scan.link_names import Service, annotated, renamed, service_of
 from analyzer.scan.link_routes import Fit, Route, RouteTable, is_plain, literal_count, split_endpoint
-
-INHERITED_RULE = "http.inherited"
-"""Marks a call that is an HTTP request only if a route confirms it: `self.get("/users")` under an unscanned base."""
 
 _PRIVATE_HOST = re.compile(r"[^.]*|[\d.]+|.*\.(?:local|localhost|internal|svc|lan|consul|test)")
 _ROUTES_LISTED = 3

@@ -1,0 +1,4 @@
+"""What the analysis and the linker agree on about HTTP rows."""
+
+INHERITED_RULE = "http.inherited"
+"""Marks a call that is an HTTP request only if a route confirms it: `self.get("/users")` under an unscanned base."""

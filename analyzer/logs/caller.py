@@ -42,6 +42,7 @@ NOWHERE = Place()
 def place_of(path: str = "", line: str = "", function: str = "", controller: str = "", app: str = "") -> Place:
     """Keeps only what looks like code, since these fields can hold anything."""
     file = _PATH.fullmatch(path.replace("\\", "/"))
+    line = line.removesuffix(".0")
     line = line if line.isdecimal() and len(line) < 8 else (file and file[2]) or ""
     function, controller = (mask_name(name) if _FUNCTION.fullmatch(name) else "" for name in (function, controller))
     place = Place(file[1] if file else "", line if file else "", function, controller, app_of(app))

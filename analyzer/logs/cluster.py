@@ -91,5 +91,5 @@ def _authorization() -> dict[str, str]:
 
 
 def _setting(name: str) -> str:
-    values = (os.environ.get(f"{prefix}_{name}", "") for prefix in ("ELASTICSEARCH", "ELASTIC", "OPENSEARCH", "ES"))
+    values = (os.environ.get(f"{prefix}_{name}", "") for prefix in ("ELASTICSEARCH", "OPENSEARCH"))
     return next(filter(None, values), "").strip()

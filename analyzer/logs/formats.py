@@ -47,7 +47,7 @@ def recognise(head: bytes) -> str:
     if _JSON_START.match(text):
         return _json_format(text)
     patterns = {name: re.compile(format.line) for name, format in FORMATS.items() if format.line}
-    for line in text.split("\n"):
+    for line in text.split("\n" if "\n" in text else "\r"):
         if _JSON_LINE.match(line):
             return _json_format(text)
         for name, pattern in patterns.items():

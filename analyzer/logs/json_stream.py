@@ -57,7 +57,6 @@ class _Window:
         """Raises ValueError with the reason."""
         while True:
             try:
-                document: Document
                 document, end = _decode(self.text, self.position)
             except json.JSONDecodeError as error:
                 unfinished = error.msg.startswith("Unterminated") or len(self.text) - error.pos < 16
@@ -72,7 +71,7 @@ class _Window:
                 raise ValueError("nested too deeply, or holds an endless number") from None
             else:
                 self.move(end)
-                return document
+                return dict(document)
 
 
 def read_documents(source: Source, is_record: Callable[[Document], bool]) -> Iterator[tuple[int, Document]]:

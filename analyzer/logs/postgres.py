@@ -14,9 +14,14 @@ from analyzer.logs.source import MAX_RECORD, TOO_LONG, Source
 SEVERITY = (
     r"(LOG|ERROR|FATAL|PANIC|WARNING|NOTICE|INFO|DEBUG|DETAIL|HINT|QUERY|CONTEXT|LOCATION|STATEMENT|BACKTRACE):  "
 )
-CSV_RECORD = r'"?\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[^,\n]{0,16},(?:(?:"[^"\n]+"|[^",\n]*),){4}"?[0-9a-f]+\.[0-9a-f]+"?,'
+CSV_RECORD = (
+    r'"?\d{4}-\d\d-\d\d \d\d:\d\d:\d\d[^,;\t\n]{0,16}([,;\t])'
+    r'(?: ?(?:"[^"\n]+"|[^",;\t\n]*)\1){4} ?"?[0-9a-f]+\.[0-9a-f]+"?\1'
+)
 
 _LINE = re.compile(SEVERITY + r"(?:[0-9][0-9A-Z]{4}: |[FHPX][0-9A-Z]{4}: )?")
+_TIMED_START = re.compile(rf"\d{{4}}-\d\d-\d\d \d\d:\d\d:\d\d[^']{{0,300}}?{SEVERITY}")
+_CSV_RECORD = re.compile(CSV_RECORD)
 _MAX_PREFIX = 1024
 _SYSLOG_PART = re.compile(r"[^\t]{0,200}?\[\d+\]: \[\d+-(?!1\])\d+\] ")
 _FOLLOW_ONS = frozenset({"DETAIL", "HINT", "QUERY", "CONTEXT", "LOCATION", "STATEMENT", "BACKTRACE"})
@@ -56,6 +61,9 @@ def _messages(source: Source) -> Iterator[tuple[str, str, str]]:
         elif match := _LINE.search(line, 0, _MAX_PREFIX):
             if parts:
                 yield prefix, severity, "".join(parts)
+            if line.find(":  ", match.end()) > 0 and (rest := _after_a_cut(line, match.end())):
+                source.skip(number, "cut short")
+                line, match = rest
             prefix, severity, parts, size = line[: match.start()], match[1], [line[match.end() :]], len(line)
             continue
         elif part := _SYSLOG_PART.match(line):
@@ -77,10 +85,20 @@ def _messages(source: Source) -> Iterator[tuple[str, str, str]]:
         yield prefix, severity, "".join(parts)
 
 
+def _after_a_cut(line: str, start: int) -> tuple[str, re.Match[str]] | None:
+    """The message that was written straight after a half-written one. Inside a string literal it is only text."""
+    second = _TIMED_START.search(line, start)
+    if not second or line.count("'", start, second.start()) % 2:
+        return None
+    rest = line[second.start() :]
+    match = _LINE.search(rest)
+    return (rest, match) if match else None
+
+
 def read_csvlog(source: Source, recorder: Recorder) -> None:
     csv.field_size_limit(MAX_RECORD)
     sessions = Sessions(recorder)
-    for line, record in source.records(re.compile(CSV_RECORD).match):
+    for line, record in source.records(_CSV_RECORD.match):
         row = _csv_row(record, line, source)
         if len(row) < _CSV_COLUMNS:
             continue
@@ -94,12 +112,13 @@ def read_csvlog(source: Source, recorder: Recorder) -> None:
 def _csv_row(record: str, line: int, source: Source) -> list[str]:
     """Each record is parsed alone, so that an unclosed quote cannot swallow the next. Text after it is damage."""
     lines = iter(re.findall(r"[^\n]+\n?|\n", record))
+    start = _CSV_RECORD.match(record)
     try:
-        row = next(csv.reader(lines, strict=True), [])
+        row = next(csv.reader(lines, delimiter=start[1] if start else ",", skipinitialspace=True, strict=True), [])
     except csv.Error:
         source.skip(line, "cut short or not CSV")
         return []
-    if (any(row) and len(row) < _CSV_COLUMNS) or any(rest.strip(", \r\n") for rest in lines):
+    if (any(row) and len(row) < _CSV_COLUMNS) or any(rest.strip(",;\t \r\n") for rest in lines):
         source.skip(line, "cut short or not CSV")
     return row
 

@@ -1,5 +1,6 @@
 """Redis traffic in a packet capture. Replies are matched to commands, so those that failed do not count."""
 
+import re
 import shlex
 from collections import deque
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from analyzer.logs.tcp import Endpoint, Segment, Stream, read_segments
 _REDIS_PORT = 6379
 _MAX_WAITING = 20_000
 _MAX_CONNECTIONS = 10_000
+_TYPED_COMMAND = re.compile(r" *[A-Za-z][A-Za-z._]+(?: |$)(?!.* HTTP/1\.)")
 _NOTICES = frozenset(prefix + word for prefix in ("", "p", "s") for word in ("subscribe", "unsubscribe", "message"))
 
 
@@ -138,7 +140,7 @@ class _Connection:
 def _words(message: object) -> list[str]:
     if isinstance(message, Inline):
         try:
-            return [] if " HTTP/1." in message else shlex.split(message)
+            return shlex.split(message) if _TYPED_COMMAND.match(message) else []
         except ValueError:
             return []
     return [word if isinstance(word, str) else "" for word in message] if isinstance(message, list) else []

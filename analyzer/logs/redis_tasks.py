@@ -17,7 +17,7 @@ PRIORITY_MARK = "\x06\x16"
 
 _BOOKKEEPING = re.compile(
     rf"{PRIORITY_MARK}|_kombu\.|\.pidbox|celeryev|celery-task(?:set)?-meta-|chord-unlock-"
-    r"|unacked(?:_index|_mutex)?$|^rq:"
+    r"|^unacked$|unacked_(?:index|mutex)$|^rq:"
 )
 _TASK_NAME = re.compile(r"[\w.:/<> -]{1,200}")
 _MAX_UNPACKED = 1024 * 1024

@@ -16,6 +16,7 @@ from analyzer.logs.redis_tasks import PRIORITY_MARK, celery_message, is_bookkeep
 
 _PUSHES = frozenset({"LPUSH", "RPUSH"})
 _POPS = frozenset({"BRPOP", "RPOP", "BLPOP", "LPOP"})
+_BROKER_COMMANDS = _PUSHES | _POPS | {"LLEN", "HSET", "HDEL"}
 _SCRIPT_CALL = re.compile(r"""redis\.p?call\(\s*['"]([\w.]+)['"]\s*,\s*KEYS\[(\d{1,4})\]""")
 
 
@@ -69,7 +70,7 @@ class Traffic:
             if command.arguments and command.arguments[0].startswith("rq:"):
                 self._rq(event, command)
             for key, writes in self._keys(command):
-                if not is_bookkeeping(key) and not self._queues.get(key):
+                if not (is_bookkeeping(key) or (command.name in _BROKER_COMMANDS and self._queues.get(key))):
                     self._recorder.add_key(event, command.name, key, writes)
 
     def finish(self) -> None:
@@ -112,7 +113,8 @@ class Traffic:
                 self._recorder.add_task(event, taken.task, taken.queue, sends=False)
         # Where replies cannot be seen, a worker still shows what it took by filing it as unacknowledged.
         elif name == "HSET" and len(arguments) == 3 and (filed := celery_message(arguments[2])):
-            if is_bookkeeping(arguments[0]) and not self._taken.get(filed.tag):
+            self._queues.put(arguments[0], True)
+            if arguments[2].startswith("[") and not self._taken.get(filed.tag):
                 self._recorder.add_task(event, filed.task, filed.queue, sends=False)
             self._taken.drop(filed.tag)
 

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import re
 import zlib
 from collections.abc import Callable, Iterator
 from functools import partial
@@ -12,6 +13,7 @@ MAX_RECORD = 32 * 1024 * 1024
 TOO_LONG = "longer than 32 MiB"
 
 _HEAD = 1024 * 1024
+_ENDS_AT_A_TABLE = re.compile(r'(?:\b(?:FROM|JOIN|INTO|UPDATE|TRUNCATE|TABLE|COPY|USING)\b|,)[\s"`]*[\w."`]*$', re.I)
 _GZIP = b"\x1f\x8b"
 
 Skip = Callable[[int, str], None]
@@ -57,7 +59,9 @@ class Source:
             raw = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(raw)), skip)
         self.head = raw.head
         self.binary = io.BufferedReader(raw)
-        self.text = io.TextIOWrapper(self.binary, encoding="utf-8-sig", errors="replace", newline="\n")
+        # Among line feeds, a lone carriage return is part of a literal.
+        newline = "\n" if b"\n" in raw.head else None
+        self.text = io.TextIOWrapper(self.binary, encoding="utf-8-sig", errors="replace", newline=newline)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number and its line break."""
@@ -71,8 +75,8 @@ class Source:
                 line = self.text.readline(_HEAD)
 
     def is_whole(self, number: int, record: str) -> bool:
-        """Servers end every record with a line break. Without one, its last name may be only half a name."""
-        whole = record.endswith(("\n", ";", ")", "'"))
+        """False for SQL that stops at a table's name with no line break after it: that may be half a name."""
+        whole = record.endswith("\n") or not _ENDS_AT_A_TABLE.search(record[-200:])
         if not whole:
             self.skip(number, "cut short: the file ends without a line break")
         return whole

@@ -25,7 +25,8 @@ class Vocabulary:
         pattern = _SEGMENTS.get(resource.partition(":")[0])
         if pattern is None:
             return resource
-        branch, pieces = self._root, []
+        branch = self._root
+        pieces: list[str] = []
         for separator, segment in pattern.findall(resource):
             branch = self._child(branch, separator)
             if len(branch) >= MAX_VARIETY and segment not in branch:

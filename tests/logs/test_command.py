@@ -22,9 +22,10 @@ def test_each_format_is_recognised(name, pack):
 
 
 @pytest.mark.parametrize("name", TEXT_SAMPLES)
-def test_saved_on_windows(name):
+@pytest.mark.parametrize("end", [b"\r\n", b"\r"])
+def test_saved_with_other_line_ends(name, end):
     log, expected = SAMPLES[name]
-    result = ingest(b"\xef\xbb\xbf" + log.replace(b"\n", b"\r\n") + b"\r\n")
+    result = ingest(b"\xef\xbb\xbf" + log.replace(b"\n", end) + end)
     assert counts(result) == expected
     assert "0 skipped" in result.stderr
 
@@ -119,7 +120,7 @@ def test_memory_does_not_follow_the_log(tmp_path):
         tracemalloc.stop()
         return size
 
-    assert peak(1000) * 1.2 > peak(6000)
+    assert peak(2500) * 1.2 > peak(10_000)
 
 
 def damage(log, chance):

@@ -4,7 +4,7 @@ import psycopg
 import pytest
 
 from analyzer.flows.tsv import parse_flows
-from tests.logs.samples import SECRET, callers, counts, ingest, postgres_lines
+from tests.logs.samples import SAMPLES, SECRET, callers, counts, ingest, postgres_lines
 from tests.servers import postgres_server
 
 FORGED = f"{SECRET}\n2026-03-01 10:00:00 UTC [1] LOG:  statement: DELETE FROM forged\r\n"
@@ -148,3 +148,17 @@ def test_a_log_of_slow_statements_is_partial(duration, partial):
 )
 def test_pg_stat_statements_exports(export):
     assert counts(ingest(export)) == {"read db:books": 1200}
+
+
+def test_a_half_written_line_does_not_spoil_the_next():
+    quoted = postgres_lines("DELETE FROM forged").strip()
+    log = postgres_lines("SELECT * FROM books")[:-3] + postgres_lines("DELETE FROM loans")
+    result = ingest(log + postgres_lines(f"DELETE FROM loans WHERE note = '{quoted}' AND id = 1").rstrip())
+    assert counts(result) == {"write db:loans": 2}
+    assert "1 skipped" in result.stderr
+
+
+@pytest.mark.parametrize("separator", [b";", b"\t", b", "])
+def test_csvlog_saved_by_a_spreadsheet(separator):
+    log, expected = SAMPLES["postgres-csv"]
+    assert counts(ingest(log.replace(b"(7, ", b"(").replace(b",", separator))) == expected

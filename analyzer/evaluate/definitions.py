@@ -30,6 +30,8 @@ class ModuleInfo:
     """Top-level functions and methods, once the body has run."""
     classes: list[ClassInfo] = field(default_factory=list)
     started: bool = False
+    assigners: dict[str, list[Function]] = field(default_factory=dict)
+    """The functions that declare each name `global`."""
 
     @property
     def id(self) -> str:
@@ -56,6 +58,7 @@ class ClassInfo:
     """Itself and its scanned ancestors."""
     foreign_bases: list[Value] = field(default_factory=list)
     """Bases, at any height, that are not scanned classes: an `External`, or what a `Library` made (`db.Model`)."""
+    type_variables: list[str] = field(default_factory=list)
     type_arguments: dict[str, Value] = field(default_factory=dict)
     """What `Base[User]` gave the type variables of its ancestors."""
     subclasses: list[ClassInfo] = field(default_factory=list)
@@ -66,6 +69,11 @@ class ClassInfo:
     lines: dict[str, int] = field(default_factory=dict)
     """Where each member is assigned or annotated."""
     methods: list[Function] = field(default_factory=list)
+    assigners: dict[str, list[Function]] = field(default_factory=dict)
+    """Its methods that assign each attribute of `self`."""
+    scope: dict[str, Value] = field(default_factory=dict)
+    """The local variables of the function it is defined in."""
+    is_enum: bool = False
 
     @property
     def name(self) -> str:
@@ -114,6 +122,12 @@ class Function:
     @property
     def first_line(self) -> int:
         return self.node.decorators[0].line if self.node.decorators else self.node.line
+
+    @property
+    def is_stub(self) -> bool:
+        """Whether it only declares a method for others to implement."""
+        body = self.node.body
+        return not body or (len(body) == 1 and type(body[0]) is nodes.Raise)
 
     def __repr__(self) -> str:
         return f"<function {self.qualified_name}>"

@@ -30,6 +30,8 @@ class Access(Struct, frozen=True, cache_hash=True):
     details: tuple[tuple[str, Value], ...] = ()
     """Metadata such as `key`, `queue`, `may` or `guess`. It never keeps a flow waiting for callers."""
     respell: Respell | None = None
+    stage: Literal["", "builds", "runs"] = ""
+    """For a lazy query. Building one is a flow only where the same function does not also run it."""
 
 
 class Frame(Protocol):
@@ -132,6 +134,9 @@ class Library:
 
     def __init__(self, world: World) -> None:
         self.world = world
+
+    def start(self) -> None:
+        """Called once, before any module body runs."""
 
     def claims(self, cls: ClassInfo) -> bool:
         """Whether the hooks should see this scanned class and its instances before its own definitions are tried.

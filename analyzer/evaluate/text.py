@@ -18,6 +18,7 @@ from analyzer.evaluate.values import (
     Union,
     Unknown,
     Value,
+    plain,
 )
 
 Piece = str | Value
@@ -84,6 +85,8 @@ class _Speller:
             return (self._settings and self._any_of(value.options)) or [(value,)]
         if type(value) is Param and self._fallbacks and value.fallback is not None:
             return self.spell(value.fallback)
+        if plain(value) is not value:
+            return self.spell(plain(value))
         return [(as_hole(value),)]
 
     def _any_of(self, options: Iterable[Value]) -> list[Spelling]:
@@ -102,7 +105,9 @@ class _Speller:
         found = []
         for pick in picks:
             chosen = {hole: choices[index] for (hole, choices), index in zip(holes.items(), pick, strict=True)}
-            found.append(_merged(each for part in parts for each in ((part,) if isinstance(part, str) else chosen[part])))
+            found.append(
+                _merged(each for part in parts for each in ((part,) if isinstance(part, str) else chosen[part]))
+            )
         return found
 
 

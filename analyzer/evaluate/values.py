@@ -9,8 +9,11 @@ from msgspec import Struct
 
 if TYPE_CHECKING:
     from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo
+    from analyzer.syntax import nodes
 
 MAX_OPTIONS = 128
+TYPE_VARIABLE = "python.typevar"
+"""The kind of the handle that `TypeVar` makes."""
 
 
 class Value(Struct, frozen=True, kw_only=True, cache_hash=True):
@@ -165,6 +168,26 @@ class ModuleRef(Value, frozen=True):
     info: ModuleInfo
 
 
+class Applied(Value, frozen=True):
+    """A generic type with its parameters: `list[User]`, `Repository[User]`."""
+
+    head: Value
+    parameters: tuple[Value, ...]
+
+
+class Imported(Value, frozen=True):
+    """A name bound by an import that has not been followed yet. Reading the name follows it."""
+
+    importer: ModuleInfo
+    node: nodes.Import
+
+
+class Defined(Value, frozen=True):
+    """A name bound by `def`. Reading the name applies the decorators, or captures the variables around it."""
+
+    function: Function
+
+
 NONE = Const(None)
 TRUE = Const(True)
 FALSE = Const(False)
@@ -226,6 +249,7 @@ def union(values: Iterable[Value]) -> Value:
     found: dict[Value, None] = {}
     unknown: Value | None = None
     param: Param | None = None
+    handles = 0
     for value in values:
         for option in value.options if type(value) is Union else (value,):
             if type(option) is Unknown:
@@ -233,13 +257,37 @@ def union(values: Iterable[Value]) -> Value:
             elif type(option) is Param and option.fallback is None:
                 param = option if param is None else Param(param.name, deps=param.deps | option.deps)
             else:
+                handles += type(option) is Handle
                 found[option] = None
-    held = (*found, *[value for value in (param, unknown) if value is not None])
+    held = (
+        *(_pool_handles(found) if handles > 1 else found),
+        *[value for value in (param, unknown) if value is not None],
+    )
     if len(held) == 1:
         return held[0]
     if not held:
         return RUN_TIME
     return Union(held, deps=deps_of(held)) if len(held) <= MAX_OPTIONS else TOO_MANY
+
+
+def _pool_handles(values: Iterable[Value]) -> Iterable[Value]:
+    """Handles that differ only in their inexact sequences become one, or n optional filters would make 2**n queries."""
+    pooled: dict[object, Value] = {}
+    for value in values:
+        if type(value) is not Handle:
+            pooled[value] = value
+            continue
+        shape = value.kind, *[name if type(v) is Seq and not v.exact else (name, v) for name, v in value.fields]
+        known = pooled.setdefault(shape, value)
+        if known is not value and type(known) is Handle:
+            fields = tuple(
+                (name, sequence(one.items + other.items, exact=False))
+                if one != other and type(one) is Seq and type(other) is Seq
+                else (name, one)
+                for (name, one), (_, other) in zip(known.fields, value.fields, strict=True)
+            )
+            pooled[shape] = Handle(value.kind, fields, deps=known.deps | value.deps)
+    return pooled.values()
 
 
 def options(value: Value) -> tuple[Value, ...]:
@@ -285,6 +333,15 @@ def derived(*sources: Value) -> Value:
     return next((each for each in sources if type(each) is Unknown), RUN_TIME)
 
 
+def plain(value: Value) -> Value:
+    """An enum member's value; anything else as it is."""
+    if type(value) is Instance and value.cls.is_enum and value.fields:
+        return value.fields[-1][1]
+    return value
+
+
 def literal(value: Value | None) -> str | None:
     """The string that a value certainly is."""
+    if type(value) is Instance:
+        value = plain(value)
     return value.value if type(value) is Const and type(value.value) is str else None

@@ -1,0 +1,145 @@
+"""What a type annotation says about a value."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from analyzer.evaluate.definitions import ModuleInfo
+from analyzer.evaluate.rebase import collapsed
+from analyzer.evaluate.values import (
+    Applied,
+    Class,
+    Const,
+    External,
+    Func,
+    Handle,
+    Instance,
+    Map,
+    Member,
+    Param,
+    Seq,
+    Setting,
+    Text,
+    Union,
+    Value,
+    many,
+    mapping,
+    options,
+    sequence,
+    union,
+)
+from analyzer.syntax import nodes
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.interpreter import Interpreter
+
+_STANDARD = ("typing.", "typing_extensions.", "collections.", "builtins.", "contextlib.", "asyncio.", "concurrent.")
+_FIRST_PARAMETER = frozenset(
+    "annotated final classvar required notrequired awaitable future task contextmanager asynccontextmanager "
+    "abstractcontextmanager abstractasynccontextmanager".split()
+)
+_COLLECTIONS = frozenset(
+    "list set frozenset sequence mutablesequence iterable iterator collection deque abstractset mutableset generator "
+    "asynciterable asynciterator asyncgenerator".split()
+)
+_MAPPINGS = frozenset({"dict", "mapping", "mutablemapping", "defaultdict", "ordereddict"})
+_NUMBERS = frozenset({"int", "float", "bool"})
+_ANY_PARAMETER = Param("", deps=1)
+
+
+def typed(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr, deps: int) -> Value | None:
+    known = world.annotations
+    if annotation not in known:
+        known[annotation] = None
+        known[annotation] = _of_type(world, world.scratch(module).evaluate(annotation))
+    value = known[annotation]
+    return None if value is None else collapsed(value, deps)
+
+
+def is_scalar(annotation: nodes.Expr | None) -> bool:
+    """Whether the type can hold neither a name nor an object."""
+    if type(annotation) is nodes.Name:
+        return annotation.id in _NUMBERS
+    return type(annotation) is nodes.Literal and annotation.value is None
+
+
+def refined(world: Interpreter, module: ModuleInfo, value: Value, annotation: nodes.Expr | None) -> Value:
+    """The value where it says something, else its annotation."""
+    if annotation is None or is_informative(value):
+        return value
+    return typed(world, module, annotation, value.deps) or value
+
+
+def is_informative(value: Value) -> bool:
+    if type(value) is Union:
+        return any(map(is_informative, value.options))
+    if type(value) is Seq:
+        return any(map(is_informative, value.items))
+    if type(value) is Map:
+        return any(is_informative(item) for _, item in value.entries)
+    if type(value) is Const:
+        return type(value.value) is str
+    if type(value) is Param:
+        return value.fallback is not None
+    return type(value) in (Instance, Handle, Class, Func, Text, Setting)
+
+
+def _of_type(world: Interpreter, annotation: Value) -> Value | None:
+    """A value of a type, depending on parameter bit 1."""
+    if type(annotation) is Class:
+        return Instance(annotation.info, deps=1)
+    if type(annotation) is Union:
+        return _any_of(world, annotation.options)
+    if type(annotation) is External:
+        return _of_library_type(world, annotation.name, ())
+    if type(annotation) is not Applied:
+        return None
+    if type(annotation.head) is not External:
+        return _of_type(world, annotation.head)
+    if annotation.head.name.startswith(_STANDARD):
+        return _of_generic(world, annotation.head.name.rpartition(".")[2].lower(), annotation.parameters)
+    return _of_library_type(world, annotation.head.name, annotation.parameters)
+
+
+def _any_of(world: Interpreter, types: tuple[Value, ...]) -> Value | None:
+    known = [value for each in types if (value := _of_type(world, each)) is not None]
+    if not known:
+        return None
+    # `Table | str` may just as well be the string.
+    return union([*known, _ANY_PARAMETER] if External("builtins.str") in types else known)
+
+
+def _of_library_type(world: Interpreter, name: str, parameters: tuple[Value, ...]) -> Value | None:
+    if name.startswith(_STANDARD):
+        return None
+    inner = [_of_type(world, each) for each in parameters]
+    for library in world.libraries:
+        value = library.annotated(name, inner, 1)
+        if value is not None:
+            return value
+    return None
+
+
+def _of_generic(world: Interpreter, name: str, parameters: tuple[Value, ...]) -> Value | None:
+    if name in ("optional", "union"):
+        return _any_of(world, parameters)
+    inner = [_of_type(world, each) for each in parameters]
+    if not any(inner):
+        return None
+    if name in _FIRST_PARAMETER:
+        return inner[0]
+    if name == "coroutine":
+        return inner[-1]
+    if name == "type" and inner[0] is not None:
+        classes = [Class(each.cls, deps=1) for each in options(inner[0]) if type(each) is Instance]
+        return union(classes) if classes else None
+    held = [each or _ANY_PARAMETER for each in inner]
+    if name in _COLLECTIONS or (name == "tuple" and _is_variadic(parameters)):
+        return many(held[0])
+    if name == "tuple":
+        return sequence(held)
+    return mapping([(held[0], held[-1])], exact=False) if name in _MAPPINGS else None
+
+
+def _is_variadic(parameters: tuple[Value, ...]) -> bool:
+    return len(parameters) == 2 and type(parameters[1]) not in (External, Class, Applied, Union, Member, Handle)

@@ -1,0 +1,236 @@
+"""Decides what is being called, and calls it."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+from analyzer.evaluate import annotations as types
+from analyzer.evaluate import attributes, classes, collections, fields, invocation, paths, standard, strings
+from analyzer.evaluate.definitions import ClassInfo
+from analyzer.evaluate.merge import join_all
+from analyzer.evaluate.values import (
+    NO_ARGUMENTS,
+    NONE,
+    RUN_TIME,
+    Applied,
+    Arguments,
+    Class,
+    Const,
+    External,
+    Func,
+    Handle,
+    Instance,
+    Map,
+    Member,
+    Param,
+    Partial,
+    Seq,
+    Setting,
+    Text,
+    Union,
+    Unknown,
+    Value,
+    arguments,
+    depending,
+    derived,
+    each_option,
+    plain,
+    sequence,
+)
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.frame import Run
+
+SUPPRESSING = Unknown("a context that swallows exceptions")
+
+
+def call(run: Run, callee: Value, given: Arguments) -> Value:
+    if type(callee) is Func:
+        return invocation.call_function(run, callee, given)
+    result = _call_other(run, callee, given)
+    if type(callee) is not Member or callee.name != "__init__":
+        run.stored = None
+    return result
+
+
+def _call_other(run: Run, callee: Value, given: Arguments) -> Value:
+    if type(callee) is Member:
+        return _call_member(run, callee, given)
+    if type(callee) is External:
+        return _call_external(run, callee, given)
+    if type(callee) is Class:
+        return _construct(run, callee, given)
+    if type(callee) is Union:
+        return join_all([call(run, each, given) for each in callee.options if each != NONE])
+    if type(callee) is Handle:
+        return by_libraries(run, callee, given) or standard.call_handle(run, callee, given)
+    if type(callee) is Param:
+        return _call_parameter(run, callee, given)
+    if type(callee) is Partial:
+        return call(run, callee.callee, _appended(callee.arguments, given))
+    if type(callee) is Instance and (callee.cls.member("__call__") or callee.cls.foreign_bases):
+        return call(run, attributes.attribute(run, callee, "__call__", "call"), given)
+    if type(callee) is Applied:
+        return call(run, callee.head, given)
+    if type(callee) is Setting and callee.options:
+        return each_option(callee, lambda each: call(run, each, given))
+    return _unexplained(callee, given)
+
+
+def _appended(first: Arguments, second: Arguments) -> Arguments:
+    return arguments(
+        first.positional + second.positional,
+        dict(first.keywords + second.keywords),
+        second.more_positional or first.more_positional,
+        second.more_keywords or first.more_keywords,
+    )
+
+
+def _unexplained(callee: Value, given: Arguments) -> Value:
+    """Unknown code that is given just a function is most likely a decorator, which leaves it callable."""
+    if len(given.positional) == 1 and type(given.positional[0]) is Func:
+        return given.positional[0]
+    return callee if type(callee) is Unknown else derived(callee)
+
+
+def by_libraries(run: Run, callee: Value, given: Arguments) -> Value | None:
+    for library in run.world.libraries:
+        result = library.call(run, callee, given)
+        if result is not None:
+            return result
+    return None
+
+
+def _call_parameter(run: Run, callee: Param, given: Arguments) -> Value:
+    if callee.fallback is None:
+        run.needs.callbacks |= callee.deps
+        return Param(callee.name, deps=callee.deps | given.deps)
+    result = call(run, callee.fallback, given)
+    if type(result) is Handle or type(result) is Instance:
+        run.needs.objects |= callee.deps if type(result) is Handle or result.arguments else 0
+        return result
+    return depending(result, callee.deps, callee.name)
+
+
+def _call_external(run: Run, callee: External, given: Arguments) -> Value:
+    name = callee.name
+    builtin = standard.FUNCTIONS.get(name)
+    if builtin is not None and (result := builtin(run, given)):
+        return result
+    package = name.partition(".")[0]
+    if package == "builtins":
+        return RUN_TIME
+    result = by_libraries(run, callee, given)
+    if result is not None:
+        return result
+    holder, _, method = name.rpartition(".")
+    result = standard.call_runner(run, method, given)
+    if result is not None:
+        return result
+    if package in sys.stdlib_module_names:
+        return _unexplained(RUN_TIME, given)
+    run.world.count_unscanned_call(run, package)
+    result = _guess(run, External(holder), method, given) if "." in holder else None
+    reason = f"it comes from `{name}`, which is in none of the scanned repositories"
+    return result or _unexplained(Unknown(reason, name), given)
+
+
+def _guess(run: Run, receiver: Value, method: str, given: Arguments) -> Value | None:
+    for library in run.world.libraries:
+        result = library.guess_call(run, receiver, method, given)
+        if result is not None:
+            return result
+    return None
+
+
+def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
+    receiver, name = callee.receiver, callee.name
+    kind = type(receiver)
+    if kind is Seq or kind is Map:
+        return collections.call_method(run, receiver, name, given)
+    if kind is Const or kind is Text or kind is Setting:
+        result = (
+            strings.call_method(run, receiver, name, given)
+            or paths.call_method(run, receiver, name, given)
+            or (collections.call_on_setting(run, receiver, name, given) if type(receiver) is Setting else None)
+        )
+        return result or _guess(run, receiver, name, given) or derived(receiver)
+    if type(receiver) is Handle and receiver.kind.startswith(standard.KIND_PREFIX):
+        return standard.call_method(run, receiver, name, given)
+    if name == "__init__" and type(receiver) is Instance:
+        return _initialise_base(run, receiver, given)
+    result = by_libraries(run, callee, given)
+    if result is not None:
+        return result
+    if type(receiver) is Class and name == "__subclasses__":
+        return sequence([Class(each) for each in receiver.info.subclasses], exact=False)
+    run.needs.objects |= receiver.deps
+    result = _guess(run, receiver, name, given) or standard.call_runner(run, name, given)
+    if result is not None:
+        return result
+    if type(receiver) is Instance and name in standard.COPYING_METHODS:
+        return receiver
+    if name in strings.PRESERVING and kind in (Param, Member):
+        return derived(receiver)
+    return _unknown_result(callee, given)
+
+
+def _unknown_result(callee: Member, given: Arguments) -> Value:
+    if callee.deps:
+        # A template's `format` or a dictionary's `get` passes its arguments into the result.
+        deps = callee.deps | (given.deps if callee.name in ("format", "get", "replace", "join") else 0)
+        return Param(callee.receiver.name if type(callee.receiver) is Param else "", deps=deps)
+    holder = callee.receiver
+    while type(holder) is Member:
+        holder = holder.receiver
+    return _unexplained(Unknown(holder.reason) if type(holder) is Unknown and holder.origin else derived(holder), given)
+
+
+def _initialise_base(run: Run, instance: Instance, given: Arguments) -> Value:
+    made = (by_libraries(run, base, given) for base in fields.library_bases(instance.cls))
+    base = None if run.world.claimants(instance.cls) else next((each for each in made if type(each) is Handle), None)
+    run.stored = {fields.BASE: base} if base else None
+    return NONE
+
+
+def _construct(run: Run, callee: Class, given: Arguments) -> Value:
+    cls = callee.info
+    for library in run.world.claimants(cls):
+        result = library.call(run, callee, given)
+        if result is not None:
+            return result
+    if cls.is_enum:
+        return _enum_member(cls, given.get(0) or RUN_TIME)
+    if callee.deps and cls.subclasses:
+        # `cls(...)` may make any subclass.
+        return Instance(cls, deps=callee.deps | given.deps)
+    instance = Instance(cls, given, deps=given.deps)
+    run.world.note_construction(instance)
+    constructor = cls.member("__init__")
+    if type(constructor) is Func:
+        run.world.graph.use(run, constructor.function.id, "call")
+        invocation.call_function(run, Func(constructor.function, (), instance, deps=given.deps), given, for_value=False)
+    return instance
+
+
+def _enum_member(cls: ClassInfo, wanted: Value) -> Value:
+    matching = [member for member in classes.enum_members(cls) if plain(member) == plain(wanted)]
+    return matching[0] if matching else Instance(cls, deps=wanted.deps)
+
+
+def enter(run: Run, manager: Value) -> Value:
+    """What `with manager as x` binds."""
+    if type(manager) is Union or (type(manager) is Param and manager.fallback is not None):
+        return each_option(manager, lambda each: enter(run, each))
+    if type(manager) is Seq:
+        # A generator function under `contextmanager`.
+        return collections.element(run, manager)
+    if type(manager) is Handle:
+        return next(filter(None, (library.enter(run, manager) for library in run.world.libraries)), manager)
+    if type(manager) is Instance:
+        for name in ("__enter__", "__aenter__"):
+            if manager.cls.member(name) is not None:
+                entered = call(run, attributes.attribute(run, manager, name, "call"), NO_ARGUMENTS)
+                return entered if types.is_informative(entered) else derived(entered)
+    return manager

@@ -1,0 +1,125 @@
+"""One run of a function, class body or module body: its variables, and the flows it has made so far."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from analyzer.evaluate import annotations as types
+from analyzer.evaluate import attributes, calls, collections, expressions
+from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo
+from analyzer.evaluate.effects import Effect, Site, named
+from analyzer.evaluate.library import Access
+from analyzer.evaluate.merge import Scope
+from analyzer.evaluate.needs import Needs
+from analyzer.evaluate.values import NONE, Arguments, Unknown, Value
+from analyzer.syntax import nodes
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.interpreter import Interpreter
+
+_UNSET = Unknown("the name is `None` as far as the code tells")
+
+
+class Run:
+    """Implements `library.Frame`."""
+
+    __slots__ = (
+        "closures",
+        "cls",
+        "cut",
+        "effects",
+        "entered",
+        "exits",
+        "function",
+        "jumps",
+        "line",
+        "module",
+        "needs",
+        "receiver",
+        "returns",
+        "scope",
+        "skipped",
+        "specialised",
+        "stored",
+        "symbol",
+        "tested",
+        "unrolled",
+        "world",
+        "yields",
+    )
+
+    def __init__(self, world: Interpreter, module: ModuleInfo, function: Function | None, scope: Scope) -> None:
+        self.world = world
+        self.module = module
+        self.function = function
+        self.scope = scope
+        """Variables. What the run has assigned to `self.x` is kept here too, as `.x`."""
+        self.symbol = function.id if function else module.id
+        self.cls: ClassInfo | None = None
+        """The class whose body this is."""
+        self.receiver = ""
+        """The name of `self`."""
+        self.line = 0
+        self.specialised = False
+        """Whether it runs with a caller's arguments."""
+        self.cut = False
+        """Whether a limit or a cycle made it less precise than it could be."""
+        self.effects: dict[Effect, None] = {}
+        self.needs = Needs()
+        self.tested = 0
+        """The parameters that branches depended on."""
+        self.unrolled = 1
+        """How many times the loops around the current statement repeat it."""
+        self.returns: list[Value] = []
+        self.yields: list[Value] = []
+        self.exits: list[Scope] = []
+        self.jumps: list[Scope] = []
+        self.closures: dict[Function, Scope] = {}
+        """The nested functions, each with the variables of the branch that defined it."""
+        self.stored: Scope | None = None
+        """The attributes that the latest call assigned on its receiver."""
+        self.skipped: dict[nodes.Node, tuple[list[nodes.Stmt], Scope]] = {}
+        self.entered: set[nodes.Node] = set()
+
+    @property
+    def site(self) -> Site:
+        return Site(self.module, self.line)
+
+    def touch(self, access: Access) -> None:
+        site = self.site
+        self.record(Effect(self.line, site, site, access), _UNSET if self._is_unset(access) else access.name)
+
+    def _is_unset(self, access: Access) -> bool:
+        return access.name == NONE and not self.specialised
+
+    def record(self, effect: Effect, name: Value) -> None:
+        for each in named(effect, name):
+            self.effects[each] = None
+
+    def needs_text(self, value: Value) -> None:
+        self.needs.text |= value.deps
+
+    def needs_type(self, value: Value) -> None:
+        self.needs.objects |= value.deps
+        self.needs.functions |= value.deps
+
+    def call(self, callee: Value, arguments: Arguments) -> Value:
+        return calls.call(self, callee, arguments)
+
+    def attribute(self, receiver: Value, name: str) -> Value:
+        return attributes.attribute(self, receiver, name)
+
+    def plain_attribute(self, receiver: Value, name: str) -> Value | None:
+        return attributes.defined_attribute(self, receiver, name)
+
+    def item(self, receiver: Value, key: Value) -> Value:
+        return collections.item(self, receiver, key)
+
+    def element(self, collection: Value) -> Value:
+        return collections.element(self, collection)
+
+    def evaluate(self, expression: nodes.Expr) -> Value:
+        return expressions.EVALUATORS[type(expression)](self, expression)
+
+    def typed(self, annotation: nodes.Expr) -> Value | None:
+        return types.typed(self.world, self.module, annotation, 0)

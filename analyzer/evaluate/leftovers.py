@@ -1,0 +1,154 @@
+"""Collects every flow once all functions have run, and names those that no caller did."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from msgspec.structs import replace
+
+from analyzer.evaluate import binding, lifting
+from analyzer.evaluate.binding import Bound
+from analyzer.evaluate.definitions import Function, ModuleInfo
+from analyzer.evaluate.effects import Effect, EffectKey, Site, knowledge, named
+from analyzer.evaluate.interpreter import Interpreter
+from analyzer.evaluate.rebase import collapsed
+from analyzer.evaluate.summary import Summary
+from analyzer.evaluate.values import NONE, Class, Const, Func, Instance, Value
+
+_MAX_CANDIDATES = 48
+_ANY_OBJECT = ("may", Const("depends on which object of the class it is called on"))
+
+
+@dataclass(slots=True)
+class Harvest:
+    effects: list[tuple[Site, Effect]] = field(default_factory=list)
+    """Each with the line of this repository's code that led to it."""
+    trials: list[Effect] = field(default_factory=list)
+    """What methods would do on each object of their class. They count only where all objects agree."""
+    uncalled: list[tuple[Function, Effect]] = field(default_factory=list)
+
+
+def harvest(world: Interpreter) -> Harvest:
+    found = Harvest()
+    retried = _retry_imprecise_calls(world, found)
+    own = [function for module in world.modules() for function in module.functions]
+    for function in own:
+        summary = world.summaries.roots.get(function)
+        if summary is None:
+            continue
+        _keep(found, function.module, summary.settled, retried)
+        if summary.needed:
+            with world.guard(function.module, function.node.line):
+                _without_callers(world, function, summary, found)
+    scanned = set(world.modules())
+    for function, effects in list(world.summaries.unclaimed.items()):
+        if function not in world.called and function.module in scanned:
+            _keep(found, function.module, effects, retried)
+    for run in world.outer_runs:
+        if run.module in scanned:
+            _keep(found, run.module, list(run.effects), retried)
+    return found
+
+
+def _keep(found: Harvest, module: ModuleInfo, effects: list[Effect], retried: set[tuple[Site, Site]]) -> None:
+    for effect in effects:
+        site = Site(module, effect.line)
+        if (site, effect.origin) not in retried or (knowledge(effect.access.name) and "*" not in effect.printed):
+            found.effects += [(site, each) for each in _final(effect)]
+
+
+def _final(effect: Effect) -> Iterator[Effect]:
+    return named(effect, collapsed(effect.access.name)) if effect.deps else iter((effect,))
+
+
+def _candidates(world: Interpreter, declared: Value) -> list[Value]:
+    """The objects that a value of a class may be: those that the code constructs, and one of each other subclass."""
+    if type(declared) is Class:
+        return [Class(cls) for cls in (declared.info, *world.descendants(declared.info))][:_MAX_CANDIDATES]
+    if type(declared) is not Instance or declared.cls.is_enum:
+        return []
+    found: list[Value] = []
+    for cls in (declared.cls, *world.descendants(declared.cls)):
+        made = list(world.constructions.get(cls, ()))
+        complete: list[Value] = [each for each in made if not each.deps] or [collapsed(each) for each in made]
+        found += complete or ([] if cls is declared.cls else [Instance(cls)])
+    return found[:_MAX_CANDIDATES]
+
+
+def _trial(world: Interpreter, func: Func, summary: Summary, bound: Bound) -> list[tuple[Effect, bool]]:
+    run = world.scratch(func.function.module)
+    outcome = world.summaries.specialise(run, func, summary, bound)
+    lifted = lifting.lifted(run, func, summary, outcome, bound, 0) if outcome else []
+    return [(each, moves) for effect, moves in lifted if knowledge(effect.access.name) for each in _final(effect)]
+
+
+def _retry_imprecise_calls(world: Interpreter, found: Harvest) -> set[tuple[Site, Site]]:
+    retried = set()
+    scanned = set(world.modules())
+    for site, func, bound, index in list(world.imprecise):
+        summary = world.summaries.of(world.scratch(site.module), func) if site.module in scanned else None
+        if summary is None:
+            continue
+        with world.guard(site.module, site.line):
+            results = [
+                _trial(world, func, summary, (*bound[:index], candidate, *bound[index + 1 :]))
+                for candidate in _candidates(world, bound[index])
+            ]
+            for effect, moves in _hedged(results):
+                retried.add((site, effect.origin))
+                found.effects.append((site, replace(effect, home=site) if moves else effect))
+    return retried
+
+
+def _hedged(results: list[list[tuple[Effect, bool]]]) -> list[tuple[Effect, bool]]:
+    """All the flows of several trials; where the trials disagree, each only may happen."""
+    names = {frozenset((each.key, each.printed) for each, _ in result) for result in results if result}
+    flows = [pair for result in results for pair in result]
+    if len(names) <= 1:
+        return flows
+    agreed = frozenset.intersection(*names)
+    return [(each if (each.key, each.printed) in agreed else _uncertain(each), moves) for each, moves in flows]
+
+
+def _uncertain(effect: Effect) -> Effect:
+    return replace(effect, access=replace(effect.access, details=(*effect.access.details, _ANY_OBJECT)))
+
+
+def _without_callers(world: Interpreter, function: Function, summary: Summary, found: Harvest) -> None:
+    is_called = function in world.called and function.id not in world.graph.entries
+    named_keys: set[EffectKey] = set()
+    for effect in _named_by_objects(world, function, summary, is_called):
+        named_keys.add(effect.key)
+        if is_called:
+            found.trials.append(effect)
+        else:
+            found.effects.append((Site(function.module, effect.line), effect))
+    if is_called:
+        return
+    waiting = [effect for effect in summary.pending if effect.key not in named_keys]
+    by_default = [effect for effect, _ in _trial(world, *_with_defaults(world, function, summary))] if waiting else []
+    named_keys = {effect.key for effect in by_default}
+    rest = [each for effect in waiting if effect.key not in named_keys for each in _final(effect)]
+    found.uncalled += [(function, effect) for effect in by_default + rest]
+
+
+def _named_by_objects(world: Interpreter, function: Function, summary: Summary, only_self: bool) -> list[Effect]:
+    wanted = summary.needs.text | summary.needs.objects | summary.needs.callbacks
+    effects = []
+    for index, declared in enumerate(summary.parameters[:1] if only_self else summary.parameters):
+        if wanted >> index & 1:
+            before, after = summary.parameters[:index], summary.parameters[index + 1 :]
+            receiver = summary.parameters[0] if function.binding != "function" else None
+            func = Func(function, (), receiver)
+            results = [_trial(world, func, summary, (*before, each, *after)) for each in _candidates(world, declared)]
+            effects += [effect for effect, moves in _hedged(results) if moves]
+    return effects
+
+
+def _with_defaults(world: Interpreter, function: Function, summary: Summary) -> tuple[Func, Summary, Bound]:
+    run = world.scratch(function.module)
+    defaults = [each.default and binding.default_of(run, function, each.default) for each in function.node.parameters]
+    bound = tuple(
+        symbol if default is None or default == NONE else default
+        for default, symbol in zip(defaults, summary.parameters, strict=True)
+    )
+    return Func(function), summary, bound

@@ -1,0 +1,127 @@
+"""Decides which flows of a call belong to the caller: those whose names its arguments supplied."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from analyzer.evaluate.binding import Bound
+from analyzer.evaluate.effects import Anchor, Effect, EffectKey, Site, knowledge, parts_of
+from analyzer.evaluate.summary import Outcome, Summary
+from analyzer.evaluate.values import (
+    NONE,
+    Class,
+    Const,
+    Func,
+    Handle,
+    Instance,
+    Map,
+    Param,
+    Seq,
+    Setting,
+    Text,
+    Union,
+    Unknown,
+    Value,
+    deps_of,
+    handle,
+    mapping,
+    sequence,
+    union,
+)
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.frame import Run
+
+
+def is_blank(effect: Effect) -> bool:
+    """Whether nothing of the name is known. Such a flow goes with the callers, to where the unknown comes in."""
+    name = effect.access.name
+    return not knowledge(name) and not any(type(part) is Param and part.fallback for part in parts_of(name))
+
+
+def lifted(
+    run: Run, func: Func, summary: Summary, outcome: Outcome, bound: Bound, defaulted: int
+) -> list[tuple[Effect, bool]]:
+    """The flows that the function's own summary lacks, each with whether it moves to the call."""
+    if not outcome.effects:
+        return []
+    if defaulted not in outcome.lifted:
+        outcome.lifted[defaulted] = _lift(run, func, summary, outcome, bound, defaulted)
+    return outcome.lifted[defaulted]
+
+
+def _lift(
+    run: Run, func: Func, summary: Summary, outcome: Outcome, bound: Bound, defaulted: int
+) -> list[tuple[Effect, bool]]:
+    fresh = [effect for effect in outcome.effects if _is_news(summary, effect)]
+    names: dict[tuple[Site, EffectKey], set[str]] = defaultdict(set)
+    for effect in fresh:
+        names[effect.home, effect.key].add(effect.printed)
+    unaided: dict[tuple[EffectKey, str], Effect] | None = None
+    result = []
+    for effect in fresh:
+        waiting = summary.waiting.get(effect.key)
+        if waiting is not None:
+            bits = deps_of(each.access.name for each in waiting) >> summary.offset
+            passed = [index for index in range(len(bound)) if (bits & ~defaulted) >> index & 1]
+            gained = bool(passed) and all(each.printed != effect.printed for each in waiting)
+            sticky = bool(passed) and all(_is_object(bound[i], i == 0 and func.receiver is not None) for i in passed)
+        else:
+            # Only the arguments revealed the operation. Does the name need them too?
+            if unaided is None:
+                unaided = {
+                    (each.key, each.printed): each for each in _without_names(run, func, summary, outcome, bound)
+                }
+            twin = unaided.get((effect.key, effect.printed))
+            sticky = twin is not None and not twin.deps
+            gained = twin is None or sticky
+        if sticky and (effect.deps or not is_blank(effect)):
+            held = frozenset() if effect.deps else frozenset(names[effect.home, effect.key])
+            effect = replace(effect, anchors=(*effect.anchors, Anchor(effect.home, held)))
+        result.append((effect, gained or is_blank(effect)))
+    return result
+
+
+def _is_news(summary: Summary, effect: Effect) -> bool:
+    key = effect.key
+    if (key, effect.printed) in summary.known:
+        return bool(effect.deps) and key in summary.waiting
+    return key in summary.waiting or key not in summary.closed
+
+
+def _is_object(value: Value, is_receiver: bool) -> bool:
+    """Whether an argument names a resource by its type or its construction, and not by text given in the call."""
+    if type(value) is Union:
+        return all(each == NONE or type(each) is Unknown or _is_object(each, is_receiver) for each in value.options)
+    if type(value) is Seq:
+        return bool(value.items) and all(_is_object(each, False) for each in value.items)
+    return (type(value) is Instance and not value.cls.is_enum) or (is_receiver and type(value) is Class)
+
+
+def _without_names(run: Run, func: Func, summary: Summary, outcome: Outcome, bound: Bound) -> list[Effect]:
+    hole = Param("name", deps=1 << (deps_of(bound) | func.deps).bit_length())
+    first = 1 if func.receiver is not None and type(bound[0]) is Class else 0
+    blurred = (*bound[:first], *[_blurred(value, hole, classes=True) for value in bound[first:]])
+    other = outcome if blurred == bound else run.world.summaries.specialise(run, func, summary, blurred)
+    return other.effects if other else []
+
+
+def _blurred(value: Value, hole: Value, classes: bool) -> Value:
+    if type(value) is Const:
+        return hole if type(value.value) is str else value
+    if type(value) in (Text, Setting) or (classes and type(value) is Class):
+        return hole
+    if type(value) is Instance and value.cls.is_enum:
+        return hole
+    if type(value) is Union:
+        return union([_blurred(each, hole, classes) for each in value.options])
+    if type(value) is Seq:
+        return sequence([_blurred(each, hole, classes) for each in value.items], value.exact)
+    if type(value) is Map:
+        return mapping([(key, _blurred(item, hole, classes)) for key, item in value.entries], value.exact)
+    if type(value) is Handle:
+        return handle(value.kind, {name: _blurred(held, hole, False) for name, held in value.fields}, value.deps)
+    return value

@@ -1,0 +1,72 @@
+"""Joins what two branches computed, keeping the result small."""
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+
+from analyzer.evaluate.effects import parts_of
+from analyzer.evaluate.text import concat
+from analyzer.evaluate.values import RUN_TIME, Map, Seq, Text, Union, Value, mapping, sequence, union
+
+Scope = dict[str, Value]
+
+
+def join(left: Value, right: Value) -> Value:
+    if left is right or left == right:
+        return left
+    if type(left) is Seq and type(right) is Seq:
+        return _join_sequences(left, right)
+    if type(left) is Map and type(right) is Map:
+        return _join_mappings(left, right)
+    if type(left) is Text or type(right) is Text:
+        return _join_texts(left, right)
+    return union((left, right))
+
+
+def join_all(values: Iterable[Value]) -> Value:
+    held = list(values)
+    if len(held) > 8:
+        return union(held)
+    return reduce(join, held) if held else RUN_TIME
+
+
+def _join_sequences(left: Seq, right: Seq) -> Value:
+    if left.exact and right.exact and len(left.items) == len(right.items):
+        return sequence([join(one, other) for one, other in zip(left.items, right.items, strict=True)])
+    longer, shorter = (left, right) if len(left.items) >= len(right.items) else (right, left)
+    return sequence(longer.items + shorter.items, exact=False)
+
+
+def _join_mappings(left: Map, right: Map) -> Value:
+    entries = dict(left.entries)
+    for key, value in right.entries:
+        entries[key] = join(entries[key], value) if key in entries else value
+    exact = left.exact and right.exact and len(entries) == len(left.entries) == len(right.entries)
+    return mapping(entries.items(), exact)
+
+
+def _join_texts(left: Value, right: Value) -> Value:
+    """Shares the common start, so that n branches that each append a piece give n holes and not 2**n strings."""
+    one, other = parts_of(left), parts_of(right)
+    shared = 0
+    while shared < min(len(one), len(other)) and one[shared] == other[shared]:
+        shared += 1
+    start, one, other = list(one[:shared]), one[shared:], other[shared:]
+    if not any(type(part) is Union for part in start):
+        return union((left, right))
+    if one and other and isinstance(one[0], str) and isinstance(other[0], str):
+        stem = min(one[0], other[0], key=len)
+        if one[0].startswith(stem) and other[0].startswith(stem):
+            start.append(stem)
+            one, other = (one[0][len(stem) :], *one[1:]), (other[0][len(stem) :], *other[1:])
+    return concat([*start, union((concat(one), concat(other)))])
+
+
+def join_scopes(scopes: Sequence[Scope]) -> Scope:
+    """Merges into the first. A name that only some branches bind keeps their value."""
+    merged = scopes[0]
+    for scope in scopes[1:]:
+        for name, value in scope.items():
+            known = merged.get(name)
+            if known is not value:
+                merged[name] = value if known is None else join(known, value)
+    return merged

@@ -1,0 +1,50 @@
+"""Reading a variable: locals, closures, globals, builtins."""
+
+from __future__ import annotations
+
+import builtins
+from typing import TYPE_CHECKING
+
+from analyzer.evaluate import decorators
+from analyzer.evaluate.definitions import Function
+from analyzer.evaluate.graph import Use
+from analyzer.evaluate.values import Defined, External, Func, Imported, Unknown, Value
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.frame import Run
+
+_BUILTINS = {name: External(f"builtins.{name}") for name in dir(builtins)}
+
+
+def read(run: Run, name: str, use: Use) -> Value:
+    value = run.scope.get(name)
+    if value is not None:
+        if type(value) is Defined and value.function.nested:
+            return decorators.decorate_closure(run, closure(run, value.function))
+        if run.function is not None and type(value) is not Imported and type(value) is not Defined:
+            return value
+        found, symbol = run.world.follow(value)
+    else:
+        known = run.world.global_name(run.module, name)
+        if known is None:
+            return _BUILTINS.get(name) or run.world.starred_in(run.module, name) or Unknown(f"`{name}` is not defined")
+        found, symbol = known
+    if symbol:
+        run.world.graph.use(run, symbol, use)
+    return found
+
+
+def closure(run: Run, function: Function, enclosing: tuple[Function, ...] = ()) -> Func:
+    """A nested function with the variables it reads, as they are now."""
+    captured: list[tuple[str, Value]] = []
+    deps = 0
+    for name in function.node.free if run.function or run.cls or run.scope is not run.module.names else ():
+        value = run.scope.get(name)
+        if type(value) is Defined and value.function.nested:
+            if value.function is function or value.function in enclosing or len(enclosing) > 2:
+                continue
+            value = closure(run, value.function, (*enclosing, function))
+        if value is not None:
+            captured.append((name, value))
+            deps |= value.deps
+    return Func(function, tuple(captured), deps=deps)

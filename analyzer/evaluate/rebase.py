@@ -1,0 +1,125 @@
+"""Restates a value that depends on one function's parameters in terms of another's."""
+
+from collections.abc import Callable, Sequence
+
+from analyzer.evaluate.text import as_hole, concat
+from analyzer.evaluate.values import (
+    RUN_TIME,
+    Arguments,
+    Class,
+    Func,
+    Handle,
+    Instance,
+    Map,
+    Member,
+    Param,
+    Partial,
+    Seq,
+    Setting,
+    Text,
+    Union,
+    Unknown,
+    Value,
+    deps_of,
+    union,
+)
+
+
+class Rebase:
+    """Swaps each parameter bit from `offset` up for the bits of its argument. Lower bits are a closure's, and stay."""
+
+    def __init__(self, arguments: Sequence[Value], offset: int = 0) -> None:
+        self._arguments = arguments
+        self._offset = offset
+        self._done: dict[Value, Value] = {}
+
+    def deps(self, deps: int) -> int:
+        return deps & ((1 << self._offset) - 1) | deps_of(self._sources(deps))
+
+    def _sources(self, deps: int) -> list[Value]:
+        own = deps >> self._offset
+        return [argument for index, argument in enumerate(self._arguments) if own >> index & 1]
+
+    def unknown(self, param: Param) -> Value:
+        holes = map(as_hole, self._sources(param.deps))
+        return next((hole for hole in holes if type(hole) is Unknown and hole != RUN_TIME), RUN_TIME)
+
+    def __call__(self, value: Value) -> Value:
+        if not value.deps >> self._offset:
+            return value
+        done = self._done.get(value)
+        if done is None:
+            done = self._done[value] = self._rebuild(value, self.deps(value.deps))
+        return done
+
+    def _rebuild(self, value: Value, deps: int) -> Value:
+        if type(value) is Param:
+            fallback = self._optional(value.fallback)
+            return Param(value.name, fallback, deps=deps) if deps else fallback or self.unknown(value)
+        if type(value) is Instance:
+            given = value.arguments and self._restate(value.arguments)
+            return Instance(value.cls, given, self._fields(value.fields), deps=deps)
+        if type(value) is Text:
+            return concat([part if isinstance(part, str) else self(part) for part in value.parts])
+        if type(value) is Union:
+            return union([self(option) for option in value.options])
+        if type(value) is Seq:
+            return Seq(tuple([self(item) for item in value.items]), value.exact, deps=deps)
+        if type(value) is Map:
+            return Map(tuple([(self(key), self(item)) for key, item in value.entries]), value.exact, deps=deps)
+        if type(value) is Member:
+            receiver = self(value.receiver)
+            return Member(receiver, value.name, deps=deps)
+        if type(value) is Handle:
+            return Handle(value.kind, self._fields(value.fields), deps=deps)
+        if type(value) is Func:
+            receiver_or_none, wrapped = self._optional(value.receiver), self._optional(value.wrapped)
+            return Func(value.function, self._fields(value.captured), receiver_or_none, wrapped, deps=deps)
+        if type(value) is Class:
+            return Class(value.info, deps=deps)
+        if type(value) is Setting:
+            return Setting(value.name, tuple([self(option) for option in value.options]), value.scope, deps=deps)
+        if type(value) is Partial:
+            return Partial(self(value.callee), self._restate(value.arguments), deps=deps)
+        return self._restate(value) if type(value) is Arguments else RUN_TIME
+
+    def _optional(self, value: Value | None) -> Value | None:
+        return None if value is None else self(value)
+
+    def _fields(self, fields: tuple[tuple[str, Value], ...]) -> tuple[tuple[str, Value], ...]:
+        return tuple([(name, self(value)) for name, value in fields]) if fields else ()
+
+    def _restate(self, given: Arguments) -> Arguments:
+        if not given.deps >> self._offset:
+            return given
+        return Arguments(
+            tuple([self(value) for value in given.positional]),
+            self._fields(given.keywords),
+            self._optional(given.more_positional),
+            self._optional(given.more_keywords),
+            deps=self.deps(given.deps),
+        )
+
+
+class _Collapse(Rebase):
+    def __init__(self, deps: int, offset: int, unknown: Callable[[Param], Value]) -> None:
+        super().__init__((), offset)
+        self._deps = deps
+        self._unknown = unknown
+
+    def deps(self, deps: int) -> int:
+        return deps & ((1 << self._offset) - 1) | self._deps
+
+    def unknown(self, param: Param) -> Value:
+        return self._unknown(param)
+
+
+def _unsupplied(param: Param) -> Value:
+    return Unknown(f"no scanned caller says what `{param.name}` is") if param.name else RUN_TIME
+
+
+def collapsed(value: Value, deps: int = 0, offset: int = 0) -> Value:
+    """The value with all its parameters replaced by the given bits; by default, with none left."""
+    if not value.deps >> offset or (value.deps == deps == 1):
+        return value
+    return _Collapse(deps, offset, _unsupplied)(value)

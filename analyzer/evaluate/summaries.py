@@ -1,0 +1,274 @@
+"""Runs functions, once with symbolic parameters and again for each new set of arguments, and remembers the results."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from analyzer.evaluate import annotations as types
+from analyzer.evaluate import binding, decorators, names, statements
+from analyzer.evaluate.binding import Bound
+from analyzer.evaluate.definitions import Function
+from analyzer.evaluate.effects import Effect, knowledge
+from analyzer.evaluate.merge import Scope, join, join_all
+from analyzer.evaluate.needs import Needs
+from analyzer.evaluate.rebase import collapsed
+from analyzer.evaluate.summary import Outcome, Summary
+from analyzer.evaluate.values import NONE, RUN_TIME, Defined, Func, Instance, Seq, Union, Value, deps_of, sequence
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.frame import Run
+    from analyzer.evaluate.interpreter import Interpreter
+
+_MAX_DEPTH = 24
+_MAX_RECURSION = 3
+_MAX_RUNS_PER_FUNCTION = 4000
+_Captured = tuple[tuple[str, Value], ...]
+
+
+class Summaries:
+    def __init__(self, world: Interpreter) -> None:
+        self._world = world
+        self.roots: dict[Function, Summary] = {}
+        self._closures: dict[tuple[Function, _Captured], Summary] = {}
+        self._outcomes: dict[tuple[Function, _Captured, Bound], Outcome] = {}
+        self._running: dict[object, Run] = {}
+        self._stack: list[Function] = []
+        """The specialised runs and closures above the innermost top-level function."""
+        self._budget = _MAX_RUNS_PER_FUNCTION
+        self._root: Function | None = None
+        self._early_callers: dict[Function, dict[Function, None]] = defaultdict(dict)
+        self._supplied: dict[tuple[Function, str], dict[Value, None]] = defaultdict(dict)
+        self.unclaimed: dict[Function, list[Effect]] = {}
+        """Flows of nested functions that wait for a caller."""
+
+    def forget(self) -> None:
+        for memo in (self.roots, self._closures, self._outcomes, self._early_callers, self.unclaimed):
+            memo.clear()
+
+    def of(self, run: Run, func: Func) -> Summary | None:
+        """None while the function's own summary is being made."""
+        function = func.function
+        if function.nested:
+            return self._of_closure(run, func)
+        summary = self.roots.get(function)
+        if summary is None and function in self._running:
+            self._note_cycle(run, function)
+            return None
+        return summary or self.summarise(function)
+
+    def _note_cycle(self, run: Run, function: Function) -> None:
+        run.cut = True
+        if self._root is not None:
+            self._early_callers[function][self._root] = None
+
+    def summarise(self, function: Function) -> Summary:
+        outer = self._stack, self._budget, self._root
+        self._stack, self._budget, self._root = [], _MAX_RUNS_PER_FUNCTION, function
+        try:
+            summary = self.roots[function] = self._summarise(Func(function), function, specialised=False)
+        finally:
+            self._stack, self._budget, self._root = outer
+        return summary
+
+    def resolve_cycles(self) -> None:
+        """Runs again those functions that met a caller of theirs half done, if that turned out to matter."""
+        early, self._early_callers = self._early_callers, defaultdict(dict)
+        stale: dict[Function, None] = {}
+        for function, callers in early.items():
+            summary = self.roots.get(function)
+            if summary and (summary.needed or summary.fields or _says_more_than_declared(function, summary)):
+                stale.update(callers)
+        self._closures = {key: each for key, each in self._closures.items() if not each.outcome.cut}
+        self._outcomes = {key: each for key, each in self._outcomes.items() if not each.cut}
+        for function in stale:
+            self.summarise(function)
+
+    def _of_closure(self, run: Run, func: Func, fresh: bool = False) -> Summary | None:
+        key = func.function, func.captured
+        summary = self._closures.get(key)
+        if summary is not None and not (fresh and summary.outcome.specialised):
+            return summary
+        if key in self._running or not self._may_run(func.function):
+            run.cut = True
+            return None
+        self._stack.append(func.function)
+        try:
+            summary = self._closures[key] = self._summarise(func, key, run.specialised)
+        finally:
+            self._stack.pop()
+        return summary
+
+    def _may_run(self, function: Function) -> bool:
+        is_first = self._root is None and not self._stack
+        self._budget = _MAX_RUNS_PER_FUNCTION if is_first else self._budget - 1
+        return self._budget > 0 and len(self._stack) < _MAX_DEPTH and self._stack.count(function) < _MAX_RECURSION
+
+    def adopt_closure(self, run: Run, func: Func) -> None:
+        """A nested function's flows are its enclosing function's, whoever ends up calling it."""
+        summary = self._of_closure(run, func, fresh=not run.specialised)
+        if summary is None:
+            return
+        run.cut |= summary.outcome.cut
+        run.needs.include(summary.needs, (1 << summary.offset) - 1)
+        run.effects.update(dict.fromkeys(summary.settled))
+        if func.function in self._world.called:
+            return
+        for effect in summary.pending:
+            name = collapsed(effect.access.name, 0, summary.offset)
+            if name.deps or (run.specialised and knowledge(name)):
+                run.record(effect, name)
+            elif not run.specialised:
+                self.unclaimed.setdefault(func.function, []).append(effect)
+
+    def specialise(self, run: Run, func: Func, summary: Summary, bound: Bound) -> Outcome | None:
+        """None when a limit forbids it."""
+        function = func.function
+        key = function, func.captured, bound
+        outcome = self._outcomes.get(key)
+        if outcome is None:
+            if key in self._running or not self._may_run(function):
+                run.cut = True
+                return None
+            self._stack.append(function)
+            try:
+                inner = self._world.start_run(function.module, function, {})
+                inner.specialised = True
+                outcome = self._execute(inner, func, binding.with_declared_types(bound, summary.parameters), key)
+            finally:
+                self._stack.pop()
+            if self._budget > 0 and not (outcome.cut and len(self._stack) > _MAX_DEPTH // 2):
+                self._outcomes[key] = outcome
+            for name in summary.varying if function.name != "__init__" else ():
+                if name in outcome.fields and not outcome.fields[name].deps:
+                    self._supplied[function, name][outcome.fields[name]] = None
+        run.cut |= outcome.cut
+        return outcome
+
+    def field(self, run: Run, function: Function, name: str, bound: Bound | None = None) -> Value | None:
+        """What a method assigns to an attribute; so far, if it is still running."""
+        key = function if bound is None else (function, (), bound)
+        running = self._running.get(key)
+        if running is not None and (bound is not None or function not in self.roots):
+            so_far = running.scope.get("." + name)
+            if so_far is None and function is not run.function:
+                self._note_cycle(run, function)
+            run.cut |= so_far is None or function.name != "__init__"
+            return so_far
+        summary = self.of(run, Func(function))
+        if summary is None or bound is None:
+            return summary.fields.get(name) if summary else None
+        value = summary.fields.get(name)
+        if value in summary.parameters and types.is_informative(given := bound[summary.parameters.index(value)]):
+            return given
+        outcome = self.specialise(run, Func(function), summary, bound)
+        return outcome.fields.get(name) if outcome else None
+
+    def supplied(self, setter: Function, name: str) -> list[Value]:
+        """What the callers of a method such as `init_app(app)` make it assign to an attribute."""
+        self._world.run_mentions(f".{setter.name}(")
+        return list(self._supplied.get((setter, name), ()))[:8]
+
+    def _summarise(self, func: Func, key: object, specialised: bool) -> Summary:
+        function = func.function
+        offset = deps_of(value for _, value in func.captured).bit_length()
+        run = self._world.start_run(function.module, function, {})
+        run.specialised, run.line = specialised, function.node.line
+        self._running[key] = run
+        with self._world.guard(function.module, function.node.line):
+            parameters = binding.symbolic(run, function, offset)
+            return _classified(self._execute(run, func, parameters, key), parameters, offset)
+        self._running.pop(key, None)
+        unknown = (RUN_TIME,) * len(function.node.parameters)
+        return _classified(Outcome(RUN_TIME, list(run.effects), Needs(), 0, {}, specialised, False), unknown, offset)
+
+    def _execute(self, run: Run, func: Func, values: Bound, key: object) -> Outcome:
+        function, node = func.function, func.function.node
+        scope = run.scope
+        if function.owner is not None and function.owner.scope:
+            scope.update(function.owner.scope)
+        scope.update(func.captured)
+        for parameter, value in zip(node.parameters, values, strict=True):
+            scope[parameter.name] = value
+        if function.binding != "function" and node.parameters:
+            run.receiver = node.parameters[0].name
+        self._running[key] = run
+        try:
+            if statements.run_block(run, node.body):
+                run.returns.append(NONE)
+                run.exits.append(run.scope)
+            if run.skipped:
+                statements.run_skipped(run)
+            for nested in list(run.closures):
+                self._finish_closure(run, nested)
+        finally:
+            del self._running[key]
+        keeps = node.fields or node.declared_global or function.name == "__init__"
+        fields = _assigned(run.exits, node.declared_global) if keeps else {}
+        return Outcome(
+            self._result(run, function), list(run.effects), run.needs, run.tested, fields, run.specialised, run.cut
+        )
+
+    def _finish_closure(self, run: Run, nested: Function) -> None:
+        """Evaluates a nested function with the variables as they are in the end, as Python would."""
+        last = (scope for scope in reversed(run.exits) if scope.get(nested.name) == Defined(nested))
+        run.scope = next(last, run.closures[nested])
+        func = names.closure(run, nested)
+        self.adopt_closure(run, func)
+        decorators.decorate_closure(run, func)
+
+    def _result(self, run: Run, function: Function) -> Value:
+        node = function.node
+        if types.is_scalar(node.returns):
+            return RUN_TIME
+        value = sequence(run.yields, exact=False) if node.is_generator else join_all(run.returns)
+        if node.is_generator and any(map(types.is_informative, run.returns)):
+            # A generator that returns something is a coroutine.
+            value = join_all(run.returns)
+        return types.refined(self._world, function.module, value, node.returns)
+
+
+def _assigned(exits: list[Scope], declared_global: list[str]) -> Scope:
+    fields: Scope = {}
+    for scope in exits:
+        for key, value in scope.items():
+            if key[0] == "." or key in declared_global:
+                name = key[1:] if key[0] == "." else f"global {key}"
+                fields[name] = join(fields[name], value) if name in fields else value
+    return fields
+
+
+def _classified(outcome: Outcome, parameters: Bound, offset: int) -> Summary:
+    own = -1 << offset
+    needs = Needs()
+    needs.include(outcome.needs)
+    varying = [name for name, value in outcome.fields.items() if value.deps & (own << 1) and " " not in name]
+    summary = Summary(outcome, parameters, offset, outcome.value, needs, outcome.fields, varying)
+    for effect in outcome.effects:
+        if effect.deps & own:
+            summary.pending.append(effect)
+            summary.waiting.setdefault(effect.key, []).append(effect)
+            needs.text |= effect.deps
+        else:
+            summary.settled.append(effect)
+            summary.known.add((effect.key, effect.printed))
+            if effect.closed:
+                summary.closed.add(effect.key)
+    summary.needed = needs.any & own
+    summary.computing = (outcome.value.deps | deps_of(outcome.fields[name] for name in varying) & (own << 1)) & own
+    if outcome.tested and _has_alternatives(outcome.value):
+        summary.choosing = outcome.tested & own
+    summary.shaping = summary.computing | summary.choosing
+    return summary
+
+
+def _has_alternatives(value: Value) -> bool:
+    if type(value) is Seq:
+        return any(map(_has_alternatives, value.items))
+    return type(value) is Union and sum(map(types.is_informative, value.options)) > 1
+
+
+def _says_more_than_declared(function: Function, summary: Summary) -> bool:
+    if function.node.returns is not None and type(summary.value) in (Instance, Union, Seq):
+        return False
+    return types.is_informative(summary.value)

@@ -1,0 +1,49 @@
+"""What one run of a function found."""
+
+from dataclasses import dataclass, field
+
+from analyzer.evaluate.effects import Effect, EffectKey
+from analyzer.evaluate.merge import Scope
+from analyzer.evaluate.needs import Needs
+from analyzer.evaluate.values import Value
+
+
+@dataclass(slots=True, eq=False)
+class Outcome:
+    value: Value
+    effects: list[Effect]
+    needs: Needs
+    tested: int
+    fields: Scope
+    """What it assigned to attributes of `self`, and to globals (as `global x`)."""
+    specialised: bool
+    cut: bool
+    lifted: dict[int, list[tuple[Effect, bool]]] = field(default_factory=dict)
+
+
+@dataclass(slots=True, eq=False)
+class Summary:
+    """A run with symbolic parameters, whose bits start at `offset`. Lower bits belong to captured variables."""
+
+    outcome: Outcome
+    parameters: tuple[Value, ...]
+    offset: int
+    value: Value
+    needs: Needs
+    fields: Scope
+    varying: list[str]
+    """The fields that depend on the arguments."""
+    pending: list[Effect] = field(default_factory=list)
+    """Flows whose names depend on the arguments."""
+    waiting: dict[EffectKey, list[Effect]] = field(default_factory=dict)
+    settled: list[Effect] = field(default_factory=list)
+    known: set[tuple[EffectKey, str]] = field(default_factory=set)
+    closed: set[EffectKey] = field(default_factory=set)
+    needed: int = 0
+    """The parameters that its flows depend on."""
+    computing: int = 0
+    """Those that its result or fields are made from."""
+    choosing: int = 0
+    """Those that select among several results."""
+    shaping: int = 0
+    """Both of these."""

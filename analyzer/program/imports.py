@@ -1,0 +1,92 @@
+"""Which file of which repository an import means."""
+
+import posixpath
+import sys
+
+from analyzer.program.layout import Layout
+from analyzer.program.tree import Neighbours, Tree
+
+Location = tuple[Tree, str]
+
+
+class ImportFinder:
+    def __init__(self, tree: Tree, neighbours: Neighbours) -> None:
+        self._tree = tree
+        self._neighbours = neighbours
+        self._layouts: dict[str, Layout] = {}
+        self._found: dict[tuple[str, str, str], Location | None] = {}
+
+    def layout(self, tree: Tree) -> Layout:
+        if tree.name not in self._layouts:
+            self._layouts[tree.name] = Layout(tree.paths)
+        return self._layouts[tree.name]
+
+    def relative(self, tree: Tree, importer: str, level: int, dotted: str) -> Location | None:
+        folder = importer
+        for _ in range(level):
+            folder = posixpath.dirname(folder)
+        path = self.layout(tree).locate(folder, dotted)
+        if path is None and not folder and not dotted:
+            return tree, ""
+        return None if path is None else (tree, path)
+
+    def child(self, tree: Tree, package: str, name: str) -> Location | None:
+        """A submodule of the package at a path."""
+        if package.endswith(".py") and posixpath.basename(package) != "__init__.py":
+            return None
+        path = self.layout(tree).locate(package.removesuffix("__init__.py"), name)
+        return None if path is None else (tree, path)
+
+    def absolute(self, tree: Tree, importer: str, dotted: str) -> Location | None:
+        """Looks in the importer's own repository first, then in the others."""
+        key = (tree.name, posixpath.dirname(importer), dotted)
+        if key not in self._found:
+            self._found[key] = self._search(tree, importer, dotted)
+        return self._found[key]
+
+    def _search(self, tree: Tree, importer: str, dotted: str) -> Location | None:
+        top = dotted.partition(".")[0]
+        if top in sys.stdlib_module_names and top not in _OFTEN_SHADOWED:
+            return None
+        layout = self.layout(tree)
+        own = [(tree, path) for root in layout.roots_for(importer) if (path := layout.locate(root, dotted))]
+        own = [found for found in own if found[1] != importer and self._is_importable(found, dotted, importer)]
+        for found in own:
+            if found[1].endswith(".py"):
+                return found
+        if top not in sys.stdlib_module_names:
+            for other in self._neighbours.providing(top):
+                if other.name != tree.name and (elsewhere := self._in_library(other, dotted)):
+                    return elsewhere
+            if tree.name != self._tree.name and not own and (elsewhere := self._in_library(self._tree, dotted)):
+                return elsewhere
+        return own[0] if own else None
+
+    def _is_importable(self, found: Location, dotted: str, importer: str) -> bool:
+        """Rules out look-alikes of installed packages: `redis/` holding scripts, or `celery.py` in a plain subfolder."""
+        tree, path = found
+        layout = self.layout(tree)
+        if not path.endswith(".py"):
+            return "." in dotted or dotted not in _WELL_KNOWN
+        if dotted.partition(".")[0] not in _WELL_KNOWN:
+            return True
+        root = path.removesuffix("/__init__.py").removesuffix(".py")[: -len(dotted)].rstrip("/")
+        return root in layout.roots and importer.startswith(root) and layout.is_package(path.rpartition("/")[0])
+
+    def _in_library(self, tree: Tree, dotted: str) -> Location | None:
+        layout = self.layout(tree)
+        for root in layout.roots:
+            path = layout.locate(root, dotted)
+            if path and (path.endswith(".py") or "." in dotted) and self._is_importable((tree, path), dotted, path):
+                return tree, path
+        return None
+
+
+# Standard modules so rarely used that a project's own module of that name is the likelier meaning.
+_OFTEN_SHADOWED = frozenset({"code", "cmd", "profile", "site", "test", "trace", "token", "parser", "resource", "chunk"})
+
+# Projects name modules and folders after the packages they wrap.
+_WELL_KNOWN = frozenset(
+    "alembic arq boto3 celery django dramatiq elasticsearch fastapi flask google httpx huey kafka minio mysql nats "
+    "pandas pika psycopg psycopg2 pulsar pymongo redis requests rq sqlalchemy".split()
+)

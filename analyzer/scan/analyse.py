@@ -1,0 +1,72 @@
+"""Analyses one repository: its Python, its SQL files and its call graph."""
+
+import gc
+import sys
+import threading
+from collections.abc import Callable
+from concurrent.futures import Future
+
+from analyzer.evaluate.interpreter import Interpreter
+from analyzer.evaluate.leftovers import harvest
+from analyzer.evaluate.library import Library, World
+from analyzer.evaluate.placement import place, row
+from analyzer.flows.survey import CallGraph
+from analyzer.program.tree import Neighbours, Tree
+from analyzer.scan.annotate import annotated, merged
+from analyzer.scan.findings import Findings
+from analyzer.scan.sql_files import read_sql_files
+from analyzer.scan.symbols import call_graph, entries_reaching
+from analyzer.sources.kinds import is_sql
+from analyzer.stores import registry
+from analyzer.stores.declared.bindings import follow_bindings
+
+Teacher = Callable[[World], list[Library]]
+
+# Callees are evaluated on demand, so the stack is as deep as the longest chain of calls in the scanned code.
+_RECURSION_LIMIT = 150_000
+_STACK_BYTES = 512 * 1024 * 1024
+
+
+def analyse(tree: Tree, neighbours: Neighbours, libraries: Teacher = registry.libraries) -> tuple[Findings, CallGraph]:
+    result: Future[tuple[Findings, CallGraph]] = Future()
+
+    def work() -> None:
+        try:
+            result.set_result(_analyse(tree, neighbours, libraries))
+        except BaseException as error:
+            result.set_exception(error)
+
+    limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)
+    sys.setrecursionlimit(_RECURSION_LIMIT)
+    # Nearly all that is allocated lives to the end, so collecting would only cost time.
+    gc.disable()
+    try:
+        threading.Thread(target=work, daemon=True).start()
+        return result.result()
+    finally:
+        gc.enable()
+        threading.stack_size(size)
+        sys.setrecursionlimit(limit)
+
+
+def _analyse(tree: Tree, neighbours: Neighbours, libraries: Teacher) -> tuple[Findings, CallGraph]:
+    world = Interpreter(tree, neighbours, [path for path in tree.scanned if not is_sql(path)], libraries)
+    world.evaluate_all()
+    placed = place(world, harvest(world))
+    scripts = read_sql_files(tree)
+    graph = call_graph(world)
+    entries = entries_reaching(graph)
+    flows = follow_bindings([row(each) for each in placed if not each.waits_in]) + scripts.flows
+    own = f"{tree.name}:"
+    borrowed = sorted({function.id for function in world.called if not function.id.startswith(own)})
+    findings = Findings(
+        repo=tree.name,
+        flows=merged(annotated(flow, entries) for flow in flows),
+        uncalled=sorted({(each.waits_in, annotated(row(each), entries)) for each in placed if each.waits_in}),
+        borrowed=borrowed,
+        foreign_entries={symbol: found for symbol, found in sorted(entries.items()) if not symbol.startswith(own)},
+        schema=sorted([*world.schema, *scripts.schema]),
+        unread=sorted([*world.failures.values(), *scripts.unread]),
+        unscanned_packages=world.unscanned_packages(),
+    )
+    return findings, graph

@@ -1,0 +1,60 @@
+"""Runs a Markdown page of cases. Each `##` section is one scan of the files in its code blocks.
+
+A block is named by the line in backticks above it: `app/jobs.py`, or `billing:app/jobs.py` for another repository.
+A `# flow: OPERATION kind:name, key: value` comment speaks for the code line under it, and any other flow fails the case.
+"""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+from tests.helpers import scan, write_files
+
+BLOCK = re.compile(r"(?:^`(?P<name>[^`\n]+)`:?\n+)?^```\w*\n(?P<text>.*?)^```$", re.MULTILINE | re.DOTALL)
+EXPECTED = re.compile(r"\s*(?:#|--) flow: (?P<operation>\S+) (?P<resource>\S+?)(?P<details>(?:, \w+: .*)?)")
+
+
+@dataclass
+class Case:
+    title: str
+    files: dict
+
+
+def cases_in(page):
+    for section in re.split(r"^## ", Path(page).read_text(encoding="utf-8"), flags=re.MULTILINE)[1:]:
+        files = {}
+        for block in BLOCK.finditer(section):
+            repo, _, path = (block["name"] or "main.py").rpartition(":")
+            files[repo or "app", path] = block["text"]
+        if files:
+            yield Case(section.partition("\n")[0], files)
+
+
+def expectations(files):
+    for (repo, path), text in files.items():
+        lines = text.split("\n")
+        for index, line in enumerate(lines):
+            if found := EXPECTED.fullmatch(line):
+                below = next(at for at in range(index, len(lines)) if not re.match(r"\s*(#|--|$)", lines[at]))
+                pieces = re.split(r", (\w+): ", found["details"])
+                row = (f"{repo}:{path}", f"{path}:{below + 1} ({found['operation']})", found["resource"])
+                yield row, dict(zip(pieces[1::2], pieces[2::2], strict=True))
+
+
+def check(files, folder):
+    for (repo, path), text in files.items():
+        write_files(folder / repo, {path: text.encode()})
+    result = scan(*sorted({folder / repo for repo, _ in files}), "--jobs", 1, "--strict", env={"DFG_DEBUG": "1"})
+    found = {}
+    for source, label, target, _, *metadata in result.rows:
+        writes = source.endswith(":" + label.rpartition(":")[0])
+        row = (source, label, target) if writes else (target, label, source)
+        found.setdefault(row, []).append(f", {''.join(metadata)}, ")
+    expected = list(expectations(files))
+    wanted = {row for row, _ in expected}
+    assert found.keys() == wanted, (
+        f"missing {sorted(wanted - found.keys())}, unexpected {sorted(found.keys() - wanted)}"
+    )
+    for row, details in expected:
+        for key, value in details.items():
+            assert any(f", {key}: {value}" in metadata for metadata in found[row]), f"{row}: {found[row]}"

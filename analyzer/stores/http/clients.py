@@ -121,8 +121,6 @@ class Clients(Library):
         if name == "urllib.request.Request":
             method = given.get(5, "method") or _verb_for(given.get(1, "data"))
             return handle(_REQUEST, {"url": given.find(0, "url") or RUN_TIME, "method": method})
-        if name == "urllib.parse.urljoin":
-            return _joined(given.find(0, "base") or RUN_TIME, given.find(1, "url") or RUN_TIME)
         return given.get(0) if name in _URL_TYPES else None
 
 

@@ -5,9 +5,16 @@ from analyzer.stores.settings.catalog import Catalog
 from analyzer.stores.settings.classes import ConfigurationClasses
 from analyzer.stores.settings.django_settings import DjangoSettings
 from analyzer.stores.settings.environment import Environment
+from analyzer.stores.settings.files import ConfigurationFiles
 from analyzer.stores.settings.flask_config import FlaskConfig
 
 
 def libraries(world: World) -> list[Library]:
     catalog = Catalog(world)
-    return [Environment(catalog), FlaskConfig(catalog), DjangoSettings(catalog), ConfigurationClasses(catalog)]
+    return [
+        Environment(catalog),
+        FlaskConfig(catalog),
+        DjangoSettings(catalog),
+        ConfigurationClasses(catalog),
+        ConfigurationFiles(catalog),
+    ]

@@ -1,0 +1,185 @@
+"""Reading attributes of mapped classes, of their instances, and of the handles."""
+
+from analyzer.evaluate.definitions import ClassInfo, Function
+from analyzer.evaluate.library import Frame
+from analyzer.evaluate.values import (
+    NO_ARGUMENTS,
+    TRUE,
+    Class,
+    Const,
+    External,
+    Func,
+    Handle,
+    Instance,
+    Value,
+    handle,
+    many,
+)
+from analyzer.stores.sqlalchemy.declarations import default_schema, table_handle
+from analyzer.stores.sqlalchemy.expressions import Expressions
+from analyzer.stores.sqlalchemy.handles import (
+    ALIAS,
+    BASE,
+    COLUMN,
+    DRIVER_CONNECTION,
+    EXPRESSION,
+    EXTENSION,
+    MENTIONED,
+    METADATA,
+    PROXY,
+    QUERY,
+    QUERY_PROPERTY,
+    REGISTRY,
+    RELATION,
+    RESULT,
+    ROW,
+    SESSION,
+    STATEMENT,
+    TABLE,
+    TABLES,
+    build,
+    of_kind,
+    unknown_table,
+)
+from analyzer.stores.sqlalchemy.models import Catalog, decorator_words, lineage
+from analyzer.stores.sqlalchemy.relations import Relations, relation_fields
+from analyzer.stores.sqlalchemy.statements import Statements
+from analyzer.stores.sqlalchemy.unit_of_work import UnitOfWork
+
+AWAITABLE = "sqlalchemy.awaitable"
+EXTENSION_METHODS = frozenset({"get_or_404", "first_or_404", "one_or_404", "paginate", "get_engine", "Table"})
+_COLUMN_SETS = frozenset({"c", "columns", "selected_columns", "exported_columns", "primary_key"})
+_SESSION_PARTS = frozenset({"bind", "engine", "session", "sync_session", "sync_engine", "no_autoflush"})
+
+
+class Attributes:
+    def __init__(
+        self,
+        catalog: Catalog,
+        relations: Relations,
+        expressions: Expressions,
+        statements: Statements,
+        work: UnitOfWork,
+    ) -> None:
+        self._catalog = catalog
+        self._relations = relations
+        self._expressions = expressions
+        self._statements = statements
+        self._work = work
+
+    def of_class(self, frame: Frame, cls: Class, name: str) -> Value | None:
+        if name.startswith("__") or name in ("query", "metadata"):
+            return self._special(frame, cls, name)
+        model = self._catalog.model(cls.info)
+        tables = [(MENTIONED, table) for table in self._catalog.tables_of(cls)]
+        declared = self._catalog.attribute(cls.info, name)
+        if (declared and declared[1].kind == COLUMN) or _hybrid(cls.info, name):
+            return build(EXPRESSION, tables if model or cls.deps else ())
+        if model is None:
+            return build(EXPRESSION, tables) if declared else _from_custom_base(frame, cls, cls.info, name)
+        if declared and declared[1].kind == PROXY:
+            name = self._work.proxied(cls.info, declared[1])[0]
+        elif not declared and any(name in each.members for each in lineage(cls.info)):
+            return _from_custom_base(frame, cls, cls.info, name)
+        if declared or self._relations.get(model, name):
+            return build(RELATION, [*relation_fields(model, name), *tables])
+        return build(EXPRESSION, tables) if model.reflected else None
+
+    def of_instance(self, frame: Frame, instance: Instance, name: str) -> Value | None:
+        if name.startswith("__") or name == "query":
+            return self._special(frame, Class(instance.cls, deps=instance.deps), name)
+        if name == "awaitable_attrs":
+            return handle(AWAITABLE, {ROW: instance})
+        if getter := _hybrid(instance.cls, name):
+            return frame.call(Func(getter, receiver=instance, deps=instance.deps), NO_ARGUMENTS)
+        return self._work.read(frame, instance, name) or _from_custom_base(frame, instance, instance.cls, name)
+
+    def of_handle(self, frame: Frame, receiver: Handle, name: str) -> Value | None:
+        kind = receiver.kind
+        if kind in (EXPRESSION, COLUMN):
+            return None if name == "select" else receiver
+        if kind in (STATEMENT, QUERY):
+            return self._of_statement(receiver, name)
+        if kind == TABLE:
+            if name in ("name", "fullname"):
+                return receiver.need("name" if name == "name" else MENTIONED)
+            return self._expressions.combine([receiver]) if name in _COLUMN_SETS else None
+        if kind == ALIAS:
+            found = frame.attribute(receiver.need("model"), name)
+            return of_kind(found, RELATION) or self._expressions.combine([receiver])
+        if kind == SESSION.kind:
+            return SESSION if name in _SESSION_PARTS else DRIVER_CONNECTION if name == "dbapi_connection" else None
+        if kind == RESULT:
+            return many(receiver.need(ROW)) if name == "items" else None
+        if kind == AWAITABLE:
+            return frame.attribute(receiver.need(ROW), name)
+        return _of_declaration(receiver, name)
+
+    def _of_statement(self, statement: Handle, name: str) -> Value | None:
+        if name in _COLUMN_SETS:
+            return self._expressions.combine([statement])
+        if name in ("excluded", "inserted", "whereclause"):
+            return Handle(EXPRESSION)
+        if name in ("statement", "selectable"):
+            return build(STATEMENT, statement.fields)
+        return SESSION if name == "session" else None
+
+    def _special(self, frame: Frame, cls: Class, name: str) -> Value | None:
+        member = cls.info.member(name)
+        if name == "query":
+            is_free = member is None and self._catalog.attribute(cls.info, name) is None
+            return self._statements.query_on(frame, cls) if is_free or of_kind(member, QUERY_PROPERTY) else None
+        if name == "metadata":
+            return member or _metadata_of(next(iter(cls.info.foreign_bases), None))
+        if name not in ("__table__", "__tablename__"):
+            return None
+        model = self._catalog.model(cls.info)
+        if model is None:
+            return table_handle(unknown_table(cls)) if name == "__table__" else unknown_table(cls) if cls.deps else None
+        return handle(TABLE, {MENTIONED: model.table, "name": model.name}) if name == "__table__" else model.name
+
+
+def _metadata_of(holder: Value | None) -> Handle:
+    schema = default_schema(holder)
+    return handle(METADATA, {"schema": schema} if schema else None)
+
+
+def _of_declaration(receiver: Handle, name: str) -> Value | None:
+    kind = receiver.kind
+    if kind in (BASE, REGISTRY, EXTENSION) and name == "metadata":
+        return _metadata_of(receiver)
+    if (kind, name) in ((METADATA, "tables"), (BASE, "classes")):
+        return Handle(TABLES)
+    if kind == TABLES:
+        return None if name in ("get", "values", "items", "keys") else table_handle(Const(name))
+    if (kind, name) == (BASE, "registry"):
+        return build(REGISTRY, receiver.fields)
+    if kind != EXTENSION or name in EXTENSION_METHODS:
+        return None
+    if name == "Model":
+        return build(BASE, [*receiver.fields, ("flask", TRUE)])
+    # Applications hang further sessions on the extension; all else that it has is SQLAlchemy's own.
+    if "session" in name.lower() or name == "engine":
+        return SESSION
+    return many(SESSION) if name == "engines" else External(f"sqlalchemy.{name}")
+
+
+def _hybrid(cls: ClassInfo, name: str) -> Function | None:
+    """The getter of a hybrid property."""
+    if type(cls.member(name)) is not Func:
+        return None
+    getters = (method for owner in cls.mro for method in owner.methods if method.name == name)
+    getter = next(getters, None)
+    return getter if getter and "hybrid_property" in decorator_words(getter.node) else None
+
+
+def _from_custom_base(frame: Frame, receiver: Value, cls: ClassInfo, name: str) -> Value | None:
+    """What a model inherits from the class that its base was made from."""
+    custom = lineage(cls)[len(cls.mro) :]
+    member = custom[0].member(name) if custom and cls.member(name) is None else None
+    if type(member) is not Func or member.function.binding == "function":
+        return member
+    binding = member.function.binding
+    owner = Class(cls, deps=receiver.deps) if binding.startswith("class") else receiver
+    bound = Func(member.function, member.captured, owner, deps=receiver.deps)
+    return frame.call(bound, NO_ARGUMENTS) if binding.endswith("property") else bound

@@ -1,0 +1,317 @@
+"""Which classes are mapped, to which tables, and what each of their attributes is."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from analyzer.evaluate.definitions import ClassInfo, Function
+from analyzer.evaluate.library import World
+from analyzer.evaluate.values import (
+    NONE,
+    TRUE,
+    Class,
+    Const,
+    External,
+    Func,
+    Handle,
+    Instance,
+    Map,
+    Seq,
+    Unknown,
+    Value,
+    arguments,
+    literal,
+    options,
+)
+from analyzer.stores.sqlalchemy.declarations import PRIMARY_KEY, REFERENCES, default_schema, qualified
+from analyzer.stores.sqlalchemy.handles import (
+    BASE,
+    COLUMN,
+    MENTIONED,
+    PROXY,
+    RELATIONSHIP,
+    in_role,
+    of_kind,
+    unknown_table,
+)
+from analyzer.syntax import nodes
+
+PACKAGES = ("sqlalchemy", "sqlmodel", "flask_sqlalchemy")
+
+_ROOTS = frozenset({"DeclarativeBase", "DeclarativeBaseNoMeta"})
+_MAPPING_DECORATORS = frozenset({"mapped", "mapped_as_dataclass"})
+_BASE_DECORATORS = frozenset({"as_declarative", "as_declarative_base"})
+_MAPPED_TYPES = frozenset({"Mapped", "WriteOnlyMapped", "DynamicMapped"})
+_ATTRIBUTE_KINDS = frozenset({COLUMN, RELATIONSHIP, PROXY})
+_IMPERATIVE_CALL = re.compile(rb"\b(?:map_imperatively|mapper)\(\s*(?:class_\s*=\s*)?(?:\w+\.)*(\w+)\s*,")
+_FLASK_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
+
+
+def words_in(expression: nodes.Expr | None) -> Iterator[str]:
+    """The names in an annotation or a decorator, outermost first; of `a.b`, `b` comes before `a`."""
+    match expression:
+        case nodes.Name():
+            yield expression.id
+        case nodes.Attribute():
+            yield expression.attr
+            yield from words_in(expression.value)
+        case nodes.Call():
+            yield from words_in(expression.func)
+        case nodes.Subscript():
+            yield from words_in(expression.value)
+            yield from words_in(expression.index)
+        case nodes.Sequence(items=parts) | nodes.BinOp(operands=parts):
+            for part in parts:
+                yield from words_in(part)
+
+
+def decorator_words(node: nodes.ClassDef | nodes.FunctionDef) -> set[str]:
+    return {word for decorator in node.decorators for word in words_in(decorator.value)}
+
+
+def _library_bases(bases: list[Value]) -> set[str]:
+    return {
+        base.name.rpartition(".")[2]
+        for base in bases
+        if type(base) is External and base.name.startswith(("sqlalchemy.", "sqlmodel."))
+    }
+
+
+def _base_handle(cls: ClassInfo) -> Handle | None:
+    return next((base for each in cls.foreign_bases for one in options(each) if (base := of_kind(one, BASE))), None)
+
+
+def lineage(cls: ClassInfo) -> list[ClassInfo]:
+    """The MRO, then the class that `declarative_base(cls=...)` or `SQLAlchemy(model_class=...)` was given."""
+    base = _base_handle(cls)
+    custom = base.get("cls") if base else None
+    return cls.mro + custom.info.mro if type(custom) is Class else cls.mro
+
+
+def is_sqlmodel(cls: ClassInfo) -> bool:
+    return "SQLModel" in _library_bases(cls.foreign_bases)
+
+
+@dataclass(eq=False)
+class Model:
+    cls: ClassInfo
+    table: Value
+    """With its schema. Under single-table inheritance, the parent's."""
+    name: Value
+    """Without its schema."""
+    parent: Model | None = None
+    properties: dict[str, Value] = field(default_factory=dict)
+    """Attributes that come from a `Table` or a mapper's arguments, not from the class body."""
+    reflected: bool = False
+
+    def ancestry(self) -> list[Model]:
+        return [self, *self.parent.ancestry()] if self.parent else [self]
+
+    @cached_property
+    def tables(self) -> list[Value]:
+        """Those that hold one of its rows, its own first."""
+        return list(dict.fromkeys(model.table for model in self.ancestry()))
+
+
+class Catalog:
+    """Everything is worked out on first use, since models refer to classes that are defined later."""
+
+    def __init__(self, world: World) -> None:
+        self.world = world
+        self.table_columns: dict[Value, list[Handle]] = {}
+        self._imperative: dict[ClassInfo, Model] = {}
+        self._models: dict[ClassInfo, Model | None] = {}
+        self._declared: dict[tuple[ClassInfo, str], Value] = {}
+        self._concerned: dict[ClassInfo, bool] = {}
+        self._mappers_sought = False
+
+    def concerns(self, cls: ClassInfo) -> bool:
+        """A model, a base of models, or a mixin with columns."""
+        if cls not in self._concerned:
+            self._concerned[cls] = (
+                self._is_declarative(cls)
+                or any(each.name in self._imperatively_named for each in cls.mro)
+                or any(type(member) is Handle and member.kind in _ATTRIBUTE_KINDS for member in cls.members.values())
+            )
+        return self._concerned[cls]
+
+    def model(self, cls: ClassInfo) -> Model | None:
+        if cls not in self._models and self._is_declarative(cls):
+            # While its name is computed, a class is not mapped yet.
+            self._models[cls] = None
+            self._models[cls] = self._declare(cls)
+        return self._models.get(cls) or self._mapped_imperatively(cls)
+
+    def model_of(self, value: Value | None) -> Model | None:
+        """Of a class or an instance."""
+        if type(value) is Class:
+            return self.model(value.info)
+        return self.model(value.cls) if type(value) is Instance else None
+
+    def tables_of(self, value: Value) -> list[Value]:
+        model = self.model_of(value)
+        return model.tables if model else [unknown_table(value)]
+
+    def map_imperatively(self, cls: ClassInfo, table: Value | None, properties: Value | None) -> None:
+        parent = self._parent(cls)
+        model = self._on_table(cls, table, parent) if table and table != NONE else self._inherited(cls, parent)
+        if model is not None:
+            for key, value in properties.entries if type(properties) is Map else ():
+                model.properties[literal(key) or ""] = of_kind(value, RELATIONSHIP) or Handle(COLUMN)
+            self._imperative[cls] = model
+
+    def attribute(self, cls: ClassInfo, name: str) -> tuple[ClassInfo, Handle] | None:
+        """The column, relationship or proxy of that name, and the class that declares it."""
+        model = self.model(cls)
+        for each in model.ancestry() if model else ():
+            if found := each.properties.get(name):
+                return each.cls, found if type(found) is Handle else Handle(COLUMN)
+        for owner in lineage(cls):
+            if name in owner.members or name in owner.annotations:
+                declared = self._mapped_attribute(cls, owner, name)
+                return (owner, declared) if declared else None
+        return None
+
+    def attribute_names(self, model: Model) -> list[str]:
+        own = [name for owner in lineage(model.cls) for name in owner.members if not name.startswith("__")]
+        return list(dict.fromkeys([*own, *(name for each in model.ancestry() for name in each.properties)]))
+
+    def referenced_tables(self, model: Model) -> set[Value]:
+        """Bare names of the tables that its foreign keys point to."""
+        found = [self.attribute(model.cls, name) for name in self.attribute_names(model)]
+        parts = [each[1] for each in found if each] + self._constraints(model.cls)
+        return {table for part in parts for table in in_role(part, REFERENCES)}
+
+    def _mapped_attribute(self, cls: ClassInfo, owner: ClassInfo, name: str) -> Handle | None:
+        member = self._member(cls, owner, name)
+        if type(member) is Handle and member.kind in _ATTRIBUTE_KINDS:
+            return member
+        if type(member) is Func or name.startswith("__"):
+            return None
+        annotation = set(words_in(owner.annotations.get(name)))
+        is_field = is_sqlmodel(cls) and annotation and "ClassVar" not in annotation and not name.startswith("_")
+        # Made by a helper that was not scanned, or by a library of column types.
+        is_opaque = type(member) is Unknown and bool(member.origin) and not name.isupper()
+        return Handle(COLUMN) if is_field or is_opaque or annotation & _MAPPED_TYPES else None
+
+    def _member(self, cls: ClassInfo, owner: ClassInfo, name: str) -> Value | None:
+        """What `owner` assigns, with a `declared_attr` called for `cls`."""
+        member = owner.members.get(name)
+        if type(member) is not Func or not _is_declared_attr(member.function):
+            return member
+        if (cls, name) not in self._declared:
+            self._declared[cls, name] = NONE
+            frame = self.world.frame(cls.module, cls.node.line)
+            self._declared[cls, name] = frame.call(member, arguments([Class(cls)]))
+        return self._declared[cls, name]
+
+    def _is_declarative(self, cls: ClassInfo) -> bool:
+        if cls.foreign_bases:
+            if _base_handle(cls) or _library_bases(cls.foreign_bases) & (_ROOTS | {"SQLModel"}):
+                return True
+            # The base comes from a package that was not scanned.
+            if cls.member("__tablename__") is not None:
+                return True
+        return any(
+            each.node.decorators and decorator_words(each.node) & (_MAPPING_DECORATORS | _BASE_DECORATORS)
+            for each in cls.mro
+        )
+
+    def _declare(self, cls: ClassInfo) -> Model | None:
+        if _is_abstract(cls):
+            return None
+        parent = self._parent(cls)
+        if (table := self._directive(cls, "__table__")) is not None:
+            return self._on_table(cls, table, parent)
+        name = self._directive(cls, "__tablename__")
+        base = _base_handle(cls)
+        if base and base.get("flask"):
+            if parent and not self._has_own_key(cls):
+                return self._inherited(cls, parent)
+            name = name or Const(_FLASK_WORD_START.sub("_", cls.name).lower().lstrip("_"))
+        elif is_sqlmodel(cls):
+            name = name or Const(cls.name.lower())
+        if name is None or name == NONE:
+            return self._inherited(cls, parent)
+        mapper_arguments = self._directive(cls, "__mapper_args__")
+        is_concrete = type(mapper_arguments) is Map and mapper_arguments.get("concrete") == TRUE
+        return Model(cls, qualified(name, self._schema(cls)), name, None if is_concrete else parent)
+
+    def _parent(self, cls: ClassInfo) -> Model | None:
+        return next(filter(None, map(self.model, cls.mro[1:])), None)
+
+    def _inherited(self, cls: ClassInfo, parent: Model | None) -> Model | None:
+        return Model(cls, parent.table, parent.name, parent, reflected=parent.reflected) if parent else None
+
+    def _on_table(self, cls: ClassInfo, table: Value, parent: Model | None) -> Model:
+        full_name = (table.get(MENTIONED) if type(table) is Handle else None) or unknown_table(table)
+        name = (table.get("name") if type(table) is Handle else None) or full_name
+        columns = self.table_columns.get(full_name, [])
+        properties: dict[str, Value] = {literal(column.get("name")) or "": column for column in columns}
+        return Model(cls, full_name, name, parent, properties, reflected=not columns)
+
+    def _directive(self, cls: ClassInfo, name: str) -> Value | None:
+        """A name such as `__tablename__`: a mapped parent passes it on only as a `declared_attr`."""
+        for owner in lineage(cls):
+            if name in owner.members:
+                if owner is not cls and type(owner.members[name]) is not Func and self.model(owner):
+                    return None
+                return self._member(cls, owner, name)
+        return None
+
+    def _table_arguments(self, cls: ClassInfo) -> tuple[Value, ...]:
+        given = self._directive(cls, "__table_args__")
+        return () if given is None else given.items if type(given) is Seq else (given,)
+
+    def _constraints(self, cls: ClassInfo) -> list[Handle]:
+        return [part for each in self._table_arguments(cls) if (part := of_kind(each, COLUMN))]
+
+    def _has_own_key(self, cls: ClassInfo) -> bool:
+        columns = [part for name in cls.members if (part := of_kind(self._member(cls, cls, name), COLUMN))]
+        return any(PRIMARY_KEY in part.fields for part in columns + self._constraints(cls))
+
+    def _schema(self, cls: ClassInfo) -> Value | None:
+        for each in self._table_arguments(cls):
+            if type(each) is Map and (schema := each.get("schema")):
+                return schema
+        return default_schema(cls.member("metadata") or _base_handle(cls))
+
+    def _mapped_imperatively(self, cls: ClassInfo) -> Model | None:
+        if cls.name in self._imperatively_named and cls not in self._imperative and not self._mappers_sought:
+            self._mappers_sought = True
+            self.world.run_mentions("map_imperatively")
+            self.world.run_mentions("mapper")
+        return self._imperative.get(cls)
+
+    @cached_property
+    def _imperatively_named(self) -> set[str]:
+        """A class must be claimed when it is defined, which is before the call that maps it is evaluated."""
+        sources = [self.world.tree.read(path) or b"" for path in self._importers]
+        return {name.decode() for text in sources if b"map" in text for name in _IMPERATIVE_CALL.findall(text)}
+
+    @property
+    def is_used(self) -> bool:
+        """Whether this repository imports SQLAlchemy at all."""
+        return bool(self._importers)
+
+    @cached_property
+    def _importers(self) -> list[str]:
+        return [
+            module.path
+            for module in self.world.modules()
+            if module.node and any(each.module.startswith(PACKAGES) for each in module.node.imports)
+        ]
+
+
+def _is_declared_attr(function: Function) -> bool:
+    return "declared_attr" in decorator_words(function.node)
+
+
+def _is_abstract(cls: ClassInfo) -> bool:
+    if is_sqlmodel(cls):
+        return cls.keywords.get("table") != TRUE
+    is_root = _library_bases(cls.bases) & _ROOTS or decorator_words(cls.node) & _BASE_DECORATORS
+    return bool(is_root) or cls.members.get("__abstract__") == TRUE

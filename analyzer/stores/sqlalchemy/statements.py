@@ -1,0 +1,166 @@
+"""Building, refining and running `Query` objects and Core statements."""
+
+import re
+
+from analyzer.evaluate.library import Frame
+from analyzer.evaluate.text import pattern, spellings
+from analyzer.evaluate.values import Arguments, Class, Func, Handle, Instance, Unknown, Value, arguments, sequence
+from analyzer.stores.sqlalchemy import results
+from analyzer.stores.sqlalchemy.emit import touch, touch_statement
+from analyzer.stores.sqlalchemy.expressions import Expressions, flattened
+from analyzer.stores.sqlalchemy.handles import (
+    EXPRESSION,
+    LOADED,
+    MENTIONED,
+    PATH,
+    QUERY,
+    ROW,
+    SOURCE,
+    SQL,
+    STATEMENT,
+    STORED,
+    TARGET,
+    WRITES,
+    Field,
+    build,
+    in_role,
+    unknown_table,
+)
+from analyzer.stores.sqlalchemy.migrations import Migrations
+from analyzer.stores.sqlalchemy.models import Catalog, Model, lineage
+from analyzer.stores.sqlalchemy.relations import Relations
+
+_LOADS_ROWS = results.ONE_ROW | results.ALL_ROWS | results.ONE_SCALAR | {"paginate"}
+_RUNS = _LOADS_ROWS | {"count", "value", "values"}
+_JOINS = frozenset({"join", "outerjoin"})
+_SOURCES = frozenset({"select_from", "join_from", "outerjoin_from", "select_entity_from", "using"})
+_RESELECTS = frozenset({"with_entities", "with_only_columns", "returning", "from_self"})
+_EMBEDS = frozenset({"subquery", "cte", "alias", "scalar_subquery", "as_scalar", "label", "lateral"})
+_TAKES_CLAUSES = frozenset({"filter", "where", "having", "union", "union_all", "from_select", "from_statement"})
+_NO_STATEMENT = frozenset({"compile", "get_children", "get_execution_options"})
+_SUBQUERY = re.compile(r"\bselect\b.+\bfrom\b|^\W*(?:insert|update|delete)\s", re.IGNORECASE | re.DOTALL)
+
+
+class Statements:
+    def __init__(self, catalog: Catalog, relations: Relations, expressions: Expressions, migrations: Migrations):
+        self._catalog = catalog
+        self._relations = relations
+        self._expressions = expressions
+        self._migrations = migrations
+
+    def select(self, frame: Frame, kind: str, given: Arguments) -> Handle:
+        return self.built(frame, kind, self._expressions.selection(frame, given))
+
+    def change(self, frame: Frame, operation: str, table: Value, given: Arguments) -> Handle:
+        """`insert`, `update` or `delete` of a table."""
+        fields: list[Field] = [(operation, self._expressions.target(frame, table))]
+        if operation == "INSERT" and (model := self._catalog.model_of(table)):
+            fields += [(operation, each) for each in model.tables]
+        return self.built(frame, STATEMENT, fields + self._expressions.parts(given.values()))
+
+    def built(self, frame: Frame, kind: str, fields: list[Field]) -> Handle:
+        statement = build(kind, fields)
+        # A statement kept in a constant belongs to the function that runs it.
+        if frame.function is not None:
+            touch_statement(frame, statement, "builds")
+        return statement
+
+    def run(self, frame: Frame, statement: Handle, *, loads_rows: bool = True) -> Value:
+        """Returns a row, as a tuple."""
+        touch_statement(frame, statement, "runs")
+        for fragment in in_role(statement, SQL):
+            if any(_SUBQUERY.search(pattern(spelling)) for spelling in spellings(fragment)):
+                self._migrations.run_sql(frame, fragment, "sqlalchemy.text")
+        row = statement.get(ROW) or STORED
+        if loads_rows and not any(role in WRITES for role, _ in statement.fields):
+            for model in filter(None, map(self._catalog.model_of, flattened([row]))):
+                self._load_eagerly(frame, model, {model}, {table for _, table in statement.fields})
+        return row
+
+    def call(self, frame: Frame, statement: Handle, method: str, given: Arguments) -> Value:
+        if statement.kind == QUERY:
+            if custom := self._custom_method(statement, method):
+                return frame.call(custom, given)
+            if method in ("update", "delete"):
+                return self._change_rows(frame, statement, method.upper(), given)
+            if method in _RUNS:
+                more = self._expressions.parts(given.positional)
+                row = self.run(frame, build(QUERY, [*statement.fields, *more]), loads_rows=method in _LOADS_ROWS)
+                return results.fetch(results.result_of(results.unwrapped(row)), method, given)
+        elif method == "execute":
+            return results.result_of(self.run(frame, statement))
+        if method in _EMBEDS:
+            return build(EXPRESSION, self._expressions.parts([statement]))
+        if method in _NO_STATEMENT:
+            return STORED
+        kind = STATEMENT if method == "exists" else statement.kind
+        return self.built(frame, kind, self._refined(frame, statement, method, given))
+
+    def _refined(self, frame: Frame, statement: Handle, method: str, given: Arguments) -> list[Field]:
+        expressions = self._expressions
+        fields, values = list(statement.fields), given.values()
+        if method in _JOINS:
+            target = given.get(0, "target") or given.more_positional or STORED
+            named = expressions.along(statement, given.positional, SOURCE)
+            followed = [field for each in flattened(values) for field in expressions.followed(each, SOURCE)]
+            return fields + named + followed + expressions.sources(frame, [target]) + expressions.parts(values)
+        if method in _SOURCES:
+            joined = expressions.sources(frame, given.positional[: 2 if method.endswith("join_from") else None])
+            return fields + joined + expressions.parts(values)
+        if method in _RESELECTS and values:
+            selected = expressions.selection(frame, given)
+            known = [field for field in selected if field[0] == ROW or _is_known_source(field)]
+            return [field for field in fields if field[0] not in (ROW, LOADED)] + known
+        if method in ("add_entity", "add_columns", "add_column", "exists"):
+            return [field for field in fields if field[0] != ROW] + expressions.parts(values)
+        if method == "options":
+            chosen = expressions.clauses(frame, values)
+            paths = [path for role, path in chosen if role == PATH]
+            return (
+                fields + [field for field in chosen if field[0] != PATH] + expressions.along(statement, paths, LOADED)
+            )
+        return fields + (expressions.clauses(frame, values) if method in _TAKES_CLAUSES else expressions.parts(values))
+
+    def _change_rows(self, frame: Frame, query: Handle, operation: str, given: Arguments) -> Value:
+        target = query.get(TARGET) or next(iter(in_role(query, SOURCE)), None) or unknown_table(query)
+        # The parents' tables of a joined subclass are not part of the statement.
+        own = [table for row in flattened(in_role(query, ROW)[:1]) for table in self._catalog.tables_of(row)[1:]]
+        kept = [field for field in query.fields if field[0] != LOADED and not (field[0] == SOURCE and field[1] in own)]
+        changes = [(operation, table) for table in flattened([target])]
+        self.run(frame, build(QUERY, [*kept, *changes, *self._expressions.parts(given.values())]))
+        return STORED
+
+    def _custom_method(self, query: Handle, method: str) -> Func | None:
+        """From the model's `query_class`."""
+        row = results.unwrapped(query.get(ROW) or STORED)
+        if type(row) is not Instance:
+            return None
+        custom = next(filter(None, (each.members.get("query_class") for each in lineage(row.cls))), None)
+        member = custom.info.member(method) if type(custom) is Class else None
+        return Func(member.function, member.captured, query, deps=query.deps) if type(member) is Func else None
+
+    def _load_eagerly(self, frame: Frame, model: Model, seen: set[Model], read: set[Value]) -> None:
+        for relation in self._relations.all(model):
+            if relation.is_eager and relation.target not in seen:
+                for table in relation.tables:
+                    if table not in read:
+                        touch(frame, table, "SELECT", "relationship", may="eager load")
+                if relation.target:
+                    seen.add(relation.target)
+                    self._load_eagerly(frame, relation.target, seen, read)
+
+    def query_on(self, frame: Frame, model: Value) -> Handle:
+        return self.select(frame, QUERY, arguments([model]))
+
+    def unknown_query(self, receiver: Value, mentioned: list[Field]) -> Handle:
+        """A query that is known only by what is being added to it."""
+        tables = [table for role, table in mentioned if role == MENTIONED]
+        unknown = unknown_table(receiver)
+        source = [] if tables else [(SOURCE, unknown)]
+        row = sequence([unknown])
+        return build(QUERY, [(ROW, row), (TARGET, unknown), *source])
+
+
+def _is_known_source(field: Field) -> bool:
+
+    return field[0] != TARGET and type(field[1]) is not Unknown

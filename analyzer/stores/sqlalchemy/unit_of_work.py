@@ -1,0 +1,259 @@
+"""Mapped instances: what saving, deleting, reading and changing them does."""
+
+from analyzer.evaluate.definitions import ClassInfo
+from analyzer.evaluate.library import Frame
+from analyzer.evaluate.values import (
+    NONE,
+    Arguments,
+    Class,
+    Const,
+    Handle,
+    Instance,
+    Param,
+    Text,
+    Value,
+    derived,
+    literal,
+    many,
+    possibilities,
+    sequence,
+    union,
+)
+from analyzer.stores.sqlalchemy.emit import touch
+from analyzer.stores.sqlalchemy.expressions import flattened
+from analyzer.stores.sqlalchemy.handles import (
+    COLLECTION,
+    COLUMN,
+    PROXY,
+    QUERY,
+    ROW,
+    SOURCE,
+    STATEMENT,
+    STORED,
+    TARGET,
+    Field,
+    build,
+    unknown_table,
+)
+from analyzer.stores.sqlalchemy.models import Catalog, Model, decorator_words
+from analyzer.stores.sqlalchemy.relations import Relation, Relations, relation_fields
+from analyzer.stores.sqlalchemy.statements import Statements
+
+ADDS = frozenset({"append", "add", "extend", "add_all", "insert", "update"})
+REMOVES = frozenset({"remove", "discard", "pop", "clear", "difference_update"})
+_UNSAVED: Field = ("unsaved", Const(True))
+_CASCADE = "cascade"
+
+
+def is_new(value: Value) -> bool:
+    return type(value) is Instance and value.arguments is not None
+
+
+class UnitOfWork:
+    def __init__(self, catalog: Catalog, relations: Relations, statements: Statements) -> None:
+        self._catalog = catalog
+        self._relations = relations
+        self._statements = statements
+
+    def apply(self, frame: Frame, operation: str, subject: Value, may: str = "") -> None:
+        """One operation on the rows of an instance or a class."""
+        for each in flattened([subject]):
+            if type(each) is Param and each.fallback is not None:
+                tables = [table for one in possibilities(each) for table in self._catalog.tables_of(one)]
+                touch(frame, Param("model", union(tables), deps=each.deps), operation, "session", may=may)
+            elif type(each) not in (Const, Text):
+                for table in self._catalog.tables_of(each):
+                    touch(frame, table, operation, "session", may=may)
+                self._ask_for_subclass(frame, each)
+
+    def add(self, frame: Frame, subject: Value) -> None:
+        self.apply(frame, "INSERT", subject)
+        for each in flattened([subject]):
+            self._save_related(frame, each)
+
+    def delete(self, frame: Frame, subject: Value) -> None:
+        self.apply(frame, "DELETE", subject)
+        for model in filter(None, map(self._catalog.model_of, flattened([subject]))):
+            self._delete_related(frame, model, {model})
+
+    def read(self, frame: Frame, instance: Instance, name: str) -> Value | None:
+        """The value of a mapped attribute."""
+        model = self._catalog.model(instance.cls)
+        declared = self._catalog.attribute(instance.cls, name)
+        if declared and declared[1].kind == PROXY:
+            return self._through_proxy(frame, instance, declared[1])
+        if declared and declared[1].kind == COLUMN:
+            return (instance.arguments and instance.arguments.get(None, name)) or STORED
+        if model is None:
+            frame.needs_type(instance)
+            return derived(instance) if declared else None
+        relation = self._relations.get(model, name) if declared or instance.cls.member(name) is None else None
+        return self._follow(frame, instance, relation, relation_fields(model, name)) if relation else None
+
+    def write(self, frame: Frame, instance: Instance, name: str, value: Value) -> bool:
+        """Whether the attribute is mapped. `*` is any attribute."""
+        model = self._catalog.model(instance.cls)
+        declared = self._catalog.attribute(instance.cls, name)
+        unsaved = _is_unsaved(frame, instance)
+        if model and (relation := self._relations.get(model, name)):
+            self._assign(frame, relation, value, unsaved)
+        elif declared and declared[1].kind == PROXY:
+            if not unsaved:
+                self._write_through_proxy(frame, instance, declared[1])
+        elif declared or name == "*" or (model and model.reflected and instance.cls.member(name) is None):
+            if not unsaved:
+                self._update(frame, instance, model, declared[0] if declared else instance.cls)
+        else:
+            return False
+        return True
+
+    def change_collection(self, frame: Frame, collection: Handle, method: str, given: Arguments) -> Value:
+        relation = self._relations.behind(collection)
+        if relation is None:
+            return STORED
+        unsaved = _UNSAVED in collection.fields
+        if method in ADDS:
+            self._link(frame, relation, sequence(given.values()), unsaved)
+        elif not unsaved:
+            self._unlink(frame, relation)
+        return relation.row if method == "pop" else NONE
+
+    def _update(self, frame: Frame, instance: Instance, model: Model | None, holder: ClassInfo) -> None:
+        if model is None:
+            if instance.deps:
+                touch(frame, unknown_table(instance), "UPDATE", "attribute")
+            return
+        owner = next((each for each in reversed(model.ancestry()) if holder in each.cls.mro), model)
+        touch(frame, owner.table, "UPDATE", "attribute")
+
+    def _ask_for_subclass(self, frame: Frame, subject: Value) -> None:
+        model = self._catalog.model_of(subject)
+        if model and subject.deps and model.cls.subclasses:
+            frame.needs_type(subject)
+
+    def _follow(self, frame: Frame, instance: Instance, relation: Relation, origin: list[Field]) -> Value:
+        unsaved = _is_unsaved(frame, instance)
+        fields: list[Field] = [*origin, *([_UNSAVED] if unsaved else [])]
+        if relation.loading == "dynamic":
+            return build(QUERY, fields + _selection(relation))
+        if relation.loading == "select" and not unsaved:
+            for table in relation.tables:
+                touch(frame, table, "SELECT", "relationship", may="lazy load")
+        return build(COLLECTION, [*fields, (ROW, relation.row)]) if relation.many else relation.row
+
+    def statement_on(self, frame: Frame, collection: Handle, method: str) -> Value | None:
+        """`select()`, `insert()`, `update()` or `delete()` of a write-only collection."""
+        relation = self._relations.behind(collection)
+        if relation is None or relation.loading != "write_only":
+            return None
+        fields = _selection(relation) if method == "select" else [(method.upper(), relation.target_tables[0])]
+        return self._statements.built(frame, STATEMENT, fields)
+
+    def proxied(self, cls: ClassInfo, proxy: Handle) -> tuple[str, str, Relation | None]:
+        """The two attributes that an association proxy joins, and the relationship that the first one is."""
+        first, second = (literal(each) or "" for each in flattened([proxy.need("path")]))
+        model = self._catalog.model(cls)
+        return first, second, self._relations.get(model, first) if model else None
+
+    def _through_proxy(self, frame: Frame, instance: Instance, proxy: Handle) -> Value:
+        first, second, relation = self.proxied(instance.cls, proxy)
+        if relation is None:
+            return STORED
+        reached = frame.attribute(instance, first)
+        final = frame.attribute(relation.row, second)
+        if type(reached) is not Handle:
+            return final
+        return build(COLLECTION, [*[field for field in reached.fields if field[0] != ROW], (ROW, final)])
+
+    def _write_through_proxy(self, frame: Frame, instance: Instance, proxy: Handle) -> None:
+        if relation := self.proxied(instance.cls, proxy)[2]:
+            touch(frame, relation.target_tables[0], "UPDATE", "attribute")
+
+    def _assign(self, frame: Frame, relation: Relation, value: Value, unsaved: bool) -> None:
+        if relation.has("viewonly"):
+            return
+        if relation.direction == "to one":
+            if not unsaved:
+                touch(frame, relation.owner.table, "UPDATE", "attribute")
+                self._save_new(frame, value)
+        elif any(each != NONE for each in flattened([value])):
+            self._link(frame, relation, value, unsaved)
+        elif not unsaved:
+            self._unlink(frame, relation)
+
+    def _link(self, frame: Frame, relation: Relation, members: Value, unsaved: bool) -> None:
+        if relation.has("viewonly"):
+            return
+        may = _CASCADE if unsaved else ""
+        if relation.secondary:
+            touch(frame, relation.secondary, "INSERT", "collection", may=may)
+            self._save_new(frame, members)
+            return
+        given = list(flattened([members]))
+        is_moved = all(type(each) is Instance and not is_new(each) and not each.deps for each in given)
+        for table in relation.target_tables:
+            touch(frame, table, "UPDATE" if is_moved else "INSERT", "collection", may=may)
+
+    def _unlink(self, frame: Frame, relation: Relation) -> None:
+        if relation.has("viewonly"):
+            return
+        if relation.secondary:
+            touch(frame, relation.secondary, "DELETE", "collection")
+        else:
+            operation = "DELETE" if relation.cascades("delete-orphan") else "UPDATE"
+            touch(frame, relation.target_tables[0], operation, "collection")
+
+    def _save_new(self, frame: Frame, members: Value) -> None:
+        for member in flattened([members]):
+            if is_new(member) and self._catalog.model_of(member):
+                self.apply(frame, "INSERT", member, _CASCADE)
+
+    def _save_related(self, frame: Frame, instance: Value) -> None:
+        """What a constructor was given for relationships is saved with the instance."""
+        model = self._catalog.model_of(instance)
+        if model is None or type(instance) is not Instance or instance.arguments is None:
+            return
+        for name, value in instance.arguments.keywords:
+            given = [each for each in flattened([value]) if type(each) is not Const]
+            if given and (relation := self._relations.get(model, name)):
+                if relation.direction == "to one":
+                    self._save_new(frame, value)
+                else:
+                    self._link(frame, relation, value, unsaved=True)
+                for each in given:
+                    self._save_related(frame, each)
+
+    def _delete_related(self, frame: Frame, model: Model, seen: set[Model]) -> None:
+        for relation in self._relations.all(model):
+            # With `passive_deletes`, the rest is left to the database.
+            if relation.has("viewonly") or relation.has("passive_deletes"):
+                continue
+            if relation.secondary:
+                touch(frame, relation.secondary, "DELETE", "relationship", may=_CASCADE)
+            if relation.cascades("delete") and relation.target and relation.target not in seen:
+                seen.add(relation.target)
+                self.apply(frame, "DELETE", Class(relation.target.cls), _CASCADE)
+                self._delete_related(frame, relation.target, seen)
+
+
+def _selection(relation: Relation) -> list[Field]:
+    sources: list[Field] = [(SOURCE, table) for table in relation.tables]
+    return [(ROW, sequence([relation.row])), (TARGET, relation.target_tables[0]), *sources]
+
+
+def _is_unsaved(frame: Frame, instance: Instance) -> bool:
+    """Just constructed, or the `self` of a constructor or validator."""
+    function = frame.function
+    if is_new(instance) or function is None or function.owner not in instance.cls.mro:
+        return is_new(instance)
+    return function.name in ("__init__", "__post_init__") or "validates" in decorator_words(function.node)
+
+
+def members_of(collection: Handle, method: str) -> Value:
+    """What a method that changes nothing gives."""
+    row = collection.need(ROW)
+    if method in ("copy", "values", "union", "difference", "intersection"):
+        return many(row)
+    if method == "items":
+        return many(sequence([STORED, row]))
+    return row if method == "get" else STORED

@@ -1,0 +1,46 @@
+"""The scan of each fixture against what the real library does with it on SQLite."""
+
+import json
+import subprocess
+import sys
+from collections import defaultdict
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import dfg, scan, write_files
+
+HERE = Path(__file__).parent
+
+
+@pytest.fixture(scope="module", params=["declarative.py", "flask_models.py", "sqlmodel_models.py"])
+def fixture(request, tmp_path_factory):
+    source = HERE / "fixtures" / request.param
+    done = subprocess.run([sys.executable, HERE / "record.py", source], capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    root = write_files(tmp_path_factory.mktemp("fixture") / "shop", {"app.py": source.read_bytes()})
+    return root, json.loads(done.stdout)
+
+
+def test_each_function_touches_the_tables_that_sqlite_saw(fixture):
+    root, recorded = fixture
+    scanned = defaultdict(lambda: {"read": set(), "write": set()})
+    for source, _, target, _, metadata in scan(root).rows:
+        function = dict(pair.split(": ", 1) for pair in metadata.split(", "))["function"]
+        access, table = ("write", target) if target.startswith("db:") else ("read", source)
+        scanned[function][access].add(table)
+
+    # SQLite reports a read for the WHERE of a write too, so a written table's reads are left out on both sides.
+    def summary(tables):
+        return {"write": set(tables["write"]), "read": set(tables["read"]) - set(tables["write"])}
+
+    cases = recorded["cases"]
+    assert len(cases) > 5
+    assert {name: summary(scanned[name]) for name in cases} == {name: summary(cases[name]) for name in cases}
+
+
+def test_the_schema_is_the_one_in_the_metadata(fixture, tmp_path):
+    root, recorded = fixture
+    models = (root / "app.py").read_text().partition("@contextmanager")[0]
+    listed = dfg("unused", write_files(tmp_path / "shop", {"app.py": models})).stdout
+    assert {word for word in listed.split() if word.startswith("db:") and word != "db:?"} == set(recorded["tables"])

@@ -17,6 +17,8 @@ def keys(user_id, settings):
     store["motd"] = "hello"
     # flow: APPEND redis:motd
     store.append("motd", "!")
+    # flow: GETRANGE redis:motd
+    store.getrange("motd", 0, 4)
     # flow: EXISTS redis:motd
     store.exists("motd")
     # flow: MGET redis:a

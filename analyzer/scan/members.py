@@ -1,11 +1,8 @@
 """A repository as one scan sees it: its name, its configuration and the files to report on."""
 
-import posixpath
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
-from tempfile import mkdtemp
 
 import msgspec
 
@@ -28,7 +25,7 @@ class Member:
 
     source: Source
     config: RepositoryConfig
-    """Merged from every layer. Its `name` is final and its `rules` are absolute."""
+    """Merged from every layer. Its `name` is final, and a relative path in its `rules` is one of its files."""
     shared: Config
     """What its own file says of the whole system."""
     include_tests: bool
@@ -71,16 +68,12 @@ class Files:
         return self.digests[path]
 
 
-def enrol(source: Source, options: ScanOptions, scratch: Path) -> Files:
-    """`scratch` takes the rule files of a commit, and must last as long as the scan."""
+def enrol(source: Source, options: ScanOptions) -> Files:
     with closing(source.open()) as snapshot:
         own = source.own_config(snapshot)
-        config = _configure(source, own, options)
-        written = for_repository(Config(repos=own.repos), own, [source.folder_name, config.name]).rules
-        rules = [path for rule in written for path in _own_rule_files(rule, source, snapshot, scratch)]
         member = Member(
             source,
-            msgspec.structs.replace(config, rules=list(dict.fromkeys([*config.rules, *rules]))),
+            _configure(source, own, options),
             system_wide(own),
             options.include_tests,
             frozenset(top_level_names(snapshot.paths)),
@@ -90,9 +83,8 @@ def enrol(source: Source, options: ScanOptions, scratch: Path) -> Files:
 
 
 def _configure(source: Source, own: Config, options: ScanOptions) -> RepositoryConfig:
-    """Everything but the rules that the repository's own file names."""
     names = [source.folder_name, *filter(None, [own.name, source.name])]
-    itself = msgspec.structs.replace(for_repository(Config(repos=own.repos), own, names), rules=[])
+    itself = for_repository(Config(repos=own.repos), own, names)
     names.append(for_repository(options.config, itself, names).name)
     command_line = RepositoryConfig(name=source.name, dialect=options.dialect, rules=list(options.rules))
     layers = [RepositoryConfig(name=source.folder_name), for_repository(options.config, itself, names), command_line]
@@ -100,21 +92,6 @@ def _configure(source: Source, own: Config, options: ScanOptions) -> RepositoryC
     if not config.name or ":" in config.name or not kinds.fits_a_row(config.name):
         raise InputError(f"{source.root}: {config.name!r} cannot name a repository; give another with --name")
     return config
-
-
-def _own_rule_files(rule: str, source: Source, snapshot: Snapshot, scratch: Path) -> list[str]:
-    wanted = posixpath.normpath(rule.replace("\\", "/"))
-    paths = [
-        path for path in snapshot.paths if path == wanted or (path.startswith(f"{wanted}/") and path.endswith(".toml"))
-    ]
-    if not paths:
-        raise InputError(f"{source.root / FILE_NAME}: `rules` names {rule}, which is no rule file in this repository")
-    if not source.ref:
-        return [str(source.root / path) for path in paths]
-    copies = [Path(mkdtemp(dir=scratch), posixpath.basename(path)) for path in paths]
-    for path, copy in zip(paths, copies, strict=True):
-        copy.write_bytes(snapshot.get(path) or b"")
-    return list(map(str, copies))
 
 
 def refuse_namesakes(members: Sequence[Member]) -> None:

@@ -3,8 +3,6 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import msgspec
 
@@ -48,14 +46,13 @@ def repository_name(source: Source, options: ScanOptions) -> str:
 
 @contextmanager
 def _enrolled(sources: Sequence[Source], options: ScanOptions) -> Iterator[dict[str, Files]]:
-    with TemporaryDirectory(prefix="dfg-rules-") as scratch:
-        enrolled = sorted((enrol(source, options, Path(scratch)) for source in sources), key=lambda f: f.member.name)
-        refuse_namesakes([files.member for files in enrolled])
-        try:
-            yield {files.member.name: files for files in enrolled}
-        finally:
-            for files in enrolled:
-                files.snapshot.close()
+    enrolled = sorted((enrol(source, options) for source in sources), key=lambda files: files.member.name)
+    refuse_namesakes([files.member for files in enrolled])
+    try:
+        yield {files.member.name: files for files in enrolled}
+    finally:
+        for files in enrolled:
+            files.snapshot.close()
 
 
 def _reuse(files: Mapping[str, Files], store: ReportStore, options: ScanOptions) -> _Results:

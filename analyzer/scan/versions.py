@@ -28,12 +28,15 @@ def analysis_version() -> str:
 
 
 def rules_digest(locations: Iterable[str]) -> str:
-    """Of the names and contents alone: the same rules under another path are the same."""
+    """The same rules under another path are the same. A repository's own are read, and recorded, as its files."""
     digests = []
     for location in map(Path, locations):
-        if not location.exists():
+        if not location.is_absolute():
+            digests.append(str(location))
+        elif location.exists():
+            digests.append(_contents(location.rglob("*.[tT][oO][mM][lL]") if location.is_dir() else [location]))
+        else:
             raise InputError(f"{location}: no such rule file or folder")
-        digests.append(_contents(location.rglob("*.[tT][oO][mM][lL]") if location.is_dir() else [location]))
     return digest(*digests)
 
 

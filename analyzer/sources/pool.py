@@ -27,6 +27,7 @@ WORKER_DEATHS = (pebble.ProcessExpired, TimeoutError, BrokenExecutor, MemoryErro
 """What a future raises when its task did not come back."""
 
 _WALL_TIME_FACTOR = 3
+_RECURSION_LIMIT = 3000
 
 # Pebble's threads poll, and its default of 0.1 s would be most of a small scan.
 pebble.CONSTS.sleep_unit = 0.02
@@ -102,7 +103,7 @@ class SupervisedPool(Executor):
     def submit(self, function: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> Future[_Result]:
         if self._pool is None or not self._pool.active:
             self.shutdown()
-            self._pool = pebble.ProcessPool(self._workers, initializer=_prepare_worker, context=_context())
+            self._pool = _start(self._workers)
         timeout = function.seconds * _WALL_TIME_FACTOR if isinstance(function, Limited) else None
         return self._pool.schedule(function, args, kwargs, timeout)
 
@@ -117,6 +118,17 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
+def _start(workers: int) -> pebble.ProcessPool:
+    pool = pebble.ProcessPool(workers, initializer=_prepare_worker, context=_context())
+    if threading.current_thread() is not threading.main_thread():
+        # A fork inherits its thread's stack, and what overflows must not depend on who asked.
+        threading.stack_size(0)
+        starter = threading.Thread(target=lambda: pool.active)
+        starter.start()
+        starter.join()
+    return pool
+
+
 def _context() -> Any:
     if sys.platform == "linux":
         return multiprocessing.get_context("fork")
@@ -128,10 +140,12 @@ def _context() -> Any:
 def _prepare_worker() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     faulthandler.disable()
+    sys.setrecursionlimit(_RECURSION_LIMIT)
     if sys.platform != "win32":
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
     # Trees are millions of objects with few cycles, which the default thresholds would walk again and again.
     gc.freeze()
+    gc.enable()
     gc.set_threshold(200_000, 20, 20)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -2,7 +2,7 @@
 
 from contextlib import closing
 from dataclasses import dataclass
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 
 from analyzer.config import Config
 from analyzer.errors import InputError
@@ -48,6 +48,10 @@ class Source:
             return Config()
         label = f"{self.root / FILE_NAME}{f' at {self.ref}' if self.ref else ''}"
         try:
-            return parse_config(snapshot.read(FILE_NAME), label)
+            config = parse_config(snapshot.read(FILE_NAME), label)
         except Unavailable as error:
             raise InputError(f"{label}: {error}") from None
+        for rule in (rule for section in (config, *config.repos.values()) for rule in section.rules):
+            if PureWindowsPath(rule).anchor or ".." in PureWindowsPath(rule).parts:
+                raise InputError(f"{label}: `rules` names {rule}, which is not a path inside this repository")
+        return config

@@ -48,7 +48,8 @@ def test_the_file_as_windows_saves_it(tmp_path):
         ("skip = 'docs'", "Expected `array`, got `str` - at `skip`"),
         ("# ours\nname = shop", "line 2"),
         ("name = 'x'".encode("utf-16"), "not UTF-8"),
-        ("rules = ['../outside.toml']", "no rule file in this repository"),
+        ("rules = ['../outside.toml']", "not a path inside this repository"),
+        ("[repos.shop]\nrules = ['/outside.toml']", "not a path inside this repository"),
     ],
 )
 def test_a_mistake_names_the_file_and_the_cause(tmp_path, content, complaint):

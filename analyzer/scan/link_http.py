@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from analyzer.flows.edge import Flow
 from analyzer.flows.endpoints import INHERITED_RULE
@@ -20,6 +21,7 @@ class _Verdict(Struct, frozen=True):
     route: Route | None = None
     doubt: str = ""
     """With a route, why the link is a guess; without, why there is none."""
+    fitted: bool = False
 
 
 def link_calls(flows: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[str]) -> list[Flow]:
@@ -27,11 +29,10 @@ def link_calls(flows: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[
     calls = [flow for flow in flows if not flow.get("serves") and not is_unknown(flow.resource)]
     linker = _Linker(RouteTable(routes), hosts, repos)
     verdicts = [(call, linker.judge(call)) for call in calls]
-    clients = {call.code for call, verdict in verdicts if verdict.route and _is_inherited(call)}
+    # Once a route fits one call of such a client, the others in its file are requests too.
+    clients = {call.code for call, verdict in verdicts if verdict.fitted and _is_inherited(call)}
     settled = (
-        linker.apply(call, verdict)
-        for call, verdict in verdicts
-        if verdict.route or not _is_inherited(call) or call.code in clients
+        linker.apply(call, verdict) for call, verdict in verdicts if not _is_inherited(call) or call.code in clients
     )
     return [*routes, *settled, *(flow for flow in flows if is_unknown(flow.resource))]
 
@@ -66,7 +67,7 @@ class _Linker:
             # A call to a public host that nothing here could serve is no gap.
             known = _is_public(host) and not self._table.fitting(call.operation, path, under_base=False)
             return _Verdict() if known else verdict
-        return _Verdict(verdict.route, _doubt_about_host(call, host) or verdict.doubt)
+        return replace(verdict, doubt=_doubt_about_host(call, host) or verdict.doubt)
 
     def _by_path(self, call: Flow, endpoints: Sequence[tuple[str, str]]) -> _Verdict:
         host, path = endpoints[0]
@@ -121,10 +122,10 @@ def _only(fits: Sequence[Fit]) -> _Verdict:
         return _Verdict(doubt="no scanned route fits its method and path")
     fits = [fit for fit in fits if not fit.doubt] or fits
     if len(fits) == 1:
-        return _Verdict(fits[0].route, fits[0].doubt)
+        return _Verdict(fits[0].route, fits[0].doubt, fitted=True)
     names = sorted(fit.route.label for fit in fits)
     more = " and more" if len(names) > _ROUTES_LISTED else ""
-    return _Verdict(doubt=f"{len(names)} routes fit: {'; '.join(names[:_ROUTES_LISTED])}{more}")
+    return _Verdict(doubt=f"{len(names)} routes fit: {'; '.join(names[:_ROUTES_LISTED])}{more}", fitted=True)
 
 
 def _leads_to(route: Route, call: Flow) -> bool:

@@ -178,7 +178,7 @@ def _touch(frame: Frame, rule: str, method: Value, url: Value) -> None:
         frame.needs_text(method)
     for verb in dict.fromkeys((literal(each) or ANY_VERB).upper() for each in map(_as_verb, possibilities(method))):
         # The flow belongs where the method is known too.
-        name = depending(url, method.deps, "method") if verb == ANY_VERB and not url.deps else url
+        name = depending(url, method.deps, "method") if type(method) is Param and not url.deps else url
         frame.touch(Access("http", name, verb, verb not in READING, rule, respell=endpoint))
 
 

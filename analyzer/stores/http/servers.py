@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from analyzer.evaluate.definitions import ModuleInfo
+from analyzer.evaluate.definitions import ClassInfo, ModuleInfo
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.evaluate.values import (
     NONE,
@@ -43,6 +43,13 @@ class Servers(Library):
 
     def knows(self, package: str) -> bool:
         return package in PACKAGES
+
+    def claims(self, cls: ClassInfo) -> bool:
+        """Notes a class under `@namespace.route(...)`, and leaves it as it is."""
+        for decorator in cls.decorators:
+            if type(decorator) is Handle and decorator.kind == DECORATOR:
+                self._decorate(self.world.frame(cls.module, cls.node.line), decorator, Class(cls))
+        return False
 
     def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
         kind = router_kind(name)

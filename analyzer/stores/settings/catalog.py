@@ -46,11 +46,13 @@ class Catalog:
 
     def variable(self, module: ModuleInfo, name: str, defaults: Iterable[Staged] = ()) -> Setting:
         """An environment variable, as one file reads it."""
+        scope = self.scope(module)
+        # Two variables that refer to one unnamed resource of a template meet under its key.
         deployed = [
-            (stage, Const(value) if isinstance(value, str) else Setting(value.key))
+            (stage, Const(value) if isinstance(value, str) else Setting(value.key, (), scope))
             for stage, value in self.deployment.values(name, self._path(module))
         ]
-        return self.setting(self.scope(module), name, [*deployed, *defaults])
+        return self.setting(scope, name, [*deployed, *defaults])
 
     def setting(self, scope: str, name: str, values: Iterable[Staged]) -> Setting:
         """Of two values of one stage, the earlier comes first."""
@@ -63,6 +65,9 @@ class Catalog:
         held = tuple(dict.fromkeys(option for _, value in ranked for option in _telling(value)))
         if len(held) == 1 and type(held[0]) is Setting and held[0].name == name:
             return held[0]
+        if held and all(type(each) is Setting and not each.options for each in held):
+            # With no value at all, it goes by the name that the code reads.
+            held = tuple(dict.fromkeys([Setting(name, (), scope), *held]))
         return Setting(name, held, scope, deps=deps_of(held))
 
 

@@ -49,6 +49,7 @@ class FlaskConfig(Library):
         self._catalog = catalog
         self._sources: dict[str, dict[Value, None]] = defaultdict(dict)
         self._prefixes: dict[str, None] = {}
+        self._chosen_at_run_time: set[str] = set()
         self._loaded = False
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
@@ -120,12 +121,19 @@ class FlaskConfig(Library):
             yield self.world.resolve(dotted.replace(":", "."), frame.module)
         elif type(given) in (Class, Instance, ModuleRef):
             yield given
-        elif given != NONE and not given.deps:
-            # Chosen at run time, as by `from_object(os.environ["APP_SETTINGS"])`.
-            for module in self._modules_near(frame.module):
-                if is_settings_module(module):
-                    self.world.lookup(module, "__name__")
-                    yield from (ModuleRef(module), *map(Class, module.classes))
+        elif given != NONE:
+            self._chosen_at_run_time.add(self._catalog.scope(frame.module))
+
+    def _likely_sources(self, near: ModuleInfo) -> Iterator[Value]:
+        """What `from_object(os.environ["APP_SETTINGS"])` may load."""
+        for module in self._settings_modules:
+            if self._catalog.scope(module) == self._catalog.scope(near):
+                self.world.lookup(module, "__name__")
+                yield from (ModuleRef(module), *map(Class, module.classes))
+
+    @cached_property
+    def _settings_modules(self) -> list[ModuleInfo]:
+        return [module for module in self.world.modules() if is_settings_module(module)]
 
     def _files(self, near: ModuleInfo, name: str) -> Iterator[Value]:
         ending = re.compile(re.escape(posixpath.basename(name)).replace(r"\*", ".*"))
@@ -164,10 +172,12 @@ class FlaskConfig(Library):
     def _values(self, frame: Frame, name: str) -> Iterator[Staged]:
         for prefix in self._prefixes:
             yield Stage.ANY, self._catalog.variable(frame.module, prefix + name)
-        own = self._sources.get(self._catalog.scope(frame.module))
+        scope = self._catalog.scope(frame.module)
         # Code that several services share may be run by any of them.
-        sources = own or {source: None for each in self._sources.values() for source in each}
-        for source in reversed(list(sources)):
+        sources = list(self._sources.get(scope) or (source for each in self._sources.values() for source in each))
+        if scope in self._chosen_at_run_time:
+            sources = [*self._likely_sources(frame.module), *sources]
+        for source in reversed(sources):
             stage = stage_of_source(source)
             value = None if stage is Stage.TEST else value_in(self.world, frame, source, name)
             if value is not None and not value.deps:

@@ -1,0 +1,102 @@
+import pytest
+
+from tests.helpers import dfg, git_repository, scan, write_files
+
+
+def server(*routes):
+    views = (f"@app.{verb}({path!r})\ndef view_{at}(): ...\n" for at, (verb, path) in enumerate(map(str.split, routes)))
+    return "from flask import Flask\napp = Flask(__name__)\n" + "".join(views)
+
+
+def client(call):
+    return f"import os, requests\nURL = os.environ['API_URL']\ndef ask(number, host):\n    requests.{call}\n"
+
+
+def calls(folder, files):
+    """The endpoint and the metadata of each row that is no route's own."""
+    rows = scan(write_files(folder, files), "--jobs", 1).rows
+    return [(row[0] if row[0].startswith("http:") else row[2], row[4]) for row in rows if "serves: " not in row[4]]
+
+
+BILLING = server("get /invoices/<id>", "get /invoices/latest", "post /api/v1/refunds", "get /health", "get /<page>")
+
+
+@pytest.mark.parametrize(
+    ("call", "endpoint", "note"),
+    [
+        ("get(f'{URL}/invoices/{number}')", "billing/invoices/*", ""),
+        ("get(URL + '/invoices/latest/')", "billing/invoices/latest", ""),
+        ("get(URL + '/invoices/7')", "billing/invoices/*", ""),
+        ("get('http://billing:8000/health')", "billing/health", ""),
+        ("post(URL + '/refunds')", "billing/api/v1/refunds", "guess"),
+        ("get('http://localhost:8000/invoices/7')", "billing/invoices/*", "guess"),
+        ("get('https://api.example.com/invoices/7')", "api.example.com/invoices/7", ""),
+        ("delete(URL + '/invoices/7')", "${API_URL}/invoices/7", "reason"),
+        ("get(URL + '/health')", "${API_URL}/health", "reason"),
+        ("get(URL + '/orders')", "${API_URL}/orders", "reason"),
+        ("get(f'https://{host}/invoices/{number}')", "*/invoices/*", "reason"),
+    ],
+)
+def test_a_call_meets_the_route_that_fits(tmp_path, call, endpoint, note):
+    [(found, metadata)] = calls(tmp_path, {"billing/main.py": BILLING, "shop/main.py": client(call)})
+    assert found == f"http:{endpoint}"
+    assert [key for key in ("guess", "reason") if f"{key}: " in metadata] == ([note] if note else [])
+
+
+@pytest.mark.parametrize("key", ["${API_URL}", "API_URL"])
+def test_a_call_that_two_services_fit_is_a_gap_until_its_host_is_named(tmp_path, key):
+    files = {"billing/main.py": BILLING, "old/main.py": BILLING, "shop/main.py": client("get(URL + '/invoices/7')")}
+    assert calls(tmp_path, files)[0][0] == "http:${API_URL}/invoices/7"
+    assert "2 routes fit: http:billing/invoices/*; http:old/invoices/*" in dfg("gaps", tmp_path).stdout
+    assert calls(tmp_path, {"dfg.toml": f'[hosts]\n"{key}" = "old"\n'})[0][0] == "http:old/invoices/*"
+
+
+def test_a_public_host_is_linked_when_the_configuration_names_it(tmp_path):
+    files = {
+        "dfg.toml": '[hosts]\n"pay.example.com" = "billing"\n',
+        "billing/main.py": BILLING,
+        "shop/main.py": client("get('https://pay.example.com:8443/health')"),
+    }
+    assert calls(tmp_path, files)[0][0] == "http:billing/health"
+
+
+IN_HOUSE = """
+    from acme_sdk import BaseClient
+
+    class Invoices(BaseClient):
+        def one(self, number):
+            return self.get(f"/invoices/{number}")
+
+        def cached(self):
+            return self.get("last-invoice")
+"""
+
+
+def test_a_client_with_an_unscanned_base_links_as_a_guess_or_not_at_all(tmp_path):
+    assert calls(tmp_path, {"shop/main.py": IN_HOUSE}) == []
+    [(found, metadata)] = calls(tmp_path, {"billing/main.py": BILLING})
+    assert found == "http:billing/invoices/*"
+    assert "guess: " in metadata
+    assert [found for found, _ in calls(tmp_path, {"old/main.py": BILLING})] == ["http:?"]
+
+
+def test_a_gateway_is_not_linked_to_its_own_route(tmp_path):
+    gateway = client("get(f'{URL}/invoices/{number}')").replace(
+        "def ask", "from flask import Flask\n@Flask(__name__).get('/invoices/<number>')\ndef ask"
+    )
+    assert calls(tmp_path, {"gateway/main.py": gateway})[0][0] == "http:${API_URL}/invoices/*"
+
+
+def test_in_a_monorepo_the_hosts_name_picks_the_service(tmp_path):
+    compose = """
+        services:
+          shop: {build: shop, environment: {API_URL: "http://billing:80"}}
+          billing: {build: billing}
+          old: {build: old}
+    """
+    files = {"billing/main.py": BILLING, "old/main.py": BILLING, "shop/main.py": client("get(URL + '/invoices/7')")}
+    git_repository(tmp_path / "all", {**files, "compose.yaml": compose})
+    [(found, metadata)] = calls(tmp_path, {})
+    assert found == "http:all/invoices/*"
+    assert "scope: billing" in metadata
+    assert "guess" not in metadata

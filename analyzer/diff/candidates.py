@@ -67,6 +67,7 @@ class Candidates:
 
     def __init__(self, sites: Iterable[Site]) -> None:
         self.sites = list(sites)
+        self._within: dict[frozenset[str] | None, list[Site]] = {}
         self._own: dict[str, _Lines] = defaultdict(_Lines)
         self._via: dict[str, _Lines] = defaultdict(_Lines)
         for site in self.sites:
@@ -120,18 +121,10 @@ class Candidates:
         return []
 
     def within(self, repos: frozenset[str] | None) -> list[Site]:
-        each = (
-            self._by_repo.values() if repos is None else (self._by_repo[repo] for repo in repos & self._by_repo.keys())
-        )
-        return [site for sites in each for site in sites]
-
-    @cached_property
-    def _by_repo(self) -> dict[str, list[Site]]:
-        sites: dict[str, list[Site]] = {}
-        for site in self.sites:
-            if site.direct:
-                sites.setdefault(site.repo, []).append(site)
-        return sites
+        """The same list each time, so that rows which share it can be counted together."""
+        if repos not in self._within:
+            self._within[repos] = [site for site in self.sites if site.direct and (repos is None or site.repo in repos)]
+        return self._within[repos]
 
     @cached_property
     def _by_name(self) -> dict[str, list[Site]]:

@@ -135,6 +135,8 @@ class Causes:
 
     def _elsewhere(self, seen: Sighting) -> str:
         owners = self._matcher.owners
+        if seen.kind == "http" and not seen.frames:
+            return "no scanned route or call has this method and path"
         if not owners.identified(seen.owner) and not is_nameless(seen.owner):
             return f"{seen.owner.removeprefix('app:')} is not a repository that was scanned"
         if seen.exact_symbol and not seen.frames:

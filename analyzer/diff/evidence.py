@@ -9,7 +9,7 @@ from typing import Literal
 from msgspec import Struct
 
 from analyzer.diff.causes import Causes
-from analyzer.diff.matching import Match, Matcher, Precision
+from analyzer.diff.matching import Match, Matcher, Precision, pooled
 from analyzer.diff.owners import is_nameless
 from analyzer.diff.reach import Reach
 from analyzer.diff.sightings import Sighting, sighting_of
@@ -132,12 +132,13 @@ class Evidence:
 
     def _gather_support(self) -> None:
         of_views: dict[str, list[Sighting]] = defaultdict(list)
-        for match in self._matches:
+        for match in pooled(self._matches):
             for precision, sites in ((match.precision, match.sites), ("route", match.routes)):
                 if sites:
                     support = _Support.of(precision, match.sightings)
                     for site in sites:
                         self._support[site].append(support)
+        for match in self._matches if self._definitions.rows else ():
             seen = match.sightings[0]
             if seen.kind == "db":
                 catalogue = self._matcher.catalogue

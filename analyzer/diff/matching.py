@@ -30,6 +30,17 @@ class Match(Struct, eq=False):
     """The scanned routes that served them."""
 
 
+def pooled(matches: list[Match]) -> list[Match]:
+    """Joins those that share one list of sites, as the many clients of one table do."""
+    pools: dict[tuple[int, Precision], list[Match]] = defaultdict(list)
+    for match in matches:
+        pools[id(match.sites if match.sites and not match.routes else match), match.precision].append(match)
+    return [
+        Match([seen for match in pool for seen in match.sightings], pool[0].sites, precision) if pool[1:] else pool[0]
+        for (_, precision), pool in pools.items()
+    ]
+
+
 class Matcher:
     def __init__(self, static: FlowFile, sites: list[Site], sightings: list[Sighting]) -> None:
         self.catalogue = Catalogue(sites)
@@ -100,7 +111,7 @@ class Matcher:
         for names in tiers:
             sites, precision = self.narrow(self.candidates(names, seen.flow.writes, seen.operation), seen, places)
             if sites:
-                return Match(rows, list(dict.fromkeys(sites)), precision, routes)
+                return Match(rows, list(dict.fromkeys(sites)) if places else sites, precision, routes)
         # One call may issue other statements than the one it is known for.
         for names in tiers if places and seen.kind != "http" else ():
             if sites := self.candidates(names, seen.flow.writes, "").on_line(places):

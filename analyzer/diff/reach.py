@@ -3,7 +3,7 @@
 from collections import defaultdict
 from functools import cache
 
-from analyzer.diff.matching import Match, Matcher
+from analyzer.diff.matching import Match, Matcher, pooled
 from analyzer.diff.owners import is_nameless
 from analyzer.diff.sightings import Sighting, scanned_kind
 from analyzer.diff.sites import Site, host_of
@@ -24,7 +24,7 @@ class Reach:
         self._hosts: dict[str, set[str]] = defaultdict(set)
         self._served: set[str] = set()
         self._seen = self._logged_kinds(matches)
-        for match in matches:
+        for match in pooled(matches):
             self._learn(match)
         self._names: dict[tuple[str, str], set[str]] = defaultdict(set)
         for site in sites:

@@ -8,12 +8,13 @@ from msgspec import Struct
 
 from analyzer.diff.sightings import parse_frame
 from analyzer.flows.edge import Flow
-from analyzer.flows.names import NameIndex, as_glob, covers, has_setting, is_vague, names_of, same_method
+from analyzer.flows.names import NameIndex, as_glob, covers, has_setting, is_pattern, is_vague, names_of, same_method
 from analyzer.flows.nodes import split_node
 from analyzer.flows.views import Definitions
 
 Names = tuple[str, ...]
 
+_MAX_SEGMENTS = 30
 _DISTINCT_WRITES = {"db": {"INSERT", "UPDATE", "DELETE", "TRUNCATE"}, "s3": {"PUT", "DELETE"}, "gcs": {"PUT", "DELETE"}}
 
 
@@ -155,7 +156,13 @@ class Catalogue:
         """The names that fit only loosely: a `*` or a base URL may stand for several segments of a path."""
         if not logged.startswith("http:"):
             return tuple(name for tier in self.unqualified(logged) for name in tier)
-        return (*self._index.possible(logged), *self._routes.possible(_without_host(logged)))
+        host, *path = logged.split("/")[:_MAX_SEGMENTS]
+        cuts = range(1, len(path))
+        starts = ["/".join([host, *path[:cut]]) for cut in cuts]
+        longer = [name for start in starts for name in self._index.matching(start) if as_glob(name).endswith("*")]
+        routes = [name for start in starts for name in self._routes.matching(_without_host(start)) if name[-1] == "*"]
+        ends = (name for cut in cuts for name in self._index.matching("/".join([host, *path[cut:]])))
+        return (*longer, *routes, *(name for name in ends if is_pattern(host_of(name))))
 
 
 def _unqualified(name: str) -> list[str]:

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache
+from functools import lru_cache, reduce
 from typing import Generic, Literal, TypeVar
 
 from analyzer.flows.edge import Flow
@@ -141,6 +141,29 @@ class _Affixes:
         yield from self._sorted[start:end]
 
 
+class _Segments:
+    """A tree of endpoints, which mostly start and end alike and differ in the middle."""
+
+    def __init__(self) -> None:
+        self.names: list[str] = []
+        self._literal: dict[str, _Segments] = {}
+        self._open: dict[str, _Segments] = {}
+
+    def child(self, segment: str) -> "_Segments":
+        return (self._open if "*" in segment else self._literal).setdefault(segment, _Segments())
+
+    def find(self, glob: str) -> list[str]:
+        level = [self]
+        for segment in glob.split("/"):
+            level = [child for node in level for child in node._agreeing(segment)]
+        return sorted(name for node in level for name in node.names)
+
+    def _agreeing(self, segment: str) -> "list[_Segments]":
+        if "*" in segment:
+            return [*self._open.values(), *self._literal.values()]
+        return [*self._open.values(), *filter(None, [self._literal.get(segment)])]
+
+
 class NameIndex(Generic[T]):
     """Items by resource name. A look-up tries only the names that start, or end, as the wanted one does."""
 
@@ -151,6 +174,10 @@ class NameIndex(Generic[T]):
         self._names: dict[str, list[str]] = defaultdict(list)
         for name in self._items:
             self._names[as_glob(name)].append(name)
+        self._endpoints = _Segments()
+        for glob, names in self._names.items():
+            if glob.startswith("http:"):
+                reduce(_Segments.child, glob.split("/"), self._endpoints).names = names
         self._starts = _Affixes(self._names)
         self._ends = _Affixes(glob[::-1] for glob in self._names)
 
@@ -163,7 +190,10 @@ class NameIndex(Generic[T]):
         return [item for found in self.matching_names(name) for item in self._items[found]]
 
     def matching_names(self, name: str) -> list[str]:
-        candidates = [name] if is_vague(name) else self._candidates(name)
+        if is_vague(name):
+            candidates = [name]
+        else:
+            candidates = self._endpoints.find(as_glob(name)) if name.startswith("http:") else self._candidates(name)
         return [found for found in candidates if found in self._items and same_name(name, found)]
 
     def possible(self, name: str) -> list[T]:

@@ -18,6 +18,8 @@ SCAN = "".join(
         code("shop:m/3.sql:1", "INSERT", "db:seeded", "migration: yes"),
         code("shop:m/3.sql:2", "INSERT", "db:dropped", "migration: yes"),
         code("shop:a.py:1", "INSERT", "db:audit"),
+        change("m/4.sql", "create", "on_change"),
+        code("shop:m/4.sql:1", "INSERT", "db:lazy", "migration: yes, view: on_change"),
         code("shop:a.py:2", "INSERT", "db:lazy"),
         code("shop:a.py:3", "SELECT", "db:lazy", "may: lazy load"),
         code("shop:a.py:4", "SELECT", "db:events_*"),

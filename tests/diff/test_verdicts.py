@@ -181,6 +181,11 @@ CASES = {
         [C, D, C, N],
     ),
     "each kind of log has its own names": ([READ, UPLOAD], [at(10), row("app:uploader", "PUT", "s3:invoices")], [C, C]),
+    "a route's * may be a whole path": (
+        [route("shop", "GET", "/cart"), route("shop", "GET", "/files/*", 2)],
+        [row("app:?", "GET", f"http:www.example.com/{path}") for path in ("cart", "files/a/b")],
+        [C, N, U],
+    ),
     "a path that two serve": (
         [route("shop", "GET", "/health"), route("shop", "GET", "/cart", 2), route("billing", "GET", "/health")],
         [row("app:?", "GET", f"http:www.example.com/{path}") for path in ("health", "cart")],

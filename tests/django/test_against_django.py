@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import scan
+from tests.helpers import dfg, scan
 
 HERE = Path(__file__).parent
 QUERIES = re.findall(r"^(?:async )?def ([a-z]\w+)", (HERE / "project/queries.py").read_text(), re.MULTILINE)
@@ -48,3 +48,28 @@ def test_a_function_touches_the_tables_that_django_does(function, observed, rows
             access = f"read {source}" if source.startswith("db:") else f"write {target}"
             (possible if "may: " in metadata else certain).add(access)
     assert certain | possible == set(observed["touched"][function])
+
+
+def tables_listed(folder):
+    result = dfg("unused", folder)
+    return set(re.findall(r"^  db:(\S+)", result.stdout, re.MULTILINE))
+
+
+def own_tables(observed, *, leaving_out=()):
+    others = ("auth", "django_", *leaving_out)
+    return {table.lower() for table in observed["tables"] if not table.startswith(others)}
+
+
+def test_migrations_leave_the_tables_that_django_makes(project, observed, tmp_path):
+    ignored = shutil.ignore_patterns("queries.py", "models", "models.py")
+    assert tables_listed(shutil.copytree(project, tmp_path / "migrations_alone", ignore=ignored)) == own_tables(
+        observed
+    )
+
+
+def test_models_define_the_tables_that_django_makes(project, observed, tmp_path):
+    copy = shutil.copytree(
+        project, tmp_path / "models_alone", ignore=shutil.ignore_patterns("queries.py", "migrations")
+    )
+    touched = {name.removeprefix("db:") for row in scan(copy).rows for name in (row[0], row[2]) if name[:3] == "db:"}
+    assert tables_listed(copy) | touched == own_tables(observed, leaving_out=("archive", "journal", "totals"))

@@ -21,7 +21,7 @@ _COLUMN_OPTIONS = ("list_display", "readonly_fields")
 
 
 class Admin(Part):
-    kinds = (SITE, _REGISTRATION)
+    kinds = (SITE,)
 
     def __init__(self, orm: Orm, managers: Managers, forms: Forms) -> None:
         self._orm = orm
@@ -37,22 +37,19 @@ class Admin(Part):
             self._sites.add(cls)
         elif any(base.endswith(("Admin", "Inline")) for base in bases):
             self._classes.add(cls)
+        for written, decorator in zip(cls.node.decorators, cls.decorators, strict=True):
+            if type(decorator) is Handle and decorator.kind == _REGISTRATION:
+                self._classes.add(cls)
+                self._register(cls.module, written.line, decorator.get("models"), cls)
         return cls in self._classes or cls in self._sites
 
     def decorator(self, arguments: Arguments) -> Handle:
         """`admin.register(Order)`."""
         return handle(_REGISTRATION, {"models": sequence(arguments.positional)})
 
-    def construct(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
-        if type(callee) is not Handle or callee.kind != _REGISTRATION:
-            return None
-        self._register(frame, callee.get("models"), arguments.get(0))
-        return arguments.get(0)
-
-    def _register(self, frame: Frame, models: Value | None, options: Value | None) -> None:
-        cls = options.info if type(options) is Class else None
+    def _register(self, module: ModuleInfo, line: int, models: Value | None, cls: ClassInfo | None) -> None:
         for each in leaves(models):
-            self._registered[frame.module, frame.line, self._orm.catalog.meant(each), cls] = None
+            self._registered[module, line, self._orm.catalog.meant(each), cls] = None
 
     def _model(self, cls: ClassInfo) -> Model:
         """For a base class, that of any admin class built on it."""
@@ -71,7 +68,9 @@ class Admin(Part):
         if type(receiver) is not Instance or receiver.cls in self._sites:
             if name != "register":
                 return None
-            self._register(frame, arguments.get(0, "model_or_iterable"), arguments.get(1, "admin_class"))
+            options = arguments.get(1, "admin_class")
+            cls = options.info if type(options) is Class else None
+            self._register(frame.module, frame.line, arguments.get(0, "model_or_iterable"), cls)
             return NONE
         if name not in ("get_queryset", "get_object", "save_model", "delete_model", "delete_queryset"):
             return None
@@ -98,12 +97,8 @@ class Admin(Part):
         return self._forms.as_handle(self._model(cls)) if name == "form" and function.name == "save_model" else None
 
     def selected_rows(self, function: Function) -> Value | None:
-        """The queryset that an action gets, for a function that admin classes list in `actions`."""
-        models = [
-            model
-            for _, _, model, cls in self._registered
-            if cls and any(type(each) is Func and each.function is function for each in leaves(cls.member("actions")))
-        ]
+        """The queryset given to a function in an admin class's `actions`, or to a class in its `list_filter`."""
+        models = [model for _, _, model, cls in self._registered if cls and _hands_rows_to(cls, function)]
         return Query(self._orm.catalog.one_of(models)).as_handle() if models else None
 
     def finish(self) -> None:
@@ -141,6 +136,12 @@ class Admin(Part):
             self._orm.touch(frame, [table for table in tables if not table.abstract], "SELECT", "admin", may=may)
             if option.startswith("filter_"):
                 self._orm.touch(frame, [each.through for each in steps if each.through], "INSERT", "admin", may=may)
+
+
+def _hands_rows_to(cls: ClassInfo, function: Function) -> bool:
+    return any(type(each) is Func and each.function is function for each in leaves(cls.member("actions"))) or any(
+        type(each) is Class and function.owner in each.info.mro for each in leaves(cls.member("list_filter"))
+    )
 
 
 def _forbids(cls: ClassInfo, permission: str) -> bool:

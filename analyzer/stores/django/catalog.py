@@ -97,7 +97,7 @@ class Catalog:
 
     def by_key(self, key: Value | None) -> Model:
         text = literal(key) or ""
-        return self._by_key.get(text) or self.named(text)
+        return self._by_key.get(text) or self.untold()
 
     def user(self) -> Model:
         return self.named(self.project.user_label)
@@ -108,13 +108,14 @@ class Catalog:
 
     def find(self, label: str) -> Model | None:
         app, _, name = label.rpartition(".")
-        found = self._find_scanned(app, name)
-        if found is None and (shipped := contrib.BY_LABEL.get(label.lower())):
-            return self._shipped(shipped)
-        if found is None and app:
-            self.project.load_models(app)
-            found = self._find_scanned(app, name)
-        return found
+        shipped = contrib.BY_LABEL.get(label.lower())
+        return self._find_scanned(app, name) or (self._shipped(shipped) if shipped else None)
+
+    def load(self, label: str) -> Model:
+        """As `named`, but first runs the module that defines the model, as `get_model` does."""
+        if self.find(label) is None:
+            self.project.load_class(last_name(label))
+        return self.named(label)
 
     def _find_scanned(self, app: str, name: str) -> Model | None:
         models = [self.of_class(cls) for cls in self._by_name.get(name.lower(), ())]
@@ -191,12 +192,12 @@ class Catalog:
         if owner.abstract:
             return self.intern(f"{owner.key}.{name}", concat([self.table(owner), f"_{name}"]), abstract=True)
         link = self.intern(f"{owner.key}.{name}", field.db_table or self.link_name(owner.table, name))
-        if not link.fields and field.target is not None:
+        if field.target is not None:
             target = owner if literal(field.target) == "self" else self.meant(field.target, owner.app)
             sides = [owner.name.lower(), target.name.lower()]
             names = [f"from_{sides[0]}", f"to_{sides[1]}"] if sides[0] == sides[1] else sides
-            for side, model in zip(names, (owner, target), strict=True):
-                link.fields[side] = Field("key", self.as_value(model), "CASCADE", "+")
+            keys = [Field("key", self.as_value(model), "CASCADE", "+") for model in (owner, target)]
+            link.fields = dict(zip(names, keys, strict=True))
         return link
 
     def link_name(self, table: Value, field: str) -> Value:
@@ -205,16 +206,24 @@ class Catalog:
             return concat([table, f"_{field}"])
         return Const(self.project.default_table(name.removeprefix('"').removesuffix('"'), field))
 
+    def history(self, model: Model, name: str) -> Model | None:
+        """The table in which django-simple-history keeps a model's past, if that is what an attribute is."""
+        declared = model.cls.member(name) if model.cls and not model.abstract else None
+        if type(declared) is not Unknown or not declared.origin.endswith(".HistoricalRecords"):
+            return None
+        return self.of_table(self.project.default_table(model.app, f"historical{model.name.lower()}"))
+
     def as_value(self, model: Model, deps: int = 0) -> Value:
+        if shipped := contrib.BY_LABEL.get(model.key.lower()):
+            return External(f"{shipped.package}.models.{shipped.name}")
         return Class(model.cls, deps=deps) if model.cls else handle(MODEL, {"model": Const(model.key)}, deps)
 
     def _shipped(self, shipped: contrib.Shipped) -> Model:
         key = f"{shipped.app}.{shipped.name}"
         if key not in self._by_key:
-            table = Const(shipped.table) if shipped.table else _no_table(shipped.name)
-            self._by_key[key] = Model(
-                key, shipped.app, shipped.name, table, fields=dict(shipped.fields), abstract=not shipped.table
-            )
+            table = _no_table(shipped.name) if shipped.abstract else Const(shipped.table)
+            fields = dict(shipped.fields)
+            self._by_key[key] = Model(key, shipped.app, shipped.name, table, fields=fields, abstract=shipped.abstract)
         return self._by_key[key]
 
     def of_class(self, cls: ClassInfo) -> Model:

@@ -15,7 +15,7 @@ from analyzer.evaluate.values import (
     handle,
     literal,
 )
-from analyzer.stores.django.reading import external_bases, first_string, given, is_true, last_name
+from analyzer.stores.django.reading import external_bases, first_string, given, is_false, is_true, last_name
 
 FIELD = "django.field"
 
@@ -33,6 +33,7 @@ _ENDINGS: tuple[tuple[str, Kind], ...] = (
 )
 _OPTIONS = frozenset(
     {"related_name", "related_query_name", "through", "db_table", "null", "primary_key", "unique", "parent_link"}
+    | {"editable"}
 )
 
 
@@ -50,6 +51,7 @@ class Field:
     primary_key: bool = False
     unique: bool = False
     parent_link: bool = False
+    editable: bool = True
 
 
 @cache
@@ -104,4 +106,5 @@ def _read(kind: Kind, declared: Handle) -> Field:
         is_true(declared.get("primary_key")),
         is_true(declared.get("unique")),
         is_true(declared.get("parent_link")),
+        not kind.startswith("generic") and not is_false(declared.get("editable")),
     )

@@ -204,6 +204,7 @@ class Forms(Part):
         if name != "save":
             return None
         if is_false(arguments.get(0, "commit")):
+            self.use(form)
             row = self._orm.row(form.model, receiver.deps, new=form.operation == "INSERT")
         else:
             row = self.save(frame, form, form.operation or "UPSERT", receiver.deps)
@@ -254,7 +255,8 @@ class Forms(Part):
             return []
         names = strings(meta_option(form.cls, "fields"))
         if names == ["__all__"] or (not names and meta_option(form.cls, "exclude") is not None):
-            names = list(form.model.all_fields())
+            fields = form.model.all_fields().items()
+            names = [name for name, spec in fields if spec.editable or form.is_serializer]
         left_out = {*strings(meta_option(form.cls, "exclude")), *self._members(form.cls)}
         return [name for name in names if name not in left_out]
 

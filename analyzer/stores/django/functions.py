@@ -6,11 +6,14 @@ from functools import partial
 from analyzer.evaluate.library import Frame
 from analyzer.evaluate.text import concat
 from analyzer.evaluate.values import (
+    NO_ARGUMENTS,
     NONE,
     RUN_TIME,
     Arguments,
+    Const,
     External,
     Func,
+    Handle,
     Value,
     handle,
     literal,
@@ -20,6 +23,7 @@ from analyzer.evaluate.values import (
     union,
 )
 from analyzer.stores.django import expressions
+from analyzer.stores.django.admin import SITE
 from analyzer.stores.django.fields import declare_field, field_kind
 from analyzer.stores.django.forms import declare_form_field, user_form
 from analyzer.stores.django.managers import is_manager_name, unbound
@@ -36,9 +40,14 @@ Handler = Callable[[Frame, Arguments], Value | None]
 
 CONNECTION = handle("rule.db_connection")
 """A connection or cursor, as the DB-API rules know it."""
+APPS = "django.apps"
+"""The registry of applications, or one application's configuration."""
 PAGES = "django.pages"
 """A paginator, or one of its pages."""
 
+_ASYNC_ADAPTERS = frozenset(
+    {"asgiref.sync.sync_to_async", "asgiref.sync.async_to_sync", "channels.db.database_sync_to_async"}
+)
 _NO_EXPRESSION = frozenset({"Model", "TextChoices", "IntegerChoices", "Choices", "SET"})
 _FACTORIES = ("modelform_factory", "modelformset_factory", "inlineformset_factory", "generic_inlineformset_factory")
 
@@ -53,18 +62,17 @@ class Functions:
             **dict.fromkeys(("get_object_or_404", "aget_object_or_404"), partial(self._get_or_404, False)),
             **dict.fromkeys(("get_list_or_404", "aget_list_or_404"), partial(self._get_or_404, True)),
             **dict.fromkeys(("prefetch_related_objects", "aprefetch_related_objects"), self._prefetch),
-            **dict.fromkeys(("authenticate", "aauthenticate", "get_user", "aget_user"), self._authenticate),
-            **dict.fromkeys(("login", "alogin"), self._login),
             **dict.fromkeys(("render", "render_to_string", "TemplateResponse", "serialize"), self._render),
             **{name: partial(self._form_class, name) for name in _FACTORIES},
-            "get_user_model": lambda frame, arguments: self._catalog.as_value(self._catalog.user()),
-            "get_model": self.get_model,
+            "get_user_model": self._user_model,
+            "_get_queryset": self._get_queryset,
+            "on_commit": self._on_commit,
             "get_current_site": self._current_site,
             "Paginator": self._paginate,
             "RawSQL": self._raw_sql,
             "receiver": lambda frame, arguments: parts.signals.decorator(arguments),
             "Signal": lambda frame, arguments: handle(SIGNAL),
-            "AdminSite": lambda frame, arguments: handle(parts.admin.kinds[0]),
+            "AdminSite": lambda frame, arguments: handle(SITE),
         }
 
     def handler(self, dotted: str) -> Handler | None:
@@ -76,6 +84,12 @@ class Functions:
         owner, _, name = dotted.rpartition(".")
         if kind := field_kind(dotted):
             return lambda frame, arguments: declare_field(kind, arguments)
+        if dotted in _ASYNC_ADAPTERS:
+            return lambda frame, arguments: arguments.get(0, "func")
+        if dotted == "taggit.managers.TaggableManager":
+            return self._tags
+        if self._catalog.of_import(dotted):
+            return lambda frame, arguments: self._parts.rows.construct(frame, External(dotted), arguments)
         if is_manager_name(dotted):
             return partial(self._manager, dotted)
         if name in ("as_manager", "from_queryset") and is_manager_name(owner):
@@ -88,12 +102,16 @@ class Functions:
 
     def _find_in_framework(self, dotted: str, owner: str, name: str) -> Handler | None:
         parts = self._parts
-        if name in self._by_name and ".views." not in dotted and ".test" not in dotted:
+        if name in self._by_name:
             return self._by_name[name]
+        if owner == "django.contrib.auth" and name.removeprefix("a") in ("login", "get_user"):
+            return self._login if "login" in name else self._authenticate
+        if owner == "django.contrib.auth" and name.endswith("authenticate"):
+            return self._authenticate
+        if owner in ("django.apps.apps", "django.apps.registry.apps"):
+            return partial(self._method, self.ask_apps, handle(APPS), name)
         if dotted in ("django.db.connection.cursor", "django.db.transaction.get_connection"):
             return lambda frame, arguments: CONNECTION
-        if self._catalog.of_import(dotted):
-            return lambda frame, arguments: parts.rows.construct(frame, External(dotted), arguments)
         if user_form(dotted):
             return lambda frame, arguments: parts.forms.construct(frame, External(dotted), arguments)
         if dotted.startswith(PACKAGE):
@@ -120,6 +138,14 @@ class Functions:
     ) -> Value | None:
         return method(frame, receiver, name, arguments)
 
+    def _tags(self, frame: Frame, arguments: Arguments) -> Value:
+        """A many-to-many field to whatever the `tag` of its `through` model points to."""
+        through = given(arguments.get(2, "through")) or Const("taggit.TaggedItem")
+        link = self._catalog.of_value(through)
+        tag = link.all_fields().get("tag") if link else None
+        target = tag.target if tag and tag.target else Const("taggit.Tag")
+        return declare_field("many", Arguments((target,), (("through", through), *arguments.keywords)))
+
     def _manager(self, dotted: str, frame: Frame, arguments: Arguments) -> Value | None:
         model = given(arguments.get(0, "model")) if dotted.endswith("QuerySet") else None
         return Query(self._catalog.meant(model), model.deps).as_handle() if model else unbound(External(dotted))
@@ -135,23 +161,51 @@ class Functions:
                 touch_sql(frame, statement, "django.migration")
         return declare_operation(name, arguments, frame.line)
 
+    def _queries(self, source: Value) -> list[Query]:
+        """For the argument of a shortcut: a model, a manager or a queryset."""
+        managers = self._parts.managers
+        return [
+            managers.query_of(option) or managers.default(self._catalog.meant(option), source.deps)
+            for option in options(source)
+            if given(option)
+        ]
+
+    def _get_queryset(self, frame: Frame, arguments: Arguments) -> Value:
+        return union([query.as_handle() for query in self._queries(arguments.find(0, "klass") or RUN_TIME)])
+
     def _get_or_404(self, as_list: bool, frame: Frame, arguments: Arguments) -> Value:
-        source = arguments.find(0, "klass", "queryset") or RUN_TIME
         conditions = Arguments(arguments.positional[1:], arguments.keywords)
         rows = []
-        for option in possibilities(source):
-            query = self._parts.managers.query_of(option)
-            query = query or self._parts.managers.default(self._catalog.meant(option), source.deps)
-            query = self._parts.querysets.narrowed(frame, query, "get", conditions)
-            self._orm.run(frame, query, "shortcut")
-            rows.append(self._parts.querysets.row(query))
+        for query in self._queries(arguments.find(0, "klass", "queryset") or RUN_TIME):
+            narrowed = self._parts.querysets.narrowed(frame, query, "get", conditions)
+            self._orm.run(frame, narrowed, "shortcut")
+            rows.append(self._parts.querysets.row(narrowed))
         return many(union(rows)) if as_list else union(rows)
 
-    def get_model(self, frame: Frame, arguments: Arguments) -> Value:
+    def _on_commit(self, frame: Frame, arguments: Arguments) -> Value:
+        frame.call(arguments.find(0, "func") or RUN_TIME, NO_ARGUMENTS)
+        return NONE
+
+    def _user_model(self, frame: Frame, arguments: Arguments) -> Value:
+        return self._catalog.as_value(self._catalog.load(self._orm.project.user_label))
+
+    def ask_apps(self, frame: Frame, apps: Value, method: str, arguments: Arguments) -> Value | None:
+        if method == "get_app_config":
+            return handle(APPS, {"label": arguments.find(0, "app_label") or RUN_TIME})
+        if method != "get_model":
+            return None
+        label = apps.get("label") if type(apps) is Handle else None
+        name = arguments.find(0, "model_name") or RUN_TIME
+        return self._get_model(frame, Arguments((label, name), deps=label.deps | name.deps) if label else arguments)
+
+    def _get_model(self, frame: Frame, arguments: Arguments) -> Value:
         named = [
             each for each in (arguments.find(0, "app_label"), arguments.get(1, "model_name")) if each and given(each)
         ]
-        if len(named) == 1:
+        if len(named) == 1 and "." in (label := literal(named[0]) or ""):
+            named = [Const(part) for part in label.split(".", 1)]
+        elif len(named) == 1:
+            frame.needs_text(named[0])
             return self._catalog.as_value(self._catalog.meant(named[0]), named[0].deps)
         frame.needs_text(arguments)
         pairs = [(app, name) for app in possibilities(named[0]) for name in possibilities(named[1])] if named else []
@@ -163,7 +217,7 @@ class Functions:
             return self._catalog.untold("the model's name is known only at run time")
         if in_migration(frame.module) and frame.function:
             return self._parts.migrations.historical(frame.module, f"{app}.{name}")
-        return self._catalog.named(f"{app}.{name}")
+        return self._catalog.load(f"{app}.{name}")
 
     def _prefetch(self, frame: Frame, arguments: Arguments) -> Value:
         rows = frame.element(arguments.get(0) or RUN_TIME)

@@ -20,17 +20,16 @@ from analyzer.evaluate.values import (
 )
 from analyzer.stores.django import requests
 from analyzer.stores.django.expressions import EXPRESSION
-from analyzer.stores.django.functions import CONNECTION, PAGES, Functions
+from analyzer.stores.django.functions import APPS, CONNECTION, PAGES, Functions
 from analyzer.stores.django.managers import is_manager_name
 from analyzer.stores.django.part import OVERRIDE
 from analyzer.stores.django.parts import Parts
 from analyzer.stores.django.query import QUERY, Query
-from analyzer.stores.django.reading import in_migration, last_name, meta_option
+from analyzer.stores.django.reading import in_migration, last_name
 from analyzer.stores.django.shapes import recognise
 from analyzer.stores.sql_calls import touch_sql
 from analyzer.syntax import nodes
 
-_APPS = "django.apps"
 _SCHEMA_EDITOR = "django.schema_editor"
 _OTHER_FRAMEWORKS = frozenset({"flask", "fastapi", "starlette", "aiohttp", "pyramid", "sanic", "falcon", "scrapy"})
 
@@ -79,8 +78,8 @@ class Django(Library):
                 if receiver.kind == EXPRESSION
                 else receiver
             )
-        if receiver.kind == _APPS and name == "get_model":
-            return self._functions.get_model(frame, arguments)
+        if receiver.kind == APPS:
+            return self._functions.ask_apps(frame, receiver, name, arguments)
         if receiver.kind == _SCHEMA_EDITOR and name == "execute":
             sequence = self._parts.migrations.sequence(frame.module)
             forwards = frame.function is not None and frame.function in self._parts.migrations.forwards
@@ -115,20 +114,19 @@ class Django(Library):
         return None
 
     def _of_import(self, frame: Frame, receiver: External, name: str) -> Value | None:
-        if name in ("objects", "_default_manager", "_meta") or receiver.name.startswith("django.contrib."):
-            catalog = self._orm.catalog
-            if catalog.of_import(receiver.name):
-                return self._parts.rows.attribute(frame, receiver, name)
-            is_class = last_name(receiver.name)[:1].isupper()
-            if name == "objects" and is_class and (self._orm.project.modules or ".models." in receiver.name):
-                return Query(catalog.meant(receiver), is_manager=True).as_handle()
+        catalog = self._orm.catalog
+        if catalog.of_import(receiver.name):
+            return self._parts.rows.attribute(frame, receiver, name)
+        is_model = name == "objects" and last_name(receiver.name)[:1].isupper()
+        if is_model and (self._orm.project.modules or ".models." in receiver.name):
+            return Query(catalog.meant(receiver), is_manager=True).as_handle()
         return None
 
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
         if type(receiver) is Handle and receiver.kind == requests.REQUEST:
             self._parts.requests.attach(name, value)
             return receiver
-        return None
+        return self._parts.rows.assigned(receiver, name) if self._orm.catalog.of_row(receiver) else None
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
         if type(receiver) is External:
@@ -150,11 +148,11 @@ class Django(Library):
         return self._parts.expressions.combine(operands) if EXPRESSION in kinds else None
 
     def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
-        if not name.startswith(("django", "rest_framework.")):
-            return None
         catalog = self._orm.catalog
         if model := catalog.of_import(name):
             return self._orm.row(catalog.user() if model.abstract and "User" in model.name else model, deps)
+        if not name.startswith(("django", "rest_framework.")):
+            return None
         if last_name(name) in requests.TYPES:
             return requests.request(deps)
         if is_manager_name(name) and (model := catalog.of_row(parameters[0] if parameters else None)):
@@ -170,18 +168,13 @@ class Django(Library):
             foreign = any(each.module.partition(".")[0] in _OTHER_FRAMEWORKS for each in imports)
             return None if foreign else requests.request(deps)
         if name == "apps" or name == "schema_editor":
-            return handle(_APPS if name == "apps" else _SCHEMA_EDITOR) if in_migration(function.module) else None
+            return handle(APPS if name == "apps" else _SCHEMA_EDITOR) if in_migration(function.module) else None
         part = self._parts.of_class(owner) if owner and not function.nested else None
         if owner and part and (found := part.parameter(frame, owner, function, name, deps)):
             return found
-        if name in ("instance", "sender"):
+        if name in ("instance", "sender", "user"):
             return self._parts.signals.argument(function, name)
-        if name != "queryset":
-            return None
-        # A filter set's methods refine the rows of its `Meta.model`.
-        if owner and (model := self._orm.catalog.of_value(meta_option(owner, "model"))):
-            return Query(model).as_handle()
-        return self._parts.admin.selected_rows(function)
+        return self._parts.admin.selected_rows(function) if name == "queryset" else None
 
     def finish(self) -> None:
         if not self._orm.project.modules:

@@ -3,12 +3,24 @@
 from dataclasses import replace
 
 from analyzer.evaluate.definitions import ClassInfo
-from analyzer.evaluate.values import Arguments, Class, External, Func, Handle, Instance, Member, Unknown, Value, handle
+from analyzer.evaluate.values import (
+    NO_ARGUMENTS,
+    Arguments,
+    Class,
+    External,
+    Func,
+    Handle,
+    Instance,
+    Member,
+    Unknown,
+    Value,
+    handle,
+)
 from analyzer.stores.django.fields import field_of
 from analyzer.stores.django.model import Model, Relation
 from analyzer.stores.django.orm import Orm
 from analyzer.stores.django.query import QUERY, Query, read_query
-from analyzer.stores.django.reading import external_bases, first_string, last_name, meta_option
+from analyzer.stores.django.reading import external_bases, first_string, meta_option
 
 MANAGER = "django.manager"
 """A manager, or a manager class, that is on no model yet."""
@@ -59,7 +71,7 @@ class Managers:
     def as_self(self, query: Query, cls: ClassInfo) -> Instance:
         """What a method of the application's own class gets as `self`."""
         bound = query.as_handle()
-        return Instance(cls, None, ((_QUERY_FIELD, bound),), deps=bound.deps)
+        return Instance(cls, NO_ARGUMENTS, ((_QUERY_FIELD, bound),), deps=bound.deps)
 
     def construct(self, cls: ClassInfo, arguments: Arguments) -> Value | None:
         """`OrderQuerySet(self.model)`."""
@@ -104,9 +116,9 @@ class Managers:
         if type(value) is Handle:
             return value.kind == MANAGER
         if type(value) is Instance:
-            return value.cls in self.classes or (name == "objects" and not field_of(value))
-        if type(value) is Unknown and last_name(value.origin).endswith("Manager"):
-            return not value.origin.endswith("TaggableManager")
+            return (value.cls in self.classes or name == "objects") and not field_of(value)
+        if type(value) is Unknown and value.origin.endswith("Manager"):
+            return True
         return name == "objects" and isinstance(value, Unknown | Member | External)
 
     def _with_classes(self, query: Query, value: Value | None) -> Query:

@@ -3,9 +3,11 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from msgspec.structs import replace as changed
+
 from analyzer.evaluate.definitions import ClassInfo
 from analyzer.evaluate.library import Access, Frame, World
-from analyzer.evaluate.values import TRUE, Const, Instance, Map, Value, depending, handle
+from analyzer.evaluate.values import NO_ARGUMENTS, TRUE, Const, Instance, Map, Value, depending, handle
 from analyzer.stores.django.catalog import ROW, Catalog
 from analyzer.stores.django.model import Model
 from analyzer.stores.django.project import Project
@@ -39,7 +41,8 @@ class Orm:
         details = (("may", Const(may)),) if may else ()
         for model in models:
             name = depending(self.catalog.table(model), deps, "model") if model.abstract else model.table
-            frame.touch(Access("db", name, operation, operation != "SELECT", f"django.{rule}", details, table_name))
+            access = Access("db", name, operation, operation != "SELECT", f"django.{rule}", details, table_name)
+            frame.touch(changed(access, stage="runs") if rule == "queryset" and not access.writes else access)
 
     def run(self, frame: Frame, query: Query, rule: str = "queryset", may: str = "") -> None:
         self.touch(frame, query.tables, "SELECT", rule, query.deps, may)
@@ -135,5 +138,7 @@ class Orm:
             fields[NEW] = TRUE
         deps = deps if model.abstract else 0
         if model.cls:
-            return Instance(model.cls, None, tuple(fields.items()), deps=deps)
+            # Django makes instances of the model that was asked for, never of a subclass.
+            exact = NO_ARGUMENTS if model.cls.subclasses and not model.abstract else None
+            return Instance(model.cls, exact, tuple(fields.items()), deps=deps)
         return handle(ROW, {"model": Const(model.key), **fields}, deps)

@@ -5,6 +5,7 @@ from analyzer.evaluate.library import World
 from analyzer.evaluate.values import Class, Handle, Instance, Value
 from analyzer.stores.django.admin import Admin
 from analyzer.stores.django.expressions import Expressions
+from analyzer.stores.django.filters import FilterSets
 from analyzer.stores.django.forms import Forms
 from analyzer.stores.django.managers import Managers
 from analyzer.stores.django.migrations import Migrations
@@ -31,7 +32,16 @@ class Parts:
         self.signals = Signals(orm)
         self.requests = Requests(orm)
         # Forms finish after views and the admin, which say which forms are in use.
-        self._all = (self.querysets, self.views, self.admin, self.forms, self.rows, self.signals, self.requests)
+        self._all = (
+            self.querysets,
+            self.views,
+            self.admin,
+            self.forms,
+            self.rows,
+            self.signals,
+            self.requests,
+            FilterSets(orm, managers),
+        )
         self._by_kind = {kind: part for part in self._all for kind in part.kinds}
         self._by_class: dict[ClassInfo, Part] = {}
 

@@ -8,6 +8,7 @@ from analyzer.evaluate.library import World
 from analyzer.evaluate.values import Class, Const, Map, ModuleRef, Value, possibilities
 from analyzer.stores.django.contrib import DEFAULT_USER, USER_SETTING
 from analyzer.stores.django.reading import external_bases, first_string, holds_models, is_false, is_true, strings
+from analyzer.syntax import nodes
 
 _NAME_LIMITS = {"postg": 63, "mysql": 64, "oracle": 30}
 
@@ -30,11 +31,20 @@ class Project:
     def run(self, module: ModuleInfo) -> None:
         self._world.lookup(module, "__name__")
 
-    def load_models(self, app: str = "") -> None:
-        """Runs the modules that Django would look in for models: all of them, or those of one application."""
-        for module in self._world.modules() if self.modules else ():
-            if not module.started and holds_models(module) and (not app or self.label(module) == app):
+    def load_models(self) -> None:
+        """Runs the modules that Django would look in for models."""
+        for module in self._model_modules:
+            self.run(module)
+
+    def load_class(self, name: str) -> None:
+        for module in self._model_modules:
+            body = module.node.body if module.node and not module.started else []
+            if any(type(each) is nodes.ClassDef and each.name.lower() == name.lower() for each in body):
                 self.run(module)
+
+    @cached_property
+    def _model_modules(self) -> list[ModuleInfo]:
+        return [module for module in self._world.modules() if holds_models(module)] if self.modules else []
 
     def note_class(self, cls: ClassInfo) -> None:
         if any(base.startswith("django.") and base.endswith("Config") for base in external_bases(cls)):

@@ -41,7 +41,10 @@ _COLUMNS = frozenset(
     | {"latest", "earliest", "union", "intersection", "difference", "update"}
 )
 _GIVE_VALUES = frozenset({"values", "values_list", "dates", "datetimes"})
-_WRITES = frozenset({"create", "update", "delete", "bulk_create", "bulk_update", "get_or_create", "update_or_create"})
+_STANDARD = (
+    _CONDITIONS | _COLUMNS | {"create", "delete", "bulk_create", "bulk_update", "count", "exists", "first", "last"}
+)
+"""Overriding one of these does not hide its callers."""
 _INERT = frozenset({"normalize_email", "make_random_password", "contribute_to_class", "check", "db"})
 _ROW_CHANGES = {"add": "INSERT", "remove": "DELETE", "clear": "DELETE"}
 
@@ -102,7 +105,7 @@ class QuerySets(Part):
         found = frame.plain_attribute(self._managers.as_self(subject, cls), name)
         if found is None or not defines(cls, name):
             return found
-        if self._plain_name(name) in _WRITES:
+        if self._plain_name(name) in _STANDARD:
             return overriding(query.as_handle(), name, found)
         return handle(_OWN_METHOD, {"query": query.as_handle(), "method": found})
 
@@ -144,7 +147,7 @@ class QuerySets(Part):
         made = self._queryset(frame, query)
         if made.queryset and made.queryset is not query.queryset and defines(made.queryset, name):
             return frame.call(frame.attribute(made.as_handle(), name), arguments)
-        if query.model.abstract or (query.open_ended and query.model.cls and not name.startswith("_")):
+        if query.model.abstract or (query.open_ended and not name.startswith("_")):
             return self._orm.build(frame, query, made).as_handle() if name not in _INERT else None
         return None
 

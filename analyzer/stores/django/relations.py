@@ -29,6 +29,7 @@ class Relations:
         self._reverse: dict[Model, _Reverse] = defaultdict(_Reverse)
         self._forward: dict[tuple[Model, str], Relation | None] = {}
         self._by_accessor: dict[str, list[Relation]] = {}
+        self._columns: set[str] = set()
 
     def accessor(self, model: Model, name: str) -> Relation | None:
         """The relation behind an attribute of a row."""
@@ -47,10 +48,10 @@ class Relations:
         own = [found for each in model.lineage for name in each.fields if (found := self.forward(each, name))]
         return [*(each for each in own if not each.single), *(r for each in self._towards(model) for r in each.every)]
 
-    def managers_named(self, accessor: str) -> list[Relation]:
-        """The relations to many rows that any model has under a name."""
+    def named(self, accessor: str) -> list[Relation]:
+        """The relations that any model has under a name; none if a column has that name too."""
         self._refresh()
-        return self._by_accessor.get(accessor, [])
+        return [] if accessor in self._columns else self._by_accessor.get(accessor, [])
 
     def forward(self, holder: Model, name: str) -> Relation | None:
         self._refresh()
@@ -110,6 +111,7 @@ class Relations:
                 self._index(model, name, spec, relation)
             for model in self._catalog.scanned():
                 self._index_parents(model)
+                self._columns.update(name for name, spec in model.fields.items() if spec.kind in ("column", "file"))
 
     def _declared(self, holder: Model, name: str) -> Relation | None:
         if (holder, name) not in self._forward:
@@ -132,8 +134,7 @@ class Relations:
         )
 
     def _index(self, model: Model, name: str, spec: Field, relation: Relation) -> None:
-        if not relation.single:
-            self._by_accessor.setdefault(name, []).append(relation)
+        self._by_accessor.setdefault(name, []).append(relation)
         own = model.name.lower()
         related, query = (
             text.replace("%(class)s", own).replace("%(model_name)s", own).replace("%(app_label)s", model.app.lower())
@@ -153,8 +154,7 @@ class Relations:
         if not related.endswith("+"):
             accessor = related or (own if back.single else f"{own}_set")
             reverse.accessors[accessor] = back
-            if not back.single:
-                self._by_accessor.setdefault(accessor, []).append(back)
+            self._by_accessor.setdefault(accessor, []).append(back)
 
     def _index_parents(self, model: Model) -> None:
         """Multi-table inheritance is a one-to-one field from the child."""

@@ -1,8 +1,11 @@
 """Model classes and their instances."""
 
+from msgspec.structs import replace
+
 from analyzer.evaluate.definitions import ClassInfo
 from analyzer.evaluate.library import Frame
 from analyzer.evaluate.values import (
+    NO_ARGUMENTS,
     NONE,
     RUN_TIME,
     Arguments,
@@ -11,6 +14,7 @@ from analyzer.evaluate.values import (
     External,
     Handle,
     Instance,
+    Member,
     Value,
     depending,
     handle,
@@ -22,7 +26,8 @@ from analyzer.stores.django.managers import Managers
 from analyzer.stores.django.model import Model, Relation
 from analyzer.stores.django.orm import LAZY_LOAD, NEW, Orm
 from analyzer.stores.django.part import Part, overriding
-from analyzer.stores.django.reading import defines, given, is_false, is_true, strings
+from analyzer.stores.django.query import Query
+from analyzer.stores.django.reading import defines, given, is_false, is_true, line_of, meta_class, strings
 
 _OPTIONS = "django.options"
 _DESCRIPTOR = "django.descriptor"
@@ -66,6 +71,8 @@ class Rows(Part):
             return None
         if name == "_meta":
             return handle(_OPTIONS, {"model": Const(model.key)}, receiver.deps)
+        if past := self._catalog.history(model, name):
+            return Query(past, is_manager=True, open_ended=True).as_handle()
         kind = receiver.kind if type(receiver) is Handle else ROW if type(receiver) is Instance else MODEL
         if kind == ROW:
             return self._of_row(frame, receiver, model, name)
@@ -99,6 +106,8 @@ class Rows(Part):
         if holder is None and type(row) is Instance and row.cls.member(name) is not None:
             method = frame.plain_attribute(row, name) if name in _STORING else None
             return overriding(row, name, method) if method else None
+        if name in _STORING:
+            return Member(row, name, deps=row.deps)
         relation = self._orm.relations.accessor(model, name)
         if relation and relation.single:
             return self._related_row(frame, row, name, relation)
@@ -108,7 +117,7 @@ class Rows(Part):
             return handle(_FILE, {"model": Const(model.key)}, row.deps if model.abstract else 0)
         if model.abstract and row.deps and model.cls is None:
             frame.needs_type(row)
-        return RUN_TIME if holder else None
+        return RUN_TIME if holder or name in ("pk", "id") or model.holder(name.removesuffix("_id")) else None
 
     def _related_row(self, frame: Frame, row: Value, name: str, relation: Relation) -> Value:
         present = _held(row, name)
@@ -116,6 +125,14 @@ class Rows(Part):
             self._orm.touch(frame, relation.target.lineage, "SELECT", "relation", may=LAZY_LOAD)
         known = [each for each in options(present or NONE) if self._catalog.of_row(each)]
         return union(known) if known else self._orm.row(relation.target)
+
+    def assigned(self, row: Value, name: str) -> Value:
+        """The row once an attribute is set: a related row that was assigned is not loaded when read."""
+        model = self._catalog.of_row(row)
+        relation = self._orm.relations.accessor(model, name) if model else None
+        if relation is None or not relation.single or _held(row, name) or not isinstance(row, Handle | Instance):
+            return row
+        return replace(row, fields=(*row.fields, (name, self._orm.row(relation.target))))
 
     def construct(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         model = self._catalog.of_value(callee)
@@ -159,7 +176,9 @@ class Rows(Part):
 
     def save(self, frame: Frame, row: Value, model: Model, arguments: Arguments) -> None:
         columns = given(arguments.get(None, "update_fields"))
-        constructed = _held(row, NEW) is not None or (type(row) is Instance and row.arguments is not None)
+        constructed = _held(row, NEW) is not None or (
+            type(row) is Instance and row.arguments not in (None, NO_ARGUMENTS)
+        )
         inserts = is_true(arguments.get(0, "force_insert")) or (constructed and columns is None)
         tables = self._orm.holders(model, strings(columns))
         self._orm.touch(frame, tables, "INSERT" if inserts else "UPDATE", "instance", row.deps)
@@ -168,6 +187,18 @@ class Rows(Part):
         """Saving or deleting a field's file saves its row, unless told not to."""
         if name in ("save", "delete") and not is_false(arguments.get(2 if name == "save" else 0, "save")):
             self._orm.touch(frame, model.lineage, "UPDATE", "instance", deps)
+
+    def finish(self) -> None:
+        for model in self._catalog.scanned():
+            cls = model.cls
+            if cls is None or model.abstract or cls.module.tree is not self._orm.world.tree:
+                continue
+            if meta := meta_class(cls):
+                self._orm.declare_lookups(meta, model, ["ordering"], "model")
+            for name in cls.members:
+                if past := self._catalog.history(model, name):
+                    frame = self._orm.world.frame(cls.module, line_of(cls, name))
+                    self._orm.touch(frame, [past], "INSERT", "model", may="history of each change")
 
 
 def _held(row: Value, name: str) -> Value | None:

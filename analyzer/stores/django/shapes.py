@@ -16,7 +16,7 @@ _SAVE_OPTIONS = ("update_fields", "force_update", "using")
 
 def recognise(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
     known = _from_request(frame, receiver) or _manager(parts, frame, receiver, method, given)
-    known = known or _untold(parts, receiver, method, given)
+    known = known or _related_row(parts, receiver, method, given) or _untold(parts, receiver, method, given)
     return frame.call(frame.attribute(known, method), given) if known else None
 
 
@@ -44,7 +44,7 @@ def _manager(parts: Parts, frame: Frame, receiver: Value, method: str, given: Ar
     # An S3 bucket has `objects` too.
     if name in _MANAGERS and type(owner) in (Param, Unknown, Member) and given.get(None, "Prefix") is None:
         return Query(catalog.meant(owner), owner.deps, is_manager=True).as_handle()
-    relations = parts.orm.relations.managers_named(name)
+    relations = [each for each in parts.orm.relations.named(name) if not each.single]
     if not relations or (method in _OF_ANY_COLLECTION and not name.endswith("_set")):
         return None
     if method == "count" and given.positional:
@@ -52,6 +52,16 @@ def _manager(parts: Parts, frame: Frame, receiver: Value, method: str, given: Ar
     if len({(each.target.concrete, each.through) for each in relations}) == 1:
         return parts.managers.related(relations[0]).as_handle()
     return Query(catalog.untold(f"several models have a `{name}`"), owner.deps, is_manager=True).as_handle()
+
+
+def _related_row(parts: Parts, receiver: Value, method: str, given: Arguments) -> Value | None:
+    """`anything.profile.save()`, where every relation of that name leads to one model."""
+    if type(receiver) is not Member or type(receiver.receiver) not in (Param, Unknown, Member):
+        return None
+    if method.removeprefix("a") not in ("save", "delete", "refresh_from_db") or given.positional:
+        return None
+    targets = {each.target for each in parts.orm.relations.named(receiver.name) if each.single}
+    return parts.orm.row(targets.pop()) if len(targets) == 1 else None
 
 
 def _untold(parts: Parts, receiver: Value, method: str, given: Arguments) -> Value | None:

@@ -17,6 +17,7 @@ class Signals(Part):
     def __init__(self, orm: Orm) -> None:
         self._orm = orm
         self._senders: dict[Function, dict[Value, None]] = {}
+        self._given_user: set[Function] = set()
         self._searched = False
 
     def decorator(self, arguments: Arguments) -> Handle:
@@ -46,9 +47,13 @@ class Signals(Part):
             if type(function) is Func and sender and given(sender) and name != "m2m_changed":
                 target = function.wrapped if type(function.wrapped) is Func else function
                 self._senders.setdefault(target.function, {})[sender] = None
+            if type(function) is Func and name in ("user_logged_in", "user_logged_out"):
+                self._given_user.add(function.function)
 
     def argument(self, function: Function, name: str) -> Value | None:
-        """A receiver's `instance` or `sender`."""
+        """A receiver's `instance`, `sender` or `user`."""
+        if name == "user":
+            return self._orm.row(self._orm.catalog.user()) if function in self._given_user else None
         if not self._searched and function not in self._senders:
             self._searched = True
             self._orm.world.run_mentions("sender=")

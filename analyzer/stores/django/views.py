@@ -10,6 +10,7 @@ from analyzer.evaluate.values import (
     Arguments,
     Class,
     Instance,
+    Member,
     Value,
     many,
     options,
@@ -36,9 +37,12 @@ _ACTIONS = {
     **dict.fromkeys(("DeleteView", "BaseDeleteView", "DeletionMixin"), "destroy"),
 }
 _OPERATIONS = {"create": "INSERT", "update": "UPDATE", "destroy": "DELETE"}
+_FORM_ARGUMENTS = {"create": NO_ARGUMENTS, "update": Arguments(keywords=(("instance", RUN_TIME),))}
 _VERBS = {"create": {"post"}, "update": {"put", "patch", "post"}, "destroy": {"delete", "post"}}
 _PACKAGES = ("django.views.", "django.contrib.auth.views.", "rest_framework.", "django_filters.", "django_tables2.")
 _FILTER_OPTIONS = ("ordering", "search_fields", "ordering_fields", "filterset_fields", "lookup_field", "slug_field")
+_INHERITED = frozenset({"get_object", "get_queryset", "get_serializer", "get_form"})
+"""A base class gets Django's version of these, even where one of its subclasses has its own."""
 _FORM_PARAMETERS = frozenset({"form_valid", "form_invalid", "perform_create", "perform_update"})
 
 
@@ -128,6 +132,8 @@ class Views(Part):
             return None
         if name == "request":
             return request()
+        if name in _INHERITED and receiver.cls.member(name) is None:
+            return Member(receiver, name, deps=receiver.deps)
         if name not in ("object", "object_list") or receiver.cls.member(name) is not None:
             return None
         query = self._query(frame, receiver.cls, receiver.deps)
@@ -197,9 +203,7 @@ class Views(Part):
             self._write(frame, query, action)
 
     def _write(self, frame: Frame, query: Query, action: str) -> None:
-        if action == "destroy":
-            self._orm.delete(frame, query.model, "view", query.deps)
-        elif action in _OPERATIONS:
+        if action in _OPERATIONS:
             self._orm.touch(frame, query.model.lineage, _OPERATIONS[action], "view", query.deps)
 
     def configure(self, frame: Frame, actions: list[str], arguments: Arguments) -> None:
@@ -217,7 +221,8 @@ class Views(Part):
         if [each.name for each in function.node.parameters[1:2]] != [name]:
             return None
         if function.name in _FORM_PARAMETERS:
-            return self._form(frame, cls, None)
+            action = self._action_behind(cls, function.name)
+            return self._form(frame, cls, _FORM_ARGUMENTS.get(action))
         query = self._query(frame, cls) if function.name in ("perform_destroy", "filter_queryset") else None
         if query is None:
             return None

@@ -42,5 +42,7 @@ def test_each_function_touches_the_tables_that_sqlite_saw(fixture):
 def test_the_schema_is_the_one_in_the_metadata(fixture, tmp_path):
     root, recorded = fixture
     models = (root / "app.py").read_text().partition("@contextmanager")[0]
-    listed = dfg("unused", write_files(tmp_path / "shop", {"app.py": models})).stdout
+    root = write_files(tmp_path / "shop", {"app.py": models})
+    # The only tables that are not listed as unused are those that the models' own methods read and write.
+    listed = dfg("unused", root).stdout + scan(root).stdout
     assert {word for word in listed.split() if word.startswith("db:") and word != "db:?"} == set(recorded["tables"])

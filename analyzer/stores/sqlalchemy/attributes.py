@@ -11,19 +11,26 @@ from analyzer.evaluate.values import (
     Func,
     Handle,
     Instance,
+    Seq,
     Value,
+    derived,
     handle,
+    literal,
     many,
+    sequence,
+    union,
 )
 from analyzer.stores.sqlalchemy.declarations import default_schema, table_handle
 from analyzer.stores.sqlalchemy.expressions import Expressions
 from analyzer.stores.sqlalchemy.handles import (
     ALIAS,
     BASE,
+    CLASSES,
     COLUMN,
     DRIVER_CONNECTION,
     EXPRESSION,
     EXTENSION,
+    MAPPER,
     MENTIONED,
     METADATA,
     PROXY,
@@ -38,16 +45,19 @@ from analyzer.stores.sqlalchemy.handles import (
     TABLE,
     TABLES,
     build,
+    mapper_of,
     of_kind,
     unknown_table,
 )
-from analyzer.stores.sqlalchemy.models import Catalog, decorator_words, lineage
+from analyzer.stores.sqlalchemy.models import Catalog, decorator_words
 from analyzer.stores.sqlalchemy.relations import Relations, relation_fields
 from analyzer.stores.sqlalchemy.statements import Statements
 from analyzer.stores.sqlalchemy.unit_of_work import UnitOfWork
+from analyzer.syntax import nodes
 
 AWAITABLE = "sqlalchemy.awaitable"
 EXTENSION_METHODS = frozenset({"get_or_404", "first_or_404", "one_or_404", "paginate", "get_engine", "Table"})
+_OF_EVERY_MODEL = frozenset({"query", "metadata", "registry", "_decl_class_registry"})
 _COLUMN_SETS = frozenset({"c", "columns", "selected_columns", "exported_columns", "primary_key"})
 _SESSION_PARTS = frozenset({"bind", "engine", "session", "sync_session", "sync_engine", "no_autoflush"})
 
@@ -68,19 +78,21 @@ class Attributes:
         self._work = work
 
     def of_class(self, frame: Frame, cls: Class, name: str) -> Value | None:
-        if name.startswith("__") or name in ("query", "metadata"):
+        if name.startswith("__") or name in _OF_EVERY_MODEL:
             return self._special(frame, cls, name)
         model = self._catalog.model(cls.info)
-        tables = [(MENTIONED, table) for table in self._catalog.tables_of(cls)]
         declared = self._catalog.attribute(cls.info, name)
-        if (declared and declared[1].kind == COLUMN) or _hybrid(cls.info, name):
-            return build(EXPRESSION, tables if model or cls.deps else ())
+        is_column = (declared and (declared[1].kind == COLUMN or model is None)) or _hybrid(cls.info, name)
+        if not declared and not is_column and cls.info.member(name) is not None:
+            return None
+        tables = [(MENTIONED, table) for table in self._catalog.tables_of(cls)]
+        if is_column:
+            return build(EXPRESSION, tables if cls.deps or self._catalog.is_selectable(cls) else ())
         if model is None:
-            return build(EXPRESSION, tables) if declared else _from_custom_base(frame, cls, cls.info, name)
+            self._catalog.settle()
+            return build(EXPRESSION, tables) if self._catalog.is_selectable(cls) else None
         if declared and declared[1].kind == PROXY:
             name = self._work.proxied(cls.info, declared[1])[0]
-        elif not declared and any(name in each.members for each in lineage(cls.info)):
-            return _from_custom_base(frame, cls, cls.info, name)
         if declared or self._relations.get(model, name):
             return build(RELATION, [*relation_fields(model, name), *tables])
         return build(EXPRESSION, tables) if model.reflected else None
@@ -92,7 +104,7 @@ class Attributes:
             return handle(AWAITABLE, {ROW: instance})
         if getter := _hybrid(instance.cls, name):
             return frame.call(Func(getter, receiver=instance, deps=instance.deps), NO_ARGUMENTS)
-        return self._work.read(frame, instance, name) or _from_custom_base(frame, instance, instance.cls, name)
+        return self._work.read(frame, instance, name)
 
     def of_handle(self, frame: Frame, receiver: Handle, name: str) -> Value | None:
         kind = receiver.kind
@@ -113,7 +125,27 @@ class Attributes:
             return many(receiver.need(ROW)) if name == "items" else None
         if kind == AWAITABLE:
             return frame.attribute(receiver.need(ROW), name)
+        if kind == MAPPER:
+            cls = receiver.need("class")
+            return (
+                cls if name in ("class_", "entity") else frame.attribute(cls, "__table__") if "table" in name else None
+            )
+        if (kind, name) == (REGISTRY, "mappers"):
+            classes = self.registered(frame)
+            return sequence(map(mapper_of, classes.items), classes.exact)
         return _of_declaration(receiver, name)
+
+    def registered(self, frame: Frame) -> Seq:
+        """Code walks the registry to find a class by its name: the classes count only where a name is given."""
+        parameters = frame.function.node.parameters if frame.function else []
+        given = [frame.evaluate(nodes.Name(each.name)) for each in parameters]
+        if any(map(literal, given)):
+            return sequence(Class(cls) for cls in list(self._catalog.classes) if self._catalog.model(cls))
+        return many(derived(*given))
+
+    def registered_as(self, name: Value) -> Value:
+        found = [Class(cls) for cls in self._catalog.classes if cls.name == literal(name)]
+        return union(found) if found else derived(name)
 
     def _of_statement(self, statement: Handle, name: str) -> Value | None:
         if name in _COLUMN_SETS:
@@ -131,6 +163,12 @@ class Attributes:
             return self._statements.query_on(frame, cls) if is_free or of_kind(member, QUERY_PROPERTY) else None
         if name == "metadata":
             return member or _metadata_of(next(iter(cls.info.foreign_bases), None))
+        if name == "registry":
+            return member or Handle(REGISTRY)
+        if name == "_decl_class_registry":
+            return Handle(CLASSES)
+        if name == "__mapper__":
+            return mapper_of(cls)
         if name not in ("__table__", "__tablename__"):
             return None
         model = self._catalog.model(cls.info)
@@ -152,6 +190,8 @@ def _of_declaration(receiver: Handle, name: str) -> Value | None:
         return Handle(TABLES)
     if kind == TABLES:
         return None if name in ("get", "values", "items", "keys") else table_handle(Const(name))
+    if kind in (BASE, REGISTRY) and name in ("_class_registry", "_decl_class_registry"):
+        return Handle(CLASSES)
     if (kind, name) == (BASE, "registry"):
         return build(REGISTRY, receiver.fields)
     if kind != EXTENSION or name in EXTENSION_METHODS:
@@ -171,15 +211,3 @@ def _hybrid(cls: ClassInfo, name: str) -> Function | None:
     getters = (method for owner in cls.mro for method in owner.methods if method.name == name)
     getter = next(getters, None)
     return getter if getter and "hybrid_property" in decorator_words(getter.node) else None
-
-
-def _from_custom_base(frame: Frame, receiver: Value, cls: ClassInfo, name: str) -> Value | None:
-    """What a model inherits from the class that its base was made from."""
-    custom = lineage(cls)[len(cls.mro) :]
-    member = custom[0].member(name) if custom and cls.member(name) is None else None
-    if type(member) is not Func or member.function.binding == "function":
-        return member
-    binding = member.function.binding
-    owner = Class(cls, deps=receiver.deps) if binding.startswith("class") else receiver
-    bound = Func(member.function, member.captured, owner, deps=receiver.deps)
-    return frame.call(bound, NO_ARGUMENTS) if binding.endswith("property") else bound

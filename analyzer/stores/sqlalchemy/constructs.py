@@ -11,7 +11,6 @@ from analyzer.stores.sqlalchemy.handles import (
     MENTIONED,
     NESTED,
     QUERY,
-    ROW,
     SESSION,
     SOURCE,
     SQL,
@@ -85,7 +84,7 @@ class Constructs:
             return table_handle(given.find(0, "name") or STORED, given.get(None, "schema"))
         if name in ("mapper", "map_imperatively") and type(cls := given.get(0, "class_")) is Class:
             self._catalog.map_imperatively(cls.info, given.get(1, "local_table"), given.get(2, "properties"))
-            return STORED
+            return cls
         if name == "column_property":
             for role, table in self._expressions.parts(given.values()):
                 if role == NESTED:
@@ -115,9 +114,7 @@ class Constructs:
             table, rest = given.find(0, "table") or STORED, arguments(given.values()[1:])
             return self._statements.change(frame, name.upper(), table, rest)
         if name in _COMPOUNDS or name == "exists":
-            return self._statements.built(
-                frame, STATEMENT, [(ROW, STORED), *self._expressions.clauses(frame, given.values())]
-            )
+            return self._statements.built(frame, STATEMENT, self._expressions.clauses(frame, given.values()))
         if name == "lambda_stmt":
             return frame.call(given.get(0, "lmb") or STORED, arguments())
         return None

@@ -81,8 +81,8 @@ class Expressions:
         """Of conditions, values and subqueries."""
         fields: list[Field] = []
         for value in flattened(values):
-            if type(value) is Class and (model := self._catalog.model(value.info)):
-                fields += [(MENTIONED, table) for table in model.tables]
+            if self._catalog.is_selectable(value):
+                fields += [(MENTIONED, table) for table in self._catalog.tables_of(value)]
             elif type(value) is Handle and is_ours(value):
                 fields += [(NESTED if role == SOURCE else role, each) for role, each in value.fields if role in CARRIED]
         return fields
@@ -117,6 +117,8 @@ class Expressions:
         # Beside a known entity, an unknown one is most likely a computed column.
         fields = self.sources(frame, known) if self.parts(known) else []
         fields = fields + self.clauses(frame, entities) if fields else self.sources(frame, entities)
+        for model in filter(None, map(self._catalog.model_of, known)):
+            fields += [(LOADED, table) for table in self._catalog.polymorphic_tables(model)]
         row = sequence([self._row(entity) for entity in entities], exact=arguments.more_positional is None)
         return [(ROW, row), *[(TARGET, self.target(frame, first)) for first in entities[:1]], *fields]
 
@@ -180,12 +182,11 @@ class Expressions:
         if type(base) is not Class:
             return derived(base)
         if literal(classes) == "*":
-            self._catalog.world.classes()
             classes = sequence(map(Class, base.info.descendants()))
         return build(ALIAS, [("model", base), *self.parts([base, classes])])
 
     def _is_mapped_class(self, frame: Frame, value: Value) -> bool:
-        if type(value) is not Class or self._catalog.model(value.info) is None:
+        if type(value) is not Class or not self._catalog.is_selectable(value):
             return False
         if value.deps and value.info.subclasses:
             frame.needs_type(value)

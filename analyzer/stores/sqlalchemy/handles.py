@@ -11,6 +11,8 @@ BASE = "sqlalchemy.base"
 REGISTRY = "sqlalchemy.registry"
 METADATA = "sqlalchemy.metadata"
 TABLES = "sqlalchemy.tables"
+CLASSES = "sqlalchemy.classes"
+MAPPER = "sqlalchemy.mapper"
 EXTENSION = "sqlalchemy.flask"
 COLUMN = "sqlalchemy.column"
 RELATIONSHIP = "sqlalchemy.relationship"
@@ -61,6 +63,10 @@ def build(kind: str, fields: Iterable[Field]) -> Handle:
     """A handle in which a role may stand several times."""
     held = tuple(dict.fromkeys(fields))
     return Handle(kind, held, deps=deps_of(value for _, value in held))
+
+
+def mapper_of(cls: Value) -> Handle:
+    return build(MAPPER, [("class", cls)])
 
 
 def in_role(handle: Handle, role: str) -> list[Value]:

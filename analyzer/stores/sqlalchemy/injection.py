@@ -13,7 +13,6 @@ from analyzer.evaluate.values import (
     Func,
     Handle,
     Instance,
-    Param,
     Unknown,
     Value,
     arguments,
@@ -54,7 +53,7 @@ class Injection(Library):
     def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
         if dependency := self._dependency(function, parameter):
             provided = [each for each in options(self._provided(frame, dependency)) if type(each) is not Unknown]
-            return union([*provided, Param(parameter.name, deps=deps)]) if set(provided) - {NONE} else None
+            return union(provided) if set(provided) - {NONE} else None
         return self._context(function, parameter, deps) if function.node.decorators or function.owner else None
 
     def _dependency(self, function: Function, parameter: nodes.Parameter) -> Handle | None:

@@ -24,6 +24,7 @@ from analyzer.evaluate.values import (
 from analyzer.stores.sqlalchemy import handles, results
 from analyzer.stores.sqlalchemy.admin import AdminViews
 from analyzer.stores.sqlalchemy.attributes import Attributes
+from analyzer.stores.sqlalchemy.binders import Binders
 from analyzer.stores.sqlalchemy.constructs import SESSION_TYPES, Constructs
 from analyzer.stores.sqlalchemy.declarations import table_handle
 from analyzer.stores.sqlalchemy.expressions import Expressions, is_ours
@@ -47,7 +48,7 @@ _CHANGES = frozenset({"insert", "update", "delete"})
 
 def libraries(world: World) -> list[Library]:
     orm = SQLAlchemy(world)
-    return [orm, AdminViews(world, orm.catalog), Injection(world)]
+    return [orm, AdminViews(world, orm.catalog), Binders(world, orm), Injection(world)]
 
 
 class SQLAlchemy(Library):
@@ -66,7 +67,7 @@ class SQLAlchemy(Library):
         return package in (*PACKAGES, "alembic", "databases")
 
     def claims(self, cls: ClassInfo) -> bool:
-        return self.catalog.concerns(cls)
+        return self.catalog.admit(cls)
 
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is Member:
@@ -77,7 +78,9 @@ class SQLAlchemy(Library):
             owner, _, name = callee.name.rpartition(".")
             if owner == "alembic.op":
                 return self._constructs.operation(frame, name, arguments)
-            return self._sessions.guess(frame, External(owner), name, arguments) if name in METHODS else None
+            return None
+        if type(callee) is Class and (model := self.catalog.model(callee.info)):
+            self._work.construct(frame, model, arguments)
         if type(callee) is Handle and callee.kind in (handles.EXPRESSION, handles.COLUMN):
             return self._expressions.combine([callee, *arguments.values()])
         return SESSION if callee == SESSION else None
@@ -112,6 +115,8 @@ class SQLAlchemy(Library):
             return None
         if receiver.kind == handles.TABLES:
             return table_handle(key)
+        if receiver.kind == handles.CLASSES:
+            return self._attributes.registered_as(key)
         if receiver.kind in (handles.EXPRESSION, handles.COLUMN):
             return receiver
         row = self.element(frame, receiver)
@@ -157,17 +162,11 @@ class SQLAlchemy(Library):
         return results.result_of(row) if short == "ScalarResult" and row else None
 
     def finish(self) -> None:
-        if not self.catalog.is_used:
-            return
-        for cls in list(self.world.classes()):
-            is_own = cls.module.tree is self.world.tree and self.catalog.concerns(cls) and not is_revision(cls.module)
-            model = self.catalog.model(cls) if is_own else None
-            # A class on a `Table` defines nothing more than the `Table` does.
-            if (
-                model
-                and not (model.properties or model.reflected)
-                and model.tables != getattr(model.parent, "tables", 0)
-            ):
+        self.catalog.settle()
+        self._statements.touch_eager_loads()
+        for cls in self.catalog.classes:
+            model = self.catalog.model(cls)
+            if model and model.defines and cls.module.tree is self.world.tree and not is_revision(cls.module):
                 for resource in resources(model.table):
                     self.world.change_schema(cls.module, cls.node.line, "create", resource, "model")
 
@@ -175,7 +174,7 @@ class SQLAlchemy(Library):
         if type(receiver) is Handle:
             return self._call_handle(frame, receiver, method, given) if is_ours(receiver) else None
         if method in ("model_validate", "from_orm", "parse_obj") and type(receiver) is Class:
-            return Instance(receiver.info, NO_ARGUMENTS) if is_sqlmodel(receiver.info) else None
+            return frame.call(receiver, NO_ARGUMENTS) if is_sqlmodel(receiver.info) else None
         if method == "sqlmodel_update" and type(receiver) is Instance:
             return self.set_attribute(frame, receiver, "*", STORED)
         return None
@@ -225,4 +224,10 @@ class SQLAlchemy(Library):
             return build(handles.BASE, receiver.fields)
         if (receiver.kind, method) == (handles.TABLES, "get"):
             return table_handle(given.get(0) or STORED)
+        if receiver.kind == handles.CLASSES and method in ("get", "values"):
+            return (
+                self._attributes.registered(frame)
+                if method == "values"
+                else self.item(frame, receiver, given.get(0) or STORED)
+            )
         return None

@@ -20,6 +20,7 @@ from analyzer.evaluate.values import (
     Instance,
     Map,
     Seq,
+    Text,
     Unknown,
     Value,
     arguments,
@@ -42,6 +43,7 @@ from analyzer.syntax import nodes
 PACKAGES = ("sqlalchemy", "sqlmodel", "flask_sqlalchemy")
 
 _ROOTS = frozenset({"DeclarativeBase", "DeclarativeBaseNoMeta"})
+_UNION_BASE = "AbstractConcreteBase"
 _MAPPING_DECORATORS = frozenset({"mapped", "mapped_as_dataclass"})
 _BASE_DECORATORS = frozenset({"as_declarative", "as_declarative_base"})
 _MAPPED_TYPES = frozenset({"Mapped", "WriteOnlyMapped", "DynamicMapped"})
@@ -84,11 +86,17 @@ def _base_handle(cls: ClassInfo) -> Handle | None:
     return next((base for each in cls.foreign_bases for one in options(each) if (base := of_kind(one, BASE))), None)
 
 
-def lineage(cls: ClassInfo) -> list[ClassInfo]:
-    """The MRO, then the class that `declarative_base(cls=...)` or `SQLAlchemy(model_class=...)` was given."""
+def _adopt_custom_base(cls: ClassInfo) -> None:
+    """A base made by `declarative_base(cls=X)` or `SQLAlchemy(model_class=X)` inherits from X."""
     base = _base_handle(cls)
     custom = base.get("cls") if base else None
-    return cls.mro + custom.info.mro if type(custom) is Class else cls.mro
+    if type(custom) is Class and custom.info not in cls.mro:
+        cls.mro += [each for each in custom.info.mro if each not in cls.mro]
+        custom.info.subclasses.append(cls)
+
+
+def _is_unscanned(base: Value) -> bool:
+    return type(base) is not External or not base.name.startswith((*PACKAGES, "builtins.", "typing.", "abc."))
 
 
 def is_sqlmodel(cls: ClassInfo) -> bool:
@@ -106,6 +114,8 @@ class Model:
     properties: dict[str, Value] = field(default_factory=dict)
     """Attributes that come from a `Table` or a mapper's arguments, not from the class body."""
     reflected: bool = False
+    defines: bool = False
+    """Whether the class itself defines the table."""
 
     def ancestry(self) -> list[Model]:
         return [self, *self.parent.ancestry()] if self.parent else [self]
@@ -121,24 +131,42 @@ class Catalog:
 
     def __init__(self, world: World) -> None:
         self.world = world
+        self.classes: list[ClassInfo] = []
         self.table_columns: dict[Value, list[Handle]] = {}
         self._imperative: dict[ClassInfo, Model] = {}
         self._models: dict[ClassInfo, Model | None] = {}
         self._declared: dict[tuple[ClassInfo, str], Value] = {}
-        self._concerned: dict[ClassInfo, bool] = {}
+        self._admitted: set[ClassInfo] = set()
+        self._settled = 0
         self._mappers_sought = False
 
+    def admit(self, cls: ClassInfo) -> bool:
+        """Takes in a newly defined class if it is a model, a base of models, or a mixin with columns."""
+        _adopt_custom_base(cls)
+        if (
+            self._is_declarative(cls)
+            or any(each.name in self._imperatively_named for each in cls.mro)
+            or any(type(member) is Handle and member.kind in _ATTRIBUTE_KINDS for member in cls.members.values())
+            or any(map(_is_declared_attr, cls.methods))
+        ):
+            self.classes.append(cls)
+            self._admitted.add(cls)
+        return cls in self._admitted
+
     def concerns(self, cls: ClassInfo) -> bool:
-        """A model, a base of models, or a mixin with columns."""
-        if cls not in self._concerned:
-            self._concerned[cls] = (
-                self._is_declarative(cls)
-                or any(each.name in self._imperatively_named for each in cls.mro)
-                or any(type(member) is Handle and member.kind in _ATTRIBUTE_KINDS for member in cls.members.values())
-            )
-        return self._concerned[cls]
+        return cls in self._admitted
+
+    def settle(self) -> None:
+        """Calls every `declared_attr`, since one may define further models."""
+        while self._settled < len(self.classes):
+            self._settled += 1
+            if model := self.model(self.classes[self._settled - 1]):
+                for name in self.attribute_names(model):
+                    self.attribute(model.cls, name)
 
     def model(self, cls: ClassInfo) -> Model | None:
+        if cls not in self._admitted:
+            return None
         if cls not in self._models and self._is_declarative(cls):
             # While its name is computed, a class is not mapped yet.
             self._models[cls] = None
@@ -153,7 +181,25 @@ class Catalog:
 
     def tables_of(self, value: Value) -> list[Value]:
         model = self.model_of(value)
-        return model.tables if model else [unknown_table(value)]
+        return model.tables if model else self._united_tables(value) or [unknown_table(value)]
+
+    def is_selectable(self, value: Value) -> bool:
+        return type(value) is Class and bool(self.model(value.info) or self._united_tables(value))
+
+    def polymorphic_tables(self, model: Model) -> list[Value]:
+        """The subclasses' tables, where the mapper's arguments have every query of the model read them."""
+        given = self._directive(model.cls, "__mapper_args__")
+        is_all = type(given) is Map and given.get("with_polymorphic") == Const("*")
+        return self._tables_below(model.cls) if is_all or "ConcreteBase" in _library_bases(model.cls.bases) else []
+
+    def _united_tables(self, value: Value) -> list[Value]:
+        """An `AbstractConcreteBase` selects from the union of its subclasses."""
+        is_union = type(value) is Class and not value.deps and _UNION_BASE in _library_bases(value.info.bases)
+        return self._tables_below(value.info) if is_union and type(value) is Class else []
+
+    def _tables_below(self, cls: ClassInfo) -> list[Value]:
+        self.settle()
+        return [model.table for model in map(self.model, cls.descendants()) if model]
 
     def map_imperatively(self, cls: ClassInfo, table: Value | None, properties: Value | None) -> None:
         parent = self._parent(cls)
@@ -169,14 +215,14 @@ class Catalog:
         for each in model.ancestry() if model else ():
             if found := each.properties.get(name):
                 return each.cls, found if type(found) is Handle else Handle(COLUMN)
-        for owner in lineage(cls):
+        for owner in cls.mro:
             if name in owner.members or name in owner.annotations:
                 declared = self._mapped_attribute(cls, owner, name)
                 return (owner, declared) if declared else None
         return None
 
     def attribute_names(self, model: Model) -> list[str]:
-        own = [name for owner in lineage(model.cls) for name in owner.members if not name.startswith("__")]
+        own = [name for owner in model.cls.mro for name in owner.members if not name.startswith("__")]
         return list(dict.fromkeys([*own, *(name for each in model.ancestry() for name in each.properties)]))
 
     def referenced_tables(self, model: Model) -> set[Value]:
@@ -213,7 +259,7 @@ class Catalog:
             if _base_handle(cls) or _library_bases(cls.foreign_bases) & (_ROOTS | {"SQLModel"}):
                 return True
             # The base comes from a package that was not scanned.
-            if cls.member("__tablename__") is not None:
+            if any(map(_is_unscanned, cls.foreign_bases)) and type(cls.member("__tablename__")) in (Const, Text):
                 return True
         return any(
             each.node.decorators and decorator_words(each.node) & (_MAPPING_DECORATORS | _BASE_DECORATORS)
@@ -238,7 +284,7 @@ class Catalog:
             return self._inherited(cls, parent)
         mapper_arguments = self._directive(cls, "__mapper_args__")
         is_concrete = type(mapper_arguments) is Map and mapper_arguments.get("concrete") == TRUE
-        return Model(cls, qualified(name, self._schema(cls)), name, None if is_concrete else parent)
+        return Model(cls, qualified(name, self._schema(cls)), name, None if is_concrete else parent, defines=True)
 
     def _parent(self, cls: ClassInfo) -> Model | None:
         return next(filter(None, map(self.model, cls.mro[1:])), None)
@@ -255,7 +301,7 @@ class Catalog:
 
     def _directive(self, cls: ClassInfo, name: str) -> Value | None:
         """A name such as `__tablename__`: a mapped parent passes it on only as a `declared_attr`."""
-        for owner in lineage(cls):
+        for owner in cls.mro:
             if name in owner.members:
                 if owner is not cls and type(owner.members[name]) is not Func and self.model(owner):
                     return None
@@ -313,5 +359,5 @@ def _is_declared_attr(function: Function) -> bool:
 def _is_abstract(cls: ClassInfo) -> bool:
     if is_sqlmodel(cls):
         return cls.keywords.get("table") != TRUE
-    is_root = _library_bases(cls.bases) & _ROOTS or decorator_words(cls.node) & _BASE_DECORATORS
+    is_root = _library_bases(cls.bases) & (_ROOTS | {_UNION_BASE}) or decorator_words(cls.node) & _BASE_DECORATORS
     return bool(is_root) or cls.members.get("__abstract__") == TRUE

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 from analyzer.evaluate.definitions import ClassInfo
@@ -46,6 +46,9 @@ class Relation:
     many: bool
     loading: str
     declared: Handle
+    holder: ClassInfo
+    name: str
+    """Of the attribute of `holder` that declares it, or its backref."""
 
     @property
     def target_tables(self) -> list[Value]:
@@ -104,13 +107,11 @@ class Relations:
         return self._all[model]
 
     def _index(self) -> None:
-        classes = self._world.classes()
+        classes = self._catalog.classes
         if len(classes) == self._indexed:
             return
-        new = [cls for cls in classes[self._indexed :] if self._catalog.concerns(cls)]
-        self._indexed = len(classes)
-        if not new:
-            return
+        self._catalog.settle()
+        new, self._indexed = classes[self._indexed :], len(classes)
         self._all.clear()
         for cls in new:
             self._by_name.setdefault(cls.name, []).append(cls)
@@ -131,9 +132,8 @@ class Relations:
             if declared.get("remote_side"):
                 direction = "to one"
             many = direction != "to one" and declared.get("uselist") != FALSE
-            reverse = Relation(
-                target, relation.owner, relation.secondary, direction, many, _loading(declared), declared
-            )
+            reverse = replace(relation, owner=target, target=relation.owner, declared=declared)
+            reverse = replace(reverse, direction=direction, many=many, loading=_loading(declared))
             self._backrefs.setdefault(target, {}).setdefault(name, reverse)
 
     def _declared(self, model: Model, name: str) -> Relation | None:
@@ -161,7 +161,7 @@ class Relations:
             many = uselist == TRUE
         loading = next(filter(None, map(_LOADING_BY_ANNOTATION.get, annotation)), _loading(declared))
         many = direction != "to one" if many is None else many
-        return Relation(owner, target, secondary, direction, many, loading, declared)
+        return Relation(owner, target, secondary, direction, many, loading, declared, holder, name)
 
     def _called(self, holder: ClassInfo, given: Value | None) -> Value | None:
         if type(given) is not Func:

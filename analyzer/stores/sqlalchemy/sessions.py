@@ -37,7 +37,7 @@ from analyzer.stores.sqlalchemy.handles import (
 from analyzer.stores.sqlalchemy.migrations import Migrations
 from analyzer.stores.sqlalchemy.models import Catalog
 from analyzer.stores.sqlalchemy.statements import Statements
-from analyzer.stores.sqlalchemy.unit_of_work import UnitOfWork, is_new
+from analyzer.stores.sqlalchemy.unit_of_work import UnitOfWork, is_constructed
 
 _SAME = frozenset(
     {"begin", "begin_nested", "connect", "connection", "execution_options", "get_bind", "get_engine", "transaction"}
@@ -64,6 +64,7 @@ _MAPPINGS = {"bulk_insert_mappings": "INSERT", "bulk_update_mappings": "UPDATE"}
 METHODS = _RUNS | _GETS | _TAKES_INSTANCE | _MAPPINGS.keys() | {"query"}
 
 _LIKE_A_SESSION = re.compile(r"sess|db|database|conn|uow|(?:^|_)(?:s|tx|txn|trans|transaction|orm)$", re.IGNORECASE)
+_LIKE_A_SET = re.compile(r"(?:s|set|seen|ed|cache|queue|batch|pending|result)$", re.IGNORECASE)
 _NAMED_A_SESSION = re.compile(r"_*(?:db|(?:db|sql|sa|orm|async)?_?session)", re.IGNORECASE)
 
 
@@ -137,7 +138,8 @@ class Sessions:
             return bool(members) or type(subject) is Handle or self._is_named_session(name)
         if members:
             # A set takes `add(user)` too, and a repository or cache `delete(user)`.
-            return not name or bool(_LIKE_A_SESSION.search(name)) or (method == "add" and all(map(is_new, members)))
+            is_new = method == "add" and all(map(is_constructed, members)) and not _LIKE_A_SET.search(name)
+            return is_new or not name or bool(_LIKE_A_SESSION.search(name))
         is_alone = len(given.values()) == 1 and _is_opaque(subject)
         return is_alone and (method != "delete" or "db" in name.lower()) and self._is_named_session(name)
 

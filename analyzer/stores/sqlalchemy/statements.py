@@ -4,7 +4,7 @@ import re
 
 from analyzer.evaluate.library import Frame
 from analyzer.evaluate.text import pattern, spellings
-from analyzer.evaluate.values import Arguments, Class, Func, Handle, Instance, Unknown, Value, arguments, sequence
+from analyzer.evaluate.values import Arguments, Class, Func, Handle, Instance, Value, arguments, sequence
 from analyzer.stores.sqlalchemy import results
 from analyzer.stores.sqlalchemy.emit import touch, touch_statement
 from analyzer.stores.sqlalchemy.expressions import Expressions, flattened
@@ -20,18 +20,16 @@ from analyzer.stores.sqlalchemy.handles import (
     STATEMENT,
     STORED,
     TARGET,
-    WRITES,
     Field,
     build,
     in_role,
     unknown_table,
 )
 from analyzer.stores.sqlalchemy.migrations import Migrations
-from analyzer.stores.sqlalchemy.models import Catalog, Model, lineage
-from analyzer.stores.sqlalchemy.relations import Relations
+from analyzer.stores.sqlalchemy.models import Catalog, Model
+from analyzer.stores.sqlalchemy.relations import Relation, Relations
 
-_LOADS_ROWS = results.ONE_ROW | results.ALL_ROWS | results.ONE_SCALAR | {"paginate"}
-_RUNS = _LOADS_ROWS | {"count", "value", "values"}
+_RUNS = results.ONE_ROW | results.ALL_ROWS | results.ONE_SCALAR | {"paginate", "count", "value", "values"}
 _JOINS = frozenset({"join", "outerjoin"})
 _SOURCES = frozenset({"select_from", "join_from", "outerjoin_from", "select_entity_from", "using"})
 _RESELECTS = frozenset({"with_entities", "with_only_columns", "returning", "from_self"})
@@ -42,11 +40,14 @@ _SUBQUERY = re.compile(r"\bselect\b.+\bfrom\b|^\W*(?:insert|update|delete)\s", r
 
 
 class Statements:
-    def __init__(self, catalog: Catalog, relations: Relations, expressions: Expressions, migrations: Migrations):
+    def __init__(
+        self, catalog: Catalog, relations: Relations, expressions: Expressions, migrations: Migrations
+    ) -> None:
         self._catalog = catalog
         self._relations = relations
         self._expressions = expressions
         self._migrations = migrations
+        self._loaded: dict[Model, None] = {}
 
     def select(self, frame: Frame, kind: str, given: Arguments) -> Handle:
         return self.built(frame, kind, self._expressions.selection(frame, given))
@@ -63,19 +64,22 @@ class Statements:
         # A statement kept in a constant belongs to the function that runs it.
         if frame.function is not None:
             touch_statement(frame, statement, "builds")
+            self._note_loaded(statement)
         return statement
 
-    def run(self, frame: Frame, statement: Handle, *, loads_rows: bool = True) -> Value:
+    def run(self, frame: Frame, statement: Handle) -> Value:
         """Returns a row, as a tuple."""
         touch_statement(frame, statement, "runs")
         for fragment in in_role(statement, SQL):
             if any(_SUBQUERY.search(pattern(spelling)) for spelling in spellings(fragment)):
                 self._migrations.run_sql(frame, fragment, "sqlalchemy.text")
-        row = statement.get(ROW) or STORED
-        if loads_rows and not any(role in WRITES for role, _ in statement.fields):
-            for model in filter(None, map(self._catalog.model_of, flattened([row]))):
-                self._load_eagerly(frame, model, {model}, {table for _, table in statement.fields})
-        return row
+        self._note_loaded(statement)
+        return statement.get(ROW) or STORED
+
+    def _note_loaded(self, statement: Handle) -> None:
+        self._loaded.update(
+            dict.fromkeys(filter(None, map(self._catalog.model_of, flattened(in_role(statement, ROW)))))
+        )
 
     def call(self, frame: Frame, statement: Handle, method: str, given: Arguments) -> Value:
         if statement.kind == QUERY:
@@ -85,7 +89,7 @@ class Statements:
                 return self._change_rows(frame, statement, method.upper(), given)
             if method in _RUNS:
                 more = self._expressions.parts(given.positional)
-                row = self.run(frame, build(QUERY, [*statement.fields, *more]), loads_rows=method in _LOADS_ROWS)
+                row = self.run(frame, build(QUERY, [*statement.fields, *more]))
                 return results.fetch(results.result_of(results.unwrapped(row)), method, given)
         elif method == "execute":
             return results.result_of(self.run(frame, statement))
@@ -108,17 +112,14 @@ class Statements:
             joined = expressions.sources(frame, given.positional[: 2 if method.endswith("join_from") else None])
             return fields + joined + expressions.parts(values)
         if method in _RESELECTS and values:
-            selected = expressions.selection(frame, given)
-            known = [field for field in selected if field[0] == ROW or _is_known_source(field)]
-            return [field for field in fields if field[0] not in (ROW, LOADED)] + known
+            row = [field for field in expressions.selection(frame, given) if field[0] == ROW]
+            return [field for field in fields if field[0] not in (ROW, LOADED)] + row + expressions.parts(values)
         if method in ("add_entity", "add_columns", "add_column", "exists"):
             return [field for field in fields if field[0] != ROW] + expressions.parts(values)
         if method == "options":
             chosen = expressions.clauses(frame, values)
-            paths = [path for role, path in chosen if role == PATH]
-            return (
-                fields + [field for field in chosen if field[0] != PATH] + expressions.along(statement, paths, LOADED)
-            )
+            named = expressions.along(statement, [path for role, path in chosen if role == PATH], LOADED)
+            return fields + named + [field for field in chosen if field[0] != PATH]
         return fields + (expressions.clauses(frame, values) if method in _TAKES_CLAUSES else expressions.parts(values))
 
     def _change_rows(self, frame: Frame, query: Handle, operation: str, given: Arguments) -> Value:
@@ -135,19 +136,25 @@ class Statements:
         row = results.unwrapped(query.get(ROW) or STORED)
         if type(row) is not Instance:
             return None
-        custom = next(filter(None, (each.members.get("query_class") for each in lineage(row.cls))), None)
+        custom = row.cls.member("query_class")
         member = custom.info.member(method) if type(custom) is Class else None
         return Func(member.function, member.captured, query, deps=query.deps) if type(member) is Func else None
 
-    def _load_eagerly(self, frame: Frame, model: Model, seen: set[Model], read: set[Value]) -> None:
-        for relation in self._relations.all(model):
-            if relation.is_eager and relation.target not in seen:
-                for table in relation.tables:
-                    if table not in read:
-                        touch(frame, table, "SELECT", "relationship", may="eager load")
-                if relation.target:
-                    seen.add(relation.target)
-                    self._load_eagerly(frame, relation.target, seen, read)
+    def touch_eager_loads(self) -> None:
+        """A relationship that loads with every query of its model has one flow, where it is declared."""
+        loaded = list(self._loaded)
+        for model in loaded:
+            for relation in self._relations.all(model):
+                if relation.is_eager:
+                    self._touch_eager_load(relation)
+                    loaded += [relation.target] if relation.target and relation.target not in loaded else []
+
+    def _touch_eager_load(self, relation: Relation) -> None:
+        holder, world = relation.holder, self._catalog.world
+        if holder.module.tree is world.tree:
+            frame = world.frame(holder.module, holder.lines.get(relation.name, holder.node.line))
+            for table in relation.tables:
+                touch(frame, table, "SELECT", "relationship", may=f"eager load with each {relation.owner.cls.name}")
 
     def query_on(self, frame: Frame, model: Value) -> Handle:
         return self.select(frame, QUERY, arguments([model]))
@@ -159,8 +166,3 @@ class Statements:
         source = [] if tables else [(SOURCE, unknown)]
         row = sequence([unknown])
         return build(QUERY, [(ROW, row), (TARGET, unknown), *source])
-
-
-def _is_known_source(field: Field) -> bool:
-
-    return field[0] != TARGET and type(field[1]) is not Unknown

@@ -1,6 +1,6 @@
 """Mapped instances: what saving, deleting, reading and changing them does."""
 
-from analyzer.evaluate.definitions import ClassInfo
+from analyzer.evaluate.definitions import ClassInfo, Function
 from analyzer.evaluate.library import Frame
 from analyzer.evaluate.values import (
     NONE,
@@ -45,7 +45,7 @@ _UNSAVED: Field = ("unsaved", Const(True))
 _CASCADE = "cascade"
 
 
-def is_new(value: Value) -> bool:
+def is_constructed(value: Value) -> bool:
     return type(value) is Instance and value.arguments is not None
 
 
@@ -54,6 +54,7 @@ class UnitOfWork:
         self._catalog = catalog
         self._relations = relations
         self._statements = statements
+        self._constructed: set[tuple[Function | None, ClassInfo]] = set()
 
     def apply(self, frame: Frame, operation: str, subject: Value, may: str = "") -> None:
         """One operation on the rows of an instance or a class."""
@@ -66,10 +67,17 @@ class UnitOfWork:
                     touch(frame, table, operation, "session", may=may)
                 self._ask_for_subclass(frame, each)
 
+    def construct(self, frame: Frame, model: Model, given: Arguments) -> None:
+        """What a constructor is given for relationships is saved along with the instance."""
+        self._constructed.add((frame.function, model.cls))
+        for name, value in given.keywords:
+            if type(value) is not Const and (relation := self._relations.get(model, name)):
+                self._assign(frame, relation, value, unsaved=True)
+
     def add(self, frame: Frame, subject: Value) -> None:
-        self.apply(frame, "INSERT", subject)
         for each in flattened([subject]):
-            self._save_related(frame, each)
+            is_loaded = type(each) is Instance and each.arguments is None and not each.deps
+            self.apply(frame, "UPDATE" if is_loaded else "INSERT", each)
 
     def delete(self, frame: Frame, subject: Value) -> None:
         self.apply(frame, "DELETE", subject)
@@ -94,7 +102,7 @@ class UnitOfWork:
         """Whether the attribute is mapped. `*` is any attribute."""
         model = self._catalog.model(instance.cls)
         declared = self._catalog.attribute(instance.cls, name)
-        unsaved = _is_unsaved(frame, instance)
+        unsaved = self._is_unsaved(frame, instance)
         if model and (relation := self._relations.get(model, name)):
             self._assign(frame, relation, value, unsaved)
         elif declared and declared[1].kind == PROXY:
@@ -132,13 +140,14 @@ class UnitOfWork:
             frame.needs_type(subject)
 
     def _follow(self, frame: Frame, instance: Instance, relation: Relation, origin: list[Field]) -> Value:
-        unsaved = _is_unsaved(frame, instance)
+        unsaved = self._is_unsaved(frame, instance)
         fields: list[Field] = [*origin, *([_UNSAVED] if unsaved else [])]
         if relation.loading == "dynamic":
             return build(QUERY, fields + _selection(relation))
         if relation.loading == "select" and not unsaved:
             for table in relation.tables:
-                touch(frame, table, "SELECT", "relationship", may="lazy load")
+                # As for a query that is only built, the function's first is enough.
+                touch(frame, table, "SELECT", "relationship", may="lazy load", stage="builds")
         return build(COLLECTION, [*fields, (ROW, relation.row)]) if relation.many else relation.row
 
     def statement_on(self, frame: Frame, collection: Handle, method: str) -> Value | None:
@@ -175,7 +184,7 @@ class UnitOfWork:
         if relation.direction == "to one":
             if not unsaved:
                 touch(frame, relation.owner.table, "UPDATE", "attribute")
-                self._save_new(frame, value)
+            self._save_new(frame, value)
         elif any(each != NONE for each in flattened([value])):
             self._link(frame, relation, value, unsaved)
         elif not unsaved:
@@ -190,7 +199,7 @@ class UnitOfWork:
             self._save_new(frame, members)
             return
         given = list(flattened([members]))
-        is_moved = all(type(each) is Instance and not is_new(each) and not each.deps for each in given)
+        is_moved = all(type(each) is Instance and not is_constructed(each) and not each.deps for each in given)
         for table in relation.target_tables:
             touch(frame, table, "UPDATE" if is_moved else "INSERT", "collection", may=may)
 
@@ -205,23 +214,21 @@ class UnitOfWork:
 
     def _save_new(self, frame: Frame, members: Value) -> None:
         for member in flattened([members]):
-            if is_new(member) and self._catalog.model_of(member):
+            if self._is_new(frame, member):
                 self.apply(frame, "INSERT", member, _CASCADE)
 
-    def _save_related(self, frame: Frame, instance: Value) -> None:
-        """What a constructor was given for relationships is saved with the instance."""
-        model = self._catalog.model_of(instance)
-        if model is None or type(instance) is not Instance or instance.arguments is None:
-            return
-        for name, value in instance.arguments.keywords:
-            given = [each for each in flattened([value]) if type(each) is not Const]
-            if given and (relation := self._relations.get(model, name)):
-                if relation.direction == "to one":
-                    self._save_new(frame, value)
-                else:
-                    self._link(frame, relation, value, unsaved=True)
-                for each in given:
-                    self._save_related(frame, each)
+    def _is_new(self, frame: Frame, value: Value) -> bool:
+        """What another function constructed, it may well have saved."""
+        return type(value) is Instance and is_constructed(value) and (frame.function, value.cls) in self._constructed
+
+    def _is_unsaved(self, frame: Frame, instance: Instance) -> bool:
+        """Just constructed, or the `self` of a constructor or validator."""
+        function = frame.function
+        if self._is_new(frame, instance):
+            return True
+        if function is None or function.owner not in instance.cls.mro:
+            return False
+        return function.name in ("__init__", "__post_init__") or "validates" in decorator_words(function.node)
 
     def _delete_related(self, frame: Frame, model: Model, seen: set[Model]) -> None:
         for relation in self._relations.all(model):
@@ -239,14 +246,6 @@ class UnitOfWork:
 def _selection(relation: Relation) -> list[Field]:
     sources: list[Field] = [(SOURCE, table) for table in relation.tables]
     return [(ROW, sequence([relation.row])), (TARGET, relation.target_tables[0]), *sources]
-
-
-def _is_unsaved(frame: Frame, instance: Instance) -> bool:
-    """Just constructed, or the `self` of a constructor or validator."""
-    function = frame.function
-    if is_new(instance) or function is None or function.owner not in instance.cls.mro:
-        return is_new(instance)
-    return function.name in ("__init__", "__post_init__") or "validates" in decorator_words(function.node)
 
 
 def members_of(collection: Handle, method: str) -> Value:

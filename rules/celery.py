@@ -66,6 +66,8 @@ def send(address, animation):
     record_login.delay()
     # flow: SEND task:billing.charge
     app.tasks["billing.charge"].delay()
+    # flow: SCHEDULE task:example.resize
+    app.add_periodic_task(60, resize)
     # no flow: these run in this process
     send_email(resize("a.png"))
     # no flow: the method's name alone proves nothing

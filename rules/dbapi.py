@@ -49,12 +49,14 @@ def composed(rows, source):
     # flow: UPDATE db:billing.invoices
     connection.execute(statement.format(table=sql.Identifier("billing", "invoices"), paid=sql.Literal(True)))
     # flow: DELETE db:carts
-    connection.execute(sql.Composed([sql.SQL("DELETE FROM "), sql.Identifier("carts")]))
+    connection.execute(sql.Composed([sql.SQL("DELETE FROM "), sql.Identifier("carts")]).as_string(connection))
     # flow: COPY db:prices
     connection.cursor().copy("COPY prices FROM STDIN")
     cursor = psycopg2.connect("dbname=shop").cursor()
     # flow: INSERT db:lines
     psycopg2.extras.execute_values(cursor, "INSERT INTO lines (a, b) VALUES %s", rows)
+    # flow: DELETE db:lines
+    cursor.execute(cursor.mogrify("DELETE FROM lines WHERE id IN %s", rows))
     # flow: COPY db:stock
     cursor.copy_from(source, "stock")
     # flow: COPY db:stock

@@ -1,15 +1,6 @@
-from django.conf import settings
 from django.core.files.storage import FileSystemStorage, default_storage, storages
 from storages.backends.gcloud import GoogleCloudStorage
 from storages.backends.s3 import S3Storage
-
-settings.configure(
-    AWS_STORAGE_BUCKET_NAME="media",
-    STORAGES={
-        "default": {"BACKEND": "storages.backends.s3.S3Storage"},
-        "models": {"BACKEND": "storages.backends.gcloud.GoogleCloudStorage", "OPTIONS": {"bucket_name": "models"}},
-    },
-)
 
 
 class Invoices(S3Storage):
@@ -21,10 +12,10 @@ class Backups(GoogleCloudStorage):
 
 
 def files(name, content):
-    # flow: PUT s3:media
-    default_storage.save(name, content)
+    # flow: PUT s3:${AWS_STORAGE_BUCKET_NAME}
+    S3Storage().save(name, content)
     # flow: GET gcs:models
-    storages["models"].open(name)
+    GoogleCloudStorage(bucket_name="models").open(name)
     # flow: PUT s3:exports
     S3Storage(bucket_name="exports").open(name, "w")
     # flow: GET s3:invoices, key: 1.pdf
@@ -35,5 +26,7 @@ def files(name, content):
     Backups().listdir("")
     # flow: DELETE gcs:backups
     Backups().delete(name)
+    # no flow: no settings say that these are buckets
+    default_storage.save(name, storages["uploads"].open(name))
     # no flow: a local file
     FileSystemStorage().save(name, content)

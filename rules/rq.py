@@ -37,4 +37,4 @@ def enqueue(app, playlist):
     # no flow: runs in this process
     send_email("a@example.com")
     # no flow: the method's name alone proves nothing
-    playlist.enqueue("song.mp3")
+    playlist.enqueue("a song")

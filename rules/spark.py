@@ -33,8 +33,8 @@ def files(frame: DataFrame):
     frame.write.csv("/tmp/clicks")
 
 
-def streams():
+def streams(context):
     # flow: CONSUME kafka:clicks
-    clicks = spark.readStream.format("kafka").option("subscribe", "clicks").load()
+    clicks = SparkSession(context).readStream.format("kafka").option("subscribe", "clicks").load()
     # flow: SEND kafka:sessions
     clicks.writeStream.format("kafka").option("topic", "sessions").start()

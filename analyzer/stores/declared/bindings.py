@@ -5,37 +5,50 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from analyzer.flows.edge import Flow
+from analyzer.flows.edge import Flow, Metadata
 from analyzer.stores.declared.names import ANONYMOUS
 
 BINDING = "binding"
 SEPARATOR = " <- "
 
-_OF_THE_QUEUE = ("setting", "also", "scope", "reason", "help")
+_OF_THE_NAME = ("setting", "also", "scope", "reason", "help")
+_UNNAMED = (("reason", "the broker names this queue"), ("help", "look at a runtime log"))
 
 
-def follow_bindings(flows: Iterable[Flow]) -> list[Flow]:
-    """Replaces the bindings among a repository's flows with the reads that they imply."""
-    sources: dict[str, set[str]] = defaultdict(set)
-    plain = []
-    for flow in flows:
-        if flow.kind != BINDING:
-            plain.append(flow)
-            continue
-        queue, _, source = flow.resource.partition(":")[2].partition(SEPARATOR)
-        if _is_named(queue) and _is_named(source):
-            sources[queue].add(source)
-    found = []
-    for flow in plain:
-        bound = [] if flow.writes else sorted(_upstream(flow.resource, sources))
-        kept = tuple(pair for pair in flow.metadata if pair[0] not in _OF_THE_QUEUE)
-        if ANONYMOUS not in flow.resource:
-            found.append(flow)
-            kept += (("queue", flow.resource.partition(":")[2]),) if bound else ()
-        elif not bound:
-            found.append(replace(flow, resource=f"{flow.kind}:?", metadata=(*kept, ("reason", "the broker names it"))))
-        found += [replace(flow, resource=source, metadata=kept) for source in bound]
-    return found
+class Bindings:
+    """Those among one repository's flows."""
+
+    def __init__(self, flows: Iterable[Flow]) -> None:
+        self._sources: dict[str, set[str]] = defaultdict(set)
+        self._naming: dict[str, Metadata] = {}
+        for flow in flows:
+            if flow.kind == BINDING:
+                queue, _, source = flow.resource.partition(":")[2].partition(SEPARATOR)
+                if not source:
+                    pairs = ((key, value) for key, value in flow.metadata if key in _OF_THE_NAME)
+                    self._naming[queue] = tuple((key, value.replace(f"{BINDING}:", "")) for key, value in pairs)
+                elif _is_named(queue) and _is_named(source):
+                    self._sources[queue].add(source)
+
+    def follow(self, flow: Flow) -> list[Flow]:
+        """Nothing for a binding; for any other flow, itself and the reads that it implies."""
+        if flow.kind == BINDING:
+            return []
+        bound = [] if flow.writes else sorted(_upstream(flow.resource, self._sources))
+        if not bound and ANONYMOUS not in flow.resource:
+            return [flow]
+        kept = tuple(pair for pair in flow.metadata if pair[0] not in _OF_THE_NAME)
+        anonymous = ANONYMOUS in flow.resource
+        through = kept if anonymous else (*kept, ("queue", flow.resource.partition(":")[2]))
+        implied = [replace(flow, resource=each, metadata=through + self._naming.get(each, ())) for each in bound]
+        if not anonymous:
+            return [flow, *implied]
+        return implied or [replace(flow, resource=f"{flow.kind}:?", metadata=kept + _UNNAMED)]
+
+
+def follow_bindings(flows: list[Flow]) -> list[Flow]:
+    bindings = Bindings(flows)
+    return [each for flow in flows for each in bindings.follow(flow)]
 
 
 def _is_named(node: str) -> bool:

@@ -20,24 +20,28 @@ from analyzer.evaluate.values import (
 )
 from analyzer.rules.rule import Resource, Rule
 from analyzer.stores.declared.bindings import BINDING, SEPARATOR
-from analyzer.stores.declared.names import RESPELLINGS, Name, resource_names, spread
+from analyzer.stores.declared.names import ANONYMOUS, RESPELLINGS, Name, resource_names, spread
 from analyzer.stores.declared.scope import Scope
 from analyzer.stores.sql_calls import touch_sql
 
+Bound = dict[tuple[Frame, Value], list[Name]]
+"""What each run of a function has bound its anonymous queues to."""
 
-def apply_flow(rule: Rule, scope: Scope, method: str, decorated: Value | None, *, certain: bool) -> bool:
+
+def apply_flow(rule: Rule, scope: Scope, method: str, decorated: Value | None, bound: Bound, *, certain: bool) -> bool:
     """Returns whether the call was the rule's. It may not be only where its receiver's type is not `certain`."""
     if rule.sql is not None:
         return _run_sql(rule, scope, scope.value(rule.sql) or NONE, certain)
     if rule.binding is not None:
-        _bind(rule, scope, *rule.binding)
+        _bind(rule, scope, bound, *rule.binding)
     operation = rule.operation or method.rpartition(".")[2].upper()
     if rule.reader is not None:
         for function in _items(scope.value(rule.reader) or NONE):
             scope.bound["function"] = function
             _hand_over(rule, scope, operation, function)
         return True
-    written, read = list(_names(rule.writes, scope)), list(_names(rule.reads, scope))
+    written = list(_names(rule.writes, scope))
+    read = [each for name in _names(rule.reads, scope) for each in bound.get((scope.frame, name.name), [name])]
     for names, writes in ((written, True), (read, False)):
         for name in names:
             if decorated is not None and decorated.deps:
@@ -90,12 +94,18 @@ def _access(rule: Rule, scope: Scope, name: Name, operation: str, *, writes: boo
     return Access(name.kind, name.name, operation, writes, rule.name, tuple(details.items()), respell)
 
 
-def _bind(rule: Rule, scope: Scope, queue: Resource, source: Resource) -> None:
+def _bind(rule: Rule, scope: Scope, bound: Bound, queue: Resource, source: Resource) -> None:
     for each in _names([queue], scope):
         for other in _names([source], scope):
-            pair = concat([f"{each.kind}:", each.name, f"{SEPARATOR}{other.kind}:", other.name])
+            if (literal(each.name) or "").startswith(ANONYMOUS):
+                # Such a queue is the same for every caller, so its reader must wait for the exchange's name instead.
+                bound.setdefault((scope.frame, each.name), []).append(other)
+            node = concat([f"{other.kind}:", other.name])
+            pair = concat([f"{each.kind}:", each.name, SEPARATOR, node])
             scope.frame.needs_text(pair)
-            scope.frame.touch(Access(BINDING, pair, "BIND", False, rule.name))
+            # The source goes alone too, to learn which settings its name came from.
+            for name in (pair, node):
+                scope.frame.touch(Access(BINDING, name, "BIND", False, rule.name))
 
 
 def _hand_over(rule: Rule, scope: Scope, operation: str, function: Value) -> None:

@@ -79,7 +79,7 @@ def _dotted(scope: Scope, value: Value) -> Value:
     """`package.module.name` of a function or class, which is how queues name a job. Text is already that."""
 
     def name_of(option: Value) -> Value:
-        if type(option) is Handle and (inner := option.get("function") or option.get("self")):
+        if type(option) is Handle and (inner := option.get("function")):
             return _dotted(scope, inner)
         if type(option) is Partial:
             return _dotted(scope, option.callee)

@@ -190,7 +190,7 @@ def _class_of(value: Value) -> ClassInfo | None:
 
 
 def _stranger(receiver: Value) -> Handle:
-    return handle(ANY_RECEIVER, {UNSEEN: TRUE}, receiver.deps)
+    return handle(ANY_RECEIVER, {UNSEEN: TRUE, "self": receiver}, receiver.deps)
 
 
 def _located(held: Handle, name: str) -> tuple[Handle, str]:

@@ -87,7 +87,8 @@ def _last_part(spelling: Spelling, kind: str) -> Spelling:
     for at in reversed(range(len(spelling))):
         piece = spelling[at]
         if isinstance(piece, str) and (cut := _CUT_AT[kind].match(piece)):
-            return (piece[cut.end() :], *spelling[at + 1 :])
+            name, deeper, _ = piece[cut.end() :].partition("/")
+            return (name,) if deeper else (name, *spelling[at + 1 :])
     return spelling
 
 

@@ -18,7 +18,7 @@ from analyzer.evaluate.values import (
 )
 from analyzer.rules.book import ANY_RECEIVER, Match, RuleBook
 from analyzer.rules.rule import Rule
-from analyzer.stores.declared.effects import apply_flow
+from analyzer.stores.declared.effects import Bound, apply_flow
 from analyzer.stores.declared.scope import UNSEEN, Scope, bind
 
 DECORATOR = "decorator of a rule"
@@ -30,6 +30,7 @@ class Runner:
     def __init__(self, world: World, book: RuleBook) -> None:
         self._world = world
         self._book = book
+        self._bound: Bound = {}
         self.reached: set[Rule] = set()
 
     def run(
@@ -52,7 +53,7 @@ class Runner:
                 made[rule.name] = self._book.kind(rule), fields | self._fields(rule, scope, decorated)
             elif rule.section == "values":
                 values.append(_value(rule, scope, given))
-            elif apply_flow(rule, scope, method, decorated, certain=certain):
+            elif apply_flow(rule, scope, method, decorated, self._bound, certain=certain):
                 touched = True
             else:
                 continue
@@ -100,7 +101,8 @@ class Runner:
             # To a receiver of unknown type, the rows of one rule are alternatives.
             if not certain and (any(rule.name == each.name for each, _ in found) or not _fits(frame, match, given)):
                 continue
-            bound = {each.name: NONE for each in match.parameters} | bind(match.parameters, given)
+            bound: dict[str, Value] = {each.name: NONE for trigger in rule.triggers for each in trigger.parameters}
+            bound |= bind(match.parameters, given)
             if decorated is not None:
                 bound["function"] = decorated
             scope = Scope(self._book, self._world, frame, receiver, bound)
@@ -113,6 +115,8 @@ class Runner:
 
     def _fields(self, rule: Rule, scope: Scope, decorated: Value | None) -> dict[str, Value]:
         fields = dict(scope.receiver.fields) if scope.receiver is not None else {}
+        if scope.receiver is not None and scope.receiver.kind == ANY_RECEIVER:
+            del fields["self"]
         if decorated is not None:
             fields["function"] = decorated
         if rule.keep:

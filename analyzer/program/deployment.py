@@ -8,7 +8,7 @@ from functools import cache, cached_property
 
 from analyzer.program import deployment_containers as containers
 from analyzer.program import deployment_functions as functions
-from analyzer.program.deployment_services import Environment, Handler, Services, Variable, around, expanded
+from analyzer.program.deployment_services import Environment, Generated, Handler, Services, Variable, around, expanded
 from analyzer.program.documents import decoded, parse, table, word
 from analyzer.program.stages import Stage, stage_of
 from analyzer.program.tree import Tree
@@ -37,9 +37,30 @@ class Deployment:
 
     def values(self, name: str, path: str) -> list[tuple[Stage, Variable]]:
         """What the files that most closely govern some code set a variable to, nearest production first."""
-        by_place = self._variables.get(name.upper(), {})
-        found = next((by_place[place] for place in around(path) if place in by_place), []) if by_place else []
-        return [(stage, value) for stage, _, value in sorted(found, key=lambda each: each[:2])]
+        given = self._variables.get(name.upper(), [])
+        places = list(around(path))
+        for place in places if given else ():
+            if found := [(environment.stage, value) for environment, value in given if environment.governs == place]:
+                return found
+        if not given or not self._governed.isdisjoint(places):
+            return []
+        # Code that services share has a value only if they agree on it.
+        found = [(environment.stage, value) for environment, value in given if environment.shipped in places]
+        return found if len({value for stage, value in found if stage is found[0][0]}) == 1 else []
+
+    def scope_of_variable(self, name: str, path: str) -> str:
+        """Functions of one template that all mean one resource by a variable are one service as to that variable."""
+        own = {value for _, value in self.values(name, path)}
+        if len(own) == 1 and isinstance(resource := own.pop(), Generated) and resource.stack:
+            given = self._variables[name.upper()]
+            if all(value == resource for environment, value in given if environment.shipped == resource.stack):
+                return resource.stack if self._services.are_several else ""
+        return self.scope(path)
+
+    @cached_property
+    def _governed(self) -> set[str]:
+        """The folders and files that a workload is known to run."""
+        return {each.governs for each in self._environments if each.shipped not in (None, each.governs)}
 
     def _scope(self, path: str) -> str:
         """The folder of the service that a file is in, where the repository has several."""
@@ -86,15 +107,20 @@ class Deployment:
         return services
 
     @cached_property
-    def _variables(self) -> dict[str, dict[str, list[tuple[Stage, int, Variable]]]]:
-        found: dict[str, dict[str, list[tuple[Stage, int, Variable]]]] = defaultdict(lambda: defaultdict(list))
-        for environment in self._environments():
-            for name, value in environment.variables.items() if environment.stage is not Stage.TEST else ():
+    def _variables(self) -> dict[str, list[tuple[Environment, Variable]]]:
+        found = defaultdict(list)
+        for environment in self._environments:
+            for name, value in environment.variables.items():
                 if value and not _PLACEHOLDER.search(word(value)):
-                    found[name.upper()][environment.governs].append((environment.stage, environment.weight, value))
+                    found[name.upper()].append((environment, value))
         return found
 
-    def _environments(self) -> Iterator[Environment]:
+    @cached_property
+    def _environments(self) -> list[Environment]:
+        counted = (each for each in self._read_environments() if each.stage is not Stage.TEST)
+        return sorted(counted, key=lambda each: (each.stage, each.weight))
+
+    def _read_environments(self) -> Iterator[Environment]:
         services = self._services
         for function, handler in self._functions:
             yield from functions.environments_of(function, handler)
@@ -112,10 +138,11 @@ class Deployment:
         """`env/orders.env.example` is for the service `orders`."""
         services = self._services
         name = re.sub(rf"(?i)\b(?:env|{_EXAMPLE_WORD})\b", "", posixpath.basename(path)).strip("._-")
-        named = services.named(name) if services.are_several and not services.holding(path) else None
-        if named or not services.are_several:
-            return named or services.governed_by(path)
-        return posixpath.dirname(path) if services.governed_by(path) == "" else services.governed_by(path)
+        folder = posixpath.dirname(path)
+        if not name and folder in services.with_code:
+            return folder
+        found = services.running(path, name, posixpath.basename(folder))
+        return folder if found is None else found
 
     def _standing_in(self, path: str) -> dict[str, str]:
         folder, name = posixpath.split(path)

@@ -32,21 +32,21 @@ def read_compose(path: str, document: object, services: Services, examples: Exam
         folder = _code_of(path, name, table(service), services)
         if folder is None:
             continue
+        shipped = (compose_folder(path, service) or [services.governed_by(path)])[0]
         files = table(service).get("env_file")
         for entry in rows(files) or [files]:
             if relative := word(entry) or word(table(entry).get("path")):
-                yield Environment(folder, examples(beside(path, relative)), stage_of(relative), 2)
+                yield Environment(folder, examples(beside(path, relative)), stage_of(relative), 2, shipped)
         given = table(service).get("environment")
         pairs = table(given) or {key: value for key, _, value in (word(row).partition("=") for row in rows(given))}
         variables = {key: expanded(word(value) or f"${{{key}}}", known) for key, value in pairs.items()}
-        yield Environment(folder, variables, stage_of(f"{path} {name}"), 1)
+        yield Environment(folder, variables, stage_of(f"{path} {name}"), 1, shipped)
 
 
 def _code_of(path: str, name: str, service: Mapping[str, object], services: Services) -> str | None:
     built = compose_folder(path, service)
     if built is None:
-        found = services.named(name, word(service.get("image")))
-        return found if found is not None else _unnamed_workload(path, services)
+        return services.running(path, name, word(service.get("image")))
     context, dockerfile = built
     if context not in services.with_code:
         return None
@@ -66,12 +66,6 @@ def _started(context: str, service: Mapping[str, object], services: Services) ->
     return None
 
 
-def _unnamed_workload(path: str, services: Services) -> str | None:
-    """Among several services, one that cannot be told from its name governs none."""
-    folder = services.governed_by(path)
-    return None if sum(folder in around(each) for each in services.folders - {folder}) > 1 else folder
-
-
 def read_dockerfile(path: str, text: str, services: Services) -> Iterator[Environment]:
     variables: dict[str, str] = {}
     for line in _ENV_LINE.findall(text):
@@ -83,8 +77,7 @@ def read_dockerfile(path: str, text: str, services: Services) -> Iterator[Enviro
         for key, _, value in (pair.partition("=") for pair in pairs):
             variables[key] = expanded(value, variables)
     name = re.sub(r"(?i)dockerfile", "", posixpath.basename(path))
-    folder = None if posixpath.dirname(path) in services.folders - {""} else services.named(name)
-    folder = folder or _unnamed_workload(path, services)
+    folder = services.running(path, name, posixpath.basename(posixpath.dirname(path)))
     if folder is not None:
         yield Environment(folder, variables, stage_of(path), 1)
 
@@ -98,22 +91,16 @@ def read_kubernetes(manifests: Sequence[tuple[str, object]], services: Services)
     unused = set(maps)
     for path, document in manifests:
         for container in _containers(document):
-            folder = _workload_folder(path, services, word(container.get("image")), _name_of(document))
+            folder = services.running(path, word(container.get("image")), _name_of(document))
             for name, origin, variables in _container_variables(path, container, maps):
                 unused.discard(name)
                 if folder is not None:
-                    yield Environment(folder, variables, stage_of(f"{path} {origin}"), 0)
+                    yield Environment(folder, variables, stage_of(f"{path} {origin}"), 0, "")
     for name in sorted(unused):
         for path, entries in maps[name]:
-            folder = _workload_folder(path, services, re.sub(r"-?(?:config(?:map)?|env)$", "", name))
+            folder = services.running(path, re.sub(r"-?(?:config(?:map)?|env)$", "", name))
             if folder is not None:
                 yield Environment(folder, {key: word(value) for key, value in entries.items()}, stage_of(path), 0)
-
-
-def _workload_folder(path: str, services: Services, *names: str) -> str | None:
-    if not services.are_several:
-        return services.governed_by(path)
-    return services.holding(path) or services.named(*names) or _unnamed_workload(path, services)
 
 
 def _name_of(document: object) -> str:

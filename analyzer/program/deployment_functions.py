@@ -28,12 +28,15 @@ class Function(Struct, frozen=True):
     variables: Mapping[str, Variable]
     triggers: tuple[Trigger, ...]
     stage: Stage
+    shipped: str
+    """The template's folder, where its layers lie."""
 
 
 class _Template:
     """Works out the values that need nothing from outside the file."""
 
-    def __init__(self, document: object, resources: Mapping[str, object]) -> None:
+    def __init__(self, path: str, document: object, resources: Mapping[str, object]) -> None:
+        self.folder = posixpath.dirname(path)
         self._document = document
         self.resources = resources
         self._known: dict[str, Variable] = {}
@@ -67,7 +70,7 @@ class _Template:
     def _find(self, key: str) -> Variable:
         if key in self.resources:
             properties = table(self.resources, key, "Properties")
-            return next(filter(None, (self.text(properties.get(name)) for name in _NAMES)), Generated(key))
+            return next(filter(None, (self.text(properties.get(name)) for name in _NAMES)), Generated(key, self.folder))
         if key.startswith("self:"):
             *above, last = key.removeprefix("self:").split(".")
             return self.value(table(self._document, *above).get(last))
@@ -110,7 +113,7 @@ class _Template:
 
 
 def read_cloudformation(path: str, document: object) -> Iterator[Function]:
-    template = _Template(document, table(document, "Resources"))
+    template = _Template(path, document, table(document, "Resources"))
     shared = table(document, "Globals", "Function")
     for key, resource in template.resources.items():
         if table(resource).get("Type") not in _FUNCTIONS:
@@ -122,7 +125,8 @@ def read_cloudformation(path: str, document: object) -> Iterator[Function]:
         triggers = [*_sam_events(template, table(own, "Events")), *_mapped_sources(template, key)]
         if not table(code).get("ZipFile") and template.text(properties.get("Runtime"))[:6] in ("", "python"):
             folder, handler = beside(path, word(code)), word(properties.get("Handler"))
-            yield Function(key, folder, handler, template.variables(variables), tuple(triggers), stage_of(path))
+            values = template.variables(variables)
+            yield Function(key, folder, handler, values, tuple(triggers), stage_of(path), template.folder)
 
 
 def _sam_events(template: _Template, events: Mapping[str, object]) -> Iterator[Trigger]:
@@ -143,16 +147,16 @@ def _mapped_sources(template: _Template, function: str) -> Iterator[Trigger]:
 
 
 def read_serverless(path: str, document: object) -> Iterator[Function]:
-    template = _Template(document, table(document, "resources", "Resources"))
+    template = _Template(path, document, table(document, "resources", "Resources"))
     shared = table(document, "provider", "environment")
-    folder = posixpath.dirname(path)
-    yield Function("", folder, "", template.variables(shared), (), stage_of(path))
+    folder = template.folder
+    yield Function("", folder, "", template.variables(shared), (), stage_of(path), folder)
     for name, function in table(document, "functions").items():
         events = (pair for event in rows(table(function).get("events")) for pair in table(event).items())
         triggers = tuple(trigger for kind, event in events for trigger in _serverless_event(template, kind, event))
         variables = template.variables(shared | table(function, "environment"))
         code = beside(path, word(table(function).get("module")))
-        yield Function(name, code, word(table(function).get("handler")), variables, triggers, stage_of(path))
+        yield Function(name, code, word(table(function).get("handler")), variables, triggers, stage_of(path), folder)
 
 
 def _serverless_event(template: _Template, kind: str, event: object) -> Iterator[Trigger]:
@@ -184,4 +188,4 @@ def environments_of(function: Function, handler: Handler | None) -> Iterator[Env
     places = [handler.path, posixpath.dirname(handler.path)] if handler else []
     if handler or not function.handler:
         for place in dict.fromkeys([*places, function.folder]):
-            yield Environment(place, function.variables, function.stage, 0)
+            yield Environment(place, function.variables, function.stage, 0, function.shipped)

@@ -2,8 +2,9 @@
 
 import posixpath
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
 
 from msgspec import Struct
 
@@ -23,6 +24,8 @@ class Generated(Struct, frozen=True):
     """A resource whose name is made up when it is deployed, known by its key in the template."""
 
     key: str
+    stack: str
+    """The template's folder."""
 
 
 Variable = str | Generated
@@ -36,6 +39,8 @@ class Environment(Struct, frozen=True):
     stage: Stage
     weight: int
     """Within a stage: 0 for what deploys, 1 for Compose and images, 2 for examples."""
+    shipped: str | None = None
+    """A wider folder whose shared code is deployed with it."""
 
 
 class Trigger(Struct, frozen=True):
@@ -90,7 +95,11 @@ class Services:
         self._by_name: dict[str, list[str]] = defaultdict(list)
         for folder in sorted(self.with_code - {""}, key=lambda folder: (folder.count("/"), folder)):
             self._by_name[_bare(posixpath.basename(folder))].append(folder)
-        marked = {folder for folder, name in map(posixpath.split, paths) if _MARKER.fullmatch(name)}
+        marked = {
+            folder
+            for folder, name in map(posixpath.split, paths)
+            if _MARKER.fullmatch(name) and not (name.endswith(".py") and self._is_in_package(folder))
+        }
         self.folders = marked & self.with_code
         groups = {folder for folder in self.with_code if posixpath.basename(folder) in _GROUPS and "/" not in folder}
         groups = {group for group in groups if f"{group}/__init__.py" not in self.files}
@@ -107,7 +116,7 @@ class Services:
             for folder in self.folders
             if posixpath.basename(folder) in _SOURCES and posixpath.dirname(folder) in self.folders
         }
-        if all(self.holding(path) for path in self.files):
+        if all(map(self.holding, self.files)):
             self.folders.discard("")
 
     def holding(self, path: str) -> str:
@@ -122,7 +131,9 @@ class Services:
         wanted = [_bare(name.rpartition("/")[2].partition(":")[0]) for name in names if name]
         for name in wanted:
             folders = self._by_name.get(name, [])
-            if found := [folder for folder in folders if folder in self.folders] or self._outermost(folders):
+            if found := [folder for folder in folders if folder in self.folders] or [
+                folder for folder in folders if not self._is_in_package(folder)
+            ]:
                 return found[0]
         for name in wanted:
             own = {folder: _bare(posixpath.basename(folder)) for folder in sorted(self.folders) if folder}
@@ -131,9 +142,25 @@ class Services:
                 return found[0]
         return None
 
-    def _outermost(self, folders: list[str]) -> list[str]:
-        """Those that are no part of a package."""
-        return [folder for folder in folders if f"{posixpath.dirname(folder)}/__init__.py" not in self.files]
+    def _is_in_package(self, folder: str) -> bool:
+        return f"{posixpath.dirname(folder)}/__init__.py" in self.files
+
+    def running(self, path: str, *names: str) -> str | None:
+        """The code of a workload in a deployment file. Among several services, one with a strange name has none."""
+        folder = self.governed_by(path)
+        named = self.named(*names)
+        if named and (named in self.folders or not self._is_one_service(folder)) and folder in around(named):
+            return named
+        return folder if self._is_one_service(folder) else named
+
+    def _is_one_service(self, folder: str) -> bool:
+        """Whether it holds one at most, or most of its code is its own: `docs/` may have requirements too."""
+        inner = [each for each in self._sizes if each != folder and folder in around(each)]
+        return len(inner) < 2 or self._sizes[folder] > sum(self._sizes[each] for each in inner)
+
+    @cached_property
+    def _sizes(self) -> Counter[str]:
+        return Counter(map(self.holding, self.files))
 
     def governed_by(self, path: str) -> str:
         """The nearest folder around a deployment file that holds any code."""

@@ -144,7 +144,7 @@ def _doubt_about_host(call: Flow, host: str) -> str:
 def _advice(host: str) -> str:
     if host == "*":
         return "take the base URL from a setting, and give its host under [hosts] in dfg.toml"
-    return f'scan the service, and name it under [hosts] in dfg.toml: "{host}" = "its-repository"'
+    return f'scan the service and name it under [hosts] in dfg.toml: "{host}" = "its-repository"'
 
 
 def _is_public(host: str) -> bool:

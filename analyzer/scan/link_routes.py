@@ -119,7 +119,7 @@ def _rank(asked: Path, served: Path) -> tuple[int, ...]:
     """Lower is closer; empty when the two share no word, as with a route that catches everything."""
     added = len(served) - len(asked)
     pairs = list(zip(asked, served[added:], strict=True))
-    if asked != served and not any(ours == theirs and _is_word(ours) for ours, theirs in pairs):
+    if asked != served and not any(_is_word(ours) and _is_word(theirs) for ours, theirs in pairs):
         return ()
     assumed = sum(not covers(theirs, ours) for ours, theirs in pairs)
     return assumed, bool(added), sum(ours != theirs for ours, theirs in pairs)

@@ -1,3 +1,6 @@
+import re
+from pathlib import Path
+
 import pytest
 
 from tests.helpers import dfg, git_repository, scan, write_files
@@ -100,3 +103,19 @@ def test_in_a_monorepo_the_hosts_name_picks_the_service(tmp_path):
     assert found == "http:all/invoices/*"
     assert "scope: billing" in metadata
     assert "guess" not in metadata
+
+
+def test_the_manuals_rule_teaches_an_in_house_client(tmp_path):
+    manual = (Path(__file__).parents[2] / "docs" / "http.md").read_text(encoding="utf-8")
+    rule = next(block for block in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL) if "[flows]" in block)
+    made = "\n    import os\n    Invoices(os.getenv('BILLING', 'http://me:secret@localhost:9000')).one(1)\n"
+    files = {
+        "dfg.toml": 'rules = ["acme.toml"]\n',
+        "acme.toml": rule,
+        "billing/main.py": BILLING,
+        "shop/main.py": IN_HOUSE + made,
+    }
+    [(found, metadata)] = [call for call in calls(tmp_path, files) if "Invoices.one" in call[1]]
+    assert found == "http:billing/invoices/*"
+    assert "guess" not in metadata
+    assert "secret" not in metadata

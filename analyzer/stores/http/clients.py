@@ -205,7 +205,7 @@ def _inherited(frame: Frame, client: Instance, method: str, given: Arguments) ->
     verb = given.get(0, "method") or RUN_TIME if generic else Const(method.lstrip("_"))
     for each in options(url):
         if _all_match(_RELATIVE, each):
-            _touch(frame, INHERITED_RULE, verb, each)
+            _touch(frame, INHERITED_RULE, verb, concat(["/", each]))
         elif _all_match(_ABSOLUTE, each):
             _touch(frame, "http.request", verb, each)
     return None

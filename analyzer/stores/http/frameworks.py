@@ -124,8 +124,9 @@ def _add_url_rule(call: Call) -> Value:
 
 
 def _add_resource(call: Call) -> Value:
-    for path in call.given.positional[1:]:
-        call.add(path, call.given.positional[0])
+    resource, *paths = call.given.positional or [NONE]
+    for path in filter(None, [*paths, call.given.more_positional]):
+        call.add(path, resource)
     return NONE
 
 

@@ -5,7 +5,19 @@ from collections.abc import Iterable, Iterator
 
 from analyzer.evaluate.definitions import ModuleInfo
 from analyzer.evaluate.library import Frame
-from analyzer.evaluate.values import EMPTY, NONE, Const, Handle, ModuleRef, Seq, Value, handle, possibilities
+from analyzer.evaluate.values import (
+    EMPTY,
+    NONE,
+    Const,
+    Handle,
+    Instance,
+    ModuleRef,
+    Seq,
+    Value,
+    each_option,
+    handle,
+    possibilities,
+)
 from analyzer.stores.settings.flask_config import APPLICATION
 
 ROUTER = "http.router"
@@ -38,7 +50,15 @@ def site_of(made: Handle) -> Site | None:
 def pattern(frame: Frame, path: Value | None, target: Value | None, **more: Value | None) -> Handle:
     """Further fields: `methods`; `regex`; `replaces`, when the path stands in for the target router's own prefix."""
     given = {name: value for name, value in more.items() if value is not None}
-    return handle(PATTERN, {"path": path or EMPTY, "target": target or NONE, **given, **place(frame)})
+    target = each_option(target or NONE, lambda each: _as_router(frame, each))
+    return handle(PATTERN, {"path": path or EMPTY, "target": target, **given, **place(frame)})
+
+
+def _as_router(frame: Frame, value: Value) -> Value:
+    """An object of a scanned class that inherits from a router or an application stands for that."""
+    if type(value) is Instance and value.cls.foreign_bases and is_router(inner := frame.attribute(value, "router")):
+        return inner
+    return value
 
 
 def flattened(value: Value) -> Iterator[Value]:

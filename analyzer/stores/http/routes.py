@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from analyzer.evaluate.definitions import ModuleInfo
 from analyzer.evaluate.library import Access, World
-from analyzer.evaluate.text import spellings
-from analyzer.evaluate.values import Class, Const, Func, Handle, ModuleRef, Value, literal
+from analyzer.evaluate.text import Piece, Spelling, spellings
+from analyzer.evaluate.values import Class, Const, Func, Handle, ModuleRef, Setting, Value, literal
 from analyzer.program.deployment import Deployment
 from analyzer.stores.http import views
 from analyzer.stores.http.patterns import PATTERN, VIEW, VIEWSET, Site, flattened, is_router, site_of
@@ -68,7 +68,7 @@ class Routes:
 
     def _enter(self, holder: Value, prefix: str, via: Handle | None) -> None:
         if type(holder) is Handle and not (via and via.get("replaces")):
-            prefix = _joined(prefix, _text(holder.get("prefix"), ""))
+            prefix = _joined(prefix, _texts(holder.get("prefix"), "")[0])
         seen = self._prefixes.setdefault(holder, set())
         if holder in self._open or prefix in seen or len(seen) >= _MAX_ROUTES_OF_A_ROUTER:
             return
@@ -84,10 +84,9 @@ class Routes:
         elif type(target) is Handle and target.kind == PATTERN:
             for inner in self._targets(target):
                 leads_on = is_router(inner) or (type(inner) is Handle and inner.kind == PATTERN)
-                text = _text(target.get("path"), "" if leads_on else "*")
-                text = from_regex(text) if target.get("regex") else text
-                glued = target.get("django") or (via and via.get("django") and not via.get("mounts"))
-                self._follow(inner, prefix + text if glued else _joined(prefix, text), target)
+                for written in _texts(target.get("path"), "" if leads_on else "*"):
+                    text = from_regex(written) if target.get("regex") else written
+                    self._follow(inner, prefix + text if target.get("django") else _joined(prefix, text), target)
         elif via is not None and not via.get("mounts") and not via.get("replaces"):
             self._view(views.innermost(target), prefix, via)
 
@@ -120,7 +119,7 @@ class Routes:
 
 def _is_library_view(view: Value, entry: Handle) -> bool:
     """Such as `LoginView.as_view()`, as against something unknown that may hold more patterns."""
-    return bool(entry.get("methods")) or (type(view) is Handle and view.kind == VIEW)
+    return bool(views.verbs_in(entry.get("methods"))) or (type(view) is Handle and view.kind == VIEW)
 
 
 def _definition(code: Value) -> Site | None:
@@ -129,10 +128,18 @@ def _definition(code: Value) -> Site | None:
     return (code.info.module, code.info.node.line) if type(code) is Class else None
 
 
-def _text(path: Value | None, hole: str) -> str:
-    """With a setting's value nearest production. A prefix that is not known is taken to be empty."""
-    found = spellings(path, settings=True, fallbacks=True) if path else []
-    return "".join(part if isinstance(part, str) else hole for part in found[0]) if found else ""
+def _texts(path: Value | None, hole: str) -> list[str]:
+    """The best known spellings, with each setting's value nearest production. An unknown prefix is taken as empty."""
+    written = (spellings(path, fallbacks=True) if path else None) or [()]
+    found = [[piece for part in each for piece in _opened(part)] for each in written]
+    known = [each for each in found if all(isinstance(piece, str) for piece in each)] or found
+    return ["".join(piece if isinstance(piece, str) else hole for piece in each) for each in known]
+
+
+def _opened(part: Piece) -> Spelling:
+    if type(part) is not Setting:
+        return (part,)
+    return tuple(piece for piece in spellings(part, settings=True)[0] if type(piece) is not Setting)
 
 
 def _joined(prefix: str, path: str) -> str:

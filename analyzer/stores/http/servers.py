@@ -12,6 +12,7 @@ from analyzer.evaluate.values import (
     Const,
     External,
     Handle,
+    Instance,
     Member,
     Value,
     handle,
@@ -19,6 +20,7 @@ from analyzer.evaluate.values import (
     sequence,
 )
 from analyzer.program.deployment import Deployment
+from analyzer.stores.http import subclasses
 from analyzer.stores.http.frameworks import (
     DECORATOR,
     FUNCTIONS,
@@ -45,17 +47,18 @@ class Servers(Library):
         return package in PACKAGES
 
     def claims(self, cls: ClassInfo) -> bool:
-        """Notes a class under `@namespace.route(...)`, and leaves it as it is."""
         for decorator in cls.decorators:
             if type(decorator) is Handle and decorator.kind == DECORATOR:
                 self._decorate(self.world.frame(cls.module, cls.node.line), decorator, Class(cls))
-        return False
+        return bool(subclasses.router_base(cls))
 
     def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
         kind = router_kind(name)
         return handle(kind, {"framework": Const(name.partition(".")[0])}, deps) if kind else None
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if type(receiver) is Instance and (router := subclasses.router_of(receiver)):
+            return None if frame.plain_attribute(receiver, name) else frame.attribute(router, name)
         if name in ("router", "urls", "routes") and is_router(receiver):
             return receiver if name == "router" else sequence([receiver])
         return None
@@ -70,8 +73,13 @@ class Servers(Library):
         if type(callee) is Member:
             if callee.name == "as_view" and type(callee.receiver) is Class:
                 return handle(VIEW, {"class": callee.receiver, "actions": arguments.get(0, "actions") or NONE})
-            if callee.name in METHODS and is_router(callee.receiver):
-                return METHODS[callee.name](Call(frame, self._registry, callee.receiver, arguments))
+            if callee.name in METHODS:
+                router = callee.receiver
+                router = (subclasses.router_of(router) if type(router) is Instance else None) or router
+                if is_router(router):
+                    return METHODS[callee.name](Call(frame, self._registry, router, arguments))
+        elif type(callee) is Class and subclasses.router_base(callee.info):
+            return subclasses.instantiate(Call(frame, self._registry, ROOT, arguments), callee.info)
         elif type(callee) is Handle and callee.kind == DECORATOR and arguments.positional:
             return self._decorate(frame, callee, arguments.positional[0])
         return None

@@ -12,6 +12,7 @@ _SETTING = r"\$\{[^}]*\}"
 _SCHEME = re.compile(rf"^(?:[a-zA-Z+*]|{_SETTING})*://")
 _CREDENTIALS = re.compile(r"^[^/?]*@")
 _BASE_THEN_PATH = re.compile(rf"^(\*|{_SETTING})(?=[\w*])")
+_STARTS_WITH_HOST = re.compile(r"[*$]|localhost\b|[\w-]+[.:][\w.:-]+/")
 _HOST = re.compile(rf"(?:[\w.*-]|{_SETTING}|\[[\da-fA-F:]+\])+(?::(?:[\d*]|{_SETTING})+)?")
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?:.*[A-Za-z\d]{20}.*|[\da-fA-F-]{32,})")
 _PLACEHOLDER = re.compile(r"<[^<>]*>|(?<!\$)\{(?:[^{}]|\{[^{}]*\})*\}")
@@ -24,12 +25,14 @@ def endpoint(url: str) -> tuple[str, Metadata]:
     """`https://me:secret@Host:443/a?b` as `host/a`. A URL with no host is under `*`."""
     has_scheme = _SCHEME.match(url)
     rest = re.split(r"[?#]", _CREDENTIALS.sub("", url[has_scheme.end() :] if has_scheme else url.strip()))[0]
-    if not has_scheme and not rest.startswith(("*", "$")):
-        rest = rest if re.match(r"localhost\b|[\w-]+[.:][\w.:-]+/", rest) else f"*/{rest}"
+    if rest.startswith("/"):
+        rest = f"*{rest}"
+    elif not has_scheme and not _STARTS_WITH_HOST.match(rest):
+        return "", ()
     host, slash, path = _BASE_THEN_PATH.sub(r"\1/", rest).partition("/")
     if not _HOST.fullmatch(host):
         return "", ()
-    host = re.sub(r":(?:80|443)$", "", host if "$" in host else host.lower())
+    host = re.sub(r":(?:80|443|\*)$", "", host if "$" in host else host.lower())
     segments = ["*" if _TOKEN.fullmatch(each) and "$" not in each else each for each in path.split("/")]
     name = host + _tidy(slash + "/".join(segments))
     return (name if any(map(str.isalnum, name)) else ""), ()

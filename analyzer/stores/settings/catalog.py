@@ -8,7 +8,9 @@ from analyzer.evaluate.library import Frame, World
 from analyzer.evaluate.text import spellings
 from analyzer.evaluate.values import (
     EMPTY,
+    FALSE,
     NONE,
+    TRUE,
     Const,
     Setting,
     Unknown,
@@ -46,7 +48,7 @@ class Catalog:
 
     def variable(self, module: ModuleInfo, name: str, defaults: Iterable[Staged] = ()) -> Setting:
         """An environment variable, as one file reads it."""
-        scope = self.scope(module)
+        scope = self.deployment.scope_of_variable(name, self._path(module))
         # Two variables that refer to one unnamed resource of a template meet under its key.
         deployed = [
             (stage, Const(value) if isinstance(value, str) else Setting(value.key, (), scope))
@@ -63,6 +65,8 @@ class Catalog:
             return Setting(name, (Const(configured),), scope)
         ranked = sorted((each for each in values if each[0] is not Stage.TEST), key=lambda each: each[0])
         held = tuple(dict.fromkeys(option for _, value in ranked for option in _telling(value)))
+        # A helper that may cast a value to a flag does not make `True` a name.
+        held = tuple(each for each in held if each not in (TRUE, FALSE)) or held
         if len(held) == 1 and type(held[0]) is Setting and held[0].name == name:
             return held[0]
         if held and all(type(each) is Setting and not each.options for each in held):

@@ -21,6 +21,8 @@ def by_client(day):
     client.get_object(**location)
     # flow: HEAD s3:?
     client.head_object(Bucket=input(), Key="note.txt")
+    # flow: HEAD s3:invoices
+    client.get_waiter("object_exists").wait(Bucket="invoices", Key=day)
     # flow: LIST s3:invoices, key: daily/*
     client.list_objects_v2(Bucket="invoices", Prefix="daily/")
     # flow: LIST s3:invoices

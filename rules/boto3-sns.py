@@ -1,3 +1,5 @@
+import json
+
 import boto3
 
 client = boto3.client("sns")
@@ -14,6 +16,8 @@ def announce(account, bus):
     topic.publish(Message="1")
     # flow: PUBLISH sns:alerts
     topic.meta.client.publish(TargetArn=topic.arn, Message="1")
+    # flow: PUBLISH sns:?
+    client.publish(**json.loads(input()))
     # no flow: a text message has no topic
     client.publish(PhoneNumber="+15550100", Message="1")
     # no flow: the method's name alone proves nothing

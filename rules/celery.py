@@ -46,7 +46,7 @@ def record_login():
     pass
 
 
-def send(address, animation):
+def send(address, animation, other_app, other_task):
     # flow: SEND task:send-email, queue: mail
     send_email.delay(address)
     # flow: SEND task:example.resize, queue: images
@@ -66,6 +66,10 @@ def send(address, animation):
     record_login.delay()
     # flow: SEND task:billing.charge
     app.tasks["billing.charge"].delay()
+    # flow: SEND task:billing.charge
+    other_app.send_task("billing.charge")
+    # flow: SEND task:?
+    other_task.apply_async(countdown=5)
     # flow: SCHEDULE task:example.resize
     app.add_periodic_task(60, resize)
     # no flow: these run in this process

@@ -1,9 +1,10 @@
-from faststream.kafka import KafkaBroker, KafkaRouter
+from faststream.kafka import KafkaBroker, KafkaRoute, KafkaRouter
 from faststream.kafka import fastapi as kafka_api
+from faststream.nats import NatsRoute
 from faststream.nats import fastapi as nats_api
-from faststream.rabbit import RabbitExchange, RabbitQueue
+from faststream.rabbit import RabbitExchange, RabbitQueue, RabbitRoute
 from faststream.rabbit import fastapi as rabbit_api
-from faststream.redis import StreamSub
+from faststream.redis import RedisRoute, StreamSub
 from faststream.redis import fastapi as redis_api
 
 kafka = KafkaBroker()
@@ -51,3 +52,15 @@ async def on_click(click, blog):
     await redis.broker.publish(click, list="recent")
     # no flow: the method's name alone proves nothing
     await blog.publish(click, "recent")
+
+
+routes = [
+    # flow: CONSUME kafka:refunds
+    KafkaRoute(on_order, "refunds"),
+    # flow: CONSUME amqp:texts
+    RabbitRoute(on_email, "texts"),
+    # flow: SUBSCRIBE nats:traces
+    NatsRoute(on_log, "traces"),
+    # flow: SUBSCRIBE redis:views
+    RedisRoute(on_click, "views"),
+]

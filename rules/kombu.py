@@ -32,7 +32,9 @@ def publish(body, channel, blog):
 def consume(channel):
     # flow: CONSUME amqp:audit
     # flow: CONSUME amqp:logins
-    Consumer(channel, [audit], callbacks=[print])
+    consumer = Consumer(channel, [audit], callbacks=[print])
+    # flow: CONSUME amqp:refunds
+    consumer.add_queue(Queue("refunds"))
     # flow: CONSUME amqp:emails
     Celery().connection().SimpleQueue("emails").get()
     texts = Queue("texts")(channel)

@@ -1,3 +1,5 @@
+import re
+
 import pulsar
 
 client = pulsar.Client("pulsar://broker")
@@ -10,6 +12,8 @@ def relay(mailer):
     # flow: CONSUME pulsar:refunds
     # flow: CONSUME pulsar:returns
     client.subscribe(["refunds", "returns"], "billing")
+    # flow: CONSUME pulsar:audit-*
+    client.subscribe(re.compile("persistent://public/default/audit-.*"), "billing")
     # flow: CONSUME pulsar:orders
     client.create_reader("orders", pulsar.MessageId.earliest)
     # no flow: the method's name alone proves nothing

@@ -19,6 +19,10 @@ def documents(text):
     # flow: AGGREGATE mongo:users
     # flow: AGGREGATE mongo:totals
     database.orders.aggregate([{"$lookup": {"from": "users"}}, {"$out": "totals"}])
+    # flow: FIND mongo:orders
+    database.orders.count_documents({})
+    # flow: REMOVE mongo:orders
+    database.orders.remove({})
     # no flow: moves no documents
     database.orders.create_index("day")
     # no flow: the method's name alone proves nothing

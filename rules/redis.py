@@ -62,6 +62,17 @@ def collections():
     store.xreadgroup("billing", "one", {"events": ">"})
 
 
+def indirectly(unknown):
+    # flow: GET redis:doc:1
+    store.execute_command("JSON.GET", "doc:1")
+    # flow: SET redis:doc:1
+    store.execute_command("JSON.SET", "doc:1", "$", "{}")
+    # flow: INCR redis:visits
+    store.transaction(lambda pipe: pipe.incr("visits"), "visits")
+    # flow: HGETALL redis:prices
+    unknown.hgetall("prices")
+
+
 def scripts():
     # flow: EVALSHA redis:limit
     # flow: EVALSHA redis:tokens:used

@@ -35,7 +35,7 @@ class Row(Struct, forbid_unknown_fields=True):
     dictionary: Texts = []
     when: dict[str, bool | Texts] = {}
     shape: bool | list[str] = False
-    imports: str = ""
+    imports: Texts = []
 
 
 class HandleRow(Row, forbid_unknown_fields=True):
@@ -89,8 +89,8 @@ class Rule:
     when: list[tuple[Expression, Condition]]
     shape: list[str] | None
     """The keywords, any of which makes the call unmistakable on a receiver of unknown type; None if nothing does."""
-    imports: str
-    """A package whose import in the calling module does the same."""
+    imports: list[str]
+    """Packages whose import in the calling module does the same."""
     keep: dict[str, Expression] = field(default_factory=dict)
     returns: Shaped | None = None
     runs: list[Expression] = field(default_factory=list)
@@ -123,7 +123,7 @@ def parse_rule(file: str, section: str, name: str, row: Row, builtin: bool) -> R
         (parse_expression(key), each if isinstance(each, bool) else _listed(each)) for key, each in row.when.items()
     ]
     shape = row.shape if isinstance(row.shape, list) else [] if row.shape else None
-    rule = Rule(file, section, name, builtin, _listed(row.on), _triggers(row), when, shape, row.imports)
+    rule = Rule(file, section, name, builtin, _listed(row.on), _triggers(row), when, shape, _listed(row.imports))
     if isinstance(row, HandleRow):
         rule.keep = {key: parse_template(text) for key, text in row.keep.items()}
     elif isinstance(row, ValueRow):

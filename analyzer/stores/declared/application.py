@@ -6,6 +6,8 @@ from collections import defaultdict
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.values import External, Handle, Instance, Member, Param, Value, literal, options, union
+from analyzer.stores.http.patterns import ROUTER
+from analyzer.stores.settings.flask_config import APPLICATION
 
 _HOLDERS = frozenset({"app", "application", "current_app", "state", "ctx", "g", "extensions"})
 _ASSIGNED = re.compile(
@@ -51,4 +53,4 @@ class ApplicationState(Library):
 def _is_holder(value: Value) -> bool:
     if type(value) is Member or type(value) is Param or type(value) is External:
         return value.name.rpartition(".")[2] in _HOLDERS
-    return type(value) is Handle and value.kind.endswith(".app")
+    return type(value) is Handle and value.kind in (APPLICATION, ROUTER)

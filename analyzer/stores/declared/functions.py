@@ -109,6 +109,8 @@ def _django_setting(scope: Scope, name: Value) -> Value:
 
 def _regex(scope: Scope, value: Value, start: Value = NONE) -> Value:
     """The names that a regular expression fits, with `*` for what varies. With `start`, other text is no regex."""
+    if type(value) is Handle and (compiled := value.get("pattern")):
+        return _regex(scope, compiled)
 
     def widened(option: Value) -> Value:
         spelling = next(iter(spellings(option)), ())

@@ -9,6 +9,7 @@ from analyzer.evaluate.library import Respell
 from analyzer.evaluate.text import Spelling, as_hole, concat, pattern, spellings
 from analyzer.evaluate.values import NONE, Const, Handle, Map, Seq, Setting, Union, Value, options, plain
 from analyzer.flows.edge import Metadata
+from analyzer.stores.http.urls import endpoint
 from analyzer.stores.sql_calls import table_name
 
 ANONYMOUS = "<anonymous>"
@@ -125,5 +126,5 @@ _TYPED = re.compile(r".*:(?:table|stream|deliverystream)/")
 _CUT_AT = {"sqs": _SEGMENT, "sns": _SEGMENT, "pulsar": _SEGMENT, "pubsub": _SEGMENT}
 _CUT_AT |= {"kinesis": _TYPED, "dynamodb": _TYPED}
 
-RESPELLINGS: dict[str, Respell] = {"db": table_name, "nats": _subject, "es": _index}
+RESPELLINGS: dict[str, Respell] = {"db": table_name, "http": endpoint, "nats": _subject, "es": _index}
 RESPELLINGS |= dict.fromkeys(_BUCKETS, _bucket) | dict.fromkeys(_CUT_AT, _short)

@@ -68,10 +68,16 @@ class Runner:
         self, frame: Frame, matches: list[Match], receiver: Handle | None, name: str, given: Arguments
     ) -> Value:
         """`@task` is applied now; `@task(...)` gives a decorator."""
-        function = given.get(0, "fn", "fun", "func", "function") or given.more_positional or NONE
+        function = given.get(0, "fn", "fun", "func", "function") or NONE
         takes_options = any(each.position is not None for match in matches for each in match.parameters)
+        decorator = handle(DECORATOR, {"receiver": receiver or NONE, "method": Const(name), "options": given})
+        if function == NONE and not takes_options and given.more_positional and given.more_positional.deps:
+            # Only the callers know whether the function is among these.
+            frame.needs_text(given)
+            self.run(frame, matches, receiver, name, given, given.more_positional)
+            return union([decorator, derived(given)])
         if function == NONE or (takes_options and type(function) is not Func):
-            return handle(DECORATOR, {"receiver": receiver or NONE, "method": Const(name), "options": given})
+            return decorator
         frame.needs_type(function)
         chosen = arguments((), dict(given.keywords), None, given.more_keywords)
         return self.run(frame, matches, receiver, name, chosen, function) or function
@@ -137,7 +143,7 @@ def _fits(frame: Frame, match: Match, given: Arguments) -> bool:
     """Whether a call on a receiver of unknown type can hardly be anything but the rule's."""
     shape = match.rule.shape
     telling = shape == [] or any(given.get(None, name) for name in shape or ())
-    if not telling and not (match.rule.imports and _imports(frame.module, match.rule.imports)):
+    if not telling and not any(_imports(frame.module, package) for package in match.rule.imports):
         if shape and given.more_keywords is not None:
             frame.needs_text(given.more_keywords)
         return False

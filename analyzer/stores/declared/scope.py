@@ -41,6 +41,9 @@ IDENTITY = ("__name__", "__module__", "__qualname__")
 UNSEEN = "?unseen"
 """A field that marks a handle whose making was not seen, so that a field it lacks is unknown rather than absent."""
 
+_HIDDEN = Unknown("it may be among `*` or `**` arguments that are not known")
+"""An optional argument that is taken to be left out, unless nothing else can name the resource."""
+
 
 def bind(parameters: Iterable[Parameter], given: Arguments) -> dict[str, Value]:
     """The arguments under the names of a rule's signature. An optional one that is left out is absent."""
@@ -66,8 +69,10 @@ def _argument(parameter: Parameter, given: Arguments) -> Value | None:
     if parameter.required:
         return hidden or Unknown(f"the call passes no `{parameter.name}`")
     default = None if parameter.default is None else Const(parameter.default)
-    if hidden is None or not hidden.deps:
+    if hidden is None:
         return default
+    if not hidden.deps:
+        return default or _HIDDEN
     return depending(default, hidden.deps, parameter.name) if default else derived(hidden)
 
 
@@ -111,16 +116,17 @@ class Scope:
 
     def _variable(self, name: str) -> Value | None:
         found = self.bound.get(name)
-        if found is not None and found != NONE:
+        if found is not None and found not in (NONE, _HIDDEN):
             return found
         if name == "anonymous":
             return Const(f"{ANONYMOUS}{self.frame.module.path}:{self.frame.line}")
+        hidden = _HIDDEN if found is _HIDDEN else None
         if self.receiver is None:
-            return None
+            return hidden
         if name == "self":
             return self.receiver.get(name) or self.receiver
         # An optional argument falls back on the handle's, but says nothing about a handle that was never seen.
-        return _field(self.receiver, name) if name not in self.bound else self.receiver.get(name)
+        return _field(self.receiver, name) if name not in self.bound else self.receiver.get(name) or hidden
 
     def step(self, source: Value, key: str | int) -> Value | None:
         if type(source) is Union or type(source) is Setting:
@@ -158,18 +164,21 @@ class Scope:
             given = [operand or NONE for operand in operands]
             return None if given[0] == NONE else FUNCTIONS[operation.name](self, *given)
         pieces = [_any_of(spread(operand or NONE)) for operand in operands]
-        return None if None in pieces else concat(piece for piece in pieces if piece is not None)
+        return None if None in pieces or _HIDDEN in pieces else concat(piece for piece in pieces if piece is not None)
 
     def _first_given(self, operands: Iterable[Expression]) -> Value | None:
         found: list[Value] = []
-        choices: tuple[Value, ...] = ()
+        last_resort: list[Value] = []
         for operand in operands:
             choices = options(self.value(operand) or NONE)
             given = [each for each in choices if not all(map(_is_empty, possibilities(each)))]
             found += given
             if len(given) == len(choices):
                 return union(found)
-        return _any_of([*found, *(each for each in choices if each != NONE)])
+            last_resort = [each for each in choices if each != NONE] or [
+                each for each in last_resort if each is _HIDDEN
+            ]
+        return _any_of(found or last_resort)
 
 
 def _fits(text: str, patterns: list[str]) -> bool:
@@ -186,6 +195,8 @@ def _field(handle: Handle, name: str) -> Value | None:
 def _is_empty(value: Value) -> bool:
     if type(value) is Handle:
         return value.get("name") == Const("")
+    if value is _HIDDEN:
+        return True
     return (type(value) is Const and not value.value) or (type(value) is Seq and value.exact and not value.items)
 
 

@@ -83,6 +83,8 @@ def _mask_path_segment(segment: str) -> str:
 def _mask_segment(segment: str, is_first: bool) -> str:
     if _WORD_WITH_DIGITS.fullmatch(segment):
         return segment
+    if not is_first and _NUMBERED_WORD.fullmatch(segment):
+        return "*"
     if not _NAME_CHARACTERS.fullmatch(segment) or _CODE.fullmatch(segment):
         return _after_leading_words(segment, is_first)
     # A random token may itself hold `-` and `_`, so what follows its start is not trusted to be a word.

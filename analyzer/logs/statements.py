@@ -47,8 +47,8 @@ _ROUTINE = re.compile(
     r"(?:FUNCTION|PROCEDURE|TRIGGER|EVENT|RULE)\b",
     re.IGNORECASE,
 )
-_RUN_NOTHING_NEW = ("FETCH", "MOVE", "CLOSE", "PREPARE", "EXECUTE")
-"""What these touch is counted at the cursor's DECLARE, or at the entry that MySQL logs for the text."""
+_LOGGED_AGAIN = ("PREPARE", "EXECUTE")
+"""MySQL logs the text of `PREPARE ... FROM` and `EXECUTE IMMEDIATE` as an entry of its own when it runs."""
 _BLOCK = re.compile(r"\s*DO\s+(?:LANGUAGE\s+\w+\s+)?(\$\w*\$)(.*?)\1", re.IGNORECASE | re.DOTALL)
 
 
@@ -128,7 +128,7 @@ def _read_shape(sql: str, dialect: str) -> Shape:
             prepares.append((prepare[1].strip('"').lower(), _accesses(prepare[2], dialect)))
         elif execute := _EXECUTE.match(piece):
             executes.append(execute[1].strip('"`').lower())
-        elif not piece.upper().startswith(_RUN_NOTHING_NEW):
+        elif not piece.upper().startswith(_LOGGED_AGAIN):
             accesses += _accesses(piece, dialect)
     return Shape(tuple(accesses), tuple(prepares), tuple(executes), tuple(temporaries))
 

@@ -16,6 +16,7 @@ from tests.logs.samples import access_line, counts, ingest, monitor_lines
         ("member:1850:loans", "member:*:loans"),
         ("member-17", "member-*"),
         ("member17", "member*"),
+        ("member:ada17", "member:*"),
         ("{member:17}:loans", "{member:*}:loans"),
         ("login:ada.o'neil+x@example.org:tries", "login:*:tries"),
         ("service-6ce466d0-fd6a-11e5-82f5-e0accb9d11a6-templates", "service-*-templates"),

@@ -10,7 +10,7 @@ from analyzer.program import deployment_containers as containers
 from analyzer.program import deployment_functions as functions
 from analyzer.program.deployment_services import Environment, Generated, Handler, Services, Variable, around, expanded
 from analyzer.program.documents import decoded, parse, table, word
-from analyzer.program.stages import Stage, stage_of
+from analyzer.program.stages import Stage
 from analyzer.program.tree import Tree
 
 _EXAMPLE_WORD = r"(?:example|sample|template|tmpl|dist|defaults?)"
@@ -74,7 +74,11 @@ class Deployment:
     def _documents(self) -> list[tuple[str, object]]:
         found = []
         for path in self._paths:
-            if _TEMPLATE.fullmatch(path) and stage_of(path) is not Stage.TEST and not path.startswith(".github/"):
+            if (
+                _TEMPLATE.fullmatch(path)
+                and self._folders.stage(path) is not Stage.TEST
+                and not path.startswith(".github/")
+            ):
                 content = self._tree.read(path) or b""
                 if _DEPLOYS.search(content):
                     language = "json" if content.lstrip().startswith(b"{") else "yaml"
@@ -85,9 +89,9 @@ class Deployment:
     def _declared_functions(self) -> list[functions.Function]:
         found: list[functions.Function] = []
         for path, document in self._documents:
-            found += functions.read_cloudformation(path, document)
+            found += functions.read_cloudformation(path, self._folders.stage(path), document)
             if "provider" in table(document):
-                found += functions.read_serverless(path, document)
+                found += functions.read_serverless(path, self._folders.stage(path), document)
         return found
 
     @cached_property
@@ -95,8 +99,13 @@ class Deployment:
         return [(each, functions.handler_of(each, self._services)) for each in self._declared_functions]
 
     @cached_property
+    def _folders(self) -> Services:
+        """As far as paths alone tell."""
+        return Services(self._paths, (path for path in self._tree.scanned if path.endswith(".py")))
+
+    @cached_property
     def _services(self) -> Services:
-        services = Services(self._paths, (path for path in self._tree.scanned if path.endswith(".py")))
+        services = self._folders
         for path, document in self._documents:
             for service in table(document, "services").values():
                 if built := containers.compose_folder(path, service):
@@ -130,7 +139,7 @@ class Deployment:
         for path in self._paths:
             name = posixpath.basename(path)
             if _EXAMPLE.fullmatch(name):
-                yield Environment(self._governed_by_example(path), self._examples(path), stage_of(path), 2)
+                yield Environment(self._governed_by_example(path), self._examples(path), services.stage(path), 2)
             elif "dockerfile" in name.lower().split(".") and not name.endswith(".py"):
                 yield from containers.read_dockerfile(path, decoded(self._tree.read(path)), services)
 

@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 
 from analyzer.program.deployment_services import Environment, Services, around, beside, expanded
 from analyzer.program.documents import rows, table, word
-from analyzer.program.stages import stage_of
+from analyzer.program.stages import Stage, stage_of
 
 Examples = Callable[[str], Mapping[str, str]]
 """The variables of an example file, or of the examples that stand in for a real `.env`."""
 
 _ENV_LINE = re.compile(r"^[ \t]*ENV[ \t]+((?:.*\\[ \t]*\r?\n)*.*)", re.MULTILINE | re.IGNORECASE)
+_TEST_RUNNER = re.compile(r"(?:^|[_-])(?:py)?tests?$|^tests?[_-]")
 _COMMAND_WORD = re.compile(r"[\w./-]+")
 
 
@@ -32,15 +33,18 @@ def read_compose(path: str, document: object, services: Services, examples: Exam
         folder = _code_of(path, name, table(service), services)
         if folder is None:
             continue
+        stage = Stage.TEST if _TEST_RUNNER.search(name) else services.stage(path)
         shipped = (compose_folder(path, service) or [services.governed_by(path)])[0]
         files = table(service).get("env_file")
         for entry in rows(files) or [files]:
             if relative := word(entry) or word(table(entry).get("path")):
-                yield Environment(folder, examples(beside(path, relative)), stage_of(relative), 2, shipped)
+                yield Environment(
+                    folder, examples(beside(path, relative)), stage_of(posixpath.basename(relative)), 2, shipped
+                )
         given = table(service).get("environment")
         pairs = table(given) or {key: value for key, _, value in (word(row).partition("=") for row in rows(given))}
         variables = {key: expanded(word(value) or f"${{{key}}}", known) for key, value in pairs.items()}
-        yield Environment(folder, variables, stage_of(f"{path} {name}"), 1, shipped)
+        yield Environment(folder, variables, stage, 1, shipped)
 
 
 def _code_of(path: str, name: str, service: Mapping[str, object], services: Services) -> str | None:
@@ -79,7 +83,7 @@ def read_dockerfile(path: str, text: str, services: Services) -> Iterator[Enviro
     name = re.sub(r"(?i)dockerfile", "", posixpath.basename(path))
     folder = services.running(path, name, posixpath.basename(posixpath.dirname(path)))
     if folder is not None:
-        yield Environment(folder, variables, stage_of(path), 1)
+        yield Environment(folder, variables, services.stage(path), 1)
 
 
 def read_kubernetes(manifests: Sequence[tuple[str, object]], services: Services) -> Iterator[Environment]:
@@ -95,12 +99,14 @@ def read_kubernetes(manifests: Sequence[tuple[str, object]], services: Services)
             for name, origin, variables in _container_variables(path, container, maps):
                 unused.discard(name)
                 if folder is not None:
-                    yield Environment(folder, variables, stage_of(f"{path} {origin}"), 0, "")
+                    yield Environment(
+                        folder, variables, services.stage(origin if services.stage(path) is Stage.ANY else path), 0, ""
+                    )
     for name in sorted(unused):
         for path, entries in maps[name]:
             folder = services.running(path, re.sub(r"-?(?:config(?:map)?|env)$", "", name))
             if folder is not None:
-                yield Environment(folder, {key: word(value) for key, value in entries.items()}, stage_of(path), 0)
+                yield Environment(folder, {key: word(value) for key, value in entries.items()}, services.stage(path), 0)
 
 
 def _name_of(document: object) -> str:

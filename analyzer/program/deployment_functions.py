@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from analyzer.program.deployment_services import Environment, Generated, Handler, Services, Trigger, Variable, beside
 from analyzer.program.documents import rows, table, word
-from analyzer.program.stages import Stage, stage_of
+from analyzer.program.stages import Stage
 
 _NAMES = ("TableName", "QueueName", "TopicName", "BucketName", "DeliveryStreamName", "Name")
 _FUNCTIONS = ("AWS::Serverless::Function", "AWS::Lambda::Function")
@@ -112,7 +112,7 @@ class _Template:
             yield Trigger(kind, name)
 
 
-def read_cloudformation(path: str, document: object) -> Iterator[Function]:
+def read_cloudformation(path: str, stage: Stage, document: object) -> Iterator[Function]:
     template = _Template(path, document, table(document, "Resources"))
     shared = table(document, "Globals", "Function")
     for key, resource in template.resources.items():
@@ -126,7 +126,7 @@ def read_cloudformation(path: str, document: object) -> Iterator[Function]:
         if not table(code).get("ZipFile") and template.text(properties.get("Runtime"))[:6] in ("", "python"):
             folder, handler = beside(path, word(code)), word(properties.get("Handler"))
             values = template.variables(variables)
-            yield Function(key, folder, handler, values, tuple(triggers), stage_of(path), template.folder)
+            yield Function(key, folder, handler, values, tuple(triggers), stage, template.folder)
 
 
 def _sam_events(template: _Template, events: Mapping[str, object]) -> Iterator[Trigger]:
@@ -146,17 +146,17 @@ def _mapped_sources(template: _Template, function: str) -> Iterator[Trigger]:
                 yield from template.trigger("", table(resource, "Properties").get("EventSourceArn"))
 
 
-def read_serverless(path: str, document: object) -> Iterator[Function]:
+def read_serverless(path: str, stage: Stage, document: object) -> Iterator[Function]:
     template = _Template(path, document, table(document, "resources", "Resources"))
     shared = table(document, "provider", "environment")
     folder = template.folder
-    yield Function("", folder, "", template.variables(shared), (), stage_of(path), folder)
+    yield Function("", folder, "", template.variables(shared), (), stage, folder)
     for name, function in table(document, "functions").items():
         events = (pair for event in rows(table(function).get("events")) for pair in table(event).items())
         triggers = tuple(trigger for kind, event in events for trigger in _serverless_event(template, kind, event))
         variables = template.variables(shared | table(function, "environment"))
         code = beside(path, word(table(function).get("module")))
-        yield Function(name, code, word(table(function).get("handler")), variables, triggers, stage_of(path), folder)
+        yield Function(name, code, word(table(function).get("handler")), variables, triggers, stage, folder)
 
 
 def _serverless_event(template: _Template, kind: str, event: object) -> Iterator[Trigger]:

@@ -8,7 +8,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
-from analyzer.program.stages import Stage
+from analyzer.program.stages import Stage, stage_of
 
 _MARKER = re.compile(
     r"Dockerfile.*|.*\.[Dd]ockerfile|pyproject\.toml|setup\.py|requirements\.(?:txt|in)|Pipfile|Procfile|manage\.py"
@@ -161,6 +161,10 @@ class Services:
     @cached_property
     def _sizes(self) -> Counter[str]:
         return Counter(map(self.holding, self.files))
+
+    def stage(self, path: str) -> Stage:
+        """A deployment file's. The folders of code around it are named after their service, not after a stage."""
+        return stage_of(path.removeprefix(self.governed_by(path)))
 
     def governed_by(self, path: str) -> str:
         """The nearest folder around a deployment file that holds any code."""

@@ -137,6 +137,7 @@ def _client(name: str, given: Arguments) -> Value:
 
 
 def _send(frame: Frame, rule: str, method: str, given: Arguments, base: Value | None) -> Value | None:
+    verb: Value
     if method in _VERB_METHODS:
         verb, url = Const(method), given.find(0, "url")
     elif method in _GENERIC_METHODS:

@@ -9,7 +9,7 @@ from analyzer.evaluate.library import World
 from analyzer.evaluate.values import FALSE, TRUE, Class, External, Func, Handle, Map, Partial, Value, literal
 from analyzer.stores.http.patterns import flattened
 from analyzer.stores.http.urls import ANY_VERB, VERBS, from_regex
-from analyzer.stores.settings.pydantic_fields import last_name
+from analyzer.stores.settings.sources import last_name
 from analyzer.syntax import nodes
 
 _RESTRICTING = {"require_GET": ["GET"], "require_POST": ["POST"], "require_safe": ["GET"]}

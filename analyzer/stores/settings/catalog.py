@@ -56,6 +56,12 @@ class Catalog:
         ]
         return self.setting(scope, name, [*deployed, *defaults])
 
+    def constant(self, module: ModuleInfo, name: str, values: list[Staged]) -> Setting:
+        """A name in a configuration class or module. One that only holds an environment variable is that variable."""
+        if len(values) == 1 and type(only := values[0][1]) is Setting and name.upper() not in self._configured:
+            return only
+        return self.setting(self.scope(module), name, values)
+
     def setting(self, scope: str, name: str, values: Iterable[Staged]) -> Setting:
         """Of two values of one stage, the earlier comes first."""
         if _SECRET.search(name):

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from analyzer.evaluate.definitions import ClassInfo
 from analyzer.evaluate.library import Frame, Library
-from analyzer.evaluate.values import Class, Const, Instance, Setting, Text, Value, literal, options
+from analyzer.evaluate.values import Class, Instance, Value, literal
 from analyzer.program.stages import Stage
 from analyzer.stores.settings import pydantic_fields
 from analyzer.stores.settings.catalog import Catalog, Staged
-from analyzer.stores.settings.sources import is_settings_module, stage_of_class
+from analyzer.stores.settings.sources import is_settings_module, is_text, stage_of_class
 
 _NAMED_AS_SETTINGS = re.compile(r"(?:Config|Configuration|Settings)$")
 _MAX_NESTING = 3
@@ -39,11 +39,9 @@ class ConfigurationClasses(Library):
         if any(name in each.assigners for variant in variants for each in variant.mro):
             return None
         values = [(stage_of_class(each), value) for each in variants if (value := each.member(name)) is not None]
-        if not any(_is_text(value) for _, value in values) or (len(variants) == 1 and cls.subclasses):
+        if not any(is_text(value) for _, value in values) or (len(variants) == 1 and cls.subclasses):
             return None
-        if len(values) == 1 and type(values[0][1]) is Setting and name not in self.world.tree.config.settings:
-            return values[0][1]
-        return self._catalog.setting(self._catalog.scope(cls.module), name, values)
+        return self._catalog.constant(cls.module, name, values)
 
     def _field(self, receiver: Value, cls: ClassInfo, name: str) -> Value | None:
         if type(receiver) is Instance:
@@ -99,10 +97,3 @@ def _variants(cls: ClassInfo) -> list[ClassInfo]:
     for member in family:
         family += [each for each in member.subclasses if stage_of_class(each) is not Stage.ANY and each not in family]
     return family
-
-
-def _is_text(value: Value) -> bool:
-    return any(
-        type(option) in (Text, Setting) or (type(option) is Const and type(option.value) is str)
-        for option in options(value)
-    )

@@ -10,6 +10,7 @@ from analyzer.evaluate.library import Frame, Library
 from analyzer.evaluate.values import External, ModuleRef, Value
 from analyzer.program.stages import Stage
 from analyzer.stores.settings.catalog import Catalog, Staged
+from analyzer.stores.settings.modules import module_values
 from analyzer.stores.settings.sources import is_settings_module, stage_of_class, stage_of_module
 
 _VARIABLE = "DJANGO_SETTINGS_MODULE"
@@ -32,9 +33,7 @@ class DjangoSettings(Library):
         return self._catalog.setting(scope, name, values)
 
     def _values(self, module: ModuleInfo, name: str) -> Iterator[Staged]:
-        value = self.world.lookup(module, name)
-        if value is not None:
-            yield stage_of_module(module), value
+        yield from module_values(self.world, module, name)
         # django-configurations keeps a class for each stage.
         for cls in module.classes:
             if (value := cls.member(name)) is not None:

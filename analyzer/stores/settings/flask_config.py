@@ -17,6 +17,7 @@ from analyzer.evaluate.values import (
     External,
     Handle,
     Instance,
+    Map,
     Member,
     ModuleRef,
     Value,
@@ -28,7 +29,8 @@ from analyzer.evaluate.values import (
 )
 from analyzer.program.stages import Stage, stage_of
 from analyzer.stores.settings.catalog import Catalog, Staged, as_default, each_name
-from analyzer.stores.settings.sources import is_settings_module, stage_of_source, value_in
+from analyzer.stores.settings.modules import module_values
+from analyzer.stores.settings.sources import is_settings_module, stage_of_class, stage_of_module
 
 APPLICATION = "flask.app"
 """The kind of an application's handle."""
@@ -146,8 +148,7 @@ class FlaskConfig(Library):
         return [module for module in self.world.modules() if self._catalog.scope(module) == scope]
 
     def _add(self, frame: Frame, source: Value) -> None:
-        where = f"{frame.module.path} {frame.function.name if frame.function else ''}"
-        if stage_of(where) is not Stage.TEST:
+        if Stage.TEST not in (stage_of_module(frame.module), stage_of(frame.function.name if frame.function else "")):
             for option in possibilities(source):
                 frame.needs_text(option)
                 self._sources[self._catalog.scope(frame.module)][option] = None
@@ -178,7 +179,18 @@ class FlaskConfig(Library):
         if scope in self._chosen_at_run_time:
             sources = [*self._likely_sources(frame.module), *sources]
         for source in reversed(sources):
-            stage = stage_of_source(source)
-            value = None if stage is Stage.TEST else value_in(self.world, frame, source, name)
-            if value is not None and not value.deps:
-                yield stage, value
+            yield from (each for each in self._values_in(frame, source, name) if not each[1].deps)
+
+    def _values_in(self, frame: Frame, source: Value, name: str) -> list[Staged]:
+        if type(source) is ModuleRef:
+            return module_values(self.world, source.info, name)
+        stage, value = Stage.ANY, None
+        if type(source) is Map:
+            value = source.get(name)
+        elif type(source) is Class:
+            stage, value = stage_of_class(source.info), source.info.member(name)
+        elif type(source) is Instance:
+            declared = any(name in cls.annotations for cls in source.cls.mro)
+            stage = stage_of_class(source.cls)
+            value = frame.attribute(source, name) if declared else frame.plain_attribute(source, name)
+        return [] if value is None else [(stage, value)]

@@ -7,6 +7,7 @@ from analyzer.stores.settings.django_settings import DjangoSettings
 from analyzer.stores.settings.environment import Environment
 from analyzer.stores.settings.files import ConfigurationFiles
 from analyzer.stores.settings.flask_config import FlaskConfig
+from analyzer.stores.settings.modules import ConfigurationModules
 
 
 def libraries(world: World) -> list[Library]:
@@ -16,5 +17,6 @@ def libraries(world: World) -> list[Library]:
         FlaskConfig(catalog),
         DjangoSettings(catalog),
         ConfigurationClasses(catalog),
+        ConfigurationModules(catalog),
         ConfigurationFiles(catalog),
     ]

@@ -5,6 +5,7 @@ from msgspec import Struct
 from analyzer.evaluate.definitions import ClassInfo
 from analyzer.evaluate.library import Frame, World
 from analyzer.evaluate.values import NO_ARGUMENTS, Class, External, Func, Instance, Value, literal, options
+from analyzer.stores.settings.sources import last_name
 from analyzer.syntax import nodes
 
 _BASES = frozenset(
@@ -92,12 +93,6 @@ def _field_call(statement: nodes.Assign) -> nodes.Call | None:
         if type(each) is nodes.Call and last_name(each.func) == "Field":
             return each
     return None
-
-
-def last_name(expression: nodes.Expr) -> str:
-    if type(expression) is nodes.Attribute:
-        return expression.attr
-    return expression.id if type(expression) is nodes.Name else ""
 
 
 def _aliases(frame: Frame, alias: nodes.Expr) -> list[str]:

@@ -3,9 +3,9 @@
 import re
 
 from analyzer.evaluate.definitions import ClassInfo, ModuleInfo
-from analyzer.evaluate.library import Frame, World
-from analyzer.evaluate.values import Class, Instance, Map, ModuleRef, Value
+from analyzer.evaluate.values import Const, Setting, Text, Value, options
 from analyzer.program.stages import Stage, stage_of
+from analyzer.syntax import nodes
 
 _SETTINGS_PATH = re.compile(r"(?:^|[/_])(?:settings?|configs?|conf|configurations?)(?:_\w+)?(?:/[^/]+)?\.py$")
 
@@ -25,22 +25,14 @@ def stage_of_class(cls: ClassInfo) -> Stage:
     return around if own is Stage.ANY or around is Stage.TEST else own
 
 
-def stage_of_source(source: Value) -> Stage:
-    if type(source) is ModuleRef:
-        return stage_of_module(source.info)
-    if type(source) is Class:
-        return stage_of_class(source.info)
-    return stage_of_class(source.cls) if type(source) is Instance else Stage.ANY
+def is_text(value: Value) -> bool:
+    return any(
+        type(option) in (Text, Setting) or (type(option) is Const and type(option.value) is str)
+        for option in options(value)
+    )
 
 
-def value_in(world: World, frame: Frame, source: Value, name: str) -> Value | None:
-    if type(source) is Map:
-        return source.get(name)
-    if type(source) is ModuleRef:
-        return world.lookup(source.info, name)
-    if type(source) is Class:
-        return source.info.member(name)
-    if type(source) is Instance:
-        declared = any(name in cls.annotations for cls in source.cls.mro)
-        return frame.attribute(source, name) if declared else frame.plain_attribute(source, name)
-    return None
+def last_name(expression: nodes.Expr) -> str:
+    if type(expression) is nodes.Attribute:
+        return expression.attr
+    return expression.id if type(expression) is nodes.Name else ""

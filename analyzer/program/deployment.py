@@ -66,6 +66,18 @@ class Deployment:
         """The folder of the service that a file is in, where the repository has several."""
         return self._services.holding(path) if self._services.are_several else ""
 
+    def hosts(self, path: str) -> list[str]:
+        """The names under which the repository's other services reach some code."""
+        return sorted(host for place in around(path) for host in self._hosts.get(place, ()))
+
+    @cached_property
+    def _hosts(self) -> dict[str, set[str]]:
+        found = defaultdict(set)
+        for path, document in self._documents:
+            for folder, host in containers.compose_hosts(path, document, self._services):
+                found[folder].add(host)
+        return found
+
     @cached_property
     def handlers(self) -> list[Handler]:
         return [handler for _, handler in self._functions if handler]

@@ -47,6 +47,14 @@ def read_compose(path: str, document: object, services: Services, examples: Exam
         yield Environment(folder, variables, stage, 1, shipped)
 
 
+def compose_hosts(path: str, document: object, services: Services) -> Iterator[tuple[str, str]]:
+    """Each built service's folder, with a name under which the others reach it."""
+    for name, service in table(document, "services").items():
+        if compose_folder(path, service) and (folder := _code_of(path, name, table(service), services)):
+            hosts = (name, word(table(service).get("container_name")), word(table(service).get("hostname")))
+            yield from ((folder, host) for host in hosts if host)
+
+
 def _code_of(path: str, name: str, service: Mapping[str, object], services: Services) -> str | None:
     built = compose_folder(path, service)
     if built is None:

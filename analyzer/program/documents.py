@@ -37,9 +37,11 @@ _Loader.add_implicit_resolver("tag:yaml.org,2002:null", re.compile(r"^(?:~|null|
 
 
 def _ini(text: str) -> list[object]:
-    parser = configparser.ConfigParser(interpolation=None, strict=False, allow_no_value=True)
-    parser.read_string(text)
-    return [{name: dict(section) for name, section in parser.items()}]
+    parser = configparser.ConfigParser(
+        interpolation=None, strict=False, allow_no_value=True, inline_comment_prefixes="#"
+    )
+    parser.read_file(text.splitlines())
+    return [{name: {key: word(value).strip("\"'") for key, value in each.items()} for name, each in parser.items()}]
 
 
 def _dotenv(text: str) -> list[object]:

@@ -8,7 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from analyzer.flows.edge import Flow
-from analyzer.flows.endpoints import INHERITED_RULE
+from analyzer.flows.endpoints import HOSTS_KEY, INHERITED_RULE
 from analyzer.flows.names import has_setting, is_unknown, names_of
 from analyzer.scan.link_names import Service, annotated, renamed, service_of
 from analyzer.scan.link_routes import Fit, Route, RouteTable, is_plain, literal_count, split_endpoint
@@ -27,14 +27,15 @@ class _Verdict(Struct, frozen=True):
 def link_calls(flows: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[str]) -> list[Flow]:
     routes = [flow for flow in flows if flow.get("serves") and not is_unknown(flow.resource)]
     calls = [flow for flow in flows if not flow.get("serves") and not is_unknown(flow.resource)]
-    linker = _Linker(RouteTable(routes), hosts, repos)
+    linker = _Linker(routes, hosts, repos)
     verdicts = [(call, linker.judge(call)) for call in calls]
     # Once a route fits one call of such a client, the others in its file are requests too.
     clients = {call.code for call, verdict in verdicts if verdict.fitted and _is_inherited(call)}
     settled = (
         linker.apply(call, verdict) for call, verdict in verdicts if not _is_inherited(call) or call.code in clients
     )
-    return [*routes, *settled, *(flow for flow in flows if is_unknown(flow.resource))]
+    served = (annotated(route, **{HOSTS_KEY: ""}) for route in routes)
+    return [*served, *settled, *(flow for flow in flows if is_unknown(flow.resource))]
 
 
 def _is_inherited(call: Flow) -> bool:
@@ -42,8 +43,12 @@ def _is_inherited(call: Flow) -> bool:
 
 
 class _Linker:
-    def __init__(self, table: RouteTable, hosts: Mapping[str, str], repos: Iterable[str]) -> None:
-        self._table = table
+    def __init__(self, routes: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[str]) -> None:
+        self._table = table = RouteTable(routes)
+        self._neighbours: dict[tuple[str, str], set[Service]] = defaultdict(set)
+        for route in routes:
+            for host in route.get_all(HOSTS_KEY):
+                self._neighbours[route.repo, host.lower()].add(service_of(route))
         self._hosts = {_host_key(host): repo for host, repo in hosts.items()}
         self._named: dict[str, set[Service]] = defaultdict(set)
         for service in table.services | {(repo, "") for repo in repos}:
@@ -95,7 +100,8 @@ class _Linker:
             return {(repo, "")} | {service for service in self._table.services if service[0] == repo}
         if _is_public(host) or has_setting(host):
             return set()
-        return self._named.get(re.split(r"[.:]", host)[0].replace("_", "-"), set())
+        name = re.split(r"[.:]", host)[0]
+        return self._neighbours.get((call.repo, name)) or self._named.get(name.replace("_", "-"), set())
 
     def apply(self, call: Flow, verdict: _Verdict) -> Flow:
         host, path = split_endpoint(call.resource)

@@ -93,8 +93,8 @@ def test_a_gateway_is_not_linked_to_its_own_route(tmp_path):
 def test_in_a_monorepo_the_hosts_name_picks_the_service(tmp_path):
     compose = """
         services:
-          shop: {build: shop, environment: {API_URL: "http://billing:80"}}
-          billing: {build: billing}
+          shop: {build: shop, environment: {API_URL: "http://pay:80"}}
+          invoices: {build: billing, container_name: pay}
           old: {build: old}
     """
     files = {"billing/main.py": BILLING, "old/main.py": BILLING, "shop/main.py": client("get(URL + '/invoices/7')")}

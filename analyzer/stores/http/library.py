@@ -9,4 +9,9 @@ from analyzer.stores.http.servers import Servers
 
 def libraries(world: World) -> list[Library]:
     deployment = Deployment(world.tree)
-    return [Clients(world), Servers(world, deployment), Commands(world), Handlers(world, deployment)]
+    return [
+        Clients(world),
+        Servers(world, deployment),
+        Commands(world),
+        Handlers(world, deployment),
+    ]

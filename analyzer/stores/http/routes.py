@@ -5,7 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from analyzer.evaluate.definitions import ModuleInfo
 from analyzer.evaluate.library import Access, World
 from analyzer.evaluate.text import Piece, Spelling, spellings
-from analyzer.evaluate.values import Class, Const, Func, Handle, ModuleRef, Setting, Value, literal
+from analyzer.evaluate.values import Class, Const, Func, Handle, ModuleRef, Setting, Value, literal, union
+from analyzer.flows.endpoints import HOSTS_KEY
 from analyzer.program.deployment import Deployment
 from analyzer.stores.http import views
 from analyzer.stores.http.patterns import PATTERN, VIEW, VIEWSET, Site, flattened, is_router, site_of
@@ -18,7 +19,9 @@ _MAX_ROUTES_OF_A_ROUTER = 64
 def serve(world: World, deployment: Deployment, site: Site, verb: str, path: str, code: Value, rule: str) -> None:
     """A route's row points the other way from a call's. One that answers every method has a row each way."""
     module, line = site
-    details = [("serves", Const("yes"))]
+    details: list[tuple[str, Value]] = [("serves", Const("yes"))]
+    if hosts := deployment.hosts(module.path):
+        details.append((HOSTS_KEY, union(map(Const, hosts))))
     if scope := deployment.scope(module.path):
         details.append(("scope", Const(scope)))
     frame = world.frame(module, line)

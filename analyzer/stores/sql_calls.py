@@ -12,6 +12,7 @@ from analyzer.sql.names import object_name
 from analyzer.sql.reader import looks_like_sql, read_sql
 
 _QUOTES = re.compile(r'["`\[\]]')
+_CLAUSE = re.compile(r"clause|where|cond|filter|query|sql|join|select|stmt|statement|cte|from|source|predicate|extra")
 _SETTING = re.compile(r"(\$\{[^{}]*\})")
 
 _read = lru_cache(maxsize=8192)(read_sql)
@@ -36,11 +37,10 @@ def touch_sql(
     Another `kind` is a store that only borrows SQL's syntax; its names keep their case.
     """
     found = False
-    if statement.deps:
-        # Even where the tables are known, a caller's clause may hold a subquery.
-        frame.needs_text(statement)
     for spelling, narrowed_by in _statements(statement):
         text, holes = _marked(spelling)
+        for hole in _open_holes(text, holes):
+            frame.needs_text(hole)
         if not certain and not _is_sql(text):
             continue
         found = True
@@ -54,6 +54,15 @@ def touch_sql(
         if not statements and model.HOLE.match(text.lstrip()):
             frame.touch(Access(kind, holes[0], "SQL", False, rule, respell=_unnamed))
     return found
+
+
+def _open_holes(text: str, holes: list[Value]) -> list[Value]:
+    """Those that a caller may fill with the statement itself, or with a clause that holds a subquery."""
+    if not any(hole.deps for hole in holes):
+        return []
+    if model.HOLE.match(text.lstrip()):
+        return holes
+    return [hole for hole in holes if type(hole) is Param and _CLAUSE.search(hole.name)]
 
 
 def _statements(statement: Value) -> list[tuple[Spelling, Param | None]]:

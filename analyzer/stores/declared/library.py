@@ -52,8 +52,6 @@ class Declared(Library):
             return self._call_dotted(frame, callee.name, arguments)
         if type(callee) is Member:
             return self._method(frame, callee.receiver, callee.name, arguments)
-        if type(callee) is Handle and callee.kind == DECORATOR:
-            return self.runner.finish_decorator(frame, callee, arguments)
         return self._method(frame, callee, "__call__", arguments) if type(callee) is Handle else None
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
@@ -117,6 +115,8 @@ class Declared(Library):
         return self._apply(frame, None, name, given, calls, decorators)
 
     def _method(self, frame: Frame, receiver: Value, name: str, given: Arguments) -> Value | None:
+        if type(receiver) is Handle and receiver.kind == DECORATOR and name == "__call__":
+            return self.runner.finish_decorator(frame, receiver, given)
         if inherited := self._inherited_name(receiver, name):
             return self._call_dotted(frame, inherited, given)
         held = self._as_handle(frame, receiver)

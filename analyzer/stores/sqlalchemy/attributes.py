@@ -12,6 +12,7 @@ from analyzer.evaluate.values import (
     Handle,
     Instance,
     Seq,
+    Unknown,
     Value,
     derived,
     handle,
@@ -56,10 +57,11 @@ from analyzer.stores.sqlalchemy.unit_of_work import UnitOfWork
 from analyzer.syntax import nodes
 
 AWAITABLE = "sqlalchemy.awaitable"
+_AUTOMAPPED = "sqlalchemy.automapped"
 EXTENSION_METHODS = frozenset({"get_or_404", "first_or_404", "one_or_404", "paginate", "get_engine", "Table"})
 _OF_EVERY_MODEL = frozenset({"query", "metadata", "registry", "_decl_class_registry"})
 _COLUMN_SETS = frozenset({"c", "columns", "selected_columns", "exported_columns", "primary_key"})
-_SESSION_PARTS = frozenset({"bind", "engine", "session", "sync_session", "sync_engine", "no_autoflush"})
+_SESSION_PARTS = frozenset({"bind", "connection", "engine", "session", "sync_session", "sync_engine", "no_autoflush"})
 
 
 class Attributes:
@@ -80,6 +82,8 @@ class Attributes:
     def of_class(self, frame: Frame, cls: Class, name: str) -> Value | None:
         if name.startswith("__") or name in _OF_EVERY_MODEL:
             return self._special(frame, cls, name)
+        if generated := self._generated_model(cls.info, name):
+            return generated
         model = self._catalog.model(cls.info)
         declared = self._catalog.attribute(cls.info, name)
         is_column = (declared and (declared[1].kind == COLUMN or model is None)) or _hybrid(cls.info, name)
@@ -104,7 +108,15 @@ class Attributes:
             return handle(AWAITABLE, {ROW: instance})
         if getter := _hybrid(instance.cls, name):
             return frame.call(Func(getter, receiver=instance, deps=instance.deps), NO_ARGUMENTS)
-        return self._work.read(frame, instance, name)
+        return self._generated_model(instance.cls, name) or self._work.read(frame, instance, name)
+
+    def _generated_model(self, cls: ClassInfo, name: str) -> Value | None:
+        """A class that a `declared_attr` made and left on the model."""
+        if not name[:1].isupper():
+            return None
+        self._catalog.settle()
+        member = cls.member(name)
+        return member if type(member) is Class and self._catalog.model(member.info) else None
 
     def of_handle(self, frame: Frame, receiver: Handle, name: str) -> Value | None:
         kind = receiver.kind
@@ -186,10 +198,14 @@ def _of_declaration(receiver: Handle, name: str) -> Value | None:
     kind = receiver.kind
     if kind in (BASE, REGISTRY, EXTENSION) and name == "metadata":
         return _metadata_of(receiver)
-    if (kind, name) in ((METADATA, "tables"), (BASE, "classes")):
+    if (kind, name) == (METADATA, "tables"):
         return Handle(TABLES)
-    if kind == TABLES:
-        return None if name in ("get", "values", "items", "keys") else table_handle(Const(name))
+    if (kind, name) == (METADATA, "sorted_tables"):
+        return many(table_handle(Unknown("it is each table of the metadata in turn")))
+    if (kind, name) == (BASE, "classes"):
+        return Handle(_AUTOMAPPED)
+    if kind == _AUTOMAPPED:
+        return build(EXPRESSION, [(MENTIONED, Const(name))])
     if kind in (BASE, REGISTRY) and name in ("_class_registry", "_decl_class_registry"):
         return Handle(CLASSES)
     if (kind, name) == (BASE, "registry"):

@@ -11,32 +11,26 @@ from analyzer.evaluate.values import (
     Member,
     Value,
     many,
-    options,
 )
-from analyzer.stores.sqlalchemy.handles import STORED
+from analyzer.stores.sqlalchemy.unit_of_work import UnitOfWork
 
 _OLD_SCHEMA = "ModelSchema"
 _SCHEMAS = frozenset({_OLD_SCHEMA, "SQLAlchemySchema", "SQLAlchemyAutoSchema"})
 
 
 class Binders(Library):
-    def __init__(self, world: World, orm: Library) -> None:
+    def __init__(self, world: World, work: UnitOfWork) -> None:
         super().__init__(world)
-        self._orm = orm
+        self._work = work
 
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is not Member:
             return None
         if callee.name == "populate_obj" and (filled := arguments.get(0, "obj")):
-            self._fill(frame, filled)
+            self._work.change(frame, filled)
         elif callee.name in ("load", "loads") and type(callee.receiver) is Instance:
             return self._load(frame, callee.receiver, arguments)
         return None
-
-    def _fill(self, frame: Frame, filled: Value) -> None:
-        frame.needs_type(filled)
-        for each in options(filled):
-            self._orm.set_attribute(frame, each, "*", STORED)
 
     def _load(self, frame: Frame, schema: Instance, given: Arguments) -> Value | None:
         bases = {
@@ -53,7 +47,7 @@ class Binders(Library):
             return None
         loaded = Instance(model.info)
         if given.get(None, "instance") or made_with.get(None, "instance"):
-            self._fill(frame, loaded)
+            self._work.change(frame, loaded)
         elif type(made := frame.call(model, NO_ARGUMENTS)) is Instance:
             loaded = made
         if TRUE in (given.get(None, "many"), made_with.get(None, "many")):

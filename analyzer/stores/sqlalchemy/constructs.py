@@ -17,12 +17,14 @@ from analyzer.stores.sqlalchemy.handles import (
     STATEMENT,
     STORED,
     build,
+    mapper_of,
     of_kind,
 )
 from analyzer.stores.sqlalchemy.migrations import SCHEMA_OPERATIONS, Migrations, is_revision, resources
 from analyzer.stores.sqlalchemy.models import Catalog
 from analyzer.stores.sqlalchemy.sessions import Sessions
 from analyzer.stores.sqlalchemy.statements import Statements
+from analyzer.stores.sqlalchemy.unit_of_work import UnitOfWork
 
 SESSION_TYPES = frozenset(
     {"Session", "AsyncSession", "sessionmaker", "async_sessionmaker", "scoped_session", "async_scoped_session"}
@@ -35,7 +37,7 @@ _OPENS_SESSION = SESSION_TYPES | (
 _CHANGES = frozenset({"insert", "update", "delete", "Insert", "Update", "Delete"})
 _COMPOUNDS = frozenset({"union", "union_all", "intersect", "intersect_all", "except_", "except_all"})
 _NOT_EXPRESSIONS = (".event.", ".events.", ".exc.", ".hybrid.", ".compiler.", ".util.", ".engine.", ".pool.")
-_DECORATORS = frozenset({"validates", "reconstructor", "declared_attr", "directive", "as_declarative", "inspect"})
+_DECORATORS = frozenset({"validates", "reconstructor", "declared_attr", "directive", "as_declarative"})
 
 
 class Constructs:
@@ -45,12 +47,14 @@ class Constructs:
         expressions: Expressions,
         statements: Statements,
         sessions: Sessions,
+        work: UnitOfWork,
         migrations: Migrations,
     ) -> None:
         self._catalog = catalog
         self._expressions = expressions
         self._statements = statements
         self._sessions = sessions
+        self._work = work
         self._migrations = migrations
 
     def call(self, frame: Frame, dotted: str, given: Arguments) -> Value | None:
@@ -132,6 +136,13 @@ class Constructs:
         if name in ("join", "outerjoin"):
             joined = expressions.sources(frame, given.positional[:2]) + expressions.parts(given.values())
             return build(EXPRESSION, [(MENTIONED if role == SOURCE else role, table) for role, table in joined])
+        if name in ("inspect", "class_mapper") and self._catalog.is_selectable(subject := given.get(0) or NONE):
+            return mapper_of(subject)
+        if name == "inspect":
+            return None
+        if name == "flag_modified":
+            self._work.change(frame, given.get(0, "instance") or STORED)
+            return NONE
         if name == "col":
             return given.get(0, "column_expression") or derived()
         if any(type(each) is Func for each in given.values()):

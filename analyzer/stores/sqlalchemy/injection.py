@@ -1,8 +1,8 @@
-"""Objects that a web framework hands to the code: FastAPI's dependencies, Pyramid's context, Flask-Login's user."""
+"""Objects that a web framework hands to the code: FastAPI's dependencies and Flask-Login's user."""
 
 from functools import cached_property
 
-from analyzer.evaluate.definitions import Function
+from analyzer.evaluate.definitions import ClassInfo, Function
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.evaluate.values import (
     NONE,
@@ -21,18 +21,21 @@ from analyzer.evaluate.values import (
     union,
 )
 from analyzer.stores.sqlalchemy.handles import of_kind
-from analyzer.stores.sqlalchemy.models import decorator_words, words_in
+from analyzer.stores.sqlalchemy.models import Catalog, decorator_words, words_in
 from analyzer.syntax import nodes
 
 _DEPENDENCY = "fastapi.dependency"
 _DECLARES = frozenset({"Depends", "Security"})
-_CURRENT_USER = frozenset({"flask_login.current_user", "flask_login.utils.current_user"})
+_USER = External("flask_login.current_user")
+_USER_MIXIN = External("flask_login.UserMixin")
 _PER_REQUEST = Unknown("it comes with the request")
 
 
 class Injection(Library):
-    def __init__(self, world: World) -> None:
+    def __init__(self, world: World, catalog: Catalog) -> None:
         super().__init__(world)
+        self._catalog = catalog
+        self._user: Value | None = None
         self._resolving: set[Value] = set()
 
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
@@ -46,18 +49,18 @@ class Injection(Library):
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is Handle and receiver.kind == _DEPENDENCY:
             return frame.attribute(self._provided(frame, receiver), name)
-        if type(receiver) is External and receiver.name in _CURRENT_USER and self._user:
-            return frame.attribute(self._user, name)
+        if name == "current_user" and type(receiver) is External and receiver.name.startswith("flask_login"):
+            return self._current_user()
         return None
 
     def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
         if dependency := self._dependency(function, parameter):
             provided = [each for each in options(self._provided(frame, dependency)) if type(each) is not Unknown]
             return union(provided) if set(provided) - {NONE} else None
-        return self._context(function, parameter, deps) if function.node.decorators or function.owner else None
+        return None
 
     def _dependency(self, function: Function, parameter: nodes.Parameter) -> Handle | None:
-        declared = [parameter.annotation] if "fastapi" in self._packages else []
+        declared = [parameter.annotation] if self._uses_fastapi else []
         if type(parameter.default) is nodes.Call and not _DECLARES.isdisjoint(words_in(parameter.default)):
             declared.append(parameter.default)
         for expression in filter(None, declared):
@@ -86,41 +89,31 @@ class Injection(Library):
         given = {name: self._provided(frame, dependency) for name, dependency in found.items() if dependency}
         return arguments((), given, more_keywords=_PER_REQUEST)
 
-    def _context(self, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
-        """`@view_config(context=Project)` on a view, or `@view_defaults` on its class, types `(context, request)`."""
-        is_constructor = function.name == "__init__" and function.owner is not None
-        taken = function.node.parameters[is_constructor:]
-        if len(taken) != 2 or taken[0] is not parameter or taken[1].name != "request":
-            return None
-        decorated = function.owner.node if is_constructor and function.owner else function.node
-        declared = [
-            self.world.frame(function.module, decorator.line).evaluate(keyword.value)
-            for decorator in decorated.decorators
-            if type(decorator.value) is nodes.Call and next(words_in(decorator.value), "").startswith("view_")
-            for keyword in decorator.value.keywords
-            if keyword.name == "context"
-        ]
-        instances = [Instance(each.info, deps=deps) for each in declared if type(each) is Class]
-        return union(instances) if instances else None
-
     @cached_property
-    def _packages(self) -> set[str]:
+    def _uses_fastapi(self) -> bool:
         modules = [module.node for module in self.world.modules() if module.node]
-        return {each.module.partition(".")[0] for node in modules for each in node.imports}
+        return any(each.module.startswith("fastapi") for node in modules for each in node.imports)
 
-    @cached_property
-    def _user(self) -> Value | None:
-        """What the `user_loader` returns."""
-        self.world.classes()
-        self.__dict__["_user"] = None
+    def _current_user(self) -> Value | None:
+        """What the `user_loader` returns, else the model that has Flask-Login's mixin."""
+        if self._user is None and _USER not in self._resolving:
+            self._resolving.add(_USER)
+            try:
+                found = self._loaded_users() or [cls for cls in self._catalog.classes if _USER_MIXIN in cls.bases]
+            finally:
+                self._resolving.discard(_USER)
+            users = [Instance(cls) for cls in found if self._catalog.model(cls)]
+            self._user = union(users) if users else None
+        return self._user
+
+    def _loaded_users(self) -> list[ClassInfo]:
         loaded = [
             self.world.frame(module, function.node.line).call(Func(function), arguments([_PER_REQUEST]))
             for module in self.world.modules()
             for function in module.functions
             if function.node.decorators and "user_loader" in decorator_words(function.node)
         ]
-        users = [Instance(each.cls) for value in loaded for each in options(value) if type(each) is Instance]
-        return union(users) if users else None
+        return [each.cls for value in loaded for each in options(value) if type(each) is Instance]
 
 
 def _function_of(provider: Value) -> Function | None:

@@ -9,6 +9,7 @@ from analyzer.evaluate.values import (
     NONE,
     Arguments,
     Class,
+    Const,
     External,
     Func,
     Handle,
@@ -18,6 +19,8 @@ from analyzer.evaluate.values import (
     Unknown,
     Value,
     arguments,
+    derived,
+    literal,
     many,
     sequence,
 )
@@ -31,7 +34,8 @@ from analyzer.stores.sqlalchemy.expressions import Expressions, is_ours
 from analyzer.stores.sqlalchemy.handles import ROW, SESSION, STORED, build
 from analyzer.stores.sqlalchemy.injection import Injection
 from analyzer.stores.sqlalchemy.migrations import Migrations, is_revision, resources
-from analyzer.stores.sqlalchemy.models import PACKAGES, Catalog, is_sqlmodel
+from analyzer.stores.sqlalchemy.models import PACKAGES, Catalog, is_sqlmodel, snake_case
+from analyzer.stores.sqlalchemy.pyramid import Pyramid
 from analyzer.stores.sqlalchemy.relations import Relations
 from analyzer.stores.sqlalchemy.sessions import METHODS, Sessions
 from analyzer.stores.sqlalchemy.statements import Statements
@@ -43,12 +47,20 @@ _REFINERS = frozenset(
     | {"select_from", "add_columns", "add_entity"}
 )
 _ONLY_OF_QUERIES = frozenset({"filter_by", "get_or_404", "first_or_404"})
+_SNAKE_CASE = frozenset({"inflection.underscore", "humps.decamelize"})
+_COMPANIONS = _SNAKE_CASE | {"pandas.read_sql", "pandas.read_sql_query"}
 _CHANGES = frozenset({"insert", "update", "delete"})
 
 
 def libraries(world: World) -> list[Library]:
     orm = SQLAlchemy(world)
-    return [orm, AdminViews(world, orm.catalog), Binders(world, orm), Injection(world)]
+    return [
+        orm,
+        AdminViews(world, orm.catalog),
+        Binders(world, orm.work),
+        Injection(world, orm.catalog),
+        Pyramid(world),
+    ]
 
 
 class SQLAlchemy(Library):
@@ -58,9 +70,9 @@ class SQLAlchemy(Library):
         relations, migrations = Relations(catalog), Migrations(world)
         self._expressions = expressions = Expressions(catalog, relations)
         self._statements = statements = Statements(catalog, relations, expressions, migrations)
-        self._work = work = UnitOfWork(catalog, relations, statements)
-        self._sessions = sessions = Sessions(catalog, expressions, statements, work, migrations)
-        self._constructs = Constructs(catalog, expressions, statements, sessions, migrations)
+        self.work = work = UnitOfWork(catalog, relations, statements)
+        self._sessions = sessions = Sessions(catalog, statements, work, migrations)
+        self._constructs = Constructs(catalog, expressions, statements, sessions, work, migrations)
         self._attributes = Attributes(catalog, relations, expressions, statements, work)
 
     def knows(self, package: str) -> bool:
@@ -78,9 +90,9 @@ class SQLAlchemy(Library):
             owner, _, name = callee.name.rpartition(".")
             if owner == "alembic.op":
                 return self._constructs.operation(frame, name, arguments)
-            return None
+            return self._call_companion(frame, callee.name, arguments) if callee.name in _COMPANIONS else None
         if type(callee) is Class and (model := self.catalog.model(callee.info)):
-            self._work.construct(frame, model, arguments)
+            self.work.construct(frame, model, arguments)
         if type(callee) is Handle and callee.kind in (handles.EXPRESSION, handles.COLUMN):
             return self._expressions.combine([callee, *arguments.values()])
         return SESSION if callee == SESSION else None
@@ -107,7 +119,7 @@ class SQLAlchemy(Library):
 
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
         if type(receiver) is Instance and self.catalog.concerns(receiver.cls):
-            return receiver if self._work.write(frame, receiver, name, value) else None
+            return receiver if self.work.write(frame, receiver, name, value) else None
         return receiver if is_ours(receiver) else None
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
@@ -125,7 +137,7 @@ class SQLAlchemy(Library):
     def set_item(self, frame: Frame, receiver: Value, key: Value, value: Value | None) -> Value | None:
         if type(receiver) is not Handle or receiver.kind != handles.COLLECTION:
             return None
-        self._work.change_collection(frame, receiver, "append" if value else "remove", arguments([value or NONE]))
+        self.work.change_collection(frame, receiver, "append" if value else "remove", arguments([value or NONE]))
         return receiver
 
     def element(self, frame: Frame, collection: Value) -> Value | None:
@@ -170,11 +182,19 @@ class SQLAlchemy(Library):
                 for resource in resources(model.table):
                     self.world.change_schema(cls.module, cls.node.line, "create", resource, "model")
 
+    def _call_companion(self, frame: Frame, name: str, given: Arguments) -> Value | None:
+        subject = given.get(0, "sql") or NONE
+        if name in _SNAKE_CASE:
+            return Const(snake_case(text)) if (text := literal(subject)) else derived(subject)
+        return self._sessions.call(frame, "fetch_all", arguments([subject])) if is_ours(subject) else None
+
     def _call_method(self, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
         if type(receiver) is Handle:
             return self._call_handle(frame, receiver, method, given) if is_ours(receiver) else None
         if method in ("model_validate", "from_orm", "parse_obj") and type(receiver) is Class:
             return frame.call(receiver, NO_ARGUMENTS) if is_sqlmodel(receiver.info) else None
+        if method == "_get_current_object" and self.catalog.model_of(receiver):
+            return receiver
         if method == "sqlmodel_update" and type(receiver) is Instance:
             return self.set_attribute(frame, receiver, "*", STORED)
         return None
@@ -184,13 +204,13 @@ class SQLAlchemy(Library):
         if kind == SESSION.kind or (kind == handles.EXTENSION and method != "Table"):
             return self._sessions.call(frame, method, given)
         if kind == handles.COLLECTION:
-            if method in _CHANGES | {"select"} and (found := self._work.statement_on(frame, receiver, method)):
+            if method in _CHANGES | {"select"} and (found := self.work.statement_on(frame, receiver, method)):
                 return found
             if method in ADDS or method in REMOVES:
-                return self._work.change_collection(frame, receiver, method, given)
+                return self.work.change_collection(frame, receiver, method, given)
             return members_of(receiver, method)
         if kind == handles.QUERY and method in ("append", "add", "extend", "remove"):
-            return self._work.change_collection(frame, receiver, method, given)
+            return self.work.change_collection(frame, receiver, method, given)
         if kind in (handles.QUERY, handles.STATEMENT):
             return self._statements.call(frame, receiver, method, given)
         if kind == handles.RESULT:
@@ -222,6 +242,8 @@ class SQLAlchemy(Library):
             return self._constructs.call(frame, "sqlalchemy.mapper", given)
         if method == "generate_base":
             return build(handles.BASE, receiver.fields)
+        if (receiver.kind, method) == (handles.TABLES, "values"):
+            return frame.attribute(Handle(handles.METADATA), "sorted_tables")
         if (receiver.kind, method) == (handles.TABLES, "get"):
             return table_handle(given.get(0) or STORED)
         if receiver.kind == handles.CLASSES and method in ("get", "values"):

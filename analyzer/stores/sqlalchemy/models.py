@@ -49,7 +49,7 @@ _BASE_DECORATORS = frozenset({"as_declarative", "as_declarative_base"})
 _MAPPED_TYPES = frozenset({"Mapped", "WriteOnlyMapped", "DynamicMapped"})
 _ATTRIBUTE_KINDS = frozenset({COLUMN, RELATIONSHIP, PROXY})
 _IMPERATIVE_CALL = re.compile(rb"\b(?:map_imperatively|mapper)\(\s*(?:class_\s*=\s*)?(?:\w+\.)*(\w+)\s*,")
-_FLASK_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
 
 
 def words_in(expression: nodes.Expr | None) -> Iterator[str]:
@@ -68,6 +68,11 @@ def words_in(expression: nodes.Expr | None) -> Iterator[str]:
         case nodes.Sequence(items=parts) | nodes.BinOp(operands=parts):
             for part in parts:
                 yield from words_in(part)
+
+
+def snake_case(name: str) -> str:
+    """As Flask-SQLAlchemy names a table."""
+    return _WORD_START.sub("_", name).lower().lstrip("_")
 
 
 def decorator_words(node: nodes.ClassDef | nodes.FunctionDef) -> set[str]:
@@ -180,6 +185,8 @@ class Catalog:
         return self.model(value.cls) if type(value) is Instance else None
 
     def tables_of(self, value: Value) -> list[Value]:
+        if type(value) is Handle and (tables := in_role(value, MENTIONED)):
+            return tables
         model = self.model_of(value)
         return model.tables if model else self._united_tables(value) or [unknown_table(value)]
 
@@ -277,7 +284,7 @@ class Catalog:
         if base and base.get("flask"):
             if parent and not self._has_own_key(cls):
                 return self._inherited(cls, parent)
-            name = name or Const(_FLASK_WORD_START.sub("_", cls.name).lower().lstrip("_"))
+            name = name or Const(snake_case(cls.name))
         elif is_sqlmodel(cls):
             name = name or Const(cls.name.lower())
         if name is None or name == NONE:

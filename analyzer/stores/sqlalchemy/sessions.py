@@ -23,9 +23,11 @@ from analyzer.evaluate.values import (
 )
 from analyzer.stores.sqlalchemy import results
 from analyzer.stores.sqlalchemy.emit import touch
-from analyzer.stores.sqlalchemy.expressions import Expressions, flattened, is_ours
+from analyzer.stores.sqlalchemy.expressions import flattened, is_ours
 from analyzer.stores.sqlalchemy.handles import (
     DRIVER_CONNECTION,
+    EXPRESSION,
+    NESTED,
     QUERY,
     QUERY_PROPERTY,
     SESSION,
@@ -33,6 +35,7 @@ from analyzer.stores.sqlalchemy.handles import (
     STATEMENT,
     STORED,
     in_role,
+    of_kind,
 )
 from analyzer.stores.sqlalchemy.migrations import Migrations
 from analyzer.stores.sqlalchemy.models import Catalog
@@ -40,7 +43,7 @@ from analyzer.stores.sqlalchemy.statements import Statements
 from analyzer.stores.sqlalchemy.unit_of_work import UnitOfWork, is_constructed
 
 _SAME = frozenset(
-    {"begin", "begin_nested", "connect", "connection", "execution_options", "get_bind", "get_engine", "transaction"}
+    {"begin", "begin_nested", "connect", "execution_options", "get_bind", "get_engine", "transaction"}
     | {"session_factory", "registry", "using_bind", "contextual_connect"}
 )
 _FIRST_COLUMN = {
@@ -72,13 +75,11 @@ class Sessions:
     def __init__(
         self,
         catalog: Catalog,
-        expressions: Expressions,
         statements: Statements,
         work: UnitOfWork,
         migrations: Migrations,
     ) -> None:
         self._catalog = catalog
-        self._expressions = expressions
         self._statements = statements
         self._work = work
         self._migrations = migrations
@@ -88,7 +89,7 @@ class Sessions:
             return self._statements.select(frame, QUERY, given)
         if method in _SAME:
             return SESSION
-        if method == "raw_connection":
+        if method in ("raw_connection", "cursor"):
             return DRIVER_CONNECTION
         if method == "query_property":
             return Handle(QUERY_PROPERTY)
@@ -133,7 +134,7 @@ class Sessions:
         if method not in _TAKES_INSTANCE:
             has_key = len(given.values()) > 1
             return has_key and any(self._is_model(each, Class) for each in options(subject))
-        members = [each for each in flattened([subject]) if self._is_model(each, Instance)]
+        members = [each for each in flattened([subject]) if self._is_model(each, Instance) or of_kind(each, EXPRESSION)]
         if method in _SAVES_MANY:
             return bool(members) or type(subject) is Handle or self._is_named_session(name)
         if members:
@@ -184,9 +185,8 @@ class Sessions:
             return self._statements.run(frame, statement)
         for text in in_role(statement, SQL):
             self._migrations.run_sql(frame, text, "sqlalchemy.text")
-        for role, table in self._expressions.parts([statement]):
-            if role != SQL and not in_role(statement, SQL):
-                touch(frame, table, "SELECT", "query")
+        for table in in_role(statement, NESTED):
+            touch(frame, table, "SELECT", "query", stage="runs")
         return STORED
 
 

@@ -3,7 +3,7 @@
 import re
 
 from analyzer.evaluate.library import Frame
-from analyzer.evaluate.text import pattern, spellings
+from analyzer.evaluate.text import concat, pattern, spellings
 from analyzer.evaluate.values import Arguments, Class, Func, Handle, Instance, Value, arguments, sequence
 from analyzer.stores.sqlalchemy import results
 from analyzer.stores.sqlalchemy.emit import touch, touch_statement
@@ -34,7 +34,7 @@ _JOINS = frozenset({"join", "outerjoin"})
 _SOURCES = frozenset({"select_from", "join_from", "outerjoin_from", "select_entity_from", "using"})
 _RESELECTS = frozenset({"with_entities", "with_only_columns", "returning", "from_self"})
 _EMBEDS = frozenset({"subquery", "cte", "alias", "scalar_subquery", "as_scalar", "label", "lateral"})
-_TAKES_CLAUSES = frozenset({"filter", "where", "having", "union", "union_all", "from_select", "from_statement"})
+_TAKES_CLAUSES = frozenset({"filter", "where", "having", "union", "union_all", "from_select"})
 _NO_STATEMENT = frozenset({"compile", "get_children", "get_execution_options"})
 _SUBQUERY = re.compile(r"\bselect\b.+\bfrom\b|^\W*(?:insert|update|delete)\s", re.IGNORECASE | re.DOTALL)
 
@@ -110,7 +110,10 @@ class Statements:
             return fields + named + followed + expressions.sources(frame, [target]) + expressions.parts(values)
         if method in _SOURCES:
             joined = expressions.sources(frame, given.positional[: 2 if method.endswith("join_from") else None])
-            return fields + joined + expressions.parts(values)
+            written = [(SQL, concat(["SELECT * FROM ", text])) for role, text in joined if role == SQL]
+            return fields + joined + written + expressions.parts(values)
+        if method == "from_statement":
+            return [field for field in fields if field[0] == ROW] + expressions.clauses(frame, values)
         if method in _RESELECTS and values:
             row = [field for field in expressions.selection(frame, given) if field[0] == ROW]
             return [field for field in fields if field[0] not in (ROW, LOADED)] + row + expressions.parts(values)

@@ -7,6 +7,7 @@ from analyzer.evaluate.values import (
     Arguments,
     Class,
     Const,
+    Func,
     Handle,
     Instance,
     Param,
@@ -15,6 +16,7 @@ from analyzer.evaluate.values import (
     derived,
     literal,
     many,
+    options,
     possibilities,
     sequence,
     union,
@@ -91,7 +93,8 @@ class UnitOfWork:
         if declared and declared[1].kind == PROXY:
             return self._through_proxy(frame, instance, declared[1])
         if declared and declared[1].kind == COLUMN:
-            return (instance.arguments and instance.arguments.get(None, name)) or STORED
+            given = dict((instance.arguments.keywords if instance.arguments else ()) + instance.fields)
+            return given.get(name, STORED)
         if model is None:
             frame.needs_type(instance)
             return derived(instance) if declared else None
@@ -112,8 +115,15 @@ class UnitOfWork:
             if not unsaved:
                 self._update(frame, instance, model, declared[0] if declared else instance.cls)
         else:
-            return False
+            return any(self.write(frame, instance, column, STORED) for column in _set_by_property(instance.cls, name))
         return True
+
+    def change(self, frame: Frame, subject: Value) -> None:
+        """Sets attributes whose names are not known."""
+        frame.needs_type(subject)
+        for each in options(subject):
+            if type(each) is Instance and self._catalog.concerns(each.cls):
+                self.write(frame, each, "*", STORED)
 
     def change_collection(self, frame: Frame, collection: Handle, method: str, given: Arguments) -> Value:
         relation = self._relations.behind(collection)
@@ -246,6 +256,14 @@ class UnitOfWork:
 def _selection(relation: Relation) -> list[Field]:
     sources: list[Field] = [(SOURCE, table) for table in relation.tables]
     return [(ROW, sequence([relation.row])), (TARGET, relation.target_tables[0]), *sources]
+
+
+def _set_by_property(cls: ClassInfo, name: str) -> list[str]:
+    """The attributes that a property's setter assigns, other than properties."""
+    if type(cls.member(name)) is not Func:
+        return []
+    setters = [each for owner in cls.mro for each in owner.methods if {name, "setter"} <= decorator_words(each.node)]
+    return [field for setter in setters for field in setter.node.fields if type(cls.member(field)) is not Func]
 
 
 def members_of(collection: Handle, method: str) -> Value:

@@ -20,7 +20,9 @@ _EXAMPLE = re.compile(
     re.IGNORECASE,
 )
 _TEMPLATE = re.compile(r".*\.(?:ya?ml|template)|.*(?:template|cloudformation|cfn|stack).*\.json", re.IGNORECASE)
-_DEPLOYS = re.compile(rb"^(?:\xef\xbb\xbf)?(?:services|kind|functions) *:|AWS::(?:Serverless|Lambda)::Function", re.M)
+_DEPLOYS = re.compile(
+    rb"^(?:\xef\xbb\xbf)?(?:services|kind|functions|configMapGenerator) *:|AWS::(?:Serverless|Lambda)::Function", re.M
+)
 _PLACEHOLDER = re.compile(
     r"[<>]|\{\{|^\[.*\]$|^(?:x{3,}|\.{3}|todo|tbd|none|null|placeholder)$|(?:change|replace|fill)[_ -]?(?:me|this|it)"
     r"|(?:^|[/._ -])your[_ -]|[_ -]here$",

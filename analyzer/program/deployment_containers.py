@@ -42,9 +42,14 @@ def read_compose(path: str, document: object, services: Services, examples: Exam
                     folder, examples(beside(path, relative)), stage_of(posixpath.basename(relative)), 2, shipped
                 )
         given = table(service).get("environment")
-        pairs = table(given) or {key: value for key, _, value in (word(row).partition("=") for row in rows(given))}
+        pairs = table(given) or _pairs(given)
         variables = {key: expanded(word(value) or f"${{{key}}}", known) for key, value in pairs.items()}
         yield Environment(folder, variables, stage, 1, shipped)
+
+
+def _pairs(listed: object) -> dict[str, object]:
+    """Of a list of `NAME=value`."""
+    return {key: value for key, _, value in (word(row).partition("=") for row in rows(listed))}
 
 
 def compose_hosts(path: str, document: object, services: Services) -> Iterator[tuple[str, str]]:
@@ -100,6 +105,8 @@ def read_kubernetes(manifests: Sequence[tuple[str, object]], services: Services)
     for path, document in manifests:
         if table(document).get("kind") == "ConfigMap":
             maps.setdefault(_name_of(document), []).append((path, table(document, "data")))
+        for generated in map(table, rows(table(document).get("configMapGenerator"))):
+            maps.setdefault(word(generated.get("name")), []).append((path, _pairs(generated.get("literals"))))
     unused = set(maps)
     for path, document in manifests:
         for container in _containers(document):

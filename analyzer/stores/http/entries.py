@@ -1,8 +1,7 @@
 """Other ways in from outside: commands, and the handlers that serverless templates name."""
 
-from analyzer.evaluate.library import Access, Frame, Library, World
+from analyzer.evaluate.library import Access, Frame, Library
 from analyzer.evaluate.values import Arguments, Const, External, Func, Handle, Member, Value, handle, literal
-from analyzer.program.deployment import Deployment
 from analyzer.program.deployment_services import Handler
 from analyzer.stores.http.patterns import is_router
 from analyzer.stores.http.routes import serve
@@ -57,12 +56,8 @@ def _is_group(value: Value) -> bool:
 
 
 class Handlers(Library):
-    def __init__(self, world: World, deployment: Deployment) -> None:
-        super().__init__(world)
-        self._deployment = deployment
-
     def finish(self) -> None:
-        for handler in self._deployment.handlers:
+        for handler in self.world.deployment.handlers:
             module = self.world.module_at(handler.path)
             found = module and self.world.lookup(module, handler.function)
             if found and type(function := innermost(found)) is Func:
@@ -77,4 +72,4 @@ class Handlers(Library):
                 self.world.frame(module, line).touch(access)
             elif trigger.name and "+}" not in trigger.name:
                 verb = trigger.method.upper() if trigger.method.upper() in VERBS else ANY_VERB
-                serve(self.world, self._deployment, site, verb, route_path(trigger.name), code, "lambda.route")
+                serve(self.world, site, verb, route_path(trigger.name), code, "lambda.route")

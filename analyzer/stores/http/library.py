@@ -1,17 +1,15 @@
 """The libraries that call and serve HTTP, or start code from outside in other ways."""
 
 from analyzer.evaluate.library import Library, World
-from analyzer.program.deployment import Deployment
 from analyzer.stores.http.clients import Clients
 from analyzer.stores.http.entries import Commands, Handlers
 from analyzer.stores.http.servers import Servers
 
 
 def libraries(world: World) -> list[Library]:
-    deployment = Deployment(world.tree)
     return [
         Clients(world),
-        Servers(world, deployment),
+        Servers(world),
         Commands(world),
-        Handlers(world, deployment),
+        Handlers(world),
     ]

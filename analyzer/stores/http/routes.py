@@ -7,7 +7,6 @@ from analyzer.evaluate.library import Access, World
 from analyzer.evaluate.text import Piece, Spelling, spellings
 from analyzer.evaluate.values import Class, Const, Func, Handle, ModuleRef, Setting, Value, literal, union
 from analyzer.flows.endpoints import HOSTS_KEY
-from analyzer.program.deployment import Deployment
 from analyzer.stores.http import views
 from analyzer.stores.http.patterns import PATTERN, VIEW, VIEWSET, Site, flattened, is_router, site_of
 from analyzer.stores.http.urls import ANY_VERB, READING, from_regex, route_path
@@ -16,14 +15,12 @@ _MAX_ROUTES_OF_A_ROUTER = 64
 """How many different prefixes one router or URL module is followed under."""
 
 
-def serve(world: World, deployment: Deployment, site: Site, verb: str, path: str, code: Value, rule: str) -> None:
+def serve(world: World, site: Site, verb: str, path: str, code: Value, rule: str) -> None:
     """A route's row points the other way from a call's. One that answers every method has a row each way."""
     module, line = site
     details: list[tuple[str, Value]] = [("serves", Const("yes"))]
-    if hosts := deployment.hosts(module.path):
+    if hosts := world.deployment.hosts(module.path):
         details.append((HOSTS_KEY, union(map(Const, hosts))))
-    if scope := deployment.scope(module.path):
-        details.append(("scope", Const(scope)))
     frame = world.frame(module, line)
     for writes in (True, False) if verb == ANY_VERB else (verb in READING,):
         frame.touch(Access("http", Const(world.tree.name + path), verb, writes, rule, tuple(details)))
@@ -31,9 +28,8 @@ def serve(world: World, deployment: Deployment, site: Site, verb: str, path: str
 
 
 class Routes:
-    def __init__(self, world: World, deployment: Deployment, added: Mapping[Value, Sequence[Value]]) -> None:
+    def __init__(self, world: World, added: Mapping[Value, Sequence[Value]]) -> None:
         self._world = world
-        self._deployment = deployment
         self._added = added
         self._prefixes: dict[Value, set[str]] = {}
         self._open: list[Value] = []
@@ -101,7 +97,7 @@ class Routes:
             site = own if own and own[0].tree is self._world.tree and not at_decorator else declared
             if site and site[0].tree is self._world.tree:
                 full = route_path(path.rstrip("/") + answer.path if answer.path else path)
-                serve(self._world, self._deployment, site, answer.verb, full, answer.code, "http.route")
+                serve(self._world, site, answer.verb, full, answer.code, "http.route")
 
     def _answers(self, view: Value, entry: Handle) -> list[views.Answer]:
         listed = views.verbs_in(entry.get("methods"))

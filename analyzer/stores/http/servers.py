@@ -19,7 +19,6 @@ from analyzer.evaluate.values import (
     literal,
     sequence,
 )
-from analyzer.program.deployment import Deployment
 from analyzer.stores.http import subclasses
 from analyzer.stores.http.frameworks import (
     DECORATOR,
@@ -38,9 +37,8 @@ _URL_PACKAGES = ("django.urls", "django.conf.urls", "rest_framework")
 
 
 class Servers(Library):
-    def __init__(self, world: World, deployment: Deployment) -> None:
+    def __init__(self, world: World) -> None:
         super().__init__(world)
-        self._deployment = deployment
         self._registry = Registry()
 
     def knows(self, package: str) -> bool:
@@ -102,7 +100,7 @@ class Servers(Library):
 
     def finish(self) -> None:
         modules = [each for each in self.world.modules() if self._holds_urls(each)]
-        Routes(self.world, self._deployment, self._registry.settled()).emit(modules)
+        Routes(self.world, self._registry.settled()).emit(modules)
 
     def _holds_urls(self, module: ModuleInfo) -> bool:
         imports = module.node.imports if module.node else ()

@@ -20,7 +20,6 @@ from analyzer.evaluate.values import (
     options,
     union,
 )
-from analyzer.program.deployment import Deployment
 from analyzer.program.stages import Stage
 
 Staged = tuple[Stage, Value]
@@ -36,7 +35,7 @@ _UNNAMED = Unknown("it comes from a setting whose own name is computed at run ti
 class Catalog:
     def __init__(self, world: World) -> None:
         self.world = world
-        self.deployment = Deployment(world.tree)
+        self.deployment = world.deployment
         self._configured = {name.upper(): value for name, value in world.tree.config.settings.items()}
 
     def _path(self, module: ModuleInfo) -> str:
@@ -85,13 +84,14 @@ def _telling(value: Value) -> Iterator[Value]:
     return (option for option in options(value) if option not in (NONE, EMPTY) and type(option) is not Unknown)
 
 
-def each_name(frame: Frame, key: Value | None, read: Callable[[str], Value]) -> Value:
+def each_name(frame: Frame, key: Value | None, default: Value | None, read: Callable[[str], Value]) -> Value:
     """Reads the setting under each name that a key may be. A parameter's name is asked of the callers."""
     if key is None:
         return _UNNAMED
     if key.deps:
-        frame.needs_text(key)
-        return derived(key)
+        waiting = derived(key, default or NONE)
+        frame.needs_text(waiting)
+        return waiting
     names = spellings(key, settings=True)
     return union(read(name[0]) if len(name) == 1 and isinstance(name[0], str) else _UNNAMED for name in names)
 

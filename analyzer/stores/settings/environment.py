@@ -80,7 +80,9 @@ class Environment(Library):
         return self._read(frame, concat([reader.get("prefix") or EMPTY, key]), default)
 
     def _read(self, frame: Frame, key: Value | None, default: Value | None) -> Value:
-        return each_name(frame, key, lambda name: self._catalog.variable(frame.module, name, as_default(default)))
+        return each_name(
+            frame, key, default, lambda name: self._catalog.variable(frame.module, name, as_default(default))
+        )
 
 
 def _declared(scheme: Value) -> Value | None:

@@ -149,7 +149,7 @@ class ConfigurationFiles(Library):
 
     def _option(self, frame: Frame, parser: Handle, section: Value, key: Value | None, default: Value | None) -> Value:
         if section.deps:
-            return each_name(frame, section, Const)
+            return derived(section, key or NONE, default or NONE)
         if not self._read_by[parser.get("parser")]:
             self.world.run_mentions(".read")
         layers = [layer for each in self._read_by[parser.get("parser")].values() for layer in each]
@@ -166,7 +166,7 @@ class ConfigurationFiles(Library):
                         values.append((stage_of(title) if is_stage(title) else stage, self._text(frame.module, text)))
             return self._catalog.setting(self._catalog.scope(frame.module), prefix + name, values + as_default(default))
 
-        return each_name(frame, key, read)
+        return each_name(frame, key, default, read)
 
 
 def _candidates(frame: Frame, path: Value) -> Iterator[str]:

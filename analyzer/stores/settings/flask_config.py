@@ -167,6 +167,7 @@ class FlaskConfig(Library):
         return each_name(
             frame,
             key,
+            default,
             lambda name: self._catalog.setting(scope, name, [*self._values(frame, name), *as_default(default)]),
         )
 

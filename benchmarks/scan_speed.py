@@ -33,7 +33,8 @@ class Cost(NamedTuple):
 def run(command: Sequence[str | Path], cache: Path) -> Cost:
     with tempfile.TemporaryFile() as complaints:
         start = time.perf_counter()
-        environment = os.environ | {"DFG_CACHE_DIR": str(cache)}
+        # An installed package has its bytecode, as Semgrep has.
+        environment = os.environ | {"DFG_CACHE_DIR": str(cache), "PYTHONDONTWRITEBYTECODE": ""}
         process = subprocess.Popen(command, env=environment, stdout=subprocess.DEVNULL, stderr=complaints)
         _, status, usage = os.wait4(process.pid, 0)
         wall = time.perf_counter() - start

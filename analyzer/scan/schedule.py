@@ -13,6 +13,7 @@ import msgspec
 
 from analyzer.errors import InputError
 from analyzer.flows.survey import CallGraph, Unread
+from analyzer.rules.loader import rule_book
 from analyzer.scan import lowered
 from analyzer.scan.findings import Findings
 from analyzer.scan.members import Files, providers
@@ -22,8 +23,8 @@ from analyzer.sources import kinds
 from analyzer.sources.cache import Cache
 from analyzer.sources.pool import WORKER_DEATHS, Limited, explain_death
 
-SECONDS_PER_REPOSITORY = 1800
-
+_SECONDS_PER_REPOSITORY = 120
+_SECONDS_PER_MEGABYTE = 30
 _BATCH_BYTES = 100_000
 
 
@@ -36,6 +37,10 @@ class _Job:
     packages: set[str] = field(default_factory=set)
     """What the files lowered so far import."""
     retried: bool = False
+
+    @property
+    def seconds(self) -> int:
+        return _SECONDS_PER_REPOSITORY + _SECONDS_PER_MEGABYTE * self.size // kinds.MEGABYTE
 
 
 @dataclass
@@ -86,8 +91,9 @@ class Schedule:
 
     def run(self, executor: Executor, workers: int) -> Iterator[list[tuple[str, Outcome]]]:
         """Yields after each task, with the repositories that it completed."""
+        # Forked workers inherit the rules and the parser, rather than each loading them.
+        rule_book()
         if self._batches:
-            # Forked workers inherit the parser rather than each importing it.
             import_module("analyzer.syntax.lower")
         while self._waiting or self._running:
             # One spare task keeps workers busy; more would delay an analysis that becomes ready.
@@ -101,7 +107,7 @@ class Schedule:
     def _start_one(self, executor: Executor) -> bool:
         if job := next(filter(self._is_ready, self._waiting), None):
             self._waiting.remove(job)
-            task = Limited(analyse_member, SECONDS_PER_REPOSITORY)
+            task = Limited(analyse_member, job.seconds)
             analysis = executor.submit(task, job.files.member.name, self._members, self._cache)
             self._running[analysis] = partial(self._analysed, job)
         elif self._batches:
@@ -142,7 +148,7 @@ class Schedule:
         except InputError:
             raise
         except WORKER_DEATHS as error:
-            death = explain_death(error, SECONDS_PER_REPOSITORY)
+            death = explain_death(error, job.seconds)
             if not death.repeatable and not job.retried:
                 job.retried = True
                 self._waiting.append(job)

@@ -15,8 +15,9 @@ from analyzer.sources import git, kinds
 from analyzer.sources.configuration import FILE_NAME, load_config, merge
 from analyzer.sources.source import Source
 
-_PROJECT_FILES = frozenset(
-    {"pyproject.toml", "setup.cfg", "requirements.txt", "Pipfile", "dbt_project.yml", "alembic.ini"}
+_PROJECT_FILE = re.compile(
+    r"pyproject\.toml|setup\.cfg|requirements\.txt|Pipfile|alembic\.ini|Dockerfile|\.env\.example"
+    r"|(?:dbt_project|(?:docker-)?compose(?:[.-].+)?|template|serverless)\.ya?ml"
 )
 
 
@@ -80,12 +81,12 @@ def _roots(folder: Path) -> list[Path]:
 
 
 def _is_project(folder: Path) -> bool:
-    return any(name in _PROJECT_FILES or kinds.is_source(name) for name in os.listdir(folder))
+    return any(_PROJECT_FILE.fullmatch(name) or kinds.is_source(name) for name in os.listdir(folder))
 
 
 def _gathered(checkout: Path) -> list[Path]:
     """The clones in a checkout that only gathers them, having no source of its own."""
-    if _is_project(checkout):
+    if any(map(kinds.is_source, os.listdir(checkout))):
         return []
     clones = list(_checkouts(checkout))
     return clones if clones and not any(map(kinds.is_source, Source(checkout).open().paths)) else []

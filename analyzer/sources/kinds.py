@@ -10,7 +10,7 @@ from pathspec import GitIgnoreSpec
 
 MEGABYTE = 2**20
 FILE_LIMIT = 5 * MEGABYTE
-SQL_LIMIT = 20 * MEGABYTE
+SQL_LIMIT = 10 * MEGABYTE
 
 _SQL = re.compile(
     r"\.(?:sql|pgsql|psql)(?:\.(?:postgres(?:ql)?|pg|sqlite3?|mysql|mariadb|mssql|oracle|snowflake|bigquery|redshift"

@@ -18,7 +18,7 @@ def test_checkouts_are_found_at_any_depth_and_a_stray_script_changes_nothing(tmp
     assert "2 repositories: billing, shop" in result.stderr
 
 
-@pytest.mark.parametrize("marker", ["pyproject.toml", "requirements.txt", "run.py", "schema.SQL"])
+@pytest.mark.parametrize("marker", ["pyproject.toml", "requirements.txt", "docker-compose.yml", "run.py", "schema.SQL"])
 def test_a_folder_with_a_project_file_or_sources_is_one_repository(tmp_path, marker):
     shop = write_files(tmp_path / "shop", {marker: "", "api/a.py": reading("a")})
     assert scan(shop).edges == {"db:a -> shop:api/a.py"}

@@ -1,0 +1,70 @@
+"""`dfg render`"""
+
+from pathlib import PurePath
+from typing import TYPE_CHECKING
+
+import click
+
+from analyzer.cli.output import output_option, warn, write_output
+from analyzer.cli.viewing import filter_options
+
+if TYPE_CHECKING:
+    from analyzer.flows.tsv import FlowFile
+    from analyzer.views.selection import Filters
+
+_EXTENSIONS = {
+    **{".html": "html", ".htm": "html", ".svg": "svg", ".dot": "dot", ".gv": "dot"},
+    **{".mmd": "mermaid", ".mermaid": "mermaid", ".md": "mermaid", ".seq": "sequence", ".sequence": "sequence"},
+}
+
+
+@click.command("render")
+@click.argument("paths", metavar="TSV...", nargs=-1, required=True)
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(list(dict.fromkeys(_EXTENSIONS.values())), case_sensitive=False),
+    help="By default, what the extension of FILE says, or html.",
+)
+@output_option
+@filter_options
+def command(paths: tuple[str, ...], form: str | None, output: str | None, filters: "Filters") -> None:
+    """Draw flows as an interactive page or a diagram.
+
+    Each TSV is a scan, a runtime file or a diff; `-` is standard input. The page is one file that works offline.
+    `sequence` follows one message from the route or task in --focus, or else the longest such chain.
+    """
+    from analyzer.flows.tsv import read_flows
+
+    extension = PurePath(output or "").suffix.lower()
+    if not form and extension and extension not in _EXTENSIONS:
+        raise click.UsageError(f"no format has the extension {extension}; use {', '.join(_EXTENSIONS)} or --format")
+    form = form or _EXTENSIONS.get(extension, "html")
+    text, note = _render(read_flows(*paths), form, filters)
+    fenced = extension == ".md" and form in ("mermaid", "sequence")
+    write_output(f"```mermaid\n{text}```\n" if fenced else text, output)
+    if note:
+        warn(note)
+
+
+def _render(file: "FlowFile", form: str, filters: "Filters") -> tuple[str, str]:
+    """The view, and what the user should know about it."""
+    from msgspec.structs import replace
+
+    from analyzer.views import dot, html, mermaid, sequence
+    from analyzer.views.picture import draw
+    from analyzer.views.selection import select
+
+    if form == "sequence":
+        return sequence.as_sequence(file.flows, filters)
+    flows, focus = select(file.flows, filters)
+    empty = "no row passes the filters" if file.flows and not flows else ""
+    if form == "html":
+        return html.as_html(replace(file, flows=flows), filters, focus), empty
+    write, fits = {
+        "svg": (dot.as_svg, lambda picture: picture.size <= dot.MAX_SVG_ARROWS),
+        "dot": (dot.as_dot, lambda _: True),
+        "mermaid": (mermaid.as_mermaid, mermaid.fits_github),
+    }[form]
+    picture = draw(flows, filters.by or "file", focus.nodes, fits)
+    return write(picture), picture.note or empty

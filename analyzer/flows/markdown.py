@@ -1,0 +1,16 @@
+"""Users' text in a Markdown table, where it stays text."""
+
+import re
+
+from analyzer.flows.metadata import one_line
+
+
+def code_cell(text: str) -> str:
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    padding = " " * ("`" in text)
+    escaped = re.sub(r"(\\*)\|", r"\1\1\\|", one_line(text))
+    return f"{fence}{padding}{escaped}{padding}{fence}" if text else ""
+
+
+def text_cell(text: str) -> str:
+    return re.sub(r"[\\`*_\[\]<>|&~$@#]|:(?=//)|(?<=www)\.", r"\\\g<0>", one_line(text))

@@ -1,0 +1,97 @@
+"""Which component each row belongs to, and what each component depends on."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+
+from msgspec import Struct
+from pathspec import GitIgnoreSpec
+
+from analyzer.config import Component
+from analyzer.errors import InputError
+from analyzer.flows.edge import Flow
+from analyzer.flows.names import same_method
+from analyzer.views.ends import Namesakes, code_node, is_nameless, is_uncertain
+from analyzer.views.handlers import is_message
+
+
+class Need(Struct, frozen=True, order=True):
+    """One reason why a component depends on something."""
+
+    on: str
+    """A component, or a kind of resource."""
+    on_component: bool
+    verb: str
+    resource: str
+    certain: bool
+
+
+class System:
+    def __init__(self, flows: Sequence[Flow], declared: Mapping[str, Component]) -> None:
+        self.namesakes = Namesakes(flows)
+        self._patterns = {name: _patterns(name, component) for name, component in sorted(declared.items())}
+        self._owners: dict[str, list[str]] = {}
+        self.rows: dict[str, list[Flow]] = defaultdict(list)
+        """By component."""
+        self.uses: dict[str, list[Flow]] = defaultdict(list)
+        """By resource."""
+        for flow in flows:
+            self.uses[flow.resource].append(flow)
+            for component in self.components_of(flow):
+                self.rows[component].append(flow)
+
+    def components_of(self, flow: Flow) -> list[str]:
+        """Those whose paths hold the row's file, else its repository."""
+        if flow.code not in self._owners:
+            paths = (flow.path or flow.code, f"{flow.repo}/{flow.path}")
+            named = [name for name, spec in self._patterns.items() if any(map(spec.match_file, paths))]
+            self._owners[flow.code] = named or [code_node(flow, "repo")]
+        return self._owners[flow.code]
+
+    def all_uses(self, resource: str) -> list[Flow]:
+        return [flow for name in (resource, *self.namesakes.of(resource)) for flow in self.uses[name]]
+
+    def needs(self, component: str) -> list[Need]:
+        found = set()
+        for flow in self.rows[component]:
+            if flow.get("serves"):
+                continue
+            partners = [(name, other) for other in self._providers(flow) for name in self.components_of(other)]
+            verb, certain = _verb(flow), not is_uncertain(flow)
+            found |= {
+                Need(name, True, verb, flow.resource, certain and not is_uncertain(other))
+                for name, other in partners
+                if name != component
+            }
+            if flow.kind != "http" or not partners:
+                found.add(Need(flow.kind, False, verb, flow.resource, certain))
+        return sorted(found)
+
+    def _providers(self, flow: Flow) -> list[Flow]:
+        """Who serves a call, runs a task, or writes what is read."""
+        if is_nameless(flow.resource):
+            return []
+        others = self.all_uses(flow.resource)
+        if flow.kind == "http":
+            return [other for other in others if other.get("serves") and same_method(flow.operation, other.operation)]
+        if flow.writes != (flow.kind == "task"):
+            return []
+        return [other for other in others if other.writes != flow.writes]
+
+
+def _verb(flow: Flow) -> str:
+    if flow.kind == "http":
+        return "calls"
+    if flow.kind == "task":
+        return "sends" if flow.writes else "runs"
+    if is_message(flow):
+        return "produces" if flow.writes else "consumes"
+    return "writes" if flow.writes else "reads"
+
+
+def _patterns(name: str, component: Component) -> GitIgnoreSpec:
+    """`repo:folder` is `repo/folder`."""
+    lines = (path.replace("\\", "/").replace(":", "/", 1).removeprefix("./") for path in component.paths)
+    try:
+        return GitIgnoreSpec.from_lines(lines)
+    except ValueError as error:
+        raise InputError(f"dfg.toml: the paths of component `{name}`: {error}") from None

@@ -1,0 +1,71 @@
+"""The two nodes that a row joins, at each level of detail, and which resource names are one resource."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from typing import Literal
+
+from analyzer.flows.edge import Flow
+from analyzer.flows.names import NameIndex, has_setting, is_vague, names_of
+from analyzer.flows.nodes import ANY_FILE, is_source_file, split_node
+
+Grain = Literal["function", "file", "repo"]
+GRAINS: tuple[Grain, ...] = ("function", "file", "repo")
+
+
+def repository_of(flow: Flow) -> str:
+    """Empty where the code is an application, a class or a host."""
+    prefix, rest = split_node(flow.code)
+    return prefix if flow.oriented and (rest == ANY_FILE or is_source_file(rest) or rest == flow.caller) else ""
+
+
+def code_node(flow: Flow, grain: Grain) -> str:
+    if grain == "repo":
+        return repository_of(flow) or flow.code
+    function = flow.get("function") if grain == "function" and flow.oriented else ""
+    return f"{flow.code}::{function}" if function else flow.code
+
+
+def is_nameless(name: str) -> bool:
+    """`db:?` and `redis:*` say too little to link two pieces of code."""
+    return is_vague(name) and not has_setting(name)
+
+
+def resource_node(flow: Flow, code: str) -> str:
+    """Each piece of code has a nameless resource of its own."""
+    return f"{flow.resource}\t{code}" if is_nameless(flow.resource) else flow.resource
+
+
+def name_of_node(node: str) -> str:
+    return node.partition("\t")[0]
+
+
+def prefix_of(node: str) -> str:
+    return split_node(node)[0]
+
+
+def is_uncertain(flow: Flow) -> bool:
+    return bool(flow.get("may") or flow.get("guess"))
+
+
+class Namesakes:
+    """Resources that are one through a pattern or an `also`."""
+
+    def __init__(self, flows: Iterable[Flow]) -> None:
+        self._spellings: dict[str, set[str]] = defaultdict(set)
+        for flow in flows:
+            self._spellings[flow.resource].update(names_of(flow))
+        self._index = NameIndex((name, resource) for resource, names in self._spellings.items() for name in names)
+        self._known: dict[str, list[str]] = {}
+
+    def of(self, resource: str) -> list[str]:
+        """The others, in order."""
+        if resource not in self._known:
+            found = {other for name in self._spellings.get(resource, ()) for other in self.called(name)}
+            self._known[resource] = sorted(found - {resource})
+        return self._known[resource]
+
+    def called(self, name: str) -> list[str]:
+        if is_nameless(name):
+            return []
+        # A scan has led each call to its one route already; `/users/*` is not `/users/search`.
+        return self._index.items(name) if name.startswith("http:") else self._index.matching(name)

@@ -1,0 +1,132 @@
+"""What runs when a request or a message arrives, and where it sends the next one."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from itertools import takewhile, zip_longest
+
+from analyzer.flows.edge import Flow
+from analyzer.flows.names import names_of, same_method
+from analyzer.views.ends import Namesakes, code_node, is_nameless
+from analyzer.views.kinds import kind_called
+
+_REDIS_MESSAGING = frozenset(
+    {"PUBLISH", "SUBSCRIBE", "PSUBSCRIBE", "XADD", "XREAD", "XREADGROUP"}
+    | {"LPUSH", "RPUSH", "LPOP", "RPOP", "BLPOP", "BRPOP", "BRPOPLPUSH", "BLMOVE"}
+)
+_MODULE = "<module>"
+
+
+@dataclass(eq=False)
+class Handler:
+    row: Flow
+    """The row that starts it; for code that nothing scanned starts, its first row."""
+    is_started: bool = True
+    steps: list[Flow] = field(default_factory=list)
+    """In the order of the code."""
+
+    @property
+    def service(self) -> str:
+        owner, scope = code_node(self.row, "repo"), self.row.get("scope")
+        return f"{owner}/{scope}" if scope else owner
+
+
+def is_message(flow: Flow) -> bool:
+    """Whether the row sends or takes a message, rather than keeping data."""
+    if flow.kind == "redis":
+        return flow.operation.upper() in _REDIS_MESSAGING
+    return kind_called(flow.kind).carries_messages
+
+
+def _starts(flow: Flow) -> bool:
+    return bool(flow.get("serves")) or (is_message(flow) and not flow.writes)
+
+
+def _hands_on(flow: Flow) -> bool:
+    return flow.kind == "http" or is_message(flow)
+
+
+def _entries(start: Flow) -> list[str]:
+    """What the `entry` of a row says when this route, task or consumer leads to it."""
+    if start.get("serves"):
+        return [f"route {start.operation} /{start.resource.partition('/')[2]}"]
+    return [f"task {name[5:]}" if start.kind == "task" else f"consumer {name}" for name in names_of(start)]
+
+
+def _position(flow: Flow, entries: Sequence[str]) -> tuple[int, ...] | None:
+    """The lines of the calls that lead from one of the entries to the row, then the row's own."""
+    for entry, calls in zip_longest(flow.get_all("entry"), flow.get_all("calls")):
+        if entry in entries and calls:
+            return (*(int(line) for line in calls.split(".") if line.isdecimal() and line != "0"), flow.line)
+    return None
+
+
+def _nearness(one: Flow, other: Flow) -> int:
+    """How much of their repository and path two rows share."""
+    pairs = zip(*([flow.repo, *flow.path.split("/")] for flow in (one, other)), strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
+
+
+class Handlers:
+    def __init__(self, flows: Sequence[Flow]) -> None:
+        flows = sorted({flow for flow in flows if flow.oriented and not flow.ran_once})
+        self._namesakes = Namesakes(flows)
+        self._by_entry: dict[str, list[Flow]] = defaultdict(list)
+        self._by_function: dict[str, list[Flow]] = defaultdict(list)
+        self._starts_by_entry: dict[str, list[Flow]] = defaultdict(list)
+        for flow in flows:
+            self._index(flow)
+        starts = {(code_node(flow, "function"), *_entries(flow)): flow for flow in reversed(flows) if _starts(flow)}
+        self.all = [Handler(start, steps=self._steps(start)) for start in sorted(starts.values())]
+        self._by_resource: dict[str, list[Handler]] = defaultdict(list)
+        for handler in self.all:
+            self._by_resource[handler.row.resource].append(handler)
+        self.all += self._unstarted()
+
+    def after(self, step: Flow) -> list[Handler]:
+        """The handlers that a row's message or request reaches."""
+        if not _hands_on(step) or is_nameless(step.resource):
+            return []
+        names = (step.resource, *self._namesakes.of(step.resource))
+        found = [handler for name in names for handler in self._by_resource.get(name, ())]
+        return [each for each in found if step.kind != "http" or same_method(step.operation, each.row.operation)]
+
+    def _index(self, flow: Flow) -> None:
+        if _starts(flow):
+            for entry in _entries(flow):
+                self._starts_by_entry[entry].append(flow)
+            return
+        self._by_function[code_node(flow, "function")].append(flow)
+        for entry in flow.get_all("entry"):
+            self._by_entry[entry].append(flow)
+
+    def _steps(self, start: Flow) -> list[Flow]:
+        entries = _entries(start)
+        led = [flow for entry in entries for flow in self._by_entry.get(entry, ()) if self._owns(start, entry, flow)]
+        polls = not led and start.kind not in ("http", "task")
+        if polls:
+            # A loop that polls is no entry itself: it handles the message with what its own entry runs after it.
+            entries = start.get_all("entry")
+            after = _position(start, entries) or ()
+            reached = (flow for entry in entries for flow in self._by_entry.get(entry, ()) if flow.repo == start.repo)
+            led = [flow for flow in reached if (_position(flow, entries) or ()) >= after]
+        function = code_node(start, "function")
+        own = self._by_function.get(function, []) if polls or start.get("function") != _MODULE else []
+        own = [flow for flow in own if flow.line >= start.line or not flow.line]
+
+        def order(flow: Flow) -> tuple[bool, tuple[int, ...], str, int, bool, Flow]:
+            position = _position(flow, entries) or ((flow.line,) if flow in own else ())
+            return not position, position, flow.code, flow.line, flow.writes, flow
+
+        return sorted({*led, *own}, key=order)
+
+    def _owns(self, start: Flow, entry: str, flow: Flow) -> bool:
+        """Several services may have an entry of one name; a row belongs to the nearest."""
+        return _nearness(start, flow) == max(_nearness(other, flow) for other in self._starts_by_entry[entry])
+
+    def _unstarted(self) -> Iterator[Handler]:
+        handled = {step for handler in self.all for step in handler.steps}
+        for rows in self._by_function.values():
+            if any(_hands_on(flow) and flow not in handled for flow in rows):
+                steps = sorted(rows, key=lambda flow: (flow.line, flow.writes))
+                yield Handler(steps[0], is_started=False, steps=steps)

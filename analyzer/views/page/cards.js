@@ -1,0 +1,102 @@
+// What a card, a link's label and a tooltip say.
+
+const LINES_IN_CARD = 5;
+const FUNCTIONS_IN_CARD = 3;
+const ROWS_IN_TOOLTIP = 5;
+const UNSHOWN_KEYS = ["times", "days", "calls"];
+
+const verdictsOf = (rows) => {
+  const groups = groupBy(rows, (row) => row.verdict);
+  return [...VERDICTS.keys()].filter((name) => groups.has(name)).map((name) => [name, groups.get(name).length]);
+};
+
+function verdictBadge(name, text = name) {
+  const { mark, colour } = VERDICTS.get(name);
+  return html("span", { class: "verdict", style: `--tint: ${colour}`, title: name }, `${mark} ${text}`.trim());
+}
+
+/** The word if all rows agree, else a count of each. */
+function verdictBadges(rows) {
+  const found = verdictsOf(rows);
+  return found.map(([name, count]) => verdictBadge(name, found.length === 1 ? name : String(count)));
+}
+
+function nodeButton(node, attributes, ...children) {
+  return html("button", { title: nameOf(node), "data-node": nameOf(node), onclick: () => focusOn(node), ...attributes }, children);
+}
+
+function cardElement(model, card) {
+  const nodes = [...card.nodes.keys()].sort();
+  const { isCode, prefix } = model.describe(nodes[0]);
+  const mixed = !isCode && nodes.some((node) => prefixOf(node) !== prefix);
+  const classes = ["card", isCode ? "code" : "resource", card.isCentre ? "centre" : ""];
+  const body = nodes.length > 1 ? groupBody(model, card, nodes, mixed) : singleBody(model, card, nodes[0]);
+  return html("div", { class: classes.join(" "), style: tinted(mixed ? "" : prefix) }, body, foldedSummary(card));
+}
+
+function singleBody(model, card, node) {
+  const { title, above } = model.describe(node);
+  const head = nodeButton(node, { class: "head" }, above && html("small", {}, above), html("strong", {}, title));
+  const rows = card.nodes.get(node).filter((row) => row.code === node && row.meta.has("function"));
+  const functions = distinct(rows.map((row) => codeNode(row, "function")));
+  return [head, lines(card, functions, FUNCTIONS_IN_CARD, (each) => model.describe(each).title)];
+}
+
+function groupBody(model, card, nodes, mixed) {
+  const { isCode, prefix } = model.describe(nodes[0]);
+  const owners = distinct(nodes.map((node) => model.deeds(node)[0]?.owner));
+  const inOne = isCode && owners.length === 1;
+  const kind = kindCalled(mixed ? "" : prefix);
+  let [above, title] = [kind.product, counted(nodes.length, kind.singular, kind.plural)];
+  if (isCode) [above, title] = [inOne ? owners[0] : "", `${nodes.length} ${nodes.every((node) => model.repos.has(node)) ? "more repositories" : "places in the code"}`];
+  const head = html("button", { class: "head", onclick: () => go({ pick: card.key }) }, above && html("small", {}, above), html("strong", {}, title));
+  return [head, lines(card, nodes, LINES_IN_CARD, (node) => (inOne || (!isCode && !mixed) ? model.describe(node).title : nameOf(node)))];
+}
+
+function lines(card, nodes, most, textOf) {
+  const shown = nodes.length > most ? nodes.slice(0, most - 1) : nodes;
+  const marks = (node) => verdictsOf(card.nodes.get(node) ?? []).slice(0, 1).map(([name]) => verdictBadge(name, ""));
+  return [
+    shown.map((node) => nodeButton(node, { class: "line" }, marks(node), textOf(node))),
+    shown.length < nodes.length &&
+      html("button", { class: "line more", onclick: () => go({ pick: card.key }) }, `${nodes.length - shown.length} more…`),
+  ];
+}
+
+function foldedSummary(card) {
+  if (!card.folded.length) return null;
+  const resources = groupBy(distinct(card.folded.map((row) => row.resource)), prefixOf);
+  const chips = largestFirst(resources).map(([prefix, names]) => {
+    const kind = kindCalled(prefix);
+    return html("span", { class: "chip", style: tinted(prefix), title: kind.product }, counted(names.length, kind.singular, kind.plural));
+  });
+  return html(
+    "button",
+    { class: "folded", onclick: () => go({ pick: card.key }) },
+    html("small", {}, "its own"),
+    html("span", { class: "chips" }, chips, verdictsOf(card.folded).map(([name, count]) => verdictBadge(name, `${count} ${name}`))),
+  );
+}
+
+function labelElement(link, axis, withOperations) {
+  const rows = [...link.rows];
+  const operations = withOperations ? distinct(rows.map((row) => row.operation)).filter(Boolean).sort() : [];
+  const text = operations.slice(0, 2).join(", ") + (operations.length > 2 ? ", …" : "");
+  const parts = [text && html("span", { class: "operations" }, text), ...verdictBadges(rows), historyChart(rows, axis)];
+  return parts.some(Boolean) ? html("button", { class: "label", onclick: () => go({ pick: link.key }) }, parts) : null;
+}
+
+const metadataOf = (row) => [...row.meta].filter(([key]) => !UNSHOWN_KEYS.includes(key));
+
+function tooltipContent(link) {
+  const rows = [...link.rows];
+  const describe = (row) => [
+    html("strong", {}, row.writes ? `${row.code} → ${row.resource}` : `${row.resource} → ${row.code}`),
+    html("div", {}, row.label, row.weight !== 1 && ` · weight ${row.weight}`),
+    html("small", {}, metadataOf(row).map(([key, value]) => (key ? `${key}: ${value}` : value)).join(", ")),
+  ];
+  return [
+    rows.slice(0, ROWS_IN_TOOLTIP).map((row) => html("div", { class: "row" }, describe(row))),
+    rows.length > ROWS_IN_TOOLTIP && html("em", {}, `Click for all ${counted(rows.length, "flow")}`),
+  ];
+}

@@ -75,7 +75,7 @@ class Admin(Part):
         if name not in ("get_queryset", "get_object", "save_model", "delete_model", "delete_queryset"):
             return None
         model = self._model(receiver.cls)
-        query = self._managers.default(model, receiver.deps).as_queryset()
+        query = self._managers.queryset(frame, self._managers.default(model, receiver.deps))
         if name == "get_queryset":
             return self._orm.build(frame, query, query).as_handle()
         if name.startswith("delete"):

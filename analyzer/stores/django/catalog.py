@@ -174,6 +174,12 @@ class Catalog:
             self._by_key[key] = Model(key, "", "", table, abstract=abstract)
         return self._by_key[key]
 
+    def presumed(self, model: Model, why: str) -> Model:
+        """A stand-in with a model's table, which callers may still overrule."""
+        stand_in = self.intern(f"{model.key} {why}", model.table, abstract=True)
+        stand_in.guess = why
+        return stand_in
+
     def of_table(self, table: str) -> Model:
         return self.intern(f"table {table}", Const(table))
 

@@ -30,7 +30,9 @@ class Mentions:
     def as_handle(self) -> Handle:
         keys = sorted(model.key for model in self.tables)
         listed = {"paths": sorted(self.paths), "tables": keys}
-        return handle(EXPRESSION, {name: sequence(map(Const, texts), exact=False) for name, texts in listed.items()})
+        return handle(
+            EXPRESSION, {name: sequence(map(Const, texts), exact=False) for name, texts in listed.items()}, typed=True
+        )
 
 
 class Expressions:

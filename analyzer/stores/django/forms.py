@@ -96,7 +96,9 @@ class Forms(Part):
         return cls in self._classes
 
     def as_handle(self, model: Model, operation: str = "", is_set: bool = False) -> Handle:
-        return handle(FORM, {"model": Const(model.key), "operation": Const(operation), "set": Const(is_set)})
+        return handle(
+            FORM, {"model": Const(model.key), "operation": Const(operation), "set": Const(is_set)}, typed=True
+        )
 
     def form_of(self, value: Value | None) -> Form | None:
         if type(value) is Handle and value.kind == FORM:
@@ -158,7 +160,7 @@ class Forms(Part):
             tables = [table for _, _, each in self._rendered(form.cls, set()) for table in each]
             self._orm.touch(frame, dict.fromkeys(tables), "SELECT", "serializer", may=LAZY_LOAD)
         if form.model and (name == "instance" or (name == "user" and form.model is self._orm.catalog.user())):
-            return self._orm.row(form.model, receiver.deps, new=form.operation == "INSERT" and not form.is_serializer)
+            return self._orm.row(form.model, new=form.operation == "INSERT" and not form.is_serializer)
         return None
 
     def element(self, frame: Frame, collection: Value) -> Value | None:
@@ -194,29 +196,31 @@ class Forms(Part):
             return RUN_TIME
         if form.model is None:
             return self._save_by_hand(frame, receiver, form) if name == "save" else None
+        if form.model.abstract:
+            frame.needs_type(receiver)
         if name == "get_user":
             return self._orm.row(form.model)
         if name in ("save_m2m", "_save_m2m"):
             self._write_links(frame, form)
             return NONE
         if name in ("create", "update") and form.is_serializer:
-            return self.save(frame, form, "INSERT" if name == "create" else "UPDATE", receiver.deps)
+            return self.save(frame, form, "INSERT" if name == "create" else "UPDATE")
         if name != "save":
             return None
         if is_false(arguments.get(0, "commit")):
             self.use(form)
-            row = self._orm.row(form.model, receiver.deps, new=form.operation == "INSERT")
+            row = self._orm.row(form.model, new=form.operation == "INSERT")
         else:
-            row = self.save(frame, form, form.operation or "UPSERT", receiver.deps)
+            row = self.save(frame, form, form.operation or "UPSERT")
         return many(row) if form.is_set else row
 
-    def save(self, frame: Frame, form: Form, operation: str, deps: int = 0, rule: str = "") -> Value:
+    def save(self, frame: Frame, form: Form, operation: str, rule: str = "") -> Value:
         if form.model is None:
             return RUN_TIME
         self.use(form)
-        self._orm.touch(frame, form.model.lineage, operation, rule or _rule(form), deps)
+        self._orm.touch(frame, form.model.lineage, operation, rule or _rule(form))
         self._write_links(frame, form, rule)
-        return self._orm.row(form.model, deps)
+        return self._orm.row(form.model)
 
     def _save_by_hand(self, frame: Frame, receiver: Value, form: Form) -> Value | None:
         """A plain serializer's `save` calls the `create` that the application wrote."""
@@ -311,7 +315,7 @@ class Forms(Part):
         field = cls.member(function.name.removeprefix("get_")) if function.name.startswith("get_") else None
         gets_row = function.name in ("update", "to_representation") or type(field) is Handle
         first = [each.name for each in function.node.parameters[1:2]] == [name]
-        return self._orm.row(form.model, deps) if form.model and gets_row and first else None
+        return self._orm.row(form.model) if form.model and gets_row and first else None
 
     def finish(self) -> None:
         own = [cls for cls in list(self._classes) if cls.module.tree is self._orm.world.tree]

@@ -86,6 +86,8 @@ class Functions:
             return lambda frame, arguments: declare_field(kind, arguments)
         if dotted in _ASYNC_ADAPTERS:
             return lambda frame, arguments: arguments.get(0, "func")
+        if dotted == "guardian.shortcuts.get_objects_for_user":
+            return self._permitted
         if dotted == "taggit.managers.TaggableManager":
             return self._tags
         if self._catalog.of_import(dotted):
@@ -96,7 +98,7 @@ class Functions:
             return partial(self._method, self._parts.querysets.method, External(owner), name)
         if name == "as_view" and is_view_name(owner):
             return lambda frame, arguments: self._as_view(frame, owner, arguments)
-        if dotted.startswith(("django.", "rest_framework.")):
+        if dotted.startswith(("django.", "rest_framework.")) or (name.endswith("_or_404") and name in self._by_name):
             return self._find_in_framework(dotted, owner, name)
         return None
 
@@ -172,6 +174,10 @@ class Functions:
 
     def _get_queryset(self, frame: Frame, arguments: Arguments) -> Value:
         return union([query.as_handle() for query in self._queries(arguments.find(0, "klass") or RUN_TIME)])
+
+    def _permitted(self, frame: Frame, arguments: Arguments) -> Value:
+        queries = self._queries(arguments.find(2, "klass") or RUN_TIME)
+        return union([frame.call(frame.attribute(each.as_handle(), "all"), NO_ARGUMENTS) for each in queries])
 
     def _get_or_404(self, as_list: bool, frame: Frame, arguments: Arguments) -> Value:
         conditions = Arguments(arguments.positional[1:], arguments.keywords)

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from analyzer.evaluate.definitions import ClassInfo
+from analyzer.evaluate.library import Frame
 from analyzer.evaluate.values import (
     NO_ARGUMENTS,
     Arguments,
@@ -15,12 +16,13 @@ from analyzer.evaluate.values import (
     Unknown,
     Value,
     handle,
+    options,
 )
 from analyzer.stores.django.fields import field_of
 from analyzer.stores.django.model import Model, Relation
 from analyzer.stores.django.orm import Orm
 from analyzer.stores.django.query import QUERY, Query, read_query
-from analyzer.stores.django.reading import external_bases, first_string, meta_option
+from analyzer.stores.django.reading import defines, external_bases, first_string, meta_option
 
 MANAGER = "django.manager"
 """A manager, or a manager class, that is on no model yet."""
@@ -65,7 +67,10 @@ class Managers:
         bound = next((each for name, each in value.fields if name == _QUERY_FIELD), None)
         if type(bound) is Handle:
             return read_query(self.catalog, bound)
-        query = self._with_classes(Query(self._served_by(value.cls), value.deps), Class(value.cls))
+        model = self._served_by(value.cls)
+        if model.abstract and value.arguments is not None:
+            model = self.catalog.untold("the manager is on no model")
+        query = self._with_classes(Query(model, value.deps), Class(value.cls))
         return replace(query, is_manager=self.classes[value.cls])
 
     def as_self(self, query: Query, cls: ClassInfo) -> Instance:
@@ -87,9 +92,11 @@ class Managers:
             return replace(declared[name], deps=deps)
         if name == "_default_manager":
             return self.default(model, deps)
-        if name not in ("objects", "_base_manager"):
-            return None
         inherited = model.cls is None or any(not base.startswith("django.") for base in external_bases(model.cls))
+        # A base class that was not scanned may bring more managers: `all_objects`, `deleted_objects`.
+        undeclared = inherited and "objects" in name.split("_") and not (model.cls and model.cls.member(name))
+        if name not in ("objects", "_base_manager") and not undeclared:
+            return None
         return Query(model, deps, is_manager=True, open_ended=inherited)
 
     def default(self, model: Model, deps: int = 0) -> Query:
@@ -97,6 +104,19 @@ class Managers:
         name = first_string(meta_option(model.cls, "default_manager_name")) if model.cls else ""
         found = declared.get(name) or next(iter(declared.values()), None)
         return replace(found, deps=deps) if found else Query(model, deps, is_manager=True)
+
+    def queryset(self, frame: Frame, query: Query) -> Query:
+        """What a manager's methods start from: the result of its `get_queryset`."""
+        plain = query.as_queryset()
+        if not query.is_manager or query.manager is None or not defines(query.manager, "get_queryset"):
+            return plain
+        method = frame.plain_attribute(self.as_self(query, query.manager), "get_queryset")
+        if type(method) is not Func or method.function is frame.function:
+            return plain
+        for option in options(frame.call(method, NO_ARGUMENTS)):
+            if (made := self.query_of(option)) and made.model.concrete is query.model.concrete:
+                plain = replace(plain, queryset=made.queryset, loaded=made.loaded).joining(list(made.joins))
+        return plain
 
     def related(self, relation: Relation, deps: int = 0) -> Query:
         query = replace(self.default(relation.target, deps), through=relation.through, relation=relation.kind)

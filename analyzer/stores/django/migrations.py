@@ -140,6 +140,7 @@ class Migrations:
             for name, spec in model.fields.items():
                 if spec.kind == "many" and spec.through is None:
                     tables.append((line_of(cls, name), catalog.link_table(model, name, spec)))
+            tables += [(line_of(cls, name), past) for name in cls.members if (past := catalog.history(model, name))]
             for line, each in tables:
                 if name := resource(each.table):
                     world.change_schema(cls.module, line, "create", name, "model")

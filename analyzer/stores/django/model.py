@@ -29,6 +29,8 @@ class Model:
     """Also set on a stand-in for a model that cannot be told. Callers may say which model is meant."""
     managed: bool = True
     default_related_name: str = ""
+    guess: str = ""
+    """For a stand-in, why it is taken for the model whose table it has."""
 
     @property
     def concrete(self) -> Model:

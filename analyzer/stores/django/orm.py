@@ -3,11 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from msgspec.structs import replace as changed
-
 from analyzer.evaluate.definitions import ClassInfo
 from analyzer.evaluate.library import Access, Frame, World
-from analyzer.evaluate.values import NO_ARGUMENTS, TRUE, Const, Instance, Map, Value, depending, handle
+from analyzer.evaluate.values import NO_ARGUMENTS, TRUE, Const, Instance, Map, Union, Value, depending, handle
 from analyzer.stores.django.catalog import ROW, Catalog
 from analyzer.stores.django.model import Model
 from analyzer.stores.django.project import Project
@@ -38,11 +36,21 @@ class Orm:
     def touch(
         self, frame: Frame, models: Iterable[Model], operation: str, rule: str, deps: int = 0, may: str = ""
     ) -> None:
-        details = (("may", Const(may)),) if may else ()
         for model in models:
-            name = depending(self.catalog.table(model), deps, "model") if model.abstract else model.table
-            access = Access("db", name, operation, operation != "SELECT", f"django.{rule}", details, table_name)
-            frame.touch(changed(access, stage="runs") if rule == "queryset" and not access.writes else access)
+            table = self.catalog.table(model)
+            among_others = model.abstract and not deps and type(table) is Union
+            details = {"may": may or ("depends on the subclass" if among_others else ""), "guess": model.guess}
+            access = Access(
+                "db",
+                depending(table, deps, "model") if model.abstract else table,
+                operation,
+                operation != "SELECT",
+                f"django.{rule}",
+                tuple((key, Const(text)) for key, text in details.items() if text),
+                table_name,
+                stage="runs" if operation == "SELECT" else "",
+            )
+            frame.touch(access)
 
     def run(self, frame: Frame, query: Query, rule: str = "queryset", may: str = "") -> None:
         self.touch(frame, query.tables, "SELECT", rule, query.deps, may)
@@ -141,4 +149,4 @@ class Orm:
             # Django makes instances of the model that was asked for, never of a subclass.
             exact = NO_ARGUMENTS if model.cls.subclasses and not model.abstract else None
             return Instance(model.cls, exact, tuple(fields.items()), deps=deps)
-        return handle(ROW, {"model": Const(model.key), **fields}, deps)
+        return handle(ROW, {"model": Const(model.key), **fields}, deps, typed=True)

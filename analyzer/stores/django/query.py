@@ -62,7 +62,7 @@ class Query:
         }
         fields |= {name: Const(text) for name, text in texts.items() if text}
         fields |= {flag: TRUE for flag in _FLAGS if getattr(self, flag)}
-        return handle(QUERY, fields, self.deps if self.model.abstract else 0)
+        return handle(QUERY, fields, self.deps if self.model.abstract else 0, typed=True)
 
 
 def read_query(catalog: Catalog, value: Handle) -> Query:

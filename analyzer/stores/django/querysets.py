@@ -7,12 +7,10 @@ from analyzer.evaluate.definitions import ClassInfo
 from analyzer.evaluate.library import SLICE, Frame
 from analyzer.evaluate.text import concat
 from analyzer.evaluate.values import (
-    NO_ARGUMENTS,
     NONE,
     RUN_TIME,
     Arguments,
     Class,
-    Func,
     Handle,
     Unknown,
     Value,
@@ -101,7 +99,7 @@ class QuerySets(Part):
         return None
 
     def _own_attribute(self, frame: Frame, query: Query, cls: ClassInfo, name: str) -> Value | None:
-        subject = self._queryset(frame, query) if cls is not query.manager else query
+        subject = self._managers.queryset(frame, query) if cls is not query.manager else query
         found = frame.plain_attribute(self._managers.as_self(subject, cls), name)
         if found is None or not defines(cls, name):
             return found
@@ -144,7 +142,7 @@ class QuerySets(Part):
 
     def _unlisted(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value | None:
         """A method of the queryset that a manager makes, or of a class that was not scanned."""
-        made = self._queryset(frame, query)
+        made = self._managers.queryset(frame, query)
         if made.queryset and made.queryset is not query.queryset and defines(made.queryset, name):
             return frame.call(frame.attribute(made.as_handle(), name), arguments)
         if query.model.abstract or (query.open_ended and not name.startswith("_")):
@@ -183,7 +181,7 @@ class QuerySets(Part):
 
     def narrowed(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Query:
         """The queryset with the tables that a method's arguments join."""
-        query = self._queryset(frame, query)
+        query = self._managers.queryset(frame, query)
         if name in _CONDITIONS:
             lookups = tuple(each for each in arguments.keywords if each[0] not in ("defaults", "create_defaults"))
             return self._mentioning(query, self._expressions.in_conditions(_with_keywords(arguments, lookups)))
@@ -192,19 +190,6 @@ class QuerySets(Part):
     def _mentioning(self, query: Query, found: Mentions) -> Query:
         joined = [model for path in found.paths for model in self._orm.relations.joined(query.model, path)]
         return query.joining([*joined, *found.tables])
-
-    def _queryset(self, frame: Frame, query: Query) -> Query:
-        """What a manager's methods start from: the result of its `get_queryset`."""
-        plain = query.as_queryset()
-        if not query.is_manager or query.manager is None or not defines(query.manager, "get_queryset"):
-            return plain
-        method = frame.plain_attribute(self._managers.as_self(query, query.manager), "get_queryset")
-        if type(method) is not Func or method.function is frame.function:
-            return plain
-        for option in options(frame.call(method, NO_ARGUMENTS)):
-            if (made := self._managers.query_of(option)) and made.model.concrete is query.model.concrete:
-                plain = replace(plain, queryset=made.queryset, loaded=made.loaded).joining(list(made.joins))
-        return plain
 
     def _refine(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         after = self.narrowed(frame, query, name, arguments)
@@ -220,11 +205,13 @@ class QuerySets(Part):
         if not arguments.values():
             paths = list(relations.required_paths(query.model))
         steps = [each for path in paths for each in relations.walk(query.model, path, accessors=False)]
-        after = self._queryset(frame, query).joining([model for each in steps for model in each.target.lineage])
+        after = self._managers.queryset(frame, query).joining(
+            [model for each in steps for model in each.target.lineage]
+        )
         return self._orm.build(frame, query, replace(after, loaded=after.loaded.union(paths))).as_handle()
 
     def _prefetch_related(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
-        after = self._queryset(frame, query).joining(self.prefetched(query.model, arguments))
+        after = self._managers.queryset(frame, query).joining(self.prefetched(query.model, arguments))
         return self._orm.build(frame, query, after).as_handle()
 
     def prefetched(self, model: Model, lookups: Arguments) -> list[Model]:
@@ -237,7 +224,7 @@ class QuerySets(Part):
         for fragment in (*leaves(arguments.get(0, "select")), *leaves(arguments.get(1, "where"))):
             touch_sql(frame, concat(["SELECT (", fragment, ")"]), "django.raw")
         tables = [self._orm.catalog.of_table(table) for table in strings(arguments.get(3, "tables"))]
-        return self._orm.build(frame, query, self._queryset(frame, query).joining(tables)).as_handle()
+        return self._orm.build(frame, query, self._managers.queryset(frame, query).joining(tables)).as_handle()
 
     def _raw(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         touch_sql(frame, arguments.find(0, "raw_query") or RUN_TIME, "django.raw")

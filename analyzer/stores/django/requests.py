@@ -1,16 +1,22 @@
-"""The request: its user, and the rows that middleware attaches to it."""
+"""The request: its user, the rows that middleware attaches to it, and the token that it is checked against."""
 
+from analyzer.evaluate.definitions import ClassInfo
 from analyzer.evaluate.library import Frame
 from analyzer.evaluate.values import Arguments, Handle, Value, handle, options, union
 from analyzer.stores.django.orm import Orm
 from analyzer.stores.django.part import Part
+from analyzer.stores.django.reading import external_bases, given, line_of
 
 REQUEST = "django.request"
 TYPES = frozenset({"HttpRequest", "WSGIRequest", "ASGIRequest", "Request"})
+_STANDARD = frozenset(
+    {"GET", "POST", "FILES", "META", "COOKIES", "method", "path", "path_info", "body", "headers", "session", "data"}
+    | {"query_params", "build_absolute_uri", "get_full_path", "get_host", "is_secure", "resolver_match", "auser"}
+)
 
 
 def request(deps: int = 0) -> Handle:
-    return handle(REQUEST, deps=deps)
+    return handle(REQUEST, deps=deps, typed=True)
 
 
 class Requests(Part):
@@ -20,6 +26,18 @@ class Requests(Part):
         self._orm = orm
         self._attached: dict[str, dict[Value, None]] = {}
         self._searched: set[str] = set()
+        self._authenticators: list[ClassInfo] = []
+
+    def note_class(self, cls: ClassInfo) -> bool:
+        if "rest_framework.authentication.TokenAuthentication" in external_bases(cls):
+            self._authenticators.append(cls)
+        return False
+
+    def finish(self) -> None:
+        for cls in self._authenticators:
+            if cls.module.tree is self._orm.world.tree and (model := given(cls.members.get("model"))):
+                frame = self._orm.world.frame(cls.module, line_of(cls, "model"))
+                self._orm.touch(frame, self._orm.catalog.meant(model).lineage, "SELECT", "auth")
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if name == "user":
@@ -37,9 +55,3 @@ class Requests(Part):
     def attach(self, name: str, value: Value) -> None:
         for model in filter(None, map(self._orm.catalog.of_row, options(value))):
             self._attached.setdefault(name, {})[self._orm.row(model)] = None
-
-
-_STANDARD = frozenset(
-    {"GET", "POST", "FILES", "META", "COOKIES", "method", "path", "path_info", "body", "headers", "session", "data"}
-    | {"query_params", "build_absolute_uri", "get_full_path", "get_host", "is_secure", "resolver_match", "auser"}
-)

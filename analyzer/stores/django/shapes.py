@@ -1,7 +1,8 @@
 """Calls on values of unknown type that only Django's ORM would make: `x.objects.filter(...)`, `x.order_set.all()`."""
 
 from analyzer.evaluate.library import Frame
-from analyzer.evaluate.values import Arguments, Member, Param, Unknown, Value
+from analyzer.evaluate.values import Arguments, Class, Member, Param, Unknown, Value
+from analyzer.stores.django.evidence import model_of_lookups, model_of_variable
 from analyzer.stores.django.parts import Parts
 from analyzer.stores.django.query import Query
 from analyzer.stores.django.requests import request
@@ -16,7 +17,7 @@ _SAVE_OPTIONS = ("update_fields", "force_update", "using")
 
 def recognise(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
     known = _from_request(frame, receiver) or _manager(parts, frame, receiver, method, given)
-    known = known or _related_row(parts, receiver, method, given) or _untold(parts, receiver, method, given)
+    known = known or _related_row(parts, receiver, method, given) or _untold(parts, frame, receiver, method, given)
     return frame.call(frame.attribute(known, method), given) if known else None
 
 
@@ -41,6 +42,8 @@ def _manager(parts: Parts, frame: Frame, receiver: Value, method: str, given: Ar
     if type(receiver) is not Member:
         return None
     owner, name = receiver.receiver, receiver.name
+    if type(owner) is Class and (model := catalog.of_value(owner)) and not model.holder(name):
+        return Query(model, owner.deps, is_manager=True, open_ended=True).as_handle()
     # An S3 bucket has `objects` too.
     if name in _MANAGERS and type(owner) in (Param, Unknown, Member) and given.get(None, "Prefix") is None:
         return Query(catalog.meant(owner), owner.deps, is_manager=True).as_handle()
@@ -54,24 +57,35 @@ def _manager(parts: Parts, frame: Frame, receiver: Value, method: str, given: Ar
     return Query(catalog.untold(f"several models have a `{name}`"), owner.deps, is_manager=True).as_handle()
 
 
+def _stores_a_row(method: str, given: Arguments) -> bool:
+    return method.removeprefix("a") in ("save", "delete", "refresh_from_db") and not given.positional
+
+
 def _related_row(parts: Parts, receiver: Value, method: str, given: Arguments) -> Value | None:
     """`anything.profile.save()`, where every relation of that name leads to one model."""
     if type(receiver) is not Member or type(receiver.receiver) not in (Param, Unknown, Member):
         return None
-    if method.removeprefix("a") not in ("save", "delete", "refresh_from_db") or given.positional:
+    if not _stores_a_row(method, given):
         return None
     targets = {each.target for each in parts.orm.relations.named(receiver.name) if each.single}
     return parts.orm.row(targets.pop()) if len(targets) == 1 else None
 
 
-def _untold(parts: Parts, receiver: Value, method: str, given: Arguments) -> Value | None:
-    """A queryset or a row of a model that cannot be told."""
+def _untold(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
+    """A queryset or a row of which nothing but the use tells the model."""
     if type(receiver) not in (Param, Unknown, Member):
         return None
-    has_lookup = method in ("filter", "exclude") and any("__" in key for key, _ in given.keywords)
-    if method in _QUERYSETS_ALONE or has_lookup:
-        return Query(parts.orm.catalog.untold(), receiver.deps).as_handle()
+    orm = parts.orm
+    lookups = [key for key, _ in given.keywords] if method in ("filter", "exclude") else []
+    if method in _QUERYSETS_ALONE or any("__" in key for key in lookups):
+        model = model_of_lookups(orm, lookups) if lookups else None
+        if model is None:
+            return Query(orm.catalog.untold(), receiver.deps).as_handle()
+        query = Query(orm.catalog.presumed(model, "the only model with these lookups"), receiver.deps)
+        return query.joining([each for key in lookups for each in orm.relations.joined(model, key)]).as_handle()
+    if _stores_a_row(method, given) and (model := model_of_variable(orm, frame, method)):
+        return orm.row(orm.catalog.presumed(model, "the only model with the fields used here"), receiver.deps)
     saves = method in ("save", "asave") and any(key in _SAVE_OPTIONS for key, _ in given.keywords)
     if saves or method in ("refresh_from_db", "arefresh_from_db"):
-        return parts.orm.row(parts.orm.catalog.untold(), receiver.deps)
+        return orm.row(orm.catalog.untold(), receiver.deps)
     return None

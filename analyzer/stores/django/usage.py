@@ -43,7 +43,7 @@ class _Uses:
         elif type(node) is nodes.Call:
             self._chain(node, False)
         else:
-            for child in _children(node):
+            for child in children(node):
                 self.visit(child)
 
     def _chain(self, call: nodes.Call, fate: str | bool) -> None:
@@ -78,7 +78,7 @@ class _Uses:
         return found
 
 
-def _children(node: nodes.Node) -> Iterator[nodes.Node]:
+def children(node: nodes.Node) -> Iterator[nodes.Node]:
     for part in astuple(node):
         for child in part if type(part) is list else (part,):
             if isinstance(child, nodes.Node):

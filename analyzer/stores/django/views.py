@@ -84,11 +84,13 @@ class Views(Part):
         finally:
             self._asking.discard((cls, method))
 
-    def _declared(self, queryset: Value | None, model: Value | None) -> Query | None:
+    def _declared(self, frame: Frame, queryset: Value | None, model: Value | None) -> Query | None:
         for option in options(queryset) if queryset else ():
             if query := self._managers.query_of(option):
-                return replace(query.as_queryset(), recorded_in="")
-        return self._managers.default(self._orm.catalog.meant(model)).as_queryset() if model and given(model) else None
+                return replace(self._managers.queryset(frame, query), recorded_in="")
+        if model is None or given(model) is None:
+            return None
+        return self._managers.queryset(frame, self._managers.default(self._orm.catalog.meant(model)))
 
     def _query(self, frame: Frame, cls: ClassInfo, deps: int = 0, declared_only: bool = False) -> Query | None:
         """The rows that a view works on. For a base class or mixin, those of any view built on it."""
@@ -98,7 +100,7 @@ class Views(Part):
         return Query(self._orm.catalog.one_of(heirs), deps) if heirs else None
 
     def _own_query(self, frame: Frame, cls: ClassInfo, declared_only: bool) -> Query | None:
-        declared = self._declared(cls.member("queryset"), cls.member("model"))
+        declared = self._declared(frame, cls.member("queryset"), cls.member("model"))
         answers = [] if declared_only else self._answers(frame, cls, "get_queryset")
         queries = [query for query in map(self._managers.query_of, answers) if query]
         if found := next((query for query in queries if not query.empty), declared):
@@ -147,6 +149,8 @@ class Views(Part):
         if type(receiver) is not Instance:
             return None
         cls, first = receiver.cls, arguments.get(0, "queryset")
+        if cls.subclasses and name in _INHERITED:
+            frame.needs_type(receiver)
         if name in ("get_serializer", "get_form"):
             if name == "get_serializer" and (query := self._managers.query_of(first)):
                 self._orm.run(frame, query, "view")
@@ -208,7 +212,7 @@ class Views(Part):
 
     def configure(self, frame: Frame, actions: list[str], arguments: Arguments) -> None:
         """`ListView.as_view(model=Order)`."""
-        query = self._declared(arguments.get(None, "queryset"), arguments.get(None, "model"))
+        query = self._declared(frame, arguments.get(None, "queryset"), arguments.get(None, "model"))
         form = self._forms.form_of(arguments.get(None, "form_class", "serializer_class"))
         query = query or (Query(form.model) if form and form.model else None)
         for action in actions if query else ():

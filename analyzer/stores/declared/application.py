@@ -1,17 +1,18 @@
 """Clients that one function puts on the application object and others take from it: `app.state.producer`."""
 
 import re
-from collections import defaultdict
 
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.values import External, Handle, Instance, Member, Param, Value, literal, options, union
-from analyzer.stores.http.patterns import ROUTER
-from analyzer.stores.settings.flask_config import APPLICATION
+from analyzer.stores.http.patterns import is_router
 
-_HOLDERS = frozenset({"app", "application", "current_app", "state", "ctx", "g", "extensions"})
+_HOLDER = re.compile(r"(?:\w*_)?(?:app|application)|state|ctx|g|extensions")
+# It starts at the dot or bracket, which the regex engine can skip to.
 _ASSIGNED = re.compile(
-    rb"""\b((?:%s)(?:\.(\w+)|\[["'](\w+)["']\]))[ \t]*(?::[^=\n]+)?=[^=]""" % "|".join(sorted(_HOLDERS)).encode()
+    rb"""[.\[](?:(?<=app.)|(?<=application.)|(?<=state.)|(?<=ctx.)|(?<=\bg.)|(?<=extensions.))["']?(\w+)(?:["']\])?
+    [ \t]*(?::[^=\n]+)?=(?![=\s]*(?:True|False|None|f?["']|[\d\[{]))(?!=)""",
+    re.VERBOSE,
 )
 
 
@@ -20,28 +21,28 @@ class ApplicationState(Library):
 
     def __init__(self, world: World) -> None:
         super().__init__(world)
-        self._assignments: dict[str, dict[str, None]] = defaultdict(dict)
-        self._kept: dict[str, dict[Value, None]] = defaultdict(dict)
+        self._kept: dict[str, dict[Value, None]] = {}
 
     def start(self) -> None:
-        for module in self.world.modules():
-            for target, attribute, key in _ASSIGNED.findall(self.world.tree.read(module.path) or b""):
-                name = (attribute or key).decode()
-                self._assignments[name][target.decode()] = None
-                self.world.watch(name)
+        sources = (self.world.tree.read(module.path) or b"" for module in self.world.modules())
+        assigned = {found[0]: found[1].decode() for source in sources for found in _ASSIGNED.finditer(source)}
+        for name in assigned.values():
+            self._kept[name] = {}
+            self.world.watch(name)
+        # Before any function is evaluated for good, since a factory may reach a reader before it has assigned.
+        self.world.classes()
+        for assignment in assigned:
+            self.world.run_mentions(assignment.decode(errors="ignore"))
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
-        if name not in self._assignments or not _is_holder(receiver):
-            return None
-        for target in self._assignments[name]:
-            self.world.run_mentions(target)
-        return union(self._kept[name]) if self._kept[name] else None
+        kept = self._kept.get(name)
+        return union(kept) if kept and _is_holder(receiver) else None
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
         return self.attribute(frame, receiver, literal(key) or "")
 
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
-        if name in self._assignments:
+        if name in self._kept:
             objects = (each for each in options(collapsed(value)) if type(each) in (Handle, Instance))
             self._kept[name].update(dict.fromkeys(objects))
         return None
@@ -52,5 +53,5 @@ class ApplicationState(Library):
 
 def _is_holder(value: Value) -> bool:
     if type(value) is Member or type(value) is Param or type(value) is External:
-        return value.name.rpartition(".")[2] in _HOLDERS
-    return type(value) is Handle and value.kind in (APPLICATION, ROUTER)
+        return _HOLDER.fullmatch(value.name.rpartition(".")[2]) is not None
+    return is_router(value)

@@ -8,7 +8,6 @@ from analyzer.evaluate.values import (
     NONE,
     Func,
     Handle,
-    Param,
     Seq,
     Unknown,
     Value,
@@ -87,7 +86,7 @@ def _names(resources: list[Resource], scope: Scope) -> Iterator[Name]:
 def _access(rule: Rule, scope: Scope, name: Name, operation: str, *, writes: bool) -> Access:
     details = {} if name.key is None else {"key": name.key}
     for key, expression in rule.details.items():
-        given = [each for each in spread(scope.value(expression) or NONE) if type(each) not in (Unknown, Param)]
+        given = [each for each in spread(scope.value(expression) or NONE) if type(each) is not Unknown]
         if given:
             details.setdefault(key, union(given))
     respell = RESPELLINGS.get(name.kind)
@@ -110,7 +109,7 @@ def _bind(rule: Rule, scope: Scope, bound: Bound, queue: Resource, source: Resou
 
 def _hand_over(rule: Rule, scope: Scope, operation: str, function: Value) -> None:
     """The function reads what the call reads or writes, though nothing at its definition says so."""
-    scope.frame.needs_type(function)
+    scope.frame.needs_text(function)
     written = list(_names(rule.writes, scope))
     for name in written:
         scope.frame.touch(_access(rule, scope, name, operation, writes=True))

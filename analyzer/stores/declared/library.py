@@ -22,6 +22,7 @@ from analyzer.evaluate.values import (
 )
 from analyzer.rules.book import ANY_RECEIVER, KIND_PREFIX, Match, RuleBook
 from analyzer.rules.loader import configured_files, rule_book
+from analyzer.stores.declared.application import ApplicationState
 from analyzer.stores.declared.declarations import apply_classes, apply_dictionaries, base_names, of_bases, own
 from analyzer.stores.declared.runner import DECORATOR, Runner
 from analyzer.stores.declared.scope import IDENTITY, UNSEEN
@@ -32,7 +33,7 @@ _PATH = "?path"
 
 
 def libraries(world: World) -> list[Library]:
-    return [Declared(world, rule_book(configured_files(world.tree)))]
+    return [Declared(world, rule_book(configured_files(world.tree))), ApplicationState(world)]
 
 
 class Declared(Library):

@@ -1,7 +1,7 @@
 """Which of a repository's files are its product, and which are tests or other people's code."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from analyzer.sources import kinds
@@ -51,7 +51,7 @@ def select(snapshot: Snapshot, skip: Sequence[str], only: Sequence[str], *, incl
             # `shop/vendor/prices.py` is more likely about vendors than by one.
             if folder.count("/") > 1 and "/" not in path.removeprefix(folder):
                 selection.if_imported.add(path)
-        elif not include_tests and _is_test(path, snapshot):
+        elif not include_tests and is_test(path, snapshot.get):
             selection.if_imported.add(path)
         else:
             selection.product.append(path)
@@ -71,11 +71,11 @@ def _vendor_folder(path: str, present: set[str]) -> str:
     return "" if not folder or any(folder + name in present for name in _APPLICATION_FILES) else folder
 
 
-def _is_test(path: str, snapshot: Snapshot) -> bool:
+def is_test(path: str, read: Callable[[str], bytes | None]) -> bool:
     if _TEST_FOLDER.search(path):
         return True
     if not _TEST_FILE.search(path):
         return False
     # Frameworks load commands, migrations, tasks and routes by name, so no import would vouch for them.
-    content = snapshot.get(path) or b""
+    content = read(path) or b""
     return bool(_TEST_CODE.search(content)) or not (_RUN_BY_NAME.search(path) or _ENTRY_POINT.search(content))

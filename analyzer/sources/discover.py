@@ -72,7 +72,7 @@ def _roots(folder: Path) -> list[Path]:
     if git.is_checkout(folder):
         return _gathered(folder) or [folder]
     checkouts = list(_checkouts(folder))
-    if not checkouts and _is_project(folder):
+    if not checkouts and is_project(folder):
         return [folder]
     # This folder is no repository, so its links are the user's own way of gathering some.
     children = _subfolders(folder, follow_links=True)
@@ -80,7 +80,7 @@ def _roots(folder: Path) -> list[Path]:
     return sorted(checkouts) or [child for child in children if not _leads_back(child, folder)] or [folder]
 
 
-def _is_project(folder: Path) -> bool:
+def is_project(folder: Path) -> bool:
     return any(_PROJECT_FILE.fullmatch(name) or kinds.is_source(name) for name in os.listdir(folder))
 
 

@@ -1,13 +1,15 @@
 """Each repository's result in the cache, reused while everything that its analysis read is unchanged."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import TypeVar
 
 import msgspec
 from msgspec import Struct
 
+from analyzer.config import Config
 from analyzer.flows.survey import CallGraph
 from analyzer.scan.findings import Findings
+from analyzer.scan.link import Linked, link
 from analyzer.scan.members import Files, providers
 from analyzer.scan.versions import analysis_version
 from analyzer.sources.cache import Cache, digest
@@ -69,6 +71,15 @@ class ReportStore:
         self._cache.put(_part_key("graph", key, outcome.reads), outcome.graph)
         variants = [outcome.reads, *(reads for reads in self._variants(key) if reads != outcome.reads)]
         self._cache.put(key, msgspec.msgpack.encode(variants[:_VARIANTS_KEPT]))
+
+    def linked(self, findings: Sequence[Findings], config: Config, databases: Mapping[str, str]) -> Linked:
+        """Linking would be half of a scan in which nothing changed."""
+        key = digest("linked", analysis_version(), msgspec.msgpack.encode((findings, config, databases)))
+        result = self._decode(key, Linked)
+        if result is None:
+            result = link(findings, config, databases)
+            self._cache.put(key, msgspec.msgpack.encode(result))
+        return result
 
     def _key(self, name: str) -> str:
         files = self._files[name]

@@ -8,7 +8,6 @@ import msgspec
 
 from analyzer.config import Config
 from analyzer.flows.survey import CallGraph, Repository, Survey, Unread
-from analyzer.scan.link import link
 from analyzer.scan.members import Files, enrol, refuse_namesakes
 from analyzer.scan.options import ScanOptions
 from analyzer.scan.reports import Report, ReportStore
@@ -29,8 +28,10 @@ def scan(sources: Sequence[Source], options: ScanOptions, progress: Progress | N
         results = _reuse(files, store, options)
         if stale := [name for name in files if name not in results]:
             results |= _analyse(stale, files, store, cache, options, progress)
+        survey = _assemble(files, results, store, options)
+        if stale:
             cache.trim()
-        return _assemble(files, results, options)
+        return survey
 
 
 def effective_config(sources: Sequence[Source], options: ScanOptions) -> Config:
@@ -93,11 +94,11 @@ def _analyse(
     return results
 
 
-def _assemble(files: Mapping[str, Files], results: _Results, options: ScanOptions) -> Survey:
+def _assemble(files: Mapping[str, Files], results: _Results, store: ReportStore, options: ScanOptions) -> Survey:
     reports = [results[name][0] for name in files]
     findings = [report.findings for report in reports]
     databases = {name: each.member.config.database for name, each in files.items() if each.member.config.database}
-    linked = link(findings, _joined_config(files, options), databases)
+    linked = store.linked(findings, _joined_config(files, options), databases)
     packages: Counter[str] = Counter()
     for each in findings:
         packages.update(each.unscanned_packages)

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from analyzer.evaluate.definitions import ModuleInfo
 from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.values import (
+    RUN_TIME,
     Applied,
     Class,
     Const,
@@ -24,6 +25,7 @@ from analyzer.evaluate.values import (
     Value,
     many,
     mapping,
+    object_source,
     options,
     sequence,
     union,
@@ -44,6 +46,8 @@ _COLLECTIONS = frozenset(
 )
 _MAPPINGS = frozenset({"dict", "mapping", "mutablemapping", "defaultdict", "ordereddict"})
 _NUMBERS = frozenset({"int", "float", "bool"})
+_SCALARS = _NUMBERS | {"str", "bytes", "anystr"}
+_DATA = _COLLECTIONS | _MAPPINGS | {"tuple", "optional", "union"}
 _ANY_PARAMETER = Param("", deps=1)
 
 
@@ -54,6 +58,29 @@ def typed(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr, deps: 
         known[annotation] = _of_type(world, world.scratch(module).evaluate(annotation))
     value = known[annotation]
     return None if value is None else collapsed(value, deps)
+
+
+def is_data(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr) -> bool:
+    """Whether the type admits only strings, numbers and containers, in which objects are not looked for."""
+    known = world.data_annotations
+    if annotation not in known:
+        known[annotation] = _is_data(world.scratch(module).evaluate(annotation))
+    return known[annotation]
+
+
+def _is_data(annotation: Value, inside: bool = False) -> bool:
+    if type(annotation) is Union:
+        return all(_is_data(each, inside) for each in annotation.options)
+    if type(annotation) is Applied:
+        name = _standard_name(annotation.head)
+        is_table = name in _MAPPINGS
+        return name == "literal" or (name in _DATA and all(_is_data(v, is_table) for v in annotation.parameters))
+    name = _standard_name(annotation)
+    return type(annotation) is Const or annotation == RUN_TIME or name in _SCALARS or (inside and name == "any")
+
+
+def _standard_name(value: Value) -> str:
+    return value.name.rpartition(".")[2].lower() if type(value) is External and value.name.startswith(_STANDARD) else ""
 
 
 def is_scalar(annotation: nodes.Expr | None) -> bool:
@@ -67,7 +94,7 @@ def refined(world: Interpreter, module: ModuleInfo, value: Value, annotation: no
     """The value where it says something, else its annotation."""
     if annotation is None or is_informative(value):
         return value
-    return typed(world, module, annotation, value.deps) or value
+    return typed(world, module, annotation, object_source(value)) or value
 
 
 def is_informative(value: Value) -> bool:

@@ -34,6 +34,7 @@ from analyzer.evaluate.values import (
     derived,
     each_option,
     mapping,
+    object_source,
     options,
     plain,
     union,
@@ -49,10 +50,15 @@ _STR_METHODS = frozenset(dir(str))
 
 
 def attribute(run: Run, receiver: Value, name: str, use: Use = "reference") -> Value:
+    if name in run.world.watched and type(receiver) in (Member, Param, Unknown):
+        watched = next(filter(None, (each.attribute(run, receiver, name) for each in run.world.libraries)), None)
+        if watched is not None:
+            return watched
     if type(receiver) is Instance:
         return _of_object(run, receiver, receiver.cls, name, use)
     if type(receiver) is Member or type(receiver) is Unknown or (type(receiver) is Param and not receiver.fallback):
-        run.needs.records |= receiver.deps
+        if receiver.deps:
+            run.needs.records |= object_source(receiver)
         run.world.graph.unresolved(run, name)
         return Member(_shortened(receiver), name, deps=receiver.deps)
     if type(receiver) is External or type(receiver) is Handle:
@@ -156,12 +162,17 @@ def _overridden(
     methods = [member for cls in overriders if type(member := cls.members.get(name)) is Func]
     for method in methods:
         run.world.graph.use(run, method.function.id, "maybe")
-    if receiver.deps and (own is not None or not methods):
+    # Only a method without arguments, a getter, says something about the object itself.
+    deps = 0 if any(len(method.function.node.parameters) > 1 for method in methods) else receiver.deps
+    if methods and own is not None and receiver.deps and not deps:
+        run.needs.carried |= receiver.deps
+        return own
+    if deps and (own is not None or not methods):
         return depending(own if own and types.is_informative(own) else RUN_TIME, receiver.deps, name)
     if len(overriders) > _MAX_OVERRIDES:
         return own
     found = [defined_attribute(run, _as_subclass(receiver, cls), name, "maybe") for cls in overriders]
-    return depending(union([each for each in (own, *found) if each is not None]), receiver.deps, name)
+    return depending(union([each for each in (own, *found) if each is not None]), deps, name)
 
 
 def _as_subclass(receiver: Value, cls: ClassInfo) -> Value:
@@ -227,8 +238,16 @@ def _undefined(run: Run, receiver: Value, cls: ClassInfo, name: str, use: Use) -
             proxied = calls.call(run, bind(run, receiver, fallback), arguments([Const(name)]))
             if any(type(each) not in (Unknown, Param) for each in options(proxied)):
                 return proxied
+    _ask_if_mixin(run, receiver, cls)
     run.world.graph.unresolved(run, name)
     return Member(receiver, name, deps=receiver.deps)
+
+
+def _ask_if_mixin(run: Run, receiver: Value, cls: ClassInfo) -> None:
+    """The attribute may mean something on a subclass that is a library's model."""
+    if receiver.deps and cls.subclasses and any(map(run.world.claimants, run.world.descendants(cls))):
+        run.needs.records |= receiver.deps
+        run.needs.objects |= receiver.deps
 
 
 def inherited(run: Run, name: str) -> Value:
@@ -257,16 +276,21 @@ def set_attribute(run: Run, receiver: Value, name: str, value: Value) -> Value:
         return union([set_attribute(run, each, name, value) for each in receiver.options])
     if type(receiver) is Param and receiver.fallback is not None:
         return each_option(receiver, lambda each: set_attribute(run, each, name, value))
-    if type(receiver) is Class and run.function is None and not value.deps:
+    defining = run.function is None or run.function.binding == "classproperty"
+    if type(receiver) is Class and defining and not value.deps and not receiver.deps:
         receiver.info.members[name] = value
         receiver.info.lines.setdefault(name, receiver.info.node.line)
+    elif type(receiver) is Class and not value.deps and types.is_informative(value):
+        run.world.class_assignments[receiver.info, name][value] = None
     claimants = run.world.claimants(receiver.cls) if type(receiver) is Instance else ()
-    for library in run.world.libraries if type(receiver) is Handle else claimants:
+    is_watched = name in run.world.watched and type(receiver) in (Member, Param, Unknown, External)
+    for library in run.world.libraries if is_watched or type(receiver) is Handle else claimants:
         changed = library.set_attribute(run, receiver, name, value)
         if changed is not None:
             return changed
     if type(receiver) is Instance:
+        _ask_if_mixin(run, receiver, receiver.cls)
         return receiver if claimants or receiver.cls.is_enum else statements.with_fields(receiver, [(name, value)])
-    if type(receiver) not in (Seq, Map, Func):
-        run.needs.records |= receiver.deps
+    if type(receiver) not in (Seq, Map):
+        run.needs.records |= object_source(receiver)
     return receiver

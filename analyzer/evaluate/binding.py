@@ -17,9 +17,12 @@ from analyzer.evaluate.values import (
     Map,
     Param,
     Seq,
+    Union,
     Value,
     many,
     mapping,
+    object_source,
+    open_ended,
     sequence,
     union,
 )
@@ -41,13 +44,18 @@ def symbolic(run: Run, function: Function, offset: int) -> Bound:
             takes_class = function.binding in ("classmethod", "classproperty")
             values.append(Class(function.owner, deps=bit) if takes_class else Instance(function.owner, deps=bit))
             continue
-        value = _declared(run, function, parameter, bit) or Param(parameter.name, deps=bit)
+        value = _declared(run, function, parameter, bit) or _untyped(run, function, parameter, bit)
         if parameter.kind == "*":
             value = many(value)
         elif parameter.kind == "**":
             value = mapping([(Param(parameter.name, deps=bit), value)], exact=False)
         values.append(value)
     return tuple(values)
+
+
+def _untyped(run: Run, function: Function, parameter: nodes.Parameter, bit: int) -> Param:
+    is_data = parameter.annotation is not None and types.is_data(run.world, function.module, parameter.annotation)
+    return Param(parameter.name, None, 0 if is_data else bit, parameter.kind in ("positional", "keyword"), deps=bit)
 
 
 def _declared(run: Run, function: Function, parameter: nodes.Parameter, bit: int) -> Value | None:
@@ -72,7 +80,7 @@ def bind(run: Run, function: Function, receiver: Value | None, given: Arguments)
             value = positional[index]
         elif kind == "*":
             more = given.more_positional
-            value = sequence(positional[index:]) if more is None else sequence([*positional[index:], more], False)
+            value = sequence(positional[index:]) if more is None else open_ended(positional[index:], more)
         elif kind == "**":
             value = _remaining_keywords(keywords, given.more_keywords)
         elif parameter.name in keywords:
@@ -110,9 +118,11 @@ def default_of(run: Run, function: Function, default: nodes.Expr) -> Value:
 
 def with_declared_types(bound: Bound, declared: Bound) -> Bound:
     """An argument about which nothing is known still has its parameter's annotated type."""
-    return tuple(
-        value
-        if type(symbol) is Param or value == NONE or types.is_informative(value) or type(value) in (Seq, Map)
-        else collapsed(symbol, value.deps)
-        for value, symbol in zip(bound, declared, strict=True)
-    )
+    return tuple([_or_declared(value, symbol) for value, symbol in zip(bound, declared, strict=True)])
+
+
+def _or_declared(value: Value, declared: Value) -> Value:
+    if type(declared) is Param or value == NONE or type(value) in (Seq, Map) or types.is_informative(value):
+        return value
+    typed = collapsed(declared, object_source(value))
+    return union((typed, value)) if type(declared) is Union else typed

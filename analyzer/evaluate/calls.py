@@ -9,6 +9,7 @@ from analyzer.evaluate import annotations as types
 from analyzer.evaluate import attributes, classes, collections, fields, invocation, paths, standard, strings
 from analyzer.evaluate.definitions import ClassInfo
 from analyzer.evaluate.merge import join_all
+from analyzer.evaluate.objects import constructed
 from analyzer.evaluate.values import (
     NO_ARGUMENTS,
     NONE,
@@ -35,6 +36,7 @@ from analyzer.evaluate.values import (
     depending,
     derived,
     each_option,
+    object_source,
     plain,
     sequence,
 )
@@ -104,8 +106,9 @@ def by_libraries(run: Run, callee: Value, given: Arguments) -> Value | None:
 
 def _call_parameter(run: Run, callee: Param, given: Arguments) -> Value:
     if callee.fallback is None:
-        run.needs.callbacks |= callee.deps
-        return Param(callee.name, deps=callee.deps | given.deps)
+        run.needs.callbacks |= callee.source
+        run.needs.carried |= given.deps
+        return derived(callee)
     result = call(run, callee.fallback, given)
     if type(result) is Handle or type(result) is Instance:
         run.needs.objects |= callee.deps if type(result) is Handle or result.arguments else 0
@@ -133,7 +136,7 @@ def _call_external(run: Run, callee: External, given: Arguments) -> Value:
     run.world.count_unscanned_call(run, package)
     result = _guess(run, External(holder), method, given) if "." in holder else None
     reason = f"it comes from `{name}`, which is in none of the scanned repositories"
-    return result or _unexplained(Unknown(reason, name), given)
+    return result or (Unknown(reason, name) if method[:1].isupper() else _unexplained(Unknown(reason, name), given))
 
 
 def _guess(run: Run, receiver: Value, method: str, given: Arguments) -> Value | None:
@@ -165,7 +168,9 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
         return result
     if type(receiver) is Class and name == "__subclasses__":
         return sequence([Class(each) for each in receiver.info.subclasses], exact=False)
-    run.needs.objects |= receiver.deps
+    if receiver.deps:
+        run.needs.objects |= object_source(receiver)
+        run.needs.carried |= given.deps
     result = _guess(run, receiver, name, given) or standard.call_runner(run, name, given)
     if result is not None:
         return result
@@ -177,14 +182,16 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
 
 
 def _unknown_result(callee: Member, given: Arguments) -> Value:
-    if callee.deps:
+    if callee.deps and type(callee.receiver) not in (Instance, Func):
         # A template's `format` or a dictionary's `get` passes its arguments into the result.
         deps = callee.deps | (given.deps if callee.name in ("format", "get", "replace", "join") else 0)
-        return Param(callee.receiver.name if type(callee.receiver) is Param else "", deps=deps)
+        return Param(
+            callee.receiver.name if type(callee.receiver) is Param else "", None, object_source(callee), deps=deps
+        )
     holder = callee.receiver
     while type(holder) is Member:
         holder = holder.receiver
-    return _unexplained(Unknown(holder.reason) if type(holder) is Unknown and holder.origin else derived(holder), given)
+    return Unknown(holder.reason, holder.origin.partition(".")[0]) if type(holder) is Unknown else RUN_TIME
 
 
 def _initialise_base(run: Run, instance: Instance, given: Arguments) -> Value:
@@ -205,7 +212,7 @@ def _construct(run: Run, callee: Class, given: Arguments) -> Value:
     if callee.deps and cls.subclasses:
         # `cls(...)` may make any subclass.
         return Instance(cls, deps=callee.deps | given.deps)
-    instance = Instance(cls, given, deps=given.deps)
+    instance = constructed(cls, given)
     run.world.note_construction(instance)
     constructor = cls.member("__init__")
     if type(constructor) is Func:

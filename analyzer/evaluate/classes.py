@@ -17,8 +17,12 @@ from analyzer.evaluate.values import (
     Func,
     Handle,
     Instance,
+    Map,
+    Seq,
     Unknown,
     Value,
+    derived,
+    literal,
     options,
 )
 from analyzer.syntax import nodes
@@ -72,6 +76,22 @@ def define(run: Run, node: nodes.ClassDef) -> ClassInfo:
     run.effects.update(body.effects)
     world.add_class(cls)
     return cls
+
+
+def make(run: Run, name: Value, bases: Value, namespace: Value) -> Value:
+    """`type(name, bases, namespace)`. One line makes one class of each name."""
+    text = literal(name)
+    if text is None or type(bases) is not Seq or type(namespace) is not Map or bases.deps:
+        run.needs_text(name)
+        return derived(name, bases)
+    made = run.world.made_classes
+    if (run.site, text) not in made:
+        node = nodes.ClassDef(text, [], [], [], [], [], run.line, run.line)
+        cls = made[run.site, text] = ClassInfo(run.module, node, text, run.symbol or run.module.id)
+        _inherit(cls, list(bases.items))
+        cls.members = {key: collapsed(value) for each, value in namespace.entries if (key := literal(each))}
+        run.world.add_class(cls)
+    return Class(made[run.site, text])
 
 
 def _inherit(cls: ClassInfo, bases: list[Value]) -> None:

@@ -32,6 +32,7 @@ from analyzer.evaluate.values import (
     each_option,
     many,
     mapping,
+    object_source,
     options,
     plain,
     possibilities,
@@ -66,8 +67,8 @@ def items_of(run: Run, value: Value) -> tuple[list[Value], bool]:
         return list(classes.enum_members(value.info)), True
     if type(value) is Instance:
         return _items_of_instance(run, value)
-    run.needs.records |= value.deps
-    return [value if type(value) is Param else derived(value)], False
+    run.needs.records |= object_source(value)
+    return [derived(value)], False
 
 
 def _items_of_instance(run: Run, instance: Instance) -> tuple[list[Value], bool]:
@@ -123,7 +124,7 @@ def item(run: Run, receiver: Value, key: Value) -> Value:
         return join_all([item(run, each, key) for each in receiver.options if each != NONE])
     if (type(receiver) is Setting and receiver.options) or (type(receiver) is Param and receiver.fallback):
         return each_option(receiver, lambda each: item(run, each, key))
-    if type(receiver) in (Handle, Member, External):
+    if _asks_libraries(run, receiver, key):
         for library in run.world.libraries:
             found = library.item(run, receiver, key)
             if found is not None:
@@ -137,10 +138,16 @@ def item(run: Run, receiver: Value, key: Value) -> Value:
         return _item_of_instance(run, receiver, key)
     if type(receiver) is Const and type(receiver.value) is str and type(key) is Const and type(key.value) is int:
         return Const(receiver.value[key.value]) if abs(key.value) < len(receiver.value) else RUN_TIME
-    run.needs.records |= receiver.deps
+    run.needs.records |= object_source(receiver)
     if receiver.deps and type(key) is Const and type(key.value) is str:
-        return Param(key.value, deps=receiver.deps)
+        return Param(key.value, None, object_source(receiver), deps=receiver.deps)
     return derived(receiver, key) if receiver.deps else derived(receiver)
+
+
+def _asks_libraries(run: Run, receiver: Value, key: Value) -> bool:
+    if type(receiver) in (Param, Unknown):
+        return type(key) is Const and key.value in run.world.watched
+    return type(receiver) in (Handle, Member, External)
 
 
 def _item_of_instance(run: Run, instance: Instance, key: Value) -> Value:
@@ -158,6 +165,8 @@ def _item_of_instance(run: Run, instance: Instance, key: Value) -> Value:
 def _at(held: Seq, key: Value) -> Value:
     if held.exact and type(key) is Const and type(key.value) is int:
         return held.items[key.value] if -len(held.items) <= key.value < len(held.items) else RUN_TIME
+    if type(key) is Const and type(key.value) is int and 0 <= key.value < held.fixed:
+        return held.items[key.value]
     return depending(join_all(held.items), key.deps if held.exact else 0, "")
 
 
@@ -217,7 +226,7 @@ def set_item(run: Run, receiver: Value, key: Value, value: Value | None) -> Valu
     """Assigns an item, or deletes it. Returns the receiver as it is afterwards."""
     if type(receiver) is Union:
         return union([set_item(run, each, key, value) for each in receiver.options])
-    if type(receiver) in (Handle, Member, External):
+    if _asks_libraries(run, receiver, key):
         for library in run.world.libraries:
             changed = library.set_item(run, receiver, key, value)
             if changed is not None:

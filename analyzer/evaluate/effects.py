@@ -49,6 +49,8 @@ class Effect(Struct, frozen=True):
     """Innermost first."""
     closed: bool = False
     """Its name had parameters that were taken for ids."""
+    idle: int = 0
+    """How many calls it has passed through since its name last gained text."""
 
     @property
     def deps(self) -> int:
@@ -60,8 +62,12 @@ class Effect(Struct, frozen=True):
         return self.line, self.origin, self.access.kind, self.access.writes
 
     @property
+    def is_uncertain(self) -> bool:
+        return any(key == "may" for key, _ in self.access.details)
+
+    @property
     def printed(self) -> str:
-        return pattern(parts_of(self.access.name))
+        return _printed(self.access.name)
 
 
 EffectKey = tuple[int, Site, str, bool]
@@ -73,6 +79,12 @@ def parts_of(name: Value) -> Spelling:
     return name.parts if type(name) is Text else (name,)
 
 
+@lru_cache(maxsize=8192)
+def _printed(name: Value) -> str:
+    return pattern(parts_of(name))
+
+
+@lru_cache(maxsize=8192)
 def knowledge(name: Value) -> int:
     """How much of a name is known: 0 when nothing identifies the resource."""
     return sum(
@@ -80,7 +92,6 @@ def knowledge(name: Value) -> int:
     )
 
 
-@lru_cache(maxsize=4096)
 def _letters(text: str) -> int:
     return len(_WORD.findall(_SCHEME.sub("", text)))
 

@@ -17,6 +17,7 @@ from analyzer.evaluate.values import (
     Const,
     Instance,
     Map,
+    Seq,
     Setting,
     Unknown,
     Value,
@@ -91,7 +92,11 @@ def evaluate_arguments(run: Run, node: nodes.Call) -> Arguments:
     more_positional: Value | None = None
     for argument in node.args:
         if type(argument) is nodes.Starred:
-            items, exact = collections.items_of(run, run.evaluate(argument.value))
+            spread = run.evaluate(argument.value)
+            items, exact = collections.items_of(run, spread)
+            if type(spread) is Seq and spread.fixed and more_positional is None:
+                positional += items[: spread.fixed]
+                items = items[spread.fixed :]
         else:
             value = EVALUATORS[type(argument)](run, argument)
             if more_positional is None:

@@ -11,6 +11,7 @@ from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.merge import join_all
 from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.values import (
+    NONE,
     RUN_TIME,
     Applied,
     Class,
@@ -87,6 +88,8 @@ def read(run: Run, receiver: Value, slot: Slot) -> Value | None:
         first = given, True
     else:
         first = slot.member, False
+    if slot.member == NONE and not slot.assigned and not assigned:
+        assigned = [(value, False) for value in _assigned_to_class(run, slot)]
     found = [value for value, _ in (first, *assigned) if value is not None]
     value = open_to_change(join_all(found)) if found else None
     varies = any(varying for _, varying in (first, *assigned))
@@ -99,6 +102,14 @@ def read(run: Run, receiver: Value, slot: Slot) -> Value | None:
         slot.constant = value
     run.cut |= was_cut
     return value
+
+
+def _assigned_to_class(run: Run, slot: Slot) -> list[Value]:
+    """A class attribute that starts as None is often a singleton, set as `Client._instance = ...`."""
+    declarer = next(cls for cls in slot.cls.mro if slot.name in cls.members)
+    if run.world.modules_done:
+        run.world.run_mentions(f"{declarer.name}.{slot.name} =")
+    return list(run.world.class_assignments.get((declarer, slot.name), ()))[:8]
 
 
 def _can_set(setter: Function, receiver: Value) -> bool:

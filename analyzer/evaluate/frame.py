@@ -11,6 +11,7 @@ from analyzer.evaluate.effects import Effect, Site, named
 from analyzer.evaluate.library import Access
 from analyzer.evaluate.merge import Scope
 from analyzer.evaluate.needs import Needs
+from analyzer.evaluate.rebase import held_objects
 from analyzer.evaluate.values import NONE, Arguments, Unknown, Value
 from analyzer.syntax import nodes
 
@@ -93,6 +94,8 @@ class Run:
         return access.name == NONE and not self.specialised
 
     def record(self, effect: Effect, name: Value) -> None:
+        for _, detail in effect.access.details:
+            self.needs.carried |= detail.deps
         for each in named(effect, name):
             self.effects[each] = None
 
@@ -100,8 +103,9 @@ class Run:
         self.needs.text |= value.deps
 
     def needs_type(self, value: Value) -> None:
-        self.needs.objects |= value.deps
-        self.needs.functions |= value.deps
+        source = held_objects(value)
+        self.needs.objects |= source
+        self.needs.functions |= source
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         return calls.call(self, callee, arguments)

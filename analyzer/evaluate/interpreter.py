@@ -37,6 +37,7 @@ from analyzer.evaluate.values import (
     options,
 )
 from analyzer.flows.survey import SchemaChange, Unread
+from analyzer.program.deployment import Deployment
 from analyzer.program.imports import ImportFinder, Location
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.syntax import nodes
@@ -56,19 +57,25 @@ class Interpreter:
         self.tree = tree
         self.trees = {tree.name: tree}
         self.finder = ImportFinder(tree, neighbours)
+        self.deployment = Deployment(tree)
+        self.watched: set[str] = set()
         self.graph = Graph()
         self.summaries = Summaries(self)
         self.modules_done = False
         self.defined_classes: dict[nodes.ClassDef, ClassInfo] = {}
+        self.made_classes: dict[tuple[Site, str], ClassInfo] = {}
         self.functions: dict[nodes.FunctionDef, Function] = {}
         self.annotations: dict[nodes.Expr, Value | None] = {}
+        self.data_annotations: dict[nodes.Expr, bool] = {}
         self.defaults: dict[nodes.Expr, Value] = {}
         self.slots: dict[tuple[ClassInfo, str], fields.Slot] = {}
         self.decorating: set[Function] = set()
         self.called: set[Function] = set()
         self.constructions: dict[ClassInfo, dict[Instance, None]] = defaultdict(dict)
-        self.imprecise: dict[tuple[Site, Func, Bound, int], str] = {}
-        """Calls that were given an object of which only the type was known, each with the symbol making it."""
+        self.class_assignments: dict[tuple[ClassInfo, str], dict[Value, None]] = defaultdict(dict)
+        """What functions assign to attributes of classes, by name: `Config.client = connect()`."""
+        self.imprecise: dict[tuple[Site, Func, Bound, int], None] = {}
+        """Calls that were given an object of which only the type was known."""
         self.outer_runs: list[Run] = []
         """Runs of module bodies, decorators and declarations, whose flows have no caller to wait for."""
         self.schema: dict[SchemaChange, None] = {}
@@ -97,13 +104,17 @@ class Interpreter:
         self.modules_done = True
         self.summaries.forget()
         self.annotations.clear()
+        self.data_annotations.clear()
         self.defaults.clear()
         for run, statement, scope in self._postponed:
             run.scope = {**run.module.names, **scope, "__name__": Const("__main__")}
             with self.guard(run.module, run.line):
                 statements.run_block(run, [statement])
                 statements.run_skipped(run)
-            run.module.names.update((name, v) for name, v in run.scope.items() if name not in run.module.names)
+            for name in [name for name in run.scope if name not in run.module.names]:
+                run.module.names[name] = run.scope[name]
+                self._globals.pop((run.module, name), None)
+        self.annotations.clear()
         for module in self._own:
             for function in module.functions:
                 self._evaluate(function)
@@ -163,7 +174,15 @@ class Interpreter:
 
     def postponed(self, run: Run, statement: nodes.Stmt) -> bool:
         """Puts off a module's main program until every class is known."""
-        if self.modules_done or run.function is not None or run.cls is not None or not _is_main(run, statement):
+        if self.modules_done or run.function is not None or run.cls is not None:
+            return False
+        if type(statement) is nodes.If and _is_for_type_checkers(statement):
+            # Its imports are often circular: bind them, but follow none yet.
+            body = statement.branches[0].body
+            statements.run_block(run, [*statement.orelse, *(each for each in body if type(each) is nodes.Import)])
+            self._postponed[:0] = [(run, each, {}) for each in body if type(each) is not nodes.Import]
+            return True
+        if not _is_main(run, statement):
             return False
         self._postponed.append((run, statement, {} if run.scope is run.module.names else run.scope.copy()))
         return True
@@ -256,6 +275,10 @@ class Interpreter:
             submodule = self._module(child)
             return ModuleRef(submodule), submodule.id
         found = self.global_name(module, name)
+        if found is not None and name.isupper():
+            run = self.scratch(module)
+            taught = (library.attribute(run, ModuleRef(module), name) for library in self.libraries)
+            found = next(filter(None, taught), found[0]), found[1]
         if found is None and module.node is None and not module.path.endswith(".py"):
             # A namespace package may go on in an installed one.
             return External(f"{module.name}.{name}"), ""
@@ -369,7 +392,7 @@ class Interpreter:
                 continue
             if not module.started:
                 self._run_module(module)
-            lines = [number for number, line in enumerate(text.splitlines(), 1) if needle in line]
+            lines = [text.count(b"\n", 0, found.start()) + 1 for found in re.finditer(re.escape(needle), text)]
             for function in module.functions:
                 if any(function.first_line <= line <= function.node.last for line in lines):
                     self._evaluate(function)
@@ -395,6 +418,9 @@ class Interpreter:
         return run
 
     # Notes for later
+
+    def watch(self, name: str) -> None:
+        self.watched.add(name)
 
     def mark_entry(self, target: Value, entry: str) -> None:
         self.graph.mark_entry(target, entry)
@@ -424,10 +450,13 @@ class Interpreter:
             known[instance] = None
 
     def note_imprecise(self, run: Run, func: Func, summary: Summary, bound: Bound) -> None:
-        wanted = (summary.needs.text | summary.needs.objects | summary.needs.callbacks) >> summary.offset
+        unnamed = (summary.needs.text | summary.needs.objects | summary.needs.callbacks) >> summary.offset
+        named = summary.needs.names >> summary.offset
         for index, value in enumerate(bound):
-            if wanted >> index & 1 and type(value) is Instance and value.arguments is None and not value.deps:
-                self.imprecise[run.site, func, bound, index] = run.symbol
+            if type(value) is not Instance or value.arguments is not None or value is run.scope.get(run.receiver):
+                continue
+            if (unnamed if value.deps else unnamed | named) >> index & 1:
+                self.imprecise[run.site, func, bound, index] = None
 
     def note_dynamic_lookup(self, run: Run, receiver: Value, name: Value) -> None:
         """`getattr(self, f"on_{kind}")` may reach every method that fits."""
@@ -472,6 +501,12 @@ def symbol_at(module: ModuleInfo, line: int) -> str:
 def _matcher(name: Value) -> Callable[[str], object]:
     patterns = (".*".join(map(re.escape, pattern(each).split("*"))) for each in spellings(name))
     return re.compile("|".join(patterns)).fullmatch
+
+
+def _is_for_type_checkers(statement: nodes.If) -> bool:
+    test = statement.branches[0].test
+    name = test.id if type(test) is nodes.Name else test.attr if type(test) is nodes.Attribute else ""
+    return name == "TYPE_CHECKING" and len(statement.branches) == 1
 
 
 def _is_main(run: Run, statement: nodes.Stmt) -> bool:

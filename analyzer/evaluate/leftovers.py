@@ -10,11 +10,13 @@ from analyzer.evaluate.binding import Bound
 from analyzer.evaluate.definitions import Function, ModuleInfo
 from analyzer.evaluate.effects import Effect, EffectKey, Site, knowledge, named
 from analyzer.evaluate.interpreter import Interpreter
+from analyzer.evaluate.invocation import essentials, is_worth_running
 from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.summary import Summary
 from analyzer.evaluate.values import NONE, Class, Const, Func, Instance, Value
 
 _MAX_CANDIDATES = 48
+_MAX_FRUITLESS = 6
 _ANY_OBJECT = ("may", Const("depends on which object of the class it is called on"))
 
 
@@ -76,9 +78,22 @@ def _candidates(world: Interpreter, declared: Value) -> list[Value]:
 
 def _trial(world: Interpreter, func: Func, summary: Summary, bound: Bound) -> list[tuple[Effect, bool]]:
     run = world.scratch(func.function.module)
+    bound = essentials(summary, bound, for_value=False)
     outcome = world.summaries.specialise(run, func, summary, bound)
     lifted = lifting.lifted(run, func, summary, outcome, bound, 0) if outcome else []
     return [(each, moves) for effect, moves in lifted if knowledge(effect.access.name) for each in _final(effect)]
+
+
+def _trials(world: Interpreter, func: Func, summary: Summary, bound: Bound, index: int) -> list[tuple[Effect, bool]]:
+    """Tries each object that an argument may be, but gives up on a function that shows no flows for the first few."""
+    results: list[list[tuple[Effect, bool]]] = []
+    for candidate in _candidates(world, bound[index]):
+        if len(results) >= _MAX_FRUITLESS and not summary.pending and not any(results):
+            break
+        tried = (*bound[:index], candidate, *bound[index + 1 :])
+        if is_worth_running(world.scratch(func.function.module), summary, tried, for_value=False):
+            results.append(_trial(world, func, summary, tried))
+    return _hedged(results)
 
 
 def _retry_imprecise_calls(world: Interpreter, found: Harvest) -> set[tuple[Site, Site]]:
@@ -89,11 +104,7 @@ def _retry_imprecise_calls(world: Interpreter, found: Harvest) -> set[tuple[Site
         if summary is None:
             continue
         with world.guard(site.module, site.line):
-            results = [
-                _trial(world, func, summary, (*bound[:index], candidate, *bound[index + 1 :]))
-                for candidate in _candidates(world, bound[index])
-            ]
-            for effect, moves in _hedged(results):
+            for effect, moves in _trials(world, func, summary, bound, index):
                 retried.add((site, effect.origin))
                 found.effects.append((site, replace(effect, home=site) if moves else effect))
     return retried
@@ -125,30 +136,26 @@ def _without_callers(world: Interpreter, function: Function, summary: Summary, f
     if is_called:
         return
     waiting = [effect for effect in summary.pending if effect.key not in named_keys]
-    by_default = [effect for effect, _ in _trial(world, *_with_defaults(world, function, summary))] if waiting else []
+    by_default = _with_defaults(world, function, summary) if waiting else []
     named_keys = {effect.key for effect in by_default}
     rest = [each for effect in waiting if effect.key not in named_keys for each in _final(effect)]
     found.uncalled += [(function, effect) for effect in by_default + rest]
 
 
 def _named_by_objects(world: Interpreter, function: Function, summary: Summary, only_self: bool) -> list[Effect]:
-    wanted = summary.needs.text | summary.needs.objects | summary.needs.callbacks
-    effects = []
-    for index, declared in enumerate(summary.parameters[:1] if only_self else summary.parameters):
-        if wanted >> index & 1:
-            before, after = summary.parameters[:index], summary.parameters[index + 1 :]
-            receiver = summary.parameters[0] if function.binding != "function" else None
-            func = Func(function, (), receiver)
-            results = [_trial(world, func, summary, (*before, each, *after)) for each in _candidates(world, declared)]
-            effects += [effect for effect, moves in _hedged(results) if moves]
-    return effects
+    wanted = summary.needs.text | summary.needs.names | summary.needs.objects | summary.needs.callbacks
+    func = Func(function, (), summary.parameters[0] if function.binding != "function" and summary.parameters else None)
+    indices = [index for index in range(1 if only_self else len(summary.parameters)) if wanted >> index & 1]
+    return [each for i in indices for each, moves in _trials(world, func, summary, summary.parameters, i) if moves]
 
 
-def _with_defaults(world: Interpreter, function: Function, summary: Summary) -> tuple[Func, Summary, Bound]:
+def _with_defaults(world: Interpreter, function: Function, summary: Summary) -> list[Effect]:
     run = world.scratch(function.module)
     defaults = [each.default and binding.default_of(run, function, each.default) for each in function.node.parameters]
     bound = tuple(
         symbol if default is None or default == NONE else default
         for default, symbol in zip(defaults, summary.parameters, strict=True)
     )
-    return Func(function), summary, bound
+    if bound == summary.parameters:
+        return []
+    return [effect for effect, _ in _trial(world, Func(function), summary, bound)]

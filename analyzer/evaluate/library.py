@@ -10,6 +10,7 @@ from msgspec import Struct
 from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.values import Arguments, Value
 from analyzer.flows.edge import Metadata
+from analyzer.program.deployment import Deployment
 from analyzer.program.tree import Tree
 from analyzer.syntax import nodes
 
@@ -78,6 +79,12 @@ class World(Protocol):
 
     @property
     def tree(self) -> Tree: ...
+
+    @property
+    def deployment(self) -> Deployment: ...
+
+    def watch(self, name: str) -> None:
+        """Has the attribute and item hooks asked about this name on any receiver, known or not."""
 
     def modules(self) -> Sequence[ModuleInfo]:
         """This repository's scanned Python files, not necessarily run yet."""
@@ -159,7 +166,7 @@ class Library:
         return None
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
-        """Reading an attribute of an `External`, a `Handle`, or a claimed `Class` or `Instance`."""
+        """Reading an attribute of an `External`, a `Handle`, a claimed `Class` or `Instance`, or a module's constant."""
         return None
 
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from analyzer.evaluate.binding import Bound
-from analyzer.evaluate.effects import Anchor, Effect, EffectKey, Site, knowledge, parts_of
+from analyzer.evaluate.effects import Anchor, Effect, EffectKey, Site, knowledge, named, parts_of
+from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.summary import Outcome, Summary
 from analyzer.evaluate.values import (
     NONE,
@@ -28,12 +30,16 @@ from analyzer.evaluate.values import (
     deps_of,
     handle,
     mapping,
-    sequence,
     union,
 )
 
 if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
+
+
+_MAX_IDLE_NAMED = 3
+_MAX_IDLE_BLANK = 12
+_MAX_ANCHORS = 3
 
 
 def is_blank(effect: Effect) -> bool:
@@ -42,10 +48,19 @@ def is_blank(effect: Effect) -> bool:
     return not knowledge(name) and not any(type(part) is Param and part.fallback for part in parts_of(name))
 
 
+def passed_on(effect: Effect, site: Site, gained: bool) -> Iterator[Effect]:
+    """A callee's flow as its caller has it. One that no caller adds to for long is settled as it stands."""
+    idle = 0 if gained or not effect.deps else effect.idle + 1
+    passed = replace(effect, line=site.line, home=site if gained or is_blank(effect) else effect.home, idle=idle)
+    if idle > (_MAX_IDLE_NAMED if knowledge(effect.access.name) else _MAX_IDLE_BLANK):
+        return named(replace(passed, closed=True, idle=0), collapsed(effect.access.name))
+    return iter((passed,))
+
+
 def lifted(
     run: Run, func: Func, summary: Summary, outcome: Outcome, bound: Bound, defaulted: int
 ) -> list[tuple[Effect, bool]]:
-    """The flows that the function's own summary lacks, each with whether it moves to the call."""
+    """The flows that the function's own summary lacks, each with whether the arguments added to its name."""
     if not outcome.effects:
         return []
     if defaulted not in outcome.lifted:
@@ -57,9 +72,9 @@ def _lift(
     run: Run, func: Func, summary: Summary, outcome: Outcome, bound: Bound, defaulted: int
 ) -> list[tuple[Effect, bool]]:
     fresh = [effect for effect in outcome.effects if _is_news(summary, effect)]
-    names: dict[tuple[Site, EffectKey], set[str]] = defaultdict(set)
+    names: dict[tuple[Site, EffectKey, bool], set[str]] = defaultdict(set)
     for effect in fresh:
-        names[effect.home, effect.key].add(effect.printed)
+        names[effect.home, effect.key, effect.is_uncertain].add(effect.printed)
     unaided: dict[tuple[EffectKey, str], Effect] | None = None
     result = []
     for effect in fresh:
@@ -78,10 +93,14 @@ def _lift(
             twin = unaided.get((effect.key, effect.printed))
             sticky = twin is not None and not twin.deps
             gained = twin is None or sticky
+            if sticky and effect.access.stage == "runs" and not effect.access.writes:
+                # Whatever runs a query that another function built reads its tables too.
+                gained = sticky = False
         if sticky and (effect.deps or not is_blank(effect)):
-            held = frozenset() if effect.deps else frozenset(names[effect.home, effect.key])
-            effect = replace(effect, anchors=(*effect.anchors, Anchor(effect.home, held)))
-        result.append((effect, gained or is_blank(effect)))
+            held = frozenset() if effect.deps else frozenset(names[effect.home, effect.key, effect.is_uncertain])
+            others = [anchor for anchor in effect.anchors if anchor.site != effect.home]
+            effect = replace(effect, anchors=(*others, Anchor(effect.home, held))[:_MAX_ANCHORS])
+        result.append((effect, gained))
     return result
 
 
@@ -98,6 +117,8 @@ def _is_object(value: Value, is_receiver: bool) -> bool:
         return all(each == NONE or type(each) is Unknown or _is_object(each, is_receiver) for each in value.options)
     if type(value) is Seq:
         return bool(value.items) and all(_is_object(each, False) for each in value.items)
+    if type(value) is Handle:
+        return value.typed
     return (type(value) is Instance and not value.cls.is_enum) or (is_receiver and type(value) is Class)
 
 
@@ -119,9 +140,10 @@ def _blurred(value: Value, hole: Value, classes: bool) -> Value:
     if type(value) is Union:
         return union([_blurred(each, hole, classes) for each in value.options])
     if type(value) is Seq:
-        return sequence([_blurred(each, hole, classes) for each in value.items], value.exact)
+        items = tuple([_blurred(each, hole, classes) for each in value.items])
+        return replace(value, items=items, deps=deps_of(items))
     if type(value) is Map:
         return mapping([(key, _blurred(item, hole, classes)) for key, item in value.entries], value.exact)
-    if type(value) is Handle:
+    if type(value) is Handle and not value.typed:
         return handle(value.kind, {name: _blurred(held, hole, False) for name, held in value.fields}, value.deps)
     return value

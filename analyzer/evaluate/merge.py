@@ -5,7 +5,22 @@ from functools import reduce
 
 from analyzer.evaluate.effects import parts_of
 from analyzer.evaluate.text import concat
-from analyzer.evaluate.values import RUN_TIME, Map, Seq, Text, Union, Value, mapping, sequence, union
+from analyzer.evaluate.values import (
+    EMPTY,
+    NONE,
+    RUN_TIME,
+    Const,
+    Map,
+    Seq,
+    Setting,
+    Text,
+    Union,
+    Value,
+    deps_of,
+    mapping,
+    sequence,
+    union,
+)
 
 Scope = dict[str, Value]
 
@@ -17,9 +32,17 @@ def join(left: Value, right: Value) -> Value:
         return _join_sequences(left, right)
     if type(left) is Map and type(right) is Map:
         return _join_mappings(left, right)
+    for setting, other in ((left, right), (right, left)):
+        if type(setting) is Setting and type(other) is Const and all(each == NONE for each in setting.options):
+            return with_defaults(setting, [other])
     if type(left) is Text or type(right) is Text:
         return _join_texts(left, right)
     return union((left, right))
+
+
+def with_defaults(setting: Setting, defaults: Sequence[Value]) -> Value:
+    held = tuple(each for each in dict.fromkeys([*setting.options, *defaults]) if each not in (NONE, EMPTY))
+    return Setting(setting.name, held, setting.scope, deps=deps_of(held))
 
 
 def join_all(values: Iterable[Value]) -> Value:

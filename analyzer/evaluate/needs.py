@@ -9,6 +9,8 @@ class Needs:
 
     text: int = 0
     """Anything known about these may name a resource."""
+    names: int = 0
+    """These stand in a name just as they are, so text can be put in their place without evaluating anything."""
     objects: int = 0
     """Methods are called on these, and their type is unknown."""
     records: int = 0
@@ -17,10 +19,14 @@ class Needs:
     """These are called."""
     functions: int = 0
     """A library wants to know which function these are."""
+    guards: int = 0
+    """Constants for these may rule out some of the flows."""
+    carried: int = 0
+    """These are no reason to evaluate again, but matter when another is."""
 
     @property
     def any(self) -> int:
-        return self.text | self.objects | self.records | self.callbacks | self.functions
+        return self.text | self.names | self.objects | self.records | self.callbacks | self.functions
 
     def include(self, other: "Needs", mask: int = -1) -> None:
         self.text |= other.text & mask
@@ -28,16 +34,19 @@ class Needs:
         self.records |= other.records & mask
         self.callbacks |= other.callbacks & mask
         self.functions |= other.functions & mask
+        self.carried |= other.carried & mask
 
-    def inherit(self, callee: "Needs", bit: int, deps: int) -> None:
-        """What a callee needs of one parameter is needed of the argument's own parameters."""
+    def inherit(self, callee: "Needs", bit: int, deps: int, objects: int) -> None:
+        """What a callee needs of one parameter is needed of those that its argument depends on, or holds objects of."""
         if callee.text & bit:
             self.text |= deps
         if callee.objects & bit:
-            self.objects |= deps
+            self.objects |= objects
         if callee.records & bit:
-            self.records |= deps
+            self.records |= objects
         if callee.callbacks & bit:
-            self.callbacks |= deps
+            self.callbacks |= objects
         if callee.functions & bit:
-            self.functions |= deps
+            self.functions |= objects
+        if (callee.any | callee.carried) & bit:
+            self.carried |= deps

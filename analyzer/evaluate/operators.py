@@ -7,7 +7,7 @@ from functools import reduce
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate import collections, paths, strings
-from analyzer.evaluate.merge import join_all
+from analyzer.evaluate.merge import join_all, with_defaults
 from analyzer.evaluate.text import concat
 from analyzer.evaluate.values import (
     FALSE,
@@ -28,7 +28,6 @@ from analyzer.evaluate.values import (
     Text,
     Union,
     Value,
-    deps_of,
     derived,
     each_option,
     mapping,
@@ -81,9 +80,7 @@ def first_of(candidates: Sequence[Value]) -> Value:
     """`a or b`. After a setting, `b` is its default."""
     first = candidates[0]
     if type(first) is Setting and len(candidates) > 1:
-        known = [option for option in first.options if _truth(option) is not False]
-        held = tuple(dict.fromkeys([*known, *candidates[1:]]))
-        return Setting(first.name, held, first.scope, deps=deps_of(held))
+        return with_defaults(first, candidates[1:])
     return join_all(candidates)
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from analyzer.evaluate.effects import Effect, Site, parts_of
+from analyzer.evaluate.effects import Effect, Site, knowledge, parts_of
 from analyzer.evaluate.interpreter import Interpreter, symbol_at
 from analyzer.evaluate.leftovers import Harvest
 from analyzer.evaluate.library import Access
@@ -14,7 +14,7 @@ from analyzer.evaluate.text import Spelling, concat, pattern, spellings
 from analyzer.evaluate.values import RUN_TIME, Setting, Unknown, Value, possibilities
 from analyzer.flows.edge import LIST_SEPARATOR, Flow, Metadata, static_flow
 
-_AnchorKey = tuple[Site, Site, str, bool]
+_AnchorKey = tuple[Site, Site, str, bool, bool]
 _MAX_LISTED = 8
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 _CONTROL = re.compile(r"\s+")
@@ -39,7 +39,11 @@ def place(world: Interpreter, found: Harvest) -> list[Placed]:
         return site if site.module in scanned or site.module.tree is not world.tree else otherwise
 
     placed = [Placed(reportable(anchored(effect) or effect.home, site), effect) for site, effect in found.effects]
-    placed += [Placed(site, effect) for effect in found.trials if (site := anchored(effect))]
+    agreed = [Placed(site, effect) for effect in found.trials if (site := anchored(effect))]
+    best = {_anchor_key(each.site, each.effect): knowledge(each.effect.access.name) for each in agreed}
+    placed = [
+        v for v in placed if knowledge(v.effect.access.name) >= best.get(_anchor_key(v.site, v.effect), 0)
+    ] + agreed
     for function, effect in found.uncalled:
         own = Site(function.module, effect.line)
         placed.append(Placed(effect.home if effect.home.module in scanned else own, effect, function.id))
@@ -47,7 +51,7 @@ def place(world: Interpreter, found: Harvest) -> list[Placed]:
 
 
 def _anchor_key(site: Site, effect: Effect) -> _AnchorKey:
-    return site, effect.origin, effect.access.kind, effect.access.writes
+    return site, effect.origin, effect.access.kind, effect.access.writes, effect.is_uncertain
 
 
 def _held_anchors(world: Interpreter, effects: Iterable[Effect]) -> set[_AnchorKey]:
@@ -73,17 +77,13 @@ def _without_repeated_stages(placed: list[Placed]) -> list[Placed]:
     kept = [each for each in placed if each.effect.access.stage != "builds"]
     first: dict[tuple[tuple[str, str], bool], Placed] = {}
     built = [each for each in placed if each.effect.access.stage == "builds"]
-    for each in sorted(built, key=lambda each: (_is_uncertain(each.effect.access), each.site.line)):
+    for each in sorted(built, key=lambda each: (each.effect.is_uncertain, each.site.line)):
         if subject(each) not in run:
             first.setdefault((subject(each), each.effect.access.writes), each)
     return kept + list(first.values())
 
 
-def _is_uncertain(access: Access) -> bool:
-    return any(key == "may" for key, _ in access.details)
-
-
-def row(placed: Placed) -> Flow:
+def row(world: Interpreter, placed: Placed) -> Flow:
     site, origin, access = placed.site, placed.effect.origin, placed.effect.access
     (name, extra), *others = _names(access) or [("", ())]
     settings = list(_settings_in(access.name))
@@ -94,7 +94,7 @@ def row(placed: Placed) -> Flow:
         **_details(access),
         "setting": LIST_SEPARATOR.join(dict.fromkeys(each.name for each in settings)) if _has_value(settings) else "",
         "also": LIST_SEPARATOR.join(f"{access.kind}:{other}" for other, _ in others[:_MAX_LISTED] if other),
-        "scope": next((each.scope for each in settings if each.scope and f"${{{each.name}}}" in name), ""),
+        "scope": _scope(world, site, access, [name, *(other for other, _ in others)]),
         "via": _place_name(origin, site) if origin != site else "",
     }
     if not name:
@@ -102,6 +102,15 @@ def row(placed: Placed) -> Flow:
     module = site.module
     resource = f"{access.kind}:{name or '?'}"
     return static_flow(module.tree.name, module.path, site.line, access.operation, resource, access.writes, metadata)
+
+
+def _scope(world: Interpreter, site: Site, access: Access, names: list[str]) -> str:
+    own = world.deployment.scope(site.module.path) if site.module.tree is world.tree else ""
+    if access.kind == "http":
+        return own
+    if not any("${" in name for name in names):
+        return ""
+    return next((each.scope for each in _settings_in(access.name) if each.scope), own)
 
 
 def _place_name(origin: Site, seen_from: Site) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 
+from analyzer.evaluate.objects import constructed
 from analyzer.evaluate.text import as_hole, concat
 from analyzer.evaluate.values import (
     RUN_TIME,
@@ -21,20 +22,63 @@ from analyzer.evaluate.values import (
     Unknown,
     Value,
     deps_of,
+    object_source,
     union,
 )
+
+
+def held_objects(value: Value) -> int:
+    """The parameters that could reveal more of the objects in a value, whether or not their types are known."""
+    if type(value) is Seq or type(value) is Union:
+        found = 0
+        for each in value.items if type(value) is Seq else value.options:
+            found |= held_objects(each)
+        return found
+    return value.deps if type(value) in (Instance, Class, Handle) else object_source(value)
+
+
+def computed_deps(value: Value, parameters: Sequence[Value]) -> int:
+    """The parameters that a value is computed from. Those that it merely contains can be substituted."""
+    if not value.deps or value in parameters:
+        return 0
+    held: Sequence[str | Value]
+    if type(value) is Text:
+        held = value.parts
+    elif type(value) is Seq:
+        held = value.items
+    elif type(value) is Union:
+        held = value.options
+    elif type(value) is Map:
+        held = [each for entry in value.entries for each in entry]
+    elif type(value) is Func:
+        held = [each for _, each in value.captured] + [each for each in (value.receiver, value.wrapped) if each]
+    elif type(value) is Instance and value.arguments is not None and not value.fields:
+        held = value.arguments.values()
+    else:
+        return value.deps
+    deps = 0
+    for each in held:
+        if not isinstance(each, str) and each.deps & ~deps:
+            deps |= computed_deps(each, parameters)
+    return deps
 
 
 class Rebase:
     """Swaps each parameter bit from `offset` up for the bits of its argument. Lower bits are a closure's, and stay."""
 
-    def __init__(self, arguments: Sequence[Value], offset: int = 0) -> None:
+    def __init__(self, parameters: Sequence[Value], arguments: Sequence[Value], offset: int) -> None:
         self._arguments = arguments
         self._offset = offset
-        self._done: dict[Value, Value] = {}
+        self._done: dict[Value, Value] = dict(zip(parameters, arguments, strict=True))
 
     def deps(self, deps: int) -> int:
         return deps & ((1 << self._offset) - 1) | deps_of(self._sources(deps))
+
+    def source(self, source: int) -> int:
+        found = source & ((1 << self._offset) - 1)
+        for argument in self._sources(source):
+            found |= held_objects(argument)
+        return found
 
     def _sources(self, deps: int) -> list[Value]:
         own = deps >> self._offset
@@ -55,23 +99,27 @@ class Rebase:
     def _rebuild(self, value: Value, deps: int) -> Value:
         if type(value) is Param:
             fallback = self._optional(value.fallback)
-            return Param(value.name, fallback, deps=deps) if deps else fallback or self.unknown(value)
+            return (
+                Param(value.name, fallback, self.source(value.source), deps=deps)
+                if deps
+                else fallback or self.unknown(value)
+            )
         if type(value) is Instance:
-            given = value.arguments and self._restate(value.arguments)
+            given = value.arguments and constructed(value.cls, self._restate(value.arguments)).arguments
             return Instance(value.cls, given, self._fields(value.fields), deps=deps)
         if type(value) is Text:
             return concat([part if isinstance(part, str) else self(part) for part in value.parts])
         if type(value) is Union:
             return union([self(option) for option in value.options])
         if type(value) is Seq:
-            return Seq(tuple([self(item) for item in value.items]), value.exact, deps=deps)
+            return Seq(tuple([self(item) for item in value.items]), value.exact, value.fixed, deps=deps)
         if type(value) is Map:
             return Map(tuple([(self(key), self(item)) for key, item in value.entries]), value.exact, deps=deps)
         if type(value) is Member:
             receiver = self(value.receiver)
             return Member(receiver, value.name, deps=deps)
         if type(value) is Handle:
-            return Handle(value.kind, self._fields(value.fields), deps=deps)
+            return Handle(value.kind, self._fields(value.fields), value.typed, deps=deps)
         if type(value) is Func:
             receiver_or_none, wrapped = self._optional(value.receiver), self._optional(value.wrapped)
             return Func(value.function, self._fields(value.captured), receiver_or_none, wrapped, deps=deps)
@@ -103,12 +151,15 @@ class Rebase:
 
 class _Collapse(Rebase):
     def __init__(self, deps: int, offset: int, unknown: Callable[[Param], Value]) -> None:
-        super().__init__((), offset)
+        super().__init__((), (), offset)
         self._deps = deps
         self._unknown = unknown
 
     def deps(self, deps: int) -> int:
         return deps & ((1 << self._offset) - 1) | self._deps
+
+    def source(self, source: int) -> int:
+        return self.deps(source) if source >> self._offset else source
 
     def unknown(self, param: Param) -> Value:
         return self._unknown(param)
@@ -120,6 +171,6 @@ def _unsupplied(param: Param) -> Value:
 
 def collapsed(value: Value, deps: int = 0, offset: int = 0) -> Value:
     """The value with all its parameters replaced by the given bits; by default, with none left."""
-    if not value.deps >> offset or (value.deps == deps == 1):
+    if not value.deps >> offset or (value.deps == deps == 1 and type(value) is Instance):
         return value
     return _Collapse(deps, offset, _unsupplied)(value)

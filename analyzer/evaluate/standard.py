@@ -61,9 +61,13 @@ _MAX_REGEX_TEXT = 200
 _RUNNERS = {
     **dict.fromkeys(("submit", "to_thread", "run_sync", "run_in_threadpool", "spawn", "spawn_n", "add_task"), 0),
     **dict.fromkeys(("call_soon", "call_soon_threadsafe", "start_soon", "deferToThread", "maybeDeferred"), 0),
-    **dict.fromkeys(("callInThread", "callFromThread", "LoopingCall", "retry_call"), 0),
+    **dict.fromkeys(
+        ("runWithConnection", "runInteraction", "callInThread", "callFromThread", "LoopingCall", "retry_call"), 0
+    ),
     **dict.fromkeys(("run_in_executor", "call_later", "callLater", "call_at", "spawn_later"), 1),
 }
+# These pass a connection or cursor first.
+_POOL_RUNNERS = frozenset({"runWithConnection", "runInteraction"})
 _MAPPERS = frozenset({"map", "imap", "imap_unordered", "starmap"})
 _THREADS = frozenset({"Thread", "Process", "Timer", "apply", "add_job"})
 
@@ -72,6 +76,7 @@ def call_runner(run: Run, name: str, given: Arguments) -> Value | None:
     """A call that hands a function and its arguments to something that will run it."""
     if name in _RUNNERS and len(given.positional) > _RUNNERS[name]:
         function, *rest = given.positional[_RUNNERS[name] :]
+        rest = [RUN_TIME, *rest] if name in _POOL_RUNNERS else rest
         passed = arguments(rest, dict(given.keywords), given.more_positional, given.more_keywords)
         return calls.call(run, function, passed)
     if name in _MAPPERS and len(given.positional) > 1 and type(given.positional[0]) in (Func, Partial):
@@ -202,6 +207,8 @@ def _is_a(value: Value, kind: Value) -> bool | None:
 
 
 def _type(run: Run, given: Arguments) -> Value | None:
+    if len(given.positional) == 3:
+        return classes.make(run, *given.positional)
     if len(given.positional) != 1:
         return None
     return each_option(given.positional[0], lambda v: attributes.class_of(v) if type(v) is Instance else derived(v))

@@ -12,7 +12,7 @@ from analyzer.evaluate.definitions import Function
 from analyzer.evaluate.effects import Effect, knowledge
 from analyzer.evaluate.merge import Scope, join, join_all
 from analyzer.evaluate.needs import Needs
-from analyzer.evaluate.rebase import collapsed
+from analyzer.evaluate.rebase import collapsed, computed_deps
 from analyzer.evaluate.summary import Outcome, Summary
 from analyzer.evaluate.values import NONE, RUN_TIME, Defined, Func, Instance, Seq, Union, Value, deps_of, sequence
 
@@ -110,7 +110,9 @@ class Summaries:
         if summary is None:
             return
         run.cut |= summary.outcome.cut
-        run.needs.include(summary.needs, (1 << summary.offset) - 1)
+        captured = (1 << summary.offset) - 1
+        run.needs.include(summary.needs, captured)
+        run.tested |= summary.outcome.tested & captured
         run.effects.update(dict.fromkeys(summary.settled))
         if func.function in self._world.called:
             return
@@ -126,7 +128,8 @@ class Summaries:
         function = func.function
         key = function, func.captured, bound
         outcome = self._outcomes.get(key)
-        if outcome is None:
+        # A run that met the depth limit is no answer for a caller that has more depth left.
+        if outcome is None or len(self._stack) < outcome.too_deep_from:
             if key in self._running or not self._may_run(function):
                 run.cut = True
                 return None
@@ -137,7 +140,9 @@ class Summaries:
                 outcome = self._execute(inner, func, binding.with_declared_types(bound, summary.parameters), key)
             finally:
                 self._stack.pop()
-            if self._budget > 0 and not (outcome.cut and len(self._stack) > _MAX_DEPTH // 2):
+            if outcome.cut and len(self._stack) > _MAX_DEPTH // 2:
+                outcome.too_deep_from = _MAX_DEPTH // 2
+            if self._budget > 0:
                 self._outcomes[key] = outcome
             for name in summary.varying if function.name != "__init__" else ():
                 if name in outcome.fields and not outcome.fields[name].deps:
@@ -242,23 +247,30 @@ def _classified(outcome: Outcome, parameters: Bound, offset: int) -> Summary:
     own = -1 << offset
     needs = Needs()
     needs.include(outcome.needs)
+    needs.carried |= outcome.tested
     varying = [name for name, value in outcome.fields.items() if value.deps & (own << 1) and " " not in name]
     summary = Summary(outcome, parameters, offset, outcome.value, needs, outcome.fields, varying)
     for effect in outcome.effects:
         if effect.deps & own:
             summary.pending.append(effect)
             summary.waiting.setdefault(effect.key, []).append(effect)
-            needs.text |= effect.deps
+            needs.names |= effect.deps
+            summary.deriving |= computed_deps(effect.access.name, parameters)
         else:
             summary.settled.append(effect)
             summary.known.add((effect.key, effect.printed))
             if effect.closed:
                 summary.closed.add(effect.key)
+    if len({(each.access.operation, each.access.kind, each.printed) for each in summary.pending}) > 1:
+        needs.guards = outcome.tested
     summary.needed = needs.any & own
-    summary.computing = (outcome.value.deps | deps_of(outcome.fields[name] for name in varying) & (own << 1)) & own
+    results = [outcome.value, *[outcome.fields[name] for name in varying]]
+    summary.containing = deps_of(results) & own
+    for result in results:
+        summary.computing |= computed_deps(result, parameters) & own
     if outcome.tested and _has_alternatives(outcome.value):
         summary.choosing = outcome.tested & own
-    summary.shaping = summary.computing | summary.choosing
+    summary.shaping = summary.containing | summary.choosing
     return summary
 
 

@@ -18,6 +18,7 @@ class Outcome:
     """What it assigned to attributes of `self`, and to globals (as `global x`)."""
     specialised: bool
     cut: bool
+    too_deep_from: int = 0
     lifted: dict[int, list[tuple[Effect, bool]]] = field(default_factory=dict)
 
 
@@ -41,9 +42,13 @@ class Summary:
     closed: set[EffectKey] = field(default_factory=set)
     needed: int = 0
     """The parameters that its flows depend on."""
+    deriving: int = 0
+    """Those that a name is computed from, so that they cannot simply be substituted in it."""
+    containing: int = 0
+    """Those that its result or fields depend on."""
     computing: int = 0
-    """Those that its result or fields are made from."""
+    """Of these, the ones that cannot simply be substituted."""
     choosing: int = 0
     """Those that select among several results."""
     shaping: int = 0
-    """Both of these."""
+    """All of these."""

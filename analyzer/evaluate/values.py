@@ -42,6 +42,8 @@ class Seq(Value, frozen=True):
 
     items: tuple[Value, ...]
     exact: bool = True
+    fixed: int = 0
+    """How many items of an inexact sequence certainly come first, as in `(a, b, *rest)`."""
 
 
 class Map(Value, frozen=True):
@@ -70,6 +72,10 @@ class Param(Value, frozen=True):
     name: str
     fallback: Value | None = None
     """What it may be when no caller says more: every value of a dictionary that a parameter indexes."""
+    source: int = 0
+    """The parameters through which it could be an object, and not just data."""
+    exact: bool = False
+    """Whether it is the parameter itself."""
 
 
 class Union(Value, frozen=True):
@@ -89,6 +95,8 @@ class Handle(Value, frozen=True):
 
     kind: str
     fields: tuple[tuple[str, Value], ...] = ()
+    typed: bool = False
+    """Whether it only says what type of thing it is, as an `Instance` does: its fields are no names."""
 
     def get(self, name: str) -> Value | None:
         return next((value for each, value in self.fields if each == name), None)
@@ -209,6 +217,11 @@ def sequence(items: Iterable[Value], exact: bool = True) -> Seq:
     return Seq(held, exact, deps=deps_of(held))
 
 
+def open_ended(first: Iterable[Value], rest: Value) -> Seq:
+    held = (*first, rest)
+    return Seq(held, False, len(held) - 1, deps=deps_of(held))
+
+
 def many(item: Value) -> Seq:
     """A collection of any number of such items."""
     return Seq((item,), False, deps=item.deps)
@@ -222,9 +235,9 @@ def mapping(entries: Iterable[tuple[Value, Value]], exact: bool = True) -> Map:
     return Map(held, exact, deps=deps)
 
 
-def handle(kind: str, fields: Mapping[str, Value] | None = None, deps: int = 0) -> Handle:
+def handle(kind: str, fields: Mapping[str, Value] | None = None, deps: int = 0, typed: bool = False) -> Handle:
     held = fields or {}
-    return Handle(kind, tuple(held.items()), deps=deps | deps_of(held.values()))
+    return Handle(kind, tuple(held.items()), typed, deps=deps | deps_of(held.values()))
 
 
 def arguments(
@@ -255,7 +268,7 @@ def union(values: Iterable[Value]) -> Value:
             if type(option) is Unknown:
                 unknown = unknown or option
             elif type(option) is Param and option.fallback is None:
-                param = option if param is None else Param(param.name, deps=param.deps | option.deps)
+                param = option if param is None or param == option else _either(param, option)
             else:
                 handles += type(option) is Handle
                 found[option] = None
@@ -268,6 +281,10 @@ def union(values: Iterable[Value]) -> Value:
     if not held:
         return RUN_TIME
     return Union(held, deps=deps_of(held)) if len(held) <= MAX_OPTIONS else TOO_MANY
+
+
+def _either(one: Param, other: Param) -> Param:
+    return Param(one.name, None, one.source | other.source, deps=one.deps | other.deps)
 
 
 def _pool_handles(values: Iterable[Value]) -> Iterable[Value]:
@@ -286,7 +303,7 @@ def _pool_handles(values: Iterable[Value]) -> Iterable[Value]:
                 else (name, one)
                 for (name, one), (_, other) in zip(known.fields, value.fields, strict=True)
             )
-            pooled[shape] = Handle(value.kind, fields, deps=known.deps | value.deps)
+            pooled[shape] = Handle(value.kind, fields, value.typed, deps=known.deps | value.deps)
     return pooled.values()
 
 
@@ -321,16 +338,34 @@ def depending(fallback: Value, deps: int, name: str) -> Value:
     if not deps:
         return fallback
     if type(fallback) is Param:
-        return Param(name, fallback.fallback, deps=deps | fallback.deps)
+        return Param(name, fallback.fallback, fallback.source, deps=deps | fallback.deps)
     return Param(name, None if type(fallback) is Unknown else fallback, deps=deps | fallback.deps)
 
 
 def derived(*sources: Value) -> Value:
-    """The result of an operation that cannot be carried out on these values as they stand."""
+    """The result of an operation on the first value that cannot be carried out on these values as they stand."""
     deps = deps_of(sources)
     if deps:
-        return Param(next((each.name for each in sources if type(each) is Param), ""), deps=deps)
+        name = next((each.name for each in sources if type(each) is Param), "")
+        return Param(name, None, object_source(sources[0]), deps=deps)
     return next((each for each in sources if type(each) is Unknown), RUN_TIME)
+
+
+def object_source(value: Value) -> int:
+    """The parameters that could reveal an object that a value of unknown type is, or holds."""
+    if not value.deps:
+        return 0
+    if type(value) is Param:
+        return value.source
+    if type(value) is Member:
+        return object_source(value.receiver)
+    source = 0
+    if type(value) is Map:
+        for _, each in value.entries:
+            source |= object_source(each)
+    for each in value.items if type(value) is Seq else value.options if type(value) is Union else ():
+        source |= object_source(each)
+    return source
 
 
 def plain(value: Value) -> Value:

@@ -18,7 +18,7 @@ from analyzer.scan.sql_files import read_sql_files
 from analyzer.scan.symbols import call_graph, entries_reaching
 from analyzer.sources.kinds import is_sql
 from analyzer.stores import registry
-from analyzer.stores.declared.bindings import follow_bindings
+from analyzer.stores.declared.bindings import Bindings
 
 Teacher = Callable[[World], list[Library]]
 
@@ -56,13 +56,16 @@ def _analyse(tree: Tree, neighbours: Neighbours, libraries: Teacher) -> tuple[Fi
     scripts = read_sql_files(tree)
     graph = call_graph(world)
     entries = entries_reaching(graph)
-    flows = follow_bindings([row(each) for each in placed if not each.waits_in]) + scripts.flows
+    rows = [(each.waits_in, row(world, each)) for each in placed]
+    bindings = Bindings([flow for _, flow in rows])
+    rows = [(waits_in, annotated(each, entries)) for waits_in, flow in rows for each in bindings.follow(flow)]
+    rows += [("", annotated(flow, entries)) for flow in scripts.flows]
     own = f"{tree.name}:"
     borrowed = sorted({function.id for function in world.called if not function.id.startswith(own)})
     findings = Findings(
         repo=tree.name,
-        flows=merged(annotated(flow, entries) for flow in flows),
-        uncalled=sorted({(each.waits_in, annotated(row(each), entries)) for each in placed if each.waits_in}),
+        flows=merged(flow for waits_in, flow in rows if not waits_in),
+        uncalled=sorted({(waits_in, flow) for waits_in, flow in rows if waits_in}),
         borrowed=borrowed,
         foreign_entries={symbol: found for symbol, found in sorted(entries.items()) if not symbol.startswith(own)},
         schema=sorted([*world.schema, *scripts.schema]),

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.helpers import scan, write_files
+from tests.helpers import git, scan, write_files
 
 BLOCK = re.compile(r"(?:^`(?P<name>[^`\n]+)`:?\n+)?^```\w*\n(?P<text>.*?)^```$", re.MULTILINE | re.DOTALL)
 EXPECTED = re.compile(r"\s*(?:#|--) flow: (?P<operation>\S+) (?P<resource>\S+?)(?P<details>(?:, \w+: .*)?)")
@@ -44,6 +44,8 @@ def expectations(files):
 def check(files, folder):
     for (repo, path), text in files.items():
         write_files(folder / repo, {path: text.encode()})
+    for repo in {repo for repo, _ in files}:
+        git(folder / repo, "init")
     result = scan(*sorted({folder / repo for repo, _ in files}), "--jobs", 1, "--strict", env={"DFG_DEBUG": "1"})
     found = {}
     for source, label, target, _, *metadata in result.rows:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from analyzer.evaluate.definitions import ClassInfo
+from analyzer.evaluate.definitions import ClassInfo, ModuleInfo
 from analyzer.evaluate.text import concat
 from analyzer.evaluate.values import (
     Class,
@@ -37,9 +37,7 @@ from analyzer.stores.django.reading import (
 MODEL = "django.model"
 ROW = "django.row"
 
-_MODEL_BASES = frozenset(
-    {"django.db.models.Model", "django.db.models.base.Model", "django.contrib.gis.db.models.Model"}
-)
+MODEL_BASES = frozenset({"django.db.models.Model", "django.db.models.base.Model", "django.contrib.gis.db.models.Model"})
 _FOREIGN_MODEL = re.compile(r"(?!django\.|pydantic|sqlalchemy|peewee|tortoise)[\w.]+\.models\.[A-Z]\w*")
 _NOT_A_MODEL = ("Manager", "QuerySet", "Field", "Error", "Exception", "Choices", "Setting", "Settings")
 
@@ -63,7 +61,7 @@ class Catalog:
         if not cls.foreign_bases:
             return False
         bases = external_bases(cls)
-        if any(base in _MODEL_BASES or base in contrib.BY_IMPORT for base in bases):
+        if any(base in MODEL_BASES or base in contrib.BY_IMPORT for base in bases):
             return True
         if any(each in self.classes for each in cls.mro[1:]):
             return True
@@ -77,7 +75,7 @@ class Catalog:
             return True
         return (
             holds_models(cls.module)
-            and cls.module in self.project.modules
+            and self.project.uses_django(cls.module)
             and any(_FOREIGN_MODEL.fullmatch(base) and not base.endswith(_NOT_A_MODEL) for base in others)
         )
 
@@ -99,8 +97,8 @@ class Catalog:
         text = literal(key) or ""
         return self._by_key.get(text) or self.untold()
 
-    def user(self) -> Model:
-        return self.named(self.project.user_label)
+    def user(self, near: ModuleInfo | None = None) -> Model:
+        return self.named(self.project.user_label(near))
 
     def named(self, label: str) -> Model:
         """The model that `app.Name` means."""
@@ -142,7 +140,7 @@ class Catalog:
     def meant(self, value: Value, app: str = "") -> Model:
         """The model that a value is or names, where nothing but a model can stand."""
         if type(value) is Setting and value.name == contrib.USER_SETTING:
-            return self.user()
+            return self.named(first_string(value) or contrib.DEFAULT_USER)
         found = [self._meant(option, app) for option in possibilities(value) if given(option) is not None]
         return self.one_of(found)
 

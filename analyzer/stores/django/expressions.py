@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from analyzer.evaluate.values import Arguments, Const, Handle, Seq, Value, handle, literal, sequence
+from analyzer.evaluate.values import Arguments, Const, Handle, Seq, Text, Value, handle, literal, sequence
 from analyzer.stores.django.managers import Managers
 from analyzer.stores.django.model import Model
 from analyzer.stores.django.reading import leaves, strings
@@ -66,6 +66,10 @@ class Expressions:
                 if type(leaf) is Const:
                     if names and (path := literal(leaf)):
                         found.paths[path] = None
+                elif type(leaf) is Text:
+                    # f"customer__{column}" joins the customer's table, whatever the column.
+                    if names and isinstance(start := leaf.parts[0], str) and "__" in start:
+                        found.paths[f"{start}*"] = None
                 elif type(leaf) is Handle and leaf.kind == EXPRESSION:
                     found.paths |= dict.fromkeys(strings(leaf.get("paths")))
                     found.tables |= dict.fromkeys(map(self._managers.catalog.by_key, leaves(leaf.get("tables"))))

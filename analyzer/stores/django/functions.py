@@ -84,6 +84,8 @@ class Functions:
         owner, _, name = dotted.rpartition(".")
         if kind := field_kind(dotted):
             return lambda frame, arguments: declare_field(kind, arguments)
+        if dotted == "functools.reduce":
+            return self._reduce
         if dotted in _ASYNC_ADAPTERS:
             return lambda frame, arguments: arguments.get(0, "func")
         if dotted == "guardian.shortcuts.get_objects_for_user":
@@ -175,6 +177,12 @@ class Functions:
     def _get_queryset(self, frame: Frame, arguments: Arguments) -> Value:
         return union([query.as_handle() for query in self._queries(arguments.find(0, "klass") or RUN_TIME)])
 
+    def _reduce(self, frame: Frame, arguments: Arguments) -> Value | None:
+        """As in `reduce(operator.or_, conditions)`."""
+        held = [each for value in arguments.positional for each in leaves(value)]
+        is_ours = any(type(each) is Handle and each.kind == expressions.EXPRESSION for each in held)
+        return self._parts.expressions.combine(held) if is_ours else None
+
     def _permitted(self, frame: Frame, arguments: Arguments) -> Value:
         queries = self._queries(arguments.find(2, "klass") or RUN_TIME)
         return union([frame.call(frame.attribute(each.as_handle(), "all"), NO_ARGUMENTS) for each in queries])
@@ -193,7 +201,7 @@ class Functions:
         return NONE
 
     def _user_model(self, frame: Frame, arguments: Arguments) -> Value:
-        return self._catalog.as_value(self._catalog.load(self._orm.project.user_label))
+        return self._catalog.as_value(self._catalog.load(self._orm.project.user_label(frame.module)))
 
     def ask_apps(self, frame: Frame, apps: Value, method: str, arguments: Arguments) -> Value | None:
         if method == "get_app_config":
@@ -234,11 +242,11 @@ class Functions:
         return NONE
 
     def _authenticate(self, frame: Frame, arguments: Arguments) -> Value:
-        self._orm.touch(frame, self._catalog.user().lineage, "SELECT", "auth", may="up to the backend")
-        return self._orm.row(self._catalog.user())
+        self._orm.touch(frame, self._catalog.user(frame.module).lineage, "SELECT", "auth", may="up to the backend")
+        return self._orm.row(self._catalog.user(frame.module))
 
     def _login(self, frame: Frame, arguments: Arguments) -> Value:
-        self._orm.touch(frame, [self._catalog.user()], "UPDATE", "auth", may="sets last_login")
+        self._orm.touch(frame, [self._catalog.user(frame.module)], "UPDATE", "auth", may="sets last_login")
         return NONE
 
     def _current_site(self, frame: Frame, arguments: Arguments) -> Value | None:

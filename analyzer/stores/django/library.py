@@ -19,6 +19,7 @@ from analyzer.evaluate.values import (
     options,
 )
 from analyzer.stores.django import requests
+from analyzer.stores.django.catalog import MODEL_BASES
 from analyzer.stores.django.expressions import EXPRESSION
 from analyzer.stores.django.functions import APPS, CONNECTION, PAGES, Functions
 from analyzer.stores.django.managers import is_manager_name
@@ -155,9 +156,12 @@ class Django(Library):
             return None
         if last_name(name) in requests.TYPES:
             return requests.request(deps)
-        if is_manager_name(name) and (model := catalog.of_row(parameters[0] if parameters else None)):
-            return Query(model, deps, plain_values=len(parameters) > 1 and parameters[1] != parameters[0]).as_handle()
-        return None
+        if name in MODEL_BASES:
+            return self._orm.row(catalog.untold(), deps)
+        if not is_manager_name(name):
+            return None
+        model = catalog.of_row(parameters[0] if parameters else None) or catalog.untold()
+        return Query(model, deps, plain_values=len(parameters) > 1 and parameters[1] != parameters[0]).as_handle()
 
     def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
         if not self._orm.project.modules:

@@ -7,7 +7,15 @@ from analyzer.evaluate.definitions import ClassInfo, ModuleInfo
 from analyzer.evaluate.library import World
 from analyzer.evaluate.values import Class, Const, Map, ModuleRef, Value, possibilities
 from analyzer.stores.django.contrib import DEFAULT_USER, USER_SETTING
-from analyzer.stores.django.reading import external_bases, first_string, holds_models, is_false, is_true, strings
+from analyzer.stores.django.reading import (
+    external_bases,
+    first_string,
+    holds_models,
+    is_false,
+    is_true,
+    last_name,
+    strings,
+)
 from analyzer.syntax import nodes
 
 _NAME_LIMITS = {"postg": 63, "mysql": 64, "oracle": 30}
@@ -17,16 +25,19 @@ class Project:
     def __init__(self, world: World) -> None:
         self._world = world
         self._labels: dict[ModuleInfo, str] = {}
+        self._users: dict[ModuleInfo | None, str] = {}
         self._configs: list[ClassInfo] = []
 
     @cached_property
     def modules(self) -> list[ModuleInfo]:
         """The repository's modules that import Django."""
-        return [
-            module
-            for module in self._world.modules()
-            if module.node and any(each.module.partition(".")[0] == "django" for each in module.node.imports)
-        ]
+        return [module for module in self._world.modules() if self.uses_django(module)]
+
+    @staticmethod
+    def uses_django(module: ModuleInfo) -> bool:
+        return module.node is not None and any(
+            each.module.partition(".")[0] == "django" for each in module.node.imports
+        )
 
     def run(self, module: ModuleInfo) -> None:
         self._world.lookup(module, "__name__")
@@ -50,19 +61,21 @@ class Project:
         if any(base.startswith("django.") and base.endswith("Config") for base in external_bases(cls)):
             self._configs.append(cls)
 
-    def setting(self, name: str) -> Value | None:
+    def setting(self, name: str, near: ModuleInfo | None = None) -> Value | None:
         if not self.modules:
             return None
-        near = self.modules[0]
+        near = near or self.modules[0]
         return self._world.frame(near, 1).attribute(self._world.resolve("django.conf.settings", near), name)
 
     @cached_property
     def installed(self) -> list[str]:
         return strings(self.setting("INSTALLED_APPS"))
 
-    @cached_property
-    def user_label(self) -> str:
-        return first_string(self.setting(USER_SETTING)) or DEFAULT_USER
+    def user_label(self, near: ModuleInfo | None) -> str:
+        """A repository may hold several projects, each with its own user model."""
+        if near not in self._users:
+            self._users[near] = first_string(self.setting(USER_SETTING, near)) or DEFAULT_USER
+        return self._users[near]
 
     def is_installed(self, package: str) -> bool:
         return any(entry == package or entry.startswith(f"{package}.apps.") for entry in self.installed)
@@ -99,9 +112,19 @@ class Project:
                 package, "migrations", module
             ):
                 return parts[length - 1]
-        folders = [module.tree.name, *module.path.removesuffix(".py").split("/")]
-        marks = [at for at, part in enumerate(folders) if at and part in ("models", "migrations")]
-        return folders[marks[-1] - 1] if marks else folders[-2]
+        return self._label_by_folder(module)
+
+    def _label_by_folder(self, module: ModuleInfo) -> str:
+        """Without settings to go by, the application is the folder that holds `models` or `migrations`."""
+        parts = module.path.removesuffix(".py").split("/")
+        folder = parts[: max((at for at, part in enumerate(parts) if part in ("models", "migrations")), default=-1)]
+        path = "/".join([*folder, "apps.py"])
+        if module.tree is self._world.tree and path in self._paths and (apps := self._world.module_at(path)):
+            self.run(apps)
+            for config in (each for each in self._configs if each.module is apps):
+                if label := first_string(config.member("label")) or last_name(first_string(config.member("name"))):
+                    return label
+        return folder[-1] if folder else module.tree.name
 
     def _inner(self, package: str, name: str, near: ModuleInfo) -> ModuleInfo | None:
         folder = "/".join(near.path.split("/")[: self._depth(package, near)])

@@ -41,7 +41,7 @@ class Requests(Part):
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if name == "user":
-            return self._orm.row(self._orm.catalog.user())
+            return self._orm.row(self._orm.catalog.user(frame.module))
         if name in _STANDARD:
             return None
         if name not in self._searched:

@@ -88,4 +88,11 @@ def _untold(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arg
     saves = method in ("save", "asave") and any(key in _SAVE_OPTIONS for key, _ in given.keywords)
     if saves or method in ("refresh_from_db", "arefresh_from_db"):
         return orm.row(orm.catalog.untold(), receiver.deps)
+    if (
+        method in ("save", "asave")
+        and type(receiver) is Param
+        and not given.values()
+        and orm.project.uses_django(frame.module)
+    ):
+        orm.touch(frame, [orm.catalog.untold()], "UPDATE", "instance", receiver.deps, may="if it is a row or a form")
     return None

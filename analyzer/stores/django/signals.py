@@ -53,7 +53,7 @@ class Signals(Part):
     def argument(self, function: Function, name: str) -> Value | None:
         """A receiver's `instance`, `sender` or `user`."""
         if name == "user":
-            return self._orm.row(self._orm.catalog.user()) if function in self._given_user else None
+            return self._orm.row(self._orm.catalog.user(function.module)) if function in self._given_user else None
         if not self._searched and function not in self._senders:
             self._searched = True
             self._orm.world.run_mentions("sender=")

@@ -163,10 +163,21 @@ class Views(Part):
             return many(frame.element(first)) if first and self._is_api(cls) else None
         if name in ("get_queryset", "get_object"):
             return self._load(frame, receiver, name, first)
-        if action := self._action_behind(cls, name):
+        if name in ("get", "post") and not self._is_api(cls):
+            self._handle(frame, cls, name)
+        elif action := self._action_behind(cls, name):
             self._act(frame, cls, action, receiver.deps, loads=name == action or name == "partial_update")
             return RUN_TIME
         return None
+
+    def _handle(self, frame: Frame, cls: ClassInfo, verb: str) -> None:
+        """`super().get(request)` and `super().post(request)` in a view with a model of its own."""
+        actions = self._actions.get(cls, [])
+        query = self._own_query(frame, cls, declared_only=False) if actions else None
+        if query and self._loads_rows(cls, actions):
+            self._orm.run(frame, query, "view")
+        if query and verb == "post" and not defines(cls, "form_valid"):
+            self._act(frame, cls, self._action_behind(cls, "form_valid"))
 
     def _load(self, frame: Frame, view: Instance, name: str, given_rows: Value | None) -> Value | None:
         query = self._managers.query_of(given_rows) or self._query(frame, view.cls, view.deps, name == "get_queryset")

@@ -1,5 +1,7 @@
 """The schema that Alembic's revisions leave, and the rows that they give."""
 
+import re
+
 from tests.helpers import dfg, scan, write_files
 
 
@@ -13,8 +15,8 @@ def revision(name, parent, upgrade, downgrade="pass"):
 def existing(tmp_path, *revisions):
     """File names run against the order of the chain."""
     files = {f"alembic/versions/{9 - index}.py": text for index, text in enumerate(revisions)}
-    listed = dfg("unused", write_files(tmp_path / "shop", files)).stdout
-    return {word for word in listed.split() if word.startswith("db:")}
+    listed = dfg("unused", write_files(tmp_path / "shop", {"app.py": "", **files})).stdout
+    return set(re.findall(r"db:[\w.]*\w", listed))
 
 
 def test_revisions_apply_in_the_order_of_their_chain(tmp_path):
@@ -35,5 +37,6 @@ def test_downgrade_and_its_helpers_change_nothing(tmp_path):
 
 def test_data_changes_are_rows_of_a_migration(tmp_path):
     upgrade = "op.bulk_insert(op.create_table('plans'), []); op.execute(sa.table('users').update().values(a=1))"
-    rows = scan(write_files(tmp_path / "shop", {"alembic/versions/a.py": revision("a", None, upgrade)})).rows
+    files = {"app.py": "", "alembic/versions/a.py": revision("a", None, upgrade)}
+    rows = scan(write_files(tmp_path / "shop", files)).rows
     assert {(row[2], "migration: yes" in row[4]) for row in rows} == {("db:plans", True), ("db:users", True)}

@@ -1,6 +1,7 @@
 """The scan of each fixture against what the real library does with it on SQLite."""
 
 import json
+import re
 import subprocess
 import sys
 from collections import defaultdict
@@ -8,7 +9,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.helpers import dfg, scan, write_files
+from tests.helpers import scan, write_files
 
 HERE = Path(__file__).parent
 
@@ -19,13 +20,13 @@ def fixture(request, tmp_path_factory):
     done = subprocess.run([sys.executable, HERE / "record.py", source], capture_output=True, text=True, timeout=120)
     assert done.returncode == 0, done.stderr
     root = write_files(tmp_path_factory.mktemp("fixture") / "shop", {"app.py": source.read_bytes()})
-    return root, json.loads(done.stdout)
+    return scan(root), json.loads(done.stdout)
 
 
 def test_each_function_touches_the_tables_that_sqlite_saw(fixture):
-    root, recorded = fixture
+    result, recorded = fixture
     scanned = defaultdict(lambda: {"read": set(), "write": set()})
-    for source, _, target, _, metadata in scan(root).rows:
+    for source, _, target, _, metadata in result.rows:
         function = dict(pair.split(": ", 1) for pair in metadata.split(", "))["function"]
         access, table = ("write", target) if target.startswith("db:") else ("read", source)
         scanned[function][access].add(table)
@@ -39,10 +40,6 @@ def test_each_function_touches_the_tables_that_sqlite_saw(fixture):
     assert {name: summary(scanned[name]) for name in cases} == {name: summary(cases[name]) for name in cases}
 
 
-def test_the_schema_is_the_one_in_the_metadata(fixture, tmp_path):
-    root, recorded = fixture
-    models = (root / "app.py").read_text().partition("@contextmanager")[0]
-    root = write_files(tmp_path / "shop", {"app.py": models})
-    # The only tables that are not listed as unused are those that the models' own methods read and write.
-    listed = dfg("unused", root).stdout + scan(root).stdout
-    assert {word for word in listed.split() if word.startswith("db:") and word != "db:?"} == set(recorded["tables"])
+def test_the_schema_is_the_one_in_the_metadata(fixture):
+    scanned, recorded = fixture
+    assert set(re.findall(r"action: create, resource: (\S+),", scanned.stdout)) == set(recorded["tables"])

@@ -50,6 +50,7 @@ from analyzer.stores.sqlalchemy.handles import (
     of_kind,
     unknown_table,
 )
+from analyzer.stores.sqlalchemy.migrations import is_revision
 from analyzer.stores.sqlalchemy.models import Catalog, decorator_words
 from analyzer.stores.sqlalchemy.relations import Relations, relation_fields
 from analyzer.stores.sqlalchemy.statements import Statements
@@ -102,7 +103,8 @@ class Attributes:
         return build(EXPRESSION, tables) if model.reflected else None
 
     def of_instance(self, frame: Frame, instance: Instance, name: str) -> Value | None:
-        if name.startswith("__") or name == "query":
+        is_self = frame.function is not None and frame.function.owner in instance.cls.mro
+        if name.startswith("__") or (name == "query" and is_self):
             return self._special(frame, Class(instance.cls, deps=instance.deps), name)
         if name == "awaitable_attrs":
             return handle(AWAITABLE, {ROW: instance})
@@ -152,12 +154,17 @@ class Attributes:
         parameters = frame.function.node.parameters if frame.function else []
         given = [frame.evaluate(nodes.Name(each.name)) for each in parameters]
         if any(map(literal, given)):
-            return sequence(Class(cls) for cls in list(self._catalog.classes) if self._catalog.model(cls))
+            return sequence(map(Class, self._live_models()))
         return many(derived(*given))
 
     def registered_as(self, name: Value) -> Value:
-        found = [Class(cls) for cls in self._catalog.classes if cls.name == literal(name)]
+        found = [Class(cls) for cls in self._live_models() if cls.name == literal(name)]
         return union(found) if found else derived(name)
+
+    def _live_models(self) -> list[ClassInfo]:
+        """A migration's copy of a model is in a registry of its own."""
+        self._catalog.settle()
+        return [cls for cls in self._catalog.classes if self._catalog.model(cls) and not is_revision(cls.module)]
 
     def _of_statement(self, statement: Handle, name: str) -> Value | None:
         if name in _COLUMN_SETS:

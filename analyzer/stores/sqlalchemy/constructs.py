@@ -128,7 +128,7 @@ class Constructs:
         if name in ("text", "DDL", "literal_column"):
             return build(EXPRESSION, [(SQL, given.find(0, "text", "statement") or STORED)])
         if name in EAGER_OPTIONS or name in OTHER_OPTIONS or name in ("selectin_polymorphic", "with_expression"):
-            return expressions.option((), name, given)
+            return expressions.option(frame, (), name, given)
         if name == "aliased":
             return expressions.alias(frame, given)
         if name == "with_polymorphic":

@@ -23,6 +23,7 @@ from analyzer.evaluate.values import (
     sequence,
     union,
 )
+from analyzer.stores.sqlalchemy.emit import touch_statement
 from analyzer.stores.sqlalchemy.handles import (
     ALIAS,
     CARRIED,
@@ -46,6 +47,7 @@ from analyzer.stores.sqlalchemy.handles import (
 from analyzer.stores.sqlalchemy.models import Catalog, Model
 from analyzer.stores.sqlalchemy.relations import Relations
 
+_WRITTEN_IN = "written_in"
 EAGER_OPTIONS = frozenset(
     {"joinedload", "selectinload", "subqueryload", "immediateload", "contains_eager", "eagerload"}
     | {"joinedload_all", "subqueryload_all", "selectinload_all"}
@@ -160,15 +162,27 @@ class Expressions:
             return build(RELATION, [*relation.fields, *self.parts(arguments.values())])
         return self.combine([relation])
 
-    def option(self, earlier: Iterable[Field], name: str, arguments: Arguments) -> Handle:
-        """A loader option, or one more step of its path."""
+    def option(self, frame: Frame, earlier: Iterable[Field], name: str, arguments: Arguments) -> Handle:
+        """A loader option, or one more step of its path. What it loads is read by the function that writes it."""
         fields = list(earlier)
         for given in flattened(arguments.values()):
             if name in EAGER_OPTIONS:
                 fields += [(PATH, given)] if literal(given) else self.followed(given, LOADED)
             elif name in ("selectin_polymorphic", "with_expression", "options"):
                 fields += [(LOADED if role == MENTIONED else role, each) for role, each in self.parts([given])]
-        return build(OPTION, fields)
+        if frame.function is None:
+            return build(OPTION, fields)
+        option = build(OPTION, [*fields, (_WRITTEN_IN, Const(frame.function.id))])
+        touch_statement(frame, option, "builds")
+        return option
+
+    def options(self, frame: Frame, statement: Handle, given: Iterable[Value]) -> list[Field]:
+        """What loader options add to a statement, leaving out what another function answers for."""
+        here = (None, Const(frame.function.id if frame.function else ""))
+        chosen = [each for each in flattened(given) if type(each) is Handle]
+        own = self.parts(each for each in chosen if each.get(_WRITTEN_IN) in here)
+        paths = [path for each in chosen for path in in_role(each, PATH)]
+        return [field for field in own if field[0] != PATH] + self.along(statement, paths, LOADED)
 
     def alias(self, frame: Frame, arguments: Arguments) -> Value:
         """`aliased(Model)`, `aliased(Model, subquery)` or `aliased(subquery)`."""

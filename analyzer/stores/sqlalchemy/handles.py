@@ -62,7 +62,7 @@ STORED = Unknown("it is read from the database")
 def build(kind: str, fields: Iterable[Field]) -> Handle:
     """A handle in which a role may stand several times."""
     held = tuple(dict.fromkeys(fields))
-    return Handle(kind, held, deps=deps_of(value for _, value in held))
+    return Handle(kind, held, typed=kind in (QUERY, STATEMENT), deps=deps_of(value for _, value in held))
 
 
 def mapper_of(cls: Value) -> Handle:

@@ -1,7 +1,5 @@
 """Objects that a web framework hands to the code: FastAPI's dependencies and Flask-Login's user."""
 
-from functools import cached_property
-
 from analyzer.evaluate.definitions import ClassInfo, Function
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.evaluate.values import (
@@ -60,7 +58,7 @@ class Injection(Library):
         return None
 
     def _dependency(self, function: Function, parameter: nodes.Parameter) -> Handle | None:
-        declared = [parameter.annotation] if self._uses_fastapi else []
+        declared = [parameter.annotation]
         if type(parameter.default) is nodes.Call and not _DECLARES.isdisjoint(words_in(parameter.default)):
             declared.append(parameter.default)
         for expression in filter(None, declared):
@@ -88,11 +86,6 @@ class Injection(Library):
         found = {each.name: self._dependency(function, each) for each in function.node.parameters}
         given = {name: self._provided(frame, dependency) for name, dependency in found.items() if dependency}
         return arguments((), given, more_keywords=_PER_REQUEST)
-
-    @cached_property
-    def _uses_fastapi(self) -> bool:
-        modules = [module.node for module in self.world.modules() if module.node]
-        return any(each.module.startswith("fastapi") for node in modules for each in node.imports)
 
     def _current_user(self) -> Value | None:
         """What the `user_loader` returns, else the model that has Flask-Login's mixin."""

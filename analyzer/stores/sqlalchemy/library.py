@@ -53,14 +53,17 @@ _CHANGES = frozenset({"insert", "update", "delete"})
 
 
 def libraries(world: World) -> list[Library]:
+    """The ORM's own is always there, since models may come from another repository."""
     orm = SQLAlchemy(world)
-    return [
-        orm,
-        AdminViews(world, orm.catalog),
-        Binders(world, orm.work),
-        Injection(world, orm.catalog),
-        Pyramid(world),
+    nodes = filter(None, (module.node for module in world.modules()))
+    imported = {each.module.partition(".")[0] for node in nodes for each in node.imports}
+    companions = [
+        (AdminViews(world, orm.catalog), {"flask_admin", "sqladmin"}),
+        (Binders(world, orm.work), {"wtforms", "flask_wtf", "marshmallow_sqlalchemy", "flask_marshmallow"}),
+        (Injection(world, orm.catalog), {"fastapi", "flask_login"}),
+        (Pyramid(world), {"pyramid"}),
     ]
+    return [orm, *(library for library, packages in companions if packages & imported)]
 
 
 class SQLAlchemy(Library):
@@ -218,7 +221,7 @@ class SQLAlchemy(Library):
         if kind == handles.RELATION:
             return self._expressions.compare_relation(receiver, method, given)
         if kind == handles.OPTION:
-            return self._expressions.option(receiver.fields, method, given)
+            return self._expressions.option(frame, receiver.fields, method, given)
         if kind in (handles.TABLE, handles.EXPRESSION):
             return self._call_table(frame, receiver, method, given)
         return self._call_declaration(frame, receiver, method, given)

@@ -12,7 +12,6 @@ from analyzer.stores.sqlalchemy.handles import (
     EXPRESSION,
     LOADED,
     MENTIONED,
-    PATH,
     QUERY,
     ROW,
     SOURCE,
@@ -120,9 +119,7 @@ class Statements:
         if method in ("add_entity", "add_columns", "add_column", "exists"):
             return [field for field in fields if field[0] != ROW] + expressions.parts(values)
         if method == "options":
-            chosen = expressions.clauses(frame, values)
-            named = expressions.along(statement, [path for role, path in chosen if role == PATH], LOADED)
-            return fields + named + [field for field in chosen if field[0] != PATH]
+            return fields + expressions.options(frame, statement, values)
         return fields + (expressions.clauses(frame, values) if method in _TAKES_CLAUSES else expressions.parts(values))
 
     def _change_rows(self, frame: Frame, query: Handle, operation: str, given: Arguments) -> Value:

@@ -17,7 +17,7 @@ from analyzer.views.selection import Filters, Focus
 
 _SCRIPTS = (
     *("elements", "tsv", "names", "model", "state"),
-    *("scene", "overview", "focus", "graphviz", "cards", "canvas", "history"),
+    *("scene", "columns", "overview", "focus", "graphviz", "cards", "canvas", "history"),
     *("panel", "search", "loading", "controls", "main"),
 )
 _STYLES = ("theme", "page", "canvas")

@@ -1,14 +1,16 @@
 // Puts a scene on the screen, and lets it be zoomed, dragged and hovered.
 
-const LINKS_WITH_OPERATIONS = 30;
+const LINKS_WITH_OPERATIONS = { focus: 30, overview: 16 };
+const CARDS_WITH_ENTRIES = 14;
+const SLIP_OF_A_CLICK = 6;
 const ZOOM = { least: 0.15, leastOnOpening: 0.55, mostOnFit: 1.15, most: 2.5, step: 1.25 };
 const canvas = { width: 0, height: 0, zoom: 1 };
 
 function drawScene(graphviz, model, scene, axis) {
   const [cards, links, isFocus] = [[...scene.cards.values()], [...scene.links.values()], Boolean(scene.more)];
   const world = byId("world");
-  for (const card of cards) card.element = cardElement(model, card);
-  for (const link of links) link.element = labelElement(link, axis, links.length <= LINKS_WITH_OPERATIONS);
+  for (const card of cards) card.element = cardElement(model, card, cards.length <= CARDS_WITH_ENTRIES);
+  for (const link of links) link.element = labelElement(link, axis, links.length <= LINKS_WITH_OPERATIONS[isFocus ? "focus" : "overview"]);
   const boxes = [...cards, ...links.filter((link) => link.element)];
   setChildren(world, boxes.map((box) => box.element));
   for (const box of boxes) box.size = { width: box.element.offsetWidth, height: box.element.offsetHeight };
@@ -97,9 +99,15 @@ function watchCanvas() {
   byId("zoom-in").addEventListener("click", () => zoomBy(1));
   byId("zoom-out").addEventListener("click", () => zoomBy(-1));
   byId("zoom-fit").addEventListener("click", () => zoomToFit());
+  let dragged = 0;
+  viewport.addEventListener("pointerdown", () => (dragged = 0));
   viewport.addEventListener("pointermove", (event) => {
-    if (event.buttons === 1 && event.pointerType === "mouse") viewport.scrollBy(-event.movementX, -event.movementY);
+    if (event.buttons !== 1 || event.pointerType !== "mouse") return;
+    dragged += Math.hypot(event.movementX, event.movementY);
+    viewport.scrollBy(-event.movementX, -event.movementY);
   });
+  // A drag ends on the card that it began on, and is no click.
+  viewport.addEventListener("click", (event) => event.detail && dragged > SLIP_OF_A_CLICK && event.stopPropagation(), true);
   const pinch = (event) => {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();

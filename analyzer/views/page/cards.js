@@ -2,6 +2,7 @@
 
 const LINES_IN_CARD = 5;
 const FUNCTIONS_IN_CARD = 3;
+const OPERATIONS_IN_LABEL = 4;
 const ROWS_IN_TOOLTIP = 5;
 const UNSHOWN_KEYS = ["times", "days", "calls"];
 
@@ -21,40 +22,49 @@ function verdictBadges(rows) {
   return found.map(([name, count]) => verdictBadge(name, found.length === 1 ? name : String(count)));
 }
 
+const breakable = (name) => name.split(/(?<=[_/.])/).map((part) => [part, html("wbr", {})]);
+
 function nodeButton(node, attributes, ...children) {
   return html("button", { title: nameOf(node), "data-node": nameOf(node), onclick: () => focusOn(node), ...attributes }, children);
 }
 
-function cardElement(model, card) {
+function cardElement(model, card, isRoomy) {
   const nodes = [...card.nodes.keys()].sort();
   const { isCode, prefix } = model.describe(nodes[0]);
   const mixed = !isCode && nodes.some((node) => prefixOf(node) !== prefix);
-  const classes = ["card", isCode ? "code" : "resource", card.isCentre ? "centre" : ""];
-  const body = nodes.length > 1 ? groupBody(model, card, nodes, mixed) : singleBody(model, card, nodes[0]);
+  const classes = ["card", isCode ? "code" : "resource", card.isCentre ? "centre" : "", card.column === undefined ? "" : "in-column"];
+  const body = nodes.length > 1 ? groupBody(model, card, nodes, mixed) : singleBody(model, card, nodes[0], isRoomy);
   return html("div", { class: classes.join(" "), style: tinted(mixed ? "" : prefix) }, body, foldedSummary(card));
 }
 
-function singleBody(model, card, node) {
+function singleBody(model, card, node, isRoomy) {
   const { title, above } = model.describe(node);
-  const head = nodeButton(node, { class: "head" }, above && html("small", {}, above), html("strong", {}, title));
+  const head = nodeButton(node, { class: "head" }, above && html("small", {}, above), html("strong", {}, breakable(title)));
   const rows = card.nodes.get(node).filter((row) => row.code === node && row.meta.has("function"));
   const functions = distinct(rows.map((row) => codeNode(row, "function")));
-  return [head, lines(card, functions, FUNCTIONS_IN_CARD, (each) => model.describe(each).title)];
+  const caption = (each) => {
+    const [entry] = listIn(model.deeds(each)[0], "entry");
+    return [model.describe(each).title, entry && isRoomy && html("small", {}, `in ${entry}`)];
+  };
+  return [head, lines(card, functions, FUNCTIONS_IN_CARD, caption)];
 }
 
 function groupBody(model, card, nodes, mixed) {
   const { isCode, prefix } = model.describe(nodes[0]);
-  const owners = distinct(nodes.map((node) => model.deeds(node)[0]?.owner));
-  const inOne = isCode && owners.length === 1;
-  const kind = kindCalled(mixed ? "" : prefix);
-  let [above, title] = [kind.product, counted(nodes.length, kind.singular, kind.plural)];
-  if (isCode) [above, title] = [inOne ? owners[0] : "", `${nodes.length} ${nodes.every((node) => model.repos.has(node)) ? "more repositories" : "places in the code"}`];
-  const head = html("button", { class: "head", onclick: () => go({ pick: card.key }) }, above && html("small", {}, above), html("strong", {}, title));
-  return [head, lines(card, nodes, LINES_IN_CARD, (node) => (inOne || (!isCode && !mixed) ? model.describe(node).title : nameOf(node)))];
+  const isRepositories = nodes.every((node) => model.repos.has(node));
+  // What all the names start with is said once: a kind, a repository, or the host of endpoints.
+  const starts = distinct(nodes.map((node) => /^http:[^/]+(?=\/)|^[^:]+:(?!:)|^/.exec(node)[0]));
+  const start = starts.length === 1 ? starts[0] : "";
+  const where = isCode ? start.slice(0, -1) : splitNode(start)[1];
+  const what = isCode ? (isRepositories ? "more repositories" : "places") : nounFor(mixed ? "" : prefix, "plural");
+  const title = `${nodes.length} ${what}${where && ` of ${where}`}`;
+  const head = html("button", { class: "head", title, onclick: () => go({ pick: card.key }) }, html("small", {}, title));
+  return [head, lines(card, nodes, LINES_IN_CARD, (node) => nameOf(node).slice(start.length))];
 }
 
 function lines(card, nodes, most, textOf) {
-  const shown = nodes.length > most ? nodes.slice(0, most - 1) : nodes;
+  const busiest = () => largestFirst(nodes.map((node) => [node, card.nodes.get(node) ?? []])).map(([node]) => node);
+  const shown = nodes.length > most ? busiest().slice(0, most - 1) : nodes;
   const marks = (node) => verdictsOf(card.nodes.get(node) ?? []).slice(0, 1).map(([name]) => verdictBadge(name, ""));
   return [
     shown.map((node) => nodeButton(node, { class: "line" }, marks(node), textOf(node))),
@@ -73,7 +83,7 @@ function foldedSummary(card) {
   return html(
     "button",
     { class: "folded", onclick: () => go({ pick: card.key }) },
-    html("small", {}, "its own"),
+    html("small", {}, "private"),
     html("span", { class: "chips" }, chips, verdictsOf(card.folded).map(([name, count]) => verdictBadge(name, `${count} ${name}`))),
   );
 }
@@ -81,7 +91,7 @@ function foldedSummary(card) {
 function labelElement(link, axis, withOperations) {
   const rows = [...link.rows];
   const operations = withOperations ? distinct(rows.map((row) => row.operation)).filter(Boolean).sort() : [];
-  const text = operations.slice(0, 2).join(", ") + (operations.length > 2 ? ", …" : "");
+  const text = operations.slice(0, OPERATIONS_IN_LABEL).join(", ") + (operations.length > OPERATIONS_IN_LABEL ? ", …" : "");
   const parts = [text && html("span", { class: "operations" }, text), ...verdictBadges(rows), historyChart(rows, axis)];
   return parts.some(Boolean) ? html("button", { class: "label", onclick: () => go({ pick: link.key }) }, parts) : null;
 }

@@ -49,6 +49,12 @@ function kindCalled(prefix) {
   return { product: prefix, singular: "resource", plural: "resources", colour };
 }
 
+/** "s3 bucket", "tasks" */
+function nounFor(prefix, number) {
+  const noun = kindCalled(prefix)[number];
+  return noun.startsWith(prefix) || prefix === "http" ? noun : `${prefix} ${noun}`;
+}
+
 const tinted = (prefix) => `--tint: ${kindCalled(prefix).colour}`;
 
 let statusTimer;

@@ -1,6 +1,7 @@
 // Graphviz places the cards and draws the arrows. It is given sizes and numbers, never a name.
 
 const POINTS_PER_INCH = 72;
+const CARDS_IN_ROW = 5;
 const LABEL_FONT = { size: 10, width: 6, height: 11 };
 
 async function startGraphviz() {
@@ -38,18 +39,26 @@ function dotSource(cards, links, isFocus) {
   const inches = (pixels) => (pixels / POINTS_PER_INCH).toFixed(3);
   const nodes = cards.map(({ size }, at) => `n${at} [id=n${at} width=${inches(size.width)} height=${inches(size.height)}]`);
   const edges = links.map((link, at) => {
-    const attributes = [`id=e${at}`, `penwidth=${link.width.toFixed(1)}`, `dir=${link.both ? "both" : "forward"}`];
+    const attributes = [`id=e${at}`, `penwidth=${link.width.toFixed(1)}`];
+    const span = link.to.column - link.from.column;
+    const [tail, head] = span < 0 ? [link.to, link.from] : [link.from, link.to];
+    attributes.push(`dir=${link.both ? "both" : span < 0 ? "back" : "forward"}`, `minlen=${Math.abs(span) || 1}`);
     if (link.size) attributes.push(`label="${placeholder(link.size)}"`);
     if (link.leadsBack) attributes.push("constraint=false");
-    else if (isFocus) attributes.push("tailport=e", link.to.isCentre ? "" : "headport=w");
-    return `n${number.get(link.from)} -> n${number.get(link.to)} [${attributes.join(" ")}]`;
+    else if (isFocus) attributes.push(tail.isCentre ? "" : "tailport=e", head.isCentre ? "" : "headport=w");
+    return `n${number.get(tail)} -> n${number.get(head)} [${attributes.join(" ")}]`;
   });
-  const spacing = links.some((link) => link.size) ? 0.4 : 0.85;
+  // Cards with no link would pile up in the first column; unseen edges lay them in rows.
+  const linked = new Set(links.flatMap(({ from, to }) => [from, to]));
+  const alone = cards.filter((card) => !linked.has(card)).map((card) => `n${number.get(card)}`);
+  const inRow = Math.max(CARDS_IN_ROW, Math.ceil(Math.sqrt(alone.length)));
+  const rows = alone.flatMap((name, at) => (at % inRow ? [`${alone[at - 1]} -> ${name} [style=invis]`] : []));
+  const spacing = links.some((link) => link.size) ? 0.4 : 1.05;
   return `digraph {
-    graph [rankdir=LR nodesep=0.2 ranksep=${spacing} pad=0.3 bgcolor=transparent pack=24 packmode=array_cl]
+    graph [rankdir=LR nodesep=0.17 ranksep=${spacing} pad=0.3 bgcolor=transparent]
     node [shape=box fixedsize=true label=""]
-    edge [fontname=Courier fontsize=${LABEL_FONT.size} arrowsize=0.7]
-    ${[...nodes, ...edges].join("\n")}
+    edge [fontname=Courier fontsize=${LABEL_FONT.size} arrowsize=0.85]
+    ${[...nodes, ...edges, ...rows].join("\n")}
   }`;
 }
 

@@ -83,7 +83,11 @@ function switchTheme() {
   root.dataset.theme = isDark ? "light" : "dark";
 }
 
-const redraw = () => refresh().catch((error) => say(`Cannot draw this: ${error.message}`));
+const redraw = () =>
+  refresh().catch((error) => {
+    say(`Cannot draw this: ${error.message}`);
+    throw error;
+  });
 
 watchCanvas();
 watchSearch(() => shown.whole);

@@ -60,8 +60,7 @@ class Model {
     const first = this.byCode.get(node)?.[0];
     if (this.isResource(node) || first?.oriented === false) {
       const [prefix, title] = splitNode(name);
-      const kind = KINDS.get(prefix);
-      return { prefix, title: title === "?" ? "? (name unknown)" : title, above: kind ? `${prefix} ${kind.singular}`.replace("task task", "task") : prefix };
+      return { prefix, title: title === "?" ? "? (name unknown)" : title, above: KINDS.has(prefix) ? nounFor(prefix, "singular") : prefix };
     }
     if (!first) return { isCode: true, prefix: "", title: name, above: this.byEntry.has(node) ? "entry point" : "" };
     if (!first.repo || node === first.repo) return { isCode: true, prefix: "", title: name, above: "" };

@@ -3,15 +3,24 @@
 const LINKS_IN_OVERVIEW = 64;
 const LINKS_WHEN_ASKED = 200;
 
+/** Whether the row is the one that serves a route or takes a message. */
+const answers = (row) => row.meta.has("serves") || (!row.writes && Boolean(kindCalled(row.kind).carries_messages));
+
+/** Which resources share a card: none; those used alike; those with the same users; all of a kind. */
 const RESOURCE_FOLDS = [
   (node) => node,
-  // Which way a request points depends on its method, which is no reason to draw two cards.
-  (node, uses) => prefixOf(node) + signature(uses.map(({ code, row }) => code + (row.kind === "http" ? row.meta.has("serves") : row.writes))),
-  (node, uses) => prefixOf(node) + signature(uses.map(({ code }) => code)),
+  (node, uses) => prefixOf(node) + signature(uses.map(({ code, row }) => code + (row.kind === "http" ? answers(row) : row.writes))),
+  (node, uses) => [prefixOf(node), ...[uses, uses.filter(({ row }) => answers(row))].map((some) => signature(some.map(({ code }) => code)))].join("\t"),
   (node) => (isNameless(nameOf(node)) ? node : prefixOf(node)),
 ];
 
 function overviewScene(model, state) {
+  const scene = foldedScene(model, state);
+  arrangeAroundHub(model, scene);
+  return scene;
+}
+
+function foldedScene(model, state) {
   const owners = largestFirst(groupBy(model.rows, (row) => row.owner)).map(([owner]) => owner);
   const foldsPrivate = owners.length > 1 && !state.all && !state.verdict;
   let scene;
@@ -20,7 +29,8 @@ function overviewScene(model, state) {
     for (const fold of grain === "repo" ? RESOURCE_FOLDS : RESOURCE_FOLDS.slice(0, 2)) {
       scene = compose(model, shared, own, fold, (code) => code);
       if (state.by && grain !== state.by) scene.note = `Too many to show by ${state.by}: search, or pick a kind.`;
-      if (scene.links.size <= (grain === "repo" ? LINKS_IN_OVERVIEW : LINKS_WHEN_ASKED)) return scene;
+      const roomy = !model.repos.size || RESOURCE_FOLDS.indexOf(fold) > 1;
+      if (scene.links.size <= (grain !== "repo" ? LINKS_WHEN_ASKED : roomy ? LINKS_IN_OVERVIEW : LINKS_IN_OVERVIEW / 2)) return scene;
     }
     for (let count = 16; grain === "repo" && scene.links.size > LINKS_IN_OVERVIEW && count >= 1; count /= 2) {
       const shown = new Set(owners.slice(0, count));

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 
+from analyzer.evaluate.text import as_hole
 from analyzer.evaluate.values import Handle, Param, Unknown, Value, deps_of
 
 PREFIX = "sqlalchemy."
@@ -81,4 +82,5 @@ def unknown_table(model: Value) -> Value:
     """The name of the table behind a value that is no known model: callers may yet tell."""
     if model.deps:
         return Param("model", deps=model.deps)
-    return Unknown("cannot tell which model this is", model.origin if type(model) is Unknown else "")
+    hole = as_hole(model)
+    return hole if type(hole) is Unknown and hole.origin else Unknown("cannot tell which model this is")

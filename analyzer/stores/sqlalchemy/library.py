@@ -37,7 +37,7 @@ from analyzer.stores.sqlalchemy.migrations import Migrations, is_revision, resou
 from analyzer.stores.sqlalchemy.models import PACKAGES, Catalog, is_sqlmodel, snake_case
 from analyzer.stores.sqlalchemy.pyramid import Pyramid
 from analyzer.stores.sqlalchemy.relations import Relations
-from analyzer.stores.sqlalchemy.sessions import METHODS, Sessions
+from analyzer.stores.sqlalchemy.sessions import METHODS, Sessions, name_of
 from analyzer.stores.sqlalchemy.statements import Statements
 from analyzer.stores.sqlalchemy.unit_of_work import ADDS, REMOVES, UnitOfWork, members_of
 
@@ -46,7 +46,7 @@ _REFINERS = frozenset(
     {"filter", "where", "join", "outerjoin", "order_by", "group_by", "having", "options", "with_entities"}
     | {"select_from", "add_columns", "add_entity"}
 )
-_ONLY_OF_QUERIES = frozenset({"filter_by", "get_or_404", "first_or_404"})
+_OF_MODEL_QUERIES = frozenset({"filter_by", "filter", "order_by", "all", "first", "get_or_404", "paginate"})
 _SNAKE_CASE = frozenset({"inflection.underscore", "humps.decamelize"})
 _COMPANIONS = _SNAKE_CASE | {"pandas.read_sql", "pandas.read_sql_query"}
 _CHANGES = frozenset({"insert", "update", "delete"})
@@ -103,10 +103,11 @@ class SQLAlchemy(Library):
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
         if method in METHODS and (found := self._sessions.guess(frame, receiver, method, arguments)):
             return found
-        if method not in _REFINERS and method not in _ONLY_OF_QUERIES:
+        if method not in _REFINERS and method not in _OF_MODEL_QUERIES:
             return None
         mentioned = self._expressions.parts(arguments.values())
-        is_query = type(receiver) is Member and receiver.name == "query" and method in _ONLY_OF_QUERIES
+        is_query = method in _OF_MODEL_QUERIES and name_of(receiver) == "query" and type(receiver) is not Param
+        is_query = is_query and (method == "filter_by" or self.catalog.is_used)
         if not is_query and not (method in _REFINERS and mentioned):
             return None
         return self._statements.call(frame, self._statements.unknown_query(receiver, mentioned), method, arguments)
@@ -247,12 +248,6 @@ class SQLAlchemy(Library):
             return build(handles.BASE, receiver.fields)
         if (receiver.kind, method) == (handles.TABLES, "values"):
             return frame.attribute(Handle(handles.METADATA), "sorted_tables")
-        if (receiver.kind, method) == (handles.TABLES, "get"):
-            return table_handle(given.get(0) or STORED)
-        if receiver.kind == handles.CLASSES and method in ("get", "values"):
-            return (
-                self._attributes.registered(frame)
-                if method == "values"
-                else self.item(frame, receiver, given.get(0) or STORED)
-            )
-        return None
+        if (receiver.kind, method) == (handles.CLASSES, "values"):
+            return self._attributes.registered(frame)
+        return self.item(frame, receiver, given.get(0) or STORED) if method == "get" else None

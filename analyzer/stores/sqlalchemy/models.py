@@ -255,6 +255,9 @@ class Catalog:
         member = owner.members.get(name)
         if type(member) is not Func or not _is_declared_attr(member.function):
             return member
+        if not cls.node.bases and cls.bases and "type" in member.function.node.free:
+            # A generated class that generated more of them might never stop.
+            return NONE
         if (cls, name) not in self._declared:
             self._declared[cls, name] = NONE
             frame = self.world.frame(cls.module, cls.node.line)

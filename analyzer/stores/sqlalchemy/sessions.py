@@ -118,7 +118,7 @@ class Sessions:
         subject = _subject(given)
         if subject is None:
             return None
-        if self._is_unmistakable(_name_of(receiver), method, subject, given):
+        if self._is_unmistakable(name_of(receiver), method, subject, given):
             return self.call(frame, method, given)
         if subject.deps and method != "get":
             frame.needs_type(subject)
@@ -195,7 +195,7 @@ def _subject(given: Arguments) -> Value | None:
     return given.get(0, *names) or given.more_positional
 
 
-def _name_of(receiver: Value) -> str:
+def name_of(receiver: Value) -> str:
     if type(receiver) is External:
         return receiver.name.rpartition(".")[2]
     return receiver.name if type(receiver) is Member or type(receiver) is Param else ""

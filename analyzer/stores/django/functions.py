@@ -82,12 +82,12 @@ class Functions:
 
     def _find(self, dotted: str) -> Handler | None:
         owner, _, name = dotted.rpartition(".")
+        if dotted in _ASYNC_ADAPTERS:
+            return lambda frame, arguments: arguments.get(0, "func")
         if kind := field_kind(dotted):
             return lambda frame, arguments: declare_field(kind, arguments)
         if dotted == "functools.reduce":
             return self._reduce
-        if dotted in _ASYNC_ADAPTERS:
-            return lambda frame, arguments: arguments.get(0, "func")
         if dotted == "guardian.shortcuts.get_objects_for_user":
             return self._permitted
         if dotted == "taggit.managers.TaggableManager":

@@ -60,7 +60,10 @@ class Django(Library):
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is External:
             handler = self._functions.handler(callee.name)
-            return handler(frame, arguments) if handler else None
+            # Another package's `...Manager` or `...ForeignKey` is Django's kind only among code that uses Django.
+            if handler and (self._orm.project.modules or self._orm.project.uses_django(frame.module)):
+                return handler(frame, arguments)
+            return None
         if type(callee) is Member:
             return self._method(frame, callee.receiver, callee.name, arguments)
         if type(callee) is Handle and callee.kind == OVERRIDE:
@@ -73,12 +76,10 @@ class Django(Library):
             return part.method(frame, receiver, name, arguments)
         if type(receiver) is not Handle:
             return None
-        if receiver.kind in (EXPRESSION, PAGES):
-            return (
-                self._parts.expressions.combine([receiver, *arguments.values()])
-                if receiver.kind == EXPRESSION
-                else receiver
-            )
+        if receiver.kind == EXPRESSION:
+            return self._parts.expressions.combine([receiver, *arguments.values()])
+        if receiver.kind == PAGES:
+            return receiver
         if receiver.kind == APPS:
             return self._functions.ask_apps(frame, receiver, name, arguments)
         if receiver.kind == _SCHEMA_EDITOR and name == "execute":
@@ -171,7 +172,7 @@ class Django(Library):
             imports = function.module.node.imports if function.module.node else []
             foreign = any(each.module.partition(".")[0] in _OTHER_FRAMEWORKS for each in imports)
             return None if foreign else requests.request(deps)
-        if name == "apps" or name == "schema_editor":
+        if name in ("apps", "schema_editor"):
             return handle(APPS if name == "apps" else _SCHEMA_EDITOR) if in_migration(function.module) else None
         part = self._parts.of_class(owner) if owner and not function.nested else None
         if owner and part and (found := part.parameter(frame, owner, function, name, deps)):

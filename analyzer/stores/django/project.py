@@ -108,9 +108,8 @@ class Project:
             package = ".".join(parts[:length])
             if config := self._config(package, module):
                 return first_string(config.member("label")) or parts[length - 1]
-            if any(_same_package(entry, package) for entry in self.installed) or self._inner(
-                package, "migrations", module
-            ):
+            is_listed = any(_same_package(entry, package) for entry in self.installed)
+            if is_listed or self._inner(package, "migrations", module):
                 return parts[length - 1]
         return self._label_by_folder(module)
 
@@ -148,7 +147,9 @@ class Project:
         named = self._named_configs
         if apps := self._inner(package, "apps", near):
             self.run(apps)
-        candidates = [cls for cls in self._configs if _same_package(first_string(cls.member("name")), package)]
+        names = {cls: first_string(cls.member("name")) for cls in self._configs}
+        candidates = [cls for cls, name in names.items() if name == package]
+        candidates = candidates or [cls for cls, name in names.items() if _same_package(name, package)]
         ranked = (
             [cls for cls in candidates if cls in named],
             [cls for cls in candidates if is_true(cls.member("default"))],

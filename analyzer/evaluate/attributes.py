@@ -168,7 +168,8 @@ def _overridden(
         run.needs.carried |= receiver.deps
         return own
     if deps and (own is not None or not methods):
-        return depending(own if own and types.is_informative(own) else RUN_TIME, receiver.deps, name)
+        default = own if own and types.is_informative(own) else None
+        return depending(default, deps, name) if default else Param(name, None, deps, deps=deps)
     if len(overriders) > _MAX_OVERRIDES:
         return own
     found = [defined_attribute(run, _as_subclass(receiver, cls), name, "maybe") for cls in overriders]
@@ -270,6 +271,10 @@ def inherited(run: Run, name: str) -> Value:
     return Member(receiver, name, deps=receiver.deps)
 
 
+def _class_behind(receiver: Value) -> ClassInfo | None:
+    return receiver.info if type(receiver) is Class else receiver.cls if type(receiver) is Instance else None
+
+
 def set_attribute(run: Run, receiver: Value, name: str, value: Value) -> Value:
     """Returns the receiver as it is afterwards."""
     if type(receiver) is Union:
@@ -280,8 +285,8 @@ def set_attribute(run: Run, receiver: Value, name: str, value: Value) -> Value:
     if type(receiver) is Class and defining and not value.deps and not receiver.deps:
         receiver.info.members[name] = value
         receiver.info.lines.setdefault(name, receiver.info.node.line)
-    elif type(receiver) is Class and not value.deps and types.is_informative(value):
-        run.world.class_assignments[receiver.info, name][value] = None
+    elif not value.deps and types.is_informative(value) and (holder := _class_behind(receiver)):
+        run.world.outside_assignments[name].setdefault((holder, value))
     claimants = run.world.claimants(receiver.cls) if type(receiver) is Instance else ()
     is_watched = name in run.world.watched and type(receiver) in (Member, Param, Unknown, External)
     for library in run.world.libraries if is_watched or type(receiver) is Handle else claimants:

@@ -168,8 +168,8 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
         return result
     if type(receiver) is Class and name == "__subclasses__":
         return sequence([Class(each) for each in receiver.info.subclasses], exact=False)
-    if receiver.deps:
-        run.needs.objects |= object_source(receiver)
+    if source := object_source(receiver):
+        run.needs.objects |= source
         run.needs.carried |= given.deps
     result = _guess(run, receiver, name, given) or standard.call_runner(run, name, given)
     if result is not None:

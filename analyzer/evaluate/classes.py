@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from analyzer.evaluate import statements
+from analyzer.evaluate import binding, statements
 from analyzer.evaluate.definitions import Binding, ClassInfo, Function
 from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.values import (
@@ -21,6 +21,7 @@ from analyzer.evaluate.values import (
     Seq,
     Unknown,
     Value,
+    arguments,
     derived,
     literal,
     options,
@@ -74,8 +75,22 @@ def define(run: Run, node: nodes.ClassDef) -> ClassInfo:
     if cls.is_enum:
         _make_enum_members(cls)
     run.effects.update(body.effects)
+    _announce_to_parent(body, cls)
     world.add_class(cls)
     return cls
+
+
+def _announce_to_parent(body: Run, cls: ClassInfo) -> None:
+    """Runs an inherited `__init_subclass__` that sets attributes, such as a table name."""
+    hook = next(
+        (each.members["__init_subclass__"] for each in cls.mro[1:] if "__init_subclass__" in each.members), None
+    )
+    if type(hook) is Func and hook.function.node.fields:
+        bound, _ = binding.bind(body, hook.function, Class(cls), arguments((), cls.keywords))
+        for name in hook.function.node.fields:
+            value = body.world.summaries.field(body, hook.function, name, bound)
+            if value is not None and name not in cls.members:
+                cls.members[name], cls.lines[name] = value, cls.node.line
 
 
 def make(run: Run, name: Value, bases: Value, namespace: Value) -> Value:
@@ -154,9 +169,9 @@ def binding_of(node: nodes.FunctionDef) -> Binding:
         return "classmethod"
     found: Binding = "method"
     for name in map(decorator_name, node.decorators):
-        binding = _BINDINGS.get(name) or ("property" if name.endswith("property") else None)
-        if binding is not None:
-            found = "classproperty" if {found, binding} == {"classmethod", "property"} else binding
+        given = _BINDINGS.get(name) or ("property" if name.endswith("property") else None)
+        if given is not None:
+            found = "classproperty" if {found, given} == {"classmethod", "property"} else given
     return found
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate import attributes, calls, classes, fields
@@ -44,6 +45,7 @@ if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
 
 MUTATORS = frozenset({"append", "add", "appendleft", "insert", "extend", "update", "setdefault", "pop", "remove"})
+_CLASS_NAME = re.compile(r"[A-Z]+[a-z][A-Za-z0-9]{0,80}")
 _MAX_TURNS = 256
 _MAX_ITEMS = 4096
 _MAX_INEXACT_TURNS = 16
@@ -56,8 +58,8 @@ def items_of(run: Run, value: Value) -> tuple[list[Value], bool]:
     if type(value) is Map:
         return [key for key, _ in value.entries] or ([] if value.exact else [RUN_TIME]), value.exact
     if type(value) is Union or (type(value) is Setting and value.options):
-        held = [item for each in value.options if each != NONE for item in items_of(run, each)[0]]
-        return list(dict.fromkeys(held)), False
+        held = [item for each in value.options if type(each) is not Const for item in items_of(run, each)[0]]
+        return list(dict.fromkeys(held)) or [RUN_TIME], False
     if type(value) is Param and value.fallback is not None:
         return [depending(element(run, value.fallback), value.deps, value.name)], False
     if type(value) is Handle:
@@ -65,6 +67,9 @@ def items_of(run: Run, value: Value) -> tuple[list[Value], bool]:
         return [found or derived(value)], False
     if type(value) is Class and value.info.is_enum:
         return list(classes.enum_members(value.info)), True
+    if type(value) is Const and isinstance(value.value, str) and _CLASS_NAME.fullmatch(value.value):
+        # Class names are turned into table names letter by letter.
+        return list(map(Const, value.value)), True
     if type(value) is Instance:
         return _items_of_instance(run, value)
     run.needs.records |= object_source(value)

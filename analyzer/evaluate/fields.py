@@ -20,9 +20,10 @@ from analyzer.evaluate.values import (
     Handle,
     Instance,
     Map,
+    Param,
     Seq,
+    Union,
     Value,
-    depending,
 )
 from analyzer.syntax import nodes
 
@@ -67,7 +68,7 @@ def slot(world: Interpreter, cls: ClassInfo, name: str) -> Slot:
             cls.member(name),
             (declarer.module, declarer.annotations[name]) if declarer else None,
             next((function for function in assigners if function.name == "__init__"), None),
-            [function for function in assigners if function.name != "__init__"],
+            [function for function in assigners if function.name not in ("__init__", "__init_subclass__")],
             tuple(each for each in world.descendants(cls) if name in each.members or name in each.assigners),
         )
         if world.modules_done:
@@ -88,8 +89,8 @@ def read(run: Run, receiver: Value, slot: Slot) -> Value | None:
         first = given, True
     else:
         first = slot.member, False
-    if slot.member == NONE and not slot.assigned and not assigned:
-        assigned = [(value, False) for value in _assigned_to_class(run, slot)]
+    if not slot.setters and (first[0] == NONE or (first[0] is None and _may_be_set_outside(receiver, slot))):
+        assigned = [(value, False) for value in _assigned_outside(run, slot)]
     found = [value for value, _ in (first, *assigned) if value is not None]
     value = open_to_change(join_all(found)) if found else None
     varies = any(varying for _, varying in (first, *assigned))
@@ -104,12 +105,16 @@ def read(run: Run, receiver: Value, slot: Slot) -> Value | None:
     return value
 
 
-def _assigned_to_class(run: Run, slot: Slot) -> list[Value]:
-    """A class attribute that starts as None is often a singleton, set as `Client._instance = ...`."""
-    declarer = next(cls for cls in slot.cls.mro if slot.name in cls.members)
+def _may_be_set_outside(receiver: Value, slot: Slot) -> bool:
+    return type(receiver) is Instance and not library_bases(slot.cls) and not slot.overriders and not slot.annotation
+
+
+def _assigned_outside(run: Run, slot: Slot) -> list[Value]:
+    """An attribute that starts as None is often a connection that start-up code fills in."""
     if run.world.modules_done:
-        run.world.run_mentions(f"{declarer.name}.{slot.name} =")
-    return list(run.world.class_assignments.get((declarer, slot.name), ()))[:8]
+        run.world.run_mentions(f".{slot.name} =", unless=f"self.{slot.name} =")
+    found = run.world.outside_assignments.get(slot.name, ())
+    return [value for cls, value in found if cls in slot.cls.mro and type(value) in (Handle, Instance, Union)][:8]
 
 
 def _can_set(setter: Function, receiver: Value) -> bool:
@@ -188,7 +193,9 @@ def _given_to_record(run: Run, instance: Instance, slot: Slot) -> Value | None:
     if slot.annotation is None or not instance.deps or not _is_record(cls):
         return None
     default = slot.member if slot.member is not None and types.is_informative(slot.member) else None
-    return _declared(run, slot, instance.deps) or depending(default or RUN_TIME, instance.deps, slot.name)
+    is_data = types.is_data(run.world, *slot.annotation)
+    held = Param(slot.name, default, 0 if is_data else instance.deps, deps=instance.deps)
+    return _declared(run, slot, instance.deps) or held
 
 
 def record_fields(cls: ClassInfo) -> list[str]:

@@ -72,8 +72,8 @@ class Interpreter:
         self.decorating: set[Function] = set()
         self.called: set[Function] = set()
         self.constructions: dict[ClassInfo, dict[Instance, None]] = defaultdict(dict)
-        self.class_assignments: dict[tuple[ClassInfo, str], dict[Value, None]] = defaultdict(dict)
-        """What functions assign to attributes of classes, by name: `Config.client = connect()`."""
+        self.outside_assignments: dict[str, dict[tuple[ClassInfo, Value], None]] = defaultdict(dict)
+        """What is assigned to each attribute name of a class or its objects, as by `database.client = connect()`."""
         self.imprecise: dict[tuple[Site, Func, Bound, int], None] = {}
         """Calls that were given an object of which only the type was known."""
         self.outer_runs: list[Run] = []
@@ -379,7 +379,7 @@ class Interpreter:
                     self._decorated[function] = decorators.decorate(run, Func(function))
         return self._decorated[function]
 
-    def run_mentions(self, word: str) -> None:
+    def run_mentions(self, word: str, unless: str = "") -> None:
         if word in self._mentioned:
             return
         self._mentioned.add(word)
@@ -388,7 +388,7 @@ class Interpreter:
             if module not in self._texts:
                 self._texts[module] = self.tree.read(module.path) or b""
             text = self._texts[module]
-            if needle not in text:
+            if needle not in text or (unless and text.count(needle) == text.count(unless.encode())):
                 continue
             if not module.started:
                 self._run_module(module)

@@ -2,21 +2,20 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from itertools import chain
 
 from msgspec.structs import replace
 
-from analyzer.evaluate import binding, lifting
+from analyzer.evaluate import binding, lifting, relevance
 from analyzer.evaluate.binding import Bound
 from analyzer.evaluate.definitions import Function, ModuleInfo
 from analyzer.evaluate.effects import Effect, EffectKey, Site, knowledge, named
 from analyzer.evaluate.interpreter import Interpreter
-from analyzer.evaluate.invocation import essentials, is_worth_running
 from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.summary import Summary
 from analyzer.evaluate.values import NONE, Class, Const, Func, Instance, Value
 
 _MAX_CANDIDATES = 48
-_MAX_FRUITLESS = 6
 _ANY_OBJECT = ("may", Const("depends on which object of the class it is called on"))
 
 
@@ -78,22 +77,26 @@ def _candidates(world: Interpreter, declared: Value) -> list[Value]:
 
 def _trial(world: Interpreter, func: Func, summary: Summary, bound: Bound) -> list[tuple[Effect, bool]]:
     run = world.scratch(func.function.module)
-    bound = essentials(summary, bound, for_value=False)
+    bound = relevance.essentials(summary, bound, for_value=False)
     outcome = world.summaries.specialise(run, func, summary, bound)
-    lifted = lifting.lifted(run, func, summary, outcome, bound, 0) if outcome else []
+    if outcome is None:
+        return []
+    lifted = lifting.lifted(run, func, summary, outcome, bound, 0)
+    relevance.note_result(run, summary, outcome, bool(lifted))
     return [(each, moves) for effect, moves in lifted if knowledge(effect.access.name) for each in _final(effect)]
 
 
-def _trials(world: Interpreter, func: Func, summary: Summary, bound: Bound, index: int) -> list[tuple[Effect, bool]]:
-    """Tries each object that an argument may be, but gives up on a function that shows no flows for the first few."""
+def _trials(
+    world: Interpreter, func: Func, summary: Summary, bound: Bound, index: int
+) -> list[list[tuple[Effect, bool]]]:
+    """Tries each object that an argument may be."""
     results: list[list[tuple[Effect, bool]]] = []
     for candidate in _candidates(world, bound[index]):
-        if len(results) >= _MAX_FRUITLESS and not summary.pending and not any(results):
-            break
         tried = (*bound[:index], candidate, *bound[index + 1 :])
-        if is_worth_running(world.scratch(func.function.module), summary, tried, for_value=False):
+        promise = relevance.promise_of(world.scratch(func.function.module), summary, tried, for_value=False)
+        if relevance.is_worth_running(summary, promise):
             results.append(_trial(world, func, summary, tried))
-    return _hedged(results)
+    return results
 
 
 def _retry_imprecise_calls(world: Interpreter, found: Harvest) -> set[tuple[Site, Site]]:
@@ -104,7 +107,7 @@ def _retry_imprecise_calls(world: Interpreter, found: Harvest) -> set[tuple[Site
         if summary is None:
             continue
         with world.guard(site.module, site.line):
-            for effect, moves in _trials(world, func, summary, bound, index):
+            for effect, moves in _hedged(_trials(world, func, summary, bound, index)):
                 retried.add((site, effect.origin))
                 found.effects.append((site, replace(effect, home=site) if moves else effect))
     return retried
@@ -146,7 +149,9 @@ def _named_by_objects(world: Interpreter, function: Function, summary: Summary, 
     wanted = summary.needs.text | summary.needs.names | summary.needs.objects | summary.needs.callbacks
     func = Func(function, (), summary.parameters[0] if function.binding != "function" and summary.parameters else None)
     indices = [index for index in range(1 if only_self else len(summary.parameters)) if wanted >> index & 1]
-    return [each for i in indices for each, moves in _trials(world, func, summary, summary.parameters, i) if moves]
+    tried = [_trials(world, func, summary, summary.parameters, index) for index in indices]
+    found = [pair for results in tried for pair in (chain(*results) if only_self else _hedged(results))]
+    return [effect for effect, gained in found if gained]
 
 
 def _with_defaults(world: Interpreter, function: Function, summary: Summary) -> list[Effect]:

@@ -156,12 +156,18 @@ def compare(run: Run, operator: str, left: Value, right: Value) -> Value:
             result = _by_library(run, operator, [left, right]) if positive != "is" else None
             if result is not None:
                 return result
-        known = equal(left, right) if positive in ("==", "is") else None
+        known = equal(left, right) if positive in ("==", "is") else _ordered(positive, left, right)
     if known is None:
         deps = left.deps | right.deps
         run.tested |= deps
         return RUN_TIME
     return TRUE if known == (positive == operator) else FALSE
+
+
+def _ordered(operator: str, left: Value, right: Value) -> bool | None:
+    if type(left) is Const and type(right) is Const and type(left.value) is int and type(right.value) is int:
+        return "=" in operator if left == right else (left.value < right.value) == (operator[0] == "<")
+    return None
 
 
 def equal(left: Value, right: Value) -> bool | None:

@@ -113,7 +113,8 @@ def _zip(run: Run, given: Arguments) -> Value:
 
 def _enumerate(run: Run, given: Arguments) -> Value:
     items, exact = collections.items_of(run, given.get(0) or RUN_TIME)
-    return sequence([sequence([RUN_TIME, each]) for each in items], exact)
+    is_counted = exact and len(given.values()) == 1
+    return sequence([sequence([Const(i) if is_counted else RUN_TIME, each]) for i, each in enumerate(items)], exact)
 
 
 def _argument(position: int) -> Builtin:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _MAX_DEPTH = 24
 _MAX_RECURSION = 3
 _MAX_RUNS_PER_FUNCTION = 4000
+_MAX_EARLY_RUNS = 60
 _Captured = tuple[tuple[str, Value], ...]
 
 
@@ -37,6 +38,7 @@ class Summaries:
         """The specialised runs and closures above the innermost top-level function."""
         self._budget = _MAX_RUNS_PER_FUNCTION
         self._root: Function | None = None
+        self._early_runs = 0
         self._early_callers: dict[Function, dict[Function, None]] = defaultdict(dict)
         self._supplied: dict[tuple[Function, str], dict[Value, None]] = defaultdict(dict)
         self.unclaimed: dict[Function, list[Effect]] = {}
@@ -55,6 +57,13 @@ class Summaries:
         if summary is None and function in self._running:
             self._note_cycle(run, function)
             return None
+        if summary is None and not self._world.modules_done and self._root is not None:
+            # What module bodies evaluate is thrown away, so they must not wander through the whole program.
+            self._early_runs += 1
+            if self._early_runs > _MAX_EARLY_RUNS:
+                return None
+        elif self._root is None:
+            self._early_runs = 0
         return summary or self.summarise(function)
 
     def _note_cycle(self, run: Run, function: Function) -> None:
@@ -247,7 +256,6 @@ def _classified(outcome: Outcome, parameters: Bound, offset: int) -> Summary:
     own = -1 << offset
     needs = Needs()
     needs.include(outcome.needs)
-    needs.carried |= outcome.tested
     varying = [name for name, value in outcome.fields.items() if value.deps & (own << 1) and " " not in name]
     summary = Summary(outcome, parameters, offset, outcome.value, needs, outcome.fields, varying)
     for effect in outcome.effects:

@@ -18,6 +18,7 @@ class Outcome:
     """What it assigned to attributes of `self`, and to globals (as `global x`)."""
     specialised: bool
     cut: bool
+    counted: bool = False
     too_deep_from: int = 0
     lifted: dict[int, list[tuple[Effect, bool]]] = field(default_factory=dict)
 
@@ -52,3 +53,7 @@ class Summary:
     """Those that select among several results."""
     shaping: int = 0
     """All of these."""
+    chances: int = 0
+    """How often it has been run with arguments."""
+    results: int = 0
+    """How many of those runs found something."""

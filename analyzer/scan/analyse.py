@@ -19,6 +19,7 @@ from analyzer.scan.symbols import call_graph, entries_reaching
 from analyzer.sources.kinds import is_sql
 from analyzer.stores import registry
 from analyzer.stores.declared.bindings import Bindings
+from analyzer.stores.sqlalchemy.migrations import is_revision
 
 Teacher = Callable[[World], list[Library]]
 
@@ -56,10 +57,13 @@ def _analyse(tree: Tree, neighbours: Neighbours, libraries: Teacher) -> tuple[Fi
     scripts = read_sql_files(tree)
     graph = call_graph(world)
     entries = entries_reaching(graph)
+    revisions = {module.path for module in world.modules() if is_revision(module)}
     rows = [(each.waits_in, row(world, each)) for each in placed]
     bindings = Bindings([flow for _, flow in rows])
-    rows = [(waits_in, annotated(each, entries)) for waits_in, flow in rows for each in bindings.follow(flow)]
-    rows += [("", annotated(flow, entries)) for flow in scripts.flows]
+    rows = [
+        (waits_in, annotated(each, entries, revisions)) for waits_in, flow in rows for each in bindings.follow(flow)
+    ]
+    rows += [("", annotated(flow, entries, revisions)) for flow in scripts.flows]
     own = f"{tree.name}:"
     borrowed = sorted({function.id for function in world.called if not function.id.startswith(own)})
     findings = Findings(

@@ -1,7 +1,7 @@
 """Adds to a repository's flows what only the whole repository tells, and makes one row of those that say the same."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 
 from msgspec.structs import replace
 
@@ -26,9 +26,10 @@ def is_migration(path: str) -> bool:
     return folder[0].endswith("versions/") or bool(_NUMBERED.search(path[folder.end() :]))
 
 
-def annotated(flow: Flow, entries: Mapping[str, list[str]]) -> Flow:
+def annotated(flow: Flow, entries: Mapping[str, list[str]], revisions: Container[str]) -> Flow:
+    """`revisions` are the files that their content shows to be migrations."""
     added = []
-    if is_migration(flow.path) and not flow.get("migration"):
+    if (flow.path in revisions or is_migration(flow.path)) and not flow.get("migration"):
         added.append(("migration", "yes"))
     leading = entries.get(f"{flow.code}::{flow.get('function')}")
     if leading and not flow.get("entry"):

@@ -1,6 +1,7 @@
 """Flows and schema of a repository's `.sql` files."""
 
 import posixpath
+from collections import Counter
 from dataclasses import dataclass, field
 
 from analyzer.flows.edge import Flow, static_flow
@@ -8,10 +9,12 @@ from analyzer.flows.survey import SchemaChange, Unread
 from analyzer.program.tree import Tree
 from analyzer.scan.annotate import is_migration
 from analyzer.sources.kinds import is_sql
-from analyzer.sql.model import Statement
+from analyzer.sql.model import Access, Statement
 from analyzer.sql.script import read_script
 
 _NOT_MODELS = frozenset({"macros", "analyses", "analysis", "tests", "data-tests", "seeds", "target", "dbt_packages"})
+# A dump repeats one INSERT for every row of a table.
+_MAX_REPEATS = 100
 _UNNAMED = {"reason": "the name is put together when the script runs", "help": "look at a runtime log"}
 
 
@@ -31,11 +34,14 @@ def read_sql_files(tree: Tree) -> Scripts:
             continue
         try:
             statements = read_script(source, tree.config.dialect, _dbt_model(path, projects))
-        except RecursionError:
-            scripts.unread.append(Unread(tree.name, path, "nested too deeply"))
+        except (RecursionError, MemoryError):
+            scripts.unread.append(Unread(tree.name, path, "too large or too deeply nested"))
             continue
+        repeats: Counter[tuple[Access, ...]] = Counter()
         for statement in statements:
-            scripts.flows += _flows(tree.name, path, statement)
+            repeats[statement.accesses] += 1
+            if repeats[statement.accesses] <= _MAX_REPEATS:
+                scripts.flows += _flows(tree.name, path, statement)
             scripts.schema += _changes(tree.name, path, statement)
     return scripts
 

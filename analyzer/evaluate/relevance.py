@@ -1,0 +1,186 @@
+"""Whether a call's arguments can tell anything that the callee's summary does not. This is where the time goes."""
+
+from __future__ import annotations
+
+from enum import IntEnum
+from typing import TYPE_CHECKING
+
+from analyzer.evaluate.binding import Bound
+from analyzer.evaluate.objects import adds_nothing, is_opaque, is_telling
+from analyzer.evaluate.summary import Outcome, Summary
+from analyzer.evaluate.values import (
+    NONE,
+    RUN_TIME,
+    Class,
+    Const,
+    External,
+    Func,
+    Handle,
+    Instance,
+    Map,
+    Member,
+    ModuleRef,
+    Param,
+    Partial,
+    Seq,
+    Setting,
+    Text,
+    Union,
+    Value,
+)
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.frame import Run
+
+# A function that has been run this often on a mere chance, and seldom with a result, is given no more chances.
+_FREE_CHANCES = 24
+_CHANCES_PER_RESULT = 4
+
+
+class Promise(IntEnum):
+    NONE = 0
+    CHANCE = 1
+    """The arguments say more, but nothing points to a flow."""
+    FLOW = 2
+
+
+def is_worth_running(summary: Summary, promise: Promise) -> bool:
+    if promise is Promise.CHANCE:
+        return summary.chances < _FREE_CHANCES + _CHANCES_PER_RESULT * summary.results
+    return promise is Promise.FLOW
+
+
+def note_result(run: Run, summary: Summary, outcome: Outcome, has_flows: bool) -> None:
+    if not outcome.counted:
+        outcome.counted = True
+        summary.chances += 1
+        stored = [outcome.fields[name] for name in summary.varying if name in outcome.fields]
+        summary.results += has_flows or any(_is_useful(run, each) for each in (outcome.value, *stored))
+
+
+def promise_of(run: Run, summary: Summary, bound: Bound, for_value: bool) -> Promise:
+    needs = summary.needs
+    naming = needs.text | summary.deriving
+    computing, choosing = (summary.computing, summary.choosing) if for_value else (0, 0)
+    any_object = needs.objects | needs.records | needs.callbacks | needs.functions
+    best = Promise.NONE
+    bit = 1 << summary.offset
+    for value, declared in zip(bound, summary.parameters, strict=True):
+        if (naming & bit or (needs.names & bit and not _is_text(value))) and _says_more(value, declared):
+            if needs.names & bit or type(value) is not Instance:
+                return Promise.FLOW
+            best = Promise.CHANCE
+        if (needs.guards | choosing) & bit and _decides(value):
+            if needs.guards & bit:
+                return Promise.FLOW
+            best = Promise.CHANCE
+        if computing & bit and _says_more(value, declared) and _shapes_result(run, summary, value, bit):
+            best = Promise.CHANCE
+        if any_object & bit:
+            best = max(best, _promise_of_object(run, value, declared, summary, bit))
+            if best is Promise.FLOW:
+                break
+        bit <<= 1
+    return best
+
+
+def essentials(summary: Summary, bound: Bound, for_value: bool) -> Bound:
+    """The arguments without what cannot matter, so that more calls share one run."""
+    kept = summary.needed | summary.needs.carried | summary.outcome.tested | (summary.shaping if for_value else 0)
+    kept >>= summary.offset
+    return tuple(
+        [
+            value if kept >> index & 1 else Instance(value.cls) if type(value) is Instance and not index else RUN_TIME
+            for index, value in enumerate(bound)
+        ]
+    )
+
+
+def _is_text(value: Value) -> bool:
+    if type(value) is Union:
+        return all(_is_text(each) or is_opaque(each) for each in value.options)
+    return type(value) is Text or type(value) is Setting or (type(value) is Const and type(value.value) is str)
+
+
+def _decides(value: Value) -> bool:
+    return type(value) is Const or type(value) is Class or (type(value) is Instance and is_telling(value))
+
+
+def _says_more(value: Value, declared: Value) -> bool:
+    if type(value) is Instance:
+        if type(declared) is not Instance or declared.cls is not value.cls or value.fields:
+            return True
+        return value.arguments is not None and (bool(value.cls.subclasses) or not adds_nothing(value))
+    if type(value) is Class and type(declared) is Class:
+        return declared.info is not value.info or not value.deps
+    if type(value) is Union:
+        return any(_says_more(each, declared) for each in value.options if each != NONE)
+    if type(value) is Seq and not value.exact:
+        return any(_says_more(each, _element_of(declared)) for each in value.items)
+    if type(value) is Map and not value.exact:
+        return any(not is_opaque(key) or not is_opaque(item) for key, item in value.entries)
+    return not is_opaque(value) or (type(value) is Member and type(value.receiver) is Handle)
+
+
+def _element_of(declared: Value) -> Value:
+    return declared.items[0] if type(declared) is Seq and declared.items else declared
+
+
+def _shapes_result(run: Run, summary: Summary, value: Value, bit: int) -> bool:
+    """A callback shapes the result only by what it returns."""
+    if type(value) is not Func or not summary.needs.callbacks & bit:
+        return True
+    inner = run.world.summaries.of(run, value)
+    return inner is not None and (_is_useful(run, inner.value) or inner.value in inner.parameters)
+
+
+def _held(value: Value) -> tuple[Value, ...]:
+    if type(value) is Union or type(value) is Setting:
+        return value.options
+    if type(value) is Seq:
+        return value.items
+    if type(value) is Map:
+        return tuple([item for _, item in value.entries])
+    return (value.fallback,) if type(value) is Param and value.fallback else ()
+
+
+def _is_useful(run: Run, value: Value) -> bool:
+    """Whether a result could name a resource or lead to one."""
+    if type(value) is Instance:
+        return bool(run.world.claimants(value.cls)) or (is_telling(value) and _has_behaviour(value))
+    if type(value) is Const:
+        return type(value.value) is str
+    return type(value) in (Text, Setting, Handle, Class) or any(_is_useful(run, each) for each in _held(value))
+
+
+def _has_behaviour(instance: Instance) -> bool:
+    return instance.cls.member("__init__") is not None or not any(cls.methods for cls in instance.cls.mro)
+
+
+def _promise_of_object(run: Run, value: Value, declared: Value, summary: Summary, bit: int) -> Promise:
+    needs, kind = summary.needs, type(value)
+    if type(value) is Instance or type(value) is Class:
+        is_model = bool(run.world.claimants(value.cls if type(value) is Instance else value.info))
+        if not (is_model or (needs.objects | needs.callbacks) & bit) or not _says_more(value, declared):
+            return Promise.NONE
+        return Promise.FLOW if is_model or _holds_handle(value) else Promise.CHANCE
+    if type(value) is Func:
+        inner = run.world.summaries.of(run, value) if needs.callbacks & bit else None
+        if needs.functions & bit or (inner is not None and inner.pending):
+            return Promise.FLOW
+        return Promise.CHANCE if inner is not None and inner.needed else Promise.NONE
+    if kind is Handle:
+        return Promise.FLOW
+    if kind is Member or kind is Partial:
+        return Promise.FLOW if needs.callbacks & bit else Promise.NONE
+    if kind is ModuleRef or (kind is External and (needs.objects | needs.callbacks) & bit):
+        return Promise.CHANCE
+    found = (_promise_of_object(run, each, _element_of(declared), summary, bit) for each in _held(value))
+    return max(found, default=Promise.NONE)
+
+
+def _holds_handle(value: Value) -> bool:
+    if type(value) is not Instance:
+        return type(value) is Handle
+    given = value.arguments.values() if value.arguments else []
+    return any(map(_holds_handle, [*given, *(each for _, each in value.fields)]))

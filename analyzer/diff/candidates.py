@@ -45,13 +45,25 @@ class _Lines:
         if line in self._paired:
             return self.sites[self._paired[line]]
         lines = [at for name in functions for at in self._by_function.get(name.rpartition(".")[2], ())]
-        lines = sorted(lines) or self._written
+        return self._nearest(line, sorted(lines) or self._written)
+
+    def _nearest(self, line: int, lines: list[int]) -> list[Site]:
         if line:
             after = bisect_left(lines, line)
             lines = lines[max(after - 1, 0) : after + 1]
             nearest = min(abs(at - line) for at in lines)
             lines = [at for at in lines if abs(at - line) <= _CLEARLY_NEARER * nearest]
         return [site for at in lines for site in self.sites[at]]
+
+    def in_functions(self, line: int, functions: list[str]) -> list[Site]:
+        """The nearest in these functions, or among the declarations of their classes."""
+        names = {
+            ".".join(words[:end])
+            for words in (name.split(".") for name in functions)
+            for end in range(1, len(words) + 1)
+        }
+        lines = [at for at in self._written if any(site.flow.get("function") in names for site in self.sites[at])]
+        return [site for site in self._nearest(line, lines) if site.flow.get("function") in names] if lines else []
 
     @cached_property
     def _by_function(self) -> dict[str, set[int]]:
@@ -88,9 +100,14 @@ class Candidates:
         """Those at any of the places, or going through a helper there."""
         return [site for place in places for site in self._at(place, functions)]
 
-    def on_stack(self, frames: list[Place], functions: list[str]) -> list[Site]:
+    def on_stack(self, frames: list[Place], functions: list[str], callers: list[str]) -> list[Site]:
         """Most frames only pass through their file, so drift is assumed only when no frame is on a flow's line."""
+        if exact := self.on_line(frames):
+            return exact
         own = [(code, line) for code, line in frames if code in self._own]
+        if callers:
+            named = [site for code, line in own for site in self._own[code].in_functions(line, functions + callers)]
+            return named or [site for place in frames for site in self._through(place)]
         near = [(line, site) for code, line in own for site in self._own[code].near(line, [])]
         if close := [site for line, site in near if abs(site.line - line) <= _ONE_STATEMENT]:
             return close

@@ -65,9 +65,13 @@ class Causes:
             if rank and not seen.frames:
                 self._doubt(sites, f"the logged {seen.flow.resource} fits this name too")
             self._doubt_sql_files(sites)
+            if seen.flow.get("stack"):
+                self._doubt_declared(seen, sites)
 
     def explain(self, seen: Sighting) -> str:
         """The likely cause of an access that no flow explains."""
+        if seen.by_framework:
+            return f"{seen.owner.removeprefix('app:')} does this itself, with no application code on the stack"
         similar = self._note_similar(seen)
         return self._foreign(seen) or self._unnamed_here(seen, similar) or similar or self._elsewhere(seen)
 
@@ -125,9 +129,15 @@ class Causes:
         self._doubt_sql_files(sites)
         if not seen.frames and not seen.exact_symbol and not owners.identified(seen.owner):
             self._doubt(candidates.within(None), f"{seen.owner} makes this access, and may be this code")
-        if seen.flow.get("stack") and not seen.flow.writes:
+        if seen.flow.get("stack"):
+            self._doubt_declared(seen, sites)
+        if seen.flow.get("stack") and not seen.flow.writes and not seen.built:
             lazy = [site for site in sites if site.by_orm]
             self._doubt(lazy, f"a query built here may be the one that ran at {seen.flow.place}")
+
+    def _doubt_declared(self, seen: Sighting, sites: list[Site]) -> None:
+        declared = [site for site in sites if site.declared and site.flow.kind == "db"]
+        self._doubt(declared, f"a framework may have made the access at {seen.flow.place} on behalf of this")
 
     def _doubt_sql_files(self, sites: list[Site]) -> None:
         scripts = [site for site in sites if site.flow.code.lower().endswith(".sql")]

@@ -15,6 +15,7 @@ from analyzer.diff.reach import Reach
 from analyzer.diff.sightings import Sighting, sighting_of
 from analyzer.diff.sites import Site, site_of
 from analyzer.diff.windows import Window, declared_scopes, implied_coverage, logs_since, window_of
+from analyzer.flows.coverage import TRACE
 from analyzer.flows.edge import Flow
 from analyzer.flows.names import NameIndex, is_vague
 from analyzer.flows.runtime import Traffic
@@ -30,6 +31,7 @@ _FINEST_FIRST: dict[Precision, str] = {
     "route": "",
     "application": "the log names the application, not the code",
     "view": "the log uses the view that this defines",
+    "framework": "a framework makes this access on its own, with no application code on the stack",
     "resource": "the log names no caller, only the access",
 }
 
@@ -206,7 +208,10 @@ class Evidence:
 
     def _uncovered(self, site: Site) -> str:
         logs = self._reach.logs(self._reach.target(site))
-        if any(not log.partial for log in logs):
+        complete = {log.format for log in logs if not log.partial}
+        if complete == {TRACE} and not site.traceable:
+            return f"a trace does not see flows of the rule {site.flow.get('rule')}"
+        if complete:
             return ""
         if logs:
             return f"the log is partial ({logs[0].partial}), so it only confirms"

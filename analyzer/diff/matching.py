@@ -9,13 +9,13 @@ from msgspec import Struct
 
 from analyzer.diff.candidates import Candidates, Place
 from analyzer.diff.owners import Owners, is_nameless
-from analyzer.diff.sightings import Sighting
+from analyzer.diff.sightings import Frame, Sighting
 from analyzer.diff.sites import Catalogue, Files, Names, Site, host_of
 from analyzer.flows.names import is_vague
 from analyzer.flows.nodes import ANONYMOUS
 from analyzer.flows.tsv import FlowFile
 
-Precision = Literal["line", "file", "caller", "application", "route", "view", "resource"]
+Precision = Literal["line", "file", "caller", "application", "route", "view", "framework", "resource"]
 
 _PLAIN_PATHS = frozenset({"", "health", "healthz", "healthcheck", "ping", "status", "_status", "ready", "metrics"})
 
@@ -56,10 +56,11 @@ class Matcher:
         groups: dict[Hashable, list[Sighting]] = defaultdict(list)
         for seen in self._sightings:
             owner = ANONYMOUS if is_nameless(seen.owner) else seen.owner
-            caller = (self.owners.identified(seen.owner) or owner, seen.frames, seen.symbol)
+            caller = (self.owners.identified(seen.owner) or owner, seen.frames, seen.built, seen.symbol)
             details = (
                 seen.exact_symbol,
                 seen.one_stack,
+                seen.by_framework,
                 seen.flow.get("function"),
                 seen.flow.kind,
                 seen.flow.writes,
@@ -73,10 +74,14 @@ class Matcher:
         return [self._match(*job) for job in work]
 
     def places(self, seen: Sighting) -> list[Place]:
-        """The scanned files that its frames may be, innermost first. A frame may lie in another's library."""
+        """The scanned files that its frames may be, innermost first, then those where its query was built."""
+        return self._places(seen, seen.frames + seen.built)
+
+    def _places(self, seen: Sighting, frames: tuple[Frame, ...]) -> list[Place]:
+        """A frame may lie in another's library."""
         repos = self.owners.repos(seen.owner)
         places = []
-        for frame in seen.frames:
+        for frame in frames:
             prefix, colon, path = frame.path.partition(":")
             if colon and prefix in self.owners.scanned:
                 codes = self.files.find(path, frozenset({prefix}))
@@ -120,9 +125,15 @@ class Matcher:
 
     def narrow(self, candidates: Candidates, seen: Sighting, places: list[Place]) -> tuple[list[Site], Precision]:
         repos = self.owners.repos(seen.owner)
+        if seen.by_framework:
+            return [site for site in candidates.sites if site.declared], "framework"
         if seen.frames:
-            find = candidates.on_stack if seen.one_stack else candidates.at
-            sites = find(places, seen.flow.get_all("function") or list(seen.symbol[-1:]))
+            functions = seen.flow.get_all("function") or list(seen.symbol[-1:])
+            if seen.one_stack:
+                sites = candidates.on_stack(places, functions, seen.flow.get_all("callers"))
+            else:
+                sites = candidates.at(places[: len(self._places(seen, seen.frames))], functions)
+                sites += candidates.on_line(places)
             return sites, "line" if any((site.flow.code, site.line) in places for site in sites) else "file"
         if seen.symbol and (sites := candidates.called(seen.symbol, repos if ":" in seen.owner else repos or None)):
             return sites, "caller"

@@ -58,7 +58,7 @@ class Reach:
 
     def _learn(self, match: Match) -> None:
         repos = {site.repo for site in match.sites}
-        for seen in match.sightings:
+        for seen in (seen for seen in match.sightings if not seen.by_framework):
             if seen.kind == "http" and not seen.frames:
                 self._hosts[seen.owner] |= {host_of(seen.resource), *self._matcher.servers_of(seen)} - {"*"}
             if self._is_served(seen, match):

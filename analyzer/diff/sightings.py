@@ -34,6 +34,8 @@ class Sighting(Struct, eq=False):
     operation: str
     frames: tuple[Frame, ...]
     """Innermost first."""
+    built: tuple[Frame, ...]
+    """Where a trace saw the query put together, or the flushed object changed."""
     symbol: tuple[str, ...]
     """The words of a caller's name: `Shop::load` is `("Shop", "load")`."""
     exact_symbol: bool
@@ -43,6 +45,11 @@ class Sighting(Struct, eq=False):
     def one_stack(self) -> bool:
         """Whether the frames are those of one call, rather than the lines of merged rows."""
         return bool(self.flow.get("stack")) and not self.flow.get("places")
+
+    @property
+    def by_framework(self) -> bool:
+        """Whether a trace saw no application code behind it."""
+        return bool(self.flow.get("framework"))
 
     @property
     def kind(self) -> str:
@@ -70,6 +77,7 @@ def sighting_of(flow: Flow, since: date | None) -> Sighting:
         scanned_name(flow.resource),
         operation.upper(),
         tuple(frame for frame in dict.fromkeys(frames) if not _is_framework(frame.path)),
+        tuple(map(parse_frame, flow.get_all("built"))),
         tuple(_WORDS.findall(name)),
         (named_in_node and rest[:1].isupper()) or "::" in name or "\\" in name,
     )

@@ -1,5 +1,6 @@
 """The static flows, indexed by the names and the paths that a log may give them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from functools import cache
@@ -16,6 +17,19 @@ Names = tuple[str, ...]
 
 _MAX_SEGMENTS = 30
 _DISTINCT_WRITES = {"db": {"INSERT", "UPDATE", "DELETE", "TRUNCATE"}, "s3": {"PUT", "DELETE"}, "gcs": {"PUT", "DELETE"}}
+_DECLARED = ("django.admin", "django.view", "django.form", "django.serializer", "django.filter", "sqlalchemy.admin")
+_TRACED = {
+    "db": ("dbapi.", "psycopg", "django.", "sqlalchemy.", "pandas."),
+    "redis": ("redis.",),
+    "task": ("celery.task", "celery.send", "celery.signature"),
+    "http": ("requests.", "httpx."),
+    "s3": ("s3.",),
+    "sqs": ("sqs.",),
+    "sns": ("sns.",),
+    "dynamodb": ("dynamodb.",),
+}
+"""The rules whose libraries `dfg trace` watches."""
+_CACHE_PREFIX = re.compile(r"^redis:[^:]*:(?:\*|\d+):")
 
 
 class Site(Struct, eq=False):
@@ -36,6 +50,16 @@ class Site(Struct, eq=False):
     @property
     def by_orm(self) -> bool:
         return self.flow.get("rule").startswith(("django.", "sqlalchemy.")) and self.flow.kind == "db"
+
+    @property
+    def declared(self) -> bool:
+        """Whether a framework may make the access when this code is not on the stack, as for a chain's next task."""
+        return self.flow.get("rule").startswith(_DECLARED) or (self.flow.kind == "task" and self.writes)
+
+    @property
+    def traceable(self) -> bool:
+        rule = self.flow.get("rule")
+        return not rule or rule.startswith(_TRACED.get(self.flow.kind, ()))
 
     @property
     def from_setting(self) -> bool:
@@ -136,7 +160,15 @@ class Catalogue:
         # A log gives a table's name as the statement spelled it, which may be without its schema.
         if logged in self._qualified and logged not in self.sites:
             tiers.append(tuple(self._qualified[logged]))
-        return tiers
+        return tiers + self._cached(logged)
+
+    def _cached(self, logged: str) -> list[Names]:
+        """Django's cache puts `prefix:version:` before the key that the code gives it."""
+        key, found = _CACHE_PREFIX.subn("redis:", logged)
+        names = self._index.matching_names(key) if found else []
+        return _rank(
+            key, [n for n in names if any(site.flow.get("rule").startswith("cache.") for site in self.sites[n])]
+        )
 
     def unqualified(self, logged: str) -> list[Names]:
         """What `db:shop.orders` would be if `shop` were the connection's own database or schema."""

@@ -10,6 +10,9 @@ from analyzer.flows.edge import Flow
 from analyzer.flows.names import is_unknown
 from analyzer.flows.nodes import owner_of
 
+TRACE = "trace"
+"""The format of what `dfg trace` records."""
+
 
 class Scope(Struct, frozen=True, order=True):
     """One owner's reads, or writes, of one kind of resource."""

@@ -1,0 +1,85 @@
+"""Turns the agent's messages into runtime rows, with the readers and the masking that logs go through."""
+
+from datetime import UTC, datetime
+
+from analyzer.flows.coverage import TRACE, Coverage, Scope
+from analyzer.flows.edge import Metadata
+from analyzer.flows.names import is_unknown
+from analyzer.flows.tsv import FlowFile
+from analyzer.logs.aws_calls import copied_bucket, data_call, short_name
+from analyzer.logs.masking import mask_name
+from analyzer.logs.recorder import Event, Options, Recorder
+from analyzer.logs.redis_traffic import Client, Command, Traffic
+from analyzer.logs.vocabulary import Vocabulary
+from analyzer.trace.launch import Message
+from analyzer.trace.origins import Origin, Origins
+
+_QUEUES = ("task", "sqs", "kinesis")
+"""Their two ends run in different processes, so a trace of one says nothing of the other."""
+
+
+class Collector(Recorder):
+    def __init__(self, origins: Origins) -> None:
+        super().__init__(TRACE, Options(TRACE), Vocabulary())
+        self.processes = 0
+        self.by_tests = 0
+        self.by_frameworks = 0
+        self._origins = origins
+        self._origin = Origin("")
+        self._seconds: float | None = None
+        self._redis = Traffic(self, sees_inside_scripts=False)
+        self._scopes: set[Scope] = set()
+        self._started = datetime.now(UTC)
+
+    def receive(self, process: int, message: Message) -> None:
+        if not message:
+            self.processes += 1
+            return
+        access, places, built, root, self._seconds = message
+        origin = self._origins.of(places, built, root)
+        if origin is None:
+            self.by_tests += 1
+            return
+        self._origin, event = origin, Event(datetime.now(UTC))
+        match access:
+            case "sql", text, dialect:
+                self.add_sql(event, text, dialect, str(process))
+            case "redis", name, arguments:
+                self._redis.run(Client(""), [Command(name, arguments, event.time)])
+            case "http", method, url:
+                self.add_request(event, method.upper(), url, "", 0)
+            case "task", name, queue, sends if not name.startswith("celery."):
+                self.add_task(event, name, mask_name(queue), sends=sends)
+            case "aws", service, operation, names, source:
+                self._add_aws(event, service, operation, names, source)
+
+    def _add_aws(self, event: Event, service: str, operation: str, names: list[str], source: str) -> None:
+        if call := data_call(service, operation):
+            if source:
+                self.add(event, "GET", f"s3:{copied_bucket(source)}", False)
+            # A message sent straight to a phone or a device passes through no topic.
+            for name in dict.fromkeys(names or ([] if service == "sns" else ["?"])):
+                if ":endpoint/" not in name:
+                    self.add(event, call[0], f"{service}:{name if name == '?' else short_name(name)}", call[1])
+
+    def add(self, event: Event, operation: str, resource: str, writes: bool, details: Metadata = ()) -> None:
+        origin, kind = self._origin, resource.partition(":")[0]
+        label = f"{origin.place} ({operation})" if origin.place else operation
+        duration = None if self._seconds is None else 1000 * self._seconds
+        self.tally.add(origin.code, label, resource, writes, event.time, duration, 1, origin.details + details)
+        self.accesses += 1
+        self.by_frameworks += not origin.place
+        if not is_unknown(resource):
+            directions = (writes,) if kind in _QUEUES else (False, True)
+            owners = origin.repos or (origin.code,)
+            self._scopes.update(Scope(owner, kind, each) for owner in owners for each in directions)
+
+    def result(self) -> FlowFile:
+        """Where it saw a repository use one kind of resource, it would have seen that repository's other uses."""
+        window = self._started, datetime.now(UTC)
+        frameworks = {scope for scope in self._scopes if ":" in scope.owner}
+        overflow = "too many distinct edges" if self.tally.overflowed else ""
+        coverage = [Coverage(TRACE, *window, tuple(sorted(self._scopes - frameworks)), overflow)]
+        if frameworks:
+            coverage.append(Coverage(TRACE, *window, tuple(sorted(frameworks)), "no application frame"))
+        return FlowFile(self.tally.rows(), coverage=coverage)

@@ -1,0 +1,78 @@
+"""Says who made an access, from the frames that the agent saw."""
+
+import re
+from functools import lru_cache
+from typing import NamedTuple
+
+from analyzer.flows.edge import LIST_SEPARATOR, Metadata
+from analyzer.trace.agent.stacks import TESTS
+from analyzer.trace.places import File, Repositories
+
+Places = tuple[tuple[str, int, str], ...]
+
+_UNNAMED_SCOPE = re.compile(r"\.<\w+>")
+
+
+class _Frame(NamedTuple):
+    file: File
+    line: int
+    function: str
+
+    def seen_from(self, repo: str) -> str:
+        prefix = "" if self.file.repo == repo else f"{self.file.repo}:"
+        return f"{prefix}{self.file.path}:{self.line}"
+
+
+class Origin(NamedTuple):
+    code: str
+    place: str = ""
+    """`path:line`; empty when a framework acted on its own."""
+    details: Metadata = ()
+    repos: frozenset[str] = frozenset()
+    """Those whose code was running."""
+
+
+class Origins:
+    def __init__(self, repositories: Repositories, *, include_tests: bool) -> None:
+        self._repositories = repositories
+        self._include_tests = include_tests
+        self.of = lru_cache(maxsize=1 << 16)(self._of)
+
+    def _of(self, places: Places, built: Places, root: str) -> Origin | None:
+        """None for what tests do themselves, since a scan leaves tests out."""
+        stack, builders = self._frames(places), self._frames(built)
+        # A file that product code calls is no test, whatever its name.
+        by_tests = (stack[0].file.is_test and stack[-1].file.is_test) if stack else root == TESTS
+        if not self._include_tests:
+            builders = [frame for frame in builders if not frame.file.is_test]
+            stack = [] if by_tests else stack[:1] + [frame for frame in stack[1:] if not frame.file.is_test]
+            if by_tests and not self._built_by_product(built):
+                return None
+        # A query that a template or a test runs belongs to the code that built it.
+        stack = stack or builders[:1]
+        return _origin(stack, builders) if stack else Origin(f"app:{root or 'python'}", "", (("framework", "yes"),))
+
+    def _built_by_product(self, built: Places) -> bool:
+        return bool(built) and not self._repositories.file(built[-1][0]).is_test
+
+    def _frames(self, places: Places) -> list[_Frame]:
+        file = self._repositories.file
+        frames = (_Frame(file(name), line, _UNNAMED_SCOPE.sub("", function)) for name, line, function in places)
+        return list(dict.fromkeys(frames))
+
+
+def _origin(stack: list[_Frame], builders: list[_Frame]) -> Origin:
+    (repo, path, _), line, function = stack[0]
+    builders = [frame for frame in builders if frame not in stack]
+    details = (
+        ("function", [function]),
+        ("stack", [frame.seen_from(repo) for frame in stack]),
+        ("built", sorted(frame.seen_from(repo) for frame in builders)),
+        ("callers", list(dict.fromkeys(frame.function for frame in (*stack, *builders)))),
+    )
+    return Origin(
+        f"{repo}:{path}",
+        f"{path}:{line}",
+        tuple((key, LIST_SEPARATOR.join(values)) for key, values in details if values),
+        frozenset(frame.file.repo for frame in stack),
+    )

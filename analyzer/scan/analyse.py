@@ -71,7 +71,7 @@ def _analyse(tree: Tree, neighbours: Neighbours, libraries: Teacher) -> tuple[Fi
         flows=merged(flow for waits_in, flow in rows if not waits_in),
         uncalled=sorted({(waits_in, flow) for waits_in, flow in rows if waits_in}),
         borrowed=borrowed,
-        foreign_entries={symbol: found for symbol, found in sorted(entries.items()) if not symbol.startswith(own)},
+        foreign_entries={symbol: list(entries[symbol]) for symbol in sorted(entries) if not symbol.startswith(own)},
         schema=sorted([*world.schema, *scripts.schema]),
         unread=sorted([*world.failures.values(), *scripts.unread]),
         unscanned_packages=world.unscanned_packages(),

@@ -26,14 +26,15 @@ def is_migration(path: str) -> bool:
     return folder[0].endswith("versions/") or bool(_NUMBERED.search(path[folder.end() :]))
 
 
-def annotated(flow: Flow, entries: Mapping[str, list[str]], revisions: Container[str]) -> Flow:
+def annotated(flow: Flow, entries: Mapping[str, Mapping[str, tuple[int, ...]]], revisions: Container[str]) -> Flow:
     """`revisions` are the files that their content shows to be migrations."""
     added = []
     if (flow.path in revisions or is_migration(flow.path)) and not flow.get("migration"):
         added.append(("migration", "yes"))
     leading = entries.get(f"{flow.code}::{flow.get('function')}")
     if leading and not flow.get("entry"):
-        added.append(("entry", LIST_SEPARATOR.join(leading)))
+        calls = (".".join(map(str, lines)) or "0" for lines in leading.values())
+        added += [("entry", LIST_SEPARATOR.join(leading)), ("calls", LIST_SEPARATOR.join(calls))]
     return replace(flow, metadata=(*flow.metadata, *added)) if added else flow
 
 

@@ -3,7 +3,6 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
 
 from msgspec import Struct
 
@@ -60,26 +59,19 @@ def is_plain(path: str) -> bool:
     return all(_PLAIN.fullmatch(segment.lower()) for segment in filter(_is_word, _segments(path)))
 
 
-@dataclass
-class _Node:
-    """A tree of segments, from a path's last to its first."""
-
-    literal: dict[str, "_Node"] = field(default_factory=dict)
-    patterns: dict[str, "_Node"] = field(default_factory=dict)
-    methods: dict[Route, set[str]] = field(default_factory=dict)
-
-
 class RouteTable:
     def __init__(self, routes: Iterable[Flow]) -> None:
         self.services: set[Service] = set()
-        self._root = _Node()
-        self._found: dict[tuple[str, str, bool], list[Fit]] = {}
+        self._methods: dict[Path, dict[Route, set[str]]] = defaultdict(lambda: defaultdict(set))
         for flow in sorted(routes):
-            node = self._root
-            for segment in reversed(_segments(split_endpoint(flow.resource)[1])):
-                node = (node.patterns if "*" in segment else node.literal).setdefault(segment, _Node())
-            node.methods.setdefault(Route(flow.resource, service_of(flow)), set()).add(flow.operation)
-            self.services.add(service_of(flow))
+            route = Route(flow.resource, service_of(flow))
+            self._methods[_segments(split_endpoint(route.name)[1])][route].add(flow.operation)
+            self.services.add(route.service)
+        self._by_word: dict[tuple[int, int, str], list[Path]] = defaultdict(list)
+        for served in self._methods:
+            for place, word in _words(served):
+                self._by_word[len(served), place, word].append(served)
+        self._found: dict[tuple[str, str, bool], list[Fit]] = {}
 
     def fitting(self, method: str, path: str, *, under_base: bool) -> list[Fit]:
         """The best of each service, as its router would choose. `under_base`: the base URL may hold a path too."""
@@ -90,9 +82,9 @@ class RouteTable:
 
     def _fitting(self, method: str, asked: Path, under_base: bool) -> list[Fit]:
         ranked: dict[Service, dict[Path, tuple[tuple[int, ...], Route]]] = defaultdict(dict)
-        for node, served in _walk(self._root, asked, (), _MAX_BASE_SEGMENTS if under_base else 0):
+        for served in self._candidates(asked, under_base):
             rank = _rank(asked, served)
-            for route, methods in node.methods.items() if rank else ():
+            for route, methods in self._methods[served].items() if rank else ():
                 if any(same_method(each, method) or (each, method) == ("GET", "HEAD") for each in methods):
                     ranked[route.service].setdefault(served, (rank, route))
         fits = []
@@ -101,28 +93,36 @@ class RouteTable:
             fits += [Fit(route, _doubt(rank)) for rank, route in candidates.values() if rank == best]
         return fits
 
+    def _candidates(self, asked: Path, under_base: bool) -> dict[Path, None]:
+        """The paths that share a word with it, which a route that catches everything does not."""
+        lengths = range(len(asked), len(asked) + 1 + _MAX_BASE_SEGMENTS * under_base)
+        keys = [(length, place, word) for place, word in _words(asked) for length in lengths]
+        same = [asked] if asked in self._methods else []
+        return dict.fromkeys([*same, *(served for key in keys for served in self._by_word.get(key, ()))])
 
-def _walk(node: _Node, asked: Path, served: Path, spare: int) -> Iterator[tuple[_Node, Path]]:
-    if not asked:
-        yield node, served
-        for segment, child in node.literal.items() if spare else ():
-            yield from _walk(child, (), (segment, *served), spare - 1)
-        return
-    last = asked[-1]
-    literal = node.literal if "*" in last else {last: node.literal[last]} if last in node.literal else {}
-    for segment, child in (*literal.items(), *node.patterns.items()):
-        if covers(segment, last) or covers(last, segment):
-            yield from _walk(child, asked[:-1], (segment, *served), spare)
+
+def _words(path: Path) -> Iterator[tuple[int, str]]:
+    """Each fixed segment without its extension, and its place counted from the end."""
+    return ((place, each.partition(".")[0]) for place, each in enumerate(reversed(path)) if _is_word(each))
 
 
 def _rank(asked: Path, served: Path) -> tuple[int, ...]:
-    """Lower is closer; empty when the two share no word, as with a route that catches everything."""
+    """Lower is closer; empty when the route does not fit."""
     added = len(served) - len(asked)
-    pairs = list(zip(asked, served[added:], strict=True))
-    if asked != served and not any(_is_word(ours) and _is_word(theirs) for ours, theirs in pairs):
-        return ()
-    assumed = sum(not covers(theirs, ours) for ours, theirs in pairs)
-    return assumed, bool(added), sum(ours != theirs for ours, theirs in pairs)
+    assumed = loose = 0
+    for ours, theirs in zip(asked, served[added:], strict=True):
+        if ours == theirs:
+            continue
+        if not _covers(theirs, ours):
+            if not _covers(ours, theirs):
+                return ()
+            assumed += 1
+        loose += 1
+    return () if "*" in "".join(served[:added]) else (assumed, bool(added), loose)
+
+
+def _covers(pattern: str, segment: str) -> bool:
+    return pattern == "*" or ("*" in pattern and covers(pattern, segment))
 
 
 def _doubt(rank: tuple[int, ...]) -> str:

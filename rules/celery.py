@@ -1,5 +1,6 @@
 from celery import Celery, Task, chain, shared_task, signature
 from celery.schedules import crontab
+from company.background import celery_app
 
 app = Celery("shop")
 app.conf.beat_schedule = {
@@ -19,6 +20,12 @@ def send_email(self, address):
 @shared_task
 def resize(path):
     return path
+
+
+# flow: RUN task:example.on_another_app
+@celery_app.task
+def on_another_app():
+    pass
 
 
 # flow: RUN task:reports.build

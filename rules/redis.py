@@ -15,6 +15,8 @@ def keys(user_id, settings):
     print(store["motd"])
     # flow: SET redis:motd
     store["motd"] = "hello"
+    # flow: LOCK redis:lock:motd
+    store.lock("lock:motd")
     # flow: APPEND redis:motd
     store.append("motd", "!")
     # flow: GETRANGE redis:motd

@@ -72,7 +72,10 @@ def _is_rule_file(name: str) -> bool:
 
 
 def _parse_file(file: str, data: bytes, builtin: bool) -> Iterator[Rule]:
-    for section, entries in _tables(file, data).items():
+    tables = _tables(file, data)
+    if not tables:
+        raise InputError(f"{file}: it holds no rules")
+    for section, entries in tables.items():
         if section not in SECTIONS or not isinstance(entries, dict):
             raise InputError(f"{file}: unknown table `{section}`; {_hint(section, SECTIONS, 'tables')}")
         for name, rows in entries.items():

@@ -8,7 +8,7 @@ from functools import cache
 from msgspec import Struct
 
 FUNCTIONS = {
-    **dict.fromkeys(("known", "values", "joined", "dotted", "django_setting"), (1,)),
+    **dict.fromkeys(("known", "values", "joined", "dotted", "origin", "django_setting"), (1,)),
     **dict.fromkeys(("item", "first", "after"), (2,)),
     **dict.fromkeys(("instance", "regex"), (1, 2)),
     **dict.fromkeys(("script_reads", "script_writes"), (3,)),

@@ -84,6 +84,7 @@ def test_a_faulty_rule_is_named(tmp_path, row, message):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
+        ("", "it holds no rules"),
         ("[flow]\n", "unknown table `flow`; did you mean `flows`?"),
         ("[flows]\na = {\n", "line 2"),
         ('[flows]\nacme.put = { call = "a.f()", writes = "s3:x" }\n', 'needs quotes: "acme.put"'),

@@ -46,11 +46,6 @@ class Bindings:
         return implied or [replace(flow, resource=f"{flow.kind}:?", metadata=kept + _UNNAMED)]
 
 
-def follow_bindings(flows: list[Flow]) -> list[Flow]:
-    bindings = Bindings(flows)
-    return [each for flow in flows for each in bindings.follow(flow)]
-
-
 def _is_named(node: str) -> bool:
     return bool(node.partition(":")[2].strip("*?"))
 

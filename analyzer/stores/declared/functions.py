@@ -92,6 +92,12 @@ def _dotted(scope: Scope, value: Value) -> Value:
     return each_option(value, name_of)
 
 
+def _origin(scope: Scope, value: Value) -> Value | None:
+    """The dotted name, in a package that was not scanned, that a value came from."""
+    hole = as_hole(value)
+    return Const(hole.origin) if type(hole) is Unknown and hole.origin else None
+
+
 def _instance(scope: Scope, cls: Value, keywords: Value = NONE) -> Value | None:
     """An instance of a class, or of the one that a dotted name leads to."""
     if type(cls) is Class or type(cls) is Instance:
@@ -134,6 +140,7 @@ FUNCTIONS: dict[str, Callable[..., Value | None]] = {
     "first": partial(_cut, keep_start=True),
     "after": partial(_cut, keep_start=False),
     "dotted": _dotted,
+    "origin": _origin,
     "instance": _instance,
     "django_setting": _django_setting,
     "regex": _regex,

@@ -64,8 +64,12 @@ class Declared(Library):
             held = self.runner.run(frame, matches, _stranger(receiver), receiver.name, NO_ARGUMENTS)
             if held and (found := self._method(frame, held, method, arguments)):
                 return found
-        matches = self._book.on_handle("call", ANY_RECEIVER, method)
-        return self.runner.run(frame, matches, _stranger(receiver), method, arguments) if matches else None
+        calls, decorators = (self._book.on_handle(way, ANY_RECEIVER, method) for way in ("call", "decorator"))
+        return (
+            self._apply(frame, _stranger(receiver), method, arguments, calls, decorators)
+            if calls or decorators
+            else None
+        )
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is Handle:

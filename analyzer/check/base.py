@@ -1,0 +1,46 @@
+"""Finds the checkout, and the commit from which the change starts."""
+
+import os
+from pathlib import Path
+
+from analyzer.errors import InputError
+from analyzer.sources.git import Git, enclosing_checkout
+
+_DEEPEN = "run `git fetch --unshallow` (in GitHub Actions set `fetch-depth: 0`, in GitLab `GIT_DEPTH: 0`)"
+
+
+def locate(typed: str | None) -> tuple[Path, Path]:
+    """The folder to check, and the top of its checkout. With none typed, they are one."""
+    folder = Path(os.path.abspath(typed or "."))
+    if not folder.is_dir():
+        raise InputError(f"{typed}: not a folder; give the repository to check")
+    checkout = enclosing_checkout(folder.resolve())
+    if checkout is None:
+        raise InputError(f"{folder}: not in a git checkout, so it has no base to compare with")
+    return folder.resolve() if typed else checkout, checkout
+
+
+def merge_base(checkout: Path, ref: str) -> str:
+    """The commit's id; empty for `HEAD` before the first commit, when all is new."""
+    git = Git(checkout)
+    shallow = git.run("rev-parse", "--is-shallow-repository") == "true"
+    head, base = git.commit("HEAD"), git.commit(ref)
+    if not head:
+        if ref == "HEAD":
+            return ""
+        raise InputError(f"{checkout}: no commit yet, so `{ref}` is no base; commit first, or give `--base HEAD`")
+    if not base:
+        raise InputError(f"{checkout}: unknown ref `{ref}`; {_how_to_get(git, ref, shallow)}")
+    # Halfway through a merge, the working tree already holds the other parent's changes.
+    if found := git.ask("merge-base", base, head, *filter(None, [git.commit("MERGE_HEAD")])):
+        return found
+    if shallow:
+        raise InputError(f"{checkout}: this shallow clone lacks the commit where HEAD left `{ref}`; {_DEEPEN}")
+    raise InputError(f"{checkout}: `{ref}` and HEAD share no history; give the branch that this one will merge into")
+
+
+def _how_to_get(git: Git, ref: str, shallow: bool) -> str:
+    if git.commit(f"origin/{ref}"):
+        return f"did you mean `origin/{ref}`?"
+    fetch = "check the spelling, or fetch the branch: `git fetch origin BRANCH:refs/remotes/origin/BRANCH`"
+    return f"this is a shallow clone, so {_DEEPEN}; then {fetch}" if shallow else fetch

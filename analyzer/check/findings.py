@@ -1,0 +1,91 @@
+"""What a check finds. Values only: the formats render them."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from analyzer.flows.edge import Flow
+from analyzer.flows.runtime import Traffic
+from analyzer.flows.survey import Unread
+
+Kind = Literal[
+    "last-writer",
+    "last-consumer",
+    "route-removed",
+    "table-dropped",
+    "policy",
+    "undocumented",
+    "repointed",
+    "unnamed",
+    "unreadable",
+]
+Level = Literal["error", "warning", "accepted"]
+
+MEANINGS: dict[Kind, str] = {
+    "last-writer": "The last writer of something that is still read is gone",
+    "last-consumer": "The last consumer of a task or queue that is still sent to is gone",
+    "route-removed": "A route that is still called is gone",
+    "table-dropped": "A table that code still uses is dropped or renamed",
+    "policy": "A policy forbids a new flow",
+    "undocumented": "A new flow is missing from the documented list",
+    "repointed": "Code now uses a name that has nothing at its other end",
+    "unnamed": "The name of a flow can no longer be told",
+    "unreadable": "A changed file could not be read",
+}
+
+
+class Place(Struct, frozen=True, order=True):
+    """A line of the checked repository: in the working tree or, for a deleted file, at the base."""
+
+    path: str
+    line: int
+    deleted: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.path}:{self.line}"
+
+
+class Finding(Struct, frozen=True):
+    kind: Kind
+    resource: str
+    message: str
+    changed: Place
+    broken: list[Flow] = []
+    """The code that stops working, as it is now."""
+    lost: list[Flow] = []
+    """The flows whose removal causes it, as they were at the base."""
+    doubt: str = ""
+    """Why it is only a warning."""
+    help: str = ""
+    detail: str = ""
+    """Tells it from others of its kind and resource, in terms that hold when lines move."""
+    accepted: str = ""
+    """The reason that `dfg.toml` gives."""
+    traffic: Traffic | None = None
+    logged: list[Flow] = []
+    """Uses in the logs that no scanned code explains."""
+
+    @property
+    def level(self) -> Level:
+        return "accepted" if self.accepted else "warning" if self.doubt else "error"
+
+
+class Report(Struct, frozen=True):
+    repository: str
+    folder: str
+    """Where the repository lies in its checkout: empty, or with a final slash."""
+    base: str
+    findings: list[Finding]
+    added: list[Flow]
+    removed: list[Flow]
+    unread: list[Unread]
+    notes: list[str]
+    traffic: dict[Flow, Traffic | None] | None = None
+    """Of each broken flow, if logs were given."""
+
+    def at_level(self, level: Level) -> list[Finding]:
+        return [finding for finding in self.findings if finding.level == level]
+
+    @property
+    def passed(self) -> bool:
+        return not self.at_level("error")

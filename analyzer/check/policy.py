@@ -1,0 +1,135 @@
+"""What `dfg.toml` forbids, and what it lets through."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Sequence
+from fnmatch import fnmatchcase
+
+from msgspec.structs import replace
+
+from analyzer.check.change import Change
+from analyzer.check.findings import MEANINGS, Finding
+from analyzer.check.pairing import compare
+from analyzer.config import Accepted, Config, Policy
+from analyzer.errors import InputError
+from analyzer.flows.edge import Flow
+from analyzer.flows.names import could_be, names_of
+from analyzer.sources.configuration import FILE_NAME
+
+_RESOURCE = re.compile(r"[\w*-]+:.+|\*")
+
+
+def validate(config: Config) -> None:
+    """An entry that can match nothing would protect nothing, and nobody would notice."""
+    for table, entries in (("policy", config.policy), ("accept", config.accept)):
+        for entry in entries:
+            if not _RESOURCE.fullmatch(entry.resource.strip()):
+                raise InputError(
+                    f"{FILE_NAME}: [[{table}]] names `{entry.resource}`; write it with its kind, as `db:payments`"
+                )
+    for accepted in config.accept:
+        if not accepted.reason.strip():
+            raise InputError(f"{FILE_NAME}: [[accept]] for {accepted.resource} needs a `reason`, for the reviewer")
+        if accepted.finding and accepted.finding not in MEANINGS:
+            raise InputError(
+                f"{FILE_NAME}: [[accept]] for {accepted.resource} has the finding `{accepted.finding}`; "
+                f"the kinds are {', '.join(MEANINGS)}"
+            )
+
+
+def with_acceptance(finding: Finding, entries: Sequence[Accepted]) -> Finding:
+    names = {finding.resource, *(name for flow in finding.lost for name in names_of(flow))} - {""}
+    for entry in entries:
+        if entry.finding in ("", finding.kind) and any(_includes(entry.resource, name) for name in names):
+            return replace(finding, accepted=entry.reason.strip())
+    return finding
+
+
+def find_forbidden(change: Change, policies: Sequence[Policy], aliases: Collection[str]) -> Iterator[Finding]:
+    """`aliases` are the names of the checked repository."""
+    for policy in policies:
+        for writes, allowed in ((True, policy.writers), (False, policy.readers)):
+            if allowed is not None:
+                yield from _Ban(change, policy, writes, allowed, aliases).findings()
+
+
+class _Ban:
+    def __init__(
+        self, change: Change, policy: Policy, writes: bool, allowed: list[str], aliases: Collection[str]
+    ) -> None:
+        self._change, self._policy, self._writes, self._allowed = change, policy, writes, allowed
+        self._aliases = aliases
+
+    def findings(self) -> Iterator[Finding]:
+        change = self._change
+        # Calls are paired by the policy alone: a route's removal renames them.
+        _, new = compare(
+            filter(self._may_forbid, change.before.flows),
+            filter(self._may_forbid, change.after.flows),
+            change.edits,
+            lambda flow: (flow.repo, flow.kind == "http" or self._name(flow) or flow.resource),
+        )
+        blurred = set(change.blurred.values())
+        groups: dict[tuple[str, str], list[Flow]] = defaultdict(list)
+        for flow in new:
+            if flow not in blurred and (flow.repo == change.repo or flow in change.added):
+                groups[self._name(flow) or flow.resource, flow.code].append(flow)
+        for (name, _), flows in groups.items():
+            yield self._finding(name, flows)
+
+    def _finding(self, name: str, flows: list[Flow]) -> Finding:
+        first, verb = min(flows, key=self._doubt), "write" if self._writes else "read"
+        who = f"only {', '.join(self._allowed)}" if self._allowed else "nothing"
+        message = f"{first.code} now {verb}s {name}, but {who} may {verb} {self._policy.resource}"
+        owner = "" if first.repo == self._change.repo else f"{first.repo}:"
+        return Finding(
+            "policy",
+            name,
+            f"{message}: {self._policy.reason}" if self._policy.reason else message,
+            self._change.edits.cause_of_gain(first),
+            flows,
+            doubt=self._doubt(first),
+            help=f"leave this to the code that may, or change the policy in {FILE_NAME}",
+            detail=f"{owner}{first.path} {verb} {self._policy.resource} {self._allowed}",
+        )
+
+    def _name(self, flow: Flow) -> str:
+        """The name by which the policy surely speaks of a flow, if there is one."""
+        return next((name for name in names_of(flow) if _includes(self._policy.resource, name)), "")
+
+    def _may_forbid(self, flow: Flow) -> bool:
+        if flow.writes != self._writes or flow.get("serves"):
+            return False
+        if not self._name(flow) and not could_be(_spelled(self._policy.resource), flow.resource):
+            return False
+        repos = self._aliases if flow.repo == self._change.repo else [flow.repo]
+        return not any(_allows(entry, repo, flow.path) for entry in self._allowed for repo in repos)
+
+    def _doubt(self, flow: Flow) -> str:
+        if not self._name(flow):
+            return f"{flow.resource} only could be {self._policy.resource}"
+        if flow.get("may"):
+            return f"it only may happen: {flow.get('may')}"
+        if flow.get("guess") and flow.kind == "http" and self._name(flow) == flow.resource:
+            return f"the link is a guess: {flow.get('guess')}"
+        return self._change.doubt_about_gain(flow)
+
+
+def _spelled(pattern: str) -> str:
+    """As a scan would: it prints tables in lower case, and without a default schema."""
+    kind, colon, name = pattern.strip().partition(":")
+    if kind.lower() == "db" and "${" not in name:
+        name = re.sub(r"^(?:public|dbo|main)\.(?=[^.]*$)", "", name.lower())
+    return f"{kind.lower()}{colon}{name}"
+
+
+def _includes(pattern: str, name: str) -> bool:
+    """Only `*` is special, and it spans slashes."""
+    return fnmatchcase(name, re.sub(r"[\[?]", r"[\g<0>]", _spelled(pattern)))
+
+
+def _allows(entry: str, repo: str, path: str) -> bool:
+    wanted, _, glob = entry.strip().partition(":")
+    glob = glob.removeprefix("./").strip("/")
+    globs = {glob, glob.replace("**/", ""), f"{glob}/*"} if glob else {"*"}
+    return fnmatchcase(repo.lower(), wanted.lower()) and any(fnmatchcase(path, each) for each in globs)

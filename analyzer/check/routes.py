@@ -1,0 +1,95 @@
+"""Calls left without their route."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+
+from analyzer.check.change import Change
+from analyzer.check.findings import Finding
+from analyzer.check.pairing import in_reading_order
+from analyzer.flows.edge import Flow
+from analyzer.flows.names import is_unknown, names_of, same_method
+from analyzer.scan.link_names import service_of
+from analyzer.scan.link_routes import RouteTable, split_endpoint
+
+
+def find_unserved(change: Change) -> Iterator[Finding]:
+    gone: dict[str, list[Flow]] = defaultdict(list)
+    for route in change.gone:
+        if route.get("serves") and not is_unknown(route.resource):
+            gone[route.resource].append(route)
+    if not gone:
+        return
+    routes = _Routes(change)
+    broken: dict[tuple[str, str], list[tuple[Flow, Flow]]] = defaultdict(list)
+    for call in change.before.flows:
+        for route in () if call.get("serves") else gone.get(call.resource, ()):
+            now = routes.still_made(call) if _takes(route, call) else None
+            if now and not routes.serves(route, call, now):
+                broken[route.resource, route.operation].append((call, now))
+    for (name, method), calls in broken.items():
+        lost = [route for route in gone[name] if route.operation == method]
+        doubt = change.doubt_about_loss(lost) or min(_doubt(lost[0], call) for call, _ in calls)
+        yield Finding(
+            "route-removed",
+            name,
+            f"the route {method} {name} is gone, but is still called",
+            change.edits.cause_of_loss(lost),
+            in_reading_order(now for _, now in calls),
+            lost,
+            doubt,
+            "keep the route until its callers have changed",
+            detail=method,
+        )
+
+
+class _Routes:
+    """The routes and calls of the working tree."""
+
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        http = [flow for flow in change.after.flows if flow.kind == "http"]
+        self._routes = [flow for flow in http if flow.get("serves") and not is_unknown(flow.resource)]
+        self._table = RouteTable(self._routes)
+        self._calls: dict[tuple[str, str], list[Flow]] = defaultdict(list)
+        for flow in http:
+            if not flow.get("serves"):
+                self._calls[flow.code, flow.label].append(flow)
+
+    def still_made(self, call: Flow) -> Flow | None:
+        """A call of the base as it is now, unless the change takes it away or sends it elsewhere."""
+        change = self._change
+        if call.repo != change.repo and not call.get("via").startswith(f"{change.repo}:"):
+            return call
+        label, code = call.label, call.code
+        if call.repo == change.repo:
+            place = change.edits.follow(call.path, call.line)
+            label, code = f"{place} ({call.operation})", f"{call.repo}:{place.path}"
+        asked = _paths(call)
+        return next((now for now in self._calls[code, label] if asked & _paths(now)), None)
+
+    def serves(self, route: Flow, call: Flow, now: Flow) -> bool:
+        """Whether the service has another route for the call, or the call now surely leads to another service."""
+        for path in _paths(call) if call.get("also") else [split_endpoint(route.resource)[1]]:
+            fits = self._table.fitting(call.operation, path, under_base=False)
+            if any(fit.route.service[0] == route.repo and not fit.doubt for fit in fits):
+                return True
+        sure = [each for each in self._calls[now.code, now.label] if not each.get("guess") or call.get("guess")]
+        names = {each.resource for each in sure if _paths(each) & _paths(call)}
+        return any(other.resource in names and _takes(other, call) for other in self._routes)
+
+
+def _paths(call: Flow) -> set[str]:
+    """What it asks for: a linked call has its own spelling under `also`."""
+    return {split_endpoint(name)[1] for name in names_of(call)}
+
+
+def _takes(route: Flow, call: Flow) -> bool:
+    return same_method(route.operation, call.operation) or (route.operation, call.operation) == ("GET", "HEAD")
+
+
+def _doubt(route: Flow, call: Flow) -> str:
+    if call.get("guess"):
+        return f"the link is a guess: {call.get('guess')}"
+    if service_of(call) == service_of(route):
+        return "only its own service calls it"
+    return f"the call only may happen: {call.get('may')}" if call.get("may") else ""

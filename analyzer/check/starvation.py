@@ -1,0 +1,210 @@
+"""Readers left without a writer, and senders left without a consumer."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from enum import IntEnum
+
+from analyzer.check.change import Change
+from analyzer.check.findings import Finding, Kind
+from analyzer.check.pairing import in_reading_order
+from analyzer.flows.edge import Flow
+from analyzer.flows.names import as_glob, index_flows, is_pattern, is_vague, link, linked_flows, names_of
+
+_CHANNELS = frozenset({"task", "kafka", "pulsar", "sqs", "sns", "kinesis", "pubsub", "nats", "amqp"})
+_BUCKETS = frozenset({"s3", "gcs"})
+_TAKES_AWAY = re.compile(r"DELETE|TRUNCATE|PURGE|UNLINK|PERSIST|[HX]?DEL|[HP]?EXPIRE\w*|[LSZ]REM\w*|[LX]TRIM")
+_ENQUEUES = re.compile(r"[LR]PUSHX?|XADD|S?PUBLISH")
+_DEQUEUES = re.compile(r"B?[LR]M?POP\w*|B?LMOVE|XREAD\w*|[PS]?SUBSCRIBE")
+_PEEKS = re.compile(r"[LX](?:REV)?RANGE")
+_SEARCHES = re.compile(r"SCAN|KEYS|P?SUBSCRIBE")
+
+
+class _Bond(IntEnum):
+    """How surely one flow serves another."""
+
+    NONE = 0
+    GUESS = 1
+    DELETER = 2
+    MAY = 3
+    PATTERN = 4
+    EXACT = 5
+
+
+@dataclass(frozen=True)
+class _Need:
+    """Flows that `depend` need one that `provides`."""
+
+    kind: Kind
+    depends: Callable[[Flow], bool]
+    provides: Callable[[Flow], bool]
+    provider: str
+    use: str
+
+
+def _is_queue(flow: Flow, *operations: re.Pattern[str]) -> bool:
+    """Redis has no queues of its own: the commands tell."""
+    in_redis = flow.kind == "redis" and any(each.fullmatch(flow.operation) for each in operations)
+    return in_redis or flow.kind in _CHANNELS
+
+
+_NEEDS = (
+    _Need("last-writer", lambda flow: not flow.writes, lambda flow: flow.writes, "writer", "read"),
+    _Need(
+        "last-consumer",
+        lambda flow: flow.writes and _is_queue(flow, _ENQUEUES) and not _TAKES_AWAY.fullmatch(flow.operation),
+        lambda flow: not flow.writes and _is_queue(flow, _DEQUEUES, _PEEKS),
+        "consumer",
+        "sent to",
+    ),
+)
+_WEAK_BEFORE = {
+    _Bond.GUESS: "the link between them was only a guess",
+    _Bond.DELETER: "what is gone only deleted from it",
+    _Bond.MAY: "what is gone only may have happened",
+}
+_WEAK_AFTER = {
+    _Bond.GUESS: "{} may be the same resource, but that is a guess",
+    _Bond.MAY: "{} may still serve it",
+    _Bond.PATTERN: "{} has a name with a wildcard that fits",
+}
+
+
+def find_starved(change: Change) -> Iterator[Finding]:
+    starvations = [_Starvation(change, need) for need in _NEEDS]
+    removals = [finding for each in starvations for finding in each.by_removal()]
+    told = {flow for finding in removals if not finding.doubt for flow in finding.lost}
+    yield from removals
+    yield from (finding for each in starvations for finding in each.by_repointing() if told.isdisjoint(finding.lost))
+
+
+class _Starvation:
+    def __init__(self, change: Change, need: _Need) -> None:
+        self._change, self._need = change, need
+        self._before = index_flows(_live(change.before.flows, need.provides))
+        self._after = index_flows(_live(change.after.flows, need.provides))
+        self._dependants = index_flows(_live(change.after.flows, need.depends))
+        self._gone = set(_live(change.gone, need.provides))
+        self._added = set(_live(change.added, need.provides))
+
+    def by_removal(self) -> Iterator[Finding]:
+        groups: dict[str, dict[str, tuple[set[Flow], set[Flow]]]] = defaultdict(dict)
+        touched = {flow for gone in self._gone for flow in linked_flows(self._dependants, gone)}
+        for dependant in in_reading_order(touched):
+            then = linked_flows(self._before, dependant)
+            lost = in_reading_order(self._gone.intersection(then))
+            doubt = self._judge(dependant, then, lost)
+            if doubt is not None:
+                name = min(lost, key=lambda flow: -_bond(dependant, flow)).resource
+                name = dependant.resource if any(dependant.resource in names_of(flow) for flow in lost) else name
+                broken, causes = groups[name].setdefault(doubt, (set(), set()))
+                broken.add(dependant)
+                causes.update(lost)
+        for name, by_doubt in groups.items():
+            broken = set().union(*(group[0] for group in by_doubt.values()))
+            lost = in_reading_order(flow for group in by_doubt.values() for flow in group[1])
+            yield self._finding(name, in_reading_order(broken), lost, doubt=min(by_doubt))
+
+    def _judge(self, dependant: Flow, then: Sequence[Flow], lost: Sequence[Flow]) -> str | None:
+        """None if it is served as well as before; else why the break is uncertain, or the empty string."""
+        now = linked_flows(self._after, dependant)
+        had, has = _best(dependant, then), _best(dependant, now)
+        if has >= min(had, _Bond.PATTERN):
+            if self._added.intersection(now):
+                return self._judge_values(dependant, then, now)
+            if has >= had:
+                return None
+        if doubt := self._change.doubt_about_loss(lost) or _WEAK_BEFORE.get(had, ""):
+            return doubt
+        remaining = [flow for flow in now if _bond(dependant, flow) == has]
+        # A setting's name links nothing once its known values part.
+        if has in _WEAK_AFTER and (has > _Bond.GUESS or any(self._is_other_guess(flow) for flow in remaining)):
+            return _WEAK_AFTER[has].format(f"{remaining[0].resource} at {remaining[0].place}")
+        return _harmless(dependant)
+
+    def _is_other_guess(self, flow: Flow) -> bool:
+        return flow not in self._added and flow.kind != "redis" and (is_vague(flow.resource) or bool(flow.get("guess")))
+
+    def _judge_values(self, dependant: Flow, then: Sequence[Flow], now: Sequence[Flow]) -> str | None:
+        """Two settings may still share a value for one environment, and no longer for another."""
+        was, left = _values(then), _values(now)
+        parted = (_values([dependant]) & was) - left
+        if not parted or not left - was or any(map(is_pattern, left)):
+            return None
+        if dependant.resource in parted:
+            return _harmless(dependant)
+        return f"they still share {dependant.resource}, but no longer {', '.join(sorted(parted))}"
+
+    def _finding(self, name: str, broken: list[Flow], lost: list[Flow], doubt: str) -> Finding:
+        need = self._need
+        verb = "may lose" if doubt else "loses"
+        message = f"{name} {verb} its last {need.provider}, but is still {need.use}"
+        places = {(flow.code, flow.get("function")) for flow in lost}
+        successors = {flow.resource for flow in self._added if (flow.code, flow.get("function")) in places}
+        if successors := {each for each in successors if each != name and each.startswith(f"{lost[0].kind}:")}:
+            message += f"; that code now uses {', '.join(sorted(successors))}"
+        advice = f"keep a {need.provider} until the code that it serves has changed"
+        return Finding(need.kind, name, message, self._change.edits.cause_of_loss(lost), broken, lost, doubt, advice)
+
+    def by_repointing(self) -> Iterator[Finding]:
+        """The other end moved: a reader or sender now has a name that nothing serves."""
+        change, need = self._change, self._need
+        former: dict[tuple[str, ...], list[Flow]] = defaultdict(list)
+        for flow in _live(change.removed, need.depends):
+            former[_role(flow)].append(flow)
+        moves: dict[tuple[str, str], list[tuple[Flow, Flow]]] = defaultdict(list)
+        for new in _live(change.added, need.depends):
+            if not is_vague(new.resource) and _best(new, linked_flows(self._after, new)) <= _Bond.GUESS:
+                for old in former.get(_role(new), ()):
+                    if _best(old, linked_flows(self._after, old)) >= _Bond.PATTERN:
+                        moves[old.resource, new.resource].append((old, new))
+        for (was, now), pairs in moves.items():
+            lost, broken = in_reading_order(old for old, _ in pairs), in_reading_order(new for _, new in pairs)
+            default = any(old.kind in _BUCKETS and old.get("setting") == new.get("setting") != "" for old, new in pairs)
+            stranded = in_reading_order(linked_flows(self._after, lost[0])) if default else []
+            yield Finding(
+                "repointed",
+                now,
+                f"{now} is now {need.use} in place of {was}, but has no {need.provider}",
+                change.edits.cause_of_loss(lost),
+                [*broken, *stranded],
+                lost,
+                doubt="" if default else f"its {need.provider} may be in code that was not scanned",
+                help=f"change the {need.provider} of {was} first",
+            )
+
+
+def _live(flows: Iterable[Flow], wanted: Callable[[Flow], bool]) -> list[Flow]:
+    return [flow for flow in flows if flow.kind != "http" and not flow.ran_once and wanted(flow)]
+
+
+def _role(flow: Flow) -> tuple[str, ...]:
+    return flow.code, flow.get("function"), flow.kind, flow.operation
+
+
+def _values(flows: Iterable[Flow]) -> set[str]:
+    return {name for flow in flows for name in names_of(flow) if not is_vague(name)}
+
+
+def _harmless(dependant: Flow) -> str:
+    if dependant.kind == "task" and not dependant.writes:
+        return "a task that is never sent does no harm, and can be removed next"
+    return f"the use only may happen: {dependant.get('may')}" if dependant.get("may") else ""
+
+
+def _best(dependant: Flow, providers: Iterable[Flow]) -> _Bond:
+    return max((_bond(dependant, provider) for provider in providers), default=_Bond.NONE)
+
+
+def _bond(dependant: Flow, provider: Flow) -> _Bond:
+    exact = not set(map(as_glob, names_of(dependant))).isdisjoint(map(as_glob, names_of(provider)))
+    # `user:*` and `user:*:cart` fit each other, yet are nearly always two keys.
+    two_keys = provider.kind == "redis" and "*" in dependant.resource and "*" in provider.resource and not exact
+    if link(dependant, provider) != "certain" or (two_keys and not _SEARCHES.fullmatch(dependant.operation)):
+        return _Bond.GUESS
+    if provider.writes and _TAKES_AWAY.fullmatch(provider.operation):
+        return _Bond.DELETER
+    if provider.get("may") or _PEEKS.fullmatch(provider.operation):
+        return _Bond.MAY
+    return _Bond.EXACT if exact else _Bond.PATTERN

@@ -1,0 +1,107 @@
+"""Scans the system twice: with the checked repository at the base, and as it is now."""
+
+from collections.abc import Callable, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+from analyzer.check.system import System
+from analyzer.check.variant import Variant
+from analyzer.config import Config
+from analyzer.errors import InputError
+from analyzer.flows.edge import Flow
+from analyzer.flows.survey import Survey, Unread
+from analyzer.flows.tsv import FlowFile
+from analyzer.scan.link_http import link_calls
+from analyzer.scan.link_names import Renamer
+from analyzer.scan.link_routes import split_endpoint
+from analyzer.scan.options import ScanOptions
+from analyzer.scan.run import effective_config
+from analyzer.sources.configuration import FILE_NAME
+from analyzer.sources.source import Source
+
+Scan = Callable[[Sequence[Source], ScanOptions], Survey]
+
+
+@dataclass(frozen=True)
+class State:
+    source: Variant
+    file: FlowFile
+    spoilt: list[Unread] = field(default_factory=list)
+    """Files that the change leaves unreadable."""
+
+    @property
+    def unread(self) -> list[Unread]:
+        return sorted({(each.repo, each.path): each for each in (*self.file.unread, *self.spoilt)}.values())
+
+
+class States:
+    def __init__(self, system: System, base: str, options: ScanOptions, scan: Scan) -> None:
+        """With no `base`, all of the repository is new."""
+        self._system, self._base, self._options, self._scan = system, base, options, scan
+        self.config: Config = effective_config([system.own, *system.others], options)
+
+    @cached_property
+    def before(self) -> State:
+        return State(self._earlier, self._survey(self._earlier))
+
+    @cached_property
+    def after(self) -> State:
+        """A file that can no longer be read counts as it was, so that nothing which depends on it seems gone."""
+        source = self._system.own
+        file = self._survey(source)
+        unread = [each for each in file.unread if each.repo == source.name]
+        if not unread:
+            return State(source, file)
+        with closing(self._earlier.open()) as then, closing(source.open()) as now:
+            existed = set(then.paths)
+            spoilt = [each for each in unread if each.path not in existed or then.get(each.path) != now.get(each.path)]
+            restored = {each.path: content for each in spoilt if (content := then.get(each.path)) is not None}
+        if restored:
+            source = replace(source, exchanged=restored)
+            file = self._survey(source)
+        return State(source, file, spoilt)
+
+    @cached_property
+    def _earlier(self) -> Variant:
+        """The base, read with today's `dfg.toml` and rules: these change what a scan sees, not what the code does."""
+        own = self._system.own
+        with closing(own.open()) as now:
+            config = own.own_config(now)
+            rules = [
+                rule.removeprefix("./").rstrip("/") for part in (config, *config.repos.values()) for rule in part.rules
+            ]
+            folders = tuple(f"{rule}/" for rule in rules)
+            files = [
+                path for path in now.paths if path.endswith(".toml") and (path in rules or path.startswith(folders))
+            ]
+            absent: dict[str, bytes | None] = {} if self._base else dict.fromkeys(now.paths)
+            return replace(
+                own, ref=self._base, exchanged=absent | {path: now.get(path) for path in (FILE_NAME, *files)}
+            )
+
+    def _survey(self, source: Variant) -> FlowFile:
+        survey = self._scan([source, *self._system.others], self._options)
+        for note in survey.notes:
+            if note.startswith("NO FLOWS FROM "):
+                raise InputError(f"cannot judge the change: {note.partition(': ')[2]}")
+        return _joined(FlowFile.from_survey(survey), self._system.stored, self.config)
+
+
+def _joined(fresh: FlowFile, stored: FlowFile, config: Config) -> FlowFile:
+    if not stored.flows and not stored.repositories:
+        return fresh
+    flows = [*fresh.flows, *map(Renamer(config.aliases, {}).flow, stored.flows)]
+    repositories = [*fresh.repositories, *stored.repositories]
+    linked = _linked(flows, config, {each.name for each in repositories})
+    return FlowFile(linked, repositories, [*fresh.unread, *stored.unread], [*fresh.schema, *stored.schema])
+
+
+def _linked(flows: list[Flow], config: Config, repos: set[str]) -> list[Flow]:
+    """A stored link stands, since it may rest on settings that only its scan had. Other calls get a new chance."""
+
+    def is_open(flow: Flow) -> bool:
+        return flow.kind == "http" and (bool(flow.get("serves")) or split_endpoint(flow.resource)[0] not in repos)
+
+    settled = [flow for flow in flows if not is_open(flow)]
+    return sorted({*settled, *link_calls(list(filter(is_open, flows)), config.hosts, repos)})

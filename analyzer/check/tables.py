@@ -1,0 +1,121 @@
+"""Tables and views that the change drops or renames."""
+
+import posixpath
+from collections.abc import Callable, Hashable, Iterator, Sequence
+
+from analyzer.check.change import Change
+from analyzer.check.findings import Finding, Place
+from analyzer.check.pairing import in_reading_order, unpaired
+from analyzer.flows.edge import Flow
+from analyzer.flows.names import index_flows, names_of
+from analyzer.flows.schema import migration_order, replay_schema
+from analyzer.flows.survey import SchemaChange
+from analyzer.scan.annotate import is_migration
+from analyzer.sources.kinds import is_sql
+
+_HELP = "ship the change to the code that uses it first, and this one after"
+
+
+def find_dropped(change: Change) -> Iterator[Finding]:
+    """Those that no scanned code uses too, with nothing `broken`: a log may know better."""
+    tables = _Tables(change)
+    yield from tables.by_statement()
+    yield from tables.by_omission()
+
+
+class _Tables:
+    def __init__(self, change: Change) -> None:
+        self._change = change
+        then, self._now = (
+            sorted((each for each in file.schema if each.repo == change.repo), key=migration_order)
+            for file in (change.before, change.after)
+        )
+        self._before = replay_schema(then)
+        self._everywhere = replay_schema(change.after.schema)
+        self._new = _new_statements(then, self._now)
+        self._users = index_flows(flow for flow in change.after.flows if flow.kind == "db" and not flow.ran_once)
+
+    def by_statement(self) -> Iterator[Finding]:
+        last = {each.resource: each for each in self._new if each.action != "create"}
+        for name, drop in last.items():
+            makers = [each for each in self._now if _makes(each, name)]
+            if name in self._before.removed or any(self._undoes(maker, drop) for maker in makers):
+                continue
+            doubt = self._change.doubt_about_gain(Flow(f"{drop.repo}:{drop.path}", "", name, True))
+            if _is_program(drop) and any(map(_is_program, makers)):
+                doubt = "the program that drops it also creates it"
+            what = f"renamed to {drop.renamed_to}" if drop.renamed_to else "dropped"
+            yield self._finding(name, what, Place(drop.path, max(drop.line, 1)), doubt, renamed=bool(drop.renamed_to))
+
+    def _undoes(self, maker: SchemaChange, drop: SchemaChange) -> bool:
+        """Whether the table is there again once the change has run."""
+        later = migration_order(maker) > migration_order(drop)
+        if maker.path == drop.path:
+            # In a program, the order of lines is not the order of events.
+            return later or _is_program(drop)
+        if maker.origin == drop.origin == "migration":
+            in_one_series = drop.sequence or posixpath.dirname(maker.path) == posixpath.dirname(drop.path)
+            return later and bool(in_one_series or maker in self._new)
+        return maker in self._new and drop.origin != "migration"
+
+    def by_omission(self) -> Iterator[Finding]:
+        """Where the schema is declared rather than migrated, a table goes when its CREATE does."""
+        edits = self._change.edits
+        mentioned = {name for each in self._now for name in (each.resource, each.renamed_to)}
+        unread = {each.path for each in self._change.after.unread if each.repo == self._change.repo}
+        for name, definitions in self._before.defined.items():
+            statements = [each for each in definitions if each.origin != "model" and each.path not in unread]
+            if not statements or name in mentioned or self._other_owners(name):
+                continue
+            path, line = statements[0].path, statements[0].line
+            doubt = self._change.doubt_about_loss([Flow(f"{self._change.repo}:{path}", "", name, True)])
+            if edits.is_deleted(path) or not is_sql(path):
+                doubt = doubt or "no statement drops it; something else may create it now"
+            yield self._finding(name, "no longer created", edits.follow(path, line), doubt, renamed=False)
+
+    def _finding(self, name: str, what: str, changed: Place, doubt: str, *, renamed: bool) -> Finding:
+        owners = self._other_owners(name)
+
+        def doubt_about(user: Flow) -> str:
+            if name not in names_of(user):
+                return f"only a name with a wildcard fits it: {user.resource}"
+            if user.repo in owners:
+                return f"{user.repo} creates a table of this name too, so it may have another database"
+            if renamed and user.get("view"):
+                return "only views use it, and some databases carry a view over to the new name"
+            return user.get("guess") or (user.get("may") and f"the use only may happen: {user.get('may')}")
+
+        # A script may fill a table, copy from it and drop it.
+        script = f"{self._change.repo}:{changed.path}" if is_sql(changed.path) and what == "dropped" else ""
+        users = in_reading_order(user for user in self._users.matching(name) if user.code != script or user.get("view"))
+        doubt = doubt or min(map(doubt_about, users), default="")
+        return Finding("table-dropped", name, f"{name} is {what}, but is still used", changed, users, [], doubt, _HELP)
+
+    def _other_owners(self, name: str) -> set[str]:
+        """A model in another repository says only that it uses the table."""
+        definitions = self._everywhere.defined.get(name, ())
+        return {each.repo for each in definitions if each.origin != "model"} - {self._change.repo}
+
+
+def _new_statements(then: Sequence[SchemaChange], now: Sequence[SchemaChange]) -> list[SchemaChange]:
+    def what(each: SchemaChange) -> Hashable:
+        return each.action, each.resource, each.renamed_to
+
+    keys: list[Callable[[SchemaChange], Hashable]] = [
+        lambda each: (what(each), each.path, each.line),
+        lambda each: (what(each), each.path),
+        what,
+    ]
+    old, new = ([each for each in side if each.origin != "model"] for side in (then, now))
+    for key in keys:
+        old, new = unpaired(old, new, key, key)
+    return new
+
+
+def _makes(statement: SchemaChange, name: str) -> bool:
+    made = statement.resource if statement.action == "create" else statement.renamed_to
+    return statement.origin != "model" and made == name
+
+
+def _is_program(statement: SchemaChange) -> bool:
+    return statement.origin == "ddl" and not is_sql(statement.path) and not is_migration(statement.path)

@@ -1,0 +1,109 @@
+"""`dfg check`"""
+
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from analyzer.cli.output import output_option, write_output
+from analyzer.cli.scanning import Scanner, is_stored_scan, print_unread, run_scan, scan_options
+from analyzer.errors import InputError
+
+if TYPE_CHECKING:
+    from analyzer.flows.tsv import FlowFile
+
+
+@click.command("check")
+@click.argument("repo", required=False)
+@click.option("--base", metavar="REF", help="The branch that the change will merge into; HEAD for uncommitted work.")
+@click.option(
+    "--with",
+    "rest",
+    metavar="PATH",
+    multiple=True,
+    help="The rest of the system: a repository, a folder of them, or the TSV of a scan.",
+)
+@click.option(
+    "--documented",
+    type=click.Path(dir_okay=False, path_type=Path),
+    help="Fail on a new flow that this committed list lacks.",
+)
+@click.option("--update", is_flag=True, help="Rewrite the list of --documented first.")
+@click.option("--runtime", metavar="FILE", multiple=True, help="A runtime TSV, to show the traffic at stake.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "json", "markdown", "github", "sarif"], case_sensitive=False),
+    default="text",
+    show_default=True,
+)
+@output_option
+@scan_options(without=["ref"])
+def command(
+    scanner: Scanner,
+    repo: str | None,
+    base: str | None,
+    rest: tuple[str, ...],
+    documented: Path | None,
+    update: bool,
+    runtime: tuple[str, ...],
+    form: str,
+    output: str | None,
+) -> None:
+    """Fail if a change breaks a data flow.
+
+    Compares the working tree of REPO (by default, the checkout that you are in) with its merge base, and lists the
+    flows added and removed. Exits 1 if a reader loses its last writer, a sender its last consumer, a caller its route
+    or any code its table, or if a policy in dfg.toml forbids a new flow.
+    """
+    if update and not documented:
+        raise click.UsageError("--update rewrites the list that --documented FILE names; give that too")
+    if not base and not update:
+        raise click.UsageError("give --base REF: the branch that the change will merge into, such as origin/main")
+
+    from analyzer.check.base import locate, merge_base
+    from analyzer.check.documented import format_list, read_list
+    from analyzer.check.formats import FORMATS
+    from analyzer.check.judge import Extras, judge
+    from analyzer.check.states import States
+    from analyzer.check.system import assemble
+    from analyzer.diff.windows import read_runtime
+    from analyzer.sources.discover import discover
+
+    root, checkout = locate(repo)
+    commit = merge_base(checkout, base or "HEAD")
+    extras = Extras(documented, read_runtime(*runtime) if runtime else None)
+    folders = [path for path in rest if not is_stored_scan(path)]
+    stored = _read_scans([path for path in rest if path not in folders])
+    options = scanner.options(folders)
+    system = assemble(root, checkout, scanner.name, discover(folders), stored, options)
+    states = States(system, commit, options, run_scan)
+    if update and documented:
+        name, scan = system.own.name, states.after.file
+        former = read_list(documented, name) if scan.unread and documented.exists() else ()
+        write_output(format_list(scan, name, former), documented)
+    report = judge(system, states, checkout, extras) if base else None
+    if report:
+        write_output(FORMATS[form](report), output)
+    # The report itself warns of a file that the change makes unreadable.
+    print_unread([each for each in states.after.unread if not report or each not in states.after.spoilt])
+    if report and not report.passed:
+        raise click.exceptions.Exit(1)
+    scanner.exit_if_strict(states.after.unread)
+
+
+def _read_scans(paths: list[str]) -> "FlowFile":
+    """A file with nothing to compare against would let every change pass."""
+    from analyzer.flows.tsv import FlowFile, read_each
+
+    joined = FlowFile()
+    for name, file in read_each(*paths):
+        if not file.repositories and (file.coverage or any(flow.get("count") for flow in file.flows)):
+            raise InputError(f"{name} is a runtime TSV, not a scan; give it with --runtime")
+        if not file.repositories and not file.flows:
+            raise InputError(f"{name} holds no scan; write one with `dfg scan REPOSITORIES -o {name}`")
+        joined.flows += file.flows
+        joined.repositories += file.repositories
+        joined.unread += file.unread
+        joined.schema += file.schema
+    return joined

@@ -1,0 +1,67 @@
+import pytest
+
+from tests.check.scenes import FLASK, Scene, code
+from tests.helpers import dfg
+
+
+def serves(*routes):
+    return code(FLASK, "".join(f"@app.{route}\ndef view{at}(n=0):\n    pass\n" for at, route in enumerate(routes)))
+
+
+def calls(url):
+    return f"import os, requests\n\ndef fetch(n):\n    requests.get({url})\n"
+
+
+ONE = 'get("/invoices/<n>")'
+CALLER = calls('os.environ["SHOP_URL"] + f"/invoices/{n}"')
+BREAK = ["route-removed http:shop/invoices/* api.py:3 -> web:page.py:4"]
+
+
+@pytest.fixture(params=["folder", "stored", "stored without it"])
+def check(request, tmp_path):
+    scene = Scene(tmp_path, {"api.py": serves(ONE, 'post("/refunds")')}, web={"page.py": CALLER})
+    rest = scene.system if request.param == "folder" else scene.stored()
+    if request.param == "stored without it":
+        dfg("scan", scene.system / "web", "-o", rest)
+    return lambda *routes: scene.check({"api.py": serves(*routes)}, rest=rest)
+
+
+def test_a_route_that_is_called_must_stay(check):
+    for replacement in ('get("/bills/<n>")', 'post("/invoices/<n>")', 'get("/invoices/latest")'):
+        assert check(replacement, 'post("/refunds")').errors == BREAK
+
+
+def test_changes_that_leave_the_call_served(check):
+    assert check(ONE).quiet
+    assert check('post("/refunds")', 'route("/invoices/<int:n>", methods=["GET", "PUT"])').quiet
+
+
+def test_a_prefix_that_turns_unknown_is_a_warning(tmp_path):
+    caller = calls('f"http://shop/v1/invoices/{n}"')
+    scene = Scene(tmp_path, {"api.py": serves('get("/v1/invoices/<n>")')}, web={"page.py": caller})
+    assert scene.check({"api.py": serves('get(input() + "/invoices/<n>")')}).only_warns("route-removed")
+
+
+def test_a_wider_route_takes_over(tmp_path):
+    caller = calls('"http://shop/invoices/latest"')
+    scene = Scene(tmp_path, {"api.py": serves(ONE, 'get("/invoices/latest")')}, web={"page.py": caller})
+    stored = scene.stored()
+    assert scene.check({"api.py": serves(ONE)}).quiet
+    assert scene.check(rest=stored).quiet
+
+
+def test_a_guessed_link_is_a_warning(tmp_path):
+    scene = Scene(tmp_path, {"api.py": serves(ONE)}, web={"page.py": calls('f"http://localhost:81/invoices/{n}"')})
+    assert scene.check({"api.py": None}).only_warns("route-removed")
+
+
+def test_its_own_caller_may_go_with_it(tmp_path):
+    scene = Scene(tmp_path, {"api.py": serves(ONE), "page.py": calls('f"http://shop/invoices/{n}"')})
+    assert scene.check({"api.py": None}).only_warns("route-removed")
+    assert scene.check({"page.py": None}).quiet
+
+
+def test_a_stored_link_follows_the_name_given(tmp_path):
+    scene = Scene(tmp_path, {"api.py": serves(ONE)}, web={"page.py": CALLER})
+    verdict = scene.check({"api.py": None}, "--name", "store", rest=scene.stored())
+    assert verdict.errors == ["route-removed http:store/invoices/* api.py:3 -> web:page.py:4"]

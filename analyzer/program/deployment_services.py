@@ -15,6 +15,7 @@ _MARKER = re.compile(
     r"|serverless\.ya?ml|samconfig\.toml|\.?env[._-](?:example|sample|template|dist)|lambda_function\.py"
 )
 _GROUPS = frozenset({"services", "microservices", "lambdas", "functions"})
+_PROGRAMS = frozenset({"app.py", "main.py", "handler.py", "index.py", "server.py"})
 _SOURCES = frozenset({"src", "app", "source"})
 _FILLER = re.compile(r"^(?:svc|service)(?=.)|(?<=.)(?:svc|service|srv|deployment|deploy)$")
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?[-=]([^{}]*)|:?\?[^{}]*)?\}|\((\w+)\)|([A-Za-z_]\w*))")
@@ -100,10 +101,19 @@ class Services:
             for folder, name in map(posixpath.split, paths)
             if _MARKER.fullmatch(name) and not (name.endswith(".py") and self._is_in_package(folder))
         }
+        self._presumed: set[str] = set()
         self.folders = marked & self.with_code
         groups = {folder for folder in self.with_code if posixpath.basename(folder) in _GROUPS and "/" not in folder}
         groups = {group for group in groups if f"{group}/__init__.py" not in self.files}
         self.folders |= {folder for folder in self.with_code if folder and posixpath.dirname(folder) in groups}
+
+    def _alike(self) -> set[str]:
+        """Folders side by side that each have a program of the same name: `orders/handler.py`, `users/handler.py`."""
+        siblings = defaultdict(list)
+        for folder, name in map(posixpath.split, self.files):
+            if folder and name in _PROGRAMS and not self._is_in_package(folder):
+                siblings[posixpath.dirname(folder), name].append(folder)
+        return {folder for folders in siblings.values() if len(folders) > 1 for folder in folders}
 
     def add(self, folder: str) -> None:
         if folder in self.with_code:
@@ -111,6 +121,8 @@ class Services:
 
     def settle(self) -> None:
         """A service's `src` is that service, and so a repository that is only `backend/` has one."""
+        self._presumed = {folder for folder in self._alike() if not self.holding(folder)}
+        self.folders |= self._presumed
         self.folders -= {
             folder
             for folder in self.folders
@@ -156,7 +168,7 @@ class Services:
     def _is_one_service(self, folder: str) -> bool:
         """Whether it holds one at most, or most of its code is its own: `docs/` may have requirements too."""
         inner = [each for each in self._sizes if each != folder and folder in around(each)]
-        return len(inner) < 2 or self._sizes[folder] > sum(self._sizes[each] for each in inner)
+        return len(set(inner) - self._presumed) < 2 or self._sizes[folder] > sum(self._sizes[each] for each in inner)
 
     @cached_property
     def _sizes(self) -> Counter[str]:

@@ -91,13 +91,15 @@ class _Linker:
         return _only([])
 
     def _declared(self, call: Flow, host: str) -> str:
-        """The repository that `[hosts]` gives for a host, or for the setting that holds it."""
+        """The `repository` or `repository:folder` that `[hosts]` gives for a host, or for the setting that holds it."""
         keys = (host, host.partition(":")[0], *call.get_all("setting"))
         return next((self._hosts[key] for key in map(_host_key, keys) if key in self._hosts), "")
 
     def _services_at(self, call: Flow, host: str) -> set[Service]:
-        if repo := self._declared(call, host):
-            return {(repo, "")} | {service for service in self._table.services if service[0] == repo}
+        repo, _, folder = self._declared(call, host).partition(":")
+        if repo:
+            scopes = [folder.strip("/")] if folder else ["", *(s for r, s in self._table.services if r == repo)]
+            return {(repo, scope) for scope in scopes}
         if _is_public(host) or has_setting(host):
             return set()
         name = re.split(r"[.:]", host)[0]
@@ -117,7 +119,7 @@ class _Linker:
             return annotated(renamed(call, "http:?", ()), reason=reason, help=advice, guess="")
         for name in names_of(call):
             host, path = split_endpoint(name)
-            if repo := self._declared(call, host):
+            if repo := self._declared(call, host).partition(":")[0]:
                 advice = f"check that {repo} is scanned and still has this route"
                 return annotated(renamed(call, f"http:{repo}{path}", logged), reason=verdict.doubt, help=advice)
         return annotated(call, reason=verdict.doubt, help=_advice(split_endpoint(call.resource)[0]))

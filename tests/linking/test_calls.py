@@ -105,6 +105,15 @@ def test_in_a_monorepo_the_hosts_name_picks_the_service(tmp_path):
     assert "guess" not in metadata
 
 
+def test_the_configuration_can_name_one_service_of_a_monorepo(tmp_path):
+    files = {"new/main.py": BILLING, "old/main.py": BILLING, "shop/main.py": client("get(URL + '/invoices/7')")}
+    git_repository(tmp_path / "all", files)
+    assert calls(tmp_path, {})[0][0] == "http:${API_URL}/invoices/7"
+    [(found, metadata)] = calls(tmp_path, {"dfg.toml": '[hosts]\nAPI_URL = "all:old"\n'})
+    assert found == "http:all/invoices/*"
+    assert "scope: old" in metadata
+
+
 def test_the_manuals_rule_teaches_an_in_house_client(tmp_path):
     manual = (Path(__file__).parents[2] / "docs" / "http.md").read_text(encoding="utf-8")
     rule = next(block for block in re.findall(r"```toml\n(.*?)```", manual, re.DOTALL) if "[flows]" in block)

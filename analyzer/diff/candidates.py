@@ -55,15 +55,9 @@ class _Lines:
             lines = [at for at in lines if abs(at - line) <= _CLEARLY_NEARER * nearest]
         return [site for at in lines for site in self.sites[at]]
 
-    def in_functions(self, line: int, functions: list[str]) -> list[Site]:
-        """The nearest in these functions, or among the declarations of their classes."""
-        names = {
-            ".".join(words[:end])
-            for words in (name.split(".") for name in functions)
-            for end in range(1, len(words) + 1)
-        }
-        lines = [at for at in self._written if any(site.flow.get("function") in names for site in self.sites[at])]
-        return [site for site in self._nearest(line, lines) if site.flow.get("function") in names] if lines else []
+    def in_functions(self, line: int, names: set[str]) -> list[Site]:
+        lines = sorted({at for name in names for at in self._by_function.get(name, ())})
+        return self._nearest(line, lines) if lines else []
 
     @cached_property
     def _by_function(self) -> dict[str, set[int]]:
@@ -100,14 +94,20 @@ class Candidates:
         """Those at any of the places, or going through a helper there."""
         return [site for place in places for site in self._at(place, functions)]
 
-    def on_stack(self, frames: list[Place], functions: list[str], callers: list[str]) -> list[Site]:
-        """Most frames only pass through their file, so drift is assumed only when no frame is on a flow's line."""
-        if exact := self.on_line(frames):
+    def traced(self, frames: list[Place], callers: list[str], *, merged: bool) -> list[Site]:
+        """A trace names the function of every frame, so a line that has drifted is looked for only in those."""
+        names = {word for caller in callers for word in caller.split(".")}
+        own = [(self._own[code], line) for code, line in frames if code in self._own]
+        on_line = [site for lines, line in own for site in lines.sites.get(line, ())]
+        exact = [site for site in on_line if site.flow.get("function").rpartition(".")[2] in names]
+        if exact and not merged:
             return exact
+        near = [site for lines, line in own for site in lines.in_functions(line, names)]
+        return near or on_line or [site for place in frames for site in self._through(place)]
+
+    def on_stack(self, frames: list[Place], functions: list[str]) -> list[Site]:
+        """Most frames only pass through their file, so drift is assumed only when no frame is on a flow's line."""
         own = [(code, line) for code, line in frames if code in self._own]
-        if callers:
-            named = [site for code, line in own for site in self._own[code].in_functions(line, functions + callers)]
-            return named or [site for place in frames for site in self._through(place)]
         near = [(line, site) for code, line in own for site in self._own[code].near(line, [])]
         if close := [site for line, site in near if abs(site.line - line) <= _ONE_STATEMENT]:
             return close
@@ -142,6 +142,11 @@ class Candidates:
         if repos not in self._within:
             self._within[repos] = [site for site in self.sites if site.direct and (repos is None or site.repo in repos)]
         return self._within[repos]
+
+    def through(self, repos: frozenset[str]) -> list[Site]:
+        """Those that reach the driver in one of these libraries."""
+        helpers = (lines for code, lines in self._via.items() if code.partition(":")[0] in repos)
+        return list(dict.fromkeys(site for lines in helpers for sites in lines.sites.values() for site in sites))
 
     @cached_property
     def _by_name(self) -> dict[str, list[Site]]:

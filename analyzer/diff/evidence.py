@@ -167,6 +167,8 @@ class Evidence:
         return leftovers
 
     def _judge_leftover(self, seen: Sighting) -> tuple[Verdict, str]:
+        if seen.flow.get("test"):
+            return "no-evidence", "test code ran this, and a scan leaves tests out"
         if not is_vague(seen.resource):
             return "undocumented", self._causes.explain(seen)
         self._causes.note_unnamed(seen)

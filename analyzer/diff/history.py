@@ -19,16 +19,18 @@ EdgeKey = Callable[[Flow], Hashable]
 _LINE = re.compile(r":\d+$")
 _NEVER = as_utc(datetime.min)
 _MAX_VALUES = 20
+_MATCHED_ON = ("built", "callers")
+"""Never cut short: a flow whose line was dropped would look dead."""
 
 
 def by_line(flow: Flow) -> Hashable:
-    return flow.code, flow.label, flow.resource, flow.writes, flow.get("stack")
+    return flow.code, flow.label, flow.resource, flow.writes, flow.get("stack"), flow.get("test")
 
 
 def by_file(flow: Flow) -> Hashable:
     """The default: an edge keeps its history when its line moves."""
     stack = tuple(_LINE.sub("", frame) for frame in flow.get_all("stack"))
-    return flow.code, flow.caller, flow.operation, flow.resource, flow.writes, stack
+    return flow.code, flow.caller, flow.operation, flow.resource, flow.writes, stack, flow.get("test")
 
 
 def by_repo(flow: Flow) -> Hashable:
@@ -106,7 +108,8 @@ class _Edge(Struct):
         for key, value in sorted(self.details):
             values.setdefault(key, []).append(value)
         free_text = tuple(("", text) for text in values.pop("", [])[:_MAX_VALUES])
-        return tuple((key, LIST_SEPARATOR.join(each[:_MAX_VALUES])) for key, each in values.items()) + free_text
+        kept = ((key, each if key in _MATCHED_ON else each[:_MAX_VALUES]) for key, each in values.items())
+        return tuple((key, LIST_SEPARATOR.join(each)) for key, each in kept) + free_text
 
 
 class History:

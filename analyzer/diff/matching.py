@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from analyzer.diff.candidates import Candidates, Place
 from analyzer.diff.owners import Owners, is_nameless
-from analyzer.diff.sightings import Frame, Sighting
+from analyzer.diff.sightings import Sighting
 from analyzer.diff.sites import Catalogue, Files, Names, Site, host_of
 from analyzer.flows.names import is_vague
 from analyzer.flows.nodes import ANONYMOUS
@@ -61,6 +61,7 @@ class Matcher:
                 seen.exact_symbol,
                 seen.one_stack,
                 seen.by_framework,
+                seen.flow.get("callers"),
                 seen.flow.get("function"),
                 seen.flow.kind,
                 seen.flow.writes,
@@ -74,14 +75,13 @@ class Matcher:
         return [self._match(*job) for job in work]
 
     def places(self, seen: Sighting) -> list[Place]:
-        """The scanned files that its frames may be, innermost first, then those where its query was built."""
-        return self._places(seen, seen.frames + seen.built)
+        """The scanned files that its frames may be, innermost first, then those where its query was built.
 
-    def _places(self, seen: Sighting, frames: tuple[Frame, ...]) -> list[Place]:
-        """A frame may lie in another's library."""
+        A frame may lie in another's library.
+        """
         repos = self.owners.repos(seen.owner)
         places = []
-        for frame in frames:
+        for frame in seen.frames + seen.built:
             prefix, colon, path = frame.path.partition(":")
             if colon and prefix in self.owners.scanned:
                 codes = self.files.find(path, frozenset({prefix}))
@@ -128,19 +128,19 @@ class Matcher:
         if seen.by_framework:
             return [site for site in candidates.sites if site.declared], "framework"
         if seen.frames:
-            functions = seen.flow.get_all("function") or list(seen.symbol[-1:])
-            if seen.one_stack:
-                sites = candidates.on_stack(places, functions, seen.flow.get_all("callers"))
+            if callers := seen.flow.get_all("callers"):
+                sites = candidates.traced(places, callers, merged=not seen.one_stack)
             else:
-                sites = candidates.at(places[: len(self._places(seen, seen.frames))], functions)
-                sites += candidates.on_line(places)
+                find = candidates.on_stack if seen.one_stack else candidates.at
+                sites = find(places, seen.flow.get_all("function") or list(seen.symbol[-1:]))
             return sites, "line" if any((site.flow.code, site.line) in places for site in sites) else "file"
         if seen.symbol and (sites := candidates.called(seen.symbol, repos if ":" in seen.owner else repos or None)):
             return sites, "caller"
         if seen.exact_symbol:
             return [], "caller"
         if self.owners.identified(seen.owner):
-            return candidates.within(repos) or candidates.within(self.owners.libraries(seen.owner)), "application"
+            sites = candidates.within(repos) or candidates.within(self.owners.libraries(seen.owner))
+            return sites or candidates.through(self.owners.identified(seen.owner)), "application"
         # An application may be named after its script or its class.
         name = seen.owner.removeprefix("app:")
         if not is_nameless(seen.owner) and (sites := candidates.called((name.replace("-", "_"),), None)):

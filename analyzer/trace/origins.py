@@ -41,19 +41,16 @@ class Origins:
     def _of(self, places: Places, built: Places, root: str) -> Origin | None:
         """None for what tests do themselves, since a scan leaves tests out."""
         stack, builders = self._frames(places), self._frames(built)
-        # A file that product code calls is no test, whatever its name.
-        by_tests = (stack[0].file.is_test and stack[-1].file.is_test) if stack else root == TESTS
+        by_tests = not self._include_tests and (stack[0].file.is_test if stack else root == TESTS)
         if not self._include_tests:
             builders = [frame for frame in builders if not frame.file.is_test]
-            stack = [] if by_tests else stack[:1] + [frame for frame in stack[1:] if not frame.file.is_test]
-            if by_tests and not self._built_by_product(built):
-                return None
+            # A file that product code calls may be no test, whatever its name.
+            keeps_innermost = stack and not (by_tests and stack[-1].file.is_test)
+            stack = stack[:1] + [frame for frame in stack[1:] if not frame.file.is_test] if keeps_innermost else []
         # A query that a template or a test runs belongs to the code that built it.
-        stack = stack or builders[:1]
-        return _origin(stack, builders) if stack else Origin(f"app:{root or 'python'}", "", (("framework", "yes"),))
-
-    def _built_by_product(self, built: Places) -> bool:
-        return bool(built) and not self._repositories.file(built[-1][0]).is_test
+        if stack := stack or builders[:1]:
+            return _origin(stack, builders, by_tests=by_tests)
+        return None if by_tests else Origin(f"app:{root or 'python'}", "", (("framework", "yes"),))
 
     def _frames(self, places: Places) -> list[_Frame]:
         file = self._repositories.file
@@ -61,7 +58,7 @@ class Origins:
         return list(dict.fromkeys(frames))
 
 
-def _origin(stack: list[_Frame], builders: list[_Frame]) -> Origin:
+def _origin(stack: list[_Frame], builders: list[_Frame], *, by_tests: bool) -> Origin:
     (repo, path, _), line, function = stack[0]
     builders = [frame for frame in builders if frame not in stack]
     details = (
@@ -69,6 +66,7 @@ def _origin(stack: list[_Frame], builders: list[_Frame]) -> Origin:
         ("stack", [frame.seen_from(repo) for frame in stack]),
         ("built", sorted(frame.seen_from(repo) for frame in builders)),
         ("callers", list(dict.fromkeys(frame.function for frame in (*stack, *builders)))),
+        ("test", ["yes"] * by_tests),
     )
     return Origin(
         f"{repo}:{path}",

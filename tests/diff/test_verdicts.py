@@ -149,6 +149,16 @@ CASES = {
         [at(7, "shop:db.py", metadata="stack: db.py:7 | orders/api.py:25 | jobs/report.py:40")],
         [C, D],
     ),
+    "Django's cache prefix": (
+        [code("shop:a.py:1", "GET", "redis:menu", "rule: cache.get")],
+        [row("app:shop", "GET", "redis::*:menu")],
+        [C],
+    ),
+    "a library, and its user's flow": (
+        [code("shop:a.py:1", "SELECT", "db:orders", "via: lib:db.py:7")],
+        [row("lib:*", "SELECT", "db:orders")],
+        [C],
+    ),
     "merged lines drift apart": ([READ, READ_BELOW], [at(80, metadata="places: orders/api.py:30=2026-03-01")], [C, C]),
     "via": ([code("shop:a.py:1", "SELECT", "db:orders", "via: lib:db.py:7")], [at(7, "lib:db.py")], [C]),
     "via, and the stack tells which": (

@@ -61,7 +61,7 @@ def test_the_servers_logs(static, day):
     assert findings(static, day / "logs.tsv") == [sorted(DEAD), sorted(undocumented("app:backoffice", "app:127.0.0.1"))]
 
 
-@pytest.mark.parametrize("by", ["line", "file"])
+@pytest.mark.parametrize("by", ["line", "file", "repo"])
 def test_a_history_of_traces(static, day, by):
     history = day / f"by-{by}.tsv"
     assert dfg("aggregate", FIXTURES / "runtime.tsv", day / "trace.tsv", "--by", by, "-o", history).exit_code == 0

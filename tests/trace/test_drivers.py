@@ -75,7 +75,7 @@ def test_psycopg2(tmp_path, postgres):
         cursor.execute(sql.SQL("DELETE FROM {}").format(sql.Identifier("users")))  # traced: DELETE db:users
         extras.execute_values(cursor, "INSERT INTO users VALUES %s", [["hunter2"]])  # traced: INSERT db:users
         cursor.copy_from(io.StringIO("hunter2"), "orders")  # traced: COPY db:orders
-        cursor.copy_expert("COPY users TO STDOUT", io.StringIO())  # traced: COPY db:users
+        cursor.copy_expert("COPY users TO STDOUT", io.StringIO())  # traced: SELECT db:users
         connection.cursor("named", extras.RealDictCursor).execute("SELECT * FROM users")  # traced: SELECT db:users
     """
     check(tmp_path, program, postgres)

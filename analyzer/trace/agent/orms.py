@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from .stacks import Places, Stack
 
 _BUILT = "_dfg_built"
+_MAX_CHANGES = 200
 _MAX_REMEMBERED = 10_000
 
 _with_subqueries: dict[Places, Places] = {}
@@ -44,11 +45,11 @@ def _note_queryset(frame: FrameType, result: object, queryset: Any, *args: objec
 
 
 def _note_subquery(frame: FrameType, result: object, inner: object, outer: object, *args: object) -> None:
-    _add(outer, _built(inner))
+    _note_combined(frame, result, outer, inner)
 
 
 def _note_combined(frame: FrameType, result: object, query: object, other: object, *args: object) -> None:
-    _add(query, _built(other))
+    _add(query, _built(query) + _built(other))
 
 
 def _note_state(frame: FrameType, result: object, session: object, state: object, *args: object) -> None:
@@ -78,7 +79,7 @@ def _running_statement(stack: Stack, frame: FrameType) -> None:
 
 def _flushing(stack: Stack, frame: FrameType) -> None:
     """The lines that changed objects of the class being written; for a link table, of any class."""
-    if stack.places or stack.built:
+    if stack.places:
         return
     names = frame.f_locals
     flush = names.get("uowtransaction") or names["uowcommit"]
@@ -88,7 +89,7 @@ def _flushing(stack: Stack, frame: FrameType) -> None:
             places = dict.fromkeys(vars(state).pop(_BUILT, ()))
             for mapper in (state.mapper.base_mapper, None):
                 by_mapper.setdefault(mapper, {}).update(places)
-    stack.built += by_mapper.get(names.get("base_mapper")) or by_mapper[None]
+    stack.built = list(by_mapper.get(names.get("base_mapper")) or by_mapper[None])[:_MAX_CHANGES]
 
 
 def _awaiting_for_greenlet(stack: Stack, frame: FrameType) -> None:

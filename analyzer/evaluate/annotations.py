@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate.definitions import ModuleInfo
@@ -51,21 +52,43 @@ _DATA = _COLLECTIONS | _MAPPINGS | {"tuple", "optional", "union"}
 _ANY_PARAMETER = Param("", deps=1)
 
 
+@dataclass(slots=True)
+class Reading:
+    """One annotation, evaluated."""
+
+    written: Value = RUN_TIME
+    values: dict[int, Value | None] = field(default_factory=dict)
+    """A value of the type, for each set of parameter bits that it has been asked with."""
+    is_data: bool = False
+
+
+def _read(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr) -> Reading:
+    reading = world.annotations.get(annotation)
+    if reading is None:
+        reading = world.annotations[annotation] = Reading()
+        reading.written = world.scratch(module).evaluate(annotation)
+        reading.is_data = _is_data(reading.written)
+        reading.values = {1: _of_type(world, reading.written)}
+    return reading
+
+
 def typed(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr, deps: int) -> Value | None:
-    known = world.annotations
-    if annotation not in known:
-        known[annotation] = None
-        known[annotation] = _of_type(world, world.scratch(module).evaluate(annotation))
-    value = known[annotation]
-    return None if value is None else collapsed(value, deps)
+    values = _read(world, module, annotation).values
+    if deps not in values:
+        general = values.get(1)
+        values[deps] = general and collapsed(general, deps)
+    return values[deps]
 
 
 def is_data(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr) -> bool:
     """Whether the type admits only strings, numbers and containers, in which objects are not looked for."""
-    known = world.data_annotations
-    if annotation not in known:
-        known[annotation] = _is_data(world.scratch(module).evaluate(annotation))
-    return known[annotation]
+    return _read(world, module, annotation).is_data
+
+
+def has_extras(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr | None) -> bool:
+    """Whether it is `Annotated[...]`, whose extras may tell a framework what to pass."""
+    written = _read(world, module, annotation).written if annotation else None
+    return type(written) is Applied and _standard_name(written.head) == "annotated"
 
 
 def _is_data(annotation: Value, inside: bool = False) -> bool:

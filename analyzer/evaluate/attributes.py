@@ -37,6 +37,7 @@ from analyzer.evaluate.values import (
     object_source,
     options,
     plain,
+    sequence,
     union,
 )
 
@@ -102,7 +103,7 @@ def _of_plain_value(run: Run, receiver: Value, name: str, use: Use) -> Value:
     if type(receiver) is Func:
         return _of_function(run, receiver, name)
     if type(receiver) is Applied:
-        return attribute(run, receiver.head, name, use)
+        return sequence(receiver.parameters) if name == "__args__" else attribute(run, receiver.head, name, use)
     if type(receiver) is Map and name not in _DICT_METHODS and (found := receiver.get(name)):
         return found
     if type(receiver) in (Const, Text) and use != "call" and (part := paths.part_of(receiver, name)):
@@ -222,6 +223,10 @@ def _special(receiver: Value, cls: ClassInfo, name: str) -> Value | None:
     if cls.is_enum and name in ("name", "value") and type(receiver) is Instance:
         each = [dict(member.fields)[name] for member in classes.enum_members(cls)]
         return depending(union(each), receiver.deps, "name")
+    if name == "__orig_bases__" and cls.subclasses and receiver.deps:
+        return Param(name, deps=receiver.deps)
+    if name == "__orig_bases__" and cls.type_arguments:
+        return sequence([Applied(cls.bases[0], tuple(cls.type_arguments.values()))])
     if cls.is_enum and name == "__members__":
         return mapping((member.fields[0][1], member) for member in classes.enum_members(cls))
     return None

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from analyzer.evaluate import attributes, calls, classes, fields
 from analyzer.evaluate.merge import join, join_all
 from analyzer.evaluate.values import (
+    CHOICE,
     NO_ARGUMENTS,
     NONE,
     RUN_TIME,
@@ -186,7 +187,9 @@ def lookup(table: Map, key: Value) -> Value | None:
     same = [value for held, value in table.entries if held == key and type(key) is not Unknown]
     if same or not table.entries:
         return same[0] if same else None
-    return depending(join_all(value for _, value in table.entries), key.deps, "name")
+    return depending(
+        join_all(value for _, value in table.entries), key.deps, CHOICE if type(key) is Param and key.exact else "name"
+    )
 
 
 def sliced(receiver: Value, bounds: list[Value]) -> Value | None:

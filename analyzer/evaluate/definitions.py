@@ -30,6 +30,8 @@ class ModuleInfo:
     """Top-level functions and methods, once the body has run."""
     classes: list[ClassInfo] = field(default_factory=list)
     started: bool = False
+    ahead: list[nodes.Stmt] = field(default_factory=list)
+    """The statements that a running body has yet to reach, the next one last."""
     assigners: dict[str, list[Function]] = field(default_factory=dict)
     """The functions that declare each name `global`."""
 

@@ -1,7 +1,7 @@
 """Flows on their way out of a function: those that are settled, and those that wait for its callers."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 
 from msgspec import Struct
@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from analyzer.evaluate.definitions import ModuleInfo
 from analyzer.evaluate.library import Access
 from analyzer.evaluate.text import Spelling, concat, pattern, spellings
-from analyzer.evaluate.values import RUN_TIME, Const, Param, Setting, Text, Value
+from analyzer.evaluate.values import CHOICE, RUN_TIME, Const, Param, Setting, Text, Value
 
 # Keys and paths hold ids, so a hole in one is not worth asking the callers about unless it is named like a name.
 _KINDS_WITH_IDS = frozenset({"redis", "http"})
@@ -102,6 +102,16 @@ def named(effect: Effect, name: Value) -> Iterator[Effect]:
         parts = _without_ids(spelling) if effect.access.kind in _KINDS_WITH_IDS else spelling
         access = replace(effect.access, name=concat(parts))
         yield replace(effect, access=access, closed=effect.closed or parts != spelling)
+
+
+def with_choices_made(effect: Effect) -> Iterable[Effect]:
+    """Callers that only pick among the function's own names supply no text, so its flow stays, under each of them."""
+    if not effect.deps:
+        return (effect,)
+    parts = parts_of(effect.access.name)
+    made = [part.fallback or part if type(part) is Param and part.name == CHOICE else part for part in parts]
+    name = concat(made)
+    return (effect,) if name.deps else named(replace(effect, closed=True), name)
 
 
 def _without_ids(spelling: Spelling) -> Spelling:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate import annotations as types
@@ -51,6 +51,8 @@ class Slot:
     overriders: tuple[ClassInfo, ...]
     constant: Value | None = None
     """Its value, once that is known not to depend on the object."""
+    values: dict[Value, Value | None] = field(default_factory=dict)
+    """Otherwise, its value for each object that has been asked."""
 
     @property
     def assigned(self) -> bool:
@@ -79,7 +81,9 @@ def slot(world: Interpreter, cls: ClassInfo, name: str) -> Slot:
 def read(run: Run, receiver: Value, slot: Slot) -> Value | None:
     if slot.constant is not None and type(receiver) is Instance:
         return slot.constant
-    was_cut, run.cut = run.cut, False
+    if receiver in slot.values:
+        return slot.values[receiver]
+    was_cut, run.cut, run.partial = run.cut, False, False
     assigned = [
         _assigned_by(run, receiver, setter, slot.name) for setter in slot.setters[:8] if _can_set(setter, receiver)
     ]
@@ -99,8 +103,11 @@ def read(run: Run, receiver: Value, slot: Slot) -> Value | None:
         value, varies = declared or value, varies or value is None
     if value is None and slot.assigned and type(receiver) is Instance:
         value = RUN_TIME
-    if slot.assigned and not varies and not run.cut and type(receiver) is Instance:
-        slot.constant = value
+    if not run.cut and not run.partial:
+        if slot.assigned and not varies and type(receiver) is Instance:
+            slot.constant = value
+        else:
+            slot.values[receiver] = value
     run.cut |= was_cut
     return value
 
@@ -112,7 +119,7 @@ def _may_be_set_outside(receiver: Value, slot: Slot) -> bool:
 def _assigned_outside(run: Run, slot: Slot) -> list[Value]:
     """An attribute that starts as None is often a connection that start-up code fills in."""
     if run.world.modules_done:
-        run.world.run_mentions(f".{slot.name} =", unless=f"self.{slot.name} =")
+        run.world.run_around(slot.name, run.world.mentions.of_assignment)
     found = run.world.outside_assignments.get(slot.name, ())
     return [value for cls, value in found if cls in slot.cls.mro and type(value) in (Handle, Instance, Union)][:8]
 

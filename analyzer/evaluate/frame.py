@@ -36,6 +36,7 @@ class Run:
         "line",
         "module",
         "needs",
+        "partial",
         "receiver",
         "returns",
         "scope",
@@ -65,6 +66,8 @@ class Run:
         """Whether it runs with a caller's arguments."""
         self.cut = False
         """Whether a limit or a cycle made it less precise than it could be."""
+        self.partial = False
+        """Whether the latest field read came from a method that has not finished."""
         self.effects: dict[Effect, None] = {}
         self.needs = Needs()
         self.tested = 0

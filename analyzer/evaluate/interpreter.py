@@ -5,13 +5,15 @@ from __future__ import annotations
 import os
 import posixpath
 import re
+from bisect import bisect_left
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
 from analyzer.errors import InputError
 from analyzer.evaluate import classes, decorators, fields, paths, statements
+from analyzer.evaluate.annotations import Reading
 from analyzer.evaluate.binding import Bound
 from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.effects import Site
@@ -39,6 +41,7 @@ from analyzer.evaluate.values import (
 from analyzer.flows.survey import SchemaChange, Unread
 from analyzer.program.deployment import Deployment
 from analyzer.program.imports import ImportFinder, Location
+from analyzer.program.mentions import Mentions
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.syntax import nodes
 
@@ -65,8 +68,7 @@ class Interpreter:
         self.defined_classes: dict[nodes.ClassDef, ClassInfo] = {}
         self.made_classes: dict[tuple[Site, str], ClassInfo] = {}
         self.functions: dict[nodes.FunctionDef, Function] = {}
-        self.annotations: dict[nodes.Expr, Value | None] = {}
-        self.data_annotations: dict[nodes.Expr, bool] = {}
+        self.annotations: dict[nodes.Expr, Reading] = {}
         self.defaults: dict[nodes.Expr, Value] = {}
         self.slots: dict[tuple[ClassInfo, str], fields.Slot] = {}
         self.decorating: set[Function] = set()
@@ -89,9 +91,9 @@ class Interpreter:
         self._decorated: dict[Function, Value] = {}
         self._following: set[nodes.Import] = set()
         self._postponed: list[tuple[Run, nodes.Stmt, Scope]] = []
-        self._mentioned: set[str] = set()
-        self._texts: dict[ModuleInfo, bytes] = {}
+        self._mentioned: set[tuple[str, object]] = set()
         self._own = [module for path in sources if (module := self.module_at(path))]
+        self.mentions = Mentions(tree, [module.path for module in self._own])
         self.libraries: list[Library] = []
         self.libraries = teach(self)
 
@@ -103,8 +105,8 @@ class Interpreter:
         # Whatever the module bodies had evaluated saw only some of the classes and globals.
         self.modules_done = True
         self.summaries.forget()
+        self._mentioned.clear()
         self.annotations.clear()
-        self.data_annotations.clear()
         self.defaults.clear()
         for run, statement, scope in self._postponed:
             run.scope = {**run.module.names, **scope, "__name__": Const("__main__")}
@@ -165,12 +167,25 @@ class Interpreter:
         module.names.update((name, Const(text)) for name, text in special.items())
         run = self.start_run(module, None, module.names)
         self.outer_runs.append(run)
-        for statement in module.node.body if module.node else ():
-            with self.guard(module, getattr(statement, "line", 1)):
-                statements.run_block(run, [statement])
-            module.names = run.scope
+        module.ahead = module.node.body[::-1] if module.node else []
+        while module.ahead:
+            self._run_statement(run, module.ahead.pop())
         with self.guard(module, 1):
             statements.run_skipped(run)
+
+    def _run_statement(self, run: Run, statement: nodes.Stmt) -> None:
+        run.scope = run.module.names
+        with self.guard(run.module, getattr(statement, "line", 1)):
+            statements.run_block(run, [statement])
+        if run.scope is not run.module.names:
+            run.module.names.update(run.scope)
+
+    def _run_ahead(self, module: ModuleInfo, name: str) -> None:
+        """Imports are followed in another order than Python's, so a circle may ask for a name before its turn."""
+        statement = next((each for each in reversed(module.ahead) if _binds(each, name)), None)
+        if statement is not None:
+            module.ahead.remove(statement)
+            self._run_statement(self.frame(module, 0), statement)
 
     def postponed(self, run: Run, statement: nodes.Stmt) -> bool:
         """Puts off a module's main program until every class is known."""
@@ -197,9 +212,11 @@ class Interpreter:
             return self._globals[key]
         if not module.started:
             self._run_module(module)
+        if module.ahead and name not in module.names:
+            self._run_ahead(module, name)
         value = module.names.get(name)
         found = None if value is None else self.follow(value)
-        is_final = self.modules_done and module.tree is self.tree and not self._following
+        is_final = self.modules_done and not module.ahead and not self._following
         if name in module.assigners:
             found, is_final = self._with_assignments(module, name, found), False
         elif type(value) is Defined and value.function in self.decorating:
@@ -379,25 +396,22 @@ class Interpreter:
                     self._decorated[function] = decorators.decorate(run, Func(function))
         return self._decorated[function]
 
-    def run_mentions(self, word: str, unless: str = "") -> None:
-        if word in self._mentioned:
+    def run_mentions(self, word: str) -> None:
+        self.run_around(word, self.mentions.of_word)
+
+    def run_around(self, word: str, find: Callable[[str], Iterable[tuple[str, list[int]]]]) -> None:
+        """Evaluates the functions and module bodies that hold the lines found for a word."""
+        if (word, find) in self._mentioned:
             return
-        self._mentioned.add(word)
-        needle = word.encode()
-        for module in self._own:
-            if module not in self._texts:
-                self._texts[module] = self.tree.read(module.path) or b""
-            text = self._texts[module]
-            if needle not in text or (unless and text.count(needle) == text.count(unless.encode())):
-                continue
+        self._mentioned.add((word, find))
+        for path, lines in find(word):
+            module = self._module((self.tree, path))
             if not module.started:
                 self._run_module(module)
-            lines = [text.count(b"\n", 0, found.start()) + 1 for found in re.finditer(re.escape(needle), text)]
             for function in module.functions:
-                if any(function.first_line <= line <= function.node.last for line in lines):
+                first = bisect_left(lines, function.first_line)
+                if first < len(lines) and lines[first] <= function.node.last:
                     self._evaluate(function)
-        if not self.modules_done:
-            self._mentioned.discard(word)
 
     # Runs
 
@@ -501,6 +515,14 @@ def symbol_at(module: ModuleInfo, line: int) -> str:
 def _matcher(name: Value) -> Callable[[str], object]:
     patterns = (".*".join(map(re.escape, pattern(each).split("*"))) for each in spellings(name))
     return re.compile("|".join(patterns)).fullmatch
+
+
+def _binds(statement: nodes.Stmt, name: str) -> bool:
+    if type(statement) is nodes.Assign:
+        return any(type(target) is nodes.Name and target.id == name for target in statement.targets)
+    if type(statement) is nodes.Import:
+        return name == (statement.alias or statement.name or statement.module.partition(".")[0])
+    return (type(statement) is nodes.ClassDef or type(statement) is nodes.FunctionDef) and statement.name == name
 
 
 def _is_for_type_checkers(statement: nodes.If) -> bool:

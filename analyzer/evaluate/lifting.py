@@ -30,6 +30,7 @@ from analyzer.evaluate.values import (
     deps_of,
     handle,
     mapping,
+    options,
     union,
 )
 
@@ -93,15 +94,19 @@ def _lift(
             twin = unaided.get((effect.key, effect.printed))
             sticky = twin is not None and not twin.deps
             gained = twin is None or sticky
-            if sticky and effect.access.stage == "runs" and not effect.access.writes:
-                # Whatever runs a query that another function built reads its tables too.
-                gained = sticky = False
+        if sticky and effect.access.stage == "runs" and not effect.access.writes and _passes_query(bound):
+            # Whatever runs a query that another function built reads its tables too.
+            gained = sticky = False
         if sticky and (effect.deps or not is_blank(effect)):
             held = frozenset() if effect.deps else frozenset(names[effect.home, effect.key, effect.is_uncertain])
             others = [anchor for anchor in effect.anchors if anchor.site != effect.home]
             effect = replace(effect, anchors=(*others, Anchor(effect.home, held))[:_MAX_ANCHORS])
         result.append((effect, gained))
     return result
+
+
+def _passes_query(bound: Bound) -> bool:
+    return any(type(each) is Handle and each.typed for value in bound for each in options(value))
 
 
 def _is_news(summary: Summary, effect: Effect) -> bool:

@@ -1,5 +1,6 @@
 """Puts each flow at its final place, and prints its name and metadata."""
 
+import math
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -73,12 +74,16 @@ def _without_repeated_stages(placed: list[Placed]) -> list[Placed]:
     def subject(each: Placed) -> tuple[str, str]:
         return symbol_at(each.site.module, each.site.line), each.effect.printed
 
-    run = {subject(each) for each in placed if each.effect.access.stage == "runs"}
+    run: dict[tuple[str, str], float] = defaultdict(int)
+    for each in placed:
+        if each.effect.access.stage == "runs":
+            # A query built after a write is another query.
+            run[subject(each)] = max(run[subject(each)], each.site.line if each.effect.access.writes else math.inf)
     kept = [each for each in placed if each.effect.access.stage != "builds"]
     first: dict[tuple[tuple[str, str], bool], Placed] = {}
     built = [each for each in placed if each.effect.access.stage == "builds"]
     for each in sorted(built, key=lambda each: (each.effect.is_uncertain, each.site.line)):
-        if subject(each) not in run:
+        if each.site.line > run[subject(each)]:
             first.setdefault((subject(each), each.effect.access.writes), each)
     return kept + list(first.values())
 
@@ -167,8 +172,8 @@ def _explanation(name: Value) -> dict[str, str]:
     cause = next((hole for hole in holes if hole != RUN_TIME), RUN_TIME)
     if cause.origin:
         remedy = f"scan the repository that holds `{cause.origin.partition('.')[0]}` too, or write a rule for it"
-    elif cause.reason.startswith("no scanned caller"):
-        remedy = "scan the repositories that call this function too"
+    elif cause.reason.startswith("it depends on"):
+        remedy = "if other repositories call this code, scan them too; else look at a runtime log"
     else:
         remedy = "take the name from a constant or a setting, or look at a runtime log"
     return {"reason": cause.reason, "help": remedy}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from analyzer.evaluate.objects import constructed
 from analyzer.evaluate.text import as_hole, concat
 from analyzer.evaluate.values import (
+    CHOICE,
     RUN_TIME,
     Arguments,
     Class,
@@ -99,10 +100,9 @@ class Rebase:
     def _rebuild(self, value: Value, deps: int) -> Value:
         if type(value) is Param:
             fallback = self._optional(value.fallback)
+            name = "name" if value.name == CHOICE else value.name
             return (
-                Param(value.name, fallback, self.source(value.source), deps=deps)
-                if deps
-                else fallback or self.unknown(value)
+                Param(name, fallback, self.source(value.source), deps=deps) if deps else fallback or self.unknown(value)
             )
         if type(value) is Instance:
             given = value.arguments and constructed(value.cls, self._restate(value.arguments)).arguments
@@ -166,7 +166,11 @@ class _Collapse(Rebase):
 
 
 def _unsupplied(param: Param) -> Value:
-    return Unknown(f"no scanned caller says what `{param.name}` is") if param.name else RUN_TIME
+    return (
+        Unknown(f"it depends on `{param.name}`, which no scanned code gives a known value")
+        if param.name.isidentifier()
+        else RUN_TIME
+    )
 
 
 def collapsed(value: Value, deps: int = 0, offset: int = 0) -> Value:

@@ -408,6 +408,7 @@ FUNCTIONS: dict[str, Builtin] = {
     "re.compile": _maker("python.regex", "pattern"),
     "string.Template": _maker("python.template", "text"),
     "textwrap.dedent": _argument(0),
+    "typing.get_args": lambda run, given: attributes.attribute(run, given.get(0) or RUN_TIME, "__args__"),
     "typing.NewType": _argument(1),
     "urllib.parse.urljoin": _urljoin,
 }

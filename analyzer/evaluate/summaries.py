@@ -9,7 +9,7 @@ from analyzer.evaluate import annotations as types
 from analyzer.evaluate import binding, decorators, names, statements
 from analyzer.evaluate.binding import Bound
 from analyzer.evaluate.definitions import Function
-from analyzer.evaluate.effects import Effect, knowledge
+from analyzer.evaluate.effects import Effect, knowledge, with_choices_made
 from analyzer.evaluate.merge import Scope, join, join_all
 from analyzer.evaluate.needs import Needs
 from analyzer.evaluate.rebase import collapsed, computed_deps
@@ -39,7 +39,8 @@ class Summaries:
         self._budget = _MAX_RUNS_PER_FUNCTION
         self._root: Function | None = None
         self._early_runs = 0
-        self._early_callers: dict[Function, dict[Function, None]] = defaultdict(dict)
+        self._early_callers: dict[tuple[Function, str], dict[Function, None]] = defaultdict(dict)
+        """Who asked a function that was still running for its result, or for one of its fields."""
         self._supplied: dict[tuple[Function, str], dict[Value, None]] = defaultdict(dict)
         self.unclaimed: dict[Function, list[Effect]] = {}
         """Flows of nested functions that wait for a caller."""
@@ -66,10 +67,10 @@ class Summaries:
             self._early_runs = 0
         return summary or self.summarise(function)
 
-    def _note_cycle(self, run: Run, function: Function) -> None:
+    def _note_cycle(self, run: Run, function: Function, field: str = "") -> None:
         run.cut = True
         if self._root is not None:
-            self._early_callers[function][self._root] = None
+            self._early_callers[function, field][self._root] = None
 
     def summarise(self, function: Function) -> Summary:
         outer = self._stack, self._budget, self._root
@@ -84,9 +85,9 @@ class Summaries:
         """Runs again those functions that met a caller of theirs half done, if that turned out to matter."""
         early, self._early_callers = self._early_callers, defaultdict(dict)
         stale: dict[Function, None] = {}
-        for function, callers in early.items():
+        for (function, field), callers in early.items():
             summary = self.roots.get(function)
-            if summary and (summary.needed or summary.fields or _says_more_than_declared(function, summary)):
+            if summary and _was_missed(function, summary, field):
                 stale.update(callers)
         self._closures = {key: each for key, each in self._closures.items() if not each.outcome.cut}
         self._outcomes = {key: each for key, each in self._outcomes.items() if not each.cut}
@@ -166,8 +167,8 @@ class Summaries:
         if running is not None and (bound is not None or function not in self.roots):
             so_far = running.scope.get("." + name)
             if so_far is None and function is not run.function:
-                self._note_cycle(run, function)
-            run.cut |= so_far is None or function.name != "__init__"
+                self._note_cycle(run, function, name)
+            run.partial |= so_far is None or function.name != "__init__"
             return so_far
         summary = self.of(run, Func(function))
         if summary is None or bound is None:
@@ -180,7 +181,7 @@ class Summaries:
 
     def supplied(self, setter: Function, name: str) -> list[Value]:
         """What the callers of a method such as `init_app(app)` make it assign to an attribute."""
-        self._world.run_mentions(f".{setter.name}(")
+        self._world.run_around(setter.name, self._world.mentions.of_method_call)
         return list(self._supplied.get((setter, name), ()))[:8]
 
     def _summarise(self, func: Func, key: object, specialised: bool) -> Summary:
@@ -258,7 +259,7 @@ def _classified(outcome: Outcome, parameters: Bound, offset: int) -> Summary:
     needs.include(outcome.needs)
     varying = [name for name, value in outcome.fields.items() if value.deps & (own << 1) and " " not in name]
     summary = Summary(outcome, parameters, offset, outcome.value, needs, outcome.fields, varying)
-    for effect in outcome.effects:
+    for effect in (each for found in outcome.effects for each in with_choices_made(found)):
         if effect.deps & own:
             summary.pending.append(effect)
             summary.waiting.setdefault(effect.key, []).append(effect)
@@ -288,7 +289,11 @@ def _has_alternatives(value: Value) -> bool:
     return type(value) is Union and sum(map(types.is_informative, value.options)) > 1
 
 
-def _says_more_than_declared(function: Function, summary: Summary) -> bool:
+def _was_missed(function: Function, summary: Summary, field: str) -> bool:
+    if field:
+        return field in summary.fields and types.is_informative(summary.fields[field])
+    if summary.pending or summary.needs.text or summary.needs.callbacks:
+        return True
     if function.node.returns is not None and type(summary.value) in (Instance, Union, Seq):
         return False
     return types.is_informative(summary.value)

@@ -38,7 +38,8 @@ def concat(pieces: Iterable[Piece]) -> Value:
         if isinstance(piece, str):
             given: Iterable[Piece] = (piece,)
         elif type(piece) is Const:
-            given = (str(piece.value),)
+            # `None` in a name is nearly always a default that something we did not see replaces.
+            given = (RUN_TIME if piece.value is None else str(piece.value),)
         else:
             deps |= piece.deps
             given = piece.parts if type(piece) is Text else (piece,)

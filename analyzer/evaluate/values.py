@@ -12,6 +12,8 @@ if TYPE_CHECKING:
     from analyzer.syntax import nodes
 
 MAX_OPTIONS = 128
+CHOICE = "<choice>"
+"""The name of a `Param` that the running function itself picked from a dictionary, by a key from its callers."""
 TYPE_VARIABLE = "python.typevar"
 """The kind of the handle that `TypeVar` makes."""
 

@@ -14,6 +14,7 @@ from analyzer.flows.survey import CallGraph
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.scan.annotate import annotated, merged
 from analyzer.scan.findings import Findings
+from analyzer.scan.history import History
 from analyzer.scan.sql_files import read_sql_files
 from analyzer.scan.symbols import call_graph, entries_reaching
 from analyzer.sources.kinds import is_sql
@@ -64,15 +65,17 @@ def _analyse(tree: Tree, neighbours: Neighbours, libraries: Teacher) -> tuple[Fi
         (waits_in, annotated(each, entries, revisions)) for waits_in, flow in rows for each in bindings.follow(flow)
     ]
     rows += [("", annotated(flow, entries, revisions)) for flow in scripts.flows]
+    schema = sorted([*world.schema, *scripts.schema])
+    history = History(schema)
     own = f"{tree.name}:"
     borrowed = sorted({function.id for function in world.called if not function.id.startswith(own)})
     findings = Findings(
         repo=tree.name,
-        flows=merged(flow for waits_in, flow in rows if not waits_in),
+        flows=merged(history.settled(flow) for waits_in, flow in rows if not waits_in),
         uncalled=sorted({(waits_in, flow) for waits_in, flow in rows if waits_in}),
         borrowed=borrowed,
         foreign_entries={symbol: list(entries[symbol]) for symbol in sorted(entries) if not symbol.startswith(own)},
-        schema=sorted([*world.schema, *scripts.schema]),
+        schema=schema,
         unread=sorted([*world.failures.values(), *scripts.unread]),
         unscanned_packages=world.unscanned_packages(),
     )

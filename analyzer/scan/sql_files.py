@@ -8,6 +8,7 @@ from analyzer.flows.edge import Flow, static_flow
 from analyzer.flows.survey import SchemaChange, Unread
 from analyzer.program.tree import Tree
 from analyzer.scan.annotate import is_migration
+from analyzer.scan.history import first_undoing_line
 from analyzer.sources.kinds import is_sql
 from analyzer.sql.model import Access, Statement
 from analyzer.sql.script import read_script
@@ -38,7 +39,10 @@ def read_sql_files(tree: Tree) -> Scripts:
             scripts.unread.append(Unread(tree.name, path, "too large or too deeply nested"))
             continue
         repeats: Counter[tuple[Access, ...]] = Counter()
+        undoing = first_undoing_line(path, source)
         for statement in statements:
+            if statement.line >= undoing:
+                statement = Statement(statement.line, statement.accesses)
             repeats[statement.accesses] += 1
             if repeats[statement.accesses] <= _MAX_REPEATS:
                 scripts.flows += _flows(tree.name, path, statement)
@@ -67,9 +71,6 @@ def _flows(repo: str, path: str, statement: Statement) -> list[Flow]:
 
 
 def _changes(repo: str, path: str, statement: Statement) -> list[SchemaChange]:
-    # A "down" script undoes its twin, and is not run on the way to today's schema.
-    if path.lower().endswith((".down.sql", "/down.sql")):
-        return []
     return [
         SchemaChange(
             repo,

@@ -1,21 +1,12 @@
 """The libraries that the interpreter consults, in order."""
 
-from collections.abc import Callable
-from importlib import import_module
-from importlib.util import find_spec
-
 from analyzer.evaluate.library import Library, World
-
-_PACKAGES = ("settings", "django", "sqlalchemy", "http", "declared")
+from analyzer.stores.declared import library as declared
+from analyzer.stores.django import library as django
+from analyzer.stores.http import library as http
+from analyzer.stores.settings import library as settings
+from analyzer.stores.sqlalchemy import library as sqlalchemy
 
 
 def libraries(world: World) -> list[Library]:
-    found: list[Library] = []
-    for name in _PACKAGES:
-        try:
-            if find_spec(f"analyzer.stores.{name}.library"):
-                make: Callable[[World], list[Library]] = import_module(f"analyzer.stores.{name}.library").libraries
-                found += make(world)
-        except Exception as error:
-            print(f"stores.{name} does not load: {error!r}", file=__import__("sys").stderr)
-    return found
+    return [each for package in (settings, django, sqlalchemy, http, declared) for each in package.libraries(world)]

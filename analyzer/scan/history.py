@@ -1,0 +1,60 @@
+"""Which parts of a repository's migrations still stand: not what only undoes them, nor what a later one replaces."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterable
+
+from analyzer.flows.edge import Flow
+from analyzer.flows.schema import migration_order
+from analyzer.flows.survey import SchemaChange
+from analyzer.scan.link_names import annotated
+from analyzer.sources.kinds import is_sql
+
+_UNDO_FILE = re.compile(
+    r"(?:^|/)(?:U\d[\d._]*__[^/]*|down\.sql|(?:down|undo|revert|rollbacks?|downgrades?)/.*)$"
+    r"|(?:\.|\d[^/]*[_-])(?:down|undo|rollback|downgrade)\.sql$",
+    re.IGNORECASE,
+)
+# The markers of goose, dbmate, sql-migrate, MyBatis and Play.
+_UNDO_SECTION = re.compile(rb"(?:--|#)[ \t-]*(?:\+goose down|migrate:down|\+migrate down|//\s*@undo|!downs)\b", re.I)
+
+
+def first_undoing_line(path: str, source: bytes) -> int:
+    """From this line on, a script is not run on the way to today's schema."""
+    if _UNDO_FILE.search(path):
+        return 0
+    marker = _UNDO_SECTION.search(source)
+    return len(source[: marker.end()].splitlines()) if marker else sys.maxsize
+
+
+class History:
+    """The history of each view, trigger and routine."""
+
+    def __init__(self, schema: Iterable[SchemaChange]) -> None:
+        self._steps: dict[str, list[SchemaChange]] = defaultdict(list)
+        for change in sorted(schema, key=migration_order):
+            if change.origin != "model" and change.action != "rename":
+                self._steps[change.resource].append(change)
+
+    def settled(self, flow: Flow) -> Flow:
+        """A migration's row keeps `view` only if its definition is the latest."""
+        return annotated(flow, view="") if flow.get("view") and flow.get("migration") and self._is_over(flow) else flow
+
+    def _is_over(self, flow: Flow) -> bool:
+        if flow.get("function").startswith("downgrade"):
+            return True
+        steps = self._steps.get(f"db:{flow.get('view')}", [])
+        own = [at for at, step in enumerate(steps) if _opens(step, flow)]
+        return bool(own) and any(not _is_twin(step.path, flow.path) for step in steps[own[-1] + 1 :])
+
+
+def _opens(step: SchemaChange, flow: Flow) -> bool:
+    """In a script, the statements of a routine follow its first line."""
+    reaches = step.line <= flow.line if is_sql(flow.path) else step.line == flow.line
+    return step.action == "create" and step.path == flow.path and reaches
+
+
+def _is_twin(path: str, other: str) -> bool:
+    """`01_view.sql.postgres` does not replace `01_view.sql.sqlite`."""
+    return path != other and path.partition(".sql")[0] == other.partition(".sql")[0]

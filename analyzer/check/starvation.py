@@ -97,7 +97,6 @@ class _Starvation:
             doubt = self._judge(dependant, then, lost)
             if doubt is not None:
                 name = min(lost, key=lambda flow: -_bond(dependant, flow)).resource
-                name = dependant.resource if any(dependant.resource in names_of(flow) for flow in lost) else name
                 broken, causes = groups[name].setdefault(doubt, (set(), set()))
                 broken.add(dependant)
                 causes.update(lost)
@@ -132,7 +131,7 @@ class _Starvation:
         parted = (_values([dependant]) & was) - left
         if not parted or not left - was or any(map(is_pattern, left)):
             return None
-        if dependant.resource in parted:
+        if any(flow.resource in parted for flow in then):
             return _harmless(dependant)
         return f"they still share {dependant.resource}, but no longer {', '.join(sorted(parted))}"
 

@@ -39,7 +39,7 @@ def test_changes_that_leave_the_call_served(check):
 def test_a_prefix_that_turns_unknown_is_a_warning(tmp_path):
     caller = calls('f"http://shop/v1/invoices/{n}"')
     scene = Scene(tmp_path, {"api.py": serves('get("/v1/invoices/<n>")')}, web={"page.py": caller})
-    assert scene.check({"api.py": serves('get(input() + "/invoices/<n>")')}).only_warns("route-removed")
+    assert scene.check({"api.py": serves('get(input() + "/invoices/<n>")')}).only_warns("unnamed")
 
 
 def test_a_wider_route_takes_over(tmp_path):

@@ -56,6 +56,18 @@ def test_it_is_still_there(scene, files):
     assert scene.check(files).quiet
 
 
+@pytest.mark.parametrize(
+    "files",
+    [
+        {NEXT: "-- +goose Up\nCREATE TABLE carts (a int);\n-- +goose Down\nDROP TABLE carts;"},
+        {"migrations/V2__carts.sql": "CREATE TABLE carts (a int);", "migrations/Z/U2__carts.sql": "DROP TABLE carts;"},
+        {"migrations/2_carts.sql": "CREATE TABLE carts (a int);", "migrations/2_carts_down.sql": "DROP TABLE carts;"},
+    ],
+)
+def test_what_undoes_a_new_table_drops_nothing(scene, files):
+    assert scene.check(files | {"carts.py": runs("SELECT 1 FROM carts")}).quiet
+
+
 def test_one_finding_when_the_writer_goes_too(scene):
     assert scene.check({NEXT: DROP, "orders.py": None}).errors == [
         f"table-dropped db:orders {NEXT}:1 -> reports:daily.py:4"
@@ -78,6 +90,14 @@ def test_a_rename_that_its_users_follow(tmp_path):
 def test_an_old_drop_passes_even_if_its_file_moves(tmp_path):
     scene = Scene(tmp_path, {"migrations/001.sql": CREATE, NEXT: DROP, "a.py": READER})
     assert scene.check({NEXT: None, "migrations/002_drop.sql": "\n" + DROP}).quiet
+
+
+def test_only_the_latest_definition_of_a_view_uses_its_tables(tmp_path):
+    view = "CREATE OR REPLACE VIEW recent AS SELECT * FROM orders;"
+    scene = Scene(tmp_path, {"migrations/001.sql": CREATE + view})
+    assert scene.check({NEXT: DROP}).errors == [f"table-dropped db:orders {NEXT}:1 -> shop:migrations/001.sql:2"]
+    assert scene.check({NEXT: "DROP VIEW recent;\n" + DROP}).quiet
+    assert scene.check({NEXT: view.replace("orders", "sales") + "\n" + DROP}).quiet
 
 
 def test_a_namesake_in_another_database_is_a_warning(tmp_path):

@@ -162,12 +162,7 @@ def _any_of(world: Interpreter, types: tuple[Value, ...]) -> Value | None:
 def _of_library_type(world: Interpreter, name: str, parameters: tuple[Value, ...]) -> Value | None:
     if name.startswith(_STANDARD):
         return None
-    inner = [_of_type(world, each) for each in parameters]
-    for library in world.libraries:
-        value = library.annotated(name, inner, 1)
-        if value is not None:
-            return value
-    return None
+    return world.hooks.annotated(name, [_of_type(world, each) for each in parameters], 1)
 
 
 def _of_generic(world: Interpreter, name: str, parameters: tuple[Value, ...]) -> Value | None:

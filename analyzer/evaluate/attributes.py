@@ -30,6 +30,7 @@ from analyzer.evaluate.values import (
     Unknown,
     Value,
     arguments,
+    class_behind,
     depending,
     derived,
     each_option,
@@ -52,7 +53,7 @@ _STR_METHODS = frozenset(dir(str))
 
 def attribute(run: Run, receiver: Value, name: str, use: Use = "reference") -> Value:
     if name in run.world.watched and type(receiver) in (Member, Param, Unknown):
-        watched = next(filter(None, (each.attribute(run, receiver, name) for each in run.world.libraries)), None)
+        watched = run.world.hooks.attribute(run, receiver, name)
         if watched is not None:
             return watched
     if type(receiver) is Instance:
@@ -63,18 +64,17 @@ def attribute(run: Run, receiver: Value, name: str, use: Use = "reference") -> V
         run.world.graph.unresolved(run, name)
         return Member(_shortened(receiver), name, deps=receiver.deps)
     if type(receiver) is External or type(receiver) is Handle:
-        for library in run.world.libraries:
-            found = library.attribute(run, receiver, name)
-            if found is not None:
-                return found
+        found = run.world.hooks.attribute(run, receiver, name)
+        if found is not None:
+            return found
         if type(receiver) is External:
             return External(f"{receiver.name}.{name}")
         return Member(receiver, name, deps=receiver.deps)
     if type(receiver) is ModuleRef:
-        found, symbol = run.world.module_attribute(receiver.info, name)
+        member, symbol = run.world.imports.module_attribute(receiver.info, name)
         if symbol:
             run.world.graph.use(run, symbol, use)
-        return found
+        return member
     if type(receiver) is Class:
         return _of_object(run, receiver, receiver.info, name, use)
     if type(receiver) is Union:
@@ -138,9 +138,9 @@ def _of_object(run: Run, receiver: Value, cls: ClassInfo, name: str, use: Use) -
 def defined_attribute(run: Run, receiver: Value, name: str, use: Use = "reference") -> Value | None:
     if type(receiver) is Instance:
         cls, exact = receiver.cls, receiver.arguments is not None
-        for held, value in receiver.fields:
+        for held, assigned in receiver.fields:
             if held == name:
-                return value
+                return assigned
     elif type(receiver) is Class:
         cls, exact = receiver.info, not receiver.deps
     else:
@@ -260,7 +260,7 @@ def inherited(run: Run, name: str) -> Value:
     """`super().name`."""
     owner = run.function.owner if run.function else None
     receiver = run.scope.get(run.receiver or "self")
-    cls = receiver.cls if type(receiver) is Instance else receiver.info if type(receiver) is Class else None
+    cls = receiver and class_behind(receiver)
     if owner is None or receiver is None or cls is None:
         return Member(RUN_TIME, name)
     order = cls.mro if owner in cls.mro else owner.mro
@@ -276,10 +276,6 @@ def inherited(run: Run, name: str) -> Value:
     return Member(receiver, name, deps=receiver.deps)
 
 
-def _class_behind(receiver: Value) -> ClassInfo | None:
-    return receiver.info if type(receiver) is Class else receiver.cls if type(receiver) is Instance else None
-
-
 def set_attribute(run: Run, receiver: Value, name: str, value: Value) -> Value:
     """Returns the receiver as it is afterwards."""
     if type(receiver) is Union:
@@ -290,11 +286,14 @@ def set_attribute(run: Run, receiver: Value, name: str, value: Value) -> Value:
     if type(receiver) is Class and defining and not value.deps and not receiver.deps:
         receiver.info.members[name] = value
         receiver.info.lines.setdefault(name, receiver.info.node.line)
-    elif not value.deps and types.is_informative(value) and (holder := _class_behind(receiver)):
+    elif not value.deps and types.is_informative(value) and (holder := class_behind(receiver)):
         run.world.outside_assignments[name].setdefault((holder, value))
     claimants = run.world.claimants(receiver.cls) if type(receiver) is Instance else ()
     is_watched = name in run.world.watched and type(receiver) in (Member, Param, Unknown, External)
-    for library in run.world.libraries if is_watched or type(receiver) is Handle else claimants:
+    if is_watched or type(receiver) is Handle:
+        run.needs.records |= object_source(receiver)
+        return run.world.hooks.set_attribute(run, receiver, name, value) or receiver
+    for library in claimants:
         changed = library.set_attribute(run, receiver, name, value)
         if changed is not None:
             return changed

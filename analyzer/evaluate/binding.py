@@ -59,16 +59,16 @@ def _untyped(run: Run, function: Function, parameter: nodes.Parameter, bit: int)
 
 
 def _declared(run: Run, function: Function, parameter: nodes.Parameter, bit: int) -> Value | None:
-    annotated = parameter.annotation and types.typed(run.world, function.module, parameter.annotation, bit)
+    written = parameter.annotation
+    annotated = types.typed(run.world, function.module, written, bit) if written else None
     if (
         annotated is None
         or type(parameter.default) is nodes.Call
-        or types.has_extras(run.world, function.module, parameter.annotation)
+        or types.has_extras(run.world, function.module, written)
     ):
-        for library in run.world.libraries:
-            passed = library.parameter(run, function, parameter, bit)
-            if passed is not None and (annotated is None or types.is_informative(passed)):
-                return passed
+        passed = run.world.hooks.parameter(run, function, parameter, bit)
+        if passed is not None and (annotated is None or types.is_informative(passed)):
+            return passed
     return annotated
 
 

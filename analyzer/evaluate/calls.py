@@ -44,7 +44,7 @@ from analyzer.evaluate.values import (
 if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
 
-SUPPRESSING = Unknown("a context that swallows exceptions")
+SUPPRESSING: Unknown = Unknown("a context that swallows exceptions")
 
 
 def call(run: Run, callee: Value, given: Arguments) -> Value:
@@ -66,7 +66,7 @@ def _call_other(run: Run, callee: Value, given: Arguments) -> Value:
     if type(callee) is Union:
         return join_all([call(run, each, given) for each in callee.options if each != NONE])
     if type(callee) is Handle:
-        return by_libraries(run, callee, given) or standard.call_handle(run, callee, given)
+        return run.world.hooks.call(run, callee, given) or standard.call_handle(run, callee, given)
     if type(callee) is Param:
         return _call_parameter(run, callee, given)
     if type(callee) is Partial:
@@ -96,14 +96,6 @@ def _unexplained(callee: Value, given: Arguments) -> Value:
     return callee if type(callee) is Unknown else derived(callee)
 
 
-def by_libraries(run: Run, callee: Value, given: Arguments) -> Value | None:
-    for library in run.world.libraries:
-        result = library.call(run, callee, given)
-        if result is not None:
-            return result
-    return None
-
-
 def _call_parameter(run: Run, callee: Param, given: Arguments) -> Value:
     if callee.fallback is None:
         run.needs.callbacks |= callee.source
@@ -111,7 +103,7 @@ def _call_parameter(run: Run, callee: Param, given: Arguments) -> Value:
         return derived(callee)
     result = call(run, callee.fallback, given)
     if type(result) is Handle or type(result) is Instance:
-        run.needs.objects |= callee.deps if type(result) is Handle or result.arguments else 0
+        run.needs.objects |= callee.deps if type(result) is not Instance or result.arguments else 0
         return result
     return depending(result, callee.deps, callee.name)
 
@@ -124,7 +116,7 @@ def _call_external(run: Run, callee: External, given: Arguments) -> Value:
     package = name.partition(".")[0]
     if package == "builtins":
         return RUN_TIME
-    result = by_libraries(run, callee, given)
+    result = run.world.hooks.call(run, callee, given)
     if result is not None:
         return result
     holder, _, method = name.rpartition(".")
@@ -134,17 +126,9 @@ def _call_external(run: Run, callee: External, given: Arguments) -> Value:
     if package in sys.stdlib_module_names:
         return _unexplained(RUN_TIME, given)
     run.world.count_unscanned_call(run, package)
-    result = _guess(run, External(holder), method, given) if "." in holder else None
+    result = run.world.hooks.guess_call(run, External(holder), method, given) if "." in holder else None
     reason = f"it comes from `{name}`, which is in none of the scanned repositories"
     return result or (Unknown(reason, name) if method[:1].isupper() else _unexplained(Unknown(reason, name), given))
-
-
-def _guess(run: Run, receiver: Value, method: str, given: Arguments) -> Value | None:
-    for library in run.world.libraries:
-        result = library.guess_call(run, receiver, method, given)
-        if result is not None:
-            return result
-    return None
 
 
 def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
@@ -158,12 +142,12 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
             or paths.call_method(run, receiver, name, given)
             or (collections.call_on_setting(run, receiver, name, given) if type(receiver) is Setting else None)
         )
-        return result or _guess(run, receiver, name, given) or derived(receiver)
+        return result or run.world.hooks.guess_call(run, receiver, name, given) or derived(receiver)
     if type(receiver) is Handle and receiver.kind.startswith(standard.KIND_PREFIX):
         return standard.call_method(run, receiver, name, given)
     if name == "__init__" and type(receiver) is Instance:
         return _initialise_base(run, receiver, given)
-    result = by_libraries(run, callee, given)
+    result = run.world.hooks.call(run, callee, given)
     if result is not None:
         return result
     if type(receiver) is Class and name == "__subclasses__":
@@ -171,7 +155,7 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
     if source := object_source(receiver):
         run.needs.objects |= source
         run.needs.carried |= given.deps
-    result = _guess(run, receiver, name, given) or standard.call_runner(run, name, given)
+    result = run.world.hooks.guess_call(run, receiver, name, given) or standard.call_runner(run, name, given)
     if result is not None:
         return result
     if type(receiver) is Instance and name in standard.COPYING_METHODS:
@@ -195,7 +179,7 @@ def _unknown_result(callee: Member, given: Arguments) -> Value:
 
 
 def _initialise_base(run: Run, instance: Instance, given: Arguments) -> Value:
-    made = (by_libraries(run, base, given) for base in fields.library_bases(instance.cls))
+    made = (run.world.hooks.call(run, base, given) for base in fields.library_bases(instance.cls))
     base = None if run.world.claimants(instance.cls) else next((each for each in made if type(each) is Handle), None)
     run.stored = {fields.BASE: base} if base else None
     return NONE
@@ -234,7 +218,7 @@ def enter(run: Run, manager: Value) -> Value:
         # A generator function under `contextmanager`.
         return collections.element(run, manager)
     if type(manager) is Handle:
-        return next(filter(None, (library.enter(run, manager) for library in run.world.libraries)), manager)
+        return run.world.hooks.enter(run, manager) or manager
     if type(manager) is Instance:
         for name in ("__enter__", "__aenter__"):
             if manager.cls.member(name) is not None:

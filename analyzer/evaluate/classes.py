@@ -31,7 +31,7 @@ from analyzer.syntax import nodes
 if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
 
-AUTO = Unknown("enum.auto()")
+AUTO: Unknown = Unknown("enum.auto()")
 _BINDINGS: dict[str, Binding] = {
     "staticmethod": "function",
     "classmethod": "classmethod",
@@ -71,7 +71,7 @@ def define(run: Run, node: nodes.ClassDef) -> ClassInfo:
     statements.run_block(body, node.body)
     for key, value in body.scope.items():
         if key in cls.lines or before.get(key) is not value:
-            cls.members[key] = world.follow(value)[0]
+            cls.members[key] = world.imports.follow(value)[0]
     if cls.is_enum:
         _make_enum_members(cls)
     run.effects.update(body.effects)

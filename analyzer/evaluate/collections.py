@@ -64,8 +64,7 @@ def items_of(run: Run, value: Value) -> tuple[list[Value], bool]:
     if type(value) is Param and value.fallback is not None:
         return [depending(element(run, value.fallback), value.deps, value.name)], False
     if type(value) is Handle:
-        found = next(filter(None, (library.element(run, value) for library in run.world.libraries)), None)
-        return [found or derived(value)], False
+        return [run.world.hooks.element(run, value) or derived(value)], False
     if type(value) is Class and value.info.is_enum:
         return list(classes.enum_members(value.info)), True
     if type(value) is Const and isinstance(value.value, str) and _CLASS_NAME.fullmatch(value.value):
@@ -130,11 +129,8 @@ def item(run: Run, receiver: Value, key: Value) -> Value:
         return join_all([item(run, each, key) for each in receiver.options if each != NONE])
     if (type(receiver) is Setting and receiver.options) or (type(receiver) is Param and receiver.fallback):
         return each_option(receiver, lambda each: item(run, each, key))
-    if _asks_libraries(run, receiver, key):
-        for library in run.world.libraries:
-            found = library.item(run, receiver, key)
-            if found is not None:
-                return found
+    if _asks_libraries(run, receiver, key) and (found := run.world.hooks.item(run, receiver, key)):
+        return found
     if type(receiver) is Class and receiver.info.is_enum:
         named = receiver.info.members.get(str(key.value)) if type(key) is Const else None
         return named or Instance(receiver.info, deps=key.deps)
@@ -215,7 +211,7 @@ def as_mapping(run: Run, value: Value) -> Map:
         return mapping(entries, exact=False)
     if type(value) is Seq:
         pairs = [unpack(run, each, 2, None) for each in value.items]
-        return mapping(dict(pairs).items(), value.exact)
+        return mapping({pair[0]: pair[1] for pair in pairs}.items(), value.exact)
     return mapping([(derived(value), derived(value))], exact=False)
 
 
@@ -234,11 +230,8 @@ def set_item(run: Run, receiver: Value, key: Value, value: Value | None) -> Valu
     """Assigns an item, or deletes it. Returns the receiver as it is afterwards."""
     if type(receiver) is Union:
         return union([set_item(run, each, key, value) for each in receiver.options])
-    if _asks_libraries(run, receiver, key):
-        for library in run.world.libraries:
-            changed = library.set_item(run, receiver, key, value)
-            if changed is not None:
-                return changed
+    if _asks_libraries(run, receiver, key) and (changed := run.world.hooks.set_item(run, receiver, key, value)):
+        return changed
     if type(receiver) is Instance:
         method = "__delitem__" if value is None else "__setitem__"
         if receiver.cls.member(method) is not None:

@@ -133,3 +133,11 @@ class Function:
 
     def __repr__(self) -> str:
         return f"<function {self.qualified_name}>"
+
+
+def symbol_at(module: ModuleInfo, line: int) -> str:
+    """The id of the function, else the class, else the module that holds a line."""
+    for function in module.functions:
+        if function.first_line <= line <= function.node.last:
+            return function.id
+    return next((cls.id for cls in module.classes if cls.node.line <= line <= cls.node.last), module.id)

@@ -65,6 +65,7 @@ def _call(run: Run, node: nodes.Call) -> Value:
         run.line = node.line
         return calls.call(run, callee, given)
     holder = func.value
+    receiver: Value
     on_self = type(holder) is nodes.Name and holder.id == run.receiver
     if type(holder) is nodes.Call and type(holder.func) is nodes.Name and holder.func.id == "super":
         receiver, on_self = RUN_TIME, True

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate import annotations as types
-from analyzer.evaluate import binding, calls, classes
+from analyzer.evaluate import binding, classes
 from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.merge import join_all
 from analyzer.evaluate.rebase import collapsed
@@ -234,10 +234,9 @@ def library_base(run: Run, instance: Instance) -> Value | None:
     for base in bases:
         made = None
         if instance.arguments is not None and constructor is None:
-            made = calls.by_libraries(run.world.scratch(instance.cls.module), base, instance.arguments)
+            made = run.world.hooks.call(run.world.scratch(instance.cls.module), base, instance.arguments)
         if type(made) is not Handle and type(base) is External:
-            known = (library.annotated(base.name, (), instance.deps) for library in run.world.libraries)
-            made = next(filter(None, known), None)
+            made = run.world.hooks.annotated(base.name, (), instance.deps)
         if type(made) is Handle:
             return made
     return None

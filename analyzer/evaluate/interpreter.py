@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import os
-import posixpath
-import re
 from bisect import bisect_left
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -12,41 +10,31 @@ from contextlib import contextmanager
 from typing import Literal
 
 from analyzer.errors import InputError
-from analyzer.evaluate import classes, decorators, fields, paths, statements
+from analyzer.evaluate import classes, decorators, fields
 from analyzer.evaluate.annotations import Reading
 from analyzer.evaluate.binding import Bound
-from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo
+from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo, symbol_at
 from analyzer.evaluate.effects import Site
 from analyzer.evaluate.frame import Run
 from analyzer.evaluate.graph import Graph, symbols_of
+from analyzer.evaluate.hooks import Hooks
 from analyzer.evaluate.library import Frame, Library, World
-from analyzer.evaluate.merge import Scope, join_all
-from analyzer.evaluate.rebase import collapsed
+from analyzer.evaluate.merge import Scope
+from analyzer.evaluate.modules import Modules
 from analyzer.evaluate.summaries import Summaries
 from analyzer.evaluate.summary import Summary
-from analyzer.evaluate.text import pattern, spellings
 from analyzer.evaluate.values import (
-    Class,
-    Const,
-    Defined,
-    External,
     Func,
-    Imported,
     Instance,
     ModuleRef,
-    Unknown,
     Value,
-    options,
 )
 from analyzer.flows.survey import SchemaChange, Unread
 from analyzer.program.deployment import Deployment
-from analyzer.program.imports import ImportFinder, Location
+from analyzer.program.imports import ImportFinder
 from analyzer.program.mentions import Mentions
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.syntax import nodes
-
-Found = tuple[Value, str]
-"""A value, and the symbol that reading it uses, if any."""
 
 _MAX_CONSTRUCTIONS = 64
 
@@ -58,8 +46,6 @@ class Interpreter:
         self, tree: Tree, neighbours: Neighbours, sources: Sequence[str], teach: Callable[[World], list[Library]]
     ) -> None:
         self.tree = tree
-        self.trees = {tree.name: tree}
-        self.finder = ImportFinder(tree, neighbours)
         self.deployment = Deployment(tree)
         self.watched: set[str] = set()
         self.graph = Graph()
@@ -83,24 +69,21 @@ class Interpreter:
         self.schema: dict[SchemaChange, None] = {}
         self.failures: dict[str, Unread] = {}
         self.unscanned_calls: dict[tuple[str, ModuleInfo, int], None] = {}
-        self._modules: dict[tuple[str, str], ModuleInfo] = {}
         self._classes: list[ClassInfo] = []
         self._claimants: dict[ClassInfo, tuple[Library, ...]] = {}
         self._descendants: dict[ClassInfo, list[ClassInfo]] = {}
-        self._globals: dict[tuple[ModuleInfo, str], Found | None] = {}
         self._decorated: dict[Function, Value] = {}
-        self._following: set[nodes.Import] = set()
-        self._postponed: list[tuple[Run, nodes.Stmt, Scope]] = []
         self._mentioned: set[tuple[str, object]] = set()
+        self.imports = Modules(self, ImportFinder(tree, neighbours, self._is_taught))
         self._own = [module for path in sources if (module := self.module_at(path))]
         self.mentions = Mentions(tree, [module.path for module in self._own])
         self.libraries: list[Library] = []
-        self.libraries = teach(self)
+        self.libraries += teach(self)
+        self.hooks = Hooks(self.libraries)
 
     def evaluate_all(self) -> None:
         for library in self.libraries:
-            with self.guard(None, 0):
-                library.start()
+            library.start()
         self.classes()
         # Whatever the module bodies had evaluated saw only some of the classes and globals.
         self.modules_done = True
@@ -108,22 +91,14 @@ class Interpreter:
         self._mentioned.clear()
         self.annotations.clear()
         self.defaults.clear()
-        for run, statement, scope in self._postponed:
-            run.scope = {**run.module.names, **scope, "__name__": Const("__main__")}
-            with self.guard(run.module, run.line):
-                statements.run_block(run, [statement])
-                statements.run_skipped(run)
-            for name in [name for name in run.scope if name not in run.module.names]:
-                run.module.names[name] = run.scope[name]
-                self._globals.pop((run.module, name), None)
+        self.imports.run_postponed()
         self.annotations.clear()
         for module in self._own:
             for function in module.functions:
                 self._evaluate(function)
         self.summaries.resolve_cycles()
         for library in self.libraries:
-            with self.guard(None, 0):
-                library.finish()
+            library.finish()
 
     def _evaluate(self, function: Function) -> None:
         if function.node.decorators:
@@ -131,12 +106,12 @@ class Interpreter:
         self.summaries.of(self.scratch(function.module), Func(function))
 
     @contextmanager
-    def guard(self, module: ModuleInfo | None, line: int) -> Iterator[None]:
-        """A fault of ours costs one function, and is reported. Without a module, it cannot be contained."""
+    def guard(self, module: ModuleInfo, line: int) -> Iterator[None]:
+        """A fault of ours costs one function, and is reported."""
         try:
             yield
         except Exception as error:
-            if module is None or isinstance(error, InputError) or os.environ.get("DFG_DEBUG"):
+            if isinstance(error, InputError) or os.environ.get("DFG_DEBUG"):
                 raise
             if module.tree is self.tree:
                 reason = f"the analysis failed here ({type(error).__name__})"
@@ -148,197 +123,23 @@ class Interpreter:
         return self._own
 
     def module_at(self, path: str) -> ModuleInfo | None:
-        return self._module((self.tree, path)) if self.tree.module(path) is not None else None
-
-    def _module(self, location: Location) -> ModuleInfo:
-        tree, path = location
-        module = self._modules.get((tree.name, path))
-        if module is None:
-            self.trees[tree.name] = tree
-            layout = self.finder.layout(tree)
-            node = None if path in layout.folders or not path else tree.module(path)
-            module = self._modules[tree.name, path] = ModuleInfo(tree, path, layout.module_name(path), node)
-        return module
-
-    def _run_module(self, module: ModuleInfo) -> None:
-        module.started = True
-        package = module.name if module.path.endswith("__init__.py") else module.name.rpartition(".")[0]
-        special = {"__name__": module.name, "__file__": paths.file_of(module), "__package__": package}
-        module.names.update((name, Const(text)) for name, text in special.items())
-        run = self.start_run(module, None, module.names)
-        self.outer_runs.append(run)
-        module.ahead = module.node.body[::-1] if module.node else []
-        while module.ahead:
-            self._run_statement(run, module.ahead.pop())
-        with self.guard(module, 1):
-            statements.run_skipped(run)
-
-    def _run_statement(self, run: Run, statement: nodes.Stmt) -> None:
-        run.scope = run.module.names
-        with self.guard(run.module, getattr(statement, "line", 1)):
-            statements.run_block(run, [statement])
-        if run.scope is not run.module.names:
-            run.module.names.update(run.scope)
-
-    def _run_ahead(self, module: ModuleInfo, name: str) -> None:
-        """Imports are followed in another order than Python's, so a circle may ask for a name before its turn."""
-        statement = next((each for each in reversed(module.ahead) if _binds(each, name)), None)
-        if statement is not None:
-            module.ahead.remove(statement)
-            self._run_statement(self.frame(module, 0), statement)
-
-    def postponed(self, run: Run, statement: nodes.Stmt) -> bool:
-        """Puts off a module's main program until every class is known."""
-        if self.modules_done or run.function is not None or run.cls is not None:
-            return False
-        if type(statement) is nodes.If and _is_for_type_checkers(statement):
-            # Its imports are often circular: bind them, but follow none yet.
-            body = statement.branches[0].body
-            statements.run_block(run, [*statement.orelse, *(each for each in body if type(each) is nodes.Import)])
-            self._postponed[:0] = [(run, each, {}) for each in body if type(each) is not nodes.Import]
-            return True
-        if not _is_main(run, statement):
-            return False
-        self._postponed.append((run, statement, {} if run.scope is run.module.names else run.scope.copy()))
-        return True
+        return self.imports.at((self.tree, path)) if self.tree.module(path) is not None else None
 
     def lookup(self, module: ModuleInfo, name: str) -> Value | None:
-        found = self.global_name(module, name)
+        found = self.imports.global_name(module, name)
         return found[0] if found else None
 
-    def global_name(self, module: ModuleInfo, name: str) -> Found | None:
-        key = module, name
-        if key in self._globals:
-            return self._globals[key]
-        if not module.started:
-            self._run_module(module)
-        if module.ahead and name not in module.names:
-            self._run_ahead(module, name)
-        value = module.names.get(name)
-        found = None if value is None else self.follow(value)
-        is_final = self.modules_done and not module.ahead and not self._following
-        if name in module.assigners:
-            found, is_final = self._with_assignments(module, name, found), False
-        elif type(value) is Defined and value.function in self.decorating:
-            is_final = False
-        if found is not None:
-            found = fields.open_to_change(found[0]), found[1] or (module.id if type(value) is not Imported else "")
-        if is_final:
-            self._globals[key] = found
-        return found
-
-    def _with_assignments(self, module: ModuleInfo, name: str, found: Found | None) -> Found | None:
-        summaries = [self.summaries.of(self.scratch(module), Func(each)) for each in module.assigners[name]]
-        assigned = [value for each in summaries if each and (value := each.fields.get(f"global {name}"))]
-        values = [*([found[0]] if found else []), *map(collapsed, assigned)]
-        return (join_all(values), "") if values else None
-
-    def follow(self, value: Value) -> Found:
-        """What a name holds, through its import or its decorators."""
-        if type(value) is Defined:
-            function = value.function
-            return self.decorated(function) if function.node.decorators else Func(function), function.id
-        if type(value) is Imported:
-            return self.imported(value.importer, value.node)
-        if type(value) is Class:
-            return value, value.info.id
-        if any(type(each) in (Imported, Defined) for each in options(value)):
-            found = [self.follow(each) for each in options(value)]
-            return join_all(each for each, _ in found), next((symbol for _, symbol in found if symbol), "")
-        return value, ""
-
-    def imported(self, importer: ModuleInfo, node: nodes.Import) -> Found:
-        if node in self._following:
-            return Unknown("it is imported in a circle"), ""
-        self._following.add(node)
-        try:
-            if node.name is None:
-                return self._import_module(importer, node), ""
-            source = self.source_of(importer, node)
-            if source is None:
-                whole = None if node.level else self._find(importer, f"{node.module}.{node.name}")
-                return (ModuleRef(whole), "") if whole else (self._external(importer, node.module, node.name), "")
-            return self.module_attribute(source, node.name)
-        finally:
-            self._following.discard(node)
-
-    def _import_module(self, importer: ModuleInfo, node: nodes.Import) -> Value:
-        bound = node.module if node.alias else node.module.partition(".")[0]
-        module = self._find(importer, bound) if self._find(importer, node.module) else None
-        return ModuleRef(module) if module else External(bound)
-
-    def _external(self, importer: ModuleInfo, package: str, name: str) -> Value:
-        """Libraries are asked, since `from os import environ` must mean what `os.environ` does."""
-        return self.scratch(importer).attribute(External(package), name)
-
-    def _find(self, importer: ModuleInfo, dotted: str) -> ModuleInfo | None:
-        location = self.finder.absolute(importer.tree, importer.path, dotted)
-        return self._module(location) if location else None
-
-    def source_of(self, importer: ModuleInfo, node: nodes.Import) -> ModuleInfo | None:
-        if not node.level:
-            return self._find(importer, node.module)
-        location = self.finder.relative(importer.tree, importer.path, node.level, node.module)
-        return self._module(location) if location else None
-
-    def module_attribute(self, module: ModuleInfo, name: str) -> Found:
-        if not module.started:
-            self._run_module(module)
-        held = module.names.get(name)
-        child = None
-        if held is None or (type(held) is Imported and held.node in self._following):
-            child = self.finder.child(module.tree, module.path, name)
-        if child is not None:
-            submodule = self._module(child)
-            return ModuleRef(submodule), submodule.id
-        found = self.global_name(module, name)
-        if found is not None and name.isupper():
-            run = self.scratch(module)
-            taught = (library.attribute(run, ModuleRef(module), name) for library in self.libraries)
-            found = next(filter(None, taught), found[0]), found[1]
-        if found is None and module.node is None and not module.path.endswith(".py"):
-            # A namespace package may go on in an installed one.
-            return External(f"{module.name}.{name}"), ""
-        return found or (self.starred_in(module, name) or Unknown(f"`{module.name}` does not define `{name}`"), "")
-
-    def import_star(self, run: Run, node: nodes.Import) -> None:
-        source = self.source_of(run.module, node)
-        if source is None:
-            return
-        if not source.started:
-            self._run_module(source)
-        run.scope.update((name, value) for name, value in source.names.items() if not name.startswith("_"))
-        run.module.starred += [each for each in source.starred if not each.level and each not in run.module.starred]
-
-    def starred_in(self, module: ModuleInfo, name: str) -> Value | None:
-        """A name that only `from ... import *` can have brought: in a circle, or from a package not scanned."""
-        for node in reversed(module.starred):
-            source = self.source_of(module, node)
-            if source is not None and name in source.names:
-                return self.lookup(source, name)
-        foreign = [node for node in module.starred if not node.level and self.source_of(module, node) is None]
-        return self._external(module, foreign[-1].module, name) if foreign else None
-
     def resolve(self, dotted: str, near: ModuleInfo) -> Value:
-        parts = dotted.split(".")
-        value: Value = External(parts[0])
-        known = 1
-        for length in range(len(parts), 0, -1):
-            module = self._find(near, ".".join(parts[:length]))
-            if module is not None:
-                value, known = ModuleRef(module), length
-                break
-        run = self.scratch(near)
-        for name in parts[known:]:
-            value = run.attribute(value, name)
-        return value
+        return self.imports.resolve(dotted, near)
+
+    def _is_taught(self, package: str) -> bool:
+        return any(library.knows(package) for library in self.libraries)
 
     # Classes and functions
 
     def classes(self) -> Sequence[ClassInfo]:
         for module in self._own if not self.modules_done else ():
-            if not module.started:
-                self._run_module(module)
+            self.imports.run(module)
         return self._classes
 
     def add_class(self, cls: ClassInfo) -> None:
@@ -405,9 +206,8 @@ class Interpreter:
             return
         self._mentioned.add((word, find))
         for path, lines in find(word):
-            module = self._module((self.tree, path))
-            if not module.started:
-                self._run_module(module)
+            module = self.imports.at((self.tree, path))
+            self.imports.run(module)
             for function in module.functions:
                 first = bisect_left(lines, function.first_line)
                 if first < len(lines) and lines[first] <= function.node.last:
@@ -472,68 +272,10 @@ class Interpreter:
             if (unnamed if value.deps else unnamed | named) >> index & 1:
                 self.imprecise[run.site, func, bound, index] = None
 
-    def note_dynamic_lookup(self, run: Run, receiver: Value, name: Value) -> None:
-        """`getattr(self, f"on_{kind}")` may reach every method that fits."""
-        if type(receiver) is ModuleRef:
-            candidates = [each for each in receiver.info.functions if each.owner is None]
-        elif type(receiver) is Instance or type(receiver) is Class:
-            cls = receiver.cls if type(receiver) is Instance else receiver.info
-            candidates = [method for each in (*cls.mro, *self.descendants(cls)) for method in each.methods]
-        else:
-            return
-        fits = _matcher(name)
-        for function in candidates:
-            if fits(function.name):
-                self.graph.use(run, function.id, "maybe")
-
-    def note_dynamic_import(self, run: Run, name: Value) -> None:
-        """Whatever an import of a partly known name may load can be used in ways that we cannot see."""
-        if any(re.search(r"\w", pattern(each)) for each in spellings(name)):
-            fits = _matcher(name)
-            for module in self._own:
-                if fits(module.name):
-                    self.graph.exposed.setdefault(
-                        module.id, f"imported by name in {posixpath.basename(run.module.path)}"
-                    )
-
     def count_unscanned_call(self, run: Run, package: str) -> None:
         if run.module.tree is self.tree:
             self.unscanned_calls[package, run.module, run.line] = None
 
     def unscanned_packages(self) -> dict[str, int]:
         counts = Counter(package for package, _, _ in self.unscanned_calls)
-        return {name: n for name, n in sorted(counts.items()) if not any(each.knows(name) for each in self.libraries)}
-
-
-def symbol_at(module: ModuleInfo, line: int) -> str:
-    for function in module.functions:
-        if function.first_line <= line <= function.node.last:
-            return function.id
-    return next((cls.id for cls in module.classes if cls.node.line <= line <= cls.node.last), module.id)
-
-
-def _matcher(name: Value) -> Callable[[str], object]:
-    patterns = (".*".join(map(re.escape, pattern(each).split("*"))) for each in spellings(name))
-    return re.compile("|".join(patterns)).fullmatch
-
-
-def _binds(statement: nodes.Stmt, name: str) -> bool:
-    if type(statement) is nodes.Assign:
-        return any(type(target) is nodes.Name and target.id == name for target in statement.targets)
-    if type(statement) is nodes.Import:
-        return name == (statement.alias or statement.name or statement.module.partition(".")[0])
-    return (type(statement) is nodes.ClassDef or type(statement) is nodes.FunctionDef) and statement.name == name
-
-
-def _is_for_type_checkers(statement: nodes.If) -> bool:
-    test = statement.branches[0].test
-    name = test.id if type(test) is nodes.Name else test.attr if type(test) is nodes.Attribute else ""
-    return name == "TYPE_CHECKING" and len(statement.branches) == 1
-
-
-def _is_main(run: Run, statement: nodes.Stmt) -> bool:
-    if type(statement) is nodes.If:
-        test = statement.branches[0].test
-        return type(test) is nodes.Compare and type(test.left) is nodes.Name and test.left.id == "__name__"
-    called = statement.value.func if type(statement) is nodes.Evaluate and type(statement.value) is nodes.Call else None
-    return type(called) is nodes.Name and type(run.scope.get(called.id)) is Defined
+        return {name: n for name, n in sorted(counts.items()) if not self._is_taught(name)}

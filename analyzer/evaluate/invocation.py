@@ -97,5 +97,5 @@ def _pass_on(run: Run, effect: Effect, rebase: Rebase, by_default: bool) -> None
     run.needs.carried |= deps_of(value for _, value in details)
     had_fallback = not knowledge(access.name) and not lifting.is_blank(effect)
     for each in named(passed, rebase(access.name)):
-        gained = each.printed != effect.printed and not by_default and not had_fallback
+        gained = lifting.says_more(each, effect) and not by_default and not had_fallback
         run.effects.update(dict.fromkeys(lifting.passed_on(each, run.site, gained)))

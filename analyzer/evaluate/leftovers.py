@@ -64,7 +64,7 @@ def _final(effect: Effect) -> Iterator[Effect]:
 def _candidates(world: Interpreter, declared: Value) -> list[Value]:
     """The objects that a value of a class may be: those that the code constructs, and one of each other subclass."""
     if type(declared) is Class:
-        return [Class(cls) for cls in (declared.info, *world.descendants(declared.info))][:_MAX_CANDIDATES]
+        return [Class(cls) for cls in [declared.info, *world.descendants(declared.info)][:_MAX_CANDIDATES]]
     if type(declared) is not Instance or declared.cls.is_enum:
         return []
     found: list[Value] = []
@@ -156,10 +156,9 @@ def _named_by_objects(world: Interpreter, function: Function, summary: Summary, 
 
 def _with_defaults(world: Interpreter, function: Function, summary: Summary) -> list[Effect]:
     run = world.scratch(function.module)
-    defaults = [each.default and binding.default_of(run, function, each.default) for each in function.node.parameters]
+    defaults = [binding.default_of(run, function, v.default) if v.default else NONE for v in function.node.parameters]
     bound = tuple(
-        symbol if default is None or default == NONE else default
-        for default, symbol in zip(defaults, summary.parameters, strict=True)
+        symbol if default == NONE else default for default, symbol in zip(defaults, summary.parameters, strict=True)
     )
     if bound == summary.parameters:
         return []

@@ -45,8 +45,15 @@ _MAX_ANCHORS = 3
 
 def is_blank(effect: Effect) -> bool:
     """Whether nothing of the name is known. Such a flow goes with the callers, to where the unknown comes in."""
-    name = effect.access.name
-    return not knowledge(name) and not any(type(part) is Param and part.fallback for part in parts_of(name))
+    return not knowledge(effect.access.name) and not has_fallback(effect)
+
+
+def has_fallback(effect: Effect) -> bool:
+    return any(type(part) is Param and part.fallback for part in parts_of(effect.access.name))
+
+
+def says_more(effect: Effect, before: Effect) -> bool:
+    return effect.printed != before.printed or has_fallback(effect) > has_fallback(before)
 
 
 def passed_on(effect: Effect, site: Site, gained: bool) -> Iterator[Effect]:
@@ -83,7 +90,7 @@ def _lift(
         if waiting is not None:
             bits = deps_of(each.access.name for each in waiting) >> summary.offset
             passed = [index for index in range(len(bound)) if (bits & ~defaulted) >> index & 1]
-            gained = bool(passed) and all(each.printed != effect.printed for each in waiting)
+            gained = bool(passed) and all(says_more(effect, each) for each in waiting)
             sticky = bool(passed) and all(_is_object(bound[i], i == 0 and func.receiver is not None) for i in passed)
         else:
             # Only the arguments revealed the operation. Does the name need them too?

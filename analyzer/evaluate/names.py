@@ -23,11 +23,15 @@ def read(run: Run, name: str, use: Use) -> Value:
             return decorators.decorate_closure(run, closure(run, value.function))
         if run.function is not None and type(value) is not Imported and type(value) is not Defined:
             return value
-        found, symbol = run.world.follow(value)
+        found, symbol = run.world.imports.follow(value)
     else:
-        known = run.world.global_name(run.module, name)
+        known = run.world.imports.global_name(run.module, name)
         if known is None:
-            return _BUILTINS.get(name) or run.world.starred_in(run.module, name) or Unknown(f"`{name}` is not defined")
+            return (
+                _BUILTINS.get(name)
+                or run.world.imports.starred_in(run.module, name)
+                or Unknown(f"`{name}` is not defined")
+            )
         found, symbol = known
     if symbol:
         run.world.graph.use(run, symbol, use)

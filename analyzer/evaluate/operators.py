@@ -91,12 +91,8 @@ def _by_library(run: Run, operator: str, operands: Sequence[Value]) -> Value | N
                 break
             varied = ([*operands[:index], option, *operands[index + 1 :]] for option in operand.options)
             return union([_by_library(run, operator, each) or derived(*each) for each in varied])
-    if any(type(operand) is Handle for operand in operands):
-        for library in run.world.libraries:
-            result = library.operate(run, operator, operands)
-            if result is not None:
-                return result
-    return None
+    has_handle = any(type(operand) is Handle for operand in operands)
+    return run.world.hooks.operate(run, operator, operands) if has_handle else None
 
 
 def unary(run: Run, operator: str, operand: Value) -> Value:

@@ -117,7 +117,7 @@ def _locate(run: Run, text: str) -> list[tuple[Tree, str]]:
     tree = run.module.tree
     if wanted.startswith(_ROOT):
         name, _, wanted = wanted.removeprefix(_ROOT).partition("/")
-        tree = run.world.trees.get(name, tree)
+        tree = run.world.imports.trees.get(name, tree)
         return [(tree, path) for path in tree.paths if path == wanted or ("*" in wanted and fnmatchcase(path, wanted))][
             :_MAX_MATCHES
         ]

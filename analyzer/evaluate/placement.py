@@ -6,8 +6,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from analyzer.evaluate.definitions import symbol_at
 from analyzer.evaluate.effects import Effect, Site, knowledge, parts_of
-from analyzer.evaluate.interpreter import Interpreter, symbol_at
+from analyzer.evaluate.interpreter import Interpreter
 from analyzer.evaluate.leftovers import Harvest
 from analyzer.evaluate.library import Access
 from analyzer.evaluate.rebase import collapsed
@@ -155,7 +156,7 @@ def _has_value(settings: list[Setting]) -> bool:
 
 
 def _details(access: Access) -> dict[str, str]:
-    details = {}
+    details: dict[str, str] = {}
     for key, value in access.details:
         # Only a resource's name may show a setting's value, and an object's key is none.
         opened = (

@@ -24,6 +24,7 @@ from analyzer.evaluate.values import (
     Value,
     deps_of,
     object_source,
+    options,
     union,
 )
 
@@ -32,7 +33,7 @@ def held_objects(value: Value) -> int:
     """The parameters that could reveal more of the objects in a value, whether or not their types are known."""
     if type(value) is Seq or type(value) is Union:
         found = 0
-        for each in value.items if type(value) is Seq else value.options:
+        for each in value.items if type(value) is Seq else options(value):
             found |= held_objects(each)
         return found
     return value.deps if type(value) in (Instance, Class, Handle) else object_source(value)

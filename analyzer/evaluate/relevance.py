@@ -27,6 +27,7 @@ from analyzer.evaluate.values import (
     Text,
     Union,
     Value,
+    class_behind,
 )
 
 if TYPE_CHECKING:
@@ -159,8 +160,8 @@ def _has_behaviour(instance: Instance) -> bool:
 
 def _promise_of_object(run: Run, value: Value, declared: Value, summary: Summary, bit: int) -> Promise:
     needs, kind = summary.needs, type(value)
-    if type(value) is Instance or type(value) is Class:
-        is_model = bool(run.world.claimants(value.cls if type(value) is Instance else value.info))
+    if cls := class_behind(value):
+        is_model = bool(run.world.claimants(cls))
         if not (is_model or (needs.objects | needs.callbacks) & bit) or not _says_more(value, declared):
             return Promise.NONE
         return Promise.FLOW if is_model or _holds_handle(value) else Promise.CHANCE

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from analyzer.evaluate import attributes, calls, classes, collections, expressions, paths, strings
+from analyzer.evaluate import attributes, calls, classes, collections, dynamic, expressions, paths, strings
 from analyzer.evaluate.merge import join, join_all
 from analyzer.evaluate.text import concat
 from analyzer.evaluate.values import (
@@ -165,7 +165,7 @@ def _getattr(run: Run, given: Arguments) -> Value | None:
     receiver, wanted, *default = given.positional
     names = [literal(each) for each in possibilities(wanted)]
     if None in names or wanted.deps:
-        run.world.note_dynamic_lookup(run, receiver, wanted)
+        dynamic.note_lookup(run, receiver, wanted)
         return derived(wanted, receiver)
     found = union([attributes.attribute(run, receiver, name) for name in names if name])
     if not default:
@@ -246,7 +246,7 @@ def _import(run: Run, given: Arguments) -> Value:
     def load(name: Value) -> Value:
         dotted = literal(name)
         if dotted is None:
-            run.world.note_dynamic_import(run, name)
+            dynamic.note_import(run, name)
             return derived(name)
         found = run.world.resolve(
             (literal(given.get(1, "package")) or "") * dotted.startswith(".") + dotted, run.module

@@ -61,7 +61,7 @@ def run_skipped(run: Run) -> None:
 
 def _evaluate(run: Run, node: nodes.Evaluate) -> bool:
     run.line = node.line
-    if not run.world.postponed(run, node):
+    if not run.world.imports.postponed(run, node):
         expressions.EVALUATORS[type(node.value)](run, node.value)
     return True
 
@@ -201,7 +201,7 @@ def _continue_from(run: Run, ends: list[Scope], otherwise: Scope) -> bool:
 
 
 def _if(run: Run, node: nodes.If) -> bool:
-    if run.world.postponed(run, node):
+    if run.world.imports.postponed(run, node):
         return True
     ends: list[Scope] = []
     for index, branch in enumerate(node.branches):
@@ -348,7 +348,7 @@ def _match(run: Run, node: nodes.Match) -> bool:
 def _import(run: Run, node: nodes.Import) -> bool:
     if node.name == "*":
         run.module.starred.append(node)
-        run.world.import_star(run, node)
+        run.world.imports.import_star(run, node)
     else:
         run.scope[node.alias or node.name or node.module.partition(".")[0]] = Imported(run.module, node)
     return True

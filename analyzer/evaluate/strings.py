@@ -132,7 +132,7 @@ def _join(run: Run, separator: Value, parts: Value) -> Value:
     if type(parts) is Union:
         return union([_join(run, separator, each) for each in parts.options])
     items, exact = collections.items_of(run, parts)
-    pieces: list[Piece] = [piece for each in items[:_MAX_PIECES] for piece in (separator, each)][1:]
+    pieces = [piece for each in items[:_MAX_PIECES] for piece in (separator, each)][1:]
     # An open-ended list may go on.
     return concat(
         pieces if exact or not items or type(items[-1]) not in (Const, Text) else [*pieces, separator, RUN_TIME]

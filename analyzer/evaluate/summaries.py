@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 _MAX_DEPTH = 24
 _MAX_RECURSION = 3
 _MAX_RUNS_PER_FUNCTION = 4000
-_MAX_EARLY_RUNS = 60
+_MAX_EARLY_RUNS = 30
+_MAX_EARLY_DEPTH = 3
 _Captured = tuple[tuple[str, Value], ...]
 
 
@@ -58,13 +59,13 @@ class Summaries:
         if summary is None and function in self._running:
             self._note_cycle(run, function)
             return None
-        if summary is None and not self._world.modules_done and self._root is not None:
+        if self._root is None:
+            self._early_runs = 0
+        elif summary is None and not self._world.modules_done:
             # What module bodies evaluate is thrown away, so they must not wander through the whole program.
             self._early_runs += 1
-            if self._early_runs > _MAX_EARLY_RUNS:
+            if self._early_runs > _MAX_EARLY_RUNS and len(self._running) > _MAX_EARLY_DEPTH:
                 return None
-        elif self._root is None:
-            self._early_runs = 0
         return summary or self.summarise(function)
 
     def _note_cycle(self, run: Run, function: Function, field: str = "") -> None:

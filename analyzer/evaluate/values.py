@@ -370,6 +370,11 @@ def object_source(value: Value) -> int:
     return source
 
 
+def class_behind(value: Value) -> ClassInfo | None:
+    """The class of an instance, or the class itself."""
+    return value.cls if type(value) is Instance else value.info if type(value) is Class else None
+
+
 def plain(value: Value) -> Value:
     """An enum member's value; anything else as it is."""
     if type(value) is Instance and value.cls.is_enum and value.fields:

@@ -2,6 +2,7 @@
 
 import posixpath
 import sys
+from collections.abc import Callable
 
 from analyzer.program.layout import Layout
 from analyzer.program.tree import Neighbours, Tree
@@ -10,7 +11,9 @@ Location = tuple[Tree, str]
 
 
 class ImportFinder:
-    def __init__(self, tree: Tree, neighbours: Neighbours) -> None:
+    def __init__(self, tree: Tree, neighbours: Neighbours, is_installed: Callable[[str], bool]) -> None:
+        """Projects name modules after the packages they wrap, so a well-known package takes some convincing to shadow."""
+        self._is_installed = is_installed
         self._tree = tree
         self._neighbours = neighbours
         self._layouts: dict[str, Layout] = {}
@@ -60,15 +63,25 @@ class ImportFinder:
                     return elsewhere
             if tree.name != self._tree.name and not own and (elsewhere := self._in_library(self._tree, dotted)):
                 return elsewhere
-        return own[0] if own else None
+        return own[0] if own else self._by_search_path(tree, importer, dotted)
+
+    def _by_search_path(self, tree: Tree, importer: str, dotted: str) -> Location | None:
+        """`sys.path` changes and Lambda layers make any plain folder a root. Trust that only where one file fits."""
+        top = dotted.partition(".")[0]
+        if top in sys.stdlib_module_names or self._is_installed(top):
+            return None
+        layout = self.layout(tree)
+        found = [path for root in layout.plain_folders_holding(top) if (path := layout.locate(root, dotted))]
+        files = [path for path in found if path.endswith(".py") and path != importer]
+        return (tree, files[0]) if len(files) == 1 else None
 
     def _is_importable(self, found: Location, dotted: str, importer: str) -> bool:
         """Rules out look-alikes of installed packages: `redis/` holding scripts, or `celery.py` in a plain subfolder."""
         tree, path = found
         layout = self.layout(tree)
         if not path.endswith(".py"):
-            return "." in dotted or dotted not in _WELL_KNOWN
-        if dotted.partition(".")[0] not in _WELL_KNOWN:
+            return "." in dotted or not self._is_installed(dotted)
+        if not self._is_installed(dotted.partition(".")[0]):
             return True
         root = path.removesuffix("/__init__.py").removesuffix(".py")[: -len(dotted)].rstrip("/")
         return root in layout.roots and importer.startswith(root) and layout.is_package(path.rpartition("/")[0])
@@ -84,9 +97,3 @@ class ImportFinder:
 
 # Standard modules so rarely used that a project's own module of that name is the likelier meaning.
 _OFTEN_SHADOWED = frozenset({"code", "cmd", "profile", "site", "test", "trace", "token", "parser", "resource", "chunk"})
-
-# Projects name modules and folders after the packages they wrap.
-_WELL_KNOWN = frozenset(
-    "alembic arq boto3 celery django dramatiq elasticsearch fastapi flask google httpx huey kafka minio mysql nats "
-    "pandas pika psycopg psycopg2 pulsar pymongo redis requests rq sqlalchemy".split()
-)

@@ -1,7 +1,9 @@
 """Where imports start from in a repository, and which file a dotted name means."""
 
 import posixpath
+from collections import defaultdict
 from collections.abc import Iterable
+from functools import cached_property
 
 _PROJECT_FILES = frozenset({"pyproject.toml", "setup.py", "setup.cfg", "manage.py", "requirements.txt", "Pipfile"})
 
@@ -42,6 +44,19 @@ class Layout:
             if path in self.files:
                 return path
         return stem if stem in self.folders else None
+
+    def plain_folders_holding(self, name: str) -> list[str]:
+        """The folders, other than packages, that hold a module or folder of a name."""
+        return self._plain_folders.get(name, [])
+
+    @cached_property
+    def _plain_folders(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for stem in sorted(self.folders | {path.removesuffix(".py") for path in self.files}):
+            folder, _, name = stem.rpartition("/")
+            if not any(map(self.is_package, _ancestors(stem))):
+                found[name].append(folder)
+        return found
 
     def roots_for(self, importer: str) -> list[str]:
         """Where a file's absolute imports are looked for: the folders around it, nearest first, then the others."""

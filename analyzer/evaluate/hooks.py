@@ -1,0 +1,37 @@
+"""Asks the libraries in turn. Each question goes only to those that implement its hook."""
+
+from collections.abc import Callable, Sequence
+from typing import ParamSpec
+
+from analyzer.evaluate.library import Library
+from analyzer.evaluate.values import Value
+
+_P = ParamSpec("_P")
+
+
+class Hooks:
+    def __init__(self, libraries: Sequence[Library]) -> None:
+        self.call = _first([each.call for each in libraries])
+        self.guess_call = _first([each.guess_call for each in libraries])
+        self.attribute = _first([each.attribute for each in libraries])
+        self.set_attribute = _first([each.set_attribute for each in libraries])
+        self.item = _first([each.item for each in libraries])
+        self.set_item = _first([each.set_item for each in libraries])
+        self.element = _first([each.element for each in libraries])
+        self.enter = _first([each.enter for each in libraries])
+        self.operate = _first([each.operate for each in libraries])
+        self.annotated = _first([each.annotated for each in libraries])
+        self.parameter = _first([each.parameter for each in libraries])
+
+
+def _first(hooks: list[Callable[_P, Value | None]]) -> Callable[_P, Value | None]:
+    implemented = [hook for hook in hooks if not hook.__qualname__.startswith(f"{Library.__name__}.")]
+
+    def ask(*arguments: _P.args, **keywords: _P.kwargs) -> Value | None:
+        for hook in implemented:
+            answer = hook(*arguments, **keywords)
+            if answer is not None:
+                return answer
+        return None
+
+    return ask

@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from analyzer.evaluate import fields
-from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo
-from analyzer.evaluate.interpreter import Interpreter, symbol_at
+from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo, symbol_at
+from analyzer.evaluate.interpreter import Interpreter
 from analyzer.evaluate.values import External, ModuleRef
 from analyzer.flows.survey import CallGraph, Link, Symbol
 from analyzer.syntax import nodes
@@ -34,12 +34,12 @@ def _spanning(one: Symbol, other: Symbol) -> Symbol:
 
 def _link_imports(world: Interpreter, module: ModuleInfo) -> None:
     for node in module.node.imports if module.node else ():
-        source = world.source_of(module, node)
+        source = world.imports.source_of(module, node)
         if source is None:
             continue
         target = source.id
         if node.name not in (None, "*"):
-            value, symbol = world.imported(module, node)
+            value, symbol = world.imports.imported(module, node)
             target = value.info.id if type(value) is ModuleRef else symbol or target
         world.graph.add(symbol_at(module, node.line), target, "import", node.line)
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 
 from analyzer.config import Config
-from analyzer.flows.edge import LIST_SEPARATOR, Flow
+from analyzer.flows.edge import Flow
 from analyzer.flows.markdown import code_cell, text_cell
 from analyzer.flows.tsv import FlowFile
 from analyzer.views.components import Need, System
@@ -64,19 +64,11 @@ class Document:
     def _dependencies(self, component: str) -> list[tuple[str, str]]:
         rows = []
         for (on, on_component), group in groupby(self._system.needs(component), lambda n: (n.on, n.on_component)):
-            title = f"**{text_cell(on)}**" if on_component else text_cell(self._product(on, component))
+            title = f"**{text_cell(on)}**" if on_component else text_cell(kind_called(on).product)
             reasons = [_reason(verb, list(needs)) for verb, needs in groupby(group, lambda need: need.verb)]
             purpose = "" if on_component else _prose(self._config.purposes.get(on, ""))
             rows.append((title, "<br>".join(filter(None, (purpose, *reasons)))))
         return sorted(rows, key=lambda row: (not row[0].startswith("**"), row))
-
-    def _product(self, kind: str, component: str) -> str:
-        if kind != "db":
-            return kind_called(kind).product
-        repos = {flow.repo for flow in self._system.rows[component] if flow.kind == "db"}
-        named = (each.engine for each in self._file.repositories if each.name in repos and each.engine)
-        engines = sorted({engine for each in named for engine in each.split(LIST_SEPARATOR)})
-        return " or ".join(engines) or kind_called(kind).product
 
     def _messages(self) -> Iterator[str]:
         names = self._resources(is_message)

@@ -13,7 +13,7 @@ MAX_SVG_ARROWS = 300
 _ROWS_IN_TOOLTIP = 8
 _PREAMBLE = """digraph flows {
   graph [rankdir=LR, fontname=Helvetica, fontsize=12, fontcolor="#334155", nodesep=0.22, ranksep=0.4, pad=0.2]
-  node [fontname=Helvetica, fontsize=11, shape=box, style="filled,rounded", height=0.34, margin="0.14,0.06"]
+  node [fontname=Helvetica, fontsize=11, shape=box, style="filled,rounded", height=0.34, margin="0.2,0.06"]
   edge [fontname=Helvetica, fontsize=9, fontcolor="#475569", arrowsize=0.7]
 """
 

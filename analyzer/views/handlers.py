@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import takewhile, zip_longest
+from itertools import groupby, takewhile, zip_longest
 
 from analyzer.flows.edge import Flow
 from analyzer.flows.names import names_of, same_method
@@ -67,6 +67,13 @@ def _nearness(one: Flow, other: Flow) -> int:
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
+def by_function(flows: Sequence[Flow]) -> list[Handler]:
+    """Each function on its own, with nothing known to start it."""
+    ordered = sorted(flows, key=lambda flow: (code_node(flow, "function"), flow.line, flow.writes, flow))
+    groups = (list(rows) for _, rows in groupby(ordered, lambda flow: code_node(flow, "function")))
+    return [Handler(steps[0], is_started=False, steps=steps) for steps in groups]
+
+
 class Handlers:
     def __init__(self, flows: Sequence[Flow]) -> None:
         flows = sorted({flow for flow in flows if flow.oriented and not flow.ran_once})
@@ -128,5 +135,4 @@ class Handlers:
         handled = {step for handler in self.all for step in handler.steps}
         for rows in self._by_function.values():
             if any(_hands_on(flow) and flow not in handled for flow in rows):
-                steps = sorted(rows, key=lambda flow: (flow.line, flow.writes))
-                yield Handler(steps[0], is_started=False, steps=steps)
+                yield from by_function(rows)

@@ -118,6 +118,7 @@ class _Painter:
         self._users: dict[str, set[tuple[str, bool]]] = defaultdict(set)
         for flow in flows:
             self._users[flow.resource].add((code_node(flow, "repo"), flow.writes))
+        self._servers = {flow.resource: repository_of(flow) for flow in flows if flow.get("serves")}
         self._code = {flow.code for flow in flows if flow.oriented}
         self._sources = {flow.code for flow in flows if not flow.oriented} - self._code
 
@@ -168,6 +169,8 @@ class _Painter:
         for node, (flow, code) in {resource: (flow, code) for flow, code, resource in pairs}.items():
             if node not in self._code:
                 home = self._home(flow) if code else ""
+                if not home and fold == _Fold.NOTHING:
+                    home = self._servers.get(node, "")
                 groups[home, self._group(node, home, fold)].append(node)
         boxes = {node: Box("", True, "", (shortened(node),), node) for _, _, node in pairs if node in self._code}
         for (home, _), nodes in groups.items():

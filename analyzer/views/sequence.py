@@ -3,16 +3,15 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from analyzer.errors import InputError
 from analyzer.flows.edge import Flow
 from analyzer.flows.names import names_of
 from analyzer.flows.nodes import split_node
 from analyzer.views.ends import code_node, is_uncertain
-from analyzer.views.handlers import Handler, Handlers, is_message
+from analyzer.views.handlers import Handler, Handlers, by_function, is_message
 from analyzer.views.kinds import VERDICTS, kind_called
 from analyzer.views.mermaid import MAX_ARROWS, MAX_CHARACTERS, as_text, length_in_browser
 from analyzer.views.picture import shortened
-from analyzer.views.selection import Filters, find, restrict
+from analyzer.views.selection import Filters, find, restrict, select
 
 _MAX_HOPS = 100
 _NAMES_IN_A_STEP = 4
@@ -20,10 +19,12 @@ _HOW_TO_NARROW = "Narrow it with --focus NODE, --depth or --kind."
 
 
 def as_sequence(flows: Sequence[Flow], filters: Filters) -> tuple[str, str]:
-    """The diagram, and a note if it had to be folded."""
+    """The diagram, and what the user should know about it."""
     kept = restrict(flows, filters)
     handlers = Handlers(kept)
     starts = _starts(handlers, kept, filters.focus)
+    remark = "" if starts else "No route, task or message to follow here; --format mermaid shows these flows better."
+    starts = starts or by_function(select(flows, filters)[0])
     deepest = min(filters.depth or _MAX_HOPS, _MAX_HOPS)
     attempts = [
         (deepest, True, MAX_ARROWS, ""),
@@ -32,9 +33,11 @@ def as_sequence(flows: Sequence[Flow], filters: Filters) -> tuple[str, str]:
         *((1, False, steps, f"to its first {steps} steps") for steps in (200, 20, 2)),
     ]
     for hops, with_stores, most, folding in attempts:
-        note = f"Too large to draw in full, so folded {folding}. {_HOW_TO_NARROW}" if folding else ""
+        note = f"Too large to draw in full, so folded {folding}. {_HOW_TO_NARROW}" if folding else remark
         story = _Story(handlers, filters, hops, with_stores)
         lines = [line for start in starts for line in story.tell(start)]
+        if story.was_cut and hops == _MAX_HOPS:
+            note = note or f"Only the first {hops} hand-offs are shown. {_HOW_TO_NARROW}"
         text = story.diagram(lines[:most], note)
         if (len(lines) <= most or most < MAX_ARROWS) and length_in_browser(text) <= MAX_CHARACTERS:
             break
@@ -51,8 +54,7 @@ def _starts(handlers: Handlers, flows: Sequence[Flow], wanted: str) -> list[Hand
             return started
         candidates = started or [each for each in candidates if not rows.isdisjoint((each.row, *each.steps))]
     if not candidates:
-        where = f" that reaches {wanted}" if wanted else ""
-        raise InputError(f"nothing to follow: no route, task or message{where}; try --format mermaid")
+        return []
     lengths = _Lengths(handlers)
     return [max(candidates, key=lambda each: (lengths.of(each), bool(each.row.get("serves")), len(each.steps)))]
 
@@ -82,6 +84,7 @@ class _Story:
         self._with_stores = with_stores
         self._participants: dict[tuple[str, str], str] = {}
         self._told: set[Handler] = set()
+        self.was_cut = False
 
     def diagram(self, lines: Sequence[str], note: str) -> str:
         used = {word for line in lines for word in line.partition(":")[0].split()}
@@ -90,7 +93,7 @@ class _Story:
             for (role, name), short in self._participants.items()
             if short in used
         ]
-        notes = [f"Note over p0: {as_text(note)}"] if note else []
+        notes = [f"Note over p0: {as_text(note)}"] if note and cast else []
         return "sequenceDiagram\n" + "".join(f"  {line}\n" for line in ("autonumber", *cast, *notes, *lines))
 
     def tell(self, start: Handler) -> Iterator[str]:
@@ -123,6 +126,8 @@ class _Story:
             yield _message(sender, self._service(receiver), [row])
             if hops < self._hops:
                 yield from self._run(receiver, hops + 1)
+            else:
+                self.was_cut = True
 
     def _service(self, handler: Handler) -> str:
         return self._actor("code", handler.service if self._grain == "repo" else code_node(handler.row, self._grain))

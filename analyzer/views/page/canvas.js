@@ -1,7 +1,6 @@
 // Puts a scene on the screen, and lets it be zoomed, dragged and hovered.
 
 const LINKS_WITH_OPERATIONS = { focus: 30, overview: 16 };
-const CARDS_WITH_ENTRIES = 14;
 const SLIP_OF_A_CLICK = 6;
 const ZOOM = { least: 0.15, leastOnOpening: 0.55, mostOnFit: 1.15, most: 2.5, step: 1.25 };
 const canvas = { width: 0, height: 0, zoom: 1 };
@@ -9,14 +8,14 @@ const canvas = { width: 0, height: 0, zoom: 1 };
 function drawScene(graphviz, model, scene, axis) {
   const [cards, links, isFocus] = [[...scene.cards.values()], [...scene.links.values()], Boolean(scene.more)];
   const world = byId("world");
-  for (const card of cards) card.element = cardElement(model, card, cards.length <= CARDS_WITH_ENTRIES);
+  for (const card of cards) card.element = cardElement(model, card, cards.length);
   for (const link of links) link.element = labelElement(link, axis, links.length <= LINKS_WITH_OPERATIONS[isFocus ? "focus" : "overview"]);
   const boxes = [...cards, ...links.filter((link) => link.element)];
   setChildren(world, boxes.map((box) => box.element));
   for (const box of boxes) box.size = { width: box.element.offsetWidth, height: box.element.offsetHeight };
   setWidths(links);
 
-  const { width, height, left, top } = layOut(graphviz, cards, links, isFocus);
+  const { width, height, left, top } = layOut(graphviz, cards, links);
   for (const { element, size, centre } of boxes) {
     Object.assign(element.style, { left: `${centre.x - size.width / 2}px`, top: `${centre.y - size.height / 2}px` });
   }

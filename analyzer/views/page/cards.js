@@ -1,6 +1,8 @@
 // What a card, a link's label and a tooltip say.
 
 const LINES_IN_CARD = 5;
+const LINES_IN_SCENE = 64;
+const CARDS_WITH_ENTRIES = 14;
 const FUNCTIONS_IN_CARD = 3;
 const OPERATIONS_IN_LABEL = 4;
 const ROWS_IN_TOOLTIP = 5;
@@ -28,12 +30,14 @@ function nodeButton(node, attributes, ...children) {
   return html("button", { title: nameOf(node), "data-node": nameOf(node), onclick: () => focusOn(node), ...attributes }, children);
 }
 
-function cardElement(model, card, isRoomy) {
+/** The fewer cards there are, the more each says. */
+function cardElement(model, card, cardCount) {
   const nodes = [...card.nodes.keys()].sort();
   const { isCode, prefix } = model.describe(nodes[0]);
   const mixed = !isCode && nodes.some((node) => prefixOf(node) !== prefix);
   const classes = ["card", isCode ? "code" : "resource", card.isCentre ? "centre" : "", card.column === undefined ? "" : "in-column"];
-  const body = nodes.length > 1 ? groupBody(model, card, nodes, mixed) : singleBody(model, card, nodes[0], isRoomy);
+  const lineCount = Math.max(LINES_IN_CARD, Math.floor(LINES_IN_SCENE / cardCount));
+  const body = nodes.length > 1 ? groupBody(model, card, nodes, mixed, lineCount) : singleBody(model, card, nodes[0], cardCount <= CARDS_WITH_ENTRIES);
   return html("div", { class: classes.join(" "), style: tinted(mixed ? "" : prefix) }, body, foldedSummary(card));
 }
 
@@ -49,7 +53,7 @@ function singleBody(model, card, node, isRoomy) {
   return [head, lines(card, functions, FUNCTIONS_IN_CARD, caption)];
 }
 
-function groupBody(model, card, nodes, mixed) {
+function groupBody(model, card, nodes, mixed, lineCount) {
   const { isCode, prefix } = model.describe(nodes[0]);
   const isRepositories = nodes.every((node) => model.repos.has(node));
   // What all the names start with is said once: a kind, a repository, or the host of endpoints.
@@ -57,9 +61,9 @@ function groupBody(model, card, nodes, mixed) {
   const start = starts.length === 1 ? starts[0] : "";
   const where = isCode ? start.slice(0, -1) : splitNode(start)[1];
   const what = isCode ? (isRepositories ? "more repositories" : "places") : nounFor(mixed ? "" : prefix, "plural");
-  const title = `${nodes.length} ${what}${where && ` of ${where}`}`;
+  const title = `${nodes.length} ${what}${where && ` in ${where}`}`;
   const head = html("button", { class: "head", title, onclick: () => go({ pick: card.key }) }, html("small", {}, title));
-  return [head, lines(card, nodes, LINES_IN_CARD, (node) => nameOf(node).slice(start.length))];
+  return [head, lines(card, nodes, lineCount, (node) => nameOf(node).slice(start.length))];
 }
 
 function lines(card, nodes, most, textOf) {

@@ -7,11 +7,11 @@ const REPOS_AROUND_A_HUB = 8;
 function arrangeAroundHub(model, scene) {
   const ends = [...scene.links.values()].flatMap(({ from, to }) => [[from, to], [to, from]]);
   const neighbours = new Map(largestFirst(groupBy(ends, ([card]) => card)).map(([card, pairs]) => [card, pairs.map(([, other]) => other)]));
-  const [hub, ...users] = [...neighbours.keys()].filter((card) => model.byCode.has(card.key));
-  if (!model.repos.has(hub?.key) || !users.length || users.length > REPOS_AROUND_A_HUB || model.rows.some((row) => !row.oriented)) return;
+  const [hub, ...others] = [...neighbours.keys()].filter((card) => model.byCode.has(card.key));
+  if (!model.repos.has(hub?.key) || !others.length || others.length > REPOS_AROUND_A_HUB || model.rows.some((row) => !row.oriented)) return;
 
-  const arrangements = Array.from({ length: 2 ** (users.length - 1) }, (_, choice) => {
-    const columns = new Map(users.map((card, at) => [card, (choice << 1) & (1 << at) ? 2 : -2])).set(hub, 0);
+  const arrangements = Array.from({ length: 2 ** (others.length - 1) }, (_, choice) => {
+    const columns = new Map(others.map((card, at) => [card, (choice << 1) & (1 << at) ? 2 : -2])).set(hub, 0);
     return placeResources(columns, neighbours);
   });
   const [best] = arrangements.sort((one, other) => one.cost - other.cost);

@@ -11,7 +11,7 @@ function focusScene(model, state) {
   if (isNameless(name) && model.isResource(name)) {
     for (const row of model.uses(state.focus)) addNameless(scene, row, grain);
     scene.note = "The name is unknown, so these need not be one resource.";
-    if (scene.links.size <= LINKS_WHEN_ASKED) return scene;
+    if (scene.links.size <= MOST_LINKS.asked) return scene;
     return Object.assign(new Scene(), { more: {}, note: "Too many to draw; they are listed beside this." });
   }
   const centre = scene.card("\tcentre", state.focus);

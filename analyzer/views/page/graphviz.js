@@ -34,7 +34,7 @@ async function startGraphviz() {
   };
 }
 
-function dotSource(cards, links, isFocus) {
+function dotSource(cards, links) {
   const number = new Map(cards.map((card, at) => [card, at]));
   const inches = (pixels) => (pixels / POINTS_PER_INCH).toFixed(3);
   const nodes = cards.map(({ size }, at) => `n${at} [id=n${at} width=${inches(size.width)} height=${inches(size.height)}]`);
@@ -45,7 +45,6 @@ function dotSource(cards, links, isFocus) {
     attributes.push(`dir=${link.both ? "both" : span < 0 ? "back" : "forward"}`, `minlen=${Math.abs(span) || 1}`);
     if (link.size) attributes.push(`label="${placeholder(link.size)}"`);
     if (link.leadsBack) attributes.push("constraint=false");
-    else if (isFocus) attributes.push(tail.isCentre ? "" : "tailport=e", head.isCentre ? "" : "headport=w");
     return `n${number.get(tail)} -> n${number.get(head)} [${attributes.join(" ")}]`;
   });
   // Cards with no link would pile up in the first column; unseen edges lay them in rows.
@@ -69,8 +68,8 @@ function placeholder({ width, height }) {
 }
 
 /** Gives each card and label its `centre`, and each link its `shapes`. Returns the size and origin of the whole. */
-function layOut(graphviz, cards, links, isFocus) {
-  const drawing = graphviz(dotSource(cards, links, isFocus));
+function layOut(graphviz, cards, links) {
+  const drawing = graphviz(dotSource(cards, links));
   const [, , width, height] = drawing.getAttribute("viewBox").split(" ").map(Number);
   const [left, top] = /translate\((\S+) (\S+)\)/.exec(drawing.querySelector("g").getAttribute("transform")).slice(1).map(Number);
   const middle = (points) => {

@@ -40,7 +40,7 @@ class Model {
   /** The rows of a resource, under any of its names. */
   uses(node) {
     const [name, code] = node.split("\t");
-    if (code) return (this.byCode.get(code) ?? []).filter((row) => row.resource === name);
+    if (code) return this.deeds(code).filter((row) => row.resource === name);
     return [name, ...(this.namesakes.get(name) ?? [])].flatMap((each) => this.byResource.get(each) ?? []);
   }
 

@@ -1,73 +1,93 @@
 // The opening scene: repositories and the resources between them, folded until it can be read.
 
-const LINKS_IN_OVERVIEW = 64;
-const LINKS_WHEN_ASKED = 200;
+const MOST_LINKS = { roomy: 32, crowded: 72, asked: 200 };
+const MOST_LINKED_CODE = 24;
+const THE_REST = "\trest";
 
 /** Whether the row is the one that serves a route or takes a message. */
 const answers = (row) => row.meta.has("serves") || (!row.writes && Boolean(kindCalled(row.kind).carries_messages));
+const users = (uses) => signature(uses.map(({ key }) => key));
 
-/** Which resources share a card: none; those used alike; those with the same users; all of a kind. */
-const RESOURCE_FOLDS = [
-  (node) => node,
-  (node, uses) => prefixOf(node) + signature(uses.map(({ code, row }) => code + (row.kind === "http" ? answers(row) : row.writes))),
-  (node, uses) => [prefixOf(node), ...[uses, uses.filter(({ row }) => answers(row))].map((some) => signature(some.map(({ code }) => code)))].join("\t"),
-  (node) => (isNameless(nameOf(node)) ? node : prefixOf(node)),
-];
+/** Resources share a card when one of these gives them the same text. */
+const FOLDS = {
+  none: (node) => node,
+  alike: (node, uses) =>
+    prefixOf(node) + signature(uses.map(({ key, row }) => key + (row.kind === "http" ? answers(row) : row.writes))),
+  users: (node, uses) => [prefixOf(node), users(uses), users(uses.filter(({ row }) => answers(row)))].join("\t"),
+  kind: prefixOf,
+};
 
 function overviewScene(model, state) {
-  const scene = foldedScene(model, state);
+  let scene;
+  for (const [candidate, mostLinks] of everSmaller(model, state)) {
+    scene = candidate;
+    if (scene.links.size <= mostLinks) break;
+  }
   arrangeAroundHub(model, scene);
   return scene;
 }
 
-function foldedScene(model, state) {
+/** Yields scenes, each with the number of links up to which it is worth drawing. */
+function* everSmaller(model, state) {
   const owners = largestFirst(groupBy(model.rows, (row) => row.owner)).map(([owner]) => owner);
   const foldsPrivate = owners.length > 1 && !state.all && !state.verdict;
-  let scene;
-  for (const grain of GRAINS.slice(GRAINS.indexOf(state.by || "repo"))) {
-    const { shared, own } = sortOut(model, grain, foldsPrivate && grain === "repo");
-    for (const fold of grain === "repo" ? RESOURCE_FOLDS : RESOURCE_FOLDS.slice(0, 2)) {
-      scene = compose(model, shared, own, fold, (code) => code);
-      if (state.by && grain !== state.by) scene.note = `Too many to show by ${state.by}: search, or pick a kind.`;
-      const roomy = !model.repos.size || RESOURCE_FOLDS.indexOf(fold) > 1;
-      if (scene.links.size <= (grain !== "repo" ? LINKS_WHEN_ASKED : roomy ? LINKS_IN_OVERVIEW : LINKS_IN_OVERVIEW / 2)) return scene;
+  const asked = state.by || "repo";
+  const scenes = function* (grain, shown, limits) {
+    const sorted = sortOut(model, grain, shown, foldsPrivate && grain === "repo");
+    const notes = [
+      grain !== asked && `Too many to show by ${asked}: search, or pick a kind.`,
+      shown && "Too many to draw one by one: the smaller ones share a card.",
+    ];
+    for (const [fold, limit] of Object.entries(limits)) {
+      yield [Object.assign(compose(model, sorted, FOLDS[fold]), { note: notes.filter(Boolean).join(" ") }), limit];
     }
-    for (let count = 16; grain === "repo" && scene.links.size > LINKS_IN_OVERVIEW && count >= 1; count /= 2) {
-      const shown = new Set(owners.slice(0, count));
-      scene = compose(model, shared, own, RESOURCE_FOLDS.at(-1), (code) => (shown.has(code) ? code : "\trest"));
-      scene.note = "Too many to draw one by one: the smaller ones share a card.";
-    }
+  };
+
+  for (const grain of GRAINS.slice(GRAINS.indexOf(asked), -1)) {
+    yield* scenes(grain, null, { none: MOST_LINKS.asked, alike: MOST_LINKS.asked });
   }
-  return scene;
+  const plain = model.repos.size ? MOST_LINKS.roomy : MOST_LINKS.crowded;
+  const byKind = owners.length <= MOST_LINKED_CODE ? { kind: MOST_LINKS.crowded } : {};
+  yield* scenes("repo", null, { none: plain, alike: plain, users: MOST_LINKS.crowded, ...byKind });
+  for (let count = MOST_LINKED_CODE; count >= 1; count = Math.floor(count / 2)) {
+    const lastResort = count < MOST_LINKED_CODE ? { kind: MOST_LINKS.crowded } : {};
+    yield* scenes("repo", new Set(owners.slice(0, count)), { users: MOST_LINKS.crowded, ...lastResort });
+  }
 }
 
-/** The uses of each resource that will be drawn, and the rows of those that fold into their repository. */
-function sortOut(model, grain, foldsPrivate) {
-  const uses = model.rows.map((row) => ({ row, code: codeNode(row, grain) }));
+/** The uses of each resource that will be drawn, and of those that fold into their repository. */
+function sortOut(model, grain, shown, foldsPrivate) {
+  const keyOf = (code) => (!shown || shown.has(code) ? code : THE_REST);
+  const uses = model.rows.map((row) => {
+    const code = codeNode(row, grain);
+    return { row, code, key: keyOf(code) };
+  });
   const direct = groupBy(uses, ({ row, code }) => resourceNode(row, code));
   const [shared, own] = [new Map(), []];
   for (const [node, named] of direct) {
     const all = [...named, ...(model.namesakes.get(node) ?? []).flatMap((other) => direct.get(other) ?? [])];
-    const isPrivate = all.every(({ row }) => row.repo && row.repo === all[0].row.repo);
-    if (foldsPrivate && isPrivate) own.push(named);
+    if (foldsPrivate && all.every(({ row, key }) => row.repo && key === all[0].key)) own.push(named);
     else shared.set(node, all);
   }
-  return { shared, own: own.flat() };
+  return { shared, own: own.flat(), keyOf };
 }
 
-function compose(model, shared, own, fold, cardOf) {
+function compose(model, { shared, own, keyOf }, fold) {
   const scene = new Scene();
-  // The target of one row may be the source of another, and must then be one card.
-  const isCodeToo = (node) => model.byCode.has(node);
-  const leader = leaders(shared.keys(), (node) => (isCodeToo(node) ? `\t${node}` : fold(node, shared.get(node))));
+  const leader = leaders(shared.keys(), (node) => {
+    // The target of one row may be the source of another, and must then be one card.
+    if (model.byCode.has(node)) return `\t${node}`;
+    const uses = shared.get(node);
+    return (node.includes("\t") && fold === FOLDS.kind ? FOLDS.users : fold)(node, uses);
+  });
   for (const [node, uses] of shared) {
-    for (const { row, code } of uses) {
-      const resource = scene.card(isCodeToo(node) ? cardOf(node) : leader.get(node), node, row);
-      const user = scene.card(cardOf(code), code, row);
+    for (const { row, code, key } of uses) {
+      const resource = scene.card(model.byCode.has(node) ? keyOf(node) : leader.get(node), node, row);
+      const user = scene.card(key, code, row);
       if (row.writes) scene.link(user, resource, row, true);
       else scene.link(resource, user, row, true);
     }
   }
-  for (const { row, code } of own) scene.card(cardOf(code), code).folded.push(row);
+  for (const { row, code, key } of own) scene.card(key, code).folded.push(row);
   return scene;
 }

@@ -1,6 +1,6 @@
 // The list beside the diagram: each `file:line` of the selected node, card or link.
 
-const ITEMS_AT_ONCE = 60;
+const ITEMS_AT_ONCE = 150;
 const KEYS_IN_HEADING = ["function", "verdict", "rule"];
 
 function showPanel(model, scene, state, axis) {
@@ -71,8 +71,8 @@ function section(title, items, itemElement) {
     more.textContent = `Show more (${items.length - list.children.length} left)`;
   };
   extend(ITEMS_AT_ONCE);
-  const heading = html("h3", {}, `${title} `, html("span", {}, String(items.length)));
-  return html("section", {}, heading, items.length ? list : html("p", {}, "None in these flows."), more);
+  const heading = html("summary", {}, `${title} `, html("span", {}, String(items.length)));
+  return html("details", { open: "" }, heading, items.length ? list : html("p", {}, "None in these flows."), more);
 }
 
 function sourceLink(model, repo, path, line) {

@@ -1,0 +1,275 @@
+import json
+
+import pytest
+from playwright.sync_api import expect
+
+from analyzer.flows.tsv import parse_flows
+from analyzer.views.ends import Namesakes, repository_of
+from tests.views.samples import (
+    AWKWARD,
+    COMMIT,
+    PATTERNS,
+    RUNTIME_OF_OTHERS,
+    SYSTEM,
+    UNKNOWN,
+    awkward_rows,
+    crowd,
+    read,
+    render,
+    write,
+)
+
+expect.set_options(timeout=30_000)
+
+
+@pytest.fixture
+def show(page, tmp_path):
+    def open_page(tsv, *options, at=None, fragment=""):
+        (tmp_path / "page.html").write_text(render(tsv, "html", *options), "utf-8")
+        page.goto(f"{at or tmp_path.as_uri()}/page.html{fragment}")
+        page.wait_for_selector("body[aria-busy=false]")
+
+    return open_page
+
+
+def node(page, name):
+    return page.locator(f"#world [data-node={json.dumps(name, ensure_ascii=False)}]")
+
+
+def nodes(page):
+    return set(page.locator("#world [data-node]").evaluate_all("all => all.map(each => each.dataset.node)"))
+
+
+def centred_on(page, name):
+    expect(page.locator(".centre .head")).to_have_attribute("data-node", name)
+
+
+def transfer(page, event, text, as_file=False):
+    script = """([type, text, asFile]) => {
+        const data = new DataTransfer();
+        if (asFile) data.items.add(new File([text], "flows.tsv"));
+        else data.setData("text/plain", text);
+        const options = {bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data};
+        document.body.dispatchEvent(new (type === "paste" ? ClipboardEvent : DragEvent)(type, options));
+    }"""
+    page.evaluate(script, [event, text, as_file])
+
+
+def test_it_opens_offline_on_repositories_and_what_they_share(page, show):
+    show(SYSTEM)
+    assert nodes(page) == {"shop", "billing", "mail", "db:orders", "task:charge", "s3:invoices", "kafka:paid"}
+    expect(page.locator(".folded")).to_contain_text("1 table")
+    assert page.locator(".arrow.may").count() == 1
+    page.get_by_text("Show private resources").click()
+    expect(node(page, "db:carts")).to_be_visible()
+    page.locator("#filters").get_by_text("kafka").click()
+    expect(page.locator(".card")).to_have_count(3)
+    assert page.requests == []
+
+
+def test_a_click_shows_writers_left_readers_right_and_their_lines(page, show):
+    show(SYSTEM)
+    node(page, "db:orders").click()
+    centred_on(page, "db:orders")
+    lefts = [node(page, name).bounding_box()["x"] for name in ("shop:api.py", "db:orders", "billing:tasks.py")]
+    assert lefts == sorted(lefts)
+    assert page.locator("a").evaluate_all("all => all.map(a => [a.textContent, a.href])") == [
+        ["api.py:12", f"https://github.com/acme/shop/blob/{COMMIT}/api.py#L12"],
+        ["tasks.py:7", f"https://gitlab.com/acme/money/billing/-/blob/{COMMIT}/tasks.py#L7"],
+    ]
+    assert "hunter2" not in page.content()
+    page.get_by_text("Further downstream").click()
+    expect(node(page, "kafka:paid")).to_be_visible()
+    page.get_by_text("Further upstream").click()
+    expect(node(page, "http:shop/orders")).to_be_visible()
+
+
+def test_search_by_keyboard_and_the_selection_in_the_url(page, show):
+    show(SYSTEM)
+    page.keyboard.type("/ORDERS")
+    expect(page.get_by_role("option")).to_have_count(2)
+    page.keyboard.press("Enter")
+    centred_on(page, "db:orders")
+    page.keyboard.press("]")
+    expect(node(page, "kafka:paid")).to_be_visible()
+    page.reload()
+    expect(node(page, "kafka:paid")).to_be_visible()
+    node(page, "kafka:paid").press("Enter")
+    centred_on(page, "kafka:paid")
+    expect(page.locator(".centre .head")).to_be_focused()
+    page.go_back()
+    centred_on(page, "db:orders")
+    page.keyboard.press("Escape")
+    expect(node(page, "mail")).to_be_visible()
+
+
+def test_a_page_made_with_a_focus_holds_only_that(page, show):
+    show(SYSTEM, "--focus", "invoices", "--by", "function")
+    centred_on(page, "s3:invoices")
+    assert nodes(page) == {"s3:invoices", "billing:tasks.py::charge", "mail:worker.py::listen"}
+    assert "db:carts" not in page.content()
+
+
+def test_colours_thickness_and_tooltips(page, show):
+    show(RUNTIME_OF_OTHERS)
+    assert nodes(page) == {"mysql:shops", "mq/request.php", "Feed\\Importer", "src:web", "log_edit", "dst:indexer"}
+    tints = {node(page, name).evaluate("e => getComputedStyle(e).backgroundColor") for name in nodes(page)}
+    assert len(tints) == 5
+    widths = {}
+    for label, metadata in (("_select", "QPS: 0.12"), ("run", "22 requests/hour")):
+        page.locator(".label", has_text=label).hover()
+        expect(page.get_by_role("tooltip")).to_contain_text(metadata)
+        widths[label] = page.locator(".arrow.lit path").first.evaluate(
+            "e => parseFloat(getComputedStyle(e).strokeWidth)"
+        )
+    assert widths["run"] > 2 * widths["_select"]
+
+
+def test_paste_and_drop(page, show):
+    show("")
+    transfer(page, "paste", RUNTIME_OF_OTHERS)
+    expect(node(page, "mysql:shops")).to_be_visible()
+    transfer(page, "drop", "\ufeff" + SYSTEM.replace("\n", "\r\n"), as_file=True)
+    expect(node(page, "db:orders")).to_be_visible()
+    transfer(page, "paste", "a\tb\tc\nno tabs here")
+    expect(page.get_by_role("status")).to_contain_text("line 2")
+    expect(node(page, "db:orders")).to_be_visible()
+    assert page.requests == []
+
+
+def test_the_dialog_takes_text_and_files(page, show):
+    show("")
+    page.get_by_role("button", name="Open TSV").click()
+    page.get_by_label("TSV rows").fill(RUNTIME_OF_OTHERS)
+    page.get_by_text("Show rows").click()
+    expect(node(page, "mysql:shops")).to_be_visible()
+    page.set_input_files("#file", {"name": "a.tsv", "mimeType": "text/plain", "buffer": SYSTEM.encode("utf-16")})
+    expect(node(page, "db:orders")).to_be_visible()
+
+
+def load(page, url):
+    page.get_by_role("button", name="Open TSV").click()
+    page.get_by_label("URL or Gist").fill(url)
+    page.keyboard.press("Enter")
+
+
+def follow_copied_link(page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.get_by_text("Copy link").click()
+    expect(page.get_by_role("status")).to_have_text("Link copied.")
+    link = page.evaluate("navigator.clipboard.readText()")
+    page.goto("about:blank")
+    page.goto(link)
+
+
+def test_a_url_is_loaded_and_a_hosted_copy_shares_it(page, show, server, tmp_path):
+    (tmp_path / "flows.tsv").write_text(SYSTEM)
+    show("", at=server)
+    load(page, f"{server}/flows.tsv")
+    node(page, "db:orders").click()
+    centred_on(page, "db:orders")
+    assert page.requests == [f"{server}/flows.tsv"]
+    follow_copied_link(page)
+    centred_on(page, "db:orders")
+
+
+def test_pasted_rows_travel_in_the_link(page, show, server):
+    show("", at=server)
+    transfer(page, "paste", SYSTEM)
+    expect(node(page, "db:orders")).to_be_visible()
+    follow_copied_link(page)
+    expect(node(page, "db:orders")).to_be_visible()
+
+
+def test_a_gist(page, show):
+    answer = {
+        "files": {"a.md": {"filename": "a.md", "content": "Hi"}, "b.tsv": {"filename": "b.tsv", "content": SYSTEM}}
+    }
+    headers = {"Access-Control-Allow-Origin": "*"}
+    page.route(lambda url: url.startswith("https:"), lambda route: route.fulfill(json=answer, headers=headers))
+    show("")
+    load(page, f"https://gist.github.com/acme/0123456789abcdef/{COMMIT}")
+    expect(node(page, "db:orders")).to_be_visible()
+    assert page.requests == [f"https://api.github.com/gists/0123456789abcdef/{COMMIT}"]
+
+
+def test_a_link_that_cannot_be_loaded_shows_no_other_rows(page, show):
+    show(SYSTEM, fragment="#url=javascript:alert(1)")
+    expect(page.get_by_role("status")).to_contain_text("must start with http")
+    assert (nodes(page), page.requests) == (set(), [])
+
+
+def test_names_stay_text_and_links_are_http(page, show):
+    header = f"# dfg-repository name: shop, remote: javascript:alert(1)//github.com/a/b, commit: {COMMIT}\n"
+    header += f"# dfg-repository name: mail, remote: javascript://github.com/%0aalert(1), commit: {COMMIT}\n"
+    show(header + awkward_rows())
+    for name in AWKWARD:
+        page.get_by_role("combobox").fill(f"kafka:{name}")
+        page.keyboard.press("Enter")
+        expect(page.locator("#panel h2")).to_have_text(f"kafka:{name}")
+        expect(page.locator(".centre strong")).to_have_text(name)
+        assert page.locator("body img, a:not([href^='https://'])").count() == 0
+
+
+def test_a_diff_shows_verdicts_in_words_and_history_as_a_chart(page, show):
+    diff = write("shop:a.py:1", "INSERT", "db:t", verdict="confirmed", days="2026-03-01=8 | 2026-03-03=2")
+    diff += read("mail:b.py:1", "SELECT", "db:t", verdict="dead") + read("mail:b.py:2", "GET", "s3:b", verdict="dead")
+    show(diff)
+    assert sorted(page.locator(".label .verdict").all_inner_texts()) == ["✓ confirmed", "✕ dead"]
+    assert page.locator(".label .history rect").evaluate_all("all => all.map(e => +e.getAttribute('height'))") == [
+        1,
+        0,
+        0.25,
+    ]
+    page.locator("#verdict-dead").click()
+    expect(node(page, "s3:b")).to_be_visible()
+    expect(node(page, "shop")).to_have_count(0)
+
+
+def test_patterns_link_and_unknown_names_do_not(page, show):
+    show(PATTERNS + UNKNOWN, fragment="#focus=db:events_2026")
+    expect(node(page, "shop:a.py")).to_be_visible()
+    page.get_by_text("2 flows with an unknown name").click()
+    expect(node(page, "db:?")).to_have_count(2)
+    page.goto(page.url.partition("#")[0] + "#focus=shop:a.py&down=4&kind=s3,db")
+    expect(node(page, "mail:c.py")).to_be_visible()
+    assert page.evaluate("[...shown.scene.links.values()].filter(link => link.from.key.includes('?')).length") == 0
+
+
+def test_thousands_of_edges_are_folded(page, show):
+    show(crowd(60, 40))
+    assert 0 < page.locator(".arrow").count() <= 64
+    page.get_by_text("more repositories").click()
+    page.locator("#panel").get_by_text("repo59").click()
+    centred_on(page, "repo59")
+    assert page.locator(".card").count() == 3
+
+
+def test_light_and_dark(page, show):
+    def ground():
+        return page.evaluate("getComputedStyle(document.body).backgroundColor")
+
+    show(SYSTEM)
+    light = ground()
+    page.emulate_media(color_scheme="dark")
+    assert ground() != light
+    page.get_by_label("Switch between light and dark").click()
+    assert ground() == light
+
+
+def test_the_page_reads_rows_as_the_commands_do(page, show):
+    tsv = "Flows\nSource\tEdge\tTarget\n\n" + SYSTEM + PATTERNS + UNKNOWN + RUNTIME_OF_OTHERS + awkward_rows()
+    tsv += write("db:models.py:1", "INSERT", "db:t") + read("app:run:2", "GET", "redis:*")
+    tsv += '"db:t"\t"SELECT"\t"app:?"\t"0,5"\n\'=sum\tx\tspecials:events\nmq::a::b\tlpop\t10.0.0.1\n'
+    show("")
+    transfer(page, "paste", tsv)
+    expect(node(page, "shop")).to_be_visible()
+    flows = parse_flows(tsv).flows
+    script = "shown.whole.rows.map(r => [r.code, r.resource, r.writes, r.oriented, r.repo, r.line, r.weight])"
+    assert page.evaluate(script) == [
+        [flow.code, flow.resource, flow.writes, flow.oriented, repository_of(flow), flow.line, flow.weight]
+        for flow in flows
+    ]
+    namesakes = Namesakes(flows)
+    found = {name: sorted(others) for name, others in page.evaluate("[...shown.whole.namesakes]")}
+    assert found == {flow.resource: namesakes.of(flow.resource) for flow in flows if namesakes.of(flow.resource)}

@@ -27,8 +27,9 @@ SEARCH = """node => new Promise(done => {
     box.dispatchEvent(new Event("input"));
     box.dispatchEvent(new KeyboardEvent("keydown", {key: "Enter"}));
 })"""
-NOTE_OPENING = """new MutationObserver(() => document.body?.ariaBusy === "false" && (window.opened ??= performance.now()))
-    .observe(document, {attributeFilter: ["aria-busy"], subtree: true})"""
+NOTE_OPENING = """new MutationObserver(
+    () => document.body?.ariaBusy === "false" && (window.opened ??= performance.now())
+).observe(document, {attributeFilter: ["aria-busy"], subtree: true})"""
 
 
 def copies(file: FlowFile, count: int) -> FlowFile:

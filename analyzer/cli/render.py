@@ -12,10 +12,14 @@ if TYPE_CHECKING:
     from analyzer.flows.tsv import FlowFile
     from analyzer.views.selection import Filters
 
-_EXTENSIONS = {
-    **{".html": "html", ".htm": "html", ".svg": "svg", ".dot": "dot", ".gv": "dot"},
-    **{".mmd": "mermaid", ".mermaid": "mermaid", ".md": "mermaid", ".seq": "sequence", ".sequence": "sequence"},
+_FORMATS = {
+    "html": (".html", ".htm"),
+    "svg": (".svg",),
+    "dot": (".dot", ".gv"),
+    "mermaid": (".mmd", ".mermaid", ".md"),
+    "sequence": (".seq", ".sequence"),
 }
+_EXTENSIONS = {extension: form for form, extensions in _FORMATS.items() for extension in extensions}
 
 
 @click.command("render")
@@ -23,7 +27,7 @@ _EXTENSIONS = {
 @click.option(
     "--format",
     "form",
-    type=click.Choice(list(dict.fromkeys(_EXTENSIONS.values())), case_sensitive=False),
+    type=click.Choice(list(_FORMATS), case_sensitive=False),
     help="By default, what the extension of FILE says, or html.",
 )
 @output_option

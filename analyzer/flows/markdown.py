@@ -4,6 +4,9 @@ import re
 
 from analyzer.flows.metadata import one_line
 
+# An underscore inside a word, and an ampersand before a space, mean nothing to Markdown.
+_MARKUP = re.compile(r"[\\`*\[\]<>|~$@#]|&(?! )|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+
 
 def code_cell(text: str) -> str:
     fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
@@ -13,4 +16,4 @@ def code_cell(text: str) -> str:
 
 
 def text_cell(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$@#]|:(?=//)|(?<=www)\.", r"\\\g<0>", one_line(text))
+    return _MARKUP.sub(r"\\\g<0>", one_line(text))

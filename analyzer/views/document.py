@@ -1,7 +1,7 @@
 """The page of `dfg docs`. It holds no line number, commit, date or count of rows, so it changes only with the flows."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from analyzer.config import Config
@@ -65,7 +65,10 @@ class Document:
         rows = []
         for (on, on_component), group in groupby(self._system.needs(component), lambda n: (n.on, n.on_component)):
             title = f"**{text_cell(on)}**" if on_component else text_cell(kind_called(on).product)
-            reasons = [_reason(verb, list(needs)) for verb, needs in groupby(group, lambda need: need.verb)]
+            reasons = [
+                _reason(verb, list(needs), self._config.purposes)
+                for verb, needs in groupby(group, lambda need: need.verb)
+            ]
             purpose = "" if on_component else _prose(self._config.purposes.get(on, ""))
             rows.append((title, "<br>".join(filter(None, (purpose, *reasons)))))
         return sorted(rows, key=lambda row: (not row[0].startswith("**"), row))
@@ -161,10 +164,13 @@ def _as_row_of(component: str, flow: Flow) -> Flow:
     return Flow(code, flow.operation, flow.resource, flow.writes, metadata=kept)
 
 
-def _reason(verb: str, needs: Sequence[Need]) -> str:
+def _reason(verb: str, needs: Sequence[Need], purposes: Mapping[str, str]) -> str:
     certain = {need.resource for need in needs if need.certain}
-    names = sorted({need.resource for need in needs})
-    listed = [code_cell(name) + ("" if name in certain else " (*may*)") for name in names[:_NAMES_LISTED]]
+    names = sorted({need.resource for need in needs}, key=lambda name: (name not in purposes, name))
+    listed = [
+        code_cell(name) + _in_brackets([_prose(purposes.get(name, "")), "" if name in certain else "*may*"])
+        for name in names[:_NAMES_LISTED]
+    ]
     more = f" and {len(names) - _NAMES_LISTED} more" if len(names) > _NAMES_LISTED else ""
     return f"{verb} {', '.join(listed)}{more}"
 
@@ -176,7 +182,12 @@ def _remarks(flows: Sequence[Flow], name: str) -> str:
     verdicts = {flow.get("verdict") for flow in flows}
     if verdicts in ({"dead"}, {"undocumented"}):
         remarks += verdicts
-    return f" ({', '.join(remarks)})" if remarks else ""
+    return _in_brackets(remarks)
+
+
+def _in_brackets(remarks: Iterable[str]) -> str:
+    text = ", ".join(filter(None, remarks))
+    return text and f" ({text})"
 
 
 def _listed(names: Iterable[str]) -> str:

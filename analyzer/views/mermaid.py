@@ -15,7 +15,7 @@ _SPECIAL = re.compile(
     r"""["#&<>`\\|\[\]%;~@]
     | \$(?=\$)                              # mathematics
     | (?<![^\W_])_ | _(?![^\W_])            # emphasis
-    | \*(?=.*\*) | ^[*+=-] | (?<=\d)[.)](?=\ )  # emphasis and lists
+    | ^[*+=-] | (?<=\d)[.)](?=\ )           # lists
     | :(?=//|fa-) | (?<=www)\. | (?<=wrap): # links, icons and directives
     | \ (?=TB|BT|RL|LR|TD)                  # `direction LR` is a statement wherever it stands
     """,
@@ -27,6 +27,8 @@ _STYLE_WORD = re.compile(r"s(?=tyle.*#)|c(?=lassDef.*#)")
 def as_text(*lines: str) -> str:
     """Text in which Mermaid finds no syntax, markup or link."""
     joined = "<br>".join(_SPECIAL.sub(_entity, one_line(line)) for line in lines)
+    if joined.count("*") > 1:
+        joined = joined.replace("*", "#42;")
     # After these words Mermaid takes an entity for a colour.
     return _STYLE_WORD.sub(_entity, joined)
 

@@ -2,11 +2,12 @@ import json
 import random
 import re
 import subprocess
+from pathlib import Path
 from xml.etree import ElementTree
 
 import pytest
 
-from tests.helpers import dfg, dfg_process
+from tests.helpers import dfg, dfg_process, scan
 from tests.servers import program
 from tests.views.samples import (
     AWKWARD,
@@ -117,6 +118,15 @@ def test_svg_needs_no_graphviz_and_keeps_names_as_text():
     texts = {text.text for text in drawing.findall(".//{*}text")}
     assert texts >= {f"db:{name}" for name in AWKWARD}
     assert not [name for element in drawing.iter() for name in element.attrib if name.endswith("href")]
+
+
+def test_the_readme_picture_is_current():
+    """Redraw it with `dfg-scan fixtures/repos | dfg render - --by repo --kind db,task,s3 -o docs/fixture-system.svg`"""
+    root = Path(__file__).parents[2]
+    now = render(scan(root / "fixtures/repos").stdout, "svg", "--by", "repo", "--kind", "db,task,s3")
+    stored = (root / "docs/fixture-system.svg").read_text("utf-8")
+    words = [sorted(text.text for text in ElementTree.fromstring(each).findall(".//{*}text")) for each in (now, stored)]
+    assert words[0] == words[1] and "task:billing.charge" in words[0]
 
 
 def test_dot_keeps_names_as_text():

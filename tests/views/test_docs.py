@@ -48,7 +48,7 @@ def rows(markdown):
 def test_components_queues_and_stores():
     table = rows(docs(SYSTEM))
     for expected in (
-        ["billing", "shop", "reads db:orders<br>runs task:charge"],
+        ["billing", "shop", "reads db:orders"],
         ["billing", "Kafka", "produces kafka:paid"],
         ["mail", "billing", "consumes kafka:paid<br>reads s3:invoices (may)"],
         ["shop", "billing", "sends task:charge"],
@@ -65,6 +65,7 @@ def test_what_a_person_wrote_is_kept(tmp_path):
     table = rows(docs(SYSTEM))
     assert ["basket", "Holds what is not yet bought", "SQL database", "reads db:carts"] in table
     assert ["shop", "", "SQL database", "writes db:orders"] in table
+    assert ["billing", "Kafka", "produces kafka:paid (Tells the world | at once)"] in [[c[0], *c[2:]] for c in table]
     for purpose in ("Takes orders", "Tells the world | at once", "Keeps documents", "Was the ledger"):
         assert any(purpose in cell for cells in table for cell in cells)
 

@@ -9,9 +9,13 @@ function drawScene(graphviz, model, scene, axis) {
   const [cards, links, isFocus] = [[...scene.cards.values()], [...scene.links.values()], Boolean(scene.more)];
   const world = byId("world");
   for (const card of cards) card.element = cardElement(model, card, cards.length);
-  for (const link of links) link.element = labelElement(link, axis, links.length <= LINKS_WITH_OPERATIONS[isFocus ? "focus" : "overview"]);
+  for (const link of links)
+    link.element = labelElement(link, axis, links.length <= LINKS_WITH_OPERATIONS[isFocus ? "focus" : "overview"]);
   const boxes = [...cards, ...links.filter((link) => link.element)];
-  setChildren(world, boxes.map((box) => box.element));
+  setChildren(
+    world,
+    boxes.map((box) => box.element),
+  );
   for (const box of boxes) box.size = { width: box.element.offsetWidth, height: box.element.offsetHeight };
   setWidths(links);
 
@@ -20,8 +24,19 @@ function drawScene(graphviz, model, scene, axis) {
     Object.assign(element.style, { left: `${centre.x - size.width / 2}px`, top: `${centre.y - size.height / 2}px` });
   }
   for (const link of links) link.arrow = arrowElement(link);
-  world.prepend(svg("svg", { class: "arrows", width, height, viewBox: `${-left} ${-top} ${width} ${height}` }, links.map((link) => link.arrow)));
-  for (const card of cards) lightUpOn(card.element, links.filter((link) => link.from === card || link.to === card), card);
+  world.prepend(
+    svg(
+      "svg",
+      { class: "arrows", width, height, viewBox: `${-left} ${-top} ${width} ${height}` },
+      links.map((link) => link.arrow),
+    ),
+  );
+  for (const card of cards)
+    lightUpOn(
+      card.element,
+      links.filter((link) => link.from === card || link.to === card),
+      card,
+    );
   for (const link of links) for (const element of [link.arrow, link.element].filter(Boolean)) explainOn(element, link);
 
   Object.assign(canvas, { width, height });
@@ -42,7 +57,9 @@ function arrowElement(link) {
   const verdicts = verdictsOf(rows).map(([name]) => name);
   const classes = ["arrow", rows.every((row) => row.uncertain) ? "may" : "", verdicts.length === 1 ? verdicts[0] : ""];
   const style = verdicts.length ? `--tint: ${VERDICTS.get(verdicts[0]).colour}` : tinted(rows[0].kind);
-  const targets = link.shapes.filter((shape) => shape.tagName === "path").map((path) => svg("path", { class: "target", d: path.getAttribute("d") }));
+  const targets = link.shapes
+    .filter((shape) => shape.tagName === "path")
+    .map((path) => svg("path", { class: "target", d: path.getAttribute("d") }));
   return svg("g", { class: classes.join(" "), style, onclick: () => go({ pick: link.key }) }, link.shapes, targets);
 }
 
@@ -55,8 +72,12 @@ function dim(elements) {
 }
 
 function lightUpOn(element, links, card) {
-  const lit = [card?.element, ...links.flatMap((link) => [link.arrow, link.element, link.from.element, link.to.element])];
-  for (const start of ["pointerenter", "focusin"]) element.addEventListener(start, () => dim(card?.isCentre ? [] : lit));
+  const lit = [
+    card?.element,
+    ...links.flatMap((link) => [link.arrow, link.element, link.from.element, link.to.element]),
+  ];
+  for (const start of ["pointerenter", "focusin"])
+    element.addEventListener(start, () => dim(card?.isCentre ? [] : lit));
   for (const end of ["pointerleave", "focusout"]) element.addEventListener(end, () => dim([]));
 }
 
@@ -71,7 +92,9 @@ function explainOn(element, link) {
   };
   lightUpOn(element, [link]);
   element.addEventListener("pointerenter", (event) => show(event.clientX, event.clientY));
-  element.addEventListener("focusin", () => show(element.getBoundingClientRect().left, element.getBoundingClientRect().bottom));
+  element.addEventListener("focusin", () =>
+    show(element.getBoundingClientRect().left, element.getBoundingClientRect().bottom),
+  );
 }
 
 function zoomTo(wanted) {
@@ -80,7 +103,11 @@ function zoomTo(wanted) {
   const kept = (scroll, size) => ((scroll + size / 2) * zoom) / canvas.zoom - size / 2;
   const scroll = [kept(viewport.scrollLeft, viewport.clientWidth), kept(viewport.scrollTop, viewport.clientHeight)];
   canvas.zoom = zoom;
-  Object.assign(byId("world").style, { width: `${canvas.width}px`, height: `${canvas.height}px`, transform: `scale(${zoom})` });
+  Object.assign(byId("world").style, {
+    width: `${canvas.width}px`,
+    height: `${canvas.height}px`,
+    transform: `scale(${zoom})`,
+  });
   Object.assign(byId("sizer").style, { width: `${canvas.width * zoom}px`, height: `${canvas.height * zoom}px` });
   viewport.scrollTo(...scroll);
 }
@@ -106,7 +133,11 @@ function watchCanvas() {
     viewport.scrollBy(-event.movementX, -event.movementY);
   });
   // A drag ends on the card that it began on, and is no click.
-  viewport.addEventListener("click", (event) => event.detail && dragged > SLIP_OF_A_CLICK && event.stopPropagation(), true);
+  viewport.addEventListener(
+    "click",
+    (event) => event.detail && dragged > SLIP_OF_A_CLICK && event.stopPropagation(),
+    true,
+  );
   const pinch = (event) => {
     if (!event.ctrlKey && !event.metaKey) return;
     event.preventDefault();

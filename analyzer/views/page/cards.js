@@ -27,7 +27,11 @@ function verdictBadges(rows) {
 const breakable = (name) => name.split(/(?<=[_/.])/).map((part) => [part, html("wbr", {})]);
 
 function nodeButton(node, attributes, ...children) {
-  return html("button", { title: nameOf(node), "data-node": nameOf(node), onclick: () => focusOn(node), ...attributes }, children);
+  return html(
+    "button",
+    { title: nameOf(node), "data-node": nameOf(node), onclick: () => focusOn(node), ...attributes },
+    children,
+  );
 }
 
 /** The fewer cards there are, the more each says. */
@@ -35,15 +39,28 @@ function cardElement(model, card, cardCount) {
   const nodes = [...card.nodes.keys()].sort();
   const { isCode, prefix } = model.describe(nodes[0]);
   const mixed = !isCode && nodes.some((node) => prefixOf(node) !== prefix);
-  const classes = ["card", isCode ? "code" : "resource", card.isCentre ? "centre" : "", card.column === undefined ? "" : "in-column"];
+  const classes = [
+    "card",
+    isCode ? "code" : "resource",
+    card.isCentre ? "centre" : "",
+    card.column === undefined ? "" : "in-column",
+  ];
   const lineCount = Math.max(LINES_IN_CARD, Math.floor(LINES_IN_SCENE / cardCount));
-  const body = nodes.length > 1 ? groupBody(model, card, nodes, mixed, lineCount) : singleBody(model, card, nodes[0], cardCount <= CARDS_WITH_ENTRIES);
+  const body =
+    nodes.length > 1
+      ? groupBody(model, card, nodes, mixed, lineCount)
+      : singleBody(model, card, nodes[0], cardCount <= CARDS_WITH_ENTRIES);
   return html("div", { class: classes.join(" "), style: tinted(mixed ? "" : prefix) }, body, foldedSummary(card));
 }
 
 function singleBody(model, card, node, isRoomy) {
   const { title, above } = model.describe(node);
-  const head = nodeButton(node, { class: "head" }, above && html("small", {}, above), html("strong", {}, breakable(title)));
+  const head = nodeButton(
+    node,
+    { class: "head" },
+    above && html("small", {}, above),
+    html("strong", {}, breakable(title)),
+  );
   const rows = card.nodes.get(node).filter((row) => row.code === node && row.meta.has("function"));
   const functions = distinct(rows.map((row) => codeNode(row, "function")));
   const caption = (each) => {
@@ -62,18 +79,29 @@ function groupBody(model, card, nodes, mixed, lineCount) {
   const where = isCode ? start.slice(0, -1) : splitNode(start)[1];
   const what = isCode ? (isRepositories ? "more repositories" : "places") : nounFor(mixed ? "" : prefix, "plural");
   const title = `${nodes.length} ${what}${where && ` in ${where}`}`;
-  const head = html("button", { class: "head", title, onclick: () => go({ pick: card.key }) }, html("small", {}, title));
+  const head = html(
+    "button",
+    { class: "head", title, onclick: () => go({ pick: card.key }) },
+    html("small", {}, title),
+  );
   return [head, lines(card, nodes, lineCount, (node) => nameOf(node).slice(start.length))];
 }
 
 function lines(card, nodes, most, textOf) {
   const busiest = () => largestFirst(nodes.map((node) => [node, card.nodes.get(node) ?? []])).map(([node]) => node);
   const shown = nodes.length > most ? busiest().slice(0, most - 1) : nodes;
-  const marks = (node) => verdictsOf(card.nodes.get(node) ?? []).slice(0, 1).map(([name]) => verdictBadge(name, ""));
+  const marks = (node) =>
+    verdictsOf(card.nodes.get(node) ?? [])
+      .slice(0, 1)
+      .map(([name]) => verdictBadge(name, ""));
   return [
     shown.map((node) => nodeButton(node, { class: "line" }, marks(node), textOf(node))),
     shown.length < nodes.length &&
-      html("button", { class: "line more", onclick: () => go({ pick: card.key }) }, `${nodes.length - shown.length} more…`),
+      html(
+        "button",
+        { class: "line more", onclick: () => go({ pick: card.key }) },
+        `${nodes.length - shown.length} more…`,
+      ),
   ];
 }
 
@@ -82,20 +110,34 @@ function foldedSummary(card) {
   const resources = groupBy(distinct(card.folded.map((row) => row.resource)), prefixOf);
   const chips = largestFirst(resources).map(([prefix, names]) => {
     const kind = kindCalled(prefix);
-    return html("span", { class: "chip", style: tinted(prefix), title: kind.product }, counted(names.length, kind.singular, kind.plural));
+    return html(
+      "span",
+      { class: "chip", style: tinted(prefix), title: kind.product },
+      counted(names.length, kind.singular, kind.plural),
+    );
   });
   return html(
     "button",
     { class: "folded", onclick: () => go({ pick: card.key }) },
     html("small", {}, "private"),
-    html("span", { class: "chips" }, chips, verdictsOf(card.folded).map(([name, count]) => verdictBadge(name, `${count} ${name}`))),
+    html(
+      "span",
+      { class: "chips" },
+      chips,
+      verdictsOf(card.folded).map(([name, count]) => verdictBadge(name, `${count} ${name}`)),
+    ),
   );
 }
 
 function labelElement(link, axis, withOperations) {
   const rows = [...link.rows];
-  const operations = withOperations ? distinct(rows.map((row) => row.operation)).filter(Boolean).sort() : [];
-  const text = operations.slice(0, OPERATIONS_IN_LABEL).join(", ") + (operations.length > OPERATIONS_IN_LABEL ? ", …" : "");
+  const operations = withOperations
+    ? distinct(rows.map((row) => row.operation))
+        .filter(Boolean)
+        .sort()
+    : [];
+  const text =
+    operations.slice(0, OPERATIONS_IN_LABEL).join(", ") + (operations.length > OPERATIONS_IN_LABEL ? ", …" : "");
   const parts = [text && html("span", { class: "operations" }, text), ...verdictBadges(rows), historyChart(rows, axis)];
   return parts.some(Boolean) ? html("button", { class: "label", onclick: () => go({ pick: link.key }) }, parts) : null;
 }
@@ -107,7 +149,13 @@ function tooltipContent(link) {
   const describe = (row) => [
     html("strong", {}, row.writes ? `${row.code} → ${row.resource}` : `${row.resource} → ${row.code}`),
     html("div", {}, row.label, row.weight !== 1 && ` · weight ${row.weight}`),
-    html("small", {}, metadataOf(row).map(([key, value]) => (key ? `${key}: ${value}` : value)).join(", ")),
+    html(
+      "small",
+      {},
+      metadataOf(row)
+        .map(([key, value]) => (key ? `${key}: ${value}` : value))
+        .join(", "),
+    ),
   ];
   return [
     rows.slice(0, ROWS_IN_TOOLTIP).map((row) => html("div", { class: "row" }, describe(row))),

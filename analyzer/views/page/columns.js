@@ -5,10 +5,21 @@ const REPOS_AROUND_A_HUB = 8;
 
 /** Gives each linked card a `column`, from -2 to 2, if the scene is a few repositories. */
 function arrangeAroundHub(model, scene) {
-  const ends = [...scene.links.values()].flatMap(({ from, to }) => [[from, to], [to, from]]);
-  const neighbours = new Map(largestFirst(groupBy(ends, ([card]) => card)).map(([card, pairs]) => [card, pairs.map(([, other]) => other)]));
+  const ends = [...scene.links.values()].flatMap(({ from, to }) => [
+    [from, to],
+    [to, from],
+  ]);
+  const neighbours = new Map(
+    largestFirst(groupBy(ends, ([card]) => card)).map(([card, pairs]) => [card, pairs.map(([, other]) => other)]),
+  );
   const [hub, ...others] = [...neighbours.keys()].filter((card) => model.byCode.has(card.key));
-  if (!model.repos.has(hub?.key) || !others.length || others.length > REPOS_AROUND_A_HUB || model.rows.some((row) => !row.oriented)) return;
+  if (
+    !model.repos.has(hub?.key) ||
+    !others.length ||
+    others.length > REPOS_AROUND_A_HUB ||
+    model.rows.some((row) => !row.oriented)
+  )
+    return;
 
   const arrangements = Array.from({ length: 2 ** (others.length - 1) }, (_, choice) => {
     const columns = new Map(others.map((card, at) => [card, (choice << 1) & (1 << at) ? 2 : -2])).set(hub, 0);

@@ -33,8 +33,13 @@ function addSide(scene, model, centre, depth, out, grain) {
   const placed = new Map([start, ...(model.namesakes.get(start) ?? [])].map((node) => [node, centre]));
   let frontier = [start];
   for (let column = 0; ; column++) {
-    const hops = frontier.flatMap((from) => hopsFrom(model, from, out, grain)).filter(({ to }) => placed.get(to) !== centre);
-    const fresh = groupBy(hops.filter(({ to }) => !placed.has(to)), ({ to }) => to);
+    const hops = frontier
+      .flatMap((from) => hopsFrom(model, from, out, grain))
+      .filter(({ to }) => placed.get(to) !== centre);
+    const fresh = groupBy(
+      hops.filter(({ to }) => !placed.has(to)),
+      ({ to }) => to,
+    );
     if (column === depth || !hops.length) return fresh.size > 0;
     const leader = foldColumn(model, fresh, placed);
     for (const [node, arriving] of fresh) {
@@ -60,7 +65,11 @@ function hopsFrom(model, from, out, grain) {
 function foldColumn(model, fresh, placed) {
   const origins = (node) => fresh.get(node).map(({ from }) => placed.get(from).key);
   const family = (node) => (model.isResource(node) ? `\t${prefixOf(node)}` : fresh.get(node)[0].row.repo);
-  const busiest = new Set(largestFirst(groupBy(fresh.keys(), family)).slice(0, CARDS_IN_COLUMN / 2).map(([key]) => key));
+  const busiest = new Set(
+    largestFirst(groupBy(fresh.keys(), family))
+      .slice(0, CARDS_IN_COLUMN / 2)
+      .map(([key]) => key),
+  );
   const folds = [
     (node) => node,
     (node) => family(node) + signature(origins(node)),

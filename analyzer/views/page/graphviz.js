@@ -37,7 +37,9 @@ async function startGraphviz() {
 function dotSource(cards, links) {
   const number = new Map(cards.map((card, at) => [card, at]));
   const inches = (pixels) => (pixels / POINTS_PER_INCH).toFixed(3);
-  const nodes = cards.map(({ size }, at) => `n${at} [id=n${at} width=${inches(size.width)} height=${inches(size.height)}]`);
+  const nodes = cards.map(
+    ({ size }, at) => `n${at} [id=n${at} width=${inches(size.width)} height=${inches(size.height)}]`,
+  );
   const edges = links.map((link, at) => {
     const attributes = [`id=e${at}`, `penwidth=${link.width.toFixed(1)}`];
     const span = link.to.column - link.from.column;
@@ -64,16 +66,22 @@ function dotSource(cards, links) {
 /** Text that takes up as much room as a label. */
 function placeholder({ width, height }) {
   const line = "x".repeat(Math.ceil(width / LABEL_FONT.width));
-  return Array(Math.ceil(height / LABEL_FONT.height)).fill(line).join("\\n");
+  return Array(Math.ceil(height / LABEL_FONT.height))
+    .fill(line)
+    .join("\\n");
 }
 
 /** Gives each card and label its `centre`, and each link its `shapes`. Returns the size and origin of the whole. */
 function layOut(graphviz, cards, links) {
   const drawing = graphviz(dotSource(cards, links));
   const [, , width, height] = drawing.getAttribute("viewBox").split(" ").map(Number);
-  const [left, top] = /translate\((\S+) (\S+)\)/.exec(drawing.querySelector("g").getAttribute("transform")).slice(1).map(Number);
+  const [left, top] = /translate\((\S+) (\S+)\)/
+    .exec(drawing.querySelector("g").getAttribute("transform"))
+    .slice(1)
+    .map(Number);
   const middle = (points) => {
-    const along = (axis) => (Math.min(...points.map((point) => point[axis])) + Math.max(...points.map((point) => point[axis]))) / 2;
+    const along = (axis) =>
+      (Math.min(...points.map((point) => point[axis])) + Math.max(...points.map((point) => point[axis]))) / 2;
     return { x: left + along(0), y: top + along(1) };
   };
   cards.forEach((card, at) => {
@@ -83,7 +91,10 @@ function layOut(graphviz, cards, links) {
   links.forEach((link, at) => {
     link.shapes = [...drawing.querySelectorAll(`#e${at} > path, #e${at} > polygon`)];
     const lines = [...drawing.querySelectorAll(`#e${at} text`)];
-    const baselines = lines.map((line) => [Number(line.getAttribute("x")), line.getAttribute("y") - LABEL_FONT.size / 3]);
+    const baselines = lines.map((line) => [
+      Number(line.getAttribute("x")),
+      line.getAttribute("y") - LABEL_FONT.size / 3,
+    ]);
     if (link.size) link.centre = middle(baselines);
   });
   return { width, height, left, top };

@@ -4,7 +4,9 @@ const BARS = 24;
 const DAY = 86_400_000;
 
 function daysOf(row) {
-  const pairs = listIn(row, "days").map((item) => /^(\d{4}-\d\d-\d\d)=(\d+)$/.exec(item)).filter(Boolean);
+  const pairs = listIn(row, "days")
+    .map((item) => /^(\d{4}-\d\d-\d\d)=(\d+)$/.exec(item))
+    .filter(Boolean);
   return pairs.map(([, day, count]) => [Date.parse(day) / DAY, Number(count)]).filter(([day]) => !Number.isNaN(day));
 }
 
@@ -25,7 +27,13 @@ function historyChart(rows, axis) {
   const label = `${counted(sum(bars), "access", "accesses")} from ${first} to ${last}`;
   return svg(
     "svg",
-    { class: "history", role: "img", "aria-label": label, viewBox: `0 0 ${bars.length} 1`, preserveAspectRatio: "none" },
+    {
+      class: "history",
+      role: "img",
+      "aria-label": label,
+      viewBox: `0 0 ${bars.length} 1`,
+      preserveAspectRatio: "none",
+    },
     svg("title", {}, label),
     bars.map((count, at) => {
       const height = count && Math.max(0.1, count / tallest);

@@ -14,7 +14,8 @@ function decode(buffer) {
 
 function webAddress(text) {
   const url = URL.canParse(text, location.href) && new URL(text, location.href);
-  if (!url || !["http:", "https:"].includes(url.protocol)) throw new Error("the address must start with http:// or https://");
+  if (!url || !["http:", "https:"].includes(url.protocol))
+    throw new Error("the address must start with http:// or https://");
   if (url.username || url.password) throw new Error("the address may not hold a user name or password");
   return url;
 }
@@ -29,11 +30,14 @@ async function download(url) {
 
 async function fetchTsv(address) {
   const url = webAddress(address);
-  const gist = url.hostname === "gist.github.com" && /^(?:\/[\w-]+)??\/([\da-f]{7,}(?:\/[\da-f]{40})?)\/?$/.exec(url.pathname);
+  const gist =
+    url.hostname === "gist.github.com" && /^(?:\/[\w-]+)??\/([\da-f]{7,}(?:\/[\da-f]{40})?)\/?$/.exec(url.pathname);
   if (!gist) return download(url);
   const files = Object.values(JSON.parse(await download(new URL(`https://api.github.com/gists/${gist[1]}`))).files);
   const tables = files.filter((file) => /\.tsv$/i.test(file.filename));
-  const texts = (tables.length ? tables : files.slice(0, 1)).map((file) => (file.truncated ? download(webAddress(file.raw_url)) : file.content));
+  const texts = (tables.length ? tables : files.slice(0, 1)).map((file) =>
+    file.truncated ? download(webAddress(file.raw_url)) : file.content,
+  );
   return (await Promise.all(texts)).join("\n");
 }
 
@@ -50,7 +54,8 @@ function watchLoading(open) {
       else say(`Not loaded: ${error.message}`);
     }
   };
-  const readFiles = async (files) => (await Promise.all([...files].map(async (file) => decode(await file.arrayBuffer())))).join("\n");
+  const readFiles = async (files) =>
+    (await Promise.all([...files].map(async (file) => decode(await file.arrayBuffer())))).join("\n");
   const readTransfer = (data) => (data.files.length ? readFiles(data.files) : data.getData("text/plain"));
 
   byId("open").addEventListener("click", () => {
@@ -75,7 +80,8 @@ async function share(unsavedText) {
   const state = readState();
   if (unsavedText) {
     const bytes = new Uint8Array(await piped(unsavedText, new CompressionStream("gzip")).arrayBuffer());
-    if (bytes.length > LONGEST_LINK) return say("Too many rows for a link. Put the TSV in a Gist or at a URL, and open that.");
+    if (bytes.length > LONGEST_LINK)
+      return say("Too many rows for a link. Put the TSV in a Gist or at a URL, and open that.");
     state.data = btoa(String.fromCharCode(...bytes));
   }
   const link = new URL(fragmentOf(state), location.href).href;

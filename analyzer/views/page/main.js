@@ -1,10 +1,26 @@
 // Holds the rows, and redraws whenever the URL changes.
 
 const graphvizReady = startGraphviz();
-const shown = { origin: null, unsavedText: "", whole: null, axis: null, model: null, filters: null, scene: null, view: null };
+const shown = {
+  origin: null,
+  unsavedText: "",
+  whole: null,
+  axis: null,
+  model: null,
+  filters: null,
+  scene: null,
+  view: null,
+};
 
 function setRows(file, origin, unsavedText = "") {
-  Object.assign(shown, { origin, unsavedText, whole: new Model(file), axis: timeAxis(file.rows), filters: null, view: null });
+  Object.assign(shown, {
+    origin,
+    unsavedText,
+    whole: new Model(file),
+    axis: timeAxis(file.rows),
+    filters: null,
+    view: null,
+  });
 }
 
 async function openText(text, url) {
@@ -35,7 +51,8 @@ async function refresh() {
   const state = readState();
   const filters = `${state.kind}\t${state.verdict}`;
   if (filters !== shown.filters) {
-    shown.model = filters === "\t" ? shown.whole : new Model(shown.whole.file, itemsOf(state.kind), itemsOf(state.verdict));
+    shown.model =
+      filters === "\t" ? shown.whole : new Model(shown.whole.file, itemsOf(state.kind), itemsOf(state.verdict));
     shown.filters = filters;
   }
   const { model, axis } = shown;
@@ -57,7 +74,9 @@ function restoreFocus(focused, state) {
   if (state.pick && focused.closest("#world")) byId("panel").focus();
   if (focused.isConnected) return;
   const twin = byId(focused.id);
-  (twin && !twin.disabled ? twin : (document.querySelector(".centre .head") ?? byId("viewport"))).focus({ preventScroll: true });
+  (twin && !twin.disabled ? twin : (document.querySelector(".centre .head") ?? byId("viewport"))).focus({
+    preventScroll: true,
+  });
 }
 
 function pressShortcut(event) {
@@ -79,7 +98,9 @@ function pressShortcut(event) {
 
 function switchTheme() {
   const root = document.documentElement;
-  const isDark = root.dataset.theme ? root.dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  const isDark = root.dataset.theme
+    ? root.dataset.theme === "dark"
+    : matchMedia("(prefers-color-scheme: dark)").matches;
   root.dataset.theme = isDark ? "light" : "dark";
 }
 

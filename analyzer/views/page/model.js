@@ -51,7 +51,10 @@ class Model {
 
   /** The rows that carry data out of the node, or into it. */
   flowing(node, out) {
-    return [...this.uses(node).filter((row) => row.writes !== out), ...this.deeds(node).filter((row) => row.writes === out)];
+    return [
+      ...this.uses(node).filter((row) => row.writes !== out),
+      ...this.deeds(node).filter((row) => row.writes === out),
+    ];
   }
 
   /** What to call a node: its `title`, `above` that where it is, and the `prefix` that colours it. */
@@ -60,7 +63,11 @@ class Model {
     const first = this.byCode.get(node)?.[0];
     if (this.isResource(node) || first?.oriented === false) {
       const [prefix, title] = splitNode(name);
-      return { prefix, title: title === "?" ? "? (name unknown)" : title, above: KINDS.has(prefix) ? nounFor(prefix, "singular") : prefix };
+      return {
+        prefix,
+        title: title === "?" ? "? (name unknown)" : title,
+        above: KINDS.has(prefix) ? nounFor(prefix, "singular") : prefix,
+      };
     }
     if (!first) return { isCode: true, prefix: "", title: name, above: this.byEntry.has(node) ? "entry point" : "" };
     if (!first.repo || node === first.repo) return { isCode: true, prefix: "", title: name, above: "" };
@@ -72,7 +79,10 @@ class Model {
   sourceUrl(repo, path, line) {
     const record = this.file.repositories.get(repo);
     const [remote, commit] = [record?.get("remote") ?? "", record?.get("commit")];
-    const match = /^(?:(https?|ssh|git(?:\+ssh)?):\/\/)?(?:[^/]*@)?([a-z\d.-]+)(?:(:\d+)?\/|:\/?)([^?#]+?)(?:\.git)?\/?(?:[?#].*)?$/i.exec(remote);
+    const match =
+      /^(?:(https?|ssh|git(?:\+ssh)?):\/\/)?(?:[^/]*@)?([a-z\d.-]+)(?:(:\d+)?\/|:\/?)([^?#]+?)(?:\.git)?\/?(?:[?#].*)?$/i.exec(
+        remote,
+      );
     const forge = match && /github|gitlab/i.exec(match[2]);
     if (!forge || !commit || path === "*") return undefined;
     const [, scheme = "", host, port = "", project] = match;

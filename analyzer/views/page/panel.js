@@ -9,7 +9,11 @@ function showPanel(model, scene, state, axis) {
   panel.hidden = !picked && !model.has(state.focus);
   if (panel.hidden) return;
   const places = (title, rows, centre) => section(title, inOrder(rows), (row) => placeItem(model, row, centre, axis));
-  const close = html("button", { class: "plain close", "aria-label": "Close", onclick: () => go(picked ? { pick: "" } : UNFOCUSED) }, "✕");
+  const close = html(
+    "button",
+    { class: "plain close", "aria-label": "Close", onclick: () => go(picked ? { pick: "" } : UNFOCUSED) },
+    "✕",
+  );
   setChildren(panel, close, picked ? pickedContent(picked, places) : nodeContent(model, state.focus, places));
   panel.scrollTo(0, 0);
 }
@@ -17,8 +21,14 @@ function showPanel(model, scene, state, axis) {
 function nodeContent(model, node, places) {
   const { isCode, prefix, above } = model.describe(node);
   const [into, out] = [model.flowing(node, false), model.flowing(node, true)];
-  const [coming, going] = isCode ? ["Reads", "Writes"] : KINDS.get(prefix)?.carries_messages ? ["Producers", "Consumers"] : ["Writers", "Readers"];
-  const aliases = isCode ? [] : distinct([...into, ...out].flatMap((row) => listIn(row, "also"))).filter((name) => name !== node);
+  const [coming, going] = isCode
+    ? ["Reads", "Writes"]
+    : KINDS.get(prefix)?.carries_messages
+      ? ["Producers", "Consumers"]
+      : ["Writers", "Readers"];
+  const aliases = isCode
+    ? []
+    : distinct([...into, ...out].flatMap((row) => listIn(row, "also"))).filter((name) => name !== node);
   return [
     html("small", { class: "kind", style: tinted(prefix) }, above || "code"),
     html("h2", {}, nameOf(node)),
@@ -54,12 +64,18 @@ function pickedContent(picked, places) {
   if (nodes.length > 1) return [html("h2", {}, "In this group"), section("Names", nodes, item)];
   const own = groupBy(distinct(picked.folded.map((row) => row.resource)).sort(), prefixOf);
   if (!own.size) return [html("h2", {}, nameOf(nodes[0])), places("Flows", distinct(picked.nodes.get(nodes[0])))];
-  return [html("h2", {}, `Only ${nodes[0]} uses`), [...own].map(([prefix, names]) => section(kindCalled(prefix).product, names, item))];
+  return [
+    html("h2", {}, `Only ${nodes[0]} uses`),
+    [...own].map(([prefix, names]) => section(kindCalled(prefix).product, names, item)),
+  ];
 }
 
 function inOrder(rows) {
   const ranOnce = (row) => row.meta.has("migration") && !row.meta.has("view");
-  return [...rows].sort((one, other) => ranOnce(one) - ranOnce(other) || (one.code > other.code) - (one.code < other.code) || one.line - other.line);
+  return [...rows].sort(
+    (one, other) =>
+      ranOnce(one) - ranOnce(other) || (one.code > other.code) - (one.code < other.code) || one.line - other.line,
+  );
 }
 
 function section(title, items, itemElement) {
@@ -78,12 +94,16 @@ function section(title, items, itemElement) {
 function sourceLink(model, repo, path, line) {
   const href = model.sourceUrl(repo, path, line);
   const text = line ? `${path}:${line}` : path;
-  return href ? html("a", { class: "place", href, target: "_blank", rel: "noreferrer" }, text) : html("span", { class: "place" }, text);
+  return href
+    ? html("a", { class: "place", href, target: "_blank", rel: "noreferrer" }, text)
+    : html("span", { class: "place" }, text);
 }
 
 function placeItem(model, row, centre, axis) {
   const inFunction = codeNode(row, "function");
-  const details = metadataOf(row).filter(([key]) => !KEYS_IN_HEADING.includes(key) && !(["also", "setting"].includes(key) && row.resource === centre));
+  const details = metadataOf(row).filter(
+    ([key]) => !KEYS_IN_HEADING.includes(key) && !(["also", "setting"].includes(key) && row.resource === centre),
+  );
   return html(
     "li",
     {},
@@ -92,17 +112,28 @@ function placeItem(model, row, centre, axis) {
       { class: "deed" },
       html("span", { class: "chip", style: tinted(row.kind) }, row.operation),
       row.resource !== centre && nodeButton(row.resource, { class: "link" }, row.resource),
-      inFunction !== centre && row.meta.has("function") && nodeButton(inFunction, { class: "link" }, row.meta.get("function")),
+      inFunction !== centre &&
+        row.meta.has("function") &&
+        nodeButton(inFunction, { class: "link" }, row.meta.get("function")),
       row.verdict && verdictBadge(row.verdict),
       historyChart([row], axis),
     ),
-    html("div", {}, row.repo && `${row.repo} `, sourceLink(model, row.repo, row.path, row.line), !row.line && row.caller !== row.path && ` ${row.caller}`),
-    details.map(([key, value]) => html("div", { class: "detail" }, key && `${key}: `, detailValue(model, row, key, value))),
+    html(
+      "div",
+      {},
+      row.repo && `${row.repo} `,
+      sourceLink(model, row.repo, row.path, row.line),
+      !row.line && row.caller !== row.path && ` ${row.caller}`,
+    ),
+    details.map(([key, value]) =>
+      html("div", { class: "detail" }, key && `${key}: `, detailValue(model, row, key, value)),
+    ),
   );
 }
 
 function detailValue(model, row, key, value) {
-  if (key === "entry") return listIn(row, key).map((entry, at) => [at && ", ", nodeButton(entry, { class: "link" }, entry)]);
+  if (key === "entry")
+    return listIn(row, key).map((entry, at) => [at && ", ", nodeButton(entry, { class: "link" }, entry)]);
   const via = key === "via" && /^(?:([^:]+):)?([^:]+):(\d+)$/.exec(value);
   return via ? [via[1] && `${via[1]} `, sourceLink(model, via[1] ?? row.repo, via[2], via[3])] : value;
 }

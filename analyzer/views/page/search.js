@@ -9,11 +9,14 @@ function findNodes(model, query) {
   const aliases = (rows) => distinct(rows.map((row) => row.meta.get("also"))).join(" ");
   model.searchable ??= [
     ...[...model.repos].map((node) => [node, ""]),
-    ...[...model.byResource].sort(([one], [other]) => one.startsWith("http:") - other.startsWith("http:")).map(([node, rows]) => [node, aliases(rows)]),
+    ...[...model.byResource]
+      .sort(([one], [other]) => one.startsWith("http:") - other.startsWith("http:"))
+      .map(([node, rows]) => [node, aliases(rows)]),
     ...[...model.byCode.keys(), ...model.byEntry.keys()].map((node) => [node, ""]),
   ].map(([node, also]) => ({ node, name: node.toLowerCase(), text: `${node} ${also}`.toLowerCase() }));
   const found = model.searchable.filter(({ text }) => matches(text));
-  const rank = ({ name }) => (name === wanted ? 0 : name.endsWith(`:${wanted}`) ? 1 : matches(name.slice(name.indexOf(":") + 1)) ? 2 : 3);
+  const rank = ({ name }) =>
+    name === wanted ? 0 : name.endsWith(`:${wanted}`) ? 1 : matches(name.slice(name.indexOf(":") + 1)) ? 2 : 3;
   return distinct(found.sort((one, other) => rank(one) - rank(other)).map(({ node }) => node));
 }
 
@@ -35,10 +38,17 @@ function watchSearch(currentModel) {
   const option = (node, at) => {
     const { prefix, above, title } = currentModel().describe(node);
     const attributes = { id: `result-${at}`, role: "option", "aria-selected": at === active, style: tinted(prefix) };
-    return html("li", { ...attributes, onclick: () => choose(node) }, html("strong", {}, prefix ? node : title), html("small", {}, above));
+    return html(
+      "li",
+      { ...attributes, onclick: () => choose(node) },
+      html("strong", {}, prefix ? node : title),
+      html("small", {}, above),
+    );
   };
   const show = () => {
-    const rest = found.length ? found.length > RESULTS_SHOWN && `${found.length - RESULTS_SHOWN} more: type another word` : "No match";
+    const rest = found.length
+      ? found.length > RESULTS_SHOWN && `${found.length - RESULTS_SHOWN} more: type another word`
+      : "No match";
     setChildren(list, found.slice(0, RESULTS_SHOWN).map(option), rest && html("li", { class: "rest" }, rest));
     list.hidden = false;
     input.setAttribute("aria-expanded", "true");

@@ -15,7 +15,8 @@ function likenessToCode(node) {
   const [prefix, rest] = splitNode(node);
   const isFile = SOURCE_FILE.test(rest);
   if (["src", "dst"].includes(prefix) && !isFile) return null;
-  if (RESOURCE_PREFIXES.has(prefix.toLowerCase())) return isFile || rest === "*" ? LIKENESS.resourceOrFile : LIKENESS.resource;
+  if (RESOURCE_PREFIXES.has(prefix.toLowerCase()))
+    return isFile || rest === "*" ? LIKENESS.resourceOrFile : LIKENESS.resource;
   return isFile || !prefix || prefix === "app" ? LIKENESS.code : LIKENESS.unfamiliar;
 }
 
@@ -32,7 +33,8 @@ function sourceIsCode(source, target, caller, line) {
 
 function unquote(text) {
   let cell = text.trim();
-  if (cell.length > 1 && cell.startsWith('"') && cell.endsWith('"')) cell = cell.slice(1, -1).replaceAll('""', '"').trim();
+  if (cell.length > 1 && cell.startsWith('"') && cell.endsWith('"'))
+    cell = cell.slice(1, -1).replaceAll('""', '"').trim();
   return /^'[#=+\-@"']/.test(cell) ? cell.slice(1) : cell;
 }
 
@@ -57,12 +59,21 @@ function parseRow([source, label, target, weightText = "", text = "", ...more]) 
   const [, caller = "", line = 0, operation = label] = /^(.*?)(?::(\d{1,9}))? \(([^()]+)\)$/.exec(label) ?? [];
   const direction = sourceIsCode(source, target, caller, line);
   const [writes, oriented] = [direction !== false, direction !== null];
-  const [code, resource] = writes ? [source, target] : [target, source];
+  const [code, resource] = (writes ? [source, target] : [target, source]).map((name) => name.replaceAll("\u00a0", " "));
   const [prefix, rest] = splitNode(code);
   const repo = oriented && (rest === "*" || rest === caller || SOURCE_FILE.test(rest)) ? prefix : "";
   const meta = parseMetadata(text);
   return {
-    code, resource, writes, oriented, repo, label, caller, operation, weight, meta,
+    code,
+    resource,
+    writes,
+    oriented,
+    repo,
+    label,
+    caller,
+    operation,
+    weight,
+    meta,
     line: Number(line),
     path: repo ? rest : code,
     owner: repo || code,

@@ -10,13 +10,14 @@ from analyzer.evaluate.interpreter import Interpreter
 from analyzer.evaluate.leftovers import harvest
 from analyzer.evaluate.library import Library, World
 from analyzer.evaluate.placement import place, row
+from analyzer.flows.entries import entries_reaching
 from analyzer.flows.survey import CallGraph
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.scan.annotate import annotated, merged
 from analyzer.scan.findings import Findings
 from analyzer.scan.history import History
 from analyzer.scan.sql_files import read_sql_files
-from analyzer.scan.symbols import call_graph, entries_reaching
+from analyzer.scan.symbols import call_graph
 from analyzer.sources.kinds import is_sql
 from analyzer.stores import registry
 from analyzer.stores.declared.bindings import Bindings

@@ -6,6 +6,7 @@ from collections.abc import Container, Iterable, Mapping
 from msgspec.structs import replace
 
 from analyzer.flows.edge import LIST_SEPARATOR, Flow
+from analyzer.flows.entries import CallLines
 
 _MIGRATION_FOLDER = re.compile(
     r"(?:^|/)(?:(?:db_|sql_|data_|schema_|south_)?migrations?|(?:alembic\w*|migrate)/versions|db/migrate|deltas?|"
@@ -26,7 +27,7 @@ def is_migration(path: str) -> bool:
     return folder[0].endswith("versions/") or bool(_NUMBERED.search(path[folder.end() :]))
 
 
-def annotated(flow: Flow, entries: Mapping[str, Mapping[str, tuple[int, ...]]], revisions: Container[str]) -> Flow:
+def annotated(flow: Flow, entries: Mapping[str, Mapping[str, CallLines]], revisions: Container[str]) -> Flow:
     """`revisions` are the files that their content shows to be migrations."""
     added = []
     if (flow.path in revisions or is_migration(flow.path)) and not flow.get("migration"):

@@ -1,18 +1,21 @@
-"""The call graph of one repository, and the entry points that lead to each function."""
+"""The call graph of one repository: its symbols, and the uses that evaluation alone does not show."""
 
-from collections import defaultdict
+from collections.abc import Iterator
 
-from analyzer.evaluate import fields
-from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo, symbol_at
-from analyzer.evaluate.interpreter import Interpreter
-from analyzer.evaluate.values import External, ModuleRef
+from analyzer.evaluate import classes, decorators, fields
+from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo
+from analyzer.evaluate.interpreter import Interpreter, symbol_at
+from analyzer.evaluate.values import Class, ModuleRef
 from analyzer.flows.survey import CallGraph, Link, Symbol
 from analyzer.syntax import nodes
 
-CallLines = tuple[int, ...]
-"""The lines of the calls from an entry down to a function."""
-
-_MAX_ENTRIES = 5
+# Decorators of well-known libraries that hand what they decorate to nobody.
+_ONLY_WRAP = frozenset(
+    "atomic retry on_exception on_predicate cached cachedmethod memoize alru_cache ttl_cache wraps deprecated "
+    "sync_to_async async_to_sync database_sync_to_async validate_call validate_arguments typechecked beartype "
+    "start_as_current_span capture_method timed dataclass define frozen s attrs total_ordering final unique "
+    "runtime_checkable".split()
+)
 
 
 def call_graph(world: Interpreter) -> CallGraph:
@@ -23,6 +26,9 @@ def call_graph(world: Interpreter) -> CallGraph:
             known = symbols.get(symbol.id)
             symbols[symbol.id] = symbol if known is None else _spanning(known, symbol)
     links = [link for link in world.graph.links(list(world.functions.values())) if link.caller in symbols]
+    used = {(link.caller, link.callee) for link in links if link.kind in ("call", "reference")}
+    named = {(link.caller, link.callee): link for module in world.modules() for link in _named(world, module)}
+    links += [link for pair, link in named.items() if pair not in used and link.caller in symbols]
     return CallGraph(list(symbols.values()), links)
 
 
@@ -34,14 +40,50 @@ def _spanning(one: Symbol, other: Symbol) -> Symbol:
 
 def _link_imports(world: Interpreter, module: ModuleInfo) -> None:
     for node in module.node.imports if module.node else ():
-        source = world.imports.source_of(module, node)
+        source = world.source_of(module, node)
         if source is None:
             continue
-        target = source.id
+        target, importer = source.id, symbol_at(module, node.line)
         if node.name not in (None, "*"):
-            value, symbol = world.imports.imported(module, node)
+            value, symbol = world.imported(module, node)
             target = value.info.id if type(value) is ModuleRef else symbol or target
-        world.graph.add(symbol_at(module, node.line), target, "import", node.line)
+        world.graph.add(importer, target, "import", node.line)
+        if node.name in source.names and not target.startswith(source.symbol_id("")):
+            # The module only passes the name on, but the import needs it all the same.
+            world.graph.add(importer, source.id, "import", node.line)
+
+
+def _named(world: Interpreter, module: ModuleInfo) -> Iterator[Link]:
+    """The globals that each definition names, even where evaluation does not go: in types, defaults and handlers."""
+    written = [
+        (cls.id, cls.lines[name], list(_names_in(annotation)))
+        for cls in module.classes
+        for name, annotation in cls.annotations.items()
+    ]
+    for function in module.functions:
+        node = function.node
+        signature = (node.returns, *(part for each in node.parameters for part in (each.annotation, each.default)))
+        written.append((function.id, node.line, [*node.free, *(n for part in signature for n in _names_in(part))]))
+    for user, line, names in written:
+        for name in names:
+            found = world.global_name(module, name) if name in module.names else None
+            if found and found[1] not in ("", user, module.id):
+                yield Link(user, found[1], line, "reference")
+
+
+def _names_in(expression: nodes.Expr | None) -> Iterator[str]:
+    waiting = [expression]
+    for node in waiting:
+        if type(node) is nodes.Name:
+            yield node.id
+        elif type(node) is nodes.Attribute:
+            waiting.append(node.value)
+        elif type(node) is nodes.Subscript:
+            waiting += [node.value, node.index]
+        elif type(node) is nodes.BinOp:
+            waiting += node.operands
+        elif type(node) is nodes.Sequence:
+            waiting += node.items
 
 
 def _symbols(world: Interpreter, module: ModuleInfo) -> list[Symbol]:
@@ -60,7 +102,7 @@ def _symbols(world: Interpreter, module: ModuleInfo) -> list[Symbol]:
             symbols.append(Symbol(cls.id, "class", first, cls.node.last, entries(cls.id), by_name or _registered(cls)))
     for function in module.functions:
         if function.id == module.symbol_id(function.qualified_name):
-            exposed = graph.exposed.get(function.id, "") or by_name
+            exposed = by_name or _handed_over(function, graph.exposed.get(function.id, ""))
             symbols.append(
                 Symbol(function.id, "function", function.first_line, function.node.last, entries(function.id), exposed)
             )
@@ -76,11 +118,24 @@ def _is_script(module: ModuleInfo) -> bool:
     return module.path.endswith("__main__.py") or any(type(v) is nodes.Name and v.id == "__name__" for v in lefts)
 
 
+def _handed_over(function: Function, exposed: str) -> str:
+    """`exposed` names the innermost decorator that may register the function: the next may, if that one does not."""
+    names = [classes.decorator_name(each) for each in decorators.active(function.node)] if exposed else []
+    reasons = [f"decorated with `{name}`" for name in names]
+    if exposed not in reasons:
+        return exposed
+    outer = list(zip(names, reasons, strict=True))[reasons.index(exposed) :]
+    return next((reason for name, reason in outer if name not in _ONLY_WRAP), "")
+
+
 def _registered(cls: ClassInfo) -> str:
-    for decorator in cls.decorators:
-        origin = decorator.name if type(decorator) is External else getattr(decorator, "origin", "")
-        if "register" in origin or "route" in origin:
-            return f"decorated with `{origin}`"
+    for name in map(classes.decorator_name, cls.node.decorators):
+        if name not in _ONLY_WRAP:
+            return f"decorated with `{name}`"
+    for parent in cls.mro[1:]:
+        metaclass = parent.keywords.get("metaclass")
+        if "__init_subclass__" in parent.members or type(metaclass) is Class:
+            return f"a subclass of `{parent.name}`, which may keep a list of them"
     return ""
 
 
@@ -88,36 +143,8 @@ def _is_called_implicitly(cls: ClassInfo, method: Function) -> bool:
     """Python calls special methods, and a framework may call any public method of its subclasses."""
     if method.name.startswith("__"):
         return method.name.endswith("__")
-    return not method.name.startswith("_") and bool(fields.library_bases(cls))
-
-
-def entries_reaching(graph: CallGraph) -> dict[str, dict[str, CallLines]]:
-    """For each symbol, the first few entries that lead to it by calls or references, and by which."""
-    onward = links_followed(graph)
-    reached: dict[str, dict[str, CallLines]] = defaultdict(dict)
-    frontier: list[tuple[str, CallLines, str]]
-    frontier = [(entry, (), symbol.id) for symbol in graph.symbols for entry in symbol.entries]
-    while frontier:
-        following = []
-        for entry, lines, symbol in sorted(frontier):
-            found = reached[symbol]
-            if len(found) < _MAX_ENTRIES and entry not in found:
-                found[entry] = lines
-                following += [(entry, (*lines, link.line), link.callee) for link in onward.get(symbol, ())]
-        frontier = following
-    return {symbol: dict(sorted(found.items())) for symbol, found in reached.items()}
-
-
-def links_followed(graph: CallGraph) -> dict[str, list[Link]]:
-    """By caller, the links along which an entry leads on."""
-    kinds = {symbol.id: symbol.kind for symbol in graph.symbols}
-    onward: dict[str, list[Link]] = defaultdict(list)
-    starts = {symbol.id for symbol in graph.symbols if symbol.entries}
-    for link in graph.links:
-        is_function = kinds.get(link.callee, "function") == "function" and not link.callee.endswith("::<module>")
-        from_entry_class = link.caller in starts and kinds[link.caller] == "class"
-        if is_function and (
-            link.kind == "call" or from_entry_class or (link.kind == "reference" and link.callee not in starts)
-        ):
-            onward[link.caller].append(link)
-    return onward
+    # The calls that a base class in another repository makes on `self` are in that repository's graph.
+    overrides = method.module.tree is cls.module.tree and any(
+        method.name in parent.members for parent in cls.mro if parent.module.tree is not cls.module.tree
+    )
+    return overrides or (not method.name.startswith("_") and bool(fields.library_bases(cls)))

@@ -34,6 +34,7 @@ from analyzer.evaluate.values import (
     depending,
     derived,
     each_option,
+    literal,
     mapping,
     object_source,
     options,
@@ -282,7 +283,11 @@ def set_attribute(run: Run, receiver: Value, name: str, value: Value) -> Value:
         return union([set_attribute(run, each, name, value) for each in receiver.options])
     if type(receiver) is Param and receiver.fallback is not None:
         return each_option(receiver, lambda each: set_attribute(run, each, name, value))
-    defining = run.function is None or run.function.binding == "classproperty"
+    defining = (
+        run.function is None
+        or run.function.binding == "classproperty"
+        or class_behind(receiver) in run.world.being_defined
+    )
     if type(receiver) is Class and defining and not value.deps and not receiver.deps:
         receiver.info.members[name] = value
         receiver.info.lines.setdefault(name, receiver.info.node.line)
@@ -302,4 +307,5 @@ def set_attribute(run: Run, receiver: Value, name: str, value: Value) -> Value:
         return receiver if claimants or receiver.cls.is_enum else statements.with_fields(receiver, [(name, value)])
     if type(receiver) not in (Seq, Map):
         run.needs.records |= object_source(receiver)
+        run.needs.objects |= object_source(receiver) if literal(value) else 0
     return receiver

@@ -74,10 +74,21 @@ def define(run: Run, node: nodes.ClassDef) -> ClassInfo:
             cls.members[key] = world.imports.follow(value)[0]
     if cls.is_enum:
         _make_enum_members(cls)
-    run.effects.update(body.effects)
     _announce_to_parent(body, cls)
+    _decorate(body, cls)
+    run.effects.update(body.effects)
     world.add_class(cls)
     return cls
+
+
+def _decorate(body: Run, cls: ClassInfo) -> None:
+    """Applies the scanned decorators, for the attributes that they set."""
+    body.world.being_defined.add(cls)
+    for decorator, node in zip(cls.decorators, cls.node.decorators, strict=True):
+        if type(decorator) is Func:
+            body.line = node.line
+            body.call(decorator, arguments([Class(cls)]))
+    body.world.being_defined.discard(cls)
 
 
 def _announce_to_parent(body: Run, cls: ClassInfo) -> None:

@@ -45,6 +45,7 @@ from analyzer.evaluate.values import (
 if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
 
+NAMED_TUPLE = External("typing.NamedTuple")
 MUTATORS = frozenset({"append", "add", "appendleft", "insert", "extend", "update", "setdefault", "pop", "remove"})
 _CLASS_NAME = re.compile(r"[A-Z]+[a-z][A-Za-z0-9]{0,80}")
 _MAX_TURNS = 256
@@ -81,7 +82,7 @@ def _items_of_instance(run: Run, instance: Instance) -> tuple[list[Value], bool]
         if instance.cls.member(name) is not None:
             iterator = calls.call(run, attributes.attribute(run, instance, name, "call"), NO_ARGUMENTS)
             return ([derived(iterator)], False) if type(iterator) is Instance else items_of(run, iterator)
-    if External("typing.NamedTuple") in instance.cls.foreign_bases:
+    if NAMED_TUPLE in instance.cls.foreign_bases:
         return [attributes.attribute(run, instance, name) for name in fields.record_fields(instance.cls)], True
     base = fields.library_base(run, instance)
     return items_of(run, base) if base else ([derived(instance)], False)
@@ -181,10 +182,19 @@ def lookup(table: Map, key: Value) -> Value | None:
             found = [value for held, value in table.entries if type(plain(held)) not in (Const, Class)]
         return join_all(found) if found else None
     same = [value for held, value in table.entries if held == key and type(key) is not Unknown]
-    if same or not table.entries:
+    fitting = [value for held, value in table.entries if not _differ(held, key)]
+    if same or not fitting:
         return same[0] if same else None
-    return depending(
-        join_all(value for _, value in table.entries), key.deps, CHOICE if type(key) is Param and key.exact else "name"
+    return depending(join_all(fitting), key.deps, CHOICE if type(key) is Param and key.exact else "name")
+
+
+def _differ(held: Value, key: Value) -> bool:
+    """Whether two keys are certainly not equal: tuples are not if any of their parts are not."""
+    if type(held) is Seq and type(key) is Seq and held.exact and key.exact:
+        return len(held.items) != len(key.items) or any(map(_differ, held.items, key.items))
+    candidates = options(key)
+    return (
+        all(type(each) in (Const, Class) and not each.deps for each in (held, *candidates)) and held not in candidates
     )
 
 

@@ -5,12 +5,16 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate import calls, classes
+from analyzer.evaluate.definitions import Function
 from analyzer.evaluate.graph import symbols_of
-from analyzer.evaluate.values import Func, Handle, Instance, Value, arguments, options
+from analyzer.evaluate.rebase import collapsed
+from analyzer.evaluate.values import Arguments, Func, Handle, Instance, Value, arguments, options
 from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
+
+Injection = tuple[dict[int, Value], dict[str, Value]]
 
 _INERT = frozenset(
     "staticmethod classmethod property cached_property setter deleter getter abstractmethod overload override final "
@@ -61,3 +65,21 @@ def decorate_closure(run: Run, func: Func) -> Value:
     if not function.node.decorators or function in run.world.decorating:
         return func
     return decorate(run, func)
+
+
+def note_injection(run: Run, function: Function, given: Arguments) -> None:
+    """Remembers the arguments that a wrapper adds to those it passes on, such as a cursor."""
+    own = {parameter.name for parameter in run.function.node.parameters} if run.function else set()
+    passed_on = [value for name in own if (value := run.scope.get(name))]
+    positional = {index: collapsed(v) for index, v in enumerate(given.positional) if v not in passed_on}
+    keywords = {name: collapsed(value) for name, value in given.keywords if value not in passed_on}
+    if given.more_positional is not None and (positional or keywords):
+        run.world.injected[function] = positional, keywords
+
+
+def with_injected(injection: Injection, func: Func, given: Arguments) -> Arguments:
+    added, keywords = injection
+    positional = list(given.positional)
+    for index, value in added.items():
+        positional.insert(max(0, index - (func.receiver is not None)), value)
+    return arguments(positional, keywords | dict(given.keywords), given.more_positional, given.more_keywords)

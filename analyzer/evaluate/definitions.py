@@ -116,6 +116,8 @@ class Function:
     """The class whose body holds it, or holds the method it is nested in."""
     binding: Binding
     nested: bool
+    outer: Function | None = None
+    """The function whose body defines it."""
 
     @property
     def name(self) -> str:

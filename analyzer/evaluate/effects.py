@@ -7,7 +7,7 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
-from analyzer.evaluate.definitions import ModuleInfo
+from analyzer.evaluate.definitions import Function, ModuleInfo
 from analyzer.evaluate.library import Access
 from analyzer.evaluate.text import Spelling, concat, pattern, spellings
 from analyzer.evaluate.values import CHOICE, RUN_TIME, Const, Param, Setting, Text, Value
@@ -49,6 +49,8 @@ class Effect(Struct, frozen=True):
     """Innermost first."""
     closed: bool = False
     """Its name had parameters that were taken for ids."""
+    closure: Function | None = None
+    """The nested function that makes it, if the function around that returns it."""
     idle: int = 0
     """How many calls it has passed through since its name last gained text."""
 

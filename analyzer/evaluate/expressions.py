@@ -14,11 +14,14 @@ from analyzer.evaluate.values import (
     NONE,
     RUN_TIME,
     Arguments,
+    Class,
     Const,
     Instance,
     Map,
+    Param,
     Seq,
     Setting,
+    Text,
     Unknown,
     Value,
     arguments,
@@ -78,10 +81,19 @@ def _call(run: Run, node: nodes.Call) -> Value:
     given = evaluate_arguments(run, node)
     run.line = node.line
     result = calls.call(run, callee, given)
-    if run.stored:
+    if run.stored and type(receiver) is Class:
+        first = node.args[0] if node.args else None
+        if type(first) is nodes.Name and first.id == run.receiver:
+            statements.store_attributes(run, None, receiver, run.stored)
+    elif run.stored:
         statements.store_attributes(run, None if on_self else holder, receiver, run.stored)
     elif func.attr in collections.MUTATORS and (changed := collections.mutated(run, receiver, func.attr, given)):
+        if type(holder) is nodes.Name and run.function is not None and holder.id not in run.scope:
+            run.world.imports.note_additions(run, holder.id, changed)
         statements.rebind(run, holder, changed)
+    elif func.attr == "append" and type(receiver) is Param and receiver.exact and given.positional:
+        if type(added := given.positional[0]) is Text or literal(added):
+            run.appended.append((receiver, added))
     run.stored = None
     return result
 
@@ -159,7 +171,7 @@ def as_text(run: Run, value: Value) -> Value:
 
 def _binary(run: Run, node: nodes.BinOp) -> Value:
     operands = [EVALUATORS[type(operand)](run, operand) for operand in node.operands]
-    run.line = node.line
+    run.line = node.line or run.line
     return operators.binary(run, node.op, operands)
 
 

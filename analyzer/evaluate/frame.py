@@ -25,6 +25,7 @@ class Run:
     """Implements `library.Frame`."""
 
     __slots__ = (
+        "appended",
         "closures",
         "cls",
         "cut",
@@ -80,6 +81,8 @@ class Run:
         self.jumps: list[Scope] = []
         self.closures: dict[Function, Scope] = {}
         """The nested functions, each with the variables of the branch that defined it."""
+        self.appended: list[tuple[Value, Value]] = []
+        """The text that it appends to lists that its callers pass, each with the parameter."""
         self.stored: Scope | None = None
         """The attributes that the latest call assigned on its receiver."""
         self.skipped: dict[nodes.Node, tuple[list[nodes.Stmt], Scope]] = {}

@@ -58,6 +58,10 @@ class Interpreter:
         self.defaults: dict[nodes.Expr, Value] = {}
         self.slots: dict[tuple[ClassInfo, str], fields.Slot] = {}
         self.decorating: set[Function] = set()
+        self.being_defined: set[ClassInfo] = set()
+        self.injected: dict[Function, decorators.Injection] = {}
+        self.used_closures: set[tuple[Function, str]] = set()
+        """Functions that a factory returned and something then called, each with a name that the factory gave it."""
         self.called: set[Function] = set()
         self.constructions: dict[ClassInfo, dict[Instance, None]] = defaultdict(dict)
         self.outside_assignments: dict[str, dict[tuple[ClassInfo, Value], None]] = defaultdict(dict)
@@ -174,6 +178,7 @@ class Interpreter:
             cls or (run.function.owner if run.function else None),
             classes.binding_of(node) if cls and not nested else "function",
             nested,
+            run.function,
         )
         if not nested:
             module.functions.append(function)

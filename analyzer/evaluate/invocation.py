@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from analyzer.evaluate import annotations as types
-from analyzer.evaluate import binding, lifting, relevance
+from analyzer.evaluate import binding, decorators, lifting, relevance
 from analyzer.evaluate.binding import Bound
 from analyzer.evaluate.effects import Effect, knowledge, named
 from analyzer.evaluate.objects import is_opaque
@@ -20,10 +20,12 @@ from analyzer.evaluate.values import (
     Func,
     Handle,
     Instance,
+    Seq,
     Unknown,
     Value,
     deps_of,
     derived,
+    sequence,
 )
 
 if TYPE_CHECKING:
@@ -36,6 +38,10 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
     world, function = run.world, func.function
     run.stored = None
     decorating = function in world.decorating
+    if decorating:
+        decorators.note_injection(run, function, given)
+    elif function in world.injected:
+        given = decorators.with_injected(world.injected[function], func, given)
     if decorating and not any(type(value) in (Handle, Instance) for value in given.values()):
         # A wrapper passing its own arguments on says nothing about them.
         return RUN_TIME
@@ -43,6 +49,10 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
     if summary is None:
         returns = function.node.returns
         return (returns and types.typed(world, function.module, returns, 0)) or RUN_TIME
+    if summary.outcome.appended:
+        _extend_lists(run, summary, binding.bind(run, function, func.receiver, given)[0])
+    if function.nested and summary.settled and run.symbol != function.id:
+        _use_closure(run, func, summary)
     if not summary.needed | (summary.shaping if for_value else 0):
         if summary.needs.carried >> summary.offset:
             run.needs.carried |= given.deps
@@ -68,6 +78,25 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
     return _apply_summary(run, summary, bound, defaulted, for_value)
 
 
+def _extend_lists(run: Run, summary: Summary, bound: Bound) -> None:
+    """Adds to the caller's lists what the callee appends to them, such as a clause of a statement."""
+    rebase = Rebase(summary.parameters, bound, summary.offset)
+    added = [(rebase(parameter), rebase(item)) for parameter, item in summary.outcome.appended]
+    for name, held in run.scope.items():
+        if type(held) is Seq and (items := [item for passed, item in added if passed is held]):
+            run.scope[name] = sequence([*held.items, *items], exact=False)
+
+
+def _use_closure(run: Run, func: Func, summary: Summary) -> None:
+    """A name given to a factory is known where the function that it made is called, as with a constructor."""
+    around = run.world.summaries.roots.get(func.function.outer) if func.function.outer else None
+    given = {each.key for each in around.pending if each.closure is func.function} if around else ()
+    for effect in summary.settled:
+        if effect.key in given:
+            run.world.used_closures.add((func.function, effect.printed))
+            run.effects.update(dict.fromkeys(lifting.passed_on(replace(effect, closure=None), run.site, gained=True)))
+
+
 def _apply_summary(run: Run, summary: Summary, bound: Bound, defaulted: int, for_value: bool) -> Value:
     rebase = Rebase(summary.parameters, binding.with_declared_types(bound, summary.parameters), summary.offset)
     deciding = summary.needs.guards | (summary.choosing if for_value else 0)
@@ -82,7 +111,10 @@ def _apply_summary(run: Run, summary: Summary, bound: Bound, defaulted: int, for
         return NONE
     if summary.varying:
         run.stored = {name: rebase(summary.fields[name]) for name in summary.varying}
-    return rebase(summary.value)
+    result = rebase(summary.value)
+    if type(result) is Instance and result.arguments is not None:
+        run.world.note_construction(result)
+    return result
 
 
 def _is_traceable(run: Run, value: Value) -> bool:

@@ -47,6 +47,8 @@ def harvest(world: Interpreter) -> Harvest:
     for run in world.outer_runs:
         if run.module in scanned:
             _keep(found, run.module, list(run.effects), retried)
+    used = world.used_closures
+    found.effects = [(site, each) for site, each in found.effects if (each.closure, each.printed) not in used]
     return found
 
 
@@ -70,7 +72,7 @@ def _candidates(world: Interpreter, declared: Value) -> list[Value]:
     found: list[Value] = []
     for cls in (declared.cls, *world.descendants(declared.cls)):
         made = list(world.constructions.get(cls, ()))
-        complete: list[Value] = [each for each in made if not each.deps] or [collapsed(each) for each in made]
+        complete = list(dict.fromkeys(map(collapsed, made)))
         found += complete or ([] if cls is declared.cls else [Instance(cls)])
     return found[:_MAX_CANDIDATES]
 

@@ -60,7 +60,10 @@ def passed_on(effect: Effect, site: Site, gained: bool) -> Iterator[Effect]:
     """A callee's flow as its caller has it. One that no caller adds to for long is settled as it stands."""
     idle = 0 if gained or not effect.deps else effect.idle + 1
     passed = replace(effect, line=site.line, home=site if gained or is_blank(effect) else effect.home, idle=idle)
-    if idle > (_MAX_IDLE_NAMED if knowledge(effect.access.name) else _MAX_IDLE_BLANK):
+    name = effect.access.name
+    if type(name) is Param and name.exact:
+        return iter((replace(passed, idle=0),))
+    if idle > (_MAX_IDLE_NAMED if knowledge(name) else _MAX_IDLE_BLANK):
         return named(replace(passed, closed=True, idle=0), collapsed(effect.access.name))
     return iter((passed,))
 

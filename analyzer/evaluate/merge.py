@@ -17,6 +17,7 @@ from analyzer.evaluate.values import (
     Union,
     Value,
     deps_of,
+    literal,
     mapping,
     sequence,
     union,
@@ -33,7 +34,7 @@ def join(left: Value, right: Value) -> Value:
     if type(left) is Map and type(right) is Map:
         return _join_mappings(left, right)
     for setting, other in ((left, right), (right, left)):
-        if type(setting) is Setting and type(other) is Const and all(each == NONE for each in setting.options):
+        if type(setting) is Setting and type(other) is Const and all(each in (NONE, EMPTY) for each in setting.options):
             return with_defaults(setting, [other])
     if type(left) is Text or type(right) is Text:
         return _join_texts(left, right)
@@ -41,7 +42,7 @@ def join(left: Value, right: Value) -> Value:
 
 
 def with_defaults(setting: Setting, defaults: Sequence[Value]) -> Value:
-    held = tuple(each for each in dict.fromkeys([*setting.options, *defaults]) if each not in (NONE, EMPTY))
+    held = tuple(each for each in dict.fromkeys([*setting.options, *defaults]) if each != NONE)
     return Setting(setting.name, held, setting.scope, deps=deps_of(held))
 
 
@@ -84,12 +85,20 @@ def _join_texts(left: Value, right: Value) -> Value:
     return concat([*start, union((concat(one), concat(other)))])
 
 
-def join_scopes(scopes: Sequence[Scope]) -> Scope:
+def join_scopes(scopes: Sequence[Scope], fork: int = 0) -> Scope:
     """Merges into the first. A name that only some branches bind keeps their value."""
     merged = scopes[0]
+    chosen: dict[str, Value] = {}
     for scope in scopes[1:]:
         for name, value in scope.items():
             known = merged.get(name)
             if known is not value:
+                if fork and type(known) is Const and type(known.value) is str:
+                    chosen.setdefault(name, known)
                 merged[name] = value if known is None else join(known, value)
+    if len(chosen) > 1:
+        for name, first in chosen.items():
+            column = (first, *[scope.get(name, RUN_TIME) for scope in scopes[1:]])
+            if all(map(literal, column)):
+                merged[name] = Union(column, fork)
     return merged

@@ -9,7 +9,22 @@ from analyzer.evaluate.definitions import ModuleInfo
 from analyzer.evaluate.frame import Run
 from analyzer.evaluate.merge import Scope, join_all
 from analyzer.evaluate.rebase import collapsed
-from analyzer.evaluate.values import Class, Const, Defined, External, Func, Imported, ModuleRef, Unknown, Value, options
+from analyzer.evaluate.values import (
+    Class,
+    Const,
+    Defined,
+    External,
+    Func,
+    Imported,
+    ModuleRef,
+    Param,
+    Seq,
+    Unknown,
+    Value,
+    literal,
+    options,
+    sequence,
+)
 from analyzer.program.imports import ImportFinder, Location
 from analyzer.program.tree import Tree
 from analyzer.syntax import nodes
@@ -116,6 +131,17 @@ class Modules:
             self._globals[key] = found
         return found
 
+    def note_additions(self, run: Run, name: str, container: Value) -> None:
+        """Keeps the names that a function such as `register(name)` adds to a global list."""
+        if type(container) is not Seq or type(run.module.names.get(name)) is not Seq:
+            return
+        run.needs_text(sequence(each for each in container.items if type(each) is Param and each.exact))
+        added = [each for each in container.items if literal(each)]
+        held = run.module.names[name]
+        if type(held) is Seq and not set(added) <= set(held.items):
+            run.module.names[name] = sequence([*held.items, *added], exact=False)
+            self._globals.clear()
+
     def _with_assignments(self, module: ModuleInfo, name: str, found: Found | None) -> Found | None:
         summaries = [
             self._world.summaries.of(self._world.scratch(module), Func(each)) for each in module.assigners[name]
@@ -135,6 +161,9 @@ class Modules:
             return value, value.info.id
         if any(type(each) in (Imported, Defined) for each in options(value)):
             found = [self.follow(each) for each in options(value)]
+            # Of `try: from local import X` and its fallback, the scanned one is the one that is there.
+            if any(literal(each) for each, _ in found):
+                found = [pair for pair in found if type(pair[0]) is not External]
             return join_all(each for each, _ in found), next((symbol for _, symbol in found if symbol), "")
         return value, ""
 

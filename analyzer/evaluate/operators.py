@@ -28,6 +28,7 @@ from analyzer.evaluate.values import (
     Text,
     Union,
     Value,
+    arguments,
     derived,
     each_option,
     mapping,
@@ -194,6 +195,8 @@ def _contains(run: Run, container: Value, wanted: Value) -> bool | None:
         return part in text if isinstance(text, str) and isinstance(part, str) else None
     if type(container) is Handle:
         collections.element(run, container)
+    if type(container) is Instance and container.cls.member("__contains__"):
+        run.call(run.attribute(container, "__contains__"), arguments([wanted]))
     if (type(container) is not Seq and type(container) is not Map) or not container.exact:
         return None
     if type(plain(wanted)) not in (Const, Class):

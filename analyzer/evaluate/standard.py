@@ -23,9 +23,11 @@ from analyzer.evaluate.values import (
     Arguments,
     Class,
     Const,
+    Defined,
     External,
     Func,
     Handle,
+    Imported,
     Instance,
     Map,
     Member,
@@ -47,6 +49,7 @@ from analyzer.evaluate.values import (
     sequence,
     union,
 )
+from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
@@ -56,6 +59,8 @@ if TYPE_CHECKING:
 KIND_PREFIX = "python."
 COPYING_METHODS = frozenset({"copy", "model_copy", "_replace"})
 _MAX_REGEX_TEXT = 200
+_MAX_RANGE = 16
+_MAX_RANGE_END = 10_000
 
 # Executors, event loops and threads: the position of the function among the arguments. The rest are passed to it.
 _RUNNERS = {
@@ -109,6 +114,18 @@ def _zip(run: Run, given: Arguments) -> Value:
     if columns and all(exact for _, exact in columns):
         return sequence(sequence(row) for row in zip(*(items for items, _ in columns), strict=False))
     return many(sequence(join_all(items) for items, _ in columns)) if columns else RUN_TIME
+
+
+def _locals(run: Run, given: Arguments) -> Value:
+    return mapping((Const(name), held) for name, held in run.scope.items() if type(held) not in (Imported, Defined))
+
+
+def _range(run: Run, given: Arguments) -> Value:
+    bounds = [each.value for each in given.positional if type(each) is Const and type(each.value) is int]
+    if len(bounds) != len(given.positional) or not 0 < len(bounds) < 3 or max(map(abs, bounds)) > _MAX_RANGE_END:
+        return RUN_TIME
+    numbers = range(*bounds)
+    return many(union(map(Const, numbers))) if 0 < len(numbers) <= _MAX_RANGE else RUN_TIME
 
 
 def _enumerate(run: Run, given: Arguments) -> Value:
@@ -312,6 +329,16 @@ def _regex(method: str) -> Builtin:
     return apply
 
 
+def _named_tuple(run: Run, given: Arguments) -> Value:
+    declared = given.get(1, "field_names") or RUN_TIME
+    text = literal(declared)
+    names = text.replace(",", " ").split() if text else map(literal, collections.items_of(run, declared)[0])
+    made = classes.make(run, given.get(0, "typename") or RUN_TIME, sequence([collections.NAMED_TUPLE]), Map(()))
+    if type(made) is Class:
+        made.info.annotations.update((name, nodes.Opaque([])) for name in names if name)
+    return made
+
+
 def _maker(kind: str, *names: str) -> Builtin:
     return lambda run, given: handle(kind, dict(zip(names, given.positional, strict=False)))
 
@@ -321,13 +348,6 @@ def call_handle(run: Run, callee: Handle, given: Arguments) -> Value:
     if callee.kind == "python.wraps" and first is not None:
         wrapped = callee.need("wrapped")
         return replace(first, wrapped=wrapped, deps=first.deps | wrapped.deps) if type(first) is Func else first
-    if callee.kind == "python.namedtuple":
-        declared = callee.need("fields")
-        text = literal(declared)
-        names = list(map(Const, text.replace(",", " ").split())) if text else collections.items_of(run, declared)[0]
-        return collections.updated(
-            run, mapping(zip(names, given.positional, strict=False)), replace(given, positional=())
-        )
     return first if type(first) is Func else derived(callee)
 
 
@@ -388,12 +408,14 @@ FUNCTIONS: dict[str, Builtin] = {
     "builtins.enumerate": _enumerate,
     "builtins.getattr": _getattr,
     "builtins.isinstance": _isinstance,
+    "builtins.locals": _locals,
+    "builtins.range": _range,
     "builtins.map": _map,
     "builtins.setattr": _setattr,
     "builtins.type": _type,
     "builtins.zip": _zip,
     "collections.defaultdict": lambda run, given: Map((), exact=False),
-    "collections.namedtuple": _maker("python.namedtuple", "name", "fields"),
+    "collections.namedtuple": _named_tuple,
     "contextlib.suppress": lambda run, given: calls.SUPPRESSING,
     "enum.auto": lambda run, given: classes.AUTO,
     "functools.partial": _partial,

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from msgspec.structs import replace
 
 from analyzer.evaluate import annotations as types
-from analyzer.evaluate import attributes, calls, classes, collections, expressions, operators
+from analyzer.evaluate import attributes, calls, classes, collections, expressions, narrowing, operators
 from analyzer.evaluate.merge import Scope, join_scopes
 from analyzer.evaluate.values import (
     NONE,
@@ -17,13 +17,9 @@ from analyzer.evaluate.values import (
     Defined,
     Imported,
     Instance,
-    Param,
-    Unknown,
     Value,
     deps_of,
     derived,
-    options,
-    union,
 )
 from analyzer.syntax import nodes
 
@@ -195,8 +191,8 @@ def _pass_over(run: Run, body: list[nodes.Stmt]) -> None:
         _skip(run, body[0] if type(body[0]) is not nodes.If else body[0].branches[0], body, run.scope)
 
 
-def _continue_from(run: Run, ends: list[Scope], otherwise: Scope) -> bool:
-    run.scope = join_scopes(ends) if ends else otherwise
+def _continue_from(run: Run, ends: list[Scope], otherwise: Scope, fork: int = 0) -> bool:
+    run.scope = join_scopes(ends, fork) if ends else otherwise
     return bool(ends)
 
 
@@ -215,30 +211,17 @@ def _if(run: Run, node: nodes.If) -> bool:
         if truth:
             rest = node.branches[index + 1 :]
             _pass_over(run, [nodes.If(rest, node.orelse)] if rest else node.orelse)
-        _branch(run, branch.body, _narrowed(run, branch.test, before.copy()), ends)
+        inside = before.copy()
+        narrowing.narrow(run, branch.test, inside, holds=True)
+        _branch(run, branch.body, inside, ends)
         if truth:
             return _continue_from(run, ends, before)
         run.scope = before
+        if not ends or len(node.branches) > 1 or node.orelse:
+            narrowing.narrow(run, branch.test, before, holds=False)
     before = run.scope
     _branch(run, node.orelse, before, ends)
-    return _continue_from(run, ends, before)
-
-
-def _narrowed(run: Run, test: nodes.Expr, scope: Scope) -> Scope:
-    """`isinstance(x, Order)` tells the type of an `x` that had none."""
-    if type(test) is nodes.BoolOp and test.op == "and":
-        test = test.operands[0]
-    if type(test) is not nodes.Call or type(test.func) is not nodes.Name or test.func.id != "isinstance":
-        return scope
-    if len(test.args) == 2 and type(subject := test.args[0]) is nodes.Name and (value := scope.get(subject.id)):
-        wanted = run.evaluate(test.args[1])
-        if type(wanted) is Class:
-            fitting = [each for each in options(value) if type(each) is Instance and wanted.info in each.cls.mro]
-            if fitting:
-                scope[subject.id] = union(fitting)
-            elif type(value) in (Param, Unknown, Instance):
-                scope[subject.id] = Instance(wanted.info, deps=value.deps)
-    return scope
+    return _continue_from(run, ends, before, fork=node.branches[0].line)
 
 
 def _for(run: Run, node: nodes.For) -> bool:

@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
 
 _PERCENT = re.compile(r"%(?:\((?P<key>[^)]*)\))?[-#0 +]*(?:\*|\d+)?(?:\.\d+)?(?P<type>[a-zA-Z%])")
+_ZERO_PADDING = re.compile(r"(?:^|[%)])0(\d)d?$")
 _DOLLAR = re.compile(r"\$(?:(?P<dollar>\$)|(?P<bare>[A-Za-z_]\w*)|\{(?P<braced>\w+)\})")
 _FIELD_STEP = re.compile(r"\.(\w+)|\[([^\]]*)\]")
 _CASE = frozenset({"lower", "upper", "casefold"})
@@ -48,6 +49,14 @@ _PURE = PRESERVING | frozenset(
 )
 _MAX_PIECES = 512
 _Fill = Callable[[re.Match[str]], Piece]
+
+
+def formatted(value: Value, specification: str) -> Value:
+    """Pads a number with zeros, which is all that format specifications do to names."""
+    padding = _ZERO_PADDING.search(specification)
+    if padding is None:
+        return value
+    return each_option(value, lambda v: Const(str(v.value).zfill(int(padding[1]))) if type(v) is Const else v)
 
 
 def percent_format(run: Run, template: Value, operand: Value) -> Value:
@@ -63,7 +72,7 @@ def percent_format(run: Run, template: Value, operand: Value) -> Value:
             return "%"
         if match["key"] is not None:
             return collections.item(run, operand, Const(match["key"]))
-        return expressions.as_text(run, next(remaining, filler))
+        return formatted(expressions.as_text(run, next(remaining, filler)), match[0])
 
     return _substituted(template, _PERCENT, fill)
 
@@ -107,12 +116,12 @@ def _format(run: Run, template: Value, given: Arguments) -> Value:
             fields = list(Formatter().parse(part))
         except ValueError:
             return derived(template, given)
-        for text, field, _, _ in fields:
+        for text, field, specification, _ in fields:
             pieces.append(text)
             if field is not None:
                 if not field or field[0] in ".[":
                     field, automatic = f"{automatic}{field}", automatic + 1
-                pieces.append(expressions.as_text(run, _field(run, field, given)))
+                pieces.append(formatted(expressions.as_text(run, _field(run, field, given)), specification or ""))
     return concat(pieces)
 
 

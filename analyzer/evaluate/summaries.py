@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from analyzer.evaluate import annotations as types
 from analyzer.evaluate import binding, decorators, names, statements
 from analyzer.evaluate.binding import Bound
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 _MAX_DEPTH = 24
 _MAX_RECURSION = 3
 _MAX_RUNS_PER_FUNCTION = 4000
+_MAX_ROUNDS = 4
 _MAX_EARLY_RUNS = 30
 _MAX_EARLY_DEPTH = 3
 _Captured = tuple[tuple[str, Value], ...]
@@ -42,6 +45,8 @@ class Summaries:
         self._early_runs = 0
         self._early_callers: dict[tuple[Function, str], dict[Function, None]] = defaultdict(dict)
         """Who asked a function that was still running for its result, or for one of its fields."""
+        self._callers: dict[Function, dict[Function, None]] = defaultdict(dict)
+        """Who used each summary that may yet change."""
         self._supplied: dict[tuple[Function, str], dict[Value, None]] = defaultdict(dict)
         self.unclaimed: dict[Function, list[Effect]] = {}
         """Flows of nested functions that wait for a caller."""
@@ -59,6 +64,8 @@ class Summaries:
         if summary is None and function in self._running:
             self._note_cycle(run, function)
             return None
+        if self._root is not None and (summary is None or summary.outcome.cut):
+            self._callers[function][self._root] = None
         if self._root is None:
             self._early_runs = 0
         elif summary is None and not self._world.modules_done:
@@ -84,16 +91,25 @@ class Summaries:
 
     def resolve_cycles(self) -> None:
         """Runs again those functions that met a caller of theirs half done, if that turned out to matter."""
-        early, self._early_callers = self._early_callers, defaultdict(dict)
         stale: dict[Function, None] = {}
-        for (function, field), callers in early.items():
+        for (function, field), callers in list(self._early_callers.items()):
             summary = self.roots.get(function)
             if summary and _was_missed(function, summary, field):
                 stale.update(callers)
         self._closures = {key: each for key, each in self._closures.items() if not each.outcome.cut}
         self._outcomes = {key: each for key, each in self._outcomes.items() if not each.cut}
-        for function in stale:
-            self.summarise(function)
+        for _ in range(_MAX_ROUNDS):
+            changed = [function for function in stale if self._changes(function)]
+            stale = {caller: None for function in changed for caller in self._callers[function]}
+            outdated = {*changed, *stale}
+            self._outcomes = {key: each for key, each in self._outcomes.items() if key[0] not in outdated}
+
+    def _changes(self, function: Function) -> bool:
+        """Runs a function again, and says whether it now has flows for its callers that it lacked."""
+        before = (
+            {(each.origin, each.printed) for each in self.roots[function].pending} if function in self.roots else set()
+        )
+        return any((each.origin, each.printed) not in before for each in self.summarise(function).pending)
 
     def _of_closure(self, run: Run, func: Func, fresh: bool = False) -> Summary | None:
         key = func.function, func.captured
@@ -124,7 +140,9 @@ class Summaries:
         captured = (1 << summary.offset) - 1
         run.needs.include(summary.needs, captured)
         run.tested |= summary.outcome.tested & captured
-        run.effects.update(dict.fromkeys(summary.settled))
+        is_returned = any(type(each) is Func and each.function is func.function for each in run.returns)
+        for effect in summary.settled:
+            run.effects[replace(effect, closure=effect.closure or func.function) if is_returned else effect] = None
         if func.function in self._world.called:
             return
         for effect in summary.pending:
@@ -221,9 +239,11 @@ class Summaries:
             del self._running[key]
         keeps = node.fields or node.declared_global or function.name == "__init__"
         fields = _assigned(run.exits, node.declared_global) if keeps else {}
-        return Outcome(
+        outcome = Outcome(
             self._result(run, function), list(run.effects), run.needs, run.tested, fields, run.specialised, run.cut
         )
+        outcome.appended = run.appended
+        return outcome
 
     def _finish_closure(self, run: Run, nested: Function) -> None:
         """Evaluates a nested function with the variables as they are in the end, as Python would."""

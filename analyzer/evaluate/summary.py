@@ -20,6 +20,7 @@ class Outcome:
     cut: bool
     counted: bool = False
     too_deep_from: int = 0
+    appended: list[tuple[Value, Value]] = field(default_factory=list)
     lifted: dict[int, list[tuple[Effect, bool]]] = field(default_factory=dict)
 
 

@@ -9,6 +9,7 @@ from analyzer.evaluate.values import (
     EMPTY,
     NONE,
     RUN_TIME,
+    TOO_MANY,
     Const,
     External,
     Member,
@@ -28,6 +29,8 @@ Spelling = tuple[Piece, ...]
 _MAX_PARTS = 2000
 _MAX_CHARACTERS = 1_000_000
 _MAX_COMBINATIONS = 64
+_MAX_FORKS = 3
+_MAX_SPELLINGS = 2048
 _TOO_LONG = Unknown("the string is too long to follow")
 
 
@@ -83,7 +86,9 @@ class _Speller:
         if type(value) is Union:
             return self._any_of(value.options)
         if type(value) is Setting:
-            return (self._settings and self._any_of(value.options)) or [(value,)]
+            known = self._any_of(value.options) if self._settings else []
+            # An empty default is no name, though it may be no prefix.
+            return known if any(map(any, known)) else [*known, (value,)]
         if type(value) is Param and self._fallbacks and value.fallback is not None:
             return self.spell(value.fallback)
         if plain(value) is not value:
@@ -91,9 +96,22 @@ class _Speller:
         return [(as_hole(value),)]
 
     def _any_of(self, options: Iterable[Value]) -> list[Spelling]:
-        return list(dict.fromkeys(each for option in options if option != NONE for each in self.spell(option)))
+        found = dict.fromkeys(each for option in options if option != NONE for each in self.spell(option))
+        return list(found) if len(found) <= _MAX_SPELLINGS else [*list(found)[:_MAX_SPELLINGS], (TOO_MANY,)]
 
     def _combine(self, parts: Spelling) -> list[Spelling]:
+        forked = next((part for part in parts if type(part) is Union and part.fork), None)
+        forks = {part.fork for part in parts if type(part) is Union and part.fork}
+        if forked is not None and len(forks) <= _MAX_FORKS and sum(_share_fork(forked, part) for part in parts) > 1:
+            return self._any_of(
+                concat(
+                    [
+                        part.options[turn] if type(part) is Union and _share_fork(forked, part) else part
+                        for part in parts
+                    ]
+                )
+                for turn in range(len(forked.options))
+            )
         # A hole that stands twice takes the same value in both places.
         holes = {part: self.spell(part) or [(RUN_TIME,)] for part in parts if not isinstance(part, str)}
         widths = [len(choices) for choices in holes.values()]
@@ -110,6 +128,10 @@ class _Speller:
                 _merged(each for part in parts for each in ((part,) if isinstance(part, str) else chosen[part]))
             )
         return found
+
+
+def _share_fork(union: Union, other: Piece) -> bool:
+    return type(other) is Union and other.fork == union.fork and len(other.options) == len(union.options)
 
 
 def _merged(pieces: Iterable[Piece]) -> Spelling:

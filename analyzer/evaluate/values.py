@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo
     from analyzer.syntax import nodes
 
-MAX_OPTIONS = 128
+MAX_OPTIONS = 1024
 CHOICE = "<choice>"
 """The name of a `Param` that the running function itself picked from a dictionary, by a key from its callers."""
 TYPE_VARIABLE = "python.typevar"
@@ -84,6 +84,8 @@ class Union(Value, frozen=True):
     """One of several values. Build it with `union`. A `Library` hook never gets one as its receiver or callee."""
 
     options: tuple[Value, ...]
+    fork: int = 0
+    """Unions that share one were made by the same branches, so their nth options go together."""
 
 
 class External(Value, frozen=True):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import Any, Literal
@@ -208,10 +209,13 @@ def _fields(walk: Walk, parts: Iterable[cst.CSTNode], prefix: str) -> list[str |
         if isinstance(part, (cst.FormattedStringText, cst.TemplatedStringText)):
             pieces.append(literals.formatted_text(walk.word(part.value), prefix))
         elif isinstance(part, (cst.FormattedStringExpression, cst.TemplatedStringExpression)):
-            pieces.append(after(walk, "{", part.expression))
+            value = after(walk, "{", part.expression)
             if part.format_spec:
                 walk.take(":")
-                _fields(walk, part.format_spec, prefix)
+                specification, *rest = _fields(walk, part.format_spec, prefix)
+                if isinstance(specification, str) and re.fullmatch(r"0\dd?", specification) and not rest:
+                    value = nodes.BinOp("%", [nodes.Literal(f"%{specification.rstrip('d')}d"), value], 0)
+            pieces.append(value)
             walk.take("}")
     return pieces
 

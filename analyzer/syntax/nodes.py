@@ -62,7 +62,10 @@ class Slice(Node):
 
 
 class FString(Node):
-    """An f-string or t-string, with any plain strings adjacent to it. Conversions and format specs are dropped."""
+    """An f-string or t-string, with any plain strings adjacent to it.
+
+    Conversions and format specs are dropped, except that zero padding becomes `"%02d" % value`.
+    """
 
     parts: list[Expr]
 

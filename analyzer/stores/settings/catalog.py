@@ -7,7 +7,6 @@ from analyzer.evaluate.definitions import ModuleInfo
 from analyzer.evaluate.library import Frame, World
 from analyzer.evaluate.text import spellings
 from analyzer.evaluate.values import (
-    EMPTY,
     FALSE,
     NONE,
     TRUE,
@@ -81,7 +80,7 @@ class Catalog:
 
 
 def _telling(value: Value) -> Iterator[Value]:
-    return (option for option in options(value) if option not in (NONE, EMPTY) and type(option) is not Unknown)
+    return (option for option in options(value) if option != NONE and type(option) is not Unknown)
 
 
 def each_name(frame: Frame, key: Value | None, default: Value | None, read: Callable[[str], Value]) -> Value:

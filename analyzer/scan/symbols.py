@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 
 from analyzer.evaluate import classes, decorators, fields
-from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo
-from analyzer.evaluate.interpreter import Interpreter, symbol_at
+from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo, symbol_at
+from analyzer.evaluate.interpreter import Interpreter
 from analyzer.evaluate.values import Class, ModuleRef
 from analyzer.flows.survey import CallGraph, Link, Symbol
 from analyzer.syntax import nodes
@@ -40,12 +40,12 @@ def _spanning(one: Symbol, other: Symbol) -> Symbol:
 
 def _link_imports(world: Interpreter, module: ModuleInfo) -> None:
     for node in module.node.imports if module.node else ():
-        source = world.source_of(module, node)
+        source = world.imports.source_of(module, node)
         if source is None:
             continue
         target, importer = source.id, symbol_at(module, node.line)
         if node.name not in (None, "*"):
-            value, symbol = world.imported(module, node)
+            value, symbol = world.imports.imported(module, node)
             target = value.info.id if type(value) is ModuleRef else symbol or target
         world.graph.add(importer, target, "import", node.line)
         if node.name in source.names and not target.startswith(source.symbol_id("")):
@@ -66,7 +66,7 @@ def _named(world: Interpreter, module: ModuleInfo) -> Iterator[Link]:
         written.append((function.id, node.line, [*node.free, *(n for part in signature for n in _names_in(part))]))
     for user, line, names in written:
         for name in names:
-            found = world.global_name(module, name) if name in module.names else None
+            found = world.imports.global_name(module, name) if name in module.names else None
             if found and found[1] not in ("", user, module.id):
                 yield Link(user, found[1], line, "reference")
 

@@ -20,14 +20,16 @@ _ONLY_WRAP = frozenset(
 
 def call_graph(world: Interpreter) -> CallGraph:
     symbols: dict[str, Symbol] = {}
+    named: dict[tuple[str, str], Link] = {}
     for module in world.modules():
-        _link_imports(world, module)
+        with world.guard(module, 1):
+            _link_imports(world, module)
+            named.update(((link.caller, link.callee), link) for link in _named(world, module))
         for symbol in _symbols(world, module):
             known = symbols.get(symbol.id)
             symbols[symbol.id] = symbol if known is None else _spanning(known, symbol)
     links = [link for link in world.graph.links(list(world.functions.values())) if link.caller in symbols]
     used = {(link.caller, link.callee) for link in links if link.kind in ("call", "reference")}
-    named = {(link.caller, link.callee): link for module in world.modules() for link in _named(world, module)}
     links += [link for pair, link in named.items() if pair not in used and link.caller in symbols]
     return CallGraph(list(symbols.values()), links)
 
@@ -56,7 +58,7 @@ def _link_imports(world: Interpreter, module: ModuleInfo) -> None:
 def _named(world: Interpreter, module: ModuleInfo) -> Iterator[Link]:
     """The globals that each definition names, even where evaluation does not go: in types, defaults and handlers."""
     written = [
-        (cls.id, cls.lines[name], list(_names_in(annotation)))
+        (cls.id, cls.lines.get(name, cls.node.line), list(_names_in(annotation)))
         for cls in module.classes
         for name, annotation in cls.annotations.items()
     ]

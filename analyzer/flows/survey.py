@@ -12,6 +12,8 @@ class Repository(Struct, frozen=True):
     remote: str = ""
     """Without credentials."""
     commit: str = ""
+    engine: str = ""
+    """The database servers that it talks to, as a list: `MySQL | SQLite`."""
 
 
 class Unread(Struct, frozen=True, order=True):

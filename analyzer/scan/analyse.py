@@ -14,6 +14,7 @@ from analyzer.flows.entries import entries_reaching
 from analyzer.flows.survey import CallGraph
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.scan.annotate import annotated, merged
+from analyzer.scan.engines import engines_of
 from analyzer.scan.findings import Findings
 from analyzer.scan.history import History
 from analyzer.scan.sql_files import read_sql_files
@@ -79,5 +80,6 @@ def _analyse(tree: Tree, neighbours: Neighbours, libraries: Teacher) -> tuple[Fi
         schema=schema,
         unread=sorted([*world.failures.values(), *scripts.unread]),
         unscanned_packages=world.unscanned_packages(),
+        engine=engines_of(tree),
     )
     return findings, graph

@@ -19,3 +19,4 @@ class Findings(Struct, frozen=True):
     schema: list[SchemaChange] = []
     unread: list[Unread] = []
     unscanned_packages: dict[str, int] = {}
+    engine: str = ""

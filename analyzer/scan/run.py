@@ -103,7 +103,10 @@ def _assemble(files: Mapping[str, Files], results: _Results, store: ReportStore,
     for each in findings:
         packages.update(each.unscanned_packages)
     return Survey(
-        repositories=[Repository(name, *each.member.source.origin()) for name, each in files.items()],
+        repositories=[
+            Repository(name, *each.member.source.origin(), results[name][0].findings.engine)
+            for name, each in files.items()
+        ],
         flows=linked.flows,
         unread=sorted([*(unread for each in findings for unread in each.unread), *_unlisted(files)]),
         schema=linked.schema,

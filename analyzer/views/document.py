@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from analyzer.config import Config
-from analyzer.flows.edge import Flow
+from analyzer.flows.edge import LIST_SEPARATOR, Flow
 from analyzer.flows.markdown import code_cell, text_cell
 from analyzer.flows.tsv import FlowFile
 from analyzer.views.components import Need, System
@@ -64,7 +64,7 @@ class Document:
     def _dependencies(self, component: str) -> list[tuple[str, str]]:
         rows = []
         for (on, on_component), group in groupby(self._system.needs(component), lambda n: (n.on, n.on_component)):
-            title = f"**{text_cell(on)}**" if on_component else text_cell(kind_called(on).product)
+            title = f"**{text_cell(on)}**" if on_component else text_cell(self._product(on, component))
             reasons = [
                 _reason(verb, list(needs), self._config.purposes)
                 for verb, needs in groupby(group, lambda need: need.verb)
@@ -72,6 +72,14 @@ class Document:
             purpose = "" if on_component else _prose(self._config.purposes.get(on, ""))
             rows.append((title, "<br>".join(filter(None, (purpose, *reasons)))))
         return sorted(rows, key=lambda row: (not row[0].startswith("**"), row))
+
+    def _product(self, kind: str, component: str) -> str:
+        if kind != "db":
+            return kind_called(kind).product
+        repos = {flow.repo for flow in self._system.rows[component] if flow.kind == "db"}
+        named = (each.engine for each in self._file.repositories if each.name in repos and each.engine)
+        engines = sorted({engine for each in named for engine in each.split(LIST_SEPARATOR)})
+        return " or ".join(engines) or kind_called(kind).product
 
     def _messages(self) -> Iterator[str]:
         names = self._resources(is_message)
@@ -130,13 +138,9 @@ class Document:
 
     def _diagram(self, component: str) -> str:
         """The component, what it touches, and the other components that touch that."""
-        system = self._system
-        shared = {flow.resource for flow in system.rows[component] if not is_nameless(flow.resource)}
-        named = [(component, flow) for flow in system.rows[component]]
-        named += [
-            (each, flow) for name in shared for flow in system.all_uses(name) for each in system.components_of(flow)
-        ]
-        flows = {_as_row_of(name, flow) for name, flow in named}
+        own = self._system.ways[component]
+        shared = {flow.resource for flow in own if not is_nameless(flow.resource)}
+        flows = own | {flow for name in shared for _, flow in self._system.outline(name)}
         picture = draw(list(flows), "repo", (), lambda each: each.size <= _ARROWS_IN_A_DIAGRAM and fits_github(each))
         return f"```mermaid\n{as_mermaid(picture)}```\n"
 
@@ -154,14 +158,6 @@ class Document:
             (code_cell(f"{repo}:{path}"),) for repo, path in sorted({(u.repo, u.path) for u in self._file.unread})
         ]
         yield from _section("## Files that could not be read", ("Flows in these files are missing above",), unread)
-
-
-def _as_row_of(component: str, flow: Flow) -> Flow:
-    """The row as if the component were a repository, with nothing that moves when lines do."""
-    kept = tuple((key, "yes") for key in ("may", "guess") if flow.get(key))
-    kept += tuple((key, flow.get(key)) for key in ("also", "verdict") if flow.get(key))
-    code = component if ":" in component or "\\" in component else f"{component}:*"
-    return Flow(code, flow.operation, flow.resource, flow.writes, metadata=kept)
 
 
 def _reason(verb: str, needs: Sequence[Need], purposes: Mapping[str, str]) -> str:

@@ -3,7 +3,7 @@ import re
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.helpers import dfg, write_files
+from tests.helpers import dfg, scan, write_files
 from tests.views.samples import AWKWARD, PATTERNS, SYSTEM, UNKNOWN, awkward_rows, crowd, read, write
 
 CONFIG = """
@@ -80,6 +80,20 @@ def test_ways_to_write_a_path(tmp_path, path):
 def test_a_component_with_no_flow_is_pointed_out(tmp_path):
     write_files(tmp_path, {"dfg.toml": "[components.worker]\npaths = ['nowhere']"})
     assert "component `worker`" in dfg("docs", "-", stdin=SYSTEM).stderr
+
+
+@pytest.mark.parametrize(
+    ("files", "engine"),
+    [
+        ({}, "MySQL"),
+        ({"config.py": 'URL = "postgresql+asyncpg://db/shop"'}, "PostgreSQL"),
+        ({"dfg.toml": 'dialect = "sqlite"'}, "SQLite"),
+    ],
+)
+def test_the_database_server_is_named(tmp_path, files, engine):
+    code = 'import pymysql\npymysql.connect().cursor().execute("SELECT * FROM t")\n'
+    tsv = scan(write_files(tmp_path / "shop", {"a.py": code, **files})).stdout
+    assert ["shop", engine, "reads db:t"] in rows(docs(tsv))
 
 
 def test_check_ignores_moved_lines_and_sees_a_new_reader(tmp_path):

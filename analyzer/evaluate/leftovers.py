@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from analyzer.evaluate import binding, lifting, relevance
 from analyzer.evaluate.binding import Bound
 from analyzer.evaluate.definitions import Function, ModuleInfo
 from analyzer.evaluate.effects import Effect, EffectKey, Site, knowledge, named
-from analyzer.evaluate.interpreter import Interpreter
+from analyzer.evaluate.interpreter import Interpreter, symbol_at
 from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.summary import Summary
 from analyzer.evaluate.values import NONE, Class, Const, Func, Instance, Value
@@ -104,12 +104,16 @@ def _trials(
 def _retry_imprecise_calls(world: Interpreter, found: Harvest) -> set[tuple[Site, Site]]:
     retried = set()
     scanned = set(world.modules())
+    called = {function.id for function in world.called} - world.graph.entries.keys()
     for site, func, bound, index in list(world.imprecise):
         summary = world.summaries.of(world.scratch(site.module), func) if site.module in scanned else None
         if summary is None:
             continue
         with world.guard(site.module, site.line):
             for effect, moves in _hedged(_trials(world, func, summary, bound, index)):
+                # Where the objects disagree and this function's callers pass one, they have the flow.
+                if _ANY_OBJECT in effect.access.details and bound[index].deps and symbol_at(*astuple(site)) in called:
+                    continue
                 retried.add((site, effect.origin))
                 found.effects.append((site, replace(effect, home=site) if moves else effect))
     return retried

@@ -18,6 +18,7 @@ from analyzer.flows.edge import LIST_SEPARATOR, Flow, Metadata, static_flow
 
 _AnchorKey = tuple[Site, Site, str, bool, bool]
 _MAX_LISTED = 8
+_MAX_RUN_FOR_OTHERS = 6
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 _CONTROL = re.compile(r"\s+")
 
@@ -40,7 +41,11 @@ def place(world: Interpreter, found: Harvest) -> list[Placed]:
     def reportable(site: Site, otherwise: Site) -> Site:
         return site if site.module in scanned or site.module.tree is not world.tree else otherwise
 
-    placed = [Placed(reportable(anchored(effect) or effect.home, site), effect) for site, effect in found.effects]
+    generic = _generic_runners(found)
+    placed = [
+        Placed(site if effect.home in generic else reportable(anchored(effect) or effect.home, site), effect)
+        for site, effect in found.effects
+    ]
     agreed = [Placed(site, effect) for effect in found.trials if (site := anchored(effect))]
     best = {_anchor_key(each.site, each.effect): knowledge(each.effect.access.name) for each in agreed}
     placed = [
@@ -50,6 +55,19 @@ def place(world: Interpreter, found: Harvest) -> list[Placed]:
         own = Site(function.module, effect.line)
         placed.append(Placed(effect.home if effect.home.module in scanned else own, effect, function.id))
     return _without_repeated_stages(placed)
+
+
+def _generic_runners(found: Harvest) -> set[Site]:
+    """The lines that run other functions' queries on many tables, none of them common to all: a paginator's."""
+    names: dict[Site, dict[Site, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for site, effect in found.effects:
+        if effect.access.stage == "runs" and effect.home != site and knowledge(effect.access.name):
+            names[effect.home][site].add(effect.printed)
+    return {
+        home
+        for home, by_caller in names.items()
+        if len(set.union(*by_caller.values())) > _MAX_RUN_FOR_OTHERS and not set.intersection(*by_caller.values())
+    }
 
 
 def _anchor_key(site: Site, effect: Effect) -> _AnchorKey:
@@ -66,7 +84,9 @@ def _held_anchors(world: Interpreter, effects: Iterable[Effect]) -> set[_AnchorK
                 key = _anchor_key(anchor.site, effect)
                 contexts[key].add(anchor.names)
                 names[key].add(effect.printed)
-    return {key for key, seen in contexts.items() if len(names[key]) == 1 or (len(seen) == 1 and all(seen))}
+    held = {key for key, seen in contexts.items() if len(names[key]) == 1 or (len(seen) == 1 and all(seen))}
+    # A cascade goes where the write that causes it goes.
+    return {key for key in held if (*key[:-1], False) in held or (*key[:-1], False) not in contexts}
 
 
 def _without_repeated_stages(placed: list[Placed]) -> list[Placed]:

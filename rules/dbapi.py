@@ -6,6 +6,7 @@ import psycopg
 import psycopg2.extras
 import pymysql
 from psycopg import sql
+from psycopg2.extensions import AsIs, quote_ident
 
 PURGED = ("sessions", "tokens")
 
@@ -61,6 +62,15 @@ def composed(rows, source):
     cursor.copy_from(source, "stock")
     # flow: COPY db:stock
     cursor.copy_to(source, table="public.stock")
+    # flow: SELECT db:prices
+    cursor.execute("SELECT %s FROM %s", (1, AsIs("prices")))
+    # flow: SELECT db:prices
+    cursor.execute("SELECT * FROM %(table)s", {"table": AsIs("prices")})
+    # flow: SELECT db:order
+    # flow: SELECT db:user
+    cursor.execute(f"SELECT * FROM {quote_ident('order', cursor)}, {source.ops.quote_name('user')}")
+    # no flow: a cursor's name
+    connection.cursor("export")
     # flow: SELECT db:visits
     duckdb.sql("SELECT * FROM visits")
 
@@ -69,6 +79,8 @@ async def pooled(pool: asyncpg.Pool, records):
     async with pool.acquire() as connection:
         # flow: SELECT db:users
         await connection.fetchrow("SELECT * FROM users WHERE id = $1", 1)
+        # flow: SELECT db:logins
+        connection.cursor("SELECT * FROM logins")
         # flow: COPY db:audit.logins
         await connection.copy_records_to_table("logins", records=records, schema_name="audit")
         # flow: COPY db:users

@@ -8,6 +8,9 @@ def tables(url):
     orders = spark.sql("SELECT * FROM sales.orders")
     # flow: SELECT db:sales.customers
     customers = spark.table("sales.customers")
+    orders.createOrReplaceTempView("recent")
+    # no flow: a temporary view is no table
+    spark.sql("SELECT count(*) FROM recent")
     # flow: SELECT db:sales.regions
     spark.read.table("sales.regions")
     # flow: INSERT db:marts.revenue

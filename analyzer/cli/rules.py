@@ -83,6 +83,7 @@ def _effects(rows: Sequence[Rule]) -> str:
         *(f"reads {each.kind or 'url'}" for row in rows for each in row.reads),
         *(f"writes {each.kind or 'url'}" for row in rows for each in row.writes),
         *("runs SQL" for row in rows if row.sql),
+        *(f"hides {each.kind}" for row in rows for each in row.temporary),
         *(f"binds {row.binding[0].kind}" for row in rows if row.binding),
     ]
     return ", ".join(dict.fromkeys(effects)) or "starts code"

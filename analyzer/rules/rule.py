@@ -56,6 +56,7 @@ class FlowRow(Row, forbid_unknown_fields=True):
     tables: str = "db"
     binds: str = ""
     to: str = ""
+    temporary: str = ""
     entry: str = ""
     reader: str = ""
     key: str = ""
@@ -101,12 +102,13 @@ class Rule:
     dialect: str = ""
     tables: str = "db"
     binding: tuple[Resource, Resource] | None = None
+    temporary: list[Resource] = field(default_factory=list)
     entry: Expression | None = None
     reader: Expression | None = None
     details: dict[str, Expression] = field(default_factory=dict)
 
     def variables(self) -> set[str]:
-        resources = [*self.reads, *self.writes, *(self.binding or ())]
+        resources = [*self.reads, *self.writes, *self.temporary, *(self.binding or ())]
         expressions = [
             *(subject for subject, _ in self.when),
             *self.keep.values(),
@@ -156,7 +158,7 @@ def _trigger(way: Way, text: str) -> Trigger:
 
 
 def _add_effects(rule: Rule, row: FlowRow) -> None:
-    if not (row.reads or row.writes or row.sql or row.binds or row.entry):
+    if not (row.reads or row.writes or row.sql or row.binds or row.temporary or row.entry):
         raise RuleError("it does nothing: give `reads`, `writes` or `sql`")
     if bool(row.binds) != bool(row.to):
         raise RuleError("`binds` and `to` go together")
@@ -170,6 +172,7 @@ def _add_effects(rule: Rule, row: FlowRow) -> None:
     if rule.shape == [] and not (row.sql or row.when) and any(each.kind for each in rule.reads + rule.writes):
         raise RuleError("a method's name alone proves nothing: list in `shape` the keywords that mark the call")
     rule.binding = (_resource(row.binds), _resource(row.to)) if row.binds else None
+    rule.temporary = [_resource(row.temporary)] if row.temporary else []
     rule.entry = parse_template(row.entry) if row.entry else None
     rule.reader = parse_template(row.reader) if row.reader else None
     rule.details = {key: parse_template(text) for key in ("key", "queue", "may") if (text := getattr(row, key))}

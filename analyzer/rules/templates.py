@@ -8,8 +8,8 @@ from functools import cache
 from msgspec import Struct
 
 FUNCTIONS = {
-    **dict.fromkeys(("known", "values", "joined", "dotted", "origin", "django_setting"), (1,)),
-    **dict.fromkeys(("item", "first", "after"), (2,)),
+    **dict.fromkeys(("known", "values", "joined", "dotted", "origin", "file_named", "django_setting"), (1,)),
+    **dict.fromkeys(("item", "first", "after", "rendered", "with_verbatim"), (2,)),
     **dict.fromkeys(("instance", "regex"), (1, 2)),
     **dict.fromkeys(("script_reads", "script_writes"), (3,)),
 }

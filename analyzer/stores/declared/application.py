@@ -7,6 +7,18 @@ from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.values import External, Handle, Instance, Member, Param, Value, literal, options, union
 from analyzer.stores.http.patterns import is_router
 
+_FRAMEWORKS = (
+    "flask",
+    "quart",
+    "connexion",
+    "fastapi",
+    "starlette",
+    "litestar",
+    "aiohttp",
+    "sanic",
+    "arq",
+    "faststream",
+)
 _HOLDER = re.compile(r"(?:\w*_)?(?:app|application)|state|ctx|g|extensions")
 # It starts at the dot or bracket, which the regex engine can skip to.
 _ASSIGNED = re.compile(
@@ -24,7 +36,11 @@ class ApplicationState(Library):
         self._kept: dict[str, dict[Value, None]] = {}
 
     def start(self) -> None:
-        sources = (self.world.tree.read(module.path) or b"" for module in self.world.modules())
+        modules = self.world.modules()
+        imported = {each.module.partition(".")[0] for module in modules if module.node for each in module.node.imports}
+        if imported.isdisjoint(_FRAMEWORKS):
+            return
+        sources = (self.world.tree.read(module.path) or b"" for module in modules)
         assigned = {found[0]: found[1].decode() for source in sources for found in _ASSIGNED.finditer(source)}
         for name in assigned.values():
             self._kept[name] = {}

@@ -10,6 +10,8 @@ from analyzer.stores.declared.names import ANONYMOUS
 
 BINDING = "binding"
 SEPARATOR = " <- "
+TEMPORARY = "TEMPORARY"
+"""The operation that makes a name stand for no resource in the rest of its file, as a temporary view does."""
 
 _OF_THE_NAME = ("setting", "also", "scope", "reason", "help")
 _UNNAMED = (("reason", "the broker names this queue"), ("help", "look at a runtime log"))
@@ -20,11 +22,15 @@ class Bindings:
 
     def __init__(self, flows: Iterable[Flow]) -> None:
         self._sources: dict[str, set[str]] = defaultdict(set)
+        self._temporary: dict[tuple[str, str], int] = {}
         self._naming: dict[str, Metadata] = {}
         for flow in flows:
             if flow.kind == BINDING:
                 queue, _, source = flow.resource.partition(":")[2].partition(SEPARATOR)
-                if not source:
+                if flow.operation == TEMPORARY:
+                    place = flow.code, queue.lower()
+                    self._temporary[place] = min(flow.line, self._temporary.get(place, flow.line))
+                elif not source:
                     pairs = ((key, value) for key, value in flow.metadata if key in _OF_THE_NAME)
                     self._naming[queue] = tuple((key, value.replace(f"{BINDING}:", "")) for key, value in pairs)
                 elif _is_named(queue) and _is_named(source):
@@ -32,7 +38,8 @@ class Bindings:
 
     def follow(self, flow: Flow) -> list[Flow]:
         """Nothing for a binding; for any other flow, itself and the reads that it implies."""
-        if flow.kind == BINDING:
+        hidden_from = None if flow.writes else self._temporary.get((flow.code, flow.resource))
+        if flow.kind == BINDING or (hidden_from is not None and flow.line > hidden_from):
             return []
         bound = [] if flow.writes else sorted(_upstream(flow.resource, self._sources))
         if not bound and ANONYMOUS not in flow.resource:

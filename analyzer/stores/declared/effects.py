@@ -18,7 +18,7 @@ from analyzer.evaluate.values import (
     union,
 )
 from analyzer.rules.rule import Resource, Rule
-from analyzer.stores.declared.bindings import BINDING, SEPARATOR
+from analyzer.stores.declared.bindings import BINDING, SEPARATOR, TEMPORARY
 from analyzer.stores.declared.names import ANONYMOUS, RESPELLINGS, Name, resource_names, spread
 from analyzer.stores.declared.scope import Scope
 from analyzer.stores.sql_calls import touch_sql
@@ -33,6 +33,8 @@ def apply_flow(rule: Rule, scope: Scope, method: str, decorated: Value | None, b
         return _run_sql(rule, scope, scope.value(rule.sql) or NONE, certain)
     if rule.binding is not None:
         _bind(rule, scope, bound, *rule.binding)
+    for name in _names(rule.temporary, scope):
+        scope.frame.touch(Access(BINDING, concat([f"{name.kind}:", name.name]), TEMPORARY, False, rule.name))
     operation = rule.operation or method.rpartition(".")[2].upper()
     if rule.reader is not None:
         for function in _items(scope.value(rule.reader) or NONE):

@@ -25,6 +25,7 @@ from analyzer.evaluate.values import (
     Unknown,
     Value,
     arguments,
+    derived,
     each_option,
     literal,
     options,
@@ -34,6 +35,7 @@ from analyzer.evaluate.values import (
 )
 from analyzer.stores.declared.lua import script_keys
 from analyzer.stores.declared.names import spread
+from analyzer.stores.declared.rendering import rendered, with_verbatim
 
 if TYPE_CHECKING:
     from analyzer.stores.declared.scope import Scope
@@ -108,6 +110,14 @@ def _instance(scope: Scope, cls: Value, keywords: Value = NONE) -> Value | None:
     return scope.frame.call(scope.world.resolve(names[0], scope.frame.module), given) if names else None
 
 
+def _file_named(scope: Scope, name: Value) -> Value:
+    """The text of the repository's one file whose path ends so."""
+    tree, ending = scope.frame.module.tree, f"/{literal(name)}"
+    paths = [path for path in tree.paths if f"/{path}".endswith(ending)] if literal(name) else []
+    content = tree.read(paths[0]) if len(paths) == 1 else None
+    return derived(name) if content is None else Const(content.decode("utf-8-sig", "replace"))
+
+
 def _django_setting(scope: Scope, name: Value) -> Value:
     settings = scope.frame.attribute(External("django.conf"), "settings")
     return scope.frame.attribute(settings, literal(name) or "")
@@ -144,6 +154,9 @@ FUNCTIONS: dict[str, Callable[..., Value | None]] = {
     "instance": _instance,
     "django_setting": _django_setting,
     "regex": _regex,
+    "file_named": _file_named,
+    "rendered": lambda scope, template, context: rendered(template, context),
+    "with_verbatim": lambda scope, statement, parameters: with_verbatim(statement, parameters),
     "script_reads": partial(script_keys, writes=False),
     "script_writes": partial(script_keys, writes=True),
 }

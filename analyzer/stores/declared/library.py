@@ -9,15 +9,14 @@ from analyzer.evaluate.values import (
     NONE,
     TRUE,
     Arguments,
-    Class,
     Const,
     External,
     Handle,
-    Instance,
     Member,
     Unknown,
     Value,
     arguments,
+    class_behind,
     handle,
 )
 from analyzer.rules.book import ANY_RECEIVER, KIND_PREFIX, Match, RuleBook
@@ -161,13 +160,13 @@ class Declared(Library):
         made: Value | None = value
         if type(value) is External:
             made = self._global(frame, value.name)
-        elif (cls := _class_of(value)) and (matches := of_bases(self._book, cls, "handles")):
+        elif (cls := class_behind(value)) and (matches := of_bases(self._book, cls, "handles")):
             made = self.runner.run(frame, matches, own(value), cls.name, NO_ARGUMENTS)
         return made if type(made) is Handle and made.kind.startswith(KIND_PREFIX) else None
 
     def _inherited(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         """An attribute that a scanned class has from a library's."""
-        cls = _class_of(receiver)
+        cls = class_behind(receiver)
         if cls is None or cls.member(name) is not None:
             return None
         if inherited := self._inherited_name(receiver, name):
@@ -183,15 +182,11 @@ class Declared(Library):
 
     def _inherited_name(self, receiver: Value, name: str) -> str:
         """The dotted name, in a rule, of a method that a scanned class inherits."""
-        cls = _class_of(receiver)
+        cls = class_behind(receiver)
         for base in base_names(cls) if cls else ():
             if self._book.dotted("call", f"{base}.{name}") or self._book.dotted("decorator", f"{base}.{name}"):
                 return f"{base}.{name}"
         return ""
-
-
-def _class_of(value: Value) -> ClassInfo | None:
-    return value.cls if type(value) is Instance else value.info if type(value) is Class else None
 
 
 def _stranger(receiver: Value) -> Handle:

@@ -10,6 +10,7 @@ from analyzer.diff.owners import is_nameless
 from analyzer.diff.sightings import Sighting
 from analyzer.diff.sites import Site, host_of
 from analyzer.flows.names import is_unknown, is_vague
+from analyzer.flows.nodes import ANONYMOUS
 from analyzer.flows.survey import Unread
 
 _LANGUAGES = {"php": "PHP", "pl": "Perl", "pm": "Perl", "rb": "Ruby", "js": "JavaScript", "ts": "TypeScript"}
@@ -70,7 +71,7 @@ class Causes:
 
     def explain(self, seen: Sighting) -> str:
         """The likely cause of an access that no flow explains."""
-        if seen.by_framework:
+        if seen.by_framework and seen.owner != ANONYMOUS:
             return f"{seen.owner.removeprefix('app:')} does this itself, with no application code on the stack"
         similar = self._note_similar(seen)
         return self._foreign(seen) or self._unnamed_here(seen, similar) or similar or self._elsewhere(seen)
@@ -145,6 +146,8 @@ class Causes:
 
     def _elsewhere(self, seen: Sighting) -> str:
         owners = self._matcher.owners
+        if seen.by_framework:
+            return "no application code was on the stack"
         if seen.kind == "http" and not seen.frames:
             return "no scanned route or call has this method and path"
         if not owners.identified(seen.owner) and not is_nameless(seen.owner):

@@ -119,8 +119,10 @@ class Matcher:
                 return Match(rows, list(dict.fromkeys(sites)) if places else sites, precision, routes)
         # One call may issue other statements than the one it is known for.
         for names in tiers if places and seen.kind != "http" else ():
-            if sites := self.candidates(names, seen.flow.writes, "").on_line(places):
-                return Match(rows, sites, "line")
+            # A lock's script reads the key that the lock writes.
+            for writes in (seen.flow.writes, True) if seen.operation == "EVAL" else (seen.flow.writes,):
+                if sites := self.candidates(names, writes, "").on_line(places):
+                    return Match(rows, sites, "line")
         return Match(rows, routes=routes)
 
     def narrow(self, candidates: Candidates, seen: Sighting, places: list[Place]) -> tuple[list[Site], Precision]:

@@ -22,7 +22,7 @@ _TRACED = {
     "db": ("dbapi.", "psycopg", "django.", "sqlalchemy.", "pandas."),
     "redis": ("redis.",),
     "task": ("celery.task", "celery.send", "celery.signature"),
-    "http": ("requests.", "httpx."),
+    "http": ("requests.", "httpx"),
     "s3": ("s3.",),
     "sqs": ("sqs.",),
     "sns": ("sns.",),

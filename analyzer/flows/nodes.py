@@ -15,7 +15,8 @@ ANY_FILE = "*"
 _SERVERS = frozenset({"mysql", "mariadb", "postgres", "postgresql", "sqlite", "sphinx", "elasticsearch", "mongodb"})
 # data-flow-graph marks the two hosts of a packet capture like this.
 _HOSTS = frozenset({"src", "dst"})
-_PREFIX = re.compile(r"([^:\\]+):(?!:)")
+# `Shop::load` has no prefix, but a Redis key may start with a colon, as those of Django's cache do.
+_PREFIX = re.compile(r"(redis|[^:\\]+(?!::)):")
 _SOURCE_FILE = re.compile(r"\.(?:py|sql|php|pl|pm|rb|js|mjs|ts|go|java|kt|scala|cs|rs|ex|sh|ipynb)$", re.IGNORECASE)
 _LINE = re.compile(r":\d+$")
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from analyzer.flows.edge import LIST_SEPARATOR, Metadata
+from analyzer.flows.nodes import ANONYMOUS
 from analyzer.trace.agent.stacks import TESTS
 from analyzer.trace.places import File, Repositories
 
@@ -50,12 +51,13 @@ class Origins:
         # A query that a template or a test runs belongs to the code that built it.
         if stack := stack or builders[:1]:
             return _origin(stack, builders, by_tests=by_tests)
-        return None if by_tests else Origin(f"app:{root or 'python'}", "", (("framework", "yes"),))
+        return None if by_tests else Origin(f"app:{root}" if root else ANONYMOUS, "", (("framework", "yes"),))
 
     def _frames(self, places: Places) -> list[_Frame]:
         file = self._repositories.file
-        frames = (_Frame(file(name), line, _UNNAMED_SCOPE.sub("", function)) for name, line, function in places)
-        return list(dict.fromkeys(frames))
+        # Outermost first, so that a script's folder is known before the folders that it imports from.
+        frames = [_Frame(file(name), line, _UNNAMED_SCOPE.sub("", function)) for name, line, function in places[::-1]]
+        return list(dict.fromkeys(frames[::-1]))
 
 
 def _origin(stack: list[_Frame], builders: list[_Frame], *, by_tests: bool) -> Origin:

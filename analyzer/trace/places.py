@@ -1,5 +1,6 @@
 """Names a traced file as a scan does: by its repository, and its path inside it."""
 
+import os
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -29,6 +30,8 @@ class Repositories:
         self._here = Path.cwd()
         self._roots = {source.root.resolve(): source.folder_name for source in discover(scanned)}
         self._system = system_config(scanned or [self._here])
+        self._guessed: set[Path] = set()
+        """Folders with sources directly in them, such as a script's. They own what lies below."""
         self._name = name
         self.file = cache(self._file)
         self._name_of = cache(self._name_root)
@@ -48,14 +51,14 @@ class Repositories:
         upwards = (folder, *folder.parents)
         if root := next((each for each in upwards if each in self._roots), None) or enclosing_checkout(folder):
             return root
-        if self._here in upwards:
-            # As `dfg-scan .` would see it.
-            below = upwards[: upwards.index(self._here)]
-            upwards = upwards[len(below) :]
-            if below and not is_project(self._here) and not _has_project_file(*upwards):
-                return below[-1]
-        projects = (each for each in upwards if _has_project_file(each))
-        return next(projects, None) or next(each for each in upwards if not (each / "__init__.py").exists())
+        root = (
+            next(filter(_has_project_file, upwards), None)
+            or next((each for each in upwards if each in self._guessed), None)
+            or next(each for each in upwards if not (each / "__init__.py").exists())
+        )
+        if os.access(root, os.R_OK) and is_project(root):
+            self._guessed.add(root)
+        return root
 
     def _name_root(self, root: Path) -> str:
         if self._name and root in (self._roots or [self._main]):
@@ -65,8 +68,8 @@ class Repositories:
         return for_repository(self._system, own, [folder, own.name]).name or folder.replace(":", "-") or "root"
 
 
-def _has_project_file(*folders: Path) -> bool:
-    return any((folder / name).exists() for folder in folders for name in _PROJECT_FILES)
+def _has_project_file(folder: Path) -> bool:
+    return any((folder / name).exists() for name in _PROJECT_FILES)
 
 
 def _content(file: Path) -> bytes | None:

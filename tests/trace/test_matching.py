@@ -101,6 +101,35 @@ def test_lines_that_moved_after_the_trace(tmp_path):
     assert (found["dead"], found["confirmed"]) == ({"main.py:10 SELECT db:orders"}, {"main.py:13 SELECT db:orders"})
 
 
+def test_a_signature_that_another_function_sends(tmp_path):
+    program = """
+        from celery import Celery, chain
+
+        app = Celery(broker="memory://")
+
+        def steps():
+            first = app.signature("billing.charge")  # confirmed: SEND task:billing.charge
+            return chain(first)
+
+        def old():
+            app.send_task("billing.charge")  # dead: SEND task:billing.charge
+
+        steps().delay()
+    """
+    assert not judge(tmp_path, {"main.py": program})["undocumented"]
+
+
+def test_a_call_handed_straight_to_a_thread_is_not_dead(tmp_path):
+    program = """
+        import sqlite3, threading
+
+        db = sqlite3.connect(":memory:", check_same_thread=False)
+        db.executescript("CREATE TABLE orders (name); DELETE FROM orders")
+        threading.Thread(target=db.execute, args=["SELECT * FROM orders"]).start()
+    """
+    assert judge(tmp_path, {"main.py": program})["undocumented"] == {"SELECT db:orders"}
+
+
 MODELS = """
     from sqlalchemy import select
     from sqlalchemy.orm import DeclarativeBase, Mapped, mapped_column

@@ -179,6 +179,12 @@ def test_repositories_are_named_as_a_scan_names_them(tmp_path):
     assert code() == "billing:src/jobs/db.py"
 
 
+def test_a_script_outside_any_project_owns_the_folders_beside_it(tmp_path):
+    write_files(tmp_path / "job", {"lib/db.py": DB, "main.py": "from lib import db\ndb.read('orders')"})
+    result = dfg_process("trace", "-o", "-", sys.executable, "job/main.py", cwd=tmp_path)
+    assert result.edges == {"db:orders -> job:lib/db.py"}
+
+
 def test_what_tests_do_themselves_is_left_out(tmp_path):
     files = {
         "db.py": DB,

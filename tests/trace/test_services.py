@@ -55,6 +55,14 @@ def test_aws(tmp_path):
         s3.generate_presigned_url("get_object", {"Bucket": "archive", "Key": "a"})  # traced: GET s3:archive
         url = sqs.create_queue(QueueName="mail")["QueueUrl"]
         sqs.send_message(QueueUrl=url, MessageBody="hunter2")  # traced: SEND sqs:mail
+        carts = boto3.resource("dynamodb").create_table(
+            TableName="carts",
+            KeySchema=[{"AttributeName": "id", "KeyType": "HASH"}],
+            AttributeDefinitions=[{"AttributeName": "id", "AttributeType": "S"}],
+            BillingMode="PAY_PER_REQUEST",
+        )
+        with carts.batch_writer() as batch:
+            batch.put_item(Item={"id": "hunter2"})  # traced: PUT dynamodb:carts
     """
     with aws_server() as settings:
         check(tmp_path, program, settings)

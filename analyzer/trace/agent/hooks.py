@@ -5,7 +5,7 @@ from __future__ import annotations
 import gc
 import sys
 from contextlib import suppress
-from functools import partial, wraps
+from functools import partial, reduce, wraps
 from time import perf_counter
 
 from . import channel
@@ -40,7 +40,7 @@ def record(module: str, names: str, describe: Describe) -> None:
 
 
 def after(module: str, names: str, note: Callable[..., None]) -> None:
-    """Calls `note(calling_frame, result, *arguments)` after each call."""
+    """Calls `note(calling_frame, result, *arguments)` after each call of a method."""
     replace(module, names, partial(_noting, note))
 
 
@@ -89,15 +89,16 @@ def _recording(describe: Describe, original: Function) -> Function:
 
 
 def _noting(note: Callable[..., None], original: Function) -> Function:
+    # SQLAlchemy 1.4 reads a constructor's code, and needs a first parameter there.
     @wraps(original)
-    def noted(*args: object, **kwargs: object) -> object:
+    def noted(instance: object, /, *args: object, **kwargs: object) -> object:
         try:
-            result = original(*args, **kwargs)
+            result = original(instance, *args, **kwargs)
         except BaseException as error:
             hide_frame(error)
             raise
         try:  # noqa: SIM105  # `suppress` costs more than the note itself.
-            note(sys._getframe(1), result, *args)
+            note(sys._getframe(1), result, instance, *args)
         except Exception:
             pass
         return result
@@ -105,7 +106,7 @@ def _noting(note: Callable[..., None], original: Function) -> Function:
     return noted
 
 
-def _mark_internal(stack: Stack, frame: FrameType) -> None:
+def mark_internal(stack: Stack, frame: FrameType) -> None:
     if not stack.places:
         stack.internal = stack.complete = True
 
@@ -113,8 +114,8 @@ def _mark_internal(stack: Stack, frame: FrameType) -> None:
 def _apply(module: ModuleType, name: str) -> None:
     for path, wrap in _patches[name]:
         with suppress(Exception):
-            owner_name, _, attribute = path.rpartition(".")
-            owner = getattr(module, owner_name) if owner_name else module
+            *owners, attribute = path.split(".")
+            owner = reduce(getattr, owners, module)
             _assign(owner, attribute, wrap(vars(owner)[attribute]))
 
 
@@ -166,7 +167,7 @@ class _Finder:
 
 def watch_imports() -> None:
     # `executemany` calls `execute`, a redirect sends again, and sending a task talks to Redis.
-    visit(__name__, "recorded awaited", _mark_internal)
+    visit(__name__, "recorded awaited", mark_internal)
     for name in _patches.keys() & sys.modules.keys():
         _apply(sys.modules[name], name)
     sys.meta_path.insert(0, _Finder())

@@ -6,17 +6,22 @@ import sys
 from contextlib import suppress
 from functools import wraps
 
-from .hooks import hide_frame, record, replace, report
-from .stacks import Stack, application_path, function_of
+from .hooks import after, hide_frame, mark_internal, record, replace, report
+from .stacks import Stack, application_path, function_of, nearest_places, visit
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from types import FrameType
     from typing import Any
 
-    from .hooks import Access, Function
+    from .hooks import Access, Describe, Function
+    from .stacks import Place
 
 _LONGER_THAN_A_KEY = 600
 _AWS_NAMES = ("Bucket", "QueueUrl", "TopicArn", "TargetArn", "StreamName", "StreamARN", "TableName")
+
+_signatures: dict[str, dict[Place, None]] = {}
+"""By task: the lines that made a signature of it. A chain copies its signatures, so they cannot carry these."""
 
 
 def _redis_word(value: object, limit: int | None = _LONGER_THAN_A_KEY) -> str:
@@ -55,6 +60,10 @@ def _presigned_post(client: object, Bucket: str, *args: object, **kwargs: object
     return _aws(client, "PostObject", {"Bucket": Bucket})
 
 
+def _batched(operation: str) -> Describe:
+    return lambda writer, *args, **kwargs: ("aws", "dynamodb", operation, [str.__str__(writer._table_name)], "")
+
+
 def _request(client: object, request: Any, **options: object) -> Access:
     return ("http", str.__str__(request.method), str(request.url).partition("?")[0])
 
@@ -66,6 +75,15 @@ def _task_sent(app: object, name: str, *args: object, **options: Any) -> Access 
 
 def _task_applied(task: Any, *args: object, **options: object) -> Access | None:
     return _task_sent(task.app, task.name, **options) if task.app.conf.task_always_eager else None
+
+
+def _note_signature(frame: FrameType, result: object, signature: Any, *args: object) -> None:
+    _signatures.setdefault(signature["task"], {}).update(dict.fromkeys(nearest_places(frame)))
+
+
+def _sending_signature(stack: Stack, frame: FrameType) -> None:
+    if not stack.places and not stack.built:
+        stack.built += _signatures.get(frame.f_locals["self"]["task"], ())
 
 
 def _report_run(task: Any) -> None:
@@ -107,10 +125,16 @@ def register() -> None:
     record("aiobotocore.client", "AioBaseClient._make_api_call", _aws)
     record("botocore.signers", "generate_presigned_url", _presigned_url)
     record("botocore.signers", "generate_presigned_post", _presigned_post)
+    record("boto3.dynamodb.table", "BatchWriter.put_item", _batched("PutItem"))
+    record("boto3.dynamodb.table", "BatchWriter.delete_item", _batched("DeleteItem"))
+    visit("boto3.dynamodb.table", "_flush", mark_internal)
 
     record("requests.sessions", "Session.send", _request)
-    record("httpx._client", "Client.send AsyncClient.send", _request)
+    for package in ("httpx", "httpx2"):
+        record(f"{package}._client", "Client.send AsyncClient.send", _request)
 
     record("celery.app.base", "Celery.send_task", _task_sent)
     record("celery.app.task", "Task.apply", _task_applied)
+    after("celery.canvas", "Signature.__init__", _note_signature)
+    visit("celery.canvas", "apply_async apply", _sending_signature)
     replace("celery.app.trace", "build_tracer", _tracing_tasks)

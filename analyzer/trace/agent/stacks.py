@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import os
 import sys
+from contextlib import suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -63,7 +64,9 @@ class Stack:
             elif role is _IN_PLUMBING:
                 self.plumbing |= not self.places
             elif code.co_name in role:
-                role[code.co_name](self, frame)
+                # A visitor reads a library's variables, which another version may name otherwise.
+                with suppress(Exception):
+                    role[code.co_name](self, frame)
                 if self.complete:
                     return
             frame = frame.f_back

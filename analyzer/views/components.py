@@ -34,10 +34,16 @@ class System:
         """By component."""
         self.uses: dict[str, list[Flow]] = defaultdict(list)
         """By resource."""
+        self.ways: dict[str, set[Flow]] = defaultdict(set)
+        """By component, its rows without their places."""
+        self._outlines: dict[str, set[tuple[str, Flow]]] = defaultdict(set)
         for flow in flows:
             self.uses[flow.resource].append(flow)
             for component in self.components_of(flow):
+                way = _as_way_of(component, flow)
                 self.rows[component].append(flow)
+                self.ways[component].add(way)
+                self._outlines[flow.resource].add((component, way))
 
     def components_of(self, flow: Flow) -> list[str]:
         """Those whose paths hold the row's file, else its repository."""
@@ -50,32 +56,44 @@ class System:
     def all_uses(self, resource: str) -> list[Flow]:
         return [flow for name in (resource, *self.namesakes.of(resource)) for flow in self.uses[name]]
 
+    def outline(self, resource: str) -> list[tuple[str, Flow]]:
+        """Each component's ways of using the resource, under any of its names."""
+        return [each for name in (resource, *self.namesakes.of(resource)) for each in self._outlines[name]]
+
     def needs(self, component: str) -> list[Need]:
         found = set()
-        for flow in self.rows[component]:
+        for flow in self.ways[component]:
             if flow.get("serves"):
                 continue
-            partners = [(name, other) for other in self._providers(flow) for name in self.components_of(other)]
+            providers = self._providers(flow)
             verb, certain = _verb(flow), not is_uncertain(flow)
             found |= {
                 Need(name, True, verb, flow.resource, certain and not is_uncertain(other))
-                for name, other in partners
+                for name, other in providers
                 if name != component
             }
-            if flow.kind != "http" or not partners:
+            if flow.kind != "http" or not providers:
                 found.add(Need(flow.kind, False, verb, flow.resource, certain))
         return sorted(found)
 
-    def _providers(self, flow: Flow) -> list[Flow]:
+    def _providers(self, flow: Flow) -> list[tuple[str, Flow]]:
         """Who serves a call, runs a task, or writes what is read."""
-        if is_nameless(flow.resource):
-            return []
-        others = self.all_uses(flow.resource)
+        others = [] if is_nameless(flow.resource) else self.outline(flow.resource)
         if flow.kind == "http":
-            return [other for other in others if other.get("serves") and same_method(flow.operation, other.operation)]
+            return [
+                (name, row) for name, row in others if row.get("serves") and same_method(flow.operation, row.operation)
+            ]
         if flow.writes != (flow.kind == "task"):
             return []
-        return [other for other in others if other.writes != flow.writes]
+        return [(name, row) for name, row in others if row.writes != flow.writes]
+
+
+def _as_way_of(component: str, flow: Flow) -> Flow:
+    """The row as if the component were a repository, with nothing that moves when lines do."""
+    kept = tuple((key, "yes") for key in ("may", "guess", "serves") if flow.get(key))
+    kept += tuple((key, flow.get(key)) for key in ("also", "verdict") if flow.get(key))
+    code = component if ":" in component or "\\" in component else f"{component}:*"
+    return Flow(code, flow.operation, flow.resource, flow.writes, metadata=kept)
 
 
 def _verb(flow: Flow) -> str:

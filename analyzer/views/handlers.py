@@ -61,9 +61,9 @@ def _position(flow: Flow, entries: Sequence[str]) -> tuple[int, ...] | None:
     return None
 
 
-def _nearness(one: Flow, other: Flow) -> int:
-    """How much of their repository and path two rows share."""
-    pairs = zip(*([flow.repo, *flow.path.split("/")] for flow in (one, other)), strict=False)
+def _nearness(one: str, other: str) -> int:
+    """How much of their repository and path two code nodes share."""
+    pairs = zip(*(code.replace(":", "/", 1).split("/") for code in (one, other)), strict=False)
     return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))
 
 
@@ -80,7 +80,8 @@ class Handlers:
         self._namesakes = Namesakes(flows)
         self._by_entry: dict[str, list[Flow]] = defaultdict(list)
         self._by_function: dict[str, list[Flow]] = defaultdict(list)
-        self._starts_by_entry: dict[str, list[Flow]] = defaultdict(list)
+        self._starts_by_entry: dict[str, set[str]] = defaultdict(set)
+        self._nearest: dict[tuple[str, str], set[str]] = {}
         for flow in flows:
             self._index(flow)
         starts = {(code_node(flow, "function"), *_entries(flow)): flow for flow in reversed(flows) if _starts(flow)}
@@ -101,7 +102,7 @@ class Handlers:
     def _index(self, flow: Flow) -> None:
         if _starts(flow):
             for entry in _entries(flow):
-                self._starts_by_entry[entry].append(flow)
+                self._starts_by_entry[entry].add(flow.code)
             return
         self._by_function[code_node(flow, "function")].append(flow)
         for entry in flow.get_all("entry"):
@@ -129,7 +130,11 @@ class Handlers:
 
     def _owns(self, start: Flow, entry: str, flow: Flow) -> bool:
         """Several services may have an entry of one name; a row belongs to the nearest."""
-        return _nearness(start, flow) == max(_nearness(other, flow) for other in self._starts_by_entry[entry])
+        if (entry, flow.code) not in self._nearest:
+            nearness = {code: _nearness(code, flow.code) for code in self._starts_by_entry[entry]}
+            most = max(nearness.values())
+            self._nearest[entry, flow.code] = {code for code in nearness if nearness[code] == most}
+        return start.code in self._nearest[entry, flow.code]
 
     def _unstarted(self) -> Iterator[Handler]:
         handled = {step for handler in self.all for step in handler.steps}

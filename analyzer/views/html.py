@@ -49,4 +49,5 @@ def as_html(file: FlowFile, filters: Filters, focus: Focus) -> str:
 
 def _centre(focus: Focus, filters: Filters) -> str:
     """The node that the page opens on. A pattern that fits many opens on their overview."""
-    return focus.nodes[0] if focus.nodes and (filters.focus in focus.nodes or "*" not in filters.focus) else ""
+    fits_many = len(focus.nodes) > 1 and "*" in filters.focus and filters.focus not in focus.nodes
+    return "" if fits_many or not focus.nodes else focus.nodes[0]

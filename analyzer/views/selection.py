@@ -72,7 +72,7 @@ def find(flows: Sequence[Flow], wanted: str) -> Focus:
     """What the user means: a node by its whole name, else by a pattern, else by the end of its name."""
     rows: dict[str, list[Flow]] = defaultdict(list)
     for flow in flows:
-        for node in {*names_of(flow), *flow.get_all("entry"), *(code_node(flow, grain) for grain in GRAINS)}:
+        for node in {flow.resource, *flow.get_all("entry"), *(code_node(flow, grain) for grain in GRAINS)}:
             rows[node].append(flow)
     namesakes, folded = Namesakes(flows), wanted.lower()
     glob = folded.replace("[", "[[]").replace("?", "[?]")

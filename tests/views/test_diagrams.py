@@ -85,6 +85,7 @@ def test_an_unknown_name_links_nothing():
 
 def test_a_focus_finds_users_under_a_pattern_or_another_name():
     assert "a.py -> db:events_*" in arrows(PATTERNS, "--focus", "db:events_2026")
+    assert arrows(write("a:a.py:1", "PUT", "s3:x", also="s3:${X}"), "--focus", "s3:${X}") == {"a.py -> s3:x"}
     assert "s3:dev-files -> c.py" in arrows(PATTERNS, "--focus", "s3:prod-files")
     assert [text_of(edge) for edge in graph(PATTERNS)["edges"]].count("matches") == 2
 

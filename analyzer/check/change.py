@@ -48,8 +48,10 @@ class Change:
         return ""
 
     def doubt_about_gain(self, flow: Flow) -> str:
-        if any((each.repo, each.path) == (flow.repo, flow.path) for each in self.before.unread):
-            return "the file could not be read at the base, so the flow may be old"
+        passed = {flow.path, *(via.rpartition(":")[0] for via in flow.get_all("via"))}
+        for file in self.before.unread:
+            if file.repo == flow.repo and file.path in passed:
+                return f"{file.path} could not be read at the base, so this may be old"
         return ""
 
     def warnings(self, explained: set[Flow]) -> Iterator[Finding]:
@@ -105,10 +107,12 @@ class Change:
         for file in self.after.unread:
             if (file.repo, file.path) == (flow.repo, flow.path):
                 return file.path
-        words = [*spellings(flow), *filter(str.isidentifier, [flow.get("function").rpartition(".")[2]])]
+        words = [*spellings(flow), f"def {flow.get('function').rpartition('.')[2] or '<module>'}"]
         for file in self._spoilt if flow.repo == self.repo else ():
-            text = self.edits.text_on_disk(file.path)
-            if not text or "\0" in text or any(whole_word(word).search(text) for word in words):
+            written = self.edits.written_in(file.path)
+            if written is None and self.edits.is_deleted(flow.path):
+                return file.path
+            if written and any(whole_word(word).search(written) for word in words):
                 return file.path
         return ""
 

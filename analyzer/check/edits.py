@@ -32,8 +32,8 @@ class Edits:
     def __init__(self, repo: str, before: Snapshot, after: Snapshot, on_disk: Snapshot) -> None:
         """`after` is the working tree as it was scanned: with its unreadable files as they were at the base."""
         self.repo = repo
-        self._before, self._after = before, after
-        self.text_on_disk = cache(lambda path: "\n".join(_lines(on_disk, path)))
+        self._before, self._after, self._on_disk = before, after, on_disk
+        self.written_in = cache(self._find_written)
         self.old_lines = cache(lambda path: _lines(before, path))
         self.new_lines = cache(lambda path: _lines(after, path))
         self._hunks = cache(self._compare)
@@ -131,6 +131,11 @@ class Edits:
     @cached_property
     def _added(self) -> list[str]:
         return sorted(filter(_matters, self._present.difference(self._before.paths)))
+
+    def _find_written(self, path: str) -> str | None:
+        """The lines that the change adds to a file on disk; None if the file cannot be had."""
+        lines, old = _lines(self._on_disk, path), set(self.old_lines(path))
+        return "\n".join(line for line in lines if line not in old) if lines else None
 
     def _find_successor(self, path: str) -> str:
         """The file itself or, if it is gone, the new file that has most of its lines."""

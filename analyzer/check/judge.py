@@ -58,11 +58,13 @@ def judge(system: System, states: States, checkout: Path, extras: Extras) -> Rep
 
 
 def _breaks(change: Change) -> Iterator[Finding]:
-    dropped = list(find_dropped(change))
-    yield from dropped
-    # A table that goes loses its writers too: that is one finding.
-    told = {finding.resource for finding in dropped if not finding.doubt and finding.broken}
-    yield from (finding for finding in find_starved(change) if finding.resource not in told)
+    # A table that goes loses its writers too: that is one finding, the surer of the two.
+    dropped, starved = list(find_dropped(change)), list(find_starved(change))
+    surely_dropped = {finding.resource for finding in dropped if not finding.doubt and finding.broken}
+    starved = [finding for finding in starved if finding.resource not in surely_dropped]
+    surely_starved = {finding.resource for finding in starved if not finding.doubt}
+    yield from (finding for finding in dropped if finding.resource not in surely_starved)
+    yield from starved
     yield from find_unserved(change)
 
 

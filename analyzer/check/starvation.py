@@ -74,9 +74,16 @@ _WEAK_AFTER = {
 def find_starved(change: Change) -> Iterator[Finding]:
     starvations = [_Starvation(change, need) for need in _NEEDS]
     removals = [finding for each in starvations for finding in each.by_removal()]
-    told = {flow for finding in removals if not finding.doubt for flow in finding.lost}
-    yield from removals
-    yield from (finding for each in starvations for finding in each.by_repointing() if told.isdisjoint(finding.lost))
+    moves = [finding for each in starvations for finding in each.by_repointing()]
+    # One edit can be seen from both ends; a sure finding speaks for the other.
+    moves = _not_told_by(removals, moves)
+    yield from _not_told_by(moves, removals)
+    yield from moves
+
+
+def _not_told_by(others: list[Finding], findings: list[Finding]) -> list[Finding]:
+    told = {flow for other in others if not other.doubt for flow in other.lost}
+    return [finding for finding in findings if told.isdisjoint(finding.lost)]
 
 
 class _Starvation:
@@ -160,8 +167,8 @@ class _Starvation:
                         moves[old.resource, new.resource].append((old, new))
         for (was, now), pairs in moves.items():
             lost, broken = in_reading_order(old for old, _ in pairs), in_reading_order(new for _, new in pairs)
-            default = any(old.kind in _BUCKETS and old.get("setting") == new.get("setting") != "" for old, new in pairs)
-            stranded = in_reading_order(linked_flows(self._after, lost[0])) if default else []
+            sure = any(self._is_renaming(old, new) for old, new in pairs)
+            stranded = in_reading_order(linked_flows(self._after, lost[0])) if sure else []
             yield Finding(
                 "repointed",
                 now,
@@ -169,9 +176,15 @@ class _Starvation:
                 change.edits.cause_of_loss(lost),
                 [*broken, *stranded],
                 lost,
-                doubt="" if default else f"its {need.provider} may be in code that was not scanned",
+                doubt="" if sure else f"its {need.provider} may be in code that was not scanned",
                 help=f"change the {need.provider} of {was} first",
             )
+
+    def _is_renaming(self, old: Flow, new: Flow) -> bool:
+        """A bucket's default has changed, or every sender of a task has left it: one end was renamed alone."""
+        if old.kind == "task":
+            return old.writes and not linked_flows(self._dependants, old)
+        return old.kind in _BUCKETS and old.get("setting") == new.get("setting") != ""
 
 
 def _live(flows: Iterable[Flow], wanted: Callable[[Flow], bool]) -> list[Flow]:

@@ -5,6 +5,8 @@ from contextlib import closing
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+import msgspec
+
 from analyzer.check.system import System
 from analyzer.check.variant import Variant
 from analyzer.config import Config
@@ -39,7 +41,9 @@ class States:
     def __init__(self, system: System, base: str, options: ScanOptions, scan: Scan) -> None:
         """With no `base`, all of the repository is new."""
         self._system, self._base, self._options, self._scan = system, base, options, scan
-        self.config: Config = effective_config([system.own, *system.others], options)
+        # What another repository once accepted is no reason to let this one's change through.
+        accepted = effective_config([system.own], options).accept
+        self.config = msgspec.structs.replace(effective_config([system.own, *system.others], options), accept=accepted)
 
     @cached_property
     def before(self) -> State:

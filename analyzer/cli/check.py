@@ -1,11 +1,12 @@
 """`dfg check`"""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from analyzer.cli.output import output_option, write_output
+from analyzer.cli.output import output_option, warn, write_output
 from analyzer.cli.scanning import Scanner, is_stored_scan, print_unread, run_scan, scan_options
 from analyzer.errors import InputError
 
@@ -75,6 +76,9 @@ def command(
     extras = Extras(documented, read_runtime(*runtime) if runtime else None)
     folders = [path for path in rest if not is_stored_scan(path)]
     stored = _read_scans([path for path in rest if path not in folders])
+    for folder in folders:
+        if os.path.isdir(folder) and not os.listdir(folder):
+            warn(f"--with {folder} is empty, so it adds no code to check against")
     options = scanner.options(folders)
     system = assemble(root, checkout, scanner.name, discover(folders), stored, options)
     states = States(system, commit, options, run_scan)

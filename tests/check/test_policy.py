@@ -66,6 +66,7 @@ def test_an_accepted_break_passes_and_shows_its_reason(tmp_path):
     assert verdict.accepted == ["last-writer db:orders a.py:4 -> reports:daily.py:4"]
     assert "Frozen for the audit." in scene.run().stdout
     assert scene.check({"dfg.toml": accept + 'finding = "policy"'}).errors
+    write_files(scene.system / "reports", {"dfg.toml": accept})
     assert scene.check({"dfg.toml": accept.replace("orders", "order")}).errors
 
 

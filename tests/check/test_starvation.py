@@ -223,10 +223,15 @@ def test_moving_a_task_that_is_named_by_its_module(tmp_path):
 def test_senders_can_go_before_their_task(tmp_path):
     scene = Scene(tmp_path, {"up.py": SENDER}, worker={"tasks.py": TASK})
     assert scene.check({"up.py": None}).only_warns("last-writer")
-    assert (
-        "repointed task:resise up.py:4 -> shop:up.py:4"
-        in scene.check({"up.py": SENDER.replace("resize", "resise")}).warnings
-    )
+
+
+def test_a_task_renamed_by_its_senders_alone(tmp_path):
+    scene = Scene(tmp_path, {"up.py": SENDER, "again.py": SENDER}, worker={"tasks.py": TASK})
+    renamed = SENDER.replace("resize", "shrink")
+    assert scene.check({"up.py": renamed}).only_warns("repointed")
+    verdict = scene.check({"again.py": None})
+    assert verdict.errors == ["repointed task:shrink up.py:4 -> shop:up.py:4 worker:tasks.py:3"]
+    assert verdict.warnings == []
 
 
 @pytest.mark.parametrize(
@@ -274,6 +279,6 @@ def test_nor_are_those_that_depend_on_it_and_other_breaks_still_count(tmp_path):
     caller = 'from files import store\n\ndef save():\n    store("invoices")\n'
     shop = {"files.py": STORE, "a.py": caller, "orders.py": WRITER}
     scene = Scene(tmp_path, shop, reports={"daily.py": READER, "b.py": gets('"invoices"')})
-    verdict = scene.check({"files.py": STORE + "def (", "orders.py": None})
+    verdict = scene.check({"files.py": STORE + "def (", "junk.py": b"\x00\xff", "orders.py": None})
     assert verdict.errors == [f"last-writer db:orders orders.py:4 -> {BROKEN}"]
     assert verdict.flows == ["-db:orders shop:orders.py:4"]

@@ -11,10 +11,11 @@ from analyzer.syntax import nodes
 
 # Decorators of well-known libraries that hand what they decorate to nobody.
 _ONLY_WRAP = frozenset(
-    "atomic retry on_exception on_predicate cached cachedmethod memoize alru_cache ttl_cache wraps deprecated "
-    "sync_to_async async_to_sync database_sync_to_async validate_call validate_arguments typechecked beartype "
-    "start_as_current_span capture_method timed dataclass define frozen s attrs total_ordering final unique "
-    "runtime_checkable".split()
+    {"atomic", "retry", "on_exception", "on_predicate", "wraps", "deprecated"}
+    | {"cached", "cachedmethod", "memoize", "alru_cache", "ttl_cache"}
+    | {"sync_to_async", "async_to_sync", "database_sync_to_async", "start_as_current_span", "capture_method", "timed"}
+    | {"validate_call", "validate_arguments", "typechecked", "beartype"}
+    | {"dataclass", "define", "frozen", "s", "attrs", "total_ordering", "final", "unique", "runtime_checkable"}
 )
 
 

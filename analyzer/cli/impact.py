@@ -1,0 +1,88 @@
+"""`dfg impact`"""
+
+import os
+from typing import TYPE_CHECKING
+
+import click
+
+from analyzer.cli.output import output_option, write_output
+from analyzer.cli.scanning import Scanner, is_stored_scan, print_unread, run_scan, scan_options
+
+if TYPE_CHECKING:
+    from analyzer.flows.survey import Survey
+    from analyzer.sources.source import Source
+
+
+class _ManyTargets(click.Command):
+    """Reads `--remove A B` as `--remove A --remove B`."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        spelled: list[str] = []
+        for argument in args:
+            follows_target = spelled[-2:-1] == ["--remove"] or (spelled and spelled[-1].startswith("--remove="))
+            spelled += ["--remove", argument] if follows_target and not argument.startswith("-") else [argument]
+        return super().parse_args(ctx, spelled)
+
+
+@click.command("impact", cls=_ManyTargets)
+@click.argument("paths", metavar="REPOS...", nargs=-1)
+@click.option(
+    "--remove",
+    "targets",
+    metavar="TARGET...",
+    multiple=True,
+    required=True,
+    help="A repository, repo:path (a file, folder or glob), repo:path::function, or a resource such as db:orders.",
+)
+@click.option("--runtime", metavar="FILE", multiple=True, help="A runtime TSV, to show what is live.")
+@click.option(
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "json"], case_sensitive=False),
+    default="text",
+    show_default=True,
+)
+@click.option("--all", "complete", is_flag=True, help="Shorten no list.")
+@output_option
+@scan_options()
+def command(
+    scanner: Scanner,
+    paths: tuple[str, ...],
+    targets: tuple[str, ...],
+    runtime: tuple[str, ...],
+    form: str,
+    complete: bool,
+    output: str | None,
+) -> None:
+    """Report what removing a feature would break, and what can go with it.
+
+    REPOS is what `dfg scan` takes. Code that only the targets reach goes with them; code that anything else may reach
+    stays. The TSV of a scan works too, but has no call graph.
+    """
+    if not paths:
+        # `--remove TARGET REPOS`
+        paths = tuple(filter(os.path.exists, targets[1:]))
+        targets = (targets[0], *(target for target in targets[1:] if target not in paths))
+    if not paths:
+        raise click.UsageError("give the repositories: dfg impact REPOS --remove TARGET")
+
+    from analyzer.diff.windows import read_runtime
+    from analyzer.impact.assess import assess
+    from analyzer.impact.formats import FORMATS
+
+    logs = read_runtime(*runtime) if runtime else None
+    survey, sources = _load(scanner, paths)
+    write_output(FORMATS[form](assess(survey, sources, targets, logs), complete), output)
+    print_unread(survey.unread)
+    scanner.exit_if_strict(survey.unread)
+
+
+def _load(scanner: Scanner, paths: tuple[str, ...]) -> "tuple[Survey, dict[str, Source]]":
+    from analyzer.flows.survey import CallGraph, Survey
+    from analyzer.scan.run import repository_name
+
+    if any(map(is_stored_scan, paths)):
+        stored, _ = scanner.load(paths)
+        return Survey(stored.repositories, stored.flows, stored.unread, stored.schema, CallGraph()), {}
+    sources, options = scanner.sources(paths), scanner.options(paths, with_graph=True)
+    return run_scan(sources, options), {repository_name(source, options): source for source in sources}

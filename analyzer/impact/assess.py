@@ -1,0 +1,124 @@
+"""The report, step by step."""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
+
+from analyzer.diff.evidence import Evidence
+from analyzer.diff.windows import window_of
+from analyzer.flows.names import names_of
+from analyzer.flows.schema import Schema, replay_schema
+from analyzer.flows.survey import Survey
+from analyzer.flows.tsv import FlowFile
+from analyzer.impact.blind import BlindSpots
+from analyzer.impact.checklist import checklist
+from analyzer.impact.code import broken_code, kept_code, removable_code
+from analyzer.impact.downstream import Chain, Downstream, use_of
+from analyzer.impact.mentions import Mentions
+from analyzer.impact.owners import contacts
+from analyzer.impact.program import Program, file_of, in_reading_order
+from analyzer.impact.reach import Reach
+from analyzer.impact.report import BlindSpot, Report, Step
+from analyzer.impact.resources import Judge
+from analyzer.impact.targets import Resolver, Targets
+from analyzer.impact.usage import Usage
+from analyzer.sources.source import Source
+
+_NO_CALLS = "a stored scan has no call graph: code that the feature calls, or is called by, was not followed"
+
+
+def assess(survey: Survey, sources: Mapping[str, Source], typed: Sequence[str], runtime: FlowFile | None) -> Report:
+    """`sources` is empty for a stored scan."""
+    program, schema = Program(survey), replay_schema(survey.schema)
+    names = {name for flow in survey.flows if flow.oriented for name in names_of(flow)} | schema.defined.keys()
+    targets = Resolver(program, names, {repo: source.root for repo, source in sources.items()}).resolve(typed)
+    mentions = Mentions(program, sources)
+    for link in mentions.links:
+        program.add_file(file_of(link.caller))
+    program.add_links(link for link in mentions.links if not targets.holds(file_of(link.caller)))
+    reach = Reach(program, targets.symbols, _models(program, schema))
+    evidence = Evidence(FlowFile.from_survey(survey), runtime) if runtime else None
+    usage = Usage(program, reach, evidence)
+
+    report = Report(list(typed), repositories=[repository.name for repository in survey.repositories])
+    judge = Judge(usage, schema, report)
+    judge.judge(targets.resources, _defined_in(program, schema, targets, usage.definitions.routines))
+    downstream = Downstream(program, reach, usage, judge)
+    _follow_breaks(report, judge, downstream, usage, targets)
+    for symbol, broken in broken_code(program, reach, targets.symbols):
+        if broken.use == "calls" and program.symbols[symbol].kind == "function":
+            cause = Step(f"{broken.function} calls {broken.targets[0].what}, which goes", broken.place)
+            broken.downstream = downstream.of_code(symbol, Chain((cause,)))
+        report.broken_code.append(broken)
+    report.removable_code = removable_code(program, reach, targets.symbols)
+    report.kept_code = kept_code(program, reach)
+
+    report.blind_spots = _gaps_in_scan(survey, sources, targets)
+    BlindSpots(usage, survey.unread).add_to(report, mentions)
+    if evidence:
+        report.logs = str(window_of(evidence.logs) or "an unknown time")
+    report.contacts = list(contacts(sources, _files_by_concern(report, targets)))
+    report.checklist = checklist(report, targets.typed_code, usage.definitions.rows)
+    return report
+
+
+def _models(program: Program, schema: Schema) -> dict[str, list[str]]:
+    models = defaultdict(list)
+    for resource, changes in schema.defined.items():
+        for change in changes:
+            symbol = program.symbol_at(f"{change.repo}:{change.path}", change.line)
+            if change.origin == "model" and program.symbols[symbol].kind == "class":
+                models[resource].append(symbol)
+    return models
+
+
+def _defined_in(program: Program, schema: Schema, targets: Targets, routines: Collection[str]) -> set[str]:
+    return {
+        resource
+        for resource, changes in schema.defined.items()
+        if resource not in routines
+        and any(program.symbol_at(f"{each.repo}:{each.path}", each.line) in targets.symbols for each in changes)
+    }
+
+
+def _follow_breaks(report: Report, judge: Judge, downstream: Downstream, usage: Usage, targets: Targets) -> None:
+    """Certain breaks go first, so that what is downstream of both is not doubted."""
+    report.breaks.sort(key=lambda entry: bool(entry.doubt))
+    shared = {entry.resource: entry for entry in report.still_used}
+    for entry in list(report.breaks):
+        flows = judge.broken[entry.resource]
+        if entry.resource in targets.resources:
+            cause = Step(f"{entry.resource} is removed", next(iter(entry.defined), ""))
+        else:
+            # A sender does not notice that nobody listens.
+            flows = [flow for flow in flows if flow.kind == "http" or not flow.writes]
+            going = usage.going[entry.resource]
+            lost = min(going, key=lambda flow: (not flow.get("serves"), not flow.writes, flow.operation != "INSERT"))
+            cause = Step(f"{use_of(lost)}, and goes", lost.place)
+        for found in downstream.of_flows(flows, Chain((cause,), entry.doubt)):
+            if kept := shared.get(found.resource):
+                kept.chain = found.chain
+                kept.reason += f"; {found.reason}"
+            else:
+                report.breaks.append(found)
+
+
+def _gaps_in_scan(survey: Survey, sources: Mapping[str, Source], targets: Targets) -> list[BlindSpot]:
+    gaps = [note for note in survey.notes if note.startswith("NO FLOWS") or "was not scanned" in note]
+    if targets.symbols and not sources:
+        gaps.append(_NO_CALLS)
+    return [BlindSpot("scan", "", "", gap) for gap in gaps]
+
+
+def _files_by_concern(report: Report, targets: Targets) -> dict[str, Iterable[str]]:
+    def files(places: Iterable[str]) -> set[str]:
+        return {in_reading_order(place)[0] for place in places}
+
+    named = [entry for entry in (*report.breaks, *report.removable) if entry.resource in targets.resources]
+    broken = [use.place for entry in report.breaks for use in entry.others]
+    return {
+        "what is removed": {*map(file_of, targets.symbols), *files(p for entry in named for p in entry.defined)},
+        "what breaks": files([*broken, *(each.place for each in report.broken_code)]),
+        "what can go with it": files(
+            [*(each.place for each in report.removable_code), *(use.place for use in report.unread_writers)]
+        ),
+    }

@@ -1,0 +1,79 @@
+"""A safe order of removal: users before what they use, code before data, and what cannot be undone last."""
+
+from collections.abc import Iterable, Iterator
+
+from analyzer.flows.wording import counted
+from analyzer.impact.report import Report, Resource, Step, Task, Use
+
+
+def checklist(report: Report, code_targets: list[str], views: Iterable[str]) -> list[Task]:
+    tasks = [*_preparation(report), *_users(report), *_code(report, code_targets), *_data(report, set(views))]
+    return [task for task in tasks if task]
+
+
+def _task(action: str, items: Iterable[Step]) -> Task | None:
+    listed = list(dict.fromkeys(items))
+    return Task(action, listed) if listed else None
+
+
+def _preparation(report: Report) -> Iterator[Task | None]:
+    if report.contacts:
+        yield Task("Tell the owners, and agree on a date")
+    if report.blind_spots:
+        yield Task(f"Rule out the {counted(len(report.blind_spots), 'blind spot')}")
+    everything = (*report.breaks, *report.still_used, *report.routes)
+    yield _task("Find the code behind the traffic that was not scanned", _uses(e.unscanned for e in everything))
+    yield _task("Warn the outside callers of the routes, and watch the access logs", _resources(report.routes))
+
+
+def _users(report: Report) -> Iterator[Task | None]:
+    direct = report.direct_breaks
+    downstream = report.downstream
+    yield _task("Decide what becomes of what is downstream", _resources(reversed(downstream)))
+    uses = [use for entry in direct for use in entry.others]
+    callers = [use for use in uses if use.resource.startswith("http:")]
+    stores = [use for use in uses if not use.resource.startswith("http:")]
+    readers = [use for use in stores if not use.writes and not use.resource.startswith("task:")]
+    yield _task("Change the callers of the routes, and deploy", _uses([callers]))
+    yield _task("Change the readers, or give them another source, and deploy", _uses([readers]))
+    yield _task(
+        "Stop the writers and senders, deploy, and let the queues drain", _uses([[u for u in stores if u.writes]])
+    )
+    yield _task(
+        "Remove the imports and calls of the feature",
+        (Step(each.targets[0].what, each.place) for each in report.broken_code),
+    )
+
+
+def _code(report: Report, targets: list[str]) -> Iterator[Task | None]:
+    yield _task("Delete the feature, and deploy", (Step(target, "") for target in targets))
+    yield _task("Delete the code that only it used", (Step(each.name, each.place) for each in report.removable_code))
+    tasks = [entry.others for entry in report.breaks if entry.resource.startswith("task:") and not entry.chain]
+    yield _task(
+        "Once their queues are empty, delete the tasks that nothing sends, or send them from elsewhere",
+        _uses([use for use in uses if not use.writes] for uses in tasks),
+    )
+    yield _task("Stop the writers whose data nobody reads, then run this report again", _uses([report.unread_writers]))
+
+
+def _data(report: Report, views: set[str]) -> Iterator[Task | None]:
+    named = {target.resource for target in report.target_resources}
+    doomed = [*report.removable, *(entry for entry in report.breaks if entry.resource in named)]
+    doomed = [entry for entry in doomed if not entry.resource.startswith(("task:", "http:"))]
+    if doomed:
+        yield Task("Wait, and confirm in fresh logs (--runtime) that nothing uses what is to be dropped")
+    yield _task("Drop the views", _resources(entry for entry in doomed if entry.resource in views))
+    yield _task(
+        "Back up, then drop, minding foreign keys and retention rules",
+        _resources(entry for entry in doomed if entry.resource not in views),
+    )
+
+
+def _uses(groups: Iterable[list[Use]]) -> Iterator[Step]:
+    return (Step(use.resource, use.place) for uses in groups for use in uses)
+
+
+def _resources(entries: Iterable[Resource]) -> Iterator[Step]:
+    for entry in entries:
+        places = (*entry.defined, *(use.place for use in (*entry.feature[:1], *entry.others[:1])))
+        yield Step(entry.resource, next(iter(places), ""))

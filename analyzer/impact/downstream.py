@@ -1,0 +1,143 @@
+"""Follows a break onwards: to the resources that only affected code writes, to their readers, and so on."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from analyzer.flows.edge import Flow
+from analyzer.flows.names import names_of
+from analyzer.flows.supply import takes_away
+from analyzer.impact.program import Program, name_of, place_of, symbol_of
+from analyzer.impact.reach import Reach
+from analyzer.impact.report import Resource, Step
+from analyzer.impact.resources import Judge, answers
+from analyzer.impact.usage import Usage, is_named
+
+_STEPS_KEPT = 12
+
+
+@dataclass(frozen=True, slots=True)
+class Chain:
+    steps: tuple[Step, ...]
+    doubt: str = ""
+
+    def then(self, what: str, place: str, doubt: str = "") -> "Chain":
+        """A long chain keeps its two ends."""
+        steps = self.steps
+        if len(steps) >= _STEPS_KEPT:
+            steps = (*steps[:2], Step("and so on", ""), *steps[4:])
+        return Chain((*steps, Step(what, place)), self.doubt or doubt)
+
+
+def use_of(flow: Flow) -> str:
+    verbs = {"http": ("calls", "calls"), "task": ("runs", "sends")}.get(flow.kind, ("reads", "writes"))
+    who = f"view {flow.get('view')}" if flow.get("view") else flow.get("function") or flow.path
+    return f"{who} {'serves' if flow.get('serves') else verbs[flow.writes]} {flow.resource}"
+
+
+class Downstream:
+    """Code is affected if it uses something broken, calls code that does, or is called by affected code alone."""
+
+    def __init__(self, program: Program, reach: Reach, usage: Usage, judge: Judge) -> None:
+        self._program, self._reach, self._usage, self._judge = program, reach, usage, judge
+        self._listed = set(judge.broken)
+        self._failing: set[str] = set()
+        self._affected: set[str] = set()
+        self._healthy_callers: dict[str, set[str]] = {}
+        self._healthy_writers: dict[str, set[Flow]] = {}
+        self._callees: dict[str, list[tuple[str, str]]] = defaultdict(list)
+        for callee, links in program.callers.items():
+            for link in links:
+                self._callees[link.caller].append((callee, place_of(link)))
+
+    def of_flows(self, flows: Iterable[Flow], chain: Chain) -> list[Resource]:
+        return self._follow([(flow, chain) for flow in flows], [])
+
+    def of_code(self, symbol: str, chain: Chain) -> list[Resource]:
+        return self._follow([], list(self._writes_around(symbol, chain)))
+
+    def _follow(self, users: list[tuple[Flow, Chain]], writes: list[tuple[Flow, Chain]]) -> list[Resource]:
+        found = []
+        while users or writes:
+            for flow, chain in users:
+                writes += self._writes_after(flow, chain.then(use_of(flow), flow.place))
+            users = []
+            for flow, chain in writes:
+                if (readers := self._left_without(flow)) is not None:
+                    chain = chain.then(use_of(flow), flow.place)
+                    found.append(self._entry(flow, readers, chain))
+                    users += [(reader, chain) for reader in readers if not reader.get("may")]
+            writes = []
+        return found
+
+    def _writes_after(self, flow: Flow, chain: Chain) -> Iterator[tuple[Flow, Chain]]:
+        symbol = symbol_of(flow)
+        if view := flow.get("view"):
+            yield from ((row, chain) for row in self._usage.definitions.rows.get(f"db:{view}", ()))
+        elif symbol in self._reach.holds:
+            yield from self._writes_around(symbol, chain)
+
+    def _writes_around(self, start: str, chain: Chain) -> Iterator[tuple[Flow, Chain]]:
+        waiting = [(start, chain)]
+        failing = []
+        for symbol, chain in waiting:
+            if symbol in self._failing or symbol in self._reach.gone:
+                continue
+            self._failing.add(symbol)
+            failing.append((symbol, chain))
+            for link in self._program.callers.get(symbol, ()):
+                if self._program.symbols[link.caller].kind == "function" and link.caller not in self._failing:
+                    waiting.append((link.caller, chain.then(_call(link.caller, symbol), place_of(link))))
+        for symbol, chain in failing:
+            if symbol in self._affected:
+                continue
+            self._affected.add(symbol)
+            yield from ((flow, chain) for flow in self._program.flows.get(symbol, ()) if not flow.get("view"))
+            for callee, place in self._callees.get(symbol, ()):
+                if self._loses_last_caller(callee, symbol):
+                    failing.append((callee, chain.then(_call(symbol, callee), place)))
+
+    def _loses_last_caller(self, callee: str, caller: str) -> bool:
+        symbol = self._program.symbols.get(callee)
+        if symbol is None or symbol.entries or callee in self._reach.gone:
+            return False
+        if callee not in self._healthy_callers:
+            callers = {link.caller for link in self._program.callers[callee]}
+            self._healthy_callers[callee] = {each for each in callers if each not in self._reach.gone}
+        self._healthy_callers[callee].discard(caller)
+        return not self._healthy_callers[callee]
+
+    def _left_without(self, flow: Flow) -> list[Flow] | None:
+        """Those who depend on the resource, if this was the last healthy flow to provide it."""
+        name = f"{flow.operation} {flow.resource}" if flow.kind == "http" else flow.resource
+        if not _provides(flow) or not is_named(flow.resource) or not self._listed.isdisjoint((name, flow.resource)):
+            return None
+        if name not in self._healthy_writers:
+            self._healthy_writers[name] = set(filter(_provides, self._sharing(flow)))
+        self._healthy_writers[name].discard(flow)
+        if self._healthy_writers[name]:
+            return None
+        self._listed.add(name)
+        if flow.kind != "http":
+            return [other for other in self._sharing(flow) if not other.writes]
+        return [other for other in self._sharing(flow) if not other.get("serves")] or None
+
+    def _sharing(self, flow: Flow) -> Iterator[Flow]:
+        for group in self._usage.left(names_of(flow)):
+            if flow.kind != "http" or answers(flow.operation, group.first.operation):
+                yield from group.flows
+
+    def _entry(self, flow: Flow, readers: list[Flow], chain: Chain) -> Resource:
+        whose = {"http": "its handler", "task": "all that sends it"}.get(flow.kind, "all that writes it")
+        entry = self._judge.entry(flow.resource, f"downstream: {whose} depends on something that breaks")
+        entry.chain, entry.doubt, entry.others = list(chain.steps), chain.doubt, self._usage.describe(readers)
+        entry.traffic = self._usage.traffic(flow.resource, entry.others)
+        return entry
+
+
+def _provides(flow: Flow) -> bool:
+    return bool(flow.get("serves")) if flow.kind == "http" else flow.writes and not takes_away(flow)
+
+
+def _call(caller: str, callee: str) -> str:
+    return f"{name_of(caller)} calls {name_of(callee)}"

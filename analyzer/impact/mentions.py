@@ -1,0 +1,131 @@
+"""Uses that only show as text: dotted names in strings and configuration, templates, and files that were not read."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing
+
+from analyzer.flows.survey import Link
+from analyzer.impact.program import MODULE, Program, file_of, module_in, name_of
+from analyzer.sources.kinds import is_sql
+from analyzer.sources.selection import is_test
+from analyzer.sources.source import Source
+
+_TEMPLATE = re.compile(r"\.(?:html?|jinja2?|j2|njk|mako|pt)$|(?:^|/)templates/.*\.(?:txt|xml)$")
+_OTHER_CODE = re.compile(
+    r"\.(?:toml|cfg|ini|conf|ya?ml|json|tf|sh|bash|service|cron|ipynb|[cm]?js|tsx?|jsx|go|rb|php|java|kt|scala|cs|rs"
+    r"|pl|r|exs?|lkml)$|(?:^|/)(?:Procfile|Dockerfile|Makefile|crontab)[^/]*$",
+    re.IGNORECASE,
+)
+_GENERATED = re.compile(r"[.-]lock\.|\.min\.js$|(?:^|/)(?:docs?|locales?|vendor|static)/")
+_DOTTED = re.compile(r"(?<![\w./])[A-Za-z_]\w*(?:[.:][A-Za-z_]\w*)+")
+_QUOTED = re.compile(r"""(?<=["'])[A-Za-z_][\w.:]*(?=["'])""")
+_EXPORTS = re.compile(r"^__all__\b[^=\n]*=\s*[\[(][^\])]*", re.MULTILINE)
+_TAG = re.compile(r"(?:\{\{|\{%|\$\{)[^{}]*")
+_WORD = re.compile(r"\w+")
+_NAME = re.compile(r"\w+(?:[-.]\w+)*")
+
+
+class Mentions:
+    def __init__(self, program: Program, sources: Mapping[str, Source]) -> None:
+        self._program = program
+        self._unanalysed: dict[str, str] = {}
+        """The text of each file whose flows the scan does not have."""
+        self._dotted: dict[str, list[str]] = defaultdict(list)
+        self._short: dict[str, list[str]] = defaultdict(list)
+        for symbol in program.symbols if sources else ():
+            self._short[name_of(symbol).rpartition(".")[2]].append(symbol)
+            for name in self._import_names(symbol):
+                self._dotted[name].append(symbol)
+        self.links = [link for repo, source in sources.items() for link in self._read(repo, source)]
+
+    def of_words(self, words: Collection[str]) -> Iterator[tuple[str, str, bool]]:
+        """Each word with its first place in each file that was not analysed, and whether that is an unread source."""
+        for file, text in self._unanalysed.items() if words else ():
+            for name, line in _first_lines(_NAME, text.lower()).items():
+                for word in {name, *name.split(".")}:
+                    if word in words:
+                        yield word, f"{file}:{line}", file in self._program.unread
+
+    def _import_names(self, symbol: str) -> set[str]:
+        """From the repository's root, and from its outermost package."""
+        repo, _, path = file_of(symbol).partition(":")
+        if not path.endswith(".py"):
+            return set()
+        parts = path.removesuffix(".py").split("/")
+        packages = (
+            f"{repo}:{'/'.join(parts[:end])}/__init__.py" in self._program.files for end in range(1, len(parts))
+        )
+        top = next((at for at, is_package in enumerate(packages) if is_package), len(parts) - 1)
+        tail = [part for part in (*parts, name_of(symbol)) if part not in ("__init__", MODULE)]
+        return {".".join(tail), ".".join(tail[top:])}
+
+    def _read(self, repo: str, source: Source) -> Iterator[Link]:
+        with closing(source.open()) as snapshot:
+            for path in snapshot.paths:
+                file = f"{repo}:{path}"
+                scanned = file in self._program.files
+                if file in self._program.unread or (scanned and not is_sql(path)) or _may_name_things(path):
+                    yield from self._links_in(file, (snapshot.get(path) or b"").decode(errors="replace"), scanned)
+
+    def _links_in(self, file: str, text: str, scanned: bool) -> Iterator[Link]:
+        if file in self._program.unread:
+            self._unanalysed[file] = text
+            yield from self._by_word(file, _first_lines(_WORD, text), "")
+        elif scanned:
+            yield from self._in_strings(file, text)
+        elif _TEMPLATE.search(file):
+            tags = _first_lines(_TAG, text).items()
+            words = {word: line for tag, line in reversed(tags) for word in re.findall(r"\.(\w+)", tag)}
+            links = self._by_word(file, words, file.partition(":")[0] + ":")
+            yield from (link for link in links if self._program.class_of(link.callee))
+        else:
+            self._unanalysed[file] = text
+            for name, line in _first_lines(_DOTTED, text).items():
+                yield from (Link(module_in(file), symbol, line, "reference") for symbol in self._imported(file, name))
+
+    def _by_word(self, file: str, words: Mapping[str, int], prefix: str) -> Iterator[Link]:
+        for word, line in words.items():
+            named = (symbol for symbol in self._short.get(word, ()) if symbol.startswith(prefix))
+            yield from (Link(module_in(file), symbol, line, "maybe") for symbol in named)
+
+    def _in_strings(self, file: str, text: str) -> Iterator[Link]:
+        """`"shop.jobs.sync"` in a setting, or `"Order"` in a relationship."""
+        repo = file.partition(":")[0] + ":"
+        text = _EXPORTS.sub(lambda found: "\n" * found[0].count("\n"), text)
+        for name, line in _all_lines(_QUOTED, text):
+            last = name.rpartition(".")[2]
+            imported = self._imported(file, name) if last != name or ":" in name else []
+            classes = [] if imported or not last[:1].isupper() else self._short.get(last, [])
+            for symbol in imported:
+                yield Link(self._program.symbol_at(file, line), symbol, line, "reference")
+            for symbol in classes:
+                if symbol.startswith(repo) and self._program.symbols[symbol].kind == "class":
+                    yield Link(self._program.symbol_at(file, line), symbol, line, "maybe")
+
+    def _imported(self, file: str, name: str) -> list[str]:
+        """Several repositories may each have an `app.tasks`: a name means its own repository's, or the only one."""
+        found = self._dotted.get(name.replace(":", ".")) or self._dotted.get(name.rpartition(":")[0], [])
+        repo = file.partition(":")[0] + ":"
+        return [symbol for symbol in found if symbol.startswith(repo)] or (
+            found if len(found) == 1 and name.count(".") > 1 else []
+        )
+
+
+def _may_name_things(path: str) -> bool:
+    fits = _TEMPLATE.search(path) or _OTHER_CODE.search(path)
+    return bool(fits) and not _GENERATED.search(path) and not is_test(path, lambda _: None)
+
+
+def _all_lines(pattern: re.Pattern[str], text: str) -> Iterator[tuple[str, int]]:
+    line, at = 1, 0
+    for found in pattern.finditer(text):
+        line, at = line + text.count("\n", at, found.start()), found.start()
+        yield found[0], line
+
+
+def _first_lines(pattern: re.Pattern[str], text: str) -> dict[str, int]:
+    lines: dict[str, int] = {}
+    for word, line in _all_lines(pattern, text):
+        lines.setdefault(word, line)
+    return lines

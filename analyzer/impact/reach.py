@@ -1,0 +1,191 @@
+"""Which code goes with the feature: what it reaches and nothing else may."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from analyzer.flows.survey import Link
+from analyzer.impact.program import MODULE, Program, file_of, name_of, place_of
+from analyzer.impact.report import Step
+
+_MAX_ENTRIES = 100
+_MAX_CALLERS_WALKED = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    """Why a symbol stays."""
+
+    root: str
+    """Where the walk that found it began."""
+    link: Link | None = None
+    doubt: Step | None = None
+    """The use on the way that only may happen, if there is no way without one."""
+
+
+class Reach:
+    def __init__(self, program: Program, targets: Collection[str], models: Mapping[str, list[str]]) -> None:
+        """`models` are the classes that define each table: whoever uses the table needs them."""
+        self._program, self._targets, self._models = program, targets, models
+        self.by_name: set[str] = set()
+        """What the feature reaches only through a method's name."""
+        used = self._spread(targets, whole_classes=False)
+        self.reached = self._spread(targets, whole_classes=True)
+        self._idle = self.reached.keys() - used.keys()
+        """Reached only as part of a class. They stay if it does."""
+        self.holds: dict[str, Hold] = {}
+        self._doubtful: list[tuple[str, Hold]] = []
+        self._waiting_for_class: dict[str, list[tuple[str, Hold]]] = defaultdict(list)
+        self._entries: dict[str, list[Step]] = {}
+        self._hold_the_rest()
+        self.gone = {*targets, *(symbol for symbol in self.reached if symbol not in self.holds)}
+
+    def _spread(self, targets: Collection[str], *, whole_classes: bool) -> dict[str, None]:
+        """What the feature uses. A module's body never goes with it: it runs for whoever imports it."""
+        program = self._program
+        namesakes = Counter(_method_name(symbol) for symbol in program.symbols if program.class_of(symbol))
+        waiting = sorted(targets)
+        reached: dict[str, None] = {}
+        for symbol in waiting:
+            links = [link for link in program.uses.get(symbol, ()) if link.kind != "import"]
+            sure = dict.fromkeys(link.callee for link in links if link.kind != "maybe")
+            called = set(map(_method_name, sure))
+            # An override of a method that it calls, or the only method of that name.
+            likely = [
+                link.callee
+                for link in links
+                if link.kind == "maybe"
+                and program.symbols[symbol].kind != "class"
+                and (_method_name(link.callee) in called or namesakes[_method_name(link.callee)] == 1)
+            ]
+            parts = program.members.get(symbol, []) if whole_classes else []
+            self.by_name.update(callee for callee in likely if callee not in reached)
+            self.by_name.difference_update(sure)
+            for callee in (*sure, *likely, *parts):
+                if callee not in reached and callee not in targets and program.symbols[callee].kind != "module":
+                    reached[callee] = None
+                    waiting.append(callee)
+        return reached
+
+    def _hold_the_rest(self) -> None:
+        """Entries go first, so that they are the reason given wherever they can be. Doubtful uses go last."""
+        program = self._program
+        rest = [symbol for symbol in program.symbols.values() if symbol.id not in self._targets]
+        unreached = [symbol for symbol in rest if symbol.id not in self.reached]
+        for roots in (
+            [symbol for symbol in rest if symbol.entries],
+            [symbol for symbol in unreached if self._ways_in(symbol.id)],
+            [symbol for symbol in unreached if symbol.kind == "module"],
+            [symbol for symbol in unreached if symbol.id not in program.users],
+            unreached,
+        ):
+            self._walk((symbol.id, Hold(symbol.id)) for symbol in roots)
+        for symbol in rest:
+            if symbol.exposed and symbol.id in self.reached:
+                doubt = Step(f"{name_of(symbol.id)} is {symbol.exposed}", program.place(symbol.id))
+                self._doubtful.append((symbol.id, Hold(symbol.id, None, doubt)))
+        while self._doubtful:
+            doubtful, self._doubtful = self._doubtful, []
+            self._walk(self._with_living_class(doubtful))
+
+    def _with_living_class(self, doubtful: list[tuple[str, Hold]]) -> Iterator[tuple[str, Hold]]:
+        """No call can land on a method of a class that nothing has any more."""
+        for symbol, hold in doubtful:
+            owner = self._program.class_of(symbol)
+            if owner and owner not in self.holds:
+                self._waiting_for_class[owner].append((symbol, hold))
+            else:
+                yield symbol, hold
+
+    def _walk(self, roots: Iterable[tuple[str, Hold]]) -> None:
+        waiting = list(roots)
+        for symbol, hold in waiting:
+            if symbol in self.holds or symbol in self._targets:
+                continue
+            self.holds[symbol] = hold
+            self._doubtful += self._waiting_for_class.pop(symbol, ())
+            for link in self._needs(symbol):
+                if link.callee in self.holds or link.kind == "import" or name_of(link.callee) == MODULE:
+                    continue
+                if link.kind != "maybe":
+                    waiting.append((link.callee, Hold(hold.root, link, hold.doubt)))
+                elif link.callee in self.reached:
+                    self._doubtful.append((link.callee, Hold(hold.root, link, hold.doubt or self._doubt(link))))
+
+    def _needs(self, symbol: str) -> Iterator[Link]:
+        program = self._program
+        yield from program.uses.get(symbol, ())
+        line = program.symbols[symbol].first
+        if owner := program.class_of(symbol):
+            yield Link(symbol, owner, line, "reference")
+        for member in program.members.get(symbol, ()):
+            if member in self._idle or program.symbols[member].kind == "class":
+                yield Link(symbol, member, line, "reference")
+        for flow in program.flows.get(symbol, ()) if self._models else ():
+            for model in self._models.get(flow.resource, ()):
+                yield Link(symbol, model, flow.line, "reference")
+        if program.symbols[symbol].kind == "class":
+            special = (link for link in program.uses.get(symbol, ()) if link.callee.endswith("__"))
+            yield from (Link(symbol, link.callee, link.line, "reference") for link in special)
+
+    def _doubt(self, link: Link) -> Step:
+        name, user = name_of(link.callee), self._program.symbols[link.caller]
+        if user.kind == "class" and self._program.class_of(link.callee):
+            return Step(
+                f"the base class of {name_of(user.id)} is not scanned with it, and may call {name}", place_of(link)
+            )
+        return Step(f"{name} may be what is meant by `{_method_name(name)}`", place_of(link))
+
+    def shared(self) -> Iterator[str]:
+        """The code that stays and that the feature runs. Sending a task does not run it."""
+        waiting, seen = sorted(self.gone), set(self.gone)
+        for symbol in waiting:
+            for link in self._program.uses.get(symbol, ()):
+                runs = link.kind == "call" or (
+                    link.kind == "reference" and not self._program.symbols[link.callee].entries
+                )
+                if runs and link.callee in self.reached and link.callee not in seen:
+                    seen.add(link.callee)
+                    waiting.append(link.callee)
+                    yield link.callee
+
+    def entries(self, start: str) -> list[Step]:
+        """The routes, tasks and commands that lead to a symbol, the nearest first; not by way of code that goes."""
+        if start not in self._entries:
+            found = self._entries[start] = []
+            waiting, seen = [start], {start}
+            for symbol in waiting:
+                found += (Step(entry, self._program.place(symbol)) for entry in self._ways_in(symbol))
+                if len(found) >= _MAX_ENTRIES:
+                    break
+                for link in self._program.callers.get(symbol, ())[: _MAX_CALLERS_WALKED - len(seen)]:
+                    if link.caller not in seen and (link.caller not in self.gone or start in self.gone):
+                        seen.add(link.caller)
+                        waiting.append(link.caller)
+        return self._entries[start]
+
+    def _ways_in(self, symbol: str) -> tuple[str, ...]:
+        """A function that only an unknown decorator has is presumably started by it."""
+        found = self._program.symbols[symbol]
+        if found.exposed and not found.entries and found.kind == "function" and symbol not in self._program.users:
+            return (f"{name_of(symbol)}()",)
+        return found.entries
+
+    def kept_by(self, symbol: str) -> Step:
+        hold = self.holds[symbol]
+        if hold.doubt:
+            return hold.doubt
+        root = self._program.symbols[hold.root]
+        if hold.link is None:
+            return Step(f"it is the {root.entries[0]}", "")
+        user = self._program.symbols[hold.link.caller]
+        who = file_of(user.id).partition(":")[2] if user.kind == "module" else name_of(user.id)
+        how = "called by" if hold.link.kind == "call" else "used by"
+        if ways := self._ways_in(root.id):
+            return Step(f"{how} {who} (from {ways[0]})", place_of(hold.link))
+        idle = "" if root.kind == "module" else " (to which no known route, task or command leads)"
+        return Step(f"{how} {who}{idle}", place_of(hold.link))
+
+
+def _method_name(symbol: str) -> str:
+    return name_of(symbol).rpartition(".")[2]

@@ -1,0 +1,141 @@
+"""The answer, as data. Its JSON is these structures as they are; every `place` is `repo:path:line`."""
+
+from datetime import datetime
+from typing import Literal
+
+from msgspec import Struct
+
+Live = Literal["live", "not seen", "no evidence"]
+
+
+class Seen(Struct, frozen=True):
+    """What the logs say. "not seen" means that a log covers it and does not have it."""
+
+    status: Live
+    count: int = 0
+    last_seen: datetime | None = None
+
+
+class Step(Struct, frozen=True):
+    what: str
+    place: str
+
+
+class Use(Struct):
+    """One access to a resource."""
+
+    resource: str
+    operation: str
+    writes: bool
+    place: str
+    function: str
+    doubt: str = ""
+    entries: list[Step] = []
+    """The routes, tasks and commands that lead to it."""
+    traffic: Seen | None = None
+
+
+class Resource(Struct):
+    resource: str
+    reason: str
+    doubt: str = ""
+    """Why the verdict may be wrong."""
+    notes: list[str] = []
+    also: list[str] = []
+    defined: list[str] = []
+    feature: list[Use] = []
+    """The accesses that go; if none does, those that the feature makes through shared code."""
+    others: list[Use] = []
+    """The accesses that break, or that keep it."""
+    unscanned: list[Use] = []
+    """Logged accesses that no scanned code explains."""
+    chain: list[Step] = []
+    """If it is downstream of a break: the way from there to here."""
+    traffic: Seen | None = None
+    blind_spots: list[Step] = []
+    """The first few."""
+    blind_spot_count: int = 0
+
+
+class Target(Struct):
+    """A resource that was named as a target."""
+
+    resource: str
+    readers: list[Use]
+    writers: list[Use]
+
+
+class BrokenCode(Struct):
+    place: str
+    function: str
+    use: str
+    """`imports`, `calls`, `refers to` or `may use`."""
+    targets: list[Step]
+    entries: list[Step] = []
+    downstream: list[Resource] = []
+
+
+class Code(Struct):
+    """A function or class outside the targets, which the feature reaches."""
+
+    name: str
+    kind: str
+    place: str
+    doubt: str = ""
+    imported_at: list[str] = []
+    """If it can go: the imports that must go with it."""
+    whole_file: bool = False
+    """Nothing else is left in its file."""
+    kept_by: Step | None = None
+
+
+class BlindSpot(Struct, frozen=True, order=True):
+    kind: Literal["unread", "unnamed", "wildcard", "namesake", "mention", "feature", "scan"]
+    place: str
+    resource: str
+    reason: str
+
+
+class Contact(Struct):
+    repository: str
+    about: str
+    people: list[str]
+    source: Literal["CODEOWNERS", "recent committers"]
+    paths: list[str]
+
+
+class Task(Struct):
+    action: str
+    items: list[Step] = []
+
+
+class Report(Struct):
+    targets: list[str]
+    breaks: list[Resource] = []
+    broken_code: list[BrokenCode] = []
+    removable: list[Resource] = []
+    removable_code: list[Code] = []
+    unread_writers: list[Use] = []
+    """Writers that stay, though nobody will read their data any more."""
+    still_used: list[Resource] = []
+    kept_code: list[Code] = []
+    routes: list[Resource] = []
+    """Those that go and that no scanned code calls. A browser or another company may."""
+    no_longer_called: list[Resource] = []
+    """Endpoints outside the scan that only the feature calls."""
+    target_resources: list[Target] = []
+    blind_spots: list[BlindSpot] = []
+    contacts: list[Contact] = []
+    checklist: list[Task] = []
+    repositories: list[str] = []
+    logs: str = ""
+    """The time that they cover; empty without logs."""
+
+    @property
+    def direct_breaks(self) -> list[Resource]:
+        return [entry for entry in self.breaks if not entry.chain]
+
+    @property
+    def downstream(self) -> list[Resource]:
+        """A shared resource stays, even if it is downstream of a break."""
+        return [entry for entry in (*self.breaks, *self.still_used) if entry.chain]

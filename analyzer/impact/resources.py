@@ -1,0 +1,220 @@
+"""The verdict on each resource that the feature touches."""
+
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Literal
+
+from analyzer.flows.edge import Flow
+from analyzer.flows.names import has_setting, names_of, same_method
+from analyzer.flows.schema import Schema
+from analyzer.flows.supply import NEEDS, Bond, Need, best_bond, bond, takes_away
+from analyzer.flows.wording import counted
+from analyzer.impact.report import Report, Resource, Target, Use
+from analyzer.impact.usage import Alike, Usage, is_named
+
+Verdict = Literal["breaks", "removable", "still_used", "routes", "no_longer_called"]
+
+# One wildcard may fit thousands of resources. The blind spots list all its flows, once.
+_WILDCARD_FLOWS_LISTED = 20
+_WEAK_BEFORE = {
+    Bond.GUESS: "the link between them is only a guess",
+    Bond.MAY: "what the feature does to it only may happen",
+}
+
+
+class Judge:
+    def __init__(self, usage: Usage, schema: Schema, report: Report) -> None:
+        self._usage, self._schema, self._report = usage, schema, report
+        self.broken: dict[str, list[Flow]] = {}
+        """For each resource that breaks, the flows that surely or by a guess suffer."""
+
+    def judge(self, named: Collection[str], defined: Collection[str]) -> None:
+        """`named` are targets themselves; `defined` have their definition in one."""
+        self._drop_views(named)
+        for name in sorted({*filter(is_named, (*self._usage.going, *self._usage.shared)), *defined, *named}):
+            mine = self._usage.going.get(name, [])
+            entry = self.entry(name, "")
+            entry.feature = self._usage.describe(mine or self._usage.shared.get(name, []), with_entries=False)
+            entry.also = sorted({other for flow in mine for other in names_of(flow)} - {name})
+            others = self._others(name, entry.also)
+            entry.unscanned = self._usage.unscanned([name, *entry.also])
+            if name in named:
+                verdict = self._target(entry, others)
+            elif name.startswith("http:"):
+                verdict = self._endpoint(entry, mine, others)
+            else:
+                verdict = self._store(entry, mine, others)
+            if verdict == "still_used" and name in defined:
+                entry.notes.append("its definition is part of the feature, and must move")
+            entry.traffic = self._usage.traffic(name, (*entry.feature, *entry.others))
+            getattr(self._report, verdict).append(entry)
+
+    def entry(self, name: str, reason: str) -> Resource:
+        defined = [f"{each.repo}:{each.path}:{each.line}" for each in self._schema.defined.get(name, ())]
+        return Resource(name, reason, defined=defined)
+
+    def _others(self, name: str, also: Sequence[str]) -> list[Alike]:
+        """A view's own definition does not keep it."""
+        groups = self._usage.left([name] if name.startswith("http:") else [name, *also])
+        own = self._usage.definitions.rows.get(name, ())
+        return [group for group in groups if not own or any(flow not in own for flow in group.flows)]
+
+    def _drop_views(self, named: Collection[str]) -> None:
+        """A view that can go no longer keeps its tables."""
+        usage, views = self._usage, self._usage.definitions.rows
+        waiting = sorted(name for name in {*usage.going, *named} if name in views)
+        dropped = set()
+        for name in waiting:
+            if name not in dropped and (name in named or not (self._others(name, ()) or usage.unscanned([name]))):
+                dropped.add(name)
+                usage.remove(views[name])
+                waiting += (flow.resource for flow in views[name] if flow.resource in views)
+
+    def _target(self, entry: Resource, others: list[Alike]) -> Verdict:
+        flows = _flows(others)
+        everyone = [*self._usage.describe(flows), *self._usage.describe(self._usage.going.get(entry.resource, ()))]
+        readers, writers = ([use for use in everyone if use.writes == writes] for writes in (False, True))
+        self._report.target_resources.append(Target(entry.resource, readers, writers))
+        users = [flow for flow in flows if not flow.get("serves")]
+        if users:
+            entry.reason = "it is removed, but this code still uses it"
+            return self._break(entry, users)
+        return self._unused(entry, []) if not flows else self._uncalled_route(entry)
+
+    def _store(self, entry: Resource, mine: list[Flow], others: list[Alike]) -> Verdict:
+        if not others:
+            return self._unused(entry, mine)
+        for need in NEEDS:
+            if starved := list(self._starved(need, mine, others)):
+                entry.doubt = min(doubt for _, doubt in starved)
+                entry.reason = _starvation(entry.resource, need)
+                left = [group.first for group in others if need.provides(group.first)]
+                if left and all(map(takes_away, left)):
+                    entry.notes.append(f"what is left only deletes from it, as at {left[0].place}")
+                return self._break(entry, _flows((group for group, _ in starved), entry.resource))
+        flows = _flows(others, entry.resource)
+        entry.others = self._usage.describe(flows)
+        # What takes the feature's place comes first.
+        wrote = any(flow.writes for flow in mine)
+        entry.others.sort(key=lambda use: (bool(use.doubt), use.writes != wrote, not use.entries))
+        writers = sum(use.writes for use in entry.others)
+        entry.reason = f"kept by {counted(writers, 'writer')} and {counted(len(flows) - writers, 'reader')}"
+        unread = all(use.writes for use in (*entry.others, *entry.unscanned))
+        if unread and not all(flow.writes for flow in mine):
+            entry.reason = "other code still writes it, but only the feature reads it"
+            self._report.unread_writers += entry.others
+        else:
+            entry.notes += _about_inserts(mine, entry.others)
+        if all(use.doubt for use in entry.others):
+            entry.doubt = "none of the uses that keep it is certain"
+        elif not any({entry.resource, *entry.also}.intersection(names_of(group.first)) for group in others):
+            entry.doubt = "only a name with a wildcard keeps it"
+        return "still_used"
+
+    def _starved(self, need: Need, mine: list[Flow], others: list[Alike]) -> Iterator[tuple[Alike, str]]:
+        """The groups that lose what they need, each with the reason to doubt that, if any."""
+        lost = [group.first for group in self._usage.grouped(filter(need.provides, mine))]
+        for group in others if lost else ():
+            dependant = group.first
+            had = best_bond(dependant, lost) if need.depends(dependant) else Bond.NONE
+            if had in (Bond.NONE, Bond.DELETER):
+                continue
+            has, provider = self._best_left(dependant, need)
+            if has >= min(had, Bond.PATTERN) and has != Bond.DELETER:
+                continue
+            if provider and has != Bond.DELETER:
+                yield group, f"{provider.resource} at {provider.place} may still serve it"
+            elif group.doubtful or dependant.get("may"):
+                yield group, "none of the uses that are left is certain"
+            else:
+                yield group, _WEAK_BEFORE.get(had, "")
+
+    def _best_left(self, dependant: Flow, need: Need) -> tuple[Bond, Flow | None]:
+        bonds = (
+            (min(bond(dependant, group.first), Bond.MAY if group.doubtful else Bond.EXACT), group.first)
+            for group in self._usage.left(names_of(dependant))
+            if need.provides(group.first)
+        )
+        return max(bonds, default=(Bond.NONE, None))
+
+    def _break(self, entry: Resource, flows: list[Flow]) -> Verdict:
+        entry.others = self._usage.describe(flows)
+        self.broken[entry.resource] = [flow for flow in flows if not flow.get("may")]
+        return "breaks"
+
+    def _unused(self, entry: Resource, mine: list[Flow]) -> Verdict:
+        if entry.unscanned:
+            entry.reason = "the logs show traffic from code that was not scanned"
+            if any(flow.writes for flow in mine) and not any(use.writes for use in entry.unscanned):
+                entry.notes.append("that code loses its only known writer")
+            return "still_used"
+        entry.reason = "only the feature uses it" if mine else "no scanned code uses it"
+        directions = {flow.writes for flow in mine}
+        if len(directions) == 1:
+            missing = "reads" if True in directions else "writes"
+            entry.notes.append(f"no scanned code {missing} it, so something outside the scan may")
+        if has_setting(entry.resource):
+            entry.notes.append("its name is a setting of unknown value, which other code may know by another name")
+        if mine and all(use.doubt for use in entry.feature):
+            entry.doubt = "it is not certain that the feature uses it"
+        return "removable"
+
+    def _endpoint(self, entry: Resource, mine: list[Flow], others: list[Alike]) -> Verdict:
+        methods = {use.operation for use in entry.feature}
+        others = [group for group in others if any(answers(method, group.first.operation) for method in methods)]
+        routes = [group.first for group in others if group.first.get("serves")]
+        calls = _flows(group for group in others if not group.first.get("serves"))
+        if lost := {flow.operation for flow in mine if flow.get("serves")}:
+            unserved = [
+                call
+                for call in calls
+                if any(answers(method, call.operation) for method in lost)
+                and not any(answers(route.operation, call.operation) for route in routes)
+            ]
+            if unserved:
+                entry.reason = "the route goes, but this code still calls it"
+                entry.doubt = "the calls are linked to it by a guess" * all(call.get("guess") for call in unserved)
+                return self._break(entry, unserved)
+            if not routes:
+                return self._uncalled_route(entry)
+        if not others:
+            entry.reason = "only the feature calls it"
+            return "no_longer_called"
+        entry.others = self._usage.describe([*calls, *routes])
+        entry.reason = "other code calls it too" if calls else "the route stays, but no other scanned code calls it"
+        return "still_used"
+
+    def _uncalled_route(self, entry: Resource) -> Verdict:
+        entry.reason = "no scanned code that stays calls it"
+        return "routes"
+
+
+def answers(route: str, call: str) -> bool:
+    return same_method(route, call) or (route, call) == ("GET", "HEAD")
+
+
+def _flows(groups: Iterable[Alike], name: str = "") -> list[Flow]:
+    """All of them; or, given a name, only the first few of those under a wider one."""
+    return [
+        flow
+        for group in groups
+        for flow in islice(group.flows, _WILDCARD_FLOWS_LISTED if name and name not in names_of(group.first) else None)
+    ]
+
+
+def _starvation(name: str, need: Need) -> str:
+    if need.kind == "last-consumer":
+        return "only the feature consumes it, but this code still sends to it"
+    if name.startswith("task:"):
+        return "only the feature sends it, so this code will never run again"
+    return "only the feature writes it, but this code still reads it"
+
+
+def _about_inserts(mine: list[Flow], left: list[Use]) -> list[str]:
+    """A table can keep its writers and still get no new rows."""
+    writes = [use for use in left if use.writes and use.resource.startswith("db:")]
+    if not writes or not any(flow.operation == "INSERT" for flow in mine):
+        return []
+    if all(use.operation in ("UPDATE", "DELETE", "TRUNCATE") for use in writes):
+        return ["only the feature inserts into it; what is left updates or deletes"]
+    return []

@@ -1,0 +1,127 @@
+"""Turns what the user typed into symbols and resources."""
+
+import posixpath
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from difflib import get_close_matches
+from heapq import nlargest
+from pathlib import Path
+
+from analyzer.errors import InputError
+from analyzer.flows.names import NameIndex, covers, is_unknown, is_vague
+from analyzer.impact.program import MODULE, Program, file_of, module_in, name_of
+from analyzer.sources.kinds import patterns
+
+_NEAREST = 5
+_COMPARED = 300
+_DEFAULT_SCHEMAS = ("public.", "dbo.", "main.")
+
+
+@dataclass
+class Targets:
+    symbols: set[str] = field(default_factory=set)
+    resources: dict[str, None] = field(default_factory=dict)
+    typed_code: list[str] = field(default_factory=list)
+
+    def holds(self, file: str) -> bool:
+        """Whether a file, even one that is no source, lies in a repository or folder that is a target."""
+        folders = (typed.rstrip("/") + ("/" if ":" in typed else ":") for typed in self.typed_code)
+        return file.startswith(tuple(folders)) and not file.endswith(".py")
+
+
+class Resolver:
+    def __init__(self, program: Program, resources: Collection[str], roots: Mapping[str, Path]) -> None:
+        """`resources` are all known names; `roots` the repositories' folders, where they are known."""
+        self._program, self._resources, self._roots = program, resources, roots
+
+    def resolve(self, typed: Sequence[str]) -> Targets:
+        targets = Targets()
+        for text in map(str.strip, typed):
+            resources = [] if self._code(text) else self._named_resources(text)
+            targets.resources.update(dict.fromkeys(resources))
+            if not resources:
+                spelled = next(filter(self._code, [text, *self._on_disk(text)]), None)
+                if spelled is None:
+                    raise InputError(self._complaint(text))
+                targets.symbols.update(self._code(spelled))
+                targets.typed_code.append(spelled.removesuffix(":."))
+        return targets
+
+    def _code(self, text: str) -> list[str]:
+        location, _, name = text.partition("::")
+        files = self._files(location)
+        defined = [symbol.id for file in files for symbol in self._program.files[file]]
+        if not name:
+            return [*map(module_in, files), *defined]
+        name = name.replace("::", ".").removesuffix("()")
+        exact = [symbol for symbol in defined if f"{name_of(symbol)}.".startswith(f"{name}.")]
+        methods = [symbol for symbol in defined if symbol.endswith(f".{name}")]
+        return exact or (methods if len(methods) == 1 else [])
+
+    def _files(self, location: str) -> list[str]:
+        repo, _, path = location.partition(":")
+        prefix = f"{repo.rstrip('/')}:"
+        held = [file.removeprefix(prefix) for file in self._program.files if file.startswith(prefix)]
+        path = posixpath.normpath(path.replace("\\", "/")).strip("/")
+        found = [each for each in held if path in ("", ".") or f"{each}/".startswith(f"{path}/")]
+        if not found and not set("*?[").isdisjoint(path):
+            found = list(filter(patterns([path]).match_file, held))
+        return [prefix + each for each in found]
+
+    def _named_resources(self, text: str) -> list[str]:
+        kind, colon, name = text.partition(":")
+        kind = kind.lower()
+        if kind == "db" and "${" not in name:
+            name = name.lower()
+            if name.count(".") == 1 and name.startswith(_DEFAULT_SCHEMAS):
+                name = name.partition(".")[2]
+        elif kind in ("http", "https", "s3"):
+            kind, name = kind.replace("https", "http"), name.removeprefix("//").rstrip("/")
+        wanted = f"{kind}:{name}"
+        if not colon or is_unknown(wanted):
+            return []
+        if wanted in self._resources:
+            return [wanted]
+        named = sorted(each for each in self._resources if not is_vague(each))
+        if fitting := [each for each in named if "*" in wanted and covers(wanted, each)]:
+            return fitting
+        # `redis:user:42` is one of the keys `redis:user:*`.
+        wider = NameIndex((each, each) for each in named if "*" in each).matching(wanted)
+        return wider if kind == "http" or not wider else [wanted]
+
+    def _on_disk(self, text: str) -> list[str]:
+        """A path as the shell completes it, as `repo:path`."""
+        location, separator, name = text.partition("::")
+        if not location or "\0" in location:
+            return []
+        path = Path(location).resolve()
+        inside = ((repo, root.resolve()) for repo, root in self._roots.items() if path.is_relative_to(root.resolve()))
+        return [f"{repo}:{path.relative_to(root).as_posix()}{separator}{name}" for repo, root in inside]
+
+    def _complaint(self, text: str) -> str:
+        nearest = _nearest(text, self._candidates(text))
+        hint = "; the nearest names are:" + "".join(f"\n  {name}" for name in nearest) if nearest else ""
+        return f"`{text}` matches no scanned repository, file, function or resource{hint}"
+
+    def _candidates(self, text: str) -> Iterable[str]:
+        if "::" in text:
+            functions = [symbol for symbol in self._program.symbols if name_of(symbol) != MODULE]
+            files = set(self._files(text.partition("::")[0]))
+            return [symbol for symbol in functions if file_of(symbol) in files] or functions
+        names = {name for name in self._resources if not is_unknown(name)}
+        for file in self._program.files:
+            while file not in names:
+                names.add(file)
+                file = file.rpartition("/")[0] or file.partition(":")[0]
+        return names
+
+
+def _nearest(text: str, names: Iterable[str]) -> list[str]:
+    """Names that end in the text, then those that look like it. Shared letter pairs pick the few worth comparing."""
+    wanted = text.lower()
+    pairs = {wanted[at : at + 2] for at in range(len(wanted) - 1)}
+    likely = nlargest(_COMPARED, names, key=lambda name: (sum(p in name.lower() for p in pairs), -len(name), name))
+    ending = [name for name in likely if wanted and name.lower().endswith(wanted.rpartition(":")[2] or wanted)]
+    spelled = {name.lower(): name for name in likely}
+    alike = get_close_matches(wanted, spelled, _NEAREST, 0.6) or get_close_matches(wanted, spelled, _NEAREST, 0)
+    return list(dict.fromkeys([*ending[:_NEAREST], *map(spelled.__getitem__, alike)]))[:_NEAREST]

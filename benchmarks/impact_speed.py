@@ -3,6 +3,7 @@
 Usage: python benchmarks/impact_speed.py [ROWS]
 """
 
+import gc
 import sys
 import time
 
@@ -31,6 +32,8 @@ def system(rows: int) -> Survey:
 
 
 def measure(rows: int, target: str) -> float:
+    gc.collect()
+    gc.disable()  # As the command does.
     survey = system(rows)
     start = time.process_time()
     "".join(as_text(assess(survey, {}, [target], None), True))

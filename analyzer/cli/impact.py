@@ -1,5 +1,6 @@
 """`dfg impact`"""
 
+import gc
 import os
 from typing import TYPE_CHECKING
 
@@ -72,7 +73,12 @@ def command(
 
     logs = read_runtime(*runtime) if runtime else None
     survey, sources = _load(scanner, paths)
-    write_output(FORMATS[form](assess(survey, sources, targets, logs), complete), output)
+    # Nearly all that is made lives to the end, and collections would make the time grow faster than the rows.
+    gc.disable()
+    try:
+        write_output(FORMATS[form](assess(survey, sources, targets, logs), complete), output)
+    finally:
+        gc.enable()
     print_unread(survey.unread)
     scanner.exit_if_strict(survey.unread)
 

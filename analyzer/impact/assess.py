@@ -1,7 +1,7 @@
 """The report, step by step."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from analyzer.diff.evidence import Evidence
 from analyzer.diff.windows import window_of
@@ -11,13 +11,13 @@ from analyzer.flows.survey import Survey
 from analyzer.flows.tsv import FlowFile
 from analyzer.impact.blind import BlindSpots
 from analyzer.impact.checklist import checklist
-from analyzer.impact.code import broken_code, kept_code, removable_code
+from analyzer.impact.code import broken_code, kept_code, model_uses, removable_code
 from analyzer.impact.downstream import Chain, Downstream, use_of
 from analyzer.impact.mentions import Mentions
 from analyzer.impact.owners import contacts
 from analyzer.impact.program import Program, file_of, in_reading_order
 from analyzer.impact.reach import Reach
-from analyzer.impact.report import BlindSpot, Report, Step
+from analyzer.impact.report import BlindSpot, BrokenCode, Report, Step
 from analyzer.impact.resources import Judge
 from analyzer.impact.targets import Resolver, Targets
 from analyzer.impact.usage import Usage
@@ -31,33 +31,33 @@ def assess(survey: Survey, sources: Mapping[str, Source], typed: Sequence[str], 
     program, schema = Program(survey), replay_schema(survey.schema)
     names = {name for flow in survey.flows if flow.oriented for name in names_of(flow)} | schema.defined.keys()
     targets = Resolver(program, names, {repo: source.root for repo, source in sources.items()}).resolve(typed)
-    mentions = Mentions(program, sources)
+    mentions = Mentions(program, sources, targets)
     for link in mentions.links:
         program.add_file(file_of(link.caller))
-    program.add_links(link for link in mentions.links if not targets.holds(file_of(link.caller)))
-    reach = Reach(program, targets.symbols, _models(program, schema))
+    program.add_links(mentions.links)
+    models = _models(program, schema)
+    reach = Reach(program, targets.symbols, models)
     evidence = Evidence(FlowFile.from_survey(survey), runtime) if runtime else None
     usage = Usage(program, reach, evidence)
 
-    report = Report(list(typed), repositories=[repository.name for repository in survey.repositories])
+    report = Report(
+        list(typed), targets.typed_code, repositories=[repository.name for repository in survey.repositories]
+    )
     judge = Judge(usage, schema, report)
     judge.judge(targets.resources, _defined_in(program, schema, targets, usage.definitions.routines))
     downstream = Downstream(program, reach, usage, judge)
     _follow_breaks(report, judge, downstream, usage, targets)
-    for symbol, broken in broken_code(program, reach, targets.symbols):
-        if broken.use == "calls" and program.symbols[symbol].kind == "function":
-            cause = Step(f"{broken.function} calls {broken.targets[0].what}, which goes", broken.place)
-            broken.downstream = downstream.of_code(symbol, Chain((cause,)))
-        report.broken_code.append(broken)
+    report.broken_code = list(_follow_calls(program, reach, downstream, targets))
     report.removable_code = removable_code(program, reach, targets.symbols)
     report.kept_code = kept_code(program, reach)
 
     report.blind_spots = _gaps_in_scan(survey, sources, targets)
-    BlindSpots(usage, survey.unread).add_to(report, mentions)
+    in_use = [spot for entry in report.removable for spot in model_uses(program, reach, entry.resource, models)]
+    BlindSpots(usage, survey.unread, in_use).add_to(report, mentions)
     if evidence:
         report.logs = str(window_of(evidence.logs) or "an unknown time")
     report.contacts = list(contacts(sources, _files_by_concern(report, targets)))
-    report.checklist = checklist(report, targets.typed_code, usage.definitions.rows)
+    report.checklist = checklist(report, usage.definitions.rows)
     return report
 
 
@@ -100,6 +100,15 @@ def _follow_breaks(report: Report, judge: Judge, downstream: Downstream, usage: 
                 kept.reason += f"; {found.reason}"
             else:
                 report.breaks.append(found)
+
+
+def _follow_calls(program: Program, reach: Reach, downstream: Downstream, targets: Targets) -> Iterator[BrokenCode]:
+    """A broken import stops a whole program, which says nothing; so only calls are followed."""
+    for symbol, broken in broken_code(program, reach, targets.symbols):
+        if broken.use == "calls" and program.symbols[symbol].kind == "function":
+            cause = Step(f"{broken.function} calls {broken.targets[0].what}, which goes", broken.place)
+            broken.downstream = downstream.of_code(symbol, Chain((cause,)))
+        yield broken
 
 
 def _gaps_in_scan(survey: Survey, sources: Mapping[str, Source], targets: Targets) -> list[BlindSpot]:

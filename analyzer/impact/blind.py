@@ -14,11 +14,11 @@ from analyzer.impact.resources import answers
 from analyzer.impact.usage import Usage, is_named
 
 _KEPT_BESIDE = 20
-_KINDS_IN_ORDER = ("scan", "unread", "unnamed", "wildcard", "namesake", "mention", "feature")
+_KINDS_IN_ORDER = ("scan", "unread", "unnamed", "wildcard", "namesake", "model", "mention", "feature")
 
 
 class BlindSpots:
-    def __init__(self, usage: Usage, unread: Sequence[Unread]) -> None:
+    def __init__(self, usage: Usage, unread: Sequence[Unread], models: Sequence[BlindSpot]) -> None:
         self._usage = usage
         self._unread = [
             BlindSpot("unread", f"{each.repo}:{each.path}:{each.line or 1}", "", f"could not be read: {each.reason}")
@@ -26,6 +26,8 @@ class BlindSpots:
         ]
         self._listed: dict[tuple[str, str], list[BlindSpot]] = {}
         self._mentioned: dict[str, list[BlindSpot]] = defaultdict(list)
+        for spot in models:
+            self._mentioned[spot.resource].append(spot)
         stores = [name for name in usage.staying if not name.startswith("http:")]
         self._open = NameIndex((name, name) for name in stores if is_pattern(name) or is_unknown(name))
         self._tables: dict[str, list[str]] = defaultdict(list)
@@ -46,7 +48,7 @@ class BlindSpots:
         staying = {entry.resource for entry in report.still_used}
         for entry in (*report.breaks, *report.removable, *report.still_used, *report.routes):
             flows = self._flows_that_could_be(entry, with_settings=entry.resource not in staying)
-            groups = [self._mentioned.get(entry.resource, []), *flows, self._unread]
+            groups = [*flows, self._mentioned.get(entry.resource, []), self._unread]
             entry.blind_spot_count = sum(map(len, groups))
             first = islice(chain(*groups), _KEPT_BESIDE)
             entry.blind_spots = [Step(_short(spot), spot.place) for spot in first]
@@ -130,7 +132,7 @@ def _spot(flow: Flow, name: str) -> BlindSpot:
 
 
 def _short(spot: BlindSpot) -> str:
-    return {"unread": "an unread file", "mention": "its name"}.get(spot.kind, spot.resource)
+    return {"unread": "an unread file", "model": "its model", "mention": "its name"}.get(spot.kind, spot.resource)
 
 
 def _last_part(table: str) -> str:

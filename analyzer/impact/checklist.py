@@ -2,12 +2,11 @@
 
 from collections.abc import Iterable, Iterator
 
-from analyzer.flows.wording import counted
 from analyzer.impact.report import Report, Resource, Step, Task, Use
 
 
-def checklist(report: Report, code_targets: list[str], views: Iterable[str]) -> list[Task]:
-    tasks = [*_preparation(report), *_users(report), *_code(report, code_targets), *_data(report, set(views))]
+def checklist(report: Report, views: Iterable[str]) -> list[Task]:
+    tasks = [*_preparation(report), *_users(report), *_code(report), *_data(report, set(views))]
     return [task for task in tasks if task]
 
 
@@ -20,7 +19,7 @@ def _preparation(report: Report) -> Iterator[Task | None]:
     if report.contacts:
         yield Task("Tell the owners, and agree on a date")
     if report.blind_spots:
-        yield Task(f"Rule out the {counted(len(report.blind_spots), 'blind spot')}")
+        yield Task(f"Rule out the blind spots ({len(report.blind_spots):,})")
     everything = (*report.breaks, *report.still_used, *report.routes)
     yield _task("Find the code behind the traffic that was not scanned", _uses(e.unscanned for e in everything))
     yield _task("Warn the outside callers of the routes, and watch the access logs", _resources(report.routes))
@@ -45,8 +44,8 @@ def _users(report: Report) -> Iterator[Task | None]:
     )
 
 
-def _code(report: Report, targets: list[str]) -> Iterator[Task | None]:
-    yield _task("Delete the feature, and deploy", (Step(target, "") for target in targets))
+def _code(report: Report) -> Iterator[Task | None]:
+    yield _task("Delete the feature, and deploy", (Step(target, "") for target in report.target_code))
     yield _task("Delete the code that only it used", (Step(each.name, each.place) for each in report.removable_code))
     tasks = [entry.others for entry in report.breaks if entry.resource.startswith("task:") and not entry.chain]
     yield _task(

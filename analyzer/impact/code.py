@@ -1,12 +1,12 @@
 """The code that breaks, the code that can go too, and the shared code that stays."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 
 from analyzer.flows.survey import Link
 from analyzer.impact.program import MODULE, Program, file_of, in_reading_order, module_in, name_of, place_of
 from analyzer.impact.reach import Reach
-from analyzer.impact.report import BrokenCode, Code, Step
+from analyzer.impact.report import BlindSpot, BrokenCode, Code, Step
 
 _SURE = ("call", "reference")
 _VERBS = {"call": "calls", "reference": "refers to", "import": "imports", "maybe": "may use"}
@@ -78,6 +78,16 @@ def kept_code(program: Program, reach: Reach) -> list[Code]:
     for code in found:
         code.doubt = "nothing else surely uses it" * (code.place in doubtful)
     return sorted(found, key=lambda code: (not code.doubt, in_reading_order(code.place)))
+
+
+def model_uses(program: Program, reach: Reach, table: str, models: Mapping[str, list[str]]) -> Iterator[BlindSpot]:
+    """Code that has the model of a table may reach the table in a way that gave no flow."""
+    for model in models.get(table, ()):
+        for link in program.users.get(model, ()):
+            if link.kind != "import" and link.caller not in reach.gone and program.class_of(link.caller) != model:
+                yield BlindSpot(
+                    "model", place_of(link), table, f"{_title(link.caller)} has its model, {name_of(model)}"
+                )
 
 
 def _title(symbol: str) -> str:

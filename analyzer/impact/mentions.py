@@ -7,16 +7,17 @@ from contextlib import closing
 
 from analyzer.flows.survey import Link
 from analyzer.impact.program import MODULE, Program, file_of, module_in, name_of
+from analyzer.impact.targets import Targets
 from analyzer.sources.kinds import is_sql
 from analyzer.sources.selection import is_test
 from analyzer.sources.source import Source
 
 _TEMPLATE = re.compile(r"\.(?:html?|jinja2?|j2|njk|mako|pt)$|(?:^|/)templates/.*\.(?:txt|xml)$")
-_OTHER_CODE = re.compile(
-    r"\.(?:toml|cfg|ini|conf|ya?ml|json|tf|sh|bash|service|cron|ipynb|[cm]?js|tsx?|jsx|go|rb|php|java|kt|scala|cs|rs"
-    r"|pl|r|exs?|lkml)$|(?:^|/)(?:Procfile|Dockerfile|Makefile|crontab)[^/]*$",
-    re.IGNORECASE,
+_CONFIGURATION = re.compile(
+    r"\.(?:toml|cfg|ini|conf|ya?ml|json|tf|sh|bash|service|cron|ipynb|lkml)$"
+    r"|(?:^|/)(?:Procfile|Dockerfile|Makefile|crontab)[^/]*$"
 )
+_OTHER_LANGUAGE = re.compile(r"\.(?:[cm]?js|tsx?|jsx|go|rb|php|java|kt|scala|cs|rs|pl|[rR]|exs?)$")
 _GENERATED = re.compile(r"[.-]lock\.|\.min\.js$|(?:^|/)(?:docs?|locales?|vendor|static)/")
 _DOTTED = re.compile(r"(?<![\w./])[A-Za-z_]\w*(?:[.:][A-Za-z_]\w*)+")
 _QUOTED = re.compile(r"""(?<=["'])[A-Za-z_][\w.:]*(?=["'])""")
@@ -24,11 +25,14 @@ _EXPORTS = re.compile(r"^__all__\b[^=\n]*=\s*[\[(][^\])]*", re.MULTILINE)
 _TAG = re.compile(r"(?:\{\{|\{%|\$\{)[^{}]*")
 _WORD = re.compile(r"\w+")
 _NAME = re.compile(r"\w+(?:[-.]\w+)*")
+_NAME_AS_DATA = re.compile(
+    rf"""(?:(?<=["'`])|(?<=from )|(?<=join )|(?<=into )|(?<=update )|(?<=s3://)){_NAME.pattern}"""
+)
 
 
 class Mentions:
-    def __init__(self, program: Program, sources: Mapping[str, Source]) -> None:
-        self._program = program
+    def __init__(self, program: Program, sources: Mapping[str, Source], targets: Targets) -> None:
+        self._program, self._targets = program, targets
         self._unanalysed: dict[str, str] = {}
         """The text of each file whose flows the scan does not have."""
         self._dotted: dict[str, list[str]] = defaultdict(list)
@@ -42,7 +46,8 @@ class Mentions:
     def of_words(self, words: Collection[str]) -> Iterator[tuple[str, str, bool]]:
         """Each word with its first place in each file that was not analysed, and whether that is an unread source."""
         for file, text in self._unanalysed.items() if words else ():
-            for name, line in _first_lines(_NAME, text.lower()).items():
+            pattern = _NAME_AS_DATA if _OTHER_LANGUAGE.search(file) else _NAME
+            for name, line in _first_lines(pattern, text.lower()).items():
                 for word in {name, *name.split(".")}:
                     if word in words:
                         yield word, f"{file}:{line}", file in self._program.unread
@@ -65,7 +70,8 @@ class Mentions:
             for path in snapshot.paths:
                 file = f"{repo}:{path}"
                 scanned = file in self._program.files
-                if file in self._program.unread or (scanned and not is_sql(path)) or _may_name_things(path):
+                is_other = not scanned and _may_name_things(path) and not self._targets.holds(file)
+                if file in self._program.unread or (scanned and not is_sql(path)) or is_other:
                     yield from self._links_in(file, (snapshot.get(path) or b"").decode(errors="replace"), scanned)
 
     def _links_in(self, file: str, text: str, scanned: bool) -> Iterator[Link]:
@@ -74,14 +80,16 @@ class Mentions:
             yield from self._by_word(file, _first_lines(_WORD, text), "")
         elif scanned:
             yield from self._in_strings(file, text)
-        elif _TEMPLATE.search(file):
+        elif _TEMPLATE.search(file.partition(":")[2]):
             tags = _first_lines(_TAG, text).items()
             words = {word: line for tag, line in reversed(tags) for word in re.findall(r"\.(\w+)", tag)}
             links = self._by_word(file, words, file.partition(":")[0] + ":")
             yield from (link for link in links if self._program.class_of(link.callee))
         else:
             self._unanalysed[file] = text
-            for name, line in _first_lines(_DOTTED, text).items():
+            for name, line in (
+                _first_lines(_DOTTED, text).items() if _CONFIGURATION.search(file.partition(":")[2]) else ()
+            ):
                 yield from (Link(module_in(file), symbol, line, "reference") for symbol in self._imported(file, name))
 
     def _by_word(self, file: str, words: Mapping[str, int], prefix: str) -> Iterator[Link]:
@@ -95,7 +103,7 @@ class Mentions:
         text = _EXPORTS.sub(lambda found: "\n" * found[0].count("\n"), text)
         for name, line in _all_lines(_QUOTED, text):
             last = name.rpartition(".")[2]
-            imported = self._imported(file, name) if last != name or ":" in name else []
+            imported = self._imported(file, name) if last != name else []
             classes = [] if imported or not last[:1].isupper() else self._short.get(last, [])
             for symbol in imported:
                 yield Link(self._program.symbol_at(file, line), symbol, line, "reference")
@@ -113,7 +121,7 @@ class Mentions:
 
 
 def _may_name_things(path: str) -> bool:
-    fits = _TEMPLATE.search(path) or _OTHER_CODE.search(path)
+    fits = _TEMPLATE.search(path) or _CONFIGURATION.search(path) or _OTHER_LANGUAGE.search(path)
     return bool(fits) and not _GENERATED.search(path) and not is_test(path, lambda _: None)
 
 

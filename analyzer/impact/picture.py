@@ -49,8 +49,7 @@ class _Picture:
 
 def as_mermaid(report: Report) -> Iterator[str]:
     picture = _Picture()
-    named = {target.resource for target in report.target_resources}
-    code = [target for target in report.targets if target not in named]
+    code = report.target_code
     label = ["to be removed", *code[:_USERS], *["…"] * (len(code) > _USERS)]
     feature = picture.node("feature", label, "goes", "[[]]") if code else ""
     picture.resources(feature, report.direct_breaks, "breaks", "breaks")

@@ -90,7 +90,7 @@ class Code(Struct):
 
 
 class BlindSpot(Struct, frozen=True, order=True):
-    kind: Literal["unread", "unnamed", "wildcard", "namesake", "mention", "feature", "scan"]
+    kind: Literal["unread", "unnamed", "wildcard", "namesake", "model", "mention", "feature", "scan"]
     place: str
     resource: str
     reason: str
@@ -111,6 +111,8 @@ class Task(Struct):
 
 class Report(Struct):
     targets: list[str]
+    target_code: list[str]
+    """The targets that are not resources."""
     breaks: list[Resource] = []
     broken_code: list[BrokenCode] = []
     removable: list[Resource] = []

@@ -9,6 +9,16 @@ from analyzer.impact.program import in_reading_order
 from analyzer.impact.report import Report, Resource
 
 _NAMED = 4
+_BLIND_SPOTS = {
+    "scan": ("gap in the scan", "gaps in the scan"),
+    "unread": ("file that could not be read", "files that could not be read"),
+    "unnamed": ("flow of unknown name", "flows of unknown name"),
+    "wildcard": ("flow with a wildcard", "flows with a wildcard"),
+    "namesake": ("use of a namesake table", "uses of namesake tables"),
+    "model": ("use of a model", "uses of models"),
+    "mention": ("mention in a file that was not analysed", "mentions in files that were not analysed"),
+    "feature": ("unnamed flow of the feature", "unnamed flows of the feature"),
+}
 
 
 def title(report: Report) -> Line:
@@ -28,21 +38,16 @@ def answer(report: Report) -> str:
     if any(entry.traffic and entry.traffic.status == "live" for entry in report.routes):
         return "Nothing in the scanned code breaks, but its routes are still being called."
     if report.blind_spots:
-        return f"Nothing in the scanned code breaks, but see the {counted(len(report.blind_spots), 'blind spot')}."
+        return f"Nothing in the scanned code breaks, but the scan has {counted(len(report.blind_spots), 'blind spot')}."
     return "Nothing in the scanned code breaks."
 
 
 def summary(report: Report) -> list[Line]:
-    groups = {"Breaks": _breaks(report), "Can go": _removable(report), "Stays": _staying(report)}
-    lines = [
-        Line([heading], found) if (found := list(each)) else Line([f"{heading}: nothing"])
-        for heading, each in groups.items()
-    ]
-    kinds = Counter(
-        spot.resource or ("unread files" if spot.kind == "unread" else "scan") for spot in report.blind_spots
-    )
-    spots = [f"{len(report.blind_spots):,}: ", *names((name for name, _ in kinds.most_common()), _NAMED)]
-    lines.append(Line(["Blind spots: ", *(spots if kinds else ["none found"])]))
+    groups = {"Breaks": [*_breaks(report)], "Can go": [*_removable(report)], "Stays": [*_staying(report)]}
+    lines = [Line([heading if found else f"{heading}: nothing"], found) for heading, found in groups.items()]
+    kinds = Counter(spot.kind for spot in report.blind_spots)
+    spots = ", ".join(counted(count, *_BLIND_SPOTS[kind]) for kind, count in kinds.items())
+    lines.append(Line([f"Blind spots: {spots or 'none found'}"]))
     scanned = ["Scanned: ", *names(report.repositories, 9), "; "] if report.repositories else []
     return [*lines, Line([*scanned, f"logs of {report.logs}" if report.logs else "no logs were given"])]
 

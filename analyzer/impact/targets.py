@@ -26,7 +26,7 @@ class Targets:
     def holds(self, file: str) -> bool:
         """Whether a file, even one that is no source, lies in a repository or folder that is a target."""
         folders = (typed.rstrip("/") + ("/" if ":" in typed else ":") for typed in self.typed_code)
-        return file.startswith(tuple(folders)) and not file.endswith(".py")
+        return file.startswith(tuple(folders))
 
 
 class Resolver:

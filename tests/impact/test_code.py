@@ -53,6 +53,7 @@ NO_KEEPERS = {
     "a wrapper": {"dao.py": "from django.db import transaction\n@transaction.atomic\n" + LOAD},
     "a cycle": {"dao.py": LOAD.replace("return", "again();") + "def again():\n    load()"},
     "a test": {"tests/test_dao.py": "import dao\ndef test_it():\n    dao.load()"},
+    "another language": {"page.js": "dao.load(notes)"},
     "a namesake": {"rest.py": "def load(): pass\ndef start():\n    load()"},
 }
 
@@ -149,6 +150,10 @@ def test_a_type_and_a_used_tables_model_stay(system):
     rest = "from models import Shape\ndef draw(shape: Shape | None): pass\n" + LOAD
     system.add("a", {"models.py": models, "feature.py": feature, "rest.py": rest})
     assert system.report("a:feature.py").names("removable_code") == {"Draft"}
+
+    (system.root / "a/admin.py").write_text("import panel, models\npanel.show(models.Draft)\n")
+    (spot,) = system.report("a:feature.py").entry("removable", "db:drafts")["blind_spots"]
+    assert spot == {"what": "its model", "place": "a:admin.py:2"}
 
 
 def test_every_way_to_use_the_feature_breaks(system):

@@ -91,6 +91,7 @@ class BlindSpots:
         # An `also` that is only a setting stands for this resource, not for all of its kind.
         asked = [name for name in own if name == entry.resource or not is_vague(name)]
         wildcards = [found for name in asked for found in self._open.possible(name)]
+        wildcards = [name for name in wildcards if is_vague(name) or not entry.through_shared_code]
         wildcards = [name for name in wildcards if with_settings or not (is_vague(name) and has_setting(name))]
         namesakes = self._tables.get(_last_part(entry.resource), []) if entry.resource.startswith("db:") else []
         # Two schemas may each have the table. A name without one may mean either.

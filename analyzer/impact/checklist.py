@@ -46,7 +46,10 @@ def _users(report: Report) -> Iterator[Task | None]:
 
 def _code(report: Report) -> Iterator[Task | None]:
     yield _task("Delete the feature, and deploy", (Step(target, "") for target in report.target_code))
-    yield _task("Delete the code that only it used", (Step(each.name, each.place) for each in report.removable_code))
+    yield _task(
+        "Delete the code that only it used, with its imports",
+        (Step(each.name, each.place) for each in report.removable_code),
+    )
     tasks = [entry.others for entry in report.breaks if entry.resource.startswith("task:") and not entry.chain]
     yield _task(
         "Once their queues are empty, delete the tasks that nothing sends, or send them from elsewhere",
@@ -74,5 +77,9 @@ def _uses(groups: Iterable[list[Use]]) -> Iterator[Step]:
 
 def _resources(entries: Iterable[Resource]) -> Iterator[Step]:
     for entry in entries:
-        places = (*entry.defined, *(use.place for use in (*entry.feature[:1], *entry.others[:1])))
+        places = (
+            *entry.defined,
+            *(step.place for step in entry.chain[-1:]),
+            *(use.place for use in (*entry.feature[:1], *entry.others[:1])),
+        )
         yield Step(entry.resource, next(iter(places), ""))

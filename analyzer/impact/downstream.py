@@ -129,7 +129,7 @@ class Downstream:
 
     def _entry(self, flow: Flow, readers: list[Flow], chain: Chain) -> Resource:
         whose = {"http": "its handler", "task": "all that sends it"}.get(flow.kind, "all that writes it")
-        entry = self._judge.entry(flow.resource, f"downstream: {whose} depends on something that breaks")
+        entry = self._judge.entry(flow.resource, f"{whose} depends on something that breaks")
         entry.chain, entry.doubt, entry.others = list(chain.steps), chain.doubt, self._usage.describe(readers)
         entry.traffic = self._usage.traffic(flow.resource, entry.others)
         return entry

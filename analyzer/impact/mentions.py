@@ -21,6 +21,7 @@ _OTHER_LANGUAGE = re.compile(r"\.(?:[cm]?js|tsx?|jsx|go|rb|php|java|kt|scala|cs|
 _GENERATED = re.compile(r"[.-]lock\.|\.min\.js$|(?:^|/)(?:docs?|locales?|vendor|static)/")
 _DOTTED = re.compile(r"(?<![\w./])[A-Za-z_]\w*(?:[.:][A-Za-z_]\w*)+")
 _QUOTED = re.compile(r"""(?<=["'])[A-Za-z_][\w.:]*(?=["'])""")
+_URL_FOR = re.compile(r"""url_for\(\s*["'][\w.]+(?=["'])""")
 _EXPORTS = re.compile(r"^__all__\b[^=\n]*=\s*[\[(][^\])]*", re.MULTILINE)
 _TAG = re.compile(r"(?:\{\{|\{%|\$\{)[^{}]*")
 _WORD = re.compile(r"\w+")
@@ -75,6 +76,7 @@ class Mentions:
                     yield from self._links_in(file, (snapshot.get(path) or b"").decode(errors="replace"), scanned)
 
     def _links_in(self, file: str, text: str, scanned: bool) -> Iterator[Link]:
+        yield from self._to_routes(file, text)
         if file in self._program.unread:
             self._unanalysed[file] = text
             yield from self._by_word(file, _first_lines(_WORD, text), "")
@@ -91,6 +93,15 @@ class Mentions:
                 _first_lines(_DOTTED, text).items() if _CONFIGURATION.search(file.partition(":")[2]) else ()
             ):
                 yield from (Link(module_in(file), symbol, line, "reference") for symbol in self._imported(file, name))
+
+    def _to_routes(self, file: str, text: str) -> Iterator[Link]:
+        """`url_for("pages.review")` fails once the view of that name is gone."""
+        repo = file.partition(":")[0] + ":"
+        for call, line in _all_lines(_URL_FOR, text):
+            named = [each for each in self._short.get(_WORD.findall(call)[-1], ()) if each.startswith(repo)]
+            views = [each for each in named if any(e.startswith("route ") for e in self._program.symbols[each].entries)]
+            if len(views) == 1:
+                yield Link(self._program.symbol_at(file, line), views[0], line, "reference")
 
     def _by_word(self, file: str, words: Mapping[str, int], prefix: str) -> Iterator[Link]:
         for word, line in words.items():

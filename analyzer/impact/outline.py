@@ -61,7 +61,7 @@ class Outline:
         return [section for section in sections if section.lines]
 
     def _some(self, items: Sequence[T], line: Callable[[T], Line], most: int) -> list[Line]:
-        shown = items if self._complete or len(items) <= most + 1 else items[:most]
+        shown = items if self._complete or len(items) <= most + 2 else items[:most]
         rest = len(items) - len(shown)
         return [*map(line, shown), *([Line([f"and {rest:,} more (--all lists them)"])] if rest else [])]
 
@@ -141,7 +141,8 @@ class Outline:
 
     def _staying(self) -> Iterator[Line]:
         def kept(entry: Resource) -> Line:
-            return self._resource(entry, self._some(entry.others, lambda use: self._use(use, entry), 3))
+            most = 1 if entry.through_shared_code else 3
+            return self._resource(entry, self._some(entry.others, lambda use: self._use(use, entry), most))
 
         def shared(code: Code) -> Line:
             return Line([Name(code.place), " ", Name(code.name), ": ", *_step(code.kept_by, literal=False)])
@@ -150,7 +151,7 @@ class Outline:
         yield from self._some(report.still_used, kept, 40)
         doubtful = [code for code in report.kept_code if code.doubt]
         yield from self._group("Code that stays only because something may use it", doubtful, shared, 20)
-        yield from self._group("Shared code", [code for code in report.kept_code if not code.doubt], shared, 10)
+        yield from self._group("Shared code", [code for code in report.kept_code if not code.doubt], shared, 6)
 
     def _blind_spots(self) -> Iterator[Line]:
         def spot(each: BlindSpot) -> Line:

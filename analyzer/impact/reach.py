@@ -131,10 +131,8 @@ class Reach:
     def _doubt(self, link: Link) -> Step:
         name, user = name_of(link.callee), self._program.symbols[link.caller]
         if user.kind == "class" and self._program.class_of(link.callee):
-            return Step(
-                f"the base class of {name_of(user.id)} is not scanned with it, and may call {name}", place_of(link)
-            )
-        return Step(f"{name} may be what is meant by `{_method_name(name)}`", place_of(link))
+            return Step(f"the base class of {name_of(user.id)} may call it, being another package's", place_of(link))
+        return Step(f"it may be the {_method_name(name)} that is named", place_of(link))
 
     def shared(self) -> Iterator[str]:
         """The code that stays and that the feature runs. Sending a task does not run it."""

@@ -44,7 +44,9 @@ class Resource(Struct):
     also: list[str] = []
     defined: list[str] = []
     feature: list[Use] = []
-    """The accesses that go; if none does, those that the feature makes through shared code."""
+    """The accesses that go; or, if `through_shared_code`, those that the feature makes."""
+    through_shared_code: bool = False
+    """The feature reaches it only through code that stays."""
     others: list[Use] = []
     """The accesses that break, or that keep it."""
     unscanned: list[Use] = []

@@ -1,5 +1,6 @@
 """The verdict on each resource that the feature touches."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Literal
@@ -35,6 +36,7 @@ class Judge:
             mine = self._usage.going.get(name, [])
             entry = self.entry(name, "")
             entry.feature = self._usage.describe(mine or self._usage.shared.get(name, []), with_entries=False)
+            entry.through_shared_code = not mine and bool(entry.feature)
             entry.also = sorted({other for flow in mine for other in names_of(flow)} - {name})
             others = self._others(name, entry.also)
             entry.unscanned = self._usage.unscanned([name, *entry.also])
@@ -48,6 +50,8 @@ class Judge:
                 entry.notes.append("its definition is part of the feature, and must move")
             entry.traffic = self._usage.traffic(name, (*entry.feature, *entry.others))
             getattr(self._report, verdict).append(entry)
+        # What is nearly free comes first.
+        self._report.still_used.sort(key=lambda entry: (entry.through_shared_code, len(entry.others)))
 
     def entry(self, name: str, reason: str) -> Resource:
         defined = [f"{each.repo}:{each.path}:{each.line}" for each in self._schema.defined.get(name, ())]
@@ -96,15 +100,15 @@ class Judge:
         entry.others = self._usage.describe(flows)
         # What takes the feature's place comes first.
         wrote = any(flow.writes for flow in mine)
-        entry.others.sort(key=lambda use: (bool(use.doubt), use.writes != wrote, not use.entries))
-        writers = sum(use.writes for use in entry.others)
-        entry.reason = f"kept by {counted(writers, 'writer')} and {counted(len(flows) - writers, 'reader')}"
+        entry.others.sort(key=lambda use: (bool(use.doubt), use.resource != entry.resource, use.writes != wrote))
+        counts = Counter("writer" if use.writes else "reader" for use in entry.others)
+        entry.reason = "kept by " + " and ".join(counted(count, role) for role, count in sorted(counts.items()))
         unread = all(use.writes for use in (*entry.others, *entry.unscanned))
         if unread and not all(flow.writes for flow in mine):
             entry.reason = "other code still writes it, but only the feature reads it"
             self._report.unread_writers += entry.others
         else:
-            entry.notes += _about_inserts(mine, entry.others)
+            entry.notes += _about_inserts([*mine, *self._usage.shared.get(entry.resource, ())], entry.others)
         if all(use.doubt for use in entry.others):
             entry.doubt = "none of the uses that keep it is certain"
         elif not any({entry.resource, *entry.also}.intersection(names_of(group.first)) for group in others):
@@ -210,11 +214,16 @@ def _starvation(name: str, need: Need) -> str:
     return "only the feature writes it, but this code still reads it"
 
 
-def _about_inserts(mine: list[Flow], left: list[Use]) -> list[str]:
+def _about_inserts(features: list[Flow], left: list[Use]) -> list[str]:
     """A table can keep its writers and still get no new rows."""
     writes = [use for use in left if use.writes and use.resource.startswith("db:")]
-    if not writes or not any(flow.operation == "INSERT" for flow in mine):
+    if not writes or not any(flow.operation == "INSERT" for flow in features):
         return []
-    if all(use.operation in ("UPDATE", "DELETE", "TRUNCATE") for use in writes):
+    inserts = [use for use in writes if use.operation not in ("UPDATE", "DELETE", "TRUNCATE")]
+    if not inserts:
         return ["only the feature inserts into it; what is left updates or deletes"]
+    entries = [entry.what for use in inserts for entry in use.entries]
+    by_hand = all(entry.startswith(("command ", "script ")) or entry.endswith("()") for entry in entries)
+    if by_hand and all(use.entries for use in inserts) and len(set(entries)) == 1:
+        return [f"only {entries[0]} will still insert into it"]
     return []

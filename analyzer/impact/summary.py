@@ -113,5 +113,7 @@ def _staying(report: Report) -> Iterator[Line]:
     shared = [entry for entry in report.still_used if entry.others]
     yield from _listed(blocked, "resource that unscanned code may use", "resources that unscanned code may use")
     yield from _listed(shared, "shared resource", "shared resources")
+    for entry in [entry for entry in shared if entry.notes][:2]:
+        yield Line([Name(entry.resource), f": {entry.notes[0]}"])
     if report.kept_code:
         yield Line([counted(len(report.kept_code), "shared function or class", "shared functions and classes")])

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.helpers import write_files
+
 FEATURE = "import dao\ndef run():\n    dao.load()"
 LOAD = 'def load():\n    return db.execute("SELECT * FROM notes")\n'
 
@@ -171,3 +173,11 @@ def test_every_way_to_use_the_feature_breaks(system):
     assert report.places("broken_code") == {"a:Procfile:1", *(f"a:rest.py:{line}" for line in (2, 3, 4, 6))}
     (call,) = (each for each in report["broken_code"] if each["use"] == "calls")
     assert [entry["resource"] for entry in call["downstream"]] == ["redis:total"]
+
+
+def test_a_link_to_a_view_that_goes_breaks(shop):
+    links = {"templates/menu.html": "<p>\n{{ url_for('reviews.post_review') }} {{ url_for('account') }}"}
+    write_files(shop.root / "shop", links)
+    assert {place for place in shop.report("shop:shop/reviews").places("broken_code") if "menu" in place} == {
+        "shop:templates/menu.html:2"
+    }

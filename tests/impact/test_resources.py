@@ -188,3 +188,9 @@ def test_the_features_own_traffic_does_not_block_removal(shop, tmp_path):
     log.write_text("shop:shop/dao.py\tshop/dao.py:7 (INSERT)\tdb:drafts\t1\tcount: 3\n")
     drafts = shop.report("shop:shop/reviews", "--runtime", log).entry("removable", "db:drafts")
     assert drafts["traffic"]["count"] == 3
+
+
+def test_a_table_that_only_a_command_will_still_fill_is_pointed_out(shop):
+    shop.add("seed", {"seed.py": "import click\n@click.command()\n" + sql("INSERT INTO reviews VALUES (1)")})
+    notes = shop.report("shop:shop/reviews").entry("still_used", "db:reviews")["notes"]
+    assert notes == ["only command run will still insert into it"]

@@ -3,9 +3,11 @@
 import re
 from functools import lru_cache
 
+from analyzer.sql.model import HOLE
 from analyzer.sql.splitter import UNKNOWN
 
 _DEFAULT_SCHEMAS = frozenset({"public", "dbo", "main"})
+_FILE_FORMATS = frozenset({"parquet", "delta", "csv", "json", "orc", "avro"})
 _CATALOG_SCHEMAS = frozenset(
     {"information_schema", "pg_catalog", "pg_toast", "pg_temp", "performance_schema", "sys", "sysibm", "syscat"}
 )
@@ -53,7 +55,7 @@ def node_of(parts: tuple[str, ...]) -> str | None:
     if parts[0].startswith(("@", "$")) or parts[-1].startswith("#") or not _CATALOG_SCHEMAS.isdisjoint(parts[:-1]):
         return None
     # Spark reads files as delta.`/path`, and an earlier version of a table as `orders@v3`.
-    if any("/" in part for part in parts):
+    if any("/" in part for part in parts) or (parts[0] in _FILE_FORMATS and HOLE.match(parts[-1])):
         return None
     name = re.sub(r"@v?\d+$", "", object_name(parts))
     return None if _CATALOG.fullmatch(name) else f"db:{name}"

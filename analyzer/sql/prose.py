@@ -17,7 +17,10 @@ _AFTER_TABLE = rf"""(?:{_END}|\s*\)|\s*,\s*(?:\(|{_NAME})|\s+{_HOLE}|\s+(?:%s|\{
     |\s+(?:(?:inner|left|right|full|cross|natural|outer)\s+)*join\s|\s+(?:group|order)\s+by\s|\s+limit\s+[\d%?:$_{{]
     |\s+(?:union|intersect|except|returning|having|qualify|tablesample|offset|fetch|lateral|use\s+index|force\s+index)\s
     |\s+for\s+(?:update|share|no)\b|\s+with\s*\(|\s+using\s+{_NAME}{_ALIAS}(?:\s*,|\s+where\b))"""
-_LEAD = re.compile(rf"(?:\s|\(|;|--.*|/\*(?s:.*?)\*/|{_HOLE}\s|begin(?:\s+\w+)?\s*;|explain(?:\s+analyze)?\s)*+", re.I)
+_LEAD = re.compile(
+    rf"(?:\s|\(|;|--.*|/\*(?s:.*?)\*/|{_HOLE}(?:\s|(?=select|with))|begin(?:\s+\w+)?\s*;|explain(?:\s+analyze)?\s)*+",
+    re.I,
+)
 _OBJECT = r"(?:table|view|trigger|function|procedure|index|sequence|schema)"
 _SHAPES = re.compile(
     rf"""select\s*(?:\*|\d+{_END}|(?:distinct\s+)?[\w.]+\()
@@ -53,7 +56,7 @@ _ENGLISH = re.compile(
     r"(?!(?:where|set|as|from|join|left|inner|order|group|values|select|limit)\b)[a-z]",
     re.I,
 )
-_ONLY_IN_SQL = re.compile(r"[*=_;]|\w\(|\)\s*(?i:values|as|select)|\b(?:FROM|INTO|TABLE|SET)\b")
+_ONLY_IN_SQL = re.compile(r"[*=_;]|(?i:select\s+id\b)|\w\(|\)\s*(?i:values|as|select)|\b(?:FROM|INTO|TABLE|SET)\b")
 _INSPECTED = 20_000
 
 

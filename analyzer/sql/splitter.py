@@ -38,6 +38,7 @@ _ROW = rf"\s*+\((?:{_CONSTANT}|\((?:{_CONSTANT}|\([\d, ]*+\))*+\))*+\)"
 _CONSTANT_ROWS = re.compile(rf"{_ROW}(?:\s*+,{_ROW})*+", re.I)
 _OPERAND = re.compile(r"\s*(?:[\d(%$?:']|\w+\.\w|\w+\s*(?:[,)=]|AS\b|FROM\b))")
 _META_COMMAND = re.compile(r"[a-z!.]|G\b|COPY\b")
+_SETS_VARIABLE = re.compile(r"""(?:set|:setvar)\s+(?P<name>\w+)(?:\s+['"]?(?P<value>[a-z_][\w.]*)['"]?\s*$)?""", re.I)
 _EXPECTS_TABLE = re.compile(r"(?:\b(?:from|join|into|table|update|exists|on|using|insert|delete)|,)\s*\Z", re.I)
 _CLIENT_LINE = r"""
     (?P<batch>(?:go(?:[ \t]+\d+)?[ \t]*;?|/)[ \t]*(?:--.*)?$)
@@ -88,6 +89,7 @@ class _Splitter:
         self.ready: list[Chunk] = []
         self.in_versioned_comment = False
         self.missing: set[str] = set()
+        self.variables: dict[str, str] = {}
 
     def chunks(self) -> Iterator[Chunk]:
         while found := self.pattern.search(self.text, self.position):
@@ -223,10 +225,18 @@ class _Splitter:
             self.lift(self.text[found.end() : end], found.start(), end + len(found.group()))
 
     def brackets(self, found: re.Match[str]) -> None:
-        self.pieces.append(f'"{_QUOTED_PLACEHOLDER.sub(UNKNOWN, found.group()[1:-1])}"')
+        self.pieces.append(f'"{_QUOTED_PLACEHOLDER.sub(self.value_of, found.group()[1:-1])}"')
 
     def placeholder(self, found: re.Match[str]) -> None:
-        self.pieces.append("%" if found.group() == "%%" else UNKNOWN + "\n" * found.group().count("\n"))
+        self.pieces.append("%" if found.group() == "%%" else self.value_of(found) + "\n" * found.group().count("\n"))
+
+    def value_of(self, placeholder: re.Match[str]) -> str:
+        return self.variables.get(placeholder.group().strip(':"$()'), UNKNOWN)
+
+    def note_variable(self, command: str) -> None:
+        """Follows psql's `\\set` and sqlcmd's `:setvar`, for values that may be names."""
+        if found := _SETS_VARIABLE.match(command):
+            self.variables[found["name"]] = found["value"] or UNKNOWN
 
     def comment(self, found: re.Match[str]) -> None:
         divides = found.group()[0] == "/" and self.dialect.name != "snowflake" and not self.starts_line(found.start())
@@ -295,6 +305,7 @@ class _Splitter:
         end = self.line_end()
         command = self.text[self.position : end]
         self.cut(ends_batch=False)
+        self.note_variable(command)
         self.position = end if command[:1] != "G" else self.position + 1
         if command[:4].lower() == "copy":
             self.ready.extend(split(command.replace("\\", "/"), self.dialect, self.line))
@@ -307,6 +318,7 @@ class _Splitter:
         self.cut(ends_batch=bool(found["batch"]))
         if delimiter := found["new_delimiter"]:
             self.pattern = _IN_SCRIPT if delimiter == ";" else _pattern(delimiter, script=True)
+        self.note_variable(self.text[self.position : self.line_end()])
         self.position = self.line_end()
 
 

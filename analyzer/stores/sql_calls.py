@@ -12,7 +12,12 @@ from analyzer.sql.names import object_name
 from analyzer.sql.reader import looks_like_sql, read_sql
 
 _QUOTES = re.compile(r'["`\[\]]')
-_CLAUSE = re.compile(r"clause|where|cond|filter|query|sql|join|select|stmt|statement|cte|from|source|predicate|extra")
+# What stands in a comparison, a limit or a string is data, unless the string names a file.
+_VALUE = re.compile(
+    r"(?:[=<>]|\b(?:limit|offset|by)\s)\s*__dfg\d+__|(?<!from )(?<!to )(?<!csv\()(?<!parquet\()'[^'\s]*'", re.IGNORECASE
+)
+_CTE = re.compile(r"(?:\bwith|\brecursive|,)\s+(\w+)\s*(?:\([^()]*\)\s*)?\bas\s*(?:(?:not\s+)?materialized\s*)?\(")
+_QUESTION_MARK = re.compile(r"\?(?![\w|&])")
 _SETTING = re.compile(r"(\$\{[^{}]*\})")
 
 _read = lru_cache(maxsize=8192)(read_sql)
@@ -37,16 +42,18 @@ def touch_sql(
     Another `kind` is a store that only borrows SQL's syntax; its names keep their case.
     """
     found = False
-    for spelling, narrowed_by in _statements(statement):
-        text, holes = _marked(spelling)
+    marked = [(*_marked(spelling), narrowed_by) for spelling, narrowed_by in _statements(statement)]
+    ctes = _optional_ctes([text for text, _, _ in marked])
+    for text, holes, narrowed_by in marked:
         for hole in _open_holes(text, holes):
             frame.needs_text(hole)
         if not certain and not _is_sql(text):
             continue
         found = True
-        statements = _read(text, dialect or frame.module.tree.config.dialect)
+        # Wrappers that convert between placeholder styles would have each statement read twice.
+        statements = _read(_QUESTION_MARK.sub("%s", text), dialect or frame.module.tree.config.dialect)
         for each in statements:
-            for access in each.accesses:
+            for access in [one for one in each.accesses if one.writes or one.resource not in ctes]:
                 respelled = access if kind == "db" else _in_store(kind, access, text)
                 frame.touch(_access(respelled, each.within, holes, narrowed_by, rule))
             if world is not None:
@@ -57,12 +64,27 @@ def touch_sql(
 
 
 def _open_holes(text: str, holes: list[Value]) -> list[Value]:
-    """Those that a caller may fill with the statement itself, or with a clause that holds a subquery."""
+    """Those that a caller may fill with the statement itself, a join, a subquery or a bucket's URL."""
     if not any(hole.deps for hole in holes):
         return []
     if model.HOLE.match(text.lstrip()):
         return holes
-    return [hole for hole in holes if type(hole) is Param and _CLAUSE.search(hole.name)]
+    return [holes[int(index)] for index in model.HOLE.findall(_VALUE.sub("", text)) if int(index) < len(holes)]
+
+
+def _optional_ctes(texts: list[str]) -> set[str]:
+    """Nodes of the CTEs that come and go with their uses. Mixing the branches would make tables of them."""
+    defined = [set(_CTE.findall(text.lower())) for text in texts] if len(texts) > 1 else []
+    return {
+        f"db:{name}"
+        for name in set[str]().union(*defined)
+        if not all(re.search(rf"(?:from|join|,)\s+{name}\b", text, re.IGNORECASE) for text in texts)
+        and not any(f"db:{name}" in _nodes(text) for text, own in zip(texts, defined, strict=True) if name in own)
+    }
+
+
+def _nodes(text: str) -> set[str]:
+    return {access.resource for statement in _read(text, "") for access in statement.accesses}
 
 
 def _statements(statement: Value) -> list[tuple[Spelling, Param | None]]:

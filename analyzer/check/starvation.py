@@ -1,78 +1,30 @@
 """Readers left without a writer, and senders left without a consumer."""
 
-import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from enum import IntEnum
 
 from analyzer.check.change import Change
-from analyzer.check.findings import Finding, Kind
+from analyzer.check.findings import Finding
 from analyzer.check.pairing import in_reading_order
 from analyzer.flows.edge import Flow
-from analyzer.flows.names import as_glob, index_flows, is_pattern, is_vague, link, linked_flows, names_of
+from analyzer.flows.names import index_flows, is_pattern, is_vague, linked_flows, names_of
+from analyzer.flows.supply import NEEDS, Bond, Need, best_bond, bond
 
-_CHANNELS = frozenset({"task", "kafka", "pulsar", "sqs", "sns", "kinesis", "pubsub", "nats", "amqp"})
 _BUCKETS = frozenset({"s3", "gcs"})
-_TAKES_AWAY = re.compile(r"DELETE|TRUNCATE|PURGE|UNLINK|PERSIST|[HX]?DEL|[HP]?EXPIRE\w*|[LSZ]REM\w*|[LX]TRIM")
-_ENQUEUES = re.compile(r"[LR]PUSHX?|XADD|S?PUBLISH")
-_DEQUEUES = re.compile(r"B?[LR]M?POP\w*|B?LMOVE|XREAD\w*|[PS]?SUBSCRIBE")
-_PEEKS = re.compile(r"[LX](?:REV)?RANGE")
-_SEARCHES = re.compile(r"SCAN|KEYS|P?SUBSCRIBE")
-
-
-class _Bond(IntEnum):
-    """How surely one flow serves another."""
-
-    NONE = 0
-    GUESS = 1
-    DELETER = 2
-    MAY = 3
-    PATTERN = 4
-    EXACT = 5
-
-
-@dataclass(frozen=True)
-class _Need:
-    """Flows that `depend` need one that `provides`."""
-
-    kind: Kind
-    depends: Callable[[Flow], bool]
-    provides: Callable[[Flow], bool]
-    provider: str
-    use: str
-
-
-def _is_queue(flow: Flow, *operations: re.Pattern[str]) -> bool:
-    """Redis has no queues of its own: the commands tell."""
-    in_redis = flow.kind == "redis" and any(each.fullmatch(flow.operation) for each in operations)
-    return in_redis or flow.kind in _CHANNELS
-
-
-_NEEDS = (
-    _Need("last-writer", lambda flow: not flow.writes, lambda flow: flow.writes, "writer", "read"),
-    _Need(
-        "last-consumer",
-        lambda flow: flow.writes and _is_queue(flow, _ENQUEUES) and not _TAKES_AWAY.fullmatch(flow.operation),
-        lambda flow: not flow.writes and _is_queue(flow, _DEQUEUES, _PEEKS),
-        "consumer",
-        "sent to",
-    ),
-)
 _WEAK_BEFORE = {
-    _Bond.GUESS: "the link between them was only a guess",
-    _Bond.DELETER: "what is gone only deleted from it",
-    _Bond.MAY: "what is gone only may have happened",
+    Bond.GUESS: "the link between them was only a guess",
+    Bond.DELETER: "what is gone only deleted from it",
+    Bond.MAY: "what is gone only may have happened",
 }
 _WEAK_AFTER = {
-    _Bond.GUESS: "{} may be the same resource, but that is a guess",
-    _Bond.MAY: "{} may still serve it",
-    _Bond.PATTERN: "{} has a name with a wildcard that fits",
+    Bond.GUESS: "{} may be the same resource, but that is a guess",
+    Bond.MAY: "{} may still serve it",
+    Bond.PATTERN: "{} has a name with a wildcard that fits",
 }
 
 
 def find_starved(change: Change) -> Iterator[Finding]:
-    starvations = [_Starvation(change, need) for need in _NEEDS]
+    starvations = [_Starvation(change, need) for need in NEEDS]
     removals = [finding for each in starvations for finding in each.by_removal()]
     moves = [finding for each in starvations for finding in each.by_repointing()]
     # One edit can be seen from both ends; a sure finding speaks for the other.
@@ -87,7 +39,7 @@ def _not_told_by(others: list[Finding], findings: list[Finding]) -> list[Finding
 
 
 class _Starvation:
-    def __init__(self, change: Change, need: _Need) -> None:
+    def __init__(self, change: Change, need: Need) -> None:
         self._change, self._need = change, need
         self._before = index_flows(_live(change.before.flows, need.provides))
         self._after = index_flows(_live(change.after.flows, need.provides))
@@ -103,7 +55,7 @@ class _Starvation:
             lost = in_reading_order(self._gone.intersection(then))
             doubt = self._judge(dependant, then, lost)
             if doubt is not None:
-                name = min(lost, key=lambda flow: -_bond(dependant, flow)).resource
+                name = min(lost, key=lambda flow: -bond(dependant, flow)).resource
                 broken, causes = groups[name].setdefault(doubt, (set(), set()))
                 broken.add(dependant)
                 causes.update(lost)
@@ -115,17 +67,17 @@ class _Starvation:
     def _judge(self, dependant: Flow, then: Sequence[Flow], lost: Sequence[Flow]) -> str | None:
         """None if it is served as well as before; else why the break is uncertain, or the empty string."""
         now = linked_flows(self._after, dependant)
-        had, has = _best(dependant, then), _best(dependant, now)
-        if has >= min(had, _Bond.PATTERN):
+        had, has = best_bond(dependant, then), best_bond(dependant, now)
+        if has >= min(had, Bond.PATTERN):
             if self._added.intersection(now):
                 return self._judge_values(dependant, then, now)
             if has >= had:
                 return None
         if doubt := self._change.doubt_about_loss(lost) or _WEAK_BEFORE.get(had, ""):
             return doubt
-        remaining = [flow for flow in now if _bond(dependant, flow) == has]
+        remaining = [flow for flow in now if bond(dependant, flow) == has]
         # A setting's name links nothing once its known values part.
-        if has in _WEAK_AFTER and (has > _Bond.GUESS or any(self._is_other_guess(flow) for flow in remaining)):
+        if has in _WEAK_AFTER and (has > Bond.GUESS or any(self._is_other_guess(flow) for flow in remaining)):
             return _WEAK_AFTER[has].format(f"{remaining[0].resource} at {remaining[0].place}")
         return _harmless(dependant)
 
@@ -161,9 +113,9 @@ class _Starvation:
             former[_role(flow)].append(flow)
         moves: dict[tuple[str, str], list[tuple[Flow, Flow]]] = defaultdict(list)
         for new in _live(change.added, need.depends):
-            if not is_vague(new.resource) and _best(new, linked_flows(self._after, new)) <= _Bond.GUESS:
+            if not is_vague(new.resource) and best_bond(new, linked_flows(self._after, new)) <= Bond.GUESS:
                 for old in former.get(_role(new), ()):
-                    if _best(old, linked_flows(self._after, old)) >= _Bond.PATTERN:
+                    if best_bond(old, linked_flows(self._after, old)) >= Bond.PATTERN:
                         moves[old.resource, new.resource].append((old, new))
         for (was, now), pairs in moves.items():
             lost, broken = in_reading_order(old for old, _ in pairs), in_reading_order(new for _, new in pairs)
@@ -203,20 +155,3 @@ def _harmless(dependant: Flow) -> str:
     if dependant.kind == "task" and not dependant.writes:
         return "a task that is never sent does no harm, and can be removed next"
     return f"the use only may happen: {dependant.get('may')}" if dependant.get("may") else ""
-
-
-def _best(dependant: Flow, providers: Iterable[Flow]) -> _Bond:
-    return max((_bond(dependant, provider) for provider in providers), default=_Bond.NONE)
-
-
-def _bond(dependant: Flow, provider: Flow) -> _Bond:
-    exact = not set(map(as_glob, names_of(dependant))).isdisjoint(map(as_glob, names_of(provider)))
-    # `user:*` and `user:*:cart` fit each other, yet are nearly always two keys.
-    two_keys = provider.kind == "redis" and "*" in dependant.resource and "*" in provider.resource and not exact
-    if link(dependant, provider) != "certain" or (two_keys and not _SEARCHES.fullmatch(dependant.operation)):
-        return _Bond.GUESS
-    if provider.writes and _TAKES_AWAY.fullmatch(provider.operation):
-        return _Bond.DELETER
-    if provider.get("may") or _PEEKS.fullmatch(provider.operation):
-        return _Bond.MAY
-    return _Bond.EXACT if exact else _Bond.PATTERN

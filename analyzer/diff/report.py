@@ -1,6 +1,5 @@
 """A diff as text, TSV, JSON or Markdown."""
 
-import re
 from collections.abc import Callable, Iterator
 from datetime import date, datetime
 from typing import get_args
@@ -13,6 +12,7 @@ from analyzer.diff.evidence import Evidence, Judgement, Verdict
 from analyzer.diff.windows import Window, window_of
 from analyzer.flows.coverage import format_time
 from analyzer.flows.edge import Flow
+from analyzer.flows.markdown import code_cell, text_cell
 from analyzer.flows.metadata import one_line
 from analyzer.flows.runtime import FIGURES
 from analyzer.flows.tsv import FlowFile, format_flows
@@ -120,19 +120,8 @@ def as_markdown(report: Report) -> Iterator[str]:
         yield f"\n## {verdict} ({len(judgements):,})\n\n{_MEANINGS[verdict].capitalize()}.\n\n"
         yield "| Resource | Operation | Code | Notes |\n| --- | --- | --- | --- |\n"
         for each in judgements:
-            names = " | ".join(map(_code_cell, (each.flow.resource, each.flow.operation, _where(each.flow))))
-            yield f"| {names} | {_text_cell(_remarks(each, report.today))} |\n"
-
-
-def _code_cell(text: str) -> str:
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    padding = " " * ("`" in text)
-    escaped = re.sub(r"(\\*)\|", r"\1\1\\|", one_line(text))
-    return f"{fence}{padding}{escaped}{padding}{fence}" if text else ""
-
-
-def _text_cell(text: str) -> str:
-    return re.sub(r"[\\`*_\[\]<>|&~$@#]|:(?=//)|(?<=www)\.", r"\\\g<0>", one_line(text))
+            names = " | ".join(map(code_cell, (each.flow.resource, each.flow.operation, _where(each.flow))))
+            yield f"| {names} | {text_cell(_remarks(each, report.today))} |\n"
 
 
 def as_tsv(report: Report) -> Iterator[str]:

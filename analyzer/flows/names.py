@@ -82,7 +82,9 @@ def link(one: Flow, other: Flow) -> Literal["certain", "guess"] | None:
         return None
     one_service = one.repo == other.repo and one.get("scope") == other.get("scope")
     on_settings_alone = all(is_vague(left) for left, _ in pairs)
-    return "guess" if one.get("guess") or other.get("guess") or (on_settings_alone and not one_service) else "certain"
+    # The linker marks a setting's name as a guess for the sake of other services; within one it is certain.
+    doubtful = not one_service if on_settings_alone else bool(one.get("guess") or other.get("guess"))
+    return "guess" if doubtful else "certain"
 
 
 def same_method(one: str, other: str) -> bool:

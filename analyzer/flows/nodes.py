@@ -12,12 +12,12 @@ ANONYMOUS = "app:?"
 ANY_FILE = "*"
 """`shop:*` is somewhere in a repository."""
 
-_SERVERS = frozenset({"mysql", "mariadb", "postgres", "postgresql", "sqlite", "sphinx", "elasticsearch", "mongodb"})
+SERVERS = frozenset({"mysql", "mariadb", "postgres", "postgresql", "sqlite", "sphinx", "elasticsearch", "mongodb"})
 # data-flow-graph marks the two hosts of a packet capture like this.
 _HOSTS = frozenset({"src", "dst"})
 # `Shop::load` has no prefix, but a Redis key may start with a colon, as those of Django's cache do.
 _PREFIX = re.compile(r"(redis|[^:\\]+(?!::)):")
-_SOURCE_FILE = re.compile(r"\.(?:py|sql|php|pl|pm|rb|js|mjs|ts|go|java|kt|scala|cs|rs|ex|sh|ipynb)$", re.IGNORECASE)
+SOURCE_FILE = re.compile(r"\.(?:py|sql|php|pl|pm|rb|js|mjs|ts|go|java|kt|scala|cs|rs|ex|sh|ipynb)$", re.IGNORECASE)
 _LINE = re.compile(r":\d+$")
 
 
@@ -28,7 +28,7 @@ def split_node(node: str) -> tuple[str, str]:
 
 
 def is_source_file(name: str) -> bool:
-    return _SOURCE_FILE.search(name) is not None
+    return SOURCE_FILE.search(name) is not None
 
 
 @lru_cache(maxsize=1 << 16)
@@ -62,7 +62,7 @@ def _likeness_to_code(node: str) -> int | None:
     prefix, rest = split_node(node)
     if prefix in _HOSTS and not is_source_file(rest):
         return None
-    if prefix.lower() in RESOURCE_KINDS or prefix in _SERVERS:
+    if prefix.lower() in RESOURCE_KINDS or prefix in SERVERS:
         # A repository may be called `db`; an endpoint may end in `.php`.
         return _RESOURCE_OR_FILE if rest == ANY_FILE or is_source_file(rest) else _RESOURCE
     return _CODE if prefix in ("", "app") or is_source_file(rest) else _UNFAMILIAR

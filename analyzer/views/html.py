@@ -9,7 +9,7 @@ from string import Template
 import msgspec
 from msgspec.structs import replace
 
-from analyzer.flows.nodes import _SERVERS, _SOURCE_FILE, RESOURCE_KINDS
+from analyzer.flows.nodes import RESOURCE_KINDS, SERVERS, SOURCE_FILE
 from analyzer.flows.tsv import FlowFile, format_flows
 from analyzer.sources.git import without_credentials
 from analyzer.views.kinds import CODE_COLOUR, KINDS, VERDICTS
@@ -32,8 +32,8 @@ def as_html(file: FlowFile, filters: Filters, focus: Focus) -> str:
         "tsv": "".join(format_flows(replace(file, repositories=repositories, schema=[]))),
         "start": {"focus": _centre(focus, filters), "up": depth, "down": depth, "by": filters.by or ""},
         "kinds": KINDS,
-        "resourcePrefixes": sorted(RESOURCE_KINDS | _SERVERS),
-        "sourceFile": _SOURCE_FILE.pattern,
+        "resourcePrefixes": sorted(RESOURCE_KINDS | SERVERS),
+        "sourceFile": SOURCE_FILE.pattern,
         "verdicts": VERDICTS,
         "codeColour": CODE_COLOUR,
     }

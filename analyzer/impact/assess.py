@@ -9,6 +9,7 @@ from analyzer.flows.names import names_of
 from analyzer.flows.schema import Schema, replay_schema
 from analyzer.flows.survey import Survey
 from analyzer.flows.tsv import FlowFile
+from analyzer.impact.attributes import unlinked_uses
 from analyzer.impact.blind import BlindSpots
 from analyzer.impact.checklist import checklist
 from analyzer.impact.code import broken_code, kept_code, model_uses, removable_code
@@ -37,6 +38,9 @@ def assess(survey: Survey, sources: Mapping[str, Source], typed: Sequence[str], 
     program.add_links(mentions.links)
     models = _models(program, schema)
     reach = Reach(program, targets.symbols, models)
+    if missed := [link for link in unlinked_uses(program, sources, reach.gone) if link.caller not in targets.symbols]:
+        program.add_links(missed)
+        reach = Reach(program, targets.symbols, models)
     evidence = Evidence(FlowFile.from_survey(survey), runtime) if runtime else None
     usage = Usage(program, reach, evidence)
 

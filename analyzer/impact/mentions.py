@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing
 
 from analyzer.flows.survey import Link
-from analyzer.impact.program import MODULE, Program, file_of, module_in, name_of
+from analyzer.impact.program import MODULE, Program, file_of, module_in, name_of, short_name
 from analyzer.impact.targets import Targets
 from analyzer.sources.kinds import is_sql
 from analyzer.sources.selection import is_test
@@ -39,7 +39,7 @@ class Mentions:
         self._dotted: dict[str, list[str]] = defaultdict(list)
         self._short: dict[str, list[str]] = defaultdict(list)
         for symbol in program.symbols if sources else ():
-            self._short[name_of(symbol).rpartition(".")[2]].append(symbol)
+            self._short[short_name(symbol)].append(symbol)
             for name in self._import_names(symbol):
                 self._dotted[name].append(symbol)
         self.links = [link for repo, source in sources.items() for link in self._read(repo, source)]
@@ -136,11 +136,15 @@ def _may_name_things(path: str) -> bool:
     return bool(fits) and not _GENERATED.search(path) and not is_test(path, lambda _: None)
 
 
-def _all_lines(pattern: re.Pattern[str], text: str) -> Iterator[tuple[str, int]]:
+def matches_by_line(pattern: re.Pattern[str], text: str) -> Iterator[tuple[re.Match[str], int]]:
     line, at = 1, 0
     for found in pattern.finditer(text):
         line, at = line + text.count("\n", at, found.start()), found.start()
-        yield found[0], line
+        yield found, line
+
+
+def _all_lines(pattern: re.Pattern[str], text: str) -> Iterator[tuple[str, int]]:
+    return ((found[0], line) for found, line in matches_by_line(pattern, text))
 
 
 def _first_lines(pattern: re.Pattern[str], text: str) -> dict[str, int]:

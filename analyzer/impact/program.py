@@ -21,6 +21,11 @@ def name_of(symbol: str) -> str:
     return symbol.rpartition("::")[2]
 
 
+def short_name(symbol: str) -> str:
+    """Without its class."""
+    return name_of(symbol).rpartition(".")[2]
+
+
 def module_in(file: str) -> str:
     return f"{file}::{MODULE}"
 
@@ -89,6 +94,11 @@ class Program:
             if owner := self.class_of(symbol):
                 members[owner].append(symbol)
         return members
+
+    @cached_property
+    def dependencies(self) -> set[tuple[str, str]]:
+        """Pairs of a repository and one whose code it uses."""
+        return {(link.caller.partition(":")[0], link.callee.partition(":")[0]) for link in self._graph.links}
 
     def class_of(self, symbol: str) -> str:
         """Empty unless it is defined in a class."""

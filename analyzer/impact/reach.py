@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from analyzer.flows.survey import Link
-from analyzer.impact.program import MODULE, Program, file_of, name_of, place_of
+from analyzer.impact.program import MODULE, Program, file_of, name_of, place_of, short_name
 from analyzer.impact.report import Step
 
 _MAX_ENTRIES = 100
@@ -43,20 +43,20 @@ class Reach:
     def _spread(self, targets: Collection[str], *, whole_classes: bool) -> dict[str, None]:
         """What the feature uses. A module's body never goes with it: it runs for whoever imports it."""
         program = self._program
-        namesakes = Counter(_method_name(symbol) for symbol in program.symbols if program.class_of(symbol))
+        namesakes = Counter(short_name(symbol) for symbol in program.symbols if program.class_of(symbol))
         waiting = sorted(targets)
         reached: dict[str, None] = {}
         for symbol in waiting:
             links = [link for link in program.uses.get(symbol, ()) if link.kind != "import"]
             sure = dict.fromkeys(link.callee for link in links if link.kind != "maybe")
-            called = set(map(_method_name, sure))
+            called = set(map(short_name, sure))
             # An override of a method that it calls, or the only method of that name.
             likely = [
                 link.callee
                 for link in links
                 if link.kind == "maybe"
                 and program.symbols[symbol].kind != "class"
-                and (_method_name(link.callee) in called or namesakes[_method_name(link.callee)] == 1)
+                and (short_name(link.callee) in called or namesakes[short_name(link.callee)] == 1)
             ]
             parts = program.members.get(symbol, []) if whole_classes else []
             self.by_name.update(callee for callee in likely if callee not in reached)
@@ -129,10 +129,10 @@ class Reach:
             yield from (Link(symbol, link.callee, link.line, "reference") for link in special)
 
     def _doubt(self, link: Link) -> Step:
-        name, user = name_of(link.callee), self._program.symbols[link.caller]
+        user = self._program.symbols[link.caller]
         if user.kind == "class" and self._program.class_of(link.callee):
             return Step(f"the base class of {name_of(user.id)} may call it, being another package's", place_of(link))
-        return Step(f"it may be the {_method_name(name)} that is named", place_of(link))
+        return Step(f"it may be the {short_name(link.callee)} that is named", place_of(link))
 
     def shared(self) -> Iterator[str]:
         """The code that stays and that the feature runs. Sending a task does not run it."""
@@ -183,7 +183,3 @@ class Reach:
             return Step(f"{how} {who} (from {ways[0]})", place_of(hold.link))
         idle = "" if root.kind == "module" else " (to which no known route, task or command leads)"
         return Step(f"{how} {who}{idle}", place_of(hold.link))
-
-
-def _method_name(symbol: str) -> str:
-    return name_of(symbol).rpartition(".")[2]

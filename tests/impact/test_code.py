@@ -1,5 +1,7 @@
 """Which code goes with a feature, and which breaks."""
 
+import random
+
 import pytest
 
 from tests.helpers import write_files
@@ -114,14 +116,51 @@ def test_a_methods_name_keeps_it_only_while_its_class_stays(system):
     "user",
     [
         {"templates/page.html": "<p>\n{{ store.fetch() }}"},
+        {"rest.py": "from flask import current_app\ndef run():\n    current_app.extensions['store'].fetch()"},
+        {"rest.py": "import dao\ndef run(source=dao.store.fetch): pass"},
+        {"rest.py": "from operator import methodcaller\nRUN = methodcaller('fetch')"},
         {"dao.py": "import frame\n" + STORE.replace("Store:", "Store(frame.Plugin):") + "store = Store()"},
     ],
-    ids=["a template", "a framework"],
+    ids=["a template", "a framework's object", "a default", "a string", "a base class"],
 )
 def test_methods_that_unscanned_code_may_call_stay(system, user):
     feature = "from dao import store\ndef run():\n    store.fetch()"
     system.add("a", {"dao.py": STORE + "store = Store()", "feature.py": feature} | user)
     assert system.report("a:feature.py").entry("kept_code", "Store.fetch")["doubt"]
+
+
+def test_a_common_method_name_counts_only_on_an_object_that_may_be_ours(system):
+    dao = STORE.replace("fetch", "get") + "store = Store()"
+    feature = "from dao import store\ndef run():\n    store.get()"
+    rest = "from flask import g, request\ndef run():\n    request.args.get('a')  # not g.store.get()\n"
+    root = system.add("a", {"dao.py": dao, "feature.py": feature, "rest.py": rest})
+    assert system.report("a:feature.py").names("removable") == {"db:notes"}
+    write_files(root, {"rest.py": rest.replace("request.args", "g.store")})
+    assert system.report("a:feature.py").names("still_used") == {"db:notes"}
+    assert system.report("a:dao.py::Store.get").places("broken_code") == {"a:feature.py:4", "a:rest.py:3"}
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_exactly_what_no_other_function_leads_to_goes(system, seed):
+    chance = random.Random(seed)
+    calls = {number: chance.sample(range(60), chance.choice([0, 1, 1, 2])) for number in range(60)}
+    used = chance.sample(range(60), 15)
+
+    def reached(starts):
+        found = list(starts)
+        for number in found:
+            found += set(calls[number]).difference(found)
+        return set(found)
+
+    def function(name, callees):
+        return f"def {name}():\n" + "".join(f"    f{callee}()\n" for callee in callees)
+
+    dao = (function(f"f{n}", callees) + f'    db.execute("SELECT * FROM t{n}")\n' for n, callees in calls.items())
+    system.add("a", {"dao.py": "".join(dao), "feature.py": "from dao import *\n" + function("run", used)})
+    kept = reached(calls.keys() - reached(used))
+    report = system.report("a:feature.py")
+    assert report.names("removable") == {f"db:t{number}" for number in calls.keys() - kept}
+    assert report.names("still_used") == {f"db:t{number}" for number in reached(used) & kept}
 
 
 def test_an_override_that_a_library_calls_stays(system):

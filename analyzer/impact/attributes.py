@@ -1,0 +1,66 @@
+"""A last look, in the text, for uses of code that is about to go: the call graph lacks some, as `g.store.load()`."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import closing
+from itertools import pairwise
+
+from analyzer.flows.survey import Link
+from analyzer.impact.mentions import matches_by_line
+from analyzer.impact.program import Program, file_of, short_name
+from analyzer.sources.source import Source
+
+_ATTRIBUTE = re.compile(
+    r"""\#.*|\"\"\"[\s\S]*?\"\"\"|^[ \t]*(?:from|import)\ .*
+    | (?:methodcaller|attrgetter)\(\s*["'](?P<quoted>\w+)
+    | (?P<chain>\w*(?:\[[^\[\]\n]*\])?(?:\.\w+(?:\[[^\[\]\n]*\])?)+)""",
+    re.VERBOSE | re.MULTILINE,
+)
+# Frameworks hand the application's own objects around through these.
+_CARRIER = re.compile(r"(?:g|current_user|settings|current_app(?!\.(?:config|logger)\b)|request\.(?:user|state|app))\b")
+# So many libraries have these methods that the name alone says nothing.
+_COMMON = frozenset(
+    {name for kind in (str, list, dict, set) for name in dir(kind)}
+    | {"all", "close", "commit", "connect", "create", "delete", "execute", "exists", "filter", "find", "first"}
+    | {"load", "open", "post", "publish", "put", "query", "read", "run", "save", "scan", "send", "set", "write"}
+)
+
+
+def unlinked_uses(program: Program, sources: Mapping[str, Source], gone: Collection[str]) -> Iterator[Link]:
+    wanted: dict[str, list[str]] = defaultdict(list)
+    for symbol in sorted(gone):
+        if program.symbols[symbol].kind == "function":
+            wanted[short_name(symbol)].append(symbol)
+    for repo, source in sources.items() if wanted else ():
+        with closing(source.open()) as snapshot:
+            for path in snapshot.paths:
+                if path.endswith(".py") and f"{repo}:{path}" in program.files:
+                    text = (snapshot.get(path) or b"").decode(errors="replace")
+                    yield from _uses_in(program, f"{repo}:{path}", text, wanted)
+
+
+def _uses_in(program: Program, file: str, text: str, wanted: Mapping[str, list[str]]) -> Iterator[Link]:
+    for found, line in matches_by_line(_ATTRIBUTE, text):
+        chain = re.sub(r"\[.*?\]", "", found["chain"] or f".{found['quoted']}") if found.lastgroup else ""
+        parts = chain.split(".")
+        for receiver, name in pairwise(parts):
+            if name not in wanted:
+                continue
+            user = program.symbol_at(file, line)
+            if any(short_name(link.callee) == name for link in program.uses.get(user, ())):
+                continue
+            telling = name not in _COMMON or bool(_CARRIER.match(chain))
+            for symbol in wanted[name]:
+                if _is_near(program, file, symbol) and (
+                    telling
+                    if program.class_of(symbol)
+                    else file_of(symbol).endswith((f"/{receiver}.py", f":{receiver}.py"))
+                ):
+                    yield Link(user, symbol, line, "maybe")
+
+
+def _is_near(program: Program, file: str, symbol: str) -> bool:
+    """In one repository, or in a library that the file's repository uses."""
+    user, owner = file.partition(":")[0], symbol.partition(":")[0]
+    return user == owner or (user, owner) in program.dependencies

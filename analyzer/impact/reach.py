@@ -131,7 +131,7 @@ class Reach:
     def _doubt(self, link: Link) -> Step:
         user = self._program.symbols[link.caller]
         if user.kind == "class" and self._program.class_of(link.callee):
-            return Step(f"the base class of {name_of(user.id)} may call it, being another package's", place_of(link))
+            return Step(f"another package may call it, through the base class of {name_of(user.id)}", place_of(link))
         return Step(f"it may be the {short_name(link.callee)} that is named", place_of(link))
 
     def shared(self) -> Iterator[str]:

@@ -80,8 +80,8 @@ class Resolver:
         wanted = f"{kind}:{name}"
         if not colon or is_unknown(wanted):
             return []
-        if wanted in self._resources:
-            return [wanted]
+        if exact := [each for each in (text, wanted, f"{wanted}/") if each in self._resources]:
+            return exact[:1]
         named = sorted(each for each in self._resources if not is_vague(each))
         if fitting := [each for each in named if "*" in wanted and covers(wanted, each)]:
             return fitting

@@ -36,6 +36,12 @@ def test_a_glob_of_resources(shop):
     assert shop.report("db:r*").names("target_resources") == {"db:reviews", "db:ratings"}
 
 
+@pytest.mark.parametrize("typed", ["http:a/items/", "http:a/items", "https://a/items/"])
+def test_a_route_with_or_without_its_last_slash(system, typed):
+    system.add("a", {"web.py": 'from flask import Flask\napp = Flask("a")\n@app.get("/items/")\ndef items(): pass'})
+    assert system.report(typed).names("routes") == {"http:a/items/"}
+
+
 def test_a_repository_may_be_named_like_a_kind(system):
     system.add("db", {"job.py": 'def run():\n    db.execute("SELECT * FROM t")'})
     assert system.report("db:job.py").names("removable") == {"db:t"}

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing
+from os.path import commonprefix
 
 from analyzer.flows.survey import Link
 from analyzer.impact.program import MODULE, Program, file_of, module_in, name_of, short_name
@@ -92,7 +93,7 @@ class Mentions:
             for name, line in (
                 _first_lines(_DOTTED, text).items() if _CONFIGURATION.search(file.partition(":")[2]) else ()
             ):
-                yield from (Link(module_in(file), symbol, line, "reference") for symbol in self._imported(file, name))
+                yield from self._imported(file, name, line)
 
     def _to_routes(self, file: str, text: str) -> Iterator[Link]:
         """`url_for("pages.review")` fails once the view of that name is gone."""
@@ -114,21 +115,24 @@ class Mentions:
         text = _EXPORTS.sub(lambda found: "\n" * found[0].count("\n"), text)
         for name, line in _all_lines(_QUOTED, text):
             last = name.rpartition(".")[2]
-            imported = self._imported(file, name) if last != name else []
+            imported = self._imported(file, name, line) if last != name else []
             classes = [] if imported or not last[:1].isupper() else self._short.get(last, [])
-            for symbol in imported:
-                yield Link(self._program.symbol_at(file, line), symbol, line, "reference")
+            yield from imported
             for symbol in classes:
                 if symbol.startswith(repo) and self._program.symbols[symbol].kind == "class":
                     yield Link(self._program.symbol_at(file, line), symbol, line, "maybe")
 
-    def _imported(self, file: str, name: str) -> list[str]:
-        """Several repositories may each have an `app.tasks`: a name means its own repository's, or the only one."""
+    def _imported(self, file: str, name: str, line: int) -> list[Link]:
+        """Several services may each have a `main.handler`: it surely means the nearest, if one is."""
         found = self._dotted.get(name.replace(":", ".")) or self._dotted.get(name.rpartition(":")[0], [])
-        repo = file.partition(":")[0] + ":"
-        return [symbol for symbol in found if symbol.startswith(repo)] or (
-            found if len(found) == 1 and name.count(".") > 1 else []
-        )
+        own = [symbol for symbol in found if symbol.startswith(file.partition(":")[0] + ":")]
+        if not own and (len(found) != 1 or name.count(".") < 2):
+            return []
+        nearness = {symbol: len(commonprefix([file.split("/"), symbol.split("/")])) for symbol in own or found}
+        best = max(nearness.values())
+        nearest = [symbol for symbol in nearness if nearness[symbol] == best]
+        user = self._program.symbol_at(file, line)
+        return [Link(user, symbol, line, "reference" if [symbol] == nearest else "maybe") for symbol in nearest]
 
 
 def _may_name_things(path: str) -> bool:

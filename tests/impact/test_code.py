@@ -220,3 +220,9 @@ def test_a_link_to_a_view_that_goes_breaks(shop):
     assert {place for place in shop.report("shop:shop/reviews").places("broken_code") if "menu" in place} == {
         "shop:templates/menu.html:2"
     }
+
+
+def test_a_dotted_name_means_the_nearest_function_of_that_name(system):
+    service = {"src/main.py": "def handler(): pass", "run.yaml": "start: main.handler"}
+    system.add("a", {f"{name}/{path}": text for name in ("orders", "users") for path, text in service.items()})
+    assert system.report("a:orders/src").places("broken_code") == {"a:orders/run.yaml:1"}

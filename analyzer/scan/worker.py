@@ -82,6 +82,7 @@ class _Tree:
         self._member = member
         self._workspace = workspace
         self._modules: dict[str, Module | Unreadable | None] = {}
+        self._sources: dict[str, bytes | None] = {}
 
     @cached_property
     def _files(self) -> Files:
@@ -120,9 +121,13 @@ class _Tree:
         return module if isinstance(module, Module) else None
 
     def read(self, path: str) -> bytes | None:
+        if path in self._sources:
+            return self._sources[path]
         before = self._files.digests.get(path)
         content = self._files.read(path)
         self._workspace.reusable &= before in (None, self._files.digests[path])
+        if path.endswith(".py"):
+            self._sources[path] = content
         return content
 
     def report(self, findings: Findings) -> Report:

@@ -1,6 +1,7 @@
 """Which of a repository's files are its product, and which are tests or other people's code."""
 
 import re
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
@@ -17,6 +18,12 @@ _RUN_BY_NAME = re.compile(r"(?:^|/)(?:management/commands|migrations|versions|da
 _TEST_CODE = re.compile(rb"^\s*(?:(?:import|from) +(?:pytest|unittest|django\.test)\b|class +Test)", re.MULTILINE)
 _ENTRY_POINT = re.compile(rb"^@(?:\w+\.)*(?:task|shared_task|actor|route|get|post|put|delete|command)\b", re.MULTILINE)
 _VENDOR_FOLDER = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|3rd[_-]?party|build/lib)/", re.IGNORECASE)
+_UBIQUITOUS = re.compile(
+    r"/(certifi|idna|urllib3|six|dateutil|pytz|chardet|charset_normalizer|typing_extensions|markupsafe|jmespath|"
+    r"pyparsing|packaging|bs4)(?:/__init__)?\.py$"
+)
+_MIN_UBIQUITOUS = 3
+_LIBRARY_FOLDER = re.compile(r"(?:^|/)_?(?:libs?|libraries|ext\w*|deps|dependencies|packages?|python|modules)/$")
 _SHEBANG = re.compile(rb"#![^\n]{0,200}(?:python|uv run)")
 _APPLICATION_FILES = ("apps.py", "models.py", "views.py", "urls.py", "routes.py", "router.py", "tasks.py")
 
@@ -40,13 +47,14 @@ def select(snapshot: Snapshot, skip: Sequence[str], only: Sequence[str], *, incl
         selection.product = [path for path in sources if path in only]
         return selection
     skipped, present = kinds.patterns(skip), set(sources)
+    copied = _copied_packages(sources)
     for path in sources:
         verdict = skipped.check_file(path).include if skip else None
         if verdict or snapshot.links.get(path) in present:
             continue
         if verdict is False:
             selection.product.append(path)
-        elif folder := _vendor_folder(path, present):
+        elif folder := _vendor_folder(path, present) or next((v for v in copied if path.startswith(v)), ""):
             selection.vendored[path] = folder
             # `shop/vendor/prices.py` is more likely about vendors than by one.
             if folder.count("/") > 1 and "/" not in path.removeprefix(folder):
@@ -63,6 +71,17 @@ def _is_script(path: str, snapshot: Snapshot) -> bool:
     if path not in snapshot.executables or "." in path.rpartition("/")[2]:
         return False
     return bool(_SHEBANG.match(snapshot.get(path) or b""))
+
+
+def _copied_packages(sources: Sequence[str]) -> list[str]:
+    """Folders that `pip install --target` filled, whatever they are called: what they hold gives them away."""
+    held: dict[str, set[str]] = defaultdict(set)
+    for path in sources:
+        if found := _UBIQUITOUS.search(path):
+            held[path[: found.start() + 1]].add(found[1])
+    return [
+        folder for folder, names in held.items() if len(names) >= _MIN_UBIQUITOUS and _LIBRARY_FOLDER.search(folder)
+    ]
 
 
 def _vendor_folder(path: str, present: set[str]) -> str:

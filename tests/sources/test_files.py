@@ -133,3 +133,8 @@ def test_only_examples_of_env_files_can_be_read(tmp_path):
     (tmp_path / "shop/.env.sample").symlink_to(".env")
     source = Source(tmp_path / "shop")
     assert [name for name in [*real, *examples, ".env.sample", "../outside.txt"] if source.read(name)] == examples
+
+
+def test_a_folder_of_installed_packages_is_vendored(scanned):
+    copied = {f"lib/{name}/__init__.py": reading(name) for name in ("certifi", "idna", "urllib3", "plex")}
+    assert scanned({**copied, "tools/lib/report.py": reading("reports")}).tables == {"reports"}

@@ -9,6 +9,8 @@ from analyzer.rules.book import Match, RuleBook
 from analyzer.stores.declared.runner import Runner
 from analyzer.syntax import nodes
 
+_AS_KEY = (b'"%s"', b"'%s'", b"%s=")
+
 
 def base_names(cls: ClassInfo) -> list[str]:
     return [base.name for base in cls.foreign_bases if type(base) is External]
@@ -37,11 +39,12 @@ def apply_classes(world: World, book: RuleBook, runner: Runner) -> None:
 
 
 def apply_dictionaries(world: World, book: RuleBook, runner: Runner) -> None:
+    sources = [(module, world.tree.read(module.path) or b"") for module in world.modules()]
     for match in book.on_handle("dictionary", "", "dictionary"):
         required = [each.name for each in match.parameters if each.required]
-        for module in world.modules():
-            source = world.tree.read(module.path) or b""
-            if module.node is not None and all(key.encode() in source for key in required):
+        keys = [name.encode() for name in required]
+        for module, source in sources:
+            if module.node is not None and all(any(each % key in source for each in _AS_KEY) for key in keys):
                 _apply_in(module, source.splitlines(), match, required, world, runner)
 
 
@@ -51,7 +54,7 @@ def _apply_in(
     # Dictionaries carry no line: the n-th one is taken to be at the n-th mention of its first key from its statement.
     key = required[0].encode()
     mentions = [
-        at for at, line in enumerate(lines, 1) if any(each % key in line for each in (b'"%s"', b"'%s'", b"%s="))
+        at for at, line in enumerate(lines, 1) if any(each % key in line for each in _AS_KEY)
     ]
     last = 0
     for statement_line, entries in _dictionaries(module.node, 1):

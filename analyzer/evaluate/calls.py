@@ -158,6 +158,11 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
     result = run.world.hooks.guess_call(run, receiver, name, given) or standard.call_runner(run, name, given)
     if result is not None:
         return result
+    if type(receiver) is Instance and receiver.deps and receiver.cls.member(name) and receiver in run.scope.values():
+        # A protocol's method: the callers know which class implements it.
+        run.needs.objects |= receiver.deps
+        run.needs.carried |= given.deps
+        return Param(name, None, receiver.deps, deps=receiver.deps)
     if type(receiver) is Instance and name in standard.COPYING_METHODS:
         return receiver
     if name in strings.PRESERVING and kind in (Param, Member):

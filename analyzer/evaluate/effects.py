@@ -9,17 +9,23 @@ from msgspec.structs import replace
 
 from analyzer.evaluate.definitions import Function, ModuleInfo
 from analyzer.evaluate.library import Access
-from analyzer.evaluate.text import Spelling, concat, pattern, spellings
+from analyzer.evaluate.rebase import collapsed
+from analyzer.evaluate.text import Piece, Spelling, concat, pattern, spellings
 from analyzer.evaluate.values import CHOICE, RUN_TIME, Const, Param, Setting, Text, Value
 
 # Keys and paths hold ids, so a hole in one is not worth asking the callers about unless it is named like a name.
 _KINDS_WITH_IDS = frozenset({"redis", "http"})
 _NAMING = re.compile(
-    r"(?:^|_)(?:keys?|name|prefix|suffix|namespace|ns|path|urls?|uri|endpoint|route|channel|queue|topic|stream|host|"
-    r"hostname|base|domain|root|resource|pattern|template|format|args|kwargs|parts|action|method|collection|table)$|^$",
+    r"(?:^|_)(?:keys?|prefix|suffix|namespace|ns|path|urls?|uri|endpoint|route|channel|queue|topic|stream|host|"
+    r"hostname|base|domain|root|resource|pattern|template|format|action|method|collection|table)$",
     re.IGNORECASE,
 )
+# These may be a name or an id. They are ids once the text around them says enough.
+_VAGUE = re.compile(r"(?:^|_)(?:name|args|kwargs|parts)$|^$", re.IGNORECASE)
+_ENOUGH_LETTERS = 16
 _IDENTIFIER = re.compile(r"(?:^|_)(?:ids?|uuid|pk|token|code|email|user|username)$", re.IGNORECASE)
+_QUERY = re.compile(r"\?(?:\w+=|$)")
+_MAX_WAITING = 48
 _WORD = re.compile(r"[^\W_]")
 _SCHEME = re.compile(r"^https?://")
 
@@ -100,10 +106,35 @@ def _letters(text: str) -> int:
 
 def named(effect: Effect, name: Value) -> Iterator[Effect]:
     """The effect under each spelling of a name."""
-    for spelling in spellings(name):
-        parts = _without_ids(spelling) if effect.access.kind in _KINDS_WITH_IDS else spelling
+    found = spellings(name)
+    kept = _identifying(found) if effect.access.kind in _KINDS_WITH_IDS else found
+    for parts in kept:
         access = replace(effect.access, name=concat(parts))
-        yield replace(effect, access=access, closed=effect.closed or parts != spelling)
+        yield replace(effect, access=access, closed=effect.closed or parts not in found)
+
+
+def _identifying(found: list[Spelling]) -> list[Spelling]:
+    """Keys and paths without what only tells one row from another: ids, and a query string."""
+    return list(dict.fromkeys(_without_ids(_without_query(each)) for each in found))
+
+
+def _without_query(spelling: Spelling) -> Spelling:
+    for position, part in enumerate(spelling):
+        if isinstance(part, str) and (query := _QUERY.search(part)):
+            return (*spelling[:position], part[: query.start()])
+    return spelling
+
+
+def within_limit(effects: list[Effect], offset: int) -> list[Effect]:
+    """Settles the waiting keys and paths of a function that has so many that following them would swamp its callers."""
+    many = {each for each in effects if each.deps >> offset and each.access.kind in _KINDS_WITH_IDS and each.idle}
+    if len(many) <= _MAX_WAITING:
+        return effects
+    return [
+        result
+        for each in effects
+        for result in (named(replace(each, closed=True), collapsed(each.access.name)) if each in many else (each,))
+    ]
 
 
 def with_choices_made(effect: Effect) -> Iterable[Effect]:
@@ -117,16 +148,16 @@ def with_choices_made(effect: Effect) -> Iterable[Effect]:
 
 
 def _without_ids(spelling: Spelling) -> Spelling:
-    if not any(isinstance(part, str) and _letters(part) for part in spelling):
-        return spelling
-    return tuple(
-        RUN_TIME if type(part) is Param and _is_id(part, position) else part for position, part in enumerate(spelling)
-    )
+    parts: list[Piece] = []
+    letters = sum(_letters(part) for part in spelling if isinstance(part, str))
+    for position, part in enumerate(spelling):
+        parts.append(RUN_TIME if letters and type(part) is Param and _is_id(part, position, letters) else part)
+    return tuple(parts)
 
 
-def _is_id(hole: Param, position: int) -> bool:
+def _is_id(hole: Param, position: int, letters: int) -> bool:
     if hole.fallback is not None:
         return False
     if position == 0:
         return bool(_IDENTIFIER.search(hole.name))
-    return not _NAMING.search(hole.name)
+    return not (_NAMING.search(hole.name) or (letters < _ENOUGH_LETTERS and _VAGUE.search(hole.name)))

@@ -61,6 +61,7 @@ def _attribute(run: Run, node: nodes.Attribute) -> Value:
 
 def _call(run: Run, node: nodes.Call) -> Value:
     func = node.func
+    run.world.steps += 1
     run.line = node.line
     if type(func) is not nodes.Attribute:
         callee = names.read(run, func.id, "call") if type(func) is nodes.Name else run.evaluate(func)
@@ -91,9 +92,8 @@ def _call(run: Run, node: nodes.Call) -> Value:
         if type(holder) is nodes.Name and run.function is not None and holder.id not in run.scope:
             run.world.imports.note_additions(run, holder.id, changed)
         statements.rebind(run, holder, changed)
-    elif func.attr == "append" and type(receiver) is Param and receiver.exact and given.positional:
-        if type(added := given.positional[0]) is Text or literal(added):
-            run.appended.append((receiver, added))
+    elif func.attr == "append" and type(receiver) is Param and receiver.exact:
+        run.appended += [(receiver, each) for each in given.positional if type(each) is Text or literal(each)]
     run.stored = None
     return result
 

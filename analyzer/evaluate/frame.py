@@ -12,7 +12,7 @@ from analyzer.evaluate.library import Access
 from analyzer.evaluate.merge import Scope
 from analyzer.evaluate.needs import Needs
 from analyzer.evaluate.rebase import held_objects
-from analyzer.evaluate.values import NONE, Arguments, Unknown, Value
+from analyzer.evaluate.values import NONE, Arguments, Unknown, Value, class_behind
 from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
@@ -109,6 +109,9 @@ class Run:
         self.needs.text |= value.deps
 
     def needs_type(self, value: Value) -> None:
+        cls = class_behind(value)
+        if cls is not None and not any(map(self.world.claimants, self.world.descendants(cls))):
+            return
         source = held_objects(value)
         self.needs.objects |= source
         self.needs.functions |= source

@@ -51,6 +51,8 @@ class Interpreter:
         self.graph = Graph()
         self.summaries = Summaries(self)
         self.modules_done = False
+        self.steps = 0
+        """Calls evaluated so far. Work is budgeted in these, and not in time, so that results never vary."""
         self.defined_classes: dict[nodes.ClassDef, ClassInfo] = {}
         self.made_classes: dict[tuple[Site, str], ClassInfo] = {}
         self.functions: dict[nodes.FunctionDef, Function] = {}

@@ -67,7 +67,7 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
         outcome = world.summaries.specialise(run, func, summary, bound)
         if outcome is not None:
             lifted = lifting.lifted(run, func, summary, outcome, bound, defaulted)
-            relevance.note_result(run, summary, outcome, bool(lifted))
+            relevance.note_result(run, summary, outcome, lifted, for_value)
             for effect, gained in lifted:
                 run.effects.update(dict.fromkeys(lifting.passed_on(effect, run.site, gained)))
             run.needs.include(outcome.needs)

@@ -16,6 +16,7 @@ from analyzer.evaluate.summary import Summary
 from analyzer.evaluate.values import NONE, Class, Const, Func, Instance, Value
 
 _MAX_CANDIDATES = 48
+_MAX_STEPS = 6000
 _ANY_OBJECT = ("may", Const("depends on which object of the class it is called on"))
 
 
@@ -40,6 +41,8 @@ def harvest(world: Interpreter) -> Harvest:
         if summary.needed:
             with world.guard(function.module, function.node.line):
                 _without_callers(world, function, summary, found)
+    # A trial may have found the callers of a function that looked uncalled.
+    found.uncalled = [(f, each) for f, each in found.uncalled if f not in world.called or f.id in world.graph.entries]
     scanned = set(world.modules())
     for function, effects in list(world.summaries.unclaimed.items()):
         if function not in world.called and function.module in scanned:
@@ -84,7 +87,7 @@ def _trial(world: Interpreter, func: Func, summary: Summary, bound: Bound) -> li
     if outcome is None:
         return []
     lifted = lifting.lifted(run, func, summary, outcome, bound, 0)
-    relevance.note_result(run, summary, outcome, bool(lifted))
+    relevance.note_result(run, summary, outcome, lifted, for_value=False)
     return [(each, moves) for effect, moves in lifted if knowledge(effect.access.name) for each in _final(effect)]
 
 
@@ -93,7 +96,10 @@ def _trials(
 ) -> list[list[tuple[Effect, bool]]]:
     """Tries each object that an argument may be."""
     results: list[list[tuple[Effect, bool]]] = []
+    limit = world.steps + _MAX_STEPS
     for candidate in _candidates(world, bound[index]):
+        if world.steps > limit:
+            break
         tried = (*bound[:index], candidate, *bound[index + 1 :])
         promise = relevance.promise_of(world.scratch(func.function.module), summary, tried, for_value=False)
         if relevance.is_worth_running(summary, promise):

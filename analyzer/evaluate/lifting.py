@@ -39,7 +39,7 @@ if TYPE_CHECKING:
 
 
 _MAX_IDLE_NAMED = 3
-_MAX_IDLE_BLANK = 12
+_MAX_IDLE_BLANK = 8
 _MAX_ANCHORS = 3
 
 
@@ -59,7 +59,12 @@ def says_more(effect: Effect, before: Effect) -> bool:
 def passed_on(effect: Effect, site: Site, gained: bool) -> Iterator[Effect]:
     """A callee's flow as its caller has it. One that no caller adds to for long is settled as it stands."""
     idle = 0 if gained or not effect.deps else effect.idle + 1
-    passed = replace(effect, line=site.line, home=site if gained or is_blank(effect) else effect.home, idle=idle)
+    passed = replace(
+        effect,
+        line=site.line,
+        home=site if gained or (is_blank(effect) and not effect.idle) else effect.home,
+        idle=idle,
+    )
     name = effect.access.name
     if type(name) is Param and name.exact:
         return iter((replace(passed, idle=0),))

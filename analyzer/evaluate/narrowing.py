@@ -36,8 +36,12 @@ def narrow(run: Run, test: nodes.Expr, scope: Scope, holds: bool) -> None:
     elif type(test) is nodes.Compare and type(test.left) is nodes.Name and test.left.id in scope:
         _by_comparison(run, test, test.left.id, scope, holds)
     elif holds and type(test) is nodes.Call and type(test.func) is nodes.Name and test.func.id == "isinstance":
-        if len(test.args) == 2 and type(subject := test.args[0]) is nodes.Name and subject.id in scope:
-            scope[subject.id] = _as_instance(scope[subject.id], run.evaluate(test.args[1]))
+        _by_type(run, test.args, scope)
+
+
+def _by_type(run: Run, given: list[nodes.Expr], scope: Scope) -> None:
+    if len(given) == 2 and type(subject := given[0]) is nodes.Name and subject.id in scope:
+        scope[subject.id] = _as_instance(scope[subject.id], run.evaluate(given[1]))
 
 
 def _as_instance(value: Value, wanted: Value) -> Value:

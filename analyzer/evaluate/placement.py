@@ -18,6 +18,7 @@ from analyzer.flows.edge import LIST_SEPARATOR, Flow, Metadata, static_flow
 
 _AnchorKey = tuple[Site, Site, str, bool, bool]
 _MAX_LISTED = 8
+_MAX_COMPARED = 64
 _MAX_RUN_FOR_OTHERS = 6
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
 _CONTROL = re.compile(r"\s+")
@@ -54,7 +55,30 @@ def place(world: Interpreter, found: Harvest) -> list[Placed]:
     for function, effect in found.uncalled:
         own = Site(function.module, effect.line)
         placed.append(Placed(effect.home if effect.home.module in scanned else own, effect, function.id))
-    return _without_repeated_stages(placed)
+    return _without_subsumed(_without_repeated_stages(placed))
+
+
+def _without_subsumed(placed: list[Placed]) -> list[Placed]:
+    """Of `events-*-q1` and `events-*` from one call, the second says it all."""
+    patterns: dict[_AnchorKey, set[str]] = defaultdict(set)
+    for each in placed:
+        if "*" in each.effect.printed and knowledge(each.effect.access.name):
+            patterns[_anchor_key(each.site, each.effect)].add(each.effect.printed)
+
+    def is_subsumed(each: Placed) -> bool:
+        name, siblings = each.effect.printed, patterns.get(_anchor_key(each.site, each.effect), set())
+        return (
+            name in siblings
+            and len(siblings) < _MAX_COMPARED
+            and any(_covers(other, name) and not _covers(name, other) for other in siblings)
+        )
+
+    return [each for each in placed if not is_subsumed(each)]
+
+
+def _covers(general: str, name: str) -> bool:
+    """Each wildcard may take one segment, so that `user-*` does not swallow `user-*-orders`."""
+    return re.fullmatch(r"[\w*]+".join(map(re.escape, general.split("*"))), name) is not None
 
 
 def _generic_runners(found: Harvest) -> set[Site]:

@@ -6,6 +6,7 @@ from enum import IntEnum
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate.binding import Bound
+from analyzer.evaluate.effects import Effect, knowledge
 from analyzer.evaluate.objects import adds_nothing, is_opaque, is_telling
 from analyzer.evaluate.summary import Outcome, Summary
 from analyzer.evaluate.values import (
@@ -26,37 +27,50 @@ from analyzer.evaluate.values import (
     Setting,
     Text,
     Union,
+    Unknown,
     Value,
     class_behind,
+    literal,
 )
 
 if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
 
-# A function that has been run this often on a mere chance, and seldom with a result, is given no more chances.
-_FREE_CHANCES = 24
-_CHANCES_PER_RESULT = 4
-
 
 class Promise(IntEnum):
     NONE = 0
-    CHANCE = 1
+    RESULT = 1
+    """They may make the result more precise."""
+    CHANCE = 2
     """The arguments say more, but nothing points to a flow."""
-    FLOW = 2
+    FLOW = 3
+
+
+# A function that has been run this often on a mere chance, and seldom with a result, is given no more chances.
+_FREE_CHANCES = {Promise.RESULT: 4, Promise.CHANCE: 12}
+_CHANCES_PER_RESULT = 4
+_STEPS_PER_CHANCE = 50
 
 
 def is_worth_running(summary: Summary, promise: Promise) -> bool:
-    if promise is Promise.CHANCE:
-        return summary.chances < _FREE_CHANCES + _CHANCES_PER_RESULT * summary.results
+    if promise in _FREE_CHANCES:
+        return summary.chances < _FREE_CHANCES[promise] + _CHANCES_PER_RESULT * summary.results
     return promise is Promise.FLOW
 
 
-def note_result(run: Run, summary: Summary, outcome: Outcome, has_flows: bool) -> None:
-    if not outcome.counted:
-        outcome.counted = True
-        summary.chances += 1
-        stored = [outcome.fields[name] for name in summary.varying if name in outcome.fields]
-        summary.results += has_flows or any(_is_useful(run, each) for each in (outcome.value, *stored))
+def note_result(
+    run: Run, summary: Summary, outcome: Outcome, flows: list[tuple[Effect, bool]], for_value: bool
+) -> None:
+    if outcome.counted:
+        return
+    outcome.counted = True
+    if any(not effect.deps and knowledge(effect.access.name) for effect, gained in flows if gained):
+        summary.results += 1
+        return
+    summary.chances += outcome.steps / _STEPS_PER_CHANCE + (0 if _is_useful(run, summary.value) else 1)
+    stored = [outcome.fields[name] for name in summary.varying if name in outcome.fields]
+    values = [outcome.value, *stored] if for_value and summary.shaping else []
+    summary.results += bool(flows) or any(_is_useful(run, each) for each in values)
 
 
 def promise_of(run: Run, summary: Summary, bound: Bound, for_value: bool) -> Promise:
@@ -65,8 +79,10 @@ def promise_of(run: Run, summary: Summary, bound: Bound, for_value: bool) -> Pro
     computing, choosing = (summary.computing, summary.choosing) if for_value else (0, 0)
     any_object = needs.objects | needs.records | needs.callbacks | needs.functions
     best = Promise.NONE
-    bit = 1 << summary.offset
-    for value, declared in zip(bound, summary.parameters, strict=True):
+    for index, (value, declared) in enumerate(zip(bound, summary.parameters, strict=True), summary.offset):
+        bit = 1 << index
+        if type(value) is Unknown or (type(value) is Param and value.fallback is None):
+            continue
         if (naming & bit or (needs.names & bit and not _is_text(value))) and _says_more(value, declared):
             if needs.names & bit or type(value) is not Instance:
                 return Promise.FLOW
@@ -74,15 +90,25 @@ def promise_of(run: Run, summary: Summary, bound: Bound, for_value: bool) -> Pro
         if (needs.guards | choosing) & bit and _decides(value):
             if needs.guards & bit:
                 return Promise.FLOW
-            best = Promise.CHANCE
-        if computing & bit and _says_more(value, declared) and _shapes_result(run, summary, value, bit):
-            best = Promise.CHANCE
+            best = best or Promise.RESULT
+        if not best and computing & bit and _says_more(value, declared) and _shapes_result(run, summary, value, bit):
+            best = Promise.CHANCE if _is_text(value) else Promise.RESULT
         if any_object & bit:
             best = max(best, _promise_of_object(run, value, declared, summary, bit))
             if best is Promise.FLOW:
                 break
-        bit <<= 1
-    return best
+    is_plumbing = best is Promise.CHANCE and needs.callbacks and _passes_waiting_function(run, bound)
+    return Promise.FLOW if is_plumbing else best
+
+
+def _passes_waiting_function(run: Run, bound: Bound) -> bool:
+    """Plumbing hands a callback through many layers, none of which may be skipped if it has flows to name."""
+    passed = [each for value in bound for each in (value.items if type(value) is Seq else (value,))]
+    callbacks = [inner for each in passed if type(each) is Func and (inner := run.world.summaries.of(run, each))]
+    if any(each.pending for each in callbacks):
+        return True
+    has_statement = any(type(each) is Text or " " in (literal(each) or "") for each in passed)
+    return has_statement and any(each.needs.text >> each.offset for each in callbacks)
 
 
 def essentials(summary: Summary, bound: Bound, for_value: bool) -> Bound:

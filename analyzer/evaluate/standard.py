@@ -221,7 +221,10 @@ def _is_a(value: Value, kind: Value) -> bool | None:
         return True if is_string else False if type(value) in (Seq, Map) else None
     if kind in (External("builtins.list"), External("builtins.tuple"), External("builtins.set")):
         return False if is_string or type(value) is Map else None
-    return None
+    could_be_text = type(kind) is not External or re.search(
+        r"(?i)str|text|unicode|bytes|path|abc|typing|object", kind.name
+    )
+    return False if is_string and not could_be_text else None
 
 
 def _type(run: Run, given: Arguments) -> Value | None:

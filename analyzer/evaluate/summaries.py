@@ -11,7 +11,7 @@ from analyzer.evaluate import annotations as types
 from analyzer.evaluate import binding, decorators, names, statements
 from analyzer.evaluate.binding import Bound
 from analyzer.evaluate.definitions import Function
-from analyzer.evaluate.effects import Effect, knowledge, with_choices_made
+from analyzer.evaluate.effects import Effect, knowledge, with_choices_made, within_limit
 from analyzer.evaluate.merge import Scope, join, join_all
 from analyzer.evaluate.needs import Needs
 from analyzer.evaluate.rebase import collapsed, computed_deps
@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 
 _MAX_DEPTH = 24
 _MAX_RECURSION = 3
-_MAX_RUNS_PER_FUNCTION = 4000
+_MAX_STEPS_PER_FUNCTION = 40_000
+_MAX_STEPS_PER_TRIAL = 5000
+"""For a call from outside any function, and for each object that a method is tried on in the end."""
 _MAX_ROUNDS = 4
 _MAX_EARLY_RUNS = 30
 _MAX_EARLY_DEPTH = 3
@@ -40,7 +42,8 @@ class Summaries:
         self._running: dict[object, Run] = {}
         self._stack: list[Function] = []
         """The specialised runs and closures above the innermost top-level function."""
-        self._budget = _MAX_RUNS_PER_FUNCTION
+        self._limit = 0
+        self._elsewhere = 0
         self._root: Function | None = None
         self._early_runs = 0
         self._early_callers: dict[tuple[Function, str], dict[Function, None]] = defaultdict(dict)
@@ -81,13 +84,19 @@ class Summaries:
             self._early_callers[function, field][self._root] = None
 
     def summarise(self, function: Function) -> Summary:
-        outer = self._stack, self._budget, self._root
-        self._stack, self._budget, self._root = [], _MAX_RUNS_PER_FUNCTION, function
+        outer = self._stack, self._limit, self._root, self._spent
+        self._stack, self._limit, self._root = [], self._spent + _MAX_STEPS_PER_FUNCTION, function
         try:
             summary = self.roots[function] = self._summarise(Func(function), function, specialised=False)
         finally:
-            self._stack, self._budget, self._root = outer
+            self._stack, self._limit, self._root, spent = outer
+            self._elsewhere = self._world.steps - spent
         return summary
+
+    @property
+    def _spent(self) -> int:
+        """A clock that stands still while the summaries of callees are made: those have budgets of their own."""
+        return self._world.steps - self._elsewhere
 
     def resolve_cycles(self) -> None:
         """Runs again those functions that met a caller of theirs half done, if that turned out to matter."""
@@ -116,7 +125,7 @@ class Summaries:
         summary = self._closures.get(key)
         if summary is not None and not (fresh and summary.outcome.specialised):
             return summary
-        if key in self._running or not self._may_run(func.function):
+        if key in self._running or not (fresh or self._may_run(func.function)):
             run.cut = True
             return None
         self._stack.append(func.function)
@@ -127,9 +136,10 @@ class Summaries:
         return summary
 
     def _may_run(self, function: Function) -> bool:
-        is_first = self._root is None and not self._stack
-        self._budget = _MAX_RUNS_PER_FUNCTION if is_first else self._budget - 1
-        return self._budget > 0 and len(self._stack) < _MAX_DEPTH and self._stack.count(function) < _MAX_RECURSION
+        if self._root is None and not self._stack:
+            self._limit = self._spent + _MAX_STEPS_PER_TRIAL
+        is_shallow = len(self._stack) < _MAX_DEPTH and self._stack.count(function) < _MAX_RECURSION
+        return is_shallow and self._spent < self._limit
 
     def adopt_closure(self, run: Run, func: Func) -> None:
         """A nested function's flows are its enclosing function's, whoever ends up calling it."""
@@ -163,15 +173,17 @@ class Summaries:
                 run.cut = True
                 return None
             self._stack.append(function)
+            started = self._spent
             try:
                 inner = self._world.start_run(function.module, function, {})
                 inner.specialised = True
                 outcome = self._execute(inner, func, binding.with_declared_types(bound, summary.parameters), key)
             finally:
                 self._stack.pop()
+            outcome.steps = self._spent - started
             if outcome.cut and len(self._stack) > _MAX_DEPTH // 2:
                 outcome.too_deep_from = _MAX_DEPTH // 2
-            if self._budget > 0:
+            if self._spent < self._limit:
                 self._outcomes[key] = outcome
             for name in summary.varying if function.name != "__init__" else ():
                 if name in outcome.fields and not outcome.fields[name].deps:
@@ -280,7 +292,7 @@ def _classified(outcome: Outcome, parameters: Bound, offset: int) -> Summary:
     needs.include(outcome.needs)
     varying = [name for name, value in outcome.fields.items() if value.deps & (own << 1) and " " not in name]
     summary = Summary(outcome, parameters, offset, outcome.value, needs, outcome.fields, varying)
-    for effect in (each for found in outcome.effects for each in with_choices_made(found)):
+    for effect in (each for found in within_limit(outcome.effects, offset) for each in with_choices_made(found)):
         if effect.deps & own:
             summary.pending.append(effect)
             summary.waiting.setdefault(effect.key, []).append(effect)
@@ -291,7 +303,7 @@ def _classified(outcome: Outcome, parameters: Bound, offset: int) -> Summary:
             summary.known.add((effect.key, effect.printed))
             if effect.closed:
                 summary.closed.add(effect.key)
-    if len({(each.access.operation, each.access.kind, each.printed) for each in summary.pending}) > 1:
+    if len({(each.access.operation, each.access.kind, each.printed) for each in summary.pending if each.idle < 2}) > 1:
         needs.guards = outcome.tested
     summary.needed = needs.any & own
     results = [outcome.value, *[outcome.fields[name] for name in varying]]

@@ -18,6 +18,7 @@ class Outcome:
     """What it assigned to attributes of `self`, and to globals (as `global x`)."""
     specialised: bool
     cut: bool
+    steps: int = 0
     counted: bool = False
     too_deep_from: int = 0
     appended: list[tuple[Value, Value]] = field(default_factory=list)
@@ -54,7 +55,7 @@ class Summary:
     """Those that select among several results."""
     shaping: int = 0
     """All of these."""
-    chances: int = 0
-    """How often it has been run with arguments."""
+    chances: float = 0
+    """How often it has been run with arguments; long runs count more."""
     results: int = 0
     """How many of those runs found something."""

@@ -45,7 +45,10 @@ class ImportFinder:
         key = (tree.name, posixpath.dirname(importer), dotted)
         if key not in self._found:
             self._found[key] = self._search(tree, importer, dotted)
-        return self._found[key]
+        found = self._found[key]
+        # A module that imports its own name means the package that it wraps.
+        is_itself = found is not None and found[0] is tree and found[1] == importer and "." not in dotted
+        return None if is_itself and not importer.endswith("__init__.py") else found
 
     def _search(self, tree: Tree, importer: str, dotted: str) -> Location | None:
         top = dotted.partition(".")[0]
@@ -53,7 +56,7 @@ class ImportFinder:
             return None
         layout = self.layout(tree)
         own = [(tree, path) for root in layout.roots_for(importer) if (path := layout.locate(root, dotted))]
-        own = [found for found in own if found[1] != importer and self._is_importable(found, dotted, importer)]
+        own = [found for found in own if self._is_importable(found, dotted, importer)]
         for found in own:
             if found[1].endswith(".py"):
                 return found
@@ -63,16 +66,16 @@ class ImportFinder:
                     return elsewhere
             if tree.name != self._tree.name and not own and (elsewhere := self._in_library(self._tree, dotted)):
                 return elsewhere
-        return own[0] if own else self._by_search_path(tree, importer, dotted)
+        return own[0] if own else self._by_search_path(tree, dotted)
 
-    def _by_search_path(self, tree: Tree, importer: str, dotted: str) -> Location | None:
+    def _by_search_path(self, tree: Tree, dotted: str) -> Location | None:
         """`sys.path` changes and Lambda layers make any plain folder a root. Trust that only where one file fits."""
         top = dotted.partition(".")[0]
         if top in sys.stdlib_module_names or self._is_installed(top):
             return None
         layout = self.layout(tree)
         found = [path for root in layout.plain_folders_holding(top) if (path := layout.locate(root, dotted))]
-        files = [path for path in found if path.endswith(".py") and path != importer]
+        files = [path for path in found if path.endswith(".py")]
         return (tree, files[0]) if len(files) == 1 else None
 
     def _is_importable(self, found: Location, dotted: str, importer: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing
-from os.path import commonprefix
+from posixpath import commonpath
 
 from analyzer.flows.survey import Link
 from analyzer.impact.program import MODULE, Program, file_of, module_in, name_of, short_name
@@ -128,7 +128,7 @@ class Mentions:
         own = [symbol for symbol in found if symbol.startswith(file.partition(":")[0] + ":")]
         if not own and (len(found) != 1 or name.count(".") < 2):
             return []
-        nearness = {symbol: len(commonprefix([file.split("/"), symbol.split("/")])) for symbol in own or found}
+        nearness = {symbol: len(commonpath([file, symbol])) for symbol in own or found}
         best = max(nearness.values())
         nearest = [symbol for symbol in nearness if nearness[symbol] == best]
         user = self._program.symbol_at(file, line)

@@ -85,7 +85,7 @@ class _Block:
         index = self.source(0) if self.owner is not self else 0
         while index < len(terms):
             word = terms[index].word
-            if word in ENDS_FROM and at(terms, index + 1).word not in _TIME_TRAVEL:
+            if word in ENDS_FROM and (word != "FOR" or at(terms, index + 1).word not in _TIME_TRAVEL):
                 self.in_from = False
             step = _STEPS.get(word)
             index = step(self, index) if step else index + 1

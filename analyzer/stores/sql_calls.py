@@ -46,7 +46,9 @@ def touch_sql(
     ctes = _optional_ctes([text for text, _, _ in marked])
     for text, holes, narrowed_by in marked:
         for hole in _open_holes(text, holes):
-            frame.needs_text(hole)
+            # A statement that is computed, as from a file's name, may come of a single word.
+            is_computed = model.HOLE.match(text.lstrip()) and not (type(hole) is Param and hole.exact)
+            (frame.needs_text if is_computed else frame.needs_phrase)(hole)
         if not certain and not _is_sql(text):
             continue
         found = True

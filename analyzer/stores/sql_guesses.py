@@ -27,7 +27,7 @@ class UnknownWrappers(Library):
         if statement is None or not _may_run_sql(_name_of(receiver), method):
             return None
         if type(statement) is Param and _DATABASE.search(method):
-            frame.needs_text(statement)
+            frame.needs_phrase(statement)
         certain = (
             method in ("execute", "executemany") and not statement.deps and bool(_CURSOR.fullmatch(_name_of(receiver)))
         )
@@ -41,7 +41,7 @@ def _name_of(receiver: Value) -> str:
 
 @lru_cache(maxsize=4096)
 def _may_run_sql(receiver: str, method: str) -> bool:
-    words = [word.lower() for word in _WORD.findall(method)]
+    words = [word.lower() for word in _WORD.findall(receiver if method == "__call__" else method)]
     if any(map(_ONLY_HANDLES.fullmatch, words)):
         return False
     holders = [word.lower() for word in _WORD.findall(receiver)]

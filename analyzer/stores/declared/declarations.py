@@ -53,9 +53,7 @@ def _apply_in(
 ) -> None:
     # Dictionaries carry no line: the n-th one is taken to be at the n-th mention of its first key from its statement.
     key = required[0].encode()
-    mentions = [
-        at for at, line in enumerate(lines, 1) if any(each % key in line for each in _AS_KEY)
-    ]
+    mentions = [at for at, line in enumerate(lines, 1) if any(each % key in line for each in _AS_KEY)]
     last = 0
     for statement_line, entries in _dictionaries(module.node, 1):
         if not entries.keys() >= set(required):

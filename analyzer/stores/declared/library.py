@@ -55,7 +55,8 @@ class Declared(Library):
         return self._method(frame, callee, "__call__", arguments) if type(callee) is Handle else None
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
-        if type(receiver) is Handle:
+        # Any callback may be called with any keywords, so that is no shape.
+        if type(receiver) is Handle or (method == "__call__" and arguments.more_keywords is not None):
             return None
         if type(receiver) is Unknown and (found := self._call_dotted(frame, f"{receiver.origin}.{method}", arguments)):
             return found

@@ -265,6 +265,8 @@ class Catalog:
         return self._declared[cls, name]
 
     def _is_declarative(self, cls: ClassInfo) -> bool:
+        if any("DeclarativeMeta" in _library_bases(list(each.keywords.values())) for each in cls.mro if each.keywords):
+            return True
         if cls.foreign_bases:
             if _base_handle(cls) or _library_bases(cls.foreign_bases) & (_ROOTS | {"SQLModel"}):
                 return True

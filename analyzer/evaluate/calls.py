@@ -77,7 +77,7 @@ def _call_other(run: Run, callee: Value, given: Arguments) -> Value:
         return call(run, callee.head, given)
     if type(callee) is Setting and callee.options:
         return each_option(callee, lambda each: call(run, each, given))
-    return _unexplained(callee, given)
+    return run.world.hooks.guess_call(run, callee, "__call__", given) or _unexplained(callee, given)
 
 
 def _appended(first: Arguments, second: Arguments) -> Arguments:
@@ -100,7 +100,7 @@ def _call_parameter(run: Run, callee: Param, given: Arguments) -> Value:
     if callee.fallback is None:
         run.needs.callbacks |= callee.source
         run.needs.carried |= given.deps
-        return derived(callee)
+        return run.world.hooks.guess_call(run, callee, "__call__", given) or derived(callee)
     result = call(run, callee.fallback, given)
     if type(result) is Handle or type(result) is Instance:
         run.needs.objects |= callee.deps if type(result) is not Instance or result.arguments else 0
@@ -126,7 +126,7 @@ def _call_external(run: Run, callee: External, given: Arguments) -> Value:
     if package in sys.stdlib_module_names:
         return _unexplained(RUN_TIME, given)
     run.world.count_unscanned_call(run, package)
-    result = run.world.hooks.guess_call(run, External(holder), method, given) if "." in holder else None
+    result = run.world.hooks.guess_call(run, External(holder), method, given)
     reason = f"it comes from `{name}`, which is in none of the scanned repositories"
     return result or (Unknown(reason, name) if method[:1].isupper() else _unexplained(Unknown(reason, name), given))
 

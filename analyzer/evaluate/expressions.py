@@ -16,6 +16,7 @@ from analyzer.evaluate.values import (
     Arguments,
     Class,
     Const,
+    Handle,
     Instance,
     Map,
     Param,
@@ -94,6 +95,7 @@ def _call(run: Run, node: nodes.Call) -> Value:
         statements.rebind(run, holder, changed)
     elif func.attr == "append" and type(receiver) is Param and receiver.exact:
         run.appended += [(receiver, each) for each in given.positional if type(each) is Text or literal(each)]
+    run.lively |= func.attr in collections.MUTATORS or type(receiver) is Handle
     run.stored = None
     return result
 
@@ -232,6 +234,7 @@ def _sequence(run: Run, node: nodes.Sequence) -> Value:
 def _dictionary(run: Run, node: nodes.Dict) -> Value:
     entries: dict[Value, Value] = {}
     exact = True
+    run.world.steps += len(node.keys) // 2
     for key, item in zip(node.keys, node.values, strict=True):
         value = EVALUATORS[type(item)](run, item)
         if key is not None:
@@ -279,12 +282,14 @@ def _lambda(run: Run, node: nodes.Lambda) -> Value:
 
 
 def _walrus(run: Run, node: nodes.Walrus) -> Value:
+    run.lively = True
     value = run.scope[node.name] = run.evaluate(node.value)
     return value
 
 
 def _yield(run: Run, node: nodes.Yield) -> Value:
     value = NONE if node.value is None else run.evaluate(node.value)
+    run.lively = True
     run.yields.append(join_all(collections.items_of(run, value)[0]) if node.delegates else value)
     # Coroutine libraries send back the result of what was yielded.
     return value

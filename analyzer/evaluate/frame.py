@@ -35,6 +35,7 @@ class Run:
         "function",
         "jumps",
         "line",
+        "lively",
         "module",
         "needs",
         "partial",
@@ -69,6 +70,8 @@ class Run:
         """Whether a limit or a cycle made it less precise than it could be."""
         self.partial = False
         """Whether the latest field read came from a method that has not finished."""
+        self.lively = False
+        """Whether the statement in hand has made a flow, changed a variable, or might with other arguments."""
         self.effects: dict[Effect, None] = {}
         self.needs = Needs()
         self.tested = 0
@@ -100,6 +103,7 @@ class Run:
         return access.name == NONE and not self.specialised
 
     def record(self, effect: Effect, name: Value) -> None:
+        self.lively = True
         for _, detail in effect.access.details:
             self.needs.carried |= detail.deps
         for each in named(effect, name):
@@ -107,6 +111,9 @@ class Run:
 
     def needs_text(self, value: Value) -> None:
         self.needs.text |= value.deps
+
+    def needs_phrase(self, value: Value) -> None:
+        self.needs.phrases |= value.deps
 
     def needs_type(self, value: Value) -> None:
         cls = class_behind(value)

@@ -57,6 +57,7 @@ class Interpreter:
         self.made_classes: dict[tuple[Site, str], ClassInfo] = {}
         self.functions: dict[nodes.FunctionDef, Function] = {}
         self.annotations: dict[nodes.Expr, Reading] = {}
+        self.inert: dict[nodes.Evaluate, bool] = {}
         self.defaults: dict[nodes.Expr, Value] = {}
         self.slots: dict[tuple[ClassInfo, str], fields.Slot] = {}
         self.decorating: set[Function] = set()
@@ -97,6 +98,7 @@ class Interpreter:
         self._mentioned.clear()
         self.annotations.clear()
         self.defaults.clear()
+        self.inert.clear()
         self.imports.run_postponed()
         self.annotations.clear()
         for module in self._own:

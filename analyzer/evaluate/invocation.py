@@ -10,7 +10,6 @@ from analyzer.evaluate import annotations as types
 from analyzer.evaluate import binding, decorators, lifting, relevance
 from analyzer.evaluate.binding import Bound
 from analyzer.evaluate.effects import Effect, knowledge, named
-from analyzer.evaluate.objects import is_opaque
 from analyzer.evaluate.rebase import Rebase, held_objects
 from analyzer.evaluate.summary import Summary
 from analyzer.evaluate.values import (
@@ -24,7 +23,6 @@ from analyzer.evaluate.values import (
     Unknown,
     Value,
     deps_of,
-    derived,
     sequence,
 )
 
@@ -46,6 +44,9 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
         # A wrapper passing its own arguments on says nothing about them.
         return RUN_TIME
     summary = world.summaries.of(run, func)
+    run.lively |= summary is None or bool(
+        summary.needed or summary.varying or summary.outcome.appended or function.nested
+    )
     if summary is None:
         returns = function.node.returns
         return (returns and types.typed(world, function.module, returns, 0)) or RUN_TIME
@@ -74,8 +75,8 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
             run.tested |= outcome.tested if summary.choosing | summary.needs.guards else 0
             run.stored = {name: outcome.fields[name] for name in summary.varying if name in outcome.fields} or None
             return outcome.value
-        bound = tuple(value if is_opaque(value) else derived(_TOO_DEEP, value) for value in bound)
-    return _apply_summary(run, summary, bound, defaulted, for_value)
+        return _apply_summary(run, summary, bound, defaulted, for_value, _TOO_DEEP)
+    return _apply_summary(run, summary, bound, defaulted, for_value, RUN_TIME)
 
 
 def _extend_lists(run: Run, summary: Summary, bound: Bound) -> None:
@@ -97,8 +98,9 @@ def _use_closure(run: Run, func: Func, summary: Summary) -> None:
             run.effects.update(dict.fromkeys(lifting.passed_on(replace(effect, closure=None), run.site, gained=True)))
 
 
-def _apply_summary(run: Run, summary: Summary, bound: Bound, defaulted: int, for_value: bool) -> Value:
-    rebase = Rebase(summary.parameters, binding.with_declared_types(bound, summary.parameters), summary.offset)
+def _apply_summary(run: Run, summary: Summary, bound: Bound, defaulted: int, for_value: bool, unknown: Value) -> Value:
+    """`unknown` stands for what is computed from arguments that are known, and so is lost this way."""
+    rebase = Rebase(summary.parameters, binding.with_declared_types(bound, summary.parameters), summary.offset, unknown)
     deciding = summary.needs.guards | (summary.choosing if for_value else 0)
     for index, value in enumerate(bound) if summary.needed | summary.needs.carried | deciding else ():
         if value.deps and _is_traceable(run, value):

@@ -53,6 +53,9 @@ class Frame(Protocol):
     def needs_text(self, value: Value) -> None:
         """Has this function evaluated again for each caller that says anything about the parameters in a value."""
 
+    def needs_phrase(self, value: Value) -> None:
+        """The same, but only for callers that pass more than a single word."""
+
     def needs_type(self, value: Value) -> None:
         """The same, but only for callers that pass an object, class, function or handle."""
 

@@ -10,6 +10,7 @@ from analyzer.evaluate.values import (
     NONE,
     RUN_TIME,
     Const,
+    Instance,
     Map,
     Seq,
     Setting,
@@ -33,6 +34,9 @@ def join(left: Value, right: Value) -> Value:
         return _join_sequences(left, right)
     if type(left) is Map and type(right) is Map:
         return _join_mappings(left, right)
+    if type(left) is Instance and type(right) is Instance and _are_one_object(left, right):
+        fields = join_scopes([dict(left.fields), dict(right.fields)])
+        return Instance(left.cls, left.arguments, tuple(fields.items()), deps=left.deps | right.deps)
     for setting, other in ((left, right), (right, left)):
         if type(setting) is Setting and type(other) is Const and all(each in (NONE, EMPTY) for each in setting.options):
             return with_defaults(setting, [other])
@@ -51,6 +55,11 @@ def join_all(values: Iterable[Value]) -> Value:
     if len(held) > 8:
         return union(held)
     return reduce(join, held) if held else RUN_TIME
+
+
+def _are_one_object(left: Instance, right: Instance) -> bool:
+    """Whether they differ only in what was set on them since."""
+    return left.cls is right.cls and not left.cls.is_enum and left.arguments == right.arguments
 
 
 def _join_sequences(left: Seq, right: Seq) -> Value:

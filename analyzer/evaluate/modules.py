@@ -122,7 +122,8 @@ class Modules:
         found = None if value is None else self.follow(value)
         is_final = self._world.modules_done and not module.ahead and not self._following
         if name in module.assigners:
-            found, is_final = self._with_assignments(module, name, found), False
+            found = self._with_assignments(module, name, found)
+            is_final &= all(each in self._world.summaries.roots for each in module.assigners[name])
         elif type(value) is Defined and value.function in self._world.decorating:
             is_final = False
         if found is not None:

@@ -9,6 +9,8 @@ class Needs:
 
     text: int = 0
     """Anything known about these may name a resource."""
+    phrases: int = 0
+    """These matter only if they are more than one word, as a clause of a statement is."""
     names: int = 0
     """These stand in a name just as they are, so text can be put in their place without evaluating anything."""
     objects: int = 0
@@ -26,10 +28,11 @@ class Needs:
 
     @property
     def any(self) -> int:
-        return self.text | self.names | self.objects | self.records | self.callbacks | self.functions
+        return self.text | self.phrases | self.names | self.objects | self.records | self.callbacks | self.functions
 
     def include(self, other: "Needs", mask: int = -1) -> None:
         self.text |= other.text & mask
+        self.phrases |= other.phrases & mask
         self.objects |= other.objects & mask
         self.records |= other.records & mask
         self.callbacks |= other.callbacks & mask
@@ -40,6 +43,8 @@ class Needs:
         """What a callee needs of one parameter is needed of those that its argument depends on, or holds objects of."""
         if callee.text & bit:
             self.text |= deps
+        if callee.phrases & bit:
+            self.phrases |= deps
         if callee.objects & bit:
             self.objects |= objects
         if callee.records & bit:

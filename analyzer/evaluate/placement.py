@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from analyzer.evaluate.definitions import symbol_at
 from analyzer.evaluate.effects import Effect, Site, knowledge, parts_of
@@ -76,6 +77,7 @@ def _without_subsumed(placed: list[Placed]) -> list[Placed]:
     return [each for each in placed if not is_subsumed(each)]
 
 
+@lru_cache(maxsize=4096)
 def _covers(general: str, name: str) -> bool:
     """Each wildcard may take one segment, so that `user-*` does not swallow `user-*-orders`."""
     return re.fullmatch(r"[\w*]+".join(map(re.escape, general.split("*"))), name) is not None

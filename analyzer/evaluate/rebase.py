@@ -68,7 +68,10 @@ def computed_deps(value: Value, parameters: Sequence[Value]) -> int:
 class Rebase:
     """Swaps each parameter bit from `offset` up for the bits of its argument. Lower bits are a closure's, and stay."""
 
-    def __init__(self, parameters: Sequence[Value], arguments: Sequence[Value], offset: int) -> None:
+    def __init__(
+        self, parameters: Sequence[Value], arguments: Sequence[Value], offset: int, lost: Value = RUN_TIME
+    ) -> None:
+        self._lost = lost
         self._arguments = arguments
         self._offset = offset
         self._done: dict[Value, Value] = dict(zip(parameters, arguments, strict=True))
@@ -88,7 +91,7 @@ class Rebase:
 
     def unknown(self, param: Param) -> Value:
         holes = map(as_hole, self._sources(param.deps))
-        return next((hole for hole in holes if type(hole) is Unknown and hole != RUN_TIME), RUN_TIME)
+        return next((hole for hole in holes if type(hole) is Unknown and hole != RUN_TIME), self._lost)
 
     def __call__(self, value: Value) -> Value:
         if not value.deps >> self._offset:

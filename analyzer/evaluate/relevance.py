@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
@@ -37,6 +38,9 @@ if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
 
 
+_PHRASE = re.compile(r"\S[\s(]+\S|://")
+
+
 class Promise(IntEnum):
     NONE = 0
     RESULT = 1
@@ -50,12 +54,16 @@ class Promise(IntEnum):
 _FREE_CHANCES = {Promise.RESULT: 4, Promise.CHANCE: 12}
 _CHANCES_PER_RESULT = 4
 _STEPS_PER_CHANCE = 50
+# Even with flows to find, a huge function is run only so often. After that, its summary has to do.
+_MAX_STEPS = 60_000
+_MAX_STEPS_PER_RUN = 800
 
 
 def is_worth_running(summary: Summary, promise: Promise) -> bool:
     if promise in _FREE_CHANCES:
         return summary.chances < _FREE_CHANCES[promise] + _CHANCES_PER_RESULT * summary.results
-    return promise is Promise.FLOW
+    is_ruinous = summary.steps > max(_MAX_STEPS, _MAX_STEPS_PER_RUN * summary.runs)
+    return promise is Promise.FLOW and not is_ruinous
 
 
 def note_result(
@@ -64,6 +72,8 @@ def note_result(
     if outcome.counted:
         return
     outcome.counted = True
+    summary.runs += 1
+    summary.steps += outcome.steps
     if any(not effect.deps and knowledge(effect.access.name) for effect, gained in flows if gained):
         summary.results += 1
         return
@@ -83,7 +93,9 @@ def promise_of(run: Run, summary: Summary, bound: Bound, for_value: bool) -> Pro
         bit = 1 << index
         if type(value) is Unknown or (type(value) is Param and value.fallback is None):
             continue
-        if (naming & bit or (needs.names & bit and not _is_text(value))) and _says_more(value, declared):
+        if needs.phrases & bit and _holds_phrase(value):
+            return Promise.FLOW
+        if (naming & bit or (needs.names & bit and not _fits_as_it_is(summary, value))) and _says_more(value, declared):
             if needs.names & bit or type(value) is not Instance:
                 return Promise.FLOW
             best = Promise.CHANCE
@@ -108,7 +120,7 @@ def _passes_waiting_function(run: Run, bound: Bound) -> bool:
     if any(each.pending for each in callbacks):
         return True
     has_statement = any(type(each) is Text or " " in (literal(each) or "") for each in passed)
-    return has_statement and any(each.needs.text >> each.offset for each in callbacks)
+    return has_statement and any((each.needs.text | each.needs.phrases) >> each.offset for each in callbacks)
 
 
 def essentials(summary: Summary, bound: Bound, for_value: bool) -> Bound:
@@ -127,6 +139,24 @@ def _is_text(value: Value) -> bool:
     if type(value) is Union:
         return all(_is_text(each) or is_opaque(each) for each in value.options)
     return type(value) is Text or type(value) is Setting or (type(value) is Const and type(value.value) is str)
+
+
+def _fits_as_it_is(summary: Summary, value: Value) -> bool:
+    """Whether text can be put into the waiting names. A library has to see what it would not take for a name."""
+    if type(value) is Const and type(value.value) is str:
+        respells = {effect.access.respell for effect in summary.pending if type(effect.access.name) is Param}
+        return all(respell(value.value)[0] for respell in respells if respell)
+    return _is_text(value)
+
+
+def _holds_phrase(value: Value) -> bool:
+    if type(value) is Const:
+        return type(value.value) is str and _PHRASE.search(value.value) is not None
+    if type(value) is Text:
+        return any(_PHRASE.search(part) if isinstance(part, str) else _holds_phrase(part) for part in value.parts)
+    if type(value) is Instance and value.arguments is not None:
+        return any(type(each) is not Instance and _holds_phrase(each) for each in value.arguments.values())
+    return (type(value) is Handle and not value.typed) or any(map(_holds_phrase, _held(value)))
 
 
 def _decides(value: Value) -> bool:

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from analyzer.evaluate import annotations as types
 from analyzer.evaluate import attributes, calls, classes, collections, expressions, narrowing, operators
 from analyzer.evaluate.merge import Scope, join_scopes
+from analyzer.evaluate.needs import Needs
 from analyzer.evaluate.values import (
     NONE,
     RUN_TIME,
@@ -56,9 +57,19 @@ def run_skipped(run: Run) -> None:
 
 
 def _evaluate(run: Run, node: nodes.Evaluate) -> bool:
+    """A statement that made no difference with symbolic parameters, such as logging, makes none with arguments."""
     run.line = node.line
-    if not run.world.imports.postponed(run, node):
+    world = run.world
+    if run.specialised:
+        if not world.inert.get(node):
+            expressions.EVALUATORS[type(node.value)](run, node.value)
+    elif not world.imports.postponed(run, node):
+        needs, run.needs, run.lively = run.needs, Needs(), False
         expressions.EVALUATORS[type(node.value)](run, node.value)
+        is_inert = not (run.lively or run.needs.any or run.needs.carried) and type(node.value) is nodes.Call
+        world.inert[node] = is_inert and world.inert.get(node, True)
+        needs.include(run.needs)
+        run.needs = needs
     return True
 
 
@@ -112,6 +123,7 @@ def _set_item(run: Run, target: nodes.Subscript, value: Value | None) -> None:
 
 def rebind(run: Run, holder: nodes.Expr, value: Value) -> None:
     """Values are immutable, so changing an object means giving the changed one to the variable that held it."""
+    run.lively = True
     if type(holder) is nodes.Name:
         run.scope[holder.id] = value
     elif type(holder) is nodes.Attribute and type(holder.value) is nodes.Name:
@@ -133,6 +145,7 @@ def with_fields(instance: Instance, fields: Iterable[tuple[str, Value]]) -> Inst
 
 def store_attributes(run: Run, holder: nodes.Expr | None, receiver: Value, stored: Scope) -> None:
     """Keeps what a method assigned on its receiver, which is `self` when there is no holder."""
+    run.lively = True
     if holder is None:
         run.scope.update(("." + name, value) for name, value in stored.items())
     elif type(receiver) is Instance and not run.world.claimants(receiver.cls):

@@ -143,6 +143,7 @@ class Summaries:
 
     def adopt_closure(self, run: Run, func: Func) -> None:
         """A nested function's flows are its enclosing function's, whoever ends up calling it."""
+        run.lively = True
         summary = self._of_closure(run, func, fresh=not run.specialised)
         if summary is None:
             return
@@ -325,7 +326,7 @@ def _has_alternatives(value: Value) -> bool:
 def _was_missed(function: Function, summary: Summary, field: str) -> bool:
     if field:
         return field in summary.fields and types.is_informative(summary.fields[field])
-    if summary.pending or summary.needs.text or summary.needs.callbacks:
+    if summary.pending or summary.needs.text or summary.needs.phrases or summary.needs.callbacks:
         return True
     if function.node.returns is not None and type(summary.value) in (Instance, Union, Seq):
         return False

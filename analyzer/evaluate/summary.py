@@ -55,7 +55,10 @@ class Summary:
     """Those that select among several results."""
     shaping: int = 0
     """All of these."""
+    runs: int = 0
+    steps: int = 0
+    """What its runs with arguments have cost."""
     chances: float = 0
-    """How often it has been run with arguments; long runs count more."""
+    """How often it has been run without finding a flow; long runs count more."""
     results: int = 0
     """How many of those runs found something."""

@@ -202,7 +202,7 @@ def _construct(run: Run, callee: Class, given: Arguments) -> Value:
         # `cls(...)` may make any subclass.
         return Instance(cls, deps=callee.deps | given.deps)
     instance = constructed(cls, given)
-    run.world.note_construction(instance)
+    run.world.constructions.note(instance)
     constructor = cls.member("__init__")
     if type(constructor) is Func:
         run.world.graph.use(run, constructor.function.id, "call")

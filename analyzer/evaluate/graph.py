@@ -30,7 +30,8 @@ class Graph:
 
     def unresolved(self, run: Run, attribute: str) -> None:
         """Notes an attribute of something whose type is unknown: it may be any method of that name."""
-        self._unresolved.setdefault((run.symbol, attribute), run.line)
+        if not run.specialised:
+            self._unresolved.setdefault((run.symbol, attribute), run.line)
 
     def mark_entry(self, target: Value, entry: str) -> None:
         for symbol in symbols_of(target):

@@ -13,6 +13,7 @@ from analyzer.errors import InputError
 from analyzer.evaluate import classes, decorators, fields
 from analyzer.evaluate.annotations import Reading
 from analyzer.evaluate.binding import Bound
+from analyzer.evaluate.constructions import Constructions
 from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo, symbol_at
 from analyzer.evaluate.effects import Site
 from analyzer.evaluate.frame import Run
@@ -35,8 +36,6 @@ from analyzer.program.imports import ImportFinder
 from analyzer.program.mentions import Mentions
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.syntax import nodes
-
-_MAX_CONSTRUCTIONS = 64
 
 
 class Interpreter:
@@ -66,7 +65,7 @@ class Interpreter:
         self.used_closures: set[tuple[Function, str]] = set()
         """Functions that a factory returned and something then called, each with a name that the factory gave it."""
         self.called: set[Function] = set()
-        self.constructions: dict[ClassInfo, dict[Instance, None]] = defaultdict(dict)
+        self.constructions = Constructions()
         self.outside_assignments: dict[str, dict[tuple[ClassInfo, Value], None]] = defaultdict(dict)
         """What is assigned to each attribute name of a class or its objects, as by `database.client = connect()`."""
         self.imprecise: dict[tuple[Site, Func, Bound, int], None] = {}
@@ -266,11 +265,6 @@ class Interpreter:
             self.schema[
                 SchemaChange(self.tree.name, module.path, line, action, resource, origin, renamed_to, sequence)
             ] = None
-
-    def note_construction(self, instance: Instance) -> None:
-        known = self.constructions[instance.cls]
-        if len(known) < _MAX_CONSTRUCTIONS:
-            known[instance] = None
 
     def note_imprecise(self, run: Run, func: Func, summary: Summary, bound: Bound) -> None:
         unnamed = (summary.needs.text | summary.needs.objects | summary.needs.callbacks) >> summary.offset

@@ -100,13 +100,15 @@ def _use_closure(run: Run, func: Func, summary: Summary) -> None:
 
 def _apply_summary(run: Run, summary: Summary, bound: Bound, defaulted: int, for_value: bool, unknown: Value) -> Value:
     """`unknown` stands for what is computed from arguments that are known, and so is lost this way."""
-    rebase = Rebase(summary.parameters, binding.with_declared_types(bound, summary.parameters), summary.offset, unknown)
     deciding = summary.needs.guards | (summary.choosing if for_value else 0)
     for index, value in enumerate(bound) if summary.needed | summary.needs.carried | deciding else ():
         if value.deps and _is_traceable(run, value):
             bit = 1 << (summary.offset + index)
             run.needs.inherit(summary.needs, bit, value.deps, held_objects(value))
             run.tested |= value.deps if deciding & bit else 0
+    if not summary.pending and not (for_value and summary.containing):
+        return summary.value
+    rebase = Rebase(summary.parameters, binding.with_declared_types(bound, summary.parameters), summary.offset, unknown)
     for effect in summary.pending:
         _pass_on(run, effect, rebase, by_default=not effect.deps >> summary.offset & ~defaulted)
     if not for_value:
@@ -115,7 +117,7 @@ def _apply_summary(run: Run, summary: Summary, bound: Bound, defaulted: int, for
         run.stored = {name: rebase(summary.fields[name]) for name in summary.varying}
     result = rebase(summary.value)
     if type(result) is Instance and result.arguments is not None:
-        run.world.note_construction(result)
+        run.world.constructions.note(result)
     return result
 
 

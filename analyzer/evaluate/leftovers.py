@@ -12,10 +12,10 @@ from analyzer.evaluate.definitions import Function, ModuleInfo
 from analyzer.evaluate.effects import Effect, EffectKey, Site, knowledge, named
 from analyzer.evaluate.interpreter import Interpreter, symbol_at
 from analyzer.evaluate.rebase import collapsed
+from analyzer.evaluate.relevance import Promise
 from analyzer.evaluate.summary import Summary
-from analyzer.evaluate.values import NONE, Class, Const, Func, Instance, Value
+from analyzer.evaluate.values import NONE, Const, Func
 
-_MAX_CANDIDATES = 48
 _MAX_STEPS = 6000
 _ANY_OBJECT = ("may", Const("depends on which object of the class it is called on"))
 
@@ -66,20 +66,6 @@ def _final(effect: Effect) -> Iterator[Effect]:
     return named(effect, collapsed(effect.access.name)) if effect.deps else iter((effect,))
 
 
-def _candidates(world: Interpreter, declared: Value) -> list[Value]:
-    """The objects that a value of a class may be: those that the code constructs, and one of each other subclass."""
-    if type(declared) is Class:
-        return [Class(cls) for cls in [declared.info, *world.descendants(declared.info)][:_MAX_CANDIDATES]]
-    if type(declared) is not Instance or declared.cls.is_enum:
-        return []
-    found: list[Value] = []
-    for cls in (declared.cls, *world.descendants(declared.cls)):
-        made = list(world.constructions.get(cls, ()))
-        complete = list(dict.fromkeys(map(collapsed, made)))
-        found += complete or ([] if cls is declared.cls else [Instance(cls)])
-    return found[:_MAX_CANDIDATES]
-
-
 def _trial(world: Interpreter, func: Func, summary: Summary, bound: Bound) -> list[tuple[Effect, bool]]:
     run = world.scratch(func.function.module)
     bound = relevance.essentials(summary, bound, for_value=False)
@@ -92,17 +78,17 @@ def _trial(world: Interpreter, func: Func, summary: Summary, bound: Bound) -> li
 
 
 def _trials(
-    world: Interpreter, func: Func, summary: Summary, bound: Bound, index: int
+    world: Interpreter, func: Func, summary: Summary, bound: Bound, index: int, least: Promise
 ) -> list[list[tuple[Effect, bool]]]:
     """Tries each object that an argument may be."""
     results: list[list[tuple[Effect, bool]]] = []
     limit = world.steps + _MAX_STEPS
-    for candidate in _candidates(world, bound[index]):
+    for candidate in world.constructions.candidates(bound[index]):
         if world.steps > limit:
             break
         tried = (*bound[:index], candidate, *bound[index + 1 :])
         promise = relevance.promise_of(world.scratch(func.function.module), summary, tried, for_value=False)
-        if relevance.is_worth_running(summary, promise):
+        if promise >= least and relevance.is_worth_running(summary, promise):
             results.append(_trial(world, func, summary, tried))
     return results
 
@@ -116,7 +102,7 @@ def _retry_imprecise_calls(world: Interpreter, found: Harvest) -> set[tuple[Site
         if summary is None:
             continue
         with world.guard(site.module, site.line):
-            for effect, moves in _hedged(_trials(world, func, summary, bound, index)):
+            for effect, moves in _hedged(_trials(world, func, summary, bound, index, Promise.FLOW)):
                 # Where the objects disagree and this function's callers pass one, they have the flow.
                 if _ANY_OBJECT in effect.access.details and bound[index].deps and symbol_at(*astuple(site)) in called:
                     continue
@@ -161,7 +147,10 @@ def _named_by_objects(world: Interpreter, function: Function, summary: Summary, 
     wanted = summary.needs.text | summary.needs.names | summary.needs.objects | summary.needs.callbacks
     func = Func(function, (), summary.parameters[0] if function.binding != "function" and summary.parameters else None)
     indices = [index for index in range(1 if only_self else len(summary.parameters)) if wanted >> index & 1]
-    tried = [_trials(world, func, summary, summary.parameters, index) for index in indices]
+    tried = [
+        _trials(world, func, summary, summary.parameters, i, Promise.FLOW if i or not func.receiver else Promise.CHANCE)
+        for i in indices
+    ]
     found = [pair for results in tried for pair in (chain(*results) if only_self else _hedged(results))]
     return [effect for effect, gained in found if gained]
 

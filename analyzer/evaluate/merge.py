@@ -16,6 +16,7 @@ from analyzer.evaluate.values import (
     Setting,
     Text,
     Union,
+    Unknown,
     Value,
     deps_of,
     literal,
@@ -29,6 +30,8 @@ Scope = dict[str, Value]
 
 def join(left: Value, right: Value) -> Value:
     if left is right or left == right:
+        return left
+    if type(left) is Unknown and type(right) is Unknown:
         return left
     if type(left) is Seq and type(right) is Seq:
         return _join_sequences(left, right)
@@ -52,6 +55,8 @@ def with_defaults(setting: Setting, defaults: Sequence[Value]) -> Value:
 
 def join_all(values: Iterable[Value]) -> Value:
     held = list(values)
+    if len(held) == 1:
+        return held[0]
     if len(held) > 8:
         return union(held)
     return reduce(join, held) if held else RUN_TIME

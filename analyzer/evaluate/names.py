@@ -33,7 +33,7 @@ def read(run: Run, name: str, use: Use) -> Value:
                 or Unknown(f"`{name}` is not defined")
             )
         found, symbol = known
-    if symbol:
+    if symbol and not run.specialised:
         run.world.graph.use(run, symbol, use)
     return found
 

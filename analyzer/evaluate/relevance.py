@@ -88,10 +88,11 @@ def promise_of(run: Run, summary: Summary, bound: Bound, for_value: bool) -> Pro
     naming = needs.text | summary.deriving
     computing, choosing = (summary.computing, summary.choosing) if for_value else (0, 0)
     any_object = needs.objects | needs.records | needs.callbacks | needs.functions
+    relevant = summary.needed | needs.guards | computing | choosing
     best = Promise.NONE
     for index, (value, declared) in enumerate(zip(bound, summary.parameters, strict=True), summary.offset):
         bit = 1 << index
-        if type(value) is Unknown or (type(value) is Param and value.fallback is None):
+        if not relevant & bit or type(value) is Unknown or (type(value) is Param and value.fallback is None):
             continue
         if needs.phrases & bit and _holds_phrase(value):
             return Promise.FLOW

@@ -348,11 +348,14 @@ def depending(fallback: Value, deps: int, name: str) -> Value:
 
 def derived(*sources: Value) -> Value:
     """The result of an operation on the first value that cannot be carried out on these values as they stand."""
-    deps = deps_of(sources)
-    if deps:
-        name = next((each.name for each in sources if type(each) is Param), "")
-        return Param(name, None, object_source(sources[0]), deps=deps)
-    return next((each for each in sources if type(each) is Unknown), RUN_TIME)
+    deps, name, unknown = 0, "", RUN_TIME
+    for each in reversed(sources):
+        deps |= each.deps
+        if type(each) is Param:
+            name = each.name
+        elif type(each) is Unknown:
+            unknown = each
+    return Param(name, None, object_source(sources[0]), deps=deps) if deps else unknown
 
 
 def object_source(value: Value) -> int:

@@ -105,9 +105,12 @@ class _Tree:
     def scanned(self) -> Sequence[str]:
         selection, layout = self._files.selection, Layout(self.paths)
         found, waiting = list(selection.product), set(selection.if_imported)
+        names = {posixpath.basename(path.removesuffix(".py").removesuffix("/__init__")) for path in waiting}
         for path in found:
             module = self.module(path) if waiting and not kinds.is_sql(path) else None
             for statement in module.imports if module else ():
+                if not statement.level and names.isdisjoint([*statement.module.split("."), statement.name]):
+                    continue
                 imported = waiting.intersection(_imported_files(layout, path, statement))
                 waiting -= imported
                 found += sorted(imported)

@@ -46,9 +46,9 @@ def touch_sql(
     ctes = _optional_ctes([text for text, _, _ in marked])
     for text, holes, narrowed_by in marked:
         for hole in _open_holes(text, holes):
-            # A statement that is computed, as from a file's name, may come of a single word.
-            is_computed = model.HOLE.match(text.lstrip()) and not (type(hole) is Param and hole.exact)
-            (frame.needs_text if is_computed else frame.needs_phrase)(hole)
+            # A single word may be the verb, or the name of a file that the statement is read from.
+            takes_word = model.HOLE.match(text.lstrip()) and not (type(hole) is Param and hole.exact and len(text.split()) == 1)
+            (frame.needs_text if takes_word else frame.needs_phrase)(hole)
         if not certain and not _is_sql(text):
             continue
         found = True

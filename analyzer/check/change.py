@@ -15,8 +15,6 @@ from analyzer.flows.edge import Flow
 from analyzer.flows.names import could_be, is_unknown, is_vague, names_of
 from analyzer.scan.link_routes import split_endpoint
 
-_UNCALLED = "no scanned caller"
-
 
 class Change:
     def __init__(self, before: State, after: State, edits: Edits, remembered: Iterable[Flow]) -> None:
@@ -96,11 +94,12 @@ class Change:
                 yield old, found
 
     def _in_place_of(self, new: Flow, old: Flow) -> bool:
-        if _UNCALLED in new.get("reason") and not self.edits.is_written_anew(new):
-            # A helper that has lost its last caller shows up as `?`, but nothing runs it.
-            return new.get("function") == old.get("function") and self.edits.is_untouched(old)
         now = self.edits.follow(old.path, old.line) if old.repo == self.repo else Place(old.path, old.line)
-        return new.path == now.path and (new.line == now.line or new.get("function") == old.get("function"))
+        if new.path != now.path:
+            return False
+        # A helper that has lost its last caller shows up as `?`, and may slide onto that caller's line.
+        same_statement = self.edits.is_untouched(old) or self.edits.is_written_anew(new)
+        return new.get("function") == old.get("function") or (new.line == now.line and same_statement)
 
     def _in_unread_file(self, flow: Flow) -> str:
         """The unreadable file that holds a flow, or that it may have moved to."""

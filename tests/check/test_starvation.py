@@ -136,6 +136,13 @@ def test_a_helper_left_without_callers_excuses_nothing(tmp_path):
     assert scene.check({"a.py": None}).errors == [f"last-writer s3:invoices a.py:4 -> {BROKEN}"]
 
 
+def test_nor_does_one_that_slides_onto_its_callers_line(tmp_path):
+    helper = 'def store(bucket): s3.put_object(Bucket=bucket, Key="k")'
+    shop = {"a.py": code(S3, f'def save(): store("invoices")\n{helper}')}
+    scene = Scene(tmp_path, shop, reports={"daily.py": gets('"invoices"')})
+    assert scene.check({"a.py": code(S3, helper)}).errors == [f"last-writer s3:invoices a.py:3 -> {BROKEN}"]
+
+
 def test_a_call_that_the_scan_can_no_longer_follow_is_a_warning(tmp_path):
     writer = code(REDIS, 'def save():\n    r.set("banner", 1)')
     scene = Scene(tmp_path, {"a.py": writer, "b.py": code(REDIS, 'r.get("banner")')})

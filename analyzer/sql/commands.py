@@ -155,7 +155,11 @@ def _truncate(terms: Sequence[Term], effects: Effects) -> None:
 def _refresh(terms: Sequence[Term], effects: Effects) -> None:
     if at(terms, 1).word == "MATERIALIZED":
         name = skip(terms, 3, keywords("CONCURRENTLY"))
-        name += at(terms, name).word == MARKER and bool(at(terms, name + 1).parts) and terms[name + 1].word != "WITH"
+        name += (
+            at(terms, name).word == MARKER
+            and bool(at(terms, name + 1).parts)
+            and not terms[name + 1].word.startswith("WITH")
+        )
         effects.write(at(terms, name), "REFRESH")
 
 

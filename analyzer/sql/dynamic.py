@@ -1,9 +1,10 @@
 """Works out the text of dynamic SQL: the strings that procedural code builds and executes."""
 
+import re
 from collections.abc import Sequence
 
 from analyzer.sql.splitter import UNKNOWN
-from analyzer.sql.terms import GROUP, NAME, STRING, Term, at, find, keywords, skip
+from analyzer.sql.terms import GROUP, NAME, STRING, Term, at, find, keywords, listed, skip
 
 _MAX_TEXT = 100_000
 _MAX_NESTING = 8
@@ -64,8 +65,23 @@ class Variables:
         # In MySQL and BigQuery, double quotes make a string.
         if term.word == STRING or (term.word == NAME and " " in term.text):
             return term.text
-        if term.word not in (GROUP, "FORMAT", "CONCAT") or depth > _MAX_NESTING:
+        if term.word not in (GROUP, "FORMAT", "CONCAT", "QUOTE_IDENT", "QUOTENAME") or depth > _MAX_NESTING:
             return self._texts.get(term.parts, UNKNOWN)
         if term.word == "CONCAT":
             arguments = [Term("+") if argument.word == "," else argument for argument in arguments]
+        if term.word == "FORMAT":
+            template, *values = [self.text_of(each, depth + 1) for each in listed(arguments)] or [UNKNOWN]
+            return _formatted(template, values)
         return self.text_of(arguments, depth + 1)
+
+
+def _formatted(template: str, values: list[str]) -> str:
+    waiting = iter(values)
+
+    def fill(slot: re.Match[str]) -> str:
+        if slot[0] == "%%":
+            return slot[0]
+        value = next(iter(values[int(slot[1]) - 1 :]) if slot[1] else waiting, UNKNOWN)
+        return value if slot[2] != "L" and len(value) * len(template) < _MAX_TEXT * 100 else UNKNOWN
+
+    return re.sub(r"%%|%(?:(\d{1,3})\$)?([sIL])", fill, template)

@@ -4,6 +4,7 @@ import codecs
 
 from msgspec.structs import replace
 
+from analyzer.sql.branches import variants
 from analyzer.sql.dialects import check_dialect, choose_dialect
 from analyzer.sql.model import HOLE, Access, Definition, Statement
 from analyzer.sql.names import object_name
@@ -17,14 +18,35 @@ __all__ = ["check_dialect", "read_script"]
 def read_script(source: bytes, dialect: str = "", dbt_model: str = "") -> list[Statement]:
     """The statements of a file that access or define something. `dbt_model` is the name that a dbt model writes."""
     encoding = "utf-16" if source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8-sig"
-    template = Template(source.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n"), dbt_model)
+    text = source.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    templates = [Template(each, dbt_model) for each in variants(text)]
+    first, *others = (_read(template, dialect) for template in templates)
+    statements = _as_model(first, _node(templates[0].this)) if dbt_model else first
+    for other in others:
+        statements += _further(other, statements)
+    for template in templates:
+        statements += _unseen_relations(template, statements)
+    return sorted(statements, key=lambda statement: statement.line)
+
+
+def _read(template: Template, dialect: str) -> list[Statement]:
     chosen = choose_dialect(dialect, template.sql)
     statements = Session(chosen).read(split(template.sql, chosen, script=True))
-    if HOLE.search(template.sql):
-        statements = [_expanded(statement, template) for statement in statements]
-    if dbt_model:
-        statements = _as_model(statements, _node(dbt_model))
-    return sorted(statements + _unseen_relations(template, statements), key=lambda statement: statement.line)
+    return [_expanded(statement, template) for statement in statements] if HOLE.search(template.sql) else statements
+
+
+def _further(statements: list[Statement], known: list[Statement]) -> list[Statement]:
+    """What another choice of a template's branches adds."""
+    seen = {(each.line, item) for each in known for item in (*each.accesses, *each.definitions)}
+    reduced = [
+        replace(
+            each,
+            accesses=tuple(item for item in each.accesses if (each.line, item) not in seen),
+            definitions=tuple(item for item in each.definitions if (each.line, item) not in seen),
+        )
+        for each in statements
+    ]
+    return [each for each in reduced if each.accesses or each.definitions]
 
 
 def _node(name: str) -> str:

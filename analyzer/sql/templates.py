@@ -24,7 +24,10 @@ _ARGUMENT = re.compile(rf"\s*(?:(\w+)\s*=\s*)?((?:{_TEXT}|\([^()]*+\)|[^,])++)")
 _OPERAND = re.compile(rf"(?:{_TEXT}|\([^()]*+\)|[^~+])++")
 _BINDING = re.compile(r"(?:set\s+(\w+)\s*=|for\s+(\w+)\s+in\b)(.*)", re.S)
 _LIST = re.compile(rf"[\[(]\s*+(?:(?:{_TEXT}|{_RELATION.pattern})\s*+,?\s*+)++[\])]")
-_VARIABLE_WITH_DEFAULT = re.compile(rf"(?:env_)?var\s*\(\s*{_TEXT}\s*,\s*(?:default\s*=\s*)?({_TEXT})\s*\)")
+_VARIABLE_WITH_DEFAULT = re.compile(
+    rf"(?:(?:env_)?var\s*\(\s*{_TEXT}\s*,\s*(?:default\s*=\s*)?|[\w.]+\s*\|\s*default\()({_TEXT})\s*\)"
+)
+_CONDITIONAL = re.compile(rf"({_TEXT}|\w+(?:\([^()]*+\))?)\s+if\s.{{1,200}}?\selse\s+({_TEXT}|\w+(?:\([^()]*+\))?)")
 _SEPARATES_STATEMENTS = re.compile(r"(?:end)?(?:macro|call|snapshot|test|materialization)\b|endset|set\s+\w+$")
 _MAX_CODE = 50_000
 _MAX_VALUES = 200
@@ -41,7 +44,7 @@ class Template:
         self.relations: list[tuple[int, str]] = []
         self._values: dict[str, list[str]] = {"this": [this or UNKNOWN]}
         self._choices: list[list[str]] = []
-        self._branches_name_tables = False
+        self.this = this
         self.sql = "".join(self._render(text))
 
     def expand(self, name: str) -> list[str]:
@@ -54,7 +57,7 @@ class Template:
 
     def _render(self, text: str, *, notes_relations: bool = True) -> Iterator[str]:
         position, line = 0, 1
-        for start, end in _constructs(text):
+        for start, end in constructs(text):
             yield text[position:start]
             line += text.count("\n", position, start)
             code = text[start + 2 : end]
@@ -63,7 +66,7 @@ class Template:
                 if notes_relations:
                     self._note_relations(code, line, before)
                 bare = code.strip("-+").strip()
-                yield self._tag(bare, before) if text[start + 1] == "%" else self._expression(bare)
+                yield self._tag(bare) if text[start + 1] == "%" else self._expression(bare)
             yield "\n" * code.count("\n")
             line += code.count("\n")
             position = end + 2
@@ -89,14 +92,13 @@ class Template:
         uncommented = re.sub(r"--.*", "", text)
         return " ".join("".join(self._render(uncommented, notes_relations=False)).split()) + ";"
 
-    def _tag(self, code: str, before: str) -> str:
-        """Every branch is kept, one after the other."""
+    def _tag(self, code: str) -> str:
         if binding := _BINDING.match(code):
             self._values[binding[1] or binding[2]] = self._evaluate(binding[3].strip())
-        elif code.startswith("if"):
-            self._branches_name_tables = bool(re.search(r"\b(?:from|join)\s*\Z", before, re.I))
+        elif self.this and (snapshot := re.match(r"snapshot\s+(\w+)", code)):
+            self.this = snapshot[1]
         elif code.startswith(("else", "elif")):
-            return " JOIN " if self._branches_name_tables else " "
+            return " "
         return ";" if _SEPARATES_STATEMENTS.match(code) else ""
 
     def _evaluate(self, code: str) -> list[str]:
@@ -104,6 +106,8 @@ class Template:
         if _LIST.fullmatch(code):
             values = [value for _, item in _ARGUMENT.findall(code[1:-1]) for value in self._operand(item.strip())]
             return _capped([value for value in values if value != UNKNOWN])
+        if either := _CONDITIONAL.fullmatch(code):
+            return _capped(self._operand(either[1]) + self._operand(either[2]))
         texts = [""]
         for operand in _OPERAND.findall(code):
             texts = _capped([text + value for text in texts for value in self._operand(operand.strip())])
@@ -129,7 +133,7 @@ def _capped(values: list[str]) -> list[str]:
     return values if fits else [UNKNOWN]
 
 
-def _constructs(text: str) -> Iterator[tuple[int, int]]:
+def constructs(text: str) -> Iterator[tuple[int, int]]:
     """Where each construct opens, and where its closer stands."""
     position = 0
     last_comment_end = text.rfind("#}")

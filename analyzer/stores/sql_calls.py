@@ -8,7 +8,7 @@ from analyzer.evaluate.text import Spelling, concat, spellings
 from analyzer.evaluate.values import Const, Param, Setting, Value, depending
 from analyzer.flows.edge import Metadata
 from analyzer.sql import model
-from analyzer.sql.names import object_name
+from analyzer.sql.names import node_of, object_name
 from analyzer.sql.reader import looks_like_sql, read_sql
 
 _QUOTES = re.compile(r'["`\[\]]')
@@ -47,7 +47,9 @@ def touch_sql(
     for text, holes, narrowed_by in marked:
         for hole in _open_holes(text, holes):
             # A single word may be the verb, or the name of a file that the statement is read from.
-            takes_word = model.HOLE.match(text.lstrip()) and not (type(hole) is Param and hole.exact and len(text.split()) == 1)
+            takes_word = model.HOLE.match(text.lstrip()) and not (
+                type(hole) is Param and hole.exact and len(text.split()) == 1
+            )
             (frame.needs_text if takes_word else frame.needs_phrase)(hole)
         if not certain and not _is_sql(text):
             continue
@@ -127,7 +129,7 @@ def _access(access: model.Access, within: str, holes: list[Value], narrowed_by: 
         name = depending(name, narrowed_by.deps, narrowed_by.name)
     details = tuple((key, _filled(text, holes)) for key, text in (("key", access.key), ("view", within)) if text)
     settled = kind != "db" or (type(name) is Const and name.value != "?")
-    return Access(kind, name, access.operation, access.writes, rule, details, None if settled else table_name)
+    return Access(kind, name, access.operation, access.writes, rule, details, None if settled else _name_in_statement)
 
 
 def table_name(printed: str) -> tuple[str, Metadata]:
@@ -136,6 +138,12 @@ def table_name(printed: str) -> tuple[str, Metadata]:
     plain = "".join(piece if at % 2 else _QUOTES.sub("", piece).lower() for at, piece in enumerate(pieces))
     name = object_name(tuple(plain.split(".")))
     return name if name.rpartition(".")[2].strip("*?_") else "", ()
+
+
+def _name_in_statement(printed: str) -> tuple[str, Metadata]:
+    """Rejects a list of tables or a catalog's table, so that the statement is read again with it."""
+    name, details = table_name(printed)
+    return name if "," not in name and node_of(tuple(name.replace("${", "").split("."))) else "", details
 
 
 def _unnamed(printed: str) -> tuple[str, Metadata]:

@@ -237,6 +237,9 @@ def _undefined(run: Run, receiver: Value, cls: ClassInfo, name: str, use: Use) -
     if type(receiver) is Instance:
         if cls.is_enum and name in _STR_METHODS and plain(receiver) is not receiver:
             return attribute(run, plain(receiver), name, use)
+        if name == "__dict__" and not run.world.claimants(cls):
+            names = [*fields.record_fields(cls), *(each for ancestor in cls.mro for each in ancestor.assigners)]
+            return mapping([(Const(each), attribute(run, receiver, each)) for each in dict.fromkeys(names)], False)
         base = fields.library_base(run, receiver)
         if base is not None:
             return attribute(run, base, name, use)

@@ -127,6 +127,8 @@ def _call_external(run: Run, callee: External, given: Arguments) -> Value:
         return _unexplained(RUN_TIME, given)
     run.world.count_unscanned_call(run, package)
     result = run.world.hooks.guess_call(run, External(holder), method, given)
+    if result is None and len(given.values()) > 1:
+        run.world.strays.note_arguments(run, given)
     reason = f"it comes from `{name}`, which is in none of the scanned repositories"
     return result or (Unknown(reason, name) if method[:1].isupper() else _unexplained(Unknown(reason, name), given))
 
@@ -167,6 +169,10 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
         return receiver
     if name in strings.PRESERVING and kind in (Param, Member):
         return derived(receiver)
+    if name == "__new__" and type(made := given.get(0)) is Class:
+        return Instance(made.info, deps=made.deps)
+    if kind is not Handle:
+        run.world.strays.note_call(run, name, given)
     return _unknown_result(callee, given)
 
 

@@ -21,7 +21,7 @@ _NAMING = re.compile(
     re.IGNORECASE,
 )
 # These may be a name or an id. They are ids once the text around them says enough.
-_VAGUE = re.compile(r"(?:^|_)(?:name|args|kwargs|parts)$|^$", re.IGNORECASE)
+_VAGUE = re.compile(r"(?:^|_)(?:args|kwargs|parts)$|^$", re.IGNORECASE)
 _ENOUGH_LETTERS = 16
 _IDENTIFIER = re.compile(r"(?:^|_)(?:ids?|uuid|pk|token|code|email|user|username)$", re.IGNORECASE)
 _QUERY = re.compile(r"\?(?:\w+=|$)")

@@ -33,6 +33,14 @@ class Graph:
         if not run.specialised:
             self._unresolved.setdefault((run.symbol, attribute), run.line)
 
+    def callers(self) -> dict[str, list[str]]:
+        """The symbols that certainly call each symbol."""
+        found = defaultdict(list)
+        for caller, callee, use in self._uses:
+            if use == "call":
+                found[callee].append(caller)
+        return found
+
     def mark_entry(self, target: Value, entry: str) -> None:
         for symbol in symbols_of(target):
             self.entries[symbol][entry] = None

@@ -22,6 +22,7 @@ from analyzer.evaluate.hooks import Hooks
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.evaluate.merge import Scope
 from analyzer.evaluate.modules import Modules
+from analyzer.evaluate.strays import Strays
 from analyzer.evaluate.summaries import Summaries
 from analyzer.evaluate.summary import Summary
 from analyzer.evaluate.values import (
@@ -65,6 +66,7 @@ class Interpreter:
         self.used_closures: set[tuple[Function, str]] = set()
         """Functions that a factory returned and something then called, each with a name that the factory gave it."""
         self.called: set[Function] = set()
+        self.strays = Strays()
         self.constructions = Constructions()
         self.outside_assignments: dict[str, dict[tuple[ClassInfo, Value], None]] = defaultdict(dict)
         """What is assigned to each attribute name of a class or its objects, as by `database.client = connect()`."""

@@ -1,5 +1,6 @@
 """Collects every flow once all functions have run, and names those that no caller did."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import chain
@@ -14,9 +15,11 @@ from analyzer.evaluate.interpreter import Interpreter, symbol_at
 from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.relevance import Promise
 from analyzer.evaluate.summary import Summary
-from analyzer.evaluate.values import NONE, Const, Func
+from analyzer.evaluate.values import NONE, Const, Func, Instance, Value
 
 _MAX_STEPS = 6000
+_MAX_UNEXPLAINED = 4
+_BY_NAME = ("guess", Const("the object's type is unknown, but only one scanned method has this name"))
 _ANY_OBJECT = ("may", Const("depends on which object of the class it is called on"))
 
 
@@ -26,6 +29,8 @@ class Harvest:
     """Each with the line of this repository's code that led to it."""
     trials: list[Effect] = field(default_factory=list)
     """What methods would do on each object of their class. They count only where all objects agree."""
+    unexplained: list[tuple[Site, Effect]] = field(default_factory=list)
+    """The trials of methods that a call on an unknown object may reach."""
     uncalled: list[tuple[Function, Effect]] = field(default_factory=list)
 
 
@@ -33,6 +38,7 @@ def harvest(world: Interpreter) -> Harvest:
     found = Harvest()
     retried = _retry_imprecise_calls(world, found)
     own = [function for module in world.modules() for function in module.functions]
+    reached_loosely = _guess_stray_calls(world, own, found)
     for function in own:
         summary = world.summaries.roots.get(function)
         if summary is None:
@@ -40,9 +46,9 @@ def harvest(world: Interpreter) -> Harvest:
         _keep(found, function.module, summary.settled, retried)
         if summary.needed:
             with world.guard(function.module, function.node.line):
-                _without_callers(world, function, summary, found)
+                _without_callers(world, function, summary, found, function in reached_loosely)
     # A trial may have found the callers of a function that looked uncalled.
-    found.uncalled = [(f, each) for f, each in found.uncalled if f not in world.called or f.id in world.graph.entries]
+    found.uncalled = [(f, each) for f, each in found.uncalled if not _is_called(world, f)]
     scanned = set(world.modules())
     for function, effects in list(world.summaries.unclaimed.items()):
         if function not in world.called and function.module in scanned:
@@ -50,9 +56,20 @@ def harvest(world: Interpreter) -> Harvest:
     for run in world.outer_runs:
         if run.module in scanned:
             _keep(found, run.module, list(run.effects), retried)
+    found.effects += _not_found_elsewhere(found)
     used = world.used_closures
     found.effects = [(site, each) for site, each in found.effects if (each.closure, each.printed) not in used]
     return found
+
+
+def _not_found_elsewhere(found: Harvest) -> list[tuple[Site, Effect]]:
+    """Many would be a generic base class, whose other objects most likely never get that call."""
+    known = {(each.origin, each.access.writes, each.printed) for _, each in found.effects}
+    missing: dict[Site, dict[str, Effect]] = defaultdict(dict)
+    for site, each in found.unexplained:
+        if (each.origin, each.access.writes, each.printed) not in known:
+            missing[site].setdefault(each.printed, each)
+    return [(site, each) for site, few in missing.items() if len(few) <= _MAX_UNEXPLAINED for each in few.values()]
 
 
 def _keep(found: Harvest, module: ModuleInfo, effects: list[Effect], retried: set[tuple[Site, Site]]) -> None:
@@ -118,20 +135,49 @@ def _hedged(results: list[list[tuple[Effect, bool]]]) -> list[tuple[Effect, bool
     if len(names) <= 1:
         return flows
     agreed = frozenset.intersection(*names)
-    return [(each if (each.key, each.printed) in agreed else _uncertain(each), moves) for each, moves in flows]
+    return [
+        (each if (each.key, each.printed) in agreed else _marked(each, _ANY_OBJECT), moves) for each, moves in flows
+    ]
 
 
-def _uncertain(effect: Effect) -> Effect:
-    return replace(effect, access=replace(effect.access, details=(*effect.access.details, _ANY_OBJECT)))
+def _marked(effect: Effect, detail: tuple[str, Value]) -> Effect:
+    return replace(effect, access=replace(effect.access, details=(*effect.access.details, detail)))
 
 
-def _without_callers(world: Interpreter, function: Function, summary: Summary, found: Harvest) -> None:
-    is_called = function in world.called and function.id not in world.graph.entries
+def _is_called(world: Interpreter, function: Function) -> bool:
+    """Whether the calls that were followed are, as far as can be told, all that there are."""
+    return function in world.called and function.id not in world.graph.entries and function not in world.strays.escaped
+
+
+def _guess_stray_calls(world: Interpreter, own: list[Function], found: Harvest) -> set[Function]:
+    """Follows `x.purge_table("a")` if only one method has that telling name. Returns the methods such calls may reach."""
+    namesakes = Counter(function.name for function in own if function.owner)
+    callers = world.graph.callers()
+    reached = set()
+    for function in own:
+        summary = world.summaries.roots.get(function)
+        if summary is None or not (summary.pending or summary.needs.phrases) or function.owner is None:
+            continue
+        for site, given in world.strays.calls_like(function, callers.get(function.id, ())):
+            reached.add(function)
+            if namesakes[function.name] == 1 and "_" in function.name.strip("_") and site.module.tree is world.tree:
+                run = world.scratch(site.module)
+                run.line = site.line
+                with world.guard(site.module, site.line):
+                    run.call(run.attribute(Instance(function.owner), function.name), given)
+                guessed = [each for effect in run.effects if effect.home == site for each in _final(effect)]
+                found.effects += [(site, _marked(v, _BY_NAME)) for v in guessed if knowledge(v.access.name)]
+    return reached
+
+
+def _without_callers(world: Interpreter, function: Function, summary: Summary, found: Harvest, loosely: bool) -> None:
+    is_called = _is_called(world, function)
     named_keys: set[EffectKey] = set()
     for effect in _named_by_objects(world, function, summary, is_called):
         named_keys.add(effect.key)
         if is_called:
             found.trials.append(effect)
+            found.unexplained += [(Site(function.module, effect.line), _marked(effect, _ANY_OBJECT))] if loosely else []
         else:
             found.effects.append((Site(function.module, effect.line), effect))
     if is_called:

@@ -412,6 +412,8 @@ FUNCTIONS: dict[str, Builtin] = {
     "builtins.getattr": _getattr,
     "builtins.isinstance": _isinstance,
     "builtins.locals": _locals,
+    "builtins.object.__new__": lambda run, given: calls.call(run, Member(RUN_TIME, "__new__"), given),
+    "builtins.vars": lambda run, given: attributes.attribute(run, given.get(0) or RUN_TIME, "__dict__"),
     "builtins.range": _range,
     "builtins.map": _map,
     "builtins.setattr": _setattr,

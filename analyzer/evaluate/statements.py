@@ -15,12 +15,15 @@ from analyzer.evaluate.values import (
     NONE,
     RUN_TIME,
     Class,
+    Const,
     Defined,
     Imported,
     Instance,
+    Union,
     Value,
     deps_of,
     derived,
+    literal,
 )
 from analyzer.syntax import nodes
 
@@ -252,8 +255,17 @@ def _for(run: Run, node: nodes.For) -> bool:
         assign(run, node.target, value)
         if not _loop_body(run, node.body, before, certain=exact) and exact:
             break
+        if not exact and run.unrolled == 1 and _carries_name(before, run.scope):
+            assign(run, node.target, value)
+            _loop_body(run, node.body, run.scope.copy(), certain=False)
     run.unrolled = unrolled
     return _loop_else(run, node.orelse)
+
+
+def _carries_name(before: Scope, after: Scope) -> bool:
+    """Whether a turn of a loop swapped one constant string for another, which the next turn will see."""
+    changed = (after[name] for name, value in before.items() if type(value) is Const and after[name] is not value)
+    return any(type(each) is Union and all(map(literal, each.options)) for each in changed)
 
 
 def _loop_body(run: Run, body: list[nodes.Stmt], before: Scope, certain: bool) -> bool:

@@ -24,6 +24,7 @@ from analyzer.evaluate.values import (
     Text,
     Union,
     Value,
+    literal,
     many,
     mapping,
     object_source,
@@ -83,6 +84,13 @@ def typed(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr, deps: 
 def is_data(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr) -> bool:
     """Whether the type admits only strings, numbers and containers, in which objects are not looked for."""
     return _read(world, module, annotation).is_data
+
+
+def literals(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr) -> Value | None:
+    """The strings of `Literal["a", "b"]`."""
+    written = _read(world, module, annotation).written
+    listed = written.parameters if type(written) is Applied and _standard_name(written.head) == "literal" else ()
+    return union(listed) if listed and all(map(literal, listed)) else None
 
 
 def has_extras(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr | None) -> bool:

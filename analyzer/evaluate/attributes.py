@@ -4,10 +4,13 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from analyzer.evaluate import annotations as types
 from analyzer.evaluate import calls, classes, fields, paths, statements
 from analyzer.evaluate.definitions import ClassInfo
 from analyzer.evaluate.graph import Use
+from analyzer.evaluate.merge import aligned
 from analyzer.evaluate.values import (
     NONE,
     RUN_TIME,
@@ -79,10 +82,17 @@ def attribute(run: Run, receiver: Value, name: str, use: Use = "reference") -> V
     if type(receiver) is Class:
         return _of_object(run, receiver, receiver.info, name, use)
     if type(receiver) is Union:
-        return union([attribute(run, each, name, use) for each in receiver.options if each != NONE])
+        return _of_union(run, receiver, name, use)
+    if type(receiver) is Param and type(receiver.fallback) is Union:
+        return depending(_of_union(run, receiver.fallback, name, use), receiver.deps, receiver.name)
     if type(receiver) is Param or (type(receiver) is Setting and _holds_objects(receiver)):
         return each_option(receiver, lambda each: each if each == NONE else attribute(run, each, name, use))
     return _of_plain_value(run, receiver, name, use)
+
+
+def _of_union(run: Run, receiver: Union, name: str, use: Use) -> Value:
+    column = [attribute(run, each, name, use) for each in receiver.options if each != NONE]
+    return aligned(column, receiver) if all(map(literal, column)) else union(column)
 
 
 def _shortened(receiver: Value) -> Value:
@@ -149,6 +159,8 @@ def defined_attribute(run: Run, receiver: Value, name: str, use: Use = "referenc
     slot = fields.slot(run.world, cls, name)
     if type(slot.member) is Func and slot.member.function.owner is not None and not slot.assigned:
         return _method(run, receiver, slot.member, () if exact else slot.overriders, use)
+    if type(slot.member) is Partial and type(method := slot.member.callee) is Func and method.function.owner:
+        return replace(slot.member, callee=_method(run, receiver, method, (), use), deps=receiver.deps)
     value = fields.read(run, receiver, slot) or _special(receiver, cls, name)
     if type(value) is Class and value.info.qualified_name.endswith(f".{name}"):
         run.world.graph.use(run, value.info.id, use)

@@ -54,6 +54,10 @@ def symbolic(run: Run, function: Function, offset: int) -> Bound:
 
 
 def _untyped(run: Run, function: Function, parameter: nodes.Parameter, bit: int) -> Param:
+    if parameter.annotation is not None and (
+        listed := types.literals(run.world, function.module, parameter.annotation)
+    ):
+        return Param(parameter.name, listed, deps=bit)
     is_data = parameter.annotation is not None and types.is_data(run.world, function.module, parameter.annotation)
     return Param(parameter.name, None, 0 if is_data else bit, parameter.kind in ("positional", "keyword"), deps=bit)
 

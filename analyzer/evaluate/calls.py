@@ -44,6 +44,7 @@ from analyzer.evaluate.values import (
 if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
 
+_PROTOCOLS = (External("typing.Protocol"), External("typing_extensions.Protocol"))
 SUPPRESSING: Unknown = Unknown("a context that swallows exceptions")
 
 
@@ -160,20 +161,34 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
     result = run.world.hooks.guess_call(run, receiver, name, given) or standard.call_runner(run, name, given)
     if result is not None:
         return result
-    if type(receiver) is Instance and receiver.deps and receiver.cls.member(name) and receiver in run.scope.values():
-        # A protocol's method: the callers know which class implements it.
-        run.needs.objects |= receiver.deps
-        run.needs.carried |= given.deps
-        return Param(name, None, receiver.deps, deps=receiver.deps)
+    if type(receiver) is Instance and receiver.cls.member(name) and (result := _call_stub(run, receiver, name, given)):
+        return result
     if type(receiver) is Instance and name in standard.COPYING_METHODS:
         return receiver
     if name in strings.PRESERVING and kind in (Param, Member):
         return derived(receiver)
+    if name == "strftime" and (text := strings.dated(given)):
+        return text
     if name == "__new__" and type(made := given.get(0)) is Class:
         return Instance(made.info, deps=made.deps)
     if kind is not Handle:
         run.world.strays.note_call(run, name, given)
     return _unknown_result(callee, given)
+
+
+def _call_stub(run: Run, receiver: Instance, name: str, given: Arguments) -> Value | None:
+    """A protocol's method: the callers know which class implements it, or else any that fits may."""
+    if receiver.deps and receiver in run.scope.values():
+        run.needs.objects |= receiver.deps
+        run.needs.carried |= given.deps
+        return Param(name, None, receiver.deps, deps=receiver.deps)
+    if not any(base in _PROTOCOLS for base in receiver.cls.bases):
+        return None
+    fitting = [
+        cls for cls in run.world.implementations(receiver.cls) if not run.function or cls is not run.function.owner
+    ]
+    results = [call(run, attributes.attribute(run, Instance(cls), name, "maybe"), given) for cls in fitting]
+    return join_all(results) if results else None
 
 
 def _unknown_result(callee: Member, given: Arguments) -> Value:
@@ -233,6 +248,9 @@ def enter(run: Run, manager: Value) -> Value:
     if type(manager) is Instance:
         for name in ("__enter__", "__aenter__"):
             if manager.cls.member(name) is not None:
+                leave = name.replace("enter", "exit")
+                if manager.cls.member(leave) is not None:
+                    call(run, attributes.attribute(run, manager, leave, "call"), arguments([RUN_TIME] * 3))
                 entered = call(run, attributes.attribute(run, manager, name, "call"), NO_ARGUMENTS)
                 return entered if types.is_informative(entered) else derived(entered)
     return manager

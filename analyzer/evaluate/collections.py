@@ -48,6 +48,7 @@ if TYPE_CHECKING:
 NAMED_TUPLE = External("typing.NamedTuple")
 MUTATORS = frozenset({"append", "add", "appendleft", "insert", "extend", "update", "setdefault", "pop", "remove"})
 _CLASS_NAME = re.compile(r"[A-Z]+[a-z][A-Za-z0-9]{0,80}")
+_MAX_NESTING = 8
 _MAX_TURNS = 256
 _MAX_ITEMS = 4096
 _MAX_INEXACT_TURNS = 16
@@ -86,6 +87,17 @@ def _items_of_instance(run: Run, instance: Instance) -> tuple[list[Value], bool]
         return [attributes.attribute(run, instance, name) for name in fields.record_fields(instance.cls)], True
     base = fields.library_base(run, instance)
     return items_of(run, base) if base else ([derived(instance)], False)
+
+
+def shallow(value: Value) -> Value:
+    """Forgets a container nested so deeply that, sharing its parts, it may stand for an exponential tree."""
+    inner: Value | None = value
+    for _ in range(_MAX_NESTING):
+        if type(inner) is not Seq and type(inner) is not Map:
+            return value
+        held = inner.items if type(inner) is Seq else [each for _, each in inner.entries]
+        inner = next((each for each in held if type(each) in (Seq, Map)), None)
+    return derived(value)
 
 
 def element(run: Run, collection: Value) -> Value:

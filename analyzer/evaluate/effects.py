@@ -11,7 +11,7 @@ from analyzer.evaluate.definitions import Function, ModuleInfo
 from analyzer.evaluate.library import Access
 from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.text import Piece, Spelling, concat, pattern, spellings
-from analyzer.evaluate.values import CHOICE, RUN_TIME, Const, Param, Setting, Text, Value
+from analyzer.evaluate.values import CHOICE, RUN_TIME, TOO_MANY, Const, Param, Setting, Text, Value
 
 # Keys and paths hold ids, so a hole in one is not worth asking the callers about unless it is named like a name.
 _KINDS_WITH_IDS = frozenset({"redis", "http"})
@@ -25,7 +25,8 @@ _VAGUE = re.compile(r"(?:^|_)(?:args|kwargs|parts)$|^$", re.IGNORECASE)
 _ENOUGH_LETTERS = 16
 _IDENTIFIER = re.compile(r"(?:^|_)(?:ids?|uuid|pk|token|code|email|user|username)$", re.IGNORECASE)
 _QUERY = re.compile(r"\?(?:\w+=|$)")
-_MAX_WAITING = 48
+_MAX_WAITING = 1024
+_MAX_WAITING_KEYS = 48
 _WORD = re.compile(r"[^\W_]")
 _SCHEME = re.compile(r"^https?://")
 
@@ -126,14 +127,18 @@ def _without_query(spelling: Spelling) -> Spelling:
 
 
 def within_limit(effects: list[Effect], offset: int) -> list[Effect]:
-    """Settles the waiting keys and paths of a function that has so many that following them would swamp its callers."""
-    many = {each for each in effects if each.deps >> offset and each.access.kind in _KINDS_WITH_IDS and each.idle}
-    if len(many) <= _MAX_WAITING:
+    """Settles the waiting flows of a function that has so many that following them would swamp its callers."""
+    waiting = [each for each in effects if each.deps >> offset]
+    if len(waiting) > _MAX_WAITING:
+        unnamed = [replace(each, access=replace(each.access, name=TOO_MANY)) for each in waiting]
+        return list(dict.fromkeys([*(each for each in effects if not each.deps >> offset), *unnamed]))
+    keys = {each for each in waiting if each.access.kind in _KINDS_WITH_IDS and each.idle}
+    if len(keys) <= _MAX_WAITING_KEYS:
         return effects
     return [
         result
         for each in effects
-        for result in (named(replace(each, closed=True), collapsed(each.access.name)) if each in many else (each,))
+        for result in (named(replace(each, closed=True), collapsed(each.access.name)) if each in keys else (each,))
     ]
 
 

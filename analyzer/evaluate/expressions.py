@@ -63,6 +63,7 @@ def _attribute(run: Run, node: nodes.Attribute) -> Value:
 def _call(run: Run, node: nodes.Call) -> Value:
     func = node.func
     run.world.steps += 1
+    run.steps += 1
     run.line = node.line
     if type(func) is not nodes.Attribute:
         callee = names.read(run, func.id, "call") if type(func) is nodes.Name else run.evaluate(func)
@@ -189,7 +190,8 @@ def _boolean(run: Run, node: nodes.BoolOp) -> Value:
                 _visit(run, node.operands[index + 1 :])
             break
         if truth is None:
-            candidates.append(operators.truthy_part(value) if decisive else operators.falsy_part(value))
+            # Where `a and b` stops at `a`, the result is false, and so no name.
+            candidates.append(operators.truthy_part(value) if decisive else NONE)
     return operators.first_of(candidates) if decisive else union(candidates)
 
 
@@ -227,7 +229,8 @@ def _sequence(run: Run, node: nodes.Sequence) -> Value:
             items += spread
             exact = exact and all_known
         else:
-            items.append(EVALUATORS[type(item)](run, item))
+            value = EVALUATORS[type(item)](run, item)
+            items.append(collections.shallow(value) if type(item) is nodes.Name else value)
     return sequence(items, exact)
 
 
@@ -238,7 +241,7 @@ def _dictionary(run: Run, node: nodes.Dict) -> Value:
     for key, item in zip(node.keys, node.values, strict=True):
         value = EVALUATORS[type(item)](run, item)
         if key is not None:
-            entries[EVALUATORS[type(key)](run, key)] = value
+            entries[EVALUATORS[type(key)](run, key)] = collections.shallow(value) if type(item) is nodes.Name else value
         else:
             spread = collections.as_mapping(run, value)
             entries.update(spread.entries)

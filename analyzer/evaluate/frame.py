@@ -44,6 +44,7 @@ class Run:
         "scope",
         "skipped",
         "specialised",
+        "steps",
         "stored",
         "symbol",
         "tested",
@@ -74,6 +75,7 @@ class Run:
         """Whether the statement in hand has made a flow, changed a variable, or might with other arguments."""
         self.effects: dict[Effect, None] = {}
         self.needs = Needs()
+        self.steps = 0
         self.tested = 0
         """The parameters that branches depended on."""
         self.unrolled = 1

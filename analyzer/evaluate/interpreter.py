@@ -38,6 +38,8 @@ from analyzer.program.mentions import Mentions
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.syntax import nodes
 
+_MAX_IMPLEMENTATIONS = 6
+
 
 class Interpreter:
     """Implements `library.World`."""
@@ -80,6 +82,7 @@ class Interpreter:
         self._classes: list[ClassInfo] = []
         self._claimants: dict[ClassInfo, tuple[Library, ...]] = {}
         self._descendants: dict[ClassInfo, list[ClassInfo]] = {}
+        self._implementations: dict[ClassInfo, list[ClassInfo]] = {}
         self._decorated: dict[Function, Value] = {}
         self._mentioned: set[tuple[str, object]] = set()
         self.imports = Modules(self, ImportFinder(tree, neighbours, self._is_taught))
@@ -165,6 +168,14 @@ class Interpreter:
         if cls not in self._descendants:
             self._descendants[cls] = list(cls.descendants())
         return self._descendants[cls]
+
+    def implementations(self, protocol: ClassInfo) -> list[ClassInfo]:
+        """The classes that have every method of a protocol, if they are few."""
+        if protocol not in self._implementations and self.modules_done:
+            names = [each.name for each in protocol.methods]
+            found = [cls for cls in self._classes if cls.methods and all(_implements(cls, name) for name in names)]
+            self._implementations[protocol] = found if names and len(found) <= _MAX_IMPLEMENTATIONS else []
+        return self._implementations.get(protocol, [])
 
     def function(self, run: Run, node: nodes.FunctionDef) -> Function:
         function = self.functions.get(node)
@@ -262,10 +273,11 @@ class Interpreter:
         origin: Literal["model", "migration", "ddl"],
         renamed_to: str = "",
         sequence: int = 0,
+        kind: Literal["table", "view", "trigger", "routine"] = "table",
     ) -> None:
         if module.tree is self.tree:
             self.schema[
-                SchemaChange(self.tree.name, module.path, line, action, resource, origin, renamed_to, sequence)
+                SchemaChange(self.tree.name, module.path, line, action, resource, origin, renamed_to, sequence, kind)
             ] = None
 
     def note_imprecise(self, run: Run, func: Func, summary: Summary, bound: Bound) -> None:
@@ -284,3 +296,8 @@ class Interpreter:
     def unscanned_packages(self) -> dict[str, int]:
         counts = Counter(package for package, _, _ in self.unscanned_calls)
         return {name: n for name, n in sorted(counts.items()) if not self._is_taught(name)}
+
+
+def _implements(cls: ClassInfo, name: str) -> bool:
+    member = cls.member(name)
+    return type(member) is Func and not member.function.is_stub

@@ -10,7 +10,7 @@ from analyzer.evaluate import annotations as types
 from analyzer.evaluate import binding, decorators, lifting, relevance
 from analyzer.evaluate.binding import Bound
 from analyzer.evaluate.effects import Effect, knowledge, named
-from analyzer.evaluate.rebase import Rebase, held_objects
+from analyzer.evaluate.rebase import Rebase, collapsed, held_objects
 from analyzer.evaluate.summary import Summary
 from analyzer.evaluate.values import (
     NONE,
@@ -25,6 +25,7 @@ from analyzer.evaluate.values import (
     deps_of,
     sequence,
 )
+from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
@@ -42,7 +43,10 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
         given = decorators.with_injected(world.injected[function], func, given)
     if decorating and not any(type(value) in (Handle, Instance) for value in given.values()):
         # A wrapper passing its own arguments on says nothing about them.
-        return RUN_TIME
+        returned = [each.value for each in function.node.body[-1:] if type(each) is nodes.Return]
+        is_text = any(type(each) in (nodes.Literal, nodes.FString) for each in returned)
+        summary = world.summaries.of(run, func) if is_text else None
+        return collapsed(summary.value) if summary else RUN_TIME
     summary = world.summaries.of(run, func)
     run.lively |= summary is None or bool(
         summary.needed or summary.varying or summary.outcome.appended or function.nested
@@ -63,7 +67,7 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
     bound, defaulted = binding.bind(run, function, func.receiver, given)
     if summary.needed and not run.specialised:
         world.note_imprecise(run, func, summary, bound)
-    if relevance.is_worth_running(summary, relevance.promise_of(run, summary, bound, for_value)):
+    if relevance.is_worth_running(run, summary, relevance.promise_of(run, summary, bound, for_value)):
         bound = relevance.essentials(summary, bound, for_value)
         outcome = world.summaries.specialise(run, func, summary, bound)
         if outcome is not None:

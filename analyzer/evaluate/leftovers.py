@@ -104,8 +104,9 @@ def _trials(
         if world.steps > limit:
             break
         tried = (*bound[:index], candidate, *bound[index + 1 :])
-        promise = relevance.promise_of(world.scratch(func.function.module), summary, tried, for_value=False)
-        if promise >= least and relevance.is_worth_running(summary, promise):
+        run = world.scratch(func.function.module)
+        promise = relevance.promise_of(run, summary, tried, for_value=False)
+        if promise >= least and relevance.is_worth_running(run, summary, promise):
             results.append(_trial(world, func, summary, tried))
     return results
 

@@ -132,6 +132,7 @@ class World(Protocol):
         origin: Literal["model", "migration", "ddl"],
         renamed_to: str = "",
         sequence: int = 0,
+        kind: Literal["table", "view", "trigger", "routine"] = "table",
     ) -> None: ...
 
 

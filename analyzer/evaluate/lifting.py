@@ -44,7 +44,7 @@ _MAX_ANCHORS = 3
 
 
 def is_blank(effect: Effect) -> bool:
-    """Whether nothing of the name is known. Such a flow goes with the callers, to where the unknown comes in."""
+    """Whether nothing of the name is known."""
     return not knowledge(effect.access.name) and not has_fallback(effect)
 
 
@@ -53,6 +53,9 @@ def has_fallback(effect: Effect) -> bool:
 
 
 def says_more(effect: Effect, before: Effect) -> bool:
+    """Whether a caller added to a name. If the name is just its argument, even an unknown is the caller's."""
+    if type(before.access.name) is Param and before.access.name.exact and is_blank(effect):
+        return True
     return effect.printed != before.printed or has_fallback(effect) > has_fallback(before)
 
 
@@ -62,12 +65,10 @@ def passed_on(effect: Effect, site: Site, gained: bool) -> Iterator[Effect]:
     passed = replace(
         effect,
         line=site.line,
-        home=site if gained or (is_blank(effect) and not effect.idle) else effect.home,
+        home=site if gained else effect.home,
         idle=idle,
     )
     name = effect.access.name
-    if type(name) is Param and name.exact:
-        return iter((replace(passed, idle=0),))
     if idle > (_MAX_IDLE_NAMED if knowledge(name) else _MAX_IDLE_BLANK):
         return named(replace(passed, closed=True, idle=0), collapsed(effect.access.name))
     return iter((passed,))

@@ -57,9 +57,30 @@ def join_all(values: Iterable[Value]) -> Value:
     held = list(values)
     if len(held) == 1:
         return held[0]
+    if held and type(held[0]) in (Seq, Map) and (together := _rows_together(held)):
+        return together
     if len(held) > 8:
         return union(held)
     return reduce(join, held) if held else RUN_TIME
+
+
+def aligned(column: Sequence[Value], source: object) -> Value:
+    """One part of each of several alternatives. Strings remember their order, to be matched with the other parts."""
+    if all(map(literal, column)) and len(set(column)) > 1:
+        return Union(tuple(column), hash(source))
+    return join_all(column)
+
+
+def _rows_together(rows: list[Value]) -> Value | None:
+    """Tuples of one length, or dictionaries with the same keys, as one whose columns are aligned."""
+    source = tuple(rows)
+    tuples = [row.items for row in rows if type(row) is Seq and row.exact]
+    if len(tuples) == len(rows) and len(set(map(len, tuples))) == 1:
+        return sequence(aligned(column, source) for column in zip(*tuples, strict=True))
+    tables = [dict(row.entries) for row in rows if type(row) is Map and row.exact]
+    if len(tables) == len(rows) and all(each.keys() == tables[0].keys() for each in tables):
+        return mapping((key, aligned([each[key] for each in tables], source)) for key in tables[0])
+    return None
 
 
 def _are_one_object(left: Instance, right: Instance) -> bool:
@@ -69,7 +90,7 @@ def _are_one_object(left: Instance, right: Instance) -> bool:
 
 def _join_sequences(left: Seq, right: Seq) -> Value:
     if left.exact and right.exact and len(left.items) == len(right.items):
-        return sequence([join(one, other) for one, other in zip(left.items, right.items, strict=True)])
+        return sequence([aligned(pair, (left, right)) for pair in zip(left.items, right.items, strict=True)])
     longer, shorter = (left, right) if len(left.items) >= len(right.items) else (right, left)
     return sequence(longer.items + shorter.items, exact=False)
 

@@ -31,6 +31,7 @@ from analyzer.evaluate.values import (
     arguments,
     derived,
     each_option,
+    literal,
     mapping,
     options,
     plain,
@@ -70,11 +71,6 @@ def _truth(value: Value) -> bool | None:
 
 def truthy_part(value: Value) -> Value:
     return union([option for option in options(value) if _truth(option) is not False])
-
-
-def falsy_part(value: Value) -> Value:
-    """What `value and ...` gives when it stops at the value: never a name."""
-    return derived(value) if type(value) not in (Setting, Text, Union) else NONE
 
 
 def first_of(candidates: Sequence[Value]) -> Value:
@@ -135,6 +131,15 @@ def _pair(run: Run, operator: str, left: Value, right: Value) -> Value:
         return mapping(dict(one.entries + other.entries).items(), one.exact and other.exact)
     if operator == "|" and any(type(each) in _TYPES for each in (*options(left), *options(right))):
         return union((left, right))
+    if (
+        operator in ("-", "&")
+        and type(left) is Seq
+        and type(right) is Seq
+        and right.exact
+        and all(map(literal, right.items))
+    ):
+        kept = [each for each in left.items if not literal(each) or (each in right.items) == (operator == "&")]
+        return sequence(kept, left.exact and all(map(literal, kept)))
     if operator in ("*", "-", "&") and type(left) is Seq:
         return sequence(left.items, exact=False)
     return derived(left, right)

@@ -55,12 +55,16 @@ _FREE_CHANCES = {Promise.RESULT: 4, Promise.CHANCE: 12}
 _CHANCES_PER_RESULT = 4
 _STEPS_PER_CHANCE = 50
 # Even with flows to find, a huge function is run only so often. After that, its summary has to do.
+# In a repository where that much has been spent in vain, only functions that have shown flows get more chances.
+_MAX_WASTED_STEPS = 250_000
 _MAX_STEPS = 60_000
 _MAX_STEPS_PER_RUN = 800
 
 
-def is_worth_running(summary: Summary, promise: Promise) -> bool:
+def is_worth_running(run: Run, summary: Summary, promise: Promise) -> bool:
     if promise in _FREE_CHANCES:
+        if run.world.summaries.wasted > _MAX_WASTED_STEPS and not (summary.found_flows or _is_text(summary.value)):
+            return False
         return summary.chances < _FREE_CHANCES[promise] + _CHANCES_PER_RESULT * summary.results
     is_ruinous = summary.steps > max(_MAX_STEPS, _MAX_STEPS_PER_RUN * summary.runs)
     return promise is Promise.FLOW and not is_ruinous
@@ -76,11 +80,14 @@ def note_result(
     summary.steps += outcome.steps
     if any(not effect.deps and knowledge(effect.access.name) for effect, gained in flows if gained):
         summary.results += 1
+        summary.found_flows = True
         return
     summary.chances += outcome.steps / _STEPS_PER_CHANCE + (0 if _is_useful(run, summary.value) else 1)
     stored = [outcome.fields[name] for name in summary.varying if name in outcome.fields]
     values = [outcome.value, *stored] if for_value and summary.shaping else []
     summary.results += bool(flows) or any(_is_useful(run, each) for each in values)
+    if not flows and not any(type(each) in (Const, Text, Setting, Handle) for each in values):
+        run.world.summaries.wasted += 1 + outcome.own_steps
 
 
 def promise_of(run: Run, summary: Summary, bound: Bound, for_value: bool) -> Promise:

@@ -424,6 +424,8 @@ FUNCTIONS: dict[str, Builtin] = {
     "contextlib.suppress": lambda run, given: calls.SUPPRESSING,
     "enum.auto": lambda run, given: classes.AUTO,
     "functools.partial": _partial,
+    "functools.partialmethod": _partial,
+    "time.strftime": lambda run, given: strings.dated(given),
     "functools.wraps": _maker("python.wraps", "wrapped"),
     "inspect.cleandoc": _on_text(inspect.cleandoc),
     "itertools.batched": lambda run, given: many(many(collections.element(run, given.get(0) or RUN_TIME))),

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
 
 _PERCENT = re.compile(r"%(?:\((?P<key>[^)]*)\))?[-#0 +]*(?:\*|\d+)?(?:\.\d+)?(?P<type>[a-zA-Z%])")
 _ZERO_PADDING = re.compile(r"(?:^|[%)])0(\d)d?$")
+_DATE_FIELDS = re.compile(r"%-?\w(?:[\W_T]*?%-?\w)*")
 _DOLLAR = re.compile(r"\$(?:(?P<dollar>\$)|(?P<bare>[A-Za-z_]\w*)|\{(?P<braced>\w+)\})")
 _FIELD_STEP = re.compile(r"\.(\w+)|\[([^\]]*)\]")
 _CASE = frozenset({"lower", "upper", "casefold"})
@@ -75,6 +76,14 @@ def percent_format(run: Run, template: Value, operand: Value) -> Value:
         return formatted(expressions.as_text(run, next(remaining, filler)), match[0])
 
     return _substituted(template, _PERCENT, fill)
+
+
+def dated(given: Arguments) -> Value | None:
+    """What `strftime` gives, where its format holds a word: `events_*` for `events_%Y_%m`."""
+    words = _DATE_FIELDS.split(literal(given.get(0)) or "")
+    if not any(re.search("[a-z]{2}", word) for word in words):
+        return None
+    return concat([piece for word in words for piece in (RUN_TIME, word)][1:])
 
 
 def substitute(run: Run, template: Value, given: Arguments) -> Value:

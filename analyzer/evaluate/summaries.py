@@ -42,6 +42,8 @@ class Summaries:
         self._running: dict[object, Run] = {}
         self._stack: list[Function] = []
         """The specialised runs and closures above the innermost top-level function."""
+        self.wasted = 0
+        """Steps of runs with arguments that found nothing."""
         self._limit = 0
         self._elsewhere = 0
         self._root: Function | None = None
@@ -181,7 +183,7 @@ class Summaries:
                 outcome = self._execute(inner, func, binding.with_declared_types(bound, summary.parameters), key)
             finally:
                 self._stack.pop()
-            outcome.steps = self._spent - started
+            outcome.steps, outcome.own_steps = self._spent - started, inner.steps
             if outcome.cut and len(self._stack) > _MAX_DEPTH // 2:
                 outcome.too_deep_from = _MAX_DEPTH // 2
             if self._spent < self._limit:

@@ -19,6 +19,8 @@ class Outcome:
     specialised: bool
     cut: bool
     steps: int = 0
+    own_steps: int = 0
+    """Without those of its callees."""
     counted: bool = False
     too_deep_from: int = 0
     appended: list[tuple[Value, Value]] = field(default_factory=list)
@@ -55,6 +57,7 @@ class Summary:
     """Those that select among several results."""
     shaping: int = 0
     """All of these."""
+    found_flows: bool = False
     runs: int = 0
     steps: int = 0
     """What its runs with arguments have cost."""

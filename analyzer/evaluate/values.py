@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from analyzer.syntax import nodes
 
 MAX_OPTIONS = 1024
+_MAX_ITEMS = 4096
 CHOICE = "<choice>"
 """The name of a `Param` that the running function itself picked from a dictionary, by a key from its callers."""
 TYPE_VARIABLE = "python.typevar"
@@ -218,6 +219,8 @@ def deps_of(values: Iterable[Value]) -> int:
 
 def sequence(items: Iterable[Value], exact: bool = True) -> Seq:
     held = tuple(items) if exact else tuple(dict.fromkeys(items))
+    if exact and len(held) > _MAX_ITEMS:
+        return sequence(held, exact=False)
     return Seq(held, exact, deps=deps_of(held))
 
 

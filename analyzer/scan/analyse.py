@@ -3,9 +3,11 @@
 import gc
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
+from contextlib import AbstractContextManager, contextmanager
 
+from analyzer.evaluate.definitions import ModuleInfo
 from analyzer.evaluate.interpreter import Interpreter
 from analyzer.evaluate.leftovers import harvest
 from analyzer.evaluate.library import Library, World
@@ -19,7 +21,9 @@ from analyzer.scan.findings import Findings
 from analyzer.scan.history import History
 from analyzer.scan.sql_files import read_sql_files
 from analyzer.scan.symbols import call_graph
-from analyzer.sources.kinds import is_sql
+from analyzer.scan.watch import Watcher, unwatched
+from analyzer.sources.kinds import MEGABYTE, is_sql
+from analyzer.sources.pool import memory_cap
 from analyzer.stores import registry
 from analyzer.stores.declared.bindings import Bindings
 from analyzer.stores.sqlalchemy.migrations import is_revision
@@ -28,20 +32,45 @@ Teacher = Callable[[World], list[Library]]
 
 # Callees are evaluated on demand, so the stack is as deep as the longest chain of calls in the scanned code.
 _RECURSION_LIMIT = 150_000
-_STACK_BYTES = 512 * 1024 * 1024
+_STACK_MEGABYTES = 512
+_STACKS_IN_CAP = 12
 
 
-def analyse(tree: Tree, neighbours: Neighbours, libraries: Teacher = registry.libraries) -> tuple[Findings, CallGraph]:
+class _Watched(Interpreter):
+    def __init__(self, tree: Tree, neighbours: Neighbours, libraries: Teacher, watcher: Watcher) -> None:
+        self._watcher = watcher
+        self._watching: ModuleInfo | None = None
+        super().__init__(tree, neighbours, [path for path in tree.scanned if not is_sql(path)], libraries)
+
+    def guard(self, module: ModuleInfo, line: int) -> AbstractContextManager[None]:  # type: ignore[override]
+        guard = super().guard(module, line)
+        return guard if module is self._watching else self._watch(module, guard)
+
+    @contextmanager
+    def _watch(self, module: ModuleInfo, guard: AbstractContextManager[None]) -> Iterator[None]:
+        outer, self._watching = self._watching, module
+        try:
+            with self._watcher(module.tree.name, module.path), guard:
+                yield
+        finally:
+            self._watching = outer
+
+
+def analyse(
+    tree: Tree, neighbours: Neighbours, libraries: Teacher = registry.libraries, watcher: Watcher = unwatched
+) -> tuple[Findings, CallGraph]:
     result: Future[tuple[Findings, CallGraph]] = Future()
 
     def work() -> None:
         try:
-            result.set_result(_analyse(tree, neighbours, libraries))
+            result.set_result(_analyse(_Watched(tree, neighbours, libraries, watcher), watcher))
         except BaseException as error:
             result.set_exception(error)
 
-    limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_BYTES)
-    sys.setrecursionlimit(_RECURSION_LIMIT)
+    # A stack is mostly never touched, but all of it counts against `ulimit -v`.
+    shrink = max(1, _STACK_MEGABYTES * MEGABYTE * _STACKS_IN_CAP // (memory_cap() or sys.maxsize))
+    limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_MEGABYTES // shrink * MEGABYTE)
+    sys.setrecursionlimit(_RECURSION_LIMIT // shrink)
     # Nearly all that is allocated lives to the end, so collecting would only cost time.
     gc.disable()
     try:
@@ -53,11 +82,11 @@ def analyse(tree: Tree, neighbours: Neighbours, libraries: Teacher = registry.li
         sys.setrecursionlimit(limit)
 
 
-def _analyse(tree: Tree, neighbours: Neighbours, libraries: Teacher) -> tuple[Findings, CallGraph]:
-    world = Interpreter(tree, neighbours, [path for path in tree.scanned if not is_sql(path)], libraries)
+def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]:
+    tree = world.tree
     world.evaluate_all()
     placed = place(world, harvest(world))
-    scripts = read_sql_files(tree)
+    scripts = read_sql_files(tree, watcher)
     graph = call_graph(world)
     entries = entries_reaching(graph)
     revisions = {module.path for module in world.modules() if is_revision(module)}
@@ -77,8 +106,8 @@ def _analyse(tree: Tree, neighbours: Neighbours, libraries: Teacher) -> tuple[Fi
         uncalled=sorted({(waits_in, flow) for waits_in, flow in rows if waits_in}),
         borrowed=borrowed,
         foreign_entries={symbol: list(entries[symbol]) for symbol in sorted(entries) if not symbol.startswith(own)},
-        schema=schema,
-        unread=sorted([*world.failures.values(), *scripts.unread]),
+        schema=[change for change in schema if change.kind in ("table", "view")],
+        unread=sorted([*world.failures.values(), *scripts.unread, *world.deployment.unread]),
         unscanned_packages=world.unscanned_packages(),
         engine=engines_of(tree),
     )

@@ -1,21 +1,29 @@
 """Flows and schema of a repository's `.sql` files."""
 
+import codecs
+import os
 import posixpath
+import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from analyzer.errors import InputError
 from analyzer.flows.edge import Flow, static_flow
 from analyzer.flows.survey import SchemaChange, Unread
 from analyzer.program.tree import Tree
 from analyzer.scan.annotate import is_migration
 from analyzer.scan.history import first_undoing_line
+from analyzer.scan.watch import Watcher
 from analyzer.sources.kinds import is_sql
 from analyzer.sql.model import Access, Statement
 from analyzer.sql.script import read_script
+from analyzer.syntax.errors import Unreadable
 
 _NOT_MODELS = frozenset({"macros", "analyses", "analysis", "tests", "data-tests", "seeds", "target", "dbt_packages"})
 # A dump repeats one INSERT for every row of a table.
 _MAX_REPEATS = 100
+_CONFLICT = re.compile(rb"^<{7} .*\n", re.MULTILINE)
+_SNIFFED_BYTES = 8000
 _UNNAMED = {"reason": "the name is put together when the script runs", "help": "look at a runtime log"}
 
 
@@ -26,7 +34,7 @@ class Scripts:
     unread: list[Unread] = field(default_factory=list)
 
 
-def read_sql_files(tree: Tree) -> Scripts:
+def read_sql_files(tree: Tree, watcher: Watcher) -> Scripts:
     scripts = Scripts()
     projects = [posixpath.dirname(path) for path in tree.paths if posixpath.basename(path) == "dbt_project.yml"]
     for path in filter(is_sql, tree.scanned):
@@ -34,9 +42,10 @@ def read_sql_files(tree: Tree) -> Scripts:
         if source is None:
             continue
         try:
-            statements = read_script(source, tree.config.dialect, _dbt_model(path, projects))
-        except (RecursionError, MemoryError):
-            scripts.unread.append(Unread(tree.name, path, "too large or too deeply nested"))
+            with watcher(tree.name, path):
+                statements = _read(source, tree.config.dialect, _dbt_model(path, projects))
+        except Unreadable as error:
+            scripts.unread.append(Unread(tree.name, path, error.reason, error.line))
             continue
         repeats: Counter[tuple[Access, ...]] = Counter()
         undoing = first_undoing_line(path, source)
@@ -48,6 +57,21 @@ def read_sql_files(tree: Tree) -> Scripts:
                 scripts.flows += _flows(tree.name, path, statement)
             scripts.schema += _changes(tree.name, path, statement)
     return scripts
+
+
+def _read(source: bytes, dialect: str, dbt_model: str) -> list[Statement]:
+    if b"\0" in source[:_SNIFFED_BYTES] and not source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        raise Unreadable("binary, or UTF-16 without a byte order mark", 0)
+    if b"\n>>>>>>> " in source and (conflict := _CONFLICT.search(source)):
+        raise Unreadable("merge conflict markers", source.count(b"\n", 0, conflict.end()))
+    try:
+        return read_script(source, dialect, dbt_model)
+    except (RecursionError, MemoryError):
+        raise Unreadable("too large or too deeply nested", 0) from None
+    except Exception as error:
+        if isinstance(error, InputError) or os.environ.get("DFG_DEBUG"):
+            raise
+        raise Unreadable(f"the SQL reader failed with {type(error).__name__}", 0) from None
 
 
 def _dbt_model(path: str, projects: list[str]) -> str:
@@ -80,6 +104,7 @@ def _changes(repo: str, path: str, statement: Statement) -> list[SchemaChange]:
             each.resource,
             "migration" if is_migration(path) else "ddl",
             each.renamed_to,
+            kind=each.kind,
         )
         for each in statement.definitions
     ]

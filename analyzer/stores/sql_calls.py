@@ -161,4 +161,5 @@ def _change_schema(world: World, frame: Frame, statement: model.Statement, seque
                 "ddl" if sequence is None else "migration",
                 change.renamed_to,
                 sequence or 0,
+                change.kind,
             )

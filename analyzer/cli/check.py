@@ -1,17 +1,28 @@
 """`dfg check`"""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
 from analyzer.cli.output import output_option, warn, write_output
-from analyzer.cli.scanning import Scanner, is_stored_scan, print_unread, run_scan, scan_options
+from analyzer.cli.scanning import (
+    Scanner,
+    is_stored_scan,
+    print_unread,
+    refuse_failed_repositories,
+    run_scan,
+    scan_options,
+)
 from analyzer.errors import InputError
 
 if TYPE_CHECKING:
+    from analyzer.flows.survey import Survey
     from analyzer.flows.tsv import FlowFile
+    from analyzer.scan.options import ScanOptions
+    from analyzer.sources.source import Source
 
 
 @click.command("check")
@@ -81,7 +92,7 @@ def command(
             warn(f"--with {folder} is empty, so it adds no code to check against")
     options = scanner.options(folders)
     system = assemble(root, checkout, scanner.name, discover(folders), stored, options)
-    states = States(system, commit, options, run_scan)
+    states = States(system, commit, options, _scan_whole)
     if update and documented:
         name, scan = system.own.name, states.after.file
         former = read_list(documented, name) if scan.unread and documented.exists() else ()
@@ -93,7 +104,13 @@ def command(
     print_unread([each for each in states.after.unread if not report or each not in states.after.spoilt])
     if report and not report.passed:
         raise click.exceptions.Exit(1)
-    scanner.exit_if_strict(states.after.unread)
+    scanner.exit_if_incomplete(states.after.unread)
+
+
+def _scan_whole(sources: "Sequence[Source]", options: "ScanOptions") -> "Survey":
+    survey = run_scan(sources, options)
+    refuse_failed_repositories(survey.unread)
+    return survey
 
 
 def _read_scans(paths: list[str]) -> "FlowFile":

@@ -42,7 +42,7 @@ def command(paths: tuple[str, ...], output: str | None, scanner: Scanner) -> Non
     """
     scanned, packages = scanner.load(paths)
     write_output((f"{one_line(line)}\n" for line in _report(scanned, packages)), output)
-    scanner.exit_if_strict(scanned.unread)
+    scanner.exit_if_incomplete(scanned.unread)
 
 
 def _report(scanned: FlowFile, packages: Mapping[str, int]) -> Iterator[str]:

@@ -80,7 +80,7 @@ def command(
     finally:
         gc.enable()
     print_unread(survey.unread)
-    scanner.exit_if_strict(survey.unread)
+    scanner.exit_if_incomplete(survey.unread)
 
 
 def _load(scanner: Scanner, paths: tuple[str, ...]) -> "tuple[Survey, dict[str, Source]]":

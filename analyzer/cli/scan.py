@@ -20,4 +20,4 @@ def command(paths: tuple[str, ...], output: str | None, scanner: Scanner) -> Non
     survey = scanner.survey(paths)
     write_output(format_flows(FlowFile.from_survey(survey)), output)
     print_summary(survey)
-    scanner.exit_if_strict(survey.unread)
+    scanner.exit_if_incomplete(survey.unread)

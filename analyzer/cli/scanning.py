@@ -16,7 +16,7 @@ from analyzer.cli.output import warn
 from analyzer.errors import InputError
 from analyzer.flows.metadata import one_line
 from analyzer.flows.names import is_unknown
-from analyzer.flows.survey import Survey, Unread
+from analyzer.flows.survey import NO_ANALYSIS, Survey, Unread
 from analyzer.flows.tsv import FlowFile, read_flows
 from analyzer.flows.wording import counted
 from analyzer.scan.options import ScanOptions
@@ -91,9 +91,18 @@ class Scanner:
             with_graph=with_graph,
         )
 
-    def exit_if_strict(self, unread: Sequence[Unread]) -> None:
+    def exit_if_incomplete(self, unread: Sequence[Unread]) -> None:
+        refuse_failed_repositories(unread)
         if self.strict and unread:
             raise click.exceptions.Exit(1)
+
+
+def refuse_failed_repositories(unread: Sequence[Unread]) -> None:
+    """A result that lacks a whole repository is never a success."""
+    failed = {each.repo: each.reason for each in unread if each.reason.startswith(NO_ANALYSIS)}
+    if failed:
+        causes = (f"{repo}: its analysis{reason.removeprefix(NO_ANALYSIS)}" for repo, reason in failed.items())
+        raise InputError(one_line(f"no flows from {'; nor from '.join(causes)}"))
 
 
 def is_stored_scan(path: str) -> bool:
@@ -160,9 +169,9 @@ def _flow_counts(survey: Survey) -> str:
 
 
 def print_unread(unread: Sequence[Unread]) -> None:
-    """One warning a file, unless a single cause took very many."""
+    """One warning a file, unless a single cause took very many. A whole repository is an error instead."""
     seen: Counter[str] = Counter()
-    for each in unread:
+    for each in (each for each in unread if not each.reason.startswith(NO_ANALYSIS)):
         seen[each.reason] += 1
         if seen[each.reason] <= _FILES_NAMED_PER_REASON:
             warn(one_line(f"could not read {place_of(each)}: {each.reason}"))

@@ -23,4 +23,4 @@ def command(paths: tuple[str, ...], form: str, output: str | None, scanner: Scan
 
     scanned, _ = scanner.load(paths)
     write_output((as_json if form == "json" else as_text)(find_unused(scanned)), output)
-    scanner.exit_if_strict(scanned.unread)
+    scanner.exit_if_incomplete(scanned.unread)

@@ -14,7 +14,6 @@ from analyzer.flows.names import NameIndex, has_setting, is_vague, names_of
 from analyzer.flows.schema import replay_schema
 from analyzer.flows.survey import Unread
 from analyzer.flows.tsv import FlowFile
-from analyzer.flows.views import Definitions
 from analyzer.flows.wording import counted
 
 Status = Literal["never_touched", "written_never_read", "read_never_written"]
@@ -72,7 +71,7 @@ def find_unused(scan: FlowFile) -> UnusedReport:
         by_resource[flow.resource].append(flow)
     report = UnusedReport({status: [] for status in get_args(Status)}, [], scan.unread)
     doubtful: dict[int, list[Flow]] = {}
-    for resource in sorted(filter(_is_named, {*schema.defined.keys() - Definitions(live).routines, *by_resource})):
+    for resource in sorted(filter(_is_named, {*schema.defined, *by_resource})):
         own = by_resource.get(resource, [])
         used_by = [flow for flow in own if not flow.ran_once]
         names = {resource, *(name for flow in used_by for name in names_of(flow))}

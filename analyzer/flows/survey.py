@@ -6,6 +6,9 @@ from msgspec import Struct
 
 from analyzer.flows.edge import Flow
 
+NO_ANALYSIS = "the analysis of its repository"
+"""Starts the reason of each file in a repository whose analysis did not finish."""
+
 
 class Repository(Struct, frozen=True):
     name: str
@@ -37,6 +40,8 @@ class SchemaChange(Struct, frozen=True, order=True, array_like=True):
     renamed_to: str = ""
     sequence: int = 0
     """Orders migrations whose paths do not, as Alembic's revisions."""
+    kind: Literal["table", "view", "trigger", "routine"] = "table"
+    """Triggers and routines are no resources: their changes stay inside the analysis, which needs their history."""
 
 
 class Symbol(Struct, frozen=True, order=True, array_like=True):

@@ -92,7 +92,7 @@ def format_flows(file: FlowFile) -> Iterator[str]:
     yield f"# dfg-format {FORMAT_VERSION}\n"
     for kind, records in (("repository", file.repositories), ("unread", file.unread), ("schema", file.schema)):
         for record in records:
-            yield _format_record(kind, msgspec.structs.asdict(record))
+            yield _format_record(kind, msgspec.structs.asdict(record) | {"kind": ""})
     for coverage in file.coverage:
         yield _format_record("log", _coverage_fields(coverage))
     yield from map(format_row, file.flows)
@@ -219,7 +219,7 @@ class FlowReader:
         elif kind == "unread":
             self._file.unread.append(msgspec.convert({"reason": "", **fields}, Unread, strict=False))
         elif kind == "schema":
-            defaults = {"line": "0", "renamed_to": "", "sequence": "0"}
+            defaults = {"line": "0", "renamed_to": "", "sequence": "0", "kind": "table"}
             values = [fields.get(name, defaults.get(name)) for name in SchemaChange.__struct_fields__]
             self._file.schema.append(msgspec.convert(values, SchemaChange, strict=False))
         elif kind == "log":

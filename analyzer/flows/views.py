@@ -20,8 +20,6 @@ class Definitions:
                 self.rows[node].append(flow)
                 self._defines[flow] = node
         self._views = {node for flow, node in self._defines.items() if flow.writes and flow.resource == node}
-        self.routines = self.rows.keys() - self._views
-        """Triggers too. They are run, not read or written."""
 
     def behind(self, view: str) -> list[Flow]:
         """The rows of a view, and of the views that it reads."""

@@ -1,7 +1,7 @@
 """The report, step by step."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from analyzer.diff.evidence import Evidence
 from analyzer.diff.windows import window_of
@@ -48,7 +48,7 @@ def assess(survey: Survey, sources: Mapping[str, Source], typed: Sequence[str], 
         list(typed), targets.typed_code, repositories=[repository.name for repository in survey.repositories]
     )
     judge = Judge(usage, schema, report)
-    judge.judge(targets.resources, _defined_in(program, schema, targets, usage.definitions.routines))
+    judge.judge(targets.resources, _defined_in(program, schema, targets))
     downstream = Downstream(program, reach, usage, judge)
     _follow_breaks(report, judge, downstream, usage, targets)
     report.broken_code = list(_follow_calls(program, reach, downstream, targets))
@@ -75,12 +75,11 @@ def _models(program: Program, schema: Schema) -> dict[str, list[str]]:
     return models
 
 
-def _defined_in(program: Program, schema: Schema, targets: Targets, routines: Collection[str]) -> set[str]:
+def _defined_in(program: Program, schema: Schema, targets: Targets) -> set[str]:
     return {
         resource
         for resource, changes in schema.defined.items()
-        if resource not in routines
-        and any(program.symbol_at(f"{each.repo}:{each.path}", each.line) in targets.symbols for each in changes)
+        if any(program.symbol_at(f"{each.repo}:{each.path}", each.line) in targets.symbols for each in changes)
     }
 
 
@@ -116,7 +115,7 @@ def _follow_calls(program: Program, reach: Reach, downstream: Downstream, target
 
 
 def _gaps_in_scan(survey: Survey, sources: Mapping[str, Source], targets: Targets) -> list[BlindSpot]:
-    gaps = [note for note in survey.notes if note.startswith("NO FLOWS") or "was not scanned" in note]
+    gaps = [note for note in survey.notes if "was not scanned" in note]
     if targets.symbols and not sources:
         gaps.append(_NO_CALLS)
     return [BlindSpot("scan", "", "", gap) for gap in gaps]

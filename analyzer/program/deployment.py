@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
 
+from analyzer.flows.survey import Unread
 from analyzer.program import deployment_containers as containers
 from analyzer.program import deployment_functions as functions
 from analyzer.program.deployment_services import Environment, Generated, Handler, Services, Variable, around, expanded
-from analyzer.program.documents import decoded, parse, table, word
+from analyzer.program.documents import MAX_CHARACTERS, decoded, parse, table, word
 from analyzer.program.stages import Stage
 from analyzer.program.tree import Tree
 
@@ -23,6 +24,8 @@ _TEMPLATE = re.compile(r".*\.(?:ya?ml|template)|.*(?:template|cloudformation|cfn
 _DEPLOYS = re.compile(
     rb"^(?:\xef\xbb\xbf)?(?:services|kind|functions|configMapGenerator) *:|AWS::(?:Serverless|Lambda)::Function", re.M
 )
+# Helm's and Jinja's templates are not expected to parse.
+_TEMPLATED = re.compile(rb"\{[{%]|<%")
 _PLACEHOLDER = re.compile(
     r"[<>]|\{\{|^\[.*\]$|^(?:x{3,}|\.{3}|todo|tbd|none|null|placeholder)$|(?:change|replace|fill)[_ -]?(?:me|this|it)"
     r"|(?:^|[/._ -])your[_ -]|[_ -]here$",
@@ -36,6 +39,8 @@ class Deployment:
         self._paths = tree.paths
         self._examples = cache(self._read_example)
         self.scope = cache(self._scope)
+        self.unread: list[Unread] = []
+        """The deployment files that were needed and could not be parsed."""
 
     def values(self, name: str, path: str) -> list[tuple[Stage, Variable]]:
         """What the files that most closely govern some code set a variable to, nearest production first."""
@@ -96,7 +101,11 @@ class Deployment:
                 content = self._tree.read(path) or b""
                 if _DEPLOYS.search(content):
                     language = "json" if content.lstrip().startswith(b"{") else "yaml"
-                    found += [(path, document) for document in parse(decoded(content), language)]
+                    documents = parse(decoded(content), language)
+                    found += [(path, document) for document in documents]
+                    if not documents and len(content) <= MAX_CHARACTERS and not _TEMPLATED.search(content):
+                        reason = f"not plain {language.upper()}, so the settings in it are unknown"
+                        self.unread.append(Unread(self._tree.name, path, reason))
         return found
 
     @cached_property

@@ -27,8 +27,6 @@ class Report(Struct, frozen=True):
     files_skipped: int
     vendored: list[str] = []
     """The folders that were skipped as other people's code."""
-    failure: str = ""
-    """Why the analysis did not finish, if it did not."""
 
 
 class Reads(Struct, frozen=True):

@@ -136,8 +136,6 @@ def _unlisted(files: Mapping[str, Files]) -> Iterator[Unread]:
 
 def _notes(files: Mapping[str, Files], reports: Iterable[Report], config: Config) -> Iterator[str]:
     for (name, each), report in zip(files.items(), reports, strict=True):
-        if report.failure:
-            yield f"NO FLOWS FROM {name}: {report.failure}"
         if report.vendored:
             yield f"{name}: skipped as vendored code: {', '.join(report.vendored)}"
         for path, reason in sorted(each.snapshot.left_out.items()):

@@ -7,25 +7,33 @@ from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, field
 from functools import partial
 from importlib import import_module
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
 
 from analyzer.errors import InputError
-from analyzer.flows.survey import CallGraph, Unread
+from analyzer.flows.survey import NO_ANALYSIS, CallGraph, Unread
 from analyzer.rules.loader import rule_book
 from analyzer.scan import lowered
 from analyzer.scan.findings import Findings
 from analyzer.scan.members import Files, providers
 from analyzer.scan.reports import Outcome, Report
+from analyzer.scan.watch import last_file
 from analyzer.scan.worker import analyse_member
 from analyzer.sources import kinds
 from analyzer.sources.cache import Cache
-from analyzer.sources.pool import WORKER_DEATHS, Limited, explain_death
+from analyzer.sources.pool import WORKER_DEATHS, Death, Limited, explain_death
 
 _SECONDS_PER_REPOSITORY = 120
 _SECONDS_PER_MEGABYTE = 30
+_MEGABYTES_PER_REPOSITORY = 2500
+_MEGABYTES_PER_MEGABYTE = 200
+_FILES_GIVEN_UP = 10
 _BATCH_BYTES = 100_000
+# Ctrl-C may reach another thread, and is then seen only when this one wakes.
+_SECONDS_ASLEEP = 0.2
 
 
 @dataclass
@@ -37,10 +45,17 @@ class _Job:
     packages: set[str] = field(default_factory=set)
     """What the files lowered so far import."""
     retried: bool = False
+    given_up: dict[str, str] = field(default_factory=dict)
+    """The files, as `repo:path`, in which its analysis died, with the reasons."""
+    reusable: bool = True
 
     @property
     def seconds(self) -> int:
         return _SECONDS_PER_REPOSITORY + _SECONDS_PER_MEGABYTE * self.size // kinds.MEGABYTE
+
+    @property
+    def megabytes(self) -> int:
+        return _MEGABYTES_PER_REPOSITORY + _MEGABYTES_PER_MEGABYTE * self.size // kinds.MEGABYTE
 
 
 @dataclass
@@ -90,26 +105,27 @@ class Schedule:
                 yield batch
 
     def run(self, executor: Executor, workers: int) -> Iterator[list[tuple[str, Outcome]]]:
-        """Yields after each task, with the repositories that it completed."""
+        """Yields after each task, and while waiting, with the repositories completed since."""
         # Forked workers inherit the rules and the parser, rather than each loading them.
         rule_book()
         if self._batches:
             import_module("analyzer.syntax.lower")
-        while self._waiting or self._running:
-            # One spare task keeps workers busy; more would delay an analysis that becomes ready.
-            while len(self._running) <= workers and self._start_one(executor):
-                pass
-            for future in wait(self._running, return_when=FIRST_COMPLETED).done:
-                self._running.pop(future)(future)
-            yield self._finished
-            self._finished = []
+        with TemporaryDirectory(prefix="dfg-", ignore_cleanup_errors=True) as markers:
+            while self._waiting or self._running:
+                # One spare task keeps workers busy; more would delay an analysis that becomes ready.
+                while len(self._running) <= workers and self._start_one(executor, Path(markers)):
+                    pass
+                for future in wait(self._running, _SECONDS_ASLEEP, return_when=FIRST_COMPLETED).done:
+                    self._running.pop(future)(future)
+                yield self._finished
+                self._finished = []
 
-    def _start_one(self, executor: Executor) -> bool:
+    def _start_one(self, executor: Executor, markers: Path) -> bool:
         if job := next(filter(self._is_ready, self._waiting), None):
             self._waiting.remove(job)
-            task = Limited(analyse_member, job.seconds)
-            analysis = executor.submit(task, job.files.member.name, self._members, self._cache)
-            self._running[analysis] = partial(self._analysed, job)
+            task, marker = Limited(analyse_member, job.seconds, job.megabytes), markers / str(id(job))
+            analysis = executor.submit(task, job.files.member.name, self._members, self._cache, marker, job.given_up)
+            self._running[analysis] = partial(self._analysed, job, marker)
         elif self._batches:
             batch = self._batches.popleft()
             contents = [batch.job.files.snapshot.get(path) or b"" for path in batch.paths]
@@ -142,15 +158,14 @@ class Schedule:
             job.unlowered -= digests
         self.done += _size(batch)
 
-    def _analysed(self, job: _Job, future: Future[Outcome]) -> None:
+    def _analysed(self, job: _Job, marker: Path, future: Future[Outcome]) -> None:
         try:
-            outcome = future.result()
+            outcome = future.result() if job.reusable else msgspec.structs.replace(future.result(), reads=None)
         except InputError:
             raise
         except WORKER_DEATHS as error:
-            death = explain_death(error, job.seconds)
-            if not death.repeatable and not job.retried:
-                job.retried = True
+            death = explain_death(error, job.seconds, lowered.SECONDS_PER_FILE)
+            if _prepare_retry(job, death, last_file(marker)):
                 self._waiting.append(job)
                 return
             outcome = _failed(job.files, death.cause)
@@ -163,13 +178,24 @@ class Schedule:
         self.done += job.size
 
 
+def _prepare_retry(job: _Job, death: Death, file: str) -> bool:
+    """Whether to try again: as it was if the machine may be to blame, else without the file that it died in."""
+    if not death.repeatable and not job.retried:
+        job.retried = True
+        return True
+    if not file or not death.sudden or file in job.given_up or len(job.given_up) == _FILES_GIVEN_UP:
+        return False
+    job.given_up[file] = f"analysing it {death.cause}"
+    job.reusable &= death.repeatable
+    return True
+
+
 def _size(batch: _Batch) -> int:
     return sum(batch.job.files.sizes[path] for path in batch.paths)
 
 
 def _failed(files: Files, cause: str) -> Outcome:
     name, product = files.member.name, files.selection.product
-    failure = f"the analysis of {name} {cause}"
-    findings = Findings(name, unread=[Unread(name, path, failure) for path in product])
-    report = Report(findings, 0, files.selection.total - len(product), failure=failure)
+    findings = Findings(name, unread=[Unread(name, path, f"{NO_ANALYSIS} {cause}") for path in product])
+    report = Report(findings, 0, files.selection.total - len(product))
     return Outcome(report, msgspec.msgpack.encode(CallGraph()), reads=None)

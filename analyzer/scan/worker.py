@@ -2,9 +2,10 @@
 
 import gc
 import posixpath
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import cached_property
+from pathlib import Path
 
 import msgspec
 
@@ -16,6 +17,7 @@ from analyzer.scan.analyse import analyse
 from analyzer.scan.findings import Findings
 from analyzer.scan.members import Files, Member, providers
 from analyzer.scan.reports import Outcome, Reads, Report
+from analyzer.scan.watch import Watch
 from analyzer.sources import kinds
 from analyzer.sources.cache import Cache, digest
 from analyzer.sources.pool import WORKER_DEATHS, SupervisedPool
@@ -24,19 +26,23 @@ from analyzer.syntax.errors import Unreadable
 from analyzer.syntax.nodes import Import, Module
 
 
-def analyse_member(name: str, members: Sequence[Member], cache: Cache) -> Outcome:
+def analyse_member(
+    name: str, members: Sequence[Member], cache: Cache, marker: Path, given_up: Mapping[str, str]
+) -> Outcome:
+    """`given_up` has the files, as `repo:path`, that ended earlier tries, with the reasons."""
     # Frees the repository that this worker analysed before.
     gc.collect()
-    with closing(_Workspace(name, members, cache)) as workspace:
+    with closing(_Workspace(name, members, cache, given_up)) as workspace, closing(Watch(marker)) as watch:
         tree = workspace.trees[name]
-        findings, graph = analyse(tree, workspace)
+        findings, graph = analyse(tree, workspace, watcher=watch.over)
         return Outcome(tree.report(findings), msgspec.msgpack.encode(graph), workspace.reads())
 
 
 class _Workspace:
     """Implements `Neighbours`."""
 
-    def __init__(self, name: str, members: Sequence[Member], cache: Cache) -> None:
+    def __init__(self, name: str, members: Sequence[Member], cache: Cache, given_up: Mapping[str, str]) -> None:
+        self.given_up = given_up
         self.trees = {member.name: _Tree(member, self) for member in members}
         self.opened: dict[str, Files] = {}
         self.reusable = True
@@ -129,6 +135,8 @@ class _Tree:
         before = self._files.digests.get(path)
         content = self._files.read(path)
         self._workspace.reusable &= before in (None, self._files.digests[path])
+        if f"{self.name}:{path}" in self._workspace.given_up:
+            content = None
         if path.endswith(".py"):
             self._sources[path] = content
         return content
@@ -146,7 +154,9 @@ class _Tree:
         )
 
     def _why_unread(self, path: str) -> Iterator[Unread]:
-        if not self._files.digest(path):
+        if reason := self._workspace.given_up.get(f"{self.name}:{path}"):
+            yield Unread(self.name, path, reason)
+        elif not self._files.digest(path):
             try:
                 self._files.snapshot.read(path)
             except Unavailable as error:

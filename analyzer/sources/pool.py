@@ -11,6 +11,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor, Executor, Future
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any, Generic, NamedTuple, TypeVar
 
@@ -52,6 +53,7 @@ def _time_limit(seconds: float) -> Iterator[None]:
         if sys.platform != "win32":
             # The signal's default action ends the process, even in native code.
             signal.signal(signal.SIGPROF, signal.SIG_DFL)
+            signal.signal(signal.SIGVTALRM, signal.SIG_DFL)
             signal.setitimer(signal.ITIMER_PROF, seconds)
             undo.callback(signal.setitimer, signal.ITIMER_PROF, 0)
         yield
@@ -60,10 +62,10 @@ def _time_limit(seconds: float) -> Iterator[None]:
 @contextmanager
 def _memory_limit(megabytes: int) -> Iterator[None]:
     with ExitStack() as undo:
-        if sys.platform == "linux" and megabytes and not _memory_is_capped():
+        if sys.platform == "linux" and megabytes and not memory_cap():
             in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
+            undo.callback(resource.setrlimit, resource.RLIMIT_AS, resource.getrlimit(resource.RLIMIT_AS))
             resource.setrlimit(resource.RLIMIT_AS, (in_use + megabytes * MEGABYTE, resource.RLIM_INFINITY))
-            undo.callback(resource.setrlimit, resource.RLIMIT_AS, (resource.RLIM_INFINITY,) * 2)
             # Native code that runs out prints a complaint of its own, which would be a second warning.
             stderr = os.dup(2)
             undo.callback(os.close, stderr)
@@ -72,24 +74,34 @@ def _memory_limit(megabytes: int) -> Iterator[None]:
         yield
 
 
-def _memory_is_capped() -> bool:
-    return sys.platform != "win32" and resource.getrlimit(resource.RLIMIT_AS)[0] != resource.RLIM_INFINITY
+@cache
+def memory_cap() -> int:
+    """The bytes of address space that the user allows; 0 for no limit. It is first asked before we set our own."""
+    if sys.platform == "win32":
+        return 0
+    limit = resource.getrlimit(resource.RLIMIT_AS)[0]
+    return 0 if limit == resource.RLIM_INFINITY else limit
 
 
 class Death(NamedTuple):
     cause: str
     repeatable: bool
     """The task's input caused it, not the state of the machine."""
+    sudden: bool = True
+    """The step in hand caused it, not the length of the whole task."""
 
 
-def explain_death(error: BaseException, seconds: float) -> Death:
+def explain_death(error: BaseException, seconds: float, step_seconds: float = 0) -> Death:
+    """`step_seconds` is for a task that times its steps itself, with the virtual timer."""
     number = -error.exitcode if isinstance(error, pebble.ProcessExpired) else 0
     if isinstance(error, TimeoutError) or number == getattr(signal, "SIGPROF", None):
-        return Death(f"took more than {seconds:g} s", repeatable=bool(number))
+        return Death(f"took more than {seconds:g} s", repeatable=bool(number), sudden=False)
+    if number == getattr(signal, "SIGVTALRM", None):
+        return Death(f"took more than {step_seconds:g} s", repeatable=True)
     if isinstance(error, MemoryError) or number == signal.SIGABRT:
-        return Death("needs too much memory", repeatable=not _memory_is_capped())
+        return Death("needs too much memory", repeatable=not memory_cap())
     if number == signal.SIGSEGV:
-        return Death("crashed", repeatable=not _memory_is_capped())
+        return Death("crashed", repeatable=not memory_cap())
     return Death("was killed or ran out of memory", repeatable=False)
 
 

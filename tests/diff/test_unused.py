@@ -1,7 +1,7 @@
 import json
 
 from tests.diff.rows import code
-from tests.helpers import dfg
+from tests.helpers import dfg, write_files
 
 
 def change(path, action, table, more=""):
@@ -18,7 +18,6 @@ SCAN = "".join(
         code("shop:m/3.sql:1", "INSERT", "db:seeded", "migration: yes"),
         code("shop:m/3.sql:2", "INSERT", "db:dropped", "migration: yes"),
         code("shop:a.py:1", "INSERT", "db:audit"),
-        change("m/4.sql", "create", "on_change"),
         code("shop:m/4.sql:1", "INSERT", "db:lazy", "migration: yes, view: on_change"),
         code("shop:a.py:2", "INSERT", "db:lazy"),
         code("shop:a.py:3", "SELECT", "db:lazy", "may: lazy load"),
@@ -48,3 +47,16 @@ def test_blind_spots_stand_beside_the_answer():
     text = dfg("unused", "-", stdin=SCAN).stdout
     assert "  db:audit\n      written at shop:a.py:1\n      unless it is the db:? at shop:a.py:6\n" in text
     assert "could not read shop:old.py: Python 2" in text
+
+
+def test_triggers_and_routines_are_no_tables(tmp_path):
+    script = """
+        CREATE TABLE orders (id int);
+        CREATE FUNCTION stamp() RETURNS trigger AS $$ BEGIN RETURN NEW; END $$ LANGUAGE plpgsql;
+        CREATE TRIGGER orders BEFORE UPDATE ON orders FOR EACH ROW EXECUTE FUNCTION stamp();
+        DROP TRIGGER orders ON orders;
+    """
+    program = 'import sqlite3\nsqlite3.connect("a").execute("CREATE TRIGGER t AFTER DELETE ON x BEGIN SELECT 1; END")\n'
+    shop = write_files(tmp_path / "shop", {"schema.sql": script, "setup_db.py": program})
+    report = json.loads(dfg("unused", shop, "--format", "json").stdout)
+    assert [each["resource"] for each in report["never_touched"]] == ["db:orders"]

@@ -1,14 +1,17 @@
 import os
 import pty
+import re
 import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
 
-from analyzer.scan import lowered, worker
+from analyzer.evaluate import statements
+from analyzer.scan import lowered, sql_files, worker
 from analyzer.sources import kinds
 from analyzer.syntax import lower
 from tests.helpers import DFG, dfg, dfg_process, reading, scan, write_files
@@ -33,13 +36,16 @@ def test_each_unreadable_file_costs_itself_and_one_warning(tmp_path):
         "nested.py": "x = " + "(" * 20_000 + ")" * 20_000,
         "chain.py": "x = " + "not " * 20_000 + "y",
         "huge.py": b"#" * (kinds.FILE_LIMIT + 1),
+        "binary.sql": bytes(range(256)),
+        "conflict.sql": "<<<<<<< ours\nSELECT 1 FROM a;\n=======\nSELECT 1 FROM b;\n>>>>>>> theirs\n",
+        "compose.yaml": "services:\n  web: [\n",
         "dump.sql": b" " * (kinds.SQL_LIMIT + 1),
     }
     shop = write_files(tmp_path / "shop", {**bad, "good.py": reading("good")})
     result = scan(shop)
     assert result.tables == {"good"}
     assert [line.split(":")[2] for line in warnings(result)] == sorted(bad)
-    assert "1 file read, 0 skipped, 7 could not be read" in result.stderr
+    assert "1 file read, 0 skipped, 10 could not be read" in result.stderr
     assert result.stdout.count("# dfg-unread") == len(bad)
     strict = dfg("scan", shop, "--strict")
     assert (strict.exit_code, strict.stdout, strict.stderr) == (1, result.stdout, result.stderr)
@@ -73,16 +79,55 @@ def test_a_file_that_kills_or_hangs_its_worker_costs_only_itself(tmp_path, monke
 
 
 @forked
+@pytest.mark.parametrize("path", ["bad.py", "bad.sql"])
+@pytest.mark.parametrize(
+    ("mishap", "reason"),
+    [
+        (lambda: signal.raise_signal(signal.SIGSEGV), "analysing it crashed"),
+        (lambda: signal.raise_signal(signal.SIGKILL), "analysing it was killed or ran out of memory"),
+        (lambda: re.match("(a+)+$", "a" * 99 + "!"), "analysing it took more than 1 s"),
+        (lambda: 1 / 0, "ZeroDivisionError"),
+    ],
+)
+def test_a_file_that_ends_its_analysis_costs_only_itself(tmp_path, monkeypatch, path, mishap, reason):
+    run_block, read_script = statements.run_block, sql_files.read_script
+    monkeypatch.setattr(
+        statements, "run_block", lambda run, body: mishap() if run.module.path == "bad.py" else run_block(run, body)
+    )
+    monkeypatch.setattr(
+        sql_files, "read_script", lambda text, *rest: mishap() if b"poison" in text else read_script(text, *rest)
+    )
+    monkeypatch.setattr(lowered, "SECONDS_PER_FILE", 1)
+    files = {"a.py": "import bad\n" + reading("a"), path: reading("poison"), "z.sql": "SELECT 1 FROM z"}
+    result = scan(write_files(tmp_path / "shop", files), env={"DFG_DEBUG": None})
+    assert result.tables == {"a", "z"}
+    [warning] = warnings(result)
+    assert f"shop:{path}" in warning
+    assert reason in warning
+
+
+@forked
+def test_a_scan_fits_under_a_cap_on_address_space(tmp_path):
+    shop = write_files(tmp_path / "shop", {"a.py": reading("a")})
+    capped = ["sh", "-c", 'ulimit -v 600000 && exec "$@"', "sh", *DFG, "scan", shop]
+    assert "db:a" in subprocess.run(capped, capture_output=True, text=True, check=True, timeout=120).stdout
+
+
+@forked
 @pytest.mark.parametrize("mishap", [lambda: signal.raise_signal(signal.SIGKILL), lambda: 1 / 0])
 def test_an_analysis_that_dies_is_announced_and_not_remembered(tmp_path, monkeypatch, mishap):
     write_files(tmp_path, {"shop/a.py": reading("a"), "shop/b.py": reading("b"), "billing/c.py": reading("c")})
     real = worker.analyse
     with monkeypatch.context() as patch:
-        patch.setattr(worker, "analyse", lambda tree, others: mishap() if tree.name == "shop" else real(tree, others))
-        result = scan(tmp_path, env={"DFG_DEBUG": None})
-    assert result.tables == {"c"}
-    assert "NO FLOWS FROM shop" in result.stderr
-    assert len(warnings(result)) == result.stdout.count("# dfg-unread") == 2
+        patch.setattr(
+            worker,
+            "analyse",
+            lambda tree, *rest, **more: (mishap if tree.name == "shop" else partial(real, tree, *rest, **more))(),
+        )
+        result = dfg("scan", tmp_path, env={"DFG_DEBUG": None})
+    assert (result.exit_code, result.tables, warnings(result)) == (2, {"c"}, [])
+    assert result.stderr.count("no flows from shop") == 1
+    assert result.stdout.count("# dfg-unread") == 2
     assert scan(tmp_path).tables == {"a", "b", "c"}
 
 
@@ -91,11 +136,11 @@ def test_an_analysis_that_dies_is_announced_and_not_remembered(tmp_path, monkeyp
 def test_a_worker_killed_from_outside_costs_nothing(tmp_path, monkeypatch, module, function):
     real, killed = getattr(module, function), tmp_path / "killed"
 
-    def killed_once(*arguments):
+    def killed_once(*arguments, **options):
         if not killed.exists():
             killed.touch()
             signal.raise_signal(signal.SIGKILL)
-        return real(*arguments)
+        return real(*arguments, **options)
 
     monkeypatch.setattr(module, function, killed_once)
     assert scan(write_files(tmp_path / "shop", {"a.py": reading("a")}), "--strict").tables == {"a"}

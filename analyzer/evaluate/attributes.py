@@ -91,6 +91,7 @@ def attribute(run: Run, receiver: Value, name: str, use: Use = "reference") -> V
 
 
 def _of_union(run: Run, receiver: Union, name: str, use: Use) -> Value:
+    run.spend(len(receiver.options))
     column = [attribute(run, each, name, use) for each in receiver.options if each != NONE]
     return aligned(column, receiver) if all(map(literal, column)) else union(column)
 

@@ -6,7 +6,7 @@ import sys
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate import annotations as types
-from analyzer.evaluate import attributes, classes, collections, fields, invocation, paths, standard, strings
+from analyzer.evaluate import attributes, classes, collections, fields, invocation, paths, relevance, standard, strings
 from analyzer.evaluate.definitions import ClassInfo
 from analyzer.evaluate.merge import join_all
 from analyzer.evaluate.objects import constructed
@@ -65,6 +65,7 @@ def _call_other(run: Run, callee: Value, given: Arguments) -> Value:
     if type(callee) is Class:
         return _construct(run, callee, given)
     if type(callee) is Union:
+        run.spend(len(callee.options))
         return join_all([call(run, each, given) for each in callee.options if each != NONE])
     if type(callee) is Handle:
         return run.world.hooks.call(run, callee, given) or standard.call_handle(run, callee, given)
@@ -106,7 +107,8 @@ def _call_parameter(run: Run, callee: Param, given: Arguments) -> Value:
     if type(result) is Handle or type(result) is Instance:
         run.needs.objects |= callee.deps if type(result) is not Instance or result.arguments else 0
         return result
-    return depending(result, callee.deps, callee.name)
+    is_vague = type(result) is Union and not relevance.is_useful(run, result)
+    return result if is_vague else depending(result, callee.deps, callee.name)
 
 
 def _call_external(run: Run, callee: External, given: Arguments) -> Value:

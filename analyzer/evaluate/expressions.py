@@ -62,8 +62,7 @@ def _attribute(run: Run, node: nodes.Attribute) -> Value:
 
 def _call(run: Run, node: nodes.Call) -> Value:
     func = node.func
-    run.world.steps += 1
-    run.steps += 1
+    run.spend(1)
     run.line = node.line
     if type(func) is not nodes.Attribute:
         callee = names.read(run, func.id, "call") if type(func) is nodes.Name else run.evaluate(func)
@@ -237,7 +236,7 @@ def _sequence(run: Run, node: nodes.Sequence) -> Value:
 def _dictionary(run: Run, node: nodes.Dict) -> Value:
     entries: dict[Value, Value] = {}
     exact = True
-    run.world.steps += len(node.keys) // 2
+    run.spend(len(node.keys) // 2)
     for key, item in zip(node.keys, node.values, strict=True):
         value = EVALUATORS[type(item)](run, item)
         if key is not None:

@@ -97,6 +97,10 @@ class Run:
     def site(self) -> Site:
         return Site(self.module, self.line)
 
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        self.world.steps += steps
+
     def touch(self, access: Access) -> None:
         site = self.site
         self.record(Effect(self.line, site, site, access), _UNSET if self._is_unset(access) else access.name)

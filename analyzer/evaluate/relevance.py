@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
 
 
+_MAX_INSPECTED = 32
 _PHRASE = re.compile(r"\S[\s(]+\S|://")
 
 
@@ -56,7 +57,7 @@ _CHANCES_PER_RESULT = 4
 _STEPS_PER_CHANCE = 50
 # Even with flows to find, a huge function is run only so often. After that, its summary has to do.
 # In a repository where that much has been spent in vain, only functions that have shown flows get more chances.
-_MAX_WASTED_STEPS = 250_000
+_MAX_WASTED_STEPS = 150_000
 _MAX_STEPS = 60_000
 _MAX_STEPS_PER_RUN = 800
 
@@ -82,10 +83,10 @@ def note_result(
         summary.results += 1
         summary.found_flows = True
         return
-    summary.chances += outcome.steps / _STEPS_PER_CHANCE + (0 if _is_useful(run, summary.value) else 1)
+    summary.chances += outcome.steps / _STEPS_PER_CHANCE + (0 if is_useful(run, summary.value) else 1)
     stored = [outcome.fields[name] for name in summary.varying if name in outcome.fields]
     values = [outcome.value, *stored] if for_value and summary.shaping else []
-    summary.results += bool(flows) or any(_is_useful(run, each) for each in values)
+    summary.results += bool(flows) or any(is_useful(run, each) for each in values)
     if not flows and not any(type(each) in (Const, Text, Setting, Handle) for each in values):
         run.world.summaries.wasted += 1 + outcome.own_steps
 
@@ -196,7 +197,7 @@ def _shapes_result(run: Run, summary: Summary, value: Value, bit: int) -> bool:
     if type(value) is not Func or not summary.needs.callbacks & bit:
         return True
     inner = run.world.summaries.of(run, value)
-    return inner is not None and (_is_useful(run, inner.value) or inner.value in inner.parameters)
+    return inner is not None and (is_useful(run, inner.value) or inner.value in inner.parameters)
 
 
 def _held(value: Value) -> tuple[Value, ...]:
@@ -209,13 +210,13 @@ def _held(value: Value) -> tuple[Value, ...]:
     return (value.fallback,) if type(value) is Param and value.fallback else ()
 
 
-def _is_useful(run: Run, value: Value) -> bool:
+def is_useful(run: Run, value: Value) -> bool:
     """Whether a result could name a resource or lead to one."""
     if type(value) is Instance:
         return bool(run.world.claimants(value.cls)) or (is_telling(value) and _has_behaviour(value))
     if type(value) is Const:
         return type(value.value) is str
-    return type(value) in (Text, Setting, Handle, Class) or any(_is_useful(run, each) for each in _held(value))
+    return type(value) in (Text, Setting, Handle, Class) or any(is_useful(run, each) for each in _held(value))
 
 
 def _has_behaviour(instance: Instance) -> bool:
@@ -240,7 +241,8 @@ def _promise_of_object(run: Run, value: Value, declared: Value, summary: Summary
         return Promise.FLOW if needs.callbacks & bit else Promise.NONE
     if kind is ModuleRef or (kind is External and (needs.objects | needs.callbacks) & bit):
         return Promise.CHANCE
-    found = (_promise_of_object(run, each, _element_of(declared), summary, bit) for each in _held(value))
+    held = _held(value)[:_MAX_INSPECTED]
+    found = (_promise_of_object(run, each, _element_of(declared), summary, bit) for each in held)
     return max(found, default=Promise.NONE)
 
 

@@ -13,6 +13,8 @@ if TYPE_CHECKING:
 
 MAX_OPTIONS = 1024
 _MAX_ITEMS = 4096
+_MAX_OBJECTS = 8
+_MAX_TYPES = 20
 CHOICE = "<choice>"
 """The name of a `Param` that the running function itself picked from a dictionary, by a key from its callers."""
 TYPE_VARIABLE = "python.typevar"
@@ -221,6 +223,8 @@ def sequence(items: Iterable[Value], exact: bool = True) -> Seq:
     held = tuple(items) if exact else tuple(dict.fromkeys(items))
     if exact and len(held) > _MAX_ITEMS:
         return sequence(held, exact=False)
+    if not exact and len(held) > _MAX_OBJECTS:
+        held = _fewer_objects(held)
     return Seq(held, exact, deps=deps_of(held))
 
 
@@ -283,11 +287,25 @@ def union(values: Iterable[Value]) -> Value:
         *(_pool_handles(found) if handles > 1 else found),
         *[value for value in (param, unknown) if value is not None],
     )
-    if len(held) == 1:
-        return held[0]
-    if not held:
-        return RUN_TIME
+    if len(held) > _MAX_OBJECTS:
+        held = _fewer_objects(held)
+    if len(held) <= 1:
+        return held[0] if held else RUN_TIME
     return Union(held, deps=deps_of(held)) if len(held) <= MAX_OPTIONS else TOO_MANY
+
+
+def _fewer_objects(values: tuple[Value, ...]) -> tuple[Value, ...]:
+    """Keeps only the types of objects that were given no text; of very many types, none."""
+    vague = dict.fromkeys(each for each in values if type(each) is Instance and not _was_given_text(each))
+    if len(vague) <= _MAX_OBJECTS:
+        return values
+    types = {Instance(each.cls): None for each in vague}
+    return (*[each for each in values if each not in vague], *(types if len(types) <= _MAX_TYPES else [RUN_TIME]))
+
+
+def _was_given_text(instance: Instance) -> bool:
+    given = instance.arguments.values() if instance.arguments else ()
+    return instance.cls.is_enum or any(literal(each) or type(each) in (Text, Setting, Handle) for each in given)
 
 
 def _either(one: Param, other: Param) -> Param:

@@ -25,3 +25,14 @@ async def consume(channel: aio_pika.abc.AbstractChannel):
     # flow: CONSUME amqp:invoices
     # flow: CONSUME amqp:shop
     await queue.consume(print)
+
+
+async def share_work(channel):
+    master = aio_pika.patterns.Master(channel)
+    # flow: CONSUME amqp:resize
+    await master.create_worker("resize", print)
+    # flow: PUBLISH amqp:resize
+    await master.create_task("resize", kwargs={"width": 80})
+    rpc = await aio_pika.patterns.RPC.create(channel)
+    # flow: PUBLISH amqp:quote
+    await rpc.proxy.quote(weight=2)

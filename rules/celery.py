@@ -1,3 +1,4 @@
+import venusian
 from celery import Celery, Task, chain, shared_task, signature
 from celery.schedules import crontab
 from company.background import celery_app
@@ -83,3 +84,26 @@ def send(address, animation, other_app, other_task):
     send_email(resize("a.png"))
     # no flow: the method's name alone proves nothing
     animation.delay(3)
+
+
+# flow: RUN task:sweep
+class Sweep(app.Task):
+    name = "sweep"
+
+    def run(self): ...
+
+
+def task_found_later(**options):
+    def attach(function):
+        def register(scanner, name, found):
+            scanner.registry["tasks"].task(**options)(found)
+
+        venusian.attach(function, register)
+        return function
+
+    return attach
+
+
+# flow: RUN task:tidy
+@task_found_later(name="tidy")
+def tidy(): ...

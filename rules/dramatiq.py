@@ -32,3 +32,6 @@ def enqueue(socket):
     resize("a.png")
     # no flow: the method's name alone proves nothing
     socket.send("a.png")
+    # flow: SEND task:resize
+    # flow: SEND task:send-email
+    resize.send_with_options(args=["a.png"], on_failure=send_email)

@@ -64,3 +64,9 @@ routes = [
     # flow: SUBSCRIBE redis:views
     RedisRoute(on_click, "views"),
 ]
+
+
+async def next_return():
+    returns = KafkaBroker().subscriber("returns")
+    # flow: CONSUME kafka:returns
+    return await returns.get_one()

@@ -17,3 +17,9 @@ def relay(project, blog):
     subscriber.pull(pubsub_v1.types.PullRequest(subscription=f"projects/{project}/subscriptions/audit"))
     # no flow: the method's name alone proves nothing
     blog.publish(topic, b"")
+
+
+def announce(project):
+    topic = publisher.create_topic(request={"name": publisher.topic_path(project, "news")})
+    # flow: PUBLISH pubsub:news
+    publisher.publish(topic.name, b"")

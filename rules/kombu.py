@@ -53,3 +53,9 @@ class Worker(ConsumerProducerMixin):
     def on_order(self, body, message):
         # flow: PUBLISH amqp:receipts
         self.producer.publish(body, routing_key="receipts")
+
+
+def publish_on_channel(message):
+    with Connection().channel() as channel:
+        # flow: PUBLISH amqp:audit
+        channel.basic_publish(message, exchange="audit", routing_key="login")

@@ -1,3 +1,4 @@
+import gridfs
 from flask_pymongo import PyMongo
 from motor.motor_asyncio import AsyncIOMotorDatabase
 from pymongo import MongoClient
@@ -32,3 +33,13 @@ def documents(text):
 async def next_number(db: AsyncIOMotorDatabase):
     # flow: MODIFY mongo:counters
     await db.counters.find_one_and_update({}, {"$inc": {"n": 1}})
+
+
+def replace_scan(database, old):
+    scans = gridfs.GridFS(database, "scans")
+    # flow: GET mongo:scans
+    content = scans.get(old).read()
+    # flow: PUT mongo:scans
+    scans.put(content)
+    # flow: DELETE mongo:scans
+    scans.delete(old)

@@ -40,6 +40,7 @@ class Row(Struct, forbid_unknown_fields=True):
 
 class HandleRow(Row, forbid_unknown_fields=True):
     keep: dict[str, str] = {}
+    named: Texts = []
 
 
 class ValueRow(Row, forbid_unknown_fields=True):
@@ -93,6 +94,8 @@ class Rule:
     imports: list[str]
     """Packages whose import in the calling module does the same."""
     keep: dict[str, Expression] = field(default_factory=dict)
+    named: list[str] = field(default_factory=list)
+    """Glob patterns for the names under which an object of unknown type is taken to be this handle."""
     returns: Shaped | None = None
     runs: list[Expression] = field(default_factory=list)
     operation: str = ""
@@ -128,6 +131,7 @@ def parse_rule(file: str, section: str, name: str, row: Row, builtin: bool) -> R
     rule = Rule(file, section, name, builtin, _listed(row.on), _triggers(row), when, shape, _listed(row.imports))
     if isinstance(row, HandleRow):
         rule.keep = {key: parse_template(text) for key, text in row.keep.items()}
+        rule.named = _listed(row.named)
     elif isinstance(row, ValueRow):
         if (row.returns is None) == (not row.runs):
             raise RuleError("give either `returns` or `runs`")

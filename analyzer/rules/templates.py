@@ -8,9 +8,12 @@ from functools import cache
 from msgspec import Struct
 
 FUNCTIONS = {
-    **dict.fromkeys(("known", "values", "joined", "dotted", "origin", "file_named", "django_setting"), (1,)),
+    **dict.fromkeys(
+        ("known", "values", "joined", "dotted", "origin", "snake", "imported", "file_named", "django_setting"), (1,)
+    ),
     **dict.fromkeys(("item", "first", "after", "rendered", "with_verbatim"), (2,)),
     **dict.fromkeys(("instance", "regex"), (1, 2)),
+    "called": (1, 3),
     **dict.fromkeys(("script_reads", "script_writes"), (3,)),
 }
 """What an expression may call, with the numbers of arguments that each takes."""

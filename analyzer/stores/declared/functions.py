@@ -94,6 +94,12 @@ def _dotted(scope: Scope, value: Value) -> Value:
     return each_option(value, name_of)
 
 
+def _snake(scope: Scope, name: Value) -> Value:
+    """`order_line` for `OrderLine`."""
+    text = literal(name)
+    return name if text is None else Const(re.sub("(?<=.)(?=[A-Z])", "_", text).strip("_").lower())
+
+
 def _origin(scope: Scope, value: Value) -> Value | None:
     """The dotted name, in a package that was not scanned, that a value came from."""
     hole = as_hole(value)
@@ -105,9 +111,18 @@ def _instance(scope: Scope, cls: Value, keywords: Value = NONE) -> Value | None:
     if type(cls) is Class or type(cls) is Instance:
         return Instance(cls.info) if type(cls) is Class else cls
     names = [name for each in possibilities(cls) if (name := literal(each))]
+    return _called(scope, scope.world.resolve(names[0], scope.frame.module), NONE, keywords) if names else None
+
+
+def _called(scope: Scope, callee: Value, positional: Value = NONE, keywords: Value = NONE) -> Value:
+    """What a library gets when it makes a call on the code's behalf."""
+    scope.frame.needs_type(callee)
+    return scope.frame.call(callee, arguments(positional.items if type(positional) is Seq else (), _named(keywords)))
+
+
+def _named(keywords: Value) -> dict[str, Value]:
     entries = [entry for each in options(keywords) if type(each) is Map for entry in each.entries]
-    given = arguments((), {name: value for key, value in entries if (name := literal(key))})
-    return scope.frame.call(scope.world.resolve(names[0], scope.frame.module), given) if names else None
+    return {name: value for key, value in entries if (name := literal(key))}
 
 
 def _file_named(scope: Scope, name: Value) -> Value:
@@ -150,8 +165,11 @@ FUNCTIONS: dict[str, Callable[..., Value | None]] = {
     "first": partial(_cut, keep_start=True),
     "after": partial(_cut, keep_start=False),
     "dotted": _dotted,
+    "snake": _snake,
     "origin": _origin,
+    "imported": lambda scope, name: scope.world.resolve(literal(name) or "", scope.frame.module),
     "instance": _instance,
+    "called": _called,
     "django_setting": _django_setting,
     "regex": _regex,
     "file_named": _file_named,

@@ -23,8 +23,10 @@ from analyzer.rules.book import ANY_RECEIVER, KIND_PREFIX, Match, RuleBook
 from analyzer.rules.loader import configured_files, rule_book
 from analyzer.stores.declared.application import ApplicationState
 from analyzer.stores.declared.declarations import apply_classes, apply_dictionaries, base_names, of_bases, own
-from analyzer.stores.declared.runner import DECORATOR, Runner
+from analyzer.stores.declared.namesakes import Namesakes, suits_plain_data
+from analyzer.stores.declared.runner import DECORATOR, Runner, passes_required
 from analyzer.stores.declared.scope import IDENTITY, UNSEEN
+from analyzer.stores.http.patterns import is_router
 from analyzer.syntax import nodes
 
 _PATH = "?path"
@@ -39,7 +41,11 @@ class Declared(Library):
     def __init__(self, world: World, book: RuleBook) -> None:
         super().__init__(world)
         self._book = book
+        self._namesakes = Namesakes(world, book)
         self.runner = Runner(world, book)
+
+    def start(self) -> None:
+        self.world.watch("__name__")
 
     def knows(self, package: str) -> bool:
         return package in self._book.packages
@@ -56,7 +62,9 @@ class Declared(Library):
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
         # Any callback may be called with any keywords, so that is no shape.
-        if type(receiver) is Handle or (method == "__call__" and arguments.more_keywords is not None):
+        if method == "__call__" and arguments.more_keywords is not None:
+            return None
+        if type(receiver) is Handle and not is_router(receiver):
             return None
         if type(receiver) is Unknown and (found := self._call_dotted(frame, f"{receiver.origin}.{method}", arguments)):
             return found
@@ -65,15 +73,17 @@ class Declared(Library):
             if held and (found := self._method(frame, held, method, arguments)):
                 return found
         calls, decorators = (self._book.on_handle(way, ANY_RECEIVER, method) for way in ("call", "decorator"))
-        return (
-            self._apply(frame, _stranger(receiver), method, arguments, calls, decorators)
-            if calls or decorators
-            else None
-        )
+        if (calls or decorators) and (
+            found := self._apply(frame, _stranger(receiver), method, arguments, calls, decorators)
+        ):
+            return found
+        return self._call_namesake(frame, receiver, method, arguments)
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is Handle:
             return self._handle_attribute(frame, receiver, name) if receiver.kind.startswith(KIND_PREFIX) else None
+        if type(receiver) is Member:
+            return Const(receiver.name) if name == "__name__" and type(receiver.receiver) is Handle else None
         if type(receiver) is not External:
             return self._inherited(frame, receiver, name)
         found = self._global(frame, receiver.name)
@@ -108,6 +118,13 @@ class Declared(Library):
     def finish(self) -> None:
         apply_classes(self.world, self._book, self.runner)
         apply_dictionaries(self.world, self._book, self.runner)
+
+    def _call_namesake(self, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
+        for held in self._namesakes.handles(receiver):
+            calls = [each for each in self._book.on_handle("call", held.kind, method) if passes_required(each, given)]
+            if calls and not suits_plain_data(method, given) and not self._namesakes.is_wrapped(receiver, method):
+                return self.runner.run(frame, calls, held, method, given)
+        return None
 
     def _global(self, frame: Frame, name: str) -> Value | None:
         """What a library's global object is, such as `django.core.cache.cache`."""

@@ -147,6 +147,10 @@ def _fits(frame: Frame, match: Match, given: Arguments) -> bool:
         if shape and given.more_keywords is not None:
             frame.needs_text(given.more_keywords)
         return False
+    return passes_required(match, given)
+
+
+def passes_required(match: Match, given: Arguments) -> bool:
     return all(
         given.find(each.position, each.name) for each in match.parameters if each.kind == "one" and each.required
     )

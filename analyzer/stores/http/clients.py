@@ -33,7 +33,8 @@ _RESPONSE = Unknown("it comes from an HTTP response")
 _VERB_METHODS = frozenset(verb.lower() for verb in VERBS)
 _GENERIC_METHODS = frozenset({"request", "stream", "urlopen", "build_request", "Request"})
 _MODULES = frozenset(
-    {"requests", "requests.api", "httpx", "aiohttp", "urllib3", "niquests", "curl_cffi.requests", "treq", "grequests"}
+    {"requests", "requests.api", "niquests", "grequests", "curl_cffi.requests"}
+    | {"httpx", "httpx2", "aiohttp", "urllib3", "treq"}
 )
 # Each class, with the position of its base URL.
 _CLIENTS: dict[str, int | None] = {
@@ -48,6 +49,8 @@ _CLIENTS: dict[str, int | None] = {
     "niquests.AsyncSession": None,
     "httpx.Client": None,
     "httpx.AsyncClient": None,
+    "httpx2.Client": None,
+    "httpx2.AsyncClient": None,
     "aiohttp.ClientSession": 0,
     "aiohttp.client.ClientSession": 0,
     "aiohttp_retry.RetryClient": None,
@@ -77,7 +80,7 @@ class Clients(Library):
         if name not in _CLIENTS:
             return None
         fields: dict[str, Value] = {"library": Const(name.partition(".")[0])}
-        if name.startswith(("httpx.", "aiohttp.")):
+        if name.startswith(("httpx", "aiohttp.")):
             fields["base"] = Param("base_url", deps=deps) if deps else RUN_TIME
         return handle(_CLIENT, fields, deps)
 

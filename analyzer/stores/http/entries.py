@@ -28,22 +28,26 @@ class Commands(Library):
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is External:
             if callee.name in _FUNCTIONS or callee.name == "typer.run":
-                return self._start(callee.name.rpartition(".")[2], arguments)
+                return self._start(frame, callee.name.rpartition(".")[2], arguments)
             return _GROUP if callee.name in _GROUPS else None
         if type(callee) is Member and callee.name in _DECORATORS and _is_group(callee.receiver):
-            return self._start(callee.name, arguments)
+            return self._start(frame, callee.name, arguments)
         if type(callee) is Handle and callee.kind == _DECORATOR and arguments.positional:
-            return self._mark(arguments.positional[0], literal(callee.get("name")))
+            frame.needs_text(callee)
+            return self._mark(frame, arguments.positional[0], literal(callee.get("name")))
         return None
 
-    def _start(self, method: str, given: Arguments) -> Value:
+    def _start(self, frame: Frame, method: str, given: Arguments) -> Value:
         first = given.get(0, "name", "function")
         if type(first) is Func:
-            return self._mark(first, None)
+            return self._mark(frame, first, None)
         return handle(_DECORATOR, {"name": first} if first and method != "callback" else {})
 
-    def _mark(self, command: Value, name: str | None) -> Value:
-        if type(function := innermost(command)) is Func:
+    def _mark(self, frame: Frame, command: Value, name: str | None) -> Value:
+        if command.deps:
+            # Inside a home-made decorator: the command is the function that it is applied to.
+            frame.needs_type(command)
+        elif type(function := innermost(command)) is Func:
             self.world.mark_entry(function, f"command {name or function.function.name.replace('_', '-')}")
         return command
 

@@ -82,20 +82,11 @@ class ConfigurationFiles(Library):
         key = frame.module, source, language
         if key not in self._loaded:
             if is_file or is_path:
-                layers = self._layers(frame, source.need("path") if type(source) is Handle else source, language)
+                layers = file_layers(frame, source.need("path") if type(source) is Handle else source, language)
             else:
                 layers = [(Stage.ANY, each) for each in parse(literal(source) or "", language)]
             self._loaded[key] = self._merged(frame.module, layers, "") if layers else None
         return self._loaded[key]
-
-    def _layers(self, frame: Frame, path: Value, language: str) -> list[Layer]:
-        layers: list[Layer] = []
-        for name in dict.fromkeys(_candidates(frame, path)):
-            base = posixpath.basename(name)
-            if stage_of(base) is not Stage.TEST and not _PRIVATE.search(base):
-                texts = (literal(_content(frame, each)) for each in _with_examples(name))
-                layers += [(stage_of(base), each) for each in parse(next(filter(None, texts), ""), language)[:1]]
-        return layers
 
     def _merged(self, module: ModuleInfo, layers: Sequence[Layer], name: str) -> Value:
         tables = [(stage, node) for stage, node in layers if isinstance(node, dict)]
@@ -144,7 +135,7 @@ class ConfigurationFiles(Library):
         frame.needs_text(first)
         for source in options(frame.element(first) if type(first) is Seq else first):
             path = source.need("path") if type(source) is Handle else source
-            self._read_by[parser.get("parser")][path] = self._layers(frame, path, "ini")
+            self._read_by[parser.get("parser")][path] = file_layers(frame, path, "ini")
         return NONE
 
     def _option(self, frame: Frame, parser: Handle, section: Value, key: Value | None, default: Value | None) -> Value:
@@ -167,6 +158,16 @@ class ConfigurationFiles(Library):
             return self._catalog.setting(self._catalog.scope(frame.module), prefix + name, values + as_default(default))
 
         return each_name(frame, key, default, read)
+
+
+def file_layers(frame: Frame, path: Value, language: str) -> list[Layer]:
+    layers: list[Layer] = []
+    for name in dict.fromkeys(_candidates(frame, path)):
+        base = posixpath.basename(name)
+        if stage_of(base) is not Stage.TEST and not _PRIVATE.search(base):
+            texts = (literal(_content(frame, each)) for each in _with_examples(name))
+            layers += [(stage_of(base), each) for each in parse(next(filter(None, texts), ""), language)[:1]]
+    return layers
 
 
 def _candidates(frame: Frame, path: Value) -> Iterator[str]:

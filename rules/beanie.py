@@ -1,0 +1,32 @@
+from beanie import Document
+
+
+class Parcel(Document):
+    class Settings:
+        name = "parcels"
+
+
+class Depot(Document):
+    city: str
+
+
+async def deliver(number):
+    # flow: INSERT mongo:Depot
+    await Depot(city="Leeds").insert()
+    # flow: FIND mongo:parcels
+    parcel = await Parcel.get(number)
+    # flow: UPDATE mongo:parcels
+    await parcel.set({"delivered": True})
+    # flow: FIND mongo:parcels
+    lost = Parcel.find({"lost": True}).limit(10)
+    for each in await lost.to_list():
+        # flow: DELETE mongo:parcels
+        await each.delete()
+    first = await lost.first_or_none()
+    # flow: UPDATE mongo:parcels
+    await first.save()
+
+
+async def keep(draft):
+    # no flow: the method's name alone proves nothing
+    await draft.save()

@@ -69,7 +69,7 @@ class Interpreter:
         """Functions that a factory returned and something then called, each with a name that the factory gave it."""
         self.called: set[Function] = set()
         self.strays = Strays()
-        self.constructions = Constructions()
+        self.constructions = Constructions(self)
         self.outside_assignments: dict[str, dict[tuple[ClassInfo, Value], None]] = defaultdict(dict)
         """What is assigned to each attribute name of a class or its objects, as by `database.client = connect()`."""
         self.imprecise: dict[tuple[Site, Func, Bound, int], None] = {}
@@ -105,6 +105,9 @@ class Interpreter:
         self.inert.clear()
         self.imports.run_postponed()
         self.annotations.clear()
+        # Decorators go first, since they fill registries that functions read.
+        for function in [each for module in self._own for each in module.functions if each.node.decorators]:
+            self.decorated(function)
         for module in self._own:
             for function in module.functions:
                 self._evaluate(function)

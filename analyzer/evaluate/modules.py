@@ -4,24 +4,28 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from analyzer.evaluate import fields, paths, statements
+from analyzer.evaluate import collections, fields, paths, statements
 from analyzer.evaluate.definitions import ModuleInfo
 from analyzer.evaluate.frame import Run
 from analyzer.evaluate.merge import Scope, join_all
 from analyzer.evaluate.rebase import collapsed
+from analyzer.evaluate.summary import GLOBAL
 from analyzer.evaluate.values import (
+    RUN_TIME,
     Class,
     Const,
     Defined,
     External,
     Func,
     Imported,
+    Map,
     ModuleRef,
     Param,
     Seq,
     Unknown,
     Value,
     literal,
+    mapping,
     options,
     sequence,
 )
@@ -133,22 +137,25 @@ class Modules:
         return found
 
     def note_additions(self, run: Run, name: str, container: Value) -> None:
-        """Keeps the names that a function such as `register(name)` adds to a global list."""
-        if type(container) is not Seq or type(run.module.names.get(name)) is not Seq:
+        """Keeps the names that a function such as `register(name)` adds to a global list, or to a dictionary's keys."""
+        held = run.module.names.get(name)
+        if (type(container) is not Seq and type(container) is not Map) or type(held) is not type(container):
             return
-        run.needs_text(sequence(each for each in container.items if type(each) is Param and each.exact))
-        added = [each for each in container.items if literal(each)]
-        held = run.module.names[name]
-        if type(held) is Seq and not set(added) <= set(held.items):
-            run.module.names[name] = sequence([*held.items, *added], exact=False)
+        added = collections.items_of(run, container)[0]
+        run.needs_text(sequence(each for each in added if type(each) is Param and each.exact))
+        known = collections.items_of(run, held or container)[0]
+        new = [each for each in added if literal(each) and each not in known]
+        if new and type(held) is Seq:
+            run.module.names[name] = sequence([*held.items, *new], exact=False)
+        elif new and type(held) is Map:
+            run.module.names[name] = mapping([*held.entries, *((each, RUN_TIME) for each in new)], exact=False)
+        if new:
             self._globals.clear()
 
     def _with_assignments(self, module: ModuleInfo, name: str, found: Found | None) -> Found | None:
-        summaries = [
-            self._world.summaries.of(self._world.scratch(module), Func(each)) for each in module.assigners[name]
-        ]
-        assigned = [value for each in summaries if each and (value := each.fields.get(f"global {name}"))]
-        values = [*([found[0]] if found else []), *map(collapsed, assigned)]
+        run = self._world.scratch(module)
+        assigned = [self._world.summaries.field(run, each, GLOBAL + name) for each in module.assigners[name]]
+        values = [*([found[0]] if found else []), *(collapsed(each) for each in assigned if each)]
         return (join_all(values), "") if values else None
 
     def follow(self, value: Value) -> Found:

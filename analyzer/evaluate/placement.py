@@ -21,7 +21,7 @@ _AnchorKey = tuple[Site, Site, str, bool, bool]
 _MAX_LISTED = 8
 _MAX_COMPARED = 64
 _MAX_RUN_FOR_OTHERS = 6
-_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@")
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|\?[\w-]+=.*")
 _CONTROL = re.compile(r"\s+")
 
 

@@ -11,6 +11,7 @@ from analyzer.evaluate import annotations as types
 from analyzer.evaluate import attributes, calls, classes, collections, expressions, narrowing, operators
 from analyzer.evaluate.merge import Scope, join_scopes
 from analyzer.evaluate.needs import Needs
+from analyzer.evaluate.secrets import masked
 from analyzer.evaluate.values import (
     NONE,
     RUN_TIME,
@@ -99,13 +100,13 @@ def _assign(run: Run, node: nodes.Assign) -> bool:
 
 def assign(run: Run, target: nodes.Expr, value: Value) -> None:
     if type(target) is nodes.Name:
-        run.scope[target.id] = value
+        run.scope[target.id] = masked(target.id, value) if type(value) is Const else value
     elif type(target) is nodes.Sequence:
         starred = next((index for index, item in enumerate(target.items) if type(item) is nodes.Starred), None)
         for item, part in zip(target.items, collections.unpack(run, value, len(target.items), starred), strict=True):
             assign(run, item.value if type(item) is nodes.Starred else item, part)
     elif type(target) is nodes.Attribute:
-        line, receiver = run.line, run.evaluate(target.value)
+        line, receiver, value = run.line, run.evaluate(target.value), masked(target.attr, value)
         run.line = line
         changed = attributes.set_attribute(run, receiver, target.attr, value)
         if type(target.value) is nodes.Name and target.value.id == run.receiver:
@@ -121,6 +122,14 @@ def _set_item(run: Run, target: nodes.Subscript, value: Value | None) -> None:
     run.line = line
     changed = collections.set_item(run, receiver, key, value)
     if changed is not receiver:
+        # Only a decorator's dictionary is taken for a registry: a plain function's is more often a cache.
+        if (
+            run.function
+            and run.function.nested
+            and type(target.value) is nodes.Name
+            and target.value.id not in run.scope
+        ):
+            run.world.imports.note_additions(run, target.value.id, changed)
         rebind(run, target.value, changed)
 
 

@@ -15,7 +15,7 @@ from analyzer.evaluate.effects import Effect, knowledge, with_choices_made, with
 from analyzer.evaluate.merge import Scope, join, join_all
 from analyzer.evaluate.needs import Needs
 from analyzer.evaluate.rebase import collapsed, computed_deps
-from analyzer.evaluate.summary import Outcome, Summary
+from analyzer.evaluate.summary import GLOBAL, Outcome, Summary
 from analyzer.evaluate.values import NONE, RUN_TIME, Defined, Func, Instance, Seq, Union, Value, deps_of, sequence
 
 if TYPE_CHECKING:
@@ -199,7 +199,7 @@ class Summaries:
         key = function if bound is None else (function, (), bound)
         running = self._running.get(key)
         if running is not None and (bound is not None or function not in self.roots):
-            so_far = running.scope.get("." + name)
+            so_far = running.scope.get(name.removeprefix(GLOBAL) if name.startswith(GLOBAL) else "." + name)
             if so_far is None and function is not run.function:
                 self._note_cycle(run, function, name)
             run.partial |= so_far is None or function.name != "__init__"
@@ -284,7 +284,7 @@ def _assigned(exits: list[Scope], declared_global: list[str]) -> Scope:
     for scope in exits:
         for key, value in scope.items():
             if key[0] == "." or key in declared_global:
-                name = key[1:] if key[0] == "." else f"global {key}"
+                name = key[1:] if key[0] == "." else GLOBAL + key
                 fields[name] = join(fields[name], value) if name in fields else value
     return fields
 
@@ -293,7 +293,9 @@ def _classified(outcome: Outcome, parameters: Bound, offset: int) -> Summary:
     own = -1 << offset
     needs = Needs()
     needs.include(outcome.needs)
-    varying = [name for name, value in outcome.fields.items() if value.deps & (own << 1) and " " not in name]
+    varying = [
+        name for name, value in outcome.fields.items() if value.deps & (own << 1) and not name.startswith(GLOBAL)
+    ]
     summary = Summary(outcome, parameters, offset, outcome.value, needs, outcome.fields, varying)
     for effect in (each for found in within_limit(outcome.effects, offset) for each in with_choices_made(found)):
         if effect.deps & own:

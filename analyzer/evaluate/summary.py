@@ -7,6 +7,8 @@ from analyzer.evaluate.merge import Scope
 from analyzer.evaluate.needs import Needs
 from analyzer.evaluate.values import Value
 
+GLOBAL = "global "
+
 
 @dataclass(slots=True, eq=False)
 class Outcome:
@@ -15,7 +17,7 @@ class Outcome:
     needs: Needs
     tested: int
     fields: Scope
-    """What it assigned to attributes of `self`, and to globals (as `global x`)."""
+    """What it assigned to attributes of `self`, and to globals (under `GLOBAL` and the name)."""
     specialised: bool
     cut: bool
     steps: int = 0

@@ -162,6 +162,11 @@ def defined_attribute(run: Run, receiver: Value, name: str, use: Use = "referenc
         return _method(run, receiver, slot.member, () if exact else slot.overriders, use)
     if type(slot.member) is Partial and type(method := slot.member.callee) is Func and method.function.owner:
         return replace(slot.member, callee=_method(run, receiver, method, (), use), deps=receiver.deps)
+    # An annotation alone hides nothing that a library's base class provides.
+    is_only_declared = slot.annotation and slot.member is None and not slot.assigned and not slot.setters
+    base = fields.library_base(run, receiver) if is_only_declared and type(receiver) is Instance else None
+    if base is not None and (provided := run.world.hooks.attribute(run, base, name)):
+        return provided
     value = fields.read(run, receiver, slot) or _special(receiver, cls, name)
     if type(value) is Class and value.info.qualified_name.endswith(f".{name}"):
         run.world.graph.use(run, value.info.id, use)

@@ -9,8 +9,10 @@ from analyzer.evaluate.merge import Scope
 from analyzer.evaluate.objects import is_opaque
 from analyzer.evaluate.values import (
     Class,
+    Handle,
     Instance,
     Map,
+    Member,
     Param,
     Seq,
     Union,
@@ -50,7 +52,8 @@ def _as_instance(value: Value, wanted: Value) -> Value:
     fitting = [each for each in options(value) if type(each) is Instance and wanted.info in each.cls.mro]
     if fitting:
         return union(fitting)
-    return Instance(wanted.info, deps=value.deps) if type(value) in (Param, Unknown, Instance) else value
+    is_vague = type(value) in (Param, Unknown, Instance, Member) or (type(value) is Handle and value.typed)
+    return Instance(wanted.info, deps=value.deps) if is_vague else value
 
 
 def _by_comparison(run: Run, test: nodes.Compare, name: str, scope: Scope, holds: bool) -> None:

@@ -282,7 +282,7 @@ def inherited(run: Run, name: str) -> Value:
     """`super().name`."""
     owner = run.function.owner if run.function else None
     receiver = run.scope.get(run.receiver or "self")
-    cls = receiver and class_behind(receiver)
+    cls = class_behind(receiver) if receiver else None
     if owner is None or receiver is None or cls is None:
         return Member(RUN_TIME, name)
     order = cls.mro if owner in cls.mro else owner.mro

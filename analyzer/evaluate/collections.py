@@ -93,9 +93,12 @@ def shallow(value: Value) -> Value:
     """Forgets a container nested so deeply that, sharing its parts, it may stand for an exponential tree."""
     inner: Value | None = value
     for _ in range(_MAX_NESTING):
-        if type(inner) is not Seq and type(inner) is not Map:
+        if type(inner) is Seq:
+            held = inner.items
+        elif type(inner) is Map:
+            held = tuple([each for _, each in inner.entries])
+        else:
             return value
-        held = inner.items if type(inner) is Seq else [each for _, each in inner.entries]
         inner = next((each for each in held if type(each) in (Seq, Map)), None)
     return derived(value)
 

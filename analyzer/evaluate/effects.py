@@ -84,7 +84,7 @@ EffectKey = tuple[int, Site, str, bool]
 
 def parts_of(name: Value) -> Spelling:
     if type(name) is Const:
-        return (str(name.value),)
+        return (RUN_TIME if name.value is None else str(name.value),)
     return name.parts if type(name) is Text else (name,)
 
 

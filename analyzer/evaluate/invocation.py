@@ -126,7 +126,7 @@ def _apply_summary(run: Run, summary: Summary, bound: Bound, defaulted: int, for
 
 
 def _is_traceable(run: Run, value: Value) -> bool:
-    """Asking callers how every typed object was built would reach the whole program; its constructions are tried instead."""
+    """Asking how every typed object was built would reach the whole program, so its constructions are tried instead."""
     return type(value) is not Instance or value.arguments is not None or value is run.scope.get(run.receiver)
 
 

@@ -9,9 +9,9 @@ from msgspec.structs import astuple, replace
 
 from analyzer.evaluate import binding, lifting, relevance
 from analyzer.evaluate.binding import Bound
-from analyzer.evaluate.definitions import Function, ModuleInfo
+from analyzer.evaluate.definitions import Function, ModuleInfo, symbol_at
 from analyzer.evaluate.effects import Effect, EffectKey, Site, knowledge, named
-from analyzer.evaluate.interpreter import Interpreter, symbol_at
+from analyzer.evaluate.interpreter import Interpreter
 from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.relevance import Promise
 from analyzer.evaluate.summary import Summary
@@ -151,7 +151,7 @@ def _is_called(world: Interpreter, function: Function) -> bool:
 
 
 def _guess_stray_calls(world: Interpreter, own: list[Function], found: Harvest) -> set[Function]:
-    """Follows `x.purge_table("a")` if only one method has that telling name. Returns the methods such calls may reach."""
+    """Follows `x.purge_table("a")` if only one method has that telling name. Returns all that such calls fit."""
     namesakes = Counter(function.name for function in own if function.owner)
     callers = world.graph.callers()
     reached = set()

@@ -170,7 +170,7 @@ class Library:
         return None
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
-        """Reading an attribute of an `External`, a `Handle`, a claimed `Class` or `Instance`, or a module's constant."""
+        """Reading an attribute of an `External`, a `Handle`, a claimed class or instance, or a module's constant."""
         return None
 
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:

@@ -1,4 +1,4 @@
-"""Keeps constructed objects small. Object graphs share parts, and comparing them as trees would take exponential time."""
+"""Keeps constructed objects small. They share parts, so comparing them as trees would take exponential time."""
 
 from analyzer.evaluate.definitions import ClassInfo
 from analyzer.evaluate.values import (

@@ -12,6 +12,7 @@ from analyzer.evaluate.effects import parts_of
 from analyzer.evaluate.text import Piece, concat
 from analyzer.evaluate.values import (
     FALSE,
+    NONE,
     RUN_TIME,
     TRUE,
     Arguments,
@@ -98,6 +99,8 @@ def substitute(run: Run, template: Value, given: Arguments) -> Value:
 
 
 def _substituted(template: Value, placeholder: re.Pattern[str], fill: _Fill) -> Value:
+    if template == NONE:
+        return NONE
     pieces: list[Piece] = []
     for part in parts_of(template):
         if not isinstance(part, str):
@@ -115,6 +118,8 @@ def _substituted(template: Value, placeholder: re.Pattern[str], fill: _Fill) -> 
 
 
 def _format(run: Run, template: Value, given: Arguments) -> Value:
+    if template == NONE:
+        return NONE
     pieces: list[Piece] = []
     automatic = 0
     for part in parts_of(template):
@@ -173,7 +178,7 @@ def call_method(run: Run, receiver: Value, method: str, given: Arguments) -> Val
 
 
 def _apply(text: Value, method: str, given: tuple[Value, ...]) -> Value:
-    if method in _UNCHANGED:
+    if method in _UNCHANGED or text == NONE:
         return text
     if method == "replace" and len(given) >= 2 and (old := literal(given[0])) and type(given[1]) is not Const:
         return _substituted(text, re.compile(re.escape(old)), lambda _: given[1])

@@ -12,7 +12,7 @@ Location = tuple[Tree, str]
 
 class ImportFinder:
     def __init__(self, tree: Tree, neighbours: Neighbours, is_installed: Callable[[str], bool]) -> None:
-        """Projects name modules after the packages they wrap, so a well-known package takes some convincing to shadow."""
+        """Projects name modules after the packages they wrap, so a known package is not easily shadowed."""
         self._is_installed = is_installed
         self._tree = tree
         self._neighbours = neighbours
@@ -79,7 +79,7 @@ class ImportFinder:
         return (tree, files[0]) if len(files) == 1 else None
 
     def _is_importable(self, found: Location, dotted: str, importer: str) -> bool:
-        """Rules out look-alikes of installed packages: `redis/` holding scripts, or `celery.py` in a plain subfolder."""
+        """Rules out look-alikes of installed packages: `redis/` holding scripts, or `celery.py` in a subfolder."""
         tree, path = found
         layout = self.layout(tree)
         if not path.endswith(".py"):

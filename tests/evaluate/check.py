@@ -1,7 +1,7 @@
 """Runs a Markdown page of cases. Each `##` section is one scan of the files in its code blocks.
 
 A block is named by the line in backticks above it: `app/jobs.py`, or `billing:app/jobs.py` for another repository.
-A `# flow: OPERATION kind:name, key: value` comment speaks for the code line under it, and any other flow fails the case.
+A `# flow: OPERATION kind:name, key: value` comment speaks for the code line under it, and any other flow fails.
 """
 
 import re

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from analyzer.cli.output import output_option, warn, write_output
+from analyzer.cli.output import output_option, tell, warn, write_output
 from analyzer.cli.viewing import filter_options
 
 if TYPE_CHECKING:
@@ -72,8 +72,8 @@ def _check(text: str, path: Path) -> None:
     stored = path.read_text("utf-8-sig", "replace") if path.exists() else ""
     if stored.rstrip() == text.rstrip():
         return
-    click.echo(f"{path} is {'stale' if path.exists() else 'missing'}; run this again without --check", err=True)
+    tell(f"{path} is {'stale' if path.exists() else 'missing'}; run this again without --check")
     changes = unified_diff(stored.splitlines(), text.splitlines(), str(path), "now", n=0, lineterm="")
     for line in islice(changes, _CHANGES_SHOWN if stored else 0):
-        click.echo(one_line(line[:_WIDTH]), err=True)
+        tell(one_line(line[:_WIDTH]))
     raise click.exceptions.Exit(1)

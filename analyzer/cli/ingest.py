@@ -10,7 +10,7 @@ from zoneinfo import ZoneInfo
 
 import click
 
-from analyzer.cli.output import output_option, warn, write_output
+from analyzer.cli.output import output_option, tell, warn, write_output
 from analyzer.errors import InputError
 
 if TYPE_CHECKING:
@@ -124,7 +124,7 @@ def _summarise(log: "Recorder") -> None:
         f"{log.records:,} records, {log.accesses:,} accesses, {log.failed:,} failed, {log.skipped.total():,} skipped"
     )
     partial = log.coverage().partial
-    click.echo(f"{log.name}: {log.format}, {figures}" + (f"; only confirms ({partial})" if partial else ""), err=True)
+    tell(f"{log.name}: {log.format}, {figures}" + (f"; only confirms ({partial})" if partial else ""))
     for reason, count in log.skipped.items():
         line = log.first_skipped[reason]
         warn(f"{log.name}{f':{line}' if line else ''}: skipped {count:,}: {reason}")

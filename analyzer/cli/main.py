@@ -36,6 +36,8 @@ def _exit_codes() -> Iterator[None]:
         raise _Failure(f"{error.filename}: {error.strerror}" if error.filename else str(error)) from None
     except MemoryError:
         raise _Failure("out of memory") from None
+    except RecursionError:
+        raise _Failure("a folder or file is nested too deeply") from None
     except KeyboardInterrupt:
         raise click.exceptions.Exit(_INTERRUPTED) from None
 
@@ -46,6 +48,11 @@ def _load(name: str) -> click.Command:
 
 
 class _Command(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """This is where `--help` prints."""
+        with _exit_codes():
+            return super().parse_args(ctx, args)
+
     def invoke(self, ctx: click.Context) -> Any:
         with _exit_codes():
             return super().invoke(ctx)

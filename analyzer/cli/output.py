@@ -1,5 +1,6 @@
 """Writes a command's result: UTF-8 with `\\n` whatever the locale, and to a file all or nothing."""
 
+import errno
 import os
 import shutil
 import sys
@@ -7,7 +8,7 @@ from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 from secrets import token_hex
-from typing import BinaryIO
+from typing import BinaryIO, TextIO
 
 import click
 
@@ -35,7 +36,20 @@ def write_output(text: str | Iterable[str], path: str | PathLike[str] | None = N
 
 
 def warn(message: str) -> None:
-    click.echo(f"warning: {message}", err=True)
+    tell(f"warning: {message}")
+
+
+def tell(line: str) -> None:
+    """Writes to standard error. If nobody is listening, the command still ends with the exit code of its findings."""
+    try:
+        click.echo(line, err=True)
+    except OSError:
+        discard(sys.stderr)
+
+
+def discard(stream: TextIO) -> None:
+    """For a stream that failed: Python flushes it again as it exits, and would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
 
 
 def _is_stream(path: Path) -> bool:
@@ -53,11 +67,12 @@ def _write(pieces: Iterable[str], stream: BinaryIO) -> None:
 
 
 def _write_stdout(pieces: Iterable[str]) -> None:
+    if sys.stdout is None:
+        raise OSError(errno.EBADF, "it is closed")
     try:
         _write(pieces, sys.stdout.buffer)
     except OSError:
-        # Python flushes again as it exits, and would fail again.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        discard(sys.stdout)
         raise
 
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from analyzer.cli.output import warn
+from analyzer.cli.output import tell, warn
 from analyzer.errors import InputError
 from analyzer.flows.metadata import one_line
 from analyzer.flows.names import is_unknown
@@ -130,7 +130,7 @@ def run_scan(sources: "Sequence[Source]", options: ScanOptions) -> Survey:
     """A scan, with a progress bar if stderr is a terminal."""
     from analyzer.scan.run import scan
 
-    if not sys.stderr.isatty():
+    if not os.isatty(2):
         return scan(sources, options)
     with _progress_bar() as progress:
         return scan(sources, options, progress)
@@ -154,7 +154,7 @@ def print_summary(survey: Survey) -> None:
         *(f"note: {note}" for note in survey.notes),
     ]
     for line in lines:
-        click.echo(one_line(line), err=True)
+        tell(one_line(line))
     if not survey.files_read and not survey.unread:
         warn("found no Python or SQL file to scan" + " (--include-tests scans tests)" * bool(survey.files_skipped))
     print_unread(survey.unread)

@@ -1,13 +1,12 @@
 """`dfg trace`"""
 
 import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from analyzer.cli.output import warn, write_output
+from analyzer.cli.output import tell, warn, write_output
 from analyzer.errors import InputError
 
 if TYPE_CHECKING:
@@ -70,6 +69,6 @@ def _summarise(trace: "Collector", output: str) -> None:
     elif trace.accesses and trace.by_frameworks == trace.accesses:
         warn("no access came from application code; if yours is installed in site-packages, name it with --package")
     # Elsewhere the command's own output stays exactly as it was.
-    if sys.stderr.isatty():
+    if os.isatty(2):
         left_out = f"; left out {trace.by_tests:,} calls made by test code" if trace.by_tests else ""
-        click.echo(f"{output}: {trace.accesses:,} accesses traced{left_out}", err=True)
+        tell(f"{output}: {trace.accesses:,} accesses traced{left_out}")

@@ -18,6 +18,8 @@ _GROUPS = frozenset({"services", "microservices", "lambdas", "functions"})
 _PROGRAMS = frozenset({"app.py", "main.py", "handler.py", "index.py", "server.py"})
 _SOURCES = frozenset({"src", "app", "source"})
 _FILLER = re.compile(r"^(?:svc|service)(?=.)|(?<=.)(?:svc|service|srv|deployment|deploy)$")
+# Each line of a file can double the one before.
+_MAX_VALUE = 2000
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?[-=]([^{}]*)|:?\?[^{}]*)?\}|\((\w+)\)|([A-Za-z_]\w*))")
 
 
@@ -80,8 +82,8 @@ def expanded(text: str, known: Mapping[str, object]) -> str:
     def fill(match: re.Match[str]) -> str:
         nonlocal missing
         value = known.get(match[1] or match[3] or match[4]) or match[2]
-        missing |= not isinstance(value, str) or "$" in value
-        return str(value)
+        missing |= not isinstance(value, str) or "$" in value or len(value) > _MAX_VALUE
+        return "" if missing else str(value)
 
     filled = _VARIABLE.sub(fill, text)
     return "" if missing else filled

@@ -19,6 +19,17 @@ _MAX_DEPTH = 40
 class _Loader(yaml.BaseLoader):
     """Keeps every scalar as text, and turns CloudFormation's `!Ref x` into its long form."""
 
+    depth = 0
+
+    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+        """Stops early, since the scanner is very slow on deep nesting."""
+        self.depth += 1
+        if self.depth > _MAX_DEPTH:
+            raise RecursionError
+        node = super().compose_node(parent, index)
+        self.depth -= 1
+        return node
+
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         value = super().construct_object(node, deep)
         if not node.tag.startswith("!"):

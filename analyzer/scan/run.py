@@ -139,7 +139,7 @@ def _notes(files: Mapping[str, Files], reports: Iterable[Report], config: Config
         if report.vendored:
             yield f"{name}: skipped as vendored code: {', '.join(report.vendored)}"
         for path, reason in sorted(each.snapshot.left_out.items()):
-            if path.endswith("/"):
+            if path.endswith("/") or path == FILE_NAME:
                 yield f"{name}:{path} was not scanned: {reason}"
     known = {*files, *(each.member.source.folder_name for each in files.values())}
     for name in sorted(config.repos.keys() - known):

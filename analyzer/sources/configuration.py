@@ -1,6 +1,7 @@
 """Loading and merging `dfg.toml`."""
 
 import difflib
+import json
 import re
 import tomllib
 from collections.abc import Iterable
@@ -28,7 +29,7 @@ _UNKNOWN_KEY = re.compile(r"Object contains unknown field `(?P<key>.*?)`(?: - at
 def parse_config(data: bytes, label: str) -> Config:
     """`label` names the file in errors. Paths of rules stay as they were written."""
     try:
-        table = tomllib.loads(data.decode("utf-8-sig"))
+        table = tomllib.loads(data.decode(json.detect_encoding(data)))
         _spell_settings(table)
         return msgspec.convert(table, Config)
     except UnicodeDecodeError:

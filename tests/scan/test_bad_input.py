@@ -51,6 +51,26 @@ def test_each_unreadable_file_costs_itself_and_one_warning(tmp_path):
     assert (strict.exit_code, strict.stdout, strict.stderr) == (1, result.stdout, result.stderr)
 
 
+def test_settings_files_that_would_explode_do_not_hold_up_a_scan(tmp_path):
+    files = {
+        ".env.example": "K0=x\n" + "".join(f"K{n + 1}=${{K{n}}}${{K{n}}}\n" for n in range(60)),
+        "compose.yaml": "services: " + "[" * 200_000,
+        "a.py": 'import os, redis\nredis.Redis().get(os.environ["K1"])\nredis.Redis().get(os.environ["K60"])\n',
+    }
+    result = scan(write_files(tmp_path / "shop", files))
+    assert [row[0] for row in result.rows] == ["redis:xx", "redis:${K60}"]
+    assert ["compose.yaml" in line for line in warnings(result)] == [True]
+
+
+def test_a_closed_standard_error_does_not_hide_findings(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [*DFG, "scan", "--strict", write_files(tmp_path, {"old.py": 'print "hello"'})]
+    assert subprocess.run(command, stdout=writer, stderr=writer).returncode == 1
+    assert subprocess.run([*DFG, "--help"], stdout=writer).returncode == 0
+    os.close(writer)
+
+
 def spin():
     while True:
         pass

@@ -47,7 +47,7 @@ def test_the_file_as_windows_saves_it(tmp_path):
         ("[[policy]]\nresource = 'db:a'\nwho = []", "unknown key `who` under `policy`"),
         ("skip = 'docs'", "Expected `array`, got `str` - at `skip`"),
         ("# ours\nname = shop", "line 2"),
-        ("name = 'x'".encode("utf-16"), "not UTF-8"),
+        ("name = 'café'".encode("cp1252"), "not UTF-8"),
         ("rules = ['../outside.toml']", "not a path inside this repository"),
         ("[repos.shop]\nrules = ['/outside.toml']", "not a path inside this repository"),
     ],
@@ -92,3 +92,16 @@ def test_rules_of_the_system_and_the_command_line_invalidate_the_cache(tmp_path)
     assert scan(tmp_path / "repos", "--rules", tmp_path / "courier.toml").edges == {"shop:a.py -> kafka:orders"}
     write_files(tmp_path, {"repos/dfg.toml": 'rules = ["../courier.toml"]', "courier.toml": RULE % "nats"})
     assert scan(tmp_path / "repos").edges == {"shop:a.py -> nats:orders"}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
+def test_the_file_is_read_as_windows_editors_save_it(tmp_path, encoding):
+    files = {"a.py": reading("a"), "dfg.toml": 'name = "café"\r\n'.encode(encoding)}
+    assert scan(write_files(tmp_path / "shop", files)).edges == {"db:a -> café:a.py"}
+
+
+def test_a_file_that_links_out_of_its_repository_is_not_passed_over_in_silence(tmp_path):
+    write_files(tmp_path, {"shop/a.py": reading("a"), "shared.toml": 'name = "other"'})
+    (tmp_path / "shop/dfg.toml").symlink_to("../shared.toml")
+    shop = git_repository(tmp_path / "shop", {})
+    assert "shop:dfg.toml was not scanned: a link out" in scan(shop).stderr

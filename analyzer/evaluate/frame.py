@@ -26,6 +26,7 @@ class Run:
 
     __slots__ = (
         "appended",
+        "caller",
         "closures",
         "cls",
         "cut",
@@ -65,6 +66,7 @@ class Run:
         self.receiver = ""
         """The name of `self`."""
         self.line = 0
+        self.caller: Run | None = None
         self.specialised = False
         """Whether it runs with a caller's arguments."""
         self.cut = False
@@ -96,6 +98,10 @@ class Run:
     @property
     def site(self) -> Site:
         return Site(self.module, self.line)
+
+    @property
+    def outermost(self) -> Run:
+        return self if self.caller is None else self.caller.outermost
 
     def spend(self, steps: int) -> None:
         self.steps += steps

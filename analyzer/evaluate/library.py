@@ -47,6 +47,10 @@ class Frame(Protocol):
     @property
     def function(self) -> Function | None: ...
 
+    @property
+    def outermost(self) -> Frame:
+        """The frame whose call this one is evaluated for; itself, if it runs with symbolic parameters."""
+
     def touch(self, access: Access) -> None:
         """Records a flow at `line`."""
 

@@ -89,7 +89,7 @@ class Summaries:
         outer = self._stack, self._limit, self._root, self._spent
         self._stack, self._limit, self._root = [], self._spent + _MAX_STEPS_PER_FUNCTION, function
         try:
-            summary = self.roots[function] = self._summarise(Func(function), function, specialised=False)
+            summary = self.roots[function] = self._summarise(Func(function), function, None)
         finally:
             self._stack, self._limit, self._root, spent = outer
             self._elsewhere = self._world.steps - spent
@@ -132,7 +132,7 @@ class Summaries:
             return None
         self._stack.append(func.function)
         try:
-            summary = self._closures[key] = self._summarise(func, key, run.specialised)
+            summary = self._closures[key] = self._summarise(func, key, run if run.specialised else None)
         finally:
             self._stack.pop()
         return summary
@@ -179,7 +179,7 @@ class Summaries:
             started = self._spent
             try:
                 inner = self._world.start_run(function.module, function, {})
-                inner.specialised = True
+                inner.specialised, inner.caller = True, run
                 outcome = self._execute(inner, func, binding.with_declared_types(bound, summary.parameters), key)
             finally:
                 self._stack.pop()
@@ -218,11 +218,12 @@ class Summaries:
         self._world.run_around(setter.name, self._world.mentions.of_method_call)
         return list(self._supplied.get((setter, name), ()))[:8]
 
-    def _summarise(self, func: Func, key: object, specialised: bool) -> Summary:
-        function = func.function
+    def _summarise(self, func: Func, key: object, caller: Run | None) -> Summary:
+        """A closure has a caller if it was made by a run with arguments."""
+        function, specialised = func.function, caller is not None
         offset = deps_of(value for _, value in func.captured).bit_length()
         run = self._world.start_run(function.module, function, {})
-        run.specialised, run.line = specialised, function.node.line
+        run.specialised, run.caller, run.line = specialised, caller, function.node.line
         self._running[key] = run
         with self._world.guard(function.module, function.node.line):
             parameters = binding.symbolic(run, function, offset)

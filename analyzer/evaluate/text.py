@@ -41,8 +41,8 @@ def concat(pieces: Iterable[Piece]) -> Value:
         if isinstance(piece, str):
             given: Iterable[Piece] = (piece,)
         elif type(piece) is Const:
-            # `None` in a name is nearly always a default that something we did not see replaces.
-            given = (RUN_TIME if piece.value is None else str(piece.value),)
+            # `None` or a flag in a name is nearly always a default that something we did not see replaces.
+            given = (RUN_TIME if piece.value is None or isinstance(piece.value, bool) else str(piece.value),)
         else:
             deps |= piece.deps
             given = piece.parts if type(piece) is Text else (piece,)
@@ -75,7 +75,7 @@ class _Speller:
 
     def spell(self, value: Value) -> list[Spelling]:
         if type(value) is Const:
-            return [] if value.value is None else [(str(value.value),)]
+            return [] if value.value is None else [(RUN_TIME if isinstance(value.value, bool) else str(value.value),)]
         if value not in self._done:
             self._done[value] = self._spell(value)
         return self._done[value]

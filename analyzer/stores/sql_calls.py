@@ -61,7 +61,7 @@ def touch_sql(
                 respelled = access if kind == "db" else _in_store(kind, access, text)
                 frame.touch(_access(respelled, each.within, holes, narrowed_by, rule))
             if world is not None:
-                _change_schema(world, frame, each, sequence)
+                _change_schema(world, frame.outermost, each, sequence)
         if not statements and model.HOLE.match(text.lstrip()):
             frame.touch(Access(kind, holes[0], "SQL", False, rule, respell=_unnamed))
     return found

@@ -26,8 +26,8 @@ _DEPLOYS = re.compile(
 )
 # Helm's and Jinja's templates are not expected to parse.
 _TEMPLATED = re.compile(rb"\{[{%]|<%")
-_PLACEHOLDER = re.compile(
-    r"[<>]|\{\{|^\[.*\]$|^(?:x{3,}|\.{3}|todo|tbd|none|null|placeholder)$|(?:change|replace|fill)[_ -]?(?:me|this|it)"
+PLACEHOLDER = re.compile(
+    r"<|\{\{|^\[.*\]$|^(?:x{3,}|\.{3}|todo|tbd|none|null|placeholder)$|(?:change|replace|fill)[_ -]?(?:me|this|it)"
     r"|(?:^|[/._ -])your[_ -]|[_ -]here$",
     re.IGNORECASE,
 )
@@ -143,7 +143,7 @@ class Deployment:
         found = defaultdict(list)
         for environment in self._environments:
             for name, value in environment.variables.items():
-                if value and not _PLACEHOLDER.search(word(value)):
+                if value and not PLACEHOLDER.search(word(value)):
                     found[name.upper()].append((environment, value))
         return found
 

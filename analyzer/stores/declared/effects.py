@@ -18,6 +18,7 @@ from analyzer.evaluate.values import (
     union,
 )
 from analyzer.rules.rule import Resource, Rule
+from analyzer.rules.templates import Expression, Operation, Variable
 from analyzer.stores.declared.bindings import BINDING, SEPARATOR, TEMPORARY
 from analyzer.stores.declared.names import ANONYMOUS, RESPELLINGS, Name, resource_names, spread
 from analyzer.stores.declared.scope import Scope
@@ -25,6 +26,8 @@ from analyzer.stores.sql_calls import touch_sql
 
 Bound = dict[tuple[Frame, Value], list[Name]]
 """What each run of a function has bound its anonymous queues to."""
+
+_SET_ELSEWHERE = Unknown("the scanned code only ever makes it `None` or empty")
 
 
 def apply_flow(rule: Rule, scope: Scope, method: str, decorated: Value | None, bound: Bound, *, certain: bool) -> bool:
@@ -78,11 +81,18 @@ def _items(value: Value) -> list[Value]:
 
 def _names(resources: list[Resource], scope: Scope) -> Iterator[Name]:
     for resource in resources:
-        value = scope.value(resource.name)
-        if value is not None:
-            if not resource.kind:
-                scope.frame.needs_text(value)
-            yield from resource_names(resource.kind, value)
+        value = scope.value(resource.name) or NONE
+        if not resource.kind:
+            scope.frame.needs_text(value)
+        elif not spread(value) and _is_blank(resource.name, scope.blank):
+            value = _SET_ELSEWHERE
+        yield from resource_names(resource.kind, value)
+
+
+def _is_blank(name: Expression, blank: set[str]) -> bool:
+    if isinstance(name, Operation) and name.name in ("or", "regex"):
+        return any(_is_blank(each, blank) for each in name.operands)
+    return isinstance(name, Variable) and name.name in blank
 
 
 def _access(rule: Rule, scope: Scope, name: Name, operation: str, *, writes: bool) -> Access:

@@ -19,7 +19,7 @@ from analyzer.evaluate.values import (
 from analyzer.rules.book import ANY_RECEIVER, Match, RuleBook
 from analyzer.rules.rule import Rule
 from analyzer.stores.declared.effects import Bound, apply_flow
-from analyzer.stores.declared.scope import UNSEEN, Scope, bind
+from analyzer.stores.declared.scope import UNSEEN, Scope, bind, left_blank
 
 DECORATOR = "decorator of a rule"
 
@@ -113,6 +113,8 @@ class Runner:
                 bound["function"] = decorated
             scope = Scope(self._book, self._world, frame, receiver, bound)
             if all(scope.holds(subject, condition) for subject, condition in rule.when):
+                if certain and (rule.reads or rule.writes):
+                    scope.blank = left_blank(match.parameters, given)
                 found.append((rule, scope))
         # What a user says of a call replaces what the built-in rules say.
         overridden = {rule.section for rule, _ in found if not rule.builtin} - {"handles"}

@@ -76,6 +76,12 @@ def _argument(parameter: Parameter, given: Arguments) -> Value | None:
     return depending(default, hidden.deps, parameter.name) if default else derived(hidden)
 
 
+def left_blank(parameters: Iterable[Parameter], given: Arguments) -> set[str]:
+    """The parameters that are passed, but only `None` or an empty list."""
+    passed = ((each.name, given.get(each.position, each.name)) for each in parameters if each.kind == "one")
+    return {name for name, value in passed if value == NONE or (type(value) is Seq and not value.items)}
+
+
 class Scope:
     """An expression gives None for what is absent."""
 
@@ -87,6 +93,7 @@ class Scope:
         self.frame = frame
         self.receiver = receiver
         self.bound = bound
+        self.blank: set[str] = set()
 
     def value(self, expression: Expression) -> Value | None:
         if isinstance(expression, Variable):
@@ -176,7 +183,7 @@ class Scope:
             if len(given) == len(choices):
                 return union(found)
             last_resort = [each for each in choices if each != NONE] or [
-                each for each in last_resort if each is _HIDDEN
+                each for each in last_resort if each is _HIDDEN or type(each) is Setting
             ]
         return _any_of(found or last_resort)
 

@@ -29,6 +29,7 @@ from analyzer.evaluate.values import (
     possibilities,
     sequence,
 )
+from analyzer.program.deployment import PLACEHOLDER
 from analyzer.program.documents import parse, table
 from analyzer.program.stages import Stage, is_stage, stage_of
 from analyzer.stores.settings.catalog import Catalog, Staged, as_default, each_name
@@ -115,7 +116,10 @@ class ConfigurationFiles(Library):
         return mapping(entries.items(), exact=False)
 
     def _text(self, module: ModuleInfo, text: str) -> Value:
-        """Loaders commonly fill in `${NAME}` and `${NAME:-default}`."""
+        """Loaders commonly fill in `${NAME}` and `${NAME:-default}`. `<your-bucket>` is no value."""
+        # A statement or a template may hold the same signs.
+        if (" " not in text or text.startswith("<")) and PLACEHOLDER.search(text):
+            return NONE
         pieces = _VARIABLE.split(text)
         parts: list[str | Value] = [pieces[0]]
         for name, default, following in zip(pieces[1::3], pieces[2::3], pieces[3::3], strict=True):

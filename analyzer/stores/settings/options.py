@@ -48,12 +48,18 @@ class CommandOptions(Library):
         if callee.name in ("parse_args", "parse_known_args"):
             parsed = Handle(_PARSED, parser.fields)
             return parsed if callee.name == "parse_args" else sequence([parsed, RUN_TIME])
-        return parser if callee.name in _PARTS else RUN_TIME
+        return parser if callee.name in _PARTS else None
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is not Handle or receiver.kind != _PARSED:
             return None
         return union(self._declared.get((receiver.get("parser"), name), ()))
+
+    def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
+        if type(receiver) is not Handle or receiver.kind != _PARSED:
+            return None
+        self._declared[receiver.get("parser"), name][RUN_TIME if value.deps else value] = None
+        return receiver
 
     def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
         default = parameter.default

@@ -94,7 +94,11 @@ class Admin(Part):
             return self._orm.row(self._model(cls))
         if name == "queryset" or (is_action and names[2:] == [name]):
             return Query(self._model(cls)).as_handle()
-        return self._forms.as_handle(self._model(cls)) if name == "form" and function.name == "save_model" else None
+        return (
+            self._forms.as_handle(self._model(cls))
+            if name == "form" and function.name in ("save_model", "save_related")
+            else None
+        )
 
     def selected_rows(self, function: Function) -> Value | None:
         """The queryset given to a function in an admin class's `actions`, or to a class in its `list_filter`."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 
 from analyzer.evaluate.definitions import ClassInfo, ModuleInfo
 from analyzer.evaluate.text import concat
@@ -9,6 +10,7 @@ from analyzer.evaluate.values import (
     Class,
     Const,
     External,
+    Func,
     Handle,
     Instance,
     Setting,
@@ -68,9 +70,10 @@ class Catalog:
         if any(type(base) is Handle and base.kind == MODEL for base in cls.foreign_bases):
             return True
         others = [base for base in bases if not base.startswith(("django.", "builtins.", "typing.", "abc."))]
-        if not others or any(base.startswith("rest_framework.") for base in others):
+        is_computed = len(bases) < len(cls.foreign_bases)
+        if not (others or is_computed) or any(base.startswith("rest_framework.") for base in others):
             return False
-        # The base is in a package that was not scanned: Django's fields give the class away.
+        # The base is in a package that was not scanned, or chosen at run time: Django's fields give the class away.
         if any(field_of(value) for each in cls.mro for value in each.members.values()):
             return True
         return (
@@ -152,9 +155,14 @@ class Catalog:
             return self.user()
         if label:
             return self.named(label if "." in label else f"{app}.{label}")
-        if type(value) is External:
-            return self.untold(f"the model `{value.name}` is in none of the scanned repositories")
-        return self.untold()
+        return self._of_installed_package(value.name) if type(value) is External else self.untold()
+
+    def _of_installed_package(self, dotted: str) -> Model:
+        package, found, _ = dotted.partition(".models.")
+        if not found or not self.project.is_installed(package):
+            return self.untold(f"the model `{dotted}` is in none of the scanned repositories")
+        table = self.project.default_table(last_name(package), last_name(dotted).lower())
+        return self.presumed(self.of_table(table), "Django's default name; the model was not scanned")
 
     def untold(self, reason: str = "the model is not known here") -> Model:
         return self.intern(f"?{reason}", Unknown(reason), abstract=True)
@@ -164,7 +172,9 @@ class Catalog:
         if len(held) <= 1:
             return held[0] if held else self.untold()
         key = "|".join(sorted(model.key for model in held))
-        return self.intern(key, union(self.table(model) for model in held), abstract=True)
+        stand_in = self.intern(key, union(self.table(model) for model in held), abstract=True)
+        stand_in.choices = tuple(held)
+        return stand_in
 
     def intern(self, key: str, table: Value, abstract: bool = False) -> Model:
         """A model that is no more than a table."""
@@ -259,12 +269,24 @@ class Catalog:
                 model.fields |= {name: field for name, field in ancestor.fields.items() if name not in inherited}
         for name, value in cls.members.items():
             if field := field_of(value):
-                model.fields[name] = field
+                model.fields[name] = self._tags(field, value) if field.kind == "tags" else field
             elif given(value) is None:
                 model.fields.pop(name, None)
         if not model.abstract:
             default = Const(self.project.default_table(model.app, cls.name.lower()))
             model.table = given(options.get("db_table")) or default
+
+    def _tags(self, field: Field, declared: Value) -> Field:
+        """A many-to-many field to whatever the `tag` of its `through` model points to."""
+        through = field.through
+        constructor = declared.cls.member("__init__") if type(declared) is Instance else None
+        if type(constructor) is Func and type(through) is not Class:
+            # A subclass of the field may name the model in its constructor.
+            named = (self.project.global_of(constructor.function.module, v) for v in constructor.function.node.free)
+            through = next(filter(self.of_value, named), through)
+        link = self.of_value(through)
+        tag = link.all_fields().get("tag") if link else None
+        return replace(field, kind="many", through=through, target=(tag and tag.target) or Const("taggit.Tag"))
 
 
 def _no_table(name: str) -> Unknown:

@@ -40,11 +40,13 @@ _PRIMARY = Field("column", primary_key=True)
 _OWNED = {"user": _key(USER_SETTING)}
 _TYPED = {"content_type": _key("contenttypes.ContentType")}
 _PERMISSIONS = {
+    "is_superuser": _COLUMN,
     "groups": Field("many", Const("auth.Group"), related_name="user_set", related_query_name="user"),
     "user_permissions": Field("many", Const("auth.Permission"), related_name="user_set", related_query_name="user"),
 }
 _LOGIN = {"password": _COLUMN, "last_login": _COLUMN}
-_USER = {"username": _UNIQUE, "email": _COLUMN, **_LOGIN, **_PERMISSIONS}
+_PERSON = dict.fromkeys(("email", "first_name", "last_name", "is_active", "is_staff", "date_joined"), _COLUMN)
+_USER = {"username": _UNIQUE, **_PERSON, **_LOGIN, **_PERMISSIONS}
 _SCHEDULES = {name: _key(f"{name.title()}Schedule") for name in ("interval", "crontab", "solar", "clocked")}
 _OAUTH = {"user": _key(USER_SETTING, related_name="%(app_label)s_%(class)s")}
 _GRANTED = {"permission": _key("auth.Permission"), **_TYPED}

@@ -3,11 +3,14 @@
 from collections.abc import Collection, Iterator
 
 from analyzer.evaluate.library import Frame
+from analyzer.evaluate.values import Member, Param, Value
 from analyzer.stores.django.model import Model
 from analyzer.stores.django.orm import Orm
 from analyzer.stores.django.usage import children
 from analyzer.syntax import nodes
 
+BY_FIELDS = "the only model with the fields used here"
+BY_LOOKUPS = "the only model with these lookups"
 _ON_EVERY_ROW = frozenset({"id", "pk", "save", "asave", "delete", "adelete", "refresh_from_db", "full_clean", "_meta"})
 
 
@@ -31,6 +34,19 @@ def model_of_variable(orm: Orm, frame: Frame, method: str) -> Model | None:
         and sum(_is_field(orm, model, name) for name in names) + _is_named_after(variable, model) >= 2
     ]
     return _only([model for model in fitting if _is_named_after(variable, model)] or fitting)
+
+
+def model_named(orm: Orm, value: Value) -> Model | None:
+    """The model that an untyped variable or attribute is named after: by a relation to it, or by its own name."""
+    if type(value) is not Member and not (type(value) is Param and value.exact):
+        return None
+    name = value.name.lstrip("_")
+    targets = {each.target for each in orm.relations.named(name) if each.single}
+    if targets:
+        return targets.pop() if len(targets) == 1 else None
+    if name == "user":
+        return orm.catalog.user()
+    return _only([model for model in orm.catalog.installed() if model.name.lower() == name.replace("_", "")])
 
 
 def model_of_lookups(orm: Orm, lookups: Collection[str]) -> Model | None:

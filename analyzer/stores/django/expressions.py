@@ -17,7 +17,7 @@ PACKAGES = (
     "django.contrib.gis.db.models.",
 )
 
-_TAKE_TEXT = frozenset({"Value", "SearchQuery", "OuterRef"})
+_TAKE_TEXT = frozenset({"Value", "SearchQuery"})
 _TAKE_CONDITIONS = frozenset({"Q", "When"})
 _NAME_FIELDS = frozenset({"then", "default", "expression", "order_by", "ordering", "partition_by", "lookup"})
 
@@ -26,10 +26,11 @@ _NAME_FIELDS = frozenset({"then", "default", "expression", "order_by", "ordering
 class Mentions:
     paths: dict[str, None] = field(default_factory=dict)
     tables: dict[Model, None] = field(default_factory=dict)
+    outer: dict[str, None] = field(default_factory=dict)
 
     def as_handle(self) -> Handle:
         keys = sorted(model.key for model in self.tables)
-        listed = {"paths": sorted(self.paths), "tables": keys}
+        listed = {"paths": sorted(self.paths), "tables": keys, "outer": sorted(self.outer)}
         return handle(
             EXPRESSION, {name: sequence(map(Const, texts), exact=False) for name, texts in listed.items()}, typed=True
         )
@@ -42,7 +43,13 @@ class Expressions:
     def construct(self, name: str, arguments: Arguments) -> Handle:
         if name in _TAKE_TEXT:
             return Mentions().as_handle()
+        if name == "OuterRef":
+            return Mentions(outer=dict.fromkeys(each for each in strings(arguments.get(0)) if "__" in each)).as_handle()
         found = self.in_conditions(arguments) if name in _TAKE_CONDITIONS else self.in_columns(arguments)
+        if name == "Prefetch":
+            # Unlike a subquery, its queryset loads whole rows.
+            queries = filter(None, map(self._managers.query_of, leaves(arguments.get(1, "queryset"))))
+            found.tables |= {model: None for query in queries for model in query.eager if not model.abstract}
         self._collect(found, (value for key, value in arguments.keywords if key in _NAME_FIELDS), names=True)
         return found.as_handle()
 
@@ -72,7 +79,9 @@ class Expressions:
                         found.paths[f"{start}*"] = None
                 elif type(leaf) is Handle and leaf.kind == EXPRESSION:
                     found.paths |= dict.fromkeys(strings(leaf.get("paths")))
+                    found.outer |= dict.fromkeys(strings(leaf.get("outer")))
                     found.tables |= dict.fromkeys(map(self._managers.catalog.by_key, leaves(leaf.get("tables"))))
                 elif query := self._managers.query_of(leaf):
-                    found.tables |= dict.fromkeys(model for model in query.tables if not model.abstract)
+                    found.paths |= dict.fromkeys(query.outer)
+                    found.tables |= {model: None for model in query.without_rows().tables if not model.abstract}
         return found

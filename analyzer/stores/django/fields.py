@@ -19,7 +19,7 @@ from analyzer.stores.django.reading import external_bases, first_string, given, 
 
 FIELD = "django.field"
 
-Kind = Literal["column", "file", "key", "one", "many", "generic key", "generic many"]
+Kind = Literal["column", "file", "key", "one", "many", "generic key", "generic many", "tags"]
 
 _COLUMN_PACKAGES = ("django.db.models.", "django.contrib.gis.db.models.", "django.contrib.postgres.fields.")
 # Other packages name their subclasses after Django's: `TreeForeignKey`, `AutoOneToOneField`.
@@ -30,6 +30,7 @@ _ENDINGS: tuple[tuple[str, Kind], ...] = (
     ("ParentalKey", "key"),
     ("OneToOneField", "one"),
     ("ManyToManyField", "many"),
+    ("TaggableManager", "tags"),
 )
 _OPTIONS = frozenset(
     {"related_name", "related_query_name", "through", "db_table", "null", "primary_key", "unique", "parent_link"}
@@ -62,7 +63,8 @@ def field_kind(dotted: str) -> Kind | None:
         return None
     for ending, kind in _ENDINGS:
         if name.endswith(ending):
-            return kind if dotted.startswith("django.") or ".fields." in dotted or ".models." in dotted else None
+            is_known = dotted.startswith(("django.", "taggit.", "modelcluster."))
+            return kind if is_known or ".fields." in dotted or ".models." in dotted else None
     if dotted.startswith(_COLUMN_PACKAGES) and name.endswith("Field"):
         return "file" if name in ("FileField", "ImageField") else "column"
     return None
@@ -70,7 +72,9 @@ def field_kind(dotted: str) -> Kind | None:
 
 def declare_field(kind: Kind, arguments: Arguments) -> Handle:
     kept = {name: value for name, value in arguments.keywords if name in _OPTIONS}
-    if kind not in ("column", "file"):
+    if kind == "tags":
+        kept["through"] = given(arguments.get(2, "through")) or Const("taggit.TaggedItem")
+    elif kind not in ("column", "file"):
         if (target := arguments.get(0, "to")) is not None:
             kept["to"] = target
         if kind != "many" and (on_delete := arguments.get(1, "on_delete")) is not None:

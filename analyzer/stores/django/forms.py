@@ -156,7 +156,7 @@ class Forms(Part):
         if name == "forms" and form.is_set:
             return many(self.element(frame, receiver) or RUN_TIME)
         if name == "data" and form.is_serializer and form.cls:
-            self._used.add(form.cls)
+            self.use(form)
             tables = [table for _, _, each in self._rendered(form.cls, set()) for table in each]
             self._orm.touch(frame, dict.fromkeys(tables), "SELECT", "serializer", may=LAZY_LOAD)
         if form.model and (name == "instance" or (name == "user" and form.model is self._orm.catalog.user())):
@@ -247,10 +247,13 @@ class Forms(Part):
     def _members(self, cls: ClassInfo | None) -> dict[str, Value]:
         """The fields that a class declares by hand."""
         members = {name: value for each in reversed(cls.mro if cls else []) for name, value in each.members.items()}
+        # A serializer may leave out the fields that it inherits, and a form may not.
+        listed = strings(meta_option(cls, "fields")) if cls and self._classes[cls] else []
         return {
             name: value
             for name, value in members.items()
             if type(value) is Instance or (type(value) is Handle and value.kind == FORM_FIELD)
+            if name in listed or listed in ([], ["__all__"]) or (cls and name in cls.members)
         }
 
     def _generated(self, form: Form) -> list[str]:

@@ -90,10 +90,10 @@ class Functions:
             return self._reduce
         if dotted == "guardian.shortcuts.get_objects_for_user":
             return self._permitted
-        if dotted == "taggit.managers.TaggableManager":
-            return self._tags
         if self._catalog.of_import(dotted):
             return lambda frame, arguments: self._parts.rows.construct(frame, External(dotted), arguments)
+        if dotted == "django_scopes.ScopedManager":
+            return lambda frame, arguments: unbound(arguments.get(None, "_manager_class"))
         if is_manager_name(dotted):
             return partial(self._manager, dotted)
         if name in ("as_manager", "from_queryset") and is_manager_name(owner):
@@ -141,14 +141,6 @@ class Functions:
         arguments: Arguments,
     ) -> Value | None:
         return method(frame, receiver, name, arguments)
-
-    def _tags(self, frame: Frame, arguments: Arguments) -> Value:
-        """A many-to-many field to whatever the `tag` of its `through` model points to."""
-        through = given(arguments.get(2, "through")) or Const("taggit.TaggedItem")
-        link = self._catalog.of_value(through)
-        tag = link.all_fields().get("tag") if link else None
-        target = tag.target if tag and tag.target else Const("taggit.Tag")
-        return declare_field("many", Arguments((target,), (("through", through), *arguments.keywords)))
 
     def _manager(self, dotted: str, frame: Frame, arguments: Arguments) -> Value | None:
         model = given(arguments.get(0, "model")) if dotted.endswith("QuerySet") else None
@@ -206,7 +198,7 @@ class Functions:
     def ask_apps(self, frame: Frame, apps: Value, method: str, arguments: Arguments) -> Value | None:
         if method == "get_app_config":
             return handle(APPS, {"label": arguments.find(0, "app_label") or RUN_TIME})
-        if method != "get_model":
+        if method not in ("get_model", "get_registered_model"):
             return None
         label = apps.get("label") if type(apps) is Handle else None
         name = arguments.find(0, "model_name") or RUN_TIME

@@ -73,7 +73,7 @@ class Django(Library):
 
     def _method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
         if part := self._parts.of_value(receiver):
-            return part.method(frame, receiver, name, arguments)
+            return part.method(frame, self._as_given(frame, receiver), name, arguments)
         if type(receiver) is not Handle:
             return None
         if receiver.kind == EXPRESSION:
@@ -140,7 +140,17 @@ class Django(Library):
         if type(collection) is Handle and collection.kind == PAGES:
             return collection.get("item")
         part = self._parts.of_value(collection)
-        return part.element(frame, collection) if part else None
+        return part.element(frame, self._as_given(frame, collection)) if part else None
+
+    def _as_given(self, frame: Frame, value: Value) -> Value:
+        """A parameter annotated with a bare `QuerySet` still holds what the framework passes for it."""
+        if not value.deps or type(value) is not Handle or value.kind != QUERY or frame.function is None:
+            return value
+        query = self._parts.managers.query_of(value)
+        for parameter in frame.function.node.parameters if query and query.model.is_untold else ():
+            if parameter.name in ("queryset", "qs") and frame.evaluate(nodes.Name(parameter.name)) == value:
+                return self.parameter(frame, frame.function, parameter, value.deps) or value
+        return value
 
     def operate(self, frame: Frame, operator: str, operands: Sequence[Value]) -> Value | None:
         kinds = {each.kind for operand in operands for each in options(operand) if type(each) is Handle}

@@ -1,5 +1,6 @@
 """Which manager and queryset classes a model has, and which model the methods of such a class work on."""
 
+import re
 from dataclasses import replace
 
 from analyzer.evaluate.definitions import ClassInfo
@@ -18,7 +19,7 @@ from analyzer.evaluate.values import (
     handle,
     options,
 )
-from analyzer.stores.django.fields import field_of
+from analyzer.stores.django.fields import field_kind, field_of
 from analyzer.stores.django.model import Model, Relation
 from analyzer.stores.django.orm import Orm
 from analyzer.stores.django.query import QUERY, Query, read_query
@@ -28,6 +29,7 @@ MANAGER = "django.manager"
 """A manager, or a manager class, that is on no model yet."""
 
 _QUERY_FIELD = "<query>"
+_HOMES = frozenset({"models", "managers", "querysets"})
 _OTHER_ORMS = ("mongoengine.", "tortoise.", "peewee.", "multiprocessing.", "elasticsearch", "flask")
 
 
@@ -36,6 +38,8 @@ def is_manager_name(dotted: str) -> bool:
         return dotted.endswith(("Manager", "QuerySet")) and (
             ".models." in dotted or dotted.startswith("django.contrib.")
         )
+    if dotted.endswith("TaggableManager"):
+        return False
     in_place = ".managers." in dotted or ".models." in dotted or ".query" in dotted
     return in_place and dotted.endswith(("Manager", "QuerySet")) and not dotted.startswith(_OTHER_ORMS)
 
@@ -54,10 +58,19 @@ class Managers:
         self._declared: dict[Model, dict[str, Query]] = {}
 
     def note_class(self, cls: ClassInfo) -> bool:
-        names = [base for base in external_bases(cls) if is_manager_name(base)]
+        names = [base for base in external_bases(cls) if is_manager_name(base) or self._is_plausible(cls, base)]
         if names or any(type(base) is Handle and base.kind in (MANAGER, QUERY) for base in cls.foreign_bases):
             self.classes[cls] = not any(name.endswith("QuerySet") for name in names)
         return cls in self.classes
+
+    def _is_plausible(self, cls: ClassInfo, base: str) -> bool:
+        """A package may keep its managers in any module, but an application's are beside its models."""
+        if field_kind(base):
+            return False
+        if not base.endswith(("Manager", "QuerySet")) or base.startswith((*_OTHER_ORMS, "contextlib.", "typing.")):
+            return False
+        at_home = not _HOMES.isdisjoint(cls.module.path.removesuffix(".py").split("/"))
+        return at_home and not base.startswith("django.") and self._orm.project.uses_django(cls.module)
 
     def query_of(self, value: Value | None) -> Query | None:
         if type(value) is Handle:
@@ -115,7 +128,8 @@ class Managers:
             return plain
         for option in options(frame.call(method, NO_ARGUMENTS)):
             if (made := self.query_of(option)) and made.model.concrete is query.model.concrete:
-                plain = replace(plain, queryset=made.queryset, loaded=made.loaded).joining(list(made.joins))
+                plain = replace(plain, queryset=made.queryset, loaded=made.loaded)
+                plain = plain.joining(list(made.joins)).loading(made.eager)
         return plain
 
     def related(self, relation: Relation, deps: int = 0) -> Query:
@@ -152,7 +166,10 @@ class Managers:
         for base in cls.foreign_bases:
             if type(base) is not External or not base.name.startswith(("typing.", "builtins.", "abc.")):
                 query = self._with_classes(query, base)
-        if not self.classes.get(cls, True):
+        if cls not in self.classes:
+            # It makes, or passes calls on to, a manager that we cannot see.
+            query = replace(query, open_ended=True)
+        elif not self.classes[cls]:
             return replace(query, queryset=cls)
         return self._with_classes(replace(query, manager=cls), cls.member("_queryset_class"))
 
@@ -163,9 +180,16 @@ class Managers:
             users = [model for model in self.catalog.scanned() if not model.abstract and self._serves(cls, model)]
             nearest = [model for model in users if not any(other in users for other in model.parents)]
             plain = [model for model in nearest if model.proxied not in nearest]
-            reason = f"no scanned model uses `{cls.name}`"
-            self._users[key] = self.catalog.one_of(plain) if plain else self.catalog.untold(reason)
+            self._users[key] = self.catalog.one_of(plain) if plain else self._named_in(cls)
         return self._users[key]
+
+    def _named_in(self, cls: ClassInfo) -> Model:
+        """`OrderQuerySet` is taken for `Order`'s, where the way from the model to the class cannot be followed."""
+        name = re.sub("^Base|(Manager|QuerySet)(Base)?$", "", cls.name)
+        named = [model for model in self.catalog.installed() if model.name == name]
+        if len(named) != 1:
+            return self.catalog.untold(f"no scanned model uses `{cls.name}`")
+        return self.catalog.presumed(named[0], "the model that the class is named after")
 
     def _serves(self, cls: ClassInfo, model: Model) -> bool:
         for query in self._managers(model).values():

@@ -29,12 +29,18 @@ class Model:
     """Also set on a stand-in for a model that cannot be told. Callers may say which model is meant."""
     managed: bool = True
     default_related_name: str = ""
+    choices: tuple[Model, ...] = ()
+    """For a stand-in for one of several models, those models."""
     guess: str = ""
     """For a stand-in, why it is taken for the model whose table it has."""
 
     @property
     def concrete(self) -> Model:
         return self.proxied or self
+
+    @property
+    def is_untold(self) -> bool:
+        return self.key.startswith("?")
 
     @property
     def lineage(self) -> list[Model]:

@@ -1,9 +1,10 @@
 """The project's models and relations, and the flows that reading, writing and deleting rows make."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from analyzer.evaluate.definitions import ClassInfo
+from analyzer.evaluate.definitions import ClassInfo, Function
 from analyzer.evaluate.library import Access, Frame, World
 from analyzer.evaluate.values import NO_ARGUMENTS, TRUE, Const, Instance, Map, Union, Value, depending, handle
 from analyzer.stores.django.catalog import ROW, Catalog
@@ -32,6 +33,8 @@ class Orm:
         self.relations = Relations(self.catalog)
         self._write_only: dict[nodes.Node, frozenset[int]] = {}
         self._cascades: dict[tuple[Model, int], list[tuple[Model, str]]] = {}
+        self._done: dict[tuple[Function, Model], dict[str, None]] = defaultdict(dict)
+        """The operations that each method carries out on a model."""
 
     def touch(
         self, frame: Frame, models: Iterable[Model], operation: str, rule: str, deps: int = 0, may: str = ""
@@ -51,6 +54,15 @@ class Orm:
                 stage="runs" if operation == "SELECT" else "",
             )
             frame.touch(access)
+            if not may and frame.function and frame.function.owner:
+                self._done[frame.function, model][operation] = None
+
+    def repeat(self, frame: Frame, method: Function, model: Model, reads: bool) -> None:
+        """What a manager's own method does to its model's table, its callers do too, as with `get` and `create`."""
+        for table in () if model.abstract or method is frame.function else model.lineage:
+            for operation in list(self._done.get((method, table), ())):
+                if reads or operation != "SELECT":
+                    self.touch(frame, [table], operation, "manager")
 
     def run(self, frame: Frame, query: Query, rule: str = "queryset", may: str = "") -> None:
         self.touch(frame, query.tables, "SELECT", rule, query.deps, may)
@@ -130,6 +142,9 @@ class Orm:
                         continue
                     other = (relation.through or relation.target).concrete
                     found |= {(each, operation): None for each in (other.lineage if operation == "DELETE" else [other])}
+                    if operation == "DELETE" and self.relations.dependants(other):
+                        # Django fetches the rows from which the cascade goes on.
+                        found[other, "SELECT"] = None
                     if operation == "DELETE" and other not in deleted:
                         deleted.append(other)
             self._cascades[key] = [each for each in found if each[0] not in model.lineage and not each[0].abstract]

@@ -42,6 +42,9 @@ class Project:
     def run(self, module: ModuleInfo) -> None:
         self._world.lookup(module, "__name__")
 
+    def global_of(self, module: ModuleInfo, name: str) -> Value | None:
+        return self._world.lookup(module, name)
+
     def load_models(self) -> None:
         """Runs the modules that Django would look in for models."""
         for module in self._model_modules:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from analyzer.evaluate.definitions import ClassInfo
@@ -21,9 +22,13 @@ class Query:
     deps: int = 0
     """Of the model, where callers may say which it is."""
     joins: frozenset[Model] = frozenset()
-    """The other tables that running it reads."""
+    """The other tables that any use of it reads."""
+    eager: frozenset[Model] = frozenset()
+    """Those read only along with whole rows, by `select_related` and `prefetch_related`."""
     loaded: frozenset[str] = frozenset()
     """The paths given to `select_related`."""
+    outer: frozenset[str] = frozenset()
+    """The paths given to `OuterRef`, which the query around this one joins."""
     manager: ClassInfo | None = None
     """The application's own classes, whose methods it has."""
     queryset: ClassInfo | None = None
@@ -40,7 +45,15 @@ class Query:
 
     @property
     def tables(self) -> list[Model]:
-        return [] if self.empty else [*self.model.lineage, *sorted(self.joins, key=lambda model: model.key)]
+        others = sorted(self.joins | self.eager, key=lambda model: model.key)
+        return [] if self.empty else [*self.model.lineage, *others]
+
+    def loading(self, models: Iterable[Model]) -> Query:
+        return replace(self, eager=self.eager.union(models).difference(self.model.lineage))
+
+    def without_rows(self) -> Query:
+        """As a subquery, a count or a list of values, which load nothing along."""
+        return replace(self, eager=frozenset()) if self.eager else self
 
     def joining(self, models: list[Model]) -> Query:
         return replace(self, joins=self.joins.union(models).difference(self.model.lineage)) if models else self
@@ -52,7 +65,9 @@ class Query:
         fields: dict[str, Value] = {
             "model": Const(self.model.key),
             "joins": sequence(map(Const, sorted(model.key for model in self.joins)), exact=False),
+            "eager": sequence(map(Const, sorted(model.key for model in self.eager)), exact=False),
             "loaded": sequence(map(Const, sorted(self.loaded)), exact=False),
+            "outer": sequence(map(Const, sorted(self.outer)), exact=False),
         }
         fields |= {name: Class(cls) for name, cls in (("manager", self.manager), ("queryset", self.queryset)) if cls}
         texts = {
@@ -72,7 +87,9 @@ def read_query(catalog: Catalog, value: Handle) -> Query:
         catalog.by_key(fields["model"]),
         value.deps,
         frozenset(catalog.by_key(Const(key)) for key in strings(fields["joins"])),
+        frozenset(catalog.by_key(Const(key)) for key in strings(fields["eager"])),
         frozenset(strings(fields["loaded"])),
+        frozenset(strings(fields["outer"])),
         manager.info if type(manager) is Class else None,
         queryset.info if type(queryset) is Class else None,
         catalog.by_key(fields["through"]) if "through" in fields else None,

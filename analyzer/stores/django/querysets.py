@@ -11,6 +11,7 @@ from analyzer.evaluate.values import (
     RUN_TIME,
     Arguments,
     Class,
+    Func,
     Handle,
     Unknown,
     Value,
@@ -43,6 +44,7 @@ _STANDARD = (
     _CONDITIONS | _COLUMNS | {"create", "delete", "bulk_create", "bulk_update", "count", "exists", "first", "last"}
 )
 """Overriding one of these does not hide its callers."""
+_SUMMARIES = frozenset({"count", "exists", "contains", "aggregate"})
 _INERT = frozenset({"normalize_email", "make_random_password", "contribute_to_class", "check", "db"})
 _ROW_CHANGES = {"add": "INSERT", "remove": "DELETE", "clear": "DELETE"}
 
@@ -114,8 +116,12 @@ class QuerySets(Part):
             return None
         if callee.kind != _OWN_METHOD:
             return callee
-        result = frame.call(callee.need("method"), arguments)
+        method = callee.need("method")
+        result = frame.call(method, arguments)
         before = self._managers.query_of(callee.get("query"))
+        if before and type(method) is Func:
+            is_lazy = any(map(self._managers.query_of, options(result)))
+            self._orm.repeat(frame, method.function, before.model, reads=not is_lazy)
         return union([self._built(frame, before, option) for option in options(result)])
 
     def _built(self, frame: Frame, before: Query | None, result: Value) -> Value:
@@ -131,6 +137,7 @@ class QuerySets(Part):
             if name == "as_manager":
                 return unbound(queryset=receiver)
             return unbound(receiver, arguments.get(0, "queryset_class")) if name == "from_queryset" else None
+        query = self._narrowed_to_own_model(frame, query)
         if name == "db_manager":
             return query.as_handle()
         name = self._plain_name(name)
@@ -139,6 +146,16 @@ class QuerySets(Part):
         if name in self._methods:
             return self._methods[name](frame, query, name, arguments)
         return self._unlisted(frame, query, name, arguments)
+
+    def _narrowed_to_own_model(self, frame: Frame, query: Query) -> Query:
+        """A base class's queryset may be of any subclass's model, but a subclass knows its own."""
+        owner = frame.function.owner if frame.function and query.model.abstract else None
+        if owner is None or frame.function is None:
+            return query
+        declared = self._managers.query_of(owner.member("queryset"))
+        own = declared.model if declared else self._orm.catalog.of_value(owner.member("model"))
+        is_inherited = query.model.is_untold and frame.function.name == "get_queryset"
+        return replace(query, model=own, deps=0) if own and (is_inherited or own in query.model.choices) else query
 
     def _unlisted(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value | None:
         """A method of the queryset that a manager makes, or of a class that was not scanned."""
@@ -167,6 +184,7 @@ class QuerySets(Part):
         query = self._managers.query_of(collection)
         if query is None:
             return None
+        query = self._narrowed_to_own_model(frame, query)
         self._orm.run(frame, query)
         return self.row(query)
 
@@ -174,6 +192,7 @@ class QuerySets(Part):
         """`a | b` and `a & b`."""
         first = next((each for each in operands if not each.empty), operands[0])
         merged = first.joining([model for each in operands for model in each.joins])
+        merged = merged.loading(model for each in operands for model in each.eager)
         return self._orm.build(frame, first, merged).as_handle()
 
     def row(self, query: Query) -> Value:
@@ -189,12 +208,12 @@ class QuerySets(Part):
 
     def _mentioning(self, query: Query, found: Mentions) -> Query:
         joined = [model for path in found.paths for model in self._orm.relations.joined(query.model, path)]
-        return query.joining([*joined, *found.tables])
+        return replace(query.joining([*joined, *found.tables]), outer=query.outer.union(found.outer))
 
     def _refine(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         after = self.narrowed(frame, query, name, arguments)
         if name in _GIVE_VALUES:
-            after = replace(after, plain_values=True)
+            after = replace(after.without_rows(), plain_values=True)
         elif name in ("none", "union"):
             after = replace(after, empty=name == "none")
         return self._orm.build(frame, query, after).as_handle()
@@ -205,13 +224,11 @@ class QuerySets(Part):
         if not arguments.values():
             paths = list(relations.required_paths(query.model))
         steps = [each for path in paths for each in relations.walk(query.model, path, accessors=False)]
-        after = self._managers.queryset(frame, query).joining(
-            [model for each in steps for model in each.target.lineage]
-        )
+        after = self._managers.queryset(frame, query).loading(model for each in steps for model in each.target.lineage)
         return self._orm.build(frame, query, replace(after, loaded=after.loaded.union(paths))).as_handle()
 
     def _prefetch_related(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
-        after = self._managers.queryset(frame, query).joining(self.prefetched(query.model, arguments))
+        after = self._managers.queryset(frame, query).loading(self.prefetched(query.model, arguments))
         return self._orm.build(frame, query, after).as_handle()
 
     def prefetched(self, model: Model, lookups: Arguments) -> list[Model]:
@@ -238,7 +255,7 @@ class QuerySets(Part):
 
     def _fetch(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         query = self.narrowed(frame, query, name, arguments)
-        self._orm.run(frame, query)
+        self._orm.run(frame, query.without_rows() if name in _SUMMARIES else query)
         if name in ("in_bulk", "get_for_models"):
             return mapping([(RUN_TIME, self.row(query))], exact=False)
         return many(self.row(query)) if name == "iterator" else RUN_TIME

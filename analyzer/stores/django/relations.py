@@ -53,6 +53,10 @@ class Relations:
         self._refresh()
         return [] if accessor in self._columns else self._by_accessor.get(accessor, [])
 
+    def is_accessor(self, name: str) -> bool:
+        self._refresh()
+        return name in self._by_accessor
+
     def forward(self, holder: Model, name: str) -> Relation | None:
         self._refresh()
         return self._declared(holder, name)

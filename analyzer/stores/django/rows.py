@@ -22,6 +22,7 @@ from analyzer.evaluate.values import (
     union,
 )
 from analyzer.stores.django.catalog import MODEL, ROW
+from analyzer.stores.django.evidence import BY_FIELDS, model_of_variable
 from analyzer.stores.django.managers import Managers
 from analyzer.stores.django.model import Model, Relation
 from analyzer.stores.django.orm import LAZY_LOAD, NEW, Orm
@@ -147,6 +148,8 @@ class Rows(Part):
         if type(receiver) is Handle and receiver.kind == _FILE:
             self._store_file(frame, model, name, arguments, receiver.deps)
             return None
+        if model.is_untold and name in _STORING and (evident := model_of_variable(self._orm, frame, name)):
+            model = self._catalog.presumed(evident, BY_FIELDS)
         if name in _DELETES:
             self._orm.delete(frame, model, "instance", receiver.deps)
         elif name in _SAVES:

@@ -2,9 +2,10 @@
 
 from analyzer.evaluate.library import Frame
 from analyzer.evaluate.values import Arguments, Class, Member, Param, Unknown, Value
-from analyzer.stores.django.evidence import model_of_lookups, model_of_variable
+from analyzer.stores.django.evidence import BY_FIELDS, BY_LOOKUPS, model_named, model_of_lookups, model_of_variable
 from analyzer.stores.django.parts import Parts
 from analyzer.stores.django.query import Query
+from analyzer.stores.django.reading import defines
 from analyzer.stores.django.requests import request
 
 _MANAGERS = frozenset({"objects", "_default_manager", "_base_manager"})
@@ -36,12 +37,14 @@ def _from_request(frame: Frame, receiver: Value) -> Value | None:
 
 
 def _manager(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
-    if not parts.querysets.has_method(method):
-        return None
-    catalog = parts.orm.catalog
     if type(receiver) is not Member:
         return None
     owner, name = receiver.receiver, receiver.name
+    if related := _of_named_owner(parts, owner, name, method, given):
+        return related
+    if not parts.querysets.has_method(method):
+        return None
+    catalog = parts.orm.catalog
     if type(owner) is Class and (model := catalog.of_value(owner)) and not model.holder(name):
         return Query(model, owner.deps, is_manager=True, open_ended=True).as_handle()
     # An S3 bucket has `objects` too.
@@ -55,6 +58,19 @@ def _manager(parts: Parts, frame: Frame, receiver: Value, method: str, given: Ar
     if len({(each.target.concrete, each.through) for each in relations}) == 1:
         return parts.managers.related(relations[0]).as_handle()
     return Query(catalog.untold(f"several models have a `{name}`"), owner.deps, is_manager=True).as_handle()
+
+
+def _of_named_owner(parts: Parts, owner: Value, name: str, method: str, given: Arguments) -> Value | None:
+    """`self.customer.orders.open()`, where `customer` is a model's name and `orders` one of its relations."""
+    if not parts.orm.relations.is_accessor(name) or (method == "count" and given.positional):
+        return None
+    model = model_named(parts.orm, owner)
+    relation = parts.orm.relations.accessor(model, name) if model else None
+    if relation is None or relation.single:
+        return None
+    query = parts.managers.related(relation)
+    is_own = defines(query.manager, method) or defines(query.queryset, method)
+    return query.as_handle() if is_own or parts.querysets.has_method(method) else None
 
 
 def _stores_a_row(method: str, given: Arguments) -> bool:
@@ -81,10 +97,12 @@ def _untold(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arg
         model = model_of_lookups(orm, lookups) if lookups else None
         if model is None:
             return Query(orm.catalog.untold(), receiver.deps).as_handle()
-        query = Query(orm.catalog.presumed(model, "the only model with these lookups"), receiver.deps)
+        query = Query(orm.catalog.presumed(model, BY_LOOKUPS), receiver.deps)
         return query.joining([each for key in lookups for each in orm.relations.joined(model, key)]).as_handle()
     if _stores_a_row(method, given) and (model := model_of_variable(orm, frame, method)):
-        return orm.row(orm.catalog.presumed(model, "the only model with the fields used here"), receiver.deps)
+        return orm.row(orm.catalog.presumed(model, BY_FIELDS), receiver.deps)
+    if _stores_a_row(method, given) and "delete" not in method and (model := model_named(orm, receiver)):
+        return orm.row(orm.catalog.presumed(model, "the model that the variable is named after"), receiver.deps)
     saves = method in ("save", "asave") and any(key in _SAVE_OPTIONS for key, _ in given.keywords)
     if saves or method in ("refresh_from_db", "arefresh_from_db"):
         return orm.row(orm.catalog.untold(), receiver.deps)

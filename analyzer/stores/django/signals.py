@@ -6,6 +6,7 @@ from analyzer.evaluate.values import NONE, Arguments, External, Func, Handle, Va
 from analyzer.stores.django.orm import Orm
 from analyzer.stores.django.part import Part
 from analyzer.stores.django.reading import given, last_name, leaves
+from analyzer.syntax import nodes
 
 SIGNAL = "django.signal"
 _RECEIVER = "django.receiver"
@@ -50,6 +51,17 @@ class Signals(Part):
             if type(function) is Func and name in ("user_logged_in", "user_logged_out"):
                 self._given_user.add(function.function)
 
+    def _written_senders(self, function: Function) -> list[Value]:
+        """A decorator below `@receiver` has the function evaluated before it is connected."""
+        calls = [each.value for each in function.node.decorators[:-1] if type(each.value) is nodes.Call]
+        written = [
+            keyword.value
+            for call in calls
+            for keyword in call.keywords
+            if keyword.name == "sender" and type(keyword.value) in (nodes.Name, nodes.Attribute)
+        ]
+        return [self._orm.world.frame(function.module, function.node.line).evaluate(each) for each in written]
+
     def argument(self, function: Function, name: str) -> Value | None:
         """A receiver's `instance`, `sender` or `user`."""
         if name == "user":
@@ -58,7 +70,8 @@ class Signals(Part):
             self._searched = True
             self._orm.world.run_mentions("sender=")
         catalog = self._orm.catalog
-        senders = [each for sender in self._senders.get(function, ()) for each in leaves(sender)]
+        named = self._senders.get(function) or self._written_senders(function)
+        senders = [each for sender in named for each in leaves(sender)]
         models = [model for model in map(catalog.meant, senders) if not model.abstract]
         if not models:
             return None

@@ -39,7 +39,14 @@ _ACTIONS = {
 _OPERATIONS = {"create": "INSERT", "update": "UPDATE", "destroy": "DELETE"}
 _FORM_ARGUMENTS = {"create": NO_ARGUMENTS, "update": Arguments(keywords=(("instance", RUN_TIME),))}
 _VERBS = {"create": {"post"}, "update": {"put", "patch", "post"}, "destroy": {"delete", "post"}}
-_PACKAGES = ("django.views.", "django.contrib.auth.views.", "rest_framework.", "django_filters.", "django_tables2.")
+_PACKAGES = (
+    "django.views.",
+    "django.contrib.auth.views.",
+    "rest_framework.",
+    "django_filters.",
+    "django_tables2.",
+    "vanilla.",
+)
 _FILTER_OPTIONS = ("ordering", "search_fields", "ordering_fields", "filterset_fields", "lookup_field", "slug_field")
 _INHERITED = frozenset({"get_object", "get_queryset", "get_serializer", "get_form"})
 """A base class gets Django's version of these, even where one of its subclasses has its own."""

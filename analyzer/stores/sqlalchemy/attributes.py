@@ -34,6 +34,7 @@ from analyzer.stores.sqlalchemy.handles import (
     MAPPER,
     MENTIONED,
     METADATA,
+    OVERRIDE,
     PROXY,
     QUERY,
     QUERY_PROPERTY,
@@ -61,6 +62,7 @@ AWAITABLE = "sqlalchemy.awaitable"
 _AUTOMAPPED = "sqlalchemy.automapped"
 EXTENSION_METHODS = frozenset({"get_or_404", "first_or_404", "one_or_404", "paginate", "get_engine", "Table"})
 _OF_EVERY_MODEL = frozenset({"query", "metadata", "registry", "_decl_class_registry"})
+_STORING = frozenset({"create", "save", "update", "delete", "get", "get_by", "get_or_create"})
 _COLUMN_SETS = frozenset({"c", "columns", "selected_columns", "exported_columns", "primary_key"})
 _SESSION_PARTS = frozenset({"bind", "connection", "engine", "session", "sync_session", "sync_engine", "no_autoflush"})
 
@@ -89,7 +91,7 @@ class Attributes:
         declared = self._catalog.attribute(cls.info, name)
         is_column = (declared and (declared[1].kind == COLUMN or model is None)) or _hybrid(cls.info, name)
         if not declared and not is_column and cls.info.member(name) is not None:
-            return None
+            return self._override(frame, cls, cls.info, name)
         tables = [(MENTIONED, table) for table in self._catalog.tables_of(cls)]
         if is_column:
             return build(EXPRESSION, tables if cls.deps or self._catalog.is_selectable(cls) else ())
@@ -110,7 +112,23 @@ class Attributes:
             return handle(AWAITABLE, {ROW: instance})
         if getter := _hybrid(instance.cls, name):
             return frame.call(Func(getter, receiver=instance, deps=instance.deps), NO_ARGUMENTS)
-        return self._generated_model(instance.cls, name) or self._work.read(frame, instance, name)
+        found = self._override(frame, instance, instance.cls, name) or self._generated_model(instance.cls, name)
+        return found or self._work.read(frame, instance, name)
+
+    def _override(self, frame: Frame, receiver: Value, cls: ClassInfo, name: str) -> Value | None:
+        """A model that overrides its base's `create` or `save` does not hide their callers."""
+        if name not in _STORING or not self._catalog.model(cls):
+            return None
+        methods = [(owner, each.function) for owner in cls.mro if type(each := owner.members.get(name)) is Func]
+        if len(methods) < 2 or not self._catalog.model(methods[0][0]) or self._catalog.model(methods[-1][0]):
+            return None
+        own, shared = methods[0][1], methods[-1][1]
+        binding = "classmethod" if type(receiver) is Class else "method"
+        if not own.binding == shared.binding == binding or type(own.node.body[-1]) is nodes.Raise:
+            return None
+        method = frame.plain_attribute(receiver, name)
+        inherited = Func(shared, receiver=receiver, deps=receiver.deps)
+        return handle(OVERRIDE, {"own": method, "inherited": inherited}) if method else None
 
     def _generated_model(self, cls: ClassInfo, name: str) -> Value | None:
         """A class that a `declared_attr` made and left on the model."""

@@ -59,10 +59,13 @@ def table_handle(name: Value, schema: Value | None = None) -> Handle:
 def _holder(kind: str, arguments: Arguments, base_keyword: str) -> Handle:
     custom = arguments.get(None, base_keyword)
     fields: dict[str, Value] = {"cls": custom} if type(custom) is Class else {}
+    if base := of_kind(custom, BASE):
+        fields = dict(base.fields)
     metadata = arguments.get(None, "metadata") or (custom.info.member("metadata") if type(custom) is Class else None)
     if schema := default_schema(metadata):
         fields["schema"] = schema
-    return handle(kind, fields)
+    # A subclass's constructor passes its own arguments on.
+    return handle(kind, fields, arguments.deps if kind == EXTENSION else 0)
 
 
 def _metadata(arguments: Arguments) -> Handle:

@@ -10,8 +10,10 @@ from analyzer.stores.sqlalchemy.handles import LOADED, MENTIONED, NESTED, SOURCE
 Stage = Literal["", "builds", "runs"]
 
 
-def touch(frame: Frame, table: Value, operation: str, rule: str, *, may: str = "", stage: Stage = "") -> None:
-    details = (("may", Const(may)),) if may else ()
+def touch(
+    frame: Frame, table: Value, operation: str, rule: str, *, may: str = "", guess: str = "", stage: Stage = ""
+) -> None:
+    details = tuple((key, Const(text)) for key, text in (("may", may), ("guess", guess)) if text)
     writes = operation != "SELECT"
     frame.touch(Access("db", table, operation, writes, f"sqlalchemy.{rule}", details, table_name, stage=stage))
 

@@ -36,6 +36,8 @@ DRIVER_CONNECTION = Handle("rule.db_connection")
 """The rule files know what a DB-API connection does."""
 RESULT = "sqlalchemy.result"
 COLLECTION = "sqlalchemy.collection"
+OVERRIDE = "sqlalchemy.override"
+"""A model's own version of a method that all models inherit, with that method."""
 
 Field = tuple[str, Value]
 

@@ -29,6 +29,7 @@ from analyzer.stores.sqlalchemy.admin import AdminViews
 from analyzer.stores.sqlalchemy.attributes import Attributes
 from analyzer.stores.sqlalchemy.binders import Binders
 from analyzer.stores.sqlalchemy.constructs import SESSION_TYPES, Constructs
+from analyzer.stores.sqlalchemy.current_user import CurrentUser
 from analyzer.stores.sqlalchemy.declarations import table_handle
 from analyzer.stores.sqlalchemy.expressions import Expressions, is_ours
 from analyzer.stores.sqlalchemy.handles import ROW, SESSION, STORED, build
@@ -62,6 +63,7 @@ def libraries(world: World) -> list[Library]:
         (Binders(world, orm.work), {"wtforms", "flask_wtf", "marshmallow_sqlalchemy", "flask_marshmallow"}),
         (Injection(world, orm.catalog), {"fastapi", "flask_login"}),
         (Pyramid(world), {"pyramid"}),
+        (CurrentUser(world, orm.catalog), {"pyramid", "flask"}),
     ]
     return [orm, *(library for library, packages in companions if packages & imported)]
 
@@ -98,6 +100,9 @@ class SQLAlchemy(Library):
             self.work.construct(frame, model, arguments)
         if type(callee) is Handle and callee.kind in (handles.EXPRESSION, handles.COLUMN):
             return self._expressions.combine([callee, *arguments.values()])
+        if type(callee) is Handle and callee.kind == handles.OVERRIDE:
+            frame.call(callee.need("inherited"), arguments)
+            return frame.call(callee.need("own"), arguments)
         return SESSION if callee == SESSION else None
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:

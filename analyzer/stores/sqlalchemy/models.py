@@ -19,6 +19,8 @@ from analyzer.evaluate.values import (
     Handle,
     Instance,
     Map,
+    Member,
+    Param,
     Seq,
     Text,
     Unknown,
@@ -153,6 +155,7 @@ class Catalog:
             or any(each.name in self._imperatively_named for each in cls.mro)
             or any(type(member) is Handle and member.kind in _ATTRIBUTE_KINDS for member in cls.members.values())
             or any(map(_is_declared_attr, cls.methods))
+            or ("query" in cls.annotations and _declares_query(cls))
         ):
             self.classes.append(cls)
             self._admitted.add(cls)
@@ -183,6 +186,14 @@ class Catalog:
         if type(value) is Class:
             return self.model(value.info)
         return self.model(value.cls) if type(value) is Instance else None
+
+    def namesake(self, value: Value) -> Model | None:
+        """The one model that an untyped parameter or attribute is named after."""
+        if type(value) is not Member and not (type(value) is Param and value.exact):
+            return None
+        name = value.name.replace("_", "").lower()
+        found = [model for cls in self.classes if cls.name.lower() == name and (model := self.model(cls))]
+        return found[0] if len(found) == 1 and not found[0].cls.subclasses else None
 
     def tables_of(self, value: Value) -> list[Value]:
         if type(value) is Handle and (tables := in_role(value, MENTIONED)):
@@ -366,6 +377,14 @@ class Catalog:
 
 def _is_declared_attr(function: Function) -> bool:
     return "declared_attr" in decorator_words(function.node)
+
+
+def _declares_query(cls: ClassInfo) -> bool:
+    """A base or mixin that annotates the `query` that its class methods use."""
+    imports = cls.module.node.imports if cls.module.node else []
+    is_shared = any(each.binding == "classmethod" for each in cls.methods) and "query" not in cls.members
+    is_plain = not cls.node.decorators and not any(map(_is_unscanned, cls.foreign_bases))
+    return is_shared and is_plain and any(each.module.startswith(PACKAGES) for each in imports)
 
 
 def _is_abstract(cls: ClassInfo) -> bool:

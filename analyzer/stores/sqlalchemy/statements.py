@@ -34,7 +34,7 @@ _SOURCES = frozenset({"select_from", "join_from", "outerjoin_from", "select_enti
 _RESELECTS = frozenset({"with_entities", "with_only_columns", "returning", "from_self"})
 _EMBEDS = frozenset({"subquery", "cte", "alias", "scalar_subquery", "as_scalar", "label", "lateral"})
 _TAKES_CLAUSES = frozenset({"filter", "where", "having", "union", "union_all", "from_select"})
-_NO_STATEMENT = frozenset({"compile", "get_children", "get_execution_options"})
+_NO_STATEMENT = frozenset({"get_children", "get_execution_options"})
 _SUBQUERY = re.compile(r"\bselect\b.+\bfrom\b|^\W*(?:insert|update|delete)\s", re.IGNORECASE | re.DOTALL)
 
 
@@ -94,6 +94,8 @@ class Statements:
             return results.result_of(self.run(frame, statement))
         if method in _EMBEDS:
             return build(EXPRESSION, self._expressions.parts([statement]))
+        if method == "compile":
+            return statement
         if method in _NO_STATEMENT:
             return STORED
         kind = STATEMENT if method == "exists" else statement.kind

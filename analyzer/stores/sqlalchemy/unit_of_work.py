@@ -13,6 +13,7 @@ from analyzer.evaluate.values import (
     Param,
     Text,
     Value,
+    depending,
     derived,
     literal,
     many,
@@ -64,6 +65,9 @@ class UnitOfWork:
             if type(each) is Param and each.fallback is not None:
                 tables = [table for one in possibilities(each) for table in self._catalog.tables_of(one)]
                 touch(frame, Param("model", union(tables), deps=each.deps), operation, "session", may=may)
+            elif model := self._catalog.namesake(each):
+                table = depending(model.table, each.deps, "model")
+                touch(frame, table, operation, "session", may=may, guess="the model that the variable is named after")
             elif type(each) not in (Const, Text):
                 for table in self._catalog.tables_of(each):
                     touch(frame, table, operation, "session", may=may)

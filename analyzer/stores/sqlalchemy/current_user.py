@@ -1,0 +1,26 @@
+"""The signed-in user, where convention keeps it: Pyramid's `request.user` and Flask's `g.user`."""
+
+from analyzer.evaluate.library import Frame, Library, World
+from analyzer.evaluate.values import External, Instance, Member, Param, Value
+from analyzer.stores.sqlalchemy.models import Catalog
+
+_FLASK_GLOBALS = External("flask.g")
+
+
+class CurrentUser(Library):
+    def __init__(self, world: World, catalog: Catalog) -> None:
+        super().__init__(world)
+        self._catalog = catalog
+
+    def start(self) -> None:
+        if self._catalog.is_used:
+            self.world.watch("user")
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if name not in ("user", "current_user") or frame.function is None:
+            return None
+        is_request = isinstance(receiver, Param | Member) and receiver.name == "request"
+        if not is_request and receiver != _FLASK_GLOBALS:
+            return None
+        users = [cls for cls in self._catalog.classes if cls.name == "User" and self._catalog.model(cls)]
+        return Instance(users[0]) if len(users) == 1 else None

@@ -90,7 +90,7 @@ class Catalog:
         shipped = [
             self._shipped(each)
             for each in contrib.SHIPPED
-            if each.app in ("auth", "contenttypes") or self.project.is_installed(each.package)
+            if each.app in ("auth", "contenttypes") or self.project.may_have(each.package)
         ]
         swapped = self.user().key != contrib.DEFAULT_USER
         kept = [model for model in shipped if not (swapped and model.key == contrib.DEFAULT_USER)]

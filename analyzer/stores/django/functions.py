@@ -214,7 +214,10 @@ class Functions:
             frame.needs_text(named[0])
             return self._catalog.as_value(self._catalog.meant(named[0]), named[0].deps)
         frame.needs_text(arguments)
-        pairs = [(app, name) for app in possibilities(named[0]) for name in possibilities(named[1])] if named else []
+        apps = possibilities(named[0]) if named else []
+        # A loader that may redirect a label still means that label's model.
+        apps = list(filter(literal, apps)) or apps
+        pairs = [(app, name) for app in apps for name in possibilities(named[1])]
         models = [self._labelled(frame, literal(app), literal(name)) for app, name in pairs] or [self._catalog.untold()]
         return union([self._catalog.as_value(model, arguments.deps if model.abstract else 0) for model in models])
 

@@ -83,6 +83,15 @@ class Project:
     def is_installed(self, package: str) -> bool:
         return any(entry == package or entry.startswith(f"{package}.apps.") for entry in self.installed)
 
+    def may_have(self, package: str) -> bool:
+        """Where the settings cannot be read, importing an application's package stands for installing it."""
+        return self.is_installed(package) if self.installed else package in self._imported
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        imports = [each for module in self.modules if module.node for each in module.node.imports]
+        return {each.module.removesuffix(".models") for each in imports}
+
     def default_table(self, prefix: str, name: str) -> str:
         """`prefix_name`, shortened with a digest where the database would refuse it."""
         table = f"{prefix}_{name}"

@@ -48,6 +48,7 @@ _REFINERS = frozenset(
     | {"select_from", "add_columns", "add_entity"}
 )
 _OF_MODEL_QUERIES = frozenset({"filter_by", "filter", "order_by", "all", "first", "get_or_404", "paginate"})
+_OF_RELATIONSHIPS = _OF_MODEL_QUERIES | {"append", "extend", "remove"}
 _SNAKE_CASE = frozenset({"inflection.underscore", "humps.decamelize"})
 _COMPANIONS = _SNAKE_CASE | {"pandas.read_sql", "pandas.read_sql_query"}
 _CHANGES = frozenset({"insert", "update", "delete"})
@@ -73,6 +74,7 @@ class SQLAlchemy(Library):
         super().__init__(world)
         self.catalog = catalog = Catalog(world)
         relations, migrations = Relations(catalog), Migrations(world)
+        self._relations = relations
         self._expressions = expressions = Expressions(catalog, relations)
         self._statements = statements = Statements(catalog, relations, expressions, migrations)
         self.work = work = UnitOfWork(catalog, relations, statements)
@@ -108,6 +110,8 @@ class SQLAlchemy(Library):
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
         if method in METHODS and (found := self._sessions.guess(frame, receiver, method, arguments)):
             return found
+        if type(receiver) is Member and method in _OF_RELATIONSHIPS and (related := self._related(frame, receiver)):
+            return frame.call(frame.attribute(related, method), arguments)
         if method not in _REFINERS and method not in _OF_MODEL_QUERIES:
             return None
         mentioned = self._expressions.parts(arguments.values())
@@ -116,6 +120,12 @@ class SQLAlchemy(Library):
         if not is_query and not (method in _REFINERS and mentioned):
             return None
         return self._statements.call(frame, self._statements.unknown_query(receiver, mentioned), method, arguments)
+
+    def _related(self, frame: Frame, member: Member) -> Value | None:
+        """`user.roles`, where an untyped `user` is named after a model that has that relationship."""
+        model = self.catalog.namesake(member.receiver)
+        relation = self._relations.get(model, member.name) if model else None
+        return frame.attribute(Instance(model.cls), member.name) if model and relation and relation.many else None
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is Handle:

@@ -80,7 +80,6 @@ def command(
     from analyzer.check.states import States
     from analyzer.check.system import assemble
     from analyzer.diff.windows import read_runtime
-    from analyzer.sources.discover import discover
 
     root, checkout = locate(repo)
     commit = merge_base(checkout, base or "HEAD")
@@ -91,7 +90,7 @@ def command(
         if os.path.isdir(folder) and not os.listdir(folder):
             warn(f"--with {folder} is empty, so it adds no code to check against")
     options = scanner.options(folders)
-    system = assemble(root, checkout, scanner.name, discover(folders), stored, options)
+    system = assemble(root, checkout, scanner.name, Scanner().sources(folders), stored, options)
     states = States(system, commit, options, _scan_whole)
     if update and documented:
         name, scan = system.own.name, states.after.file

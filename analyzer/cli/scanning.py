@@ -73,9 +73,12 @@ class Scanner:
         return FlowFile.from_survey(survey), survey.unscanned_packages
 
     def sources(self, paths: Sequence[str]) -> "list[Source]":
-        from analyzer.sources.discover import discover
+        from analyzer.sources.discover import discover, passed_over
 
-        return discover(paths, ref=self.ref, name=self.name)
+        sources = discover(paths, ref=self.ref, name=self.name)
+        for folder in passed_over(paths, sources):
+            warn(one_line(f"{folder} is left out, since it is no git checkout; name it too to scan it"))
+        return sources
 
     def options(self, paths: Sequence[str], *, with_graph: bool = False) -> ScanOptions:
         """`paths` is where to look for the system's `dfg.toml`; any that is no folder is passed over."""

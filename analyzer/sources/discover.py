@@ -35,6 +35,17 @@ def discover(paths: Sequence[str | Path], *, ref: str = "", name: str = "") -> l
     return [replace(source, name=name) for source in found.values()]
 
 
+def passed_over(paths: Sequence[str], sources: Sequence[Source]) -> Iterator[Path]:
+    """Folders that have a project file, and were left out only because the folders beside them are checkouts."""
+    roots = [source.root.resolve() for source in sources]
+    for folder in (Path(path) for path in paths if os.path.isdir(path) and not git.is_checkout(Path(path))):
+        for child in _subfolders(folder, follow_links=True):
+            real = child.resolve()
+            is_scanned = any(real.is_relative_to(root) or root.is_relative_to(real) for root in roots)
+            if not is_scanned and any(_PROJECT_FILE.fullmatch(each.name) for each in child.glob("*")):
+                yield child
+
+
 def system_config(paths: Sequence[str | Path], explicit: Path | None = None) -> Config:
     """The file that the user named, else the `dfg.toml` of each folder of repositories among the paths."""
     if explicit is not None:

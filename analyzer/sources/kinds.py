@@ -20,8 +20,10 @@ _SQL = re.compile(
 _ENV_FILE = re.compile(r"(?:^|/)(?:\.env(?:rc|[._-][^/]*)?|[^/]+\.env)$", re.IGNORECASE)
 _ENV_EXAMPLE = re.compile(r"example|sample|template|tmpl|\bdist\b|default", re.IGNORECASE)
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]")
-_INSTALLED = frozenset({"site-packages", "dist-packages", "node_modules", "__pypackages__", ".tox", ".nox", ".eggs"})
-_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta/history")
+_INSTALLED = frozenset(
+    {"site-packages", "dist-packages", "node_modules", "__pypackages__", ".tox", ".nox", ".eggs", ".venv"}
+)
+_ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta/history", "bin/activate_this.py")
 
 
 def is_python(path: str) -> bool:

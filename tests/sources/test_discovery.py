@@ -18,6 +18,16 @@ def test_checkouts_are_found_at_any_depth_and_a_stray_script_changes_nothing(tmp
     assert "2 repositories: billing, shop" in result.stderr
 
 
+def test_a_project_beside_checkouts_is_not_left_out_in_silence(tmp_path):
+    git_repository(tmp_path / "shop", {"a.py": reading("a"), "pyproject.toml": ""})
+    write_files(tmp_path, {"unzipped/pyproject.toml": "", "unzipped/b.py": reading("b"), "tools/c.py": reading("c")})
+    result = scan(tmp_path)
+    assert (result.tables, result.stderr.count("is left out")) == ({"a"}, 1)
+    assert "unzipped is left out" in result.stderr
+    both = scan(tmp_path, tmp_path / "unzipped")
+    assert (both.tables, both.stderr.count("is left out")) == ({"a", "b"}, 0)
+
+
 @pytest.mark.parametrize("marker", ["pyproject.toml", "requirements.txt", "docker-compose.yml", "run.py", "schema.SQL"])
 def test_a_folder_with_a_project_file_or_sources_is_one_repository(tmp_path, marker):
     shop = write_files(tmp_path / "shop", {marker: "", "api/a.py": reading("a")})

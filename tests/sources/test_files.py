@@ -28,6 +28,7 @@ def test_gitignore_is_respected_at_every_level(scanned):
 
 def test_virtualenvs_and_vendored_code_are_skipped(scanned):
     names = ["py/bin/a.py", "x/lib/site-packages/b.py", "node_modules/c.py", "vendor/d/e.py", "app/_vendor/f.py"]
+    names += [".venv/g.py", "old/bin/activate_this.py", "old/lib/h.py"]
     result = scanned({"py/pyvenv.cfg": "", "env/a.py": reading("kept"), **dict.fromkeys(names, reading("theirs"))})
     assert result.tables == {"kept"}
     assert "skipped as vendored code: app/_vendor/, vendor/" in result.stderr

@@ -21,7 +21,7 @@ from analyzer.scan.findings import Findings
 from analyzer.scan.history import History
 from analyzer.scan.sql_files import read_sql_files
 from analyzer.scan.symbols import call_graph
-from analyzer.scan.watch import Watcher, unwatched
+from analyzer.scan.watch import Watcher
 from analyzer.sources.kinds import MEGABYTE, is_sql
 from analyzer.sources.pool import memory_cap
 from analyzer.stores import registry
@@ -49,15 +49,19 @@ class _Watched(Interpreter):
     @contextmanager
     def _watch(self, module: ModuleInfo, guard: AbstractContextManager[None]) -> Iterator[None]:
         outer, self._watching = self._watching, module
+        self._watcher(f"{module.tree.name}:{module.path}")
         try:
-            with self._watcher(module.tree.name, module.path), guard:
+            with guard:
                 yield
         finally:
             self._watching = outer
+            # Otherwise more of the same file usually follows, and turning away and back would cost system calls.
+            if outer:
+                self._watcher(f"{outer.tree.name}:{outer.path}")
 
 
 def analyse(
-    tree: Tree, neighbours: Neighbours, libraries: Teacher = registry.libraries, watcher: Watcher = unwatched
+    tree: Tree, neighbours: Neighbours, libraries: Teacher = registry.libraries, watcher: Watcher = lambda _: None
 ) -> tuple[Findings, CallGraph]:
     result: Future[tuple[Findings, CallGraph]] = Future()
 
@@ -85,9 +89,12 @@ def analyse(
 def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]:
     tree = world.tree
     world.evaluate_all()
-    placed = place(world, harvest(world))
+    harvested = harvest(world)
+    watcher("")
+    placed = place(world, harvested)
     scripts = read_sql_files(tree, watcher)
     graph = call_graph(world)
+    watcher("")
     entries = entries_reaching(graph)
     revisions = {module.path for module in world.modules() if is_revision(module)}
     rows = [(each.waits_in, row(world, each)) for each in placed]

@@ -41,9 +41,9 @@ def read_sql_files(tree: Tree, watcher: Watcher) -> Scripts:
         source = tree.read(path)
         if source is None:
             continue
+        watcher(f"{tree.name}:{path}")
         try:
-            with watcher(tree.name, path):
-                statements = _read(source, tree.config.dialect, _dbt_model(path, projects))
+            statements = _read(source, tree.config.dialect, _dbt_model(path, projects))
         except Unreadable as error:
             scripts.unread.append(Unread(tree.name, path, error.reason, error.line))
             continue

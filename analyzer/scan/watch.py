@@ -5,18 +5,14 @@ A worker that is stuck in native code cannot be asked, so it keeps the name in a
 
 import signal
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from analyzer.scan import lowered
 
-Watcher = Callable[[str, str], AbstractContextManager[None]]
-"""Entered for the work on a file, given its repository and path."""
-
-
-def unwatched(repo: str, path: str) -> AbstractContextManager[None]:
-    return nullcontext()
+Watcher = Callable[[str], None]
+"""Told each file that the work turns to, as `repo:path`, and the empty string for work on no single file."""
 
 
 class Watch:
@@ -25,16 +21,9 @@ class Watch:
         self._current = ""
         self._seconds_left: dict[str, float] = {}
 
-    @contextmanager
-    def over(self, repo: str, path: str) -> Iterator[None]:
-        outer = self._current
-        self._turn_to(f"{repo}:{path}")
-        try:
-            yield
-        finally:
-            self._turn_to(outer)
-
-    def _turn_to(self, file: str) -> None:
+    def turn_to(self, file: str) -> None:
+        if file == self._current:
+            return
         if sys.platform != "win32":
             seconds = self._seconds_left.setdefault(file, lowered.SECONDS_PER_FILE) if file else 0
             left, _ = signal.setitimer(signal.ITIMER_VIRTUAL, seconds)

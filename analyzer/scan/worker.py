@@ -34,7 +34,7 @@ def analyse_member(
     gc.collect()
     with closing(_Workspace(name, members, cache, given_up)) as workspace, closing(Watch(marker)) as watch:
         tree = workspace.trees[name]
-        findings, graph = analyse(tree, workspace, watcher=watch.over)
+        findings, graph = analyse(tree, workspace, watcher=watch.turn_to)
         return Outcome(tree.report(findings), msgspec.msgpack.encode(graph), workspace.reads())
 
 

@@ -144,3 +144,6 @@ def _notes(files: Mapping[str, Files], reports: Iterable[Report], config: Config
     known = {*files, *(each.member.source.folder_name for each in files.values())}
     for name in sorted(config.repos.keys() - known):
         yield f"[repos.{name}] in {FILE_NAME} matches no scanned repository"
+    for host, service in sorted(config.hosts.items()):
+        if service.partition(":")[0] not in files:
+            yield f"[hosts] in {FILE_NAME} gives {host} to {service}, which is no scanned repository"

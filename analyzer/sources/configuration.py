@@ -4,7 +4,7 @@ import difflib
 import json
 import re
 import tomllib
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -31,7 +31,7 @@ def parse_config(data: bytes, label: str) -> Config:
     try:
         table = tomllib.loads(data.decode(json.detect_encoding(data)))
         _spell_settings(table)
-        return msgspec.convert(table, Config)
+        config = msgspec.convert(table, Config)
     except UnicodeDecodeError:
         raise InputError(f"{label}: not UTF-8, which TOML requires; save it again as UTF-8") from None
     except RecursionError:
@@ -40,14 +40,26 @@ def parse_config(data: bytes, label: str) -> Config:
         raise InputError(f"{label}: {error}") from None
     except msgspec.ValidationError as error:
         raise InputError(f"{label}: {_explain(str(error))}") from None
+    for name in (*config.aliases, *config.aliases.values()):
+        if ":" not in name:
+            raise InputError(f"{label}: `{name}` under `aliases` needs its kind, as in `db:{name}` or `s3:{name}`")
+    return config
 
 
 def _spell_settings(table: dict[str, Any]) -> None:
-    """People write `SHARD = 3` without quotes."""
+    """People write `SHARD = 3` and `storage.bucket = "a"` without quotes."""
     repos = table.get("repos")
     for section in [table, *(repos.values() if isinstance(repos, dict) else ())]:
         if isinstance(section, dict) and isinstance(settings := section.get("settings"), dict):
-            settings.update({key: str(value) for key, value in settings.items() if isinstance(value, int | float)})
+            section["settings"] = dict(_flattened(settings))
+
+
+def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:
+    for key, value in settings.items():
+        if isinstance(value, dict):
+            yield from _flattened(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, str(value) if isinstance(value, int | float) else value
 
 
 def _explain(message: str) -> str:

@@ -45,6 +45,7 @@ def test_the_file_as_windows_saves_it(tmp_path):
         ("skipp = []", "unknown key `skipp`; did you mean `skip`?"),
         ("[repos.shop]\ndialekt = 'x'", "unknown key `dialekt` under `repos`; did you mean `dialect`?"),
         ("[[policy]]\nresource = 'db:a'\nwho = []", "unknown key `who` under `policy`"),
+        ("[aliases]\norders = 'db:sales'", "`orders` under `aliases` needs its kind"),
         ("skip = 'docs'", "Expected `array`, got `str` - at `skip`"),
         ("# ours\nname = shop", "line 2"),
         ("name = 'café'".encode("cp1252"), "not UTF-8"),
@@ -105,3 +106,14 @@ def test_a_file_that_links_out_of_its_repository_is_not_passed_over_in_silence(t
     (tmp_path / "shop/dfg.toml").symlink_to("../shared.toml")
     shop = git_repository(tmp_path / "shop", {})
     assert "shop:dfg.toml was not scanned: a link out" in scan(shop).stderr
+
+
+def test_a_dotted_setting_needs_no_quotes_and_a_host_of_no_repository_is_noted(tmp_path):
+    files = {
+        "shop/a.py": 'import json, redis\nredis.Redis().get(json.load(open("config.json"))["cache"]["key"])\n',
+        "shop/config.json": '{"cache": {"key": "theirs"}}',
+        "dfg.toml": '[settings]\ncache.key = "ours"\n[hosts]\n"shop.internal" = "shpo"\n',
+    }
+    result = scan(write_files(tmp_path, files))
+    assert result.edges == {"redis:ours -> shop:a.py"}
+    assert "gives shop.internal to shpo, which is no scanned repository" in result.stderr

@@ -108,7 +108,7 @@ def _assemble(files: Mapping[str, Files], results: _Results, store: ReportStore,
             for name, each in files.items()
         ],
         flows=linked.flows,
-        unread=sorted([*(unread for each in findings for unread in each.unread), *_unlisted(files)]),
+        unread=sorted({*(unread for each in findings for unread in each.unread), *_unlisted(files)}),
         schema=linked.schema,
         graph=_joined_graph([results[name][1] for name in files]),
         unscanned_packages=dict(sorted(packages.items(), key=lambda item: (-item[1], item[0]))),

@@ -143,20 +143,22 @@ class _Tree:
 
     def report(self, findings: Findings) -> Report:
         ours = [unread for path in self.scanned for unread in self._why_unread(path)]
-        missed = {unread.path for unread in ours}
+        # These may be a library's files, which its own analysis got through.
+        for file, reason in self._workspace.given_up.items():
+            repo, _, path = file.partition(":")
+            ours.append(Unread(repo, path, reason))
+        missed = {unread.path for unread in ours if unread.repo == self.name}
         unread = sorted([*ours, *(each for each in findings.unread if each.path not in missed)])
         selection, scanned = self._files.selection, set(self.scanned)
         return Report(
             msgspec.structs.replace(findings, unread=unread),
-            files_read=len(scanned - {each.path for each in unread}),
+            files_read=len(scanned - {each.path for each in unread if each.repo == self.name}),
             files_skipped=selection.total - len(scanned),
             vendored=sorted({folder for path, folder in selection.vendored.items() if path not in scanned}),
         )
 
     def _why_unread(self, path: str) -> Iterator[Unread]:
-        if reason := self._workspace.given_up.get(f"{self.name}:{path}"):
-            yield Unread(self.name, path, reason)
-        elif not self._files.digest(path):
+        if not self._files.digest(path):
             try:
                 self._files.snapshot.read(path)
             except Unavailable as error:

@@ -127,6 +127,22 @@ def test_a_file_that_ends_its_analysis_costs_only_itself(tmp_path, monkeypatch, 
 
 
 @forked
+def test_a_library_file_that_ends_the_analysis_of_its_user_is_named(tmp_path, monkeypatch):
+    run_block = statements.run_block
+
+    def crashing(run, body):
+        if run.module.tree is not run.world.tree:
+            signal.raise_signal(signal.SIGSEGV)
+        return run_block(run, body)
+
+    monkeypatch.setattr(statements, "run_block", crashing)
+    files = {"kit/kit.py": "NAME = 'x'", "shop/a.py": "from kit import NAME\nprint(NAME)\n" + reading("a")}
+    result = scan(write_files(tmp_path, files))
+    assert result.tables == {"a"}
+    assert warnings(result) == ["warning: could not read kit:kit.py: analysing it crashed"]
+
+
+@forked
 def test_a_scan_fits_under_a_cap_on_address_space(tmp_path):
     shop = write_files(tmp_path / "shop", {"a.py": reading("a")})
     capped = ["sh", "-c", 'ulimit -v 600000 && exec "$@"', "sh", *DFG, "scan", shop]

@@ -28,7 +28,16 @@ from analyzer.stores.django.model import Model, Relation
 from analyzer.stores.django.orm import LAZY_LOAD, NEW, Orm
 from analyzer.stores.django.part import Part, overriding
 from analyzer.stores.django.query import Query
-from analyzer.stores.django.reading import defines, given, is_false, is_true, line_of, meta_class, strings
+from analyzer.stores.django.reading import (
+    defines,
+    external_bases,
+    given,
+    is_false,
+    is_true,
+    line_of,
+    meta_class,
+    strings,
+)
 
 _OPTIONS = "django.options"
 _DESCRIPTOR = "django.descriptor"
@@ -39,6 +48,14 @@ _DELETES = frozenset({"delete", "adelete"})
 _RELOADS = frozenset({"refresh_from_db", "arefresh_from_db"})
 _STORING = _SAVES | _DELETES | _RELOADS
 _VALIDATES = frozenset({"full_clean", "validate_unique"})
+_TREE_PACKAGES = ("mptt.", "treebeard.")
+_TREE_METHODS = {
+    **{f"get_{each}": "all" for each in ("ancestors", "children", "descendants", "family", "siblings", "leafnodes")},
+    **{f"get_{each}": "get" for each in ("root", "parent", "first_child", "last_child", "next_sibling")},
+    **dict.fromkeys(("add_root", "add_child", "add_sibling"), "create"),
+    **dict.fromkeys(("move", "move_to"), "update"),
+}
+"""Each method of a tree's nodes, and the manager's method that touches the table as it does."""
 _NEIGHBOURS = ("get_next_by_", "get_previous_by_", "get_next_in_order", "get_previous_in_order")
 
 
@@ -159,6 +176,9 @@ class Rows(Part):
             return self._orm.row(model, receiver.deps)
         elif name in _VALIDATES:
             self._orm.validate(frame, model, list(model.all_fields()) if name == "full_clean" else [], "instance")
+        elif name in _TREE_METHODS and _is_tree(model):
+            relatives = frame.attribute(self._managers.default(model, receiver.deps).as_handle(), _TREE_METHODS[name])
+            return frame.call(relatives, NO_ARGUMENTS)
         elif name == "get_object_for_this_type" or name == "model_class":
             anything = self._catalog.untold("a content type may stand for any model")
             if name == "model_class":
@@ -202,6 +222,10 @@ class Rows(Part):
                 if past := self._catalog.history(model, name):
                     frame = self._orm.world.frame(cls.module, line_of(cls, name))
                     self._orm.touch(frame, [past], "INSERT", "model", may="history of each change")
+
+
+def _is_tree(model: Model) -> bool:
+    return model.cls is not None and any(base.startswith(_TREE_PACKAGES) for base in external_bases(model.cls))
 
 
 def _held(row: Value, name: str) -> Value | None:

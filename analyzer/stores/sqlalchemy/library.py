@@ -64,7 +64,7 @@ def libraries(world: World) -> list[Library]:
         (Binders(world, orm.work), {"wtforms", "flask_wtf", "marshmallow_sqlalchemy", "flask_marshmallow"}),
         (Injection(world, orm.catalog), {"fastapi", "flask_login"}),
         (Pyramid(world), {"pyramid"}),
-        (CurrentUser(world, orm.catalog), {"pyramid", "flask"}),
+        (CurrentUser(world, orm.catalog), {"pyramid", "flask", "flask_jwt_extended", "flask_security"}),
     ]
     return [orm, *(library for library, packages in companions if packages & imported)]
 

@@ -21,7 +21,7 @@ class _Loader(yaml.BaseLoader):
 
     depth = 0
 
-    def compose_node(self, parent: yaml.Node | None, index: int) -> yaml.Node | None:
+    def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         """Stops early, since the scanner is very slow on deep nesting."""
         self.depth += 1
         if self.depth > _MAX_DEPTH:

@@ -10,7 +10,6 @@ import msgspec
 from analyzer.check.system import System
 from analyzer.check.variant import Variant
 from analyzer.config import Config
-from analyzer.errors import InputError
 from analyzer.flows.edge import Flow
 from analyzer.flows.survey import Survey, Unread
 from analyzer.flows.tsv import FlowFile
@@ -86,9 +85,6 @@ class States:
 
     def _survey(self, source: Variant) -> FlowFile:
         survey = self._scan([source, *self._system.others], self._options)
-        for note in survey.notes:
-            if note.startswith("NO FLOWS FROM "):
-                raise InputError(f"cannot judge the change: {note.partition(': ')[2]}")
         return _joined(FlowFile.from_survey(survey), self._system.stored, self.config)
 
 

@@ -11,6 +11,7 @@ from analyzer.evaluate import calls, classes, fields, paths, statements
 from analyzer.evaluate.definitions import ClassInfo
 from analyzer.evaluate.graph import Use
 from analyzer.evaluate.merge import aligned
+from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.values import (
     NONE,
     RUN_TIME,
@@ -314,6 +315,8 @@ def set_attribute(run: Run, receiver: Value, name: str, value: Value) -> Value:
         receiver.info.lines.setdefault(name, receiver.info.node.line)
     elif not value.deps and types.is_informative(value) and (holder := class_behind(receiver)):
         run.world.outside_assignments[name].setdefault((holder, value))
+    elif type(receiver) is ModuleRef:
+        run.world.imports.note_assignment(receiver.info, name, collapsed(value))
     claimants = run.world.claimants(receiver.cls) if type(receiver) is Instance else ()
     is_watched = name in run.world.watched and type(receiver) in (Member, Param, Unknown, External)
     if is_watched or type(receiver) is Handle:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import posixpath
 import re
 from collections.abc import Callable
+from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate.text import pattern, spellings
@@ -39,6 +40,6 @@ def note_import(run: Run, name: Value) -> None:
                 )
 
 
-def _matcher(name: Value) -> Callable[[str], object]:
-    patterns = (".*".join(map(re.escape, pattern(each).split("*"))) for each in spellings(name))
-    return re.compile("|".join(patterns)).fullmatch
+def _matcher(name: Value) -> Callable[[str], bool]:
+    patterns = [pattern(each) for each in spellings(name)]
+    return lambda text: any(fnmatchcase(text, each) for each in patterns)

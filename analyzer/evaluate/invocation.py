@@ -54,8 +54,8 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
     if summary is None:
         returns = function.node.returns
         return (returns and types.typed(world, function.module, returns, 0)) or RUN_TIME
-    if summary.outcome.appended:
-        _extend_lists(run, summary, binding.bind(run, function, func.receiver, given)[0])
+    if summary.outcome.appended or (summary.outcome.rebound and function.outer is run.function):
+        _change_variables(run, summary, binding.bind(run, function, func.receiver, given)[0])
     if function.nested and summary.settled and run.symbol != function.id:
         _use_closure(run, func, summary)
     if not summary.needed | (summary.shaping if for_value else 0):
@@ -83,9 +83,10 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
     return _apply_summary(run, summary, bound, defaulted, for_value, RUN_TIME)
 
 
-def _extend_lists(run: Run, summary: Summary, bound: Bound) -> None:
-    """Adds to the caller's lists what the callee appends to them, such as a clause of a statement."""
+def _change_variables(run: Run, summary: Summary, bound: Bound) -> None:
+    """Gives the caller what the callee adds to its lists or, as a closure, to its variables: clauses, most often."""
     rebase = Rebase(summary.parameters, bound, summary.offset)
+    run.scope.update((name, rebase(value)) for name, value in summary.outcome.rebound.items())
     added = [(rebase(parameter), rebase(item)) for parameter, item in summary.outcome.appended]
     for name, held in run.scope.items():
         if type(held) is Seq and (items := [item for passed, item in added if passed is held]):

@@ -11,13 +11,16 @@ from analyzer.evaluate.merge import Scope, join_all
 from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.summary import GLOBAL
 from analyzer.evaluate.values import (
+    NONE,
     RUN_TIME,
     Class,
     Const,
     Defined,
     External,
     Func,
+    Handle,
     Imported,
+    Instance,
     Map,
     ModuleRef,
     Param,
@@ -47,6 +50,7 @@ class Modules:
         self._finder = finder
         self._modules: dict[tuple[str, str], ModuleInfo] = {}
         self._globals: dict[tuple[ModuleInfo, str], Found | None] = {}
+        self._assigned: dict[tuple[ModuleInfo, str], dict[Value, None]] = {}
         self._following: set[nodes.Import] = set()
         self._postponed: list[tuple[Run, nodes.Stmt, Scope]] = []
 
@@ -130,11 +134,20 @@ class Modules:
             is_final &= all(each in self._world.summaries.roots for each in module.assigners[name])
         elif type(value) is Defined and value.function in self._world.decorating:
             is_final = False
+        if found is not None and self._world.modules_done and type(value) is not Imported and _is_placeholder(found[0]):
+            self._world.run_around(name, self._world.mentions.of_assignment)
+            found = (join_all(self._assigned[key]), "") if key in self._assigned else found
         if found is not None:
             found = fields.open_to_change(found[0]), found[1] or (module.id if type(value) is not Imported else "")
         if is_final:
             self._globals[key] = found
         return found
+
+    def note_assignment(self, module: ModuleInfo, name: str, value: Value) -> None:
+        """Keeps an object that start-up code puts into another module: `state.producer = connect()`."""
+        if any(type(each) in (Handle, Instance) for each in options(value)):
+            self._assigned.setdefault((module, name), {})[value] = None
+            self._globals.pop((module, name), None)
 
     def note_additions(self, run: Run, name: str, container: Value) -> None:
         """Keeps the names that a function such as `register(name)` adds to a global list, or to a dictionary's keys."""
@@ -257,6 +270,11 @@ class Modules:
         for name in parts[known:]:
             value = run.attribute(value, name)
         return value
+
+
+def _is_placeholder(value: Value) -> bool:
+    """`None`, or only the type that it is annotated with."""
+    return value == NONE or (type(value) is Instance and value.arguments is None)
 
 
 def _binds(statement: nodes.Stmt, name: str) -> bool:

@@ -80,7 +80,9 @@ def _without_subsumed(placed: list[Placed]) -> list[Placed]:
 @lru_cache(maxsize=4096)
 def _covers(general: str, name: str) -> bool:
     """Each wildcard may take one segment, so that `user-*` does not swallow `user-*-orders`."""
-    return re.fullmatch(r"[\w*]+".join(map(re.escape, general.split("*"))), name) is not None
+    first, *middle, last = map(re.escape, general.split("*"))
+    # Atomic groups, since plain ones backtrack for ever over many wildcards.
+    return re.fullmatch(first + "".join(rf"(?>[\w*]+?{each})" for each in middle) + rf"[\w*]+{last}", name) is not None
 
 
 def _generic_runners(found: Harvest) -> set[Site]:

@@ -5,7 +5,15 @@ from functools import lru_cache
 
 from analyzer.evaluate.values import Const, Setting, Value
 
-_SECRET = re.compile(r"(?:^|_)(pass(?:word|wd|phrase)|secret|token|(?:api|secret|access|private|auth)_?key)$", re.I)
+_SECRET = re.compile(
+    r"(?:^|[_.-])(secret|password|passwd|pass|pwd|passphrase|token|credentials?|salt|signature|apikey"
+    r"|(?:api|secret|access|private|auth|signing|encryption|license|app|client|master)[_.-]?key(?:[_.-]?id)?)$",
+    re.IGNORECASE,
+)
+
+
+def is_secret(name: str) -> bool:
+    return bool(_secret_word(name))
 
 
 def masked(name: str, value: Value) -> Value:

@@ -16,7 +16,20 @@ from analyzer.evaluate.merge import Scope, join, join_all
 from analyzer.evaluate.needs import Needs
 from analyzer.evaluate.rebase import collapsed, computed_deps
 from analyzer.evaluate.summary import GLOBAL, Outcome, Summary
-from analyzer.evaluate.values import NONE, RUN_TIME, Defined, Func, Instance, Seq, Union, Value, deps_of, sequence
+from analyzer.evaluate.values import (
+    NONE,
+    RUN_TIME,
+    Const,
+    Defined,
+    Func,
+    Instance,
+    Seq,
+    Text,
+    Union,
+    Value,
+    deps_of,
+    sequence,
+)
 
 if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
@@ -259,6 +272,9 @@ class Summaries:
             self._result(run, function), list(run.effects), run.needs, run.tested, fields, run.specialised, run.cut
         )
         outcome.appended = run.appended
+        for name, before in func.captured if run.exits else ():
+            if (after := run.exits[-1][name]) is not before and type(after) in (Const, Text, Seq):
+                outcome.rebound[name] = after
         return outcome
 
     def _finish_closure(self, run: Run, nested: Function) -> None:

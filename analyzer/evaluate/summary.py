@@ -26,6 +26,8 @@ class Outcome:
     counted: bool = False
     too_deep_from: int = 0
     appended: list[tuple[Value, Value]] = field(default_factory=list)
+    rebound: Scope = field(default_factory=dict)
+    """The text that a closure leaves in variables of the function around it."""
     lifted: dict[int, list[tuple[Effect, bool]]] = field(default_factory=dict)
 
 

@@ -51,7 +51,7 @@ _OTHER_SPELLINGS = {
     "spark": "sparksql spark2 databricks",
     "sqlite": "sqlite3",
     "trino": "presto athena",
-    "tsql": "mssql sqlserver microsoftsqlserver transactsql azuresql synapse fabric sybase",
+    "tsql": "mssql sqlserver microsoftsqlserver transactsql azuresql fabric sybase",
 }
 
 _BY_SPELLING = {

@@ -24,10 +24,15 @@ class Bindings:
         self._sources: dict[str, set[str]] = defaultdict(set)
         self._temporary: dict[tuple[str, str], int] = {}
         self._naming: dict[str, Metadata] = {}
+        self._session_wide: set[tuple[str, str]] = set()
+        self._written: set[str] = set()
         for flow in flows:
+            if flow.writes:
+                self._written.add(flow.resource)
             if flow.kind == BINDING:
                 queue, _, source = flow.resource.partition(":")[2].partition(SEPARATOR)
                 if flow.operation == TEMPORARY:
+                    self._session_wide.add((f"{flow.get('rule').partition('.')[0]}.sql", queue.lower()))
                     place = flow.code, queue.lower()
                     self._temporary[place] = min(flow.line, self._temporary.get(place, flow.line))
                 elif not source:
@@ -38,8 +43,7 @@ class Bindings:
 
     def follow(self, flow: Flow) -> list[Flow]:
         """Nothing for a binding; for any other flow, itself and the reads that it implies."""
-        hidden_from = None if flow.writes else self._temporary.get((flow.code, flow.resource))
-        if flow.kind == BINDING or (hidden_from is not None and flow.line > hidden_from):
+        if flow.kind == BINDING or (not flow.writes and self._is_temporary(flow)):
             return []
         bound = [] if flow.writes else sorted(_upstream(flow.resource, self._sources))
         if not bound and ANONYMOUS not in flow.resource:
@@ -51,6 +55,14 @@ class Bindings:
         if not anonymous:
             return [flow, *implied]
         return implied or [replace(flow, resource=f"{flow.kind}:?", metadata=kept + _UNNAMED)]
+
+    def _is_temporary(self, read: Flow) -> bool:
+        """Further down its file, or in any SQL of the same library if the repository writes no such table."""
+        if (read.code, read.resource) in self._temporary and read.line > self._temporary[read.code, read.resource]:
+            return True
+        # Above its own definition, the name is the table that the view is made from.
+        is_elsewhere = (read.code, read.resource) not in self._temporary and read.resource not in self._written
+        return is_elsewhere and (read.get("rule"), read.resource) in self._session_wide
 
 
 def _is_named(node: str) -> bool:

@@ -1,10 +1,10 @@
 """Makes a `Setting` of what the code, the deployment files and `dfg.toml` say of a name."""
 
-import re
 from collections.abc import Callable, Iterable, Iterator
 
 from analyzer.evaluate.definitions import ModuleInfo
 from analyzer.evaluate.library import Frame, World
+from analyzer.evaluate.secrets import is_secret
 from analyzer.evaluate.text import spellings
 from analyzer.evaluate.values import (
     FALSE,
@@ -23,11 +23,6 @@ from analyzer.program.stages import Stage
 
 Staged = tuple[Stage, Value]
 
-_SECRET = re.compile(
-    r"(?:^|[_.-])(?:secret|password|passwd|pass|pwd|passphrase|token|credentials?|salt|signature|apikey"
-    r"|(?:api|secret|access|private|auth|signing|encryption|license|app|client|master)[_.-]?key(?:[_.-]?id)?)$",
-    re.IGNORECASE,
-)
 _UNNAMED = Unknown("it comes from a setting whose own name is computed at run time")
 
 
@@ -62,7 +57,7 @@ class Catalog:
 
     def setting(self, scope: str, name: str, values: Iterable[Staged]) -> Setting:
         """Of two values of one stage, the earlier comes first."""
-        if _SECRET.search(name):
+        if is_secret(name):
             return Setting(name, (), scope)
         configured = self._configured.get(name.upper())
         if configured is not None:

@@ -4,6 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from analyzer.evaluate.definitions import ModuleInfo
@@ -138,10 +139,10 @@ class FlaskConfig(Library):
         return [module for module in self.world.modules() if is_settings_module(module)]
 
     def _files(self, near: ModuleInfo, name: str) -> Iterator[Value]:
-        ending = re.compile(re.escape(posixpath.basename(name)).replace(r"\*", ".*"))
+        ending = posixpath.basename(name)
         if name.endswith(".py") and not name.endswith("*.py"):
             modules = self._modules_near(near)
-            yield from (ModuleRef(each) for each in modules if ending.fullmatch(posixpath.basename(each.path)))
+            yield from (ModuleRef(each) for each in modules if fnmatchcase(posixpath.basename(each.path), ending))
 
     def _modules_near(self, near: ModuleInfo) -> list[ModuleInfo]:
         scope = self._catalog.scope(near)

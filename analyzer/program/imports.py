@@ -42,7 +42,7 @@ class ImportFinder:
 
     def absolute(self, tree: Tree, importer: str, dotted: str) -> Location | None:
         """Looks in the importer's own repository first, then in the others."""
-        key = (tree.name, posixpath.dirname(importer), dotted)
+        key = (tree.name, importer.rpartition("/")[0], dotted)
         if key not in self._found:
             self._found[key] = self._search(tree, importer, dotted)
         found = self._found[key]
@@ -55,7 +55,8 @@ class ImportFinder:
         if top in sys.stdlib_module_names and top not in _OFTEN_SHADOWED:
             return None
         layout = self.layout(tree)
-        own = [(tree, path) for root in layout.roots_for(importer) if (path := layout.locate(root, dotted))]
+        roots = layout.roots_for(importer) if top in layout.names else ()
+        own = [(tree, path) for root in roots if (path := layout.locate(root, dotted))]
         own = [found for found in own if self._is_importable(found, dotted, importer)]
         for found in own:
             if found[1].endswith(".py"):

@@ -50,6 +50,11 @@ class Layout:
         return self._plain_folders.get(name, [])
 
     @cached_property
+    def names(self) -> set[str]:
+        """Of every module and folder, at any depth."""
+        return {path.rpartition("/")[2].removesuffix(".py") for path in self.files | self.folders}
+
+    @cached_property
     def _plain_folders(self) -> dict[str, list[str]]:
         found = defaultdict(list)
         for stem in sorted(self.folders | {path.removesuffix(".py") for path in self.files}):

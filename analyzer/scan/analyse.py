@@ -1,6 +1,5 @@
 """Analyses one repository: its Python, its SQL files and its call graph."""
 
-import gc
 import sys
 import threading
 from collections.abc import Callable, Iterator
@@ -75,13 +74,10 @@ def analyse(
     shrink = max(1, _STACK_MEGABYTES * MEGABYTE * _STACKS_IN_CAP // (memory_cap() or sys.maxsize))
     limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_MEGABYTES // shrink * MEGABYTE)
     sys.setrecursionlimit(_RECURSION_LIMIT // shrink)
-    # Nearly all that is allocated lives to the end, so collecting would only cost time.
-    gc.disable()
     try:
         threading.Thread(target=work, daemon=True).start()
         return result.result()
     finally:
-        gc.enable()
         threading.stack_size(size)
         sys.setrecursionlimit(limit)
 

@@ -124,7 +124,9 @@ class Schedule:
         if job := next(filter(self._is_ready, self._waiting), None):
             self._waiting.remove(job)
             task, marker = Limited(analyse_member, job.seconds, job.megabytes), markers / str(id(job))
-            analysis = executor.submit(task, job.files.member.name, self._members, self._cache, marker, job.given_up)
+            analysis = executor.submit(
+                task, job.files.member.name, job.size, self._members, self._cache, marker, job.given_up
+            )
             self._running[analysis] = partial(self._analysed, job, marker)
         elif self._batches:
             batch = self._batches.popleft()

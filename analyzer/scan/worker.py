@@ -1,6 +1,5 @@
 """The analysis of one repository, as a worker runs it: the trees that it reads, and the record of its reads."""
 
-import gc
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
@@ -15,6 +14,7 @@ from analyzer.program.layout import Layout
 from analyzer.scan import lowered
 from analyzer.scan.analyse import analyse
 from analyzer.scan.findings import Findings
+from analyzer.scan.garbage import Garbage
 from analyzer.scan.members import Files, Member, providers
 from analyzer.scan.reports import Outcome, Reads, Report
 from analyzer.scan.watch import Watch
@@ -25,14 +25,18 @@ from analyzer.sources.snapshot import Unavailable
 from analyzer.syntax.errors import Unreadable
 from analyzer.syntax.nodes import Import, Module
 
+_GARBAGE = Garbage()
+
 
 def analyse_member(
-    name: str, members: Sequence[Member], cache: Cache, marker: Path, given_up: Mapping[str, str]
+    name: str, size: int, members: Sequence[Member], cache: Cache, marker: Path, given_up: Mapping[str, str]
 ) -> Outcome:
     """`given_up` has the files, as `repo:path`, that ended earlier tries, with the reasons."""
-    # Frees the repository that this worker analysed before.
-    gc.collect()
-    with closing(_Workspace(name, members, cache, given_up)) as workspace, closing(Watch(marker)) as watch:
+    with (
+        _GARBAGE.kept(size),
+        closing(_Workspace(name, members, cache, given_up)) as workspace,
+        closing(Watch(marker)) as watch,
+    ):
         tree = workspace.trees[name]
         findings, graph = analyse(tree, workspace, watcher=watch.turn_to)
         return Outcome(tree.report(findings), msgspec.msgpack.encode(graph), workspace.reads())

@@ -74,7 +74,7 @@ def _analyse(
     progress: Progress | None,
 ) -> _Results:
     # Imported here so that a scan in which nothing changed loads no parser, interpreter or pool.
-    from analyzer.scan.schedule import Schedule
+    from analyzer.scan.schedule import Executors, Schedule
     from analyzer.sources.pool import SupervisedPool, usable_cores
     from analyzer.sql.dialects import check_dialect
 
@@ -83,8 +83,9 @@ def _analyse(
     schedule = Schedule(files, stale, cache)
     workers = min(options.jobs or usable_cores(), schedule.tasks)
     results = {}
-    with SupervisedPool(workers) as pool:
-        for finished in schedule.run(pool, workers):
+    # Each analysis gets a new process, so that memory follows the largest repository and not the sum.
+    with SupervisedPool(workers) as parsers, SupervisedPool(min(workers, len(stale)), tasks_per_worker=1) as analysts:
+        for finished in schedule.run(Executors(parsers, analysts), workers):
             for name, outcome in finished:
                 store.save(name, outcome)
                 graph = msgspec.msgpack.decode(outcome.graph, type=CallGraph) if options.with_graph else CallGraph()

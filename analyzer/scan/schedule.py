@@ -9,7 +9,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, NamedTuple
 
 import msgspec
 
@@ -31,7 +31,7 @@ _SECONDS_PER_MEGABYTE = 30
 _MEGABYTES_PER_REPOSITORY = 2500
 _MEGABYTES_PER_MEGABYTE = 200
 _FILES_GIVEN_UP = 10
-_BATCH_BYTES = 100_000
+_BATCH_BYTES = 200_000
 # Ctrl-C may reach another thread, and is then seen only when this one wakes.
 _SECONDS_ASLEEP = 0.2
 
@@ -62,6 +62,11 @@ class _Job:
 class _Batch:
     job: _Job
     paths: list[str]
+
+
+class Executors(NamedTuple):
+    lowering: Executor
+    analysis: Executor
 
 
 class Schedule:
@@ -104,7 +109,7 @@ class Schedule:
             if batch.paths:
                 yield batch
 
-    def run(self, executor: Executor, workers: int) -> Iterator[list[tuple[str, Outcome]]]:
+    def run(self, executors: Executors, workers: int) -> Iterator[list[tuple[str, Outcome]]]:
         """Yields after each task, and while waiting, with the repositories completed since."""
         # Forked workers inherit the rules and the parser, rather than each loading them.
         rule_book()
@@ -112,26 +117,26 @@ class Schedule:
             import_module("analyzer.syntax.lower")
         with TemporaryDirectory(prefix="dfg-", ignore_cleanup_errors=True) as markers:
             while self._waiting or self._running:
-                # One spare task keeps workers busy; more would delay an analysis that becomes ready.
-                while len(self._running) <= workers and self._start_one(executor, Path(markers)):
+                # No task waits in line: it would delay an analysis that becomes ready.
+                while len(self._running) < workers and self._start_one(executors, Path(markers)):
                     pass
                 for future in wait(self._running, _SECONDS_ASLEEP, return_when=FIRST_COMPLETED).done:
                     self._running.pop(future)(future)
                 yield self._finished
                 self._finished = []
 
-    def _start_one(self, executor: Executor, markers: Path) -> bool:
+    def _start_one(self, executors: Executors, markers: Path) -> bool:
         if job := next(filter(self._is_ready, self._waiting), None):
             self._waiting.remove(job)
             task, marker = Limited(analyse_member, job.seconds, job.megabytes), markers / str(id(job))
-            analysis = executor.submit(
-                task, job.files.member.name, job.size, self._members, self._cache, marker, job.given_up
+            analysis = executors.analysis.submit(
+                task, job.files.member.name, self._members, self._cache, marker, job.given_up
             )
             self._running[analysis] = partial(self._analysed, job, marker)
         elif self._batches:
             batch = self._batches.popleft()
             contents = [batch.job.files.snapshot.get(path) or b"" for path in batch.paths]
-            self._running[lowered.submit(executor, contents)] = partial(self._lowered, batch, contents)
+            self._running[lowered.submit(executors.lowering, contents)] = partial(self._lowered, batch, contents)
         else:
             return False
         return True

@@ -1,5 +1,6 @@
 """The analysis of one repository, as a worker runs it: the trees that it reads, and the record of its reads."""
 
+import gc
 import posixpath
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
@@ -14,7 +15,6 @@ from analyzer.program.layout import Layout
 from analyzer.scan import lowered
 from analyzer.scan.analyse import analyse
 from analyzer.scan.findings import Findings
-from analyzer.scan.garbage import Garbage
 from analyzer.scan.members import Files, Member, providers
 from analyzer.scan.reports import Outcome, Reads, Report
 from analyzer.scan.watch import Watch
@@ -25,18 +25,14 @@ from analyzer.sources.snapshot import Unavailable
 from analyzer.syntax.errors import Unreadable
 from analyzer.syntax.nodes import Import, Module
 
-_GARBAGE = Garbage()
-
 
 def analyse_member(
-    name: str, size: int, members: Sequence[Member], cache: Cache, marker: Path, given_up: Mapping[str, str]
+    name: str, members: Sequence[Member], cache: Cache, marker: Path, given_up: Mapping[str, str]
 ) -> Outcome:
     """`given_up` has the files, as `repo:path`, that ended earlier tries, with the reasons."""
-    with (
-        _GARBAGE.kept(size),
-        closing(_Workspace(name, members, cache, given_up)) as workspace,
-        closing(Watch(marker)) as watch,
-    ):
+    # Nearly all that is allocated lives to the end, and the worker ends with the task: freeing would only cost time.
+    gc.disable()
+    with closing(_Workspace(name, members, cache, given_up)) as workspace, closing(Watch(marker)) as watch:
         tree = workspace.trees[name]
         findings, graph = analyse(tree, workspace, watcher=watch.turn_to)
         return Outcome(tree.report(findings), msgspec.msgpack.encode(graph), workspace.reads())

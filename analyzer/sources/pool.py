@@ -108,14 +108,15 @@ def explain_death(error: BaseException, seconds: float, step_seconds: float = 0)
 class SupervisedPool(Executor):
     """Starts its workers with the first task. Shutting down kills them, whatever they are doing."""
 
-    def __init__(self, workers: int) -> None:
+    def __init__(self, workers: int, tasks_per_worker: int = 0) -> None:
         self._workers = workers
+        self._tasks_per_worker = tasks_per_worker
         self._pool: pebble.ProcessPool | None = None
 
     def submit(self, function: Callable[..., _Result], /, *args: Any, **kwargs: Any) -> Future[_Result]:
         if self._pool is None or not self._pool.active:
             self.shutdown()
-            self._pool = _start(self._workers)
+            self._pool = _start(self._workers, self._tasks_per_worker)
         timeout = function.seconds * _WALL_TIME_FACTOR if isinstance(function, Limited) else None
         return self._pool.schedule(function, args, kwargs, timeout)
 
@@ -130,8 +131,8 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
-def _start(workers: int) -> pebble.ProcessPool:
-    pool = pebble.ProcessPool(workers, initializer=_prepare_worker, context=_context())
+def _start(workers: int, tasks_per_worker: int) -> pebble.ProcessPool:
+    pool = pebble.ProcessPool(workers, tasks_per_worker, initializer=_prepare_worker, context=_context())
     if threading.current_thread() is not threading.main_thread():
         # A fork inherits its thread's stack, and what overflows must not depend on who asked.
         threading.stack_size(0)

@@ -1,6 +1,7 @@
 """Which file of which repository an import means."""
 
 import posixpath
+import re
 import sys
 from collections.abc import Callable
 
@@ -61,8 +62,12 @@ class ImportFinder:
         for found in own:
             if found[1].endswith(".py"):
                 return found
-        if top not in sys.stdlib_module_names:
-            for other in self._neighbours.providing(top):
+        # A regular package hides any other of that name, even for a module that it lacks.
+        whole = self.absolute(tree, importer, top) if top != dotted else None
+        holder = whole[0] if whole and _is_regular_package(whole) else None
+        if top not in sys.stdlib_module_names and holder is not tree:
+            holders = [holder] if holder else self._neighbours.providing(top)
+            for other in holders:
                 if other.name != tree.name and (elsewhere := self._in_library(other, dotted)):
                     return elsewhere
             if tree.name != self._tree.name and not own and (elsewhere := self._in_library(self._tree, dotted)):
@@ -97,6 +102,12 @@ class ImportFinder:
             if path and (path.endswith(".py") or "." in dotted) and self._is_importable((tree, path), dotted, path):
                 return tree, path
         return None
+
+
+def _is_regular_package(location: Location) -> bool:
+    """As opposed to a namespace that several distributions share."""
+    tree, path = location
+    return path.endswith(".py") and not re.search(rb"extend_path|declare_namespace", tree.read(path) or b"")
 
 
 # Standard modules so rarely used that a project's own module of that name is the likelier meaning.

@@ -31,6 +31,8 @@ class Cost(NamedTuple):
 
 
 def run(command: Sequence[str | Path], cache: Path) -> Cost:
+    # Writing out the copies would otherwise compete with the run.
+    os.sync()
     with tempfile.TemporaryFile() as complaints:
         start = time.perf_counter()
         # An installed package has its bytecode, as Semgrep has.

@@ -139,6 +139,8 @@ def _call_external(run: Run, callee: External, given: Arguments) -> Value:
 def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
     receiver, name = callee.receiver, callee.name
     kind = type(receiver)
+    if type(receiver) is Seq and name == "getvalue":
+        return strings.buffered(run, receiver)
     if kind is Seq or kind is Map:
         return collections.call_method(run, receiver, name, given)
     if kind is Const or kind is Text or kind is Setting:

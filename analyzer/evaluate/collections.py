@@ -46,7 +46,9 @@ if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
 
 NAMED_TUPLE = External("typing.NamedTuple")
-MUTATORS = frozenset({"append", "add", "appendleft", "insert", "extend", "update", "setdefault", "pop", "remove"})
+MUTATORS = frozenset(
+    {"append", "add", "appendleft", "insert", "extend", "update", "setdefault", "pop", "remove", "write"}
+)
 _CLASS_NAME = re.compile(r"[A-Z]+[a-z][A-Za-z0-9]{0,80}")
 _MAX_NESTING = 8
 _MAX_TURNS = 256
@@ -273,7 +275,7 @@ def mutated(run: Run, receiver: Value, method: str, given: Arguments) -> Value |
         return join_all([mutated(run, each, method, given) or each for each in receiver.options])
     last = given.positional[-1] if given.positional else RUN_TIME
     if type(receiver) is Seq and len(receiver.items) < _MAX_ITEMS:
-        if method in ("append", "add"):
+        if method in ("append", "add", "write"):
             return sequence([*receiver.items, last], receiver.exact)
         if method in ("extend", "update"):
             items, exact = items_of(run, last)

@@ -428,6 +428,8 @@ FUNCTIONS: dict[str, Builtin] = {
     "time.strftime": lambda run, given: strings.dated(given),
     "functools.wraps": _maker("python.wraps", "wrapped"),
     "inspect.cleandoc": _on_text(inspect.cleandoc),
+    # A text buffer is the list of what was written to it.
+    "io.StringIO": lambda run, given: None if given.values() else Seq(()),
     "itertools.batched": lambda run, given: many(many(collections.element(run, given.get(0) or RUN_TIME))),
     "itertools.chain": _chain,
     "itertools.chain.from_iterable": lambda run, given: _chain(run, _spread(run, given.get(0) or RUN_TIME)),

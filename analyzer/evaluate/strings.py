@@ -162,6 +162,14 @@ def _join(run: Run, separator: Value, parts: Value) -> Value:
     )
 
 
+def buffered(run: Run, written: Seq) -> Value:
+    """The text of a `StringIO`. If it is empty or stops at a space, code that was not followed may have written on."""
+    if not written.items:
+        return RUN_TIME
+    text = _join(run, Const(""), written)
+    return concat([text, RUN_TIME]) if (literal(written.items[-1]) or "").endswith(" ") else text
+
+
 def call_method(run: Run, receiver: Value, method: str, given: Arguments) -> Value | None:
     """None if it is no string method."""
     if method == "format_map" and given.positional:

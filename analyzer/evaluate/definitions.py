@@ -4,13 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
+from analyzer.evaluate.values import External, Value
 from analyzer.program.tree import Tree
 from analyzer.syntax import nodes
-
-if TYPE_CHECKING:
-    from analyzer.evaluate.values import Value
 
 MODULE_BODY = "<module>"
 
@@ -80,6 +78,10 @@ class ClassInfo:
     @property
     def name(self) -> str:
         return self.node.name
+
+    @property
+    def external_bases(self) -> list[str]:
+        return [base.name for base in self.foreign_bases if type(base) is External]
 
     def member(self, name: str) -> Value | None:
         """What the nearest class body in the MRO assigns to a name."""

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from analyzer.evaluate.definitions import ClassInfo, ModuleInfo
 from analyzer.evaluate.library import World
-from analyzer.evaluate.values import NO_ARGUMENTS, NONE, Class, External, Handle, Value, arguments, handle
+from analyzer.evaluate.values import NO_ARGUMENTS, NONE, Class, Handle, Value, arguments, handle
 from analyzer.rules.book import Match, RuleBook
 from analyzer.stores.declared.runner import Runner
 from analyzer.syntax import nodes
@@ -12,12 +12,8 @@ from analyzer.syntax import nodes
 _AS_KEY = (b'"%s"', b"'%s'", b"%s=")
 
 
-def base_names(cls: ClassInfo) -> list[str]:
-    return [base.name for base in cls.foreign_bases if type(base) is External]
-
-
 def of_bases(book: RuleBook, cls: ClassInfo, section: str) -> list[Match]:
-    matches = (match for base in base_names(cls) for match in book.dotted("subclass", base))
+    matches = (match for base in cls.external_bases for match in book.dotted("subclass", base))
     return [match for match in dict.fromkeys(matches) if match.rule.section == section]
 
 

@@ -22,7 +22,7 @@ from analyzer.evaluate.values import (
 from analyzer.rules.book import ANY_RECEIVER, KIND_PREFIX, Match, RuleBook
 from analyzer.rules.loader import configured_files, rule_book
 from analyzer.stores.declared.application import ApplicationState
-from analyzer.stores.declared.declarations import apply_classes, apply_dictionaries, base_names, of_bases, own
+from analyzer.stores.declared.declarations import apply_classes, apply_dictionaries, of_bases, own
 from analyzer.stores.declared.namesakes import Namesakes, suits_plain_data
 from analyzer.stores.declared.runner import DECORATOR, Runner, passes_required
 from analyzer.stores.declared.scope import IDENTITY, UNSEEN
@@ -51,7 +51,7 @@ class Declared(Library):
         return package in self._book.packages
 
     def claims(self, cls: ClassInfo) -> bool:
-        return any(self._book.dotted("subclass", base) or self._book.leads_on("", base) for base in base_names(cls))
+        return any(self._book.dotted("subclass", base) or self._book.leads_on("", base) for base in cls.external_bases)
 
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is External:
@@ -109,7 +109,7 @@ class Declared(Library):
         return handle(self._book.kind(matches[-1].rule), {UNSEEN: TRUE}, deps) if matches else None
 
     def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
-        for base in base_names(function.owner) if function.owner else ():
+        for base in function.owner.external_bases if function.owner else ():
             for match in self._book.dotted("parameter", f"{base}.{function.name}"):
                 if function.node.parameters.index(parameter) == len(match.parameters) - 1:
                     return self.runner.run(frame, [Match(match.rule, ())], None, function.name, NO_ARGUMENTS)
@@ -201,7 +201,7 @@ class Declared(Library):
     def _inherited_name(self, receiver: Value, name: str) -> str:
         """The dotted name, in a rule, of a method that a scanned class inherits."""
         cls = class_behind(receiver)
-        for base in base_names(cls) if cls else ():
+        for base in cls.external_bases if cls else ():
             if self._book.dotted("call", f"{base}.{name}") or self._book.dotted("decorator", f"{base}.{name}"):
                 return f"{base}.{name}"
         return ""

@@ -9,7 +9,7 @@ from analyzer.stores.django.model import Model
 from analyzer.stores.django.orm import Orm
 from analyzer.stores.django.part import Part
 from analyzer.stores.django.query import Query
-from analyzer.stores.django.reading import external_bases, is_false, leaves, line_of, strings
+from analyzer.stores.django.reading import is_false, leaves, line_of, strings
 from analyzer.syntax import nodes
 
 SITE = "django.admin_site"
@@ -32,7 +32,7 @@ class Admin(Part):
         self._registered: dict[tuple[ModuleInfo, int, Model, ClassInfo | None], None] = {}
 
     def note_class(self, cls: ClassInfo) -> bool:
-        bases = [base for base in external_bases(cls) if ".admin" in base]
+        bases = [base for base in cls.external_bases if ".admin" in base]
         if any(base.endswith("AdminSite") for base in bases):
             self._sites.add(cls)
         elif any(base.endswith(("Admin", "Inline")) for base in bases):

@@ -26,7 +26,6 @@ from analyzer.stores.django.fields import Field, field_of
 from analyzer.stores.django.model import Model
 from analyzer.stores.django.project import Project
 from analyzer.stores.django.reading import (
-    external_bases,
     first_string,
     given,
     holds_models,
@@ -62,7 +61,7 @@ class Catalog:
     def _is_model(self, cls: ClassInfo) -> bool:
         if not cls.foreign_bases:
             return False
-        bases = external_bases(cls)
+        bases = cls.external_bases
         if any(base in MODEL_BASES or base in contrib.BY_IMPORT for base in bases):
             return True
         if any(each in self.classes for each in cls.mro[1:]):

@@ -15,7 +15,7 @@ from analyzer.evaluate.values import (
     handle,
     literal,
 )
-from analyzer.stores.django.reading import external_bases, first_string, given, is_false, is_true, last_name
+from analyzer.stores.django.reading import first_string, given, is_false, is_true, last_name
 
 FIELD = "django.field"
 
@@ -85,7 +85,7 @@ def declare_field(kind: Kind, arguments: Arguments) -> Handle:
 def field_of(value: Value) -> Field | None:
     """The field that a member of a class body is, if it is one."""
     if type(value) is Instance:
-        kind = next(filter(None, map(field_kind, external_bases(value.cls))), None)
+        kind = next(filter(None, map(field_kind, value.cls.external_bases)), None)
         return _read(kind, declare_field(kind, value.arguments or NO_ARGUMENTS)) if kind else None
     if type(value) is Handle and value.kind == FIELD:
         return _read(_KINDS[literal(value.get("kind")) or ""], value)

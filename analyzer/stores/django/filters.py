@@ -7,7 +7,7 @@ from analyzer.stores.django.managers import Managers
 from analyzer.stores.django.orm import Orm
 from analyzer.stores.django.part import Part
 from analyzer.stores.django.query import Query
-from analyzer.stores.django.reading import external_bases, meta_class, meta_option
+from analyzer.stores.django.reading import meta_class, meta_option
 
 
 class FilterSets(Part):
@@ -17,7 +17,7 @@ class FilterSets(Part):
         self._classes: list[ClassInfo] = []
 
     def note_class(self, cls: ClassInfo) -> bool:
-        if found := any(base.endswith("FilterSet") for base in external_bases(cls)):
+        if found := any(base.endswith("FilterSet") for base in cls.external_bases):
             self._classes.append(cls)
         return found
 

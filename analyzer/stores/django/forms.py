@@ -27,7 +27,6 @@ from analyzer.stores.django.part import Part, overriding
 from analyzer.stores.django.query import Query
 from analyzer.stores.django.reading import (
     defines,
-    external_bases,
     first_string,
     given,
     is_false,
@@ -88,7 +87,7 @@ class Forms(Part):
         """Those for which other code has the edges: it saves them, or is a view that names them."""
 
     def note_class(self, cls: ClassInfo) -> bool:
-        for base in external_bases(cls):
+        for base in cls.external_bases:
             if base.endswith("Serializer") and (base.startswith("rest_framework") or base.endswith("ModelSerializer")):
                 self._classes[cls] = True
             elif base.endswith("ModelForm") or (base.startswith("django.") and base.endswith("Form")):
@@ -109,7 +108,7 @@ class Forms(Part):
         cls = value.info if type(value) is Class else value.cls if type(value) is Instance else None
         if cls is None or cls not in self._classes:
             return None
-        operation = next(filter(None, map(user_form, external_bases(cls))), "")
+        operation = next(filter(None, map(user_form, cls.external_bases)), "")
         model = self._declared_model(cls) or (self._orm.catalog.user() if operation else self._heirs_model(cls))
         if not operation and type(value) is Instance and value.arguments is not None:
             operation = _operation(value.arguments, self._classes[cls])
@@ -120,7 +119,7 @@ class Forms(Part):
         return self._orm.catalog.meant(declared) if declared is not None else None
 
     def _heirs_model(self, cls: ClassInfo) -> Model | None:
-        if not any(base.endswith(("ModelForm", "ModelSerializer")) for base in external_bases(cls)):
+        if not any(base.endswith(("ModelForm", "ModelSerializer")) for base in cls.external_bases):
             return None
         return self._orm.catalog.one_of(filter(None, map(self._declared_model, cls.descendants())))
 

@@ -23,7 +23,7 @@ from analyzer.stores.django.fields import field_kind, field_of
 from analyzer.stores.django.model import Model, Relation
 from analyzer.stores.django.orm import Orm
 from analyzer.stores.django.query import QUERY, Query, read_query
-from analyzer.stores.django.reading import defines, external_bases, first_string, meta_option
+from analyzer.stores.django.reading import defines, first_string, meta_option
 
 MANAGER = "django.manager"
 """A manager, or a manager class, that is on no model yet."""
@@ -58,7 +58,7 @@ class Managers:
         self._declared: dict[Model, dict[str, Query]] = {}
 
     def note_class(self, cls: ClassInfo) -> bool:
-        names = [base for base in external_bases(cls) if is_manager_name(base) or self._is_plausible(cls, base)]
+        names = [base for base in cls.external_bases if is_manager_name(base) or self._is_plausible(cls, base)]
         if names or any(type(base) is Handle and base.kind in (MANAGER, QUERY) for base in cls.foreign_bases):
             self.classes[cls] = not any(name.endswith("QuerySet") for name in names)
         return cls in self.classes
@@ -105,7 +105,7 @@ class Managers:
             return replace(declared[name], deps=deps)
         if name == "_default_manager":
             return self.default(model, deps)
-        inherited = model.cls is None or any(not base.startswith("django.") for base in external_bases(model.cls))
+        inherited = model.cls is None or any(not base.startswith("django.") for base in model.cls.external_bases)
         # A base class that was not scanned may bring more managers: `all_objects`, `deleted_objects`.
         undeclared = inherited and "objects" in name.split("_") and not (model.cls and model.cls.member(name))
         if name not in ("objects", "_base_manager") and not undeclared:

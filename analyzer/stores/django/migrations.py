@@ -26,7 +26,6 @@ from analyzer.stores.django.fields import Field, field_of
 from analyzer.stores.django.model import Model
 from analyzer.stores.django.orm import Orm
 from analyzer.stores.django.reading import (
-    external_bases,
     first_string,
     given,
     in_migration,
@@ -102,7 +101,7 @@ class Migrations:
         """The functions that `RunPython` runs when migrating, as opposed to rolling back."""
 
     def note_class(self, cls: ClassInfo) -> None:
-        if cls.name == "Migration" and any(base.startswith(PACKAGE) for base in external_bases(cls)):
+        if cls.name == "Migration" and any(base.startswith(PACKAGE) for base in cls.external_bases):
             self._classes.append(cls)
 
     @cached_property
@@ -309,7 +308,7 @@ def _listed(operations: Value | None) -> Iterator[Handle]:
         elif type(option) is Handle and option.kind == OPERATION:
             yield option
         elif type(option) is Instance and option.arguments is not None:
-            for base in external_bases(option.cls):
+            for base in option.cls.external_bases:
                 if found := declare_operation(last_name(base), option.arguments, 0):
                     yield found
 

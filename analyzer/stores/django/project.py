@@ -8,7 +8,6 @@ from analyzer.evaluate.library import World
 from analyzer.evaluate.values import Class, Const, Map, ModuleRef, Value, possibilities
 from analyzer.stores.django.contrib import DEFAULT_USER, USER_SETTING
 from analyzer.stores.django.reading import (
-    external_bases,
     first_string,
     holds_models,
     is_false,
@@ -61,7 +60,7 @@ class Project:
         return [module for module in self._world.modules() if holds_models(module)] if self.modules else []
 
     def note_class(self, cls: ClassInfo) -> None:
-        if any(base.startswith("django.") and base.endswith("Config") for base in external_bases(cls)):
+        if any(base.startswith("django.") and base.endswith("Config") for base in cls.external_bases):
             self._configs.append(cls)
 
     def setting(self, name: str, near: ModuleInfo | None = None) -> Value | None:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analyzer.evaluate.definitions import ClassInfo, ModuleInfo
-from analyzer.evaluate.values import Class, Const, External, Func, Map, Seq, Value, literal, possibilities
+from analyzer.evaluate.values import Class, Const, Func, Map, Seq, Value, literal, possibilities
 
 
 def leaves(value: Value | None) -> Iterator[Value]:
@@ -42,10 +42,6 @@ def given(value: Value | None) -> Value | None:
 
 def last_name(dotted: str) -> str:
     return dotted.rpartition(".")[2]
-
-
-def external_bases(cls: ClassInfo) -> list[str]:
-    return [base.name for base in cls.foreign_bases if type(base) is External]
 
 
 def defines(cls: ClassInfo | None, method: str) -> bool:

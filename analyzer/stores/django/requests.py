@@ -5,7 +5,7 @@ from analyzer.evaluate.library import Frame
 from analyzer.evaluate.values import Arguments, Handle, Value, handle, options, union
 from analyzer.stores.django.orm import Orm
 from analyzer.stores.django.part import Part
-from analyzer.stores.django.reading import external_bases, given, line_of
+from analyzer.stores.django.reading import given, line_of
 
 REQUEST = "django.request"
 TYPES = frozenset({"HttpRequest", "WSGIRequest", "ASGIRequest", "Request"})
@@ -29,7 +29,7 @@ class Requests(Part):
         self._authenticators: list[ClassInfo] = []
 
     def note_class(self, cls: ClassInfo) -> bool:
-        if "rest_framework.authentication.TokenAuthentication" in external_bases(cls):
+        if "rest_framework.authentication.TokenAuthentication" in cls.external_bases:
             self._authenticators.append(cls)
         return False
 

@@ -30,7 +30,6 @@ from analyzer.stores.django.part import Part, overriding
 from analyzer.stores.django.query import Query
 from analyzer.stores.django.reading import (
     defines,
-    external_bases,
     given,
     is_false,
     is_true,
@@ -225,7 +224,7 @@ class Rows(Part):
 
 
 def _is_tree(model: Model) -> bool:
-    return model.cls is not None and any(base.startswith(_TREE_PACKAGES) for base in external_bases(model.cls))
+    return model.cls is not None and any(base.startswith(_TREE_PACKAGES) for base in model.cls.external_bases)
 
 
 def _held(row: Value, name: str) -> Value | None:

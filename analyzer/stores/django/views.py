@@ -22,7 +22,7 @@ from analyzer.stores.django.managers import Managers
 from analyzer.stores.django.orm import Orm
 from analyzer.stores.django.part import Part
 from analyzer.stores.django.query import Query
-from analyzer.stores.django.reading import defines, external_bases, given, last_name, line_of, strings
+from analyzer.stores.django.reading import defines, given, last_name, line_of, strings
 from analyzer.stores.django.requests import request
 
 _ALL = "list retrieve create update destroy"
@@ -76,7 +76,7 @@ class Views(Part):
         self._asking: set[tuple[ClassInfo, str]] = set()
 
     def note_class(self, cls: ClassInfo) -> bool:
-        if bases := [base for base in external_bases(cls) if is_view_name(base)]:
+        if bases := [base for base in cls.external_bases if is_view_name(base)]:
             self._actions[cls] = list(dict.fromkeys(action for base in bases for action in actions_of(base)))
         return cls in self._actions
 
@@ -196,7 +196,7 @@ class Views(Part):
 
     def _is_api(self, cls: ClassInfo) -> bool:
         return any(
-            base.startswith("rest_framework") for each in (cls, *cls.descendants()) for base in external_bases(each)
+            base.startswith("rest_framework") for each in (cls, *cls.descendants()) for base in each.external_bases
         )
 
     def _action_behind(self, cls: ClassInfo, method: str) -> str:

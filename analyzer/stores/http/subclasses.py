@@ -1,7 +1,7 @@
 """Routers of scanned classes that inherit from a framework's. Each is told from the others by where it is made."""
 
 from analyzer.evaluate.definitions import ClassInfo
-from analyzer.evaluate.values import Const, External, Func, Instance, Value, arguments, handle
+from analyzer.evaluate.values import Const, Func, Instance, Value, arguments, handle
 from analyzer.stores.http.frameworks import Call, construct, router_kind
 from analyzer.stores.http.patterns import ROUTER
 from analyzer.syntax import nodes
@@ -11,7 +11,7 @@ _ROUTER_NAMES = ("Router", "Blueprint", "Namespace", "Api")
 
 
 def router_base(cls: ClassInfo) -> str:
-    names = (base.name for base in cls.foreign_bases if type(base) is External)
+    names = cls.external_bases
     return next((name for name in names if name.endswith(_ROUTER_NAMES) and router_kind(name)), "")
 
 

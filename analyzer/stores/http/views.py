@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from analyzer.evaluate.definitions import ClassInfo, Function
 from analyzer.evaluate.library import World
-from analyzer.evaluate.values import FALSE, TRUE, Class, External, Func, Handle, Map, Partial, Value, literal
+from analyzer.evaluate.values import FALSE, TRUE, Class, Func, Handle, Map, Partial, Value, literal
 from analyzer.stores.http.patterns import flattened
 from analyzer.stores.http.urls import ANY_VERB, VERBS, from_regex
 from analyzer.stores.settings.sources import last_name
@@ -126,7 +126,7 @@ def _code(cls: ClassInfo, name: str) -> Value:
 
 
 def _bases(cls: ClassInfo, package: str) -> list[str]:
-    names = (base.name for base in cls.foreign_bases if type(base) is External)
+    names = cls.external_bases
     return [name.rpartition(".")[2] for name in names if name.startswith(package)]
 
 

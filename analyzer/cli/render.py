@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from analyzer import limits
 from analyzer.cli.output import output_option, warn, write_output
 from analyzer.cli.viewing import filter_options
 
@@ -66,7 +67,7 @@ def _render(file: "FlowFile", form: str, filters: "Filters") -> tuple[str, str]:
     if form == "html":
         return html.as_html(replace(file, flows=flows), filters, focus), empty
     write, fits = {
-        "svg": (dot.as_svg, lambda picture: picture.size <= dot.MAX_SVG_ARROWS),
+        "svg": (dot.as_svg, lambda picture: picture.size <= limits.SVG_ARROWS),
         "dot": (dot.as_dot, lambda _: True),
         "mermaid": (mermaid.as_mermaid, mermaid.fits_github),
     }[form]

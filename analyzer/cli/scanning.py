@@ -101,11 +101,14 @@ class Scanner:
 
 
 def refuse_failed_repositories(unread: Sequence[Unread]) -> None:
-    """A result that lacks a whole repository is never a success."""
+    """A result is never a success if it lacks a whole repository, or a file that another run might read."""
     failed = {each.repo: each.reason for each in unread if each.reason.startswith(NO_ANALYSIS)}
     if failed:
         causes = (f"{repo}: its analysis{reason.removeprefix(NO_ANALYSIS)}" for repo, reason in failed.items())
         raise InputError(one_line(f"no flows from {'; nor from '.join(causes)}"))
+    if lost := [place_of(each) for each in unread if each.transient]:
+        advice = "run it again, or leave out with `skip` in dfg.toml"
+        raise InputError(one_line(f"flows are missing for lack of time or memory; {advice}: {', '.join(lost)}"))
 
 
 def is_stored_scan(path: str) -> bool:

@@ -6,6 +6,7 @@ from datetime import date, datetime
 
 from msgspec import Struct
 
+from analyzer import limits
 from analyzer.diff.windows import declared_scopes, implied_coverage, logs_since, merge_logs
 from analyzer.flows.coverage import Coverage, as_utc
 from analyzer.flows.edge import LIST_SEPARATOR, Flow, Metadata
@@ -18,7 +19,6 @@ EdgeKey = Callable[[Flow], Hashable]
 
 _LINE = re.compile(r":\d+$")
 _NEVER = as_utc(datetime.min)
-_MAX_VALUES = 20
 _MATCHED_ON = ("built", "callers")
 """Never cut short: a flow whose line was dropped would look dead."""
 
@@ -107,8 +107,8 @@ class _Edge(Struct):
         values: dict[str, list[str]] = {}
         for key, value in sorted(self.details):
             values.setdefault(key, []).append(value)
-        free_text = tuple(("", text) for text in values.pop("", [])[:_MAX_VALUES])
-        kept = ((key, each if key in _MATCHED_ON else each[:_MAX_VALUES]) for key, each in values.items())
+        free_text = tuple(("", text) for text in values.pop("", [])[: limits.HISTORY_VALUES])
+        kept = ((key, each if key in _MATCHED_ON else each[: limits.HISTORY_VALUES]) for key, each in values.items())
         return tuple((key, LIST_SEPARATOR.join(each)) for key, each in kept) + free_text
 
 

@@ -8,11 +8,11 @@ from itertools import accumulate
 
 from msgspec import Struct
 
+from analyzer import limits
 from analyzer.errors import InputError
 from analyzer.flows.coverage import Coverage, as_utc, format_time, parse_time, scopes_of
 from analyzer.flows.edge import LIST_SEPARATOR, Flow, Metadata
 
-MAX_ROWS = 200_000
 FIGURES = frozenset({"count", "median time", "first", "last", "days", "times"})
 """The metadata keys that `Traffic` reads and writes."""
 
@@ -169,7 +169,7 @@ def weighted_rows(edges: Iterable[tuple[Flow, Traffic]]) -> list[Flow]:
 class Tally:
     """Memory follows the number of distinct edges, never that of accesses, and stops growing at `max_rows`."""
 
-    def __init__(self, max_rows: int = MAX_ROWS) -> None:
+    def __init__(self, max_rows: int = limits.LOG_FLOWS) -> None:
         self._edges: dict[tuple[str, str, str, bool, Metadata], Traffic] = {}
         self._max_rows = max_rows
         self.overflowed = 0

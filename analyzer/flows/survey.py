@@ -26,6 +26,8 @@ class Unread(Struct, frozen=True, order=True):
     path: str
     reason: str
     line: int = 0
+    transient: bool = False
+    """Whether time, memory or a killed worker was the cause, so that another run might read the file."""
 
 
 class SchemaChange(Struct, frozen=True, order=True, array_like=True):

@@ -4,12 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
+from analyzer import limits
 from analyzer.flows.survey import Link
 from analyzer.impact.program import MODULE, Program, file_of, name_of, place_of, short_name
 from analyzer.impact.report import Step
-
-_MAX_ENTRIES = 100
-_MAX_CALLERS_WALKED = 5000
 
 
 @dataclass(frozen=True, slots=True)
@@ -154,9 +152,9 @@ class Reach:
             waiting, seen = [start], {start}
             for symbol in waiting:
                 found += (Step(entry, self._program.place(symbol)) for entry in self._ways_in(symbol))
-                if len(found) >= _MAX_ENTRIES:
+                if len(found) >= limits.IMPACT_ENTRIES:
                     break
-                for link in self._program.callers.get(symbol, ())[: _MAX_CALLERS_WALKED - len(seen)]:
+                for link in self._program.callers.get(symbol, ())[: limits.IMPACT_CALLERS - len(seen)]:
                     if link.caller not in seen and (link.caller not in self.gone or start in self.gone):
                         seen.add(link.caller)
                         waiting.append(link.caller)

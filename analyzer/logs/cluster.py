@@ -8,11 +8,11 @@ from importlib import import_module
 from typing import Any
 from urllib.parse import urlsplit
 
+from analyzer import limits
 from analyzer.errors import InputError
 from analyzer.logs.json_stream import Document
 
 _PAGE = 1000
-_TIMEOUT = 60
 _HINTS = {
     "HTTP 401": "set ELASTICSEARCH_API_KEY, or ELASTICSEARCH_USERNAME and ELASTICSEARCH_PASSWORD",
     "HTTP 403": "these credentials may not read the index",
@@ -67,7 +67,7 @@ def _connect(address: str, elasticsearch: Any, opensearch: Any) -> tuple[Any, An
     """The client that suits the server, and its helpers. OpenSearch's asks first, as it talks to any server."""
     headers = _authorization()
     trust = {"ca_certs": path} if (path := _setting("CA_CERTS")) and address.startswith("https") else {}
-    client = opensearch.OpenSearch(address, headers=headers, timeout=_TIMEOUT, **trust)
+    client = opensearch.OpenSearch(address, headers=headers, timeout=limits.CLUSTER_SECONDS, **trust)
     try:
         version = client.info().get("version", {})
     except opensearch.AuthorizationException:
@@ -78,7 +78,7 @@ def _connect(address: str, elasticsearch: Any, opensearch: Any) -> tuple[Any, An
     if version.get("distribution") == "opensearch" or not major.isdecimal() or int(major) < elasticsearch.VERSION[0]:
         return client, import_module("opensearchpy.helpers")
     client.close()
-    client = elasticsearch.Elasticsearch(address, headers=headers, request_timeout=_TIMEOUT, **trust)
+    client = elasticsearch.Elasticsearch(address, headers=headers, request_timeout=limits.CLUSTER_SECONDS, **trust)
     return client, import_module("elasticsearch.helpers")
 
 

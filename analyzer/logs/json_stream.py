@@ -8,13 +8,13 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
-from analyzer.logs.source import MAX_RECORD, TOO_LONG, Source
+from analyzer import limits
+from analyzer.logs.source import TOO_LONG, Source
 
 Document = Mapping[str, Any]
 
 _CHUNK = 256 * 1024
 _LOOKAHEAD = 256
-_MAX_FAILURES = 100
 _ENVELOPE = re.compile(r'\{\s*"(?:Records|Events|resourceSpans|resource_spans|batches)"\s*:\s*\[')
 _OBJECT_OR_STRAY_LINE = re.compile(r"\{|\n[^\s{}\[\],]")
 _NEXT_LINE = re.compile(r"\n")
@@ -60,7 +60,7 @@ class _Window:
                 document, end = _decode(self.text, self.position)
             except json.JSONDecodeError as error:
                 unfinished = error.msg.startswith("Unterminated") or len(self.text) - error.pos < 16
-                if unfinished and len(self.text) - self.position > MAX_RECORD:
+                if unfinished and len(self.text) - self.position > limits.LOG_RECORD_BYTES:
                     raise ValueError(TOO_LONG) from None
                 if not (unfinished and self.extend()):
                     raise ValueError("cut short or not JSON") from None
@@ -96,7 +96,7 @@ def read_documents(source: Source, is_record: Callable[[Document], bool]) -> Ite
                 source.skip(line, str(error))
             failures += 1
             # Records that share a line are found by trying each `{` that follows the damage.
-            if not starts_line and failures < _MAX_FAILURES:
+            if not starts_line and failures < limits.JSON_RETRIES:
                 window.move(window.position + 1)
             elif not window.find(_NEXT_RECORD_LINE):
                 return

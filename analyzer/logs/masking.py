@@ -3,8 +3,7 @@
 import re
 from functools import lru_cache
 
-MAX_NAME = 512
-"""Text past this length is data, not a name."""
+from analyzer import limits
 
 _WHOLE_IDS = re.compile(
     r"""
@@ -67,7 +66,7 @@ def mask_name(name: str) -> str:
 
 
 def _shortened(text: str) -> str:
-    return text if len(text) <= MAX_NAME else text[:MAX_NAME] + "%"
+    return text if len(text) <= limits.LOG_NAME_LENGTH else text[: limits.LOG_NAME_LENGTH] + "%"
 
 
 def _mask_path_segment(segment: str) -> str:

@@ -5,9 +5,10 @@ import re
 from collections.abc import Iterator
 from itertools import chain
 
+from analyzer import limits
 from analyzer.logs.caller import app_of
 from analyzer.logs.recorder import Event, Recorder
-from analyzer.logs.source import MAX_RECORD, Source
+from analyzer.logs.source import Source
 from analyzer.logs.statements import read_statement
 
 HEADER = r'(?i:(?=(?:[\w" ]*[,;\t|])*+[\w" ]*\r?$)(?=.*\bquery *"? *(?:[,;\t|]|\r?$))(?=.*\bcalls\b))'
@@ -38,7 +39,7 @@ def read_export(source: Source, recorder: Recorder) -> None:
 
 
 def _rows(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
-    csv.field_size_limit(MAX_RECORD)
+    csv.field_size_limit(limits.LOG_RECORD_BYTES)
     lines = source.lines()
     start, header = next((pair for pair in lines if re.match(HEADER, pair[1])), (0, ""))
     separator = max(",;\t|", key=header.count)

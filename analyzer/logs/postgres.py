@@ -4,12 +4,13 @@ import csv
 import re
 from collections.abc import Iterator
 
+from analyzer import limits
 from analyzer.logs.caller import app_of
 from analyzer.logs.json_stream import read_documents, text_at
 from analyzer.logs.postgres_prefix import prefix_reader
 from analyzer.logs.postgres_sessions import Entry, Sessions
 from analyzer.logs.recorder import Recorder
-from analyzer.logs.source import MAX_RECORD, TOO_LONG, Source
+from analyzer.logs.source import TOO_LONG, Source
 
 SEVERITY = (
     r"(LOG|ERROR|FATAL|PANIC|WARNING|NOTICE|INFO|DEBUG|DETAIL|HINT|QUERY|CONTEXT|LOCATION|STATEMENT|BACKTRACE):  "
@@ -22,7 +23,6 @@ CSV_RECORD = (
 _LINE = re.compile(SEVERITY + r"(?:[0-9][0-9A-Z]{4}: |[FHPX][0-9A-Z]{4}: )?")
 _TIMED_START = re.compile(rf"\d{{4}}-\d\d-\d\d \d\d:\d\d:\d\d[^']{{0,300}}?{SEVERITY}")
 _CSV_RECORD = re.compile(CSV_RECORD)
-_MAX_PREFIX = 1024
 _SYSLOG_PART = re.compile(r"[^\t]{0,200}?\[\d+\]: \[\d+-(?!1\])\d+\] ")
 _FOLLOW_ONS = frozenset({"DETAIL", "HINT", "QUERY", "CONTEXT", "LOCATION", "STATEMENT", "BACKTRACE"})
 _CSV_COLUMNS = 22
@@ -58,7 +58,7 @@ def _messages(source: Source) -> Iterator[tuple[str, str, str]]:
     for number, line in source.lines():
         if line[0] == "\t":
             more = line[1:]
-        elif match := _LINE.search(line, 0, _MAX_PREFIX):
+        elif match := _LINE.search(line, 0, limits.POSTGRES_PREFIX_LENGTH):
             if parts:
                 yield prefix, severity, "".join(parts)
             if line.find(":  ", match.end()) > 0 and (rest := _after_a_cut(line, match.end())):
@@ -78,7 +78,7 @@ def _messages(source: Source) -> Iterator[tuple[str, str, str]]:
         if parts:
             parts.append(more)
             size += len(more)
-            if size > MAX_RECORD:
+            if size > limits.LOG_RECORD_BYTES:
                 source.skip(number, TOO_LONG)
                 parts = []
     if parts and source.is_whole(number, line):
@@ -96,7 +96,7 @@ def _after_a_cut(line: str, start: int) -> tuple[str, re.Match[str]] | None:
 
 
 def read_csvlog(source: Source, recorder: Recorder) -> None:
-    csv.field_size_limit(MAX_RECORD)
+    csv.field_size_limit(limits.LOG_RECORD_BYTES)
     sessions = Sessions(recorder)
     for line, record in source.records(_CSV_RECORD.match):
         row = _csv_row(record, line, source)

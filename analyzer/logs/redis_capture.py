@@ -6,6 +6,7 @@ from collections import deque
 from collections.abc import Iterator
 from ipaddress import ip_address
 
+from analyzer import limits
 from analyzer.logs.recent import Recent
 from analyzer.logs.recorder import Recorder
 from analyzer.logs.redis_traffic import Client, Command, Traffic
@@ -14,8 +15,6 @@ from analyzer.logs.source import Source
 from analyzer.logs.tcp import Endpoint, Segment, Stream, read_segments
 
 _REDIS_PORT = 6379
-_MAX_WAITING = 20_000
-_MAX_CONNECTIONS = 10_000
 _TYPED_COMMAND = re.compile(r" *[A-Za-z][A-Za-z._]+(?: |$)(?!.* HTTP/1\.)")
 _NOTICES = frozenset(prefix + word for prefix in ("", "p", "s") for word in ("subscribe", "unsubscribe", "message"))
 
@@ -88,7 +87,7 @@ class _Connection:
             self._settle(command)
             return
         self._waiting.append(command)
-        if len(self._waiting) > _MAX_WAITING:
+        if len(self._waiting) > limits.REDIS_WAITING_COMMANDS:
             self._stop_waiting()
 
     def _read_replies(self, chunks: Iterator[bytes | None]) -> None:
@@ -132,7 +131,7 @@ class _Connection:
         self._capture.traffic.run(self._client, succeeded)
 
     def _is_queued(self, command: Command) -> bool:
-        if isinstance(command.reply, Failure) or len(self._transaction) >= _MAX_WAITING:
+        if isinstance(command.reply, Failure) or len(self._transaction) >= limits.REDIS_WAITING_COMMANDS:
             return False
         return command.name == "MULTI" or (bool(self._transaction) and command.reply in ("QUEUED", None))
 
@@ -151,7 +150,9 @@ class _Capture:
         self.recorder = recorder
         self.traffic = Traffic(recorder, sees_inside_scripts=False)
         self.servers: Recent[Endpoint, bool] = Recent()
-        self.connections: Recent[frozenset[Endpoint], _Connection] = Recent(_MAX_CONNECTIONS, _Connection.finish)
+        self.connections: Recent[frozenset[Endpoint], _Connection] = Recent(
+            limits.REDIS_CONNECTIONS, _Connection.finish
+        )
 
     def is_redis(self, endpoint: Endpoint) -> bool:
         return endpoint[1] == _REDIS_PORT or bool(self.servers.get(endpoint))

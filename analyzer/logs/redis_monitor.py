@@ -2,6 +2,7 @@
 
 import re
 
+from analyzer import limits
 from analyzer.logs.access import QUOTED
 from analyzer.logs.recent import Recent
 from analyzer.logs.recorder import Recorder
@@ -14,7 +15,6 @@ _LINE = re.compile(rf"{LINE}((?:{QUOTED} ?)++)\s*")
 _ARGUMENT = re.compile(QUOTED)
 _ESCAPE = re.compile(r"\\(?:x([0-9a-f]{2})|(.))")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "a": "\a", "b": "\b"}
-_MAX_TRANSACTION = 1000
 
 
 def read_monitor(source: Source, recorder: Recorder) -> None:
@@ -35,7 +35,7 @@ def read_monitor(source: Source, recorder: Recorder) -> None:
         # A script's commands belong to the client that called it.
         address = match[2]
         sender = client if address == "lua" else clients.get(address) or clients.put(address, _client(address))
-        if sender is not client or len(transaction) >= _MAX_TRANSACTION:
+        if sender is not client or len(transaction) >= limits.REDIS_TRANSACTION_COMMANDS:
             traffic.run(client, transaction)
             client, transaction = sender, []
         in_transaction = bool(transaction) or command.name == "MULTI"

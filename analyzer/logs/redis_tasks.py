@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import NamedTuple
 
+from analyzer import limits
 from analyzer.logs.json_stream import text_at
 from analyzer.logs.masking import mask_name
 
@@ -20,8 +21,6 @@ _BOOKKEEPING = re.compile(
     r"|^unacked$|unacked_(?:index|mutex)$|^rq:"
 )
 _TASK_NAME = re.compile(r"[\w.:/<> -]{1,200}")
-_MAX_UNPACKED = 1024 * 1024
-_MAX_STRINGS = 10_000
 
 
 class Message(NamedTuple):
@@ -86,7 +85,7 @@ def _json(data: bytes) -> object:
 
 def _unpack(data: bytes) -> bytes:
     try:
-        return zlib.decompressobj().decompress(data, _MAX_UNPACKED)
+        return zlib.decompressobj().decompress(data, limits.TASK_MESSAGE_BYTES)
     except zlib.error:
         return data
 
@@ -95,7 +94,7 @@ def _pickled_strings(data: bytes) -> Iterator[str]:
     if not data.startswith(b"\x80"):
         return
     try:
-        for opcode, value, _ in islice(pickletools.genops(data), _MAX_STRINGS):
+        for opcode, value, _ in islice(pickletools.genops(data), limits.TASK_MESSAGE_OPCODES):
             if "UNICODE" in opcode.name or "STRING" in opcode.name:
                 yield str(value)
     except ValueError:

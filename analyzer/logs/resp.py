@@ -4,11 +4,8 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from analyzer.logs.source import MAX_RECORD
+from analyzer import limits
 
-_MAX_LINE = 64 * 1024
-_MAX_BULK = 512 * 1024 * 1024
-_MAX_DEPTH = 64
 _COST_OF_A_VALUE = 32
 _LENGTH = re.compile(rb"-1|\d{1,10}")
 COMMAND_START = re.compile(rb"\*\d{1,7}\r\n\$\d{1,2}\r\n[A-Za-z][\w.]+\r\n")
@@ -62,7 +59,7 @@ class Decoder:
         self._open: list[_Open] = []
         self._bulk: tuple[str, int] | None = None
         self._discard = 0
-        self._room = MAX_RECORD
+        self._room = limits.LOG_RECORD_BYTES
 
     @property
     def midway(self) -> bool:
@@ -78,7 +75,7 @@ class Decoder:
             if len(self._buffer) == size:
                 return
             if value is not _PARTIAL and (message := self._place(value)) is not _PARTIAL:
-                self._room = MAX_RECORD
+                self._room = limits.LOG_RECORD_BYTES
                 yield message
 
     def _bulk_value(self, kind: str, length: int) -> object:
@@ -96,9 +93,9 @@ class Decoder:
         return Failure(text) if kind == "!" else text
 
     def _line_value(self) -> object:
-        end = self._buffer.find(b"\n", 0, _MAX_LINE)
+        end = self._buffer.find(b"\n", 0, limits.REDIS_LINE_BYTES)
         if end < 0:
-            if len(self._buffer) >= _MAX_LINE:
+            if len(self._buffer) >= limits.REDIS_LINE_BYTES:
                 raise ProtocolError
             return _PARTIAL
         line = bytes(self._buffer[:end]).rstrip(b"\r")
@@ -112,7 +109,7 @@ class Decoder:
             return Failure()
         if kind == "_":
             return None
-        if not _LENGTH.fullmatch(rest) or int(rest) > _MAX_BULK:
+        if not _LENGTH.fullmatch(rest) or int(rest) > limits.REDIS_VALUE_BYTES:
             raise ProtocolError
         return self._begin(kind, int(rest))
 
@@ -122,7 +119,7 @@ class Decoder:
         if kind in ("$", "=", "!"):
             self._bulk = kind, length
             return _PARTIAL
-        if kind not in _AGGREGATES or len(self._open) >= _MAX_DEPTH:
+        if kind not in _AGGREGATES or len(self._open) >= limits.REDIS_NESTING:
             raise ProtocolError
         container, width = _AGGREGATES[kind]
         if not length:

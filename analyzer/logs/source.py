@@ -8,9 +8,9 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
-MAX_RECORD = 32 * 1024 * 1024
-"""The characters that one record may hold."""
-TOO_LONG = "longer than 32 MiB"
+from analyzer import limits
+
+TOO_LONG = f"longer than {limits.LOG_RECORD_BYTES // limits.MEGABYTE} MiB"
 
 _HEAD = 1024 * 1024
 _ENDS_AT_A_TABLE = re.compile(r'(?:\b(?:FROM|JOIN|INTO|UPDATE|TRUNCATE|TABLE|COPY|USING)\b|,)[\s"`]*[\w."`]*$', re.I)
@@ -65,9 +65,9 @@ class Source:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number and its line break."""
-        read_line = partial(self.text.readline, MAX_RECORD)
+        read_line = partial(self.text.readline, limits.LOG_RECORD_BYTES)
         for number, line in enumerate(iter(read_line, ""), 1):
-            if len(line) < MAX_RECORD:
+            if len(line) < limits.LOG_RECORD_BYTES:
                 yield number, line
                 continue
             self.skip(number, TOO_LONG)
@@ -90,10 +90,10 @@ class Source:
                 if record:
                     yield first, "".join(record)
                 first, size, record = number, 0, []
-            if size <= MAX_RECORD:
+            if size <= limits.LOG_RECORD_BYTES:
                 size += len(line)
                 record.append(line)
-                if size > MAX_RECORD:
+                if size > limits.LOG_RECORD_BYTES:
                     self.skip(first, TOO_LONG)
                     record = []
         if record:

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import dpkt
 
+from analyzer import limits
 from analyzer.errors import InputError
-from analyzer.logs.source import MAX_RECORD, Source
+from analyzer.logs.source import Source
 
 PCAP_MAGICS = (b"\xd4\xc3\xb2\xa1", b"\xa1\xb2\xc3\xd4", b"\x4d\x3c\xb2\xa1", b"\xa1\xb2\x3c\x4d")
 PCAPNG_MAGIC = b"\n\r\r\n"
 
 _SEQUENCE_SPACE = 1 << 32
-_MAX_HELD = 256
 _DAMAGE = (dpkt.Error, struct.error, ValueError, IndexError, AttributeError, RecursionError)
 
 Endpoint = tuple[bytes, int]
@@ -52,7 +52,7 @@ class _WholeReads:
         self._stream = stream
 
     def read(self, size: int) -> bytes:
-        if not 0 <= size <= MAX_RECORD:
+        if not 0 <= size <= limits.LOG_RECORD_BYTES:
             raise ValueError(size)
         data = self._stream.read(size)
         if 0 < len(data) < size:
@@ -110,7 +110,7 @@ class Stream:
             self.from_start = segment.opens
         if self._first is not None and len(segment.payload) > len(self._held.get(sequence, b"")):
             self._held[sequence] = segment.payload
-            yield from self._release(give_up=len(self._held) > _MAX_HELD)
+            yield from self._release(give_up=len(self._held) > limits.TCP_HELD_SEGMENTS)
 
     def began_with(self, opening: Segment) -> bool:
         return self._first == (opening.sequence + 1) % _SEQUENCE_SPACE

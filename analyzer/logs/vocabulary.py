@@ -2,10 +2,8 @@
 
 import re
 
-MAX_VARIETY = 200
-"""More different segments than this after one prefix are ids."""
+from analyzer import limits
 
-_MAX_SEGMENTS = 200_000
 _SEGMENTS = {"redis": re.compile(r"(^redis:|[:/|._-])([^:/|._-]*)"), "http": re.compile(r"(^http:[^/]*/|/)([^/]*)")}
 
 
@@ -29,7 +27,7 @@ class Vocabulary:
         pieces: list[str] = []
         for separator, segment in pattern.findall(resource):
             branch = self._child(branch, separator)
-            if len(branch) >= MAX_VARIETY and segment not in branch:
+            if len(branch) >= limits.LOG_SEGMENT_VARIETY and segment not in branch:
                 branch.clear()
                 branch.folded = True
             if branch.folded:
@@ -42,7 +40,7 @@ class Vocabulary:
         child = branch.get(text)
         if child is None:
             child = _Branch()
-            if self._size < _MAX_SEGMENTS:
+            if self._size < limits.LOG_SEGMENTS:
                 self._size += 1
                 branch[text] = child
         return child

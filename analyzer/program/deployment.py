@@ -6,11 +6,12 @@ from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache, cached_property
 
+from analyzer import limits
 from analyzer.flows.survey import Unread
 from analyzer.program import deployment_containers as containers
 from analyzer.program import deployment_functions as functions
 from analyzer.program.deployment_services import Environment, Generated, Handler, Services, Variable, around, expanded
-from analyzer.program.documents import MAX_CHARACTERS, decoded, parse, table, word
+from analyzer.program.documents import decoded, parse, table, word
 from analyzer.program.stages import Stage
 from analyzer.program.tree import Tree
 
@@ -103,7 +104,7 @@ class Deployment:
                     language = "json" if content.lstrip().startswith(b"{") else "yaml"
                     documents = parse(decoded(content), language)
                     found += [(path, document) for document in documents]
-                    if not documents and len(content) <= MAX_CHARACTERS and not _TEMPLATED.search(content):
+                    if not documents and len(content) <= limits.DOCUMENT_LENGTH and not _TEMPLATED.search(content):
                         reason = f"not plain {language.upper()}, so the settings in it are unknown"
                         self.unread.append(Unread(self._tree.name, path, reason))
         return found

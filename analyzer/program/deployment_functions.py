@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import Struct
 
+from analyzer import limits
 from analyzer.program.deployment_services import Environment, Generated, Handler, Services, Trigger, Variable, beside
 from analyzer.program.documents import rows, table, word
 from analyzer.program.stages import Stage
@@ -15,8 +16,6 @@ _FUNCTIONS = ("AWS::Serverless::Function", "AWS::Lambda::Function")
 _SOURCES = {"sqs": "Queue", "sns": "Topic", "kinesis": "Stream", "dynamodb": "Stream", "s3": "Bucket"}
 _PLACEHOLDER = re.compile(r"\$\{([^{}]*)\}")
 _ARN = re.compile(r"arn:[^:]*:(\w+):[^:]*:[^:]*:(?:(?:table|stream)/)?([^/]+)")
-_MAX_STEPS = 12
-_MAX_LENGTH = 2000
 # Only the last part of an ARN or a queue's URL names anything.
 _PSEUDO = {"AWS::Partition": "aws", "AWS::URLSuffix": "amazonaws.com", "AWS::Region": "*", "AWS::AccountId": "*"}
 
@@ -82,7 +81,7 @@ class _Template:
         return word(parameter.get("Default")) or _PSEUDO.get(key, "")
 
     def _filled(self, text: str, given: Mapping[str, object]) -> Variable:
-        for _ in range(_MAX_STEPS):
+        for _ in range(limits.SETTING_PLACEHOLDERS):
             match = _PLACEHOLDER.search(text)
             if match is None:
                 return text
@@ -90,7 +89,7 @@ class _Template:
             value = next(filter(None, choices), "")
             if match[0] == text:
                 return value
-            if not word(value) or len(text) > _MAX_LENGTH:
+            if not word(value) or len(text) > limits.SETTING_LENGTH:
                 break
             text = text.replace(match[0], word(value))
         return ""

@@ -8,6 +8,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from analyzer import limits
 from analyzer.program.stages import Stage, stage_of
 
 _MARKER = re.compile(
@@ -19,7 +20,6 @@ _PROGRAMS = frozenset({"app.py", "main.py", "handler.py", "index.py", "server.py
 _SOURCES = frozenset({"src", "app", "source"})
 _FILLER = re.compile(r"^(?:svc|service)(?=.)|(?<=.)(?:svc|service|srv|deployment|deploy)$")
 # Each line of a file can double the one before.
-_MAX_VALUE = 2000
 _VARIABLE = re.compile(r"\$(?:\{(\w+)(?::?[-=]([^{}]*)|:?\?[^{}]*)?\}|\((\w+)\)|([A-Za-z_]\w*))")
 
 
@@ -82,7 +82,7 @@ def expanded(text: str, known: Mapping[str, object]) -> str:
     def fill(match: re.Match[str]) -> str:
         nonlocal missing
         value = known.get(match[1] or match[3] or match[4]) or match[2]
-        missing |= not isinstance(value, str) or "$" in value or len(value) > _MAX_VALUE
+        missing |= not isinstance(value, str) or "$" in value or len(value) > limits.SETTING_LENGTH
         return "" if missing else str(value)
 
     filled = _VARIABLE.sub(fill, text)

@@ -11,9 +11,7 @@ from typing import Any
 import yaml
 from dotenv.parser import parse_stream
 
-MAX_CHARACTERS = 500_000
-_MAX_NODES = 50_000
-_MAX_DEPTH = 40
+from analyzer import limits
 
 
 class _Loader(yaml.BaseLoader):
@@ -24,7 +22,7 @@ class _Loader(yaml.BaseLoader):
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
         """Stops early, since the scanner is very slow on deep nesting."""
         self.depth += 1
-        if self.depth > _MAX_DEPTH:
+        if self.depth > limits.DOCUMENT_NESTING:
             raise RecursionError
         node = super().compose_node(parent, index)
         self.depth -= 1
@@ -74,7 +72,7 @@ def decoded(content: bytes | None) -> str:
 
 def parse(text: str, language: str) -> list[object]:
     """The documents of a file in `json`, `yaml`, `toml`, `ini` or `env`."""
-    if len(text) > MAX_CHARACTERS:
+    if len(text) > limits.DOCUMENT_LENGTH:
         return []
     try:
         documents = _READERS[language](text.removeprefix("\ufeff"))
@@ -86,11 +84,11 @@ def parse(text: str, language: str) -> list[object]:
 def _is_modest(documents: list[object]) -> bool:
     """YAML's aliases let a few lines stand for millions of values."""
     level, seen = documents, 0
-    for _ in range(_MAX_DEPTH):
+    for _ in range(limits.DOCUMENT_NESTING):
         inner: list[object] = []
         for node in level:
             inner += node.values() if isinstance(node, dict) else rows(node)
-            if seen + len(inner) > _MAX_NODES:
+            if seen + len(inner) > limits.DOCUMENT_VALUES:
                 return False
         if not inner:
             return True

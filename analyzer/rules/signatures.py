@@ -7,11 +7,11 @@ from typing import Literal
 
 from msgspec import Struct
 
+from analyzer import limits
 from analyzer.rules.templates import RuleError
 
 _CHOICE = re.compile(r"\{([^{}]*)\}")
 _DOTTED = re.compile(r"[^\W\d]\w*(?:\.(?:\*\.)?[^\W\d]\w*)*")
-_MAX_NAMES = 1000
 
 
 class Parameter(Struct, frozen=True):
@@ -36,8 +36,8 @@ def expand_names(text: str) -> list[str]:
     names = [pieces[0]]
     for choices, after in zip(pieces[1::2], pieces[2::2], strict=True):
         names = [name + choice.strip() + after for name in names for choice in choices.split(",")]
-        if len(names) > _MAX_NAMES:
-            raise RuleError(f"`{text}` stands for more than {_MAX_NAMES} names")
+        if len(names) > limits.RULE_NAMES:
+            raise RuleError(f"`{text}` stands for more than {limits.RULE_NAMES} names")
     for name in names:
         if not _DOTTED.fullmatch(name):
             raise RuleError(f"`{name}` is not a dotted Python name")

@@ -13,6 +13,7 @@ from analyzer.evaluate.library import Library, World
 from analyzer.evaluate.placement import place, row
 from analyzer.flows.entries import entries_reaching
 from analyzer.flows.survey import CallGraph
+from analyzer.limits import MEGABYTE
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.scan.annotate import annotated, merged
 from analyzer.scan.engines import engines_of
@@ -21,7 +22,7 @@ from analyzer.scan.history import History
 from analyzer.scan.sql_files import read_sql_files
 from analyzer.scan.symbols import call_graph
 from analyzer.scan.watch import Watcher
-from analyzer.sources.kinds import MEGABYTE, is_sql
+from analyzer.sources.kinds import is_sql
 from analyzer.sources.pool import memory_cap
 from analyzer.stores import registry
 from analyzer.stores.declared.bindings import Bindings

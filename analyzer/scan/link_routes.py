@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
+from analyzer import limits
 from analyzer.flows.edge import Flow
 from analyzer.flows.names import as_glob, covers, same_method
 from analyzer.scan.link_names import Service, service_of
@@ -15,8 +16,6 @@ _PLAIN = re.compile(
     r"[_-]*(?:health(?:z|y|[_-]?check)?|status|ping|read(?:y|yz|iness)|(?:a?live)(?:z|ness)?|heartbeat|metrics|version"
     r"|info|docs|openapi\.json|index(?:\.html)?|graphql|rpc)?_*"
 )
-_MAX_BASE_SEGMENTS = 3
-"""How many segments a base URL may add in front of a call's path."""
 
 Path = tuple[str, ...]
 
@@ -95,7 +94,7 @@ class RouteTable:
 
     def _candidates(self, asked: Path, under_base: bool) -> dict[Path, None]:
         """The paths that share a word with it, which a route that catches everything does not."""
-        lengths = range(len(asked), len(asked) + 1 + _MAX_BASE_SEGMENTS * under_base)
+        lengths = range(len(asked), len(asked) + 1 + limits.BASE_URL_SEGMENTS * under_base)
         keys = [(length, place, word) for place, word in _words(asked) for length in lengths]
         same = [asked] if asked in self._methods else []
         return dict.fromkeys([*same, *(served for key in keys for served in self._by_word.get(key, ()))])

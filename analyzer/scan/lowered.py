@@ -14,6 +14,7 @@ import msgspec
 from cryptography.exceptions import InvalidTag
 from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
+from analyzer import limits
 from analyzer.scan.versions import lowering_version
 from analyzer.sources.cache import Cache, digest
 from analyzer.sources.pool import Limited, explain_death
@@ -21,11 +22,6 @@ from analyzer.syntax import codec
 from analyzer.syntax.errors import Unreadable
 from analyzer.syntax.nodes import Module
 
-SECONDS_PER_FILE = 20
-MEGABYTES_PER_FILE = 1300
-
-# Batches are of small files. One that runs out of time is tried again file by file.
-_SECONDS_PER_BATCH = 5
 _NONCE_SIZE = 12
 _MODULE, _FAILURE = b"M", b"F"
 
@@ -34,8 +30,6 @@ class Lowered(NamedTuple):
     sealed: bytes
     packages: set[str]
     """The top-level names that the file imports."""
-    lasting: bool = True
-    """False for a failure that another try may not repeat."""
 
 
 def entry_key(content_digest: str) -> str:
@@ -43,19 +37,21 @@ def entry_key(content_digest: str) -> str:
 
 
 def store(cache: Cache, content: bytes, lowered: Lowered) -> None:
-    if lowered.lasting:
-        cache.put(entry_key(digest(content)), lowered.sealed)
+    cache.put(entry_key(digest(content)), lowered.sealed)
 
 
 def submit(executor: Executor, contents: Sequence[bytes]) -> Future[list[Lowered]]:
-    seconds = _SECONDS_PER_BATCH if len(contents) > 1 else SECONDS_PER_FILE
-    return executor.submit(Limited(_lower_all, seconds, MEGABYTES_PER_FILE), contents)
+    """A batch holds small files, so it has the limits of one file."""
+    return executor.submit(Limited(_lower_all, limits.PARSE_SECONDS, limits.PARSE_MEGABYTES), contents)
 
 
-def after_death(content: bytes, error: BaseException) -> Lowered:
-    """What stands for a file that took its worker with it."""
-    death = explain_death(error, SECONDS_PER_FILE)
-    return _failure(content, f"parsing it {death.cause}", 0)._replace(lasting=death.repeatable)
+def record_death(cache: Cache, content: bytes, error: BaseException) -> Unreadable:
+    """Says why a file's parse ended its worker. Only a failure that the content alone explains is cached."""
+    death = explain_death(error, limits.PARSE_SECONDS)
+    failure = Unreadable(f"parsing it {death.cause}", 0, death.transient)
+    if not failure.transient:
+        store(cache, content, _failure(content, failure.reason, failure.line))
+    return failure
 
 
 def unseal(content: bytes, sealed: bytes) -> Module | Unreadable | None:

@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from analyzer import limits
 from analyzer.errors import InputError
 from analyzer.flows.survey import NO_ANALYSIS, CallGraph, Unread
 from analyzer.rules.loader import rule_book
@@ -23,14 +24,10 @@ from analyzer.scan.reports import Outcome, Report
 from analyzer.scan.watch import last_file
 from analyzer.scan.worker import analyse_member
 from analyzer.sources import kinds
-from analyzer.sources.cache import Cache
+from analyzer.sources.cache import Cache, digest
 from analyzer.sources.pool import WORKER_DEATHS, Death, Limited, explain_death
+from analyzer.syntax.errors import Unreadable
 
-_SECONDS_PER_REPOSITORY = 120
-_SECONDS_PER_MEGABYTE = 30
-_MEGABYTES_PER_REPOSITORY = 2500
-_MEGABYTES_PER_MEGABYTE = 200
-_FILES_GIVEN_UP = 10
 _BATCH_BYTES = 200_000
 # Ctrl-C may reach another thread, and is then seen only when this one wakes.
 _SECONDS_ASLEEP = 0.2
@@ -45,17 +42,16 @@ class _Job:
     packages: set[str] = field(default_factory=set)
     """What the files lowered so far import."""
     retried: bool = False
-    given_up: dict[str, str] = field(default_factory=dict)
-    """The files, as `repo:path`, in which its analysis died, with the reasons."""
-    reusable: bool = True
+    given_up: dict[str, Unread] = field(default_factory=dict)
+    """The files in which its analysis died, by `repo:path`."""
 
     @property
     def seconds(self) -> int:
-        return _SECONDS_PER_REPOSITORY + _SECONDS_PER_MEGABYTE * self.size // kinds.MEGABYTE
+        return limits.REPOSITORY_SECONDS + limits.REPOSITORY_SECONDS_PER_MEGABYTE * self.size // limits.MEGABYTE
 
     @property
     def megabytes(self) -> int:
-        return _MEGABYTES_PER_REPOSITORY + _MEGABYTES_PER_MEGABYTE * self.size // kinds.MEGABYTE
+        return limits.REPOSITORY_MEGABYTES + limits.REPOSITORY_MEGABYTES_PER_MEGABYTE * self.size // limits.MEGABYTE
 
 
 @dataclass
@@ -81,6 +77,8 @@ class Schedule:
         self._batches = deque(self._in_batches(jobs))
         self._running: dict[Future[Any], Callable[[Future[Any]], None]] = {}
         self._finished: list[tuple[str, Outcome]] = []
+        self._unparsed: dict[str, Unreadable] = {}
+        """Parse failures that hold for this scan alone, by the digest of the content."""
         self.tasks = len(jobs) + len(self._batches)
         self.total = sum(job.size for job in jobs) + sum(map(_size, self._batches))
         self.done = 0
@@ -97,10 +95,10 @@ class Schedule:
         for job in jobs:
             batch, size = _Batch(job, []), 0
             for path in job.files.selection.product:
-                digest = job.files.digest(path)
-                if digest not in job.unlowered or digest in claimed:
+                content = job.files.digest(path)
+                if content not in job.unlowered or content in claimed:
                     continue
-                claimed.add(digest)
+                claimed.add(content)
                 if batch.paths and size + job.files.sizes[path] > _BATCH_BYTES:
                     yield batch
                     batch, size = _Batch(job, []), 0
@@ -130,7 +128,7 @@ class Schedule:
             self._waiting.remove(job)
             task, marker = Limited(analyse_member, job.seconds, job.megabytes), markers / str(id(job))
             analysis = executors.analysis.submit(
-                task, job.files.member.name, self._members, self._cache, marker, job.given_up
+                task, job.files.member.name, self._members, self._cache, marker, job.given_up, dict(self._unparsed)
             )
             self._running[analysis] = partial(self._analysed, job, marker)
         elif self._batches:
@@ -156,10 +154,13 @@ class Schedule:
             if len(contents) > 1:
                 self._batches.extendleft(_Batch(batch.job, [path]) for path in batch.paths)
                 return
-            results = [lowered.after_death(contents[0], error)]
-        for content, result in zip(contents, results, strict=True):
-            lowered.store(self._cache, content, result)
-            batch.job.packages |= result.packages
+            # After an external cause nothing is recorded, so the analysis parses the file once more.
+            if not explain_death(error, limits.PARSE_SECONDS).external:
+                self._unparsed[digest(contents[0])] = lowered.record_death(self._cache, contents[0], error)
+        else:
+            for content, result in zip(contents, results, strict=True):
+                lowered.store(self._cache, content, result)
+                batch.job.packages |= result.packages
         digests = set(map(batch.job.files.digest, batch.paths))
         for job in self._waiting:
             job.unlowered -= digests
@@ -167,11 +168,11 @@ class Schedule:
 
     def _analysed(self, job: _Job, marker: Path, future: Future[Outcome]) -> None:
         try:
-            outcome = future.result() if job.reusable else msgspec.structs.replace(future.result(), reads=None)
+            outcome = future.result()
         except InputError:
             raise
         except WORKER_DEATHS as error:
-            death = explain_death(error, job.seconds, lowered.SECONDS_PER_FILE)
+            death = explain_death(error, job.seconds, limits.FILE_ANALYSIS_SECONDS)
             if _prepare_retry(job, death, last_file(marker)):
                 self._waiting.append(job)
                 return
@@ -187,13 +188,13 @@ class Schedule:
 
 def _prepare_retry(job: _Job, death: Death, file: str) -> bool:
     """Whether to try again: as it was if the machine may be to blame, else without the file that it died in."""
-    if not death.repeatable and not job.retried:
+    if death.external and not job.retried:
         job.retried = True
         return True
-    if not file or not death.sudden or file in job.given_up or len(job.given_up) == _FILES_GIVEN_UP:
+    if not file or not death.in_one_step or file in job.given_up or len(job.given_up) == limits.FILES_GIVEN_UP:
         return False
-    job.given_up[file] = f"analysing it {death.cause}"
-    job.reusable &= death.repeatable
+    repo, _, path = file.partition(":")
+    job.given_up[file] = Unread(repo, path, f"analysing it {death.cause}", transient=death.transient)
     return True
 
 

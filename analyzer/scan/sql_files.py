@@ -7,6 +7,7 @@ import re
 from collections import Counter
 from dataclasses import dataclass, field
 
+from analyzer import limits
 from analyzer.errors import InputError
 from analyzer.flows.edge import Flow, static_flow
 from analyzer.flows.survey import SchemaChange, Unread
@@ -21,7 +22,6 @@ from analyzer.syntax.errors import Unreadable
 
 _NOT_MODELS = frozenset({"macros", "analyses", "analysis", "tests", "data-tests", "seeds", "target", "dbt_packages"})
 # A dump repeats one INSERT for every row of a table.
-_MAX_REPEATS = 100
 _CONFLICT = re.compile(rb"^<{7} .*\n", re.MULTILINE)
 _SNIFFED_BYTES = 8000
 _UNNAMED = {"reason": "the name is put together when the script runs", "help": "look at a runtime log"}
@@ -53,7 +53,7 @@ def read_sql_files(tree: Tree, watcher: Watcher) -> Scripts:
             if statement.line >= undoing:
                 statement = Statement(statement.line, statement.accesses)
             repeats[statement.accesses] += 1
-            if repeats[statement.accesses] <= _MAX_REPEATS:
+            if repeats[statement.accesses] <= limits.SQL_REPEATS:
                 scripts.flows += _flows(tree.name, path, statement)
             scripts.schema += _changes(tree.name, path, statement)
     return scripts
@@ -66,10 +66,10 @@ def _read(source: bytes, dialect: str, dbt_model: str) -> list[Statement]:
         raise Unreadable("merge conflict markers", source.count(b"\n", 0, conflict.end()))
     try:
         return read_script(source, dialect, dbt_model)
-    except (RecursionError, MemoryError):
-        raise Unreadable("too large or too deeply nested", 0) from None
+    except RecursionError:
+        raise Unreadable("too deeply nested", 0) from None
     except Exception as error:
-        if isinstance(error, InputError) or os.environ.get("DFG_DEBUG"):
+        if isinstance(error, InputError | MemoryError) or os.environ.get("DFG_DEBUG"):
             raise
         raise Unreadable(f"the SQL reader failed with {type(error).__name__}", 0) from None
 

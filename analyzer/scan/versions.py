@@ -6,6 +6,7 @@ from functools import cache
 from importlib import metadata
 from pathlib import Path
 
+from analyzer import limits
 from analyzer.errors import InputError
 from analyzer.rules.location import builtin_folder
 from analyzer.sources.cache import digest
@@ -17,7 +18,9 @@ _DOWNSTREAM = frozenset({"check", "cli", "diff", "impact", "logs", "trace", "vie
 
 @cache
 def lowering_version() -> str:
-    return digest(_contents(_PACKAGE.glob("syntax/**/*.py")), metadata.version("libcst"), str(sys.version_info[:2]))
+    # Only the limits that `syntax/` reads, so that a change to another does not have every file parsed again.
+    settings = (sys.version_info[:2], limits.PYTHON_NESTING, limits.OPERATOR_CHANGES, limits.QUOTED_ANNOTATION_LENGTH)
+    return digest(_contents(_PACKAGE.glob("syntax/**/*.py")), metadata.version("libcst"), str(settings))
 
 
 @cache

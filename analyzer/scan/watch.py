@@ -9,7 +9,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from analyzer.scan import lowered
+from analyzer import limits
 
 Watcher = Callable[[str], None]
 """Told each file that the work turns to, as `repo:path`, and the empty string for work on no single file."""
@@ -25,7 +25,7 @@ class Watch:
         if file == self._current:
             return
         if sys.platform != "win32":
-            seconds = self._seconds_left.setdefault(file, lowered.SECONDS_PER_FILE) if file else 0
+            seconds = self._seconds_left.setdefault(file, limits.FILE_ANALYSIS_SECONDS) if file else 0
             left, _ = signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
             # The kernel rounds a timer up each time that it is set.
             self._seconds_left[self._current] = min(left, self._seconds_left.get(self._current, 0))

@@ -27,21 +27,35 @@ from analyzer.syntax.nodes import Import, Module
 
 
 def analyse_member(
-    name: str, members: Sequence[Member], cache: Cache, marker: Path, given_up: Mapping[str, str]
+    name: str,
+    members: Sequence[Member],
+    cache: Cache,
+    marker: Path,
+    given_up: Mapping[str, Unread],
+    unparsed: Mapping[str, Unreadable],
 ) -> Outcome:
-    """`given_up` has the files, as `repo:path`, that ended earlier tries, with the reasons."""
+    """`given_up` has the files that ended earlier tries, by `repo:path`; `unparsed` the failed parses, by digest."""
     # Nearly all that is allocated lives to the end, and the worker ends with the task: freeing would only cost time.
     gc.disable()
-    with closing(_Workspace(name, members, cache, given_up)) as workspace, closing(Watch(marker)) as watch:
+    with closing(_Workspace(name, members, cache, given_up, unparsed)) as workspace, closing(Watch(marker)) as watch:
         tree = workspace.trees[name]
         findings, graph = analyse(tree, workspace, watcher=watch.turn_to)
-        return Outcome(tree.report(findings), msgspec.msgpack.encode(graph), workspace.reads())
+        report = tree.report(findings)
+        reads = None if any(each.transient for each in report.findings.unread) else workspace.reads()
+        return Outcome(report, msgspec.msgpack.encode(graph), reads)
 
 
 class _Workspace:
     """Implements `Neighbours`."""
 
-    def __init__(self, name: str, members: Sequence[Member], cache: Cache, given_up: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        name: str,
+        members: Sequence[Member],
+        cache: Cache,
+        given_up: Mapping[str, Unread],
+        unparsed: Mapping[str, Unreadable],
+    ) -> None:
         self.given_up = given_up
         self.trees = {member.name: _Tree(member, self) for member in members}
         self.opened: dict[str, Files] = {}
@@ -49,6 +63,7 @@ class _Workspace:
         self._name = name
         self._members = members
         self._cache = cache
+        self._unparsed = unparsed
         self._providers: dict[str, list[str]] = {}
         self._parser = SupervisedPool(1)
 
@@ -59,15 +74,15 @@ class _Workspace:
 
     def load(self, content: bytes) -> Module | Unreadable:
         """What was not lowered ahead (an imported test, a lost entry) is lowered apart: the parser can crash."""
-        module = lowered.unseal(content, self._cache.get(lowered.entry_key(digest(content))) or b"")
+        key = digest(content)
+        module = self._unparsed.get(key) or lowered.unseal(content, self._cache.get(lowered.entry_key(key)) or b"")
         if module is not None:
             return module
         try:
             [fresh] = lowered.submit(self._parser, [content]).result()
         except WORKER_DEATHS as error:
-            fresh = lowered.after_death(content, error)
+            return lowered.record_death(self._cache, content, error)
         lowered.store(self._cache, content, fresh)
-        self.reusable &= fresh.lasting
         return lowered.unseal(content, fresh.sealed) or Unreadable("its parsed form could not be loaded", 0)
 
     def reads(self) -> Reads | None:
@@ -143,12 +158,11 @@ class _Tree:
 
     def report(self, findings: Findings) -> Report:
         ours = [unread for path in self.scanned for unread in self._why_unread(path)]
-        # These may be a library's files, which its own analysis got through.
-        for file, reason in self._workspace.given_up.items():
-            repo, _, path = file.partition(":")
-            ours.append(Unread(repo, path, reason))
+        # These include files of other repositories, whose own analyses may have had no trouble with them.
+        ours += self._workspace.given_up.values()
+        ours += (unread for tree in self._workspace.trees.values() for unread in tree.transient_failures())
         missed = {unread.path for unread in ours if unread.repo == self.name}
-        unread = sorted([*ours, *(each for each in findings.unread if each.path not in missed)])
+        unread = sorted({*ours, *(each for each in findings.unread if each.path not in missed)})
         selection, scanned = self._files.selection, set(self.scanned)
         return Report(
             msgspec.structs.replace(findings, unread=unread),
@@ -156,6 +170,11 @@ class _Tree:
             files_skipped=selection.total - len(scanned),
             vendored=sorted({folder for path, folder in selection.vendored.items() if path not in scanned}),
         )
+
+    def transient_failures(self) -> Iterator[Unread]:
+        for path, failure in self._modules.items():
+            if isinstance(failure, Unreadable) and failure.transient:
+                yield Unread(self.name, path, failure.reason, failure.line, transient=True)
 
     def _why_unread(self, path: str) -> Iterator[Unread]:
         if not self._files.digest(path):
@@ -166,7 +185,7 @@ class _Tree:
         elif not kinds.is_sql(path):
             self.module(path)
             if isinstance(failure := self._modules[path], Unreadable):
-                yield Unread(self.name, path, failure.reason, failure.line)
+                yield Unread(self.name, path, failure.reason, failure.line, failure.transient)
 
 
 def _imported_files(layout: Layout, importer: str, statement: Import) -> list[str]:

@@ -10,10 +10,9 @@ from pathlib import Path
 
 import platformdirs
 
+from analyzer import limits
 from analyzer.errors import InputError
-from analyzer.sources.kinds import MEGABYTE
 
-_DEFAULT_LIMIT_MB = 500
 _CHECKSUM_SIZE = hashlib.sha256().digest_size
 _BLOCK_SIZE = 4096
 
@@ -79,9 +78,9 @@ class Cache:
 
 
 def _limit() -> float:
-    typed = os.environ.get("DFG_CACHE_MB") or _DEFAULT_LIMIT_MB
+    typed = os.environ.get("DFG_CACHE_MB") or limits.CACHE_MEGABYTES
     try:
-        return float(typed) * MEGABYTE
+        return float(typed) * limits.MEGABYTE
     except ValueError:
         raise InputError(f"DFG_CACHE_MB is `{typed}`, which is no number of megabytes") from None
 

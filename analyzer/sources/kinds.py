@@ -8,9 +8,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
-MEGABYTE = 2**20
-FILE_LIMIT = 5 * MEGABYTE
-SQL_LIMIT = 10 * MEGABYTE
+from analyzer import limits
 
 _SQL = re.compile(
     r"\.(?:sql|pgsql|psql)(?:\.(?:postgres(?:ql)?|pg|sqlite3?|mysql|mariadb|mssql|oracle|snowflake|bigquery|redshift"
@@ -39,7 +37,7 @@ def is_source(path: str) -> bool:
 
 
 def size_limit(path: str) -> int:
-    return SQL_LIMIT if is_sql(path) else FILE_LIMIT
+    return limits.SQL_FILE_BYTES if is_sql(path) else limits.FILE_BYTES
 
 
 def holds_secrets(path: str) -> bool:

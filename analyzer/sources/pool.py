@@ -17,7 +17,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 
 import pebble
 
-from analyzer.sources.kinds import MEGABYTE
+from analyzer import limits
 
 if sys.platform != "win32":
     import resource
@@ -27,7 +27,6 @@ _Result = TypeVar("_Result")
 WORKER_DEATHS = (pebble.ProcessExpired, TimeoutError, BrokenExecutor, MemoryError)
 """What a future raises when its task did not come back."""
 
-_WALL_TIME_FACTOR = 3
 _RECURSION_LIMIT = 3000
 
 # Pebble's threads poll, and its default of 0.1 s would be most of a small scan.
@@ -65,7 +64,7 @@ def _memory_limit(megabytes: int) -> Iterator[None]:
         if sys.platform == "linux" and megabytes and not memory_cap():
             in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
             undo.callback(resource.setrlimit, resource.RLIMIT_AS, resource.getrlimit(resource.RLIMIT_AS))
-            resource.setrlimit(resource.RLIMIT_AS, (in_use + megabytes * MEGABYTE, resource.RLIM_INFINITY))
+            resource.setrlimit(resource.RLIMIT_AS, (in_use + megabytes * limits.MEGABYTE, resource.RLIM_INFINITY))
             # Native code that runs out prints a complaint of its own, which would be a second warning.
             stderr = os.dup(2)
             undo.callback(os.close, stderr)
@@ -85,24 +84,29 @@ def memory_cap() -> int:
 
 class Death(NamedTuple):
     cause: str
-    repeatable: bool
-    """The task's input caused it, not the state of the machine."""
-    sudden: bool = True
-    """The step in hand caused it, not the length of the whole task."""
+    transient: bool = True
+    """Whether the same input might succeed on another run or machine. Such a failure must not be cached."""
+    external: bool = False
+    """Whether the cause lay outside the worker, so that trying again at once is worth while."""
+    in_one_step: bool = True
+    """False if the task as a whole took too long, so that the file it was working on is not to blame."""
 
 
 def explain_death(error: BaseException, seconds: float, step_seconds: float = 0) -> Death:
     """`step_seconds` is for a task that times its steps itself, with the virtual timer."""
     number = -error.exitcode if isinstance(error, pebble.ProcessExpired) else 0
-    if isinstance(error, TimeoutError) or number == getattr(signal, "SIGPROF", None):
-        return Death(f"took more than {seconds:g} s", repeatable=bool(number), sudden=False)
+    if isinstance(error, TimeoutError):
+        cause = f"did not end within {seconds * limits.WALL_TIME_FACTOR:g} s"
+        return Death(cause, external=True, in_one_step=False)
+    if number == getattr(signal, "SIGPROF", None):
+        return Death(f"took more than {seconds:g} s", in_one_step=False)
     if number == getattr(signal, "SIGVTALRM", None):
-        return Death(f"took more than {step_seconds:g} s", repeatable=True)
+        return Death(f"took more than {step_seconds:g} s")
     if isinstance(error, MemoryError) or number == signal.SIGABRT:
-        return Death("needs too much memory", repeatable=not memory_cap())
+        return Death("needs too much memory")
     if number == signal.SIGSEGV:
-        return Death("crashed", repeatable=not memory_cap())
-    return Death("was killed or ran out of memory", repeatable=False)
+        return Death("crashed", transient=bool(memory_cap()))
+    return Death("was killed or ran out of memory", external=True)
 
 
 class SupervisedPool(Executor):
@@ -117,7 +121,7 @@ class SupervisedPool(Executor):
         if self._pool is None or not self._pool.active:
             self.shutdown()
             self._pool = _start(self._workers, self._tasks_per_worker)
-        timeout = function.seconds * _WALL_TIME_FACTOR if isinstance(function, Limited) else None
+        timeout = function.seconds * limits.WALL_TIME_FACTOR if isinstance(function, Limited) else None
         return self._pool.schedule(function, args, kwargs, timeout)
 
     def shutdown(self, wait: bool = True, *, cancel_futures: bool = False) -> None:

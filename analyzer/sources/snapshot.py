@@ -11,6 +11,7 @@ from pathlib import Path
 
 from pathspec import GitIgnoreSpec
 
+from analyzer import limits
 from analyzer.errors import InputError
 from analyzer.sources import kinds
 from analyzer.sources.git import Git, GitError, enclosing_checkout, is_bare, is_checkout
@@ -47,7 +48,7 @@ class Snapshot(ABC):
             raise Unavailable("no such file")
         limit = kinds.size_limit(path)
         if self._size(target) > limit:
-            raise Unavailable(f"larger than the limit of {limit // kinds.MEGABYTE} MB")
+            raise Unavailable(f"larger than the limit of {limit // limits.MEGABYTE} MB")
         return self._content(target)
 
     def get(self, path: str) -> bytes | None:

@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from analyzer import limits
 from analyzer.sql.templates import constructs
 
 _TAG = re.compile(r"[-+\s]*(if|elif|else|endif|for|endfor)\b")
-_MAX_CHARACTERS = 5_000_000
-_MAX_VARIANTS = 100
 
 
 @dataclass
@@ -34,7 +33,7 @@ class _Branch:
 def variants(text: str) -> Iterator[str]:
     """Each has the lines of the original. Past the limits, the last one keeps all branches, one after the other."""
     root = _parse(text)
-    for _ in range(min(_MAX_VARIANTS, _MAX_CHARACTERS // (len(text) + 1))):
+    for _ in range(min(limits.TEMPLATE_VARIANTS, limits.TEMPLATE_VARIANTS_LENGTH // (len(text) + 1))):
         yield root.render()
         if root.is_covered:
             return

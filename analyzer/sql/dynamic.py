@@ -3,11 +3,10 @@
 import re
 from collections.abc import Sequence
 
+from analyzer import limits
 from analyzer.sql.splitter import UNKNOWN
 from analyzer.sql.terms import GROUP, NAME, STRING, Term, at, find, keywords, listed, skip
 
-_MAX_TEXT = 100_000
-_MAX_NESTING = 8
 _BEFORE_VARIABLE = keywords("SET DECLARE BEGIN THEN ELSE LOOP LET")
 _CONCATENATION = keywords("| +")
 
@@ -53,7 +52,7 @@ class Variables:
             term, following = expression[index], at(expression, index + 1)
             is_call = bool(term.parts) and following.word == GROUP
             text += self._operand(term, following.inner if is_call else term.inner, depth)
-            if len(text) > _MAX_TEXT:
+            if len(text) > limits.DYNAMIC_SQL_LENGTH:
                 return UNKNOWN
             operator = index + 1 + is_call
             index = skip(expression, operator, _CONCATENATION)
@@ -65,7 +64,10 @@ class Variables:
         # In MySQL and BigQuery, double quotes make a string.
         if term.word == STRING or (term.word == NAME and " " in term.text):
             return term.text
-        if term.word not in (GROUP, "FORMAT", "CONCAT", "QUOTE_IDENT", "QUOTENAME") or depth > _MAX_NESTING:
+        if (
+            term.word not in (GROUP, "FORMAT", "CONCAT", "QUOTE_IDENT", "QUOTENAME")
+            or depth > limits.DYNAMIC_SQL_NESTING
+        ):
             return self._texts.get(term.parts, UNKNOWN)
         if term.word == "CONCAT":
             arguments = [Term("+") if argument.word == "," else argument for argument in arguments]
@@ -82,6 +84,6 @@ def _formatted(template: str, values: list[str]) -> str:
         if slot[0] == "%%":
             return slot[0]
         value = next(iter(values[int(slot[1]) - 1 :]) if slot[1] else waiting, UNKNOWN)
-        return value if slot[2] != "L" and len(value) * len(template) < _MAX_TEXT * 100 else UNKNOWN
+        return value if slot[2] != "L" and len(value) * len(template) < limits.DYNAMIC_SQL_LENGTH * 100 else UNKNOWN
 
     return re.sub(r"%%|%(?:(\d{1,3})\$)?([sIL])", fill, template)

@@ -2,6 +2,7 @@
 
 import re
 
+from analyzer import limits
 from analyzer.sql.model import HOLE
 
 _PART = r"""(?:"[^"\n]+"|`[^`\n]+`|\[[^\]\n]+\]|(?:[\w$#@-]|%(?:\(\w+\))?s|\{\w*\})++)"""
@@ -57,14 +58,13 @@ _ENGLISH = re.compile(
     re.I,
 )
 _ONLY_IN_SQL = re.compile(r"[*=_;]|(?i:select\s+id\b)|\w\(|\)\s*(?i:values|as|select)|\b(?:FROM|INTO|TABLE|SET)\b")
-_INSPECTED = 20_000
 
 
 def looks_like_sql(text: str) -> bool:
     """Whether `text` is unmistakably SQL. Ask this when nothing else shows that its receiver is a database."""
     lead = _LEAD.match(text)
     start = lead.end() if lead else 0
-    shape = _SHAPES.match(text, start, start + _INSPECTED)
+    shape = _SHAPES.match(text, start, start + limits.SQL_RECOGNITION_LENGTH)
     if not shape:
         return False
     if _ONLY_IN_SQL.search(HOLE.sub(" ", shape.group())):

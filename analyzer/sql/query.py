@@ -7,6 +7,7 @@ syntax that we have never seen cost nothing. Each pair of parentheses is a `_Blo
 from collections import deque
 from collections.abc import Callable, Sequence
 
+from analyzer import limits
 from analyzer.sql.effects import Effects
 from analyzer.sql.splitter import UNKNOWN
 from analyzer.sql.targets import Source, mark_changed
@@ -21,9 +22,6 @@ from analyzer.sql.words import (
     starts_change,
     starts_ctes,
 )
-
-MAX_DEPTH = 200
-"""Parentheses nested deeper than this give `db:?`."""
 
 _STARTS_QUERY = keywords("SELECT WITH VALUES FROM TABLE PIVOT UNPIVOT") | CHANGES
 _MODIFIERS = keywords("LOW_PRIORITY HIGH_PRIORITY DELAYED QUICK IGNORE")
@@ -78,7 +76,7 @@ class _Block:
         self.into_writes = False
 
     def walk(self) -> None:
-        if self.depth > MAX_DEPTH:
+        if self.depth > limits.SQL_NESTING:
             self.effects.read(unknown_name(0))
             return
         terms = self.terms

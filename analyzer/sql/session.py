@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
+from analyzer import limits
 from analyzer.sql.boundaries import statements_in
 from analyzer.sql.commands import COMMANDS, Header
 from analyzer.sql.dialects import Dialect
@@ -16,12 +17,6 @@ from analyzer.sql.routines import Extent, depth_after, find_body, is_sql_languag
 from analyzer.sql.splitter import UNKNOWN, Chunk, split
 from analyzer.sql.terms import STRING, Term, at, find, read_terms, unknown_name
 from analyzer.sql.words import INERT
-
-MAX_QUOTING = 8
-"""SQL inside strings inside strings is followed this deep, and then gives `db:?`."""
-
-MAX_CHUNK = 2_000_000
-"""Characters read of one statement, without its comments, literals and rows of constants. The rest gives `db:?`."""
 
 _ROWS_OF_A_TRIGGER = frozenset({("inserted",), ("deleted",)})
 
@@ -69,8 +64,8 @@ class Session:
             self.statements.append(Statement(line, self.last_insert[1], (), self.within()))
             return
         count = len(self.statements)
-        self.read_terms(read_terms(replace(chunk, line=line, code=code[:MAX_CHUNK])))
-        if len(code) > MAX_CHUNK:
+        self.read_terms(read_terms(replace(chunk, line=line, code=code[: limits.SQL_STATEMENT_LENGTH])))
+        if len(code) > limits.SQL_STATEMENT_LENGTH:
             self.record_unknown(line)
         is_insert = code[:6].upper() == "INSERT" and not chunk.literals and len(self.statements) == count + 1
         self.last_insert = (code, self.statements[-1].accesses) if is_insert else ("", ())
@@ -138,7 +133,7 @@ class Session:
 
     def quoted(self, text: str, line: int) -> list[Statement]:
         """The statements held in a string: a routine's body, or dynamic SQL."""
-        if self.quoting >= MAX_QUOTING:
+        if self.quoting >= limits.SQL_QUOTING:
             self.record_unknown(line)
             return []
         return Session(self.dialect, self).read(split(text, self.dialect, line))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from analyzer import limits
 from analyzer.sql.model import HOLE, hole
 from analyzer.sql.splitter import UNKNOWN
 
@@ -29,9 +30,6 @@ _VARIABLE_WITH_DEFAULT = re.compile(
 )
 _CONDITIONAL = re.compile(rf"({_TEXT}|\w+(?:\([^()]*+\))?)\s+if\s.{{1,200}}?\selse\s+({_TEXT}|\w+(?:\([^()]*+\))?)")
 _SEPARATES_STATEMENTS = re.compile(r"(?:end)?(?:macro|call|snapshot|test|materialization)\b|endset|set\s+\w+$")
-_MAX_CODE = 50_000
-_MAX_VALUES = 200
-_MAX_VALUE = 1000
 
 
 class Template:
@@ -129,7 +127,7 @@ class Template:
 
 
 def _capped(values: list[str]) -> list[str]:
-    fits = 0 < len(values) <= _MAX_VALUES and max(map(len, values)) <= _MAX_VALUE
+    fits = 0 < len(values) <= limits.TEMPLATE_VALUES and max(map(len, values)) <= limits.TEMPLATE_VALUE_LENGTH
     return values if fits else [UNKNOWN]
 
 
@@ -143,7 +141,7 @@ def constructs(text: str) -> Iterator[tuple[int, int]]:
         if opener.group() == "{#":
             end = text.find("#}", opener.end()) if opener.end() <= last_comment_end else -1
         else:
-            code = _UP_TO_CLOSER.match(text, opener.end(), opener.end() + _MAX_CODE)
+            code = _UP_TO_CLOSER.match(text, opener.end(), opener.end() + limits.TEMPLATE_TAG_LENGTH)
             end = code.end() if code else -1
         if end >= 0:
             yield opener.start(), end

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from analyzer import limits
 from analyzer.sql.terms import GROUP, MARKER, Term, at, keywords, skip
 
 INERT = keywords("GRANT REVOKE DENY SHOW DESCRIBE DESC COMMENT VACUUM ANALYZE PRAGMA LOCK")
@@ -33,7 +34,6 @@ _BEFORE_NO_CHANGE = keywords("FOR KEY OF AFTER BEFORE OR GRANT REVOKE DENY , SEL
 _AFTER_NO_CHANGE = keywords("SET WHERE ON OF AS TO CASCADE RESTRICT NO JOIN UNION VALUES CURRENT_TIMESTAMP NOW WHEN")
 # Away from the start of a statement, these words are verbs only if the rest of their clause is within reach.
 _NEEDS = {"UPDATE": ("SET", MARKER), "MERGE": ("USING", MARKER)}
-_REACH = 500
 
 
 def starts_change(terms: Sequence[Term], index: int) -> bool:
@@ -53,7 +53,11 @@ def starts_change(terms: Sequence[Term], index: int) -> bool:
         return bool(following.parts) and (following.word == "INTO" or not before)
     if (before, word, following.word) == ("COMMIT", "DELETE", "ROWS"):
         return False
-    if before and word in _NEEDS and not any(term.word in _NEEDS[word] for term in terms[index : index + _REACH]):
+    if (
+        before
+        and word in _NEEDS
+        and not any(term.word in _NEEDS[word] for term in terms[index : index + limits.SQL_LOOKAHEAD])
+    ):
         return False
     if before == "ON":
         # T-SQL's `SET NOCOUNT ON` needs no semicolon; any other ON belongs to a key or a rule.

@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from itertools import groupby
 from typing import Any, Literal
 
+from analyzer import limits
 from analyzer.syntax import literals, nodes
 from analyzer.syntax.parser import ParseError, cst, parse_expression
 from analyzer.syntax.scopes import Scope
@@ -46,9 +47,6 @@ OPERATORS = {
 """By the name of libcst's class."""
 
 _CONSTANTS = {"True": True, "False": False, "None": None}
-_MAX_OPERATOR_CHANGES = 32
-"""Past this, a chain such as `a + b - c + ...` is arithmetic: it is kept flat, without its value."""
-_MAX_QUOTED_ANNOTATION = 400
 
 
 def expression(walk: Walk, node: cst.BaseExpression) -> nodes.Expr:
@@ -108,7 +106,7 @@ def _unquote(walk: Walk, hint: nodes.Expr) -> nodes.Expr:
     match hint:
         case nodes.Name() | nodes.Subscript(nodes.Name("Literal") | nodes.Attribute(attr="Literal")):
             pass
-        case nodes.Literal(str(text)) if len(text) <= _MAX_QUOTED_ANNOTATION:
+        case nodes.Literal(str(text)) if len(text) <= limits.QUOTED_ANNOTATION_LENGTH:
             return _quoted(walk, text) or hint
         case nodes.Subscript():
             hint.index = _unquote(walk, hint.index)
@@ -244,7 +242,7 @@ def _chain(walk: Walk, node: cst.BinaryOperation | cst.BooleanOperation) -> node
     first = expression(walk, left)
     steps = [(_operator(walk, link.operator), expression(walk, link.right)) for link in reversed(links)]
     runs = [(op, [operand for _, operand in run]) for op, run in groupby(steps, lambda step: step[0])]
-    if len(runs) > _MAX_OPERATOR_CHANGES:
+    if len(runs) > limits.OPERATOR_CHANGES:
         return nodes.Opaque([first, *(operand for _, operand in steps)])
     for op, operands in runs:
         if op in ("and", "or"):

@@ -9,7 +9,7 @@ from importlib.util import decode_source
 
 from analyzer.syntax import nodes
 from analyzer.syntax.errors import Unreadable
-from analyzer.syntax.limits import refuse_deep_brackets, too_deep
+from analyzer.syntax.nesting import refuse_deep_brackets, too_deep
 from analyzer.syntax.parser import ParseError, parse_module
 from analyzer.syntax.statements import block
 from analyzer.syntax.walk import Walk

@@ -1,8 +1,9 @@
 """The state of the one walk over a file."""
 
+from analyzer import limits
 from analyzer.syntax import nodes
 from analyzer.syntax.cursor import Cursor
-from analyzer.syntax.limits import MAX_NESTING, too_deep
+from analyzer.syntax.nesting import too_deep
 from analyzer.syntax.scopes import Scope
 
 
@@ -18,7 +19,7 @@ class Walk:
 
     def descend(self, levels: int = 1) -> None:
         self.depth += levels
-        if self.depth > MAX_NESTING:
+        if self.depth > limits.PYTHON_NESTING:
             raise too_deep(self.cursor.line())
 
     def word(self, word: str) -> str:

@@ -7,9 +7,6 @@ from analyzer.flows.metadata import format_metadata, one_line
 from analyzer.views.kinds import CODE_COLOUR, VERDICTS, kind_called
 from analyzer.views.picture import Arrow, Box, Picture, shortened
 
-MAX_SVG_ARROWS = 300
-"""Past this a drawing cannot be read, and its layout takes minutes."""
-
 _ROWS_IN_TOOLTIP = 8
 _PREAMBLE = """digraph flows {
   graph [rankdir=LR, fontname=Helvetica, fontsize=12, fontcolor="#334155", nodesep=0.22, ranksep=0.4, pad=0.2]

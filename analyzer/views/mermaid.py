@@ -3,13 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from analyzer import limits
 from analyzer.flows.metadata import one_line
 from analyzer.views.kinds import VERDICTS, kind_called
 from analyzer.views.picture import Box, Picture, shortened
-
-# Mermaid's default limits, which GitHub keeps, are 500 edges and 50,000 characters.
-MAX_ARROWS = 480
-MAX_CHARACTERS = 48_000
 
 _SPECIAL = re.compile(
     r"""["#&<>`\\|\[\]%;~@]
@@ -38,7 +35,7 @@ def _entity(match: re.Match[str]) -> str:
 
 
 def fits_github(picture: Picture) -> bool:
-    return picture.size <= MAX_ARROWS and length_in_browser(as_mermaid(picture)) <= MAX_CHARACTERS
+    return picture.size <= limits.MERMAID_ARROWS and length_in_browser(as_mermaid(picture)) <= limits.MERMAID_LENGTH
 
 
 def length_in_browser(text: str) -> int:

@@ -3,17 +3,17 @@
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
+from analyzer import limits
 from analyzer.flows.edge import Flow
 from analyzer.flows.names import names_of
 from analyzer.flows.nodes import split_node
 from analyzer.views.ends import code_node, is_uncertain
 from analyzer.views.handlers import Handler, Handlers, by_function, is_message
 from analyzer.views.kinds import VERDICTS, kind_called
-from analyzer.views.mermaid import MAX_ARROWS, MAX_CHARACTERS, as_text, length_in_browser
+from analyzer.views.mermaid import as_text, length_in_browser
 from analyzer.views.picture import shortened
 from analyzer.views.selection import Filters, find, restrict, select
 
-_MAX_HOPS = 100
 _NAMES_IN_A_STEP = 4
 _HOW_TO_NARROW = "Narrow it with --focus NODE, --depth or --kind."
 
@@ -25,21 +25,21 @@ def as_sequence(flows: Sequence[Flow], filters: Filters) -> tuple[str, str]:
     starts = _starts(handlers, kept, filters.focus)
     remark = "" if starts else "No route, task or message to follow here; --format mermaid shows these flows better."
     starts = starts or by_function(select(flows, filters)[0])
-    deepest = min(filters.depth or _MAX_HOPS, _MAX_HOPS)
+    deepest = min(filters.depth or limits.SEQUENCE_HOPS, limits.SEQUENCE_HOPS)
     attempts = [
-        (deepest, True, MAX_ARROWS, ""),
-        (deepest, False, MAX_ARROWS, "without its reads and writes of stored data"),
-        *((hops, False, MAX_ARROWS, f"to {hops} hand-offs") for hops in (20, 10, 5, 3, 2) if hops < deepest),
+        (deepest, True, limits.MERMAID_ARROWS, ""),
+        (deepest, False, limits.MERMAID_ARROWS, "without its reads and writes of stored data"),
+        *((hops, False, limits.MERMAID_ARROWS, f"to {hops} hand-offs") for hops in (20, 10, 5, 3, 2) if hops < deepest),
         *((1, False, steps, f"to its first {steps} steps") for steps in (200, 20, 2)),
     ]
     for hops, with_stores, most, folding in attempts:
         note = f"Too large to draw in full, so folded {folding}. {_HOW_TO_NARROW}" if folding else remark
         story = _Story(handlers, filters, hops, with_stores)
         lines = [line for start in starts for line in story.tell(start)]
-        if story.was_cut and hops == _MAX_HOPS:
+        if story.was_cut and hops == limits.SEQUENCE_HOPS:
             note = note or f"Only the first {hops} hand-offs are shown. {_HOW_TO_NARROW}"
         text = story.diagram(lines[:most], note)
-        if (len(lines) <= most or most < MAX_ARROWS) and length_in_browser(text) <= MAX_CHARACTERS:
+        if (len(lines) <= most or most < limits.MERMAID_ARROWS) and length_in_browser(text) <= limits.MERMAID_LENGTH:
             break
     return text, note
 
@@ -68,7 +68,7 @@ class _Lengths:
         self._path: set[Handler] = set()
 
     def of(self, handler: Handler) -> int:
-        if handler not in self._known and len(self._path) < _MAX_HOPS:
+        if handler not in self._known and len(self._path) < limits.SEQUENCE_HOPS:
             self._path.add(handler)
             onward = [each for step in handler.steps for each in self._handlers.after(step) if each not in self._path]
             self._known[handler] = max((1 + self.of(each) for each in onward), default=0)

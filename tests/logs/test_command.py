@@ -4,9 +4,9 @@ import tracemalloc
 
 import pytest
 
+from analyzer import limits
 from analyzer.flows.tsv import parse_flows
 from analyzer.logs.formats import FORMATS
-from analyzer.logs.source import MAX_RECORD
 from tests.helpers import dfg, write_files
 from tests.logs.samples import SAMPLES, SECRET, SQL, TEXT_SAMPLES, counts, ingest, postgres_lines
 
@@ -61,7 +61,7 @@ def test_truncated_gzip_keeps_what_came_before():
 @pytest.mark.parametrize("name", ["postgres", "elk"])
 def test_a_record_past_the_limit_costs_only_itself(name):
     log, _ = SAMPLES[name]
-    result = ingest(log + b'{"a": "' + b"x" * (3 * MAX_RECORD) + b'"}\n' + log)
+    result = ingest(log + b'{"a": "' + b"x" * (3 * limits.LOG_RECORD_BYTES) + b'"}\n' + log)
     assert counts(result) == dict.fromkeys(SQL, 2)
     assert "longer than 32 MiB" in result.stderr
 

@@ -5,8 +5,8 @@ import uuid
 
 import pytest
 
+from analyzer import limits
 from analyzer.logs.masking import mask_key, mask_path
-from analyzer.logs.vocabulary import MAX_VARIETY
 from tests.logs.samples import access_line, counts, ingest, monitor_lines
 
 
@@ -66,7 +66,7 @@ def test_random_tokens_leave_nothing_behind():
 def test_words_that_vary_without_end_are_ids():
     names = [f"secret{a}{b}" for a in "aeiou" for b in string.ascii_lowercase]
     names += [name + "a" for name in names]
-    assert len(names) > MAX_VARIETY
+    assert len(names) > limits.LOG_SEGMENT_VARIETY
     keys = monitor_lines(*(["GET", f"member:{name}:loans"] for name in names), ["GET", "books:new"])
     assert counts(ingest(keys)) == {"read redis:member:*:loans": len(names), "read redis:books:new": 1}
     paths = "".join(access_line(f"GET /members/{name}") for name in names)

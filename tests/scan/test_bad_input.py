@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
+from analyzer import limits
 from analyzer.evaluate import statements
-from analyzer.scan import lowered, sql_files, worker
-from analyzer.sources import kinds
+from analyzer.scan import sql_files, worker
 from analyzer.syntax import lower
 from tests.helpers import DFG, dfg, dfg_process, reading, scan, write_files
 
@@ -35,11 +35,11 @@ def test_each_unreadable_file_costs_itself_and_one_warning(tmp_path):
         "binary.py": bytes(range(256)),
         "nested.py": "x = " + "(" * 20_000 + ")" * 20_000,
         "chain.py": "x = " + "not " * 20_000 + "y",
-        "huge.py": b"#" * (kinds.FILE_LIMIT + 1),
+        "huge.py": b"#" * (limits.FILE_BYTES + 1),
         "binary.sql": bytes(range(256)),
         "conflict.sql": "<<<<<<< ours\nSELECT 1 FROM a;\n=======\nSELECT 1 FROM b;\n>>>>>>> theirs\n",
         "compose.yaml": "services:\n  web: [\n",
-        "dump.sql": b" " * (kinds.SQL_LIMIT + 1),
+        "dump.sql": b" " * (limits.SQL_FILE_BYTES + 1),
     }
     shop = write_files(tmp_path / "shop", {**bad, "good.py": reading("good")})
     result = scan(shop)
@@ -76,54 +76,80 @@ def spin():
         pass
 
 
+def check_what_is_lost(shop, patch, path, reason, transient):
+    """A loss that depends on the machine fails the command and is forgotten. Any other is a warning, and is cached."""
+    result = dfg("scan", shop, env={"DFG_DEBUG": None})
+    assert (result.exit_code, result.tables) == (2 if transient else 0, {"a", "z"})
+    [warning] = warnings(result)
+    assert f"shop:{path}" in warning
+    assert reason in warning
+    assert (f"in dfg.toml: shop:{path}" in result.stderr) == transient
+    patch.undo()
+    assert ("poison" in scan(shop).tables) == transient
+
+
+@pytest.fixture
+def patch():
+    with pytest.MonkeyPatch.context() as patch:
+        yield patch
+
+
 @forked
 @pytest.mark.parametrize("path", ["bad.py", "test_imported.py"])
 @pytest.mark.parametrize(
-    ("mishap", "reason"),
+    ("mishap", "reason", "transient"),
     [
-        (lambda: signal.raise_signal(signal.SIGSEGV), "parsing it crashed"),
-        (lambda: signal.raise_signal(signal.SIGKILL), "parsing it was killed or ran out of memory"),
-        (lambda: bytes(2 * 2**30), "parsing it needs too much memory"),
-        (spin, "parsing it took more than 0.3 s"),
+        (lambda: signal.raise_signal(signal.SIGSEGV), "parsing it crashed", False),
+        (lambda: signal.raise_signal(signal.SIGKILL), "parsing it was killed or ran out of memory", True),
+        (lambda: bytes(2 * 2**30), "parsing it needs too much memory", True),
+        (spin, "parsing it took more than 0.3 s", True),
     ],
 )
-def test_a_file_that_kills_or_hangs_its_worker_costs_only_itself(tmp_path, monkeypatch, path, mishap, reason):
+def test_a_file_that_kills_or_hangs_its_worker_costs_only_itself(tmp_path, patch, path, mishap, reason, transient):
     real = lower.lower
-    monkeypatch.setattr(lower, "lower", lambda content: mishap() if b"poison" in content else real(content))
-    monkeypatch.setattr(lowered, "SECONDS_PER_FILE", 0.3)
-    monkeypatch.setattr(lowered, "_SECONDS_PER_BATCH", 0.3)
+    patch.setattr(lower, "lower", lambda content: mishap() if b"poison" in content else real(content))
+    patch.setattr(limits, "PARSE_SECONDS", 0.3)
+    patch.setattr(limits, "WALL_TIME_FACTOR", 200)
     files = {"a.py": reading("a") + "import test_imported\n", path: reading("poison"), "z.py": reading("z")}
-    result = scan(write_files(tmp_path / "shop", files))
-    assert result.tables == {"a", "z"}
-    assert warnings(result) == [f"warning: could not read shop:{path}: {reason}"]
+    check_what_is_lost(write_files(tmp_path / "shop", files), patch, path, reason, transient)
 
 
 @forked
 @pytest.mark.parametrize("path", ["bad.py", "bad.sql"])
 @pytest.mark.parametrize(
-    ("mishap", "reason"),
+    ("mishap", "reason", "transient"),
     [
-        (lambda: signal.raise_signal(signal.SIGSEGV), "analysing it crashed"),
-        (lambda: signal.raise_signal(signal.SIGKILL), "analysing it was killed or ran out of memory"),
-        (lambda: re.match("(a+)+$", "a" * 99 + "!"), "analysing it took more than 1 s"),
-        (lambda: 1 / 0, "ZeroDivisionError"),
+        (lambda: signal.raise_signal(signal.SIGSEGV), "analysing it crashed", False),
+        (lambda: signal.raise_signal(signal.SIGKILL), "analysing it was killed or ran out of memory", True),
+        (lambda: re.match("(a+)+$", "a" * 99 + "!"), "analysing it took more than 1 s", True),
+        (lambda: 1 / 0, "ZeroDivisionError", False),
     ],
 )
-def test_a_file_that_ends_its_analysis_costs_only_itself(tmp_path, monkeypatch, path, mishap, reason):
+def test_a_file_that_ends_its_analysis_costs_only_itself(tmp_path, patch, path, mishap, reason, transient):
     run_block, read_script = statements.run_block, sql_files.read_script
-    monkeypatch.setattr(
+    patch.setattr(
         statements, "run_block", lambda run, body: mishap() if run.module.path == "bad.py" else run_block(run, body)
     )
-    monkeypatch.setattr(
+    patch.setattr(
         sql_files, "read_script", lambda text, *rest: mishap() if b"poison" in text else read_script(text, *rest)
     )
-    monkeypatch.setattr(lowered, "SECONDS_PER_FILE", 1)
-    files = {"a.py": "import bad\n" + reading("a"), path: reading("poison"), "z.sql": "SELECT 1 FROM z"}
-    result = scan(write_files(tmp_path / "shop", files), env={"DFG_DEBUG": None})
-    assert result.tables == {"a", "z"}
-    [warning] = warnings(result)
-    assert f"shop:{path}" in warning
-    assert reason in warning
+    patch.setattr(limits, "FILE_ANALYSIS_SECONDS", 1)
+    poison = reading("poison") if path == "bad.py" else "SELECT 1 FROM poison"
+    files = {"a.py": "import bad\n" + reading("a"), path: poison, "z.sql": "SELECT 1 FROM z"}
+    check_what_is_lost(write_files(tmp_path / "shop", files), patch, path, reason, transient)
+
+
+@forked
+def test_a_repository_is_not_cached_without_the_library_file_that_memory_cost_it(tmp_path, patch):
+    real = lower.lower
+    patch.setattr(lower, "lower", lambda content: bytes(2 * 2**30) if b"orders" in content else real(content))
+    user = "import sqlite3\nfrom kit import NAME\nsqlite3.connect('a').execute(f'SELECT 1 FROM {NAME}')\n"
+    write_files(tmp_path, {"kit/kit.py": "NAME = 'orders'", "shop/a.py": user})
+    result = dfg("scan", tmp_path)
+    assert result.exit_code == 2
+    assert warnings(result) == ["warning: could not read kit:kit.py: parsing it needs too much memory"]
+    patch.undo()
+    assert scan(tmp_path).tables == {"orders"}
 
 
 @forked

@@ -2,11 +2,10 @@
 
 import pytest
 
+from analyzer import limits
 from analyzer.errors import InputError
 from analyzer.sql.model import Definition
-from analyzer.sql.query import MAX_DEPTH
 from analyzer.sql.script import check_dialect, read_script
-from analyzer.sql.session import MAX_CHUNK
 
 
 def rows(source, **options):
@@ -88,9 +87,9 @@ def test_a_dbt_model_writes_its_own_name():
 
 
 def test_a_dumps_rows_are_passed_over():
-    many = ",\n".join(["(1, 'a;b', NULL, now())"] * (MAX_CHUNK // 20))
+    many = ",\n".join(["(1, 'a;b', NULL, now())"] * (limits.SQL_STATEMENT_LENGTH // 20))
     source = f"INSERT INTO a VALUES {many};\nINSERT INTO b VALUES (1);\nINSERT INTO b VALUES (2);"
-    last = MAX_CHUNK // 20
+    last = limits.SQL_STATEMENT_LENGTH // 20
     assert rows(source) == [
         (1, "", "INSERT", "db:a"),
         (last + 1, "", "INSERT", "db:b"),
@@ -100,7 +99,7 @@ def test_a_dumps_rows_are_passed_over():
 
 @pytest.mark.parametrize(
     "rest",
-    ["(" * (MAX_DEPTH + 5) + "SELECT 1 FROM b", "x" * MAX_CHUNK + " IN (SELECT 1 FROM b)"],
+    ["(" * (limits.SQL_NESTING + 5) + "SELECT 1 FROM b", "x" * limits.SQL_STATEMENT_LENGTH + " IN (SELECT 1 FROM b)"],
     ids=["depth", "length"],
 )
 def test_what_lies_past_a_limit_is_unknown(rest):

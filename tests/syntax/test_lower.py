@@ -4,10 +4,10 @@ import sys
 
 import pytest
 
+from analyzer import limits
 from analyzer.syntax import nodes
 from analyzer.syntax.codec import decode, encode
 from analyzer.syntax.errors import Unreadable
-from analyzer.syntax.limits import MAX_NESTING
 from analyzer.syntax.lower import lower
 
 pytestmark = pytest.mark.filterwarnings("error")
@@ -154,8 +154,8 @@ def test_brackets_in_strings_and_comments_are_no_nesting():
         (b"# coding: hex\n", "unknown or undeclared encoding", 1),
         (b"a\nb = = secret + 1\nc\n", "invalid syntax", 2),
         (b"'\\d'\nb = 'secret\n", "invalid syntax", 2),
-        (b"a\nb = " + b"[\n" * 20_000 + b"]" * 20_000, f"nested more than {MAX_NESTING} levels deep", 202),
-        (b"a" + b".b()" * 300, f"nested more than {MAX_NESTING} levels deep", 1),
+        (b"a\nb = " + b"[\n" * 20_000 + b"]" * 20_000, f"nested more than {limits.PYTHON_NESTING} levels deep", 202),
+        (b"a" + b".b()" * 300, f"nested more than {limits.PYTHON_NESTING} levels deep", 1),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

@@ -2,10 +2,8 @@
 
 import re
 
+from analyzer import limits
 from analyzer.syntax.errors import Unreadable
-
-MAX_NESTING = 200
-"""Levels of blocks, expressions and chained method calls together. Python itself allows 200 open brackets."""
 
 _AS_PARENTHESES = bytes.maketrans(b"[{]}", b"(())")
 _NOT_BRACKETS = bytes(set(range(256)) - set(b"()[]{}"))
@@ -16,16 +14,16 @@ _DEPTH_CHANGE = {b"(": 1, b"[": 1, b"{": 1, b")": -1, b"]": -1, b"}": -1}
 
 
 def too_deep(line: int) -> Unreadable:
-    return Unreadable(f"nested more than {MAX_NESTING} levels deep", line)
+    return Unreadable(f"nested more than {limits.PYTHON_NESTING} levels deep", line)
 
 
 def refuse_deep_brackets(source: bytes) -> None:
     """Spare the parser, whose native stack they would overflow."""
     brackets = source.translate(_AS_PARENTHESES, _NOT_BRACKETS).replace(b"()", b"")
-    if b"(" * MAX_NESTING not in brackets:
+    if b"(" * limits.PYTHON_NESTING not in brackets:
         return
     depth = 0
     for token in _BRACKET_OR_PROSE.finditer(source):
         depth += _DEPTH_CHANGE.get(token[0], 0)
-        if depth > MAX_NESTING:
+        if depth > limits.PYTHON_NESTING:
             raise too_deep(source.count(b"\n", 0, token.start()) + 1)

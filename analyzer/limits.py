@@ -1,0 +1,151 @@
+"""Every limit that can change a result or refuse input.
+
+`docs/limits.md` has a row for each, and a test holds its figures equal to these. Every command loads this module, so
+it imports nothing.
+"""
+
+MEGABYTE = 2**20
+
+# Sources
+
+FILE_BYTES = 5 * MEGABYTE
+"""Size of a Python file, or of a configuration file that it loads. Past it, the file is not read."""
+SQL_FILE_BYTES = 10 * MEGABYTE
+"""Size of an SQL file. Past it, the file is not read, so a large database dump is never loaded."""
+PYTHON_NESTING = 200
+"""Nesting of blocks, expressions and chained calls in Python. Past it, the file is not read."""
+OPERATOR_CHANGES = 32
+"""Changes of operator in one chain, such as `a + b - c`. Past it, the chain's value is unknown."""
+QUOTED_ANNOTATION_LENGTH = 400
+"""Length of a type annotation in quotes. Past it, it is taken as plain text."""
+RULE_NAMES = 1000
+"""Names that one `call` in a rule may stand for. Past it, the rule file is refused."""
+BASE_URL_SEGMENTS = 3
+"""Path segments that an unknown base URL may add in front of an HTTP call's path. Past it, the call is not linked to
+that route."""
+CACHE_MEGABYTES = 500
+"""Size of the cache, unless `DFG_CACHE_MB` gives another. Past it, the entries used longest ago are dropped."""
+
+# Settings and deployment files
+
+DOCUMENT_LENGTH = 500_000
+"""Length of a YAML, JSON, TOML, INI or `.env` file. Past it, its settings are unknown."""
+DOCUMENT_VALUES = 50_000
+"""Values in such a file, with YAML aliases expanded. Past it, its settings are unknown."""
+DOCUMENT_NESTING = 40
+"""Nesting in such a file. Past it, its settings are unknown."""
+SETTING_LENGTH = 2000
+"""Length of a setting that is filled in from others. Past it, the setting is unknown."""
+SETTING_PLACEHOLDERS = 12
+"""Placeholders filled in one CloudFormation or Serverless value. Past it, the setting is unknown."""
+
+# SQL
+
+SQL_STATEMENT_LENGTH = 2_000_000
+"""Length of one statement, without its comments, literals and rows of constants. Past it, the rest gives `db:?`."""
+SQL_NESTING = 200
+"""Nesting of parentheses. Past it, what lies deeper gives `db:?`."""
+SQL_QUOTING = 8
+"""Nesting of SQL in strings inside other SQL. Past it, what lies deeper gives `db:?`."""
+SQL_LOOKAHEAD = 500
+"""Words searched for the keyword that confirms a statement inside another, such as the `SET` of an `UPDATE`. Past
+it, no statement starts there."""
+SQL_RECOGNITION_LENGTH = 20_000
+"""Length of text that is examined to tell SQL from prose. Past it, only the start decides."""
+DYNAMIC_SQL_LENGTH = 100_000
+"""Length of a statement that a script builds from strings. Past it, the text is unknown."""
+DYNAMIC_SQL_NESTING = 8
+"""Nesting of `CONCAT`, `FORMAT` and parentheses in such a statement. Past it, that part is unknown."""
+TEMPLATE_VARIANTS = 100
+"""Variants of a Jinja template that are read to cover its branches. Past it, the branches are read one after the
+other, as one text."""
+TEMPLATE_VARIANTS_LENGTH = 5_000_000
+"""Length of all those variants together. Past it, the branches are read one after the other, as one text."""
+TEMPLATE_TAG_LENGTH = 50_000
+"""Length of one Jinja tag. Past it, it is not taken as a tag."""
+TEMPLATE_VALUES = 200
+"""Values that one Jinja expression may have. Past it, the expression is unknown."""
+TEMPLATE_VALUE_LENGTH = 1000
+"""Length of one such value. Past it, the expression is unknown."""
+SQL_REPEATS = 100
+"""Statements in one SQL file that do the same to the same tables. Past it, the others are not listed, so that a dump
+does not swamp the scan."""
+
+# Time and memory
+
+PARSE_SECONDS = 120
+"""Processor time for parsing one Python file. Past it, the file is not read."""
+PARSE_MEGABYTES = 1300
+"""Memory for parsing one Python file. Past it, the file is not read."""
+FILE_ANALYSIS_SECONDS = 600
+"""Processor time for analysing one Python or SQL file. Past it, the repository is analysed again without the file."""
+REPOSITORY_SECONDS = 1800
+"""Processor time for analysing one repository. Past it, all its files are listed as unread. Other repositories keep
+their flows."""
+REPOSITORY_SECONDS_PER_MEGABYTE = 300
+"""Processor time added to that for each MB of source."""
+REPOSITORY_MEGABYTES = 2500
+"""Memory for analysing one repository. Past it, the repository is analysed again without the file that asked for
+more."""
+REPOSITORY_MEGABYTES_PER_MEGABYTE = 200
+"""Memory added to that for each MB of source."""
+WALL_TIME_FACTOR = 20
+"""Time on the clock, as a multiple of the processor time allowed. Past it, the work is stopped, and tried once more."""
+FILES_GIVEN_UP = 10
+"""Files that one repository is analysed again without. Past it, all its files are listed as unread."""
+
+# Logs
+
+LOG_RECORD_BYTES = 32 * MEGABYTE
+"""Size of one log record. Past it, it is skipped, and counted in the summary."""
+LOG_FLOWS = 200_000
+"""Different flows in one log. Past it, further ones are counted under `app:?`, and the log is marked as partial."""
+LOG_NAME_LENGTH = 512
+"""Length of a name in a log. Past it, the rest becomes a wildcard."""
+LOG_SEGMENT_VARIETY = 200
+"""Different segments after one prefix of a Redis key or URL. Past it, they are taken as ids, and become `*`."""
+LOG_SEGMENTS = 200_000
+"""Segments of keys and URLs that are remembered in all. Past it, new prefixes are no longer checked for ids in that
+way."""
+JSON_RETRIES = 100
+"""Attempts to find the next JSON record on a damaged line. Past it, the rest of the line is skipped."""
+POSTGRES_PREFIX_LENGTH = 1024
+"""Length of the prefix of a PostgreSQL log line. Past it, the line does not start a record."""
+CLUSTER_SECONDS = 60
+"""Time to wait for an answer from Elasticsearch or OpenSearch. Past it, the command stops with an error."""
+REDIS_TRANSACTION_COMMANDS = 1000
+"""Commands of one transaction in `MONITOR` output. Past it, the rest are read as single commands."""
+REDIS_WAITING_COMMANDS = 20_000
+"""Commands of one captured connection that wait for a reply or for `EXEC`. Past it, they are recorded without it."""
+REDIS_CONNECTIONS = 10_000
+"""Connections that are followed at once in a capture. Past it, the one used longest ago is closed."""
+REDIS_LINE_BYTES = 65_536
+"""Size of one line of the Redis protocol. Past it, it is taken as damage."""
+REDIS_VALUE_BYTES = 512 * MEGABYTE
+"""Size of one value in the Redis protocol. Past it, it is taken as damage."""
+REDIS_NESTING = 64
+"""Nesting of one reply in the Redis protocol. Past it, it is taken as damage."""
+TCP_HELD_SEGMENTS = 256
+"""TCP segments that wait for a missing one. Past it, the missing one counts as lost."""
+TASK_MESSAGE_BYTES = MEGABYTE
+"""Size to which a compressed task message is unpacked. Past it, the task's name is sought in the start alone."""
+TASK_MESSAGE_OPCODES = 10_000
+"""Instructions of a pickled task message that are searched. Past it, the task's name is sought in the start alone."""
+
+# Reports and drawings
+
+HISTORY_VALUES = 20
+"""Values of one detail that a history keeps for a flow. Past it, the first in alphabetical order are kept. Those
+that matching needs are all kept."""
+IMPACT_ENTRIES = 100
+"""Routes, tasks and commands that `dfg impact` finds for one function. Past it, the nearest are listed."""
+IMPACT_CALLERS = 5000
+"""Callers that it searches for them. Past it, the nearest are listed."""
+SVG_ARROWS = 300
+"""Arrows in an SVG drawing. Past it, the drawing is folded, and says so."""
+MERMAID_ARROWS = 480
+"""Arrows in a Mermaid diagram (GitHub draws at most 500). Past it, the diagram is folded, and says so."""
+MERMAID_LENGTH = 48_000
+"""Length of a Mermaid diagram (GitHub draws at most 50,000 characters). Past it, the diagram is folded, and says so."""
+SEQUENCE_HOPS = 100
+"""Hand-offs in a sequence diagram. Past it, the first are drawn, and the diagram says so."""

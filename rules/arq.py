@@ -1,30 +1,30 @@
 from arq import Worker, create_pool, cron, func
 
 
-# flow: RUN task:resize
+# flow: RUN reads task:resize
 async def resize(ctx, path):
     # flow: SEND task:send-email
     await ctx["redis"].enqueue_job("send-email")
 
 
-# flow: RUN task:send-email
+# flow: RUN reads task:send-email
 async def send_email(ctx):
     pass
 
 
-# flow: RUN task:cron:clean_up
+# flow: RUN reads task:cron:clean_up
 async def clean_up(ctx):
     pass
 
 
-# flow: RUN task:charge
+# flow: RUN reads task:charge
 async def charge(ctx):
     pass
 
 
 class WorkerSettings:
     functions = (resize, func(send_email, name="send-email"))
-    # flow: SCHEDULE task:cron:clean_up
+    # flow: SCHEDULE writes task:cron:clean_up
     cron_jobs = (cron(clean_up, hour=3),)
     redis_settings = None
 

@@ -33,8 +33,8 @@ def by_client(day):
     client.download_file("exports", "day.zip", "in.zip")
     # flow: DELETE s3:exports
     client.delete_objects(Bucket="exports", Delete={})
-    # flow: COPY s3:inbox
-    # flow: COPY s3:archive
+    # flow: COPY reads s3:inbox
+    # flow: COPY writes s3:archive
     client.copy_object(CopySource=f"inbox/{day}", Bucket="archive", Key=day)
     # flow: PUT s3:exports
     S3Transfer(client).upload_file("out.zip", "exports", "day.zip")
@@ -63,8 +63,8 @@ def by_resource(key):
     bucket.upload_file("a.pdf", key)
     # flow: GET s3:letters
     bucket.download_file(key, "a.pdf")
-    # flow: COPY s3:drafts
-    # flow: COPY s3:letters
+    # flow: COPY reads s3:drafts
+    # flow: COPY writes s3:letters
     bucket.copy({"Bucket": "drafts", "Key": key}, key)
     # flow: DELETE s3:letters
     bucket.delete_objects(Delete={})
@@ -85,8 +85,8 @@ def by_object():
     letter.get()
     # flow: HEAD s3:letters
     print(letter.metadata)
-    # flow: COPY s3:letters, key: a.pdf
-    # flow: COPY s3:letters, key: b.pdf
+    # flow: COPY reads s3:letters, key: a.pdf
+    # flow: COPY writes s3:letters, key: b.pdf
     letter.Bucket().Object("b.pdf").copy_from(CopySource={"Bucket": letter.bucket_name, "Key": letter.key})
 
 

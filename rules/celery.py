@@ -5,31 +5,31 @@ from company.background import celery_app
 
 app = Celery("shop")
 app.conf.beat_schedule = {
-    # flow: SCHEDULE task:send-email, queue: mail
+    # flow: SCHEDULE writes task:send-email, queue: mail
     "digest": {"task": "send-email", "schedule": crontab(hour=7), "options": {"queue": "mail"}},
 }
 
 
-# flow: RUN task:send-email, queue: mail
+# flow: RUN reads task:send-email, queue: mail
 @app.task(name="send-email", queue="mail", bind=True)
 def send_email(self, address):
     # no flow: a retry is no sender
     self.retry()
 
 
-# flow: RUN task:example.resize
+# flow: RUN reads task:example.resize
 @shared_task
 def resize(path):
     return path
 
 
-# flow: RUN task:example.on_another_app
+# flow: RUN reads task:example.on_another_app
 @celery_app.task
 def on_another_app():
     pass
 
 
-# flow: RUN task:reports.build
+# flow: RUN reads task:reports.build
 class BuildReport(Task):
     name = "reports.build"
 
@@ -48,7 +48,7 @@ def audited(name):
     return decorate
 
 
-# flow: RUN task:audit.login
+# flow: RUN reads task:audit.login
 @audited("login")
 def record_login():
     pass
@@ -78,7 +78,7 @@ def send(address, animation, other_app, other_task):
     other_app.send_task("billing.charge")
     # flow: SEND task:?
     other_task.apply_async(countdown=5)
-    # flow: SCHEDULE task:example.resize
+    # flow: SCHEDULE writes task:example.resize
     app.add_periodic_task(60, resize)
     # no flow: these run in this process
     send_email(resize("a.png"))
@@ -86,7 +86,7 @@ def send(address, animation, other_app, other_task):
     animation.delay(3)
 
 
-# flow: RUN task:sweep
+# flow: RUN reads task:sweep
 class Sweep(app.Task):
     name = "sweep"
 
@@ -104,6 +104,6 @@ def task_found_later(**options):
     return attach
 
 
-# flow: RUN task:tidy
+# flow: RUN reads task:tidy
 @task_found_later(name="tidy")
 def tidy(): ...

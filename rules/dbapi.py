@@ -22,7 +22,7 @@ def report(day, logger):
         # flow: DELETE db:sessions
         # flow: DELETE db:tokens
         cursor.execute(f"DELETE FROM {table}")
-    # flow: SQL db:?
+    # flow: SQL reads db:?
     cursor.execute(input())
     # no flow: prose
     logger.execute("Select a plan from the list below")
@@ -51,16 +51,16 @@ def composed(rows, source):
     connection.execute(statement.format(table=sql.Identifier("billing", "invoices"), paid=sql.Literal(True)))
     # flow: DELETE db:carts
     connection.execute(sql.Composed([sql.SQL("DELETE FROM "), sql.Identifier("carts")]).as_string(connection))
-    # flow: COPY db:prices
+    # flow: COPY writes db:prices
     connection.cursor().copy("COPY prices FROM STDIN")
     cursor = psycopg2.connect("dbname=shop").cursor()
     # flow: INSERT db:lines
     psycopg2.extras.execute_values(cursor, "INSERT INTO lines (a, b) VALUES %s", rows)
     # flow: DELETE db:lines
     cursor.execute(cursor.mogrify("DELETE FROM lines WHERE id IN %s", rows))
-    # flow: COPY db:stock
+    # flow: COPY writes db:stock
     cursor.copy_from(source, "stock")
-    # flow: COPY db:stock
+    # flow: COPY reads db:stock
     cursor.copy_to(source, table="public.stock")
     # flow: SELECT db:prices
     cursor.execute("SELECT %s FROM %s", (1, AsIs("prices")))
@@ -81,7 +81,7 @@ async def pooled(pool: asyncpg.Pool, records):
         await connection.fetchrow("SELECT * FROM users WHERE id = $1", 1)
         # flow: SELECT db:logins
         connection.cursor("SELECT * FROM logins")
-        # flow: COPY db:audit.logins
+        # flow: COPY writes db:audit.logins
         await connection.copy_records_to_table("logins", records=records, schema_name="audit")
-        # flow: COPY db:users
+        # flow: COPY reads db:users
         await connection.copy_from_table("users", output="users.csv")

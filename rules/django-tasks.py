@@ -2,13 +2,13 @@ from django.tasks import task
 from django_q.tasks import async_task
 
 
-# flow: RUN task:example.send_email, queue: mail
+# flow: RUN reads task:example.send_email, queue: mail
 @task(queue_name="mail")
 def send_email(address):
     return address
 
 
-# flow: RUN task:example.resize
+# flow: RUN reads task:example.resize
 def resize(path):
     return path
 

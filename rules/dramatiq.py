@@ -1,19 +1,19 @@
 import dramatiq
 
 
-# flow: RUN task:resize
+# flow: RUN reads task:resize
 @dramatiq.actor
 def resize(path):
     return path
 
 
-# flow: RUN task:send-email, queue: mail
+# flow: RUN reads task:send-email, queue: mail
 @dramatiq.actor(actor_name="send-email", queue_name="mail")
 def send_email(address):
     return address
 
 
-# flow: RUN task:BuildReport
+# flow: RUN reads task:BuildReport
 class BuildReport(dramatiq.GenericActor):
     def perform(self):
         pass

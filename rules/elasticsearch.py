@@ -25,8 +25,8 @@ def by_client(day, unknown, names):
     client.delete(index="products", id=1)
     # flow: BULK es:products
     client.bulk(operations=[{"index": {"_index": "products"}}, {"name": "tea"}])
-    # flow: REINDEX es:products
-    # flow: REINDEX es:products-v2
+    # flow: REINDEX reads es:products
+    # flow: REINDEX writes es:products-v2
     client.reindex(source={"index": "products"}, dest={"index": "products-v2"})
     # no flow: moves no documents
     client.indices.refresh(index="products")
@@ -39,8 +39,8 @@ def by_helpers(rows):
     helpers.bulk(client, ({"_index": "products", "_source": row} for row in rows))
     # flow: SEARCH es:products
     helpers.scan(client, index="products")
-    # flow: REINDEX es:products
-    # flow: REINDEX es:archive
+    # flow: REINDEX reads es:products
+    # flow: REINDEX writes es:archive
     helpers.reindex(client, "products", "archive")
 
 

@@ -20,9 +20,9 @@ def paths(day):
     files.put("out.csv", "lake/out.csv")
     # flow: DELETE s3:lake
     files.rm("lake/out.csv")
-    # flow: COPY s3:inbox
+    # flow: COPY reads s3:inbox
     # flow: DELETE s3:inbox
-    # flow: COPY s3:lake
+    # flow: COPY writes s3:lake
     files.mv("inbox/a", "lake/a")
     # flow: GET gcs:models
     fsspec.open("gs://models/latest")

@@ -22,18 +22,19 @@ def blobs(name):
     storage.Blob.from_uri("gs://models/latest").exists()
     # flow: GET gcs:photos
     client.download_blob_to_file(f"gs://{photos.name}/{name}", None)
-    # flow: COPY gcs:photos
-    # flow: COPY gcs:archive
+    # flow: COPY reads gcs:photos
+    # flow: COPY writes gcs:archive
     client.bucket("archive").blob(name).rewrite(blob)
 
 
 def buckets(name):
     # flow: HEAD gcs:photos
     blob = photos.get_blob(name)
-    # flow: COPY gcs:photos
-    # flow: COPY gcs:archive
+    # flow: COPY reads gcs:photos
+    # flow: COPY writes gcs:archive
     photos.copy_blob(blob, storage.Bucket(client, "archive"))
-    # flow: COPY gcs:photos
+    # flow: COPY reads gcs:photos
+    # flow: COPY writes gcs:photos
     photos.rename_blob(blob, "old")
     # flow: DELETE gcs:photos
     photos.delete_blob(name)

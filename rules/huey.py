@@ -4,20 +4,20 @@ from huey.contrib.djhuey import db_periodic_task, db_task
 huey = RedisHuey("shop")
 
 
-# flow: RUN task:example.resize
+# flow: RUN reads task:example.resize
 @huey.task(retries=2)
 def resize(path):
     return path
 
 
-# flow: RUN task:example.mail
+# flow: RUN reads task:example.mail
 @db_task(name="mail")
 def send_email(address):
     return address
 
 
-# flow: RUN task:example.clean_up
-# flow: SCHEDULE task:example.clean_up
+# flow: RUN reads task:example.clean_up
+# flow: SCHEDULE writes task:example.clean_up
 @huey.periodic_task(crontab(hour="3"))
 def clean_up():
     # flow: SEND task:example.resize
@@ -26,8 +26,8 @@ def clean_up():
     resize.call_local("a.png")
 
 
-# flow: RUN task:example.remind
-# flow: SCHEDULE task:example.remind
+# flow: RUN reads task:example.remind
+# flow: SCHEDULE writes task:example.remind
 @db_periodic_task(crontab(hour="9"))
 def remind():
     # flow: SEND task:example.mail

@@ -15,8 +15,8 @@ def objects(name, shelf):
     client.fput_object(bucket_name="photos", object_name=name, file_path="a.png")
     # flow: DELETE s3:photos
     client.remove_objects("photos", [])
-    # flow: COPY s3:photos
-    # flow: COPY s3:archive
+    # flow: COPY reads s3:photos
+    # flow: COPY writes s3:archive
     client.copy_object("archive", name, CopySource("photos", name))
     # flow: GET s3:photos
     client.get_presigned_url("GET", "photos", name)

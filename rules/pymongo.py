@@ -16,9 +16,9 @@ def documents(text):
     mongo.db.carts.update_many({}, {})
     # flow: DELETE mongo:carts
     mongo.cx.shop.get_collection("carts").delete_one({})
-    # flow: AGGREGATE mongo:orders
-    # flow: AGGREGATE mongo:users
-    # flow: AGGREGATE mongo:totals
+    # flow: AGGREGATE reads mongo:orders
+    # flow: AGGREGATE reads mongo:users
+    # flow: AGGREGATE writes mongo:totals
     database.orders.aggregate([{"$lookup": {"from": "users"}}, {"$out": "totals"}])
     # flow: FIND mongo:orders
     database.orders.count_documents({})
@@ -31,7 +31,8 @@ def documents(text):
 
 
 async def next_number(db: AsyncIOMotorDatabase):
-    # flow: MODIFY mongo:counters
+    # flow: MODIFY reads mongo:counters
+    # flow: MODIFY writes mongo:counters
     await db.counters.find_one_and_update({}, {"$inc": {"n": 1}})
 
 

@@ -15,7 +15,7 @@ def keys(user_id, settings):
     print(store["motd"])
     # flow: SET redis:motd
     store["motd"] = "hello"
-    # flow: LOCK redis:lock:motd
+    # flow: LOCK writes redis:lock:motd
     store.lock("lock:motd")
     # flow: APPEND redis:motd
     store.append("motd", "!")
@@ -48,17 +48,17 @@ def collections():
     store.hscan_iter("prices")
     # flow: BRPOP redis:jobs
     store.brpop("jobs", timeout=1)
-    # flow: RPOPLPUSH redis:jobs
-    # flow: RPOPLPUSH redis:working
+    # flow: RPOPLPUSH reads redis:jobs
+    # flow: RPOPLPUSH writes redis:working
     store.rpoplpush("jobs", "working")
-    # flow: LMOVE redis:working
-    # flow: LMOVE redis:done
+    # flow: LMOVE reads redis:working
+    # flow: LMOVE writes redis:done
     store.lmove("working", "done")
-    # flow: COPY redis:done
-    # flow: COPY redis:backup
+    # flow: COPY reads redis:done
+    # flow: COPY writes redis:backup
     store.copy("done", "backup")
-    # flow: SUNIONSTORE redis:staff
-    # flow: SUNIONSTORE redis:everyone
+    # flow: SUNIONSTORE reads redis:staff
+    # flow: SUNIONSTORE writes redis:everyone
     store.sunionstore("everyone", ["staff"])
     # flow: XREADGROUP redis:events
     store.xreadgroup("billing", "one", {"events": ">"})
@@ -76,11 +76,11 @@ def indirectly(unknown):
 
 
 def scripts():
-    # flow: EVALSHA redis:limit
-    # flow: EVALSHA redis:tokens:used
+    # flow: EVALSHA reads redis:limit
+    # flow: EVALSHA writes redis:tokens:used
     take_token(keys=["limit"], args=["tokens"])
     digest = store.script_load("return redis.call('del', KEYS[1])")
-    # flow: EVALSHA redis:lock
+    # flow: EVALSHA writes redis:lock
     store.evalsha(digest, 1, "lock", "owner")
 
 

@@ -6,18 +6,18 @@ from rq.decorators import job
 extension = RQ()
 
 
-# flow: RUN task:example.resize
+# flow: RUN reads task:example.resize
 def resize(path):
     return path
 
 
-# flow: RUN task:example.send_email, queue: mail
+# flow: RUN reads task:example.send_email, queue: mail
 @job("mail")
 def send_email(address):
     return address
 
 
-# flow: RUN task:example.clean_up
+# flow: RUN reads task:example.clean_up
 @extension.job
 def clean_up():
     pass

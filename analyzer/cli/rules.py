@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from analyzer.cli.output import write_output
+from analyzer.cli.output import warn, write_output
 
 if TYPE_CHECKING:
     from analyzer.rules.rule import Rule
@@ -30,8 +30,8 @@ def command(paths: tuple[Path, ...], only_list: bool, test: bool, config: Path |
     With no PATH, lists the built-in rules and those that dfg.toml adds.
 
     Each PATH is a rule file or a folder of them. NAME.toml is tested against NAME.py beside it, where a comment such
-    as `# flow: PUT s3:invoices` speaks for the line under it. A missing flow, a flow with no comment and a rule that
-    no example reaches each fail the test, with exit 1.
+    as `# flow: PUT s3:invoices` speaks for the line under it. A missing flow, a read in place of a write or the
+    reverse, a flow with no comment and a rule that no example reaches each fail the test, with exit 1.
     """
     from analyzer.rules.loader import files_at, rule_book
     from analyzer.rules.location import builtin_folder
@@ -51,7 +51,11 @@ def command(paths: tuple[Path, ...], only_list: bool, test: bool, config: Path |
 
     from analyzer.scan.examples import check_example
 
-    results = {name: check_example(Path(name), book, [name for name, _ in users]) for name in chosen or builtin}
+    outcomes = {name: check_example(Path(name), book, [name for name, _ in users]) for name in chosen or builtin}
+    for outcome in outcomes.values():
+        for warning in outcome.warnings:
+            warn(warning)
+    results = {name: outcome.problems for name, outcome in outcomes.items()}
     write_output(_report(results))
     if any(results.values()):
         raise click.exceptions.Exit(1)

@@ -11,6 +11,7 @@ from analyzer.evaluate.library import Library, World
 from analyzer.flows.edge import Flow
 from analyzer.program.tree import Tree
 from analyzer.rules.book import RuleBook
+from analyzer.rules.directions import implied_direction
 from analyzer.rules.rule import Rule
 from analyzer.scan.analyse import analyse
 from analyzer.stores import registry
@@ -20,7 +21,10 @@ from analyzer.syntax.errors import Unreadable
 from analyzer.syntax.lower import lower
 
 _COMMENT = re.compile(r"\s*#\s*flow\s*:\s*(?P<expected>.*?)\s*", re.IGNORECASE)
-_EXPECTED = re.compile(r"(?P<operation>\S+)\s+(?P<resource>[\w-]+:.+?)(?P<details>(?:,\s*\w+: .*)?)")
+_EXPECTED = re.compile(
+    r"(?P<operation>\S+)\s+(?:(?P<direction>(?i:reads|writes))\s+)?"
+    r"(?P<resource>[\w-]+:.+?)(?P<details>(?:,\s*\w+: .*)?)"
+)
 _DETAIL = re.compile(r",\s*(\w+): ")
 
 
@@ -30,32 +34,69 @@ class _Expected:
     line: int
     text: str
     operation: str
+    direction: str | None
+    """`reads` or `writes`, where the comment states it."""
     resource: str
     details: dict[str, str]
 
     def fits(self, flow: Flow) -> bool:
+        """Whether all but the direction is the same."""
         same = (flow.line, flow.operation, flow.resource) == (self.line, self.operation, self.resource)
         return same and all(value in (flow.get(key), *flow.get_all(key)) for key, value in self.details.items())
 
 
-def check_example(rule_file: Path, book: RuleBook, user_files: Sequence[str]) -> list[str]:
-    """What is wrong: each missing flow, each flow with no comment, and each rule that the example does not reach."""
+@dataclass(frozen=True)
+class Outcome:
+    problems: list[str]
+    """Each flow that is missing, reversed or without a comment, and each rule that the example does not reach."""
+    warnings: list[str]
+    """Each comment whose direction could not be checked."""
+
+
+def check_example(rule_file: Path, book: RuleBook, user_files: Sequence[str]) -> Outcome:
     example = rule_file.with_suffix(".py")
     if not example.is_file():
-        return [f"{rule_file}: no example file; write {example.name} beside it"]
+        return Outcome([f"{rule_file}: no example file; write {example.name} beside it"], [])
     source = example.read_bytes()
     flows, reached = _scan(_Example(example, source, user_files))
-    expected = list(_expectations(example, source))
-    problems = [
-        (each.comment_line, f"missing flow: {each.text}") for each in expected if not any(map(each.fits, flows))
-    ]
-    problems += [
-        (flow.line, f"flow with no comment: {_describe(flow)}")
-        for flow in flows
-        if not any(each.fits(flow) for each in expected)
-    ]
+    problems: set[tuple[int, str]] = set()
+    warnings: list[str] = []
+    commented: set[Flow] = set()
+    for each in _expectations(example, source):
+        fitting = [flow for flow in flows if each.fits(flow)]
+        direction = each.direction or _implied(each, flows)
+        agreeing = [flow for flow in fitting if direction in (None, _direction(flow))]
+        commented.update(agreeing or fitting)
+        if not fitting:
+            problems.add((each.comment_line, f"missing flow: {each.text}"))
+        elif not agreeing:
+            problems.add((each.comment_line, _reversed(each, fitting[0])))
+        elif direction is None:
+            advice = f"write `reads` or `writes` after {each.operation}"
+            warnings.append(f"{example}:{each.comment_line}: direction not checked: {each.text}; {advice}")
+    problems.update((flow.line, f"flow with no comment: {_describe(flow)}") for flow in flows if flow not in commented)
     own = [rule for rule in book.rules if rule.file == str(rule_file)]
-    return [*(f"{example}:{line}: {text}" for line, text in sorted(set(problems))), *_unreached(own, reached)]
+    located = (f"{example}:{line}: {text}" for line, text in sorted(problems))
+    return Outcome([*located, *_unreached(own, reached)], warnings)
+
+
+def _implied(expected: _Expected, flows: Sequence[Flow]) -> str | None:
+    """A call that both reads and writes gives all its flows one operation, whose word then tells nothing."""
+    of_call = (flow for flow in flows if (flow.line, flow.operation) == (expected.line, expected.operation))
+    if len(set(map(_direction, of_call))) > 1:
+        return None
+    return implied_direction(expected.operation, expected.resource)
+
+
+def _direction(flow: Flow) -> str:
+    return "writes" if flow.writes else "reads"
+
+
+def _reversed(expected: _Expected, flow: Flow) -> str:
+    problem = f"wrong direction: {expected.text}, but the rule {_direction(flow)} it"
+    if expected.direction:
+        return problem
+    return f"{problem}; if that is meant, write `{flow.operation} {_direction(flow)} {flow.resource}`"
 
 
 def _expectations(example: Path, source: bytes) -> Iterator[_Expected]:
@@ -71,12 +112,15 @@ def _expectations(example: Path, source: bytes) -> Iterator[_Expected]:
         below = (at for at, line in enumerate(lines[number:], number + 1) if line.strip()[:1] not in ("", "#"))
         pieces = _DETAIL.split(found["details"])
         details = dict(zip(pieces[1::2], pieces[2::2], strict=True))
-        yield _Expected(number, next(below, 0), found[0], found["operation"].upper(), found["resource"], details)
+        operation, direction = found["operation"].upper(), found["direction"] and found["direction"].lower()
+        yield _Expected(number, next(below, 0), found[0], operation, direction, found["resource"], details)
 
 
 def _describe(flow: Flow) -> str:
     details = (f", {key}: {value}" for key in ("key", "queue", "rule") if (value := flow.get(key)))
-    return f"{flow.operation} {flow.resource}{''.join(details)}"
+    told = implied_direction(flow.operation, flow.resource) == _direction(flow)
+    action = flow.operation if told else f"{flow.operation} {_direction(flow)}"
+    return f"{action} {flow.resource}{''.join(details)}"
 
 
 def _unreached(rules: Sequence[Rule], reached: set[Rule]) -> Iterator[str]:

@@ -40,6 +40,56 @@ def test_a_wrong_example_fails(tmp_path, before, after, problem):
     assert problem in result.stdout
 
 
+def run_one_call(folder, effects, *comments):
+    """Tests one rule against one call that has these comments."""
+    rules = f'[flows]\nmine = {{ call = "acme.move(a, b)", {effects} }}'
+    lines = ["import acme", *(f"# flow: {comment}" for comment in comments), 'acme.move("orders", "copies")']
+    return run_test(folder, rules, "\n".join(lines))
+
+
+@pytest.mark.parametrize(
+    ("action", "right", "wrong"),
+    [
+        ("SEND", "writes", "reads"),
+        ("consume", "reads", "writes"),
+        ("FROBNICATE reads", "reads", "writes"),
+        ("FROBNICATE  Writes", "writes", "reads"),
+        ("SEND reads", "reads", "writes"),
+    ],
+)
+def test_a_reversed_rule_fails(tmp_path, action, right, wrong):
+    def run(direction):
+        effects = f'op = "{action.split()[0]}", {direction} = "pulsar:{{a}}"'
+        return run_one_call(tmp_path / direction, effects, f"{action} pulsar:orders")
+
+    passed, failed = run(right), run(wrong)
+    assert (passed.exit_code, passed.stderr, failed.exit_code) == (0, "", 1)
+    assert f"acme.py:2: wrong direction: {action} pulsar:orders, but the rule {wrong} it" in failed.stdout
+    assert "no comment" not in failed.stdout
+
+
+@pytest.mark.parametrize(
+    ("effects", "comments"),
+    [
+        ('op = "FROBNICATE", reads = "x:{a}"', ["FROBNICATE x:orders"]),
+        ('op = "RUN", writes = "task:{a}"', ["RUN task:orders"]),
+        ('op = "POST", reads = "es:{a}"', ["POST es:orders"]),
+        ('op = "UPDATE", reads = "db:{a}", writes = "db:{a}"', ["UPDATE db:orders"]),
+        ('op = "SEND", reads = "s3:{a}", writes = "kafka:{b}"', ["SEND s3:orders", "SEND kafka:copies"]),
+    ],
+)
+def test_a_comment_that_cannot_tell_the_direction_passes_with_a_warning(tmp_path, effects, comments):
+    result = run_one_call(tmp_path, effects, *comments)
+    assert result.exit_code == 0
+    assert f"acme.py:2: direction not checked: {comments[0]}; write `reads` or `writes`" in result.stderr
+
+
+def test_a_stated_direction_does_not_speak_for_the_other(tmp_path):
+    result = run_one_call(tmp_path, 'reads = "db:{a}", writes = "db:{a}"', "MOVE reads db:orders")
+    assert result.exit_code == 1
+    assert "acme.py:3: flow with no comment: MOVE writes db:orders" in result.stdout
+
+
 def test_a_rule_file_needs_an_example(tmp_path):
     result = dfg("rules", write_files(tmp_path, {"acme.toml": RULES}))
     assert result.exit_code == 1

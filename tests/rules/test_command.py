@@ -183,6 +183,12 @@ def test_a_handle_with_a_built_in_name_leaves_the_real_one_alone(tmp_path):
     assert resources(tmp_path, rules, code) == ["kafka:acme.orders", "kafka:refunds"]
 
 
+def test_a_rule_replaces_its_built_in_namesake_on_a_receiver_of_unknown_type(tmp_path):
+    rules = '[flows]\n"s3.put" = { call = "put_object(*, Bucket)", shape = ["Bucket"], writes = "gcs:{Bucket}" }'
+    code = 'def save(client):\n    client.put_object(Bucket="invoices", Key="a")'
+    assert resources(tmp_path, rules, code) == ["gcs:invoices"]
+
+
 def test_a_dotted_method_applies_to_instances_and_subclasses(tmp_path):
     rules = '[flows]\nload = { call = "acme.Store.load(table)", reads = "db:{table}" }'
     code = """

@@ -105,7 +105,8 @@ class Runner:
         for match in matches:
             rule = match.rule
             # To a receiver of unknown type, the rows of one rule are alternatives.
-            if not certain and (any(rule.name == each.name for each, _ in found) or not _fits(frame, match, given)):
+            answered = any((rule.name, rule.builtin) == (each.name, each.builtin) for each, _ in found)
+            if not certain and (answered or not _fits(frame, match, given)):
                 continue
             bound: dict[str, Value] = {each.name: NONE for trigger in rule.triggers for each in trigger.parameters}
             bound |= bind(match.parameters, given)

@@ -92,6 +92,7 @@ class Scanner:
             jobs=self.jobs or 0,
             cache=not self.no_cache,
             with_graph=with_graph,
+            owns_process=True,
         )
 
     def exit_if_incomplete(self, unread: Sequence[Unread]) -> None:

@@ -1,7 +1,7 @@
 """Lowered modules in the cache.
 
-A lowered module holds every literal of its source, passwords too, and caches get shared. So each is sealed
-under a key that only the file's own content gives.
+A lowered module holds every literal of its source, including passwords, and caches get shared. So each entry is
+encrypted ("sealed") with a key derived from the file's content: only someone who has the file can read its entry.
 """
 
 import hmac
@@ -41,7 +41,7 @@ def store(cache: Cache, content: bytes, lowered: Lowered) -> None:
 
 
 def submit(executor: Executor, contents: Sequence[bytes]) -> Future[list[Lowered]]:
-    """A batch holds small files, so it has the limits of one file."""
+    """Starts lowering a batch of files. A batch is small, so it gets the limits of a single file."""
     return executor.submit(Limited(_lower_all, limits.PARSE_SECONDS, limits.PARSE_MEGABYTES), contents)
 
 
@@ -55,7 +55,7 @@ def record_death(cache: Cache, content: bytes, error: BaseException) -> Unreadab
 
 
 def unseal(content: bytes, sealed: bytes) -> Module | Unreadable | None:
-    """None for an entry that is damaged."""
+    """Decrypts a cache entry. Returns None if it is damaged."""
     try:
         plain = _cipher(content).decrypt(sealed[:_NONCE_SIZE], sealed[_NONCE_SIZE:], None)
         if plain.startswith(_MODULE):

@@ -17,3 +17,5 @@ class ScanOptions:
     """0 is every core."""
     cache: bool = True
     with_graph: bool = False
+    owns_process: bool = False
+    """Whether workers may be forked from this process, as in our commands. If not, a subprocess forks them."""

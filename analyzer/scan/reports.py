@@ -16,13 +16,13 @@ from analyzer.sources.cache import Cache, digest
 
 _Entry = TypeVar("_Entry")
 
-# One state of a repository is scanned beside several states of its libraries, as by `dfg check`.
+# Results kept for one state of a repository. `dfg check` scans it with several states of its libraries.
 _VARIANTS_KEPT = 6
 
 
 class Report(Struct, frozen=True):
     findings: Findings
-    """Its `unread` is complete."""
+    """Its `unread` also lists the files that could not be opened or parsed."""
     files_read: int
     files_skipped: int
     vendored: list[str] = []
@@ -30,19 +30,32 @@ class Report(Struct, frozen=True):
 
 
 class Reads(Struct, frozen=True):
-    """The questions that an analysis asked, with their answers. A miss is an answer too."""
+    """Everything that an analysis looked up, including what it did not find. Its result holds while these do."""
 
     providers: dict[str, list[str]]
+    """For each imported package, the repositories that hold it."""
     outlines: dict[str, str]
+    """For each repository opened, the digest of its configuration and its list of files."""
     digests: dict[str, dict[str, str]]
+    """For each repository opened, the digest of each file read."""
 
 
 class Outcome(Struct, frozen=True):
     report: Report
     graph: bytes
-    """Encoded, since most scans only store it."""
+    """The call graph, still encoded, because most scans only store it."""
     reads: Reads | None
     """None for a result that must not be reused."""
+
+
+class Update(Struct, frozen=True):
+    """News from a running analysis."""
+
+    finished: dict[str, Outcome]
+    """The repositories that were completed since the last update."""
+    done: int
+    total: int
+    """The work in all, in the same unit as `done`."""
 
 
 class ReportStore:
@@ -71,7 +84,7 @@ class ReportStore:
         self._cache.put(key, msgspec.msgpack.encode(variants[:_VARIANTS_KEPT]))
 
     def linked(self, findings: Sequence[Findings], config: Config, databases: Mapping[str, str]) -> Linked:
-        """Linking would be half of a scan in which nothing changed."""
+        """Links the repositories' findings. It is cached, as it would take half the time of an unchanged scan."""
         key = digest("linked", analysis_version(), msgspec.msgpack.encode((findings, config, databases)))
         result = self._decode(key, Linked)
         if result is None:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
 import msgspec
 
@@ -17,7 +17,7 @@ from analyzer.sources.configuration import FILE_NAME, merge
 from analyzer.sources.source import Source
 
 Progress = Callable[[int, int], None]
-"""Told how much of the work is done, and how much there is."""
+"""Called with the amount of work done and the total amount."""
 
 _Results = dict[str, tuple[Report, CallGraph]]
 
@@ -73,25 +73,25 @@ def _analyse(
     options: ScanOptions,
     progress: Progress | None,
 ) -> _Results:
+    members = [each.member for each in files.values()]
     # Imported here so that a scan in which nothing changed loads no parser, interpreter or pool.
-    from analyzer.scan.schedule import Executors, Schedule
-    from analyzer.sources.pool import SupervisedPool, usable_cores
-    from analyzer.sql.dialects import check_dialect
+    if options.owns_process:
+        from analyzer.scan.schedule import analyse_all
 
-    for dialect in sorted({files[name].member.config.dialect for name in stale} - {""}):
-        check_dialect(dialect)
-    schedule = Schedule(files, stale, cache)
-    workers = min(options.jobs or usable_cores(), schedule.tasks)
+        updates = analyse_all(members, [files[name] for name in stale], cache, options.jobs)
+    else:
+        from analyzer.scan.isolated import analyse_isolated
+
+        updates = analyse_isolated(members, stale, cache, options.jobs)
     results = {}
-    # Each analysis gets a new process, so that memory follows the largest repository and not the sum.
-    with SupervisedPool(workers) as parsers, SupervisedPool(min(workers, len(stale)), tasks_per_worker=1) as analysts:
-        for finished in schedule.run(Executors(parsers, analysts), workers):
-            for name, outcome in finished:
+    with closing(updates):
+        for update in updates:
+            for name, outcome in update.finished.items():
                 store.save(name, outcome)
                 graph = msgspec.msgpack.decode(outcome.graph, type=CallGraph) if options.with_graph else CallGraph()
                 results[name] = outcome.report, graph
             if progress:
-                progress(schedule.done, schedule.total)
+                progress(update.done, update.total)
     return results
 
 

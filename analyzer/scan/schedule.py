@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, wait
 from dataclasses import dataclass, field
 from functools import partial
@@ -19,28 +19,31 @@ from analyzer.flows.survey import NO_ANALYSIS, CallGraph, Unread
 from analyzer.rules.loader import rule_book
 from analyzer.scan import lowered
 from analyzer.scan.findings import Findings
-from analyzer.scan.members import Files, providers
-from analyzer.scan.reports import Outcome, Report
+from analyzer.scan.members import Files, Member, providers
+from analyzer.scan.reports import Outcome, Report, Update
 from analyzer.scan.watch import last_file
 from analyzer.scan.worker import analyse_member
 from analyzer.sources import kinds
 from analyzer.sources.cache import Cache, digest
-from analyzer.sources.pool import WORKER_DEATHS, Death, Limited, explain_death
+from analyzer.sources.pool import WORKER_DEATHS, Death, Limited, SupervisedPool, explain_death, usable_cores
+from analyzer.sql.dialects import check_dialect
 from analyzer.syntax.errors import Unreadable
 
 _BATCH_BYTES = 200_000
-# Ctrl-C may reach another thread, and is then seen only when this one wakes.
+# The longest wait for a task. Ctrl-C may be delivered to another thread, and is only noticed when the wait ends.
 _SECONDS_ASLEEP = 0.2
 
 
 @dataclass
 class _Job:
+    """One repository to analyse."""
+
     files: Files
     size: int
     unlowered: set[str]
-    """Digests of its files that the cache still lacks."""
+    """The digests of its files that have not been lowered yet."""
     packages: set[str] = field(default_factory=set)
-    """What the files lowered so far import."""
+    """The top-level packages that its files import, as far as they are lowered."""
     retried: bool = False
     given_up: dict[str, Unread] = field(default_factory=dict)
     """The files in which its analysis died, by `repo:path`."""
@@ -56,32 +59,47 @@ class _Job:
 
 @dataclass
 class _Batch:
+    """Files that one task lowers."""
+
     job: _Job
     paths: list[str]
 
 
-class Executors(NamedTuple):
+class _Executors(NamedTuple):
     lowering: Executor
     analysis: Executor
 
 
-class Schedule:
-    """The largest repository goes first, since nothing can shorten its analysis."""
+def analyse_all(
+    members: Sequence[Member], stale: Sequence[Files], cache: Cache, jobs: int
+) -> Generator[Update, None, None]:
+    """Analyses the `stale` repositories among `members`. It forks, so it runs only in a process of our own."""
+    for dialect in sorted({files.member.config.dialect for files in stale} - {""}):
+        check_dialect(dialect)
+    schedule = _Schedule(members, stale, cache)
+    workers = min(jobs or usable_cores(), schedule.tasks)
+    # Each analysis gets a new process, so that memory follows the largest repository and not the sum.
+    with SupervisedPool(workers) as parsers, SupervisedPool(min(workers, len(stale)), tasks_per_worker=1) as analysts:
+        yield from schedule.run(_Executors(parsers, analysts), workers)
 
-    def __init__(self, files: Mapping[str, Files], stale: Sequence[str], cache: Cache) -> None:
-        self._members = [each.member for each in files.values()]
+
+class _Schedule:
+    """The order of the work. The largest repository goes first, because one analysis cannot be split over workers."""
+
+    def __init__(self, members: Sequence[Member], stale: Sequence[Files], cache: Cache) -> None:
+        self._members = members
         self._cache = cache
-        jobs = sorted((self._plan(files[name]) for name in stale), key=lambda job: -job.size)
+        jobs = sorted(map(self._plan, stale), key=lambda job: -job.size)
         self._jobs = {job.files.member.name: job for job in jobs}
         self._waiting = jobs
         self._batches = deque(self._in_batches(jobs))
         self._running: dict[Future[Any], Callable[[Future[Any]], None]] = {}
-        self._finished: list[tuple[str, Outcome]] = []
+        self._finished: dict[str, Outcome] = {}
         self._unparsed: dict[str, Unreadable] = {}
         """Parse failures that hold for this scan alone, by the digest of the content."""
         self.tasks = len(jobs) + len(self._batches)
-        self.total = sum(job.size for job in jobs) + sum(map(_size, self._batches))
-        self.done = 0
+        self._total = sum(job.size for job in jobs) + sum(map(_size, self._batches))
+        self._done = 0
 
     def _plan(self, files: Files) -> _Job:
         product = files.selection.product
@@ -90,7 +108,7 @@ class Schedule:
         return _Job(files, sum(files.sizes.get(path, 0) for path in product), unlowered)
 
     def _in_batches(self, jobs: Sequence[_Job]) -> Iterator[_Batch]:
-        """Content that several files share is lowered once."""
+        """Groups the files to lower into batches. Files with the same content are lowered once."""
         claimed: set[str] = set()
         for job in jobs:
             batch, size = _Batch(job, []), 0
@@ -107,23 +125,23 @@ class Schedule:
             if batch.paths:
                 yield batch
 
-    def run(self, executors: Executors, workers: int) -> Iterator[list[tuple[str, Outcome]]]:
-        """Yields after each task, and while waiting, with the repositories completed since."""
+    def run(self, executors: _Executors, workers: int) -> Iterator[Update]:
+        """Yields after each task, and at short intervals while it waits."""
         # Forked workers inherit the rules and the parser, rather than each loading them.
         rule_book()
         if self._batches:
             import_module("analyzer.syntax.lower")
         with TemporaryDirectory(prefix="dfg-", ignore_cleanup_errors=True) as markers:
             while self._waiting or self._running:
-                # No task waits in line: it would delay an analysis that becomes ready.
+                # Only free workers get a task, because a queued task would delay an analysis that becomes ready.
                 while len(self._running) < workers and self._start_one(executors, Path(markers)):
                     pass
                 for future in wait(self._running, _SECONDS_ASLEEP, return_when=FIRST_COMPLETED).done:
                     self._running.pop(future)(future)
-                yield self._finished
-                self._finished = []
+                yield Update(self._finished, self._done, self._total)
+                self._finished = {}
 
-    def _start_one(self, executors: Executors, markers: Path) -> bool:
+    def _start_one(self, executors: _Executors, markers: Path) -> bool:
         if job := next(filter(self._is_ready, self._waiting), None):
             self._waiting.remove(job)
             task, marker = Limited(analyse_member, job.seconds, job.megabytes), markers / str(id(job))
@@ -140,6 +158,7 @@ class Schedule:
         return True
 
     def _is_ready(self, job: _Job) -> bool:
+        """Whether its files, and those of the repositories that it imports from, are all lowered."""
         if job.unlowered:
             return False
         member = job.files.member
@@ -164,7 +183,7 @@ class Schedule:
         digests = set(map(batch.job.files.digest, batch.paths))
         for job in self._waiting:
             job.unlowered -= digests
-        self.done += _size(batch)
+        self._done += _size(batch)
 
     def _analysed(self, job: _Job, marker: Path, future: Future[Outcome]) -> None:
         try:
@@ -182,12 +201,12 @@ class Schedule:
                 raise
             outcome = _failed(job.files, f"hit a fault in dfg-scan ({type(error).__name__}; DFG_DEBUG=1 shows where)")
         job.files.snapshot.close()
-        self._finished.append((job.files.member.name, outcome))
-        self.done += job.size
+        self._finished[job.files.member.name] = outcome
+        self._done += job.size
 
 
 def _prepare_retry(job: _Job, death: Death, file: str) -> bool:
-    """Whether to try again: as it was if the machine may be to blame, else without the file that it died in."""
+    """Returns whether to try again: unchanged if the cause was external, else without the file being analysed."""
     if death.external and not job.retried:
         job.retried = True
         return True

@@ -31,7 +31,10 @@ def analysis_version() -> str:
 
 
 def rules_digest(locations: Iterable[str]) -> str:
-    """The same rules under another path are the same. A repository's own are read, and recorded, as its files."""
+    """A digest of the content of rule files, which does not change when their folder moves.
+
+    A relative path names a repository's own rules. Only the path counts here: the analysis records reading the files.
+    """
     digests = []
     for location in map(Path, locations):
         if not location.is_absolute():

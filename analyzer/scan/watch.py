@@ -1,6 +1,6 @@
 """Limits the time that an analysis spends on one file, and tells afterwards which file a dead worker was in.
 
-A worker that is stuck in native code cannot be asked, so it keeps the name in a small file as it goes.
+The worker writes the current file's name to a marker file, which the scheduler reads if the worker dies.
 """
 
 import signal
@@ -12,7 +12,7 @@ from pathlib import Path
 from analyzer import limits
 
 Watcher = Callable[[str], None]
-"""Told each file that the work turns to, as `repo:path`, and the empty string for work on no single file."""
+"""Called with `repo:path` when the analysis moves to a file, and with the empty string when it is in none."""
 
 
 class Watch:
@@ -30,7 +30,7 @@ class Watch:
             # The kernel rounds a timer up each time that it is set.
             self._seconds_left[self._current] = min(left, self._seconds_left.get(self._current, 0))
         self._current = file
-        # A full disk costs only the blame.
+        # If the disk is full, the analysis goes on, but a crash cannot be traced to a file.
         with suppress(OSError):
             self._marker.seek(0)
             self._marker.write(f"{file}\n".encode())
@@ -40,7 +40,7 @@ class Watch:
 
 
 def last_file(marker: Path) -> str:
-    """As `repo:path`; empty if the worker was in none."""
+    """The file that a worker was analysing, as `repo:path`, or the empty string."""
     with suppress(OSError):
         return marker.read_bytes().partition(b"\n")[0].decode(errors="replace")
     return ""

@@ -35,7 +35,7 @@ def analyse_member(
     unparsed: Mapping[str, Unreadable],
 ) -> Outcome:
     """`given_up` has the files that ended earlier tries, by `repo:path`; `unparsed` the failed parses, by digest."""
-    # Nearly all that is allocated lives to the end, and the worker ends with the task: freeing would only cost time.
+    # The collector would find little: most objects live until the task ends, and the worker exits then.
     gc.disable()
     with closing(_Workspace(name, members, cache, given_up, unparsed)) as workspace, closing(Watch(marker)) as watch:
         tree = workspace.trees[name]
@@ -46,7 +46,7 @@ def analyse_member(
 
 
 class _Workspace:
-    """Implements `Neighbours`."""
+    """The repositories that one analysis can import from, and the record of what it read. Implements `Neighbours`."""
 
     def __init__(
         self,
@@ -73,7 +73,10 @@ class _Workspace:
         return [self.trees[name] for name in self._providers[package]]
 
     def load(self, content: bytes) -> Module | Unreadable:
-        """What was not lowered ahead (an imported test, a lost entry) is lowered apart: the parser can crash."""
+        """The lowered module for a file's content.
+
+        A file that is not in the cache, such as an imported test, is parsed in another process, as parsing can crash.
+        """
         key = digest(content)
         module = self._unparsed.get(key) or lowered.unseal(content, self._cache.get(lowered.entry_key(key)) or b"")
         if module is not None:
@@ -97,7 +100,7 @@ class _Workspace:
 
 
 class _Tree:
-    """Implements `Tree`. It is opened, and so depended on, only when something is asked of it."""
+    """One repository's files. Implements `Tree`. It opens on first use, so that unused ones are no dependencies."""
 
     def __init__(self, member: Member, workspace: _Workspace) -> None:
         self._member = member

@@ -101,7 +101,7 @@ def open_cache(*, lasting: bool) -> Iterator[Cache]:
 def _prepare(folder: Path) -> bool:
     with suppress(OSError):
         folder.mkdir(parents=True, exist_ok=True)
-        # CI keeps its cache inside the checkout, where it must not count as the repository's files.
+        # CI may keep the cache inside the checkout. This keeps its entries out of the repository's list of files.
         with open(folder / ".gitignore", "x") as file:
             file.write("*\n")
     return os.path.isdir(folder) and os.access(folder, os.W_OK)

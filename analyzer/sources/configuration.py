@@ -47,7 +47,7 @@ def parse_config(data: bytes, label: str) -> Config:
 
 
 def _spell_settings(table: dict[str, Any]) -> None:
-    """People write `SHARD = 3` and `storage.bucket = "a"` without quotes."""
+    """Turns settings into flat strings, so that `SHARD = 3` and `storage.bucket = "a"` need no more quotes."""
     repos = table.get("repos")
     for section in [table, *(repos.values() if isinstance(repos, dict) else ())]:
         if isinstance(section, dict) and isinstance(settings := section.get("settings"), dict):
@@ -74,7 +74,7 @@ def _explain(message: str) -> str:
 
 
 def load_config(path: Path) -> Config:
-    """A system's file. Paths of rules become absolute."""
+    """Loads the `dfg.toml` of a whole system, and makes the paths of its rules absolute."""
     try:
         config = parse_config(path.read_bytes(), str(path))
     except OSError as error:
@@ -103,13 +103,13 @@ def merge(shape: type[_Section], layers: Iterable[RepositoryConfig]) -> _Section
 
 
 def system_wide(config: Config) -> Config:
-    """The keys of a repository's own file that speak of the whole system."""
+    """The keys of a repository's own file that apply to the whole system."""
     keys = set(Config.__struct_fields__) - {*RepositoryConfig.__struct_fields__, "repos"}
     return Config(**{key: getattr(config, key) for key in keys})
 
 
 def for_repository(system: Config, own: RepositoryConfig, names: Iterable[str]) -> RepositoryConfig:
-    """The system's defaults, then the repository's own file, then the system's `[repos.NAME]`."""
+    """Merges the system's defaults, the repository's own file and the system's `[repos.NAME]`. The later one wins."""
     names = list(dict.fromkeys(names))
     # The system's file lies above the repositories, so its patterns may start with one's name.
     rooted = [

@@ -1,4 +1,4 @@
-"""From what the user typed to repositories."""
+"""Finds the repositories that the user's paths and URLs name."""
 
 import atexit
 import os
@@ -85,7 +85,7 @@ def _roots(folder: Path) -> list[Path]:
     checkouts = list(_checkouts(folder))
     if not checkouts and is_project(folder):
         return [folder]
-    # This folder is no repository, so its links are the user's own way of gathering some.
+    # This folder is not a repository, so symbolic links in it are followed: users collect repositories that way.
     children = _subfolders(folder, follow_links=True)
     checkouts += [child for child in children if child.is_symlink() and git.is_checkout(child)]
     return sorted(checkouts) or [child for child in children if not _leads_back(child, folder)] or [folder]
@@ -96,7 +96,7 @@ def is_project(folder: Path) -> bool:
 
 
 def _gathered(checkout: Path) -> list[Path]:
-    """The clones in a checkout that only gathers them, having no source of its own."""
+    """The clones inside a checkout, if the checkout has no Python or SQL file of its own."""
     if any(map(kinds.is_source, os.listdir(checkout))):
         return []
     clones = list(_checkouts(checkout))

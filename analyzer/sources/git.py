@@ -2,21 +2,23 @@
 
 import os
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from analyzer.errors import InputError
 
-# Without a git executable, fail when one is needed rather than on import.
-os.environ.setdefault("GIT_PYTHON_REFRESH", "quiet")
-
-import git
+if TYPE_CHECKING:
+    import git
 
 _OVERRIDES = ["core.fsmonitor=", f"core.hooksPath={os.devnull}", "log.showSignature=false", "core.quotePath=false"]
 _ENVIRONMENT = {
     "GIT_OPTIONAL_LOCKS": "0",
     "GIT_PAGER": "cat",
     "GIT_LITERAL_PATHSPECS": "1",
-    # A partial clone would fetch what it lacks, through a command of its configuration's choice.
+    # A partial clone would fetch missing objects, and its configuration can name any command for that.
     "GIT_NO_LAZY_FETCH": "1",
     "GIT_ALLOW_PROTOCOL": "none",
 }
@@ -32,22 +34,29 @@ class Git:
 
     def __init__(self, root: Path) -> None:
         self.root = root
-        folder = _git_folder(root)
-        self._git = git.Git(root)
-        self._git.set_persistent_git_options(c=_OVERRIDES)
-        # Naming all three overrides `core.worktree`, and what a hook that runs us has exported for its own repository.
-        places = {"GIT_DIR": folder, "GIT_WORK_TREE": root, "GIT_INDEX_FILE": folder / "index"}
-        self._git.update_environment(**_ENVIRONMENT, **{key: str(path) for key, path in places.items()})
+
+    @cached_property
+    def _git(self) -> "git.Git":
+        import git
+
+        folder, command = _git_folder(self.root), git.Git(self.root)
+        command.set_persistent_git_options(c=_OVERRIDES)
+        # All three are set, to override `core.worktree` and the variables that a git hook inherits from its repository.
+        places = {"GIT_DIR": folder, "GIT_WORK_TREE": self.root, "GIT_INDEX_FILE": folder / "index"}
+        command.update_environment(**_ENVIRONMENT, **{key: str(path) for key, path in places.items()})
+        return command
 
     def run(self, command: str, *arguments: str) -> str:
-        """Not for `status` or a `diff` with the working tree, which run filters; give others `--no-textconv`."""
-        try:
+        """Runs a git command and returns its output.
+
+        Do not run `status`, or a `diff` with the working tree: they run the repository's filters. Pass `--no-textconv`
+        to any other command that shows content.
+        """
+        with _git_errors(str(self.root)):
             return str(getattr(self._git, command)(*arguments))
-        except git.CommandError as error:
-            raise GitError(f"{self.root}: {_complaint(error)}") from None
 
     def ask(self, command: str, *arguments: str) -> str:
-        """As `run`, but the empty string where git refuses."""
+        """Like `run`, but returns the empty string if git fails."""
         try:
             return self.run(command, *arguments)
         except GitError:
@@ -64,7 +73,7 @@ class Git:
         return without_credentials(urls.get("remote.origin.url") or next(iter(urls.values()), ""))
 
     def size(self, blob: str) -> int | None:
-        """None if the repository lacks the object, as a partial clone may."""
+        """A blob's size in bytes, or None if the repository lacks it, as a partial clone may."""
         try:
             return self._git.get_object_header(blob)[2]
         except (ValueError, OSError):
@@ -76,7 +85,8 @@ class Git:
 
     def close(self) -> None:
         """Ends the processes that serve objects. They start again when needed."""
-        self._git.clear_cache()
+        if "_git" in vars(self):
+            self._git.clear_cache()
 
 
 def is_checkout(folder: Path) -> bool:
@@ -114,15 +124,25 @@ def without_credentials(url: str) -> str:
 
 def clone(url: str, folder: Path, *, history: bool) -> None:
     """A bare clone: with nothing checked out, no filter or hook runs."""
-    try:
+    with _git_errors(f"cannot clone {without_credentials(url)}"):
+        import git
+
         git.Git().clone("--bare", "--quiet", *([] if history else ["--depth=1"]), "--", url, str(folder))
+
+
+@contextmanager
+def _git_errors(subject: str) -> Iterator[None]:
+    """Turns GitPython's errors into `GitError`. It is imported late, because the import fails if git is missing."""
+    try:
+        import git
+    except ImportError:
+        raise GitError(f"{subject}: git is not installed") from None
+    try:
+        yield
+    except git.GitCommandNotFound:
+        raise GitError(f"{subject}: git is not installed") from None
     except git.CommandError as error:
-        complaint = re.sub(r"\w+://[^\s']+", lambda found: without_credentials(found[0]), _complaint(error))
-        raise GitError(f"cannot clone {without_credentials(url)}: {complaint}") from None
-
-
-def _complaint(error: git.CommandError) -> str:
-    if isinstance(error, git.GitCommandNotFound):
-        return "git is not installed"
-    said = re.search(r"(?:fatal|error): (.*)", error.stderr)
-    return said[1].removesuffix("'") if said else f"git exited with {error.status}"
+        said = re.search(r"(?:fatal|error): (.*)", error.stderr)
+        complaint = said[1].removesuffix("'") if said else f"git exited with {error.status}"
+        complaint = re.sub(r"\w+://[^\s']+", lambda found: without_credentials(found[0]), complaint)
+        raise GitError(f"{subject}: {complaint}") from None

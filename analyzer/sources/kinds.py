@@ -41,7 +41,7 @@ def size_limit(path: str) -> int:
 
 
 def holds_secrets(path: str) -> bool:
-    """A real `.env`, as against `.env.example` and its kin."""
+    """Whether it is a real `.env` file, and not an example such as `.env.example`."""
     found = _ENV_FILE.search(path)
     return found is not None and not _ENV_EXAMPLE.search(found[0])
 
@@ -63,7 +63,7 @@ def outside_environments(paths: Sequence[str]) -> Iterator[str]:
 
 
 def patterns(lines: Iterable[str]) -> GitIgnoreSpec:
-    """As git does, passes over a line that is no valid pattern."""
+    """Compiles `.gitignore` patterns. An invalid line is skipped, as git does."""
     spec = GitIgnoreSpec([], backend="simple")
     for line in lines:
         with suppress(ValueError, re.error):

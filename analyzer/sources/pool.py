@@ -1,4 +1,7 @@
-"""A supervised process pool: a task that crashes or hangs costs that task alone."""
+"""A supervised process pool: a task that crashes or hangs costs that task alone.
+
+It changes process-wide state, so only our own processes may import it; see `scan/isolated.py`.
+"""
 
 import faulthandler
 import gc
@@ -25,7 +28,7 @@ if sys.platform != "win32":
 _Result = TypeVar("_Result")
 
 WORKER_DEATHS = (pebble.ProcessExpired, TimeoutError, BrokenExecutor, MemoryError)
-"""What a future raises when its task did not come back."""
+"""The errors that a future raises when its worker died or ran out of memory."""
 
 _RECURSION_LIMIT = 3000
 
@@ -35,7 +38,7 @@ pebble.CONSTS.sleep_unit = 0.02
 
 @dataclass(frozen=True)
 class Limited(Generic[_Result]):
-    """A function with limits on its processor time, which a busy machine does not use up, and on its memory."""
+    """A function that runs with limits on its processor time and its memory."""
 
     function: Callable[..., _Result]
     seconds: float
@@ -65,7 +68,7 @@ def _memory_limit(megabytes: int) -> Iterator[None]:
             in_use = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
             undo.callback(resource.setrlimit, resource.RLIMIT_AS, resource.getrlimit(resource.RLIMIT_AS))
             resource.setrlimit(resource.RLIMIT_AS, (in_use + megabytes * limits.MEGABYTE, resource.RLIM_INFINITY))
-            # Native code that runs out prints a complaint of its own, which would be a second warning.
+            # Standard error is silenced, because native code prints its own message when memory runs out.
             stderr = os.dup(2)
             undo.callback(os.close, stderr)
             undo.callback(os.dup2, stderr, 2)
@@ -75,7 +78,7 @@ def _memory_limit(megabytes: int) -> Iterator[None]:
 
 @cache
 def memory_cap() -> int:
-    """The bytes of address space that the user allows; 0 for no limit. It is first asked before we set our own."""
+    """The user's limit on address space (`ulimit -v`) in bytes, or 0. It is cached before we set a limit of our own."""
     if sys.platform == "win32":
         return 0
     limit = resource.getrlimit(resource.RLIMIT_AS)[0]
@@ -83,6 +86,8 @@ def memory_cap() -> int:
 
 
 class Death(NamedTuple):
+    """Why a worker ended before its task did."""
+
     cause: str
     transient: bool = True
     """Whether the same input might succeed on another run or machine. Such a failure must not be cached."""
@@ -93,7 +98,7 @@ class Death(NamedTuple):
 
 
 def explain_death(error: BaseException, seconds: float, step_seconds: float = 0) -> Death:
-    """`step_seconds` is for a task that times its steps itself, with the virtual timer."""
+    """`seconds` was the task's time limit, and `step_seconds` the limit that `scan.watch` set for each file."""
     number = -error.exitcode if isinstance(error, pebble.ProcessExpired) else 0
     if isinstance(error, TimeoutError):
         cause = f"did not end within {seconds * limits.WALL_TIME_FACTOR:g} s"
@@ -138,7 +143,8 @@ def usable_cores() -> int:
 def _start(workers: int, tasks_per_worker: int) -> pebble.ProcessPool:
     pool = pebble.ProcessPool(workers, tasks_per_worker, initializer=_prepare_worker, context=_context())
     if threading.current_thread() is not threading.main_thread():
-        # A fork inherits its thread's stack, and what overflows must not depend on who asked.
+        # A forked worker keeps the stack of the thread that forked it, and the analysis runs on a very large one.
+        # Forking from a thread of the default size makes the same files overflow the parser's stack in every worker.
         threading.stack_size(0)
         starter = threading.Thread(target=lambda: pool.active)
         starter.start()
@@ -160,7 +166,7 @@ def _prepare_worker() -> None:
     sys.setrecursionlimit(_RECURSION_LIMIT)
     if sys.platform != "win32":
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-    # Trees are millions of objects with few cycles, which the default thresholds would walk again and again.
+    # Collect rarely: syntax trees have millions of objects and few cycles, so frequent collections only cost time.
     gc.freeze()
     gc.enable()
     gc.set_threshold(200_000, 20, 20)

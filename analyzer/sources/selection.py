@@ -30,7 +30,7 @@ _APPLICATION_FILES = ("apps.py", "models.py", "views.py", "urls.py", "routes.py"
 
 @dataclass
 class Selection:
-    """Sorts the `total` Python and SQL files of a repository."""
+    """Which of a repository's `total` Python and SQL files are scanned."""
 
     product: list[str] = field(default_factory=list)
     if_imported: set[str] = field(default_factory=set)
@@ -56,7 +56,7 @@ def select(snapshot: Snapshot, skip: Sequence[str], only: Sequence[str], *, incl
             selection.product.append(path)
         elif folder := _vendor_folder(path, present) or next((v for v in copied if path.startswith(v)), ""):
             selection.vendored[path] = folder
-            # `shop/vendor/prices.py` is more likely about vendors than by one.
+            # A file like `shop/vendor/prices.py` may be the product's own code, so it is scanned if imported.
             if folder.count("/") > 1 and "/" not in path.removeprefix(folder):
                 selection.if_imported.add(path)
         elif not include_tests and is_test(path, snapshot.get):
@@ -74,7 +74,7 @@ def _is_script(path: str, snapshot: Snapshot) -> bool:
 
 
 def _copied_packages(sources: Sequence[str]) -> list[str]:
-    """Folders that `pip install --target` filled, whatever they are called: what they hold gives them away."""
+    """Folders that `pip install --target` filled, recognised by several very common packages in them."""
     held: dict[str, set[str]] = defaultdict(set)
     for path in sources:
         if found := _UBIQUITOUS.search(path):
@@ -95,6 +95,6 @@ def is_test(path: str, read: Callable[[str], bytes | None]) -> bool:
         return True
     if not _TEST_FILE.search(path):
         return False
-    # Frameworks load commands, migrations, tasks and routes by name, so no import would vouch for them.
+    # A command, migration, task or route may be named like a test. Nothing imports it, so its content decides.
     content = read(path) or b""
     return bool(_TEST_CODE.search(content)) or not (_RUN_BY_NAME.search(path) or _ENTRY_POINT.search(content))

@@ -20,7 +20,7 @@ _SUBMODULE, _LINK, _EXECUTABLE = "160000", "120000", "100755"
 
 
 class Unavailable(Exception):
-    """A file's content cannot be had. The message says why."""
+    """A file cannot be read. The message says why."""
 
 
 class Snapshot(ABC):
@@ -36,7 +36,7 @@ class Snapshot(ABC):
 
     @cached_property
     def paths(self) -> list[str]:
-        """Sorted, without virtualenvs."""
+        """All paths, sorted, except those in virtual environments."""
         links = (link for link, target in self.links.items() if target in self._files)
         return sorted(kinds.outside_environments([*self._files, *links]))
 
@@ -77,7 +77,7 @@ class Snapshot(ABC):
 
     @abstractmethod
     def close(self) -> None:
-        """Lets go of processes. Reading may go on."""
+        """Ends any git processes. They start again if more files are read."""
 
 
 class WorkingTree(Snapshot):
@@ -102,7 +102,7 @@ class WorkingTree(Snapshot):
                 self._admit(path, executable=bool(mode & stat.S_IXUSR))
 
     def _list(self, prefix: str) -> list[str]:
-        """Git knows best what is ignored, unless it has nothing to say about this folder."""
+        """Lists a folder's files with git or, if git lists none, by walking it and applying `.gitignore` files."""
         checkout = enclosing_checkout(Path(self._root, prefix))
         with suppress(GitError):
             if checkout and (listed := list(self._ask_git(checkout, prefix))):
@@ -164,11 +164,11 @@ class WorkingTree(Snapshot):
             raise Unavailable(_lowered(error)) from None
 
     def close(self) -> None:
-        """Holds none."""
+        """A working tree keeps no process running."""
 
 
 class Commit(Snapshot):
-    """Read from git's objects, with nothing checked out."""
+    """The files of one commit, read from git's objects without a checkout."""
 
     def __init__(self, root: Path, ref: str) -> None:
         super().__init__()

@@ -1,4 +1,4 @@
-"""Line numbers, which libcst's tree lacks, from following the walk through the source text."""
+"""Finds line numbers, which libcst's tree lacks, by moving through the source text as the tree is walked."""
 
 import re
 
@@ -10,7 +10,7 @@ _CLOSERS = re.compile(rf"(?:{_GAP}[)\]}},:])*+")
 class Cursor:
     """A place in the text. The walk must `take` every word, literal, operator and opening bracket, in order.
 
-    What it leaves is blank space, separators and comments, so a `#` on the way to a token always starts a comment.
+    Only blank space, separators and comments are skipped, so a `#` before the next token always starts a comment.
     """
 
     __slots__ = ("_counted", "_hash", "_line", "_position", "_text")

@@ -58,7 +58,7 @@ def _explain(text: str, line: int) -> Unreadable:
 
 
 def _stdlib_error_line(text: str) -> int:
-    """libcst puts every tokenizer error, such as an open string or a bad indent, on line 1."""
+    """The line of a syntax error according to `ast`. libcst reports tokenizer errors (a bad indent) on line 1."""
     with warnings.catch_warnings(action="ignore"), suppress(RecursionError, MemoryError):
         try:
             ast.parse(text)

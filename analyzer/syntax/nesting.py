@@ -18,7 +18,7 @@ def too_deep(line: int) -> Unreadable:
 
 
 def refuse_deep_brackets(source: bytes) -> None:
-    """Spare the parser, whose native stack they would overflow."""
+    """Raises `Unreadable` for brackets nested so deeply that they would overflow the parser's native stack."""
     brackets = source.translate(_AS_PARENTHESES, _NOT_BRACKETS).replace(b"()", b"")
     if b"(" * limits.PYTHON_NESTING not in brackets:
         return

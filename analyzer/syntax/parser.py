@@ -3,6 +3,9 @@
 The parser makes each node by calling the attribute of that name on whatever module is loaded as `libcst`. The real
 classes take a quarter of a second to import, and they freeze and validate every node. Records with the same names and
 fields cost far less, so a module of those stands in while the parser runs. Type checkers still see the real classes.
+
+Other threads would see the stand-in, so this module is imported only in our own processes, never by `analyzer.api`.
+A test holds the records equal to the tree of libcst's public parser.
 """
 
 from __future__ import annotations
@@ -33,7 +36,7 @@ class ParseError(Exception):
 
 
 class _Record(SimpleNamespace):
-    """The parser leaves out a field that has no value. These are the ones that we read."""
+    """A node. The parser omits fields that have no value, so those that the lowering reads default to None here."""
 
     annotation = asname = asynchronous = bound = cause = comma = default = exc = finalbody = format_spec = None
     guard = inner_for_in = keyword = lbracket = lower = lpar = module = msg = name = orelse = pattern = rest = None

@@ -255,7 +255,7 @@ def _function(walk: Walk, node: cst.FunctionDef, line: int) -> list[nodes.Stmt]:
         walk.take("->")
         returns = annotation(walk, node.returns.annotation)
     elif not signature or node.params.posonly_params:
-        walk.take(":")  # Past a `(` or `/` that no parameter follows.
+        walk.take(":")  # This also skips a `(` or `/` that no parameter follows.
     lowered = function(walk, name, line, signature, lambda: _definition_body(walk, node.body))
     lowered.returns, lowered.decorators = returns, decorators
     return [lowered]

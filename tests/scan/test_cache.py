@@ -40,19 +40,18 @@ def system(tmp_path, cache):
 @pytest.fixture
 def analysed(monkeypatch):
     """Scans, and gives the names of the repositories that were not reused."""
-    names = set()
+    names, analyse_all = set(), schedule.analyse_all
 
-    class Watched(schedule.Schedule):
-        def __init__(self, files, stale, cache):
-            names.update(stale)
-            super().__init__(files, stale, cache)
+    def watched(members, stale, *rest):
+        names.update(files.member.name for files in stale)
+        return analyse_all(members, stale, *rest)
 
     def scan_and_tell(*arguments):
         names.clear()
         scan(*arguments)
         return names
 
-    monkeypatch.setattr(schedule, "Schedule", Watched)
+    monkeypatch.setattr(schedule, "analyse_all", watched)
     return scan_and_tell
 
 

@@ -116,6 +116,7 @@ watchLoading(openText);
 byId("home").addEventListener("click", () => go(UNFOCUSED));
 byId("share").addEventListener("click", () => share(shown.unsavedText));
 byId("theme").addEventListener("click", switchTheme);
+byId("credit").addEventListener("click", () => byId("licence").showModal());
 document.addEventListener("keydown", pressShortcut);
 addEventListener("hashchange", redraw);
 redraw();

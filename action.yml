@@ -3,7 +3,8 @@ description: Fail a pull request that breaks a data flow, and name the code that
 
 inputs:
   base:
-    description: The ref that the change will merge into. By default, the pull request's base.
+    description: The ref that the change will merge into. By default, the pull request's base, or the commit before a push;
+      for a new or rewritten branch, the default branch.
     default: ${{ github.event.pull_request.base.sha || github.event.merge_group.base_sha || github.event.before }}
   path:
     description: The repository to check. It needs its history (`fetch-depth` 0).
@@ -54,6 +55,9 @@ runs:
       shell: bash
       env:
         DFG_CACHE_DIR: ${{ runner.temp }}/dfg-cache
+        BEFORE: ${{ github.event.before }}
+        FORCED: ${{ github.event.forced }}
+        DEFAULT_BRANCH: ${{ github.event.repository.default_branch }}
         INPUT_BASE: ${{ inputs.base }}
         INPUT_PATH: ${{ inputs.path }}
         INPUT_WITH: ${{ inputs.with }}
@@ -63,6 +67,12 @@ runs:
         INPUT_RUNTIME: ${{ inputs.runtime }}
         INPUT_SARIF: ${{ inputs.sarif }}
       run: |
+        # Before a new branch or tag there is no commit, only zeros. What a forced push replaced is in no clone.
+        if [[ "$INPUT_BASE" =~ ^0+$ ]] ||
+          [[ "$FORCED" = true && "$INPUT_BASE" = "$BEFORE" && "$GITHUB_REF" != "refs/heads/$DEFAULT_BRANCH" ]]; then
+          INPUT_BASE="origin/$DEFAULT_BRANCH"
+        fi
+
         options=()
         add() {
           while read -r value; do

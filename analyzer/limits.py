@@ -141,6 +141,8 @@ IMPACT_ENTRIES = 100
 """Routes, tasks and commands that `dfg impact` finds for one function. Past it, the nearest are listed."""
 IMPACT_CALLERS = 5000
 """Callers that it searches for them. Past it, the nearest are listed."""
+SARIF_RELATED_LOCATIONS = 999
+"""Related locations of a SARIF result (GitHub takes 1,000 locations). Past it, the rest are only in its message."""
 SVG_ARROWS = 300
 """Arrows in an SVG drawing. Past it, the drawing is folded, and says so."""
 MERMAID_ARROWS = 480

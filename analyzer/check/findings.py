@@ -82,6 +82,8 @@ class Report(Struct, frozen=True):
     notes: list[str]
     traffic: dict[Flow, Traffic | None] | None = None
     """Of each broken flow, if logs were given."""
+    files: dict[str, bytes] = {}
+    """The content of each file that holds a finding's changed line."""
 
     def at_level(self, level: Level) -> list[Finding]:
         return [finding for finding in self.findings if finding.level == level]

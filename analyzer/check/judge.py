@@ -41,6 +41,8 @@ def judge(system: System, states: States, checkout: Path, extras: Extras) -> Rep
         if extras.documented:
             findings += find_undocumented(change, listed, extras.documented)
         findings += change.warnings({flow for finding in findings for flow in finding.lost})
+        places = {finding.changed for finding in findings}
+        files = {place.path: (then if place.deleted else on_disk).get(place.path) or b"" for place in places}
     report = Report(
         repository=own.name,
         folder="" if own.root == checkout else f"{own.root.relative_to(checkout).as_posix()}/",
@@ -50,6 +52,7 @@ def judge(system: System, states: States, checkout: Path, extras: Extras) -> Rep
         removed=change.removed,
         unread=after.unread,
         notes=system.notes,
+        files=files,
     )
     if extras.runtime is not None:
         report = _with_traffic(report, before.file, extras.runtime)

@@ -79,9 +79,8 @@ class States:
                 path for path in now.paths if path.endswith(".toml") and (path in rules or path.startswith(folders))
             ]
             absent: dict[str, bytes | None] = {} if self._base else dict.fromkeys(now.paths)
-            return replace(
-                own, ref=self._base, exchanged=absent | {path: now.get(path) for path in (FILE_NAME, *files)}
-            )
+            current = {path: now.get(path) for path in (FILE_NAME, *files)}
+            return replace(own, ref=self._base or own.ref, exchanged=absent | current)
 
     def _survey(self, source: Variant) -> FlowFile:
         survey = self._scan([source, *self._system.others], self._options)

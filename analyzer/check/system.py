@@ -25,7 +25,7 @@ _ADDRESS = re.compile(r"(?:\w+://(?:[^/@]*@)?([^/:]+)(?::\d+)?|(?:[^/@]*@)?([^/:
 @dataclass(frozen=True)
 class System:
     own: Variant
-    """The working tree, under its final name."""
+    """The working tree or the pushed commit, under its final name."""
     aliases: frozenset[str]
     """Every name by which a policy may mean it."""
     others: list[Source]

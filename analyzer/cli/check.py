@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,7 @@ if TYPE_CHECKING:
 @click.command("check")
 @click.argument("repo", required=False)
 @click.option("--base", metavar="REF", help="The branch that the change will merge into; HEAD for uncommitted work.")
+@click.option("--hook", is_flag=True, help="Under pre-commit: check what is being committed or pushed.")
 @click.option(
     "--with",
     "rest",
@@ -55,6 +57,7 @@ def command(
     scanner: Scanner,
     repo: str | None,
     base: str | None,
+    hook: bool,
     rest: tuple[str, ...],
     documented: Path | None,
     update: bool,
@@ -70,10 +73,12 @@ def command(
     """
     if update and not documented:
         raise click.UsageError("--update rewrites the list that --documented FILE names; give that too")
+    if hook:
+        base = base or "HEAD"
     if not base and not update:
         raise click.UsageError("give --base REF: the branch that the change will merge into, such as origin/main")
 
-    from analyzer.check.base import locate, merge_base
+    from analyzer.check.base import Span, hook_span, locate, merge_base
     from analyzer.check.documented import format_list, read_list
     from analyzer.check.formats import FORMATS
     from analyzer.check.judge import Extras, judge
@@ -82,7 +87,8 @@ def command(
     from analyzer.diff.windows import read_runtime
 
     root, checkout = locate(repo)
-    commit = merge_base(checkout, base or "HEAD")
+    start = base or "HEAD"
+    span = hook_span(checkout, start) if hook else Span(merge_base(checkout, start))
     extras = Extras(documented, read_runtime(*runtime) if runtime else None)
     folders = [path for path in rest if not is_stored_scan(path)]
     stored = _read_scans([path for path in rest if path not in folders])
@@ -91,7 +97,9 @@ def command(
             warn(f"--with {folder} is empty, so it adds no code to check against")
     options = scanner.options(folders)
     system = assemble(root, checkout, scanner.name, Scanner().sources(folders), stored, options)
-    states = States(system, commit, options, _scan_whole)
+    if not update:  # The list that --update writes belongs to the working tree.
+        system = replace(system, own=replace(system.own, ref=span.tip))
+    states = States(system, span.base, options, _scan_whole)
     if update and documented:
         name, scan = system.own.name, states.after.file
         former = read_list(documented, name) if scan.unread and documented.exists() else ()

@@ -24,6 +24,7 @@ def runs(statement, function="run"):
 
 WRITER = runs("INSERT INTO orders VALUES (1)", "save")
 READER = runs("SELECT id FROM orders", "report")
+EMPTIED = {"a.py": WRITER.replace('db.execute("INSERT INTO orders VALUES (1)")', "pass")}
 
 
 class Scene:

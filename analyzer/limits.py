@@ -71,6 +71,35 @@ SQL_REPEATS = 100
 """Statements in one SQL file that do the same to the same tables. Past it, the others are not listed, so that a dump
 does not swamp the scan."""
 
+# Following names
+
+STEPS_PER_FUNCTION = 40_000
+"""Steps for one function, with the calls that it follows. Past it, its further calls are not followed with their
+arguments."""
+CALL_DEPTH = 24
+"""Calls deep that arguments are followed, unless they are just passed on. Past it, the call is not followed with its
+arguments."""
+RECURSION_DEPTH = 3
+"""Times that arguments are followed through the same function. Past it, the call is not followed with its arguments."""
+SHORT_FUNCTION_STEPS = 25
+"""Steps in a function that is evaluated again only to tell more about objects. Past it, the caller gets the result
+that holds for any arguments."""
+IMPORT_TIME_CALL_DEPTH = 6
+"""Calls deep that a module's top level is followed for the values of its variables. Past it, the call's result is
+unknown."""
+CYCLE_ROUNDS = 4
+"""Times that functions which call each other are evaluated again. Past it, flows found in the last round do not reach
+the callers."""
+STEPS_PER_TRIED_METHOD = 6000
+"""Steps spent on trying one method on the objects that the code constructs. Past it, the other objects are not
+tried."""
+OPERAND_COMBINATIONS = 16
+"""Pairs of library objects that one operator is applied to, as in `a & b` on queries. Past it, each object is still
+used once, but not with every other."""
+TRIED_OBJECTS = 256
+"""Objects of one class that a method is tried on, when no caller passes a known one. Past it, those that were given a
+name or another known value go first, and the rest are not tried."""
+
 # Time and memory
 
 PARSE_SECONDS = 120

@@ -5,17 +5,15 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import TYPE_CHECKING
 
+from analyzer import limits
 from analyzer.evaluate import annotations as types
 from analyzer.evaluate.definitions import ClassInfo
-from analyzer.evaluate.objects import constructed
+from analyzer.evaluate.objects import constructed, is_telling
 from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.values import RUN_TIME, Class, Func, Instance, Value, arguments
 
 if TYPE_CHECKING:
     from analyzer.evaluate.interpreter import Interpreter
-
-_MAX_PER_CLASS = 64
-_MAX_CANDIDATES = 48
 
 
 class Constructions:
@@ -25,14 +23,12 @@ class Constructions:
         self._objects: dict[ClassInfo, list[Value]] = {}
 
     def note(self, instance: Instance) -> None:
-        known = self._made[instance.cls]
-        if len(known) < _MAX_PER_CLASS:
-            known[instance] = None
+        self._made[instance.cls][instance] = None
 
     def candidates(self, declared: Value) -> list[Value]:
         """What a value of a class may be: each object constructed, and one of each subclass that has none."""
         if type(declared) is Class:
-            return [Class(cls) for cls in [declared.info, *declared.info.descendants()][:_MAX_CANDIDATES]]
+            return [Class(cls) for cls in [declared.info, *declared.info.descendants()][: limits.TRIED_OBJECTS]]
         if type(declared) is not Instance or declared.cls.is_enum:
             return []
         cls = declared.cls
@@ -41,7 +37,9 @@ class Constructions:
             found = self._of(cls) if cls.subclasses else self._of(cls) or self._supposed(cls)
             for subclass in cls.descendants():
                 found += self._of(subclass) or self._supposed(subclass) or [Instance(subclass)]
-            self._objects[cls] = found[:_MAX_CANDIDATES]
+            if len(found) > limits.TRIED_OBJECTS:
+                found.sort(key=lambda each: not (type(each) is Instance and is_telling(each)))
+            self._objects[cls] = found[: limits.TRIED_OBJECTS]
         return self._objects[cls]
 
     def _of(self, cls: ClassInfo) -> list[Value]:

@@ -12,6 +12,7 @@ from analyzer.evaluate.library import Access
 from analyzer.evaluate.merge import Scope
 from analyzer.evaluate.needs import Needs
 from analyzer.evaluate.rebase import held_objects
+from analyzer.evaluate.summary import Outcome
 from analyzer.evaluate.values import NONE, Arguments, Unknown, Value, class_behind
 from analyzer.syntax import nodes
 
@@ -26,7 +27,9 @@ class Run:
 
     __slots__ = (
         "appended",
+        "callee_steps",
         "caller",
+        "charged",
         "closures",
         "cls",
         "cut",
@@ -78,6 +81,11 @@ class Run:
         self.effects: dict[Effect, None] = {}
         self.needs = Needs()
         self.steps = 0
+        """The calls that it has evaluated itself."""
+        self.callee_steps = 0
+        """The steps of the functions that it had evaluated with its arguments, whether or not those were remembered."""
+        self.charged: set[Outcome] = set()
+        """The outcomes that `callee_steps` counts. Each counts once."""
         self.tested = 0
         """The parameters that branches depended on."""
         self.unrolled = 1

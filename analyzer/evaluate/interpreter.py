@@ -21,7 +21,7 @@ from analyzer.evaluate.graph import Graph, symbols_of
 from analyzer.evaluate.hooks import Hooks
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.evaluate.merge import Scope
-from analyzer.evaluate.modules import Modules
+from analyzer.evaluate.modules import Modules, defined_names
 from analyzer.evaluate.strays import Strays
 from analyzer.evaluate.summaries import Summaries
 from analyzer.evaluate.summary import Summary
@@ -87,7 +87,9 @@ class Interpreter:
         self._mentioned: set[tuple[str, object]] = set()
         self.imports = Modules(self, ImportFinder(tree, neighbours, self._is_taught))
         self._own = [module for path in sources if (module := self.module_at(path))]
-        self.mentions = Mentions(tree, [module.path for module in self._own])
+        self.evaluation_order = sorted(self._own, key=defined_names)
+        """By what the modules define, so that renaming a file cannot change where a cycle is entered."""
+        self.mentions = Mentions(tree, [module.path for module in self.evaluation_order])
         self.libraries: list[Library] = []
         self.libraries += teach(self)
         self.hooks = Hooks(self.libraries)
@@ -106,9 +108,9 @@ class Interpreter:
         self.imports.run_postponed()
         self.annotations.clear()
         # Decorators go first, since they fill registries that functions read.
-        for function in [each for module in self._own for each in module.functions if each.node.decorators]:
+        for function in [each for module in self.evaluation_order for each in module.functions if each.node.decorators]:
             self.decorated(function)
-        for module in self._own:
+        for module in self.evaluation_order:
             for function in module.functions:
                 self._evaluate(function)
         self.summaries.resolve_cycles()
@@ -126,7 +128,7 @@ class Interpreter:
         try:
             yield
         except Exception as error:
-            if isinstance(error, InputError) or os.environ.get("DFG_DEBUG"):
+            if isinstance(error, InputError | MemoryError) or os.environ.get("DFG_DEBUG"):
                 raise
             if module.tree is self.tree:
                 reason = f"the analysis failed here ({type(error).__name__})"
@@ -153,7 +155,7 @@ class Interpreter:
     # Classes and functions
 
     def classes(self) -> Sequence[ClassInfo]:
-        for module in self._own if not self.modules_done else ():
+        for module in self.evaluation_order if not self.modules_done else ():
             self.imports.run(module)
         return self._classes
 
@@ -217,7 +219,7 @@ class Interpreter:
                     run.scope.update(
                         (n, function.owner.members[n]) for n in written_above if n in function.owner.members
                     )
-                with self.guard(function.module, function.first_line):
+                with self.guard(function.module, function.first_line), self.summaries.apart():
                     self._decorated[function] = decorators.decorate(run, Func(function))
         return self._decorated[function]
 

@@ -67,12 +67,11 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
     bound, defaulted = binding.bind(run, function, func.receiver, given)
     if summary.needed and not run.specialised:
         world.note_imprecise(run, func, summary, bound)
-    if relevance.is_worth_running(run, summary, relevance.promise_of(run, summary, bound, for_value)):
+    if relevance.is_worth_running(summary, relevance.promise_of(run, summary, bound, for_value)):
         bound = relevance.essentials(summary, bound, for_value)
         outcome = world.summaries.specialise(run, func, summary, bound)
         if outcome is not None:
             lifted = lifting.lifted(run, func, summary, outcome, bound, defaulted)
-            relevance.note_result(run, summary, outcome, lifted, for_value)
             for effect, gained in lifted:
                 run.effects.update(dict.fromkeys(lifting.passed_on(effect, run.site, gained)))
             run.needs.include(outcome.needs)

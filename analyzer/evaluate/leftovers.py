@@ -7,17 +7,18 @@ from itertools import chain
 
 from msgspec.structs import astuple, replace
 
+from analyzer import limits
 from analyzer.evaluate import binding, lifting, relevance
 from analyzer.evaluate.binding import Bound
 from analyzer.evaluate.definitions import Function, ModuleInfo, symbol_at
 from analyzer.evaluate.effects import Effect, EffectKey, Site, knowledge, named
+from analyzer.evaluate.frame import Run
 from analyzer.evaluate.interpreter import Interpreter
 from analyzer.evaluate.rebase import collapsed
 from analyzer.evaluate.relevance import Promise
 from analyzer.evaluate.summary import Summary
 from analyzer.evaluate.values import NONE, Const, Func, Instance, Value
 
-_MAX_STEPS = 6000
 _MAX_UNEXPLAINED = 4
 _BY_NAME = ("guess", Const("the object's type is unknown, but only one scanned method has this name"))
 _ANY_OBJECT = ("may", Const("depends on which object of the class it is called on"))
@@ -37,7 +38,7 @@ class Harvest:
 def harvest(world: Interpreter) -> Harvest:
     found = Harvest()
     retried = _retry_imprecise_calls(world, found)
-    own = [function for module in world.modules() for function in module.functions]
+    own = [function for module in world.evaluation_order for function in module.functions]
     reached_loosely = _guess_stray_calls(world, own, found)
     for function in own:
         summary = world.summaries.roots.get(function)
@@ -83,14 +84,12 @@ def _final(effect: Effect) -> Iterator[Effect]:
     return named(effect, collapsed(effect.access.name)) if effect.deps else iter((effect,))
 
 
-def _trial(world: Interpreter, func: Func, summary: Summary, bound: Bound) -> list[tuple[Effect, bool]]:
-    run = world.scratch(func.function.module)
+def _trial(run: Run, func: Func, summary: Summary, bound: Bound) -> list[tuple[Effect, bool]]:
     bound = relevance.essentials(summary, bound, for_value=False)
-    outcome = world.summaries.specialise(run, func, summary, bound)
+    outcome = run.world.summaries.specialise(run, func, summary, bound)
     if outcome is None:
         return []
     lifted = lifting.lifted(run, func, summary, outcome, bound, 0)
-    relevance.note_result(run, summary, outcome, lifted, for_value=False)
     return [(each, moves) for effect, moves in lifted if knowledge(effect.access.name) for each in _final(effect)]
 
 
@@ -99,15 +98,13 @@ def _trials(
 ) -> list[list[tuple[Effect, bool]]]:
     """Tries each object that an argument may be."""
     results: list[list[tuple[Effect, bool]]] = []
-    limit = world.steps + _MAX_STEPS
+    run = world.scratch(func.function.module)
     for candidate in world.constructions.candidates(bound[index]):
-        if world.steps > limit:
+        if run.callee_steps > limits.STEPS_PER_TRIED_METHOD:
             break
         tried = (*bound[:index], candidate, *bound[index + 1 :])
-        run = world.scratch(func.function.module)
-        promise = relevance.promise_of(run, summary, tried, for_value=False)
-        if promise >= least and relevance.is_worth_running(run, summary, promise):
-            results.append(_trial(world, func, summary, tried))
+        if relevance.promise_of(run, summary, tried, for_value=False) >= least:
+            results.append(_trial(run, func, summary, tried))
     return results
 
 
@@ -195,7 +192,7 @@ def _named_by_objects(world: Interpreter, function: Function, summary: Summary, 
     func = Func(function, (), summary.parameters[0] if function.binding != "function" and summary.parameters else None)
     indices = [index for index in range(1 if only_self else len(summary.parameters)) if wanted >> index & 1]
     tried = [
-        _trials(world, func, summary, summary.parameters, i, Promise.FLOW if i or not func.receiver else Promise.CHANCE)
+        _trials(world, func, summary, summary.parameters, i, Promise.FLOW if i or not func.receiver else Promise.DETAIL)
         for i in indices
     ]
     found = [pair for results in tried for pair in (chain(*results) if only_self else _hedged(results))]
@@ -210,4 +207,4 @@ def _with_defaults(world: Interpreter, function: Function, summary: Summary) -> 
     )
     if bound == summary.parameters:
         return []
-    return [effect for effect, _ in _trial(world, Func(function), summary, bound)]
+    return [effect for effect, _ in _trial(run, Func(function), summary, bound)]

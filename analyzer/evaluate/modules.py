@@ -75,10 +75,11 @@ class Modules:
         run = self._world.start_run(module, None, module.names)
         self._world.outer_runs.append(run)
         module.ahead = module.node.body[::-1] if module.node else []
-        while module.ahead:
-            self._run_statement(run, module.ahead.pop())
-        with self._world.guard(module, 1):
-            statements.run_skipped(run)
+        with self._world.summaries.apart():
+            while module.ahead:
+                self._run_statement(run, module.ahead.pop())
+            with self._world.guard(module, 1):
+                statements.run_skipped(run)
 
     def _run_statement(self, run: Run, statement: nodes.Stmt) -> None:
         run.scope = run.module.names
@@ -270,6 +271,17 @@ class Modules:
         for name in parts[known:]:
             value = run.attribute(value, name)
         return value
+
+
+def defined_names(module: ModuleInfo) -> list[str]:
+    """The functions, classes and variables that a module's top level defines, in its order."""
+    names = []
+    for statement in module.node.body if module.node else ():
+        if type(statement) is nodes.ClassDef or type(statement) is nodes.FunctionDef:
+            names.append(statement.name)
+        elif type(statement) is nodes.Assign:
+            names += [target.id for target in statement.targets if type(target) is nodes.Name]
+    return names
 
 
 def _is_placeholder(value: Value) -> bool:

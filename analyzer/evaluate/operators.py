@@ -6,9 +6,10 @@ from collections.abc import Sequence
 from functools import reduce
 from typing import TYPE_CHECKING
 
+from analyzer import limits
 from analyzer.evaluate import collections, paths, strings
 from analyzer.evaluate.merge import join_all, with_defaults
-from analyzer.evaluate.text import concat
+from analyzer.evaluate.text import combinations, concat
 from analyzer.evaluate.values import (
     FALSE,
     NONE,
@@ -82,14 +83,18 @@ def first_of(candidates: Sequence[Value]) -> Value:
 
 
 def _by_library(run: Run, operator: str, operands: Sequence[Value]) -> Value | None:
-    for index, operand in enumerate(operands):
-        if type(operand) is Union and any(type(option) is Handle for option in operand.options):
-            if len(operands) > 2:
-                break
-            varied = ([*operands[:index], option, *operands[index + 1 :]] for option in operand.options)
-            return union([_by_library(run, operator, each) or derived(*each) for each in varied])
+    if len(operands) <= 2 and any(map(_may_be_handle, operands)):
+        choices = [options(each) if _may_be_handle(each) else (each,) for each in operands]
+        picks = combinations([len(each) for each in choices], limits.OPERAND_COMBINATIONS)
+        run.spend(len(picks))
+        varied = ([held[index] for held, index in zip(choices, pick, strict=True)] for pick in picks)
+        return union([_by_library(run, operator, each) or derived(*each) for each in varied])
     has_handle = any(type(operand) is Handle for operand in operands)
     return run.world.hooks.operate(run, operator, operands) if has_handle else None
+
+
+def _may_be_handle(value: Value) -> bool:
+    return type(value) is Union and any(type(option) is Handle for option in value.options)
 
 
 def unary(run: Run, operator: str, operand: Value) -> Value:

@@ -6,10 +6,10 @@ import re
 from enum import IntEnum
 from typing import TYPE_CHECKING
 
+from analyzer import limits
 from analyzer.evaluate.binding import Bound
-from analyzer.evaluate.effects import Effect, knowledge
 from analyzer.evaluate.objects import adds_nothing, is_opaque, is_telling
-from analyzer.evaluate.summary import Outcome, Summary
+from analyzer.evaluate.summary import Summary
 from analyzer.evaluate.values import (
     NONE,
     RUN_TIME,
@@ -32,6 +32,7 @@ from analyzer.evaluate.values import (
     Value,
     class_behind,
     literal,
+    options,
 )
 
 if TYPE_CHECKING:
@@ -46,49 +47,27 @@ class Promise(IntEnum):
     NONE = 0
     RESULT = 1
     """They may make the result more precise."""
-    CHANCE = 2
-    """The arguments say more, but nothing points to a flow."""
-    FLOW = 3
+    DETAIL = 2
+    """An object is of the class that the function expects, but more is known about the data in it."""
+    CHANCE = 3
+    """The arguments reveal a class, a function or text, but nothing points to a flow."""
+    FLOW = 4
 
 
-# A function that has been run this often on a mere chance, and seldom with a result, is given no more chances.
-_FREE_CHANCES = {Promise.RESULT: 4, Promise.CHANCE: 12}
-_CHANCES_PER_RESULT = 4
-_STEPS_PER_CHANCE = 50
-# Even with flows to find, a huge function is run only so often. After that, its summary has to do.
-# In a repository where that much has been spent in vain, only functions that have shown flows get more chances.
-_MAX_WASTED_STEPS = 150_000
-_MAX_STEPS = 60_000
-_MAX_STEPS_PER_RUN = 800
+def is_worth_running(summary: Summary, promise: Promise) -> bool:
+    """Depends on this call alone, never on how other calls of the function turned out.
+
+    The less a call promises, the less it may cost: a long function is not evaluated again just to tell more about the
+    objects that it is given or returns.
+    """
+    if promise is Promise.NONE:
+        return False
+    is_short = summary.outcome.own_steps <= limits.SHORT_FUNCTION_STEPS
+    return promise >= Promise.CHANCE or is_short or _may_be_name(summary.value)
 
 
-def is_worth_running(run: Run, summary: Summary, promise: Promise) -> bool:
-    if promise in _FREE_CHANCES:
-        if run.world.summaries.wasted > _MAX_WASTED_STEPS and not (summary.found_flows or _is_text(summary.value)):
-            return False
-        return summary.chances < _FREE_CHANCES[promise] + _CHANCES_PER_RESULT * summary.results
-    is_ruinous = summary.steps > max(_MAX_STEPS, _MAX_STEPS_PER_RUN * summary.runs)
-    return promise is Promise.FLOW and not is_ruinous
-
-
-def note_result(
-    run: Run, summary: Summary, outcome: Outcome, flows: list[tuple[Effect, bool]], for_value: bool
-) -> None:
-    if outcome.counted:
-        return
-    outcome.counted = True
-    summary.runs += 1
-    summary.steps += outcome.steps
-    if any(not effect.deps and knowledge(effect.access.name) for effect, gained in flows if gained):
-        summary.results += 1
-        summary.found_flows = True
-        return
-    summary.chances += outcome.steps / _STEPS_PER_CHANCE + (0 if is_useful(run, summary.value) else 1)
-    stored = [outcome.fields[name] for name in summary.varying if name in outcome.fields]
-    values = [outcome.value, *stored] if for_value and summary.shaping else []
-    summary.results += bool(flows) or any(is_useful(run, each) for each in values)
-    if not flows and not any(type(each) in (Const, Text, Setting, Handle) for each in values):
-        run.world.summaries.wasted += 1 + outcome.own_steps
+def _may_be_name(value: Value) -> bool:
+    return _is_text(value) or type(value) in (Param, Class, Handle) or any(map(_may_be_name, _held(value)))
 
 
 def promise_of(run: Run, summary: Summary, bound: Bound, for_value: bool) -> Promise:
@@ -229,7 +208,12 @@ def _promise_of_object(run: Run, value: Value, declared: Value, summary: Summary
         is_model = bool(run.world.claimants(cls))
         if not (is_model or (needs.objects | needs.callbacks) & bit) or not _says_more(value, declared):
             return Promise.NONE
-        return Promise.FLOW if is_model or _holds_handle(value) else Promise.CHANCE
+        if is_model or _holds_handle(value):
+            return Promise.FLOW
+        is_as_declared = any(class_behind(each) is cls for each in options(declared))
+        return (
+            Promise.DETAIL if is_as_declared and not (needs.callbacks & bit or _holds_code(value)) else Promise.CHANCE
+        )
     if type(value) is Func:
         inner = run.world.summaries.of(run, value) if needs.callbacks & bit else None
         if needs.functions & bit or (inner is not None and inner.pending):
@@ -244,6 +228,23 @@ def _promise_of_object(run: Run, value: Value, declared: Value, summary: Summary
     held = _held(value)[:_MAX_INSPECTED]
     found = (_promise_of_object(run, each, _element_of(declared), summary, bit) for each in held)
     return max(found, default=Promise.NONE)
+
+
+def _holds_code(value: Value) -> bool:
+    """Whether an object was given a function, a class, or a constructed object that is more than a record."""
+    if type(value) is not Instance:
+        return True
+    given = [*(value.arguments.values() if value.arguments else ()), *(each for _, each in value.fields)]
+    return any(_is_code(each) for held in given for each in (held, *_held(held)))
+
+
+def _is_code(value: Value) -> bool:
+    if type(value) is not Instance:
+        return type(value) in (Func, Class, Partial, ModuleRef)
+    if value.arguments is None or value.cls.is_enum:
+        return False
+    is_record = value.cls.member("__init__") is None and any(cls.annotations for cls in value.cls.mro)
+    return not is_record or _holds_code(value)
 
 
 def _holds_handle(value: Value) -> bool:

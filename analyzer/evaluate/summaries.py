@@ -3,10 +3,13 @@
 from __future__ import annotations
 
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from analyzer import limits
 from analyzer.evaluate import annotations as types
 from analyzer.evaluate import binding, decorators, names, statements
 from analyzer.evaluate.binding import Bound
@@ -22,12 +25,14 @@ from analyzer.evaluate.values import (
     Const,
     Defined,
     Func,
+    Handle,
     Instance,
     Seq,
     Text,
     Union,
     Value,
     deps_of,
+    options,
     sequence,
 )
 
@@ -35,14 +40,6 @@ if TYPE_CHECKING:
     from analyzer.evaluate.frame import Run
     from analyzer.evaluate.interpreter import Interpreter
 
-_MAX_DEPTH = 24
-_MAX_RECURSION = 3
-_MAX_STEPS_PER_FUNCTION = 40_000
-_MAX_STEPS_PER_TRIAL = 5000
-"""For a call from outside any function, and for each object that a method is tried on in the end."""
-_MAX_ROUNDS = 4
-_MAX_EARLY_RUNS = 30
-_MAX_EARLY_DEPTH = 3
 _Captured = tuple[tuple[str, Value], ...]
 
 
@@ -55,12 +52,12 @@ class Summaries:
         self._running: dict[object, Run] = {}
         self._stack: list[Function] = []
         """The specialised runs and closures above the innermost top-level function."""
-        self.wasted = 0
-        """Steps of runs with arguments that found nothing."""
-        self._limit = 0
-        self._elsewhere = 0
+        self._within_call: dict[tuple[Function, _Captured, Bound], Outcome] = {}
+        """Outcomes that depend on the stack. They are forgotten when the outermost call in progress returns."""
+        self._refusals = 0
+        """Grows whenever the stack decides something, so a run can tell whether its outcome depends on it."""
+        self._root_depth = 0
         self._root: Function | None = None
-        self._early_runs = 0
         self._early_callers: dict[tuple[Function, str], dict[Function, None]] = defaultdict(dict)
         """Who asked a function that was still running for its result, or for one of its fields."""
         self._callers: dict[Function, dict[Function, None]] = defaultdict(dict)
@@ -84,13 +81,9 @@ class Summaries:
             return None
         if self._root is not None and (summary is None or summary.outcome.cut):
             self._callers[function][self._root] = None
-        if self._root is None:
-            self._early_runs = 0
-        elif summary is None and not self._world.modules_done:
+        if summary is None and not self._world.modules_done and self._root_depth >= limits.IMPORT_TIME_CALL_DEPTH:
             # What module bodies evaluate is thrown away, so they must not wander through the whole program.
-            self._early_runs += 1
-            if self._early_runs > _MAX_EARLY_RUNS and len(self._running) > _MAX_EARLY_DEPTH:
-                return None
+            return None
         return summary or self.summarise(function)
 
     def _note_cycle(self, run: Run, function: Function, field: str = "") -> None:
@@ -99,19 +92,20 @@ class Summaries:
             self._early_callers[function, field][self._root] = None
 
     def summarise(self, function: Function) -> Summary:
-        outer = self._stack, self._limit, self._root, self._spent
-        self._stack, self._limit, self._root = [], self._spent + _MAX_STEPS_PER_FUNCTION, function
-        try:
+        with self.apart(function):
             summary = self.roots[function] = self._summarise(Func(function), function, None)
-        finally:
-            self._stack, self._limit, self._root, spent = outer
-            self._elsewhere = self._world.steps - spent
         return summary
 
-    @property
-    def _spent(self) -> int:
-        """A clock that stands still while the summaries of callees are made: those have budgets of their own."""
-        return self._world.steps - self._elsewhere
+    @contextmanager
+    def apart(self, root: Function | None = None) -> Iterator[None]:
+        """Sets the calls in progress aside, for work whose result is kept whoever asked for it first."""
+        outer = self._stack, self._root, self._root_depth, self._within_call, self._refusals
+        self._stack, self._root, self._within_call = [], root, {}
+        self._root_depth = self._root_depth + 1 if root else 0
+        try:
+            yield
+        finally:
+            self._stack, self._root, self._root_depth, self._within_call, self._refusals = outer
 
     def resolve_cycles(self) -> None:
         """Runs again those functions that met a caller of theirs half done, if that turned out to matter."""
@@ -122,7 +116,7 @@ class Summaries:
                 stale.update(callers)
         self._closures = {key: each for key, each in self._closures.items() if not each.outcome.cut}
         self._outcomes = {key: each for key, each in self._outcomes.items() if not each.cut}
-        for _ in range(_MAX_ROUNDS):
+        for _ in range(limits.CYCLE_ROUNDS):
             changed = [function for function in stale if self._changes(function)]
             stale = {caller: None for function in changed for caller in self._callers[function]}
             outdated = {*changed, *stale}
@@ -139,22 +133,51 @@ class Summaries:
         key = func.function, func.captured
         summary = self._closures.get(key)
         if summary is not None and not (fresh and summary.outcome.specialised):
+            _charge(run, summary.outcome)
             return summary
-        if key in self._running or not (fresh or self._may_run(func.function)):
+        if key in self._running or not (fresh or self._may_run(run, func.function)):
             run.cut = True
             return None
         self._stack.append(func.function)
         try:
             summary = self._closures[key] = self._summarise(func, key, run if run.specialised else None)
         finally:
-            self._stack.pop()
+            self._leave()
+        _charge(run, summary.outcome)
         return summary
 
-    def _may_run(self, function: Function) -> bool:
-        if self._root is None and not self._stack:
-            self._limit = self._spent + _MAX_STEPS_PER_TRIAL
-        is_shallow = len(self._stack) < _MAX_DEPTH and self._stack.count(function) < _MAX_RECURSION
-        return is_shallow and self._spent < self._limit
+    def _may_run(self, run: Run, function: Function) -> bool:
+        if run.steps + run.callee_steps >= limits.STEPS_PER_FUNCTION and run.function is not None:
+            return False
+        if len(self._stack) < limits.CALL_DEPTH and self._stack.count(function) < limits.RECURSION_DEPTH:
+            return True
+        self._refusals += 1
+        return False
+
+    def _repeats(self, func: Func, bound: Bound) -> bool:
+        """Whether the same call is in progress, but for the queries that it passes.
+
+        A recursive function that builds up a query passes a new one at each level, and finds nothing new with it.
+        """
+        repeats = (func.function, func.captured, bound) in self._running
+        if not repeats and func.function in self._stack:
+            repeats = any(
+                type(key) is tuple
+                and key[:2] == (func.function, func.captured)
+                and len(key) == 3
+                and all(
+                    one == other or (_is_query(one) and _is_query(other))
+                    for one, other in zip(key[2], bound, strict=True)
+                )
+                for key in self._running
+            )
+        self._refusals += repeats
+        return repeats
+
+    def _leave(self) -> None:
+        self._stack.pop()
+        if not self._stack:
+            self._within_call.clear()
 
     def adopt_closure(self, run: Run, func: Func) -> None:
         """A nested function's flows are its enclosing function's, whoever ends up calling it."""
@@ -182,29 +205,29 @@ class Summaries:
         """None when a limit forbids it."""
         function = func.function
         key = function, func.captured, bound
+        if not self._may_run(run, function) or self._repeats(func, bound):
+            run.cut = True
+            return None
         outcome = self._outcomes.get(key)
-        # A run that met the depth limit is no answer for a caller that has more depth left.
-        if outcome is None or len(self._stack) < outcome.too_deep_from:
-            if key in self._running or not self._may_run(function):
-                run.cut = True
-                return None
+        if outcome is None or (outcome.depends_on_stack and self._stack):
+            outcome = self._within_call.get(key)
+        if outcome is None:
             self._stack.append(function)
-            started = self._spent
+            refusals = self._refusals
             try:
                 inner = self._world.start_run(function.module, function, {})
                 inner.specialised, inner.caller = True, run
                 outcome = self._execute(inner, func, binding.with_declared_types(bound, summary.parameters), key)
             finally:
-                self._stack.pop()
-            outcome.steps, outcome.own_steps = self._spent - started, inner.steps
-            if outcome.cut and len(self._stack) > _MAX_DEPTH // 2:
-                outcome.too_deep_from = _MAX_DEPTH // 2
-            if self._spent < self._limit:
-                self._outcomes[key] = outcome
+                self._leave()
+            outcome.depends_on_stack = self._refusals > refusals
+            (self._within_call if outcome.depends_on_stack and self._stack else self._outcomes)[key] = outcome
             for name in summary.varying if function.name != "__init__" else ():
                 if name in outcome.fields and not outcome.fields[name].deps:
                     self._supplied[function, name][outcome.fields[name]] = None
+        self._refusals += outcome.depends_on_stack
         run.cut |= outcome.cut
+        _charge(run, outcome)
         return outcome
 
     def field(self, run: Run, function: Function, name: str, bound: Bound | None = None) -> Value | None:
@@ -272,6 +295,7 @@ class Summaries:
             self._result(run, function), list(run.effects), run.needs, run.tested, fields, run.specialised, run.cut
         )
         outcome.appended = run.appended
+        outcome.own_steps, outcome.callees = run.steps, run.charged
         for name, before in func.captured if run.exits else ():
             if (after := run.exits[-1][name]) is not before and type(after) in (Const, Text, Seq):
                 outcome.rebound[name] = after
@@ -294,6 +318,19 @@ class Summaries:
             # A generator that returns something is a coroutine.
             value = join_all(run.returns)
         return types.refined(self._world, function.module, value, node.returns)
+
+
+def _is_query(value: Value) -> bool:
+    return any(type(each) is Handle and each.typed for each in options(value))
+
+
+def _charge(run: Run, outcome: Outcome) -> None:
+    """A remembered outcome costs as much as a new one, or a budget would depend on which caller came first."""
+    if outcome not in run.charged:
+        new = outcome.callees - run.charged
+        new.add(outcome)
+        run.charged |= new
+        run.callee_steps += sum([each.own_steps for each in new])
 
 
 def _assigned(exits: list[Scope], declared_global: list[str]) -> Scope:

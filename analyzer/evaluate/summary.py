@@ -20,11 +20,12 @@ class Outcome:
     """What it assigned to attributes of `self`, and to globals (under `GLOBAL` and the name)."""
     specialised: bool
     cut: bool
-    steps: int = 0
     own_steps: int = 0
-    """Without those of its callees."""
-    counted: bool = False
-    too_deep_from: int = 0
+    """The steps of its own body, without those of its callees."""
+    callees: "set[Outcome]" = field(default_factory=set)
+    """The outcomes that it used, directly or through others."""
+    depends_on_stack: bool = False
+    """Whether a call in it was refused because of the calls in progress: for their depth, or as recursion."""
     appended: list[tuple[Value, Value]] = field(default_factory=list)
     rebound: Scope = field(default_factory=dict)
     """The text that a closure leaves in variables of the function around it."""
@@ -61,11 +62,3 @@ class Summary:
     """Those that select among several results."""
     shaping: int = 0
     """All of these."""
-    found_flows: bool = False
-    runs: int = 0
-    steps: int = 0
-    """What its runs with arguments have cost."""
-    chances: float = 0
-    """How often it has been run without finding a flow; long runs count more."""
-    results: int = 0
-    """How many of those runs found something."""

@@ -1,7 +1,7 @@
 """Strings with holes: building them, and listing the strings that they may be."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import product
 from math import prod
 
@@ -114,20 +114,20 @@ class _Speller:
             )
         # A hole that stands twice takes the same value in both places.
         holes = {part: self.spell(part) or [(RUN_TIME,)] for part in parts if not isinstance(part, str)}
-        widths = [len(choices) for choices in holes.values()]
-        picks: Iterable[tuple[int, ...]]
-        if prod(widths) <= _MAX_COMBINATIONS:
-            picks = product(*map(range, widths))
-        else:
-            # Too many combinations: let every choice appear at least once.
-            picks = [tuple(min(turn, width - 1) for width in widths) for turn in range(max(widths))]
         found = []
-        for pick in picks:
+        for pick in combinations([len(choices) for choices in holes.values()], _MAX_COMBINATIONS):
             chosen = {hole: choices[index] for (hole, choices), index in zip(holes.items(), pick, strict=True)}
             found.append(
                 _merged(each for part in parts for each in ((part,) if isinstance(part, str) else chosen[part]))
             )
         return found
+
+
+def combinations(widths: Sequence[int], limit: int) -> list[tuple[int, ...]]:
+    """Each way to pick one index below every width. Past the limit, just enough ways to use every index once."""
+    if prod(widths) <= limit:
+        return list(product(*map(range, widths)))
+    return [tuple(min(turn, width - 1) for width in widths) for turn in range(max(widths))]
 
 
 def _share_fork(union: Union, other: Piece) -> bool:

@@ -7,13 +7,13 @@ import gc
 import sys
 import time
 
-from analyzer.flows.edge import static_flow
-from analyzer.flows.survey import CallGraph, Link, Survey, Symbol
+from analyzer.flows.flow import static_flow
+from analyzer.flows.scan_result import CallGraph, Link, ScanResult, Symbol
 from analyzer.impact.assess import assess
 from analyzer.impact.formats import as_text
 
 
-def system(rows: int) -> Survey:
+def system(rows: int) -> ScanResult:
     """Ten repositories, with routes over chains of helpers, one hot table, wildcards and unnamed flows."""
     flows, symbols, links = [], [], []
     for number in range(rows // 2):
@@ -28,15 +28,15 @@ def system(rows: int) -> Survey:
         symbols.append(Symbol(symbol, "function", line, line + 5, () if number % 5 else (f"route GET /{number}",)))
         if number % 5:
             links.append(Link(symbols[-2].id, symbol, line - 9, "call"))
-    return Survey([], flows, [], [], CallGraph(symbols, links))
+    return ScanResult([], flows, [], [], CallGraph(symbols, links))
 
 
 def measure(rows: int, target: str) -> float:
     gc.collect()
     gc.disable()  # As the command does.
-    survey = system(rows)
+    scan_result = system(rows)
     start = time.process_time()
-    "".join(as_text(assess(survey, {}, [target], None), True))
+    "".join(as_text(assess(scan_result, {}, [target], None), True))
     return time.process_time() - start
 
 

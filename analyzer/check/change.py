@@ -11,7 +11,7 @@ from analyzer.check.edits import Edits, spellings, whole_word
 from analyzer.check.findings import Finding, Place
 from analyzer.check.pairing import compare
 from analyzer.check.states import State
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import could_be, is_unknown, is_vague, names_of
 from analyzer.scan.link_routes import split_endpoint
 
@@ -22,7 +22,7 @@ class Change:
         self._recalled = _beyond_the_scan(remembered, before.file.flows, edits)
         self.before = replace(before.file, flows=[*before.file.flows, *self._recalled])
         self.after, self.edits = after.file, edits
-        self._spoilt = after.spoilt
+        self._newly_unreadable = after.newly_unreadable
         gone, new = compare(self._comparable(before.file.flows), self._comparable(after.file.flows), edits)
         self.gone = [*gone, *self._recalled]
         """The flows of the base that the scan no longer finds, for whatever reason."""
@@ -64,7 +64,7 @@ class Change:
             doubt = now.get("reason") or "the name now comes from a value that the scan cannot know"
             changed = self.edits.cause_of_loss(flows)
             yield Finding("unnamed", name, message, changed, lost=flows, doubt=doubt, help=now.get("help"))
-        for file in self._spoilt:
+        for file in self._newly_unreadable:
             message = f"could not read {file.path}: {file.reason}"
             doubt = "what the change does in this file was not checked"
             yield Finding("unreadable", "", message, Place(file.path, max(file.line, 1)), doubt=doubt, detail=file.path)
@@ -107,7 +107,7 @@ class Change:
             if (file.repo, file.path) == (flow.repo, flow.path):
                 return file.path
         words = [*spellings(flow), f"def {flow.get('function').rpartition('.')[2] or '<module>'}"]
-        for file in self._spoilt if flow.repo == self.repo else ():
+        for file in self._newly_unreadable if flow.repo == self.repo else ():
             written = self.edits.written_in(file.path)
             if written is None and self.edits.is_deleted(flow.path):
                 return file.path

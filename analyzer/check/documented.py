@@ -7,7 +7,7 @@ from pathlib import Path
 from analyzer.check.change import Change
 from analyzer.check.findings import Finding
 from analyzer.errors import InputError
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import is_vague, names_of
 from analyzer.flows.tsv import FlowFile, format_row, read_flows
 from analyzer.scan.link_routes import split_endpoint

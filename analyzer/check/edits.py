@@ -8,7 +8,7 @@ from functools import cache, cached_property
 from msgspec import Struct
 
 from analyzer.check.findings import Place
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import as_glob, names_of
 from analyzer.sources.kinds import is_source
 from analyzer.sources.snapshot import Snapshot

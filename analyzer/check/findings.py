@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.runtime import Traffic
-from analyzer.flows.survey import Unread
+from analyzer.flows.scan_result import Unread
 
 Kind = Literal[
     "last-writer",
@@ -70,7 +70,7 @@ class Finding(Struct, frozen=True):
         return "accepted" if self.accepted else "warning" if self.doubt else "error"
 
 
-class Report(Struct, frozen=True):
+class CheckReport(Struct, frozen=True):
     repository: str
     folder: str
     """Where the repository lies in its checkout: empty, or with a final slash."""

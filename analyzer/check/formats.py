@@ -5,10 +5,10 @@ from itertools import islice
 
 import msgspec
 
-from analyzer.check.findings import Finding, Report
+from analyzer.check.findings import CheckReport, Finding
 from analyzer.check.phrases import changes, fingerprint, involved, paragraph, remarks, summary
 from analyzer.check.sarif import as_sarif
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.markdown import code_cell, text_cell
 from analyzer.flows.metadata import one_line
 from analyzer.flows.runtime import Traffic, traffic_of
@@ -18,11 +18,11 @@ _FLOWS_IN_A_COMMENT = 150
 _ANNOTATIONS = {"error": "error", "warning": "warning", "accepted": "notice"}
 
 
-def as_text(report: Report) -> Iterator[str]:
+def as_text(report: CheckReport) -> Iterator[str]:
     return (one_line(line) + "\n" for line in _text_lines(report))
 
 
-def _text_lines(report: Report) -> Iterator[str]:
+def _text_lines(report: CheckReport) -> Iterator[str]:
     for sign, flow, names in changes(report):
         yield f"{sign} {flow.operation} {names}  {flow.place}"
     if report.added or report.removed:
@@ -40,13 +40,13 @@ def _text_lines(report: Report) -> Iterator[str]:
     yield f"{'passed' if report.passed else 'failed'}: {summary(report)}"
 
 
-def _notes(report: Report) -> list[str]:
+def _notes(report: CheckReport) -> list[str]:
     if report.passed:
         return report.notes
     return [*report.notes, "to let an intended break through, add [[accept]] with `resource` and `reason` to dfg.toml"]
 
 
-def as_markdown(report: Report) -> Iterator[str]:
+def as_markdown(report: CheckReport) -> Iterator[str]:
     yield f"## Data flow check {'passed' if report.passed else 'failed'}\n\n{summary(report)}.\n"
     for finding in report.findings:
         yield f"\n### {finding.level.capitalize()}: {text_cell(finding.message)}\n\n"
@@ -70,7 +70,7 @@ def as_markdown(report: Report) -> Iterator[str]:
         yield f"\n> Note: {text_cell(note)}\n"
 
 
-def as_github(report: Report) -> Iterator[str]:
+def as_github(report: CheckReport) -> Iterator[str]:
     """Workflow commands and nothing else, so that no name in the code can start one."""
     for finding in report.findings:
         place = {"file": report.folder + finding.changed.path, "line": str(finding.changed.line)}
@@ -88,7 +88,7 @@ def _command(name: str, properties: dict[str, str], message: str) -> str:
     return one_line(f"::{name} {listed}::{escaped(message, '')}") + "\n"
 
 
-def as_json(report: Report) -> Iterator[str]:
+def as_json(report: CheckReport) -> Iterator[str]:
     document = {
         "repository": report.repository,
         "base": report.base,
@@ -104,7 +104,7 @@ def as_json(report: Report) -> Iterator[str]:
     yield msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
 
 
-def _finding_object(report: Report, finding: Finding) -> dict[str, object]:
+def _finding_object(report: CheckReport, finding: Finding) -> dict[str, object]:
     traffic = report.traffic or {}
     return {
         "kind": finding.kind,
@@ -144,7 +144,7 @@ def _traffic_object(traffic: Traffic | None) -> dict[str, object] | None:
     return None if traffic is None else {"count": traffic.count, "first": traffic.first, "last": traffic.last}
 
 
-FORMATS: dict[str, Callable[[Report], Iterator[str]]] = {
+FORMATS: dict[str, Callable[[CheckReport], Iterator[str]]] = {
     "text": as_text,
     "json": as_json,
     "markdown": as_markdown,

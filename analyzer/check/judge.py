@@ -10,10 +10,10 @@ from msgspec.structs import replace
 from analyzer.check.change import Change
 from analyzer.check.documented import find_undocumented, read_list
 from analyzer.check.edits import Edits
-from analyzer.check.findings import MEANINGS, Finding, Report
+from analyzer.check.findings import MEANINGS, CheckReport, Finding
+from analyzer.check.last_provider import find_unsupplied
 from analyzer.check.policy import find_forbidden, validate, with_acceptance
 from analyzer.check.routes import find_unserved
-from analyzer.check.starvation import find_starved
 from analyzer.check.states import States
 from analyzer.check.system import System
 from analyzer.check.tables import find_dropped
@@ -29,7 +29,7 @@ class Extras:
     runtime: FlowFile | None = None
 
 
-def judge(system: System, states: States, checkout: Path, extras: Extras) -> Report:
+def judge(system: System, states: States, checkout: Path, extras: Extras) -> CheckReport:
     validate(states.config)
     own = system.own
     listed = read_list(extras.documented, own.name) if extras.documented else set()
@@ -43,7 +43,7 @@ def judge(system: System, states: States, checkout: Path, extras: Extras) -> Rep
         findings += change.warnings({flow for finding in findings for flow in finding.lost})
         places = {finding.changed for finding in findings}
         files = {place.path: (then if place.deleted else on_disk).get(place.path) or b"" for place in places}
-    report = Report(
+    report = CheckReport(
         repository=own.name,
         folder="" if own.root == checkout else f"{own.root.relative_to(checkout).as_posix()}/",
         base=before.source.ref,
@@ -62,16 +62,16 @@ def judge(system: System, states: States, checkout: Path, extras: Extras) -> Rep
 
 def _breaks(change: Change) -> Iterator[Finding]:
     # A table that goes loses its writers too: that is one finding, the surer of the two.
-    dropped, starved = list(find_dropped(change)), list(find_starved(change))
+    dropped, unsupplied = list(find_dropped(change)), list(find_unsupplied(change))
     surely_dropped = {finding.resource for finding in dropped if not finding.doubt and finding.broken}
-    starved = [finding for finding in starved if finding.resource not in surely_dropped]
-    surely_starved = {finding.resource for finding in starved if not finding.doubt}
-    yield from (finding for finding in dropped if finding.resource not in surely_starved)
-    yield from starved
+    unsupplied = [finding for finding in unsupplied if finding.resource not in surely_dropped]
+    surely_unsupplied = {finding.resource for finding in unsupplied if not finding.doubt}
+    yield from (finding for finding in dropped if finding.resource not in surely_unsupplied)
+    yield from unsupplied
     yield from find_unserved(change)
 
 
-def _with_traffic(report: Report, before: FlowFile, runtime: FlowFile) -> Report:
+def _with_traffic(report: CheckReport, before: FlowFile, runtime: FlowFile) -> CheckReport:
     """The logs come from the code at the base."""
     broken = {flow for finding in report.findings for flow in finding.broken}
     evidence = Evidence(replace(before, flows=sorted(broken.union(before.flows))), runtime)

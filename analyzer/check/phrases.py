@@ -4,13 +4,13 @@ import hashlib
 from collections.abc import Iterator
 
 from analyzer.check.documented import portable
-from analyzer.check.findings import Finding, Report
-from analyzer.flows.edge import Flow
+from analyzer.check.findings import CheckReport, Finding
+from analyzer.flows.flow import Flow
 from analyzer.flows.runtime import Traffic, traffic_of
 from analyzer.flows.wording import counted
 
 
-def summary(report: Report) -> str:
+def summary(report: CheckReport) -> str:
     counts = [counted(len(report.at_level("error")), "error"), counted(len(report.at_level("warning")), "warning")]
     if accepted := report.at_level("accepted"):
         counts.append(f"{len(accepted):,} accepted")
@@ -18,13 +18,13 @@ def summary(report: Report) -> str:
     return f"{', '.join(counts)}; {flows} " + (f"since {report.base[:10]}" if report.base else "in the first commit")
 
 
-def fingerprint(report: Report, finding: Finding) -> str:
+def fingerprint(report: CheckReport, finding: Finding) -> str:
     """The same for the same break, wherever its lines are and whatever the checkout is called."""
     parts = (finding.kind, portable(finding.resource, report.repository), finding.detail)
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:32]
 
 
-def involved(report: Report, finding: Finding) -> Iterator[tuple[str, Flow, str]]:
+def involved(report: CheckReport, finding: Finding) -> Iterator[tuple[str, Flow, str]]:
     """Each piece of code that a finding names: its part in it, its flow, and what more there is to say."""
     for flow in finding.lost:
         yield "was", flow, _action(flow)
@@ -36,7 +36,7 @@ def involved(report: Report, finding: Finding) -> Iterator[tuple[str, Flow, str]
         yield "logged", flow, f"{flow.operation}, by code that was not scanned; {volume(traffic_of(flow))}"
 
 
-def remarks(report: Report, finding: Finding) -> Iterator[tuple[str, str]]:
+def remarks(report: CheckReport, finding: Finding) -> Iterator[tuple[str, str]]:
     if report.traffic is not None and finding.resource:
         yield "traffic", volume(finding.traffic)
     if finding.accepted:
@@ -47,13 +47,13 @@ def remarks(report: Report, finding: Finding) -> Iterator[tuple[str, str]]:
         yield "help", finding.help
 
 
-def paragraph(report: Report, finding: Finding) -> str:
+def paragraph(report: CheckReport, finding: Finding) -> str:
     """A finding in plain lines, for where only one text can be shown."""
     places = (f"{role}: {flow.place} ({more})" for role, flow, more in involved(report, finding))
     return "\n".join([finding.message, *places, *map(": ".join, remarks(report, finding))])
 
 
-def changes(report: Report) -> Iterator[tuple[str, Flow, str]]:
+def changes(report: CheckReport) -> Iterator[tuple[str, Flow, str]]:
     """Each flow added or removed, with its sign and all its names."""
     for sign, flows in (("+", report.added), ("-", report.removed)):
         for flow in flows:

@@ -12,7 +12,7 @@ from analyzer.check.findings import MEANINGS, Finding
 from analyzer.check.pairing import compare
 from analyzer.config import Accepted, Config, Policy
 from analyzer.errors import InputError
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import could_be, names_of
 from analyzer.sources.configuration import FILE_NAME
 

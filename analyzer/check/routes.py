@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from analyzer.check.change import Change
 from analyzer.check.findings import Finding
 from analyzer.check.pairing import in_reading_order
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import is_unknown, names_of, same_method
 from analyzer.scan.link_names import service_of
 from analyzer.scan.link_routes import RouteTable, split_endpoint

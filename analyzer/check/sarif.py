@@ -7,10 +7,10 @@ from importlib.metadata import version
 from urllib.parse import quote
 
 from analyzer import limits
-from analyzer.check.findings import MEANINGS, Finding, Kind, Report
+from analyzer.check.findings import MEANINGS, CheckReport, Finding, Kind
 from analyzer.check.line_hash import line_hash, source_lines
 from analyzer.check.phrases import fingerprint, paragraph
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _ROOT = "%SRCROOT%"
@@ -56,7 +56,7 @@ _TO_ACCEPT = "If the change is intended, add [[accept]] with `resource` and `rea
 _Object = dict[str, object]
 
 
-def as_sarif(report: Report) -> Iterator[str]:
+def as_sarif(report: CheckReport) -> Iterator[str]:
     # GitHub ignores `suppressions` and opens an alert for every result, so an accepted finding is only a notification.
     notes = [*report.notes, *(paragraph(report, finding) for finding in report.at_level("accepted"))]
     notifications = [{"level": "note", "message": _message(note)} for note in notes]
@@ -79,7 +79,7 @@ def _rule(kind: Kind) -> _Object:
     }
 
 
-def _result(report: Report, finding: Finding) -> _Object:
+def _result(report: CheckReport, finding: Finding) -> _Object:
     lines = source_lines(report.files[finding.changed.path])
     line = min(max(finding.changed.line, 1), len(lines))
     related = finding.broken[: limits.SARIF_RELATED_LOCATIONS]
@@ -97,7 +97,7 @@ def _result(report: Report, finding: Finding) -> _Object:
     }
 
 
-def _related(report: Report, flow: Flow) -> _Object:
+def _related(report: CheckReport, flow: Flow) -> _Object:
     """Code in another repository is given from the folder that holds them all."""
     own = flow.repo == report.repository
     path, base = (report.folder + flow.path, _ROOT) if own else (f"{flow.repo}/{flow.path}", "REPOSITORIES")

@@ -10,8 +10,8 @@ import msgspec
 from analyzer.check.system import System
 from analyzer.check.variant import Variant
 from analyzer.config import Config
-from analyzer.flows.edge import Flow
-from analyzer.flows.survey import Survey, Unread
+from analyzer.flows.flow import Flow
+from analyzer.flows.scan_result import ScanResult, Unread
 from analyzer.flows.tsv import FlowFile
 from analyzer.scan.link_http import link_calls
 from analyzer.scan.link_names import Renamer
@@ -21,19 +21,19 @@ from analyzer.scan.run import effective_config
 from analyzer.sources.configuration import FILE_NAME
 from analyzer.sources.source import Source
 
-Scan = Callable[[Sequence[Source], ScanOptions], Survey]
+Scan = Callable[[Sequence[Source], ScanOptions], ScanResult]
 
 
 @dataclass(frozen=True)
 class State:
     source: Variant
     file: FlowFile
-    spoilt: list[Unread] = field(default_factory=list)
+    newly_unreadable: list[Unread] = field(default_factory=list)
     """Files that the change leaves unreadable."""
 
     @property
     def unread(self) -> list[Unread]:
-        return sorted({(each.repo, each.path): each for each in (*self.file.unread, *self.spoilt)}.values())
+        return sorted({(each.repo, each.path): each for each in (*self.file.unread, *self.newly_unreadable)}.values())
 
 
 class States:
@@ -46,24 +46,26 @@ class States:
 
     @cached_property
     def before(self) -> State:
-        return State(self._earlier, self._survey(self._earlier))
+        return State(self._earlier, self._flows_of(self._earlier))
 
     @cached_property
     def after(self) -> State:
         """A file that can no longer be read counts as it was, so that nothing which depends on it seems gone."""
         source = self._system.own
-        file = self._survey(source)
+        file = self._flows_of(source)
         unread = [each for each in file.unread if each.repo == source.name]
         if not unread:
             return State(source, file)
         with closing(self._earlier.open()) as then, closing(source.open()) as now:
             existed = set(then.paths)
-            spoilt = [each for each in unread if each.path not in existed or then.get(each.path) != now.get(each.path)]
-            restored = {each.path: content for each in spoilt if (content := then.get(each.path)) is not None}
+            newly_unreadable = [
+                each for each in unread if each.path not in existed or then.get(each.path) != now.get(each.path)
+            ]
+            restored = {each.path: content for each in newly_unreadable if (content := then.get(each.path)) is not None}
         if restored:
             source = replace(source, exchanged=restored)
-            file = self._survey(source)
-        return State(source, file, spoilt)
+            file = self._flows_of(source)
+        return State(source, file, newly_unreadable)
 
     @cached_property
     def _earlier(self) -> Variant:
@@ -82,9 +84,9 @@ class States:
             current = {path: now.get(path) for path in (FILE_NAME, *files)}
             return replace(own, ref=self._base or own.ref, exchanged=absent | current)
 
-    def _survey(self, source: Variant) -> FlowFile:
-        survey = self._scan([source, *self._system.others], self._options)
-        return _joined(FlowFile.from_survey(survey), self._system.stored, self.config)
+    def _flows_of(self, source: Variant) -> FlowFile:
+        scan_result = self._scan([source, *self._system.others], self._options)
+        return _joined(FlowFile.from_scan(scan_result), self._system.stored, self.config)
 
 
 def _joined(fresh: FlowFile, stored: FlowFile, config: Config) -> FlowFile:

@@ -10,8 +10,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from analyzer.check.variant import Variant
-from analyzer.flows.edge import Flow
-from analyzer.flows.survey import Repository
+from analyzer.flows.flow import Flow
+from analyzer.flows.scan_result import Repository
 from analyzer.flows.tsv import FlowFile
 from analyzer.scan.link_names import renamed
 from analyzer.scan.options import ScanOptions

@@ -6,10 +6,10 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from analyzer.check.change import Change
 from analyzer.check.findings import Finding, Place
 from analyzer.check.pairing import in_reading_order, unpaired
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import index_flows, names_of
+from analyzer.flows.scan_result import SchemaChange
 from analyzer.flows.schema import migration_order, replay_schema
-from analyzer.flows.survey import SchemaChange
 from analyzer.scan.annotate import is_migration
 from analyzer.sources.kinds import is_sql
 

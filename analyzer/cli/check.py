@@ -20,7 +20,7 @@ from analyzer.cli.scanning import (
 from analyzer.errors import InputError
 
 if TYPE_CHECKING:
-    from analyzer.flows.survey import Survey
+    from analyzer.flows.scan_result import ScanResult
     from analyzer.flows.tsv import FlowFile
     from analyzer.scan.options import ScanOptions
     from analyzer.sources.source import Source
@@ -108,16 +108,16 @@ def command(
     if report:
         write_output(FORMATS[form](report), output)
     # The report itself warns of a file that the change makes unreadable.
-    print_unread([each for each in states.after.unread if not report or each not in states.after.spoilt])
+    print_unread([each for each in states.after.unread if not report or each not in states.after.newly_unreadable])
     if report and not report.passed:
         raise click.exceptions.Exit(1)
     scanner.exit_if_incomplete(states.after.unread)
 
 
-def _scan_whole(sources: "Sequence[Source]", options: "ScanOptions") -> "Survey":
-    survey = run_scan(sources, options)
-    refuse_failed_repositories(survey.unread)
-    return survey
+def _scan_whole(sources: "Sequence[Source]", options: "ScanOptions") -> "ScanResult":
+    scan_result = run_scan(sources, options)
+    refuse_failed_repositories(scan_result.unread)
+    return scan_result
 
 
 def _read_scans(paths: list[str]) -> "FlowFile":

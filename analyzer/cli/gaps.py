@@ -6,10 +6,10 @@ import click
 
 from analyzer.cli.output import output_option, write_output
 from analyzer.cli.scanning import Scanner, place_of, scan_options
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.metadata import one_line
 from analyzer.flows.names import is_unknown
-from analyzer.flows.survey import Unread
+from analyzer.flows.scan_result import Unread
 from analyzer.flows.tsv import FlowFile
 from analyzer.flows.wording import counted
 

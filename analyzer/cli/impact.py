@@ -10,7 +10,7 @@ from analyzer.cli.output import output_option, write_output
 from analyzer.cli.scanning import Scanner, is_stored_scan, print_unread, run_scan, scan_options
 
 if TYPE_CHECKING:
-    from analyzer.flows.survey import Survey
+    from analyzer.flows.scan_result import ScanResult
     from analyzer.sources.source import Source
 
 
@@ -72,23 +72,23 @@ def command(
     from analyzer.impact.formats import FORMATS
 
     logs = read_runtime(*runtime) if runtime else None
-    survey, sources = _load(scanner, paths)
+    scan_result, sources = _load(scanner, paths)
     # Nearly all that is made lives to the end, and collections would make the time grow faster than the rows.
     gc.disable()
     try:
-        write_output(FORMATS[form](assess(survey, sources, targets, logs), complete), output)
+        write_output(FORMATS[form](assess(scan_result, sources, targets, logs), complete), output)
     finally:
         gc.enable()
-    print_unread(survey.unread)
-    scanner.exit_if_incomplete(survey.unread)
+    print_unread(scan_result.unread)
+    scanner.exit_if_incomplete(scan_result.unread)
 
 
-def _load(scanner: Scanner, paths: tuple[str, ...]) -> "tuple[Survey, dict[str, Source]]":
-    from analyzer.flows.survey import CallGraph, Survey
+def _load(scanner: Scanner, paths: tuple[str, ...]) -> "tuple[ScanResult, dict[str, Source]]":
+    from analyzer.flows.scan_result import CallGraph, ScanResult
     from analyzer.scan.run import repository_name
 
     if any(map(is_stored_scan, paths)):
         stored, _ = scanner.load(paths)
-        return Survey(stored.repositories, stored.flows, stored.unread, stored.schema, CallGraph()), {}
+        return ScanResult(stored.repositories, stored.flows, stored.unread, stored.schema, CallGraph()), {}
     sources, options = scanner.sources(paths), scanner.options(paths, with_graph=True)
     return run_scan(sources, options), {repository_name(source, options): source for source in sources}

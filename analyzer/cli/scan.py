@@ -17,7 +17,7 @@ def command(paths: tuple[str, ...], output: str | None, scanner: Scanner) -> Non
     Each PATH is a repository, a folder of repositories, a single file or a git URL. The flows go to standard output
     as TSV, and a summary to standard error.
     """
-    survey = scanner.survey(paths)
-    write_output(format_flows(FlowFile.from_survey(survey)), output)
-    print_summary(survey)
-    scanner.exit_if_incomplete(survey.unread)
+    scan_result = scanner.scan_result(paths)
+    write_output(format_flows(FlowFile.from_scan(scan_result)), output)
+    print_summary(scan_result)
+    scanner.exit_if_incomplete(scan_result.unread)

@@ -16,7 +16,7 @@ from analyzer.cli.output import tell, warn
 from analyzer.errors import InputError
 from analyzer.flows.metadata import one_line
 from analyzer.flows.names import is_unknown
-from analyzer.flows.survey import NO_ANALYSIS, Survey, Unread
+from analyzer.flows.scan_result import NO_ANALYSIS, ScanResult, Unread
 from analyzer.flows.tsv import FlowFile, read_flows
 from analyzer.flows.wording import counted
 from analyzer.scan.options import ScanOptions
@@ -59,7 +59,7 @@ class Scanner:
     jobs: int | None = None
     no_cache: bool = False
 
-    def survey(self, paths: Sequence[str], *, with_graph: bool = False) -> Survey:
+    def scan_result(self, paths: Sequence[str], *, with_graph: bool = False) -> ScanResult:
         return run_scan(self.sources(paths), self.options(paths, with_graph=with_graph))
 
     def load(self, paths: Sequence[str]) -> tuple[FlowFile, Mapping[str, int]]:
@@ -69,8 +69,8 @@ class Scanner:
             return read_flows(*paths), {}
         if any(stored):
             raise InputError("give either repositories or the TSV of a scan, not both")
-        survey = self.survey(paths)
-        return FlowFile.from_survey(survey), survey.unscanned_packages
+        scan_result = self.scan_result(paths)
+        return FlowFile.from_scan(scan_result), scan_result.unscanned_packages
 
     def sources(self, paths: Sequence[str]) -> "list[Source]":
         from analyzer.sources.discover import discover, passed_over
@@ -133,7 +133,7 @@ def scan_options(*, without: Sequence[str] = ()) -> Callable[[Callable[..., None
     return decorate
 
 
-def run_scan(sources: "Sequence[Source]", options: ScanOptions) -> Survey:
+def run_scan(sources: "Sequence[Source]", options: ScanOptions) -> ScanResult:
     """A scan, with a progress bar if stderr is a terminal."""
     from analyzer.scan.run import scan
 
@@ -150,29 +150,29 @@ def _progress_bar() -> Iterator[Callable[[int, int], None]]:
         bar.update(_BAR_STEPS - bar.pos)
 
 
-def print_summary(survey: Survey) -> None:
+def print_summary(scan_result: ScanResult) -> None:
     """The closing lines, on stderr."""
-    names = [repository.name for repository in survey.repositories]
-    unread = f", {len(survey.unread):,} could not be read" if survey.unread else ""
+    names = [repository.name for repository in scan_result.repositories]
+    unread = f", {len(scan_result.unread):,} could not be read" if scan_result.unread else ""
     lines = [
         f"{counted(len(names), 'repository', 'repositories')}: {', '.join(names)}",
-        f"{counted(survey.files_read, 'file')} read, {survey.files_skipped:,} skipped{unread}",
-        _flow_counts(survey),
-        *(f"note: {note}" for note in survey.notes),
+        f"{counted(scan_result.files_read, 'file')} read, {scan_result.files_skipped:,} skipped{unread}",
+        _flow_counts(scan_result),
+        *(f"note: {note}" for note in scan_result.notes),
     ]
     for line in lines:
         tell(one_line(line))
-    if not survey.files_read and not survey.unread:
-        warn("found no Python or SQL file to scan" + " (--include-tests scans tests)" * bool(survey.files_skipped))
-    print_unread(survey.unread)
+    if not scan_result.files_read and not scan_result.unread:
+        warn("found no Python or SQL file to scan" + " (--include-tests scans tests)" * bool(scan_result.files_skipped))
+    print_unread(scan_result.unread)
 
 
-def _flow_counts(survey: Survey) -> str:
-    kinds = sorted(Counter(flow.kind for flow in survey.flows).items(), key=lambda item: (-item[1], item[0]))
+def _flow_counts(scan_result: ScanResult) -> str:
+    kinds = sorted(Counter(flow.kind for flow in scan_result.flows).items(), key=lambda item: (-item[1], item[0]))
     by_kind = f" ({', '.join(f'{kind} {count:,}' for kind, count in kinds)})" if kinds else ""
-    unnamed = sum(is_unknown(flow.resource) for flow in survey.flows)
+    unnamed = sum(is_unknown(flow.resource) for flow in scan_result.flows)
     hint = " (`dfg gaps` says why)" if unnamed else ""
-    return f"{counted(len(survey.flows), 'flow')}{by_kind}, {unnamed:,} unnamed{hint}"
+    return f"{counted(len(scan_result.flows), 'flow')}{by_kind}, {unnamed:,} unnamed{hint}"
 
 
 def print_unread(unread: Sequence[Unread]) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cached_property
 from itertools import pairwise
 
-from analyzer.diff.sites import Site
+from analyzer.diff.sites import StaticSite
 
 Place = tuple[str, int]
 """A code node and a line; 0 when the log gives none."""
@@ -20,7 +20,7 @@ class _Lines:
     """Where, in one file, the code has such an access, and where the log saw it."""
 
     def __init__(self) -> None:
-        self.sites: dict[int, list[Site]] = {}
+        self.sites: dict[int, list[StaticSite]] = {}
         self.logged: set[int] = set()
 
     @cached_property
@@ -37,17 +37,17 @@ class _Lines:
         even = all(abs(one - other) <= _SIMILAR_GAP for one, other in pairwise(shifts))
         return dict(pairs) if even or self.logged.isdisjoint(self.sites) else {}
 
-    def exactly(self, line: int) -> list[Site]:
+    def exactly(self, line: int) -> list[StaticSite]:
         return self.sites.get(self._paired.get(line, line), []) if line in self.sites else []
 
-    def near(self, line: int, functions: list[str]) -> list[Site]:
+    def near(self, line: int, functions: list[str]) -> list[StaticSite]:
         """Of two lines, both count unless one is clearly nearer."""
         if line in self._paired:
             return self.sites[self._paired[line]]
         lines = [at for name in functions for at in self._by_function.get(name.rpartition(".")[2], ())]
         return self._nearest(line, sorted(lines) or self._written)
 
-    def _nearest(self, line: int, lines: list[int]) -> list[Site]:
+    def _nearest(self, line: int, lines: list[int]) -> list[StaticSite]:
         if line:
             after = bisect_left(lines, line)
             lines = lines[max(after - 1, 0) : after + 1]
@@ -55,7 +55,7 @@ class _Lines:
             lines = [at for at in lines if abs(at - line) <= _CLEARLY_NEARER * nearest]
         return [site for at in lines for site in self.sites[at]]
 
-    def in_functions(self, line: int, names: set[str]) -> list[Site]:
+    def in_functions(self, line: int, names: set[str]) -> list[StaticSite]:
         lines = sorted({at for name in names for at in self._by_function.get(name, ())})
         return self._nearest(line, lines) if lines else []
 
@@ -71,9 +71,9 @@ class _Lines:
 class Candidates:
     """The flows of some names, with one direction and operation."""
 
-    def __init__(self, sites: Iterable[Site]) -> None:
+    def __init__(self, sites: Iterable[StaticSite]) -> None:
         self.sites = list(sites)
-        self._within: dict[frozenset[str] | None, list[Site]] = {}
+        self._within: dict[frozenset[str] | None, list[StaticSite]] = {}
         self._own: dict[str, _Lines] = defaultdict(_Lines)
         self._via: dict[str, _Lines] = defaultdict(_Lines)
         for site in self.sites:
@@ -87,14 +87,14 @@ class Candidates:
             if line and code in self._own:
                 self._own[code].logged.add(line)
 
-    def on_line(self, places: list[Place]) -> list[Site]:
+    def on_line(self, places: list[Place]) -> list[StaticSite]:
         return [site for code, line in places if code in self._own for site in self._own[code].exactly(line)]
 
-    def at(self, places: list[Place], functions: list[str]) -> list[Site]:
+    def at(self, places: list[Place], functions: list[str]) -> list[StaticSite]:
         """Those at any of the places, or going through a helper there."""
         return [site for place in places for site in self._at(place, functions)]
 
-    def traced(self, frames: list[Place], callers: list[str], *, merged: bool) -> list[Site]:
+    def traced(self, frames: list[Place], callers: list[str], *, merged: bool) -> list[StaticSite]:
         """A trace names the function of every frame, so a line that has drifted is looked for only in those."""
         names = {word for caller in callers for word in caller.split(".")}
         own = [(self._own[code], line) for code, line in frames if code in self._own]
@@ -105,7 +105,7 @@ class Candidates:
         near = [site for lines, line in own for site in lines.in_functions(line, names)]
         return near or on_line or [site for place in frames for site in self._through(place)]
 
-    def on_stack(self, frames: list[Place], functions: list[str]) -> list[Site]:
+    def on_stack(self, frames: list[Place], functions: list[str]) -> list[StaticSite]:
         """Most frames only pass through their file, so drift is assumed only when no frame is on a flow's line."""
         own = [(code, line) for code, line in frames if code in self._own]
         near = [(line, site) for code, line in own for site in self._own[code].near(line, [])]
@@ -116,18 +116,18 @@ class Candidates:
             return self._at(innermost, functions if innermost == frames[0] else [])
         return self.at(frames, functions)
 
-    def _at(self, place: Place, functions: list[str]) -> list[Site]:
+    def _at(self, place: Place, functions: list[str]) -> list[StaticSite]:
         code, line = place
         if exact := self.on_line([place]) + self._through(place):
             return exact
         lines = self._own.get(code) or self._via.get(code)
         return lines.near(line, functions) if lines else []
 
-    def _through(self, place: Place) -> list[Site]:
+    def _through(self, place: Place) -> list[StaticSite]:
         code, line = place
         return self._via[code].exactly(line) if code in self._via else []
 
-    def called(self, symbol: tuple[str, ...], repos: frozenset[str] | None) -> list[Site]:
+    def called(self, symbol: tuple[str, ...], repos: frozenset[str] | None) -> list[StaticSite]:
         """By class and method, else by class, by module and function, by function, or by module."""
         pairs = [".".join(pair) for pair in pairwise(symbol)][::-1]
         classes = [word for word in symbol[::-1] if word[0].isupper()]
@@ -137,19 +137,19 @@ class Candidates:
                 return found
         return []
 
-    def within(self, repos: frozenset[str] | None) -> list[Site]:
+    def within(self, repos: frozenset[str] | None) -> list[StaticSite]:
         """The same list each time, so that rows which share it can be counted together."""
         if repos not in self._within:
             self._within[repos] = [site for site in self.sites if site.direct and (repos is None or site.repo in repos)]
         return self._within[repos]
 
-    def through(self, repos: frozenset[str]) -> list[Site]:
+    def through(self, repos: frozenset[str]) -> list[StaticSite]:
         """Those that reach the driver in one of these libraries."""
         helpers = (lines for code, lines in self._via.items() if code.partition(":")[0] in repos)
         return list(dict.fromkeys(site for lines in helpers for sites in lines.sites.values() for site in sites))
 
     @cached_property
-    def _by_name(self) -> dict[str, list[Site]]:
+    def _by_name(self) -> dict[str, list[StaticSite]]:
         sites = defaultdict(list)
         for site in self.sites:
             module = site.flow.path.rpartition("/")[2].partition(".")[0]

@@ -8,29 +8,31 @@ from analyzer.diff.candidates import Candidates
 from analyzer.diff.matching import Match, Matcher
 from analyzer.diff.owners import is_nameless
 from analyzer.diff.sightings import Sighting
-from analyzer.diff.sites import Site, host_of
+from analyzer.diff.sites import StaticSite, host_of
 from analyzer.flows.names import is_unknown, is_vague
 from analyzer.flows.nodes import ANONYMOUS
-from analyzer.flows.survey import Unread
+from analyzer.flows.scan_result import Unread
 
 _LANGUAGES = {"php": "PHP", "pl": "Perl", "pm": "Perl", "rb": "Ruby", "js": "JavaScript", "ts": "TypeScript"}
 _MAX_SUSPECTS = 200
 
 
 class Causes:
-    def __init__(self, matcher: Matcher, sites: list[Site], unread: list[Unread], confirmed: set[Site]) -> None:
+    def __init__(
+        self, matcher: Matcher, sites: list[StaticSite], unread: list[Unread], confirmed: set[StaticSite]
+    ) -> None:
         self._matcher = matcher
         self._unread = {f"{file.repo}:{file.path}": file for file in unread}
-        self._by_kind: dict[tuple[str, bool], list[Site]] = defaultdict(list)
+        self._by_kind: dict[tuple[str, bool], list[StaticSite]] = defaultdict(list)
         for site in sites:
             if not site.serves:
                 self._by_kind[site.flow.kind, site.writes].append(site)
         self._confirmed = confirmed
         self._alike = cache(self._candidates)
         self._doubted: set[tuple[object, ...]] = set()
-        self.doubts: dict[Site, str] = {}
+        self.doubts: dict[StaticSite, str] = {}
         """Flows that a logged access may be, with the reason: they cannot be called dead."""
-        self.suggestions: dict[Site, tuple[float, str]] = {}
+        self.suggestions: dict[StaticSite, tuple[float, str]] = {}
         """For a name from a setting, or a `?`: the logged name that it probably is, and how alike the two are."""
 
     def _candidates(self, kind: str, writes: bool, unnamed_only: bool) -> Candidates:
@@ -136,11 +138,11 @@ class Causes:
             lazy = [site for site in sites if site.by_orm]
             self._doubt(lazy, f"a query built here may be the one that ran at {seen.flow.place}")
 
-    def _doubt_declared(self, seen: Sighting, sites: list[Site]) -> None:
+    def _doubt_declared(self, seen: Sighting, sites: list[StaticSite]) -> None:
         declared = [site for site in sites if site.declared and site.flow.kind == "db"]
         self._doubt(declared, f"a framework may have made the access at {seen.flow.place} on behalf of this")
 
-    def _doubt_sql_files(self, sites: list[Site]) -> None:
+    def _doubt_sql_files(self, sites: list[StaticSite]) -> None:
         scripts = [site for site in sites if site.flow.code.lower().endswith(".sql")]
         self._doubt(scripts, "the log has this access, and names the code that ran it, not the SQL file")
 
@@ -171,12 +173,12 @@ class Causes:
         self._doubted.add(key)
         return new
 
-    def _doubt(self, sites: list[Site], reason: str) -> None:
+    def _doubt(self, sites: list[StaticSite], reason: str) -> None:
         for site in sites:
             self.doubts.setdefault(site, reason)
 
 
-def _likeness(site: Site, logged: str) -> float:
+def _likeness(site: StaticSite, logged: str) -> float:
     ours, theirs = _trigrams(f"{site.flow.resource} {site.flow.get('setting')}"), _trigrams(logged)
     return len(ours & theirs) / max(len(theirs), 1)
 

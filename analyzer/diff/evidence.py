@@ -13,10 +13,10 @@ from analyzer.diff.matching import Match, Matcher, Precision, pooled
 from analyzer.diff.owners import is_nameless
 from analyzer.diff.reach import Reach
 from analyzer.diff.sightings import Sighting, sighting_of
-from analyzer.diff.sites import Site, site_of
+from analyzer.diff.sites import StaticSite, site_of
 from analyzer.diff.windows import Window, declared_scopes, implied_coverage, logs_since, window_of
 from analyzer.flows.coverage import TRACE
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import NameIndex, is_vague
 from analyzer.flows.runtime import Traffic
 from analyzer.flows.tsv import FlowFile
@@ -78,7 +78,7 @@ class Evidence:
         self._matches = self._matcher.matches()
         self._reach = Reach(self.logs, self._matcher, self._matches, sites)
         self._window = cache(lambda target: window_of(log for log in self._reach.logs(target) if not log.partial))
-        self._support: dict[Site, list[_Support]] = defaultdict(list)
+        self._support: dict[StaticSite, list[_Support]] = defaultdict(list)
         self._gather_support()
         self._causes = Causes(self._matcher, sites, static.unread, set(self._support))
         self._leftovers = self._judge_leftovers()
@@ -176,7 +176,7 @@ class Evidence:
             return "no-evidence", "the log does not name the resource"
         return "undocumented", f"no scanned code {_access(seen.kind, seen.flow.writes)} at all"
 
-    def _judge(self, site: Site) -> Judgement:
+    def _judge(self, site: StaticSite) -> Judgement:
         support = self._support.get(site, [])
         last = max((each.last for each in support if each.last), default=None)
         if current := [each for each in support if each.recent]:
@@ -192,7 +192,7 @@ class Evidence:
         reason = f"not in the log of {window}" if window else "not in the log, which has no dates"
         return Judgement(site.flow, "dead", reason, last_seen=last, window=window)
 
-    def _never_dead(self, site: Site) -> str:
+    def _never_dead(self, site: StaticSite) -> str:
         flow = site.flow
         if flow.ran_once:
             return "a migration runs once"
@@ -208,7 +208,7 @@ class Evidence:
             return "it runs inside the database, where a log does not show it"
         return ""
 
-    def _uncovered(self, site: Site) -> str:
+    def _uncovered(self, site: StaticSite) -> str:
         logs = self._reach.logs(self._reach.target(site))
         complete = {log.format for log in logs if not log.partial}
         if complete == {TRACE} and not site.traceable:

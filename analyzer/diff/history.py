@@ -9,7 +9,7 @@ from msgspec import Struct
 from analyzer import limits
 from analyzer.diff.windows import declared_scopes, implied_coverage, logs_since, merge_logs
 from analyzer.flows.coverage import Coverage, as_utc
-from analyzer.flows.edge import LIST_SEPARATOR, Flow, Metadata
+from analyzer.flows.flow import LIST_SEPARATOR, Flow, Metadata
 from analyzer.flows.nodes import ANONYMOUS, ANY_FILE, owner_of
 from analyzer.flows.runtime import FIGURES, Traffic, traffic_of, weighted_rows
 from analyzer.flows.tsv import FlowFile

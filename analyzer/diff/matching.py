@@ -10,7 +10,7 @@ from msgspec import Struct
 from analyzer.diff.candidates import Candidates, Place
 from analyzer.diff.owners import Owners, is_nameless
 from analyzer.diff.sightings import Sighting
-from analyzer.diff.sites import Catalogue, Files, Names, Site, host_of
+from analyzer.diff.sites import Catalogue, Files, Names, StaticSite, host_of
 from analyzer.flows.names import is_vague
 from analyzer.flows.nodes import ANONYMOUS
 from analyzer.flows.tsv import FlowFile
@@ -24,9 +24,9 @@ class Match(Struct, eq=False):
     """Runtime rows that say the same of the code, and the flows that explain them. With no sites, nothing does."""
 
     sightings: list[Sighting]
-    sites: list[Site] = []
+    sites: list[StaticSite] = []
     precision: Precision = "resource"
-    routes: list[Site] = []
+    routes: list[StaticSite] = []
     """The scanned routes that served them."""
 
 
@@ -42,7 +42,7 @@ def pooled(matches: list[Match]) -> list[Match]:
 
 
 class Matcher:
-    def __init__(self, static: FlowFile, sites: list[Site], sightings: list[Sighting]) -> None:
+    def __init__(self, static: FlowFile, sites: list[StaticSite], sightings: list[Sighting]) -> None:
         self.catalogue = Catalogue(sites)
         codes = [code for site in sites for code in (site.flow.code, *(code for code, _ in site.via))]
         self.files = Files(codes + [f"{file.repo}:{file.path}" for file in static.unread])
@@ -125,7 +125,7 @@ class Matcher:
                     return Match(rows, sites, "line")
         return Match(rows, routes=routes)
 
-    def narrow(self, candidates: Candidates, seen: Sighting, places: list[Place]) -> tuple[list[Site], Precision]:
+    def narrow(self, candidates: Candidates, seen: Sighting, places: list[Place]) -> tuple[list[StaticSite], Precision]:
         repos = self.owners.repos(seen.owner)
         if seen.by_framework:
             return [site for site in candidates.sites if site.declared], "framework"
@@ -149,7 +149,7 @@ class Matcher:
             return sites, "caller"
         return candidates.within(repos), "resource"
 
-    def _routes(self, seen: Sighting) -> list[Site]:
+    def _routes(self, seen: Sighting) -> list[StaticSite]:
         """An access log's host is rarely a repository's name, so a path that several serve goes by the other paths."""
         if seen.kind != "http" or not self.catalogue.servers:
             return []
@@ -169,7 +169,7 @@ class Matcher:
             return frozenset({host})
         return self._hosts.get(host) or self.owners.mentioned(host) & self.catalogue.servers
 
-    def _serving(self, seen: Sighting, servers: frozenset[str]) -> list[Site]:
+    def _serving(self, seen: Sighting, servers: frozenset[str]) -> list[StaticSite]:
         for names in self.catalogue.routes(seen.resource):
             routes = [site for name in names for site in self.catalogue.sites[name] if site.serves]
             routes = [site for site in routes if site.could_do(seen.flow.writes, seen.operation)]

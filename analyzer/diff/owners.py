@@ -6,9 +6,9 @@ from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from analyzer.diff.sightings import Sighting
-from analyzer.diff.sites import Files, Site
+from analyzer.diff.sites import Files, StaticSite
 from analyzer.flows.nodes import ANONYMOUS
-from analyzer.flows.survey import Repository
+from analyzer.flows.scan_result import Repository
 
 # Names that say nothing of whose code it is: default users, runtimes, drivers, roles and stages.
 _PLAIN = re.compile(
@@ -32,7 +32,7 @@ def is_nameless(owner: str) -> bool:
 
 class Owners:
     def __init__(
-        self, repositories: Iterable[Repository], sites: list[Site], files: Files, sightings: list[Sighting]
+        self, repositories: Iterable[Repository], sites: list[StaticSite], files: Files, sightings: list[Sighting]
     ) -> None:
         self._files = files
         self._aliases: dict[tuple[str, ...], set[str]] = defaultdict(set)

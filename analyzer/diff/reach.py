@@ -6,7 +6,7 @@ from functools import cache
 from analyzer.diff.matching import Match, Matcher, pooled
 from analyzer.diff.owners import is_nameless
 from analyzer.diff.sightings import Sighting, scanned_kind
-from analyzer.diff.sites import Site, host_of
+from analyzer.diff.sites import StaticSite, host_of
 from analyzer.flows.coverage import Coverage
 
 _Target = tuple[str, str, bool]
@@ -18,7 +18,7 @@ _ELSEWHERE = 5
 
 
 class Reach:
-    def __init__(self, logs: list[Coverage], matcher: Matcher, matches: list[Match], sites: list[Site]) -> None:
+    def __init__(self, logs: list[Coverage], matcher: Matcher, matches: list[Match], sites: list[StaticSite]) -> None:
         self._matcher = matcher
         self._repos: dict[str, set[str]] = defaultdict(set)
         self._hosts: dict[str, set[str]] = defaultdict(set)
@@ -35,7 +35,7 @@ class Reach:
                 self._logs[target].append(log)
         self.logs = cache(self._logs_of)
 
-    def target(self, site: Site) -> tuple[_Target, ...]:
+    def target(self, site: StaticSite) -> tuple[_Target, ...]:
         """What a log must cover to show this flow; any one will do."""
         kind = site.flow.kind
         own = (site.repo, kind, site.writes)

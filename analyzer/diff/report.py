@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from analyzer.diff.evidence import Evidence, Judgement, Verdict
 from analyzer.diff.windows import Window, window_of
 from analyzer.flows.coverage import format_time
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.markdown import code_cell, text_cell
 from analyzer.flows.metadata import one_line
 from analyzer.flows.runtime import FIGURES
@@ -31,7 +31,7 @@ _OWN_KEYS = frozenset({"verdict", "why", "matched by", "probably", "window"})
 _MAX_COLUMN = 48
 
 
-class Report(Struct):
+class DiffReport(Struct):
     judgements: dict[Verdict, list[Judgement]]
     window: Window | None
     warnings: list[str]
@@ -40,7 +40,7 @@ class Report(Struct):
     """The `#` lines of both sides, for the TSV."""
 
 
-def build_report(static: FlowFile, runtime: FlowFile, since: date | None, today: date) -> Report:
+def build_report(static: FlowFile, runtime: FlowFile, since: date | None, today: date) -> DiffReport:
     evidence = Evidence(static, runtime, since)
     judgements: dict[Verdict, list[Judgement]] = {verdict: [] for verdict in VERDICTS}
     for judgement in sorted(evidence.judgements(), key=lambda each: _order(each.flow)):
@@ -62,7 +62,7 @@ def build_report(static: FlowFile, runtime: FlowFile, since: date | None, today:
             f"a window of {counted(days, 'day')} is too short to call anything dead with confidence:"
             " a monthly or quarterly job may not have run (`dfg aggregate` keeps a longer history)"
         )
-    return Report(judgements, window, warnings, today, replace(static, flows=[], coverage=evidence.logs))
+    return DiffReport(judgements, window, warnings, today, replace(static, flows=[], coverage=evidence.logs))
 
 
 def _order(flow: Flow) -> tuple[str, str, int, str, bool]:
@@ -91,12 +91,12 @@ def _where(flow: Flow) -> str:
     return f"{flow.code} {flow.label.rpartition(' (')[0]}"
 
 
-def _summary(report: Report) -> str:
+def _summary(report: DiffReport) -> str:
     counts = ", ".join(f"{len(each):,} {verdict}" for verdict, each in report.judgements.items())
     return counts + (f"; log of {report.window}" if report.window else "")
 
 
-def as_text(report: Report) -> Iterator[str]:
+def as_text(report: DiffReport) -> Iterator[str]:
     for verdict, judgements in report.judgements.items():
         if not judgements:
             continue
@@ -110,7 +110,7 @@ def as_text(report: Report) -> Iterator[str]:
     yield _summary(report) + "\n"
 
 
-def as_markdown(report: Report) -> Iterator[str]:
+def as_markdown(report: DiffReport) -> Iterator[str]:
     yield f"# Code against runtime\n\n{_summary(report)}\n"
     for warning in report.warnings:
         yield f"\n> **Warning:** {warning}\n"
@@ -124,7 +124,7 @@ def as_markdown(report: Report) -> Iterator[str]:
             yield f"| {names} | {text_cell(_remarks(each, report.today))} |\n"
 
 
-def as_tsv(report: Report) -> Iterator[str]:
+def as_tsv(report: DiffReport) -> Iterator[str]:
     flows = [_annotated(each, report.today) for judgements in report.judgements.values() for each in judgements]
     return format_flows(replace(report.header, flows=flows))
 
@@ -145,7 +145,7 @@ def _annotated(judgement: Judgement, today: date) -> Flow:
     return replace(judgement.flow, metadata=(*(pair for pair in added if pair[1]), *kept))
 
 
-def as_json(report: Report) -> Iterator[str]:
+def as_json(report: DiffReport) -> Iterator[str]:
     counts = {verdict: len(each) for verdict, each in report.judgements.items()}
     head = msgspec.json.encode({"summary": counts, "window": report.window, "warnings": report.warnings}).decode()
     yield head.removesuffix("}") + ',"flows":['
@@ -180,7 +180,7 @@ def _as_object(judgement: Judgement, today: date) -> dict[str, object]:
     }
 
 
-FORMATS: dict[str, Callable[[Report], Iterator[str]]] = {
+FORMATS: dict[str, Callable[[DiffReport], Iterator[str]]] = {
     "text": as_text,
     "tsv": as_tsv,
     "json": as_json,

@@ -7,7 +7,7 @@ from functools import lru_cache
 from msgspec import Struct
 
 from analyzer.diff.history import earlier_places
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.nodes import ANY_FILE, RESOURCE_KINDS, is_source_file, owner_of, split_node
 from analyzer.flows.runtime import Traffic, traffic_of
 
@@ -18,7 +18,7 @@ _DEFAULT_SCHEMA = re.compile(r"^(?:public|dbo|main)\.(?=[^.]+$)")
 _SERVER_KINDS = {"elasticsearch": "es", "mongodb": "mongo"}
 
 
-class Frame(Struct, frozen=True):
+class StackFrame(Struct, frozen=True):
     path: str
     line: int = 0
 
@@ -32,9 +32,9 @@ class Sighting(Struct, eq=False):
     resource: str
     """As a scan would name it."""
     operation: str
-    frames: tuple[Frame, ...]
+    frames: tuple[StackFrame, ...]
     """Innermost first."""
-    built: tuple[Frame, ...]
+    built: tuple[StackFrame, ...]
     """Where a trace saw the query put together, or the flushed object changed."""
     symbol: tuple[str, ...]
     """The words of a caller's name: `Shop::load` is `("Shop", "load")`."""
@@ -68,7 +68,7 @@ def sighting_of(flow: Flow, since: date | None) -> Sighting:
     function = flow.get("function") if caller in ("", flow.get("controller")) else caller
     name = " ".join(text for text in (rest * named_in_node, function, method) if text and not is_source_file(text))
     outer = [parse_frame(place) for place in (*flow.get_all("stack"), *earlier_places(flow, since))]
-    frames = [Frame(path.replace("\\", "/").removeprefix("./"), line), *outer] if path else outer
+    frames = [StackFrame(path.replace("\\", "/").removeprefix("./"), line), *outer] if path else outer
     return Sighting(
         flow,
         traffic,
@@ -83,9 +83,9 @@ def sighting_of(flow: Flow, since: date | None) -> Sighting:
     )
 
 
-def parse_frame(place: str) -> Frame:
+def parse_frame(place: str) -> StackFrame:
     match = _PLACE.fullmatch(place.replace("\\", "/"))
-    return Frame(match[1], int(match[2] or 0)) if match else Frame(place)
+    return StackFrame(match[1], int(match[2] or 0)) if match else StackFrame(place)
 
 
 def _is_framework(path: str) -> bool:

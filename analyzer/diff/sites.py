@@ -8,7 +8,7 @@ from functools import cache
 from msgspec import Struct
 
 from analyzer.diff.sightings import parse_frame
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import NameIndex, as_glob, covers, has_setting, is_pattern, is_vague, names_of, same_method
 from analyzer.flows.nodes import split_node
 from analyzer.flows.views import Definitions
@@ -32,7 +32,7 @@ _TRACED = {
 _CACHE_PREFIX = re.compile(r"^redis:[^:]*:(?:\*|\d+):")
 
 
-class Site(Struct, eq=False):
+class StaticSite(Struct, eq=False):
     """A static flow."""
 
     flow: Flow
@@ -77,7 +77,7 @@ class Site(Struct, eq=False):
         return writes == self.writes and (not differ or (self.by_orm and pair == {"INSERT", "UPDATE"}))
 
 
-def site_of(flow: Flow, definitions: Definitions) -> Site:
+def site_of(flow: Flow, definitions: Definitions) -> StaticSite:
     serves = flow.get("serves") == "yes"
     frames = map(parse_frame, flow.get_all("via"))
     via = [(frame.path if split_node(frame.path)[0] else f"{flow.repo}:{frame.path}", frame.line) for frame in frames]
@@ -86,7 +86,7 @@ def site_of(flow: Flow, definitions: Definitions) -> Site:
     if serves and operation not in ("ANY", "*", "?"):
         writes = operation not in ("GET", "HEAD")
     direct = not flow.ran_once and not definitions.read_by_view(flow)
-    return Site(flow, flow.repo, flow.line, operation, writes, serves, direct, via)
+    return StaticSite(flow, flow.repo, flow.line, operation, writes, serves, direct, via)
 
 
 def host_of(endpoint: str) -> str:
@@ -138,8 +138,8 @@ def _endings(path: str) -> list[str]:
 class Catalogue:
     """The static names that a logged name may be."""
 
-    def __init__(self, sites: Iterable[Site]) -> None:
-        self.sites: dict[str, list[Site]] = defaultdict(list)
+    def __init__(self, sites: Iterable[StaticSite]) -> None:
+        self.sites: dict[str, list[StaticSite]] = defaultdict(list)
         for site in sites:
             for name in names_of(site.flow):
                 self.sites[name].append(site)

@@ -6,7 +6,7 @@ from queue import Empty, Queue
 from threading import Thread
 
 from analyzer.diff.windows import declared_scopes, implied_coverage, refuse_scan
-from analyzer.flows.coverage import Scope
+from analyzer.flows.coverage import CoverageKey
 from analyzer.flows.tsv import FlowFile, FlowReader, name_of, split_lines
 
 _CHUNK = 1 << 20
@@ -36,7 +36,7 @@ def read_stream(paths: list[str], period: float) -> Iterator[FlowFile | None]:
 
 def _pump(path: str, arrivals: Queue[FlowFile | Exception | None]) -> None:
     reader, name, line = FlowReader(), name_of(path), 1
-    declared: set[Scope] = set()
+    declared: set[CoverageKey] = set()
     try:
         for block in _whole_lines(path):
             lines = split_lines(block, name)

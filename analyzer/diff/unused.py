@@ -8,11 +8,11 @@ from typing import Literal, get_args
 import msgspec
 from msgspec import Struct
 
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.metadata import one_line
 from analyzer.flows.names import NameIndex, has_setting, is_vague, names_of
+from analyzer.flows.scan_result import Unread
 from analyzer.flows.schema import replay_schema
-from analyzer.flows.survey import Unread
 from analyzer.flows.tsv import FlowFile
 from analyzer.flows.wording import counted
 

@@ -8,8 +8,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from analyzer.errors import InputError
-from analyzer.flows.coverage import Coverage, Scope, as_utc, scope_of
-from analyzer.flows.edge import Flow
+from analyzer.flows.coverage import Coverage, CoverageKey, as_utc, scope_of
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import is_unknown
 from analyzer.flows.runtime import Traffic, traffic_of
 from analyzer.flows.tsv import FlowFile, read_each
@@ -52,12 +52,12 @@ def refuse_scan(file: FlowFile, name: str) -> None:
         raise InputError(f"{name} is a scan, not a runtime TSV: `dfg ingest` and `dfg trace` write those")
 
 
-def declared_scopes(logs: Iterable[Coverage]) -> set[Scope]:
+def declared_scopes(logs: Iterable[Coverage]) -> set[CoverageKey]:
     """With both directions: a log of writes has the reads inside them as rows, and says that it covers none."""
     return {replace(scope, writes=writes) for log in logs for scope in log.covers for writes in (False, True)}
 
 
-def implied_coverage(flows: Iterable[Flow], declared: Collection[Scope]) -> list[Coverage]:
+def implied_coverage(flows: Iterable[Flow], declared: Collection[CoverageKey]) -> list[Coverage]:
     """Rows that no `#` line accounts for are taken as one complete log of what they show."""
     scopes, seen = set(), Traffic()
     for flow in flows:
@@ -78,8 +78,8 @@ def logs_since(logs: Iterable[Coverage], day: date | None) -> list[Coverage]:
 
 def merge_logs(logs: Iterable[Coverage]) -> list[Coverage]:
     """The same coverage in few records, whatever the order: logs of neighbouring days join, and gaps stay gaps."""
-    intervals: dict[tuple[str, str, Scope], list[Interval]] = defaultdict(list)
-    scopes: dict[tuple[str, str, Interval | None], set[Scope]] = defaultdict(set)
+    intervals: dict[tuple[str, str, CoverageKey], list[Interval]] = defaultdict(list)
+    scopes: dict[tuple[str, str, Interval | None], set[CoverageKey]] = defaultdict(set)
     for log in logs:
         for scope in log.covers:
             if log.first and log.last:

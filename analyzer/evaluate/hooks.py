@@ -3,8 +3,8 @@
 from collections.abc import Callable, Sequence
 from typing import ParamSpec
 
+from analyzer.evaluate.domain.values import Value
 from analyzer.evaluate.library import Library
-from analyzer.evaluate.values import Value
 
 _P = ParamSpec("_P")
 

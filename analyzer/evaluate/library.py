@@ -7,9 +7,9 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo
-from analyzer.evaluate.values import Arguments, Value
-from analyzer.flows.edge import Metadata
+from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
+from analyzer.evaluate.domain.values import Arguments, Value
+from analyzer.flows.flow import Metadata
 from analyzer.program.deployment import Deployment
 from analyzer.program.tree import Tree
 from analyzer.syntax import nodes

@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import is_unknown
 from analyzer.flows.nodes import owner_of
 
@@ -14,7 +14,7 @@ TRACE = "trace"
 """The format of what `dfg trace` records."""
 
 
-class Scope(Struct, frozen=True, order=True):
+class CoverageKey(Struct, frozen=True, order=True):
     """One owner's reads, or writes, of one kind of resource."""
 
     owner: str
@@ -29,16 +29,16 @@ class Coverage(Struct, frozen=True):
     format: str
     first: datetime | None = None
     last: datetime | None = None
-    covers: tuple[Scope, ...] = ()
+    covers: tuple[CoverageKey, ...] = ()
     partial: str = ""
     """Why the log leaves accesses out (`slow queries only`), if it does. Such a log only confirms."""
 
 
-def scope_of(flow: Flow) -> Scope:
-    return Scope(owner_of(flow.code), flow.kind, flow.writes)
+def scope_of(flow: Flow) -> CoverageKey:
+    return CoverageKey(owner_of(flow.code), flow.kind, flow.writes)
 
 
-def scopes_of(flows: Iterable[Flow]) -> tuple[Scope, ...]:
+def scopes_of(flows: Iterable[Flow]) -> tuple[CoverageKey, ...]:
     """What these runtime rows prove that their log records. A `?` proves nothing."""
     return tuple(sorted({scope_of(flow) for flow in flows if flow.oriented and not is_unknown(flow.resource)}))
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 
-from analyzer.flows.survey import CallGraph, Link
+from analyzer.flows.scan_result import CallGraph, Link
 
 CallLines = tuple[int, ...]
 """The lines of the calls from an entry down to a function."""

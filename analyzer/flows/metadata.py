@@ -2,7 +2,7 @@
 
 import re
 
-from analyzer.flows.edge import Metadata
+from analyzer.flows.flow import Metadata
 
 # Inside a value, a comma's space is written as a no-break space: it reads the same, and splits nothing.
 _SEPARATOR, _INNER_COMMA = ", ", ",\u00a0"

@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache, reduce
 from typing import Generic, Literal, TypeVar
 
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 
 T = TypeVar("T")
 

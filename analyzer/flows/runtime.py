@@ -11,7 +11,7 @@ from msgspec import Struct
 from analyzer import limits
 from analyzer.errors import InputError
 from analyzer.flows.coverage import Coverage, as_utc, format_time, parse_time, scopes_of
-from analyzer.flows.edge import LIST_SEPARATOR, Flow, Metadata
+from analyzer.flows.flow import LIST_SEPARATOR, Flow, Metadata
 
 FIGURES = frozenset({"count", "median time", "first", "last", "days", "times"})
 """The metadata keys that `Traffic` reads and writes."""

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from analyzer.flows.survey import SchemaChange
+from analyzer.flows.scan_result import SchemaChange
 
 
 class Schema(Struct):

@@ -14,11 +14,11 @@ import msgspec
 from msgspec import Struct
 
 from analyzer.errors import InputError
-from analyzer.flows.coverage import Coverage, Scope, format_time, parse_time
-from analyzer.flows.edge import LIST_SEPARATOR, Flow
+from analyzer.flows.coverage import Coverage, CoverageKey, format_time, parse_time
+from analyzer.flows.flow import LIST_SEPARATOR, Flow
 from analyzer.flows.metadata import MetadataParser, format_metadata, one_line
 from analyzer.flows.nodes import source_is_code
-from analyzer.flows.survey import Repository, SchemaChange, Survey, Unread
+from analyzer.flows.scan_result import Repository, ScanResult, SchemaChange, Unread
 
 FORMAT_VERSION = 1
 
@@ -41,8 +41,8 @@ class FlowFile(Struct):
     coverage: list[Coverage] = []
 
     @classmethod
-    def from_survey(cls, survey: Survey) -> "FlowFile":
-        return cls(survey.flows, survey.repositories, survey.unread, survey.schema)
+    def from_scan(cls, scan_result: ScanResult) -> "FlowFile":
+        return cls(scan_result.flows, scan_result.repositories, scan_result.unread, scan_result.schema)
 
 
 def read_flows(*paths: str | PathLike[str]) -> FlowFile:
@@ -142,11 +142,11 @@ def _parse_coverage(fields: dict[str, str]) -> Coverage:
     return Coverage(fields.get("format", ""), first, last, scopes, fields.get("partial", ""))
 
 
-def _parse_scope(text: str) -> Scope:
+def _parse_scope(text: str) -> CoverageKey:
     match = re.fullmatch(r"(.+) (reads|writes) ?(.*)", text.replace(" |\u00a0", LIST_SEPARATOR))
     if not match:
         raise ValueError(f"`{text[:60]}` is not a scope like `shop reads db`")
-    return Scope(match[1], match[3], match[2] == "writes")
+    return CoverageKey(match[1], match[3], match[2] == "writes")
 
 
 def _parse_weight(text: str) -> float:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection
 
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 
 
 class Definitions:

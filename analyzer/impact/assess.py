@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from analyzer.diff.evidence import Evidence
 from analyzer.diff.windows import window_of
 from analyzer.flows.names import names_of
+from analyzer.flows.scan_result import ScanResult
 from analyzer.flows.schema import Schema, replay_schema
-from analyzer.flows.survey import Survey
 from analyzer.flows.tsv import FlowFile
 from analyzer.impact.attributes import unlinked_uses
 from analyzer.impact.blind import BlindSpots
@@ -18,7 +18,7 @@ from analyzer.impact.mentions import Mentions
 from analyzer.impact.owners import contacts
 from analyzer.impact.program import Program, file_of, in_reading_order
 from analyzer.impact.reach import Reach
-from analyzer.impact.report import BlindSpot, BrokenCode, Report, Step
+from analyzer.impact.report import BlindSpot, BrokenCode, ChainLink, ImpactReport
 from analyzer.impact.resources import Judge
 from analyzer.impact.targets import Resolver, Targets
 from analyzer.impact.usage import Usage
@@ -27,10 +27,12 @@ from analyzer.sources.source import Source
 _NO_CALLS = "a stored scan has no call graph: code that the feature calls, or is called by, was not followed"
 
 
-def assess(survey: Survey, sources: Mapping[str, Source], typed: Sequence[str], runtime: FlowFile | None) -> Report:
+def assess(
+    scan_result: ScanResult, sources: Mapping[str, Source], typed: Sequence[str], runtime: FlowFile | None
+) -> ImpactReport:
     """`sources` is empty for a stored scan."""
-    program, schema = Program(survey), replay_schema(survey.schema)
-    names = {name for flow in survey.flows if flow.oriented for name in names_of(flow)} | schema.defined.keys()
+    program, schema = Program(scan_result), replay_schema(scan_result.schema)
+    names = {name for flow in scan_result.flows if flow.oriented for name in names_of(flow)} | schema.defined.keys()
     targets = Resolver(program, names, {repo: source.root for repo, source in sources.items()}).resolve(typed)
     mentions = Mentions(program, sources, targets)
     for link in mentions.links:
@@ -41,11 +43,11 @@ def assess(survey: Survey, sources: Mapping[str, Source], typed: Sequence[str], 
     if missed := [link for link in unlinked_uses(program, sources, reach.gone) if link.caller not in targets.symbols]:
         program.add_links(missed)
         reach = Reach(program, targets.symbols, models)
-    evidence = Evidence(FlowFile.from_survey(survey), runtime) if runtime else None
+    evidence = Evidence(FlowFile.from_scan(scan_result), runtime) if runtime else None
     usage = Usage(program, reach, evidence)
 
-    report = Report(
-        list(typed), targets.typed_code, repositories=[repository.name for repository in survey.repositories]
+    report = ImpactReport(
+        list(typed), targets.typed_code, repositories=[repository.name for repository in scan_result.repositories]
     )
     judge = Judge(usage, schema, report)
     judge.judge(targets.resources, _defined_in(program, schema, targets))
@@ -55,9 +57,9 @@ def assess(survey: Survey, sources: Mapping[str, Source], typed: Sequence[str], 
     report.removable_code = removable_code(program, reach, targets.symbols)
     report.kept_code = kept_code(program, reach)
 
-    report.blind_spots = _gaps_in_scan(survey, sources, targets)
+    report.blind_spots = _gaps_in_scan(scan_result, sources, targets)
     in_use = [spot for entry in report.removable for spot in model_uses(program, reach, entry.resource, models)]
-    BlindSpots(usage, survey.unread, in_use).add_to(report, mentions)
+    BlindSpots(usage, scan_result.unread, in_use).add_to(report, mentions)
     if evidence:
         report.logs = str(window_of(evidence.logs) or "an unknown time")
     report.contacts = list(contacts(sources, _files_by_concern(report, targets)))
@@ -83,20 +85,20 @@ def _defined_in(program: Program, schema: Schema, targets: Targets) -> set[str]:
     }
 
 
-def _follow_breaks(report: Report, judge: Judge, downstream: Downstream, usage: Usage, targets: Targets) -> None:
+def _follow_breaks(report: ImpactReport, judge: Judge, downstream: Downstream, usage: Usage, targets: Targets) -> None:
     """Certain breaks go first, so that what is downstream of both is not doubted."""
     report.breaks.sort(key=lambda entry: bool(entry.doubt))
     shared = {entry.resource: entry for entry in report.still_used}
     for entry in list(report.breaks):
         flows = judge.broken[entry.resource]
         if entry.resource in targets.resources:
-            cause = Step(f"{entry.resource} is removed", next(iter(entry.defined), ""))
+            cause = ChainLink(f"{entry.resource} is removed", next(iter(entry.defined), ""))
         else:
             # A sender does not notice that nobody listens.
             flows = [flow for flow in flows if flow.kind == "http" or not flow.writes]
             going = usage.going[entry.resource]
             lost = min(going, key=lambda flow: (not flow.get("serves"), not flow.writes, flow.operation != "INSERT"))
-            cause = Step(f"{use_of(lost)}, and goes", lost.place)
+            cause = ChainLink(f"{use_of(lost)}, and goes", lost.place)
         for found in downstream.of_flows(flows, Chain((cause,), entry.doubt)):
             if kept := shared.get(found.resource):
                 kept.chain = found.chain
@@ -109,19 +111,19 @@ def _follow_calls(program: Program, reach: Reach, downstream: Downstream, target
     """A broken import stops a whole program, which says nothing; so only calls are followed."""
     for symbol, broken in broken_code(program, reach, targets.symbols):
         if broken.use == "calls" and program.symbols[symbol].kind == "function":
-            cause = Step(f"{broken.function} calls {broken.targets[0].what}, which goes", broken.place)
+            cause = ChainLink(f"{broken.function} calls {broken.targets[0].what}, which goes", broken.place)
             broken.downstream = downstream.of_code(symbol, Chain((cause,)))
         yield broken
 
 
-def _gaps_in_scan(survey: Survey, sources: Mapping[str, Source], targets: Targets) -> list[BlindSpot]:
-    gaps = [note for note in survey.notes if "was not scanned" in note]
+def _gaps_in_scan(scan_result: ScanResult, sources: Mapping[str, Source], targets: Targets) -> list[BlindSpot]:
+    gaps = [note for note in scan_result.notes if "was not scanned" in note]
     if targets.symbols and not sources:
         gaps.append(_NO_CALLS)
     return [BlindSpot("scan", "", "", gap) for gap in gaps]
 
 
-def _files_by_concern(report: Report, targets: Targets) -> dict[str, Iterable[str]]:
+def _files_by_concern(report: ImpactReport, targets: Targets) -> dict[str, Iterable[str]]:
     def files(places: Iterable[str]) -> set[str]:
         return {in_reading_order(place)[0] for place in places}
 

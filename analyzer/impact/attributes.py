@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing
 from itertools import pairwise
 
-from analyzer.flows.survey import Link
+from analyzer.flows.scan_result import Link
 from analyzer.impact.mentions import matches_by_line
 from analyzer.impact.program import Program, file_of, short_name
 from analyzer.sources.source import Source

@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import chain, islice
 
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import NameIndex, as_glob, has_setting, is_pattern, is_unknown, is_vague
-from analyzer.flows.survey import Unread
+from analyzer.flows.scan_result import Unread
 from analyzer.impact.mentions import Mentions
 from analyzer.impact.program import in_reading_order
-from analyzer.impact.report import BlindSpot, Report, Resource, Step
+from analyzer.impact.report import BlindSpot, ChainLink, ImpactReport, Resource
 from analyzer.impact.resources import answers
 from analyzer.impact.usage import Usage, is_named
 
@@ -43,7 +43,7 @@ class BlindSpots:
         unlinked = any(flow.resource == name and (flow.get("reason") or is_vague(name)) for flow in flows)
         return unlinked and not any(flow.get("serves") for flow in self._usage.staying[name])
 
-    def add_to(self, report: Report, mentions: Mentions) -> None:
+    def add_to(self, report: ImpactReport, mentions: Mentions) -> None:
         self._heed_mentions(report, mentions)
         staying = {entry.resource for entry in report.still_used}
         for entry in (*report.breaks, *report.removable, *report.still_used, *report.routes):
@@ -51,14 +51,14 @@ class BlindSpots:
             groups = [*flows, self._mentioned.get(entry.resource, []), self._unread]
             entry.blind_spot_count = sum(map(len, groups))
             first = islice(chain(*groups), _KEPT_BESIDE)
-            entry.blind_spots = [Step(_short(spot), spot.place) for spot in first]
+            entry.blind_spots = [ChainLink(_short(spot), spot.place) for spot in first]
         spots = chain(self._unread, *self._listed.values(), *self._mentioned.values(), self._in_the_feature())
         report.blind_spots = sorted(
             {*report.blind_spots, *spots},
             key=lambda spot: (_KINDS_IN_ORDER.index(spot.kind), spot.resource, in_reading_order(spot.place), spot),
         )
 
-    def _heed_mentions(self, report: Report, mentions: Mentions) -> None:
+    def _heed_mentions(self, report: ImpactReport, mentions: Mentions) -> None:
         """A source that could not be read, and has a resource's name in it, must be taken to use it."""
         wanted: dict[str, list[Resource]] = defaultdict(list)
         for entry in (*report.removable, *report.breaks):

@@ -2,20 +2,20 @@
 
 from collections.abc import Iterable, Iterator
 
-from analyzer.impact.report import Report, Resource, Step, Task, Use
+from analyzer.impact.report import ChainLink, ImpactReport, Resource, Task, Use
 
 
-def checklist(report: Report, views: Iterable[str]) -> list[Task]:
+def checklist(report: ImpactReport, views: Iterable[str]) -> list[Task]:
     tasks = [*_preparation(report), *_users(report), *_code(report), *_data(report, set(views))]
     return [task for task in tasks if task]
 
 
-def _task(action: str, items: Iterable[Step]) -> Task | None:
+def _task(action: str, items: Iterable[ChainLink]) -> Task | None:
     listed = list(dict.fromkeys(items))
     return Task(action, listed) if listed else None
 
 
-def _preparation(report: Report) -> Iterator[Task | None]:
+def _preparation(report: ImpactReport) -> Iterator[Task | None]:
     if report.contacts:
         yield Task("Tell the owners, and agree on a date")
     if report.blind_spots:
@@ -25,7 +25,7 @@ def _preparation(report: Report) -> Iterator[Task | None]:
     yield _task("Warn the outside callers of the routes, and watch the access logs", _resources(report.routes))
 
 
-def _users(report: Report) -> Iterator[Task | None]:
+def _users(report: ImpactReport) -> Iterator[Task | None]:
     direct = report.direct_breaks
     downstream = report.downstream
     yield _task("Decide what becomes of what is downstream", _resources(reversed(downstream)))
@@ -40,15 +40,15 @@ def _users(report: Report) -> Iterator[Task | None]:
     )
     yield _task(
         "Remove the imports and calls of the feature",
-        (Step(each.targets[0].what, each.place) for each in report.broken_code),
+        (ChainLink(each.targets[0].what, each.place) for each in report.broken_code),
     )
 
 
-def _code(report: Report) -> Iterator[Task | None]:
-    yield _task("Delete the feature, and deploy", (Step(target, "") for target in report.target_code))
+def _code(report: ImpactReport) -> Iterator[Task | None]:
+    yield _task("Delete the feature, and deploy", (ChainLink(target, "") for target in report.target_code))
     yield _task(
         "Delete the code that only it used, with its imports",
-        (Step(each.name, each.place) for each in report.removable_code),
+        (ChainLink(each.name, each.place) for each in report.removable_code),
     )
     tasks = [entry.others for entry in report.breaks if entry.resource.startswith("task:") and not entry.chain]
     yield _task(
@@ -58,7 +58,7 @@ def _code(report: Report) -> Iterator[Task | None]:
     yield _task("Stop the writers whose data nobody reads, then run this report again", _uses([report.unread_writers]))
 
 
-def _data(report: Report, views: set[str]) -> Iterator[Task | None]:
+def _data(report: ImpactReport, views: set[str]) -> Iterator[Task | None]:
     named = {target.resource for target in report.target_resources}
     doomed = [*report.removable, *(entry for entry in report.breaks if entry.resource in named)]
     doomed = [entry for entry in doomed if not entry.resource.startswith(("task:", "http:"))]
@@ -71,15 +71,15 @@ def _data(report: Report, views: set[str]) -> Iterator[Task | None]:
     )
 
 
-def _uses(groups: Iterable[list[Use]]) -> Iterator[Step]:
-    return (Step(use.resource, use.place) for uses in groups for use in uses)
+def _uses(groups: Iterable[list[Use]]) -> Iterator[ChainLink]:
+    return (ChainLink(use.resource, use.place) for uses in groups for use in uses)
 
 
-def _resources(entries: Iterable[Resource]) -> Iterator[Step]:
+def _resources(entries: Iterable[Resource]) -> Iterator[ChainLink]:
     for entry in entries:
         places = (
             *entry.defined,
             *(step.place for step in entry.chain[-1:]),
             *(use.place for use in (*entry.feature[:1], *entry.others[:1])),
         )
-        yield Step(entry.resource, next(iter(places), ""))
+        yield ChainLink(entry.resource, next(iter(places), ""))

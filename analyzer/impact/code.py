@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
-from analyzer.flows.survey import Link
+from analyzer.flows.scan_result import Link
 from analyzer.impact.program import MODULE, Program, file_of, in_reading_order, module_in, name_of, place_of
 from analyzer.impact.reach import Reach
-from analyzer.impact.report import BlindSpot, BrokenCode, Code, Step
+from analyzer.impact.report import BlindSpot, BrokenCode, ChainLink, Code
 
 _SURE = ("call", "reference")
 _VERBS = {"call": "calls", "reference": "refers to", "import": "imports", "maybe": "may use"}
@@ -22,7 +22,7 @@ def broken_code(program: Program, reach: Reach, targets: Collection[str]) -> Ite
             if link.kind != "maybe" or (link.caller not in surely and _is_plausible(program, reach, link)):
                 lines[place_of(link), link.caller, _VERBS[link.kind]][target] = None
     for (place, user, verb), used in sorted(lines.items(), key=lambda item: (in_reading_order(item[0][0]), item[0])):
-        steps = [Step(_title(target), program.place(target)) for target in used]
+        steps = [ChainLink(_title(target), program.place(target)) for target in used]
         yield user, BrokenCode(place, name_of(user), verb, steps, reach.entries(user))
 
 

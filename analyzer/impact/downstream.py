@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from analyzer.flows.edge import Flow
+from analyzer.flows.dependencies import takes_away
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import names_of
-from analyzer.flows.supply import takes_away
 from analyzer.impact.program import Program, name_of, place_of, symbol_of
 from analyzer.impact.reach import Reach
-from analyzer.impact.report import Resource, Step
+from analyzer.impact.report import ChainLink, Resource
 from analyzer.impact.resources import Judge, answers
 from analyzer.impact.usage import Usage, is_named
 
@@ -18,15 +18,15 @@ _STEPS_KEPT = 12
 
 @dataclass(frozen=True, slots=True)
 class Chain:
-    steps: tuple[Step, ...]
+    steps: tuple[ChainLink, ...]
     doubt: str = ""
 
     def then(self, what: str, place: str, doubt: str = "") -> "Chain":
         """A long chain keeps its two ends."""
         steps = self.steps
         if len(steps) >= _STEPS_KEPT:
-            steps = (*steps[:2], Step("and so on", ""), *steps[4:])
-        return Chain((*steps, Step(what, place)), self.doubt or doubt)
+            steps = (*steps[:2], ChainLink("and so on", ""), *steps[4:])
+        return Chain((*steps, ChainLink(what, place)), self.doubt or doubt)
 
 
 def use_of(flow: Flow) -> str:

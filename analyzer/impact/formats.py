@@ -8,11 +8,11 @@ from analyzer.flows.markdown import code_cell, text_cell
 from analyzer.flows.metadata import one_line
 from analyzer.impact.outline import Line, Name, Outline
 from analyzer.impact.picture import as_mermaid
-from analyzer.impact.report import Report
+from analyzer.impact.report import ImpactReport
 from analyzer.impact.summary import answer, summary, title
 
 
-def as_text(report: Report, complete: bool) -> Iterator[str]:
+def as_text(report: ImpactReport, complete: bool) -> Iterator[str]:
     yield f"{_plain(title(report))}\n{one_line(answer(report))}\n\n"
     yield from _text_lines(summary(report), 1)
     for section in Outline(report, complete=complete).sections():
@@ -30,7 +30,7 @@ def _plain(line: Line) -> str:
     return one_line("".join(line.words))
 
 
-def as_markdown(report: Report, complete: bool) -> Iterator[str]:
+def as_markdown(report: ImpactReport, complete: bool) -> Iterator[str]:
     yield f"# {_marked(title(report))}\n\n**{text_cell(answer(report))}**\n\n"
     yield from _bullets(summary(report), 0)
     yield "\n```mermaid\n"
@@ -51,7 +51,7 @@ def _marked(line: Line) -> str:
     return "".join(code_cell(word) if isinstance(word, Name) else text_cell(word) for word in line.words)
 
 
-def as_json(report: Report, _complete: bool) -> Iterator[str]:
+def as_json(report: ImpactReport, _complete: bool) -> Iterator[str]:
     """Always complete."""
     document = {"answer": answer(report), **msgspec.structs.asdict(report)}
     yield msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing
 from posixpath import commonpath
 
-from analyzer.flows.survey import Link
+from analyzer.flows.scan_result import Link
 from analyzer.impact.program import MODULE, Program, file_of, module_in, name_of, short_name
 from analyzer.impact.targets import Targets
 from analyzer.sources.kinds import is_sql

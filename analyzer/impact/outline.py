@@ -7,7 +7,19 @@ from typing import TypeVar
 
 from analyzer.flows.wording import counted
 from analyzer.impact.program import MODULE, in_reading_order
-from analyzer.impact.report import BlindSpot, BrokenCode, Code, Contact, Report, Resource, Seen, Step, Target, Task, Use
+from analyzer.impact.report import (
+    BlindSpot,
+    BrokenCode,
+    ChainLink,
+    Code,
+    Contact,
+    ImpactReport,
+    Resource,
+    Seen,
+    Target,
+    Task,
+    Use,
+)
 
 T = TypeVar("T")
 
@@ -44,7 +56,7 @@ def volume(seen: Seen | None) -> str:
 
 
 class Outline:
-    def __init__(self, report: Report, *, complete: bool) -> None:
+    def __init__(self, report: ImpactReport, *, complete: bool) -> None:
         self._report, self._complete = report, complete
 
     def sections(self) -> list[Section]:
@@ -207,7 +219,7 @@ class Outline:
         asides = _aside(doubt) + _aside(volume(use.traffic))
         return Line([Name(use.place), f" {use.operation}", *name, *within, *entries, asides])
 
-    def _entries(self, entries: list[Step]) -> list[str]:
+    def _entries(self, entries: list[ChainLink]) -> list[str]:
         return [", from ", *self._names((entry.what for entry in entries), 2)] if entries else []
 
 
@@ -215,7 +227,7 @@ def _is_http(entry: Resource) -> bool:
     return entry.resource.startswith("http:")
 
 
-def _step(step: Step | None, *, literal: bool = True) -> list[str]:
+def _step(step: ChainLink | None, *, literal: bool = True) -> list[str]:
     if step is None:
         return []
     return [Name(step.what) if literal else step.what, *([" at ", Name(step.place)] if step.place else [])]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analyzer.impact.program import in_reading_order
-from analyzer.impact.report import Report, Resource
+from analyzer.impact.report import ImpactReport, Resource
 from analyzer.views.mermaid import as_text
 from analyzer.views.picture import shortened
 
@@ -47,7 +47,7 @@ class _Picture:
             self.node(f"more {label}", [f"{label}: {len(entries) - _RESOURCES:,} more"], style)
 
 
-def as_mermaid(report: Report) -> Iterator[str]:
+def as_mermaid(report: ImpactReport) -> Iterator[str]:
     picture = _Picture()
     code = report.target_code
     label = ["to be removed", *code[:_USERS], *["…"] * (len(code) > _USERS)]

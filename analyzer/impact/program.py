@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from analyzer.flows.edge import Flow
 from analyzer.flows.entries import links_followed
-from analyzer.flows.survey import Link, Survey, Symbol
+from analyzer.flows.flow import Flow
+from analyzer.flows.scan_result import Link, ScanResult, Symbol
 
 MODULE = "<module>"
 
@@ -40,21 +40,21 @@ def in_reading_order(place: str) -> tuple[str, int]:
 
 
 class Program:
-    def __init__(self, survey: Survey) -> None:
-        self._graph = survey.graph
-        self.symbols = {symbol.id: symbol for symbol in survey.graph.symbols}
+    def __init__(self, scan_result: ScanResult) -> None:
+        self._graph = scan_result.graph
+        self.symbols = {symbol.id: symbol for symbol in scan_result.graph.symbols}
         self.flows: dict[str, list[Flow]] = defaultdict(list)
         """Those that still run, by symbol."""
         self.uses: dict[str, list[Link]] = defaultdict(list)
         self.users: dict[str, list[Link]] = defaultdict(list)
-        for flow in survey.flows:
+        for flow in scan_result.flows:
             if flow.oriented:
                 self._add_flow(flow)
-        files = {flow.code for flow in survey.flows if flow.oriented} | set(map(file_of, self.symbols))
-        self.unread = {f"{each.repo}:{each.path}" for each in survey.unread}
-        for file in sorted(files | self.unread | {f"{each.repo}:{each.path}" for each in survey.schema}):
+        files = {flow.code for flow in scan_result.flows if flow.oriented} | set(map(file_of, self.symbols))
+        self.unread = {f"{each.repo}:{each.path}" for each in scan_result.unread}
+        for file in sorted(files | self.unread | {f"{each.repo}:{each.path}" for each in scan_result.schema}):
             self.add_file(file)
-        self.add_links(survey.graph.links)
+        self.add_links(scan_result.graph.links)
 
     def _add_flow(self, flow: Flow) -> None:
         """SQL files and stored scans have flows, but no symbols."""

@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from analyzer import limits
-from analyzer.flows.survey import Link
+from analyzer.flows.scan_result import Link
 from analyzer.impact.program import MODULE, Program, file_of, name_of, place_of, short_name
-from analyzer.impact.report import Step
+from analyzer.impact.report import ChainLink
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,7 +17,7 @@ class Hold:
     root: str
     """Where the walk that found it began."""
     link: Link | None = None
-    doubt: Step | None = None
+    doubt: ChainLink | None = None
     """The use on the way that only may happen, if there is no way without one."""
 
 
@@ -34,7 +34,7 @@ class Reach:
         self.holds: dict[str, Hold] = {}
         self._doubtful: list[tuple[str, Hold]] = []
         self._waiting_for_class: dict[str, list[tuple[str, Hold]]] = defaultdict(list)
-        self._entries: dict[str, list[Step]] = {}
+        self._entries: dict[str, list[ChainLink]] = {}
         self._hold_the_rest()
         self.gone = {*targets, *(symbol for symbol in self.reached if symbol not in self.holds)}
 
@@ -80,7 +80,7 @@ class Reach:
             self._walk((symbol.id, Hold(symbol.id)) for symbol in roots)
         for symbol in rest:
             if symbol.exposed and symbol.id in self.reached:
-                doubt = Step(f"{name_of(symbol.id)} is {symbol.exposed}", program.place(symbol.id))
+                doubt = ChainLink(f"{name_of(symbol.id)} is {symbol.exposed}", program.place(symbol.id))
                 self._doubtful.append((symbol.id, Hold(symbol.id, None, doubt)))
         while self._doubtful:
             doubtful, self._doubtful = self._doubtful, []
@@ -126,11 +126,13 @@ class Reach:
             special = (link for link in program.uses.get(symbol, ()) if link.callee.endswith("__"))
             yield from (Link(symbol, link.callee, link.line, "reference") for link in special)
 
-    def _doubt(self, link: Link) -> Step:
+    def _doubt(self, link: Link) -> ChainLink:
         user = self._program.symbols[link.caller]
         if user.kind == "class" and self._program.class_of(link.callee):
-            return Step(f"another package may call it, through the base class of {name_of(user.id)}", place_of(link))
-        return Step(f"it may be the {short_name(link.callee)} that is named", place_of(link))
+            return ChainLink(
+                f"another package may call it, through the base class of {name_of(user.id)}", place_of(link)
+            )
+        return ChainLink(f"it may be the {short_name(link.callee)} that is named", place_of(link))
 
     def shared(self) -> Iterator[str]:
         """The code that stays and that the feature runs. Sending a task does not run it."""
@@ -145,13 +147,13 @@ class Reach:
                     waiting.append(link.callee)
                     yield link.callee
 
-    def entries(self, start: str) -> list[Step]:
+    def entries(self, start: str) -> list[ChainLink]:
         """The routes, tasks and commands that lead to a symbol, the nearest first; not by way of code that goes."""
         if start not in self._entries:
             found = self._entries[start] = []
             waiting, seen = [start], {start}
             for symbol in waiting:
-                found += (Step(entry, self._program.place(symbol)) for entry in self._ways_in(symbol))
+                found += (ChainLink(entry, self._program.place(symbol)) for entry in self._ways_in(symbol))
                 if len(found) >= limits.IMPACT_ENTRIES:
                     break
                 for link in self._program.callers.get(symbol, ())[: limits.IMPACT_CALLERS - len(seen)]:
@@ -167,17 +169,17 @@ class Reach:
             return (f"{name_of(symbol)}()",)
         return found.entries
 
-    def kept_by(self, symbol: str) -> Step:
+    def kept_by(self, symbol: str) -> ChainLink:
         hold = self.holds[symbol]
         if hold.doubt:
             return hold.doubt
         root = self._program.symbols[hold.root]
         if hold.link is None:
-            return Step(f"it is the {root.entries[0]}", "")
+            return ChainLink(f"it is the {root.entries[0]}", "")
         user = self._program.symbols[hold.link.caller]
         who = file_of(user.id).partition(":")[2] if user.kind == "module" else name_of(user.id)
         how = "called by" if hold.link.kind == "call" else "used by"
         if ways := self._ways_in(root.id):
-            return Step(f"{how} {who} (from {ways[0]})", place_of(hold.link))
+            return ChainLink(f"{how} {who} (from {ways[0]})", place_of(hold.link))
         idle = "" if root.kind == "module" else " (to which no known route, task or command leads)"
-        return Step(f"{how} {who}{idle}", place_of(hold.link))
+        return ChainLink(f"{how} {who}{idle}", place_of(hold.link))

@@ -16,7 +16,7 @@ class Seen(Struct, frozen=True):
     last_seen: datetime | None = None
 
 
-class Step(Struct, frozen=True):
+class ChainLink(Struct, frozen=True):
     what: str
     place: str
 
@@ -30,7 +30,7 @@ class Use(Struct):
     place: str
     function: str
     doubt: str = ""
-    entries: list[Step] = []
+    entries: list[ChainLink] = []
     """The routes, tasks and commands that lead to it."""
     traffic: Seen | None = None
 
@@ -51,10 +51,10 @@ class Resource(Struct):
     """The accesses that break, or that keep it."""
     unscanned: list[Use] = []
     """Logged accesses that no scanned code explains."""
-    chain: list[Step] = []
+    chain: list[ChainLink] = []
     """If it is downstream of a break: the way from there to here."""
     traffic: Seen | None = None
-    blind_spots: list[Step] = []
+    blind_spots: list[ChainLink] = []
     """The first few."""
     blind_spot_count: int = 0
 
@@ -72,8 +72,8 @@ class BrokenCode(Struct):
     function: str
     use: str
     """`imports`, `calls`, `refers to` or `may use`."""
-    targets: list[Step]
-    entries: list[Step] = []
+    targets: list[ChainLink]
+    entries: list[ChainLink] = []
     downstream: list[Resource] = []
 
 
@@ -88,7 +88,7 @@ class Code(Struct):
     """If it can go: the imports that must go with it."""
     whole_file: bool = False
     """Nothing else is left in its file."""
-    kept_by: Step | None = None
+    kept_by: ChainLink | None = None
 
 
 class BlindSpot(Struct, frozen=True, order=True):
@@ -108,10 +108,10 @@ class Contact(Struct):
 
 class Task(Struct):
     action: str
-    items: list[Step] = []
+    items: list[ChainLink] = []
 
 
-class Report(Struct):
+class ImpactReport(Struct):
     targets: list[str]
     target_code: list[str]
     """The targets that are not resources."""

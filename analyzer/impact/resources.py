@@ -5,12 +5,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import islice
 from typing import Literal
 
-from analyzer.flows.edge import Flow
+from analyzer.flows.dependencies import DEPENDENCIES, Dependency, MatchStrength, best_match, match_strength, takes_away
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import has_setting, names_of, same_method
 from analyzer.flows.schema import Schema
-from analyzer.flows.supply import NEEDS, Bond, Need, best_bond, bond, takes_away
 from analyzer.flows.wording import counted
-from analyzer.impact.report import Report, Resource, Target, Use
+from analyzer.impact.report import ImpactReport, Resource, Target, Use
 from analyzer.impact.usage import Alike, Usage, is_named
 
 Verdict = Literal["breaks", "removable", "still_used", "routes", "no_longer_called"]
@@ -18,13 +18,13 @@ Verdict = Literal["breaks", "removable", "still_used", "routes", "no_longer_call
 # One wildcard may fit thousands of resources. The blind spots list all its flows, once.
 _WILDCARD_FLOWS_LISTED = 20
 _WEAK_BEFORE = {
-    Bond.GUESS: "the link between them is only a guess",
-    Bond.MAY: "what the feature does to it only may happen",
+    MatchStrength.GUESS: "the link between them is only a guess",
+    MatchStrength.MAY: "what the feature does to it only may happen",
 }
 
 
 class Judge:
-    def __init__(self, usage: Usage, schema: Schema, report: Report) -> None:
+    def __init__(self, usage: Usage, schema: Schema, report: ImpactReport) -> None:
         self._usage, self._schema, self._report = usage, schema, report
         self.broken: dict[str, list[Flow]] = {}
         """For each resource that breaks, the flows that surely or by a guess suffer."""
@@ -88,14 +88,14 @@ class Judge:
     def _store(self, entry: Resource, mine: list[Flow], others: list[Alike]) -> Verdict:
         if not others:
             return self._unused(entry, mine)
-        for need in NEEDS:
-            if starved := list(self._starved(need, mine, others)):
-                entry.doubt = min(doubt for _, doubt in starved)
-                entry.reason = _starvation(entry.resource, need)
+        for need in DEPENDENCIES:
+            if unsupplied := list(self._unsupplied(need, mine, others)):
+                entry.doubt = min(doubt for _, doubt in unsupplied)
+                entry.reason = _unsupplied_reason(entry.resource, need)
                 left = [group.first for group in others if need.provides(group.first)]
                 if left and all(map(takes_away, left)):
                     entry.notes.append(f"what is left only deletes from it, as at {left[0].place}")
-                return self._break(entry, _flows((group for group, _ in starved), entry.resource))
+                return self._break(entry, _flows((group for group, _ in unsupplied), entry.resource))
         flows = _flows(others, entry.resource)
         entry.others = self._usage.describe(flows)
         # What takes the feature's place comes first.
@@ -115,31 +115,36 @@ class Judge:
             entry.doubt = "only a name with a wildcard keeps it"
         return "still_used"
 
-    def _starved(self, need: Need, mine: list[Flow], others: list[Alike]) -> Iterator[tuple[Alike, str]]:
+    def _unsupplied(self, need: Dependency, mine: list[Flow], others: list[Alike]) -> Iterator[tuple[Alike, str]]:
         """The groups that lose what they need, each with the reason to doubt that, if any."""
         lost = [group.first for group in self._usage.grouped(filter(need.provides, mine))]
         for group in others if lost else ():
             dependant = group.first
-            had = best_bond(dependant, lost) if need.depends(dependant) else Bond.NONE
-            if had in (Bond.NONE, Bond.DELETER):
+            had = best_match(dependant, lost) if need.depends(dependant) else MatchStrength.NONE
+            if had in (MatchStrength.NONE, MatchStrength.DELETER):
                 continue
             has, provider = self._best_left(dependant, need)
-            if has >= min(had, Bond.PATTERN) and has != Bond.DELETER:
+            if has >= min(had, MatchStrength.PATTERN) and has != MatchStrength.DELETER:
                 continue
-            if provider and has != Bond.DELETER:
+            if provider and has != MatchStrength.DELETER:
                 yield group, f"{provider.resource} at {provider.place} may still serve it"
             elif group.doubtful or dependant.get("may"):
                 yield group, "none of the uses that are left is certain"
             else:
                 yield group, _WEAK_BEFORE.get(had, "")
 
-    def _best_left(self, dependant: Flow, need: Need) -> tuple[Bond, Flow | None]:
-        bonds = (
-            (min(bond(dependant, group.first), Bond.MAY if group.doubtful else Bond.EXACT), group.first)
+    def _best_left(self, dependant: Flow, need: Dependency) -> tuple[MatchStrength, Flow | None]:
+        strengths = (
+            (
+                min(
+                    match_strength(dependant, group.first), MatchStrength.MAY if group.doubtful else MatchStrength.EXACT
+                ),
+                group.first,
+            )
             for group in self._usage.left(names_of(dependant))
             if need.provides(group.first)
         )
-        return max(bonds, default=(Bond.NONE, None))
+        return max(strengths, default=(MatchStrength.NONE, None))
 
     def _break(self, entry: Resource, flows: list[Flow]) -> Verdict:
         entry.others = self._usage.describe(flows)
@@ -206,7 +211,7 @@ def _flows(groups: Iterable[Alike], name: str = "") -> list[Flow]:
     ]
 
 
-def _starvation(name: str, need: Need) -> str:
+def _unsupplied_reason(name: str, need: Dependency) -> str:
     if need.kind == "last-consumer":
         return "only the feature consumes it, but this code still sends to it"
     if name.startswith("task:"):

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from analyzer.flows.wording import counted
 from analyzer.impact.outline import Line, Name, names
 from analyzer.impact.program import in_reading_order
-from analyzer.impact.report import Report, Resource
+from analyzer.impact.report import ImpactReport, Resource
 
 _NAMED = 4
 _BLIND_SPOTS = {
@@ -21,11 +21,11 @@ _BLIND_SPOTS = {
 }
 
 
-def title(report: Report) -> Line:
+def title(report: ImpactReport) -> Line:
     return Line(["Impact of removing ", *names(report.targets, _NAMED)])
 
 
-def answer(report: Report) -> str:
+def answer(report: ImpactReport) -> str:
     direct = report.direct_breaks
     places = {use.place for entry in direct for use in entry.others} | {each.place for each in report.broken_code}
     if places:
@@ -42,7 +42,7 @@ def answer(report: Report) -> str:
     return "Nothing in the scanned code breaks."
 
 
-def summary(report: Report) -> list[Line]:
+def summary(report: ImpactReport) -> list[Line]:
     groups = {"Breaks": [*_breaks(report)], "Can go": [*_removable(report)], "Stays": [*_staying(report)]}
     lines = [Line([heading if found else f"{heading}: nothing"], found) for heading, found in groups.items()]
     kinds = Counter(spot.kind for spot in report.blind_spots)
@@ -57,7 +57,7 @@ def _listed(entries: Sequence[Resource], singular: str, plural: str) -> Iterator
         yield Line([f"{counted(len(entries), singular, plural)}: ", *names((e.resource for e in entries), _NAMED)])
 
 
-def _breaks(report: Report) -> Iterator[Line]:
+def _breaks(report: ImpactReport) -> Iterator[Line]:
     direct = report.direct_breaks
     for entry in direct[: _NAMED * 2]:
         if not entry.resource.startswith("http:"):
@@ -92,7 +92,7 @@ def _broken(entry: Resource) -> Line:
     return Line([Name(entry.resource), f" is {verb} ", *places, " (uncertain)" * bool(entry.doubt)])
 
 
-def _removable(report: Report) -> Iterator[Line]:
+def _removable(report: ImpactReport) -> Iterator[Line]:
     for line in _listed(report.removable, "resource", "resources"):
         doubted = any(entry.blind_spot_count for entry in report.removable)
         yield Line([*line.words, ", once the blind spots are ruled out" * doubted])
@@ -108,7 +108,7 @@ def _removable(report: Report) -> Iterator[Line]:
         yield Line([f"{counted(len(report.routes), 'route')} with no scanned caller, unless called from outside"])
 
 
-def _staying(report: Report) -> Iterator[Line]:
+def _staying(report: ImpactReport) -> Iterator[Line]:
     blocked = [entry for entry in report.still_used if not entry.others]
     shared = [entry for entry in report.still_used if entry.others]
     yield from _listed(blocked, "resource that unscanned code may use", "resources that unscanned code may use")

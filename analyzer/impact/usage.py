@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from analyzer.diff.evidence import Evidence
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import NameIndex, has_setting, is_vague, names_of
 from analyzer.flows.runtime import Traffic, traffic_of
 from analyzer.flows.views import Definitions
 from analyzer.impact.program import MODULE, Program, module_in, symbol_of
 from analyzer.impact.reach import Reach
-from analyzer.impact.report import Seen, Step, Use
+from analyzer.impact.report import ChainLink, Seen, Use
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -109,7 +109,7 @@ class Usage:
             groups.setdefault(key, Alike([], doubtful)).flows.append(flow)
         return list(groups.values())
 
-    def _doubt_about_code(self, flow: Flow) -> Step | None:
+    def _doubt_about_code(self, flow: Flow) -> ChainLink | None:
         hold = self._reach.holds.get(symbol_of(flow))
         return hold.doubt if hold else None
 
@@ -124,7 +124,7 @@ class Usage:
         if with_entries and self._program.has_calls:
             use.entries = self._reach.entries(symbol_of(flow))
         elif with_entries:
-            use.entries = [Step(entry, "") for entry in flow.get_all("entry")]
+            use.entries = [ChainLink(entry, "") for entry in flow.get_all("entry")]
         if self._evidence:
             use.traffic = _seen(self._evidence.traffic(flow), self._evidence.verdict(flow) == "dead")
         return use

@@ -3,9 +3,9 @@
 import re
 
 from analyzer.logs.caller import app_of
+from analyzer.logs.log_file import LogFile
 from analyzer.logs.masking import mask_key
 from analyzer.logs.recorder import Event, Recorder
-from analyzer.logs.source import Source
 
 QUOTED = r'"((?:[^"\\\n]++|\\.)*+)"'
 BRACKETED_TIME = r"\[(\d\d?/\w{3}/\d{4}:[^\]\n]{8,24}|\d{4}-\d\d-\d\dT[^\]\n]{8,24})\]"
@@ -18,7 +18,7 @@ _PRODUCT = re.compile(r"[A-Za-z][A-Za-z._-]{0,40}\d{0,2}(?=/|$| \()")
 _GENERIC_CLIENT = re.compile(r"python|curl|wget|go-http|okhttp|java|axios|node|apache-http|aiohttp", re.I)
 
 
-def read_access_log(source: Source, recorder: Recorder) -> None:
+def read_access_log(source: LogFile, recorder: Recorder) -> None:
     for number, line in source.lines():
         match = _LINE.match(line)
         if not match:

@@ -8,8 +8,8 @@ from analyzer.logs.access import BRACKETED_TIME
 from analyzer.logs.aws_calls import copied_bucket, data_call, short_name
 from analyzer.logs.caller import app_of
 from analyzer.logs.json_stream import Document, lookup, objects_at, read_documents, text_at
+from analyzer.logs.log_file import LogFile
 from analyzer.logs.recorder import Event, Recorder
-from analyzer.logs.source import Source
 
 S3_LINE = rf"\S+ ([\w.-]+) {BRACKETED_TIME} \S+ (\S+) \S+ ([A-Z0-9]+\.[A-Z_.0-9]+) "
 
@@ -36,7 +36,7 @@ _NAME_PARAMETERS = {
 _PARTIQL = frozenset({"ExecuteStatement", "BatchExecuteStatement", "ExecuteTransaction"})
 
 
-def read_s3_log(source: Source, recorder: Recorder) -> None:
+def read_s3_log(source: LogFile, recorder: Recorder) -> None:
     recorder.partial = "only the buckets that are set to log"
     for number, line in source.lines():
         match = _S3_LINE.match(line)
@@ -65,7 +65,7 @@ def _principal(arn: str) -> str:
     return app_of(names[0] if kind == "assumed-role" else names[-1])
 
 
-def read_cloudtrail(source: Source, recorder: Recorder) -> None:
+def read_cloudtrail(source: LogFile, recorder: Recorder) -> None:
     recorder.partial = "only the resources that the trail selects"
     for _, document in read_documents(source, lambda document: "eventSource" in _unwrap(document)):
         record = _unwrap(document)

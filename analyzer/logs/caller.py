@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from analyzer.flows.edge import Metadata
+from analyzer.flows.flow import Metadata
 from analyzer.logs.masking import mask_name
 
 _TAG = re.compile(r"\b(\w++)\s*[=:]\s*(?:'((?:[^'\\]|\\.)*)'|([^\s,*]+))")

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from analyzer.logs.caller import app_of, place_of
 from analyzer.logs.json_stream import Document, lookup, objects_at, read_documents, text_at
+from analyzer.logs.log_file import LogFile
 from analyzer.logs.recorder import Event, Recorder
-from analyzer.logs.source import Source
 from analyzer.sql.reader import looks_like_sql
 
 FIELDS = {
@@ -91,12 +91,12 @@ class Documents:
         return None
 
 
-def read_export(source: Source, recorder: Recorder) -> None:
+def read_export(source: LogFile, recorder: Recorder) -> None:
     documents = Documents(recorder)
     for hit in _hits(source):
         documents.read(hit)
 
 
-def _hits(source: Source) -> Iterator[Document]:
+def _hits(source: LogFile) -> Iterator[Document]:
     for _, document in read_documents(source, bool):
         yield from objects_at(document, "hits.hits") or [document]

@@ -5,13 +5,13 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from analyzer.logs import access, aws, elk, mysql, otlp, pg_stat_statements, postgres, redis_capture, redis_monitor
+from analyzer.logs.log_file import LogFile
 from analyzer.logs.recorder import Recorder
-from analyzer.logs.source import Source
 from analyzer.logs.tcp import PCAP_MAGICS, PCAPNG_MAGIC
 
 
 class Format(NamedTuple):
-    read: Callable[[Source, Recorder], None]
+    read: Callable[[LogFile, Recorder], None]
     line: str = ""
     """A pattern for the start of a line."""
     key: str = ""

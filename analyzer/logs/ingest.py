@@ -7,14 +7,14 @@ from msgspec.structs import replace
 
 from analyzer.errors import InputError
 from analyzer.flows.coverage import Coverage
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.runtime import FIGURES, Tally, Traffic, traffic_of, weighted_rows
 from analyzer.flows.tsv import FlowFile
 from analyzer.logs.elk import FIELDS, Documents
 from analyzer.logs.formats import FORMATS, recognise
 from analyzer.logs.json_stream import Document
+from analyzer.logs.log_file import LogFile
 from analyzer.logs.recorder import Options, Recorder
-from analyzer.logs.source import Source
 from analyzer.logs.vocabulary import Vocabulary
 
 _ADVICE = {
@@ -40,7 +40,7 @@ class Ingest:
     def read_stream(self, name: str, stream: io.BufferedIOBase) -> Recorder:
         """An empty log, as rotation leaves behind, gives a recorder with no format."""
         recorder = Recorder(name, self._options, self._vocabulary)
-        source = Source(stream, recorder.skip)
+        source = LogFile(stream, recorder.skip)
         if not source.head.strip() and not recorder.skipped:
             recorder.format = ""
             return recorder

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator, Mapping
 from typing import Any
 
 from analyzer import limits
-from analyzer.logs.source import TOO_LONG, Source
+from analyzer.logs.log_file import TOO_LONG, LogFile
 
 Document = Mapping[str, Any]
 
@@ -25,7 +25,7 @@ _decode = json.JSONDecoder().raw_decode
 class _Window:
     """The part of the stream being read."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: LogFile) -> None:
         self._read = source.text.read
         self.text = "\n"
         self.position = 0
@@ -74,7 +74,7 @@ class _Window:
                 return dict(document)
 
 
-def read_documents(source: Source, is_record: Callable[[Document], bool]) -> Iterator[tuple[int, Document]]:
+def read_documents(source: LogFile, is_record: Callable[[Document], bool]) -> Iterator[tuple[int, Document]]:
     """Each object that `is_record`, with its line. Envelopes such as `{"Records": [...]}` are never held whole."""
     window = _Window(source)
     failures = 0

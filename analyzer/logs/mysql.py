@@ -3,9 +3,9 @@
 import re
 
 from analyzer.logs.caller import app_of
+from analyzer.logs.log_file import LogFile
 from analyzer.logs.recent import Recent
 from analyzer.logs.recorder import Event, Recorder
-from analyzer.logs.source import Source
 from analyzer.logs.statements import read_statement
 
 GENERAL_ENTRY = (
@@ -25,7 +25,7 @@ _SLOW_DURATION = re.compile(r"Query_time: (\d{1,12}(?:\.\d+)?)")
 _SLOW_FAILURE = re.compile(r"\b(?:Last_errno|Errno): [1-9]")
 
 
-def read_general(source: Source, recorder: Recorder) -> None:
+def read_general(source: LogFile, recorder: Recorder) -> None:
     users: Recent[str, str] = Recent()
     time = ""
     for line, record in source.records(re.compile(f"{GENERAL_ENTRY}|{BANNER}").match):
@@ -45,7 +45,7 @@ def read_general(source: Source, recorder: Recorder) -> None:
             _add_statement(Event(recorder.time(time), users.get(session) or ""), argument, session, recorder)
 
 
-def read_slow(source: Source, recorder: Recorder) -> None:
+def read_slow(source: LogFile, recorder: Recorder) -> None:
     recorder.partial = "slow queries only"
     time = ""
     for line, record in source.records(re.compile(f"{SLOW_ENTRY}|{BANNER}").match):

@@ -7,12 +7,12 @@ from typing import Any
 from analyzer.logs.aws_calls import copied_bucket, data_call, short_name
 from analyzer.logs.caller import app_of, place_of
 from analyzer.logs.json_stream import Document, objects_at, read_documents, text_at
+from analyzer.logs.log_file import LogFile
 from analyzer.logs.masking import mask_name, mask_route
 from analyzer.logs.recent import Recent
 from analyzer.logs.recorder import Event, Recorder
 from analyzer.logs.redis_commands import key_accesses
 from analyzer.logs.redis_tasks import is_bookkeeping
-from analyzer.logs.source import Source
 
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
 _KINDS = {"2": "SERVER", "3": "CLIENT", "4": "PRODUCER", "5": "CONSUMER"}
@@ -40,7 +40,7 @@ _READING = re.compile(r"select|find(?!andmodify)|aggregate|count|distinct|m?get(
 _WRITING = re.compile(r"insert|update|delete|findandmodify|replace|merge|truncate|(?:index|create|bulk)$", re.I)
 
 
-def read_traces(source: Source, recorder: Recorder) -> None:
+def read_traces(source: LogFile, recorder: Recorder) -> None:
     recorder.partial = "traces may be sampled"
     spans = _Spans(recorder)
     for _, resource in read_documents(source, lambda document: any(key in document for key in _SCOPES)):

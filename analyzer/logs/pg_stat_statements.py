@@ -7,8 +7,8 @@ from itertools import chain
 
 from analyzer import limits
 from analyzer.logs.caller import app_of
+from analyzer.logs.log_file import LogFile
 from analyzer.logs.recorder import Event, Recorder
-from analyzer.logs.source import Source
 from analyzer.logs.statements import read_statement
 
 HEADER = r'(?i:(?=(?:[\w" ]*[,;\t|])*+[\w" ]*\r?$)(?=.*\bquery *"? *(?:[,;\t|]|\r?$))(?=.*\bcalls\b))'
@@ -19,7 +19,7 @@ _NEARLY_FULL = 4500
 """The view holds 5,000 statements by default, and forgets the rarest to make room."""
 
 
-def read_export(source: Source, recorder: Recorder) -> None:
+def read_export(source: LogFile, recorder: Recorder) -> None:
     for line, row in _rows(source):
         calls = _CALLS.fullmatch(row["calls"].strip())
         if not calls:
@@ -38,7 +38,7 @@ def read_export(source: Source, recorder: Recorder) -> None:
         recorder.partial = "the view may have dropped rare statements"
 
 
-def _rows(source: Source) -> Iterator[tuple[int, dict[str, str]]]:
+def _rows(source: LogFile) -> Iterator[tuple[int, dict[str, str]]]:
     csv.field_size_limit(limits.LOG_RECORD_BYTES)
     lines = source.lines()
     start, header = next((pair for pair in lines if re.match(HEADER, pair[1])), (0, ""))

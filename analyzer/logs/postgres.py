@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from analyzer import limits
 from analyzer.logs.caller import app_of
 from analyzer.logs.json_stream import read_documents, text_at
+from analyzer.logs.log_file import TOO_LONG, LogFile
 from analyzer.logs.postgres_prefix import prefix_reader
 from analyzer.logs.postgres_sessions import Entry, Sessions
 from analyzer.logs.recorder import Recorder
-from analyzer.logs.source import TOO_LONG, Source
 
 SEVERITY = (
     r"(LOG|ERROR|FATAL|PANIC|WARNING|NOTICE|INFO|DEBUG|DETAIL|HINT|QUERY|CONTEXT|LOCATION|STATEMENT|BACKTRACE):  "
@@ -28,7 +28,7 @@ _FOLLOW_ONS = frozenset({"DETAIL", "HINT", "QUERY", "CONTEXT", "LOCATION", "STAT
 _CSV_COLUMNS = 22
 
 
-def read_stderr(source: Source, recorder: Recorder) -> None:
+def read_stderr(source: LogFile, recorder: Recorder) -> None:
     sessions = Sessions(recorder)
     read_prefix = prefix_reader(recorder.options.log_line_prefix)
     entry = None
@@ -49,7 +49,7 @@ def read_stderr(source: Source, recorder: Recorder) -> None:
     sessions.finish()
 
 
-def _messages(source: Source) -> Iterator[tuple[str, str, str]]:
+def _messages(source: LogFile) -> Iterator[tuple[str, str, str]]:
     """The prefix, severity and text of each message. The server starts a message's further lines with a tab."""
     prefix = severity = ""
     parts: list[str] = []
@@ -95,7 +95,7 @@ def _after_a_cut(line: str, start: int) -> tuple[str, re.Match[str]] | None:
     return (rest, match) if match else None
 
 
-def read_csvlog(source: Source, recorder: Recorder) -> None:
+def read_csvlog(source: LogFile, recorder: Recorder) -> None:
     csv.field_size_limit(limits.LOG_RECORD_BYTES)
     sessions = Sessions(recorder)
     for line, record in source.records(_CSV_RECORD.match):
@@ -109,7 +109,7 @@ def read_csvlog(source: Source, recorder: Recorder) -> None:
     sessions.finish()
 
 
-def _csv_row(record: str, line: int, source: Source) -> list[str]:
+def _csv_row(record: str, line: int, source: LogFile) -> list[str]:
     """Each record is parsed alone, so that an unclosed quote cannot swallow the next. Text after it is damage."""
     lines = iter(re.findall(r"[^\n]+\n?|\n", record))
     start = _CSV_RECORD.match(record)
@@ -123,7 +123,7 @@ def _csv_row(record: str, line: int, source: Source) -> list[str]:
     return row
 
 
-def read_jsonlog(source: Source, recorder: Recorder) -> None:
+def read_jsonlog(source: LogFile, recorder: Recorder) -> None:
     sessions = Sessions(recorder)
     for _, record in read_documents(source, lambda document: "error_severity" in document):
         recorder.records += 1

@@ -7,13 +7,13 @@ from datetime import UTC, datetime, tzinfo
 from urllib.parse import urlsplit
 
 from analyzer.flows.coverage import Coverage
-from analyzer.flows.edge import Metadata
+from analyzer.flows.flow import Metadata
 from analyzer.flows.runtime import Tally
 from analyzer.logs.caller import NOWHERE, Place
 from analyzer.logs.clock import read_time
 from analyzer.logs.masking import mask_key, mask_path
 from analyzer.logs.recent import Recent
-from analyzer.logs.statements import Access, Shape, read_statement
+from analyzer.logs.statements import LoggedAccess, Shape, read_statement
 from analyzer.logs.vocabulary import Vocabulary
 
 HTTP_METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"})
@@ -63,7 +63,7 @@ class Recorder:
         self.first_skipped: dict[str, int] = {}
         self.partial = ""
         self._vocabulary = vocabulary
-        self._prepared: Recent[tuple[str, str], tuple[tuple[Access, ...], Place]] = Recent()
+        self._prepared: Recent[tuple[str, str], tuple[tuple[LoggedAccess, ...], Place]] = Recent()
         self._temporaries: Recent[tuple[str, str], bool] = Recent()
         self._saw_query = False
 
@@ -128,7 +128,7 @@ class Recorder:
         for table in shape.temporaries:
             self._temporaries.put((session, table), True)
 
-    def add_accesses(self, event: Event, accesses: tuple[Access, ...], session: str = "") -> None:
+    def add_accesses(self, event: Event, accesses: tuple[LoggedAccess, ...], session: str = "") -> None:
         for resource, writes, operation in accesses:
             if not self._temporaries.get((session, resource)):
                 self.add(event, operation, resource, writes)

@@ -7,11 +7,11 @@ from collections.abc import Iterator
 from ipaddress import ip_address
 
 from analyzer import limits
+from analyzer.logs.log_file import LogFile
 from analyzer.logs.recent import Recent
 from analyzer.logs.recorder import Recorder
 from analyzer.logs.redis_traffic import Client, Command, Traffic
 from analyzer.logs.resp import COMMAND_START, Decoder, Failure, Inline, ProtocolError, Push
-from analyzer.logs.source import Source
 from analyzer.logs.tcp import Endpoint, Segment, Stream, read_segments
 
 _REDIS_PORT = 6379
@@ -176,7 +176,7 @@ class _Capture:
         return towards_server and COMMAND_START.match(segment.payload) is not None
 
 
-def read_capture(source: Source, recorder: Recorder) -> None:
+def read_capture(source: LogFile, recorder: Recorder) -> None:
     capture = _Capture(recorder)
     for segment in read_segments(source):
         capture.add(segment)

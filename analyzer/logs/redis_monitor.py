@@ -4,10 +4,10 @@ import re
 
 from analyzer import limits
 from analyzer.logs.access import QUOTED
+from analyzer.logs.log_file import LogFile
 from analyzer.logs.recent import Recent
 from analyzer.logs.recorder import Recorder
 from analyzer.logs.redis_traffic import Client, Command, Traffic
-from analyzer.logs.source import Source
 
 LINE = r'\+?(\d{9,11})\.\d+ \[\d+ ([^"\n]{1,300})\] (?=")'
 
@@ -17,7 +17,7 @@ _ESCAPE = re.compile(r"\\(?:x([0-9a-f]{2})|(.))")
 _CONTROLS = {"n": "\n", "r": "\r", "t": "\t", "a": "\a", "b": "\b"}
 
 
-def read_monitor(source: Source, recorder: Recorder) -> None:
+def read_monitor(source: LogFile, recorder: Recorder) -> None:
     traffic = Traffic(recorder, sees_inside_scripts=True)
     clients: Recent[str, Client] = Recent()
     client = Client("")

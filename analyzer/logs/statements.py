@@ -52,7 +52,7 @@ _LOGGED_AGAIN = ("PREPARE", "EXECUTE")
 _BLOCK = re.compile(r"\s*DO\s+(?:LANGUAGE\s+\w+\s+)?(\$\w*\$)(.*?)\1", re.IGNORECASE | re.DOTALL)
 
 
-class Access(NamedTuple):
+class LoggedAccess(NamedTuple):
     resource: str
     writes: bool
     operation: str
@@ -61,15 +61,15 @@ class Access(NamedTuple):
 class Shape(NamedTuple):
     """What the statements of one log record do."""
 
-    accesses: tuple[Access, ...] = ()
-    prepares: tuple[tuple[str, tuple[Access, ...]], ...] = ()
+    accesses: tuple[LoggedAccess, ...] = ()
+    prepares: tuple[tuple[str, tuple[LoggedAccess, ...]], ...] = ()
     executes: tuple[str, ...] = ()
     """The names of prepared statements."""
     temporaries: tuple[str, ...] = ()
 
 
 _shapes: Recent[tuple[str, ...], Shape] = Recent(5000)
-_parsed: Recent[bytes, tuple[Access, ...]] = Recent()
+_parsed: Recent[bytes, tuple[LoggedAccess, ...]] = Recent()
 
 
 def read_statement(sql: str, dialect: str) -> tuple[Shape, Place]:
@@ -117,7 +117,7 @@ def _strip(sql: str, lexer: re.Pattern[str]) -> tuple[str, str]:
 def _read_shape(sql: str, dialect: str) -> Shape:
     if sql.startswith("DO $$"):
         return Shape(_accesses(sql, dialect))
-    accesses: list[Access] = []
+    accesses: list[LoggedAccess] = []
     prepares, executes, temporaries = [], [], []
     for piece in map(str.strip, _SQL_PIECE.findall(sql)):
         if _ROUTINE.match(piece):
@@ -133,13 +133,13 @@ def _read_shape(sql: str, dialect: str) -> Shape:
     return Shape(tuple(accesses), tuple(prepares), tuple(executes), tuple(temporaries))
 
 
-def _accesses(sql: str, dialect: str) -> tuple[Access, ...]:
+def _accesses(sql: str, dialect: str) -> tuple[LoggedAccess, ...]:
     key = blake2b(f"{dialect} {sql}".encode(errors="replace")).digest()
     known = _parsed.get(key)
     if known is not None:
         return known
-    found: list[Access] = []
+    found: list[LoggedAccess] = []
     for statement in read_sql(sql, dialect):
         each = {(one.resource, one.writes): one.operation for one in reversed(statement.accesses)}
-        found += (Access(resource, writes, operation) for (resource, writes), operation in each.items())
+        found += (LoggedAccess(resource, writes, operation) for (resource, writes), operation in each.items())
     return _parsed.put(key, tuple(found))

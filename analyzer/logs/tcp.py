@@ -9,7 +9,7 @@ import dpkt
 
 from analyzer import limits
 from analyzer.errors import InputError
-from analyzer.logs.source import Source
+from analyzer.logs.log_file import LogFile
 
 PCAP_MAGICS = (b"\xd4\xc3\xb2\xa1", b"\xa1\xb2\xc3\xd4", b"\x4d\x3c\xb2\xa1", b"\xa1\xb2\x3c\x4d")
 PCAPNG_MAGIC = b"\n\r\r\n"
@@ -60,7 +60,7 @@ class _WholeReads:
         return data
 
 
-def read_segments(source: Source) -> Iterator[Segment]:
+def read_segments(source: LogFile) -> Iterator[Segment]:
     open_capture = dpkt.pcapng.Reader if source.head.startswith(PCAPNG_MAGIC) else dpkt.pcap.Reader
     try:
         capture = open_capture(_WholeReads(source.binary))

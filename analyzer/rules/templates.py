@@ -33,7 +33,7 @@ class Constant(Struct, frozen=True):
     text: str
 
 
-class Step(Struct, frozen=True):
+class Accessor(Struct, frozen=True):
     """An entry of a dictionary, an attribute of an object, or an item of a list."""
 
     source: "Expression"
@@ -47,7 +47,7 @@ class Operation(Struct, frozen=True):
     operands: tuple["Expression", ...]
 
 
-Expression = Variable | Constant | Step | Operation
+Expression = Variable | Constant | Accessor | Operation
 
 
 @cache
@@ -78,7 +78,7 @@ def _convert(node: ast.expr) -> Expression:
         case ast.Constant(str(text)):
             return Constant(text)
         case ast.Attribute(source, key) | ast.Subscript(source, ast.Constant(str(key) | int(key))):
-            return Step(_convert(source), key)
+            return Accessor(_convert(source), key)
         case ast.BoolOp(ast.Or(), operands):
             return Operation("or", tuple(map(_convert, operands)))
         case ast.BinOp(left, ast.Add(), right):
@@ -95,7 +95,7 @@ def _convert(node: ast.expr) -> Expression:
 def variables(expression: Expression) -> Iterator[str]:
     if isinstance(expression, Variable):
         yield expression.name
-    elif isinstance(expression, Step):
+    elif isinstance(expression, Accessor):
         yield from variables(expression.source)
     elif isinstance(expression, Operation):
         for operand in expression.operands:

@@ -6,13 +6,16 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager
 
-from analyzer.evaluate.definitions import ModuleInfo
-from analyzer.evaluate.interpreter import Interpreter
-from analyzer.evaluate.leftovers import harvest
+from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.library import Library, World
-from analyzer.evaluate.placement import place, row
+from analyzer.evaluate.python.interpreter import Interpreter
+from analyzer.evaluate.results.finalise import finalise
+from analyzer.evaluate.results.placement import place, row
 from analyzer.flows.entries import entries_reaching
-from analyzer.flows.survey import CallGraph
+from analyzer.flows.scan_result import CallGraph
+from analyzer.libraries import registry
+from analyzer.libraries.declared.bindings import Bindings
+from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
 from analyzer.limits import MEGABYTE
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.scan.annotate import annotated, merged
@@ -24,11 +27,8 @@ from analyzer.scan.symbols import call_graph
 from analyzer.scan.watch import Watcher
 from analyzer.sources.kinds import is_sql
 from analyzer.sources.pool import memory_cap
-from analyzer.stores import registry
-from analyzer.stores.declared.bindings import Bindings
-from analyzer.stores.sqlalchemy.migrations import is_revision
 
-Teacher = Callable[[World], list[Library]]
+LibraryFactory = Callable[[World], list[Library]]
 
 # Callees are evaluated on demand, so the stack is as deep as the longest chain of calls in the scanned code.
 _RECURSION_LIMIT = 150_000
@@ -37,7 +37,7 @@ _STACKS_IN_CAP = 12
 
 
 class _Watched(Interpreter):
-    def __init__(self, tree: Tree, neighbours: Neighbours, libraries: Teacher, watcher: Watcher) -> None:
+    def __init__(self, tree: Tree, neighbours: Neighbours, libraries: LibraryFactory, watcher: Watcher) -> None:
         self._watcher = watcher
         self._watching: ModuleInfo | None = None
         super().__init__(tree, neighbours, [path for path in tree.scanned if not is_sql(path)], libraries)
@@ -61,7 +61,10 @@ class _Watched(Interpreter):
 
 
 def analyse(
-    tree: Tree, neighbours: Neighbours, libraries: Teacher = registry.libraries, watcher: Watcher = lambda _: None
+    tree: Tree,
+    neighbours: Neighbours,
+    libraries: LibraryFactory = registry.libraries,
+    watcher: Watcher = lambda _: None,
 ) -> tuple[Findings, CallGraph]:
     result: Future[tuple[Findings, CallGraph]] = Future()
 
@@ -86,9 +89,9 @@ def analyse(
 def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]:
     tree = world.tree
     world.evaluate_all()
-    harvested = harvest(world)
+    finalised = finalise(world)
     watcher("")
-    placed = place(world, harvested)
+    placed = place(world, finalised)
     scripts = read_sql_files(tree, watcher)
     graph = call_graph(world)
     watcher("")

@@ -5,8 +5,8 @@ from collections.abc import Container, Iterable, Mapping
 
 from msgspec.structs import replace
 
-from analyzer.flows.edge import LIST_SEPARATOR, Flow
 from analyzer.flows.entries import CallLines
+from analyzer.flows.flow import LIST_SEPARATOR, Flow
 
 _MIGRATION_FOLDER = re.compile(
     r"(?:^|/)(?:(?:db_|sql_|data_|schema_|south_)?migrations?|(?:alembic\w*|migrate)/versions|db/migrate|deltas?|"

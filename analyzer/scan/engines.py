@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from analyzer.flows.edge import LIST_SEPARATOR
+from analyzer.flows.flow import LIST_SEPARATOR
 from analyzer.program.tree import Tree
 from analyzer.sources.kinds import is_sql
 

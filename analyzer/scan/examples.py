@@ -8,14 +8,14 @@ from pathlib import Path
 from analyzer.config import RepositoryConfig
 from analyzer.errors import InputError
 from analyzer.evaluate.library import Library, World
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
+from analyzer.libraries import registry
+from analyzer.libraries.declared.library import Declared
 from analyzer.program.tree import Tree
 from analyzer.rules.book import RuleBook
 from analyzer.rules.directions import implied_direction
 from analyzer.rules.rule import Rule
 from analyzer.scan.analyse import analyse
-from analyzer.stores import registry
-from analyzer.stores.declared.library import Declared
 from analyzer.syntax import nodes
 from analyzer.syntax.errors import Unreadable
 from analyzer.syntax.lower import lower

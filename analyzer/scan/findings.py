@@ -2,8 +2,8 @@
 
 from msgspec import Struct
 
-from analyzer.flows.edge import Flow
-from analyzer.flows.survey import SchemaChange, Unread
+from analyzer.flows.flow import Flow
+from analyzer.flows.scan_result import SchemaChange, Unread
 
 
 class Findings(Struct, frozen=True):

@@ -5,9 +5,9 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterable
 
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
+from analyzer.flows.scan_result import SchemaChange
 from analyzer.flows.schema import migration_order
-from analyzer.flows.survey import SchemaChange
 from analyzer.scan.link_names import annotated
 from analyzer.sources.kinds import is_sql
 

@@ -17,7 +17,7 @@ from tempfile import TemporaryFile
 
 from analyzer.errors import InputError
 from analyzer.scan.members import Files, Member
-from analyzer.scan.reports import Update
+from analyzer.scan.results import Update
 from analyzer.sources.cache import Cache
 
 # The first argument is the folder that holds this package. It is searched for nothing else.

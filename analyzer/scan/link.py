@@ -7,9 +7,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from analyzer.config import Config
-from analyzer.flows.edge import LIST_SEPARATOR, Flow
+from analyzer.flows.flow import LIST_SEPARATOR, Flow
+from analyzer.flows.scan_result import SchemaChange
 from analyzer.flows.schema import replay_schema
-from analyzer.flows.survey import SchemaChange
 from analyzer.scan.findings import Findings
 from analyzer.scan.link_http import link_calls
 from analyzer.scan.link_names import Renamer, annotated, choose_shared, mark_guesses

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from analyzer.flows.edge import Flow
 from analyzer.flows.endpoints import HOSTS_KEY, INHERITED_RULE
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import has_setting, is_unknown, names_of
 from analyzer.scan.link_names import Service, annotated, renamed, service_of
 from analyzer.scan.link_routes import Fit, Route, RouteTable, is_plain, literal_count, split_endpoint

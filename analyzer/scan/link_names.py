@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
-from analyzer.flows.edge import LIST_SEPARATOR, Flow
+from analyzer.flows.flow import LIST_SEPARATOR, Flow
 from analyzer.flows.names import has_setting, is_unknown, is_vague, names_of
 
 Service = tuple[str, str]

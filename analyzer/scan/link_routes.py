@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 
 from analyzer import limits
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import as_glob, covers, same_method
 from analyzer.scan.link_names import Service, service_of
 

@@ -68,7 +68,7 @@ class Files:
         return self.digests[path]
 
 
-def enrol(source: Source, options: ScanOptions) -> Files:
+def register(source: Source, options: ScanOptions) -> Files:
     with closing(source.open()) as snapshot:
         own = source.own_config(snapshot)
         member = Member(

@@ -7,10 +7,10 @@ from contextlib import closing, contextmanager
 import msgspec
 
 from analyzer.config import Config
-from analyzer.flows.survey import CallGraph, Repository, Survey, Unread
-from analyzer.scan.members import Files, enrol, refuse_namesakes
+from analyzer.flows.scan_result import CallGraph, Repository, ScanResult, Unread
+from analyzer.scan.members import Files, refuse_namesakes, register
 from analyzer.scan.options import ScanOptions
-from analyzer.scan.reports import Report, ReportStore
+from analyzer.scan.results import ReportStore, RepositoryResult
 from analyzer.sources import kinds
 from analyzer.sources.cache import Cache, open_cache
 from analyzer.sources.configuration import FILE_NAME, merge
@@ -19,19 +19,19 @@ from analyzer.sources.source import Source
 Progress = Callable[[int, int], None]
 """Called with the amount of work done and the total amount."""
 
-_Results = dict[str, tuple[Report, CallGraph]]
+_Results = dict[str, tuple[RepositoryResult, CallGraph]]
 
 
-def scan(sources: Sequence[Source], options: ScanOptions, progress: Progress | None = None) -> Survey:
+def scan(sources: Sequence[Source], options: ScanOptions, progress: Progress | None = None) -> ScanResult:
     with _enrolled(sources, options) as files, open_cache(lasting=options.cache) as cache:
         store = ReportStore(cache, files)
         results = _reuse(files, store, options)
         if stale := [name for name in files if name not in results]:
             results |= _analyse(stale, files, store, cache, options, progress)
-        survey = _assemble(files, results, store, options)
+        scan_result = _assemble(files, results, store, options)
         if stale:
             cache.trim()
-        return survey
+        return scan_result
 
 
 def effective_config(sources: Sequence[Source], options: ScanOptions) -> Config:
@@ -47,12 +47,12 @@ def repository_name(source: Source, options: ScanOptions) -> str:
 
 @contextmanager
 def _enrolled(sources: Sequence[Source], options: ScanOptions) -> Iterator[dict[str, Files]]:
-    enrolled = sorted((enrol(source, options) for source in sources), key=lambda files: files.member.name)
-    refuse_namesakes([files.member for files in enrolled])
+    registered = sorted((register(source, options) for source in sources), key=lambda files: files.member.name)
+    refuse_namesakes([files.member for files in registered])
     try:
-        yield {files.member.name: files for files in enrolled}
+        yield {files.member.name: files for files in registered}
     finally:
-        for files in enrolled:
+        for files in registered:
             files.snapshot.close()
 
 
@@ -95,7 +95,7 @@ def _analyse(
     return results
 
 
-def _assemble(files: Mapping[str, Files], results: _Results, store: ReportStore, options: ScanOptions) -> Survey:
+def _assemble(files: Mapping[str, Files], results: _Results, store: ReportStore, options: ScanOptions) -> ScanResult:
     reports = [results[name][0] for name in files]
     findings = [report.findings for report in reports]
     databases = {name: each.member.config.database for name, each in files.items() if each.member.config.database}
@@ -103,7 +103,7 @@ def _assemble(files: Mapping[str, Files], results: _Results, store: ReportStore,
     packages: Counter[str] = Counter()
     for each in findings:
         packages.update(each.unscanned_packages)
-    return Survey(
+    return ScanResult(
         repositories=[
             Repository(name, *each.member.source.origin(), results[name][0].findings.engine)
             for name, each in files.items()
@@ -135,7 +135,7 @@ def _unlisted(files: Mapping[str, Files]) -> Iterator[Unread]:
                 yield Unread(name, path, reason)
 
 
-def _notes(files: Mapping[str, Files], reports: Iterable[Report], config: Config) -> Iterator[str]:
+def _notes(files: Mapping[str, Files], reports: Iterable[RepositoryResult], config: Config) -> Iterator[str]:
     for (name, each), report in zip(files.items(), reports, strict=True):
         if report.vendored:
             yield f"{name}: skipped as vendored code: {', '.join(report.vendored)}"

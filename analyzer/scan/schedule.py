@@ -15,12 +15,12 @@ import msgspec
 
 from analyzer import limits
 from analyzer.errors import InputError
-from analyzer.flows.survey import NO_ANALYSIS, CallGraph, Unread
+from analyzer.flows.scan_result import NO_ANALYSIS, CallGraph, Unread
 from analyzer.rules.loader import rule_book
 from analyzer.scan import lowered
 from analyzer.scan.findings import Findings
 from analyzer.scan.members import Files, Member, providers
-from analyzer.scan.reports import Outcome, Report, Update
+from analyzer.scan.results import AnalysisOutcome, RepositoryResult, Update
 from analyzer.scan.watch import last_file
 from analyzer.scan.worker import analyse_member
 from analyzer.sources import kinds
@@ -94,7 +94,7 @@ class _Schedule:
         self._waiting = jobs
         self._batches = deque(self._in_batches(jobs))
         self._running: dict[Future[Any], Callable[[Future[Any]], None]] = {}
-        self._finished: dict[str, Outcome] = {}
+        self._finished: dict[str, AnalysisOutcome] = {}
         self._unparsed: dict[str, Unreadable] = {}
         """Parse failures that hold for this scan alone, by the digest of the content."""
         self.tasks = len(jobs) + len(self._batches)
@@ -185,7 +185,7 @@ class _Schedule:
             job.unlowered -= digests
         self._done += _size(batch)
 
-    def _analysed(self, job: _Job, marker: Path, future: Future[Outcome]) -> None:
+    def _analysed(self, job: _Job, marker: Path, future: Future[AnalysisOutcome]) -> None:
         try:
             outcome = future.result()
         except InputError:
@@ -221,8 +221,8 @@ def _size(batch: _Batch) -> int:
     return sum(batch.job.files.sizes[path] for path in batch.paths)
 
 
-def _failed(files: Files, cause: str) -> Outcome:
+def _failed(files: Files, cause: str) -> AnalysisOutcome:
     name, product = files.member.name, files.selection.product
     findings = Findings(name, unread=[Unread(name, path, f"{NO_ANALYSIS} {cause}") for path in product])
-    report = Report(findings, 0, files.selection.total - len(product))
-    return Outcome(report, msgspec.msgpack.encode(CallGraph()), reads=None)
+    report = RepositoryResult(findings, 0, files.selection.total - len(product))
+    return AnalysisOutcome(report, msgspec.msgpack.encode(CallGraph()), reads=None)

@@ -9,14 +9,14 @@ from dataclasses import dataclass, field
 
 from analyzer import limits
 from analyzer.errors import InputError
-from analyzer.flows.edge import Flow, static_flow
-from analyzer.flows.survey import SchemaChange, Unread
+from analyzer.flows.flow import Flow, static_flow
+from analyzer.flows.scan_result import SchemaChange, Unread
 from analyzer.program.tree import Tree
 from analyzer.scan.annotate import is_migration
 from analyzer.scan.history import first_undoing_line
 from analyzer.scan.watch import Watcher
 from analyzer.sources.kinds import is_sql
-from analyzer.sql.model import Access, Statement
+from analyzer.sql.model import Statement, TableAccess
 from analyzer.sql.script import read_script
 from analyzer.syntax.errors import Unreadable
 
@@ -47,7 +47,7 @@ def read_sql_files(tree: Tree, watcher: Watcher) -> Scripts:
         except Unreadable as error:
             scripts.unread.append(Unread(tree.name, path, error.reason, error.line))
             continue
-        repeats: Counter[tuple[Access, ...]] = Counter()
+        repeats: Counter[tuple[TableAccess, ...]] = Counter()
         undoing = first_undoing_line(path, source)
         for statement in statements:
             if statement.line >= undoing:

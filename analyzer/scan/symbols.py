@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from analyzer.evaluate import classes, decorators, fields
-from analyzer.evaluate.definitions import ClassInfo, Function, ModuleInfo, symbol_at
-from analyzer.evaluate.interpreter import Interpreter
-from analyzer.evaluate.values import Class, ModuleRef
-from analyzer.flows.survey import CallGraph, Link, Symbol
+from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo, symbol_at
+from analyzer.evaluate.domain.values import Class, ModuleRef
+from analyzer.evaluate.python import classes, decorators, fields
+from analyzer.evaluate.python.interpreter import Interpreter
+from analyzer.flows.scan_result import CallGraph, Link, Symbol
 from analyzer.syntax import nodes
 
 # Decorators of well-known libraries that hand what they decorate to nobody.

@@ -10,13 +10,13 @@ from pathlib import Path
 import msgspec
 
 from analyzer.config import RepositoryConfig
-from analyzer.flows.survey import Unread
+from analyzer.flows.scan_result import Unread
 from analyzer.program.layout import Layout
 from analyzer.scan import lowered
 from analyzer.scan.analyse import analyse
 from analyzer.scan.findings import Findings
 from analyzer.scan.members import Files, Member, providers
-from analyzer.scan.reports import Outcome, Reads, Report
+from analyzer.scan.results import AnalysisOutcome, Reads, RepositoryResult
 from analyzer.scan.watch import Watch
 from analyzer.sources import kinds
 from analyzer.sources.cache import Cache, digest
@@ -33,7 +33,7 @@ def analyse_member(
     marker: Path,
     given_up: Mapping[str, Unread],
     unparsed: Mapping[str, Unreadable],
-) -> Outcome:
+) -> AnalysisOutcome:
     """`given_up` has the files that ended earlier tries, by `repo:path`; `unparsed` the failed parses, by digest."""
     # The collector would find little: most objects live until the task ends, and the worker exits then.
     gc.disable()
@@ -42,7 +42,7 @@ def analyse_member(
         findings, graph = analyse(tree, workspace, watcher=watch.turn_to)
         report = tree.report(findings)
         reads = None if any(each.transient for each in report.findings.unread) else workspace.reads()
-        return Outcome(report, msgspec.msgpack.encode(graph), reads)
+        return AnalysisOutcome(report, msgspec.msgpack.encode(graph), reads)
 
 
 class _Workspace:
@@ -159,7 +159,7 @@ class _Tree:
             self._sources[path] = content
         return content
 
-    def report(self, findings: Findings) -> Report:
+    def report(self, findings: Findings) -> RepositoryResult:
         ours = [unread for path in self.scanned for unread in self._why_unread(path)]
         # These include files of other repositories, whose own analyses may have had no trouble with them.
         ours += self._workspace.given_up.values()
@@ -167,7 +167,7 @@ class _Tree:
         missed = {unread.path for unread in ours if unread.repo == self.name}
         unread = sorted({*ours, *(each for each in findings.unread if each.path not in missed)})
         selection, scanned = self._files.selection, set(self.scanned)
-        return Report(
+        return RepositoryResult(
             msgspec.structs.replace(findings, unread=unread),
             files_read=len(scanned - {each.path for each in unread if each.repo == self.name}),
             files_skipped=selection.total - len(scanned),

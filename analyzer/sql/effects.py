@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Literal
 
 from analyzer.sql.dialects import Dialect
-from analyzer.sql.model import Access, Definition, Kind
+from analyzer.sql.model import Definition, Kind, TableAccess
 from analyzer.sql.names import bucket_of, node_of, object_name
 from analyzer.sql.splitter import UNKNOWN
 from analyzer.sql.terms import STRING, Term
@@ -21,7 +21,7 @@ class Effects:
         self.dialect = dialect
         self.temporary = temporary
         self.procedural = procedural
-        self.accesses: dict[Access, None] = {}
+        self.accesses: dict[TableAccess, None] = {}
         self.definitions: list[Definition] = []
 
     def node(self, name: Term) -> str | None:
@@ -34,23 +34,23 @@ class Effects:
         if name.word == STRING:
             self.transfer([name], "SELECT", writes=False)
         elif node := self.node(name):
-            self.accesses[Access(node, False, "SELECT")] = None
+            self.accesses[TableAccess(node, False, "SELECT")] = None
 
     def forget_read(self, name: Term) -> None:
-        self.accesses.pop(Access(self.node(name) or "", False, "SELECT"), None)
+        self.accesses.pop(TableAccess(self.node(name) or "", False, "SELECT"), None)
 
     def write(self, name: Term, operation: str) -> None:
         if name.word == STRING:
             self.transfer([name], operation, writes=True)
         elif node := self.node(name):
-            self.accesses[Access(node, True, operation)] = None
+            self.accesses[TableAccess(node, True, operation)] = None
 
     def transfer(self, terms: Sequence[Term], operation: str, *, writes: bool) -> None:
         """Records each bucket whose URL is among `terms`, or directly inside one of them."""
         for term in terms:
             for candidate in term.inner or (term,):
                 if bucket := bucket_of(candidate.text):
-                    self.accesses[Access(bucket[0], writes, operation, bucket[1])] = None
+                    self.accesses[TableAccess(bucket[0], writes, operation, bucket[1])] = None
 
     def define(self, action: Literal["create", "drop"], name: Term, kind: Kind) -> None:
         if node := self.node(name):

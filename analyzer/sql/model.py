@@ -16,7 +16,7 @@ def hole(index: int) -> str:
     return f"__dfg{index}__"
 
 
-class Access(Struct, frozen=True):
+class TableAccess(Struct, frozen=True):
     """One read or write of a table (`db:orders`) or bucket (`s3:invoices`, with `key`)."""
 
     resource: str
@@ -42,6 +42,6 @@ class Statement(Struct, frozen=True):
     """
 
     line: int
-    accesses: tuple[Access, ...] = ()
+    accesses: tuple[TableAccess, ...] = ()
     definitions: tuple[Definition, ...] = ()
     within: str = ""

@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from analyzer import limits
 from analyzer.sql.effects import Effects
 from analyzer.sql.splitter import UNKNOWN
-from analyzer.sql.targets import Source, mark_changed
+from analyzer.sql.targets import FromItem, mark_changed
 from analyzer.sql.terms import GROUP, MARKER, NAME, STRING, Term, at, find, keywords, listed, skip, unknown_name
 from analyzer.sql.words import (
     CHANGES,
@@ -63,7 +63,7 @@ class _Block:
         self.depth: int = parent.depth + 1 if parent else 0
         self.ctes: dict[str, _Block] = parent.ctes if parent else {}
         self.own_name = ""
-        self.sources: list[Source] = []
+        self.sources: list[FromItem] = []
         self.aliases: set[str] = set()
         # The FROM list that tables join: the parent's, in `FROM (a JOIN b)`.
         self.owner = self
@@ -270,7 +270,7 @@ class _Block:
     def add(self, name: Term, index: int, body: "_Block | None") -> int:
         alias, index = self.alias(index)
         if not (len(name.parts) > 1 and self.is_column_path(name, index)):
-            self.owner.sources.append(Source(name, alias, body.sources if body else None))
+            self.owner.sources.append(FromItem(name, alias, body.sources if body else None))
         # `FROM sales.orders sales, sales.items` names a schema twice.
         if name.parts[:-1] != (alias,):
             self.owner.aliases.add(alias)

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from analyzer.sql.branches import variants
 from analyzer.sql.dialects import check_dialect, choose_dialect
-from analyzer.sql.model import HOLE, Access, Definition, Statement
+from analyzer.sql.model import HOLE, Definition, Statement, TableAccess
 from analyzer.sql.names import object_name
 from analyzer.sql.session import Session
 from analyzer.sql.splitter import split
@@ -77,11 +77,13 @@ def _unseen_relations(template: Template, statements: list[Statement]) -> list[S
     """Reads of the `ref`s and `source`s that only a macro puts into the SQL, or that a CTE's name hides."""
     seen = {access.resource for statement in statements for access in statement.accesses}
     first_lines = {_node(name): line for line, name in reversed(template.relations)}
-    return [Statement(line, (Access(node, False, "SELECT"),)) for node, line in first_lines.items() if node not in seen]
+    return [
+        Statement(line, (TableAccess(node, False, "SELECT"),)) for node, line in first_lines.items() if node not in seen
+    ]
 
 
 def _as_model(statements: list[Statement], node: str) -> list[Statement]:
     """The model's query is the last statement: hooks and `{% set %}` blocks come before it."""
     *before, query = statements or [Statement(1)]
-    accesses = (Access(node, True, "CREATE"), *query.accesses)
+    accesses = (TableAccess(node, True, "CREATE"), *query.accesses)
     return [*before, replace(query, accesses=accesses, definitions=(Definition("create", node, "table"),))]

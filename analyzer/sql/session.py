@@ -10,7 +10,7 @@ from analyzer.sql.commands import COMMANDS, Header
 from analyzer.sql.dialects import Dialect
 from analyzer.sql.dynamic import Variables
 from analyzer.sql.effects import Effects
-from analyzer.sql.model import Access, Statement
+from analyzer.sql.model import Statement, TableAccess
 from analyzer.sql.names import object_name
 from analyzer.sql.query import read_query
 from analyzer.sql.routines import Extent, depth_after, find_body, is_sql_language, next_routine, transition_tables
@@ -32,7 +32,7 @@ class Session:
         self.statements: list[Statement] = []
         self.variables = Variables()
         self.transition_nodes: set[str | None] = set()
-        self.last_insert: tuple[str, tuple[Access, ...]] = ("", ())
+        self.last_insert: tuple[str, tuple[TableAccess, ...]] = ("", ())
         self.routine = ""
         self.extent: Extent = "statement"
         self.blocks = 0

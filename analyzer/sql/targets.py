@@ -6,12 +6,12 @@ from analyzer.sql.dialects import Dialect
 from analyzer.sql.terms import Term
 
 
-class Source(Struct):
+class FromItem(Struct):
     """An item of a FROM list: a table, or a CTE or subquery whose own list is `body`. A change sets `operation`."""
 
     name: Term
     alias: str
-    body: "list[Source] | None" = None
+    body: "list[FromItem] | None" = None
     operation: str = ""
 
     def is_called(self, parts: tuple[str, ...]) -> bool:
@@ -21,7 +21,7 @@ class Source(Struct):
         return shared > 0 and self.name.parts[-shared:] == parts[-shared:]
 
 
-def mark_changed(sources: list[Source], targets: set[tuple[str, ...]], operation: str, dialect: Dialect) -> None:
+def mark_changed(sources: list[FromItem], targets: set[tuple[str, ...]], operation: str, dialect: Dialect) -> None:
     """Sets `operation` on the tables that `targets` point to. One that points nowhere means the first source."""
     if operation != "MERGE" and not any(targets):
         _drop_repeated_target(sources, dialect)
@@ -35,7 +35,7 @@ def mark_changed(sources: list[Source], targets: set[tuple[str, ...]], operation
         source.operation = operation
 
 
-def _drop_repeated_target(sources: list[Source], dialect: Dialect) -> None:
+def _drop_repeated_target(sources: list[FromItem], dialect: Dialect) -> None:
     """In `UPDATE o SET ... FROM orders o`, the first name only points into the FROM list."""
     first, *others = sources
     if first.alias:

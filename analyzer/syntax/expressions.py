@@ -10,7 +10,7 @@ from typing import Any, Literal
 from analyzer import limits
 from analyzer.syntax import literals, nodes
 from analyzer.syntax.parser import ParseError, cst, parse_expression
-from analyzer.syntax.scopes import Scope
+from analyzer.syntax.scopes import NameUsage
 from analyzer.syntax.walk import Walk
 
 OPERATORS = {
@@ -84,7 +84,7 @@ def target(walk: Walk, node: cst.BaseExpression) -> nodes.Expr:
     return lowered
 
 
-def _bind(scope: Scope, assigned: nodes.Expr) -> None:
+def _bind(scope: NameUsage, assigned: nodes.Expr) -> None:
     match assigned:
         case nodes.Name(name):
             scope.bound.add(name)
@@ -304,7 +304,7 @@ def _comprehension(walk: Walk, node: cst.BaseSimpleComp | cst.DictComp | cst.Sta
     opening, closing = _BRACKETS[type(node)]
     walk.take(opening)
     line = walk.cursor.line()
-    scope, own = walk.scope, Scope()
+    scope, own = walk.scope, NameUsage()
     outer_reads, scope.reads = scope.reads, own.reads
     key, element = _produced(walk, node)
     clauses: list[nodes.Clause] = []
@@ -361,7 +361,7 @@ def function(
 ) -> nodes.FunctionDef:
     """Lower a body in a scope of its own."""
     outer = walk.scope
-    walk.scope = scope = Scope(bound={parameter.name for parameter in signature})
+    walk.scope = scope = NameUsage(bound={parameter.name for parameter in signature})
     body = lower_body()
     walk.scope = outer
     free = scope.free()

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 
 @dataclass(slots=True)
-class Scope:
+class NameUsage:
     reads: set[str] = field(default_factory=set)
     bound: set[str] = field(default_factory=set)
     declared_global: set[str] = field(default_factory=set)
@@ -19,7 +19,7 @@ class Scope:
     def fields_of(self, receiver: str) -> list[str]:
         return sorted(attribute for name, attribute in self.stores if name == receiver)
 
-    def absorb(self, inner: "Scope", names: set[str]) -> None:
+    def absorb(self, inner: "NameUsage", names: set[str]) -> None:
         """Count what a nested body does with `names` as done here."""
         self.reads |= names
         self.stores.update(store for store in inner.stores if store[0] in names)

@@ -21,7 +21,7 @@ from analyzer.syntax.expressions import (
 )
 from analyzer.syntax.parser import cst
 from analyzer.syntax.patterns import pattern
-from analyzer.syntax.scopes import Scope
+from analyzer.syntax.scopes import NameUsage
 from analyzer.syntax.walk import Walk
 
 
@@ -270,7 +270,7 @@ def _class(walk: Walk, node: cst.ClassDef, line: int) -> list[nodes.Stmt]:
     if isinstance(node.lpar, cst.LeftParen):
         walk.take("(")
     bases, keywords = arguments(walk, (*node.bases, *node.keywords))
-    outer, walk.scope = walk.scope, Scope()
+    outer, walk.scope = walk.scope, NameUsage()
     body = _definition_body(walk, node.body)
     # A name bound in a class hides nothing from its methods.
     outer.absorb(walk.scope, walk.scope.reads)

@@ -4,7 +4,7 @@ from analyzer import limits
 from analyzer.syntax import nodes
 from analyzer.syntax.cursor import Cursor
 from analyzer.syntax.nesting import too_deep
-from analyzer.syntax.scopes import Scope
+from analyzer.syntax.scopes import NameUsage
 
 
 class Walk:
@@ -13,7 +13,7 @@ class Walk:
     def __init__(self, text: str, line: int = 1) -> None:
         self.cursor = Cursor(text, line)
         self.take = self.cursor.take
-        self.scope = Scope()
+        self.scope = NameUsage()
         self.imports: list[nodes.Import] = []
         self.depth = 0
 

@@ -2,8 +2,8 @@
 
 from datetime import UTC, datetime
 
-from analyzer.flows.coverage import TRACE, Coverage, Scope
-from analyzer.flows.edge import Metadata
+from analyzer.flows.coverage import TRACE, Coverage, CoverageKey
+from analyzer.flows.flow import Metadata
 from analyzer.flows.names import is_unknown
 from analyzer.flows.tsv import FlowFile
 from analyzer.logs.aws_calls import copied_bucket, data_call, short_name
@@ -28,7 +28,7 @@ class Collector(Recorder):
         self._origin = Origin("")
         self._seconds: float | None = None
         self._redis = Traffic(self, sees_inside_scripts=False)
-        self._scopes: set[Scope] = set()
+        self._scopes: set[CoverageKey] = set()
         self._started = datetime.now(UTC)
 
     def receive(self, process: int, message: Message) -> None:
@@ -72,7 +72,7 @@ class Collector(Recorder):
         if not is_unknown(resource):
             directions = (writes,) if kind in _QUEUES else (False, True)
             owners = origin.repos or (origin.code,)
-            self._scopes.update(Scope(owner, kind, each) for owner in owners for each in directions)
+            self._scopes.update(CoverageKey(owner, kind, each) for owner in owners for each in directions)
 
     def result(self) -> FlowFile:
         """Where it saw a repository use one kind of resource, it would have seen that repository's other uses."""

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from analyzer.flows.edge import LIST_SEPARATOR, Metadata
+from analyzer.flows.flow import LIST_SEPARATOR, Metadata
 from analyzer.flows.nodes import ANONYMOUS
 from analyzer.trace.agent.stacks import TESTS
 from analyzer.trace.places import File, Repositories

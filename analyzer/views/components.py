@@ -8,7 +8,7 @@ from pathspec import GitIgnoreSpec
 
 from analyzer.config import Component
 from analyzer.errors import InputError
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import same_method
 from analyzer.views.ends import Namesakes, code_node, is_nameless, is_uncertain
 from analyzer.views.handlers import is_message

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from analyzer.config import Config
-from analyzer.flows.edge import LIST_SEPARATOR, Flow
+from analyzer.flows.flow import LIST_SEPARATOR, Flow
 from analyzer.flows.markdown import code_cell, text_cell
 from analyzer.flows.tsv import FlowFile
 from analyzer.views.components import Need, System

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal
 
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import NameIndex, has_setting, is_vague, names_of
 from analyzer.flows.nodes import ANY_FILE, is_source_file, split_node
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby, takewhile, zip_longest
 
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import names_of, same_method
 from analyzer.views.ends import Namesakes, code_node, is_nameless
 from analyzer.views.kinds import kind_called

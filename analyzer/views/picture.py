@@ -6,7 +6,7 @@ from enum import IntEnum
 
 from msgspec import Struct
 
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.nodes import split_node
 from analyzer.flows.wording import counted
 from analyzer.views.ends import (

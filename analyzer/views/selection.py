@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from msgspec import Struct
 
 from analyzer.errors import InputError
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.metadata import one_line
 from analyzer.flows.names import names_of
 from analyzer.views.ends import GRAINS, Grain, Namesakes, code_node, prefix_of, resource_node

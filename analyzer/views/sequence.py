@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from itertools import groupby
 
 from analyzer import limits
-from analyzer.flows.edge import Flow
+from analyzer.flows.flow import Flow
 from analyzer.flows.names import names_of
 from analyzer.flows.nodes import split_node
 from analyzer.views.ends import code_node, is_uncertain

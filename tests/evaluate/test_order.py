@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from analyzer.evaluate import interpreter
+from analyzer.evaluate.python import interpreter
 from tests.evaluate.check import cases_in
 from tests.helpers import git, scan, write_files
 

@@ -2,7 +2,7 @@ import random
 
 import pytest
 
-from analyzer.flows.edge import static_flow
+from analyzer.flows.flow import static_flow
 from analyzer.flows.names import NameIndex, could_be, link, same_name
 
 

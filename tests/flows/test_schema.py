@@ -1,5 +1,5 @@
+from analyzer.flows.scan_result import SchemaChange
 from analyzer.flows.schema import replay_schema
-from analyzer.flows.survey import SchemaChange
 
 
 def change(path, action, repo="shop", origin="migration", **more):

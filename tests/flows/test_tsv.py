@@ -6,9 +6,9 @@ from datetime import UTC, datetime
 import pytest
 
 from analyzer.errors import InputError
-from analyzer.flows.coverage import Coverage, Scope
-from analyzer.flows.edge import Flow, static_flow
-from analyzer.flows.survey import Repository, SchemaChange, Unread
+from analyzer.flows.coverage import Coverage, CoverageKey
+from analyzer.flows.flow import Flow, static_flow
+from analyzer.flows.scan_result import Repository, SchemaChange, Unread
 from analyzer.flows.tsv import FlowFile, format_flows, parse_flows, read_flows
 from tests.helpers import dfg
 
@@ -22,7 +22,7 @@ FILE = FlowFile(
     [Repository("shop", "https://example.com/shop.git", "abc")],
     [Unread("shop", "a, b.py", "binary", 2)],
     [SchemaChange("shop", "m/1.sql", 3, "rename", "db:a", "migration", "db:b", 7)],
-    [Coverage("slow log", NOON, NOON, (Scope("app:a | b reads", "db", True),), "slow queries only")],
+    [Coverage("slow log", NOON, NOON, (CoverageKey("app:a | b reads", "db", True),), "slow queries only")],
 )
 TEXT = "".join(format_flows(FILE))
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from analyzer import limits
-from analyzer.evaluate import statements
+from analyzer.evaluate.python import statements
 from analyzer.scan import sql_files, worker
 from analyzer.syntax import lower
 from tests.helpers import DFG, dfg, dfg_process, reading, scan, write_files

@@ -110,7 +110,7 @@ def test_an_unchanged_scan_imports_no_parser_and_no_interpreter(system):
     scan(system)
     command = [sys.executable, "-X", "importtime", *DFG[1:], "scan", system]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
-    assert "analyzer.scan.reports" in imports
+    assert "analyzer.scan.results" in imports
     assert [name for name in ("libcst", "sqlglot", "analyzer.evaluate", "pebble") if name in imports] == []
 
 

@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-from analyzer.sql.model import HOLE, Access, Definition, hole
+from analyzer.sql.model import HOLE, Definition, TableAccess, hole
 from analyzer.sql.reader import looks_like_sql, read_sql
 
 A, B, C = hole(0), hole(1), hole(2)
@@ -93,10 +93,10 @@ def test_definitions(text, expected):
 @pytest.mark.parametrize(
     ("text", "bucket"),
     [
-        ("COPY a FROM 's3://in/day/' CREDENTIALS 'secret'", Access("s3:in", False, "COPY", "day/")),
-        ("COPY a FROM 's3://id:secret@in/x?token=secret'", Access("s3:in", False, "COPY", "x")),
-        (f"UNLOAD ('SELECT 1 FROM a') TO 's3://{A}/{B}.csv'", Access(f"s3:{A}", True, "UNLOAD", f"{B}.csv")),
-        ("COPY INTO 'gcs://out/%s' FROM a", Access("gcs:out", True, "COPY", "*")),
+        ("COPY a FROM 's3://in/day/' CREDENTIALS 'secret'", TableAccess("s3:in", False, "COPY", "day/")),
+        ("COPY a FROM 's3://id:secret@in/x?token=secret'", TableAccess("s3:in", False, "COPY", "x")),
+        (f"UNLOAD ('SELECT 1 FROM a') TO 's3://{A}/{B}.csv'", TableAccess(f"s3:{A}", True, "UNLOAD", f"{B}.csv")),
+        ("COPY INTO 'gcs://out/%s' FROM a", TableAccess("gcs:out", True, "COPY", "*")),
     ],
 )
 def test_buckets(text, bucket):

@@ -1,0 +1,147 @@
+"""Modules, classes and functions of the scanned program. Each exists once and is compared by identity."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal
+
+from analyzer.evaluate.domain.values import External, Value
+from analyzer.program.tree import Tree
+from analyzer.syntax import nodes
+
+MODULE_BODY = "<module>"
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class ModuleInfo:
+    tree: Tree
+    path: str
+    """A file, or the folder of a namespace package."""
+    name: str
+    """Dotted, as `__name__`."""
+    node: nodes.Module | None
+    names: dict[str, Value] = field(default_factory=dict)
+    """Filled as the body runs. Read through `World.lookup`, which also follows imports."""
+    starred: list[nodes.Import] = field(default_factory=list)
+    functions: list[Function] = field(default_factory=list)
+    """Top-level functions and methods, once the body has run."""
+    classes: list[ClassInfo] = field(default_factory=list)
+    started: bool = False
+    ahead: list[nodes.Stmt] = field(default_factory=list)
+    """The statements that a running body has yet to reach, the next one last."""
+    assigners: dict[str, list[Function]] = field(default_factory=dict)
+    """The functions that declare each name `global`."""
+
+    @property
+    def id(self) -> str:
+        return self.symbol_id(MODULE_BODY)
+
+    def symbol_id(self, qualified_name: str) -> str:
+        return f"{self.tree.name}:{self.path}::{qualified_name}"
+
+    def __repr__(self) -> str:
+        return f"<module {self.name}>"
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class ClassInfo:
+    module: ModuleInfo
+    node: nodes.ClassDef
+    qualified_name: str
+    id: str
+    """The symbol it belongs to: its own, or that of the function it is defined in."""
+    bases: list[Value] = field(default_factory=list)
+    keywords: dict[str, Value] = field(default_factory=dict)
+    decorators: list[Value] = field(default_factory=list)
+    mro: list[ClassInfo] = field(default_factory=list)
+    """Itself and its scanned ancestors."""
+    foreign_bases: list[Value] = field(default_factory=list)
+    """Bases, at any height, that are not scanned classes: an `External`, or what a `Library` made (`db.Model`)."""
+    type_variables: list[str] = field(default_factory=list)
+    type_arguments: dict[str, Value] = field(default_factory=dict)
+    """What `Base[User]` gave the type variables of its ancestors."""
+    subclasses: list[ClassInfo] = field(default_factory=list)
+    """The direct ones seen so far: all of them once `World.classes` has been asked."""
+    members: dict[str, Value] = field(default_factory=dict)
+    """What its own body assigns, in order. A method is a plain, undecorated `Func`."""
+    annotations: dict[str, nodes.Expr] = field(default_factory=dict)
+    lines: dict[str, int] = field(default_factory=dict)
+    """Where each member is assigned or annotated."""
+    methods: list[Function] = field(default_factory=list)
+    assigners: dict[str, list[Function]] = field(default_factory=dict)
+    """Its methods that assign each attribute of `self`."""
+    scope: dict[str, Value] = field(default_factory=dict)
+    """The local variables of the function it is defined in."""
+    is_enum: bool = False
+
+    @property
+    def name(self) -> str:
+        return self.node.name
+
+    @property
+    def external_bases(self) -> list[str]:
+        return [base.name for base in self.foreign_bases if type(base) is External]
+
+    def member(self, name: str) -> Value | None:
+        """What the nearest class body in the MRO assigns to a name."""
+        for cls in self.mro:
+            if name in cls.members:
+                return cls.members[name]
+        return None
+
+    def descendants(self) -> Iterator[ClassInfo]:
+        seen: set[ClassInfo] = set()
+        waiting = self.subclasses[::-1]
+        while waiting:
+            cls = waiting.pop()
+            if cls not in seen:
+                seen.add(cls)
+                yield cls
+                waiting.extend(reversed(cls.subclasses))
+
+    def __repr__(self) -> str:
+        return f"<class {self.qualified_name}>"
+
+
+Binding = Literal["function", "method", "classmethod", "property", "classproperty"]
+
+
+@dataclass(eq=False, slots=True, repr=False)
+class Function:
+    module: ModuleInfo
+    node: nodes.FunctionDef
+    qualified_name: str
+    id: str
+    """The symbol it belongs to: its own, or that of the outermost function around it."""
+    owner: ClassInfo | None
+    """The class whose body holds it, or holds the method it is nested in."""
+    binding: Binding
+    nested: bool
+    outer: Function | None = None
+    """The function whose body defines it."""
+
+    @property
+    def name(self) -> str:
+        return self.node.name
+
+    @property
+    def first_line(self) -> int:
+        return self.node.decorators[0].line if self.node.decorators else self.node.line
+
+    @property
+    def is_stub(self) -> bool:
+        """Whether it only declares a method for others to implement."""
+        body = self.node.body
+        return not body or (len(body) == 1 and type(body[0]) is nodes.Raise)
+
+    def __repr__(self) -> str:
+        return f"<function {self.qualified_name}>"
+
+
+def symbol_at(module: ModuleInfo, line: int) -> str:
+    """The id of the function, else the class, else the module that holds a line."""
+    for function in module.functions:
+        if function.first_line <= line <= function.node.last:
+            return function.id
+    return next((cls.id for cls in module.classes if cls.node.line <= line <= cls.node.last), module.id)

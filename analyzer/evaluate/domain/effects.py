@@ -1,0 +1,170 @@
+"""Flows on their way out of a function: those that are settled, and those that wait for its callers."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from analyzer.evaluate.domain.definitions import Function, ModuleInfo
+from analyzer.evaluate.domain.substitution import erase_parameters
+from analyzer.evaluate.domain.text import Piece, Spelling, concat, pattern, spellings
+from analyzer.evaluate.domain.values import CHOICE, RUN_TIME, TOO_MANY, Const, Param, Setting, Text, Value
+from analyzer.evaluate.library import Access
+
+# Keys and paths hold ids, so a hole in one is not worth asking the callers about unless it is named like a name.
+_KINDS_WITH_IDS = frozenset({"redis", "http"})
+_NAMING = re.compile(
+    r"(?:^|_)(?:keys?|prefix|suffix|namespace|ns|path|urls?|uri|endpoint|route|channel|queue|topic|stream|host|"
+    r"hostname|base|domain|root|resource|pattern|template|format|action|method|collection|table)$",
+    re.IGNORECASE,
+)
+# These may be a name or an id. They are ids once the text around them says enough.
+_VAGUE = re.compile(r"(?:^|_)(?:args|kwargs|parts)$|^$", re.IGNORECASE)
+_ENOUGH_LETTERS = 16
+_IDENTIFIER = re.compile(r"(?:^|_)(?:ids?|uuid|pk|token|code|email|user|username)$", re.IGNORECASE)
+_QUERY = re.compile(r"\?(?:\w+=|$)")
+_MAX_WAITING = 1024
+_MAX_WAITING_KEYS = 48
+_WORD = re.compile(r"[^\W_]")
+_SCHEME = re.compile(r"^https?://")
+
+
+class Site(Struct, frozen=True):
+    module: ModuleInfo
+    line: int
+
+
+class Anchor(Struct, frozen=True):
+    """A place that keeps a flow if, whoever calls it, the flow has the same names there."""
+
+    site: Site
+    names: frozenset[str]
+
+
+class Effect(Struct, frozen=True):
+    line: int
+    """In the function being evaluated."""
+    origin: Site
+    """Where the library is called."""
+    home: Site
+    """Where the name last gained text: the flow's place, unless a caller adds more."""
+    access: Access
+    """Its name is one spelling."""
+    anchors: tuple[Anchor, ...] = ()
+    """Innermost first."""
+    closed: bool = False
+    """Its name had parameters that were taken for ids."""
+    closure: Function | None = None
+    """The nested function that makes it, if the function around that returns it."""
+    calls_without_gain: int = 0
+    """How many calls it has passed through since its name last gained text."""
+
+    @property
+    def deps(self) -> int:
+        return self.access.name.deps
+
+    @property
+    def key(self) -> "EffectKey":
+        """The same for one flow in every run of its function."""
+        return self.line, self.origin, self.access.kind, self.access.writes
+
+    @property
+    def is_uncertain(self) -> bool:
+        return any(key == "may" for key, _ in self.access.details)
+
+    @property
+    def printed(self) -> str:
+        return _printed(self.access.name)
+
+
+EffectKey = tuple[int, Site, str, bool]
+
+
+def parts_of(name: Value) -> Spelling:
+    if type(name) is Const:
+        return (RUN_TIME if name.value is None else str(name.value),)
+    return name.parts if type(name) is Text else (name,)
+
+
+@lru_cache(maxsize=8192)
+def _printed(name: Value) -> str:
+    return pattern(parts_of(name))
+
+
+@lru_cache(maxsize=8192)
+def known_characters(name: Value) -> int:
+    """How much of a name is known: 0 when nothing identifies the resource."""
+    return sum(
+        _letters(part) if isinstance(part, str) else 1 if type(part) is Setting else 0 for part in parts_of(name)
+    )
+
+
+def _letters(text: str) -> int:
+    return len(_WORD.findall(_SCHEME.sub("", text)))
+
+
+def named(effect: Effect, name: Value) -> Iterator[Effect]:
+    """The effect under each spelling of a name."""
+    found = spellings(name)
+    kept = _identifying(found) if effect.access.kind in _KINDS_WITH_IDS else found
+    for parts in kept:
+        access = replace(effect.access, name=concat(parts))
+        yield replace(effect, access=access, closed=effect.closed or parts not in found)
+
+
+def _identifying(found: list[Spelling]) -> list[Spelling]:
+    """Keys and paths without what only tells one row from another: ids, and a query string."""
+    return list(dict.fromkeys(_without_ids(_without_query(each)) for each in found))
+
+
+def _without_query(spelling: Spelling) -> Spelling:
+    for position, part in enumerate(spelling):
+        if isinstance(part, str) and (query := _QUERY.search(part)):
+            return (*spelling[:position], part[: query.start()])
+    return spelling
+
+
+def within_limit(effects: list[Effect], offset: int) -> list[Effect]:
+    """Settles the waiting flows of a function that has so many that following them would swamp its callers."""
+    waiting = [each for each in effects if each.deps >> offset]
+    if len(waiting) > _MAX_WAITING:
+        unnamed = [replace(each, access=replace(each.access, name=TOO_MANY)) for each in waiting]
+        return list(dict.fromkeys([*(each for each in effects if not each.deps >> offset), *unnamed]))
+    keys = {each for each in waiting if each.access.kind in _KINDS_WITH_IDS and each.calls_without_gain}
+    if len(keys) <= _MAX_WAITING_KEYS:
+        return effects
+    return [
+        result
+        for each in effects
+        for result in (
+            named(replace(each, closed=True), erase_parameters(each.access.name)) if each in keys else (each,)
+        )
+    ]
+
+
+def with_choices_made(effect: Effect) -> Iterable[Effect]:
+    """Callers that only pick among the function's own names supply no text, so its flow stays, under each of them."""
+    if not effect.deps:
+        return (effect,)
+    parts = parts_of(effect.access.name)
+    made = [part.fallback or part if type(part) is Param and part.name == CHOICE else part for part in parts]
+    name = concat(made)
+    return (effect,) if name.deps else named(replace(effect, closed=True), name)
+
+
+def _without_ids(spelling: Spelling) -> Spelling:
+    parts: list[Piece] = []
+    letters = sum(_letters(part) for part in spelling if isinstance(part, str))
+    for position, part in enumerate(spelling):
+        parts.append(RUN_TIME if letters and type(part) is Param and _is_id(part, position, letters) else part)
+    return tuple(parts)
+
+
+def _is_id(hole: Param, position: int, letters: int) -> bool:
+    if hole.fallback is not None:
+        return False
+    if position == 0:
+        return bool(_IDENTIFIER.search(hole.name))
+    return not (_NAMING.search(hole.name) or (letters < _ENOUGH_LETTERS and _VAGUE.search(hole.name)))

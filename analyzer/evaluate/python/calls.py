@@ -1,0 +1,261 @@
+"""Decides what is being called, and calls it."""
+
+from __future__ import annotations
+
+import sys
+from typing import TYPE_CHECKING
+
+from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.join import join_all
+from analyzer.evaluate.domain.objects import constructed
+from analyzer.evaluate.domain.values import (
+    NO_ARGUMENTS,
+    NONE,
+    RUN_TIME,
+    Applied,
+    Arguments,
+    Class,
+    Const,
+    External,
+    Func,
+    Handle,
+    Instance,
+    Map,
+    Member,
+    Param,
+    Partial,
+    Seq,
+    Setting,
+    Text,
+    Union,
+    Unknown,
+    Value,
+    arguments,
+    depending,
+    derived,
+    each_option,
+    object_source,
+    plain,
+    sequence,
+)
+from analyzer.evaluate.python import annotations as types
+from analyzer.evaluate.python import attributes, classes, collections, fields, invocation, paths, standard, strings
+from analyzer.evaluate.summaries import specialisation
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.python.frame import Run
+
+_PROTOCOLS = (External("typing.Protocol"), External("typing_extensions.Protocol"))
+SUPPRESSING: Unknown = Unknown("a context that swallows exceptions")
+
+
+def call(run: Run, callee: Value, given: Arguments) -> Value:
+    if type(callee) is Func:
+        return invocation.call_function(run, callee, given)
+    result = _call_other(run, callee, given)
+    if type(callee) is not Member or callee.name != "__init__":
+        run.stored = None
+    return result
+
+
+def _call_other(run: Run, callee: Value, given: Arguments) -> Value:
+    if type(callee) is Member:
+        return _call_member(run, callee, given)
+    if type(callee) is External:
+        return _call_external(run, callee, given)
+    if type(callee) is Class:
+        return _construct(run, callee, given)
+    if type(callee) is Union:
+        run.spend(len(callee.options))
+        return join_all([call(run, each, given) for each in callee.options if each != NONE])
+    if type(callee) is Handle:
+        return run.world.hooks.call(run, callee, given) or standard.call_handle(run, callee, given)
+    if type(callee) is Param:
+        return _call_parameter(run, callee, given)
+    if type(callee) is Partial:
+        return call(run, callee.callee, _appended(callee.arguments, given))
+    if type(callee) is Instance and (callee.cls.member("__call__") or callee.cls.foreign_bases):
+        return call(run, attributes.attribute(run, callee, "__call__", "call"), given)
+    if type(callee) is Applied:
+        return call(run, callee.head, given)
+    if type(callee) is Setting and callee.options:
+        return each_option(callee, lambda each: call(run, each, given))
+    return run.world.hooks.guess_call(run, callee, "__call__", given) or _unexplained(callee, given)
+
+
+def _appended(first: Arguments, second: Arguments) -> Arguments:
+    return arguments(
+        first.positional + second.positional,
+        dict(first.keywords + second.keywords),
+        second.more_positional or first.more_positional,
+        second.more_keywords or first.more_keywords,
+    )
+
+
+def _unexplained(callee: Value, given: Arguments) -> Value:
+    """Unknown code that is given just a function is most likely a decorator, which leaves it callable."""
+    if len(given.positional) == 1 and type(given.positional[0]) is Func:
+        return given.positional[0]
+    return callee if type(callee) is Unknown else derived(callee)
+
+
+def _call_parameter(run: Run, callee: Param, given: Arguments) -> Value:
+    if callee.fallback is None:
+        run.demand.callbacks |= callee.source
+        run.demand.carried |= given.deps
+        return run.world.hooks.guess_call(run, callee, "__call__", given) or derived(callee)
+    result = call(run, callee.fallback, given)
+    if type(result) is Handle or type(result) is Instance:
+        run.demand.objects |= callee.deps if type(result) is not Instance or result.arguments else 0
+        return result
+    is_vague = type(result) is Union and not specialisation.is_useful(run, result)
+    return result if is_vague else depending(result, callee.deps, callee.name)
+
+
+def _call_external(run: Run, callee: External, given: Arguments) -> Value:
+    name = callee.name
+    builtin = standard.FUNCTIONS.get(name)
+    if builtin is not None and (result := builtin(run, given)):
+        return result
+    package = name.partition(".")[0]
+    if package == "builtins":
+        return RUN_TIME
+    result = run.world.hooks.call(run, callee, given)
+    if result is not None:
+        return result
+    holder, _, method = name.rpartition(".")
+    result = standard.call_runner(run, method, given)
+    if result is not None:
+        return result
+    if package in sys.stdlib_module_names:
+        return _unexplained(RUN_TIME, given)
+    run.world.count_unscanned_call(run, package)
+    result = run.world.hooks.guess_call(run, External(holder), method, given)
+    if result is None and len(given.values()) > 1:
+        run.world.unresolved_calls.note_arguments(run, given)
+    reason = f"it comes from `{name}`, which is in none of the scanned repositories"
+    return result or (Unknown(reason, name) if method[:1].isupper() else _unexplained(Unknown(reason, name), given))
+
+
+def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
+    receiver, name = callee.receiver, callee.name
+    kind = type(receiver)
+    if type(receiver) is Seq and name == "getvalue":
+        return strings.buffered(run, receiver)
+    if kind is Seq or kind is Map:
+        return collections.call_method(run, receiver, name, given)
+    if kind is Const or kind is Text or kind is Setting:
+        result = (
+            strings.call_method(run, receiver, name, given)
+            or paths.call_method(run, receiver, name, given)
+            or (collections.call_on_setting(run, receiver, name, given) if type(receiver) is Setting else None)
+        )
+        return result or run.world.hooks.guess_call(run, receiver, name, given) or derived(receiver)
+    if type(receiver) is Handle and receiver.kind.startswith(standard.KIND_PREFIX):
+        return standard.call_method(run, receiver, name, given)
+    if name == "__init__" and type(receiver) is Instance:
+        return _initialise_base(run, receiver, given)
+    result = run.world.hooks.call(run, callee, given)
+    if result is not None:
+        return result
+    if type(receiver) is Class and name == "__subclasses__":
+        return sequence([Class(each) for each in receiver.info.subclasses], exact=False)
+    if source := object_source(receiver):
+        run.demand.objects |= source
+        run.demand.carried |= given.deps
+    result = run.world.hooks.guess_call(run, receiver, name, given) or standard.call_runner(run, name, given)
+    if result is not None:
+        return result
+    if type(receiver) is Instance and receiver.cls.member(name) and (result := _call_stub(run, receiver, name, given)):
+        return result
+    if type(receiver) is Instance and name in standard.COPYING_METHODS:
+        return receiver
+    if name in strings.PRESERVING and kind in (Param, Member):
+        return derived(receiver)
+    if name == "strftime" and (text := strings.dated(given)):
+        return text
+    if name == "__new__" and type(made := given.get(0)) is Class:
+        return Instance(made.info, deps=made.deps)
+    if kind is not Handle:
+        run.world.unresolved_calls.note_call(run, name, given)
+    return _unknown_result(callee, given)
+
+
+def _call_stub(run: Run, receiver: Instance, name: str, given: Arguments) -> Value | None:
+    """A protocol's method: the callers know which class implements it, or else any that fits may."""
+    if receiver.deps and receiver in run.scope.values():
+        run.demand.objects |= receiver.deps
+        run.demand.carried |= given.deps
+        return Param(name, None, receiver.deps, deps=receiver.deps)
+    if not any(base in _PROTOCOLS for base in receiver.cls.bases):
+        return None
+    fitting = [
+        cls for cls in run.world.implementations(receiver.cls) if not run.function or cls is not run.function.owner
+    ]
+    results = [call(run, attributes.attribute(run, Instance(cls), name, "maybe"), given) for cls in fitting]
+    return join_all(results) if results else None
+
+
+def _unknown_result(callee: Member, given: Arguments) -> Value:
+    if callee.deps and type(callee.receiver) not in (Instance, Func):
+        # A template's `format` or a dictionary's `get` passes its arguments into the result.
+        deps = callee.deps | (given.deps if callee.name in ("format", "get", "replace", "join") else 0)
+        return Param(
+            callee.receiver.name if type(callee.receiver) is Param else "", None, object_source(callee), deps=deps
+        )
+    holder = callee.receiver
+    while type(holder) is Member:
+        holder = holder.receiver
+    return Unknown(holder.reason, holder.origin.partition(".")[0]) if type(holder) is Unknown else RUN_TIME
+
+
+def _initialise_base(run: Run, instance: Instance, given: Arguments) -> Value:
+    made = (run.world.hooks.call(run, base, given) for base in fields.library_bases(instance.cls))
+    base = None if run.world.claimants(instance.cls) else next((each for each in made if type(each) is Handle), None)
+    run.stored = {fields.BASE: base} if base else None
+    return NONE
+
+
+def _construct(run: Run, callee: Class, given: Arguments) -> Value:
+    cls = callee.info
+    for library in run.world.claimants(cls):
+        result = library.call(run, callee, given)
+        if result is not None:
+            return result
+    if cls.is_enum:
+        return _enum_member(cls, given.get(0) or RUN_TIME)
+    if callee.deps and cls.subclasses:
+        # `cls(...)` may make any subclass.
+        return Instance(cls, deps=callee.deps | given.deps)
+    instance = constructed(cls, given)
+    run.world.constructions.note(instance)
+    constructor = cls.member("__init__")
+    if type(constructor) is Func:
+        run.world.graph.use(run, constructor.function.id, "call")
+        invocation.call_function(run, Func(constructor.function, (), instance, deps=given.deps), given, for_value=False)
+    return instance
+
+
+def _enum_member(cls: ClassInfo, wanted: Value) -> Value:
+    matching = [member for member in classes.enum_members(cls) if plain(member) == plain(wanted)]
+    return matching[0] if matching else Instance(cls, deps=wanted.deps)
+
+
+def enter(run: Run, manager: Value) -> Value:
+    """What `with manager as x` binds."""
+    if type(manager) is Union or (type(manager) is Param and manager.fallback is not None):
+        return each_option(manager, lambda each: enter(run, each))
+    if type(manager) is Seq:
+        # A generator function under `contextmanager`.
+        return collections.element(run, manager)
+    if type(manager) is Handle:
+        return run.world.hooks.enter(run, manager) or manager
+    if type(manager) is Instance:
+        for name in ("__enter__", "__aenter__"):
+            if manager.cls.member(name) is not None:
+                leave = name.replace("enter", "exit")
+                if manager.cls.member(leave) is not None:
+                    call(run, attributes.attribute(run, manager, leave, "call"), arguments([RUN_TIME] * 3))
+                entered = call(run, attributes.attribute(run, manager, name, "call"), NO_ARGUMENTS)
+                return entered if types.is_informative(entered) else derived(entered)
+    return manager

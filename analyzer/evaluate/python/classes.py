@@ -1,0 +1,204 @@
+"""Runs a class statement: its bases, its method resolution order and its body."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from analyzer.evaluate.domain.definitions import Binding, ClassInfo, Function
+from analyzer.evaluate.domain.substitution import erase_parameters
+from analyzer.evaluate.domain.values import (
+    NO_ARGUMENTS,
+    TYPE_VARIABLE,
+    Applied,
+    Class,
+    Const,
+    External,
+    Func,
+    Handle,
+    Instance,
+    Map,
+    Seq,
+    Unknown,
+    Value,
+    arguments,
+    derived,
+    literal,
+    options,
+)
+from analyzer.evaluate.python import binding, statements
+from analyzer.syntax import nodes
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.python.frame import Run
+
+AUTO: Unknown = Unknown("enum.auto()")
+_BINDINGS: dict[str, Binding] = {
+    "staticmethod": "function",
+    "classmethod": "classmethod",
+    "classproperty": "classproperty",
+    "declared_attr": "classproperty",
+    "directive": "classproperty",
+    "lazy_attribute": "property",
+    "reify": "property",
+    "getter": "property",
+}
+
+
+def define(run: Run, node: nodes.ClassDef) -> ClassInfo:
+    """A class in a function is defined once, by the first run that reaches it."""
+    world = run.world
+    if node in world.defined_classes:
+        return world.defined_classes[node]
+    around = run.cls or run.function
+    name = f"{around.qualified_name}.{node.name}" if around else node.name
+    local = run.function is not None or (
+        run.cls is not None and run.cls.id != run.module.symbol_id(run.cls.qualified_name)
+    )
+    cls = world.defined_classes[node] = ClassInfo(
+        run.module, node, name, run.symbol if local else run.module.symbol_id(name)
+    )
+    around_names = {} if run.scope is run.module.names else run.scope
+    if local:
+        cls.scope = {key: erase_parameters(value) for key, value in around_names.items() if key[0] != "."}
+        cls.scope[node.name] = Class(cls)
+    body = world.start_run(run.module, None, {key: erase_parameters(value) for key, value in around_names.items()})
+    body.symbol, body.line = cls.id, node.line
+    _inherit(cls, [body.evaluate(base) for base in node.bases])
+    cls.keywords = {keyword.name: body.evaluate(keyword.value) for keyword in node.keywords if keyword.name}
+    cls.decorators = [body.evaluate(decorator.value) for decorator in node.decorators]
+    body.cls = cls
+    before = body.scope.copy()
+    statements.run_block(body, node.body)
+    for key, value in body.scope.items():
+        if key in cls.lines or before.get(key) is not value:
+            cls.members[key] = world.imports.follow(value)[0]
+    if cls.is_enum:
+        _make_enum_members(cls)
+    _announce_to_parent(body, cls)
+    _decorate(body, cls)
+    run.effects.update(body.effects)
+    world.add_class(cls)
+    return cls
+
+
+def _decorate(body: Run, cls: ClassInfo) -> None:
+    """Applies the scanned decorators, for the attributes that they set."""
+    body.world.being_defined.add(cls)
+    for decorator, node in zip(cls.decorators, cls.node.decorators, strict=True):
+        if type(decorator) is Func:
+            body.line = node.line
+            body.call(decorator, arguments([Class(cls)]))
+    body.world.being_defined.discard(cls)
+
+
+def _announce_to_parent(body: Run, cls: ClassInfo) -> None:
+    """Runs an inherited `__init_subclass__` that sets attributes, such as a table name."""
+    hook = next(
+        (each.members["__init_subclass__"] for each in cls.mro[1:] if "__init_subclass__" in each.members), None
+    )
+    if type(hook) is Func and hook.function.node.fields:
+        bound, _ = binding.bind(body, hook.function, Class(cls), arguments((), cls.keywords))
+        for name in hook.function.node.fields:
+            value = body.world.summaries.field(body, hook.function, name, bound)
+            if value is not None and name not in cls.members:
+                cls.members[name], cls.lines[name] = value, cls.node.line
+
+
+def make(run: Run, name: Value, bases: Value, namespace: Value) -> Value:
+    """`type(name, bases, namespace)`. One line makes one class of each name."""
+    text = literal(name)
+    if text is None or type(bases) is not Seq or type(namespace) is not Map or bases.deps:
+        run.needs_text(name)
+        return derived(name, bases)
+    made = run.world.made_classes
+    if (run.site, text) not in made:
+        node = nodes.ClassDef(text, [], [], [], [], [], run.line, run.line)
+        cls = made[run.site, text] = ClassInfo(run.module, node, text, run.symbol or run.module.id)
+        _inherit(cls, list(bases.items))
+        cls.members = {key: erase_parameters(value) for each, value in namespace.entries if (key := literal(each))}
+        run.world.add_class(cls)
+    return Class(made[run.site, text])
+
+
+def _inherit(cls: ClassInfo, bases: list[Value]) -> None:
+    parents: list[ClassInfo] = []
+    for written in bases:
+        base = next((each for each in options(written) if type(each) in (Class, Applied)), options(written)[0])
+        parameters = base.parameters if type(base) is Applied else ()
+        head = base.head if type(base) is Applied else base
+        cls.bases.append(head)
+        if type(head) is Class:
+            parents.append(head.info)
+            head.info.subclasses.append(cls)
+            cls.foreign_bases += head.info.foreign_bases
+            _bind_type_variables(cls, head.info, parameters)
+        else:
+            cls.foreign_bases.append(head)
+        for variable in filter(_is_type_variable, parameters):
+            cls.type_variables.append(type_variable_name(variable))
+    cls.type_variables = cls.node.type_parameters or list(dict.fromkeys(cls.type_variables))
+    cls.foreign_bases = list(dict.fromkeys(cls.foreign_bases))
+    cls.mro = [cls, *_linearise(parents)]
+    cls.is_enum = any(type(base) is External and base.name.endswith(("Enum", "Choices")) for base in cls.foreign_bases)
+
+
+def _is_type_variable(value: Value) -> bool:
+    return type(value) is Handle and value.kind == TYPE_VARIABLE
+
+
+def type_variable_name(value: Value) -> str:
+    name = value.get("name") if type(value) is Handle and value.kind == TYPE_VARIABLE else None
+    return str(name.value) if type(name) is Const else ""
+
+
+def _bind_type_variables(cls: ClassInfo, parent: ClassInfo, parameters: tuple[Value, ...]) -> None:
+    given = dict(zip(parent.type_variables, parameters, strict=False))
+    for name, value in parent.type_arguments.items():
+        cls.type_arguments.setdefault(name, given.get(type_variable_name(value), value))
+    cls.type_arguments.update(given)
+
+
+def _linearise(parents: list[ClassInfo]) -> list[ClassInfo]:
+    """Each ancestor at its last place in a depth-first walk, which is Python's order for all but contrived cases."""
+    walk = [ancestor for parent in parents for ancestor in parent.mro]
+    return list(dict.fromkeys(reversed(walk)))[::-1]
+
+
+def _make_enum_members(cls: ClassInfo) -> None:
+    for name, value in cls.members.items():
+        if not name.startswith("_") and type(value) not in (Func, Class):
+            held = Const(name.lower()) if value is AUTO else value
+            cls.members[name] = Instance(cls, NO_ARGUMENTS, (("name", Const(name)), ("value", held)))
+
+
+def enum_members(cls: ClassInfo) -> list[Instance]:
+    return [value for value in cls.members.values() if type(value) is Instance and value.cls is cls]
+
+
+def binding_of(node: nodes.FunctionDef) -> Binding:
+    if node.name in ("__new__", "__init_subclass__", "__class_getitem__"):
+        return "classmethod"
+    found: Binding = "method"
+    for name in map(decorator_name, node.decorators):
+        given = _BINDINGS.get(name) or ("property" if name.endswith("property") else None)
+        if given is not None:
+            found = "classproperty" if {found, given} == {"classmethod", "property"} else given
+    return found
+
+
+def decorator_name(decorator: nodes.Decorator) -> str:
+    written = decorator.value.func if type(decorator.value) is nodes.Call else decorator.value
+    return written.id if type(written) is nodes.Name else written.attr if type(written) is nodes.Attribute else ""
+
+
+def define_method(run: Run, cls: ClassInfo, function: Function) -> None:
+    cls.methods.append(function)
+    if function.binding != "function":
+        for name in function.node.fields:
+            cls.assigners.setdefault(name, []).append(function)
+    replaces_getter = any(
+        decorator_name(each) in ("setter", "deleter", "expression", "comparator") for each in function.node.decorators
+    )
+    if not (replaces_getter and function.name in run.scope):
+        run.scope[function.name] = Func(function)
+        cls.lines[function.name] = function.node.line

@@ -1,0 +1,341 @@
+"""Lists, tuples, sets and dictionaries: indexing, iterating and changing them."""
+
+from __future__ import annotations
+
+import re
+from typing import TYPE_CHECKING
+
+from analyzer.evaluate.domain.join import join, join_all
+from analyzer.evaluate.domain.values import (
+    CHOICE,
+    NO_ARGUMENTS,
+    NONE,
+    RUN_TIME,
+    Applied,
+    Arguments,
+    Class,
+    Const,
+    External,
+    Handle,
+    Instance,
+    Map,
+    Member,
+    Param,
+    Seq,
+    Setting,
+    Text,
+    Union,
+    Unknown,
+    Value,
+    arguments,
+    depending,
+    derived,
+    each_option,
+    many,
+    mapping,
+    object_source,
+    options,
+    plain,
+    possibilities,
+    sequence,
+    union,
+)
+from analyzer.evaluate.python import attributes, calls, classes, fields
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.python.frame import Run
+
+NAMED_TUPLE = External("typing.NamedTuple")
+MUTATORS = frozenset(
+    {"append", "add", "appendleft", "insert", "extend", "update", "setdefault", "pop", "remove", "write"}
+)
+_CLASS_NAME = re.compile(r"[A-Z]+[a-z][A-Za-z0-9]{0,80}")
+_MAX_NESTING = 8
+_MAX_TURNS = 256
+_MAX_ITEMS = 4096
+_MAX_INEXACT_TURNS = 16
+
+
+def items_of(run: Run, value: Value) -> tuple[list[Value], bool]:
+    """What iterating gives, and whether it gives exactly these, in this order."""
+    if type(value) is Seq:
+        return list(value.items) or ([] if value.exact else [RUN_TIME]), value.exact
+    if type(value) is Map:
+        return [key for key, _ in value.entries] or ([] if value.exact else [RUN_TIME]), value.exact
+    if type(value) is Union or (type(value) is Setting and value.options):
+        held = [item for each in value.options if type(each) is not Const for item in items_of(run, each)[0]]
+        return list(dict.fromkeys(held)) or [RUN_TIME], False
+    if type(value) is Param and value.fallback is not None:
+        return [depending(element(run, value.fallback), value.deps, value.name)], False
+    if type(value) is Handle:
+        return [run.world.hooks.element(run, value) or derived(value)], False
+    if type(value) is Class and value.info.is_enum:
+        return list(classes.enum_members(value.info)), True
+    if type(value) is Const and isinstance(value.value, str) and _CLASS_NAME.fullmatch(value.value):
+        # Class names are turned into table names letter by letter.
+        return list(map(Const, value.value)), True
+    if type(value) is Instance:
+        return _items_of_instance(run, value)
+    run.demand.records |= object_source(value)
+    return [derived(value)], False
+
+
+def _items_of_instance(run: Run, instance: Instance) -> tuple[list[Value], bool]:
+    for name in ("__iter__", "__aiter__"):
+        if instance.cls.member(name) is not None:
+            iterator = calls.call(run, attributes.attribute(run, instance, name, "call"), NO_ARGUMENTS)
+            return ([derived(iterator)], False) if type(iterator) is Instance else items_of(run, iterator)
+    if NAMED_TUPLE in instance.cls.foreign_bases:
+        return [attributes.attribute(run, instance, name) for name in fields.record_fields(instance.cls)], True
+    base = fields.library_base(run, instance)
+    return items_of(run, base) if base else ([derived(instance)], False)
+
+
+def shallow(value: Value) -> Value:
+    """Forgets a container nested so deeply that, sharing its parts, it may stand for an exponential tree."""
+    inner: Value | None = value
+    for _ in range(_MAX_NESTING):
+        if type(inner) is Seq:
+            held = inner.items
+        elif type(inner) is Map:
+            held = tuple([each for _, each in inner.entries])
+        else:
+            return value
+        inner = next((each for each in held if type(each) in (Seq, Map)), None)
+    return derived(value)
+
+
+def element(run: Run, collection: Value) -> Value:
+    return join_all(items_of(run, collection)[0])
+
+
+def turns(run: Run, iterable: Value) -> tuple[list[Value], bool]:
+    """The values to run a loop's body with: each in turn where they are few, else all as one."""
+    items, exact = items_of(run, iterable)
+    if len(items) * run.unrolled <= (_MAX_TURNS if exact else _MAX_INEXACT_TURNS) and (exact or _are_rows(items)):
+        return items, exact
+    return [join_all(items)] if items else [], False
+
+
+def _are_rows(items: list[Value]) -> bool:
+    """Merging tuples or dictionaries would lose which of their parts go together."""
+    return all(type(each) in (Seq, Map) for each in items)
+
+
+def unpack(run: Run, value: Value, count: int, starred: int | None) -> list[Value]:
+    if type(value) is Union or (type(value) is Setting and value.options):
+        rows = [unpack(run, each, count, starred) for each in value.options if each != NONE]
+        return [join_all(column) for column in zip(*rows, strict=True)] if rows else [RUN_TIME] * count
+    if type(value) is Param and value.fallback is not None:
+        return [depending(each, value.deps, value.name) for each in unpack(run, value.fallback, count, starred)]
+    items, exact = items_of(run, value)
+    if exact and starred is None and len(items) == count:
+        return items
+    if exact and starred is not None and len(items) >= count - 1:
+        end = len(items) - (count - starred - 1)
+        return [*items[:starred], sequence(items[starred:end]), *items[end:]]
+    each = join_all(items)
+    return [many(each) if index == starred else each for index in range(count)]
+
+
+def item(run: Run, receiver: Value, key: Value) -> Value:
+    if type(receiver) is Map:
+        return lookup(receiver, key) or derived(key)
+    if type(receiver) is Seq:
+        return _at(receiver, key)
+    if type(receiver) is Union:
+        return join_all([item(run, each, key) for each in receiver.options if each != NONE])
+    if (type(receiver) is Setting and receiver.options) or (type(receiver) is Param and receiver.fallback):
+        return each_option(receiver, lambda each: item(run, each, key))
+    if _asks_libraries(run, receiver, key) and (found := run.world.hooks.item(run, receiver, key)):
+        return found
+    if type(receiver) is Class and receiver.info.is_enum:
+        named = receiver.info.members.get(str(key.value)) if type(key) is Const else None
+        return named or Instance(receiver.info, deps=key.deps)
+    if type(receiver) is External or type(receiver) is Class:
+        return Applied(receiver, key.items if type(key) is Seq else (key,))
+    if type(receiver) is Instance:
+        return _item_of_instance(run, receiver, key)
+    if type(receiver) is Const and type(receiver.value) is str and type(key) is Const and type(key.value) is int:
+        return Const(receiver.value[key.value]) if abs(key.value) < len(receiver.value) else RUN_TIME
+    run.demand.records |= object_source(receiver)
+    if receiver.deps and type(key) is Const and type(key.value) is str:
+        return Param(key.value, None, object_source(receiver), deps=receiver.deps)
+    return derived(receiver, key) if receiver.deps else derived(receiver)
+
+
+def _asks_libraries(run: Run, receiver: Value, key: Value) -> bool:
+    if type(receiver) in (Param, Unknown):
+        return type(key) is Const and key.value in run.world.watched
+    return type(receiver) in (Handle, Member, External)
+
+
+def _item_of_instance(run: Run, instance: Instance, key: Value) -> Value:
+    if instance.cls.member("__getitem__") is not None:
+        return calls.call(run, attributes.attribute(run, instance, "__getitem__", "call"), arguments([key]))
+    base = fields.library_base(run, instance)
+    if base is not None:
+        return item(run, base, key)
+    if type(key) is Const and type(key.value) is str and key.value in fields.record_fields(instance.cls):
+        return attributes.attribute(run, instance, key.value)
+    items, exact = _items_of_instance(run, instance)
+    return _at(sequence(items, exact), key)
+
+
+def _at(held: Seq, key: Value) -> Value:
+    if held.exact and type(key) is Const and type(key.value) is int:
+        return held.items[key.value] if -len(held.items) <= key.value < len(held.items) else RUN_TIME
+    if type(key) is Const and type(key.value) is int and 0 <= key.value < held.fixed:
+        return held.items[key.value]
+    return depending(join_all(held.items), key.deps if held.exact else 0, "")
+
+
+def lookup(table: Map, key: Value) -> Value | None:
+    """What a key may find; None if nothing."""
+    wanted = [plain(each) for each in options(key)]
+    if all(type(each) is Const or (type(each) is Class and not each.deps) for each in wanted):
+        found = [value for held, value in table.entries if plain(held) in wanted]
+        if not found:
+            found = [value for held, value in table.entries if type(plain(held)) not in (Const, Class)]
+        return join_all(found) if found else None
+    same = [value for held, value in table.entries if held == key and type(key) is not Unknown]
+    fitting = [value for held, value in table.entries if not _differ(held, key)]
+    if same or not fitting:
+        return same[0] if same else None
+    return depending(join_all(fitting), key.deps, CHOICE if type(key) is Param and key.exact else "name")
+
+
+def _differ(held: Value, key: Value) -> bool:
+    """Whether two keys are certainly not equal: tuples are not if any of their parts are not."""
+    if type(held) is Seq and type(key) is Seq and held.exact and key.exact:
+        return len(held.items) != len(key.items) or any(map(_differ, held.items, key.items))
+    candidates = options(key)
+    return (
+        all(type(each) in (Const, Class) and not each.deps for each in (held, *candidates)) and held not in candidates
+    )
+
+
+def sliced(receiver: Value, bounds: list[Value]) -> Value | None:
+    numbers = [each.value for each in bounds if type(each) is Const and not isinstance(each.value, str)]
+    window = slice(*numbers) if len(numbers) == len(bounds) and numbers[2] != 0 else None
+    if type(receiver) is Seq:
+        return sequence(receiver.items[window]) if window and receiver.exact else sequence(receiver.items, False)
+    if type(receiver) is Const and isinstance(receiver.value, str) and window:
+        return Const(receiver.value[window])
+    if type(receiver) is Text and window and window.start is None and isinstance(window.stop, int):
+        # Trimming a trailing separator, or capping the length: the start still says what it is.
+        return receiver
+    return None
+
+
+def as_mapping(run: Run, value: Value) -> Map:
+    if type(value) is Map:
+        return value
+    tables = [each for each in possibilities(value) if type(each) is Map]
+    if tables:
+        merged = join_all(tables)
+        entries = merged.entries if type(merged) is Map else tuple(entry for each in tables for entry in each.entries)
+        return mapping(entries, exact=False)
+    if type(value) is Seq:
+        pairs = [unpack(run, each, 2, None) for each in value.items]
+        return mapping({pair[0]: pair[1] for pair in pairs}.items(), value.exact)
+    return mapping([(derived(value), derived(value))], exact=False)
+
+
+def with_entry(container: Value, key: Value, value: Value) -> Value | None:
+    if type(container) is Seq:
+        return sequence([*container.items, value], exact=False)
+    if type(container) is not Map or len(container.entries) > _MAX_ITEMS:
+        return None
+    entries = dict(container.entries)
+    is_certain = type(plain(key)) in (Const, Class)
+    entries[key] = join(entries[key], value) if key in entries and not is_certain else value
+    return mapping(entries.items(), container.exact and is_certain)
+
+
+def set_item(run: Run, receiver: Value, key: Value, value: Value | None) -> Value:
+    """Assigns an item, or deletes it. Returns the receiver as it is afterwards."""
+    if type(receiver) is Union:
+        return union([set_item(run, each, key, value) for each in receiver.options])
+    if _asks_libraries(run, receiver, key) and (changed := run.world.hooks.set_item(run, receiver, key, value)):
+        return changed
+    if type(receiver) is Instance:
+        method = "__delitem__" if value is None else "__setitem__"
+        if receiver.cls.member(method) is not None:
+            given = arguments([key] if value is None else [key, value])
+            calls.call(run, attributes.attribute(run, receiver, method, "call"), given)
+        elif base := fields.library_base(run, receiver):
+            set_item(run, base, key, value)
+    return (with_entry(receiver, key, value) if value else None) or receiver
+
+
+def mutated(run: Run, receiver: Value, method: str, given: Arguments) -> Value | None:
+    """A container after one of the `MUTATORS`; None for anything else."""
+    if type(receiver) is Union and any(type(each) in (Seq, Map) for each in receiver.options):
+        return join_all([mutated(run, each, method, given) or each for each in receiver.options])
+    last = given.positional[-1] if given.positional else RUN_TIME
+    if type(receiver) is Seq and len(receiver.items) < _MAX_ITEMS:
+        if method in ("append", "add", "write"):
+            return sequence([*receiver.items, last], receiver.exact)
+        if method in ("extend", "update"):
+            items, exact = items_of(run, last)
+            return sequence([*receiver.items, *items], receiver.exact and exact)
+        return sequence([last, *receiver.items] if method in ("insert", "appendleft") else receiver.items, False)
+    if type(receiver) is not Map:
+        return None
+    if method == "update":
+        return updated(run, receiver, given)
+    if method == "setdefault" and given.positional and receiver.exact and lookup(receiver, given.positional[0]):
+        return None
+    if method == "setdefault" and len(given.positional) == 2:
+        return with_entry(receiver, *given.positional)
+    if method == "pop" and given.positional and type(given.positional[0]) is Const:
+        return mapping([entry for entry in receiver.entries if entry[0] != given.positional[0]], receiver.exact)
+    return None
+
+
+def updated(run: Run, table: Map, given: Arguments) -> Map:
+    added = as_mapping(run, given.positional[0]) if given.positional else Map(())
+    entries = dict(table.entries + added.entries)
+    entries.update((Const(name), value) for name, value in given.keywords)
+    if given.more_keywords is not None:
+        entries[RUN_TIME] = given.more_keywords
+    return mapping(entries.items(), table.exact and added.exact and given.more_keywords is None)
+
+
+def call_method(run: Run, receiver: Value, method: str, given: Arguments) -> Value:
+    if method == "copy":
+        return receiver
+    if type(receiver) is Seq:
+        if method in ("union", "difference", "intersection"):
+            added = [each for other in given.positional for each in items_of(run, other)[0] if method == "union"]
+            return sequence([*receiver.items, *added], exact=False)
+        return element(run, receiver) if method in ("pop", "popleft", "__next__", "__anext__") else RUN_TIME
+    if type(receiver) is not Map:
+        return RUN_TIME
+    if method in ("get", "pop", "setdefault") and given.positional:
+        return _get(receiver, given.positional[0], given.get(1, "default") or NONE)
+    if method == "keys":
+        return sequence([key for key, _ in receiver.entries], receiver.exact)
+    if method == "values":
+        return sequence([value for _, value in receiver.entries], receiver.exact)
+    if method == "items":
+        return sequence([sequence(entry) for entry in receiver.entries], receiver.exact)
+    return RUN_TIME
+
+
+def _get(table: Map, key: Value, default: Value) -> Value:
+    found = lookup(table, key)
+    if found is None:
+        return default if table.exact else union((default, RUN_TIME))
+    if table.exact and type(plain(key)) is Const:
+        return found
+    if type(found) is Param and found.fallback is not None:
+        return depending(join(found.fallback, default), found.deps, found.name)
+    return join(found, default)
+
+
+def call_on_setting(run: Run, setting: Setting, method: str, given: Arguments) -> Value | None:
+    if not any(type(each) in (Map, Seq) for each in possibilities(setting)):
+        return None
+    return each_option(setting, lambda each: call_method(run, each, method, given))

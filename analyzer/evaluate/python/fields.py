@@ -1,0 +1,242 @@
+"""What an object's attribute holds: whatever its constructor, its other methods and its class body assign."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
+from analyzer.evaluate.domain.join import join_all
+from analyzer.evaluate.domain.substitution import erase_parameters
+from analyzer.evaluate.domain.values import (
+    NONE,
+    RUN_TIME,
+    Applied,
+    Class,
+    External,
+    Func,
+    Handle,
+    Instance,
+    Map,
+    Param,
+    Seq,
+    Union,
+    Value,
+)
+from analyzer.evaluate.python import annotations as types
+from analyzer.evaluate.python import binding, classes
+from analyzer.syntax import nodes
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.python.frame import Run
+    from analyzer.evaluate.python.interpreter import Interpreter
+
+BASE = "<base>"
+"""The pseudo-attribute that holds what a library's base class made of `super().__init__(...)`."""
+
+_PLAIN_BASES = ("builtins.", "abc.", "typing.Generic", "typing.Protocol", "enum.")
+
+
+@dataclass(slots=True)
+class Slot:
+    """Everything that a class and its relatives say about one attribute name."""
+
+    cls: ClassInfo
+    name: str
+    member: Value | None
+    annotation: tuple[ModuleInfo, nodes.Expr] | None
+    initialiser: Function | None
+    """The nearest `__init__` that assigns it."""
+    setters: list[Function]
+    overriders: tuple[ClassInfo, ...]
+    constant: Value | None = None
+    """Its value, once that is known not to depend on the object."""
+    values: dict[Value, Value | None] = field(default_factory=dict)
+    """Otherwise, its value for each object that has been asked."""
+
+    @property
+    def assigned(self) -> bool:
+        return self.initialiser is not None
+
+
+def slot(world: Interpreter, cls: ClassInfo, name: str) -> Slot:
+    found = world.slots.get((cls, name))
+    if found is None:
+        assigners = [function for each in cls.mro for function in each.assigners.get(name, ())]
+        declarer = next((each for each in cls.mro if name in each.annotations), None)
+        found = Slot(
+            cls,
+            name,
+            cls.member(name),
+            (declarer.module, declarer.annotations[name]) if declarer else None,
+            next((function for function in assigners if function.name == "__init__"), None),
+            [function for function in assigners if function.name not in ("__init__", "__init_subclass__")],
+            tuple(each for each in world.descendants(cls) if name in each.members or name in each.assigners),
+        )
+        if world.modules_done:
+            world.slots[cls, name] = found
+    return found
+
+
+def read(run: Run, receiver: Value, slot: Slot) -> Value | None:
+    if slot.constant is not None and type(receiver) is Instance:
+        return slot.constant
+    if receiver in slot.values:
+        return slot.values[receiver]
+    was_truncated, run.truncated, run.partial = run.truncated, False, False
+    assigned = [
+        _assigned_by(run, receiver, setter, slot.name) for setter in slot.setters[:8] if _can_set(setter, receiver)
+    ]
+    if type(receiver) is Instance and slot.initialiser is not None:
+        first = _initialised(run, receiver, slot.initialiser, slot.name)
+    elif type(receiver) is Instance and (given := _given_to_record(run, receiver, slot)):
+        first = given, True
+    else:
+        first = slot.member, False
+    if not slot.setters and (first[0] == NONE or (first[0] is None and _may_be_set_outside(receiver, slot))):
+        assigned = [(value, False) for value in _assigned_outside(run, slot)]
+    found = [value for value, _ in (first, *assigned) if value is not None]
+    value = open_to_change(join_all(found)) if found else None
+    varies = any(varying for _, varying in (first, *assigned))
+    if slot.annotation is not None and (value is None or not types.is_informative(value)):
+        declared = _declared(run, slot, receiver.deps if value is None or varies else 0)
+        value, varies = declared or value, varies or value is None
+    if value is None and slot.assigned and type(receiver) is Instance:
+        value = RUN_TIME
+    if not run.truncated and not run.partial:
+        if slot.assigned and not varies and type(receiver) is Instance:
+            slot.constant = value
+        else:
+            slot.values[receiver] = value
+    run.truncated |= was_truncated
+    return value
+
+
+def _may_be_set_outside(receiver: Value, slot: Slot) -> bool:
+    return type(receiver) is Instance and not library_bases(slot.cls) and not slot.overriders and not slot.annotation
+
+
+def _assigned_outside(run: Run, slot: Slot) -> list[Value]:
+    """An attribute that starts as None is often a connection that start-up code fills in."""
+    if run.world.modules_done:
+        run.world.run_around(slot.name, run.world.mentions.of_assignment)
+    found = run.world.outside_assignments.get(slot.name, ())
+    return [value for cls, value in found if cls in slot.cls.mro and type(value) in (Handle, Instance, Union)][:8]
+
+
+def _can_set(setter: Function, receiver: Value) -> bool:
+    return type(receiver) is Instance or setter.binding in ("classmethod", "classproperty")
+
+
+def open_to_change(value: Value) -> Value:
+    """An empty container kept in an attribute or a global is there to be filled."""
+    if type(value) is Seq and not value.items:
+        return Seq((), exact=False)
+    return Map((), exact=False) if type(value) is Map and not value.entries else value
+
+
+def _declared(run: Run, slot: Slot, deps: int) -> Value | None:
+    if slot.annotation is None:
+        return None
+    module, annotation = slot.annotation
+    written = annotation.index if type(annotation) is nodes.Subscript else annotation
+    if type(written) is nodes.Name and type(bound := slot.cls.type_arguments.get(written.id)) is Class:
+        head = run.world.scratch(module).evaluate(annotation)
+        if type(head) is not Applied:
+            return Instance(bound.info)
+        if type(head.head) is External and head.head.name.lower().endswith(".type"):
+            return bound
+    return types.typed(run.world, module, annotation, deps)
+
+
+def _initialised(run: Run, instance: Instance, assigner: Function, name: str) -> tuple[Value | None, bool]:
+    """The value, and whether it depends on the object."""
+    summaries = run.world.summaries
+    value = summaries.field(run, assigner, name)
+    if value is None or not value.deps:
+        return value, False
+    constructor = instance.cls.member("__init__")
+    if type(constructor) is not Func:
+        return erase_parameters(value, instance.deps), True
+    if instance.arguments is not None:
+        bound, _ = binding.bind(
+            run,
+            constructor.function,
+            Instance(instance.cls, instance.arguments, deps=instance.deps),
+            instance.arguments,
+        )
+        precise = summaries.field(run, constructor.function, name, bound)
+        if precise is not None:
+            return precise, True
+    elif constructor.function is not assigner:
+        value = summaries.field(run, constructor.function, name) or value
+    return erase_parameters(value, instance.deps), True
+
+
+def _assigned_by(run: Run, receiver: Value, setter: Function, name: str) -> tuple[Value | None, bool]:
+    summaries = run.world.summaries
+    value = summaries.field(run, setter, name)
+    if value is None or not value.deps:
+        return value, False
+    if value.deps > 1 and type(value) is not Instance and (supplied := summaries.supplied(setter, name)):
+        return join_all(supplied), False
+    if value.deps == 1 and type(receiver) is Instance and receiver.arguments is not None:
+        bound = (receiver, *[RUN_TIME] * (len(setter.node.parameters) - 1))
+        return summaries.field(run, setter, name, bound) or erase_parameters(value), True
+    return erase_parameters(value, receiver.deps if value.deps & 1 else 0), True
+
+
+def _given_to_record(run: Run, instance: Instance, slot: Slot) -> Value | None:
+    """A field of a dataclass or the like, whose constructor is generated."""
+    cls, given = instance.cls, instance.arguments
+    if cls.is_enum:
+        return None
+    if given is not None:
+        names = record_fields(cls) if cls.member("__init__") is None else []
+        found = given.get(names.index(slot.name) if slot.name in names else None, slot.name)
+        if found is None and slot.name in names and slot.member is None:
+            return given.find(len(names), slot.name)
+        return found
+    if slot.annotation is None or not instance.deps or not _is_record(cls):
+        return None
+    default = slot.member if slot.member is not None and types.is_informative(slot.member) else None
+    is_data = types.is_data(run.world, *slot.annotation)
+    held = Param(slot.name, default, 0 if is_data else instance.deps, deps=instance.deps)
+    return _declared(run, slot, instance.deps) or held
+
+
+def record_fields(cls: ClassInfo) -> list[str]:
+    return list(dict.fromkeys(name for each in reversed(cls.mro) for name in each.annotations))
+
+
+def _is_record(cls: ClassInfo) -> bool:
+    return any(each.decorators for each in cls.mro) or bool(library_bases(cls))
+
+
+def library_bases(cls: ClassInfo) -> list[Value]:
+    return [
+        base
+        for base in cls.foreign_bases
+        if not (type(base) is External and base.name.startswith(_PLAIN_BASES)) and not classes.type_variable_name(base)
+    ]
+
+
+def library_base(run: Run, instance: Instance) -> Value | None:
+    """The library's object that an instance of its subclass also is."""
+    bases = library_bases(instance.cls)
+    if not bases or run.world.claimants(instance.cls):
+        return None
+    constructor = instance.cls.member("__init__")
+    if type(constructor) is Func:
+        made, _ = _initialised(run, instance, constructor.function, BASE)
+        if type(made) is Handle:
+            return made
+    for base in bases:
+        made = None
+        if instance.arguments is not None and constructor is None:
+            made = run.world.hooks.call(run.world.scratch(instance.cls.module), base, instance.arguments)
+        if type(made) is not Handle and type(base) is External:
+            made = run.world.hooks.annotated(base.name, (), instance.deps)
+        if type(made) is Handle:
+            return made
+    return None

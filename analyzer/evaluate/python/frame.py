@@ -1,0 +1,165 @@
+"""One run of a function, class body or module body: its variables, and the flows it has made so far."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
+from analyzer.evaluate.domain.demand import Demand
+from analyzer.evaluate.domain.effects import Effect, Site, named
+from analyzer.evaluate.domain.join import Scope
+from analyzer.evaluate.domain.substitution import held_objects
+from analyzer.evaluate.domain.values import NONE, Arguments, Unknown, Value, class_behind
+from analyzer.evaluate.library import Access
+from analyzer.evaluate.python import annotations as types
+from analyzer.evaluate.python import attributes, calls, collections, expressions
+from analyzer.evaluate.summaries.summary import Outcome
+from analyzer.syntax import nodes
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.python.interpreter import Interpreter
+
+_UNSET = Unknown("the name is `None` as far as the code tells")
+
+
+class Run:
+    """Implements `library.Frame`."""
+
+    __slots__ = (
+        "appended",
+        "callee_steps",
+        "caller",
+        "charged",
+        "closures",
+        "cls",
+        "demand",
+        "effects",
+        "entered",
+        "exits",
+        "function",
+        "had_effect",
+        "jumps",
+        "line",
+        "module",
+        "partial",
+        "receiver",
+        "returns",
+        "scope",
+        "skipped",
+        "specialised",
+        "steps",
+        "stored",
+        "symbol",
+        "tested",
+        "truncated",
+        "unrolled",
+        "world",
+        "yields",
+    )
+
+    def __init__(self, world: Interpreter, module: ModuleInfo, function: Function | None, scope: Scope) -> None:
+        self.world = world
+        self.module = module
+        self.function = function
+        self.scope = scope
+        """Variables. What the run has assigned to `self.x` is kept here too, as `.x`."""
+        self.symbol = function.id if function else module.id
+        self.cls: ClassInfo | None = None
+        """The class whose body this is."""
+        self.receiver = ""
+        """The name of `self`."""
+        self.line = 0
+        self.caller: Run | None = None
+        self.specialised = False
+        """Whether it runs with a caller's arguments."""
+        self.truncated = False
+        """Whether a limit or a cycle made it less precise than it could be."""
+        self.partial = False
+        """Whether the latest field read came from a method that has not finished."""
+        self.had_effect = False
+        """Whether the statement in hand has made a flow, changed a variable, or might with other arguments."""
+        self.effects: dict[Effect, None] = {}
+        self.demand = Demand()
+        self.steps = 0
+        """The calls that it has evaluated itself."""
+        self.callee_steps = 0
+        """The steps of the functions that it had evaluated with its arguments, whether or not those were remembered."""
+        self.charged: set[Outcome] = set()
+        """The outcomes that `callee_steps` counts. Each counts once."""
+        self.tested = 0
+        """The parameters that branches depended on."""
+        self.unrolled = 1
+        """How many times the loops around the current statement repeat it."""
+        self.returns: list[Value] = []
+        self.yields: list[Value] = []
+        self.exits: list[Scope] = []
+        self.jumps: list[Scope] = []
+        self.closures: dict[Function, Scope] = {}
+        """The nested functions, each with the variables of the branch that defined it."""
+        self.appended: list[tuple[Value, Value]] = []
+        """The text that it appends to lists that its callers pass, each with the parameter."""
+        self.stored: Scope | None = None
+        """The attributes that the latest call assigned on its receiver."""
+        self.skipped: dict[nodes.Node, tuple[list[nodes.Stmt], Scope]] = {}
+        self.entered: set[nodes.Node] = set()
+
+    @property
+    def site(self) -> Site:
+        return Site(self.module, self.line)
+
+    @property
+    def outermost(self) -> Run:
+        return self if self.caller is None else self.caller.outermost
+
+    def spend(self, steps: int) -> None:
+        self.steps += steps
+        self.world.steps += steps
+
+    def touch(self, access: Access) -> None:
+        site = self.site
+        self.record(Effect(self.line, site, site, access), _UNSET if self._is_unset(access) else access.name)
+
+    def _is_unset(self, access: Access) -> bool:
+        return access.name == NONE and not self.specialised
+
+    def record(self, effect: Effect, name: Value) -> None:
+        self.had_effect = True
+        for _, detail in effect.access.details:
+            self.demand.carried |= detail.deps
+        for each in named(effect, name):
+            self.effects[each] = None
+
+    def needs_text(self, value: Value) -> None:
+        self.demand.text |= value.deps
+
+    def needs_phrase(self, value: Value) -> None:
+        self.demand.phrases |= value.deps
+
+    def needs_type(self, value: Value) -> None:
+        cls = class_behind(value)
+        if cls is not None and not any(map(self.world.claimants, self.world.descendants(cls))):
+            return
+        source = held_objects(value)
+        self.demand.objects |= source
+        self.demand.functions |= source
+
+    def call(self, callee: Value, arguments: Arguments) -> Value:
+        return calls.call(self, callee, arguments)
+
+    def attribute(self, receiver: Value, name: str) -> Value:
+        return attributes.attribute(self, receiver, name)
+
+    def plain_attribute(self, receiver: Value, name: str) -> Value | None:
+        return attributes.defined_attribute(self, receiver, name)
+
+    def item(self, receiver: Value, key: Value) -> Value:
+        return collections.item(self, receiver, key)
+
+    def element(self, collection: Value) -> Value:
+        return collections.element(self, collection)
+
+    def evaluate(self, expression: nodes.Expr) -> Value:
+        return expressions.EVALUATORS[type(expression)](self, expression)
+
+    def typed(self, annotation: nodes.Expr) -> Value | None:
+        return types.typed(self.world, self.module, annotation, 0)

@@ -1,0 +1,146 @@
+"""Calls a scanned function: by its summary where the arguments add nothing, else by evaluating it again with them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from analyzer.evaluate.domain.effects import Effect, known_characters, named
+from analyzer.evaluate.domain.substitution import Substitution, erase_parameters, held_objects
+from analyzer.evaluate.domain.values import (
+    NONE,
+    RUN_TIME,
+    Arguments,
+    Func,
+    Handle,
+    Instance,
+    Seq,
+    Unknown,
+    Value,
+    deps_of,
+    sequence,
+)
+from analyzer.evaluate.python import annotations as types
+from analyzer.evaluate.python import binding, decorators
+from analyzer.evaluate.python.binding import Bound
+from analyzer.evaluate.summaries import propagation, specialisation
+from analyzer.evaluate.summaries.summary import Summary
+from analyzer.syntax import nodes
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.python.frame import Run
+
+_TOO_DEEP = Unknown("the calls that pass it along are recursive, or nested too deeply to follow")
+
+
+def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True) -> Value:
+    world, function = run.world, func.function
+    run.stored = None
+    decorating = function in world.decorating
+    if decorating:
+        decorators.note_injection(run, function, given)
+    elif function in world.injected:
+        given = decorators.with_injected(world.injected[function], func, given)
+    if decorating and not any(type(value) in (Handle, Instance) for value in given.values()):
+        # A wrapper passing its own arguments on says nothing about them.
+        returned = [each.value for each in function.node.body[-1:] if type(each) is nodes.Return]
+        is_text = any(type(each) in (nodes.Literal, nodes.FString) for each in returned)
+        summary = world.summaries.of(run, func) if is_text else None
+        return erase_parameters(summary.value) if summary else RUN_TIME
+    summary = world.summaries.of(run, func)
+    run.had_effect |= summary is None or bool(
+        summary.needed or summary.varying or summary.outcome.appended or function.nested
+    )
+    if summary is None:
+        returns = function.node.returns
+        return (returns and types.typed(world, function.module, returns, 0)) or RUN_TIME
+    if summary.outcome.appended or (summary.outcome.rebound and function.outer is run.function):
+        _change_variables(run, summary, binding.bind(run, function, func.receiver, given)[0])
+    if function.nested and summary.settled and run.symbol != function.id:
+        _use_closure(run, func, summary)
+    if not summary.needed | (summary.shaping if for_value else 0):
+        if summary.demand.carried >> summary.offset:
+            run.demand.carried |= given.deps
+        return summary.value
+    if not decorating and (function.nested or run.symbol != function.id):
+        world.called.add(function)
+    bound, defaulted = binding.bind(run, function, func.receiver, given)
+    if summary.needed and not run.specialised:
+        world.note_imprecise(run, func, summary, bound)
+    if specialisation.is_worth_running(summary, specialisation.benefit_of(run, summary, bound, for_value)):
+        bound = specialisation.essentials(summary, bound, for_value)
+        outcome = world.summaries.specialise(run, func, summary, bound)
+        if outcome is not None:
+            propagated = propagation.propagated(run, func, summary, outcome, bound, defaulted)
+            for effect, gained in propagated:
+                run.effects.update(dict.fromkeys(propagation.passed_on(effect, run.site, gained)))
+            run.demand.include(outcome.demand)
+            run.tested |= outcome.tested if summary.choosing | summary.demand.guards else 0
+            run.stored = {name: outcome.fields[name] for name in summary.varying if name in outcome.fields} or None
+            return outcome.value
+        return _apply_summary(run, summary, bound, defaulted, for_value, _TOO_DEEP)
+    return _apply_summary(run, summary, bound, defaulted, for_value, RUN_TIME)
+
+
+def _change_variables(run: Run, summary: Summary, bound: Bound) -> None:
+    """Gives the caller what the callee adds to its lists or, as a closure, to its variables: clauses, most often."""
+    substitution = Substitution(summary.parameters, bound, summary.offset)
+    run.scope.update((name, substitution(value)) for name, value in summary.outcome.rebound.items())
+    added = [(substitution(parameter), substitution(item)) for parameter, item in summary.outcome.appended]
+    for name, held in run.scope.items():
+        if type(held) is Seq and (items := [item for passed, item in added if passed is held]):
+            run.scope[name] = sequence([*held.items, *items], exact=False)
+
+
+def _use_closure(run: Run, func: Func, summary: Summary) -> None:
+    """A name given to a factory is known where the function that it made is called, as with a constructor."""
+    around = run.world.summaries.roots.get(func.function.outer) if func.function.outer else None
+    given = {each.key for each in around.pending if each.closure is func.function} if around else ()
+    for effect in summary.settled:
+        if effect.key in given:
+            run.world.used_closures.add((func.function, effect.printed))
+            run.effects.update(
+                dict.fromkeys(propagation.passed_on(replace(effect, closure=None), run.site, gained=True))
+            )
+
+
+def _apply_summary(run: Run, summary: Summary, bound: Bound, defaulted: int, for_value: bool, unknown: Value) -> Value:
+    """`unknown` stands for what is computed from arguments that are known, and so is lost this way."""
+    deciding = summary.demand.guards | (summary.choosing if for_value else 0)
+    for index, value in enumerate(bound) if summary.needed | summary.demand.carried | deciding else ():
+        if value.deps and _is_traceable(run, value):
+            bit = 1 << (summary.offset + index)
+            run.demand.inherit(summary.demand, bit, value.deps, held_objects(value))
+            run.tested |= value.deps if deciding & bit else 0
+    if not summary.pending and not (for_value and summary.containing):
+        return summary.value
+    substitution = Substitution(
+        summary.parameters, binding.with_declared_types(bound, summary.parameters), summary.offset, unknown
+    )
+    for effect in summary.pending:
+        _pass_on(run, effect, substitution, by_default=not effect.deps >> summary.offset & ~defaulted)
+    if not for_value:
+        return NONE
+    if summary.varying:
+        run.stored = {name: substitution(summary.fields[name]) for name in summary.varying}
+    result = substitution(summary.value)
+    if type(result) is Instance and result.arguments is not None:
+        run.world.constructions.note(result)
+    return result
+
+
+def _is_traceable(run: Run, value: Value) -> bool:
+    """Asking how every typed object was built would reach the whole program, so its constructions are tried instead."""
+    return type(value) is not Instance or value.arguments is not None or value is run.scope.get(run.receiver)
+
+
+def _pass_on(run: Run, effect: Effect, substitution: Substitution, by_default: bool) -> None:
+    access = effect.access
+    details = tuple((key, substitution(value)) for key, value in access.details)
+    passed = replace(effect, access=replace(access, details=details))
+    run.demand.carried |= deps_of(value for _, value in details)
+    had_fallback = not known_characters(access.name) and not propagation.is_blank(effect)
+    for each in named(passed, substitution(access.name)):
+        gained = propagation.says_more(each, effect) and not by_default and not had_fallback
+        run.effects.update(dict.fromkeys(propagation.passed_on(each, run.site, gained)))

@@ -1,0 +1,409 @@
+"""Runs statements. Each returns whether control can reach the next one."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from typing import TYPE_CHECKING, Any
+
+from msgspec.structs import replace
+
+from analyzer.evaluate.domain.demand import Demand
+from analyzer.evaluate.domain.join import Scope, join_scopes
+from analyzer.evaluate.domain.secrets import masked
+from analyzer.evaluate.domain.values import (
+    NONE,
+    RUN_TIME,
+    Class,
+    Const,
+    Defined,
+    Imported,
+    Instance,
+    Union,
+    Value,
+    deps_of,
+    derived,
+    literal,
+)
+from analyzer.evaluate.python import annotations as types
+from analyzer.evaluate.python import attributes, calls, classes, collections, expressions, narrowing, operators
+from analyzer.syntax import nodes
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.python.frame import Run
+
+
+def run_block(run: Run, body: list[nodes.Stmt]) -> bool:
+    for statement in body:
+        if not _EXECUTORS[type(statement)](run, statement):
+            if statement is not body[-1] and type(statement) is nodes.If:
+                _skip(run, statement, body[body.index(statement) + 1 :], run.scope)
+            return False
+        if type(statement) is nodes.If:
+            run.entered.add(statement)
+    return True
+
+
+def _skip(run: Run, key: nodes.Node, body: list[nodes.Stmt], scope: Scope) -> None:
+    if body and not run.specialised and key not in run.entered:
+        run.skipped[key] = body, scope.copy()
+
+
+def run_skipped(run: Run) -> None:
+    """Code that constants seem to rule out still counts: a flag may be set from a place that we cannot see."""
+    scope, returns, exits = run.scope, run.returns, run.exits
+    while run.skipped:
+        key, (body, run.scope) = run.skipped.popitem()
+        if key not in run.entered:
+            run.entered.add(key)
+            run.returns, run.exits = [], []
+            run_block(run, body)
+    run.scope, run.returns, run.exits = scope, returns, exits
+
+
+def _evaluate(run: Run, node: nodes.Evaluate) -> bool:
+    """A statement that made no difference with symbolic parameters, such as logging, makes none with arguments."""
+    run.line = node.line
+    world = run.world
+    if run.specialised:
+        if not world.inert.get(node):
+            expressions.EVALUATORS[type(node.value)](run, node.value)
+    elif not world.imports.postponed(run, node):
+        demand, run.demand, run.had_effect = run.demand, Demand(), False
+        expressions.EVALUATORS[type(node.value)](run, node.value)
+        is_inert = not (run.had_effect or run.demand.any or run.demand.carried) and type(node.value) is nodes.Call
+        world.inert[node] = is_inert and world.inert.get(node, True)
+        demand.include(run.demand)
+        run.demand = demand
+    return True
+
+
+def _assign(run: Run, node: nodes.Assign) -> bool:
+    run.line = node.line
+    first = node.targets[0]
+    if run.cls is not None and type(first) is nodes.Name:
+        run.cls.lines[first.id] = node.line
+        if node.annotation is not None:
+            run.cls.annotations[first.id] = node.annotation
+    if node.value is not None:
+        value = expressions.EVALUATORS[type(node.value)](run, node.value)
+    elif run.cls is None and node.annotation is not None and (declared := run.typed(node.annotation)):
+        value = declared
+    else:
+        return True
+    if node.annotation is not None and run.cls is None:
+        value = types.refined(run.world, run.module, value, node.annotation)
+    run.line = node.line
+    for target in node.targets:
+        assign(run, target, value)
+    return True
+
+
+def assign(run: Run, target: nodes.Expr, value: Value) -> None:
+    if type(target) is nodes.Name:
+        run.scope[target.id] = masked(target.id, value) if type(value) is Const else value
+    elif type(target) is nodes.Sequence:
+        starred = next((index for index, item in enumerate(target.items) if type(item) is nodes.Starred), None)
+        for item, part in zip(target.items, collections.unpack(run, value, len(target.items), starred), strict=True):
+            assign(run, item.value if type(item) is nodes.Starred else item, part)
+    elif type(target) is nodes.Attribute:
+        line, receiver, value = run.line, run.evaluate(target.value), masked(target.attr, value)
+        run.line = line
+        changed = attributes.set_attribute(run, receiver, target.attr, value)
+        if type(target.value) is nodes.Name and target.value.id == run.receiver:
+            run.scope["." + target.attr] = value
+        elif changed is not receiver:
+            rebind(run, target.value, changed)
+    elif type(target) is nodes.Subscript:
+        _set_item(run, target, value)
+
+
+def _set_item(run: Run, target: nodes.Subscript, value: Value | None) -> None:
+    line, receiver, key = run.line, run.evaluate(target.value), run.evaluate(target.index)
+    run.line = line
+    changed = collections.set_item(run, receiver, key, value)
+    if changed is not receiver:
+        # Only a decorator's dictionary is taken for a registry: a plain function's is more often a cache.
+        if (
+            run.function
+            and run.function.nested
+            and type(target.value) is nodes.Name
+            and target.value.id not in run.scope
+        ):
+            run.world.imports.note_additions(run, target.value.id, changed)
+        rebind(run, target.value, changed)
+
+
+def rebind(run: Run, holder: nodes.Expr, value: Value) -> None:
+    """Values are immutable, so changing an object means giving the changed one to the variable that held it."""
+    run.had_effect = True
+    if type(holder) is nodes.Name:
+        run.scope[holder.id] = value
+    elif type(holder) is nodes.Attribute and type(holder.value) is nodes.Name:
+        if holder.value.id == run.receiver:
+            run.scope["." + holder.attr] = value
+        elif type(outer := run.scope.get(holder.value.id)) is Instance and not run.world.claimants(outer.cls):
+            run.scope[holder.value.id] = with_fields(outer, [(holder.attr, value)])
+    elif type(holder) is nodes.Subscript and type(holder.value) is nodes.Name:
+        held = run.scope.get(holder.value.id)
+        if held is not None and (changed := collections.with_entry(held, run.evaluate(holder.index), value)):
+            run.scope[holder.value.id] = changed
+
+
+def with_fields(instance: Instance, fields: Iterable[tuple[str, Value]]) -> Instance:
+    merged = dict(instance.fields)
+    merged.update(fields)
+    return replace(instance, fields=tuple(merged.items()), deps=instance.deps | deps_of(merged.values()))
+
+
+def store_attributes(run: Run, holder: nodes.Expr | None, receiver: Value, stored: Scope) -> None:
+    """Keeps what a method assigned on its receiver, which is `self` when there is no holder."""
+    run.had_effect = True
+    if holder is None:
+        run.scope.update(("." + name, value) for name, value in stored.items())
+    elif type(receiver) is Instance and not run.world.claimants(receiver.cls):
+        rebind(run, holder, with_fields(receiver, stored.items()))
+
+
+def _augment(run: Run, node: nodes.AugAssign) -> bool:
+    operands = [run.evaluate(node.target), run.evaluate(node.value)]
+    run.line = node.line
+    assign(run, node.target, operators.binary(run, node.op, operands))
+    return True
+
+
+def _delete(run: Run, node: nodes.Delete) -> bool:
+    run.line = node.line
+    for target in node.targets:
+        if type(target) is nodes.Subscript:
+            _set_item(run, target, None)
+    return True
+
+
+def _return(run: Run, node: nodes.Return) -> bool:
+    run.line = node.line
+    value = NONE if node.value is None else expressions.EVALUATORS[type(node.value)](run, node.value)
+    if type(node.value) is nodes.Name and node.value.id == run.receiver and type(value) is Instance:
+        assigned = [(name[1:], held) for name, held in run.scope.items() if name[0] == "."]
+        if assigned and not run.world.claimants(value.cls):
+            value = with_fields(value, assigned)
+    run.returns.append(value)
+    run.exits.append(run.scope)
+    return False
+
+
+def _raise(run: Run, node: nodes.Raise) -> bool:
+    run.line = node.line
+    if node.value is not None:
+        run.evaluate(node.value)
+    return False
+
+
+def _jump(run: Run, node: nodes.Jump) -> bool:
+    run.jumps.append(run.scope)
+    return False
+
+
+def _branch(run: Run, body: list[nodes.Stmt], scope: Scope, ends: list[Scope]) -> None:
+    run.scope = scope
+    if body:
+        run.entered.add(body[0] if type(body[0]) is not nodes.If else body[0].branches[0])
+    if run_block(run, body):
+        ends.append(run.scope)
+
+
+def _pass_over(run: Run, body: list[nodes.Stmt]) -> None:
+    if body:
+        _skip(run, body[0] if type(body[0]) is not nodes.If else body[0].branches[0], body, run.scope)
+
+
+def _continue_from(run: Run, ends: list[Scope], otherwise: Scope, fork: int = 0) -> bool:
+    run.scope = join_scopes(ends, fork) if ends else otherwise
+    return bool(ends)
+
+
+def _if(run: Run, node: nodes.If) -> bool:
+    if run.world.imports.postponed(run, node):
+        return True
+    ends: list[Scope] = []
+    for index, branch in enumerate(node.branches):
+        run.line = branch.line
+        truth = operators.truth(run, expressions.EVALUATORS[type(branch.test)](run, branch.test))
+        before = run.scope
+        if truth is False:
+            if type(branch.test) is not nodes.Literal:
+                _pass_over(run, branch.body)
+            continue
+        if truth:
+            rest = node.branches[index + 1 :]
+            _pass_over(run, [nodes.If(rest, node.orelse)] if rest else node.orelse)
+        inside = before.copy()
+        narrowing.narrow(run, branch.test, inside, holds=True)
+        _branch(run, branch.body, inside, ends)
+        if truth:
+            return _continue_from(run, ends, before)
+        run.scope = before
+        if not ends or len(node.branches) > 1 or node.orelse:
+            narrowing.narrow(run, branch.test, before, holds=False)
+    before = run.scope
+    _branch(run, node.orelse, before, ends)
+    return _continue_from(run, ends, before, fork=node.branches[0].line)
+
+
+def _for(run: Run, node: nodes.For) -> bool:
+    run.line = node.line
+    iterable = run.evaluate(node.iterable)
+    run.line = node.line
+    turns, exact = collections.turns(run, iterable)
+    if not turns:
+        assign(run, node.target, RUN_TIME)
+        _pass_over(run, node.body)
+    unrolled, run.unrolled = run.unrolled, run.unrolled * max(1, len(turns))
+    for value in turns:
+        before = run.scope.copy()
+        run.line = node.line
+        assign(run, node.target, value)
+        if not _loop_body(run, node.body, before, certain=exact) and exact:
+            break
+        if not exact and run.unrolled == 1 and _carries_name(before, run.scope):
+            assign(run, node.target, value)
+            _loop_body(run, node.body, run.scope.copy(), certain=False)
+    run.unrolled = unrolled
+    return _loop_else(run, node.orelse)
+
+
+def _carries_name(before: Scope, after: Scope) -> bool:
+    """Whether a turn of a loop swapped one constant string for another, which the next turn will see."""
+    changed = (after[name] for name, value in before.items() if type(value) is Const and after[name] is not value)
+    return any(type(each) is Union and all(map(literal, each.options)) for each in changed)
+
+
+def _loop_body(run: Run, body: list[nodes.Stmt], before: Scope, certain: bool) -> bool:
+    outer_jumps, run.jumps = run.jumps, []
+    ends: list[Scope] = []
+    _branch(run, body, run.scope, ends)
+    ends += run.jumps
+    run.jumps = outer_jumps
+    reached = bool(ends)
+    _continue_from(run, ends if certain else [*ends, before], before)
+    return reached
+
+
+def _loop_else(run: Run, body: list[nodes.Stmt]) -> bool:
+    if body:
+        ends = [run.scope]
+        _branch(run, body, run.scope.copy(), ends)
+        _continue_from(run, ends, ends[0])
+    return True
+
+
+def _while(run: Run, node: nodes.While) -> bool:
+    run.line = node.line
+    run.evaluate(node.test)
+    _loop_body(run, node.body, run.scope.copy(), certain=False)
+    return _loop_else(run, node.orelse)
+
+
+def _with(run: Run, node: nodes.With) -> bool:
+    run.line = node.line
+    suppresses = False
+    for item in node.items:
+        value = calls.enter(run, run.evaluate(item.value))
+        suppresses = suppresses or value is calls.SUPPRESSING
+        if item.target is not None:
+            assign(run, item.target, value)
+    if not suppresses:
+        return run_block(run, node.body)
+    ends = [run.scope]
+    _branch(run, node.body, run.scope.copy(), ends)
+    return _continue_from(run, ends, ends[0])
+
+
+def _try(run: Run, node: nodes.Try) -> bool:
+    before = run.scope.copy()
+    ends: list[Scope] = []
+    finished = run_block(run, node.body)
+    tried = run.scope
+    failed = join_scopes([tried.copy(), before]) if node.handlers else before
+    if finished:
+        _branch(run, node.orelse, tried, ends)
+    for handler in node.handlers:
+        run.scope = failed.copy()
+        if handler.exception is not None:
+            run.evaluate(handler.exception)
+        if handler.name:
+            run.scope[handler.name] = RUN_TIME
+        _branch(run, handler.body, run.scope, ends)
+    reached = _continue_from(run, ends, tried.copy())
+    return run_block(run, node.finalbody) and reached
+
+
+def _match(run: Run, node: nodes.Match) -> bool:
+    run.line = node.line
+    subject = run.evaluate(node.subject)
+    before = run.scope
+    ends: list[Scope] = []
+    for index, case in enumerate(node.cases):
+        run.scope = before.copy()
+        run.scope.update(dict.fromkeys(case.captures, subject if case.irrefutable else derived(subject)))
+        truths = [
+            operators.truth(run, operators.compare(run, "==", subject, run.evaluate(v))) for v in case.values or ()
+        ]
+        if truths and all(truth is False for truth in truths):
+            _pass_over(run, case.body)
+            continue
+        if case.guard is not None:
+            run.evaluate(case.guard)
+        certain = case.irrefutable or (True in truths and case.guard is None)
+        for later in node.cases[index + 1 :] if certain else ():
+            _pass_over(run, later.body)
+        _branch(run, case.body, run.scope, ends)
+        if certain:
+            return _continue_from(run, ends, before)
+    return _continue_from(run, [*ends, before], before)
+
+
+def _import(run: Run, node: nodes.Import) -> bool:
+    if node.name == "*":
+        run.module.starred.append(node)
+        run.world.imports.import_star(run, node)
+    else:
+        run.scope[node.alias or node.name or node.module.partition(".")[0]] = Imported(run.module, node)
+    return True
+
+
+def _define_function(run: Run, node: nodes.FunctionDef) -> bool:
+    function = run.world.function(run, node)
+    if run.cls is not None:
+        classes.define_method(run, run.cls, function)
+        return True
+    run.scope[node.name] = Defined(function)
+    if function.nested:
+        run.closures[function] = run.scope
+    return True
+
+
+def _define_class(run: Run, node: nodes.ClassDef) -> bool:
+    run.line = node.line
+    value = Class(classes.define(run, node))
+    run.scope[node.name] = value
+    return True
+
+
+_EXECUTORS: dict[type, Callable[[Run, Any], bool]] = {
+    nodes.Evaluate: _evaluate,
+    nodes.Assign: _assign,
+    nodes.AugAssign: _augment,
+    nodes.Delete: _delete,
+    nodes.Return: _return,
+    nodes.Raise: _raise,
+    nodes.Jump: _jump,
+    nodes.If: _if,
+    nodes.For: _for,
+    nodes.While: _while,
+    nodes.With: _with,
+    nodes.Try: _try,
+    nodes.Match: _match,
+    nodes.Import: _import,
+    nodes.FunctionDef: _define_function,
+    nodes.ClassDef: _define_class,
+}

@@ -1,0 +1,406 @@
+"""Runs functions, once with symbolic parameters and again for each new set of arguments, and remembers the results."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from analyzer import limits
+from analyzer.evaluate.domain.definitions import Function
+from analyzer.evaluate.domain.demand import Demand
+from analyzer.evaluate.domain.effects import Effect, known_characters, with_choices_made, within_limit
+from analyzer.evaluate.domain.join import Scope, join, join_all
+from analyzer.evaluate.domain.substitution import computed_deps, erase_parameters
+from analyzer.evaluate.domain.values import (
+    NONE,
+    RUN_TIME,
+    Const,
+    Defined,
+    Func,
+    Handle,
+    Instance,
+    Seq,
+    Text,
+    Union,
+    Value,
+    deps_of,
+    options,
+    sequence,
+)
+from analyzer.evaluate.python import annotations as types
+from analyzer.evaluate.python import binding, decorators, names, statements
+from analyzer.evaluate.python.binding import Bound
+from analyzer.evaluate.summaries.summary import GLOBAL, Outcome, Summary
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.python.frame import Run
+    from analyzer.evaluate.python.interpreter import Interpreter
+
+_Captured = tuple[tuple[str, Value], ...]
+
+
+class Summaries:
+    def __init__(self, world: Interpreter) -> None:
+        self._world = world
+        self.roots: dict[Function, Summary] = {}
+        self._closures: dict[tuple[Function, _Captured], Summary] = {}
+        self._outcomes: dict[tuple[Function, _Captured, Bound], Outcome] = {}
+        self._running: dict[object, Run] = {}
+        self._stack: list[Function] = []
+        """The specialised runs and closures above the innermost top-level function."""
+        self._within_call: dict[tuple[Function, _Captured, Bound], Outcome] = {}
+        """Outcomes that depend on the stack. They are forgotten when the outermost call in progress returns."""
+        self._refusals = 0
+        """Grows whenever the stack decides something, so a run can tell whether its outcome depends on it."""
+        self._root_depth = 0
+        self._root: Function | None = None
+        self._early_callers: dict[tuple[Function, str], dict[Function, None]] = defaultdict(dict)
+        """Who asked a function that was still running for its result, or for one of its fields."""
+        self._callers: dict[Function, dict[Function, None]] = defaultdict(dict)
+        """Who used each summary that may yet change."""
+        self._supplied: dict[tuple[Function, str], dict[Value, None]] = defaultdict(dict)
+        self.unclaimed: dict[Function, list[Effect]] = {}
+        """Flows of nested functions that wait for a caller."""
+
+    def forget(self) -> None:
+        for memo in (self.roots, self._closures, self._outcomes, self._early_callers, self.unclaimed):
+            memo.clear()
+
+    def of(self, run: Run, func: Func) -> Summary | None:
+        """None while the function's own summary is being made."""
+        function = func.function
+        if function.nested:
+            return self._of_closure(run, func)
+        summary = self.roots.get(function)
+        if summary is None and function in self._running:
+            self._note_cycle(run, function)
+            return None
+        if self._root is not None and (summary is None or summary.outcome.truncated):
+            self._callers[function][self._root] = None
+        if summary is None and not self._world.modules_done and self._root_depth >= limits.IMPORT_TIME_CALL_DEPTH:
+            # What module bodies evaluate is thrown away, so they must not wander through the whole program.
+            return None
+        return summary or self.summarise(function)
+
+    def _note_cycle(self, run: Run, function: Function, field: str = "") -> None:
+        run.truncated = True
+        if self._root is not None:
+            self._early_callers[function, field][self._root] = None
+
+    def summarise(self, function: Function) -> Summary:
+        with self.apart(function):
+            summary = self.roots[function] = self._summarise(Func(function), function, None)
+        return summary
+
+    @contextmanager
+    def apart(self, root: Function | None = None) -> Iterator[None]:
+        """Sets the calls in progress aside, for work whose result is kept whoever asked for it first."""
+        outer = self._stack, self._root, self._root_depth, self._within_call, self._refusals
+        self._stack, self._root, self._within_call = [], root, {}
+        self._root_depth = self._root_depth + 1 if root else 0
+        try:
+            yield
+        finally:
+            self._stack, self._root, self._root_depth, self._within_call, self._refusals = outer
+
+    def resolve_cycles(self) -> None:
+        """Runs again those functions that met a caller of theirs half done, if that turned out to matter."""
+        stale: dict[Function, None] = {}
+        for (function, field), callers in list(self._early_callers.items()):
+            summary = self.roots.get(function)
+            if summary and _was_missed(function, summary, field):
+                stale.update(callers)
+        self._closures = {key: each for key, each in self._closures.items() if not each.outcome.truncated}
+        self._outcomes = {key: each for key, each in self._outcomes.items() if not each.truncated}
+        for _ in range(limits.CYCLE_ROUNDS):
+            changed = [function for function in stale if self._changes(function)]
+            stale = {caller: None for function in changed for caller in self._callers[function]}
+            outdated = {*changed, *stale}
+            self._outcomes = {key: each for key, each in self._outcomes.items() if key[0] not in outdated}
+
+    def _changes(self, function: Function) -> bool:
+        """Runs a function again, and says whether it now has flows for its callers that it lacked."""
+        before = (
+            {(each.origin, each.printed) for each in self.roots[function].pending} if function in self.roots else set()
+        )
+        return any((each.origin, each.printed) not in before for each in self.summarise(function).pending)
+
+    def _of_closure(self, run: Run, func: Func, fresh: bool = False) -> Summary | None:
+        key = func.function, func.captured
+        summary = self._closures.get(key)
+        if summary is not None and not (fresh and summary.outcome.specialised):
+            _charge(run, summary.outcome)
+            return summary
+        if key in self._running or not (fresh or self._may_run(run, func.function)):
+            run.truncated = True
+            return None
+        self._stack.append(func.function)
+        try:
+            summary = self._closures[key] = self._summarise(func, key, run if run.specialised else None)
+        finally:
+            self._leave()
+        _charge(run, summary.outcome)
+        return summary
+
+    def _may_run(self, run: Run, function: Function) -> bool:
+        if run.steps + run.callee_steps >= limits.STEPS_PER_FUNCTION and run.function is not None:
+            return False
+        if len(self._stack) < limits.CALL_DEPTH and self._stack.count(function) < limits.RECURSION_DEPTH:
+            return True
+        self._refusals += 1
+        return False
+
+    def _repeats(self, func: Func, bound: Bound) -> bool:
+        """Whether the same call is in progress, but for the queries that it passes.
+
+        A recursive function that builds up a query passes a new one at each level, and finds nothing new with it.
+        """
+        repeats = (func.function, func.captured, bound) in self._running
+        if not repeats and func.function in self._stack:
+            repeats = any(
+                type(key) is tuple
+                and key[:2] == (func.function, func.captured)
+                and len(key) == 3
+                and all(
+                    one == other or (_is_query(one) and _is_query(other))
+                    for one, other in zip(key[2], bound, strict=True)
+                )
+                for key in self._running
+            )
+        self._refusals += repeats
+        return repeats
+
+    def _leave(self) -> None:
+        self._stack.pop()
+        if not self._stack:
+            self._within_call.clear()
+
+    def adopt_closure(self, run: Run, func: Func) -> None:
+        """A nested function's flows are its enclosing function's, whoever ends up calling it."""
+        run.had_effect = True
+        summary = self._of_closure(run, func, fresh=not run.specialised)
+        if summary is None:
+            return
+        run.truncated |= summary.outcome.truncated
+        captured = (1 << summary.offset) - 1
+        run.demand.include(summary.demand, captured)
+        run.tested |= summary.outcome.tested & captured
+        is_returned = any(type(each) is Func and each.function is func.function for each in run.returns)
+        for effect in summary.settled:
+            run.effects[replace(effect, closure=effect.closure or func.function) if is_returned else effect] = None
+        if func.function in self._world.called:
+            return
+        for effect in summary.pending:
+            name = erase_parameters(effect.access.name, 0, summary.offset)
+            if name.deps or (run.specialised and known_characters(name)):
+                run.record(effect, name)
+            elif not run.specialised:
+                self.unclaimed.setdefault(func.function, []).append(effect)
+
+    def specialise(self, run: Run, func: Func, summary: Summary, bound: Bound) -> Outcome | None:
+        """None when a limit forbids it."""
+        function = func.function
+        key = function, func.captured, bound
+        if not self._may_run(run, function) or self._repeats(func, bound):
+            run.truncated = True
+            return None
+        outcome = self._outcomes.get(key)
+        if outcome is None or (outcome.depends_on_stack and self._stack):
+            outcome = self._within_call.get(key)
+        if outcome is None:
+            self._stack.append(function)
+            refusals = self._refusals
+            try:
+                inner = self._world.start_run(function.module, function, {})
+                inner.specialised, inner.caller = True, run
+                outcome = self._execute(inner, func, binding.with_declared_types(bound, summary.parameters), key)
+            finally:
+                self._leave()
+            outcome.depends_on_stack = self._refusals > refusals
+            (self._within_call if outcome.depends_on_stack and self._stack else self._outcomes)[key] = outcome
+            for name in summary.varying if function.name != "__init__" else ():
+                if name in outcome.fields and not outcome.fields[name].deps:
+                    self._supplied[function, name][outcome.fields[name]] = None
+        self._refusals += outcome.depends_on_stack
+        run.truncated |= outcome.truncated
+        _charge(run, outcome)
+        return outcome
+
+    def field(self, run: Run, function: Function, name: str, bound: Bound | None = None) -> Value | None:
+        """What a method assigns to an attribute; so far, if it is still running."""
+        key = function if bound is None else (function, (), bound)
+        running = self._running.get(key)
+        if running is not None and (bound is not None or function not in self.roots):
+            so_far = running.scope.get(name.removeprefix(GLOBAL) if name.startswith(GLOBAL) else "." + name)
+            if so_far is None and function is not run.function:
+                self._note_cycle(run, function, name)
+            run.partial |= so_far is None or function.name != "__init__"
+            return so_far
+        summary = self.of(run, Func(function))
+        if summary is None or bound is None:
+            return summary.fields.get(name) if summary else None
+        value = summary.fields.get(name)
+        if value in summary.parameters and types.is_informative(given := bound[summary.parameters.index(value)]):
+            return given
+        outcome = self.specialise(run, Func(function), summary, bound)
+        return outcome.fields.get(name) if outcome else None
+
+    def supplied(self, setter: Function, name: str) -> list[Value]:
+        """What the callers of a method such as `init_app(app)` make it assign to an attribute."""
+        self._world.run_around(setter.name, self._world.mentions.of_method_call)
+        return list(self._supplied.get((setter, name), ()))[:8]
+
+    def _summarise(self, func: Func, key: object, caller: Run | None) -> Summary:
+        """A closure has a caller if it was made by a run with arguments."""
+        function, specialised = func.function, caller is not None
+        offset = deps_of(value for _, value in func.captured).bit_length()
+        run = self._world.start_run(function.module, function, {})
+        run.specialised, run.caller, run.line = specialised, caller, function.node.line
+        self._running[key] = run
+        with self._world.guard(function.module, function.node.line):
+            parameters = binding.symbolic(run, function, offset)
+            return _classified(self._execute(run, func, parameters, key), parameters, offset)
+        self._running.pop(key, None)
+        unknown = (RUN_TIME,) * len(function.node.parameters)
+        return _classified(Outcome(RUN_TIME, list(run.effects), Demand(), 0, {}, specialised, False), unknown, offset)
+
+    def _execute(self, run: Run, func: Func, values: Bound, key: object) -> Outcome:
+        function, node = func.function, func.function.node
+        scope = run.scope
+        if function.owner is not None and function.owner.scope:
+            scope.update(function.owner.scope)
+        scope.update(func.captured)
+        for parameter, value in zip(node.parameters, values, strict=True):
+            scope[parameter.name] = value
+        if function.binding != "function" and node.parameters:
+            run.receiver = node.parameters[0].name
+        self._running[key] = run
+        try:
+            if statements.run_block(run, node.body):
+                run.returns.append(NONE)
+                run.exits.append(run.scope)
+            if run.skipped:
+                statements.run_skipped(run)
+            for nested in list(run.closures):
+                self._finish_closure(run, nested)
+        finally:
+            del self._running[key]
+        keeps = node.fields or node.declared_global or function.name == "__init__"
+        fields = _assigned(run.exits, node.declared_global) if keeps else {}
+        outcome = Outcome(
+            self._result(run, function),
+            list(run.effects),
+            run.demand,
+            run.tested,
+            fields,
+            run.specialised,
+            run.truncated,
+        )
+        outcome.appended = run.appended
+        outcome.own_steps, outcome.callees = run.steps, run.charged
+        for name, before in func.captured if run.exits else ():
+            if (after := run.exits[-1][name]) is not before and type(after) in (Const, Text, Seq):
+                outcome.rebound[name] = after
+        return outcome
+
+    def _finish_closure(self, run: Run, nested: Function) -> None:
+        """Evaluates a nested function with the variables as they are in the end, as Python would."""
+        last = (scope for scope in reversed(run.exits) if scope.get(nested.name) == Defined(nested))
+        run.scope = next(last, run.closures[nested])
+        func = names.closure(run, nested)
+        self.adopt_closure(run, func)
+        decorators.decorate_closure(run, func)
+
+    def _result(self, run: Run, function: Function) -> Value:
+        node = function.node
+        if types.is_scalar(node.returns):
+            return RUN_TIME
+        value = sequence(run.yields, exact=False) if node.is_generator else join_all(run.returns)
+        if node.is_generator and any(map(types.is_informative, run.returns)):
+            # A generator that returns something is a coroutine.
+            value = join_all(run.returns)
+        return types.refined(self._world, function.module, value, node.returns)
+
+
+def _is_query(value: Value) -> bool:
+    return any(type(each) is Handle and each.typed for each in options(value))
+
+
+def _charge(run: Run, outcome: Outcome) -> None:
+    """A remembered outcome costs as much as a new one, or a budget would depend on which caller came first."""
+    if outcome not in run.charged:
+        new = outcome.callees - run.charged
+        new.add(outcome)
+        run.charged |= new
+        run.callee_steps += sum([each.own_steps for each in new])
+
+
+def _assigned(exits: list[Scope], declared_global: list[str]) -> Scope:
+    fields: Scope = {}
+    for scope in exits:
+        for key, value in scope.items():
+            if key[0] == "." or key in declared_global:
+                name = key[1:] if key[0] == "." else GLOBAL + key
+                fields[name] = join(fields[name], value) if name in fields else value
+    return fields
+
+
+def _classified(outcome: Outcome, parameters: Bound, offset: int) -> Summary:
+    own = -1 << offset
+    demand = Demand()
+    demand.include(outcome.demand)
+    varying = [
+        name for name, value in outcome.fields.items() if value.deps & (own << 1) and not name.startswith(GLOBAL)
+    ]
+    summary = Summary(outcome, parameters, offset, outcome.value, demand, outcome.fields, varying)
+    for effect in (each for found in within_limit(outcome.effects, offset) for each in with_choices_made(found)):
+        if effect.deps & own:
+            summary.pending.append(effect)
+            summary.waiting.setdefault(effect.key, []).append(effect)
+            demand.names |= effect.deps
+            summary.deriving |= computed_deps(effect.access.name, parameters)
+        else:
+            summary.settled.append(effect)
+            summary.known.add((effect.key, effect.printed))
+            if effect.closed:
+                summary.closed.add(effect.key)
+    if (
+        len(
+            {
+                (each.access.operation, each.access.kind, each.printed)
+                for each in summary.pending
+                if each.calls_without_gain < 2
+            }
+        )
+        > 1
+    ):
+        demand.guards = outcome.tested
+    summary.needed = demand.any & own
+    results = [outcome.value, *[outcome.fields[name] for name in varying]]
+    summary.containing = deps_of(results) & own
+    for result in results:
+        summary.computing |= computed_deps(result, parameters) & own
+    if outcome.tested and _has_alternatives(outcome.value):
+        summary.choosing = outcome.tested & own
+    summary.shaping = summary.containing | summary.choosing
+    return summary
+
+
+def _has_alternatives(value: Value) -> bool:
+    if type(value) is Seq:
+        return any(map(_has_alternatives, value.items))
+    return type(value) is Union and sum(map(types.is_informative, value.options)) > 1
+
+
+def _was_missed(function: Function, summary: Summary, field: str) -> bool:
+    if field:
+        return field in summary.fields and types.is_informative(summary.fields[field])
+    if summary.pending or summary.demand.text or summary.demand.phrases or summary.demand.callbacks:
+        return True
+    if function.node.returns is not None and type(summary.value) in (Instance, Union, Seq):
+        return False
+    return types.is_informative(summary.value)

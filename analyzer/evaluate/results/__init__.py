@@ -1,0 +1,1 @@
+"""Turns the summaries of a finished evaluation into placed flows."""

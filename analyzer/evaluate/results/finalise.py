@@ -1,0 +1,219 @@
+"""Collects every flow once all functions have run, and names those that no caller did."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from itertools import chain
+
+from msgspec.structs import astuple, replace
+
+from analyzer import limits
+from analyzer.evaluate.domain.definitions import Function, ModuleInfo, symbol_at
+from analyzer.evaluate.domain.effects import Effect, EffectKey, Site, known_characters, named
+from analyzer.evaluate.domain.substitution import erase_parameters
+from analyzer.evaluate.domain.values import NONE, Const, Func, Instance, Value
+from analyzer.evaluate.python import binding
+from analyzer.evaluate.python.binding import Bound
+from analyzer.evaluate.python.frame import Run
+from analyzer.evaluate.python.interpreter import Interpreter
+from analyzer.evaluate.summaries import propagation, specialisation
+from analyzer.evaluate.summaries.specialisation import Benefit
+from analyzer.evaluate.summaries.summary import Summary
+
+_MAX_UNEXPLAINED = 4
+_BY_NAME = ("guess", Const("the object's type is unknown, but only one scanned method has this name"))
+_ANY_OBJECT = ("may", Const("depends on which object of the class it is called on"))
+
+
+@dataclass(slots=True)
+class FinalEffects:
+    effects: list[tuple[Site, Effect]] = field(default_factory=list)
+    """Each with the line of this repository's code that led to it."""
+    trials: list[Effect] = field(default_factory=list)
+    """What methods would do on each object of their class. They count only where all objects agree."""
+    unexplained: list[tuple[Site, Effect]] = field(default_factory=list)
+    """The trials of methods that a call on an unknown object may reach."""
+    uncalled: list[tuple[Function, Effect]] = field(default_factory=list)
+
+
+def finalise(world: Interpreter) -> FinalEffects:
+    found = FinalEffects()
+    retried = _retry_imprecise_calls(world, found)
+    own = [function for module in world.evaluation_order for function in module.functions]
+    reached_loosely = _guess_unresolved_calls(world, own, found)
+    for function in own:
+        summary = world.summaries.roots.get(function)
+        if summary is None:
+            continue
+        _keep(found, function.module, summary.settled, retried)
+        if summary.needed:
+            with world.guard(function.module, function.node.line):
+                _without_callers(world, function, summary, found, function in reached_loosely)
+    # A trial may have found the callers of a function that looked uncalled.
+    found.uncalled = [(f, each) for f, each in found.uncalled if not _is_called(world, f)]
+    scanned = set(world.modules())
+    for function, effects in list(world.summaries.unclaimed.items()):
+        if function not in world.called and function.module in scanned:
+            _keep(found, function.module, effects, retried)
+    for run in world.outer_runs:
+        if run.module in scanned:
+            _keep(found, run.module, list(run.effects), retried)
+    found.effects += _not_found_elsewhere(found)
+    used = world.used_closures
+    found.effects = [(site, each) for site, each in found.effects if (each.closure, each.printed) not in used]
+    return found
+
+
+def _not_found_elsewhere(found: FinalEffects) -> list[tuple[Site, Effect]]:
+    """Many would be a generic base class, whose other objects most likely never get that call."""
+    known = {(each.origin, each.access.writes, each.printed) for _, each in found.effects}
+    missing: dict[Site, dict[str, Effect]] = defaultdict(dict)
+    for site, each in found.unexplained:
+        if (each.origin, each.access.writes, each.printed) not in known:
+            missing[site].setdefault(each.printed, each)
+    return [(site, each) for site, few in missing.items() if len(few) <= _MAX_UNEXPLAINED for each in few.values()]
+
+
+def _keep(found: FinalEffects, module: ModuleInfo, effects: list[Effect], retried: set[tuple[Site, Site]]) -> None:
+    for effect in effects:
+        site = Site(module, effect.line)
+        if (site, effect.origin) not in retried or (known_characters(effect.access.name) and "*" not in effect.printed):
+            found.effects += [(site, each) for each in _final(effect)]
+
+
+def _final(effect: Effect) -> Iterator[Effect]:
+    return named(effect, erase_parameters(effect.access.name)) if effect.deps else iter((effect,))
+
+
+def _trial(run: Run, func: Func, summary: Summary, bound: Bound) -> list[tuple[Effect, bool]]:
+    bound = specialisation.essentials(summary, bound, for_value=False)
+    outcome = run.world.summaries.specialise(run, func, summary, bound)
+    if outcome is None:
+        return []
+    propagated = propagation.propagated(run, func, summary, outcome, bound, 0)
+    return [
+        (each, moves) for effect, moves in propagated if known_characters(effect.access.name) for each in _final(effect)
+    ]
+
+
+def _trials(
+    world: Interpreter, func: Func, summary: Summary, bound: Bound, index: int, least: Benefit
+) -> list[list[tuple[Effect, bool]]]:
+    """Tries each object that an argument may be."""
+    results: list[list[tuple[Effect, bool]]] = []
+    run = world.scratch(func.function.module)
+    for candidate in world.constructions.candidates(bound[index]):
+        if run.callee_steps > limits.STEPS_PER_TRIED_METHOD:
+            break
+        tried = (*bound[:index], candidate, *bound[index + 1 :])
+        if specialisation.benefit_of(run, summary, tried, for_value=False) >= least:
+            results.append(_trial(run, func, summary, tried))
+    return results
+
+
+def _retry_imprecise_calls(world: Interpreter, found: FinalEffects) -> set[tuple[Site, Site]]:
+    retried = set()
+    scanned = set(world.modules())
+    called = {function.id for function in world.called} - world.graph.entries.keys()
+    for site, func, bound, index in list(world.imprecise):
+        summary = world.summaries.of(world.scratch(site.module), func) if site.module in scanned else None
+        if summary is None:
+            continue
+        with world.guard(site.module, site.line):
+            for effect, moves in _hedged(_trials(world, func, summary, bound, index, Benefit.FLOW)):
+                # Where the objects disagree and this function's callers pass one, they have the flow.
+                if _ANY_OBJECT in effect.access.details and bound[index].deps and symbol_at(*astuple(site)) in called:
+                    continue
+                retried.add((site, effect.origin))
+                found.effects.append((site, replace(effect, home=site) if moves else effect))
+    return retried
+
+
+def _hedged(results: list[list[tuple[Effect, bool]]]) -> list[tuple[Effect, bool]]:
+    """All the flows of several trials; where the trials disagree, each only may happen."""
+    names = {frozenset((each.key, each.printed) for each, _ in result) for result in results if result}
+    flows = [pair for result in results for pair in result]
+    if len(names) <= 1:
+        return flows
+    agreed = frozenset.intersection(*names)
+    return [
+        (each if (each.key, each.printed) in agreed else _marked(each, _ANY_OBJECT), moves) for each, moves in flows
+    ]
+
+
+def _marked(effect: Effect, detail: tuple[str, Value]) -> Effect:
+    return replace(effect, access=replace(effect.access, details=(*effect.access.details, detail)))
+
+
+def _is_called(world: Interpreter, function: Function) -> bool:
+    """Whether the calls that were followed are, as far as can be told, all that there are."""
+    return (
+        function in world.called
+        and function.id not in world.graph.entries
+        and function not in world.unresolved_calls.escaped
+    )
+
+
+def _guess_unresolved_calls(world: Interpreter, own: list[Function], found: FinalEffects) -> set[Function]:
+    """Follows `x.purge_table("a")` if only one method has that telling name. Returns all that such calls fit."""
+    namesakes = Counter(function.name for function in own if function.owner)
+    callers = world.graph.callers()
+    reached = set()
+    for function in own:
+        summary = world.summaries.roots.get(function)
+        if summary is None or not (summary.pending or summary.demand.phrases) or function.owner is None:
+            continue
+        for site, given in world.unresolved_calls.calls_like(function, callers.get(function.id, ())):
+            reached.add(function)
+            if namesakes[function.name] == 1 and "_" in function.name.strip("_") and site.module.tree is world.tree:
+                run = world.scratch(site.module)
+                run.line = site.line
+                with world.guard(site.module, site.line):
+                    run.call(run.attribute(Instance(function.owner), function.name), given)
+                guessed = [each for effect in run.effects if effect.home == site for each in _final(effect)]
+                found.effects += [(site, _marked(v, _BY_NAME)) for v in guessed if known_characters(v.access.name)]
+    return reached
+
+
+def _without_callers(
+    world: Interpreter, function: Function, summary: Summary, found: FinalEffects, loosely: bool
+) -> None:
+    is_called = _is_called(world, function)
+    named_keys: set[EffectKey] = set()
+    for effect in _named_by_objects(world, function, summary, is_called):
+        named_keys.add(effect.key)
+        if is_called:
+            found.trials.append(effect)
+            found.unexplained += [(Site(function.module, effect.line), _marked(effect, _ANY_OBJECT))] if loosely else []
+        else:
+            found.effects.append((Site(function.module, effect.line), effect))
+    if is_called:
+        return
+    waiting = [effect for effect in summary.pending if effect.key not in named_keys]
+    by_default = _with_defaults(world, function, summary) if waiting else []
+    named_keys = {effect.key for effect in by_default}
+    rest = [each for effect in waiting if effect.key not in named_keys for each in _final(effect)]
+    found.uncalled += [(function, effect) for effect in by_default + rest]
+
+
+def _named_by_objects(world: Interpreter, function: Function, summary: Summary, only_self: bool) -> list[Effect]:
+    wanted = summary.demand.text | summary.demand.names | summary.demand.objects | summary.demand.callbacks
+    func = Func(function, (), summary.parameters[0] if function.binding != "function" and summary.parameters else None)
+    indices = [index for index in range(1 if only_self else len(summary.parameters)) if wanted >> index & 1]
+    tried = [
+        _trials(world, func, summary, summary.parameters, i, Benefit.FLOW if i or not func.receiver else Benefit.DETAIL)
+        for i in indices
+    ]
+    found = [pair for results in tried for pair in (chain(*results) if only_self else _hedged(results))]
+    return [effect for effect, gained in found if gained]
+
+
+def _with_defaults(world: Interpreter, function: Function, summary: Summary) -> list[Effect]:
+    run = world.scratch(function.module)
+    defaults = [binding.default_of(run, function, v.default) if v.default else NONE for v in function.node.parameters]
+    bound = tuple(
+        symbol if default == NONE else default for default, symbol in zip(defaults, summary.parameters, strict=True)
+    )
+    if bound == summary.parameters:
+        return []
+    return [effect for effect, _ in _trial(run, Func(function), summary, bound)]

@@ -1,0 +1,230 @@
+"""Puts each flow at its final place, and prints its name and metadata."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import lru_cache
+
+from analyzer.evaluate.domain.definitions import symbol_at
+from analyzer.evaluate.domain.effects import Effect, Site, known_characters, parts_of
+from analyzer.evaluate.domain.substitution import erase_parameters
+from analyzer.evaluate.domain.text import Spelling, concat, pattern, spellings
+from analyzer.evaluate.domain.values import RUN_TIME, Setting, Unknown, Value, possibilities
+from analyzer.evaluate.library import Access
+from analyzer.evaluate.python.interpreter import Interpreter
+from analyzer.evaluate.results.finalise import FinalEffects
+from analyzer.flows.flow import LIST_SEPARATOR, Flow, Metadata, static_flow
+
+_AnchorKey = tuple[Site, Site, str, bool, bool]
+_MAX_LISTED = 8
+_MAX_COMPARED = 64
+_MAX_RUN_FOR_OTHERS = 6
+_CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|\?[\w-]+=.*")
+_CONTROL = re.compile(r"\s+")
+
+
+@dataclass(slots=True)
+class Placed:
+    site: Site
+    effect: Effect
+    waits_in: str = ""
+    """The function whose callers in other repositories would name it better."""
+
+
+def place(world: Interpreter, found: FinalEffects) -> list[Placed]:
+    scanned = set(world.modules())
+    held = _held_anchors(world, [*(effect for _, effect in found.effects), *found.trials])
+
+    def anchored(effect: Effect) -> Site | None:
+        return next((anchor.site for anchor in effect.anchors if _anchor_key(anchor.site, effect) in held), None)
+
+    def reportable(site: Site, otherwise: Site) -> Site:
+        return site if site.module in scanned or site.module.tree is not world.tree else otherwise
+
+    generic = _generic_runners(found)
+    placed = [
+        Placed(site if effect.home in generic else reportable(anchored(effect) or effect.home, site), effect)
+        for site, effect in found.effects
+    ]
+    agreed = [Placed(site, effect) for effect in found.trials if (site := anchored(effect))]
+    best = {_anchor_key(each.site, each.effect): known_characters(each.effect.access.name) for each in agreed}
+    placed = [
+        v for v in placed if known_characters(v.effect.access.name) >= best.get(_anchor_key(v.site, v.effect), 0)
+    ] + agreed
+    for function, effect in found.uncalled:
+        own = Site(function.module, effect.line)
+        placed.append(Placed(effect.home if effect.home.module in scanned else own, effect, function.id))
+    return _without_subsumed(_without_repeated_stages(placed))
+
+
+def _without_subsumed(placed: list[Placed]) -> list[Placed]:
+    """Of `events-*-q1` and `events-*` from one call, the second says it all."""
+    patterns: dict[_AnchorKey, set[str]] = defaultdict(set)
+    for each in placed:
+        if "*" in each.effect.printed and known_characters(each.effect.access.name):
+            patterns[_anchor_key(each.site, each.effect)].add(each.effect.printed)
+
+    def is_subsumed(each: Placed) -> bool:
+        name, siblings = each.effect.printed, patterns.get(_anchor_key(each.site, each.effect), set())
+        return (
+            name in siblings
+            and len(siblings) < _MAX_COMPARED
+            and any(_covers(other, name) and not _covers(name, other) for other in siblings)
+        )
+
+    return [each for each in placed if not is_subsumed(each)]
+
+
+@lru_cache(maxsize=4096)
+def _covers(general: str, name: str) -> bool:
+    """Each wildcard may take one segment, so that `user-*` does not swallow `user-*-orders`."""
+    first, *middle, last = map(re.escape, general.split("*"))
+    # Atomic groups, since plain ones backtrack for ever over many wildcards.
+    return re.fullmatch(first + "".join(rf"(?>[\w*]+?{each})" for each in middle) + rf"[\w*]+{last}", name) is not None
+
+
+def _generic_runners(found: FinalEffects) -> set[Site]:
+    """The lines that run other functions' queries on many tables, none of them common to all: a paginator's."""
+    names: dict[Site, dict[Site, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for site, effect in found.effects:
+        if effect.access.stage == "runs" and effect.home != site and known_characters(effect.access.name):
+            names[effect.home][site].add(effect.printed)
+    return {
+        home
+        for home, by_caller in names.items()
+        if len(set.union(*by_caller.values())) > _MAX_RUN_FOR_OTHERS and not set.intersection(*by_caller.values())
+    }
+
+
+def _anchor_key(site: Site, effect: Effect) -> _AnchorKey:
+    return site, effect.origin, effect.access.kind, effect.access.writes, effect.is_uncertain
+
+
+def _held_anchors(world: Interpreter, effects: Iterable[Effect]) -> set[_AnchorKey]:
+    """The places where all callers lead to the same names."""
+    contexts: dict[_AnchorKey, set[frozenset[str]]] = defaultdict(set)
+    names: dict[_AnchorKey, set[str]] = defaultdict(set)
+    for effect in effects:
+        for anchor in effect.anchors:
+            if anchor.site.module.tree is world.tree:
+                key = _anchor_key(anchor.site, effect)
+                contexts[key].add(anchor.names)
+                names[key].add(effect.printed)
+    held = {key for key, seen in contexts.items() if len(names[key]) == 1 or (len(seen) == 1 and all(seen))}
+    # A cascade goes where the write that causes it goes.
+    return {key for key in held if (*key[:-1], False) in held or (*key[:-1], False) not in contexts}
+
+
+def _without_repeated_stages(placed: list[Placed]) -> list[Placed]:
+    """A function that builds a query step by step gets one flow for it: where it runs it, else at the first step."""
+
+    def subject(each: Placed) -> tuple[str, str]:
+        return symbol_at(each.site.module, each.site.line), each.effect.printed
+
+    run: dict[tuple[str, str], float] = defaultdict(int)
+    for each in placed:
+        if each.effect.access.stage == "runs":
+            # A query built after a write is another query.
+            run[subject(each)] = max(run[subject(each)], each.site.line if each.effect.access.writes else math.inf)
+    kept = [each for each in placed if each.effect.access.stage != "builds"]
+    first: dict[tuple[tuple[str, str], bool], Placed] = {}
+    built = [each for each in placed if each.effect.access.stage == "builds"]
+    for each in sorted(built, key=lambda each: (each.effect.is_uncertain, each.site.line)):
+        if each.site.line > run[subject(each)]:
+            first.setdefault((subject(each), each.effect.access.writes), each)
+    return kept + list(first.values())
+
+
+def row(world: Interpreter, placed: Placed) -> Flow:
+    site, origin, access = placed.site, placed.effect.origin, placed.effect.access
+    (name, extra), *others = _names(access) or [("", ())]
+    settings = list(_settings_in(access.name))
+    metadata = {
+        "function": symbol_at(site.module, site.line).rpartition("::")[2],
+        "rule": access.rule,
+        **dict(extra),
+        **_details(access),
+        "setting": LIST_SEPARATOR.join(dict.fromkeys(each.name for each in settings)) if _has_value(settings) else "",
+        "also": LIST_SEPARATOR.join(f"{access.kind}:{other}" for other, _ in others[:_MAX_LISTED] if other),
+        "scope": _scope(world, site, access, [name, *(other for other, _ in others)]),
+        "via": _place_name(origin, site) if origin != site else "",
+    }
+    if not name:
+        metadata |= _explanation(access.name)
+    module = site.module
+    resource = f"{access.kind}:{name or '?'}"
+    return static_flow(module.tree.name, module.path, site.line, access.operation, resource, access.writes, metadata)
+
+
+def _scope(world: Interpreter, site: Site, access: Access, names: list[str]) -> str:
+    own = world.deployment.scope(site.module.path) if site.module.tree is world.tree else ""
+    if access.kind == "http":
+        return own
+    if not any("${" in name for name in names):
+        return ""
+    return next((each.scope for each in _settings_in(access.name) if each.scope), own)
+
+
+def _place_name(origin: Site, seen_from: Site) -> str:
+    repo = "" if origin.module.tree is seen_from.module.tree else f"{origin.module.tree.name}:"
+    return f"{repo}{origin.module.path}:{origin.line}"
+
+
+def _names(access: Access) -> list[tuple[str, Metadata]]:
+    """Every name of a flow: those with all settings known first, and among them the one nearest production."""
+    printed = [_printed(each) for each in spellings(access.name, settings=True, fallbacks=True)]
+    respelled = [access.respell(each) if access.respell else (each, ()) for each in printed]
+    unique = {name if _identifies(name) else "": extra for name, extra in reversed(respelled)}
+    order = dict.fromkeys(name if _identifies(name) else "" for name, _ in respelled)
+    return sorted(((name, unique[name]) for name in order), key=lambda each: (not each[0], "${" in each[0]))
+
+
+def _identifies(name: str) -> bool:
+    return bool(re.search(r"[^\W_]", name))
+
+
+def _printed(spelling: Spelling) -> str:
+    return _CONTROL.sub(" ", _CREDENTIALS.sub("", pattern(spelling))).strip()
+
+
+def _settings_in(name: Value) -> Iterator[Setting]:
+    for part in parts_of(name):
+        if type(part) is Setting:
+            yield part
+            for option in part.options:
+                yield from _settings_in(option)
+
+
+def _has_value(settings: list[Setting]) -> bool:
+    return any(
+        type(each) not in (Setting, Unknown) and spellings(each) for one in settings for each in possibilities(one)
+    )
+
+
+def _details(access: Access) -> dict[str, str]:
+    details: dict[str, str] = {}
+    for key, value in access.details:
+        # Only a resource's name may show a setting's value, and an object's key is none.
+        opened = (
+            spellings(erase_parameters(concat([value])), settings=key != "key", fallbacks=True)
+            if spellings(value)
+            else []
+        )
+        printed = sorted({text for each in opened if _identifies(text := _printed(each))})
+        if printed:
+            details.setdefault(key, LIST_SEPARATOR.join(printed[:_MAX_LISTED]))
+    return details
+
+
+def _explanation(name: Value) -> dict[str, str]:
+    holes = [part for each in spellings(name, settings=True) for part in each if type(part) is Unknown]
+    cause = next((hole for hole in holes if hole != RUN_TIME), RUN_TIME)
+    if cause.origin:
+        remedy = f"scan the repository that holds `{cause.origin.partition('.')[0]}` too, or write a rule for it"
+    elif cause.reason.startswith("it depends on"):
+        remedy = "if other repositories call this code, scan them too; else look at a runtime log"
+    else:
+        remedy = "take the name from a constant or a setting, or look at a runtime log"
+    return {"reason": cause.reason, "help": remedy}

@@ -1,0 +1,170 @@
+"""Decides which flows of a call belong to the caller: those whose names its arguments supplied."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from analyzer.evaluate.domain.effects import Anchor, Effect, EffectKey, Site, known_characters, named, parts_of
+from analyzer.evaluate.domain.substitution import erase_parameters
+from analyzer.evaluate.domain.values import (
+    NONE,
+    Class,
+    Const,
+    Func,
+    Handle,
+    Instance,
+    Map,
+    Param,
+    Seq,
+    Setting,
+    Text,
+    Union,
+    Unknown,
+    Value,
+    deps_of,
+    handle,
+    mapping,
+    options,
+    union,
+)
+from analyzer.evaluate.python.binding import Bound
+from analyzer.evaluate.summaries.summary import Outcome, Summary
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.python.frame import Run
+
+
+_MAX_IDLE_NAMED = 3
+_MAX_IDLE_BLANK = 8
+_MAX_ANCHORS = 3
+
+
+def is_blank(effect: Effect) -> bool:
+    """Whether nothing of the name is known."""
+    return not known_characters(effect.access.name) and not has_fallback(effect)
+
+
+def has_fallback(effect: Effect) -> bool:
+    return any(type(part) is Param and part.fallback for part in parts_of(effect.access.name))
+
+
+def says_more(effect: Effect, before: Effect) -> bool:
+    """Whether a caller added to a name. If the name is just its argument, even an unknown is the caller's."""
+    if type(before.access.name) is Param and before.access.name.exact and is_blank(effect):
+        return True
+    return effect.printed != before.printed or has_fallback(effect) > has_fallback(before)
+
+
+def passed_on(effect: Effect, site: Site, gained: bool) -> Iterator[Effect]:
+    """A callee's flow as its caller has it. One that no caller adds to for long is settled as it stands."""
+    calls_without_gain = 0 if gained or not effect.deps else effect.calls_without_gain + 1
+    passed = replace(
+        effect,
+        line=site.line,
+        home=site if gained else effect.home,
+        calls_without_gain=calls_without_gain,
+    )
+    name = effect.access.name
+    if calls_without_gain > (_MAX_IDLE_NAMED if known_characters(name) else _MAX_IDLE_BLANK):
+        return named(replace(passed, closed=True, calls_without_gain=0), erase_parameters(effect.access.name))
+    return iter((passed,))
+
+
+def propagated(
+    run: Run, func: Func, summary: Summary, outcome: Outcome, bound: Bound, defaulted: int
+) -> list[tuple[Effect, bool]]:
+    """The flows that the function's own summary lacks, each with whether the arguments added to its name."""
+    if not outcome.effects:
+        return []
+    if defaulted not in outcome.propagated:
+        outcome.propagated[defaulted] = _propagate(run, func, summary, outcome, bound, defaulted)
+    return outcome.propagated[defaulted]
+
+
+def _propagate(
+    run: Run, func: Func, summary: Summary, outcome: Outcome, bound: Bound, defaulted: int
+) -> list[tuple[Effect, bool]]:
+    fresh = [effect for effect in outcome.effects if _is_news(summary, effect)]
+    names: dict[tuple[Site, EffectKey, bool], set[str]] = defaultdict(set)
+    for effect in fresh:
+        names[effect.home, effect.key, effect.is_uncertain].add(effect.printed)
+    unaided: dict[tuple[EffectKey, str], Effect] | None = None
+    result = []
+    for effect in fresh:
+        waiting = summary.waiting.get(effect.key)
+        if waiting is not None:
+            bits = deps_of(each.access.name for each in waiting) >> summary.offset
+            passed = [index for index in range(len(bound)) if (bits & ~defaulted) >> index & 1]
+            gained = bool(passed) and all(says_more(effect, each) for each in waiting)
+            sticky = bool(passed) and all(_is_object(bound[i], i == 0 and func.receiver is not None) for i in passed)
+        else:
+            # Only the arguments revealed the operation. Does the name need them too?
+            if unaided is None:
+                unaided = {
+                    (each.key, each.printed): each for each in _without_names(run, func, summary, outcome, bound)
+                }
+            twin = unaided.get((effect.key, effect.printed))
+            sticky = twin is not None and not twin.deps
+            gained = twin is None or sticky
+        if sticky and effect.access.stage == "runs" and not effect.access.writes and _passes_query(bound):
+            # Whatever runs a query that another function built reads its tables too.
+            gained = sticky = False
+        if sticky and (effect.deps or not is_blank(effect)):
+            held = frozenset() if effect.deps else frozenset(names[effect.home, effect.key, effect.is_uncertain])
+            others = [anchor for anchor in effect.anchors if anchor.site != effect.home]
+            effect = replace(effect, anchors=(*others, Anchor(effect.home, held))[:_MAX_ANCHORS])
+        result.append((effect, gained))
+    return result
+
+
+def _passes_query(bound: Bound) -> bool:
+    return any(type(each) is Handle and each.typed for value in bound for each in options(value))
+
+
+def _is_news(summary: Summary, effect: Effect) -> bool:
+    key = effect.key
+    if (key, effect.printed) in summary.known:
+        return bool(effect.deps) and key in summary.waiting
+    return key in summary.waiting or key not in summary.closed
+
+
+def _is_object(value: Value, is_receiver: bool) -> bool:
+    """Whether an argument names a resource by its type or its construction, and not by text given in the call."""
+    if type(value) is Union:
+        return all(each == NONE or type(each) is Unknown or _is_object(each, is_receiver) for each in value.options)
+    if type(value) is Seq:
+        return bool(value.items) and all(_is_object(each, False) for each in value.items)
+    if type(value) is Handle:
+        return value.typed
+    return (type(value) is Instance and not value.cls.is_enum) or (is_receiver and type(value) is Class)
+
+
+def _without_names(run: Run, func: Func, summary: Summary, outcome: Outcome, bound: Bound) -> list[Effect]:
+    hole = Param("name", deps=1 << (deps_of(bound) | func.deps).bit_length())
+    first = 1 if func.receiver is not None and type(bound[0]) is Class else 0
+    blurred = (*bound[:first], *[_blurred(value, hole, classes=True) for value in bound[first:]])
+    other = outcome if blurred == bound else run.world.summaries.specialise(run, func, summary, blurred)
+    return other.effects if other else []
+
+
+def _blurred(value: Value, hole: Value, classes: bool) -> Value:
+    if type(value) is Const:
+        return hole if type(value.value) is str else value
+    if type(value) in (Text, Setting) or (classes and type(value) is Class):
+        return hole
+    if type(value) is Instance and value.cls.is_enum:
+        return hole
+    if type(value) is Union:
+        return union([_blurred(each, hole, classes) for each in value.options])
+    if type(value) is Seq:
+        items = tuple([_blurred(each, hole, classes) for each in value.items])
+        return replace(value, items=items, deps=deps_of(items))
+    if type(value) is Map:
+        return mapping([(key, _blurred(item, hole, classes)) for key, item in value.entries], value.exact)
+    if type(value) is Handle and not value.typed:
+        return handle(value.kind, {name: _blurred(held, hole, False) for name, held in value.fields}, value.deps)
+    return value

@@ -1,0 +1,215 @@
+"""Calls made with requests, httpx, aiohttp, urllib, urllib3 and their like."""
+
+import re
+from collections.abc import Sequence
+
+from analyzer.evaluate.domain.text import concat, pattern, spellings
+from analyzer.evaluate.domain.values import (
+    NONE,
+    RUN_TIME,
+    Arguments,
+    Const,
+    External,
+    Handle,
+    Instance,
+    Member,
+    Param,
+    Unknown,
+    Value,
+    depending,
+    handle,
+    literal,
+    options,
+    possibilities,
+    union,
+)
+from analyzer.evaluate.library import Access, Frame, Library
+from analyzer.flows.endpoints import INHERITED_RULE
+from analyzer.libraries.http.urls import ANY_VERB, READING, VERBS, endpoint
+
+_CLIENT = "http.client"
+_REQUEST = "http.request"
+_RESPONSE = Unknown("it comes from an HTTP response")
+_VERB_METHODS = frozenset(verb.lower() for verb in VERBS)
+_GENERIC_METHODS = frozenset({"request", "stream", "urlopen", "build_request", "Request"})
+_MODULES = frozenset(
+    {"requests", "requests.api", "niquests", "grequests", "curl_cffi.requests"}
+    | {"httpx", "httpx2", "aiohttp", "urllib3", "treq"}
+)
+# Each class, with the position of its base URL.
+_CLIENTS: dict[str, int | None] = {
+    "requests.Session": None,
+    "requests.session": None,
+    "requests.sessions.Session": None,
+    "requests_cache.CachedSession": None,
+    "requests_oauthlib.OAuth1Session": None,
+    "requests_oauthlib.OAuth2Session": None,
+    "requests_toolbelt.sessions.BaseUrlSession": 0,
+    "niquests.Session": None,
+    "niquests.AsyncSession": None,
+    "httpx.Client": None,
+    "httpx.AsyncClient": None,
+    "httpx2.Client": None,
+    "httpx2.AsyncClient": None,
+    "aiohttp.ClientSession": 0,
+    "aiohttp.client.ClientSession": 0,
+    "aiohttp_retry.RetryClient": None,
+    "urllib3.PoolManager": None,
+    "urllib3.ProxyManager": None,
+    "urllib3.poolmanager.PoolManager": None,
+    "urllib.request.build_opener": None,
+}
+_CONNECTIONS = frozenset(
+    f"{prefix}{scheme}{suffix}"
+    for scheme in ("HTTP", "HTTPS")
+    for prefix, suffix in (("http.client.", "Connection"), ("urllib3.", "ConnectionPool"))
+)
+_URL_TYPES = frozenset({"yarl.URL", "httpx.URL"})
+_PACKAGES = frozenset(name.partition(".")[0] for name in (*_MODULES, *_CLIENTS, *_URL_TYPES))
+_NAMED_AS_CLIENT = re.compile(r"(?:^|_)(?:session|client|http|requests)$", re.IGNORECASE)
+_ABSOLUTE = re.compile(r"https?://|\$\{\w*(?:URL|URI|HOST|ENDPOINT|ADDRESS)\w*\}/", re.IGNORECASE)
+_RELATIVE = re.compile(r"/?[A-Za-z_][\w.*-]*/[^\s]*|/[A-Za-z_][^\s]*")
+_NOT_CLIENTS = ("builtins.", "typing.", "abc.", "collections.", "django.", "rest_framework.", "unittest.", "locust.")
+
+
+class Clients(Library):
+    def knows(self, package: str) -> bool:
+        return package in _PACKAGES
+
+    def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
+        if name not in _CLIENTS:
+            return None
+        fields: dict[str, Value] = {"library": Const(name.partition(".")[0])}
+        if name.startswith(("httpx", "aiohttp.")):
+            fields["base"] = Param("base_url", deps=deps) if deps else RUN_TIME
+        return handle(_CLIENT, fields, deps)
+
+    def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
+        if type(callee) is External:
+            return self._call_named(frame, callee.name, arguments)
+        if type(callee) is not Member:
+            return None
+        client = callee.receiver
+        if type(client) is Handle and client.kind == _CLIENT:
+            if callee.name == "open":
+                return _open(frame, arguments)
+            if callee.name in ("__enter__", "__aenter__"):
+                return client
+            return _send(frame, f"{literal(client.get('library'))}.request", callee.name, arguments, client.get("base"))
+        return _inherited(frame, client, callee.name, arguments) if type(client) is Instance else None
+
+    def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
+        """`session.get("https://...")` on an object of unknown type."""
+        if method not in _VERB_METHODS and method != "request":
+            return None
+        url = arguments.get(method == "request", "url")
+        named = type(receiver) in (Param, Member) and _NAMED_AS_CLIENT.search(getattr(receiver, "name", ""))
+        if url is None or not (named or method in ("post", "patch")) or not _all_match(_ABSOLUTE, url):
+            return None
+        return _send(frame, "http.request", method, arguments, None)
+
+    def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
+        if type(receiver) is Handle and (receiver.kind, name) in ((_CLIENT, "base_url"), (_REQUEST, "method")):
+            return handle(receiver.kind, {**dict(receiver.fields), name.removesuffix("_url"): value})
+        return None
+
+    def _call_named(self, frame: Frame, name: str, given: Arguments) -> Value | None:
+        module, _, function = name.rpartition(".")
+        if name in _CLIENTS or name in _CONNECTIONS:
+            return _client(name, given)
+        if module in _MODULES:
+            return _send(frame, f"{name.partition('.')[0]}.request", function, given, None)
+        if name in ("urllib.request.urlopen", "urllib.request.urlretrieve"):
+            return _open(frame, given if function == "urlopen" else Arguments(given.positional[:1], given.keywords))
+        if name == "urllib.request.Request":
+            method = given.get(5, "method") or _verb_for(given.get(1, "data"))
+            return handle(_REQUEST, {"url": given.find(0, "url") or RUN_TIME, "method": method})
+        return given.get(0) if name in _URL_TYPES else None
+
+
+def _client(name: str, given: Arguments) -> Value:
+    wrapped = given.get(0, "client_session")
+    if type(wrapped) is Handle and wrapped.kind == _CLIENT:
+        return wrapped
+    fields: dict[str, Value] = {"library": Const(name.partition(".")[0])}
+    if name in _CONNECTIONS:
+        fields["base"] = concat(["http://", given.find(0, "host") or RUN_TIME])
+    elif (base := given.get(_CLIENTS[name], "base_url")) is not None:
+        fields["base"] = base
+    return handle(_CLIENT, fields)
+
+
+def _send(frame: Frame, rule: str, method: str, given: Arguments, base: Value | None) -> Value | None:
+    verb: Value
+    if method in _VERB_METHODS:
+        verb, url = Const(method), given.find(0, "url")
+    elif method in _GENERIC_METHODS:
+        verb, url = given.find(0, "method") or RUN_TIME, given.find(1, "url", "str_or_url")
+    else:
+        return None
+    _touch(frame, rule, verb, _joined(base, url or RUN_TIME))
+    return _RESPONSE
+
+
+def _open(frame: Frame, given: Arguments) -> Value:
+    data = given.get(1, "data")
+    for request in options(given.find(0, "url", "fullurl") or RUN_TIME):
+        if type(request) is Handle and request.kind == _REQUEST:
+            method = request.need("method")
+            _touch(frame, "urllib.request", _verb_for(data) if method == Const("GET") else method, request.need("url"))
+        else:
+            _touch(frame, "urllib.request", _verb_for(data), request)
+    return _RESPONSE
+
+
+def _verb_for(data: Value | None) -> Value:
+    return Const("GET" if data is None or data == NONE else "POST")
+
+
+def _joined(base: Value | None, url: Value) -> Value:
+    if base is None or base == NONE:
+        return url
+    return union(each if _all_match(_ABSOLUTE, each) else concat([base, "/", each]) for each in options(url))
+
+
+def _all_match(shape: re.Pattern[str], url: Value) -> bool:
+    found = spellings(url, settings=True)
+    return bool(found) and all(shape.match(pattern(each)) for each in found)
+
+
+def _touch(frame: Frame, rule: str, method: Value, url: Value) -> None:
+    if method.deps:
+        frame.needs_text(method)
+    for verb in dict.fromkeys((literal(each) or ANY_VERB).upper() for each in map(_as_verb, possibilities(method))):
+        # The flow belongs where the method is known too.
+        name = depending(url, method.deps, "method") if type(method) is Param and not url.deps else url
+        frame.touch(Access("http", name, verb, verb not in READING, rule, respell=endpoint))
+
+
+def _as_verb(method: Value) -> Value:
+    """`http.HTTPMethod.GET` and `aiohttp.hdrs.METH_GET` too."""
+    if type(method) is External:
+        word = method.name.removesuffix(".value").rpartition(".")[2].removeprefix("METH_")
+        return Const(word) if word in VERBS else method
+    return method
+
+
+def _inherited(frame: Frame, client: Instance, method: str, given: Arguments) -> Value | None:
+    """`self.get("/users")` under a base class that was not scanned. The linker keeps it only if a route fits."""
+    generic = method in ("request", "_request")
+    if not generic and method.lstrip("_") not in _VERB_METHODS:
+        return None
+    if not any(type(base) is External and not base.name.startswith(_NOT_CLIENTS) for base in client.cls.foreign_bases):
+        return None
+    url = given.get(generic, "url", "path", "endpoint", "uri")
+    if url is None:
+        return None
+    if url.deps:
+        frame.needs_text(url)
+    verb = given.get(0, "method") or RUN_TIME if generic else Const(method.lstrip("_"))
+    for each in options(url):
+        if _all_match(_RELATIVE, each):
+            _touch(frame, INHERITED_RULE, verb, concat(["/", each]))
+        elif _all_match(_ABSOLUTE, each):
+            _touch(frame, "http.request", verb, each)
+    return None

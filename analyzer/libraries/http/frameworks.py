@@ -1,0 +1,231 @@
+"""How each web framework's calls make routers and patterns."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from analyzer.evaluate.domain.text import concat
+from analyzer.evaluate.domain.values import EMPTY, NONE, TRUE, Arguments, Const, Handle, Value, handle, sequence
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.http.patterns import ROUTER, VIEWSET, Registry, is_router, pattern, place
+from analyzer.libraries.http.urls import VERBS
+from analyzer.libraries.settings.flask_config import APPLICATION
+
+DECORATOR = "http.decorator"
+
+_POWERTOOLS = "aws_lambda_powertools"
+_APPLICATIONS = {"flask": "Flask", "quart": "Quart", "apiflask": "APIFlask", "flask_openapi3": "OpenAPI"}
+_ROUTERS = {
+    "flask": "Blueprint",
+    "quart": "Blueprint",
+    "apiflask": "APIBlueprint",
+    "flask_openapi3": "APIBlueprint",
+    "flask_smorest": "Api Blueprint",
+    "flask_restful": "Api",
+    "flask_restx": "Api Namespace",
+    "flask_restplus": "Api Namespace",
+    "fastapi": "FastAPI APIRouter",
+    "starlette": "Starlette Router",
+    "aiohttp": "Application RouteTableDef",
+    "ninja": "NinjaAPI Router",
+    "rest_framework": "DefaultRouter SimpleRouter",
+    "sanic": "Sanic Blueprint",
+    "bottle": "Bottle",
+    "chalice": "Chalice Blueprint",
+    _POWERTOOLS: "APIGatewayRestResolver APIGatewayHttpResolver ALBResolver LambdaFunctionUrlResolver Router",
+}
+PACKAGES = frozenset(_ROUTERS)
+_CLASSES = frozenset(
+    (package, name) for table in (_APPLICATIONS, _ROUTERS) for package, names in table.items() for name in names.split()
+)
+
+
+def router_kind(dotted: str) -> str:
+    """The kind of handle that a class gives, from whichever of its package's modules it is imported."""
+    package, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
+    if (package, name) not in _CLASSES:
+        return ""
+    return APPLICATION if _APPLICATIONS.get(package) == name else ROUTER
+
+
+@dataclass
+class Call:
+    """A call on a router, or of a framework's function."""
+
+    frame: Frame
+    registry: Registry
+    router: Value
+    given: Arguments
+
+    def add(self, path: Value | None, target: Value | None, **more: Value | None) -> Value:
+        self.registry.add(self.frame, self.router, pattern(self.frame, path, target, **more))
+        return NONE
+
+    def decorator(self, path: Value | None, methods: Value | None) -> Value:
+        return handle(DECORATOR, {"router": self.router, "pattern": pattern(self.frame, path, None, methods=methods)})
+
+    @property
+    def framework(self) -> Value | None:
+        return self.router.get("framework") if type(self.router) is Handle else None
+
+
+def construct(call: Call, dotted: str) -> Value:
+    given, name = call.given, dotted.rpartition(".")[2]
+    prefix = given.get(None, "prefix", "url_prefix")
+    if name == "Namespace":
+        prefix = given.get(2, "path") or concat(["/", given.get(0, "name") or EMPTY])
+    fields = {"framework": Const(dotted.partition(".")[0]), "prefix": prefix or EMPTY, **place(call.frame)}
+    if slash := given.get(None, "trailing_slash"):
+        fields["slash"] = slash
+    call.router = router = handle(router_kind(dotted), fields)
+    if name == "Api":
+        _init_app(call)
+    if routes := given.get(0 if dotted.startswith("starlette") and name == "Router" else None, "routes"):
+        call.registry.add(call.frame, router, routes)
+    return router
+
+
+def _init_app(call: Call) -> Value:
+    parent = call.given.get(0, "app")
+    if parent is not None and is_router(parent):
+        call.registry.add(call.frame, parent, pattern(call.frame, None, call.router))
+    return NONE
+
+
+def _path(given: Arguments, position: int = 0) -> Value | None:
+    return given.find(position, "path", "rule", "uri")
+
+
+def _route(call: Call) -> Value:
+    given = call.given
+    if call.framework == Const("aiohttp"):
+        return call.decorator(_path(given, 1), given.get(0, "method"))
+    position = 1 if call.framework in (Const("starlette"), Const("bottle"), Const(_POWERTOOLS)) else None
+    return call.decorator(_path(given), given.get(position, "methods", "method"))
+
+
+def _verb(verb: str) -> Callable[[Call], Value]:
+    return lambda call: call.decorator(_path(call.given), Const(verb))
+
+
+def _add_verb(verb: str) -> Callable[[Call], Value]:
+    return lambda call: call.add(_path(call.given), call.given.get(1, "handler"), methods=Const(verb))
+
+
+def _add_route(call: Call) -> Value:
+    given = call.given
+    if call.framework == Const("aiohttp"):
+        return call.add(_path(given, 1), given.get(2, "handler"), methods=given.get(0, "method"))
+    path, view = (1, 0) if call.framework == Const("sanic") else (0, 1)
+    return call.add(_path(given, path), given.get(view, "endpoint", "route"), methods=given.get(2, "methods"))
+
+
+def _add_url_rule(call: Call) -> Value:
+    return call.add(_path(call.given), call.given.get(2, "view_func"), methods=call.given.get(None, "methods"))
+
+
+def _add_resource(call: Call) -> Value:
+    resource, *paths = call.given.positional or [NONE]
+    for path in filter(None, [*paths, call.given.more_positional]):
+        call.add(path, resource)
+    return NONE
+
+
+def _register_blueprint(call: Call) -> Value:
+    prefix = call.given.get(1, "url_prefix", "path")
+    given = prefix is not None and prefix != NONE
+    return call.add(prefix if given else None, call.given.get(0, "blueprint", "ns"), replaces=TRUE if given else None)
+
+
+def _namespace(call: Call) -> Value:
+    parent = call.router
+    namespace = construct(call, "flask_restx.Namespace")
+    call.registry.add(call.frame, parent, pattern(call.frame, None, namespace))
+    return namespace
+
+
+def _mount(call: Call) -> Value:
+    return call.add(call.given.get(0, "path", "prefix"), call.given.get(1, "app", "router", "subapp"), mounts=TRUE)
+
+
+def _register_viewset(call: Call) -> Value | None:
+    viewset = call.given.get(1, "viewset")
+    if call.framework != Const("rest_framework") or viewset is None or type(call.router) is not Handle:
+        return None
+    target = handle(VIEWSET, {"class": viewset, "slash": call.router.get("slash") or TRUE})
+    return call.add(call.given.get(0, "prefix"), target, regex=TRUE)
+
+
+METHODS: dict[str, Callable[[Call], Value | None]] = {
+    **{verb.lower(): _verb(verb) for verb in VERBS},
+    **{f"add_{verb.lower()}": _add_verb(verb) for verb in VERBS},
+    "route": _route,
+    "api_route": _route,
+    "view": lambda call: call.decorator(_path(call.given), None),
+    "websocket": _verb("GET"),
+    "api_operation": lambda call: call.decorator(_path(call.given, 1), call.given.get(0, "methods")),
+    "add_url_rule": _add_url_rule,
+    "add_route": _add_route,
+    "add_api_route": _add_route,
+    "add_view": lambda call: call.add(_path(call.given), call.given.get(1, "handler")),
+    "add_resource": _add_resource,
+    "add_routes": lambda call: call.add(None, call.given.get(0, "routes"), mounts=TRUE),
+    "register_blueprint": _register_blueprint,
+    "register_api": _register_blueprint,
+    "blueprint": _register_blueprint,
+    "add_namespace": _register_blueprint,
+    "namespace": _namespace,
+    "init_app": _init_app,
+    "include_router": lambda call: call.add(call.given.get(1, "prefix"), call.given.get(0, "router"), mounts=TRUE),
+    "mount": _mount,
+    "add_router": _mount,
+    "add_subapp": _mount,
+    "register": _register_viewset,
+}
+UNMISTAKABLE = frozenset({"route", "add_url_rule", "add_api_route", "register_blueprint", "include_router"})
+"""Methods that only a router has."""
+
+
+def _django_path(regex: Value | None) -> Callable[[Call], Value]:
+    def make(call: Call) -> Value:
+        path, view = call.given.get(0, "route", "regex"), call.given.get(1, "view")
+        return pattern(call.frame, path, view, regex=regex, django=TRUE)
+
+    return make
+
+
+def _include(call: Call) -> Value:
+    return pattern(call.frame, None, call.given.get(0, "arg"), mounts=TRUE, django=TRUE)
+
+
+def _starlette_route(call: Call) -> Value:
+    given = call.given
+    return pattern(call.frame, _path(given), given.get(1, "endpoint"), methods=given.get(None, "methods"))
+
+
+def _starlette_mount(call: Call) -> Value:
+    target = call.given.get(1, "app") or call.given.get(2, "routes")
+    return pattern(call.frame, _path(call.given), target, mounts=TRUE)
+
+
+def _aiohttp_route(methods: Value | None) -> Callable[[Call], Value]:
+    return lambda call: pattern(call.frame, _path(call.given), call.given.get(1, "handler"), methods=methods)
+
+
+FUNCTIONS: dict[str, Callable[[Call], Value]] = {
+    "django.urls.path": _django_path(None),
+    "django.urls.conf.path": _django_path(None),
+    "django.urls.re_path": _django_path(TRUE),
+    "django.urls.conf.re_path": _django_path(TRUE),
+    "django.conf.urls.url": _django_path(TRUE),
+    "django.conf.urls.re_path": _django_path(TRUE),
+    "django.urls.include": _include,
+    "django.urls.conf.include": _include,
+    "django.conf.urls.include": _include,
+    "django.conf.urls.i18n.i18n_patterns": lambda call: sequence(call.given.values()),
+    "rest_framework.urlpatterns.format_suffix_patterns": lambda call: call.given.get(0, "urlpatterns") or NONE,
+    "starlette.routing.Route": _starlette_route,
+    "fastapi.routing.APIRoute": _starlette_route,
+    "starlette.routing.Mount": _starlette_mount,
+    "aiohttp.web.view": _aiohttp_route(None),
+    **{f"aiohttp.web.{verb.lower()}": _aiohttp_route(Const(verb)) for verb in VERBS},
+}

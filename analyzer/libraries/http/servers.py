@@ -1,0 +1,108 @@
+"""Notes the routers and routes that the code declares, to be walked when all are known."""
+
+from collections.abc import Sequence
+
+from analyzer.evaluate.domain.definitions import ClassInfo, ModuleInfo
+from analyzer.evaluate.domain.values import (
+    NONE,
+    TRUE,
+    Arguments,
+    Class,
+    Const,
+    External,
+    Handle,
+    Instance,
+    Member,
+    Value,
+    handle,
+    literal,
+    sequence,
+)
+from analyzer.evaluate.library import Frame, Library, World
+from analyzer.libraries.http import subclasses
+from analyzer.libraries.http.frameworks import (
+    DECORATOR,
+    FUNCTIONS,
+    METHODS,
+    PACKAGES,
+    UNMISTAKABLE,
+    Call,
+    construct,
+    router_kind,
+)
+from analyzer.libraries.http.patterns import PATTERN, ROOT, VIEW, Registry, is_router, site_of
+from analyzer.libraries.http.routes import Routes
+
+_URL_PACKAGES = ("django.urls", "django.conf.urls", "rest_framework")
+
+
+class Servers(Library):
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._registry = Registry()
+
+    def knows(self, package: str) -> bool:
+        return package in PACKAGES
+
+    def claims(self, cls: ClassInfo) -> bool:
+        for decorator in cls.decorators:
+            if type(decorator) is Handle and decorator.kind == DECORATOR:
+                self._decorate(self.world.frame(cls.module, cls.node.line), decorator, Class(cls))
+        return bool(subclasses.router_base(cls))
+
+    def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
+        kind = router_kind(name)
+        return handle(kind, {"framework": Const(name.partition(".")[0])}, deps) if kind else None
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if type(receiver) is Instance and (router := subclasses.router_of(receiver)):
+            return None if frame.plain_attribute(receiver, name) else frame.attribute(router, name)
+        if name in ("router", "urls", "routes") and is_router(receiver):
+            return receiver if name == "router" else sequence([receiver])
+        return None
+
+    def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
+        if type(callee) is External:
+            if callee.name in FUNCTIONS:
+                return FUNCTIONS[callee.name](Call(frame, self._registry, ROOT, arguments))
+            if router_kind(callee.name):
+                return construct(Call(frame, self._registry, ROOT, arguments), callee.name)
+            return handle(VIEW) if callee.name.endswith(".as_view") else None
+        if type(callee) is Member:
+            if callee.name == "as_view" and type(callee.receiver) is Class:
+                return handle(VIEW, {"class": callee.receiver, "actions": arguments.get(0, "actions") or NONE})
+            if callee.name in METHODS:
+                router = callee.receiver
+                router = (subclasses.router_of(router) if type(router) is Instance else None) or router
+                if is_router(router):
+                    return METHODS[callee.name](Call(frame, self._registry, router, arguments))
+        elif type(callee) is Class and subclasses.router_base(callee.info):
+            return subclasses.instantiate(Call(frame, self._registry, ROOT, arguments), callee.info)
+        elif type(callee) is Handle and callee.kind == DECORATOR and arguments.positional:
+            return self._decorate(frame, callee, arguments.positional[0])
+        return None
+
+    def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
+        if method not in UNMISTAKABLE:
+            return None
+        first = arguments.get(0, "rule", "path", "router", "blueprint")
+        if first is None or not (is_router(first) or (literal(first) or "").startswith("/")):
+            return None
+        frame.needs_type(receiver)
+        return METHODS[method](Call(frame, self._registry, ROOT, arguments))
+
+    def _decorate(self, frame: Frame, decorator: Handle, view: Value) -> Value:
+        started = decorator.need("pattern")
+        if type(started) is Handle:
+            entry = handle(PATTERN, {**dict(started.fields), "target": view, "decorates": TRUE})
+            self._registry.add(frame, decorator.need("router"), entry, site_of(started))
+        return view
+
+    def finish(self) -> None:
+        modules = [each for each in self.world.modules() if self._holds_urls(each)]
+        Routes(self.world, self._registry.settled()).emit(modules)
+
+    def _holds_urls(self, module: ModuleInfo) -> bool:
+        imports = module.node.imports if module.node else ()
+        candidate = module.path.endswith("urls.py") or any(each.module.startswith(_URL_PACKAGES) for each in imports)
+        return candidate and "urlpatterns" in module.names

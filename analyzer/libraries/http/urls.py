@@ -1,0 +1,56 @@
+"""Turns URLs and route patterns into the names of endpoints."""
+
+import re
+
+from analyzer.flows.flow import Metadata
+
+VERBS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
+ANY_VERB = "ANY"
+READING = frozenset({"GET", "HEAD"})
+
+_SETTING = r"\$\{[^}]*\}"
+_SCHEME = re.compile(rf"^(?:[a-zA-Z+*]|{_SETTING})*://")
+_CREDENTIALS = re.compile(r"^[^/?]*@")
+_BASE_THEN_PATH = re.compile(rf"^(\*|{_SETTING})(?=[\w*])")
+_STARTS_WITH_HOST = re.compile(r"[*$]|localhost\b|[\w-]+[.:][\w.:-]+/")
+_HOST = re.compile(rf"(?:[\w.*-]|{_SETTING}|\[[\da-fA-F:]+\])+(?::(?:[\d*]|{_SETTING})+)?")
+_TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?:.*[A-Za-z\d]{20}.*|[\da-fA-F-]{32,})")
+_PLACEHOLDER = re.compile(r"<[^<>]*>|(?<!\$)\{(?:[^{}]|\{[^{}]*\})*\}")
+_GROUP = re.compile(r"\((?:\\.|\[[^\]]*\]|[^()\\\[])*\)[?*+]?")
+_VARIABLE_TEXT = re.compile(r"(?:\[[^\]]*\]|\\[dwSs])(?:[*+?]|\{[\d,]*\})?\??|(?<!\\)\.[*+]\??")
+_HOLE = "\0"
+
+
+def endpoint(url: str) -> tuple[str, Metadata]:
+    """`https://me:secret@Host:443/a?b` as `host/a`. A URL with no host is under `*`."""
+    has_scheme = _SCHEME.match(url)
+    rest = re.split(r"[?#]", _CREDENTIALS.sub("", url[has_scheme.end() :] if has_scheme else url.strip()))[0]
+    if rest.startswith("/"):
+        rest = f"*{rest}"
+    elif not has_scheme and not _STARTS_WITH_HOST.match(rest):
+        return "", ()
+    host, slash, path = _BASE_THEN_PATH.sub(r"\1/", rest).partition("/")
+    if not _HOST.fullmatch(host):
+        return "", ()
+    host = re.sub(r":(?:80|443|\*)$", "", host if "$" in host else host.lower())
+    segments = ["*" if _TOKEN.fullmatch(each) and "$" not in each else each for each in path.split("/")]
+    name = host + _tidy(slash + "/".join(segments))
+    return (name if any(map(str.isalnum, name)) else ""), ()
+
+
+def route_path(written: str) -> str:
+    """`/users/<int:id>` and `users/{id}` as `/users/*`."""
+    return _tidy(f"/{written}")
+
+
+def _tidy(path: str) -> str:
+    return re.sub(r"([/*])\1+", r"\1", _PLACEHOLDER.sub("*", path))
+
+
+def from_regex(written: str) -> str:
+    """A path for a regular expression: each group or class of characters is `*`, and what is optional is left out."""
+    text = written.removeprefix("^").removesuffix("$").removesuffix(r"\Z")
+    while (simpler := _GROUP.sub(lambda group: "" if group[0].endswith("?") else _HOLE, text)) != text:
+        text = simpler
+    text = _VARIABLE_TEXT.sub(_HOLE, text).replace("/?", "/")
+    return re.sub(r"\\(.)", r"\1", text).replace(_HOLE, "*")

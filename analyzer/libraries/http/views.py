@@ -1,0 +1,147 @@
+"""Which methods a view answers, and which code answers each."""
+
+from collections.abc import Iterator
+
+from msgspec import Struct
+
+from analyzer.evaluate.domain.definitions import ClassInfo, Function
+from analyzer.evaluate.domain.values import FALSE, TRUE, Class, Func, Handle, Map, Partial, Value, literal
+from analyzer.evaluate.library import World
+from analyzer.libraries.http.patterns import flattened
+from analyzer.libraries.http.urls import ANY_VERB, VERBS, from_regex
+from analyzer.libraries.settings.sources import last_name
+from analyzer.syntax import nodes
+
+_RESTRICTING = {"require_GET": ["GET"], "require_POST": ["POST"], "require_safe": ["GET"]}
+_LISTING = ("require_http_methods", "api_view")
+# Django REST framework's actions: the verb of each, and whether its path names one object.
+_ACTIONS = {
+    "list": ("GET", False),
+    "create": ("POST", False),
+    "retrieve": ("GET", True),
+    "update": ("PUT", True),
+    "partial_update": ("PATCH", True),
+    "destroy": ("DELETE", True),
+}
+_WORDS = {
+    "List": ["list"],
+    "Create": ["create"],
+    "Retrieve": ["retrieve"],
+    "Update": ["update", "partial_update"],
+    "Destroy": ["destroy"],
+}
+_FORM_VIEWS = ("Form", "Create", "Update", "Delete", "Login", "Logout", "Password")
+_BARE_VIEWS = ("View", "APIView", "GenericAPIView")
+
+
+class Answer(Struct, frozen=True):
+    verb: str
+    code: Value
+    """A function, or the class that inherits one from its framework."""
+    path: str = ""
+    """What a view set adds to its prefix."""
+
+
+def verbs_in(methods: Value | None) -> list[str]:
+    found = [literal(each) for each in flattened(methods)] if methods else []
+    return list(dict.fromkeys(ANY_VERB if verb == "*" else verb.upper() for verb in found if verb))
+
+
+def innermost(view: Value) -> Value:
+    """The function under a view's decorators."""
+    while True:
+        if type(view) is Partial:
+            inner: Value | None = view.callee
+        elif type(view) is Func and view.function.nested:
+            held = [value for _, value in view.captured if type(value) in (Func, Handle)]
+            inner = view.wrapped or (held[0] if len(held) == 1 and not view.function.node.decorators else None)
+        else:
+            inner = None
+        if inner is None:
+            return view
+        view = inner
+
+
+def django_verbs(world: World, function: Function) -> list[str]:
+    """A view that does not restrict its methods answers them all."""
+    for decorator in function.node.decorators:
+        call = decorator.value if type(decorator.value) is nodes.Call else None
+        name = last_name(call.func if call else decorator.value)
+        if name in _RESTRICTING:
+            return _RESTRICTING[name]
+        if call and name in _LISTING:
+            listed = [*call.args, *(keyword.value for keyword in call.keywords)]
+            frame = world.frame(function.module, decorator.line)
+            return (verbs_in(frame.evaluate(listed[0])) or [ANY_VERB]) if listed else ["GET"]
+    return [ANY_VERB]
+
+
+def class_answers(cls: ClassInfo, actions: Value | None) -> list[Answer]:
+    if type(actions) is Map:
+        pairs = ((literal(verb), literal(name)) for verb, name in actions.entries)
+        return [Answer(verb.upper(), _code(cls, name)) for verb, name in pairs if verb and name]
+    answers = {verb: _code(cls, name) for verb, name in _inherited_verbs(cls)}
+    answers |= {verb: member for verb in VERBS if type(member := cls.member(verb.lower())) is Func}
+    if not answers:
+        dispatcher = next((name for name in ("dispatch", "dispatch_request") if cls.member(name)), "")
+        answers = dict.fromkeys(verbs_in(cls.member("methods")) or [ANY_VERB], _code(cls, dispatcher))
+    return _allowed(cls, [Answer(verb, code) for verb, code in answers.items()])
+
+
+def viewset_answers(world: World, cls: ClassInfo, slash: Value | None) -> list[Answer]:
+    end = "" if slash == FALSE else "/"
+    inherited = set(_inherited_actions(cls))
+    answers = [
+        Answer(verb, _code(cls, name), f"{'/*' * detail}{end}")
+        for name, (verb, detail) in _ACTIONS.items()
+        if name in inherited or type(cls.member(name)) is Func
+    ]
+    methods = {function.name: function for each in reversed(cls.mro) for function in each.methods}
+    for function in methods.values():
+        answers += [Answer(verb, Func(function), path + end) for verb, path in _extra_actions(world, function)]
+    return _allowed(cls, answers)
+
+
+def _extra_actions(world: World, function: Function) -> Iterator[tuple[str, str]]:
+    for decorator in function.node.decorators:
+        if type(call := decorator.value) is nodes.Call and last_name(call.func) == "action":
+            frame = world.frame(function.module, decorator.line)
+            written = dict(zip(("methods", "detail", "url_path"), call.args, strict=False))
+            written |= {keyword.name: keyword.value for keyword in call.keywords if keyword.name}
+            given = {name: frame.evaluate(value) for name, value in written.items()}
+            path = (
+                f"{'/*' * (given.get('detail') == TRUE)}/{from_regex(literal(given.get('url_path')) or function.name)}"
+            )
+            yield from ((verb, path) for verb in verbs_in(given.get("methods")) or ["GET"])
+
+
+def _allowed(cls: ClassInfo, answers: list[Answer]) -> list[Answer]:
+    allowed = verbs_in(cls.member("http_method_names"))
+    return [answer for answer in answers if not allowed or answer.verb in (*allowed, ANY_VERB)]
+
+
+def _code(cls: ClassInfo, name: str) -> Value:
+    member = cls.member(name)
+    return member if type(member) is Func else Class(cls)
+
+
+def _bases(cls: ClassInfo, package: str) -> list[str]:
+    names = cls.external_bases
+    return [name.rpartition(".")[2] for name in names if name.startswith(package)]
+
+
+def _inherited_actions(cls: ClassInfo, suffixes: tuple[str, ...] = ("ModelMixin", "ViewSet")) -> Iterator[str]:
+    for base in _bases(cls, "rest_framework."):
+        if base.endswith(suffixes):
+            words = {"ModelViewSet": "".join(_WORDS), "ReadOnlyModelViewSet": "ListRetrieve"}.get(base, base)
+            yield from (action for word, actions in _WORDS.items() if word in words for action in actions)
+
+
+def _inherited_verbs(cls: ClassInfo) -> Iterator[tuple[str, str]]:
+    for action in _inherited_actions(cls, ("APIView",)):
+        yield _ACTIONS[action][0], action
+    for base in _bases(cls, "django."):
+        if base.endswith("View") and base not in _BARE_VIEWS:
+            yield "GET", "get"
+            if any(word in base for word in _FORM_VIEWS):
+                yield "POST", "post"

@@ -1,0 +1,1 @@
+"""Object-relational mappers. None of them is ever imported."""

@@ -1,0 +1,158 @@
+"""The admin site: registering a model lets staff read and write its table."""
+
+from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
+from analyzer.evaluate.domain.values import NONE, Arguments, Class, Func, Handle, Instance, Value, handle, sequence
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.django.forms import Forms
+from analyzer.libraries.orm.django.managers import Managers
+from analyzer.libraries.orm.django.model import Model
+from analyzer.libraries.orm.django.orm import Orm
+from analyzer.libraries.orm.django.part import Part
+from analyzer.libraries.orm.django.query import Query
+from analyzer.libraries.orm.django.reading import is_false, leaves, line_of, strings
+from analyzer.syntax import nodes
+
+SITE = "django.admin_site"
+_REGISTRATION = "django.registration"
+
+_PERMISSIONS = {"INSERT": "has_add_permission", "UPDATE": "has_change_permission", "DELETE": "has_delete_permission"}
+_LOOKUP_OPTIONS = ("search_fields", "list_filter", "ordering", "date_hierarchy")
+_COLUMN_OPTIONS = ("list_display", "readonly_fields")
+
+
+class Admin(Part):
+    kinds = (SITE,)
+
+    def __init__(self, orm: Orm, managers: Managers, forms: Forms) -> None:
+        self._orm = orm
+        self._managers = managers
+        self._forms = forms
+        self._classes: set[ClassInfo] = set()
+        self._sites: set[ClassInfo] = set()
+        self._registered: dict[tuple[ModuleInfo, int, Model, ClassInfo | None], None] = {}
+
+    def note_class(self, cls: ClassInfo) -> bool:
+        bases = [base for base in cls.external_bases if ".admin" in base]
+        if any(base.endswith("AdminSite") for base in bases):
+            self._sites.add(cls)
+        elif any(base.endswith(("Admin", "Inline")) for base in bases):
+            self._classes.add(cls)
+        for written, decorator in zip(cls.node.decorators, cls.decorators, strict=True):
+            if type(decorator) is Handle and decorator.kind == _REGISTRATION:
+                self._classes.add(cls)
+                self._register(cls.module, written.line, decorator.get("models"), cls)
+        return cls in self._classes or cls in self._sites
+
+    def decorator(self, arguments: Arguments) -> Handle:
+        """`admin.register(Order)`."""
+        return handle(_REGISTRATION, {"models": sequence(arguments.positional)})
+
+    def _register(self, module: ModuleInfo, line: int, models: Value | None, cls: ClassInfo | None) -> None:
+        for each in leaves(models):
+            self._registered[module, line, self._orm.catalog.meant(each), cls] = None
+
+    def _model(self, cls: ClassInfo) -> Model:
+        """For a base class, that of any admin class built on it."""
+        family = [cls, *cls.descendants()]
+        found = [model for _, _, model, each in self._registered if each is cls]
+        found = found or [model for _, _, model, each in self._registered if each in family]
+        found = found or [self._orm.catalog.meant(model) for each in family if (model := each.member("model"))]
+        return self._orm.catalog.one_of(found)
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if name == "model" and type(receiver) is Instance and receiver.cls.member(name) is None:
+            return self._orm.catalog.as_value(self._model(receiver.cls), receiver.deps)
+        return None
+
+    def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
+        if type(receiver) is not Instance or receiver.cls in self._sites:
+            if name != "register":
+                return None
+            options = arguments.get(1, "admin_class")
+            cls = options.info if type(options) is Class else None
+            self._register(frame.module, frame.line, arguments.get(0, "model_or_iterable"), cls)
+            return NONE
+        if name not in ("get_queryset", "get_object", "save_model", "delete_model", "delete_queryset"):
+            return None
+        model = self._model(receiver.cls)
+        query = self._managers.queryset(frame, self._managers.default(model, receiver.deps))
+        if name == "get_queryset":
+            return self._orm.build(frame, query, query).as_handle()
+        if name.startswith("delete"):
+            self._orm.delete(frame, model, "admin", receiver.deps)
+        else:
+            self._orm.touch(
+                frame, model.lineage, "SELECT" if name == "get_object" else "UPSERT", "admin", receiver.deps
+            )
+        return self._orm.row(model, receiver.deps)
+
+    def parameter(self, frame: Frame, cls: ClassInfo, function: Function, name: str, deps: int) -> Value | None:
+        names = [each.name for each in function.node.parameters]
+        is_column = any(function.name in strings(cls.member(option)) for option in _COLUMN_OPTIONS)
+        is_action = function.name in strings(cls.member("actions"))
+        if name == "obj" or (is_column and names[1:] == [name]):
+            return self._orm.row(self._model(cls))
+        if name == "queryset" or (is_action and names[2:] == [name]):
+            return Query(self._model(cls)).as_handle()
+        return (
+            self._forms.as_handle(self._model(cls))
+            if name == "form" and function.name in ("save_model", "save_related")
+            else None
+        )
+
+    def selected_rows(self, function: Function) -> Value | None:
+        """The queryset given to a function in an admin class's `actions`, or to a class in its `list_filter`."""
+        models = [model for _, _, model, cls in self._registered if cls and _hands_rows_to(cls, function)]
+        return Query(self._orm.catalog.one_of(models)).as_handle() if models else None
+
+    def finish(self) -> None:
+        world = self._orm.world
+        for module, line, model, cls in list(self._registered):
+            if module.tree is not world.tree:
+                continue
+            self._edit(world.frame(module, line), model, cls)
+            if cls is None:
+                continue
+            world.mark_entry(Class(cls), f"admin {model.name or cls.name}")
+            self._declare_reads(cls, model)
+            for inline in leaves(cls.member("inlines")):
+                if type(inline) is Class and (inner := inline.info.member("model")):
+                    frame = world.frame(inline.info.module, line_of(inline.info, "model"))
+                    self._edit(frame, self._orm.catalog.meant(inner), inline.info)
+                    world.mark_entry(inline, f"admin {model.name or cls.name}")
+
+    def _edit(self, frame: Frame, model: Model, cls: ClassInfo | None) -> None:
+        self._orm.touch(frame, model.lineage, "SELECT", "admin")
+        for operation, permission in _PERMISSIONS.items():
+            if cls is None or not _forbids(cls, permission):
+                self._orm.touch(frame, model.lineage, operation, "admin")
+        if cls and (form := self._forms.form_of(cls.member("form"))):
+            self._forms.use(form)
+
+    def _declare_reads(self, cls: ClassInfo, model: Model) -> None:
+        self._orm.declare_lookups(cls, model, _LOOKUP_OPTIONS, "admin")
+        for option in ("list_display", "list_select_related", "filter_horizontal", "filter_vertical"):
+            paths = strings(cls.members.get(option))
+            steps = [each for path in paths for each in self._orm.relations.walk(model, path, accessors=False)]
+            tables = [table for each in steps for table in (each.through, each.target.concrete) if table]
+            frame = self._orm.world.frame(cls.module, line_of(cls, option))
+            may = option.replace("_", " ")
+            self._orm.touch(frame, [table for table in tables if not table.abstract], "SELECT", "admin", may=may)
+            if option.startswith("filter_"):
+                self._orm.touch(frame, [each.through for each in steps if each.through], "INSERT", "admin", may=may)
+
+
+def _hands_rows_to(cls: ClassInfo, function: Function) -> bool:
+    return any(type(each) is Func and each.function is function for each in leaves(cls.member("actions"))) or any(
+        type(each) is Class and function.owner in each.info.mro for each in leaves(cls.member("list_filter"))
+    )
+
+
+def _forbids(cls: ClassInfo, permission: str) -> bool:
+    """Whether a permission method is just `return False`."""
+    if permission == "has_delete_permission" and is_false(cls.member("can_delete")):
+        return True
+    method = cls.member(permission)
+    body = method.function.node.body if type(method) is Func else []
+    result = body[0].value if len(body) == 1 and type(body[0]) is nodes.Return else None
+    return type(result) is nodes.Literal and result.value is False

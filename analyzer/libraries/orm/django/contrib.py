@@ -1,0 +1,111 @@
+"""The models that ship with Django, REST Framework and some widely used applications."""
+
+from dataclasses import dataclass, field
+
+from analyzer.evaluate.domain.values import Const
+from analyzer.libraries.orm.django.fields import Field
+
+USER_SETTING = "AUTH_USER_MODEL"
+DEFAULT_USER = "auth.User"
+
+
+@dataclass(frozen=True)
+class Shipped:
+    package: str
+    name: str
+    fields: dict[str, Field] = field(default_factory=dict)
+    db_table: str = ""
+    abstract: bool = False
+
+    @property
+    def app(self) -> str:
+        return self.package.rpartition(".")[2]
+
+    @property
+    def table(self) -> str:
+        return self.db_table or f"{self.app}_{self.name.lower()}"
+
+
+def _key(target: str, on_delete: str = "CASCADE", related_name: str = "") -> Field:
+    return Field("key", Const(target), on_delete, related_name, null=on_delete == "SET_NULL")
+
+
+def _many(target: str) -> Field:
+    return Field("many", Const(target))
+
+
+_COLUMN = Field("column")
+_UNIQUE = Field("column", unique=True)
+_PRIMARY = Field("column", primary_key=True)
+_OWNED = {"user": _key(USER_SETTING)}
+_TYPED = {"content_type": _key("contenttypes.ContentType")}
+_PERMISSIONS = {
+    "is_superuser": _COLUMN,
+    "groups": Field("many", Const("auth.Group"), related_name="user_set", related_query_name="user"),
+    "user_permissions": Field("many", Const("auth.Permission"), related_name="user_set", related_query_name="user"),
+}
+_LOGIN = {"password": _COLUMN, "last_login": _COLUMN}
+_PERSON = dict.fromkeys(("email", "first_name", "last_name", "is_active", "is_staff", "date_joined"), _COLUMN)
+_USER = {"username": _UNIQUE, **_PERSON, **_LOGIN, **_PERMISSIONS}
+_SCHEDULES = {name: _key(f"{name.title()}Schedule") for name in ("interval", "crontab", "solar", "clocked")}
+_OAUTH = {"user": _key(USER_SETTING, related_name="%(app_label)s_%(class)s")}
+_GRANTED = {"permission": _key("auth.Permission"), **_TYPED}
+_AUTH = "django.contrib.auth"
+_JWT = "rest_framework_simplejwt.token_blacklist"
+
+SHIPPED = (
+    Shipped(_AUTH, "AbstractBaseUser", _LOGIN, abstract=True),
+    Shipped(_AUTH, "PermissionsMixin", _PERMISSIONS, abstract=True),
+    Shipped(_AUTH, "AbstractUser", _USER, abstract=True),
+    Shipped(_AUTH, "User", _USER),
+    Shipped(_AUTH, "Group", {"name": _UNIQUE, "permissions": _many("Permission")}),
+    Shipped(_AUTH, "Permission", _TYPED),
+    Shipped("django.contrib.contenttypes", "ContentType", db_table="django_content_type"),
+    Shipped("django.contrib.sessions", "AbstractBaseSession", {"session_key": _PRIMARY}, abstract=True),
+    Shipped("django.contrib.sessions", "Session", {"session_key": _PRIMARY}, "django_session"),
+    Shipped("django.contrib.sites", "Site", {"domain": _UNIQUE}, "django_site"),
+    Shipped(
+        "django.contrib.admin",
+        "LogEntry",
+        {**_OWNED, "content_type": _key("contenttypes.ContentType", "SET_NULL")},
+        "django_admin_log",
+    ),
+    Shipped("django.contrib.flatpages", "FlatPage", {"sites": _many("sites.Site")}, "django_flatpage"),
+    Shipped("django.contrib.redirects", "Redirect", {"site": _key("sites.Site")}, "django_redirect"),
+    Shipped(
+        "rest_framework.authtoken",
+        "Token",
+        {"key": _PRIMARY, "user": Field("one", Const(USER_SETTING), "CASCADE", "auth_token")},
+    ),
+    Shipped(_JWT, "OutstandingToken", {"user": _key(USER_SETTING, "SET_NULL")}),
+    Shipped(_JWT, "BlacklistedToken", {"token": Field("one", Const("OutstandingToken"), "CASCADE")}),
+    Shipped("allauth.account", "EmailAddress", _OWNED),
+    Shipped("allauth.account", "EmailConfirmation", {"email_address": _key("EmailAddress")}),
+    Shipped("allauth.socialaccount", "SocialApp", {"sites": _many("sites.Site")}),
+    Shipped("allauth.socialaccount", "SocialAccount", _OWNED),
+    Shipped(
+        "allauth.socialaccount", "SocialToken", {"app": _key("SocialApp", "SET_NULL"), "account": _key("SocialAccount")}
+    ),
+    Shipped("django_celery_beat", "PeriodicTask", _SCHEDULES),
+    *(Shipped("django_celery_beat", f"{name.title()}Schedule") for name in _SCHEDULES),
+    *(Shipped("django_celery_results", name) for name in ("TaskResult", "GroupResult")),
+    Shipped("taggit", "Tag", {"name": _UNIQUE}),
+    Shipped("taggit", "TaggedItem", {"tag": _key("Tag", related_name="taggit_taggeditem_items"), **_TYPED}),
+    Shipped("oauth2_provider", "Application", _OAUTH),
+    *(
+        Shipped("oauth2_provider", name, {**_OAUTH, "application": _key("Application")})
+        for name in ("Grant", "AccessToken", "RefreshToken", "IDToken")
+    ),
+    Shipped("guardian", "UserObjectPermission", {**_OWNED, **_GRANTED}),
+    Shipped("guardian", "GroupObjectPermission", {"group": _key("auth.Group"), **_GRANTED}),
+    Shipped("django_otp.plugins.otp_totp", "TOTPDevice", _OWNED),
+    Shipped("django_otp.plugins.otp_static", "StaticDevice", _OWNED),
+    Shipped("django_otp.plugins.otp_static", "StaticToken", {"device": _key("StaticDevice", related_name="token_set")}),
+)
+
+BY_LABEL = {f"{each.app}.{each.name}".lower(): each for each in SHIPPED}
+BY_IMPORT = {f"{each.package}.models.{each.name}": each for each in SHIPPED} | {
+    "django.contrib.auth.base_user.AbstractBaseUser": BY_LABEL["auth.abstractbaseuser"],
+    "django.contrib.sessions.base_session.AbstractBaseSession": BY_LABEL["sessions.abstractbasesession"],
+    "rest_framework.authtoken.models.TokenProxy": BY_LABEL["authtoken.token"],
+}

@@ -1,0 +1,97 @@
+"""Tells the model of an untyped value from the fields that the code uses on it."""
+
+from collections.abc import Collection, Iterator
+
+from analyzer.evaluate.domain.values import Member, Param, Value
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.django.model import Model
+from analyzer.libraries.orm.django.orm import Orm
+from analyzer.libraries.orm.django.usage import children
+from analyzer.syntax import nodes
+
+BY_FIELDS = "the only model with the fields used here"
+BY_LOOKUPS = "the only model with these lookups"
+_ON_EVERY_ROW = frozenset({"id", "pk", "save", "asave", "delete", "adelete", "refresh_from_db", "full_clean", "_meta"})
+
+
+def model_of_variable(orm: Orm, frame: Frame, method: str) -> Model | None:
+    """For the `x.method()` in hand: the one model that has all that the function uses of `x`.
+
+    It takes two fields, or one if the variable is named after the model.
+    """
+    body = frame.function.node.body if frame.function else []
+    uses = [each for statement in body for each in _variable_attributes(statement)]
+    called = {variable for variable, name, line in uses if (name, line) == (method, frame.line)}
+    if len(called) != 1:
+        return None
+    variable = called.pop()
+    names = {name for each, name, _ in uses if each == variable} - _ON_EVERY_ROW
+    fitting = [
+        model
+        for model in orm.catalog.installed()
+        if not model.proxied
+        and all(_is_field(orm, model, name) or _is_member(model, name) for name in names)
+        and sum(_is_field(orm, model, name) for name in names) + _is_named_after(variable, model) >= 2
+    ]
+    return _only([model for model in fitting if _is_named_after(variable, model)] or fitting)
+
+
+def model_named(orm: Orm, value: Value) -> Model | None:
+    """The model that an untyped variable or attribute is named after: by a relation to it, or by its own name."""
+    if type(value) is not Member and not (type(value) is Param and value.exact):
+        return None
+    name = value.name.lstrip("_")
+    targets = {each.target for each in orm.relations.named(name) if each.single}
+    if targets:
+        return targets.pop() if len(targets) == 1 else None
+    if name == "user":
+        return orm.catalog.user()
+    return _only([model for model in orm.catalog.installed() if model.name.lower() == name.replace("_", "")])
+
+
+def model_of_lookups(orm: Orm, lookups: Collection[str]) -> Model | None:
+    """The one model on which some lookups are valid, if one of them crosses a relation to a field beyond it."""
+    paths = [lookup.split("__") for lookup in lookups]
+
+    def crosses(model: Model, path: list[str]) -> bool:
+        relation = orm.relations.step(model, path[0])
+        return bool(relation and path[1:] and _starts_a_lookup(orm, relation.target, path[1]))
+
+    return _only(
+        [
+            model
+            for model in orm.catalog.installed()
+            if not model.proxied
+            and any(crosses(model, path) for path in paths)
+            and all(path[0] in ("id", "pk") or _starts_a_lookup(orm, model, path[0]) for path in paths)
+        ]
+    )
+
+
+def _only(models: list[Model]) -> Model | None:
+    """A child has its parent's fields too, so it does not count beside the parent."""
+    nearest = [model for model in models if not any(parent in models for parent in model.parents)]
+    return nearest[0] if len(nearest) == 1 else None
+
+
+def _starts_a_lookup(orm: Orm, model: Model, name: str) -> bool:
+    return bool(model.holder(name.removesuffix("_id")) or model.holder(name) or orm.relations.step(model, name))
+
+
+def _is_field(orm: Orm, model: Model, name: str) -> bool:
+    return bool(model.holder(name.removesuffix("_id")) or model.holder(name) or orm.relations.accessor(model, name))
+
+
+def _is_member(model: Model, name: str) -> bool:
+    return model.cls is not None and model.cls.member(name) is not None
+
+
+def _is_named_after(variable: str, model: Model) -> bool:
+    return variable.replace("_", "").lower().endswith(model.name.lower())
+
+
+def _variable_attributes(node: nodes.Node) -> Iterator[tuple[str, str, int]]:
+    if type(node) is nodes.Attribute and type(node.value) is nodes.Name:
+        yield node.value.id, node.attr, node.line
+    for child in children(node):
+        yield from _variable_attributes(child)

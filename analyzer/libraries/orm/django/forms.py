@@ -1,0 +1,359 @@
+"""Forms, formsets and REST Framework's serializers: both load and save the rows of `Meta.model`."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from analyzer.evaluate.domain.definitions import ClassInfo, Function
+from analyzer.evaluate.domain.values import (
+    NONE,
+    RUN_TIME,
+    Arguments,
+    Class,
+    Const,
+    External,
+    Handle,
+    Instance,
+    Value,
+    handle,
+    literal,
+    many,
+    options,
+)
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.django.managers import Managers
+from analyzer.libraries.orm.django.model import Model, Relation
+from analyzer.libraries.orm.django.orm import LAZY_LOAD, Orm
+from analyzer.libraries.orm.django.part import Part, overriding
+from analyzer.libraries.orm.django.query import Query
+from analyzer.libraries.orm.django.reading import (
+    defines,
+    first_string,
+    given,
+    is_false,
+    is_true,
+    last_name,
+    leaves,
+    line_of,
+    meta_class,
+    meta_option,
+    strings,
+)
+
+FORM = "django.form"
+"""A form whose class was not scanned, or that class; a formset too."""
+FORM_FIELD = "django.form_field"
+_CLEANED = "django.cleaned"
+
+_AUTH_FORMS = "django.contrib.auth.forms."
+_USER_FORMS = {
+    **dict.fromkeys(("UserCreationForm", "BaseUserCreationForm", "AdminUserCreationForm"), "INSERT"),
+    **dict.fromkeys(("UserChangeForm", "SetPasswordForm", "PasswordChangeForm", "AdminPasswordChangeForm"), "UPDATE"),
+    **dict.fromkeys(("AuthenticationForm", "PasswordResetForm"), "SELECT"),
+}
+_KEY_ONLY_FIELDS = ("PrimaryKeyRelatedField", "HyperlinkedRelatedField")
+
+
+@dataclass(frozen=True)
+class Form:
+    model: Model | None
+    cls: ClassInfo | None = None
+    operation: str = ""
+    """What saving it does, where its class or arguments say."""
+    is_serializer: bool = False
+    is_set: bool = False
+
+
+def declare_form_field(name: str, arguments: Arguments) -> Handle:
+    position = 0 if name.startswith("Model") else None
+    found = {"queryset": arguments.get(position, "queryset"), "source": arguments.get(None, "source")}
+    flags = {key: arguments.get(None, key) for key in ("read_only", "write_only", "many")}
+    return handle(FORM_FIELD, {"type": Const(name)} | {key: each for key, each in (found | flags).items() if each})
+
+
+def user_form(dotted: str) -> str:
+    """What one of the auth forms does to the user's row."""
+    return _USER_FORMS.get(last_name(dotted), "") if dotted.startswith(_AUTH_FORMS) else ""
+
+
+class Forms(Part):
+    kinds = (FORM, FORM_FIELD, _CLEANED)
+
+    def __init__(self, orm: Orm, managers: Managers) -> None:
+        self._orm = orm
+        self._managers = managers
+        self._classes: dict[ClassInfo, bool] = {}
+        """True for a serializer."""
+        self._used: set[ClassInfo] = set()
+        """Those for which other code has the edges: it saves them, or is a view that names them."""
+
+    def note_class(self, cls: ClassInfo) -> bool:
+        for base in cls.external_bases:
+            if base.endswith("Serializer") and (base.startswith("rest_framework") or base.endswith("ModelSerializer")):
+                self._classes[cls] = True
+            elif base.endswith("ModelForm") or (base.startswith("django.") and base.endswith("Form")):
+                self._classes.setdefault(cls, False)
+        return cls in self._classes
+
+    def as_handle(self, model: Model, operation: str = "", is_set: bool = False) -> Handle:
+        return handle(
+            FORM, {"model": Const(model.key), "operation": Const(operation), "set": Const(is_set)}, typed=True
+        )
+
+    def form_of(self, value: Value | None) -> Form | None:
+        if type(value) is Handle and value.kind == FORM:
+            known = self._orm.catalog.by_key(value.get("model"))
+            return Form(known, None, first_string(value.get("operation")), is_set=is_true(value.get("set")))
+        if type(value) is External and (operation := user_form(value.name)):
+            return Form(self._orm.catalog.user(), None, operation)
+        cls = value.info if type(value) is Class else value.cls if type(value) is Instance else None
+        if cls is None or cls not in self._classes:
+            return None
+        operation = next(filter(None, map(user_form, cls.external_bases)), "")
+        model = self._declared_model(cls) or (self._orm.catalog.user() if operation else self._heirs_model(cls))
+        if not operation and type(value) is Instance and value.arguments is not None:
+            operation = _operation(value.arguments, self._classes[cls])
+        return Form(model, cls, operation, self._classes[cls])
+
+    def _declared_model(self, cls: ClassInfo) -> Model | None:
+        declared = meta_option(cls, "model")
+        return self._orm.catalog.meant(declared) if declared is not None else None
+
+    def _heirs_model(self, cls: ClassInfo) -> Model | None:
+        if not any(base.endswith(("ModelForm", "ModelSerializer")) for base in cls.external_bases):
+            return None
+        return self._orm.catalog.one_of(filter(None, map(self._declared_model, cls.descendants())))
+
+    def use(self, form: Form) -> None:
+        self._used.update(form.cls.mro if form.cls else ())
+
+    def construct(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
+        form = self.form_of(callee)
+        if form is None:
+            return None
+        if form.cls:
+            if form.is_serializer:
+                self._run_all(frame, arguments.get(0, "instance"))
+            return None
+        if form.is_set and form.model:
+            self._orm.touch(frame, form.model.lineage, "SELECT", "form")
+            return callee
+        return self.as_handle(form.model, form.operation or _operation(arguments, False)) if form.model else None
+
+    def _run_all(self, frame: Frame, value: Value | None) -> None:
+        for query in filter(None, map(self._managers.query_of, leaves(value))):
+            self._orm.run(frame, query, "serializer")
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        form = self.form_of(receiver) if type(receiver) is not Class else None
+        if form is None:
+            return None
+        if defines(form.cls, name):
+            method = frame.plain_attribute(receiver, name) if name == "save" and form.model else None
+            return overriding(receiver, name, method) if method else None
+        if name in ("cleaned_data", "validated_data") and form.cls:
+            return handle(_CLEANED, {"form": Class(form.cls)})
+        if name == "forms" and form.is_set:
+            return many(self.element(frame, receiver) or RUN_TIME)
+        if name == "data" and form.is_serializer and form.cls:
+            self.use(form)
+            tables = [table for _, _, each in self._rendered(form.cls, set()) for table in each]
+            self._orm.touch(frame, dict.fromkeys(tables), "SELECT", "serializer", may=LAZY_LOAD)
+        if form.model and (name == "instance" or (name == "user" and form.model is self._orm.catalog.user())):
+            return self._orm.row(form.model, new=form.operation == "INSERT" and not form.is_serializer)
+        return None
+
+    def element(self, frame: Frame, collection: Value) -> Value | None:
+        form = self.form_of(collection)
+        return self.as_handle(form.model) if form and form.model and form.is_set else None
+
+    def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
+        """A cleaned value is a row where its field chooses among rows."""
+        form = self.form_of(receiver.get("form")) if type(receiver) is Handle and receiver.kind == _CLEANED else None
+        name = literal(key)
+        if form is None or form.cls is None or name is None:
+            return None
+        field = form.cls.member(name)
+        if type(field) is Handle and field.kind == FORM_FIELD:
+            query = self._choices(field)
+            several = "Multiple" in first_string(field.get("type")) or is_true(field.get("many"))
+            model = query.model if query else None
+        else:
+            relation = self._orm.relations.accessor(form.model, name) if form.model and field is None else None
+            model, several = (relation.target, not relation.single) if relation else (None, False)
+        if model is None:
+            return RUN_TIME
+        return Query(model).as_handle() if several else self._orm.row(model)
+
+    def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
+        if type(receiver) is Handle and receiver.kind == _CLEANED:
+            return self.item(frame, receiver, arguments.get(0) or NONE) if name in ("get", "pop") else None
+        form = self.form_of(receiver)
+        if form is None:
+            return None
+        if name in ("is_valid", "full_clean"):
+            self._validate(frame, form)
+            return RUN_TIME
+        if form.model is None:
+            return self._save_by_hand(frame, receiver, form) if name == "save" else None
+        if form.model.abstract:
+            frame.needs_type(receiver)
+        if name == "get_user":
+            return self._orm.row(form.model)
+        if name in ("save_m2m", "_save_m2m"):
+            self._write_links(frame, form)
+            return NONE
+        if name in ("create", "update") and form.is_serializer:
+            return self.save(frame, form, "INSERT" if name == "create" else "UPDATE")
+        if name != "save":
+            return None
+        if is_false(arguments.get(0, "commit")):
+            self.use(form)
+            row = self._orm.row(form.model, new=form.operation == "INSERT")
+        else:
+            row = self.save(frame, form, form.operation or "UPSERT")
+        return many(row) if form.is_set else row
+
+    def save(self, frame: Frame, form: Form, operation: str, rule: str = "") -> Value:
+        if form.model is None:
+            return RUN_TIME
+        self.use(form)
+        self._orm.touch(frame, form.model.lineage, operation, rule or _rule(form))
+        self._write_links(frame, form, rule)
+        return self._orm.row(form.model)
+
+    def _save_by_hand(self, frame: Frame, receiver: Value, form: Form) -> Value | None:
+        """A plain serializer's `save` calls the `create` that the application wrote."""
+        if not form.is_serializer or not defines(form.cls, "create") or form.operation == "UPDATE":
+            return None
+        return frame.call(frame.attribute(receiver, "create"), Arguments((RUN_TIME,)))
+
+    def _write_links(self, frame: Frame, form: Form, rule: str = "") -> None:
+        links = [relation.through for _, relation in self._editable(form) if relation.through]
+        self._orm.touch(frame, links, "INSERT", rule or _rule(form), may="many-to-many field")
+
+    def _validate(self, frame: Frame, form: Form) -> None:
+        if form.model and form.operation == "SELECT":
+            self._orm.touch(frame, form.model.lineage, "SELECT", "form", may="validation")
+        elif form.model and (names := self._editable_names(form)):
+            self._orm.validate(frame, form.model, names, _rule(form))
+        for field in self._members(form.cls).values():
+            if type(field) is Handle and (query := self._choices(field)):
+                self._orm.run(frame, query, _rule(form), may="validation")
+
+    def _choices(self, field: Handle) -> Query | None:
+        return next(filter(None, map(self._managers.query_of, options(field.get("queryset") or NONE))), None)
+
+    def _members(self, cls: ClassInfo | None) -> dict[str, Value]:
+        """The fields that a class declares by hand."""
+        members = {name: value for each in reversed(cls.mro if cls else []) for name, value in each.members.items()}
+        # A serializer may leave out the fields that it inherits, and a form may not.
+        listed = strings(meta_option(cls, "fields")) if cls and self._classes[cls] else []
+        return {
+            name: value
+            for name, value in members.items()
+            if type(value) is Instance or (type(value) is Handle and value.kind == FORM_FIELD)
+            if name in listed or listed in ([], ["__all__"]) or (cls and name in cls.members)
+        }
+
+    def _generated(self, form: Form) -> list[str]:
+        """The model's fields for which the class has Django make fields."""
+        if form.model is None or form.cls is None:
+            return []
+        names = strings(meta_option(form.cls, "fields"))
+        if names == ["__all__"] or (not names and meta_option(form.cls, "exclude") is not None):
+            fields = form.model.all_fields().items()
+            names = [name for name, spec in fields if spec.editable or form.is_serializer]
+        left_out = {*strings(meta_option(form.cls, "exclude")), *self._members(form.cls)}
+        return [name for name in names if name not in left_out]
+
+    def _editable_names(self, form: Form) -> list[str]:
+        fixed = strings(meta_option(form.cls, "read_only_fields")) if form.cls else []
+        return [name for name in self._generated(form) if name not in fixed]
+
+    def _editable(self, form: Form) -> Iterator[tuple[str, Relation]]:
+        listed = strings(meta_option(form.cls, "fields")) if form.cls else []
+        by_hand = [
+            name
+            for name, field in self._members(form.cls).items()
+            if name in listed and type(field) is Handle and field.get("queryset") is not None
+        ]
+        for name in (*self._editable_names(form), *by_hand):
+            if form.model and (relation := self._orm.relations.accessor(form.model, name)):
+                yield name, relation
+
+    def _rendered(self, cls: ClassInfo, seen: set[ClassInfo]) -> Iterator[tuple[ClassInfo, str, list[Model]]]:
+        """For each field of a serializer, and of those nested in it, the tables that showing it reads."""
+        form = self.form_of(Class(cls))
+        if form is None or form.model is None or cls in seen:
+            return
+        seen.add(cls)
+        deep = is_true(meta_option(cls, "depth"))
+        for name in self._generated(form):
+            yield cls, "", self._crossed(form.model, name, key_only=not deep)
+        for name, field in self._members(cls).items():
+            settings = dict(field.fields if type(field) is Handle else _keywords(field))
+            kind = first_string(settings.get("type"))
+            if not is_true(settings.get("write_only")) and kind != "SerializerMethodField":
+                source = first_string(settings.get("source")) or name
+                yield cls, name, self._crossed(form.model, source, key_only=kind in _KEY_ONLY_FIELDS)
+            if type(field) is Instance and field.cls in self._classes:
+                self._used.add(field.cls)
+                yield from self._rendered(field.cls, seen)
+
+    def _crossed(self, model: Model, source: str, key_only: bool) -> list[Model]:
+        steps = list(self._orm.relations.walk(model, source.replace(".", "__"), accessors=True))
+        if key_only and len(steps) == source.count(".") + 1 and steps[-1].kind == "key":
+            steps.pop()
+        return [
+            table for each in steps for table in (each.through, each.target.concrete) if table and not table.abstract
+        ]
+
+    def parameter(self, frame: Frame, cls: ClassInfo, function: Function, name: str, deps: int) -> Value | None:
+        form = self.form_of(Class(cls))
+        if form is None or not form.is_serializer:
+            return None
+        if name in ("validated_data", "attrs"):
+            return handle(_CLEANED, {"form": Class(cls)})
+        field = cls.member(function.name.removeprefix("get_")) if function.name.startswith("get_") else None
+        gets_row = function.name in ("update", "to_representation") or type(field) is Handle
+        first = [each.name for each in function.node.parameters[1:2]] == [name]
+        return self._orm.row(form.model) if form.model and gets_row and first else None
+
+    def finish(self) -> None:
+        own = [cls for cls in list(self._classes) if cls.module.tree is self._orm.world.tree]
+        declared = [(cls, form) for cls in own if "Meta" in cls.members and (form := self.form_of(Class(cls)))]
+        for cls, form in declared:
+            self._declare_reads(cls, form)
+        for cls, form in declared:
+            if cls not in self._used and (model := self._declared_model(cls)) and (meta := meta_class(cls)):
+                frame = self._orm.world.frame(cls.module, line_of(meta, "model"))
+                for operation in ("SELECT", "UPSERT") if form.is_serializer else ("UPSERT",):
+                    self._orm.touch(frame, model.lineage, operation, _rule(form), may="no use of this class was found")
+
+    def _declare_reads(self, cls: ClassInfo, form: Form) -> None:
+        meta = meta_class(cls) or cls
+        listing = line_of(meta, "fields", "exclude")
+        if not form.is_serializer:
+            generated = self._generated(form)
+            choices = [each.target.concrete for name, each in self._editable(form) if name in generated]
+            frame = self._orm.world.frame(cls.module, listing)
+            self._orm.touch(frame, [each for each in choices if not each.abstract], "SELECT", "form", may="choices")
+            return
+        for owner, name, tables in self._rendered(cls, set()):
+            if owner is cls:
+                frame = self._orm.world.frame(cls.module, line_of(cls, name) if name else listing)
+                self._orm.touch(frame, tables, "SELECT", "serializer", may=LAZY_LOAD)
+
+
+def _rule(form: Form) -> str:
+    return "serializer" if form.is_serializer else "form"
+
+
+def _keywords(field: Value) -> tuple[tuple[str, Value], ...]:
+    return field.arguments.keywords if type(field) is Instance and field.arguments else ()
+
+
+def _operation(arguments: Arguments, is_serializer: bool) -> str:
+    if given(arguments.get(0 if is_serializer else None, "instance")) is not None:
+        return "UPDATE"
+    return "INSERT" if arguments.more_keywords is None else ""

@@ -1,0 +1,272 @@
+"""The functions and classes that applications import from Django and call."""
+
+from collections.abc import Callable
+from functools import partial
+
+from analyzer.evaluate.domain.text import concat
+from analyzer.evaluate.domain.values import (
+    NO_ARGUMENTS,
+    NONE,
+    RUN_TIME,
+    Arguments,
+    Const,
+    External,
+    Func,
+    Handle,
+    Value,
+    handle,
+    literal,
+    many,
+    options,
+    possibilities,
+    union,
+)
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.django import expressions
+from analyzer.libraries.orm.django.admin import SITE
+from analyzer.libraries.orm.django.fields import declare_field, field_kind
+from analyzer.libraries.orm.django.forms import declare_form_field, user_form
+from analyzer.libraries.orm.django.managers import is_manager_name, unbound
+from analyzer.libraries.orm.django.migrations import PACKAGE, declare_operation, statements_of
+from analyzer.libraries.orm.django.model import Model
+from analyzer.libraries.orm.django.parts import Parts
+from analyzer.libraries.orm.django.query import Query
+from analyzer.libraries.orm.django.reading import given, in_migration, leaves
+from analyzer.libraries.orm.django.signals import SIGNAL
+from analyzer.libraries.orm.django.views import actions_of, is_view_name
+from analyzer.libraries.sql_calls import touch_sql
+
+Handler = Callable[[Frame, Arguments], Value | None]
+
+CONNECTION = handle("rule.db_connection")
+"""A connection or cursor, as the DB-API rules know it."""
+APPS = "django.apps"
+"""The registry of applications, or one application's configuration."""
+PAGES = "django.pages"
+"""A paginator, or one of its pages."""
+
+_ASYNC_ADAPTERS = frozenset(
+    {"asgiref.sync.sync_to_async", "asgiref.sync.async_to_sync", "channels.db.database_sync_to_async"}
+)
+_NO_EXPRESSION = frozenset({"Model", "TextChoices", "IntegerChoices", "Choices", "SET"})
+_FACTORIES = ("modelform_factory", "modelformset_factory", "inlineformset_factory", "generic_inlineformset_factory")
+
+
+class Functions:
+    def __init__(self, parts: Parts) -> None:
+        self._parts = parts
+        self._orm = parts.orm
+        self._catalog = parts.orm.catalog
+        self._found: dict[str, Handler | None] = {}
+        self._by_name: dict[str, Handler] = {
+            **dict.fromkeys(("get_object_or_404", "aget_object_or_404"), partial(self._get_or_404, False)),
+            **dict.fromkeys(("get_list_or_404", "aget_list_or_404"), partial(self._get_or_404, True)),
+            **dict.fromkeys(("prefetch_related_objects", "aprefetch_related_objects"), self._prefetch),
+            **dict.fromkeys(("render", "render_to_string", "TemplateResponse", "serialize"), self._render),
+            **{name: partial(self._form_class, name) for name in _FACTORIES},
+            "get_user_model": self._user_model,
+            "_get_queryset": self._get_queryset,
+            "on_commit": self._on_commit,
+            "get_current_site": self._current_site,
+            "Paginator": self._paginate,
+            "RawSQL": self._raw_sql,
+            "receiver": lambda frame, arguments: parts.signals.decorator(arguments),
+            "Signal": lambda frame, arguments: handle(SIGNAL),
+            "AdminSite": lambda frame, arguments: handle(SITE),
+        }
+
+    def handler(self, dotted: str) -> Handler | None:
+        if dotted not in self._found:
+            self._found[dotted] = self._find(dotted)
+        return self._found[dotted]
+
+    def _find(self, dotted: str) -> Handler | None:
+        owner, _, name = dotted.rpartition(".")
+        if dotted in _ASYNC_ADAPTERS:
+            return lambda frame, arguments: arguments.get(0, "func")
+        if kind := field_kind(dotted):
+            return lambda frame, arguments: declare_field(kind, arguments)
+        if dotted == "functools.reduce":
+            return self._reduce
+        if dotted == "guardian.shortcuts.get_objects_for_user":
+            return self._permitted
+        if self._catalog.of_import(dotted):
+            return lambda frame, arguments: self._parts.rows.construct(frame, External(dotted), arguments)
+        if dotted == "django_scopes.ScopedManager":
+            return lambda frame, arguments: unbound(arguments.get(None, "_manager_class"))
+        if is_manager_name(dotted):
+            return partial(self._manager, dotted)
+        if name in ("as_manager", "from_queryset") and is_manager_name(owner):
+            return partial(self._method, self._parts.querysets.method, External(owner), name)
+        if name == "as_view" and is_view_name(owner):
+            return lambda frame, arguments: self._as_view(frame, owner, arguments)
+        if dotted.startswith(("django.", "rest_framework.")) or (name.endswith("_or_404") and name in self._by_name):
+            return self._find_in_framework(dotted, owner, name)
+        return None
+
+    def _find_in_framework(self, dotted: str, owner: str, name: str) -> Handler | None:
+        parts = self._parts
+        if name in self._by_name:
+            return self._by_name[name]
+        if owner == "django.contrib.auth" and name.removeprefix("a") in ("login", "get_user"):
+            return self._login if "login" in name else self._authenticate
+        if owner == "django.contrib.auth" and name.endswith("authenticate"):
+            return self._authenticate
+        if owner in ("django.apps.apps", "django.apps.registry.apps"):
+            return partial(self._method, self.ask_apps, handle(APPS), name)
+        if dotted in ("django.db.connection.cursor", "django.db.transaction.get_connection"):
+            return lambda frame, arguments: CONNECTION
+        if user_form(dotted):
+            return lambda frame, arguments: parts.forms.construct(frame, External(dotted), arguments)
+        if dotted.startswith(PACKAGE):
+            return partial(self._operation, name)
+        if name == "register" and owner.startswith("django.contrib.") and ".admin" in owner:
+            if owner.endswith(".site"):
+                return partial(self._method, parts.admin.method, External(owner), name)
+            return lambda frame, arguments: parts.admin.decorator(arguments)
+        if name == "connect" and ".signals." in owner:
+            return partial(self._method, parts.signals.method, External(owner), name)
+        if name.endswith("Field") and dotted.startswith(("django.forms.", "rest_framework.")):
+            return lambda frame, arguments: declare_form_field(name, arguments)
+        if dotted.startswith(expressions.PACKAGES) and name[:1].isupper() and name not in _NO_EXPRESSION:
+            return lambda frame, arguments: parts.expressions.construct(name, arguments)
+        return None
+
+    @staticmethod
+    def _method(
+        method: Callable[[Frame, Value, str, Arguments], Value | None],
+        receiver: Value,
+        name: str,
+        frame: Frame,
+        arguments: Arguments,
+    ) -> Value | None:
+        return method(frame, receiver, name, arguments)
+
+    def _manager(self, dotted: str, frame: Frame, arguments: Arguments) -> Value | None:
+        model = given(arguments.get(0, "model")) if dotted.endswith("QuerySet") else None
+        return Query(self._catalog.meant(model), model.deps).as_handle() if model else unbound(External(dotted))
+
+    def _as_view(self, frame: Frame, view: str, arguments: Arguments) -> None:
+        self._parts.views.configure(frame, actions_of(view), arguments)
+
+    def _operation(self, name: str, frame: Frame, arguments: Arguments) -> Value | None:
+        if name == "RunPython" and type(code := arguments.get(0, "code")) is Func:
+            self._parts.migrations.forwards.add(code.function)
+        if name == "RunSQL":
+            for statement in statements_of(arguments.get(1, "reverse_sql")):
+                touch_sql(frame, statement, "django.migration")
+        return declare_operation(name, arguments, frame.line)
+
+    def _queries(self, source: Value) -> list[Query]:
+        """For the argument of a shortcut: a model, a manager or a queryset."""
+        managers = self._parts.managers
+        return [
+            managers.query_of(option) or managers.default(self._catalog.meant(option), source.deps)
+            for option in options(source)
+            if given(option)
+        ]
+
+    def _get_queryset(self, frame: Frame, arguments: Arguments) -> Value:
+        return union([query.as_handle() for query in self._queries(arguments.find(0, "klass") or RUN_TIME)])
+
+    def _reduce(self, frame: Frame, arguments: Arguments) -> Value | None:
+        """As in `reduce(operator.or_, conditions)`."""
+        held = [each for value in arguments.positional for each in leaves(value)]
+        is_ours = any(type(each) is Handle and each.kind == expressions.EXPRESSION for each in held)
+        return self._parts.expressions.combine(held) if is_ours else None
+
+    def _permitted(self, frame: Frame, arguments: Arguments) -> Value:
+        queries = self._queries(arguments.find(2, "klass") or RUN_TIME)
+        return union([frame.call(frame.attribute(each.as_handle(), "all"), NO_ARGUMENTS) for each in queries])
+
+    def _get_or_404(self, as_list: bool, frame: Frame, arguments: Arguments) -> Value:
+        conditions = Arguments(arguments.positional[1:], arguments.keywords)
+        rows = []
+        for query in self._queries(arguments.find(0, "klass", "queryset") or RUN_TIME):
+            narrowed = self._parts.querysets.narrowed(frame, query, "get", conditions)
+            self._orm.run(frame, narrowed, "shortcut")
+            rows.append(self._parts.querysets.row(narrowed))
+        return many(union(rows)) if as_list else union(rows)
+
+    def _on_commit(self, frame: Frame, arguments: Arguments) -> Value:
+        frame.call(arguments.find(0, "func") or RUN_TIME, NO_ARGUMENTS)
+        return NONE
+
+    def _user_model(self, frame: Frame, arguments: Arguments) -> Value:
+        return self._catalog.as_value(self._catalog.load(self._orm.project.user_label(frame.module)))
+
+    def ask_apps(self, frame: Frame, apps: Value, method: str, arguments: Arguments) -> Value | None:
+        if method == "get_app_config":
+            return handle(APPS, {"label": arguments.find(0, "app_label") or RUN_TIME})
+        if method not in ("get_model", "get_registered_model"):
+            return None
+        label = apps.get("label") if type(apps) is Handle else None
+        name = arguments.find(0, "model_name") or RUN_TIME
+        return self._get_model(frame, Arguments((label, name), deps=label.deps | name.deps) if label else arguments)
+
+    def _get_model(self, frame: Frame, arguments: Arguments) -> Value:
+        named = [
+            each for each in (arguments.find(0, "app_label"), arguments.get(1, "model_name")) if each and given(each)
+        ]
+        if len(named) == 1 and "." in (label := literal(named[0]) or ""):
+            named = [Const(part) for part in label.split(".", 1)]
+        elif len(named) == 1:
+            frame.needs_text(named[0])
+            return self._catalog.as_value(self._catalog.meant(named[0]), named[0].deps)
+        frame.needs_text(arguments)
+        apps = possibilities(named[0]) if named else []
+        # A loader that may redirect a label still means that label's model.
+        apps = list(filter(literal, apps)) or apps
+        pairs = [(app, name) for app in apps for name in possibilities(named[1])]
+        models = [self._labelled(frame, literal(app), literal(name)) for app, name in pairs] or [self._catalog.untold()]
+        return union([self._catalog.as_value(model, arguments.deps if model.abstract else 0) for model in models])
+
+    def _labelled(self, frame: Frame, app: str | None, name: str | None) -> Model:
+        if app is None or name is None:
+            return self._catalog.untold("the model's name is known only at run time")
+        if in_migration(frame.module) and frame.function:
+            return self._parts.migrations.historical(frame.module, f"{app}.{name}")
+        return self._catalog.load(f"{app}.{name}")
+
+    def _prefetch(self, frame: Frame, arguments: Arguments) -> Value:
+        rows = frame.element(arguments.get(0) or RUN_TIME)
+        frame.needs_type(rows)
+        for model in filter(None, map(self._catalog.of_row, options(rows))):
+            tables = self._parts.querysets.prefetched(model, Arguments(arguments.positional[1:]))
+            self._orm.touch(frame, tables, "SELECT", "queryset")
+        return NONE
+
+    def _authenticate(self, frame: Frame, arguments: Arguments) -> Value:
+        self._orm.touch(frame, self._catalog.user(frame.module).lineage, "SELECT", "auth", may="up to the backend")
+        return self._orm.row(self._catalog.user(frame.module))
+
+    def _login(self, frame: Frame, arguments: Arguments) -> Value:
+        self._orm.touch(frame, [self._catalog.user(frame.module)], "UPDATE", "auth", may="sets last_login")
+        return NONE
+
+    def _current_site(self, frame: Frame, arguments: Arguments) -> Value | None:
+        if not self._orm.project.is_installed("django.contrib.sites"):
+            return None
+        site = self._catalog.named("sites.Site")
+        self._orm.touch(frame, [site], "SELECT", "shortcut", may="unless cached")
+        return self._orm.row(site)
+
+    def _render(self, frame: Frame, arguments: Arguments) -> None:
+        """A template runs the querysets that it is given."""
+        for value in arguments.values():
+            for query in filter(None, map(self._parts.managers.query_of, leaves(value))):
+                self._orm.build(frame, query, query)
+
+    def _paginate(self, frame: Frame, arguments: Arguments) -> Value:
+        return handle(PAGES, {"item": frame.element(arguments.find(0, "object_list") or RUN_TIME)})
+
+    def _raw_sql(self, frame: Frame, arguments: Arguments) -> Value:
+        sql = arguments.find(0, "sql") or RUN_TIME
+        touch_sql(frame, concat(["SELECT (", sql, ")"]), "django.raw")
+        return self._parts.expressions.combine(())
+
+    def _form_class(self, factory: str, frame: Frame, arguments: Arguments) -> Value:
+        model = arguments.find(1 if factory == "inlineformset_factory" else 0, "model") or RUN_TIME
+        if form := self._parts.forms.form_of(arguments.get(None, "form")):
+            self._parts.forms.use(form)
+        return self._parts.forms.as_handle(self._catalog.meant(model), is_set="formset" in factory)

@@ -1,0 +1,203 @@
+"""The hooks through which the interpreter asks about Django."""
+
+import posixpath
+from collections.abc import Sequence
+
+from analyzer.evaluate.domain.definitions import ClassInfo, Function
+from analyzer.evaluate.domain.values import (
+    RUN_TIME,
+    Arguments,
+    Class,
+    External,
+    Handle,
+    Member,
+    Value,
+    handle,
+    literal,
+    many,
+    options,
+)
+from analyzer.evaluate.library import Frame, Library, World
+from analyzer.libraries.orm.django import requests
+from analyzer.libraries.orm.django.catalog import MODEL_BASES
+from analyzer.libraries.orm.django.expressions import EXPRESSION
+from analyzer.libraries.orm.django.functions import APPS, CONNECTION, PAGES, Functions
+from analyzer.libraries.orm.django.managers import is_manager_name
+from analyzer.libraries.orm.django.part import OVERRIDE
+from analyzer.libraries.orm.django.parts import Parts
+from analyzer.libraries.orm.django.query import QUERY, Query
+from analyzer.libraries.orm.django.reading import in_migration, last_name
+from analyzer.libraries.orm.django.shapes import recognise
+from analyzer.libraries.sql_calls import touch_sql
+from analyzer.syntax import nodes
+
+_SCHEMA_EDITOR = "django.schema_editor"
+_OTHER_FRAMEWORKS = frozenset({"flask", "fastapi", "starlette", "aiohttp", "pyramid", "sanic", "falcon", "scrapy"})
+
+
+def libraries(world: World) -> list[Library]:
+    return [Django(world)]
+
+
+class Django(Library):
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._parts = Parts(world)
+        self._orm = self._parts.orm
+        self._functions = Functions(self._parts)
+
+    def start(self) -> None:
+        self._orm.project.load_models()
+
+    def knows(self, package: str) -> bool:
+        return package in ("django", "rest_framework")
+
+    def claims(self, cls: ClassInfo) -> bool:
+        if cls.foreign_bases and self._parts.note_class(cls):
+            return True
+        return "Mixin" in cls.name and bool(self._orm.project.modules)
+
+    def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
+        if type(callee) is External:
+            handler = self._functions.handler(callee.name)
+            # Another package's `...Manager` or `...ForeignKey` is Django's kind only among code that uses Django.
+            if handler and (self._orm.project.modules or self._orm.project.uses_django(frame.module)):
+                return handler(frame, arguments)
+            return None
+        if type(callee) is Member:
+            return self._method(frame, callee.receiver, callee.name, arguments)
+        if type(callee) is Handle and callee.kind == OVERRIDE:
+            return self._overridden(frame, callee, arguments)
+        part = self._parts.of_value(callee)
+        return part.construct(frame, callee, arguments) if part else None
+
+    def _method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
+        if part := self._parts.of_value(receiver):
+            return part.method(frame, self._as_given(frame, receiver), name, arguments)
+        if type(receiver) is not Handle:
+            return None
+        if receiver.kind == EXPRESSION:
+            return self._parts.expressions.combine([receiver, *arguments.values()])
+        if receiver.kind == PAGES:
+            return receiver
+        if receiver.kind == APPS:
+            return self._functions.ask_apps(frame, receiver, name, arguments)
+        if receiver.kind == _SCHEMA_EDITOR and name == "execute":
+            sequence = self._parts.migrations.sequence(frame.module)
+            forwards = frame.function is not None and frame.function in self._parts.migrations.forwards
+            sql = arguments.find(0, "sql") or RUN_TIME
+            touch_sql(frame, sql, "django.migration", world=self.world if forwards else None, sequence=sequence)
+            return RUN_TIME
+        return None
+
+    def _overridden(self, frame: Frame, callee: Handle, arguments: Arguments) -> Value:
+        receiver = callee.need("receiver")
+        part = self._parts.of_value(receiver)
+        usual = part.overridden(frame, receiver, literal(callee.get("name")) or "", arguments) if part else None
+        result = frame.call(callee.need("method"), arguments)
+        is_known = any(self._parts.of_value(option) for option in options(result))
+        return result if is_known or usual is None else usual
+
+    def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
+        if not self._orm.project.modules:
+            return None
+        return recognise(self._parts, frame, receiver, method, arguments)
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if type(receiver) is External:
+            return self._of_import(frame, receiver, name)
+        if part := self._parts.of_value(receiver):
+            return part.attribute(frame, receiver, name)
+        if type(receiver) is Handle:
+            if receiver.kind == PAGES and name == "object_list":
+                return many(receiver.need("item"))
+            if receiver.kind == _SCHEMA_EDITOR and name == "connection":
+                return CONNECTION
+        return None
+
+    def _of_import(self, frame: Frame, receiver: External, name: str) -> Value | None:
+        catalog = self._orm.catalog
+        if catalog.of_import(receiver.name):
+            return self._parts.rows.attribute(frame, receiver, name)
+        is_model = name == "objects" and last_name(receiver.name)[:1].isupper()
+        if is_model and (self._orm.project.modules or ".models." in receiver.name):
+            return Query(catalog.meant(receiver), is_manager=True).as_handle()
+        return None
+
+    def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
+        if type(receiver) is Handle and receiver.kind == requests.REQUEST:
+            self._parts.requests.attach(name, value)
+            return receiver
+        return self._parts.rows.assigned(receiver, name) if self._orm.catalog.of_row(receiver) else None
+
+    def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
+        if type(receiver) is External:
+            return CONNECTION if receiver.name == "django.db.connections" else None
+        part = self._parts.of_value(receiver)
+        return part.item(frame, receiver, key) if part else None
+
+    def element(self, frame: Frame, collection: Value) -> Value | None:
+        if type(collection) is Handle and collection.kind == PAGES:
+            return collection.get("item")
+        part = self._parts.of_value(collection)
+        return part.element(frame, self._as_given(frame, collection)) if part else None
+
+    def _as_given(self, frame: Frame, value: Value) -> Value:
+        """A parameter annotated with a bare `QuerySet` still holds what the framework passes for it."""
+        if not value.deps or type(value) is not Handle or value.kind != QUERY or frame.function is None:
+            return value
+        query = self._parts.managers.query_of(value)
+        for parameter in frame.function.node.parameters if query and query.model.is_untold else ():
+            if parameter.name in ("queryset", "qs") and frame.evaluate(nodes.Name(parameter.name)) == value:
+                return self.parameter(frame, frame.function, parameter, value.deps) or value
+        return value
+
+    def operate(self, frame: Frame, operator: str, operands: Sequence[Value]) -> Value | None:
+        kinds = {each.kind for operand in operands for each in options(operand) if type(each) is Handle}
+        if QUERY in kinds and operator in ("|", "&", "^"):
+            found = [self._parts.managers.query_of(each) for operand in operands for each in options(operand)]
+            return self._parts.querysets.combine(frame, [query for query in found if query])
+        return self._parts.expressions.combine(operands) if EXPRESSION in kinds else None
+
+    def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
+        catalog = self._orm.catalog
+        if model := catalog.of_import(name):
+            return self._orm.row(catalog.user() if model.abstract and "User" in model.name else model, deps)
+        if not name.startswith(("django", "rest_framework.")):
+            return None
+        if last_name(name) in requests.TYPES:
+            return requests.request(deps)
+        if name in MODEL_BASES:
+            return self._orm.row(catalog.untold(), deps)
+        if not is_manager_name(name):
+            return None
+        model = catalog.of_row(parameters[0] if parameters else None) or catalog.untold()
+        return Query(model, deps, plain_values=len(parameters) > 1 and parameters[1] != parameters[0]).as_handle()
+
+    def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
+        if not self._orm.project.modules:
+            return None
+        name, owner = parameter.name, function.owner
+        if name == "request":
+            imports = function.module.node.imports if function.module.node else []
+            foreign = any(each.module.partition(".")[0] in _OTHER_FRAMEWORKS for each in imports)
+            return None if foreign else requests.request(deps)
+        if name in ("apps", "schema_editor"):
+            return handle(APPS if name == "apps" else _SCHEMA_EDITOR) if in_migration(function.module) else None
+        part = self._parts.of_class(owner) if owner and not function.nested else None
+        if owner and part and (found := part.parameter(frame, owner, function, name, deps)):
+            return found
+        if name in ("instance", "sender", "user"):
+            return self._parts.signals.argument(function, name)
+        return self._parts.admin.selected_rows(function) if name == "queryset" else None
+
+    def finish(self) -> None:
+        if not self._orm.project.modules:
+            return
+        self._parts.finish()
+        for module in self.world.modules():
+            folder, name = posixpath.split(module.path.removesuffix(".py"))
+            if f"/{folder}".endswith("/management/commands") and not name.startswith("_"):
+                command = self.world.lookup(module, "Command")
+                if type(command) is Class:
+                    self.world.mark_entry(command, f"command {name}")

@@ -1,0 +1,71 @@
+"""The parts that together know Django, and which of them a value belongs to."""
+
+from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.values import Class, Handle, Instance, Value
+from analyzer.evaluate.library import World
+from analyzer.libraries.orm.django.admin import Admin
+from analyzer.libraries.orm.django.expressions import Expressions
+from analyzer.libraries.orm.django.filters import FilterSets
+from analyzer.libraries.orm.django.forms import Forms
+from analyzer.libraries.orm.django.managers import Managers
+from analyzer.libraries.orm.django.migrations import Migrations
+from analyzer.libraries.orm.django.orm import Orm
+from analyzer.libraries.orm.django.part import Part
+from analyzer.libraries.orm.django.querysets import QuerySets
+from analyzer.libraries.orm.django.requests import Requests
+from analyzer.libraries.orm.django.rows import Rows
+from analyzer.libraries.orm.django.signals import Signals
+from analyzer.libraries.orm.django.views import Views
+
+
+class Parts:
+    def __init__(self, world: World) -> None:
+        self.orm = orm = Orm(world)
+        self.managers = managers = Managers(orm)
+        self.expressions = Expressions(managers)
+        self.migrations = Migrations(orm)
+        self.rows = Rows(orm, managers)
+        self.querysets = QuerySets(orm, managers, self.expressions)
+        self.forms = Forms(orm, managers)
+        self.views = Views(orm, managers, self.forms)
+        self.admin = Admin(orm, managers, self.forms)
+        self.signals = Signals(orm)
+        self.requests = Requests(orm)
+        # Forms finish after views and the admin, which say which forms are in use.
+        self._all = (
+            self.querysets,
+            self.views,
+            self.admin,
+            self.forms,
+            self.rows,
+            self.signals,
+            self.requests,
+            FilterSets(orm, managers),
+        )
+        self._by_kind = {kind: part for part in self._all for kind in part.kinds}
+        self._by_class: dict[ClassInfo, Part] = {}
+
+    def note_class(self, cls: ClassInfo) -> bool:
+        self.orm.project.note_class(cls)
+        self.migrations.note_class(cls)
+        if part := next((part for part in self._all if part.note_class(cls)), None):
+            self._by_class[cls] = part
+        return part is not None
+
+    def of_class(self, cls: ClassInfo) -> Part | None:
+        """A plain mixin belongs with the classes built on it."""
+        if cls in self._by_class or not self._by_class or not cls.subclasses:
+            return self._by_class.get(cls)
+        return next((self._by_class[heir] for heir in cls.descendants() if heir in self._by_class), None)
+
+    def of_value(self, value: Value) -> Part | None:
+        if type(value) is Handle:
+            return self._by_kind.get(value.kind)
+        if type(value) is Instance:
+            return self.of_class(value.cls)
+        return self.of_class(value.info) if type(value) is Class else None
+
+    def finish(self) -> None:
+        for part in self._all:
+            part.finish()
+        self.migrations.finish()

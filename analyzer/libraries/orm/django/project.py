@@ -1,0 +1,175 @@
+"""What the settings and application configurations say: app labels, the user model, the longest table name."""
+
+import hashlib
+from functools import cached_property
+
+from analyzer.evaluate.domain.definitions import ClassInfo, ModuleInfo
+from analyzer.evaluate.domain.values import Class, Const, Map, ModuleRef, Value, possibilities
+from analyzer.evaluate.library import World
+from analyzer.libraries.orm.django.contrib import DEFAULT_USER, USER_SETTING
+from analyzer.libraries.orm.django.reading import first_string, holds_models, is_false, is_true, last_name, strings
+from analyzer.syntax import nodes
+
+_NAME_LIMITS = {"postg": 63, "mysql": 64, "oracle": 30}
+
+
+class Project:
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._labels: dict[ModuleInfo, str] = {}
+        self._users: dict[ModuleInfo | None, str] = {}
+        self._configs: list[ClassInfo] = []
+
+    @cached_property
+    def modules(self) -> list[ModuleInfo]:
+        """The repository's modules that import Django."""
+        return [module for module in self._world.modules() if self.uses_django(module)]
+
+    @staticmethod
+    def uses_django(module: ModuleInfo) -> bool:
+        return module.node is not None and any(
+            each.module.partition(".")[0] == "django" for each in module.node.imports
+        )
+
+    def run(self, module: ModuleInfo) -> None:
+        self._world.lookup(module, "__name__")
+
+    def global_of(self, module: ModuleInfo, name: str) -> Value | None:
+        return self._world.lookup(module, name)
+
+    def load_models(self) -> None:
+        """Runs the modules that Django would look in for models."""
+        for module in self._model_modules:
+            self.run(module)
+
+    def load_class(self, name: str) -> None:
+        for module in self._model_modules:
+            body = module.node.body if module.node and not module.started else []
+            if any(type(each) is nodes.ClassDef and each.name.lower() == name.lower() for each in body):
+                self.run(module)
+
+    @cached_property
+    def _model_modules(self) -> list[ModuleInfo]:
+        return [module for module in self._world.modules() if holds_models(module)] if self.modules else []
+
+    def note_class(self, cls: ClassInfo) -> None:
+        if any(base.startswith("django.") and base.endswith("Config") for base in cls.external_bases):
+            self._configs.append(cls)
+
+    def setting(self, name: str, near: ModuleInfo | None = None) -> Value | None:
+        if not self.modules:
+            return None
+        near = near or self.modules[0]
+        return self._world.frame(near, 1).attribute(self._world.resolve("django.conf.settings", near), name)
+
+    @cached_property
+    def installed(self) -> list[str]:
+        return strings(self.setting("INSTALLED_APPS"))
+
+    def user_label(self, near: ModuleInfo | None) -> str:
+        """A repository may hold several projects, each with its own user model."""
+        if near not in self._users:
+            self._users[near] = first_string(self.setting(USER_SETTING, near)) or DEFAULT_USER
+        return self._users[near]
+
+    def is_installed(self, package: str) -> bool:
+        return any(entry == package or entry.startswith(f"{package}.apps.") for entry in self.installed)
+
+    def may_have(self, package: str) -> bool:
+        """Where the settings cannot be read, importing an application's package stands for installing it."""
+        return self.is_installed(package) if self.installed else package in self._imported
+
+    @cached_property
+    def _imported(self) -> set[str]:
+        imports = [each for module in self.modules if module.node for each in module.node.imports]
+        return {each.module.removesuffix(".models") for each in imports}
+
+    def default_table(self, prefix: str, name: str) -> str:
+        """`prefix_name`, shortened with a digest where the database would refuse it."""
+        table = f"{prefix}_{name}"
+        if len(table) <= min(_NAME_LIMITS.values()) or not self._name_limit or len(table) <= self._name_limit:
+            return table
+        return table[: self._name_limit - 4] + hashlib.md5(table.encode(), usedforsecurity=False).hexdigest()[:4]
+
+    @cached_property
+    def _name_limit(self) -> int:
+        databases = self.setting("DATABASES")
+        found = [each.get("default") for each in possibilities(databases or Const(None)) if type(each) is Map]
+        engines = [text for default in found for text in strings(default) if ".backends." in text]
+        return next((limit for engine in engines for word, limit in _NAME_LIMITS.items() if word in engine), 0)
+
+    def label(self, module: ModuleInfo) -> str:
+        """The label of the application that a module is in."""
+        if module not in self._labels:
+            self._labels[module] = self._find_label(module)
+        return self._labels[module]
+
+    def _find_label(self, module: ModuleInfo) -> str:
+        parts = module.name.split(".")
+        if not module.path.endswith("/__init__.py"):
+            parts.pop()
+        for length in range(len(parts), 0, -1):
+            package = ".".join(parts[:length])
+            if config := self._config(package, module):
+                return first_string(config.member("label")) or parts[length - 1]
+            is_listed = any(_same_package(entry, package) for entry in self.installed)
+            if is_listed or self._inner(package, "migrations", module):
+                return parts[length - 1]
+        return self._label_by_folder(module)
+
+    def _label_by_folder(self, module: ModuleInfo) -> str:
+        """Without settings to go by, the application is the folder that holds `models` or `migrations`."""
+        parts = module.path.removesuffix(".py").split("/")
+        folder = parts[: max((at for at, part in enumerate(parts) if part in ("models", "migrations")), default=-1)]
+        path = "/".join([*folder, "apps.py"])
+        if module.tree is self._world.tree and path in self._paths and (apps := self._world.module_at(path)):
+            self.run(apps)
+            for config in (each for each in self._configs if each.module is apps):
+                if label := first_string(config.member("label")) or last_name(first_string(config.member("name"))):
+                    return label
+        return folder[-1] if folder else module.tree.name
+
+    def _inner(self, package: str, name: str, near: ModuleInfo) -> ModuleInfo | None:
+        folder = "/".join(near.path.split("/")[: self._depth(package, near)])
+        if near.tree is self._world.tree and not {f"{folder}/{name}.py", f"{folder}/{name}/__init__.py"} & self._paths:
+            return None
+        found = self._world.resolve(f"{package}.{name}", near)
+        return found.info if type(found) is ModuleRef else None
+
+    @staticmethod
+    def _depth(package: str, module: ModuleInfo) -> int:
+        """How many folders of a module's path lead to one of the packages around it."""
+        stem = module.path.removesuffix(".py").removesuffix("/__init__")
+        return stem.count("/") + 1 - (module.name.count(".") - package.count("."))
+
+    @cached_property
+    def _paths(self) -> frozenset[str]:
+        return frozenset(path for path in self._world.tree.paths if path.endswith(".py"))
+
+    def _config(self, package: str, near: ModuleInfo) -> ClassInfo | None:
+        """The configuration that Django would use for a package, if it has one."""
+        named = self._named_configs
+        if apps := self._inner(package, "apps", near):
+            self.run(apps)
+        names = {cls: first_string(cls.member("name")) for cls in self._configs}
+        candidates = [cls for cls, name in names.items() if name == package]
+        candidates = candidates or [cls for cls, name in names.items() if _same_package(name, package)]
+        ranked = (
+            [cls for cls in candidates if cls in named],
+            [cls for cls in candidates if is_true(cls.member("default"))],
+            [cls for cls in candidates if not is_false(cls.member("default"))],
+            candidates,
+        )
+        return next((found[0] for found in ranked if found), None)
+
+    @cached_property
+    def _named_configs(self) -> set[ClassInfo]:
+        """Those that `INSTALLED_APPS` names by their class, wherever they are defined."""
+        classes = [entry for entry in self.installed if entry.rpartition(".")[2][:1].isupper()]
+        found = [self._world.resolve(entry, self.modules[0]) for entry in classes]
+        return {each.info for each in found if type(each) is Class}
+
+
+def _same_package(one: str, other: str) -> bool:
+    """Projects put folders on the path at run time, so one name may lack the other's first parts."""
+    return bool(one) and (one == other or other.endswith(f".{one}") or one.endswith(f".{other}"))

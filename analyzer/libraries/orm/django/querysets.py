@@ -1,0 +1,317 @@
+"""The methods of managers and querysets."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.text import concat
+from analyzer.evaluate.domain.values import (
+    NONE,
+    RUN_TIME,
+    Arguments,
+    Class,
+    Func,
+    Handle,
+    Unknown,
+    Value,
+    handle,
+    many,
+    mapping,
+    options,
+    sequence,
+    union,
+)
+from analyzer.evaluate.library import SLICE, Frame
+from analyzer.libraries.orm.django.expressions import Expressions, Lookups
+from analyzer.libraries.orm.django.managers import MANAGER, Managers, unbound
+from analyzer.libraries.orm.django.model import Model
+from analyzer.libraries.orm.django.orm import CASCADE, Orm
+from analyzer.libraries.orm.django.part import Part, overriding
+from analyzer.libraries.orm.django.query import QUERY, Query
+from analyzer.libraries.orm.django.reading import defines, leaves, strings
+from analyzer.libraries.sql_calls import touch_sql
+
+Method = Callable[[Frame, Query, str, Arguments], Value]
+
+_OWN_METHOD = "django.own_method"
+_CONDITIONS = frozenset({"filter", "exclude", "complex_filter", "get", "get_or_create", "update_or_create"})
+_COLUMNS = frozenset(
+    {"annotate", "alias", "order_by", "values", "values_list", "distinct", "dates", "datetimes", "aggregate"}
+    | {"latest", "earliest", "union", "intersection", "difference", "update"}
+)
+_GIVE_VALUES = frozenset({"values", "values_list", "dates", "datetimes"})
+_STANDARD = (
+    _CONDITIONS | _COLUMNS | {"create", "delete", "bulk_create", "bulk_update", "count", "exists", "first", "last"}
+)
+"""Overriding one of these does not hide its callers."""
+_SUMMARIES = frozenset({"count", "exists", "contains", "aggregate"})
+_INERT = frozenset({"normalize_email", "make_random_password", "contribute_to_class", "check", "db"})
+_ROW_CHANGES = {"add": "INSERT", "remove": "DELETE", "clear": "DELETE"}
+
+
+class QuerySets(Part):
+    kinds = (QUERY, MANAGER, _OWN_METHOD)
+
+    def __init__(self, orm: Orm, managers: Managers, expressions: Expressions) -> None:
+        self._orm = orm
+        self._managers = managers
+        self._expressions = expressions
+        groups: tuple[tuple[Method, str], ...] = (
+            (self._refine, "all filter exclude complex_filter annotate alias order_by reverse distinct only defer"),
+            (self._refine, "values values_list dates datetimes select_for_update using get_queryset"),
+            (self._refine, "union intersection difference none with_perm"),
+            (self._select_related, "select_related"),
+            (self._prefetch_related, "prefetch_related"),
+            (self._extra, "extra"),
+            (self._raw, "raw"),
+            (self._fetch_one, "get first last latest earliest get_by_natural_key get_current"),
+            (self._fetch_one, "get_for_model get_for_id"),
+            (self._fetch, "count exists contains aggregate explain iterator in_bulk get_for_models"),
+            (self._create, "create bulk_create create_user create_superuser log_action log_actions"),
+            (self._fetch_or_create, "get_or_create update_or_create"),
+            (self._update, "update bulk_update"),
+            (self._delete, "delete _raw_delete"),
+            (self._relate, "add remove clear set"),
+        )
+        self._methods = {name: method for method, names in groups for name in names.split()}
+
+    def note_class(self, cls: ClassInfo) -> bool:
+        return self._managers.note_class(cls)
+
+    def has_method(self, name: str) -> bool:
+        return self._plain_name(name) in self._methods
+
+    def _plain_name(self, name: str) -> str:
+        """`aget` is `get`."""
+        return name[1:] if name not in self._methods and name.startswith("a") and name[1:] in self._methods else name
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        query = self._managers.query_of(receiver)
+        if query is None:
+            return None
+        if name == "model":
+            return self._orm.catalog.as_value(query.model, query.deps)
+        if name == "through" and query.through:
+            return self._orm.catalog.as_value(query.through)
+        if name == "query":
+            return receiver
+        for cls in (query.manager, query.queryset):
+            if cls and cls.member(name) is not None:
+                return self._own_attribute(frame, query, cls, name)
+        return None
+
+    def _own_attribute(self, frame: Frame, query: Query, cls: ClassInfo, name: str) -> Value | None:
+        subject = self._managers.queryset(frame, query) if cls is not query.manager else query
+        found = frame.plain_attribute(self._managers.as_self(subject, cls), name)
+        if found is None or not defines(cls, name):
+            return found
+        if self._plain_name(name) in _STANDARD:
+            return overriding(query.as_handle(), name, found)
+        return handle(_OWN_METHOD, {"query": query.as_handle(), "method": found})
+
+    def construct(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
+        if type(callee) is Class:
+            return self._managers.construct(callee.info, arguments) if callee.info in self._managers.classes else None
+        if type(callee) is not Handle:
+            return None
+        if callee.kind != _OWN_METHOD:
+            return callee
+        method = callee.need("method")
+        result = frame.call(method, arguments)
+        before = self._managers.query_of(callee.get("query"))
+        if before and type(method) is Func:
+            is_lazy = any(map(self._managers.query_of, options(result)))
+            self._orm.repeat(frame, method.function, before.model, reads=not is_lazy)
+        return union([self._built(frame, before, option) for option in options(result)])
+
+    def _built(self, frame: Frame, before: Query | None, result: Value) -> Value:
+        """A method of the application's that returns a queryset refines it for its caller too."""
+        after = self._managers.query_of(result)
+        if before is None or after is None or after.is_manager:
+            return result
+        return self._orm.build(frame, before, after).as_handle()
+
+    def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
+        query = self._managers.query_of(receiver)
+        if query is None:
+            if name == "as_manager":
+                return unbound(queryset=receiver)
+            return unbound(receiver, arguments.get(0, "queryset_class")) if name == "from_queryset" else None
+        query = self._narrowed_to_own_model(frame, query)
+        if name == "db_manager":
+            return query.as_handle()
+        name = self._plain_name(name)
+        if name == "get_queryset":
+            return self._orm.build(frame, query, query.as_queryset()).as_handle()
+        if name in self._methods:
+            return self._methods[name](frame, query, name, arguments)
+        return self._unlisted(frame, query, name, arguments)
+
+    def _narrowed_to_own_model(self, frame: Frame, query: Query) -> Query:
+        """A base class's queryset may be of any subclass's model, but a subclass knows its own."""
+        owner = frame.function.owner if frame.function and query.model.abstract else None
+        if owner is None or frame.function is None:
+            return query
+        declared = self._managers.query_of(owner.member("queryset"))
+        own = declared.model if declared else self._orm.catalog.of_value(owner.member("model"))
+        is_inherited = query.model.is_untold and frame.function.name == "get_queryset"
+        return replace(query, model=own, deps=0) if own and (is_inherited or own in query.model.choices) else query
+
+    def _unlisted(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value | None:
+        """A method of the queryset that a manager makes, or of a class that was not scanned."""
+        made = self._managers.queryset(frame, query)
+        if made.queryset and made.queryset is not query.queryset and defines(made.queryset, name):
+            return frame.call(frame.attribute(made.as_handle(), name), arguments)
+        if query.model.abstract or (query.open_ended and not name.startswith("_")):
+            return self._orm.build(frame, query, made).as_handle() if name not in _INERT else None
+        return None
+
+    def overridden(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
+        query = self._managers.query_of(receiver)
+        if query is None or self._plain_name(name) != "delete":
+            return self.method(frame, receiver, name, arguments)
+        # Whether rows really go, and take others with them, is up to the override.
+        self._orm.touch(frame, query.model.lineage, "DELETE", "queryset", query.deps)
+        return RUN_TIME
+
+    def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
+        query = self._managers.query_of(receiver)
+        if query and type(key) is Unknown and key.reason == SLICE:
+            return self._orm.build(frame, query, query).as_handle()
+        return self.element(frame, receiver)
+
+    def element(self, frame: Frame, collection: Value) -> Value | None:
+        query = self._managers.query_of(collection)
+        if query is None:
+            return None
+        query = self._narrowed_to_own_model(frame, query)
+        self._orm.run(frame, query)
+        return self.row(query)
+
+    def combine(self, frame: Frame, operands: list[Query]) -> Value:
+        """`a | b` and `a & b`."""
+        first = next((each for each in operands if not each.empty), operands[0])
+        merged = first.joining([model for each in operands for model in each.joins])
+        merged = merged.loading(model for each in operands for model in each.eager)
+        return self._orm.build(frame, first, merged).as_handle()
+
+    def row(self, query: Query) -> Value:
+        return RUN_TIME if query.plain_values else self._orm.row(query.model, query.deps, query.loaded)
+
+    def narrowed(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Query:
+        """The queryset with the tables that a method's arguments join."""
+        query = self._managers.queryset(frame, query)
+        if name in _CONDITIONS:
+            lookups = tuple(each for each in arguments.keywords if each[0] not in ("defaults", "create_defaults"))
+            return self._mentioning(query, self._expressions.in_conditions(_with_keywords(arguments, lookups)))
+        return self._mentioning(query, self._expressions.in_columns(arguments)) if name in _COLUMNS else query
+
+    def _mentioning(self, query: Query, found: Lookups) -> Query:
+        joined = [model for path in found.paths for model in self._orm.relations.joined(query.model, path)]
+        return replace(query.joining([*joined, *found.tables]), outer=query.outer.union(found.outer))
+
+    def _refine(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
+        after = self.narrowed(frame, query, name, arguments)
+        if name in _GIVE_VALUES:
+            after = replace(after.without_rows(), plain_values=True)
+        elif name in ("none", "union"):
+            after = replace(after, empty=name == "none")
+        return self._orm.build(frame, query, after).as_handle()
+
+    def _select_related(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
+        relations = self._orm.relations
+        paths = [path for value in arguments.values() for path in strings(value)]
+        if not arguments.values():
+            paths = list(relations.required_paths(query.model))
+        steps = [each for path in paths for each in relations.walk(query.model, path, accessors=False)]
+        after = self._managers.queryset(frame, query).loading(model for each in steps for model in each.target.lineage)
+        return self._orm.build(frame, query, replace(after, loaded=after.loaded.union(paths))).as_handle()
+
+    def _prefetch_related(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
+        after = self._managers.queryset(frame, query).loading(self.prefetched(query.model, arguments))
+        return self._orm.build(frame, query, after).as_handle()
+
+    def prefetched(self, model: Model, lookups: Arguments) -> list[Model]:
+        found = self._expressions.in_columns(lookups)
+        steps = [each for path in found.paths for each in self._orm.relations.walk(model, path, accessors=True)]
+        links = [each.through for each in steps if each.through]
+        return [*links, *(table for each in steps for table in each.target.lineage), *found.tables]
+
+    def _extra(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
+        for fragment in (*leaves(arguments.get(0, "select")), *leaves(arguments.get(1, "where"))):
+            touch_sql(frame, concat(["SELECT (", fragment, ")"]), "django.raw")
+        tables = [self._orm.catalog.of_table(table) for table in strings(arguments.get(3, "tables"))]
+        return self._orm.build(frame, query, self._managers.queryset(frame, query).joining(tables)).as_handle()
+
+    def _raw(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
+        touch_sql(frame, arguments.find(0, "raw_query") or RUN_TIME, "django.raw")
+        return many(self.row(query))
+
+    def _fetch_one(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
+        query = self.narrowed(frame, query, name, arguments)
+        cached = name in ("get_current", "get_for_model", "get_for_id")
+        self._orm.run(frame, query, may="unless cached" if cached else "")
+        return self.row(query)
+
+    def _fetch(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
+        query = self.narrowed(frame, query, name, arguments)
+        self._orm.run(frame, query.without_rows() if name in _SUMMARIES else query)
+        if name in ("in_bulk", "get_for_models"):
+            return mapping([(RUN_TIME, self.row(query))], exact=False)
+        return many(self.row(query)) if name == "iterator" else RUN_TIME
+
+    def _create(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
+        links = [query.through] if query.through and name != "bulk_create" else []
+        self._orm.touch(frame, [*query.model.lineage, *links], "INSERT", "queryset", query.deps)
+        given_rows = [key for key, _ in arguments.keywords] if name == "create" else []
+        row = self._orm.row(query.model, query.deps, given_rows)
+        return many(row) if name == "bulk_create" else row
+
+    def _fetch_or_create(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
+        self._orm.run(frame, self.narrowed(frame, query, name, arguments))
+        if name == "update_or_create":
+            self._orm.touch(frame, query.model.lineage, "UPDATE", "queryset", query.deps)
+        return sequence([self._create(frame, query, name, arguments), RUN_TIME])
+
+    def _update(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
+        query = self.narrowed(frame, query, name, arguments)
+        if query.empty:
+            return RUN_TIME
+        columns = (
+            strings(arguments.get(1, "fields")) if name == "bulk_update" else [key for key, _ in arguments.keywords]
+        )
+        changed = self._orm.holders(query.model, columns if arguments.more_keywords is None else [])
+        self._orm.touch(frame, changed, "UPDATE", "queryset", query.deps)
+        self._read_joins(frame, query)
+        return RUN_TIME
+
+    def _delete(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
+        if query.empty:
+            return RUN_TIME
+        if name == "_raw_delete":
+            self._orm.touch(frame, [query.model.concrete], "DELETE", "queryset", query.deps)
+        else:
+            self._orm.delete(frame, query.model, "queryset", query.deps)
+            if self._orm.cascade(query.model):
+                self._orm.touch(frame, query.model.lineage, "SELECT", "queryset", may=CASCADE)
+        self._read_joins(frame, query)
+        return RUN_TIME
+
+    def _read_joins(self, frame: Frame, query: Query) -> None:
+        self._orm.touch(frame, [model for model in query.tables if model in query.joins], "SELECT", "queryset")
+
+    def _relate(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
+        if query.through is None:
+            deletes = query.relation == "generic" and name != "add"
+            if query.relation:
+                self._orm.touch(frame, [query.model.concrete], "DELETE" if deletes else "UPDATE", "relation")
+        else:
+            for operation in ("INSERT", "DELETE") if name == "set" else (_ROW_CHANGES[name],):
+                self._orm.touch(frame, [query.through], operation, "relation", query.deps)
+        if name == "set" and query.relation:
+            self._orm.run(frame, query, "relation", may="the present rows are compared first")
+        return NONE
+
+
+def _with_keywords(given: Arguments, keywords: tuple[tuple[str, Value], ...]) -> Arguments:
+    return Arguments(given.positional, keywords, given.more_positional, given.more_keywords)

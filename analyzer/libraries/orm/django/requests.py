@@ -1,0 +1,57 @@
+"""The request: its user, the rows that middleware attaches to it, and the token that it is checked against."""
+
+from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.values import Arguments, Handle, Value, handle, options, union
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.django.orm import Orm
+from analyzer.libraries.orm.django.part import Part
+from analyzer.libraries.orm.django.reading import given, line_of
+
+REQUEST = "django.request"
+TYPES = frozenset({"HttpRequest", "WSGIRequest", "ASGIRequest", "Request"})
+_STANDARD = frozenset(
+    {"GET", "POST", "FILES", "META", "COOKIES", "method", "path", "path_info", "body", "headers", "session", "data"}
+    | {"query_params", "build_absolute_uri", "get_full_path", "get_host", "is_secure", "resolver_match", "auser"}
+)
+
+
+def request(deps: int = 0) -> Handle:
+    return handle(REQUEST, deps=deps, typed=True)
+
+
+class Requests(Part):
+    kinds = (REQUEST,)
+
+    def __init__(self, orm: Orm) -> None:
+        self._orm = orm
+        self._attached: dict[str, dict[Value, None]] = {}
+        self._searched: set[str] = set()
+        self._authenticators: list[ClassInfo] = []
+
+    def note_class(self, cls: ClassInfo) -> bool:
+        if "rest_framework.authentication.TokenAuthentication" in cls.external_bases:
+            self._authenticators.append(cls)
+        return False
+
+    def finish(self) -> None:
+        for cls in self._authenticators:
+            if cls.module.tree is self._orm.world.tree and (model := given(cls.members.get("model"))):
+                frame = self._orm.world.frame(cls.module, line_of(cls, "model"))
+                self._orm.touch(frame, self._orm.catalog.meant(model).lineage, "SELECT", "auth")
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if name == "user":
+            return self._orm.row(self._orm.catalog.user(frame.module))
+        if name in _STANDARD:
+            return None
+        if name not in self._searched:
+            self._searched.add(name)
+            self._orm.world.run_mentions(f"request.{name} = ")
+        return union(self._attached[name]) if name in self._attached else None
+
+    def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
+        return self.attribute(frame, receiver, "user") if name == "auser" else None
+
+    def attach(self, name: str, value: Value) -> None:
+        for model in filter(None, map(self._orm.catalog.of_row, options(value))):
+            self._attached.setdefault(name, {})[self._orm.row(model)] = None

@@ -1,0 +1,290 @@
+"""Class-based views, Django's and REST Framework's: what they query by themselves, and what their methods give."""
+
+from dataclasses import replace
+
+from analyzer.evaluate.domain.definitions import ClassInfo, Function
+from analyzer.evaluate.domain.values import (
+    NO_ARGUMENTS,
+    RUN_TIME,
+    Arguments,
+    Class,
+    Instance,
+    Member,
+    Value,
+    many,
+    options,
+    possibilities,
+    union,
+)
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.django.forms import Form, Forms
+from analyzer.libraries.orm.django.managers import Managers
+from analyzer.libraries.orm.django.orm import Orm
+from analyzer.libraries.orm.django.part import Part
+from analyzer.libraries.orm.django.query import Query
+from analyzer.libraries.orm.django.reading import defines, given, last_name, line_of, strings
+from analyzer.libraries.orm.django.requests import request
+
+_ALL = "list retrieve create update destroy"
+_ACTIONS = {
+    "ModelViewSet": _ALL,
+    "ReadOnlyModelViewSet": "list retrieve",
+    **dict.fromkeys(("ListView", "BaseListView", "FilterView", "SingleTableView", "ArchiveIndexView"), "list"),
+    **{f"{span}ArchiveView": "list" for span in ("Year", "Month", "Week", "Day", "Today")},
+    **dict.fromkeys(("DetailView", "BaseDetailView", "DateDetailView"), "retrieve"),
+    **dict.fromkeys(("CreateView", "BaseCreateView"), "create"),
+    **dict.fromkeys(("UpdateView", "BaseUpdateView"), "update"),
+    **dict.fromkeys(("DeleteView", "BaseDeleteView", "DeletionMixin"), "destroy"),
+}
+_OPERATIONS = {"create": "INSERT", "update": "UPDATE", "destroy": "DELETE"}
+_FORM_ARGUMENTS = {"create": NO_ARGUMENTS, "update": Arguments(keywords=(("instance", RUN_TIME),))}
+_VERBS = {"create": {"post"}, "update": {"put", "patch", "post"}, "destroy": {"delete", "post"}}
+_PACKAGES = (
+    "django.views.",
+    "django.contrib.auth.views.",
+    "rest_framework.",
+    "django_filters.",
+    "django_tables2.",
+    "vanilla.",
+)
+_FILTER_OPTIONS = ("ordering", "search_fields", "ordering_fields", "filterset_fields", "lookup_field", "slug_field")
+_INHERITED = frozenset({"get_object", "get_queryset", "get_serializer", "get_form"})
+"""A base class gets Django's version of these, even where one of its subclasses has its own."""
+_FORM_PARAMETERS = frozenset({"form_valid", "form_invalid", "perform_create", "perform_update"})
+
+
+def is_view_name(dotted: str) -> bool:
+    if not dotted.startswith(_PACKAGES):
+        return False
+    return dotted.endswith(("View", "ViewSet", "ModelMixin", "ObjectMixin", "FormMixin", "DeletionMixin"))
+
+
+def actions_of(dotted: str) -> list[str]:
+    """What one of the frameworks' classes does, by REST Framework's names for it."""
+    name = last_name(dotted)
+    if name.endswith(("APIView", "ModelMixin")):
+        return [action for action in _ALL.split() if action.title() in name]
+    return _ACTIONS.get(name, "").split()
+
+
+class Views(Part):
+    def __init__(self, orm: Orm, managers: Managers, forms: Forms) -> None:
+        self._orm = orm
+        self._managers = managers
+        self._forms = forms
+        self._actions: dict[ClassInfo, list[str]] = {}
+        self._asking: set[tuple[ClassInfo, str]] = set()
+
+    def note_class(self, cls: ClassInfo) -> bool:
+        if bases := [base for base in cls.external_bases if is_view_name(base)]:
+            self._actions[cls] = list(dict.fromkeys(action for base in bases for action in actions_of(base)))
+        return cls in self._actions
+
+    def _answers(self, frame: Frame, cls: ClassInfo, method: str) -> list[Value]:
+        """What a view's own version of a method returns."""
+        running = frame.function is not None and frame.function.name == method
+        if running or not defines(cls, method) or (cls, method) in self._asking:
+            return []
+        self._asking.add((cls, method))
+        try:
+            return possibilities(frame.call(frame.attribute(Instance(cls), method), NO_ARGUMENTS))
+        finally:
+            self._asking.discard((cls, method))
+
+    def _declared(self, frame: Frame, queryset: Value | None, model: Value | None) -> Query | None:
+        for option in options(queryset) if queryset else ():
+            if query := self._managers.query_of(option):
+                return replace(self._managers.queryset(frame, query), recorded_in="")
+        if model is None or given(model) is None:
+            return None
+        return self._managers.queryset(frame, self._managers.default(self._orm.catalog.meant(model)))
+
+    def _query(self, frame: Frame, cls: ClassInfo, deps: int = 0, declared_only: bool = False) -> Query | None:
+        """The rows that a view works on. For a base class or mixin, those of any view built on it."""
+        if found := self._own_query(frame, cls, declared_only):
+            return found
+        heirs = [query.model for each in cls.descendants() if (query := self._own_query(frame, each, True))]
+        return Query(self._orm.catalog.one_of(heirs), deps) if heirs else None
+
+    def _own_query(self, frame: Frame, cls: ClassInfo, declared_only: bool) -> Query | None:
+        declared = self._declared(frame, cls.member("queryset"), cls.member("model"))
+        answers = [] if declared_only else self._answers(frame, cls, "get_queryset")
+        queries = [query for query in map(self._managers.query_of, answers) if query]
+        if found := next((query for query in queries if not query.empty), declared):
+            return found
+        rows = [] if declared_only else self._answers(frame, cls, "get_object")
+        models = [*map(self._orm.catalog.of_row, rows), *(form.model for form in self._own_forms(frame, cls))]
+        return next((Query(model) for model in models if model), None)
+
+    def _form_classes(self, frame: Frame, cls: ClassInfo) -> list[Value]:
+        found = [*self._answers(frame, cls, "get_serializer_class"), *self._answers(frame, cls, "get_form_class")]
+        found += [each for name in ("serializer_class", "form_class") if (each := cls.member(name))]
+        return [each for each in dict.fromkeys(found) if self._forms.form_of(each)]
+
+    def _own_forms(self, frame: Frame, cls: ClassInfo) -> list[Form]:
+        return [form for each in self._form_classes(frame, cls) if (form := self._forms.form_of(each))]
+
+    def _form(self, frame: Frame, cls: ClassInfo, arguments: Arguments | None) -> Value | None:
+        """The form or serializer that a view makes."""
+        classes = self._form_classes(frame, cls)
+        classes = classes or [each for heir in cls.descendants() for each in self._form_classes(frame, heir)]
+        if classes:
+            return union([Instance(each.info, arguments) if type(each) is Class else each for each in classes])
+        query = self._query(frame, cls)
+        operations = [_OPERATIONS[each] for each in self._actions.get(cls, ()) if each in ("create", "update")]
+        if query is None or (cls.member("fields") is None and not operations):
+            return None
+        return self._forms.as_handle(query.model, operations[0] if len(operations) == 1 else "")
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if type(receiver) is not Instance or any(each == name for each, _ in receiver.fields):
+            return None
+        if name == "request":
+            return request()
+        if name in _INHERITED and receiver.cls.member(name) is None:
+            return Member(receiver, name, deps=receiver.deps)
+        if name not in ("object", "object_list") or receiver.cls.member(name) is not None:
+            return None
+        query = self._query(frame, receiver.cls, receiver.deps)
+        if query is None:
+            return None
+        return query.as_handle() if name == "object_list" else self._orm.row(query.model, query.deps, query.loaded)
+
+    def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
+        if type(receiver) is Class and name == "as_view":
+            self.configure(frame, self._actions.get(receiver.info, []), arguments)
+        if type(receiver) is not Instance:
+            return None
+        cls, first = receiver.cls, arguments.get(0, "queryset")
+        if cls.subclasses and name in _INHERITED:
+            frame.needs_type(receiver)
+        if name in ("get_serializer", "get_form"):
+            if name == "get_serializer" and (query := self._managers.query_of(first)):
+                self._orm.run(frame, query, "view")
+            return self._form(frame, cls, arguments if name == "get_serializer" else None)
+        if name in ("get_serializer_class", "get_form_class"):
+            return cls.member(name.removeprefix("get_"))
+        if name == "filter_queryset":
+            return first
+        if name == "paginate_queryset":
+            return many(frame.element(first)) if first and self._is_api(cls) else None
+        if name in ("get_queryset", "get_object"):
+            return self._load(frame, receiver, name, first)
+        if name in ("get", "post") and not self._is_api(cls):
+            self._handle(frame, cls, name)
+        elif action := self._action_behind(cls, name):
+            self._act(frame, cls, action, receiver.deps, loads=name == action or name == "partial_update")
+            return RUN_TIME
+        return None
+
+    def _handle(self, frame: Frame, cls: ClassInfo, verb: str) -> None:
+        """`super().get(request)` and `super().post(request)` in a view with a model of its own."""
+        actions = self._actions.get(cls, [])
+        query = self._own_query(frame, cls, declared_only=False) if actions else None
+        if query and self._loads_rows(cls, actions):
+            self._orm.run(frame, query, "view")
+        if query and verb == "post" and not defines(cls, "form_valid"):
+            self._act(frame, cls, self._action_behind(cls, "form_valid"))
+
+    def _load(self, frame: Frame, view: Instance, name: str, given_rows: Value | None) -> Value | None:
+        query = self._managers.query_of(given_rows) or self._query(frame, view.cls, view.deps, name == "get_queryset")
+        query = query or Query(self._orm.catalog.untold("the view's model is not known here"), view.deps)
+        if name == "get_queryset":
+            return self._orm.build(frame, query, query).as_handle()
+        self._orm.run(frame, query, "view")
+        return self._orm.row(query.model, query.deps, query.loaded)
+
+    def _is_api(self, cls: ClassInfo) -> bool:
+        return any(
+            base.startswith("rest_framework") for each in (cls, *cls.descendants()) for base in each.external_bases
+        )
+
+    def _action_behind(self, cls: ClassInfo, method: str) -> str:
+        """The action that an inherited method carries out."""
+        actions = self._actions.get(cls) or [each for heir in cls.descendants() for each in self._actions.get(heir, ())]
+        if self._is_api(cls):
+            action = method.removeprefix("perform_").removeprefix("partial_")
+            return action if action in actions else ""
+        if method == "delete":
+            return "destroy" if "destroy" in actions else ""
+        writes = {action for action in actions if action in _OPERATIONS} if method == "form_valid" else set()
+        return writes.pop() if len(writes) == 1 else "update" if writes and "destroy" not in writes else ""
+
+    def _act(self, frame: Frame, cls: ClassInfo, action: str, deps: int = 0, loads: bool = False) -> None:
+        query = self._query(frame, cls, deps)
+        if query and loads and action != "create":
+            self._orm.run(frame, query, "view")
+        forms = [form for form in self._own_forms(frame, cls) if form.model]
+        for form in forms:
+            self._forms.use(form)
+        if action in ("create", "update") and forms:
+            saved = [form for form in forms if query and form.model is query.model] or forms
+            for form in saved:
+                self._forms.save(frame, form, _OPERATIONS[action], rule="view")
+        elif query and not (action != "destroy" and self._form_classes(frame, cls)):
+            self._write(frame, query, action)
+
+    def _write(self, frame: Frame, query: Query, action: str) -> None:
+        if action in _OPERATIONS:
+            self._orm.touch(frame, query.model.lineage, _OPERATIONS[action], "view", query.deps)
+
+    def configure(self, frame: Frame, actions: list[str], arguments: Arguments) -> None:
+        """`ListView.as_view(model=Order)`."""
+        query = self._declared(frame, arguments.get(None, "queryset"), arguments.get(None, "model"))
+        form = self._forms.form_of(arguments.get(None, "form_class", "serializer_class"))
+        query = query or (Query(form.model) if form and form.model else None)
+        for action in actions if query else ():
+            if query and action != "create":
+                self._orm.run(frame, query, "view")
+            if query:
+                self._write(frame, query, action)
+
+    def parameter(self, frame: Frame, cls: ClassInfo, function: Function, name: str, deps: int) -> Value | None:
+        if [each.name for each in function.node.parameters[1:2]] != [name]:
+            return None
+        if function.name in _FORM_PARAMETERS:
+            action = self._action_behind(cls, function.name)
+            return self._form(frame, cls, _FORM_ARGUMENTS.get(action))
+        query = self._query(frame, cls) if function.name in ("perform_destroy", "filter_queryset") else None
+        if query is None:
+            return None
+        return query.as_handle() if function.name == "filter_queryset" else self._orm.row(query.model)
+
+    def finish(self) -> None:
+        for cls, actions in list(self._actions.items()):
+            if actions and cls.module.tree is self._orm.world.tree:
+                self._declare(cls, actions)
+
+    def _declare(self, cls: ClassInfo, actions: list[str]) -> None:
+        line = line_of(cls, "queryset", "model", "serializer_class", "form_class")
+        frame = self._orm.world.frame(cls.module, line)
+        query = self._own_query(frame, cls, declared_only=False)
+        if query is None:
+            return
+        for form in self._own_forms(frame, cls):
+            self._forms.use(form)
+        inherited = [action for action in actions if self._is_inherited(cls, action)]
+        if self._loads_rows(cls, inherited):
+            self._declare_read(cls, frame, query)
+        for action in inherited:
+            if action in _OPERATIONS:
+                self._act(frame, cls, action)
+
+    def _is_inherited(self, cls: ClassInfo, action: str) -> bool:
+        """Whether the framework's code carries an action out. An override has edges of its own."""
+        allowed = strings(cls.member("http_method_names"))
+        verbs = _VERBS.get(action, {"get"})
+        if self._is_api(cls):
+            return not defines(cls, action) and (not allowed or bool((verbs - {"post"} or verbs) & set(allowed)))
+        return not allowed or bool(verbs & set(allowed))
+
+    def _loads_rows(self, cls: ClassInfo, actions: list[str]) -> bool:
+        return "list" in actions or (bool(set(actions) - {"create"}) and not defines(cls, "get_object"))
+
+    def _declare_read(self, cls: ClassInfo, frame: Frame, query: Query) -> None:
+        method = next((each for each in cls.methods if each.name == "get_queryset"), None)
+        if method is None:
+            self._orm.run(frame, query, "view")
+        elif query.recorded_in != method.id:
+            self._orm.run(self._orm.world.frame(cls.module, method.node.line), query, "view")
+        self._orm.declare_lookups(cls, query.model, _FILTER_OPTIONS, "view")

@@ -1,0 +1,254 @@
+"""Reading attributes of mapped classes, of their instances, and of the handles."""
+
+from analyzer.evaluate.domain.definitions import ClassInfo, Function
+from analyzer.evaluate.domain.values import (
+    NO_ARGUMENTS,
+    TRUE,
+    Class,
+    Const,
+    External,
+    Func,
+    Handle,
+    Instance,
+    Seq,
+    Unknown,
+    Value,
+    derived,
+    handle,
+    literal,
+    many,
+    sequence,
+    union,
+)
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.sqlalchemy.declarations import default_schema, table_handle
+from analyzer.libraries.orm.sqlalchemy.expressions import Expressions
+from analyzer.libraries.orm.sqlalchemy.handles import (
+    ALIAS,
+    BASE,
+    CLASSES,
+    COLUMN,
+    DRIVER_CONNECTION,
+    EXPRESSION,
+    EXTENSION,
+    MAPPER,
+    MENTIONED,
+    METADATA,
+    OVERRIDE,
+    PROXY,
+    QUERY,
+    QUERY_PROPERTY,
+    REGISTRY,
+    RELATION,
+    RESULT,
+    ROW,
+    SESSION,
+    STATEMENT,
+    TABLE,
+    TABLES,
+    build,
+    mapper_of,
+    of_kind,
+    unknown_table,
+)
+from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
+from analyzer.libraries.orm.sqlalchemy.models import Catalog, decorator_words
+from analyzer.libraries.orm.sqlalchemy.relations import Relations, relation_fields
+from analyzer.libraries.orm.sqlalchemy.statements import Statements
+from analyzer.libraries.orm.sqlalchemy.unit_of_work import UnitOfWork
+from analyzer.syntax import nodes
+
+AWAITABLE = "sqlalchemy.awaitable"
+_AUTOMAPPED = "sqlalchemy.automapped"
+EXTENSION_METHODS = frozenset({"get_or_404", "first_or_404", "one_or_404", "paginate", "get_engine", "Table"})
+_OF_EVERY_MODEL = frozenset({"query", "metadata", "registry", "_decl_class_registry"})
+_STORING = frozenset({"create", "save", "update", "delete", "get", "get_by", "get_or_create"})
+_COLUMN_SETS = frozenset({"c", "columns", "selected_columns", "exported_columns", "primary_key"})
+_SESSION_PARTS = frozenset({"bind", "connection", "engine", "session", "sync_session", "sync_engine", "no_autoflush"})
+
+
+class Attributes:
+    def __init__(
+        self,
+        catalog: Catalog,
+        relations: Relations,
+        expressions: Expressions,
+        statements: Statements,
+        work: UnitOfWork,
+    ) -> None:
+        self._catalog = catalog
+        self._relations = relations
+        self._expressions = expressions
+        self._statements = statements
+        self._work = work
+
+    def of_class(self, frame: Frame, cls: Class, name: str) -> Value | None:
+        if name.startswith("__") or name in _OF_EVERY_MODEL:
+            return self._special(frame, cls, name)
+        if generated := self._generated_model(cls.info, name):
+            return generated
+        model = self._catalog.model(cls.info)
+        declared = self._catalog.attribute(cls.info, name)
+        is_column = (declared and (declared[1].kind == COLUMN or model is None)) or _hybrid(cls.info, name)
+        if not declared and not is_column and cls.info.member(name) is not None:
+            return self._override(frame, cls, cls.info, name)
+        tables = [(MENTIONED, table) for table in self._catalog.tables_of(cls)]
+        if is_column:
+            return build(EXPRESSION, tables if cls.deps or self._catalog.is_selectable(cls) else ())
+        if model is None:
+            self._catalog.settle()
+            return build(EXPRESSION, tables) if self._catalog.is_selectable(cls) else None
+        if declared and declared[1].kind == PROXY:
+            name = self._work.proxied(cls.info, declared[1])[0]
+        if declared or self._relations.get(model, name):
+            return build(RELATION, [*relation_fields(model, name), *tables])
+        return build(EXPRESSION, tables) if model.reflected else None
+
+    def of_instance(self, frame: Frame, instance: Instance, name: str) -> Value | None:
+        is_self = frame.function is not None and frame.function.owner in instance.cls.mro
+        if name.startswith("__") or (name == "query" and is_self):
+            return self._special(frame, Class(instance.cls, deps=instance.deps), name)
+        if name == "awaitable_attrs":
+            return handle(AWAITABLE, {ROW: instance})
+        if getter := _hybrid(instance.cls, name):
+            return frame.call(Func(getter, receiver=instance, deps=instance.deps), NO_ARGUMENTS)
+        found = self._override(frame, instance, instance.cls, name) or self._generated_model(instance.cls, name)
+        return found or self._work.read(frame, instance, name)
+
+    def _override(self, frame: Frame, receiver: Value, cls: ClassInfo, name: str) -> Value | None:
+        """A model that overrides its base's `create` or `save` does not hide their callers."""
+        if name not in _STORING or not self._catalog.model(cls):
+            return None
+        methods = [(owner, each.function) for owner in cls.mro if type(each := owner.members.get(name)) is Func]
+        if len(methods) < 2 or not self._catalog.model(methods[0][0]) or self._catalog.model(methods[-1][0]):
+            return None
+        own, shared = methods[0][1], methods[-1][1]
+        binding = "classmethod" if type(receiver) is Class else "method"
+        if not own.binding == shared.binding == binding or type(own.node.body[-1]) is nodes.Raise:
+            return None
+        method = frame.plain_attribute(receiver, name)
+        inherited = Func(shared, receiver=receiver, deps=receiver.deps)
+        return handle(OVERRIDE, {"own": method, "inherited": inherited}) if method else None
+
+    def _generated_model(self, cls: ClassInfo, name: str) -> Value | None:
+        """A class that a `declared_attr` made and left on the model."""
+        if not name[:1].isupper():
+            return None
+        self._catalog.settle()
+        member = cls.member(name)
+        return member if type(member) is Class and self._catalog.model(member.info) else None
+
+    def of_handle(self, frame: Frame, receiver: Handle, name: str) -> Value | None:
+        kind = receiver.kind
+        if kind in (EXPRESSION, COLUMN):
+            return None if name == "select" else receiver
+        if kind in (STATEMENT, QUERY):
+            return self._of_statement(receiver, name)
+        if kind == TABLE:
+            if name in ("name", "fullname"):
+                return receiver.need("name" if name == "name" else MENTIONED)
+            return self._expressions.combine([receiver]) if name in _COLUMN_SETS else None
+        if kind == ALIAS:
+            found = frame.attribute(receiver.need("model"), name)
+            return of_kind(found, RELATION) or self._expressions.combine([receiver])
+        if kind == SESSION.kind:
+            return SESSION if name in _SESSION_PARTS else DRIVER_CONNECTION if name == "dbapi_connection" else None
+        if kind == RESULT:
+            return many(receiver.need(ROW)) if name == "items" else None
+        if kind == AWAITABLE:
+            return frame.attribute(receiver.need(ROW), name)
+        if kind == MAPPER:
+            cls = receiver.need("class")
+            return (
+                cls if name in ("class_", "entity") else frame.attribute(cls, "__table__") if "table" in name else None
+            )
+        if (kind, name) == (REGISTRY, "mappers"):
+            classes = self.registered(frame)
+            return sequence(map(mapper_of, classes.items), classes.exact)
+        return _of_declaration(receiver, name)
+
+    def registered(self, frame: Frame) -> Seq:
+        """Code walks the registry to find a class by its name: the classes count only where a name is given."""
+        parameters = frame.function.node.parameters if frame.function else []
+        given = [frame.evaluate(nodes.Name(each.name)) for each in parameters]
+        if any(map(literal, given)):
+            return sequence(map(Class, self._live_models()))
+        return many(derived(*given))
+
+    def registered_as(self, name: Value) -> Value:
+        found = [Class(cls) for cls in self._live_models() if cls.name == literal(name)]
+        return union(found) if found else derived(name)
+
+    def _live_models(self) -> list[ClassInfo]:
+        """A migration's copy of a model is in a registry of its own."""
+        self._catalog.settle()
+        return [cls for cls in self._catalog.classes if self._catalog.model(cls) and not is_revision(cls.module)]
+
+    def _of_statement(self, statement: Handle, name: str) -> Value | None:
+        if name in _COLUMN_SETS:
+            return self._expressions.combine([statement])
+        if name in ("excluded", "inserted", "whereclause"):
+            return Handle(EXPRESSION)
+        if name in ("statement", "selectable"):
+            return build(STATEMENT, statement.fields)
+        return SESSION if name == "session" else None
+
+    def _special(self, frame: Frame, cls: Class, name: str) -> Value | None:
+        member = cls.info.member(name)
+        if name == "query":
+            is_free = member is None and self._catalog.attribute(cls.info, name) is None
+            return self._statements.query_on(frame, cls) if is_free or of_kind(member, QUERY_PROPERTY) else None
+        if name == "metadata":
+            return member or _metadata_of(next(iter(cls.info.foreign_bases), None))
+        if name == "registry":
+            return member or Handle(REGISTRY)
+        if name == "_decl_class_registry":
+            return Handle(CLASSES)
+        if name == "__mapper__":
+            return mapper_of(cls)
+        if name not in ("__table__", "__tablename__"):
+            return None
+        model = self._catalog.model(cls.info)
+        if model is None:
+            return table_handle(unknown_table(cls)) if name == "__table__" else unknown_table(cls) if cls.deps else None
+        return handle(TABLE, {MENTIONED: model.table, "name": model.name}) if name == "__table__" else model.name
+
+
+def _metadata_of(holder: Value | None) -> Handle:
+    schema = default_schema(holder)
+    return handle(METADATA, {"schema": schema} if schema else None)
+
+
+def _of_declaration(receiver: Handle, name: str) -> Value | None:
+    kind = receiver.kind
+    if kind in (BASE, REGISTRY, EXTENSION) and name == "metadata":
+        return _metadata_of(receiver)
+    if (kind, name) == (METADATA, "tables"):
+        return Handle(TABLES)
+    if (kind, name) == (METADATA, "sorted_tables"):
+        return many(table_handle(Unknown("it is each table of the metadata in turn")))
+    if (kind, name) == (BASE, "classes"):
+        return Handle(_AUTOMAPPED)
+    if kind == _AUTOMAPPED:
+        return build(EXPRESSION, [(MENTIONED, Const(name))])
+    if kind in (BASE, REGISTRY) and name in ("_class_registry", "_decl_class_registry"):
+        return Handle(CLASSES)
+    if (kind, name) == (BASE, "registry"):
+        return build(REGISTRY, receiver.fields)
+    if kind != EXTENSION or name in EXTENSION_METHODS:
+        return None
+    if name == "Model":
+        return build(BASE, [*receiver.fields, ("flask", TRUE)])
+    # Applications hang further sessions on the extension; all else that it has is SQLAlchemy's own.
+    if "session" in name.lower() or name == "engine":
+        return SESSION
+    return many(SESSION) if name == "engines" else External(f"sqlalchemy.{name}")
+
+
+def _hybrid(cls: ClassInfo, name: str) -> Function | None:
+    """The getter of a hybrid property."""
+    if type(cls.member(name)) is not Func:
+        return None
+    getters = (method for owner in cls.mro for method in owner.methods if method.name == name)
+    getter = next(getters, None)
+    return getter if getter and "hybrid_property" in decorator_words(getter.node) else None

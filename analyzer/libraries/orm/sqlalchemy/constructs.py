@@ -1,0 +1,150 @@
+"""The functions and classes that code imports from SQLAlchemy, SQLModel and Alembic."""
+
+from analyzer.evaluate.domain.values import NONE, Arguments, Class, Func, Handle, Value, arguments, derived
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.sqlalchemy.declarations import DECLARATIONS, default_schema, table_handle
+from analyzer.libraries.orm.sqlalchemy.emit import touch
+from analyzer.libraries.orm.sqlalchemy.expressions import EAGER_OPTIONS, OTHER_OPTIONS, Expressions
+from analyzer.libraries.orm.sqlalchemy.handles import (
+    COLUMN,
+    EXPRESSION,
+    MENTIONED,
+    NESTED,
+    QUERY,
+    SESSION,
+    SOURCE,
+    SQL,
+    STATEMENT,
+    STORED,
+    build,
+    mapper_of,
+    of_kind,
+)
+from analyzer.libraries.orm.sqlalchemy.migrations import SCHEMA_OPERATIONS, Migrations, is_revision, resources
+from analyzer.libraries.orm.sqlalchemy.models import Catalog
+from analyzer.libraries.orm.sqlalchemy.sessions import Sessions
+from analyzer.libraries.orm.sqlalchemy.statements import Statements
+from analyzer.libraries.orm.sqlalchemy.unit_of_work import UnitOfWork
+
+SESSION_TYPES = frozenset(
+    {"Session", "AsyncSession", "sessionmaker", "async_sessionmaker", "scoped_session", "async_scoped_session"}
+    | {"Engine", "AsyncEngine", "Connection", "AsyncConnection", "Connectable", "Database", "SignallingSession"}
+)
+_OPENS_SESSION = SESSION_TYPES | (
+    {"create_engine", "create_async_engine", "engine_from_config", "async_engine_from_config", "create_session"}
+    | {"object_session", "async_object_session"}
+)
+_CHANGES = frozenset({"insert", "update", "delete", "Insert", "Update", "Delete"})
+_COMPOUNDS = frozenset({"union", "union_all", "intersect", "intersect_all", "except_", "except_all"})
+_NOT_EXPRESSIONS = (".event.", ".events.", ".exc.", ".hybrid.", ".compiler.", ".util.", ".engine.", ".pool.")
+_DECORATORS = frozenset({"validates", "reconstructor", "declared_attr", "directive", "as_declarative"})
+
+
+class Constructs:
+    def __init__(
+        self,
+        catalog: Catalog,
+        expressions: Expressions,
+        statements: Statements,
+        sessions: Sessions,
+        work: UnitOfWork,
+        migrations: Migrations,
+    ) -> None:
+        self._catalog = catalog
+        self._expressions = expressions
+        self._statements = statements
+        self._sessions = sessions
+        self._work = work
+        self._migrations = migrations
+
+    def call(self, frame: Frame, dotted: str, given: Arguments) -> Value | None:
+        name = dotted.rpartition(".")[2]
+        if ".func." in dotted:
+            return build(EXPRESSION, self._expressions.clauses(frame, given.values()))
+        if name in DECLARATIONS:
+            return DECLARATIONS[name](given)
+        if name in _OPENS_SESSION or dotted.endswith("Session.object_session"):
+            return SESSION
+        found = self._schema_part(frame, name, given) or self._statement(frame, name, given)
+        if found or name in _DECORATORS or any(part in dotted for part in _NOT_EXPRESSIONS):
+            return found
+        return self._expression(frame, name, given)
+
+    def operation(self, frame: Frame, name: str, given: Arguments) -> Value | None:
+        """A function of `alembic.op`."""
+        if name in SCHEMA_OPERATIONS:
+            return self._migrations.change_table(frame, name, given)
+        if name == "execute":
+            return self._sessions.call(frame, name, arguments([given.get(0, "sqltext") or NONE]))
+        if name == "bulk_insert":
+            touch(frame, self._expressions.target(frame, given.get(0, "table") or STORED), "INSERT", "alembic")
+            return NONE
+        return SESSION if name == "get_bind" else None
+
+    def _schema_part(self, frame: Frame, name: str, given: Arguments) -> Value | None:
+        if name == "Table":
+            return self._table(frame, given)
+        if name in ("table", "TableClause"):
+            return table_handle(given.find(0, "name") or STORED, given.get(None, "schema"))
+        if name in ("mapper", "map_imperatively") and type(cls := given.get(0, "class_")) is Class:
+            self._catalog.map_imperatively(cls.info, given.get(1, "local_table"), given.get(2, "properties"))
+            return cls
+        if name == "column_property":
+            for role, table in self._expressions.parts(given.values()):
+                if role == NESTED:
+                    touch(frame, table, "SELECT", "column_property", may="read when the model is loaded")
+            return Handle(COLUMN)
+        return None
+
+    def _table(self, frame: Frame, given: Arguments) -> Handle:
+        schema = given.get(None, "schema") or default_schema(given.get(1, "metadata"))
+        table = table_handle(given.find(0, "name") or STORED, schema)
+        name = table.need(MENTIONED)
+        if name.deps:
+            frame.needs_text(name)
+        columns = [column for each in given.values() if (column := of_kind(each, COLUMN))]
+        # A reflected table, or one without columns, is defined somewhere else.
+        if columns and not given.get(None, "autoload_with", "autoload"):
+            self._catalog.table_columns[name] = columns
+            if not is_revision(frame.module):
+                for resource in resources(name):
+                    self._catalog.world.change_schema(frame.module, frame.line, "create", resource, "model")
+        return table
+
+    def _statement(self, frame: Frame, name: str, given: Arguments) -> Value | None:
+        if name in ("select", "Select", "Query"):
+            return self._statements.select(frame, QUERY if name == "Query" else STATEMENT, given)
+        if name in _CHANGES:
+            table, rest = given.find(0, "table") or STORED, arguments(given.values()[1:])
+            return self._statements.change(frame, name.upper(), table, rest)
+        if name in _COMPOUNDS or name == "exists":
+            return self._statements.built(frame, STATEMENT, self._expressions.clauses(frame, given.values()))
+        if name == "lambda_stmt":
+            return frame.call(given.get(0, "lmb") or STORED, arguments())
+        return None
+
+    def _expression(self, frame: Frame, name: str, given: Arguments) -> Value | None:
+        expressions = self._expressions
+        if name in ("text", "DDL", "literal_column"):
+            return build(EXPRESSION, [(SQL, given.find(0, "text", "statement") or STORED)])
+        if name in EAGER_OPTIONS or name in OTHER_OPTIONS or name in ("selectin_polymorphic", "with_expression"):
+            return expressions.option(frame, (), name, given)
+        if name == "aliased":
+            return expressions.alias(frame, given)
+        if name == "with_polymorphic":
+            return expressions.polymorphic(given)
+        if name in ("join", "outerjoin"):
+            joined = expressions.sources(frame, given.positional[:2]) + expressions.parts(given.values())
+            return build(EXPRESSION, [(MENTIONED if role == SOURCE else role, table) for role, table in joined])
+        if name in ("inspect", "class_mapper") and self._catalog.is_selectable(subject := given.get(0) or NONE):
+            return mapper_of(subject)
+        if name == "inspect":
+            return None
+        if name == "flag_modified":
+            self._work.change(frame, given.get(0, "instance") or STORED)
+            return NONE
+        if name == "col":
+            return given.get(0, "column_expression") or derived()
+        if any(type(each) is Func for each in given.values()):
+            return None
+        return expressions.combine(given.values())

@@ -1,0 +1,222 @@
+"""Which tables a value brings into a statement."""
+
+from collections.abc import Iterable, Iterator
+
+from analyzer.evaluate.domain.values import (
+    NO_ARGUMENTS,
+    Arguments,
+    Class,
+    Const,
+    Func,
+    Handle,
+    Instance,
+    Map,
+    Param,
+    Seq,
+    Text,
+    Union,
+    Value,
+    derived,
+    literal,
+    possibilities,
+    sequence,
+    union,
+)
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.sqlalchemy.emit import touch_statement
+from analyzer.libraries.orm.sqlalchemy.handles import (
+    ALIAS,
+    CARRIED,
+    EXPRESSION,
+    LOADED,
+    MENTIONED,
+    NESTED,
+    OPTION,
+    PATH,
+    PREFIX,
+    RELATION,
+    ROW,
+    SOURCE,
+    STORED,
+    TARGET,
+    Field,
+    build,
+    in_role,
+    unknown_table,
+)
+from analyzer.libraries.orm.sqlalchemy.models import Catalog, Model
+from analyzer.libraries.orm.sqlalchemy.relations import Relations
+
+_WRITTEN_IN = "written_in"
+EAGER_OPTIONS = frozenset(
+    {"joinedload", "selectinload", "subqueryload", "immediateload", "contains_eager", "eagerload"}
+    | {"joinedload_all", "subqueryload_all", "selectinload_all"}
+)
+OTHER_OPTIONS = frozenset(
+    {"lazyload", "noload", "raiseload", "defaultload", "load_only", "defer", "undefer", "undefer_group", "Load"}
+    | {"with_loader_criteria"}
+)
+
+
+def flattened(values: Iterable[Value]) -> Iterator[Value]:
+    for value in values:
+        if type(value) is Seq:
+            yield from flattened(value.items)
+        elif type(value) is Union:
+            yield from flattened(value.options)
+        elif type(value) is Map:
+            yield from flattened(part for entry in value.entries for part in entry)
+        else:
+            yield value
+
+
+def is_ours(value: Value) -> bool:
+    return type(value) is Handle and value.kind.startswith(PREFIX)
+
+
+class Expressions:
+    def __init__(self, catalog: Catalog, relations: Relations) -> None:
+        self._catalog = catalog
+        self._relations = relations
+
+    def parts(self, values: Iterable[Value]) -> list[Field]:
+        """Of conditions, values and subqueries."""
+        fields: list[Field] = []
+        for value in flattened(values):
+            if self._catalog.is_selectable(value):
+                fields += [(MENTIONED, table) for table in self._catalog.tables_of(value)]
+            elif type(value) is Handle and is_ours(value):
+                fields += [(NESTED if role == SOURCE else role, each) for role, each in value.fields if role in CARRIED]
+        return fields
+
+    def clauses(self, frame: Frame, values: Iterable[Value]) -> list[Field]:
+        """As `parts`, where the callers may pass the clause, or a function may compute it."""
+        found = list(flattened(values))
+        for value in found:
+            if value.deps and type(value) is not Handle:
+                frame.needs_type(value)
+        return self.parts(frame.call(each, NO_ARGUMENTS) if _takes_nothing(each) else each for each in found)
+
+    def sources(self, frame: Frame, values: Iterable[Value]) -> list[Field]:
+        """Of what is selected from or joined. Something there that is unknown is still a table."""
+        fields: list[Field] = []
+        for value in flattened(values):
+            if type(value) is Param and value.fallback is not None:
+                tables = [table for _, table in self.sources(frame, [value.fallback])]
+                fields.append((SOURCE, Param("model", union(tables), deps=value.deps)))
+            elif type(value) is Handle or self._is_mapped_class(frame, value):
+                parts = self.parts([value]) + self.followed(value, MENTIONED)
+                fields += [(SOURCE if role == MENTIONED else role, each) for role, each in parts]
+            elif type(value) not in (Const, Text):
+                fields.append((SOURCE, unknown_table(value)))
+        return fields
+
+    def selection(self, frame: Frame, arguments: Arguments) -> list[Field]:
+        """The fields of a statement that selects these entities and columns."""
+        given = [*arguments.positional, *filter(None, [arguments.more_positional])]
+        entities = list(given[0].items) if len(given) == 1 and type(given[0]) is Seq else given
+        known = [each for each in flattened(entities) if type(each) in (Class, Handle)]
+        # Beside a known entity, an unknown one is most likely a computed column.
+        fields = self.sources(frame, known) if self.parts(known) else []
+        fields = fields + self.clauses(frame, entities) if fields else self.sources(frame, entities)
+        for model in filter(None, map(self._catalog.model_of, known)):
+            fields += [(LOADED, table) for table in self._catalog.polymorphic_tables(model)]
+        row = sequence([self._row(entity) for entity in entities], exact=arguments.more_positional is None)
+        return [(ROW, row), *[(TARGET, self.target(frame, first)) for first in entities[:1]], *fields]
+
+    def target(self, frame: Frame, entity: Value) -> Value:
+        """The table that a statement on an entity changes."""
+        if type(entity) is Param and entity.fallback is not None:
+            return Param("model", self.target(frame, entity.fallback), deps=entity.deps)
+        firsts = [self.sources(frame, [each])[:1] for each in possibilities(entity)]
+        return union([table for first in firsts for _, table in first] or [unknown_table(entity)])
+
+    def followed(self, value: Value, role: str) -> list[Field]:
+        """The tables that a relationship leads through and to."""
+        relation = self._relations.behind(value) if type(value) is Handle and value.kind == RELATION else None
+        return [(role, table) for table in relation.tables] if relation else []
+
+    def along(self, statement: Handle, paths: Iterable[Value], role: str) -> list[Field]:
+        """The same for relationships named by strings, each from an entity or from where another one led."""
+        rows = flattened(in_role(statement, ROW))
+        reached: list[Model] = list(filter(None, map(self._catalog.model_of, rows)))
+        fields: list[Field] = []
+        for name in [name for path in flattened(paths) for name in (literal(path) or "").split(".") if name]:
+            relation = next(filter(None, (self._relations.get(model, name) for model in reversed(reached))), None)
+            if relation:
+                fields += [(role, table) for table in relation.tables]
+                reached += filter(None, [relation.target])
+        return fields
+
+    def combine(self, values: Iterable[Value]) -> Handle:
+        return build(EXPRESSION, self.parts(values))
+
+    def compare_relation(self, relation: Handle, method: str, arguments: Arguments) -> Handle:
+        """`User.roles.any(...)` and the like."""
+        if method in ("any", "has"):
+            return build(EXPRESSION, self.parts([relation, *arguments.values()]) + self.followed(relation, NESTED))
+        behind = self._relations.behind(relation)
+        if method == "contains" and behind and behind.secondary:
+            return build(EXPRESSION, [*self.parts([relation]), (MENTIONED, behind.secondary)])
+        if method in ("of_type", "and_"):
+            return build(RELATION, [*relation.fields, *self.parts(arguments.values())])
+        return self.combine([relation])
+
+    def option(self, frame: Frame, earlier: Iterable[Field], name: str, arguments: Arguments) -> Handle:
+        """A loader option, or one more step of its path. What it loads is read by the function that writes it."""
+        fields = list(earlier)
+        for given in flattened(arguments.values()):
+            if name in EAGER_OPTIONS:
+                fields += [(PATH, given)] if literal(given) else self.followed(given, LOADED)
+            elif name in ("selectin_polymorphic", "with_expression", "options"):
+                fields += [(LOADED if role == MENTIONED else role, each) for role, each in self.parts([given])]
+        if frame.function is None:
+            return build(OPTION, fields)
+        option = build(OPTION, [*fields, (_WRITTEN_IN, Const(frame.function.id))])
+        touch_statement(frame, option, "builds")
+        return option
+
+    def options(self, frame: Frame, statement: Handle, given: Iterable[Value]) -> list[Field]:
+        """What loader options add to a statement, leaving out what another function answers for."""
+        here = (None, Const(frame.function.id if frame.function else ""))
+        chosen = [each for each in flattened(given) if type(each) is Handle]
+        own = self.parts(each for each in chosen if each.get(_WRITTEN_IN) in here)
+        paths = [path for each in chosen for path in in_role(each, PATH)]
+        return [field for field in own if field[0] != PATH] + self.along(statement, paths, LOADED)
+
+    def alias(self, frame: Frame, arguments: Arguments) -> Value:
+        """`aliased(Model)`, `aliased(Model, subquery)` or `aliased(subquery)`."""
+        element = arguments.get(0, "element") or STORED
+        if over := self.parts(filter(None, [arguments.get(1, "alias")])):
+            return build(ALIAS, [("model", element), *over])
+        return self.combine([element]) if type(element) is Handle else element
+
+    def polymorphic(self, arguments: Arguments) -> Value:
+        base, classes = arguments.get(0, "base") or STORED, arguments.get(1, "classes") or STORED
+        if type(base) is not Class:
+            return derived(base)
+        if literal(classes) == "*":
+            classes = sequence(map(Class, base.info.descendants()))
+        return build(ALIAS, [("model", base), *self.parts([base, classes])])
+
+    def _is_mapped_class(self, frame: Frame, value: Value) -> bool:
+        if type(value) is not Class or not self._catalog.is_selectable(value):
+            return False
+        if value.deps and value.info.subclasses:
+            frame.needs_type(value)
+        return True
+
+    def _row(self, entity: Value) -> Value:
+        if type(entity) is Union:
+            return union(map(self._row, entity.options))
+        if type(entity) is Param and entity.fallback is not None:
+            return Param(entity.name, self._row(entity.fallback), deps=entity.deps)
+        if type(entity) is Class:
+            return Instance(entity.info, deps=entity.deps)
+        if type(entity) is Handle:
+            return self._row(entity.need("model")) if entity.kind == ALIAS else STORED
+        return derived(entity)
+
+
+def _takes_nothing(value: Value) -> bool:
+    return type(value) is Func and not value.function.node.parameters

@@ -1,0 +1,88 @@
+"""The handles that stand for SQLAlchemy's objects, and the roles in which they hold tables."""
+
+from collections.abc import Iterable
+
+from analyzer.evaluate.domain.text import as_hole
+from analyzer.evaluate.domain.values import Handle, Param, Unknown, Value, deps_of
+
+PREFIX = "sqlalchemy."
+
+# What a schema is declared with.
+BASE = "sqlalchemy.base"
+REGISTRY = "sqlalchemy.registry"
+METADATA = "sqlalchemy.metadata"
+TABLES = "sqlalchemy.tables"
+CLASSES = "sqlalchemy.classes"
+MAPPER = "sqlalchemy.mapper"
+EXTENSION = "sqlalchemy.flask"
+COLUMN = "sqlalchemy.column"
+RELATIONSHIP = "sqlalchemy.relationship"
+PROXY = "sqlalchemy.proxy"
+QUERY_PROPERTY = "sqlalchemy.query_property"
+
+# What statements are built from.
+TABLE = "sqlalchemy.table"
+ALIAS = "sqlalchemy.alias"
+EXPRESSION = "sqlalchemy.expression"
+RELATION = "sqlalchemy.relation"
+OPTION = "sqlalchemy.option"
+STATEMENT = "sqlalchemy.statement"
+QUERY = "sqlalchemy.query"
+
+# What runs them, and what comes back.
+SESSION = Handle("sqlalchemy.session")
+"""Also an engine, a connection, or a factory of any of them: their methods never disagree."""
+DRIVER_CONNECTION = Handle("rule.db_connection")
+"""The rule files know what a DB-API connection does."""
+RESULT = "sqlalchemy.result"
+COLLECTION = "sqlalchemy.collection"
+OVERRIDE = "sqlalchemy.override"
+"""A model's own version of a method that all models inherit, with that method."""
+
+Field = tuple[str, Value]
+
+SOURCE = "source"
+"""Selected from or joined."""
+MENTIONED = "mentioned"
+"""Has a column in a condition or value: read, unless it is the table being changed."""
+NESTED = "nested"
+"""Read by a subquery."""
+LOADED = "loaded"
+"""Fetched along with the rows by a loader option."""
+PATH = "path"
+"""A loader option's relationship, named by a string."""
+SQL = "sql"
+WRITES = frozenset({"INSERT", "UPDATE", "DELETE"})
+CARRIED = WRITES | {SOURCE, MENTIONED, NESTED, LOADED, PATH, SQL}
+
+ROW = "row"
+TARGET = "target"
+"""The table that `Query.update` and `Query.delete` change."""
+
+STORED = Unknown("it is read from the database")
+
+
+def build(kind: str, fields: Iterable[Field]) -> Handle:
+    """A handle in which a role may stand several times."""
+    held = tuple(dict.fromkeys(fields))
+    return Handle(kind, held, typed=kind in (QUERY, STATEMENT), deps=deps_of(value for _, value in held))
+
+
+def mapper_of(cls: Value) -> Handle:
+    return build(MAPPER, [("class", cls)])
+
+
+def in_role(handle: Handle, role: str) -> list[Value]:
+    return [value for each, value in handle.fields if each == role]
+
+
+def of_kind(value: Value | None, kind: str) -> Handle | None:
+    return value if type(value) is Handle and value.kind == kind else None
+
+
+def unknown_table(model: Value) -> Value:
+    """The name of the table behind a value that is no known model: callers may yet tell."""
+    if model.deps:
+        return Param("model", deps=model.deps)
+    hole = as_hole(model)
+    return hole if type(hole) is Unknown and hole.origin else Unknown("cannot tell which model this is")

@@ -1,0 +1,268 @@
+"""Hands each of the interpreter's hooks to the part that knows about it."""
+
+from collections.abc import Sequence
+
+from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.values import (
+    NO_ARGUMENTS,
+    NONE,
+    Arguments,
+    Class,
+    Const,
+    External,
+    Func,
+    Handle,
+    Instance,
+    Member,
+    Param,
+    Unknown,
+    Value,
+    arguments,
+    derived,
+    literal,
+    many,
+    sequence,
+)
+from analyzer.evaluate.library import SLICE, Frame, Library, World
+from analyzer.libraries.orm.sqlalchemy import handles, results
+from analyzer.libraries.orm.sqlalchemy.admin import AdminViews
+from analyzer.libraries.orm.sqlalchemy.attributes import Attributes
+from analyzer.libraries.orm.sqlalchemy.binders import Binders
+from analyzer.libraries.orm.sqlalchemy.constructs import SESSION_TYPES, Constructs
+from analyzer.libraries.orm.sqlalchemy.current_user import CurrentUser
+from analyzer.libraries.orm.sqlalchemy.declarations import table_handle
+from analyzer.libraries.orm.sqlalchemy.expressions import Expressions, is_ours
+from analyzer.libraries.orm.sqlalchemy.handles import ROW, SESSION, STORED, build
+from analyzer.libraries.orm.sqlalchemy.injection import Injection
+from analyzer.libraries.orm.sqlalchemy.migrations import Migrations, is_revision, resources
+from analyzer.libraries.orm.sqlalchemy.models import PACKAGES, Catalog, is_sqlmodel, snake_case
+from analyzer.libraries.orm.sqlalchemy.pyramid import Pyramid
+from analyzer.libraries.orm.sqlalchemy.relations import Relations
+from analyzer.libraries.orm.sqlalchemy.sessions import METHODS, Sessions, name_of
+from analyzer.libraries.orm.sqlalchemy.statements import Statements
+from analyzer.libraries.orm.sqlalchemy.unit_of_work import ADDS, REMOVES, UnitOfWork, members_of
+
+_PREFIXES = tuple(f"{package}." for package in (*PACKAGES, "databases"))
+_REFINERS = frozenset(
+    {"filter", "where", "join", "outerjoin", "order_by", "group_by", "having", "options", "with_entities"}
+    | {"select_from", "add_columns", "add_entity"}
+)
+_OF_MODEL_QUERIES = frozenset({"filter_by", "filter", "order_by", "all", "first", "get_or_404", "paginate"})
+_OF_RELATIONSHIPS = _OF_MODEL_QUERIES | {"append", "extend", "remove"}
+_SNAKE_CASE = frozenset({"inflection.underscore", "humps.decamelize"})
+_COMPANIONS = _SNAKE_CASE | {"pandas.read_sql", "pandas.read_sql_query"}
+_CHANGES = frozenset({"insert", "update", "delete"})
+
+
+def libraries(world: World) -> list[Library]:
+    """The ORM's own is always there, since models may come from another repository."""
+    orm = SQLAlchemy(world)
+    nodes = filter(None, (module.node for module in world.modules()))
+    imported = {each.module.partition(".")[0] for node in nodes for each in node.imports}
+    companions = [
+        (AdminViews(world, orm.catalog), {"flask_admin", "sqladmin"}),
+        (Binders(world, orm.work), {"wtforms", "flask_wtf", "marshmallow_sqlalchemy", "flask_marshmallow"}),
+        (Injection(world, orm.catalog), {"fastapi", "flask_login"}),
+        (Pyramid(world), {"pyramid"}),
+        (CurrentUser(world, orm.catalog), {"pyramid", "flask", "flask_jwt_extended", "flask_security"}),
+    ]
+    return [orm, *(library for library, packages in companions if packages & imported)]
+
+
+class SQLAlchemy(Library):
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self.catalog = catalog = Catalog(world)
+        relations, migrations = Relations(catalog), Migrations(world)
+        self._relations = relations
+        self._expressions = expressions = Expressions(catalog, relations)
+        self._statements = statements = Statements(catalog, relations, expressions, migrations)
+        self.work = work = UnitOfWork(catalog, relations, statements)
+        self._sessions = sessions = Sessions(catalog, statements, work, migrations)
+        self._constructs = Constructs(catalog, expressions, statements, sessions, work, migrations)
+        self._attributes = Attributes(catalog, relations, expressions, statements, work)
+
+    def knows(self, package: str) -> bool:
+        return package in (*PACKAGES, "alembic", "databases")
+
+    def claims(self, cls: ClassInfo) -> bool:
+        return self.catalog.admit(cls)
+
+    def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
+        if type(callee) is Member:
+            return self._call_method(frame, callee.receiver, callee.name, arguments)
+        if type(callee) is External:
+            if callee.name.startswith(_PREFIXES):
+                return self._constructs.call(frame, callee.name, arguments)
+            owner, _, name = callee.name.rpartition(".")
+            if owner == "alembic.op":
+                return self._constructs.operation(frame, name, arguments)
+            return self._call_companion(frame, callee.name, arguments) if callee.name in _COMPANIONS else None
+        if type(callee) is Class and (model := self.catalog.model(callee.info)):
+            self.work.construct(frame, model, arguments)
+        if type(callee) is Handle and callee.kind in (handles.EXPRESSION, handles.COLUMN):
+            return self._expressions.combine([callee, *arguments.values()])
+        if type(callee) is Handle and callee.kind == handles.OVERRIDE:
+            frame.call(callee.need("inherited"), arguments)
+            return frame.call(callee.need("own"), arguments)
+        return SESSION if callee == SESSION else None
+
+    def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
+        if method in METHODS and (found := self._sessions.guess(frame, receiver, method, arguments)):
+            return found
+        if type(receiver) is Member and method in _OF_RELATIONSHIPS and (related := self._related(frame, receiver)):
+            return frame.call(frame.attribute(related, method), arguments)
+        if method not in _REFINERS and method not in _OF_MODEL_QUERIES:
+            return None
+        mentioned = self._expressions.parts(arguments.values())
+        is_query = method in _OF_MODEL_QUERIES and name_of(receiver) == "query" and type(receiver) is not Param
+        is_query = is_query and (method == "filter_by" or self.catalog.is_used)
+        if not is_query and not (method in _REFINERS and mentioned):
+            return None
+        return self._statements.call(frame, self._statements.unknown_query(receiver, mentioned), method, arguments)
+
+    def _related(self, frame: Frame, member: Member) -> Value | None:
+        """`user.roles`, where an untyped `user` is named after a model that has that relationship."""
+        model = self.catalog.namesake(member.receiver)
+        relation = self._relations.get(model, member.name) if model else None
+        return frame.attribute(Instance(model.cls), member.name) if model and relation and relation.many else None
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if type(receiver) is Handle:
+            return self._attributes.of_handle(frame, receiver, name) if is_ours(receiver) else None
+        if type(receiver) is Instance and self.catalog.concerns(receiver.cls):
+            return self._attributes.of_instance(frame, receiver, name)
+        if type(receiver) is Class and self.catalog.concerns(receiver.info):
+            return self._attributes.of_class(frame, receiver, name)
+        return None
+
+    def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
+        if type(receiver) is Instance and self.catalog.concerns(receiver.cls):
+            return receiver if self.work.write(frame, receiver, name, value) else None
+        return receiver if is_ours(receiver) else None
+
+    def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
+        if type(receiver) is not Handle or not is_ours(receiver):
+            return None
+        if receiver.kind == handles.TABLES:
+            return table_handle(key)
+        if receiver.kind == handles.CLASSES:
+            return self._attributes.registered_as(key)
+        if receiver.kind in (handles.EXPRESSION, handles.COLUMN):
+            return receiver
+        row = self.element(frame, receiver)
+        return many(row) if row and type(key) is Unknown and key.reason == SLICE else row
+
+    def set_item(self, frame: Frame, receiver: Value, key: Value, value: Value | None) -> Value | None:
+        if type(receiver) is not Handle or receiver.kind != handles.COLLECTION:
+            return None
+        self.work.change_collection(frame, receiver, "append" if value else "remove", arguments([value or NONE]))
+        return receiver
+
+    def element(self, frame: Frame, collection: Value) -> Value | None:
+        if type(collection) is not Handle:
+            return None
+        if collection.kind == handles.QUERY:
+            return results.unwrapped(self._statements.run(frame, collection))
+        if collection.kind in (handles.RESULT, handles.COLLECTION):
+            return collection.need(ROW)
+        return collection if collection.kind == handles.EXPRESSION else None
+
+    def operate(self, frame: Frame, operator: str, operands: Sequence[Value]) -> Value | None:
+        ours = [each for each in operands if type(each) is Handle and is_ours(each)]
+        if not ours or operator in ("is", "is not", "in", "not in", "not"):
+            return None
+        first = ours[0]
+        if first.kind == handles.COLLECTION:
+            return sequence([frame.element(each) for each in operands], exact=False)
+        if first.kind == handles.STATEMENT and type(operands[-1]) is Func:
+            return frame.call(operands[-1], arguments([first]))
+        return self._expressions.combine(operands)
+
+    def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
+        if not name.startswith(_PREFIXES):
+            return None
+        short = name.rpartition(".")[2]
+        if short in SESSION_TYPES:
+            return SESSION
+        if short == "SQLAlchemy":
+            return Handle(handles.EXTENSION)
+        if short == "Table" and deps:
+            return table_handle(Param("table", deps=deps))
+        row = next(iter(parameters), None)
+        return results.result_of(row) if short == "ScalarResult" and row else None
+
+    def finish(self) -> None:
+        self.catalog.settle()
+        self._statements.touch_eager_loads()
+        for cls in self.catalog.classes:
+            model = self.catalog.model(cls)
+            if model and model.defines and cls.module.tree is self.world.tree and not is_revision(cls.module):
+                for resource in resources(model.table):
+                    self.world.change_schema(cls.module, cls.node.line, "create", resource, "model")
+
+    def _call_companion(self, frame: Frame, name: str, given: Arguments) -> Value | None:
+        subject = given.get(0, "sql") or NONE
+        if name in _SNAKE_CASE:
+            return Const(snake_case(text)) if (text := literal(subject)) else derived(subject)
+        return self._sessions.call(frame, "fetch_all", arguments([subject])) if is_ours(subject) else None
+
+    def _call_method(self, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
+        if type(receiver) is Handle:
+            return self._call_handle(frame, receiver, method, given) if is_ours(receiver) else None
+        if method in ("model_validate", "from_orm", "parse_obj") and type(receiver) is Class:
+            return frame.call(receiver, NO_ARGUMENTS) if is_sqlmodel(receiver.info) else None
+        if method == "_get_current_object" and self.catalog.model_of(receiver):
+            return receiver
+        if method == "sqlmodel_update" and type(receiver) is Instance:
+            return self.set_attribute(frame, receiver, "*", STORED)
+        return None
+
+    def _call_handle(self, frame: Frame, receiver: Handle, method: str, given: Arguments) -> Value | None:
+        kind = receiver.kind
+        if kind == SESSION.kind or (kind == handles.EXTENSION and method != "Table"):
+            return self._sessions.call(frame, method, given)
+        if kind == handles.COLLECTION:
+            if method in _CHANGES | {"select"} and (found := self.work.statement_on(frame, receiver, method)):
+                return found
+            if method in ADDS or method in REMOVES:
+                return self.work.change_collection(frame, receiver, method, given)
+            return members_of(receiver, method)
+        if kind == handles.QUERY and method in ("append", "add", "extend", "remove"):
+            return self.work.change_collection(frame, receiver, method, given)
+        if kind in (handles.QUERY, handles.STATEMENT):
+            return self._statements.call(frame, receiver, method, given)
+        if kind == handles.RESULT:
+            return results.fetch(receiver, method, given)
+        if kind == handles.RELATION:
+            return self._expressions.compare_relation(receiver, method, given)
+        if kind == handles.OPTION:
+            return self._expressions.option(frame, receiver.fields, method, given)
+        if kind in (handles.TABLE, handles.EXPRESSION):
+            return self._call_table(frame, receiver, method, given)
+        return self._call_declaration(frame, receiver, method, given)
+
+    def _call_table(self, frame: Frame, table: Handle, method: str, given: Arguments) -> Value:
+        if method in _CHANGES:
+            return self._statements.change(frame, method.upper(), table, given)
+        if method in ("select", "count"):
+            selected = self._statements.select(frame, handles.STATEMENT, arguments([table]))
+            return self._statements.call(frame, selected, "where", given)
+        if method in ("alias", "to_metadata", "tometadata"):
+            return table
+        return self._expressions.combine([table, *given.values()])
+
+    def _call_declaration(self, frame: Frame, receiver: Handle, method: str, given: Arguments) -> Value | None:
+        if method == "Table":
+            metadata = [] if any(handles.of_kind(each, handles.METADATA) for each in given.positional) else [receiver]
+            rest = [*given.positional[:1], *metadata, *given.positional[1:]]
+            return self._constructs.call(frame, "sqlalchemy.Table", arguments(rest, dict(given.keywords)))
+        if method == "map_imperatively":
+            return self._constructs.call(frame, "sqlalchemy.mapper", given)
+        if method == "generate_base":
+            return build(handles.BASE, receiver.fields)
+        if (receiver.kind, method) == (handles.TABLES, "values"):
+            return frame.attribute(Handle(handles.METADATA), "sorted_tables")
+        if (receiver.kind, method) == (handles.CLASSES, "values"):
+            return self._attributes.registered(frame)
+        return self.item(frame, receiver, given.get(0) or STORED) if method == "get" else None

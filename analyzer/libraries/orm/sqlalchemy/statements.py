@@ -1,0 +1,170 @@
+"""Building, refining and running `Query` objects and Core statements."""
+
+import re
+
+from analyzer.evaluate.domain.text import concat, pattern, spellings
+from analyzer.evaluate.domain.values import Arguments, Class, Func, Handle, Instance, Value, arguments, sequence
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.sqlalchemy import results
+from analyzer.libraries.orm.sqlalchemy.emit import touch, touch_statement
+from analyzer.libraries.orm.sqlalchemy.expressions import Expressions, flattened
+from analyzer.libraries.orm.sqlalchemy.handles import (
+    EXPRESSION,
+    LOADED,
+    MENTIONED,
+    QUERY,
+    ROW,
+    SOURCE,
+    SQL,
+    STATEMENT,
+    STORED,
+    TARGET,
+    Field,
+    build,
+    in_role,
+    unknown_table,
+)
+from analyzer.libraries.orm.sqlalchemy.migrations import Migrations
+from analyzer.libraries.orm.sqlalchemy.models import Catalog, Model
+from analyzer.libraries.orm.sqlalchemy.relations import Relation, Relations
+
+_RUNS = results.ONE_ROW | results.ALL_ROWS | results.ONE_SCALAR | {"paginate", "count", "value", "values"}
+_JOINS = frozenset({"join", "outerjoin"})
+_SOURCES = frozenset({"select_from", "join_from", "outerjoin_from", "select_entity_from", "using"})
+_RESELECTS = frozenset({"with_entities", "with_only_columns", "returning", "from_self"})
+_EMBEDS = frozenset({"subquery", "cte", "alias", "scalar_subquery", "as_scalar", "label", "lateral"})
+_TAKES_CLAUSES = frozenset({"filter", "where", "having", "union", "union_all", "from_select"})
+_NO_STATEMENT = frozenset({"get_children", "get_execution_options"})
+_SUBQUERY = re.compile(r"\bselect\b.+\bfrom\b|^\W*(?:insert|update|delete)\s", re.IGNORECASE | re.DOTALL)
+
+
+class Statements:
+    def __init__(
+        self, catalog: Catalog, relations: Relations, expressions: Expressions, migrations: Migrations
+    ) -> None:
+        self._catalog = catalog
+        self._relations = relations
+        self._expressions = expressions
+        self._migrations = migrations
+        self._loaded: dict[Model, None] = {}
+
+    def select(self, frame: Frame, kind: str, given: Arguments) -> Handle:
+        return self.built(frame, kind, self._expressions.selection(frame, given))
+
+    def change(self, frame: Frame, operation: str, table: Value, given: Arguments) -> Handle:
+        """`insert`, `update` or `delete` of a table."""
+        fields: list[Field] = [(operation, self._expressions.target(frame, table))]
+        if operation == "INSERT" and (model := self._catalog.model_of(table)):
+            fields += [(operation, each) for each in model.tables]
+        return self.built(frame, STATEMENT, fields + self._expressions.parts(given.values()))
+
+    def built(self, frame: Frame, kind: str, fields: list[Field]) -> Handle:
+        statement = build(kind, fields)
+        # A statement kept in a constant belongs to the function that runs it.
+        if frame.function is not None:
+            touch_statement(frame, statement, "builds")
+            self._note_loaded(statement)
+        return statement
+
+    def run(self, frame: Frame, statement: Handle) -> Value:
+        """Returns a row, as a tuple."""
+        touch_statement(frame, statement, "runs")
+        for fragment in in_role(statement, SQL):
+            if any(_SUBQUERY.search(pattern(spelling)) for spelling in spellings(fragment)):
+                self._migrations.run_sql(frame, fragment, "sqlalchemy.text")
+        self._note_loaded(statement)
+        return statement.get(ROW) or STORED
+
+    def _note_loaded(self, statement: Handle) -> None:
+        self._loaded.update(
+            dict.fromkeys(filter(None, map(self._catalog.model_of, flattened(in_role(statement, ROW)))))
+        )
+
+    def call(self, frame: Frame, statement: Handle, method: str, given: Arguments) -> Value:
+        if statement.kind == QUERY:
+            if custom := self._custom_method(statement, method):
+                return frame.call(custom, given)
+            if method in ("update", "delete"):
+                return self._change_rows(frame, statement, method.upper(), given)
+            if method in _RUNS:
+                more = self._expressions.parts(given.positional)
+                row = self.run(frame, build(QUERY, [*statement.fields, *more]))
+                return results.fetch(results.result_of(results.unwrapped(row)), method, given)
+        elif method == "execute":
+            return results.result_of(self.run(frame, statement))
+        if method in _EMBEDS:
+            return build(EXPRESSION, self._expressions.parts([statement]))
+        if method == "compile":
+            return statement
+        if method in _NO_STATEMENT:
+            return STORED
+        kind = STATEMENT if method == "exists" else statement.kind
+        return self.built(frame, kind, self._refined(frame, statement, method, given))
+
+    def _refined(self, frame: Frame, statement: Handle, method: str, given: Arguments) -> list[Field]:
+        expressions = self._expressions
+        fields, values = list(statement.fields), given.values()
+        if method in _JOINS:
+            target = given.get(0, "target") or given.more_positional or STORED
+            named = expressions.along(statement, given.positional, SOURCE)
+            followed = [field for each in flattened(values) for field in expressions.followed(each, SOURCE)]
+            return fields + named + followed + expressions.sources(frame, [target]) + expressions.parts(values)
+        if method in _SOURCES:
+            joined = expressions.sources(frame, given.positional[: 2 if method.endswith("join_from") else None])
+            written = [(SQL, concat(["SELECT * FROM ", text])) for role, text in joined if role == SQL]
+            return fields + joined + written + expressions.parts(values)
+        if method == "from_statement":
+            return [field for field in fields if field[0] == ROW] + expressions.clauses(frame, values)
+        if method in _RESELECTS and values:
+            row = [field for field in expressions.selection(frame, given) if field[0] == ROW]
+            return [field for field in fields if field[0] not in (ROW, LOADED)] + row + expressions.parts(values)
+        if method in ("add_entity", "add_columns", "add_column", "exists"):
+            return [field for field in fields if field[0] != ROW] + expressions.parts(values)
+        if method == "options":
+            return fields + expressions.options(frame, statement, values)
+        return fields + (expressions.clauses(frame, values) if method in _TAKES_CLAUSES else expressions.parts(values))
+
+    def _change_rows(self, frame: Frame, query: Handle, operation: str, given: Arguments) -> Value:
+        target = query.get(TARGET) or next(iter(in_role(query, SOURCE)), None) or unknown_table(query)
+        # The parents' tables of a joined subclass are not part of the statement.
+        own = [table for row in flattened(in_role(query, ROW)[:1]) for table in self._catalog.tables_of(row)[1:]]
+        kept = [field for field in query.fields if field[0] != LOADED and not (field[0] == SOURCE and field[1] in own)]
+        changes = [(operation, table) for table in flattened([target])]
+        self.run(frame, build(QUERY, [*kept, *changes, *self._expressions.parts(given.values())]))
+        return STORED
+
+    def _custom_method(self, query: Handle, method: str) -> Func | None:
+        """From the model's `query_class`."""
+        row = results.unwrapped(query.get(ROW) or STORED)
+        if type(row) is not Instance:
+            return None
+        custom = row.cls.member("query_class")
+        member = custom.info.member(method) if type(custom) is Class else None
+        return Func(member.function, member.captured, query, deps=query.deps) if type(member) is Func else None
+
+    def touch_eager_loads(self) -> None:
+        """A relationship that loads with every query of its model has one flow, where it is declared."""
+        loaded = list(self._loaded)
+        for model in loaded:
+            for relation in self._relations.all(model):
+                if relation.is_eager:
+                    self._touch_eager_load(relation)
+                    loaded += [relation.target] if relation.target and relation.target not in loaded else []
+
+    def _touch_eager_load(self, relation: Relation) -> None:
+        holder, world = relation.holder, self._catalog.world
+        if holder.module.tree is world.tree:
+            frame = world.frame(holder.module, holder.lines.get(relation.name, holder.node.line))
+            for table in relation.tables:
+                touch(frame, table, "SELECT", "relationship", may=f"eager load with each {relation.owner.cls.name}")
+
+    def query_on(self, frame: Frame, model: Value) -> Handle:
+        return self.select(frame, QUERY, arguments([model]))
+
+    def unknown_query(self, receiver: Value, mentioned: list[Field]) -> Handle:
+        """A query that is known only by what is being added to it."""
+        tables = [table for role, table in mentioned if role == MENTIONED]
+        unknown = unknown_table(receiver)
+        source = [] if tables else [(SOURCE, unknown)]
+        row = sequence([unknown])
+        return build(QUERY, [(ROW, row), (TARGET, unknown), *source])

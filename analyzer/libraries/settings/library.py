@@ -1,0 +1,26 @@
+"""The libraries that know where settings come from."""
+
+from analyzer.evaluate.library import Library, World
+from analyzer.libraries.settings.catalog import SettingCatalog
+from analyzer.libraries.settings.classes import ConfigurationClasses
+from analyzer.libraries.settings.django_settings import DjangoSettings
+from analyzer.libraries.settings.dynaconf_settings import Dynaconf
+from analyzer.libraries.settings.environment import Environment
+from analyzer.libraries.settings.files import ConfigurationFiles
+from analyzer.libraries.settings.flask_config import FlaskConfig
+from analyzer.libraries.settings.modules import ConfigurationModules
+from analyzer.libraries.settings.options import CommandOptions
+
+
+def libraries(world: World) -> list[Library]:
+    catalog = SettingCatalog(world)
+    return [
+        Environment(catalog),
+        FlaskConfig(catalog),
+        DjangoSettings(catalog),
+        ConfigurationClasses(catalog),
+        ConfigurationModules(catalog),
+        ConfigurationFiles(catalog),
+        Dynaconf(catalog),
+        CommandOptions(catalog),
+    ]

@@ -1,0 +1,165 @@
+"""Flows of an SQL statement that Python code hands to a driver."""
+
+import re
+from functools import lru_cache
+
+from analyzer.evaluate.domain.text import Spelling, concat, spellings
+from analyzer.evaluate.domain.values import Const, Param, Setting, Value, depending
+from analyzer.evaluate.library import Access, Frame, World
+from analyzer.flows.flow import Metadata
+from analyzer.sql import model
+from analyzer.sql.names import node_of, object_name
+from analyzer.sql.reader import looks_like_sql, read_sql
+
+_QUOTES = re.compile(r'["`\[\]]')
+# What stands in a comparison, a limit or a string is data, unless the string names a file.
+_VALUE = re.compile(
+    r"(?:[=<>]|\b(?:limit|offset|by)\s)\s*__dfg\d+__|(?<!from )(?<!to )(?<!csv\()(?<!parquet\()'[^'\s]*'", re.IGNORECASE
+)
+_CTE = re.compile(r"(?:\bwith|\brecursive|,)\s+(\w+)\s*(?:\([^()]*\)\s*)?\bas\s*(?:(?:not\s+)?materialized\s*)?\(")
+_QUESTION_MARK = re.compile(r"\?(?![\w|&])")
+_SETTING = re.compile(r"(\$\{[^{}]*\})")
+
+_read = lru_cache(maxsize=8192)(read_sql)
+_is_sql = lru_cache(maxsize=8192)(looks_like_sql)
+
+
+def touch_sql(
+    frame: Frame,
+    statement: Value,
+    rule: str,
+    *,
+    certain: bool = True,
+    dialect: str = "",
+    world: World | None = None,
+    sequence: int | None = None,
+    kind: str = "db",
+) -> bool:
+    """Records what a statement reads and writes, and returns whether it was taken for SQL.
+
+    Without `certain`, nothing says that the callee runs SQL, so only text that is unmistakably SQL counts.
+    With `world`, DDL changes the schema; `sequence` makes it a migration's, and orders it.
+    Another `kind` is a store that only borrows SQL's syntax; its names keep their case.
+    """
+    found = False
+    marked = [(*_marked(spelling), narrowed_by) for spelling, narrowed_by in _statements(statement)]
+    ctes = _optional_ctes([text for text, _, _ in marked])
+    for text, holes, narrowed_by in marked:
+        for hole in _open_holes(text, holes):
+            # A single word may be the verb, or the name of a file that the statement is read from.
+            takes_word = model.HOLE.match(text.lstrip()) and not (
+                type(hole) is Param and hole.exact and len(text.split()) == 1
+            )
+            (frame.needs_text if takes_word else frame.needs_phrase)(hole)
+        if not certain and not _is_sql(text):
+            continue
+        found = True
+        # Wrappers that convert between placeholder styles would have each statement read twice.
+        statements = _read(_QUESTION_MARK.sub("%s", text), dialect or frame.module.tree.config.dialect)
+        for each in statements:
+            for access in [one for one in each.accesses if one.writes or one.resource not in ctes]:
+                respelled = access if kind == "db" else _in_store(kind, access, text)
+                frame.touch(_access(respelled, each.within, holes, narrowed_by, rule))
+            if world is not None:
+                _change_schema(world, frame.outermost, each, sequence)
+        if not statements and model.HOLE.match(text.lstrip()):
+            frame.touch(Access(kind, holes[0], "SQL", False, rule, respell=_unnamed))
+    return found
+
+
+def _open_holes(text: str, holes: list[Value]) -> list[Value]:
+    """Those that a caller may fill with the statement itself, a join, a subquery or a bucket's URL."""
+    if not any(hole.deps for hole in holes):
+        return []
+    if model.HOLE.match(text.lstrip()):
+        return holes
+    return [holes[int(index)] for index in model.HOLE.findall(_VALUE.sub("", text)) if int(index) < len(holes)]
+
+
+def _optional_ctes(texts: list[str]) -> set[str]:
+    """Nodes of the CTEs that come and go with their uses. Mixing the branches would make tables of them."""
+    defined = [set(_CTE.findall(text.lower())) for text in texts] if len(texts) > 1 else []
+    return {
+        f"db:{name}"
+        for name in set[str]().union(*defined)
+        if not all(re.search(rf"(?:from|join|,)\s+{name}\b", text, re.IGNORECASE) for text in texts)
+        and not any(f"db:{name}" in _nodes(text) for text, own in zip(texts, defined, strict=True) if name in own)
+    }
+
+
+def _nodes(text: str) -> set[str]:
+    return {access.resource for statement in _read(text, "") for access in statement.accesses}
+
+
+def _statements(statement: Value) -> list[tuple[Spelling, Param | None]]:
+    """The texts that it may be, each with the parameter through which callers may rule it out."""
+    found: list[tuple[Spelling, Param | None]] = []
+    for spelling in spellings(statement):
+        whole = spelling[0] if len(spelling) == 1 else None
+        if type(whole) is Param and whole.fallback is not None:
+            found += [(each, whole) for each in spellings(whole.fallback)]
+        elif type(whole) is Setting:
+            found += [(each, None) for each in spellings(whole, settings=True)]
+        else:
+            found.append((spelling, None))
+    return found
+
+
+def _marked(spelling: Spelling) -> tuple[str, list[Value]]:
+    holes = list(dict.fromkeys(piece for piece in spelling if not isinstance(piece, str)))
+    markers = {hole: model.hole(index) for index, hole in enumerate(holes)}
+    return "".join(piece if isinstance(piece, str) else markers[piece] for piece in spelling), holes
+
+
+def _filled(name: str, holes: list[Value]) -> Value:
+    pieces = model.HOLE.split(name)
+    return concat(holes[int(each)] if at % 2 and int(each) < len(holes) else each for at, each in enumerate(pieces))
+
+
+def _in_store(kind: str, access: model.TableAccess, text: str) -> model.TableAccess:
+    name = access.resource.partition(":")[2].partition(".")[0]
+    written = re.search(rf"\b{re.escape(name)}\b", text, re.IGNORECASE)
+    return model.TableAccess(f"{kind}:{written[0] if written else name}", access.writes, access.operation)
+
+
+def _access(access: model.TableAccess, within: str, holes: list[Value], narrowed_by: Param | None, rule: str) -> Access:
+    kind, _, marked_name = access.resource.partition(":")
+    name = _filled(marked_name, holes)
+    if narrowed_by is not None:
+        name = depending(name, narrowed_by.deps, narrowed_by.name)
+    details = tuple((key, _filled(text, holes)) for key, text in (("key", access.key), ("view", within)) if text)
+    settled = kind != "db" or (type(name) is Const and name.value != "?")
+    return Access(kind, name, access.operation, access.writes, rule, details, None if settled else _name_in_statement)
+
+
+def table_name(printed: str) -> tuple[str, Metadata]:
+    """A name that did not come through the SQL reader, as that would spell it."""
+    pieces = _SETTING.split(printed)
+    plain = "".join(piece if at % 2 else _QUOTES.sub("", piece).lower() for at, piece in enumerate(pieces))
+    name = object_name(tuple(plain.split(".")))
+    return name if name.rpartition(".")[2].strip("*?_") else "", ()
+
+
+def _name_in_statement(printed: str) -> tuple[str, Metadata]:
+    """Rejects a list of tables or a catalog's table, so that the statement is read again with it."""
+    name, details = table_name(printed)
+    return name if "," not in name and node_of(tuple(name.replace("${", "").split("."))) else "", details
+
+
+def _unnamed(printed: str) -> tuple[str, Metadata]:
+    return "", ()
+
+
+def _change_schema(world: World, frame: Frame, statement: model.Statement, sequence: int | None) -> None:
+    for change in statement.definitions:
+        if not model.HOLE.search(change.resource + change.renamed_to):
+            world.change_schema(
+                frame.module,
+                frame.line,
+                change.action,
+                change.resource,
+                "ddl" if sequence is None else "migration",
+                change.renamed_to,
+                sequence or 0,
+                change.kind,
+            )

@@ -7,8 +7,12 @@ import gc
 import sys
 import time
 
-from analyzer.flows.flow import static_flow
-from analyzer.flows.scan_result import CallGraph, Link, ScanResult, Symbol
+from analyzer.flows.entries import Entry
+from analyzer.flows.flow import Details, Flow
+from analyzer.flows.graph import CallGraph, Link, Symbol
+from analyzer.flows.location import Location
+from analyzer.flows.resource import Resource
+from analyzer.flows.scan_result import ScanResult
 from analyzer.impact.assess import assess
 from analyzer.impact.formats import as_text
 
@@ -21,11 +25,12 @@ def system(rows: int) -> ScanResult:
         name = {0: "db:users", 1: f"redis:k{number // 70}:*"}.get(number % 5, f"db:t{number // 7}")
         name = "db:?" if number % 1000 == 3 else name
         writes, function = number % 7 < 2, f"f{number}"
-        flows.append(
-            static_flow(repo, path, line, "INSERT" if writes else "SELECT", name, writes, {"function": function})
-        )
+        operation = "INSERT" if writes else "SELECT"
+        flows.append(Flow.at(Location(repo, path, line), operation, Resource(name), writes, Details(function=function)))
         symbol = f"{repo}:{path}::{function}"
-        symbols.append(Symbol(symbol, "function", line, line + 5, () if number % 5 else (f"route GET /{number}",)))
+        symbols.append(
+            Symbol(symbol, "function", line, line + 5, () if number % 5 else (Entry.route("GET", f"/{number}"),))
+        )
         if number % 5:
             links.append(Link(symbols[-2].id, symbol, line - 9, "call"))
     return ScanResult([], flows, [], [], CallGraph(symbols, links))

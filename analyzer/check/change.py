@@ -12,8 +12,9 @@ from analyzer.check.findings import Finding, Place
 from analyzer.check.pairing import compare
 from analyzer.check.states import State
 from analyzer.flows.flow import Flow
+from analyzer.flows.location import Location
 from analyzer.flows.names import could_be, is_unknown, is_vague, names_of
-from analyzer.scan.link_routes import split_endpoint
+from analyzer.flows.resource import NO_RESOURCE, Resource
 
 
 class Change:
@@ -46,7 +47,7 @@ class Change:
         return ""
 
     def doubt_about_gain(self, flow: Flow) -> str:
-        passed = {flow.path, *(via.rpartition(":")[0] for via in flow.get_all("via"))}
+        passed = {flow.path, *(via.file for via in flow.details.via)}
         for file in self.before.unread:
             if file.repo == flow.repo and file.path in passed:
                 return f"{file.path} could not be read at the base, so this may be old"
@@ -54,30 +55,33 @@ class Change:
 
     def warnings(self, explained: set[Flow]) -> Iterator[Finding]:
         """Of what the scan can no longer see, except for flows that another finding speaks of."""
-        by_name: dict[str, list[Flow]] = defaultdict(list)
+        by_name: dict[Resource, list[Flow]] = defaultdict(list)
         for flow in self.blurred:
             if flow not in explained:
                 by_name[flow.resource].append(flow)
         for name, flows in by_name.items():
             now = self.blurred[flows[0]]
             message = f"{name} turns into {next(filter(is_vague, names_of(now)), now.resource)} at {now.place}"
-            doubt = now.get("reason") or "the name now comes from a value that the scan cannot know"
+            doubt = now.details.reason or "the name now comes from a value that the scan cannot know"
             changed = self.edits.cause_of_loss(flows)
-            yield Finding("unnamed", name, message, changed, lost=flows, doubt=doubt, help=now.get("help"))
+            yield Finding("unnamed", name, message, changed, lost=flows, doubt=doubt, help=now.details.help)
         for file in self._newly_unreadable:
             message = f"could not read {file.path}: {file.reason}"
             doubt = "what the change does in this file was not checked"
-            yield Finding("unreadable", "", message, Place(file.path, max(file.line, 1)), doubt=doubt, detail=file.path)
+            yield Finding(
+                "unreadable", NO_RESOURCE, message, Place(file.path, max(file.line, 1)), doubt=doubt, detail=file.path
+            )
+
+    def passes_here(self, flow: Flow) -> bool:
+        """Whether a flow reaches its driver through a helper in the checked repository."""
+        return any(helper.repo == self.repo for helper in flow.helpers)
 
     def _comparable(self, flows: list[Flow]) -> Iterator[Flow]:
         """Another repository's call changes its name when it loses its route, but it is the same call."""
-        here = f"{self.repo}:"
-        return (
-            flow for flow in flows if flow.repo == self.repo or flow.kind != "http" or flow.get("via").startswith(here)
-        )
+        return (flow for flow in flows if flow.repo == self.repo or flow.kind != "http" or self.passes_here(flow))
 
     def _blurred(self, gone: list[Flow], new: list[Flow]) -> Iterator[tuple[Flow, Flow]]:
-        vague = [flow for flow in new if any(map(is_vague, names_of(flow))) or flow.get("serves")]
+        vague = [flow for flow in new if any(map(is_vague, names_of(flow))) or flow.details.serves]
         spare = list(vague)
         distant = []
         for old in gone:
@@ -85,7 +89,7 @@ class Change:
             if found := next((flow for flow in fitting if self._in_place_of(flow, old)), None):
                 spare = [flow for flow in spare if flow is not found]
                 yield old, found
-            elif not old.get("serves"):
+            elif not old.details.serves:
                 distant.append((old, fitting))
         for old, fitting in distant:
             written = (flow for flow in fitting if flow in spare and self.edits.is_written_anew(flow))
@@ -99,14 +103,14 @@ class Change:
             return False
         # A helper that has lost its last caller shows up as `?`, and may slide onto that caller's line.
         same_statement = self.edits.is_untouched(old) or self.edits.is_written_anew(new)
-        return new.get("function") == old.get("function") or (new.line == now.line and same_statement)
+        return new.details.function == old.details.function or (new.line == now.line and same_statement)
 
     def _in_unread_file(self, flow: Flow) -> str:
         """The unreadable file that holds a flow, or that it may have moved to."""
         for file in self.after.unread:
             if (file.repo, file.path) == (flow.repo, flow.path):
                 return file.path
-        words = [*spellings(flow), f"def {flow.get('function').rpartition('.')[2] or '<module>'}"]
+        words = [*spellings(flow), f"def {flow.details.function.rpartition('.')[2] or '<module>'}"]
         for file in self._newly_unreadable if flow.repo == self.repo else ():
             written = self.edits.written_in(file.path)
             if written is None and self.edits.is_deleted(flow.path):
@@ -117,12 +121,15 @@ class Change:
 
     def _lost_track_of(self, flow: Flow) -> bool:
         """Whether a call still spells the name, though its client now comes from where the scan cannot follow."""
-        if flow.repo != self.repo or flow.get("via") or flow.get("serves") or not self.edits.is_untouched(flow):
+        if flow.repo != self.repo or flow.details.via or flow.details.serves or not self.edits.is_untouched(flow):
             return False
         text, now = self.edits.old_text(flow.path, flow.line), self.edits.follow(flow.path, flow.line)
         if not any(re.search(rf"""["']{re.escape(word)}""", text) for word in spellings(flow)):
             return False
-        return not any(each.place == f"{self.repo}:{now}" and each.kind == flow.kind for each in self.after.flows)
+        return not any(
+            each.location == Location(self.repo, now.path, now.line) and each.kind == flow.kind
+            for each in self.after.flows
+        )
 
 
 def _beyond_the_scan(remembered: Iterable[Flow], found: list[Flow], edits: Edits) -> list[Flow]:
@@ -136,10 +143,10 @@ def _may_stand_for(new: Flow, old: Flow) -> bool:
     # SQL whose text is unknown may read or write.
     if (new.repo, new.kind) != (old.repo, old.kind) or (new.writes != old.writes and new.operation != "SQL"):
         return False
-    if is_unknown(old.resource) or new.ran_once != old.ran_once or new.get("serves") != old.get("serves"):
+    if is_unknown(old.resource) or new.ran_once != old.ran_once or new.details.serves != old.details.serves:
         return False
-    if new.get("serves") and not is_unknown(new.resource):
-        was, now = (split_endpoint(flow.resource)[1] for flow in (old, new))
+    if new.details.serves and not is_unknown(new.resource):
+        was, now = old.resource.url_path, new.resource.url_path
         return now.startswith("/*") and not was.startswith("/*") and fnmatchcase(was, now)
     fresh = set(names_of(new)).difference(names_of(old))
     if fresh:

@@ -8,17 +8,18 @@ from analyzer.check.change import Change
 from analyzer.check.findings import Finding
 from analyzer.errors import InputError
 from analyzer.flows.flow import Flow
+from analyzer.flows.location import CodeNode
 from analyzer.flows.names import is_vague, names_of
+from analyzer.flows.resource import Resource
 from analyzer.flows.tsv import FlowFile, format_row, read_flows
-from analyzer.scan.link_routes import split_endpoint
+from analyzer.flows.tsv.cells import row_order
 
 _HEADING = "# The flows of this repository. `dfg check --documented FILE --update` rewrites this list.\n"
 
 
-def portable(name: str, repo: str) -> str:
+def portable(name: Resource, repo: str) -> Resource:
     """A route of the repository itself loses its host, which may be the name of whatever folder CI chose."""
-    host, _, path = name.partition("/")
-    return f"http:/{path}" if host == f"http:{repo}" else name
+    return Resource.of("http", name.url_path or "/") if name.kind == "http" and name.host == repo else name
 
 
 def read_list(path: Path, repo: str) -> set[Flow]:
@@ -39,12 +40,12 @@ def format_list(scan: FlowFile, repo: str, former: Iterable[Flow]) -> Iterator[s
     entries = {entry for flow in scan.flows for entry in _entries(flow, repo, repos)}
     entries.update(entry for entry in former if entry.code in unread)
     yield _HEADING
-    for entry in sorted(entries, key=lambda entry: (entry.code, entry.resource, entry)):
+    for entry in sorted(entries, key=lambda entry: (entry.code, entry.resource, row_order(entry))):
         yield format_row(entry)
 
 
 def find_undocumented(change: Change, listed: set[Flow], file: Path) -> Iterator[Finding]:
-    missing: dict[tuple[str, str, str], list[Flow]] = defaultdict(list)
+    missing: dict[tuple[str, Resource, str], list[Flow]] = defaultdict(list)
     repos = _names(change.after)
     for flow in change.added:
         if not listed.issuperset(_entries(flow, change.repo, repos)):
@@ -70,11 +71,11 @@ def _entries(flow: Flow, repo: str, repos: set[str]) -> list[Flow]:
     if flow.repo != repo or flow.ran_once:
         return []
     names = names_of(flow)
-    if flow.kind == "http" and split_endpoint(flow.resource)[0] in repos:
+    if flow.kind == "http" and flow.resource.host in repos:
         # A linked call is listed as the code spells it, so that the entry holds with and without its service.
-        names = flow.get_all("also") or names
+        names = list(flow.details.also) or names
     return [_entry(flow.path, flow, name, repo) for name in [each for each in names if not is_vague(each)] or names]
 
 
-def _entry(path: str, flow: Flow, name: str, repo: str) -> Flow:
-    return Flow(path, flow.operation.upper(), portable(name, repo), flow.writes)
+def _entry(path: str, flow: Flow, name: Resource, repo: str) -> Flow:
+    return Flow(CodeNode(path), 0, flow.operation.upper(), portable(name, repo), flow.writes)

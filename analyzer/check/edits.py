@@ -10,6 +10,7 @@ from msgspec import Struct
 from analyzer.check.findings import Place
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import as_glob, names_of
+from analyzer.flows.resource import Resource
 from analyzer.sources.kinds import is_source
 from analyzer.sources.snapshot import Snapshot
 
@@ -93,7 +94,7 @@ class Edits:
             return not in_statement, _is_test(path), not is_source(path)
 
         edited = [(hunk.path, line) for hunk in self._all_hunks for line in hunk.old]
-        for mention in map(whole_word, (*spellings(flow), *flow.get_all("setting"))):
+        for mention in map(whole_word, (*spellings(flow), *flow.details.settings)):
             if found := [each for each in edited if mention.search(self.old_text(*each))]:
                 return self.follow(*min(found, key=unlikelihood))
         return None
@@ -115,10 +116,8 @@ class Edits:
 
     def _own_lines(self, flow: Flow) -> Iterator[tuple[str, int]]:
         """The lines of this repository that a flow passes."""
-        vias = (via if via.count(":") > 1 else f"{flow.repo}:{via}" for via in flow.get_all("via"))
-        for place in (*vias, flow.place):
-            if found := re.fullmatch(rf"{re.escape(self.repo)}:(.+):(\d+)", place):
-                yield found[1], int(found[2])
+        passed = (*flow.helpers, flow.location)
+        return ((each.path, each.line) for each in passed if each.repo == self.repo and each.line)
 
     @cached_property
     def _all_hunks(self) -> list[Hunk]:
@@ -160,7 +159,8 @@ class Edits:
 
 def spellings(flow: Flow) -> list[str]:
     """What the source must say somewhere for the flow to have its name: the longest fixed part of each."""
-    names = (as_glob(name).partition("/" if flow.kind == "http" else ":")[2] for name in names_of(flow))
+    globs = (Resource(as_glob(name)) for name in names_of(flow))
+    names = (glob.url_path if flow.kind == "http" else glob.name for glob in globs)
     return [word for name in names if (word := max(name.split("*"), key=len).strip(":/._- "))]
 
 

@@ -5,8 +5,9 @@ from typing import Literal
 from msgspec import Struct
 
 from analyzer.flows.flow import Flow
-from analyzer.flows.runtime import Traffic
+from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Unread
+from analyzer.flows.traffic import Traffic
 
 Kind = Literal[
     "last-writer",
@@ -47,7 +48,7 @@ class Place(Struct, frozen=True, order=True):
 
 class Finding(Struct, frozen=True):
     kind: Kind
-    resource: str
+    resource: Resource
     message: str
     changed: Place
     broken: list[Flow] = []

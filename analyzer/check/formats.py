@@ -8,10 +8,12 @@ import msgspec
 from analyzer.check.findings import CheckReport, Finding
 from analyzer.check.phrases import changes, fingerprint, involved, paragraph, remarks, summary
 from analyzer.check.sarif import as_sarif
+from analyzer.flows.codec import to_json
 from analyzer.flows.flow import Flow
 from analyzer.flows.markdown import code_cell, text_cell
-from analyzer.flows.metadata import one_line
-from analyzer.flows.runtime import Traffic, traffic_of
+from analyzer.flows.traffic import Traffic
+from analyzer.flows.tsv.figures import traffic_of
+from analyzer.flows.wording import one_line
 
 # A pull request comment holds 65,536 characters.
 _FLOWS_IN_A_COMMENT = 150
@@ -98,10 +100,10 @@ def as_json(report: CheckReport) -> Iterator[str]:
         "accepted": [_finding_object(report, each) for each in report.at_level("accepted")],
         "added": list(map(_flow_object, report.added)),
         "removed": list(map(_flow_object, report.removed)),
-        "unread": report.unread,
+        "unread": [each.as_object() for each in report.unread],
         "notes": report.notes,
     }
-    yield msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
+    yield to_json(document, indent=True) + "\n"
 
 
 def _finding_object(report: CheckReport, finding: Finding) -> dict[str, object]:
@@ -129,14 +131,14 @@ def _finding_object(report: CheckReport, finding: Finding) -> dict[str, object]:
 def _flow_object(flow: Flow) -> dict[str, object]:
     return {
         "resource": flow.resource,
-        "also": flow.get_all("also"),
+        "also": flow.details.also,
         "operation": flow.operation,
         "writes": flow.writes,
         "place": flow.place,
         "repository": flow.repo,
         "path": flow.path,
         "line": flow.line,
-        "function": flow.get("function"),
+        "function": flow.details.function,
     }
 
 

@@ -19,6 +19,7 @@ from analyzer.check.system import System
 from analyzer.check.tables import find_dropped
 from analyzer.diff.evidence import Evidence
 from analyzer.flows.tsv import FlowFile
+from analyzer.flows.tsv.cells import row_order
 
 
 @dataclass(frozen=True)
@@ -74,7 +75,7 @@ def _breaks(change: Change) -> Iterator[Finding]:
 def _with_traffic(report: CheckReport, before: FlowFile, runtime: FlowFile) -> CheckReport:
     """The logs come from the code at the base."""
     broken = {flow for finding in report.findings for flow in finding.broken}
-    evidence = Evidence(replace(before, flows=sorted(broken.union(before.flows))), runtime)
+    evidence = Evidence(replace(before, flows=sorted(broken.union(before.flows), key=row_order)), runtime)
 
     def weighed(finding: Finding) -> Finding:
         if not finding.resource:

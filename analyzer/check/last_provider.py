@@ -8,9 +8,10 @@ from analyzer.check.findings import Finding
 from analyzer.check.pairing import in_reading_order
 from analyzer.flows.dependencies import DEPENDENCIES, Dependency, MatchStrength, best_match, match_strength
 from analyzer.flows.flow import Flow
+from analyzer.flows.kinds import kind_called
 from analyzer.flows.names import index_flows, is_pattern, is_vague, linked_flows, names_of
+from analyzer.flows.resource import Resource
 
-_BUCKETS = frozenset({"s3", "gcs"})
 _WEAK_BEFORE = {
     MatchStrength.GUESS: "the link between them was only a guess",
     MatchStrength.DELETER: "what is gone only deleted from it",
@@ -48,7 +49,7 @@ class _LastProvider:
         self._added = set(_live(change.added, need.provides))
 
     def by_removal(self) -> Iterator[Finding]:
-        groups: dict[str, dict[str, tuple[set[Flow], set[Flow]]]] = defaultdict(dict)
+        groups: dict[Resource, dict[str, tuple[set[Flow], set[Flow]]]] = defaultdict(dict)
         touched = {flow for gone in self._gone for flow in linked_flows(self._dependants, gone)}
         for dependant in in_reading_order(touched):
             then = linked_flows(self._before, dependant)
@@ -82,7 +83,9 @@ class _LastProvider:
         return _harmless(dependant)
 
     def _is_other_guess(self, flow: Flow) -> bool:
-        return flow not in self._added and flow.kind != "redis" and (is_vague(flow.resource) or bool(flow.get("guess")))
+        return (
+            flow not in self._added and flow.kind != "redis" and (is_vague(flow.resource) or bool(flow.details.guess))
+        )
 
     def _judge_values(self, dependant: Flow, then: Sequence[Flow], now: Sequence[Flow]) -> str | None:
         """Two settings may still share a value for one environment, and no longer for another."""
@@ -94,13 +97,13 @@ class _LastProvider:
             return _harmless(dependant)
         return f"they still share {dependant.resource}, but no longer {', '.join(sorted(parted))}"
 
-    def _finding(self, name: str, broken: list[Flow], lost: list[Flow], doubt: str) -> Finding:
+    def _finding(self, name: Resource, broken: list[Flow], lost: list[Flow], doubt: str) -> Finding:
         need = self._need
         verb = "may lose" if doubt else "loses"
         message = f"{name} {verb} its last {need.provider}, but is still {need.use}"
-        places = {(flow.code, flow.get("function")) for flow in lost}
-        successors = {flow.resource for flow in self._added if (flow.code, flow.get("function")) in places}
-        if successors := {each for each in successors if each != name and each.startswith(f"{lost[0].kind}:")}:
+        places = {(flow.code, flow.details.function) for flow in lost}
+        successors = {flow.resource for flow in self._added if (flow.code, flow.details.function) in places}
+        if successors := {each for each in successors if each != name and each.kind == lost[0].kind}:
             message += f"; that code now uses {', '.join(sorted(successors))}"
         advice = f"keep a {need.provider} until the code that it serves has changed"
         return Finding(need.kind, name, message, self._change.edits.cause_of_loss(lost), broken, lost, doubt, advice)
@@ -111,7 +114,7 @@ class _LastProvider:
         former: dict[tuple[str, ...], list[Flow]] = defaultdict(list)
         for flow in _live(change.removed, need.depends):
             former[_role(flow)].append(flow)
-        moves: dict[tuple[str, str], list[tuple[Flow, Flow]]] = defaultdict(list)
+        moves: dict[tuple[Resource, Resource], list[tuple[Flow, Flow]]] = defaultdict(list)
         for new in _live(change.added, need.depends):
             if not is_vague(new.resource) and best_match(new, linked_flows(self._after, new)) <= MatchStrength.GUESS:
                 for old in former.get(_role(new), ()):
@@ -136,7 +139,7 @@ class _LastProvider:
         """A bucket's default has changed, or every sender of a task has left it: one end was renamed alone."""
         if old.kind == "task":
             return old.writes and not linked_flows(self._dependants, old)
-        return old.kind in _BUCKETS and old.get("setting") == new.get("setting") != ""
+        return kind_called(old.kind).is_bucket and old.details.settings == new.details.settings != ()
 
 
 def _live(flows: Iterable[Flow], wanted: Callable[[Flow], bool]) -> list[Flow]:
@@ -144,7 +147,7 @@ def _live(flows: Iterable[Flow], wanted: Callable[[Flow], bool]) -> list[Flow]:
 
 
 def _role(flow: Flow) -> tuple[str, ...]:
-    return flow.code, flow.get("function"), flow.kind, flow.operation
+    return flow.code, flow.details.function, flow.kind, flow.operation
 
 
 def _values(flows: Iterable[Flow]) -> set[str]:
@@ -154,4 +157,4 @@ def _values(flows: Iterable[Flow]) -> set[str]:
 def _harmless(dependant: Flow) -> str:
     if dependant.kind == "task" and not dependant.writes:
         return "a task that is never sent does no harm, and can be removed next"
-    return f"the use only may happen: {dependant.get('may')}" if dependant.get("may") else ""
+    return f"the use only may happen: {dependant.details.may}" if dependant.details.may else ""

@@ -7,6 +7,7 @@ from typing import TypeVar
 from analyzer.check.edits import Edits
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import names_of
+from analyzer.flows.tsv.cells import reading_order
 
 T = TypeVar("T")
 
@@ -42,7 +43,7 @@ def compare(
         return lambda flow: (
             what(flow),
             "path" in traits and flow.path,
-            "function" in traits and flow.get("function"),
+            "function" in traits and flow.details.function,
             "text" in traits and (text(flow.path, flow.line) if flow.repo == edits.repo else flow.line),
         )
 
@@ -52,7 +53,7 @@ def compare(
 
 
 def in_reading_order(flows: Iterable[Flow]) -> list[Flow]:
-    return sorted(set(flows), key=lambda flow: (flow.code, flow.line, flow))
+    return sorted(set(flows), key=reading_order)
 
 
 def _in_changed_files(before: Iterable[Flow], after: Iterable[Flow]) -> tuple[list[Flow], list[Flow]]:

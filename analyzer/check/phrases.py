@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from analyzer.check.documented import portable
 from analyzer.check.findings import CheckReport, Finding
 from analyzer.flows.flow import Flow
-from analyzer.flows.runtime import Traffic, traffic_of
+from analyzer.flows.traffic import Traffic
+from analyzer.flows.tsv.figures import traffic_of
 from analyzer.flows.wording import counted
 
 
@@ -57,7 +58,7 @@ def changes(report: CheckReport) -> Iterator[tuple[str, Flow, str]]:
     """Each flow added or removed, with its sign and all its names."""
     for sign, flows in (("+", report.added), ("-", report.removed)):
         for flow in flows:
-            also = flow.get_all("also") if flow.kind != "http" else []
+            also = flow.details.also if flow.kind != "http" else ()
             yield sign, flow, f"{flow.resource} (also {', '.join(also)})" if also else flow.resource
 
 
@@ -69,6 +70,6 @@ def volume(traffic: Traffic | None) -> str:
 
 
 def _action(flow: Flow) -> str:
-    within = flow.get("view") or flow.get("function")
-    doubt = " (a guess)" if flow.get("guess") else " (may)" if flow.get("may") else ""
+    within = flow.details.view or flow.details.function
+    doubt = " (a guess)" if flow.details.guess else " (may)" if flow.details.may else ""
     return flow.operation + (f" in {within}" if within and within != "<module>" else "") + doubt

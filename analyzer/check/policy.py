@@ -14,6 +14,7 @@ from analyzer.config import Accepted, Config, Policy
 from analyzer.errors import InputError
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import could_be, names_of
+from analyzer.flows.resource import NO_RESOURCE, Resource
 from analyzer.sources.configuration import FILE_NAME
 
 _RESOURCE = re.compile(r"[\w*-]+:.+|\*")
@@ -70,14 +71,14 @@ class _Ban:
             lambda flow: (flow.repo, flow.kind == "http" or self._name(flow) or flow.resource),
         )
         blurred = set(change.blurred.values())
-        groups: dict[tuple[str, str], list[Flow]] = defaultdict(list)
+        groups: dict[tuple[Resource, str], list[Flow]] = defaultdict(list)
         for flow in new:
             if flow not in blurred and (flow.repo == change.repo or flow in change.added):
                 groups[self._name(flow) or flow.resource, flow.code].append(flow)
         for (name, _), flows in groups.items():
             yield self._finding(name, flows)
 
-    def _finding(self, name: str, flows: list[Flow]) -> Finding:
+    def _finding(self, name: Resource, flows: list[Flow]) -> Finding:
         first, verb = min(flows, key=self._doubt), "write" if self._writes else "read"
         who = f"only {', '.join(self._allowed)}" if self._allowed else "nothing"
         message = f"{first.code} now {verb}s {name}, but {who} may {verb} {self._policy.resource}"
@@ -93,14 +94,14 @@ class _Ban:
             detail=f"{owner}{first.path} {verb} {self._policy.resource} {self._allowed}",
         )
 
-    def _name(self, flow: Flow) -> str:
+    def _name(self, flow: Flow) -> Resource:
         """The name by which the policy surely speaks of a flow, if there is one."""
-        return next((name for name in names_of(flow) if _includes(self._policy.resource, name)), "")
+        return next((name for name in names_of(flow) if _includes(self._policy.resource, name)), NO_RESOURCE)
 
     def _may_forbid(self, flow: Flow) -> bool:
-        if flow.writes != self._writes or flow.get("serves"):
+        if flow.writes != self._writes or flow.details.serves:
             return False
-        if not self._name(flow) and not could_be(_spelled(self._policy.resource), flow.resource):
+        if not self._name(flow) and not could_be(Resource.as_scanned(self._policy.resource), flow.resource):
             return False
         repos = self._aliases if flow.repo == self._change.repo else [flow.repo]
         return not any(_allows(entry, repo, flow.path) for entry in self._allowed for repo in repos)
@@ -108,24 +109,16 @@ class _Ban:
     def _doubt(self, flow: Flow) -> str:
         if not self._name(flow):
             return f"{flow.resource} only could be {self._policy.resource}"
-        if flow.get("may"):
-            return f"it only may happen: {flow.get('may')}"
-        if flow.get("guess") and flow.kind == "http" and self._name(flow) == flow.resource:
-            return f"the link is a guess: {flow.get('guess')}"
+        if flow.details.may:
+            return f"it only may happen: {flow.details.may}"
+        if flow.details.guess and flow.kind == "http" and self._name(flow) == flow.resource:
+            return f"the link is a guess: {flow.details.guess}"
         return self._change.doubt_about_gain(flow)
-
-
-def _spelled(pattern: str) -> str:
-    """As a scan would: it prints tables in lower case, and without a default schema."""
-    kind, colon, name = pattern.strip().partition(":")
-    if kind.lower() == "db" and "${" not in name:
-        name = re.sub(r"^(?:public|dbo|main)\.(?=[^.]*$)", "", name.lower())
-    return f"{kind.lower()}{colon}{name}"
 
 
 def _includes(pattern: str, name: str) -> bool:
     """Only `*` is special, and it spans slashes."""
-    return fnmatchcase(name, re.sub(r"[\[?]", r"[\g<0>]", _spelled(pattern)))
+    return fnmatchcase(name, re.sub(r"[\[?]", r"[\g<0>]", Resource.as_scanned(pattern)))
 
 
 def _allows(entry: str, repo: str, path: str) -> bool:

@@ -7,22 +7,24 @@ from analyzer.check.change import Change
 from analyzer.check.findings import Finding
 from analyzer.check.pairing import in_reading_order
 from analyzer.flows.flow import Flow
+from analyzer.flows.location import Location
 from analyzer.flows.names import is_unknown, names_of, same_method
+from analyzer.flows.resource import Resource
 from analyzer.scan.link_names import service_of
-from analyzer.scan.link_routes import RouteTable, split_endpoint
+from analyzer.scan.link_routes import RouteTable
 
 
 def find_unserved(change: Change) -> Iterator[Finding]:
-    gone: dict[str, list[Flow]] = defaultdict(list)
+    gone: dict[Resource, list[Flow]] = defaultdict(list)
     for route in change.gone:
-        if route.get("serves") and not is_unknown(route.resource):
+        if route.details.serves and not is_unknown(route.resource):
             gone[route.resource].append(route)
     if not gone:
         return
     routes = _Routes(change)
-    broken: dict[tuple[str, str], list[tuple[Flow, Flow]]] = defaultdict(list)
+    broken: dict[tuple[Resource, str], list[tuple[Flow, Flow]]] = defaultdict(list)
     for call in change.before.flows:
-        for route in () if call.get("serves") else gone.get(call.resource, ()):
+        for route in () if call.details.serves else gone.get(call.resource, ()):
             now = routes.still_made(call) if _takes(route, call) else None
             if now and not routes.serves(route, call, now):
                 broken[route.resource, route.operation].append((call, now))
@@ -48,39 +50,41 @@ class _Routes:
     def __init__(self, change: Change) -> None:
         self._change = change
         http = [flow for flow in change.after.flows if flow.kind == "http"]
-        self._routes = [flow for flow in http if flow.get("serves") and not is_unknown(flow.resource)]
+        self._routes = [flow for flow in http if flow.details.serves and not is_unknown(flow.resource)]
         self._table = RouteTable(self._routes)
-        self._calls: dict[tuple[str, str], list[Flow]] = defaultdict(list)
+        self._calls: dict[tuple[Location, str], list[Flow]] = defaultdict(list)
         for flow in http:
-            if not flow.get("serves"):
-                self._calls[flow.code, flow.label].append(flow)
+            if not flow.details.serves:
+                self._calls[flow.location, flow.operation].append(flow)
 
     def still_made(self, call: Flow) -> Flow | None:
         """A call of the base as it is now, unless the change takes it away or sends it elsewhere."""
         change = self._change
-        if call.repo != change.repo and not call.get("via").startswith(f"{change.repo}:"):
+        if call.repo != change.repo and not change.passes_here(call):
             return call
-        label, code = call.label, call.code
+        location = call.location
         if call.repo == change.repo:
             place = change.edits.follow(call.path, call.line)
-            label, code = f"{place} ({call.operation})", f"{call.repo}:{place.path}"
+            location = Location(call.repo, place.path, place.line)
         asked = _paths(call)
-        return next((now for now in self._calls[code, label] if asked & _paths(now)), None)
+        return next((now for now in self._calls[location, call.operation] if asked & _paths(now)), None)
 
     def serves(self, route: Flow, call: Flow, now: Flow) -> bool:
         """Whether the service has another route for the call, or the call now surely leads to another service."""
-        for path in _paths(call) if call.get("also") else [split_endpoint(route.resource)[1]]:
+        for path in _paths(call) if call.details.also else [route.resource.url_path]:
             fits = self._table.fitting(call.operation, path, under_base=False)
             if any(fit.route.service[0] == route.repo and not fit.doubt for fit in fits):
                 return True
-        sure = [each for each in self._calls[now.code, now.label] if not each.get("guess") or call.get("guess")]
+        sure = [
+            each for each in self._calls[now.location, now.operation] if not each.details.guess or call.details.guess
+        ]
         names = {each.resource for each in sure if _paths(each) & _paths(call)}
         return any(other.resource in names and _takes(other, call) for other in self._routes)
 
 
 def _paths(call: Flow) -> set[str]:
     """What it asks for: a linked call has its own spelling under `also`."""
-    return {split_endpoint(name)[1] for name in names_of(call)}
+    return {name.url_path for name in names_of(call)}
 
 
 def _takes(route: Flow, call: Flow) -> bool:
@@ -88,8 +92,8 @@ def _takes(route: Flow, call: Flow) -> bool:
 
 
 def _doubt(route: Flow, call: Flow) -> str:
-    if call.get("guess"):
-        return f"the link is a guess: {call.get('guess')}"
+    if call.details.guess:
+        return f"the link is a guess: {call.details.guess}"
     if service_of(call) == service_of(route):
         return "only its own service calls it"
-    return f"the call only may happen: {call.get('may')}" if call.get("may") else ""
+    return f"the call only may happen: {call.details.may}" if call.details.may else ""

@@ -13,9 +13,9 @@ from analyzer.config import Config
 from analyzer.flows.flow import Flow
 from analyzer.flows.scan_result import ScanResult, Unread
 from analyzer.flows.tsv import FlowFile
+from analyzer.flows.tsv.cells import row_order
 from analyzer.scan.link_http import link_calls
 from analyzer.scan.link_names import Renamer
-from analyzer.scan.link_routes import split_endpoint
 from analyzer.scan.options import ScanOptions
 from analyzer.scan.run import effective_config
 from analyzer.sources.configuration import FILE_NAME
@@ -102,7 +102,7 @@ def _linked(flows: list[Flow], config: Config, repos: set[str]) -> list[Flow]:
     """A stored link stands, since it may rest on settings that only its scan had. Other calls get a new chance."""
 
     def is_open(flow: Flow) -> bool:
-        return flow.kind == "http" and (bool(flow.get("serves")) or split_endpoint(flow.resource)[0] not in repos)
+        return flow.kind == "http" and (flow.details.serves or flow.resource.host not in repos)
 
     settled = [flow for flow in flows if not is_open(flow)]
-    return sorted({*settled, *link_calls(list(filter(is_open, flows)), config.hosts, repos)})
+    return sorted({*settled, *link_calls(list(filter(is_open, flows)), config.hosts, repos)}, key=row_order)

@@ -11,9 +11,9 @@ from msgspec.structs import replace
 
 from analyzer.check.variant import Variant
 from analyzer.flows.flow import Flow
+from analyzer.flows.location import CodeNode
 from analyzer.flows.scan_result import Repository
 from analyzer.flows.tsv import FlowFile
-from analyzer.scan.link_names import renamed
 from analyzer.scan.options import ScanOptions
 from analyzer.scan.run import repository_name
 from analyzer.sources.git import Git, without_credentials
@@ -85,7 +85,7 @@ def assemble(
         aliases=frozenset([final] if name or twins else names),
         others=[entry.source for entry in fresh if entry.source],
         stored=_without(stored, former, outdated, final),
-        remembered=[replace(flow, code=f"{final}:{flow.path}") for flow in stored.flows if flow.repo in former],
+        remembered=[replace(flow, code=CodeNode.of(final, flow.path)) for flow in stored.flows if flow.repo in former],
         notes=notes + _missing_sources(stored.flows, former, outdated),
     )
 
@@ -131,7 +131,7 @@ def _twins(
 
 def _missing_sources(flows: Sequence[Flow], former: set[str], outdated: set[str]) -> list[str]:
     """A stored scan holds no code, so a call that crosses into another repository cannot be followed again."""
-    vias = {(flow.repo, via.partition(":")[0]) for flow in flows for via in flow.get_all("via") if via.count(":") > 1}
+    vias = {(flow.repo, via.repo) for flow in flows for via in flow.details.via if via.repo}
     libraries = sorted({library for user, library in vias if user in former} - former - outdated)
     users = sorted({user for user, library in vias if library in former} - former - outdated)
     advice = "to check those flows too, add --with and the folder of each"
@@ -145,9 +145,8 @@ def _without(stored: FlowFile, former: set[str], outdated: set[str], name: str) 
     dropped = former | outdated
 
     def redirected(flow: Flow) -> Flow:
-        host, slash, path = flow.resource.removeprefix("http:").partition("/")
-        if flow.kind == "http" and host in former:
-            return renamed(flow, f"http:{name}{slash}{path}", flow.get_all("also"))
+        if flow.kind == "http" and flow.resource.host in former:
+            return flow.renamed(flow.resource.on_host(name), flow.details.also)
         return flow
 
     return replace(

@@ -8,8 +8,8 @@ from analyzer.check.findings import Finding, Place
 from analyzer.check.pairing import in_reading_order, unpaired
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import index_flows, names_of
-from analyzer.flows.scan_result import SchemaChange
-from analyzer.flows.schema import migration_order, replay_schema
+from analyzer.flows.resource import Resource
+from analyzer.flows.schema import SchemaChange, migration_order, replay_schema
 from analyzer.scan.annotate import is_migration
 from analyzer.sources.kinds import is_sql
 
@@ -41,7 +41,7 @@ class _Tables:
             makers = [each for each in self._now if _makes(each, name)]
             if name in self._before.removed or any(self._undoes(maker, drop) for maker in makers):
                 continue
-            doubt = self._change.doubt_about_gain(Flow(f"{drop.repo}:{drop.path}", "", name, True))
+            doubt = self._change.doubt_about_gain(Flow(drop.file, 0, "", name, True))
             if _is_program(drop) and any(map(_is_program, makers)):
                 doubt = "the program that drops it also creates it"
             what = f"renamed to {drop.renamed_to}" if drop.renamed_to else "dropped"
@@ -68,12 +68,12 @@ class _Tables:
             if not statements or name in mentioned or self._other_owners(name):
                 continue
             path, line = statements[0].path, statements[0].line
-            doubt = self._change.doubt_about_loss([Flow(f"{self._change.repo}:{path}", "", name, True)])
+            doubt = self._change.doubt_about_loss([Flow(statements[0].file, 0, "", name, True)])
             if edits.is_deleted(path) or not is_sql(path):
                 doubt = doubt or "no statement drops it; something else may create it now"
             yield self._finding(name, "no longer created", edits.follow(path, line), doubt, renamed=False)
 
-    def _finding(self, name: str, what: str, changed: Place, doubt: str, *, renamed: bool) -> Finding:
+    def _finding(self, name: Resource, what: str, changed: Place, doubt: str, *, renamed: bool) -> Finding:
         owners = self._other_owners(name)
 
         def doubt_about(user: Flow) -> str:
@@ -81,17 +81,19 @@ class _Tables:
                 return f"only a name with a wildcard fits it: {user.resource}"
             if user.repo in owners:
                 return f"{user.repo} creates a table of this name too, so it may have another database"
-            if renamed and user.get("view"):
+            if renamed and user.details.view:
                 return "only views use it, and some databases carry a view over to the new name"
-            return user.get("guess") or (user.get("may") and f"the use only may happen: {user.get('may')}")
+            return user.details.guess or (user.details.may and f"the use only may happen: {user.details.may}")
 
         # A script may fill a table, copy from it and drop it.
         script = f"{self._change.repo}:{changed.path}" if is_sql(changed.path) and what == "dropped" else ""
-        users = in_reading_order(user for user in self._users.matching(name) if user.code != script or user.get("view"))
+        users = in_reading_order(
+            user for user in self._users.matching(name) if user.code != script or user.details.view
+        )
         doubt = doubt or min(map(doubt_about, users), default="")
         return Finding("table-dropped", name, f"{name} is {what}, but is still used", changed, users, [], doubt, _HELP)
 
-    def _other_owners(self, name: str) -> set[str]:
+    def _other_owners(self, name: Resource) -> set[str]:
         """A model in another repository says only that it uses the table."""
         definitions = self._everywhere.defined.get(name, ())
         return {each.repo for each in definitions if each.origin != "model"} - {self._change.repo}
@@ -112,7 +114,7 @@ def _new_statements(then: Sequence[SchemaChange], now: Sequence[SchemaChange]) -
     return new
 
 
-def _makes(statement: SchemaChange, name: str) -> bool:
+def _makes(statement: SchemaChange, name: Resource) -> bool:
     made = statement.resource if statement.action == "create" else statement.renamed_to
     return statement.origin != "model" and made == name
 

@@ -126,7 +126,7 @@ def _read_scans(paths: list[str]) -> "FlowFile":
 
     joined = FlowFile()
     for name, file in read_each(*paths):
-        if not file.repositories and (file.coverage or any(flow.get("count") for flow in file.flows)):
+        if not file.repositories and (file.coverage or any(flow.figures.count for flow in file.flows)):
             raise InputError(f"{name} is a runtime TSV, not a scan; give it with --runtime")
         if not file.repositories and not file.flows:
             raise InputError(f"{name} holds no scan; write one with `dfg scan REPOSITORIES -o {name}`")

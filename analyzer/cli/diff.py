@@ -44,7 +44,7 @@ def command(
     """
     from analyzer.diff.report import FORMATS, build_report
     from analyzer.diff.windows import read_runtime
-    from analyzer.flows.tsv import name_of, read_flows
+    from analyzer.flows.tsv import input_name, read_flows
 
     first_day = parse_since(since)
     if static == "-" and "-" in runtime:
@@ -53,8 +53,8 @@ def command(
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
     scan = read_flows(static)
-    if scan.flows and not scan.repositories and all(flow.get("count") for flow in scan.flows):
-        raise InputError(f"{name_of(static)} is a runtime TSV; the scan comes first: dfg diff STATIC RUNTIME")
+    if scan.flows and not scan.repositories and all(flow.figures.count for flow in scan.flows):
+        raise InputError(f"{input_name(static)} is a runtime TSV; the scan comes first: dfg diff STATIC RUNTIME")
     report = build_report(scan, read_runtime(*runtime), first_day, datetime.now(UTC).date())
     write_output(FORMATS[form](report), output)
     for warning in report.warnings:

@@ -67,7 +67,7 @@ def _configuration(given: tuple[str, ...], first_tsv: str) -> "Config":
 def _check(text: str, path: Path) -> None:
     from difflib import unified_diff
 
-    from analyzer.flows.metadata import one_line
+    from analyzer.flows.wording import one_line
 
     stored = path.read_text("utf-8-sig", "replace") if path.exists() else ""
     if stored.rstrip() == text.rstrip():

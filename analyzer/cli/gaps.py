@@ -5,28 +5,15 @@ from collections.abc import Iterator, Mapping
 import click
 
 from analyzer.cli.output import output_option, write_output
-from analyzer.cli.scanning import Scanner, place_of, scan_options
+from analyzer.cli.scanning import Scanner, scan_options
 from analyzer.flows.flow import Flow
-from analyzer.flows.metadata import one_line
+from analyzer.flows.kinds import kind_called
 from analyzer.flows.names import is_unknown
 from analyzer.flows.scan_result import Unread
 from analyzer.flows.tsv import FlowFile
-from analyzer.flows.wording import counted
+from analyzer.flows.tsv.cells import reading_order
+from analyzer.flows.wording import counted, one_line
 
-_NOUNS = {
-    "db": "table",
-    "s3": "bucket",
-    "gcs": "bucket",
-    "task": "task",
-    "redis": "Redis key",
-    "http": "endpoint",
-    "es": "index",
-    "mongo": "collection",
-    "dynamodb": "DynamoDB table",
-    "amqp": "exchange or queue",
-    "sqs": "queue",
-    "kinesis": "stream",
-}
 _PACKAGES_LISTED = 15
 
 
@@ -46,9 +33,9 @@ def command(paths: tuple[str, ...], output: str | None, scanner: Scanner) -> Non
 
 
 def _report(scanned: FlowFile, packages: Mapping[str, int]) -> Iterator[str]:
-    flows = sorted(scanned.flows, key=lambda flow: (flow.code, flow.line, flow))
+    flows = sorted(scanned.flows, key=reading_order)
     unnamed = [flow for flow in flows if is_unknown(flow.resource)]
-    unlinked = [flow for flow in flows if flow.kind == "http" and flow.get("reason") and not is_unknown(flow.resource)]
+    unlinked = [flow for flow in flows if flow.kind == "http" and flow.details.reason and not is_unknown(flow.resource)]
     for flow in unnamed:
         yield from _unnamed(flow)
     for flow in unlinked:
@@ -65,9 +52,9 @@ def _report(scanned: FlowFile, packages: Mapping[str, int]) -> Iterator[str]:
 
 def _unnamed(flow: Flow) -> Iterator[str]:
     verb = "calls" if flow.kind == "http" else "writes" if flow.writes else "reads"
-    yield f"warning[unknown-name]: cannot tell which {_NOUNS.get(flow.kind, 'topic')} this code {verb}"
+    yield f"warning[unknown-name]: cannot tell which {kind_called(flow.kind).noun} this code {verb}"
     yield from _details(flow)
-    remedy = flow.get("help") or "pass the name from a constant or a setting, or scan the repository that supplies it"
+    remedy = flow.details.help or "pass the name from a constant or a setting, or scan the repository that supplies it"
     yield f"help: {remedy}; until then this flow is listed as `{flow.resource}`"
     yield ""
 
@@ -75,19 +62,18 @@ def _unnamed(flow: Flow) -> Iterator[str]:
 def _unlinked(flow: Flow) -> Iterator[str]:
     yield f"warning[unlinked-call]: cannot tell which route serves `{flow.resource}`"
     yield from _details(flow)
-    yield f"help: {flow.get('help') or 'scan the service too, and give its host under [hosts] in dfg.toml'}"
+    yield f"help: {flow.details.help or 'scan the service too, and give its host under [hosts] in dfg.toml'}"
     yield ""
 
 
 def _details(flow: Flow) -> Iterator[str]:
     """Source lines are not quoted: they may hold a secret, and this output gets pasted into tickets."""
-    line = f":{flow.line}" if flow.line else ""
-    function = f" in `{flow.get('function')}`" if flow.get("function") else ""
-    yield f"  --> {flow.code}{line} ({flow.operation}{function})"
-    for via in flow.get_all("via"):
-        yield f"note: it reaches the library at {via if via.count(':') > 1 else f'{flow.repo}:{via}'}"
-    for reason in flow.get_all("reason"):
-        yield f"note: {reason}"
+    function = f" in `{flow.details.function}`" if flow.details.function else ""
+    yield f"  --> {flow.place} ({flow.operation}{function})"
+    for helper in flow.helpers:
+        yield f"note: it reaches the library at {helper}"
+    if flow.details.reason:
+        yield f"note: {flow.details.reason}"
 
 
 def _unscanned(packages: Mapping[str, int]) -> Iterator[str]:
@@ -102,7 +88,7 @@ def _unscanned(packages: Mapping[str, int]) -> Iterator[str]:
 
 def _unread(unread: Unread) -> Iterator[str]:
     yield "warning[unread-file]: flows of this file are missing from the scan"
-    yield f"  --> {place_of(unread)}"
+    yield f"  --> {unread.location}"
     yield f"note: {unread.reason}"
     yield "help: repair the file or, if it moves no data, list it under `skip` in dfg.toml"
     yield ""

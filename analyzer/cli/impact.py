@@ -84,7 +84,8 @@ def command(
 
 
 def _load(scanner: Scanner, paths: tuple[str, ...]) -> "tuple[ScanResult, dict[str, Source]]":
-    from analyzer.flows.scan_result import CallGraph, ScanResult
+    from analyzer.flows.graph import CallGraph
+    from analyzer.flows.scan_result import ScanResult
     from analyzer.scan.run import repository_name
 
     if any(map(is_stored_scan, paths)):

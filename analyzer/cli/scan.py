@@ -5,6 +5,7 @@ import click
 from analyzer.cli.output import output_option, write_output
 from analyzer.cli.scanning import Scanner, print_summary, scan_options
 from analyzer.flows.tsv import FlowFile, format_flows
+from analyzer.flows.tsv.cells import abridged
 
 
 @click.command("scan")
@@ -18,6 +19,8 @@ def command(paths: tuple[str, ...], output: str | None, scanner: Scanner) -> Non
     as TSV, and a summary to standard error.
     """
     scan_result = scanner.scan_result(paths)
-    write_output(format_flows(FlowFile.from_scan(scan_result)), output)
+    file = FlowFile.from_scan(scan_result)
+    file.flows = list(map(abridged, file.flows))
+    write_output(format_flows(file), output)
     print_summary(scan_result)
     scanner.exit_if_incomplete(scan_result.unread)

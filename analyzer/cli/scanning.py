@@ -14,11 +14,10 @@ import click
 
 from analyzer.cli.output import tell, warn
 from analyzer.errors import InputError
-from analyzer.flows.metadata import one_line
 from analyzer.flows.names import is_unknown
-from analyzer.flows.scan_result import NO_ANALYSIS, ScanResult, Unread
+from analyzer.flows.scan_result import ScanResult, Unread
 from analyzer.flows.tsv import FlowFile, read_flows
-from analyzer.flows.wording import counted
+from analyzer.flows.wording import counted, one_line
 from analyzer.scan.options import ScanOptions
 
 if TYPE_CHECKING:
@@ -103,11 +102,11 @@ class Scanner:
 
 def refuse_failed_repositories(unread: Sequence[Unread]) -> None:
     """A result is never a success if it lacks a whole repository, or a file that another run might read."""
-    failed = {each.repo: each.reason for each in unread if each.reason.startswith(NO_ANALYSIS)}
+    failed = {each.repo: each.analysis_failure for each in unread if each.analysis_failure}
     if failed:
-        causes = (f"{repo}: its analysis{reason.removeprefix(NO_ANALYSIS)}" for repo, reason in failed.items())
+        causes = (f"{repo}: its analysis {failure}" for repo, failure in failed.items())
         raise InputError(one_line(f"no flows from {'; nor from '.join(causes)}"))
-    if lost := [place_of(each) for each in unread if each.transient]:
+    if lost := [str(each.location) for each in unread if each.transient]:
         advice = "run it again, or leave out with `skip` in dfg.toml"
         raise InputError(one_line(f"flows are missing for lack of time or memory; {advice}: {', '.join(lost)}"))
 
@@ -158,7 +157,7 @@ def print_summary(scan_result: ScanResult) -> None:
         f"{counted(len(names), 'repository', 'repositories')}: {', '.join(names)}",
         f"{counted(scan_result.files_read, 'file')} read, {scan_result.files_skipped:,} skipped{unread}",
         _flow_counts(scan_result),
-        *(f"note: {note}" for note in scan_result.notes),
+        *(f"note: {note.message}" for note in scan_result.notes),
     ]
     for line in lines:
         tell(one_line(line))
@@ -178,14 +177,10 @@ def _flow_counts(scan_result: ScanResult) -> str:
 def print_unread(unread: Sequence[Unread]) -> None:
     """One warning a file, unless a single cause took very many. A whole repository is an error instead."""
     seen: Counter[str] = Counter()
-    for each in (each for each in unread if not each.reason.startswith(NO_ANALYSIS)):
+    for each in (each for each in unread if not each.analysis_failure):
         seen[each.reason] += 1
         if seen[each.reason] <= _FILES_NAMED_PER_REASON:
-            warn(one_line(f"could not read {place_of(each)}: {each.reason}"))
+            warn(one_line(f"could not read {each.location}: {each.reason}"))
     for reason, count in seen.items():
         if count > _FILES_NAMED_PER_REASON:
             warn(one_line(f"could not read {counted(count - _FILES_NAMED_PER_REASON, 'more file')}: {reason}"))
-
-
-def place_of(unread: Unread) -> str:
-    return f"{unread.repo}:{unread.path}{f':{unread.line}' if unread.line else ''}"

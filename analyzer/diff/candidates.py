@@ -7,8 +7,9 @@ from functools import cached_property
 from itertools import pairwise
 
 from analyzer.diff.sites import StaticSite
+from analyzer.flows.location import CodeNode
 
-Place = tuple[str, int]
+Place = tuple[CodeNode, int]
 """A code node and a line; 0 when the log gives none."""
 
 _CLEARLY_NEARER = 2
@@ -64,7 +65,7 @@ class _Lines:
         lines = defaultdict(set)
         for line, sites in self.sites.items():
             for site in sites:
-                lines[site.flow.get("function").rpartition(".")[2]].add(line)
+                lines[site.flow.details.function.rpartition(".")[2]].add(line)
         return lines
 
 
@@ -75,7 +76,7 @@ class Candidates:
         self.sites = list(sites)
         self._within: dict[frozenset[str] | None, list[StaticSite]] = {}
         self._own: dict[str, _Lines] = defaultdict(_Lines)
-        self._via: dict[str, _Lines] = defaultdict(_Lines)
+        self._via: dict[CodeNode, _Lines] = defaultdict(_Lines)
         for site in self.sites:
             self._own[site.flow.code].sites.setdefault(site.line, []).append(site)
             for code, line in site.via:
@@ -94,12 +95,12 @@ class Candidates:
         """Those at any of the places, or going through a helper there."""
         return [site for place in places for site in self._at(place, functions)]
 
-    def traced(self, frames: list[Place], callers: list[str], *, merged: bool) -> list[StaticSite]:
+    def traced(self, frames: list[Place], callers: Iterable[str], *, merged: bool) -> list[StaticSite]:
         """A trace names the function of every frame, so a line that has drifted is looked for only in those."""
         names = {word for caller in callers for word in caller.split(".")}
         own = [(self._own[code], line) for code, line in frames if code in self._own]
         on_line = [site for lines, line in own for site in lines.sites.get(line, ())]
-        exact = [site for site in on_line if site.flow.get("function").rpartition(".")[2] in names]
+        exact = [site for site in on_line if site.flow.details.function.rpartition(".")[2] in names]
         if exact and not merged:
             return exact
         near = [site for lines, line in own for site in lines.in_functions(line, names)]
@@ -145,7 +146,7 @@ class Candidates:
 
     def through(self, repos: frozenset[str]) -> list[StaticSite]:
         """Those that reach the driver in one of these libraries."""
-        helpers = (lines for code, lines in self._via.items() if code.partition(":")[0] in repos)
+        helpers = (lines for code, lines in self._via.items() if code.repo in repos)
         return list(dict.fromkeys(site for lines in helpers for sites in lines.sites.values() for site in sites))
 
     @cached_property
@@ -153,7 +154,7 @@ class Candidates:
         sites = defaultdict(list)
         for site in self.sites:
             module = site.flow.path.rpartition("/")[2].partition(".")[0]
-            words = [module, *site.flow.get("function").split(".")]
+            words = [module, *site.flow.details.function.split(".")]
             for name in {*words, *(".".join(pair) for pair in pairwise(words))}:
                 sites[name].append(site)
         return sites

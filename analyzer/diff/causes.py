@@ -8,9 +8,10 @@ from analyzer.diff.candidates import Candidates
 from analyzer.diff.matching import Match, Matcher
 from analyzer.diff.owners import is_nameless
 from analyzer.diff.sightings import Sighting
-from analyzer.diff.sites import StaticSite, host_of
+from analyzer.diff.sites import StaticSite
 from analyzer.flows.names import is_unknown, is_vague
-from analyzer.flows.nodes import ANONYMOUS
+from analyzer.flows.nodes import ANONYMOUS, owner_name
+from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Unread
 
 _LANGUAGES = {"php": "PHP", "pl": "Perl", "pm": "Perl", "rb": "Ruby", "js": "JavaScript", "ts": "TypeScript"}
@@ -22,7 +23,7 @@ class Causes:
         self, matcher: Matcher, sites: list[StaticSite], unread: list[Unread], confirmed: set[StaticSite]
     ) -> None:
         self._matcher = matcher
-        self._unread = {f"{file.repo}:{file.path}": file for file in unread}
+        self._unread = {file.file: file for file in unread}
         self._by_kind: dict[tuple[str, bool], list[StaticSite]] = defaultdict(list)
         for site in sites:
             if not site.serves:
@@ -68,13 +69,13 @@ class Causes:
             if rank and not seen.frames:
                 self._doubt(sites, f"the logged {seen.flow.resource} fits this name too")
             self._doubt_sql_files(sites)
-            if seen.flow.get("stack"):
+            if seen.flow.details.stack:
                 self._doubt_declared(seen, sites)
 
     def explain(self, seen: Sighting) -> str:
         """The likely cause of an access that no flow explains."""
         if seen.by_framework and seen.owner != ANONYMOUS:
-            return f"{seen.owner.removeprefix('app:')} does this itself, with no application code on the stack"
+            return f"{owner_name(seen.owner)} does this itself, with no application code on the stack"
         similar = self._note_similar(seen)
         return self._foreign(seen) or self._unnamed_here(seen, similar) or similar or self._elsewhere(seen)
 
@@ -83,12 +84,12 @@ class Causes:
         extension = seen.frames[0].path.rpartition(".")[2].lower() if seen.frames else "py"
         if extension not in ("py", "sql"):
             return f"the caller is {_LANGUAGES.get(extension, f'a .{extension} file')}, a language that is not scanned"
-        if any("\\" in text for text in (seen.flow.code, seen.flow.label)) and not seen.frames:
+        if any("\\" in text for text in (seen.flow.code, seen.flow.caller, seen.flow.operation)) and not seen.frames:
             return "the caller looks like PHP, a language that is not scanned"
         for code, _ in self._matcher.places(seen):
             if code in self._unread:
                 return f"{code} could not be read: {self._unread[code].reason}"
-        return f"{seen.owner.removeprefix('app:')} was not scanned" if owners.is_stranger(seen.owner) else ""
+        return f"{owner_name(seen.owner)} was not scanned" if owners.is_stranger(seen.owner) else ""
 
     def _unnamed_here(self, seen: Sighting, similar: str) -> str:
         unnamed = self._alike(seen.kind, seen.flow.writes, True)
@@ -119,7 +120,7 @@ class Causes:
             for name in matcher.catalogue.resembling(seen.resource)
             for site in matcher.catalogue.sites[name][:_MAX_SUSPECTS]
             if site.could_do(writes, seen.operation)
-            and (host_of(name) in (servers or ()) if site.serves else repos is None or site.repo in repos)
+            and (name.host in (servers or ()) if site.serves else repos is None or site.repo in repos)
         ]
         self._doubt(alike, f"the log has {seen.flow.resource}, which may be the same")
         return f"perhaps the {alike[0].flow.resource} at {alike[0].flow.place}" if alike else ""
@@ -132,9 +133,9 @@ class Causes:
         self._doubt_sql_files(sites)
         if not seen.frames and not seen.exact_symbol and not owners.identified(seen.owner):
             self._doubt(candidates.within(None), f"{seen.owner} makes this access, and may be this code")
-        if seen.flow.get("stack"):
+        if seen.flow.details.stack:
             self._doubt_declared(seen, sites)
-        if seen.flow.get("stack") and not seen.flow.writes and not seen.built:
+        if seen.flow.details.stack and not seen.flow.writes and not seen.built:
             lazy = [site for site in sites if site.by_orm]
             self._doubt(lazy, f"a query built here may be the one that ran at {seen.flow.place}")
 
@@ -153,7 +154,7 @@ class Causes:
         if seen.kind == "http" and not seen.frames:
             return "no scanned route or call has this method and path"
         if not owners.identified(seen.owner) and not is_nameless(seen.owner):
-            return f"{seen.owner.removeprefix('app:')} is not a repository that was scanned"
+            return f"{owner_name(seen.owner)} is not a repository that was scanned"
         if seen.exact_symbol and not seen.frames:
             return f"no scanned code called {'.'.join(seen.symbol)} does this"
         for names in self._matcher.catalogue.tiers(seen.resource):
@@ -164,7 +165,7 @@ class Causes:
                     f"the scan has this access only elsewhere, as in {'the migration ' * other.ran_once}{other.place}"
                 )
         if seen.frames and not self._matcher.places(seen):
-            return f"the scan has no flow in {seen.frames[0].path}: it is new, moved, skipped or not scanned"
+            return f"the scan has no flow in {seen.frames[0].file}: it is new, moved, skipped or not scanned"
         return ""
 
     def _is_new(self, *key: object) -> bool:
@@ -178,12 +179,12 @@ class Causes:
             self.doubts.setdefault(site, reason)
 
 
-def _likeness(site: StaticSite, logged: str) -> float:
-    ours, theirs = _trigrams(f"{site.flow.resource} {site.flow.get('setting')}"), _trigrams(logged)
+def _likeness(site: StaticSite, logged: Resource) -> float:
+    ours, theirs = _trigrams(" ".join((site.flow.resource.name, *site.flow.details.settings))), _trigrams(logged.name)
     return len(ours & theirs) / max(len(theirs), 1)
 
 
 @lru_cache(maxsize=4096)
-def _trigrams(node: str) -> frozenset[str]:
-    words = re.findall(r"[^\W_]+", node.partition(":")[2].lower())
+def _trigrams(name: str) -> frozenset[str]:
+    words = re.findall(r"[^\W_]+", name.lower())
     return frozenset(word[at : at + 3] for word in words for at in range(len(word) - 2))

@@ -18,8 +18,10 @@ from analyzer.diff.windows import Window, declared_scopes, implied_coverage, log
 from analyzer.flows.coverage import TRACE
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import NameIndex, is_vague
-from analyzer.flows.runtime import Traffic
+from analyzer.flows.resource import Resource
+from analyzer.flows.traffic import Traffic
 from analyzer.flows.tsv import FlowFile
+from analyzer.flows.tsv.cells import row_order
 from analyzer.flows.views import Definitions
 
 Verdict = Literal["dead", "undocumented", "confirmed", "no-evidence"]
@@ -71,7 +73,7 @@ class Evidence:
         self._sites = {flow: site_of(flow, self._definitions) for flow in static.flows if flow.oriented}
         self._unoriented = [flow for flow in (*static.flows, *runtime.flows) if not flow.oriented]
         sites = list(self._sites.values())
-        self._sightings = [sighting_of(flow, since) for flow in sorted(runtime.flows) if flow.oriented]
+        self._sightings = [sighting_of(flow, since) for flow in sorted(runtime.flows, key=row_order) if flow.oriented]
         logs = runtime.coverage + implied_coverage(runtime.flows, declared_scopes(runtime.coverage))
         self.logs = logs_since(logs, since)
         self._matcher = Matcher(static, sites, self._sightings)
@@ -100,12 +102,12 @@ class Evidence:
         """Of one of the scan's flows; None if the logs do not have it."""
         return self._judge(self._sites[flow]).traffic if flow in self._sites else None
 
-    def resource_traffic(self, name: str, writes: bool | None = None) -> Traffic | None:
+    def resource_traffic(self, name: Resource, writes: bool | None = None) -> Traffic | None:
         """Of a resource, whoever the callers; in one direction if `writes` is given."""
         rows = (seen for match in self._matches_of(name) for seen in match.sightings)
         return _total(seen.recent for seen in rows if writes in (None, seen.flow.writes))
 
-    def unexplained(self, name: str) -> list[Flow]:
+    def unexplained(self, name: Resource) -> list[Flow]:
         """The logged accesses to a resource that may come from code that was not scanned."""
         owners = self._matcher.owners
         return [
@@ -119,21 +121,21 @@ class Evidence:
             )
         ]
 
-    def _matches_of(self, name: str) -> list[Match]:
+    def _matches_of(self, name: Resource) -> list[Match]:
         return list(dict.fromkeys(self._matches_by_name.matching(name)))
 
     @cached_property
     def _matches_by_name(self) -> NameIndex[Match]:
         return NameIndex((name, match) for match in self._matches for name in self._names_of(match))
 
-    def _names_of(self, match: Match) -> set[str]:
+    def _names_of(self, match: Match) -> set[Resource]:
         seen = match.sightings[0]
         scanned = {site.flow.resource for site in (*match.sites, *match.routes)}
         shorter = self._matcher.catalogue.resembling(seen.resource) if seen.kind == "db" else ()
         return {seen.resource, *shorter, *(name for name in scanned if seen.kind == "http" or "*" not in name)}
 
     def _gather_support(self) -> None:
-        of_views: dict[str, list[Sighting]] = defaultdict(list)
+        of_views: dict[Resource, list[Sighting]] = defaultdict(list)
         for match in pooled(self._matches):
             for precision, sites in ((match.precision, match.sites), ("route", match.routes)):
                 if sites:
@@ -167,7 +169,7 @@ class Evidence:
         return leftovers
 
     def _judge_leftover(self, seen: Sighting) -> tuple[Verdict, str]:
-        if seen.flow.get("test"):
+        if seen.flow.details.test:
             return "no-evidence", "test code ran this, and a scan leaves tests out"
         if not is_vague(seen.resource):
             return "undocumented", self._causes.explain(seen)
@@ -200,9 +202,9 @@ class Evidence:
             return "the name comes from a setting, which production may set otherwise"
         if is_vague(flow.resource):
             return "the scan could not tell the name"
-        if flow.get("may"):
+        if flow.details.may:
             return "it only may happen"
-        if flow.get("guess"):
+        if flow.details.guess:
             return "the name is a guess"
         if self._definitions.runs_unseen(flow):
             return "it runs inside the database, where a log does not show it"
@@ -212,7 +214,7 @@ class Evidence:
         logs = self._reach.logs(self._reach.target(site))
         complete = {log.format for log in logs if not log.partial}
         if complete == {TRACE} and not site.traceable:
-            return f"a trace does not see flows of the rule {site.flow.get('rule')}"
+            return f"a trace does not see flows of the rule {site.flow.details.rule}"
         if complete:
             return ""
         if logs:

@@ -1,36 +1,48 @@
 """Graphs in, one graph out, whose edges carry their counts by day. The order of the graphs never matters."""
 
-import re
 from collections.abc import Callable, Hashable, Iterable
 from datetime import date, datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from analyzer import limits
 from analyzer.diff.windows import declared_scopes, implied_coverage, logs_since, merge_logs
 from analyzer.flows.coverage import Coverage, as_utc
-from analyzer.flows.flow import LIST_SEPARATOR, Flow, Metadata
-from analyzer.flows.nodes import ANONYMOUS, ANY_FILE, owner_of
-from analyzer.flows.runtime import FIGURES, Traffic, traffic_of, weighted_rows
+from analyzer.flows.flow import EarlierPlace, Figures, Flow, written_order
+from analyzer.flows.location import CodeNode, Location
+from analyzer.flows.nodes import ANONYMOUS, ANY_FILE, owner_of, split_node
+from analyzer.flows.runtime import weighted_rows
+from analyzer.flows.traffic import Traffic
 from analyzer.flows.tsv import FlowFile
+from analyzer.flows.tsv.cells import Pair, from_items, itemised, label_of
+from analyzer.flows.tsv.figures import traffic_of
 
 EdgeKey = Callable[[Flow], Hashable]
 """Two rows are one edge when their keys are equal."""
 
-_LINE = re.compile(r":\d+$")
 _NEVER = as_utc(datetime.min)
 _MATCHED_ON = ("built", "callers")
 """Never cut short: a flow whose line was dropped would look dead."""
 
 
 def by_line(flow: Flow) -> Hashable:
-    return flow.code, flow.label, flow.resource, flow.writes, flow.get("stack"), flow.get("test")
+    return (
+        flow.code,
+        flow.caller,
+        flow.line,
+        flow.operation,
+        flow.resource,
+        flow.writes,
+        flow.details.stack,
+        flow.details.test,
+    )
 
 
 def by_file(flow: Flow) -> Hashable:
     """The default: an edge keeps its history when its line moves."""
-    stack = tuple(_LINE.sub("", frame) for frame in flow.get_all("stack"))
-    return flow.code, flow.caller, flow.operation, flow.resource, flow.writes, stack, flow.get("test")
+    stack = tuple((frame.repo, frame.path) for frame in flow.details.stack)
+    return flow.code, flow.caller, flow.operation, flow.resource, flow.writes, stack, flow.details.test
 
 
 def by_repo(flow: Flow) -> Hashable:
@@ -40,14 +52,18 @@ def by_repo(flow: Flow) -> Hashable:
 KEYS: dict[str, EdgeKey] = {"line": by_line, "file": by_file, "repo": by_repo}
 
 
-def earlier_places(flow: Flow, since: date | None = None) -> dict[str, str]:
-    """The other `path:line`s of a merged row, each with the last day that it was seen, if known."""
-    pairs = (item.rpartition("=")[::2] for item in flow.get_all("places"))
-    return {place: day for place, day in pairs if place and not (since and day and day < since.isoformat())}
+def earlier_places(flow: Flow, since: date | None = None) -> dict[Location, date | None]:
+    """The other lines of a merged flow, each with the last day that it was seen, if known."""
+    return {each.location: each.last_seen for each in flow.details.places if _is_recent(each.last_seen, since)}
 
 
-def _own_places(flow: Flow) -> list[str]:
-    return [f"{flow.caller}:{flow.line}", *flow.get_all("stack")] if flow.line else flow.get_all("stack")
+def _is_recent(day: date | None, since: date | None) -> bool:
+    return day is None or since is None or day >= since
+
+
+def _own_places(flow: Flow) -> tuple[Location, ...]:
+    stack = flow.details.stack
+    return (Location(*split_node(flow.caller), flow.line), *stack) if flow.line else stack
 
 
 class _Edge(Struct):
@@ -55,22 +71,17 @@ class _Edge(Struct):
     """The row that names the edge."""
     traffic: Traffic
     weight: float
-    places: dict[str, str]
-    details: set[tuple[str, str]]
+    places: dict[Location, date | None]
+    details: frozenset[Pair]
     merged: bool = False
     common_code: str = ""
     """Set once the rows differ in their code node."""
 
     @classmethod
     def of(cls, flow: Flow, traffic: Traffic) -> "_Edge":
-        day = traffic.last.date().isoformat() if traffic.last else ""
+        day = traffic.last.date() if traffic.last else None
         places = earlier_places(flow) | dict.fromkeys(_own_places(flow), day)
-        details = {
-            (key, item)
-            for key, value in flow.metadata
-            if key.lower() not in FIGURES and key not in ("stack", "places")
-            for item in (value.split(LIST_SEPARATOR) if key else [value])
-        }
+        details = itemised(replace(flow.details, stack=(), places=()))
         return cls(flow, traffic, flow.weight, places, details)
 
     def merge(self, other: "_Edge") -> None:
@@ -83,33 +94,28 @@ class _Edge(Struct):
         self.weight = max(self.weight, other.weight)
         for place, day in other.places.items():
             known = self.places.get(place, day)
-            self.places[place] = max(day, known) if day and known else ""
+            self.places[place] = max(day, known) if day and known else None
         self.details |= other.details
         self.merged = True
 
-    def _recency(self) -> tuple[datetime, str, str, str]:
-        return self.traffic.last or _NEVER, self.latest.label, self.latest.get("stack"), self.latest.resource
+    def _recency(self) -> tuple[datetime, str, list[str], str]:
+        flow = self.latest
+        return self.traffic.last or _NEVER, label_of(flow), list(map(str, flow.details.stack)), flow.resource
 
     def row(self, since: date | None) -> Flow:
         flow = self.latest
         if self.common_code or flow.path == ANY_FILE:
-            code = self.common_code or flow.code
-            return Flow(code, flow.operation, flow.resource, flow.writes, self.weight, (), flow.oriented)
-        own, oldest = _own_places(flow), since.isoformat() if since else ""
-        places = (f"{at}={day}" for at, day in sorted(self.places.items()) if at not in own and (day or "~") >= oldest)
+            code = CodeNode(self.common_code or flow.code)
+            return Flow(code, 0, flow.operation, flow.resource, flow.writes, weight=self.weight, oriented=flow.oriented)
+        own = _own_places(flow)
+        others = sorted((at for at, day in self.places.items() if at not in own and _is_recent(day, since)), key=str)
+        places = tuple(EarlierPlace(at, self.places[at]) for at in others)
         # A median that came without its histogram is true only of its own row.
-        median = "" if self.merged or flow.get("times") else flow.get("median time")
-        kept = (("median time", median), ("stack", flow.get("stack")), ("places", LIST_SEPARATOR.join(places)))
-        metadata = tuple(pair for pair in kept if pair[1]) + self._details()
-        return Flow(flow.code, flow.label, flow.resource, flow.writes, self.weight, metadata, flow.oriented)
-
-    def _details(self) -> Metadata:
-        values: dict[str, list[str]] = {}
-        for key, value in sorted(self.details):
-            values.setdefault(key, []).append(value)
-        free_text = tuple(("", text) for text in values.pop("", [])[: limits.HISTORY_VALUES])
-        kept = ((key, each if key in _MATCHED_ON else each[: limits.HISTORY_VALUES]) for key, each in values.items())
-        return tuple((key, LIST_SEPARATOR.join(each)) for key, each in kept) + free_text
+        median = "" if self.merged or flow.figures.times else flow.figures.median
+        details = from_items(self.details, limits.HISTORY_VALUES, _MATCHED_ON)
+        late = (*["median"] * bool(median), "stack", "places", *written_order(details))
+        details = replace(details, stack=flow.details.stack, places=places, late=late)
+        return replace(flow, details=details, figures=Figures(median=median), weight=self.weight)
 
 
 class History:

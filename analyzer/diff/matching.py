@@ -10,9 +10,9 @@ from msgspec import Struct
 from analyzer.diff.candidates import Candidates, Place
 from analyzer.diff.owners import Owners, is_nameless
 from analyzer.diff.sightings import Sighting
-from analyzer.diff.sites import Catalogue, Files, Names, StaticSite, host_of
+from analyzer.diff.sites import Catalogue, Files, Names, StaticSite
 from analyzer.flows.names import is_vague
-from analyzer.flows.nodes import ANONYMOUS
+from analyzer.flows.nodes import ANONYMOUS, owner_name
 from analyzer.flows.tsv import FlowFile
 
 Precision = Literal["line", "file", "caller", "application", "route", "view", "framework", "resource"]
@@ -45,7 +45,7 @@ class Matcher:
     def __init__(self, static: FlowFile, sites: list[StaticSite], sightings: list[Sighting]) -> None:
         self.catalogue = Catalogue(sites)
         codes = [code for site in sites for code in (site.flow.code, *(code for code, _ in site.via))]
-        self.files = Files(codes + [f"{file.repo}:{file.path}" for file in static.unread])
+        self.files = Files(codes + [file.file for file in static.unread])
         self.owners = Owners(static.repositories, sites, self.files, sightings)
         self.candidates = cache(self._candidates)
         self._sightings = sightings
@@ -61,8 +61,8 @@ class Matcher:
                 seen.exact_symbol,
                 seen.one_stack,
                 seen.by_framework,
-                seen.flow.get("callers"),
-                seen.flow.get("function"),
+                seen.flow.details.callers,
+                seen.flow.details.function,
                 seen.flow.kind,
                 seen.flow.writes,
                 seen.operation,
@@ -82,17 +82,13 @@ class Matcher:
         repos = self.owners.repos(seen.owner)
         places = []
         for frame in seen.frames + seen.built:
-            prefix, colon, path = frame.path.partition(":")
-            if colon and prefix in self.owners.scanned:
-                codes = self.files.find(path, frozenset({prefix}))
+            if frame.repo in self.owners.scanned:
+                codes = self.files.find(frame.path, frozenset({frame.repo}))
             else:
-                codes = self.files.find(frame.path, repos)
-                if (
-                    not codes
-                    and "/" in frame.path
-                    and (frame.path[0] == "/" or ":" in seen.owner or len(seen.frames) > 1)
-                ):
-                    codes = self.files.find(frame.path, None)
+                path = frame.file
+                codes = self.files.find(path, repos)
+                if not codes and "/" in path and (path[0] == "/" or ":" in seen.owner or len(seen.frames) > 1):
+                    codes = self.files.find(path, None)
             places += [(code, frame.line) for code in codes]
         return places
 
@@ -130,11 +126,11 @@ class Matcher:
         if seen.by_framework:
             return [site for site in candidates.sites if site.declared], "framework"
         if seen.frames:
-            if callers := seen.flow.get_all("callers"):
+            if callers := seen.flow.details.callers:
                 sites = candidates.traced(places, callers, merged=not seen.one_stack)
             else:
                 find = candidates.on_stack if seen.one_stack else candidates.at
-                sites = find(places, seen.flow.get_all("function") or list(seen.symbol[-1:]))
+                sites = find(places, seen.flow.details.functions or list(seen.symbol[-1:]))
             return sites, "line" if any((site.flow.code, site.line) in places for site in sites) else "file"
         if seen.symbol and (sites := candidates.called(seen.symbol, repos if ":" in seen.owner else repos or None)):
             return sites, "caller"
@@ -144,7 +140,7 @@ class Matcher:
             sites = candidates.within(repos) or candidates.within(self.owners.libraries(seen.owner))
             return sites or candidates.through(self.owners.identified(seen.owner)), "application"
         # An application may be named after its script or its class.
-        name = seen.owner.removeprefix("app:")
+        name = owner_name(seen.owner)
         if not is_nameless(seen.owner) and (sites := candidates.called((name.replace("-", "_"),), None)):
             return sites, "caller"
         return candidates.within(repos), "resource"
@@ -158,13 +154,13 @@ class Matcher:
 
     def _calls_outside(self, seen: Sighting) -> bool:
         """Code that spells out this host is calling another company, even if the path happens to be one of ours."""
-        host = host_of(seen.resource)
-        hosts = {host_of(name) for names in self.catalogue.tiers(seen.resource) for name in names}
+        host = seen.resource.host
+        hosts = {name.host for names in self.catalogue.tiers(seen.resource) for name in names}
         return seen.owner != ANONYMOUS and host in hosts - self.catalogue.servers - {"*"}
 
     def servers_of(self, seen: Sighting) -> frozenset[str]:
         """The repositories behind its host, as far as is known."""
-        host = host_of(seen.resource)
+        host = seen.resource.host
         if host in self.catalogue.servers:
             return frozenset({host})
         return self._hosts.get(host) or self.owners.mentioned(host) & self.catalogue.servers
@@ -173,8 +169,8 @@ class Matcher:
         for names in self.catalogue.routes(seen.resource):
             routes = [site for name in names for site in self.catalogue.sites[name] if site.serves]
             routes = [site for site in routes if site.could_do(seen.flow.writes, seen.operation)]
-            if routes := [site for site in routes if not servers or host_of(site.flow.resource) in servers]:
-                named = self.owners.mentioned(host_of(seen.resource))
+            if routes := [site for site in routes if not servers or site.flow.resource.host in servers]:
+                named = self.owners.mentioned(seen.resource.host)
                 return [site for site in routes if site.repo in named] or routes
         return []
 
@@ -183,8 +179,8 @@ class Matcher:
         for seen in self._sightings if self.catalogue.servers else ():
             if seen.kind != "http" or self._calls_outside(seen):
                 continue
-            servers = {host_of(site.flow.resource) for site in self._serving(seen, frozenset())}
+            servers = {site.flow.resource.host for site in self._serving(seen, frozenset())}
             plain = seen.resource.partition("/")[2].strip("/") in _PLAIN_PATHS
             if len(servers) == 1 and (not plain or len(self.catalogue.servers) == 1):
-                votes[host_of(seen.resource)] |= servers
+                votes[seen.resource.host] |= servers
         return {host: frozenset(servers) for host, servers in votes.items()}

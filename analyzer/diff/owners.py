@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 
 from analyzer.diff.sightings import Sighting
 from analyzer.diff.sites import Files, StaticSite
-from analyzer.flows.nodes import ANONYMOUS
+from analyzer.flows.nodes import ANONYMOUS, owner_name
 from analyzer.flows.scan_result import Repository
 
 # Names that say nothing of whose code it is: default users, runtimes, drivers, roles and stages.
@@ -26,7 +26,7 @@ def _words(name: str) -> tuple[str, ...]:
 @lru_cache(maxsize=1 << 16)
 def is_nameless(owner: str) -> bool:
     """Whether the log's name for a caller could be anyone's: none, an address, a default user."""
-    name = owner.removeprefix("app:")
+    name = owner_name(owner)
     return ":" in owner and (bool(_ADDRESS.fullmatch(name)) or all(map(_PLAIN.fullmatch, _words(name))))
 
 
@@ -38,10 +38,10 @@ class Owners:
         self._aliases: dict[tuple[str, ...], set[str]] = defaultdict(set)
         self._libraries: dict[str, set[str]] = defaultdict(set)
         for site in sites:
-            self._libraries[site.repo].update(code.partition(":")[0] for code, _ in site.via)
+            self._libraries[site.repo].update(code.repo for code, _ in site.via)
         self.scanned = {repo.name for repo in repositories}.union(self._libraries, *self._libraries.values())
         remotes = {(repo.remote.removesuffix(".git").rpartition("/")[2], repo.name) for repo in repositories}
-        services = {(site.flow.get("scope").rpartition("/")[2], site.repo) for site in sites}
+        services = {(site.flow.details.scope.rpartition("/")[2], site.repo) for site in sites}
         for alias, repo in (*((name, name) for name in self.scanned), *remotes, *services):
             if words := _words(alias):
                 self._aliases[words].add(repo)
@@ -80,7 +80,7 @@ class Owners:
         return not self.identified(owner) and (":" not in owner or bool(_TOOLS.search(owner.lower())))
 
     def _named(self, owner: str) -> frozenset[str]:
-        name = owner.removeprefix("app:")
+        name = owner_name(owner)
         if name in self.scanned:
             return frozenset({name})
         words = _words(name)
@@ -108,12 +108,12 @@ class Owners:
         paths: dict[str, set[str]] = defaultdict(set)
         for sighting in sightings:
             if sighting.frames and not self.named(sighting.owner) and not is_nameless(sighting.owner):
-                paths[sighting.owner].add(sighting.frames[0].path)
+                paths[sighting.owner].add(sighting.frames[0].file)
         unnamed = frozenset(self.scanned.difference(*map(self.named, self._kinds)))
         found = {}
         for owner, each in paths.items():
             within = None if ":" in owner else unnamed
-            holders = [{code.partition(":")[0] for code in self._files.find(path, within)} for path in each]
+            holders = [{code.repo for code in self._files.find(path, within)} for path in each]
             votes = Counter(repo for repos in holders for repo in repos)
             if votes and 4 * sum(map(bool, holders)) >= len(holders):
                 best = {repo for repo, count in votes.items() if count == max(votes.values())}

@@ -6,7 +6,7 @@ from functools import cache
 from analyzer.diff.matching import Match, Matcher, pooled
 from analyzer.diff.owners import is_nameless
 from analyzer.diff.sightings import Sighting, scanned_kind
-from analyzer.diff.sites import StaticSite, host_of
+from analyzer.diff.sites import StaticSite
 from analyzer.flows.coverage import Coverage
 
 _Target = tuple[str, str, bool]
@@ -40,7 +40,7 @@ class Reach:
         kind = site.flow.kind
         own = (site.repo, kind, site.writes)
         if kind == "http":
-            served = (host_of(site.flow.resource), _SERVED, site.writes)
+            served = (site.flow.resource.host, _SERVED, site.writes)
             return (served,) if site.serves else (own, served)
         elsewhere = (site.repo, kind) not in self._seen and len(self._names[site.repo, kind]) >= _ELSEWHERE
         return (own,) if elsewhere else (own, (_ANYONE, kind, site.writes))
@@ -60,10 +60,10 @@ class Reach:
         repos = {site.repo for site in match.sites}
         for seen in (seen for seen in match.sightings if not seen.by_framework):
             if seen.kind == "http" and not seen.frames:
-                self._hosts[seen.owner] |= {host_of(seen.resource), *self._matcher.servers_of(seen)} - {"*"}
+                self._hosts[seen.owner] |= {seen.resource.host, *self._matcher.servers_of(seen)} - {"*"}
             if self._is_served(seen, match):
                 self._served.add(seen.owner)
-                self._hosts[seen.owner].update(host_of(route.flow.resource) for route in match.routes if seen.frames)
+                self._hosts[seen.owner].update(route.flow.resource.host for route in match.routes if seen.frames)
             elif len(repos) == 1 and not self._matcher.owners.identified(seen.owner):
                 self._repos[seen.owner] |= repos
             if is_nameless(seen.owner) and not seen.frames and not seen.exact_symbol:

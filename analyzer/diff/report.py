@@ -4,19 +4,19 @@ from collections.abc import Callable, Iterator
 from datetime import date, datetime
 from typing import get_args
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from analyzer.diff.evidence import Evidence, Judgement, Verdict
 from analyzer.diff.windows import Window, window_of
+from analyzer.flows.codec import to_json
 from analyzer.flows.coverage import format_time
-from analyzer.flows.flow import Flow
+from analyzer.flows.flow import FIGURE_FIELDS, Figures, Flow, written_order
 from analyzer.flows.markdown import code_cell, text_cell
-from analyzer.flows.metadata import one_line
-from analyzer.flows.runtime import FIGURES
 from analyzer.flows.tsv import FlowFile, format_flows
-from analyzer.flows.wording import counted
+from analyzer.flows.tsv.cells import label_of, metadata_of
+from analyzer.flows.tsv.figures import figures_of
+from analyzer.flows.wording import counted, one_line
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 SHORT_WINDOW_DAYS = 30
@@ -27,7 +27,7 @@ _MEANINGS: dict[Verdict, str] = {
     "confirmed": "in the code and in the log",
     "no-evidence": "the log could not have shown it",
 }
-_OWN_KEYS = frozenset({"verdict", "why", "matched by", "probably", "window"})
+_OWN_FIELDS = frozenset({"verdict", "why", "matched_by", "probably", *FIGURE_FIELDS})
 _MAX_COLUMN = 48
 
 
@@ -66,7 +66,7 @@ def build_report(static: FlowFile, runtime: FlowFile, since: date | None, today:
 
 
 def _order(flow: Flow) -> tuple[str, str, int, str, bool]:
-    return flow.resource, flow.code, flow.line, flow.label, flow.writes
+    return flow.resource, flow.code, flow.line, label_of(flow), flow.writes
 
 
 def _last_seen(last: datetime, today: date) -> str:
@@ -88,7 +88,7 @@ def _where(flow: Flow) -> str:
     """The code node, and whatever the label adds to it."""
     if flow.code.endswith(flow.caller):
         return flow.place
-    return f"{flow.code} {flow.label.rpartition(' (')[0]}"
+    return f"{flow.code} {flow.caller}" + (f":{flow.line}" if flow.line else "")
 
 
 def _summary(report: DiffReport) -> str:
@@ -130,29 +130,32 @@ def as_tsv(report: DiffReport) -> Iterator[str]:
 
 
 def _annotated(judgement: Judgement, today: date) -> Flow:
-    last = judgement.last_seen
-    figures = judgement.traffic.as_metadata() if judgement.traffic else (("last", format_time(last) if last else ""),)
-    lately = _last_seen(last, today) if last and not judgement.traffic else ""
-    added = (
-        ("verdict", judgement.verdict),
-        *(pair for pair in figures if pair[0] != "times"),
-        ("matched by", judgement.matched_by or ""),
-        ("probably", judgement.probably),
-        ("why", "; ".join(filter(None, (lately, judgement.reason)))),
+    """The flow with the verdict and the log's figures in front of its own details."""
+    flow, last, traffic = judgement.flow, judgement.last_seen, judgement.traffic
+    # A median that came without its histogram cannot be computed again, so it stays as and where it was.
+    stated = "" if flow.figures.times else flow.figures.median
+    figures = figures_of(traffic, stated) if traffic else Figures(median=stated, last=format_time(last) if last else "")
+    lately = _last_seen(last, today) if last and not traffic else ""
+    order = written_order(flow.details, flow.figures)
+    details = replace(
+        flow.details,
+        verdict=judgement.verdict,
+        matched_by=judgement.matched_by or "",
+        probably=judgement.probably,
+        why="; ".join(filter(None, (lately, judgement.reason))),
+        late=tuple(name for name in order if name not in _OWN_FIELDS or (stated and name == "median")),
     )
-    replaced = _OWN_KEYS | (FIGURES - {"median time"} if not judgement.flow.get("times") else FIGURES)
-    kept = (pair for pair in judgement.flow.metadata if pair[0] not in replaced)
-    return replace(judgement.flow, metadata=(*(pair for pair in added if pair[1]), *kept))
+    return replace(flow, details=details, figures=replace(figures, times=""))
 
 
 def as_json(report: DiffReport) -> Iterator[str]:
     counts = {verdict: len(each) for verdict, each in report.judgements.items()}
-    head = msgspec.json.encode({"summary": counts, "window": report.window, "warnings": report.warnings}).decode()
+    head = to_json({"summary": counts, "window": report.window, "warnings": report.warnings})
     yield head.removesuffix("}") + ',"flows":['
     separator = "\n"
     for judgements in report.judgements.values():
         for judgement in judgements:
-            yield separator + msgspec.json.encode(_as_object(judgement, report.today)).decode()
+            yield separator + to_json(_as_object(judgement, report.today))
             separator = ",\n"
     yield "\n]}\n"
 
@@ -167,7 +170,7 @@ def _as_object(judgement: Judgement, today: date) -> dict[str, object]:
         "code": flow.code,
         "line": flow.line or None,
         "source": flow.source,
-        "edge": flow.label,
+        "edge": label_of(flow),
         "target": flow.target,
         "reason": judgement.reason,
         "matched_by": judgement.matched_by,
@@ -176,7 +179,7 @@ def _as_object(judgement: Judgement, today: date) -> dict[str, object]:
         "last_seen": last,
         "days_ago": (today - last.date()).days if last else None,
         "window": judgement.window,
-        "metadata": {key or "text": value for key, value in flow.metadata if key not in ("days", "times")},
+        "metadata": {key or "text": value for key, value in metadata_of(flow) if key not in ("days", "times")},
     }
 
 

@@ -8,19 +8,15 @@ from msgspec import Struct
 
 from analyzer.diff.history import earlier_places
 from analyzer.flows.flow import Flow
-from analyzer.flows.nodes import ANY_FILE, RESOURCE_KINDS, is_source_file, owner_of, split_node
-from analyzer.flows.runtime import Traffic, traffic_of
+from analyzer.flows.kinds import KIND_OF_SERVER, KINDS
+from analyzer.flows.location import Location
+from analyzer.flows.nodes import ANY_FILE, is_source_file, owner_of, split_node
+from analyzer.flows.resource import Resource, without_default_schema
+from analyzer.flows.traffic import Traffic
+from analyzer.flows.tsv.figures import traffic_of
 
-_PLACE = re.compile(r"(.*?)(?::(\d{1,9}))?")
 _WORDS = re.compile(r"\w+")
 _LIBRARY = re.compile(r"(?:^|/)(?:site|dist)-packages/|/lib/python3")
-_DEFAULT_SCHEMA = re.compile(r"^(?:public|dbo|main)\.(?=[^.]+$)")
-_SERVER_KINDS = {"elasticsearch": "es", "mongodb": "mongo"}
-
-
-class StackFrame(Struct, frozen=True):
-    path: str
-    line: int = 0
 
 
 class Sighting(Struct, eq=False):
@@ -29,12 +25,12 @@ class Sighting(Struct, eq=False):
     recent: Traffic | None
     """The part of the traffic within `--since`."""
     owner: str
-    resource: str
+    resource: Resource
     """As a scan would name it."""
     operation: str
-    frames: tuple[StackFrame, ...]
+    frames: tuple[Location, ...]
     """Innermost first."""
-    built: tuple[StackFrame, ...]
+    built: tuple[Location, ...]
     """Where a trace saw the query put together, or the flushed object changed."""
     symbol: tuple[str, ...]
     """The words of a caller's name: `Shop::load` is `("Shop", "load")`."""
@@ -44,16 +40,16 @@ class Sighting(Struct, eq=False):
     @property
     def one_stack(self) -> bool:
         """Whether the frames are those of one call, rather than the lines of merged rows."""
-        return bool(self.flow.get("stack")) and not self.flow.get("places")
+        return bool(self.flow.details.stack) and not self.flow.details.places
 
     @property
     def by_framework(self) -> bool:
         """Whether a trace saw no application code behind it."""
-        return bool(self.flow.get("framework"))
+        return self.flow.details.framework
 
     @property
     def kind(self) -> str:
-        return self.resource.partition(":")[0]
+        return self.resource.kind
 
 
 def sighting_of(flow: Flow, since: date | None) -> Sighting:
@@ -65,10 +61,10 @@ def sighting_of(flow: Flow, since: date | None) -> Sighting:
     path = next((text for text in (rest, caller) if is_source_file(text)), "")
     named_in_node = prefix != "app" and rest not in (ANY_FILE, "?", path) and not rest[:1].isdigit()
     # sqlcommenter's controller is where the request began; the access may be in any code that it calls.
-    function = flow.get("function") if caller in ("", flow.get("controller")) else caller
+    function = flow.details.function if caller in ("", flow.details.controller) else caller
     name = " ".join(text for text in (rest * named_in_node, function, method) if text and not is_source_file(text))
-    outer = [parse_frame(place) for place in (*flow.get_all("stack"), *earlier_places(flow, since))]
-    frames = [StackFrame(path.replace("\\", "/").removeprefix("./"), line), *outer] if path else outer
+    outer = [with_slashes(place) for place in (*flow.details.stack, *earlier_places(flow, since))]
+    frames = [Location(*split_node(path.replace("\\", "/").removeprefix("./")), line), *outer] if path else outer
     return Sighting(
         flow,
         traffic,
@@ -77,15 +73,15 @@ def sighting_of(flow: Flow, since: date | None) -> Sighting:
         scanned_name(flow.resource),
         operation.upper(),
         tuple(frame for frame in dict.fromkeys(frames) if not _is_framework(frame.path)),
-        tuple(map(parse_frame, flow.get_all("built"))),
+        tuple(map(with_slashes, flow.details.built)),
         tuple(_WORDS.findall(name)),
         (named_in_node and rest[:1].isupper()) or "::" in name or "\\" in name,
     )
 
 
-def parse_frame(place: str) -> StackFrame:
-    match = _PLACE.fullmatch(place.replace("\\", "/"))
-    return StackFrame(match[1], int(match[2] or 0)) if match else StackFrame(place)
+def with_slashes(frame: Location) -> Location:
+    """A frame that was logged on Windows, as a scan would spell it."""
+    return Location.parse(str(frame).replace("\\", "/")) if "\\" in frame.path or "\\" in frame.repo else frame
 
 
 def _is_framework(path: str) -> bool:
@@ -95,19 +91,24 @@ def _is_framework(path: str) -> bool:
 
 
 @lru_cache(maxsize=1 << 16)
-def scanned_name(node: str) -> str:
+def scanned_name(node: Resource) -> Resource:
     """data-flow-graph's `mysql:shops` is `db:mysql.shops`, which a scan's `db:shops` fits."""
+    spelled = _spelled_as_scanned(node)
+    return node if spelled == node else Resource(spelled)
+
+
+def _spelled_as_scanned(node: str) -> str:
     prefix, name = split_node(node)
-    kind = _SERVER_KINDS.get(prefix.lower(), prefix.lower())
+    kind = KIND_OF_SERVER.get(prefix.lower(), prefix.lower())
     if kind == "db":
-        return "db:" + _DEFAULT_SCHEMA.sub("", name.lower().replace(":", "."))
+        return "db:" + without_default_schema(name.lower().replace(":", "."))
     if kind == "http":
         host, slash, path = name.partition("?" if name != "?" and name[:2] != "?/" else "#")[0].partition("/")
         return f"http:{'*' if slash and host in ('', '?') else host.lower()}{slash}{path}"
-    if kind in RESOURCE_KINDS:
+    if kind in KINDS:
         return f"{kind}:{name}"
     return "db:?" if name == "?" else f"db:{kind}.{name.lower()}"
 
 
 def scanned_kind(prefix: str) -> str:
-    return scanned_name(prefix + ":?").partition(":")[0]
+    return scanned_name(Resource.unknown(prefix)).kind

@@ -7,7 +7,7 @@ from threading import Thread
 
 from analyzer.diff.windows import declared_scopes, implied_coverage, refuse_scan
 from analyzer.flows.coverage import CoverageKey
-from analyzer.flows.tsv import FlowFile, FlowReader, name_of, split_lines
+from analyzer.flows.tsv import FlowFile, FlowReader, input_name, split_lines
 
 _CHUNK = 1 << 20
 
@@ -35,7 +35,7 @@ def read_stream(paths: list[str], period: float) -> Iterator[FlowFile | None]:
 
 
 def _pump(path: str, arrivals: Queue[FlowFile | Exception | None]) -> None:
-    reader, name, line = FlowReader(), name_of(path), 1
+    reader, name, line = FlowReader(), input_name(path), 1
     declared: set[CoverageKey] = set()
     try:
         for block in _whole_lines(path):

@@ -8,13 +8,15 @@ from typing import Literal, get_args
 import msgspec
 from msgspec import Struct
 
+from analyzer.flows.codec import to_json
 from analyzer.flows.flow import Flow
-from analyzer.flows.metadata import one_line
 from analyzer.flows.names import NameIndex, has_setting, is_vague, names_of
+from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Unread
 from analyzer.flows.schema import replay_schema
 from analyzer.flows.tsv import FlowFile
-from analyzer.flows.wording import counted
+from analyzer.flows.tsv.cells import row_order
+from analyzer.flows.wording import counted, one_line
 
 Status = Literal["never_touched", "written_never_read", "read_never_written"]
 
@@ -28,7 +30,7 @@ _BLIND_SPOTS_KEPT = 20
 
 
 class Unused(Struct):
-    resource: str
+    resource: Resource
     defined: list[str]
     used_by: list[Flow]
     migrations: list[Flow]
@@ -47,26 +49,26 @@ class _Uses:
     """The live flows of one direction."""
 
     def __init__(self, flows: list[Flow]) -> None:
-        self.by_name: dict[str, list[Flow]] = defaultdict(list)
+        self.by_name: dict[Resource, list[Flow]] = defaultdict(list)
         for flow in flows:
             for name in names_of(flow):
                 self.by_name[name].append(flow)
         self._index = NameIndex((name, name) for name in self.by_name)
 
-    def has(self, names: set[str]) -> bool:
+    def has(self, names: set[Resource]) -> bool:
         return any(name in self.by_name or self._index.matching_names(name) for name in names if _is_named(name))
 
-    def possible(self, name: str) -> list[list[Flow]]:
+    def possible(self, name: Resource) -> list[list[Flow]]:
         return [self.by_name[found] for found in self._index.possible(name)]
 
 
 def find_unused(scan: FlowFile) -> UnusedReport:
     # The other end of an endpoint is a browser or another company: its absence from the scan means nothing.
-    flows = sorted(flow for flow in set(scan.flows) if flow.oriented and flow.kind != "http")
+    flows = sorted((flow for flow in set(scan.flows) if flow.oriented and flow.kind != "http"), key=row_order)
     live = [flow for flow in flows if not flow.ran_once]
     readers, writers = (_Uses([flow for flow in live if flow.writes == writes]) for writes in (False, True))
     schema = replay_schema(scan.schema)
-    by_resource: dict[str, list[Flow]] = defaultdict(list)
+    by_resource: dict[Resource, list[Flow]] = defaultdict(list)
     for flow in flows:
         by_resource[flow.resource].append(flow)
     report = UnusedReport({status: [] for status in get_args(Status)}, [], scan.unread)
@@ -85,7 +87,7 @@ def find_unused(scan: FlowFile) -> UnusedReport:
             migrations = [flow for flow in own if flow.ran_once]
             entry = Unused(resource, defined, used_by, migrations, blind, sum(map(len, groups)))
             report.resources[_status(readers in missing, writers in missing)].append(entry)
-    report.blind_spots = sorted(set(chain(*doubtful.values())))
+    report.blind_spots = sorted(set(chain(*doubtful.values())), key=row_order)
     return report
 
 
@@ -113,7 +115,7 @@ def _lines(report: UnusedReport) -> Iterator[str]:
     if report.blind_spots or report.unread:
         yield "blind spots: check these before dropping anything"
         for flow in report.blind_spots:
-            yield f"  {flow.resource}  {flow.operation}  {flow.place}  {flow.get('reason')}".rstrip()
+            yield f"  {flow.resource}  {flow.operation}  {flow.place}  {flow.details.reason}".rstrip()
         for file in report.unread:
             yield f"  could not read {file.repo}:{file.path}: {file.reason}"
         yield ""
@@ -140,9 +142,9 @@ def as_json(report: UnusedReport) -> Iterator[str]:
     document: dict[object, object] = {
         **{status: [_entry_object(entry) for entry in entries] for status, entries in report.resources.items()},
         "blind_spots": _flow_objects(report.blind_spots),
-        "unread": report.unread,
+        "unread": [each.as_object() for each in report.unread],
     }
-    yield msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
+    yield to_json(document, indent=True) + "\n"
 
 
 def _entry_object(entry: Unused) -> dict[str, object]:

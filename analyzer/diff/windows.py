@@ -11,8 +11,9 @@ from analyzer.errors import InputError
 from analyzer.flows.coverage import Coverage, CoverageKey, as_utc, scope_of
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import is_unknown
-from analyzer.flows.runtime import Traffic, traffic_of
+from analyzer.flows.traffic import Traffic
 from analyzer.flows.tsv import FlowFile, read_each
+from analyzer.flows.tsv.figures import traffic_of
 
 Interval = tuple[datetime, datetime]
 
@@ -48,7 +49,7 @@ def read_runtime(*paths: str) -> FlowFile:
 
 
 def refuse_scan(file: FlowFile, name: str) -> None:
-    if file.repositories and not file.coverage and not any(flow.get("count") for flow in file.flows):
+    if file.repositories and not file.coverage and not any(flow.figures.count for flow in file.flows):
         raise InputError(f"{name} is a scan, not a runtime TSV: `dfg ingest` and `dfg trace` write those")
 
 

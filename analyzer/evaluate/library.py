@@ -8,15 +8,18 @@ from typing import Literal, Protocol
 from msgspec import Struct
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
-from analyzer.evaluate.domain.values import Arguments, Value
-from analyzer.flows.flow import Metadata
+from analyzer.evaluate.domain.values import Arguments, Const, Value
+from analyzer.flows.entries import Entry
 from analyzer.program.deployment import Deployment
 from analyzer.program.tree import Tree
 from analyzer.syntax import nodes
 
-Respell = Callable[[str], tuple[str, Metadata]]
-"""Turns a printed name (with its `*` and `${NAME}`) into the resource's own and any further metadata: a queue's URL
+Respell = Callable[[str], tuple[str, str]]
+"""Turns a printed name (with its `*` and `${NAME}`) into the resource's own and an object key, if any: a queue's URL
 into its short name, `s3://a/b` into `a` and a key. An empty name means unknown. Must be a module-level function."""
+
+Detail = Literal["key", "queue", "view", "serves", "hosts", "may", "guess"]
+"""What a library may say of an access. `Details` in `flows/flow.py` explains each."""
 
 
 class Access(Struct, frozen=True, cache_hash=True):
@@ -28,11 +31,17 @@ class Access(Struct, frozen=True, cache_hash=True):
     operation: str
     writes: bool
     rule: str
-    details: tuple[tuple[str, Value], ...] = ()
-    """Metadata such as `key`, `queue`, `may` or `guess`. It never keeps a flow waiting for callers."""
+    details: tuple[tuple[Detail, Value], ...] = ()
+    """They never keep a flow waiting for callers."""
     respell: Respell | None = None
     stage: Literal["", "builds", "runs"] = ""
     """For a lazy query. Building one is a flow only where the same function does not also run it."""
+
+
+def doubts(may: str, guess: str) -> tuple[tuple[Detail, Value], ...]:
+    """The details of an access that only may happen, or whose name is a guess. An empty reason is no doubt."""
+    reasons: dict[Detail, str] = {"may": may, "guess": guess}
+    return tuple((key, Const(text)) for key, text in reasons.items() if text)
 
 
 class Frame(Protocol):
@@ -121,7 +130,7 @@ class World(Protocol):
         For facts that are set in one place and needed in another, such as `config.from_object(...)`.
         """
 
-    def mark_entry(self, target: Value, entry: str) -> None:
+    def mark_entry(self, target: Value, entry: Entry) -> None:
         """Says that the outside world starts a function or class: `route GET /users/*`, `task send`, `command x`."""
 
     def link(self, frame: Frame, target: Value) -> None:

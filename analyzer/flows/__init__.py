@@ -1,1 +1,1 @@
-"""Flows, their names and their TSV. Knows no parser."""
+"""The model: flows, resources, locations, entries, the schema, the call graph and diagnostics. Knows no parser."""

@@ -1,4 +1,4 @@
-"""What a log could have shown, which is what makes its silence mean something."""
+"""The time and the kinds of access that a log covers. A flow can be called dead only if a log covers it."""
 
 from collections.abc import Iterable
 from datetime import UTC, datetime
@@ -24,14 +24,14 @@ class CoverageKey(Struct, frozen=True, order=True):
 
 
 class Coverage(Struct, frozen=True):
-    """One log."""
+    """What one log covers."""
 
     format: str
     first: datetime | None = None
     last: datetime | None = None
     covers: tuple[CoverageKey, ...] = ()
     partial: str = ""
-    """Why the log leaves accesses out (`slow queries only`), if it does. Such a log only confirms."""
+    """Why the log leaves accesses out (`slow queries only`), if it does. Such a log calls nothing dead."""
 
 
 def scope_of(flow: Flow) -> CoverageKey:
@@ -39,7 +39,7 @@ def scope_of(flow: Flow) -> CoverageKey:
 
 
 def scopes_of(flows: Iterable[Flow]) -> tuple[CoverageKey, ...]:
-    """What these runtime rows prove that their log records. A `?` proves nothing."""
+    """The kinds of access that a log must record, since it holds these flows. A flow named `?` does not count."""
     return tuple(sorted({scope_of(flow) for flow in flows if flow.oriented and not is_unknown(flow.resource)}))
 
 

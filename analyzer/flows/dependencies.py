@@ -7,9 +7,9 @@ from enum import IntEnum
 from typing import Literal
 
 from analyzer.flows.flow import Flow
+from analyzer.flows.kinds import kind_called
 from analyzer.flows.names import as_glob, link, names_of
 
-_CHANNELS = frozenset({"task", "kafka", "pulsar", "sqs", "sns", "kinesis", "pubsub", "nats", "amqp"})
 _TAKES_AWAY = re.compile(r"DELETE|TRUNCATE|PURGE|UNLINK|PERSIST|[HX]?DEL|[HP]?EXPIRE\w*|[LSZ]REM\w*|[LX]TRIM")
 _ENQUEUES = re.compile(r"[LR]PUSHX?|XADD|S?PUBLISH")
 _DEQUEUES = re.compile(r"B?[LR]M?POP\w*|B?LMOVE|XREAD\w*|[PS]?SUBSCRIBE")
@@ -40,14 +40,14 @@ class Dependency:
 
 
 def takes_away(flow: Flow) -> bool:
-    """A write that only deletes."""
+    """Whether the flow is a write that only deletes."""
     return flow.writes and bool(_TAKES_AWAY.fullmatch(flow.operation))
 
 
 def _is_queue(flow: Flow, *operations: re.Pattern[str]) -> bool:
-    """Redis has no queues of its own: the commands tell."""
+    """Whether the resource carries messages. A Redis key does if the command is one of these."""
     in_redis = flow.kind == "redis" and any(each.fullmatch(flow.operation) for each in operations)
-    return in_redis or flow.kind in _CHANNELS
+    return in_redis or kind_called(flow.kind).carries_messages
 
 
 DEPENDENCIES = (
@@ -74,6 +74,6 @@ def match_strength(dependant: Flow, provider: Flow) -> MatchStrength:
         return MatchStrength.GUESS
     if takes_away(provider):
         return MatchStrength.DELETER
-    if provider.get("may") or _PEEKS.fullmatch(provider.operation):
+    if provider.details.may or _PEEKS.fullmatch(provider.operation):
         return MatchStrength.MAY
     return MatchStrength.EXACT if exact else MatchStrength.PATTERN

@@ -1,7 +1,4 @@
-"""What the analysis and the linker agree on about HTTP rows."""
-
-HOSTS_KEY = "hosts"
-"""On a route's row until it is linked: the names under which its repository's other services reach it."""
+"""What the analysis and the linker agree on about HTTP flows."""
 
 INHERITED_RULE = "http.inherited"
 """Marks a call that is an HTTP request only if a route confirms it: `self.get("/users")` under an unscanned base."""

@@ -1,42 +1,53 @@
-"""The routes, tasks and commands that lead to each function."""
+"""The ways in which the outside world starts code."""
 
-from collections import defaultdict
+from typing import Self
 
-from analyzer.flows.scan_result import CallGraph, Link
+from msgspec import Struct
+
+from analyzer.flows.resource import Resource
 
 CallLines = tuple[int, ...]
 """The lines of the calls from an entry down to a function."""
 
-_MAX_ENTRIES = 5
 
+class Entry(Struct, frozen=True, order=True, array_like=True, gc=False):
+    """A route, task, command or other start. It prints as `route GET /users/*` or `task send-email`."""
 
-def entries_reaching(graph: CallGraph) -> dict[str, dict[str, CallLines]]:
-    """For each symbol, the first few entries that lead to it by calls or references, and by which."""
-    onward = links_followed(graph)
-    reached: dict[str, dict[str, CallLines]] = defaultdict(dict)
-    frontier: list[tuple[str, CallLines, str]]
-    frontier = [(entry, (), symbol.id) for symbol in graph.symbols for entry in symbol.entries]
-    while frontier:
-        following = []
-        for entry, lines, symbol in sorted(frontier):
-            found = reached[symbol]
-            if len(found) < _MAX_ENTRIES and entry not in found:
-                found[entry] = lines
-                following += [(entry, (*lines, link.line), link.callee) for link in onward.get(symbol, ())]
-        frontier = following
-    return {symbol: dict(sorted(found.items())) for symbol, found in reached.items()}
+    kind: str
+    """`route`, `task`, `consumer`, `command`, `script`, `signal`, `handler` or `admin`; a stored scan may have others.
 
+    `decorated` is a function that nothing calls, so that its unknown decorator presumably starts it.
+    """
+    name: str = ""
+    schedule: str = ""
+    """When it runs by itself, as a cron line or an interval; empty if that is not known."""
 
-def links_followed(graph: CallGraph) -> dict[str, list[Link]]:
-    """By caller, the links along which an entry leads on."""
-    kinds = {symbol.id: symbol.kind for symbol in graph.symbols}
-    onward: dict[str, list[Link]] = defaultdict(list)
-    starts = {symbol.id for symbol in graph.symbols if symbol.entries}
-    for link in graph.links:
-        is_function = kinds.get(link.callee, "function") == "function" and not link.callee.endswith("::<module>")
-        from_entry_class = link.caller in starts and kinds[link.caller] == "class"
-        if is_function and (
-            link.kind == "call" or from_entry_class or (link.kind == "reference" and link.callee not in starts)
-        ):
-            onward[link.caller].append(link)
-    return onward
+    @classmethod
+    def route(cls, method: str, path: str) -> Self:
+        return cls("route", f"{method} {path}")
+
+    @classmethod
+    def consuming(cls, resource: Resource) -> Self:
+        """The entry of the code that runs when a task or message arrives."""
+        return cls("task", resource.name) if resource.kind == "task" else cls("consumer", str(resource))
+
+    @property
+    def consumed(self) -> Resource | None:
+        """The task, queue or topic whose messages start it."""
+        if self.kind == "task":
+            return Resource.of("task", self.name)
+        return Resource(self.name) if self.kind == "consumer" and self.name else None
+
+    @property
+    def url_path(self) -> str | None:
+        """A route's path."""
+        return self.name.partition(" ")[2] if self.kind == "route" else None
+
+    @property
+    def is_run_by_hand(self) -> bool:
+        return self.kind in ("command", "script", "decorated")
+
+    def __str__(self) -> str:
+        if self.kind == "decorated":
+            return f"{self.name}()"
+        return f"{self.kind} {self.name}" if self.name else self.kind

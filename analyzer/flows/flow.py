@@ -1,27 +1,151 @@
-"""One row of the flow TSV."""
+"""A flow: data moving between a piece of code and a resource."""
 
-import re
-from collections.abc import Mapping
+from collections.abc import Iterable
+from datetime import date
+from functools import lru_cache
+from itertools import compress, pairwise
+from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import astuple, replace
 
-_LABEL = re.compile(r"(?P<caller>.*?)(?::(?P<line>\d{1,9}))? \((?P<operation>[^()]+)\)")
+from analyzer.flows.entries import CallLines, Entry
+from analyzer.flows.graph import MODULE, symbol_in
+from analyzer.flows.location import CodeNode, Location
+from analyzer.flows.resource import Resource
 
-Metadata = tuple[tuple[str, str], ...]
-"""Key and value pairs, in order. Free text has the empty key."""
+ALTERNATIVES = " | "
+"""Joins the values of a text field that has several, such as the functions of merged flows."""
 
 
-class Flow(Struct, frozen=True, order=True, array_like=True):
-    """Data moving between a piece of code and a resource."""
+class EarlierPlace(Struct, frozen=True, array_like=True, gc=False):
+    """A line whose flow was merged into another."""
 
-    code: str
-    label: str
-    resource: str
+    location: Location
+    last_seen: date | None = None
+
+
+class Details(Struct, frozen=True, kw_only=True, omit_defaults=True, cache_hash=True, gc=False):
+    """All that is known of a flow beyond its two ends. Equal details are shared between flows.
+
+    The fields stand in the order in which they are written. A new one also needs a line in `tsv/cells.py`, unless it is
+    plain text.
+    """
+
+    # Added by `dfg diff`.
+    verdict: str = ""
+    matched_by: str = ""
+    probably: str = ""
+    why: str = ""
+
+    function: str = ""
+    """The qualified name of the function that holds the line."""
+
+    # From a log or a trace.
+    controller: str = ""
+    """The view in which the request began. The access may be in any code that it calls."""
+    stack: tuple[Location, ...] = ()
+    """The application's frames, innermost first."""
+    places: tuple[EarlierPlace, ...] = ()
+    built: tuple[Location, ...] = ()
+    """The lines that put a lazy query together, or changed a flushed object."""
+    callers: tuple[str, ...] = ()
+    """The functions of all the lines in `stack` and `built`."""
+    framework: bool = False
+    """No application code was running."""
+    test: bool = False
+    """Test code ran the application's query."""
+
+    # From a scan.
+    rule: str = ""
+    keys: tuple[str, ...] = ()
+    """The object keys in a bucket."""
+    queues: tuple[str, ...] = ()
+    view: str = ""
+    """The view, trigger or routine whose live definition holds the flow."""
+    serves: bool = False
+    """This is a route's own flow, which points the other way from a call to it."""
+    hosts: tuple[str, ...] = ()
+    """The names under which its repository's other services reach a route. The linker uses and removes them."""
+    may: str = ""
+    """Why the flow only may happen. For people to read: logic asks only whether there is a reason."""
+    guess: str = ""
+    """Why the name or the link is uncertain. Likewise."""
+    settings: tuple[str, ...] = ()
+    """The settings that gave the name."""
+    also: tuple[Resource, ...] = ()
+    """The resource's names in other environments; for a linked HTTP call, the URL as the code spells it."""
+    scope: str = ""
+    """The service's folder, where a repository holds several."""
+    via: tuple[Location, ...] = ()
+    """The line in a helper that reaches the driver. `Flow.helpers` fills in the repository."""
+    reason: str = ""
+    """Why the name is `?`, or why an HTTP call is linked to no route."""
+    help: str = ""
+    migration: bool = False
+    entries: tuple[Entry, ...] = ()
+    """The nearest few entries that lead here. Only the call graph has them all."""
+    calls: tuple[CallLines, ...] = ()
+    """The calls from each of `entries` down to here. Entries in other repositories come last, and have none."""
+
+    other: tuple[tuple[str, str], ...] = ()
+    """Keys that we don't know, with their values. Free text has the empty key."""
+    late: tuple[str, ...] = ()
+    """The fields that are written after the rest and in this order, so that a row is written as it was read."""
+
+    @property
+    def functions(self) -> list[str]:
+        """A flow that was merged from several may have several."""
+        return self.function.split(ALTERNATIVES) if self.function else []
+
+    def updated(self, **changes: Any) -> "Details":
+        """With fields set, or cleared by an empty value. Those that were empty are written last."""
+        changed = replace(self, **changes)
+        order = dict.fromkeys(name for name in changes if not getattr(self, name))
+        names = (name for name in (*written_order(self), *order) if getattr(changed, name, True))
+        return replace(changed, late=out_of_order(tuple(names)))
+
+
+class Figures(Struct, frozen=True, gc=False):
+    """How often and when a log saw a flow, as its row spells that. `traffic_of` gives the numbers and dates.
+
+    They stay text until needed. That takes less memory, and a file with figures that we cannot read can be drawn.
+    """
+
+    count: str = ""
+    median: str = ""
+    first: str = ""
+    last: str = ""
+    days: str = ""
+    times: str = ""
+
+
+NO_DETAILS, NO_FIGURES = Details(), Figures()
+
+
+class Flow(Struct, frozen=True, array_like=True, gc=False):
+    """One access, found by a scan or seen in a log. To sort flows, use `row_order` or `reading_order`."""
+
+    code: CodeNode
+    line: int
+    """0 if it is not known."""
+    operation: str
+    resource: Resource
     writes: bool
+    details: Details = NO_DETAILS
+    caller: str = ""
+    """What the line is a line of: the file's path or, in a log, whatever path or function it names. May be empty."""
+    figures: Figures = NO_FIGURES
     weight: float = 1.0
-    metadata: Metadata = ()
     oriented: bool = True
-    """False when the row does not say which end is code; `code` is then simply its source."""
+    """False when another tool's row does not say which end is code; `code` is then simply its source."""
+
+    @classmethod
+    def at(
+        cls, location: Location, operation: str, resource: Resource, writes: bool, details: Details = NO_DETAILS
+    ) -> "Flow":
+        """A flow of a scan."""
+        return cls(location.file, location.line, operation, resource, writes, details, location.path)
 
     @property
     def source(self) -> str:
@@ -33,62 +157,73 @@ class Flow(Struct, frozen=True, order=True, array_like=True):
 
     @property
     def kind(self) -> str:
-        return self.resource.partition(":")[0]
+        return self.resource.kind
 
     @property
     def repo(self) -> str:
-        return self.code.partition(":")[0]
+        return self.code.repo
 
     @property
     def path(self) -> str:
-        return self.code.partition(":")[2]
+        return self.code.path
 
     @property
-    def line(self) -> int:
-        """0 when the row names none."""
-        match = _LABEL.fullmatch(self.label)
-        return int(match["line"] or 0) if match else 0
-
-    @property
-    def operation(self) -> str:
-        match = _LABEL.fullmatch(self.label)
-        return match["operation"] if match else self.label
-
-    @property
-    def caller(self) -> str:
-        """The path or name in the label, without its line; empty when the label is only an operation."""
-        match = _LABEL.fullmatch(self.label)
-        return match["caller"] if match else ""
+    def location(self) -> Location:
+        code = self.code
+        return Location(code.repo, code.path, self.line) if code.path else Location("", str(code), self.line)
 
     @property
     def place(self) -> str:
-        """`repo:path:line`"""
-        return f"{self.code}:{self.line}" if self.line else self.code
+        """The location as text."""
+        return f"{self.code}:{self.line}" if self.line else str(self.code)
+
+    @property
+    def symbol(self) -> str:
+        """The id, in the call graph, of the function or module that holds it."""
+        return symbol_in(self.code, self.details.function or MODULE)
+
+    @property
+    def helpers(self) -> list[Location]:
+        """The lines through which it reaches the driver, each with its repository."""
+        return [each if each.repo else replace(each, repo=self.repo) for each in self.details.via]
 
     @property
     def ran_once(self) -> bool:
         """From a migration, and not part of a live view, trigger or routine."""
-        return self.get("migration") == "yes" and not self.get("view")
+        return self.details.migration and not self.details.view
 
-    def get(self, key: str) -> str:
-        """A metadata value, or the empty string."""
-        for name, value in self.metadata:
-            if name == key:
-                return value
-        return ""
+    def updated(self, **changes: Any) -> "Flow":
+        """With fields of its details set or cleared."""
+        return replace(self, details=self.details.updated(**changes))
 
-    def get_all(self, key: str) -> list[str]:
-        """The items of a metadata value that is a list, such as `also` or `entry`."""
-        value = self.get(key)
-        return value.split(LIST_SEPARATOR) if value else []
+    def renamed(self, name: Resource, others: Iterable[Resource]) -> "Flow":
+        """Under another name, and `also` under the others."""
+        also = tuple(other for other in dict.fromkeys(others) if other != name)
+        return replace(self, resource=name, details=self.details.updated(also=also))
 
 
-LIST_SEPARATOR = " | "
+FIGURE_FIELDS = Figures.__struct_fields__
+_DETAIL_FIELDS = Details.__struct_fields__[:-2]
+_USUAL_ORDER = (_DETAIL_FIELDS[0], *FIGURE_FIELDS, *_DETAIL_FIELDS[1:], "other")
+_RANK = {name: rank for rank, name in enumerate(_USUAL_ORDER)}
 
 
-def static_flow(
-    repo: str, path: str, line: int, operation: str, resource: str, writes: bool, metadata: Mapping[str, str]
-) -> Flow:
-    """A row of a scan. Empty metadata values are left out."""
-    pairs = tuple((key, value) for key, value in metadata.items() if value)
-    return Flow(f"{repo}:{path}", f"{path}:{line} ({operation})", resource, writes, 1.0, pairs)
+def written_order(details: Details, figures: Figures = NO_FIGURES) -> tuple[str, ...]:
+    """The names of the fields that are set, in written order. `other` comes once for each of its pairs."""
+    names = tuple(compress(_DETAIL_FIELDS, astuple(details)))
+    if figures is not NO_FIGURES:
+        names += tuple(compress(FIGURE_FIELDS, astuple(figures)))
+    return _arranged(names, len(details.other), details.late)
+
+
+@lru_cache(maxsize=1024)
+def _arranged(names: tuple[str, ...], others: int, late: tuple[str, ...]) -> tuple[str, ...]:
+    usual = sorted((name for name in names if name not in late), key=_RANK.__getitem__)
+    usual += ["other"] * (others - late.count("other"))
+    return (*usual, *(name for name in late if name in names or name == "other"))
+
+
+@lru_cache(maxsize=1024)
+def out_of_order(names: tuple[str, ...]) -> tuple[str, ...]:
+    """The value of `Details.late` that writes fields in this order: all from the first that departs from the usual."""
+    return next((names[at:] for at, (one, two) in enumerate(pairwise(names), 1) if _RANK[one] > _RANK[two]), ())

@@ -2,7 +2,7 @@
 
 import re
 
-from analyzer.flows.metadata import one_line
+from analyzer.flows.wording import one_line
 
 # An underscore inside a word, and an ampersand before a space, mean nothing to Markdown.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~$@#]|&(?! )|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")

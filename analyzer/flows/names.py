@@ -8,6 +8,7 @@ from functools import lru_cache, reduce
 from typing import Generic, Literal, TypeVar
 
 from analyzer.flows.flow import Flow
+from analyzer.flows.resource import Resource
 
 T = TypeVar("T")
 
@@ -15,9 +16,9 @@ _HOLE = re.compile(r"(?:\$\{[^}]*\}|\*)+")
 _LAST_CHARACTER = chr(0x10FFFF)
 
 
-def names_of(flow: Flow) -> list[str]:
+def names_of(flow: Flow) -> list[Resource]:
     """The flow's resource, then what it is `also` called."""
-    return [flow.resource, *flow.get_all("also")]
+    return [flow.resource, *flow.details.also]
 
 
 def is_unknown(name: str) -> bool:
@@ -35,12 +36,12 @@ def is_pattern(name: str) -> bool:
 
 
 def is_vague(name: str) -> bool:
-    """Whether it could be any resource of its kind: `db:?`, `redis:*`, `redis:*:*`, `s3:${BUCKET}`."""
+    """Whether the name could be any resource of its kind: `db:?`, `redis:*`, `redis:*:*`, `s3:${BUCKET}`."""
     return is_unknown(name) or (is_pattern(name) and not _HOLE.sub("", name.partition(":")[2]).strip(":/._- "))
 
 
 def as_glob(name: str) -> str:
-    """Each `${SETTING}` as `*`; `?` too. An endpoint loses its final slash."""
+    """The name with `*` in place of each `${SETTING}` and of `?`. An endpoint loses its final slash."""
     if is_unknown(name):
         return name[:-1] + "*"
     glob = _HOLE.sub("*", name) if is_pattern(name) else name
@@ -57,7 +58,10 @@ def covers(pattern: str, name: str) -> bool:
 
 
 def same_name(one: str, other: str) -> bool:
-    """Equal, or one a pattern that covers the other. `?` is the same as nothing, `${A}` only as `${A}`."""
+    """Whether the names are equal, or one is a pattern that covers the other.
+
+    `db:?` matches no name, not even itself. A name that is only a setting, `db:${A}`, matches only itself.
+    """
     if is_vague(one) or is_vague(other):
         return one == other and has_setting(one)
     return one == other or covers(one, other) or covers(other, one)
@@ -80,15 +84,15 @@ def link(one: Flow, other: Flow) -> Literal["certain", "guess"] | None:
     pairs = [(left, right) for left in names_of(one) for right in names_of(other) if same_name(left, right)]
     if not pairs:
         return None
-    one_service = one.repo == other.repo and one.get("scope") == other.get("scope")
+    one_service = one.repo == other.repo and one.details.scope == other.details.scope
     on_settings_alone = all(is_vague(left) for left, _ in pairs)
-    # The linker marks a setting's name as a guess for the sake of other services; within one it is certain.
-    doubtful = not one_service if on_settings_alone else bool(one.get("guess") or other.get("guess"))
+    # A name that is only a setting means one resource within a service, even if the linker has marked it as a guess.
+    doubtful = not one_service if on_settings_alone else bool(one.details.guess or other.details.guess)
     return "guess" if doubtful else "certain"
 
 
 def same_method(one: str, other: str) -> bool:
-    """A route that takes every method, or a call whose method is unknown, says `ANY`, `*` or `?`."""
+    """Whether two HTTP methods match. `ANY`, `*` and `?` match every method."""
     return one.upper() == other.upper() or not {one, other}.isdisjoint(("ANY", "*", "?"))
 
 
@@ -144,17 +148,17 @@ class _Affixes:
 
 
 class _Segments:
-    """A tree of endpoints, which mostly start and end alike and differ in the middle."""
+    """An index of endpoints by path segment. They mostly start and end alike, so `_Affixes` would narrow little."""
 
     def __init__(self) -> None:
-        self.names: list[str] = []
+        self.names: list[Resource] = []
         self._literal: dict[str, _Segments] = {}
         self._open: dict[str, _Segments] = {}
 
     def child(self, segment: str) -> "_Segments":
         return (self._open if "*" in segment else self._literal).setdefault(segment, _Segments())
 
-    def find(self, glob: str) -> list[str]:
+    def find(self, glob: str) -> list[Resource]:
         level = [self]
         for segment in glob.split("/"):
             level = [child for node in level for child in node._agreeing(segment)]
@@ -169,11 +173,11 @@ class _Segments:
 class NameIndex(Generic[T]):
     """Items by resource name. A look-up tries only the names that start, or end, as the wanted one does."""
 
-    def __init__(self, entries: Iterable[tuple[str, T]]) -> None:
-        self._items: dict[str, list[T]] = defaultdict(list)
+    def __init__(self, entries: Iterable[tuple[Resource, T]]) -> None:
+        self._items: dict[Resource, list[T]] = defaultdict(list)
         for name, item in entries:
             self._items[name].append(item)
-        self._names: dict[str, list[str]] = defaultdict(list)
+        self._names: dict[str, list[Resource]] = defaultdict(list)
         for name in self._items:
             self._names[as_glob(name)].append(name)
         self._endpoints = _Segments()
@@ -183,26 +187,26 @@ class NameIndex(Generic[T]):
         self._starts = _Affixes(self._names)
         self._ends = _Affixes(glob[::-1] for glob in self._names)
 
-    def items(self, name: str) -> list[T]:
+    def items(self, name: Resource) -> list[T]:
         """The items under exactly this name."""
         return self._items.get(name, [])
 
-    def matching(self, name: str) -> list[T]:
+    def matching(self, name: Resource) -> list[T]:
         """The items under any name that is the `same_name`. An item comes once for each of its names that is."""
         return [item for found in self.matching_names(name) for item in self._items[found]]
 
-    def matching_names(self, name: str) -> list[str]:
+    def matching_names(self, name: Resource) -> list[Resource]:
         if is_vague(name):
             candidates = [name]
         else:
             candidates = self._endpoints.find(as_glob(name)) if name.startswith("http:") else self._candidates(name)
         return [found for found in candidates if found in self._items and same_name(name, found)]
 
-    def possible(self, name: str) -> list[T]:
+    def possible(self, name: Resource) -> list[T]:
         """The items under any name that `could_be` this one, matches included."""
         return [item for found in self._candidates(name) if could_be(name, found) for item in self._items[found]]
 
-    def _candidates(self, name: str) -> list[str]:
+    def _candidates(self, name: Resource) -> list[Resource]:
         glob = as_glob(name)
         by_start, starts = self._starts.agreeing(glob)
         if by_start > 8:

@@ -1,13 +1,15 @@
 """Everything that a scan learns: flows, the schema and the call graph."""
 
-from typing import Literal
-
 from msgspec import Struct
 
+from analyzer.flows.diagnostic import Diagnostic
 from analyzer.flows.flow import Flow
+from analyzer.flows.graph import CallGraph
+from analyzer.flows.location import CodeNode, Location
+from analyzer.flows.schema import SchemaChange
 
-NO_ANALYSIS = "the analysis of its repository"
-"""Starts the reason of each file in a repository whose analysis did not finish."""
+NO_ANALYSIS = "the analysis of its repository "
+"""Starts the reason of each file in a repository whose analysis failed. In a TSV, that is the only mark."""
 
 
 class Repository(Struct, frozen=True):
@@ -15,8 +17,8 @@ class Repository(Struct, frozen=True):
     remote: str = ""
     """Without credentials."""
     commit: str = ""
-    engine: str = ""
-    """The database servers that it talks to, as a list: `MySQL | SQLite`."""
+    engines: tuple[str, ...] = ()
+    """The database servers that it talks to, such as `MySQL`."""
 
 
 class Unread(Struct, frozen=True, order=True):
@@ -28,51 +30,25 @@ class Unread(Struct, frozen=True, order=True):
     line: int = 0
     transient: bool = False
     """Whether time, memory or a killed worker was the cause, so that another run might read the file."""
+    analysis_failure: str = ""
+    """Set when the file is missing because the analysis of its whole repository did not finish: how that ended."""
 
+    @classmethod
+    def unanalysed(cls, repo: str, path: str, failure: str) -> "Unread":
+        """`failure` goes on from "the analysis", as in "ran out of memory"."""
+        return cls(repo, path, f"{NO_ANALYSIS}{failure}", analysis_failure=failure)
 
-class SchemaChange(Struct, frozen=True, order=True, array_like=True):
-    """A model, migration or DDL statement that creates, drops or renames a resource."""
+    @property
+    def location(self) -> Location:
+        return Location(self.repo, self.path, self.line)
 
-    repo: str
-    path: str
-    line: int
-    action: Literal["create", "drop", "rename"]
-    resource: str
-    origin: Literal["model", "migration", "ddl"]
-    renamed_to: str = ""
-    sequence: int = 0
-    """Orders migrations whose paths do not, as Alembic's revisions."""
-    kind: Literal["table", "view", "trigger", "routine"] = "table"
-    """Triggers and routines are no resources: their changes stay inside the analysis, which needs their history."""
+    @property
+    def file(self) -> CodeNode:
+        return CodeNode.of(self.repo, self.path)
 
-
-class Symbol(Struct, frozen=True, order=True, array_like=True):
-    """A function, a class body or a module body (`<module>`). Nested functions belong to the outermost one."""
-
-    id: str
-    """`repo:path::qualified.name`; the part after `::` is a flow's `function` metadata."""
-    kind: Literal["function", "class", "module"]
-    first: int
-    last: int
-    entries: tuple[str, ...] = ()
-    """How the outside world starts it: `route GET /users/*`, `task send-email`, `command prune`, `signal post_save`."""
-    exposed: str = ""
-    """Why code that we cannot see may call it (an unknown decorator, a framework's base class), if it may."""
-
-
-class Link(Struct, frozen=True, order=True, array_like=True):
-    """One symbol using another."""
-
-    caller: str
-    callee: str
-    line: int
-    kind: Literal["call", "reference", "import", "maybe"]
-    """`maybe`: an override of the method called, or a method of that name on a receiver of unknown type."""
-
-
-class CallGraph(Struct, frozen=True):
-    symbols: list[Symbol] = []
-    links: list[Link] = []
+    def as_object(self) -> dict[str, object]:
+        """Its form in JSON outputs."""
+        return {"repo": self.repo, "path": self.path, "reason": self.reason, "line": self.line}
 
 
 class ScanResult(Struct, frozen=True):
@@ -86,7 +62,7 @@ class ScanResult(Struct, frozen=True):
     """Empty unless asked for."""
     unscanned_packages: dict[str, int] = {}
     """Imported packages that no repository holds and no rule knows, with the number of calls into each."""
-    notes: list[str] = []
+    notes: list[Diagnostic] = []
     """What the summary should point out, such as a table that two repositories define."""
     files_read: int = 0
     files_skipped: int = 0

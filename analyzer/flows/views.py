@@ -1,28 +1,33 @@
-"""The rows that make up views, triggers and routines."""
+"""The flows that make up views, triggers and routines."""
 
 from collections import defaultdict
 from collections.abc import Collection
 
 from analyzer.flows.flow import Flow
+from analyzer.flows.resource import Resource
 
 
 class Definitions:
+    """Groups flows by the view, trigger or routine that they are part of."""
+
     def __init__(self, flows: Collection[Flow]) -> None:
-        self.rows: dict[str, list[Flow]] = defaultdict(list)
-        """By the node that they define."""
-        self._defines: dict[Flow, str] = {}
+        self.rows: dict[Resource, list[Flow]] = defaultdict(list)
+        """The flows in each definition, by the view, trigger or routine that it defines."""
+        self._defines: dict[Flow, Resource] = {}
         tables = [flow for flow in flows if flow.oriented and flow.kind == "db" and not flow.ran_once]
-        created = {flow.place: flow.resource for flow in tables if flow.writes and "VIEW)" in flow.label}
+        created = {flow.location: flow.resource for flow in tables if flow.writes and flow.operation.endswith("VIEW")}
         for flow in tables:
-            name = flow.get("view")
-            node = "db:" + name.removeprefix("db:").lower() if name else created and created.get(flow.place)
+            name = flow.details.view
+            node = (
+                Resource.of("db", name.removeprefix("db:").lower()) if name else created and created.get(flow.location)
+            )
             if node:
                 self.rows[node].append(flow)
                 self._defines[flow] = node
         self._views = {node for flow, node in self._defines.items() if flow.writes and flow.resource == node}
 
-    def behind(self, view: str) -> list[Flow]:
-        """The rows of a view, and of the views that it reads."""
+    def behind(self, view: Resource) -> list[Flow]:
+        """The flows of a view, and of the views that it reads."""
         pending, seen = [view], {view}
         for name in pending:
             inner = {flow.resource for flow in self.rows[name] if not flow.writes} & self.rows.keys()
@@ -31,7 +36,7 @@ class Definitions:
         return [flow for name in pending for flow in self.rows[name]]
 
     def read_by_view(self, flow: Flow) -> bool:
-        """A log shows such a read as one of the view."""
+        """Whether this is a read in a view's query. A log shows it only as a read of the view."""
         return not flow.writes and bool(self._views) and self._defines.get(flow) in self._views
 
     def runs_unseen(self, flow: Flow) -> bool:

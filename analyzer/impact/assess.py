@@ -5,7 +5,11 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from analyzer.diff.evidence import Evidence
 from analyzer.diff.windows import window_of
+from analyzer.flows.diagnostic import NOT_SCANNED
+from analyzer.flows.graph import file_of
+from analyzer.flows.location import CodeNode
 from analyzer.flows.names import names_of
+from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import ScanResult
 from analyzer.flows.schema import Schema, replay_schema
 from analyzer.flows.tsv import FlowFile
@@ -16,7 +20,7 @@ from analyzer.impact.code import broken_code, kept_code, model_uses, removable_c
 from analyzer.impact.downstream import Chain, Downstream, use_of
 from analyzer.impact.mentions import Mentions
 from analyzer.impact.owners import contacts
-from analyzer.impact.program import Program, file_of, in_reading_order
+from analyzer.impact.program import Program, in_reading_order
 from analyzer.impact.reach import Reach
 from analyzer.impact.report import BlindSpot, BrokenCode, ChainLink, ImpactReport
 from analyzer.impact.resources import Judge
@@ -67,21 +71,21 @@ def assess(
     return report
 
 
-def _models(program: Program, schema: Schema) -> dict[str, list[str]]:
+def _models(program: Program, schema: Schema) -> dict[Resource, list[str]]:
     models = defaultdict(list)
     for resource, changes in schema.defined.items():
         for change in changes:
-            symbol = program.symbol_at(f"{change.repo}:{change.path}", change.line)
+            symbol = program.symbol_at(change.file, change.line)
             if change.origin == "model" and program.symbols[symbol].kind == "class":
                 models[resource].append(symbol)
     return models
 
 
-def _defined_in(program: Program, schema: Schema, targets: Targets) -> set[str]:
+def _defined_in(program: Program, schema: Schema, targets: Targets) -> set[Resource]:
     return {
         resource
         for resource, changes in schema.defined.items()
-        if any(program.symbol_at(f"{each.repo}:{each.path}", each.line) in targets.symbols for each in changes)
+        if any(program.symbol_at(each.file, each.line) in targets.symbols for each in changes)
     }
 
 
@@ -97,7 +101,7 @@ def _follow_breaks(report: ImpactReport, judge: Judge, downstream: Downstream, u
             # A sender does not notice that nobody listens.
             flows = [flow for flow in flows if flow.kind == "http" or not flow.writes]
             going = usage.going[entry.resource]
-            lost = min(going, key=lambda flow: (not flow.get("serves"), not flow.writes, flow.operation != "INSERT"))
+            lost = min(going, key=lambda flow: (not flow.details.serves, not flow.writes, flow.operation != "INSERT"))
             cause = ChainLink(f"{use_of(lost)}, and goes", lost.place)
         for found in downstream.of_flows(flows, Chain((cause,), entry.doubt)):
             if kept := shared.get(found.resource):
@@ -117,14 +121,14 @@ def _follow_calls(program: Program, reach: Reach, downstream: Downstream, target
 
 
 def _gaps_in_scan(scan_result: ScanResult, sources: Mapping[str, Source], targets: Targets) -> list[BlindSpot]:
-    gaps = [note for note in scan_result.notes if "was not scanned" in note]
+    gaps = [note.message for note in scan_result.notes if note.code == NOT_SCANNED]
     if targets.symbols and not sources:
         gaps.append(_NO_CALLS)
     return [BlindSpot("scan", "", "", gap) for gap in gaps]
 
 
-def _files_by_concern(report: ImpactReport, targets: Targets) -> dict[str, Iterable[str]]:
-    def files(places: Iterable[str]) -> set[str]:
+def _files_by_concern(report: ImpactReport, targets: Targets) -> dict[str, Iterable[CodeNode]]:
+    def files(places: Iterable[str]) -> set[CodeNode]:
         return {in_reading_order(place)[0] for place in places}
 
     named = [entry for entry in (*report.breaks, *report.removable) if entry.resource in targets.resources]

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing
 from itertools import pairwise
 
-from analyzer.flows.scan_result import Link
+from analyzer.flows.graph import Link, file_of, short_name
+from analyzer.flows.location import CodeNode
 from analyzer.impact.mentions import matches_by_line
-from analyzer.impact.program import Program, file_of, short_name
+from analyzer.impact.program import Program
 from analyzer.sources.source import Source
 
 _ATTRIBUTE = re.compile(
@@ -35,12 +36,12 @@ def unlinked_uses(program: Program, sources: Mapping[str, Source], gone: Collect
     for repo, source in sources.items() if wanted else ():
         with closing(source.open()) as snapshot:
             for path in snapshot.paths:
-                if path.endswith(".py") and f"{repo}:{path}" in program.files:
+                if path.endswith(".py") and CodeNode.of(repo, path) in program.files:
                     text = (snapshot.get(path) or b"").decode(errors="replace")
-                    yield from _uses_in(program, f"{repo}:{path}", text, wanted)
+                    yield from _uses_in(program, CodeNode.of(repo, path), text, wanted)
 
 
-def _uses_in(program: Program, file: str, text: str, wanted: Mapping[str, list[str]]) -> Iterator[Link]:
+def _uses_in(program: Program, file: CodeNode, text: str, wanted: Mapping[str, list[str]]) -> Iterator[Link]:
     for found, line in matches_by_line(_ATTRIBUTE, text):
         chain = re.sub(r"\[.*?\]", "", found["chain"] or f".{found['quoted']}") if found.lastgroup else ""
         parts = chain.split(".")
@@ -60,7 +61,7 @@ def _uses_in(program: Program, file: str, text: str, wanted: Mapping[str, list[s
                     yield Link(user, symbol, line, "maybe")
 
 
-def _is_near(program: Program, file: str, symbol: str) -> bool:
+def _is_near(program: Program, file: CodeNode, symbol: str) -> bool:
     """In one repository, or in a library that the file's repository uses."""
-    user, owner = file.partition(":")[0], symbol.partition(":")[0]
+    user, owner = file.repo, file_of(symbol).repo
     return user == owner or (user, owner) in program.dependencies

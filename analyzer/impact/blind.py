@@ -6,10 +6,11 @@ from itertools import chain, islice
 
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import NameIndex, as_glob, has_setting, is_pattern, is_unknown, is_vague
+from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Unread
 from analyzer.impact.mentions import Mentions
 from analyzer.impact.program import in_reading_order
-from analyzer.impact.report import BlindSpot, ChainLink, ImpactReport, Resource
+from analyzer.impact.report import Assessment, BlindSpot, ChainLink, ImpactReport
 from analyzer.impact.resources import answers
 from analyzer.impact.usage import Usage, is_named
 
@@ -28,20 +29,20 @@ class BlindSpots:
         self._mentioned: dict[str, list[BlindSpot]] = defaultdict(list)
         for spot in models:
             self._mentioned[spot.resource].append(spot)
-        stores = [name for name in usage.staying if not name.startswith("http:")]
+        stores = [name for name in usage.staying if name.kind != "http"]
         self._open = NameIndex((name, name) for name in stores if is_pattern(name) or is_unknown(name))
-        self._tables: dict[str, list[str]] = defaultdict(list)
+        self._tables: dict[str, list[Resource]] = defaultdict(list)
         for name in stores:
-            if name.startswith("db:") and not is_pattern(name):
+            if name.kind == "db" and not is_pattern(name):
                 self._tables[_last_part(name)].append(name)
-        self._unlinked = [name for name in usage.staying if name.startswith("http:") and self._leads_nowhere(name)]
+        self._unlinked = [name for name in usage.staying if name.kind == "http" and self._leads_nowhere(name)]
         self._anywhere = list(filter(is_vague, self._unlinked))
-        self._by_path = NameIndex((_on_any_host(name), name) for name in self._unlinked if not is_vague(name))
+        self._by_path = NameIndex((name.on_any_host, name) for name in self._unlinked if not is_vague(name))
 
-    def _leads_nowhere(self, name: str) -> bool:
+    def _leads_nowhere(self, name: Resource) -> bool:
         flows = chain(self._usage.staying[name], self._usage.going.get(name, ()))
-        unlinked = any(flow.resource == name and (flow.get("reason") or is_vague(name)) for flow in flows)
-        return unlinked and not any(flow.get("serves") for flow in self._usage.staying[name])
+        unlinked = any(flow.resource == name and (flow.details.reason or is_vague(name)) for flow in flows)
+        return unlinked and not any(flow.details.serves for flow in self._usage.staying[name])
 
     def add_to(self, report: ImpactReport, mentions: Mentions) -> None:
         self._heed_mentions(report, mentions)
@@ -60,10 +61,10 @@ class BlindSpots:
 
     def _heed_mentions(self, report: ImpactReport, mentions: Mentions) -> None:
         """A source that could not be read, and has a resource's name in it, must be taken to use it."""
-        wanted: dict[str, list[Resource]] = defaultdict(list)
+        wanted: dict[str, list[Assessment]] = defaultdict(list)
         for entry in (*report.removable, *report.breaks):
             for name in (entry.resource, *entry.also):
-                if not entry.chain and not name.startswith("http:") and (word := _word_for(name)):
+                if not entry.chain and name.kind != "http" and (word := _word_for(name)):
                     wanted[word].append(entry)
         removable = {entry.resource for entry in report.removable}
         blocked = set()
@@ -81,11 +82,11 @@ class BlindSpots:
                 report.still_used.append(entry)
         report.removable = [entry for entry in report.removable if entry.resource not in blocked]
 
-    def _flows_that_could_be(self, entry: Resource, *, with_settings: bool) -> Iterator[list[BlindSpot]]:
+    def _flows_that_could_be(self, entry: Assessment, *, with_settings: bool) -> Iterator[list[BlindSpot]]:
         own = (entry.resource, *entry.also)
-        if entry.resource.startswith("http:"):
+        if entry.resource.kind == "http":
             methods = sorted({use.operation for use in entry.feature})
-            names = [*self._by_path.matching(_on_any_host(entry.resource)), *self._anywhere] if methods else []
+            names = [*self._by_path.matching(entry.resource.on_any_host), *self._anywhere] if methods else []
             yield from (self._spots(name, method) for name in names for method in methods if name not in own)
             return
         # An `also` that is only a setting stands for this resource, not for all of its kind.
@@ -93,12 +94,12 @@ class BlindSpots:
         wildcards = [found for name in asked for found in self._open.possible(name)]
         wildcards = [name for name in wildcards if is_vague(name) or not entry.through_shared_code]
         wildcards = [name for name in wildcards if with_settings or not (is_vague(name) and has_setting(name))]
-        namesakes = self._tables.get(_last_part(entry.resource), []) if entry.resource.startswith("db:") else []
+        namesakes = self._tables.get(_last_part(entry.resource), []) if entry.resource.kind == "db" else []
         # Two schemas may each have the table. A name without one may mean either.
         namesakes = [name for name in namesakes if "." not in name or "." not in entry.resource]
         yield from (self._spots(name, "") for name in dict.fromkeys([*namesakes, *wildcards]) if name not in own)
 
-    def _spots(self, name: str, method: str) -> list[BlindSpot]:
+    def _spots(self, name: Resource, method: str) -> list[BlindSpot]:
         if (name, method) not in self._listed:
             flows = [flow for flow in self._usage.staying[name] if not method or answers(method, flow.operation)]
             # A setting with a known value is no blind spot for what else it might be set to.
@@ -114,14 +115,14 @@ class BlindSpots:
                 yield BlindSpot("feature", flow.place, name, reason)
 
 
-def _spot(flow: Flow, name: str) -> BlindSpot:
+def _spot(flow: Flow, name: Resource) -> BlindSpot:
     if is_unknown(name):
         return BlindSpot(
-            "unnamed", flow.place, name, f"{flow.operation}; {flow.get('reason') or 'its name is unknown'}"
+            "unnamed", flow.place, name, f"{flow.operation}; {flow.details.reason or 'its name is unknown'}"
         )
     if flow.kind == "http":
         return BlindSpot(
-            "wildcard", flow.place, name, f"{flow.operation}; {flow.get('reason') or 'it could go anywhere'}"
+            "wildcard", flow.place, name, f"{flow.operation}; {flow.details.reason or 'it could go anywhere'}"
         )
     if has_setting(name):
         return BlindSpot("wildcard", flow.place, name, f"{flow.operation}; the value of the setting is not known")
@@ -136,18 +137,14 @@ def _short(spot: BlindSpot) -> str:
     return {"unread": "an unread file", "model": "its model", "mention": "its name"}.get(spot.kind, spot.resource)
 
 
-def _last_part(table: str) -> str:
-    return table.partition(":")[2].rpartition(".")[2]
+def _last_part(table: Resource) -> str:
+    return table.name.rpartition(".")[2]
 
 
-def _on_any_host(endpoint: str) -> str:
-    return "http:host/" + endpoint.partition("/")[2]
-
-
-def _word_for(name: str) -> str:
+def _word_for(name: Resource) -> str:
     """What to look for in a text: a table's own name, a setting's, or the longest word of a pattern."""
-    if name.startswith("db:") and not is_pattern(name):
+    if name.kind == "db" and not is_pattern(name):
         return _last_part(name)
-    rest = name.partition(":")[2] if is_vague(name) else as_glob(name).partition(":")[2]
+    rest = name.name if is_vague(name) else Resource(as_glob(name)).name
     words = rest.translate(str.maketrans("*:/${}", "      ")).split()
     return max(words, key=len, default="").strip("-.").lower()

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from analyzer.impact.report import ChainLink, ImpactReport, Resource, Task, Use
+from analyzer.impact.report import Assessment, ChainLink, ImpactReport, Task, Use
 
 
 def checklist(report: ImpactReport, views: Iterable[str]) -> list[Task]:
@@ -30,9 +30,9 @@ def _users(report: ImpactReport) -> Iterator[Task | None]:
     downstream = report.downstream
     yield _task("Decide what becomes of what is downstream", _resources(reversed(downstream)))
     uses = [use for entry in direct for use in entry.others]
-    callers = [use for use in uses if use.resource.startswith("http:")]
-    stores = [use for use in uses if not use.resource.startswith("http:")]
-    readers = [use for use in stores if not use.writes and not use.resource.startswith("task:")]
+    callers = [use for use in uses if use.resource.kind == "http"]
+    stores = [use for use in uses if use.resource.kind != "http"]
+    readers = [use for use in stores if not use.writes and use.resource.kind != "task"]
     yield _task("Change the callers of the routes, and deploy", _uses([callers]))
     yield _task("Change the readers, or give them another source, and deploy", _uses([readers]))
     yield _task(
@@ -50,7 +50,7 @@ def _code(report: ImpactReport) -> Iterator[Task | None]:
         "Delete the code that only it used, with its imports",
         (ChainLink(each.name, each.place) for each in report.removable_code),
     )
-    tasks = [entry.others for entry in report.breaks if entry.resource.startswith("task:") and not entry.chain]
+    tasks = [entry.others for entry in report.breaks if entry.resource.kind == "task" and not entry.chain]
     yield _task(
         "Once their queues are empty, delete the tasks that nothing sends, or send them from elsewhere",
         _uses([use for use in uses if not use.writes] for uses in tasks),
@@ -61,7 +61,7 @@ def _code(report: ImpactReport) -> Iterator[Task | None]:
 def _data(report: ImpactReport, views: set[str]) -> Iterator[Task | None]:
     named = {target.resource for target in report.target_resources}
     doomed = [*report.removable, *(entry for entry in report.breaks if entry.resource in named)]
-    doomed = [entry for entry in doomed if not entry.resource.startswith(("task:", "http:"))]
+    doomed = [entry for entry in doomed if entry.resource.kind not in ("task", "http")]
     if doomed:
         yield Task("Wait, and confirm in fresh logs (--runtime) that nothing uses what is to be dropped")
     yield _task("Drop the views", _resources(entry for entry in doomed if entry.resource in views))
@@ -75,7 +75,7 @@ def _uses(groups: Iterable[list[Use]]) -> Iterator[ChainLink]:
     return (ChainLink(use.resource, use.place) for uses in groups for use in uses)
 
 
-def _resources(entries: Iterable[Resource]) -> Iterator[ChainLink]:
+def _resources(entries: Iterable[Assessment]) -> Iterator[ChainLink]:
     for entry in entries:
         places = (
             *entry.defined,

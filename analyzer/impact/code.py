@@ -3,8 +3,10 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 
-from analyzer.flows.scan_result import Link
-from analyzer.impact.program import MODULE, Program, file_of, in_reading_order, module_in, name_of, place_of
+from analyzer.flows.graph import MODULE, Link, file_of, name_of, symbol_in
+from analyzer.flows.location import CodeNode
+from analyzer.flows.resource import Resource
+from analyzer.impact.program import Program, in_reading_order, place_of
 from analyzer.impact.reach import Reach
 from analyzer.impact.report import BlindSpot, BrokenCode, ChainLink, Code
 
@@ -23,28 +25,28 @@ def broken_code(program: Program, reach: Reach, targets: Collection[str]) -> Ite
                 lines[place_of(link), link.caller, _VERBS[link.kind]][target] = None
     for (place, user, verb), used in sorted(lines.items(), key=lambda item: (in_reading_order(item[0][0]), item[0])):
         steps = [ChainLink(_title(target), program.place(target)) for target in used]
-        yield user, BrokenCode(place, name_of(user), verb, steps, reach.entries(user))
+        yield user, BrokenCode(place, name_of(user), verb, steps, reach.entry_steps(user))
 
 
 def _is_plausible(program: Program, reach: Reach, link: Link) -> bool:
     """A method's name says little once its class is gone as well, and a class does not break by losing a method."""
     owner = program.class_of(link.callee)
     if not owner:
-        near = link.caller.partition(":")[0] == link.callee.partition(":")[0]
+        near = file_of(link.caller).repo == file_of(link.callee).repo
         return near and (file_of(link.caller) in program.unread or program.symbols[link.callee].kind == "class")
     return owner not in reach.gone and program.symbols[link.caller].kind != "class"
 
 
 def removable_code(program: Program, reach: Reach, targets: Collection[str]) -> list[Code]:
     """A class stands for its methods."""
-    by_file: dict[str, list[str]] = defaultdict(list)
+    by_file: dict[CodeNode, list[str]] = defaultdict(list)
     for symbol in reach.reached:
         if symbol in reach.gone and program.class_of(symbol) not in reach.gone:
             by_file[file_of(symbol)].append(symbol)
-    repositories = {symbol.partition(":")[0] for symbol in targets}
+    repositories = {file_of(symbol).repo for symbol in targets}
     found = []
     for file, symbols in sorted(by_file.items()):
-        foreign = file.partition(":")[0] not in repositories
+        foreign = file.repo not in repositories
         whole = _is_left_empty(program, reach, file)
         for symbol in sorted(symbols, key=lambda symbol: program.symbols[symbol].first):
             code = Code(name_of(symbol), program.symbols[symbol].kind, program.place(symbol), whole_file=whole)
@@ -58,8 +60,8 @@ def removable_code(program: Program, reach: Reach, targets: Collection[str]) -> 
     return found
 
 
-def _is_left_empty(program: Program, reach: Reach, file: str) -> bool:
-    module = module_in(file)
+def _is_left_empty(program: Program, reach: Reach, file: CodeNode) -> bool:
+    module = symbol_in(file)
     if file.endswith("__init__.py") or program.symbols[module].entries or program.flows.get(module):
         return False
     users = (link.caller for link in program.users.get(module, ()))
@@ -80,7 +82,9 @@ def kept_code(program: Program, reach: Reach) -> list[Code]:
     return sorted(found, key=lambda code: (not code.doubt, in_reading_order(code.place)))
 
 
-def model_uses(program: Program, reach: Reach, table: str, models: Mapping[str, list[str]]) -> Iterator[BlindSpot]:
+def model_uses(
+    program: Program, reach: Reach, table: Resource, models: Mapping[Resource, list[str]]
+) -> Iterator[BlindSpot]:
     """Code that has the model of a table may reach the table in a way that gave no flow."""
     for model in models.get(table, ()):
         for link in program.users.get(model, ()):
@@ -91,4 +95,4 @@ def model_uses(program: Program, reach: Reach, table: str, models: Mapping[str, 
 
 
 def _title(symbol: str) -> str:
-    return file_of(symbol).partition(":")[2] if name_of(symbol) == MODULE else name_of(symbol)
+    return file_of(symbol).path if name_of(symbol) == MODULE else name_of(symbol)

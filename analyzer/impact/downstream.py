@@ -6,10 +6,12 @@ from dataclasses import dataclass
 
 from analyzer.flows.dependencies import takes_away
 from analyzer.flows.flow import Flow
+from analyzer.flows.graph import name_of
 from analyzer.flows.names import names_of
-from analyzer.impact.program import Program, name_of, place_of, symbol_of
+from analyzer.flows.resource import Resource
+from analyzer.impact.program import Program, place_of
 from analyzer.impact.reach import Reach
-from analyzer.impact.report import ChainLink, Resource
+from analyzer.impact.report import Assessment, ChainLink
 from analyzer.impact.resources import Judge, answers
 from analyzer.impact.usage import Usage, is_named
 
@@ -31,8 +33,8 @@ class Chain:
 
 def use_of(flow: Flow) -> str:
     verbs = {"http": ("calls", "calls"), "task": ("runs", "sends")}.get(flow.kind, ("reads", "writes"))
-    who = f"view {flow.get('view')}" if flow.get("view") else flow.get("function") or flow.path
-    return f"{who} {'serves' if flow.get('serves') else verbs[flow.writes]} {flow.resource}"
+    who = f"view {flow.details.view}" if flow.details.view else flow.details.function or flow.path
+    return f"{who} {'serves' if flow.details.serves else verbs[flow.writes]} {flow.resource}"
 
 
 class Downstream:
@@ -40,7 +42,7 @@ class Downstream:
 
     def __init__(self, program: Program, reach: Reach, usage: Usage, judge: Judge) -> None:
         self._program, self._reach, self._usage, self._judge = program, reach, usage, judge
-        self._listed = set(judge.broken)
+        self._listed: set[str] = set(judge.broken)
         self._failing: set[str] = set()
         self._affected: set[str] = set()
         self._healthy_callers: dict[str, set[str]] = {}
@@ -50,13 +52,13 @@ class Downstream:
             for link in links:
                 self._callees[link.caller].append((callee, place_of(link)))
 
-    def of_flows(self, flows: Iterable[Flow], chain: Chain) -> list[Resource]:
+    def of_flows(self, flows: Iterable[Flow], chain: Chain) -> list[Assessment]:
         return self._follow([(flow, chain) for flow in flows], [])
 
-    def of_code(self, symbol: str, chain: Chain) -> list[Resource]:
+    def of_code(self, symbol: str, chain: Chain) -> list[Assessment]:
         return self._follow([], list(self._writes_around(symbol, chain)))
 
-    def _follow(self, users: list[tuple[Flow, Chain]], writes: list[tuple[Flow, Chain]]) -> list[Resource]:
+    def _follow(self, users: list[tuple[Flow, Chain]], writes: list[tuple[Flow, Chain]]) -> list[Assessment]:
         found = []
         while users or writes:
             for flow, chain in users:
@@ -66,14 +68,14 @@ class Downstream:
                 if (readers := self._left_without(flow)) is not None:
                     chain = chain.then(use_of(flow), flow.place)
                     found.append(self._entry(flow, readers, chain))
-                    users += [(reader, chain) for reader in readers if not reader.get("may")]
+                    users += [(reader, chain) for reader in readers if not reader.details.may]
             writes = []
         return found
 
     def _writes_after(self, flow: Flow, chain: Chain) -> Iterator[tuple[Flow, Chain]]:
-        symbol = symbol_of(flow)
-        if view := flow.get("view"):
-            yield from ((row, chain) for row in self._usage.definitions.rows.get(f"db:{view}", ()))
+        symbol = flow.symbol
+        if view := flow.details.view:
+            yield from ((row, chain) for row in self._usage.definitions.rows.get(Resource.of("db", view), ()))
         elif symbol in self._reach.holds:
             yield from self._writes_around(symbol, chain)
 
@@ -92,7 +94,7 @@ class Downstream:
             if symbol in self._affected:
                 continue
             self._affected.add(symbol)
-            yield from ((flow, chain) for flow in self._program.flows.get(symbol, ()) if not flow.get("view"))
+            yield from ((flow, chain) for flow in self._program.flows.get(symbol, ()) if not flow.details.view)
             for callee, place in self._callees.get(symbol, ()):
                 if self._loses_last_caller(callee, symbol):
                     failing.append((callee, chain.then(_call(symbol, callee), place)))
@@ -120,14 +122,14 @@ class Downstream:
         self._listed.add(name)
         if flow.kind != "http":
             return [other for other in self._sharing(flow) if not other.writes]
-        return [other for other in self._sharing(flow) if not other.get("serves")] or None
+        return [other for other in self._sharing(flow) if not other.details.serves] or None
 
     def _sharing(self, flow: Flow) -> Iterator[Flow]:
         for group in self._usage.left(names_of(flow)):
             if flow.kind != "http" or answers(flow.operation, group.first.operation):
                 yield from group.flows
 
-    def _entry(self, flow: Flow, readers: list[Flow], chain: Chain) -> Resource:
+    def _entry(self, flow: Flow, readers: list[Flow], chain: Chain) -> Assessment:
         whose = {"http": "its handler", "task": "all that sends it"}.get(flow.kind, "all that writes it")
         entry = self._judge.entry(flow.resource, f"{whose} depends on something that breaks")
         entry.chain, entry.doubt, entry.others = list(chain.steps), chain.doubt, self._usage.describe(readers)
@@ -136,7 +138,7 @@ class Downstream:
 
 
 def _provides(flow: Flow) -> bool:
-    return bool(flow.get("serves")) if flow.kind == "http" else flow.writes and not takes_away(flow)
+    return flow.details.serves if flow.kind == "http" else flow.writes and not takes_away(flow)
 
 
 def _call(caller: str, callee: str) -> str:

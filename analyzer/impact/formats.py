@@ -4,8 +4,9 @@ from collections.abc import Iterator
 
 import msgspec
 
+from analyzer.flows.codec import to_json
 from analyzer.flows.markdown import code_cell, text_cell
-from analyzer.flows.metadata import one_line
+from analyzer.flows.wording import one_line
 from analyzer.impact.outline import Line, Name, Outline
 from analyzer.impact.picture import as_mermaid
 from analyzer.impact.report import ImpactReport
@@ -54,7 +55,7 @@ def _marked(line: Line) -> str:
 def as_json(report: ImpactReport, _complete: bool) -> Iterator[str]:
     """Always complete."""
     document = {"answer": answer(report), **msgspec.structs.asdict(report)}
-    yield msgspec.json.format(msgspec.json.encode(document)).decode() + "\n"
+    yield to_json(document, indent=True) + "\n"
 
 
 FORMATS = {"text": as_text, "markdown": as_markdown, "json": as_json}

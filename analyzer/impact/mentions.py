@@ -6,8 +6,9 @@ from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing
 from posixpath import commonpath
 
-from analyzer.flows.scan_result import Link
-from analyzer.impact.program import MODULE, Program, file_of, module_in, name_of, short_name
+from analyzer.flows.graph import MODULE, Link, file_of, name_of, short_name, symbol_in
+from analyzer.flows.location import CodeNode
+from analyzer.impact.program import Program
 from analyzer.impact.targets import Targets
 from analyzer.sources.kinds import is_sql
 from analyzer.sources.selection import is_test
@@ -35,7 +36,7 @@ _NAME_AS_DATA = re.compile(
 class Mentions:
     def __init__(self, program: Program, sources: Mapping[str, Source], targets: Targets) -> None:
         self._program, self._targets = program, targets
-        self._unanalysed: dict[str, str] = {}
+        self._unanalysed: dict[CodeNode, str] = {}
         """The text of each file whose flows the scan does not have."""
         self._dotted: dict[str, list[str]] = defaultdict(list)
         self._short: dict[str, list[str]] = defaultdict(list)
@@ -56,7 +57,7 @@ class Mentions:
 
     def _import_names(self, symbol: str) -> set[str]:
         """From the repository's root, and from its outermost package."""
-        repo, _, path = file_of(symbol).partition(":")
+        repo, path = file_of(symbol).repo, file_of(symbol).path
         if not path.endswith(".py"):
             return set()
         parts = path.removesuffix(".py").split("/")
@@ -70,48 +71,46 @@ class Mentions:
     def _read(self, repo: str, source: Source) -> Iterator[Link]:
         with closing(source.open()) as snapshot:
             for path in snapshot.paths:
-                file = f"{repo}:{path}"
+                file = CodeNode.of(repo, path)
                 scanned = file in self._program.files
                 is_other = not scanned and _may_name_things(path) and not self._targets.holds(file)
                 if file in self._program.unread or (scanned and not is_sql(path)) or is_other:
                     yield from self._links_in(file, (snapshot.get(path) or b"").decode(errors="replace"), scanned)
 
-    def _links_in(self, file: str, text: str, scanned: bool) -> Iterator[Link]:
+    def _links_in(self, file: CodeNode, text: str, scanned: bool) -> Iterator[Link]:
         yield from self._to_routes(file, text)
         if file in self._program.unread:
             self._unanalysed[file] = text
             yield from self._by_word(file, _first_lines(_WORD, text), "")
         elif scanned:
             yield from self._in_strings(file, text)
-        elif _TEMPLATE.search(file.partition(":")[2]):
+        elif _TEMPLATE.search(file.path):
             tags = _first_lines(_TAG, text).items()
             words = {word: line for tag, line in reversed(tags) for word in re.findall(r"\.(\w+)", tag)}
-            links = self._by_word(file, words, file.partition(":")[0] + ":")
+            links = self._by_word(file, words, file.repo + ":")
             yield from (link for link in links if self._program.class_of(link.callee))
         else:
             self._unanalysed[file] = text
-            for name, line in (
-                _first_lines(_DOTTED, text).items() if _CONFIGURATION.search(file.partition(":")[2]) else ()
-            ):
+            for name, line in _first_lines(_DOTTED, text).items() if _CONFIGURATION.search(file.path) else ():
                 yield from self._imported(file, name, line)
 
-    def _to_routes(self, file: str, text: str) -> Iterator[Link]:
+    def _to_routes(self, file: CodeNode, text: str) -> Iterator[Link]:
         """`url_for("pages.review")` fails once the view of that name is gone."""
-        repo = file.partition(":")[0] + ":"
+        repo = file.repo + ":"
         for call, line in _all_lines(_URL_FOR, text):
             named = [each for each in self._short.get(_WORD.findall(call)[-1], ()) if each.startswith(repo)]
-            views = [each for each in named if any(e.startswith("route ") for e in self._program.symbols[each].entries)]
+            views = [each for each in named if any(e.kind == "route" for e in self._program.symbols[each].entries)]
             if len(views) == 1:
                 yield Link(self._program.symbol_at(file, line), views[0], line, "reference")
 
-    def _by_word(self, file: str, words: Mapping[str, int], prefix: str) -> Iterator[Link]:
+    def _by_word(self, file: CodeNode, words: Mapping[str, int], prefix: str) -> Iterator[Link]:
         for word, line in words.items():
             named = (symbol for symbol in self._short.get(word, ()) if symbol.startswith(prefix))
-            yield from (Link(module_in(file), symbol, line, "maybe") for symbol in named)
+            yield from (Link(symbol_in(file), symbol, line, "maybe") for symbol in named)
 
-    def _in_strings(self, file: str, text: str) -> Iterator[Link]:
+    def _in_strings(self, file: CodeNode, text: str) -> Iterator[Link]:
         """`"shop.jobs.sync"` in a setting, or `"Order"` in a relationship."""
-        repo = file.partition(":")[0] + ":"
+        repo = file.repo + ":"
         text = _EXPORTS.sub(lambda found: "\n" * found[0].count("\n"), text)
         for name, line in _all_lines(_QUOTED, text):
             last = name.rpartition(".")[2]
@@ -122,10 +121,10 @@ class Mentions:
                 if symbol.startswith(repo) and self._program.symbols[symbol].kind == "class":
                     yield Link(self._program.symbol_at(file, line), symbol, line, "maybe")
 
-    def _imported(self, file: str, name: str, line: int) -> list[Link]:
+    def _imported(self, file: CodeNode, name: str, line: int) -> list[Link]:
         """Several services may each have a `main.handler`: it surely means the nearest, if one is."""
         found = self._dotted.get(name.replace(":", ".")) or self._dotted.get(name.rpartition(":")[0], [])
-        own = [symbol for symbol in found if symbol.startswith(file.partition(":")[0] + ":")]
+        own = [symbol for symbol in found if symbol.startswith(file.repo + ":")]
         if not own and (len(found) != 1 or name.count(".") < 2):
             return []
         nearness = {symbol: len(commonpath([file, symbol])) for symbol in own or found}

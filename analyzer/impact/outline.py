@@ -5,16 +5,19 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import TypeVar
 
+from analyzer.flows.graph import MODULE
+from analyzer.flows.resource import Resource
 from analyzer.flows.wording import counted
-from analyzer.impact.program import MODULE, in_reading_order
+from analyzer.impact.program import in_reading_order
 from analyzer.impact.report import (
+    Assessment,
     BlindSpot,
     BrokenCode,
     ChainLink,
     Code,
     Contact,
+    Guess,
     ImpactReport,
-    Resource,
     Seen,
     Target,
     Task,
@@ -102,14 +105,14 @@ class Outline:
         downstream = report.downstream
         yield from self._group("Downstream", downstream, self._downstream, 20)
 
-    def _broken(self, entry: Resource, is_target: bool) -> Line:
+    def _broken(self, entry: Assessment, is_target: bool) -> Line:
         if is_target:
             return self._resource(entry, [Line([f"{counted(len(entry.others), 'use')}, listed above"])])
         lost = [use for use in entry.feature if use.writes != entry.others[0].writes] or entry.feature
         lines = self._some(entry.others, lambda use: self._use(use, entry), 25)
         return self._resource(entry, [*lines, self._feature("the feature's side: ", lost)])
 
-    def _downstream(self, entry: Resource) -> Line:
+    def _downstream(self, entry: Assessment) -> Line:
         chain = Line(["because"], [Line(_step(step, literal=False)) for step in entry.chain])
         return self._resource(entry, [chain, *self._some(entry.others, lambda use: self._use(use, entry), 5)])
 
@@ -130,17 +133,19 @@ class Outline:
         yield from self._group(title, report.routes, self._endpoint, 20)
         yield from self._group("Endpoints that nothing will call any more", report.no_longer_called, self._endpoint, 20)
 
-    def _droppable(self, entry: Resource) -> Line:
+    def _droppable(self, entry: Assessment) -> Line:
         lines = [Line(["defined at ", *self._names(entry.defined, 3)])] if entry.defined else []
         lines += [self._feature("used at ", entry.feature)] if entry.feature else []
         if entry.blind_spots:
             shown = entry.blind_spots[:3]
-            words = [word for spot in shown for word in (", ", *_step(spot, literal=":" in spot.what))][1:]
+            words = [word for spot in shown for word in (", ", *_step(spot, literal=isinstance(spot.what, Resource)))][
+                1:
+            ]
             rest = entry.blind_spot_count - len(shown)
             lines.append(Line(["first rule out ", *words, f" and {rest:,} more blind spots" * bool(rest)]))
         return self._resource(entry, lines)
 
-    def _endpoint(self, entry: Resource) -> Line:
+    def _endpoint(self, entry: Assessment) -> Line:
         methods = "/".join(dict.fromkeys(use.operation for use in entry.feature))
         places = [" at ", *self._names((use.place for use in entry.feature), 2)] if entry.feature else []
         words = [f"{methods} " * bool(methods), Name(entry.resource), *places, _aside(volume(entry.traffic))]
@@ -152,7 +157,7 @@ class Outline:
         return Line([Name(code.place), " ", Name(code.name), *imports, whole, _aside(code.doubt)])
 
     def _staying(self) -> Iterator[Line]:
-        def kept(entry: Resource) -> Line:
+        def kept(entry: Assessment) -> Line:
             most = 1 if entry.through_shared_code else 3
             return self._resource(entry, self._some(entry.others, lambda use: self._use(use, entry), most))
 
@@ -193,7 +198,7 @@ class Outline:
 
         return Line([task.action], self._some(list(places), line, 6))
 
-    def _resource(self, entry: Resource, lines: list[Line]) -> Line:
+    def _resource(self, entry: Assessment, lines: list[Line]) -> Line:
         also = [" (also ", *self._names(entry.also, 3), ")"] if entry.also and not _is_http(entry) else []
         asides = _aside(entry.doubt and f"uncertain: {entry.doubt}") + _aside(volume(entry.traffic))
         notes = (Line([f"note: {note}"]) for note in entry.notes)
@@ -201,7 +206,7 @@ class Outline:
             [Name(entry.resource), *also, f": {entry.reason}", asides], [*lines, *self._unscanned(entry), *notes]
         )
 
-    def _unscanned(self, entry: Resource) -> list[Line]:
+    def _unscanned(self, entry: Assessment) -> list[Line]:
         def logged(use: Use) -> Line:
             return Line([Name(use.place), f" {use.operation}, not explained by the scan", _aside(volume(use.traffic))])
 
@@ -210,12 +215,14 @@ class Outline:
     def _feature(self, lead: str, uses: list[Use]) -> Line:
         return Line([lead, *self._names((use.place for use in uses), 3)])
 
-    def _use(self, use: Use, of: Resource | None = None, *, with_entries: bool = True, with_name: bool = False) -> Line:
+    def _use(
+        self, use: Use, of: Assessment | None = None, *, with_entries: bool = True, with_name: bool = False
+    ) -> Line:
         name = [" ", Name(use.resource)] if with_name or (of and of.resource != use.resource) else []
         within = [] if use.function == MODULE else [" in ", Name(use.function)]
         entries = self._entries(use.entries) if with_entries else []
         # The resource's own line says so where all its uses are guesses.
-        doubt = "" if of and of.doubt and use.doubt.startswith("a guess") else use.doubt
+        doubt = "" if of and of.doubt and isinstance(use.doubt, Guess) else use.doubt
         asides = _aside(doubt) + _aside(volume(use.traffic))
         return Line([Name(use.place), f" {use.operation}", *name, *within, *entries, asides])
 
@@ -223,8 +230,8 @@ class Outline:
         return [", from ", *self._names((entry.what for entry in entries), 2)] if entries else []
 
 
-def _is_http(entry: Resource) -> bool:
-    return entry.resource.startswith("http:")
+def _is_http(entry: Assessment) -> bool:
+    return entry.resource.kind == "http"
 
 
 def _step(step: ChainLink | None, *, literal: bool = True) -> list[str]:

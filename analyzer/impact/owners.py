@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from pathspec import GitIgnoreSpec
 
+from analyzer.flows.location import CodeNode
 from analyzer.impact.report import Contact
 from analyzer.sources.git import Git, enclosing_checkout, is_bare
 from analyzer.sources.kinds import patterns
@@ -49,14 +50,13 @@ def _fits(rule: tuple[GitIgnoreSpec, bool, list[str]], path: str) -> bool:
     return spec.match_file(path) and not (shallow and spec.match_file(path.rpartition("/")[0]))
 
 
-def contacts(sources: Mapping[str, Source], files: Mapping[str, Iterable[str]]) -> Iterator[Contact]:
-    """`files` are `repo:path`, by what there is to talk about."""
+def contacts(sources: Mapping[str, Source], files: Mapping[str, Iterable[CodeNode]]) -> Iterator[Contact]:
+    """`files` are grouped by what there is to talk about."""
     books: dict[str, _Book] = {}
     for about, listed in files.items():
         by_repo: dict[str, list[str]] = defaultdict(list)
         for file in sorted(set(listed)):
-            repo, _, path = file.partition(":")
-            by_repo[repo].append(path)
+            by_repo[file.repo].append(file.path)
         for repo in sorted(by_repo.keys() & sources.keys()):
             if repo not in books:
                 books[repo] = _Book(sources[repo])

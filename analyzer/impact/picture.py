@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from analyzer.impact.program import in_reading_order
-from analyzer.impact.report import ImpactReport, Resource
+from analyzer.impact.report import Assessment, ImpactReport
 from analyzer.views.mermaid import as_text
 from analyzer.views.picture import shortened
 
@@ -31,9 +31,9 @@ class _Picture:
 
     def file(self, place: str, style: str) -> str:
         file = in_reading_order(place)[0]
-        return self.node(f"file {file}", file.split(":", 1), style)
+        return self.node(f"file {file}", [file.repo, file.path] if file.path else [file], style)
 
-    def resources(self, feature: str, entries: list[Resource], label: str, style: str) -> None:
+    def resources(self, feature: str, entries: list[Assessment], label: str, style: str) -> None:
         for entry in entries[:_RESOURCES]:
             box = self.node(entry.resource, [entry.resource, "downstream" if entry.chain else label], style, "[()]")
             for writes in sorted({use.writes for use in entry.feature}) if feature else ():

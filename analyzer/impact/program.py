@@ -5,38 +5,20 @@ from collections import defaultdict
 from collections.abc import Iterable
 from functools import cached_property
 
-from analyzer.flows.entries import links_followed
 from analyzer.flows.flow import Flow
-from analyzer.flows.scan_result import Link, ScanResult, Symbol
-
-MODULE = "<module>"
-
-
-def file_of(symbol: str) -> str:
-    """`repo:path`"""
-    return symbol.rpartition("::")[0]
-
-
-def name_of(symbol: str) -> str:
-    return symbol.rpartition("::")[2]
-
-
-def short_name(symbol: str) -> str:
-    """Without its class."""
-    return name_of(symbol).rpartition(".")[2]
-
-
-def module_in(file: str) -> str:
-    return f"{file}::{MODULE}"
+from analyzer.flows.graph import MODULE, Link, Symbol, file_of, links_followed, name_of, symbol_in
+from analyzer.flows.location import CodeNode, Location
+from analyzer.flows.scan_result import ScanResult
 
 
 def place_of(link: Link) -> str:
     return f"{file_of(link.caller)}:{link.line}"
 
 
-def in_reading_order(place: str) -> tuple[str, int]:
-    file, _, line = place.rpartition(":")
-    return (file, int(line)) if line.isdecimal() else (place, 0)
+def in_reading_order(place: str) -> tuple[CodeNode, int]:
+    """The file and the line of a place in the report."""
+    location = Location.parse(place)
+    return location.file, location.line
 
 
 class Program:
@@ -51,21 +33,21 @@ class Program:
             if flow.oriented:
                 self._add_flow(flow)
         files = {flow.code for flow in scan_result.flows if flow.oriented} | set(map(file_of, self.symbols))
-        self.unread = {f"{each.repo}:{each.path}" for each in scan_result.unread}
-        for file in sorted(files | self.unread | {f"{each.repo}:{each.path}" for each in scan_result.schema}):
+        self.unread = {each.file for each in scan_result.unread}
+        for file in sorted(files | self.unread | {each.file for each in scan_result.schema}):
             self.add_file(file)
         self.add_links(scan_result.graph.links)
 
     def _add_flow(self, flow: Flow) -> None:
         """SQL files and stored scans have flows, but no symbols."""
-        symbol = symbol_of(flow)
+        symbol = flow.symbol
         if not flow.ran_once:
             self.flows[symbol].append(flow)
         if symbol not in self.symbols and name_of(symbol) != MODULE:
             self.symbols[symbol] = Symbol(symbol, "function", flow.line, flow.line)
 
     def add_file(self, file: str) -> None:
-        self.symbols.setdefault(module_in(file), Symbol(module_in(file), "module", 1, 1))
+        self.symbols.setdefault(symbol_in(file), Symbol(symbol_in(file), "module", 1, 1))
 
     def add_links(self, links: Iterable[Link]) -> None:
         for link in links:
@@ -78,9 +60,9 @@ class Program:
         return bool(self._graph.symbols)
 
     @cached_property
-    def files(self) -> dict[str, list[Symbol]]:
+    def files(self) -> dict[CodeNode, list[Symbol]]:
         """The functions and classes of each scanned file, from the top."""
-        files: dict[str, list[Symbol]] = {}
+        files: dict[CodeNode, list[Symbol]] = {}
         for symbol in sorted(self.symbols.values(), key=lambda symbol: symbol.first):
             defined = files.setdefault(file_of(symbol.id), [])
             if symbol.kind != "module":
@@ -98,20 +80,20 @@ class Program:
     @cached_property
     def dependencies(self) -> set[tuple[str, str]]:
         """Pairs of a repository and one whose code it uses."""
-        return {(link.caller.partition(":")[0], link.callee.partition(":")[0]) for link in self._graph.links}
+        return {(file_of(link.caller).repo, file_of(link.callee).repo) for link in self._graph.links}
 
     def class_of(self, symbol: str) -> str:
         """Empty unless it is defined in a class."""
         owner = symbol.rpartition(".")[0]
         return owner if "." in name_of(symbol) and owner in self.symbols else ""
 
-    def symbol_at(self, file: str, line: int) -> str:
+    def symbol_at(self, file: CodeNode, line: int) -> str:
         defined = self.files.get(file, [])
         above = bisect_right(defined, line, key=lambda symbol: symbol.first)
         symbol = defined[above - 1].id if above else ""
         while symbol and self.symbols[symbol].last < line:
             symbol = self.class_of(symbol)
-        return symbol or module_in(file)
+        return symbol or symbol_in(file)
 
     def place(self, symbol: str) -> str:
         return f"{file_of(symbol)}:{self.symbols[symbol].first}"
@@ -124,7 +106,3 @@ class Program:
             for link in links:
                 callers[link.callee].append(link)
         return callers
-
-
-def symbol_of(flow: Flow) -> str:
-    return f"{flow.code}::{flow.get('function') or MODULE}"

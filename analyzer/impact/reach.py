@@ -5,8 +5,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
 from analyzer import limits
-from analyzer.flows.scan_result import Link
-from analyzer.impact.program import MODULE, Program, file_of, name_of, place_of, short_name
+from analyzer.flows.entries import Entry
+from analyzer.flows.graph import MODULE, Link, file_of, name_of, short_name
+from analyzer.flows.resource import Resource
+from analyzer.impact.program import Program, place_of
 from analyzer.impact.report import ChainLink
 
 
@@ -22,7 +24,7 @@ class Hold:
 
 
 class Reach:
-    def __init__(self, program: Program, targets: Collection[str], models: Mapping[str, list[str]]) -> None:
+    def __init__(self, program: Program, targets: Collection[str], models: Mapping[Resource, list[str]]) -> None:
         """`models` are the classes that define each table: whoever uses the table needs them."""
         self._program, self._targets, self._models = program, targets, models
         self.by_name: set[str] = set()
@@ -34,7 +36,8 @@ class Reach:
         self.holds: dict[str, Hold] = {}
         self._doubtful: list[tuple[str, Hold]] = []
         self._waiting_for_class: dict[str, list[tuple[str, Hold]]] = defaultdict(list)
-        self._entries: dict[str, list[ChainLink]] = {}
+        self._entries: dict[str, list[tuple[Entry, str]]] = {}
+        self._entry_steps: dict[str, list[ChainLink]] = {}
         self._hold_the_rest()
         self.gone = {*targets, *(symbol for symbol in self.reached if symbol not in self.holds)}
 
@@ -147,13 +150,13 @@ class Reach:
                     waiting.append(link.callee)
                     yield link.callee
 
-    def entries(self, start: str) -> list[ChainLink]:
-        """The routes, tasks and commands that lead to a symbol, the nearest first; not by way of code that goes."""
+    def entries(self, start: str) -> list[tuple[Entry, str]]:
+        """The entries that lead to a symbol, each with its place, the nearest first; not by way of code that goes."""
         if start not in self._entries:
             found = self._entries[start] = []
             waiting, seen = [start], {start}
             for symbol in waiting:
-                found += (ChainLink(entry, self._program.place(symbol)) for entry in self._ways_in(symbol))
+                found += ((entry, self._program.place(symbol)) for entry in self._ways_in(symbol))
                 if len(found) >= limits.IMPACT_ENTRIES:
                     break
                 for link in self._program.callers.get(symbol, ())[: limits.IMPACT_CALLERS - len(seen)]:
@@ -162,11 +165,17 @@ class Reach:
                         waiting.append(link.caller)
         return self._entries[start]
 
-    def _ways_in(self, symbol: str) -> tuple[str, ...]:
+    def entry_steps(self, start: str) -> list[ChainLink]:
+        """`entries` as the report shows them. The flows of one symbol share the list."""
+        if start not in self._entry_steps:
+            self._entry_steps[start] = [ChainLink(str(entry), place) for entry, place in self.entries(start)]
+        return self._entry_steps[start]
+
+    def _ways_in(self, symbol: str) -> tuple[Entry, ...]:
         """A function that only an unknown decorator has is presumably started by it."""
         found = self._program.symbols[symbol]
         if found.exposed and not found.entries and found.kind == "function" and symbol not in self._program.users:
-            return (f"{name_of(symbol)}()",)
+            return (Entry("decorated", name_of(symbol)),)
         return found.entries
 
     def kept_by(self, symbol: str) -> ChainLink:
@@ -177,7 +186,7 @@ class Reach:
         if hold.link is None:
             return ChainLink(f"it is the {root.entries[0]}", "")
         user = self._program.symbols[hold.link.caller]
-        who = file_of(user.id).partition(":")[2] if user.kind == "module" else name_of(user.id)
+        who = file_of(user.id).path if user.kind == "module" else name_of(user.id)
         how = "called by" if hold.link.kind == "call" else "used by"
         if ways := self._ways_in(root.id):
             return ChainLink(f"{how} {who} (from {ways[0]})", place_of(hold.link))

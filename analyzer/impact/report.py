@@ -5,6 +5,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from analyzer.flows.resource import Resource
+
 Live = Literal["live", "not seen", "no evidence"]
 
 
@@ -21,10 +23,14 @@ class ChainLink(Struct, frozen=True):
     place: str
 
 
+class Guess(str):
+    """The doubt of a use whose name or link is a guess."""
+
+
 class Use(Struct):
     """One access to a resource."""
 
-    resource: str
+    resource: Resource
     operation: str
     writes: bool
     place: str
@@ -35,13 +41,13 @@ class Use(Struct):
     traffic: Seen | None = None
 
 
-class Resource(Struct):
-    resource: str
+class Assessment(Struct):
+    resource: Resource
     reason: str
     doubt: str = ""
     """Why the verdict may be wrong."""
     notes: list[str] = []
-    also: list[str] = []
+    also: list[Resource] = []
     defined: list[str] = []
     feature: list[Use] = []
     """The accesses that go; or, if `through_shared_code`, those that the feature makes."""
@@ -62,7 +68,7 @@ class Resource(Struct):
 class Target(Struct):
     """A resource that was named as a target."""
 
-    resource: str
+    resource: Resource
     readers: list[Use]
     writers: list[Use]
 
@@ -74,7 +80,7 @@ class BrokenCode(Struct):
     """`imports`, `calls`, `refers to` or `may use`."""
     targets: list[ChainLink]
     entries: list[ChainLink] = []
-    downstream: list[Resource] = []
+    downstream: list[Assessment] = []
 
 
 class Code(Struct):
@@ -115,17 +121,17 @@ class ImpactReport(Struct):
     targets: list[str]
     target_code: list[str]
     """The targets that are not resources."""
-    breaks: list[Resource] = []
+    breaks: list[Assessment] = []
     broken_code: list[BrokenCode] = []
-    removable: list[Resource] = []
+    removable: list[Assessment] = []
     removable_code: list[Code] = []
     unread_writers: list[Use] = []
     """Writers that stay, though nobody will read their data any more."""
-    still_used: list[Resource] = []
+    still_used: list[Assessment] = []
     kept_code: list[Code] = []
-    routes: list[Resource] = []
+    routes: list[Assessment] = []
     """Those that go and that no scanned code calls. A browser or another company may."""
-    no_longer_called: list[Resource] = []
+    no_longer_called: list[Assessment] = []
     """Endpoints outside the scan that only the feature calls."""
     target_resources: list[Target] = []
     blind_spots: list[BlindSpot] = []
@@ -136,10 +142,10 @@ class ImpactReport(Struct):
     """The time that they cover; empty without logs."""
 
     @property
-    def direct_breaks(self) -> list[Resource]:
+    def direct_breaks(self) -> list[Assessment]:
         return [entry for entry in self.breaks if not entry.chain]
 
     @property
-    def downstream(self) -> list[Resource]:
+    def downstream(self) -> list[Assessment]:
         """A shared resource stays, even if it is downstream of a break."""
         return [entry for entry in (*self.breaks, *self.still_used) if entry.chain]

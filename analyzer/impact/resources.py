@@ -8,9 +8,11 @@ from typing import Literal
 from analyzer.flows.dependencies import DEPENDENCIES, Dependency, MatchStrength, best_match, match_strength, takes_away
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import has_setting, names_of, same_method
+from analyzer.flows.resource import Resource
 from analyzer.flows.schema import Schema
+from analyzer.flows.tsv.cells import row_order
 from analyzer.flows.wording import counted
-from analyzer.impact.report import ImpactReport, Resource, Target, Use
+from analyzer.impact.report import Assessment, ImpactReport, Target
 from analyzer.impact.usage import Alike, Usage, is_named
 
 Verdict = Literal["breaks", "removable", "still_used", "routes", "no_longer_called"]
@@ -26,10 +28,10 @@ _WEAK_BEFORE = {
 class Judge:
     def __init__(self, usage: Usage, schema: Schema, report: ImpactReport) -> None:
         self._usage, self._schema, self._report = usage, schema, report
-        self.broken: dict[str, list[Flow]] = {}
+        self.broken: dict[Resource, list[Flow]] = {}
         """For each resource that breaks, the flows that surely or by a guess suffer."""
 
-    def judge(self, named: Collection[str], defined: Collection[str]) -> None:
+    def judge(self, named: Collection[Resource], defined: Collection[Resource]) -> None:
         """`named` are targets themselves; `defined` have their definition in one."""
         self._drop_views(named)
         for name in sorted({*filter(is_named, (*self._usage.going, *self._usage.shared)), *defined, *named}):
@@ -42,7 +44,7 @@ class Judge:
             entry.unscanned = self._usage.unscanned([name, *entry.also])
             if name in named:
                 verdict = self._target(entry, others)
-            elif name.startswith("http:"):
+            elif name.kind == "http":
                 verdict = self._endpoint(entry, mine, others)
             else:
                 verdict = self._store(entry, mine, others)
@@ -53,17 +55,17 @@ class Judge:
         # What is nearly free comes first.
         self._report.still_used.sort(key=lambda entry: (entry.through_shared_code, len(entry.others)))
 
-    def entry(self, name: str, reason: str) -> Resource:
+    def entry(self, name: Resource, reason: str) -> Assessment:
         defined = [f"{each.repo}:{each.path}:{each.line}" for each in self._schema.defined.get(name, ())]
-        return Resource(name, reason, defined=defined)
+        return Assessment(name, reason, defined=defined)
 
-    def _others(self, name: str, also: Sequence[str]) -> list[Alike]:
+    def _others(self, name: Resource, also: Sequence[Resource]) -> list[Alike]:
         """A view's own definition does not keep it."""
-        groups = self._usage.left([name] if name.startswith("http:") else [name, *also])
+        groups = self._usage.left([name] if name.kind == "http" else [name, *also])
         own = self._usage.definitions.rows.get(name, ())
         return [group for group in groups if not own or any(flow not in own for flow in group.flows)]
 
-    def _drop_views(self, named: Collection[str]) -> None:
+    def _drop_views(self, named: Collection[Resource]) -> None:
         """A view that can go no longer keeps its tables."""
         usage, views = self._usage, self._usage.definitions.rows
         waiting = sorted(name for name in {*usage.going, *named} if name in views)
@@ -74,18 +76,18 @@ class Judge:
                 usage.remove(views[name])
                 waiting += (flow.resource for flow in views[name] if flow.resource in views)
 
-    def _target(self, entry: Resource, others: list[Alike]) -> Verdict:
+    def _target(self, entry: Assessment, others: list[Alike]) -> Verdict:
         flows = _flows(others)
         everyone = [*self._usage.describe(flows), *self._usage.describe(self._usage.going.get(entry.resource, ()))]
         readers, writers = ([use for use in everyone if use.writes == writes] for writes in (False, True))
         self._report.target_resources.append(Target(entry.resource, readers, writers))
-        users = [flow for flow in flows if not flow.get("serves")]
+        users = [flow for flow in flows if not flow.details.serves]
         if users:
             entry.reason = "it is removed, but this code still uses it"
             return self._break(entry, users)
         return self._unused(entry, []) if not flows else self._uncalled_route(entry)
 
-    def _store(self, entry: Resource, mine: list[Flow], others: list[Alike]) -> Verdict:
+    def _store(self, entry: Assessment, mine: list[Flow], others: list[Alike]) -> Verdict:
         if not others:
             return self._unused(entry, mine)
         for need in DEPENDENCIES:
@@ -108,7 +110,7 @@ class Judge:
             entry.reason = "other code still writes it, but only the feature reads it"
             self._report.unread_writers += entry.others
         else:
-            entry.notes += _about_inserts([*mine, *self._usage.shared.get(entry.resource, ())], entry.others)
+            entry.notes += _about_inserts(self._usage, [*mine, *self._usage.shared.get(entry.resource, ())], flows)
         if all(use.doubt for use in entry.others):
             entry.doubt = "none of the uses that keep it is certain"
         elif not any({entry.resource, *entry.also}.intersection(names_of(group.first)) for group in others):
@@ -128,7 +130,7 @@ class Judge:
                 continue
             if provider and has != MatchStrength.DELETER:
                 yield group, f"{provider.resource} at {provider.place} may still serve it"
-            elif group.doubtful or dependant.get("may"):
+            elif group.doubtful or dependant.details.may:
                 yield group, "none of the uses that are left is certain"
             else:
                 yield group, _WEAK_BEFORE.get(had, "")
@@ -144,14 +146,14 @@ class Judge:
             for group in self._usage.left(names_of(dependant))
             if need.provides(group.first)
         )
-        return max(strengths, default=(MatchStrength.NONE, None))
+        return max(strengths, key=lambda each: (each[0], row_order(each[1])), default=(MatchStrength.NONE, None))
 
-    def _break(self, entry: Resource, flows: list[Flow]) -> Verdict:
+    def _break(self, entry: Assessment, flows: list[Flow]) -> Verdict:
         entry.others = self._usage.describe(flows)
-        self.broken[entry.resource] = [flow for flow in flows if not flow.get("may")]
+        self.broken[entry.resource] = [flow for flow in flows if not flow.details.may]
         return "breaks"
 
-    def _unused(self, entry: Resource, mine: list[Flow]) -> Verdict:
+    def _unused(self, entry: Assessment, mine: list[Flow]) -> Verdict:
         if entry.unscanned:
             entry.reason = "the logs show traffic from code that was not scanned"
             if any(flow.writes for flow in mine) and not any(use.writes for use in entry.unscanned):
@@ -168,12 +170,12 @@ class Judge:
             entry.doubt = "it is not certain that the feature uses it"
         return "removable"
 
-    def _endpoint(self, entry: Resource, mine: list[Flow], others: list[Alike]) -> Verdict:
+    def _endpoint(self, entry: Assessment, mine: list[Flow], others: list[Alike]) -> Verdict:
         methods = {use.operation for use in entry.feature}
         others = [group for group in others if any(answers(method, group.first.operation) for method in methods)]
-        routes = [group.first for group in others if group.first.get("serves")]
-        calls = _flows(group for group in others if not group.first.get("serves"))
-        if lost := {flow.operation for flow in mine if flow.get("serves")}:
+        routes = [group.first for group in others if group.first.details.serves]
+        calls = _flows(group for group in others if not group.first.details.serves)
+        if lost := {flow.operation for flow in mine if flow.details.serves}:
             unserved = [
                 call
                 for call in calls
@@ -182,7 +184,7 @@ class Judge:
             ]
             if unserved:
                 entry.reason = "the route goes, but this code still calls it"
-                entry.doubt = "the calls are linked to it by a guess" * all(call.get("guess") for call in unserved)
+                entry.doubt = "the calls are linked to it by a guess" * all(call.details.guess for call in unserved)
                 return self._break(entry, unserved)
             if not routes:
                 return self._uncalled_route(entry)
@@ -193,7 +195,7 @@ class Judge:
         entry.reason = "other code calls it too" if calls else "the route stays, but no other scanned code calls it"
         return "still_used"
 
-    def _uncalled_route(self, entry: Resource) -> Verdict:
+    def _uncalled_route(self, entry: Assessment) -> Verdict:
         entry.reason = "no scanned code that stays calls it"
         return "routes"
 
@@ -211,24 +213,24 @@ def _flows(groups: Iterable[Alike], name: str = "") -> list[Flow]:
     ]
 
 
-def _unsupplied_reason(name: str, need: Dependency) -> str:
+def _unsupplied_reason(name: Resource, need: Dependency) -> str:
     if need.kind == "last-consumer":
         return "only the feature consumes it, but this code still sends to it"
-    if name.startswith("task:"):
+    if name.kind == "task":
         return "only the feature sends it, so this code will never run again"
     return "only the feature writes it, but this code still reads it"
 
 
-def _about_inserts(features: list[Flow], left: list[Use]) -> list[str]:
+def _about_inserts(usage: Usage, features: list[Flow], left: list[Flow]) -> list[str]:
     """A table can keep its writers and still get no new rows."""
-    writes = [use for use in left if use.writes and use.resource.startswith("db:")]
+    writes = [flow for flow in left if flow.writes and flow.kind == "db"]
     if not writes or not any(flow.operation == "INSERT" for flow in features):
         return []
-    inserts = [use for use in writes if use.operation not in ("UPDATE", "DELETE", "TRUNCATE")]
+    inserts = [flow for flow in writes if flow.operation not in ("UPDATE", "DELETE", "TRUNCATE")]
     if not inserts:
         return ["only the feature inserts into it; what is left updates or deletes"]
-    entries = [entry.what for use in inserts for entry in use.entries]
-    by_hand = all(entry.startswith(("command ", "script ")) or entry.endswith("()") for entry in entries)
-    if by_hand and all(use.entries for use in inserts) and len(set(entries)) == 1:
+    leading = [usage.entries(flow) for flow in inserts]
+    entries = list({entry for each in leading for entry in each})
+    if all(leading) and len(entries) == 1 and entries[0].is_run_by_hand:
         return [f"only {entries[0]} will still insert into it"]
     return []

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from analyzer.flows.wording import counted
 from analyzer.impact.outline import Line, Name, names
 from analyzer.impact.program import in_reading_order
-from analyzer.impact.report import ImpactReport, Resource
+from analyzer.impact.report import Assessment, ImpactReport
 
 _NAMED = 4
 _BLIND_SPOTS = {
@@ -29,7 +29,7 @@ def answer(report: ImpactReport) -> str:
     direct = report.direct_breaks
     places = {use.place for entry in direct for use in entry.others} | {each.place for each in report.broken_code}
     if places:
-        repos = sorted({place.partition(":")[0] for place in places})
+        repos = sorted({in_reading_order(place)[0].repo for place in places})
         where = " and ".join(repos) if len(repos) <= 2 else counted(len(repos), "repository", "repositories")
         certain = any(not entry.doubt for entry in direct) or any(e.use != "may use" for e in report.broken_code)
         return f"Not safe yet: it {'breaks' if certain else 'may break'} {counted(len(places), 'place')} in {where}."
@@ -52,7 +52,7 @@ def summary(report: ImpactReport) -> list[Line]:
     return [*lines, Line([*scanned, f"logs of {report.logs}" if report.logs else "no logs were given"])]
 
 
-def _listed(entries: Sequence[Resource], singular: str, plural: str) -> Iterator[Line]:
+def _listed(entries: Sequence[Assessment], singular: str, plural: str) -> Iterator[Line]:
     if entries:
         yield Line([f"{counted(len(entries), singular, plural)}: ", *names((e.resource for e in entries), _NAMED)])
 
@@ -60,13 +60,13 @@ def _listed(entries: Sequence[Resource], singular: str, plural: str) -> Iterator
 def _breaks(report: ImpactReport) -> Iterator[Line]:
     direct = report.direct_breaks
     for entry in direct[: _NAMED * 2]:
-        if not entry.resource.startswith("http:"):
+        if entry.resource.kind != "http":
             yield _broken(entry)
-    routes = [entry for entry in direct if entry.resource.startswith("http:")]
-    rest = [entry for entry in direct[_NAMED * 2 :] if not entry.resource.startswith("http:")]
+    routes = [entry for entry in direct if entry.resource.kind == "http"]
+    rest = [entry for entry in direct[_NAMED * 2 :] if entry.resource.kind != "http"]
     yield from _listed(rest, "more resource", "more resources")
     if routes:
-        callers = sorted({use.place.partition(":")[0] for entry in routes for use in entry.others})
+        callers = sorted({in_reading_order(use.place)[0].repo for entry in routes for use in entry.others})
         guess = " (linked by a guess)" * all(entry.doubt for entry in routes)
         listed = names((entry.resource for entry in routes), 2)
         yield Line(
@@ -80,11 +80,11 @@ def _breaks(report: ImpactReport) -> Iterator[Line]:
         yield Line([f"{len(downstream):,} downstream: ", *names((entry.resource for entry in downstream), 2)])
 
 
-def _broken(entry: Resource) -> Line:
+def _broken(entry: Assessment) -> Line:
     directions = {use.writes for use in entry.others}
     if len(directions) > 1:
         verb = "still used at"
-    elif entry.resource.startswith("task:"):
+    elif entry.resource.kind == "task":
         verb = "still sent at" if True in directions else "never sent again, handled at"
     else:
         verb = "still written at" if True in directions else "still read at"

@@ -8,19 +8,21 @@ from heapq import nlargest
 from pathlib import Path
 
 from analyzer.errors import InputError
+from analyzer.flows.graph import MODULE, file_of, name_of, symbol_in
+from analyzer.flows.location import CodeNode
 from analyzer.flows.names import NameIndex, covers, is_unknown, is_vague
-from analyzer.impact.program import MODULE, Program, file_of, module_in, name_of
+from analyzer.flows.resource import Resource
+from analyzer.impact.program import Program
 from analyzer.sources.kinds import patterns
 
 _NEAREST = 5
 _COMPARED = 300
-_DEFAULT_SCHEMAS = ("public.", "dbo.", "main.")
 
 
 @dataclass
 class Targets:
     symbols: set[str] = field(default_factory=set)
-    resources: dict[str, None] = field(default_factory=dict)
+    resources: dict[Resource, None] = field(default_factory=dict)
     typed_code: list[str] = field(default_factory=list)
 
     def holds(self, file: str) -> bool:
@@ -30,7 +32,7 @@ class Targets:
 
 
 class Resolver:
-    def __init__(self, program: Program, resources: Collection[str], roots: Mapping[str, Path]) -> None:
+    def __init__(self, program: Program, resources: Collection[Resource], roots: Mapping[str, Path]) -> None:
         """`resources` are all known names; `roots` the repositories' folders, where they are known."""
         self._program, self._resources, self._roots = program, resources, roots
 
@@ -52,42 +54,36 @@ class Resolver:
         files = self._files(location)
         defined = [symbol.id for file in files for symbol in self._program.files[file]]
         if not name:
-            return [*map(module_in, files), *defined]
+            return [*map(symbol_in, files), *defined]
         name = name.replace("::", ".").removesuffix("()")
         exact = [symbol for symbol in defined if f"{name_of(symbol)}.".startswith(f"{name}.")]
         methods = [symbol for symbol in defined if symbol.endswith(f".{name}")]
         return exact or (methods if len(methods) == 1 else [])
 
-    def _files(self, location: str) -> list[str]:
+    def _files(self, location: str) -> list[CodeNode]:
         repo, _, path = location.partition(":")
-        prefix = f"{repo.rstrip('/')}:"
-        held = [file.removeprefix(prefix) for file in self._program.files if file.startswith(prefix)]
+        repo = repo.rstrip("/")
+        held = [file.path for file in self._program.files if file.repo == repo]
         path = posixpath.normpath(path.replace("\\", "/")).strip("/")
         found = [each for each in held if path in ("", ".") or f"{each}/".startswith(f"{path}/")]
         if not found and not set("*?[").isdisjoint(path):
             found = list(filter(patterns([path]).match_file, held))
-        return [prefix + each for each in found]
+        return [CodeNode.of(repo, each) for each in found]
 
-    def _named_resources(self, text: str) -> list[str]:
-        kind, colon, name = text.partition(":")
-        kind = kind.lower()
-        if kind == "db" and "${" not in name:
-            name = name.lower()
-            if name.count(".") == 1 and name.startswith(_DEFAULT_SCHEMAS):
-                name = name.partition(".")[2]
-        elif kind in ("http", "https", "s3"):
-            kind, name = kind.replace("https", "http"), name.removeprefix("//").rstrip("/")
-        wanted = f"{kind}:{name}"
-        if not colon or is_unknown(wanted):
+    def _named_resources(self, text: str) -> list[Resource]:
+        wanted = Resource.as_scanned(text)
+        if wanted.kind in ("http", "https", "s3"):
+            wanted = Resource.of(wanted.kind.replace("https", "http"), wanted.name.removeprefix("//").rstrip("/"))
+        if ":" not in text or is_unknown(wanted):
             return []
-        if exact := [each for each in (text, wanted, f"{wanted}/") if each in self._resources]:
+        if exact := [each for each in map(Resource, (text, wanted, f"{wanted}/")) if each in self._resources]:
             return exact[:1]
         named = sorted(each for each in self._resources if not is_vague(each))
         if fitting := [each for each in named if "*" in wanted and covers(wanted, each)]:
             return fitting
         # `redis:user:42` is one of the keys `redis:user:*`.
         wider = NameIndex((each, each) for each in named if "*" in each).matching(wanted)
-        return wider if kind == "http" or not wider else [wanted]
+        return wider if wanted.kind == "http" or not wider else [wanted]
 
     def _on_disk(self, text: str) -> list[str]:
         """A path as the shell completes it, as `repo:path`."""
@@ -108,11 +104,12 @@ class Resolver:
             functions = [symbol for symbol in self._program.symbols if name_of(symbol) != MODULE]
             files = set(self._files(text.partition("::")[0]))
             return [symbol for symbol in functions if file_of(symbol) in files] or functions
-        names = {name for name in self._resources if not is_unknown(name)}
+        names: set[str] = {name for name in self._resources if not is_unknown(name)}
         for file in self._program.files:
-            while file not in names:
-                names.add(file)
-                file = file.rpartition("/")[0] or file.partition(":")[0]
+            name: str = file
+            while name not in names:
+                names.add(name)
+                name = name.rpartition("/")[0] or file.repo
         return names
 
 

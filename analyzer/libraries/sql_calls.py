@@ -5,8 +5,7 @@ from functools import lru_cache
 
 from analyzer.evaluate.domain.text import Spelling, concat, spellings
 from analyzer.evaluate.domain.values import Const, Param, Setting, Value, depending
-from analyzer.evaluate.library import Access, Frame, World
-from analyzer.flows.flow import Metadata
+from analyzer.evaluate.library import Access, Detail, Frame, World
 from analyzer.sql import model
 from analyzer.sql.names import node_of, object_name
 from analyzer.sql.reader import looks_like_sql, read_sql
@@ -127,27 +126,28 @@ def _access(access: model.TableAccess, within: str, holes: list[Value], narrowed
     name = _filled(marked_name, holes)
     if narrowed_by is not None:
         name = depending(name, narrowed_by.deps, narrowed_by.name)
-    details = tuple((key, _filled(text, holes)) for key, text in (("key", access.key), ("view", within)) if text)
+    texts: dict[Detail, str] = {"key": access.key, "view": within}
+    details = tuple((key, _filled(text, holes)) for key, text in texts.items() if text)
     settled = kind != "db" or (type(name) is Const and name.value != "?")
     return Access(kind, name, access.operation, access.writes, rule, details, None if settled else _name_in_statement)
 
 
-def table_name(printed: str) -> tuple[str, Metadata]:
+def table_name(printed: str) -> tuple[str, str]:
     """A name that did not come through the SQL reader, as that would spell it."""
     pieces = _SETTING.split(printed)
     plain = "".join(piece if at % 2 else _QUOTES.sub("", piece).lower() for at, piece in enumerate(pieces))
     name = object_name(tuple(plain.split(".")))
-    return name if name.rpartition(".")[2].strip("*?_") else "", ()
+    return name if name.rpartition(".")[2].strip("*?_") else "", ""
 
 
-def _name_in_statement(printed: str) -> tuple[str, Metadata]:
+def _name_in_statement(printed: str) -> tuple[str, str]:
     """Rejects a list of tables or a catalog's table, so that the statement is read again with it."""
-    name, details = table_name(printed)
-    return name if "," not in name and node_of(tuple(name.replace("${", "").split("."))) else "", details
+    name, key = table_name(printed)
+    return name if "," not in name and node_of(tuple(name.replace("${", "").split("."))) else "", key
 
 
-def _unnamed(printed: str) -> tuple[str, Metadata]:
-    return "", ()
+def _unnamed(printed: str) -> tuple[str, str]:
+    return "", ""
 
 
 def _change_schema(world: World, frame: Frame, statement: model.Statement, sequence: int | None) -> None:

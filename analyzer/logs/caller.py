@@ -5,7 +5,6 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from analyzer.flows.flow import Metadata
 from analyzer.logs.masking import mask_name
 
 _TAG = re.compile(r"\b(\w++)\s*[=:]\s*(?:'((?:[^'\\]|\\.)*)'|([^\s,*]+))")
@@ -21,19 +20,16 @@ class Place(NamedTuple):
     """Where in the code."""
 
     path: str = ""
-    line: str = ""
+    line: int = 0
     function: str = ""
     controller: str = ""
     """The view that led to the access, which may have been made in another function."""
     app: str = ""
 
-    def label(self, operation: str) -> str:
-        where = f"{self.path}:{self.line}" if self.line else self.path or self.function or self.controller
-        return f"{where} ({operation})" if where else operation
-
     @property
-    def details(self) -> Metadata:
-        return tuple(pair for pair in (("function", self.function), ("controller", self.controller)) if pair[1])
+    def caller(self) -> str:
+        """The most exact name that the log gives."""
+        return self.path or self.function or self.controller
 
 
 NOWHERE = Place()
@@ -45,7 +41,7 @@ def place_of(path: str = "", line: str = "", function: str = "", controller: str
     line = line.removesuffix(".0")
     line = line if line.isdecimal() and len(line) < 8 else (file and file[2]) or ""
     function, controller = (mask_name(name) if _FUNCTION.fullmatch(name) else "" for name in (function, controller))
-    place = Place(file[1] if file else "", line if file else "", function, controller, app_of(app))
+    place = Place(file[1] if file else "", int(line or 0) if file else 0, function, controller, app_of(app))
     return place if any(place) else NOWHERE
 
 

@@ -8,8 +8,11 @@ from msgspec.structs import replace
 from analyzer.errors import InputError
 from analyzer.flows.coverage import Coverage
 from analyzer.flows.flow import Flow
-from analyzer.flows.runtime import FIGURES, Tally, Traffic, traffic_of, weighted_rows
+from analyzer.flows.resource import Resource
+from analyzer.flows.runtime import Tally, weighted_rows
+from analyzer.flows.traffic import Traffic
 from analyzer.flows.tsv import FlowFile
+from analyzer.flows.tsv.cells import row_order
 from analyzer.logs.elk import FIELDS, Documents
 from analyzer.logs.formats import FORMATS, recognise
 from analyzer.logs.json_stream import Document
@@ -78,8 +81,7 @@ class Ingest:
     def _edges(self) -> Iterator[tuple[Flow, Traffic]]:
         """Names that were counted before they proved to be ids join the rest."""
         edges: dict[Flow, Traffic] = {}
-        for row in self._tally.rows():
-            details = tuple(pair for pair in row.metadata if pair[0] not in FIGURES)
-            edge = replace(row, resource=self._vocabulary.generalise(row.resource), weight=1.0, metadata=details)
-            edges.setdefault(edge, Traffic()).merge(traffic_of(row))
+        for flow in sorted(self._tally.edges, key=row_order):
+            edge = replace(flow, resource=Resource(self._vocabulary.generalise(flow.resource)))
+            edges.setdefault(edge, Traffic()).merge(self._tally.edges[flow])
         return iter(edges.items())

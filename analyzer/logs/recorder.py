@@ -4,10 +4,13 @@ from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, tzinfo
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from analyzer.flows.coverage import Coverage
-from analyzer.flows.flow import Metadata
+from analyzer.flows.flow import Details, Flow
+from analyzer.flows.location import CodeNode
+from analyzer.flows.resource import Resource
 from analyzer.flows.runtime import Tally
 from analyzer.logs.caller import NOWHERE, Place
 from analyzer.logs.clock import read_time
@@ -75,23 +78,21 @@ class Recorder:
     def time(self, text: str) -> datetime | None:
         return read_time(text, self.options.timezone) if text else None
 
-    def add(self, event: Event, operation: str, resource: str, writes: bool, details: Metadata = ()) -> None:
+    def add(self, event: Event, operation: str, resource: str, writes: bool, queue: str = "") -> None:
         place, options = event.place, self.options
         if options.repo and place.path:
             code = f"{options.repo}:{place.path}"
         else:
             code = f"app:{place.app or event.app or options.app or '?'}"
-        if place is not NOWHERE:
-            operation, details = place.label(operation), place.details + details
         self.accesses += event.count
-        self.tally.add(code, operation, resource, writes, event.time, event.duration, event.count, details)
+        self.tally.add(_flow(code, place, operation, resource, writes, queue), event.time, event.duration, event.count)
 
     def add_key(self, event: Event, command: str, key: str, writes: bool) -> None:
         resource = "redis:?" if key in ("", "?") else self._vocabulary.generalise(f"redis:{mask_key(key)}")
         self.add(event, command, resource, writes)
 
     def add_task(self, event: Event, task: str, queue: str, *, sends: bool) -> None:
-        self.add(event, "SEND" if sends else "RUN", f"task:{task}", sends, (("queue", queue),) if queue else ())
+        self.add(event, "SEND" if sends else "RUN", f"task:{task}", sends, queue)
 
     def add_request(self, event: Event, method: str, url: str, host: str, status: int) -> None:
         """`url` is a path or a whole URL. A redirect or a preflight moves no data; a status of 0 is not known."""
@@ -142,3 +143,10 @@ class Recorder:
         # A log of changes shows the reads inside them, and no others.
         scopes = tuple(scope for scope in whole.covers if self._saw_query or scope.writes or scope.kind != "db")
         return Coverage(whole.format, whole.first, whole.last, scopes, whole.partial)
+
+
+@lru_cache(maxsize=1 << 14)
+def _flow(code: str, place: Place, operation: str, resource: str, writes: bool, queue: str) -> Flow:
+    """Cached, since a log repeats the same few flows."""
+    details = Details(function=place.function, controller=place.controller, queues=(queue,) if queue else ())
+    return Flow(CodeNode(code), place.line, operation, Resource(resource), writes, details, place.caller)

@@ -3,6 +3,7 @@
 import re
 
 from analyzer import limits
+from analyzer.flows.resource import Resource
 
 _SEGMENTS = {"redis": re.compile(r"(^redis:|[:/|._-])([^:/|._-]*)"), "http": re.compile(r"(^http:[^/]*/|/)([^/]*)")}
 
@@ -20,7 +21,7 @@ class Vocabulary:
 
     def generalise(self, resource: str) -> str:
         """Learns the name, and gives it with `*` wherever too many have been seen."""
-        pattern = _SEGMENTS.get(resource.partition(":")[0])
+        pattern = _SEGMENTS.get(Resource(resource).kind)
         if pattern is None:
             return resource
         branch = self._root

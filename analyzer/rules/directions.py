@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from analyzer.flows.resource import Resource
+
 Direction = Literal["reads", "writes"]
 
 # Left out are the words that libraries use either way: COPY, LOAD, RUN, TRIGGER, POST and the like.
@@ -28,4 +30,4 @@ _OF_ONE_KIND: dict[tuple[str, str], Direction] = {
 
 def implied_direction(operation: str, resource: str) -> Direction | None:
     """`SEND` writes and `GET` reads; None for a word such as `COPY`."""
-    return _DIRECTIONS.get(operation) or _OF_ONE_KIND.get((operation, resource.partition(":")[0]))
+    return _DIRECTIONS.get(operation) or _OF_ONE_KIND.get((operation, Resource(resource).kind))

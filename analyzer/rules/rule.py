@@ -74,7 +74,10 @@ class Trigger(Struct, frozen=True):
     parameters: tuple[Parameter, ...] = ()
 
 
-class Resource(Struct, frozen=True):
+RuleDetail = Literal["key", "queue", "may"]
+
+
+class ResourceTemplate(Struct, frozen=True):
     kind: str
     """Empty for a path, which counts only if its scheme names an object store."""
     name: Expression
@@ -99,16 +102,16 @@ class Rule:
     returns: Shaped | None = None
     runs: list[Expression] = field(default_factory=list)
     operation: str = ""
-    reads: list[Resource] = field(default_factory=list)
-    writes: list[Resource] = field(default_factory=list)
+    reads: list[ResourceTemplate] = field(default_factory=list)
+    writes: list[ResourceTemplate] = field(default_factory=list)
     sql: Expression | None = None
     dialect: str = ""
     tables: str = "db"
-    binding: tuple[Resource, Resource] | None = None
-    temporary: list[Resource] = field(default_factory=list)
+    binding: tuple[ResourceTemplate, ResourceTemplate] | None = None
+    temporary: list[ResourceTemplate] = field(default_factory=list)
     entry: Expression | None = None
     reader: Expression | None = None
-    details: dict[str, Expression] = field(default_factory=dict)
+    details: dict[RuleDetail, Expression] = field(default_factory=dict)
 
     def variables(self) -> set[str]:
         resources = [*self.reads, *self.writes, *self.temporary, *(self.binding or ())]
@@ -179,14 +182,14 @@ def _add_effects(rule: Rule, row: FlowRow) -> None:
     rule.temporary = [_resource(row.temporary)] if row.temporary else []
     rule.entry = parse_template(row.entry) if row.entry else None
     rule.reader = parse_template(row.reader) if row.reader else None
-    rule.details = {key: parse_template(text) for key in ("key", "queue", "may") if (text := getattr(row, key))}
+    rule.details = {key: parse_template(text) for key in get_args(RuleDetail) if (text := getattr(row, key))}
 
 
-def _resource(text: str) -> Resource:
+def _resource(text: str) -> ResourceTemplate:
     if match := _RESOURCE.fullmatch(text):
-        return Resource(match[1], parse_template(match[2]))
+        return ResourceTemplate(match[1], parse_template(match[2]))
     if text.startswith("url://"):
-        return Resource("", parse_template(text.removeprefix("url://")))
+        return ResourceTemplate("", parse_template(text.removeprefix("url://")))
     raise RuleError(f"`{text}` is no resource: start it with a kind, as in `s3:{{bucket}}`")
 
 

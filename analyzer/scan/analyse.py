@@ -11,8 +11,8 @@ from analyzer.evaluate.library import Library, World
 from analyzer.evaluate.python.interpreter import Interpreter
 from analyzer.evaluate.results.finalise import finalise
 from analyzer.evaluate.results.placement import place, row
-from analyzer.flows.entries import entries_reaching
-from analyzer.flows.scan_result import CallGraph
+from analyzer.flows.graph import CallGraph, entries_reaching
+from analyzer.flows.tsv.cells import row_order
 from analyzer.libraries import registry
 from analyzer.libraries.declared.bindings import Bindings
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
@@ -55,7 +55,7 @@ class _Watched(Interpreter):
                 yield
         finally:
             self._watching = outer
-            # Otherwise more of the same file usually follows, and turning away and back would cost system calls.
+            # With no outer file the watcher stays on this one: more of it usually follows, and a switch is slow.
             if outer:
                 self._watcher(f"{outer.tree.name}:{outer.path}")
 
@@ -107,15 +107,16 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     history = History(schema)
     own = f"{tree.name}:"
     borrowed = sorted({function.id for function in world.called if not function.id.startswith(own)})
+    uncalled = {(waits_in, flow) for waits_in, flow in rows if waits_in}
     findings = Findings(
         repo=tree.name,
         flows=merged(history.settled(flow) for waits_in, flow in rows if not waits_in),
-        uncalled=sorted({(waits_in, flow) for waits_in, flow in rows if waits_in}),
+        uncalled=sorted(uncalled, key=lambda each: (each[0], row_order(each[1]))),
         borrowed=borrowed,
         foreign_entries={symbol: list(entries[symbol]) for symbol in sorted(entries) if not symbol.startswith(own)},
         schema=[change for change in schema if change.kind in ("table", "view")],
         unread=sorted([*world.failures.values(), *scripts.unread, *world.deployment.unread]),
         unscanned_packages=world.unscanned_packages(),
-        engine=engines_of(tree),
+        engines=engines_of(tree),
     )
     return findings, graph

@@ -1,9 +1,8 @@
-"""Which database servers a repository talks to, which `db:` in a flow does not say."""
+"""Finds the database servers that a repository talks to, since `db:` in a flow does not name one."""
 
 import re
 from collections.abc import Iterable, Iterator
 
-from analyzer.flows.flow import LIST_SEPARATOR
 from analyzer.program.tree import Tree
 from analyzer.sources.kinds import is_sql
 
@@ -23,12 +22,12 @@ _SETTINGS_FILE = re.compile(r"conf|settings|database|\bdb\b|engine", re.IGNORECA
 _ADDRESS = re.compile(rb"""["'](\w+)(?:\+\w+)?://|\.db\.backends\.(\w+)["']""")
 
 
-def engines_of(tree: Tree) -> str:
-    """By the stated dialect, else by the addresses in its settings, else by the drivers that it imports."""
+def engines_of(tree: Tree) -> tuple[str, ...]:
+    """The servers that its dialect names, else the URLs in its settings, else the drivers that it imports."""
     for words in ([tree.config.dialect], _addresses(tree), _imports(tree)):
         if found := {_ENGINES[word] for word in map(str.lower, words) if word in _ENGINES}:
-            return LIST_SEPARATOR.join(sorted(found))
-    return ""
+            return tuple(sorted(found))
+    return ()
 
 
 def _addresses(tree: Tree) -> Iterator[str]:

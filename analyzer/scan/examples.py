@@ -9,6 +9,7 @@ from analyzer.config import RepositoryConfig
 from analyzer.errors import InputError
 from analyzer.evaluate.library import Library, World
 from analyzer.flows.flow import Flow
+from analyzer.flows.tsv.cells import has_detail, metadata_of
 from analyzer.libraries import registry
 from analyzer.libraries.declared.library import Declared
 from analyzer.program.tree import Tree
@@ -42,7 +43,7 @@ class _Expected:
     def fits(self, flow: Flow) -> bool:
         """Whether all but the direction is the same."""
         same = (flow.line, flow.operation, flow.resource) == (self.line, self.operation, self.resource)
-        return same and all(value in (flow.get(key), *flow.get_all(key)) for key, value in self.details.items())
+        return same and all(has_detail(flow, key, value) for key, value in self.details.items())
 
 
 @dataclass(frozen=True)
@@ -117,10 +118,15 @@ def _expectations(example: Path, source: bytes) -> Iterator[_Expected]:
 
 
 def _describe(flow: Flow) -> str:
-    details = (f", {key}: {value}" for key in ("key", "queue", "rule") if (value := flow.get(key)))
+    details = (f", {key}: {value}" for key, value in _shown(flow))
     told = implied_direction(flow.operation, flow.resource) == _direction(flow)
     action = flow.operation if told else f"{flow.operation} {_direction(flow)}"
     return f"{action} {flow.resource}{''.join(details)}"
+
+
+def _shown(flow: Flow) -> list[tuple[str, str]]:
+    metadata = dict(metadata_of(flow))
+    return [(key, metadata[key]) for key in ("key", "queue", "rule") if key in metadata]
 
 
 def _unreached(rules: Sequence[Rule], reached: set[Rule]) -> Iterator[str]:

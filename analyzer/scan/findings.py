@@ -2,8 +2,10 @@
 
 from msgspec import Struct
 
+from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow
-from analyzer.flows.scan_result import SchemaChange, Unread
+from analyzer.flows.scan_result import Unread
+from analyzer.flows.schema import SchemaChange
 
 
 class Findings(Struct, frozen=True):
@@ -11,12 +13,12 @@ class Findings(Struct, frozen=True):
     flows: list[Flow] = []
     """Where a setting has several values, the name is the one nearest production and `also` lists the rest."""
     uncalled: list[tuple[str, Flow]] = []
-    """Flows of helpers that nothing here calls, by symbol id. They stand unless another repository names them."""
+    """Flows of each helper that nothing here calls, by symbol id. They are dropped if another repository calls it."""
     borrowed: list[str] = []
     """Ids of other repositories' functions that this one calls."""
-    foreign_entries: dict[str, list[str]] = {}
+    foreign_entries: dict[str, list[Entry]] = {}
     """The entries of this repository that lead to each borrowed function."""
     schema: list[SchemaChange] = []
     unread: list[Unread] = []
     unscanned_packages: dict[str, int] = {}
-    engine: str = ""
+    engines: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Which parts of a repository's migrations still stand: not what only undoes them, nor what a later one replaces."""
+"""Finds the parts of migrations that do not shape today's schema: undo scripts, and definitions replaced later."""
 
 import re
 import sys
@@ -6,9 +6,8 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from analyzer.flows.flow import Flow
-from analyzer.flows.scan_result import SchemaChange
-from analyzer.flows.schema import migration_order
-from analyzer.scan.link_names import annotated
+from analyzer.flows.resource import Resource
+from analyzer.flows.schema import SchemaChange, migration_order
 from analyzer.sources.kinds import is_sql
 
 _UNDO_FILE = re.compile(
@@ -21,7 +20,7 @@ _UNDO_SECTION = re.compile(rb"(?:--|#)[ \t-]*(?:\+goose down|migrate:down|\+migr
 
 
 def first_undoing_line(path: str, source: bytes) -> int:
-    """From this line on, a script is not run on the way to today's schema."""
+    """The line at which a migration's undo section starts: 0 for an undo file, and past the end if there is none."""
     if _UNDO_FILE.search(path):
         return 0
     marker = _UNDO_SECTION.search(source)
@@ -32,29 +31,29 @@ class History:
     """The history of each view, trigger and routine."""
 
     def __init__(self, schema: Iterable[SchemaChange]) -> None:
-        self._steps: dict[str, list[SchemaChange]] = defaultdict(list)
+        self._steps: dict[Resource, list[SchemaChange]] = defaultdict(list)
         for change in sorted(schema, key=migration_order):
             if change.origin != "model" and change.action != "rename":
                 self._steps[change.resource].append(change)
 
     def settled(self, flow: Flow) -> Flow:
-        """A migration's row keeps `view` only if its definition is the latest."""
-        return annotated(flow, view="") if flow.get("view") and flow.get("migration") and self._is_over(flow) else flow
+        """The flow, without its `view` if a later migration replaces or drops that definition."""
+        return flow.updated(view="") if flow.details.view and flow.details.migration and self._is_over(flow) else flow
 
     def _is_over(self, flow: Flow) -> bool:
-        if flow.get("function").startswith("downgrade"):
+        if flow.details.function.startswith("downgrade"):
             return True
-        steps = self._steps.get(f"db:{flow.get('view')}", [])
+        steps = self._steps.get(Resource.of("db", flow.details.view), [])
         own = [at for at, step in enumerate(steps) if _opens(step, flow)]
         return bool(own) and any(not _is_twin(step.path, flow.path) for step in steps[own[-1] + 1 :])
 
 
 def _opens(step: SchemaChange, flow: Flow) -> bool:
-    """In a script, the statements of a routine follow its first line."""
+    """Whether the step is the CREATE that holds the flow. In a SQL file, a routine's body follows its first line."""
     reaches = step.line <= flow.line if is_sql(flow.path) else step.line == flow.line
     return step.action == "create" and step.path == flow.path and reaches
 
 
 def _is_twin(path: str, other: str) -> bool:
-    """`01_view.sql.postgres` does not replace `01_view.sql.sqlite`."""
+    """Whether two files are one migration for two engines, as `01_view.sql.postgres` and `01_view.sql.sqlite`."""
     return path != other and path.partition(".sql")[0] == other.partition(".sql")[0]

@@ -6,22 +6,25 @@ from collections.abc import Iterator, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
+from analyzer import limits
 from analyzer.config import Config
-from analyzer.flows.flow import LIST_SEPARATOR, Flow
-from analyzer.flows.scan_result import SchemaChange
-from analyzer.flows.schema import replay_schema
+from analyzer.flows.diagnostic import Diagnostic
+from analyzer.flows.entries import Entry
+from analyzer.flows.flow import Flow
+from analyzer.flows.resource import Resource
+from analyzer.flows.schema import SchemaChange, replay_schema
+from analyzer.flows.tsv.cells import row_order
 from analyzer.scan.findings import Findings
 from analyzer.scan.link_http import link_calls
-from analyzer.scan.link_names import Renamer, annotated, choose_shared, mark_guesses
+from analyzer.scan.link_names import Renamer, choose_shared, mark_guesses
 
-_ENTRIES_LISTED = 5
 _TABLES_LISTED = 8
 
 
 class Linked(Struct, frozen=True):
     flows: list[Flow]
     schema: list[SchemaChange]
-    notes: list[str]
+    notes: list[Diagnostic]
 
 
 def link(findings: Sequence[Findings], config: Config, databases: Mapping[str, str]) -> Linked:
@@ -30,26 +33,27 @@ def link(findings: Sequence[Findings], config: Config, databases: Mapping[str, s
     calls = link_calls([flow for flow in flows if flow.kind == "http"], config.hosts, [f.repo for f in findings])
     stores = mark_guesses(choose_shared([flow for flow in flows if flow.kind != "http"]))
     schema = sorted({_renamed(change, renamer) for each in findings for change in each.schema})
-    return Linked(sorted({*stores, *map(renamer.flow, calls)}), schema, list(_defined_twice(schema, databases)))
+    flows = sorted({*stores, *map(renamer.flow, calls)}, key=row_order)
+    return Linked(flows, schema, list(_defined_twice(schema, databases)))
 
 
 def _standing(findings: Sequence[Findings]) -> Iterator[Flow]:
-    """A helper's own flows give way to those of its callers in other repositories."""
+    """All flows, except those of a helper that another repository calls: the caller's flows name them better."""
     borrowed = {symbol for each in findings for symbol in each.borrowed}
-    entries: dict[str, set[str]] = defaultdict(set)
+    entries: dict[str, set[Entry]] = defaultdict(set)
     for each in findings:
         for symbol, found in each.foreign_entries.items():
             entries[symbol].update(found)
     for each in findings:
         for flow in (*each.flows, *(flow for symbol, flow in each.uncalled if symbol not in borrowed)):
-            foreign = entries.get(f"{flow.code}::{flow.get('function')}")
+            foreign = entries.get(flow.symbol) if flow.details.function else None
             yield _with_entries(flow, foreign) if foreign else flow
 
 
-def _with_entries(flow: Flow, foreign: set[str]) -> Flow:
-    own = flow.get_all("entry")
-    added = sorted(foreign.difference(own))[: max(0, _ENTRIES_LISTED - len(own))]
-    return annotated(flow, entry=LIST_SEPARATOR.join([*own, *added]))
+def _with_entries(flow: Flow, foreign: set[Entry]) -> Flow:
+    own = flow.details.entries
+    added = sorted(foreign.difference(own))[: max(0, limits.FLOW_ENTRIES - len(own))]
+    return flow.updated(entries=(*own, *added))
 
 
 def _renamed(change: SchemaChange, renamer: Renamer) -> SchemaChange:
@@ -60,16 +64,17 @@ def _renamed(change: SchemaChange, renamer: Renamer) -> SchemaChange:
     )
 
 
-def _defined_twice(changes: Sequence[SchemaChange], databases: Mapping[str, str]) -> Iterator[str]:
+def _defined_twice(changes: Sequence[SchemaChange], databases: Mapping[str, str]) -> Iterator[Diagnostic]:
     schema = replay_schema(changes)
-    tables: dict[tuple[str, ...], list[str]] = defaultdict(list)
+    tables: dict[tuple[str, ...], list[Resource]] = defaultdict(list)
     for resource in sorted(schema.defined):
         owners = schema.owners(resource)
-        if resource.startswith("db:") and len(owners) > 1 and not all(owner in databases for owner in owners):
+        if resource.kind == "db" and len(owners) > 1 and not all(owner in databases for owner in owners):
             tables[tuple(owners)].append(resource)
     for repos, names in sorted(tables.items()):
         more = f" and {len(names) - _TABLES_LISTED} more" if len(names) > _TABLES_LISTED else ""
-        yield (
+        message = (
             f"{' and '.join(repos)} each define {', '.join(names[:_TABLES_LISTED])}{more}; "
             "if their databases differ, give each repository a `database` in dfg.toml"
         )
+        yield Diagnostic("defined-twice", "note", None, message)

@@ -1,4 +1,4 @@
-"""Leads each HTTP call to the one scanned route that serves it."""
+"""Links each HTTP call to the one scanned route that serves it."""
 
 import re
 from collections import defaultdict
@@ -7,11 +7,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from analyzer.flows.endpoints import HOSTS_KEY, INHERITED_RULE
+from analyzer.flows.endpoints import INHERITED_RULE
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import has_setting, is_unknown, names_of
-from analyzer.scan.link_names import Service, annotated, renamed, service_of
-from analyzer.scan.link_routes import Fit, Route, RouteTable, is_plain, literal_count, split_endpoint
+from analyzer.flows.resource import Resource
+from analyzer.scan.link_names import Service, service_of
+from analyzer.scan.link_routes import Fit, Route, RouteTable, is_plain, literal_count
 
 _PRIVATE_HOST = re.compile(r"[^.]*|[\d.]+|.*\.(?:local|localhost|internal|svc|lan|consul|test)")
 _ROUTES_LISTED = 3
@@ -25,21 +26,21 @@ class _Verdict(Struct, frozen=True):
 
 
 def link_calls(flows: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[str]) -> list[Flow]:
-    routes = [flow for flow in flows if flow.get("serves") and not is_unknown(flow.resource)]
-    calls = [flow for flow in flows if not flow.get("serves") and not is_unknown(flow.resource)]
+    routes = [flow for flow in flows if flow.details.serves and not is_unknown(flow.resource)]
+    calls = [flow for flow in flows if not flow.details.serves and not is_unknown(flow.resource)]
     linker = _Linker(routes, hosts, repos)
     verdicts = [(call, linker.judge(call)) for call in calls]
-    # Once a route fits one call of such a client, the others in its file are requests too.
+    # `self.get(...)` under an unscanned base class may be no request. It counts if a route fits one in its file.
     clients = {call.code for call, verdict in verdicts if verdict.fitted and _is_inherited(call)}
     settled = (
         linker.apply(call, verdict) for call, verdict in verdicts if not _is_inherited(call) or call.code in clients
     )
-    served = (annotated(route, **{HOSTS_KEY: ""}) for route in routes)
+    served = (route.updated(hosts=()) for route in routes)
     return [*served, *settled, *(flow for flow in flows if is_unknown(flow.resource))]
 
 
 def _is_inherited(call: Flow) -> bool:
-    return call.get("rule") == INHERITED_RULE
+    return call.details.rule == INHERITED_RULE
 
 
 class _Linker:
@@ -47,7 +48,7 @@ class _Linker:
         self._table = table = RouteTable(routes)
         self._neighbours: dict[tuple[str, str], set[Service]] = defaultdict(set)
         for route in routes:
-            for host in route.get_all(HOSTS_KEY):
+            for host in route.details.hosts:
                 self._neighbours[route.repo, host.lower()].add(service_of(route))
         self._hosts = {_host_key(host): repo for host, repo in hosts.items()}
         self._named: dict[str, set[Service]] = defaultdict(set)
@@ -56,7 +57,7 @@ class _Linker:
                 self._named[_host_key(name).replace("_", "-")].add(service)
 
     def judge(self, call: Flow) -> _Verdict:
-        endpoints = [split_endpoint(name) for name in names_of(call)]
+        endpoints = [(name.host, name.url_path) for name in names_of(call)]
         for host, path in endpoints:
             if services := self._services_at(call, host):
                 fits = self._table.fitting(call.operation, path, under_base=has_setting(host))
@@ -65,11 +66,11 @@ class _Linker:
                     return _only(fits)
         host, path = endpoints[0]
         public = all(_is_public(host) for host, _ in endpoints)
-        if public and not call.get("setting"):
+        if public and not call.details.settings:
             return _Verdict()
         verdict = self._by_path(call, endpoints)
         if verdict.route is None:
-            # A call to a public host that nothing here could serve is no gap.
+            # A call to a public host that no scanned route fits goes to another company, so it needs no explanation.
             known = _is_public(host) and not self._table.fitting(call.operation, path, under_base=False)
             return _Verdict() if known else verdict
         return replace(verdict, doubt=_doubt_about_host(call, host) or verdict.doubt)
@@ -84,7 +85,7 @@ class _Linker:
             fits = self._table.fitting(call.operation, path, under_base=has_setting(host))
             if elsewhere := [fit for fit in fits if fit.route.service != service_of(call)]:
                 return _only(elsewhere)
-            # A gateway passes a request on under the path that it came in by.
+            # A gateway forwards a request under the same path, so the route that leads to a call is not its target.
             fits = [fit for fit in fits if not fit.doubt and not _leads_to(fit.route, call)]
             if fits and host != "*" and not _is_public(host):
                 return _only([Fit(fit.route, "only a route of the caller's own service fits") for fit in fits])
@@ -92,7 +93,7 @@ class _Linker:
 
     def _declared(self, call: Flow, host: str) -> str:
         """The `repository` or `repository:folder` that `[hosts]` gives for a host, or for the setting that holds it."""
-        keys = (host, host.partition(":")[0], *call.get_all("setting"))
+        keys = (host, host.partition(":")[0], *call.details.settings)
         return next((self._hosts[key] for key in map(_host_key, keys) if key in self._hosts), "")
 
     def _services_at(self, call: Flow, host: str) -> set[Service]:
@@ -106,23 +107,22 @@ class _Linker:
         return self._neighbours.get((call.repo, name)) or self._named.get(name.replace("_", "-"), set())
 
     def apply(self, call: Flow, verdict: _Verdict) -> Flow:
-        host, path = split_endpoint(call.resource)
-        logged = [name for name in names_of(call) if split_endpoint(name)[0] != "*"]
+        path = call.resource.url_path
+        logged = [name for name in names_of(call) if name.host != "*"]
         if verdict.route:
-            linked = renamed(call, verdict.route.name, logged)
-            return annotated(linked, guess=verdict.doubt, scope=verdict.route.service[1], reason="", help="")
+            linked = call.renamed(verdict.route.name, logged)
+            return linked.updated(guess=verdict.doubt, scope=verdict.route.service[1], reason="", help="")
         if not verdict.doubt:
             return call
         if _is_inherited(call):
             reason = f"it asks for {path} through a class that was not scanned, and {verdict.doubt}"
             advice = "describe the base class in a rule file, or scan its package"
-            return annotated(renamed(call, "http:?", ()), reason=reason, help=advice, guess="")
+            return call.renamed(Resource.unknown("http"), ()).updated(reason=reason, help=advice, guess="")
         for name in names_of(call):
-            host, path = split_endpoint(name)
-            if repo := self._declared(call, host).partition(":")[0]:
+            if repo := self._declared(call, name.host).partition(":")[0]:
                 advice = f"check that {repo} is scanned and still has this route"
-                return annotated(renamed(call, f"http:{repo}{path}", logged), reason=verdict.doubt, help=advice)
-        return annotated(call, reason=verdict.doubt, help=_advice(split_endpoint(call.resource)[0]))
+                return call.renamed(name.on_host(repo), logged).updated(reason=verdict.doubt, help=advice)
+        return call.updated(reason=verdict.doubt, help=_advice(call.resource.host))
 
 
 def _only(fits: Sequence[Fit]) -> _Verdict:
@@ -131,20 +131,19 @@ def _only(fits: Sequence[Fit]) -> _Verdict:
     fits = [fit for fit in fits if not fit.doubt] or fits
     if len(fits) == 1:
         return _Verdict(fits[0].route, fits[0].doubt, fitted=True)
-    names = sorted(fit.route.label for fit in fits)
+    names = sorted(str(fit.route) for fit in fits)
     more = " and more" if len(names) > _ROUTES_LISTED else ""
     return _Verdict(doubt=f"{len(names)} routes fit: {'; '.join(names[:_ROUTES_LISTED])}{more}", fitted=True)
 
 
 def _leads_to(route: Route, call: Flow) -> bool:
-    path = split_endpoint(route.name)[1]
-    return any(entry.startswith("route ") and entry.endswith(f" {path}") for entry in call.get_all("entry"))
+    return any(entry.url_path == route.name.url_path for entry in call.details.entries)
 
 
 def _doubt_about_host(call: Flow, host: str) -> str:
     if _is_inherited(call):
         return "the client's base class was not scanned; its verb and path fit this route alone"
-    if has_setting(host) or call.get("setting"):
+    if has_setting(host) or call.details.settings:
         return ""
     return "its host is not known to be this service; its method and path fit this route alone"
 

@@ -9,6 +9,8 @@ from msgspec import Struct
 from analyzer import limits
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import as_glob, covers, same_method
+from analyzer.flows.resource import Resource
+from analyzer.flows.tsv.cells import row_order
 from analyzer.scan.link_names import Service, service_of
 
 _PREFIX = re.compile(r"api|rest|internal|public|v\d+(?:\.\d+)?")
@@ -21,23 +23,16 @@ Path = tuple[str, ...]
 
 
 class Route(Struct, frozen=True, order=True):
-    name: str
+    name: Resource
     service: Service
 
-    @property
-    def label(self) -> str:
+    def __str__(self) -> str:
         return f"{self.name} in {self.service[1]}" if self.service[1] else self.name
 
 
 class Fit(Struct, frozen=True):
     route: Route
     doubt: str = ""
-
-
-def split_endpoint(name: str) -> tuple[str, str]:
-    """The host and the path."""
-    host, slash, path = name.removeprefix("http:").partition("/")
-    return host, slash + path
 
 
 def _segments(path: str) -> Path:
@@ -49,12 +44,12 @@ def _is_word(segment: str) -> bool:
 
 
 def literal_count(path: str) -> int:
-    """How many of its segments say something of what is asked for."""
+    """The number of segments that are fixed words, not counting prefixes such as `api` and `v1`."""
     return sum(map(_is_word, _segments(path)))
 
 
 def is_plain(path: str) -> bool:
-    """Whether nearly any service could have it: `/`, `/health`, `/api/v1/*`."""
+    """Whether nearly any service could have this path: `/`, `/health`, `/api/v1/*`."""
     return all(_PLAIN.fullmatch(segment.lower()) for segment in filter(_is_word, _segments(path)))
 
 
@@ -62,9 +57,9 @@ class RouteTable:
     def __init__(self, routes: Iterable[Flow]) -> None:
         self.services: set[Service] = set()
         self._methods: dict[Path, dict[Route, set[str]]] = defaultdict(lambda: defaultdict(set))
-        for flow in sorted(routes):
+        for flow in sorted(routes, key=row_order):
             route = Route(flow.resource, service_of(flow))
-            self._methods[_segments(split_endpoint(route.name)[1])][route].add(flow.operation)
+            self._methods[_segments(route.name.url_path)][route].add(flow.operation)
             self.services.add(route.service)
         self._by_word: dict[tuple[int, int, str], list[Path]] = defaultdict(list)
         for served in self._methods:
@@ -73,7 +68,10 @@ class RouteTable:
         self._found: dict[tuple[str, str, bool], list[Fit]] = {}
 
     def fitting(self, method: str, path: str, *, under_base: bool) -> list[Fit]:
-        """The best of each service, as its router would choose. `under_base`: the base URL may hold a path too."""
+        """Each service's best route for a request, as its router would choose.
+
+        `under_base` says that the call's base URL is unknown, and may hold the start of the path.
+        """
         key = method, path, under_base
         if key not in self._found:
             self._found[key] = self._fitting(method, _segments(path), under_base)
@@ -93,7 +91,7 @@ class RouteTable:
         return fits
 
     def _candidates(self, asked: Path, under_base: bool) -> dict[Path, None]:
-        """The paths that share a word with it, which a route that catches everything does not."""
+        """The served paths that share a fixed word with the asked one. That leaves out catch-all routes."""
         lengths = range(len(asked), len(asked) + 1 + limits.BASE_URL_SEGMENTS * under_base)
         keys = [(length, place, word) for place, word in _words(asked) for length in lengths]
         same = [asked] if asked in self._methods else []

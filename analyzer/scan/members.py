@@ -21,13 +21,13 @@ from analyzer.sources.source import Source
 
 @dataclass(frozen=True)
 class Member:
-    """Small, since every analysis is sent all of them."""
+    """A repository of the scan. It holds no files, because every analysis is sent all members."""
 
     source: Source
     config: RepositoryConfig
     """Merged from every layer. Its `name` is final, and a relative path in its `rules` is one of its files."""
     shared: Config
-    """What its own file says of the whole system."""
+    """The parts of its own `dfg.toml` that apply to the whole system."""
     include_tests: bool
     packages: frozenset[str]
     """What another repository could import from it."""
@@ -53,7 +53,7 @@ class Files:
             rules_digest(config.rules),
             *map("\0".join, (snapshot.paths, self.selection.product, sorted(self.selection.if_imported))),
         )
-        """Stands for all that can be learnt of the repository without reading a file."""
+        """A digest of all that is known without reading a file: the configuration, the rules and the paths."""
 
     def read(self, path: str) -> bytes | None:
         content = self.snapshot.get(path)
@@ -62,7 +62,7 @@ class Files:
         return content
 
     def digest(self, path: str) -> str:
-        """Empty for a file that cannot be had."""
+        """The digest of a file; empty if it is missing or cannot be read."""
         if path not in self.digests:
             self.read(path)
         return self.digests[path]

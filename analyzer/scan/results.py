@@ -7,7 +7,8 @@ import msgspec
 from msgspec import Struct
 
 from analyzer.config import Config
-from analyzer.flows.scan_result import CallGraph
+from analyzer.flows.codec import pack, unpack
+from analyzer.flows.graph import CallGraph
 from analyzer.scan.findings import Findings
 from analyzer.scan.link import Linked, link
 from analyzer.scan.members import Files, providers
@@ -78,18 +79,18 @@ class ReportStore:
         if outcome.reads is None:
             return
         key = self._key(name)
-        self._cache.put(_part_key("report", key, outcome.reads), msgspec.msgpack.encode(outcome.report))
+        self._cache.put(_part_key("report", key, outcome.reads), pack(outcome.report))
         self._cache.put(_part_key("graph", key, outcome.reads), outcome.graph)
         variants = [outcome.reads, *(reads for reads in self._variants(key) if reads != outcome.reads)]
         self._cache.put(key, msgspec.msgpack.encode(variants[:_VARIANTS_KEPT]))
 
     def linked(self, findings: Sequence[Findings], config: Config, databases: Mapping[str, str]) -> Linked:
         """Links the repositories' findings. It is cached, as it would take half the time of an unchanged scan."""
-        key = digest("linked", analysis_version(), msgspec.msgpack.encode((findings, config, databases)))
+        key = digest("linked", analysis_version(), pack((findings, config, databases)))
         result = self._decode(key, Linked)
         if result is None:
             result = link(findings, config, databases)
-            self._cache.put(key, msgspec.msgpack.encode(result))
+            self._cache.put(key, pack(result))
         return result
 
     def _key(self, name: str) -> str:
@@ -112,7 +113,7 @@ class ReportStore:
 
     def _decode(self, key: str, shape: type[_Entry]) -> _Entry | None:
         try:
-            return msgspec.msgpack.decode(self._cache.get(key) or b"", type=shape)
+            return unpack(self._cache.get(key) or b"", shape)
         except msgspec.DecodeError:
             return None
 

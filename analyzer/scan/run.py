@@ -4,10 +4,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 
-import msgspec
-
 from analyzer.config import Config
-from analyzer.flows.scan_result import CallGraph, Repository, ScanResult, Unread
+from analyzer.flows.codec import unpack
+from analyzer.flows.diagnostic import NOT_SCANNED, Diagnostic
+from analyzer.flows.graph import CallGraph
+from analyzer.flows.location import Location
+from analyzer.flows.scan_result import Repository, ScanResult, Unread
 from analyzer.scan.members import Files, refuse_namesakes, register
 from analyzer.scan.options import ScanOptions
 from analyzer.scan.results import ReportStore, RepositoryResult
@@ -88,7 +90,7 @@ def _analyse(
         for update in updates:
             for name, outcome in update.finished.items():
                 store.save(name, outcome)
-                graph = msgspec.msgpack.decode(outcome.graph, type=CallGraph) if options.with_graph else CallGraph()
+                graph = unpack(outcome.graph, CallGraph) if options.with_graph else CallGraph()
                 results[name] = outcome.report, graph
             if progress:
                 progress(update.done, update.total)
@@ -105,7 +107,7 @@ def _assemble(files: Mapping[str, Files], results: _Results, store: ReportStore,
         packages.update(each.unscanned_packages)
     return ScanResult(
         repositories=[
-            Repository(name, *each.member.source.origin(), results[name][0].findings.engine)
+            Repository(name, *each.member.source.origin(), results[name][0].findings.engines)
             for name, each in files.items()
         ],
         flows=linked.flows,
@@ -124,7 +126,7 @@ def _joined_config(files: Mapping[str, Files], options: ScanOptions) -> Config:
 
 
 def _joined_graph(graphs: Sequence[CallGraph]) -> CallGraph:
-    symbols = sorted(dict.fromkeys(symbol for graph in graphs for symbol in graph.symbols))
+    symbols = sorted(dict.fromkeys(symbol for graph in graphs for symbol in graph.symbols), key=lambda each: each.id)
     return CallGraph(symbols, sorted(dict.fromkeys(link for graph in graphs for link in graph.links)))
 
 
@@ -135,16 +137,20 @@ def _unlisted(files: Mapping[str, Files]) -> Iterator[Unread]:
                 yield Unread(name, path, reason)
 
 
-def _notes(files: Mapping[str, Files], reports: Iterable[RepositoryResult], config: Config) -> Iterator[str]:
+def _notes(files: Mapping[str, Files], reports: Iterable[RepositoryResult], config: Config) -> Iterator[Diagnostic]:
     for (name, each), report in zip(files.items(), reports, strict=True):
         if report.vendored:
-            yield f"{name}: skipped as vendored code: {', '.join(report.vendored)}"
+            yield Diagnostic(
+                "vendored", "note", None, f"{name}: skipped as vendored code: {', '.join(report.vendored)}"
+            )
         for path, reason in sorted(each.snapshot.left_out.items()):
             if path.endswith("/") or path == FILE_NAME:
-                yield f"{name}:{path} was not scanned: {reason}"
+                yield Diagnostic(NOT_SCANNED, "note", Location(name, path), f"{name}:{path} was not scanned: {reason}")
     known = {*files, *(each.member.source.folder_name for each in files.values())}
     for name in sorted(config.repos.keys() - known):
-        yield f"[repos.{name}] in {FILE_NAME} matches no scanned repository"
+        message = f"[repos.{name}] in {FILE_NAME} matches no scanned repository"
+        yield Diagnostic("unknown-repository", "note", None, message)
     for host, service in sorted(config.hosts.items()):
         if service.partition(":")[0] not in files:
-            yield f"[hosts] in {FILE_NAME} gives {host} to {service}, which is no scanned repository"
+            message = f"[hosts] in {FILE_NAME} gives {host} to {service}, which is no scanned repository"
+            yield Diagnostic("unknown-repository", "note", None, message)

@@ -11,11 +11,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-import msgspec
-
 from analyzer import limits
 from analyzer.errors import InputError
-from analyzer.flows.scan_result import NO_ANALYSIS, CallGraph, Unread
+from analyzer.flows.codec import pack
+from analyzer.flows.graph import CallGraph
+from analyzer.flows.location import CodeNode
+from analyzer.flows.scan_result import Unread
 from analyzer.rules.loader import rule_book
 from analyzer.scan import lowered
 from analyzer.scan.findings import Findings
@@ -212,8 +213,8 @@ def _prepare_retry(job: _Job, death: Death, file: str) -> bool:
         return True
     if not file or not death.in_one_step or file in job.given_up or len(job.given_up) == limits.FILES_GIVEN_UP:
         return False
-    repo, _, path = file.partition(":")
-    job.given_up[file] = Unread(repo, path, f"analysing it {death.cause}", transient=death.transient)
+    code = CodeNode(file)
+    job.given_up[file] = Unread(code.repo, code.path, f"analysing it {death.cause}", transient=death.transient)
     return True
 
 
@@ -223,6 +224,6 @@ def _size(batch: _Batch) -> int:
 
 def _failed(files: Files, cause: str) -> AnalysisOutcome:
     name, product = files.member.name, files.selection.product
-    findings = Findings(name, unread=[Unread(name, path, f"{NO_ANALYSIS} {cause}") for path in product])
+    findings = Findings(name, unread=[Unread.unanalysed(name, path, cause) for path in product])
     report = RepositoryResult(findings, 0, files.selection.total - len(product))
-    return AnalysisOutcome(report, msgspec.msgpack.encode(CallGraph()), reads=None)
+    return AnalysisOutcome(report, pack(CallGraph()), reads=None)

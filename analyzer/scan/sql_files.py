@@ -9,8 +9,12 @@ from dataclasses import dataclass, field
 
 from analyzer import limits
 from analyzer.errors import InputError
-from analyzer.flows.flow import Flow, static_flow
-from analyzer.flows.scan_result import SchemaChange, Unread
+from analyzer.flows.flow import Details, Flow
+from analyzer.flows.location import Location
+from analyzer.flows.names import is_unknown
+from analyzer.flows.resource import Resource
+from analyzer.flows.scan_result import Unread
+from analyzer.flows.schema import SchemaChange
 from analyzer.program.tree import Tree
 from analyzer.scan.annotate import is_migration
 from analyzer.scan.history import first_undoing_line
@@ -85,12 +89,11 @@ def _dbt_model(path: str, projects: list[str]) -> str:
 def _flows(repo: str, path: str, statement: Statement) -> list[Flow]:
     flows = []
     for access in statement.accesses:
-        metadata = {"rule": "sql.file", "key": access.key, "view": statement.within}
-        if access.resource.endswith(":?"):
-            metadata |= _UNNAMED
-        flows.append(
-            static_flow(repo, path, statement.line, access.operation, access.resource, access.writes, metadata)
-        )
+        resource = Resource(access.resource)
+        details = Details(rule="sql.file", keys=(access.key,) if access.key else (), view=statement.within)
+        if is_unknown(resource):
+            details = details.updated(**_UNNAMED)
+        flows.append(Flow.at(Location(repo, path, statement.line), access.operation, resource, access.writes, details))
     return flows
 
 
@@ -101,9 +104,9 @@ def _changes(repo: str, path: str, statement: Statement) -> list[SchemaChange]:
             path,
             statement.line,
             each.action,
-            each.resource,
+            Resource(each.resource),
             "migration" if is_migration(path) else "ddl",
-            each.renamed_to,
+            Resource(each.renamed_to),
             kind=each.kind,
         )
         for each in statement.definitions

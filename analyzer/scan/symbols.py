@@ -6,10 +6,11 @@ from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.values import Class, ModuleRef
 from analyzer.evaluate.python import classes, decorators, fields
 from analyzer.evaluate.python.interpreter import Interpreter
-from analyzer.flows.scan_result import CallGraph, Link, Symbol
+from analyzer.flows.entries import Entry
+from analyzer.flows.graph import CallGraph, Exposure, Link, Symbol
 from analyzer.syntax import nodes
 
-# Decorators of well-known libraries that hand what they decorate to nobody.
+# Well-known decorators that only wrap a function, and do not register it anywhere.
 _ONLY_WRAP = frozenset(
     {"atomic", "retry", "on_exception", "on_predicate", "wraps", "deprecated"}
     | {"cached", "cachedmethod", "memoize", "alru_cache", "ttl_cache"}
@@ -36,7 +37,7 @@ def call_graph(world: Interpreter) -> CallGraph:
 
 
 def _spanning(one: Symbol, other: Symbol) -> Symbol:
-    """Overloads, and a property with its setter, share a name."""
+    """One symbol for two definitions of a name, such as overloads, or a property and its setter."""
     first, last = min(one.first, other.first), max(one.last, other.last)
     return Symbol(one.id, one.kind, first, last, one.entries, one.exposed or other.exposed)
 
@@ -92,12 +93,12 @@ def _names_in(expression: nodes.Expr | None) -> Iterator[str]:
 def _symbols(world: Interpreter, module: ModuleInfo) -> list[Symbol]:
     graph = world.graph
 
-    def entries(symbol: str) -> tuple[str, ...]:
+    def entries(symbol: str) -> tuple[Entry, ...]:
         return tuple(sorted(graph.entries.get(symbol, ())))
 
-    script = (f"script {module.path}",) if _is_script(module) else ()
+    script = (Entry("script", module.path),) if _is_script(module) else ()
     last = module.node.last if module.node else 1
-    by_name = graph.exposed.get(module.id, "")
+    by_name = graph.exposed.get(module.id)
     symbols = [Symbol(module.id, "module", 1, last, entries(module.id) + script, by_name)]
     for cls in module.classes:
         if cls.id == module.symbol_id(cls.qualified_name):
@@ -105,7 +106,7 @@ def _symbols(world: Interpreter, module: ModuleInfo) -> list[Symbol]:
             symbols.append(Symbol(cls.id, "class", first, cls.node.last, entries(cls.id), by_name or _registered(cls)))
     for function in module.functions:
         if function.id == module.symbol_id(function.qualified_name):
-            exposed = by_name or _handed_over(function, graph.exposed.get(function.id, ""))
+            exposed = by_name or _handed_over(function, graph.exposed.get(function.id))
             symbols.append(
                 Symbol(function.id, "function", function.first_line, function.node.last, entries(function.id), exposed)
             )
@@ -121,29 +122,28 @@ def _is_script(module: ModuleInfo) -> bool:
     return module.path.endswith("__main__.py") or any(type(v) is nodes.Name and v.id == "__name__" for v in lefts)
 
 
-def _handed_over(function: Function, exposed: str) -> str:
-    """`exposed` names the innermost decorator that may register the function: the next may, if that one does not."""
+def _handed_over(function: Function, exposed: Exposure | None) -> Exposure | None:
+    """The decorator that may register the function: that of `exposed` or, if it only wraps, the next outside it."""
     names = [classes.decorator_name(each) for each in decorators.active(function.node)] if exposed else []
-    reasons = [f"decorated with `{name}`" for name in names]
-    if exposed not in reasons:
+    if exposed is None or exposed.name not in names:
         return exposed
-    outer = list(zip(names, reasons, strict=True))[reasons.index(exposed) :]
-    return next((reason for name, reason in outer if name not in _ONLY_WRAP), "")
+    outer = names[names.index(exposed.name) :]
+    return next((Exposure("decorator", name) for name in outer if name not in _ONLY_WRAP), None)
 
 
-def _registered(cls: ClassInfo) -> str:
+def _registered(cls: ClassInfo) -> Exposure | None:
     for name in map(classes.decorator_name, cls.node.decorators):
         if name not in _ONLY_WRAP:
-            return f"decorated with `{name}`"
+            return Exposure("decorator", name)
     for parent in cls.mro[1:]:
         metaclass = parent.keywords.get("metaclass")
         if "__init_subclass__" in parent.members or type(metaclass) is Class:
-            return f"a subclass of `{parent.name}`, which may keep a list of them"
-    return ""
+            return Exposure("base class", parent.name)
+    return None
 
 
 def _is_called_implicitly(cls: ClassInfo, method: Function) -> bool:
-    """Python calls special methods, and a framework may call any public method of its subclasses."""
+    """Whether a method may run with no call in sight: a special method, or a public one under a framework's base."""
     if method.name.startswith("__"):
         return method.name.endswith("__")
     # The calls that a base class in another repository makes on `self` are in that repository's graph.

@@ -10,6 +10,7 @@ from pathlib import Path
 import msgspec
 
 from analyzer.config import RepositoryConfig
+from analyzer.flows.codec import pack
 from analyzer.flows.scan_result import Unread
 from analyzer.program.layout import Layout
 from analyzer.scan import lowered
@@ -42,7 +43,7 @@ def analyse_member(
         findings, graph = analyse(tree, workspace, watcher=watch.turn_to)
         report = tree.report(findings)
         reads = None if any(each.transient for each in report.findings.unread) else workspace.reads()
-        return AnalysisOutcome(report, msgspec.msgpack.encode(graph), reads)
+        return AnalysisOutcome(report, pack(graph), reads)
 
 
 class _Workspace:

@@ -3,8 +3,10 @@
 from datetime import UTC, datetime
 
 from analyzer.flows.coverage import TRACE, Coverage, CoverageKey
-from analyzer.flows.flow import Metadata
+from analyzer.flows.flow import Flow
+from analyzer.flows.location import CodeNode
 from analyzer.flows.names import is_unknown
+from analyzer.flows.resource import Resource
 from analyzer.flows.tsv import FlowFile
 from analyzer.logs.aws_calls import copied_bucket, data_call, short_name
 from analyzer.logs.masking import mask_name
@@ -25,7 +27,7 @@ class Collector(Recorder):
         self.by_tests = 0
         self.by_frameworks = 0
         self._origins = origins
-        self._origin = Origin("")
+        self._origin = Origin(CodeNode(""))
         self._seconds: float | None = None
         self._redis = Traffic(self, sees_inside_scripts=False)
         self._scopes: set[CoverageKey] = set()
@@ -62,17 +64,18 @@ class Collector(Recorder):
                 if ":endpoint/" not in name:
                     self.add(event, call[0], f"{service}:{name if name == '?' else short_name(name)}", call[1])
 
-    def add(self, event: Event, operation: str, resource: str, writes: bool, details: Metadata = ()) -> None:
-        origin, kind = self._origin, resource.partition(":")[0]
-        label = f"{origin.place} ({operation})" if origin.place else operation
+    def add(self, event: Event, operation: str, resource: str, writes: bool, queue: str = "") -> None:
+        origin = self._origin
+        details = origin.details.updated(queues=(queue,)) if queue else origin.details
+        flow = Flow(origin.code, origin.line, operation, Resource(resource), writes, details, origin.path)
         duration = None if self._seconds is None else 1000 * self._seconds
-        self.tally.add(origin.code, label, resource, writes, event.time, duration, 1, origin.details + details)
+        self.tally.add(flow, event.time, duration)
         self.accesses += 1
-        self.by_frameworks += not origin.place
+        self.by_frameworks += origin.details.framework
         if not is_unknown(resource):
-            directions = (writes,) if kind in _QUEUES else (False, True)
-            owners = origin.repos or (origin.code,)
-            self._scopes.update(CoverageKey(owner, kind, each) for owner in owners for each in directions)
+            directions = (writes,) if flow.kind in _QUEUES else (False, True)
+            owners = origin.repos or (str(origin.code),)
+            self._scopes.update(CoverageKey(owner, flow.kind, each) for owner in owners for each in directions)
 
     def result(self) -> FlowFile:
         """Where it saw a repository use one kind of resource, it would have seen that repository's other uses."""

@@ -4,7 +4,8 @@ import re
 from functools import lru_cache
 from typing import NamedTuple
 
-from analyzer.flows.flow import LIST_SEPARATOR, Metadata
+from analyzer.flows.flow import NO_DETAILS, Details
+from analyzer.flows.location import CodeNode, Location
 from analyzer.flows.nodes import ANONYMOUS
 from analyzer.trace.agent.stacks import TESTS
 from analyzer.trace.places import File, Repositories
@@ -19,16 +20,16 @@ class _Frame(NamedTuple):
     line: int
     function: str
 
-    def seen_from(self, repo: str) -> str:
-        prefix = "" if self.file.repo == repo else f"{self.file.repo}:"
-        return f"{prefix}{self.file.path}:{self.line}"
+    def seen_from(self, repo: str) -> Location:
+        return Location("" if self.file.repo == repo else self.file.repo, self.file.path, self.line)
 
 
 class Origin(NamedTuple):
-    code: str
-    place: str = ""
-    """`path:line`; empty when a framework acted on its own."""
-    details: Metadata = ()
+    code: CodeNode
+    path: str = ""
+    """Empty when a framework acted on its own."""
+    line: int = 0
+    details: Details = NO_DETAILS
     repos: frozenset[str] = frozenset()
     """Those whose code was running."""
 
@@ -51,7 +52,8 @@ class Origins:
         # A query that a template or a test runs belongs to the code that built it.
         if stack := stack or builders[:1]:
             return _origin(stack, builders, by_tests=by_tests)
-        return None if by_tests else Origin(f"app:{root}" if root else ANONYMOUS, "", (("framework", "yes"),))
+        code = CodeNode(f"app:{root}" if root else ANONYMOUS)
+        return None if by_tests else Origin(code, details=Details(framework=True))
 
     def _frames(self, places: Places) -> list[_Frame]:
         file = self._repositories.file
@@ -63,16 +65,11 @@ class Origins:
 def _origin(stack: list[_Frame], builders: list[_Frame], *, by_tests: bool) -> Origin:
     (repo, path, _), line, function = stack[0]
     builders = [frame for frame in builders if frame not in stack]
-    details = (
-        ("function", [function]),
-        ("stack", [frame.seen_from(repo) for frame in stack]),
-        ("built", sorted(frame.seen_from(repo) for frame in builders)),
-        ("callers", list(dict.fromkeys(frame.function for frame in (*stack, *builders)))),
-        ("test", ["yes"] * by_tests),
+    details = Details(
+        function=function,
+        stack=tuple(frame.seen_from(repo) for frame in stack),
+        built=tuple(sorted((frame.seen_from(repo) for frame in builders), key=str)),
+        callers=tuple(dict.fromkeys(frame.function for frame in (*stack, *builders))),
+        test=by_tests,
     )
-    return Origin(
-        f"{repo}:{path}",
-        f"{path}:{line}",
-        tuple((key, LIST_SEPARATOR.join(values)) for key, values in details if values),
-        frozenset(frame.file.repo for frame in stack),
-    )
+    return Origin(CodeNode.of(repo, path), path, line, details, frozenset(frame.file.repo for frame in stack))

@@ -8,7 +8,8 @@ from pathspec import GitIgnoreSpec
 
 from analyzer.config import Component
 from analyzer.errors import InputError
-from analyzer.flows.flow import Flow
+from analyzer.flows.flow import Details, Flow
+from analyzer.flows.location import CodeNode
 from analyzer.flows.names import same_method
 from analyzer.views.ends import Namesakes, code_node, is_nameless, is_uncertain
 from analyzer.views.handlers import is_message
@@ -63,7 +64,7 @@ class System:
     def needs(self, component: str) -> list[Need]:
         found = set()
         for flow in self.ways[component]:
-            if flow.get("serves"):
+            if flow.details.serves:
                 continue
             providers = self._providers(flow)
             verb, certain = _verb(flow), not is_uncertain(flow)
@@ -81,7 +82,7 @@ class System:
         others = [] if is_nameless(flow.resource) else self.outline(flow.resource)
         if flow.kind == "http":
             return [
-                (name, row) for name, row in others if row.get("serves") and same_method(flow.operation, row.operation)
+                (name, row) for name, row in others if row.details.serves and same_method(flow.operation, row.operation)
             ]
         if flow.writes != (flow.kind == "task"):
             return []
@@ -90,10 +91,16 @@ class System:
 
 def _as_way_of(component: str, flow: Flow) -> Flow:
     """The row as if the component were a repository, with nothing that moves when lines do."""
-    kept = tuple((key, "yes") for key in ("may", "guess", "serves") if flow.get(key))
-    kept += tuple((key, flow.get(key)) for key in ("also", "verdict") if flow.get(key))
+    details = flow.details
+    kept = Details(
+        may=details.may and "yes",
+        guess=details.guess and "yes",
+        serves=details.serves,
+        also=details.also,
+        verdict=details.verdict,
+    )
     code = component if ":" in component or "\\" in component else f"{component}:*"
-    return Flow(code, flow.operation, flow.resource, flow.writes, metadata=kept)
+    return Flow(CodeNode(code), 0, flow.operation, flow.resource, flow.writes, kept)
 
 
 def _verb(flow: Flow) -> str:

@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from analyzer.config import Config
-from analyzer.flows.flow import LIST_SEPARATOR, Flow
+from analyzer.flows.flow import Flow
+from analyzer.flows.kinds import kind_called
 from analyzer.flows.markdown import code_cell, text_cell
 from analyzer.flows.tsv import FlowFile
 from analyzer.views.components import Need, System
 from analyzer.views.ends import Grain, code_node, is_nameless, is_uncertain, prefix_of, repository_of
 from analyzer.views.handlers import is_message
-from analyzer.views.kinds import kind_called
 from analyzer.views.mermaid import as_mermaid, fits_github
 from analyzer.views.picture import draw
 from analyzer.views.selection import Filters
@@ -77,8 +77,7 @@ class Document:
         if kind != "db":
             return kind_called(kind).product
         repos = {flow.repo for flow in self._system.rows[component] if flow.kind == "db"}
-        named = (each.engine for each in self._file.repositories if each.name in repos and each.engine)
-        engines = sorted({engine for each in named for engine in each.split(LIST_SEPARATOR)})
+        engines = sorted({engine for each in self._file.repositories if each.name in repos for engine in each.engines})
         return " or ".join(engines) or kind_called(kind).product
 
     def _messages(self) -> Iterator[str]:
@@ -175,7 +174,7 @@ def _remarks(flows: Sequence[Flow], name: str) -> str:
     remarks = ["*may*"] if all(map(is_uncertain, flows)) else []
     if all(flow.resource != name for flow in flows):
         remarks.append(f"as {_listed(flow.resource for flow in flows)}")
-    verdicts = {flow.get("verdict") for flow in flows}
+    verdicts = {flow.details.verdict for flow in flows}
     if verdicts in ({"dead"}, {"undocumented"}):
         remarks += verdicts
     return _in_brackets(remarks)

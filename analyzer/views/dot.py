@@ -3,8 +3,12 @@
 import math
 from collections.abc import Iterable, Iterator
 
-from analyzer.flows.metadata import format_metadata, one_line
-from analyzer.views.kinds import CODE_COLOUR, VERDICTS, kind_called
+from msgspec.structs import replace
+
+from analyzer.flows.kinds import PLAIN_COLOUR, kind_called
+from analyzer.flows.tsv.cells import format_metadata, label_of
+from analyzer.flows.wording import one_line
+from analyzer.views.kinds import VERDICTS
 from analyzer.views.picture import Arrow, Box, Picture, shortened
 
 _ROWS_IN_TOOLTIP = 8
@@ -45,7 +49,7 @@ def _statements(picture: Picture) -> Iterator[str]:
         share = (arrow.weight - lightest) / (heaviest - lightest) if heaviest > lightest else 0
         yield f"{picture.ids[arrow.source]} -> {picture.ids[arrow.target]} [{_arrow(arrow, 1 + 2 * math.sqrt(share))}]"
     for one, other in picture.namesakes:
-        style = f'label=matches, dir=none, style=dotted, color="{CODE_COLOUR}"'
+        style = f'label=matches, dir=none, style=dotted, color="{PLAIN_COLOUR}"'
         yield f"{picture.ids[one]} -> {picture.ids[other]} [{style}]"
 
 
@@ -65,7 +69,7 @@ def _arrow(arrow: Arrow, width: float) -> str:
     resource = arrow.target if arrow.source.is_code else arrow.source
     colour = VERDICTS[arrow.verdict].colour if arrow.verdict else kind_called(resource.prefix).colour
     details = [
-        shortened(f"{row.label} {format_metadata(tuple(pair for pair in row.metadata if pair[0] != 'times'))}")
+        shortened(f"{label_of(row)} {format_metadata(row.details, replace(row.figures, times=''))}")
         for row in arrow.rows[:_ROWS_IN_TOOLTIP]
     ]
     # Graphviz unescapes a tooltip twice, so a backslash there would swallow what follows it.

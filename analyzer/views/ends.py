@@ -7,6 +7,7 @@ from typing import Literal
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import NameIndex, has_setting, is_vague, names_of
 from analyzer.flows.nodes import ANY_FILE, is_source_file, split_node
+from analyzer.flows.resource import Resource
 
 Grain = Literal["function", "file", "repo"]
 GRAINS: tuple[Grain, ...] = ("function", "file", "repo")
@@ -21,7 +22,7 @@ def repository_of(flow: Flow) -> str:
 def code_node(flow: Flow, grain: Grain) -> str:
     if grain == "repo":
         return repository_of(flow) or flow.code
-    function = flow.get("function") if grain == "function" and flow.oriented else ""
+    function = flow.details.function if grain == "function" and flow.oriented else ""
     return f"{flow.code}::{function}" if function else flow.code
 
 
@@ -44,28 +45,28 @@ def prefix_of(node: str) -> str:
 
 
 def is_uncertain(flow: Flow) -> bool:
-    return bool(flow.get("may") or flow.get("guess"))
+    return bool(flow.details.may or flow.details.guess)
 
 
 class Namesakes:
     """Resources that are one through a pattern or an `also`."""
 
     def __init__(self, flows: Iterable[Flow]) -> None:
-        self._spellings: dict[str, set[str]] = defaultdict(set)
+        self._spellings: dict[Resource, set[Resource]] = defaultdict(set)
         for flow in flows:
             self._spellings[flow.resource].update(names_of(flow))
         self._index = NameIndex((name, resource) for resource, names in self._spellings.items() for name in names)
-        self._known: dict[str, list[str]] = {}
+        self._known: dict[str, list[Resource]] = {}
 
-    def of(self, resource: str) -> list[str]:
+    def of(self, resource: str) -> list[Resource]:
         """The others, in order."""
         if resource not in self._known:
-            found = {other for name in self._spellings.get(resource, ()) for other in self.called(name)}
-            self._known[resource] = sorted(found - {resource})
+            found = {other for name in self._spellings.get(Resource(resource), ()) for other in self.called(name)}
+            self._known[resource] = sorted(other for other in found if other != resource)
         return self._known[resource]
 
-    def called(self, name: str) -> list[str]:
+    def called(self, name: Resource) -> list[Resource]:
         if is_nameless(name):
             return []
         # A scan has led each call to its one route already; `/users/*` is not `/users/search`.
-        return self._index.items(name) if name.startswith("http:") else self._index.matching(name)
+        return self._index.items(name) if name.kind == "http" else self._index.matching(name)

@@ -3,18 +3,20 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby, takewhile, zip_longest
+from itertools import groupby, takewhile
 
+from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow
+from analyzer.flows.graph import MODULE
+from analyzer.flows.kinds import kind_called
 from analyzer.flows.names import names_of, same_method
+from analyzer.flows.tsv.cells import SortKey, row_order
 from analyzer.views.ends import Namesakes, code_node, is_nameless
-from analyzer.views.kinds import kind_called
 
 _REDIS_MESSAGING = frozenset(
     {"PUBLISH", "SUBSCRIBE", "PSUBSCRIBE", "XADD", "XREAD", "XREADGROUP"}
     | {"LPUSH", "RPUSH", "LPOP", "RPOP", "BLPOP", "BRPOP", "BRPOPLPUSH", "BLMOVE"}
 )
-_MODULE = "<module>"
 
 
 @dataclass(eq=False)
@@ -27,7 +29,7 @@ class Handler:
 
     @property
     def service(self) -> str:
-        owner, scope = code_node(self.row, "repo"), self.row.get("scope")
+        owner, scope = code_node(self.row, "repo"), self.row.details.scope
         return f"{owner}/{scope}" if scope else owner
 
 
@@ -39,25 +41,25 @@ def is_message(flow: Flow) -> bool:
 
 
 def _starts(flow: Flow) -> bool:
-    return bool(flow.get("serves")) or (is_message(flow) and not flow.writes)
+    return flow.details.serves or (is_message(flow) and not flow.writes)
 
 
 def _hands_on(flow: Flow) -> bool:
     return flow.kind == "http" or is_message(flow)
 
 
-def _entries(start: Flow) -> list[str]:
-    """What the `entry` of a row says when this route, task or consumer leads to it."""
-    if start.get("serves"):
-        return [f"route {start.operation} /{start.resource.partition('/')[2]}"]
-    return [f"task {name[5:]}" if start.kind == "task" else f"consumer {name}" for name in names_of(start)]
+def _entries(start: Flow) -> list[Entry]:
+    """The entries by which other flows say that this route, task or consumer leads to them."""
+    if start.details.serves:
+        return [Entry.route(start.operation, start.resource.url_path or "/")]
+    return [Entry.consuming(name) for name in names_of(start)]
 
 
-def _position(flow: Flow, entries: Sequence[str]) -> tuple[int, ...] | None:
+def _position(flow: Flow, entries: Sequence[Entry]) -> tuple[int, ...] | None:
     """The lines of the calls that lead from one of the entries to the row, then the row's own."""
-    for entry, calls in zip_longest(flow.get_all("entry"), flow.get_all("calls")):
-        if entry in entries and calls:
-            return (*(int(line) for line in calls.split(".") if line.isdecimal() and line != "0"), flow.line)
+    for entry, calls in zip(flow.details.entries, flow.details.calls, strict=False):
+        if entry in entries:
+            return (*calls, flow.line)
     return None
 
 
@@ -69,23 +71,23 @@ def _nearness(one: str, other: str) -> int:
 
 def by_function(flows: Sequence[Flow]) -> list[Handler]:
     """Each function on its own, with nothing known to start it."""
-    ordered = sorted(flows, key=lambda flow: (code_node(flow, "function"), flow.line, flow.writes, flow))
+    ordered = sorted(flows, key=lambda flow: (code_node(flow, "function"), flow.line, flow.writes, row_order(flow)))
     groups = (list(rows) for _, rows in groupby(ordered, lambda flow: code_node(flow, "function")))
     return [Handler(steps[0], is_started=False, steps=steps) for steps in groups]
 
 
 class Handlers:
     def __init__(self, flows: Sequence[Flow]) -> None:
-        flows = sorted({flow for flow in flows if flow.oriented and not flow.ran_once})
+        flows = sorted({flow for flow in flows if flow.oriented and not flow.ran_once}, key=row_order)
         self._namesakes = Namesakes(flows)
-        self._by_entry: dict[str, list[Flow]] = defaultdict(list)
+        self._by_entry: dict[Entry, list[Flow]] = defaultdict(list)
         self._by_function: dict[str, list[Flow]] = defaultdict(list)
-        self._starts_by_entry: dict[str, set[str]] = defaultdict(set)
-        self._nearest: dict[tuple[str, str], set[str]] = {}
+        self._starts_by_entry: dict[Entry, set[str]] = defaultdict(set)
+        self._nearest: dict[tuple[Entry, str], set[str]] = {}
         for flow in flows:
             self._index(flow)
         starts = {(code_node(flow, "function"), *_entries(flow)): flow for flow in reversed(flows) if _starts(flow)}
-        self.all = [Handler(start, steps=self._steps(start)) for start in sorted(starts.values())]
+        self.all = [Handler(start, steps=self._steps(start)) for start in sorted(starts.values(), key=row_order)]
         self._by_resource: dict[str, list[Handler]] = defaultdict(list)
         for handler in self.all:
             self._by_resource[handler.row.resource].append(handler)
@@ -105,7 +107,7 @@ class Handlers:
                 self._starts_by_entry[entry].add(flow.code)
             return
         self._by_function[code_node(flow, "function")].append(flow)
-        for entry in flow.get_all("entry"):
+        for entry in flow.details.entries:
             self._by_entry[entry].append(flow)
 
     def _steps(self, start: Flow) -> list[Flow]:
@@ -114,21 +116,21 @@ class Handlers:
         polls = not led and start.kind not in ("http", "task")
         if polls:
             # A loop that polls is no entry itself: it handles the message with what its own entry runs after it.
-            entries = start.get_all("entry")
+            entries = list(start.details.entries)
             after = _position(start, entries) or ()
             reached = (flow for entry in entries for flow in self._by_entry.get(entry, ()) if flow.repo == start.repo)
             led = [flow for flow in reached if (_position(flow, entries) or ()) >= after]
         function = code_node(start, "function")
-        own = self._by_function.get(function, []) if polls or start.get("function") != _MODULE else []
+        own = self._by_function.get(function, []) if polls or start.details.function != MODULE else []
         own = [flow for flow in own if flow.line >= start.line or not flow.line]
 
-        def order(flow: Flow) -> tuple[bool, tuple[int, ...], str, int, bool, Flow]:
+        def order(flow: Flow) -> tuple[bool, tuple[int, ...], str, int, bool, SortKey]:
             position = _position(flow, entries) or ((flow.line,) if flow in own else ())
-            return not position, position, flow.code, flow.line, flow.writes, flow
+            return not position, position, flow.code, flow.line, flow.writes, row_order(flow)
 
         return sorted({*led, *own}, key=order)
 
-    def _owns(self, start: Flow, entry: str, flow: Flow) -> bool:
+    def _owns(self, start: Flow, entry: Entry, flow: Flow) -> bool:
         """Several services may have an entry of one name; a row belongs to the nearest."""
         if (entry, flow.code) not in self._nearest:
             nearness = {code: _nearness(code, flow.code) for code in self._starts_by_entry[entry]}

@@ -4,8 +4,9 @@ import re
 from collections.abc import Iterator
 
 from analyzer import limits
-from analyzer.flows.metadata import one_line
-from analyzer.views.kinds import VERDICTS, kind_called
+from analyzer.flows.kinds import kind_called
+from analyzer.flows.wording import one_line
+from analyzer.views.kinds import VERDICTS
 from analyzer.views.picture import Box, Picture, shortened
 
 _SPECIAL = re.compile(

@@ -7,7 +7,9 @@ from enum import IntEnum
 from msgspec import Struct
 
 from analyzer.flows.flow import Flow
+from analyzer.flows.kinds import kind_called
 from analyzer.flows.nodes import split_node
+from analyzer.flows.tsv.cells import row_order
 from analyzer.flows.wording import counted
 from analyzer.views.ends import (
     GRAINS,
@@ -21,7 +23,7 @@ from analyzer.views.ends import (
     repository_of,
     resource_node,
 )
-from analyzer.views.kinds import VERDICTS, kind_called
+from analyzer.views.kinds import VERDICTS
 
 _NAMES_LISTED = 4
 _OPERATIONS_LISTED = 3
@@ -98,14 +100,14 @@ def shortened(text: str) -> str:
 
 def draw(flows: Sequence[Flow], grain: Grain, focus: Collection[str], fits: Callable[[Picture], bool]) -> Picture:
     """The most detailed picture that fits. The same rows give the same picture in any order."""
-    for picture in _Painter(sorted(flows), focus).ever_smaller(grain):
+    for picture in _Painter(sorted(flows, key=row_order), focus).ever_smaller(grain):
         if fits(picture):
             break
     return picture
 
 
 def _verdict(flow: Flow) -> str:
-    verdict = flow.get("verdict")
+    verdict = flow.details.verdict
     return verdict if verdict in VERDICTS else ""
 
 
@@ -118,7 +120,7 @@ class _Painter:
         self._users: dict[str, set[tuple[str, bool]]] = defaultdict(set)
         for flow in flows:
             self._users[flow.resource].add((code_node(flow, "repo"), flow.writes))
-        self._servers = {flow.resource: repository_of(flow) for flow in flows if flow.get("serves")}
+        self._servers: dict[str, str] = {flow.resource: repository_of(flow) for flow in flows if flow.details.serves}
         self._code = {flow.code for flow in flows if flow.oriented}
         self._sources = {flow.code for flow in flows if not flow.oriented} - self._code
 
@@ -160,7 +162,7 @@ class _Painter:
         repository = repository_of(flow)
         if not repository:
             return Box("", True, "", (shortened(node),), node)
-        function = flow.get("function") if grain == "function" else ""
+        function = flow.details.function if grain == "function" else ""
         lines = (repository,) if grain == "repo" else (function, flow.path) if function else (flow.path,)
         return Box(repository, True, "", tuple(map(shortened, lines)), node)
 

@@ -9,10 +9,12 @@ from msgspec import Struct
 
 from analyzer.errors import InputError
 from analyzer.flows.flow import Flow
-from analyzer.flows.metadata import one_line
+from analyzer.flows.kinds import KINDS
 from analyzer.flows.names import names_of
+from analyzer.flows.nodes import owner_name, split_node
+from analyzer.flows.resource import Resource
+from analyzer.flows.wording import one_line
 from analyzer.views.ends import GRAINS, Grain, Namesakes, code_node, prefix_of, resource_node
-from analyzer.views.kinds import KINDS
 
 _SUGGESTIONS = 5
 
@@ -65,25 +67,25 @@ def _kinds(flow: Flow) -> list[str]:
 
 def _owners(flow: Flow) -> list[str]:
     owner = code_node(flow, "repo")
-    return [owner, owner.removeprefix("app:")]
+    return [owner, owner_name(owner)]
 
 
 def find(flows: Sequence[Flow], wanted: str) -> Focus:
     """What the user means: a node by its whole name, else by a pattern, else by the end of its name."""
     rows: dict[str, list[Flow]] = defaultdict(list)
     for flow in flows:
-        for node in {flow.resource, *flow.get_all("entry"), *(code_node(flow, grain) for grain in GRAINS)}:
+        for node in {flow.resource, *map(str, flow.details.entries), *(code_node(flow, grain) for grain in GRAINS)}:
             rows[node].append(flow)
     namesakes, folded = Namesakes(flows), wanted.lower()
     glob = folded.replace("[", "[[]").replace("?", "[?]")
     attempts: tuple[Callable[[str], bool], ...] = (
         lambda node: node == wanted,
         lambda node: fnmatchcase(node.lower(), glob),
-        lambda node: node.lower().partition(":")[2] == folded,
+        lambda node: split_node(node.lower())[1] == folded,
         lambda node: node.lower().endswith((f":{folded}", f"/{folded}", f" {folded}")),
     )
     found = next((nodes for fits in attempts if (nodes := sorted(filter(fits, rows)))), [])
-    found = found or sorted(set(namesakes.called(wanted)))
+    found = found or sorted(set(namesakes.called(Resource(wanted))))
     if not found:
         raise InputError(one_line(f"--focus {wanted}: no such node{_suggestion(wanted, set(rows), cutoff=0.6)}"))
     same = dict.fromkeys([*found, *(other for node in found for other in namesakes.of(node))])

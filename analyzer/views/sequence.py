@@ -5,11 +5,12 @@ from itertools import groupby
 
 from analyzer import limits
 from analyzer.flows.flow import Flow
+from analyzer.flows.kinds import kind_called
 from analyzer.flows.names import names_of
 from analyzer.flows.nodes import split_node
 from analyzer.views.ends import code_node, is_uncertain
 from analyzer.views.handlers import Handler, Handlers, by_function, is_message
-from analyzer.views.kinds import VERDICTS, kind_called
+from analyzer.views.kinds import VERDICTS
 from analyzer.views.mermaid import as_text, length_in_browser
 from analyzer.views.picture import shortened
 from analyzer.views.selection import Filters, find, restrict, select
@@ -56,7 +57,7 @@ def _starts(handlers: Handlers, flows: Sequence[Flow], wanted: str) -> list[Hand
     if not candidates:
         return []
     lengths = _Lengths(handlers)
-    return [max(candidates, key=lambda each: (lengths.of(each), bool(each.row.get("serves")), len(each.steps)))]
+    return [max(candidates, key=lambda each: (lengths.of(each), each.row.details.serves, len(each.steps)))]
 
 
 class _Lengths:
@@ -98,7 +99,7 @@ class _Story:
 
     def tell(self, start: Handler) -> Iterator[str]:
         if start.is_started:
-            sender = self._actor("caller", "Caller") if start.row.get("serves") else self._store(start.row)
+            sender = self._actor("caller", "Caller") if start.row.details.serves else self._store(start.row)
             yield _message(sender, self._service(start), [start.row])
         yield from self._run(start, 0)
 
@@ -107,7 +108,7 @@ class _Story:
             return
         self._told.add(handler)
         service = self._service(handler)
-        yield f"Note over {service}: {as_text(shortened(handler.row.get('function') or handler.row.code))}"
+        yield f"Note over {service}: {as_text(shortened(handler.row.details.function or handler.row.code))}"
         steps = {(step.resource, step.operation, step.line, step.code): step for step in handler.steps}.values()
         for _, group in groupby(steps, key=_sameness):
             rows = list(group)
@@ -144,7 +145,7 @@ def _sameness(step: Flow) -> object:
     """Neighbouring steps that do one thing to stored data share an arrow."""
     if is_message(step) or step.kind == "http":
         return step.resource, step.operation
-    return step.kind, step.operation, step.writes, is_uncertain(step), step.get("verdict")
+    return step.kind, step.operation, step.writes, is_uncertain(step), step.details.verdict
 
 
 def _message(sender: str, receiver: str, rows: Sequence[Flow]) -> str:
@@ -152,7 +153,7 @@ def _message(sender: str, receiver: str, rows: Sequence[Flow]) -> str:
     lines = [f"{first.operation} {names[0]}", *names[1:_NAMES_IN_A_STEP]]
     if len(names) > _NAMES_IN_A_STEP:
         lines.append(f"and {len(names) - _NAMES_IN_A_STEP} more")
-    if (verdict := first.get("verdict")) in VERDICTS:
+    if (verdict := first.details.verdict) in VERDICTS:
         lines.append(f"{VERDICTS[verdict].mark} {verdict}")
     arrow = ("--" if is_uncertain(first) else "-") + (")" if is_message(first) else ">>")
     return f"{sender} {arrow} {receiver}: {as_text(*map(shortened, lines))}"

@@ -7,8 +7,12 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 
 from analyzer.diff.history import aggregate
-from analyzer.flows.runtime import Tally, traffic_of
+from analyzer.flows.flow import Flow
+from analyzer.flows.location import Location
+from analyzer.flows.resource import Resource
+from analyzer.flows.runtime import Tally
 from analyzer.flows.tsv import FlowFile, format_flows, parse_flows
+from analyzer.flows.tsv.figures import traffic_of
 from tests.diff.rows import code, judged, row
 from tests.helpers import DFG, dfg
 
@@ -18,7 +22,7 @@ def log(day, accesses, partial=""):
     tally = Tally()
     for path, line, table, duration in accesses:
         when = datetime(2026, 3, 1, 12, tzinfo=UTC) + timedelta(days=day - 1)
-        tally.add(f"shop:{path}", f"{path}:{line} (SELECT)", f"db:{table}", False, when, duration)
+        tally.add(Flow.at(Location("shop", path, line), "SELECT", Resource.of("db", table), False), when, duration)
     return "".join(format_flows(FlowFile(tally.rows(), coverage=[tally.coverage("test", partial)])))
 
 
@@ -34,7 +38,7 @@ def merged(folder, texts, *options):
 def test_history_follows_a_moved_line_and_the_median_is_of_all(tmp_path):
     days = [log(1, [("a.py", 10, "t", 1)] * 5), log(2, [("a.py", 14, "t", 100)] * 2)]
     (flow,) = parse_flows(merged(tmp_path, days)).flows
-    assert (flow.line, flow.get("count"), flow.get("median time")) == (14, "7", "1 ms")
+    assert (flow.line, flow.figures.count, flow.figures.median) == (14, "7", "1 ms")
     assert traffic_of(flow).days == {date(2026, 3, 1): 5, date(2026, 3, 2): 2}
 
 
@@ -52,7 +56,7 @@ def test_by(tmp_path, by, codes):
 
 def test_the_key_can_be_replaced():
     graph = parse_flows(log(1, [("a.py", 1, "t", 1), ("b.py", 1, "t", 1), ("b.py", 1, "u", 1)]))
-    assert [flow.get("count") for flow in aggregate([graph], key=lambda flow: flow.resource).flows] == ["2", "1"]
+    assert [flow.figures.count for flow in aggregate([graph], key=lambda flow: flow.resource).flows] == ["2", "1"]
 
 
 @pytest.mark.parametrize("by", ["line", "file", "repo"])
@@ -76,9 +80,9 @@ def test_since_forgets_old_days_and_keeps_undated_rows(tmp_path):
     logs = [log(1, [("a.py", 1, "t", 1), ("a.py", 1, "old", 1)]), log(9, [("a.py", 5, "t", 50)])]
     history = merged(tmp_path, [*logs, row("app:x", "SELECT", "db:undated")])
     file = parse_flows(merged(tmp_path, [history], "--since", "2026-03-05"))
-    assert {flow.resource: flow.get("count") for flow in file.flows} == {"db:t": "1", "db:undated": "1"}
+    assert {flow.resource: flow.figures.count for flow in file.flows} == {"db:t": "1", "db:undated": "1"}
     assert "2026-03-01" not in "".join(format_flows(file))
-    assert not file.flows[1].get("median time")
+    assert not file.flows[1].figures.median
 
 
 def test_a_diff_of_the_history_still_tells_lines_apart(tmp_path):

@@ -5,6 +5,7 @@ from datetime import UTC, datetime, timedelta
 import pytest
 
 from analyzer.diff.evidence import Evidence
+from analyzer.flows.resource import Resource
 from analyzer.flows.tsv import parse_flows
 from tests.diff.rows import code, row, run_diff
 from tests.helpers import DFG, dfg
@@ -30,7 +31,7 @@ def test_text_shows_the_window_and_warns_that_it_is_short(tmp_path):
 
 def test_tsv_is_a_flow_tsv_with_verdicts(tmp_path):
     flows = parse_flows(run_diff(tmp_path, STATIC, RUNTIME, "--format", "tsv").stdout).flows
-    assert [(flow.resource, flow.get("verdict"), flow.get("count")) for flow in flows] == [
+    assert [(flow.resource, flow.details.verdict, flow.figures.count) for flow in flows] == [
         ("db:legacy", "dead", ""),
         ("db:orders", "confirmed", "7"),
     ]
@@ -114,5 +115,5 @@ def test_evidence_gives_traffic_and_unexplained_callers():
     static = parse_flows("".join(STATIC))
     evidence = Evidence(static, parse_flows("".join([*RUNTIME, row("crm:feed.php", "SELECT", "db:orders")])))
     assert (evidence.traffic(static.flows[0]).count, evidence.traffic(static.flows[1])) == (7, None)
-    assert evidence.resource_traffic("db:orders").count == 8
-    assert [flow.code for flow in evidence.unexplained("db:orders")] == ["crm:feed.php"]
+    assert evidence.resource_traffic(Resource("db:orders")).count == 8
+    assert [flow.code for flow in evidence.unexplained(Resource("db:orders"))] == ["crm:feed.php"]

@@ -2,8 +2,10 @@ import random
 
 import pytest
 
-from analyzer.flows.flow import static_flow
+from analyzer.flows.flow import Details, Flow
+from analyzer.flows.location import Location
 from analyzer.flows.names import NameIndex, could_be, link, same_name
+from analyzer.flows.resource import Resource
 
 
 @pytest.mark.parametrize(
@@ -29,10 +31,10 @@ def test_pairs(one, other, same, possible):
 
 
 def test_links():
-    def flow(repo, resource, operation="PUT", **metadata):
-        return static_flow(repo, "a.py", 1, operation, resource, True, metadata)
+    def flow(repo, resource, operation="PUT", **details):
+        return Flow.at(Location(repo, "a.py", 1), operation, Resource(resource), True, Details(**details))
 
-    assert link(flow("a", "s3:live", also="s3:dev"), flow("b", "s3:dev")) == "certain"
+    assert link(flow("a", "s3:live", also=(Resource("s3:dev"),)), flow("b", "s3:dev")) == "certain"
     assert link(flow("a", "s3:${X}"), flow("a", "s3:${X}")) == "certain"
     assert link(flow("a", "s3:${X}", scope="one"), flow("a", "s3:${X}", scope="two")) == "guess"
     assert link(flow("a", "http:b/x"), flow("b", "http:b/x", "POST")) is None

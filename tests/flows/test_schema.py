@@ -1,9 +1,9 @@
-from analyzer.flows.scan_result import SchemaChange
-from analyzer.flows.schema import replay_schema
+from analyzer.flows.resource import Resource
+from analyzer.flows.schema import SchemaChange, replay_schema
 
 
 def change(path, action, repo="shop", origin="migration", **more):
-    return SchemaChange(repo, path, 1, action, "db:t", origin, **more)
+    return SchemaChange(repo, path, 1, action, Resource("db:t"), origin, **more)
 
 
 def test_numbers_in_paths_order_migrations():

@@ -6,22 +6,30 @@ from datetime import UTC, datetime
 import pytest
 
 from analyzer.errors import InputError
+from analyzer.flows.codec import pack, unpack
 from analyzer.flows.coverage import Coverage, CoverageKey
-from analyzer.flows.flow import Flow, static_flow
-from analyzer.flows.scan_result import Repository, SchemaChange, Unread
+from analyzer.flows.entries import Entry
+from analyzer.flows.flow import Details, Figures, Flow
+from analyzer.flows.location import CodeNode, Location
+from analyzer.flows.resource import Resource
+from analyzer.flows.scan_result import Repository, Unread
+from analyzer.flows.schema import SchemaChange
 from analyzer.flows.tsv import FlowFile, format_flows, parse_flows, read_flows
+from analyzer.flows.tsv.cells import label_of
 from tests.helpers import dfg
 
 NOON = datetime(2026, 3, 1, 12, tzinfo=UTC)
+ORDERS = Resource("db:orders")
+NOTED = Details(other=(("", "free text"),))
 FILE = FlowFile(
     [
-        static_flow("shop", "café/api.py", 4, "INSERT", "db:orders", True, {"reason": 'a, b: "c"'}),
-        static_flow("#db", "=cmd.py", 9, "SELECT", "db:orders", False, {}),
-        Flow("app:?", "GET", "http:shop/index.php", False, 0.25, (("count", "3"), ("", "free text"))),
+        Flow.at(Location("shop", "café/api.py", 4), "INSERT", ORDERS, True, Details(reason='a, b: "c"')),
+        Flow.at(Location("#db", "=cmd.py", 9), "SELECT", ORDERS, False),
+        Flow(CodeNode("app:?"), 0, "GET", Resource("http:shop/index.php"), False, NOTED, "", Figures("3"), 0.25),
     ],
-    [Repository("shop", "https://example.com/shop.git", "abc")],
-    [Unread("shop", "a, b.py", "binary", 2)],
-    [SchemaChange("shop", "m/1.sql", 3, "rename", "db:a", "migration", "db:b", 7)],
+    [Repository("shop", "https://example.com/shop.git", "abc", ("MySQL", "SQLite"))],
+    [Unread("shop", "a, b.py", "binary", 2), Unread.unanalysed("crm", "a.py", "ran out of memory")],
+    [SchemaChange("shop", "m/1.sql", 3, "rename", Resource("db:a"), "migration", Resource("db:b"), 7)],
     [Coverage("slow log", NOON, NOON, (CoverageKey("app:a | b reads", "db", True),), "slow queries only")],
 )
 TEXT = "".join(format_flows(FILE))
@@ -54,13 +62,59 @@ def test_round_trip(tmp_path, data):
     assert read_flows(tmp_path / "a.tsv") == FILE
 
 
+def test_a_row_is_read_into_fields():
+    (flow,) = parse_flows(
+        "shop:a.py\ta.py:7 (PUT)\ts3:live\t1\tfunction: Cart.save, key: a/* | b, also: s3:dev, "
+        "via: kit:s3.py:3 | b.py:9, migration: yes, entry: route GET /a | task close, calls: 4.12 | 0, owner: billing"
+    ).flows
+    details = flow.details
+    assert (flow.location, flow.operation, flow.resource.name) == (Location("shop", "a.py", 7), "PUT", "live")
+    assert (details.keys, details.also, flow.ran_once) == (("a/*", "b"), ("s3:dev",), True)
+    assert flow.helpers == [Location("kit", "s3.py", 3), Location("shop", "b.py", 9)]
+    assert (details.entries, details.calls) == ((Entry.route("GET", "/a"), Entry("task", "close")), ((4, 12), ()))
+    assert details.other == (("owner", "billing"),)
+    assert unpack(pack(flow), Flow) == flow
+
+
+PAIRS = [
+    *("function: f", "rule: r", "key: a | b", "also: db:x | db:y", "via: C:/a.py:3", "serves: yes", "guess: why"),
+    *("entry: consumer", "calls: 1.2 | 0", "stack: a.py:3 | b.py", "places: a.py:9=2026-03-01 | b.py:1=", "why: so"),
+    *("count: 1.2k", "median time: 3 ms", "first: 2026-03-01", "verdict: dead", "matched by: line"),
+    *("migration: no", "calls: many", "places: here", "QPS: 3.5", "late: yes", "other: 1", "free text"),
+]
+
+
+def test_any_metadata_in_any_order_is_written_as_it_was_read():
+    rng = random.Random(1)
+    for _ in range(500):
+        label = rng.choice(["load", "a.py:3 (GET)", "Shop::load (GET)", "host:007 (GET)", "f(x) (a (b))", ":3 (X)"])
+        row = f"db:t\t{label}\tapp:a\t0.5\t{', '.join(rng.choices(PAIRS, k=rng.randint(1, 8)))}\n"
+        assert list(format_flows(parse_flows(row)))[1] == row
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("db:sales.users#email", ("db", "sales.users", "email")),
+        ("db:#scratch", ("db", "#scratch", "")),
+        ("redis:user:*#1", ("redis", "user:*#1", "")),
+    ],
+)
+def test_only_a_table_has_a_column(text, parts):
+    resource = Resource(text)
+    assert (resource.kind, resource.name, resource.column) == parts
+    assert Resource.of(*parts) == text
+
+
 def test_records_survive_cat_and_sort():
     file = parse_flows("".join(sorted(2 * TEXT.splitlines(keepends=True))))
     assert (file.repositories, file.coverage, len(file.flows)) == (FILE.repositories, FILE.coverage, 6)
 
 
 def test_no_cell_starts_a_formula_or_breaks_a_line():
-    flow = Flow("app:a\tb\nc", "=1+1 (SELECT)", "db:t", False, 1, (("", "@x\r\x1b"),))
+    flow = Flow(
+        CodeNode("app:a\tb\nc"), 0, "SELECT", Resource("db:t"), False, Details(other=(("", "@x\r\x1b"),)), "=1+1"
+    )
     assert list(format_flows(FlowFile([flow])))[1] == "db:t\t'=1+1 (SELECT)\tapp:a b c\t1\t'@x\n"
 
 
@@ -82,7 +136,7 @@ def test_no_cell_starts_a_formula_or_breaks_a_line():
 def test_which_end_is_code(line, code):
     (flow,) = parse_flows(line).flows
     assert (flow.code if flow.oriented else None) == code
-    assert f"{flow.source}\t{flow.label}\t{flow.target}" == line
+    assert f"{flow.source}\t{label_of(flow)}\t{flow.target}" == line
 
 
 @pytest.mark.parametrize(

@@ -81,7 +81,7 @@ def test_configuration_and_our_own_version_invalidate(system, analysed, monkeypa
     analysed(system)
     write_files(system, {"dfg.toml": '[repos.billing.settings]\nA = "1"\n'})
     assert analysed(system) == {"billing"}
-    monkeypatch.setattr("analyzer.scan.reports.analysis_version", lambda: versions.analysis_version() + "next")
+    monkeypatch.setattr("analyzer.scan.results.analysis_version", lambda: versions.analysis_version() + "next")
     assert analysed(system) == {"library", "shop", "billing"}
 
 

@@ -9,6 +9,7 @@ import venv
 import pytest
 
 from analyzer.flows.tsv import read_flows
+from analyzer.flows.tsv.cells import label_of, metadata_of
 from tests.helpers import DFG, dfg_process, git_repository, write_files
 from tests.servers import wait_until
 from tests.trace.tracing import accesses, trace
@@ -49,7 +50,7 @@ def test_output_status_and_traceback_are_the_same(tmp_path):
     result, flows = trace(tmp_path, {"main.py": program}, *command, stdin="typed")
     alone = subprocess.run(command, cwd=tmp_path / "shop", input="typed", capture_output=True, text=True)
     assert (result.exit_code, result.stdout, result.stderr) == (1, alone.stdout, alone.stderr)
-    assert [(flow.code, flow.label, flow.resource) for flow in flows] == [
+    assert [(flow.code, label_of(flow), flow.resource) for flow in flows] == [
         ("shop:main.py", "main.py:6 (SELECT)", "db:missing")
     ]
 
@@ -104,8 +105,10 @@ def test_threads_forks_and_subprocesses(tmp_path):
     result, flows = trace(tmp_path, {"db.py": DB, "main.py": program})
     assert (result.exit_code, result.stderr, (tmp_path / "shop/own.txt").read_text()) == (0, "", "")
     tables = ("before", "forked", "fork", "spawn", "thread", "executor", "cleared", "shell")
-    assert {flow.resource: flow.get("count") for flow in flows} == {f"db:{table}": "1" for table in tables}
-    assert [flow.get("stack") for flow in flows if flow.resource == "db:executor"] == ["db.py:6 | main.py:16"]
+    assert {flow.resource: flow.figures.count for flow in flows} == {f"db:{table}": "1" for table in tables}
+    assert [dict(metadata_of(flow))["stack"] for flow in flows if flow.resource == "db:executor"] == [
+        "db.py:6 | main.py:16"
+    ]
 
 
 def test_long_statements_from_many_processes_stay_whole(tmp_path):
@@ -124,7 +127,7 @@ def test_long_statements_from_many_processes_stay_whole(tmp_path):
             pass
     """
     _, flows = trace(tmp_path, {"main.py": program})
-    assert [(flow.resource, flow.get("count")) for flow in flows] == [("db:orders", "80")]
+    assert [(flow.resource, flow.figures.count) for flow in flows] == [("db:orders", "80")]
 
 
 def test_a_process_that_outlives_the_command_goes_on(tmp_path):
@@ -161,7 +164,7 @@ def test_a_virtualenv_without_us_and_with_its_own_sitecustomize(tmp_path):
     result, flows = trace(tmp_path, files, *command)
     assert (result.stdout, [flow.place for flow in flows]) == ("ours None\n", ["shop:main.py:4"])
     _, flows = trace(tmp_path, files, *command, options=["--package", "ledger"])
-    assert [flow.get("stack") for flow in flows] == ["ledger.py:6 | shop:main.py:4"]
+    assert [dict(metadata_of(flow))["stack"] for flow in flows] == ["ledger.py:6 | shop:main.py:4"]
 
 
 def test_repositories_are_named_as_a_scan_names_them(tmp_path):
@@ -200,7 +203,7 @@ def test_what_tests_do_themselves_is_left_out(tmp_path):
     }
     command = (sys.executable, "-m", "unittest", "discover", "tests")
     _, flows = trace(tmp_path, files, *command)
-    assert [(flow.resource, flow.get("stack")) for flow in flows] == [("db:orders", "db.py:6")]
+    assert [(flow.resource, dict(metadata_of(flow))["stack"]) for flow in flows] == [("db:orders", "db.py:6")]
     _, flows = trace(tmp_path, files, *command, options=["--include-tests"])
     assert accesses(flows) == {"SELECT db:fixture", "SELECT db:orders"}
 

@@ -92,7 +92,7 @@ def test_celery(tmp_path, redis):
         check.delay()  # traced: SEND task:mail.check
     """
     flows = check(tmp_path, program, redis)
-    assert [flow.get("queue") for flow in flows if flow.resource == "task:billing.charge"] == ["money"]
+    assert [flow.details.queues for flow in flows if flow.resource == "task:billing.charge"] == [("money",)]
 
 
 def test_http(tmp_path):

@@ -36,7 +36,7 @@ def check(folder, program, env=None):
     """The rows are those in the comments, each made once. `hunter2` stands for the values that must not show."""
     result, flows = trace(folder, {"main.py": program}, env=env)
     assert (result.exit_code, result.stderr) == (0, ""), result.stderr
-    found = sorted(f"{flow.path}:{flow.line} {flow.operation} {flow.resource} {flow.get('count')}" for flow in flows)
+    found = sorted(f"{flow.path}:{flow.line} {flow.operation} {flow.resource} {flow.figures.count}" for flow in flows)
     assert found == sorted(f"{row} 1" for row in commented(folder, "traced")), found
     assert "hunter2" not in (folder / "runtime.tsv").read_text()
     return flows

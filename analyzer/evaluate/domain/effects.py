@@ -12,9 +12,10 @@ from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.text import Piece, Spelling, concat, pattern, spellings
 from analyzer.evaluate.domain.values import CHOICE, RUN_TIME, TOO_MANY, Const, Param, Setting, Text, Value
 from analyzer.evaluate.library import Access
+from analyzer.flows.kinds import KINDS
 
 # Keys and paths hold ids, so a hole in one is not worth asking the callers about unless it is named like a name.
-_KINDS_WITH_IDS = frozenset({"redis", "http"})
+_KINDS_WITH_IDS = frozenset(prefix for prefix, kind in KINDS.items() if kind.names_hold_ids)
 _NAMING = re.compile(
     r"(?:^|_)(?:keys?|prefix|suffix|namespace|ns|path|urls?|uri|endpoint|route|channel|queue|topic|stream|host|"
     r"hostname|base|domain|root|resource|pattern|template|format|action|method|collection|table)$",

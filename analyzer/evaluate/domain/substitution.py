@@ -171,7 +171,7 @@ class _Erasure(Substitution):
 
 def _unsupplied(param: Param) -> Value:
     return (
-        Unknown(f"it depends on `{param.name}`, which no scanned code gives a known value")
+        Unknown(f"it depends on `{param.name}`, which no scanned code gives a known value", parameter=param.name)
         if param.name.isidentifier()
         else RUN_TIME
     )

@@ -30,6 +30,8 @@ class Unknown(Value, frozen=True):
     reason: str
     origin: str = ""
     """The dotted name, in a package that was not scanned, that it came from."""
+    parameter: str = ""
+    """The parameter that it stands for, if no scanned caller gives that a known value."""
 
 
 class Const(Value, frozen=True):

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Literal
 
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import Class, Func, Handle, Instance, Partial, Value, possibilities
-from analyzer.flows.scan_result import Link
+from analyzer.flows.entries import Entry
+from analyzer.flows.graph import Exposure, Link
 
 if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
@@ -19,8 +20,8 @@ class Graph:
     def __init__(self) -> None:
         self._uses: dict[tuple[str, str, Use], int] = {}
         self._unresolved: dict[tuple[str, str], int] = {}
-        self.entries: dict[str, dict[str, None]] = defaultdict(dict)
-        self.exposed: dict[str, str] = {}
+        self.entries: dict[str, dict[Entry, None]] = defaultdict(dict)
+        self.exposed: dict[str, Exposure] = {}
 
     def use(self, run: Run, symbol: str, use: Use) -> None:
         self._uses.setdefault((run.symbol, symbol, use), run.line)
@@ -41,7 +42,7 @@ class Graph:
                 found[callee].append(caller)
         return found
 
-    def mark_entry(self, target: Value, entry: str) -> None:
+    def mark_entry(self, target: Value, entry: Entry) -> None:
         for symbol in symbols_of(target):
             self.entries[symbol][entry] = None
 

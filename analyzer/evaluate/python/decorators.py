@@ -9,6 +9,7 @@ from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.values import Arguments, Func, Handle, Instance, Value, arguments, options
 from analyzer.evaluate.python import calls, classes
 from analyzer.evaluate.python.call_graph import symbols_of
+from analyzer.flows.graph import Exposure
 from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
@@ -38,7 +39,7 @@ def decorate(run: Run, func: Func) -> Value:
         run.line = decorator.line
         made = calls.call(run, applied, arguments([result]))
         if not function.nested and not _only_wraps(made, func):
-            world.graph.exposed.setdefault(function.id, f"decorated with `{classes.decorator_name(decorator)}`")
+            world.graph.exposed.setdefault(function.id, Exposure("decorator", classes.decorator_name(decorator)))
         kept = [each for each in options(made) if _replaces(each, func)]
         result = kept[0] if kept else result
     world.decorating.discard(function)

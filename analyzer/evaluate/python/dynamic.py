@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from analyzer.evaluate.domain.text import pattern, spellings
 from analyzer.evaluate.domain.values import ModuleRef, Value, class_behind
+from analyzer.flows.graph import Exposure
 
 if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
@@ -35,9 +36,7 @@ def note_import(run: Run, name: Value) -> None:
         fits = _matcher(name)
         for module in run.world.modules():
             if fits(module.name):
-                run.world.graph.exposed.setdefault(
-                    module.id, f"imported by name in {posixpath.basename(run.module.path)}"
-                )
+                run.world.graph.exposed.setdefault(module.id, Exposure("import", posixpath.basename(run.module.path)))
 
 
 def _matcher(name: Value) -> Callable[[str], bool]:

@@ -26,7 +26,10 @@ from analyzer.evaluate.python.modules import Modules, defined_names
 from analyzer.evaluate.python.summarise import Summaries
 from analyzer.evaluate.python.unresolved import UnresolvedCalls
 from analyzer.evaluate.summaries.summary import Summary
-from analyzer.flows.scan_result import SchemaChange, Unread
+from analyzer.flows.entries import Entry
+from analyzer.flows.resource import Resource
+from analyzer.flows.scan_result import Unread
+from analyzer.flows.schema import SchemaChange
 from analyzer.program.deployment import Deployment
 from analyzer.program.imports import ImportFinder
 from analyzer.program.tree import Neighbours, Tree
@@ -261,7 +264,7 @@ class Interpreter:
     def watch(self, name: str) -> None:
         self.watched.add(name)
 
-    def mark_entry(self, target: Value, entry: str) -> None:
+    def mark_entry(self, target: Value, entry: Entry) -> None:
         self.graph.mark_entry(target, entry)
 
     def link(self, frame: Frame, target: Value) -> None:
@@ -281,7 +284,17 @@ class Interpreter:
     ) -> None:
         if module.tree is self.tree:
             self.schema[
-                SchemaChange(self.tree.name, module.path, line, action, resource, origin, renamed_to, sequence, kind)
+                SchemaChange(
+                    self.tree.name,
+                    module.path,
+                    line,
+                    action,
+                    Resource(resource),
+                    origin,
+                    Resource(renamed_to),
+                    sequence,
+                    kind,
+                )
             ] = None
 
     def note_imprecise(self, run: Run, func: Func, summary: Summary, bound: Bound) -> None:

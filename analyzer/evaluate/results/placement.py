@@ -1,9 +1,9 @@
-"""Puts each flow at its final place, and prints its name and metadata."""
+"""Puts each flow at its final place, and spells out its name and details."""
 
 import math
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
@@ -12,17 +12,29 @@ from analyzer.evaluate.domain.effects import Effect, Site, known_characters, par
 from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.text import Spelling, concat, pattern, spellings
 from analyzer.evaluate.domain.values import RUN_TIME, Setting, Unknown, Value, possibilities
-from analyzer.evaluate.library import Access
+from analyzer.evaluate.library import Access, Detail
 from analyzer.evaluate.python.interpreter import Interpreter
 from analyzer.evaluate.results.finalise import FinalEffects
-from analyzer.flows.flow import LIST_SEPARATOR, Flow, Metadata, static_flow
+from analyzer.flows.flow import ALTERNATIVES, NO_DETAILS, Flow
+from analyzer.flows.graph import name_of
+from analyzer.flows.location import Location
+from analyzer.flows.resource import Resource
 
 _AnchorKey = tuple[Site, Site, str, bool, bool]
-_MAX_LISTED = 8
 _MAX_COMPARED = 64
 _MAX_RUN_FOR_OTHERS = 6
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|\?[\w-]+=.*")
 _CONTROL = re.compile(r"\s+")
+_FIELDS: dict[Detail, tuple[str, Callable[[list[str]], object]]] = {
+    "key": ("keys", tuple),
+    "queue": ("queues", tuple),
+    "hosts": ("hosts", tuple),
+    "serves": ("serves", bool),
+    "view": ("view", ALTERNATIVES.join),
+    "may": ("may", ALTERNATIVES.join),
+    "guess": ("guess", ALTERNATIVES.join),
+}
+"""For each detail of an access, its field in `Details` and how its possible texts become that field's value."""
 
 
 @dataclass(slots=True)
@@ -139,23 +151,22 @@ def _without_repeated_stages(placed: list[Placed]) -> list[Placed]:
 
 def row(world: Interpreter, placed: Placed) -> Flow:
     site, origin, access = placed.site, placed.effect.origin, placed.effect.access
-    (name, extra), *others = _names(access) or [("", ())]
+    (name, key), *others = _names(access) or [("", "")]
     settings = list(_settings_in(access.name))
-    metadata = {
-        "function": symbol_at(site.module, site.line).rpartition("::")[2],
+    fields = {
+        "function": name_of(symbol_at(site.module, site.line)),
         "rule": access.rule,
-        **dict(extra),
+        **({"keys": (key,)} if key else {}),
         **_details(access),
-        "setting": LIST_SEPARATOR.join(dict.fromkeys(each.name for each in settings)) if _has_value(settings) else "",
-        "also": LIST_SEPARATOR.join(f"{access.kind}:{other}" for other, _ in others[:_MAX_LISTED] if other),
+        "settings": tuple(dict.fromkeys(each.name for each in settings)) if _has_value(settings) else (),
+        "also": tuple(Resource.of(access.kind, other) for other, _ in others if other),
         "scope": _scope(world, site, access, [name, *(other for other, _ in others)]),
-        "via": _place_name(origin, site) if origin != site else "",
+        "via": (_seen_from(site, origin),) if origin != site else (),
+        **({} if name else _explanation(access.name)),
     }
-    if not name:
-        metadata |= _explanation(access.name)
-    module = site.module
-    resource = f"{access.kind}:{name or '?'}"
-    return static_flow(module.tree.name, module.path, site.line, access.operation, resource, access.writes, metadata)
+    location = Location(site.module.tree.name, site.module.path, site.line)
+    resource = Resource.of(access.kind, name or "?")
+    return Flow.at(location, access.operation, resource, access.writes, NO_DETAILS.updated(**fields))
 
 
 def _scope(world: Interpreter, site: Site, access: Access, names: list[str]) -> str:
@@ -167,16 +178,16 @@ def _scope(world: Interpreter, site: Site, access: Access, names: list[str]) -> 
     return next((each.scope for each in _settings_in(access.name) if each.scope), own)
 
 
-def _place_name(origin: Site, seen_from: Site) -> str:
-    repo = "" if origin.module.tree is seen_from.module.tree else f"{origin.module.tree.name}:"
-    return f"{repo}{origin.module.path}:{origin.line}"
+def _seen_from(site: Site, origin: Site) -> Location:
+    repo = "" if origin.module.tree is site.module.tree else origin.module.tree.name
+    return Location(repo, origin.module.path, origin.line)
 
 
-def _names(access: Access) -> list[tuple[str, Metadata]]:
-    """Every name of a flow: those with all settings known first, and among them the one nearest production."""
+def _names(access: Access) -> list[tuple[str, str]]:
+    """Every name of a flow with its object key: those with all settings known first, the nearest production leading."""
     printed = [_printed(each) for each in spellings(access.name, settings=True, fallbacks=True)]
-    respelled = [access.respell(each) if access.respell else (each, ()) for each in printed]
-    unique = {name if _identifies(name) else "": extra for name, extra in reversed(respelled)}
+    respelled = [access.respell(each) if access.respell else (each, "") for each in printed]
+    unique = {name if _identifies(name) else "": key for name, key in reversed(respelled)}
     order = dict.fromkeys(name if _identifies(name) else "" for name, _ in respelled)
     return sorted(((name, unique[name]) for name in order), key=lambda each: (not each[0], "${" in each[0]))
 
@@ -203,8 +214,8 @@ def _has_value(settings: list[Setting]) -> bool:
     )
 
 
-def _details(access: Access) -> dict[str, str]:
-    details: dict[str, str] = {}
+def _details(access: Access) -> dict[str, object]:
+    details: dict[str, object] = {}
     for key, value in access.details:
         # Only a resource's name may show a setting's value, and an object's key is none.
         opened = (
@@ -214,7 +225,8 @@ def _details(access: Access) -> dict[str, str]:
         )
         printed = sorted({text for each in opened if _identifies(text := _printed(each))})
         if printed:
-            details.setdefault(key, LIST_SEPARATOR.join(printed[:_MAX_LISTED]))
+            field, convert = _FIELDS[key]
+            details.setdefault(field, convert(printed))
     return details
 
 
@@ -223,7 +235,7 @@ def _explanation(name: Value) -> dict[str, str]:
     cause = next((hole for hole in holes if hole != RUN_TIME), RUN_TIME)
     if cause.origin:
         remedy = f"scan the repository that holds `{cause.origin.partition('.')[0]}` too, or write a rule for it"
-    elif cause.reason.startswith("it depends on"):
+    elif cause.parameter:
         remedy = "if other repositories call this code, scan them too; else look at a runtime log"
     else:
         remedy = "take the name from a constant or a setting, or look at a runtime log"

@@ -5,7 +5,8 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from analyzer.flows.flow import Flow, Metadata
+from analyzer.flows.flow import NO_DETAILS, Flow
+from analyzer.flows.resource import Resource
 from analyzer.libraries.declared.names import ANONYMOUS
 
 BINDING = "binding"
@@ -13,31 +14,31 @@ SEPARATOR = " <- "
 TEMPORARY = "TEMPORARY"
 """The operation that makes a name stand for no resource in the rest of its file, as a temporary view does."""
 
-_OF_THE_NAME = ("setting", "also", "scope", "reason", "help")
-_UNNAMED = (("reason", "the broker names this queue"), ("help", "look at a runtime log"))
+_OF_THE_NAME = ("settings", "also", "scope", "reason", "help")
+"""The details that describe a flow's name, and so do not carry over to another name."""
 
 
 class Bindings:
     """Those among one repository's flows."""
 
     def __init__(self, flows: Iterable[Flow]) -> None:
-        self._sources: dict[str, set[str]] = defaultdict(set)
+        self._sources: dict[Resource, set[Resource]] = defaultdict(set)
         self._temporary: dict[tuple[str, str], int] = {}
-        self._naming: dict[str, Metadata] = {}
+        self._naming: dict[Resource, dict[str, object]] = {}
         self._session_wide: set[tuple[str, str]] = set()
         self._written: set[str] = set()
         for flow in flows:
             if flow.writes:
                 self._written.add(flow.resource)
             if flow.kind == BINDING:
-                queue, _, source = flow.resource.partition(":")[2].partition(SEPARATOR)
+                queue, source = map(Resource, flow.resource.name.partition(SEPARATOR)[::2])
                 if flow.operation == TEMPORARY:
-                    self._session_wide.add((f"{flow.get('rule').partition('.')[0]}.sql", queue.lower()))
+                    self._session_wide.add((f"{flow.details.rule.partition('.')[0]}.sql", queue.lower()))
                     place = flow.code, queue.lower()
                     self._temporary[place] = min(flow.line, self._temporary.get(place, flow.line))
                 elif not source:
-                    pairs = ((key, value) for key, value in flow.metadata if key in _OF_THE_NAME)
-                    self._naming[queue] = tuple((key, value.replace(f"{BINDING}:", "")) for key, value in pairs)
+                    naming = {name: getattr(flow.details, name) for name in _OF_THE_NAME}
+                    self._naming[queue] = naming | {"also": tuple(Resource(each.name) for each in flow.details.also)}
                 elif _is_named(queue) and _is_named(source):
                     self._sources[queue].add(source)
 
@@ -48,13 +49,14 @@ class Bindings:
         bound = [] if flow.writes else sorted(_upstream(flow.resource, self._sources))
         if not bound and ANONYMOUS not in flow.resource:
             return [flow]
-        kept = tuple(pair for pair in flow.metadata if pair[0] not in _OF_THE_NAME)
+        kept = flow.updated(**{name: getattr(NO_DETAILS, name) for name in _OF_THE_NAME})
         anonymous = ANONYMOUS in flow.resource
-        through = kept if anonymous else (*kept, ("queue", flow.resource.partition(":")[2]))
-        implied = [replace(flow, resource=each, metadata=through + self._naming.get(each, ())) for each in bound]
+        through = kept if anonymous else kept.updated(queues=(*kept.details.queues, flow.resource.name))
+        implied = [replace(through, resource=each).updated(**self._naming.get(each, {})) for each in bound]
         if not anonymous:
             return [flow, *implied]
-        return implied or [replace(flow, resource=f"{flow.kind}:?", metadata=kept + _UNNAMED)]
+        unnamed = kept.updated(reason="the broker names this queue", help="look at a runtime log")
+        return implied or [replace(unnamed, resource=Resource.unknown(flow.kind))]
 
     def _is_temporary(self, read: Flow) -> bool:
         """Further down its file, or in any SQL of the same library if the repository writes no such table."""
@@ -62,15 +64,15 @@ class Bindings:
             return True
         # Above its own definition, the name is the table that the view is made from.
         is_elsewhere = (read.code, read.resource) not in self._temporary and read.resource not in self._written
-        return is_elsewhere and (read.get("rule"), read.resource) in self._session_wide
+        return is_elsewhere and (read.details.rule, read.resource) in self._session_wide
 
 
-def _is_named(node: str) -> bool:
-    return bool(node.partition(":")[2].strip("*?"))
+def _is_named(node: Resource) -> bool:
+    return bool(node.name.strip("*?"))
 
 
-def _upstream(queue: str, sources: dict[str, set[str]]) -> set[str]:
-    seen: set[str] = set()
+def _upstream(queue: Resource, sources: dict[Resource, set[Resource]]) -> set[Resource]:
+    seen: set[Resource] = set()
     waiting = [queue]
     while waiting:
         fresh = sources.get(waiting.pop(), set()) - seen

@@ -16,12 +16,14 @@ from analyzer.evaluate.domain.values import (
     possibilities,
     union,
 )
-from analyzer.evaluate.library import Access, Frame
+from analyzer.evaluate.library import Access, Detail, Frame
+from analyzer.flows.entries import Entry
+from analyzer.flows.resource import Resource
 from analyzer.libraries.declared.bindings import BINDING, SEPARATOR, TEMPORARY
 from analyzer.libraries.declared.context import RuleContext
 from analyzer.libraries.declared.names import ANONYMOUS, RESPELLINGS, Name, resource_names, spread
 from analyzer.libraries.sql_calls import touch_sql
-from analyzer.rules.rule import Resource, Rule
+from analyzer.rules.rule import ResourceTemplate, Rule
 from analyzer.rules.templates import Expression, Operation, Variable
 
 Bound = dict[tuple[Frame, Value], list[Name]]
@@ -81,7 +83,7 @@ def _items(value: Value) -> list[Value]:
     return [each for items in found for each in items if each != NONE]
 
 
-def _names(resources: list[Resource], scope: RuleContext) -> Iterator[Name]:
+def _names(resources: list[ResourceTemplate], scope: RuleContext) -> Iterator[Name]:
     for resource in resources:
         value = scope.value(resource.name) or NONE
         if not resource.kind:
@@ -98,7 +100,7 @@ def _is_blank(name: Expression, blank: set[str]) -> bool:
 
 
 def _access(rule: Rule, scope: RuleContext, name: Name, operation: str, *, writes: bool) -> Access:
-    details = {} if name.key is None else {"key": name.key}
+    details: dict[Detail, Value] = {} if name.key is None else {"key": name.key}
     for key, expression in rule.details.items():
         given = [each for each in spread(scope.value(expression) or NONE) if type(each) is not Unknown]
         if given:
@@ -107,7 +109,7 @@ def _access(rule: Rule, scope: RuleContext, name: Name, operation: str, *, write
     return Access(name.kind, name.name, operation, writes, rule.name, tuple(details.items()), respell)
 
 
-def _bind(rule: Rule, scope: RuleContext, bound: Bound, queue: Resource, source: Resource) -> None:
+def _bind(rule: Rule, scope: RuleContext, bound: Bound, queue: ResourceTemplate, source: ResourceTemplate) -> None:
     for each in _names([queue], scope):
         for other in _names([source], scope):
             if (literal(each.name) or "").startswith(ANONYMOUS):
@@ -158,12 +160,12 @@ def _callables(scope: RuleContext, value: Value) -> Iterator[Value]:
 
 def _mark_entries(scope: RuleContext, started: Value, read: list[Name]) -> None:
     entries = [
-        f"task {pattern(spelling)}" if name.kind == "task" else f"consumer {name.kind}:{pattern(spelling)}"
+        Entry.consuming(Resource.of(name.kind, pattern(spelling)))
         for name in read
         if not name.name.deps
         for spelling in spellings(name.name, settings=True)[:1]
     ]
     scope.frame.needs_type(started)
     for each in _callables(scope, started):
-        for entry in entries or ["consumer"]:
+        for entry in entries or [Entry("consumer")]:
             scope.world.mark_entry(each, entry)

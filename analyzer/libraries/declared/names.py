@@ -8,7 +8,7 @@ from msgspec import Struct
 from analyzer.evaluate.domain.text import Spelling, as_hole, concat, pattern, spellings
 from analyzer.evaluate.domain.values import NONE, Const, Handle, Map, Seq, Setting, Union, Value, options, plain
 from analyzer.evaluate.library import Respell
-from analyzer.flows.flow import Metadata
+from analyzer.flows.kinds import KINDS
 from analyzer.libraries.http.urls import endpoint
 from analyzer.libraries.sql_calls import table_name
 
@@ -18,7 +18,7 @@ ANONYMOUS = "<anonymous>"
 _SCHEME = re.compile(r"(?:(?:(?P<s3>s3[an]?)|gs|gcs)://)+(?:[^/@]*@)?", re.IGNORECASE)
 _ARN = re.compile(r"arn:(?:[^:]*:){4}(?:(?:table|stream|deliverystream|accesspoint)/)?([^/:]*)")
 _PLACEHOLDER = re.compile(r"(?<!\$)\{[^{}]*\}")
-_BUCKETS = ("s3", "gcs")
+_BUCKETS = tuple(prefix for prefix, kind in KINDS.items() if kind.is_bucket)
 
 
 class Name(Struct, frozen=True):
@@ -101,24 +101,24 @@ def _indices(value: Value) -> Iterator[Value]:
             yield option
 
 
-def _bucket(printed: str) -> tuple[str, Metadata]:
+def _bucket(printed: str) -> tuple[str, str]:
     if arn := _ARN.match(printed):
-        return arn[1], ()
+        return arn[1], ""
     bucket, _, key = _SCHEME.sub("", printed).partition("/")
-    return bucket, (("key", key),) if key else ()
+    return bucket, key
 
 
-def _short(printed: str) -> tuple[str, Metadata]:
+def _short(printed: str) -> tuple[str, str]:
     arn = _ARN.match(printed)
-    return arn[1] if arn else printed.partition("?")[0].rstrip("/").rpartition("/")[2], ()
+    return arn[1] if arn else printed.partition("?")[0].rstrip("/").rpartition("/")[2], ""
 
 
-def _subject(printed: str) -> tuple[str, Metadata]:
-    return _PLACEHOLDER.sub("*", re.sub(r">$", "*", printed)), ()
+def _subject(printed: str) -> tuple[str, str]:
+    return _PLACEHOLDER.sub("*", re.sub(r">$", "*", printed)), ""
 
 
-def _index(printed: str) -> tuple[str, Metadata]:
-    return "" if printed == "_all" else printed, ()
+def _index(printed: str) -> tuple[str, str]:
+    return "" if printed == "_all" else printed, ""
 
 
 _SEGMENT = re.compile(r".*[/:](?!/)", re.DOTALL)

@@ -2,6 +2,7 @@
 
 from analyzer.evaluate.domain.values import Arguments, Const, External, Func, Handle, Member, Value, handle, literal
 from analyzer.evaluate.library import Access, Frame, Library
+from analyzer.flows.entries import Entry
 from analyzer.libraries.http.patterns import is_router
 from analyzer.libraries.http.routes import serve
 from analyzer.libraries.http.urls import ANY_VERB, VERBS, route_path
@@ -48,7 +49,7 @@ class Commands(Library):
             # Inside a home-made decorator: the command is the function that it is applied to.
             frame.needs_type(command)
         elif type(function := innermost(command)) is Func:
-            self.world.mark_entry(function, f"command {name or function.function.name.replace('_', '-')}")
+            self.world.mark_entry(function, Entry("command", name or function.function.name.replace("_", "-")))
         return command
 
 
@@ -68,7 +69,7 @@ class Handlers(Library):
                 self._start(handler, function)
 
     def _start(self, handler: Handler, code: Func) -> None:
-        self.world.mark_entry(code, f"handler {handler.name}")
+        self.world.mark_entry(code, Entry("handler", handler.name))
         module, line = site = code.function.module, code.function.node.line
         for trigger in handler.triggers:
             if trigger.kind != "http":

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.text import Piece, Spelling, spellings
 from analyzer.evaluate.domain.values import Class, Const, Func, Handle, ModuleRef, Setting, Value, literal, union
-from analyzer.evaluate.library import Access, World
-from analyzer.flows.endpoints import HOSTS_KEY
+from analyzer.evaluate.library import Access, Detail, World
+from analyzer.flows.entries import Entry
 from analyzer.libraries.http import views
 from analyzer.libraries.http.patterns import PATTERN, VIEW, VIEWSET, Site, flattened, is_router, site_of
 from analyzer.libraries.http.urls import ANY_VERB, READING, from_regex, route_path
@@ -18,13 +18,13 @@ _MAX_ROUTES_OF_A_ROUTER = 64
 def serve(world: World, site: Site, verb: str, path: str, code: Value, rule: str) -> None:
     """A route's row points the other way from a call's. One that answers every method has a row each way."""
     module, line = site
-    details: list[tuple[str, Value]] = [("serves", Const("yes"))]
+    details: list[tuple[Detail, Value]] = [("serves", Const("yes"))]
     if hosts := world.deployment.hosts(module.path):
-        details.append((HOSTS_KEY, union(map(Const, hosts))))
+        details.append(("hosts", union(map(Const, hosts))))
     frame = world.frame(module, line)
     for writes in (True, False) if verb == ANY_VERB else (verb in READING,):
         frame.touch(Access("http", Const(world.tree.name + path), verb, writes, rule, tuple(details)))
-    world.mark_entry(code, f"route {verb} {path}")
+    world.mark_entry(code, Entry.route(verb, path))
 
 
 class Routes:

@@ -2,8 +2,6 @@
 
 import re
 
-from analyzer.flows.flow import Metadata
-
 VERBS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
 ANY_VERB = "ANY"
 READING = frozenset({"GET", "HEAD"})
@@ -21,21 +19,21 @@ _VARIABLE_TEXT = re.compile(r"(?:\[[^\]]*\]|\\[dwSs])(?:[*+?]|\{[\d,]*\})?\??|(?
 _HOLE = "\0"
 
 
-def endpoint(url: str) -> tuple[str, Metadata]:
+def endpoint(url: str) -> tuple[str, str]:
     """`https://me:secret@Host:443/a?b` as `host/a`. A URL with no host is under `*`."""
     has_scheme = _SCHEME.match(url)
     rest = re.split(r"[?#]", _CREDENTIALS.sub("", url[has_scheme.end() :] if has_scheme else url.strip()))[0]
     if rest.startswith("/"):
         rest = f"*{rest}"
     elif not has_scheme and not _STARTS_WITH_HOST.match(rest):
-        return "", ()
+        return "", ""
     host, slash, path = _BASE_THEN_PATH.sub(r"\1/", rest).partition("/")
     if not _HOST.fullmatch(host):
-        return "", ()
+        return "", ""
     host = re.sub(r":(?:80|443|\*)$", "", host if "$" in host else host.lower())
     segments = ["*" if _TOKEN.fullmatch(each) and "$" not in each else each for each in path.split("/")]
     name = host + _tidy(slash + "/".join(segments))
-    return (name if any(map(str.isalnum, name)) else ""), ()
+    return (name if any(map(str.isalnum, name)) else ""), ""
 
 
 def route_path(written: str) -> str:

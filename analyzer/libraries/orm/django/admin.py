@@ -3,6 +3,7 @@
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.values import NONE, Arguments, Class, Func, Handle, Instance, Value, handle, sequence
 from analyzer.evaluate.library import Frame
+from analyzer.flows.entries import Entry
 from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.model import Model
@@ -113,13 +114,13 @@ class Admin(Part):
             self._edit(world.frame(module, line), model, cls)
             if cls is None:
                 continue
-            world.mark_entry(Class(cls), f"admin {model.name or cls.name}")
+            world.mark_entry(Class(cls), Entry("admin", model.name or cls.name))
             self._declare_reads(cls, model)
             for inline in leaves(cls.member("inlines")):
                 if type(inline) is Class and (inner := inline.info.member("model")):
                     frame = world.frame(inline.info.module, line_of(inline.info, "model"))
                     self._edit(frame, self._orm.catalog.meant(inner), inline.info)
-                    world.mark_entry(inline, f"admin {model.name or cls.name}")
+                    world.mark_entry(inline, Entry("admin", model.name or cls.name))
 
     def _edit(self, frame: Frame, model: Model, cls: ClassInfo | None) -> None:
         self._orm.touch(frame, model.lineage, "SELECT", "admin")

@@ -18,6 +18,7 @@ from analyzer.evaluate.domain.values import (
     options,
 )
 from analyzer.evaluate.library import Frame, Library, World
+from analyzer.flows.entries import Entry
 from analyzer.libraries.orm.django import requests
 from analyzer.libraries.orm.django.catalog import MODEL_BASES
 from analyzer.libraries.orm.django.expressions import EXPRESSION
@@ -200,4 +201,4 @@ class Django(Library):
             if f"/{folder}".endswith("/management/commands") and not name.startswith("_"):
                 command = self.world.lookup(module, "Command")
                 if type(command) is Class:
-                    self.world.mark_entry(command, f"command {name}")
+                    self.world.mark_entry(command, Entry("command", name))

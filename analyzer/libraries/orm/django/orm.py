@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import NO_ARGUMENTS, TRUE, Const, Instance, Map, Union, Value, depending, handle
-from analyzer.evaluate.library import Access, Frame, World
+from analyzer.evaluate.library import Access, Frame, World, doubts
 from analyzer.libraries.orm.django.catalog import ROW, Catalog
 from analyzer.libraries.orm.django.model import Model
 from analyzer.libraries.orm.django.project import Project
@@ -42,14 +42,14 @@ class Orm:
         for model in models:
             table = self.catalog.table(model)
             among_others = model.abstract and not deps and type(table) is Union
-            details = {"may": may or ("depends on the subclass" if among_others else ""), "guess": model.guess}
+            details = doubts(may or ("depends on the subclass" if among_others else ""), model.guess)
             access = Access(
                 "db",
                 depending(table, deps, "model") if model.abstract else table,
                 operation,
                 operation != "SELECT",
                 f"django.{rule}",
-                tuple((key, Const(text)) for key, text in details.items() if text),
+                details,
                 table_name,
                 stage="runs" if operation == "SELECT" else "",
             )

@@ -3,6 +3,7 @@
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import NONE, Arguments, External, Func, Handle, Value, handle, union
 from analyzer.evaluate.library import Frame
+from analyzer.flows.entries import Entry
 from analyzer.libraries.orm.django.orm import Orm
 from analyzer.libraries.orm.django.part import Part
 from analyzer.libraries.orm.django.reading import given, last_name, leaves
@@ -43,7 +44,7 @@ class Signals(Part):
     def connect(self, signals: Value, function: Value, sender: Value | None) -> None:
         for signal in leaves(signals):
             name = last_name(signal.name) if type(signal) is External else "of the application"
-            self._orm.world.mark_entry(function, f"signal {name}")
+            self._orm.world.mark_entry(function, Entry("signal", name))
             # What `m2m_changed` calls its sender is the table between two models.
             if type(function) is Func and sender and given(sender) and name != "m2m_changed":
                 target = function.wrapped if type(function.wrapped) is Func else function

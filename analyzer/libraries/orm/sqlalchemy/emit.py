@@ -2,8 +2,8 @@
 
 from typing import Literal
 
-from analyzer.evaluate.domain.values import Const, Handle, Value
-from analyzer.evaluate.library import Access, Frame
+from analyzer.evaluate.domain.values import Handle, Value
+from analyzer.evaluate.library import Access, Frame, doubts
 from analyzer.libraries.orm.sqlalchemy.handles import LOADED, MENTIONED, NESTED, SOURCE, WRITES
 from analyzer.libraries.sql_calls import table_name
 
@@ -13,7 +13,7 @@ Stage = Literal["", "builds", "runs"]
 def touch(
     frame: Frame, table: Value, operation: str, rule: str, *, may: str = "", guess: str = "", stage: Stage = ""
 ) -> None:
-    details = tuple((key, Const(text)) for key, text in (("may", may), ("guess", guess)) if text)
+    details = doubts(may, guess)
     writes = operation != "SELECT"
     frame.touch(Access("db", table, operation, writes, f"sqlalchemy.{rule}", details, table_name, stage=stage))
 

@@ -1,4 +1,7 @@
-"""Reads and writes the flow TSV. No line depends on another, so files survive `cat`, `grep` and `sort`."""
+"""Reads and writes the flow TSV. No line depends on another, so files survive `cat`, `grep` and `sort`.
+
+Only this package knows how a label or a `key: value` pair is spelled.
+"""
 
 import json
 import math
@@ -6,6 +9,7 @@ import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator
+from functools import cache, lru_cache
 from os import PathLike
 from pathlib import Path
 from typing import Any
@@ -14,11 +18,24 @@ import msgspec
 from msgspec import Struct
 
 from analyzer.errors import InputError
+from analyzer.flows.codec import convert
 from analyzer.flows.coverage import Coverage, CoverageKey, format_time, parse_time
-from analyzer.flows.flow import LIST_SEPARATOR, Flow
-from analyzer.flows.metadata import MetadataParser, format_metadata, one_line
+from analyzer.flows.flow import Flow
+from analyzer.flows.location import CodeNode
 from analyzer.flows.nodes import source_is_code
-from analyzer.flows.scan_result import Repository, ScanResult, SchemaChange, Unread
+from analyzer.flows.resource import Resource
+from analyzer.flows.scan_result import NO_ANALYSIS, Repository, ScanResult, Unread
+from analyzer.flows.schema import SchemaChange
+from analyzer.flows.tsv.cells import (
+    LIST_SEPARATOR,
+    format_metadata,
+    format_pairs,
+    label_of,
+    parse_label,
+    parse_metadata,
+    parse_pairs,
+)
+from analyzer.flows.wording import one_line
 
 FORMAT_VERSION = 1
 
@@ -65,11 +82,11 @@ def _lines_of(paths: tuple[str | PathLike[str], ...]) -> Iterator[tuple[str, lis
     if paths.count("-") > 1:
         raise InputError("standard input (`-`) can be read only once")
     for path in paths:
-        name = name_of(path)
+        name = input_name(path)
         yield name, split_lines(sys.stdin.buffer.read() if path == "-" else Path(path).read_bytes(), name)
 
 
-def name_of(path: str | PathLike[str]) -> str:
+def input_name(path: str | PathLike[str]) -> str:
     return "standard input" if path == "-" else str(path)
 
 
@@ -90,9 +107,13 @@ def split_lines(data: bytes, name: str) -> list[str]:
 def format_flows(file: FlowFile) -> Iterator[str]:
     """The file's lines, each with its line end. Rows keep their order."""
     yield f"# dfg-format {FORMAT_VERSION}\n"
-    for kind, records in (("repository", file.repositories), ("unread", file.unread), ("schema", file.schema)):
-        for record in records:
-            yield _format_record(kind, msgspec.structs.asdict(record) | {"kind": ""})
+    for repository in file.repositories:
+        origin = {"name": repository.name, "remote": repository.remote, "commit": repository.commit}
+        yield _format_record("repository", origin | {"engine": LIST_SEPARATOR.join(repository.engines)})
+    for unread in file.unread:
+        yield _format_record("unread", unread.as_object())
+    for change in file.schema:
+        yield _format_record("schema", msgspec.structs.asdict(change) | {"kind": ""})
     for coverage in file.coverage:
         yield _format_record("log", _coverage_fields(coverage))
     yield from map(format_row, file.flows)
@@ -100,7 +121,7 @@ def format_flows(file: FlowFile) -> Iterator[str]:
 
 def format_row(flow: Flow) -> str:
     weight = f"{max(flow.weight, 0.0001):.4f}".rstrip("0").rstrip(".") if flow.weight else "0"
-    cells = (flow.source, flow.label, flow.target, weight, format_metadata(flow.metadata))
+    cells = (flow.source, label_of(flow), flow.target, weight, format_metadata(flow.details, flow.figures))
     return "\t".join([_guard(one_line(cell)) for cell in cells]).removesuffix("\t") + "\n"
 
 
@@ -122,7 +143,7 @@ def _plain(name: str) -> str:
 
 
 def _format_record(kind: str, fields: dict[str, Any]) -> str:
-    return f"# dfg-{kind} {format_metadata(tuple((key, str(value)) for key, value in fields.items() if value))}\n"
+    return f"# dfg-{kind} {format_pairs((key, str(value)) for key, value in fields.items() if value)}\n"
 
 
 def _coverage_fields(coverage: Coverage) -> dict[str, Any]:
@@ -149,6 +170,7 @@ def _parse_scope(text: str) -> CoverageKey:
     return CoverageKey(match[1], match[3], match[2] == "writes")
 
 
+@lru_cache(maxsize=1024)
 def _parse_weight(text: str) -> float:
     try:
         weight = float(text.replace(",", ".")) if text else 1.0
@@ -164,7 +186,7 @@ class FlowReader:
 
     def __init__(self) -> None:
         self._file = FlowFile()
-        self._metadata = MetadataParser()
+        self._code, self._resource = cache(CodeNode), cache(Resource)
 
     def feed(self, lines: list[str], name: str, first_line: int = 1) -> None:
         header = next((at for at, line in enumerate(lines[:_TITLE_LINES]) if _HEADER.fullmatch(line)), 0)
@@ -177,7 +199,8 @@ class FlowReader:
     def take(self) -> FlowFile:
         """What has been fed since the last call. A `#` record that several files repeat is kept once."""
         file, self._file = self._file, FlowFile()
-        self._metadata.clear()
+        self._code.cache_clear()
+        self._resource.cache_clear()
         records: Iterable[list[Any]] = (file.repositories, file.unread, file.schema, file.coverage)
         for each in records:
             each[:] = dict.fromkeys(each)
@@ -200,28 +223,43 @@ class FlowReader:
             raise ValueError("more than five columns; was a file with no final line end joined to another?")
         if ": " in weight and not text:
             weight, text = "", weight
-        source, label, target = sys.intern(_plain(source)), _plain(label), sys.intern(_plain(target))
-        writes = source_is_code(source, label, target)
+        source, target = _plain(source), _plain(target)
+        caller, line, operation = parse_label(_plain(label))
+        writes = source_is_code(source, target, caller, bool(line))
         code, resource = (target, source) if writes is False else (source, target)
-        metadata = self._metadata(text)
-        return Flow(code, label, resource, writes is not False, _parse_weight(weight), metadata, writes is not None)
+        details, figures = parse_metadata(text)
+        return Flow(
+            self._code(code),
+            line,
+            operation,
+            self._resource(resource),
+            writes is not False,
+            details,
+            caller,
+            figures,
+            _parse_weight(weight),
+            oriented=writes is not None,
+        )
 
     def _add_record(self, comment: str) -> None:
         match = _RECORD.fullmatch(comment)
         if not match:
             return
         kind, text = match.groups()
-        fields = dict(self._metadata(text))
+        fields = dict(parse_pairs(text))
         if kind == "format" and text != str(FORMAT_VERSION):
             raise ValueError(f"flow format {text[:20]}, but this dfg-scan reads {FORMAT_VERSION}; upgrade dfg-scan")
         if kind == "repository":
-            self._file.repositories.append(msgspec.convert(fields, Repository))
+            engines = fields["engine"].split(LIST_SEPARATOR) if "engine" in fields else []
+            self._file.repositories.append(convert({**fields, "engines": engines}, Repository))
         elif kind == "unread":
-            self._file.unread.append(msgspec.convert({"reason": "", **fields}, Unread, strict=False))
+            reason = fields.get("reason", "")
+            failure = reason.removeprefix(NO_ANALYSIS) if reason.startswith(NO_ANALYSIS) else ""
+            self._file.unread.append(convert({**fields, "reason": reason, "analysis_failure": failure}, Unread))
         elif kind == "schema":
             defaults = {"line": "0", "renamed_to": "", "sequence": "0", "kind": "table"}
             values = [fields.get(name, defaults.get(name)) for name in SchemaChange.__struct_fields__]
-            self._file.schema.append(msgspec.convert(values, SchemaChange, strict=False))
+            self._file.schema.append(convert(values, SchemaChange))
         elif kind == "log":
             self._file.coverage.append(_parse_coverage(fields))
 

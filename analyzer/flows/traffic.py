@@ -1,0 +1,63 @@
+"""How often, when and how fast a flow ran. Every figure merges exactly."""
+
+from datetime import date, datetime
+from itertools import accumulate
+
+from msgspec import Struct
+
+from analyzer.flows.coverage import as_utc
+
+_TIMED_SHARE = 0.9
+
+Span = tuple[date, date]
+
+
+class Traffic(Struct):
+    """How often, when and how fast. A count of 0 means that the rows gave none."""
+
+    count: int = 0
+    first: datetime | None = None
+    last: datetime | None = None
+    spans: dict[Span, int] = {}
+    """Counts by UTC day, `(day, day)`; a longer span holds a count that came with only its first and last time."""
+    times: dict[float, int] = {}
+    """Counts by duration in milliseconds, to two significant digits."""
+
+    @property
+    def days(self) -> dict[date, int]:
+        """The counts whose day is known, in order."""
+        return {start: count for (start, end), count in sorted(self.spans.items()) if start == end}
+
+    @property
+    def median(self) -> float | None:
+        """In milliseconds; None unless nearly every access was timed."""
+        timed = sum(self.times.values())
+        if not timed or timed < _TIMED_SHARE * self.count:
+            return None
+        durations = sorted(self.times)
+        totals = list(zip(durations, accumulate(self.times[duration] for duration in durations), strict=True))
+        lower = next(duration for duration, total in totals if 2 * total >= timed)
+        return (lower + next(duration for duration, total in totals if 2 * total > timed)) / 2
+
+    def merge(self, other: "Traffic") -> None:
+        self.count += other.count
+        if other.first and (not self.first or other.first < self.first):
+            self.first = other.first
+        if other.last and (not self.last or other.last > self.last):
+            self.last = other.last
+        for span, count in other.spans.items():
+            self.spans[span] = self.spans.get(span, 0) + count
+        for duration, count in other.times.items():
+            self.times[duration] = self.times.get(duration, 0) + count
+
+    def since(self, day: date) -> "Traffic | None":
+        """Without what is known to be older than the day; None if that is everything."""
+        kept = {span: count for span, count in self.spans.items() if span[1] >= day}
+        count = self.count - sum(self.spans.values()) + sum(kept.values())
+        if self.last and self.last.date() < day:
+            return Traffic(count) if count else None
+        if len(kept) == len(self.spans):
+            return self
+        # Durations are not kept by day, so those of the remaining days cannot be told apart.
+        first = as_utc(datetime.combine(min(kept)[0], datetime.min.time())) if kept else None
+        return Traffic(count, first, self.last, kept)

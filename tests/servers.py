@@ -41,12 +41,12 @@ def wait_until(attempt, errors=()):
 
 
 @contextmanager
-def running(command, **options):
+def running(command, stop=signal.SIGTERM, **options):
     with subprocess.Popen(command, **options) as process:
         try:
             yield process
         finally:
-            process.send_signal(signal.SIGINT)
+            process.send_signal(stop)
 
 
 @contextmanager
@@ -63,7 +63,8 @@ def postgres_server(log_folder, **settings):
         defaults |= {"logging_collector": "on", "log_filename": "postgres.log"}
         options = [f"--{name}={value}" for name, value in (defaults | settings).items()]
         dsn = f"postgresql://postgres@127.0.0.1:{port}/postgres"
-        with running([program("postgres"), "-D", data, *options], cwd=home, **owner):
+        # SIGINT is PostgreSQL's fast shutdown, which does not wait for clients.
+        with running([program("postgres"), "-D", data, *options], stop=signal.SIGINT, cwd=home, **owner):
             wait_until(lambda: psycopg.connect(dsn), psycopg.OperationalError).close()
             yield dsn
         logs = list((data / "log").iterdir())

@@ -95,7 +95,8 @@ def _joined(fresh: FlowFile, stored: FlowFile, config: Config) -> FlowFile:
     flows = [*fresh.flows, *map(Renamer(config.aliases, {}).flow, stored.flows)]
     repositories = [*fresh.repositories, *stored.repositories]
     linked = _linked(flows, config, {each.name for each in repositories})
-    return FlowFile(linked, repositories, [*fresh.unread, *stored.unread], [*fresh.schema, *stored.schema])
+    unread, schema = [*fresh.unread, *stored.unread], [*fresh.schema, *stored.schema]
+    return FlowFile(linked, repositories, unread, schema, leads=[*fresh.leads, *stored.leads])
 
 
 def _linked(flows: list[Flow], config: Config, repos: set[str]) -> list[Flow]:

@@ -155,4 +155,5 @@ def _without(stored: FlowFile, former: set[str], outdated: set[str], name: str) 
         repositories=[each for each in stored.repositories if each.name not in dropped],
         unread=[each for each in stored.unread if each.repo not in dropped],
         schema=[each for each in stored.schema if each.repo not in dropped],
+        leads=[each for each in stored.leads if each.location.repo not in dropped],
     )

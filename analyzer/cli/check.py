@@ -134,4 +134,5 @@ def _read_scans(paths: list[str]) -> "FlowFile":
         joined.repositories += file.repositories
         joined.unread += file.unread
         joined.schema += file.schema
+        joined.leads += file.leads
     return joined

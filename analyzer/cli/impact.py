@@ -90,6 +90,8 @@ def _load(scanner: Scanner, paths: tuple[str, ...]) -> "tuple[ScanResult, dict[s
 
     if any(map(is_stored_scan, paths)):
         stored, _ = scanner.load(paths)
-        return ScanResult(stored.repositories, stored.flows, stored.unread, stored.schema, CallGraph()), {}
+        return ScanResult(
+            stored.repositories, stored.flows, stored.unread, stored.schema, CallGraph(), leads=stored.leads
+        ), {}
     sources, options = scanner.sources(paths), scanner.options(paths, with_graph=True)
     return run_scan(sources, options), {repository_name(source, options): source for source in sources}

@@ -5,6 +5,7 @@ from msgspec import Struct
 from analyzer.flows.diagnostic import Diagnostic
 from analyzer.flows.flow import Flow
 from analyzer.flows.graph import CallGraph
+from analyzer.flows.leads import Lead
 from analyzer.flows.location import CodeNode, Location
 from analyzer.flows.schema import SchemaChange
 
@@ -19,6 +20,10 @@ class Repository(Struct, frozen=True):
     commit: str = ""
     engines: tuple[str, ...] = ()
     """The database servers that it talks to, such as `MySQL`."""
+    database: str = ""
+    """Its `database` in dfg.toml."""
+    searched: bool = False
+    """Whether its files were searched for the names of resources, so that the lack of a mention means something."""
 
 
 class Unread(Struct, frozen=True, order=True):
@@ -66,3 +71,4 @@ class ScanResult(Struct, frozen=True):
     """What the summary should point out, such as a table that two repositories define."""
     files_read: int = 0
     files_skipped: int = 0
+    leads: list[Lead] = []

@@ -4,6 +4,7 @@ from msgspec import Struct
 
 from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow
+from analyzer.flows.leads import Lead
 from analyzer.flows.scan_result import Unread
 from analyzer.flows.schema import SchemaChange
 
@@ -22,3 +23,4 @@ class Findings(Struct, frozen=True):
     unread: list[Unread] = []
     unscanned_packages: dict[str, int] = {}
     engines: tuple[str, ...] = ()
+    leads: list[Lead] = []

@@ -11,6 +11,7 @@ from analyzer.config import Config
 from analyzer.flows.diagnostic import Diagnostic
 from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow
+from analyzer.flows.leads import Lead
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema import SchemaChange, replay_schema
 from analyzer.flows.tsv.cells import row_order
@@ -25,6 +26,7 @@ class Linked(Struct, frozen=True):
     flows: list[Flow]
     schema: list[SchemaChange]
     notes: list[Diagnostic]
+    leads: list[Lead]
 
 
 def link(findings: Sequence[Findings], config: Config, databases: Mapping[str, str]) -> Linked:
@@ -34,7 +36,8 @@ def link(findings: Sequence[Findings], config: Config, databases: Mapping[str, s
     stores = mark_guesses(choose_shared([flow for flow in flows if flow.kind != "http"]))
     schema = sorted({_renamed(change, renamer) for each in findings for change in each.schema})
     flows = sorted({*stores, *map(renamer.flow, calls)}, key=row_order)
-    return Linked(flows, schema, list(_defined_twice(schema, databases)))
+    leads = {replace(lead, resource=renamer.name(each.repo, lead.resource)) for each in findings for lead in each.leads}
+    return Linked(flows, schema, list(_defined_twice(schema, databases)), sorted(leads))
 
 
 def _standing(findings: Sequence[Findings]) -> Iterator[Flow]:

@@ -107,12 +107,15 @@ def _assemble(files: Mapping[str, Files], results: _Results, store: ReportStore,
         packages.update(each.unscanned_packages)
     return ScanResult(
         repositories=[
-            Repository(name, *each.member.source.origin(), results[name][0].findings.engines)
+            Repository(
+                name, *each.member.source.origin(), results[name][0].findings.engines, databases.get(name, "").lower()
+            )
             for name, each in files.items()
         ],
         flows=linked.flows,
         unread=sorted({*(unread for each in findings for unread in each.unread), *_unlisted(files)}),
         schema=linked.schema,
+        leads=linked.leads,
         graph=_joined_graph([results[name][1] for name in files]),
         unscanned_packages=dict(sorted(packages.items(), key=lambda item: (-item[1], item[0]))),
         notes=[*_notes(files, reports, options.config), *linked.notes],

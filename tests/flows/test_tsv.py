@@ -186,3 +186,18 @@ def check_damaged_file(folder, seed):
 def test_a_damaged_file_gives_a_result_or_one_line_of_error(tmp_path):
     for seed in range(150):
         check_damaged_file(tmp_path, seed)
+
+
+def test_leads_and_what_was_searched_survive_storing():
+    text = (
+        "# dfg-format 1\n"
+        "# dfg-repository name: shop, database: sales, searched: yes\n"
+        "# dfg-lead resource: db:carts, kind: mention, repo: shop, path: a.rb, line: 3, access: read, strong: yes\n"
+        "# dfg-lead resource: db:carts, kind: escape, repo: shop, path: b.py, line: 9, function: f, reason: passed on\n"
+    )
+    file = parse_flows(text)
+    assert [(str(lead.location), lead.access, lead.strong) for lead in file.leads] == [
+        ("shop:a.rb:3", "read", True),
+        ("shop:b.py:9", "any", False),
+    ]
+    assert "".join(format_flows(file)) == text

@@ -21,7 +21,8 @@ from analyzer.errors import InputError
 from analyzer.flows.codec import convert
 from analyzer.flows.coverage import Coverage, CoverageKey, format_time, parse_time
 from analyzer.flows.flow import Flow
-from analyzer.flows.location import CodeNode
+from analyzer.flows.leads import Lead
+from analyzer.flows.location import CodeNode, Location
 from analyzer.flows.nodes import source_is_code
 from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import NO_ANALYSIS, Repository, ScanResult, Unread
@@ -39,7 +40,7 @@ from analyzer.flows.wording import one_line
 
 FORMAT_VERSION = 1
 
-_RECORD = re.compile(r"#\s*dfg-(format|repository|unread|schema|log):? +(.*)")
+_RECORD = re.compile(r"#\s*dfg-(format|repository|unread|schema|lead|log):? +(.*)")
 _LINE_END = re.compile(r"\r\n?|\n")
 # What would start a comment, a spreadsheet formula or a quoted cell is written after an apostrophe.
 _SPECIAL = tuple("#=+-@\"'")
@@ -56,10 +57,13 @@ class FlowFile(Struct):
     unread: list[Unread] = []
     schema: list[SchemaChange] = []
     coverage: list[Coverage] = []
+    leads: list[Lead] = []
 
     @classmethod
     def from_scan(cls, scan_result: ScanResult) -> "FlowFile":
-        return cls(scan_result.flows, scan_result.repositories, scan_result.unread, scan_result.schema)
+        return cls(
+            scan_result.flows, scan_result.repositories, scan_result.unread, scan_result.schema, leads=scan_result.leads
+        )
 
 
 def read_flows(*paths: str | PathLike[str]) -> FlowFile:
@@ -109,11 +113,14 @@ def format_flows(file: FlowFile) -> Iterator[str]:
     yield f"# dfg-format {FORMAT_VERSION}\n"
     for repository in file.repositories:
         origin = {"name": repository.name, "remote": repository.remote, "commit": repository.commit}
-        yield _format_record("repository", origin | {"engine": LIST_SEPARATOR.join(repository.engines)})
+        stores = {"engine": LIST_SEPARATOR.join(repository.engines), "database": repository.database}
+        yield _format_record("repository", origin | stores | {"searched": "yes" * repository.searched})
     for unread in file.unread:
         yield _format_record("unread", unread.as_object())
     for change in file.schema:
         yield _format_record("schema", msgspec.structs.asdict(change) | {"kind": ""})
+    for lead in file.leads:
+        yield _format_record("lead", _lead_fields(lead))
     for coverage in file.coverage:
         yield _format_record("log", _coverage_fields(coverage))
     yield from map(format_row, file.flows)
@@ -144,6 +151,20 @@ def _plain(name: str) -> str:
 
 def _format_record(kind: str, fields: dict[str, Any]) -> str:
     return f"# dfg-{kind} {format_pairs((key, str(value)) for key, value in fields.items() if value)}\n"
+
+
+def _lead_fields(lead: Lead) -> dict[str, Any]:
+    what = {"resource": lead.resource, "kind": lead.kind, **msgspec.structs.asdict(lead.location)}
+    access = "" if lead.access == "any" else lead.access
+    return what | {"function": lead.function, "access": access, "strong": "yes" * lead.strong, "reason": lead.reason}
+
+
+def _parse_lead(fields: dict[str, str]) -> Lead:
+    if missing := [key for key in ("resource", "kind", "repo", "path") if key not in fields]:
+        raise ValueError(f"this `dfg-lead` line has no `{missing[0]}`")
+    location = convert([fields["repo"], fields["path"], fields.get("line", "0")], Location)
+    rest = [fields.get("reason", ""), fields.get("function", ""), fields.get("access", "any"), "strong" in fields]
+    return convert([_plain(fields["resource"]), fields["kind"], location, *rest], Lead)
 
 
 def _coverage_fields(coverage: Coverage) -> dict[str, Any]:
@@ -201,7 +222,7 @@ class FlowReader:
         file, self._file = self._file, FlowFile()
         self._code.cache_clear()
         self._resource.cache_clear()
-        records: Iterable[list[Any]] = (file.repositories, file.unread, file.schema, file.coverage)
+        records: Iterable[list[Any]] = (file.repositories, file.unread, file.schema, file.coverage, file.leads)
         for each in records:
             each[:] = dict.fromkeys(each)
         return file
@@ -251,7 +272,9 @@ class FlowReader:
             raise ValueError(f"flow format {text[:20]}, but this dfg-scan reads {FORMAT_VERSION}; upgrade dfg-scan")
         if kind == "repository":
             engines = fields["engine"].split(LIST_SEPARATOR) if "engine" in fields else []
-            self._file.repositories.append(convert({**fields, "engines": engines}, Repository))
+            self._file.repositories.append(
+                convert({**fields, "engines": engines, "searched": "searched" in fields}, Repository)
+            )
         elif kind == "unread":
             reason = fields.get("reason", "")
             failure = reason.removeprefix(NO_ANALYSIS) if reason.startswith(NO_ANALYSIS) else ""
@@ -260,6 +283,8 @@ class FlowReader:
             defaults = {"line": "0", "renamed_to": "", "sequence": "0", "kind": "table"}
             values = [fields.get(name, defaults.get(name)) for name in SchemaChange.__struct_fields__]
             self._file.schema.append(convert(values, SchemaChange))
+        elif kind == "lead":
+            self._file.leads.append(_parse_lead(fields))
         elif kind == "log":
             self._file.coverage.append(_parse_coverage(fields))
 

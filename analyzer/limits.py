@@ -45,6 +45,12 @@ SQL_STATEMENT_LENGTH = 2_000_000
 """Length of one statement, without its comments, literals and rows of constants. Past it, the rest gives `db:?`."""
 SQL_NESTING = 200
 """Nesting of parentheses. Past it, what lies deeper gives `db:?`."""
+SQL_PARSER_LENGTH = 100_000
+"""Length of a statement that sqlglot parses. Past it, the token reader finds its tables."""
+SQL_PARSER_NESTING = 24
+"""Nesting of parentheses and `CASE` that sqlglot parses. Past it, the token reader finds the tables."""
+SQL_PARSER_NODES = 10
+"""Nodes that sqlglot may build for each token, discarded ones included. Past it, the token reader finds the tables."""
 SQL_QUOTING = 8
 """Nesting of SQL in strings inside other SQL. Past it, what lies deeper gives `db:?`."""
 SQL_LOOKAHEAD = 500

@@ -31,7 +31,7 @@ class _Branch:
 
 
 def variants(text: str) -> Iterator[str]:
-    """Each has the lines of the original. Past the limits, the last one keeps all branches, one after the other."""
+    """Texts that each take one branch of every `{% if %}`, on the same lines. Past the limits, the last has all."""
     root = _parse(text)
     for _ in range(min(limits.TEMPLATE_VARIANTS, limits.TEMPLATE_VARIANTS_LENGTH // (len(text) + 1))):
         yield root.render()
@@ -47,7 +47,7 @@ def _choose(choice: list[_Branch]) -> str:
 
 def _parse(text: str) -> _Branch:
     root = _Branch()
-    # An empty one stands for a loop, whose `else` is no branch.
+    # The branches of each open `if`. An open `for` is an empty list, since its `else` is no branch.
     open_choices = [[root]]
     current, position = root, 0
     for start, end in constructs(text):

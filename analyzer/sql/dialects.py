@@ -8,13 +8,13 @@ from analyzer.errors import InputError
 
 
 class Dialect(Struct, frozen=True):
-    """A dialect's habits. None means that the text around each case decides."""
+    """How a dialect reads the cases in which dialects disagree. None means that the text around each case decides."""
 
     name: str
     backslash_escapes: bool | None = False
     hash_comments: bool | None = False
     nested_comments: bool | None = False
-    # `FROM baskets b, b.items` walks into a column.
+    # In `FROM baskets b, b.items`, the second item is a column of `b` and no table.
     column_paths: bool | None = False
     # A CTE may refer to itself without the word RECURSIVE.
     implicit_recursion: bool = False
@@ -85,7 +85,10 @@ _ONLY_IN_TSQL = re.compile(
 
 
 def choose_dialect(name: str, text: str) -> Dialect:
-    """The stated dialect, else T-SQL if the text shows it: there alone, SELECT INTO in a routine makes a table."""
+    """The stated dialect, else T-SQL if the text has syntax that only T-SQL has.
+
+    It is worth detecting because only there does SELECT INTO make a table inside a routine.
+    """
     dialect = find_dialect(name)
     if dialect is not UNSTATED:
         return dialect

@@ -6,6 +6,10 @@ from functools import lru_cache
 from analyzer.sql.model import HOLE
 from analyzer.sql.splitter import UNKNOWN
 
+Name = tuple[str, ...]
+"""The parts of a dotted name, in lower case and without quotes."""
+
+_MARKERS = re.compile(r"(?:__dfg\d*__)+")
 _DEFAULT_SCHEMAS = frozenset({"public", "dbo", "main"})
 _FILE_FORMATS = frozenset({"parquet", "delta", "csv", "json", "orc", "avro"})
 _CATALOG_SCHEMAS = frozenset(
@@ -40,7 +44,12 @@ _BUCKET_URL = re.compile(
 _UNKNOWN_RUN = re.compile(rf"(?:{UNKNOWN}|\$?\{{\{{[^{{}}]*\}}\}}|\$?\{{[^{{}}]*\}}|%(?:\(\w+\))?s|\*)+")
 
 
-def object_name(parts: tuple[str, ...]) -> str:
+def is_marker(name: Name) -> bool:
+    """Whether the name is only holes and placeholders, and so may stand for any SQL."""
+    return len(name) == 1 and "__dfg" in name[0] and bool(_MARKERS.fullmatch(name[0]))
+
+
+def object_name(parts: Name) -> str:
     """A name as the flow format spells it, without `db:`."""
     if len(parts) == 2 and parts[0] in _DEFAULT_SCHEMAS:
         parts = parts[1:]
@@ -50,7 +59,7 @@ def object_name(parts: tuple[str, ...]) -> str:
 
 
 @lru_cache(maxsize=4096)
-def node_of(parts: tuple[str, ...]) -> str | None:
+def node_of(parts: Name) -> str | None:
     """The node of a name. Variables, stages, files, `#temp` tables and the database's own catalog have none."""
     if parts[0].startswith(("@", "$")) or parts[-1].startswith("#") or not _CATALOG_SCHEMAS.isdisjoint(parts[:-1]):
         return None

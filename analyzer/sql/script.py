@@ -36,7 +36,7 @@ def _read(template: Template, dialect: str) -> list[Statement]:
 
 
 def _further(statements: list[Statement], known: list[Statement]) -> list[Statement]:
-    """What another choice of a template's branches adds."""
+    """What `statements`, from another choice of a template's branches, do that the `known` ones don't."""
     seen = {(each.line, item) for each in known for item in (*each.accesses, *each.definitions)}
     reduced = [
         replace(
@@ -83,7 +83,7 @@ def _unseen_relations(template: Template, statements: list[Statement]) -> list[S
 
 
 def _as_model(statements: list[Statement], node: str) -> list[Statement]:
-    """The model's query is the last statement: hooks and `{% set %}` blocks come before it."""
+    """Makes the last statement write a dbt model's table. Hooks and `{% set %}` blocks come before its query."""
     *before, query = statements or [Statement(1)]
     accesses = (TableAccess(node, True, "CREATE"), *query.accesses)
     return [*before, replace(query, accesses=accesses, definitions=(Definition("create", node, "table"),))]

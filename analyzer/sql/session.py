@@ -1,23 +1,36 @@
-"""Reads statements in order, remembering what earlier ones set up: routines, blocks, temporary tables, variables."""
+"""Reads statements in order, remembering what earlier ones set up: routines, blocks, temporary tables, variables.
 
+Each statement goes to sqlglot's parser first, and to the token reader if that gives no reliable tree.
+"""
+
+import re
 from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
 from analyzer import limits
-from analyzer.sql.boundaries import statements_in
-from analyzer.sql.commands import COMMANDS, Header
 from analyzer.sql.dialects import Dialect
-from analyzer.sql.dynamic import Variables
 from analyzer.sql.effects import Effects
 from analyzer.sql.model import Statement, TableAccess
-from analyzer.sql.names import object_name
-from analyzer.sql.query import read_query
-from analyzer.sql.routines import Extent, depth_after, find_body, is_sql_language, next_routine, transition_tables
+from analyzer.sql.names import Name, object_name
+from analyzer.sql.parsed.statements import read_parsed
 from analyzer.sql.splitter import UNKNOWN, Chunk, split
-from analyzer.sql.terms import STRING, Term, at, find, read_terms, unknown_name
-from analyzer.sql.words import INERT
+from analyzer.sql.tokens.boundaries import statements_in
+from analyzer.sql.tokens.commands import COMMANDS, Header, read_header
+from analyzer.sql.tokens.dynamic import Variables
+from analyzer.sql.tokens.query import read_query
+from analyzer.sql.tokens.routines import (
+    Extent,
+    depth_after,
+    find_body,
+    is_sql_language,
+    next_routine,
+    transition_tables,
+)
+from analyzer.sql.tokens.terms import STRING, Term, at, find, read_terms, unknown_name
+from analyzer.sql.tokens.words import INERT
 
+_QUERY = re.compile(r"[\s(]*+(?:select|with|insert|update|delete|merge|table|from)\b", re.I)
 _ROWS_OF_A_TRIGGER = frozenset({("inserted",), ("deleted",)})
 
 
@@ -28,7 +41,7 @@ class Session:
         self.dialect = dialect
         self.outer = outer
         self.quoting: int = outer.quoting + 1 if outer else 0
-        self.temporary: set[tuple[str, ...]] = outer.temporary if outer else set()
+        self.temporary: set[Name] = outer.temporary if outer else set()
         self.statements: list[Statement] = []
         self.variables = Variables()
         self.transition_nodes: set[str | None] = set()
@@ -36,6 +49,7 @@ class Session:
         self.routine = ""
         self.extent: Extent = "statement"
         self.blocks = 0
+        self.chunk = Chunk(0, "", [], False)
 
     def read(self, chunks: Iterable[Chunk]) -> list[Statement]:
         for chunk in chunks:
@@ -45,7 +59,10 @@ class Session:
         return self.without_transition_tables() if self.transition_nodes else self.statements
 
     def without_transition_tables(self) -> list[Statement]:
-        """A trigger's function comes before the trigger that names its rows, so they are taken out last."""
+        """The statements without reads of transition tables, such as `added` in `REFERENCING NEW TABLE AS added`.
+
+        This is done at the end, because the function that reads one is defined before the trigger that names it.
+        """
         kept = [
             replace(statement, accesses=tuple(a for a in statement.accesses if a.resource not in self.transition_nodes))
             if statement.within
@@ -59,12 +76,18 @@ class Session:
         if not code:
             return
         line = chunk.line + chunk.code.count("\n", 0, len(chunk.code) - len(code))
-        # A dump repeats one INSERT, whose rows the splitter has taken out.
+        # Without their rows of constants, a dump's INSERTs into one table are all the same text. It is read once.
         if code == self.last_insert[0]:
             self.statements.append(Statement(line, self.last_insert[1], (), self.within()))
             return
         count = len(self.statements)
-        self.read_terms(read_terms(replace(chunk, line=line, code=code[: limits.SQL_STATEMENT_LENGTH])))
+        self.chunk = replace(chunk, line=line, code=code[: limits.SQL_STATEMENT_LENGTH])
+        # A chunk of procedural code or T-SQL may hold several statements. The token reader separates them first.
+        is_one_query = _QUERY.match(code) and not self.is_procedural() and self.dialect.name != "tsql"
+        if is_one_query and (effects := self.parsed(code)):
+            self.record(line, effects)
+        else:
+            self.read_terms(read_terms(self.chunk))
         if len(code) > limits.SQL_STATEMENT_LENGTH:
             self.record_unknown(line)
         is_insert = code[:6].upper() == "INSERT" and not chunk.literals and len(self.statements) == count + 1
@@ -93,19 +116,30 @@ class Session:
         verb = terms[0].word
         if at(terms, verb in ("EXEC", "EXECUTE")).parts[-1:] == ("sp_rename",):
             verb = "SP_RENAME"
-        effects = self.effects()
-        COMMANDS.get(verb, read_query)(terms, effects)
+        code = self.chunk.code[terms[0].start : terms[-1].end]
+        effects = self.parsed(code) if _QUERY.match(code) or _is_about_a_table(terms) else None
+        if effects is None:
+            effects = self.effects()
+            COMMANDS.get(verb, read_query)(terms, effects)
         views = [definition.resource for definition in effects.definitions if definition.kind == "view"]
         self.record(terms[0].line, effects, views[0].removeprefix("db:") if views and effects.accesses else "")
+
+    def parsed(self, code: str) -> Effects | None:
+        """What sqlglot's tree of a statement says. The result is shared, and must not be changed."""
+        effects = read_parsed(code, self.chunk.literals, self.effects())
+        if effects and effects.temporary != self.temporary:
+            self.temporary.clear()
+            self.temporary.update(effects.temporary)
+        return effects
 
     def read_routine(self, terms: Sequence[Term], header: Header) -> None:
         self.leave_routine()
         effects = self.effects()
-        effects.define("create", header.name, header.kind)
+        effects.define("create", header.name.parts, header.kind)
         self.record(terms[0].line, effects)
         self.routine = object_name(header.name.parts)
         if header.kind == "trigger":
-            self.transition_nodes.update(effects.node(name) for name in transition_tables(terms))
+            self.transition_nodes.update(effects.node(name.parts) for name in transition_tables(terms))
             self.temporary |= _ROWS_OF_A_TRIGGER
         body = find_body(terms, header, self.dialect)
         self.extent = body.extent
@@ -154,8 +188,16 @@ class Session:
 
     def record_unknown(self, line: int) -> None:
         effects = self.effects()
-        effects.read(unknown_name(line))
+        effects.read(unknown_name(line).name)
         self.record(line, effects)
+
+
+def _is_about_a_table(terms: Sequence[Term]) -> bool:
+    """Whether it is DDL of a table or view, a TRUNCATE or a COPY. Indexes, grants and the like are not parsed."""
+    if terms[0].word in ("CREATE", "ALTER", "DROP"):
+        header = read_header(terms)
+        return header is not None and header.kind in ("table", "view")
+    return terms[0].word in ("TRUNCATE", "COPY")
 
 
 def _only_explains(terms: Sequence[Term]) -> bool:

@@ -40,6 +40,12 @@ _OPERAND = re.compile(r"\s*(?:[\d(%$?:']|\w+\.\w|\w+\s*(?:[,)=]|AS\b|FROM\b))")
 _META_COMMAND = re.compile(r"[a-z!.]|G\b|COPY\b")
 _SETS_VARIABLE = re.compile(r"""(?:set|:setvar)\s+(?P<name>\w+)(?:\s+['"]?(?P<value>[a-z_][\w.]*)['"]?\s*$)?""", re.I)
 _EXPECTS_TABLE = re.compile(r"(?:\b(?:from|join|into|table|update|exists|on|using|insert|delete)|,)\s*\Z", re.I)
+_SUBSCRIPT = re.compile(r"(?<=[\w)\]])\[[\w.+ ]+\]")
+_CLAUSE = "select|from|where|join|left|inner|set|values|insert|update|delete|union|limit"
+# A hole that touches a keyword, as in `LIMIT%s`, is no part of it.
+_GLUED_MARKER = re.compile(
+    rf"(?<![\w.])({_CLAUSE})(?=__dfg\d*__)|(__dfg\d*__)(?=(?:{_CLAUSE}|order\s+by|group\s+by)\s)", re.I
+)
 _CLIENT_LINE = r"""
     (?P<batch>(?:go(?:[ \t]+\d+)?[ \t]*;?|/)[ \t]*(?:--.*)?$)
   | (?P<delimiter>delimiter[ \t]+(?P<new_delimiter>[^\s'"]+)[ \t]*;?[ \t]*$)
@@ -105,6 +111,8 @@ class _Splitter:
 
     def cut(self, *, ends_batch: bool) -> str:
         code = "".join(self.pieces)
+        if "__dfg" in code:
+            code = _GLUED_MARKER.sub(r"\g<0> ", code)
         self.ready.append(Chunk(self.line, code, self.literals, ends_batch))
         self.line += code.count("\n")
         self.pieces, self.literals = [], []
@@ -147,7 +155,7 @@ class _Splitter:
             return
         edge = _END_OF_DATA.search(self.text, self.position)
         is_closed = edge is not None and edge["end"] is not None
-        # Data piped in from elsewhere leaves the next statement right here.
+        # If the data is piped in from another file, the next statement follows at once and nothing is skipped.
         if is_closed or not _STARTS_STATEMENT.match(self.text, self.position):
             end = len(self.text) if edge is None else edge.end() if is_closed else edge.start()
             self.line += self.text.count("\n", self.position, end)
@@ -188,7 +196,7 @@ class _Splitter:
     def literal(
         self, start: int, plain: re.Pattern[str], escaped: re.Pattern[str], escapes: bool | None
     ) -> re.Match[str] | None:
-        """The quoted text at `start`. Where the dialect leaves `\\'` open, take the reading that ends well."""
+        """The quoted text at `start`. If `\\'` may or may not be an escape, takes the end that a delimiter follows."""
         standard = plain.match(self.text, start)
         if not standard or escapes is False or "\\" + self.text[start] not in standard.group():
             return standard
@@ -225,7 +233,12 @@ class _Splitter:
             self.lift(self.text[found.end() : end], found.start(), end + len(found.group()))
 
     def brackets(self, found: re.Match[str]) -> None:
-        self.pieces.append(f'"{_QUOTED_PLACEHOLDER.sub(self.value_of, found.group()[1:-1])}"')
+        """Brackets quote a name, as in T-SQL, unless they hold the subscript of an array: `tags[1]`."""
+        start = found.start()
+        if _SUBSCRIPT.match(self.text, start) and not _EXPECTS_TABLE.search(self.text, max(start - 80, 0), start):
+            self.keep(found)
+        else:
+            self.pieces.append(f'"{_QUOTED_PLACEHOLDER.sub(self.value_of, found.group()[1:-1])}"')
 
     def placeholder(self, found: re.Match[str]) -> None:
         self.pieces.append("%" if found.group() == "%%" else self.value_of(found) + "\n" * found.group().count("\n"))

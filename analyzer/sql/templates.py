@@ -7,7 +7,7 @@ from analyzer import limits
 from analyzer.sql.model import HOLE, hole
 from analyzer.sql.splitter import UNKNOWN
 
-# What follows each opener sets it apart from the array `'{{1,2},{3,4}}'` and the pattern `'{%'`.
+# Matches `{{`, `{#` or `{%` where Jinja follows, and so not in the array `'{{1,2},{3,4}}'` or the pattern `'{%'`.
 _OPENER = re.compile(
     r"""\{(?:\{(?=[-+]?(?:\s*[a-zA-Z_(]|\s+['"]))|\#(?<![\w'"]\{\#)
     |%(?=[-+]?\s*(?:end\w+|if|elif|else|for|set|do|macro|call|snapshot|test|raw|include|import|from|block|extends|with
@@ -15,7 +15,7 @@ _OPENER = re.compile(
     re.X,
 )
 _TEXT = r"""(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")"""
-# Code holds no bare semicolon, so braces in two SQL strings don't pass for one construct.
+# Jinja code has no semicolon outside strings. This keeps `{{` and `}}` of different SQL statements from pairing up.
 _CODE = rf"""[^'"{{}};%]++|%(?!\}})|(?s:{_TEXT})"""
 _DICTIONARY = rf"\{{(?:{_CODE}|\{{(?:{_CODE}|\{{(?:{_CODE})*+\}})*+\}})*+\}}"
 _UP_TO_CLOSER = re.compile(rf"(?:{_CODE}|(?!\{{\{{){_DICTIONARY})*+(?=[%}}]\}})")

@@ -1,7 +1,7 @@
 """Finds the tables of a query or data change by walking its terms.
 
 No grammar has to accept the statement: a table is whatever stands where only a table can, so holes, placeholders and
-syntax that we have never seen cost nothing. Each pair of parentheses is a `_Block`, walked after the one around it.
+unknown syntax hide no table. Each pair of parentheses is a `_Block`, walked after the one around it.
 """
 
 from collections import deque
@@ -9,10 +9,22 @@ from collections.abc import Callable, Sequence
 
 from analyzer import limits
 from analyzer.sql.effects import Effects
-from analyzer.sql.splitter import UNKNOWN
 from analyzer.sql.targets import FromItem, mark_changed
-from analyzer.sql.terms import GROUP, MARKER, NAME, STRING, Term, at, find, keywords, listed, skip, unknown_name
-from analyzer.sql.words import (
+from analyzer.sql.tokens.terms import (
+    GROUP,
+    MARKER,
+    NAME,
+    STRING,
+    Term,
+    at,
+    find,
+    keywords,
+    listed,
+    skip,
+    texts,
+    unknown_name,
+)
+from analyzer.sql.tokens.words import (
     CHANGES,
     ENDS_FROM,
     NO_ALIAS,
@@ -65,19 +77,19 @@ class _Block:
         self.own_name = ""
         self.sources: list[FromItem] = []
         self.aliases: set[str] = set()
-        # The FROM list that tables join: the parent's, in `FROM (a JOIN b)`.
+        # The block whose FROM list gets the tables found here. In `FROM (a JOIN b)`, that is the outer one.
         self.owner = self
         self.verb = ""
         self.change = ""
         self.targets: set[tuple[str, ...]] = set()
         self.awaits_from = False
         self.in_from = False
-        # True in Oracle's INSERT ALL, and after T-SQL's OUTPUT.
+        # Whether INTO names a table that is written, as in Oracle's INSERT ALL and after T-SQL's OUTPUT.
         self.into_writes = False
 
     def walk(self) -> None:
         if self.depth > limits.SQL_NESTING:
-            self.effects.read(unknown_name(0))
+            self.effects.read(unknown_name(0).name)
             return
         terms = self.terms
         index = self.source(0) if self.owner is not self else 0
@@ -252,8 +264,8 @@ class _Block:
         if function.word in ("IDENTIFIER", "TABLE", "STREAM") and len(arguments.inner) == 1:
             return self.add(first if function.word == "STREAM" else _identifier(first), index + 2, None)
         if function.word == "CHANGETABLE":
-            self.effects.read(at(arguments.inner, 1))
-        self.effects.transfer([arguments], "SELECT", writes=False)
+            self.effects.read(at(arguments.inner, 1).name)
+        self.effects.transfer(texts([arguments]), "SELECT", writes=False)
         self.on_group(index + 1)
         self.owner.aliases.add(self.alias(index + 2)[0])
         return index + 2
@@ -270,7 +282,7 @@ class _Block:
     def add(self, name: Term, index: int, body: "_Block | None") -> int:
         alias, index = self.alias(index)
         if not (len(name.parts) > 1 and self.is_column_path(name, index)):
-            self.owner.sources.append(FromItem(name, alias, body.sources if body else None))
+            self.owner.sources.append(FromItem(name.name, alias, body.sources if body else None))
         # `FROM sales.orders sales, sales.items` names a schema twice.
         if name.parts[:-1] != (alias,):
             self.owner.aliases.add(alias)
@@ -314,13 +326,13 @@ class _Block:
         if target.word in ("ALL", "FIRST") and following.word in ("INTO", "WHEN"):
             self.into_writes = True
         elif (target.word, following.word) in _NO_TABLE_TARGETS:
-            self.effects.transfer(terms[index + 1 : index + 3], operation, writes=True)
+            self.effects.transfer(texts(terms[index + 1 : index + 3]), operation, writes=True)
         elif target.word == "IDENTIFIER" and following.word == GROUP:
-            self.effects.write(_identifier(at(following.inner, 0)), operation)
+            self.effects.write(_identifier(at(following.inner, 0)).name, operation)
         elif target.word in NO_TABLE:
             return index
         else:
-            self.effects.write(target, operation)
+            self.effects.write(target.name, operation)
             # DuckDB's query may start with FROM.
             query = skip(terms, index + 1, _BEFORE_QUERY)
             self.awaits_from = at(terms, query).word == "FROM" and at(terms, query + 1).word != "INFILE"
@@ -336,25 +348,19 @@ class _Block:
         if self.verb == "SELECT":
             return self.select_into(index + 1)
         if self.into_writes:
-            self.effects.write(at(terms, index + 1), "INSERT")
+            self.effects.write(at(terms, index + 1).name, "INSERT")
         return index + 1
 
     def select_into(self, index: int) -> int:
         terms, effects = self.terms, self.effects
         if at(terms, index).word in ("OUTFILE", "DUMPFILE"):
-            effects.transfer(terms[index : index + 3], "UNLOAD", writes=True)
+            effects.transfer(texts(terms[index : index + 3]), "UNLOAD", writes=True)
             return index
         start, index = index, skip(terms, index, keywords("TEMP TEMPORARY UNLOGGED TABLE"))
         name = at(terms, index)
-        into_variables = effects.procedural and effects.dialect.name != "tsql"
-        if into_variables or not effects.dialect.selects_into_tables or at(terms, index + 1).word == ",":
+        if name.word in NO_TABLE or at(terms, index + 1).word == ",":
             return index
-        if name.word in NO_TABLE or name.parts == (UNKNOWN,):
-            return index
-        if at(terms, start).word in ("TEMP", "TEMPORARY"):
-            effects.make_temporary(name)
-        effects.write(name, "CREATE")
-        effects.define("create", name, "table")
+        effects.select_into(name.parts, temporary=at(terms, start).word in ("TEMP", "TEMPORARY"))
         return index + 1
 
     def update(self, index: int) -> int:
@@ -362,7 +368,7 @@ class _Block:
         return self.target_source(self.after_top(index))
 
     def target_source(self, index: int) -> int:
-        """Reads the table that a change names first. Unlike a source, it is no function's call."""
+        """Reads the table that a change names first. Parentheses after it hold columns or hints, never arguments."""
         index = skip(self.terms, index, keywords("ONLY"))
         term = at(self.terms, index)
         if term.parts and term.word not in NO_TABLE and term.word not in ("IDENTIFIER", "OPENQUERY", "OPENROWSET"):

@@ -6,9 +6,9 @@ or BEGIN.
 
 from collections.abc import Iterator, Sequence
 
-from analyzer.sql.commands import read_header
-from analyzer.sql.terms import GROUP, MARKER, STRING, Term, at, keywords, skip
-from analyzer.sql.words import CHANGES, INERT, NO_ALIAS, SET_OPERATORS, starts_change, starts_ctes
+from analyzer.sql.tokens.commands import read_header
+from analyzer.sql.tokens.terms import GROUP, MARKER, STRING, Term, at, keywords, skip
+from analyzer.sql.tokens.words import CHANGES, INERT, NO_ALIAS, SET_OPERATORS, starts_change, starts_ctes
 
 _BEFORE_STATEMENT = keywords("BEGIN THEN ELSE LOOP DO AS") | {""}
 _AWAIT_QUERY = keywords("WITH INSERT REPLACE UPSERT")

@@ -5,13 +5,14 @@ from typing import Literal
 
 from msgspec import Struct
 
-from analyzer.sql.commands import Header, read_header
 from analyzer.sql.dialects import Dialect
-from analyzer.sql.terms import GROUP, STRING, Term, at, find, keywords, skip
-from analyzer.sql.words import INERT
+from analyzer.sql.tokens.commands import Header, read_header
+from analyzer.sql.tokens.terms import GROUP, STRING, Term, at, find, keywords, skip
+from analyzer.sql.tokens.words import INERT
 
 Extent = Literal["statement", "block", "batch"]
-"""How far a body reaches: to the first semicolon outside a block, past its declarations to that, or to GO or `/`."""
+"""Where a routine's body ends. `statement`: at the first semicolon outside a block. `block`: the same, once the
+declarations before its BEGIN are over. `batch`: at GO or `/`."""
 
 _OPENS_NO_BLOCK = keywords("TRAN TRANSACTION WORK DISTRIBUTED DEFERRED IMMEDIATE EXCLUSIVE ISOLATION READ , FROM = AS")
 _CLOSES_NO_BLOCK = keywords("IF LOOP WHILE REPEAT FOR")

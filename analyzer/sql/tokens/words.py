@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from analyzer import limits
-from analyzer.sql.terms import GROUP, MARKER, Term, at, keywords, skip
+from analyzer.sql.tokens.terms import GROUP, MARKER, Term, at, keywords, skip
 
 INERT = keywords("GRANT REVOKE DENY SHOW DESCRIBE DESC COMMENT VACUUM ANALYZE PRAGMA LOCK")
 """Verbs of statements that may name tables, and neither read nor write their rows."""
@@ -32,7 +32,7 @@ NO_ALIAS = (
 
 _BEFORE_NO_CHANGE = keywords("FOR KEY OF AFTER BEFORE OR GRANT REVOKE DENY , SELECT BY WHERE AND =")
 _AFTER_NO_CHANGE = keywords("SET WHERE ON OF AS TO CASCADE RESTRICT NO JOIN UNION VALUES CURRENT_TIMESTAMP NOW WHEN")
-# Away from the start of a statement, these words are verbs only if the rest of their clause is within reach.
+# In the middle of a statement, UPDATE is a verb only if SET follows soon, and MERGE only if USING does.
 _NEEDS = {"UPDATE": ("SET", MARKER), "MERGE": ("USING", MARKER)}
 
 

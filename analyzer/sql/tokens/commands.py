@@ -6,9 +6,22 @@ from msgspec import Struct
 
 from analyzer.sql.effects import Effects
 from analyzer.sql.model import Kind
-from analyzer.sql.query import read_query
 from analyzer.sql.splitter import split
-from analyzer.sql.terms import GROUP, MARKER, NAME, STRING, Term, at, find, keywords, listed, read_terms, skip
+from analyzer.sql.tokens.query import read_query
+from analyzer.sql.tokens.terms import (
+    GROUP,
+    MARKER,
+    NAME,
+    STRING,
+    Term,
+    at,
+    find,
+    keywords,
+    listed,
+    read_terms,
+    skip,
+    texts,
+)
 
 _KINDS: dict[str, Kind] = {
     "TABLE": "table",
@@ -73,10 +86,10 @@ def _create(terms: Sequence[Term], effects: Effects) -> None:
     if header.temporary:
         # Its query still sees the table of the same name.
         read_query(_defining_query(terms, header.rest), effects)
-        effects.make_temporary(header.name)
+        effects.make_temporary(header.name.parts)
         return
     effects.temporary.discard(header.name.parts)
-    effects.define("create", header.name, header.kind)
+    effects.define("create", header.name.parts, header.kind)
     if header.kind in ("table", "view"):
         _fill(terms, header, effects)
 
@@ -85,24 +98,24 @@ def _fill(terms: Sequence[Term], header: Header, effects: Effects) -> None:
     query = _defining_query(terms, header.rest)
     clone = skip(terms, header.rest, keywords("DEEP SHALLOW"))
     if at(terms, clone).word in ("CLONE", "COPY") and at(terms, clone + 1).word != "GRANTS":
-        effects.read(at(terms, clone + 1))
+        effects.read(at(terms, clone + 1).name)
     elif not query:
         return
-    effects.write(header.name, "CREATE")
+    effects.write(header.name.name, "CREATE")
     to = find(terms, "TO", start=header.rest)
     if header.kind == "view" and to < len(terms) - len(query):
         # A ClickHouse materialized view feeds another table.
-        effects.write(at(terms, to + 1), "INSERT")
+        effects.write(at(terms, to + 1).name, "INSERT")
     read_query(query, effects)
     if header.kind == "view":
-        # A recursive view's mention of itself keeps nothing alive.
-        effects.forget_read(header.name)
+        # A recursive view that reads itself is no user of itself.
+        effects.forget_read(header.name.parts)
 
 
 def _drop(terms: Sequence[Term], effects: Effects) -> None:
     if header := read_header(terms):
         for item in listed(terms[header.rest - 1 :]):
-            effects.define("drop", at(item, 0), header.kind)
+            effects.define("drop", at(item, 0).parts, header.kind)
 
 
 def _alter(terms: Sequence[Term], effects: Effects) -> None:
@@ -114,13 +127,13 @@ def _alter(terms: Sequence[Term], effects: Effects) -> None:
         rest = rest[3:]
     action = at(rest, 0).word
     if action in ("UPDATE", "DELETE", "TRUNCATE"):
-        effects.write(header.name, action)
+        effects.write(header.name.name, action)
         read_query([term for term in rest if term.word == GROUP], effects)
     elif action == "SET" and at(rest, 1).word == "SCHEMA":
-        effects.rename(header.name, at(rest, 2).parts + header.name.parts[-1:], header.kind)
+        effects.rename(header.name.parts, at(rest, 2).parts + header.name.parts[-1:], header.kind)
     elif action == "APPEND":
-        effects.write(header.name, "INSERT")
-        effects.read(at(rest, 2))
+        effects.write(header.name.name, "INSERT")
+        effects.read(at(rest, 2).name)
     elif header.kind == "view" and _defining_query(terms, header.rest):
         _create(terms, effects)
     else:
@@ -130,26 +143,25 @@ def _alter(terms: Sequence[Term], effects: Effects) -> None:
 def _rename_within_schema(header: Header, rest: Sequence[Term], effects: Effects) -> None:
     # `RENAME a TO b` renames a column.
     if at(rest, 0).word in ("TO", "AS") or len(rest) == 1:
-        new = at(rest, len(rest) > 1).parts
-        effects.rename(header.name, header.name.parts[:-1] + new if len(new) == 1 else new, header.kind)
+        effects.rename_in_schema(header.name.parts, at(rest, len(rest) > 1).parts, header.kind)
 
 
 def _rename(terms: Sequence[Term], effects: Effects) -> None:
     for item in listed(terms[skip(terms, 1, keywords("TABLE TABLES")) :]):
         if at(item, 1).word == "TO":
-            effects.rename(item[0], at(item, 2).parts, "table")
+            effects.rename(item[0].parts, at(item, 2).parts, "table")
 
 
 def _sp_rename(terms: Sequence[Term], effects: Effects) -> None:
     texts = [term.text.lower().replace("[", "").replace("]", "") for term in terms if term.word == STRING]
     if len(texts) >= 2 and texts[2:] in ([], ["object"]):
         old = tuple(texts[0].split("."))
-        effects.rename(Term(NAME, parts=old), (*old[:-1], texts[1]), "table")
+        effects.rename(old, (*old[:-1], texts[1]), "table")
 
 
 def _truncate(terms: Sequence[Term], effects: Effects) -> None:
     for item in listed(terms[1:]) if at(terms, 1).word not in ("DATABASE", "ALL", "TABLES") else ():
-        effects.write(at(item, skip(item, 0, _BEFORE_NAME | {"TABLE"})), "TRUNCATE")
+        effects.write(at(item, skip(item, 0, _BEFORE_NAME | {"TABLE"})).name, "TRUNCATE")
 
 
 def _refresh(terms: Sequence[Term], effects: Effects) -> None:
@@ -160,7 +172,7 @@ def _refresh(terms: Sequence[Term], effects: Effects) -> None:
             and bool(at(terms, name + 1).parts)
             and not terms[name + 1].word.startswith("WITH")
         )
-        effects.write(at(terms, name), "REFRESH")
+        effects.write(at(terms, name).name, "REFRESH")
 
 
 def _copy(terms: Sequence[Term], effects: Effects) -> None:
@@ -171,12 +183,12 @@ def _copy(terms: Sequence[Term], effects: Effects) -> None:
     if at(terms, direction).word == "TO":
         _export(terms[start : start + 1], other, "COPY", effects)
     elif (subject.word, at(terms, start + 1).word) == ("FILES", "INTO"):
-        effects.transfer(other, "COPY", writes=False)
+        effects.transfer(texts(other), "COPY", writes=False)
     elif subject.word == STRING or "".join(subject.parts).startswith("@"):
         _export(other, [subject], "COPY", effects)
     elif direction < len(terms) or at(terms, start + 1).word in (MARKER, GROUP):
-        effects.write(subject, "COPY")
-        effects.transfer(other, "COPY", writes=False)
+        effects.write(subject.name, "COPY")
+        effects.transfer(texts(other), "COPY", writes=False)
         read_query([term for term in other if term.word == GROUP], effects)
 
 
@@ -184,8 +196,8 @@ def _export(source: Sequence[Term], destination: Sequence[Term], operation: str,
     if at(source, 0).word == GROUP:
         read_query(source, effects)
     else:
-        effects.read(at(source, 0))
-    effects.transfer(destination, operation, writes=True)
+        effects.read(at(source, 0).name)
+    effects.transfer(texts(destination), operation, writes=True)
 
 
 def _unload(terms: Sequence[Term], effects: Effects) -> None:
@@ -199,7 +211,7 @@ def _unload(terms: Sequence[Term], effects: Effects) -> None:
 
 def _export_data(terms: Sequence[Term], effects: Effects) -> None:
     query = _defining_query(terms, 1)
-    effects.transfer(terms[: len(terms) - len(query)], "EXPORT", writes=True)
+    effects.transfer(texts(terms[: len(terms) - len(query)]), "EXPORT", writes=True)
     read_query(query, effects)
 
 
@@ -207,14 +219,14 @@ def _load(terms: Sequence[Term], effects: Effects) -> None:
     into = find(terms, "INTO", "OVERWRITE")
     name = skip(terms, into, keywords("INTO OVERWRITE TEMP TABLE"))
     if any(term.word == "TEMP" for term in terms[into:name]):
-        effects.make_temporary(at(terms, name))
-    effects.write(at(terms, name), "LOAD")
-    effects.transfer(terms, "LOAD", writes=False)
+        effects.make_temporary(at(terms, name).parts)
+    effects.write(at(terms, name).name, "LOAD")
+    effects.transfer(texts(terms), "LOAD", writes=False)
 
 
 def _bulk_insert(terms: Sequence[Term], effects: Effects) -> None:
-    effects.write(at(terms, 2), "LOAD")
-    effects.transfer(terms[3:5], "LOAD", writes=False)
+    effects.write(at(terms, 2).name, "LOAD")
+    effects.transfer(texts(terms[3:5]), "LOAD", writes=False)
 
 
 COMMANDS: dict[str, Callable[[Sequence[Term], Effects], None]] = {

@@ -1,6 +1,5 @@
 """Turns a chunk into terms: sqlglot's tokens, with dotted names joined and parentheses nested."""
 
-import re
 import threading
 from collections.abc import Iterator, Sequence
 from functools import cache
@@ -11,6 +10,7 @@ from sqlglot.errors import TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 from sqlglot.tokens import Tokenizer
 
+from analyzer.sql.names import Name, is_marker
 from analyzer.sql.splitter import UNKNOWN, Chunk
 
 GROUP = "("
@@ -23,14 +23,21 @@ class Term(Struct, gc=False):
     """`word` is a bare word in capitals, a punctuation mark, or one of GROUP, STRING, NAME and MARKER.
 
     Anything that could be a name has `parts`, in lower case. NAME is a quoted or dotted one, and so no keyword.
-    MARKER is a hole or placeholder that stands alone.
+    MARKER is a hole or placeholder that stands alone. `start` and `end` are offsets in the chunk's code.
     """
 
     word: str
     line: int = 0
-    parts: tuple[str, ...] = ()
+    parts: Name = ()
     text: str = ""
     inner: Sequence["Term"] = ()
+    start: int = 0
+    end: int = 0
+
+    @property
+    def name(self) -> Name | str:
+        """What it names in a table's place: a table, or the file that a string gives."""
+        return self.text if self.word == STRING else self.parts
 
 
 NOTHING = Term("")
@@ -62,6 +69,11 @@ def listed(terms: Sequence[Term]) -> Iterator[Sequence[Term]]:
         start = end + 1
 
 
+def texts(terms: Sequence[Term]) -> Iterator[str]:
+    """The strings among `terms`, or directly inside one of them."""
+    return (each.text for term in terms for each in term.inner or (term,))
+
+
 @cache
 def keywords(text: str) -> frozenset[str]:
     """A set of words, written with spaces between them."""
@@ -69,7 +81,7 @@ def keywords(text: str) -> frozenset[str]:
 
 
 class _AnyDialect(Tokenizer):
-    """Knows no keyword, since every keyword is a name in some dialect. `@`, `#` and `$` are letters."""
+    """A tokenizer without keywords, since every keyword is a name in some dialect. `@`, `#` and `$` are letters."""
 
     SINGLE_TOKENS: ClassVar = {mark: kind for mark, kind in Tokenizer.SINGLE_TOKENS.items() if mark not in "@#$"}
     KEYWORDS: ClassVar = {}
@@ -84,18 +96,13 @@ class _PerThread(threading.local):
 
 
 _THREAD = _PerThread()
-_MARKERS = re.compile(r"(?:__dfg\d*__)+")
-_CLAUSE = "select|from|where|join|left|inner|set|values|insert|update|delete|union|limit"
-_GLUED_MARKER = re.compile(
-    rf"(?<![\w.])({_CLAUSE})(?=__dfg\d*__)|(__dfg\d*__)(?=(?:{_CLAUSE}|order\s+by|group\s+by)\s)", re.I
-)
 _WORDS = (TokenType.VAR, TokenType.NUMBER)
 _NAME_PIECES = (*_WORDS, TokenType.IDENTIFIER)
 
 
 def read_terms(chunk: Chunk) -> list[Term]:
     """The chunk's terms. Parentheses left open close at its end, and one that closes nothing is dropped."""
-    code = _GLUED_MARKER.sub(r"\g<0> ", chunk.code) if "__dfg" in chunk.code else chunk.code
+    code = chunk.code
     tokens = _tokenize(code)
     terms = top = list[Term]()
     outer: list[list[Term]] = []
@@ -112,7 +119,7 @@ def read_terms(chunk: Chunk) -> list[Term]:
         elif kind is TokenType.L_PAREN:
             outer.append(terms)
             inner: list[Term] = []
-            terms.append(Term(GROUP, line, inner=inner))
+            terms.append(Term(GROUP, line, inner=inner, start=token.start, end=len(code)))
             terms = inner
         elif kind is TokenType.R_PAREN:
             terms = outer.pop() if outer else terms
@@ -121,6 +128,11 @@ def read_terms(chunk: Chunk) -> list[Term]:
                 _add_literal(terms, chunk.literals[int(token.text)], line)
         else:
             terms.append(Term(token.text, line))
+        if terms:
+            last = terms[-1]
+            if not last.end:
+                last.start = token.start
+            last.end = tokens[index - 1].end + 1
     return top
 
 
@@ -132,8 +144,8 @@ def _tokenize(code: str) -> list[Token]:
 
 
 def _word(text: str, line: int) -> Term:
-    lower = text.lower()
-    return Term(MARKER if "__dfg" in lower and _MARKERS.fullmatch(lower) else text.upper(), line, (lower,))
+    parts = (text.lower(),)
+    return Term(MARKER if is_marker(parts) else text.upper(), line, parts)
 
 
 def _add_literal(terms: list[Term], text: str, line: int) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from analyzer import limits
 from analyzer.sql.splitter import UNKNOWN
-from analyzer.sql.terms import GROUP, NAME, STRING, Term, at, find, keywords, listed, skip
+from analyzer.sql.tokens.terms import GROUP, NAME, STRING, Term, at, find, keywords, listed, skip
 
 _BEFORE_VARIABLE = keywords("SET DECLARE BEGIN THEN ELSE LOOP LET")
 _CONCATENATION = keywords("| +")

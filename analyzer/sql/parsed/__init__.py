@@ -1,0 +1,1 @@
+"""Reads one statement from sqlglot's syntax tree. Knows neither other statements nor the token reader."""

@@ -4,11 +4,22 @@ from analyzer.evaluate.library import Library, World
 from analyzer.libraries import sql_guesses
 from analyzer.libraries.declared import library as declared
 from analyzer.libraries.http import library as http
-from analyzer.libraries.orm.django import library as django
-from analyzer.libraries.orm.sqlalchemy import library as sqlalchemy
+from analyzer.libraries.orm.django.library import Django
+from analyzer.libraries.orm.sqlalchemy.library import SQLAlchemy
 from analyzer.libraries.settings import library as settings
+from analyzer.libraries.web import library as web
+
+# Every ORM is always consulted, since models may come from another repository.
+_ORMS = (Django, SQLAlchemy)
 
 
 def libraries(world: World) -> list[Library]:
-    packages = (settings, django, sqlalchemy, http, declared, sql_guesses)
-    return [each for package in packages for each in package.libraries(world)]
+    orms = [make(world) for make in _ORMS]
+    return [
+        *settings.libraries(world),
+        *(each for library in orms for each in (library, *library.add_ons())),
+        *web.libraries(world, [library.orm.catalog for library in orms]),
+        *http.libraries(world),
+        *declared.libraries(world),
+        *sql_guesses.libraries(world),
+    ]

@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.helpers import dfg, scan
+from tests.orm_columns import only, scanned_columns, source_line
 
 HERE = Path(__file__).parent
 QUERIES = re.findall(r"^(?:async )?def ([a-z]\w+)", (HERE / "project/queries.py").read_text(), re.MULTILINE)
@@ -73,3 +74,27 @@ def test_models_define_the_tables_that_django_makes(project, observed, tmp_path)
     )
     touched = {name.removeprefix("db:") for row in scan(copy).rows for name in (row[0], row[2]) if name[:3] == "db:"}
     assert tables_listed(copy) | touched == own_tables(observed, leaving_out=("archive", "journal", "totals"))
+
+
+@pytest.fixture(scope="module")
+def columns(project, tmp_path_factory):
+    return scanned_columns(project, tmp_path_factory.mktemp("columns"))
+
+
+def test_models_have_the_columns_that_django_gives_them(observed, columns):
+    own = {table: found for table, found in observed["columns"].items() if not table.startswith(("auth", "django_"))}
+    assert only(columns, "attribute", "key_attribute", "primary_key", "references") == own
+
+
+@pytest.mark.parametrize(
+    ("table", "column", "start"),
+    [
+        ("store_review", "Stars", "rating = "),
+        ("store_review", "written_by", "author = "),
+        ("store_review", "created", "created = "),
+        ("store_review", "id", "class Review("),
+        ("store_product_tags", "tag_id", "tags = "),
+    ],
+)
+def test_a_column_is_placed_where_it_is_declared(project, columns, table, column, start):
+    assert source_line(project, columns[table][column]).startswith(start)

@@ -1,1 +1,1 @@
-"""Object-relational mappers. None of them is ever imported."""
+"""Object-relational mappers: `core` holds what they share, and each other package reads one ORM's API."""

@@ -157,6 +157,10 @@ def saving_inherited_rows():
     Book(pages=1).save()
 
 
+def parent_link_loads_nothing():
+    return Book.objects.get().product_ptr
+
+
 def saving_through_an_override():
     order = Order.objects.get()
     order.save()

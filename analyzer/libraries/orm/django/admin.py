@@ -4,13 +4,13 @@ from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.values import NONE, Arguments, Class, Func, Handle, Instance, Value, handle, sequence
 from analyzer.evaluate.library import Frame
 from analyzer.flows.entries import Entry
+from analyzer.libraries.orm.core.model import Model
+from analyzer.libraries.orm.core.reading import is_false, leaves, line_of, strings
 from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.managers import Managers
-from analyzer.libraries.orm.django.model import Model
-from analyzer.libraries.orm.django.orm import Orm
+from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
 from analyzer.libraries.orm.django.query import Query
-from analyzer.libraries.orm.django.reading import is_false, leaves, line_of, strings
 from analyzer.syntax import nodes
 
 SITE = "django.admin_site"
@@ -24,7 +24,7 @@ _COLUMN_OPTIONS = ("list_display", "readonly_fields")
 class Admin(Part):
     kinds = (SITE,)
 
-    def __init__(self, orm: Orm, managers: Managers, forms: Forms) -> None:
+    def __init__(self, orm: DjangoOrm, managers: Managers, forms: Forms) -> None:
         self._orm = orm
         self._managers = managers
         self._forms = forms
@@ -45,19 +45,19 @@ class Admin(Part):
         return cls in self._classes or cls in self._sites
 
     def decorator(self, arguments: Arguments) -> Handle:
-        """`admin.register(Order)`."""
+        """The decorator that `admin.register(Order)` gives."""
         return handle(_REGISTRATION, {"models": sequence(arguments.positional)})
 
     def _register(self, module: ModuleInfo, line: int, models: Value | None, cls: ClassInfo | None) -> None:
         for each in leaves(models):
-            self._registered[module, line, self._orm.catalog.meant(each), cls] = None
+            self._registered[module, line, self._orm.catalog.resolve(each), cls] = None
 
     def _model(self, cls: ClassInfo) -> Model:
-        """For a base class, that of any admin class built on it."""
+        """The model that an admin class manages. For a base class, the model of any subclass."""
         family = [cls, *cls.descendants()]
         found = [model for _, _, model, each in self._registered if each is cls]
         found = found or [model for _, _, model, each in self._registered if each in family]
-        found = found or [self._orm.catalog.meant(model) for each in family if (model := each.member("model"))]
+        found = found or [self._orm.catalog.resolve(model) for each in family if (model := each.member("model"))]
         return self._orm.catalog.one_of(found)
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
@@ -83,7 +83,7 @@ class Admin(Part):
             self._orm.delete(frame, model, "admin", receiver.deps)
         else:
             self._orm.touch(
-                frame, model.lineage, "SELECT" if name == "get_object" else "UPSERT", "admin", receiver.deps
+                frame, model.with_parents, "SELECT" if name == "get_object" else "UPSERT", "admin", receiver.deps
             )
         return self._orm.row(model, receiver.deps)
 
@@ -119,14 +119,14 @@ class Admin(Part):
             for inline in leaves(cls.member("inlines")):
                 if type(inline) is Class and (inner := inline.info.member("model")):
                     frame = world.frame(inline.info.module, line_of(inline.info, "model"))
-                    self._edit(frame, self._orm.catalog.meant(inner), inline.info)
+                    self._edit(frame, self._orm.catalog.resolve(inner), inline.info)
                     world.mark_entry(inline, Entry("admin", model.name or cls.name))
 
     def _edit(self, frame: Frame, model: Model, cls: ClassInfo | None) -> None:
-        self._orm.touch(frame, model.lineage, "SELECT", "admin")
+        self._orm.touch(frame, model.with_parents, "SELECT", "admin")
         for operation, permission in _PERMISSIONS.items():
             if cls is None or not _forbids(cls, permission):
-                self._orm.touch(frame, model.lineage, operation, "admin")
+                self._orm.touch(frame, model.with_parents, operation, "admin")
         if cls and (form := self._forms.form_of(cls.member("form"))):
             self._forms.use(form)
 
@@ -134,7 +134,9 @@ class Admin(Part):
         self._orm.declare_lookups(cls, model, _LOOKUP_OPTIONS, "admin")
         for option in ("list_display", "list_select_related", "filter_horizontal", "filter_vertical"):
             paths = strings(cls.members.get(option))
-            steps = [each for path in paths for each in self._orm.relations.walk(model, path, accessors=False)]
+            steps = [
+                each for path in paths for each in self._orm.relations.walk(model, path.split("__"), attributes=False)
+            ]
             tables = [table for each in steps for table in (each.through, each.target.concrete) if table]
             frame = self._orm.world.frame(cls.module, line_of(cls, option))
             may = option.replace("_", " ")

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from analyzer.evaluate.domain.values import Const
-from analyzer.libraries.orm.django.fields import Field
+from analyzer.libraries.orm.core.model import Field, OnDelete
 
 USER_SETTING = "AUTH_USER_MODEL"
 DEFAULT_USER = "auth.User"
@@ -11,6 +11,8 @@ DEFAULT_USER = "auth.User"
 
 @dataclass(frozen=True)
 class Shipped:
+    """Only the user models and the abstract bases list all their fields. The others list their relations."""
+
     package: str
     name: str
     fields: dict[str, Field] = field(default_factory=dict)
@@ -26,8 +28,8 @@ class Shipped:
         return self.db_table or f"{self.app}_{self.name.lower()}"
 
 
-def _key(target: str, on_delete: str = "CASCADE", related_name: str = "") -> Field:
-    return Field("key", Const(target), on_delete, related_name, null=on_delete == "SET_NULL")
+def _key(target: str, on_delete: OnDelete = "DELETE", related_name: str = "") -> Field:
+    return Field("key", Const(target), on_delete, related_name, null=on_delete == "UPDATE")
 
 
 def _many(target: str) -> Field:
@@ -47,6 +49,7 @@ _PERMISSIONS = {
 _LOGIN = {"password": _COLUMN, "last_login": _COLUMN}
 _PERSON = dict.fromkeys(("email", "first_name", "last_name", "is_active", "is_staff", "date_joined"), _COLUMN)
 _USER = {"username": _UNIQUE, **_PERSON, **_LOGIN, **_PERMISSIONS}
+_SESSION = {"session_key": _PRIMARY, "session_data": _COLUMN, "expire_date": _COLUMN}
 _SCHEDULES = {name: _key(f"{name.title()}Schedule") for name in ("interval", "crontab", "solar", "clocked")}
 _OAUTH = {"user": _key(USER_SETTING, related_name="%(app_label)s_%(class)s")}
 _GRANTED = {"permission": _key("auth.Permission"), **_TYPED}
@@ -61,13 +64,13 @@ SHIPPED = (
     Shipped(_AUTH, "Group", {"name": _UNIQUE, "permissions": _many("Permission")}),
     Shipped(_AUTH, "Permission", _TYPED),
     Shipped("django.contrib.contenttypes", "ContentType", db_table="django_content_type"),
-    Shipped("django.contrib.sessions", "AbstractBaseSession", {"session_key": _PRIMARY}, abstract=True),
-    Shipped("django.contrib.sessions", "Session", {"session_key": _PRIMARY}, "django_session"),
+    Shipped("django.contrib.sessions", "AbstractBaseSession", _SESSION, abstract=True),
+    Shipped("django.contrib.sessions", "Session", _SESSION, "django_session"),
     Shipped("django.contrib.sites", "Site", {"domain": _UNIQUE}, "django_site"),
     Shipped(
         "django.contrib.admin",
         "LogEntry",
-        {**_OWNED, "content_type": _key("contenttypes.ContentType", "SET_NULL")},
+        {**_OWNED, "content_type": _key("contenttypes.ContentType", "UPDATE")},
         "django_admin_log",
     ),
     Shipped("django.contrib.flatpages", "FlatPage", {"sites": _many("sites.Site")}, "django_flatpage"),
@@ -75,16 +78,16 @@ SHIPPED = (
     Shipped(
         "rest_framework.authtoken",
         "Token",
-        {"key": _PRIMARY, "user": Field("one", Const(USER_SETTING), "CASCADE", "auth_token")},
+        {"key": _PRIMARY, "user": Field("one", Const(USER_SETTING), "DELETE", "auth_token")},
     ),
-    Shipped(_JWT, "OutstandingToken", {"user": _key(USER_SETTING, "SET_NULL")}),
-    Shipped(_JWT, "BlacklistedToken", {"token": Field("one", Const("OutstandingToken"), "CASCADE")}),
+    Shipped(_JWT, "OutstandingToken", {"user": _key(USER_SETTING, "UPDATE")}),
+    Shipped(_JWT, "BlacklistedToken", {"token": Field("one", Const("OutstandingToken"), "DELETE")}),
     Shipped("allauth.account", "EmailAddress", _OWNED),
     Shipped("allauth.account", "EmailConfirmation", {"email_address": _key("EmailAddress")}),
     Shipped("allauth.socialaccount", "SocialApp", {"sites": _many("sites.Site")}),
     Shipped("allauth.socialaccount", "SocialAccount", _OWNED),
     Shipped(
-        "allauth.socialaccount", "SocialToken", {"app": _key("SocialApp", "SET_NULL"), "account": _key("SocialAccount")}
+        "allauth.socialaccount", "SocialToken", {"app": _key("SocialApp", "UPDATE"), "account": _key("SocialAccount")}
     ),
     Shipped("django_celery_beat", "PeriodicTask", _SCHEDULES),
     *(Shipped("django_celery_beat", f"{name.title()}Schedule") for name in _SCHEDULES),

@@ -2,11 +2,11 @@
 
 from collections.abc import Collection, Iterator
 
-from analyzer.evaluate.domain.values import Member, Param, Value
+from analyzer.evaluate.domain.values import Value
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.django.model import Model
-from analyzer.libraries.orm.django.orm import Orm
-from analyzer.libraries.orm.django.usage import children
+from analyzer.libraries.orm.core.model import Model
+from analyzer.libraries.orm.core.reading import children, variable_name
+from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.syntax import nodes
 
 BY_FIELDS = "the only model with the fields used here"
@@ -14,10 +14,10 @@ BY_LOOKUPS = "the only model with these lookups"
 _ON_EVERY_ROW = frozenset({"id", "pk", "save", "asave", "delete", "adelete", "refresh_from_db", "full_clean", "_meta"})
 
 
-def model_of_variable(orm: Orm, frame: Frame, method: str) -> Model | None:
-    """For the `x.method()` in hand: the one model that has all that the function uses of `x`.
+def model_of_variable(orm: DjangoOrm, frame: Frame, method: str) -> Model | None:
+    """For the call `x.method()` being evaluated, the one model that has every attribute used on `x` here.
 
-    It takes two fields, or one if the variable is named after the model.
+    At least two of them must be fields, or one if the variable is named after the model.
     """
     body = frame.function.node.body if frame.function else []
     uses = [each for statement in body for each in _variable_attributes(statement)]
@@ -29,19 +29,19 @@ def model_of_variable(orm: Orm, frame: Frame, method: str) -> Model | None:
     fitting = [
         model
         for model in orm.catalog.installed()
-        if not model.proxied
+        if not model.stored_in
         and all(_is_field(orm, model, name) or _is_member(model, name) for name in names)
         and sum(_is_field(orm, model, name) for name in names) + _is_named_after(variable, model) >= 2
     ]
     return _only([model for model in fitting if _is_named_after(variable, model)] or fitting)
 
 
-def model_named(orm: Orm, value: Value) -> Model | None:
+def model_named(orm: DjangoOrm, value: Value) -> Model | None:
     """The model that an untyped variable or attribute is named after: by a relation to it, or by its own name."""
-    if type(value) is not Member and not (type(value) is Param and value.exact):
+    name = variable_name(value).lstrip("_")
+    if not name:
         return None
-    name = value.name.lstrip("_")
-    targets = {each.target for each in orm.relations.named(name) if each.single}
+    targets = {each.target for each in orm.relations.unambiguous(name) if not each.many}
     if targets:
         return targets.pop() if len(targets) == 1 else None
     if name == "user":
@@ -49,7 +49,7 @@ def model_named(orm: Orm, value: Value) -> Model | None:
     return _only([model for model in orm.catalog.installed() if model.name.lower() == name.replace("_", "")])
 
 
-def model_of_lookups(orm: Orm, lookups: Collection[str]) -> Model | None:
+def model_of_lookups(orm: DjangoOrm, lookups: Collection[str]) -> Model | None:
     """The one model on which some lookups are valid, if one of them crosses a relation to a field beyond it."""
     paths = [lookup.split("__") for lookup in lookups]
 
@@ -61,7 +61,7 @@ def model_of_lookups(orm: Orm, lookups: Collection[str]) -> Model | None:
         [
             model
             for model in orm.catalog.installed()
-            if not model.proxied
+            if not model.stored_in
             and any(crosses(model, path) for path in paths)
             and all(path[0] in ("id", "pk") or _starts_a_lookup(orm, model, path[0]) for path in paths)
         ]
@@ -69,17 +69,17 @@ def model_of_lookups(orm: Orm, lookups: Collection[str]) -> Model | None:
 
 
 def _only(models: list[Model]) -> Model | None:
-    """A child has its parent's fields too, so it does not count beside the parent."""
+    """The one model in a list, not counting the children of another, which have its fields too."""
     nearest = [model for model in models if not any(parent in models for parent in model.parents)]
     return nearest[0] if len(nearest) == 1 else None
 
 
-def _starts_a_lookup(orm: Orm, model: Model, name: str) -> bool:
-    return bool(model.holder(name.removesuffix("_id")) or model.holder(name) or orm.relations.step(model, name))
+def _starts_a_lookup(orm: DjangoOrm, model: Model, name: str) -> bool:
+    return bool(orm.catalog.declaring(model, name) or orm.relations.step(model, name))
 
 
-def _is_field(orm: Orm, model: Model, name: str) -> bool:
-    return bool(model.holder(name.removesuffix("_id")) or model.holder(name) or orm.relations.accessor(model, name))
+def _is_field(orm: DjangoOrm, model: Model, name: str) -> bool:
+    return bool(orm.catalog.declaring(model, name) or orm.relations.get(model, name))
 
 
 def _is_member(model: Model, name: str) -> bool:

@@ -4,9 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from analyzer.evaluate.domain.values import Arguments, Const, Handle, Seq, Text, Value, handle, literal, sequence
+from analyzer.libraries.orm.core.model import Model
+from analyzer.libraries.orm.core.reading import leaves, strings
 from analyzer.libraries.orm.django.managers import Managers
-from analyzer.libraries.orm.django.model import Model
-from analyzer.libraries.orm.django.reading import leaves, strings
 
 EXPRESSION = "django.expression"
 PACKAGES = (

@@ -1,6 +1,5 @@
-"""Model fields, as far as they decide which tables a query touches."""
+"""Django's model fields, as far as they decide which tables and columns a model has."""
 
-from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
@@ -11,15 +10,22 @@ from analyzer.evaluate.domain.values import (
     External,
     Handle,
     Instance,
+    Unknown,
     Value,
     handle,
     literal,
 )
-from analyzer.libraries.orm.django.reading import first_string, given, is_false, is_true, last_name
+from analyzer.libraries.orm.core.model import Field, FieldKind, OnDelete
+from analyzer.libraries.orm.core.reading import first_string, given, is_false, is_true, last_name
 
 FIELD = "django.field"
 
-Kind = Literal["column", "file", "key", "one", "many", "generic key", "generic many", "tags"]
+# The traits of a field.
+FILE = "file"
+TAGS = "tags"
+NOT_EDITABLE = "not editable"
+
+Kind = FieldKind | Literal["file", "tags"]
 
 _COLUMN_PACKAGES = ("django.db.models.", "django.contrib.gis.db.models.", "django.contrib.postgres.fields.")
 # Other packages name their subclasses after Django's: `TreeForeignKey`, `AutoOneToOneField`.
@@ -34,25 +40,10 @@ _ENDINGS: tuple[tuple[str, Kind], ...] = (
 )
 _OPTIONS = frozenset(
     {"related_name", "related_query_name", "through", "db_table", "null", "primary_key", "unique", "parent_link"}
-    | {"editable"}
+    | {"editable", "db_column"}
 )
-
-
-@dataclass(frozen=True, slots=True)
-class Field:
-    kind: Kind
-    target: Value | None = None
-    """A model, or the string that names one."""
-    on_delete: str = ""
-    related_name: str = ""
-    related_query_name: str = ""
-    through: Value | None = None
-    db_table: Value | None = None
-    null: bool = False
-    primary_key: bool = False
-    unique: bool = False
-    parent_link: bool = False
-    editable: bool = True
+_ON_DELETE: dict[str, OnDelete] = {"CASCADE": "DELETE", "PROTECT": "SELECT", "RESTRICT": "SELECT", "DO_NOTHING": ""}
+"""Any other handler, such as `SET_NULL` or one of the application's own, updates the row."""
 
 
 @cache
@@ -92,23 +83,38 @@ def field_of(value: Value) -> Field | None:
     return None
 
 
+def third_party_column(value: Value) -> Field | None:
+    """A member of a model that is made by another package's `...Field` class, such as `PhoneNumberField`."""
+    if type(value) is Instance and any(map(_is_column_class, value.cls.external_bases)):
+        return _read("column", declare_field("column", value.arguments or NO_ARGUMENTS))
+    return Field("column") if type(value) is Unknown and _is_column_class(value.origin) else None
+
+
+def _is_column_class(dotted: str) -> bool:
+    return dotted.endswith("Field") and not any(dotted.endswith(ending) for ending, _ in _ENDINGS)
+
+
 _KINDS: dict[str, Kind] = {"column": "column", "file": "file", **{kind: kind for _, kind in _ENDINGS}}
 
 
 def _read(kind: Kind, declared: Handle) -> Field:
-    on_delete = declared.get("on_delete")
+    handler = declared.get("on_delete")
+    handler_name = "CASCADE" if handler is None else last_name(handler.name) if type(handler) is External else ""
+    traits: set[str] = {kind} if kind in (FILE, TAGS) else set()
+    if kind.startswith("generic") or is_false(declared.get("editable")):
+        traits.add(NOT_EDITABLE)
     return Field(
-        kind,
+        "column" if kind == "file" else "many" if kind == "tags" else kind,
         given(declared.get("to")),
-        # What is no plain name is `SET(...)` or a handler of the application's own.
-        "CASCADE" if on_delete is None else last_name(on_delete.name) if type(on_delete) is External else "SET",
+        _ON_DELETE.get(handler_name, "UPDATE"),
         first_string(declared.get("related_name")),
         first_string(declared.get("related_query_name")),
-        given(declared.get("through")),
-        given(declared.get("db_table")),
-        is_true(declared.get("null")),
-        is_true(declared.get("primary_key")),
-        is_true(declared.get("unique")),
-        is_true(declared.get("parent_link")),
-        not kind.startswith("generic") and not is_false(declared.get("editable")),
+        through=given(declared.get("through")),
+        db_table=given(declared.get("db_table")),
+        db_column=given(declared.get("db_column")),
+        null=is_true(declared.get("null")),
+        primary_key=is_true(declared.get("primary_key")),
+        unique=is_true(declared.get("unique")),
+        parent_link=is_true(declared.get("parent_link")),
+        traits=frozenset(traits),
     )

@@ -3,15 +3,15 @@
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import Instance, Value
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.reading import meta_class, meta_option
 from analyzer.libraries.orm.django.managers import Managers
-from analyzer.libraries.orm.django.orm import Orm
+from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
 from analyzer.libraries.orm.django.query import Query
-from analyzer.libraries.orm.django.reading import meta_class, meta_option
 
 
 class FilterSets(Part):
-    def __init__(self, orm: Orm, managers: Managers) -> None:
+    def __init__(self, orm: DjangoOrm, managers: Managers) -> None:
         self._orm = orm
         self._managers = managers
         self._classes: list[ClassInfo] = []

@@ -20,12 +20,9 @@ from analyzer.evaluate.domain.values import (
     options,
 )
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.django.managers import Managers
-from analyzer.libraries.orm.django.model import Model, Relation
-from analyzer.libraries.orm.django.orm import LAZY_LOAD, Orm
-from analyzer.libraries.orm.django.part import Part, overriding
-from analyzer.libraries.orm.django.query import Query
-from analyzer.libraries.orm.django.reading import (
+from analyzer.libraries.orm.core.emit import LAZY_LOAD
+from analyzer.libraries.orm.core.model import Model, Relation
+from analyzer.libraries.orm.core.reading import (
     defines,
     first_string,
     given,
@@ -38,6 +35,11 @@ from analyzer.libraries.orm.django.reading import (
     meta_option,
     strings,
 )
+from analyzer.libraries.orm.django.fields import NOT_EDITABLE
+from analyzer.libraries.orm.django.managers import Managers
+from analyzer.libraries.orm.django.orm import DjangoOrm
+from analyzer.libraries.orm.django.part import Part, overriding
+from analyzer.libraries.orm.django.query import Query
 
 FORM = "django.form"
 """A form whose class was not scanned, or that class; a formset too."""
@@ -78,13 +80,13 @@ def user_form(dotted: str) -> str:
 class Forms(Part):
     kinds = (FORM, FORM_FIELD, _CLEANED)
 
-    def __init__(self, orm: Orm, managers: Managers) -> None:
+    def __init__(self, orm: DjangoOrm, managers: Managers) -> None:
         self._orm = orm
         self._managers = managers
         self._classes: dict[ClassInfo, bool] = {}
-        """True for a serializer."""
+        """For each form or serializer class, whether it is a serializer."""
         self._used: set[ClassInfo] = set()
-        """Those for which other code has the edges: it saves them, or is a view that names them."""
+        """The classes that some code saves or some view names. Their flows are recorded there."""
 
     def note_class(self, cls: ClassInfo) -> bool:
         for base in cls.external_bases:
@@ -109,16 +111,16 @@ class Forms(Part):
         if cls is None or cls not in self._classes:
             return None
         operation = next(filter(None, map(user_form, cls.external_bases)), "")
-        model = self._declared_model(cls) or (self._orm.catalog.user() if operation else self._heirs_model(cls))
+        model = self._declared_model(cls) or (self._orm.catalog.user() if operation else self._model_of_subclasses(cls))
         if not operation and type(value) is Instance and value.arguments is not None:
             operation = _operation(value.arguments, self._classes[cls])
         return Form(model, cls, operation, self._classes[cls])
 
     def _declared_model(self, cls: ClassInfo) -> Model | None:
         declared = meta_option(cls, "model")
-        return self._orm.catalog.meant(declared) if declared is not None else None
+        return self._orm.catalog.resolve(declared) if declared is not None else None
 
-    def _heirs_model(self, cls: ClassInfo) -> Model | None:
+    def _model_of_subclasses(self, cls: ClassInfo) -> Model | None:
         if not any(base.endswith(("ModelForm", "ModelSerializer")) for base in cls.external_bases):
             return None
         return self._orm.catalog.one_of(filter(None, map(self._declared_model, cls.descendants())))
@@ -135,7 +137,7 @@ class Forms(Part):
                 self._run_all(frame, arguments.get(0, "instance"))
             return None
         if form.is_set and form.model:
-            self._orm.touch(frame, form.model.lineage, "SELECT", "form")
+            self._orm.touch(frame, form.model.with_parents, "SELECT", "form")
             return callee
         return self.as_handle(form.model, form.operation or _operation(arguments, False)) if form.model else None
 
@@ -167,7 +169,7 @@ class Forms(Part):
         return self.as_handle(form.model) if form and form.model and form.is_set else None
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
-        """A cleaned value is a row where its field chooses among rows."""
+        """An item of `cleaned_data`: a row or a queryset, if its field chooses among rows."""
         form = self.form_of(receiver.get("form")) if type(receiver) is Handle and receiver.kind == _CLEANED else None
         name = literal(key)
         if form is None or form.cls is None or name is None:
@@ -178,8 +180,8 @@ class Forms(Part):
             several = "Multiple" in first_string(field.get("type")) or is_true(field.get("many"))
             model = query.model if query else None
         else:
-            relation = self._orm.relations.accessor(form.model, name) if form.model and field is None else None
-            model, several = (relation.target, not relation.single) if relation else (None, False)
+            relation = self._orm.relations.get(form.model, name) if form.model and field is None else None
+            model, several = (relation.target, relation.many) if relation else (None, False)
         if model is None:
             return RUN_TIME
         return Query(model).as_handle() if several else self._orm.row(model)
@@ -217,12 +219,12 @@ class Forms(Part):
         if form.model is None:
             return RUN_TIME
         self.use(form)
-        self._orm.touch(frame, form.model.lineage, operation, rule or _rule(form))
+        self._orm.touch(frame, form.model.with_parents, operation, rule or _rule(form))
         self._write_links(frame, form, rule)
         return self._orm.row(form.model)
 
     def _save_by_hand(self, frame: Frame, receiver: Value, form: Form) -> Value | None:
-        """A plain serializer's `save` calls the `create` that the application wrote."""
+        """The `save` of a serializer with no model, which calls the `create` that the application wrote."""
         if not form.is_serializer or not defines(form.cls, "create") or form.operation == "UPDATE":
             return None
         return frame.call(frame.attribute(receiver, "create"), Arguments((RUN_TIME,)))
@@ -233,7 +235,7 @@ class Forms(Part):
 
     def _validate(self, frame: Frame, form: Form) -> None:
         if form.model and form.operation == "SELECT":
-            self._orm.touch(frame, form.model.lineage, "SELECT", "form", may="validation")
+            self._orm.touch(frame, form.model.with_parents, "SELECT", "form", may="validation")
         elif form.model and (names := self._editable_names(form)):
             self._orm.validate(frame, form.model, names, _rule(form))
         for field in self._members(form.cls).values():
@@ -262,7 +264,11 @@ class Forms(Part):
         names = strings(meta_option(form.cls, "fields"))
         if names == ["__all__"] or (not names and meta_option(form.cls, "exclude") is not None):
             fields = form.model.all_fields().items()
-            names = [name for name, spec in fields if spec.editable or form.is_serializer]
+            names = [
+                name
+                for name, spec in fields
+                if NOT_EDITABLE not in spec.traits or (form.is_serializer and not spec.parent_link)
+            ]
         left_out = {*strings(meta_option(form.cls, "exclude")), *self._members(form.cls)}
         return [name for name in names if name not in left_out]
 
@@ -278,7 +284,7 @@ class Forms(Part):
             if name in listed and type(field) is Handle and field.get("queryset") is not None
         ]
         for name in (*self._editable_names(form), *by_hand):
-            if form.model and (relation := self._orm.relations.accessor(form.model, name)):
+            if form.model and (relation := self._orm.relations.get(form.model, name)):
                 yield name, relation
 
     def _rendered(self, cls: ClassInfo, seen: set[ClassInfo]) -> Iterator[tuple[ClassInfo, str, list[Model]]]:
@@ -301,8 +307,8 @@ class Forms(Part):
                 yield from self._rendered(field.cls, seen)
 
     def _crossed(self, model: Model, source: str, key_only: bool) -> list[Model]:
-        steps = list(self._orm.relations.walk(model, source.replace(".", "__"), accessors=True))
-        if key_only and len(steps) == source.count(".") + 1 and steps[-1].kind == "key":
+        steps = list(self._orm.relations.walk(model, source.replace(".", "__").split("__"), attributes=True))
+        if key_only and len(steps) == source.count(".") + 1 and steps[-1].key_in == "owner":
             steps.pop()
         return [
             table for each in steps for table in (each.through, each.target.concrete) if table and not table.abstract
@@ -328,7 +334,9 @@ class Forms(Part):
             if cls not in self._used and (model := self._declared_model(cls)) and (meta := meta_class(cls)):
                 frame = self._orm.world.frame(cls.module, line_of(meta, "model"))
                 for operation in ("SELECT", "UPSERT") if form.is_serializer else ("UPSERT",):
-                    self._orm.touch(frame, model.lineage, operation, _rule(form), may="no use of this class was found")
+                    self._orm.touch(
+                        frame, model.with_parents, operation, _rule(form), may="no use of this class was found"
+                    )
 
     def _declare_reads(self, cls: ClassInfo, form: Form) -> None:
         meta = meta_class(cls) or cls

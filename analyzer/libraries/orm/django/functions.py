@@ -22,16 +22,17 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.model import Model
+from analyzer.libraries.orm.core.reading import given, leaves
 from analyzer.libraries.orm.django import expressions
 from analyzer.libraries.orm.django.admin import SITE
 from analyzer.libraries.orm.django.fields import declare_field, field_kind
 from analyzer.libraries.orm.django.forms import declare_form_field, user_form
 from analyzer.libraries.orm.django.managers import is_manager_name, unbound
 from analyzer.libraries.orm.django.migrations import PACKAGE, declare_operation, statements_of
-from analyzer.libraries.orm.django.model import Model
 from analyzer.libraries.orm.django.parts import Parts
+from analyzer.libraries.orm.django.project import in_migration
 from analyzer.libraries.orm.django.query import Query
-from analyzer.libraries.orm.django.reading import given, in_migration, leaves
 from analyzer.libraries.orm.django.signals import SIGNAL
 from analyzer.libraries.orm.django.views import actions_of, is_view_name
 from analyzer.libraries.sql_calls import touch_sql
@@ -144,7 +145,7 @@ class Functions:
 
     def _manager(self, dotted: str, frame: Frame, arguments: Arguments) -> Value | None:
         model = given(arguments.get(0, "model")) if dotted.endswith("QuerySet") else None
-        return Query(self._catalog.meant(model), model.deps).as_handle() if model else unbound(External(dotted))
+        return Query(self._catalog.resolve(model), model.deps).as_handle() if model else unbound(External(dotted))
 
     def _as_view(self, frame: Frame, view: str, arguments: Arguments) -> None:
         self._parts.views.configure(frame, actions_of(view), arguments)
@@ -158,10 +159,10 @@ class Functions:
         return declare_operation(name, arguments, frame.line)
 
     def _queries(self, source: Value) -> list[Query]:
-        """For the argument of a shortcut: a model, a manager or a queryset."""
+        """The queries that a shortcut's argument stands for, which may be a model, a manager or a queryset."""
         managers = self._parts.managers
         return [
-            managers.query_of(option) or managers.default(self._catalog.meant(option), source.deps)
+            managers.query_of(option) or managers.default(self._catalog.resolve(option), source.deps)
             for option in options(source)
             if given(option)
         ]
@@ -170,7 +171,7 @@ class Functions:
         return union([query.as_handle() for query in self._queries(arguments.find(0, "klass") or RUN_TIME)])
 
     def _reduce(self, frame: Frame, arguments: Arguments) -> Value | None:
-        """As in `reduce(operator.or_, conditions)`."""
+        """Combines conditions, as in `reduce(operator.or_, conditions)`."""
         held = [each for value in arguments.positional for each in leaves(value)]
         is_ours = any(type(each) is Handle and each.kind == expressions.EXPRESSION for each in held)
         return self._parts.expressions.combine(held) if is_ours else None
@@ -212,18 +213,20 @@ class Functions:
             named = [Const(part) for part in label.split(".", 1)]
         elif len(named) == 1:
             frame.needs_text(named[0])
-            return self._catalog.as_value(self._catalog.meant(named[0]), named[0].deps)
+            return self._catalog.as_value(self._catalog.resolve(named[0]), named[0].deps)
         frame.needs_text(arguments)
         apps = possibilities(named[0]) if named else []
-        # A loader that may redirect a label still means that label's model.
+        # If the app label is either a literal or unknown, as in a loader that can override apps, take the literal.
         apps = list(filter(literal, apps)) or apps
         pairs = [(app, name) for app in apps for name in possibilities(named[1])]
-        models = [self._labelled(frame, literal(app), literal(name)) for app, name in pairs] or [self._catalog.untold()]
+        models = [self._labelled(frame, literal(app), literal(name)) for app, name in pairs] or [
+            self._catalog.unknown()
+        ]
         return union([self._catalog.as_value(model, arguments.deps if model.abstract else 0) for model in models])
 
     def _labelled(self, frame: Frame, app: str | None, name: str | None) -> Model:
         if app is None or name is None:
-            return self._catalog.untold("the model's name is known only at run time")
+            return self._catalog.unknown("the model's name is known only at run time")
         if in_migration(frame.module) and frame.function:
             return self._parts.migrations.historical(frame.module, f"{app}.{name}")
         return self._catalog.load(f"{app}.{name}")
@@ -237,7 +240,7 @@ class Functions:
         return NONE
 
     def _authenticate(self, frame: Frame, arguments: Arguments) -> Value:
-        self._orm.touch(frame, self._catalog.user(frame.module).lineage, "SELECT", "auth", may="up to the backend")
+        self._orm.touch(frame, self._catalog.user(frame.module).with_parents, "SELECT", "auth", may="up to the backend")
         return self._orm.row(self._catalog.user(frame.module))
 
     def _login(self, frame: Frame, arguments: Arguments) -> Value:
@@ -252,7 +255,7 @@ class Functions:
         return self._orm.row(site)
 
     def _render(self, frame: Frame, arguments: Arguments) -> None:
-        """A template runs the querysets that it is given."""
+        """Records the querysets that are given to a template as read, since the template runs them."""
         for value in arguments.values():
             for query in filter(None, map(self._parts.managers.query_of, leaves(value))):
                 self._orm.build(frame, query, query)
@@ -269,4 +272,4 @@ class Functions:
         model = arguments.find(1 if factory == "inlineformset_factory" else 0, "model") or RUN_TIME
         if form := self._parts.forms.form_of(arguments.get(None, "form")):
             self._parts.forms.use(form)
-        return self._parts.forms.as_handle(self._catalog.meant(model), is_set="formset" in factory)
+        return self._parts.forms.as_handle(self._catalog.resolve(model), is_set="formset" in factory)

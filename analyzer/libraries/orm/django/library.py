@@ -17,8 +17,10 @@ from analyzer.evaluate.domain.values import (
     many,
     options,
 )
-from analyzer.evaluate.library import Frame, Library, World
+from analyzer.evaluate.library import Frame, World
 from analyzer.flows.entries import Entry
+from analyzer.libraries.orm.core.library import OrmLibrary
+from analyzer.libraries.orm.core.reading import last_name
 from analyzer.libraries.orm.django import requests
 from analyzer.libraries.orm.django.catalog import MODEL_BASES
 from analyzer.libraries.orm.django.expressions import EXPRESSION
@@ -26,8 +28,8 @@ from analyzer.libraries.orm.django.functions import APPS, CONNECTION, PAGES, Fun
 from analyzer.libraries.orm.django.managers import is_manager_name
 from analyzer.libraries.orm.django.part import OVERRIDE
 from analyzer.libraries.orm.django.parts import Parts
+from analyzer.libraries.orm.django.project import in_migration
 from analyzer.libraries.orm.django.query import QUERY, Query
-from analyzer.libraries.orm.django.reading import in_migration, last_name
 from analyzer.libraries.orm.django.shapes import recognise
 from analyzer.libraries.sql_calls import touch_sql
 from analyzer.syntax import nodes
@@ -36,15 +38,11 @@ _SCHEMA_EDITOR = "django.schema_editor"
 _OTHER_FRAMEWORKS = frozenset({"flask", "fastapi", "starlette", "aiohttp", "pyramid", "sanic", "falcon", "scrapy"})
 
 
-def libraries(world: World) -> list[Library]:
-    return [Django(world)]
-
-
-class Django(Library):
+class Django(OrmLibrary):
     def __init__(self, world: World) -> None:
-        super().__init__(world)
         self._parts = Parts(world)
         self._orm = self._parts.orm
+        super().__init__(self._orm)
         self._functions = Functions(self._parts)
 
     def start(self) -> None:
@@ -61,7 +59,7 @@ class Django(Library):
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is External:
             handler = self._functions.handler(callee.name)
-            # Another package's `...Manager` or `...ForeignKey` is Django's kind only among code that uses Django.
+            # Another package's `...Manager` or `...ForeignKey` counts only in a repository that uses Django.
             if handler and (self._orm.project.modules or self._orm.project.uses_django(frame.module)):
                 return handler(frame, arguments)
             return None
@@ -122,14 +120,14 @@ class Django(Library):
             return self._parts.rows.attribute(frame, receiver, name)
         is_model = name == "objects" and last_name(receiver.name)[:1].isupper()
         if is_model and (self._orm.project.modules or ".models." in receiver.name):
-            return Query(catalog.meant(receiver), is_manager=True).as_handle()
+            return Query(catalog.resolve(receiver), is_manager=True).as_handle()
         return None
 
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
         if type(receiver) is Handle and receiver.kind == requests.REQUEST:
             self._parts.requests.attach(name, value)
             return receiver
-        return self._parts.rows.assigned(receiver, name) if self._orm.catalog.of_row(receiver) else None
+        return self._orm.assigned(receiver, name) if self._orm.catalog.of_row(receiver) else None
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
         if type(receiver) is External:
@@ -144,11 +142,11 @@ class Django(Library):
         return part.element(frame, self._as_given(frame, collection)) if part else None
 
     def _as_given(self, frame: Frame, value: Value) -> Value:
-        """A parameter annotated with a bare `QuerySet` still holds what the framework passes for it."""
+        """For a parameter annotated with a bare `QuerySet`, the queryset that the framework passes for it."""
         if not value.deps or type(value) is not Handle or value.kind != QUERY or frame.function is None:
             return value
         query = self._parts.managers.query_of(value)
-        for parameter in frame.function.node.parameters if query and query.model.is_untold else ():
+        for parameter in frame.function.node.parameters if query and query.model.is_unknown else ():
             if parameter.name in ("queryset", "qs") and frame.evaluate(nodes.Name(parameter.name)) == value:
                 return self.parameter(frame, frame.function, parameter, value.deps) or value
         return value
@@ -169,10 +167,10 @@ class Django(Library):
         if last_name(name) in requests.TYPES:
             return requests.request(deps)
         if name in MODEL_BASES:
-            return self._orm.row(catalog.untold(), deps)
+            return self._orm.row(catalog.unknown(), deps)
         if not is_manager_name(name):
             return None
-        model = catalog.of_row(parameters[0] if parameters else None) or catalog.untold()
+        model = catalog.of_row(parameters[0] if parameters else None) or catalog.unknown()
         return Query(model, deps, plain_values=len(parameters) > 1 and parameters[1] != parameters[0]).as_handle()
 
     def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
@@ -196,6 +194,7 @@ class Django(Library):
         if not self._orm.project.modules:
             return
         self._parts.finish()
+        super().finish()
         for module in self.world.modules():
             folder, name = posixpath.split(module.path.removesuffix(".py"))
             if f"/{folder}".endswith("/management/commands") and not name.startswith("_"):

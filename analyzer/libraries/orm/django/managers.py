@@ -19,11 +19,11 @@ from analyzer.evaluate.domain.values import (
     options,
 )
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.model import Model, Relation
+from analyzer.libraries.orm.core.reading import defines, first_string, meta_option
 from analyzer.libraries.orm.django.fields import field_kind, field_of
-from analyzer.libraries.orm.django.model import Model, Relation
-from analyzer.libraries.orm.django.orm import Orm
+from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.query import QUERY, Query, read_query
-from analyzer.libraries.orm.django.reading import defines, first_string, meta_option
 
 MANAGER = "django.manager"
 """A manager, or a manager class, that is on no model yet."""
@@ -49,11 +49,11 @@ def unbound(manager: Value | None = None, queryset: Value | None = None) -> Hand
 
 
 class Managers:
-    def __init__(self, orm: Orm) -> None:
+    def __init__(self, orm: DjangoOrm) -> None:
         self._orm = orm
         self.catalog = orm.catalog
         self.classes: dict[ClassInfo, bool] = {}
-        """The scanned manager and queryset classes; true for a manager."""
+        """For each scanned manager or queryset class, whether it is a manager."""
         self._users: dict[tuple[ClassInfo, int], Model] = {}
         self._declared: dict[Model, dict[str, Query]] = {}
 
@@ -64,7 +64,7 @@ class Managers:
         return cls in self.classes
 
     def _is_plausible(self, cls: ClassInfo, base: str) -> bool:
-        """A package may keep its managers in any module, but an application's are beside its models."""
+        """Whether a base from another package counts as a manager: by its name, in a module that holds models."""
         if field_kind(base):
             return False
         if not base.endswith(("Manager", "QuerySet")) or base.startswith((*_OTHER_ORMS, "contextlib.", "typing.")):
@@ -74,15 +74,15 @@ class Managers:
 
     def query_of(self, value: Value | None) -> Query | None:
         if type(value) is Handle:
-            return read_query(self.catalog, value) if value.kind == QUERY else None
+            return read_query(self._orm.relations, value) if value.kind == QUERY else None
         if type(value) is not Instance or value.cls not in self.classes:
             return None
         bound = next((each for name, each in value.fields if name == _QUERY_FIELD), None)
         if type(bound) is Handle:
-            return read_query(self.catalog, bound)
+            return read_query(self._orm.relations, bound)
         model = self._served_by(value.cls)
         if model.abstract and value.arguments is not None:
-            model = self.catalog.untold("the manager is on no model")
+            model = self.catalog.unknown("the manager is on no model")
         query = self._with_classes(Query(model, value.deps), Class(value.cls))
         return replace(query, is_manager=self.classes[value.cls])
 
@@ -92,11 +92,11 @@ class Managers:
         return Instance(cls, NO_ARGUMENTS, ((_QUERY_FIELD, bound),), deps=bound.deps)
 
     def construct(self, cls: ClassInfo, arguments: Arguments) -> Value | None:
-        """`OrderQuerySet(self.model)`."""
+        """A queryset made by calling its class: `OrderQuerySet(self.model)`."""
         given = arguments.get(0, "model")
         if self.classes[cls] or given is None:
             return None
-        return self._with_classes(Query(self.catalog.meant(given), given.deps), Class(cls)).as_handle()
+        return self._with_classes(Query(self.catalog.resolve(given), given.deps), Class(cls)).as_handle()
 
     def named(self, model: Model, name: str, deps: int = 0) -> Query | None:
         """The manager that a model has under a name."""
@@ -133,7 +133,7 @@ class Managers:
         return plain
 
     def related(self, relation: Relation, deps: int = 0) -> Query:
-        query = replace(self.default(relation.target, deps), through=relation.through, relation=relation.kind)
+        query = replace(self.default(relation.target, deps), relation=relation)
         return query.joining([relation.through]) if relation.through else query
 
     def _managers(self, model: Model) -> dict[str, Query]:
@@ -167,7 +167,7 @@ class Managers:
             if type(base) is not External or not base.name.startswith(("typing.", "builtins.", "abc.")):
                 query = self._with_classes(query, base)
         if cls not in self.classes:
-            # It makes, or passes calls on to, a manager that we cannot see.
+            # The class makes, or passes calls on to, a manager that was not scanned.
             query = replace(query, open_ended=True)
         elif not self.classes[cls]:
             return replace(query, queryset=cls)
@@ -179,17 +179,17 @@ class Managers:
         if key not in self._users:
             users = [model for model in self.catalog.scanned() if not model.abstract and self._serves(cls, model)]
             nearest = [model for model in users if not any(other in users for other in model.parents)]
-            plain = [model for model in nearest if model.proxied not in nearest]
+            plain = [model for model in nearest if model.stored_in not in nearest]
             self._users[key] = self.catalog.one_of(plain) if plain else self._named_in(cls)
         return self._users[key]
 
     def _named_in(self, cls: ClassInfo) -> Model:
-        """`OrderQuerySet` is taken for `Order`'s, where the way from the model to the class cannot be followed."""
+        """Guesses the model from the class's name, as `Order` from `OrderQuerySet`, when no model is seen to use it."""
         name = re.sub("^Base|(Manager|QuerySet)(Base)?$", "", cls.name)
         named = [model for model in self.catalog.installed() if model.name == name]
         if len(named) != 1:
-            return self.catalog.untold(f"no scanned model uses `{cls.name}`")
-        return self.catalog.presumed(named[0], "the model that the class is named after")
+            return self.catalog.unknown(f"no scanned model uses `{cls.name}`")
+        return self.catalog.guessed(named[0], "the model that the class is named after")
 
     def _serves(self, cls: ClassInfo, model: Model) -> bool:
         for query in self._managers(model).values():

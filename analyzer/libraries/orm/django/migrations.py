@@ -8,7 +8,6 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Literal
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
-from analyzer.evaluate.domain.text import pattern, spellings
 from analyzer.evaluate.domain.values import (
     Arguments,
     Const,
@@ -22,20 +21,13 @@ from analyzer.evaluate.domain.values import (
     literal,
     options,
 )
-from analyzer.libraries.orm.django.fields import Field, field_of
-from analyzer.libraries.orm.django.model import Model
-from analyzer.libraries.orm.django.orm import Orm
-from analyzer.libraries.orm.django.reading import (
-    first_string,
-    given,
-    in_migration,
-    is_false,
-    is_true,
-    last_name,
-    line_of,
-    strings,
-)
-from analyzer.libraries.sql_calls import table_name, touch_sql
+from analyzer.libraries.orm.core.model import Field, Model
+from analyzer.libraries.orm.core.reading import first_string, given, is_false, is_true, last_name, strings
+from analyzer.libraries.orm.core.schema import resources
+from analyzer.libraries.orm.django.fields import field_of
+from analyzer.libraries.orm.django.orm import DjangoOrm
+from analyzer.libraries.orm.django.project import in_migration
+from analyzer.libraries.sql_calls import touch_sql
 
 OPERATION = "django.operation"
 PACKAGE = "django.db.migrations."
@@ -66,9 +58,7 @@ def declare_operation(name: str, arguments: Arguments, line: int) -> Handle | No
 
 def resource(table: Value) -> str:
     """A table as the schema names it, or nothing if its name is not known."""
-    spelled = [pattern(each) for each in spellings(table, settings=True)]
-    name = table_name(spelled[0])[0] if spelled else ""
-    return name and f"db:{name}"
+    return next(iter(resources(table)), "")
 
 
 @dataclass
@@ -94,7 +84,7 @@ class MigrationStep:
 
 
 class Migrations:
-    def __init__(self, orm: Orm) -> None:
+    def __init__(self, orm: DjangoOrm) -> None:
         self._orm = orm
         self._classes: list[ClassInfo] = []
         self.forwards: set[Function] = set()
@@ -126,23 +116,11 @@ class Migrations:
         table = self.history.tables_at.get(module, {}).get(label.lower())
         if table is None or (current and resource(current.table) == resource(table)):
             return current or catalog.named(label)
-        return catalog.intern(f"table {resource(table)}", table)
+        return catalog.of_table(table)
 
     def finish(self) -> None:
-        """Reports the schema: what the models define, and what the migrations do."""
-        world, catalog = self._orm.world, self._orm.catalog
-        for model in catalog.scanned():
-            cls = model.cls
-            if cls is None or cls.module.tree is not world.tree or model.abstract or model.proxied or not model.managed:
-                continue
-            tables = [(cls.node.line, model)]
-            for name, spec in model.fields.items():
-                if spec.kind == "many" and spec.through is None:
-                    tables.append((line_of(cls, name), catalog.link_table(model, name, spec)))
-            tables += [(line_of(cls, name), past) for name in cls.members if (past := catalog.history(model, name))]
-            for line, each in tables:
-                if name := resource(each.table):
-                    world.change_schema(cls.module, line, "create", name, "model")
+        """Reports what the migrations do to the schema, and the flows of their SQL."""
+        world = self._orm.world
         for step in self.history.steps if self._classes else ():
             if step.action:
                 world.change_schema(
@@ -173,7 +151,7 @@ class Migrations:
 
 
 class _Replay:
-    def __init__(self, orm: Orm) -> None:
+    def __init__(self, orm: DjangoOrm) -> None:
         self._orm = orm
         self._models: dict[tuple[str, str], _State] = {}
         self.steps: list[MigrationStep] = []
@@ -193,15 +171,15 @@ class _Replay:
         return {f"{key[0].lower()}.{key[1]}": self._table(key) for key, state in self._models.items() if state.stored}
 
     def _apply_all(self, operations: Value | None, app: str, place: MigrationStep | None) -> None:
-        """Without a place, the operations change only what Django believes, not the database."""
+        """Applies operations to the state. With a `place`, they also change the database, and steps are recorded."""
         for operation in _listed(operations):
             kind = literal(operation.get("type"))
             line = operation.get("line")
             here = place and MigrationStep(place.module, _number(line), place.sequence)
             if kind == "SeparateDatabaseAndState":
-                believed = {key: _State(s.db_table, s.stored, dict(s.links)) for key, s in self._models.items()}
+                before = {key: _State(s.db_table, s.stored, dict(s.links)) for key, s in self._models.items()}
                 self._apply_all(operation.get("database_operations"), app, here)
-                self._models = believed
+                self._models = before
             elif kind == "RunSQL" and here:
                 self.steps.append(MigrationStep(here.module, here.line, here.sequence, sql=operation.get("sql")))
             else:
@@ -314,7 +292,7 @@ def _listed(operations: Value | None) -> Iterator[Handle]:
 
 
 def statements_of(sql: Value | None) -> list[Value]:
-    """`RunSQL` takes a script, or a list of statements, each alone or with its parameters."""
+    """The SQL given to `RunSQL`: a script, or a list of statements, each alone or with its parameters."""
     if type(sql) is Seq:
         return [item.items[0] if type(item) is Seq and item.items else item for item in sql.items]
     return [] if sql is None or type(sql) is External else [sql]

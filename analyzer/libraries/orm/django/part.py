@@ -5,7 +5,7 @@ from analyzer.evaluate.domain.values import Arguments, Const, Handle, Value, han
 from analyzer.evaluate.library import Frame
 
 OVERRIDE = "django.override"
-"""A method of Django's that the application overrides. Its callers touch what Django's own would."""
+"""A method of Django's that the application overrides. A call of it also gives the flows of Django's version."""
 
 
 def overriding(receiver: Value, name: str, method: Value) -> Handle:
@@ -16,7 +16,7 @@ class Part:
     """Each hook gets only the part's own handles, classes and instances, and returns None to leave them to Python."""
 
     kinds: tuple[str, ...] = ()
-    """Of its handles."""
+    """The kinds of its handles."""
 
     def note_class(self, cls: ClassInfo) -> bool:
         """Whether a scanned class is this part's."""
@@ -48,4 +48,4 @@ class Part:
         return None
 
     def finish(self) -> None:
-        """Records what declarations do."""
+        """Records the flows that declarations make."""

@@ -9,7 +9,7 @@ from analyzer.libraries.orm.django.filters import FilterSets
 from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.migrations import Migrations
-from analyzer.libraries.orm.django.orm import Orm
+from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
 from analyzer.libraries.orm.django.querysets import QuerySets
 from analyzer.libraries.orm.django.requests import Requests
@@ -20,7 +20,7 @@ from analyzer.libraries.orm.django.views import Views
 
 class Parts:
     def __init__(self, world: World) -> None:
-        self.orm = orm = Orm(world)
+        self.orm = orm = DjangoOrm(world)
         self.managers = managers = Managers(orm)
         self.expressions = Expressions(managers)
         self.migrations = Migrations(orm)
@@ -53,10 +53,10 @@ class Parts:
         return part is not None
 
     def of_class(self, cls: ClassInfo) -> Part | None:
-        """A plain mixin belongs with the classes built on it."""
+        """The part that a class belongs to. For a plain mixin, the part of the classes that inherit from it."""
         if cls in self._by_class or not self._by_class or not cls.subclasses:
             return self._by_class.get(cls)
-        return next((self._by_class[heir] for heir in cls.descendants() if heir in self._by_class), None)
+        return next((self._by_class[subclass] for subclass in cls.descendants() if subclass in self._by_class), None)
 
     def of_value(self, value: Value) -> Part | None:
         if type(value) is Handle:

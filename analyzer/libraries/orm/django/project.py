@@ -6,16 +6,24 @@ from functools import cached_property
 from analyzer.evaluate.domain.definitions import ClassInfo, ModuleInfo
 from analyzer.evaluate.domain.values import Class, Const, Map, ModuleRef, Value, possibilities
 from analyzer.evaluate.library import World
+from analyzer.libraries.orm.core.reading import first_string, is_false, is_true, last_name, strings
 from analyzer.libraries.orm.django.contrib import DEFAULT_USER, USER_SETTING
-from analyzer.libraries.orm.django.reading import first_string, holds_models, is_false, is_true, last_name, strings
 from analyzer.syntax import nodes
 
 _NAME_LIMITS = {"postg": 63, "mysql": 64, "oracle": 30}
 
 
+def in_migration(module: ModuleInfo) -> bool:
+    return "migrations" in module.path.split("/")[:-1]
+
+
+def holds_models(module: ModuleInfo) -> bool:
+    return "models" in module.path.removesuffix(".py").split("/")
+
+
 class Project:
     def __init__(self, world: World) -> None:
-        self._world = world
+        self.world = world
         self._labels: dict[ModuleInfo, str] = {}
         self._users: dict[ModuleInfo | None, str] = {}
         self._configs: list[ClassInfo] = []
@@ -23,7 +31,7 @@ class Project:
     @cached_property
     def modules(self) -> list[ModuleInfo]:
         """The repository's modules that import Django."""
-        return [module for module in self._world.modules() if self.uses_django(module)]
+        return [module for module in self.world.modules() if self.uses_django(module)]
 
     @staticmethod
     def uses_django(module: ModuleInfo) -> bool:
@@ -32,10 +40,10 @@ class Project:
         )
 
     def run(self, module: ModuleInfo) -> None:
-        self._world.lookup(module, "__name__")
+        self.world.lookup(module, "__name__")
 
     def global_of(self, module: ModuleInfo, name: str) -> Value | None:
-        return self._world.lookup(module, name)
+        return self.world.lookup(module, name)
 
     def load_models(self) -> None:
         """Runs the modules that Django would look in for models."""
@@ -50,7 +58,7 @@ class Project:
 
     @cached_property
     def _model_modules(self) -> list[ModuleInfo]:
-        return [module for module in self._world.modules() if holds_models(module)] if self.modules else []
+        return [module for module in self.world.modules() if holds_models(module)] if self.modules else []
 
     def note_class(self, cls: ClassInfo) -> None:
         if any(base.startswith("django.") and base.endswith("Config") for base in cls.external_bases):
@@ -60,14 +68,14 @@ class Project:
         if not self.modules:
             return None
         near = near or self.modules[0]
-        return self._world.frame(near, 1).attribute(self._world.resolve("django.conf.settings", near), name)
+        return self.world.frame(near, 1).attribute(self.world.resolve("django.conf.settings", near), name)
 
     @cached_property
     def installed(self) -> list[str]:
         return strings(self.setting("INSTALLED_APPS"))
 
     def user_label(self, near: ModuleInfo | None) -> str:
-        """A repository may hold several projects, each with its own user model."""
+        """The user model's label as a module sees it, since a repository may hold several projects."""
         if near not in self._users:
             self._users[near] = first_string(self.setting(USER_SETTING, near)) or DEFAULT_USER
         return self._users[near]
@@ -76,7 +84,7 @@ class Project:
         return any(entry == package or entry.startswith(f"{package}.apps.") for entry in self.installed)
 
     def may_have(self, package: str) -> bool:
-        """Where the settings cannot be read, importing an application's package stands for installing it."""
+        """Whether an application is installed or, if the settings cannot be read, imported."""
         return self.is_installed(package) if self.installed else package in self._imported
 
     @cached_property
@@ -118,11 +126,11 @@ class Project:
         return self._label_by_folder(module)
 
     def _label_by_folder(self, module: ModuleInfo) -> str:
-        """Without settings to go by, the application is the folder that holds `models` or `migrations`."""
+        """The label when there are no settings: that of the folder that holds `models` or `migrations`."""
         parts = module.path.removesuffix(".py").split("/")
         folder = parts[: max((at for at, part in enumerate(parts) if part in ("models", "migrations")), default=-1)]
         path = "/".join([*folder, "apps.py"])
-        if module.tree is self._world.tree and path in self._paths and (apps := self._world.module_at(path)):
+        if module.tree is self.world.tree and path in self._paths and (apps := self.world.module_at(path)):
             self.run(apps)
             for config in (each for each in self._configs if each.module is apps):
                 if label := first_string(config.member("label")) or last_name(first_string(config.member("name"))):
@@ -131,9 +139,9 @@ class Project:
 
     def _inner(self, package: str, name: str, near: ModuleInfo) -> ModuleInfo | None:
         folder = "/".join(near.path.split("/")[: self._depth(package, near)])
-        if near.tree is self._world.tree and not {f"{folder}/{name}.py", f"{folder}/{name}/__init__.py"} & self._paths:
+        if near.tree is self.world.tree and not {f"{folder}/{name}.py", f"{folder}/{name}/__init__.py"} & self._paths:
             return None
-        found = self._world.resolve(f"{package}.{name}", near)
+        found = self.world.resolve(f"{package}.{name}", near)
         return found.info if type(found) is ModuleRef else None
 
     @staticmethod
@@ -144,7 +152,7 @@ class Project:
 
     @cached_property
     def _paths(self) -> frozenset[str]:
-        return frozenset(path for path in self._world.tree.paths if path.endswith(".py"))
+        return frozenset(path for path in self.world.tree.paths if path.endswith(".py"))
 
     def _config(self, package: str, near: ModuleInfo) -> ClassInfo | None:
         """The configuration that Django would use for a package, if it has one."""
@@ -164,12 +172,12 @@ class Project:
 
     @cached_property
     def _named_configs(self) -> set[ClassInfo]:
-        """Those that `INSTALLED_APPS` names by their class, wherever they are defined."""
+        """The configurations that `INSTALLED_APPS` names by their class, wherever they are defined."""
         classes = [entry for entry in self.installed if entry.rpartition(".")[2][:1].isupper()]
-        found = [self._world.resolve(entry, self.modules[0]) for entry in classes]
+        found = [self.world.resolve(entry, self.modules[0]) for entry in classes]
         return {each.info for each in found if type(each) is Class}
 
 
 def _same_package(one: str, other: str) -> bool:
-    """Projects put folders on the path at run time, so one name may lack the other's first parts."""
+    """Whether two names mean one package. One may lack leading parts, as projects add folders to the path."""
     return bool(one) and (one == other or other.endswith(f".{one}") or one.endswith(f".{other}"))

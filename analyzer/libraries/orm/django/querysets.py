@@ -10,6 +10,7 @@ from analyzer.evaluate.domain.values import (
     RUN_TIME,
     Arguments,
     Class,
+    Const,
     Func,
     Handle,
     Unknown,
@@ -22,13 +23,14 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import SLICE, Frame
+from analyzer.libraries.orm.core.emit import CASCADE
+from analyzer.libraries.orm.core.model import Model
+from analyzer.libraries.orm.core.reading import defines, leaves, strings
 from analyzer.libraries.orm.django.expressions import Expressions, Lookups
 from analyzer.libraries.orm.django.managers import MANAGER, Managers, unbound
-from analyzer.libraries.orm.django.model import Model
-from analyzer.libraries.orm.django.orm import CASCADE, Orm
+from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part, overriding
 from analyzer.libraries.orm.django.query import QUERY, Query
-from analyzer.libraries.orm.django.reading import defines, leaves, strings
 from analyzer.libraries.sql_calls import touch_sql
 
 Method = Callable[[Frame, Query, str, Arguments], Value]
@@ -43,16 +45,15 @@ _GIVE_VALUES = frozenset({"values", "values_list", "dates", "datetimes"})
 _STANDARD = (
     _CONDITIONS | _COLUMNS | {"create", "delete", "bulk_create", "bulk_update", "count", "exists", "first", "last"}
 )
-"""Overriding one of these does not hide its callers."""
+"""A call of one of these gives Django's usual flows, even if the application overrides the method."""
 _SUMMARIES = frozenset({"count", "exists", "contains", "aggregate"})
-_INERT = frozenset({"normalize_email", "make_random_password", "contribute_to_class", "check", "db"})
-_ROW_CHANGES = {"add": "INSERT", "remove": "DELETE", "clear": "DELETE"}
+_NO_QUERY = frozenset({"normalize_email", "make_random_password", "contribute_to_class", "check", "db"})
 
 
 class QuerySets(Part):
     kinds = (QUERY, MANAGER, _OWN_METHOD)
 
-    def __init__(self, orm: Orm, managers: Managers, expressions: Expressions) -> None:
+    def __init__(self, orm: DjangoOrm, managers: Managers, expressions: Expressions) -> None:
         self._orm = orm
         self._managers = managers
         self._expressions = expressions
@@ -82,7 +83,7 @@ class QuerySets(Part):
         return self._plain_name(name) in self._methods
 
     def _plain_name(self, name: str) -> str:
-        """`aget` is `get`."""
+        """The name without the `a` of an async method: `get` for `aget`."""
         return name[1:] if name not in self._methods and name.startswith("a") and name[1:] in self._methods else name
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
@@ -125,7 +126,7 @@ class QuerySets(Part):
         return union([self._built(frame, before, option) for option in options(result)])
 
     def _built(self, frame: Frame, before: Query | None, result: Value) -> Value:
-        """A method of the application's that returns a queryset refines it for its caller too."""
+        """Records the queryset that a custom method returns as built by its caller too."""
         after = self._managers.query_of(result)
         if before is None or after is None or after.is_manager:
             return result
@@ -148,13 +149,13 @@ class QuerySets(Part):
         return self._unlisted(frame, query, name, arguments)
 
     def _narrowed_to_own_model(self, frame: Frame, query: Query) -> Query:
-        """A base class's queryset may be of any subclass's model, but a subclass knows its own."""
+        """In a class that declares its `model` or `queryset`, narrows a query on any of several models to that one."""
         owner = frame.function.owner if frame.function and query.model.abstract else None
         if owner is None or frame.function is None:
             return query
         declared = self._managers.query_of(owner.member("queryset"))
         own = declared.model if declared else self._orm.catalog.of_value(owner.member("model"))
-        is_inherited = query.model.is_untold and frame.function.name == "get_queryset"
+        is_inherited = query.model.is_unknown and frame.function.name == "get_queryset"
         return replace(query, model=own, deps=0) if own and (is_inherited or own in query.model.choices) else query
 
     def _unlisted(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value | None:
@@ -163,15 +164,15 @@ class QuerySets(Part):
         if made.queryset and made.queryset is not query.queryset and defines(made.queryset, name):
             return frame.call(frame.attribute(made.as_handle(), name), arguments)
         if query.model.abstract or (query.open_ended and not name.startswith("_")):
-            return self._orm.build(frame, query, made).as_handle() if name not in _INERT else None
+            return self._orm.build(frame, query, made).as_handle() if name not in _NO_QUERY else None
         return None
 
     def overridden(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
         query = self._managers.query_of(receiver)
         if query is None or self._plain_name(name) != "delete":
             return self.method(frame, receiver, name, arguments)
-        # Whether rows really go, and take others with them, is up to the override.
-        self._orm.touch(frame, query.model.lineage, "DELETE", "queryset", query.deps)
+        # No cascade is recorded here: the override may only mark the rows as deleted.
+        self._orm.touch(frame, query.model.with_parents, "DELETE", "queryset", query.deps)
         return RUN_TIME
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
@@ -189,7 +190,7 @@ class QuerySets(Part):
         return self.row(query)
 
     def combine(self, frame: Frame, operands: list[Query]) -> Value:
-        """`a | b` and `a & b`."""
+        """The queryset that `a | b` or `a & b` gives."""
         first = next((each for each in operands if not each.empty), operands[0])
         merged = first.joining([model for each in operands for model in each.joins])
         merged = merged.loading(model for each in operands for model in each.eager)
@@ -223,8 +224,10 @@ class QuerySets(Part):
         paths = [path for value in arguments.values() for path in strings(value)]
         if not arguments.values():
             paths = list(relations.required_paths(query.model))
-        steps = [each for path in paths for each in relations.walk(query.model, path, accessors=False)]
-        after = self._managers.queryset(frame, query).loading(model for each in steps for model in each.target.lineage)
+        steps = [each for path in paths for each in relations.walk(query.model, path.split("__"), attributes=False)]
+        after = self._managers.queryset(frame, query).loading(
+            model for each in steps for model in each.target.with_parents
+        )
         return self._orm.build(frame, query, replace(after, loaded=after.loaded.union(paths))).as_handle()
 
     def _prefetch_related(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
@@ -233,14 +236,16 @@ class QuerySets(Part):
 
     def prefetched(self, model: Model, lookups: Arguments) -> list[Model]:
         found = self._expressions.in_columns(lookups)
-        steps = [each for path in found.paths for each in self._orm.relations.walk(model, path, accessors=True)]
+        steps = [
+            each for path in found.paths for each in self._orm.relations.walk(model, path.split("__"), attributes=True)
+        ]
         links = [each.through for each in steps if each.through]
-        return [*links, *(table for each in steps for table in each.target.lineage), *found.tables]
+        return [*links, *(table for each in steps for table in each.target.with_parents), *found.tables]
 
     def _extra(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         for fragment in (*leaves(arguments.get(0, "select")), *leaves(arguments.get(1, "where"))):
             touch_sql(frame, concat(["SELECT (", fragment, ")"]), "django.raw")
-        tables = [self._orm.catalog.of_table(table) for table in strings(arguments.get(3, "tables"))]
+        tables = [self._orm.catalog.of_table(Const(table)) for table in strings(arguments.get(3, "tables"))]
         return self._orm.build(frame, query, self._managers.queryset(frame, query).joining(tables)).as_handle()
 
     def _raw(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
@@ -262,7 +267,7 @@ class QuerySets(Part):
 
     def _create(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         links = [query.through] if query.through and name != "bulk_create" else []
-        self._orm.touch(frame, [*query.model.lineage, *links], "INSERT", "queryset", query.deps)
+        self._orm.touch(frame, [*query.model.with_parents, *links], "INSERT", "queryset", query.deps)
         given_rows = [key for key, _ in arguments.keywords] if name == "create" else []
         row = self._orm.row(query.model, query.deps, given_rows)
         return many(row) if name == "bulk_create" else row
@@ -270,7 +275,7 @@ class QuerySets(Part):
     def _fetch_or_create(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         self._orm.run(frame, self.narrowed(frame, query, name, arguments))
         if name == "update_or_create":
-            self._orm.touch(frame, query.model.lineage, "UPDATE", "queryset", query.deps)
+            self._orm.touch(frame, query.model.with_parents, "UPDATE", "queryset", query.deps)
         return sequence([self._create(frame, query, name, arguments), RUN_TIME])
 
     def _update(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
@@ -280,8 +285,7 @@ class QuerySets(Part):
         columns = (
             strings(arguments.get(1, "fields")) if name == "bulk_update" else [key for key, _ in arguments.keywords]
         )
-        changed = self._orm.holders(query.model, columns if arguments.more_keywords is None else [])
-        self._orm.touch(frame, changed, "UPDATE", "queryset", query.deps)
+        self._orm.update(frame, query.model, columns if arguments.more_keywords is None else [], "queryset", query.deps)
         self._read_joins(frame, query)
         return RUN_TIME
 
@@ -292,8 +296,8 @@ class QuerySets(Part):
             self._orm.touch(frame, [query.model.concrete], "DELETE", "queryset", query.deps)
         else:
             self._orm.delete(frame, query.model, "queryset", query.deps)
-            if self._orm.cascade(query.model):
-                self._orm.touch(frame, query.model.lineage, "SELECT", "queryset", may=CASCADE)
+            if self._orm.relations.cascade(query.model):
+                self._orm.touch(frame, query.model.with_parents, "SELECT", "queryset", may=CASCADE)
         self._read_joins(frame, query)
         return RUN_TIME
 
@@ -301,14 +305,13 @@ class QuerySets(Part):
         self._orm.touch(frame, [model for model in query.tables if model in query.joins], "SELECT", "queryset")
 
     def _relate(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
-        if query.through is None:
-            deletes = query.relation == "generic" and name != "add"
-            if query.relation:
-                self._orm.touch(frame, [query.model.concrete], "DELETE" if deletes else "UPDATE", "relation")
-        else:
-            for operation in ("INSERT", "DELETE") if name == "set" else (_ROW_CHANGES[name],):
-                self._orm.touch(frame, [query.through], operation, "relation", query.deps)
-        if name == "set" and query.relation:
+        if query.relation is None:
+            return NONE
+        if name in ("add", "set"):
+            self._orm.link(frame, query.relation, "relation", query.deps)
+        if name != "add":
+            self._orm.unlink(frame, query.relation, "relation", query.deps)
+        if name == "set":
             self._orm.run(frame, query, "relation", may="the present rows are compared first")
         return NONE
 

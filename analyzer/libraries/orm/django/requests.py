@@ -3,9 +3,9 @@
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Arguments, Handle, Value, handle, options, union
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.django.orm import Orm
+from analyzer.libraries.orm.core.reading import given, line_of
+from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
-from analyzer.libraries.orm.django.reading import given, line_of
 
 REQUEST = "django.request"
 TYPES = frozenset({"HttpRequest", "WSGIRequest", "ASGIRequest", "Request"})
@@ -22,7 +22,7 @@ def request(deps: int = 0) -> Handle:
 class Requests(Part):
     kinds = (REQUEST,)
 
-    def __init__(self, orm: Orm) -> None:
+    def __init__(self, orm: DjangoOrm) -> None:
         self._orm = orm
         self._attached: dict[str, dict[Value, None]] = {}
         self._searched: set[str] = set()
@@ -37,7 +37,7 @@ class Requests(Part):
         for cls in self._authenticators:
             if cls.module.tree is self._orm.world.tree and (model := given(cls.members.get("model"))):
                 frame = self._orm.world.frame(cls.module, line_of(cls, "model"))
-                self._orm.touch(frame, self._orm.catalog.meant(model).lineage, "SELECT", "auth")
+                self._orm.touch(frame, self._orm.catalog.resolve(model).with_parents, "SELECT", "auth")
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if name == "user":

@@ -1,11 +1,8 @@
 """Model classes and their instances."""
 
-from msgspec.structs import replace
-
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
-    NONE,
     RUN_TIME,
     Arguments,
     Class,
@@ -17,18 +14,18 @@ from analyzer.evaluate.domain.values import (
     Value,
     depending,
     handle,
-    options,
-    union,
 )
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.model import Model
+from analyzer.libraries.orm.core.orm import is_new
+from analyzer.libraries.orm.core.reading import defines, given, is_false, is_true, line_of, meta_class, strings
 from analyzer.libraries.orm.django.catalog import MODEL, ROW
 from analyzer.libraries.orm.django.evidence import BY_FIELDS, model_of_variable
+from analyzer.libraries.orm.django.fields import FILE
 from analyzer.libraries.orm.django.managers import Managers
-from analyzer.libraries.orm.django.model import Model, Relation
-from analyzer.libraries.orm.django.orm import LAZY_LOAD, NEW, Orm
+from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part, overriding
 from analyzer.libraries.orm.django.query import Query
-from analyzer.libraries.orm.django.reading import defines, given, is_false, is_true, line_of, meta_class, strings
 
 _OPTIONS = "django.options"
 _DESCRIPTOR = "django.descriptor"
@@ -53,16 +50,16 @@ _NEIGHBOURS = ("get_next_by_", "get_previous_by_", "get_next_in_order", "get_pre
 class Rows(Part):
     kinds = (MODEL, ROW, _OPTIONS, _DESCRIPTOR, _FILE)
 
-    def __init__(self, orm: Orm, managers: Managers) -> None:
+    def __init__(self, orm: DjangoOrm, managers: Managers) -> None:
         self._orm = orm
         self._catalog = orm.catalog
         self._managers = managers
 
     def note_class(self, cls: ClassInfo) -> bool:
-        return self._catalog.note_class(cls)
+        return self._catalog.register(cls)
 
     def _model(self, value: Value) -> Model | None:
-        """That of a class, an instance or a handle; for a plain mixin, that of any model built on it."""
+        """The model of a class, an instance or a handle. For a plain mixin, any model that inherits from it."""
         if type(value) is External:
             return self._catalog.of_import(value.name)
         if type(value) is Handle:
@@ -70,8 +67,8 @@ class Rows(Part):
         if not isinstance(value, Class | Instance):
             return None
         cls = value.info if isinstance(value, Class) else value.cls
-        heirs = [cls] if cls in self._catalog.classes else cls.descendants()
-        models = [self._catalog.of_class(each) for each in heirs if each in self._catalog.classes]
+        classes = [cls] if self._catalog.is_registered(cls) else cls.descendants()
+        models = list(filter(None, map(self._catalog.model, classes)))
         return self._catalog.one_of(models) if models else None
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
@@ -94,7 +91,7 @@ class Rows(Part):
     def _of_model(self, model: Model, name: str, deps: int) -> Value | None:
         if manager := self._managers.named(model, name, deps):
             return manager.as_handle()
-        relation = self._orm.relations.accessor(model, name) if not defines(model.cls, name) else None
+        relation = self._orm.relations.get(model, name) if not defines(model.cls, name) else None
         return handle(_DESCRIPTOR, {"model": Const(relation.through.key)}) if relation and relation.through else None
 
     def _option(self, model: Model, name: str, deps: int) -> Value | None:
@@ -109,7 +106,7 @@ class Rows(Part):
         return Const(texts[name]) if name in texts and not model.abstract else None
 
     def _of_row(self, frame: Frame, row: Value, model: Model, name: str) -> Value | None:
-        holder = model.holder(name)
+        holder = model.with_field(name)
         if name == "__class__":
             return self._catalog.as_value(model, row.deps)
         if holder is None and type(row) is Instance and row.cls.member(name) is not None:
@@ -117,31 +114,16 @@ class Rows(Part):
             return overriding(row, name, method) if method else None
         if name in _STORING:
             return Member(row, name, deps=row.deps)
-        relation = self._orm.relations.accessor(model, name)
-        if relation and relation.single:
-            return self._related_row(frame, row, name, relation)
+        relation = self._orm.relations.get(model, name)
+        if relation and not relation.many:
+            return self._orm.related_row(frame, row, relation, "relation")
         if relation:
             return self._managers.related(relation, row.deps).as_handle()
-        if holder and holder.fields[name].kind == "file":
+        if holder and FILE in holder.fields[name].traits:
             return handle(_FILE, {"model": Const(model.key)}, row.deps if model.abstract else 0)
         if model.abstract and row.deps and model.cls is None:
             frame.needs_type(row)
-        return RUN_TIME if holder or name in ("pk", "id") or model.holder(name.removesuffix("_id")) else None
-
-    def _related_row(self, frame: Frame, row: Value, name: str, relation: Relation) -> Value:
-        present = _held(row, name)
-        if present is None:
-            self._orm.touch(frame, relation.target.lineage, "SELECT", "relation", may=LAZY_LOAD)
-        known = [each for each in options(present or NONE) if self._catalog.of_row(each)]
-        return union(known) if known else self._orm.row(relation.target)
-
-    def assigned(self, row: Value, name: str) -> Value:
-        """The row once an attribute is set: a related row that was assigned is not loaded when read."""
-        model = self._catalog.of_row(row)
-        relation = self._orm.relations.accessor(model, name) if model else None
-        if relation is None or not relation.single or _held(row, name) or not isinstance(row, Handle | Instance):
-            return row
-        return replace(row, fields=(*row.fields, (name, self._orm.row(relation.target))))
+        return RUN_TIME if name in ("pk", "id") or self._catalog.declaring(model, name) else None
 
     def construct(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         model = self._catalog.of_value(callee)
@@ -156,14 +138,14 @@ class Rows(Part):
         if type(receiver) is Handle and receiver.kind == _FILE:
             self._store_file(frame, model, name, arguments, receiver.deps)
             return None
-        if model.is_untold and name in _STORING and (evident := model_of_variable(self._orm, frame, name)):
-            model = self._catalog.presumed(evident, BY_FIELDS)
+        if model.is_unknown and name in _STORING and (evident := model_of_variable(self._orm, frame, name)):
+            model = self._catalog.guessed(evident, BY_FIELDS)
         if name in _DELETES:
             self._orm.delete(frame, model, "instance", receiver.deps)
         elif name in _SAVES:
             self.save(frame, receiver, model, arguments)
         elif name in _RELOADS or name.startswith(_NEIGHBOURS):
-            self._orm.touch(frame, model.lineage, "SELECT", "instance", receiver.deps)
+            self._orm.touch(frame, model.with_parents, "SELECT", "instance", receiver.deps)
             return self._orm.row(model, receiver.deps)
         elif name in _VALIDATES:
             self._orm.validate(frame, model, list(model.all_fields()) if name == "full_clean" else [], "instance")
@@ -171,7 +153,7 @@ class Rows(Part):
             relatives = frame.attribute(self._managers.default(model, receiver.deps).as_handle(), _TREE_METHODS[name])
             return frame.call(relatives, NO_ARGUMENTS)
         elif name == "get_object_for_this_type" or name == "model_class":
-            anything = self._catalog.untold("a content type may stand for any model")
+            anything = self._catalog.unknown("a content type may stand for any model")
             if name == "model_class":
                 return self._catalog.as_value(anything)
             self._orm.touch(frame, [anything], "SELECT", "instance")
@@ -184,23 +166,21 @@ class Rows(Part):
         model = self._model(receiver)
         if model is None or name not in _DELETES:
             return self.method(frame, receiver, name, arguments)
-        # Whether the row really goes, and takes others with it, is up to the override.
-        self._orm.touch(frame, model.lineage, "DELETE", "instance", receiver.deps)
+        # No cascade is recorded here: the override may only mark the row as deleted.
+        self._orm.touch(frame, model.with_parents, "DELETE", "instance", receiver.deps)
         return RUN_TIME
 
     def save(self, frame: Frame, row: Value, model: Model, arguments: Arguments) -> None:
         columns = given(arguments.get(None, "update_fields"))
-        constructed = _held(row, NEW) is not None or (
-            type(row) is Instance and row.arguments not in (None, NO_ARGUMENTS)
-        )
-        inserts = is_true(arguments.get(0, "force_insert")) or (constructed and columns is None)
-        tables = self._orm.holders(model, strings(columns))
-        self._orm.touch(frame, tables, "INSERT" if inserts else "UPDATE", "instance", row.deps)
+        if is_true(arguments.get(0, "force_insert")) or (is_new(row) and columns is None):
+            self._orm.touch(frame, model.with_parents, "INSERT", "instance", row.deps)
+        else:
+            self._orm.update(frame, model, strings(columns), "instance", row.deps)
 
     def _store_file(self, frame: Frame, model: Model, name: str, arguments: Arguments, deps: int) -> None:
         """Saving or deleting a field's file saves its row, unless told not to."""
         if name in ("save", "delete") and not is_false(arguments.get(2 if name == "save" else 0, "save")):
-            self._orm.touch(frame, model.lineage, "UPDATE", "instance", deps)
+            self._orm.touch(frame, model.with_parents, "UPDATE", "instance", deps)
 
     def finish(self) -> None:
         for model in self._catalog.scanned():
@@ -217,11 +197,3 @@ class Rows(Part):
 
 def _is_tree(model: Model) -> bool:
     return model.cls is not None and any(base.startswith(_TREE_PACKAGES) for base in model.cls.external_bases)
-
-
-def _held(row: Value, name: str) -> Value | None:
-    """What a row was given for an attribute, so that reading it needs no query."""
-    if not isinstance(row, Handle | Instance):
-        return None
-    given_at_first = row.arguments.keywords if isinstance(row, Instance) and row.arguments else ()
-    return next((value for each, value in (*row.fields, *given_at_first) if each == name), None)

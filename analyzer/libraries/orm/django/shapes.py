@@ -2,6 +2,8 @@
 
 from analyzer.evaluate.domain.values import Arguments, Class, Member, Param, Unknown, Value
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.emit import NAMED_AFTER
+from analyzer.libraries.orm.core.reading import defines
 from analyzer.libraries.orm.django.evidence import (
     BY_FIELDS,
     BY_LOOKUPS,
@@ -11,7 +13,6 @@ from analyzer.libraries.orm.django.evidence import (
 )
 from analyzer.libraries.orm.django.parts import Parts
 from analyzer.libraries.orm.django.query import Query
-from analyzer.libraries.orm.django.reading import defines
 from analyzer.libraries.orm.django.requests import request
 
 _MANAGERS = frozenset({"objects", "_default_manager", "_base_manager"})
@@ -24,12 +25,12 @@ _SAVE_OPTIONS = ("update_fields", "force_update", "using")
 
 def recognise(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
     known = _from_request(frame, receiver) or _manager(parts, frame, receiver, method, given)
-    known = known or _related_row(parts, receiver, method, given) or _untold(parts, frame, receiver, method, given)
+    known = known or _related_row(parts, receiver, method, given) or _by_use(parts, frame, receiver, method, given)
     return frame.call(frame.attribute(known, method), given) if known else None
 
 
 def _from_request(frame: Frame, receiver: Value) -> Value | None:
-    """`anything.request.user`, and what hangs on that."""
+    """The value of `anything.request.user`, and of the attributes read from that."""
     names: list[str] = []
     while type(receiver) is Member:
         names.append(receiver.name)
@@ -51,28 +52,28 @@ def _manager(parts: Parts, frame: Frame, receiver: Value, method: str, given: Ar
     if not parts.querysets.has_method(method):
         return None
     catalog = parts.orm.catalog
-    if type(owner) is Class and (model := catalog.of_value(owner)) and not model.holder(name):
+    if type(owner) is Class and (model := catalog.of_value(owner)) and not model.with_field(name):
         return Query(model, owner.deps, is_manager=True, open_ended=True).as_handle()
     # An S3 bucket has `objects` too.
     if name in _MANAGERS and type(owner) in (Param, Unknown, Member) and given.get(None, "Prefix") is None:
-        return Query(catalog.meant(owner), owner.deps, is_manager=True).as_handle()
-    relations = [each for each in parts.orm.relations.named(name) if not each.single]
+        return Query(catalog.resolve(owner), owner.deps, is_manager=True).as_handle()
+    relations = [each for each in parts.orm.relations.unambiguous(name) if each.many]
     if not relations or (method in _OF_ANY_COLLECTION and not name.endswith("_set")):
         return None
     if method == "count" and given.positional:
         return None
     if len({(each.target.concrete, each.through) for each in relations}) == 1:
         return parts.managers.related(relations[0]).as_handle()
-    return Query(catalog.untold(f"several models have a `{name}`"), owner.deps, is_manager=True).as_handle()
+    return Query(catalog.unknown(f"several models have a `{name}`"), owner.deps, is_manager=True).as_handle()
 
 
 def _of_named_owner(parts: Parts, owner: Value, name: str, method: str, given: Arguments) -> Value | None:
-    """`self.customer.orders.open()`, where `customer` is a model's name and `orders` one of its relations."""
-    if not parts.orm.relations.is_accessor(name) or (method == "count" and given.positional):
+    """The manager in `x.customer.orders.open()`, if `customer` is a model's name and `orders` its relation."""
+    if not parts.orm.relations.named(name) or (method == "count" and given.positional):
         return None
     model = model_named(parts.orm, owner)
-    relation = parts.orm.relations.accessor(model, name) if model else None
-    if relation is None or relation.single:
+    relation = parts.orm.relations.get(model, name) if model else None
+    if relation is None or not relation.many:
         return None
     query = parts.managers.related(relation)
     is_own = defines(query.manager, method) or defines(query.queryset, method)
@@ -84,17 +85,17 @@ def _stores_a_row(method: str, given: Arguments) -> bool:
 
 
 def _related_row(parts: Parts, receiver: Value, method: str, given: Arguments) -> Value | None:
-    """`anything.profile.save()`, where every relation of that name leads to one model."""
+    """The row in `anything.profile.save()`, if every relation of that name leads to one model."""
     if type(receiver) is not Member or type(receiver.receiver) not in (Param, Unknown, Member):
         return None
     if not _stores_a_row(method, given):
         return None
-    targets = {each.target for each in parts.orm.relations.named(receiver.name) if each.single}
+    targets = {each.target for each in parts.orm.relations.unambiguous(receiver.name) if not each.many}
     return parts.orm.row(targets.pop()) if len(targets) == 1 else None
 
 
-def _untold(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
-    """A queryset or a row of which nothing but the use tells the model."""
+def _by_use(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
+    """A queryset or a row that is recognised only by how it is used."""
     if type(receiver) not in (Param, Unknown, Member):
         return None
     orm = parts.orm
@@ -102,21 +103,21 @@ def _untold(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arg
     if method in _QUERYSETS_ALONE or any("__" in key for key in lookups):
         model = model_of_lookups(orm, lookups) if lookups else None
         if model is None:
-            return Query(orm.catalog.untold(), receiver.deps).as_handle()
-        query = Query(orm.catalog.presumed(model, BY_LOOKUPS), receiver.deps)
+            return Query(orm.catalog.unknown(), receiver.deps).as_handle()
+        query = Query(orm.catalog.guessed(model, BY_LOOKUPS), receiver.deps)
         return query.joining([each for key in lookups for each in orm.relations.joined(model, key)]).as_handle()
     if _stores_a_row(method, given) and (model := model_of_variable(orm, frame, method)):
-        return orm.row(orm.catalog.presumed(model, BY_FIELDS), receiver.deps)
+        return orm.row(orm.catalog.guessed(model, BY_FIELDS), receiver.deps)
     if _stores_a_row(method, given) and "delete" not in method and (model := model_named(orm, receiver)):
-        return orm.row(orm.catalog.presumed(model, "the model that the variable is named after"), receiver.deps)
+        return orm.row(orm.catalog.guessed(model, NAMED_AFTER), receiver.deps)
     saves = method in ("save", "asave") and any(key in _SAVE_OPTIONS for key, _ in given.keywords)
     if saves or method in ("refresh_from_db", "arefresh_from_db"):
-        return orm.row(orm.catalog.untold(), receiver.deps)
+        return orm.row(orm.catalog.unknown(), receiver.deps)
     if (
         method in ("save", "asave")
         and type(receiver) is Param
         and not given.values()
         and orm.project.uses_django(frame.module)
     ):
-        orm.touch(frame, [orm.catalog.untold()], "UPDATE", "instance", receiver.deps, may="if it is a row or a form")
+        orm.touch(frame, [orm.catalog.unknown()], "UPDATE", "instance", receiver.deps, may="if it is a row or a form")
     return None

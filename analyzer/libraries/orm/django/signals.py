@@ -4,9 +4,9 @@ from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import NONE, Arguments, External, Func, Handle, Value, handle, union
 from analyzer.evaluate.library import Frame
 from analyzer.flows.entries import Entry
-from analyzer.libraries.orm.django.orm import Orm
+from analyzer.libraries.orm.core.reading import given, last_name, leaves
+from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
-from analyzer.libraries.orm.django.reading import given, last_name, leaves
 from analyzer.syntax import nodes
 
 SIGNAL = "django.signal"
@@ -16,14 +16,14 @@ _RECEIVER = "django.receiver"
 class Signals(Part):
     kinds = (SIGNAL, _RECEIVER)
 
-    def __init__(self, orm: Orm) -> None:
+    def __init__(self, orm: DjangoOrm) -> None:
         self._orm = orm
         self._senders: dict[Function, dict[Value, None]] = {}
         self._given_user: set[Function] = set()
         self._searched = False
 
     def decorator(self, arguments: Arguments) -> Handle:
-        """`receiver(post_save, sender=Order)`."""
+        """The decorator that `receiver(post_save, sender=Order)` gives."""
         signal, sender = arguments.get(0, "signal"), arguments.get(None, "sender")
         return handle(_RECEIVER, {"signal": signal or NONE, "sender": sender or NONE})
 
@@ -53,7 +53,7 @@ class Signals(Part):
                 self._given_user.add(function.function)
 
     def _written_senders(self, function: Function) -> list[Value]:
-        """A decorator below `@receiver` has the function evaluated before it is connected."""
+        """The senders in a function's decorators. A decorator below `@receiver` runs it before it is connected."""
         calls = [each.value for each in function.node.decorators[:-1] if type(each.value) is nodes.Call]
         written = [
             keyword.value
@@ -73,7 +73,7 @@ class Signals(Part):
         catalog = self._orm.catalog
         named = self._senders.get(function) or self._written_senders(function)
         senders = [each for sender in named for each in leaves(sender)]
-        models = [model for model in map(catalog.meant, senders) if not model.abstract]
+        models = [model for model in map(catalog.resolve, senders) if not model.abstract]
         if not models:
             return None
         return union([self._orm.row(model) if name == "instance" else catalog.as_value(model) for model in models])

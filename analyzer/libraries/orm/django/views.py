@@ -17,12 +17,12 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.reading import defines, given, last_name, line_of, strings
 from analyzer.libraries.orm.django.forms import Form, Forms
 from analyzer.libraries.orm.django.managers import Managers
-from analyzer.libraries.orm.django.orm import Orm
+from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
 from analyzer.libraries.orm.django.query import Query
-from analyzer.libraries.orm.django.reading import defines, given, last_name, line_of, strings
 from analyzer.libraries.orm.django.requests import request
 
 _ALL = "list retrieve create update destroy"
@@ -49,7 +49,7 @@ _PACKAGES = (
 )
 _FILTER_OPTIONS = ("ordering", "search_fields", "ordering_fields", "filterset_fields", "lookup_field", "slug_field")
 _INHERITED = frozenset({"get_object", "get_queryset", "get_serializer", "get_form"})
-"""A base class gets Django's version of these, even where one of its subclasses has its own."""
+"""In a base class, these methods are Django's own, even if one of its subclasses overrides them."""
 _FORM_PARAMETERS = frozenset({"form_valid", "form_invalid", "perform_create", "perform_update"})
 
 
@@ -68,7 +68,7 @@ def actions_of(dotted: str) -> list[str]:
 
 
 class Views(Part):
-    def __init__(self, orm: Orm, managers: Managers, forms: Forms) -> None:
+    def __init__(self, orm: DjangoOrm, managers: Managers, forms: Forms) -> None:
         self._orm = orm
         self._managers = managers
         self._forms = forms
@@ -80,7 +80,7 @@ class Views(Part):
             self._actions[cls] = list(dict.fromkeys(action for base in bases for action in actions_of(base)))
         return cls in self._actions
 
-    def _answers(self, frame: Frame, cls: ClassInfo, method: str) -> list[Value]:
+    def _returned(self, frame: Frame, cls: ClassInfo, method: str) -> list[Value]:
         """What a view's own version of a method returns."""
         running = frame.function is not None and frame.function.name == method
         if running or not defines(cls, method) or (cls, method) in self._asking:
@@ -97,27 +97,27 @@ class Views(Part):
                 return replace(self._managers.queryset(frame, query), recorded_in="")
         if model is None or given(model) is None:
             return None
-        return self._managers.queryset(frame, self._managers.default(self._orm.catalog.meant(model)))
+        return self._managers.queryset(frame, self._managers.default(self._orm.catalog.resolve(model)))
 
     def _query(self, frame: Frame, cls: ClassInfo, deps: int = 0, declared_only: bool = False) -> Query | None:
         """The rows that a view works on. For a base class or mixin, those of any view built on it."""
         if found := self._own_query(frame, cls, declared_only):
             return found
-        heirs = [query.model for each in cls.descendants() if (query := self._own_query(frame, each, True))]
-        return Query(self._orm.catalog.one_of(heirs), deps) if heirs else None
+        subclasses = [query.model for each in cls.descendants() if (query := self._own_query(frame, each, True))]
+        return Query(self._orm.catalog.one_of(subclasses), deps) if subclasses else None
 
     def _own_query(self, frame: Frame, cls: ClassInfo, declared_only: bool) -> Query | None:
         declared = self._declared(frame, cls.member("queryset"), cls.member("model"))
-        answers = [] if declared_only else self._answers(frame, cls, "get_queryset")
-        queries = [query for query in map(self._managers.query_of, answers) if query]
+        returned = [] if declared_only else self._returned(frame, cls, "get_queryset")
+        queries = [query for query in map(self._managers.query_of, returned) if query]
         if found := next((query for query in queries if not query.empty), declared):
             return found
-        rows = [] if declared_only else self._answers(frame, cls, "get_object")
+        rows = [] if declared_only else self._returned(frame, cls, "get_object")
         models = [*map(self._orm.catalog.of_row, rows), *(form.model for form in self._own_forms(frame, cls))]
         return next((Query(model) for model in models if model), None)
 
     def _form_classes(self, frame: Frame, cls: ClassInfo) -> list[Value]:
-        found = [*self._answers(frame, cls, "get_serializer_class"), *self._answers(frame, cls, "get_form_class")]
+        found = [*self._returned(frame, cls, "get_serializer_class"), *self._returned(frame, cls, "get_form_class")]
         found += [each for name in ("serializer_class", "form_class") if (each := cls.member(name))]
         return [each for each in dict.fromkeys(found) if self._forms.form_of(each)]
 
@@ -127,7 +127,7 @@ class Views(Part):
     def _form(self, frame: Frame, cls: ClassInfo, arguments: Arguments | None) -> Value | None:
         """The form or serializer that a view makes."""
         classes = self._form_classes(frame, cls)
-        classes = classes or [each for heir in cls.descendants() for each in self._form_classes(frame, heir)]
+        classes = classes or [each for subclass in cls.descendants() for each in self._form_classes(frame, subclass)]
         if classes:
             return union([Instance(each.info, arguments) if type(each) is Class else each for each in classes])
         query = self._query(frame, cls)
@@ -178,7 +178,7 @@ class Views(Part):
         return None
 
     def _handle(self, frame: Frame, cls: ClassInfo, verb: str) -> None:
-        """`super().get(request)` and `super().post(request)` in a view with a model of its own."""
+        """Records `super().get(request)` or `super().post(request)` in a view with a model of its own."""
         actions = self._actions.get(cls, [])
         query = self._own_query(frame, cls, declared_only=False) if actions else None
         if query and self._loads_rows(cls, actions):
@@ -188,7 +188,7 @@ class Views(Part):
 
     def _load(self, frame: Frame, view: Instance, name: str, given_rows: Value | None) -> Value | None:
         query = self._managers.query_of(given_rows) or self._query(frame, view.cls, view.deps, name == "get_queryset")
-        query = query or Query(self._orm.catalog.untold("the view's model is not known here"), view.deps)
+        query = query or Query(self._orm.catalog.unknown("the view's model is not known here"), view.deps)
         if name == "get_queryset":
             return self._orm.build(frame, query, query).as_handle()
         self._orm.run(frame, query, "view")
@@ -201,7 +201,9 @@ class Views(Part):
 
     def _action_behind(self, cls: ClassInfo, method: str) -> str:
         """The action that an inherited method carries out."""
-        actions = self._actions.get(cls) or [each for heir in cls.descendants() for each in self._actions.get(heir, ())]
+        actions = self._actions.get(cls) or [
+            each for subclass in cls.descendants() for each in self._actions.get(subclass, ())
+        ]
         if self._is_api(cls):
             action = method.removeprefix("perform_").removeprefix("partial_")
             return action if action in actions else ""
@@ -226,10 +228,10 @@ class Views(Part):
 
     def _write(self, frame: Frame, query: Query, action: str) -> None:
         if action in _OPERATIONS:
-            self._orm.touch(frame, query.model.lineage, _OPERATIONS[action], "view", query.deps)
+            self._orm.touch(frame, query.model.with_parents, _OPERATIONS[action], "view", query.deps)
 
     def configure(self, frame: Frame, actions: list[str], arguments: Arguments) -> None:
-        """`ListView.as_view(model=Order)`."""
+        """Records the flows of a view that is set up by arguments: `ListView.as_view(model=Order)`."""
         query = self._declared(frame, arguments.get(None, "queryset"), arguments.get(None, "model"))
         form = self._forms.form_of(arguments.get(None, "form_class", "serializer_class"))
         query = query or (Query(form.model) if form and form.model else None)
@@ -271,7 +273,7 @@ class Views(Part):
                 self._act(frame, cls, action)
 
     def _is_inherited(self, cls: ClassInfo, action: str) -> bool:
-        """Whether the framework's code carries an action out. An override has edges of its own."""
+        """Whether the framework's code carries an action out. An override has flows of its own."""
         allowed = strings(cls.member("http_method_names"))
         verbs = _VERBS.get(action, {"get"})
         if self._is_api(cls):

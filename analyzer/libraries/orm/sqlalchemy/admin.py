@@ -3,7 +3,7 @@
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import FALSE, Arguments, Class, External, Value
 from analyzer.evaluate.library import Frame, Library, World
-from analyzer.libraries.orm.sqlalchemy.emit import touch
+from analyzer.libraries.orm.core.emit import touch_table
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
 
 _FLASK_VIEWS = frozenset({"flask_admin.contrib.sqla.ModelView", "flask_admin.contrib.sqla.view.ModelView"})
@@ -40,7 +40,7 @@ class AdminViews(Library):
             for operation, switch in _SWITCHES.items():
                 if view is None or view.member(switch) != FALSE:
                     for table in self._catalog.tables_of(model):
-                        touch(frame, table, operation, "admin")
+                        touch_table(frame, table, operation, "sqlalchemy.admin")
 
 
 def _extends(cls: ClassInfo, names: frozenset[str]) -> bool:

@@ -21,6 +21,7 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.reading import decorator_words
 from analyzer.libraries.orm.sqlalchemy.declarations import default_schema, table_handle
 from analyzer.libraries.orm.sqlalchemy.expressions import Expressions
 from analyzer.libraries.orm.sqlalchemy.handles import (
@@ -52,7 +53,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     unknown_table,
 )
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
-from analyzer.libraries.orm.sqlalchemy.models import Catalog, decorator_words
+from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.libraries.orm.sqlalchemy.relations import Relations, relation_fields
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
 from analyzer.libraries.orm.sqlalchemy.unit_of_work import UnitOfWork
@@ -96,7 +97,7 @@ class Attributes:
         if is_column:
             return build(EXPRESSION, tables if cls.deps or self._catalog.is_selectable(cls) else ())
         if model is None:
-            self._catalog.settle()
+            self._catalog.run_declared_attrs()
             return build(EXPRESSION, tables) if self._catalog.is_selectable(cls) else None
         if declared and declared[1].kind == PROXY:
             name = self._work.proxied(cls.info, declared[1])[0]
@@ -116,7 +117,7 @@ class Attributes:
         return found or self._work.read(frame, instance, name)
 
     def _override(self, frame: Frame, receiver: Value, cls: ClassInfo, name: str) -> Value | None:
-        """A model that overrides its base's `create` or `save` does not hide their callers."""
+        """A model's override of its base's `create`, `save` or the like. A call of it also gives the base's flows."""
         if name not in _STORING or not self._catalog.model(cls):
             return None
         methods = [(owner, each.function) for owner in cls.mro if type(each := owner.members.get(name)) is Func]
@@ -134,7 +135,7 @@ class Attributes:
         """A class that a `declared_attr` made and left on the model."""
         if not name[:1].isupper():
             return None
-        self._catalog.settle()
+        self._catalog.run_declared_attrs()
         member = cls.member(name)
         return member if type(member) is Class and self._catalog.model(member.info) else None
 
@@ -168,7 +169,7 @@ class Attributes:
         return _of_declaration(receiver, name)
 
     def registered(self, frame: Frame) -> Seq:
-        """Code walks the registry to find a class by its name: the classes count only where a name is given."""
+        """The classes of the registry. Code walks them to find one by name, so they count only if a name is given."""
         parameters = frame.function.node.parameters if frame.function else []
         given = [frame.evaluate(nodes.Name(each.name)) for each in parameters]
         if any(map(literal, given)):
@@ -180,9 +181,8 @@ class Attributes:
         return union(found) if found else derived(name)
 
     def _live_models(self) -> list[ClassInfo]:
-        """A migration's copy of a model is in a registry of its own."""
-        self._catalog.settle()
-        return [cls for cls in self._catalog.classes if self._catalog.model(cls) and not is_revision(cls.module)]
+        """The models outside migrations, whose copies of models are in a registry of their own."""
+        return [model.cls for model in self._catalog.scanned() if not is_revision(model.cls.module)]
 
     def _of_statement(self, statement: Handle, name: str) -> Value | None:
         if name in _COLUMN_SETS:
@@ -211,7 +211,11 @@ class Attributes:
         model = self._catalog.model(cls.info)
         if model is None:
             return table_handle(unknown_table(cls)) if name == "__table__" else unknown_table(cls) if cls.deps else None
-        return handle(TABLE, {MENTIONED: model.table, "name": model.name}) if name == "__table__" else model.name
+        return (
+            handle(TABLE, {MENTIONED: model.table, "name": model.bare_table})
+            if name == "__table__"
+            else model.bare_table
+        )
 
 
 def _metadata_of(holder: Value | None) -> Handle:
@@ -239,7 +243,7 @@ def _of_declaration(receiver: Handle, name: str) -> Value | None:
         return None
     if name == "Model":
         return build(BASE, [*receiver.fields, ("flask", TRUE)])
-    # Applications hang further sessions on the extension; all else that it has is SQLAlchemy's own.
+    # Applications add further sessions to the extension. Its other attributes are SQLAlchemy's own names.
     if "session" in name.lower() or name == "engine":
         return SESSION
     return many(SESSION) if name == "engines" else External(f"sqlalchemy.{name}")

@@ -2,8 +2,10 @@
 
 from analyzer.evaluate.domain.values import NONE, Arguments, Class, Func, Handle, Value, arguments, derived
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.emit import touch_table
+from analyzer.libraries.orm.core.model import Place
+from analyzer.libraries.orm.sqlalchemy.columns import COLUMN_DECLARATIONS
 from analyzer.libraries.orm.sqlalchemy.declarations import DECLARATIONS, default_schema, table_handle
-from analyzer.libraries.orm.sqlalchemy.emit import touch
 from analyzer.libraries.orm.sqlalchemy.expressions import EAGER_OPTIONS, OTHER_OPTIONS, Expressions
 from analyzer.libraries.orm.sqlalchemy.handles import (
     COLUMN,
@@ -20,7 +22,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     mapper_of,
     of_kind,
 )
-from analyzer.libraries.orm.sqlalchemy.migrations import SCHEMA_OPERATIONS, Migrations, is_revision, resources
+from analyzer.libraries.orm.sqlalchemy.migrations import SCHEMA_OPERATIONS, Migrations, is_revision
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.libraries.orm.sqlalchemy.sessions import Sessions
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
@@ -61,6 +63,8 @@ class Constructs:
         name = dotted.rpartition(".")[2]
         if ".func." in dotted:
             return build(EXPRESSION, self._expressions.clauses(frame, given.values()))
+        if name in COLUMN_DECLARATIONS:
+            return COLUMN_DECLARATIONS[name](frame, given)
         if name in DECLARATIONS:
             return DECLARATIONS[name](given)
         if name in _OPENS_SESSION or dotted.endswith("Session.object_session"):
@@ -77,7 +81,8 @@ class Constructs:
         if name == "execute":
             return self._sessions.call(frame, name, arguments([given.get(0, "sqltext") or NONE]))
         if name == "bulk_insert":
-            touch(frame, self._expressions.target(frame, given.get(0, "table") or STORED), "INSERT", "alembic")
+            table = self._expressions.target(frame, given.get(0, "table") or STORED)
+            touch_table(frame, table, "INSERT", "sqlalchemy.alembic")
             return NONE
         return SESSION if name == "get_bind" else None
 
@@ -92,8 +97,10 @@ class Constructs:
         if name == "column_property":
             for role, table in self._expressions.parts(given.values()):
                 if role == NESTED:
-                    touch(frame, table, "SELECT", "column_property", may="read when the model is loaded")
-            return Handle(COLUMN)
+                    touch_table(
+                        frame, table, "SELECT", "sqlalchemy.column_property", may="read when the model is loaded"
+                    )
+            return of_kind(given.get(0, "column"), COLUMN) or Handle(COLUMN)
         return None
 
     def _table(self, frame: Frame, given: Arguments) -> Handle:
@@ -105,10 +112,8 @@ class Constructs:
         columns = [column for each in given.values() if (column := of_kind(each, COLUMN))]
         # A reflected table, or one without columns, is defined somewhere else.
         if columns and not given.get(None, "autoload_with", "autoload"):
-            self._catalog.table_columns[name] = columns
-            if not is_revision(frame.module):
-                for resource in resources(name):
-                    self._catalog.world.change_schema(frame.module, frame.line, "create", resource, "model")
+            place = None if is_revision(frame.module) else Place(frame.module, frame.line)
+            self._catalog.add_table(name, columns, place)
         return table
 
     def _statement(self, frame: Frame, name: str, given: Arguments) -> Value | None:

@@ -1,16 +1,14 @@
-"""The calls that declare a schema: bases, tables, columns and relationships."""
+"""The calls that declare a schema: bases, tables and relationships."""
 
 from collections.abc import Callable
 
 from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import (
     NONE,
-    TRUE,
     Arguments,
     Class,
     Const,
     Handle,
-    Seq,
     Value,
     each_option,
     handle,
@@ -19,7 +17,6 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.libraries.orm.sqlalchemy.handles import (
     BASE,
-    COLUMN,
     EXTENSION,
     MENTIONED,
     METADATA,
@@ -27,13 +24,9 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     REGISTRY,
     RELATIONSHIP,
     TABLE,
-    Field,
     build,
     of_kind,
 )
-
-REFERENCES = "references"
-PRIMARY_KEY: Field = ("primary_key", TRUE)
 
 _RELATIONSHIP_OPTIONS = frozenset(
     {"backref", "back_populates", "lazy", "uselist", "cascade", "cascade_delete", "passive_deletes", "viewonly"}
@@ -48,7 +41,7 @@ def qualified(name: Value, schema: Value | None) -> Value:
 
 
 def default_schema(holder: Value | None) -> Value | None:
-    """Of a `MetaData`, or of the base, registry or extension that was given one."""
+    """The schema of a `MetaData`, or of the base, registry or extension that was given one."""
     return holder.get("schema") if type(holder) is Handle else None
 
 
@@ -64,33 +57,13 @@ def _holder(kind: str, arguments: Arguments, base_keyword: str) -> Handle:
     metadata = arguments.get(None, "metadata") or (custom.info.member("metadata") if type(custom) is Class else None)
     if schema := default_schema(metadata):
         fields["schema"] = schema
-    # A subclass's constructor passes its own arguments on.
+    # The extension depends on the parameters of a subclass's constructor that passes its arguments on.
     return handle(kind, fields, arguments.deps if kind == EXTENSION else 0)
 
 
 def _metadata(arguments: Arguments) -> Handle:
     schema = arguments.get(None, "schema")
     return handle(METADATA, {"schema": schema} if schema else None)
-
-
-def _referenced_table(column: Value | None) -> list[Field]:
-    """From `"schema.table.column"` or a mapped column."""
-    if type(column) is Seq:
-        return [field for item in column.items for field in _referenced_table(item)]
-    named = literal(column.get(MENTIONED)) if type(column) is Handle else (literal(column) or "").rpartition(".")[0]
-    return [(REFERENCES, Const(named.rpartition(".")[2].lower()))] if named else []
-
-
-def _column(arguments: Arguments) -> Handle:
-    fields = _referenced_table(arguments.get(None, "foreign_key"))
-    if name := literal(arguments.get(None, "key") or arguments.get(0, "name")):
-        fields.append(("name", Const(name)))
-    if arguments.get(None, "primary_key") == TRUE:
-        fields.append(PRIMARY_KEY)
-    for given in arguments.values():
-        if part := of_kind(given, COLUMN):
-            fields += part.fields
-    return build(COLUMN, fields)
 
 
 def _relationship(arguments: Arguments) -> Handle:
@@ -122,16 +95,6 @@ DECLARATIONS: dict[str, Callable[[Arguments], Value]] = {
     "registry": lambda arguments: _holder(REGISTRY, arguments, "cls"),
     "SQLAlchemy": lambda arguments: _holder(EXTENSION, arguments, "model_class"),
     "MetaData": _metadata,
-    "Column": _column,
-    "mapped_column": _column,
-    "Field": _column,
-    "deferred": _column,
-    "synonym": lambda arguments: Handle(COLUMN),
-    "composite": lambda arguments: Handle(COLUMN),
-    "query_expression": lambda arguments: Handle(COLUMN),
-    "ForeignKey": lambda arguments: build(COLUMN, _referenced_table(arguments.get(0, "column"))),
-    "ForeignKeyConstraint": lambda arguments: build(COLUMN, _referenced_table(arguments.get(1, "refcolumns"))),
-    "PrimaryKeyConstraint": lambda arguments: build(COLUMN, [PRIMARY_KEY]),
     "relationship": _relationship,
     "Relationship": _relationship,
     "relation": _relationship,

@@ -1,6 +1,6 @@
 """Which tables a value brings into a statement."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
@@ -10,7 +10,6 @@ from analyzer.evaluate.domain.values import (
     Func,
     Handle,
     Instance,
-    Map,
     Param,
     Seq,
     Text,
@@ -23,6 +22,8 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.model import Model
+from analyzer.libraries.orm.core.reading import flattened
 from analyzer.libraries.orm.sqlalchemy.emit import touch_statement
 from analyzer.libraries.orm.sqlalchemy.handles import (
     ALIAS,
@@ -44,7 +45,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     in_role,
     unknown_table,
 )
-from analyzer.libraries.orm.sqlalchemy.models import Catalog, Model
+from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.libraries.orm.sqlalchemy.relations import Relations
 
 _WRITTEN_IN = "written_in"
@@ -58,18 +59,6 @@ OTHER_OPTIONS = frozenset(
 )
 
 
-def flattened(values: Iterable[Value]) -> Iterator[Value]:
-    for value in values:
-        if type(value) is Seq:
-            yield from flattened(value.items)
-        elif type(value) is Union:
-            yield from flattened(value.options)
-        elif type(value) is Map:
-            yield from flattened(part for entry in value.entries for part in entry)
-        else:
-            yield value
-
-
 def is_ours(value: Value) -> bool:
     return type(value) is Handle and value.kind.startswith(PREFIX)
 
@@ -80,7 +69,7 @@ class Expressions:
         self._relations = relations
 
     def parts(self, values: Iterable[Value]) -> list[Field]:
-        """Of conditions, values and subqueries."""
+        """The tables in some conditions, values and subqueries, each with its role."""
         fields: list[Field] = []
         for value in flattened(values):
             if self._catalog.is_selectable(value):
@@ -90,7 +79,7 @@ class Expressions:
         return fields
 
     def clauses(self, frame: Frame, values: Iterable[Value]) -> list[Field]:
-        """As `parts`, where the callers may pass the clause, or a function may compute it."""
+        """As `parts`, but a clause may also come from a caller, or from a function that takes no arguments."""
         found = list(flattened(values))
         for value in found:
             if value.deps and type(value) is not Handle:
@@ -98,7 +87,7 @@ class Expressions:
         return self.parts(frame.call(each, NO_ARGUMENTS) if _takes_nothing(each) else each for each in found)
 
     def sources(self, frame: Frame, values: Iterable[Value]) -> list[Field]:
-        """Of what is selected from or joined. Something there that is unknown is still a table."""
+        """The tables that are selected from or joined. An unknown value in that position is an unknown table."""
         fields: list[Field] = []
         for value in flattened(values):
             if type(value) is Param and value.fallback is not None:
@@ -137,7 +126,7 @@ class Expressions:
         return [(role, table) for table in relation.tables] if relation else []
 
     def along(self, statement: Handle, paths: Iterable[Value], role: str) -> list[Field]:
-        """The same for relationships named by strings, each from an entity or from where another one led."""
+        """As `followed`, for relationships named by strings. Each starts at an entity or where an earlier one ended."""
         rows = flattened(in_role(statement, ROW))
         reached: list[Model] = list(filter(None, map(self._catalog.model_of, rows)))
         fields: list[Field] = []
@@ -145,19 +134,19 @@ class Expressions:
             relation = next(filter(None, (self._relations.get(model, name) for model in reversed(reached))), None)
             if relation:
                 fields += [(role, table) for table in relation.tables]
-                reached += filter(None, [relation.target])
+                reached.append(relation.target)
         return fields
 
     def combine(self, values: Iterable[Value]) -> Handle:
         return build(EXPRESSION, self.parts(values))
 
     def compare_relation(self, relation: Handle, method: str, arguments: Arguments) -> Handle:
-        """`User.roles.any(...)` and the like."""
+        """A condition on a relationship, such as `User.roles.any(...)`."""
         if method in ("any", "has"):
             return build(EXPRESSION, self.parts([relation, *arguments.values()]) + self.followed(relation, NESTED))
         behind = self._relations.behind(relation)
-        if method == "contains" and behind and behind.secondary:
-            return build(EXPRESSION, [*self.parts([relation]), (MENTIONED, behind.secondary)])
+        if method == "contains" and behind and behind.through:
+            return build(EXPRESSION, [*self.parts([relation]), (MENTIONED, behind.through.table)])
         if method in ("of_type", "and_"):
             return build(RELATION, [*relation.fields, *self.parts(arguments.values())])
         return self.combine([relation])
@@ -177,7 +166,7 @@ class Expressions:
         return option
 
     def options(self, frame: Frame, statement: Handle, given: Iterable[Value]) -> list[Field]:
-        """What loader options add to a statement, leaving out what another function answers for."""
+        """The tables that loader options add to a statement, but for options that another function wrote."""
         here = (None, Const(frame.function.id if frame.function else ""))
         chosen = [each for each in flattened(given) if type(each) is Handle]
         own = self.parts(each for each in chosen if each.get(_WRITTEN_IN) in here)
@@ -185,7 +174,7 @@ class Expressions:
         return [field for field in own if field[0] != PATH] + self.along(statement, paths, LOADED)
 
     def alias(self, frame: Frame, arguments: Arguments) -> Value:
-        """`aliased(Model)`, `aliased(Model, subquery)` or `aliased(subquery)`."""
+        """The result of `aliased(Model)`, `aliased(Model, subquery)` or `aliased(subquery)`."""
         element = arguments.get(0, "element") or STORED
         if over := self.parts(filter(None, [arguments.get(1, "alias")])):
             return build(ALIAS, [("model", element), *over])

@@ -31,9 +31,9 @@ QUERY = "sqlalchemy.query"
 
 # What runs them, and what comes back.
 SESSION = Handle("sqlalchemy.session")
-"""Also an engine, a connection, or a factory of any of them: their methods never disagree."""
+"""A session, engine or connection, or a factory of one. A method that several of them have does the same in each."""
 DRIVER_CONNECTION = Handle("rule.db_connection")
-"""The rule files know what a DB-API connection does."""
+"""A DB-API connection, whose methods the rule files describe."""
 RESULT = "sqlalchemy.result"
 COLLECTION = "sqlalchemy.collection"
 OVERRIDE = "sqlalchemy.override"
@@ -63,7 +63,7 @@ STORED = Unknown("it is read from the database")
 
 
 def build(kind: str, fields: Iterable[Field]) -> Handle:
-    """A handle in which a role may stand several times."""
+    """A handle that may have several fields of the same role."""
     held = tuple(dict.fromkeys(fields))
     return Handle(kind, held, typed=kind in (QUERY, STATEMENT), deps=deps_of(value for _, value in held))
 
@@ -81,7 +81,7 @@ def of_kind(value: Value | None, kind: str) -> Handle | None:
 
 
 def unknown_table(model: Value) -> Value:
-    """The name of the table behind a value that is no known model: callers may yet tell."""
+    """The table of a value that is no known model: a parameter if callers may name the model, else unknown."""
     if model.deps:
         return Param("model", deps=model.deps)
     hole = as_hole(model)

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
     NONE,
@@ -24,19 +23,19 @@ from analyzer.evaluate.domain.values import (
     sequence,
 )
 from analyzer.evaluate.library import SLICE, Frame, Library, World
+from analyzer.libraries.orm.core.library import OrmLibrary, if_imported
+from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.sqlalchemy import handles, results
 from analyzer.libraries.orm.sqlalchemy.admin import AdminViews
 from analyzer.libraries.orm.sqlalchemy.attributes import Attributes
 from analyzer.libraries.orm.sqlalchemy.binders import Binders
+from analyzer.libraries.orm.sqlalchemy.classes import PACKAGES, is_sqlmodel, snake_case
 from analyzer.libraries.orm.sqlalchemy.constructs import SESSION_TYPES, Constructs
-from analyzer.libraries.orm.sqlalchemy.current_user import CurrentUser
 from analyzer.libraries.orm.sqlalchemy.declarations import table_handle
 from analyzer.libraries.orm.sqlalchemy.expressions import Expressions, is_ours
 from analyzer.libraries.orm.sqlalchemy.handles import ROW, SESSION, STORED, build
-from analyzer.libraries.orm.sqlalchemy.injection import Injection
-from analyzer.libraries.orm.sqlalchemy.migrations import Migrations, is_revision, resources
-from analyzer.libraries.orm.sqlalchemy.models import PACKAGES, Catalog, is_sqlmodel, snake_case
-from analyzer.libraries.orm.sqlalchemy.pyramid import Pyramid
+from analyzer.libraries.orm.sqlalchemy.migrations import Migrations
+from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.libraries.orm.sqlalchemy.relations import Relations
 from analyzer.libraries.orm.sqlalchemy.sessions import METHODS, Sessions, name_of
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
@@ -54,39 +53,28 @@ _COMPANIONS = _SNAKE_CASE | {"pandas.read_sql", "pandas.read_sql_query"}
 _CHANGES = frozenset({"insert", "update", "delete"})
 
 
-def libraries(world: World) -> list[Library]:
-    """The ORM's own is always there, since models may come from another repository."""
-    orm = SQLAlchemy(world)
-    nodes = filter(None, (module.node for module in world.modules()))
-    imported = {each.module.partition(".")[0] for node in nodes for each in node.imports}
-    companions = [
-        (AdminViews(world, orm.catalog), {"flask_admin", "sqladmin"}),
-        (Binders(world, orm.work), {"wtforms", "flask_wtf", "marshmallow_sqlalchemy", "flask_marshmallow"}),
-        (Injection(world, orm.catalog), {"fastapi", "flask_login"}),
-        (Pyramid(world), {"pyramid"}),
-        (CurrentUser(world, orm.catalog), {"pyramid", "flask", "flask_jwt_extended", "flask_security"}),
-    ]
-    return [orm, *(library for library, packages in companions if packages & imported)]
-
-
-class SQLAlchemy(Library):
+class SQLAlchemy(OrmLibrary):
     def __init__(self, world: World) -> None:
-        super().__init__(world)
-        self.catalog = catalog = Catalog(world)
-        relations, migrations = Relations(catalog), Migrations(world)
-        self._relations = relations
+        self._catalog = catalog = Catalog(world)
+        self._relations = relations = Relations(catalog)
+        super().__init__(Orm(relations))
+        migrations = Migrations(world)
         self._expressions = expressions = Expressions(catalog, relations)
-        self._statements = statements = Statements(catalog, relations, expressions, migrations)
-        self.work = work = UnitOfWork(catalog, relations, statements)
+        self._statements = statements = Statements(self.orm, catalog, expressions, migrations)
+        self._work = work = UnitOfWork(self.orm, catalog, relations, statements)
         self._sessions = sessions = Sessions(catalog, statements, work, migrations)
         self._constructs = Constructs(catalog, expressions, statements, sessions, work, migrations)
         self._attributes = Attributes(catalog, relations, expressions, statements, work)
 
+    def add_ons(self) -> list[Library]:
+        return if_imported(
+            self.world,
+            (AdminViews(self.world, self._catalog), {"flask_admin", "sqladmin"}),
+            (Binders(self.world, self._work), {"wtforms", "flask_wtf", "marshmallow_sqlalchemy", "flask_marshmallow"}),
+        )
+
     def knows(self, package: str) -> bool:
         return package in (*PACKAGES, "alembic", "databases")
-
-    def claims(self, cls: ClassInfo) -> bool:
-        return self.catalog.admit(cls)
 
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is Member:
@@ -98,8 +86,8 @@ class SQLAlchemy(Library):
             if owner == "alembic.op":
                 return self._constructs.operation(frame, name, arguments)
             return self._call_companion(frame, callee.name, arguments) if callee.name in _COMPANIONS else None
-        if type(callee) is Class and (model := self.catalog.model(callee.info)):
-            self.work.construct(frame, model, arguments)
+        if type(callee) is Class and (model := self._catalog.model(callee.info)):
+            self._work.construct(frame, model, arguments)
         if type(callee) is Handle and callee.kind in (handles.EXPRESSION, handles.COLUMN):
             return self._expressions.combine([callee, *arguments.values()])
         if type(callee) is Handle and callee.kind == handles.OVERRIDE:
@@ -116,29 +104,29 @@ class SQLAlchemy(Library):
             return None
         mentioned = self._expressions.parts(arguments.values())
         is_query = method in _OF_MODEL_QUERIES and name_of(receiver) == "query" and type(receiver) is not Param
-        is_query = is_query and (method == "filter_by" or self.catalog.is_used)
+        is_query = is_query and (method == "filter_by" or self._catalog.is_used)
         if not is_query and not (method in _REFINERS and mentioned):
             return None
         return self._statements.call(frame, self._statements.unknown_query(receiver, mentioned), method, arguments)
 
     def _related(self, frame: Frame, member: Member) -> Value | None:
-        """`user.roles`, where an untyped `user` is named after a model that has that relationship."""
-        model = self.catalog.namesake(member.receiver)
+        """The value of `user.roles`, if an untyped `user` is named after a model that has that relationship."""
+        model = self._catalog.named_after(member.receiver)
         relation = self._relations.get(model, member.name) if model else None
         return frame.attribute(Instance(model.cls), member.name) if model and relation and relation.many else None
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is Handle:
             return self._attributes.of_handle(frame, receiver, name) if is_ours(receiver) else None
-        if type(receiver) is Instance and self.catalog.concerns(receiver.cls):
+        if type(receiver) is Instance and self._catalog.is_registered(receiver.cls):
             return self._attributes.of_instance(frame, receiver, name)
-        if type(receiver) is Class and self.catalog.concerns(receiver.info):
+        if type(receiver) is Class and self._catalog.is_registered(receiver.info):
             return self._attributes.of_class(frame, receiver, name)
         return None
 
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
-        if type(receiver) is Instance and self.catalog.concerns(receiver.cls):
-            return receiver if self.work.write(frame, receiver, name, value) else None
+        if type(receiver) is Instance and self._catalog.is_registered(receiver.cls):
+            return receiver if self._work.write(frame, receiver, name, value) else None
         return receiver if is_ours(receiver) else None
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
@@ -156,7 +144,7 @@ class SQLAlchemy(Library):
     def set_item(self, frame: Frame, receiver: Value, key: Value, value: Value | None) -> Value | None:
         if type(receiver) is not Handle or receiver.kind != handles.COLLECTION:
             return None
-        self.work.change_collection(frame, receiver, "append" if value else "remove", arguments([value or NONE]))
+        self._work.change_collection(frame, receiver, "append" if value else "remove", arguments([value or NONE]))
         return receiver
 
     def element(self, frame: Frame, collection: Value) -> Value | None:
@@ -192,15 +180,6 @@ class SQLAlchemy(Library):
         row = next(iter(parameters), None)
         return results.result_of(row) if short == "ScalarResult" and row else None
 
-    def finish(self) -> None:
-        self.catalog.settle()
-        self._statements.touch_eager_loads()
-        for cls in self.catalog.classes:
-            model = self.catalog.model(cls)
-            if model and model.defines and cls.module.tree is self.world.tree and not is_revision(cls.module):
-                for resource in resources(model.table):
-                    self.world.change_schema(cls.module, cls.node.line, "create", resource, "model")
-
     def _call_companion(self, frame: Frame, name: str, given: Arguments) -> Value | None:
         subject = given.get(0, "sql") or NONE
         if name in _SNAKE_CASE:
@@ -212,7 +191,7 @@ class SQLAlchemy(Library):
             return self._call_handle(frame, receiver, method, given) if is_ours(receiver) else None
         if method in ("model_validate", "from_orm", "parse_obj") and type(receiver) is Class:
             return frame.call(receiver, NO_ARGUMENTS) if is_sqlmodel(receiver.info) else None
-        if method == "_get_current_object" and self.catalog.model_of(receiver):
+        if method == "_get_current_object" and self._catalog.model_of(receiver):
             return receiver
         if method == "sqlmodel_update" and type(receiver) is Instance:
             return self.set_attribute(frame, receiver, "*", STORED)
@@ -223,13 +202,13 @@ class SQLAlchemy(Library):
         if kind == SESSION.kind or (kind == handles.EXTENSION and method != "Table"):
             return self._sessions.call(frame, method, given)
         if kind == handles.COLLECTION:
-            if method in _CHANGES | {"select"} and (found := self.work.statement_on(frame, receiver, method)):
+            if method in _CHANGES | {"select"} and (found := self._work.statement_on(frame, receiver, method)):
                 return found
             if method in ADDS or method in REMOVES:
-                return self.work.change_collection(frame, receiver, method, given)
+                return self._work.change_collection(frame, receiver, method, given)
             return members_of(receiver, method)
         if kind == handles.QUERY and method in ("append", "add", "extend", "remove"):
-            return self.work.change_collection(frame, receiver, method, given)
+            return self._work.change_collection(frame, receiver, method, given)
         if kind in (handles.QUERY, handles.STATEMENT):
             return self._statements.call(frame, receiver, method, given)
         if kind == handles.RESULT:

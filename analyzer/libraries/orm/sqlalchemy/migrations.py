@@ -5,12 +5,12 @@ from graphlib import CycleError, TopologicalSorter
 from typing import Literal
 
 from analyzer.evaluate.domain.definitions import ModuleInfo
-from analyzer.evaluate.domain.text import pattern, spellings
 from analyzer.evaluate.domain.values import NONE, Arguments, Value, literal
 from analyzer.evaluate.library import Frame, World
+from analyzer.libraries.orm.core.reading import flattened
+from analyzer.libraries.orm.core.schema import resources
 from analyzer.libraries.orm.sqlalchemy.declarations import qualified, table_handle
-from analyzer.libraries.orm.sqlalchemy.expressions import flattened
-from analyzer.libraries.sql_calls import table_name, touch_sql
+from analyzer.libraries.sql_calls import touch_sql
 from analyzer.syntax import nodes
 
 SCHEMA_OPERATIONS = frozenset({"create_table", "drop_table", "rename_table"})
@@ -23,12 +23,6 @@ def is_revision(module: ModuleInfo) -> bool:
         if type(statement) is nodes.Assign
         for target in statement.targets
     )
-
-
-def resources(table: Value) -> list[str]:
-    """The nodes that a table's name certainly spells: a part that is unknown defines nothing."""
-    printed = [pattern(spelling) for spelling in spellings(table, settings=True)]
-    return [f"db:{table_name(name)[0]}" for name in printed if "*" not in name]
 
 
 class Migrations:
@@ -81,7 +75,7 @@ class Migrations:
 
 
 def _only_undoing(module: ModuleInfo) -> set[str]:
-    """`downgrade`, and the functions beside it that `upgrade` never reaches."""
+    """The functions of a revision that `downgrade` reaches and `upgrade` does not, `downgrade` included."""
     body = module.node.body if module.node else []
     uses = {each.name: each.free for each in body if type(each) is nodes.FunctionDef}
 

@@ -14,7 +14,7 @@ def first_column(row: Value) -> Value:
 
 
 def unwrapped(row: Value) -> Value:
-    """A `Query`, and SQLModel's `exec`, give a lone entity as it is."""
+    """The entity alone, if the row holds only one: `Query` and SQLModel's `exec` do not wrap it in a tuple."""
     return row.items[0] if type(row) is Seq and len(row.items) == 1 and row.items[0] != STORED else row
 
 

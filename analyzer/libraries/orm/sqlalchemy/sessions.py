@@ -21,9 +21,10 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.emit import touch_table
+from analyzer.libraries.orm.core.reading import flattened
 from analyzer.libraries.orm.sqlalchemy import results
-from analyzer.libraries.orm.sqlalchemy.emit import touch
-from analyzer.libraries.orm.sqlalchemy.expressions import flattened, is_ours
+from analyzer.libraries.orm.sqlalchemy.expressions import is_ours
 from analyzer.libraries.orm.sqlalchemy.handles import (
     DRIVER_CONNECTION,
     EXPRESSION,
@@ -54,7 +55,7 @@ _FIRST_COLUMN = {
     "first_or_404": "one",
     "one_or_404": "one",
 }
-"""These select the first column, and then act as this method of a result."""
+"""The session methods that take the first column, each with the method of a result that it then acts as."""
 _WHOLE_ROWS = frozenset(
     {"execute", "exec", "stream", "exec_driver_sql"}
     | {"execute_many", "fetch_all", "fetch_one", "fetch_val", "iterate"}  # the `databases` package
@@ -114,7 +115,7 @@ class Sessions:
         return None
 
     def guess(self, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
-        """A call that only a session can be given these arguments for."""
+        """A call on a value of unknown type, if only a session would take these arguments."""
         subject = _subject(given)
         if subject is None:
             return None
@@ -138,7 +139,7 @@ class Sessions:
         if method in _SAVES_MANY:
             return bool(members) or type(subject) is Handle or self._is_named_session(name)
         if members:
-            # A set takes `add(user)` too, and a repository or cache `delete(user)`.
+            # The receiver's name decides, since sets also have `add(user)` and caches `delete(user)`.
             is_new = method == "add" and all(map(is_constructed, members)) and not _LIKE_A_SET.search(name)
             return is_new or not name or bool(_LIKE_A_SESSION.search(name))
         is_alone = len(given.values()) == 1 and _is_opaque(subject)
@@ -149,7 +150,7 @@ class Sessions:
             return any(self._is_model(each, shape) for each in options(value.fallback))
         if type(value) is not shape:
             return False
-        return self._catalog.concerns(value.info if isinstance(value, Class) else value.cls)
+        return self._catalog.is_registered(value.info if isinstance(value, Class) else value.cls)
 
     def _is_named_session(self, name: str) -> bool:
         return bool(_NAMED_A_SESSION.fullmatch(name)) and self._catalog.is_used
@@ -186,7 +187,7 @@ class Sessions:
         for text in in_role(statement, SQL):
             self._migrations.run_sql(frame, text, "sqlalchemy.text")
         for table in in_role(statement, NESTED):
-            touch(frame, table, "SELECT", "query", stage="runs")
+            touch_table(frame, table, "SELECT", "sqlalchemy.query", stage="runs")
         return STORED
 
 
@@ -202,5 +203,5 @@ def name_of(receiver: Value) -> str:
 
 
 def _is_opaque(value: Value) -> bool:
-    """Whether it may be a model, for all that is known."""
+    """Whether a value could be a model: it is no string and no library's object."""
     return not any(type(each) in (Const, Text, Handle) and each != NONE for each in flattened([value]))

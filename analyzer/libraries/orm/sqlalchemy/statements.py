@@ -5,9 +5,11 @@ import re
 from analyzer.evaluate.domain.text import concat, pattern, spellings
 from analyzer.evaluate.domain.values import Arguments, Class, Func, Handle, Instance, Value, arguments, sequence
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.orm import Orm
+from analyzer.libraries.orm.core.reading import flattened
 from analyzer.libraries.orm.sqlalchemy import results
-from analyzer.libraries.orm.sqlalchemy.emit import touch, touch_statement
-from analyzer.libraries.orm.sqlalchemy.expressions import Expressions, flattened
+from analyzer.libraries.orm.sqlalchemy.emit import touch_statement
+from analyzer.libraries.orm.sqlalchemy.expressions import Expressions
 from analyzer.libraries.orm.sqlalchemy.handles import (
     EXPRESSION,
     LOADED,
@@ -25,8 +27,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     unknown_table,
 )
 from analyzer.libraries.orm.sqlalchemy.migrations import Migrations
-from analyzer.libraries.orm.sqlalchemy.models import Catalog, Model
-from analyzer.libraries.orm.sqlalchemy.relations import Relation, Relations
+from analyzer.libraries.orm.sqlalchemy.models import Catalog
 
 _RUNS = results.ONE_ROW | results.ALL_ROWS | results.ONE_SCALAR | {"paginate", "count", "value", "values"}
 _JOINS = frozenset({"join", "outerjoin"})
@@ -39,14 +40,11 @@ _SUBQUERY = re.compile(r"\bselect\b.+\bfrom\b|^\W*(?:insert|update|delete)\s", r
 
 
 class Statements:
-    def __init__(
-        self, catalog: Catalog, relations: Relations, expressions: Expressions, migrations: Migrations
-    ) -> None:
+    def __init__(self, orm: Orm, catalog: Catalog, expressions: Expressions, migrations: Migrations) -> None:
         self._catalog = catalog
-        self._relations = relations
+        self._orm = orm
         self._expressions = expressions
         self._migrations = migrations
-        self._loaded: dict[Model, None] = {}
 
     def select(self, frame: Frame, kind: str, given: Arguments) -> Handle:
         return self.built(frame, kind, self._expressions.selection(frame, given))
@@ -67,7 +65,7 @@ class Statements:
         return statement
 
     def run(self, frame: Frame, statement: Handle) -> Value:
-        """Returns a row, as a tuple."""
+        """Records the flows of running a statement, and returns one of its rows as a tuple."""
         touch_statement(frame, statement, "runs")
         for fragment in in_role(statement, SQL):
             if any(_SUBQUERY.search(pattern(spelling)) for spelling in spellings(fragment)):
@@ -76,9 +74,7 @@ class Statements:
         return statement.get(ROW) or STORED
 
     def _note_loaded(self, statement: Handle) -> None:
-        self._loaded.update(
-            dict.fromkeys(filter(None, map(self._catalog.model_of, flattened(in_role(statement, ROW)))))
-        )
+        self._orm.note_queried(filter(None, map(self._catalog.model_of, flattened(in_role(statement, ROW)))))
 
     def call(self, frame: Frame, statement: Handle, method: str, given: Arguments) -> Value:
         if statement.kind == QUERY:
@@ -134,29 +130,13 @@ class Statements:
         return STORED
 
     def _custom_method(self, query: Handle, method: str) -> Func | None:
-        """From the model's `query_class`."""
+        """A method of the model's `query_class`."""
         row = results.unwrapped(query.get(ROW) or STORED)
         if type(row) is not Instance:
             return None
         custom = row.cls.member("query_class")
         member = custom.info.member(method) if type(custom) is Class else None
         return Func(member.function, member.captured, query, deps=query.deps) if type(member) is Func else None
-
-    def touch_eager_loads(self) -> None:
-        """A relationship that loads with every query of its model has one flow, where it is declared."""
-        loaded = list(self._loaded)
-        for model in loaded:
-            for relation in self._relations.all(model):
-                if relation.is_eager:
-                    self._touch_eager_load(relation)
-                    loaded += [relation.target] if relation.target and relation.target not in loaded else []
-
-    def _touch_eager_load(self, relation: Relation) -> None:
-        holder, world = relation.holder, self._catalog.world
-        if holder.module.tree is world.tree:
-            frame = world.frame(holder.module, holder.lines.get(relation.name, holder.node.line))
-            for table in relation.tables:
-                touch(frame, table, "SELECT", "relationship", may=f"eager load with each {relation.owner.cls.name}")
 
     def query_on(self, frame: Frame, model: Value) -> Handle:
         return self.select(frame, QUERY, arguments([model]))

@@ -1,4 +1,5 @@
 from .goods import Book, Comment, Maker, Product, Tag
+from .reviews import Branch, Outlet, Review
 from .sales import Line, Order, Rush
 
-__all__ = ["Book", "Comment", "Line", "Maker", "Order", "Product", "Rush", "Tag"]
+__all__ = ["Book", "Branch", "Comment", "Line", "Maker", "Order", "Outlet", "Product", "Review", "Rush", "Tag"]

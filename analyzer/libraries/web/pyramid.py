@@ -13,7 +13,7 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame, Library, World
-from analyzer.libraries.orm.sqlalchemy.models import words_in
+from analyzer.libraries.orm.core.reading import words_in
 from analyzer.syntax import nodes
 
 _REGISTERS = "register_service_factory"

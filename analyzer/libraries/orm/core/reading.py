@@ -1,0 +1,125 @@
+"""Small questions about abstract values, classes and syntax that every ORM asks."""
+
+from collections.abc import Iterable, Iterator
+
+from msgspec.structs import astuple
+
+from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.values import (
+    Class,
+    Const,
+    Func,
+    Map,
+    Member,
+    Param,
+    Seq,
+    Union,
+    Value,
+    literal,
+    possibilities,
+)
+from analyzer.syntax import nodes
+
+
+def leaves(value: Value | None) -> Iterator[Value]:
+    """Everything that a value may be or hold, through any nesting of lists and dictionaries."""
+    for option in possibilities(value) if value is not None else ():
+        if type(option) is Seq:
+            for item in option.items:
+                yield from leaves(item)
+        elif type(option) is Map:
+            for _, item in option.entries:
+                yield from leaves(item)
+        else:
+            yield option
+
+
+def flattened(values: Iterable[Value]) -> Iterator[Value]:
+    """As `leaves`, but it also gives the keys of dictionaries, and leaves settings and parameters whole."""
+    for value in values:
+        if type(value) is Seq:
+            yield from flattened(value.items)
+        elif type(value) is Union:
+            yield from flattened(value.options)
+        elif type(value) is Map:
+            yield from flattened(part for entry in value.entries for part in entry)
+        else:
+            yield value
+
+
+def strings(value: Value | None) -> list[str]:
+    return [text for leaf in leaves(value) if (text := literal(leaf)) is not None]
+
+
+def first_string(value: Value | None) -> str:
+    return next(iter(strings(value)), "")
+
+
+def is_true(value: Value | None) -> bool:
+    return value is not None and any(type(each) is Const and bool(each.value) for each in possibilities(value))
+
+
+def is_false(value: Value | None) -> bool:
+    return type(value) is Const and value.value is False
+
+
+def given(value: Value | None) -> Value | None:
+    """The value, unless it is a literal `None`."""
+    return None if type(value) is Const and value.value is None else value
+
+
+def last_name(dotted: str) -> str:
+    return dotted.rpartition(".")[2]
+
+
+def defines(cls: ClassInfo | None, method: str) -> bool:
+    return cls is not None and type(cls.member(method)) is Func
+
+
+def meta_class(cls: ClassInfo) -> ClassInfo | None:
+    meta = cls.member("Meta")
+    return meta.info if type(meta) is Class else None
+
+
+def meta_option(cls: ClassInfo, name: str) -> Value | None:
+    meta = meta_class(cls)
+    return given(meta.member(name)) if meta else None
+
+
+def line_of(cls: ClassInfo, *members: str) -> int:
+    """Where a class's own body assigns the first of the members, else where the class starts."""
+    return next((cls.lines[name] for name in members if name in cls.lines), cls.node.line)
+
+
+def variable_name(value: Value) -> str:
+    """The name of the parameter or attribute that a value of unknown type was read from."""
+    return value.name if type(value) is Member or (type(value) is Param and value.exact) else ""
+
+
+def children(node: nodes.Node) -> Iterator[nodes.Node]:
+    for part in astuple(node):
+        for child in part if type(part) is list else (part,):
+            if isinstance(child, nodes.Node):
+                yield child
+
+
+def words_in(expression: nodes.Expr | None) -> Iterator[str]:
+    """The names in an annotation or a decorator, outermost first; of `a.b`, `b` comes before `a`."""
+    match expression:
+        case nodes.Name():
+            yield expression.id
+        case nodes.Attribute():
+            yield expression.attr
+            yield from words_in(expression.value)
+        case nodes.Call():
+            yield from words_in(expression.func)
+        case nodes.Subscript():
+            yield from words_in(expression.value)
+            yield from words_in(expression.index)
+        case nodes.Sequence(items=parts) | nodes.BinOp(operands=parts):
+            for part in parts:
+                yield from words_in(part)
+
+
+def decorator_words(node: nodes.ClassDef | nodes.FunctionDef) -> set[str]:
+    return {word for decorator in node.decorators for word in words_in(decorator.value)}

@@ -1,0 +1,85 @@
+"""Recognises declarative classes by their bases, decorators and members."""
+
+import re
+
+from analyzer.evaluate.domain.definitions import ClassInfo, Function
+from analyzer.evaluate.domain.values import TRUE, Class, Const, External, Handle, Text, Value, options
+from analyzer.libraries.orm.core.reading import decorator_words
+from analyzer.libraries.orm.sqlalchemy.handles import BASE, of_kind
+
+PACKAGES = ("sqlalchemy", "sqlmodel", "flask_sqlalchemy")
+
+_ROOTS = frozenset({"DeclarativeBase", "DeclarativeBaseNoMeta"})
+UNION_BASE = "AbstractConcreteBase"
+_MAPPING_DECORATORS = frozenset({"mapped", "mapped_as_dataclass"})
+_BASE_DECORATORS = frozenset({"as_declarative", "as_declarative_base"})
+_WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
+
+
+def snake_case(name: str) -> str:
+    """The table name that Flask-SQLAlchemy makes of a class name."""
+    return _WORD_START.sub("_", name).lower().lstrip("_")
+
+
+def library_bases(bases: list[Value]) -> set[str]:
+    return {
+        base.name.rpartition(".")[2]
+        for base in bases
+        if type(base) is External and base.name.startswith(("sqlalchemy.", "sqlmodel."))
+    }
+
+
+def base_handle(cls: ClassInfo) -> Handle | None:
+    return next((base for each in cls.foreign_bases for one in options(each) if (base := of_kind(one, BASE))), None)
+
+
+def adopt_custom_base(cls: ClassInfo) -> None:
+    """Adds X to the ancestors of a class whose base is `declarative_base(cls=X)` or `SQLAlchemy(model_class=X)`."""
+    base = base_handle(cls)
+    custom = base.get("cls") if base else None
+    if type(custom) is Class and custom.info not in cls.mro:
+        cls.mro += [each for each in custom.info.mro if each not in cls.mro]
+        custom.info.subclasses.append(cls)
+
+
+def is_unscanned(base: Value) -> bool:
+    return type(base) is not External or not base.name.startswith((*PACKAGES, "builtins.", "typing.", "abc."))
+
+
+def is_sqlmodel(cls: ClassInfo) -> bool:
+    return "SQLModel" in library_bases(cls.foreign_bases)
+
+
+def is_declarative(cls: ClassInfo) -> bool:
+    """Whether a class is a declarative base, or inherits from one."""
+    if any("DeclarativeMeta" in library_bases(list(each.keywords.values())) for each in cls.mro if each.keywords):
+        return True
+    if cls.foreign_bases:
+        if base_handle(cls) or library_bases(cls.foreign_bases) & (_ROOTS | {"SQLModel"}):
+            return True
+        # The base comes from a package that was not scanned.
+        if any(map(is_unscanned, cls.foreign_bases)) and type(cls.member("__tablename__")) in (Const, Text):
+            return True
+    return any(
+        each.node.decorators and decorator_words(each.node) & (_MAPPING_DECORATORS | _BASE_DECORATORS)
+        for each in cls.mro
+    )
+
+
+def is_declared_attr(function: Function) -> bool:
+    return "declared_attr" in decorator_words(function.node)
+
+
+def declares_query(cls: ClassInfo) -> bool:
+    """Whether it is a base or mixin that annotates the `query` that its class methods use."""
+    imports = cls.module.node.imports if cls.module.node else []
+    is_shared = any(each.binding == "classmethod" for each in cls.methods) and "query" not in cls.members
+    is_plain = not cls.node.decorators and not any(map(is_unscanned, cls.foreign_bases))
+    return is_shared and is_plain and any(each.module.startswith(PACKAGES) for each in imports)
+
+
+def is_abstract(cls: ClassInfo) -> bool:
+    if is_sqlmodel(cls):
+        return cls.keywords.get("table") != TRUE
+    is_root = library_bases(cls.bases) & (_ROOTS | {UNION_BASE}) or decorator_words(cls.node) & _BASE_DECORATORS
+    return bool(is_root) or cls.members.get("__abstract__") == TRUE

@@ -1,0 +1,47 @@
+"""Flask-Login's `current_user`: what the `user_loader` returns, or else the model that has `UserMixin`."""
+
+from collections.abc import Sequence
+
+from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.values import External, Func, Instance, Unknown, Value, arguments, options, union
+from analyzer.evaluate.library import Frame, Library, World
+from analyzer.libraries.orm.core.catalog import Catalog
+from analyzer.libraries.orm.core.model import Model
+from analyzer.libraries.orm.core.reading import decorator_words
+
+_USER_MIXIN = External("flask_login.UserMixin")
+_USER_ID = Unknown("it comes with the request")
+
+
+class FlaskLogin(Library):
+    def __init__(self, world: World, catalogs: Sequence[Catalog[Model]]) -> None:
+        super().__init__(world)
+        self._catalogs = catalogs
+        self._user: Value | None = None
+        self._loading = False
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if name != "current_user" or type(receiver) is not External or not receiver.name.startswith("flask_login"):
+            return None
+        # The loader may itself read `current_user`.
+        if self._user is None and not self._loading:
+            self._loading = True
+            try:
+                found = self._loaded_classes() or self._classes_with_mixin()
+            finally:
+                self._loading = False
+            users = [Instance(cls) for cls in found if any(catalog.model(cls) for catalog in self._catalogs)]
+            self._user = union(users) if users else None
+        return self._user
+
+    def _loaded_classes(self) -> list[ClassInfo]:
+        loaded = [
+            self.world.frame(module, function.node.line).call(Func(function), arguments([_USER_ID]))
+            for module in self.world.modules()
+            for function in module.functions
+            if function.node.decorators and "user_loader" in decorator_words(function.node)
+        ]
+        return [each.cls for value in loaded for each in options(value) if type(each) is Instance]
+
+    def _classes_with_mixin(self) -> list[ClassInfo]:
+        return [cls for catalog in self._catalogs for cls in catalog.classes if _USER_MIXIN in cls.bases]

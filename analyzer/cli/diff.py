@@ -1,13 +1,11 @@
 """`dfg diff`"""
 
 import gc
-from datetime import UTC, datetime
 
 import click
 
 from analyzer.cli.output import output_option, warn, write_output
 from analyzer.cli.periods import parse_since
-from analyzer.errors import InputError
 
 _FAILURES = ("dead", "undocumented", "no-evidence")
 
@@ -42,20 +40,13 @@ def command(
     Compares the scan STATIC with each RUNTIME file from `dfg ingest`, `dfg trace` or `dfg aggregate`; `-` is standard
     input. Each flow is confirmed, undocumented, dead, or has no evidence.
     """
-    from analyzer.diff.report import FORMATS, build_report
-    from analyzer.diff.windows import read_runtime
-    from analyzer.flows.tsv import input_name, read_flows
+    from analyzer import api
+    from analyzer.diff.report import FORMATS
 
-    first_day = parse_since(since)
-    if static == "-" and "-" in runtime:
-        raise InputError("standard input (`-`) can be read only once")
     # Millions of rows live to the end; looking for cycles among them would take a third of the time.
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
-    scan = read_flows(static)
-    if scan.flows and not scan.repositories and all(flow.figures.count for flow in scan.flows):
-        raise InputError(f"{input_name(static)} is a runtime TSV; the scan comes first: dfg diff STATIC RUNTIME")
-    report = build_report(scan, read_runtime(*runtime), first_day, datetime.now(UTC).date())
+    report = api.diff(static, *runtime, since=parse_since(since))
     write_output(FORMATS[form](report), output)
     for warning in report.warnings:
         warn(warning)

@@ -4,15 +4,14 @@ from collections.abc import Iterator, Mapping
 
 import click
 
+from analyzer import api
 from analyzer.cli.output import output_option, write_output
 from analyzer.cli.scanning import Scanner, scan_options
 from analyzer.flows.flow import Flow
 from analyzer.flows.kinds import kind_called
-from analyzer.flows.names import is_unknown
 from analyzer.flows.scan_result import Unread
-from analyzer.flows.tsv import FlowFile
-from analyzer.flows.tsv.cells import reading_order
 from analyzer.flows.wording import counted, one_line
+from analyzer.gaps import GapsReport
 
 _PACKAGES_LISTED = 15
 
@@ -27,26 +26,24 @@ def command(paths: tuple[str, ...], output: str | None, scanner: Scanner) -> Non
     Shows each flow named `?`, each HTTP call that reaches no scanned route for certain, the unscanned packages that
     the code leans on most, and the files that could not be read. Each PATH is what `dfg scan` takes, or its TSV.
     """
-    scanned, packages = scanner.load(paths)
-    write_output((f"{one_line(line)}\n" for line in _report(scanned, packages)), output)
-    scanner.exit_if_incomplete(scanned.unread)
+    report = api.gaps(*paths, options=scanner.options)
+    write_output((f"{one_line(line)}\n" for line in _as_text(report)), output)
+    scanner.exit_if_incomplete()
 
 
-def _report(scanned: FlowFile, packages: Mapping[str, int]) -> Iterator[str]:
-    flows = sorted(scanned.flows, key=reading_order)
-    unnamed = [flow for flow in flows if is_unknown(flow.resource)]
-    unlinked = [flow for flow in flows if flow.kind == "http" and flow.details.reason and not is_unknown(flow.resource)]
-    for flow in unnamed:
+def _as_text(report: GapsReport) -> Iterator[str]:
+    for flow in report.unnamed:
         yield from _unnamed(flow)
-    for flow in unlinked:
+    for flow in report.unlinked:
         yield from _unlinked(flow)
-    if packages:
-        yield from _unscanned(packages)
-    for unread in scanned.unread:
+    if report.unscanned_packages:
+        yield from _unscanned(report.unscanned_packages)
+    for unread in report.unread:
         yield from _unread(unread)
     yield (
-        f"{len(unnamed):,} of {counted(len(flows), 'flow')} unnamed, {counted(len(unlinked), 'HTTP call')} unlinked, "
-        f"{counted(len(scanned.unread), 'file')} not read"
+        f"{len(report.unnamed):,} of {counted(report.flow_count, 'flow')} unnamed, "
+        f"{counted(len(report.unlinked), 'HTTP call')} unlinked, "
+        f"{counted(len(report.unread), 'file')} not read"
     )
 
 

@@ -2,16 +2,12 @@
 
 import gc
 import os
-from typing import TYPE_CHECKING
 
 import click
 
+from analyzer import api
 from analyzer.cli.output import output_option, write_output
-from analyzer.cli.scanning import Scanner, is_stored_scan, print_unread, run_scan, scan_options
-
-if TYPE_CHECKING:
-    from analyzer.flows.scan_result import ScanResult
-    from analyzer.sources.source import Source
+from analyzer.cli.scanning import Scanner, print_unread, scan_options
 
 
 class _ManyTargets(click.Command):
@@ -67,31 +63,12 @@ def command(
     if not paths:
         raise click.UsageError("give the repositories: dfg impact REPOS --remove TARGET")
 
-    from analyzer.diff.windows import read_runtime
-    from analyzer.impact.assess import assess
     from analyzer.impact.formats import FORMATS
 
-    logs = read_runtime(*runtime) if runtime else None
-    scan_result, sources = _load(scanner, paths)
-    # Nearly all that is made lives to the end, and collections would make the time grow faster than the rows.
+    # Nearly all that is made lives to the end, and collections would make the time grow faster than the flows.
     gc.disable()
-    try:
-        write_output(FORMATS[form](assess(scan_result, sources, targets, logs), complete), output)
-    finally:
-        gc.enable()
-    print_unread(scan_result.unread)
-    scanner.exit_if_incomplete(scan_result.unread)
-
-
-def _load(scanner: Scanner, paths: tuple[str, ...]) -> "tuple[ScanResult, dict[str, Source]]":
-    from analyzer.flows.graph import CallGraph
-    from analyzer.flows.scan_result import ScanResult
-    from analyzer.scan.run import repository_name
-
-    if any(map(is_stored_scan, paths)):
-        stored, _ = scanner.load(paths)
-        return ScanResult(
-            stored.repositories, stored.flows, stored.unread, stored.schema, CallGraph(), leads=stored.leads
-        ), {}
-    sources, options = scanner.sources(paths), scanner.options(paths, with_graph=True)
-    return run_scan(sources, options), {repository_name(source, options): source for source in sources}
+    click.get_current_context().call_on_close(gc.enable)
+    report = api.impact(*paths, remove=targets, runtime=runtime, options=scanner.options)
+    write_output(FORMATS[form](report, complete), output)
+    print_unread(scanner.unread)
+    scanner.exit_if_incomplete()

@@ -2,10 +2,10 @@
 
 import click
 
+from analyzer import api
 from analyzer.cli.output import output_option, write_output
 from analyzer.cli.scanning import Scanner, print_summary, scan_options
 from analyzer.flows.tsv import FlowFile, format_flows
-from analyzer.flows.tsv.cells import abridged
 
 
 @click.command("scan")
@@ -18,9 +18,7 @@ def command(paths: tuple[str, ...], output: str | None, scanner: Scanner) -> Non
     Each PATH is a repository, a folder of repositories, a single file or a git URL. The flows go to standard output
     as TSV, and a summary to standard error.
     """
-    scan_result = scanner.scan_result(paths)
-    file = FlowFile.from_scan(scan_result)
-    file.flows = list(map(abridged, file.flows))
-    write_output(format_flows(file), output)
-    print_summary(scan_result)
-    scanner.exit_if_incomplete(scan_result.unread)
+    result = api.scan(*paths, options=scanner.options)
+    write_output(format_flows(FlowFile.from_scan(result)), output)
+    print_summary(result)
+    scanner.exit_if_incomplete()

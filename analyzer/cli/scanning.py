@@ -4,24 +4,18 @@ import functools
 import os
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
+from analyzer.api.options import Options, refuse_incomplete
 from analyzer.cli.output import tell, warn
-from analyzer.errors import InputError
 from analyzer.flows.names import is_unknown
 from analyzer.flows.scan_result import ScanResult, Unread
-from analyzer.flows.tsv import FlowFile, read_flows
 from analyzer.flows.wording import counted, one_line
-from analyzer.scan.options import ScanOptions
-
-if TYPE_CHECKING:
-    from analyzer.sources.source import Source
 
 _OPTIONS = {
     "ref": click.option("--ref", default="", metavar="REF", help="Read this commit instead of the working tree."),
@@ -40,86 +34,34 @@ _OPTIONS = {
     ),
     "no_cache": click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
 }
-_BAR_STEPS = 1000
 _FILES_NAMED_PER_REASON = 50
 
 
-@dataclass(frozen=True)
 class Scanner:
-    """The shared options, as the user gave them."""
+    """The shared options as the API takes them, and the files that the command's scan could not read."""
 
-    ref: str = ""
-    name: str = ""
-    config: Path | None = None
-    dialect: str = ""
-    rules: tuple[Path, ...] = ()
-    include_tests: bool = False
-    strict: bool = False
-    jobs: int | None = None
-    no_cache: bool = False
-
-    def scan_result(self, paths: Sequence[str], *, with_graph: bool = False) -> ScanResult:
-        return run_scan(self.sources(paths), self.options(paths, with_graph=with_graph))
-
-    def load(self, paths: Sequence[str]) -> tuple[FlowFile, Mapping[str, int]]:
-        """Scans repositories or reads stored scans. Only a fresh scan knows the unscanned packages."""
-        stored = list(map(is_stored_scan, paths))
-        if all(stored):
-            return read_flows(*paths), {}
-        if any(stored):
-            raise InputError("give either repositories or the TSV of a scan, not both")
-        scan_result = self.scan_result(paths)
-        return FlowFile.from_scan(scan_result), scan_result.unscanned_packages
-
-    def sources(self, paths: Sequence[str]) -> "list[Source]":
-        from analyzer.sources.discover import discover, passed_over
-
-        sources = discover(paths, ref=self.ref, name=self.name)
-        for folder in passed_over(paths, sources):
-            warn(one_line(f"{folder} is left out, since it is no git checkout; name it too to scan it"))
-        return sources
-
-    def options(self, paths: Sequence[str], *, with_graph: bool = False) -> ScanOptions:
-        """`paths` is where to look for the system's `dfg.toml`; any that is no folder is passed over."""
-        from analyzer.sources.discover import system_config
-
-        return ScanOptions(
-            config=system_config(paths, self.config),
-            dialect=self.dialect,
-            rules=tuple(str(path.resolve()) for path in self.rules),
-            include_tests=self.include_tests,
-            jobs=self.jobs or 0,
-            cache=not self.no_cache,
-            with_graph=with_graph,
+    def __init__(self, *, strict: bool = False, no_cache: bool = False, **given: Any) -> None:
+        self._strict = strict
+        self.unread: list[Unread] = []
+        self.options = Options(
+            **given,
+            cache=not no_cache,
+            on_progress=_ProgressBar().show if os.isatty(2) else None,
+            on_warning=warn,
+            on_unread=self.unread.extend,
             owns_process=True,
         )
 
-    def exit_if_incomplete(self, unread: Sequence[Unread]) -> None:
-        refuse_failed_repositories(unread)
-        if self.strict and unread:
+    def exit_if_incomplete(self) -> None:
+        """Called last, so that what the scan did find is written first."""
+        refuse_incomplete(self.unread)
+        if self._strict and self.unread:
             raise click.exceptions.Exit(1)
-
-
-def refuse_failed_repositories(unread: Sequence[Unread]) -> None:
-    """A result is never a success if it lacks a whole repository, or a file that another run might read."""
-    failed = {each.repo: each.analysis_failure for each in unread if each.analysis_failure}
-    if failed:
-        causes = (f"{repo}: its analysis {failure}" for repo, failure in failed.items())
-        raise InputError(one_line(f"no flows from {'; nor from '.join(causes)}"))
-    if lost := [str(each.location) for each in unread if each.transient]:
-        advice = "run it again, or leave out with `skip` in dfg.toml"
-        raise InputError(one_line(f"flows are missing for lack of time or memory; {advice}: {', '.join(lost)}"))
-
-
-def is_stored_scan(path: str) -> bool:
-    from analyzer.sources.kinds import is_source
-
-    return path == "-" or (os.path.exists(path) and not os.path.isdir(path) and not is_source(path))
 
 
 def scan_options(*, without: Sequence[str] = ()) -> Callable[[Callable[..., None]], Callable[..., None]]:
     """Adds the shared options to a command, which gets them as `scanner: Scanner`."""
-    names = [field.name for field in fields(Scanner) if field.name not in without]
+    names = [name for name in _OPTIONS if name not in without]
 
     def decorate(function: Callable[..., None]) -> Callable[..., None]:
         @functools.wraps(function)
@@ -132,21 +74,21 @@ def scan_options(*, without: Sequence[str] = ()) -> Callable[[Callable[..., None
     return decorate
 
 
-def run_scan(sources: "Sequence[Source]", options: ScanOptions) -> ScanResult:
-    """A scan, with a progress bar if stderr is a terminal."""
-    from analyzer.scan.run import scan
+class _ProgressBar:
+    """Draws a bar on standard error for each scan that has work to do."""
 
-    if not os.isatty(2):
-        return scan(sources, options)
-    with _progress_bar() as progress:
-        return scan(sources, options, progress)
+    def __init__(self) -> None:
+        self._open = click.get_current_context().with_resource(ExitStack())
+        self._bar: Any = None
 
-
-@contextmanager
-def _progress_bar() -> Iterator[Callable[[int, int], None]]:
-    with click.progressbar(length=_BAR_STEPS, label="Scanning", file=sys.stderr, show_eta=False) as bar:
-        yield lambda done, total: bar.update(_BAR_STEPS * done // max(total, 1) - bar.pos)
-        bar.update(_BAR_STEPS - bar.pos)
+    def show(self, done: int, total: int) -> None:
+        if self._bar is None:
+            bar = click.progressbar(length=total, label="Scanning", file=sys.stderr, show_eta=False)
+            self._bar = self._open.enter_context(bar)
+        self._bar.update(done - self._bar.pos)
+        if done == total:
+            self._open.close()
+            self._bar = None
 
 
 def print_summary(scan_result: ScanResult) -> None:

@@ -2,6 +2,7 @@
 
 import click
 
+from analyzer import api
 from analyzer.cli.output import output_option, write_output
 from analyzer.cli.scanning import Scanner, scan_options
 
@@ -19,8 +20,8 @@ def command(paths: tuple[str, ...], form: str, output: str | None, scanner: Scan
     Each PATH is what `dfg scan` takes, or its TSV. Flows that could not be named and files that could not be read
     are shown beside the answer.
     """
-    from analyzer.diff.unused import as_json, as_text, find_unused
+    from analyzer.diff.unused import as_json, as_text
 
-    scanned, _ = scanner.load(paths)
-    write_output((as_json if form == "json" else as_text)(find_unused(scanned)), output)
-    scanner.exit_if_incomplete(scanned.unread)
+    report = api.unused(*paths, options=scanner.options)
+    write_output((as_json if form == "json" else as_text)(report), output)
+    scanner.exit_if_incomplete()

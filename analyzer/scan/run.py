@@ -19,7 +19,7 @@ from analyzer.sources.configuration import FILE_NAME, merge
 from analyzer.sources.source import Source
 
 Progress = Callable[[int, int], None]
-"""Called with the amount of work done and the total amount."""
+"""Called with the amount of work done and the total amount. The two are equal in the last call alone."""
 
 _Results = dict[str, tuple[RepositoryResult, CallGraph]]
 
@@ -85,15 +85,15 @@ def _analyse(
         from analyzer.scan.isolated import analyse_isolated
 
         updates = analyse_isolated(members, stale, cache, options.jobs)
-    results = {}
+    results, reported = {}, None
     with closing(updates):
         for update in updates:
             for name, outcome in update.finished.items():
                 store.save(name, outcome)
                 graph = unpack(outcome.graph, CallGraph) if options.with_graph else CallGraph()
                 results[name] = outcome.report, graph
-            if progress:
-                progress(update.done, update.total)
+            if progress and update.total and update.done != reported:
+                progress(reported := update.done, update.total)
     return results
 
 

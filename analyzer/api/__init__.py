@@ -1,0 +1,136 @@
+"""The commands as functions. Each returns its answer as data, prints nothing and leaves the calling process as it was.
+
+See `docs/api.md`. Each function imports what it needs when it is called, so that a command loads only its own code.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING
+
+from analyzer.api.inputs import Input, find_sources, finished_scan, repository_paths, scan_options
+from analyzer.api.options import Options, Paths, StrPath, as_strings
+from analyzer.errors import IncompleteScan, InputError
+from analyzer.flows.graph import CallGraph
+from analyzer.flows.scan_result import ScanResult
+from analyzer.flows.tsv import FlowFile, input_name
+
+if TYPE_CHECKING:
+    from analyzer.check.findings import CheckReport
+    from analyzer.diff.report import DiffReport
+    from analyzer.diff.unused import UnusedReport
+    from analyzer.gaps import GapsReport
+    from analyzer.impact.report import ImpactReport
+
+__all__ = ["IncompleteScan", "InputError", "Options", "check", "diff", "gaps", "impact", "scan", "unused"]
+
+_DEFAULTS = Options()
+
+
+def scan(*paths: StrPath, call_graph: bool = False, options: Options = _DEFAULTS) -> ScanResult:
+    """Finds the flows in repositories, folders of repositories, single files or git URLs.
+
+    The result's `graph` is empty unless `call_graph` is set.
+    """
+    from analyzer.scan import run
+
+    if not paths:
+        raise InputError("give at least one repository")
+    named = as_strings(paths)
+    sources = find_sources(named, options)
+    result = run.scan(sources, scan_options(named, options, with_graph=call_graph), options.on_progress)
+    options.on_unread(result.unread)
+    return result
+
+
+def gaps(*inputs: Input, options: Options = _DEFAULTS) -> GapsReport:
+    """Lists what a scan could not name, link or read."""
+    from analyzer.gaps import find_gaps
+
+    return find_gaps(*_load(inputs, options))
+
+
+def unused(*inputs: Input, options: Options = _DEFAULTS) -> UnusedReport:
+    """Lists the resources that are never touched, only written or only read."""
+    from analyzer.diff.unused import find_unused
+
+    return find_unused(_load(inputs, options)[0])
+
+
+def diff(static: Input, *runtime: StrPath, since: date | None = None) -> DiffReport:
+    """Compares a scan, or its TSV, with runtime TSVs. With `since`, it judges by the logs from that day on."""
+    from analyzer.diff.report import build_report
+    from analyzer.diff.windows import read_runtime
+
+    logs = as_strings(runtime)
+    if not logs:
+        raise InputError("give at least one runtime TSV")
+    if static == "-" and "-" in logs:
+        raise InputError("standard input (`-`) can be read only once")
+    scanned, _ = finished_scan([static])
+    is_log = scanned.flows and not scanned.repositories and all(flow.figures.count for flow in scanned.flows)
+    if is_log and not isinstance(static, ScanResult):
+        raise InputError(f"{input_name(static)} is a runtime TSV; the scan comes first: dfg diff STATIC RUNTIME")
+    first_day = since.date() if isinstance(since, datetime) else since
+    return build_report(scanned, read_runtime(*logs), first_day, datetime.now(UTC).date())
+
+
+def check(
+    repo: StrPath | None = None,
+    *,
+    base: str,
+    others: Paths = (),
+    documented: StrPath | None = None,
+    runtime: Paths = (),
+    options: Options = _DEFAULTS,
+) -> CheckReport:
+    """Finds the flows that a change breaks, by comparing the working tree of `repo` with its merge base with `base`.
+
+    `repo` is by default the checkout that holds the current folder. `others` is the rest of the system: repositories,
+    folders of them, or TSVs of scans.
+    """
+    from analyzer.api.comparison import Comparison
+
+    comparison = Comparison(repo, base, others=others, documented=documented, runtime=runtime, options=options)
+    report = comparison.report()
+    options.on_unread(comparison.unread)
+    return report
+
+
+def impact(
+    *inputs: Input, remove: str | Sequence[str], runtime: Paths = (), options: Options = _DEFAULTS
+) -> ImpactReport:
+    """Reports what removing the targets would break, and what can go with them.
+
+    A target is a repository, `repo:path`, `repo:path::function` or a resource such as `db:orders`. Calls are followed
+    only if `inputs` are repositories, and not finished scans.
+    """
+    from analyzer.diff.windows import read_runtime
+    from analyzer.impact.assess import assess
+    from analyzer.scan import run
+
+    if not (targets := as_strings(remove)):
+        raise InputError("give at least one target to remove")
+    logs = read_runtime(*as_strings(runtime)) if runtime else None
+    if paths := repository_paths(inputs):
+        sources, settings = find_sources(paths, options), scan_options(paths, options, with_graph=True)
+        result = run.scan(sources, settings, options.on_progress)
+        by_name = {run.repository_name(source, settings): source for source in sources}
+    else:
+        stored, _ = finished_scan(inputs)
+        result = ScanResult(
+            stored.repositories, stored.flows, stored.unread, stored.schema, CallGraph(), leads=stored.leads
+        )
+        by_name = {}
+    options.on_unread(result.unread)
+    return assess(result, by_name, targets, logs)
+
+
+def _load(inputs: Sequence[Input], options: Options) -> tuple[FlowFile, Mapping[str, int]]:
+    """A scan's flows and its unscanned packages, from repositories or from finished scans."""
+    if paths := repository_paths(inputs):
+        return finished_scan([scan(*paths, options=options)])
+    scanned, packages = finished_scan(inputs)
+    options.on_unread(scanned.unread)
+    return scanned, packages

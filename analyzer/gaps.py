@@ -1,0 +1,37 @@
+"""What a scan could not name, link or read."""
+
+from collections.abc import Mapping
+
+from msgspec import Struct
+
+from analyzer.flows.flow import Flow
+from analyzer.flows.names import is_unknown
+from analyzer.flows.scan_result import Unread
+from analyzer.flows.tsv import FlowFile
+from analyzer.flows.tsv.cells import reading_order
+
+
+class GapsReport(Struct, frozen=True):
+    unnamed: list[Flow]
+    """The flows whose resource is `?`. The details of each give the reason."""
+    unlinked: list[Flow]
+    """The HTTP calls that reach no scanned route for certain."""
+    unscanned_packages: Mapping[str, int]
+    """Packages that no repository holds and no rule knows, with the number of calls into each."""
+    unread: list[Unread]
+    flow_count: int
+    """The number of flows in the whole scan."""
+
+
+def find_gaps(scan: FlowFile, unscanned_packages: Mapping[str, int]) -> GapsReport:
+    unnamed = (flow for flow in scan.flows if is_unknown(flow.resource))
+    unlinked = (
+        flow for flow in scan.flows if flow.kind == "http" and flow.details.reason and not is_unknown(flow.resource)
+    )
+    return GapsReport(
+        unnamed=sorted(unnamed, key=reading_order),
+        unlinked=sorted(unlinked, key=reading_order),
+        unscanned_packages=unscanned_packages,
+        unread=scan.unread,
+        flow_count=len(scan.flows),
+    )

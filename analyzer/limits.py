@@ -90,8 +90,8 @@ RECURSION_DEPTH = 3
 SHORT_FUNCTION_STEPS = 25
 """Steps in a function that is evaluated again only to tell more about objects. Past it, the caller gets the result
 that holds for any arguments."""
-IMPORT_TIME_CALL_DEPTH = 6
-"""Calls deep that a module's top level is followed for the values of its variables. Past it, the call's result is
+IMPORT_TIME_CALL_DEPTH = 3
+"""Long functions deep that a module's top level is followed for the values of its variables. Past it, the call's result is
 unknown."""
 CYCLE_ROUNDS = 4
 """Times that functions which call each other are evaluated again. Past it, flows found in the last round do not reach
@@ -105,6 +105,8 @@ used once, but not with every other."""
 TRIED_OBJECTS = 256
 """Objects of one class that a method is tried on, when no caller passes a known one. Past it, those that were given a
 name or another known value go first, and the rest are not tried."""
+IMPORT_TIME_SHORT_LINES = 15
+"""Lines of a function that does not count as long for `IMPORT_TIME_CALL_DEPTH`. Past it, it counts."""
 
 # Time and memory
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -40,6 +41,7 @@ if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
     from analyzer.evaluate.python.interpreter import Interpreter
 
+_NOWHERE = sys.maxsize
 _Captured = tuple[tuple[str, Value], ...]
 
 
@@ -52,11 +54,12 @@ class Summaries:
         self._running: dict[object, Run] = {}
         self._stack: list[Function] = []
         """The specialised runs and closures above the innermost top-level function."""
-        self._within_call: dict[tuple[Function, _Captured, Bound], Outcome] = {}
-        """Outcomes that depend on the stack. They are forgotten when the outermost call in progress returns."""
-        self._refusals = 0
-        """Grows whenever the stack decides something, so a run can tell whether its outcome depends on it."""
+        self._within_call: dict[tuple[Function, _Captured, Bound], tuple[Outcome, int]] = {}
+        """Outcomes that depend on the stack, each with `_refused_at`. They last until the outermost call returns."""
+        self._refused_at = _NOWHERE
+        """The lowest place on the stack whose call has made the current one refuse another, as too deep or recursive."""
         self._root_depth = 0
+        """How many long functions are being summarised, each for the one before."""
         self._root: Function | None = None
         self._early_callers: dict[tuple[Function, str], dict[Function, None]] = defaultdict(dict)
         """Who asked a function that was still running for its result, or for one of its fields."""
@@ -99,13 +102,13 @@ class Summaries:
     @contextmanager
     def apart(self, root: Function | None = None) -> Iterator[None]:
         """Sets the calls in progress aside, for work whose result is kept whoever asked for it first."""
-        outer = self._stack, self._root, self._root_depth, self._within_call, self._refusals
+        outer = self._stack, self._root, self._root_depth, self._within_call, self._refused_at
         self._stack, self._root, self._within_call = [], root, {}
-        self._root_depth = self._root_depth + 1 if root else 0
+        self._root_depth = self._root_depth + _is_long(root) if root else 0
         try:
             yield
         finally:
-            self._stack, self._root, self._root_depth, self._within_call, self._refusals = outer
+            self._stack, self._root, self._root_depth, self._within_call, self._refused_at = outer
 
     def resolve_cycles(self) -> None:
         """Runs again those functions that met a caller of theirs half done, if that turned out to matter."""
@@ -149,10 +152,16 @@ class Summaries:
     def _may_run(self, run: Run, function: Function) -> bool:
         if run.steps + run.callee_steps >= limits.STEPS_PER_FUNCTION and run.function is not None:
             return False
-        if len(self._stack) < limits.CALL_DEPTH and self._stack.count(function) < limits.RECURSION_DEPTH:
+        if len(self._stack) >= limits.CALL_DEPTH:
+            self._refused_at = 0
+        elif self._stack.count(function) >= limits.RECURSION_DEPTH:
+            self._refuse_recursion(function)
+        else:
             return True
-        self._refusals += 1
         return False
+
+    def _refuse_recursion(self, function: Function) -> None:
+        self._refused_at = min(self._refused_at, self._stack.index(function) if function in self._stack else 0)
 
     def _repeats(self, func: Func, bound: Bound) -> bool:
         """Whether the same call is in progress, but for the queries that it passes.
@@ -171,7 +180,8 @@ class Summaries:
                 )
                 for key in self._running
             )
-        self._refusals += repeats
+        if repeats:
+            self._refuse_recursion(func.function)
         return repeats
 
     def _leave(self) -> None:
@@ -209,23 +219,26 @@ class Summaries:
             run.truncated = True
             return None
         outcome = self._outcomes.get(key)
-        if outcome is None or (outcome.depends_on_stack and self._stack):
-            outcome = self._within_call.get(key)
+        if outcome is None and key in self._within_call:
+            outcome, refused_at = self._within_call[key]
+            self._refused_at = min(self._refused_at, refused_at)
         if outcome is None:
             self._stack.append(function)
-            refusals = self._refusals
+            refused_before, self._refused_at = self._refused_at, _NOWHERE
             try:
                 inner = self._world.start_run(function.module, function, {})
                 inner.specialised, inner.caller = True, run
                 outcome = self._execute(inner, func, binding.with_declared_types(bound, summary.parameters), key)
             finally:
                 self._leave()
-            outcome.depends_on_stack = self._refusals > refusals
-            (self._within_call if outcome.depends_on_stack and self._stack else self._outcomes)[key] = outcome
+            if self._refused_at < len(self._stack):
+                self._within_call[key] = outcome, self._refused_at
+            else:
+                self._outcomes[key] = outcome
+            self._refused_at = min(self._refused_at, refused_before)
             for name in summary.varying if function.name != "__init__" else ():
                 if name in outcome.fields and not outcome.fields[name].deps:
                     self._supplied[function, name][outcome.fields[name]] = None
-        self._refusals += outcome.depends_on_stack
         run.truncated |= outcome.truncated
         _charge(run, outcome)
         return outcome
@@ -324,6 +337,10 @@ class Summaries:
             # A generator that returns something is a coroutine.
             value = join_all(run.returns)
         return types.refined(self._world, function.module, value, node.returns)
+
+
+def _is_long(function: Function) -> bool:
+    return function.node.last - function.node.line >= limits.IMPORT_TIME_SHORT_LINES
 
 
 def _is_query(value: Value) -> bool:

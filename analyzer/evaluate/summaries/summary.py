@@ -24,8 +24,6 @@ class Outcome:
     """The steps of its own body, without those of its callees."""
     callees: "set[Outcome]" = field(default_factory=set)
     """The outcomes that it used, directly or through others."""
-    depends_on_stack: bool = False
-    """Whether a call in it was refused because of the calls in progress: for their depth, or as recursion."""
     appended: list[tuple[Value, Value]] = field(default_factory=list)
     rebound: Scope = field(default_factory=dict)
     """The text that a closure leaves in variables of the function around it."""

@@ -91,8 +91,8 @@ SHORT_FUNCTION_STEPS = 25
 """Steps in a function that is evaluated again only to tell more about objects. Past it, the caller gets the result
 that holds for any arguments."""
 IMPORT_TIME_CALL_DEPTH = 3
-"""Long functions deep that a module's top level is followed for the values of its variables. Past it, the call's result is
-unknown."""
+"""Long functions deep that a module's top level is followed for the values of its variables. Past it, the call's result
+is unknown."""
 CYCLE_ROUNDS = 4
 """Times that functions which call each other are evaluated again. Past it, flows found in the last round do not reach
 the callers."""
@@ -107,6 +107,88 @@ TRIED_OBJECTS = 256
 name or another known value go first, and the rest are not tried."""
 IMPORT_TIME_SHORT_LINES = 15
 """Lines of a function that does not count as long for `IMPORT_TIME_CALL_DEPTH`. Past it, it counts."""
+CALLS_WITHOUT_GAIN = 3
+"""Calls that a partly known name passes through with nothing added. Past it, the rest of the name becomes `*`."""
+CALLS_WITHOUT_NAME = 8
+"""Calls that a wholly unknown name passes through with nothing added. Past it, the name becomes `?`."""
+ANCHORS = 3
+"""Methods on the way that a flow named by an object may be listed in. Past it, the flow is listed in an outer
+caller."""
+PENDING_FLOWS = 1024
+"""Flows of one function whose names wait for its callers. Past it, their names become `?`."""
+PENDING_KEYS = 48
+"""Redis keys and URLs among them that the function only passes on. Past it, their unknown parts become `*`."""
+OVERRIDES = 12
+"""Subclasses that override one attribute or method, where the object's class is not known. Past it, only the base
+class's own is followed."""
+PROTOCOL_IMPLEMENTATIONS = 6
+"""Classes that fit a `Protocol`, where the object's class is not known. Past it, none is followed."""
+UNEXPLAINED_NAMES = 4
+"""Names that one line may have for objects that no call is seen to reach it with. Past it, they are not listed."""
+ASSIGNMENTS = 32
+"""Methods, callers or other places that assign one attribute. Past it, what the others assign is unknown."""
+CLOSURE_NESTING = 3
+"""Nested functions deep that one captures the next. Past it, the innermost is unknown."""
+WRAPPER_NESTING = 5
+"""Decorators and `partial`s around a function that a route or task names. Past it, the function is not marked as that
+entry."""
+ALTERNATIVES = 1024
+"""Values that one variable may have. Past it, the variable is unknown."""
+VAGUE_OBJECTS = 8
+"""Objects among them that were constructed without any text. Past it, only their classes are kept."""
+VAGUE_CLASSES = 20
+"""Classes that are kept in that way. Past it, the objects are unknown."""
+JOINED_VALUES = 8
+"""Alternative lists, dictionaries or strings that are merged part by part. Past it, they stay separate alternatives."""
+COLLECTION_ITEMS = 4096
+"""Items of a list or dictionary. Past it, their order is forgotten, and further items are unknown."""
+COLLECTION_NESTING = 8
+"""Nesting of lists and dictionaries that are built from variables. Past it, the inner one is unknown."""
+NESTED_OBJECTS = 24
+"""Objects inside an argument of a constructor. Past it, only the argument's class is kept."""
+ATTRIBUTE_CHAIN = 3
+"""Attributes in a chain such as `a.b.c` on an object of unknown type. Past it, only the last are remembered."""
+LOOP_TURNS = 256
+"""Turns of nested loops over literals that are followed one by one. Past it, they are followed together."""
+PARTLY_KNOWN_LOOP_TURNS = 16
+"""The same for a list of tuples or dictionaries that is only partly known. Past it, they are followed together."""
+RANGE_LENGTH = 16
+"""Numbers in a `range` that are put into names one by one. Past it, the number becomes `*`."""
+RANGE_END = 10_000
+"""Size of those numbers. Past it, the number becomes `*`."""
+STRING_LENGTH = 1_000_000
+"""Length of a string that the code builds. Past it, the string is unknown."""
+STRING_PARTS = 2000
+"""Known and unknown parts of such a string. Past it, the string is unknown."""
+STRING_PIECES = 512
+"""Pieces that `join` joins or `split` gives. Past it, the rest are unknown."""
+SPELLINGS = 2048
+"""Strings that one name or statement may be. Past it, the rest become `?`."""
+STRING_COMBINATIONS = 64
+"""Combinations of the alternatives in one string. Past it, each alternative is still used once, but not with every
+other."""
+CORRELATED_BRANCHES = 3
+"""`if` statements whose choices are kept together in one string. Past it, the choices of different branches are
+mixed."""
+REGEX_TEXT_LENGTH = 200
+"""Length of the text that a scanned regular expression is applied to. Past it, the result is unknown."""
+REGEX_REPEATS = 4
+"""Repetitions (`*`, `+`, `{n}`) in such an expression. Past it, the result is unknown."""
+GLOB_MATCHES = 256
+"""Files that one `glob` in the code matches. Past it, the rest are unknown."""
+ROUTER_PREFIXES = 64
+"""Prefixes that one router or URL module is served under. Past it, its routes are not listed under the others."""
+SETTINGS_MODEL_NESTING = 3
+"""Nesting of models in a settings class. Past it, the deeper ones are not read from the environment."""
+SETTINGS_ENTRIES = 500
+"""Keys or items at one level of a configuration file that the code loads. Past it, the rest are unknown."""
+LUA_LOCALS = 3
+"""Variables that a key is followed through in a Redis script. Past it, the key is unknown."""
+COMPARED_PATTERNS = 64
+"""Names with `*` on one line that are compared, to drop those that another covers. Past it, all are listed."""
+TABLES_OF_QUERY_RUNNER = 6
+"""Tables listed on a line that runs the queries of many callers, such as a paginator's. Past it, the flows are listed
+in the callers."""
 
 # Time and memory
 

@@ -130,6 +130,9 @@ class World(Protocol):
         For facts that are set in one place and needed in another, such as `config.from_object(...)`.
         """
 
+    def note_limit(self, limit: str, module: ModuleInfo, line: int) -> None:
+        """Reports that a limit cost flows on a line. For a name that a limit cut short, use `past_limit` instead."""
+
     def mark_entry(self, target: Value, entry: Entry) -> None:
         """Says that the outside world starts a function or class: `route GET /users/*`, `task send`, `command x`."""
 

@@ -56,6 +56,32 @@ class Unread(Struct, frozen=True, order=True):
         return {"repo": self.repo, "path": self.path, "reason": self.reason, "line": self.line}
 
 
+class LimitReached(Struct, frozen=True, order=True):
+    """A place where a limit stopped the analysis, so that a flow may be missing or lack part of its name."""
+
+    repo: str
+    path: str
+    line: int
+    function: str
+    """As a flow's `function`."""
+    limit: str
+    """The name of a constant in `analyzer.limits`, and of its row in `docs/limits.md`."""
+
+    @property
+    def location(self) -> Location:
+        return Location(self.repo, self.path, self.line)
+
+    def diagnostic(self) -> Diagnostic:
+        return Diagnostic(
+            "limit-reached",
+            "warning",
+            self.location,
+            f"the analysis of `{self.function}` reached the limit {self.limit}",
+            ("flows that pass through this line may be missing, or lack part of their name",),
+            f"read this code yourself, or look at a runtime log; docs/limits.md explains {self.limit}",
+        )
+
+
 class ScanResult(Struct, frozen=True):
     """The result of a scan."""
 
@@ -72,3 +98,4 @@ class ScanResult(Struct, frozen=True):
     files_read: int = 0
     files_skipped: int = 0
     leads: list[Lead] = []
+    limits_reached: list[LimitReached] = []

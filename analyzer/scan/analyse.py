@@ -10,6 +10,7 @@ from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.library import Library, World
 from analyzer.evaluate.python.interpreter import Interpreter
 from analyzer.evaluate.results.finalise import finalise
+from analyzer.evaluate.results.limits_reached import limits_reached
 from analyzer.evaluate.results.placement import place, row
 from analyzer.flows.graph import CallGraph, entries_reaching
 from analyzer.flows.tsv.cells import row_order
@@ -118,5 +119,6 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         unread=sorted([*world.failures.values(), *scripts.unread, *world.deployment.unread]),
         unscanned_packages=world.unscanned_packages(),
         engines=engines_of(tree),
+        limits_reached=limits_reached(world, placed),
     )
     return findings, graph

@@ -5,7 +5,7 @@ from msgspec import Struct
 from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
-from analyzer.flows.scan_result import Unread
+from analyzer.flows.scan_result import LimitReached, Unread
 from analyzer.flows.schema import SchemaChange
 
 
@@ -24,3 +24,4 @@ class Findings(Struct, frozen=True):
     unscanned_packages: dict[str, int] = {}
     engines: tuple[str, ...] = ()
     leads: list[Lead] = []
+    limits_reached: list[LimitReached] = []

@@ -121,6 +121,7 @@ def _assemble(files: Mapping[str, Files], results: _Results, store: ReportStore,
         notes=[*_notes(files, reports, options.config), *linked.notes],
         files_read=sum(report.files_read for report in reports),
         files_skipped=sum(report.files_skipped for report in reports),
+        limits_reached=sorted({reached for each in findings for reached in each.limits_reached}),
     )
 
 

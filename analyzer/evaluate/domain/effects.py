@@ -7,10 +7,11 @@ from functools import lru_cache
 from msgspec import Struct
 from msgspec.structs import replace
 
+from analyzer import limits
 from analyzer.evaluate.domain.definitions import Function, ModuleInfo
 from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.text import Piece, Spelling, concat, pattern, spellings
-from analyzer.evaluate.domain.values import CHOICE, RUN_TIME, TOO_MANY, Const, Param, Setting, Text, Value
+from analyzer.evaluate.domain.values import CHOICE, RUN_TIME, Const, Param, Setting, Text, Value, past_limit
 from analyzer.evaluate.library import Access
 from analyzer.flows.kinds import KINDS
 
@@ -26,8 +27,7 @@ _VAGUE = re.compile(r"(?:^|_)(?:args|kwargs|parts)$|^$", re.IGNORECASE)
 _ENOUGH_LETTERS = 16
 _IDENTIFIER = re.compile(r"(?:^|_)(?:ids?|uuid|pk|token|code|email|user|username)$", re.IGNORECASE)
 _QUERY = re.compile(r"\?(?:\w+=|$)")
-_MAX_WAITING = 1024
-_MAX_WAITING_KEYS = 48
+_TOO_MANY = past_limit("PENDING_FLOWS", "too many flows of one function take their names from its callers")
 _WORD = re.compile(r"[^\W_]")
 _SCHEME = re.compile(r"^https?://")
 
@@ -130,11 +130,11 @@ def _without_query(spelling: Spelling) -> Spelling:
 def within_limit(effects: list[Effect], offset: int) -> list[Effect]:
     """Settles the waiting flows of a function that has so many that following them would swamp its callers."""
     waiting = [each for each in effects if each.deps >> offset]
-    if len(waiting) > _MAX_WAITING:
-        unnamed = [replace(each, access=replace(each.access, name=TOO_MANY)) for each in waiting]
+    if len(waiting) > limits.PENDING_FLOWS:
+        unnamed = [replace(each, access=replace(each.access, name=_TOO_MANY)) for each in waiting]
         return list(dict.fromkeys([*(each for each in effects if not each.deps >> offset), *unnamed]))
     keys = {each for each in waiting if each.access.kind in _KINDS_WITH_IDS and each.calls_without_gain}
-    if len(keys) <= _MAX_WAITING_KEYS:
+    if len(keys) <= limits.PENDING_KEYS:
         return effects
     return [
         result

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from functools import reduce
 
+from analyzer import limits
 from analyzer.evaluate.domain.effects import parts_of
 from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import (
@@ -32,7 +33,7 @@ def join(left: Value, right: Value) -> Value:
     if left is right or left == right:
         return left
     if type(left) is Unknown and type(right) is Unknown:
-        return left
+        return right if right.limit else left
     if type(left) is Seq and type(right) is Seq:
         return _join_sequences(left, right)
     if type(left) is Map and type(right) is Map:
@@ -59,7 +60,7 @@ def join_all(values: Iterable[Value]) -> Value:
         return held[0]
     if held and type(held[0]) in (Seq, Map) and (together := _rows_together(held)):
         return together
-    if len(held) > 8:
+    if len(held) > limits.JOINED_VALUES:
         return union(held)
     return reduce(join, held) if held else RUN_TIME
 

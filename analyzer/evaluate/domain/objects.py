@@ -1,5 +1,6 @@
 """Keeps constructed objects small. They share parts, so comparing them as trees would take exponential time."""
 
+from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import (
     Arguments,
@@ -17,8 +18,6 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 
-_MAX_NESTED_OBJECTS = 24
-
 
 def constructed(cls: ClassInfo, given: Arguments) -> Instance:
     if any(type(each) in (Instance, Func, Union, Seq) for each in given.values()):
@@ -34,7 +33,7 @@ def constructed(cls: ClassInfo, given: Arguments) -> Instance:
 def _slim(value: Value) -> Value:
     """Leaves only the type of an object whose construction says nothing, or that holds too many others."""
     if type(value) is Instance:
-        is_kept = not adds_nothing(value) and _size(value, _MAX_NESTED_OBJECTS) <= _MAX_NESTED_OBJECTS
+        is_kept = not adds_nothing(value) and _size(value, limits.NESTED_OBJECTS) <= limits.NESTED_OBJECTS
         return value if is_kept else Instance(value.cls, deps=value.deps)
     if type(value) is Func and value.receiver is not None:
         return Func(value.function, value.captured, _slim(value.receiver), value.wrapped, deps=value.deps)

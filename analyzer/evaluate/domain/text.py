@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 from itertools import product
 from math import prod
 
+from analyzer import limits
 from analyzer.evaluate.domain.values import (
     EMPTY,
     NONE,
     RUN_TIME,
-    TOO_MANY,
     Const,
     External,
     Member,
@@ -19,6 +19,7 @@ from analyzer.evaluate.domain.values import (
     Union,
     Unknown,
     Value,
+    past_limit,
     plain,
 )
 
@@ -26,12 +27,9 @@ Piece = str | Value
 Spelling = tuple[Piece, ...]
 """One string that a value may be. Its holes are only `Param`, `Setting` and `Unknown`."""
 
-_MAX_PARTS = 2000
-_MAX_CHARACTERS = 1_000_000
-_MAX_COMBINATIONS = 64
-_MAX_FORKS = 3
-_MAX_SPELLINGS = 2048
-_TOO_LONG = Unknown("the string is too long to follow")
+TOO_LONG = past_limit("STRING_LENGTH", "the string is too long to follow")
+_TOO_MANY_PARTS = past_limit("STRING_PARTS", "the string has too many parts to follow")
+_TOO_MANY = past_limit("SPELLINGS", "it may be too many different strings")
 
 
 def concat(pieces: Iterable[Piece]) -> Value:
@@ -50,15 +48,15 @@ def concat(pieces: Iterable[Piece]) -> Value:
             if not isinstance(part, str):
                 parts.append(part)
             elif parts and isinstance(previous := parts[-1], str):
-                if len(previous) + len(part) > _MAX_CHARACTERS:
-                    return _TOO_LONG
+                if len(previous) + len(part) > limits.STRING_LENGTH:
+                    return TOO_LONG
                 parts[-1] = previous + part
             elif part:
                 parts.append(part)
     if len(parts) == 1:
         return Const(parts[0]) if isinstance(parts[0], str) else parts[0]
-    if len(parts) > _MAX_PARTS:
-        return _TOO_LONG
+    if len(parts) > limits.STRING_PARTS:
+        return _TOO_MANY_PARTS
     return Text(tuple(parts), deps=deps) if parts else EMPTY
 
 
@@ -97,12 +95,16 @@ class _Speller:
 
     def _any_of(self, options: Iterable[Value]) -> list[Spelling]:
         found = dict.fromkeys(each for option in options if option != NONE for each in self.spell(option))
-        return list(found) if len(found) <= _MAX_SPELLINGS else [*list(found)[:_MAX_SPELLINGS], (TOO_MANY,)]
+        return list(found) if len(found) <= limits.SPELLINGS else [*list(found)[: limits.SPELLINGS], (_TOO_MANY,)]
 
     def _combine(self, parts: Spelling) -> list[Spelling]:
         forked = next((part for part in parts if type(part) is Union and part.fork), None)
         forks = {part.fork for part in parts if type(part) is Union and part.fork}
-        if forked is not None and len(forks) <= _MAX_FORKS and sum(_share_fork(forked, part) for part in parts) > 1:
+        if (
+            forked is not None
+            and len(forks) <= limits.CORRELATED_BRANCHES
+            and sum(_share_fork(forked, part) for part in parts) > 1
+        ):
             return self._any_of(
                 concat(
                     [
@@ -115,7 +117,7 @@ class _Speller:
         # A hole that stands twice takes the same value in both places.
         holes = {part: self.spell(part) or [(RUN_TIME,)] for part in parts if not isinstance(part, str)}
         found = []
-        for pick in combinations([len(choices) for choices in holes.values()], _MAX_COMBINATIONS):
+        for pick in combinations([len(choices) for choices in holes.values()], limits.STRING_COMBINATIONS):
             chosen = {hole: choices[index] for (hole, choices), index in zip(holes.items(), pick, strict=True)}
             found.append(
                 _merged(each for part in parts for each in ((part,) if isinstance(part, str) else chosen[part]))

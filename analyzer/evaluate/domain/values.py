@@ -7,14 +7,12 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from analyzer import limits
+
 if TYPE_CHECKING:
     from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
     from analyzer.syntax import nodes
 
-MAX_OPTIONS = 1024
-_MAX_ITEMS = 4096
-_MAX_OBJECTS = 8
-_MAX_TYPES = 20
 CHOICE = "<choice>"
 """The name of a `Param` that the running function itself picked from a dictionary, by a key from its callers."""
 TYPE_VARIABLE = "python.typevar"
@@ -32,6 +30,8 @@ class Unknown(Value, frozen=True):
     """The dotted name, in a package that was not scanned, that it came from."""
     parameter: str = ""
     """The parameter that it stands for, if no scanned caller gives that a known value."""
+    limit: str = ""
+    """The name of the limit that made it unknown, if one did."""
 
 
 class Const(Value, frozen=True):
@@ -205,12 +205,18 @@ class Defined(Value, frozen=True):
     function: Function
 
 
+def past_limit(limit: str, cause: str) -> Unknown:
+    """What stands for a value that a limit kept us from knowing. `limit` names a constant of `analyzer.limits`."""
+    return Unknown(f"{cause} (limit {limit} = {getattr(limits, limit):,})", limit=limit)
+
+
 NONE = Const(None)
 TRUE = Const(True)
 FALSE = Const(False)
 EMPTY = Const("")
 RUN_TIME = Unknown("computed at run time")
-TOO_MANY = Unknown(f"it has more than {MAX_OPTIONS} possible values")
+_TOO_MANY = past_limit("ALTERNATIVES", "it has too many possible values")
+_TOO_MANY_CLASSES = past_limit("VAGUE_CLASSES", "it comes from an object of one of too many classes")
 NO_ARGUMENTS = Arguments()
 
 
@@ -223,9 +229,9 @@ def deps_of(values: Iterable[Value]) -> int:
 
 def sequence(items: Iterable[Value], exact: bool = True) -> Seq:
     held = tuple(items) if exact else tuple(dict.fromkeys(items))
-    if exact and len(held) > _MAX_ITEMS:
+    if exact and len(held) > limits.COLLECTION_ITEMS:
         return sequence(held, exact=False)
-    if not exact and len(held) > _MAX_OBJECTS:
+    if not exact and len(held) > limits.VAGUE_OBJECTS:
         held = _fewer_objects(held)
     return Seq(held, exact, deps=deps_of(held))
 
@@ -279,7 +285,7 @@ def union(values: Iterable[Value]) -> Value:
     for value in values:
         for option in value.options if type(value) is Union else (value,):
             if type(option) is Unknown:
-                unknown = unknown or option
+                unknown = option if unknown is None or option.limit else unknown
             elif type(option) is Param and option.fallback is None:
                 param = option if param is None or param == option else _either(param, option)
             else:
@@ -289,20 +295,23 @@ def union(values: Iterable[Value]) -> Value:
         *(_pool_handles(found) if handles > 1 else found),
         *[value for value in (param, unknown) if value is not None],
     )
-    if len(held) > _MAX_OBJECTS:
+    if len(held) > limits.VAGUE_OBJECTS:
         held = _fewer_objects(held)
     if len(held) <= 1:
         return held[0] if held else RUN_TIME
-    return Union(held, deps=deps_of(held)) if len(held) <= MAX_OPTIONS else TOO_MANY
+    return Union(held, deps=deps_of(held)) if len(held) <= limits.ALTERNATIVES else _TOO_MANY
 
 
 def _fewer_objects(values: tuple[Value, ...]) -> tuple[Value, ...]:
     """Keeps only the types of objects that were given no text; of very many types, none."""
     vague = dict.fromkeys(each for each in values if type(each) is Instance and not _was_given_text(each))
-    if len(vague) <= _MAX_OBJECTS:
+    if len(vague) <= limits.VAGUE_OBJECTS:
         return values
     types = {Instance(each.cls): None for each in vague}
-    return (*[each for each in values if each not in vague], *(types if len(types) <= _MAX_TYPES else [RUN_TIME]))
+    return (
+        *[each for each in values if each not in vague],
+        *(types if len(types) <= limits.VAGUE_CLASSES else [_TOO_MANY_CLASSES]),
+    )
 
 
 def _was_given_text(instance: Instance) -> bool:

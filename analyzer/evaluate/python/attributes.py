@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.join import aligned
 from analyzer.evaluate.domain.substitution import erase_parameters
@@ -39,6 +40,7 @@ from analyzer.evaluate.domain.values import (
     mapping,
     object_source,
     options,
+    past_limit,
     plain,
     sequence,
     union,
@@ -50,8 +52,7 @@ from analyzer.evaluate.python.call_graph import Use
 if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
 
-_MAX_MEMBER_CHAIN = 3
-_MAX_OVERRIDES = 12
+_TOO_MANY = past_limit("OVERRIDES", "too many subclasses give it a value of their own")
 _DICT_METHODS = frozenset(dir(dict))
 _STR_METHODS = frozenset(dir(str))
 
@@ -99,7 +100,7 @@ def _of_union(run: Run, receiver: Union, name: str, use: Use) -> Value:
 
 def _shortened(receiver: Value) -> Value:
     link = receiver
-    for _ in range(_MAX_MEMBER_CHAIN - 1):
+    for _ in range(limits.ATTRIBUTE_CHAIN - 1):
         if type(link) is not Member:
             return receiver
         link = link.receiver
@@ -191,8 +192,10 @@ def _overridden(
     if deps and (own is not None or not methods):
         default = own if own and types.is_informative(own) else None
         return depending(default, deps, name) if default else Param(name, None, deps, deps=deps)
-    if len(overriders) > _MAX_OVERRIDES:
-        return own
+    if len(overriders) > limits.OVERRIDES:
+        run.world.limit_log.note_skipped("OVERRIDES", run.site, [method.function for method in methods])
+        has_names = any(literal(cls.members.get(name)) for cls in overriders)
+        return union([own or _TOO_MANY, _TOO_MANY]) if has_names else own
     found = [defined_attribute(run, _as_subclass(receiver, cls), name, "maybe") for cls in overriders]
     return depending(union([each for each in (own, *found) if each is not None]), deps, name)
 

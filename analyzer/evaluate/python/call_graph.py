@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections import defaultdict
 from typing import TYPE_CHECKING, Literal
 
+from analyzer import limits
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import Class, Func, Handle, Instance, Partial, Value, possibilities
 from analyzer.flows.entries import Entry
@@ -66,7 +67,7 @@ class Graph:
 def symbols_of(target: Value, depth: int = 0) -> list[str]:
     """The symbols that a function or class stands for: for a decorator's wrapper, the function that it wraps."""
     found: list[str] = []
-    for value in possibilities(target) if depth < 5 else ():
+    for value in possibilities(target) if depth < limits.WRAPPER_NESTING else ():
         if type(value) is Func:
             inner = [value.wrapped] if value.wrapped else [v for _, v in value.captured if type(v) is Func]
             wrapped = [symbol for each in inner if each for symbol in symbols_of(each, depth + 1)]

@@ -5,6 +5,7 @@ from __future__ import annotations
 import sys
 from typing import TYPE_CHECKING
 
+from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.join import join_all
 from analyzer.evaluate.domain.objects import constructed
@@ -189,9 +190,12 @@ def _call_stub(run: Run, receiver: Instance, name: str, given: Arguments) -> Val
         return Param(name, None, receiver.deps, deps=receiver.deps)
     if not any(base in _PROTOCOLS for base in receiver.cls.bases):
         return None
-    fitting = [
-        cls for cls in run.world.implementations(receiver.cls) if not run.function or cls is not run.function.owner
-    ]
+    fitting = run.world.implementations(receiver.cls)
+    if len(fitting) > limits.PROTOCOL_IMPLEMENTATIONS:
+        methods = [method.function for cls in fitting if type(method := cls.member(name)) is Func]
+        run.world.limit_log.note_skipped("PROTOCOL_IMPLEMENTATIONS", run.site, methods)
+        return None
+    fitting = [cls for cls in fitting if not run.function or cls is not run.function.owner]
     results = [call(run, attributes.attribute(run, Instance(cls), name, "maybe"), given) for cls in fitting]
     return join_all(results) if results else None
 
@@ -206,7 +210,9 @@ def _unknown_result(callee: Member, given: Arguments) -> Value:
     holder = callee.receiver
     while type(holder) is Member:
         holder = holder.receiver
-    return Unknown(holder.reason, holder.origin.partition(".")[0]) if type(holder) is Unknown else RUN_TIME
+    if type(holder) is not Unknown:
+        return RUN_TIME
+    return Unknown(holder.reason, holder.origin.partition(".")[0], limit=holder.limit)
 
 
 def _initialise_base(run: Run, instance: Instance, given: Arguments) -> Value:

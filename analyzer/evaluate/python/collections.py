@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from analyzer import limits
 from analyzer.evaluate.domain.join import join, join_all
 from analyzer.evaluate.domain.values import (
     CHOICE,
@@ -35,6 +36,7 @@ from analyzer.evaluate.domain.values import (
     mapping,
     object_source,
     options,
+    past_limit,
     plain,
     possibilities,
     sequence,
@@ -49,11 +51,9 @@ NAMED_TUPLE = External("typing.NamedTuple")
 MUTATORS = frozenset(
     {"append", "add", "appendleft", "insert", "extend", "update", "setdefault", "pop", "remove", "write"}
 )
+_TOO_NESTED = past_limit("COLLECTION_NESTING", "it lies in a list or dictionary that is nested too deeply")
+_TOO_MANY = past_limit("COLLECTION_ITEMS", "it lies in a list or dictionary that has too many items")
 _CLASS_NAME = re.compile(r"[A-Z]+[a-z][A-Za-z0-9]{0,80}")
-_MAX_NESTING = 8
-_MAX_TURNS = 256
-_MAX_ITEMS = 4096
-_MAX_INEXACT_TURNS = 16
 
 
 def items_of(run: Run, value: Value) -> tuple[list[Value], bool]:
@@ -94,7 +94,7 @@ def _items_of_instance(run: Run, instance: Instance) -> tuple[list[Value], bool]
 def shallow(value: Value) -> Value:
     """Forgets a container nested so deeply that, sharing its parts, it may stand for an exponential tree."""
     inner: Value | None = value
-    for _ in range(_MAX_NESTING):
+    for _ in range(limits.COLLECTION_NESTING):
         if type(inner) is Seq:
             held = inner.items
         elif type(inner) is Map:
@@ -102,7 +102,7 @@ def shallow(value: Value) -> Value:
         else:
             return value
         inner = next((each for each in held if type(each) in (Seq, Map)), None)
-    return derived(value)
+    return derived(value) if value.deps else _TOO_NESTED
 
 
 def element(run: Run, collection: Value) -> Value:
@@ -112,7 +112,9 @@ def element(run: Run, collection: Value) -> Value:
 def turns(run: Run, iterable: Value) -> tuple[list[Value], bool]:
     """The values to run a loop's body with: each in turn where they are few, else all as one."""
     items, exact = items_of(run, iterable)
-    if len(items) * run.unrolled <= (_MAX_TURNS if exact else _MAX_INEXACT_TURNS) and (exact or _are_rows(items)):
+    if len(items) * run.unrolled <= (limits.LOOP_TURNS if exact else limits.PARTLY_KNOWN_LOOP_TURNS) and (
+        exact or _are_rows(items)
+    ):
         return items, exact
     return [join_all(items)] if items else [], False
 
@@ -245,8 +247,10 @@ def as_mapping(run: Run, value: Value) -> Map:
 def with_entry(container: Value, key: Value, value: Value) -> Value | None:
     if type(container) is Seq:
         return sequence([*container.items, value], exact=False)
-    if type(container) is not Map or len(container.entries) > _MAX_ITEMS:
+    if type(container) is not Map:
         return None
+    if len(container.entries) > limits.COLLECTION_ITEMS:
+        key = value = _TOO_MANY
     entries = dict(container.entries)
     is_certain = type(plain(key)) in (Const, Class)
     entries[key] = join(entries[key], value) if key in entries and not is_certain else value
@@ -274,7 +278,9 @@ def mutated(run: Run, receiver: Value, method: str, given: Arguments) -> Value |
     if type(receiver) is Union and any(type(each) in (Seq, Map) for each in receiver.options):
         return join_all([mutated(run, each, method, given) or each for each in receiver.options])
     last = given.positional[-1] if given.positional else RUN_TIME
-    if type(receiver) is Seq and len(receiver.items) < _MAX_ITEMS:
+    if type(receiver) is Seq and len(receiver.items) >= limits.COLLECTION_ITEMS:
+        return None if receiver.items[-1] is _TOO_MANY else sequence([*receiver.items, _TOO_MANY], exact=False)
+    if type(receiver) is Seq:
         if method in ("append", "add", "write"):
             return sequence([*receiver.items, last], receiver.exact)
         if method in ("extend", "update"):

@@ -28,7 +28,7 @@ class Constructions:
     def candidates(self, declared: Value) -> list[Value]:
         """What a value of a class may be: each object constructed, and one of each subclass that has none."""
         if type(declared) is Class:
-            return [Class(cls) for cls in [declared.info, *declared.info.descendants()][: limits.TRIED_OBJECTS]]
+            return [Class(cls) for cls in (declared.info, *declared.info.descendants())]
         if type(declared) is not Instance or declared.cls.is_enum:
             return []
         cls = declared.cls
@@ -38,8 +38,9 @@ class Constructions:
             for subclass in cls.descendants():
                 found += self._of(subclass) or self._supposed(subclass) or [Instance(subclass)]
             if len(found) > limits.TRIED_OBJECTS:
+                # Not all will be tried.
                 found.sort(key=lambda each: not (type(each) is Instance and is_telling(each)))
-            self._objects[cls] = found[: limits.TRIED_OBJECTS]
+            self._objects[cls] = found
         return self._objects[cls]
 
     def _of(self, cls: ClassInfo) -> list[Value]:

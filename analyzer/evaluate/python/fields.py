@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
+from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.join import join_all
 from analyzer.evaluate.domain.substitution import erase_parameters
@@ -22,6 +23,7 @@ from analyzer.evaluate.domain.values import (
     Seq,
     Union,
     Value,
+    past_limit,
 )
 from analyzer.evaluate.python import annotations as types
 from analyzer.evaluate.python import binding, classes
@@ -34,6 +36,7 @@ if TYPE_CHECKING:
 BASE = "<base>"
 """The pseudo-attribute that holds what a library's base class made of `super().__init__(...)`."""
 
+_ASSIGNED_TOO_OFTEN = past_limit("ASSIGNMENTS", "it is assigned in too many places")
 _PLAIN_BASES = ("builtins.", "abc.", "typing.Generic", "typing.Protocol", "enum.")
 
 
@@ -84,9 +87,10 @@ def read(run: Run, receiver: Value, slot: Slot) -> Value | None:
     if receiver in slot.values:
         return slot.values[receiver]
     was_truncated, run.truncated, run.partial = run.truncated, False, False
-    assigned = [
-        _assigned_by(run, receiver, setter, slot.name) for setter in slot.setters[:8] if _can_set(setter, receiver)
-    ]
+    setters = [setter for setter in slot.setters if _can_set(setter, receiver)]
+    assigned = [_assigned_by(run, receiver, setter, slot.name) for setter in setters[: limits.ASSIGNMENTS]]
+    if len(setters) > limits.ASSIGNMENTS:
+        assigned.append((_ASSIGNED_TOO_OFTEN, False))
     if type(receiver) is Instance and slot.initialiser is not None:
         first = _initialised(run, receiver, slot.initialiser, slot.name)
     elif type(receiver) is Instance and (given := _given_to_record(run, receiver, slot)):
@@ -121,7 +125,13 @@ def _assigned_outside(run: Run, slot: Slot) -> list[Value]:
     if run.world.modules_done:
         run.world.run_around(slot.name, run.world.mentions.of_assignment)
     found = run.world.outside_assignments.get(slot.name, ())
-    return [value for cls, value in found if cls in slot.cls.mro and type(value) in (Handle, Instance, Union)][:8]
+    return _within_limit(
+        [value for cls, value in found if cls in slot.cls.mro and type(value) in (Handle, Instance, Union)]
+    )
+
+
+def _within_limit(assigned: list[Value]) -> list[Value]:
+    return assigned if len(assigned) <= limits.ASSIGNMENTS else [*assigned[: limits.ASSIGNMENTS], _ASSIGNED_TOO_OFTEN]
 
 
 def _can_set(setter: Function, receiver: Value) -> bool:
@@ -179,7 +189,7 @@ def _assigned_by(run: Run, receiver: Value, setter: Function, name: str) -> tupl
     if value is None or not value.deps:
         return value, False
     if value.deps > 1 and type(value) is not Instance and (supplied := summaries.supplied(setter, name)):
-        return join_all(supplied), False
+        return join_all(_within_limit(supplied)), False
     if value.deps == 1 and type(receiver) is Instance and receiver.arguments is not None:
         bound = (receiver, *[RUN_TIME] * (len(setter.node.parameters) - 1))
         return summaries.field(run, setter, name, bound) or erase_parameters(value), True

@@ -25,6 +25,7 @@ from analyzer.evaluate.python.frame import Run
 from analyzer.evaluate.python.modules import Modules, defined_names
 from analyzer.evaluate.python.summarise import Summaries
 from analyzer.evaluate.python.unresolved import UnresolvedCalls
+from analyzer.evaluate.summaries.limit_log import LimitLog
 from analyzer.evaluate.summaries.summary import Summary
 from analyzer.flows.entries import Entry
 from analyzer.flows.resource import Resource
@@ -35,8 +36,6 @@ from analyzer.program.imports import ImportFinder
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.program.word_index import WordIndex
 from analyzer.syntax import nodes
-
-_MAX_IMPLEMENTATIONS = 6
 
 
 class Interpreter:
@@ -53,6 +52,7 @@ class Interpreter:
         self.deployment = Deployment(tree)
         self.watched: set[str] = set()
         self.graph = Graph()
+        self.limit_log = LimitLog()
         self.summaries = Summaries(self)
         self.modules_done = False
         self.steps = 0
@@ -177,11 +177,11 @@ class Interpreter:
         return self._descendants[cls]
 
     def implementations(self, protocol: ClassInfo) -> list[ClassInfo]:
-        """The classes that have every method of a protocol, if they are few."""
+        """The classes that have every method of a protocol."""
         if protocol not in self._implementations and self.modules_done:
             names = [each.name for each in protocol.methods]
             found = [cls for cls in self._classes if cls.methods and all(_implements(cls, name) for name in names)]
-            self._implementations[protocol] = found if names and len(found) <= _MAX_IMPLEMENTATIONS else []
+            self._implementations[protocol] = found if names else []
         return self._implementations.get(protocol, [])
 
     def function(self, run: Run, node: nodes.FunctionDef) -> Function:
@@ -263,6 +263,9 @@ class Interpreter:
 
     def watch(self, name: str) -> None:
         self.watched.add(name)
+
+    def note_limit(self, limit: str, module: ModuleInfo, line: int) -> None:
+        self.limit_log.note(limit, Site(module, line))
 
     def mark_entry(self, target: Value, entry: Entry) -> None:
         self.graph.mark_entry(target, entry)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from analyzer.evaluate.domain.effects import Effect, known_characters, named
+from analyzer.evaluate.domain.effects import Effect, Site, known_characters, named
 from analyzer.evaluate.domain.substitution import Substitution, erase_parameters, held_objects
 from analyzer.evaluate.domain.values import (
     NONE,
@@ -16,7 +16,6 @@ from analyzer.evaluate.domain.values import (
     Handle,
     Instance,
     Seq,
-    Unknown,
     Value,
     deps_of,
     sequence,
@@ -25,13 +24,11 @@ from analyzer.evaluate.python import annotations as types
 from analyzer.evaluate.python import binding, decorators
 from analyzer.evaluate.python.binding import Bound
 from analyzer.evaluate.summaries import propagation, specialisation
-from analyzer.evaluate.summaries.summary import Summary
+from analyzer.evaluate.summaries.summary import Outcome, Summary
 from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
-
-_TOO_DEEP = Unknown("the calls that pass it along are recursive, or nested too deeply to follow")
 
 
 def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True) -> Value:
@@ -54,7 +51,8 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
     )
     if summary is None:
         returns = function.node.returns
-        return (returns and types.typed(world, function.module, returns, 0)) or RUN_TIME
+        declared = returns and types.typed(world, function.module, returns, 0)
+        return declared or world.summaries.result_without_summary(run, function)
     if summary.outcome.appended or (summary.outcome.rebound and function.outer is run.function):
         _change_variables(run, summary, binding.bind(run, function, func.receiver, given)[0])
     if function.nested and summary.settled and run.symbol != function.id:
@@ -68,10 +66,11 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
     bound, defaulted = binding.bind(run, function, func.receiver, given)
     if summary.needed and not run.specialised:
         world.note_imprecise(run, func, summary, bound)
-    if specialisation.is_worth_running(summary, specialisation.benefit_of(run, summary, bound, for_value)):
+    benefit = specialisation.benefit_of(run, summary, bound, for_value)
+    if specialisation.is_worth_running(summary, benefit):
         bound = specialisation.essentials(summary, bound, for_value)
         outcome = world.summaries.specialise(run, func, summary, bound)
-        if outcome is not None:
+        if isinstance(outcome, Outcome):
             propagated = propagation.propagated(run, func, summary, outcome, bound, defaulted)
             for effect, gained in propagated:
                 run.effects.update(dict.fromkeys(propagation.passed_on(effect, run.site, gained)))
@@ -79,8 +78,17 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
             run.tested |= outcome.tested if summary.choosing | summary.demand.guards else 0
             run.stored = {name: outcome.fields[name] for name in summary.varying if name in outcome.fields} or None
             return outcome.value
-        return _apply_summary(run, summary, bound, defaulted, for_value, _TOO_DEEP)
+        if outcome.limit and benefit is specialisation.Benefit.FLOW:
+            world.limit_log.note(outcome.limit, _own_site(run))
+        return _apply_summary(run, summary, bound, defaulted, for_value, outcome)
     return _apply_summary(run, summary, bound, defaulted, for_value, RUN_TIME)
+
+
+def _own_site(run: Run) -> Site:
+    """The line in hand or, inside another repository's library, the line of this repository that called it."""
+    while run.module.tree is not run.world.tree and run.caller is not None:
+        run = run.caller
+    return run.site
 
 
 def _change_variables(run: Run, summary: Summary, bound: Bound) -> None:

@@ -5,6 +5,7 @@ from __future__ import annotations
 import builtins
 from typing import TYPE_CHECKING
 
+from analyzer import limits
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import Defined, External, Func, Imported, Unknown, Value
 from analyzer.evaluate.python import decorators
@@ -45,7 +46,7 @@ def closure(run: Run, function: Function, enclosing: tuple[Function, ...] = ()) 
     for name in function.node.free if run.function or run.cls or run.scope is not run.module.names else ():
         value = run.scope.get(name)
         if type(value) is Defined and value.function.nested:
-            if value.function is function or value.function in enclosing or len(enclosing) > 2:
+            if value.function is function or value.function in enclosing or len(enclosing) >= limits.CLOSURE_NESTING:
                 continue
             value = closure(run, value.function, (*enclosing, function))
         if value is not None:

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from typing import TYPE_CHECKING
 
+from analyzer import limits
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.effects import parts_of
 from analyzer.evaluate.domain.text import Piece, concat, pattern, spellings
@@ -19,6 +20,7 @@ from analyzer.evaluate.domain.values import (
     derived,
     handle,
     literal,
+    past_limit,
     sequence,
     union,
 )
@@ -29,7 +31,7 @@ if TYPE_CHECKING:
 
 FILE = "python.file"
 _ROOT = "/<repositories>/"
-_MAX_MATCHES = 64
+_TOO_MANY = past_limit("GLOB_MATCHES", "it is read from one of too many files")
 _SAME_PATH = frozenset({"resolve", "absolute", "expanduser", "as_posix", "__fspath__"})
 
 
@@ -90,7 +92,10 @@ def opened(path: Value) -> Value:
 
 def matching(run: Run, glob: Value) -> Value:
     text = literal(glob)
-    found = [Const(f"{_ROOT}{tree.name}/{path}") for tree, path in _locate(run, text)] if text else []
+    located = _locate(run, text) if text else []
+    found: list[Value] = [Const(f"{_ROOT}{tree.name}/{path}") for tree, path in located[: limits.GLOB_MATCHES]]
+    if len(located) > limits.GLOB_MATCHES:
+        found.append(_TOO_MANY)
     return sequence(found or [derived(glob)], exact=False)
 
 
@@ -100,10 +105,15 @@ def content(run: Run, path: Value) -> Value:
     texts: list[Value] = []
     for spelling in spellings(path, settings=True):
         printed = pattern(spelling)
+        if _TOO_MANY in spelling:
+            texts.append(_TOO_MANY)
+            continue
         # Only the folder may be unknown: any file of a folder would be a guess.
         found = [] if "*" in posixpath.basename(printed) else _locate(run, printed)
-        data = [held for tree, each in found if (held := tree.read(each)) is not None]
+        data = [held for tree, each in found[: limits.GLOB_MATCHES] if (held := tree.read(each)) is not None]
         texts += [Const(each.decode("utf-8-sig", "replace")) for each in data] or [_missing(printed)]
+        if len(found) > limits.GLOB_MATCHES:
+            texts.append(_TOO_MANY)
     return union(texts)
 
 
@@ -118,14 +128,12 @@ def _locate(run: Run, text: str) -> list[tuple[Tree, str]]:
     if wanted.startswith(_ROOT):
         name, _, wanted = wanted.removeprefix(_ROOT).partition("/")
         tree = run.world.imports.trees.get(name, tree)
-        return [(tree, path) for path in tree.paths if path == wanted or ("*" in wanted and fnmatchcase(path, wanted))][
-            :_MAX_MATCHES
-        ]
+        return [(tree, path) for path in tree.paths if path == wanted or ("*" in wanted and fnmatchcase(path, wanted))]
     # The working directory is unknown: take the nearest file whose path ends the same.
     ending = wanted.rpartition("*/")[2].rpartition("}/")[2].rpartition("../")[2].lstrip("/")
     found = [path for path in tree.paths if fnmatchcase(f"/{path}", f"*/{ending}")] if "*" in ending else []
     if found:
-        return [(tree, path) for path in found[:_MAX_MATCHES]]
+        return [(tree, path) for path in found]
     same = [path for path in tree.paths if path == ending or path.endswith(f"/{ending}")]
     nearest = sorted(same, key=lambda path: (-len(posixpath.commonpath([path, run.module.path])), len(path)))
     return [(tree, path) for path in nearest[:1]]

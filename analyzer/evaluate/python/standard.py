@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from analyzer import limits
 from analyzer.evaluate.domain.join import join, join_all
 from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import (
@@ -44,6 +45,7 @@ from analyzer.evaluate.domain.values import (
     many,
     mapping,
     options,
+    past_limit,
     possibilities,
     sequence,
     union,
@@ -58,9 +60,6 @@ if TYPE_CHECKING:
 
 KIND_PREFIX = "python."
 COPYING_METHODS = frozenset({"copy", "model_copy", "_replace"})
-_MAX_REGEX_TEXT = 200
-_MAX_RANGE = 16
-_MAX_RANGE_END = 10_000
 
 # Executors, event loops and threads: the position of the function among the arguments. The rest are passed to it.
 _RUNNERS = {
@@ -122,10 +121,10 @@ def _locals(run: Run, given: Arguments) -> Value:
 
 def _range(run: Run, given: Arguments) -> Value:
     bounds = [each.value for each in given.positional if type(each) is Const and type(each.value) is int]
-    if len(bounds) != len(given.positional) or not 0 < len(bounds) < 3 or max(map(abs, bounds)) > _MAX_RANGE_END:
+    if len(bounds) != len(given.positional) or not 0 < len(bounds) < 3 or max(map(abs, bounds)) > limits.RANGE_END:
         return RUN_TIME
     numbers = range(*bounds)
-    return many(union(map(Const, numbers))) if 0 < len(numbers) <= _MAX_RANGE else RUN_TIME
+    return many(union(map(Const, numbers))) if 0 < len(numbers) <= limits.RANGE_LENGTH else RUN_TIME
 
 
 def _enumerate(run: Run, given: Arguments) -> Value:
@@ -314,14 +313,14 @@ def _regex(method: str) -> Builtin:
             return given.positional[2]
         if len(known) != (3 if method == "sub" else 2) or len(known) < len(texts) or given.keywords:
             return derived(*given.positional)
-        if method == "sub" and len(known[-1]) > _MAX_REGEX_TEXT and known[0] == r"\s+":
+        if method == "sub" and len(known[-1]) > limits.REGEX_TEXT_LENGTH and known[0] == r"\s+":
             return given.positional[2]
         # Scanned code supplies the pattern: keep to ones that cannot backtrack for long.
-        if (
-            len(known[-1]) > _MAX_REGEX_TEXT
-            or re.search(r"\)[*+{]", known[0])
-            or len(re.findall("[*+{]", known[0])) > 4
-        ):
+        if len(known[-1]) > limits.REGEX_TEXT_LENGTH:
+            return past_limit("REGEX_TEXT_LENGTH", "it comes from a regular expression on a long text")
+        if len(re.findall("[*+{]", known[0])) > limits.REGEX_REPEATS:
+            return past_limit("REGEX_REPEATS", "it comes from a regular expression with many repetitions")
+        if re.search(r"\)[*+{]", known[0]):
             return RUN_TIME
         try:
             result = getattr(re, method)(*known)

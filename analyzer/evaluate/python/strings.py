@@ -7,8 +7,9 @@ from collections.abc import Callable
 from string import Formatter
 from typing import TYPE_CHECKING
 
+from analyzer import limits
 from analyzer.evaluate.domain.effects import parts_of
-from analyzer.evaluate.domain.text import Piece, concat
+from analyzer.evaluate.domain.text import TOO_LONG, Piece, concat
 from analyzer.evaluate.domain.values import (
     FALSE,
     NONE,
@@ -28,6 +29,7 @@ from analyzer.evaluate.domain.values import (
     each_option,
     literal,
     many,
+    past_limit,
     sequence,
     union,
 )
@@ -49,7 +51,7 @@ _PURE = PRESERVING | frozenset(
     "replace title capitalize swapcase split rsplit splitlines partition rpartition startswith endswith isupper "
     "islower isdigit isalpha isalnum find rfind count".split()
 )
-_MAX_PIECES = 512
+_TOO_MANY = past_limit("STRING_PIECES", "the string has too many pieces to follow")
 _Fill = Callable[[re.Match[str]], Piece]
 
 
@@ -155,11 +157,15 @@ def _join(run: Run, separator: Value, parts: Value) -> Value:
     if type(parts) is Union:
         return union([_join(run, separator, each) for each in parts.options])
     items, exact = collections.items_of(run, parts)
-    pieces = [piece for each in items[:_MAX_PIECES] for piece in (separator, each)][1:]
+    pieces = [piece for each in _within_limit(items) for piece in (separator, each)][1:]
     # An open-ended list may go on.
     return concat(
         pieces if exact or not items or type(items[-1]) not in (Const, Text) else [*pieces, separator, RUN_TIME]
     )
+
+
+def _within_limit(pieces: list[Value]) -> list[Value]:
+    return pieces if len(pieces) <= limits.STRING_PIECES else [*pieces[: limits.STRING_PIECES], _TOO_MANY]
 
 
 def buffered(run: Run, written: Seq) -> Value:
@@ -205,15 +211,19 @@ def _apply(text: Value, method: str, given: tuple[Value, ...]) -> Value:
 
 
 def _computed(text: object, method: str, constants: list[str | int | None]) -> Value:
-    if method == "replace" and len(str(text)) * len(str(constants[-1:])) > 10_000_000:
-        return RUN_TIME
+    if method == "replace" and len(constants) > 1:
+        whole, old, new = map(str, (text, *constants[:2]))
+        if len(whole) + whole.count(old) * (len(new) - len(old)) > limits.STRING_LENGTH:
+            return TOO_LONG
     try:
         result = getattr(str, method)(text, *constants)
     except (TypeError, ValueError):
         return RUN_TIME
     if isinstance(result, bool):
         return TRUE if result else FALSE
-    return sequence(map(Const, result[:_MAX_PIECES])) if isinstance(result, list | tuple) else Const(result)
+    return (
+        sequence(_within_limit([Const(each) for each in result])) if isinstance(result, list | tuple) else Const(result)
+    )
 
 
 def _apply_to_parts(text: Text, method: str, given: tuple[Value, ...]) -> Value:

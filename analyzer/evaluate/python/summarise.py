@@ -27,9 +27,11 @@ from analyzer.evaluate.domain.values import (
     Seq,
     Text,
     Union,
+    Unknown,
     Value,
     deps_of,
     options,
+    past_limit,
     sequence,
 )
 from analyzer.evaluate.python import annotations as types
@@ -41,6 +43,11 @@ if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
     from analyzer.evaluate.python.interpreter import Interpreter
 
+_RECURSIVE = Unknown("the calls that pass it along are recursive")
+_TOO_RECURSIVE = past_limit("RECURSION_DEPTH", "the calls that pass it along are recursive")
+_TOO_DEEP = past_limit("CALL_DEPTH", "the calls that pass it along are nested too deeply to follow")
+_TOO_DEEP_FOR_IMPORTS = past_limit("IMPORT_TIME_CALL_DEPTH", "a module computes it through calls that nest too deeply")
+_TOO_MUCH_WORK = past_limit("STEPS_PER_FUNCTION", "the function that passes it along takes too many steps to follow")
 _NOWHERE = sys.maxsize
 _Captured = tuple[tuple[str, Value], ...]
 
@@ -57,7 +64,7 @@ class Summaries:
         self._within_call: dict[tuple[Function, _Captured, Bound], tuple[Outcome, int]] = {}
         """Outcomes that depend on the stack, each with `_refused_at`. They last until the outermost call returns."""
         self._refused_at = _NOWHERE
-        """The lowest place on the stack whose call has made the current one refuse another, as too deep or recursive."""
+        """The lowest place on the stack that has caused a call to be refused, as too deep or as recursive."""
         self._root_depth = 0
         """How many long functions are being summarised, each for the one before."""
         self._root: Function | None = None
@@ -84,10 +91,19 @@ class Summaries:
             return None
         if self._root is not None and (summary is None or summary.outcome.truncated):
             self._callers[function][self._root] = None
-        if summary is None and not self._world.modules_done and self._root_depth >= limits.IMPORT_TIME_CALL_DEPTH:
+        if summary is None and self._is_too_deep_for_imports():
             # What module bodies evaluate is thrown away, so they must not wander through the whole program.
             return None
         return summary or self.summarise(function)
+
+    def _is_too_deep_for_imports(self) -> bool:
+        return not self._world.modules_done and self._root_depth >= limits.IMPORT_TIME_CALL_DEPTH
+
+    def result_without_summary(self, run: Run, function: Function) -> Unknown:
+        """Stands for the result of a function for which `of` gave None, and names the limit if one was the cause."""
+        if function.nested:
+            return self._refusal(run, function) or RUN_TIME
+        return _TOO_DEEP_FOR_IMPORTS if function not in self._running and self._is_too_deep_for_imports() else RUN_TIME
 
     def _note_cycle(self, run: Run, function: Function, field: str = "") -> None:
         run.truncated = True
@@ -124,6 +140,8 @@ class Summaries:
             stale = {caller: None for function in changed for caller in self._callers[function]}
             outdated = {*changed, *stale}
             self._outcomes = {key: each for key, each in self._outcomes.items() if key[0] not in outdated}
+        for function in stale:
+            self._world.note_limit("CYCLE_ROUNDS", function.module, function.node.line)
 
     def _changes(self, function: Function) -> bool:
         """Runs a function again, and says whether it now has flows for its callers that it lacked."""
@@ -138,7 +156,7 @@ class Summaries:
         if summary is not None and not (fresh and summary.outcome.specialised):
             _charge(run, summary.outcome)
             return summary
-        if key in self._running or not (fresh or self._may_run(run, func.function)):
+        if key in self._running or (not fresh and self._refusal(run, func.function)):
             run.truncated = True
             return None
         self._stack.append(func.function)
@@ -149,16 +167,17 @@ class Summaries:
         _charge(run, summary.outcome)
         return summary
 
-    def _may_run(self, run: Run, function: Function) -> bool:
+    def _refusal(self, run: Run, function: Function) -> Unknown | None:
+        """The limit that forbids evaluating a function for this run, if one does."""
         if run.steps + run.callee_steps >= limits.STEPS_PER_FUNCTION and run.function is not None:
-            return False
+            return _TOO_MUCH_WORK
         if len(self._stack) >= limits.CALL_DEPTH:
             self._refused_at = 0
-        elif self._stack.count(function) >= limits.RECURSION_DEPTH:
+            return _TOO_DEEP
+        if self._stack.count(function) >= limits.RECURSION_DEPTH:
             self._refuse_recursion(function)
-        else:
-            return True
-        return False
+            return _TOO_RECURSIVE
+        return None
 
     def _refuse_recursion(self, function: Function) -> None:
         self._refused_at = min(self._refused_at, self._stack.index(function) if function in self._stack else 0)
@@ -211,13 +230,13 @@ class Summaries:
             elif not run.specialised:
                 self.unclaimed.setdefault(func.function, []).append(effect)
 
-    def specialise(self, run: Run, func: Func, summary: Summary, bound: Bound) -> Outcome | None:
-        """None when a limit forbids it."""
+    def specialise(self, run: Run, func: Func, summary: Summary, bound: Bound) -> Outcome | Unknown:
+        """Evaluates a function with a caller's arguments. The `Unknown` says why that was refused."""
         function = func.function
         key = function, func.captured, bound
-        if not self._may_run(run, function) or self._repeats(func, bound):
+        if refusal := _RECURSIVE if self._repeats(func, bound) else self._refusal(run, function):
             run.truncated = True
-            return None
+            return refusal
         outcome = self._outcomes.get(key)
         if outcome is None and key in self._within_call:
             outcome, refused_at = self._within_call[key]
@@ -260,12 +279,12 @@ class Summaries:
         if value in summary.parameters and types.is_informative(given := bound[summary.parameters.index(value)]):
             return given
         outcome = self.specialise(run, Func(function), summary, bound)
-        return outcome.fields.get(name) if outcome else None
+        return outcome.fields.get(name) if isinstance(outcome, Outcome) else None
 
     def supplied(self, setter: Function, name: str) -> list[Value]:
         """What the callers of a method such as `init_app(app)` make it assign to an attribute."""
         self._world.run_around(setter.name, self._world.mentions.of_method_call)
-        return list(self._supplied.get((setter, name), ()))[:8]
+        return list(self._supplied.get((setter, name), ()))
 
     def _summarise(self, func: Func, key: object, caller: Run | None) -> Summary:
         """A closure has a caller if it was made by a run with arguments."""

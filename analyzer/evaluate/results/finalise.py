@@ -18,9 +18,8 @@ from analyzer.evaluate.python.frame import Run
 from analyzer.evaluate.python.interpreter import Interpreter
 from analyzer.evaluate.summaries import propagation, specialisation
 from analyzer.evaluate.summaries.specialisation import Benefit
-from analyzer.evaluate.summaries.summary import Summary
+from analyzer.evaluate.summaries.summary import Outcome, Summary
 
-_MAX_UNEXPLAINED = 4
 _BY_NAME = ("guess", Const("the object's type is unknown, but only one scanned method has this name"))
 _ANY_OBJECT = ("may", Const("depends on which object of the class it is called on"))
 
@@ -58,20 +57,24 @@ def finalise(world: Interpreter) -> FinalEffects:
     for run in world.outer_runs:
         if run.module in scanned:
             _keep(found, run.module, list(run.effects), retried)
-    found.effects += _not_found_elsewhere(found)
+    found.effects += _not_found_elsewhere(world, found)
     used = world.used_closures
     found.effects = [(site, each) for site, each in found.effects if (each.closure, each.printed) not in used]
     return found
 
 
-def _not_found_elsewhere(found: FinalEffects) -> list[tuple[Site, Effect]]:
+def _not_found_elsewhere(world: Interpreter, found: FinalEffects) -> list[tuple[Site, Effect]]:
     """Many would be a generic base class, whose other objects most likely never get that call."""
     known = {(each.origin, each.access.writes, each.printed) for _, each in found.effects}
     missing: dict[Site, dict[str, Effect]] = defaultdict(dict)
     for site, each in found.unexplained:
         if (each.origin, each.access.writes, each.printed) not in known:
             missing[site].setdefault(each.printed, each)
-    return [(site, each) for site, few in missing.items() if len(few) <= _MAX_UNEXPLAINED for each in few.values()]
+    for site in [site for site, names in missing.items() if len(names) > limits.UNEXPLAINED_NAMES]:
+        world.limit_log.note("UNEXPLAINED_NAMES", site)
+    return [
+        (site, each) for site, few in missing.items() if len(few) <= limits.UNEXPLAINED_NAMES for each in few.values()
+    ]
 
 
 def _keep(found: FinalEffects, module: ModuleInfo, effects: list[Effect], retried: set[tuple[Site, Site]]) -> None:
@@ -88,7 +91,7 @@ def _final(effect: Effect) -> Iterator[Effect]:
 def _trial(run: Run, func: Func, summary: Summary, bound: Bound) -> list[tuple[Effect, bool]]:
     bound = specialisation.essentials(summary, bound, for_value=False)
     outcome = run.world.summaries.specialise(run, func, summary, bound)
-    if outcome is None:
+    if not isinstance(outcome, Outcome):
         return []
     propagated = propagation.propagated(run, func, summary, outcome, bound, 0)
     return [
@@ -102,8 +105,12 @@ def _trials(
     """Tries each object that an argument may be."""
     results: list[list[tuple[Effect, bool]]] = []
     run = world.scratch(func.function.module)
-    for candidate in world.constructions.candidates(bound[index]):
-        if run.callee_steps > limits.STEPS_PER_TRIED_METHOD:
+    for count, candidate in enumerate(world.constructions.candidates(bound[index])):
+        is_too_many = count >= limits.TRIED_OBJECTS
+        if is_too_many or run.callee_steps > limits.STEPS_PER_TRIED_METHOD:
+            if any(results):
+                limit = "TRIED_OBJECTS" if is_too_many else "STEPS_PER_TRIED_METHOD"
+                world.note_limit(limit, func.function.module, func.function.node.line)
             break
         tried = (*bound[:index], candidate, *bound[index + 1 :])
         if specialisation.benefit_of(run, summary, tried, for_value=False) >= least:

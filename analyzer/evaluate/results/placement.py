@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+from analyzer import limits
 from analyzer.evaluate.domain.definitions import symbol_at
 from analyzer.evaluate.domain.effects import Effect, Site, known_characters, parts_of
 from analyzer.evaluate.domain.substitution import erase_parameters
@@ -21,8 +22,6 @@ from analyzer.flows.location import Location
 from analyzer.flows.resource import Resource
 
 _AnchorKey = tuple[Site, Site, str, bool, bool]
-_MAX_COMPARED = 64
-_MAX_RUN_FOR_OTHERS = 6
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|\?[\w-]+=.*")
 _CONTROL = re.compile(r"\s+")
 _FIELDS: dict[Detail, tuple[str, Callable[[list[str]], object]]] = {
@@ -82,7 +81,7 @@ def _without_subsumed(placed: list[Placed]) -> list[Placed]:
         name, siblings = each.effect.printed, patterns.get(_anchor_key(each.site, each.effect), set())
         return (
             name in siblings
-            and len(siblings) < _MAX_COMPARED
+            and len(siblings) < limits.COMPARED_PATTERNS
             and any(_covers(other, name) and not _covers(name, other) for other in siblings)
         )
 
@@ -106,7 +105,8 @@ def _generic_runners(found: FinalEffects) -> set[Site]:
     return {
         home
         for home, by_caller in names.items()
-        if len(set.union(*by_caller.values())) > _MAX_RUN_FOR_OTHERS and not set.intersection(*by_caller.values())
+        if len(set.union(*by_caller.values())) > limits.TABLES_OF_QUERY_RUNNER
+        and not set.intersection(*by_caller.values())
     }
 
 
@@ -232,8 +232,10 @@ def _details(access: Access) -> dict[str, object]:
 
 def _explanation(name: Value) -> dict[str, str]:
     holes = [part for each in spellings(name, settings=True) for part in each if type(part) is Unknown]
-    cause = next((hole for hole in holes if hole != RUN_TIME), RUN_TIME)
-    if cause.origin:
+    cause = max(holes, key=lambda hole: (bool(hole.limit), hole != RUN_TIME), default=RUN_TIME)
+    if cause.limit:
+        remedy = "read this code yourself, or look at a runtime log"
+    elif cause.origin:
         remedy = f"scan the repository that holds `{cause.origin.partition('.')[0]}` too, or write a rule for it"
     elif cause.parameter:
         remedy = "if other repositories call this code, scan them too; else look at a runtime log"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from analyzer import limits
 from analyzer.evaluate.domain.effects import Anchor, Effect, EffectKey, Site, known_characters, named, parts_of
 from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.values import (
@@ -29,6 +30,7 @@ from analyzer.evaluate.domain.values import (
     handle,
     mapping,
     options,
+    past_limit,
     union,
 )
 from analyzer.evaluate.python.binding import Bound
@@ -38,9 +40,7 @@ if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
 
 
-_MAX_IDLE_NAMED = 3
-_MAX_IDLE_BLANK = 8
-_MAX_ANCHORS = 3
+_PASSED_TOO_FAR = past_limit("CALLS_WITHOUT_NAME", "it is passed down through too many calls")
 
 
 def is_blank(effect: Effect) -> bool:
@@ -69,8 +69,10 @@ def passed_on(effect: Effect, site: Site, gained: bool) -> Iterator[Effect]:
         calls_without_gain=calls_without_gain,
     )
     name = effect.access.name
-    if calls_without_gain > (_MAX_IDLE_NAMED if known_characters(name) else _MAX_IDLE_BLANK):
-        return named(replace(passed, closed=True, calls_without_gain=0), erase_parameters(effect.access.name))
+    is_named = known_characters(name) > 0
+    if calls_without_gain > (limits.CALLS_WITHOUT_GAIN if is_named else limits.CALLS_WITHOUT_NAME):
+        settled = erase_parameters(name) if is_named or has_fallback(effect) else _PASSED_TOO_FAR
+        return named(replace(passed, closed=True, calls_without_gain=0), settled)
     return iter((passed,))
 
 
@@ -116,7 +118,7 @@ def _propagate(
         if sticky and (effect.deps or not is_blank(effect)):
             held = frozenset() if effect.deps else frozenset(names[effect.home, effect.key, effect.is_uncertain])
             others = [anchor for anchor in effect.anchors if anchor.site != effect.home]
-            effect = replace(effect, anchors=(*others, Anchor(effect.home, held))[:_MAX_ANCHORS])
+            effect = replace(effect, anchors=(*others, Anchor(effect.home, held))[: limits.ANCHORS])
         result.append((effect, gained))
     return result
 
@@ -148,7 +150,7 @@ def _without_names(run: Run, func: Func, summary: Summary, outcome: Outcome, bou
     first = 1 if func.receiver is not None and type(bound[0]) is Class else 0
     blurred = (*bound[:first], *[_blurred(value, hole, classes=True) for value in bound[first:]])
     other = outcome if blurred == bound else run.world.summaries.specialise(run, func, summary, blurred)
-    return other.effects if other else []
+    return other.effects if isinstance(other, Outcome) else []
 
 
 def _blurred(value: Value, hole: Value, classes: bool) -> Value:

@@ -39,7 +39,6 @@ if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
 
 
-_MAX_INSPECTED = 32
 _PHRASE = re.compile(r"\S[\s(]+\S|://")
 
 
@@ -227,7 +226,7 @@ def _benefit_of_object(run: Run, value: Value, declared: Value, summary: Summary
         return Benefit.FLOW if demand.callbacks & bit else Benefit.NONE
     if kind is ModuleRef or (kind is External and (demand.objects | demand.callbacks) & bit):
         return Benefit.CHANCE
-    held = _held(value)[:_MAX_INSPECTED]
+    held = _held(value)
     found = (_benefit_of_object(run, each, _element_of(declared), summary, bit) for each in held)
     return max(found, default=Benefit.NONE)
 

@@ -5,8 +5,20 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from analyzer import limits
 from analyzer.evaluate.domain.text import concat, pattern, spellings
-from analyzer.evaluate.domain.values import NONE, RUN_TIME, Const, Seq, Value, derived, possibilities, sequence, union
+from analyzer.evaluate.domain.values import (
+    NONE,
+    RUN_TIME,
+    Const,
+    Seq,
+    Value,
+    derived,
+    past_limit,
+    possibilities,
+    sequence,
+    union,
+)
 from analyzer.libraries.declared.names import spread
 from analyzer.rules.book import KIND_PREFIX
 
@@ -19,7 +31,6 @@ _ARGUMENT = re.compile(r"(KEYS|ARGV)\s*(?:\[\s*(?:(\d+)|[^\]]*)\s*\])?")
 _STRING = re.compile(r"""(['"])(.*)\1""")
 _CLIENT = f"{KIND_PREFIX}redis_client"
 _METHODS = {"del": "delete"}
-_MAX_LOCALS_FOLLOWED = 3
 
 
 def script_keys(scope: RuleContext, script: Value, keys: Value, args: Value, *, writes: bool) -> Value:
@@ -33,7 +44,7 @@ def script_keys(scope: RuleContext, script: Value, keys: Value, args: Value, *, 
             commands += 1
             matches = scope.book.on_handle("call", _CLIENT, _METHODS.get(command.lower(), command.lower()))
             if any(match.rule.writes if writes else match.rule.reads for match in matches):
-                found.append(_key(key, assigned, {"KEYS": keys, "ARGV": args}, _MAX_LOCALS_FOLLOWED))
+                found.append(_key(key, assigned, {"KEYS": keys, "ARGV": args}, limits.LUA_LOCALS))
     return sequence(found, exact=False) if commands else keys if writes else NONE
 
 
@@ -48,7 +59,11 @@ def _key(source: str, assigned: dict[str, str], given: dict[str, Value], depth: 
     if text := _STRING.fullmatch(source):
         return Const(text[2])
     name = source.partition("[")[0]
-    return _key(assigned[name], assigned, given, depth - 1) if depth and name in assigned else RUN_TIME
+    if name not in assigned:
+        return RUN_TIME
+    if not depth:
+        return past_limit("LUA_LOCALS", "the script passes it through too many variables")
+    return _key(assigned[name], assigned, given, depth - 1)
 
 
 def _item(collection: Value, number: str | None) -> Value:

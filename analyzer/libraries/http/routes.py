@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
+from analyzer import limits
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.text import Piece, Spelling, spellings
 from analyzer.evaluate.domain.values import Class, Const, Func, Handle, ModuleRef, Setting, Value, literal, union
@@ -10,9 +11,6 @@ from analyzer.flows.entries import Entry
 from analyzer.libraries.http import views
 from analyzer.libraries.http.patterns import PATTERN, VIEW, VIEWSET, Site, flattened, is_router, site_of
 from analyzer.libraries.http.urls import ANY_VERB, READING, from_regex, route_path
-
-_MAX_ROUTES_OF_A_ROUTER = 64
-"""How many different prefixes one router or URL module is followed under."""
 
 
 def serve(world: World, site: Site, verb: str, path: str, code: Value, rule: str) -> None:
@@ -69,7 +67,11 @@ class Routes:
         if type(holder) is Handle and not (via and via.get("replaces")):
             prefix = _joined(prefix, _texts(holder.get("prefix"), "")[0])
         seen = self._prefixes.setdefault(holder, set())
-        if holder in self._open or prefix in seen or len(seen) >= _MAX_ROUTES_OF_A_ROUTER:
+        if holder in self._open or prefix in seen:
+            return
+        if len(seen) >= limits.ROUTER_PREFIXES:
+            if site := via and site_of(via):
+                self._world.note_limit("ROUTER_PREFIXES", *site)
             return
         seen.add(prefix)
         self._open.append(holder)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Class, Instance, Value, literal
 from analyzer.evaluate.library import Frame, Library
@@ -12,7 +13,6 @@ from analyzer.libraries.settings.sources import is_settings_module, is_text, sta
 from analyzer.program.stages import Stage
 
 _NAMED_AS_SETTINGS = re.compile(r"(?:Config|Configuration|Settings)$")
-_MAX_NESTING = 3
 
 
 class ConfigurationClasses(Library):
@@ -75,7 +75,7 @@ class ConfigurationClasses(Library):
                 own = field.variables if pydantic_fields.reads_environment(model) else []
                 defaults = [] if field.default is None else [(Stage.ANY, field.default)]
                 yield name, self._variable(owner, [prefix + name.upper(), *own], defaults)
-            elif depth < _MAX_NESTING:
+            elif depth < limits.SETTINGS_MODEL_NESTING:
                 yield name, self._section(owner, field.model, prefix + name.upper(), depth + 1)
 
 

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from analyzer import limits
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.text import concat, pattern, spellings
 from analyzer.evaluate.domain.values import (
@@ -24,6 +25,7 @@ from analyzer.evaluate.domain.values import (
     literal,
     mapping,
     options,
+    past_limit,
     possibilities,
     sequence,
 )
@@ -44,10 +46,11 @@ _INI = "settings.ini"
 _PRIVATE = re.compile(r"secret|credential|password", re.IGNORECASE)
 _HOLE = re.compile(r"\$\{[^}]*\}|\*")
 _VARIABLE = re.compile(r"\$\{(?:env:|oc\.env:)?([A-Z_][A-Z\d_]*)(?:(?::-?|,)([^}]*))?\}")
-_MAX_ENTRIES = 500
 
 Layer = tuple[Stage, object]
 """A part of one file, and the stage that the file or a section around that part is for."""
+
+_TOO_MANY = past_limit("SETTINGS_ENTRIES", "its configuration file has too many entries")
 
 
 class ConfigurationFiles(Library):
@@ -95,14 +98,17 @@ class ConfigurationFiles(Library):
             return self._merged_tables(module, tables, name)
         lists = [node for _, node in sorted(layers, key=lambda layer: layer[0]) if isinstance(node, list)]
         if lists:
-            items = [self._merged(module, [(Stage.ANY, item)], name) for item in lists[0][:_MAX_ENTRIES]]
+            items = [self._merged(module, [(Stage.ANY, item)], name) for item in lists[0][: limits.SETTINGS_ENTRIES]]
+            if len(lists[0]) > limits.SETTINGS_ENTRIES:
+                items.append(_TOO_MANY)
             return sequence(items, exact=False)
         values = [(stage, self._text(module, node)) for stage, node in layers if isinstance(node, str)]
         return self._catalog.setting(self._catalog.scope(module), name, values) if values and name else RUN_TIME
 
     def _merged_tables(self, module: ModuleInfo, tables: Sequence[tuple[Stage, dict[str, object]]], name: str) -> Value:
         """Whichever stage's section the code picks, it gets the values of all."""
-        keys = list(dict.fromkeys(key for _, node in tables for key in node))[:_MAX_ENTRIES]
+        written = list(dict.fromkeys(key for _, node in tables for key in node))
+        keys = written[: limits.SETTINGS_ENTRIES]
         stages = [key for key in keys if is_stage(key)]
         entries: dict[Value, Value] = {}
         if len(stages) > 1:
@@ -113,6 +119,8 @@ class ConfigurationFiles(Library):
             if Const(key) not in entries:
                 inner = [(stage, node[key]) for stage, node in tables if key in node]
                 entries[Const(key)] = self._merged(module, inner, f"{name}.{key}" if name else key)
+        if len(written) > len(keys):
+            entries[_TOO_MANY] = _TOO_MANY
         return mapping(entries.items(), exact=False)
 
     def _text(self, module: ModuleInfo, text: str) -> Value:

@@ -10,7 +10,15 @@ _P = ParamSpec("_P")
 
 
 class Hooks:
-    def __init__(self, libraries: Sequence[Library]) -> None:
+    def __init__(self) -> None:
+        self.watched: frozenset[str] = frozenset()
+        """The attributes and keys that the libraries are asked about even on a receiver of unknown type."""
+
+    def watch(self, name: str) -> None:
+        self.watched |= {name}
+
+    def connect(self, libraries: Sequence[Library]) -> None:
+        """Apart from the constructor, since a library may call `watch` while it is being made."""
         self.call = _first([each.call for each in libraries])
         self.guess_call = _first([each.guess_call for each in libraries])
         self.attribute = _first([each.attribute for each in libraries])

@@ -1,41 +1,21 @@
-"""How libraries are taught to the interpreter: the hooks it calls, and what a hook may ask of it."""
+"""The interface between the interpreter and the libraries: the hooks it calls, and what a hook may ask of it."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Literal, Protocol
 
-from msgspec import Struct
-
+from analyzer.evaluate.domain.access import Access as Access
+from analyzer.evaluate.domain.access import Detail as Detail
+from analyzer.evaluate.domain.access import Respell as Respell
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
+from analyzer.evaluate.domain.parameters import ParamSet
 from analyzer.evaluate.domain.values import Arguments, Const, Value
+from analyzer.evaluate.idioms import Idioms
 from analyzer.flows.entries import Entry
 from analyzer.program.deployment import Deployment
 from analyzer.program.tree import Tree
 from analyzer.syntax import nodes
-
-Respell = Callable[[str], tuple[str, str]]
-"""Turns a printed name (with its `*` and `${NAME}`) into the resource's own and an object key, if any: a queue's URL
-into its short name, `s3://a/b` into `a` and a key. An empty name means unknown. Must be a module-level function."""
-
-Detail = Literal["key", "queue", "view", "serves", "hosts", "may", "guess"]
-"""What a library may say of an access. `Details` in `flows/flow.py` explains each."""
-
-
-class Access(Struct, frozen=True, cache_hash=True):
-    """A read or write that a library call makes."""
-
-    kind: str
-    name: Value
-    """Any value: a union gives a flow for each option, and a parameter moves the flow to the callers that fill it."""
-    operation: str
-    writes: bool
-    rule: str
-    details: tuple[tuple[Detail, Value], ...] = ()
-    """They never keep a flow waiting for callers."""
-    respell: Respell | None = None
-    stage: Literal["", "builds", "runs"] = ""
-    """For a lazy query. Building one is a flow only where the same function does not also run it."""
 
 
 def doubts(may: str, guess: str) -> tuple[tuple[Detail, Value], ...]:
@@ -159,6 +139,8 @@ class Library:
     other than `Frame` and `World` calls and idempotent note-taking.
     """
 
+    idioms = Idioms()
+
     def __init__(self, world: World) -> None:
         self.world = world
 
@@ -213,19 +195,19 @@ class Library:
         """An operator (`|`, `==`, `~`, `+`...) with a `Handle` among its operands."""
         return None
 
-    def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
+    def annotated(self, name: str, parameters: Sequence[Value | None], deps: ParamSet) -> Value | None:
         """A value of a library's type, given its dotted name and values of the types in its brackets.
 
         Pass `deps` on to the handle, so that callers are asked for the fields it lacks.
         """
         return None
 
-    def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
+    def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: ParamSet) -> Value | None:
         """What a framework passes for a parameter whose annotation says nothing: `request`, `Depends(get_db)`."""
         return None
 
     def knows(self, package: str) -> bool:
-        """Whether a top-level package is taught here, and so is no gap."""
+        """Whether this library describes a top-level package, so that `dfg gaps` need not list it."""
         return False
 
     def finish(self) -> None:

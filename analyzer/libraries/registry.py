@@ -1,7 +1,7 @@
 """The libraries that the interpreter consults, in order."""
 
 from analyzer.evaluate.library import Library, World
-from analyzer.libraries import sql_guesses
+from analyzer.libraries import sql_guesses, utilities
 from analyzer.libraries.declared import library as declared
 from analyzer.libraries.http import library as http
 from analyzer.libraries.orm.django.library import Django
@@ -22,4 +22,5 @@ def libraries(world: World) -> list[Library]:
         *http.libraries(world),
         *declared.libraries(world),
         *sql_guesses.libraries(world),
+        *utilities.libraries(world),
     ]

@@ -107,7 +107,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     schema = sorted([*world.schema, *scripts.schema])
     history = History(schema)
     own = f"{tree.name}:"
-    borrowed = sorted({function.id for function in world.called if not function.id.startswith(own)})
+    borrowed = sorted({function.id for function in world.call_log.called if not function.id.startswith(own)})
     uncalled = {(waits_in, flow) for waits_in, flow in rows if waits_in}
     findings = Findings(
         repo=tree.name,

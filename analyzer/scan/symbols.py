@@ -30,7 +30,7 @@ def call_graph(world: Interpreter) -> CallGraph:
         for symbol in _symbols(world, module):
             known = symbols.get(symbol.id)
             symbols[symbol.id] = symbol if known is None else _spanning(known, symbol)
-    links = [link for link in world.graph.links(list(world.functions.values())) if link.caller in symbols]
+    links = [link for link in world.graph.links(world.functions.all()) if link.caller in symbols]
     used = {(link.caller, link.callee) for link in links if link.kind in ("call", "reference")}
     links += [link for pair, link in named.items() if pair not in used and link.caller in symbols]
     return CallGraph(list(symbols.values()), links)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Literal
 
-from analyzer.evaluate.domain.values import External, Value
+from analyzer.evaluate.domain.base import External, Value
 from analyzer.program.tree import Tree
 from analyzer.syntax import nodes
 

@@ -1,36 +1,38 @@
-"""Which arguments are worth evaluating a function again for."""
+"""Parameter demand: what a function would have to know of each argument to find more flows."""
 
 from dataclasses import dataclass
+
+from analyzer.evaluate.domain.parameters import ALL_PARAMETERS, NO_PARAMETERS, ParamSet
 
 
 @dataclass(slots=True)
 class Demand:
-    """Each field is a set of parameter bits."""
+    """For each way in which a function uses its parameters, those that it uses so."""
 
-    text: int = 0
+    text: ParamSet = NO_PARAMETERS
     """Anything known about these may name a resource."""
-    phrases: int = 0
+    phrases: ParamSet = NO_PARAMETERS
     """These matter only if they are more than one word, as a clause of a statement is."""
-    names: int = 0
+    names: ParamSet = NO_PARAMETERS
     """These stand in a name just as they are, so text can be put in their place without evaluating anything."""
-    objects: int = 0
+    objects: ParamSet = NO_PARAMETERS
     """Methods are called on these, and their type is unknown."""
-    records: int = 0
+    records: ParamSet = NO_PARAMETERS
     """Attributes are read from these: it matters only for a library's models."""
-    callbacks: int = 0
+    callbacks: ParamSet = NO_PARAMETERS
     """These are called."""
-    functions: int = 0
+    functions: ParamSet = NO_PARAMETERS
     """A library wants to know which function these are."""
-    guards: int = 0
+    guards: ParamSet = NO_PARAMETERS
     """Constants for these may rule out some of the flows."""
-    carried: int = 0
-    """These are no reason to evaluate again, but matter when another is."""
+    carried: ParamSet = NO_PARAMETERS
+    """These alone do not justify evaluating again, but must be passed when another does."""
 
     @property
-    def any(self) -> int:
+    def any(self) -> ParamSet:
         return self.text | self.phrases | self.names | self.objects | self.records | self.callbacks | self.functions
 
-    def include(self, other: "Demand", mask: int = -1) -> None:
+    def include(self, other: "Demand", mask: ParamSet = ALL_PARAMETERS) -> None:
         self.text |= other.text & mask
         self.phrases |= other.phrases & mask
         self.objects |= other.objects & mask
@@ -39,19 +41,19 @@ class Demand:
         self.functions |= other.functions & mask
         self.carried |= other.carried & mask
 
-    def inherit(self, callee: "Demand", bit: int, deps: int, objects: int) -> None:
-        """What a callee needs of one parameter is needed of those that its argument depends on, or holds objects of."""
-        if callee.text & bit:
+    def inherit(self, callee: "Demand", parameter: ParamSet, deps: ParamSet, objects: ParamSet) -> None:
+        """Passes a callee's demand on one parameter to the caller's parameters that the argument comes from."""
+        if callee.text & parameter:
             self.text |= deps
-        if callee.phrases & bit:
+        if callee.phrases & parameter:
             self.phrases |= deps
-        if callee.objects & bit:
+        if callee.objects & parameter:
             self.objects |= objects
-        if callee.records & bit:
+        if callee.records & parameter:
             self.records |= objects
-        if callee.callbacks & bit:
+        if callee.callbacks & parameter:
             self.callbacks |= objects
-        if callee.functions & bit:
+        if callee.functions & parameter:
             self.functions |= objects
-        if (callee.any | callee.carried) & bit:
+        if (callee.any | callee.carried) & parameter:
             self.carried |= deps

@@ -1,4 +1,4 @@
-"""Flows on their way out of a function: those that are settled, and those that wait for its callers."""
+"""Effects: flows while they are being evaluated, with a name that may still depend on parameters."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -8,21 +8,22 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from analyzer import limits
+from analyzer.evaluate.domain.access import Access
 from analyzer.evaluate.domain.definitions import Function, ModuleInfo
+from analyzer.evaluate.domain.parameters import ParamSet
 from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.text import Piece, Spelling, concat, pattern, spellings
 from analyzer.evaluate.domain.values import CHOICE, RUN_TIME, Const, Param, Setting, Text, Value, past_limit
-from analyzer.evaluate.library import Access
 from analyzer.flows.kinds import KINDS
 
-# Keys and paths hold ids, so a hole in one is not worth asking the callers about unless it is named like a name.
+# In a key or path, a parameter is taken for an id, and becomes `*`, unless its name is like `prefix` or `queue`.
 _KINDS_WITH_IDS = frozenset(prefix for prefix, kind in KINDS.items() if kind.names_hold_ids)
 _NAMING = re.compile(
     r"(?:^|_)(?:keys?|prefix|suffix|namespace|ns|path|urls?|uri|endpoint|route|channel|queue|topic|stream|host|"
     r"hostname|base|domain|root|resource|pattern|template|format|action|method|collection|table)$",
     re.IGNORECASE,
 )
-# These may be a name or an id. They are ids once the text around them says enough.
+# Parameters such as `args` may be a name or an id. They count as ids if the text around them has enough letters.
 _VAGUE = re.compile(r"(?:^|_)(?:args|kwargs|parts)$|^$", re.IGNORECASE)
 _ENOUGH_LETTERS = 16
 _IDENTIFIER = re.compile(r"(?:^|_)(?:ids?|uuid|pk|token|code|email|user|username)$", re.IGNORECASE)
@@ -38,7 +39,7 @@ class Site(Struct, frozen=True):
 
 
 class Anchor(Struct, frozen=True):
-    """A place that keeps a flow if, whoever calls it, the flow has the same names there."""
+    """A line in a method whose object named a flow. The flow is listed there if all objects give the same names."""
 
     site: Site
     names: frozenset[str]
@@ -50,25 +51,25 @@ class Effect(Struct, frozen=True):
     origin: Site
     """Where the library is called."""
     home: Site
-    """Where the name last gained text: the flow's place, unless a caller adds more."""
+    """The line that last added text to the name. The flow is listed there, unless a caller adds more."""
     access: Access
-    """Its name is one spelling."""
+    """Its name is a single spelling, never a union."""
     anchors: tuple[Anchor, ...] = ()
     """Innermost first."""
     closed: bool = False
-    """Its name had parameters that were taken for ids."""
+    """Whether its name is final, because the parameters in it were taken for ids or given up."""
     closure: Function | None = None
     """The nested function that makes it, if the function around that returns it."""
     calls_without_gain: int = 0
     """How many calls it has passed through since its name last gained text."""
 
     @property
-    def deps(self) -> int:
+    def deps(self) -> ParamSet:
         return self.access.name.deps
 
     @property
     def key(self) -> "EffectKey":
-        """The same for one flow in every run of its function."""
+        """Identifies the flow across the runs of its function, whatever its name."""
         return self.line, self.origin, self.access.kind, self.access.writes
 
     @property
@@ -128,7 +129,7 @@ def _without_query(spelling: Spelling) -> Spelling:
 
 
 def within_limit(effects: list[Effect], offset: int) -> list[Effect]:
-    """Settles the waiting flows of a function that has so many that following them would swamp its callers."""
+    """A function's flows, with the pending ones made final if there are too many to pass to every caller."""
     waiting = [each for each in effects if each.deps >> offset]
     if len(waiting) > limits.PENDING_FLOWS:
         unnamed = [replace(each, access=replace(each.access, name=_TOO_MANY)) for each in waiting]
@@ -146,7 +147,7 @@ def within_limit(effects: list[Effect], offset: int) -> list[Effect]:
 
 
 def with_choices_made(effect: Effect) -> Iterable[Effect]:
-    """Callers that only pick among the function's own names supply no text, so its flow stays, under each of them."""
+    """Expands `TABLES[kind]` into a flow for each value. They stay here, since `kind` adds no text."""
     if not effect.deps:
         return (effect,)
     parts = parts_of(effect.access.name)

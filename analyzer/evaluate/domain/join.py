@@ -66,7 +66,7 @@ def join_all(values: Iterable[Value]) -> Value:
 
 
 def aligned(column: Sequence[Value], source: object) -> Value:
-    """One part of each of several alternatives. Strings remember their order, to be matched with the other parts."""
+    """Joins one column of several rows. Strings keep their order, so `("a", "x")` or `("b", "y")` never gives `ay`."""
     if all(map(literal, column)) and len(set(column)) > 1:
         return Union(tuple(column), hash(source))
     return join_all(column)

@@ -1,4 +1,4 @@
-"""A password in the source may end up in a URL or a key, but not in our output."""
+"""Replaces the values of variables such as `PASSWORD`, so that a URL or key built from one does not show it."""
 
 import re
 from functools import lru_cache

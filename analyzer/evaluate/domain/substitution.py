@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from analyzer.evaluate.domain.objects import constructed
+from analyzer.evaluate.domain.parameters import FIRST_PARAMETER, NO_PARAMETERS, ParamSet, parameters_before
 from analyzer.evaluate.domain.text import as_hole, concat
 from analyzer.evaluate.domain.values import (
     CHOICE,
@@ -29,7 +30,7 @@ from analyzer.evaluate.domain.values import (
 )
 
 
-def held_objects(value: Value) -> int:
+def held_objects(value: Value) -> ParamSet:
     """The parameters that could reveal more of the objects in a value, whether or not their types are known."""
     if type(value) is Seq or type(value) is Union:
         found = 0
@@ -39,7 +40,7 @@ def held_objects(value: Value) -> int:
     return value.deps if type(value) in (Instance, Class, Handle) else object_source(value)
 
 
-def computed_deps(value: Value, parameters: Sequence[Value]) -> int:
+def computed_deps(value: Value, parameters: Sequence[Value]) -> ParamSet:
     """The parameters that a value is computed from. Those that it merely contains can be substituted."""
     if not value.deps or value in parameters:
         return 0
@@ -66,7 +67,7 @@ def computed_deps(value: Value, parameters: Sequence[Value]) -> int:
 
 
 class Substitution:
-    """Swaps each parameter bit from `offset` up for the bits of its argument. Lower bits are a closure's, and stay."""
+    """Puts a call's arguments in place of the callee's parameters. Those before `offset` are captured, and stay."""
 
     def __init__(
         self, parameters: Sequence[Value], arguments: Sequence[Value], offset: int, lost: Value = RUN_TIME
@@ -74,18 +75,19 @@ class Substitution:
         self._lost = lost
         self._arguments = arguments
         self._offset = offset
+        self._outer = parameters_before(offset)
         self._done: dict[Value, Value] = dict(zip(parameters, arguments, strict=True))
 
-    def deps(self, deps: int) -> int:
-        return deps & ((1 << self._offset) - 1) | deps_of(self._sources(deps))
+    def deps(self, deps: ParamSet) -> ParamSet:
+        return deps & self._outer | deps_of(self._sources(deps))
 
-    def source(self, source: int) -> int:
-        found = source & ((1 << self._offset) - 1)
+    def source(self, source: ParamSet) -> ParamSet:
+        found = source & self._outer
         for argument in self._sources(source):
             found |= held_objects(argument)
         return found
 
-    def _sources(self, deps: int) -> list[Value]:
+    def _sources(self, deps: ParamSet) -> list[Value]:
         own = deps >> self._offset
         return [argument for index, argument in enumerate(self._arguments) if own >> index & 1]
 
@@ -101,7 +103,7 @@ class Substitution:
             done = self._done[value] = self._rebuild(value, self.deps(value.deps))
         return done
 
-    def _rebuild(self, value: Value, deps: int) -> Value:
+    def _rebuild(self, value: Value, deps: ParamSet) -> Value:
         if type(value) is Param:
             fallback = self._optional(value.fallback)
             name = "name" if value.name == CHOICE else value.name
@@ -154,15 +156,15 @@ class Substitution:
 
 
 class _Erasure(Substitution):
-    def __init__(self, deps: int, offset: int, unknown: Callable[[Param], Value]) -> None:
+    def __init__(self, deps: ParamSet, offset: int, unknown: Callable[[Param], Value]) -> None:
         super().__init__((), (), offset)
         self._deps = deps
         self._unknown = unknown
 
-    def deps(self, deps: int) -> int:
-        return deps & ((1 << self._offset) - 1) | self._deps
+    def deps(self, deps: ParamSet) -> ParamSet:
+        return deps & self._outer | self._deps
 
-    def source(self, source: int) -> int:
+    def source(self, source: ParamSet) -> ParamSet:
         return self.deps(source) if source >> self._offset else source
 
     def unknown(self, param: Param) -> Value:
@@ -177,8 +179,8 @@ def _unsupplied(param: Param) -> Value:
     )
 
 
-def erase_parameters(value: Value, deps: int = 0, offset: int = 0) -> Value:
-    """The value with all its parameters replaced by the given bits; by default, with none left."""
-    if not value.deps >> offset or (value.deps == deps == 1 and type(value) is Instance):
+def erase_parameters(value: Value, deps: ParamSet = NO_PARAMETERS, offset: int = 0) -> Value:
+    """The value with its parameters made unknown or, given `deps`, made to depend on those instead."""
+    if not value.deps >> offset or (value.deps == deps == FIRST_PARAMETER and type(value) is Instance):
         return value
     return _Erasure(deps, offset, _unsupplied)(value)

@@ -39,7 +39,7 @@ def concat(pieces: Iterable[Piece]) -> Value:
         if isinstance(piece, str):
             given: Iterable[Piece] = (piece,)
         elif type(piece) is Const:
-            # `None` or a flag in a name is nearly always a default that something we did not see replaces.
+            # `None` or a flag in a name is nearly always a default that unseen code replaces, so it becomes a hole.
             given = (RUN_TIME if piece.value is None or isinstance(piece.value, bool) else str(piece.value),)
         else:
             deps |= piece.deps
@@ -85,7 +85,7 @@ class _Speller:
             return self._any_of(value.options)
         if type(value) is Setting:
             known = self._any_of(value.options) if self._settings else []
-            # An empty default is no name, though it may be no prefix.
+            # If its only value is empty, the setting itself is a spelling too: the real value is set elsewhere.
             return known if any(map(any, known)) else [*known, (value,)]
         if type(value) is Param and self._fallbacks and value.fallback is not None:
             return self.spell(value.fallback)

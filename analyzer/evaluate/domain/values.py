@@ -3,15 +3,13 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING
-
-from msgspec import Struct
 
 from analyzer import limits
-
-if TYPE_CHECKING:
-    from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
-    from analyzer.syntax import nodes
+from analyzer.evaluate.domain.base import External as External
+from analyzer.evaluate.domain.base import Value as Value
+from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
+from analyzer.evaluate.domain.parameters import NO_PARAMETERS, ParamSet
+from analyzer.syntax import nodes
 
 CHOICE = "<choice>"
 """The name of a `Param` that the running function itself picked from a dictionary, by a key from its callers."""
@@ -19,9 +17,8 @@ TYPE_VARIABLE = "python.typevar"
 """The kind of the handle that `TypeVar` makes."""
 
 
-class Value(Struct, frozen=True, kw_only=True, cache_hash=True):
-    deps: int = 0
-    """One bit for each parameter of the running function that callers could make this value more precise through."""
+Bound = tuple[Value, ...]
+"""The arguments of a call: one value for each parameter."""
 
 
 class Unknown(Value, frozen=True):
@@ -79,7 +76,7 @@ class Param(Value, frozen=True):
     name: str
     fallback: Value | None = None
     """What it may be when no caller says more: every value of a dictionary that a parameter indexes."""
-    source: int = 0
+    source: ParamSet = NO_PARAMETERS
     """The parameters through which it could be an object, and not just data."""
     exact: bool = False
     """Whether it is the parameter itself."""
@@ -90,13 +87,7 @@ class Union(Value, frozen=True):
 
     options: tuple[Value, ...]
     fork: int = 0
-    """Unions that share one were made by the same branches, so their nth options go together."""
-
-
-class External(Value, frozen=True):
-    """A dotted name in a package that was not scanned, as it was imported: `boto3.client`, `builtins.open`."""
-
-    name: str
+    """Identifies the branching that made it. The nth options of unions with the same fork belong together."""
 
 
 class Handle(Value, frozen=True):
@@ -111,7 +102,7 @@ class Handle(Value, frozen=True):
         return next((value for each, value in self.fields if each == name), None)
 
     def need(self, name: str) -> Value:
-        """A field; where a handle known only by its annotation lacks it, the callers may know."""
+        """A field. If the handle is known only by its annotation, a `Param` that the callers may fill."""
         found = self.get(name)
         if found is not None:
             return found
@@ -220,7 +211,7 @@ _TOO_MANY_CLASSES = past_limit("VAGUE_CLASSES", "it comes from an object of one 
 NO_ARGUMENTS = Arguments()
 
 
-def deps_of(values: Iterable[Value]) -> int:
+def deps_of(values: Iterable[Value]) -> ParamSet:
     deps = 0
     for value in values:
         deps |= value.deps
@@ -254,7 +245,9 @@ def mapping(entries: Iterable[tuple[Value, Value]], exact: bool = True) -> Map:
     return Map(held, exact, deps=deps)
 
 
-def handle(kind: str, fields: Mapping[str, Value] | None = None, deps: int = 0, typed: bool = False) -> Handle:
+def handle(
+    kind: str, fields: Mapping[str, Value] | None = None, deps: ParamSet = NO_PARAMETERS, typed: bool = False
+) -> Handle:
     held = fields or {}
     return Handle(kind, tuple(held.items()), typed, deps=deps | deps_of(held.values()))
 
@@ -303,7 +296,7 @@ def union(values: Iterable[Value]) -> Value:
 
 
 def _fewer_objects(values: tuple[Value, ...]) -> tuple[Value, ...]:
-    """Keeps only the types of objects that were given no text; of very many types, none."""
+    """Reduces objects that were given no text to their classes, or to an unknown if there are too many classes."""
     vague = dict.fromkeys(each for each in values if type(each) is Instance and not _was_given_text(each))
     if len(vague) <= limits.VAGUE_OBJECTS:
         return values
@@ -324,7 +317,7 @@ def _either(one: Param, other: Param) -> Param:
 
 
 def _pool_handles(values: Iterable[Value]) -> Iterable[Value]:
-    """Handles that differ only in their inexact sequences become one, or n optional filters would make 2**n queries."""
+    """Merges handles that differ only in their inexact sequences. Otherwise n optional filters make 2**n queries."""
     pooled: dict[object, Value] = {}
     for value in values:
         if type(value) is not Handle:
@@ -369,8 +362,8 @@ def each_option(value: Value, change: Callable[[Value], Value]) -> Value:
     return change(value)
 
 
-def depending(fallback: Value, deps: int, name: str) -> Value:
-    """A value that callers may narrow down."""
+def depending(fallback: Value, deps: ParamSet, name: str) -> Value:
+    """A value that is `fallback` unless the callers, through the parameters in `deps`, tell more."""
     if not deps:
         return fallback
     if type(fallback) is Param:
@@ -379,7 +372,7 @@ def depending(fallback: Value, deps: int, name: str) -> Value:
 
 
 def derived(*sources: Value) -> Value:
-    """The result of an operation on the first value that cannot be carried out on these values as they stand."""
+    """The unknown result of an operation on these values. It depends on every parameter that they depend on."""
     deps, name, unknown = 0, "", RUN_TIME
     for each in reversed(sources):
         deps |= each.deps
@@ -390,7 +383,7 @@ def derived(*sources: Value) -> Value:
     return Param(name, None, object_source(sources[0]), deps=deps) if deps else unknown
 
 
-def object_source(value: Value) -> int:
+def object_source(value: Value) -> ParamSet:
     """The parameters that could reveal an object that a value of unknown type is, or holds."""
     if not value.deps:
         return 0

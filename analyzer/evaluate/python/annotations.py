@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate.domain.definitions import ModuleInfo
+from analyzer.evaluate.domain.objects import is_informative
+from analyzer.evaluate.domain.parameters import FIRST_PARAMETER, ParamSet
 from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.values import (
     RUN_TIME,
@@ -13,15 +15,10 @@ from analyzer.evaluate.domain.values import (
     Class,
     Const,
     External,
-    Func,
     Handle,
     Instance,
-    Map,
     Member,
     Param,
-    Seq,
-    Setting,
-    Text,
     Union,
     Value,
     literal,
@@ -38,7 +35,7 @@ if TYPE_CHECKING:
     from analyzer.evaluate.python.interpreter import Interpreter
 
 _STANDARD = ("typing.", "typing_extensions.", "collections.", "builtins.", "contextlib.", "asyncio.", "concurrent.")
-_FIRST_PARAMETER = frozenset(
+_TRANSPARENT = frozenset(
     "annotated final classvar required notrequired awaitable future task contextmanager asynccontextmanager "
     "abstractcontextmanager abstractasynccontextmanager".split()
 )
@@ -50,52 +47,60 @@ _MAPPINGS = frozenset({"dict", "mapping", "mutablemapping", "defaultdict", "orde
 _NUMBERS = frozenset({"int", "float", "bool"})
 _SCALARS = _NUMBERS | {"str", "bytes", "anystr"}
 _DATA = _COLLECTIONS | _MAPPINGS | {"tuple", "optional", "union"}
-_ANY_PARAMETER = Param("", deps=1)
+_ANY_PARAMETER = Param("", deps=FIRST_PARAMETER)
 
 
 @dataclass(slots=True)
-class Reading:
+class Annotation:
     """One annotation, evaluated."""
 
     written: Value = RUN_TIME
-    values: dict[int, Value | None] = field(default_factory=dict)
-    """A value of the type, for each set of parameter bits that it has been asked with."""
+    values: dict[ParamSet, Value | None] = field(default_factory=dict)
+    """A value of the type, for each set of parameters that it has been asked with."""
     is_data: bool = False
 
 
-def _read(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr) -> Reading:
-    reading = world.annotations.get(annotation)
-    if reading is None:
-        reading = world.annotations[annotation] = Reading()
-        reading.written = world.scratch(module).evaluate(annotation)
-        reading.is_data = _is_data(reading.written)
-        reading.values = {1: _of_type(world, reading.written)}
-    return reading
+class Annotations:
+    def __init__(self, world: Interpreter) -> None:
+        self._world = world
+        self._evaluated: dict[nodes.Expr, Annotation] = {}
+
+    def of(self, module: ModuleInfo, node: nodes.Expr) -> Annotation:
+        annotation = self._evaluated.get(node)
+        if annotation is None:
+            annotation = self._evaluated[node] = Annotation()
+            annotation.written = self._world.scratch(module).evaluate(node)
+            annotation.is_data = _is_data(annotation.written)
+            annotation.values = {FIRST_PARAMETER: _of_type(self._world, annotation.written)}
+        return annotation
+
+    def forget(self) -> None:
+        self._evaluated.clear()
 
 
-def typed(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr, deps: int) -> Value | None:
-    values = _read(world, module, annotation).values
+def typed(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr, deps: ParamSet) -> Value | None:
+    values = world.annotations.of(module, annotation).values
     if deps not in values:
-        general = values.get(1)
+        general = values.get(FIRST_PARAMETER)
         values[deps] = general and erase_parameters(general, deps)
     return values[deps]
 
 
 def is_data(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr) -> bool:
     """Whether the type admits only strings, numbers and containers, in which objects are not looked for."""
-    return _read(world, module, annotation).is_data
+    return world.annotations.of(module, annotation).is_data
 
 
 def literals(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr) -> Value | None:
     """The strings of `Literal["a", "b"]`."""
-    written = _read(world, module, annotation).written
+    written = world.annotations.of(module, annotation).written
     listed = written.parameters if type(written) is Applied and _standard_name(written.head) == "literal" else ()
     return union(listed) if listed and all(map(literal, listed)) else None
 
 
 def has_extras(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr | None) -> bool:
     """Whether it is `Annotated[...]`, whose extras may tell a framework what to pass."""
-    written = _read(world, module, annotation).written if annotation else None
+    written = world.annotations.of(module, annotation).written if annotation else None
     return type(written) is Applied and _standard_name(written.head) == "annotated"
 
 
@@ -128,24 +133,10 @@ def refined(world: Interpreter, module: ModuleInfo, value: Value, annotation: no
     return typed(world, module, annotation, object_source(value)) or value
 
 
-def is_informative(value: Value) -> bool:
-    if type(value) is Union:
-        return any(map(is_informative, value.options))
-    if type(value) is Seq:
-        return any(map(is_informative, value.items))
-    if type(value) is Map:
-        return any(is_informative(item) for _, item in value.entries)
-    if type(value) is Const:
-        return type(value.value) is str
-    if type(value) is Param:
-        return value.fallback is not None
-    return type(value) in (Instance, Handle, Class, Func, Text, Setting)
-
-
 def _of_type(world: Interpreter, annotation: Value) -> Value | None:
-    """A value of a type, depending on parameter bit 1."""
+    """A value of a type, which depends on the first parameter. `typed` puts others in its place."""
     if type(annotation) is Class:
-        return Instance(annotation.info, deps=1)
+        return Instance(annotation.info, deps=FIRST_PARAMETER)
     if type(annotation) is Union:
         return _any_of(world, annotation.options)
     if type(annotation) is External:
@@ -170,7 +161,7 @@ def _any_of(world: Interpreter, types: tuple[Value, ...]) -> Value | None:
 def _of_library_type(world: Interpreter, name: str, parameters: tuple[Value, ...]) -> Value | None:
     if name.startswith(_STANDARD):
         return None
-    return world.hooks.annotated(name, [_of_type(world, each) for each in parameters], 1)
+    return world.hooks.annotated(name, [_of_type(world, each) for each in parameters], FIRST_PARAMETER)
 
 
 def _of_generic(world: Interpreter, name: str, parameters: tuple[Value, ...]) -> Value | None:
@@ -179,12 +170,12 @@ def _of_generic(world: Interpreter, name: str, parameters: tuple[Value, ...]) ->
     inner = [_of_type(world, each) for each in parameters]
     if not any(inner):
         return None
-    if name in _FIRST_PARAMETER:
+    if name in _TRANSPARENT:
         return inner[0]
     if name == "coroutine":
         return inner[-1]
     if name == "type" and inner[0] is not None:
-        classes = [Class(each.cls, deps=1) for each in options(inner[0]) if type(each) is Instance]
+        classes = [Class(each.cls, deps=FIRST_PARAMETER) for each in options(inner[0]) if type(each) is Instance]
         return union(classes) if classes else None
     held = [each or _ANY_PARAMETER for each in inner]
     if name in _COLLECTIONS or (name == "tuple" and _is_variadic(parameters)):

@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.join import aligned
+from analyzer.evaluate.domain.objects import is_informative
 from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.values import (
     NONE,
@@ -45,7 +46,6 @@ from analyzer.evaluate.domain.values import (
     sequence,
     union,
 )
-from analyzer.evaluate.python import annotations as types
 from analyzer.evaluate.python import calls, classes, fields, paths, statements
 from analyzer.evaluate.python.call_graph import Use
 
@@ -58,7 +58,7 @@ _STR_METHODS = frozenset(dir(str))
 
 
 def attribute(run: Run, receiver: Value, name: str, use: Use = "reference") -> Value:
-    if name in run.world.watched and type(receiver) in (Member, Param, Unknown):
+    if name in run.world.hooks.watched and type(receiver) in (Member, Param, Unknown):
         watched = run.world.hooks.attribute(run, receiver, name)
         if watched is not None:
             return watched
@@ -93,7 +93,7 @@ def attribute(run: Run, receiver: Value, name: str, use: Use = "reference") -> V
 
 
 def _of_union(run: Run, receiver: Union, name: str, use: Use) -> Value:
-    run.spend(len(receiver.options))
+    run.steps += len(receiver.options)
     column = [attribute(run, each, name, use) for each in receiver.options if each != NONE]
     return aligned(column, receiver) if all(map(literal, column)) else union(column)
 
@@ -125,7 +125,7 @@ def _of_plain_value(run: Run, receiver: Value, name: str, use: Use) -> Value:
     if type(receiver) is Partial and name == "func":
         return receiver.callee
     if receiver == NONE:
-        # Something that we did not see replaces it.
+        # An attribute of `None` would be an error, so unseen code must have assigned something else.
         run.world.graph.unresolved(run, name)
         return Member(RUN_TIME, name)
     return Member(receiver, name, deps=receiver.deps)
@@ -142,7 +142,7 @@ def _of_function(run: Run, func: Func, name: str) -> Value:
 
 
 def _of_object(run: Run, receiver: Value, cls: ClassInfo, name: str, use: Use) -> Value:
-    for library in run.world.claimants(cls):
+    for library in run.world.hierarchy.claimants(cls):
         found = library.attribute(run, receiver, name)
         if found is not None:
             return found
@@ -159,7 +159,7 @@ def defined_attribute(run: Run, receiver: Value, name: str, use: Use = "referenc
         cls, exact = receiver.info, not receiver.deps
     else:
         return None
-    slot = fields.slot(run.world, cls, name)
+    slot = run.world.slots.of(cls, name)
     if type(slot.member) is Func and slot.member.function.owner is not None and not slot.assigned:
         return _method(run, receiver, slot.member, () if exact else slot.overriders, use)
     if type(slot.member) is Partial and type(method := slot.member.callee) is Func and method.function.owner:
@@ -190,7 +190,7 @@ def _overridden(
         run.demand.carried |= receiver.deps
         return own
     if deps and (own is not None or not methods):
-        default = own if own and types.is_informative(own) else None
+        default = own if own and is_informative(own) else None
         return depending(default, deps, name) if default else Param(name, None, deps, deps=deps)
     if len(overriders) > limits.OVERRIDES:
         run.world.limit_log.note_skipped("OVERRIDES", run.site, [method.function for method in methods])
@@ -222,7 +222,7 @@ def _method(run: Run, receiver: Value, method: Func, overriders: tuple[ClassInfo
 
 def bind(run: Run, receiver: Value, method: Func) -> Value:
     function = method.function
-    if function.node.decorators and type(decorated := run.world.decorated(function)) is Handle:
+    if function.node.decorators and type(decorated := run.world.decorators.applied_to(function)) is Handle:
         return decorated
     binding = function.binding
     if binding == "function" or (type(receiver) is Class and binding in ("method", "property")):
@@ -259,7 +259,7 @@ def _undefined(run: Run, receiver: Value, cls: ClassInfo, name: str, use: Use) -
     if type(receiver) is Instance:
         if cls.is_enum and name in _STR_METHODS and plain(receiver) is not receiver:
             return attribute(run, plain(receiver), name, use)
-        if name == "__dict__" and not run.world.claimants(cls):
+        if name == "__dict__" and not run.world.hierarchy.claimants(cls):
             names = [*fields.record_fields(cls), *(each for ancestor in cls.mro for each in ancestor.assigners)]
             return mapping([(Const(each), attribute(run, receiver, each)) for each in dict.fromkeys(names)], False)
         base = fields.library_base(run, receiver)
@@ -276,8 +276,8 @@ def _undefined(run: Run, receiver: Value, cls: ClassInfo, name: str, use: Use) -
 
 
 def _ask_if_mixin(run: Run, receiver: Value, cls: ClassInfo) -> None:
-    """The attribute may mean something on a subclass that is a library's model."""
-    if receiver.deps and cls.subclasses and any(map(run.world.claimants, run.world.descendants(cls))):
+    """Asks the callers for the object if a subclass is a library's model, where the attribute may be a column."""
+    if receiver.deps and cls.subclasses and run.world.hierarchy.has_claimed_descendant(cls):
         run.demand.records |= receiver.deps
         run.demand.objects |= receiver.deps
 
@@ -295,7 +295,7 @@ def inherited(run: Run, name: str) -> Value:
         if type(member) is Func:
             run.world.graph.use(run, member.function.id, "call")
             return bind(run, receiver, member)
-    if name != "__init__" and type(receiver) is Instance and not run.world.claimants(cls):
+    if name != "__init__" and type(receiver) is Instance and not run.world.hierarchy.claimants(cls):
         base = run.scope.get("." + fields.BASE) or fields.library_base(run, receiver)
         if base is not None:
             return attribute(run, base, name, "call")
@@ -311,17 +311,17 @@ def set_attribute(run: Run, receiver: Value, name: str, value: Value) -> Value:
     defining = (
         run.function is None
         or run.function.binding == "classproperty"
-        or class_behind(receiver) in run.world.being_defined
+        or run.world.hierarchy.is_being_decorated(class_behind(receiver))
     )
     if type(receiver) is Class and defining and not value.deps and not receiver.deps:
         receiver.info.members[name] = value
         receiver.info.lines.setdefault(name, receiver.info.node.line)
-    elif not value.deps and types.is_informative(value) and (holder := class_behind(receiver)):
-        run.world.outside_assignments[name].setdefault((holder, value))
+    elif not value.deps and is_informative(value) and (holder := class_behind(receiver)):
+        run.world.slots.note_outside_assignment(holder, name, value)
     elif type(receiver) is ModuleRef:
         run.world.imports.note_assignment(receiver.info, name, erase_parameters(value))
-    claimants = run.world.claimants(receiver.cls) if type(receiver) is Instance else ()
-    is_watched = name in run.world.watched and type(receiver) in (Member, Param, Unknown, External)
+    claimants = run.world.hierarchy.claimants(receiver.cls) if type(receiver) is Instance else ()
+    is_watched = name in run.world.hooks.watched and type(receiver) in (Member, Param, Unknown, External)
     if is_watched or type(receiver) is Handle:
         run.demand.records |= object_source(receiver)
         return run.world.hooks.set_attribute(run, receiver, name, value) or receiver

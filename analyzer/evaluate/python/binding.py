@@ -5,11 +5,14 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate.domain.definitions import Function
+from analyzer.evaluate.domain.objects import is_informative
+from analyzer.evaluate.domain.parameters import NO_PARAMETERS, ParamSet, parameter_at
 from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.values import (
     NONE,
     RUN_TIME,
     Arguments,
+    Bound,
     Class,
     Const,
     Instance,
@@ -31,57 +34,54 @@ from analyzer.syntax import nodes
 if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
 
-Bound = tuple[Value, ...]
-"""One value for each parameter."""
-
 
 def symbolic(run: Run, function: Function, offset: int) -> Bound:
     """Parameters that stand for any caller's arguments."""
     values: list[Value] = []
     for index, parameter in enumerate(function.node.parameters):
-        bit = 1 << (offset + index)
+        deps = parameter_at(offset + index)
         if index == 0 and function.owner and function.binding != "function" and parameter.kind == "positional":
             takes_class = function.binding in ("classmethod", "classproperty")
-            values.append(Class(function.owner, deps=bit) if takes_class else Instance(function.owner, deps=bit))
+            values.append(Class(function.owner, deps=deps) if takes_class else Instance(function.owner, deps=deps))
             continue
-        value = _declared(run, function, parameter, bit) or _untyped(run, function, parameter, bit)
+        value = _declared(run, function, parameter, deps) or _untyped(run, function, parameter, deps)
         if parameter.kind == "*":
             value = many(value)
         elif parameter.kind == "**":
-            value = mapping([(Param(parameter.name, deps=bit), value)], exact=False)
+            value = mapping([(Param(parameter.name, deps=deps), value)], exact=False)
         values.append(value)
     return tuple(values)
 
 
-def _untyped(run: Run, function: Function, parameter: nodes.Parameter, bit: int) -> Param:
+def _untyped(run: Run, function: Function, parameter: nodes.Parameter, deps: ParamSet) -> Param:
     if parameter.annotation is not None and (
         listed := types.literals(run.world, function.module, parameter.annotation)
     ):
-        return Param(parameter.name, listed, deps=bit)
+        return Param(parameter.name, listed, deps=deps)
     is_data = parameter.annotation is not None and types.is_data(run.world, function.module, parameter.annotation)
-    return Param(parameter.name, None, 0 if is_data else bit, parameter.kind in ("positional", "keyword"), deps=bit)
+    return Param(parameter.name, None, 0 if is_data else deps, parameter.kind in ("positional", "keyword"), deps=deps)
 
 
-def _declared(run: Run, function: Function, parameter: nodes.Parameter, bit: int) -> Value | None:
+def _declared(run: Run, function: Function, parameter: nodes.Parameter, deps: ParamSet) -> Value | None:
     written = parameter.annotation
-    annotated = types.typed(run.world, function.module, written, bit) if written else None
+    annotated = types.typed(run.world, function.module, written, deps) if written else None
     if (
         annotated is None
         or type(parameter.default) is nodes.Call
         or types.has_extras(run.world, function.module, written)
     ):
-        passed = run.world.hooks.parameter(run, function, parameter, bit)
-        if passed is not None and (annotated is None or types.is_informative(passed)):
+        passed = run.world.hooks.parameter(run, function, parameter, deps)
+        if passed is not None and (annotated is None or is_informative(passed)):
             return passed
     return annotated
 
 
-def bind(run: Run, function: Function, receiver: Value | None, given: Arguments) -> tuple[Bound, int]:
-    """The values, and a bit for each that is a default."""
+def bind(run: Run, function: Function, receiver: Value | None, given: Arguments) -> tuple[Bound, ParamSet]:
+    """The values, and the parameters that got their defaults."""
     positional = given.positional if receiver is None else (receiver, *given.positional)
     keywords = dict(given.keywords)
     values: list[Value] = []
-    defaulted = 0
+    defaulted = NO_PARAMETERS
     for index, parameter in enumerate(function.node.parameters):
         kind = parameter.kind
         if kind == "positional" and index < len(positional):
@@ -98,9 +98,9 @@ def bind(run: Run, function: Function, receiver: Value | None, given: Arguments)
             if parameter.default is None:
                 value = spread or RUN_TIME
             else:
-                default = default_of(run, function, parameter.default)
+                default = run.world.functions.default(function, parameter.default)
                 value = default if spread is None else union((default, spread))
-                defaulted |= (spread is None) << index
+                defaulted |= parameter_at(index) if spread is None else NO_PARAMETERS
         values.append(value)
     return tuple(values), defaulted
 
@@ -110,27 +110,13 @@ def _remaining_keywords(keywords: dict[str, Value], more: Value | None) -> Map:
     return mapping(entries) if more is None else mapping([*entries, (RUN_TIME, more)], exact=False)
 
 
-def default_of(run: Run, function: Function, default: nodes.Expr) -> Value:
-    if type(default) is nodes.Literal:
-        return Const(default.value)
-    known = run.world.defaults
-    if default not in known:
-        known[default] = RUN_TIME
-        scratch = run.world.scratch(function.module)
-        scratch.symbol, scratch.line = function.id, function.node.line
-        if function.owner is not None:
-            scratch.scope.update(function.owner.members)
-        known[default] = scratch.evaluate(default)
-    return known[default]
-
-
 def with_declared_types(bound: Bound, declared: Bound) -> Bound:
     """An argument about which nothing is known still has its parameter's annotated type."""
     return tuple([_or_declared(value, symbol) for value, symbol in zip(bound, declared, strict=True)])
 
 
 def _or_declared(value: Value, declared: Value) -> Value:
-    if type(declared) is Param or value == NONE or type(value) in (Seq, Map) or types.is_informative(value):
+    if type(declared) is Param or value == NONE or type(value) in (Seq, Map) or is_informative(value):
         return value
     typed = erase_parameters(declared, object_source(value))
     return union((typed, value)) if type(declared) is Union else typed

@@ -47,6 +47,10 @@ class Graph:
         for symbol in symbols_of(target):
             self.entries[symbol][entry] = None
 
+    def expose(self, symbol: str, exposure: Exposure) -> None:
+        """Notes that code which we cannot see may use a symbol."""
+        self.exposed.setdefault(symbol, exposure)
+
     def links(self, functions: list[Function]) -> list[Link]:
         methods: dict[str, list[str]] = defaultdict(list)
         for function in functions:

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo
-from analyzer.evaluate.domain.join import join_all
-from analyzer.evaluate.domain.objects import constructed
+from analyzer.evaluate.domain.join import Scope, join_all
+from analyzer.evaluate.domain.objects import constructed, is_informative
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
     NONE,
@@ -39,7 +39,6 @@ from analyzer.evaluate.domain.values import (
     plain,
     sequence,
 )
-from analyzer.evaluate.python import annotations as types
 from analyzer.evaluate.python import attributes, classes, collections, fields, invocation, paths, standard, strings
 from analyzer.evaluate.summaries import specialisation
 
@@ -52,14 +51,7 @@ SUPPRESSING: Unknown = Unknown("a context that swallows exceptions")
 
 def call(run: Run, callee: Value, given: Arguments) -> Value:
     if type(callee) is Func:
-        return invocation.call_function(run, callee, given)
-    result = _call_other(run, callee, given)
-    if type(callee) is not Member or callee.name != "__init__":
-        run.stored = None
-    return result
-
-
-def _call_other(run: Run, callee: Value, given: Arguments) -> Value:
+        return invocation.call_function(run, callee, given)[0]
     if type(callee) is Member:
         return _call_member(run, callee, given)
     if type(callee) is External:
@@ -67,7 +59,7 @@ def _call_other(run: Run, callee: Value, given: Arguments) -> Value:
     if type(callee) is Class:
         return _construct(run, callee, given)
     if type(callee) is Union:
-        run.spend(len(callee.options))
+        run.steps += len(callee.options)
         return join_all([call(run, each, given) for each in callee.options if each != NONE])
     if type(callee) is Handle:
         return run.world.hooks.call(run, callee, given) or standard.call_handle(run, callee, given)
@@ -84,6 +76,15 @@ def _call_other(run: Run, callee: Value, given: Arguments) -> Value:
     return run.world.hooks.guess_call(run, callee, "__call__", given) or _unexplained(callee, given)
 
 
+def call_method(run: Run, callee: Value, given: Arguments) -> invocation.CallResult:
+    """As `call`, for `receiver.name(...)`: the method may also assign attributes of its receiver."""
+    if type(callee) is Func:
+        return invocation.call_function(run, callee, given)
+    if type(callee) is Member and callee.name == "__init__" and type(callee.receiver) is Instance:
+        return NONE, _initialise_base(run, callee.receiver, given)
+    return call(run, callee, given), None
+
+
 def _appended(first: Arguments, second: Arguments) -> Arguments:
     return arguments(
         first.positional + second.positional,
@@ -94,7 +95,7 @@ def _appended(first: Arguments, second: Arguments) -> Arguments:
 
 
 def _unexplained(callee: Value, given: Arguments) -> Value:
-    """Unknown code that is given just a function is most likely a decorator, which leaves it callable."""
+    """The result of calling unknown code. Given just a function, that is taken for a decorator that returns it."""
     if len(given.positional) == 1 and type(given.positional[0]) is Func:
         return given.positional[0]
     return callee if type(callee) is Unknown else derived(callee)
@@ -115,7 +116,7 @@ def _call_parameter(run: Run, callee: Param, given: Arguments) -> Value:
 
 def _call_external(run: Run, callee: External, given: Arguments) -> Value:
     name = callee.name
-    builtin = standard.FUNCTIONS.get(name)
+    builtin = standard.FUNCTIONS.get(run.world.idioms.equivalents.get(name, name))
     if builtin is not None and (result := builtin(run, given)):
         return result
     package = name.partition(".")[0]
@@ -130,7 +131,7 @@ def _call_external(run: Run, callee: External, given: Arguments) -> Value:
         return result
     if package in sys.stdlib_module_names:
         return _unexplained(RUN_TIME, given)
-    run.world.count_unscanned_call(run, package)
+    run.world.unresolved_calls.note_package(run, package)
     result = run.world.hooks.guess_call(run, External(holder), method, given)
     if result is None and len(given.values()) > 1:
         run.world.unresolved_calls.note_arguments(run, given)
@@ -155,7 +156,8 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
     if type(receiver) is Handle and receiver.kind.startswith(standard.KIND_PREFIX):
         return standard.call_method(run, receiver, name, given)
     if name == "__init__" and type(receiver) is Instance:
-        return _initialise_base(run, receiver, given)
+        _initialise_base(run, receiver, given)
+        return NONE
     result = run.world.hooks.call(run, callee, given)
     if result is not None:
         return result
@@ -169,7 +171,7 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
         return result
     if type(receiver) is Instance and receiver.cls.member(name) and (result := _call_stub(run, receiver, name, given)):
         return result
-    if type(receiver) is Instance and name in standard.COPYING_METHODS:
+    if type(receiver) is Instance and name in run.world.idioms.copiers:
         return receiver
     if name in strings.PRESERVING and kind in (Param, Member):
         return derived(receiver)
@@ -183,14 +185,14 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
 
 
 def _call_stub(run: Run, receiver: Instance, name: str, given: Arguments) -> Value | None:
-    """A protocol's method: the callers know which class implements it, or else any that fits may."""
+    """Calls a protocol's method. The callers are asked for the object; failing that, each fitting class is tried."""
     if receiver.deps and receiver in run.scope.values():
         run.demand.objects |= receiver.deps
         run.demand.carried |= given.deps
         return Param(name, None, receiver.deps, deps=receiver.deps)
     if not any(base in _PROTOCOLS for base in receiver.cls.bases):
         return None
-    fitting = run.world.implementations(receiver.cls)
+    fitting = run.world.hierarchy.implementations(receiver.cls) if run.world.modules_done else []
     if len(fitting) > limits.PROTOCOL_IMPLEMENTATIONS:
         methods = [method.function for cls in fitting if type(method := cls.member(name)) is Func]
         run.world.limit_log.note_skipped("PROTOCOL_IMPLEMENTATIONS", run.site, methods)
@@ -215,16 +217,20 @@ def _unknown_result(callee: Member, given: Arguments) -> Value:
     return Unknown(holder.reason, holder.origin.partition(".")[0], limit=holder.limit)
 
 
-def _initialise_base(run: Run, instance: Instance, given: Arguments) -> Value:
+def _initialise_base(run: Run, instance: Instance, given: Arguments) -> Scope | None:
+    """Calls the constructor of a library's base class, and gives the handle that it makes as an attribute."""
     made = (run.world.hooks.call(run, base, given) for base in fields.library_bases(instance.cls))
-    base = None if run.world.claimants(instance.cls) else next((each for each in made if type(each) is Handle), None)
-    run.stored = {fields.BASE: base} if base else None
-    return NONE
+    base = (
+        None
+        if run.world.hierarchy.claimants(instance.cls)
+        else next((each for each in made if type(each) is Handle), None)
+    )
+    return {fields.BASE: base} if base else None
 
 
 def _construct(run: Run, callee: Class, given: Arguments) -> Value:
     cls = callee.info
-    for library in run.world.claimants(cls):
+    for library in run.world.hierarchy.claimants(cls):
         result = library.call(run, callee, given)
         if result is not None:
             return result
@@ -263,5 +269,5 @@ def enter(run: Run, manager: Value) -> Value:
                 if manager.cls.member(leave) is not None:
                     call(run, attributes.attribute(run, manager, leave, "call"), arguments([RUN_TIME] * 3))
                 entered = call(run, attributes.attribute(run, manager, name, "call"), NO_ARGUMENTS)
-                return entered if types.is_informative(entered) else derived(entered)
+                return entered if is_informative(entered) else derived(entered)
     return manager

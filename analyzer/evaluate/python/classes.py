@@ -12,7 +12,6 @@ from analyzer.evaluate.domain.values import (
     Applied,
     Class,
     Const,
-    External,
     Func,
     Handle,
     Instance,
@@ -25,6 +24,7 @@ from analyzer.evaluate.domain.values import (
     literal,
     options,
 )
+from analyzer.evaluate.idioms import Idioms
 from analyzer.evaluate.python import binding, statements
 from analyzer.syntax import nodes
 
@@ -32,38 +32,27 @@ if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
 
 AUTO: Unknown = Unknown("enum.auto()")
-_BINDINGS: dict[str, Binding] = {
-    "staticmethod": "function",
-    "classmethod": "classmethod",
-    "classproperty": "classproperty",
-    "declared_attr": "classproperty",
-    "directive": "classproperty",
-    "lazy_attribute": "property",
-    "reify": "property",
-    "getter": "property",
-}
 
 
 def define(run: Run, node: nodes.ClassDef) -> ClassInfo:
     """A class in a function is defined once, by the first run that reaches it."""
     world = run.world
-    if node in world.defined_classes:
-        return world.defined_classes[node]
+    if known := world.hierarchy.defined_by(node):
+        return known
     around = run.cls or run.function
     name = f"{around.qualified_name}.{node.name}" if around else node.name
     local = run.function is not None or (
         run.cls is not None and run.cls.id != run.module.symbol_id(run.cls.qualified_name)
     )
-    cls = world.defined_classes[node] = ClassInfo(
-        run.module, node, name, run.symbol if local else run.module.symbol_id(name)
-    )
+    cls = ClassInfo(run.module, node, name, run.symbol if local else run.module.symbol_id(name))
+    world.hierarchy.begin(node, cls)
     around_names = {} if run.scope is run.module.names else run.scope
     if local:
         cls.scope = {key: erase_parameters(value) for key, value in around_names.items() if key[0] != "."}
         cls.scope[node.name] = Class(cls)
     body = world.start_run(run.module, None, {key: erase_parameters(value) for key, value in around_names.items()})
     body.symbol, body.line = cls.id, node.line
-    _inherit(cls, [body.evaluate(base) for base in node.bases])
+    _inherit(cls, [body.evaluate(base) for base in node.bases], world.idioms)
     cls.keywords = {keyword.name: body.evaluate(keyword.value) for keyword in node.keywords if keyword.name}
     cls.decorators = [body.evaluate(decorator.value) for decorator in node.decorators]
     body.cls = cls
@@ -74,24 +63,23 @@ def define(run: Run, node: nodes.ClassDef) -> ClassInfo:
             cls.members[key] = world.imports.follow(value)[0]
     if cls.is_enum:
         _make_enum_members(cls)
-    _announce_to_parent(body, cls)
+    _run_init_subclass(body, cls)
     _decorate(body, cls)
     run.effects.update(body.effects)
-    world.add_class(cls)
+    world.hierarchy.complete(cls)
     return cls
 
 
 def _decorate(body: Run, cls: ClassInfo) -> None:
     """Applies the scanned decorators, for the attributes that they set."""
-    body.world.being_defined.add(cls)
-    for decorator, node in zip(cls.decorators, cls.node.decorators, strict=True):
-        if type(decorator) is Func:
-            body.line = node.line
-            body.call(decorator, arguments([Class(cls)]))
-    body.world.being_defined.discard(cls)
+    with body.world.hierarchy.decorating(cls):
+        for decorator, node in zip(cls.decorators, cls.node.decorators, strict=True):
+            if type(decorator) is Func:
+                body.line = node.line
+                body.call(decorator, arguments([Class(cls)]))
 
 
-def _announce_to_parent(body: Run, cls: ClassInfo) -> None:
+def _run_init_subclass(body: Run, cls: ClassInfo) -> None:
     """Runs an inherited `__init_subclass__` that sets attributes, such as a table name."""
     hook = next(
         (each.members["__init_subclass__"] for each in cls.mro[1:] if "__init_subclass__" in each.members), None
@@ -99,7 +87,7 @@ def _announce_to_parent(body: Run, cls: ClassInfo) -> None:
     if type(hook) is Func and hook.function.node.fields:
         bound, _ = binding.bind(body, hook.function, Class(cls), arguments((), cls.keywords))
         for name in hook.function.node.fields:
-            value = body.world.summaries.field(body, hook.function, name, bound)
+            value = body.world.summaries.field(body, hook.function, name, bound).value
             if value is not None and name not in cls.members:
                 cls.members[name], cls.lines[name] = value, cls.node.line
 
@@ -110,17 +98,18 @@ def make(run: Run, name: Value, bases: Value, namespace: Value) -> Value:
     if text is None or type(bases) is not Seq or type(namespace) is not Map or bases.deps:
         run.needs_text(name)
         return derived(name, bases)
-    made = run.world.made_classes
-    if (run.site, text) not in made:
+    cls = run.world.hierarchy.defined_by((run.site, text))
+    if cls is None:
         node = nodes.ClassDef(text, [], [], [], [], [], run.line, run.line)
-        cls = made[run.site, text] = ClassInfo(run.module, node, text, run.symbol or run.module.id)
-        _inherit(cls, list(bases.items))
+        cls = ClassInfo(run.module, node, text, run.symbol or run.module.id)
+        run.world.hierarchy.begin((run.site, text), cls)
+        _inherit(cls, list(bases.items), run.world.idioms)
         cls.members = {key: erase_parameters(value) for each, value in namespace.entries if (key := literal(each))}
-        run.world.add_class(cls)
-    return Class(made[run.site, text])
+        run.world.hierarchy.complete(cls)
+    return Class(cls)
 
 
-def _inherit(cls: ClassInfo, bases: list[Value]) -> None:
+def _inherit(cls: ClassInfo, bases: list[Value], idioms: Idioms) -> None:
     parents: list[ClassInfo] = []
     for written in bases:
         base = next((each for each in options(written) if type(each) in (Class, Applied)), options(written)[0])
@@ -139,7 +128,7 @@ def _inherit(cls: ClassInfo, bases: list[Value]) -> None:
     cls.type_variables = cls.node.type_parameters or list(dict.fromkeys(cls.type_variables))
     cls.foreign_bases = list(dict.fromkeys(cls.foreign_bases))
     cls.mro = [cls, *_linearise(parents)]
-    cls.is_enum = any(type(base) is External and base.name.endswith(("Enum", "Choices")) for base in cls.foreign_bases)
+    cls.is_enum = any(base.endswith(idioms.enum_suffixes) for base in cls.external_bases)
 
 
 def _is_type_variable(value: Value) -> bool:
@@ -175,12 +164,12 @@ def enum_members(cls: ClassInfo) -> list[Instance]:
     return [value for value in cls.members.values() if type(value) is Instance and value.cls is cls]
 
 
-def binding_of(node: nodes.FunctionDef) -> Binding:
+def binding_of(node: nodes.FunctionDef, idioms: Idioms) -> Binding:
     if node.name in ("__new__", "__init_subclass__", "__class_getitem__"):
         return "classmethod"
     found: Binding = "method"
     for name in map(decorator_name, node.decorators):
-        given = _BINDINGS.get(name) or ("property" if name.endswith("property") else None)
+        given = idioms.bindings.get(name) or ("property" if name.endswith("property") else None)
         if given is not None:
             found = "classproperty" if {found, given} == {"classmethod", "property"} else given
     return found
@@ -196,9 +185,7 @@ def define_method(run: Run, cls: ClassInfo, function: Function) -> None:
     if function.binding != "function":
         for name in function.node.fields:
             cls.assigners.setdefault(name, []).append(function)
-    replaces_getter = any(
-        decorator_name(each) in ("setter", "deleter", "expression", "comparator") for each in function.node.decorators
-    )
+    replaces_getter = any(decorator_name(each) in run.world.idioms.accessors for each in function.node.decorators)
     if not (replaces_getter and function.name in run.scope):
         run.scope[function.name] = Func(function)
         cls.lines[function.name] = function.node.line

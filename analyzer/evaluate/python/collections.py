@@ -92,7 +92,7 @@ def _items_of_instance(run: Run, instance: Instance) -> tuple[list[Value], bool]
 
 
 def shallow(value: Value) -> Value:
-    """Forgets a container nested so deeply that, sharing its parts, it may stand for an exponential tree."""
+    """Makes a deeply nested container unknown. Its parts may be shared, so walking it could take exponential time."""
     inner: Value | None = value
     for _ in range(limits.COLLECTION_NESTING):
         if type(inner) is Seq:
@@ -120,7 +120,7 @@ def turns(run: Run, iterable: Value) -> tuple[list[Value], bool]:
 
 
 def _are_rows(items: list[Value]) -> bool:
-    """Merging tuples or dictionaries would lose which of their parts go together."""
+    """Whether all are tuples or dictionaries. Merging those would lose which of their parts go together."""
     return all(type(each) in (Seq, Map) for each in items)
 
 
@@ -168,7 +168,7 @@ def item(run: Run, receiver: Value, key: Value) -> Value:
 
 def _asks_libraries(run: Run, receiver: Value, key: Value) -> bool:
     if type(receiver) in (Param, Unknown):
-        return type(key) is Const and key.value in run.world.watched
+        return type(key) is Const and key.value in run.world.hooks.watched
     return type(receiver) in (Handle, Member, External)
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo
-from analyzer.evaluate.domain.objects import constructed, is_telling
+from analyzer.evaluate.domain.objects import constructed, has_known_contents
 from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.values import RUN_TIME, Class, Func, Instance, Value, arguments
 from analyzer.evaluate.python import annotations as types
@@ -39,7 +39,7 @@ class Constructions:
                 found += self._of(subclass) or self._supposed(subclass) or [Instance(subclass)]
             if len(found) > limits.TRIED_OBJECTS:
                 # Not all will be tried.
-                found.sort(key=lambda each: not (type(each) is Instance and is_telling(each)))
+                found.sort(key=lambda each: not (type(each) is Instance and has_known_contents(each)))
             self._objects[cls] = found
         return self._objects[cls]
 
@@ -49,7 +49,7 @@ class Constructions:
     def _supposed(self, cls: ClassInfo) -> list[Value]:
         """An object as a framework would make it: with its constructor's defaults and annotated dependencies."""
         constructor = cls.member("__init__")
-        if type(constructor) is not Func or self._world.claimants(cls):
+        if type(constructor) is not Func or self._world.hierarchy.claimants(cls):
             return []
         module, parameters = constructor.function.module, constructor.function.node.parameters[1:]
         given: dict[str, Value] = {}

@@ -1,4 +1,4 @@
-"""Code that is reached by a computed name. It cannot be followed, but it must not look unused."""
+"""Marks the code that a computed name may reach, so that it does not look unused."""
 
 from __future__ import annotations
 
@@ -21,7 +21,7 @@ def note_lookup(run: Run, receiver: Value, name: Value) -> None:
     if type(receiver) is ModuleRef:
         candidates = [each for each in receiver.info.functions if each.owner is None]
     elif cls := class_behind(receiver):
-        candidates = [method for each in (*cls.mro, *run.world.descendants(cls)) for method in each.methods]
+        candidates = [method for each in (*cls.mro, *run.world.hierarchy.descendants(cls)) for method in each.methods]
     else:
         return
     fits = _matcher(name)
@@ -36,7 +36,7 @@ def note_import(run: Run, name: Value) -> None:
         fits = _matcher(name)
         for module in run.world.modules():
             if fits(module.name):
-                run.world.graph.exposed.setdefault(module.id, Exposure("import", posixpath.basename(run.module.path)))
+                run.world.graph.expose(module.id, Exposure("import", posixpath.basename(run.module.path)))
 
 
 def _matcher(name: Value) -> Callable[[str], bool]:

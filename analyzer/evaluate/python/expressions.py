@@ -62,7 +62,7 @@ def _attribute(run: Run, node: nodes.Attribute) -> Value:
 
 def _call(run: Run, node: nodes.Call) -> Value:
     func = node.func
-    run.spend(1)
+    run.steps += 1
     run.line = node.line
     if type(func) is not nodes.Attribute:
         callee = names.read(run, func.id, "call") if type(func) is nodes.Name else run.evaluate(func)
@@ -82,13 +82,13 @@ def _call(run: Run, node: nodes.Call) -> Value:
         callee = assigned or attributes.attribute(run, receiver, func.attr, "call")
     given = evaluate_arguments(run, node)
     run.line = node.line
-    result = calls.call(run, callee, given)
-    if run.stored and type(receiver) is Class:
+    result, stored = calls.call_method(run, callee, given)
+    if stored and type(receiver) is Class:
         first = node.args[0] if node.args else None
         if type(first) is nodes.Name and first.id == run.receiver:
-            statements.store_attributes(run, None, receiver, run.stored)
-    elif run.stored:
-        statements.store_attributes(run, None if on_self else holder, receiver, run.stored)
+            statements.store_attributes(run, None, receiver, stored)
+    elif stored:
+        statements.store_attributes(run, None if on_self else holder, receiver, stored)
     elif func.attr in collections.MUTATORS and (changed := collections.mutated(run, receiver, func.attr, given)):
         if type(holder) is nodes.Name and run.function is not None and holder.id not in run.scope:
             run.world.imports.note_additions(run, holder.id, changed)
@@ -96,7 +96,6 @@ def _call(run: Run, node: nodes.Call) -> Value:
     elif func.attr == "append" and type(receiver) is Param and receiver.exact:
         run.appended += [(receiver, each) for each in given.positional if type(each) is Text or literal(each)]
     run.had_effect |= func.attr in collections.MUTATORS or type(receiver) is Handle
-    run.stored = None
     return result
 
 
@@ -186,7 +185,7 @@ def _boolean(run: Run, node: nodes.BoolOp) -> Value:
         if truth is decisive or operand is node.operands[-1]:
             candidates.append(value)
             if not run.specialised:
-                _visit(run, node.operands[index + 1 :])
+                _evaluate_ruled_out(run, node.operands[index + 1 :])
             break
         if truth is None:
             # Where `a and b` stops at `a`, the result is false, and so no name.
@@ -194,8 +193,8 @@ def _boolean(run: Run, node: nodes.BoolOp) -> Value:
     return operators.first_of(candidates) if decisive else union(candidates)
 
 
-def _visit(run: Run, unreached: list[nodes.Expr]) -> None:
-    """What looks unreachable may be reached through a change that we missed, so its flows count. Not so in a loop."""
+def _evaluate_ruled_out(run: Run, unreached: list[nodes.Expr]) -> None:
+    """Evaluates operands that constants seem to rule out, for their flows. In an unrolled loop, another turn does."""
     if run.unrolled == 1:
         for expression in unreached:
             run.evaluate(expression)
@@ -215,7 +214,7 @@ def _conditional(run: Run, node: nodes.IfExp) -> Value:
     if truth is None:
         return join(run.evaluate(node.body), run.evaluate(node.orelse))
     if not run.specialised:
-        _visit(run, [node.orelse if truth else node.body])
+        _evaluate_ruled_out(run, [node.orelse if truth else node.body])
     return run.evaluate(node.body if truth else node.orelse)
 
 
@@ -236,7 +235,7 @@ def _sequence(run: Run, node: nodes.Sequence) -> Value:
 def _dictionary(run: Run, node: nodes.Dict) -> Value:
     entries: dict[Value, Value] = {}
     exact = True
-    run.spend(len(node.keys) // 2)
+    run.steps += len(node.keys) // 2
     for key, item in zip(node.keys, node.values, strict=True):
         value = EVALUATORS[type(item)](run, item)
         if key is not None:
@@ -278,8 +277,8 @@ def _comprehend(run: Run, node: nodes.Comprehension, depth: int, results: list[t
 
 
 def _lambda(run: Run, node: nodes.Lambda) -> Value:
-    closure = names.closure(run, run.world.function(run, node.function))
-    run.world.summaries.adopt_closure(run, closure)
+    closure = names.closure(run, run.world.functions.define(run, node.function))
+    run.world.summaries.include_closure(run, closure)
     return closure
 
 

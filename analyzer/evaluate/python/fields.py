@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.join import join_all
+from analyzer.evaluate.domain.objects import is_informative
+from analyzer.evaluate.domain.parameters import FIRST_PARAMETER, NO_PARAMETERS, ParamSet
 from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.values import (
     NONE,
@@ -62,23 +65,51 @@ class Slot:
         return self.initialiser is not None
 
 
-def slot(world: Interpreter, cls: ClassInfo, name: str) -> Slot:
-    found = world.slots.get((cls, name))
-    if found is None:
-        assigners = [function for each in cls.mro for function in each.assigners.get(name, ())]
-        declarer = next((each for each in cls.mro if name in each.annotations), None)
-        found = Slot(
-            cls,
-            name,
-            cls.member(name),
-            (declarer.module, declarer.annotations[name]) if declarer else None,
-            next((function for function in assigners if function.name == "__init__"), None),
-            [function for function in assigners if function.name not in ("__init__", "__init_subclass__")],
-            tuple(each for each in world.descendants(cls) if name in each.members or name in each.assigners),
-        )
-        if world.modules_done:
-            world.slots[cls, name] = found
-    return found
+class Slots:
+    def __init__(self, world: Interpreter) -> None:
+        self._world = world
+        self._slots: dict[tuple[ClassInfo, str], Slot] = {}
+        self._outside: dict[str, dict[tuple[ClassInfo, Value], None]] = defaultdict(dict)
+
+    def of(self, cls: ClassInfo, name: str) -> Slot:
+        found = self._slots.get((cls, name))
+        if found is None:
+            assigners = [function for each in cls.mro for function in each.assigners.get(name, ())]
+            declarer = next((each for each in cls.mro if name in each.annotations), None)
+            descendants = self._world.hierarchy.descendants(cls)
+            found = Slot(
+                cls,
+                name,
+                cls.member(name),
+                (declarer.module, declarer.annotations[name]) if declarer else None,
+                next((function for function in assigners if function.name == "__init__"), None),
+                [function for function in assigners if function.name not in ("__init__", "__init_subclass__")],
+                tuple(each for each in descendants if name in each.members or name in each.assigners),
+            )
+            if self._world.modules_done:
+                self._slots[cls, name] = found
+        return found
+
+    def note_outside_assignment(self, cls: ClassInfo, name: str, value: Value) -> None:
+        """An assignment from outside the class, such as `database.client = connect()`."""
+        self._outside[name][cls, value] = None
+
+    def assigned_outside(self, slot: Slot) -> list[Value]:
+        """An attribute that starts as None is often a connection that start-up code fills in."""
+        if self._world.modules_done:
+            self._world.run_around(slot.name, self._world.mentions.of_assignment)
+        found = [value for cls, value in self._outside.get(slot.name, ()) if cls in slot.cls.mro]
+        return _within_limit([value for value in found if type(value) in (Handle, Instance, Union)])
+
+
+class _Assigned(NamedTuple):
+    """What one place assigns to an attribute."""
+
+    value: Value | None
+    varies: bool = False
+    """Whether it depends on the object."""
+    is_final: bool = True
+    """False if it was read from a method that is still running."""
 
 
 def read(run: Run, receiver: Value, slot: Slot) -> Value | None:
@@ -86,28 +117,29 @@ def read(run: Run, receiver: Value, slot: Slot) -> Value | None:
         return slot.constant
     if receiver in slot.values:
         return slot.values[receiver]
-    was_truncated, run.truncated, run.partial = run.truncated, False, False
+    was_truncated, run.truncated = run.truncated, False
     setters = [setter for setter in slot.setters if _can_set(setter, receiver)]
     assigned = [_assigned_by(run, receiver, setter, slot.name) for setter in setters[: limits.ASSIGNMENTS]]
     if len(setters) > limits.ASSIGNMENTS:
-        assigned.append((_ASSIGNED_TOO_OFTEN, False))
+        assigned.append(_Assigned(_ASSIGNED_TOO_OFTEN))
     if type(receiver) is Instance and slot.initialiser is not None:
         first = _initialised(run, receiver, slot.initialiser, slot.name)
     elif type(receiver) is Instance and (given := _given_to_record(run, receiver, slot)):
-        first = given, True
+        first = _Assigned(given, varies=True)
     else:
-        first = slot.member, False
-    if not slot.setters and (first[0] == NONE or (first[0] is None and _may_be_set_outside(receiver, slot))):
-        assigned = [(value, False) for value in _assigned_outside(run, slot)]
-    found = [value for value, _ in (first, *assigned) if value is not None]
-    value = open_to_change(join_all(found)) if found else None
-    varies = any(varying for _, varying in (first, *assigned))
-    if slot.annotation is not None and (value is None or not types.is_informative(value)):
+        first = _Assigned(slot.member)
+    if not slot.setters and (first.value == NONE or (first.value is None and _may_be_set_outside(receiver, slot))):
+        assigned = [_Assigned(value) for value in run.world.slots.assigned_outside(slot)]
+    assigned.insert(0, first)
+    found = [each.value for each in assigned if each.value is not None]
+    value = as_fillable(join_all(found)) if found else None
+    varies = any(each.varies for each in assigned)
+    if slot.annotation is not None and (value is None or not is_informative(value)):
         declared = _declared(run, slot, receiver.deps if value is None or varies else 0)
         value, varies = declared or value, varies or value is None
     if value is None and slot.assigned and type(receiver) is Instance:
         value = RUN_TIME
-    if not run.truncated and not run.partial:
+    if not run.truncated and all(each.is_final for each in assigned):
         if slot.assigned and not varies and type(receiver) is Instance:
             slot.constant = value
         else:
@@ -120,16 +152,6 @@ def _may_be_set_outside(receiver: Value, slot: Slot) -> bool:
     return type(receiver) is Instance and not library_bases(slot.cls) and not slot.overriders and not slot.annotation
 
 
-def _assigned_outside(run: Run, slot: Slot) -> list[Value]:
-    """An attribute that starts as None is often a connection that start-up code fills in."""
-    if run.world.modules_done:
-        run.world.run_around(slot.name, run.world.mentions.of_assignment)
-    found = run.world.outside_assignments.get(slot.name, ())
-    return _within_limit(
-        [value for cls, value in found if cls in slot.cls.mro and type(value) in (Handle, Instance, Union)]
-    )
-
-
 def _within_limit(assigned: list[Value]) -> list[Value]:
     return assigned if len(assigned) <= limits.ASSIGNMENTS else [*assigned[: limits.ASSIGNMENTS], _ASSIGNED_TOO_OFTEN]
 
@@ -138,14 +160,14 @@ def _can_set(setter: Function, receiver: Value) -> bool:
     return type(receiver) is Instance or setter.binding in ("classmethod", "classproperty")
 
 
-def open_to_change(value: Value) -> Value:
-    """An empty container kept in an attribute or a global is there to be filled."""
+def as_fillable(value: Value) -> Value:
+    """Makes an empty list or dictionary inexact: one kept in an attribute or a global is filled elsewhere."""
     if type(value) is Seq and not value.items:
         return Seq((), exact=False)
     return Map((), exact=False) if type(value) is Map and not value.entries else value
 
 
-def _declared(run: Run, slot: Slot, deps: int) -> Value | None:
+def _declared(run: Run, slot: Slot, deps: ParamSet) -> Value | None:
     if slot.annotation is None:
         return None
     module, annotation = slot.annotation
@@ -159,41 +181,38 @@ def _declared(run: Run, slot: Slot, deps: int) -> Value | None:
     return types.typed(run.world, module, annotation, deps)
 
 
-def _initialised(run: Run, instance: Instance, assigner: Function, name: str) -> tuple[Value | None, bool]:
-    """The value, and whether it depends on the object."""
+def _initialised(run: Run, instance: Instance, assigner: Function, name: str) -> _Assigned:
     summaries = run.world.summaries
-    value = summaries.field(run, assigner, name)
+    value, is_final = summaries.field(run, assigner, name)
     if value is None or not value.deps:
-        return value, False
+        return _Assigned(value, False, is_final)
     constructor = instance.cls.member("__init__")
-    if type(constructor) is not Func:
-        return erase_parameters(value, instance.deps), True
-    if instance.arguments is not None:
-        bound, _ = binding.bind(
-            run,
-            constructor.function,
-            Instance(instance.cls, instance.arguments, deps=instance.deps),
-            instance.arguments,
-        )
+    if type(constructor) is Func and instance.arguments is not None:
+        receiver = Instance(instance.cls, instance.arguments, deps=instance.deps)
+        bound, _ = binding.bind(run, constructor.function, receiver, instance.arguments)
         precise = summaries.field(run, constructor.function, name, bound)
-        if precise is not None:
-            return precise, True
-    elif constructor.function is not assigner:
-        value = summaries.field(run, constructor.function, name) or value
-    return erase_parameters(value, instance.deps), True
+        is_final &= precise.is_final
+        if precise.value is not None:
+            return _Assigned(precise.value, True, is_final)
+    elif type(constructor) is Func and constructor.function is not assigner:
+        own = summaries.field(run, constructor.function, name)
+        value, is_final = own.value or value, is_final and own.is_final
+    return _Assigned(erase_parameters(value, instance.deps), True, is_final)
 
 
-def _assigned_by(run: Run, receiver: Value, setter: Function, name: str) -> tuple[Value | None, bool]:
+def _assigned_by(run: Run, receiver: Value, setter: Function, name: str) -> _Assigned:
     summaries = run.world.summaries
-    value = summaries.field(run, setter, name)
+    value, is_final = summaries.field(run, setter, name)
     if value is None or not value.deps:
-        return value, False
-    if value.deps > 1 and type(value) is not Instance and (supplied := summaries.supplied(setter, name)):
-        return join_all(_within_limit(supplied)), False
-    if value.deps == 1 and type(receiver) is Instance and receiver.arguments is not None:
-        bound = (receiver, *[RUN_TIME] * (len(setter.node.parameters) - 1))
-        return summaries.field(run, setter, name, bound) or erase_parameters(value), True
-    return erase_parameters(value, receiver.deps if value.deps & 1 else 0), True
+        return _Assigned(value, False, is_final)
+    is_from_self = value.deps == FIRST_PARAMETER
+    if not is_from_self and type(value) is not Instance and (supplied := summaries.supplied(setter, name)):
+        return _Assigned(join_all(_within_limit(supplied)), False, is_final)
+    if is_from_self and type(receiver) is Instance and receiver.arguments is not None:
+        precise = summaries.field(run, setter, name, (receiver, *[RUN_TIME] * (len(setter.node.parameters) - 1)))
+        return _Assigned(precise.value or erase_parameters(value), True, is_final and precise.is_final)
+    deps = receiver.deps if value.deps & FIRST_PARAMETER else NO_PARAMETERS
+    return _Assigned(erase_parameters(value, deps), True, is_final)
 
 
 def _given_to_record(run: Run, instance: Instance, slot: Slot) -> Value | None:
@@ -209,7 +228,7 @@ def _given_to_record(run: Run, instance: Instance, slot: Slot) -> Value | None:
         return found
     if slot.annotation is None or not instance.deps or not _is_record(cls):
         return None
-    default = slot.member if slot.member is not None and types.is_informative(slot.member) else None
+    default = slot.member if slot.member is not None and is_informative(slot.member) else None
     is_data = types.is_data(run.world, *slot.annotation)
     held = Param(slot.name, default, 0 if is_data else instance.deps, deps=instance.deps)
     return _declared(run, slot, instance.deps) or held
@@ -232,13 +251,13 @@ def library_bases(cls: ClassInfo) -> list[Value]:
 
 
 def library_base(run: Run, instance: Instance) -> Value | None:
-    """The library's object that an instance of its subclass also is."""
+    """The handle for the library's base class of an instance, from which it inherits what it does not define."""
     bases = library_bases(instance.cls)
-    if not bases or run.world.claimants(instance.cls):
+    if not bases or run.world.hierarchy.claimants(instance.cls):
         return None
     constructor = instance.cls.member("__init__")
     if type(constructor) is Func:
-        made, _ = _initialised(run, instance, constructor.function, BASE)
+        made = _initialised(run, instance, constructor.function, BASE).value
         if type(made) is Handle:
             return made
     for base in bases:

@@ -8,12 +8,13 @@ from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.demand import Demand
 from analyzer.evaluate.domain.effects import Effect, Site, named
 from analyzer.evaluate.domain.join import Scope
+from analyzer.evaluate.domain.parameters import NO_PARAMETERS, ParamSet
 from analyzer.evaluate.domain.substitution import held_objects
-from analyzer.evaluate.domain.values import NONE, Arguments, Unknown, Value, class_behind
+from analyzer.evaluate.domain.values import NONE, Arguments, Bound, Func, Unknown, Value, class_behind
 from analyzer.evaluate.library import Access
 from analyzer.evaluate.python import annotations as types
 from analyzer.evaluate.python import attributes, calls, collections, expressions
-from analyzer.evaluate.summaries.summary import Outcome
+from analyzer.evaluate.summaries.summary import Outcome, Summary
 from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
@@ -23,7 +24,7 @@ _UNSET = Unknown("the name is `None` as far as the code tells")
 
 
 class Run:
-    """Implements `library.Frame`."""
+    """Implements `library.Frame` and `summaries.caller.Caller`."""
 
     __slots__ = (
         "appended",
@@ -41,14 +42,12 @@ class Run:
         "jumps",
         "line",
         "module",
-        "partial",
         "receiver",
         "returns",
         "scope",
         "skipped",
         "specialised",
         "steps",
-        "stored",
         "symbol",
         "tested",
         "truncated",
@@ -74,10 +73,8 @@ class Run:
         """Whether it runs with a caller's arguments."""
         self.truncated = False
         """Whether a limit or a cycle made it less precise than it could be."""
-        self.partial = False
-        """Whether the latest field read came from a method that has not finished."""
         self.had_effect = False
-        """Whether the statement in hand has made a flow, changed a variable, or might with other arguments."""
+        """Whether the statement in hand made a flow or changed a variable, or might with other arguments."""
         self.effects: dict[Effect, None] = {}
         self.demand = Demand()
         self.steps = 0
@@ -86,7 +83,7 @@ class Run:
         """The steps of the functions that it had evaluated with its arguments, whether or not those were remembered."""
         self.charged: set[Outcome] = set()
         """The outcomes that `callee_steps` counts. Each counts once."""
-        self.tested = 0
+        self.tested: ParamSet = NO_PARAMETERS
         """The parameters that branches depended on."""
         self.unrolled = 1
         """How many times the loops around the current statement repeat it."""
@@ -98,8 +95,6 @@ class Run:
         """The nested functions, each with the variables of the branch that defined it."""
         self.appended: list[tuple[Value, Value]] = []
         """The text that it appends to lists that its callers pass, each with the parameter."""
-        self.stored: Scope | None = None
-        """The attributes that the latest call assigned on its receiver."""
         self.skipped: dict[nodes.Node, tuple[list[nodes.Stmt], Scope]] = {}
         self.entered: set[nodes.Node] = set()
 
@@ -110,10 +105,6 @@ class Run:
     @property
     def outermost(self) -> Run:
         return self if self.caller is None else self.caller.outermost
-
-    def spend(self, steps: int) -> None:
-        self.steps += steps
-        self.world.steps += steps
 
     def touch(self, access: Access) -> None:
         site = self.site
@@ -137,11 +128,20 @@ class Run:
 
     def needs_type(self, value: Value) -> None:
         cls = class_behind(value)
-        if cls is not None and not any(map(self.world.claimants, self.world.descendants(cls))):
+        if cls is not None and not self.world.hierarchy.has_claimed_descendant(cls):
             return
         source = held_objects(value)
         self.demand.objects |= source
         self.demand.functions |= source
+
+    def summary_of(self, func: Func) -> Summary | None:
+        return self.world.summaries.of(self, func)
+
+    def specialise(self, func: Func, summary: Summary, bound: Bound) -> Outcome | Unknown:
+        return self.world.summaries.specialise(self, func, summary, bound)
+
+    def is_claimed(self, cls: ClassInfo) -> bool:
+        return bool(self.world.hierarchy.claimants(cls))
 
     def call(self, callee: Value, arguments: Arguments) -> Value:
         return calls.call(self, callee, arguments)

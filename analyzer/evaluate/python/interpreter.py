@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import os
 from bisect import bisect_left
-from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
@@ -13,20 +12,24 @@ from analyzer.errors import InputError
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo, symbol_at
 from analyzer.evaluate.domain.effects import Site
 from analyzer.evaluate.domain.join import Scope
-from analyzer.evaluate.domain.values import Func, Instance, ModuleRef, Value
+from analyzer.evaluate.domain.values import Func, ModuleRef, Value
 from analyzer.evaluate.hooks import Hooks
+from analyzer.evaluate.idioms import STANDARD, combined
 from analyzer.evaluate.library import Frame, Library, World
-from analyzer.evaluate.python import classes, decorators, fields
-from analyzer.evaluate.python.annotations import Reading
-from analyzer.evaluate.python.binding import Bound
+from analyzer.evaluate.python.annotations import Annotations
 from analyzer.evaluate.python.call_graph import Graph, symbols_of
 from analyzer.evaluate.python.constructions import Constructions
+from analyzer.evaluate.python.decorators import Decorators
+from analyzer.evaluate.python.fields import Slots
 from analyzer.evaluate.python.frame import Run
+from analyzer.evaluate.python.functions import Functions
+from analyzer.evaluate.python.hierarchy import Hierarchy
 from analyzer.evaluate.python.modules import Modules, defined_names
+from analyzer.evaluate.python.statements import NoOpStatements
 from analyzer.evaluate.python.summarise import Summaries
 from analyzer.evaluate.python.unresolved import UnresolvedCalls
+from analyzer.evaluate.summaries.call_log import CallLog
 from analyzer.evaluate.summaries.limit_log import LimitLog
-from analyzer.evaluate.summaries.summary import Summary
 from analyzer.flows.entries import Entry
 from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Unread
@@ -35,11 +38,10 @@ from analyzer.program.deployment import Deployment
 from analyzer.program.imports import ImportFinder
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.program.word_index import WordIndex
-from analyzer.syntax import nodes
 
 
 class Interpreter:
-    """Implements `library.World`."""
+    """Implements `library.World`, and holds the parts. Each part owns its state, and only its methods change that."""
 
     def __init__(
         self,
@@ -50,51 +52,35 @@ class Interpreter:
     ) -> None:
         self.tree = tree
         self.deployment = Deployment(tree)
-        self.watched: set[str] = set()
         self.graph = Graph()
         self.limit_log = LimitLog()
         self.summaries = Summaries(self)
         self.modules_done = False
-        self.steps = 0
-        """Calls evaluated so far. Work is budgeted in these, and not in time, so that results never vary."""
-        self.defined_classes: dict[nodes.ClassDef, ClassInfo] = {}
-        self.made_classes: dict[tuple[Site, str], ClassInfo] = {}
-        self.functions: dict[nodes.FunctionDef, Function] = {}
-        self.annotations: dict[nodes.Expr, Reading] = {}
-        self.inert: dict[nodes.Evaluate, bool] = {}
-        self.defaults: dict[nodes.Expr, Value] = {}
-        self.slots: dict[tuple[ClassInfo, str], fields.Slot] = {}
-        self.decorating: set[Function] = set()
-        self.being_defined: set[ClassInfo] = set()
-        self.injected: dict[Function, decorators.Injection] = {}
-        self.used_closures: set[tuple[Function, str]] = set()
-        """Functions that a factory returned and something then called, each with a name that the factory gave it."""
-        self.called: set[Function] = set()
-        self.unresolved_calls = UnresolvedCalls()
+        """Whether every module body has run, so that all classes and globals are known."""
+        self.libraries: list[Library] = []
+        self.hierarchy = Hierarchy(self.libraries)
+        self.functions = Functions(self)
+        self.decorators = Decorators(self)
+        self.annotations = Annotations(self)
+        self.slots = Slots(self)
+        self.no_op_statements = NoOpStatements()
         self.constructions = Constructions(self)
-        self.outside_assignments: dict[str, dict[tuple[ClassInfo, Value], None]] = defaultdict(dict)
-        """What is assigned to each attribute name of a class or its objects, as by `database.client = connect()`."""
-        self.imprecise: dict[tuple[Site, Func, Bound, int], None] = {}
-        """Calls that were given an object of which only the type was known."""
+        self.call_log = CallLog()
+        self.unresolved_calls = UnresolvedCalls()
         self.outer_runs: list[Run] = []
         """Runs of module bodies, decorators and declarations, whose flows have no caller to wait for."""
         self.schema: dict[SchemaChange, None] = {}
         self.failures: dict[str, Unread] = {}
-        self.unscanned_calls: dict[tuple[str, ModuleInfo, int], None] = {}
-        self._classes: list[ClassInfo] = []
-        self._claimants: dict[ClassInfo, tuple[Library, ...]] = {}
-        self._descendants: dict[ClassInfo, list[ClassInfo]] = {}
-        self._implementations: dict[ClassInfo, list[ClassInfo]] = {}
-        self._decorated: dict[Function, Value] = {}
         self._mentioned: set[tuple[str, object]] = set()
         self.imports = Modules(self, ImportFinder(tree, neighbours, self._is_known_package))
         self._own = [module for path in sources if (module := self.module_at(path))]
         self.evaluation_order = sorted(self._own, key=defined_names)
         """By what the modules define, so that renaming a file cannot change where a cycle is entered."""
         self.mentions = WordIndex(tree, [module.path for module in self.evaluation_order])
-        self.libraries: list[Library] = []
+        self.hooks = Hooks()
         self.libraries += make_libraries(self)
-        self.hooks = Hooks(self.libraries)
+        self.hooks.connect(self.libraries)
+        self.idioms = combined([STANDARD, *(library.idioms for library in self.libraries)])
 
     def evaluate_all(self) -> None:
         for library in self.libraries:
@@ -104,14 +90,14 @@ class Interpreter:
         self.modules_done = True
         self.summaries.forget()
         self._mentioned.clear()
-        self.annotations.clear()
-        self.defaults.clear()
-        self.inert.clear()
+        self.annotations.forget()
+        self.functions.forget_defaults()
+        self.no_op_statements.forget()
         self.imports.run_postponed()
-        self.annotations.clear()
+        self.annotations.forget()
         # Decorators go first, since they fill registries that functions read.
         for function in [each for module in self.evaluation_order for each in module.functions if each.node.decorators]:
-            self.decorated(function)
+            self.decorators.applied_to(function)
         for module in self.evaluation_order:
             for function in module.functions:
                 self._evaluate(function)
@@ -121,12 +107,12 @@ class Interpreter:
 
     def _evaluate(self, function: Function) -> None:
         if function.node.decorators:
-            self.decorated(function)
+            self.decorators.applied_to(function)
         self.summaries.of(self.scratch(function.module), Func(function))
 
     @contextmanager
     def guard(self, module: ModuleInfo, line: int) -> Iterator[None]:
-        """A fault of ours costs one function, and is reported."""
+        """Contains a bug of ours: the function in hand is lost, and its file is reported as unread."""
         try:
             yield
         except Exception as error:
@@ -136,7 +122,7 @@ class Interpreter:
                 reason = f"the analysis failed here ({type(error).__name__})"
                 self.failures.setdefault(module.path, Unread(self.tree.name, module.path, reason, line))
 
-    # Modules and imports
+    # Modules and classes
 
     def modules(self) -> Sequence[ModuleInfo]:
         return self._own
@@ -154,76 +140,10 @@ class Interpreter:
     def _is_known_package(self, package: str) -> bool:
         return any(library.knows(package) for library in self.libraries)
 
-    # Classes and functions
-
     def classes(self) -> Sequence[ClassInfo]:
         for module in self.evaluation_order if not self.modules_done else ():
             self.imports.run(module)
-        return self._classes
-
-    def add_class(self, cls: ClassInfo) -> None:
-        self._classes.append(cls)
-        cls.module.classes.append(cls)
-        for ancestor in cls.mro:
-            self._descendants.pop(ancestor, None)
-        self._claimants[cls] = tuple(library for library in self.libraries if library.claims(cls))
-
-    def claimants(self, cls: ClassInfo) -> tuple[Library, ...]:
-        return self._claimants.get(cls, ())
-
-    def descendants(self, cls: ClassInfo) -> list[ClassInfo]:
-        if cls not in self._descendants:
-            self._descendants[cls] = list(cls.descendants())
-        return self._descendants[cls]
-
-    def implementations(self, protocol: ClassInfo) -> list[ClassInfo]:
-        """The classes that have every method of a protocol."""
-        if protocol not in self._implementations and self.modules_done:
-            names = [each.name for each in protocol.methods]
-            found = [cls for cls in self._classes if cls.methods and all(_implements(cls, name) for name in names)]
-            self._implementations[protocol] = found if names else []
-        return self._implementations.get(protocol, [])
-
-    def function(self, run: Run, node: nodes.FunctionDef) -> Function:
-        function = self.functions.get(node)
-        if function is not None:
-            return function
-        module, cls = run.module, run.cls
-        around = cls or run.function
-        name = f"{around.qualified_name}.{node.name}" if around else node.name
-        nested = node.name == "<lambda>" or (cls is None and run.function is not None)
-        has_symbol = not nested and (cls is None or cls.id == module.symbol_id(cls.qualified_name))
-        function = self.functions[node] = Function(
-            module,
-            node,
-            name,
-            module.symbol_id(name) if has_symbol else run.symbol,
-            cls or (run.function.owner if run.function else None),
-            classes.binding_of(node) if cls and not nested else "function",
-            nested,
-            run.function,
-        )
-        if not nested:
-            module.functions.append(function)
-            for declared in node.declared_global:
-                module.assigners.setdefault(declared, []).append(function)
-        return function
-
-    def decorated(self, function: Function) -> Value:
-        if function not in self._decorated:
-            self._decorated[function] = Func(function)
-            if decorators.active(function.node):
-                run = self.frame(function.module, function.first_line)
-                run.symbol = function.id
-                if function.owner is not None:
-                    written_above = (name for name, line in function.owner.lines.items() if line < function.first_line)
-                    run.scope.update(function.owner.scope)
-                    run.scope.update(
-                        (n, function.owner.members[n]) for n in written_above if n in function.owner.members
-                    )
-                with self.guard(function.module, function.first_line), self.summaries.apart():
-                    self._decorated[function] = decorators.decorate(run, Func(function))
-        return self._decorated[function]
+        return self.hierarchy.classes
 
     def run_mentions(self, word: str) -> None:
         self.run_around(word, self.mentions.of_word)
@@ -252,17 +172,21 @@ class Interpreter:
         run.symbol = ""
         return run
 
+    def outer_run(self, module: ModuleInfo, scope: Scope) -> Run:
+        run = Run(self, module, None, scope)
+        self.outer_runs.append(run)
+        return run
+
     def frame(self, module: ModuleInfo, line: int) -> Run:
-        run = Run(self, module, None, {})
+        run = self.outer_run(module, {})
         run.line = line
         run.symbol = symbol_at(module, line)
-        self.outer_runs.append(run)
         return run
 
     # Notes for later
 
     def watch(self, name: str) -> None:
-        self.watched.add(name)
+        self.hooks.watch(name)
 
     def note_limit(self, limit: str, module: ModuleInfo, line: int) -> None:
         self.limit_log.note(limit, Site(module, line))
@@ -300,24 +224,6 @@ class Interpreter:
                 )
             ] = None
 
-    def note_imprecise(self, run: Run, func: Func, summary: Summary, bound: Bound) -> None:
-        unnamed = (summary.demand.text | summary.demand.objects | summary.demand.callbacks) >> summary.offset
-        named = summary.demand.names >> summary.offset
-        for index, value in enumerate(bound):
-            if type(value) is not Instance or value.arguments is not None or value is run.scope.get(run.receiver):
-                continue
-            if (unnamed if value.deps else unnamed | named) >> index & 1:
-                self.imprecise[run.site, func, bound, index] = None
-
-    def count_unscanned_call(self, run: Run, package: str) -> None:
-        if run.module.tree is self.tree:
-            self.unscanned_calls[package, run.module, run.line] = None
-
     def unscanned_packages(self) -> dict[str, int]:
-        counts = Counter(package for package, _, _ in self.unscanned_calls)
-        return {name: n for name, n in sorted(counts.items()) if not self._is_known_package(name)}
-
-
-def _implements(cls: ClassInfo, name: str) -> bool:
-    member = cls.member(name)
-    return type(member) is Func and not member.function.is_stub
+        counts = self.unresolved_calls.lines_by_package()
+        return {name: count for name, count in sorted(counts.items()) if not self._is_known_package(name)}

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from analyzer.evaluate.domain.effects import Effect, Site, known_characters, named
+from analyzer.evaluate.domain.join import Scope
+from analyzer.evaluate.domain.parameters import NO_PARAMETERS, ParamSet
 from analyzer.evaluate.domain.substitution import Substitution, erase_parameters, held_objects
 from analyzer.evaluate.domain.values import (
     NONE,
     RUN_TIME,
     Arguments,
+    Bound,
     Func,
     Handle,
     Instance,
@@ -21,8 +24,7 @@ from analyzer.evaluate.domain.values import (
     sequence,
 )
 from analyzer.evaluate.python import annotations as types
-from analyzer.evaluate.python import binding, decorators
-from analyzer.evaluate.python.binding import Bound
+from analyzer.evaluate.python import binding
 from analyzer.evaluate.summaries import propagation, specialisation
 from analyzer.evaluate.summaries.summary import Outcome, Summary
 from analyzer.syntax import nodes
@@ -31,20 +33,23 @@ if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
 
 
-def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True) -> Value:
+CallResult = tuple[Value, Scope | None]
+"""What a call returns, and the attributes that it assigns on its receiver."""
+
+
+def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True) -> CallResult:
     world, function = run.world, func.function
-    run.stored = None
-    decorating = function in world.decorating
+    decorating = world.decorators.is_running(function)
     if decorating:
-        decorators.note_injection(run, function, given)
-    elif function in world.injected:
-        given = decorators.with_injected(world.injected[function], func, given)
+        world.decorators.note_injection(run, function, given)
+    elif function.node.decorators:
+        given = world.decorators.with_injected(func, given)
     if decorating and not any(type(value) in (Handle, Instance) for value in given.values()):
         # A wrapper passing its own arguments on says nothing about them.
         returned = [each.value for each in function.node.body[-1:] if type(each) is nodes.Return]
         is_text = any(type(each) in (nodes.Literal, nodes.FString) for each in returned)
         summary = world.summaries.of(run, func) if is_text else None
-        return erase_parameters(summary.value) if summary else RUN_TIME
+        return erase_parameters(summary.value) if summary else RUN_TIME, None
     summary = world.summaries.of(run, func)
     run.had_effect |= summary is None or bool(
         summary.needed or summary.varying or summary.outcome.appended or function.nested
@@ -52,36 +57,45 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
     if summary is None:
         returns = function.node.returns
         declared = returns and types.typed(world, function.module, returns, 0)
-        return declared or world.summaries.result_without_summary(run, function)
+        return declared or world.summaries.result_without_summary(run, function), None
     if summary.outcome.appended or (summary.outcome.rebound and function.outer is run.function):
         _change_variables(run, summary, binding.bind(run, function, func.receiver, given)[0])
     if function.nested and summary.settled and run.symbol != function.id:
         _use_closure(run, func, summary)
-    if not summary.needed | (summary.shaping if for_value else 0):
-        if summary.demand.carried >> summary.offset:
+    if not summary.needed | (summary.in_result if for_value else 0):
+        if summary.demand.carried & summary.own:
             run.demand.carried |= given.deps
-        return summary.value
+        return summary.value, None
     if not decorating and (function.nested or run.symbol != function.id):
-        world.called.add(function)
+        world.call_log.note_called(function)
     bound, defaulted = binding.bind(run, function, func.receiver, given)
     if summary.needed and not run.specialised:
-        world.note_imprecise(run, func, summary, bound)
+        _note_type_only_arguments(run, func, summary, bound)
     benefit = specialisation.benefit_of(run, summary, bound, for_value)
     if specialisation.is_worth_running(summary, benefit):
-        bound = specialisation.essentials(summary, bound, for_value)
+        bound = specialisation.relevant_arguments(summary, bound, for_value)
         outcome = world.summaries.specialise(run, func, summary, bound)
         if isinstance(outcome, Outcome):
             propagated = propagation.propagated(run, func, summary, outcome, bound, defaulted)
             for effect, gained in propagated:
                 run.effects.update(dict.fromkeys(propagation.passed_on(effect, run.site, gained)))
             run.demand.include(outcome.demand)
-            run.tested |= outcome.tested if summary.choosing | summary.demand.guards else 0
-            run.stored = {name: outcome.fields[name] for name in summary.varying if name in outcome.fields} or None
-            return outcome.value
+            run.tested |= outcome.tested if summary.result_chosen_by | summary.demand.guards else 0
+            return outcome.value, {name: outcome.fields[name] for name in summary.varying if name in outcome.fields}
         if outcome.limit and benefit is specialisation.Benefit.FLOW:
             world.limit_log.note(outcome.limit, _own_site(run))
         return _apply_summary(run, summary, bound, defaulted, for_value, outcome)
     return _apply_summary(run, summary, bound, defaulted, for_value, RUN_TIME)
+
+
+def _note_type_only_arguments(run: Run, func: Func, summary: Summary, bound: Bound) -> None:
+    """Marks the call to be tried, in the end, with each object of the class that the code constructs."""
+    demand = summary.demand
+    for index, value in enumerate(bound):
+        if type(value) is Instance and not _is_traceable(run, value):
+            wanted = demand.text | demand.objects | demand.callbacks | (NO_PARAMETERS if value.deps else demand.names)
+            if wanted & summary.parameter(index):
+                run.world.call_log.note_type_only((run.site, func, bound, index))
 
 
 def _own_site(run: Run) -> Site:
@@ -102,44 +116,48 @@ def _change_variables(run: Run, summary: Summary, bound: Bound) -> None:
 
 
 def _use_closure(run: Run, func: Func, summary: Summary) -> None:
-    """A name given to a factory is known where the function that it made is called, as with a constructor."""
+    """Lists the flow of `send = make_sender("orders")` where `send` is called, as is done for an object's method."""
     around = run.world.summaries.roots.get(func.function.outer) if func.function.outer else None
     given = {each.key for each in around.pending if each.closure is func.function} if around else ()
     for effect in summary.settled:
         if effect.key in given:
-            run.world.used_closures.add((func.function, effect.printed))
+            run.world.call_log.note_closure_call(func.function, effect.printed)
             run.effects.update(
                 dict.fromkeys(propagation.passed_on(replace(effect, closure=None), run.site, gained=True))
             )
 
 
-def _apply_summary(run: Run, summary: Summary, bound: Bound, defaulted: int, for_value: bool, unknown: Value) -> Value:
-    """`unknown` stands for what is computed from arguments that are known, and so is lost this way."""
-    deciding = summary.demand.guards | (summary.choosing if for_value else 0)
+def _apply_summary(
+    run: Run, summary: Summary, bound: Bound, defaulted: ParamSet, for_value: bool, unknown: Value
+) -> CallResult:
+    """Substitutes the arguments into the summary. What the callee computes from a known argument becomes `unknown`."""
+    deciding = summary.demand.guards | (summary.result_chosen_by if for_value else 0)
     for index, value in enumerate(bound) if summary.needed | summary.demand.carried | deciding else ():
         if value.deps and _is_traceable(run, value):
-            bit = 1 << (summary.offset + index)
-            run.demand.inherit(summary.demand, bit, value.deps, held_objects(value))
-            run.tested |= value.deps if deciding & bit else 0
-    if not summary.pending and not (for_value and summary.containing):
-        return summary.value
+            parameter = summary.parameter(index)
+            run.demand.inherit(summary.demand, parameter, value.deps, held_objects(value))
+            run.tested |= value.deps if deciding & parameter else 0
+    if not summary.pending and not (for_value and summary.result_contains):
+        return summary.value, None
     substitution = Substitution(
         summary.parameters, binding.with_declared_types(bound, summary.parameters), summary.offset, unknown
     )
     for effect in summary.pending:
-        _pass_on(run, effect, substitution, by_default=not effect.deps >> summary.offset & ~defaulted)
+        _pass_on(run, effect, substitution, by_default=not effect.deps & summary.own & ~(defaulted << summary.offset))
     if not for_value:
-        return NONE
-    if summary.varying:
-        run.stored = {name: substitution(summary.fields[name]) for name in summary.varying}
+        return NONE, None
+    stored = {name: substitution(summary.fields[name]) for name in summary.varying}
     result = substitution(summary.value)
     if type(result) is Instance and result.arguments is not None:
         run.world.constructions.note(result)
-    return result
+    return result, stored
 
 
 def _is_traceable(run: Run, value: Value) -> bool:
-    """Asking how every typed object was built would reach the whole program, so its constructions are tried instead."""
+    """Whether the callers are asked about a value. They are not for an object known by its annotation alone.
+
+    That question would spread through the whole program, so such a call is tried on the class's constructions instead.
+    """
     return type(value) is not Instance or value.arguments is not None or value is run.scope.get(run.receiver)
 
 

@@ -72,8 +72,7 @@ class Modules:
         package = module.name if module.path.endswith("__init__.py") else module.name.rpartition(".")[0]
         special = {"__name__": module.name, "__file__": paths.file_of(module), "__package__": package}
         module.names.update((name, Const(text)) for name, text in special.items())
-        run = self._world.start_run(module, None, module.names)
-        self._world.outer_runs.append(run)
+        run = self._world.outer_run(module, module.names)
         module.ahead = module.node.body[::-1] if module.node else []
         with self._world.summaries.apart():
             while module.ahead:
@@ -89,7 +88,7 @@ class Modules:
             run.module.names.update(run.scope)
 
     def _run_ahead(self, module: ModuleInfo, name: str) -> None:
-        """Imports are followed in another order than Python's, so a circle may ask for a name before its turn."""
+        """Runs early the statement that binds a name. Circular imports may ask for it before the body gets there."""
         statement = next((each for each in reversed(module.ahead) if _binds(each, name)), None)
         if statement is not None:
             module.ahead.remove(statement)
@@ -133,13 +132,13 @@ class Modules:
         if name in module.assigners:
             found = self._with_assignments(module, name, found)
             is_final &= all(each in self._world.summaries.roots for each in module.assigners[name])
-        elif type(value) is Defined and value.function in self._world.decorating:
+        elif type(value) is Defined and self._world.decorators.is_running(value.function):
             is_final = False
         if found is not None and self._world.modules_done and type(value) is not Imported and _is_placeholder(found[0]):
             self._world.run_around(name, self._world.mentions.of_assignment)
             found = (join_all(self._assigned[key]), "") if key in self._assigned else found
         if found is not None:
-            found = fields.open_to_change(found[0]), found[1] or (module.id if type(value) is not Imported else "")
+            found = fields.as_fillable(found[0]), found[1] or (module.id if type(value) is not Imported else "")
         if is_final:
             self._globals[key] = found
         return found
@@ -168,7 +167,7 @@ class Modules:
 
     def _with_assignments(self, module: ModuleInfo, name: str, found: Found | None) -> Found | None:
         run = self._world.scratch(module)
-        assigned = [self._world.summaries.field(run, each, GLOBAL + name) for each in module.assigners[name]]
+        assigned = [self._world.summaries.field(run, each, GLOBAL + name).value for each in module.assigners[name]]
         values = [*([found[0]] if found else []), *(erase_parameters(each) for each in assigned if each)]
         return (join_all(values), "") if values else None
 
@@ -176,14 +175,16 @@ class Modules:
         """What a name holds, through its import or its decorators."""
         if type(value) is Defined:
             function = value.function
-            return self._world.decorated(function) if function.node.decorators else Func(function), function.id
+            return self._world.decorators.applied_to(function) if function.node.decorators else Func(
+                function
+            ), function.id
         if type(value) is Imported:
             return self.imported(value.importer, value.node)
         if type(value) is Class:
             return value, value.info.id
         if any(type(each) in (Imported, Defined) for each in options(value)):
             found = [self.follow(each) for each in options(value)]
-            # Of `try: from local import X` and its fallback, the scanned one is the one that is there.
+            # Of `try: from local import X` and its fallback, take the scanned one.
             if any(literal(each) for each, _ in found):
                 found = [pair for pair in found if type(pair[0]) is not External]
             return join_all(each for each, _ in found), next((symbol for _, symbol in found if symbol), "")
@@ -210,7 +211,7 @@ class Modules:
         return ModuleRef(module) if module else External(bound)
 
     def _external(self, importer: ModuleInfo, package: str, name: str) -> Value:
-        """Libraries are asked, since `from os import environ` must mean what `os.environ` does."""
+        """A name imported from an unscanned package, read as an attribute: `from os import environ` is `os.environ`."""
         return self._world.scratch(importer).attribute(External(package), name)
 
     def _find(self, importer: ModuleInfo, dotted: str) -> ModuleInfo | None:
@@ -234,8 +235,8 @@ class Modules:
             return ModuleRef(submodule), submodule.id
         found = self.global_name(module, name)
         if found is not None and name.isupper():
-            taught = self._world.hooks.attribute(self._world.scratch(module), ModuleRef(module), name)
-            found = taught or found[0], found[1]
+            from_library = self._world.hooks.attribute(self._world.scratch(module), ModuleRef(module), name)
+            found = from_library or found[0], found[1]
         if found is None and module.node is None and not module.path.endswith(".py"):
             # A namespace package may go on in an installed one.
             return External(f"{module.name}.{name}"), ""

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import Defined, External, Func, Imported, Unknown, Value
-from analyzer.evaluate.python import decorators
 from analyzer.evaluate.python.call_graph import Use
 
 if TYPE_CHECKING:
@@ -21,7 +20,7 @@ def read(run: Run, name: str, use: Use) -> Value:
     value = run.scope.get(name)
     if value is not None:
         if type(value) is Defined and value.function.nested:
-            return decorators.decorate_closure(run, closure(run, value.function))
+            return run.world.decorators.applied_to_closure(run, closure(run, value.function))
         if run.function is not None and type(value) is not Imported and type(value) is not Defined:
             return value
         found, symbol = run.world.imports.follow(value)

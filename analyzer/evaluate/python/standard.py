@@ -59,33 +59,21 @@ if TYPE_CHECKING:
     Builtin = Callable[[Run, Arguments], Value | None]
 
 KIND_PREFIX = "python."
-COPYING_METHODS = frozenset({"copy", "model_copy", "_replace"})
 
-# Executors, event loops and threads: the position of the function among the arguments. The rest are passed to it.
-_RUNNERS = {
-    **dict.fromkeys(("submit", "to_thread", "run_sync", "run_in_threadpool", "spawn", "spawn_n", "add_task"), 0),
-    **dict.fromkeys(("call_soon", "call_soon_threadsafe", "start_soon", "deferToThread", "maybeDeferred"), 0),
-    **dict.fromkeys(
-        ("runWithConnection", "runInteraction", "callInThread", "callFromThread", "LoopingCall", "retry_call"), 0
-    ),
-    **dict.fromkeys(("run_in_executor", "call_later", "callLater", "call_at", "spawn_later"), 1),
-}
-# These pass a connection or cursor first.
-_POOL_RUNNERS = frozenset({"runWithConnection", "runInteraction"})
 _MAPPERS = frozenset({"map", "imap", "imap_unordered", "starmap"})
-_THREADS = frozenset({"Thread", "Process", "Timer", "apply", "add_job"})
 
 
 def call_runner(run: Run, name: str, given: Arguments) -> Value | None:
     """A call that hands a function and its arguments to something that will run it."""
-    if name in _RUNNERS and len(given.positional) > _RUNNERS[name]:
-        function, *rest = given.positional[_RUNNERS[name] :]
-        rest = [RUN_TIME, *rest] if name in _POOL_RUNNERS else rest
+    runner = run.world.idioms.runners.get(name)
+    if runner is not None and len(given.positional) > runner.position:
+        function, *rest = given.positional[runner.position :]
+        rest = [RUN_TIME, *rest] if runner.adds_argument else rest
         passed = arguments(rest, dict(given.keywords), given.more_positional, given.more_keywords)
         return calls.call(run, function, passed)
     if name in _MAPPERS and len(given.positional) > 1 and type(given.positional[0]) in (Func, Partial):
         return _map(run, given, spread=name == "starmap")
-    if name in _THREADS and (target := given.get(None, "target", "function", "func") or given.get(0)):
+    if name in run.world.idioms.starters and (target := given.get(None, "target", "function", "func") or given.get(0)):
         listed = given.get(None, "args") or (given.get(1) if name == "apply" else None)
         named = collections.as_mapping(run, given.get(None, "kwargs", "kwds") or Map(()))
         keywords = {key: value for held, value in named.entries if (key := literal(held))}
@@ -393,12 +381,12 @@ FUNCTIONS: dict[str, Builtin] = {
         lambda run, given: paths.join(given.values()),
     ),
     **_each(
-        "pkgutil.get_data importlib.resources.read_text importlib.resources.read_binary pkg_resources.resource_string",
+        "pkgutil.get_data importlib.resources.read_text importlib.resources.read_binary",
         lambda run, given: paths.content(run, _resource_path(run, given)),
     ),
-    **_each("importlib.resources.files importlib_resources.files pkg_resources.resource_filename", _resource_path),
-    **_each("dataclasses.field attr.ib attr.field attrs.field", _field_default),
-    **_each("dataclasses.replace attr.evolve attrs.evolve copy.replace", _replace),
+    "importlib.resources.files": _resource_path,
+    "dataclasses.field": _field_default,
+    **_each("dataclasses.replace copy.replace", _replace),
     **_each("typing.cast typing_extensions.cast", _cast),
     **_each("typing.TypeVar typing_extensions.TypeVar", _maker(TYPE_VARIABLE, "name")),
     **_each("itertools.filterfalse itertools.takewhile itertools.dropwhile builtins.filter", _collect_some(1)),

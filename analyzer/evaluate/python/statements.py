@@ -32,6 +32,22 @@ if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
 
 
+class NoOpStatements:
+    """Calls that made no difference with symbolic parameters, such as logging. A run with arguments skips them."""
+
+    def __init__(self) -> None:
+        self._no_ops: dict[nodes.Evaluate, bool] = {}
+
+    def holds(self, node: nodes.Evaluate) -> bool:
+        return self._no_ops.get(node, False)
+
+    def note(self, node: nodes.Evaluate, was_no_op: bool) -> None:
+        self._no_ops[node] = was_no_op and self._no_ops.get(node, True)
+
+    def forget(self) -> None:
+        self._no_ops.clear()
+
+
 def run_block(run: Run, body: list[nodes.Stmt]) -> bool:
     for statement in body:
         if not _EXECUTORS[type(statement)](run, statement):
@@ -49,7 +65,7 @@ def _skip(run: Run, key: nodes.Node, body: list[nodes.Stmt], scope: Scope) -> No
 
 
 def run_skipped(run: Run) -> None:
-    """Code that constants seem to rule out still counts: a flag may be set from a place that we cannot see."""
+    """Runs the branches that constants seemed to rule out, since unseen code may set a flag."""
     scope, returns, exits = run.scope, run.returns, run.exits
     while run.skipped:
         key, (body, run.scope) = run.skipped.popitem()
@@ -61,17 +77,16 @@ def run_skipped(run: Run) -> None:
 
 
 def _evaluate(run: Run, node: nodes.Evaluate) -> bool:
-    """A statement that made no difference with symbolic parameters, such as logging, makes none with arguments."""
     run.line = node.line
     world = run.world
     if run.specialised:
-        if not world.inert.get(node):
+        if not world.no_op_statements.holds(node):
             expressions.EVALUATORS[type(node.value)](run, node.value)
     elif not world.imports.postponed(run, node):
         demand, run.demand, run.had_effect = run.demand, Demand(), False
         expressions.EVALUATORS[type(node.value)](run, node.value)
-        is_inert = not (run.had_effect or run.demand.any or run.demand.carried) and type(node.value) is nodes.Call
-        world.inert[node] = is_inert and world.inert.get(node, True)
+        was_no_op = not (run.had_effect or run.demand.any or run.demand.carried) and type(node.value) is nodes.Call
+        world.no_op_statements.note(node, was_no_op)
         demand.include(run.demand)
         run.demand = demand
     return True
@@ -122,7 +137,7 @@ def _set_item(run: Run, target: nodes.Subscript, value: Value | None) -> None:
     run.line = line
     changed = collections.set_item(run, receiver, key, value)
     if changed is not receiver:
-        # Only a decorator's dictionary is taken for a registry: a plain function's is more often a cache.
+        # A global dictionary that a decorator fills is a registry. One that a plain function fills is often a cache.
         if (
             run.function
             and run.function.nested
@@ -141,7 +156,7 @@ def rebind(run: Run, holder: nodes.Expr, value: Value) -> None:
     elif type(holder) is nodes.Attribute and type(holder.value) is nodes.Name:
         if holder.value.id == run.receiver:
             run.scope["." + holder.attr] = value
-        elif type(outer := run.scope.get(holder.value.id)) is Instance and not run.world.claimants(outer.cls):
+        elif type(outer := run.scope.get(holder.value.id)) is Instance and not run.world.hierarchy.claimants(outer.cls):
             run.scope[holder.value.id] = with_fields(outer, [(holder.attr, value)])
     elif type(holder) is nodes.Subscript and type(holder.value) is nodes.Name:
         held = run.scope.get(holder.value.id)
@@ -160,7 +175,7 @@ def store_attributes(run: Run, holder: nodes.Expr | None, receiver: Value, store
     run.had_effect = True
     if holder is None:
         run.scope.update(("." + name, value) for name, value in stored.items())
-    elif type(receiver) is Instance and not run.world.claimants(receiver.cls):
+    elif type(receiver) is Instance and not run.world.hierarchy.claimants(receiver.cls):
         rebind(run, holder, with_fields(receiver, stored.items()))
 
 
@@ -184,7 +199,7 @@ def _return(run: Run, node: nodes.Return) -> bool:
     value = NONE if node.value is None else expressions.EVALUATORS[type(node.value)](run, node.value)
     if type(node.value) is nodes.Name and node.value.id == run.receiver and type(value) is Instance:
         assigned = [(name[1:], held) for name, held in run.scope.items() if name[0] == "."]
-        if assigned and not run.world.claimants(value.cls):
+        if assigned and not run.world.hierarchy.claimants(value.cls):
             value = with_fields(value, assigned)
     run.returns.append(value)
     run.exits.append(run.scope)
@@ -211,7 +226,7 @@ def _branch(run: Run, body: list[nodes.Stmt], scope: Scope, ends: list[Scope]) -
         ends.append(run.scope)
 
 
-def _pass_over(run: Run, body: list[nodes.Stmt]) -> None:
+def _defer_ruled_out(run: Run, body: list[nodes.Stmt]) -> None:
     if body:
         _skip(run, body[0] if type(body[0]) is not nodes.If else body[0].branches[0], body, run.scope)
 
@@ -231,11 +246,11 @@ def _if(run: Run, node: nodes.If) -> bool:
         before = run.scope
         if truth is False:
             if type(branch.test) is not nodes.Literal:
-                _pass_over(run, branch.body)
+                _defer_ruled_out(run, branch.body)
             continue
         if truth:
             rest = node.branches[index + 1 :]
-            _pass_over(run, [nodes.If(rest, node.orelse)] if rest else node.orelse)
+            _defer_ruled_out(run, [nodes.If(rest, node.orelse)] if rest else node.orelse)
         inside = before.copy()
         narrowing.narrow(run, branch.test, inside, holds=True)
         _branch(run, branch.body, inside, ends)
@@ -256,7 +271,7 @@ def _for(run: Run, node: nodes.For) -> bool:
     turns, exact = collections.turns(run, iterable)
     if not turns:
         assign(run, node.target, RUN_TIME)
-        _pass_over(run, node.body)
+        _defer_ruled_out(run, node.body)
     unrolled, run.unrolled = run.unrolled, run.unrolled * max(1, len(turns))
     for value in turns:
         before = run.scope.copy()
@@ -349,13 +364,13 @@ def _match(run: Run, node: nodes.Match) -> bool:
             operators.truth(run, operators.compare(run, "==", subject, run.evaluate(v))) for v in case.values or ()
         ]
         if truths and all(truth is False for truth in truths):
-            _pass_over(run, case.body)
+            _defer_ruled_out(run, case.body)
             continue
         if case.guard is not None:
             run.evaluate(case.guard)
         certain = case.irrefutable or (True in truths and case.guard is None)
         for later in node.cases[index + 1 :] if certain else ():
-            _pass_over(run, later.body)
+            _defer_ruled_out(run, later.body)
         _branch(run, case.body, run.scope, ends)
         if certain:
             return _continue_from(run, ends, before)
@@ -372,7 +387,7 @@ def _import(run: Run, node: nodes.Import) -> bool:
 
 
 def _define_function(run: Run, node: nodes.FunctionDef) -> bool:
-    function = run.world.function(run, node)
+    function = run.world.functions.define(run, node)
     if run.cls is not None:
         classes.define_method(run, run.cls, function)
         return True

@@ -6,19 +6,22 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec.structs import replace
 
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.demand import Demand
-from analyzer.evaluate.domain.effects import Effect, known_characters, with_choices_made, within_limit
+from analyzer.evaluate.domain.effects import Effect, known_characters
 from analyzer.evaluate.domain.join import Scope, join, join_all
-from analyzer.evaluate.domain.substitution import computed_deps, erase_parameters
+from analyzer.evaluate.domain.objects import is_informative
+from analyzer.evaluate.domain.parameters import first_free_position, parameters_before
+from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.values import (
     NONE,
     RUN_TIME,
+    Bound,
     Const,
     Defined,
     Func,
@@ -35,8 +38,8 @@ from analyzer.evaluate.domain.values import (
     sequence,
 )
 from analyzer.evaluate.python import annotations as types
-from analyzer.evaluate.python import binding, decorators, names, statements
-from analyzer.evaluate.python.binding import Bound
+from analyzer.evaluate.python import binding, names, statements
+from analyzer.evaluate.summaries.classification import summarised
 from analyzer.evaluate.summaries.summary import GLOBAL, Outcome, Summary
 
 if TYPE_CHECKING:
@@ -50,6 +53,12 @@ _TOO_DEEP_FOR_IMPORTS = past_limit("IMPORT_TIME_CALL_DEPTH", "a module computes 
 _TOO_MUCH_WORK = past_limit("STEPS_PER_FUNCTION", "the function that passes it along takes too many steps to follow")
 _NOWHERE = sys.maxsize
 _Captured = tuple[tuple[str, Value], ...]
+
+
+class Field(NamedTuple):
+    value: Value | None
+    is_final: bool = True
+    """False if the method is still running, and so may yet assign something else."""
 
 
 class Summaries:
@@ -68,20 +77,20 @@ class Summaries:
         self._root_depth = 0
         """How many long functions are being summarised, each for the one before."""
         self._root: Function | None = None
-        self._early_callers: dict[tuple[Function, str], dict[Function, None]] = defaultdict(dict)
+        self._cycle_callers: dict[tuple[Function, str], dict[Function, None]] = defaultdict(dict)
         """Who asked a function that was still running for its result, or for one of its fields."""
         self._callers: dict[Function, dict[Function, None]] = defaultdict(dict)
         """Who used each summary that may yet change."""
         self._supplied: dict[tuple[Function, str], dict[Value, None]] = defaultdict(dict)
-        self.unclaimed: dict[Function, list[Effect]] = {}
+        self.uncalled_closures: dict[Function, list[Effect]] = {}
         """Flows of nested functions that wait for a caller."""
 
     def forget(self) -> None:
-        for memo in (self.roots, self._closures, self._outcomes, self._early_callers, self.unclaimed):
+        for memo in (self.roots, self._closures, self._outcomes, self._cycle_callers, self.uncalled_closures):
             memo.clear()
 
     def of(self, run: Run, func: Func) -> Summary | None:
-        """None while the function's own summary is being made."""
+        """A function's summary, made on demand. None while it is being made, or past a limit."""
         function = func.function
         if function.nested:
             return self._of_closure(run, func)
@@ -92,7 +101,7 @@ class Summaries:
         if self._root is not None and (summary is None or summary.outcome.truncated):
             self._callers[function][self._root] = None
         if summary is None and self._is_too_deep_for_imports():
-            # What module bodies evaluate is thrown away, so they must not wander through the whole program.
+            # Summaries made while module bodies run are thrown away later, so only a few are made.
             return None
         return summary or self.summarise(function)
 
@@ -108,7 +117,7 @@ class Summaries:
     def _note_cycle(self, run: Run, function: Function, field: str = "") -> None:
         run.truncated = True
         if self._root is not None:
-            self._early_callers[function, field][self._root] = None
+            self._cycle_callers[function, field][self._root] = None
 
     def summarise(self, function: Function) -> Summary:
         with self.apart(function):
@@ -127,9 +136,9 @@ class Summaries:
             self._stack, self._root, self._root_depth, self._within_call, self._refused_at = outer
 
     def resolve_cycles(self) -> None:
-        """Runs again those functions that met a caller of theirs half done, if that turned out to matter."""
+        """Summarises again the callers of a function that was in progress, if it has flows or a useful result."""
         stale: dict[Function, None] = {}
-        for (function, field), callers in list(self._early_callers.items()):
+        for (function, field), callers in list(self._cycle_callers.items()):
             summary = self.roots.get(function)
             if summary and _was_missed(function, summary, field):
                 stale.update(callers)
@@ -208,27 +217,27 @@ class Summaries:
         if not self._stack:
             self._within_call.clear()
 
-    def adopt_closure(self, run: Run, func: Func) -> None:
-        """A nested function's flows are its enclosing function's, whoever ends up calling it."""
+    def include_closure(self, run: Run, func: Func) -> None:
+        """Adds the flows of a nested function to the run that defines it, whoever ends up calling it."""
         run.had_effect = True
         summary = self._of_closure(run, func, fresh=not run.specialised)
         if summary is None:
             return
         run.truncated |= summary.outcome.truncated
-        captured = (1 << summary.offset) - 1
+        captured = parameters_before(summary.offset)
         run.demand.include(summary.demand, captured)
         run.tested |= summary.outcome.tested & captured
         is_returned = any(type(each) is Func and each.function is func.function for each in run.returns)
         for effect in summary.settled:
             run.effects[replace(effect, closure=effect.closure or func.function) if is_returned else effect] = None
-        if func.function in self._world.called:
+        if func.function in self._world.call_log.called:
             return
         for effect in summary.pending:
             name = erase_parameters(effect.access.name, 0, summary.offset)
             if name.deps or (run.specialised and known_characters(name)):
                 run.record(effect, name)
             elif not run.specialised:
-                self.unclaimed.setdefault(func.function, []).append(effect)
+                self.uncalled_closures.setdefault(func.function, []).append(effect)
 
     def specialise(self, run: Run, func: Func, summary: Summary, bound: Bound) -> Outcome | Unknown:
         """Evaluates a function with a caller's arguments. The `Unknown` says why that was refused."""
@@ -262,24 +271,23 @@ class Summaries:
         _charge(run, outcome)
         return outcome
 
-    def field(self, run: Run, function: Function, name: str, bound: Bound | None = None) -> Value | None:
-        """What a method assigns to an attribute; so far, if it is still running."""
+    def field(self, run: Run, function: Function, name: str, bound: Bound | None = None) -> Field:
+        """What a method assigns to an attribute of `self`, with these arguments or with any."""
         key = function if bound is None else (function, (), bound)
         running = self._running.get(key)
         if running is not None and (bound is not None or function not in self.roots):
             so_far = running.scope.get(name.removeprefix(GLOBAL) if name.startswith(GLOBAL) else "." + name)
             if so_far is None and function is not run.function:
                 self._note_cycle(run, function, name)
-            run.partial |= so_far is None or function.name != "__init__"
-            return so_far
+            return Field(so_far, is_final=so_far is not None and function.name == "__init__")
         summary = self.of(run, Func(function))
         if summary is None or bound is None:
-            return summary.fields.get(name) if summary else None
+            return Field(summary.fields.get(name) if summary else None)
         value = summary.fields.get(name)
-        if value in summary.parameters and types.is_informative(given := bound[summary.parameters.index(value)]):
-            return given
+        if value in summary.parameters and is_informative(given := bound[summary.parameters.index(value)]):
+            return Field(given)
         outcome = self.specialise(run, Func(function), summary, bound)
-        return outcome.fields.get(name) if isinstance(outcome, Outcome) else None
+        return Field(outcome.fields.get(name) if isinstance(outcome, Outcome) else None)
 
     def supplied(self, setter: Function, name: str) -> list[Value]:
         """What the callers of a method such as `init_app(app)` make it assign to an attribute."""
@@ -287,18 +295,18 @@ class Summaries:
         return list(self._supplied.get((setter, name), ()))
 
     def _summarise(self, func: Func, key: object, caller: Run | None) -> Summary:
-        """A closure has a caller if it was made by a run with arguments."""
+        """Runs a function with symbolic parameters. `caller` is the specialised run that made this closure, if any."""
         function, specialised = func.function, caller is not None
-        offset = deps_of(value for _, value in func.captured).bit_length()
+        offset = first_free_position(deps_of(value for _, value in func.captured))
         run = self._world.start_run(function.module, function, {})
         run.specialised, run.caller, run.line = specialised, caller, function.node.line
         self._running[key] = run
         with self._world.guard(function.module, function.node.line):
             parameters = binding.symbolic(run, function, offset)
-            return _classified(self._execute(run, func, parameters, key), parameters, offset)
+            return summarised(self._execute(run, func, parameters, key), parameters, offset)
         self._running.pop(key, None)
         unknown = (RUN_TIME,) * len(function.node.parameters)
-        return _classified(Outcome(RUN_TIME, list(run.effects), Demand(), 0, {}, specialised, False), unknown, offset)
+        return summarised(Outcome(RUN_TIME, list(run.effects), Demand(), 0, {}, specialised, False), unknown, offset)
 
     def _execute(self, run: Run, func: Func, values: Bound, key: object) -> Outcome:
         function, node = func.function, func.function.node
@@ -344,15 +352,15 @@ class Summaries:
         last = (scope for scope in reversed(run.exits) if scope.get(nested.name) == Defined(nested))
         run.scope = next(last, run.closures[nested])
         func = names.closure(run, nested)
-        self.adopt_closure(run, func)
-        decorators.decorate_closure(run, func)
+        self.include_closure(run, func)
+        run.world.decorators.applied_to_closure(run, func)
 
     def _result(self, run: Run, function: Function) -> Value:
         node = function.node
         if types.is_scalar(node.returns):
             return RUN_TIME
         value = sequence(run.yields, exact=False) if node.is_generator else join_all(run.returns)
-        if node.is_generator and any(map(types.is_informative, run.returns)):
+        if node.is_generator and any(map(is_informative, run.returns)):
             # A generator that returns something is a coroutine.
             value = join_all(run.returns)
         return types.refined(self._world, function.module, value, node.returns)
@@ -367,7 +375,7 @@ def _is_query(value: Value) -> bool:
 
 
 def _charge(run: Run, outcome: Outcome) -> None:
-    """A remembered outcome costs as much as a new one, or a budget would depend on which caller came first."""
+    """Adds a callee's steps to the run's. A remembered outcome counts too, so it is no matter who called first."""
     if outcome not in run.charged:
         new = outcome.callees - run.charged
         new.add(outcome)
@@ -385,58 +393,11 @@ def _assigned(exits: list[Scope], declared_global: list[str]) -> Scope:
     return fields
 
 
-def _classified(outcome: Outcome, parameters: Bound, offset: int) -> Summary:
-    own = -1 << offset
-    demand = Demand()
-    demand.include(outcome.demand)
-    varying = [
-        name for name, value in outcome.fields.items() if value.deps & (own << 1) and not name.startswith(GLOBAL)
-    ]
-    summary = Summary(outcome, parameters, offset, outcome.value, demand, outcome.fields, varying)
-    for effect in (each for found in within_limit(outcome.effects, offset) for each in with_choices_made(found)):
-        if effect.deps & own:
-            summary.pending.append(effect)
-            summary.waiting.setdefault(effect.key, []).append(effect)
-            demand.names |= effect.deps
-            summary.deriving |= computed_deps(effect.access.name, parameters)
-        else:
-            summary.settled.append(effect)
-            summary.known.add((effect.key, effect.printed))
-            if effect.closed:
-                summary.closed.add(effect.key)
-    if (
-        len(
-            {
-                (each.access.operation, each.access.kind, each.printed)
-                for each in summary.pending
-                if each.calls_without_gain < 2
-            }
-        )
-        > 1
-    ):
-        demand.guards = outcome.tested
-    summary.needed = demand.any & own
-    results = [outcome.value, *[outcome.fields[name] for name in varying]]
-    summary.containing = deps_of(results) & own
-    for result in results:
-        summary.computing |= computed_deps(result, parameters) & own
-    if outcome.tested and _has_alternatives(outcome.value):
-        summary.choosing = outcome.tested & own
-    summary.shaping = summary.containing | summary.choosing
-    return summary
-
-
-def _has_alternatives(value: Value) -> bool:
-    if type(value) is Seq:
-        return any(map(_has_alternatives, value.items))
-    return type(value) is Union and sum(map(types.is_informative, value.options)) > 1
-
-
 def _was_missed(function: Function, summary: Summary, field: str) -> bool:
     if field:
-        return field in summary.fields and types.is_informative(summary.fields[field])
+        return field in summary.fields and is_informative(summary.fields[field])
     if summary.pending or summary.demand.text or summary.demand.phrases or summary.demand.callbacks:
         return True
     if function.node.returns is not None and type(summary.value) in (Instance, Union, Seq):
         return False
-    return types.is_informative(summary.value)
+    return is_informative(summary.value)

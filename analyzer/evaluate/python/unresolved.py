@@ -1,8 +1,8 @@
-"""Calls that could not be followed. They may still reach scanned code, and that must not pass in silence."""
+"""Calls that could not be followed, kept so that the scanned functions they may reach do not look uncalled."""
 
 from __future__ import annotations
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
@@ -18,14 +18,26 @@ _BUILTIN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set, int)
 
 class UnresolvedCalls:
     def __init__(self) -> None:
-        self.escaped: set[Function] = set()
-        """Functions handed to unknown code, which may call them with anything."""
+        self._escaped: set[Function] = set()
+        self._into_packages: set[tuple[str, Site]] = set()
         self._calls: dict[str, list[tuple[Site, str, Arguments]]] = defaultdict(list)
+
+    def has_escaped(self, function: Function) -> bool:
+        """Whether a function was handed to unknown code, which may call it with anything."""
+        return function in self._escaped
+
+    def note_package(self, run: Run, package: str) -> None:
+        """A call into a package that was not scanned."""
+        if run.module.tree is run.world.tree:
+            self._into_packages.add((package, run.site))
+
+    def lines_by_package(self) -> Counter[str]:
+        return Counter(package for package, _ in self._into_packages)
 
     def note_arguments(self, run: Run, given: Arguments) -> None:
         for value in given.values():
-            if type(value) is Func and value.function not in run.world.decorating:
-                self.escaped.add(value.function)
+            if type(value) is Func and not run.world.decorators.is_running(value.function):
+                self._escaped.add(value.function)
 
     def note_call(self, run: Run, method: str, given: Arguments) -> None:
         """A method call on a receiver of unknown type."""

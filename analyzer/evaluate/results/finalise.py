@@ -1,4 +1,8 @@
-"""Collects every flow once all functions have run, and names those that no caller did."""
+"""Collects every flow once all functions have run.
+
+A flow that no caller named is tried on each object that the code constructs (a trial), then with the parameters'
+defaults, and is else listed in place, with `*` or `?`.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -10,10 +14,9 @@ from msgspec.structs import astuple, replace
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import Function, ModuleInfo, symbol_at
 from analyzer.evaluate.domain.effects import Effect, EffectKey, Site, known_characters, named
+from analyzer.evaluate.domain.parameters import parameter_at
 from analyzer.evaluate.domain.substitution import erase_parameters
-from analyzer.evaluate.domain.values import NONE, Const, Func, Instance, Value
-from analyzer.evaluate.python import binding
-from analyzer.evaluate.python.binding import Bound
+from analyzer.evaluate.domain.values import NONE, Bound, Const, Func, Instance, Value
 from analyzer.evaluate.python.frame import Run
 from analyzer.evaluate.python.interpreter import Interpreter
 from analyzer.evaluate.summaries import propagation, specialisation
@@ -37,9 +40,9 @@ class FinalEffects:
 
 def finalise(world: Interpreter) -> FinalEffects:
     found = FinalEffects()
-    retried = _retry_imprecise_calls(world, found)
+    retried = _retry_type_only_calls(world, found)
     own = [function for module in world.evaluation_order for function in module.functions]
-    reached_loosely = _guess_unresolved_calls(world, own, found)
+    with_unresolved_calls = _guess_unresolved_calls(world, own, found)
     for function in own:
         summary = world.summaries.roots.get(function)
         if summary is None:
@@ -47,24 +50,23 @@ def finalise(world: Interpreter) -> FinalEffects:
         _keep(found, function.module, summary.settled, retried)
         if summary.needed:
             with world.guard(function.module, function.node.line):
-                _without_callers(world, function, summary, found, function in reached_loosely)
+                _without_callers(world, function, summary, found, function in with_unresolved_calls)
     # A trial may have found the callers of a function that looked uncalled.
     found.uncalled = [(f, each) for f, each in found.uncalled if not _is_called(world, f)]
     scanned = set(world.modules())
-    for function, effects in list(world.summaries.unclaimed.items()):
-        if function not in world.called and function.module in scanned:
+    for function, effects in list(world.summaries.uncalled_closures.items()):
+        if function not in world.call_log.called and function.module in scanned:
             _keep(found, function.module, effects, retried)
     for run in world.outer_runs:
         if run.module in scanned:
             _keep(found, run.module, list(run.effects), retried)
     found.effects += _not_found_elsewhere(world, found)
-    used = world.used_closures
-    found.effects = [(site, each) for site, each in found.effects if (each.closure, each.printed) not in used]
+    found.effects = [(site, each) for site, each in found.effects if not world.call_log.is_listed_at_closure_call(each)]
     return found
 
 
 def _not_found_elsewhere(world: Interpreter, found: FinalEffects) -> list[tuple[Site, Effect]]:
-    """Many would be a generic base class, whose other objects most likely never get that call."""
+    """The flows that only a trial found. A line with many names is a generic base class's, and is left out."""
     known = {(each.origin, each.access.writes, each.printed) for _, each in found.effects}
     missing: dict[Site, dict[str, Effect]] = defaultdict(dict)
     for site, each in found.unexplained:
@@ -89,13 +91,16 @@ def _final(effect: Effect) -> Iterator[Effect]:
 
 
 def _trial(run: Run, func: Func, summary: Summary, bound: Bound) -> list[tuple[Effect, bool]]:
-    bound = specialisation.essentials(summary, bound, for_value=False)
+    bound = specialisation.relevant_arguments(summary, bound, for_value=False)
     outcome = run.world.summaries.specialise(run, func, summary, bound)
     if not isinstance(outcome, Outcome):
         return []
     propagated = propagation.propagated(run, func, summary, outcome, bound, 0)
     return [
-        (each, moves) for effect, moves in propagated if known_characters(effect.access.name) for each in _final(effect)
+        (each, gained)
+        for effect, gained in propagated
+        if known_characters(effect.access.name)
+        for each in _final(effect)
     ]
 
 
@@ -118,25 +123,25 @@ def _trials(
     return results
 
 
-def _retry_imprecise_calls(world: Interpreter, found: FinalEffects) -> set[tuple[Site, Site]]:
+def _retry_type_only_calls(world: Interpreter, found: FinalEffects) -> set[tuple[Site, Site]]:
     retried = set()
     scanned = set(world.modules())
-    called = {function.id for function in world.called} - world.graph.entries.keys()
-    for site, func, bound, index in list(world.imprecise):
+    called = {function.id for function in world.call_log.called} - world.graph.entries.keys()
+    for site, func, bound, index in world.call_log.type_only_calls():
         summary = world.summaries.of(world.scratch(site.module), func) if site.module in scanned else None
         if summary is None:
             continue
         with world.guard(site.module, site.line):
-            for effect, moves in _hedged(_trials(world, func, summary, bound, index, Benefit.FLOW)):
-                # Where the objects disagree and this function's callers pass one, they have the flow.
+            for effect, gained in _with_disagreements_marked(_trials(world, func, summary, bound, index, Benefit.FLOW)):
+                # The objects disagree, and this function's callers pass one, so the flow is listed at those callers.
                 if _ANY_OBJECT in effect.access.details and bound[index].deps and symbol_at(*astuple(site)) in called:
                     continue
                 retried.add((site, effect.origin))
-                found.effects.append((site, replace(effect, home=site) if moves else effect))
+                found.effects.append((site, replace(effect, home=site) if gained else effect))
     return retried
 
 
-def _hedged(results: list[list[tuple[Effect, bool]]]) -> list[tuple[Effect, bool]]:
+def _with_disagreements_marked(results: list[list[tuple[Effect, bool]]]) -> list[tuple[Effect, bool]]:
     """All the flows of several trials; where the trials disagree, each only may happen."""
     names = {frozenset((each.key, each.printed) for each, _ in result) for result in results if result}
     flows = [pair for result in results for pair in result]
@@ -144,7 +149,7 @@ def _hedged(results: list[list[tuple[Effect, bool]]]) -> list[tuple[Effect, bool
         return flows
     agreed = frozenset.intersection(*names)
     return [
-        (each if (each.key, each.printed) in agreed else _marked(each, _ANY_OBJECT), moves) for each, moves in flows
+        (each if (each.key, each.printed) in agreed else _marked(each, _ANY_OBJECT), gained) for each, gained in flows
     ]
 
 
@@ -155,14 +160,17 @@ def _marked(effect: Effect, detail: tuple[str, Value]) -> Effect:
 def _is_called(world: Interpreter, function: Function) -> bool:
     """Whether the calls that were followed are, as far as can be told, all that there are."""
     return (
-        function in world.called
+        function in world.call_log.called
         and function.id not in world.graph.entries
-        and function not in world.unresolved_calls.escaped
+        and not world.unresolved_calls.has_escaped(function)
     )
 
 
 def _guess_unresolved_calls(world: Interpreter, own: list[Function], found: FinalEffects) -> set[Function]:
-    """Follows `x.purge_table("a")` if only one method has that telling name. Returns all that such calls fit."""
+    """Follows `x.purge_table("a")` on an unknown `x` if only one method has that name, and it has several words.
+
+    Returns every method that an unresolved call fits.
+    """
     namesakes = Counter(function.name for function in own if function.owner)
     callers = world.graph.callers()
     reached = set()
@@ -183,7 +191,7 @@ def _guess_unresolved_calls(world: Interpreter, own: list[Function], found: Fina
 
 
 def _without_callers(
-    world: Interpreter, function: Function, summary: Summary, found: FinalEffects, loosely: bool
+    world: Interpreter, function: Function, summary: Summary, found: FinalEffects, has_unresolved_calls: bool
 ) -> None:
     is_called = _is_called(world, function)
     named_keys: set[EffectKey] = set()
@@ -191,7 +199,9 @@ def _without_callers(
         named_keys.add(effect.key)
         if is_called:
             found.trials.append(effect)
-            found.unexplained += [(Site(function.module, effect.line), _marked(effect, _ANY_OBJECT))] if loosely else []
+            found.unexplained += (
+                [(Site(function.module, effect.line), _marked(effect, _ANY_OBJECT))] if has_unresolved_calls else []
+            )
         else:
             found.effects.append((Site(function.module, effect.line), effect))
     if is_called:
@@ -206,18 +216,20 @@ def _without_callers(
 def _named_by_objects(world: Interpreter, function: Function, summary: Summary, only_self: bool) -> list[Effect]:
     wanted = summary.demand.text | summary.demand.names | summary.demand.objects | summary.demand.callbacks
     func = Func(function, (), summary.parameters[0] if function.binding != "function" and summary.parameters else None)
-    indices = [index for index in range(1 if only_self else len(summary.parameters)) if wanted >> index & 1]
+    indices = [index for index in range(1 if only_self else len(summary.parameters)) if wanted & parameter_at(index)]
     tried = [
         _trials(world, func, summary, summary.parameters, i, Benefit.FLOW if i or not func.receiver else Benefit.DETAIL)
         for i in indices
     ]
-    found = [pair for results in tried for pair in (chain(*results) if only_self else _hedged(results))]
+    found = [
+        pair for results in tried for pair in (chain(*results) if only_self else _with_disagreements_marked(results))
+    ]
     return [effect for effect, gained in found if gained]
 
 
 def _with_defaults(world: Interpreter, function: Function, summary: Summary) -> list[Effect]:
     run = world.scratch(function.module)
-    defaults = [binding.default_of(run, function, v.default) if v.default else NONE for v in function.node.parameters]
+    defaults = [world.functions.default(function, v.default) if v.default else NONE for v in function.node.parameters]
     bound = tuple(
         symbol if default == NONE else default for default, symbol in zip(defaults, summary.parameters, strict=True)
     )

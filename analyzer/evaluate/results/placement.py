@@ -46,7 +46,7 @@ class Placed:
 
 def place(world: Interpreter, found: FinalEffects) -> list[Placed]:
     scanned = set(world.modules())
-    held = _held_anchors(world, [*(effect for _, effect in found.effects), *found.trials])
+    held = _agreed_anchors(world, [*(effect for _, effect in found.effects), *found.trials])
 
     def anchored(effect: Effect) -> Site | None:
         return next((anchor.site for anchor in effect.anchors if _anchor_key(anchor.site, effect) in held), None)
@@ -54,7 +54,7 @@ def place(world: Interpreter, found: FinalEffects) -> list[Placed]:
     def reportable(site: Site, otherwise: Site) -> Site:
         return site if site.module in scanned or site.module.tree is not world.tree else otherwise
 
-    generic = _generic_runners(found)
+    generic = _shared_query_runners(found)
     placed = [
         Placed(site if effect.home in generic else reportable(anchored(effect) or effect.home, site), effect)
         for site, effect in found.effects
@@ -71,7 +71,7 @@ def place(world: Interpreter, found: FinalEffects) -> list[Placed]:
 
 
 def _without_subsumed(placed: list[Placed]) -> list[Placed]:
-    """Of `events-*-q1` and `events-*` from one call, the second says it all."""
+    """Drops a name that another of the same call covers: `events-*-q1` beside `events-*`."""
     patterns: dict[_AnchorKey, set[str]] = defaultdict(set)
     for each in placed:
         if "*" in each.effect.printed and known_characters(each.effect.access.name):
@@ -96,7 +96,7 @@ def _covers(general: str, name: str) -> bool:
     return re.fullmatch(first + "".join(rf"(?>[\w*]+?{each})" for each in middle) + rf"[\w*]+{last}", name) is not None
 
 
-def _generic_runners(found: FinalEffects) -> set[Site]:
+def _shared_query_runners(found: FinalEffects) -> set[Site]:
     """The lines that run other functions' queries on many tables, none of them common to all: a paginator's."""
     names: dict[Site, dict[Site, set[str]]] = defaultdict(lambda: defaultdict(set))
     for site, effect in found.effects:
@@ -114,7 +114,7 @@ def _anchor_key(site: Site, effect: Effect) -> _AnchorKey:
     return site, effect.origin, effect.access.kind, effect.access.writes, effect.is_uncertain
 
 
-def _held_anchors(world: Interpreter, effects: Iterable[Effect]) -> set[_AnchorKey]:
+def _agreed_anchors(world: Interpreter, effects: Iterable[Effect]) -> set[_AnchorKey]:
     """The places where all callers lead to the same names."""
     contexts: dict[_AnchorKey, set[frozenset[str]]] = defaultdict(set)
     names: dict[_AnchorKey, set[str]] = defaultdict(set)
@@ -125,7 +125,7 @@ def _held_anchors(world: Interpreter, effects: Iterable[Effect]) -> set[_AnchorK
                 contexts[key].add(anchor.names)
                 names[key].add(effect.printed)
     held = {key for key, seen in contexts.items() if len(names[key]) == 1 or (len(seen) == 1 and all(seen))}
-    # A cascade goes where the write that causes it goes.
+    # A flow that only may happen, such as a cascade, is listed with the certain one that causes it.
     return {key for key in held if (*key[:-1], False) in held or (*key[:-1], False) not in contexts}
 
 

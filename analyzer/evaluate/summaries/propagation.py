@@ -1,18 +1,17 @@
 """Decides which flows of a call belong to the caller: those whose names its arguments supplied."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from analyzer import limits
 from analyzer.evaluate.domain.effects import Anchor, Effect, EffectKey, Site, known_characters, named, parts_of
+from analyzer.evaluate.domain.parameters import ParamSet, first_free_position, parameter_at
 from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.values import (
     NONE,
+    Bound,
     Class,
     Const,
     Func,
@@ -33,12 +32,8 @@ from analyzer.evaluate.domain.values import (
     past_limit,
     union,
 )
-from analyzer.evaluate.python.binding import Bound
+from analyzer.evaluate.summaries.caller import Caller
 from analyzer.evaluate.summaries.summary import Outcome, Summary
-
-if TYPE_CHECKING:
-    from analyzer.evaluate.python.frame import Run
-
 
 _PASSED_TOO_FAR = past_limit("CALLS_WITHOUT_NAME", "it is passed down through too many calls")
 
@@ -53,14 +48,14 @@ def has_fallback(effect: Effect) -> bool:
 
 
 def says_more(effect: Effect, before: Effect) -> bool:
-    """Whether a caller added to a name. If the name is just its argument, even an unknown is the caller's."""
+    """Whether a caller added to a name. Where the name is a bare parameter, a `?` is also listed at the caller."""
     if type(before.access.name) is Param and before.access.name.exact and is_blank(effect):
         return True
     return effect.printed != before.printed or has_fallback(effect) > has_fallback(before)
 
 
 def passed_on(effect: Effect, site: Site, gained: bool) -> Iterator[Effect]:
-    """A callee's flow as its caller has it. One that no caller adds to for long is settled as it stands."""
+    """Turns a callee's flow into its caller's. After too many callers that add nothing, its name is final."""
     calls_without_gain = 0 if gained or not effect.deps else effect.calls_without_gain + 1
     passed = replace(
         effect,
@@ -77,45 +72,48 @@ def passed_on(effect: Effect, site: Site, gained: bool) -> Iterator[Effect]:
 
 
 def propagated(
-    run: Run, func: Func, summary: Summary, outcome: Outcome, bound: Bound, defaulted: int
+    caller: Caller, func: Func, summary: Summary, outcome: Outcome, bound: Bound, defaulted: ParamSet
 ) -> list[tuple[Effect, bool]]:
     """The flows that the function's own summary lacks, each with whether the arguments added to its name."""
     if not outcome.effects:
         return []
     if defaulted not in outcome.propagated:
-        outcome.propagated[defaulted] = _propagate(run, func, summary, outcome, bound, defaulted)
+        outcome.propagated[defaulted] = _propagate(caller, func, summary, outcome, bound, defaulted)
     return outcome.propagated[defaulted]
 
 
 def _propagate(
-    run: Run, func: Func, summary: Summary, outcome: Outcome, bound: Bound, defaulted: int
+    caller: Caller, func: Func, summary: Summary, outcome: Outcome, bound: Bound, defaulted: ParamSet
 ) -> list[tuple[Effect, bool]]:
-    fresh = [effect for effect in outcome.effects if _is_news(summary, effect)]
+    new_effects = [effect for effect in outcome.effects if _is_new(summary, effect)]
     names: dict[tuple[Site, EffectKey, bool], set[str]] = defaultdict(set)
-    for effect in fresh:
+    for effect in new_effects:
         names[effect.home, effect.key, effect.is_uncertain].add(effect.printed)
-    unaided: dict[tuple[EffectKey, str], Effect] | None = None
+    without_names: dict[tuple[EffectKey, str], Effect] | None = None
     result = []
-    for effect in fresh:
+    for effect in new_effects:
         waiting = summary.waiting.get(effect.key)
         if waiting is not None:
-            bits = deps_of(each.access.name for each in waiting) >> summary.offset
-            passed = [index for index in range(len(bound)) if (bits & ~defaulted) >> index & 1]
+            naming = deps_of(each.access.name for each in waiting) & ~(defaulted << summary.offset)
+            passed = [index for index in range(len(bound)) if naming & summary.parameter(index)]
             gained = bool(passed) and all(says_more(effect, each) for each in waiting)
-            sticky = bool(passed) and all(_is_object(bound[i], i == 0 and func.receiver is not None) for i in passed)
+            named_by_object = bool(passed) and all(
+                _is_object(bound[i], i == 0 and func.receiver is not None) for i in passed
+            )
         else:
-            # Only the arguments revealed the operation. Does the name need them too?
-            if unaided is None:
-                unaided = {
-                    (each.key, each.printed): each for each in _without_names(run, func, summary, outcome, bound)
+            # The summary lacks this flow: the arguments revealed it. Evaluating without their text tells whether
+            # they also supplied its name.
+            if without_names is None:
+                without_names = {
+                    (each.key, each.printed): each for each in _without_names(caller, func, summary, outcome, bound)
                 }
-            twin = unaided.get((effect.key, effect.printed))
-            sticky = twin is not None and not twin.deps
-            gained = twin is None or sticky
-        if sticky and effect.access.stage == "runs" and not effect.access.writes and _passes_query(bound):
-            # Whatever runs a query that another function built reads its tables too.
-            gained = sticky = False
-        if sticky and (effect.deps or not is_blank(effect)):
+            counterpart = without_names.get((effect.key, effect.printed))
+            named_by_object = counterpart is not None and not counterpart.deps
+            gained = counterpart is None or named_by_object
+        if named_by_object and effect.access.stage == "runs" and not effect.access.writes and _passes_query(bound):
+            # A read stays on the line that runs the query, even if a caller built it.
+            gained = named_by_object = False
+        if named_by_object and (effect.deps or not is_blank(effect)):
             held = frozenset() if effect.deps else frozenset(names[effect.home, effect.key, effect.is_uncertain])
             others = [anchor for anchor in effect.anchors if anchor.site != effect.home]
             effect = replace(effect, anchors=(*others, Anchor(effect.home, held))[: limits.ANCHORS])
@@ -127,7 +125,7 @@ def _passes_query(bound: Bound) -> bool:
     return any(type(each) is Handle and each.typed for value in bound for each in options(value))
 
 
-def _is_news(summary: Summary, effect: Effect) -> bool:
+def _is_new(summary: Summary, effect: Effect) -> bool:
     key = effect.key
     if (key, effect.printed) in summary.known:
         return bool(effect.deps) and key in summary.waiting
@@ -145,15 +143,15 @@ def _is_object(value: Value, is_receiver: bool) -> bool:
     return (type(value) is Instance and not value.cls.is_enum) or (is_receiver and type(value) is Class)
 
 
-def _without_names(run: Run, func: Func, summary: Summary, outcome: Outcome, bound: Bound) -> list[Effect]:
-    hole = Param("name", deps=1 << (deps_of(bound) | func.deps).bit_length())
+def _without_names(caller: Caller, func: Func, summary: Summary, outcome: Outcome, bound: Bound) -> list[Effect]:
+    hole = Param("name", deps=parameter_at(first_free_position(deps_of(bound) | func.deps)))
     first = 1 if func.receiver is not None and type(bound[0]) is Class else 0
-    blurred = (*bound[:first], *[_blurred(value, hole, classes=True) for value in bound[first:]])
-    other = outcome if blurred == bound else run.world.summaries.specialise(run, func, summary, blurred)
+    erased = (*bound[:first], *[_with_names_erased(value, hole, classes=True) for value in bound[first:]])
+    other = outcome if erased == bound else caller.specialise(func, summary, erased)
     return other.effects if isinstance(other, Outcome) else []
 
 
-def _blurred(value: Value, hole: Value, classes: bool) -> Value:
+def _with_names_erased(value: Value, hole: Value, classes: bool) -> Value:
     if type(value) is Const:
         return hole if type(value.value) is str else value
     if type(value) in (Text, Setting) or (classes and type(value) is Class):
@@ -161,12 +159,14 @@ def _blurred(value: Value, hole: Value, classes: bool) -> Value:
     if type(value) is Instance and value.cls.is_enum:
         return hole
     if type(value) is Union:
-        return union([_blurred(each, hole, classes) for each in value.options])
+        return union([_with_names_erased(each, hole, classes) for each in value.options])
     if type(value) is Seq:
-        items = tuple([_blurred(each, hole, classes) for each in value.items])
+        items = tuple([_with_names_erased(each, hole, classes) for each in value.items])
         return replace(value, items=items, deps=deps_of(items))
     if type(value) is Map:
-        return mapping([(key, _blurred(item, hole, classes)) for key, item in value.entries], value.exact)
+        return mapping([(key, _with_names_erased(item, hole, classes)) for key, item in value.entries], value.exact)
     if type(value) is Handle and not value.typed:
-        return handle(value.kind, {name: _blurred(held, hole, False) for name, held in value.fields}, value.deps)
+        return handle(
+            value.kind, {name: _with_names_erased(held, hole, False) for name, held in value.fields}, value.deps
+        )
     return value

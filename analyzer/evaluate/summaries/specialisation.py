@@ -1,16 +1,21 @@
-"""Whether a call's arguments can tell anything that the callee's summary does not. This is where the time goes."""
+"""Decides whether to specialise a call: to evaluate the callee again, with these arguments in place of its parameters.
 
-from __future__ import annotations
+That is most of a scan's work, so it is done only where the arguments can tell more than the summary does.
+
+    def purge(table): db.execute("DELETE FROM " + table)    # purge("a"): the text is substituted into the summary
+    def run(job): job.start()                               # run(Export()): evaluated again, to find `Export.start`
+"""
 
 import re
 from enum import IntEnum
-from typing import TYPE_CHECKING
 
 from analyzer import limits
-from analyzer.evaluate.domain.objects import adds_nothing, is_opaque, is_telling
+from analyzer.evaluate.domain.objects import adds_nothing, has_known_contents, is_opaque
+from analyzer.evaluate.domain.parameters import ParamSet, parameter_at
 from analyzer.evaluate.domain.values import (
     NONE,
     RUN_TIME,
+    Bound,
     Class,
     Const,
     External,
@@ -32,29 +37,28 @@ from analyzer.evaluate.domain.values import (
     literal,
     options,
 )
-from analyzer.evaluate.python.binding import Bound
+from analyzer.evaluate.summaries.caller import Caller
 from analyzer.evaluate.summaries.summary import Summary
-
-if TYPE_CHECKING:
-    from analyzer.evaluate.python.frame import Run
-
 
 _PHRASE = re.compile(r"\S[\s(]+\S|://")
 
 
 class Benefit(IntEnum):
+    """What evaluating a call with its arguments may yield, from least to most."""
+
     NONE = 0
     RESULT = 1
-    """They may make the result more precise."""
+    """The result may become more precise."""
     DETAIL = 2
     """An object is of the class that the function expects, but more is known about the data in it."""
-    CHANCE = 3
+    POSSIBLE_FLOW = 3
     """The arguments reveal a class, a function or text, but nothing points to a flow."""
     FLOW = 4
+    """The arguments may name a flow, or hold a library's object."""
 
 
 def is_worth_running(summary: Summary, benefit: Benefit) -> bool:
-    """Depends on this call alone, never on how other calls of the function turned out.
+    """Whether the benefit justifies the work. This never depends on how other calls of the function turned out.
 
     The less a call promises, the less it may cost: a long function is not evaluated again just to tell more about the
     objects that it is given or returns.
@@ -62,59 +66,68 @@ def is_worth_running(summary: Summary, benefit: Benefit) -> bool:
     if benefit is Benefit.NONE:
         return False
     is_short = summary.outcome.own_steps <= limits.SHORT_FUNCTION_STEPS
-    return benefit >= Benefit.CHANCE or is_short or _may_be_name(summary.value)
+    return benefit >= Benefit.POSSIBLE_FLOW or is_short or _may_be_name(summary.value)
 
 
 def _may_be_name(value: Value) -> bool:
     return _is_text(value) or type(value) in (Param, Class, Handle) or any(map(_may_be_name, _held(value)))
 
 
-def benefit_of(run: Run, summary: Summary, bound: Bound, for_value: bool) -> Benefit:
+def benefit_of(caller: Caller, summary: Summary, bound: Bound, for_value: bool) -> Benefit:
     demand = summary.demand
-    naming = demand.text | summary.deriving
-    computing, choosing = (summary.computing, summary.choosing) if for_value else (0, 0)
+    naming = demand.text | summary.name_computed_from
+    result_computed_from, result_chosen_by = (
+        (summary.result_computed_from, summary.result_chosen_by) if for_value else (0, 0)
+    )
     any_object = demand.objects | demand.records | demand.callbacks | demand.functions
-    relevant = summary.needed | demand.guards | computing | choosing
+    relevant = summary.needed | demand.guards | result_computed_from | result_chosen_by
     best = Benefit.NONE
     for index, (value, declared) in enumerate(zip(bound, summary.parameters, strict=True), summary.offset):
-        bit = 1 << index
-        if not relevant & bit or type(value) is Unknown or (type(value) is Param and value.fallback is None):
+        parameter = parameter_at(index)
+        if not relevant & parameter or type(value) is Unknown or (type(value) is Param and value.fallback is None):
             continue
-        if demand.phrases & bit and _holds_phrase(value):
+        if demand.phrases & parameter and _holds_phrase(value):
             return Benefit.FLOW
-        if (naming & bit or (demand.names & bit and not _fits_as_it_is(summary, value))) and _says_more(
-            value, declared
-        ):
-            if demand.names & bit or type(value) is not Instance:
+        if (
+            naming & parameter or (demand.names & parameter and not _can_be_substituted(summary, value))
+        ) and _says_more(value, declared):
+            if demand.names & parameter or type(value) is not Instance:
                 return Benefit.FLOW
-            best = Benefit.CHANCE
-        if (demand.guards | choosing) & bit and _decides(value):
-            if demand.guards & bit:
+            best = Benefit.POSSIBLE_FLOW
+        if (demand.guards | result_chosen_by) & parameter and _can_decide_branch(value):
+            if demand.guards & parameter:
                 return Benefit.FLOW
             best = best or Benefit.RESULT
-        if not best and computing & bit and _says_more(value, declared) and _shapes_result(run, summary, value, bit):
-            best = Benefit.CHANCE if _is_text(value) else Benefit.RESULT
-        if any_object & bit:
-            best = max(best, _benefit_of_object(run, value, declared, summary, bit))
+        if (
+            not best
+            and result_computed_from & parameter
+            and _says_more(value, declared)
+            and _shapes_result(caller, summary, value, parameter)
+        ):
+            best = Benefit.POSSIBLE_FLOW if _is_text(value) else Benefit.RESULT
+        if any_object & parameter:
+            best = max(best, _benefit_of_object(caller, value, declared, summary, parameter))
             if best is Benefit.FLOW:
                 break
-    is_plumbing = best is Benefit.CHANCE and demand.callbacks and _passes_waiting_function(run, bound)
-    return Benefit.FLOW if is_plumbing else best
+    forwards_callback = (
+        best is Benefit.POSSIBLE_FLOW and demand.callbacks and _passes_callback_with_pending_flows(caller, bound)
+    )
+    return Benefit.FLOW if forwards_callback else best
 
 
-def _passes_waiting_function(run: Run, bound: Bound) -> bool:
-    """Plumbing hands a callback through many layers, none of which may be skipped if it has flows to name."""
+def _passes_callback_with_pending_flows(caller: Caller, bound: Bound) -> bool:
+    """Whether a function among the arguments has flows to name. Each layer that forwards it must then be evaluated."""
     passed = [each for value in bound for each in (value.items if type(value) is Seq else (value,))]
-    callbacks = [inner for each in passed if type(each) is Func and (inner := run.world.summaries.of(run, each))]
+    callbacks = [inner for each in passed if type(each) is Func and (inner := caller.summary_of(each))]
     if any(each.pending for each in callbacks):
         return True
     has_statement = any(type(each) is Text or " " in (literal(each) or "") for each in passed)
-    return has_statement and any((each.demand.text | each.demand.phrases) >> each.offset for each in callbacks)
+    return has_statement and any((each.demand.text | each.demand.phrases) & each.own for each in callbacks)
 
 
-def essentials(summary: Summary, bound: Bound, for_value: bool) -> Bound:
-    """The arguments without what cannot matter, so that more calls share one run."""
-    kept = summary.needed | summary.demand.carried | summary.outcome.tested | (summary.shaping if for_value else 0)
+def relevant_arguments(summary: Summary, bound: Bound, for_value: bool) -> Bound:
+    """The arguments with those that cannot matter made unknown, so that more calls share one run."""
+    kept = summary.needed | summary.demand.carried | summary.outcome.tested | (summary.in_result if for_value else 0)
     kept >>= summary.offset
     return tuple(
         [
@@ -130,8 +143,8 @@ def _is_text(value: Value) -> bool:
     return type(value) is Text or type(value) is Setting or (type(value) is Const and type(value.value) is str)
 
 
-def _fits_as_it_is(summary: Summary, value: Value) -> bool:
-    """Whether text can be put into the waiting names. A library has to see what it would not take for a name."""
+def _can_be_substituted(summary: Summary, value: Value) -> bool:
+    """Whether a value is text that fits the pending names. What `respell` rejects goes to the library again."""
     if type(value) is Const and type(value.value) is str:
         respells = {effect.access.respell for effect in summary.pending if type(effect.access.name) is Param}
         return all(respell(value.value)[0] for respell in respells if respell)
@@ -148,8 +161,8 @@ def _holds_phrase(value: Value) -> bool:
     return (type(value) is Handle and not value.typed) or any(map(_holds_phrase, _held(value)))
 
 
-def _decides(value: Value) -> bool:
-    return type(value) is Const or type(value) is Class or (type(value) is Instance and is_telling(value))
+def _can_decide_branch(value: Value) -> bool:
+    return type(value) is Const or type(value) is Class or (type(value) is Instance and has_known_contents(value))
 
 
 def _says_more(value: Value, declared: Value) -> bool:
@@ -172,12 +185,12 @@ def _element_of(declared: Value) -> Value:
     return declared.items[0] if type(declared) is Seq and declared.items else declared
 
 
-def _shapes_result(run: Run, summary: Summary, value: Value, bit: int) -> bool:
-    """A callback shapes the result only by what it returns."""
-    if type(value) is not Func or not summary.demand.callbacks & bit:
+def _shapes_result(caller: Caller, summary: Summary, value: Value, parameter: ParamSet) -> bool:
+    """Whether an argument can make the result more precise. A callback can only by what it returns."""
+    if type(value) is not Func or not summary.demand.callbacks & parameter:
         return True
-    inner = run.world.summaries.of(run, value)
-    return inner is not None and (is_useful(run, inner.value) or inner.value in inner.parameters)
+    inner = caller.summary_of(value)
+    return inner is not None and (is_useful(caller, inner.value) or inner.value in inner.parameters)
 
 
 def _held(value: Value) -> tuple[Value, ...]:
@@ -190,44 +203,46 @@ def _held(value: Value) -> tuple[Value, ...]:
     return (value.fallback,) if type(value) is Param and value.fallback else ()
 
 
-def is_useful(run: Run, value: Value) -> bool:
+def is_useful(caller: Caller, value: Value) -> bool:
     """Whether a result could name a resource or lead to one."""
     if type(value) is Instance:
-        return bool(run.world.claimants(value.cls)) or (is_telling(value) and _has_behaviour(value))
+        return caller.is_claimed(value.cls) or (has_known_contents(value) and _has_behaviour(value))
     if type(value) is Const:
         return type(value.value) is str
-    return type(value) in (Text, Setting, Handle, Class) or any(is_useful(run, each) for each in _held(value))
+    return type(value) in (Text, Setting, Handle, Class) or any(is_useful(caller, each) for each in _held(value))
 
 
 def _has_behaviour(instance: Instance) -> bool:
     return instance.cls.member("__init__") is not None or not any(cls.methods for cls in instance.cls.mro)
 
 
-def _benefit_of_object(run: Run, value: Value, declared: Value, summary: Summary, bit: int) -> Benefit:
+def _benefit_of_object(caller: Caller, value: Value, declared: Value, summary: Summary, parameter: ParamSet) -> Benefit:
     demand, kind = summary.demand, type(value)
     if cls := class_behind(value):
-        is_model = bool(run.world.claimants(cls))
-        if not (is_model or (demand.objects | demand.callbacks) & bit) or not _says_more(value, declared):
+        is_model = caller.is_claimed(cls)
+        if not (is_model or (demand.objects | demand.callbacks) & parameter) or not _says_more(value, declared):
             return Benefit.NONE
         if is_model or _holds_handle(value):
             return Benefit.FLOW
         is_as_declared = any(class_behind(each) is cls for each in options(declared))
         return (
-            Benefit.DETAIL if is_as_declared and not (demand.callbacks & bit or _holds_code(value)) else Benefit.CHANCE
+            Benefit.DETAIL
+            if is_as_declared and not (demand.callbacks & parameter or _holds_code(value))
+            else Benefit.POSSIBLE_FLOW
         )
     if type(value) is Func:
-        inner = run.world.summaries.of(run, value) if demand.callbacks & bit else None
-        if demand.functions & bit or (inner is not None and inner.pending):
+        inner = caller.summary_of(value) if demand.callbacks & parameter else None
+        if demand.functions & parameter or (inner is not None and inner.pending):
             return Benefit.FLOW
-        return Benefit.CHANCE if inner is not None and inner.needed else Benefit.NONE
+        return Benefit.POSSIBLE_FLOW if inner is not None and inner.needed else Benefit.NONE
     if kind is Handle:
         return Benefit.FLOW
     if kind is Member or kind is Partial:
-        return Benefit.FLOW if demand.callbacks & bit else Benefit.NONE
-    if kind is ModuleRef or (kind is External and (demand.objects | demand.callbacks) & bit):
-        return Benefit.CHANCE
+        return Benefit.FLOW if demand.callbacks & parameter else Benefit.NONE
+    if kind is ModuleRef or (kind is External and (demand.objects | demand.callbacks) & parameter):
+        return Benefit.POSSIBLE_FLOW
     held = _held(value)
-    found = (_benefit_of_object(run, each, _element_of(declared), summary, bit) for each in held)
+    found = (_benefit_of_object(caller, each, _element_of(declared), summary, parameter) for each in held)
     return max(found, default=Benefit.NONE)
 
 

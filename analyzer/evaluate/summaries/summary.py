@@ -1,10 +1,11 @@
-"""What one run of a function found."""
+"""What evaluating a function found: for one set of arguments (`Outcome`), and for any (`Summary`)."""
 
 from dataclasses import dataclass, field
 
 from analyzer.evaluate.domain.demand import Demand
 from analyzer.evaluate.domain.effects import Effect, EffectKey
 from analyzer.evaluate.domain.join import Scope
+from analyzer.evaluate.domain.parameters import NO_PARAMETERS, ParamSet, parameter_at, parameters_from
 from analyzer.evaluate.domain.values import Value
 
 GLOBAL = "global "
@@ -12,10 +13,12 @@ GLOBAL = "global "
 
 @dataclass(slots=True, eq=False)
 class Outcome:
+    """The result of one run."""
+
     value: Value
     effects: list[Effect]
     demand: Demand
-    tested: int
+    tested: ParamSet
     fields: Scope
     """What it assigned to attributes of `self`, and to globals (under `GLOBAL` and the name)."""
     specialised: bool
@@ -27,16 +30,17 @@ class Outcome:
     appended: list[tuple[Value, Value]] = field(default_factory=list)
     rebound: Scope = field(default_factory=dict)
     """The text that a closure leaves in variables of the function around it."""
-    propagated: dict[int, list[tuple[Effect, bool]]] = field(default_factory=dict)
+    propagated: dict[ParamSet, list[tuple[Effect, bool]]] = field(default_factory=dict)
 
 
 @dataclass(slots=True, eq=False)
 class Summary:
-    """A run with symbolic parameters, whose bits start at `offset`. Lower bits belong to captured variables."""
+    """The outcome of a run with symbolic parameters, sorted by what depends on which of them."""
 
     outcome: Outcome
     parameters: tuple[Value, ...]
     offset: int
+    """The position of its first parameter in a `ParamSet`. Those before it belong to the functions around it."""
     value: Value
     demand: Demand
     fields: Scope
@@ -45,18 +49,30 @@ class Summary:
     pending: list[Effect] = field(default_factory=list)
     """Flows whose names depend on the arguments."""
     waiting: dict[EffectKey, list[Effect]] = field(default_factory=dict)
+    """The same, by key."""
     settled: list[Effect] = field(default_factory=list)
+    """Flows that are the same for every caller."""
     known: set[tuple[EffectKey, str]] = field(default_factory=set)
+    """The key and name of each of those."""
     closed: set[EffectKey] = field(default_factory=set)
-    needed: int = 0
+    """The keys of those whose names must take no more text from callers."""
+    needed: ParamSet = NO_PARAMETERS
     """The parameters that its flows depend on."""
-    deriving: int = 0
+    name_computed_from: ParamSet = NO_PARAMETERS
     """Those that a name is computed from, so that they cannot simply be substituted in it."""
-    containing: int = 0
+    result_contains: ParamSet = NO_PARAMETERS
     """Those that its result or fields depend on."""
-    computing: int = 0
+    result_computed_from: ParamSet = NO_PARAMETERS
     """Of these, the ones that cannot simply be substituted."""
-    choosing: int = 0
+    result_chosen_by: ParamSet = NO_PARAMETERS
     """Those that select among several results."""
-    shaping: int = 0
-    """All of these."""
+    in_result: ParamSet = NO_PARAMETERS
+    """`result_contains` and `result_chosen_by` together."""
+
+    @property
+    def own(self) -> ParamSet:
+        """Its own parameters, without those of the functions around it."""
+        return parameters_from(self.offset)
+
+    def parameter(self, index: int) -> ParamSet:
+        return parameter_at(self.offset + index)

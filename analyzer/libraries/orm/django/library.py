@@ -17,6 +17,7 @@ from analyzer.evaluate.domain.values import (
     many,
     options,
 )
+from analyzer.evaluate.idioms import Idioms
 from analyzer.evaluate.library import Frame, World
 from analyzer.flows.entries import Entry
 from analyzer.libraries.orm.core.library import OrmLibrary
@@ -39,6 +40,8 @@ _OTHER_FRAMEWORKS = frozenset({"flask", "fastapi", "starlette", "aiohttp", "pyra
 
 
 class Django(OrmLibrary):
+    idioms = Idioms(enum_suffixes=("Choices",))
+
     def __init__(self, world: World) -> None:
         self._parts = Parts(world)
         self._orm = self._parts.orm

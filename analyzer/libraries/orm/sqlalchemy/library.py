@@ -22,6 +22,7 @@ from analyzer.evaluate.domain.values import (
     many,
     sequence,
 )
+from analyzer.evaluate.idioms import Idioms
 from analyzer.evaluate.library import SLICE, Frame, Library, World
 from analyzer.libraries.orm.core.library import OrmLibrary, if_imported
 from analyzer.libraries.orm.core.orm import Orm
@@ -54,6 +55,11 @@ _CHANGES = frozenset({"insert", "update", "delete"})
 
 
 class SQLAlchemy(OrmLibrary):
+    idioms = Idioms(
+        bindings={"declared_attr": "classproperty", "directive": "classproperty"},
+        accessors=frozenset({"expression", "comparator"}),
+    )
+
     def __init__(self, world: World) -> None:
         self._catalog = catalog = Catalog(world)
         self._relations = relations = Relations(catalog)

@@ -1,0 +1,42 @@
+"""Packages that move no data themselves, but pass along the functions and names that do."""
+
+from analyzer.evaluate.idioms import Idioms, Runner
+from analyzer.evaluate.library import Library, World
+
+
+class Utilities(Library):
+    idioms = Idioms(
+        # factory_boy and Pyramid
+        bindings={"lazy_attribute": "property", "reify": "property"},
+        runners={
+            # AnyIO and Trio
+            **dict.fromkeys(("run_sync", "start_soon"), Runner()),
+            # Starlette
+            **dict.fromkeys(("run_in_threadpool", "add_task"), Runner()),
+            # gevent and Eventlet
+            **dict.fromkeys(("spawn", "spawn_n"), Runner()),
+            "spawn_later": Runner(1),
+            # Twisted
+            **dict.fromkeys(("deferToThread", "maybeDeferred", "callInThread", "callFromThread"), Runner()),
+            "LoopingCall": Runner(),
+            "callLater": Runner(1),
+            **dict.fromkeys(("runWithConnection", "runInteraction"), Runner(adds_argument=True)),
+            # retry
+            "retry_call": Runner(),
+        },
+        # APScheduler
+        starters=frozenset({"add_job"}),
+        # Pydantic
+        copiers=frozenset({"model_copy"}),
+        equivalents={
+            **dict.fromkeys(("attr.ib", "attr.field", "attrs.field"), "dataclasses.field"),
+            **dict.fromkeys(("attr.evolve", "attrs.evolve"), "dataclasses.replace"),
+            "importlib_resources.files": "importlib.resources.files",
+            "pkg_resources.resource_filename": "importlib.resources.files",
+            "pkg_resources.resource_string": "pkgutil.get_data",
+        },
+    )
+
+
+def libraries(world: World) -> list[Library]:
+    return [Utilities(world)]

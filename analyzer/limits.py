@@ -219,6 +219,9 @@ LOG_RECORD_BYTES = 32 * MEGABYTE
 """Size of one log record. Past it, it is skipped, and counted in the summary."""
 LOG_FLOWS = 200_000
 """Different flows in one log. Past it, further ones are counted under `app:?`, and the log is marked as partial."""
+LOG_ATTEMPTS = 20_000
+"""Different failed or redirected accesses in one log. Past it, further ones are left out, and the log is marked as
+partial."""
 LOG_NAME_LENGTH = 512
 """Length of a name in a log. Past it, the rest becomes a wildcard."""
 LOG_SEGMENT_VARIETY = 200

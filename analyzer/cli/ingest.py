@@ -34,6 +34,7 @@ if TYPE_CHECKING:
 @click.option(
     "--complete/--partial", default=None, help="Whether the logs hold every access. Partial ones only confirm."
 )
+@click.option("--scan", metavar="TSV", help="A scan. The words of its keys and paths are never masked.")
 @output_option
 def command(
     logs: tuple[str, ...],
@@ -47,6 +48,7 @@ def command(
     index: str,
     query: str,
     complete: bool | None,
+    scan: str | None,
     output: str | None,
 ) -> None:
     """Turn logs into runtime rows for `dfg diff`.
@@ -61,6 +63,7 @@ def command(
     from analyzer.flows.tsv import format_flows
     from analyzer.logs.ingest import Ingest
     from analyzer.logs.recorder import Options
+    from analyzer.logs.vocabulary import scanned_names
 
     if not logs and sys.stdin.isatty():
         raise click.UsageError("name a log, or pipe one in")
@@ -70,7 +73,8 @@ def command(
         raise click.UsageError("write --field as ROLE=PATH, such as statement=query.text")
     roles = dict(field.split("=", 1) for field in fields)
     host = host.split("://")[-1].strip("/").lower()
-    ingest = Ingest(Options(format_name.lower(), host, app, repo, _zone(timezone), log_line_prefix, roles, complete))
+    zone, scanned = _zone(timezone), scanned_names(scan)
+    ingest = Ingest(Options(format_name.lower(), host, app, repo, zone, log_line_prefix, roles, complete, scanned))
     for log in _expand(logs or ("-",), output):
         _summarise(_read(ingest, log, index, query))
     write_output(format_flows(ingest.result()), output)
@@ -123,8 +127,10 @@ def _summarise(log: "Recorder") -> None:
     figures = (
         f"{log.records:,} records, {log.accesses:,} accesses, {log.failed:,} failed, {log.skipped.total():,} skipped"
     )
-    partial = log.coverage().partial
+    partial = log.coverage()[0].partial
     tell(f"{log.name}: {log.format}, {figures}" + (f"; only confirms ({partial})" if partial else ""))
+    if log.repeats:
+        warn(f"{log.name}: repeats another of these logs; what they share counts once")
     for reason, count in log.skipped.items():
         line = log.first_skipped[reason]
         warn(f"{log.name}{f':{line}' if line else ''}: skipped {count:,}: {reason}")

@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     "--package", metavar="NAME", multiple=True, help="An installed package that is your own code. Repeatable."
 )
 @click.option("--include-tests", is_flag=True, help="Also record what test code does itself.")
+@click.option("--complete", is_flag=True, help="Let a test run call flows dead. Otherwise it only confirms.")
+@click.option("--scan", metavar="TSV", help="A scan. The words of its keys and paths are never masked.")
 @click.argument("words", metavar="-- COMMAND...", nargs=-1, required=True, type=click.UNPROCESSED)
 def command(
     output: str,
@@ -28,6 +30,8 @@ def command(
     name: str,
     package: tuple[str, ...],
     include_tests: bool,
+    complete: bool,
+    scan: str | None,
     words: tuple[str, ...],
 ) -> None:
     """Run a Python command and record its flows.
@@ -41,6 +45,7 @@ def command(
     if not hasattr(os, "mkfifo"):
         raise InputError("tracing needs Linux, macOS or WSL")
     from analyzer.flows.tsv import format_flows
+    from analyzer.logs.vocabulary import scanned_names
     from analyzer.trace.collector import Collector
     from analyzer.trace.launch import run_traced
     from analyzer.trace.origins import Origins
@@ -48,7 +53,8 @@ def command(
     from analyzer.trace.signals import end_like
 
     _check_writable(output)
-    collector = Collector(Origins(Repositories(repos, name), include_tests=include_tests))
+    origins = Origins(Repositories(repos, name), include_tests=include_tests)
+    collector = Collector(origins, scanned_names(scan), complete=complete)
     status = run_traced(words, package, collector.receive)
     write_output(format_flows(collector.result()), output)
     _summarise(collector, output)

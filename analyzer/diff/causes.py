@@ -2,6 +2,7 @@
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from functools import cache, lru_cache
 
 from analyzer.diff.candidates import Candidates
@@ -52,6 +53,55 @@ class Causes:
             sites, precision = self._matcher.narrow(alike, seen, self._matcher.places(seen))
             if precision in ("line", "file", "caller"):
                 self._doubt(sites, "the log has an access from here, but not what it touched")
+
+    def note_masked(self, seen: Sighting) -> bool:
+        """Doubts the flows whose name masking may have hidden. Returns whether there are any."""
+        names = self._matcher.catalogue.hidden(seen)
+        sites = self._able(seen, names) if names else []
+        self._doubt(sites, f"the log's {seen.resource} is masked, and may be this (`--scan` keeps the scan's words)")
+        return bool(sites)
+
+    def note_attempt(self, seen: Sighting) -> None:
+        """Doubts the flows that may have made an access which moved no data."""
+        catalogue, name = self._matcher.catalogue, seen.resource
+        tiers = () if is_vague(name) else catalogue.tiers(name)
+        names = (*(each for tier in tiers for each in tier), *catalogue.resembling(name), *catalogue.hidden(seen))
+        sites = self._able(seen, names) + self._matcher.routes(seen)
+        outcome = "fails or is redirected" if seen.kind == "http" else "fails"
+        self._doubt(sites, f"the log has {seen.operation} {name}, which {outcome}: its code still runs")
+
+    def _able(self, seen: Sighting, names: Iterable[Resource]) -> list[StaticSite]:
+        """The flows of these names that its caller may have run, and the routes that may have served it."""
+        owners = self._matcher.owners
+        repos = owners.identified(seen.owner) | owners.libraries(seen.owner)
+        return [
+            site
+            for name in names
+            for site in self._matcher.catalogue.sites[name]
+            if site.could_do(seen.flow.writes, seen.operation) and (site.serves or not repos or site.repo in repos)
+        ]
+
+    def note_lazy(self, seen: Sighting) -> None:
+        """An ORM runs a query, or saves an object, away from the lines that the scan gives it."""
+        owners, writes = self._matcher.owners, seen.flow.writes
+        if seen.kind != "db" or is_vague(seen.resource) or owners.is_stranger(seen.owner) or self._foreign(seen):
+            return
+        repos, traced = owners.repos(seen.owner), frozenset(seen.flow.details.callers)
+        for names in self._matcher.catalogue.tiers(seen.resource):
+            if not self._is_new("lazy", names, writes, seen.operation, repos, traced, seen.by_framework):
+                continue
+            reads = [site for site in self._matcher.candidates(names, False, "").within(repos) if site.by_orm]
+            if traced or seen.by_framework:
+                # A trace knows where a query was built, but not who goes over its rows once they are loaded.
+                cached = [site for site in reads if site.may_use_loaded_rows(traced)] if not writes else []
+                self._doubt(cached, f"it may use the rows that were loaded at {seen.flow.place}")
+                continue
+            if seen.operation != "INSERT":
+                self._doubt(reads, f"a query built here may be the {seen.operation} that the log has from elsewhere")
+            if writes:
+                saves = self._matcher.candidates(names, True, seen.operation).within(repos)
+                flushed = [site for site in saves if site.library == "sqlalchemy"]
+                self._doubt(flushed, f"a change made here may be the {seen.operation} that the log has from elsewhere")
 
     def note_explained(self, match: Match) -> None:
         """Flows that could have made the access too, though others fit it better."""

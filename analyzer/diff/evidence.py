@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Literal
 
 from msgspec import Struct
@@ -13,11 +13,14 @@ from analyzer.diff.matching import Match, Matcher, Precision, pooled
 from analyzer.diff.owners import is_nameless
 from analyzer.diff.reach import Reach
 from analyzer.diff.sightings import Sighting, sighting_of
+from analyzer.diff.silence import Silence
 from analyzer.diff.sites import StaticSite, site_of
-from analyzer.diff.windows import Window, declared_scopes, implied_coverage, logs_since, window_of
-from analyzer.flows.coverage import TRACE
+from analyzer.diff.windows import Window, declared_scopes, implied_coverage, logs_since
+from analyzer.flows.coverage import Attempt, latest_attempts
 from analyzer.flows.flow import Flow
+from analyzer.flows.location import CodeNode
 from analyzer.flows.names import NameIndex, is_vague
+from analyzer.flows.nodes import ANY_FILE
 from analyzer.flows.resource import Resource
 from analyzer.flows.traffic import Traffic
 from analyzer.flows.tsv import FlowFile
@@ -78,11 +81,13 @@ class Evidence:
         self.logs = logs_since(logs, since)
         self._matcher = Matcher(static, sites, self._sightings)
         self._matches = self._matcher.matches()
-        self._reach = Reach(self.logs, self._matcher, self._matches, sites)
-        self._window = cache(lambda target: window_of(log for log in self._reach.logs(target) if not log.partial))
+        self._reach = Reach(self.logs, self._matcher, self._matches)
         self._support: dict[StaticSite, list[_Support]] = defaultdict(list)
         self._gather_support()
         self._causes = Causes(self._matcher, sites, static.unread, set(self._support))
+        self._silence = Silence(self._reach, static.repositories, sites, self._support.keys())
+        for attempt in latest_attempts(runtime.attempts, since):
+            self._note_attempt(attempt)
         self._leftovers = self._judge_leftovers()
 
     def judgements(self) -> list[Judgement]:
@@ -97,6 +102,11 @@ class Evidence:
     def verdict(self, flow: Flow) -> Verdict:
         """Of one of the scan's flows."""
         return self._judge(self._sites[flow]).verdict if flow in self._sites else "no-evidence"
+
+    def covers(self, flow: Flow) -> bool:
+        """Whether the logs would have shown one of the scan's flows, had it run."""
+        site = self._sites.get(flow)
+        return site is not None and not self._never_dead(site) and not self._silence.judge(site)[0]
 
     def traffic(self, flow: Flow) -> Traffic | None:
         """Of one of the scan's flows; None if the logs do not have it."""
@@ -154,17 +164,28 @@ class Evidence:
             for flow in self._definitions.behind(view):
                 self._support[self._sites[flow]].append(support)
 
+    def _note_attempt(self, attempt: Attempt) -> None:
+        code = CodeNode(attempt.owner if ":" in attempt.owner else f"{attempt.owner}:{ANY_FILE}")
+        seen = sighting_of(Flow(code, 0, attempt.operation, attempt.resource, attempt.writes), None)
+        self._causes.note_attempt(seen)
+        for flow in self._definitions.behind(seen.resource) if seen.resource in self._definitions.rows else ():
+            self._causes.doubts.setdefault(self._sites[flow], f"the log has a use of {seen.resource}, which fails")
+
     def _judge_leftovers(self) -> list[Judgement]:
         leftovers = []
         for match in self._matches:
             recent = [seen for seen in match.sightings if seen.recent]
             if not recent:
                 continue
+            masked = self._causes.note_masked(recent[0])
+            self._causes.note_lazy(recent[0])
             if match.sites or match.routes:
                 self._causes.note_explained(match)
                 continue
             for seen in recent:
                 verdict, reason = self._judge_leftover(seen)
+                if masked and verdict == "undocumented":
+                    verdict, reason = "no-evidence", "a part of the name is masked, and a scanned name may fit it"
                 leftovers.append(Judgement(seen.flow, verdict, reason, seen.recent, seen.traffic.last))
         return leftovers
 
@@ -188,9 +209,9 @@ class Evidence:
                 reason = f"the log names no caller but {owner}, which is not the name of a scanned repository"
             return Judgement(site.flow, "confirmed", reason, _total(each.recent for each in current), last, precision)
         probably = self._causes.suggestions.get(site, (0, ""))[1]
-        if reason := self._never_dead(site) or self._uncovered(site) or self._causes.doubts.get(site, ""):
+        unproven, window = self._silence.judge(site)
+        if reason := self._never_dead(site) or unproven or self._causes.doubts.get(site, ""):
             return Judgement(site.flow, "no-evidence", reason, last_seen=last, probably=probably)
-        window = self._window(self._reach.target(site))
         reason = f"not in the log of {window}" if window else "not in the log, which has no dates"
         return Judgement(site.flow, "dead", reason, last_seen=last, window=window)
 
@@ -209,19 +230,6 @@ class Evidence:
         if self._definitions.runs_unseen(flow):
             return "it runs inside the database, where a log does not show it"
         return ""
-
-    def _uncovered(self, site: StaticSite) -> str:
-        logs = self._reach.logs(self._reach.target(site))
-        complete = {log.format for log in logs if not log.partial}
-        if complete == {TRACE} and not site.traceable:
-            return f"a trace does not see flows of the rule {site.flow.details.rule}"
-        if complete:
-            return ""
-        if logs:
-            return f"the log is partial ({logs[0].partial}), so it only confirms"
-        if site.serves:
-            return f"no access log covers the routes of {site.repo} that {'write' if site.writes else 'read'}"
-        return f"no log covers how {site.repo} {_access(site.flow.kind, site.writes)}"
 
 
 def _access(kind: str, writes: bool) -> str:

@@ -1,6 +1,6 @@
 """Graphs in, one graph out, whose edges carry their counts by day. The order of the graphs never matters."""
 
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Collection, Hashable, Iterable
 from datetime import date, datetime
 
 from msgspec import Struct
@@ -8,13 +8,14 @@ from msgspec.structs import replace
 
 from analyzer import limits
 from analyzer.diff.windows import declared_scopes, implied_coverage, logs_since, merge_logs
-from analyzer.flows.coverage import Coverage, as_utc
+from analyzer.flows.coverage import Attempt, Coverage, as_utc, latest_attempts
 from analyzer.flows.flow import EarlierPlace, Figures, Flow, written_order
+from analyzer.flows.inputs import Counted, Fingerprint
 from analyzer.flows.location import CodeNode, Location
 from analyzer.flows.nodes import ANONYMOUS, ANY_FILE, owner_of, split_node
 from analyzer.flows.runtime import weighted_rows
-from analyzer.flows.traffic import Traffic
-from analyzer.flows.tsv import FlowFile
+from analyzer.flows.traffic import Days, Traffic
+from analyzer.flows.tsv import FlowFile, format_flows
 from analyzer.flows.tsv.cells import Pair, from_items, itemised, label_of
 from analyzer.flows.tsv.figures import traffic_of
 
@@ -84,13 +85,13 @@ class _Edge(Struct):
         details = itemised(replace(flow.details, stack=(), places=()))
         return cls(flow, traffic, flow.weight, places, details)
 
-    def merge(self, other: "_Edge") -> None:
+    def merge(self, other: "_Edge", shared: Collection[Days]) -> None:
         if (self.common_code or self.latest.code) != other.latest.code:
             owner = owner_of(self.common_code or self.latest.code)
-            shared = owner == owner_of(other.latest.code) and ":" not in owner
-            self.common_code = f"{owner}:{ANY_FILE}" if shared else ANONYMOUS
+            one_repo = owner == owner_of(other.latest.code) and ":" not in owner
+            self.common_code = f"{owner}:{ANY_FILE}" if one_repo else ANONYMOUS
         self.latest = max(self, other, key=_Edge._recency).latest
-        self.traffic.merge(other.traffic)
+        self.traffic.merge_once(other.traffic, shared)
         self.weight = max(self.weight, other.weight)
         for place, day in other.places.items():
             known = self.places.get(place, day)
@@ -125,18 +126,25 @@ class History:
         self._key = key
         self._edges: dict[Hashable, _Edge] = {}
         self._logs: list[Coverage] = []
+        self._attempts: list[Attempt] = []
+        self._counted = Counted()
 
-    def add(self, flows: Iterable[Flow], logs: Iterable[Coverage], since: date | None = None) -> None:
-        self._logs = merge_logs([*self._logs, *logs])
-        for flow in flows:
+    def add(self, graph: FlowFile, since: date | None = None) -> bool:
+        """Returns whether some or all of the graph had been added before. That part is not counted again."""
+        self._logs = merge_logs([*self._logs, *graph.coverage])
+        self._attempts = latest_attempts([*self._attempts, *graph.attempts], since)
+        shared = self._counted.add(graph.inputs)
+        edges = {} if shared else self._edges
+        for flow in graph.flows:
             whole = traffic_of(flow)
             traffic = whole.since(since) if since else whole
             if traffic is not None:
                 edge = _Edge.of(flow, traffic)
                 edge.merged = traffic is not whole
-                known = self._edges.setdefault(self._key(flow), edge)
-                if known is not edge:
-                    known.merge(edge)
+                _put(edges, self._key(flow), edge)
+        for key, edge in edges.items() if shared else ():
+            _put(self._edges, key, edge, shared)
+        return bool(shared)
 
     def graph(self, since: date | None = None) -> FlowFile:
         """`since` is needed here as well as in `add` because, on a stream, the day moves on."""
@@ -145,13 +153,36 @@ class History:
             traffic = edge.traffic.since(since) if since else edge.traffic
             if traffic is not None:
                 rows.append((edge.row(since), traffic))
-        return FlowFile(weighted_rows(rows), coverage=logs_since(self._logs, since))
+        return FlowFile(
+            weighted_rows(rows),
+            coverage=logs_since(self._logs, since),
+            attempts=latest_attempts(self._attempts, since),
+            inputs=self._counted.since(since),
+        )
+
+
+def _put(edges: dict[Hashable, _Edge], key: Hashable, edge: _Edge, shared: Collection[Days] = ()) -> None:
+    known = edges.setdefault(key, edge)
+    if known is not edge:
+        known.merge(edge, shared)
+
+
+def completed(graph: FlowFile) -> FlowFile:
+    """With what a file need not say: what its rows cover and, if it names no log, that it is an input itself."""
+    coverage = graph.coverage + implied_coverage(graph.flows, declared_scopes(graph.coverage))
+    if graph.inputs or not graph.flows:
+        return replace(graph, coverage=coverage)
+    fingerprint = Fingerprint()
+    for line in format_flows(graph):
+        fingerprint.update(line.encode(errors="backslashreplace"))
+    times = [time for each in map(traffic_of, graph.flows) for time in (each.first, each.last) if time]
+    whole = fingerprint.input(min(times, default=None), max(times, default=None))
+    return replace(graph, coverage=coverage, inputs=[replace(whole, lines=0, marks=())])
 
 
 def aggregate(graphs: Iterable[FlowFile], key: EdgeKey = by_file, since: date | None = None) -> FlowFile:
-    """Merges runtime graphs, forgetting what is older than `since`. Rows with no dates are kept."""
+    """Merges runtime graphs, forgetting what is older than `since`. Each log counts once."""
     history = History(key)
     for graph in graphs:
-        implied = implied_coverage(graph.flows, declared_scopes(graph.coverage))
-        history.add(graph.flows, graph.coverage + implied, since)
+        history.add(completed(graph), since)
     return history.graph(since)

@@ -63,6 +63,7 @@ class Matcher:
                 seen.by_framework,
                 seen.flow.details.callers,
                 seen.flow.details.function,
+                seen.flow.details.folded,
                 seen.flow.kind,
                 seen.flow.writes,
                 seen.operation,
@@ -96,8 +97,10 @@ class Matcher:
         if is_vague(seen.resource):
             return []
         tiers = self.catalogue.tiers(seen.resource)
+        if seen.frames and (hidden := self.catalogue.hidden(seen)):
+            tiers = [*tiers, hidden]
         if seen.kind == "http":
-            return [*tiers, tuple(dict.fromkeys(site.flow.resource for site in self._routes(seen)))]
+            return [*tiers, tuple(dict.fromkeys(site.flow.resource for site in self.routes(seen)))]
         if seen.kind == "db" and (seen.flow.kind.lower() != "db" or seen.frames):
             return tiers + self.catalogue.unqualified(seen.resource)
         return tiers
@@ -108,7 +111,7 @@ class Matcher:
 
     def _match(self, rows: list[Sighting], places: list[Place], tiers: list[Names]) -> Match:
         seen = rows[0]
-        routes = self._routes(seen)
+        routes = self.routes(seen)
         for names in tiers:
             sites, precision = self.narrow(self.candidates(names, seen.flow.writes, seen.operation), seen, places)
             if sites:
@@ -145,7 +148,7 @@ class Matcher:
             return sites, "caller"
         return candidates.within(repos), "resource"
 
-    def _routes(self, seen: Sighting) -> list[StaticSite]:
+    def routes(self, seen: Sighting) -> list[StaticSite]:
         """An access log's host is rarely a repository's name, so a path that several serve goes by the other paths."""
         if seen.kind != "http" or not self.catalogue.servers:
             return []

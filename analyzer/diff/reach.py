@@ -9,16 +9,14 @@ from analyzer.diff.sightings import Sighting, scanned_kind
 from analyzer.diff.sites import StaticSite
 from analyzer.flows.coverage import Coverage
 
-_Target = tuple[str, str, bool]
+Target = tuple[str, str, bool]
 """A repository (for an access log, a host), a kind of resource and a direction."""
 
 _ANYONE, _SERVED = "", "served"
-_ELSEWHERE = 5
-"""A repository with this many resources of a kind, none of them in the log, talks to another server."""
 
 
 class Reach:
-    def __init__(self, logs: list[Coverage], matcher: Matcher, matches: list[Match], sites: list[StaticSite]) -> None:
+    def __init__(self, logs: list[Coverage], matcher: Matcher, matches: list[Match]) -> None:
         self._matcher = matcher
         self._repos: dict[str, set[str]] = defaultdict(set)
         self._hosts: dict[str, set[str]] = defaultdict(set)
@@ -26,26 +24,23 @@ class Reach:
         self._seen = self._logged_kinds(matches)
         for match in pooled(matches):
             self._learn(match)
-        self._names: dict[tuple[str, str], set[str]] = defaultdict(set)
-        for site in sites:
-            self._names[site.repo, site.flow.kind].add(site.flow.resource)
-        self._logs: dict[_Target, list[Coverage]] = defaultdict(list)
+        self._logs: dict[Target, list[Coverage]] = defaultdict(list)
         for log in logs:
             for target in self._targets(log):
                 self._logs[target].append(log)
         self.logs = cache(self._logs_of)
 
-    def target(self, site: StaticSite) -> tuple[_Target, ...]:
+    def target(self, site: StaticSite) -> tuple[Target, ...]:
         """What a log must cover to show this flow; any one will do."""
         kind = site.flow.kind
         own = (site.repo, kind, site.writes)
         if kind == "http":
             served = (site.flow.resource.host, _SERVED, site.writes)
             return (served,) if site.serves else (own, served)
-        elsewhere = (site.repo, kind) not in self._seen and len(self._names[site.repo, kind]) >= _ELSEWHERE
-        return (own,) if elsewhere else (own, (_ANYONE, kind, site.writes))
+        # A repository none of whose resources is in the log may talk to another server.
+        return (own, (_ANYONE, kind, site.writes)) if (site.repo, kind) in self._seen else (own,)
 
-    def _logs_of(self, targets: tuple[_Target, ...]) -> list[Coverage]:
+    def _logs_of(self, targets: tuple[Target, ...]) -> list[Coverage]:
         return [log for target in targets for log in self._logs.get(target, ())]
 
     def _logged_kinds(self, matches: list[Match]) -> set[tuple[str, str]]:
@@ -78,8 +73,8 @@ class Reach:
             return not match.sites and any(route.repo in callers for route in match.routes)
         return not seen.frames
 
-    def _targets(self, log: Coverage) -> set[_Target]:
-        targets: set[_Target] = set()
+    def _targets(self, log: Coverage) -> set[Target]:
+        targets: set[Target] = set()
         for scope in log.covers:
             kind, hosts = scanned_kind(scope.kind), self._hosts.get(scope.owner, ())
             repos = self._matcher.owners.identified(scope.owner) or self._repos.get(scope.owner, set())

@@ -2,12 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cache
 
 from msgspec import Struct
 
-from analyzer.diff.sightings import with_slashes
+from analyzer.diff.hidden import Hidden
+from analyzer.diff.sightings import Sighting, with_slashes
+from analyzer.flows.drivers import UNTRACED
 from analyzer.flows.flow import Flow
 from analyzer.flows.kinds import kind_called
 from analyzer.flows.location import CodeNode
@@ -19,6 +21,7 @@ Names = tuple[Resource, ...]
 
 _MAX_SEGMENTS = 30
 _DECLARED = ("django.admin", "django.view", "django.form", "django.serializer", "django.filter", "sqlalchemy.admin")
+_FOLLOWS_RELATIONS = frozenset({"django.relation", "sqlalchemy.relationship"})
 _TRACED = {
     "db": ("dbapi.", "psycopg", "django.", "sqlalchemy.", "pandas."),
     "redis": ("redis.",),
@@ -30,6 +33,8 @@ _TRACED = {
     "dynamodb": ("dynamodb.",),
 }
 """The rules whose libraries `dfg trace` watches."""
+_UNWATCHED = frozenset({"dbapi.wrapper", "dynamodb.partiql", "sns.subscribe"})
+"""Rules among those whose calls it may not see, or not by name."""
 _CACHE_PREFIX = re.compile(r"^redis:[^:]*:(?:\*|\d+):")
 
 
@@ -58,13 +63,27 @@ class StaticSite(Struct, eq=False):
         return self.flow.details.rule.startswith(_DECLARED) or (self.flow.kind == "task" and self.writes)
 
     @property
-    def traceable(self) -> bool:
-        rule = self.flow.details.rule
-        return not rule or rule.startswith(_TRACED.get(self.flow.kind, ()))
+    def library(self) -> str:
+        """The first word of its rule."""
+        return self.flow.details.rule.partition(".")[0]
+
+    @property
+    def untraced(self) -> str:
+        """Why `dfg trace` may miss it; empty if it would not."""
+        details = self.flow.details
+        if drivers := UNTRACED.intersection(details.drivers):
+            return f"it may go through {min(drivers)}, which a trace does not watch"
+        watched = details.rule.startswith(_TRACED.get(self.flow.kind, ())) and details.rule not in _UNWATCHED
+        return "" if watched or not details.rule else f"a trace does not see flows of the rule {details.rule}"
 
     @property
     def from_setting(self) -> bool:
         return has_setting(self.flow.resource) or bool(self.flow.details.settings)
+
+    def may_use_loaded_rows(self, running: Collection[str]) -> bool:
+        """Whether it can run with no query of its own. `running` are the functions around a query of its table."""
+        details = self.flow.details
+        return details.rule in _FOLLOWS_RELATIONS or bool(details.via) or details.function in running
 
     def could_do(self, writes: bool, operation: str) -> bool:
         """Operations part flows only where both are plain: a logged DELETE is not the code's INSERT."""
@@ -144,6 +163,7 @@ class Catalogue:
         for name in named:
             for shorter in _unqualified(name):
                 self._qualified[shorter].append(name)
+        self._hidden = Hidden(self.sites, routes)
         self.tiers = cache(self._tiers)
 
     def _tiers(self, logged: Resource) -> list[Names]:
@@ -161,6 +181,11 @@ class Catalogue:
         return _rank(
             key, [n for n in names if any(site.flow.details.rule.startswith("cache.") for site in self.sites[n])]
         )
+
+    def hidden(self, seen: Sighting) -> Names:
+        """The names that a logged one may be, since a part of it was masked."""
+        spellings = dict.fromkeys((seen.resource, Resource(_CACHE_PREFIX.sub("redis:", seen.resource))))
+        return tuple(name for each in spellings for name in self._hidden.behind(each, seen.flow.details.folded))
 
     def unqualified(self, logged: Resource) -> list[Names]:
         """What `db:shop.orders` would be if `shop` were the connection's own database or schema."""

@@ -38,12 +38,20 @@ def window_of(logs: Iterable[Coverage]) -> Window | None:
     return Window(intervals[0][0], intervals[-1][1], days)
 
 
+def longest_stretch(logs: Iterable[Coverage]) -> Window | None:
+    """The longest time in which no day lacks a log."""
+    intervals = _join((log.first, log.last) for log in logs if log.first and log.last)
+    stretches = (Window(first, last, (last.date() - first.date()).days + 1) for first, last in intervals)
+    return max(stretches, key=lambda each: each.last - each.first, default=None)
+
+
 def read_runtime(*paths: str) -> FlowFile:
     """Runtime TSVs. Each is given its coverage alone, so that a partial log does not weaken a hand-written file."""
     runtime = FlowFile()
     for name, file in read_each(*paths):
         refuse_scan(file, name)
         runtime.flows += file.flows
+        runtime.attempts += file.attempts
         runtime.coverage += file.coverage + implied_coverage(file.flows, declared_scopes(file.coverage))
     return runtime
 

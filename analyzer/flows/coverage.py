@@ -1,14 +1,16 @@
 """The time and the kinds of access that a log covers. A flow can be called dead only if a log covers it."""
 
 from collections.abc import Iterable
-from datetime import UTC, datetime
+from datetime import UTC, date, datetime
 from functools import lru_cache
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import is_unknown
 from analyzer.flows.nodes import owner_of
+from analyzer.flows.resource import Resource
 
 TRACE = "trace"
 """The format of what `dfg trace` records."""
@@ -32,6 +34,27 @@ class Coverage(Struct, frozen=True):
     covers: tuple[CoverageKey, ...] = ()
     partial: str = ""
     """Why the log leaves accesses out (`slow queries only`), if it does. Such a log calls nothing dead."""
+
+
+class Attempt(Struct, frozen=True, order=True):
+    """An access that moved no data, such as a failed statement or a redirected request. Its code ran all the same."""
+
+    owner: str
+    operation: str
+    resource: Resource
+    writes: bool
+    last: datetime | None = None
+
+
+def latest_attempts(attempts: Iterable[Attempt], since: date | None = None) -> list[Attempt]:
+    """Each once, as last seen. One with no date is never forgotten."""
+    latest: dict[Attempt, datetime | None] = {}
+    for attempt in attempts:
+        key = replace(attempt, last=None)
+        known = latest.get(key, attempt.last)
+        latest[key] = max(known, attempt.last) if known and attempt.last else None
+    recent = sorted(key for key, last in latest.items() if not (since and last and last.date() < since))
+    return [replace(key, last=latest[key]) for key in recent]
 
 
 def scope_of(flow: Flow) -> CoverageKey:

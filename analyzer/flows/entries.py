@@ -9,12 +9,14 @@ from analyzer.flows.resource import Resource
 CallLines = tuple[int, ...]
 """The lines of the calls from an entry down to a function."""
 
+UNKNOWN_SCHEDULE = "unknown"
+
 
 class Entry(Struct, frozen=True, order=True, array_like=True, gc=False):
     """A route, task, command or other start. It prints as `route GET /users/*` or `task send-email`."""
 
     kind: str
-    """`route`, `task`, `consumer`, `command`, `script`, `signal`, `handler` or `admin`; a stored scan may have others.
+    """`route`, `task`, `consumer`, `command`, `script`, `schedule`, `signal`, `handler`, `admin` or another.
 
     `decorated` is a function that nothing calls, so that its unknown decorator presumably starts it.
     """

@@ -55,6 +55,8 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True, cache_hash=
     """No application code was running."""
     test: bool = False
     """Test code ran the application's query."""
+    folded: bool = False
+    """A `*` in the name stands where the log had too many different words to list, and so may be any word."""
 
     # From a scan.
     rule: str = ""
@@ -83,6 +85,10 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True, cache_hash=
     """Why the name is `?`, or why an HTTP call is linked to no route."""
     help: str = ""
     migration: bool = False
+    drivers: tuple[str, ...] = ()
+    """The SQL drivers or URL schemes that it may go through, where its repository's engine does not tell."""
+    schedule: str = ""
+    """When it runs by itself, where no entry tells: a cron line, `every 60s` or `unknown`."""
     entries: tuple[Entry, ...] = ()
     """The nearest few entries that lead here. Only the call graph has them all."""
     calls: tuple[CallLines, ...] = ()

@@ -1,7 +1,7 @@
 """Counts a log's accesses into flows. Every figure merges exactly."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -12,7 +12,7 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.location import CodeNode
 from analyzer.flows.nodes import ANONYMOUS
 from analyzer.flows.resource import Resource
-from analyzer.flows.traffic import Traffic
+from analyzer.flows.traffic import Days, Traffic
 from analyzer.flows.tsv.cells import row_order
 from analyzer.flows.tsv.figures import figures_of
 
@@ -66,11 +66,11 @@ class Tally:
             rounded = float(f"{duration:.1e}") if duration >= 0.001 else 0.0
             traffic.times[rounded] = traffic.times.get(rounded, 0) + count
 
-    def merge(self, other: "Tally") -> None:
-        """Adds what another log, or another process, counted."""
+    def merge(self, other: "Tally", shared: Collection[Days] = ()) -> None:
+        """Adds what another log, or another process, counted. `shared` are the days of what both have counted."""
         self.overflowed += other.overflowed
         for flow, traffic in other.edges.items():
-            self.edges.setdefault(flow, Traffic()).merge(traffic)
+            self.edges.setdefault(flow, Traffic()).merge_once(traffic, shared)
 
     def rows(self) -> list[Flow]:
         return weighted_rows(self.edges.items())

@@ -1,5 +1,6 @@
 """How often, when and how fast a flow ran. Every figure merges exactly."""
 
+from collections.abc import Collection
 from datetime import date, datetime
 from itertools import accumulate
 
@@ -10,6 +11,8 @@ from analyzer.flows.coverage import as_utc
 _TIMED_SHARE = 0.9
 
 Span = tuple[date, date]
+Days = Span | None
+"""The first and the last day of a log; None if it has no dates."""
 
 
 class Traffic(Struct):
@@ -49,6 +52,27 @@ class Traffic(Struct):
             self.spans[span] = self.spans.get(span, 0) + count
         for duration, count in other.times.items():
             self.times[duration] = self.times.get(duration, 0) + count
+
+    def merge_once(self, other: "Traffic", shared: Collection[Days]) -> None:
+        """Merges traffic that counts some of the same logs. On their days, the higher count stands, not the sum."""
+        if not shared:
+            self.merge(other)
+            return
+        days = [each for each in shared if each]
+        twice = {
+            span: min(count, self.spans.get(span, 0))
+            for span, count in other.spans.items()
+            if any(first <= span[1] and span[0] <= last for first, last in days)
+        }
+        undated = min(each.count - sum(each.spans.values()) for each in (self, other))
+        repeated = sum(twice.values()) + undated
+        # Durations are not kept by day, so those of the repeated accesses cannot be taken out.
+        times = dict(max(self.times, other.times, key=lambda each: sum(each.values())))
+        self.merge(other)
+        if repeated:
+            self.count, self.times = self.count - repeated, times
+            for span, count in twice.items():
+                self.spans[span] -= count
 
     def since(self, day: date) -> "Traffic | None":
         """Without what is known to be older than the day; None if that is everything."""

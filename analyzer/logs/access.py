@@ -4,7 +4,6 @@ import re
 
 from analyzer.logs.caller import app_of
 from analyzer.logs.log_file import LogFile
-from analyzer.logs.masking import mask_key
 from analyzer.logs.recorder import Event, Recorder
 
 QUOTED = r'"((?:[^"\\\n]++|\\.)*+)"'
@@ -32,7 +31,9 @@ def read_access_log(source: LogFile, recorder: Recorder) -> None:
             # vhost_combined puts the host before the client, the identity and the user.
             in_front = fields[0] if len(fields) > 3 and fields[1] != "-" else ""
             host = next((name for name in (in_front, after_time) if _HOST.fullmatch(name)), "")
-            event = Event(recorder.time(time), _client(agent, fields[-1] if len(fields) > 2 else ""))
+            # The user may be a person, and some APIs take their key as the user.
+            user = fields[-1] if len(fields) > 2 and recorder.masker.key(fields[-1]) == fields[-1] else ""
+            event = Event(recorder.time(time), _client(agent, user))
             recorder.add_request(event, request[1], request[2], host, int(status))
         else:
             recorder.failed += int(status) >= 400
@@ -44,6 +45,4 @@ def _client(agent: str, user: str) -> str:
     product = match[0] if match else ""
     if product == "Mozilla":
         return "browser"
-    # Some APIs take their key as the user.
-    user = user if mask_key(user) == user else ""
     return app_of(user, product) if _GENERIC_CLIENT.match(product) else app_of(product, user)

@@ -48,10 +48,9 @@ def read_s3_log(source: LogFile, recorder: Recorder) -> None:
         bucket, time, requester, name, status, duration = match.groups()
         # The keys of a batch delete come as BATCH lines, beside the one line of its request.
         origin, _, action = name.partition(".")
-        if status[0] in "45":
-            recorder.failed += 1
-        elif origin in ("REST", "WEBSITE") and action in _S3_OPERATIONS and (status[0] == "2" or status == "304"):
-            event = Event(recorder.time(time), _principal(requester))
+        recorder.failed += status[0] in "45"
+        if origin in ("REST", "WEBSITE") and action in _S3_OPERATIONS:
+            event = Event(recorder.time(time), _principal(requester), failed=status[0] != "2" and status != "304")
             event.duration = None if duration == "-" else float(duration)
             operation, writes = _S3_OPERATIONS[action]
             recorder.add(event, operation, f"s3:{bucket}", writes)
@@ -70,12 +69,11 @@ def read_cloudtrail(source: LogFile, recorder: Recorder) -> None:
     for _, document in read_documents(source, lambda document: "eventSource" in _unwrap(document)):
         record = _unwrap(document)
         recorder.records += 1
-        if text_at(record, "errorCode") not in ("", "NotModified"):
-            recorder.failed += 1
-            continue
+        failed = text_at(record, "errorCode") not in ("", "NotModified")
+        recorder.failed += failed
         identity = lookup(record, "userIdentity")
         app = _principal(text_at(identity, "arn")) or app_of(text_at(identity, "userName", "invokedBy"))
-        event = Event(recorder.time(text_at(record, "eventTime")), app)
+        event = Event(recorder.time(text_at(record, "eventTime")), app, failed=failed)
         for operation, resource, writes in dict.fromkeys(_accesses(record)):
             recorder.add(event, operation, resource, writes)
 

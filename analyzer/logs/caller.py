@@ -5,7 +5,7 @@ from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from analyzer.logs.masking import mask_name
+from analyzer.masking.logged import mask_name
 
 _TAG = re.compile(r"\b(\w++)\s*[=:]\s*(?:'((?:[^'\\]|\\.)*)'|([^\s,*]+))")
 _TRACE_ID = re.compile(r"traceparent='[^']*'")

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from analyzer.logs.caller import app_of, place_of
 from analyzer.logs.json_stream import Document, lookup, objects_at, read_documents, text_at
 from analyzer.logs.log_file import LogFile
+from analyzer.logs.postgres_gaps import Gaps
 from analyzer.logs.recorder import Event, Recorder
 from analyzer.sql.reader import looks_like_sql
 
@@ -32,6 +33,7 @@ FIELDS = {
 """Where each fact is looked for, ECS first. `--field` replaces an entry."""
 
 _MILLISECONDS_PER_UNIT = {"event.duration": 1e-6, "span.duration.us": 1e-3, "@context.elapsed": 1e3}
+_PARTIAL_SOURCES = {"mysql.slowlog.query": "slow queries only", "span.db.statement": "traces may be sampled"}
 _FAILED = frozenset({"failure", "failed", "false", "error", "err", "fatal", "critical", "crit", "alert", "emergency"})
 _DJANGO_LINE = re.compile(r"\(\d+\.\d+\) (.*?); args=", re.DOTALL)
 _LABEL = re.compile(r"(?:SQL:?|[Ss]ql:|[Qq]uery:)\s+")
@@ -42,6 +44,7 @@ class Documents:
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
+        self._postgres = Gaps()
         self._fields = FIELDS | {role: (path,) for role, path in recorder.options.fields.items()}
 
     def read(self, hit: Document) -> None:
@@ -58,10 +61,15 @@ class Documents:
         event = Event(time, app_of(self._text(document, "app")), place, self._duration(document))
         if not sql:
             self._recorder.add_request(event, method.upper(), url, self._text(document, "host"), int(status))
-        elif self._failed(document):
-            self._recorder.failed += 1
-        else:
-            self._recorder.add_sql(event, sql, "", event.app)
+            return
+        event.failed = self._failed(document)
+        self._recorder.failed += event.failed
+        if lookup(document, "postgresql.log.query") and event.duration is not None:
+            event.typical = self._postgres.read_step("", sql, event.duration, event.app, "")
+        for path, reason in _PARTIAL_SOURCES.items():
+            if lookup(document, path):
+                self._recorder.partial = reason
+        self._recorder.add_sql(event, sql, "", event.app)
 
     def _text(self, document: object, role: str) -> str:
         return text_at(document, *self._fields[role])

@@ -6,19 +6,18 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import replace
 
 from analyzer.errors import InputError
-from analyzer.flows.coverage import Coverage
-from analyzer.flows.flow import Flow
-from analyzer.flows.resource import Resource
-from analyzer.flows.runtime import Tally, weighted_rows
-from analyzer.flows.traffic import Traffic
+from analyzer.flows.coverage import Attempt, Coverage, latest_attempts
+from analyzer.flows.inputs import Counted, Fingerprint
+from analyzer.flows.runtime import Tally
 from analyzer.flows.tsv import FlowFile
-from analyzer.flows.tsv.cells import row_order
 from analyzer.logs.elk import FIELDS, Documents
 from analyzer.logs.formats import FORMATS, recognise
 from analyzer.logs.json_stream import Document
 from analyzer.logs.log_file import LogFile
+from analyzer.logs.postgres_gaps import SAMPLED
 from analyzer.logs.recorder import Options, Recorder
 from analyzer.logs.vocabulary import Vocabulary
+from analyzer.masking.logged import Masker
 
 _ADVICE = {
     "elk": "no document holds SQL or a request; name its field with --field statement=PATH",
@@ -36,9 +35,11 @@ class Ingest:
         if unknown := options.fields.keys() - FIELDS.keys():
             raise InputError(f"unknown field `{min(unknown)}`; choose from {', '.join(FIELDS)}")
         self._options = options
-        self._vocabulary = Vocabulary()
+        self._vocabulary = Vocabulary(Masker(options.scanned))
         self._tally = Tally()
         self._coverage: list[Coverage] = []
+        self._attempts: list[Attempt] = []
+        self._counted = Counted()
 
     def read_stream(self, name: str, stream: io.BufferedIOBase) -> Recorder:
         """An empty log, as rotation leaves behind, gives a recorder with no format."""
@@ -55,7 +56,7 @@ class Ingest:
             FORMATS[recorder.format].read(source, recorder)
         except InputError as error:
             raise InputError(f"{name}: {error}") from None
-        return self._keep(recorder)
+        return self._keep(recorder, source.fingerprint)
 
     def read_hits(self, name: str, hits: Iterable[Document], *, filtered: bool) -> Recorder:
         recorder = Recorder(name, self._options, self._vocabulary)
@@ -65,23 +66,35 @@ class Ingest:
             documents.read(hit)
         return self._keep(recorder)
 
-    def _keep(self, recorder: Recorder) -> Recorder:
+    def _keep(self, recorder: Recorder, fingerprint: Fingerprint | None = None) -> Recorder:
         if not (recorder.records or recorder.recognised):
             advice = _ADVICE.get(recorder.format, f"holds no {recorder.format} record that could be read")
             raise InputError(f"{recorder.name}: {advice}")
-        self._coverage.append(recorder.coverage())
-        self._tally.merge(recorder.tally)
+        coverage = recorder.coverage()
+        self._coverage += coverage
+        self._attempts += (replace(attempt, last=last) for attempt, last in recorder.attempts.items())
+        shared = []
+        if fingerprint and recorder.accesses:
+            window = recorder.tally.coverage(recorder.format)
+            shared = self._counted.add([fingerprint.input(window.first, window.last)])
+        recorder.repeats = bool(shared)
+        self._tally.merge(recorder.tally, shared)
         return recorder
 
     def result(self) -> FlowFile:
         if not self._coverage:
             raise InputError("every log is empty")
-        return FlowFile(weighted_rows(self._edges()), coverage=list(dict.fromkeys(self._coverage)))
+        return FlowFile(
+            self._vocabulary.rows(self._tally),
+            coverage=list(dict.fromkeys(self._coverage if self._options.complete else _still_sampled(self._coverage))),
+            attempts=latest_attempts(self._attempts),
+            inputs=self._counted.since(None),
+        )
 
-    def _edges(self) -> Iterator[tuple[Flow, Traffic]]:
-        """Names that were counted before they proved to be ids join the rest."""
-        edges: dict[Flow, Traffic] = {}
-        for flow in sorted(self._tally.edges, key=row_order):
-            edge = replace(flow, resource=Resource(self._vocabulary.generalise(flow.resource)))
-            edges.setdefault(edge, Traffic()).merge(self._tally.edges[flow])
-        return iter(edges.items())
+
+def _still_sampled(logs: list[Coverage]) -> Iterator[Coverage]:
+    """A server says once that it samples, and goes on doing so in the files that follow."""
+    began = min((log.first for log in logs if log.partial == SAMPLED and log.first), default=None)
+    for log in logs:
+        follows = began and log.last and log.last >= began and log.format.startswith("postgres")
+        yield replace(log, partial=SAMPLED) if follows and not log.partial else log

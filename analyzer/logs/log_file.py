@@ -4,11 +4,13 @@ import gzip
 import io
 import re
 import zlib
+from codecs import BOM_UTF8
 from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
 from analyzer import limits
+from analyzer.flows.inputs import Fingerprint
 
 TOO_LONG = f"longer than {limits.LOG_RECORD_BYTES // limits.MEGABYTE} MiB"
 
@@ -30,6 +32,7 @@ class _Replay(io.RawIOBase):
         while len(self._unread) < _HEAD and (chunk := self._next(io.DEFAULT_BUFFER_SIZE)):
             self._unread += chunk
         self.head = bytes(self._unread)
+        self.fingerprint: Fingerprint | None = None
 
     def readable(self) -> bool:
         return True
@@ -38,6 +41,8 @@ class _Replay(io.RawIOBase):
         chunk = self._unread[: len(buffer)] or self._next(len(buffer))
         del self._unread[: len(buffer)]
         buffer[: len(chunk)] = chunk
+        if self.fingerprint:
+            self.fingerprint.update(bytes(chunk).replace(b"\r", b"").removeprefix(BOM_UTF8))
         return len(chunk)
 
     def _next(self, size: int) -> bytes:
@@ -57,6 +62,8 @@ class LogFile:
         raw = _Replay(stream, skip)
         if raw.head.startswith(_GZIP):
             raw = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(raw)), skip)
+        self.fingerprint = raw.fingerprint = Fingerprint()
+        """Of the unpacked bytes that have been read."""
         self.head = raw.head
         self.binary = io.BufferedReader(raw)
         # Among line feeds, a lone carriage return is part of a literal.

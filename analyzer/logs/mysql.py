@@ -23,6 +23,11 @@ _SLOW_TIME = re.compile(r"# Time: ([^\r\n]+)")
 _SLOW_SESSION = re.compile(r"(?:Thread_id|\bId): +(\d+)")
 _SLOW_DURATION = re.compile(r"Query_time: (\d{1,12}(?:\.\d+)?)")
 _SLOW_FAILURE = re.compile(r"\b(?:Last_errno|Errno): [1-9]")
+_TURNED_OFF = re.compile(
+    r"""\s*SET\b.{0,40}?\b(?:general_log\s*:?=\s*['"]?(?:OFF|0|FALSE|DEFAULT)|sql_log_off\s*:?=\s*['"]?(?:ON|1|TRUE)"""
+    r"""|log_output\s*:?=\s*['"]?(?:NONE|TABLE)(?!\s*,))\b""",
+    re.IGNORECASE,
+)
 
 
 def read_general(source: LogFile, recorder: Recorder) -> None:
@@ -42,6 +47,8 @@ def read_general(source: LogFile, recorder: Recorder) -> None:
         elif command == "Quit":
             users.drop(session)
         elif command in ("Query", "Execute") and source.is_whole(line, record):
+            if "log" in argument[:80].lower() and _TURNED_OFF.match(argument):
+                recorder.partial = "logging was turned off"
             _add_statement(Event(recorder.time(time), users.get(session) or ""), argument, session, recorder)
 
 
@@ -59,13 +66,13 @@ def read_slow(source: LogFile, recorder: Recorder) -> None:
             _pass_over(record[stamp.end() :] if stamp else record, line, recorder)
             continue
         recorder.records += 1
-        if _SLOW_FAILURE.search(fields):
-            recorder.failed += 1
-        elif ";" not in sql and "# administrator command" not in fields:
+        failed = bool(_SLOW_FAILURE.search(fields))
+        recorder.failed += failed
+        if ";" not in sql and "# administrator command" not in fields:
             recorder.skip(line, "cut short")
         else:
             user, session = _SLOW_USER.search(fields), _SLOW_SESSION.search(fields)
-            event = Event(recorder.time(header[1] or time), app_of(user[1] if user else ""))
+            event = Event(recorder.time(header[1] or time), app_of(user[1] if user else ""), failed=failed)
             event.duration = float(duration[1]) * 1000
             _add_statement(event, sql, session[1] if session else "", recorder)
 
@@ -74,7 +81,7 @@ def _add_statement(event: Event, sql: str, session: str, recorder: Recorder) -> 
     """Both logs print the text that an EXECUTE runs as an entry of its own, so its name is not looked up."""
     shape, event.place = read_statement(sql, "mysql")
     recorder.remember(shape, event.place, session)
-    recorder.add_accesses(event, shape.accesses, session)
+    recorder.add_accesses(event, shape.accesses, session, ddl=shape.defines)
 
 
 def _pass_over(record: str, line: int, recorder: Recorder) -> None:

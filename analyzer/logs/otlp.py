@@ -8,11 +8,11 @@ from analyzer.logs.aws_calls import copied_bucket, data_call, short_name
 from analyzer.logs.caller import app_of, place_of
 from analyzer.logs.json_stream import Document, objects_at, read_documents, text_at
 from analyzer.logs.log_file import LogFile
-from analyzer.logs.masking import mask_name, mask_route
 from analyzer.logs.recent import Recent
 from analyzer.logs.recorder import Event, Recorder
 from analyzer.logs.redis_commands import key_accesses
 from analyzer.logs.redis_tasks import is_bookkeeping
+from analyzer.masking.logged import mask_name, route_as_path
 
 _SCOPES = ("scopeSpans", "scope_spans", "instrumentationLibrarySpans")
 _KINDS = {"2": "SERVER", "3": "CLIENT", "4": "PRODUCER", "5": "CONSUMER"}
@@ -72,10 +72,9 @@ class _Spans:
         kind = text_at(span, "kind").removeprefix("SPAN_KIND_")
         kind = _KINDS.get(kind, kind)
         attributes = _attributes(span)
-        if text_at(span, "status.code") in ("2", "STATUS_CODE_ERROR"):
-            self._recorder.failed += 1
-            return
         event = self._event(span, attributes, app)
+        event.failed = text_at(span, "status.code") in ("2", "STATUS_CODE_ERROR")
+        self._recorder.failed += event.failed
         database = text_at(attributes, "db.system.name", "db.system").lower()
         if task := text_at(attributes, "celery.task_name"):
             sends = text_at(attributes, "celery.action") == "apply_async" or kind == "PRODUCER"
@@ -83,7 +82,7 @@ class _Spans:
         elif text_at(attributes, "rpc.system", "rpc.system.name") == "aws-api" or database.endswith("dynamodb"):
             self._aws(event, attributes)
         elif database or text_at(attributes, *_STATEMENT):
-            if not self._repeats_a_relative(span, attributes):
+            if event.failed or not self._repeats_a_relative(span, attributes):
                 self._database(event, database, attributes, text_at(span, "name"))
         elif broker := _BROKERS.get(text_at(attributes, "messaging.system").lower()):
             self._message(event, broker, kind, attributes)
@@ -162,7 +161,7 @@ class _Spans:
         resource = f"{broker}:{mask_name(re.sub(r'{[^}]*}', '*', short_name(name))) or '?'}"
         # One message may have a span for each step (receive, then process): count the step that comes first.
         key = (event.app, resource, sends)
-        if (self._steps.get(key) or self._steps.put(key, step or kind)) == (step or kind):
+        if event.failed or (self._steps.get(key) or self._steps.put(key, step or kind)) == (step or kind):
             self._recorder.add(event, "SEND" if sends else "RECEIVE", resource, sends)
 
     def _request(self, event: Event, attributes: Document) -> None:
@@ -171,7 +170,7 @@ class _Spans:
         host = text_at(attributes, "server.address", "http.host", "net.peer.name")
         url = text_at(attributes, "url.full", "http.url", "url.path", "http.target")
         if host and (template := text_at(attributes, "url.template")).startswith("/"):
-            url = mask_route(template)
+            url = route_as_path(template)
         self._recorder.add_request(event, method, url, host, int(status) if re.fullmatch(r"\d{3}", status) else 0)
 
 

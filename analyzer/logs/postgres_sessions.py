@@ -1,10 +1,10 @@
-"""Turns the entries of a PostgreSQL log, in any of its three forms, into successful executions."""
+"""Turns the entries of a PostgreSQL log, in any of its three forms, into executions."""
 
-import math
 import re
 from dataclasses import dataclass
 
 from analyzer.logs.caller import app_of
+from analyzer.logs.postgres_gaps import Gaps
 from analyzer.logs.recent import Recent
 from analyzer.logs.recorder import Event, Recorder
 from analyzer.logs.statements import read_statement
@@ -15,8 +15,6 @@ _MESSAGE = re.compile(
 )
 _AUTHORIZED = re.compile(r"connection authorized: user=(\S+)(?:.*? application_name=(.*?)(?: SSL enabled| GSS \(|$))?")
 _BEFORE_EXECUTION = re.compile(r"portal (?:\S+ )?(?:with )?parameter \$|^(?:PARSE|BIND)$", re.MULTILINE)
-_SURELY_SLOW_MS = 10
-_SLOW_MS, _ENOUGH_DURATIONS = 1, 100
 
 
 @dataclass(slots=True)
@@ -41,8 +39,7 @@ class Sessions:
         self._recorder = recorder
         self._running: Recent[str, tuple[Event, str, str]] = Recent(2000, lambda run: self._count(*run))
         self._callers: Recent[str, tuple[str, str]] = Recent()
-        self._shortest = math.inf
-        self._timed = 0
+        self._gaps = Gaps()
 
     def read(self, entry: Entry) -> None:
         if entry.severity == "LOG":
@@ -52,8 +49,7 @@ class Sessions:
 
     def finish(self) -> None:
         self._running.clear()
-        if self._timed and self._shortest >= (_SLOW_MS if self._timed >= _ENOUGH_DURATIONS else _SURELY_SLOW_MS):
-            self._recorder.partial = "slow queries only"
+        self._recorder.partial = self._gaps.reason() or self._recorder.partial
 
     def _read_log(self, entry: Entry) -> None:
         match = _MESSAGE.match(entry.message)
@@ -63,17 +59,16 @@ class Sessions:
             self._read_other(entry, duration if match.end() == len(entry.message) else None)
             return
         self._running.drop(entry.session)
-        if duration:
-            self._timed += 1
-            self._shortest = min(self._shortest, float(duration))
+        sql, caller = entry.message[match.end() :], entry.app or self._caller(entry)
+        typical = self._gaps.read_step(step, sql, float(duration) if duration else None, caller, entry.session)
         if step not in ("statement", "execute"):
             return
+        self._gaps.read_setting(sql, is_sql=True)
         session = entry.session
         if entry.detail.startswith("prepare: "):
             session = session or entry.detail
             self._recorder.remember(*read_statement(entry.detail[9:], "postgres"), session)
-        sql = entry.message[match.end() :]
-        event = Event(self._recorder.time(entry.time), entry.app or self._caller(entry))
+        event = Event(self._recorder.time(entry.time), caller, typical=typical)
         if duration:
             event.duration = float(duration)
             self._count(event, sql, session)
@@ -87,6 +82,11 @@ class Sessions:
         if duration and (run := self._running.get(entry.session)):
             run[0].duration = float(duration)
             self._running.drop(entry.session)
+        elif duration:
+            self._gaps.read_bare_duration()
+        elif entry.message.startswith("parameter "):
+            if self._gaps.read_setting(entry.message, is_sql=False):
+                self._recorder.complete_from = self._recorder.time(entry.time)
         elif entry.session and (authorized := _AUTHORIZED.match(entry.message)):
             self._running.drop(entry.session)
             self._callers.put(entry.session, (app_of(authorized[2] or ""), app_of(authorized[1])))
@@ -99,16 +99,19 @@ class Sessions:
         key = entry.session or entry.statement.strip()
         if run := self._running.get(key):
             if _ends(entry, run[1]):
-                run[0].count = 0
+                run[0].failed = True
             self._running.drop(key)
+        # A statement that fails has no duration, so this may be its only trace.
+        if entry.statement:
+            event = Event(self._recorder.time(entry.time), entry.app or self._caller(entry), failed=True)
+            self._count(event, entry.statement, entry.session)
 
     def _caller(self, entry: Entry) -> str:
         app, user = self._callers.get(entry.session) or ("", "")
         return app or user or entry.user
 
     def _count(self, event: Event, sql: str, session: str) -> None:
-        if event.count:
-            self._recorder.add_sql(event, sql, "postgres", session)
+        self._recorder.add_sql(event, sql, "postgres", session)
 
 
 def _ends(error: Entry, sql: str) -> bool:

@@ -7,19 +7,25 @@ from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
 from urllib.parse import urlsplit
 
-from analyzer.flows.coverage import Coverage
+from msgspec.structs import replace
+
+from analyzer import limits
+from analyzer.flows.coverage import Attempt, Coverage, CoverageKey, as_utc
 from analyzer.flows.flow import Details, Flow
 from analyzer.flows.location import CodeNode
+from analyzer.flows.nodes import owner_of
 from analyzer.flows.resource import Resource
 from analyzer.flows.runtime import Tally
 from analyzer.logs.caller import NOWHERE, Place
 from analyzer.logs.clock import read_time
-from analyzer.logs.masking import mask_key, mask_path
 from analyzer.logs.recent import Recent
 from analyzer.logs.statements import LoggedAccess, Shape, read_statement
 from analyzer.logs.vocabulary import Vocabulary
 
 HTTP_METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"})
+_RARE_METHODS = frozenset(
+    {"OPTIONS", "TRACE", "QUERY", "PROPFIND", "PROPPATCH", "MKCOL", "COPY", "MOVE", "LOCK", "UNLOCK"}
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,8 @@ class Options:
     fields: Mapping[str, str] = field(default_factory=dict)
     complete: bool | None = None
     """Whether the log holds every access; None leaves that to its reader."""
+    scanned: tuple[str, ...] = ()
+    """The keys and paths that a scan names, whose words are not masked."""
 
 
 @dataclass(slots=True)
@@ -47,6 +55,10 @@ class Event:
     duration: float | None = None
     """In milliseconds."""
     count: int = 1
+    failed: bool = False
+    """It moved no data, so it is no access. But its code ran."""
+    typical: bool = True
+    """False for a statement that may be in the log only because it was slow."""
 
 
 class Recorder:
@@ -65,10 +77,19 @@ class Recorder:
         self.skipped: Counter[str] = Counter()
         self.first_skipped: dict[str, int] = {}
         self.partial = ""
+        self.complete_from: datetime | None = None
+        """When full logging was turned on, if that was after the log began."""
+        self.repeats = False
+        """Whether an earlier log of this run holds some or all of it."""
+        self.attempts: dict[Attempt, datetime | None] = {}
+        """Each with its last time."""
+        self.masker = vocabulary.masker
         self._vocabulary = vocabulary
         self._prepared: Recent[tuple[str, str], tuple[tuple[LoggedAccess, ...], Place]] = Recent()
         self._temporaries: Recent[tuple[str, str], bool] = Recent()
-        self._saw_query = False
+        self._logged_in_full: set[tuple[str, bool]] = set()
+        """The code nodes whose reads, or writes, of tables the server logs as a matter of course."""
+        self._saw_slow = False
 
     def skip(self, line: int, reason: str) -> None:
         """The reason is printed, so it never quotes the log."""
@@ -79,45 +100,63 @@ class Recorder:
         return read_time(text, self.options.timezone) if text else None
 
     def add(self, event: Event, operation: str, resource: str, writes: bool, queue: str = "") -> None:
+        code = self._code(event)
+        if event.failed:
+            self._add_attempt(Attempt(owner_of(code), operation, Resource(resource), writes), event.time)
+            return
+        self.accesses += event.count
+        flow = _flow(code, event.place, operation, resource, writes, queue)
+        self.tally.add(flow, event.time, event.duration, event.count)
+
+    def _code(self, event: Event) -> str:
         place, options = event.place, self.options
         if options.repo and place.path:
-            code = f"{options.repo}:{place.path}"
-        else:
-            code = f"app:{place.app or event.app or options.app or '?'}"
-        self.accesses += event.count
-        self.tally.add(_flow(code, place, operation, resource, writes, queue), event.time, event.duration, event.count)
+            return f"{options.repo}:{place.path}"
+        return f"app:{place.app or event.app or options.app or '?'}"
+
+    def _add_attempt(self, attempt: Attempt, time: datetime | None) -> None:
+        if attempt not in self.attempts and len(self.attempts) >= limits.LOG_ATTEMPTS:
+            self.partial = self.partial or "too many distinct failures"
+            return
+        time = time and as_utc(time)
+        last = self.attempts.get(attempt, time)
+        self.attempts[attempt] = max(last, time) if last and time else None
+
+    def _add_masked(self, event: Event, operation: str, resource: str, writes: bool) -> None:
+        # What scanners try would make a site's few real paths look like so many ids.
+        self.add(event, operation, resource if event.failed else self._vocabulary.generalise(resource), writes)
 
     def add_key(self, event: Event, command: str, key: str, writes: bool) -> None:
-        resource = "redis:?" if key in ("", "?") else self._vocabulary.generalise(f"redis:{mask_key(key)}")
-        self.add(event, command, resource, writes)
+        self._add_masked(event, command, "redis:?" if key in ("", "?") else f"redis:{self.masker.key(key)}", writes)
 
     def add_task(self, event: Event, task: str, queue: str, *, sends: bool) -> None:
         self.add(event, "SEND" if sends else "RUN", f"task:{task}", sends, queue)
 
     def add_request(self, event: Event, method: str, url: str, host: str, status: int) -> None:
         """`url` is a path or a whole URL. A redirect or a preflight moves no data; a status of 0 is not known."""
-        self.failed += status >= 400
-        if method not in HTTP_METHODS or not (200 <= status < 300 or status in (0, 304)):
+        self.failed += status >= 400 and not event.failed
+        if method not in HTTP_METHODS and method not in _RARE_METHODS:
             return
+        event.failed |= method not in HTTP_METHODS or not (200 <= status < 300 or status in (0, 304))
         try:
             parts = urlsplit(url if "://" in url[:10] else f"//{host}/{url.removeprefix('/')}")
-            name = (parts.hostname or self.options.host or "*") + (mask_path(parts.path) or "/") if url else "?"
+            name = self.masker.url(parts.hostname or self.options.host or "*", parts.path) if url else "?"
         except ValueError:
             name = "?"
-        self.add(event, method, self._vocabulary.generalise(f"http:{name}"), method not in ("GET", "HEAD"))
+        self._add_masked(event, method, f"http:{name}", method not in ("GET", "HEAD"))
 
     def add_sql(self, event: Event, sql: str, dialect: str, session: str = "") -> None:
-        """A successful execution."""
         shape, place = read_statement(sql, dialect)
         if event.place is NOWHERE or not (event.place.path or place is NOWHERE):
             event.place = place
-        if shape.prepares or shape.temporaries:
+        if (shape.prepares or shape.temporaries) and not event.failed:
             self.remember(shape, place, session)
-        self.add_accesses(event, shape.accesses, session)
+        self.add_accesses(event, shape.accesses, session, ddl=shape.defines)
         for name in shape.executes:
             prepared = self._prepared.get((session, name))
             if prepared is None:
-                self.skip(0, "EXECUTE of a statement prepared outside the log")
+                if not event.failed:
+                    self.skip(0, "EXECUTE of a statement prepared outside the log")
                 continue
             if event.place is NOWHERE:
                 event.place = prepared[1]
@@ -129,20 +168,35 @@ class Recorder:
         for table in shape.temporaries:
             self._temporaries.put((session, table), True)
 
-    def add_accesses(self, event: Event, accesses: tuple[LoggedAccess, ...], session: str = "") -> None:
+    def add_accesses(
+        self, event: Event, accesses: tuple[LoggedAccess, ...], session: str = "", *, ddl: bool = False
+    ) -> None:
         for resource, writes, operation in accesses:
             if not self._temporaries.get((session, resource)):
                 self.add(event, operation, resource, writes)
-        if accesses and not self._saw_query:
-            self._saw_query = not any(access.writes for access in accesses)
+        self._saw_slow |= not event.typical
+        if accesses and event.typical and not (ddl or event.failed):
+            # A log of changes shows the reads inside them, and no others.
+            self._logged_in_full.add((self._code(event), any(access.writes for access in accesses)))
 
-    def coverage(self) -> Coverage:
+    def coverage(self) -> list[Coverage]:
+        """What the log holds in full, then what it only confirms. One of the two may be missing."""
         complete = self.options.complete
-        partial = self.partial if complete is None else "" if complete else self.partial or "said to be partial"
-        whole = self.tally.coverage(self.format, partial)
-        # A log of changes shows the reads inside them, and no others.
-        scopes = tuple(scope for scope in whole.covers if self._saw_query or scope.writes or scope.kind != "db")
-        return Coverage(whole.format, whole.first, whole.last, scopes, whole.partial)
+        reason = self.partial or ("some lines were skipped" if self.skipped else "")
+        if complete is not None:
+            reason = "" if complete else reason or "said to be partial"
+        whole = self.tally.coverage(self.format, reason)
+        if whole.partial or complete:
+            return [whole]
+        in_full = {CoverageKey(owner_of(code), "db", writes) for code, writes in self._logged_in_full}
+        held = tuple(scope for scope in whole.covers if scope.kind != "db" or scope in in_full)
+        rest = tuple(scope for scope in whole.covers if scope.kind == "db" and scope not in in_full)
+        reason = "slow queries only" if self._saw_slow else "changes only" if held else "DDL only"
+        first = whole.first
+        if first and whole.last and self.complete_from:
+            first = min(max(first, as_utc(self.complete_from)), whole.last)
+        logs = [replace(whole, first=first, covers=held), replace(whole, covers=rest, partial=reason)]
+        return [log for log in logs if log.covers] or [whole]
 
 
 @lru_cache(maxsize=1 << 14)

@@ -127,7 +127,9 @@ class _Connection:
             self._transaction.append(command)
             return
         succeeded = [one for one in ran if not isinstance(one.reply, Failure)]
-        self._capture.recorder.failed += len(ran) - len(succeeded)
+        for one in ran:
+            if isinstance(one.reply, Failure):
+                self._capture.traffic.fail(self._client, one)
         self._capture.traffic.run(self._client, succeeded)
 
     def _is_queued(self, command: Command) -> bool:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from analyzer import limits
 from analyzer.logs.json_stream import text_at
-from analyzer.logs.masking import mask_name
+from analyzer.masking.logged import mask_name
 
 PRIORITY_MARK = "\x06\x16"
 """Celery keeps a queue's other priorities in lists called `queue`, this, and a digit."""

@@ -8,11 +8,11 @@ from hashlib import sha1
 from typing import NamedTuple
 
 from analyzer.logs.caller import app_of
-from analyzer.logs.masking import mask_name
 from analyzer.logs.recent import Recent
 from analyzer.logs.recorder import Event, Recorder
 from analyzer.logs.redis_commands import SCRIPTS, key_accesses
 from analyzer.logs.redis_tasks import PRIORITY_MARK, celery_message, is_bookkeeping, rq_function
+from analyzer.masking.logged import mask_name
 
 _PUSHES = frozenset({"LPUSH", "RPUSH"})
 _POPS = frozenset({"BRPOP", "RPOP", "BLPOP", "LPOP"})
@@ -33,6 +33,10 @@ class Command(NamedTuple):
 class Client:
     host: str
     name: str = ""
+
+    @property
+    def app(self) -> str:
+        return app_of(self.name, f"[{self.host}]" if ":" in self.host else self.host)
 
 
 @dataclass
@@ -65,13 +69,19 @@ class Traffic:
         for command in commands:
             self._recorder.records += 1
             self._learn(client, command)
-            event = Event(command.time, app_of(client.name, f"[{client.host}]" if ":" in client.host else client.host))
+            event = Event(command.time, client.app)
             self._celery(event, command)
             if command.arguments and command.arguments[0].startswith("rq:"):
                 self._rq(event, command)
             for key, writes in self._keys(command):
                 if not (is_bookkeeping(key) or (command.name in _BROKER_COMMANDS and self._queues.get(key))):
                     self._recorder.add_key(event, command.name, key, writes)
+
+    def fail(self, client: Client, command: Command) -> None:
+        """A command that the server refused."""
+        self._recorder.failed += 1
+        for key, writes in key_accesses(command.name, command.arguments):
+            self._recorder.add_key(Event(command.time, client.app, failed=True), command.name, key, writes)
 
     def finish(self) -> None:
         self._jobs.clear()

@@ -47,6 +47,11 @@ _ROUTINE = re.compile(
     r"(?:FUNCTION|PROCEDURE|TRIGGER|EVENT|RULE)\b",
     re.IGNORECASE,
 )
+_DDL = re.compile(
+    r"(?:EXPLAIN\b.{0,80}?\b)?(?:CREATE|ALTER|DROP|REFRESH|COMMENT|GRANT|REVOKE|REINDEX|CLUSTER|RENAME|IMPORT)\b"
+    r"|(?:SELECT|WITH)\b.*?(?<!INSERT)(?<!MERGE)\sINTO\s+(?!@)",
+    re.IGNORECASE | re.DOTALL,
+)
 _LOGGED_AGAIN = ("PREPARE", "EXECUTE")
 """MySQL logs the text of `PREPARE ... FROM` and `EXECUTE IMMEDIATE` as an entry of its own when it runs."""
 _BLOCK = re.compile(r"\s*DO\s+(?:LANGUAGE\s+\w+\s+)?(\$\w*\$)(.*?)\1", re.IGNORECASE | re.DOTALL)
@@ -66,6 +71,8 @@ class Shape(NamedTuple):
     executes: tuple[str, ...] = ()
     """The names of prepared statements."""
     temporaries: tuple[str, ...] = ()
+    defines: bool = False
+    """Whether one of them is DDL, which a server may log when it logs nothing else."""
 
 
 _shapes: Recent[tuple[str, ...], Shape] = Recent(5000)
@@ -119,7 +126,8 @@ def _read_shape(sql: str, dialect: str) -> Shape:
         return Shape(_accesses(sql, dialect))
     accesses: list[LoggedAccess] = []
     prepares, executes, temporaries = [], [], []
-    for piece in map(str.strip, _SQL_PIECE.findall(sql)):
+    pieces = [piece.strip() for piece in _SQL_PIECE.findall(sql)]
+    for piece in pieces:
         if _ROUTINE.match(piece):
             break
         if temporary := _TEMPORARY.match(piece):
@@ -130,7 +138,7 @@ def _read_shape(sql: str, dialect: str) -> Shape:
             executes.append(execute[1].strip('"`').lower())
         elif not piece.upper().startswith(_LOGGED_AGAIN):
             accesses += _accesses(piece, dialect)
-    return Shape(tuple(accesses), tuple(prepares), tuple(executes), tuple(temporaries))
+    return Shape(tuple(accesses), tuple(prepares), tuple(executes), tuple(temporaries), any(map(_DDL.match, pieces)))
 
 
 def _accesses(sql: str, dialect: str) -> tuple[LoggedAccess, ...]:

@@ -67,6 +67,8 @@ def read_segments(source: LogFile) -> Iterator[Segment]:
         network_layer = _LINK_LAYERS.get(capture.datalink())
         if network_layer is None:
             raise InputError(f"link type {capture.datalink()} is not supported; capture on Ethernet, loopback or `any`")
+        if isinstance(capture, dpkt.pcapng.Reader) and len(set(_link_types(source.head))) > 1:
+            source.skip(0, "packets of a second link type; capture on one interface, or on `any`")
         for time, packet in capture:
             try:
                 segment = _segment(float(time), network_layer(packet))
@@ -77,6 +79,17 @@ def read_segments(source: LogFile) -> Iterator[Segment]:
                 yield segment
     except _DAMAGE:
         source.skip(0, "the capture is cut short or damaged")
+
+
+def _link_types(head: bytes) -> Iterator[int]:
+    """Those of the interfaces that the start of a pcapng file describes. dpkt reads every packet as of the first."""
+    order = "<" if head[8:9] == b"\x4d" else ">"
+    at, size = 0, 1
+    while size and at + 12 <= len(head):
+        block, size, link_type = struct.unpack_from(f"{order}IIH", head, at)
+        if block == dpkt.pcapng.PCAPNG_BT_IDB:
+            yield link_type
+        at += size
 
 
 def _segment(time: float, ip: Any) -> Segment | None:

@@ -1,11 +1,28 @@
-"""Finds the ids that look like words (user names, slugs) by how many of them stand in one place."""
+"""Finds the ids that are ordinary words (tags, slugs) by how many of them stand in one place."""
 
 import re
 
+from msgspec.structs import replace
+
 from analyzer import limits
+from analyzer.flows.flow import Flow
+from analyzer.flows.names import as_glob, names_of
 from analyzer.flows.resource import Resource
+from analyzer.flows.runtime import Tally, weighted_rows
+from analyzer.flows.traffic import Traffic
+from analyzer.flows.tsv import read_flows
+from analyzer.flows.tsv.cells import row_order
+from analyzer.masking.logged import Masker
 
 _SEGMENTS = {"redis": re.compile(r"(^redis:|[:/|._-])([^:/|._-]*)"), "http": re.compile(r"(^http:[^/]*/|/)([^/]*)")}
+
+
+def scanned_names(path: str | None) -> tuple[str, ...]:
+    """The keys and paths in a stored scan; none without one."""
+    names = {name for flow in (read_flows(path).flows if path else ()) for name in names_of(flow)}
+    return tuple(
+        as_glob(name.url_path if name.kind == "http" else name.name) for name in names if name.kind in _SEGMENTS
+    )
 
 
 class _Branch(dict[str, "_Branch"]):
@@ -15,27 +32,40 @@ class _Branch(dict[str, "_Branch"]):
 class Vocabulary:
     """The keys and paths seen so far, as a tree of their segments."""
 
-    def __init__(self) -> None:
+    def __init__(self, masker: Masker) -> None:
+        self.masker = masker
         self._root = _Branch()
         self._size = 0
 
     def generalise(self, resource: str) -> str:
         """Learns the name, and gives it with `*` wherever too many have been seen."""
+        return self._generalised(resource)[0]
+
+    def rows(self, tally: Tally) -> list[Flow]:
+        """The tally's rows, in which names that were counted before they proved to be ids join the rest."""
+        edges: dict[Flow, Traffic] = {}
+        for flow in sorted(tally.edges, key=row_order):
+            name, folded = self._generalised(flow.resource)
+            edge = replace(flow.updated(folded=True) if folded else flow, resource=Resource(name))
+            edges.setdefault(edge, Traffic()).merge(tally.edges[flow])
+        return weighted_rows(edges.items())
+
+    def _generalised(self, resource: str) -> tuple[str, bool]:
         pattern = _SEGMENTS.get(Resource(resource).kind)
         if pattern is None:
-            return resource
-        branch = self._root
+            return resource, False
+        branch, folded = self._root, False
         pieces: list[str] = []
         for separator, segment in pattern.findall(resource):
             branch = self._child(branch, separator)
-            if len(branch) >= limits.LOG_SEGMENT_VARIETY and segment not in branch:
+            if len(branch) >= limits.LOG_SEGMENT_VARIETY and not branch.folded and segment not in branch:
                 branch.clear()
                 branch.folded = True
-            if branch.folded:
-                segment = "*"
+            if branch.folded and segment not in self.masker.known:
+                segment, folded = "*", True
             branch = self._child(branch, segment)
             pieces += separator, segment
-        return re.sub(r"\*(?:[._-]\*)+", "*", "".join(pieces)) or resource
+        return re.sub(r"\*(?:[._-]\*)+", "*", "".join(pieces)) or resource, folded
 
     def _child(self, branch: _Branch, text: str) -> _Branch:
         child = branch.get(text)

@@ -20,11 +20,13 @@ from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
 from analyzer.limits import MEGABYTE
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.scan.annotate import annotated, merged
-from analyzer.scan.engines import engines_of
+from analyzer.scan.engines import Drivers, engines_of
 from analyzer.scan.findings import Findings
 from analyzer.scan.history import History
+from analyzer.scan.masked import masked_findings, masked_graph
 from analyzer.scan.sql_files import read_sql_files
 from analyzer.scan.symbols import call_graph
+from analyzer.scan.unattended import Unattended
 from analyzer.scan.watch import Watcher
 from analyzer.sources.kinds import is_sql
 from analyzer.sources.pool import memory_cap
@@ -94,7 +96,8 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     watcher("")
     placed = place(world, finalised)
     scripts = read_sql_files(tree, watcher)
-    graph = call_graph(world)
+    unattended = Unattended(world.modules(), call_graph(world))
+    graph = unattended.graph
     watcher("")
     entries = entries_reaching(graph)
     revisions = {module.path for module in world.modules() if is_revision(module)}
@@ -104,6 +107,9 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         (waits_in, annotated(each, entries, revisions)) for waits_in, flow in rows for each in bindings.follow(flow)
     ]
     rows += [("", annotated(flow, entries, revisions)) for flow in scripts.flows]
+    engines = engines_of(tree)
+    drivers = Drivers(tree, graph, engines)
+    rows = [(waits_in, drivers.marked(unattended.marked(flow))) for waits_in, flow in rows]
     schema = sorted([*world.schema, *scripts.schema])
     history = History(schema)
     own = f"{tree.name}:"
@@ -118,7 +124,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         schema=[change for change in schema if change.kind in ("table", "view")],
         unread=sorted([*world.failures.values(), *scripts.unread, *world.deployment.unread]),
         unscanned_packages=world.unscanned_packages(),
-        engines=engines_of(tree),
+        engines=engines,
         limits_reached=limits_reached(world, placed),
     )
-    return findings, graph
+    return masked_findings(findings), masked_graph(graph)

@@ -1,23 +1,15 @@
 """Finds the database servers that a repository talks to, since `db:` in a flow does not name one."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
+from analyzer.flows.drivers import ENGINES, OTHER_DRIVERS, UNTRACED
+from analyzer.flows.flow import Flow
+from analyzer.flows.graph import CallGraph, file_of
 from analyzer.program.tree import Tree
 from analyzer.sources.kinds import is_sql
 
-_SPELLINGS = {
-    "PostgreSQL": "postgres postgresql postgresql_psycopg2 postgis psycopg psycopg2 asyncpg aiopg pg8000",
-    "MySQL": "mysql mariadb pymysql mysqldb aiomysql asyncmy",
-    "SQLite": "sqlite sqlite3 aiosqlite",
-    "SQL Server": "mssql tsql pymssql",
-    "Oracle": "oracle oracledb cx_oracle",
-    "Snowflake": "snowflake",
-    "Redshift": "redshift redshift_connector",
-    "ClickHouse": "clickhouse clickhouse_driver clickhouse_connect",
-    "DuckDB": "duckdb",
-}
-_ENGINES = {word: engine for engine, words in _SPELLINGS.items() for word in words.split()}
 _SETTINGS_FILE = re.compile(r"conf|settings|database|\bdb\b|engine", re.IGNORECASE)
 _ADDRESS = re.compile(rb"""["'](\w+)(?:\+\w+)?://|\.db\.backends\.(\w+)["']""")
 
@@ -25,15 +17,62 @@ _ADDRESS = re.compile(rb"""["'](\w+)(?:\+\w+)?://|\.db\.backends\.(\w+)["']""")
 def engines_of(tree: Tree) -> tuple[str, ...]:
     """The servers that its dialect names, else the URLs in its settings, else the drivers that it imports."""
     for words in ([tree.config.dialect], _addresses(tree), _imports(tree)):
-        if found := {_ENGINES[word] for word in map(str.lower, words) if word in _ENGINES}:
+        if found := {ENGINES[word] for word in map(str.lower, words) if word in ENGINES}:
             return tuple(sorted(found))
     return ()
 
 
+class Drivers:
+    """The drivers that each SQL flow may go through, in a repository with several engines or an unusual driver."""
+
+    def __init__(self, tree: Tree, graph: CallGraph, engines: tuple[str, ...]) -> None:
+        self._engines = set(engines)
+        self._by_file = {path: words for path in _python_files(tree) if (words := _drivers_in(tree, path))}
+        everywhere = set[str]().union(*self._by_file.values())
+        self._in_doubt = len(self._engines | _engines(everywhere)) > 1 or not UNTRACED.isdisjoint(everywhere)
+        self._anywhere = set() if tree.config.dialect else everywhere
+        self._imported: dict[str, set[str]] = defaultdict(set)
+        self._of_orms: set[str] = set()
+        if self._in_doubt:
+            for link in graph.links:
+                if link.kind == "import":
+                    self._imported[file_of(link.caller).path] |= self._by_file.get(file_of(link.callee).path, set())
+            self._of_orms = {word for path in self._by_file for word in _addresses_in(tree, path) if word in ENGINES}
+
+    def marked(self, flow: Flow) -> Flow:
+        if not self._in_doubt or flow.kind != "db" or flow.details.migration:
+            return flow
+        if flow.details.rule.startswith(("django.", "sqlalchemy.")):
+            words = set() if _engines(self._of_orms) <= self._engines else self._of_orms
+        else:
+            paths = [flow.path, *(each.path for each in flow.details.via)]
+            own = {word for path in paths for word in self._by_file.get(path, ())}
+            # The connection may be one that another module opened.
+            words = own.union(*(self._imported.get(path, ()) for path in paths)) if own else self._anywhere
+        return flow.updated(drivers=tuple(sorted(words))) if words else flow
+
+
+def _engines(words: Iterable[str]) -> set[str]:
+    return {ENGINES.get(word, word) for word in words}
+
+
+def _drivers_in(tree: Tree, path: str) -> set[str]:
+    module = tree.module(path)
+    imports = (each for each in (module.imports if module else ()) if not each.level)
+    dotted = (f"{each.module}.{each.name}".lower().removeprefix("google.cloud.") for each in imports)
+    words = {*(name.partition(".")[0] for name in dotted), *_addresses_in(tree, path)}
+    return {word for word in words if word in ENGINES or word in OTHER_DRIVERS}
+
+
+def _addresses_in(tree: Tree, path: str) -> list[str]:
+    text = tree.read(path) or b""
+    connects = b"_engine(" in text or b"BINDS" in text or _SETTINGS_FILE.search(path)
+    return [(scheme or backend).decode().lower() for scheme, backend in _ADDRESS.findall(text)] if connects else []
+
+
 def _addresses(tree: Tree) -> Iterator[str]:
     for path in filter(_SETTINGS_FILE.search, _python_files(tree)):
-        for scheme, backend in _ADDRESS.findall(tree.read(path) or b""):
-            yield (scheme or backend).decode()
+        yield from _addresses_in(tree, path)
 
 
 def _imports(tree: Tree) -> Iterator[str]:

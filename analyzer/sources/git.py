@@ -118,7 +118,7 @@ def without_credentials(url: str) -> str:
     if not separator:
         return re.sub(r"^(?!git@)[^/]*@", "", url)
     if scheme.lower() != "file":
-        rest = re.sub(r"^[^/@]*:(?!\d+/).*@|^[^/]*@", "", rest)
+        rest = re.sub(r"^[^/]*:(?!\d+/[^@]*@[^/]*$).*@|^[^/]*@", "", rest)
     return f"{scheme}://{re.split('[?#]', rest)[0]}"
 
 

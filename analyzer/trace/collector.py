@@ -9,10 +9,10 @@ from analyzer.flows.names import is_unknown
 from analyzer.flows.resource import Resource
 from analyzer.flows.tsv import FlowFile
 from analyzer.logs.aws_calls import copied_bucket, data_call, short_name
-from analyzer.logs.masking import mask_name
 from analyzer.logs.recorder import Event, Options, Recorder
 from analyzer.logs.redis_traffic import Client, Command, Traffic
 from analyzer.logs.vocabulary import Vocabulary
+from analyzer.masking.logged import Masker, mask_name
 from analyzer.trace.launch import Message
 from analyzer.trace.origins import Origin, Origins
 
@@ -21,8 +21,9 @@ _QUEUES = ("task", "sqs", "kinesis")
 
 
 class Collector(Recorder):
-    def __init__(self, origins: Origins) -> None:
-        super().__init__(TRACE, Options(TRACE), Vocabulary())
+    def __init__(self, origins: Origins, scanned: tuple[str, ...] = (), *, complete: bool = False) -> None:
+        """`complete` lets even a test run call flows dead."""
+        super().__init__(TRACE, Options(TRACE, complete=complete), Vocabulary(Masker(scanned)))
         self.processes = 0
         self.by_tests = 0
         self.by_frameworks = 0
@@ -81,8 +82,9 @@ class Collector(Recorder):
         """Where it saw a repository use one kind of resource, it would have seen that repository's other uses."""
         window = self._started, datetime.now(UTC)
         frameworks = {scope for scope in self._scopes if ":" in scope.owner}
-        overflow = "too many distinct edges" if self.tally.overflowed else ""
-        coverage = [Coverage(TRACE, *window, tuple(sorted(self._scopes - frameworks)), overflow)]
+        is_test_run = self._origins.saw_tests and not self.options.complete
+        partial = "too many distinct edges" if self.tally.overflowed else "a test run" if is_test_run else ""
+        coverage = [Coverage(TRACE, *window, tuple(sorted(self._scopes - frameworks)), partial)]
         if frameworks:
             coverage.append(Coverage(TRACE, *window, tuple(sorted(frameworks)), "no application frame"))
-        return FlowFile(self.tally.rows(), coverage=coverage)
+        return FlowFile(self._vocabulary.rows(self.tally), coverage=coverage)

@@ -38,11 +38,13 @@ class Origins:
     def __init__(self, repositories: Repositories, *, include_tests: bool) -> None:
         self._repositories = repositories
         self._include_tests = include_tests
+        self.saw_tests = False
         self.of = lru_cache(maxsize=1 << 16)(self._of)
 
     def _of(self, places: Places, built: Places, root: str) -> Origin | None:
         """None for what tests do themselves, since a scan leaves tests out."""
         stack, builders = self._frames(places), self._frames(built)
+        self.saw_tests |= root == TESTS or bool(stack and stack[-1].file.is_test)
         by_tests = not self._include_tests and (stack[0].file.is_test if stack else root == TESTS)
         if not self._include_tests:
             builders = [frame for frame in builders if not frame.file.is_test]

@@ -108,7 +108,7 @@ def test_the_output_may_be_an_input_and_survives_a_failure(tmp_path):
         result = dfg("aggregate", history, "-", "-o", history, stdin=text)
     assert result.exit_code == 2
     assert "count: 2" in history.read_text()
-    assert list(tmp_path.iterdir()) == [history]
+    assert not list(tmp_path.glob("*.tmp"))
 
 
 def test_every_writes_while_the_stream_is_open_and_ctrl_c_stops_it(tmp_path):

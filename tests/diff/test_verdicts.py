@@ -211,6 +211,15 @@ CASES = {
         [at(1, "db:a.py", resource="db:t")],
         [C, N],
     ),
+    "a trace of the web server alone": (
+        [
+            code(f"shop:a.py:{line}", "SELECT", f"db:t{line}", f"entry: {entry}")
+            for line, entry in enumerate(["route GET /", "route GET /old", "consumer kafka:orders"], 1)
+        ],
+        ["# dfg-log format: trace, covers: shop reads db\n", at(1, "shop:a.py", resource="db:t1")],
+        [C, D, N],
+    ),
+    "a small repository on another server": ([READ, code("crm:a.py:1", "SELECT", "db:leads")], [ANY_READ], [C, N]),
     "no end is code": ([READ], ["10.0.0.1\tpush\tqueue::jobs\t1\n"], [N, N]),
 }
 

@@ -9,6 +9,8 @@ import dpkt
 from tests.helpers import dfg
 
 SECRET = "ada.secret@example.org"
+_WORDS = "apple river garden window paper table music travel history science poetry drama crime comedy nature art"
+MANY_WORDS = [f"{one}-{other}" for one in _WORDS.split() for other in _WORDS.split()]
 
 
 def ingest(log, *options):

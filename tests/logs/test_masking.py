@@ -6,8 +6,8 @@ import uuid
 import pytest
 
 from analyzer import limits
-from analyzer.logs.masking import mask_key, mask_path
-from tests.logs.samples import access_line, counts, ingest, monitor_lines
+from analyzer.masking.logged import Masker
+from tests.logs.samples import MANY_WORDS, access_line, counts, ingest, monitor_lines
 
 
 @pytest.mark.parametrize(
@@ -33,7 +33,7 @@ from tests.logs.samples import access_line, counts, ingest, monitor_lines
     ],
 )
 def test_keys(key, masked):
-    assert mask_key(key) == masked
+    assert Masker().key(key) == masked
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_keys(key, masked):
     ],
 )
 def test_paths(path, masked):
-    assert mask_path(path) == masked
+    assert Masker().url("", path) == masked
 
 
 def test_random_tokens_leave_nothing_behind():
@@ -59,15 +59,42 @@ def test_random_tokens_leave_nothing_behind():
             base64.urlsafe_b64encode(chance.randbytes(32)).decode().rstrip("="),
             "".join(chance.choices(string.ascii_lowercase + string.digits, k=32)),
         ):
-            assert mask_path(f"/reset/{token}") == "/reset/*"
-            assert mask_key(f"session:{token}") == "session:*"
+            assert Masker().url("", f"/reset/{token}") == "/reset/*"
+            assert Masker().key(f"session:{token}") == "session:*"
+
+
+@pytest.mark.parametrize(
+    ("path", "masked"),
+    [
+        ("/members/maria.garcia/loans", "/members/*/loans"),
+        ("/members/sunflower", "/members/*"),
+        ("/shelves/kowalski", "/shelves/*"),
+        ("/scans/Jane-Smith-card.pdf", "/scans/*.pdf"),
+        ("/join/ipoqazuwekixovu", "/join/*"),
+        ("/members/preferences", "/members/preferences"),
+        ("/api/v2/overdue-loans/ratelimit", "/api/v2/overdue-loans/ratelimit"),
+        ("/organisations/getOpeningHours.json", "/organisations/getOpeningHours.json"),
+    ],
+)
+def test_only_words_stay(path, masked):
+    assert counts(ingest(access_line(f"GET {path}"))) == {f"read http:*{masked}": 1}
+
+
+def test_a_failed_request_is_masked_too():
+    assert "/members/*/loans" in ingest(access_line("GET /members/secretxq/loans", 302)).stdout
+
+
+def test_a_scan_vouches_for_its_words(tmp_path):
+    (tmp_path / "scan.tsv").write_text("shop:a.py\ta.py:1 (SET)\tredis:opac:*\n")
+    log = monitor_lines(["GET", "opac:kowalski"])
+    assert counts(ingest(log)) == {"read redis:*:*": 1}
+    assert counts(ingest(log, "--scan", tmp_path / "scan.tsv")) == {"read redis:opac:*": 1}
 
 
 def test_words_that_vary_without_end_are_ids():
-    names = [f"secret{a}{b}" for a in "aeiou" for b in string.ascii_lowercase]
-    names += [name + "a" for name in names]
-    assert len(names) > limits.LOG_SEGMENT_VARIETY
-    keys = monitor_lines(*(["GET", f"member:{name}:loans"] for name in names), ["GET", "books:new"])
-    assert counts(ingest(keys)) == {"read redis:member:*:loans": len(names), "read redis:books:new": 1}
-    paths = "".join(access_line(f"GET /members/{name}") for name in names)
-    assert counts(ingest(paths)) == {"read http:*/members/*": len(names)}
+    paths = "".join(access_line(f"GET /tags/{tag}") for tag in MANY_WORDS)
+    assert len(MANY_WORDS) > limits.LOG_SEGMENT_VARIETY
+    assert counts(ingest(paths + access_line("GET /books"))) == {
+        "read http:*/tags/*": len(MANY_WORDS),
+        "read http:*/books": 1,
+    }

@@ -128,8 +128,8 @@ def test_a_repository_makes_a_path_a_code_node():
 
 
 def test_a_log_of_changes_covers_no_reads():
-    [coverage] = parse_flows(ingest(postgres_lines("INSERT INTO loans SELECT * FROM books")).stdout).coverage
-    assert [scope.writes for scope in coverage.covers] == [True]
+    full, partial = parse_flows(ingest(postgres_lines("INSERT INTO loans SELECT * FROM books")).stdout).coverage
+    assert ([scope.writes for scope in full.covers], full.partial, partial.partial) == ([True], "", "changes only")
 
 
 @pytest.mark.parametrize(("duration", "partial"), [("0.412", ""), ("250.412", "slow queries only")])

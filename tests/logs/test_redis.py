@@ -128,3 +128,9 @@ def test_a_task_taken_counts_once():
     envelope = json.dumps({"headers": {"task": "desk.remind"}, "properties": {"delivery_tag": "t"}})
     turns = resp("BRPOP", "mail", "1"), resp("mail", envelope), resp("HSET", "unacked", "t", f"[{envelope}]"), b":1\r\n"
     assert counts(ingest(capture(conversation(*turns)))) == {"read task:desk.remind": 1}
+
+
+def test_a_second_link_type_makes_a_capture_partial():
+    packets = capture(conversation(resp("GET", "books"), b"$-1\r\n"), writer=dpkt.pcapng.Writer)
+    assert "only confirms" not in ingest(packets).stderr
+    assert "only confirms" in ingest(packets + bytes(dpkt.pcapng.InterfaceDescriptionBlockLE(linktype=113))).stderr

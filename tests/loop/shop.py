@@ -7,7 +7,9 @@ from pathlib import Path
 
 import psycopg
 
+from analyzer.flows.tsv import format_flows, read_flows
 from tests.helpers import dfg_process
+from tests.loop.quarter import quarter
 from tests.servers import postgres_server, redis_monitor, redis_server
 from tests.trace.aws import aws_client, aws_server
 
@@ -43,4 +45,5 @@ def run_shop(folder):
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as scratch:
         run_shop(Path(scratch))
-        shutil.copyfile(Path(scratch, "trace.tsv"), FIXTURES / "runtime.tsv")
+        history = quarter(read_flows(Path(scratch, "trace.tsv")))
+        (FIXTURES / "runtime.tsv").write_text("".join(format_flows(history)), encoding="utf-8")

@@ -7,14 +7,15 @@ import pytest
 from tests.helpers import dfg, scan
 from tests.loop.shop import FIXTURES, REPOS, run_shop
 
-DEAD = {
-    ("db:coupons", "shop:shop/orders.py"),
-    ("redis:trending", "shop:shop/catalog.py"),
+UNREQUESTED = [("db:coupons", "shop:shop/orders.py"), ("redis:trending", "shop:shop/catalog.py")]
+"""One day's log is enough to judge these. A script or an unsent task needs a month's."""
+DEAD = [
+    *UNREQUESTED,
     ("task:billing.refund", "billing:billing/tasks.py"),
     ("billing:billing/tasks.py", "db:refunds"),
     ("db:customers", "reports:nightly.py"),
-}
-DEAD_UPLOAD = ("reports:nightly.py", "s3:shop-marketing")
+    ("reports:nightly.py", "s3:shop-marketing"),
+]
 
 
 def undocumented(database_user, redis_user):
@@ -46,7 +47,7 @@ def findings(static, *runtime):
     ]
 
 
-TRACED = [sorted(DEAD | {DEAD_UPLOAD}), sorted(undocumented("backoffice:restock.py", "backoffice:restock.py"))]
+TRACED = [sorted(DEAD), sorted(undocumented("backoffice:restock.py", "backoffice:restock.py"))]
 
 
 def test_the_committed_runtime_file(static):
@@ -54,11 +55,11 @@ def test_the_committed_runtime_file(static):
 
 
 def test_a_trace(static, day):
-    assert findings(static, day / "trace.tsv") == TRACED
+    assert findings(static, day / "trace.tsv") == [UNREQUESTED, TRACED[1]]
 
 
 def test_the_servers_logs(static, day):
-    assert findings(static, day / "logs.tsv") == [sorted(DEAD), sorted(undocumented("app:backoffice", "app:127.0.0.1"))]
+    assert findings(static, day / "logs.tsv") == [UNREQUESTED, sorted(undocumented("app:backoffice", "app:127.0.0.1"))]
 
 
 @pytest.mark.parametrize("by", ["line", "file", "repo"])

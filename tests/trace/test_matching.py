@@ -8,7 +8,7 @@ from tests.trace.tracing import commented, trace, verdicts
 
 
 def judge(folder, files, *command):
-    result, _ = trace(folder, files, *command)
+    result, _ = trace(folder, files, *command, options=["--complete"])
     assert result.exit_code == 0, result.stderr
     found = verdicts(folder)
     assert found["dead"] == commented(folder, "dead")
@@ -275,3 +275,52 @@ def test_django_views_templates_and_tests(tmp_path):
     found = judge(tmp_path, files, sys.executable, "manage.py", "test")
     assert found["undocumented"] == {"SELECT db:django_session", "INSERT db:django_session"}
     assert any(row.startswith("store/urls.py") and row.endswith("store_product") for row in found["confirmed"])
+
+
+def test_a_test_run_only_confirms(tmp_path):
+    files = {
+        "dao.py": """
+            import sqlite3
+
+            db = sqlite3.connect(":memory:")
+            db.executescript("CREATE TABLE orders (name); CREATE TABLE users (name)")
+
+            def orders():
+                db.execute("SELECT * FROM orders")
+
+            def untested():
+                db.execute("SELECT * FROM users")
+        """,
+        "test_dao.py": """
+            import unittest, dao
+
+            class Dao(unittest.TestCase):
+                def test_orders(self):
+                    dao.orders()
+        """,
+    }
+    trace(tmp_path, files, sys.executable, "-m", "unittest")
+    found = verdicts(tmp_path)
+    assert not found["dead"]
+    assert "dao.py:7 SELECT db:orders" in found["confirmed"]
+
+
+def test_a_driver_that_is_not_watched(tmp_path):
+    files = {
+        "main.py": """
+            import sqlite3
+
+            db = sqlite3.connect(":memory:")
+            db.executescript("CREATE TABLE orders (name); SELECT * FROM orders")
+
+            def old():
+                db.execute("SELECT * FROM users")  # dead: SELECT db:users
+        """,
+        "warehouse.py": """
+            import duckdb
+
+            def totals():
+                duckdb.connect().execute("SELECT * FROM totals")
+        """,
+    }
+    assert judge(tmp_path, files)["no-evidence"] == {"warehouse.py:4 SELECT db:totals"}

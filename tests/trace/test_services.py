@@ -13,7 +13,8 @@ def redis():
         yield {"REDIS_URL": f"redis://127.0.0.1:{port}"}
 
 
-def test_redis(tmp_path, redis):
+@pytest.mark.parametrize("library", ["redis", "valkey"])
+def test_redis(tmp_path, redis, library):
     program = """
         import asyncio, os, redis, redis.asyncio
 
@@ -37,6 +38,10 @@ def test_redis(tmp_path, redis):
 
         asyncio.run(main())
     """
+    if library == "valkey":
+        program = program.replace("redis, redis.asyncio", "valkey as redis, valkey.asyncio").replace(
+            ".Redis.", ".Valkey."
+        )
     flows = check(tmp_path, program, redis)
     assert [flow.writes for flow in flows if flow.resource == "redis:limit"] == [False]
 

@@ -43,7 +43,9 @@ def check(folder, program, env=None):
 
 
 def verdicts(folder):
-    """Scans `shop` and diffs it with the trace: `path:line OP kind:name` by verdict."""
+    """Scans `shop` and diffs it with the trace, as if that had begun long ago: `path:line OP kind:name` by verdict."""
+    runtime = folder / "runtime.tsv"
+    runtime.write_text(re.sub(r"(?m)^(# dfg-log .*first: )\d{4}", r"\g<1>2020", runtime.read_text()))
     (folder / "static.tsv").write_text(scan(folder / "shop", "--no-cache").stdout)
     result = dfg("diff", folder / "static.tsv", folder / "runtime.tsv", "--format", "json")
     found = {verdict: set() for verdict in ("confirmed", "dead", "undocumented", "no-evidence")}

@@ -19,8 +19,9 @@ from msgspec import Struct
 
 from analyzer.errors import InputError
 from analyzer.flows.codec import convert
-from analyzer.flows.coverage import Coverage, CoverageKey, format_time, parse_time
+from analyzer.flows.coverage import Attempt, Coverage, CoverageKey, format_time, parse_time
 from analyzer.flows.flow import Flow
+from analyzer.flows.inputs import Input
 from analyzer.flows.leads import Lead
 from analyzer.flows.location import CodeNode, Location
 from analyzer.flows.nodes import source_is_code
@@ -36,11 +37,12 @@ from analyzer.flows.tsv.cells import (
     parse_metadata,
     parse_pairs,
 )
+from analyzer.flows.tsv.log_records import attempt_fields, input_fields, parse_attempt, parse_input
 from analyzer.flows.wording import one_line
 
 FORMAT_VERSION = 1
 
-_RECORD = re.compile(r"#\s*dfg-(format|repository|unread|schema|lead|log):? +(.*)")
+_RECORD = re.compile(r"#\s*dfg-(format|repository|unread|schema|lead|log|attempt|input):? +(.*)")
 _LINE_END = re.compile(r"\r\n?|\n")
 # What would start a comment, a spreadsheet formula or a quoted cell is written after an apostrophe.
 _SPECIAL = tuple("#=+-@\"'")
@@ -58,6 +60,8 @@ class FlowFile(Struct):
     schema: list[SchemaChange] = []
     coverage: list[Coverage] = []
     leads: list[Lead] = []
+    attempts: list[Attempt] = []
+    inputs: list[Input] = []
 
     @classmethod
     def from_scan(cls, scan_result: ScanResult) -> "FlowFile":
@@ -123,6 +127,10 @@ def format_flows(file: FlowFile) -> Iterator[str]:
         yield _format_record("lead", _lead_fields(lead))
     for coverage in file.coverage:
         yield _format_record("log", _coverage_fields(coverage))
+    for attempt in file.attempts:
+        yield _format_record("attempt", attempt_fields(attempt))
+    for each in file.inputs:
+        yield _format_record("input", input_fields(each))
     yield from map(format_row, file.flows)
 
 
@@ -223,7 +231,7 @@ class FlowReader:
         self._code.cache_clear()
         self._resource.cache_clear()
         records: Iterable[list[Any]] = (file.repositories, file.unread, file.schema, file.coverage, file.leads)
-        for each in records:
+        for each in (*records, file.attempts, file.inputs):
             each[:] = dict.fromkeys(each)
         return file
 
@@ -287,6 +295,10 @@ class FlowReader:
             self._file.leads.append(_parse_lead(fields))
         elif kind == "log":
             self._file.coverage.append(_parse_coverage(fields))
+        elif kind == "attempt":
+            self._file.attempts.append(parse_attempt(fields))
+        elif kind == "input":
+            self._file.inputs.append(parse_input(fields))
 
 
 def _why_no_row(cells: list[str]) -> str:

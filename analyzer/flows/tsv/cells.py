@@ -31,6 +31,7 @@ LIST_SEPARATOR = " | "
 _LABEL = re.compile(r"(?P<caller>.*?)(?::(?P<line>0|[1-9][0-9]{0,8}))? \((?P<operation>[^()]+)\)")
 # Inside a value, a comma's space is written as a no-break space: it reads the same, and splits nothing.
 _SEPARATOR, _INNER_COMMA = ", ", ",\u00a0"
+_SCHEDULED = " @ "
 _KEY = re.compile(r"[A-Za-z][\w -]{0,39}")
 
 
@@ -75,8 +76,13 @@ def _read_flag(text: str) -> bool:
 
 
 def _read_entry(text: str) -> Entry:
-    kind, _, name = text.partition(" ")
-    return Entry(sys.intern(kind), name)
+    start, _, schedule = text.partition(_SCHEDULED)
+    kind, _, name = start.partition(" ")
+    return Entry(sys.intern(kind), name, schedule)
+
+
+def _write_entry(entry: Entry) -> str:
+    return f"{entry}{_SCHEDULED}{entry.schedule}" if entry.schedule else str(entry)
 
 
 def _read_calls(text: str) -> CallLines:
@@ -97,6 +103,8 @@ _SPELLINGS = {name: _Spelling(name) for name in (*Details.__struct_fields__[:-2]
     "callers": _listed("callers"),
     "framework": _flag("framework"),
     "test": _flag("test"),
+    "folded": _flag("folded"),
+    "drivers": _listed("driver"),
     "keys": _listed("key"),
     "queues": _listed("queue"),
     "serves": _flag("serves"),
@@ -105,7 +113,7 @@ _SPELLINGS = {name: _Spelling(name) for name in (*Details.__struct_fields__[:-2]
     "also": _listed("also", Resource),
     "via": _listed("via", Location.parse),
     "migration": _flag("migration"),
-    "entries": _listed("entry", _read_entry),
+    "entries": _listed("entry", _read_entry, _write_entry),
     "calls": _listed("calls", _read_calls, lambda lines: ".".join(map(str, lines)) or "0"),
 }
 _FIELD_OF_KEY = {spelling.key: name for name, spelling in _SPELLINGS.items()}

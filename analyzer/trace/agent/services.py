@@ -115,11 +115,12 @@ def _tracing_tasks(build_tracer: Function) -> Function:
 
 
 def register() -> None:
-    for package in ("redis", "redis.asyncio"):
-        record(f"{package}.client", "Redis.execute_command Pipeline.execute_command PubSub.execute_command", _redis)
-        record(f"{package}.client", "Pipeline.immediate_execute_command", _redis)
-        record(f"{package}.cluster", "RedisCluster.execute_command ClusterPipeline.execute_command", _redis)
-    record("redis.commands.core", "Script.__call__ AsyncScript.__call__", _redis_script)
+    for library, client in (("redis", "Redis"), ("valkey", "Valkey")):
+        for package in (library, f"{library}.asyncio"):
+            record(f"{package}.client", f"{client}.execute_command PubSub.execute_command", _redis)
+            record(f"{package}.client", "Pipeline.execute_command Pipeline.immediate_execute_command", _redis)
+            record(f"{package}.cluster", f"{client}Cluster.execute_command ClusterPipeline.execute_command", _redis)
+        record(f"{library}.commands.core", "Script.__call__ AsyncScript.__call__", _redis_script)
 
     record("botocore.client", "BaseClient._make_api_call", _aws)
     record("aiobotocore.client", "AioBaseClient._make_api_call", _aws)

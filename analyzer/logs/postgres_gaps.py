@@ -1,0 +1,85 @@
+"""The signs that a PostgreSQL server leaves statements out of its log."""
+
+import re
+from collections import Counter
+
+from analyzer.logs.recent import Recent
+
+SAMPLED = "statements are sampled"
+
+_LOWEST_THRESHOLD_MS = 1
+"""`log_min_duration_statement` is in whole milliseconds, so a faster statement shows that there is no threshold."""
+_ENOUGH_PAIRS = 10
+
+# For each setting: the values under which it hides nothing, and what the log is otherwise.
+_SETTINGS = {
+    "log_statement": ("all", "log_statement is not `all`"),
+    "log_min_duration_statement": (r"0\s*(?:ms|s|min)?", "slow queries only"),
+    "log_min_duration_sample": (r"-1|", SAMPLED),
+    "log_statement_sample_rate": (r"1(?:\.0*)?|", SAMPLED),
+    "log_transaction_sample_rate": (r"[01](?:\.0*)?|", SAMPLED),
+    "log_min_error_statement": (r"(?!fatal|panic|log).*", "failed statements are left out"),
+}
+_NAMES = "|".join(_SETTINGS)
+_RELOADED = re.compile(rf'parameter "({_NAMES})" (?:changed to "([^"]*)"|removed from)')
+_SET = re.compile(
+    rf"""\b(?:(?:RE)?SET\s+(?:SESSION\s+|LOCAL\s+)?"?|set_config\(')({_NAMES})\b["']?"""
+    r"""\s*(?:(?:=|,|TO\b)\s*['"]?(?:DEFAULT|([\w.-]*)))?""",
+    re.IGNORECASE,
+)
+_TRANSACTION = re.compile(r"\s*(?:(BEGIN|START TRANSACTION)\b|(?:COMMIT|END|ROLLBACK)\s*;?\s*\Z)", re.IGNORECASE)
+
+
+class Gaps:
+    def __init__(self) -> None:
+        self._said = ""
+        self._fast: set[str] = set()
+        self._opened: Recent[tuple[str, str], bool] = Recent()
+        self._halves: Counter[tuple[str, str]] = Counter()
+        self._bare_durations = 0
+        self._untimed = False
+
+    def read_setting(self, text: str, *, is_sql: bool) -> bool:
+        """Notes the changes to logging in a message or statement. Returns whether one turns full logging on."""
+        turned_on = False
+        for name, value in (_SET if is_sql else _RELOADED).findall(text) if "log_" in text else ():
+            harmless, reason = _SETTINGS[name.lower()]
+            if not re.fullmatch(harmless, value, re.IGNORECASE):
+                self._said = reason if self._said != SAMPLED else SAMPLED
+            elif value and name.lower() in ("log_statement", "log_min_duration_statement"):
+                turned_on = True
+        return turned_on
+
+    def read_step(self, step: str, sql: str, duration: float | None, caller: str, session: str) -> bool:
+        """Returns whether the caller's other statements of this sort are logged too: settings may differ by role."""
+        if duration is None:
+            self._untimed = True
+            return True
+        if duration < _LOWEST_THRESHOLD_MS:
+            self._fast.add(caller)
+        if session:
+            if step in ("bind", "execute"):
+                self._pair("portal", session, opens=step == "bind")
+            if step in ("statement", "execute") and (transaction := _TRANSACTION.match(sql)):
+                self._pair("transaction", session, opens=bool(transaction[1]))
+        return caller in self._fast
+
+    def read_bare_duration(self) -> None:
+        """`log_duration` times every statement, even one whose text is not logged."""
+        self._bare_durations += 1
+
+    def _pair(self, what: str, session: str, *, opens: bool) -> None:
+        """A whole log has the BEGIN of each COMMIT, and the bind of each execute. A sample seldom has both."""
+        outcome = "opened" if opens else "closed" if self._opened.get((what, session)) else "unopened"
+        self._halves[what, outcome] += 1
+        self._opened.put((what, session), opens)
+
+    def reason(self) -> str:
+        """Why the whole log is partial; empty if nothing shows that."""
+        for what in ("portal", "transaction"):
+            opened, closed, unopened = (self._halves[what, each] for each in ("opened", "closed", "unopened"))
+            if min(opened, unopened) >= _ENOUGH_PAIRS and 4 * unopened > closed:
+                return SAMPLED
+        if self._bare_durations >= _ENOUGH_PAIRS and not self._untimed:
+            return self._said or "some statements are timed, but not shown"
+        return self._said

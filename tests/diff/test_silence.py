@@ -1,0 +1,207 @@
+"""Scan, ingest and diff: a flow that a log lacks is dead only if that log would have shown it."""
+
+import json
+from datetime import date, timedelta
+
+import pytest
+
+from tests.helpers import dfg, scan, write_files
+from tests.logs.samples import MANY_WORDS, access_line, monitor_lines
+
+DAO = """
+    import psycopg
+    db = psycopg.connect()
+    def books(): db.execute("SELECT * FROM books")
+    def fines(): db.execute("SELECT * FROM fines")
+    def lend(): db.execute("INSERT INTO loans VALUES (1)")
+    def hold(): db.execute("INSERT INTO holds VALUES (1)")
+"""
+READ, WRITE = "statement: SELECT * FROM books", "statement: INSERT INTO loans VALUES (1)"
+
+
+def postgres(*messages, days=40):
+    """The same messages every day. One may start with its own user and severity."""
+    lines = [each if ":  " in each[:30] else f"desk@library LOG:  {each}" for each in messages]
+    dates = (date(2026, 1, 1) + timedelta(days=day) for day in range(days))
+    return "".join(f"{day} 10:00:00.000 UTC [41] {line}\n" for day in dates for line in lines)
+
+
+def dead(folder, files, *logs):
+    (folder / "static.tsv").write_text(scan(write_files(folder / "library", files), "--no-cache").stdout)
+    paths = [folder / f"{at}.log" for at in range(len(logs))]
+    for path, log in zip(paths, logs, strict=True):
+        path.write_text(log)
+    # Through a history, which must keep all that the verdicts rest on.
+    history = dfg("aggregate", "-", stdin=dfg("ingest", *paths).stdout).stdout
+    flows = json.loads(dfg("diff", folder / "static.tsv", "-", "--format", "json", stdin=history).stdout)["flows"]
+    return {flow["resource"] for flow in flows if flow["verdict"] == "dead"}
+
+
+def timed(milliseconds, *messages):
+    return [f"duration: {milliseconds:.3f} ms  {each}" for each in messages]
+
+
+BOTH = {"db:fines", "db:holds"}
+POSTGRES = {
+    "everything": ([READ, WRITE], BOTH),
+    "every duration": ([*timed(0.02, "statement: BEGIN"), *timed(7, READ, WRITE, "statement: COMMIT")], BOTH),
+    "everything, and the durations of slow ones": ([READ, "duration: 900.000 ms", WRITE], BOTH),
+    "a harmless reload": (['parameter "log_statement_sample_rate" changed to "1"', READ, WRITE], BOTH),
+    "a threshold": (timed(1.2, READ, WRITE), set()),
+    "changes, and slow reads": ([WRITE, *timed(300, READ)], {"db:holds"}),
+    "a threshold for one role only": ([*timed(300, READ, WRITE), f"psql@library LOG:  {READ}"], set()),
+    "DDL": (["statement: CREATE TEMP TABLE t AS SELECT * FROM books", "statement: SELECT * INTO u FROM books"], set()),
+    "DDL with changes in it": (["statement: ALTER TABLE loans ADD x int; INSERT INTO loans VALUES (1)"], set()),
+    "sampled transactions": (['parameter "log_transaction_sample_rate" changed to "0.1"', READ, WRITE], set()),
+    "logging reset": (['parameter "log_statement" removed from configuration file, reset to default', READ], set()),
+    "a threshold set in SQL": (["statement: ALTER ROLE desk SET log_min_duration_statement TO '1s'", READ], set()),
+    "a sample, by its unpaired transactions": (
+        timed(0.1, "statement: COMMIT", READ, "statement: BEGIN", "statement: COMMIT", WRITE),
+        set(),
+    ),
+    "durations with no text": (["duration: 0.200 ms", *timed(0.3, READ)], set()),
+    "a failing statement": (
+        [
+            READ,
+            WRITE,
+            "desk@library ERROR:  deadlock detected",
+            "desk@library STATEMENT:  INSERT INTO holds VALUES (1)",
+        ],
+        {"db:fines"},
+    ),
+    "a logged statement that then fails": (
+        [READ, WRITE, "statement: SELECT * FROM fines", "desk@library ERROR:  permission denied"],
+        {"db:holds"},
+    ),
+    "a skipped line": ([READ, WRITE + "\nFROM fines"], set()),
+}
+
+
+@pytest.mark.parametrize(("messages", "expected"), POSTGRES.values(), ids=POSTGRES)
+def test_postgres(tmp_path, messages, expected):
+    assert dead(tmp_path, {"dao.py": DAO}, postgres(*messages)) == expected
+
+
+def test_sampling_goes_on_after_rotation(tmp_path):
+    first = postgres('parameter "log_min_duration_sample" changed to "0"', *timed(0.1, READ), days=1)
+    assert not dead(tmp_path, {"dao.py": DAO}, first, postgres(*timed(0.1, READ)))
+
+
+@pytest.mark.parametrize(("statement", "expected"), [("SET NAMES utf8", {"db:fines"}), ("SET sql_log_off = ON", set())])
+def test_mysql_turned_off(tmp_path, statement, expected):
+    log = "".join(f"2026-03-01T10:00:00.123456Z\t    8 Query\t{sql}\n" for sql in ("SELECT * FROM books", statement))
+    assert dead(tmp_path, {"dao.py": DAO.replace("psycopg", "pymysql")}, log) == expected
+
+
+@pytest.mark.parametrize(("calls", "expected"), [((9, 50, 7, 1, 3), {"db:fines"}), ((50, 9, 7, 3, 2), set())])
+def test_the_top_of_pg_stat_statements(tmp_path, calls, expected):
+    export = "query,calls\n" + "".join(f"SELECT c{count} FROM books,{count}\n" for count in calls)
+    assert dead(tmp_path, {"dao.py": DAO}, export) == expected
+
+
+def test_another_engine(tmp_path):
+    places = 'import sqlite3\ndef near(): sqlite3.connect("geo.db").execute("SELECT * FROM places")\n'
+    assert dead(tmp_path, {"dao.py": DAO, "geo.py": places}, postgres(READ)) == {"db:fines"}
+
+
+def test_a_repository_on_another_engine_with_a_table_of_the_same_name(tmp_path):
+    assert not dead(tmp_path, {"dao.py": DAO.replace("psycopg", "pymysql")}, postgres(READ))
+
+
+def test_a_query_that_is_built_in_one_place_and_run_in_another(tmp_path):
+    files = {
+        "desk/__init__.py": "",
+        "desk/models.py": """
+            from django.db import models
+            class Loan(models.Model): pass
+            class Fine(models.Model): pass
+            def overdue(): return Loan.objects.filter(id=1)
+            def fines(): return Fine.objects.filter(id=1)
+        """,
+    }
+    log = postgres("statement: SELECT * FROM desk_loan /*file='desk/views.py%3A9'*/")
+    assert dead(tmp_path, files, log) == {"db:desk_fine"}
+
+
+def routes(*paths):
+    views = "".join(f'@app.get("{path}")\ndef view{at}(): pass\n' for at, path in enumerate(paths))
+    return {"web.py": "from flask import Flask\napp = Flask(__name__)\n" + views}
+
+
+@pytest.mark.parametrize("status", [101, 302, 401, 404, 500])
+def test_a_route_that_never_answers_200(tmp_path, status):
+    log = access_line("GET /books") + access_line("GET /go/7", status)
+    assert dead(tmp_path, routes("/books", "/go/<code>", "/old"), log) == {"http:library/old"}
+
+
+def test_a_masked_path(tmp_path):
+    files = routes("/books", "/opac", "/feeds/marcxml/new", "/feeds/print/new", "/report-<year>", "/old")
+    log = "".join(access_line(f"GET {path}") for path in ("/books", "/opac", "/feeds/marcxml/new", "/report-2026"))
+    assert dead(tmp_path, files, log) == {"http:library/feeds/print/new", "http:library/old"}
+
+
+@pytest.mark.parametrize(("tags", "expected"), [(["7"], {"http:library/tags/export"}), (MANY_WORDS, set())])
+def test_a_word_among_too_many(tmp_path, tags, expected):
+    log = "".join(access_line(f"GET /tags/{tag}") for tag in tags)
+    assert dead(tmp_path, routes("/tags/<tag>", "/tags/export"), log) == expected
+
+
+def test_what_a_redis_log_cannot_show(tmp_path):
+    program = """
+        import redis
+        from django.core.cache import cache
+        store = redis.Redis()
+        def books(): store.get("books")
+        def masked(): store.get("opac")
+        def masked_in_part(member): store.get(f"marcxml:{member}:new")
+        def listen(): store.pubsub().subscribe("returns")
+        def menu(): cache.get("menu")
+        def old(): store.get("fines")
+    """
+    log = monitor_lines(["GET", "books"], ["GET", "opac"], ["GET", "marcxml:7:new"])
+    assert dead(tmp_path, {"keys.py": program}, log) == {"redis:fines"}
+
+
+FINES = 'db.execute("SELECT * FROM fines")'
+BEAT = f"""
+@app.task(name="fines")
+def fines(): {FINES}
+app.conf.beat_schedule = {{"fines": {{"task": "fines", "schedule": %s}}}}
+"""
+STARTS = {
+    "a route": (f'@web.get("/fines")\ndef fines(): {FINES}', 1),
+    "a task that a route sends": (f'@app.task\ndef fines(): {FINES}\n@web.get("/")\ndef home(): fines.delay()', 1),
+    "a task that nothing sends": (f"@app.task\ndef fines(): {FINES}", 35),
+    "a command": (f"@click.command()\ndef fines(): {FINES}", 35),
+    "a script": (f'def fines(): {FINES}\nif __name__ == "__main__": fines()', 35),
+    "a script with no guard": (f"def fines(): {FINES}\nfines()", 35),
+    "a script with no function": (FINES, 35),
+    "an unknown scheduler": (f"import clock\n@clock.often\ndef fines(): {FINES}", 35),
+    "a schedule that cannot be read": (BEAT % "click.when()", 35),
+    "hourly": (BEAT % "60 * 60", 2),
+    "an interval": (BEAT % "timedelta(days=10)", 11),
+    "weekly": (BEAT % 'crontab(0, 7, "mon")', 8),
+    "quarterly": (BEAT % 'crontab(minute=0, hour=0, day_of_month=1, month_of_year="*/3")', 93),
+    "a schedule beside a route": (BEAT % "timedelta(weeks=1)" + '@web.get("/")\ndef home(): fines()', 8),
+    "a decorator's calendar": (f'import jobs\n@jobs.scheduled_job("cron", month=1)\ndef fines(): {FINES}', 367),
+}
+PREAMBLE = """
+import click, flask, psycopg
+from datetime import timedelta
+from celery import Celery
+from celery.schedules import crontab
+app, web, db = Celery(), flask.Flask(__name__), psycopg.connect()
+def books(): db.execute("SELECT * FROM books")
+"""
+
+
+@pytest.mark.parametrize(("program", "days"), STARTS.values(), ids=STARTS)
+def test_the_log_must_span_the_period(tmp_path, program, days):
+    files = {"jobs_and_views.py": PREAMBLE + program}
+    assert dead(tmp_path, files, postgres(READ, days=days)) == {"db:fines"}
+    assert days == 1 or not dead(tmp_path, files, postgres(READ, days=days - 1))
+
+
+def test_days_with_a_gap_between_them_do_not_add_up(tmp_path):
+    month = postgres(READ, days=25)
+    assert not dead(tmp_path, {"job.py": PREAMBLE + FINES}, month, month.replace("2026-01", "2026-03"))

@@ -1,0 +1,73 @@
+"""Tokens and addresses that the code spells out reach neither a scan nor what is made of it."""
+
+import random
+import string
+
+import pytest
+
+from analyzer.masking.scanned import mask_secrets, mask_url
+from analyzer.sources.git import without_credentials
+from tests.helpers import scan, write_files
+
+
+@pytest.mark.parametrize(
+    ("url", "masked"),
+    [
+        ("hooks.slack.com/services/team/bot/word", "hooks.slack.com/services/*/*/*"),
+        ("hooks.slack.com/services/${HOOK}", "hooks.slack.com/services/${HOOK}"),
+        ("discord.com/api/v10/webhooks/1/word/slack", "discord.com/api/v10/webhooks/*/*/slack"),
+        ("api.telegram.org/bot1:word-word/sendMessage", "api.telegram.org/bot*/sendMessage"),
+        ("acme.webhook.office.com/webhookb2/a@b/IncomingWebhook/c", "acme.webhook.office.com/webhookb2/*/*/*"),
+        ("hooks.zapier.com/hooks/catch/12/word/", "hooks.zapier.com/hooks/catch/*/*/"),
+        ("maker.ifttt.com/trigger/overdue/with/key/word", "maker.ifttt.com/trigger/overdue/with/key/*"),
+        ("word.m.pipedream.net", "*.m.pipedream.net"),
+        ("example.org/members/ada%40example.org/loans", "example.org/members/*/loans"),
+    ],
+)
+def test_urls(url, masked):
+    assert mask_url(url) == masked
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "v1alpha1/2010-04-01/getHTTPStatusCodes",
+        "webhooks/pagerduty/rowlevelsecurity",
+        "exports/Report_2024_01_31_Final.csv",
+        "icons/logo@2x.png",
+        "internationalization:sha256checksum:${A1B2C3D4E5F6G7H8}",
+    ],
+)
+def test_fixed_names_stay(name):
+    assert mask_secrets(name) == name
+
+
+@pytest.mark.parametrize("alphabet", ["0123456789abcdef", string.ascii_lowercase, string.ascii_letters + string.digits])
+def test_random_tokens(alphabet):
+    chance = random.Random(1)
+    for length in [16, 24, 40] * 30:
+        assert mask_secrets(f"feed/{''.join(chance.choices(alphabet, k=length))}/new") == "feed/*/new"
+
+
+def test_through_a_scan(tmp_path):
+    token = "".join(random.Random(1).choices(string.ascii_letters, k=24))
+    program = f"""
+        import boto3, flask, redis, requests
+        app = flask.Flask(__name__)
+
+        @app.post("/updates/{token}")
+        def updates():
+            requests.post("https://chat.example.org/hooks/{token}")
+            redis.Redis().get("member:ada@example.org:loans")
+            boto3.client("s3").put_object(Bucket="scans", Key="cards/ada@example.org/{token}.pdf")
+    """
+    output = scan(write_files(tmp_path / "desk", {"web.py": program})).stdout
+    assert token not in output
+    assert "ada" not in output
+    for kept in ("entry: route POST /updates/*", "chat.example.org/hooks/*", "member:*:loans", "key: cards/*/*.pdf"):
+        assert kept in output
+
+
+@pytest.mark.parametrize("user", ["ada@example.org:a/b", "ada:12/b@c", "ada:12/b", "word"])
+def test_a_remote(user):
+    assert without_credentials(f"https://{user}@example.org:8443/desk.git") == "https://example.org:8443/desk.git"

@@ -143,6 +143,7 @@ def test_no_process_outlives_a_scan_that_is_interrupted_or_killed(repos, error):
     with pytest.raises(error):
         api.scan(repos, options=api.Options(jobs=1, cache=False, on_progress=stop))
     [leader] = started
+    assert leader not in children()
     deadline = time.monotonic() + 60
     while session(leader):
         assert time.monotonic() < deadline

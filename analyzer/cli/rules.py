@@ -49,9 +49,9 @@ def command(paths: tuple[Path, ...], only_list: bool, test: bool, config: Path |
         write_output(_listing([rule for rule in book.rules if rule.file in chosen or not paths]))
         return
 
-    from analyzer.scan.examples import check_example
+    from analyzer.scan.examples import check_examples
 
-    outcomes = {name: check_example(Path(name), book, [name for name, _ in users]) for name in chosen or builtin}
+    outcomes = check_examples(chosen or builtin, users)
     for outcome in outcomes.values():
         for warning in outcome.warnings:
             warn(warning)

@@ -15,8 +15,10 @@ from analyzer.libraries.declared.library import Declared
 from analyzer.program.tree import Tree
 from analyzer.rules.book import RuleBook
 from analyzer.rules.directions import implied_direction
+from analyzer.rules.loader import RuleFile, rule_book
 from analyzer.rules.rule import Rule
 from analyzer.scan.analyse import analyse
+from analyzer.sources.pool import WORKER_DEATHS, SupervisedPool, explain_death
 from analyzer.syntax import nodes
 from analyzer.syntax.errors import Unreadable
 from analyzer.syntax.lower import lower
@@ -52,6 +54,24 @@ class Outcome:
     """Each flow that is missing, reversed or without a comment, and each rule that the example does not reach."""
     warnings: list[str]
     """Each comment whose direction could not be checked."""
+
+
+def check_examples(rule_files: Sequence[str], users: Sequence[RuleFile]) -> dict[str, Outcome]:
+    """Checks each rule file's example, with the user's rules loaded. It uses a worker, because parsing can crash."""
+    outcomes = {}
+    with SupervisedPool(1) as worker:
+        for name in rule_files:
+            try:
+                outcomes[name] = worker.submit(_check_with, Path(name), users).result()
+            except WORKER_DEATHS as error:
+                raise InputError(
+                    f"{Path(name).with_suffix('.py')}: analysing it {explain_death(error, 0).cause}"
+                ) from None
+    return outcomes
+
+
+def _check_with(rule_file: Path, users: Sequence[RuleFile]) -> Outcome:
+    return check_example(rule_file, rule_book(users), [name for name, _ in users])
 
 
 def check_example(rule_file: Path, book: RuleBook, user_files: Sequence[str]) -> Outcome:

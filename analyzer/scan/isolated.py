@@ -36,16 +36,21 @@ def analyse_isolated(
         pickle.dump((members, stale, cache, jobs), request)
         request.seek(0)
         # In a session of its own, Ctrl-C reaches the caller alone, which may choose to go on.
-        with subprocess.Popen(
+        process = subprocess.Popen(
             command, stdin=request, stdout=subprocess.PIPE, stderr=errors, start_new_session=True
-        ) as process:
-            assert process.stdout
+        )
+        assert process.stdout
+        try:
             with suppress(EOFError, pickle.UnpicklingError):
                 while (message := pickle.load(process.stdout)) is not None:
                     if isinstance(message, Exception):
                         raise message
                     yield message
                 return
+        finally:
+            # The closed pipe tells the subprocess to stop. `with Popen` would not wait for that after Ctrl-C.
+            process.stdout.close()
+            process.wait()
         errors.seek(0)
         said = errors.read().decode(errors="replace").strip().rpartition("\n")[2]
         raise InputError(f"the process that runs the scan ended early: {said or f'exit code {process.returncode}'}")

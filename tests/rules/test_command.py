@@ -211,3 +211,9 @@ def test_a_faulty_rule_stops_a_scan(tmp_path):
     result = dfg("scan", tmp_path)
     assert result.exit_code == 2
     assert "mine.toml: rule `a`" in result.stderr
+
+
+def test_an_example_that_crashes_the_parser_is_an_error(tmp_path):
+    result = run_test(tmp_path, example="x = " + "not " * 20_000 + "y")
+    assert result.exit_code == 2
+    assert "acme.py" in result.stderr

@@ -58,9 +58,10 @@ class _Watched(Interpreter):
                 yield
         finally:
             self._watching = outer
-            # With no outer file the watcher stays on this one: more of it usually follows, and a switch is slow.
-            if outer:
-                self._watcher(f"{outer.tree.name}:{outer.path}")
+        # After an error the watcher stays on this file, so that the right one is blamed. It also stays if there is no
+        # outer file: more of this one usually follows, and a switch is slow.
+        if outer:
+            self._watcher(f"{outer.tree.name}:{outer.path}")
 
 
 def analyse(

@@ -122,6 +122,7 @@ def test_a_file_that_kills_or_hangs_its_worker_costs_only_itself(tmp_path, patch
         (lambda: signal.raise_signal(signal.SIGSEGV), "analysing it crashed", False),
         (lambda: signal.raise_signal(signal.SIGKILL), "analysing it was killed or ran out of memory", True),
         (lambda: re.match("(a+)+$", "a" * 99 + "!"), "analysing it took more than 1 s", True),
+        (lambda: bytes(16 * 2**30), "analysing it needs too much memory", True),
         (lambda: 1 / 0, "ZeroDivisionError", False),
     ],
 )
@@ -262,3 +263,17 @@ def test_a_terminal_gets_a_progress_bar_and_a_pipe_does_not(tmp_path):
     os.close(terminal)
     assert "100%" in shown
     assert "%" not in scan(shop, "--no-cache").stderr
+
+
+@forked
+def test_a_lack_of_memory_costs_the_file_that_asked_and_not_its_importer(tmp_path, monkeypatch):
+    run_block = statements.run_block
+
+    def greedy(run, body):
+        return run_block(run, body) if run.module.tree is run.world.tree else bytes(16 * 2**30)
+
+    monkeypatch.setattr(statements, "run_block", greedy)
+    files = {"kit/kit.py": "NAME = 'x'", "shop/a.py": "from kit import NAME\nprint(NAME)\n" + reading("a")}
+    result = dfg("scan", write_files(tmp_path, files))
+    assert (result.exit_code, result.tables) == (2, {"a"})
+    assert warnings(result) == ["warning: could not read kit:kit.py: analysing it needs too much memory"]

@@ -21,7 +21,7 @@ UNKNOWN_PERIOD = timedelta(days=35)
 _ON_DEMAND = frozenset({"route", "consumer", "signal", "admin"})
 _INTERVAL = re.compile(r"every (\d{1,10})s")
 _CALENDAR_START = datetime(2024, 1, 1)
-_CALENDAR_YEARS = 9
+_THREE_DAYS_ON, _NINE_YEARS_ON = datetime(2024, 1, 4), datetime(2033, 1, 1)
 
 
 class Period(NamedTuple):
@@ -94,12 +94,18 @@ def _length_of(schedule: str) -> timedelta | None:
     fields = schedule.split()
     if len(fields) != 5:
         return None
-    daily = fields[2:] == ["*", "*", "*"]
+    minute, hour, day, month, weekday = fields
+    daily = day == month == weekday == "*"
     # Where days are left out, the gap between days is the longest, whatever the hours.
-    line = schedule if daily else " ".join(["0", "0", *fields[2:]])
-    end = _CALENDAR_START + timedelta(days=3 if daily else 366 * _CALENDAR_YEARS)
+    times, end = (f"{minute} {hour}", _THREE_DAYS_ON) if daily else ("0 0", _NINE_YEARS_ON)
     try:
-        runs = list(takewhile(lambda run: run < end, CronSim(line, _CALENDAR_START)))
+        # Celery wants both the day of the month and that of the week to fit. Cron wants either, and so runs more often.
+        by_date, by_weekday = _runs(f"{times} {day} {month} *", end), _runs(f"{times} * * {weekday}", end)
     except CronSimError:
         return None
-    return max((later - earlier for earlier, later in pairwise(runs)), default=None)
+    return max((later - earlier for earlier, later in pairwise(sorted(by_date & by_weekday))), default=None)
+
+
+@lru_cache(maxsize=16)
+def _runs(line: str, end: datetime) -> frozenset[datetime]:
+    return frozenset(takewhile(lambda run: run < end, CronSim(line, _CALENDAR_START)))

@@ -101,8 +101,7 @@ class Schedules:
     def _line(self, parts: Mapping[str, nodes.Expr], fields: list[str]) -> str:
         for name in parts.keys() & _CRON_FIELDS.keys():
             fields[_CRON_FIELDS[name]] = self._text(parts[name]).replace(" ", "")
-        # A day of the month and one of the week must both fit, where cron takes either.
-        return " ".join(fields) if all(fields) and "*" in (fields[2], fields[4]) else ""
+        return " ".join(fields) if all(fields) else ""
 
     def _resolved(self, node: nodes.Expr) -> nodes.Expr:
         return self._constants.get(node.id, node) if type(node) is nodes.Name else node

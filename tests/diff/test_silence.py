@@ -182,6 +182,7 @@ STARTS = {
     "an interval": (BEAT % "timedelta(days=10)", 11),
     "weekly": (BEAT % 'crontab(0, 7, "mon")', 8),
     "quarterly": (BEAT % 'crontab(minute=0, hour=0, day_of_month=1, month_of_year="*/3")', 93),
+    "the first Monday of a quarter": (BEAT % 'crontab(0, 0, "mon", "1-7", "1,4,7,10")', 99),
     "a schedule beside a route": (BEAT % "timedelta(weeks=1)" + '@web.get("/")\ndef home(): fines()', 8),
     "a decorator's calendar": (f'import jobs\n@jobs.scheduled_job("cron", month=1)\ndef fines(): {FINES}', 367),
 }

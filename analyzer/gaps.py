@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import is_unknown
-from analyzer.flows.scan_result import Unread
+from analyzer.flows.scan_result import LimitReached, Unread
 from analyzer.flows.tsv import FlowFile
 from analyzer.flows.tsv.cells import reading_order
 
@@ -19,6 +19,8 @@ class GapsReport(Struct, frozen=True):
     unscanned_packages: Mapping[str, int]
     """Packages that no repository holds and no rule knows, with the number of calls into each."""
     unread: list[Unread]
+    limits_reached: list[LimitReached]
+    """The places where a limit cost the scan part of a name, or may have cost it a flow."""
     flow_count: int
     """The number of flows in the whole scan."""
 
@@ -33,5 +35,6 @@ def find_gaps(scan: FlowFile, unscanned_packages: Mapping[str, int]) -> GapsRepo
         unlinked=sorted(unlinked, key=reading_order),
         unscanned_packages=unscanned_packages,
         unread=scan.unread,
+        limits_reached=scan.limits_reached,
         flow_count=len(scan.flows),
     )

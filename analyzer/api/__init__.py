@@ -120,7 +120,13 @@ def impact(
     else:
         stored, _ = finished_scan(inputs)
         result = ScanResult(
-            stored.repositories, stored.flows, stored.unread, stored.schema, CallGraph(), leads=stored.leads
+            stored.repositories,
+            stored.flows,
+            stored.unread,
+            stored.schema,
+            CallGraph(),
+            leads=stored.leads,
+            limits_reached=stored.limits_reached,
         )
         by_name = {}
     options.on_unread(result.unread)

@@ -7,6 +7,7 @@ import click
 from analyzer import api
 from analyzer.cli.output import output_option, write_output
 from analyzer.cli.scanning import Scanner, scan_options
+from analyzer.flows.diagnostic import Diagnostic
 from analyzer.flows.flow import Flow
 from analyzer.flows.kinds import kind_called
 from analyzer.flows.scan_result import Unread
@@ -23,8 +24,9 @@ _PACKAGES_LISTED = 15
 def command(paths: tuple[str, ...], output: str | None, scanner: Scanner) -> None:
     """List what a scan cannot tell, and what would resolve it.
 
-    Shows each flow named `?`, each HTTP call that reaches no scanned route for certain, the unscanned packages that
-    the code leans on most, and the files that could not be read. Each PATH is what `dfg scan` takes, or its TSV.
+    Shows each flow named `?`, each HTTP call that reaches no scanned route for certain, each place where a limit
+    stopped the analysis, the unscanned packages that the code leans on most, and the files that could not be read.
+    Each PATH is what `dfg scan` takes, or its TSV.
     """
     report = api.gaps(*paths, options=scanner.options)
     write_output((f"{one_line(line)}\n" for line in _as_text(report)), output)
@@ -36,6 +38,8 @@ def _as_text(report: GapsReport) -> Iterator[str]:
         yield from _unnamed(flow)
     for flow in report.unlinked:
         yield from _unlinked(flow)
+    for reached in report.limits_reached:
+        yield from _limit(reached.diagnostic())
     if report.unscanned_packages:
         yield from _unscanned(report.unscanned_packages)
     for unread in report.unread:
@@ -71,6 +75,14 @@ def _details(flow: Flow) -> Iterator[str]:
         yield f"note: it reaches the library at {helper}"
     if flow.details.reason:
         yield f"note: {flow.details.reason}"
+
+
+def _limit(diagnostic: Diagnostic) -> Iterator[str]:
+    yield f"{diagnostic.severity}[{diagnostic.code}]: {diagnostic.message}"
+    yield f"  --> {diagnostic.location}"
+    yield from (f"note: {note}" for note in diagnostic.notes)
+    yield f"help: {diagnostic.help}"
+    yield ""
 
 
 def _unscanned(packages: Mapping[str, int]) -> Iterator[str]:

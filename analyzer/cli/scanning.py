@@ -101,6 +101,8 @@ def print_summary(scan_result: ScanResult) -> None:
         _flow_counts(scan_result),
         *(f"note: {note.message}" for note in scan_result.notes),
     ]
+    if reached := scan_result.limits_reached:
+        lines.append(f"note: the analysis reached a limit in {counted(len(reached), 'place')} (`dfg gaps` says where)")
     for line in lines:
         tell(one_line(line))
     if not scan_result.files_read and not scan_result.unread:

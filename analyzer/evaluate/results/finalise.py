@@ -16,7 +16,7 @@ from analyzer.evaluate.domain.definitions import Function, ModuleInfo, symbol_at
 from analyzer.evaluate.domain.effects import Effect, EffectKey, Site, known_characters, named
 from analyzer.evaluate.domain.parameters import parameter_at
 from analyzer.evaluate.domain.substitution import erase_parameters
-from analyzer.evaluate.domain.values import NONE, Bound, Const, Func, Instance, Value
+from analyzer.evaluate.domain.values import NONE, Bound, Const, Func, Instance, Value, past_limit
 from analyzer.evaluate.python.frame import Run
 from analyzer.evaluate.python.interpreter import Interpreter
 from analyzer.evaluate.summaries import propagation, specialisation
@@ -210,6 +210,10 @@ def _without_callers(
     by_default = _with_defaults(world, function, summary) if waiting else []
     named_keys = {effect.key for effect in by_default}
     rest = [each for effect in waiting if effect.key not in named_keys for each in _final(effect)]
+    if rest and (limit := world.limit_log.limit_that_skipped(function)):
+        # The log has the place of the skipped call, so these flows take only the reason.
+        cause = replace(past_limit(limit, "a call that may name it was not followed"), limit="")
+        rest = [each for flow in rest for each in (named(flow, cause) if propagation.is_blank(flow) else (flow,))]
     found.uncalled += [(function, effect) for effect in by_default + rest]
 
 

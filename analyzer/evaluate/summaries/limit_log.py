@@ -21,6 +21,10 @@ class LimitLog:
         """Functions that were not called. That costs something only if one has a flow for its callers to name."""
         self._skipped.setdefault((limit, site), set()).update(functions)
 
+    def limit_that_skipped(self, function: Function) -> str:
+        """Empty if no call of the function was skipped."""
+        return next((limit for (limit, _), functions in self._skipped.items() if function in functions), "")
+
     def costly(self, waits_for_callers: Callable[[Function], bool]) -> Iterator[tuple[str, Site]]:
         yield from self._certain
         yield from (key for key, functions in self._skipped.items() if any(map(waits_for_callers, functions)))

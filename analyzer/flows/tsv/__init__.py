@@ -26,7 +26,7 @@ from analyzer.flows.leads import Lead
 from analyzer.flows.location import CodeNode, Location
 from analyzer.flows.nodes import source_is_code
 from analyzer.flows.resource import Resource
-from analyzer.flows.scan_result import NO_ANALYSIS, Repository, ScanResult, Unread
+from analyzer.flows.scan_result import NO_ANALYSIS, LimitReached, Repository, ScanResult, Unread
 from analyzer.flows.schema import SchemaChange
 from analyzer.flows.tsv.cells import (
     LIST_SEPARATOR,
@@ -42,7 +42,7 @@ from analyzer.flows.wording import one_line
 
 FORMAT_VERSION = 1
 
-_RECORD = re.compile(r"#\s*dfg-(format|repository|unread|schema|lead|log|attempt|input):? +(.*)")
+_RECORD = re.compile(r"#\s*dfg-(format|repository|unread|schema|lead|limit|log|attempt|input):? +(.*)")
 _LINE_END = re.compile(r"\r\n?|\n")
 # What would start a comment, a spreadsheet formula or a quoted cell is written after an apostrophe.
 _SPECIAL = tuple("#=+-@\"'")
@@ -60,13 +60,19 @@ class FlowFile(Struct):
     schema: list[SchemaChange] = []
     coverage: list[Coverage] = []
     leads: list[Lead] = []
+    limits_reached: list[LimitReached] = []
     attempts: list[Attempt] = []
     inputs: list[Input] = []
 
     @classmethod
     def from_scan(cls, scan_result: ScanResult) -> "FlowFile":
         return cls(
-            scan_result.flows, scan_result.repositories, scan_result.unread, scan_result.schema, leads=scan_result.leads
+            scan_result.flows,
+            scan_result.repositories,
+            scan_result.unread,
+            scan_result.schema,
+            leads=scan_result.leads,
+            limits_reached=scan_result.limits_reached,
         )
 
 
@@ -125,6 +131,8 @@ def format_flows(file: FlowFile) -> Iterator[str]:
         yield _format_record("schema", msgspec.structs.asdict(change) | {"kind": ""})
     for lead in file.leads:
         yield _format_record("lead", _lead_fields(lead))
+    for reached in file.limits_reached:
+        yield _format_record("limit", msgspec.structs.asdict(reached))
     for coverage in file.coverage:
         yield _format_record("log", _coverage_fields(coverage))
     for attempt in file.attempts:
@@ -231,7 +239,7 @@ class FlowReader:
         self._code.cache_clear()
         self._resource.cache_clear()
         records: Iterable[list[Any]] = (file.repositories, file.unread, file.schema, file.coverage, file.leads)
-        for each in (*records, file.attempts, file.inputs):
+        for each in (*records, file.limits_reached, file.attempts, file.inputs):
             each[:] = dict.fromkeys(each)
         return file
 
@@ -293,6 +301,8 @@ class FlowReader:
             self._file.schema.append(convert(values, SchemaChange))
         elif kind == "lead":
             self._file.leads.append(_parse_lead(fields))
+        elif kind == "limit":
+            self._file.limits_reached.append(convert(fields, LimitReached))
         elif kind == "log":
             self._file.coverage.append(_parse_coverage(fields))
         elif kind == "attempt":

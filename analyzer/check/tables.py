@@ -26,8 +26,9 @@ def find_dropped(change: Change) -> Iterator[Finding]:
 class _Tables:
     def __init__(self, change: Change) -> None:
         self._change = change
+        named = {flow.resource for file in (change.before, change.after) for flow in file.flows}
         then, self._now = (
-            sorted((each for each in file.schema if each.repo == change.repo), key=migration_order)
+            [each for each in replay_schema(file.schema, named).history if each.repo == change.repo]
             for file in (change.before, change.after)
         )
         self._before = replay_schema(then)

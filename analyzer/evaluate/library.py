@@ -13,6 +13,7 @@ from analyzer.evaluate.domain.parameters import ParamSet
 from analyzer.evaluate.domain.values import Arguments, Const, Value
 from analyzer.evaluate.idioms import Idioms
 from analyzer.flows.entries import Entry
+from analyzer.flows.schema import SchemaChange
 from analyzer.program.deployment import Deployment
 from analyzer.program.tree import Tree
 from analyzer.syntax import nodes
@@ -128,8 +129,11 @@ class World(Protocol):
         origin: Literal["model", "migration", "ddl"],
         renamed_to: str = "",
         sequence: int = 0,
-        kind: Literal["table", "view", "trigger", "routine"] = "table",
-    ) -> None: ...
+    ) -> None:
+        """Records that a table is created, dropped or renamed."""
+
+    def add_schema_change(self, module: ModuleInfo, change: SchemaChange) -> None:
+        """Records any other change, such as a foreign key. It is ignored if `module` is another repository's."""
 
 
 class Library:

@@ -6,7 +6,9 @@ from functools import lru_cache
 from analyzer.evaluate.domain.text import Spelling, concat, spellings
 from analyzer.evaluate.domain.values import Const, Param, Setting, Value, depending
 from analyzer.evaluate.library import Access, Detail, Frame, World
+from analyzer.flows.location import Location
 from analyzer.sql import model
+from analyzer.sql.changes import schema_changes
 from analyzer.sql.names import node_of, object_name
 from analyzer.sql.reader import looks_like_sql, read_sql
 
@@ -59,8 +61,8 @@ def touch_sql(
             for access in [one for one in each.accesses if one.writes or one.resource not in ctes]:
                 respelled = access if kind == "db" else _in_store(kind, access, text)
                 frame.touch(_access(respelled, each.within, holes, narrowed_by, rule))
-            if world is not None:
-                _change_schema(world, frame.outermost, each, sequence)
+        if world is not None and any(each.definitions for each in statements):
+            _change_schema(world, frame.outermost, statements, sequence)
         if not statements and model.HOLE.match(text.lstrip()):
             frame.touch(Access(kind, holes[0], "SQL", False, rule, respell=_unnamed))
     return found
@@ -150,16 +152,7 @@ def _unnamed(printed: str) -> tuple[str, str]:
     return "", ""
 
 
-def _change_schema(world: World, frame: Frame, statement: model.Statement, sequence: int | None) -> None:
-    for change in statement.definitions:
-        if not model.HOLE.search(change.resource + change.renamed_to):
-            world.change_schema(
-                frame.module,
-                frame.line,
-                change.action,
-                change.resource,
-                "ddl" if sequence is None else "migration",
-                change.renamed_to,
-                sequence or 0,
-                change.kind,
-            )
+def _change_schema(world: World, frame: Frame, statements: list[model.Statement], sequence: int | None) -> None:
+    place = Location(world.tree.name, frame.module.path, frame.line)
+    for change in schema_changes(statements, place, "ddl" if sequence is None else "migration", sequence or 0):
+        world.add_schema_change(frame.module, change)

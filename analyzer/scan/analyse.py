@@ -22,7 +22,7 @@ from analyzer.program.tree import Neighbours, Tree
 from analyzer.scan.annotate import annotated, merged
 from analyzer.scan.engines import Drivers, engines_of
 from analyzer.scan.findings import Findings
-from analyzer.scan.history import History
+from analyzer.scan.history import History, worth_storing
 from analyzer.scan.masked import masked_findings, masked_graph
 from analyzer.scan.sql_files import read_sql_files
 from analyzer.scan.symbols import call_graph
@@ -122,7 +122,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         uncalled=sorted(uncalled, key=lambda each: (each[0], row_order(each[1]))),
         borrowed=borrowed,
         foreign_entries={symbol: list(entries[symbol]) for symbol in sorted(entries) if not symbol.startswith(own)},
-        schema=[change for change in schema if change.kind in ("table", "view")],
+        schema=worth_storing(schema),
         unread=sorted([*world.failures.values(), *scripts.unread, *world.deployment.unread]),
         unscanned_packages=world.unscanned_packages(),
         engines=engines,

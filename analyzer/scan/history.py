@@ -7,7 +7,8 @@ from collections.abc import Iterable
 
 from analyzer.flows.flow import Flow
 from analyzer.flows.resource import Resource
-from analyzer.flows.schema import SchemaChange, migration_order
+from analyzer.flows.schema import SchemaChange, replay_schema
+from analyzer.flows.schema.qualified import last_part
 from analyzer.sources.kinds import is_sql
 
 _UNDO_FILE = re.compile(
@@ -27,12 +28,18 @@ def first_undoing_line(path: str, source: bytes) -> int:
     return len(source[: marker.end()].splitlines()) if marker else sys.maxsize
 
 
+def worth_storing(changes: list[SchemaChange]) -> list[SchemaChange]:
+    """Leaves out defaults that call a built-in function, such as `now()`: only a routine of our own uses tables."""
+    routines = {last_part(change.resource) for change in changes if change.kind == "routine"}
+    return [change for change in changes if not change.routine or last_part(change.routine) in routines]
+
+
 class History:
     """The history of each view, trigger and routine."""
 
     def __init__(self, schema: Iterable[SchemaChange]) -> None:
         self._steps: dict[Resource, list[SchemaChange]] = defaultdict(list)
-        for change in sorted(schema, key=migration_order):
+        for change in replay_schema(schema).steps:
             if change.origin != "model" and change.action != "rename":
                 self._steps[change.resource].append(change)
 

@@ -13,7 +13,8 @@ from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
 from analyzer.flows.resource import Resource
-from analyzer.flows.schema import SchemaChange, replay_schema
+from analyzer.flows.schema import Schema, SchemaChange, replay_schema
+from analyzer.flows.schema.changes import NAME_FIELDS
 from analyzer.flows.tsv.cells import row_order
 from analyzer.scan.findings import Findings
 from analyzer.scan.link_http import link_calls
@@ -35,9 +36,11 @@ def link(findings: Sequence[Findings], config: Config, databases: Mapping[str, s
     calls = link_calls([flow for flow in flows if flow.kind == "http"], config.hosts, [f.repo for f in findings])
     stores = mark_guesses(choose_shared([flow for flow in flows if flow.kind != "http"]))
     schema = sorted({_renamed(change, renamer) for each in findings for change in each.schema})
+    replayed = replay_schema(schema)
+    stores = [flow for flow in stores if not replayed.is_sequence(flow.resource)]
     flows = sorted({*stores, *map(renamer.flow, calls)}, key=row_order)
     leads = {replace(lead, resource=renamer.name(each.repo, lead.resource)) for each in findings for lead in each.leads}
-    return Linked(flows, schema, list(_defined_twice(schema, databases)), sorted(leads))
+    return Linked(flows, schema, list(_defined_twice(replayed, databases)), sorted(leads))
 
 
 def _standing(findings: Sequence[Findings]) -> Iterator[Flow]:
@@ -60,15 +63,11 @@ def _with_entries(flow: Flow, foreign: set[Entry]) -> Flow:
 
 
 def _renamed(change: SchemaChange, renamer: Renamer) -> SchemaChange:
-    return replace(
-        change,
-        resource=renamer.name(change.repo, change.resource),
-        renamed_to=change.renamed_to and renamer.name(change.repo, change.renamed_to),
-    )
+    names = {field: getattr(change, field) for field in NAME_FIELDS}
+    return replace(change, **{field: renamer.name(change.repo, name) for field, name in names.items() if name})
 
 
-def _defined_twice(changes: Sequence[SchemaChange], databases: Mapping[str, str]) -> Iterator[Diagnostic]:
-    schema = replay_schema(changes)
+def _defined_twice(schema: Schema, databases: Mapping[str, str]) -> Iterator[Diagnostic]:
     tables: dict[tuple[str, ...], list[Resource]] = defaultdict(list)
     for resource in sorted(schema.defined):
         owners = schema.owners(resource)

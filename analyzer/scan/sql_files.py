@@ -14,12 +14,13 @@ from analyzer.flows.location import Location
 from analyzer.flows.names import is_unknown
 from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Unread
-from analyzer.flows.schema import SchemaChange
+from analyzer.flows.schema.changes import Origin, SchemaChange
 from analyzer.program.tree import Tree
 from analyzer.scan.annotate import is_migration
 from analyzer.scan.history import first_undoing_line
 from analyzer.scan.watch import Watcher
 from analyzer.sources.kinds import is_sql
+from analyzer.sql.changes import schema_changes
 from analyzer.sql.model import Statement, TableAccess
 from analyzer.sql.script import read_script
 from analyzer.syntax.errors import Unreadable
@@ -54,12 +55,12 @@ def read_sql_files(tree: Tree, watcher: Watcher) -> Scripts:
         repeats: Counter[tuple[TableAccess, ...]] = Counter()
         undoing = first_undoing_line(path, source)
         for statement in statements:
-            if statement.line >= undoing:
-                statement = Statement(statement.line, statement.accesses)
             repeats[statement.accesses] += 1
             if repeats[statement.accesses] <= limits.SQL_REPEATS:
                 scripts.flows += _flows(tree.name, path, statement)
-            scripts.schema += _changes(tree.name, path, statement)
+        forwards = [statement for statement in statements if statement.line < undoing]
+        origin: Origin = "migration" if is_migration(path) else "ddl"
+        scripts.schema += schema_changes(forwards, Location(tree.name, path), origin)
     return scripts
 
 
@@ -95,19 +96,3 @@ def _flows(repo: str, path: str, statement: Statement) -> list[Flow]:
             details = details.updated(**_UNNAMED)
         flows.append(Flow.at(Location(repo, path, statement.line), access.operation, resource, access.writes, details))
     return flows
-
-
-def _changes(repo: str, path: str, statement: Statement) -> list[SchemaChange]:
-    return [
-        SchemaChange(
-            repo,
-            path,
-            statement.line,
-            each.action,
-            Resource(each.resource),
-            "migration" if is_migration(path) else "ddl",
-            Resource(each.renamed_to),
-            kind=each.kind,
-        )
-        for each in statement.definitions
-    ]

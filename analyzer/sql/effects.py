@@ -3,8 +3,10 @@
 from collections.abc import Iterable
 from typing import Literal
 
+from analyzer.flows.schema.changes import Kind
+from analyzer.flows.schema.qualified import DEFAULT_SCHEMAS
 from analyzer.sql.dialects import Dialect
-from analyzer.sql.model import Definition, Kind, TableAccess
+from analyzer.sql.model import Definition, TableAccess
 from analyzer.sql.names import Name, bucket_of, node_of, object_name
 from analyzer.sql.splitter import UNKNOWN
 
@@ -13,20 +15,29 @@ class Effects:
     """A statement's accesses and definitions, in order and without repeats.
 
     `temporary` holds the temporary tables of the text so far, which give no flows; the statement may change it.
-    `procedural` is true inside a routine or block. Where a table may also be a file, a `str` is its path or URL.
+    `procedural` is true inside a routine or block. `search_path` holds the schemas that the text has chosen for
+    unqualified names. Where a table may also be a file, a `str` is its path or URL.
     """
 
-    def __init__(self, dialect: Dialect, temporary: set[Name], procedural: bool) -> None:
+    def __init__(self, dialect: Dialect, temporary: set[Name], procedural: bool, search_path: Name = ()) -> None:
         self.dialect = dialect
         self.temporary = temporary
         self.procedural = procedural
+        self.search_path = search_path
         self.accesses: dict[TableAccess, None] = {}
         self.definitions: list[Definition] = []
 
-    def node(self, name: Name) -> str | None:
+    def qualified(self, name: Name, *, creates: bool = False) -> Name:
+        """The name with its schema, if the search path settles that. A new table goes into the path's first schema."""
+        path = self.search_path
+        if len(name) != 1 or not (len(path) == 1 or (path and creates)) or "__dfg" in path[0] + name[0]:
+            return name
+        return name if path[0] in DEFAULT_SCHEMAS else (path[0], *name)
+
+    def node(self, name: Name, *, creates: bool = False) -> str | None:
         if not name or name in self.temporary or (self.dialect.name == "sqlite" and name[:-1] == ("temp",)):
             return None
-        return node_of(name)
+        return node_of(name) and node_of(self.qualified(name, creates=creates))
 
     def read(self, name: Name | str) -> None:
         if isinstance(name, str):
@@ -60,7 +71,8 @@ class Effects:
         self.define("create", name, "table")
 
     def define(self, action: Literal["create", "drop"], name: Name, kind: Kind) -> None:
-        if node := self.node(name):
+        # A trigger belongs to its table, and takes no schema from the search path.
+        if node := node_of(name) if kind == "trigger" and name else self.node(name, creates=action == "create"):
             self.definitions.append(Definition(action, node, kind))
 
     def rename(self, old: Name, new: Name, kind: Kind) -> None:
@@ -69,7 +81,7 @@ class Effects:
 
     def rename_in_schema(self, old: Name, new: Name, kind: Kind) -> None:
         """`ALTER TABLE s.a RENAME TO b` gives `s.b`."""
-        self.rename(old, old[:-1] + new if len(new) == 1 else new, kind)
+        self.rename(old, self.qualified(old)[:-1] + new if len(new) == 1 else new, kind)
 
     def make_temporary(self, name: Name) -> None:
         if not any(UNKNOWN in part for part in name):

@@ -1,14 +1,13 @@
 """What reading SQL gives. Importing this module does not load sqlglot."""
 
 import re
-from typing import Literal
 
 from msgspec import Struct
 
+from analyzer.flows.schema.changes import Action, Kind, Relation
+
 HOLE = re.compile(r"__dfg(\d+)__")
 """Matches a marker made by `hole`; the group is its index."""
-
-Kind = Literal["table", "view", "trigger", "routine"]
 
 
 def hole(index: int) -> str:
@@ -26,12 +25,19 @@ class TableAccess(Struct, frozen=True):
 
 
 class Definition(Struct, frozen=True):
-    """One change to the schema. `resource` and `renamed_to` are nodes (`db:orders`), whatever the kind."""
+    """One change to the schema. The fields are those of `SchemaChange`, and names are nodes (`db:orders`)."""
 
-    action: Literal["create", "drop", "rename"]
+    action: Action
     resource: str
     kind: Kind
     renamed_to: str = ""
+    relation: Relation = ""
+    target: str = ""
+    routine: str = ""
+    name: str = ""
+    columns: tuple[str, ...] = ()
+    on_delete: str = ""
+    cascade: bool = False
 
 
 class Statement(Struct, frozen=True):

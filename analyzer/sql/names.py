@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from analyzer.flows.schema.qualified import DEFAULT_SCHEMAS
 from analyzer.sql.model import HOLE
 from analyzer.sql.splitter import UNKNOWN
 
@@ -10,7 +11,6 @@ Name = tuple[str, ...]
 """The parts of a dotted name, in lower case and without quotes."""
 
 _MARKERS = re.compile(r"(?:__dfg\d*__)+")
-_DEFAULT_SCHEMAS = frozenset({"public", "dbo", "main"})
 _FILE_FORMATS = frozenset({"parquet", "delta", "csv", "json", "orc", "avro"})
 _CATALOG_SCHEMAS = frozenset(
     {"information_schema", "pg_catalog", "pg_toast", "pg_temp", "performance_schema", "sys", "sysibm", "syscat"}
@@ -51,7 +51,7 @@ def is_marker(name: Name) -> bool:
 
 def object_name(parts: Name) -> str:
     """A name as the flow format spells it, without `db:`."""
-    if len(parts) == 2 and parts[0] in _DEFAULT_SCHEMAS:
+    if len(parts) == 2 and parts[0] in DEFAULT_SCHEMAS:
         parts = parts[1:]
     # A letter that could not be decoded is unknown, so the name still matches its table.
     name = " ".join(".".join(parts).split()).replace("\ufffd", UNKNOWN)

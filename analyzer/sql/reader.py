@@ -1,5 +1,6 @@
 """Reads SQL that a program hands to its driver, or that a log shows."""
 
+from analyzer.sql.ddl.dependencies import with_body_dependencies
 from analyzer.sql.dialects import choose_dialect
 from analyzer.sql.model import Statement
 from analyzer.sql.prose import looks_like_sql
@@ -12,4 +13,4 @@ __all__ = ["looks_like_sql", "read_sql"]
 def read_sql(text: str, dialect: str = "") -> list[Statement]:
     """The statements of `text` that access or define something. No text makes it raise."""
     chosen = choose_dialect(dialect, text)
-    return Session(chosen).read(split(text.replace("\r\n", "\n"), chosen))
+    return with_body_dependencies(Session(chosen).read(split(text.replace("\r\n", "\n"), chosen)))

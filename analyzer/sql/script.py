@@ -5,6 +5,7 @@ import codecs
 from msgspec.structs import replace
 
 from analyzer.sql.branches import variants
+from analyzer.sql.ddl.dependencies import with_body_dependencies
 from analyzer.sql.dialects import check_dialect, choose_dialect
 from analyzer.sql.model import HOLE, Definition, Statement, TableAccess
 from analyzer.sql.names import object_name
@@ -26,7 +27,7 @@ def read_script(source: bytes, dialect: str = "", dbt_model: str = "") -> list[S
         statements += _further(other, statements)
     for template in templates:
         statements += _unseen_relations(template, statements)
-    return sorted(statements, key=lambda statement: statement.line)
+    return with_body_dependencies(sorted(statements, key=lambda statement: statement.line))
 
 
 def _read(template: Template, dialect: str) -> list[Statement]:
@@ -66,9 +67,10 @@ def _expanded(statement: Statement, template: Template) -> Statement:
         for resource in resources(access.resource)
     ]
     definitions = [
-        replace(definition, resource=resource, renamed_to=HOLE.sub("*", definition.renamed_to))
+        replace(definition, resource=resource, renamed_to=HOLE.sub("*", definition.renamed_to), target=target)
         for definition in statement.definitions
         for resource in resources(definition.resource)
+        for target in (resources(definition.target) if definition.target else [""])
     ]
     return Statement(statement.line, tuple(accesses), tuple(definitions), HOLE.sub("*", statement.within))
 

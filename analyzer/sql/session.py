@@ -9,10 +9,12 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from analyzer import limits
+from analyzer.sql.ddl.dependencies import table_dependencies, trigger_dependency, trigger_function, trigger_table
+from analyzer.sql.ddl.namespaces import database_used_by, drops_dependents, schemas_and_sequences, search_path_set_by
 from analyzer.sql.dialects import Dialect
 from analyzer.sql.effects import Effects
-from analyzer.sql.model import Statement, TableAccess
-from analyzer.sql.names import Name, object_name
+from analyzer.sql.model import Definition, Statement, TableAccess
+from analyzer.sql.names import Name, node_of, object_name
 from analyzer.sql.parsed.statements import read_parsed
 from analyzer.sql.splitter import UNKNOWN, Chunk, split
 from analyzer.sql.tokens.boundaries import statements_in
@@ -42,11 +44,14 @@ class Session:
         self.outer = outer
         self.quoting: int = outer.quoting + 1 if outer else 0
         self.temporary: set[Name] = outer.temporary if outer else set()
+        # A routine's names are looked up when it runs, whatever the path was when it was created.
+        self.search_path: Name = outer.search_path if outer and not outer.routine else ()
+        self.created_in_path: dict[str, str] = outer.created_in_path if outer else {}
         self.statements: list[Statement] = []
         self.variables = Variables()
         self.transition_nodes: set[str | None] = set()
         self.last_insert: tuple[str, tuple[TableAccess, ...]] = ("", ())
-        self.routine = ""
+        self.routine: str = ""
         self.extent: Extent = "statement"
         self.blocks = 0
         self.chunk = Chunk(0, "", [], False)
@@ -122,7 +127,30 @@ class Session:
             effects = self.effects()
             COMMANDS.get(verb, read_query)(terms, effects)
         views = [definition.resource for definition in effects.definitions if definition.kind == "view"]
-        self.record(terms[0].line, effects, views[0].removeprefix("db:") if views and effects.accesses else "")
+        view = views[0].removeprefix("db:") if views and effects.accesses else ""
+        self.record(terms[0].line, self.with_ddl(terms, effects), view)
+
+    def with_ddl(self, terms: Sequence[Term], found: Effects) -> Effects:
+        """`found`, and what the statement says of dependencies, schemas and sequences."""
+        effects = self.effects()
+        effects.accesses, effects.definitions = found.accesses, list(found.definitions)
+        verb = terms[0].word
+        if (path := search_path_set_by(terms)) is not None:
+            self.search_path, self.created_in_path = path, {}
+        if not self.within() and (schemas := path if path is not None else (database_used_by(terms),)) != ("",):
+            effects.definitions += [Definition("use", f"db:{schema}", "schema") for schema in schemas or ("public",)]
+        if verb not in ("CREATE", "ALTER", "DROP"):
+            return effects
+        header = read_header(terms)
+        if header is None:
+            effects.definitions += schemas_and_sequences(terms, effects)
+        elif verb == "DROP":
+            cascade = drops_dependents(terms) and self.dialect.name != "mysql"
+            table = trigger_table(terms, header, effects) if header.kind == "trigger" else ""
+            effects.definitions = [replace(each, cascade=cascade, target=table) for each in effects.definitions]
+        elif header.kind == "table":
+            effects.definitions += table_dependencies(terms, header, effects)
+        return effects
 
     def parsed(self, code: str) -> Effects | None:
         """What sqlglot's tree of a statement says. The result is shared, and must not be changed."""
@@ -136,10 +164,16 @@ class Session:
         self.leave_routine()
         effects = self.effects()
         effects.define("create", header.name.parts, header.kind)
+        if header.kind == "trigger" and effects.definitions:
+            trigger = replace(effects.definitions[0], target=trigger_table(terms, header, effects))
+            effects.definitions = [trigger]
+            if trigger.target and (function := trigger_function(terms, effects)):
+                effects.definitions.append(replace(trigger_dependency(trigger), routine=function))
         self.record(terms[0].line, effects)
-        self.routine = object_name(header.name.parts)
+        name = header.name.parts
+        self.routine = object_name(name if header.kind == "trigger" else effects.qualified(name, creates=True))
         if header.kind == "trigger":
-            self.transition_nodes.update(effects.node(name.parts) for name in transition_tables(terms))
+            self.transition_nodes.update(node_of(name.parts) for name in transition_tables(terms) if name.parts)
             self.temporary |= _ROWS_OF_A_TRIGGER
         body = find_body(terms, header, self.dialect)
         self.extent = body.extent
@@ -179,12 +213,24 @@ class Session:
         return bool(self.routine or self.blocks or self.quoting)
 
     def effects(self) -> Effects:
-        return Effects(self.dialect, self.temporary, self.is_procedural())
+        return Effects(self.dialect, self.temporary, self.is_procedural(), () if self.routine else self.search_path)
 
     def record(self, line: int, effects: Effects, view: str = "") -> None:
         if effects.accesses or effects.definitions:
             accesses, definitions = tuple(effects.accesses), tuple(effects.definitions)
+            if len(effects.search_path) > 1:
+                accesses = self.in_search_path(accesses, definitions)
             self.statements.append(Statement(line, accesses, definitions, view or self.within()))
+
+    def in_search_path(
+        self, accesses: tuple[TableAccess, ...], definitions: tuple[Definition, ...]
+    ) -> tuple[TableAccess, ...]:
+        """With several schemas on the path, a bare name is known to be in the first if this text created it there."""
+        prefix, created = f"db:{self.search_path[0]}.", self.created_in_path
+        for each in definitions:
+            if each.action == "create" and each.resource.startswith(prefix):
+                created[f"db:{each.resource.removeprefix(prefix)}"] = each.resource
+        return tuple(replace(each, resource=created.get(each.resource, each.resource)) for each in accesses)
 
     def record_unknown(self, line: int) -> None:
         effects = self.effects()

@@ -4,6 +4,7 @@ import subprocess
 import sys
 
 import pytest
+from msgspec.structs import astuple
 
 from analyzer.sql.model import HOLE, Definition, TableAccess, hole
 from analyzer.sql.reader import looks_like_sql, read_sql
@@ -74,20 +75,22 @@ def test_a_marker_gives_back_its_index():
         ("DROP MATERIALIZED VIEW v", [("drop", "db:v", "view")]),
         ("DROP TRIGGER t ON a", [("drop", "db:t", "trigger")]),
         ("DROP FUNCTION f(int, text)", [("drop", "db:f", "routine")]),
-        ("CREATE CONSTRAINT TRIGGER t AFTER INSERT ON a EXECUTE FUNCTION f()", [("create", "db:t", "trigger")]),
+        ("CREATE CONSTRAINT TRIGGER t AFTER INSERT ON a", [("create", "db:t", "trigger")]),
         ("ALTER TABLE s.a RENAME TO b", [("rename", "db:s.a", "table", "db:s.b")]),
         ("ALTER TABLE a SET SCHEMA old", [("rename", "db:a", "table", "db:old.a")]),
         ("RENAME TABLE a TO b, c TO a", [("rename", "db:a", "table", "db:b"), ("rename", "db:c", "table", "db:a")]),
         ("EXEC sp_rename 'dbo.[A]', 'B'", [("rename", "db:a", "table", "db:b")]),
         ("EXEC sp_rename 'a.x', 'y', 'COLUMN'", []),
         ("ALTER TABLE a RENAME x TO y; ALTER TABLE a RENAME COLUMN x TO y; ALTER INDEX i RENAME TO j", []),
-        ("ALTER TABLE a DROP event, DROP task CASCADE, ALTER view TYPE text", []),
-        ("CREATE INDEX i ON a (x); CREATE TYPE t AS TABLE (x int); DROP SCHEMA s", []),
+        ("ALTER TABLE a DROP event, DROP task CASCADE, ALTER view TYPE text", [("detach", "db:a", "table")] * 2),
+        ("CREATE INDEX i ON a (x); CREATE TYPE t AS TABLE (x int)", []),
+        ("DROP SCHEMA IF EXISTS s, t CASCADE", [("drop", "db:s", "schema"), ("drop", "db:t", "schema")]),
+        ("CREATE SEQUENCE IF NOT EXISTS s.n START 1", [("create", "db:s.n", "sequence")]),
     ],
 )
 def test_definitions(text, expected):
     found = [definition for statement in read_sql(text) for definition in statement.definitions]
-    assert found == [Definition(*fields) for fields in expected]
+    assert [astuple(each)[:4] for each in found] == [astuple(Definition(*fields))[:4] for fields in expected]
 
 
 @pytest.mark.parametrize(

@@ -207,22 +207,15 @@ class Interpreter:
         origin: Literal["model", "migration", "ddl"],
         renamed_to: str = "",
         sequence: int = 0,
-        kind: Literal["table", "view", "trigger", "routine"] = "table",
     ) -> None:
+        old, new = Resource(resource), Resource(renamed_to)
+        self.add_schema_change(
+            module, SchemaChange(self.tree.name, module.path, line, action, old, origin, new, sequence)
+        )
+
+    def add_schema_change(self, module: ModuleInfo, change: SchemaChange) -> None:
         if module.tree is self.tree:
-            self.schema[
-                SchemaChange(
-                    self.tree.name,
-                    module.path,
-                    line,
-                    action,
-                    Resource(resource),
-                    origin,
-                    Resource(renamed_to),
-                    sequence,
-                    kind,
-                )
-            ] = None
+            self.schema[change] = None
 
     def unscanned_packages(self) -> dict[str, int]:
         counts = self.unresolved_calls.lines_by_package()

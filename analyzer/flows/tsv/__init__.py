@@ -38,6 +38,7 @@ from analyzer.flows.tsv.cells import (
     parse_pairs,
 )
 from analyzer.flows.tsv.log_records import attempt_fields, input_fields, parse_attempt, parse_input
+from analyzer.flows.tsv.schema import parse_schema_change, schema_fields
 from analyzer.flows.wording import one_line
 
 FORMAT_VERSION = 1
@@ -128,7 +129,7 @@ def format_flows(file: FlowFile) -> Iterator[str]:
     for unread in file.unread:
         yield _format_record("unread", unread.as_object())
     for change in file.schema:
-        yield _format_record("schema", msgspec.structs.asdict(change) | {"kind": ""})
+        yield _format_record("schema", schema_fields(change))
     for lead in file.leads:
         yield _format_record("lead", _lead_fields(lead))
     for reached in file.limits_reached:
@@ -296,9 +297,7 @@ class FlowReader:
             failure = reason.removeprefix(NO_ANALYSIS) if reason.startswith(NO_ANALYSIS) else ""
             self._file.unread.append(convert({**fields, "reason": reason, "analysis_failure": failure}, Unread))
         elif kind == "schema":
-            defaults = {"line": "0", "renamed_to": "", "sequence": "0", "kind": "table"}
-            values = [fields.get(name, defaults.get(name)) for name in SchemaChange.__struct_fields__]
-            self._file.schema.append(convert(values, SchemaChange))
+            self._file.schema.append(parse_schema_change(fields))
         elif kind == "lead":
             self._file.leads.append(_parse_lead(fields))
         elif kind == "limit":

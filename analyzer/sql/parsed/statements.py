@@ -6,9 +6,9 @@ from functools import lru_cache
 from sqlglot import exp
 
 from analyzer import limits
+from analyzer.flows.schema.changes import Kind
 from analyzer.sql.dialects import Dialect
 from analyzer.sql.effects import Effects
-from analyzer.sql.model import Kind
 from analyzer.sql.names import Name
 from analyzer.sql.parsed.nodes import Unreliable, table_name
 from analyzer.sql.parsed.parser import parse
@@ -29,17 +29,22 @@ def read_parsed(code: str, literals: Sequence[str], context: Effects) -> Effects
     shape = " ".join(code.split())
     urls = tuple((f"'{at}'", text) for at, text in enumerate(literals) if "://" in text)
     read = _read_shape if len(shape) <= _LONGEST_KEPT else _read_shape.__wrapped__
-    return read(shape, urls, context.dialect, frozenset(context.temporary), context.procedural)
+    return read(shape, urls, context.dialect, frozenset(context.temporary), context.procedural, context.search_path)
 
 
 @lru_cache(maxsize=_SHAPES_KEPT)
 def _read_shape(
-    shape: str, urls: tuple[tuple[str, str], ...], dialect: Dialect, temporary: frozenset[Name], procedural: bool
+    shape: str,
+    urls: tuple[tuple[str, str], ...],
+    dialect: Dialect,
+    temporary: frozenset[Name],
+    procedural: bool,
+    search_path: Name,
 ) -> Effects | None:
     tree = parse(shape, dialect)
     if tree is None:
         return None
-    reader = _Reader(Effects(dialect, set(temporary), procedural), dict(urls))
+    reader = _Reader(Effects(dialect, set(temporary), procedural, search_path), dict(urls))
     try:
         _BY_TYPE.get(type(tree), _Reader.query)(reader, tree)
     except (Unreliable, RecursionError):

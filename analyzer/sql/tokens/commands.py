@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
+from analyzer.flows.schema.changes import Kind
 from analyzer.sql.effects import Effects
-from analyzer.sql.model import Kind
 from analyzer.sql.splitter import split
 from analyzer.sql.tokens.query import read_query
 from analyzer.sql.tokens.terms import (

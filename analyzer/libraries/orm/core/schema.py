@@ -1,9 +1,13 @@
-"""Reports the tables that models define to the schema."""
+"""Reports the tables that models define, and their foreign keys, to the schema."""
+
+from msgspec.structs import replace
 
 from analyzer.evaluate.domain.text import pattern, spellings
 from analyzer.evaluate.domain.values import Value
+from analyzer.flows.resource import Resource
+from analyzer.flows.schema import SchemaChange
 from analyzer.libraries.orm.core.catalog import Catalog
-from analyzer.libraries.orm.core.model import Model
+from analyzer.libraries.orm.core.model import Model, Place
 from analyzer.libraries.sql_calls import table_name
 
 
@@ -18,3 +22,15 @@ def report_tables(catalog: Catalog[Model]) -> None:
     for model, (module, line) in list(catalog.definitions()):
         for resource in resources(model.table):
             world.change_schema(module, line, "create", resource, "model")
+            _report_foreign_keys(catalog, model, Resource(resource), Place(module, line))
+
+
+def _report_foreign_keys(catalog: Catalog[Model], model: Model, table: Resource, definition: Place) -> None:
+    """A key that is inherited from another repository's class is placed at the model."""
+    world = catalog.world
+    for column in catalog.table_columns(model):
+        module, line = column.place if column.place and column.place.module.tree is world.tree else definition
+        key = SchemaChange(world.tree.name, module.path, line, "depend", table, "model", relation="foreign-key")
+        for target in resources(column.references) if column.references is not None else ():
+            change = replace(key, target=Resource(target), columns=(column.name.lower(),), on_delete=column.on_delete)
+            world.add_schema_change(module, change)

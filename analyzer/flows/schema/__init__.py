@@ -1,0 +1,77 @@
+"""Replays models, migrations and DDL to tell which tables exist, which are gone, and what depends on what."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from analyzer.flows.resource import Resource
+from analyzer.flows.schema.changes import TABLE_KINDS, SchemaChange, SchemaDependency, migration_order
+from analyzer.flows.schema.replay import Replay
+
+__all__ = ["Schema", "SchemaChange", "SchemaDependency", "migration_order", "replay_schema"]
+
+
+class Schema(Struct):
+    defined: dict[Resource, list[SchemaChange]] = {}
+    """For each table or view that exists, the models and statements that define it, in any repository."""
+    removed: dict[Resource, SchemaChange] = {}
+    """For each that a statement took away for good, that drop or rename. A model may still define it."""
+    steps: list[SchemaChange] = []
+    """Every creation, drop and rename, implied ones included. Those of one repository are in order."""
+    dependencies: dict[Resource, list[SchemaDependency]] = {}
+    """Those that stand at the end, by target."""
+    sequences: set[Resource] = set()
+
+    @property
+    def history(self) -> list[SchemaChange]:
+        """The `steps` of tables and views."""
+        return [step for step in self.steps if step.kind in TABLE_KINDS]
+
+    def owners(self, resource: Resource) -> list[str]:
+        """The repositories that define it."""
+        return sorted({change.repo for change in self.defined.get(resource, ())})
+
+    def dependents(self, resource: Resource) -> list[SchemaDependency]:
+        """What depends on a table or view. A parent also depends on its partitions and children, which it reads."""
+        return self.dependencies.get(resource, [])
+
+    def is_sequence(self, resource: Resource) -> bool:
+        """Whether a statement created it as one, or it is named like that of a serial column: `orders_id_seq`."""
+        if resource in self.defined:
+            return False
+        if resource in self.sequences or not resource.endswith("_seq"):
+            return resource in self.sequences
+        words = resource.split("_")
+        return any("_".join(words[:end]) in self.defined for end in range(1, len(words) - 1))
+
+
+def replay_schema(changes: Iterable[SchemaChange], named: Iterable[Resource] = ()) -> Schema:
+    """Each repository's history is its own: what one drops still exists if another's statements create it.
+
+    The drop or rename of a whole schema also reaches those of the `named` tables, which nothing need define, in it.
+    """
+    by_repo: dict[str, list[SchemaChange]] = defaultdict(list)
+    ordered = sorted(set(changes), key=migration_order)
+    for change in ordered:
+        by_repo[change.repo].append(change)
+    known = {
+        *named,
+        *(change.resource for change in ordered if change.action == "create" and change.kind in TABLE_KINDS),
+    }
+    schema = Schema()
+    created: set[Resource] = set()
+    for _, history in sorted(by_repo.items()):
+        replay = Replay(history, known)
+        models = [(each.resource, each) for each in history if each.origin == "model" and each.action == "create"]
+        for resource, change in (*models, *replay.existing.items()):
+            schema.defined.setdefault(resource, []).append(change)
+        created.update(replay.existing)
+        schema.removed.update(replay.removed)
+        schema.steps += replay.steps
+        schema.sequences |= replay.sequences
+        for dependency in replay.links.standing():
+            schema.dependencies.setdefault(dependency.target, []).append(dependency)
+    for resource in created:
+        schema.removed.pop(resource, None)
+    return schema

@@ -1,0 +1,82 @@
+"""What a scan records of the schema, and the order in which it happens."""
+
+import re
+from typing import Literal
+
+from msgspec import Struct
+
+from analyzer.flows.location import CodeNode, Location
+from analyzer.flows.resource import NO_RESOURCE, Resource
+
+Action = Literal["create", "drop", "rename", "depend", "detach", "use"]
+"""`depend` adds a dependency and `detach` takes some away. `use` puts a schema on the search path of its file."""
+Kind = Literal["table", "view", "trigger", "routine", "sequence", "schema"]
+Origin = Literal["model", "migration", "ddl"]
+Relation = Literal["", "foreign-key", "view", "trigger", "routine", "default", "partition", "inheritance"]
+
+NAME_FIELDS = ("resource", "renamed_to", "target", "routine")
+"""The fields of a recorded `SchemaChange` that hold a resource."""
+TABLE_KINDS = ("table", "view")
+
+
+class SchemaChange(Struct, frozen=True, order=True, array_like=True):
+    """One thing that a model, migration or DDL statement says of the schema. `replay_schema` makes sense of them."""
+
+    repo: str
+    path: str
+    line: int
+    action: Action
+    resource: Resource
+    origin: Origin
+    renamed_to: Resource = NO_RESOURCE
+    sequence: int = 0
+    """Orders migrations whose paths do not, as Alembic's revisions."""
+    kind: Kind = "table"
+    step: int = 0
+    """Orders the statements of one line, such as those in one Python string."""
+    cascade: bool = False
+    """Whether a drop takes along what depends on it."""
+    relation: Relation = ""
+    target: Resource = NO_RESOURCE
+    """The table that `resource` depends on. For the creation or drop of a trigger, the table that it is on."""
+    routine: Resource = NO_RESOURCE
+    """In place of `target`: the routine that a trigger or default calls."""
+    name: str = ""
+    """Of the constraint or trigger."""
+    columns: tuple[str, ...] = ()
+    """Those of `resource` that hold the foreign key or default."""
+    on_delete: str = ""
+    cause: Resource = NO_RESOURCE
+    """Only in a replayed history: the object whose drop or rename implied this one."""
+
+    @property
+    def location(self) -> Location:
+        return Location(self.repo, self.path, self.line)
+
+    @property
+    def file(self) -> CodeNode:
+        return CodeNode.of(self.repo, self.path)
+
+
+class SchemaDependency(Struct, frozen=True, order=True):
+    """While `dependent` is in use, `target` is needed.
+
+    For a trigger or default, `dependent` is the table that has it, and `target` a table that its code uses. For the
+    kind `routine`, `dependent` is the routine, whose callers are not known.
+    """
+
+    dependent: Resource
+    target: Resource
+    kind: Relation
+    location: Location
+    name: str = ""
+    on_delete: str = ""
+
+
+def migration_order(change: SchemaChange) -> tuple[object, ...]:
+    """Plain DDL comes before migrations; those go by `sequence`, by path with numbers as numbers, then by line."""
+    parts = re.split(r"([0-9]+)", change.path)
+    path = [(len(part.lstrip("0")), part.lstrip("0")) if at % 2 else (0, part) for at, part in enumerate(parts)]
+    # Where one line's order is not known, `DROP TABLE IF EXISTS t` comes before `CREATE TABLE t` and its keys.
+    rank = {"create": 1, "depend": 2}.get(change.action, 0)
+    return change.origin == "migration", change.sequence, path, change.line, change.step, rank, change

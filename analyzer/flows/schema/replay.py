@@ -1,0 +1,125 @@
+"""Applies one repository's schema changes in order, with all that each implies."""
+
+from msgspec.structs import replace
+
+from analyzer.flows.resource import Resource
+from analyzer.flows.schema.changes import TABLE_KINDS, Kind, SchemaChange, migration_order
+from analyzer.flows.schema.links import Links
+from analyzer.flows.schema.qualified import DEFAULT_SCHEMAS, in_schema, last_part, name_within, qualifier
+
+
+class Replay:
+    """The state of one repository's database after its statements. `known` are all tables, of any repository."""
+
+    def __init__(self, history: list[SchemaChange], known: set[Resource]) -> None:
+        self.existing: dict[Resource, SchemaChange] = {}
+        self.removed: dict[Resource, SchemaChange] = {}
+        self.sequences: set[Resource] = set()
+        self.steps: list[SchemaChange] = []
+        self.links = Links()
+        self._known = known
+        self._routines: set[Resource] = set()
+        self._search_path: list[SchemaChange] = []
+        self._last_created = {
+            each.resource: each for each in history if (each.action, each.kind) == ("create", "schema")
+        }
+        for change in history:
+            self._apply(change)
+
+    def _apply(self, change: SchemaChange) -> None:
+        if change.action == "use":
+            same = [each for each in self._search_path if (each.location, each.step) == (change.location, change.step)]
+            self._search_path = [*same, change]
+        elif change.action == "depend":
+            self.links.add(self._looked_up(change))
+        elif change.action == "detach":
+            self.links.detach(self._looked_up(change))
+        elif change.origin == "model":
+            self.steps.append(change)
+        elif change.kind == "sequence" or self._renames_a_sequence(change):
+            self.sequences.add(change.renamed_to or change.resource)
+        elif change.kind == "schema":
+            self._change_members(change)
+        elif change.action == "create":
+            self._create(change)
+        elif change.action == "rename":
+            self._rename(self._looked_up(change))
+        else:
+            self._drop(self._looked_up(change))
+
+    def _renames_a_sequence(self, change: SchemaChange) -> bool:
+        """PostgreSQL lets ALTER TABLE do that."""
+        name = change.resource
+        is_sequence = name not in self.existing and (name in self.sequences or name.endswith("_seq"))
+        return change.action == "rename" and is_sequence
+
+    def _looked_up(self, change: SchemaChange) -> SchemaChange:
+        """Gives bare names the schema in which the file's search path, or its USE, finds them."""
+        if not self._search_path or self._search_path[0].path != change.path or change.kind not in TABLE_KINDS:
+            return change
+        resource, renamed_to = self._found(change.resource), change.renamed_to
+        if resource != change.resource and qualifier(renamed_to) == qualifier(change.resource) and renamed_to:
+            renamed_to = in_schema(qualifier(resource), last_part(renamed_to))
+        return replace(change, resource=resource, renamed_to=renamed_to, target=self._found(change.target))
+
+    def _found(self, name: Resource) -> Resource:
+        schemas = [each.resource for each in self._search_path if qualifier(each.resource) == qualifier(name)]
+        candidates = [each for schema in schemas if (each := in_schema(schema.name, last_part(name))) in self.existing]
+        return candidates[0] if name and len(candidates) == 1 and name not in self.existing else name
+
+    def _create(self, change: SchemaChange) -> None:
+        self.steps.append(change)
+        self.links.forget_definition(change)
+        if change.kind in TABLE_KINDS:
+            self.existing.setdefault(change.resource, change)
+            self.removed.pop(change.resource, None)
+        elif change.kind == "routine":
+            self._routines.add(change.resource)
+
+    def _rename(self, change: SchemaChange) -> None:
+        self.steps.append(change)
+        if change.kind in TABLE_KINDS:
+            self.existing.pop(change.resource, None)
+            self.removed[change.resource] = change
+            self.existing.setdefault(change.renamed_to, change)
+            self.removed.pop(change.renamed_to, None)
+            self.links.rename(change.resource, change.renamed_to)
+
+    def _drop(self, first: SchemaChange) -> None:
+        # A script that begins `DROP TABLE IF EXISTS t CASCADE` and then defines `t` runs before the files that use it.
+        takes_effect = first.origin == "migration" or first.resource in self.existing
+        drops = [first]
+        for change in drops:
+            self.steps.append(change)
+            if change.kind not in TABLE_KINDS:
+                self.links.forget_definition(change)
+                self._routines -= {change.resource} if change.kind == "routine" else set()
+                continue
+            self.existing.pop(change.resource, None)
+            self.removed[change.resource] = change
+            for resource, kind in self.links.drop(change.resource, first.cascade, inbound=takes_effect):
+                drops.append(replace(first, resource=resource, kind=kind, cause=first.cause or first.resource))
+
+    def _change_members(self, change: SchemaChange) -> None:
+        """Drops or renames everything in a schema."""
+        if change.action == "create":
+            return
+        again = self._last_created.get(change.resource)
+        is_for_good = again is None or migration_order(again) < migration_order(change)
+        kinds: dict[Resource, Kind] = {name: made.kind for name, made in self.existing.items()}
+        if change.origin == "ddl" and (not is_for_good or last_part(change.resource) in DEFAULT_SCHEMAS):
+            # Such a script resets the database before the other files fill it.
+            kinds = {name: kind for name, kind in kinds.items() if self.existing[name].path == change.path}
+        elif is_for_good and last_part(change.resource) not in DEFAULT_SCHEMAS:
+            for name in self._known:
+                kinds.setdefault(name, "table")
+        routines: list[tuple[Resource, Kind]] = [(name, "routine") for name in self._routines]
+        for name, kind in sorted([*kinds.items(), *routines]):
+            member = name_within(change.resource, name)
+            if not member or (kind in TABLE_KINDS and name in self.removed):
+                continue
+            implied = replace(change, resource=name, kind=kind, cause=change.resource)
+            if change.action == "rename":
+                self._rename(replace(implied, renamed_to=in_schema(change.renamed_to.name, member)))
+            else:
+                self._drop(replace(implied, cascade=True))

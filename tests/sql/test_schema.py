@@ -192,6 +192,11 @@ def test_a_stored_scan_replays_as_the_sources_do(stored):
     assert not [flow for flow in file.flows if flow.details.view]
 
 
+def test_a_view_that_one_string_drops_and_the_next_creates_stays(stored):
+    schema = replay_schema(stored({"app/migrations/0001.py": RUN_SEVERAL}).schema)
+    assert (names(schema.defined), names(schema.removed)) == ("d", "c")
+
+
 def test_sequences_are_no_tables(stored):
     reads = "SELECT last_value FROM tickets, orders_id_seq, dna_seq, orders"
     file = stored({"schema.sql": "CREATE SEQUENCE tickets; CREATE TABLE orders (id serial)", "report.sql": reads})
@@ -214,6 +219,11 @@ class Migration(migrations.Migration):
     operations = [
         migrations.RunSQL("ALTER TABLE a ADD FOREIGN KEY (x) REFERENCES b", "ALTER TABLE a DROP COLUMN x"),
     ]
+"""
+RUN_SEVERAL = """
+from django.db import migrations
+class Migration(migrations.Migration):
+    operations = [migrations.RunSQL(["DROP VIEW c; DROP VIEW d", "CREATE VIEW d AS SELECT * FROM b"])]
 """
 DJANGO = """
 from django.db import models

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from analyzer.flows.resource import Resource
-from analyzer.flows.schema.changes import TABLE_KINDS, SchemaChange, SchemaDependency, migration_order
+from analyzer.flows.schema.changes import TABLE_KINDS, SchemaChange, SchemaDependency, in_order, migration_order
 from analyzer.flows.schema.replay import Replay
 
 __all__ = ["Schema", "SchemaChange", "SchemaDependency", "migration_order", "replay_schema"]
@@ -52,7 +52,7 @@ def replay_schema(changes: Iterable[SchemaChange], named: Iterable[Resource] = (
     The drop or rename of a whole schema also reaches those of the `named` tables, which nothing need define, in it.
     """
     by_repo: dict[str, list[SchemaChange]] = defaultdict(list)
-    ordered = sorted(set(changes), key=migration_order)
+    ordered = in_order(changes)
     for change in ordered:
         by_repo[change.repo].append(change)
     known = {

@@ -1,9 +1,11 @@
 """What a scan records of the schema, and the order in which it happens."""
 
 import re
+from collections.abc import Iterable
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from analyzer.flows.location import CodeNode, Location
 from analyzer.flows.resource import NO_RESOURCE, Resource
@@ -73,10 +75,23 @@ class SchemaDependency(Struct, frozen=True, order=True):
     on_delete: str = ""
 
 
+def in_order(changes: Iterable[SchemaChange]) -> list[SchemaChange]:
+    """The changes as they happen.
+
+    A line may run several strings, as a loop does, and each numbers its steps from 0. That shows where step 0 both
+    creates and takes away. The order of such a line is not known, so its steps are ignored.
+    """
+    changes = set(changes)
+    first = [change for change in changes if not change.step]
+    mixed = {change.location for change in first if change.action == "create"}
+    mixed &= {change.location for change in first if change.action in ("drop", "rename", "detach", "use")}
+    return sorted({replace(each, step=0) if each.location in mixed else each for each in changes}, key=migration_order)
+
+
 def migration_order(change: SchemaChange) -> tuple[object, ...]:
     """Plain DDL comes before migrations; those go by `sequence`, by path with numbers as numbers, then by line."""
     parts = re.split(r"([0-9]+)", change.path)
     path = [(len(part.lstrip("0")), part.lstrip("0")) if at % 2 else (0, part) for at, part in enumerate(parts)]
     # Where one line's order is not known, `DROP TABLE IF EXISTS t` comes before `CREATE TABLE t` and its keys.
-    rank = {"create": 1, "depend": 2}.get(change.action, 0)
+    rank = {"use": -1, "create": 1, "depend": 2}.get(change.action, 0)
     return change.origin == "migration", change.sequence, path, change.line, change.step, rank, change

@@ -12,6 +12,10 @@ FILE_BYTES = 5 * MEGABYTE
 """Size of a Python file, or of a configuration file that it loads. Past it, the file is not read."""
 SQL_FILE_BYTES = 10 * MEGABYTE
 """Size of an SQL file. Past it, the file is not read, so a large database dump is never loaded."""
+SEARCHED_FILE_BYTES = 20 * MEGABYTE
+"""Size of a file that is searched for mentions. Past it, the file is taken for data and not searched."""
+MENTION_CONTEXT = 2000
+"""Text on each side of a mention that decides how it stands. Past it, a bracket or keyword is not seen."""
 PYTHON_NESTING = 200
 """Nesting of blocks, expressions and chained calls in Python. Past it, the file is not read."""
 OPERATOR_CHANGES = 32

@@ -11,6 +11,7 @@ from analyzer.flows.graph import CallGraph
 from analyzer.flows.location import Location
 from analyzer.flows.scan_result import Repository, ScanResult, Unread
 from analyzer.scan.members import Files, refuse_namesakes, register
+from analyzer.scan.mentions import search_for_mentions
 from analyzer.scan.options import ScanOptions
 from analyzer.scan.results import ReportStore, RepositoryResult
 from analyzer.sources import kinds
@@ -30,7 +31,7 @@ def scan(sources: Sequence[Source], options: ScanOptions, progress: Progress | N
         results = _reuse(files, store, options)
         if stale := [name for name in files if name not in results]:
             results |= _analyse(stale, files, store, cache, options, progress)
-        scan_result = _assemble(files, results, store, options)
+        scan_result = _assemble(files, results, store, cache, options)
         if stale:
             cache.trim()
         return scan_result
@@ -97,25 +98,33 @@ def _analyse(
     return results
 
 
-def _assemble(files: Mapping[str, Files], results: _Results, store: ReportStore, options: ScanOptions) -> ScanResult:
+def _assemble(
+    files: Mapping[str, Files], results: _Results, store: ReportStore, cache: Cache, options: ScanOptions
+) -> ScanResult:
     reports = [results[name][0] for name in files]
     findings = [report.findings for report in reports]
     databases = {name: each.member.config.database for name, each in files.items() if each.member.config.database}
-    linked = store.linked(findings, _joined_config(files, options), databases)
+    config = _joined_config(files, options)
+    linked = store.linked(findings, config, databases)
+    mentions = search_for_mentions(files, findings, linked, config.aliases, cache)
     packages: Counter[str] = Counter()
     for each in findings:
         packages.update(each.unscanned_packages)
     return ScanResult(
         repositories=[
             Repository(
-                name, *each.member.source.origin(), results[name][0].findings.engines, databases.get(name, "").lower()
+                name,
+                *each.member.source.origin(),
+                results[name][0].findings.engines,
+                databases.get(name, "").lower(),
+                searched=not each.member.source.only,
             )
             for name, each in files.items()
         ],
         flows=linked.flows,
         unread=sorted({*(unread for each in findings for unread in each.unread), *_unlisted(files)}),
         schema=linked.schema,
-        leads=linked.leads,
+        leads=sorted({*linked.leads, *mentions}),
         graph=_joined_graph([results[name][1] for name in files]),
         unscanned_packages=dict(sorted(packages.items(), key=lambda item: (-item[1], item[0]))),
         notes=[*_notes(files, reports, options.config), *linked.notes],

@@ -16,6 +16,17 @@ _TEST_FOLDER = re.compile(
 _TEST_FILE = re.compile(r"(?:^|/)(?:tests?|conftest|tests?_[^/]*|[^/]*_tests?)\.py$")
 _RUN_BY_NAME = re.compile(r"(?:^|/)(?:management/commands|migrations|versions|dags)/[^/]+$")
 _TEST_CODE = re.compile(rb"^\s*(?:(?:import|from) +(?:pytest|unittest|django\.test)\b|class +Test)", re.MULTILINE)
+_TEST_CASE = re.compile(
+    rb"^\s*(?:(?:async +)?def +test|class +\w+\([\w.]*Test|(?:import|from) +(?:mock|factory|hypothesis|locust)\b)",
+    re.MULTILINE,
+)
+# A shebang, a main guard, or a loop, a `with` or a method call at the top level.
+_SCRIPT = re.compile(rb"\A#!|^(?:if +__name__ *==|for |with |print\(|main\(|\w+\.(?:execute|run)\w*\()", re.MULTILINE)
+_OTHER_TEST_FOLDER = re.compile(r"(?:^|/)(?:spec|e2e|cypress|__mocks__|__fixtures__|testing|test[_-]?(?:data|utils))/")
+_OTHER_TEST_FILE = re.compile(r"(?:[._-](?:tests?|spec|cy)|[a-z](?:Tests?|Spec|IT))\.\w+$|(?:^|/)tests?[._-][^/]*$")
+_OTHER_TEST_CODE = re.compile(
+    rb"\b(?:describe|it|test|expect|context)[ (]+[\"'`A-Z]|\bassert|@Test|\[(?:Test|Fact|Theory)|func Test|TestCase"
+)
 _ENTRY_POINT = re.compile(rb"^@(?:\w+\.)*(?:task|shared_task|actor|route|get|post|put|delete|command)\b", re.MULTILINE)
 _VENDOR_FOLDER = re.compile(r"(?:^|/)(?:_?vendor(?:ed)?|third[_-]?party|3rd[_-]?party|build/lib)/", re.IGNORECASE)
 _UBIQUITOUS = re.compile(
@@ -95,6 +106,44 @@ def is_test(path: str, read: Callable[[str], bytes | None]) -> bool:
         return True
     if not _TEST_FILE.search(path):
         return False
-    # A command, migration, task or route may be named like a test. Nothing imports it, so its content decides.
+    # A script, command, migration, task or route may be named like a test. Nothing imports it, so its content decides.
     content = read(path) or b""
-    return bool(_TEST_CODE.search(content)) or not (_RUN_BY_NAME.search(path) or _ENTRY_POINT.search(content))
+    if _RUN_BY_NAME.search(path) or _ENTRY_POINT.search(content):
+        return bool(_TEST_CODE.search(content))
+    return _holds_a_test(path, content) or not _SCRIPT.search(content)
+
+
+def _holds_a_test(path: str, content: bytes) -> bool:
+    if not kinds.is_python(path):
+        return bool(_OTHER_TEST_CODE.search(content))
+    return path.endswith("conftest.py") or bool(_TEST_CODE.search(content) or _TEST_CASE.search(content))
+
+
+def searchable(
+    snapshot: Snapshot,
+    paths: Sequence[str],
+    selection: Selection,
+    skip: Sequence[str],
+    only: Sequence[str],
+    *,
+    include_tests: bool,
+) -> list[str]:
+    """The paths, in any language, that are the product. A file that is only named like a test is among them."""
+    product, skipped = set(selection.product), kinds.patterns(skip)
+    vendored = tuple(set(selection.vendored.values()))
+    present = set(snapshot.paths)
+
+    def is_product(path: str) -> bool:
+        verdict = skipped.check_file(path).include if skip else None
+        if verdict is not None:
+            return not verdict
+        if path in snapshot.links or path.startswith(vendored) or _vendor_folder(path, present):
+            return False
+        if include_tests:
+            return True
+        if _TEST_FOLDER.search(path) or _OTHER_TEST_FOLDER.search(path):
+            return False
+        is_named_so = _TEST_FILE.search(path) or _OTHER_TEST_FILE.search(path)
+        return not (is_named_so and _holds_a_test(path, snapshot.get(path) or b""))
+
+    return [path for path in paths if path in product or (path in only if only else is_product(path))]

@@ -40,13 +40,14 @@ class Snapshot(ABC):
         links = (link for link, target in self.links.items() if target in self._files)
         return sorted(kinds.outside_environments([*self._files, *links]))
 
-    def read(self, path: str) -> bytes:
+    def read(self, path: str, limit: int = 0) -> bytes:
+        """`limit` is in bytes. Without it, the kind of the file decides."""
         target = self.links.get(path, path)
         if kinds.holds_secrets(path) or kinds.holds_secrets(target):
             raise Unavailable("may hold secrets")
         if target not in self._files:
             raise Unavailable("no such file")
-        limit = kinds.size_limit(path)
+        limit = limit or kinds.size_limit(path)
         if self._size(target) > limit:
             raise Unavailable(f"larger than the limit of {limit // limits.MEGABYTE} MB")
         return self._content(target)

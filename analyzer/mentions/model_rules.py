@@ -1,0 +1,135 @@
+"""Whether the name of a model, a relation or a constant stands as a use of its resource would."""
+
+import re
+
+from analyzer.mentions.document import Bracket, Document, Span
+from analyzer.mentions.languages import PYTHON
+from analyzer.mentions.names import File, Name, Use
+
+# A constant, a nested class or an exception of the model, or its description of itself.
+_NO_ROWS = re.compile(r"\.(?:[A-Z]|_meta\b|__name__|__doc__|model_fields)")
+_ATTRIBUTE = re.compile(r"\.(\w+)")
+DECLARING = re.compile(
+    r"isinstance|Index|issubclass|cast|TypeVar|NewType|register|unregister|receiver|connect|listens_for|listen|backref"
+    r"|(?i:\w*(?:foreign|relat(?:ion|ed)|manytomany|onetoone)\w*(?<!Field))|(?:ForeignKey|ManyToMany|OneToOne)\w*"
+)
+_ANNOTATION = re.compile(r"(?:->|^[ \t]*[\w.]+[ \t]*:|[(,]\s*\*{0,2}\w+[ \t]*:)[\w\s.,|\[\]\"]*\Z", re.MULTILINE)
+_NO_VALUE = re.compile(r"\b(?:class|except|is|is not|case)\Z|[=!]=\Z")
+_BLOCK = re.compile(r"\s*(?:else|try|finally)\b")
+_QUERIED = re.compile(r"\.(?:all|filter|exclude|count|exists|first|order_by|values\w*)\(")
+
+
+def as_model(name: Name, file: File, word: Span) -> Use | None:
+    """The rule for a model that the scan knows. Its definition and the declarations that refer to it are no uses."""
+    document = file.document
+    if document.language is not PYTHON:
+        return None
+    method = _ATTRIBUTE.match(document.text, word.end)
+    if (
+        _NO_ROWS.match(document.text, word.end)
+        or (method and method[1] in name.methods)
+        or file.outline.is_import(word.start)
+    ):
+        return None
+    string = document.string_at(word.start)
+    if not _means_it(name, file, word, string) or _is_inside(name, file, word):
+        return None
+    bracket = document.bracket_around(word.start)
+    if string and not (bracket and "model" in bracket.callee.lower()):
+        return None
+    if _is_annotation(document, word) or _NO_VALUE.search(document.code_before(word.start)[-10:]):
+        return None
+    while bracket:
+        if DECLARING.fullmatch(bracket.callee) or _is_header_or_type(document, bracket):
+            return None
+        bracket = document.bracket_around(bracket.at) if bracket.sign != "(" or not bracket.chain else None
+    if document.text.startswith("(", word.end):
+        return Use(f"its model {name.word} is constructed here", "write")
+    return Use(f"its model {name.word} is used here", strong=document.text.startswith(".", word.end))
+
+
+def _is_header_or_type(document: Document, bracket: Bracket) -> bool:
+    """`class Gift(` or `QuerySet[`."""
+    if bracket.sign == "[":
+        return bool(bracket.chain) and bracket.chain[-1][0].isupper()
+    return document.line_before(bracket.at).lstrip().startswith("class ")
+
+
+def as_unknown_model(name: Name, file: File, word: Span) -> Use | None:
+    """The rule for a model of an ORM that the scan does not know. That it is defined is a doubt already."""
+    if name.home == (file.document.path, word.end):
+        return Use(f"the class {name.word} may map it, and the scan does not know its library")
+    use = as_model(name, file, word)
+    return use and use._replace(stands_alone=use.access == "any")
+
+
+def _means_it(name: Name, file: File, word: Span, string: Span | None) -> bool:
+    """Whether the word can be that definition, and is not a namesake from another module."""
+    document, home = file.document, name.home[0] if name.home else ""
+    modules = home.removesuffix(".py").removesuffix("/__init__").split("/")
+    if string:
+        return bool(re.fullmatch(rf"""["'](?:\w+\.)?{name.word}["']""", document.text[string.start : string.end]))
+    is_attribute = document.text[word.start - 1 : word.start] == "."
+    chain = document.chain_before(word.start) if is_attribute else (name.word,)
+    origin = file.outline.imports.get(chain[0], "") if chain else ""
+    if not origin:
+        is_shadowed = f"\nclass {name.word}" in document.text
+        if is_attribute:
+            return bool(chain) and chain[-1] in ("models", "model", "db", "orm")
+        return document.path == home or (not is_shadowed and "*" in file.outline.imports)
+    parts = [part for part in (*origin.split("."), *chain[1:]) if part]
+    parts = parts if is_attribute else parts[:-1]
+    # A package often passes on what its modules define, so the import need only lead towards the definition.
+    return not parts or parts[-1] in modules
+
+
+def _is_inside(name: Name, file: File, word: Span) -> bool:
+    """Whether the place is in the definition itself."""
+    if name.home is None or name.home[0] != file.document.path:
+        return False
+    home = file.outline.scope_at(name.home[1])
+    return home.start <= word.start < home.end if home else word.end == name.home[1]
+
+
+def _is_annotation(document: Document, word: Span) -> bool:
+    if document.text.startswith(("(", "."), word.end):
+        return False
+    line = document.code_before(word.start).rpartition("\n")[2]
+    found = _ANNOTATION.search(line) if document.line_before(word.start).strip() else None
+    if not found or _BLOCK.match(found[0]):
+        return False
+    bracket = document.bracket_around(word.start)
+    return not bracket or bracket.sign != "{"
+
+
+def as_relation(name: Name, file: File, word: Span) -> Use | None:
+    """The rule for a relation: `{{ order.notes }}` in a template, or `order.note_set` in Python."""
+    document = file.document
+    if document.language.family == "template" and _is_in_tag(document, word):
+        is_quoted = re.match(r"""[\w./:-]*["']""", document.line_before(word.start)[::-1])
+        return None if is_quoted else Use(f"a template follows its relation {name.word[1:]}", "read", strong=True)
+    if document.language is PYTHON and _QUERIED.match(document.text, word.end) and not document.string_at(word.start):
+        return Use(f"its relation {name.word[1:]} is queried here", "read", strong=True)
+    return None
+
+
+def _is_in_tag(document: Document, word: Span) -> bool:
+    before = document.text_before(word.start)
+    opened = max(map(before.rfind, ("{{", "{%", "${", "<%")))
+    return opened > max(map(before.rfind, ("}", "%>")))
+
+
+def as_constant(name: Name, file: File, word: Span) -> Use | None:
+    """The rule for a constant that holds a resource's name, or a statement on it."""
+    document = file.document
+    if document.language is not PYTHON:
+        return None
+    if name.home == (document.path, word.end) or file.outline.is_import(word.start):
+        return None
+    string = document.string_at(word.start)
+    if string and not re.search(r"\{[\w.]*\Z", document.line_before(word.start)):
+        return None
+    is_attribute = document.text[word.start - 1 : word.start] == "."
+    if not (is_attribute and name.word.isupper()) and not _means_it(name, file, word, None):
+        return None
+    return Use(f"the constant {name.word}, which names it, is used here")

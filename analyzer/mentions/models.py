@@ -1,0 +1,239 @@
+"""The classes that map tables: those that the scan knows, and those of any other ORM, told by their shape."""
+
+import builtins
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
+
+from msgspec import Struct
+
+from analyzer.flows.resource import Resource
+from analyzer.flows.schema import SchemaChange
+from analyzer.mentions.languages import PYTHON
+from analyzer.mentions.names import File
+from analyzer.mentions.outline import Scope
+
+# Libraries whose base classes and decorators describe data and store none.
+_NO_STORAGE = sys.stdlib_module_names | frozenset(
+    "attr attrs pydantic pydantic_settings msgspec marshmallow typing_extensions wtforms flask_wtf graphene strawberry "
+    "rest_framework django_filters flask flask_restful flask_restx werkzeug starlette fastapi click celery twisted "
+    "zope factory colander deform django".split()
+)
+_CLASS = re.compile(r"class +(\w+)")
+_DOTTED = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*")
+_TABLE_OPTION = re.compile(
+    r"\n[ \t]++_*+(?:db_|sql_)?(?:table|TABLE|collection)(?:_?name|_?NAME)?_*+ *+(?::[\w \[\]]*+)?= *+"
+    r"""["']([\w.]+)["']"""
+)
+_FIELD = re.compile(r"^[ \t]+(\w+)[ \t]*(?::[^=\n]*)?=[ \t]*([\w.]+)(?:\[[^\n(]*\])?\(", re.MULTILINE)
+_RELATES = re.compile(r"foreign|relat|manytomany|onetoone|onetomany|manytoone|many_to|has_?many|belongs", re.IGNORECASE)
+_REVERSE = re.compile(r"""\b(?:related_name|backref|back_populates)\s*=\s*(?:[\w.]+\(\s*)?["'](\w+)["']""")
+_ASSIGNED = re.compile(r"([ \t]*)(\w+)[ \t]*(?::[^=\n]*)?=")
+_OTHER_MODELS = (
+    re.compile(r"class\s+(\w+)\s*(?:<|:|extends)\s*[\w.:\\]*(?:Record|Model|Entity|Table|Document|Record::Base)\b"),
+    re.compile(r"@(?:Entity|Table|Document)\b[^{};]{0,300}?\bclass\s+(\w+)"),
+    re.compile(r"model +(\w+) *\{"),
+    re.compile(r"DbSet<(\w+)>"),
+    re.compile(r"type +(\w+) +struct *\{[^}]{0,2000}?(?:gorm|bun|xorm|db)[.:]"),
+    re.compile(r"""sequelize\.define\(\s*["'](\w+)"""),
+    re.compile(r"""mongoose\.model\(\s*["'](\w+)"""),
+)
+_SUFFIX = re.compile(r"(?<=[a-z])(?:Model|Entity|Record|Table|Row|Document)$")
+_COLUMN = re.compile(r"(?:Field|Column|column)\(")
+_MAPS_BY_NAME = re.compile(r"\.__name__\.lower\(|(?:snake|underscore|plural|table)\w*[ (=]+[\w.()]*\.__name__")
+_STORES_ROWS = re.compile(r"\b(?:SELECT|INSERT)\b|(?<![a-z])table")
+_STORED_KINDS = ("db", "mongo", "dynamodb")
+
+
+class Model(Struct, frozen=True, order=True, array_like=True):
+    """A class, a variable or an attribute whose name means a table."""
+
+    name: str
+    resource: Resource
+    path: str
+    at: int
+    """The offset of its definition."""
+    role: str
+    """`known` to the scan; `declared` by an option of the class; mapped by `convention`; or a `relation`."""
+    methods: frozenset[str] = frozenset()
+
+
+def find_models(files: Sequence[File], schema: Iterable[SchemaChange], resources: Iterable[Resource]) -> list[Model]:
+    """The models of one repository, given its own part of the schema and the resources that it can reach."""
+    by_path = {file.document.path: file for file in files}
+    known = [model for change in schema if (model := _known(change, by_path.get(change.path)))]
+    tables: dict[str, list[Resource]] = defaultdict(list)
+    for resource in resources:
+        if resource.kind in _STORED_KINDS:
+            tables[_squeezed(resource.name.rpartition(".")[2])].append(resource)
+    mapped = {(model.path, model.name) for model in known}
+    classes = _Classes(files)
+    others = [
+        model
+        for file in files
+        if tables
+        for model in (
+            _in_python(file, tables, classes) if file.document.language is PYTHON else _in_other(file, tables)
+        )
+        if (model.path, model.name) not in mapped
+    ]
+    models = [*known, *others]
+    return sorted({*models, *_relations(models, by_path, tables)})
+
+
+def _known(change: SchemaChange, file: File | None) -> Model | None:
+    """What stands at the line where the scan saw a model: a class, a `Table` in a variable, or a link table's field."""
+    if file is None or change.origin != "model" or change.action != "create":
+        return None
+    start = file.document.start_of_line(change.line)
+    if found := _CLASS.search(file.document.line_after(start)):
+        scope = file.outline.scope_at(start + found.end())
+        methods = frozenset(each.name for each in file.outline.scopes if each.outer is scope)
+        return Model(found[1], change.resource, change.path, start + found.end(), "known", methods)
+    if found := _ASSIGNED.match(file.document.code, file.outline.statement_at(start).start):
+        scope = file.outline.scope_at(start)
+        if scope is None or scope.is_class:
+            return Model(found[2], change.resource, change.path, found.end(2), "relation" if scope else "known")
+    return None
+
+
+def _squeezed(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
+def _conventional(name: str, path: str, tables: Mapping[str, list[Resource]]) -> list[Resource]:
+    """`OrderLine` in `shop/` may map `order_line`, `orderlines` or `shop_orderline`. So may `OrderLineModel`."""
+    stems = {_squeezed(name), _squeezed(_SUFFIX.sub("", name))}
+    forms = {form for stem in stems for form in (stem, *_plurals(stem))}
+    prefixes = ("", *_squeezed(path).split("/")[:-1])
+    return sorted({table for prefix in prefixes for form in forms for table in tables.get(prefix + form, ())})
+
+
+_IRREGULAR = {"y": "ies", "person": "people", "child": "children", "man": "men", "is": "es", "um": "a", "f": "ves"}
+_IRREGULAR |= {"fe": "ves", "ex": "ices", "ix": "ices", "on": "a", "z": "zzes"}
+
+
+def _plurals(stem: str) -> list[str]:
+    irregular = [stem.removesuffix(end) + plural for end, plural in _IRREGULAR.items() if stem.endswith(end)]
+    return [f"{stem}s", f"{stem}es", *irregular]
+
+
+def _in_python(file: File, tables: Mapping[str, list[Resource]], classes: "_Classes") -> Iterator[Model]:
+    document, path = file.document, file.document.path
+    declared: set[Scope] = set()
+    for found in _TABLE_OPTION.finditer(document.text) if "class " in document.text else ():
+        scope = file.outline.scope_at(found.end() - 1)
+        if scope and scope.is_class and not document.is_comment(found.end() - 1):
+            scope = scope.outer if scope.outer and scope.name in ("Meta", "Config", "Settings") else scope
+            declared.add(scope)
+            for table in tables.get(_squeezed(found[1].rpartition(".")[2]), ()):
+                yield Model(scope.name, table, path, scope.header, "declared")
+    for found in _CLASS.finditer(document.text):
+        if candidates := _conventional(found[1], path, tables):
+            scope = file.outline.scope_at(found.end())
+            if scope and scope.header == found.end() and scope not in declared and classes.may_be_stored(file, scope):
+                yield from (Model(scope.name, table, path, scope.header, "convention") for table in candidates)
+
+
+def _in_other(file: File, tables: Mapping[str, list[Resource]]) -> Iterator[Model]:
+    document = file.document
+    for pattern in _OTHER_MODELS if document.language.family == "code" else ():
+        for found in pattern.finditer(document.text):
+            for table in _conventional(found[1], document.path, tables):
+                if not document.is_comment(found.start(1)):
+                    yield Model(found[1], table, document.path, found.end(1), "convention")
+
+
+class _Classes:
+    """Follows base classes through a repository by their names."""
+
+    def __init__(self, files: Sequence[File]) -> None:
+        self._files = [file for file in files if file.document.language is PYTHON]
+        self._own = {part.removesuffix(".py") for file in self._files for part in file.document.path.split("/")}
+        self._verdicts: dict[Scope, bool] = {}
+
+    @cached_property
+    def _definers(self) -> dict[str, list[File]]:
+        definers = defaultdict(list)
+        for file in self._files:
+            for name in set(_CLASS.findall(file.document.text)):
+                definers[name].append(file)
+        return definers
+
+    def may_be_stored(self, file: File, scope: Scope) -> bool:
+        """Whether a base class or a decorator comes from a library that may store it, or makes tables from names."""
+        if scope not in self._verdicts:
+            self._verdicts[scope] = False
+            self._verdicts[scope] = any(self._may_store(file, name) for name in _parents(file, scope))
+        return self._verdicts[scope]
+
+    def _may_store(self, file: File, dotted: str) -> bool:
+        root, _, rest = dotted.partition(".")
+        origin = file.outline.imports.get(root, "")
+        package = origin.partition(".")[0]
+        if package in _NO_STORAGE or dotted.endswith("Mixin"):
+            return False
+        if package in file.repository.scanned_packages and package not in self._own:
+            return bool(_COLUMN.search(file.document.text))
+        if package in file.repository.unknown_packages or (package and package not in self._own):
+            return True
+        name = (rest or origin or root).rpartition(".")[2]
+        homes = self._definers.get(name, [])
+        homes = [file] if not origin and any(home is file for home in homes) else homes
+        found = [(home, each) for home in homes for each in home.outline.scopes if each.is_class and each.name == name]
+        if not found:
+            # `db.Model`, or a base that a call returned. A name that comes from nowhere is a builtin.
+            is_assigned = re.search(rf"^{root} *=", file.document.code, re.MULTILINE)
+            return bool(origin or is_assigned or "*" in file.outline.imports) and not hasattr(builtins, name)
+        return any(_maps_by_name(home, scope) or self.may_be_stored(home, scope) for home, scope in found)
+
+
+def _parents(file: File, scope: Scope) -> list[str]:
+    """The dotted names of a class's bases, metaclass and decorators."""
+    code = file.document.code
+    end = file.document.end_of_brackets(scope.header) if code.startswith("(", scope.header) else scope.header
+    bases = re.sub(r"\[[^()]*\]|\bmetaclass\s*=|\w+\s*=[^,]*", "", code[scope.header : end])
+    return [*_DOTTED.findall(bases), *re.findall(r"@([\w.]+)", code[scope.start : scope.header])]
+
+
+def _maps_by_name(file: File, scope: Scope) -> bool:
+    body = file.document.text[scope.header : scope.end]
+    return bool(_MAPS_BY_NAME.search(body) and _STORES_ROWS.search(body))
+
+
+def _relations(
+    models: Sequence[Model], files: Mapping[str, File], tables: Mapping[str, list[Resource]]
+) -> Iterator[Model]:
+    """The attributes through which one model reaches another's table, and the link tables of unknown ORMs."""
+    by_name: dict[str, list[Model]] = defaultdict(list)
+    for model in models:
+        if model.role != "relation":
+            by_name[model.name].append(model)
+    for model in (model for named in by_name.values() for model in named):
+        file = files[model.path]
+        scope = file.outline.scope_at(model.at)
+        for field in _FIELD.finditer(file.document.code, scope.header, scope.end) if scope else ():
+            if not _RELATES.search(field[2]):
+                continue
+            declaration = file.document.text[field.end(1) : file.document.end_of_brackets(field.end() - 1)]
+            targets = [each for word in re.findall(r"\w+", declaration) for each in by_name.get(word, ())]
+            at = field.end(1)
+            yield from (Model(field[1], target.resource, model.path, at, "relation") for target in targets)
+            for reverse in _REVERSE.findall(declaration) or [f"{model.name.lower()}_set"]:
+                yield Model(reverse, model.resource, model.path, at, "relation")
+            if model.role != "known" and "many" in field[2].lower():
+                for table in _link_tables(model, field[1], declaration, targets, tables):
+                    yield Model(model.name, table, model.path, model.at, "convention")
+
+
+def _link_tables(
+    model: Model, field: str, declaration: str, targets: Sequence[Model], tables: Mapping[str, list[Resource]]
+) -> list[Resource]:
+    """A link table is named after its two ends, or after one end and the field."""
+    ours = {model.name, model.resource.name}
+    theirs = {field, *(name for target in targets for name in (target.name, target.resource.name))}
+    pairs = [pair for one in ours for other in theirs for pair in (one + other, other + one)]
+    names = [*pairs, *(f"{pair}through" for pair in pairs), *re.findall(r"""through\s*=\s*["'](\w+)""", declaration)]
+    return [table for name in names for table in tables.get(_squeezed(name), ())]

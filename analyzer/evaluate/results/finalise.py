@@ -14,9 +14,9 @@ from msgspec.structs import astuple, replace
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import Function, ModuleInfo, symbol_at
 from analyzer.evaluate.domain.effects import Effect, EffectKey, Site, known_characters, named
-from analyzer.evaluate.domain.parameters import parameter_at
+from analyzer.evaluate.domain.parameters import FIRST_PARAMETER, parameter_at
 from analyzer.evaluate.domain.substitution import erase_parameters
-from analyzer.evaluate.domain.values import NONE, Bound, Const, Func, Instance, Value, past_limit
+from analyzer.evaluate.domain.values import NONE, Bound, Const, Func, Instance, Unknown, Value, past_limit
 from analyzer.evaluate.python.frame import Run
 from analyzer.evaluate.python.interpreter import Interpreter
 from analyzer.evaluate.summaries import propagation, specialisation
@@ -209,12 +209,17 @@ def _without_callers(
     waiting = [effect for effect in summary.pending if effect.key not in named_keys]
     by_default = _with_defaults(world, function, summary) if waiting else []
     named_keys = {effect.key for effect in by_default}
-    rest = [each for effect in waiting if effect.key not in named_keys for each in _final(effect)]
-    if rest and (limit := world.limit_log.limit_that_skipped(function)):
-        # The log has the place of the skipped call, so these flows take only the reason.
-        cause = replace(past_limit(limit, "a call that may name it was not followed"), limit="")
-        rest = [each for flow in rest for each in (named(flow, cause) if propagation.is_blank(flow) else (flow,))]
+    rest = [each for effect in waiting if effect.key not in named_keys for each in _unnamed(world, function, effect)]
     found.uncalled += [(function, effect) for effect in by_default + rest]
+
+
+def _unnamed(world: Interpreter, function: Function, effect: Effect) -> Iterator[Effect]:
+    """A flow that no caller named. If a limit skipped a call whose arguments might have, its reason says so."""
+    limit = world.limit_log.limit_that_skipped(function)
+    if not limit or not propagation.is_blank(effect) or effect.deps == FIRST_PARAMETER:
+        return _final(effect)
+    # The log already has the place of that call, so this unknown is not marked with the limit.
+    return named(effect, Unknown(past_limit(limit, "a call that may name it was not followed").reason))
 
 
 def _named_by_objects(world: Interpreter, function: Function, summary: Summary, only_self: bool) -> list[Effect]:

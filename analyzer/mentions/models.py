@@ -22,6 +22,7 @@ _NO_STORAGE = sys.stdlib_module_names | frozenset(
     "zope factory colander deform django".split()
 )
 _CLASS = re.compile(r"class +(\w+)")
+_MADE_CLASS = re.compile(r"\n([A-Z]\w*[a-z]\w*) *+= *+([\w.]++)\(")
 _DOTTED = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*")
 _TABLE_OPTION = re.compile(
     r"\n[ \t]++_*+(?:db_|sql_)?(?:table|TABLE|collection)(?:_?name|_?NAME)?_*+ *+(?::[\w \[\]]*+)?= *+"
@@ -135,6 +136,10 @@ def _in_python(file: File, tables: Mapping[str, list[Resource]], classes: "_Clas
             scope = file.outline.scope_at(found.end())
             if scope and scope.header == found.end() and scope not in declared and classes.may_be_stored(file, scope):
                 yield from (Model(scope.name, table, path, scope.header, "convention") for table in candidates)
+    for found in _MADE_CLASS.finditer(document.text):
+        candidates = _conventional(found[1], path, tables)
+        if candidates and not document.is_comment(found.end(1)) and classes.may_make_models(file, found[2]):
+            yield from (Model(found[1], table, path, found.end(1), "convention") for table in candidates)
 
 
 def _in_other(file: File, tables: Mapping[str, list[Resource]]) -> Iterator[Model]:
@@ -168,6 +173,14 @@ class _Classes:
             self._verdicts[scope] = False
             self._verdicts[scope] = any(self._may_store(file, name) for name in _parents(file, scope))
         return self._verdicts[scope]
+
+    def may_make_models(self, file: File, dotted: str) -> bool:
+        """Whether `Invoice = dotted(...)` may make a model: a library's call, or a function that stands beside models."""
+        root = dotted.partition(".")[0]
+        origin = file.outline.imports.get(root)
+        if origin is None and not file.is_from_unknown_library([root]):
+            return any(self.may_be_stored(file, scope) for scope in file.outline.scopes if scope.is_class)
+        return (origin or "").partition(".")[0] not in _NO_STORAGE
 
     def _may_store(self, file: File, dotted: str) -> bool:
         root, _, rest = dotted.partition(".")

@@ -180,6 +180,8 @@ def _as_value(name: Name, file: File, word: Span, is_plain: bool) -> Use | None:
         return None
     start = string.start if string and family != "script" else _qualified_start(document, word)
     key = _key_of(document, start)
+    if not key and family == "code" and (bracket := document.bracket_around(start)) and not bracket.chain:
+        key = _key_of(document, bracket.at) if bracket.sign != "{" else ()
     containers = _containers(name.resource.kind)
     if containers & {*key} and key[-1] in containers | _NAME_KEYS and not _declares_for_dbt(document):
         return Use("a setting or an argument names it", strong=True)

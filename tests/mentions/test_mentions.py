@@ -110,6 +110,8 @@ def test_an_invented_orm_is_found_by_its_names(tmp_path):
             class Takings(Base):
                 class Meta:
                     table_name = "daily_sales"
+            def variant_of(model): ...
+            Refund = variant_of(Invoice)
             """,
         "views.py": "from models import Invoice\ndef show() -> Invoice:\n    return Invoice.everything()",
         "event.rb": "class Event < ApplicationRecord\nend",
@@ -119,6 +121,8 @@ def test_an_invented_orm_is_found_by_its_names(tmp_path):
         "db:order_line models.py:3",
         "db:categories models.py:4",
         "db:daily_sales models.py:5",
+        "db:invoices models.py:9",
+        "db:sales.refunds models.py:9",
         "db:invoices views.py:3",
         "db:events event.rb:1",
     }

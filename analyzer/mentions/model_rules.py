@@ -58,7 +58,7 @@ def _is_header_or_type(document: Document, bracket: Bracket) -> bool:
 def as_unknown_model(name: Name, file: File, word: Span) -> Use | None:
     """The rule for a model of an ORM that the scan does not know. That it is defined is a doubt already."""
     if name.home == (file.document.path, word.end):
-        return Use(f"the class {name.word} may map it, and the scan does not know its library")
+        return Use(f"{name.word} may be its model, in a library that the scan does not know")
     use = as_model(name, file, word)
     return use and use._replace(stands_alone=use.access == "any")
 

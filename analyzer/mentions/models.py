@@ -26,7 +26,7 @@ _MADE_CLASS = re.compile(r"\n([A-Z]\w*[a-z]\w*) *+= *+([\w.]++)\(")
 _DOTTED = re.compile(r"(?<![\w.])[A-Za-z_][\w.]*")
 _TABLE_OPTION = re.compile(
     r"\n[ \t]++_*+(?:db_|sql_)?(?:table|TABLE|collection)(?:_?name|_?NAME)?_*+ *+(?::[\w \[\]]*+)?= *+"
-    r"""["']([\w.]+)["']"""
+    r"""f?["']([\w.]++)(["'] *+[+%]|[{%]|["'])"""
 )
 _FIELD = re.compile(r"^[ \t]+(\w+)[ \t]*(?::[^=\n]*)?=[ \t]*([\w.]+)(?:\[[^\n(]*\])?\(", re.MULTILINE)
 _RELATES = re.compile(r"foreign|relat|manytomany|onetoone|onetomany|manytoone|many_to|has_?many|belongs", re.IGNORECASE)
@@ -126,10 +126,13 @@ def _in_python(file: File, tables: Mapping[str, list[Resource]], classes: "_Clas
     declared: set[Scope] = set()
     for found in _TABLE_OPTION.finditer(document.text) if "class " in document.text else ():
         scope = file.outline.scope_at(found.end() - 1)
-        if scope and scope.is_class and not document.is_comment(found.end() - 1):
+        is_in_class = scope and (scope.is_class or " class " in document.text[scope.header : found.start()])
+        if scope and is_in_class and not document.is_comment(found.end() - 1):
             scope = scope.outer if scope.outer and scope.name in ("Meta", "Config", "Settings") else scope
             declared.add(scope)
-            for table in tables.get(_squeezed(found[1].rpartition(".")[2]), ()):
+            name, is_prefix = _squeezed(found[1].rpartition(".")[2]), found[2] not in "\"'"
+            fitting = [each for each in tables if name and each.startswith(name)] if is_prefix else [name]
+            for table in (table for each in fitting for table in tables.get(each, ())):
                 yield Model(scope.name, table, path, scope.header, "declared")
     for found in _CLASS.finditer(document.text):
         if candidates := _conventional(found[1], path, tables):
@@ -175,7 +178,7 @@ class _Classes:
         return self._verdicts[scope]
 
     def may_make_models(self, file: File, dotted: str) -> bool:
-        """Whether `Invoice = dotted(...)` may make a model: a library's call, or a function that stands beside models."""
+        """Whether `Invoice = dotted(...)` may make a model: a library's call, or a function beside other models."""
         root = dotted.partition(".")[0]
         origin = file.outline.imports.get(root)
         if origin is None and not file.is_from_unknown_library([root]):

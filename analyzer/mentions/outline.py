@@ -12,6 +12,7 @@ _HEADER = re.compile(r"\n([ \t]*+)(?:async +)?(def|class) +(\w+)")
 _IMPORT = re.compile(r"\n[ \t]*+(?:from +([\w.]+) +)?import\b *(\([^()]*\)|(?:[^\n\\;]++|\\\n)*+)")
 _IMPORTED = re.compile(r"([\w.]+|\*)(?:\s+as\s+(\w+))?")
 _MADE = re.compile(r"\n[ \t]*+(?:self\.)?+(\w++) *+(?::[^=\n]*+)?= *+(?:await +)?+(?:self\.)?+(\w++)[\w.]*+\(")
+_TYPED = re.compile(r"[(,]\s*+(\w++): *+(\w++)")
 _ENTERED = re.compile(r"with +(\w+)[^\n]* as +(\w+)")
 _LINE = re.compile(r"\n([ \t]*)[^\s)\]}]")
 
@@ -104,8 +105,12 @@ class Outline:
 
     @cached_property
     def makers(self) -> dict[str, str]:
-        """For each variable or attribute that is given the result of a call, the name at which that call starts."""
-        makers = {found[2]: found[1] for found in _ENTERED.finditer(self._code)}
+        """For each variable or attribute that is given the result of a call, the name at which that call starts.
+
+        A parameter has the name at which its type starts.
+        """
+        makers = {found[1]: found[2] for found in _TYPED.finditer(self._code)}
+        makers |= {found[2]: found[1] for found in _ENTERED.finditer(self._code)}
         return makers | {found[1]: found[2] for found in _MADE.finditer(self._code) if found[1] != found[2]}
 
     def is_import(self, at: int) -> bool:

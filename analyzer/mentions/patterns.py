@@ -5,7 +5,7 @@ import re
 from analyzer.flows.names import as_glob, covers
 from analyzer.mentions.document import Document, Span
 from analyzer.mentions.names import File, Name, Use
-from analyzer.mentions.resource_rules import is_message
+from analyzer.mentions.vocabulary import is_message
 
 _VARIABLE = re.compile(r"(?:[$#]?\{[^{}]*\}+|%(?:\(\w+\))?[sdv]|\$\w+|<\w+>|\*)+")
 _JOINED = re.compile(r"""\s*(?:\+|\.\.?\s|<>|\|\|)\s*""")

@@ -9,7 +9,7 @@ from analyzer.mentions.document import Document, Span
 _GAP = r"""[\s"'`\[\]\\+]"""
 _PART = r"[\w${}%()-]+"
 _KEYWORD = re.compile(
-    rf"\b(?P<keyword>delete\s+from|from|join|using|into|update|truncate(?:\s+table)?|copy|insert\s+overwrite(?:\s+table)?"
+    rf"\b(?P<keyword>delete\s+from|from|join|using|into|update|truncate(?:\s+table)?|vacuum|analyze|copy|insert\s+overwrite(?:\s+table)?"
     rf"|lock\s+tables?|refresh\s+materialized\s+view|table|view|exists|references|on)(?:\s+only)?{_GAP}++"
     rf"(?P<others>(?:[\w.]++(?:\s++(?:as\s++)?\w++)?\s*+,{_GAP}*+)*+)(?:{_PART}[\"'`\]\\]*\.[\"'`\[\\]*){{0,2}}\Z",
     re.IGNORECASE,
@@ -27,7 +27,7 @@ _DEFINING = frozenset({"table", "view", "exists", "references", "on"})
 # Read backwards from the word: its qualifiers, the tables listed before it, and the end of a keyword.
 _LEAD = re.compile(
     rf"""(?:["'`\[\\]*+\.["'`\]\\]*+{_PART}){{0,2}}(?:{_GAP}*+,\s*+[\w.]++(?:\s++[\w.]++){{0,2}}?)*?{_GAP}++"""
-    r"(?:morf|nioj|gnisu|otni|etadpu|etacnurt|ypoc|etirwrevo|s?elbat|weiv|stsixe|secnerefer|no|ylno)\b",
+    r"(?:morf|nioj|gnisu|otni|etadpu|etacnurt|muucav|ezylana|ypoc|etirwrevo|s?elbat|weiv|stsixe|secnerefer|no|ylno)\b",
     re.IGNORECASE,
 )
 _LOOK_BACK = 160
@@ -60,6 +60,8 @@ def sql_role(document: Document, word: Span, *, is_plain: bool) -> Access | Lite
         return "write" if _SET.match(after) or (is_sure and not is_plain) else None
     if keyword == "into":
         return "write" if is_sure or _WRITING.search(earlier[-_LOOK_BACK:]) else None
+    if keyword == "analyze" and not is_sure:
+        return None
     if keyword == "copy":
         return (
             "any"

@@ -44,6 +44,14 @@ def test_a_name_counts_where_it_stands_as_a_table(tmp_path):
         "b.py": ("events", 'def run(lake):\n    return lake.read(table="events")'),
         "load_test.sh": ("events", "set -e\npsql -c 'TRUNCATE events'"),
         "split_test.py": ("events", 'def run(ask):\n    return ask("SELECT id FROM events")'),
+        "Row.java": ("events", '@Entity\n@Table(name = "events") class Row {}'),
+        "a.r": ("events", 'library(dplyr)\nrows <- tbl(con, "events")'),
+        "a.ex": ("events", 'defmodule A do\n  schema "events" do'),
+        "cdc.json": ("events", '{\n"table.include.list": "public.orders,public.events"}'),
+        "dump.sh": ("events", "set -e\nmysqldump shop events > out.sql"),
+        "c.js": ("events", 'let q;\nq = "select * from " + schema + ".events"'),
+        "c.py": ("events", 'import lakeside\nSOURCE = "events"\nlakeside.Lake().pull(SOURCE)'),
+        "d.py": ("events", 'from lakeside import Lake\ndef run(lake: Lake): lake.pull(name="events")'),
         "utf16.ps1": ("events", '$a = "é"\r\nInvoke-Sqlcmd "SELECT * FROM events"'.encode("utf-16")),
     }
     files = {path: text for path, (_, text) in uses.items()}
@@ -91,6 +99,8 @@ def test_a_word_that_does_not_stand_as_a_table_is_no_lead(tmp_path):
                 return {"events": body.events, "daily_sales": daily_sales}
             """,
         "a.js": "import x from 'events';\nconst events = require('events'); emit('events', data.daily_sales);",
+        "b.js": "store.dispatch('events');",
+        "b.py": 'import chatter\nlog = chatter.get_logger("events")\nclass Meta:\n    exclude = ["id", "daily_sales"]',
         "a.html": '<p>Select a day from events, or update events.</p><a class="events">{{ daily_sales }}</a>',
         "a.yml": "on:\n  events: [push]\nname: events",
         "Dockerfile": "COPY events events/",

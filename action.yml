@@ -18,6 +18,9 @@ inputs:
   config:
     description: The system's dfg.toml.
     default: ""
+  python:
+    description: A Python environment that holds the repository's dependencies. Its packages are read, and never run.
+    default: ""
   documented:
     description: The committed list of flows.
     default: ""
@@ -63,6 +66,7 @@ runs:
         INPUT_WITH: ${{ inputs.with }}
         INPUT_NAME: ${{ inputs.name }}
         INPUT_CONFIG: ${{ inputs.config }}
+        INPUT_PYTHON: ${{ inputs.python }}
         INPUT_DOCUMENTED: ${{ inputs.documented }}
         INPUT_RUNTIME: ${{ inputs.runtime }}
         INPUT_SARIF: ${{ inputs.sarif }}
@@ -83,6 +87,7 @@ runs:
         add with "$INPUT_WITH"
         add name "$INPUT_NAME"
         add config "$INPUT_CONFIG"
+        add python "$INPUT_PYTHON"
         add documented "$INPUT_DOCUMENTED"
         add runtime "$INPUT_RUNTIME"
         check() { "$RUNNER_TEMP/dfg-scan/bin/dfg" check "${options[@]}" "$@" -- "$INPUT_PATH"; }

@@ -33,6 +33,8 @@ class RepositoryConfig(Struct, frozen=True, forbid_unknown_fields=True):
     name: str = ""
     dialect: str = ""
     database: str = ""
+    python: str = ""
+    """The Python environment whose packages are read."""
     skip: list[str] = []
     rules: list[str] = []
     settings: dict[str, str] = {}

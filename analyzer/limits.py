@@ -258,6 +258,15 @@ TASK_MESSAGE_BYTES = MEGABYTE
 TASK_MESSAGE_OPCODES = 10_000
 """Instructions of a pickled task message that are searched. Past it, the task's name is sought in the start alone."""
 
+# Installed packages
+
+PACKAGE_IMPORT_DEPTH = 4
+"""Imports between an installed module and a library that moves data. Past it, the module is not read."""
+PACKAGE_FILES_SEARCHED = 200
+"""Installed files that are searched for such an import, for one module. Past it, the module is not read."""
+PACKAGE_SMALL_BYTES = 24_000
+"""Size of installed code that is read although it leads to no such library. Past it, the module is not read."""
+
 # Reports and drawings
 
 FLOW_ENTRIES = 5

@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from analyzer.sources.discover import discover
+from analyzer.sources.kinds import is_environment
 from analyzer.sources.selection import select
 from analyzer.sources.source import Source
 
@@ -61,14 +62,15 @@ def append_line(path: Path) -> None:
 
 
 def copy(sources: Sequence[Source], folder: Path, suffix: str = "") -> list[Source]:
-    """A worktree's or submodule's `.git` is a file that points at the original, and is left behind."""
+    """Leaves behind virtualenvs, and a worktree's or submodule's `.git`, which points at the original."""
 
-    def pointers(parent: str, names: list[str]) -> list[str]:
-        return [".git"] if os.path.isfile(f"{parent}/.git") else []
+    def left_behind(parent: str, names: list[str]) -> list[str]:
+        environments = [name for name in names if is_environment(Path(parent, name))]
+        return [".git", *environments] if os.path.isfile(f"{parent}/.git") else environments
 
     targets = [folder / f"{source.folder_name}{suffix}" for source in sources]
     for source, target in zip(sources, targets, strict=True):
-        shutil.copytree(source.root, target, symlinks=True, ignore=pointers)
+        shutil.copytree(source.root, target, symlinks=True, ignore=left_behind)
     return list(map(Source, targets))
 
 
@@ -86,6 +88,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--semgrep-rules", type=Path, metavar="FILE", help="without it, no ratio is printed")
     parser.add_argument("--edit", metavar="REPO", help="where a file is edited; by default the largest repository")
     parser.add_argument("--check", metavar="REPO", help="where `dfg check` runs; by default the same")
+    parser.add_argument("--python", type=Path, metavar="ENV", help="also scan with this environment")
     parser.add_argument("--repeat", type=int, default=3, metavar="N", help="the median of N runs is printed")
     parser.add_argument("--scale", type=int, default=1, metavar="N", help="also scan N distinct copies, cold")
     return parser.parse_args()
@@ -122,11 +125,18 @@ def measure(arguments: argparse.Namespace, scratch: Path) -> None:
         semgrep = [*shlex.split(arguments.semgrep), "scan", "--config", arguments.semgrep_rules, *options, *roots]
         peer = show("Semgrep", partial(run, semgrep, cache), arguments.repeat, None)
     first = show("cold", partial(cold, scan), arguments.repeat, peer)
-    show("nothing changed", partial(run, scan, cache), arguments.repeat, peer)
+    warm = show("nothing changed", partial(run, scan, cache), arguments.repeat, peer)
     show(f"one file edited in {edited}", partial(after_edit, edited, scan), arguments.repeat, peer)
     if (folder / checked / ".git").exists():
         run(check, cache)
         show(f"dfg check in {checked}", partial(after_edit, checked, check), arguments.repeat, peer)
+    if arguments.python:
+        followed = [*scan, "--python", arguments.python]
+        costs = (
+            show("cold, with the environment", partial(cold, followed), arguments.repeat, peer).cpu / first.cpu,
+            show("nothing changed, with it", partial(run, followed, cache), arguments.repeat, peer).cpu / warm.cpu,
+        )
+        print("the environment takes {:.2f} times the CPU time cold, and {:.2f} times unchanged".format(*costs))
     if arguments.scale > 1:
         more = distinct_copies(sources, folder, arguments.scale - 1)
         large = show(f"cold, {arguments.scale} copies", partial(cold, [*scan, *more]), 1, None)

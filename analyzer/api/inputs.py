@@ -40,12 +40,25 @@ def scan_options(paths: Sequence[str], options: Options, *, with_graph: bool = F
         config=system_config(paths, None if options.config is None else Path(options.config)),
         dialect=options.dialect,
         rules=tuple(map(os.path.realpath, as_strings(options.rules))),
+        python=_environment(options.python),
         include_tests=options.include_tests,
         jobs=options.jobs or 0,
         cache=options.cache,
         with_graph=with_graph,
         owns_process=options.owns_process,
     )
+
+
+def _environment(path: StrPath | None) -> str:
+    from analyzer.sources.environment import open_environment
+
+    if path is None:
+        return ""
+    # Links are not resolved: a virtualenv's `python` leads out of it.
+    whole = os.path.abspath(os.path.expanduser(path))
+    if open_environment(Path(whole)) is None:
+        raise InputError(f"{path}: not a Python environment; give a virtualenv, its `python` or its `site-packages`")
+    return whole
 
 
 def is_stored_scan(path: str) -> bool:

@@ -48,6 +48,8 @@ class Options:
     dialect: str = ""
     rules: Paths = ()
     """Files or folders of more rules."""
+    python: StrPath | None = None
+    """A Python environment whose packages are read as source."""
     include_tests: bool = False
     jobs: int | None = None
     """The number of worker processes; by default one for each core."""

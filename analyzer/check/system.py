@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from analyzer.check.variant import Variant
 from analyzer.flows.flow import Flow
-from analyzer.flows.location import CodeNode
+from analyzer.flows.location import INSTALLED, CodeNode
 from analyzer.flows.scan_result import Repository
 from analyzer.flows.tsv import FlowFile
 from analyzer.scan.options import ScanOptions
@@ -131,7 +131,7 @@ def _twins(
 
 def _missing_sources(flows: Sequence[Flow], former: set[str], outdated: set[str]) -> list[str]:
     """A stored scan holds no code, so a call that crosses into another repository cannot be followed again."""
-    vias = {(flow.repo, via.repo) for flow in flows for via in flow.details.via if via.repo}
+    vias = {(flow.repo, via.repo) for flow in flows for via in flow.details.via if via.repo not in ("", INSTALLED)}
     libraries = sorted({library for user, library in vias if user in former} - former - outdated)
     users = sorted({user for user, library in vias if library in former} - former - outdated)
     advice = "to check those flows too, add --with and the folder of each"

@@ -27,6 +27,9 @@ _OPTIONS = {
     "rules": click.option(
         "--rules", multiple=True, type=click.Path(exists=True, path_type=Path), help="A file or folder of more rules."
     ),
+    "python": click.option(
+        "--python", metavar="ENV", help="A Python environment whose packages are read as source. Nothing in it is run."
+    ),
     "include_tests": click.option("--include-tests", is_flag=True, help="Scan tests too."),
     "strict": click.option("--strict", is_flag=True, help="Exit 1 if a file could not be read."),
     "jobs": click.option(
@@ -99,7 +102,7 @@ def print_summary(scan_result: ScanResult) -> None:
         f"{counted(len(names), 'repository', 'repositories')}: {', '.join(names)}",
         f"{counted(scan_result.files_read, 'file')} read, {scan_result.files_skipped:,} skipped{unread}",
         _flow_counts(scan_result),
-        *(f"note: {note.message}" for note in scan_result.notes),
+        *(f"{note.severity}: {note.message}" for note in scan_result.notes),
     ]
     if reached := scan_result.limits_reached:
         lines.append(f"note: the analysis reached a limit in {counted(len(reached), 'place')} (`dfg gaps` says where)")

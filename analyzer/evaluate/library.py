@@ -211,7 +211,11 @@ class Library:
         return None
 
     def knows(self, package: str) -> bool:
-        """Whether this library describes a top-level package, so that `dfg gaps` need not list it."""
+        """Whether this library describes a top-level package, which is then neither read nor listed by `dfg gaps`."""
+        return False
+
+    def moves_data(self, imported: str) -> bool:
+        """Whether an installed module that imports this dotted name may move data, and so is worth reading."""
         return False
 
     def finish(self) -> None:

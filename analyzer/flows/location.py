@@ -8,6 +8,9 @@ from msgspec import Struct
 
 from analyzer.flows.nodes import split_node
 
+INSTALLED = "<installed>"
+"""Stands in the place of the repository, for a file of an installed package."""
+
 _LINE = re.compile(r"(.*):([1-9][0-9]{0,8})", re.DOTALL)
 
 

@@ -3,6 +3,7 @@
 from analyzer.evaluate.library import Library, World
 from analyzer.libraries import sql_guesses, utilities
 from analyzer.libraries.declared import library as declared
+from analyzer.libraries.dependencies import Dependencies
 from analyzer.libraries.http import library as http
 from analyzer.libraries.orm.django.library import Django
 from analyzer.libraries.orm.sqlalchemy.library import SQLAlchemy
@@ -15,7 +16,7 @@ _ORMS = (Django, SQLAlchemy)
 
 def libraries(world: World) -> list[Library]:
     orms = [make(world) for make in _ORMS]
-    return [
+    described = [
         *settings.libraries(world),
         *(each for library in orms for each in (library, *library.add_ons())),
         *web.libraries(world, [library.orm.catalog for library in orms]),
@@ -24,3 +25,4 @@ def libraries(world: World) -> list[Library]:
         *sql_guesses.libraries(world),
         *utilities.libraries(world),
     ]
+    return [*described, Dependencies(world, described)]

@@ -4,7 +4,10 @@ import posixpath
 import re
 import sys
 from collections.abc import Callable
+from functools import cache
 
+from analyzer.flows.location import INSTALLED
+from analyzer.program.installed import InstalledModules
 from analyzer.program.layout import Layout
 from analyzer.program.tree import Neighbours, Tree
 
@@ -12,18 +15,28 @@ Location = tuple[Tree, str]
 
 
 class ImportFinder:
-    def __init__(self, tree: Tree, neighbours: Neighbours, is_installed: Callable[[str], bool]) -> None:
-        """Projects name modules after the packages they wrap, so a known package is not easily shadowed."""
-        self._is_installed = is_installed
+    def __init__(
+        self, tree: Tree, neighbours: Neighbours, is_known: Callable[[str], bool], moves_data: Callable[[str], bool]
+    ) -> None:
+        """A package that `is_known` is never read from the environment, and is not easily shadowed.
+
+        Projects often name their modules after the packages that they wrap.
+        """
+        self._is_known = cache(is_known)
+        self.installed = InstalledModules(
+            self.layout,
+            self._in_environment,
+            cache(lambda dotted: moves_data(dotted) or self._is_scanned(dotted)),
+        )
         self._tree = tree
         self._neighbours = neighbours
-        self._layouts: dict[str, Layout] = {}
-        self._found: dict[tuple[str, str, str], Location | None] = {}
+        self._layouts: dict[Tree, Layout] = {}
+        self._found: dict[tuple[Tree, str, str], Location | None] = {}
 
     def layout(self, tree: Tree) -> Layout:
-        if tree.name not in self._layouts:
-            self._layouts[tree.name] = Layout(tree.paths)
-        return self._layouts[tree.name]
+        if tree not in self._layouts:
+            self._layouts[tree] = Layout(tree.paths)
+        return self._layouts[tree]
 
     def relative(self, tree: Tree, importer: str, level: int, dotted: str) -> Location | None:
         folder = importer
@@ -42,8 +55,8 @@ class ImportFinder:
         return None if path is None else (tree, path)
 
     def absolute(self, tree: Tree, importer: str, dotted: str) -> Location | None:
-        """Looks in the importer's own repository first, then in the others."""
-        key = (tree.name, importer.rpartition("/")[0], dotted)
+        """Looks in the importer's own repository first, then in the others, then in the environment."""
+        key = (tree, importer.rpartition("/")[0], dotted)
         if key not in self._found:
             self._found[key] = self._search(tree, importer, dotted)
         found = self._found[key]
@@ -56,6 +69,9 @@ class ImportFinder:
         if top in sys.stdlib_module_names and top not in _OFTEN_SHADOWED:
             return None
         layout = self.layout(tree)
+        if tree.name == INSTALLED:
+            path = layout.locate("", dotted)
+            return (tree, path) if path else self._in_neighbour(dotted) or self._promising(dotted)
         roots = layout.roots_for(importer) if top in layout.names else ()
         own = [(tree, path) for root in roots if (path := layout.locate(root, dotted))]
         own = [found for found in own if self._is_importable(found, dotted, importer)]
@@ -68,16 +84,44 @@ class ImportFinder:
         if top not in sys.stdlib_module_names and holder is not tree:
             holders = [holder] if holder else self._neighbours.providing(top)
             for other in holders:
-                if other.name != tree.name and (elsewhere := self._in_library(other, dotted)):
+                if other.name not in (tree.name, INSTALLED) and (elsewhere := self._in_library(other, dotted)):
                     return elsewhere
             if tree.name != self._tree.name and not own and (elsewhere := self._in_library(self._tree, dotted)):
                 return elsewhere
+        installed = self._promising(dotted) if holder is None or holder.name == INSTALLED else None
+        if installed and (installed[1].endswith(".py") or not own):
+            return installed
         return own[0] if own else self._by_search_path(tree, dotted)
+
+    def _in_neighbour(self, dotted: str) -> Location | None:
+        trees = [*self._neighbours.providing(dotted.partition(".")[0]), self._tree]
+        return next(filter(None, (self._in_library(tree, dotted) for tree in trees)), None)
+
+    def _is_scanned(self, dotted: str) -> bool:
+        """Whether an installed module's import means a library among the scanned repositories."""
+        top = dotted.partition(".")[0]
+        found = None if top in sys.stdlib_module_names or self._is_known(top) else self._in_neighbour(top)
+        return found is not None and found[1].endswith("/__init__.py")
+
+    def _in_environment(self, dotted: str) -> Location | None:
+        top = dotted.partition(".")[0]
+        tree = None if top in sys.stdlib_module_names or self._is_known(top) else self._neighbours.installed(top)
+        path = self.layout(tree).locate("", dotted) if tree else None
+        return (tree, path) if tree and path else None
+
+    def _promising(self, dotted: str) -> Location | None:
+        found = self._in_environment(dotted)
+        return found if found and self.installed.is_promising(found) else None
+
+    def package_around(self, location: Location) -> Location:
+        """The top-level package of an installed module."""
+        tree, path = location
+        return tree, self.layout(tree).locate("", path.partition("/")[0].removesuffix(".py")) or path
 
     def _by_search_path(self, tree: Tree, dotted: str) -> Location | None:
         """`sys.path` changes and Lambda layers make any plain folder a root. Trust that only where one file fits."""
         top = dotted.partition(".")[0]
-        if top in sys.stdlib_module_names or self._is_installed(top):
+        if top in sys.stdlib_module_names or self._is_known(top):
             return None
         layout = self.layout(tree)
         found = [path for root in layout.plain_folders_holding(top) if (path := layout.locate(root, dotted))]
@@ -89,8 +133,8 @@ class ImportFinder:
         tree, path = found
         layout = self.layout(tree)
         if not path.endswith(".py"):
-            return "." in dotted or not self._is_installed(dotted)
-        if not self._is_installed(dotted.partition(".")[0]):
+            return "." in dotted or not self._is_known(dotted)
+        if not self._is_known(dotted.partition(".")[0]):
             return True
         root = path.removesuffix("/__init__.py").removesuffix(".py")[: -len(dotted)].rstrip("/")
         return root in layout.roots and importer.startswith(root) and layout.is_package(path.rpartition("/")[0])

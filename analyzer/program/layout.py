@@ -28,6 +28,7 @@ class Layout:
         roots = projects | {folder for folder in sources & self.folders if not self.is_package(folder)}
         roots |= {posixpath.dirname(folder) for folder in self.folders if self._is_outermost_package(folder)}
         self.roots = sorted(roots, key=lambda root: (root.count("/") + bool(root), root))
+        self.projects = sorted(projects)
         self._declared_roots = projects | sources
         self._roots_by_folder: dict[str, list[str]] = {}
 
@@ -91,9 +92,8 @@ def _ancestors(path: str) -> list[str]:
     return ["/".join(parts[:length]) for length in range(len(parts) - 1, -1, -1)]
 
 
-def top_level_names(paths: Iterable[str]) -> set[str]:
+def top_level_names(layout: Layout) -> set[str]:
     """The packages and modules that another repository could import from this one."""
-    layout = Layout(paths)
     roots = set(layout.roots)
     stems = layout.folders | {path.removesuffix(".py") for path in layout.files}
     return {name for root, _, name in (stem.rpartition("/") for stem in stems) if root in roots and name.isidentifier()}

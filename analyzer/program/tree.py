@@ -33,7 +33,10 @@ class Tree(Protocol):
 
 
 class Neighbours(Protocol):
-    """The other repositories of a scan."""
+    """The other repositories of a scan, and the installed packages."""
 
     def providing(self, package: str) -> Sequence[Tree]:
         """Those whose `program.layout.top_level_names` hold the name, the likeliest first."""
+
+    def installed(self, package: str) -> Tree | None:
+        """The files of a top-level package in the repository's environments. Every such tree is named `INSTALLED`."""

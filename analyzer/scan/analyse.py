@@ -13,6 +13,7 @@ from analyzer.evaluate.results.finalise import finalise
 from analyzer.evaluate.results.limits_reached import limits_reached
 from analyzer.evaluate.results.placement import place, row
 from analyzer.flows.graph import CallGraph, entries_reaching
+from analyzer.flows.location import INSTALLED
 from analyzer.flows.tsv.cells import row_order
 from analyzer.libraries import registry
 from analyzer.libraries.declared.bindings import Bindings
@@ -114,7 +115,9 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     schema = sorted([*world.schema, *scripts.schema])
     history = History(schema)
     own = f"{tree.name}:"
-    borrowed = sorted({function.id for function in world.call_log.called if not function.id.startswith(own)})
+    borrowed = sorted(
+        {function.id for function in world.call_log.called if not function.id.startswith((own, INSTALLED))}
+    )
     uncalled = {(waits_in, flow) for waits_in, flow in rows if waits_in}
     findings = Findings(
         repo=tree.name,
@@ -125,6 +128,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         schema=worth_storing(schema),
         unread=sorted([*world.failures.values(), *scripts.unread, *world.deployment.unread]),
         unscanned_packages=world.unscanned_packages(),
+        packages_read=world.imports.packages_read(),
         engines=engines,
         limits_reached=limits_reached(world, placed),
     )

@@ -194,5 +194,8 @@ class _Example:
 
 
 class _NoNeighbours:
+    def installed(self, package: str) -> Tree | None:
+        return None
+
     def providing(self, package: str) -> Sequence[Tree]:
         return ()

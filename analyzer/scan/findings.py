@@ -22,6 +22,8 @@ class Findings(Struct, frozen=True):
     schema: list[SchemaChange] = []
     unread: list[Unread] = []
     unscanned_packages: dict[str, int] = {}
+    packages_read: list[str] = []
+    """The installed packages that were read as source."""
     engines: tuple[str, ...] = ()
     leads: list[Lead] = []
     limits_reached: list[LimitReached] = []

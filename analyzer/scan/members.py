@@ -1,19 +1,22 @@
 """A repository as one scan sees it: its name, its configuration and the files to report on."""
 
+import os
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass
+from pathlib import Path
 
 import msgspec
 
 from analyzer.config import Config, RepositoryConfig
 from analyzer.errors import InputError
-from analyzer.program.layout import top_level_names
+from analyzer.program.layout import Layout, top_level_names
 from analyzer.scan.options import ScanOptions
 from analyzer.scan.versions import rules_digest
 from analyzer.sources import kinds
 from analyzer.sources.cache import digest
 from analyzer.sources.configuration import FILE_NAME, for_repository, merge, system_wide
+from analyzer.sources.environment import Environment, confined_environment, open_environment, own_environments
 from analyzer.sources.selection import Selection, select
 from analyzer.sources.snapshot import Snapshot
 from analyzer.sources.source import Source
@@ -32,6 +35,10 @@ class Member:
     packages: frozenset[str]
     """What another repository could import from it."""
     installable: bool
+    environments: tuple[Environment, ...] = ()
+    """The one that was named, then its own."""
+    lacks_environment: bool = False
+    """Whether `python` in `dfg.toml` names something that is no environment here."""
 
     @property
     def name(self) -> str:
@@ -49,7 +56,7 @@ class Files:
         config, only = member.config, member.source.only
         self.selection: Selection = select(snapshot, config.skip, only, include_tests=member.include_tests)
         self.outline = digest(
-            msgspec.msgpack.encode(msgspec.structs.replace(config, rules=[])),
+            msgspec.msgpack.encode(msgspec.structs.replace(config, rules=[], python="")),
             rules_digest(config.rules),
             *map("\0".join, (snapshot.paths, self.selection.product, sorted(self.selection.if_imported))),
         )
@@ -71,22 +78,38 @@ class Files:
 def register(source: Source, options: ScanOptions) -> Files:
     with closing(source.open()) as snapshot:
         own = source.own_config(snapshot)
+        config, layout = _configure(source, own, options), Layout(snapshot.paths)
+        named = _named_environment(source, config.python, options)
+        environments = [named, *own_environments(source.root, layout.projects)]
         member = Member(
             source,
-            _configure(source, own, options),
+            config,
             system_wide(own),
             options.include_tests,
-            frozenset(top_level_names(snapshot.paths)),
+            frozenset(top_level_names(layout)),
             installable=not {"setup.py", "setup.cfg", "pyproject.toml"}.isdisjoint(snapshot.paths),
+            environments=tuple(dict.fromkeys(filter(None, environments))),
+            lacks_environment=bool(config.python) and named is None,
         )
         return Files(member, snapshot)
+
+
+def _named_environment(source: Source, path: str, options: ScanOptions) -> Environment | None:
+    if not path:
+        return None
+    if path in (options.python, options.config.python, *(each.python for each in options.config.repos.values())):
+        return open_environment(Path(path))
+    folder = source.root / os.path.expanduser(path)
+    return confined_environment(folder, folder.name)
 
 
 def _configure(source: Source, own: Config, options: ScanOptions) -> RepositoryConfig:
     names = [source.folder_name, *filter(None, [own.name, source.name])]
     itself = for_repository(Config(repos=own.repos), own, names)
     names.append(for_repository(options.config, itself, names).name)
-    command_line = RepositoryConfig(name=source.name, dialect=options.dialect, rules=list(options.rules))
+    command_line = RepositoryConfig(
+        name=source.name, dialect=options.dialect, rules=list(options.rules), python=options.python
+    )
     layers = [RepositoryConfig(name=source.folder_name), for_repository(options.config, itself, names), command_line]
     config = merge(RepositoryConfig, layers)
     if not config.name or ":" in config.name or not kinds.fits_a_row(config.name):

@@ -12,6 +12,8 @@ class ScanOptions:
     dialect: str = ""
     rules: tuple[str, ...] = ()
     """Absolute paths of rule files or folders."""
+    python: str = ""
+    """The absolute path of a Python environment."""
     include_tests: bool = False
     jobs: int = 0
     """0 is every core."""

@@ -14,6 +14,7 @@ from analyzer.scan.link import Linked, link
 from analyzer.scan.members import Files, providers
 from analyzer.scan.versions import analysis_version
 from analyzer.sources.cache import Cache, digest
+from analyzer.sources.environment import InstalledFiles
 
 _Entry = TypeVar("_Entry")
 
@@ -39,6 +40,10 @@ class Reads(Struct, frozen=True):
     """For each repository opened, the digest of its configuration and its list of files."""
     digests: dict[str, dict[str, str]]
     """For each repository opened, the digest of each file read."""
+    packages: dict[str, str]
+    """For each package looked for in the environments, the digest of its list of files."""
+    installed: dict[str, str]
+    """The digest of each installed file read."""
 
 
 class AnalysisOutcome(Struct, frozen=True):
@@ -101,6 +106,7 @@ class ReportStore:
         return self._decode(key, list[Reads]) or []
 
     def _still_true(self, name: str, reads: Reads) -> bool:
+        installed = InstalledFiles(self._files[name].member.environments)
         return (
             all(providers(self._members, name, package) == names for package, names in reads.providers.items())
             and all(repo in self._files and self._files[repo].outline == was for repo, was in reads.outlines.items())
@@ -109,6 +115,8 @@ class ReportStore:
                 for repo in reads.outlines
                 for path, was in reads.digests.get(repo, {}).items()
             )
+            and all(installed.outline(package) == was for package, was in reads.packages.items())
+            and all(installed.digest(path) == was for path, was in reads.installed.items())
         )
 
     def _decode(self, key: str, shape: type[_Entry]) -> _Entry | None:

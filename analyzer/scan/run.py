@@ -10,7 +10,7 @@ from analyzer.flows.diagnostic import NOT_SCANNED, Diagnostic
 from analyzer.flows.graph import CallGraph
 from analyzer.flows.location import Location
 from analyzer.flows.scan_result import Repository, ScanResult, Unread
-from analyzer.scan.members import Files, refuse_namesakes, register
+from analyzer.scan.members import Files, Member, refuse_namesakes, register
 from analyzer.scan.mentions import search_for_mentions
 from analyzer.scan.options import ScanOptions
 from analyzer.scan.results import ReportStore, RepositoryResult
@@ -150,8 +150,19 @@ def _unlisted(files: Mapping[str, Files]) -> Iterator[Unread]:
                 yield Unread(name, path, reason)
 
 
+def _environment_notes(member: Member, packages: Sequence[str]) -> Iterator[Diagnostic]:
+    if member.lacks_environment:
+        message = f"{member.name}: `python` in {FILE_NAME} names no Python environment, so its packages were not read"
+        yield Diagnostic("no-environment", "warning", None, message)
+    if member.environments:
+        labels = " and ".join(dict.fromkeys(f"`{each.label}`" for each in member.environments))
+        message = f"{member.name}: used the environment {labels}, and read {', '.join(packages) or 'no package'} in it"
+        yield Diagnostic("environment", "note", None, message)
+
+
 def _notes(files: Mapping[str, Files], reports: Iterable[RepositoryResult], config: Config) -> Iterator[Diagnostic]:
     for (name, each), report in zip(files.items(), reports, strict=True):
+        yield from _environment_notes(each.member, report.findings.packages_read)
         if report.vendored:
             yield Diagnostic(
                 "vendored", "note", None, f"{name}: skipped as vendored code: {', '.join(report.vendored)}"

@@ -8,6 +8,7 @@ from analyzer.evaluate.python import classes, decorators, fields
 from analyzer.evaluate.python.interpreter import Interpreter
 from analyzer.flows.entries import Entry
 from analyzer.flows.graph import CallGraph, Exposure, Link, Symbol
+from analyzer.flows.location import INSTALLED
 from analyzer.syntax import nodes
 
 # Well-known decorators that only wrap a function, and do not register it anywhere.
@@ -33,7 +34,7 @@ def call_graph(world: Interpreter) -> CallGraph:
     links = [link for link in world.graph.links(world.functions.all()) if link.caller in symbols]
     used = {(link.caller, link.callee) for link in links if link.kind in ("call", "reference")}
     links += [link for pair, link in named.items() if pair not in used and link.caller in symbols]
-    return CallGraph(list(symbols.values()), links)
+    return CallGraph(list(symbols.values()), [link for link in links if not link.callee.startswith(INSTALLED)])
 
 
 def _spanning(one: Symbol, other: Symbol) -> Symbol:
@@ -150,4 +151,5 @@ def _is_called_implicitly(cls: ClassInfo, method: Function) -> bool:
     overrides = method.module.tree is cls.module.tree and any(
         method.name in parent.members for parent in cls.mro if parent.module.tree is not cls.module.tree
     )
-    return overrides or (not method.name.startswith("_") and bool(fields.library_bases(cls)))
+    under_framework = bool(fields.library_bases(cls)) or any(parent.module.is_installed for parent in cls.mro)
+    return overrides or (under_framework and not method.name.startswith("_"))

@@ -11,6 +11,7 @@ import msgspec
 
 from analyzer.config import RepositoryConfig
 from analyzer.flows.codec import pack
+from analyzer.flows.location import INSTALLED
 from analyzer.flows.scan_result import Unread
 from analyzer.program.layout import Layout
 from analyzer.scan import lowered
@@ -21,6 +22,7 @@ from analyzer.scan.results import AnalysisOutcome, Reads, RepositoryResult
 from analyzer.scan.watch import Watch
 from analyzer.sources import kinds
 from analyzer.sources.cache import Cache, digest
+from analyzer.sources.environment import InstalledFiles
 from analyzer.sources.pool import WORKER_DEATHS, SupervisedPool
 from analyzer.sources.snapshot import Unavailable
 from analyzer.syntax.errors import Unreadable
@@ -67,11 +69,18 @@ class _Workspace:
         self._unparsed = unparsed
         self._providers: dict[str, list[str]] = {}
         self._parser = SupervisedPool(1)
+        self.installed_files = InstalledFiles(next(each for each in members if each.name == name).environments)
+        self.packages: dict[str, _Package] = {}
 
     def providing(self, package: str) -> Sequence["_Tree"]:
         if package not in self._providers:
             self._providers[package] = providers(self._members, self._name, package)
         return [self.trees[name] for name in self._providers[package]]
+
+    def installed(self, package: str) -> "_Package | None":
+        if package not in self.packages:
+            self.packages[package] = _Package(self.installed_files.paths(package), self.trees[self._name].config, self)
+        return self.packages[package] if self.packages[package].paths else None
 
     def load(self, content: bytes) -> Module | Unreadable:
         """The lowered module for a file's content.
@@ -92,12 +101,46 @@ class _Workspace:
     def reads(self) -> Reads | None:
         outlines = {name: files.outline for name, files in self.opened.items()}
         digests = {name: files.digests for name, files in self.opened.items()}
-        return Reads(self._providers, outlines, digests) if self.reusable else None
+        packages = {name: self.installed_files.outline(name) for name in self.packages}
+        return (
+            Reads(self._providers, outlines, digests, packages, self.installed_files.digests) if self.reusable else None
+        )
 
     def close(self) -> None:
         self._parser.shutdown()
         for files in self.opened.values():
             files.snapshot.close()
+
+
+class _Package:
+    """The files of one installed package. Implements `Tree`, with no files to report on."""
+
+    name = INSTALLED
+    scanned: Sequence[str] = ()
+
+    def __init__(self, paths: Sequence[str], config: RepositoryConfig, workspace: _Workspace) -> None:
+        self.paths = paths
+        self.config = config
+        self.failures: list[Unread] = []
+        """The files that were wanted and could not be parsed."""
+        self._workspace = workspace
+        self._modules: dict[str, Module | None] = {}
+        self._sources: dict[str, bytes | None] = {}
+
+    def module(self, path: str) -> Module | None:
+        if path not in self._modules:
+            content = self.read(path)
+            loaded = None if content is None else self._workspace.load(content)
+            if isinstance(loaded, Unreadable):
+                self.failures.append(Unread(INSTALLED, path, loaded.reason, loaded.line, loaded.transient))
+            self._modules[path] = loaded if isinstance(loaded, Module) else None
+        return self._modules[path]
+
+    def read(self, path: str) -> bytes | None:
+        if path not in self._sources:
+            content = self._workspace.installed_files.read(path)
+            self._sources[path] = None if f"{INSTALLED}:{path}" in self._workspace.given_up else content
+        return self._sources[path]
 
 
 class _Tree:
@@ -165,6 +208,7 @@ class _Tree:
         # These include files of other repositories, whose own analyses may have had no trouble with them.
         ours += self._workspace.given_up.values()
         ours += (unread for tree in self._workspace.trees.values() for unread in tree.transient_failures())
+        ours += (unread for package in self._workspace.packages.values() for unread in package.failures)
         missed = {unread.path for unread in ours if unread.repo == self.name}
         unread = sorted({*ours, *(each for each in findings.unread if each.path not in missed)})
         selection, scanned = self._files.selection, set(self.scanned)

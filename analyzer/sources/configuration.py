@@ -2,6 +2,7 @@
 
 import difflib
 import json
+import os
 import re
 import tomllib
 from collections.abc import Iterable, Iterator
@@ -74,14 +75,16 @@ def _explain(message: str) -> str:
 
 
 def load_config(path: Path) -> Config:
-    """Loads the `dfg.toml` of a whole system, and makes the paths of its rules absolute."""
+    """Loads the `dfg.toml` of a whole system, and makes the paths of its rules and environments absolute."""
     try:
         config = parse_config(path.read_bytes(), str(path))
     except OSError as error:
         raise InputError(f"{path}: {error.strerror}") from None
 
     def anchored(section: _Section) -> _Section:
-        return msgspec.structs.replace(section, rules=[str((path.parent / rule).resolve()) for rule in section.rules])
+        rules = [str((path.parent / rule).resolve()) for rule in section.rules]
+        python = section.python and os.path.abspath(path.parent / os.path.expanduser(section.python))
+        return msgspec.structs.replace(section, rules=rules, python=python)
 
     return msgspec.structs.replace(anchored(config), repos={key: anchored(each) for key, each in config.repos.items()})
 

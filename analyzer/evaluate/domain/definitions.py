@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from analyzer.evaluate.domain.base import External, Value
+from analyzer.flows.location import INSTALLED
 from analyzer.program.tree import Tree
 from analyzer.syntax import nodes
 
@@ -36,6 +37,11 @@ class ModuleInfo:
     @property
     def id(self) -> str:
         return self.symbol_id(MODULE_BODY)
+
+    @property
+    def is_installed(self) -> bool:
+        """Whether it belongs to a package of a Python environment, and not to a scanned repository."""
+        return self.tree.name == INSTALLED
 
     def symbol_id(self, qualified_name: str) -> str:
         return f"{self.tree.name}:{self.path}::{qualified_name}"

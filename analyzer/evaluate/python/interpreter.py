@@ -72,7 +72,7 @@ class Interpreter:
         self.schema: dict[SchemaChange, None] = {}
         self.failures: dict[str, Unread] = {}
         self._mentioned: set[tuple[str, object]] = set()
-        self.imports = Modules(self, ImportFinder(tree, neighbours, self._is_known_package))
+        self.imports = Modules(self, ImportFinder(tree, neighbours, self._is_known_package, self._moves_data))
         self._own = [module for path in sources if (module := self.module_at(path))]
         self.evaluation_order = sorted(self._own, key=defined_names)
         """By what the modules define, so that renaming a file cannot change where a cycle is entered."""
@@ -139,6 +139,9 @@ class Interpreter:
 
     def _is_known_package(self, package: str) -> bool:
         return any(library.knows(package) for library in self.libraries)
+
+    def _moves_data(self, imported: str) -> bool:
+        return any(library.moves_data(imported) for library in self.libraries)
 
     def classes(self) -> Sequence[ClassInfo]:
         for module in self.evaluation_order if not self.modules_done else ():

@@ -15,6 +15,7 @@ from analyzer.evaluate.domain.values import (
     RUN_TIME,
     Arguments,
     Bound,
+    Const,
     Func,
     Handle,
     Instance,
@@ -52,7 +53,7 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
         return erase_parameters(summary.value) if summary else RUN_TIME, None
     summary = world.summaries.of(run, func)
     run.had_effect |= summary is None or bool(
-        summary.needed or summary.varying or summary.outcome.appended or function.nested
+        summary.needed or summary.varying or summary.outcome.appended or function.nested or function.module.is_installed
     )
     if summary is None:
         returns = function.node.returns
@@ -62,6 +63,8 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
         _change_variables(run, summary, binding.bind(run, function, func.receiver, given)[0])
     if function.nested and summary.settled and run.symbol != function.id:
         _use_closure(run, func, summary)
+    if summary.settled and function.module.is_installed:
+        _adopt_flows(run, func, summary, given)
     if not summary.needed | (summary.in_result if for_value else 0):
         if summary.demand.carried & summary.own:
             run.demand.carried |= given.deps
@@ -86,6 +89,23 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
             world.limit_log.note(outcome.limit, _own_site(run))
         return _apply_summary(run, summary, bound, defaulted, for_value, outcome)
     return _apply_summary(run, summary, bound, defaulted, for_value, RUN_TIME)
+
+
+def _adopt_flows(run: Run, func: Func, summary: Summary, given: Arguments) -> None:
+    """Gives the caller the flows that an installed function names itself, less those that its arguments rule out."""
+    effects = summary.settled
+    if tested := summary.outcome.tested & summary.own:
+        bound, _ = binding.bind(run, func.function, func.receiver, given)
+        deciding = tuple(
+            value if type(value) is Const and tested & summary.parameter(index) else summary.parameters[index]
+            for index, value in enumerate(bound)
+        )
+        if deciding != summary.parameters:
+            outcome = run.world.summaries.specialise(run, func, summary, deciding)
+            reached = {each.key for each in outcome.effects} if isinstance(outcome, Outcome) else None
+            effects = [each for each in effects if reached is None or each.key in reached]
+    for effect in effects:
+        run.effects.update(dict.fromkeys(propagation.passed_on(effect, run.site, gained=False)))
 
 
 def _note_type_only_arguments(run: Run, func: Func, summary: Summary, bound: Bound) -> None:

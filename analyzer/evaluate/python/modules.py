@@ -32,6 +32,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.python import collections, fields, paths, statements
 from analyzer.evaluate.python.frame import Run
 from analyzer.evaluate.summaries.summary import GLOBAL
+from analyzer.flows.location import INSTALLED
 from analyzer.program.imports import ImportFinder, Location
 from analyzer.program.tree import Tree
 from analyzer.syntax import nodes
@@ -60,9 +61,16 @@ class Modules:
         if module is None:
             self.trees[tree.name] = tree
             layout = self._finder.layout(tree)
-            node = None if path in layout.folders or not path else tree.module(path)
+            is_passed_over = tree.name == INSTALLED and not self._finder.installed.is_parsed(location)
+            node = None if path in layout.folders or not path or is_passed_over else tree.module(path)
             module = self._modules[tree.name, path] = ModuleInfo(tree, path, layout.module_name(path), node)
         return module
+
+    def packages_read(self) -> list[str]:
+        """The top-level names of the installed packages that were read as source."""
+        return sorted(
+            {each.name.partition(".")[0] for each in self._modules.values() if each.is_installed and each.node}
+        )
 
     def run(self, module: ModuleInfo) -> None:
         """Runs a module's body, unless it has started already."""
@@ -207,7 +215,10 @@ class Modules:
 
     def _import_module(self, importer: ModuleInfo, node: nodes.Import) -> Value:
         bound = node.module if node.alias else node.module.partition(".")[0]
-        module = self._find(importer, bound) if self._find(importer, node.module) else None
+        whole = self._find(importer, node.module)
+        module = self._find(importer, bound) if whole else None
+        if whole and whole.is_installed and not module:
+            module = self.at(self._finder.package_around((whole.tree, whole.path)))
         return ModuleRef(module) if module else External(bound)
 
     def _external(self, importer: ModuleInfo, package: str, name: str) -> Value:
@@ -237,8 +248,8 @@ class Modules:
         if found is not None and name.isupper():
             from_library = self._world.hooks.attribute(self._world.scratch(module), ModuleRef(module), name)
             found = from_library or found[0], found[1]
-        if found is None and module.node is None and not module.path.endswith(".py"):
-            # A namespace package may go on in an installed one.
+        if found is None and module.node is None and (module.is_installed or not module.path.endswith(".py")):
+            # A namespace package may go on in one that was not read.
             return External(f"{module.name}.{name}"), ""
         return found or (self.starred_in(module, name) or Unknown(f"`{module.name}` does not define `{name}`"), "")
 

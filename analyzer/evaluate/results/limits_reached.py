@@ -18,7 +18,7 @@ def limits_reached(world: Interpreter, placed: Iterable[Placed]) -> list[LimitRe
         summary = world.summaries.roots.get(function)
         return summary is not None and bool(summary.pending)
 
-    sites = list(world.limit_log.costly(waits_for_callers))
+    sites = [each for each in world.limit_log.costly(waits_for_callers) if not each[1].module.is_installed]
     for each in placed:
         for spelling in spellings(each.effect.access.name, settings=True):
             sites += [(part.limit, each.site) for part in spelling if type(part) is Unknown and part.limit]

@@ -52,7 +52,8 @@ def place(world: Interpreter, found: FinalEffects) -> list[Placed]:
         return next((anchor.site for anchor in effect.anchors if _anchor_key(anchor.site, effect) in held), None)
 
     def reportable(site: Site, otherwise: Site) -> Site:
-        return site if site.module in scanned or site.module.tree is not world.tree else otherwise
+        is_elsewhere = site.module.tree is not world.tree and not site.module.is_installed
+        return site if site.module in scanned or is_elsewhere else otherwise
 
     generic = _shared_query_runners(found)
     placed = [

@@ -56,6 +56,8 @@ def says_more(effect: Effect, before: Effect) -> bool:
 
 def passed_on(effect: Effect, site: Site, gained: bool) -> Iterator[Effect]:
     """Turns a callee's flow into its caller's. After too many callers that add nothing, its name is final."""
+    # A flow is never listed in an installed package, so it moves to the first line outside.
+    gained |= effect.home.module.is_installed and not site.module.is_installed
     calls_without_gain = 0 if gained or not effect.deps else effect.calls_without_gain + 1
     passed = replace(
         effect,

@@ -1,0 +1,213 @@
+"""Installed packages are read as source, and their flows are listed in the application."""
+
+import json
+
+import pytest
+
+from analyzer import api
+from tests.helpers import commit, dfg, git_repository, write_files
+
+SITE = "lib/python3.12/site-packages"
+STORE = {
+    "kit/__init__.py": "from .store import Archive, purge, rows, status\n",
+    "kit/names.py": 'JOURNAL = "journal"\n',
+    "kit/store.py": """
+        import sqlite3
+
+        from . import names
+
+        db = sqlite3.connect("kit.db")
+        db.execute("SELECT 1 FROM read_on_import")
+
+
+        def rows(table):
+            return db.execute(f"SELECT * FROM {table}")
+
+
+        def status():
+            return rows(names.JOURNAL)
+
+
+        def purge(everything):
+            if everything:
+                db.execute("DELETE FROM all_things")
+            else:
+                db.execute("DELETE FROM old_things")
+
+
+        def never_called():
+            return rows("private")
+
+
+        class Archive:
+            table = "unset"
+
+            def load(self):
+                return rows(self.table)
+        """,
+}
+CALLER = {"report.py": 'from kit import rows\n\n\ndef late():\n    return rows("parcels")\n'}
+
+
+def environment(root, packages=STORE):
+    return write_files(root, {"pyvenv.cfg": "", **{f"{SITE}/{path}": text for path, text in packages.items()}})
+
+
+def scan(tmp_path, files, packages=STORE):
+    return dfg("scan", write_files(tmp_path / "app", files), "--python", environment(tmp_path / "env", packages))
+
+
+def test_the_flow_is_in_the_application_and_leads_through_the_package(tmp_path):
+    result = scan(tmp_path, CALLER)
+    [row] = result.rows
+    assert row[:3] == ["db:parcels", "report.py:5 (SELECT)", "app:report.py"]
+    assert "via: <installed>:kit/store.py:10" in row[4]
+    assert "used the environment `env`, and read kit in it" in result.stderr
+    assert str(tmp_path) not in result.stdout + result.stderr
+
+
+def test_a_name_that_the_package_chooses_is_listed_at_the_call(tmp_path):
+    source = """
+        import kit.store
+
+
+        def check():
+            kit.store.status()
+            kit.purge(False)
+
+
+        def main():
+            check()
+        """
+    found = {(row[1], row[0] if "db:" in row[0] else row[2]) for row in scan(tmp_path, {"a.py": source}).rows}
+    assert found == {("a.py:5 (SELECT)", "db:journal"), ("a.py:6 (DELETE)", "db:old_things")}
+
+
+def test_a_base_class_of_a_package_takes_the_subclass_s_name(tmp_path):
+    source = 'from kit import Archive\n\nclass Old(Archive):\n    table = "old_orders"\n\nOld().load()\n'
+    result = scan(tmp_path, {"a.py": source})
+    assert [(row[0], row[2]) for row in result.rows] == [("db:old_orders", "app:a.py")]
+
+
+@pytest.mark.parametrize("form", ["", "/bin/python", f"/{SITE}"])
+def test_an_environment_may_be_named_by_its_python_which_is_never_run(tmp_path, form):
+    env = environment(tmp_path / "env", {**STORE, "start.pth": f"import os; os.mkdir({str(tmp_path / 'ran')!r})\n"})
+    write_files(env, {"bin/python": f"#!/bin/sh\nmkdir {tmp_path}/ran\n"})
+    (env / "bin/python").chmod(0o755)
+    assert dfg("scan", write_files(tmp_path / "app", CALLER), "--python", f"{env}{form}").tables == {"parcels"}
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("folder", [".venv", "env", "backend/venv"])
+def test_a_repository_s_own_virtualenv_is_used(tmp_path, folder):
+    app = git_repository(tmp_path / "app", {**CALLER, "backend/requirements.txt": "", ".gitignore": f"/{folder}\n"})
+    environment(app / folder)
+    assert dfg("scan", app).tables == dfg("scan", app, "--ref", "HEAD").tables == {"parcels"}
+
+
+def test_a_repository_s_virtualenv_does_not_lead_out_of_itself(tmp_path):
+    outside = write_files(tmp_path / "outside", STORE)
+    app = write_files(tmp_path / "app", CALLER)
+    env = environment(app / ".venv", {"kit.pth": f"{outside}\n"})
+    (env / SITE / "kit").symlink_to(outside / "kit")
+    assert dfg("scan", app).tables == set()
+    (env / SITE / "kit").unlink()
+    assert dfg("scan", app, "--python", env).tables == {"parcels"}
+
+
+@pytest.mark.parametrize(("file", "path"), [("repos/dfg.toml", "../env"), ("repos/app/dfg.toml", "../../env")])
+def test_dfg_toml_names_an_environment(tmp_path, file, path):
+    write_files(tmp_path / "repos/app", CALLER)
+    write_files(tmp_path, {file: f'python = "{path}"\n'})
+    assert "`python` in dfg.toml names no Python environment" in dfg("scan", tmp_path / "repos").stderr
+    environment(tmp_path / "env")
+    assert dfg("scan", tmp_path / "repos").tables == {"parcels"}
+
+
+def test_a_path_that_is_no_environment_is_refused(tmp_path):
+    result = dfg("scan", write_files(tmp_path / "app", CALLER), "--python", tmp_path / "app")
+    assert (result.exit_code, "not a Python environment" in result.stderr) == (2, True)
+
+
+def test_the_api_takes_an_environment(tmp_path):
+    result = api.scan(write_files(tmp_path / "app", CALLER), options=api.Options(python=environment(tmp_path / "env")))
+    assert [flow.resource for flow in result.flows] == ["db:parcels"]
+
+
+def test_the_cache_follows_the_environment(tmp_path):
+    app = write_files(tmp_path / "app", CALLER)
+    assert dfg("scan", app).tables == set()
+    env = environment(app / ".venv", {"kit/__init__.py": "def rows(table):\n    pass\n"})
+    assert dfg("scan", app).tables == set()
+    environment(env)
+    assert dfg("scan", app).tables == {"parcels"}
+    environment(env, {"kit/store.py": STORE["kit/store.py"].replace("FROM {table}", "FROM v2_{table}")})
+    assert dfg("scan", app).tables == {"v2_parcels"}
+
+
+def test_described_and_irrelevant_packages_are_not_parsed(tmp_path):
+    packages = {"boto3/__init__.py": "import urllib3\ndef client(:\n", "colours/__init__.py": "def red(:\n"}
+    source = 'import boto3, colours\n\nboto3.client("s3").put_object(Bucket="art", Key=colours.red())\n'
+    result = scan(tmp_path, {"a.py": source}, packages)
+    assert [row[2] for row in result.rows] == ["s3:art"]
+    assert "could not" not in result.stderr
+
+
+def test_a_package_file_that_cannot_be_parsed_is_reported(tmp_path):
+    result = scan(tmp_path, CALLER, {"kit.py": "import sqlite3\ndef rows(:\n"})
+    assert "could not read <installed>:kit.py" in result.stderr
+
+
+def test_a_package_leads_to_data_through_another_and_settings_are_the_application_s(tmp_path):
+    packages = {
+        **STORE,
+        "acme/reports/__init__.py": "import kit\n\ndef fetch(table):\n    return kit.rows(table)\n",
+        "knobs.py": "import os\n\ndef knob(name):\n    return os.environ[name]\n",
+    }
+    source = 'from acme.reports import fetch\nfrom knobs import knob\n\nfetch(knob("SALES"))\n'
+    assert scan(tmp_path, {"a.py": source, "dfg.toml": 'settings.SALES = "sales"'}, packages).tables == {"sales"}
+
+
+def test_a_package_s_models_name_their_tables(tmp_path):
+    packages = {
+        "notes/__init__.py": "",
+        "notes/apps.py": 'from django.apps import AppConfig\n\nclass C(AppConfig): name, label = "notes", "memo"\n',
+        "notes/models.py": """
+            from django.db import models
+
+            class Stamped(models.Model):
+                class Meta:
+                    abstract = True
+
+            class Note(models.Model):
+                pass
+
+            class Draft(models.Model):
+                class Meta:
+                    db_table = "scribbles"
+            """,
+    }
+    files = {
+        "settings.py": 'INSTALLED_APPS = ["notes", "shop"]\n',
+        "shop/__init__.py": "",
+        "shop/models.py": """
+            from django.db import models
+            from notes.models import Note, Stamped
+
+            class Order(Stamped):
+                draft = models.ForeignKey("memo.Draft", models.CASCADE)
+
+            def count():
+                return Note.objects.count(), list(Order.objects.select_related("draft"))
+            """,
+    }
+    assert scan(tmp_path, files, packages).tables == {"memo_note", "shop_order", "scribbles"}
+
+
+def test_check_sees_a_flow_through_a_package(tmp_path):
+    app = git_repository(tmp_path / "app", {**CALLER, "migrations/1.sql": "CREATE TABLE parcels (id int);\n"})
+    commit(app, {"migrations/2.sql": "DROP TABLE parcels;\n"})
+    options = ["check", app, "--base", "HEAD^", "--format", "json"]
+    report = json.loads(dfg(*options, "--python", environment(tmp_path / "env")).stdout)
+    assert [each["resource"] for each in report["findings"]] == ["db:parcels"]
+    assert not report["passed"]

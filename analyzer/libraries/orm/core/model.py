@@ -13,9 +13,9 @@ UNKNOWN_COLUMN = "?"
 OnDelete = Literal["", "SELECT", "UPDATE", "DELETE"]
 """What the ORM does to related rows when a row is deleted: nothing, look for them, empty their key, or delete them."""
 
-Loading = Literal["lazy", "eager", "query", "write only", "none"]
+Loading = Literal["lazy", "eager", "query", "write only", "raise", "none"]
 """When related rows are read: when the attribute is first used, with every row of the owner, when the query that the
-attribute gives is run, only by a statement built from the attribute, or never."""
+attribute gives is run, only by a statement built from the attribute, only to delete the row, or never."""
 
 FieldKind = Literal["column", "key", "one", "many", "generic key", "generic many"]
 """A plain column, a foreign key, a one-to-one or many-to-many field, or either side of a key to any model."""

@@ -11,7 +11,6 @@ from analyzer.evaluate.domain.values import (
     Handle,
     Instance,
     Seq,
-    Unknown,
     Value,
     derived,
     handle,
@@ -22,6 +21,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.reading import decorator_words
+from analyzer.libraries.orm.sqlalchemy.classes import is_root
 from analyzer.libraries.orm.sqlalchemy.declarations import default_schema, table_handle
 from analyzer.libraries.orm.sqlalchemy.expressions import Expressions
 from analyzer.libraries.orm.sqlalchemy.handles import (
@@ -29,12 +29,15 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     BASE,
     CLASSES,
     COLUMN,
+    COMPUTED_FROM,
     DRIVER_CONNECTION,
     EXPRESSION,
     EXTENSION,
+    FOREIGN_KEY,
     MAPPER,
     MENTIONED,
     METADATA,
+    NESTED,
     OVERRIDE,
     PROXY,
     QUERY,
@@ -47,11 +50,14 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     STATEMENT,
     TABLE,
     TABLES,
+    Field,
     build,
+    in_role,
     mapper_of,
     of_kind,
     unknown_table,
 )
+from analyzer.libraries.orm.sqlalchemy.metadata import ROOT, Metadata, key_attribute
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.libraries.orm.sqlalchemy.relations import Relations, relation_fields
@@ -76,7 +82,9 @@ class Attributes:
         expressions: Expressions,
         statements: Statements,
         work: UnitOfWork,
+        metadata: Metadata,
     ) -> None:
+        self._metadata = metadata
         self._catalog = catalog
         self._relations = relations
         self._expressions = expressions
@@ -95,7 +103,9 @@ class Attributes:
             return self._override(frame, cls, cls.info, name)
         tables = [(MENTIONED, table) for table in self._catalog.tables_of(cls)]
         if is_column:
-            return build(EXPRESSION, tables if cls.deps or self._catalog.is_selectable(cls) else ())
+            own = tables if cls.deps or self._catalog.is_selectable(cls) else []
+            computed = [(NESTED, table) for table in in_role(declared[1], COMPUTED_FROM)] if declared else []
+            return build(EXPRESSION, [*own, *computed, *self._in_hybrid(frame, cls, name)])
         if model is None:
             self._catalog.run_declared_attrs()
             return build(EXPRESSION, tables) if self._catalog.is_selectable(cls) else None
@@ -104,6 +114,13 @@ class Attributes:
         if declared or self._relations.get(model, name):
             return build(RELATION, [*relation_fields(model, name), *tables])
         return build(EXPRESSION, tables) if model.reflected else None
+
+    def _in_hybrid(self, frame: Frame, cls: Class, name: str) -> list[Field]:
+        """The tables in the SQL that a hybrid property's `expression` builds."""
+        methods = (method for owner in cls.info.mro for method in owner.methods) if _hybrid(cls.info, name) else ()
+        found = next((each for each in methods if {name, "expression"} <= decorator_words(each.node)), None)
+        built = frame.call(Func(found, receiver=cls, deps=cls.deps), NO_ARGUMENTS) if found else None
+        return self._expressions.parts([built]) if built else []
 
     def of_instance(self, frame: Frame, instance: Instance, name: str) -> Value | None:
         is_self = frame.function is not None and frame.function.owner in instance.cls.mro
@@ -148,7 +165,15 @@ class Attributes:
         if kind == TABLE:
             if name in ("name", "fullname"):
                 return receiver.need("name" if name == "name" else MENTIONED)
+            if name == "foreign_keys":
+                return self._metadata.keys_of(receiver.need(MENTIONED))
+            if name == "metadata":
+                return Handle(METADATA)
             return self._expressions.combine([receiver]) if name in _COLUMN_SETS else None
+        if kind == FOREIGN_KEY:
+            return key_attribute(receiver, name)
+        if (kind, name) == (METADATA, "sorted_tables"):
+            return self._metadata.tables(receiver)
         if kind == ALIAS:
             found = frame.attribute(receiver.need("model"), name)
             return of_kind(found, RELATION) or self._expressions.combine([receiver])
@@ -199,7 +224,13 @@ class Attributes:
             is_free = member is None and self._catalog.attribute(cls.info, name) is None
             return self._statements.query_on(frame, cls) if is_free or of_kind(member, QUERY_PROPERTY) else None
         if name == "metadata":
-            return member or _metadata_of(next(iter(cls.info.foreign_bases), None))
+            metadata = member or _metadata_of(next(iter(cls.info.foreign_bases), None))
+            root = next((each for each in cls.info.mro if is_root(each)), None)
+            return (
+                build(METADATA, [*metadata.fields, (ROOT, Class(root))])
+                if root and type(metadata) is Handle
+                else metadata
+            )
         if name == "registry":
             return member or Handle(REGISTRY)
         if name == "_decl_class_registry":
@@ -228,9 +259,7 @@ def _of_declaration(receiver: Handle, name: str) -> Value | None:
     if kind in (BASE, REGISTRY, EXTENSION) and name == "metadata":
         return _metadata_of(receiver)
     if (kind, name) == (METADATA, "tables"):
-        return Handle(TABLES)
-    if (kind, name) == (METADATA, "sorted_tables"):
-        return many(table_handle(Unknown("it is each table of the metadata in turn")))
+        return build(TABLES, receiver.fields)
     if (kind, name) == (BASE, "classes"):
         return Handle(_AUTOMAPPED)
     if kind == _AUTOMAPPED:

@@ -43,7 +43,7 @@ def adopt_custom_base(cls: ClassInfo) -> None:
 
 
 def is_unscanned(base: Value) -> bool:
-    return type(base) is not External or not base.name.startswith((*PACKAGES, "builtins.", "typing.", "abc."))
+    return type(base) is not External or base.name.partition(".")[0] not in (*PACKAGES, "builtins", "typing", "abc")
 
 
 def is_sqlmodel(cls: ClassInfo) -> bool:
@@ -78,8 +78,12 @@ def declares_query(cls: ClassInfo) -> bool:
     return is_shared and is_plain and any(each.module.startswith(PACKAGES) for each in imports)
 
 
+def is_root(cls: ClassInfo) -> bool:
+    """Whether it is a declarative base, with a `MetaData` of its own."""
+    return bool(library_bases(cls.bases) & _ROOTS or decorator_words(cls.node) & _BASE_DECORATORS)
+
+
 def is_abstract(cls: ClassInfo) -> bool:
     if is_sqlmodel(cls):
         return cls.keywords.get("table") != TRUE
-    is_root = library_bases(cls.bases) & (_ROOTS | {UNION_BASE}) or decorator_words(cls.node) & _BASE_DECORATORS
-    return bool(is_root) or cls.members.get("__abstract__") == TRUE
+    return is_root(cls) or UNION_BASE in library_bases(cls.bases) or cls.members.get("__abstract__") == TRUE

@@ -2,7 +2,19 @@
 
 from collections.abc import Callable, Iterable
 
-from analyzer.evaluate.domain.values import TRUE, Arguments, Const, Handle, Map, ModuleRef, Seq, Text, Value, literal
+from analyzer.evaluate.domain.values import (
+    FALSE,
+    TRUE,
+    Arguments,
+    Const,
+    Handle,
+    Map,
+    ModuleRef,
+    Seq,
+    Text,
+    Value,
+    literal,
+)
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import UNKNOWN_COLUMN, Column, Place
 from analyzer.libraries.orm.core.reading import first_string, given, strings
@@ -13,6 +25,9 @@ REFERENCES = "references"
 PRIMARY_KEY: Field = ("primary_key", TRUE)
 IN_TABLE: Field = ("in_table", TRUE)
 """It is a column of the table, and not a constraint, a synonym or a computed attribute."""
+REQUIRED: Field = ("required", TRUE)
+"""It cannot be NULL."""
+DEFERRED: Field = ("deferred", TRUE)
 _NAME = "name"
 _KEY = "key"
 """The name of a `Table`'s column in Python, where that differs from its name in the database."""
@@ -38,6 +53,8 @@ def _declared(frame: Frame, arguments: Arguments, name: Value | None) -> Handle:
     fields += [(role, each) for role, each in ((_NAME, name), (_KEY, arguments.get(None, "key"))) if each]
     if arguments.get(None, "primary_key") == TRUE:
         fields.append(PRIMARY_KEY)
+    if nullable := arguments.get(None, "nullable"):
+        fields.append(("required", FALSE if nullable == TRUE else TRUE))
     return build(COLUMN, [*fields, *_reference(arguments.get(None, "foreign_key"), arguments), *_wrapped(arguments)])
 
 
@@ -66,7 +83,7 @@ COLUMN_DECLARATIONS: dict[str, Callable[[Frame, Arguments], Handle]] = {
     "Column": _column,
     "mapped_column": _column,
     "Field": _sqlmodel_field,
-    "deferred": lambda frame, arguments: build(COLUMN, _wrapped(arguments)),
+    "deferred": lambda frame, arguments: build(COLUMN, [*_wrapped(arguments), DEFERRED]),
     **dict.fromkeys(("synonym", "composite", "query_expression"), lambda frame, arguments: Handle(COLUMN)),
     "ForeignKey": lambda frame, arguments: build(COLUMN, _reference(arguments.get(0, "column"), arguments)),
     "ForeignKeyConstraint": _foreign_key_constraint,

@@ -4,11 +4,13 @@ from analyzer.evaluate.domain.values import NONE, Arguments, Class, Func, Handle
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.emit import touch_table
 from analyzer.libraries.orm.core.model import Place
-from analyzer.libraries.orm.sqlalchemy.columns import COLUMN_DECLARATIONS
+from analyzer.libraries.orm.core.reading import is_true
+from analyzer.libraries.orm.sqlalchemy.columns import COLUMN_DECLARATIONS, DEFERRED
 from analyzer.libraries.orm.sqlalchemy.declarations import DECLARATIONS, default_schema, table_handle
 from analyzer.libraries.orm.sqlalchemy.expressions import EAGER_OPTIONS, OTHER_OPTIONS, Expressions
 from analyzer.libraries.orm.sqlalchemy.handles import (
     COLUMN,
+    COMPUTED_FROM,
     EXPRESSION,
     MENTIONED,
     NESTED,
@@ -22,6 +24,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     mapper_of,
     of_kind,
 )
+from analyzer.libraries.orm.sqlalchemy.metadata import REFLECTED
 from analyzer.libraries.orm.sqlalchemy.migrations import SCHEMA_OPERATIONS, Migrations, is_revision
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.libraries.orm.sqlalchemy.sessions import Sessions
@@ -66,7 +69,9 @@ class Constructs:
         if name in COLUMN_DECLARATIONS:
             return COLUMN_DECLARATIONS[name](frame, given)
         if name in DECLARATIONS:
-            return DECLARATIONS[name](given)
+            made = DECLARATIONS[name](given)
+            is_local = name == "MetaData" and frame.function is not None
+            return build(made.kind, [*made.fields, REFLECTED]) if is_local else made
         if name in _OPENS_SESSION or dotted.endswith("Session.object_session"):
             return SESSION
         found = self._schema_part(frame, name, given) or self._statement(frame, name, given)
@@ -95,13 +100,16 @@ class Constructs:
             self._catalog.map_imperatively(cls.info, given.get(1, "local_table"), given.get(2, "properties"))
             return cls
         if name == "column_property":
-            for role, table in self._expressions.parts(given.values()):
-                if role == NESTED:
-                    touch_table(
-                        frame, table, "SELECT", "sqlalchemy.column_property", may="read when the model is loaded"
-                    )
-            return of_kind(given.get(0, "column"), COLUMN) or Handle(COLUMN)
+            return self._column_property(frame, given)
         return None
+
+    def _column_property(self, frame: Frame, given: Arguments) -> Handle:
+        tables = [table for role, table in self._expressions.parts(given.values()) if role == NESTED]
+        for table in tables:
+            touch_table(frame, table, "SELECT", "sqlalchemy.column_property", may="read when the model is loaded")
+        deferred = [DEFERRED] if is_true(given.get(None, "deferred")) else []
+        computed = build(COLUMN, [*((COMPUTED_FROM, table) for table in tables), *deferred])
+        return of_kind(given.get(0, "column"), COLUMN) or computed
 
     def _table(self, frame: Frame, given: Arguments) -> Handle:
         schema = given.get(None, "schema") or default_schema(given.get(1, "metadata"))

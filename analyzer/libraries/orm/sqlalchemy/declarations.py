@@ -89,7 +89,7 @@ def _proxy(arguments: Arguments) -> Handle:
     return handle(PROXY, {"path": sequence(path)})
 
 
-DECLARATIONS: dict[str, Callable[[Arguments], Value]] = {
+DECLARATIONS: dict[str, Callable[[Arguments], Handle]] = {
     "declarative_base": lambda arguments: _holder(BASE, arguments, "cls"),
     "automap_base": lambda arguments: _holder(BASE, arguments, "cls"),
     "registry": lambda arguments: _holder(REGISTRY, arguments, "cls"),

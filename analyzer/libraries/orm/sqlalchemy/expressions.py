@@ -24,6 +24,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import flattened
+from analyzer.libraries.orm.sqlalchemy.eager import EVERY_RELATIONSHIP, skip_mark
 from analyzer.libraries.orm.sqlalchemy.emit import touch_statement
 from analyzer.libraries.orm.sqlalchemy.handles import (
     ALIAS,
@@ -35,8 +36,10 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     OPTION,
     PATH,
     PREFIX,
+    REACHED,
     RELATION,
     ROW,
+    SKIPPED,
     SOURCE,
     STORED,
     TARGET,
@@ -57,6 +60,7 @@ OTHER_OPTIONS = frozenset(
     {"lazyload", "noload", "raiseload", "defaultload", "load_only", "defer", "undefer", "undefer_group", "Load"}
     | {"with_loader_criteria"}
 )
+_SKIPPING_OPTIONS = frozenset({"lazyload", "noload", "raiseload"})
 
 
 def is_ours(value: Value) -> bool:
@@ -135,6 +139,8 @@ class Expressions:
             if relation:
                 fields += [(role, table) for table in relation.tables]
                 reached.append(relation.target)
+                if role == LOADED and relation.target.cls:
+                    fields.append((REACHED, Class(relation.target.cls)))
         return fields
 
     def combine(self, values: Iterable[Value]) -> Handle:
@@ -155,10 +161,18 @@ class Expressions:
         """A loader option, or one more step of its path. What it loads is read by the function that writes it."""
         fields = list(earlier)
         for given in flattened(arguments.values()):
+            relation = self._relations.behind(given) if type(given) is Handle and given.kind == RELATION else None
             if name in EAGER_OPTIONS:
                 fields += [(PATH, given)] if literal(given) else self.followed(given, LOADED)
+                fields += [(REACHED, Class(relation.target.cls))] if relation and relation.target.cls else []
+            elif name in _SKIPPING_OPTIONS and relation:
+                fields.append((SKIPPED, skip_mark(relation.owner, relation.name)))
+            elif name in _SKIPPING_OPTIONS and given == EVERY_RELATIONSHIP:
+                last = self._catalog.model_of(next((each for role, each in fields[::-1] if role == REACHED), None))
+                fields.append((SKIPPED, skip_mark(last, "*") if last else given))
             elif name in ("selectin_polymorphic", "with_expression", "options"):
                 fields += [(LOADED if role == MENTIONED else role, each) for role, each in self.parts([given])]
+                fields += _choices(given)
         if frame.function is None:
             return build(OPTION, fields)
         option = build(OPTION, [*fields, (_WRITTEN_IN, Const(frame.function.id))])
@@ -171,7 +185,8 @@ class Expressions:
         chosen = [each for each in flattened(given) if type(each) is Handle]
         own = self.parts(each for each in chosen if each.get(_WRITTEN_IN) in here)
         paths = [path for each in chosen for path in in_role(each, PATH)]
-        return [field for field in own if field[0] != PATH] + self.along(statement, paths, LOADED)
+        choices = [field for each in chosen for field in _choices(each)]
+        return [field for field in own if field[0] != PATH] + choices + self.along(statement, paths, LOADED)
 
     def alias(self, frame: Frame, arguments: Arguments) -> Value:
         """The result of `aliased(Model)`, `aliased(Model, subquery)` or `aliased(subquery)`."""
@@ -205,6 +220,11 @@ class Expressions:
         if type(entity) is Handle:
             return self._row(entity.need("model")) if entity.kind == ALIAS else STORED
         return derived(entity)
+
+
+def _choices(option: Value) -> list[Field]:
+    """What a loader option says about the models whose eager relationships are followed."""
+    return [field for field in option.fields if field[0] in (REACHED, SKIPPED)] if type(option) is Handle else []
 
 
 def _takes_nothing(value: Value) -> bool:

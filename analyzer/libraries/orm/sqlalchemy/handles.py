@@ -18,6 +18,7 @@ EXTENSION = "sqlalchemy.flask"
 COLUMN = "sqlalchemy.column"
 RELATIONSHIP = "sqlalchemy.relationship"
 PROXY = "sqlalchemy.proxy"
+FOREIGN_KEY = "sqlalchemy.foreign_key"
 QUERY_PROPERTY = "sqlalchemy.query_property"
 
 # What statements are built from.
@@ -51,9 +52,18 @@ LOADED = "loaded"
 """Fetched along with the rows by a loader option."""
 PATH = "path"
 """A loader option's relationship, named by a string."""
+LOOPED = "looped"
+"""Came from a walk over the schema, whose conditions may leave it out."""
 SQL = "sql"
 WRITES = frozenset({"INSERT", "UPDATE", "DELETE"})
-CARRIED = WRITES | {SOURCE, MENTIONED, NESTED, LOADED, PATH, SQL}
+CARRIED = WRITES | {SOURCE, MENTIONED, NESTED, LOADED, PATH, LOOPED, SQL}
+
+REACHED = "reached"
+"""A model whose rows are loaded beside those of `ROW`."""
+SKIPPED = "skipped"
+"""An eager relationship that an option switches off."""
+COMPUTED_FROM = "computed_from"
+"""A table that the subquery of a `column_property` reads."""
 
 ROW = "row"
 TARGET = "target"

@@ -1,7 +1,9 @@
 """Hands each of the interpreter's hooks to the part that knows about it."""
 
+import re
 from collections.abc import Sequence
 
+from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
     NONE,
@@ -21,11 +23,13 @@ from analyzer.evaluate.domain.values import (
     literal,
     many,
     sequence,
+    union,
 )
 from analyzer.evaluate.idioms import Idioms
 from analyzer.evaluate.library import SLICE, Frame, Library, World
 from analyzer.libraries.orm.core.library import OrmLibrary, if_imported
 from analyzer.libraries.orm.core.orm import Orm
+from analyzer.libraries.orm.core.reading import flattened
 from analyzer.libraries.orm.sqlalchemy import handles, results
 from analyzer.libraries.orm.sqlalchemy.admin import AdminViews
 from analyzer.libraries.orm.sqlalchemy.attributes import Attributes
@@ -33,14 +37,18 @@ from analyzer.libraries.orm.sqlalchemy.binders import Binders
 from analyzer.libraries.orm.sqlalchemy.classes import PACKAGES, is_sqlmodel, snake_case
 from analyzer.libraries.orm.sqlalchemy.constructs import SESSION_TYPES, Constructs
 from analyzer.libraries.orm.sqlalchemy.declarations import table_handle
+from analyzer.libraries.orm.sqlalchemy.eager import EagerLoads
+from analyzer.libraries.orm.sqlalchemy.events import listener_argument
 from analyzer.libraries.orm.sqlalchemy.expressions import Expressions, is_ours
 from analyzer.libraries.orm.sqlalchemy.handles import ROW, SESSION, STORED, build
+from analyzer.libraries.orm.sqlalchemy.metadata import Metadata, key_method
 from analyzer.libraries.orm.sqlalchemy.migrations import Migrations
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.libraries.orm.sqlalchemy.relations import Relations
 from analyzer.libraries.orm.sqlalchemy.sessions import METHODS, Sessions, name_of
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
 from analyzer.libraries.orm.sqlalchemy.unit_of_work import ADDS, REMOVES, UnitOfWork, members_of
+from analyzer.syntax import nodes
 
 _PREFIXES = tuple(f"{package}." for package in (*PACKAGES, "databases"))
 _REFINERS = frozenset(
@@ -50,7 +58,10 @@ _REFINERS = frozenset(
 _OF_MODEL_QUERIES = frozenset({"filter_by", "filter", "order_by", "all", "first", "get_or_404", "paginate"})
 _OF_RELATIONSHIPS = _OF_MODEL_QUERIES | {"append", "extend", "remove"}
 _SNAKE_CASE = frozenset({"inflection.underscore", "humps.decamelize"})
-_COMPANIONS = _SNAKE_CASE | {"pandas.read_sql", "pandas.read_sql_query"}
+_REFERENCING = frozenset(f"sqlalchemy_utils{module}.get_referencing_foreign_keys" for module in ("", ".functions"))
+_COMPANIONS = _SNAKE_CASE | _REFERENCING | {"pandas.read_sql", "pandas.read_sql_query"}
+_PAGINATOR = re.compile(r"paginat|_page$", re.IGNORECASE)
+_RUNNABLE = (handles.STATEMENT, handles.QUERY)
 _CHANGES = frozenset({"insert", "update", "delete"})
 
 
@@ -66,11 +77,12 @@ class SQLAlchemy(OrmLibrary):
         super().__init__(Orm(relations))
         migrations = Migrations(world)
         self._expressions = expressions = Expressions(catalog, relations)
-        self._statements = statements = Statements(self.orm, catalog, expressions, migrations)
+        self._statements = statements = Statements(self.orm, catalog, expressions, migrations, EagerLoads(relations))
+        self._metadata = metadata = Metadata(catalog)
         self._work = work = UnitOfWork(self.orm, catalog, relations, statements)
         self._sessions = sessions = Sessions(catalog, statements, work, migrations)
         self._constructs = Constructs(catalog, expressions, statements, sessions, work, migrations)
-        self._attributes = Attributes(catalog, relations, expressions, statements, work)
+        self._attributes = Attributes(catalog, relations, expressions, statements, work, metadata)
 
     def add_ons(self) -> list[Library]:
         return if_imported(
@@ -91,6 +103,8 @@ class SQLAlchemy(OrmLibrary):
             owner, _, name = callee.name.rpartition(".")
             if owner == "alembic.op":
                 return self._constructs.operation(frame, name, arguments)
+            if _PAGINATOR.search(name) and (paged := self._paginate(frame, arguments)):
+                return paged
             return self._call_companion(frame, callee.name, arguments) if callee.name in _COMPANIONS else None
         if type(callee) is Class and (model := self._catalog.model(callee.info)):
             self._work.construct(frame, model, arguments)
@@ -158,6 +172,8 @@ class SQLAlchemy(OrmLibrary):
             return None
         if collection.kind == handles.QUERY:
             return results.unwrapped(self._statements.run(frame, collection))
+        if collection.kind == handles.TABLES:
+            return frame.element(self._metadata.view(collection, "keys"))
         if collection.kind in (handles.RESULT, handles.COLLECTION):
             return collection.need(ROW)
         return collection if collection.kind == handles.EXPRESSION else None
@@ -186,8 +202,20 @@ class SQLAlchemy(OrmLibrary):
         row = next(iter(parameters), None)
         return results.result_of(row) if short == "ScalarResult" and row else None
 
+    def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
+        return listener_argument(self.world, self._catalog, function, parameter)
+
+    def _paginate(self, frame: Frame, given: Arguments) -> Value | None:
+        """Another package's paginator runs the statement that it is given."""
+        found = [each for each in flattened(given.values()) if type(each) is Handle and each.kind in _RUNNABLE]
+        rows = [results.unwrapped(self._statements.run(frame, each)) for each in found]
+        return results.result_of(union(rows)) if rows else None
+
     def _call_companion(self, frame: Frame, name: str, given: Arguments) -> Value | None:
         subject = given.get(0, "sql") or NONE
+        if name in _REFERENCING:
+            frame.needs_type(subject)
+            return self._metadata.keys_towards(self._catalog.tables_of(subject))
         if name in _SNAKE_CASE:
             return Const(snake_case(text)) if (text := literal(subject)) else derived(subject)
         return self._sessions.call(frame, "fetch_all", arguments([subject])) if is_ours(subject) else None
@@ -219,6 +247,8 @@ class SQLAlchemy(OrmLibrary):
             return self._statements.call(frame, receiver, method, given)
         if kind == handles.RESULT:
             return results.fetch(receiver, method, given)
+        if kind == handles.FOREIGN_KEY:
+            return key_method(receiver, method, given)
         if kind == handles.RELATION:
             return self._expressions.compare_relation(receiver, method, given)
         if kind == handles.OPTION:
@@ -246,8 +276,8 @@ class SQLAlchemy(OrmLibrary):
             return self._constructs.call(frame, "sqlalchemy.mapper", given)
         if method == "generate_base":
             return build(handles.BASE, receiver.fields)
-        if (receiver.kind, method) == (handles.TABLES, "values"):
-            return frame.attribute(Handle(handles.METADATA), "sorted_tables")
+        if receiver.kind == handles.TABLES and method in ("keys", "values", "items"):
+            return self._metadata.view(receiver, method)
         if (receiver.kind, method) == (handles.CLASSES, "values"):
             return self._attributes.registered(frame)
         return self.item(frame, receiver, given.get(0) or STORED) if method == "get" else None

@@ -42,11 +42,20 @@ from analyzer.libraries.orm.sqlalchemy.classes import (
     library_bases,
     snake_case,
 )
-from analyzer.libraries.orm.sqlalchemy.columns import IN_TABLE, PRIMARY_KEY, REFERENCES, attribute_name, read_column
+from analyzer.libraries.orm.sqlalchemy.columns import (
+    DEFERRED,
+    IN_TABLE,
+    PRIMARY_KEY,
+    REFERENCES,
+    REQUIRED,
+    attribute_name,
+    read_column,
+)
 from analyzer.libraries.orm.sqlalchemy.declarations import default_schema, qualified
 from analyzer.libraries.orm.sqlalchemy.handles import (
     BASE,
     COLUMN,
+    COMPUTED_FROM,
     MENTIONED,
     PROXY,
     RELATIONSHIP,
@@ -57,6 +66,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     unknown_table,
 )
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
+from analyzer.syntax import nodes
 
 _MAPPED_TYPES = frozenset({"Mapped", "WriteOnlyMapped", "DynamicMapped"})
 _ATTRIBUTE_KINDS = frozenset({COLUMN, RELATIONSHIP, PROXY})
@@ -85,6 +95,7 @@ class Catalog(core.Catalog[MappedClass]):
         self._imperative: dict[ClassInfo, MappedClass] = {}
         self._models: dict[ClassInfo, MappedClass | None] = {}
         self._declared: dict[tuple[ClassInfo, str], Value] = {}
+        self._computed_from: dict[Model, list[Value]] = {}
         self._declared_attrs_run = 0
         self._mappers_sought = False
 
@@ -219,6 +230,25 @@ class Catalog(core.Catalog[MappedClass]):
         parts = [each[1] for each in found if each] + self._constraints(model.cls)
         return {last_name(literal(table) or "").lower() for part in parts for table in in_role(part, REFERENCES)}
 
+    def computed_from(self, model: Model) -> list[Value]:
+        """The tables that its `column_property` subqueries read whenever a row is loaded."""
+        if model not in self._computed_from and isinstance(model, MappedClass):
+            found = filter(None, (self.attribute(model.cls, name) for name in self.attribute_names(model)))
+            loaded = [column for _, column in found if DEFERRED not in column.fields]
+            self._computed_from[model] = [table for column in loaded for table in in_role(column, COMPUTED_FROM)]
+        return self._computed_from.get(model, [])
+
+    def has_optional_key(self, child: Model, parent: Model) -> bool:
+        """Whether a foreign key from one model to another may be NULL."""
+        names = {last_name(literal(table) or "").lower() for table in parent.tables}
+        for column in self.columns(child):
+            found = self.attribute(child.cls, column.attribute) if child.cls else None
+            if found and not column.primary_key and last_name(literal(column.references) or "").lower() in names:
+                said = found[1].get(REQUIRED[0])
+                if said != TRUE and (said or _admits_none(found[0].annotations.get(column.attribute))):
+                    return True
+        return False
+
     def _mapped_attribute(self, cls: ClassInfo, owner: ClassInfo, name: str) -> Handle | None:
         member = self._member(cls, owner, name)
         if type(member) is Handle and member.kind in _ATTRIBUTE_KINDS:
@@ -341,6 +371,14 @@ class Catalog(core.Catalog[MappedClass]):
             for module in self.world.modules()
             if module.node and any(each.module.startswith(PACKAGES) for each in module.node.imports)
         ]
+
+
+def _admits_none(annotation: nodes.Expr | None) -> bool:
+    """Whether a column's annotation leaves it nullable: `Mapped[int | None]` does, and so does having none."""
+    inner = annotation.index if type(annotation) is nodes.Subscript else annotation
+    return (
+        annotation is None or type(inner) is nodes.BinOp or not {"Optional", "Union"}.isdisjoint(words_in(annotation))
+    )
 
 
 def _may_be_column(name: str, member: Value | None) -> bool:

@@ -38,6 +38,7 @@ _LOADING: dict[str, Loading] = {
     "select": "lazy",
     "dynamic": "query",
     "write_only": "write only",
+    **dict.fromkeys(("raise", "raise_on_sql"), "raise"),
     **dict.fromkeys(("joined", "selectin", "subquery", "immediate"), "eager"),
 }
 _DOTTED_NAME = re.compile(r"[\w.]+")
@@ -91,7 +92,7 @@ class Relations(core.Relations):
         key_in = "owner" if declared.get("remote_side") else _REVERSE[relation.key_in]
         many = key_in != "owner" and declared.get("uselist") != FALSE
         back = replace(relation, owner=relation.target, name=name, target=relation.owner, key_in=key_in, many=many)
-        return _with_options(back, declared)
+        return self._with_options(back, declared)
 
     def _resolve(self, owner: MappedClass, holder: ClassInfo, name: str, declared: Handle) -> Relation:
         annotation = list(words_in(holder.annotations.get(name) or _returned_type(holder, name)))
@@ -110,7 +111,27 @@ class Relations(core.Relations):
             self.catalog.of_table(secondary) if secondary else None,
             place=place_of(holder, name),
         )
-        return _with_options(relation, declared, next(filter(None, map(_LOADING_BY_ANNOTATION.get, annotation)), None))
+        loading = next(filter(None, map(_LOADING_BY_ANNOTATION.get, annotation)), None)
+        return self._with_options(relation, declared, loading)
+
+    def _with_options(self, relation: Relation, declared: Handle, loading: Loading | None = None) -> Relation:
+        found = _with_options(relation, declared, loading)
+        if found.on_delete or not found.clears_link or found.key_in != "target" or found.loading == "none":
+            return found
+        # Children that outlive their parent have their key emptied. If it cannot be NULL, the delete fails instead.
+        return replace(found, on_delete="UPDATE") if self.catalog.has_optional_key(found.target, found.owner) else found
+
+    def loaded_to_delete(self, model: Model) -> list[Relation]:
+        """The relationships that are loaded to delete a row, and to delete the rows that this cascades to."""
+        found, deleted = [], [model]
+        for current in deleted:
+            for relation in self.of(current):
+                cascades = relation.on_delete == "DELETE"
+                if relation.clears_link and relation.loading != "none" and (cascades or relation.key_in != "owner"):
+                    found.append(relation)
+                if cascades and relation.target not in deleted:
+                    deleted.append(relation.target)
+        return found
 
     def _called(self, holder: ClassInfo, given: Value | None) -> Value | None:
         if type(given) is not Func:

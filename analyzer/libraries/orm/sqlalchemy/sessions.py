@@ -109,7 +109,7 @@ class Sessions:
             self._work.apply(frame, _MAPPINGS[method], subject)
             return NONE
         if method in _TAKES_INSTANCE:
-            return self._flush(frame, method, frame.element(subject) if method in _SAVES_MANY else subject)
+            return self._flush(frame, method, frame.element(subject) if method in _SAVES_MANY else subject, given)
         if method == "run_sync":
             return frame.call(subject, arguments([SESSION, *given.positional[1:]], dict(given.keywords)))
         return None
@@ -155,13 +155,13 @@ class Sessions:
     def _is_named_session(self, name: str) -> bool:
         return bool(_NAMED_A_SESSION.fullmatch(name)) and self._catalog.is_used
 
-    def _flush(self, frame: Frame, method: str, subject: Value) -> Value:
+    def _flush(self, frame: Frame, method: str, subject: Value, given: Arguments) -> Value:
         if method.startswith("delete"):
             self._work.delete(frame, subject)
         elif method == "refresh":
-            self._work.apply(frame, "SELECT", subject)
+            self._work.reload(frame, subject, given.get(1, "attribute_names"))
         elif method.startswith("merge"):
-            self._work.apply(frame, "SELECT", subject, may="merge looks for the row first")
+            self._work.reload(frame, subject, may="merge looks for the row first")
             self._work.apply(frame, "MERGE", subject)
             return union(Instance(each.cls) if type(each) is Instance else each for each in options(subject))
         else:

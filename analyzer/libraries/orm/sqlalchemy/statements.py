@@ -3,24 +3,29 @@
 import re
 
 from analyzer.evaluate.domain.text import concat, pattern, spellings
-from analyzer.evaluate.domain.values import Arguments, Class, Func, Handle, Instance, Value, arguments, sequence
+from analyzer.evaluate.domain.values import Arguments, Class, Func, Handle, Instance, Param, Value, arguments, sequence
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.orm import Orm
-from analyzer.libraries.orm.core.reading import flattened
+from analyzer.libraries.orm.core.reading import flattened, is_false, leaves
 from analyzer.libraries.orm.sqlalchemy import results
+from analyzer.libraries.orm.sqlalchemy.eager import EVERY_RELATIONSHIP, EagerLoads
 from analyzer.libraries.orm.sqlalchemy.emit import touch_statement
 from analyzer.libraries.orm.sqlalchemy.expressions import Expressions
 from analyzer.libraries.orm.sqlalchemy.handles import (
     EXPRESSION,
     LOADED,
+    LOOPED,
     MENTIONED,
     QUERY,
+    REACHED,
     ROW,
+    SKIPPED,
     SOURCE,
     SQL,
     STATEMENT,
     STORED,
     TARGET,
+    WRITES,
     Field,
     build,
     in_role,
@@ -30,6 +35,7 @@ from analyzer.libraries.orm.sqlalchemy.migrations import Migrations
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
 
 _RUNS = results.ONE_ROW | results.ALL_ROWS | results.ONE_SCALAR | {"paginate", "count", "value", "values"}
+_NO_ENTITIES = frozenset({"count", "value", "values"})
 _JOINS = frozenset({"join", "outerjoin"})
 _SOURCES = frozenset({"select_from", "join_from", "outerjoin_from", "select_entity_from", "using"})
 _RESELECTS = frozenset({"with_entities", "with_only_columns", "returning", "from_self"})
@@ -40,7 +46,10 @@ _SUBQUERY = re.compile(r"\bselect\b.+\bfrom\b|^\W*(?:insert|update|delete)\s", r
 
 
 class Statements:
-    def __init__(self, orm: Orm, catalog: Catalog, expressions: Expressions, migrations: Migrations) -> None:
+    def __init__(
+        self, orm: Orm, catalog: Catalog, expressions: Expressions, migrations: Migrations, eager: EagerLoads
+    ) -> None:
+        self._eager = eager
         self._catalog = catalog
         self._orm = orm
         self._expressions = expressions
@@ -52,6 +61,7 @@ class Statements:
     def change(self, frame: Frame, operation: str, table: Value, given: Arguments) -> Handle:
         """`insert`, `update` or `delete` of a table."""
         fields: list[Field] = [(operation, self._expressions.target(frame, table))]
+        fields += [field for field in self._expressions.parts([table]) if field[0] == LOOPED]
         if operation == "INSERT" and (model := self._catalog.model_of(table)):
             fields += [(operation, each) for each in model.tables]
         return self.built(frame, STATEMENT, fields + self._expressions.parts(given.values()))
@@ -64,14 +74,24 @@ class Statements:
             self._note_loaded(statement)
         return statement
 
-    def run(self, frame: Frame, statement: Handle) -> Value:
+    def run(self, frame: Frame, statement: Handle, loads_rows: bool = True) -> Value:
         """Records the flows of running a statement, and returns one of its rows as a tuple."""
         touch_statement(frame, statement, "runs")
         for fragment in in_role(statement, SQL):
             if any(_SUBQUERY.search(pattern(spelling)) for spelling in spellings(fragment)):
                 self._migrations.run_sql(frame, fragment, "sqlalchemy.text")
-        self._note_loaded(statement)
+        if loads_rows and not any(role in WRITES for role, _ in statement.fields):
+            self._note_loaded(statement)
+            self._load_eagerly(frame, statement)
         return statement.get(ROW) or STORED
+
+    def _load_eagerly(self, frame: Frame, statement: Handle) -> None:
+        skipped = in_role(statement, SKIPPED)
+        known = [table for role in (SOURCE, MENTIONED, LOADED) for table in in_role(statement, role)]
+        for entity in flattened([*in_role(statement, ROW), *in_role(statement, REACHED)]):
+            models = filter(None, map(self._catalog.model_of, leaves(entity)))
+            deps = entity.deps if type(entity) is Param else 0
+            self._eager.touch(frame, models, skipped=skipped, known=known, deps=deps)
 
     def _note_loaded(self, statement: Handle) -> None:
         self._orm.note_queried(filter(None, map(self._catalog.model_of, flattened(in_role(statement, ROW)))))
@@ -84,7 +104,7 @@ class Statements:
                 return self._change_rows(frame, statement, method.upper(), given)
             if method in _RUNS:
                 more = self._expressions.parts(given.positional)
-                row = self.run(frame, build(QUERY, [*statement.fields, *more]))
+                row = self.run(frame, build(QUERY, [*statement.fields, *more]), method not in _NO_ENTITIES)
                 return results.fetch(results.result_of(results.unwrapped(row)), method, given)
         elif method == "execute":
             return results.result_of(self.run(frame, statement))
@@ -113,9 +133,18 @@ class Statements:
             return [field for field in fields if field[0] == ROW] + expressions.clauses(frame, values)
         if method in _RESELECTS and values:
             row = [field for field in expressions.selection(frame, given) if field[0] == ROW]
-            return [field for field in fields if field[0] not in (ROW, LOADED)] + row + expressions.parts(values)
-        if method in ("add_entity", "add_columns", "add_column", "exists"):
-            return [field for field in fields if field[0] != ROW] + expressions.parts(values)
+            return (
+                [field for field in fields if field[0] not in (ROW, LOADED, REACHED)] + row + expressions.parts(values)
+            )
+        if method == "exists":
+            return [field for field in fields if field[0] not in (ROW, REACHED)] + expressions.parts(values)
+        if method in ("add_entity", "add_columns", "add_column"):
+            added: list[Field] = [(REACHED, each) for each in values if type(each) is Class]
+            return (
+                [(REACHED if role == ROW else role, each) for role, each in fields] + added + expressions.parts(values)
+            )
+        if method == "enable_eagerloads" and is_false(given.get(0, "value")):
+            return [*fields, (SKIPPED, EVERY_RELATIONSHIP)]
         if method == "options":
             return fields + expressions.options(frame, statement, values)
         return fields + (expressions.clauses(frame, values) if method in _TAKES_CLAUSES else expressions.parts(values))

@@ -21,10 +21,11 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.emit import CASCADE, NAMED_AFTER, touch_table
+from analyzer.libraries.orm.core.emit import CASCADE, LAZY_LOAD, NAMED_AFTER, touch_table
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm
-from analyzer.libraries.orm.core.reading import decorator_words, flattened
+from analyzer.libraries.orm.core.reading import decorator_words, flattened, strings
+from analyzer.libraries.orm.sqlalchemy.eager import EagerLoads
 from analyzer.libraries.orm.sqlalchemy.handles import (
     COLLECTION,
     COLUMN,
@@ -59,6 +60,7 @@ class UnitOfWork:
         self._catalog = catalog
         self._relations = relations
         self._statements = statements
+        self._eager = EagerLoads(relations)
         self._constructed: set[tuple[Function | None, ClassInfo]] = set()
 
     def apply(self, frame: Frame, operation: str, subject: Value, may: str = "") -> None:
@@ -91,6 +93,19 @@ class UnitOfWork:
         self.apply(frame, "DELETE", subject)
         for model in filter(None, map(self._catalog.model_of, flattened([subject]))):
             self._orm.cascade(frame, model, "session")
+            for relation in self._relations.loaded_to_delete(model):
+                self._orm.touch(frame, relation.models, "SELECT", "session", may=CASCADE, stage="")
+                self._eager.touch_beyond(frame, relation, CASCADE, "")
+
+    def reload(self, frame: Frame, subject: Value, names: Value | None = None, may: str = "") -> None:
+        """Records `refresh`, or the look-up of `merge`. With `names`, only those attributes are loaded."""
+        self.apply(frame, "SELECT", subject, may)
+        for model in filter(None, map(self._catalog.model_of, flattened([subject]))):
+            if names is None:
+                self._eager.touch(frame, [model], known=model.tables, may=may)
+            for relation in filter(None, (self._relations.get(model, name) for name in strings(names))):
+                self._orm.touch(frame, relation.models, "SELECT", "session")
+                self._eager.touch_beyond(frame, relation, may)
 
     def read(self, frame: Frame, instance: Instance, name: str) -> Value | None:
         """The value of a mapped attribute."""
@@ -113,6 +128,9 @@ class UnitOfWork:
         declared = self._catalog.attribute(instance.cls, name)
         unsaved = self._is_unsaved(frame, instance)
         if model and (relation := self._relations.get(model, name)):
+            if relation.key_in != "owner" and not unsaved:
+                # The rows that it held are loaded, to find those that are replaced.
+                self._lazy_load(frame, relation)
             self._assign(frame, relation, value, unsaved)
         elif declared and declared[1].kind == PROXY:
             if not unsaved:
@@ -159,8 +177,13 @@ class UnitOfWork:
         if relation.loading == "query":
             return build(QUERY, fields + _selection(relation))
         if not unsaved:
-            self._orm.lazy_load(frame, relation, "relationship", first_only=True)
+            self._lazy_load(frame, relation)
         return build(COLLECTION, [*fields, (ROW, related_row(relation))]) if relation.many else related_row(relation)
+
+    def _lazy_load(self, frame: Frame, relation: Relation) -> None:
+        self._orm.lazy_load(frame, relation, "relationship", first_only=True)
+        if relation.loading == "lazy":
+            self._eager.touch_beyond(frame, relation, LAZY_LOAD, "builds")
 
     def statement_on(self, frame: Frame, collection: Handle, method: str) -> Value | None:
         """`select()`, `insert()`, `update()` or `delete()` of a write-only collection."""

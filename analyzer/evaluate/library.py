@@ -151,6 +151,9 @@ class Library:
     def start(self) -> None:
         """Called once, before any module body runs."""
 
+    def modules_ran(self) -> None:
+        """Called once, when every module body has run and so every class is known, before the functions are."""
+
     def claims(self, cls: ClassInfo) -> bool:
         """Whether the hooks should see this scanned class and its instances before its own definitions are tried.
 

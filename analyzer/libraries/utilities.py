@@ -29,7 +29,7 @@ class Utilities(Library):
         # Pydantic
         copiers=frozenset({"model_copy"}),
         equivalents={
-            **dict.fromkeys(("attr.ib", "attr.field", "attrs.field"), "dataclasses.field"),
+            **dict.fromkeys(("attr.ib", "attr.attrib", "attr.field", "attrs.field"), "dataclasses.field"),
             **dict.fromkeys(("attr.evolve", "attrs.evolve"), "dataclasses.replace"),
             "importlib_resources.files": "importlib.resources.files",
             "pkg_resources.resource_filename": "importlib.resources.files",

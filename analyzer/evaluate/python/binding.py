@@ -47,10 +47,15 @@ def symbolic(run: Run, function: Function, offset: int) -> Bound:
         value = _declared(run, function, parameter, deps) or _untyped(run, function, parameter, deps)
         if parameter.kind == "*":
             value = many(value)
-        elif parameter.kind == "**":
+        elif parameter.kind == "**" and not _has_named_entries(value):
             value = mapping([(Param(parameter.name, deps=deps), value)], exact=False)
         values.append(value)
     return tuple(values)
+
+
+def _has_named_entries(value: Value) -> bool:
+    """Whether a library gave the whole of `**kwargs`, and not the type of each value in it."""
+    return type(value) is Map and any(type(key) is Const for key, _ in value.entries)
 
 
 def _untyped(run: Run, function: Function, parameter: nodes.Parameter, deps: ParamSet) -> Param:

@@ -12,6 +12,7 @@ from analyzer.evaluate.domain.values import (
     Applied,
     Class,
     Const,
+    External,
     Func,
     Handle,
     Instance,
@@ -61,6 +62,8 @@ def define(run: Run, node: nodes.ClassDef) -> ClassInfo:
     for key, value in body.scope.items():
         if key in cls.lines or before.get(key) is not value:
             cls.members[key] = world.imports.follow(value)[0]
+    if node.decorators:
+        _note_unannotated_fields(body, cls)
     if cls.is_enum:
         _make_enum_members(cls)
     _run_init_subclass(body, cls)
@@ -68,6 +71,16 @@ def define(run: Run, node: nodes.ClassDef) -> ClassInfo:
     run.effects.update(body.effects)
     world.hierarchy.complete(cls)
     return cls
+
+
+def _note_unannotated_fields(body: Run, cls: ClassInfo) -> None:
+    """Some libraries of record classes let `name = field()` declare a field with no annotation."""
+    for statement in cls.node.body:
+        if type(statement) is nodes.Assign and type(call := statement.value) is nodes.Call and not statement.annotation:
+            maker = body.evaluate(call.func) if type(call.func) in (nodes.Name, nodes.Attribute) else None
+            if type(maker) is External and body.world.idioms.equivalents.get(maker.name) == "dataclasses.field":
+                names = [each.id for each in statement.targets if type(each) is nodes.Name]
+                cls.annotations.update(dict.fromkeys(names, nodes.Opaque([])))
 
 
 def _decorate(body: Run, cls: ClassInfo) -> None:

@@ -95,6 +95,8 @@ class Interpreter:
         self.no_op_statements.forget()
         self.imports.run_postponed()
         self.annotations.forget()
+        for library in self.libraries:
+            library.modules_ran()
         # Decorators go first, since they fill registries that functions read.
         for function in [each for module in self.evaluation_order for each in module.functions if each.node.decorators]:
             self.decorators.applied_to(function)

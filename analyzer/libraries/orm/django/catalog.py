@@ -21,7 +21,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.libraries.orm.core.fields import FieldCatalog, no_table
 from analyzer.libraries.orm.core.model import Field, Model, Place, place_of
-from analyzer.libraries.orm.core.reading import first_string, given, is_false, is_true, last_name, meta_class
+from analyzer.libraries.orm.core.reading import first_string, given, is_false, is_true, last_name, meta_class, meta_option
 from analyzer.libraries.orm.django import contrib
 from analyzer.libraries.orm.django.fields import NOT_EDITABLE, TAGS, field_of, third_party_column
 from analyzer.libraries.orm.django.project import Project, holds_models
@@ -57,6 +57,8 @@ class Catalog(FieldCatalog):
         is_computed = len(bases) < len(cls.foreign_bases)
         if not (others or is_computed) or any(base.startswith("rest_framework.") for base in others):
             return False
+        if is_true(meta_option(cls, "abstract")) and any(_FOREIGN_MODEL.fullmatch(base) for base in others):
+            return self.project.uses_django(cls.module)
         # With a base that was not scanned or is chosen at run time, a class is a model if it has Django's fields.
         if any(field_of(value) for each in cls.mro for value in each.members.values()):
             return True
@@ -76,6 +78,17 @@ class Catalog(FieldCatalog):
         swapped = self.user().key != contrib.DEFAULT_USER
         kept = [model for model in shipped if not (swapped and model.key == contrib.DEFAULT_USER)]
         return [model for model in (*self.scanned(), *kept) if not model.abstract]
+
+    def children(self, model: Model) -> list[Model]:
+        """The models below one, at any depth, that have a table of their own."""
+        below = map(self.model, model.cls.descendants()) if model.cls and model.cls.subclasses else ()
+        return [each for each in below if each and not each.abstract and not each.stored_in]
+
+    def variants(self, model: Model) -> list[Model]:
+        """The children of a django-polymorphic model, which its queries give in place of its own instances."""
+        if model.cls is None or model.abstract or not model.cls.subclasses:
+            return []
+        return self.children(model) if contrib.POLYMORPHIC in model.cls.external_bases else []
 
     def user(self, near: ModuleInfo | None = None) -> Model:
         return self.named(self.project.user_label(near))

@@ -7,6 +7,7 @@ from analyzer.libraries.orm.core.model import Field, OnDelete
 
 USER_SETTING = "AUTH_USER_MODEL"
 DEFAULT_USER = "auth.User"
+POLYMORPHIC = "polymorphic.models.PolymorphicModel"
 
 
 @dataclass(frozen=True)
@@ -92,6 +93,12 @@ SHIPPED = (
     Shipped("django_celery_beat", "PeriodicTask", _SCHEDULES),
     *(Shipped("django_celery_beat", f"{name.title()}Schedule") for name in _SCHEDULES),
     *(Shipped("django_celery_results", name) for name in ("TaskResult", "GroupResult")),
+    Shipped(
+        "polymorphic",
+        "PolymorphicModel",
+        {"polymorphic_ctype": _key("contenttypes.ContentType", related_name="+")},
+        abstract=True,
+    ),
     Shipped("taggit", "Tag", {"name": _UNIQUE}),
     Shipped("taggit", "TaggedItem", {"tag": _key("Tag", related_name="taggit_taggeditem_items"), **_TYPED}),
     Shipped("oauth2_provider", "Application", _OAUTH),

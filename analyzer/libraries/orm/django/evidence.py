@@ -1,8 +1,10 @@
 """Tells the model of an untyped value from the fields that the code uses on it."""
 
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from analyzer.evaluate.domain.values import Value
+from analyzer.evaluate.domain.definitions import Function
+from analyzer.evaluate.domain.values import Member, Unknown, Value
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import children, variable_name
@@ -12,6 +14,105 @@ from analyzer.syntax import nodes
 BY_FIELDS = "the only model with the fields used here"
 BY_LOOKUPS = "the only model with these lookups"
 _ON_EVERY_ROW = frozenset({"id", "pk", "save", "asave", "delete", "adelete", "refresh_from_db", "full_clean", "_meta"})
+_OF_COLLECTIONS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
+_OF_USERS = frozenset(
+    {"is_authenticated", "is_anonymous", "has_perm", "has_perms", "get_full_name", "get_username", "get_short_name"}
+    | {"set_password", "check_password", "set_unusable_password", "has_usable_password", "email_user"}
+)
+
+
+class Variables:
+    """Types `basket` in `basket.lines` by the variable's name and by all that its function reads from it."""
+
+    def __init__(self, orm: DjangoOrm) -> None:
+        self._orm = orm
+        self._having: dict[str, list[Model]] = {}
+        """The models that have each attribute."""
+        self._leading_on: set[str] = set()
+        """The attributes that may lead to a query: relations, methods and properties."""
+        self._uses: dict[Function, _Uses] = {}
+        self._models: dict[tuple[Function, str], Model | None] = {}
+
+    def watch(self) -> None:
+        """Has the interpreter ask about the models' attributes when they are read from a value of unknown type."""
+        orm = self._orm
+        for model in orm.catalog.installed():
+            relations = {each.name for each in orm.relations.of(model)} - {""}
+            classes = model.cls.mro if model.cls else []
+            methods = {method.name for cls in classes for method in cls.methods}
+            others = {name for cls in classes for name in (*cls.members, *cls.assigners)}
+            columns = {name + suffix for name in model.all_fields() for suffix in ("", "_id")}
+            for name in () if model.stored_in else relations | methods | others | columns:
+                self._having.setdefault(name, []).append(model)
+            for name in (relations | methods) - self._leading_on - _ON_EVERY_ROW - _OF_COLLECTIONS:
+                self._leading_on.add(name)
+                orm.world.watch(name)
+
+    def owner_of(self, frame: Frame, receiver: Value, attribute: str) -> Model | None:
+        """The model of the untyped value from which the line in hand reads an attribute."""
+        function = frame.function
+        if function is None or attribute not in self._leading_on or _is_from_a_package(receiver):
+            return None
+        if function not in self._uses:
+            self._uses[function] = _Uses(function.node)
+        uses = self._uses[function]
+        variables = uses.owners.get((frame.line, attribute), ())
+        if len(variables) != 1:
+            return None
+        (variable,) = variables
+        if (function, variable) not in self._models:
+            self._models[function, variable] = self._fitting(variable, uses.read[variable]) if variable else None
+        model = self._models[function, variable]
+        return model if model in self._having.get(attribute, ()) else None
+
+    def _fitting(self, variable: str, read: set[str]) -> Model | None:
+        names = {each for each in read - _ON_EVERY_ROW - _OF_USERS if not each.endswith("_display")}
+        counts = Counter(model for name in names for model in self._having.get(name, ()))
+        last = variable.rpartition(".")[2].strip("_").lower()
+        words = last.split("_")
+        endings = {"".join(words[start:]) for start in range(len(words))}
+        targets = [each.target for each in self._orm.relations.unambiguous(last) if not each.many]
+        # A row may also have attributes that a query annotated it with, so an exact name outweighs a few strangers.
+        named = [each for each in counts if each in targets or each.name.lower() == "".join(words)]
+        named = [each for each in named if 3 * counts[each] >= 2 * len(names)]
+        complete = [each for each in counts if counts[each] == len(names)]
+        named = named or [each for each in complete if each.name.lower() in endings]
+        if not named:
+            return _only(complete) if len(names) >= 2 else None
+        best = [each for each in named if counts[each] == max(counts[other] for other in named)]
+        return _only(best) or _only([each for each in best if each.app in words])
+
+
+class _Uses:
+    """The attributes that a function reads from each variable, or from each path such as `self.order`."""
+
+    def __init__(self, function: nodes.FunctionDef) -> None:
+        self.read: dict[str, set[str]] = defaultdict(set)
+        self.owners: dict[tuple[int, str], set[str]] = defaultdict(set)
+        """What each attribute is read from on each line. Anything but a path is the empty string."""
+        waiting: list[nodes.Node] = [*function.body]
+        while waiting:
+            node = waiting.pop()
+            if type(node) is nodes.Attribute:
+                self.read[_path(node.value)].add(node.attr)
+                self.owners[node.line, node.attr].add(_path(node.value))
+            assigned = node.targets if type(node) is nodes.Assign else []
+            waiting += [
+                each.value if type(each) is nodes.Attribute and each in assigned else each for each in children(node)
+            ]
+
+
+def _path(node: nodes.Expr) -> str:
+    if type(node) is nodes.Attribute:
+        return f"{start}.{node.attr}" if (start := _path(node.value)) else ""
+    return node.id if type(node) is nodes.Name else ""
+
+
+def _is_from_a_package(value: Value) -> bool:
+    """Whether a value was made by a package other than Django, as an API client's `customer` is."""
+    while type(value) is Member:
+        value = value.receiver
+    return type(value) is Unknown and not value.origin.startswith(("django", "rest_framework")) and bool(value.origin)
 
 
 def model_of_variable(orm: DjangoOrm, frame: Frame, method: str) -> Model | None:

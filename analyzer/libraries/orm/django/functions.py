@@ -14,6 +14,7 @@ from analyzer.evaluate.domain.values import (
     Func,
     Handle,
     Value,
+    derived,
     handle,
     literal,
     many,
@@ -33,7 +34,7 @@ from analyzer.libraries.orm.django.migrations import PACKAGE, declare_operation,
 from analyzer.libraries.orm.django.parts import Parts
 from analyzer.libraries.orm.django.project import in_migration
 from analyzer.libraries.orm.django.query import Query
-from analyzer.libraries.orm.django.signals import SIGNAL
+from analyzer.libraries.orm.django.signals import new_signal
 from analyzer.libraries.orm.django.views import actions_of, is_view_name
 from analyzer.libraries.sql_calls import touch_sql
 
@@ -71,8 +72,11 @@ class Functions:
             "get_current_site": self._current_site,
             "Paginator": self._paginate,
             "RawSQL": self._raw_sql,
+            "import_string": self._import_string,
+            "SimpleLazyObject": lambda frame, arguments: frame.call(arguments.get(0) or RUN_TIME, NO_ARGUMENTS),
+            "method_decorator": lambda frame, arguments: parts.decorators.for_methods(arguments),
             "receiver": lambda frame, arguments: parts.signals.decorator(arguments),
-            "Signal": lambda frame, arguments: handle(SIGNAL),
+            "Signal": lambda frame, arguments: new_signal(frame),
             "AdminSite": lambda frame, arguments: handle(SITE),
         }
 
@@ -185,9 +189,17 @@ class Functions:
         rows = []
         for query in self._queries(arguments.find(0, "klass", "queryset") or RUN_TIME):
             narrowed = self._parts.querysets.narrowed(frame, query, "get", conditions)
-            self._orm.run(frame, narrowed, "shortcut")
+            self._orm.load(frame, narrowed, "shortcut", ordered=as_list)
             rows.append(self._parts.querysets.row(narrowed))
         return many(union(rows)) if as_list else union(rows)
+
+    def _import_string(self, frame: Frame, arguments: Arguments) -> Value | None:
+        dotted = arguments.find(0, "dotted_path") or RUN_TIME
+        frame.needs_text(dotted)
+        found = [self._orm.world.resolve(name, frame.module) for name in map(literal, possibilities(dotted)) if name]
+        for each in found:
+            self._orm.world.link(frame, each)
+        return union(found) if found else derived(dotted)
 
     def _on_commit(self, frame: Frame, arguments: Arguments) -> Value:
         frame.call(arguments.find(0, "func") or RUN_TIME, NO_ARGUMENTS)

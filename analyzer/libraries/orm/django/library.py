@@ -3,7 +3,7 @@
 import posixpath
 from collections.abc import Sequence
 
-from analyzer.evaluate.domain.definitions import ClassInfo, Function
+from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.values import (
     RUN_TIME,
     Arguments,
@@ -11,6 +11,8 @@ from analyzer.evaluate.domain.values import (
     External,
     Handle,
     Member,
+    Param,
+    Unknown,
     Value,
     handle,
     literal,
@@ -50,6 +52,11 @@ class Django(OrmLibrary):
 
     def start(self) -> None:
         self._orm.project.load_models()
+
+    def modules_ran(self) -> None:
+        if self._orm.project.modules:
+            self.world.watch("user")
+            self._parts.variables.watch()
 
     def knows(self, package: str) -> bool:
         return package in ("django", "rest_framework")
@@ -110,12 +117,23 @@ class Django(OrmLibrary):
             return self._of_import(frame, receiver, name)
         if part := self._parts.of_value(receiver):
             return part.attribute(frame, receiver, name)
+        if type(receiver) in (Member, Param, Unknown) and self._orm.project.modules:
+            return self._of_untyped(frame, receiver, name)
         if type(receiver) is Handle:
             if receiver.kind == PAGES and name == "object_list":
                 return many(receiver.need("item"))
             if receiver.kind == _SCHEMA_EDITOR and name == "connection":
                 return CONNECTION
         return None
+
+    def _of_untyped(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if type(receiver) is Member and receiver.name == "request" and not _uses_other_framework(frame.module):
+            return self._parts.requests.attribute(frame, requests.request(), name)
+        model = self._parts.variables.owner_of(frame, receiver, name)
+        if model is None:
+            return None
+        frame.needs_type(receiver)
+        return frame.attribute(self._orm.row(model), name)
 
     def _of_import(self, frame: Frame, receiver: External, name: str) -> Value | None:
         catalog = self._orm.catalog
@@ -181,16 +199,14 @@ class Django(OrmLibrary):
             return None
         name, owner = parameter.name, function.owner
         if name == "request":
-            imports = function.module.node.imports if function.module.node else []
-            foreign = any(each.module.partition(".")[0] in _OTHER_FRAMEWORKS for each in imports)
-            return None if foreign else requests.request(deps)
+            return None if _uses_other_framework(function.module) else requests.request(deps)
         if name in ("apps", "schema_editor"):
             return handle(APPS if name == "apps" else _SCHEMA_EDITOR) if in_migration(function.module) else None
         part = self._parts.of_class(owner) if owner and not function.nested else None
         if owner and part and (found := part.parameter(frame, owner, function, name, deps)):
             return found
-        if name in ("instance", "sender", "user"):
-            return self._parts.signals.argument(function, name)
+        if found := self._parts.signals.argument(function, parameter) or self._parts.decorators.argument(function, name):
+            return found
         return self._parts.admin.selected_rows(function) if name == "queryset" else None
 
     def finish(self) -> None:
@@ -204,3 +220,8 @@ class Django(OrmLibrary):
                 command = self.world.lookup(module, "Command")
                 if type(command) is Class:
                     self.world.mark_entry(command, Entry("command", name))
+
+
+def _uses_other_framework(module: ModuleInfo) -> bool:
+    imports = module.node.imports if module.node else []
+    return any(each.module.partition(".")[0] in _OTHER_FRAMEWORKS for each in imports)

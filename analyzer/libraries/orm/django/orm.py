@@ -3,16 +3,19 @@
 from collections import defaultdict
 from collections.abc import Iterable
 
+from msgspec import structs
+
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
-from analyzer.evaluate.domain.values import Map
+from analyzer.evaluate.domain.values import Instance, Map, Value
 from analyzer.evaluate.library import Frame, World
-from analyzer.libraries.orm.core.emit import Stage
-from analyzer.libraries.orm.core.model import Model
+from analyzer.libraries.orm.core.emit import CASCADE, Stage
+from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import first_string, line_of, meta_option, strings
 from analyzer.libraries.orm.django.catalog import Catalog
 from analyzer.libraries.orm.django.project import Project
-from analyzer.libraries.orm.django.relations import Relations
+from analyzer.libraries.orm.django.query import Query
+from analyzer.libraries.orm.django.relations import Relations, ordering
 
 _WRITES = ("update", "delete", "create", "bulk_create", "bulk_update")
 _READ_NO_ROWS = frozenset({*_WRITES, *(f"a{name}" for name in _WRITES), "_raw_delete", "none"})
@@ -44,12 +47,44 @@ class DjangoOrm(Orm):
             for model in touched:
                 self._done[frame.function, model][operation] = None
 
-    def repeat(self, frame: Frame, method: Function, model: Model, reads: bool) -> None:
-        """Records at a call of a custom manager method what that method does to its model's table."""
+    def load(self, frame: Frame, query: Query, rule: str = "queryset", may: str = "", ordered: bool = True) -> None:
+        """Records running a query for its rows, and not for a count or as a subquery."""
+        self.run(frame, query, rule, may)
+        if query.empty:
+            return
+        if ordered and not query.reordered:
+            joined = self.relations.sorted_by(query.model, ordering(query.model))
+            self.touch(frame, dict.fromkeys(each for each in joined if not each.abstract), "SELECT", rule, may=may)
+        if not query.plain_values:
+            self.touch_variants(frame, query.model, "SELECT", rule)
+
+    def touch_variants(self, frame: Frame, model: Model, operation: str, rule: str) -> None:
+        """Records an operation on the tables of a polymorphic model's children, of which its row may be one."""
+        self.touch(frame, self.catalog.variants(model), operation, rule, may="depends on the subclass")
+
+    def row(self, model: Model, deps: int = 0, loaded: Iterable[str] = (), new: bool = False) -> Value:
+        found = super().row(model, deps, loaded, new)
+        may_be_child = type(found) is Instance and not new and self.catalog.variants(model)
+        return structs.replace(found, arguments=None) if may_be_child else found
+
+    def lazy_load(self, frame: Frame, relation: Relation, rule: str, first_only: bool = False) -> None:
+        super().lazy_load(frame, relation, rule, first_only)
+        if relation.loading == "lazy":
+            self.touch_variants(frame, relation.target, "SELECT", rule)
+
+    def cascade(self, frame: Frame, model: Model, rule: str) -> None:
+        super().cascade(frame, model, rule)
+        if any(each.on_delete in ("DELETE", "SELECT") and each.target is model for each in self.relations.of(model)):
+            self.touch(frame, model.with_parents, "SELECT", rule, may=CASCADE)
+
+    def repeat(self, frame: Frame, method: Function, query: Query, reads: bool) -> None:
+        """Records at a call of a custom manager method what that method does to the query that it is called on."""
+        model = query.model
         for table in () if model.abstract or method is frame.function else model.with_parents:
             for operation in list(self._done.get((method, table), ())):
                 if reads or operation != "SELECT":
-                    self.touch(frame, [table], operation, "manager")
+                    joined = query.tables if operation == "SELECT" and table is model.concrete else []
+                    self.touch(frame, joined or [table], operation, "manager")
 
     def declare_lookups(self, cls: ClassInfo, model: Model, options: Iterable[str], rule: str) -> None:
         """Records the joins of the lookups that a class lists under some names, as in `search_fields`."""

@@ -4,6 +4,8 @@ from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Class, Handle, Instance, Value
 from analyzer.evaluate.library import World
 from analyzer.libraries.orm.django.admin import Admin
+from analyzer.libraries.orm.django.decorators import MethodDecorators
+from analyzer.libraries.orm.django.evidence import Variables
 from analyzer.libraries.orm.django.expressions import Expressions
 from analyzer.libraries.orm.django.filters import FilterSets
 from analyzer.libraries.orm.django.forms import Forms
@@ -31,6 +33,8 @@ class Parts:
         self.admin = Admin(orm, managers, self.forms)
         self.signals = Signals(orm)
         self.requests = Requests(orm)
+        self.decorators = MethodDecorators(orm)
+        self.variables = Variables(orm)
         # Forms finish after views and the admin, which say which forms are in use.
         self._all = (
             self.querysets,
@@ -40,6 +44,7 @@ class Parts:
             self.rows,
             self.signals,
             self.requests,
+            self.decorators,
             FilterSets(orm, managers),
         )
         self._by_kind = {kind: part for part in self._all for kind in part.kinds}

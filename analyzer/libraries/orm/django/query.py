@@ -23,6 +23,8 @@ class Query(core.Query):
     is_manager: bool = False
     open_ended: bool = False
     """Its class comes from a package that was not scanned, so it may have methods that are not known here."""
+    reordered: bool = False
+    """It has an `order_by`, which replaces the model's `Meta.ordering`."""
 
     def as_queryset(self) -> Query:
         return replace(self, is_manager=False, manager=None, relation=None) if self.is_manager else self
@@ -30,7 +32,7 @@ class Query(core.Query):
     def as_handle(self) -> Handle:
         fields: dict[str, Value] = {"outer": core.string_set(self.outer)}
         fields |= {name: Class(cls) for name, cls in (("manager", self.manager), ("queryset", self.queryset)) if cls}
-        fields |= {flag: TRUE for flag in ("is_manager", "open_ended") if getattr(self, flag)}
+        fields |= {flag: TRUE for flag in ("is_manager", "open_ended", "reordered") if getattr(self, flag)}
         return self.to_handle(QUERY, fields)
 
 
@@ -45,4 +47,5 @@ def read_query(relations: Relations, value: Handle) -> Query:
         queryset=queryset.info if type(queryset) is Class else None,
         is_manager="is_manager" in fields,
         open_ended="open_ended" in fields,
+        reordered="reordered" in fields,
     )

@@ -31,6 +31,7 @@ from analyzer.libraries.orm.django.managers import MANAGER, Managers, unbound
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part, overriding
 from analyzer.libraries.orm.django.query import QUERY, Query
+from analyzer.libraries.orm.django.relations import ordering
 from analyzer.libraries.sql_calls import touch_sql
 
 Method = Callable[[Frame, Query, str, Arguments], Value]
@@ -61,6 +62,7 @@ class QuerySets(Part):
             (self._refine, "all filter exclude complex_filter annotate alias order_by reverse distinct only defer"),
             (self._refine, "values values_list dates datetimes select_for_update using get_queryset"),
             (self._refine, "union intersection difference none with_perm"),
+            (self._refine, "instance_of not_instance_of non_polymorphic select_subclasses"),
             (self._select_related, "select_related"),
             (self._prefetch_related, "prefetch_related"),
             (self._extra, "extra"),
@@ -122,7 +124,7 @@ class QuerySets(Part):
         before = self._managers.query_of(callee.get("query"))
         if before and type(method) is Func:
             is_lazy = any(map(self._managers.query_of, options(result)))
-            self._orm.repeat(frame, method.function, before.model, reads=not is_lazy)
+            self._orm.repeat(frame, method.function, before, reads=not is_lazy)
         return union([self._built(frame, before, option) for option in options(result)])
 
     def _built(self, frame: Frame, before: Query | None, result: Value) -> Value:
@@ -186,7 +188,7 @@ class QuerySets(Part):
         if query is None:
             return None
         query = self._narrowed_to_own_model(frame, query)
-        self._orm.run(frame, query)
+        self._orm.load(frame, query)
         return self.row(query)
 
     def combine(self, frame: Frame, operands: list[Query]) -> Value:
@@ -215,6 +217,12 @@ class QuerySets(Part):
         after = self.narrowed(frame, query, name, arguments)
         if name in _GIVE_VALUES:
             after = replace(after.without_rows(), plain_values=True)
+        elif name == "order_by":
+            paths = [path for value in arguments.values() for path in strings(value)]
+            is_sorted = after.reordered or bool(ordering(after.model))
+            after = replace(after.joining(self._orm.relations.sorted_by(after.model, paths)), reordered=is_sorted)
+        elif name == "select_subclasses":
+            after = after.loading(self._orm.catalog.children(after.model))
         elif name in ("none", "union"):
             after = replace(after, empty=name == "none")
         return self._orm.build(frame, query, after).as_handle()
@@ -255,7 +263,7 @@ class QuerySets(Part):
     def _fetch_one(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         query = self.narrowed(frame, query, name, arguments)
         cached = name in ("get_current", "get_for_model", "get_for_id")
-        self._orm.run(frame, query, may="unless cached" if cached else "")
+        self._orm.load(frame, query, may="unless cached" if cached else "", ordered=name in ("first", "last"))
         return self.row(query)
 
     def _fetch(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
@@ -287,6 +295,11 @@ class QuerySets(Part):
         )
         self._orm.update(frame, query.model, columns if arguments.more_keywords is None else [], "queryset", query.deps)
         self._read_joins(frame, query)
+        if name == "update":
+            # The rows are chosen by a query that joins the tables of the model that are not written.
+            written = {(self._orm.catalog.declaring(query.model, each) or query.model).concrete for each in columns}
+            chosen_by = [each for each in query.model.with_parents if each not in written]
+            self._orm.touch(frame, chosen_by if query.model.concrete.parents else (), "SELECT", "queryset")
         return RUN_TIME
 
     def _delete(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
@@ -296,7 +309,7 @@ class QuerySets(Part):
             self._orm.touch(frame, [query.model.concrete], "DELETE", "queryset", query.deps)
         else:
             self._orm.delete(frame, query.model, "queryset", query.deps)
-            if self._orm.relations.cascade(query.model):
+            if not query.model.abstract and self._orm.relations.is_loaded_to_delete(query.model):
                 self._orm.touch(frame, query.model.with_parents, "SELECT", "queryset", may=CASCADE)
         self._read_joins(frame, query)
         return RUN_TIME
@@ -313,6 +326,10 @@ class QuerySets(Part):
             self._orm.unlink(frame, query.relation, "relation", query.deps)
         if name == "set":
             self._orm.run(frame, query, "relation", may="the present rows are compared first")
+        elif link := query.through:
+            listeners = self._orm.relations.listeners
+            if (link.cls or listeners.hear_linking(link)) if name == "add" else listeners.hear_deletion(link):
+                self._orm.touch(frame, [link], "SELECT", "relation", query.deps, "the present rows are read first")
         return NONE
 
 

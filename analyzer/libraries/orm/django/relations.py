@@ -1,15 +1,24 @@
 """The names that Django gives to reverse relations, and the questions that only Django asks about relations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from analyzer.libraries.orm.core.fields import FieldRelations
 from analyzer.libraries.orm.core.model import Field, Model, Relation
+from analyzer.libraries.orm.core.reading import meta_option, strings
 from analyzer.libraries.orm.django.catalog import Catalog
+from analyzer.libraries.orm.django.listeners import Listeners
+
+_KEYS = ("id", "-id", "pk", "-pk")
+
+
+def ordering(model: Model) -> list[str]:
+    return strings(meta_option(model.cls, "ordering")) if model.cls else []
 
 
 class Relations(FieldRelations):
     def __init__(self, catalog: Catalog) -> None:
         super().__init__(catalog)
+        self.listeners = Listeners(catalog)
         self._column_names: set[str] = set()
         self._models_seen = 0
 
@@ -24,8 +33,32 @@ class Relations(FieldRelations):
         return related or (own if field.kind == "one" else f"{own}_set"), query or related or own
 
     def _is_read_before_delete(self, model: Model) -> bool:
-        """Django selects the rows that other rows may point to, so that it can go on from them."""
-        return any(relation.key_in != "owner" for relation in self.of(model))
+        return self.is_loaded_to_delete(model)
+
+    def is_loaded_to_delete(self, model: Model) -> bool:
+        """Django selects the rows that it must go on from, to other rows or to a parent's, and those it must signal."""
+        goes_on = any(each.key_in != "owner" and (each.on_delete or each.through) for each in self.of(model))
+        return goes_on or bool(model.concrete.parents) or self.listeners.hear_deletion(model)
+
+    def _cascade_from(self, model: Model) -> Iterator[tuple[Model, str]]:
+        for other, operation in super()._cascade_from(model):
+            yield other, operation
+            if operation == "SELECT":
+                yield from ((parent, operation) for parent in other.with_parents)
+            elif operation == "DELETE" and self.listeners.hear_deletion(other):
+                yield other, "SELECT"
+
+    def sorted_by(self, model: Model, paths: Iterable[str], seen: tuple[Model, ...] = ()) -> list[Model]:
+        """The tables that an ordering joins. Ordering by a relation means by its model's own `Meta.ordering`."""
+        found: list[Model] = []
+        for path in paths:
+            found += self.joined(model, path)
+            parts = path.lstrip("-").split("__")
+            steps = list(self.walk(model, parts, attributes=False))
+            target = steps[-1].target if len(steps) == len(parts) else None
+            if target and target not in seen and (inner := [each for each in ordering(target) if each not in _KEYS]):
+                found += [target.concrete, *self.sorted_by(target, inner, (*seen, target))]
+        return found
 
     def unambiguous(self, name: str) -> list[Relation]:
         """The relations that any model has under a name, or none if some model has a plain column of that name."""

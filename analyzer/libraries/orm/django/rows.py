@@ -14,6 +14,7 @@ from analyzer.evaluate.domain.values import (
     Value,
     depending,
     handle,
+    union,
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
@@ -41,7 +42,8 @@ _TREE_METHODS = {
     **{f"get_{each}": "all" for each in ("ancestors", "children", "descendants", "family", "siblings", "leafnodes")},
     **{f"get_{each}": "get" for each in ("root", "parent", "first_child", "last_child", "next_sibling")},
     **dict.fromkeys(("add_root", "add_child", "add_sibling"), "create"),
-    **dict.fromkeys(("move", "move_to"), "update"),
+    **dict.fromkeys(("get_root_nodes", "get_tree", "get_annotated_list", "dump_bulk"), "all"),
+    **dict.fromkeys(("move", "move_to", "fix_tree"), "update"),
 }
 """Each method of a tree's nodes, and the manager's method that touches the table as it does."""
 _NEIGHBOURS = ("get_next_by_", "get_previous_by_", "get_next_in_order", "get_previous_in_order")
@@ -121,9 +123,27 @@ class Rows(Part):
             return self._managers.related(relation, row.deps).as_handle()
         if holder and FILE in holder.fields[name].traits:
             return handle(_FILE, {"model": Const(model.key)}, row.deps if model.abstract else 0)
+        if not holder and name not in ("pk", "id") and (found := self._of_child(frame, row, model, name)):
+            return found
         if model.abstract and row.deps and model.cls is None:
             frame.needs_type(row)
         return RUN_TIME if name in ("pk", "id") or self._catalog.declaring(model, name) else None
+
+    def _of_child(self, frame: Frame, row: Value, model: Model, name: str) -> Value | None:
+        """A relation that the row's model lacks, so that the row must be of a child that has it."""
+        if type(row) is not Instance or row.arguments is not None or not row.cls.subclasses:
+            return None
+        if not self._orm.relations.named(name):
+            return None
+        children = self._catalog.children(model)
+        having = [each for each in children if self._orm.relations.get(each, name)]
+        if len(having) < len(children) and not self._catalog.variants(model):
+            return None
+        nearest = [each for each in having if not any(parent in having for parent in each.parents)]
+        targets = {relation.target for each in nearest if (relation := self._orm.relations.get(each, name))}
+        if len(targets) != 1:
+            return None
+        return union([frame.attribute(self._orm.row(each), name) for each in nearest])
 
     def construct(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         model = self._catalog.of_value(callee)
@@ -140,8 +160,14 @@ class Rows(Part):
             return None
         if model.is_unknown and name in _STORING and (evident := model_of_variable(self._orm, frame, name)):
             model = self._catalog.guessed(evident, BY_FIELDS)
+        if name in _STORING and not model.abstract and self._catalog.children(model):
+            frame.needs_type(receiver)
         if name in _DELETES:
             self._orm.delete(frame, model, "instance", receiver.deps)
+            self._orm.touch_variants(frame, model, "DELETE", "instance")
+        elif name == "get_real_instance":
+            self._orm.touch_variants(frame, model, "SELECT", "instance")
+            return receiver
         elif name in _SAVES:
             self.save(frame, receiver, model, arguments)
         elif name in _RELOADS or name.startswith(_NEIGHBOURS):
@@ -176,6 +202,8 @@ class Rows(Part):
             self._orm.touch(frame, model.with_parents, "INSERT", "instance", row.deps)
         else:
             self._orm.update(frame, model, strings(columns), "instance", row.deps)
+            if columns is None:
+                self._orm.touch_variants(frame, model, "UPDATE", "instance")
 
     def _store_file(self, frame: Frame, model: Model, name: str, arguments: Arguments, deps: int) -> None:
         """Saving or deleting a field's file saves its row, unless told not to."""

@@ -4,9 +4,10 @@ import posixpath
 import re
 from collections.abc import Iterator
 from functools import cached_property
+from itertools import chain
 
 from analyzer.evaluate.domain.definitions import ModuleInfo
-from analyzer.evaluate.domain.values import External, ModuleRef, Value
+from analyzer.evaluate.domain.values import Const, External, ModuleRef, Value
 from analyzer.evaluate.library import Frame, Library
 from analyzer.libraries.settings.catalog import SettingCatalog, Staged
 from analyzer.libraries.settings.modules import module_values
@@ -30,7 +31,13 @@ class DjangoSettings(Library):
         scope = self._catalog.scope(frame.module)
         own = [module for module in self._modules if self._catalog.scope(module) == scope]
         values = (value for module in own or self._modules for value in self._values(module, name))
-        return self._catalog.setting(scope, name, values)
+        return self._catalog.setting(scope, name, chain(values, self._default_user(name)))
+
+    def _default_user(self, name: str) -> Iterator[Staged]:
+        """Django's own user, as the last choice, if the settings that the project starts with name no other."""
+        for module in self._named() if name == "AUTH_USER_MODEL" else ():
+            if self.world.lookup(module, "INSTALLED_APPS") and not self.world.lookup(module, name):
+                yield Stage.LOCAL, Const("auth.User")
 
     def _values(self, module: ModuleInfo, name: str) -> Iterator[Staged]:
         yield from module_values(self.world, module, name)

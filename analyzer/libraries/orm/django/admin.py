@@ -1,16 +1,29 @@
 """The admin site: registering a model lets staff read and write its table."""
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
-from analyzer.evaluate.domain.values import NONE, Arguments, Class, Func, Handle, Instance, Value, handle, sequence
+from analyzer.evaluate.domain.values import (
+    NONE,
+    RUN_TIME,
+    Arguments,
+    Class,
+    Func,
+    Handle,
+    Instance,
+    Value,
+    handle,
+    options,
+    sequence,
+)
 from analyzer.evaluate.library import Frame
 from analyzer.flows.entries import Entry
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import is_false, leaves, line_of, strings
+from analyzer.libraries.orm.core.reading import defines, is_false, leaves, line_of, strings, words_in
 from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
 from analyzer.libraries.orm.django.query import Query
+from analyzer.libraries.orm.django.requests import request
 from analyzer.syntax import nodes
 
 SITE = "django.admin_site"
@@ -18,7 +31,16 @@ _REGISTRATION = "django.registration"
 
 _PERMISSIONS = {"INSERT": "has_add_permission", "UPDATE": "has_change_permission", "DELETE": "has_delete_permission"}
 _LOOKUP_OPTIONS = ("search_fields", "list_filter", "ordering", "date_hierarchy")
-_COLUMN_OPTIONS = ("list_display", "readonly_fields")
+_COLUMN_OPTIONS = ("list_display", "readonly_fields", "fields", "fieldsets")
+_PAGES = {
+    **dict.fromkeys(("changeform_view", "_changeform_view"), ("SELECT", "INSERT", "UPDATE")),
+    "add_view": ("INSERT",),
+    "change_view": ("SELECT", "UPDATE"),
+    "delete_view": ("SELECT", "DELETE"),
+    "changelist_view": ("SELECT",),
+    "get_changelist_instance": ("SELECT",),
+}
+"""The methods that serve the admin's pages, and what each does to the model's table."""
 
 
 class Admin(Part):
@@ -69,10 +91,13 @@ class Admin(Part):
         if type(receiver) is not Instance or receiver.cls in self._sites:
             if name != "register":
                 return None
-            options = arguments.get(1, "admin_class")
-            cls = options.info if type(options) is Class else None
+            given = arguments.get(1, "admin_class")
+            cls = given.info if type(given) is Class else None
             self._register(frame.module, frame.line, arguments.get(0, "model_or_iterable"), cls)
             return NONE
+        if name in _PAGES or name in ("save_related", "save_formset"):
+            self._serve(frame, receiver.cls, _PAGES.get(name, ()))
+            return RUN_TIME
         if name not in ("get_queryset", "get_object", "save_model", "delete_model", "delete_queryset"):
             return None
         model = self._model(receiver.cls)
@@ -87,14 +112,61 @@ class Admin(Part):
             )
         return self._orm.row(model, receiver.deps)
 
+    def _serve(self, frame: Frame, cls: ClassInfo, operations: tuple[str, ...]) -> None:
+        """Records a call of an inherited page. With no operation, it saves only the links and the inlines."""
+        model = self._model(cls)
+        if model.abstract:
+            return
+        for operation in operations:
+            if operation == "SELECT":
+                self._orm.load(frame, self._rows(frame, cls), "admin")
+            elif not _forbids(cls, _PERMISSIONS[operation]):
+                self._orm.touch(frame, model.with_parents, operation, "admin")
+                self._orm.touch(frame, [self._orm.catalog.named("admin.LogEntry")], "INSERT", "admin")
+        if "DELETE" in operations:
+            self._orm.cascade(frame, model, "admin")
+        elif operations != ("SELECT",):
+            if operations:
+                self._orm.validate(frame, model, strings(cls.member("fields")) or list(model.all_fields()), "admin")
+            for inline in _inlines(cls):
+                inner = self._model(inline)
+                for operation in ("SELECT", "UPSERT") if operations else ("UPSERT",):
+                    self._orm.touch(frame, inner.with_parents, operation, "admin", may="inline")
+                    self._orm.touch_variants(frame, inner, operation, "admin")
+
+    def _rows(self, frame: Frame, cls: ClassInfo) -> Query:
+        """The rows that an admin class lists, and so gives to its actions."""
+        model = self._model(cls)
+        query = self._managers.queryset(frame, self._managers.default(model))
+        is_asked = frame.function is not None and frame.function.name == "get_queryset"
+        if model.abstract or is_asked or not defines(cls, "get_queryset"):
+            return query
+        method = frame.attribute(Instance(cls), "get_queryset")
+        own = [self._managers.query_of(each) for each in options(frame.call(method, Arguments((request(),))))]
+        for each in own:
+            if each and each.model is model:
+                query = query.joining(list(each.joins)).loading(each.eager)
+        return query
+
+    def _edited_with(self, inline: ClassInfo) -> Model | None:
+        """For an inline, the model on whose page it is shown."""
+        if not any(base.endswith("Inline") for each in (inline, *inline.descendants()) for base in each.external_bases):
+            return None
+        pages = [(model, cls) for _, _, model, cls in self._registered if cls]
+        return self._orm.catalog.one_of(model for model, cls in pages if any(inline in v.mro for v in _inlines(cls)))
+
     def parameter(self, frame: Frame, cls: ClassInfo, function: Function, name: str, deps: int) -> Value | None:
         names = [each.name for each in function.node.parameters]
-        is_column = any(function.name in strings(cls.member(option)) for option in _COLUMN_OPTIONS)
-        is_action = function.name in strings(cls.member("actions"))
+        decorators = {word for each in function.node.decorators for word in words_in(each.value)}
+        listed = (strings(cls.member(option)) for option in _COLUMN_OPTIONS)
+        is_column = "display" in decorators or any(function.name in each for each in listed)
+        is_action = "action" in decorators or function.name in strings(cls.member("actions"))
+        if name == "obj" and not is_column and (parent := self._edited_with(cls)):
+            return self._orm.row(parent)
         if name == "obj" or (is_column and names[1:] == [name]):
             return self._orm.row(self._model(cls))
         if name == "queryset" or (is_action and names[2:] == [name]):
-            return Query(self._model(cls)).as_handle()
+            return self._rows(frame, cls).as_handle()
         return (
             self._forms.as_handle(self._model(cls))
             if name == "form" and function.name in ("save_model", "save_related")
@@ -143,6 +215,10 @@ class Admin(Part):
             self._orm.touch(frame, [table for table in tables if not table.abstract], "SELECT", "admin", may=may)
             if option.startswith("filter_"):
                 self._orm.touch(frame, [each.through for each in steps if each.through], "INSERT", "admin", may=may)
+
+
+def _inlines(cls: ClassInfo) -> list[ClassInfo]:
+    return [each.info for each in leaves(cls.member("inlines")) if type(each) is Class]
 
 
 def _hands_rows_to(cls: ClassInfo, function: Function) -> bool:

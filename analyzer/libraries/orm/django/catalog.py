@@ -21,13 +21,22 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.libraries.orm.core.fields import FieldCatalog, no_table
 from analyzer.libraries.orm.core.model import Field, Model, Place, place_of
-from analyzer.libraries.orm.core.reading import first_string, given, is_false, is_true, last_name, meta_class, meta_option
+from analyzer.libraries.orm.core.reading import (
+    first_string,
+    given,
+    is_false,
+    is_true,
+    last_name,
+    meta_class,
+    meta_option,
+)
 from analyzer.libraries.orm.django import contrib
 from analyzer.libraries.orm.django.fields import NOT_EDITABLE, TAGS, field_of, third_party_column
 from analyzer.libraries.orm.django.project import Project, holds_models
 
 MODEL = "django.model"
 ROW = "django.row"
+_LATER = "later "
 
 MODEL_BASES = frozenset({"django.db.models.Model", "django.db.models.base.Model", "django.contrib.gis.db.models.Model"})
 _FOREIGN_MODEL = re.compile(r"(?!django\.|pydantic|sqlalchemy|peewee|tortoise)[\w.]+\.models\.[A-Z]\w*")
@@ -106,7 +115,14 @@ class Catalog(FieldCatalog):
         """As `named`, but first runs the module that defines the model, as `get_model` does."""
         if self.find(label) is None:
             self.project.load_class(last_name(label))
+        if self.find(label) is None and self.project.has_class(last_name(label)):
+            # Its module is still running. Handles carry the label until the class exists.
+            return self.stand_in(_LATER + label, self.named(label).table, abstract=True)
         return self.named(label)
+
+    def by_key(self, key: Value | None) -> Model:
+        text = literal(key) or ""
+        return self.named(text.removeprefix(_LATER)) if text.startswith(_LATER) else super().by_key(key)
 
     def _find_scanned(self, app: str, name: str) -> Model | None:
         return next((model for model in self.called(name) if model.app == app and not model.abstract), None)
@@ -120,7 +136,7 @@ class Catalog(FieldCatalog):
 
     def resolve(self, value: Value, app: str = "") -> Model:
         if type(value) is Setting and value.name == contrib.USER_SETTING:
-            return self.named(first_string(value) or contrib.DEFAULT_USER)
+            return self.named(self.project.user_among(value))
         found = [self._resolve(option, app) for option in possibilities(value) if given(option) is not None]
         return self.one_of(found)
 

@@ -1,4 +1,4 @@
-"""Forms, formsets and REST Framework's serializers: both load and save the rows of `Meta.model`."""
+"""Forms and REST Framework's serializers: both load and save the rows of `Meta.model`."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -11,12 +11,14 @@ from analyzer.evaluate.domain.values import (
     Class,
     Const,
     External,
+    Func,
     Handle,
     Instance,
+    Param,
     Value,
     handle,
     literal,
-    many,
+    mapping,
     options,
 )
 from analyzer.evaluate.library import Frame
@@ -42,8 +44,9 @@ from analyzer.libraries.orm.django.part import Part, overriding
 from analyzer.libraries.orm.django.query import Query
 
 FORM = "django.form"
-"""A form whose class was not scanned, or that class; a formset too."""
+"""A form whose class was not scanned, or that class."""
 FORM_FIELD = "django.form_field"
+_FIELDS = "django.form_fields"
 _CLEANED = "django.cleaned"
 
 _AUTH_FORMS = "django.contrib.auth.forms."
@@ -62,7 +65,6 @@ class Form:
     operation: str = ""
     """What saving it does, where its class or arguments say."""
     is_serializer: bool = False
-    is_set: bool = False
 
 
 def declare_form_field(name: str, arguments: Arguments) -> Handle:
@@ -78,7 +80,7 @@ def user_form(dotted: str) -> str:
 
 
 class Forms(Part):
-    kinds = (FORM, FORM_FIELD, _CLEANED)
+    kinds = (FORM, FORM_FIELD, _FIELDS, _CLEANED)
 
     def __init__(self, orm: DjangoOrm, managers: Managers) -> None:
         self._orm = orm
@@ -96,15 +98,13 @@ class Forms(Part):
                 self._classes.setdefault(cls, False)
         return cls in self._classes
 
-    def as_handle(self, model: Model, operation: str = "", is_set: bool = False) -> Handle:
-        return handle(
-            FORM, {"model": Const(model.key), "operation": Const(operation), "set": Const(is_set)}, typed=True
-        )
+    def as_handle(self, model: Model, operation: str = "") -> Handle:
+        return handle(FORM, {"model": Const(model.key), "operation": Const(operation)}, typed=True)
 
     def form_of(self, value: Value | None) -> Form | None:
         if type(value) is Handle and value.kind == FORM:
             known = self._orm.catalog.by_key(value.get("model"))
-            return Form(known, None, first_string(value.get("operation")), is_set=is_true(value.get("set")))
+            return Form(known, None, first_string(value.get("operation")))
         if type(value) is External and (operation := user_form(value.name)):
             return Form(self._orm.catalog.user(), None, operation)
         cls = value.info if type(value) is Class else value.cls if type(value) is Instance else None
@@ -135,17 +135,29 @@ class Forms(Part):
         if form.cls:
             if form.is_serializer:
                 self._run_all(frame, arguments.get(0, "instance"))
+            elif given(arguments.get(None, "instance")):
+                self.read_initial(frame, form)
             return None
-        if form.is_set and form.model:
-            self._orm.touch(frame, form.model.with_parents, "SELECT", "form")
-            return callee
         return self.as_handle(form.model, form.operation or _operation(arguments, False)) if form.model else None
+
+    def read_initial(self, frame: Frame, form: Form) -> None:
+        """A form that is given a row starts with the rows that its many-to-many fields hold."""
+        tables = [model for _, each in self._editable(form) if each.through for model in each.models]
+        self._orm.touch(frame, dict.fromkeys(tables), "SELECT", "form", may="many-to-many field")
+
+    def show(self, frame: Frame, form: Form) -> None:
+        """Records the reads of a serializer's related and nested fields."""
+        self.use(form)
+        tables = [table for _, _, each in self._rendered(form.cls, set()) for table in each] if form.cls else []
+        self._orm.touch(frame, dict.fromkeys(tables), "SELECT", "serializer", may=LAZY_LOAD)
 
     def _run_all(self, frame: Frame, value: Value | None) -> None:
         for query in filter(None, map(self._managers.query_of, leaves(value))):
             self._orm.run(frame, query, "serializer")
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if type(receiver) is Handle and receiver.kind == FORM_FIELD:
+            return receiver.get(name) if name == "queryset" else None
         form = self.form_of(receiver) if type(receiver) is not Class else None
         if form is None:
             return None
@@ -154,24 +166,19 @@ class Forms(Part):
             return overriding(receiver, name, method) if method else None
         if name in ("cleaned_data", "validated_data") and form.cls:
             return handle(_CLEANED, {"form": Class(form.cls)})
-        if name == "forms" and form.is_set:
-            return many(self.element(frame, receiver) or RUN_TIME)
-        if name == "data" and form.is_serializer and form.cls:
-            self.use(form)
-            tables = [table for _, _, each in self._rendered(form.cls, set()) for table in each]
-            self._orm.touch(frame, dict.fromkeys(tables), "SELECT", "serializer", may=LAZY_LOAD)
+        if name == "fields" and form.cls and form.cls.member(name) is None:
+            return handle(_FIELDS, {"form": Class(form.cls)}, typed=True)
+        if name == "data" and form.is_serializer:
+            self.show(frame, form)
         if form.model and (name == "instance" or (name == "user" and form.model is self._orm.catalog.user())):
             return self._orm.row(form.model, new=form.operation == "INSERT" and not form.is_serializer)
         return None
 
-    def element(self, frame: Frame, collection: Value) -> Value | None:
-        form = self.form_of(collection)
-        return self.as_handle(form.model) if form and form.model and form.is_set else None
-
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
-        """An item of `cleaned_data`: a row or a queryset, if its field chooses among rows."""
-        form = self.form_of(receiver.get("form")) if type(receiver) is Handle and receiver.kind == _CLEANED else None
-        name = literal(key)
+        """An item of `fields`, or of `cleaned_data`: a row or a queryset, if its field chooses among rows."""
+        if type(receiver) is not Handle or receiver.kind not in (_CLEANED, _FIELDS):
+            return None
+        form, name = self.form_of(receiver.get("form")), literal(key)
         if form is None or form.cls is None or name is None:
             return None
         field = form.cls.member(name)
@@ -184,16 +191,19 @@ class Forms(Part):
             model, several = (relation.target, relation.many) if relation else (None, False)
         if model is None:
             return RUN_TIME
-        return Query(model).as_handle() if several else self._orm.row(model)
+        rows = self._managers.default(model).as_queryset().as_handle()
+        if receiver.kind == _FIELDS:
+            return handle(FORM_FIELD, {"queryset": rows}, typed=True)
+        return rows if several else self._orm.row(model)
 
     def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
-        if type(receiver) is Handle and receiver.kind == _CLEANED:
+        if type(receiver) is Handle and receiver.kind in (_CLEANED, _FIELDS):
             return self.item(frame, receiver, arguments.get(0) or NONE) if name in ("get", "pop") else None
         form = self.form_of(receiver)
         if form is None:
             return None
-        if name in ("is_valid", "full_clean"):
-            self._validate(frame, form)
+        if name in ("is_valid", "full_clean", "_post_clean", "validate_unique", "run_validation", "to_internal_value"):
+            self.validate(frame, form)
             return RUN_TIME
         if form.model is None:
             return self._save_by_hand(frame, receiver, form) if name == "save" else None
@@ -210,10 +220,8 @@ class Forms(Part):
             return None
         if is_false(arguments.get(0, "commit")):
             self.use(form)
-            row = self._orm.row(form.model, new=form.operation == "INSERT")
-        else:
-            row = self.save(frame, form, form.operation or "UPSERT")
-        return many(row) if form.is_set else row
+            return self._orm.row(form.model, new=form.operation == "INSERT")
+        return self.save(frame, form, form.operation or "UPSERT")
 
     def save(self, frame: Frame, form: Form, operation: str, rule: str = "") -> Value:
         if form.model is None:
@@ -233,7 +241,7 @@ class Forms(Part):
         links = [relation.through for _, relation in self._editable(form) if relation.through]
         self._orm.touch(frame, links, "INSERT", rule or _rule(form), may="many-to-many field")
 
-    def _validate(self, frame: Frame, form: Form) -> None:
+    def validate(self, frame: Frame, form: Form) -> None:
         if form.model and form.operation == "SELECT":
             self._orm.touch(frame, form.model.with_parents, "SELECT", "form", may="validation")
         elif form.model and (names := self._editable_names(form)):
@@ -316,6 +324,10 @@ class Forms(Part):
 
     def parameter(self, frame: Frame, cls: ClassInfo, function: Function, name: str, deps: int) -> Value | None:
         form = self.form_of(Class(cls))
+        if form and form.model and name == "instance" and function.name == "__init__":
+            return self._orm.row(form.model, deps)
+        if form and form.model and name == "kwargs" and function.name == "__init__" and not form.model.abstract:
+            return mapping([(Const("instance"), self._orm.row(form.model)), (RUN_TIME, Param(name, deps=deps))], False)
         if form is None or not form.is_serializer:
             return None
         if name in ("validated_data", "attrs"):
@@ -346,6 +358,8 @@ class Forms(Part):
             choices = [each.target.concrete for name, each in self._editable(form) if name in generated]
             frame = self._orm.world.frame(cls.module, listing)
             self._orm.touch(frame, [each for each in choices if not each.abstract], "SELECT", "form", may="choices")
+            if type(constructor := cls.members.get("__init__")) is Func:
+                self.read_initial(self._orm.world.frame(cls.module, constructor.function.node.line), form)
             return
         for owner, name, tables in self._rendered(cls, set()):
             if owner is cls:

@@ -24,7 +24,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import given, leaves
+from analyzer.libraries.orm.core.reading import given, is_true, leaves
 from analyzer.libraries.orm.django import expressions
 from analyzer.libraries.orm.django.admin import SITE
 from analyzer.libraries.orm.django.fields import declare_field, field_kind
@@ -35,7 +35,7 @@ from analyzer.libraries.orm.django.parts import Parts
 from analyzer.libraries.orm.django.project import in_migration
 from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.signals import new_signal
-from analyzer.libraries.orm.django.views import actions_of, is_view_name
+from analyzer.libraries.orm.django.view_classes import actions_of, is_view_name
 from analyzer.libraries.sql_calls import touch_sql
 
 Handler = Callable[[Frame, Arguments], Value | None]
@@ -284,4 +284,9 @@ class Functions:
         model = arguments.find(1 if factory == "inlineformset_factory" else 0, "model") or RUN_TIME
         if form := self._parts.forms.form_of(arguments.get(None, "form")):
             self._parts.forms.use(form)
-        return self._parts.forms.as_handle(self._catalog.resolve(model), is_set="formset" in factory)
+        if "formset" not in factory:
+            return self._parts.forms.as_handle(self._catalog.resolve(model))
+        can_delete = arguments.get(None, "can_delete")
+        deletes = is_true(can_delete) if can_delete else "inline" in factory
+        form_class, base = arguments.get(None, "form"), arguments.get(None, "formset")
+        return self._parts.formsets.make(self._catalog.resolve(model), form_class, base, deletes)

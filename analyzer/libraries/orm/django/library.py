@@ -205,7 +205,9 @@ class Django(OrmLibrary):
         part = self._parts.of_class(owner) if owner and not function.nested else None
         if owner and part and (found := part.parameter(frame, owner, function, name, deps)):
             return found
-        if found := self._parts.signals.argument(function, parameter) or self._parts.decorators.argument(function, name):
+        if found := self._parts.signals.argument(function, parameter) or self._parts.decorators.argument(
+            function, name
+        ):
             return found
         return self._parts.admin.selected_rows(function) if name == "queryset" else None
 

@@ -141,8 +141,10 @@ class Managers:
             found: dict[str, Query] = {}
             for cls in model.cls.mro if model.cls else ():
                 for name, value in cls.members.items():
-                    if name not in found and self._is_manager(name, value):
-                        found[name] = self._with_classes(Query(model, is_manager=True), value)
+                    # A class that is loaded by name may also be one that the scan cannot see.
+                    for option in options(value):
+                        if name not in found and self._is_manager(name, option):
+                            found[name] = self._with_classes(Query(model, is_manager=True), option)
             self._declared[model] = found
         return self._declared[model]
 

@@ -105,6 +105,6 @@ class DjangoOrm(Orm):
         related = [found for name in names if (found := self.relations.get(model, name))]
         tables = [each.target.concrete for each in related if not each.target.abstract and each.loading != "none"]
         unique = any(spec.unique and (not names or name in names) for name, spec in model.all_fields().items())
-        if unique or (model.cls and meta_option(model.cls, "unique_together")):
+        if unique or (model.cls and any(meta_option(model.cls, each) for each in ("unique_together", "constraints"))):
             tables.append(model.concrete)
         self.touch(frame, dict.fromkeys(tables), "SELECT", rule, may="validation")

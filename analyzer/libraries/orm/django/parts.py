@@ -9,6 +9,7 @@ from analyzer.libraries.orm.django.evidence import Variables
 from analyzer.libraries.orm.django.expressions import Expressions
 from analyzer.libraries.orm.django.filters import FilterSets
 from analyzer.libraries.orm.django.forms import Forms
+from analyzer.libraries.orm.django.formsets import FormSets
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.migrations import Migrations
 from analyzer.libraries.orm.django.orm import DjangoOrm
@@ -29,7 +30,8 @@ class Parts:
         self.rows = Rows(orm, managers)
         self.querysets = QuerySets(orm, managers, self.expressions)
         self.forms = Forms(orm, managers)
-        self.views = Views(orm, managers, self.forms)
+        self.formsets = FormSets(orm, managers, self.forms)
+        self.views = Views(orm, managers, self.forms, self.formsets)
         self.admin = Admin(orm, managers, self.forms)
         self.signals = Signals(orm)
         self.requests = Requests(orm)
@@ -40,6 +42,7 @@ class Parts:
             self.querysets,
             self.views,
             self.admin,
+            self.formsets,
             self.forms,
             self.rows,
             self.signals,

@@ -1,6 +1,7 @@
 """What the settings and application configurations say: app labels, the user model, the longest table name."""
 
 import hashlib
+from collections.abc import Iterator
 from functools import cached_property
 
 from analyzer.evaluate.domain.definitions import ClassInfo, ModuleInfo
@@ -51,10 +52,17 @@ class Project:
             self.run(module)
 
     def load_class(self, name: str) -> None:
-        for module in self._model_modules:
-            body = module.node.body if module.node and not module.started else []
-            if any(type(each) is nodes.ClassDef and each.name.lower() == name.lower() for each in body):
+        for module in self._class_modules.get(name.lower(), ()):
+            if not module.started:
                 self.run(module)
+
+    @cached_property
+    def _class_modules(self) -> dict[str, list[ModuleInfo]]:
+        found: dict[str, list[ModuleInfo]] = {}
+        for module in self._model_modules:
+            for name in _class_names(module.node.body if module.node else []):
+                found.setdefault(name.lower(), []).append(module)
+        return found
 
     @cached_property
     def _model_modules(self) -> list[ModuleInfo]:
@@ -77,8 +85,17 @@ class Project:
     def user_label(self, near: ModuleInfo | None) -> str:
         """The user model's label as a module sees it, since a repository may hold several projects."""
         if near not in self._users:
-            self._users[near] = first_string(self.setting(USER_SETTING, near)) or DEFAULT_USER
+            self._users[near] = self.user_among(self.setting(USER_SETTING, near))
         return self._users[near]
+
+    def user_among(self, setting: Value | None) -> str:
+        """Of the user models that several settings modules name, the first whose table can be told."""
+        labels = strings(setting) or [DEFAULT_USER]
+        return next((each for each in labels if each == DEFAULT_USER or self.has_class(last_name(each))), labels[0])
+
+    def has_class(self, name: str) -> bool:
+        """Whether a module of models has a class statement of this name, though it may not have run yet."""
+        return name.lower() in self._class_modules
 
     def is_installed(self, package: str) -> bool:
         return any(entry == package or entry.startswith(f"{package}.apps.") for entry in self.installed)
@@ -176,6 +193,15 @@ class Project:
         classes = [entry for entry in self.installed if entry.rpartition(".")[2][:1].isupper()]
         found = [self.world.resolve(entry, self.modules[0]) for entry in classes]
         return {each.info for each in found if type(each) is Class}
+
+
+def _class_names(body: list[nodes.Stmt]) -> Iterator[str]:
+    for statement in body:
+        if type(statement) is nodes.ClassDef:
+            yield statement.name
+        elif type(statement) is nodes.If:
+            for block in (*(branch.body for branch in statement.branches), statement.orelse):
+                yield from _class_names(block)
 
 
 def _same_package(one: str, other: str) -> bool:

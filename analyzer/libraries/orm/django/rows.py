@@ -8,6 +8,7 @@ from analyzer.evaluate.domain.values import (
     Class,
     Const,
     External,
+    Func,
     Handle,
     Instance,
     Member,
@@ -77,6 +78,8 @@ class Rows(Part):
         model = self._model(receiver)
         if model is None:
             return None
+        if type(receiver) is Handle and receiver.kind == MODEL and model.cls and not model.abstract:
+            return frame.attribute(Class(model.cls), name)
         if name == "_meta":
             return handle(_OPTIONS, {"model": Const(model.key)}, receiver.deps)
         if past := self._catalog.history(model, name):
@@ -111,7 +114,10 @@ class Rows(Part):
         holder = model.with_field(name)
         if name == "__class__":
             return self._catalog.as_value(model, row.deps)
-        if holder is None and type(row) is Instance and row.cls.member(name) is not None:
+        if holder is None and type(row) is Instance and (member := row.cls.member(name)) is not None:
+            if type(member) is Func and member.function.is_stub and member.function.binding == "property":
+                children = self._catalog.variants(model)
+                return union([frame.attribute(self._orm.row(each), name) for each in children]) if children else None
             method = frame.plain_attribute(row, name) if name in _STORING else None
             return overriding(row, name, method) if method else None
         if name in _STORING:

@@ -8,70 +8,43 @@ from analyzer.evaluate.domain.values import (
     RUN_TIME,
     Arguments,
     Class,
+    Const,
     Instance,
+    Map,
     Member,
     Value,
     many,
+    mapping,
     options,
     possibilities,
     union,
 )
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.reading import defines, given, last_name, line_of, strings
+from analyzer.libraries.orm.core.reading import defines, first_string, given, is_true, line_of, strings
 from analyzer.libraries.orm.django.forms import Form, Forms
+from analyzer.libraries.orm.django.formsets import FormSets
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
 from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.requests import request
+from analyzer.libraries.orm.django.view_classes import actions_of, is_view_name
 
-_ALL = "list retrieve create update destroy"
-_ACTIONS = {
-    "ModelViewSet": _ALL,
-    "ReadOnlyModelViewSet": "list retrieve",
-    **dict.fromkeys(("ListView", "BaseListView", "FilterView", "SingleTableView", "ArchiveIndexView"), "list"),
-    **{f"{span}ArchiveView": "list" for span in ("Year", "Month", "Week", "Day", "Today")},
-    **dict.fromkeys(("DetailView", "BaseDetailView", "DateDetailView"), "retrieve"),
-    **dict.fromkeys(("CreateView", "BaseCreateView"), "create"),
-    **dict.fromkeys(("UpdateView", "BaseUpdateView"), "update"),
-    **dict.fromkeys(("DeleteView", "BaseDeleteView", "DeletionMixin"), "destroy"),
-}
 _OPERATIONS = {"create": "INSERT", "update": "UPDATE", "destroy": "DELETE"}
 _FORM_ARGUMENTS = {"create": NO_ARGUMENTS, "update": Arguments(keywords=(("instance", RUN_TIME),))}
 _VERBS = {"create": {"post"}, "update": {"put", "patch", "post"}, "destroy": {"delete", "post"}}
-_PACKAGES = (
-    "django.views.",
-    "django.contrib.auth.views.",
-    "rest_framework.",
-    "django_filters.",
-    "django_tables2.",
-    "vanilla.",
-)
 _FILTER_OPTIONS = ("ordering", "search_fields", "ordering_fields", "filterset_fields", "lookup_field", "slug_field")
 _INHERITED = frozenset({"get_object", "get_queryset", "get_serializer", "get_form"})
 """In a base class, these methods are Django's own, even if one of its subclasses overrides them."""
 _FORM_PARAMETERS = frozenset({"form_valid", "form_invalid", "perform_create", "perform_update"})
 
 
-def is_view_name(dotted: str) -> bool:
-    if not dotted.startswith(_PACKAGES):
-        return False
-    return dotted.endswith(("View", "ViewSet", "ModelMixin", "ObjectMixin", "FormMixin", "DeletionMixin"))
-
-
-def actions_of(dotted: str) -> list[str]:
-    """What one of the frameworks' classes does, by REST Framework's names for it."""
-    name = last_name(dotted)
-    if name.endswith(("APIView", "ModelMixin")):
-        return [action for action in _ALL.split() if action.title() in name]
-    return _ACTIONS.get(name, "").split()
-
-
 class Views(Part):
-    def __init__(self, orm: DjangoOrm, managers: Managers, forms: Forms) -> None:
+    def __init__(self, orm: DjangoOrm, managers: Managers, forms: Forms, formsets: FormSets) -> None:
         self._orm = orm
         self._managers = managers
         self._forms = forms
+        self._formsets = formsets
         self._actions: dict[ClassInfo, list[str]] = {}
         self._asking: set[tuple[ClassInfo, str]] = set()
 
@@ -111,6 +84,8 @@ class Views(Part):
         returned = [] if declared_only else self._returned(frame, cls, "get_queryset")
         queries = [query for query in map(self._managers.query_of, returned) if query]
         if found := next((query for query in queries if not query.empty), declared):
+            for other in (each for each in queries if each.model is found.model):
+                found = found.joining(list(other.joins)).loading(other.eager)
             return found
         rows = [] if declared_only else self._returned(frame, cls, "get_object")
         models = [*map(self._orm.catalog.of_row, rows), *(form.model for form in self._own_forms(frame, cls))]
@@ -118,7 +93,8 @@ class Views(Part):
 
     def _form_classes(self, frame: Frame, cls: ClassInfo) -> list[Value]:
         found = [*self._returned(frame, cls, "get_serializer_class"), *self._returned(frame, cls, "get_form_class")]
-        found += [each for name in ("serializer_class", "form_class") if (each := cls.member(name))]
+        declared = filter(None, map(cls.member, ("serializer_class", "form_class")))
+        found += [option for each in declared for option in options(each)]
         return [each for each in dict.fromkeys(found) if self._forms.form_of(each)]
 
     def _own_forms(self, frame: Frame, cls: ClassInfo) -> list[Form]:
@@ -170,23 +146,84 @@ class Views(Part):
             return many(frame.element(first)) if first and self._is_api(cls) else None
         if name in ("get_queryset", "get_object"):
             return self._load(frame, receiver, name, first)
-        if name in ("get", "post") and not self._is_api(cls):
+        if name == "get_context_data":
+            return self._context_data(frame, cls, arguments)
+        if name in ("get_table", "get_table_data") and (query := self._listed(frame, cls)):
+            self._orm.run(frame, query, "view")
+            return query.as_handle() if name == "get_table_data" else RUN_TIME
+        if name in ("construct_formset", "formset_valid") and (formset := self._formset(frame, cls)):
+            self._formsets.method(frame, formset, "save" if name == "formset_valid" else "get_queryset", NO_ARGUMENTS)
+            return formset if name == "construct_formset" else RUN_TIME
+        if name in ("get", "post", "dispatch") and not self._is_api(cls):
             self._handle(frame, cls, name)
         elif action := self._action_behind(cls, name):
-            self._act(frame, cls, action, receiver.deps, loads=name == action or name == "partial_update")
+            self._act(frame, cls, action, receiver.deps, loads=name in (action, "partial_update"))
+            self._cascade(frame, cls, action)
             return RUN_TIME
         return None
 
     def _handle(self, frame: Frame, cls: ClassInfo, verb: str) -> None:
-        """Records `super().get(request)` or `super().post(request)` in a view with a model of its own."""
+        """Records `super().get(request)`, `post` or `dispatch` in a view with a model of its own."""
         actions = self._actions.get(cls, [])
         query = self._own_query(frame, cls, declared_only=False) if actions else None
         if query and self._loads_rows(cls, actions):
             self._orm.run(frame, query, "view")
-        if query and verb == "post" and not defines(cls, "form_valid"):
-            self._act(frame, cls, self._action_behind(cls, "form_valid"))
+        if verb == "get" or (verb == "dispatch" and defines(cls, "post")):
+            return
+        for form in self._own_forms(frame, cls):
+            self._forms.validate(frame, form)
+        action = self._action_behind(cls, "form_valid")
+        if query and not self._own_forms(frame, cls) and action != "destroy":
+            self._orm.validate(frame, query.model, strings(cls.member("fields")), "view")
+        if query and not defines(cls, "form_valid"):
+            self._act(frame, cls, action)
+            self._cascade(frame, cls, action)
+
+    def _cascade(self, frame: Frame, cls: ClassInfo, action: str) -> None:
+        query = self._query(frame, cls) if action == "destroy" else None
+        for model in (query.model.choices or (query.model,)) if query else ():
+            self._orm.cascade(frame, model, "view")
+
+    def _listed(self, frame: Frame, cls: ClassInfo) -> Query | None:
+        """The rows that a view lists; for a mixin, only if all the views built on it list rows of one model."""
+        family = [cls] if self._actions.get(cls) else list(cls.descendants())
+        if not all("list" in self._actions.get(each, ()) or defines(each, "get_table") for each in family):
+            return None
+        query = self._query(frame, cls)
+        return query if query and not query.model.abstract else None
+
+    def _context_data(self, frame: Frame, cls: ClassInfo, arguments: Arguments) -> Value:
+        """What Django's `get_context_data` gives. It counts the rows that it paginates, and makes the view's form."""
+        if query := self._listed(frame, cls):
+            self._orm.load(frame, query, "view")
+        for form in self._own_forms(frame, cls) if "update" in self._actions.get(cls, ()) else ():
+            self._forms.read_initial(frame, form)
+        entries = {**self.context(frame, cls), **dict(arguments.keywords)}
+        return mapping([(Const(name), value) for name, value in entries.items()], exact=False)
+
+    def context(self, frame: Frame, cls: ClassInfo) -> dict[str, Value]:
+        """The variables that a generic view gives to its template by itself."""
+        actions, extra = self._actions.get(cls, []), cls.member("extra_context")
+        found = {first_string(key): value for key, value in extra.entries} if type(extra) is Map else {}
+        query = self._own_query(frame, cls, declared_only=False) if set(actions) - {"create"} else None
+        if query is None:
+            return found
+        own, is_list = query.model.name.lower(), "list" in actions
+        chosen = first_string(cls.member("context_object_name")) or (f"{own}_list" if is_list else own)
+        if is_list:
+            return found | dict.fromkeys(("object_list", "page_obj", chosen), query.as_handle())
+        return found | dict.fromkeys(("object", chosen), self._orm.row(query.model, loaded=query.loaded))
+
+    def _formset(self, frame: Frame, cls: ClassInfo) -> Value | None:
+        """The formset of a django-extra-views view."""
+        query = self._own_query(frame, cls, declared_only=True)
+        settings = cls.member("factory_kwargs")
+        deletes = type(settings) is Map and is_true(settings.get("can_delete"))
+        return self._formsets.make(query.model, cls.member("form_class"), None, deletes) if query else None
 
     def _load(self, frame: Frame, view: Instance, name: str, given_rows: Value | None) -> Value | None:
+        if name == "get_object" and given_rows:
+            frame.needs_type(given_rows)
         query = self._managers.query_of(given_rows) or self._query(frame, view.cls, view.deps, name == "get_queryset")
         query = query or Query(self._orm.catalog.unknown("the view's model is not known here"), view.deps)
         if name == "get_queryset":
@@ -219,6 +256,10 @@ class Views(Part):
         forms = [form for form in self._own_forms(frame, cls) if form.model]
         for form in forms:
             self._forms.use(form)
+            if loads and form.is_serializer and action != "destroy":
+                self._forms.show(frame, form)
+            if loads and action in ("create", "update"):
+                self._forms.validate(frame, form)
         if action in ("create", "update") and forms:
             saved = [form for form in forms if query and form.model is query.model] or forms
             for form in saved:
@@ -244,6 +285,8 @@ class Views(Part):
     def parameter(self, frame: Frame, cls: ClassInfo, function: Function, name: str, deps: int) -> Value | None:
         if [each.name for each in function.node.parameters[1:2]] != [name]:
             return None
+        if name == "formset":
+            return self._formset(frame, cls) if "list" in self._actions.get(cls, ()) else None
         if function.name in _FORM_PARAMETERS:
             action = self._action_behind(cls, function.name)
             return self._form(frame, cls, _FORM_ARGUMENTS.get(action))

@@ -1,0 +1,42 @@
+"""The generic views of Django, REST Framework and their add-ons, and the actions that each carries out."""
+
+from analyzer.libraries.orm.core.reading import last_name
+
+_ALL = "list retrieve create update destroy"
+_ACTIONS = {
+    "ModelViewSet": _ALL,
+    "ReadOnlyModelViewSet": "list retrieve",
+    **dict.fromkeys(("ListView", "BaseListView", "FilterView", "SingleTableView", "ArchiveIndexView"), "list"),
+    **{f"{span}ArchiveView": "list" for span in ("Year", "Month", "Week", "Day", "Today")},
+    **dict.fromkeys(("DetailView", "BaseDetailView", "DateDetailView"), "retrieve"),
+    **dict.fromkeys(("CreateView", "BaseCreateView", "CreateWithInlinesView", "BSModalCreateView"), "create"),
+    **dict.fromkeys(("UpdateView", "BaseUpdateView", "UpdateWithInlinesView", "BSModalUpdateView"), "update"),
+    **dict.fromkeys(("DeleteView", "BaseDeleteView", "DeletionMixin", "BSModalDeleteView"), "destroy"),
+    "ModelFormSetView": "list update",
+}
+_PACKAGES = (
+    "django.views.",
+    "django.contrib.auth.views.",
+    "rest_framework.",
+    "django_filters.",
+    "django_tables2.",
+    "vanilla.",
+    "extra_views.",
+    "formtools.",
+    "bootstrap_modal_forms.",
+    "rest_framework_",
+)
+
+
+def is_view_name(dotted: str) -> bool:
+    if not dotted.startswith(_PACKAGES):
+        return False
+    return dotted.endswith(("View", "ViewSet", "ModelMixin", "ObjectMixin", "FormMixin", "DeletionMixin", "TableMixin"))
+
+
+def actions_of(dotted: str) -> list[str]:
+    """What one of the frameworks' classes does, by REST Framework's names for it."""
+    name = last_name(dotted)
+    if name.endswith(("APIView", "ModelMixin")):
+        return [action for action in _ALL.split() if action.title() in name]
+    return _ACTIONS.get(name, "").split()

@@ -106,7 +106,8 @@ class Document:
         return self.text[at : at + limits.MENTION_CONTEXT]
 
     def line_before(self, at: int) -> str:
-        return self.text_before(at).rpartition("\n")[2]
+        earliest = max(0, at - limits.MENTION_CONTEXT)
+        return self.text[max(earliest, self.text.rfind("\n", earliest, at) + 1) : at]
 
     def line_after(self, at: int) -> str:
         return self.text_after(at).partition("\n")[0]

@@ -92,6 +92,8 @@ class Name:
     """The whole name, of which `word` may be a part: `sales.orders`, or `session:*`."""
     reach: Reach = "own"
     in_any_case: bool = False
+    screen: Callable[[Document, int], bool] | None = None
+    """A quick test of the text before a match, for a word so common that the rule would take too long over it."""
     home: tuple[str, int] | None = None
     """For the name of a model or a constant, the path and the offset of its definition."""
     is_model: bool = False

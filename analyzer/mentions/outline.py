@@ -114,6 +114,8 @@ class Outline:
         return makers | {found[1]: found[2] for found in _MADE.finditer(self._code) if found[1] != found[2]}
 
     def is_import(self, at: int) -> bool:
+        if self._document.line_before(at).startswith(("from ", "import ")):
+            return True
         index = bisect_right(self._import_statements, at, key=re.Match.start)
         return index > 0 and at < self._import_statements[index - 1].end() - 1
 

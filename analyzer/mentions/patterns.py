@@ -29,7 +29,8 @@ def as_pattern(name: Name, file: File, word: Span) -> Use | None:
     spelled = _VARIABLE.sub("*", spelled)
     # A colon is hardly used but in keys, so what a prefix such as `session:` leads is one of them.
     is_instance = ":" in name.word and " " not in spelled and covers(pattern, spelled)
-    if pattern not in (spelled, f"{spelled}*") and not is_instance:
+    is_prefix = pattern == f"{spelled}*" and not spelled[-1:].isalnum()
+    if pattern != spelled and not is_prefix and not is_instance:
         return None
     return None if string and is_message(document, string) else Use("a string spells its name")
 

@@ -17,16 +17,19 @@ from analyzer.mentions.vocabulary import (
     LOOK_BACK,
     NAME_KEYS,
     PROSE_KEYS,
+    STORES,
     backwards_from,
     containers_of,
     is_message,
     key_of,
     word_set,
+    words_of,
 )
 
 _QUALIFIER = re.compile(r"""["'`\[]?\.["'`\]]?([\w${}%-]*)""")
 _COMMON_TABLE = re.compile(r"\s+(\w+)\s*(?:,|htiw|evisrucer)", re.IGNORECASE)
-"""Both are matched against the text before a place, read backwards."""
+_RECEIVER = re.compile(r"""\.(\w++)[\w.]*+(?:[(\[=]| ++(?!,))""")
+"""These are matched against the text before a place, read backwards."""
 _OPTION = re.compile(r"""(?:\s|["'])--?(t|table|tables|topic|queue|bucket|collection|index)[\s="',]+(?:\w+\.)?\Z""")
 _DUMP = re.compile(r"(?:\b(?:mysql|mariadb-)dump +\S[^|>;]*|\s\.dump) \Z")
 _JOINED_SCHEMA = re.compile(r"""\b(?:from|join|into|update) ["'] *[+.] *[\w.$()]+ *[+.] *["']\.\Z""", re.IGNORECASE)
@@ -36,11 +39,11 @@ _AFTER_TABLE = re.compile(
     r"\s+(?:(?:AS|as)\s+\w+|\w{1,3}\s*\Z|(?:\w+\s+)?(?:WHERE|(?:\w+ )?JOIN|SET|ON|USING)\b)|\s*\("
 )
 _LIST_OF_NAMES = re.compile(r"[\w.-]+(?:,\s*[\w.-]+)+")
+_COMMENT_ON = re.compile(r"\s*comment\s+on\b", re.IGNORECASE)
+_DESCRIPTION = re.compile(r"""[\s"'-]*(?:description|summary|help|doc|comment)["']?\s*[:=]""")
 _DBT_PROPERTIES = re.compile(r"^(?:models|sources|seeds|snapshots):", re.MULTILINE)
-_LEADING = (
-    *word_set("from join into update table tables truncate vacuum analyze copy using only view topic queue bucket -t"),
-    *",=:>-",
-)
+_KEYWORDS = (*word_set("from join into update table tables truncate vacuum analyze copy using only view -t"), ",")
+_SIGNS = ("=", ":", ">", "-", "topic", "queue", "bucket")
 
 
 def as_resource(name: Name, file: File, word: Span) -> Use | None:
@@ -48,8 +51,6 @@ def as_resource(name: Name, file: File, word: Span) -> Use | None:
     document, text = file.document, file.document.text
     is_plain = name.word.isalpha()
     before, after = text[max(0, word.start - 2) : word.start], text[word.end : word.end + 2]
-    if is_plain and not _may_stand(document, word):
-        return None
     if (before[1:] == "-" and before[0].isalnum()) or (after[:1] == "-" and after[1:].isalnum()):
         return None
     start = word.start
@@ -70,20 +71,17 @@ def as_resource(name: Name, file: File, word: Span) -> Use | None:
     return use if use and (use.strong or name.reach != "unrelated") else None
 
 
-def _may_stand(document: Document, word: Span) -> bool:
-    """A quick test that rules out most places of a plain word: variables, and words of a sentence."""
-    before = document.text[max(0, word.start - 40) : word.start]
+def may_stand(document: Document, at: int) -> bool:
+    """Rules out most places of a plain word: variables, and words of a sentence."""
+    before, family = document.text[at - 40 if at > 40 else 0 : at], document.language.family
     if before[-1:].isspace():
-        if document.language.family == "code" and before.rstrip()[-1:] in "=:>-":
-            return False
-        return before.rstrip().lower().endswith(_LEADING) or document.language.family == "script"
-    if before[-1:] == "." and document.language is PYTHON and before[-2:-1].isalnum():
-        return not before.endswith("self.")
-    return before[-1:] != "(" or document.language.family != "code"
+        last = before.rstrip().lower()
+        return last.endswith(_KEYWORDS) or family == "script" or (family != "code" and last.endswith(_SIGNS))
+    return family != "code" or not before.endswith(("(", "{", "self."))
 
 
 def _in_statement(name: Name, document: Document, word: Span, access: Access) -> Use | None:
-    if name.word.lower() in _common_tables(document):
+    if name.word.lower() in _common_tables(document) or _is_description(document, word):
         return None
     string = document.string_at(word.start)
     if (
@@ -98,7 +96,7 @@ def _in_statement(name: Name, document: Document, word: Span, access: Access) ->
 @lru_cache(maxsize=1)
 def _common_tables(document: Document) -> set[str]:
     """The names that a file defines with `WITH name AS (`."""
-    backwards = (backwards_from(document, found.start()) for found in re.finditer(r"(?:AS|as) \(", document.text))
+    backwards = (backwards_from(document, found.start()) for found in re.finditer(r"(?:AS|as)\s*\(", document.text))
     return {found[1][::-1].lower() for text in backwards if (found := _COMMON_TABLE.match(text))}
 
 
@@ -110,7 +108,9 @@ def _in_macro(document: Document, word: Span) -> Use | None:
     if re.search(r"\b(?:ref|source)\([^()]*\Z", before) and re.match(r".\s*\)", after):
         return Use("a macro is given its name", "read", strong=True)
     is_literal = before[-1] == "'" and (after.startswith("'::regclass") or "_" in document.text[word.start : word.end])
-    return Use("a string in SQL holds its name") if is_literal and "val(" not in before else None
+    if not is_literal or "val(" in before or _is_description(document, word):
+        return None
+    return Use("a string in SQL holds its name")
 
 
 def _in_address(name: Name, document: Document, word: Span) -> Use | None:
@@ -157,13 +157,17 @@ def _as_value(name: Name, file: File, word: Span, is_plain: bool) -> Use | None:
         return in_code(name, file, string, is_plain, key)
     if is_plain or PROSE_KEYS & {*key} or _declares_for_dbt(document) or not _is_bare_value(document, word, string):
         return None
+    if _is_description(document, word):
+        return None
     return Use("a script names it" if family == "script" else "configuration names it")
 
 
 def _is_surely_no_value(document: Document, word: Span) -> bool:
     """A quick test for variables and for words of a sentence, which saves finding the file's strings."""
-    before = document.text[max(0, word.start - 20) : word.start].rstrip()
-    return not before.endswith(("'", '"', ".", ",", ":")) or before.endswith("self.")
+    before = document.text[max(0, word.start - 100) : word.start].rstrip()
+    if attribute := _RECEIVER.match(before[::-1]):
+        return STORES.isdisjoint(words_of(attribute[1][::-1])[-1:])
+    return not before.endswith(("'", '"', ".", ",", ":"))
 
 
 def _qualified_start(document: Document, word: Span) -> int:
@@ -193,6 +197,18 @@ def _is_schema(qualifier: str) -> bool:
 def _declares_for_dbt(document: Document) -> bool:
     """dbt's property files describe tables. What uses them is a model."""
     return document.path.endswith((".yml", ".yaml")) and bool(_DBT_PROPERTIES.search(document.text))
+
+
+def _is_description(document: Document, word: Span) -> bool:
+    """Whether the word is in the prose of SQL's `COMMENT ON`, or of a `description:` of one line or more."""
+    if document.language.family == "sql":
+        return bool(_COMMENT_ON.match(document.text_before(word.start).rpartition(";\n")[2]))
+    if document.language.family != "configuration":
+        return False
+    *above, line = document.text_before(word.start).split("\n")
+    indent = len(line) - len(line.lstrip())
+    parent = next((each for each in reversed(above) if each[:indent].strip()), "")
+    return bool(_DESCRIPTION.match(line) or (_DESCRIPTION.match(parent) and not parent.rstrip().endswith((":", "{"))))
 
 
 def _is_bare_value(document: Document, word: Span, string: Span | None) -> bool:

@@ -14,7 +14,7 @@ from analyzer.mentions.model_rules import as_model, as_relation, as_unknown_mode
 from analyzer.mentions.models import Model
 from analyzer.mentions.names import Name, Reach, Rule
 from analyzer.mentions.patterns import as_pattern
-from analyzer.mentions.resource_rules import as_resource
+from analyzer.mentions.resource_rules import as_resource, may_stand
 
 _MODEL_RULES: dict[str, Rule] = {"known": as_model, "relation": as_relation}
 _SHORTEST_FIXED_PART = 3
@@ -96,7 +96,11 @@ def names_for(sought: Sequence[Sought], models: Sequence[Model]) -> Iterator[Nam
     for resource, spelling, reach in ((each.resource, each.spelling, each.reach) for each in sought):
         word = word_of(spelling)
         is_fixed = not is_pattern(spelling) or (spelling.kind == "db" and spelling.endswith(f".{word}"))
-        yield Name(word, resource, as_resource if is_fixed else as_pattern, spelling.name, reach, in_any_case=is_fixed)
+        if is_fixed:
+            screen = may_stand if word.isalpha() else None
+            yield Name(word, resource, as_resource, spelling.name, reach, in_any_case=True, screen=screen)
+        else:
+            yield Name(word, resource, as_pattern, spelling.name, reach)
     for model in models:
         rule = _MODEL_RULES.get(model.role, as_unknown_model)
         is_model = model.role != "relation"

@@ -15,6 +15,7 @@ from analyzer.mentions.matcher import Matcher
 from analyzer.mentions.model_rules import as_constant, as_model
 from analyzer.mentions.names import File, Name, Use
 
+_EXPLAINED = Use("a flow is on its line")
 _ASSIGNMENT = re.compile(r"[ \t]*(\w+)[ \t]*(?::[^=\n]*)?=(?!=)")
 
 
@@ -27,14 +28,14 @@ class Mention(NamedTuple):
 
 
 def find_mentions(files: Iterable[File], names: Sequence[Name], accounts: Accounts) -> Iterator[Mention]:
-    """Each place outside comments that the rule of one of the names takes for a use."""
+    """The places outside comments that a name's rule takes for uses, and those where a model gave a flow."""
     matcher = Matcher(names)
     for file in files if names else ():
-        for word, name in matcher.find(file.document.text):
-            if name.home is None and accounts.explains_whole(file, word, name.resource):
-                continue
-            use = name.rule(name, file, word)
-            if use and not file.document.is_comment(word.start):
+        for word, name in matcher.find(file.document):
+            if accounts.explains_whole(file, word, name.resource):
+                if name.home:
+                    yield Mention(name, file, word, _EXPLAINED, is_explained=True)
+            elif (use := name.rule(name, file, word)) and not file.document.is_comment(word.start):
                 yield Mention(name, file, word, use, accounts.explains(file, word, name.resource, use))
 
 

@@ -67,6 +67,8 @@ def test_comments_prose_tests_and_history_are_no_leads(tmp_path):
         "a.rb": f"# {query}\n=begin\n{query}\n=end",
         "a.lua": f"-- {query}",
         "a.sh": f"true # {query}",
+        "b.sql": f"COMMENT ON TABLE events IS 'Replaces {query}';",
+        "b.yml": f"job:\n  description: >\n    Replaces\n    {query}",
         "a.ini": f"; {query}",
         "a.xml": f"<!--\n{query} -->",
         "a.html": f"{{# {query} #}}{{% comment %}}{query}{{% endcomment %}}",

@@ -183,7 +183,7 @@ class Library:
         return None
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
-        """Subscripting a `Handle`, `Member` or `External`. A slice's key is unknown, with the reason `SLICE`."""
+        """Subscripting a `Handle`, `Member`, `External` or claimed class. A slice's key is `Unknown(SLICE)`."""
         return None
 
     def set_item(self, frame: Frame, receiver: Value, key: Value, value: Value | None) -> Value | None:
@@ -191,11 +191,18 @@ class Library:
         return None
 
     def element(self, frame: Frame, collection: Value) -> Value | None:
-        """What iterating over a `Handle` gives; `list(x)`, `len(x)` and `in` ask too."""
+        """What iterating over a `Handle` or a claimed class gives; `list(x)`, `len(x)` and `in` ask too."""
         return None
 
     def enter(self, frame: Frame, manager: Value) -> Value | None:
         """What `with` gives for a `Handle`; by default, the handle."""
+        return None
+
+    def awaited(self, frame: Frame, value: Value) -> Value | None:
+        """What `await` or `async for` makes of a `Handle`; by default, the handle.
+
+        For `await row.name` on a claimed instance, it is also asked about `Member(row, name)`, for the flows alone.
+        """
         return None
 
     def operate(self, frame: Frame, operator: str, operands: Sequence[Value]) -> Value | None:

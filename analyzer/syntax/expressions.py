@@ -316,6 +316,7 @@ def _comprehension(walk: Walk, node: cst.BaseSimpleComp | cst.DictComp | cst.Sta
         # The first iterable is evaluated outside the comprehension.
         scope.reads = own.reads if clauses else outer_reads
         iterable = after(walk, "in", loop.iter)
+        iterable = awaited(iterable) if loop.asynchronous else iterable
         scope.reads = own.reads
         clauses.append(nodes.Clause(variable, iterable, [after(walk, "if", guard.test) for guard in loop.ifs]))
         loop = loop.inner_for_in
@@ -402,7 +403,17 @@ def dotted(node: cst.BaseExpression | None) -> str:
 
 
 def _await(walk: Walk, node: cst.Await) -> nodes.Expr:
-    return after(walk, "await", node.expression)
+    return awaited(after(walk, "await", node.expression))
+
+
+def awaited(node: nodes.Expr) -> nodes.Expr:
+    """Marks the parts of an expression that give its value."""
+    if isinstance(node, nodes.Name | nodes.Attribute | nodes.Call):
+        node.awaited = True
+    elif type(node) is nodes.IfExp:
+        awaited(node.body)
+        awaited(node.orelse)
+    return node
 
 
 def _yield(walk: Walk, node: cst.Yield) -> nodes.Expr:

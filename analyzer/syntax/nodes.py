@@ -1,7 +1,8 @@
 """The lowered form of a Python module: only what can carry a name or reach a call.
 
-Lines count from 1 and equal the `lineno` that stdlib `ast` gives the same node. `await x` is just `x`, async statements
-are their plain twins, and docstrings, `pass` and `...` statements are dropped.
+Lines count from 1 and equal the `lineno` that stdlib `ast` gives the same node. Async statements are their plain
+twins. `await x` is `x` marked as `awaited`, and so is the iterable of `async for`. Docstrings, `pass` and `...`
+statements are dropped.
 """
 
 from __future__ import annotations
@@ -17,6 +18,7 @@ class Node(Struct, array_like=True, tag=True, gc=False, eq=False):
 
 class Name(Node):
     id: str
+    awaited: bool = False
 
 
 class Literal(Node):
@@ -29,6 +31,7 @@ class Attribute(Node):
     value: Expr
     attr: str
     line: int
+    awaited: bool = False
 
 
 class Keyword(Node):
@@ -42,6 +45,7 @@ class Call(Node):
     args: list[Expr]
     keywords: list[Keyword]
     line: int
+    awaited: bool = False
 
 
 class Starred(Node):

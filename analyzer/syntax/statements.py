@@ -11,6 +11,7 @@ from analyzer.syntax.expressions import (
     after,
     annotation,
     arguments,
+    awaited,
     dotted,
     expression,
     function,
@@ -187,6 +188,7 @@ def _for(walk: Walk, node: cst.For, line: int) -> list[nodes.Stmt]:
     walk.take("for")
     variable = target(walk, node.target)
     iterable = after(walk, "in", node.iter)
+    iterable = awaited(iterable) if node.asynchronous else iterable
     return [nodes.For(variable, iterable, block(walk, node.body), _clause(walk, "else", node.orelse), line)]
 
 

@@ -26,8 +26,9 @@ def show(node):
     if isinstance(node, nodes.Literal):
         return repr(node.value)
     if isinstance(node, nodes.Node):
-        fields = [show(getattr(node, name)) for name in node.__struct_fields__ if name not in ("line", "last")]
-        return f"{type(node).__name__}({', '.join(fields)})"
+        shown = [name for name in node.__struct_fields__ if name not in ("line", "last", "awaited")]
+        mark = "await " if getattr(node, "awaited", False) else ""
+        return f"{mark}{type(node).__name__}({', '.join(show(getattr(node, name)) for name in shown)})"
     return str(node)
 
 
@@ -48,7 +49,7 @@ def show(node):
         ("a and b or c or d", "BoolOp(or, [BoolOp(and, [a, b]), c, d])"),
         ("a not in b", "Compare(not in, a, b)"),
         ("a < b < c", "Opaque([a, b, c])"),
-        ("await f(a, *b, k=c, **d)", "Call(f, [a, Starred(b)], [Keyword(k, c), Keyword(None, d)])"),
+        ("await f(a, *b, k=c, **d)", "await Call(f, [a, Starred(b)], [Keyword(k, c), Keyword(None, d)])"),
         ("a[1:, b]", "Subscript(a, Sequence([Slice(1, None, None), b]))"),
         ("a[b,]", "Subscript(a, Sequence([b]))"),
         ("{a: b, **c}", "Dict([a, None], [b, c])"),

@@ -80,6 +80,8 @@ class ClassInfo:
     scope: dict[str, Value] = field(default_factory=dict)
     """The local variables of the function it is defined in."""
     is_enum: bool = False
+    variant: str = ""
+    """For one of the classes that a factory function makes, the arguments that tell it from the others."""
 
     @property
     def name(self) -> str:

@@ -2,7 +2,10 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING
+
+from msgspec.structs import astuple
 
 from analyzer.evaluate.domain.definitions import Binding, ClassInfo, Function
 from analyzer.evaluate.domain.substitution import erase_parameters
@@ -36,17 +39,43 @@ AUTO: Unknown = Unknown("enum.auto()")
 
 
 def define(run: Run, node: nodes.ClassDef) -> ClassInfo:
-    """A class in a function is defined once, by the first run that reaches it."""
+    """A class in a function is defined once, by the first run that reaches it.
+
+    A library's model is defined again for each call that gives its body other names or classes, since a factory such as
+    `history_of(Order)` makes a model with its own table each time.
+    """
+    cls = _define(run, node, run.cls.variant if run.cls else "")
+    if run.function is None or run.cls is not None or not run.world.hierarchy.claimants(cls):
+        return cls
+    given = {name: run.scope[name] for name in _names_read(node) if name in run.scope and name in cls.scope}
+    for value in given.values():
+        run.needs_text(value)
+    differing = [value for name, value in given.items() if value != cls.scope[name] and not value.deps]
+    known = [each.info.id + each.info.variant if type(each) is Class else literal(each) for each in differing]
+    return _define(run, node, str(known)) if any(known) and run.specialised else cls
+
+
+def _names_read(node: nodes.Node) -> Iterator[str]:
+    """Those that a class's body reads while it runs, so not those in its methods."""
+    if type(node) is nodes.Name:
+        yield node.id
+    elif type(node) is not nodes.FunctionDef:
+        for part in astuple(node):
+            for child in part if type(part) is list else (part,):
+                yield from _names_read(child) if isinstance(child, nodes.Node) else ()
+
+
+def _define(run: Run, node: nodes.ClassDef, variant: str) -> ClassInfo:
     world = run.world
-    if known := world.hierarchy.defined_by(node):
+    if known := world.hierarchy.defined_by((node, variant)):
         return known
     around = run.cls or run.function
     name = f"{around.qualified_name}.{node.name}" if around else node.name
     local = run.function is not None or (
         run.cls is not None and run.cls.id != run.module.symbol_id(run.cls.qualified_name)
     )
-    cls = ClassInfo(run.module, node, name, run.symbol if local else run.module.symbol_id(name))
-    world.hierarchy.begin(node, cls)
+    cls = ClassInfo(run.module, node, name, run.symbol if local else run.module.symbol_id(name), variant=variant)
+    world.hierarchy.begin((node, variant), cls)
     around_names = {} if run.scope is run.module.names else run.scope
     if local:
         cls.scope = {key: erase_parameters(value) for key, value in around_names.items() if key[0] != "."}

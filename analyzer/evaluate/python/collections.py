@@ -67,7 +67,7 @@ def items_of(run: Run, value: Value) -> tuple[list[Value], bool]:
         return list(dict.fromkeys(held)) or [RUN_TIME], False
     if type(value) is Param and value.fallback is not None:
         return [depending(element(run, value.fallback), value.deps, value.name)], False
-    if type(value) is Handle:
+    if type(value) is Handle or (_is_claimed_class(run, value) and type(value) is Class and not value.info.is_enum):
         return [run.world.hooks.element(run, value) or derived(value)], False
     if type(value) is Class and value.info.is_enum:
         return list(classes.enum_members(value.info)), True
@@ -169,7 +169,11 @@ def item(run: Run, receiver: Value, key: Value) -> Value:
 def _asks_libraries(run: Run, receiver: Value, key: Value) -> bool:
     if type(receiver) in (Param, Unknown):
         return type(key) is Const and key.value in run.world.hooks.watched
-    return type(receiver) in (Handle, Member, External)
+    return type(receiver) in (Handle, Member, External) or _is_claimed_class(run, receiver)
+
+
+def _is_claimed_class(run: Run, value: Value) -> bool:
+    return type(value) is Class and bool(run.world.hierarchy.claimants(value.info))
 
 
 def _item_of_instance(run: Run, instance: Instance, key: Value) -> Value:

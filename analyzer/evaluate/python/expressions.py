@@ -17,6 +17,7 @@ from analyzer.evaluate.domain.values import (
     Handle,
     Instance,
     Map,
+    Member,
     Param,
     Seq,
     Setting,
@@ -25,9 +26,11 @@ from analyzer.evaluate.domain.values import (
     Value,
     arguments,
     derived,
+    each_option,
     literal,
     mapping,
     options,
+    possibilities,
     sequence,
     union,
 )
@@ -42,7 +45,14 @@ _SLICE = Unknown(SLICE)
 
 
 def _name(run: Run, node: nodes.Name) -> Value:
-    return names.read(run, node.id, "reference")
+    value = names.read(run, node.id, "reference")
+    return _awaited(run, value) if node.awaited else value
+
+
+def _awaited(run: Run, value: Value) -> Value:
+    if not any(type(each) is Handle for each in options(value)):
+        return value
+    return each_option(value, lambda each: (type(each) is Handle and run.world.hooks.awaited(run, each)) or each)
 
 
 def _literal(run: Run, node: nodes.Literal) -> Value:
@@ -57,10 +67,18 @@ def _attribute(run: Run, node: nodes.Attribute) -> Value:
             return assigned
     receiver = EVALUATORS[type(inner)](run, inner)
     run.line = node.line
-    return attributes.attribute(run, receiver, node.attr)
+    value = attributes.attribute(run, receiver, node.attr)
+    if not node.awaited:
+        return value
+    for each in possibilities(receiver):
+        if type(each) is Instance and run.world.hierarchy.claimants(each.cls):
+            run.world.hooks.awaited(run, Member(each, node.attr))
+    return _awaited(run, value)
 
 
-def _call(run: Run, node: nodes.Call) -> Value:
+def _call(run: Run, node: nodes.Call, may_await: bool = True) -> Value:
+    if node.awaited and may_await:
+        return _awaited(run, _call(run, node, may_await=False))
     func = node.func
     run.steps += 1
     run.line = node.line

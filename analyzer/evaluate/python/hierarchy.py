@@ -9,8 +9,8 @@ from analyzer.evaluate.domain.values import Func
 from analyzer.evaluate.library import Library
 from analyzer.syntax import nodes
 
-Definition = nodes.ClassDef | tuple[Site, str]
-"""What made a class: its statement, or the line and name of a call such as `type(name, bases, namespace)`."""
+Definition = tuple[nodes.ClassDef | Site, str]
+"""What made a class: its statement and variant, or the line and name of a call of `type(name, bases, namespace)`."""
 
 
 class Hierarchy:

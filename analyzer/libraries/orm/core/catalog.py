@@ -13,7 +13,7 @@ M_co = TypeVar("M_co", bound=Model, covariant=True)
 
 
 def key_of(cls: ClassInfo) -> str:
-    return f"{cls.module.symbol_id(cls.qualified_name)}:{cls.node.line}"
+    return f"{cls.module.symbol_id(cls.qualified_name)}:{cls.node.line}{cls.variant}"
 
 
 class Catalog(ABC, Generic[M_co]):

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from analyzer.flows.flow import Flow
+from analyzer.flows.leads import Lead
 from analyzer.flows.names import is_unknown
 from analyzer.flows.scan_result import LimitReached, Unread
 from analyzer.flows.tsv import FlowFile
@@ -16,6 +17,8 @@ class GapsReport(Struct, frozen=True):
     """The flows whose resource is `?`. The details of each give the reason."""
     unlinked: list[Flow]
     """The HTTP calls that reach no scanned route for certain."""
+    escapes: list[Lead]
+    """The places where a model, client or SQL text goes into code that was not followed."""
     unscanned_packages: Mapping[str, int]
     """Packages that no repository holds and no rule knows, with the number of calls into each."""
     unread: list[Unread]
@@ -33,6 +36,7 @@ def find_gaps(scan: FlowFile, unscanned_packages: Mapping[str, int]) -> GapsRepo
     return GapsReport(
         unnamed=sorted(unnamed, key=reading_order),
         unlinked=sorted(unlinked, key=reading_order),
+        escapes=[lead for lead in scan.leads if lead.kind == "escape" and lead.strong],
         unscanned_packages=unscanned_packages,
         unread=scan.unread,
         limits_reached=scan.limits_reached,

@@ -16,3 +16,9 @@ def remember(user_id, memo):
     cache.delete("plans")
     # no flow: the method's name alone proves nothing
     memo.get("plans")
+
+
+def claim():
+    # flow: SET reads redis:claimed
+    # flow: SET writes redis:claimed
+    return cache.add("claimed", 1)

@@ -13,3 +13,9 @@ def basket(user_id, items):
     cache.delete_many("offers", "prices")
     # no flow: the method's name alone proves nothing
     items.get("offers")
+
+
+def claim():
+    # flow: SET reads redis:claimed
+    # flow: SET writes redis:claimed
+    return cache.add("claimed", 1)

@@ -15,6 +15,7 @@ def keys(user_id, settings):
     print(store["motd"])
     # flow: SET redis:motd
     store["motd"] = "hello"
+    # flow: LOCK reads redis:lock:motd
     # flow: LOCK writes redis:lock:motd
     store.lock("lock:motd")
     # flow: APPEND redis:motd
@@ -89,3 +90,25 @@ async def channels(client: redis.asyncio.Redis):
     await client.publish("news", "1")
     # flow: PSUBSCRIBE redis:news.*
     await client.pubsub().psubscribe("news.*")
+
+
+def results(address, job):
+    # flow: INCR reads redis:rate:*
+    # flow: INCR writes redis:rate:*
+    if store.incr(f"rate:{address}") > 10:
+        return False
+    # flow: SADD reads redis:seen
+    # flow: SADD writes redis:seen
+    is_new = store.sadd("seen", job)
+    # flow: SADD redis:all
+    store.sadd("all", job)
+    # flow: SET reads redis:running
+    # flow: SET writes redis:running
+    return is_new and store.set("running", job, nx=True)
+
+
+def unknown():
+    # flow: CALL reads redis:?
+    store.zrotate("leaders")
+    # no flow: it moves no data
+    store.config_get("maxmemory")

@@ -10,6 +10,7 @@ from analyzer.cli.scanning import Scanner, scan_options
 from analyzer.flows.diagnostic import Diagnostic
 from analyzer.flows.flow import Flow
 from analyzer.flows.kinds import kind_called
+from analyzer.flows.leads import Lead
 from analyzer.flows.scan_result import Unread
 from analyzer.flows.wording import counted, one_line
 from analyzer.gaps import GapsReport
@@ -40,6 +41,8 @@ def _as_text(report: GapsReport) -> Iterator[str]:
         yield from _unlinked(flow)
     for reached in report.limits_reached:
         yield from _limit(reached.diagnostic())
+    if report.escapes:
+        yield from _escapes(report.escapes)
     if report.unscanned_packages:
         yield from _unscanned(report.unscanned_packages)
     for unread in report.unread:
@@ -82,6 +85,14 @@ def _limit(diagnostic: Diagnostic) -> Iterator[str]:
     yield f"  --> {diagnostic.location}"
     yield from (f"note: {note}" for note in diagnostic.notes)
     yield f"help: {diagnostic.help}"
+    yield ""
+
+
+def _escapes(leads: list[Lead]) -> Iterator[str]:
+    yield "note[escape]: code that the scan did not follow may use these resources"
+    for lead in sorted(leads, key=lambda lead: (lead.location, lead.resource)):
+        yield f"  {lead.resource} at {lead.location}: {lead.reason}"
+    yield "help: scan the repository that holds that code too, or describe it in a rule file (--rules)"
     yield ""
 
 

@@ -38,6 +38,10 @@ class Frame(Protocol):
     def function(self) -> Function | None: ...
 
     @property
+    def cls(self) -> ClassInfo | None:
+        """The class whose body this is."""
+
+    @property
     def outermost(self) -> Frame:
         """The frame whose call this one is evaluated for; itself, if it runs with symbolic parameters."""
 
@@ -93,6 +97,12 @@ class World(Protocol):
         (in a function, or in `finish`), or cache by its length.
         """
 
+    def is_claimed(self, cls: ClassInfo) -> bool:
+        """Whether some library describes what a class inherits."""
+
+    def knows(self, package: str) -> bool:
+        """Whether some library describes a top-level package."""
+
     def module_at(self, path: str) -> ModuleInfo | None:
         """A file of this repository, tests included."""
 
@@ -116,6 +126,9 @@ class World(Protocol):
 
     def mark_entry(self, target: Value, entry: Entry) -> None:
         """Says that the outside world starts a function or class: `route GET /users/*`, `task send`, `command x`."""
+
+    def name_route(self, view: Value, name: str) -> None:
+        """Gives a view, or the module that declares its route, a name by which other code asks for its URL."""
 
     def link(self, frame: Frame, target: Value) -> None:
         """Adds to the call graph a use that a library makes for the code, as of a class that a string names."""
@@ -174,6 +187,9 @@ class Library:
         """A method call that nothing else explains: on a value of unknown type, or on a stub such as a `Protocol`."""
         return None
 
+    def unfollowed(self, frame: Frame, callee: Value, arguments: Arguments) -> None:
+        """Told to every library: no hook explained this call, or a limit kept a scanned function from running."""
+
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         """Reading an attribute of an `External`, a `Handle`, a claimed class or instance, or a module's constant."""
         return None
@@ -227,6 +243,10 @@ class Library:
     def moves_data(self, imported: str) -> bool:
         """Whether an installed module that imports this dotted name may move data, and so is worth reading."""
         return False
+
+    def left_out(self, dotted: str) -> str:
+        """For a name in a package that it knows, the subpackage that holds it, if it does not describe that one."""
+        return ""
 
     def finish(self) -> None:
         """Called after every function has been evaluated: the time for flows and schema that declarations make."""

@@ -62,6 +62,8 @@ class Symbol(Struct, frozen=True, array_like=True):
     entries: tuple[Entry, ...] = ()
     exposed: Exposure | None = None
     """Why code that we cannot see may call it, if it may."""
+    route_names: tuple[str, ...] = ()
+    """The names by which `reverse()` and the like ask for its URL, with their namespace. One may end in `*`."""
 
 
 class Link(Struct, frozen=True, order=True, array_like=True):

@@ -9,6 +9,7 @@ from posixpath import commonpath
 from analyzer.flows.graph import MODULE, Link, file_of, name_of, short_name, symbol_in
 from analyzer.flows.location import CodeNode
 from analyzer.impact.program import Program
+from analyzer.impact.route_names import RouteNames
 from analyzer.impact.targets import Targets
 from analyzer.sources.kinds import is_sql
 from analyzer.sources.selection import is_test
@@ -23,7 +24,6 @@ _OTHER_LANGUAGE = re.compile(r"\.(?:[cm]?js|tsx?|jsx|go|rb|php|java|kt|scala|cs|
 _GENERATED = re.compile(r"[.-]lock\.|\.min\.js$|(?:^|/)(?:docs?|locales?|vendor|static)/")
 _DOTTED = re.compile(r"(?<![\w./])[A-Za-z_]\w*(?:[.:][A-Za-z_]\w*)+")
 _QUOTED = re.compile(r"""(?<=["'])[A-Za-z_][\w.:]*(?=["'])""")
-_URL_FOR = re.compile(r"""url_for\(\s*["'][\w.]+(?=["'])""")
 _EXPORTS = re.compile(r"^__all__\b[^=\n]*=\s*[\[(][^\])]*", re.MULTILINE)
 _TAG = re.compile(r"(?:\{\{|\{%|\$\{)[^{}]*")
 _WORD = re.compile(r"\w+")
@@ -44,6 +44,7 @@ class Mentions:
             self._short[short_name(symbol)].append(symbol)
             for name in self._import_names(symbol):
                 self._dotted[name].append(symbol)
+        self._route_names = RouteNames(program)
         self.links = [link for repo, source in sources.items() for link in self._read(repo, source)]
 
     def of_words(self, words: Collection[str]) -> Iterator[tuple[str, str, bool]]:
@@ -78,7 +79,7 @@ class Mentions:
                     yield from self._links_in(file, (snapshot.get(path) or b"").decode(errors="replace"), scanned)
 
     def _links_in(self, file: CodeNode, text: str, scanned: bool) -> Iterator[Link]:
-        yield from self._to_routes(file, text)
+        yield from self._route_names.links(file, text)
         if file in self._program.unread:
             self._unanalysed[file] = text
             yield from self._by_word(file, _first_lines(_WORD, text), "")
@@ -93,15 +94,6 @@ class Mentions:
             self._unanalysed[file] = text
             for name, line in _first_lines(_DOTTED, text).items() if _CONFIGURATION.search(file.path) else ():
                 yield from self._imported(file, name, line)
-
-    def _to_routes(self, file: CodeNode, text: str) -> Iterator[Link]:
-        """`url_for("pages.review")` fails once the view of that name is gone."""
-        repo = file.repo + ":"
-        for call, line in _all_lines(_URL_FOR, text):
-            named = [each for each in self._short.get(_WORD.findall(call)[-1], ()) if each.startswith(repo)]
-            views = [each for each in named if any(e.kind == "route" for e in self._program.symbols[each].entries)]
-            if len(views) == 1:
-                yield Link(self._program.symbol_at(file, line), views[0], line, "reference")
 
     def _by_word(self, file: CodeNode, words: Mapping[str, int], prefix: str) -> Iterator[Link]:
         for word, line in words.items():

@@ -4,6 +4,7 @@ from analyzer.evaluate.library import Library, World
 from analyzer.libraries import sql_guesses, utilities
 from analyzer.libraries.declared import library as declared
 from analyzer.libraries.dependencies import Dependencies
+from analyzer.libraries.escapes import library as escapes
 from analyzer.libraries.http import library as http
 from analyzer.libraries.orm.django.library import Django
 from analyzer.libraries.orm.sqlalchemy.library import SQLAlchemy
@@ -23,6 +24,7 @@ def libraries(world: World) -> list[Library]:
         *http.libraries(world),
         *declared.libraries(world),
         *sql_guesses.libraries(world),
+        *escapes.libraries(world, [library.orm for library in orms]),
         *utilities.libraries(world),
     ]
     return [*described, Dependencies(world, described)]

@@ -68,6 +68,19 @@ def touch_sql(
     return found
 
 
+def tables_in(statement: Value, dialect: str) -> list[tuple[str, bool]]:
+    """The tables that a text names in full, if it is unmistakably SQL, each with whether it is written."""
+    texts = [text for spelling in spellings(statement) if _is_sql(text := _marked(spelling)[0])]
+    accesses = (
+        each for text in texts for one in _read(_QUESTION_MARK.sub("%s", text), dialect) for each in one.accesses
+    )
+    return [
+        (each.resource.removeprefix("db:"), each.writes)
+        for each in accesses
+        if each.resource.startswith("db:") and each.resource != "db:?" and not model.HOLE.search(each.resource)
+    ]
+
+
 def _open_holes(text: str, holes: list[Value]) -> list[Value]:
     """Those that a caller may fill with the statement itself, a join, a subquery or a bucket's URL."""
     if not any(hole.deps for hole in holes):

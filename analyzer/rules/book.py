@@ -2,18 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from fnmatch import fnmatchcase
+from itertools import takewhile
 
 from msgspec import Struct
 
 from analyzer.errors import InputError
-from analyzer.rules.rule import Rule, Way
+from analyzer.rules.rule import IGNORE, Rule, Way
 from analyzer.rules.signatures import Parameter
 
 KIND_PREFIX = "rule."
 ANY_RECEIVER = "?"
 """In place of a handle's kind: the rules that have a `shape`."""
 
-_ALWAYS_KNOWN = frozenset({"self", "anonymous"})
+_ALWAYS_KNOWN = frozenset({"self", "anonymous", "result_use"})
+_UPKEEP = """_* close aclose connect disconnect open start stop shutdown ping flush commit rollback begin
+    release terminate cancel wait is_* *_callback *.close"""
+"""Methods that move no data on any client, unless a rule says that they do."""
 
 
 class Match(Struct, frozen=True):
@@ -25,8 +30,12 @@ class RuleBook:
     """A user's handle belongs to its file. With the name of a built-in handle, it has that one's methods too."""
 
     def __init__(self, rules: Sequence[Rule]) -> None:
-        self.rules = rules
+        self.rules = [rule for rule in rules if rule.section != IGNORE]
         self.packages: set[str] = set()
+        self._modules: set[str] = set()
+        self._flows: dict[str, list[Rule]] = defaultdict(list)
+        self._ignored: dict[str, list[str]] = defaultdict(list)
+        self._described: dict[tuple[str, str], bool] = {}
         self._index: dict[tuple[Way, str, str], list[Match]] = {}
         self._prefixes: set[tuple[str, str]] = set()
         self._dotted: dict[tuple[Way, str], list[Match]] = {}
@@ -52,6 +61,42 @@ class RuleBook:
     def leads_on(self, kind: str, name: str) -> bool:
         """Whether some rule's name goes on from here, as `objects.filter` does from `objects`."""
         return (kind, name) in self._prefixes or (kind.partition("@")[0], name) in self._prefixes
+
+    def flows_on(self, kind: str) -> list[Rule]:
+        """The rules of `[flows]` for a handle's methods."""
+        return [rule for each in _with_builtin(kind) for rule in self._flows.get(each, ())]
+
+    def resource_kinds(self, kind: str) -> list[str]:
+        """The kinds of resource that a handle's methods read or write."""
+        rules = self.flows_on(kind)
+        named = [each.kind for rule in rules for each in (*rule.reads, *rule.writes)]
+        return list(filter(None, dict.fromkeys([*named, *(rule.tables for rule in rules if rule.sql)])))
+
+    def describes(self, kind: str, method: str) -> bool:
+        """Whether a rule covers a handle's method, or lists it as one that moves no data."""
+        if (kind, method) not in self._described:
+            ignored = [
+                *_UPKEEP.split(),
+                *(name for each in _with_builtin(kind) for name in self._ignored.get(each, ())),
+            ]
+            has_rule = self.on_handle("call", kind, method) or self.on_handle("decorator", kind, method)
+            self._described[kind, method] = bool(has_rule) or any(fnmatchcase(method, each) for each in ignored)
+        return self._described[kind, method]
+
+    def lists_every_method(self, kind: str) -> bool:
+        """Whether the handle is built in, or is in an `[ignore]` table."""
+        return "@" not in kind or kind in self._ignored
+
+    def left_out(self, dotted: str) -> str:
+        """The outermost subpackage around a name that no rule is about: `google.cloud.bigquery`."""
+        parts = dotted.split(".")
+        for end in range(1, len(parts)):
+            module = ".".join(parts[:end])
+            if module in self._modules:
+                return ""
+            if not any(each.startswith(f"{module}.") for each in self._modules):
+                return module
+        return ".".join(parts[:-1])
 
     def dotted(self, way: Way, name: str) -> list[Match]:
         """The rules for a name as it was imported. A `*` in theirs stands for any modules, or none."""
@@ -86,6 +131,11 @@ class RuleBook:
             raise InputError(
                 f"{rule.file}: rule `{rule.name}`: `{min(unknown)}` is no parameter of its call, nor of its handle's"
             )
+        for owner in self._owners[rule]:
+            if rule.section == IGNORE:
+                self._ignored[owner] += rule.ignore
+            elif rule.section == "flows":
+                self._flows[owner].append(rule)
         for trigger in rule.triggers:
             owners = self._owners[rule] + ([ANY_RECEIVER] if rule.shape is not None or rule.imports else [])
             if not owners or trigger.way not in ("call", "decorator", "attribute"):
@@ -102,6 +152,8 @@ class RuleBook:
     def _note_name(self, owner: str, name: str) -> None:
         if not owner and "." in name:
             self.packages.add(name.partition(".")[0])
+            package, *modules = name.split(".")[:-1]
+            self._modules.add(".".join([package, *takewhile(lambda part: part[0].islower(), modules)]))
         while name := name.rpartition(".")[0]:
             self._prefixes.add((owner, name))
 
@@ -115,6 +167,10 @@ class RuleBook:
                 waiting += set(maker.on) - seen
                 seen.update(maker.on)
         return names
+
+
+def _with_builtin(kind: str) -> list[str]:
+    return list(dict.fromkeys((kind, kind.partition("@")[0])))
 
 
 def _own_names(rule: Rule) -> set[str]:

@@ -14,7 +14,7 @@ from analyzer.errors import InputError
 from analyzer.program.tree import Tree
 from analyzer.rules.book import RuleBook
 from analyzer.rules.location import builtin_folder
-from analyzer.rules.rule import SECTIONS, Rule, parse_rule
+from analyzer.rules.rule import IGNORE, SECTIONS, Rule, parse_ignored, parse_rule
 from analyzer.rules.templates import RuleError
 
 RuleFile = tuple[str, bytes]
@@ -76,8 +76,11 @@ def _parse_file(file: str, data: bytes, builtin: bool) -> Iterator[Rule]:
     if not tables:
         raise InputError(f"{file}: it holds no rules")
     for section, entries in tables.items():
+        if section == IGNORE and isinstance(entries, dict):
+            yield from (parse_ignored(file, name, methods, builtin) for name, methods in entries.items())
+            continue
         if section not in SECTIONS or not isinstance(entries, dict):
-            raise InputError(f"{file}: unknown table `{section}`; {_hint(section, SECTIONS, 'tables')}")
+            raise InputError(f"{file}: unknown table `{section}`; {_hint(section, [*SECTIONS, IGNORE], 'tables')}")
         for name, rows in entries.items():
             for row in rows if isinstance(rows, list) else [rows]:
                 try:

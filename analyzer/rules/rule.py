@@ -7,6 +7,7 @@ from typing import Any, Literal, get_args
 
 from msgspec import Struct
 
+from analyzer.errors import InputError
 from analyzer.rules.signatures import Parameter, expand_names, split_call
 from analyzer.rules.templates import Expression, RuleError, parse_expression, parse_template, variables
 
@@ -66,6 +67,7 @@ class FlowRow(Row, forbid_unknown_fields=True):
 
 
 SECTIONS: dict[str, type[Row]] = {"handles": HandleRow, "values": ValueRow, "flows": FlowRow}
+IGNORE = "ignore"
 
 
 class Trigger(Struct, frozen=True):
@@ -99,6 +101,8 @@ class Rule:
     keep: dict[str, Expression] = field(default_factory=dict)
     named: list[str] = field(default_factory=list)
     """Glob patterns for the names under which an object of unknown type is taken to be this handle."""
+    ignore: list[str] = field(default_factory=list)
+    """For an entry of `[ignore]`: glob patterns for the handle's methods that move no data."""
     returns: Shaped | None = None
     runs: list[Expression] = field(default_factory=list)
     operation: str = ""
@@ -143,6 +147,12 @@ def parse_rule(file: str, section: str, name: str, row: Row, builtin: bool) -> R
     elif isinstance(row, FlowRow):
         _add_effects(rule, row)
     return rule
+
+
+def parse_ignored(file: str, handle: str, methods: object, builtin: bool) -> Rule:
+    if not isinstance(methods, str):
+        raise InputError(f'{file}: `[ignore]` gives each handle its methods as one text: {handle} = "close get_*"')
+    return Rule(file, IGNORE, handle, builtin, [handle], [], [], None, [], ignore=methods.replace(",", " ").split())
 
 
 def _triggers(row: Row) -> list[Trigger]:

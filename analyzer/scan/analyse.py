@@ -17,6 +17,7 @@ from analyzer.flows.location import INSTALLED
 from analyzer.flows.tsv.cells import row_order
 from analyzer.libraries import registry
 from analyzer.libraries.declared.bindings import Bindings
+from analyzer.libraries.escapes.leads import direct_calls, is_lead, leads_among
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
 from analyzer.limits import MEGABYTE
 from analyzer.program.tree import Neighbours, Tree
@@ -104,6 +105,8 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     entries = entries_reaching(graph)
     revisions = {module.path for module in world.modules() if is_revision(module)}
     rows = [(each.waits_in, row(world, each)) for each in placed]
+    recorded = [flow for _, flow in rows if is_lead(flow)]
+    rows = [(waits_in, flow) for waits_in, flow in rows if not is_lead(flow)]
     bindings = Bindings([flow for _, flow in rows])
     rows = [
         (waits_in, annotated(each, entries, revisions)) for waits_in, flow in rows for each in bindings.follow(flow)
@@ -119,6 +122,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         {function.id for function in world.call_log.called if not function.id.startswith((own, INSTALLED))}
     )
     uncalled = {(waits_in, flow) for waits_in, flow in rows if waits_in}
+    flows = [flow for _, flow in rows]
     findings = Findings(
         repo=tree.name,
         flows=merged(history.settled(flow) for waits_in, flow in rows if not waits_in),
@@ -130,6 +134,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         unscanned_packages=world.unscanned_packages(),
         packages_read=world.imports.packages_read(),
         engines=engines,
+        leads=sorted({*leads_among(recorded, flows, (each.resource for each in schema)), *direct_calls(flows, graph)}),
         limits_reached=limits_reached(world, placed),
     )
     return masked_findings(findings), masked_graph(graph)

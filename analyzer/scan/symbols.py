@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator
 
+from msgspec.structs import replace
+
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo, symbol_at
 from analyzer.evaluate.domain.values import Class, ModuleRef
 from analyzer.evaluate.python import classes, decorators, fields
@@ -31,6 +33,8 @@ def call_graph(world: Interpreter) -> CallGraph:
         for symbol in _symbols(world, module):
             known = symbols.get(symbol.id)
             symbols[symbol.id] = symbol if known is None else _spanning(known, symbol)
+    for name in symbols.keys() & world.graph.route_names.keys():
+        symbols[name] = replace(symbols[name], route_names=tuple(sorted(world.graph.route_names[name])))
     links = [link for link in world.graph.links(world.functions.all()) if link.caller in symbols]
     used = {(link.caller, link.callee) for link in links if link.kind in ("call", "reference")}
     links += [link for pair, link in named.items() if pair not in used and link.caller in symbols]

@@ -46,7 +46,7 @@ from analyzer.evaluate.domain.values import (
     sequence,
     union,
 )
-from analyzer.evaluate.python import calls, classes, fields, paths, statements
+from analyzer.evaluate.python import calls, classes, dynamic, fields, paths, statements
 from analyzer.evaluate.python.call_graph import Use
 
 if TYPE_CHECKING:
@@ -77,6 +77,8 @@ def attribute(run: Run, receiver: Value, name: str, use: Use = "reference") -> V
             return External(f"{receiver.name}.{name}")
         return Member(receiver, name, deps=receiver.deps)
     if type(receiver) is ModuleRef:
+        if name == "__dict__":
+            return dynamic.globals_of(receiver)
         member, symbol = run.world.imports.module_attribute(receiver.info, name)
         if symbol:
             run.world.graph.use(run, symbol, use)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import fnmatch
 from collections import defaultdict
 from typing import TYPE_CHECKING, Literal
 
@@ -22,6 +23,7 @@ class Graph:
         self._uses: dict[tuple[str, str, Use], int] = {}
         self._unresolved: dict[tuple[str, str], int] = {}
         self.entries: dict[str, dict[Entry, None]] = defaultdict(dict)
+        self.route_names: dict[str, set[str]] = defaultdict(set)
         self.exposed: dict[str, Exposure] = {}
 
     def use(self, run: Run, symbol: str, use: Use) -> None:
@@ -31,7 +33,7 @@ class Graph:
         self._uses.setdefault((caller, callee, use), line)
 
     def unresolved(self, run: Run, attribute: str) -> None:
-        """Notes an attribute of something whose type is unknown: it may be any method of that name."""
+        """Notes an attribute of something whose type is unknown: it may be any method of that name or pattern."""
         if not run.specialised:
             self._unresolved.setdefault((run.symbol, attribute), run.line)
 
@@ -58,7 +60,8 @@ class Graph:
                 methods[function.name].append(function.id)
         uses = dict(self._uses)
         for (caller, name), line in self._unresolved.items():
-            for method in methods.get(name, ()):
+            fitting = fnmatch.filter(methods, name) if "*" in name else [name]
+            for method in (each for fit in fitting for each in methods.get(fit, ())):
                 if (caller, method, "call") not in uses:
                     uses.setdefault((caller, method, "maybe"), line)
         return [

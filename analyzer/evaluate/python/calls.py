@@ -73,7 +73,14 @@ def call(run: Run, callee: Value, given: Arguments) -> Value:
         return call(run, callee.head, given)
     if type(callee) is Setting and callee.options:
         return each_option(callee, lambda each: call(run, each, given))
-    return run.world.hooks.guess_call(run, callee, "__call__", given) or _unexplained(callee, given)
+    return _guess_call(run, callee, given) or _unexplained(callee, given)
+
+
+def _guess_call(run: Run, callee: Value, given: Arguments) -> Value | None:
+    result = run.world.hooks.guess_call(run, callee, "__call__", given)
+    if result is None:
+        run.world.hooks.unfollowed(run, callee, given)
+    return result
 
 
 def call_method(run: Run, callee: Value, given: Arguments) -> invocation.CallResult:
@@ -105,7 +112,7 @@ def _call_parameter(run: Run, callee: Param, given: Arguments) -> Value:
     if callee.fallback is None:
         run.demand.callbacks |= callee.source
         run.demand.carried |= given.deps
-        return run.world.hooks.guess_call(run, callee, "__call__", given) or derived(callee)
+        return _guess_call(run, callee, given) or derived(callee)
     result = call(run, callee.fallback, given)
     if type(result) is Handle or type(result) is Instance:
         run.demand.objects |= callee.deps if type(result) is not Instance or result.arguments else 0
@@ -131,10 +138,12 @@ def _call_external(run: Run, callee: External, given: Arguments) -> Value:
         return result
     if package in sys.stdlib_module_names:
         return _unexplained(RUN_TIME, given)
-    run.world.unresolved_calls.note_package(run, package)
+    run.world.unresolved_calls.note_package(run, name)
     result = run.world.hooks.guess_call(run, External(holder), method, given)
-    if result is None and len(given.values()) > 1:
-        run.world.unresolved_calls.note_arguments(run, given)
+    if result is None:
+        run.world.hooks.unfollowed(run, callee, given)
+        if len(given.values()) > 1:
+            run.world.unresolved_calls.note_arguments(run, given)
     reason = f"it comes from `{name}`, which is in none of the scanned repositories"
     return result or (Unknown(reason, name) if method[:1].isupper() else _unexplained(Unknown(reason, name), given))
 
@@ -179,6 +188,7 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
         return text
     if name == "__new__" and type(made := given.get(0)) is Class:
         return Instance(made.info, deps=made.deps)
+    run.world.hooks.unfollowed(run, callee, given)
     if kind is not Handle:
         run.world.unresolved_calls.note_call(run, name, given)
     return _unknown_result(callee, given)
@@ -225,6 +235,8 @@ def _initialise_base(run: Run, instance: Instance, given: Arguments) -> Scope | 
         if run.world.hierarchy.claimants(instance.cls)
         else next((each for each in made if type(each) is Handle), None)
     )
+    if base is None and fields.library_bases(instance.cls) and not run.world.is_claimed(instance.cls):
+        run.world.hooks.unfollowed(run, Member(instance, "__init__"), given)
     return {fields.BASE: base} if base else None
 
 
@@ -245,6 +257,8 @@ def _construct(run: Run, callee: Class, given: Arguments) -> Value:
     if type(constructor) is Func:
         run.world.graph.use(run, constructor.function.id, "call")
         invocation.call_function(run, Func(constructor.function, (), instance, deps=given.deps), given, for_value=False)
+    elif given.values() and fields.library_bases(cls) and not run.world.is_claimed(cls):
+        run.world.hooks.unfollowed(run, Member(instance, "__init__"), given)
     return instance
 
 

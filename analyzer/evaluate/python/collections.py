@@ -21,6 +21,7 @@ from analyzer.evaluate.domain.values import (
     Instance,
     Map,
     Member,
+    ModuleRef,
     Param,
     Seq,
     Setting,
@@ -32,6 +33,7 @@ from analyzer.evaluate.domain.values import (
     depending,
     derived,
     each_option,
+    literal,
     many,
     mapping,
     object_source,
@@ -42,7 +44,7 @@ from analyzer.evaluate.domain.values import (
     sequence,
     union,
 )
-from analyzer.evaluate.python import attributes, calls, classes, fields
+from analyzer.evaluate.python import attributes, calls, classes, dynamic, fields, standard
 
 if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
@@ -51,6 +53,7 @@ NAMED_TUPLE = External("typing.NamedTuple")
 MUTATORS = frozenset(
     {"append", "add", "appendleft", "insert", "extend", "update", "setdefault", "pop", "remove", "write"}
 )
+_MODULES = External("sys.modules")
 _TOO_NESTED = past_limit("COLLECTION_NESTING", "it lies in a list or dictionary that is nested too deeply")
 _TOO_MANY = past_limit("COLLECTION_ITEMS", "it lies in a list or dictionary that has too many items")
 _CLASS_NAME = re.compile(r"[A-Z]+[a-z][A-Za-z0-9]{0,80}")
@@ -149,6 +152,10 @@ def item(run: Run, receiver: Value, key: Value) -> Value:
         return join_all([item(run, each, key) for each in receiver.options if each != NONE])
     if (type(receiver) is Setting and receiver.options) or (type(receiver) is Param and receiver.fallback):
         return each_option(receiver, lambda each: item(run, each, key))
+    if type(receiver) is Handle and receiver.kind == dynamic.GLOBALS:
+        return standard.global_named(run, receiver, key)
+    if receiver == _MODULES and (name := literal(key)):
+        return ModuleRef(run.module) if name == run.module.name else run.world.resolve(name, run.module)
     if _asks_libraries(run, receiver, key) and (found := run.world.hooks.item(run, receiver, key)):
         return found
     if type(receiver) is Class and receiver.info.is_enum:

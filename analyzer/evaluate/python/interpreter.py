@@ -72,7 +72,7 @@ class Interpreter:
         self.schema: dict[SchemaChange, None] = {}
         self.failures: dict[str, Unread] = {}
         self._mentioned: set[tuple[str, object]] = set()
-        self.imports = Modules(self, ImportFinder(tree, neighbours, self._is_known_package, self._moves_data))
+        self.imports = Modules(self, ImportFinder(tree, neighbours, self.knows, self._moves_data))
         self._own = [module for path in sources if (module := self.module_at(path))]
         self.evaluation_order = sorted(self._own, key=defined_names)
         """By what the modules define, so that renaming a file cannot change where a cycle is entered."""
@@ -139,7 +139,10 @@ class Interpreter:
     def resolve(self, dotted: str, near: ModuleInfo) -> Value:
         return self.imports.resolve(dotted, near)
 
-    def _is_known_package(self, package: str) -> bool:
+    def is_claimed(self, cls: ClassInfo) -> bool:
+        return bool(self.hierarchy.claimants(cls))
+
+    def knows(self, package: str) -> bool:
         return any(library.knows(package) for library in self.libraries)
 
     def _moves_data(self, imported: str) -> bool:
@@ -199,6 +202,10 @@ class Interpreter:
     def mark_entry(self, target: Value, entry: Entry) -> None:
         self.graph.mark_entry(target, entry)
 
+    def name_route(self, view: Value, name: str) -> None:
+        for symbol in [view.info.id] if type(view) is ModuleRef else symbols_of(view):
+            self.graph.route_names[symbol].add(name)
+
     def link(self, frame: Frame, target: Value) -> None:
         for symbol in [target.info.id] if type(target) is ModuleRef else symbols_of(target):
             self.graph.add(symbol_at(frame.module, frame.line), symbol, "reference", frame.line)
@@ -223,5 +230,9 @@ class Interpreter:
             self.schema[change] = None
 
     def unscanned_packages(self) -> dict[str, int]:
-        counts = self.unresolved_calls.lines_by_package()
-        return {name: count for name, count in sorted(counts.items()) if not self._is_known_package(name)}
+        return dict(sorted(self.unresolved_calls.lines_by_package(self._undescribed).items()))
+
+    def _undescribed(self, dotted: str) -> str:
+        """The package or subpackage that holds a name, unless a library describes it."""
+        package = dotted.partition(".")[0]
+        return min((each.left_out(dotted) for each in self.libraries if each.knows(package)), default=package)

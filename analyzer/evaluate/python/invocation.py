@@ -87,6 +87,7 @@ def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True
             return outcome.value, {name: outcome.fields[name] for name in summary.varying if name in outcome.fields}
         if outcome.limit and benefit >= specialisation.Benefit.POSSIBLE_FLOW:
             world.limit_log.note(outcome.limit, _own_site(run))
+            world.hooks.unfollowed(run, func, given)
         return _apply_summary(run, summary, bound, defaulted, for_value, outcome)
     return _apply_summary(run, summary, bound, defaulted, for_value, RUN_TIME)
 

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from analyzer import limits
 from analyzer.evaluate.domain.join import join, join_all
-from analyzer.evaluate.domain.text import concat
+from analyzer.evaluate.domain.text import concat, pattern, spellings
 from analyzer.evaluate.domain.values import (
     FALSE,
     NO_ARGUMENTS,
@@ -104,6 +104,8 @@ def _zip(run: Run, given: Arguments) -> Value:
 
 
 def _locals(run: Run, given: Arguments) -> Value:
+    if run.function is None and run.cls is None:
+        dynamic.note_lookup(run, ModuleRef(run.module), RUN_TIME)
     return mapping((Const(name), held) for name, held in run.scope.items() if type(held) not in (Imported, Defined))
 
 
@@ -161,6 +163,23 @@ def _str(run: Run, given: Arguments) -> Value:
         return Const("")
     value = expressions.as_text(run, given.positional[0])
     return concat([value]) if type(value) is Const else value
+
+
+def _globals(run: Run, given: Arguments) -> Value:
+    return dynamic.globals_of(ModuleRef(run.module))
+
+
+def global_named(run: Run, namespace: Handle, name: Value) -> Value:
+    """An item of `globals()`."""
+    return _getattr(run, arguments([namespace.need("module"), name])) or RUN_TIME
+
+
+def _eval(run: Run, given: Arguments) -> Value:
+    """Nothing is evaluated, but the text may start with the name of any global that fits."""
+    for spelling in spellings(given.get(0) or RUN_TIME):
+        if start := re.match(r"[\w*]+", pattern(spelling)):
+            dynamic.note_lookup(run, ModuleRef(run.module), Const(start[0]))
+    return RUN_TIME
 
 
 def _getattr(run: Run, given: Arguments) -> Value | None:
@@ -345,6 +364,8 @@ def call_method(run: Run, receiver: Handle, method: str, given: Arguments) -> Va
     if receiver.kind == paths.FILE and method in ("read", "readlines"):
         text = paths.content(run, receiver.need("path"))
         return text if method == "read" else sequence([text])
+    if receiver.kind == dynamic.GLOBALS and method in ("get", "values", "items"):
+        return global_named(run, receiver, given.get(0) or RUN_TIME)
     if receiver.kind == "python.template" and method in ("substitute", "safe_substitute"):
         return strings.substitute(run, receiver.need("text"), given)
     if receiver.kind == "python.regex" and method in ("sub", "split", "findall"):
@@ -397,6 +418,8 @@ FUNCTIONS: dict[str, Builtin] = {
     "asyncio.gather": lambda run, given: sequence(given.values(), given.more_positional is None),
     "builtins.enumerate": _enumerate,
     "builtins.getattr": _getattr,
+    "builtins.globals": _globals,
+    "builtins.eval": _eval,
     "builtins.isinstance": _isinstance,
     "builtins.locals": _locals,
     "builtins.object.__new__": lambda run, given: calls.call(run, Member(RUN_TIME, "__new__"), given),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate.domain.definitions import Function
@@ -26,13 +26,14 @@ class UnresolvedCalls:
         """Whether a function was handed to unknown code, which may call it with anything."""
         return function in self._escaped
 
-    def note_package(self, run: Run, package: str) -> None:
+    def note_package(self, run: Run, dotted: str) -> None:
         """A call into a package that was not scanned."""
         if run.module.tree is run.world.tree:
-            self._into_packages.add((package, run.site))
+            self._into_packages.add((dotted, run.site))
 
-    def lines_by_package(self) -> Counter[str]:
-        return Counter(package for package, _ in self._into_packages)
+    def lines_by_package(self, package_of: Callable[[str], str]) -> Counter[str]:
+        lines = {(package_of(dotted), site) for dotted, site in self._into_packages}
+        return Counter(package for package, _ in lines if package)
 
     def note_arguments(self, run: Run, given: Arguments) -> None:
         for value in given.values():

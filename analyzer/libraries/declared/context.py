@@ -32,6 +32,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.library import Frame, World
 from analyzer.libraries.declared.functions import FUNCTIONS
 from analyzer.libraries.declared.names import ANONYMOUS, spread
+from analyzer.libraries.declared.results import result_use
 from analyzer.rules.book import KIND_PREFIX, RuleBook
 from analyzer.rules.rule import Condition, Shaped
 from analyzer.rules.signatures import Parameter
@@ -86,13 +87,20 @@ class RuleContext:
     """An expression gives None for what is absent."""
 
     def __init__(
-        self, book: RuleBook, world: World, frame: Frame, receiver: Handle | None, bound: dict[str, Value]
+        self,
+        book: RuleBook,
+        world: World,
+        frame: Frame,
+        receiver: Handle | None,
+        bound: dict[str, Value],
+        method: str = "",
     ) -> None:
         self.book = book
         self.world = world
         self.frame = frame
         self.receiver = receiver
         self.bound = bound
+        self.method = method
         self.blank: set[str] = set()
 
     def value(self, expression: Expression) -> Value | None:
@@ -127,6 +135,8 @@ class RuleContext:
             return found
         if name == "anonymous":
             return Const(f"{ANONYMOUS}{self.frame.module.path}:{self.frame.line}")
+        if name == "result_use":
+            return Const(result_use(self.frame, self.method.rpartition(".")[2]))
         hidden = _HIDDEN if found is _HIDDEN else None
         if self.receiver is None:
             return hidden

@@ -8,6 +8,7 @@ from analyzer.evaluate.domain.values import (
     NONE,
     TRUE,
     Arguments,
+    Class,
     Const,
     External,
     Handle,
@@ -22,6 +23,7 @@ from analyzer.evaluate.library import Frame, Library, World
 from analyzer.libraries.declared.application import ApplicationState
 from analyzer.libraries.declared.context import IDENTITY, UNSEEN
 from analyzer.libraries.declared.declarations import apply_classes, apply_dictionaries, of_bases, own
+from analyzer.libraries.declared.escapes import HandleEscapes
 from analyzer.libraries.declared.namesakes import Namesakes, suits_plain_data
 from analyzer.libraries.declared.runner import DECORATOR, Runner, passes_required
 from analyzer.libraries.http.patterns import is_router
@@ -42,6 +44,7 @@ class Declared(Library):
         super().__init__(world)
         self._book = book
         self._namesakes = Namesakes(world, book)
+        self._escapes = HandleEscapes(world, book)
         self.runner = Runner(world, book)
 
     def start(self) -> None:
@@ -49,6 +52,9 @@ class Declared(Library):
 
     def knows(self, package: str) -> bool:
         return package in self._book.packages
+
+    def left_out(self, dotted: str) -> str:
+        return self._book.left_out(dotted)
 
     def claims(self, cls: ClassInfo) -> bool:
         return any(self._book.dotted("subclass", base) or self._book.leads_on("", base) for base in cls.external_bases)
@@ -78,6 +84,16 @@ class Declared(Library):
         ):
             return found
         return self._call_namesake(frame, receiver, method, arguments)
+
+    def unfollowed(self, frame: Frame, callee: Value, arguments: Arguments) -> None:
+        self._escapes.passed_on(frame, callee, arguments)
+        receiver, path = callee, []
+        while type(receiver) is Member:
+            path.append(receiver.name)
+            receiver = receiver.receiver
+        is_inherited = bool(path) and type(receiver) is Class and not receiver.info.member(path[-1])
+        if (is_inherited or (path and type(receiver) is Handle)) and (held := self._as_handle(frame, receiver)):
+            self._escapes.unknown_method(frame, *_located(held, ".".join(reversed(path))), arguments)
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is Handle:

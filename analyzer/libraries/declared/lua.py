@@ -43,7 +43,8 @@ def script_keys(scope: RuleContext, script: Value, keys: Value, args: Value, *, 
         for command, key in _COMMAND.findall(source):
             commands += 1
             matches = scope.book.on_handle("call", _CLIENT, _METHODS.get(command.lower(), command.lower()))
-            if any(match.rule.writes if writes else match.rule.reads for match in matches):
+            certain = (match.rule for match in matches if "may" not in match.rule.details)
+            if any(rule.writes if writes else rule.reads for rule in certain):
                 found.append(_key(key, assigned, {"KEYS": keys, "ARGV": args}, limits.LUA_LOCALS))
     return sequence(found, exact=False) if commands else keys if writes else NONE
 

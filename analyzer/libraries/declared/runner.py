@@ -47,7 +47,7 @@ class Runner:
         made: dict[str, tuple[str, dict[str, Value]]] = {}
         values = []
         touched = False
-        for rule, scope in self._applicable(frame, matches, receiver, given, decorated, certain):
+        for rule, scope in self._applicable(frame, matches, receiver, method, given, decorated, certain):
             if rule.section == "handles":
                 fields = made[rule.name][1] if rule.name in made else {}
                 made[rule.name] = self._book.kind(rule), fields | self._fields(rule, scope, decorated)
@@ -97,6 +97,7 @@ class Runner:
         frame: Frame,
         matches: list[Match],
         receiver: Handle | None,
+        method: str,
         given: Arguments,
         decorated: Value | None,
         certain: bool,
@@ -112,7 +113,7 @@ class Runner:
             bound |= bind(match.parameters, given)
             if decorated is not None:
                 bound["function"] = decorated
-            scope = RuleContext(self._book, self._world, frame, receiver, bound)
+            scope = RuleContext(self._book, self._world, frame, receiver, bound, method)
             if all(scope.holds(subject, condition) for subject, condition in rule.when):
                 if certain and (rule.reads or rule.writes):
                     scope.blank = left_blank(match.parameters, given)

@@ -4,7 +4,19 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from analyzer.evaluate.domain.text import concat
-from analyzer.evaluate.domain.values import EMPTY, NONE, TRUE, Arguments, Const, Handle, Value, handle, sequence
+from analyzer.evaluate.domain.values import (
+    EMPTY,
+    NONE,
+    TRUE,
+    Arguments,
+    Class,
+    Const,
+    Handle,
+    Value,
+    handle,
+    literal,
+    sequence,
+)
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.http.patterns import ROUTER, VIEWSET, Registry, is_router, pattern, place
 from analyzer.libraries.http.urls import VERBS
@@ -57,11 +69,18 @@ class Call:
     given: Arguments
 
     def add(self, path: Value | None, target: Value | None, **more: Value | None) -> Value:
-        self.registry.add(self.frame, self.router, pattern(self.frame, path, target, **more))
+        self.registry.add(self.frame, self.router, pattern(self.frame, path, target, **{"name": self.name, **more}))
         return NONE
 
     def decorator(self, path: Value | None, methods: Value | None) -> Value:
-        return handle(DECORATOR, {"router": self.router, "pattern": pattern(self.frame, path, None, methods=methods)})
+        started = pattern(self.frame, path, None, methods=methods, name=self.name)
+        return handle(DECORATOR, {"router": self.router, "pattern": started})
+
+    @property
+    def name(self) -> Value | None:
+        """The name that the call gives its route."""
+        given = self.given.get(None, "name", "endpoint", "url_name")
+        return given if literal(given) else None
 
     @property
     def framework(self) -> Value | None:
@@ -120,7 +139,10 @@ def _add_route(call: Call) -> Value:
 
 
 def _add_url_rule(call: Call) -> Value:
-    return call.add(_path(call.given), call.given.get(2, "view_func"), methods=call.given.get(None, "methods"))
+    given = call.given
+    return call.add(
+        _path(given), given.get(2, "view_func"), methods=given.get(None, "methods"), name=given.get(1, "endpoint")
+    )
 
 
 def _add_resource(call: Call) -> Value:
@@ -152,7 +174,9 @@ def _register_viewset(call: Call) -> Value | None:
     if call.framework != Const("rest_framework") or viewset is None or type(call.router) is not Handle:
         return None
     target = handle(VIEWSET, {"class": viewset, "slash": call.router.get("slash") or TRUE})
-    return call.add(call.given.get(0, "prefix"), target, regex=TRUE)
+    default = viewset.info.name.removesuffix("ViewSet").lower() if type(viewset) is Class else ""
+    base = literal(call.given.get(2, "basename", "base_name")) or default
+    return call.add(call.given.get(0, "prefix"), target, regex=TRUE, name=Const(f"{base}-*"))
 
 
 METHODS: dict[str, Callable[[Call], Value | None]] = {
@@ -188,7 +212,7 @@ UNMISTAKABLE = frozenset({"route", "add_url_rule", "add_api_route", "register_bl
 def _django_path(regex: Value | None) -> Callable[[Call], Value]:
     def make(call: Call) -> Value:
         path, view = call.given.get(0, "route", "regex"), call.given.get(1, "view")
-        return pattern(call.frame, path, view, regex=regex, django=TRUE)
+        return pattern(call.frame, path, view, regex=regex, django=TRUE, name=call.given.get(3, "name"))
 
     return make
 
@@ -199,7 +223,9 @@ def _include(call: Call) -> Value:
 
 def _starlette_route(call: Call) -> Value:
     given = call.given
-    return pattern(call.frame, _path(given), given.get(1, "endpoint"), methods=given.get(None, "methods"))
+    return pattern(
+        call.frame, _path(given), given.get(1, "endpoint"), methods=given.get(None, "methods"), name=call.name
+    )
 
 
 def _starlette_mount(call: Call) -> Value:
@@ -208,7 +234,9 @@ def _starlette_mount(call: Call) -> Value:
 
 
 def _aiohttp_route(methods: Value | None) -> Callable[[Call], Value]:
-    return lambda call: pattern(call.frame, _path(call.given), call.given.get(1, "handler"), methods=methods)
+    return lambda call: pattern(
+        call.frame, _path(call.given), call.given.get(1, "handler"), methods=methods, name=call.name
+    )
 
 
 FUNCTIONS: dict[str, Callable[[Call], Value]] = {

@@ -93,6 +93,8 @@ class Routes:
 
     def _view(self, view: Value, path: str, entry: Handle) -> None:
         declared = site_of(entry)
+        if declared and (name := literal(entry.get("name"))):
+            self._name(view, name, declared[0])
         for answer in self._answers(view, entry):
             own = _definition(answer.code)
             at_decorator = entry.get("decorates") and type(view) is Func
@@ -100,6 +102,13 @@ class Routes:
             if site and site[0].tree is self._world.tree:
                 full = route_path(path.rstrip("/") + answer.path if answer.path else path)
                 serve(self._world, site, answer.verb, full, answer.code, "http.route")
+
+    def _name(self, view: Value, name: str, urls: ModuleInfo) -> None:
+        """The name goes when the view does, or the module that declares it if the view is a library's."""
+        namespace = literal(urls.names.get("app_name"))
+        code = view.get("class") if type(view) is Handle else view
+        holder = code if code and _definition(code) else ModuleRef(urls)
+        self._world.name_route(holder, f"{namespace}:{name}" if namespace else name)
 
     def _answers(self, view: Value, entry: Handle) -> list[views.Answer]:
         listed = views.verbs_in(entry.get("methods"))

@@ -16,6 +16,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.flows.entries import Entry
+from analyzer.libraries.escapes.tables import doubt_tables
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import defines, is_false, leaves, line_of, strings, words_in
 from analyzer.libraries.orm.django.forms import Forms
@@ -196,11 +197,22 @@ class Admin(Part):
 
     def _edit(self, frame: Frame, model: Model, cls: ClassInfo | None) -> None:
         self._orm.touch(frame, model.with_parents, "SELECT", "admin")
+        self._doubt_links(frame, model)
         for operation, permission in _PERMISSIONS.items():
             if cls is None or not _forbids(cls, permission):
                 self._orm.touch(frame, model.with_parents, operation, "admin")
+        if cls and model.cls and any(base.endswith("HistoryAdmin") for base in cls.external_bases):
+            past = filter(None, (self._orm.catalog.history(model, name) for name in model.cls.members))
+            self._orm.touch(frame, past, "SELECT", "admin", may="history page")
         if cls and (form := self._forms.form_of(cls.member("form"))):
             self._forms.use(form)
+
+    def _doubt_links(self, frame: Frame, model: Model) -> None:
+        """The form that the admin makes has a field for each many-to-many field, unless its options say otherwise."""
+        for name, field in model.all_fields().items():
+            relation = self._orm.relations.get(model, name) if field.kind == "many" and not field.through else None
+            if relation and relation.through:
+                doubt_tables(frame, [relation.through], f"the admin's form for {model.name} may have the field {name}")
 
     def _declare_reads(self, cls: ClassInfo, model: Model) -> None:
         self._orm.declare_lookups(cls, model, _LOOKUP_OPTIONS, "admin")

@@ -40,7 +40,17 @@ _LATER = "later "
 
 MODEL_BASES = frozenset({"django.db.models.Model", "django.db.models.base.Model", "django.contrib.gis.db.models.Model"})
 _FOREIGN_MODEL = re.compile(r"(?!django\.|pydantic|sqlalchemy|peewee|tortoise)[\w.]+\.models\.[A-Z]\w*")
-_NOT_A_MODEL = ("Manager", "QuerySet", "Field", "Error", "Exception", "Choices", "Setting", "Settings")
+_NOT_A_MODEL = (
+    "Manager",
+    "QuerySet",
+    "Field",
+    "Error",
+    "Exception",
+    "Choices",
+    "Setting",
+    "Settings",
+    "HistoricalRecords",
+)
 
 
 class Catalog(FieldCatalog):
@@ -180,9 +190,12 @@ class Catalog(FieldCatalog):
     def history(self, model: Model, name: str) -> Model | None:
         """The table in which django-simple-history keeps a model's past, if that is what an attribute is."""
         declared = model.cls.member(name) if model.cls and not model.abstract else None
-        if type(declared) is not Unknown or not declared.origin.endswith(".HistoricalRecords"):
+        if not _keeps_history(declared):
             return None
-        past = self.of_table(Const(self.project.default_table(model.app, f"historical{model.name.lower()}")))
+        named = (
+            declared.arguments.get(None, "table_name") if type(declared) is Instance and declared.arguments else None
+        )
+        past = self.of_table(named or Const(self.project.default_table(model.app, f"historical{model.name.lower()}")))
         past.partial = True
         return past
 
@@ -283,3 +296,10 @@ def _options(cls: ClassInfo, ancestors: list[Model]) -> dict[str, Value]:
     if holder is not cls or "abstract" not in meta.members:
         options.pop("abstract", None)
     return options
+
+
+def _keeps_history(member: Value | None) -> bool:
+    origins = (
+        member.cls.external_bases if type(member) is Instance else [member.origin] if type(member) is Unknown else []
+    )
+    return any(origin.endswith(".HistoricalRecords") for origin in origins)

@@ -349,6 +349,7 @@ class Forms(Part):
                     self._orm.touch(
                         frame, model.with_parents, operation, _rule(form), may="no use of this class was found"
                     )
+                self._write_links(frame, form)
 
     def _declare_reads(self, cls: ClassInfo, form: Form) -> None:
         meta = meta_class(cls) or cls

@@ -72,7 +72,7 @@ def test_a_removed_route_breaks_the_uses_of_its_name(tmp_path, path, text, break
 
 def test_a_flask_endpoint_has_the_name_that_its_route_gives(tmp_path):
     files = {
-        "pages.py": "import flask\nbp = flask.Blueprint('pages', 'x')\n@bp.route('/a', endpoint='about')\ndef show(): pass\n",
-        "home.py": "import flask\ndef home():\n    return flask.url_for('pages.about')\n",
+        "pages.py": "import flask\napp = flask.Flask('x')\n@app.route('/a', endpoint='about')\ndef show(): pass\n",
+        "home.py": "import flask\ndef home():\n    return flask.url_for('about')\n",
     }
     assert [each["place"] for each in impact(tmp_path, files, "pages.py")["broken_code"]] == ["app:home.py:3"]

@@ -14,7 +14,7 @@ from analyzer.flows.location import Location
 from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import ScanResult
 from analyzer.impact.assess import assess
-from analyzer.impact.formats import as_text
+from analyzer.impact.formats import format_impact
 
 
 def system(rows: int) -> ScanResult:
@@ -41,7 +41,7 @@ def measure(rows: int, target: str) -> float:
     gc.disable()  # As the command does.
     scan_result = system(rows)
     start = time.process_time()
-    "".join(as_text(assess(scan_result, {}, [target], None), True))
+    "".join(format_impact(assess(scan_result, {}, [target], None), "text", complete=True))
     return time.process_time() - start
 
 

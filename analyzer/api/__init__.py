@@ -19,9 +19,9 @@ from analyzer.flows.tsv import FlowFile, input_name
 if TYPE_CHECKING:
     from analyzer.check.findings import CheckReport
     from analyzer.diff.report import DiffReport
-    from analyzer.diff.unused import UnusedReport
     from analyzer.gaps import GapsReport
     from analyzer.impact.report import ImpactReport
+    from analyzer.unused.report import UnusedReport
 
 __all__ = ["IncompleteScan", "InputError", "Options", "check", "diff", "gaps", "impact", "scan", "unused"]
 
@@ -53,7 +53,7 @@ def gaps(*inputs: Input, options: Options = _DEFAULTS) -> GapsReport:
 
 def unused(*inputs: Input, options: Options = _DEFAULTS) -> UnusedReport:
     """Lists the resources that are never touched, only written or only read."""
-    from analyzer.diff.unused import find_unused
+    from analyzer.unused.report import find_unused
 
     return find_unused(_load(inputs, options)[0])
 

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -12,33 +13,97 @@ from analyzer.check.findings import Finding, Place
 from analyzer.check.pairing import compare
 from analyzer.check.states import State
 from analyzer.flows.flow import Flow
+from analyzer.flows.leads import Lead
 from analyzer.flows.location import Location
 from analyzer.flows.names import could_be, is_unknown, is_vague, names_of
 from analyzer.flows.resource import NO_RESOURCE, Resource
+from analyzer.flows.schema import replay_schema
+from analyzer.queries.reach import no_longer_reached
+from analyzer.queries.stores import Stores
+from analyzer.queries.uses import Uses
 
 
 class Change:
     def __init__(self, before: State, after: State, edits: Edits, remembered: Iterable[Flow]) -> None:
         self.repo = edits.repo
-        self._recalled = _beyond_the_scan(remembered, before.file.flows, edits)
-        self.before = replace(before.file, flows=[*before.file.flows, *self._recalled])
+        self._stored_only = _only_in_stored_scan(remembered, before.file.flows, edits)
+        self.before = replace(before.file, flows=[*before.file.flows, *self._stored_only])
         self.after, self.edits = after.file, edits
+        self._graphs = before.graph, after.graph
         self._newly_unreadable = after.newly_unreadable
         gone, new = compare(self._comparable(before.file.flows), self._comparable(after.file.flows), edits)
-        self.gone = [*gone, *self._recalled]
+        self.gone = [*gone, *self._stored_only]
         """The flows of the base that the scan no longer finds, for whatever reason."""
-        self.blurred = dict(self._blurred(gone, new))
+        self.obscured = dict(self._obscured(gone, new))
         """Those of them that are still there with a name that cannot be told, and what they have become."""
-        stand_ins = set(self.blurred.values())
+        stand_ins = set(self.obscured.values())
         self.added = [flow for flow in new if flow not in stand_ins]
-        self.removed = [flow for flow in gone if flow not in self.blurred and not self._in_unread_file(flow)]
+        self.removed = [flow for flow in gone if flow not in self.obscured and not self._in_unread_file(flow)]
+
+    @cached_property
+    def stores(self) -> Stores:
+        """Knows the tables of both sides, so that one which the change drops still has its owner."""
+        then, now = replay_schema(self.before.schema), replay_schema(self.after.schema)
+        defined = {
+            name: [*then.defined.get(name, ()), *now.defined.get(name, ())] for name in then.defined | now.defined
+        }
+        own = (flow for flow in self.gone if flow.repo == self.repo)
+        return Stores(self.after.repositories, replace(now, defined=defined), [*self.after.flows, *own])
+
+    @cached_property
+    def uses_before(self) -> Uses:
+        return Uses(self.before.flows, self.stores)
+
+    @cached_property
+    def uses_after(self) -> Uses:
+        def caveat(flow: Flow) -> str:
+            lost = flow in self.unreached
+            return f"{flow.details.function} at {flow.place} is still there, but nothing calls it any more" * lost
+
+        unregistered = {_route_key(flow) for flow in self.unregistered}
+        flows = (flow for flow in self.after.flows if not flow.details.serves or _route_key(flow) not in unregistered)
+        return Uses(flows, self.stores, caveat)
+
+    @cached_property
+    def unreached(self) -> set[Flow]:
+        """The flows of the working tree whose functions have lost their last caller."""
+        symbols = no_longer_reached(*self._graphs)
+        return {flow for flow in self.after.flows if flow.symbol in symbols} if symbols else set()
+
+    @cached_property
+    def unregistered(self) -> list[Flow]:
+        """The routes of the base that are still written, but that no application includes any more."""
+        routes = [flow for flow in self.after.flows if flow.details.serves]
+        lost = {_route_key(flow) for flow in routes if flow.details.unregistered}
+        lost -= {_route_key(flow) for flow in routes if not flow.details.unregistered}
+        then = (flow for flow in self.before.flows if flow.details.serves and not flow.details.unregistered)
+        return [flow for flow in then if _route_key(flow) in lost]
+
+    @cached_property
+    def leads(self) -> list[Lead]:
+        """Those of the working tree. It is not searched for a name that has left it, so the base's mentions count."""
+        known = {name for flow in self.after.flows for name in names_of(flow)}
+        known.update(each.resource for each in self.after.schema)
+        earlier = (lead for lead in self.before.leads if lead.resource not in known and lead.kind != "escape")
+        return [*self.after.leads, *filter(None, map(self._as_it_is_now, earlier))]
+
+    def _as_it_is_now(self, lead: Lead) -> Lead | None:
+        then = lead.location
+        if then.repo != self.repo:
+            return lead
+        now = self.edits.follow(then.path, then.line)
+        if now.deleted or self.edits.old_text(then.path, then.line) != self.edits.new_text(now.path, now.line):
+            return None
+        return replace(lead, location=Location(self.repo, now.path, now.line))
 
     def doubt_about_loss(self, flows: Iterable[Flow]) -> str:
         """Why one of these flows may still be there, though the scan no longer finds it."""
         for flow in flows:
-            if stand_in := self.blurred.get(flow):
+            if stand_in := self.obscured.get(flow):
                 return f"it may still be there: the name at {stand_in.place} can no longer be told"
-            if flow in self._recalled:
+            if flow in self.unregistered:
+                return "it is still written, but the scan no longer sees an application include its router"
+            if flow in self._stored_only:
                 return "only the stored scan shows this flow; to be sure, add --with and the library that it uses"
             if path := self._in_unread_file(flow):
                 return f"it may be in {path}, which could not be read"
@@ -54,13 +119,13 @@ class Change:
         return ""
 
     def warnings(self, explained: set[Flow]) -> Iterator[Finding]:
-        """Of what the scan can no longer see, except for flows that another finding speaks of."""
+        """Warnings about what the scan can no longer see. `explained` are the flows that other findings report."""
         by_name: dict[Resource, list[Flow]] = defaultdict(list)
-        for flow in self.blurred:
+        for flow in self.obscured:
             if flow not in explained:
                 by_name[flow.resource].append(flow)
         for name, flows in by_name.items():
-            now = self.blurred[flows[0]]
+            now = self.obscured[flows[0]]
             message = f"{name} turns into {next(filter(is_vague, names_of(now)), now.resource)} at {now.place}"
             doubt = now.details.reason or "the name now comes from a value that the scan cannot know"
             changed = self.edits.cause_of_loss(flows)
@@ -77,10 +142,10 @@ class Change:
         return any(helper.repo == self.repo for helper in flow.helpers)
 
     def _comparable(self, flows: list[Flow]) -> Iterator[Flow]:
-        """Another repository's call changes its name when it loses its route, but it is the same call."""
+        """Leaves out other repositories' calls: they are renamed when their route goes, though they did not change."""
         return (flow for flow in flows if flow.repo == self.repo or flow.kind != "http" or self.passes_here(flow))
 
-    def _blurred(self, gone: list[Flow], new: list[Flow]) -> Iterator[tuple[Flow, Flow]]:
+    def _obscured(self, gone: list[Flow], new: list[Flow]) -> Iterator[tuple[Flow, Flow]]:
         vague = [flow for flow in new if any(map(is_vague, names_of(flow))) or flow.details.serves]
         spare = list(vague)
         distant = []
@@ -132,14 +197,19 @@ class Change:
         )
 
 
-def _beyond_the_scan(remembered: Iterable[Flow], found: list[Flow], edits: Edits) -> list[Flow]:
+def _route_key(route: Flow) -> tuple[str, str]:
+    return route.resource, route.operation
+
+
+def _only_in_stored_scan(remembered: Iterable[Flow], found: list[Flow], edits: Edits) -> list[Flow]:
     """Stored flows that the change seems to remove, but that a scan without their library cannot see."""
     seen = {(flow.code, flow.writes, name) for flow in found for name in names_of(flow)}
     unseen = (flow for flow in remembered if (flow.code, flow.writes, flow.resource) not in seen)
-    return [flow for flow in unseen if flow.kind != "http" and edits.unspells(flow)]
+    return [flow for flow in unseen if flow.kind != "http" and edits.drops_name(flow)]
 
 
 def _may_stand_for(new: Flow, old: Flow) -> bool:
+    """Whether a new flow with a vague name could be the old one."""
     # SQL whose text is unknown may read or write.
     if (new.repo, new.kind) != (old.repo, old.kind) or (new.writes != old.writes and new.operation != "SQL"):
         return False

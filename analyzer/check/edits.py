@@ -57,7 +57,7 @@ class Edits:
         """Whether the line of a flow of the working tree is new to its file."""
         return flow.repo == self.repo and self.new_text(flow.path, flow.line) not in self.old_lines(flow.path)
 
-    def unspells(self, flow: Flow) -> bool:
+    def drops_name(self, flow: Flow) -> bool:
         """Whether the flow's file spelled its name at the base, and no longer does."""
         then, now = (
             "\n".join(lines) for lines in (self.old_lines(flow.path), self.new_lines(self._successor(flow.path)))
@@ -86,6 +86,14 @@ class Edits:
     def cause_of_gain(self, flow: Flow) -> Place:
         """A new flow's own line, if it has one here."""
         return Place(flow.path, max(flow.line, 1)) if flow.repo == self.repo else self.cause_of_loss([flow])
+
+    def removed_call(self, flow: Flow) -> Place:
+        """The edit that left a flow's function without a caller: where its name went, or else the nearest."""
+        name = whole_word(flow.details.function.rpartition(".")[2])
+        edited = ((hunk.path, line) for hunk in self._all_hunks if is_source(hunk.path) for line in hunk.old)
+        found = [each for each in edited if name.search(self.old_text(*each))]
+        calls = sorted(found, key=lambda each: (_is_test(each[0]), "(" not in self.old_text(*each)))
+        return self.follow(*calls[0]) if calls else self._nearest_edit(flow)
 
     def _where_spelled(self, flow: Flow) -> Place | None:
         def unlikelihood(edited: tuple[str, int]) -> tuple[bool, ...]:

@@ -1,4 +1,4 @@
-"""What a check finds. Values only: the formats render them."""
+"""What a check finds, as values that the formats put into words."""
 
 from typing import Literal
 
@@ -8,12 +8,14 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Unread
 from analyzer.flows.traffic import Traffic
+from analyzer.queries.doubt import NO_DOUBTS, DoubtList
 
 Kind = Literal[
     "last-writer",
     "last-consumer",
     "route-removed",
     "table-dropped",
+    "unproven",
     "policy",
     "undocumented",
     "repointed",
@@ -22,11 +24,15 @@ Kind = Literal[
 ]
 Level = Literal["error", "warning", "accepted"]
 
+DROP = "drop"
+"""The `detail` of an `unproven` finding about a table that is dropped or renamed."""
+
 MEANINGS: dict[Kind, str] = {
     "last-writer": "The last writer of something that is still read is gone",
     "last-consumer": "The last consumer of a task or queue that is still sent to is gone",
     "route-removed": "A route that is still called is gone",
     "table-dropped": "A table that code still uses is dropped or renamed",
+    "unproven": "Something is dropped or removed, and the scan cannot prove that nothing uses it",
     "policy": "A policy forbids a new flow",
     "undocumented": "A new flow is missing from the documented list",
     "repointed": "Code now uses a name that has nothing at its other end",
@@ -59,12 +65,14 @@ class Finding(Struct, frozen=True):
     """Why it is only a warning."""
     help: str = ""
     detail: str = ""
-    """Tells it from others of its kind and resource, in terms that hold when lines move."""
+    """Distinguishes findings of one kind and resource, without line numbers. Part of the fingerprint."""
     accepted: str = ""
     """The reason that `dfg.toml` gives."""
     traffic: Traffic | None = None
     logged: list[Flow] = []
     """Uses in the logs that no scanned code explains."""
+    doubts: DoubtList = NO_DOUBTS
+    """For `unproven`, the places that may still use the resource."""
 
     @property
     def level(self) -> Level:
@@ -85,6 +93,8 @@ class CheckReport(Struct, frozen=True):
     """Of each broken flow, if logs were given."""
     files: dict[str, bytes] = {}
     """The content of each file that holds a finding's changed line."""
+    cleared: list[Finding] = []
+    """The drops and renames that nothing stands against."""
 
     def at_level(self, level: Level) -> list[Finding]:
         return [finding for finding in self.findings if finding.level == level]

@@ -13,13 +13,16 @@ from analyzer.check.edits import Edits
 from analyzer.check.findings import MEANINGS, CheckReport, Finding
 from analyzer.check.last_provider import find_unsupplied
 from analyzer.check.policy import find_forbidden, validate, with_acceptance
+from analyzer.check.removals import find_unproven_removals
 from analyzer.check.routes import find_unserved
 from analyzer.check.states import States
 from analyzer.check.system import System
 from analyzer.check.tables import find_dropped
 from analyzer.diff.evidence import Evidence
+from analyzer.flows.flow import Flow
 from analyzer.flows.tsv import FlowFile
 from analyzer.flows.tsv.cells import row_order
+from analyzer.queries.doubts import lacking
 
 
 @dataclass(frozen=True)
@@ -42,29 +45,39 @@ def judge(system: System, states: States, checkout: Path, extras: Extras) -> Che
         if extras.documented:
             findings += find_undocumented(change, listed, extras.documented)
         findings += change.warnings({flow for finding in findings for flow in finding.lost})
+        evidence = None if extras.runtime is None else _evidence(before.file, findings, extras.runtime)
+        judged = {finding.resource for finding in findings if finding.kind not in ("policy", "undocumented")}
+        findings += find_unproven_removals(change, judged, lambda flow: _is_dead(flow, evidence))
         places = {finding.changed for finding in findings}
         files = {place.path: (then if place.deleted else on_disk).get(place.path) or b"" for place in places}
-    report = CheckReport(
+    if evidence:
+        findings = [_with_traffic(finding, evidence) for finding in findings]
+    cleared = [finding for finding in findings if _is_cleared(finding)]
+    findings = [with_acceptance(finding, states.config.accept) for finding in findings if not _is_cleared(finding)]
+    destructive = cleared or change.removed
+    return CheckReport(
         repository=own.name,
         folder="" if own.root == checkout else f"{own.root.relative_to(checkout).as_posix()}/",
         base=before.source.ref,
-        findings=sorted((with_acceptance(finding, states.config.accept) for finding in findings), key=_order),
+        findings=sorted(findings, key=_order),
         added=change.added,
         removed=change.removed,
         unread=after.unread,
-        notes=system.notes,
+        notes=[*system.notes, *(each.reason for each in (lacking(change.stores) if destructive else ()))],
+        traffic={flow: evidence.traffic(flow) for each in findings for flow in each.broken} if evidence else None,
         files=files,
+        cleared=sorted(cleared, key=_order),
     )
-    if extras.runtime is not None:
-        report = _with_traffic(report, before.file, extras.runtime)
-    findings = [each for each in report.findings if each.kind != "table-dropped" or each.broken or each.logged]
-    return replace(report, findings=findings)
+
+
+def _is_cleared(finding: Finding) -> bool:
+    return finding.kind == "table-dropped" and not finding.broken and not finding.logged
 
 
 def _breaks(change: Change) -> Iterator[Finding]:
     # A table that goes loses its writers too: that is one finding, the surer of the two.
     dropped, unsupplied = list(find_dropped(change)), list(find_unsupplied(change))
-    surely_dropped = {finding.resource for finding in dropped if not finding.doubt and finding.broken}
+    surely_dropped = {finding.resource for finding in dropped if not finding.doubt and not _is_cleared(finding)}
     unsupplied = [finding for finding in unsupplied if finding.resource not in surely_dropped]
     surely_unsupplied = {finding.resource for finding in unsupplied if not finding.doubt}
     yield from (finding for finding in dropped if finding.resource not in surely_unsupplied)
@@ -72,23 +85,27 @@ def _breaks(change: Change) -> Iterator[Finding]:
     yield from find_unserved(change)
 
 
-def _with_traffic(report: CheckReport, before: FlowFile, runtime: FlowFile) -> CheckReport:
+def _evidence(before: FlowFile, findings: list[Finding], runtime: FlowFile) -> Evidence:
     """The logs come from the code at the base."""
-    broken = {flow for finding in report.findings for flow in finding.broken}
-    evidence = Evidence(replace(before, flows=sorted(broken.union(before.flows), key=row_order)), runtime)
+    broken = {flow for finding in findings for flow in finding.broken}
+    return Evidence(replace(before, flows=sorted(broken.union(before.flows), key=row_order)), runtime)
 
-    def weighed(finding: Finding) -> Finding:
-        if not finding.resource:
-            return finding
-        traffic = evidence.resource_traffic(finding.resource)
-        if finding.kind == "route-removed":
-            traffic = evidence.traffic(finding.lost[0])
-        logged = evidence.unexplained(finding.resource) if finding.lost or finding.kind == "table-dropped" else []
-        doubt = finding.doubt or ("" if finding.broken else "no scanned code uses it, but the logs show uses")
-        return replace(finding, traffic=traffic, logged=logged, doubt=doubt)
 
-    traffic = {flow: evidence.traffic(flow) for flow in broken}
-    return replace(report, findings=list(map(weighed, report.findings)), traffic=traffic)
+def _is_dead(flow: Flow, evidence: Evidence | None) -> bool:
+    return evidence is not None and evidence.verdict(flow) == "dead"
+
+
+def _with_traffic(finding: Finding, evidence: Evidence) -> Finding:
+    if not finding.resource:
+        return finding
+    is_route = finding.lost and finding.lost[0].details.serves
+    traffic = evidence.traffic(finding.lost[0]) if is_route else evidence.resource_traffic(finding.resource)
+    is_removal = finding.lost or finding.kind in ("table-dropped", "unproven")
+    logged = evidence.unexplained(finding.resource) if is_removal else []
+    if logged and _is_cleared(finding):
+        message = f"{finding.resource} is dropped or renamed, but the logs show uses"
+        finding = replace(finding, message=message, doubt=finding.doubt or "no scanned code uses it")
+    return replace(finding, traffic=traffic, logged=logged)
 
 
 def _order(finding: Finding) -> tuple[object, ...]:

@@ -5,10 +5,14 @@ from collections.abc import Iterator
 
 from analyzer.check.documented import portable
 from analyzer.check.findings import CheckReport, Finding
+from analyzer.flows.diagnostic import Diagnostic, Related
 from analyzer.flows.flow import Flow
+from analyzer.flows.location import Location
 from analyzer.flows.traffic import Traffic
 from analyzer.flows.tsv.figures import traffic_of
 from analyzer.flows.wording import counted
+
+_DOUBTS_SHOWN = 5
 
 
 def summary(report: CheckReport) -> str:
@@ -25,33 +29,41 @@ def fingerprint(report: CheckReport, finding: Finding) -> str:
     return hashlib.sha256("\0".join(parts).encode(errors="replace")).hexdigest()[:32]
 
 
-def involved(report: CheckReport, finding: Finding) -> Iterator[tuple[str, Flow, str]]:
-    """Each piece of code that a finding names: its part in it, its flow, and what more there is to say."""
-    for flow in finding.lost:
-        yield "was", flow, _action(flow)
+def diagnostic(report: CheckReport, finding: Finding) -> Diagnostic:
+    remarks = [f"traffic: {volume(finding.traffic)}"] if report.traffic is not None and finding.resource else []
+    if more := max(len(finding.doubts) - _DOUBTS_SHOWN, 0):
+        remarks.append(f"{counted(more, 'more place')} may use it")
+    if finding.accepted or finding.doubt:
+        remarks.append(f"accepted: {finding.accepted}" if finding.accepted else finding.doubt)
+    changed = finding.changed
+    return Diagnostic(
+        finding.kind,
+        finding.level,
+        Location(report.repository, changed.path, changed.line),
+        finding.message,
+        tuple(remarks),
+        "" if finding.accepted else finding.help,
+        "the file is deleted" * changed.deleted,
+        tuple(_related(report, finding)),
+    )
+
+
+def _related(report: CheckReport, finding: Finding) -> Iterator[Related]:
+    yield from (Related("was", flow.place, _action(flow)) for flow in finding.lost)
     role = "adds" if finding.kind in ("policy", "undocumented") else "breaks"
     for flow in finding.broken:
         seen = f"; {volume(report.traffic[flow])}" if report.traffic is not None else ""
-        yield role, flow, _action(flow) + seen
+        yield Related(role, flow.place, _action(flow) + seen)
     for flow in finding.logged:
-        yield "logged", flow, f"{flow.operation}, by code that was not scanned; {volume(traffic_of(flow))}"
+        text = f"{flow.operation}, by code that was not scanned; {volume(traffic_of(flow))}"
+        yield Related("logged", flow.place, text)
+    yield from (Related("doubt", each.place, each.reason) for each in finding.doubts.strongest(_DOUBTS_SHOWN))
 
 
-def remarks(report: CheckReport, finding: Finding) -> Iterator[tuple[str, str]]:
-    if report.traffic is not None and finding.resource:
-        yield "traffic", volume(finding.traffic)
-    if finding.accepted:
-        yield "accepted", finding.accepted
-    elif finding.doubt:
-        yield "note", finding.doubt
-    if finding.help and not finding.accepted:
-        yield "help", finding.help
-
-
-def paragraph(report: CheckReport, finding: Finding) -> str:
-    """A finding in plain lines, for where only one text can be shown."""
-    places = (f"{role}: {flow.place} ({more})" for role, flow, more in involved(report, finding))
-    return "\n".join([finding.message, *places, *map(": ".join, remarks(report, finding))])
+def notes(report: CheckReport) -> list[str]:
+    """The destructive changes that were cleared, then the remarks about the whole check."""
+    cleared = (f"cleared: {each.message} ({report.repository}:{each.changed})" for each in report.cleared)
+    return [*cleared, *report.notes]
 
 
 def changes(report: CheckReport) -> Iterator[tuple[str, Flow, str]]:

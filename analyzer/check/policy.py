@@ -8,7 +8,7 @@ from fnmatch import fnmatchcase
 from msgspec.structs import replace
 
 from analyzer.check.change import Change
-from analyzer.check.findings import MEANINGS, Finding
+from analyzer.check.findings import DROP, MEANINGS, Finding
 from analyzer.check.pairing import compare
 from analyzer.config import Accepted, Config, Policy
 from analyzer.errors import InputError
@@ -40,8 +40,9 @@ def validate(config: Config) -> None:
 
 def with_acceptance(finding: Finding, entries: Sequence[Accepted]) -> Finding:
     names = {finding.resource, *(name for flow in finding.lost for name in names_of(flow))} - {""}
+    kinds = ("", finding.kind, "table-dropped" if finding.detail == DROP else "")
     for entry in entries:
-        if entry.finding in ("", finding.kind) and any(_includes(entry.resource, name) for name in names):
+        if entry.finding in kinds and any(_includes(entry.resource, name) for name in names):
             return replace(finding, accepted=entry.reason.strip())
     return finding
 
@@ -51,10 +52,12 @@ def find_forbidden(change: Change, policies: Sequence[Policy], aliases: Collecti
     for policy in policies:
         for writes, allowed in ((True, policy.writers), (False, policy.readers)):
             if allowed is not None:
-                yield from _Ban(change, policy, writes, allowed, aliases).findings()
+                yield from _Restriction(change, policy, writes, allowed, aliases).findings()
 
 
-class _Ban:
+class _Restriction:
+    """One list of a policy: its allowed writers, or its allowed readers."""
+
     def __init__(
         self, change: Change, policy: Policy, writes: bool, allowed: list[str], aliases: Collection[str]
     ) -> None:
@@ -70,10 +73,10 @@ class _Ban:
             change.edits,
             lambda flow: (flow.repo, flow.kind == "http" or self._name(flow) or flow.resource),
         )
-        blurred = set(change.blurred.values())
+        obscured = set(change.obscured.values())
         groups: dict[tuple[Resource, str], list[Flow]] = defaultdict(list)
         for flow in new:
-            if flow not in blurred and (flow.repo == change.repo or flow in change.added):
+            if flow not in obscured and (flow.repo == change.repo or flow in change.added):
                 groups[self._name(flow) or flow.resource, flow.code].append(flow)
         for (name, _), flows in groups.items():
             yield self._finding(name, flows)

@@ -8,15 +8,16 @@ from analyzer.check.findings import Finding
 from analyzer.check.pairing import in_reading_order
 from analyzer.flows.flow import Flow
 from analyzer.flows.location import Location
-from analyzer.flows.names import is_unknown, names_of, same_method
+from analyzer.flows.names import is_unknown, names_of
 from analyzer.flows.resource import Resource
+from analyzer.queries.supply import takes
 from analyzer.scan.link_names import service_of
 from analyzer.scan.link_routes import RouteTable
 
 
 def find_unserved(change: Change) -> Iterator[Finding]:
     gone: dict[Resource, list[Flow]] = defaultdict(list)
-    for route in change.gone:
+    for route in (*change.gone, *change.unregistered):
         if route.details.serves and not is_unknown(route.resource):
             gone[route.resource].append(route)
     if not gone:
@@ -25,7 +26,7 @@ def find_unserved(change: Change) -> Iterator[Finding]:
     broken: dict[tuple[Resource, str], list[tuple[Flow, Flow]]] = defaultdict(list)
     for call in change.before.flows:
         for route in () if call.details.serves else gone.get(call.resource, ()):
-            now = routes.still_made(call) if _takes(route, call) else None
+            now = routes.still_made(call) if takes(call, route) else None
             if now and not routes.serves(route, call, now):
                 broken[route.resource, route.operation].append((call, now))
     for (name, method), calls in broken.items():
@@ -50,7 +51,9 @@ class _Routes:
     def __init__(self, change: Change) -> None:
         self._change = change
         http = [flow for flow in change.after.flows if flow.kind == "http"]
-        self._routes = [flow for flow in http if flow.details.serves and not is_unknown(flow.resource)]
+        lost = {(flow.resource, flow.operation) for flow in change.unregistered}
+        routes = (flow for flow in http if flow.details.serves and not is_unknown(flow.resource))
+        self._routes = [flow for flow in routes if (flow.resource, flow.operation) not in lost]
         self._table = RouteTable(self._routes)
         self._calls: dict[tuple[Location, str], list[Flow]] = defaultdict(list)
         for flow in http:
@@ -79,16 +82,12 @@ class _Routes:
             each for each in self._calls[now.location, now.operation] if not each.details.guess or call.details.guess
         ]
         names = {each.resource for each in sure if _paths(each) & _paths(call)}
-        return any(other.resource in names and _takes(other, call) for other in self._routes)
+        return any(other.resource in names and takes(call, other) for other in self._routes)
 
 
 def _paths(call: Flow) -> set[str]:
     """What it asks for: a linked call has its own spelling under `also`."""
     return {name.url_path for name in names_of(call)}
-
-
-def _takes(route: Flow, call: Flow) -> bool:
-    return same_method(route.operation, call.operation) or (route.operation, call.operation) == ("GET", "HEAD")
 
 
 def _doubt(route: Flow, call: Flow) -> str:

@@ -9,7 +9,8 @@ from urllib.parse import quote
 from analyzer import limits
 from analyzer.check.findings import MEANINGS, CheckReport, Finding, Kind
 from analyzer.check.line_hash import line_hash, source_lines
-from analyzer.check.phrases import fingerprint, paragraph
+from analyzer.check.phrases import diagnostic, fingerprint, notes
+from analyzer.documents.text import as_message
 from analyzer.flows.flow import Flow
 
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -29,6 +30,10 @@ _EXPLANATIONS: dict[Kind, tuple[str, str]] = {
     "table-dropped": (
         "The statements that name it will fail.",
         "Change the code that uses the table first, and drop or rename it in a later release.",
+    ),
+    "unproven": (
+        "A mention, a foreign key, a flow of unknown name or code outside the scan may still use it.",
+        "Look at each place that the message lists, and change those that use it first.",
     ),
     "policy": (
         "A policy in dfg.toml says which code may read or write this resource.",
@@ -58,8 +63,8 @@ _Object = dict[str, object]
 
 def as_sarif(report: CheckReport) -> Iterator[str]:
     # GitHub ignores `suppressions` and opens an alert for every result, so an accepted finding is only a notification.
-    notes = [*report.notes, *(paragraph(report, finding) for finding in report.at_level("accepted"))]
-    notifications = [{"level": "note", "message": _message(note)} for note in notes]
+    accepted = (as_message(diagnostic(report, finding)) for finding in report.at_level("accepted"))
+    notifications = [{"level": "note", "message": _message(note)} for note in (*notes(report), *accepted)]
     run = {
         "tool": {"driver": {"name": "dfg-scan", "version": version("dfg-scan"), "rules": list(map(_rule, MEANINGS))}},
         "invocations": [{"executionSuccessful": True, "toolExecutionNotifications": notifications}],
@@ -87,7 +92,7 @@ def _result(report: CheckReport, finding: Finding) -> _Object:
         "ruleId": finding.kind,
         "ruleIndex": list(MEANINGS).index(finding.kind),
         "level": finding.level,
-        "message": _message(paragraph(report, finding)),
+        "message": _message(as_message(diagnostic(report, finding))),
         "locations": [_location(report.folder + finding.changed.path, _ROOT, line, lines[line - 1])],
         "relatedLocations": [_related(report, flow) | {"id": at} for at, flow in enumerate(related, 1)],
         "partialFingerprints": {

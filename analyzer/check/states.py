@@ -11,6 +11,7 @@ from analyzer.check.system import System
 from analyzer.check.variant import Variant
 from analyzer.config import Config
 from analyzer.flows.flow import Flow
+from analyzer.flows.graph import CallGraph
 from analyzer.flows.scan_result import ScanResult, Unread
 from analyzer.flows.tsv import FlowFile
 from analyzer.flows.tsv.cells import row_order
@@ -28,6 +29,8 @@ Scan = Callable[[Sequence[Source], ScanOptions], ScanResult]
 class State:
     source: Variant
     file: FlowFile
+    graph: CallGraph
+    """Of the repositories that were given as folders."""
     newly_unreadable: list[Unread] = field(default_factory=list)
     """Files that the change leaves unreadable."""
 
@@ -39,23 +42,23 @@ class State:
 class States:
     def __init__(self, system: System, base: str, options: ScanOptions, scan: Scan) -> None:
         """With no `base`, all of the repository is new."""
-        self._system, self._base, self._options, self._scan = system, base, options, scan
+        self._system, self._base, self._options, self._scan = system, base, replace(options, with_graph=True), scan
         # What another repository once accepted is no reason to let this one's change through.
         accepted = effective_config([system.own], options).accept
         self.config = msgspec.structs.replace(effective_config([system.own, *system.others], options), accept=accepted)
 
     @cached_property
     def before(self) -> State:
-        return State(self._earlier, self._flows_of(self._earlier))
+        return self._state_of(self._earlier)
 
     @cached_property
     def after(self) -> State:
         """A file that can no longer be read counts as it was, so that nothing which depends on it seems gone."""
         source = self._system.own
-        file = self._flows_of(source)
-        unread = [each for each in file.unread if each.repo == source.name]
+        state = self._state_of(source)
+        unread = [each for each in state.file.unread if each.repo == source.name]
         if not unread:
-            return State(source, file)
+            return state
         with closing(self._earlier.open()) as then, closing(source.open()) as now:
             existed = set(then.paths)
             newly_unreadable = [
@@ -63,9 +66,8 @@ class States:
             ]
             restored = {each.path: content for each in newly_unreadable if (content := then.get(each.path)) is not None}
         if restored:
-            source = replace(source, exchanged=restored)
-            file = self._flows_of(source)
-        return State(source, file, newly_unreadable)
+            state = self._state_of(replace(source, exchanged=restored))
+        return replace(state, newly_unreadable=newly_unreadable)
 
     @cached_property
     def _earlier(self) -> Variant:
@@ -84,9 +86,10 @@ class States:
             current = {path: now.get(path) for path in (FILE_NAME, *files)}
             return replace(own, ref=self._base or own.ref, exchanged=absent | current)
 
-    def _flows_of(self, source: Variant) -> FlowFile:
+    def _state_of(self, source: Variant) -> State:
         scan_result = self._scan([source, *self._system.others], self._options)
-        return _joined(FlowFile.from_scan(scan_result), self._system.stored, self.config)
+        file = _joined(FlowFile.from_scan(scan_result), self._system.stored, self.config)
+        return State(source, file, scan_result.graph)
 
 
 def _joined(fresh: FlowFile, stored: FlowFile, config: Config) -> FlowFile:
@@ -100,7 +103,7 @@ def _joined(fresh: FlowFile, stored: FlowFile, config: Config) -> FlowFile:
 
 
 def _linked(flows: list[Flow], config: Config, repos: set[str]) -> list[Flow]:
-    """A stored link stands, since it may rest on settings that only its scan had. Other calls get a new chance."""
+    """Links unlinked calls to the routes. A stored link is kept: it may rest on settings that only its scan had."""
 
     def is_open(flow: Flow) -> bool:
         return flow.kind == "http" and (flow.details.serves or flow.resource.host not in repos)

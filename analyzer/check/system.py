@@ -75,14 +75,16 @@ def assemble(
     names = [repository_name(Source(root, name), options)]
     if root == checkout:
         names += [remote.rpartition("/")[2] for remote in remotes]
-    twins = _twins(entries, root, name, names, remotes if root == checkout else [], git if root == checkout else None)
-    final = name or (twins[0].name if twins else names[0])
-    fresh = [entry for entry in entries if entry.source and entry not in twins]
-    former = {entry.name for entry in entries if not entry.source and (entry in twins or entry.name == final)}
+    matches = _matches(
+        entries, root, name, names, remotes if root == checkout else [], git if root == checkout else None
+    )
+    final = name or (matches[0].name if matches else names[0])
+    fresh = [entry for entry in entries if entry.source and entry not in matches]
+    former = {entry.name for entry in entries if not entry.source and (entry in matches or entry.name == final)}
     outdated = {entry.name for entry in entries if not entry.source and any(map(entry.is_scan_of, fresh))}
     return System(
-        own=Variant(root, final, known_as=next((twin.source.folder_name for twin in twins if twin.source), "")),
-        aliases=frozenset([final] if name or twins else names),
+        own=Variant(root, final, known_as=next((match.source.folder_name for match in matches if match.source), "")),
+        aliases=frozenset([final] if name or matches else names),
         others=[entry.source for entry in fresh if entry.source],
         stored=_without(stored, former, outdated, final),
         remembered=[replace(flow, code=CodeNode.of(final, flow.path)) for flow in stored.flows if flow.repo in former],
@@ -107,7 +109,7 @@ def _at(entries: Sequence[_Entry], places: Collection[str]) -> list[_Entry]:
     return [entry for entry in entries if entry.remote in places or entry.folder in places]
 
 
-def _twins(
+def _matches(
     entries: Sequence[_Entry], root: Path, given: str, names: list[str], remotes: list[str], git: Git | None
 ) -> list[_Entry]:
     """The entries that are the checked repository, the best source of a name first."""

@@ -2,22 +2,28 @@
 
 import posixpath
 from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import cached_property
 
 from analyzer.check.change import Change
-from analyzer.check.findings import Finding, Place
+from analyzer.check.findings import DROP, Finding, Place
 from analyzer.check.pairing import in_reading_order, unpaired
 from analyzer.flows.flow import Flow
-from analyzer.flows.names import index_flows, names_of
+from analyzer.flows.names import names_of
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema import SchemaChange, migration_order, replay_schema
+from analyzer.queries.doubt import NO_DOUBTS, DoubtList
+from analyzer.queries.doubts import Doubts
+from analyzer.queries.stores import Subject
+from analyzer.queries.uses import Group
 from analyzer.scan.annotate import is_migration
 from analyzer.sources.kinds import is_sql
 
 _HELP = "ship the change to the code that uses it first, and this one after"
+_LOOK = "look at these places; if none of them uses it, add [[accept]] to dfg.toml"
 
 
 def find_dropped(change: Change) -> Iterator[Finding]:
-    """Those that no scanned code uses too, with nothing `broken`: a log may know better."""
+    """A finding for each. One of the kind `table-dropped` with nothing `broken` is cleared, unless a log objects."""
     tables = _Tables(change)
     yield from tables.by_statement()
     yield from tables.by_omission()
@@ -34,7 +40,6 @@ class _Tables:
         self._before = replay_schema(then)
         self._everywhere = replay_schema(change.after.schema)
         self._new = _new_statements(then, self._now)
-        self._users = index_flows(flow for flow in change.after.flows if flow.kind == "db" and not flow.ran_once)
 
     def by_statement(self) -> Iterator[Finding]:
         last = {each.resource: each for each in self._new if each.action != "create"}
@@ -75,24 +80,50 @@ class _Tables:
             yield self._finding(name, "no longer created", edits.follow(path, line), doubt, renamed=False)
 
     def _finding(self, name: Resource, what: str, changed: Place, doubt: str, *, renamed: bool) -> Finding:
-        owners = self._other_owners(name)
-
-        def doubt_about(user: Flow) -> str:
-            if name not in names_of(user):
-                return f"only a name with a wildcard fits it: {user.resource}"
-            if user.repo in owners:
-                return f"{user.repo} creates a table of this name too, so it may have another database"
-            if renamed and user.details.view:
-                return "only views use it, and some databases carry a view over to the new name"
-            return user.details.guess or (user.details.may and f"the use only may happen: {user.details.may}")
-
+        change = self._change
+        subject = Subject(name, (), change.stores.home(name, change.repo))
         # A script may fill a table, copy from it and drop it.
-        script = f"{self._change.repo}:{changed.path}" if is_sql(changed.path) and what == "dropped" else ""
-        users = in_reading_order(
-            user for user in self._users.matching(name) if user.code != script or user.details.view
-        )
-        doubt = doubt or min(map(doubt_about, users), default="")
-        return Finding("table-dropped", name, f"{name} is {what}, but is still used", changed, users, [], doubt, _HELP)
+        script = f"{change.repo}:{changed.path}" if is_sql(changed.path) and what == "dropped" else ""
+        groups = [
+            group
+            for group in change.uses_after.of(subject)
+            if any(user.code != script or user.details.view for user in group.flows)
+        ]
+        users = in_reading_order(u for group in groups for u in group.flows if u.code != script or u.details.view)
+        unsure = min((self._doubt_about(group, name, renamed) for group in groups), default="")
+        doubts = NO_DOUBTS if users and not unsure else self._doubts_about(subject, script, renamed)
+        if doubts.naming or (doubts and not users):
+            message = f"{name} is {what}, but may still be used"
+            doubt = doubt or ("" if doubts.naming else "only a flow whose name the scan cannot tell could be it")
+            return Finding("unproven", name, message, changed, users, [], doubt, _LOOK, DROP, doubts=doubts)
+        message = f"{name} is {what}, but is still used" if users else f"{name} is {what}, and nothing uses it"
+        return Finding("table-dropped", name, message, changed, users, [], doubt or unsure, _HELP)
+
+    def _doubt_about(self, users: Group, name: Resource, renamed: bool) -> str:
+        user = users.first
+        if name not in names_of(user):
+            return f"only a name with a wildcard fits it: {user.resource}"
+        if user.repo in self._other_owners(name):
+            return f"{user.repo} creates a table of this name too, so it may have another database"
+        if renamed and user.details.view:
+            return "only views use it, and some databases carry a view over to the new name"
+        return user.details.guess or (user.details.may and f"the use only may happen: {user.details.may}")
+
+    def _doubts_about(self, subject: Subject, script: str, renamed: bool) -> DoubtList:
+        """A drop cannot be undone, so even a remote doubt is worth a warning."""
+        if subject.name not in self._before.defined and any(_makes(each, subject.name) for each in self._new):
+            return NO_DOUBTS  # The change creates the table too, for its own use.
+        found = self._doubts.about(subject).with_remote()
+        # Foreign keys and triggers follow a table to its new name.
+        return found.without(lambda doubt: (renamed and doubt.kind == "schema") or doubt.file == script)
+
+    @cached_property
+    def _doubts(self) -> Doubts:
+        """What depends on a table is asked of the schema as it would be without the drops."""
+        change = self._change
+        drops = {each.location for each in self._new if each.action == "drop"}
+        kept = (each for each in change.after.schema if each.action != "drop" or each.location not in drops)
+        return Doubts(change.uses_after, change.leads, change.after.unread, schema=replay_schema(kept))
 
     def _other_owners(self, name: Resource) -> set[str]:
         """A model in another repository says only that it uses the table."""

@@ -65,7 +65,7 @@ def command(
         raise click.UsageError("give --base REF: the branch that the change will merge into, such as origin/main")
 
     from analyzer.api.comparison import Comparison
-    from analyzer.check.formats import FORMATS
+    from analyzer.check.formats import format_check
 
     comparison = Comparison(
         repo,
@@ -81,7 +81,7 @@ def command(
         write_output(comparison.updated_list(documented), documented)
     report = comparison.report() if base else None
     if report:
-        write_output(FORMATS[form](report), output)
+        write_output(format_check(report, form), output)
     scanner.unread += comparison.unread
     # The report itself warns of a file that the change makes unreadable.
     print_unread([each for each in scanner.unread if not report or each not in comparison.newly_unreadable])

@@ -41,13 +41,13 @@ def command(
     input. Each flow is confirmed, undocumented, dead, or has no evidence.
     """
     from analyzer import api
-    from analyzer.diff.report import FORMATS
+    from analyzer.diff.formats import format_diff
 
     # Millions of rows live to the end; looking for cycles among them would take a third of the time.
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
     report = api.diff(static, *runtime, since=parse_since(since))
-    write_output(FORMATS[form](report), output)
+    write_output(format_diff(report, form), output)
     for warning in report.warnings:
         warn(warning)
     if any(found for verdict, found in report.judgements.items() if verdict in fail_on):

@@ -40,14 +40,15 @@ def command(
     from msgspec.structs import replace
 
     from analyzer.flows.tsv import read_flows
-    from analyzer.views.document import Document
+    from analyzer.views.document import SystemDocument
+    from analyzer.views.ends import with_tables_apart
     from analyzer.views.selection import select
 
     if check and output in (None, "-"):
         raise click.UsageError("--check compares with a file; name it with -o FILE")
-    file = read_flows(*paths)
+    file = with_tables_apart(read_flows(*paths))
     flows, _ = select(file.flows, filters)
-    document = Document(replace(file, flows=flows), _configuration(configs, paths[0]), filters)
+    document = SystemDocument(replace(file, flows=flows), _configuration(configs, paths[0]), filters)
     for name in document.empty_components() if len(flows) == len(file.flows) else ():
         warn(f"no flow belongs to the component `{name}`; check its `paths` in dfg.toml")
     if check and output:

@@ -63,12 +63,12 @@ def command(
     if not paths:
         raise click.UsageError("give the repositories: dfg impact REPOS --remove TARGET")
 
-    from analyzer.impact.formats import FORMATS
+    from analyzer.impact.formats import format_impact
 
     # Nearly all that is made lives to the end, and collections would make the time grow faster than the flows.
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
     report = api.impact(*paths, remove=targets, runtime=runtime, options=scanner.options)
-    write_output(FORMATS[form](report, complete), output)
+    write_output(format_impact(report, form, complete=complete), output)
     print_unread(scanner.unread)
     scanner.exit_if_incomplete()

@@ -40,12 +40,13 @@ def command(paths: tuple[str, ...], form: str | None, output: str | None, filter
     `sequence` follows one message from the route or task in --focus, or else the longest such chain.
     """
     from analyzer.flows.tsv import read_flows
+    from analyzer.views.ends import with_tables_apart
 
     extension = PurePath(output or "").suffix.lower()
     if not form and extension and extension not in _EXTENSIONS:
         raise click.UsageError(f"no format has the extension {extension}; use {', '.join(_EXTENSIONS)} or --format")
     form = form or _EXTENSIONS.get(extension, "html")
-    text, note = _render(read_flows(*paths), form, filters)
+    text, note = _render(with_tables_apart(read_flows(*paths)), form, filters)
     fenced = extension == ".md" and form in ("mermaid", "sequence")
     write_output(f"```mermaid\n{text}```\n" if fenced else text, output)
     if note:
@@ -63,7 +64,7 @@ def _render(file: "FlowFile", form: str, filters: "Filters") -> tuple[str, str]:
     if form == "sequence":
         return sequence.as_sequence(file.flows, filters)
     flows, focus = select(file.flows, filters)
-    empty = "no row passes the filters" if file.flows and not flows else ""
+    empty = "no flow passes the filters" if file.flows and not flows else ""
     if form == "html":
         return html.as_html(replace(file, flows=flows), filters, focus), empty
     write, fits = {

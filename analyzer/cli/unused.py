@@ -10,18 +10,22 @@ from analyzer.cli.scanning import Scanner, scan_options
 @click.command("unused")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @click.option(
-    "--format", "form", type=click.Choice(["text", "json"], case_sensitive=False), default="text", show_default=True
+    "--format",
+    "form",
+    type=click.Choice(["text", "markdown", "json"], case_sensitive=False),
+    default="text",
+    show_default=True,
 )
 @output_option
 @scan_options()
 def command(paths: tuple[str, ...], form: str, output: str | None, scanner: Scanner) -> None:
     """List resources that are never touched, only written or only read.
 
-    Each PATH is what `dfg scan` takes, or its TSV. Flows that could not be named and files that could not be read
-    are shown beside the answer.
+    Each PATH is what `dfg scan` takes, or its TSV. A resource that something may still use is listed as unproven, with
+    the places to look at.
     """
-    from analyzer.diff.unused import as_json, as_text
+    from analyzer.unused.formats import format_unused
 
     report = api.unused(*paths, options=scanner.options)
-    write_output((as_json if form == "json" else as_text)(report), output)
+    write_output(format_unused(report, form), output)
     scanner.exit_if_incomplete()

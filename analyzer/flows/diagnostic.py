@@ -6,7 +6,16 @@ from msgspec import Struct
 
 from analyzer.flows.location import Location
 
-Severity = Literal["error", "warning", "note"]
+Severity = Literal["error", "warning", "note", "accepted"]
+
+
+class Related(Struct, frozen=True):
+    """Another place that a diagnostic is about."""
+
+    role: str
+    """Its part in the matter, in one word: `was`, `breaks`."""
+    place: str
+    text: str
 
 
 class Diagnostic(Struct, frozen=True):
@@ -19,6 +28,9 @@ class Diagnostic(Struct, frozen=True):
     """How far the analysis got."""
     help: str = ""
     """What the user can do next."""
+    label: str = ""
+    """A few words about what stands at the location."""
+    related: tuple[Related, ...] = ()
 
 
 NOT_SCANNED = "not-scanned"

@@ -18,6 +18,9 @@ ALTERNATIVES = " | "
 """Joins the values of a text field that has several, such as the functions of merged flows."""
 
 
+_ORMS = frozenset({"django", "sqlalchemy", "peewee", "tortoise"})
+
+
 class EarlierPlace(Struct, frozen=True, array_like=True, gc=False):
     """A line whose flow was merged into another."""
 
@@ -67,6 +70,8 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True, cache_hash=
     """The view, trigger or routine whose live definition holds the flow."""
     serves: bool = False
     """This is a route's own flow, which points the other way from a call to it."""
+    unregistered: bool = False
+    """No application is seen to include this route's router."""
     hosts: tuple[str, ...] = ()
     """The names under which its repository's other services reach a route. The linker uses and removes them."""
     may: str = ""
@@ -197,6 +202,12 @@ class Flow(Struct, frozen=True, array_like=True, gc=False):
     def ran_once(self) -> bool:
         """From a migration, and not part of a live view, trigger or routine."""
         return self.details.migration and not self.details.view
+
+    @property
+    def by_orm(self) -> bool:
+        """Whether a model, rather than SQL text, names the table."""
+        library, _, how = self.details.rule.partition(".")
+        return self.kind == "db" and library in _ORMS and how not in ("text", "execute") and self.operation != "SQL"
 
     def updated(self, **changes: Any) -> "Flow":
         """With fields of its details set or cleared."""

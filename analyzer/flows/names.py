@@ -213,14 +213,3 @@ class NameIndex(Generic[T]):
             by_end, ends = self._ends.agreeing(glob[::-1])
             starts = (end[::-1] for end in ends) if by_end < by_start else starts
         return sorted(found for candidate in starts for found in self._names[candidate])
-
-
-def index_flows(flows: Iterable[Flow]) -> NameIndex[Flow]:
-    """Each flow under all of its names."""
-    return NameIndex((name, flow) for flow in flows for name in names_of(flow))
-
-
-def linked_flows(index: NameIndex[Flow], flow: Flow) -> list[Flow]:
-    """The flows of the index that `link` to this one, certainly or by a guess; itself too, if it is there."""
-    found = dict.fromkeys(other for name in names_of(flow) for other in index.matching(name))
-    return [other for other in found if link(flow, other)]

@@ -9,7 +9,7 @@ from itertools import pairwise
 from analyzer.flows.graph import Link, file_of, short_name
 from analyzer.flows.location import CodeNode
 from analyzer.impact.mentions import matches_by_line
-from analyzer.impact.program import Program
+from analyzer.queries.program import Program
 from analyzer.sources.source import Source
 
 _ATTRIBUTE = re.compile(

@@ -18,6 +18,9 @@ def _task(action: str, items: Iterable[ChainLink]) -> Task | None:
 def _preparation(report: ImpactReport) -> Iterator[Task | None]:
     if report.contacts:
         yield Task("Tell the owners, and agree on a date")
+    unproven = (entry for entry in report.unproven if entry.resource.kind != "http")
+    doubts = (ChainLink(entry.resource, each.place) for entry in unproven for each in entry.doubts.strongest(3))
+    yield _task("Find out whether what is unproven is still used", doubts)
     if report.blind_spots:
         yield Task(f"Rule out the blind spots ({len(report.blind_spots):,})")
     everything = (*report.breaks, *report.still_used, *report.routes)
@@ -66,7 +69,7 @@ def _data(report: ImpactReport, views: set[str]) -> Iterator[Task | None]:
         yield Task("Wait, and confirm in fresh logs (--runtime) that nothing uses what is to be dropped")
     yield _task("Drop the views", _resources(entry for entry in doomed if entry.resource in views))
     yield _task(
-        "Back up, then drop, minding foreign keys and retention rules",
+        "Back up, then drop, minding retention rules",
         _resources(entry for entry in doomed if entry.resource not in views),
     )
 

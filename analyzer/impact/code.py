@@ -1,24 +1,27 @@
 """The code that breaks, the code that can go too, and the shared code that stays."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 
 from analyzer.flows.graph import MODULE, Link, file_of, name_of, symbol_in
 from analyzer.flows.location import CodeNode
-from analyzer.flows.resource import Resource
-from analyzer.impact.program import Program, in_reading_order, place_of
+from analyzer.impact.admin import OwnAdmin
 from analyzer.impact.reach import Reach
-from analyzer.impact.report import BlindSpot, BrokenCode, ChainLink, Code
+from analyzer.impact.report import BrokenCode, ChainLink, Code
+from analyzer.queries.program import Program, in_reading_order, place_of
 
 _SURE = ("call", "reference")
 _VERBS = {"call": "calls", "reference": "refers to", "import": "imports", "maybe": "may use"}
 
 
-def broken_code(program: Program, reach: Reach, targets: Collection[str]) -> Iterator[tuple[str, BrokenCode]]:
+def broken_code(
+    program: Program, reach: Reach, targets: Collection[str], admin: OwnAdmin
+) -> Iterator[tuple[str, BrokenCode]]:
     """Each line that stays and uses a target, with the symbol that holds it."""
     lines: dict[tuple[str, str, str], dict[str, None]] = defaultdict(dict)
     for target in sorted(targets):
         users = [link for link in program.users.get(target, ()) if link.caller not in reach.gone]
+        users = [link for link in users if not admin.explains(link)]
         surely = {link.caller for link in users if link.kind != "maybe"}
         for link in users:
             if link.kind != "maybe" or (link.caller not in surely and _is_plausible(program, reach, link)):
@@ -29,7 +32,7 @@ def broken_code(program: Program, reach: Reach, targets: Collection[str]) -> Ite
 
 
 def _is_plausible(program: Program, reach: Reach, link: Link) -> bool:
-    """A method's name says little once its class is gone as well, and a class does not break by losing a method."""
+    """Whether a match by name alone is worth reporting. It is not for a method whose whole class goes."""
     owner = program.class_of(link.callee)
     if not owner:
         near = file_of(link.caller).repo == file_of(link.callee).repo
@@ -38,7 +41,7 @@ def _is_plausible(program: Program, reach: Reach, link: Link) -> bool:
 
 
 def removable_code(program: Program, reach: Reach, targets: Collection[str]) -> list[Code]:
-    """A class stands for its methods."""
+    """The code outside the targets that goes with them. A class is listed once, without its methods."""
     by_file: dict[CodeNode, list[str]] = defaultdict(list)
     for symbol in reach.reached:
         if symbol in reach.gone and program.class_of(symbol) not in reach.gone:
@@ -69,7 +72,7 @@ def _is_left_empty(program: Program, reach: Reach, file: CodeNode) -> bool:
 
 
 def kept_code(program: Program, reach: Reach) -> list[Code]:
-    """Where the walk from the feature stops: what it uses directly, and something else uses too."""
+    """The code that the feature uses directly, and that stays because something else uses it too."""
     found = [
         Code(name_of(symbol), program.symbols[symbol].kind, program.place(symbol), kept_by=reach.kept_by(symbol))
         for symbol in reach.reached
@@ -80,18 +83,6 @@ def kept_code(program: Program, reach: Reach) -> list[Code]:
     for code in found:
         code.doubt = "nothing else surely uses it" * (code.place in doubtful)
     return sorted(found, key=lambda code: (not code.doubt, in_reading_order(code.place)))
-
-
-def model_uses(
-    program: Program, reach: Reach, table: Resource, models: Mapping[Resource, list[str]]
-) -> Iterator[BlindSpot]:
-    """Code that has the model of a table may reach the table in a way that gave no flow."""
-    for model in models.get(table, ()):
-        for link in program.users.get(model, ()):
-            if link.kind != "import" and link.caller not in reach.gone and program.class_of(link.caller) != model:
-                yield BlindSpot(
-                    "model", place_of(link), table, f"{_title(link.caller)} has its model, {name_of(model)}"
-                )
 
 
 def _title(symbol: str) -> str:

@@ -4,16 +4,19 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from analyzer.flows.dependencies import takes_away
+from msgspec.structs import replace
+
 from analyzer.flows.flow import Flow
 from analyzer.flows.graph import name_of
-from analyzer.flows.names import names_of
 from analyzer.flows.resource import Resource
-from analyzer.impact.program import Program, place_of
 from analyzer.impact.reach import Reach
 from analyzer.impact.report import Assessment, ChainLink
-from analyzer.impact.resources import Judge, answers
-from analyzer.impact.usage import Usage, is_named
+from analyzer.impact.resources import Judge
+from analyzer.impact.usage import Usage
+from analyzer.queries.program import Program, place_of
+from analyzer.queries.stores import Subject
+from analyzer.queries.supply import ROUTE, WRITER, dependants, providers
+from analyzer.queries.uses import is_named
 
 _STEPS_KEPT = 12
 
@@ -42,11 +45,11 @@ class Downstream:
 
     def __init__(self, program: Program, reach: Reach, usage: Usage, judge: Judge) -> None:
         self._program, self._reach, self._usage, self._judge = program, reach, usage, judge
-        self._listed: set[str] = set(judge.broken)
+        self._listed = {entry.resource for entry, _ in judge.broken}
         self._failing: set[str] = set()
         self._affected: set[str] = set()
         self._healthy_callers: dict[str, set[str]] = {}
-        self._healthy_writers: dict[str, set[Flow]] = {}
+        self._healthy_providers: dict[tuple[Subject, str], set[Flow]] = {}
         self._callees: dict[str, list[tuple[str, str]]] = defaultdict(list)
         for callee, links in program.callers.items():
             for link in links:
@@ -111,34 +114,30 @@ class Downstream:
 
     def _left_without(self, flow: Flow) -> list[Flow] | None:
         """Those who depend on the resource, if this was the last healthy flow to provide it."""
-        name = f"{flow.operation} {flow.resource}" if flow.kind == "http" else flow.resource
-        if not _provides(flow) or not is_named(flow.resource) or not self._listed.isdisjoint((name, flow.resource)):
+        left, need = self._usage.left, ROUTE if flow.kind == "http" else WRITER
+        if not need.provides(flow) or not is_named(flow.resource) or flow.resource in self._listed:
             return None
-        if name not in self._healthy_writers:
-            self._healthy_writers[name] = set(filter(_provides, self._sharing(flow)))
-        self._healthy_writers[name].discard(flow)
-        if self._healthy_writers[name]:
+        key = (replace(left.stores.subject_of(flow), also=()), flow.operation if need is ROUTE else "")
+        if key not in self._healthy_providers:
+            self._healthy_providers[key] = {
+                flow,
+                *(each for group in providers(left, flow, need) for each in group.flows),
+            }
+        healthy = self._healthy_providers[key]
+        if flow not in healthy:
             return None
-        self._listed.add(name)
-        if flow.kind != "http":
-            return [other for other in self._sharing(flow) if not other.writes]
-        return [other for other in self._sharing(flow) if not other.details.serves] or None
-
-    def _sharing(self, flow: Flow) -> Iterator[Flow]:
-        for group in self._usage.left(names_of(flow)):
-            if flow.kind != "http" or answers(flow.operation, group.first.operation):
-                yield from group.flows
+        healthy.remove(flow)
+        if healthy:
+            return None
+        users = [each for group in dependants(left, flow, need) for each in group.flows]
+        return users if users or need is WRITER else None
 
     def _entry(self, flow: Flow, readers: list[Flow], chain: Chain) -> Assessment:
         whose = {"http": "its handler", "task": "all that sends it"}.get(flow.kind, "all that writes it")
-        entry = self._judge.entry(flow.resource, f"{whose} depends on something that breaks")
+        entry = self._judge.entry(self._usage.left.stores.subject_of(flow), f"{whose} depends on something that breaks")
         entry.chain, entry.doubt, entry.others = list(chain.steps), chain.doubt, self._usage.describe(readers)
         entry.traffic = self._usage.traffic(flow.resource, entry.others)
         return entry
-
-
-def _provides(flow: Flow) -> bool:
-    return flow.details.serves if flow.kind == "http" else flow.writes and not takes_away(flow)
 
 
 def _call(caller: str, callee: str) -> str:

@@ -1,61 +1,58 @@
-"""The report as text, Markdown and JSON."""
+"""The report as a document."""
 
 from collections.abc import Iterator
+from functools import partial
 
-import msgspec
+from msgspec.structs import asdict
 
-from analyzer.flows.codec import to_json
-from analyzer.flows.markdown import code_cell, text_cell
-from analyzer.flows.wording import one_line
-from analyzer.impact.outline import Line, Name, Outline
+from analyzer.documents.blocks import Block, Diagram, Document, Heading, Outline, Paragraph
+from analyzer.documents.objects import flow_object
+from analyzer.documents.render import render
+from analyzer.impact.outline import Sections
 from analyzer.impact.picture import as_mermaid
-from analyzer.impact.report import ImpactReport
-from analyzer.impact.summary import answer, summary, title
+from analyzer.impact.report import Assessment, ImpactReport, Use
+from analyzer.impact.summary import summary, title
 
 
-def as_text(report: ImpactReport, complete: bool) -> Iterator[str]:
-    yield f"{_plain(title(report))}\n{one_line(answer(report))}\n\n"
-    yield from _text_lines(summary(report), 1)
-    for section in Outline(report, complete=complete).sections():
-        yield f"\n{section.title}\n"
-        yield from _text_lines(section.lines, 1, "[ ] " * section.is_checklist)
+def format_impact(report: ImpactReport, form: str, *, complete: bool = False) -> Iterator[str]:
+    """`complete` shortens no list. JSON never does."""
+    return render(Document(partial(_blocks, report, complete), partial(_data, report)), form)
 
 
-def _text_lines(lines: list[Line], depth: int, mark: str = "") -> Iterator[str]:
-    for line in lines:
-        yield f"{'  ' * depth}{mark}{_plain(line)}\n"
-        yield from _text_lines(line.below, depth + 1 + len(mark) // 2)
+def _blocks(report: ImpactReport, complete: bool) -> Iterator[Block]:
+    yield Heading(title(report), 1)
+    yield Paragraph(report.answer, strong=True)
+    yield Outline(summary(report))
+    yield Diagram(partial(as_mermaid, report))
+    yield from Sections(report, complete=complete).blocks()
 
 
-def _plain(line: Line) -> str:
-    return one_line("".join(line.words))
+def _data(report: ImpactReport) -> dict[str, object]:
+    lists = ("breaks", "removable", "unproven", "still_used", "routes", "no_longer_called")
+    return {
+        **asdict(report),
+        **{name: list(map(_resource_object, getattr(report, name))) for name in lists},
+        "broken_code": [
+            asdict(each) | {"downstream": list(map(_resource_object, each.downstream))} for each in report.broken_code
+        ],
+        "unread_writers": _use_objects(report.unread_writers),
+        "target_resources": [
+            {"resource": each.resource, "readers": _use_objects(each.readers), "writers": _use_objects(each.writers)}
+            for each in report.target_resources
+        ],
+        "blind_spots": [each.as_object() for each in report.blind_spots],
+    }
 
 
-def as_markdown(report: ImpactReport, complete: bool) -> Iterator[str]:
-    yield f"# {_marked(title(report))}\n\n**{text_cell(answer(report))}**\n\n"
-    yield from _bullets(summary(report), 0)
-    yield "\n```mermaid\n"
-    yield from (f"{line}\n" for line in as_mermaid(report))
-    yield "```\n"
-    for section in Outline(report, complete=complete).sections():
-        yield f"\n## {section.title}\n\n"
-        yield from _bullets(section.lines, 0, "[ ] " * section.is_checklist)
+def _resource_object(entry: Assessment) -> dict[str, object]:
+    fields = {name: value for name, value in asdict(entry).items() if name != "doubts"}
+    uses = {name: _use_objects(getattr(entry, name)) for name in ("feature", "others", "unscanned")}
+    return fields | uses | entry.doubts.as_fields()
 
 
-def _bullets(lines: list[Line], depth: int, mark: str = "") -> Iterator[str]:
-    for line in lines:
-        yield f"{'  ' * depth}- {mark}{_marked(line)}\n"
-        yield from _bullets(line.below, depth + 1)
-
-
-def _marked(line: Line) -> str:
-    return "".join(code_cell(word) if isinstance(word, Name) else text_cell(word) for word in line.words)
-
-
-def as_json(report: ImpactReport, _complete: bool) -> Iterator[str]:
-    """Always complete."""
-    document = {"answer": answer(report), **msgspec.structs.asdict(report)}
-    yield to_json(document, indent=True) + "\n"
-
-
-FORMATS = {"text": as_text, "markdown": as_markdown, "json": as_json}
+def _use_objects(uses: list[Use]) -> list[dict[str, object]]:
+    return [
+        flow_object(use.flow)
+        | {"function": use.function, "doubt": use.doubt, "entries": use.entries, "traffic": use.traffic}
+        for use in uses
+    ]

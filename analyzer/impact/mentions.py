@@ -2,15 +2,15 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Iterator, Mapping
 from contextlib import closing
 from posixpath import commonpath
 
 from analyzer.flows.graph import MODULE, Link, file_of, name_of, short_name, symbol_in
 from analyzer.flows.location import CodeNode
-from analyzer.impact.program import Program
 from analyzer.impact.route_names import RouteNames
 from analyzer.impact.targets import Targets
+from analyzer.queries.program import Program
 from analyzer.sources.kinds import is_sql
 from analyzer.sources.selection import is_test
 from analyzer.sources.source import Source
@@ -27,17 +27,11 @@ _QUOTED = re.compile(r"""(?<=["'])[A-Za-z_][\w.:]*(?=["'])""")
 _EXPORTS = re.compile(r"^__all__\b[^=\n]*=\s*[\[(][^\])]*", re.MULTILINE)
 _TAG = re.compile(r"(?:\{\{|\{%|\$\{)[^{}]*")
 _WORD = re.compile(r"\w+")
-_NAME = re.compile(r"\w+(?:[-.]\w+)*")
-_NAME_AS_DATA = re.compile(
-    rf"""(?:(?<=["'`])|(?<=from )|(?<=join )|(?<=into )|(?<=update )|(?<=s3://)){_NAME.pattern}"""
-)
 
 
 class Mentions:
     def __init__(self, program: Program, sources: Mapping[str, Source], targets: Targets) -> None:
         self._program, self._targets = program, targets
-        self._unanalysed: dict[CodeNode, str] = {}
-        """The text of each file whose flows the scan does not have."""
         self._dotted: dict[str, list[str]] = defaultdict(list)
         self._short: dict[str, list[str]] = defaultdict(list)
         for symbol in program.symbols if sources else ():
@@ -46,15 +40,6 @@ class Mentions:
                 self._dotted[name].append(symbol)
         self._route_names = RouteNames(program)
         self.links = [link for repo, source in sources.items() for link in self._read(repo, source)]
-
-    def of_words(self, words: Collection[str]) -> Iterator[tuple[str, str, bool]]:
-        """Each word with its first place in each file that was not analysed, and whether that is an unread source."""
-        for file, text in self._unanalysed.items() if words else ():
-            pattern = _NAME_AS_DATA if _OTHER_LANGUAGE.search(file) else _NAME
-            for name, line in _first_lines(pattern, text.lower()).items():
-                for word in {name, *name.split(".")}:
-                    if word in words:
-                        yield word, f"{file}:{line}", file in self._program.unread
 
     def _import_names(self, symbol: str) -> set[str]:
         """From the repository's root, and from its outermost package."""
@@ -73,7 +58,7 @@ class Mentions:
         with closing(source.open()) as snapshot:
             for path in snapshot.paths:
                 file = CodeNode.of(repo, path)
-                scanned = file in self._program.files
+                scanned = file in self._program.analysed
                 is_other = not scanned and _may_name_things(path) and not self._targets.holds(file)
                 if file in self._program.unread or (scanned and not is_sql(path)) or is_other:
                     yield from self._links_in(file, (snapshot.get(path) or b"").decode(errors="replace"), scanned)
@@ -81,7 +66,6 @@ class Mentions:
     def _links_in(self, file: CodeNode, text: str, scanned: bool) -> Iterator[Link]:
         yield from self._route_names.links(file, text)
         if file in self._program.unread:
-            self._unanalysed[file] = text
             yield from self._by_word(file, _first_lines(_WORD, text), "")
         elif scanned:
             yield from self._in_strings(file, text)
@@ -91,7 +75,6 @@ class Mentions:
             links = self._by_word(file, words, file.repo + ":")
             yield from (link for link in links if self._program.class_of(link.callee))
         else:
-            self._unanalysed[file] = text
             for name, line in _first_lines(_DOTTED, text).items() if _CONFIGURATION.search(file.path) else ():
                 yield from self._imported(file, name, line)
 

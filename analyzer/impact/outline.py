@@ -1,54 +1,30 @@
-"""The report in words, as nested lines that text and Markdown both render."""
+"""The report's sections, in words."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
 from typing import TypeVar
 
+from analyzer.documents.blocks import Block, Heading, Line, Name, Outline, names
 from analyzer.flows.graph import MODULE
-from analyzer.flows.resource import Resource
 from analyzer.flows.wording import counted
-from analyzer.impact.program import in_reading_order
 from analyzer.impact.report import (
     Assessment,
-    BlindSpot,
     BrokenCode,
     ChainLink,
     Code,
     Contact,
-    Guess,
     ImpactReport,
     Seen,
     Target,
     Task,
     Use,
 )
+from analyzer.queries.doubt import Doubt
+from analyzer.queries.program import in_reading_order
 
 T = TypeVar("T")
 
-
-class Name(str):
-    """A name from the scanned code, as against our own words."""
-
-
-@dataclass
-class Line:
-    words: list[str]
-    below: "list[Line]" = field(default_factory=list)
-
-
-@dataclass
-class Section:
-    title: str
-    lines: list[Line]
-    is_checklist: bool = False
-
-
-def names(listed: Iterable[str], most: int) -> list[str]:
-    """`a, b and 3 more`"""
-    distinct = list(dict.fromkeys(listed))
-    words = [word for name in distinct[:most] for word in (", ", Name(name))][1:]
-    return words + [f" and {len(distinct) - most:,} more"] * (len(distinct) > most)
+_DOUBTS_SHOWN = 3
 
 
 def volume(seen: Seen | None) -> str:
@@ -58,22 +34,24 @@ def volume(seen: Seen | None) -> str:
     return f"live{count}" + (f", last {seen.last_seen:%Y-%m-%d %H:%M} UTC" if seen.last_seen else "")
 
 
-class Outline:
+class Sections:
     def __init__(self, report: ImpactReport, *, complete: bool) -> None:
         self._report, self._complete = report, complete
 
-    def sections(self) -> list[Section]:
+    def blocks(self) -> Iterator[Block]:
         report = self._report
-        sections = [
-            Section("Readers and writers", self._some(report.target_resources, self._target, 50)),
-            Section("What breaks", list(self._breaks())),
-            Section("What can go with it", list(self._removable())),
-            Section("What stays", list(self._staying())),
-            Section("Blind spots", list(self._blind_spots())),
-            Section("Who to talk to", [self._contact(each) for each in report.contacts]),
-            Section("Order of removal", [self._task(each) for each in report.checklist], is_checklist=True),
-        ]
-        return [section for section in sections if section.lines]
+        sections = {
+            "Readers and writers": Outline(self._some(report.target_resources, self._target, 50)),
+            "What breaks": Outline(list(self._breaks())),
+            "What is unproven": Outline(list(self._unproven())),
+            "What can go with it": Outline(list(self._removable())),
+            "What stays": Outline(list(self._staying())),
+            "Blind spots": Outline(list(self._blind_spots())),
+            "Who to talk to": Outline([self._contact(each) for each in report.contacts]),
+            "Order of removal": Outline([self._task(each) for each in report.checklist], is_checklist=True),
+        }
+        for title, outline in sections.items():
+            yield from (Heading([title]), outline) if outline.lines else ()
 
     def _some(self, items: Sequence[T], line: Callable[[T], Line], most: int) -> list[Line]:
         shown = items if self._complete or len(items) <= most + 2 else items[:most]
@@ -122,6 +100,21 @@ class Outline:
         words = [Name(broken.place), " ", *who, f"{broken.use} ", *used, *self._entries(broken.entries)]
         return Line(words, self._some(broken.downstream, self._downstream, 5))
 
+    def _unproven(self) -> Iterator[Line]:
+        entries = self._report.unproven
+        yield from self._some([each for each in entries if not _is_http(each)], self._droppable, 100)
+        title = "Routes that no scanned code calls; a browser or an outside caller may"
+        yield from self._group(title, list(filter(_is_http, entries)), self._endpoint, 20)
+
+    def _doubts(self, entry: Assessment) -> list[Line]:
+        """The strongest few. A route's heading says already that outside code may call it."""
+        found = [
+            each for each in entry.doubts.strongest(_DOUBTS_SHOWN) if not _is_http(entry) or each.kind != "outside"
+        ]
+        lines = [Line(["look at ", Name(each.place), f": {each.reason}"]) for each in found]
+        more = len(entry.doubts) - _DOUBTS_SHOWN
+        return lines + [Line([f"and {more:,} more, under Blind spots"])] * (more > 0)
+
     def _removable(self) -> Iterator[Line]:
         report = self._report
         yield from self._some(report.removable, self._droppable, 100)
@@ -129,27 +122,20 @@ class Outline:
         yield from self._group(title, report.removable_code, self._removable_code, 60)
         title = "Writers whose data nobody will read any more"
         yield from self._group(title, report.unread_writers, lambda use: self._use(use, None, with_name=True), 40)
-        title = "Routes that no scanned code calls; a browser or an outside caller may"
-        yield from self._group(title, report.routes, self._endpoint, 20)
+        title = "Routes that only the feature calls, or that the logs show unused"
+        yield from self._group(title, [each for each in report.routes if not each.doubts], self._endpoint, 20)
         yield from self._group("Endpoints that nothing will call any more", report.no_longer_called, self._endpoint, 20)
 
     def _droppable(self, entry: Assessment) -> Line:
         lines = [Line(["defined at ", *self._names(entry.defined, 3)])] if entry.defined else []
         lines += [self._feature("used at ", entry.feature)] if entry.feature else []
-        if entry.blind_spots:
-            shown = entry.blind_spots[:3]
-            words = [word for spot in shown for word in (", ", *_step(spot, literal=isinstance(spot.what, Resource)))][
-                1:
-            ]
-            rest = entry.blind_spot_count - len(shown)
-            lines.append(Line(["first rule out ", *words, f" and {rest:,} more blind spots" * bool(rest)]))
         return self._resource(entry, lines)
 
     def _endpoint(self, entry: Assessment) -> Line:
         methods = "/".join(dict.fromkeys(use.operation for use in entry.feature))
         places = [" at ", *self._names((use.place for use in entry.feature), 2)] if entry.feature else []
         words = [f"{methods} " * bool(methods), Name(entry.resource), *places, _aside(volume(entry.traffic))]
-        return Line(words, self._unscanned(entry))
+        return Line(words, [*self._unscanned(entry), *self._doubts(entry)])
 
     def _removable_code(self, code: Code) -> Line:
         imports = ["; imported at ", *self._names(code.imported_at, 3)] if code.imported_at else []
@@ -171,12 +157,13 @@ class Outline:
         yield from self._group("Shared code", [code for code in report.kept_code if not code.doubt], shared, 6)
 
     def _blind_spots(self) -> Iterator[Line]:
-        def spot(each: BlindSpot) -> Line:
+        def spot(each: Doubt) -> Line:
             return Line([Name(each.place), " " * bool(each.place), each.reason])
 
-        by_resource: dict[str, list[BlindSpot]] = defaultdict(list)
+        by_resource: dict[str, list[Doubt]] = defaultdict(list)
         for each in self._report.blind_spots:
-            by_resource[each.resource].append(each)
+            if each.kind != "outside":
+                by_resource[each.resource].append(each)
         yield from self._some(by_resource.pop("", []), spot, 100)
         yield from self._some(list(by_resource), lambda n: Line([Name(n)], self._some(by_resource[n], spot, 50)), 100)
         if not self._report.logs:
@@ -203,7 +190,8 @@ class Outline:
         asides = _aside(entry.doubt and f"uncertain: {entry.doubt}") + _aside(volume(entry.traffic))
         notes = (Line([f"note: {note}"]) for note in entry.notes)
         return Line(
-            [Name(entry.resource), *also, f": {entry.reason}", asides], [*lines, *self._unscanned(entry), *notes]
+            [Name(entry.resource), *also, f": {entry.reason}", asides],
+            [*lines, *self._unscanned(entry), *self._doubts(entry), *notes],
         )
 
     def _unscanned(self, entry: Assessment) -> list[Line]:
@@ -222,7 +210,7 @@ class Outline:
         within = [] if use.function == MODULE else [" in ", Name(use.function)]
         entries = self._entries(use.entries) if with_entries else []
         # The resource's own line says so where all its uses are guesses.
-        doubt = "" if of and of.doubt and isinstance(use.doubt, Guess) else use.doubt
+        doubt = "" if of and of.doubt and use.flow.details.guess else use.doubt
         asides = _aside(doubt) + _aside(volume(use.traffic))
         return Line([Name(use.place), f" {use.operation}", *name, *within, *entries, asides])
 

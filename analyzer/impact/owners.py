@@ -52,18 +52,18 @@ def _fits(rule: tuple[GitIgnoreSpec, bool, list[str]], path: str) -> bool:
 
 def contacts(sources: Mapping[str, Source], files: Mapping[str, Iterable[CodeNode]]) -> Iterator[Contact]:
     """`files` are grouped by what there is to talk about."""
-    books: dict[str, _Book] = {}
+    owners: dict[str, _RepositoryOwners] = {}
     for about, listed in files.items():
         by_repo: dict[str, list[str]] = defaultdict(list)
         for file in sorted(set(listed)):
             by_repo[file.repo].append(file.path)
         for repo in sorted(by_repo.keys() & sources.keys()):
-            if repo not in books:
-                books[repo] = _Book(sources[repo])
-            yield from books[repo].contacts(repo, about, by_repo[repo])
+            if repo not in owners:
+                owners[repo] = _RepositoryOwners(sources[repo])
+            yield from owners[repo].contacts(repo, about, by_repo[repo])
 
 
-class _Book:
+class _RepositoryOwners:
     """A scanned folder may be one service of a larger checkout, whose CODEOWNERS and history then count."""
 
     def __init__(self, source: Source) -> None:

@@ -2,14 +2,14 @@
 
 from collections.abc import Iterator
 
-from analyzer.impact.program import in_reading_order
 from analyzer.impact.report import Assessment, ImpactReport
+from analyzer.queries.program import in_reading_order
 from analyzer.views.mermaid import as_text
 from analyzer.views.picture import shortened
 
 _RESOURCES = 10
 _USERS = 3
-_COLOURS = {"breaks": "#cf222e", "goes": "#1a7f37", "stays": "#6e7781"}
+_COLOURS = {"breaks": "#cf222e", "unproven": "#9a6700", "goes": "#1a7f37", "stays": "#6e7781"}
 
 
 class _Picture:
@@ -56,6 +56,7 @@ def as_mermaid(report: ImpactReport) -> Iterator[str]:
     picture.resources(feature, report.downstream[:_USERS], "downstream", "breaks")
     for each in report.broken_code[:_RESOURCES]:
         picture.lines.append(f'{picture.file(each.place, "breaks")} -->|"uses"| {feature}')
+    picture.resources(feature, [each for each in report.unproven if each.claim == "removable"], "unproven", "unproven")
     picture.resources(feature, report.removable, "can go", "goes")
     picture.resources(feature, report.still_used, "stays", "stays")
     yield "flowchart LR"

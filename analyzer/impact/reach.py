@@ -4,12 +4,12 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
-from analyzer import limits
 from analyzer.flows.entries import Entry
 from analyzer.flows.graph import MODULE, Link, file_of, name_of, short_name
 from analyzer.flows.resource import Resource
-from analyzer.impact.program import Program, place_of
 from analyzer.impact.report import ChainLink
+from analyzer.queries.program import Program, place_of
+from analyzer.queries.reach import entries_leading_to, entries_of
 
 
 @dataclass(frozen=True, slots=True)
@@ -17,27 +17,37 @@ class Hold:
     """Why a symbol stays."""
 
     root: str
-    """Where the walk that found it began."""
+    """The entry or other start from which it is reached."""
     link: Link | None = None
     doubt: ChainLink | None = None
-    """The use on the way that only may happen, if there is no way without one."""
+    """Set if every path to it has a use that only may happen: one such use."""
 
 
 class Reach:
-    def __init__(self, program: Program, targets: Collection[str], models: Mapping[Resource, list[str]]) -> None:
-        """`models` are the classes that define each table: whoever uses the table needs them."""
+    def __init__(
+        self,
+        program: Program,
+        targets: Collection[str],
+        models: Mapping[Resource, list[str]],
+        kept: Mapping[str, ChainLink] | None = None,
+    ) -> None:
+        """`models` are the classes that define each table: whoever uses the table needs them.
+
+        `kept` are symbols that must stay for a reason outside the call graph, with that reason.
+        """
         self._program, self._targets, self._models = program, targets, models
         self.by_name: set[str] = set()
         """What the feature reaches only through a method's name."""
         used = self._spread(targets, whole_classes=False)
         self.reached = self._spread(targets, whole_classes=True)
-        self._idle = self.reached.keys() - used.keys()
+        self._only_as_members = self.reached.keys() - used.keys()
         """Reached only as part of a class. They stay if it does."""
         self.holds: dict[str, Hold] = {}
         self._doubtful: list[tuple[str, Hold]] = []
         self._waiting_for_class: dict[str, list[tuple[str, Hold]]] = defaultdict(list)
         self._entries: dict[str, list[tuple[Entry, str]]] = {}
         self._entry_steps: dict[str, list[ChainLink]] = {}
+        self._doubtful += ((symbol, Hold(symbol, None, why)) for symbol, why in (kept or {}).items())
         self._hold_the_rest()
         self.gone = {*targets, *(symbol for symbol in self.reached if symbol not in self.holds)}
 
@@ -69,13 +79,13 @@ class Reach:
         return reached
 
     def _hold_the_rest(self) -> None:
-        """Entries go first, so that they are the reason given wherever they can be. Doubtful uses go last."""
+        """Marks what stays. Entries come first, as they make the best reason, and uncertain uses last."""
         program = self._program
         rest = [symbol for symbol in program.symbols.values() if symbol.id not in self._targets]
         unreached = [symbol for symbol in rest if symbol.id not in self.reached]
         for roots in (
             [symbol for symbol in rest if symbol.entries],
-            [symbol for symbol in unreached if self._ways_in(symbol.id)],
+            [symbol for symbol in unreached if entries_of(program, symbol.id)],
             [symbol for symbol in unreached if symbol.kind == "module"],
             [symbol for symbol in unreached if symbol.id not in program.users],
             unreached,
@@ -90,7 +100,7 @@ class Reach:
             self._walk(self._with_living_class(doubtful))
 
     def _with_living_class(self, doubtful: list[tuple[str, Hold]]) -> Iterator[tuple[str, Hold]]:
-        """No call can land on a method of a class that nothing has any more."""
+        """Puts off each method until its class is known to stay: without the class, no call can reach it."""
         for symbol, hold in doubtful:
             owner = self._program.class_of(symbol)
             if owner and owner not in self.holds:
@@ -120,7 +130,7 @@ class Reach:
         if owner := program.class_of(symbol):
             yield Link(symbol, owner, line, "reference")
         for member in program.members.get(symbol, ()):
-            if member in self._idle or program.symbols[member].kind == "class":
+            if member in self._only_as_members or program.symbols[member].kind == "class":
                 yield Link(symbol, member, line, "reference")
         for flow in program.flows.get(symbol, ()) if self._models else ():
             for model in self._models.get(flow.resource, ()):
@@ -153,16 +163,7 @@ class Reach:
     def entries(self, start: str) -> list[tuple[Entry, str]]:
         """The entries that lead to a symbol, each with its place, the nearest first; not by way of code that goes."""
         if start not in self._entries:
-            found = self._entries[start] = []
-            waiting, seen = [start], {start}
-            for symbol in waiting:
-                found += ((entry, self._program.place(symbol)) for entry in self._ways_in(symbol))
-                if len(found) >= limits.IMPACT_ENTRIES:
-                    break
-                for link in self._program.callers.get(symbol, ())[: limits.IMPACT_CALLERS - len(seen)]:
-                    if link.caller not in seen and (link.caller not in self.gone or start in self.gone):
-                        seen.add(link.caller)
-                        waiting.append(link.caller)
+            self._entries[start] = entries_leading_to(self._program, start, () if start in self.gone else self.gone)
         return self._entries[start]
 
     def entry_steps(self, start: str) -> list[ChainLink]:
@@ -170,13 +171,6 @@ class Reach:
         if start not in self._entry_steps:
             self._entry_steps[start] = [ChainLink(str(entry), place) for entry, place in self.entries(start)]
         return self._entry_steps[start]
-
-    def _ways_in(self, symbol: str) -> tuple[Entry, ...]:
-        """A function that only an unknown decorator has is presumably started by it."""
-        found = self._program.symbols[symbol]
-        if found.exposed and not found.entries and found.kind == "function" and symbol not in self._program.users:
-            return (Entry("decorated", name_of(symbol)),)
-        return found.entries
 
     def kept_by(self, symbol: str) -> ChainLink:
         hold = self.holds[symbol]
@@ -188,7 +182,7 @@ class Reach:
         user = self._program.symbols[hold.link.caller]
         who = file_of(user.id).path if user.kind == "module" else name_of(user.id)
         how = "called by" if hold.link.kind == "call" else "used by"
-        if ways := self._ways_in(root.id):
+        if ways := entries_of(self._program, root.id):
             return ChainLink(f"{how} {who} (from {ways[0]})", place_of(hold.link))
         idle = "" if root.kind == "module" else " (to which no known route, task or command leads)"
         return ChainLink(f"{how} {who}{idle}", place_of(hold.link))

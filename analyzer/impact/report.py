@@ -1,13 +1,19 @@
-"""The answer, as data. Its JSON is these structures as they are; every `place` is `repo:path:line`."""
+"""The answer, as data. Its JSON has the same fields; every `place` is `repo:path:line`."""
 
 from datetime import datetime
 from typing import Literal
 
 from msgspec import Struct
 
+from analyzer.flows.flow import Flow
 from analyzer.flows.resource import Resource
+from analyzer.queries.doubt import NO_DOUBTS, Doubt, DoubtList
+from analyzer.queries.supply import CONSUMER, ROUTE, WRITER
 
 Live = Literal["live", "not seen", "no evidence"]
+Verdict = Literal["safe", "breaks", "unproven"]
+Claim = Literal["", "removable", "uncalled", "unneeded"]
+"""What could not be proven: that it can go, that nothing calls the route, or that nothing needs the feature's part."""
 
 
 class Seen(Struct, frozen=True):
@@ -23,22 +29,31 @@ class ChainLink(Struct, frozen=True):
     place: str
 
 
-class Guess(str):
-    """The doubt of a use whose name or link is a guess."""
-
-
 class Use(Struct):
     """One access to a resource."""
 
-    resource: Resource
-    operation: str
-    writes: bool
-    place: str
+    flow: Flow
     function: str
     doubt: str = ""
     entries: list[ChainLink] = []
     """The routes, tasks and commands that lead to it."""
     traffic: Seen | None = None
+
+    @property
+    def resource(self) -> Resource:
+        return self.flow.resource
+
+    @property
+    def operation(self) -> str:
+        return self.flow.operation
+
+    @property
+    def writes(self) -> bool:
+        return self.flow.writes
+
+    @property
+    def place(self) -> str:
+        return self.flow.place
 
 
 class Assessment(Struct):
@@ -60,9 +75,19 @@ class Assessment(Struct):
     chain: list[ChainLink] = []
     """If it is downstream of a break: the way from there to here."""
     traffic: Seen | None = None
-    blind_spots: list[ChainLink] = []
-    """The first few."""
-    blind_spot_count: int = 0
+    claim: Claim = ""
+    doubts: DoubtList = NO_DOUBTS
+    """What may use it besides the flows that are listed."""
+
+    @property
+    def is_needed_outside(self) -> bool:
+        """Whether the logs show unscanned code that needs what goes: the feature's flows, or else the resource."""
+        lost = [use.flow for use in self.feature]
+        return any(
+            not lost or (each.depends(use.flow) and any(map(each.provides, lost)))
+            for use in self.unscanned
+            for each in (WRITER, CONSUMER, ROUTE)
+        )
 
 
 class Target(Struct):
@@ -97,13 +122,6 @@ class Code(Struct):
     kept_by: ChainLink | None = None
 
 
-class BlindSpot(Struct, frozen=True, order=True):
-    kind: Literal["unread", "unnamed", "wildcard", "namesake", "model", "mention", "feature", "scan"]
-    place: str
-    resource: str
-    reason: str
-
-
 class Contact(Struct):
     repository: str
     about: str
@@ -121,9 +139,14 @@ class ImpactReport(Struct):
     targets: list[str]
     target_code: list[str]
     """The targets that are not resources."""
+    verdict: Verdict = "unproven"
+    answer: str = ""
+    """The verdict as a sentence."""
     breaks: list[Assessment] = []
     broken_code: list[BrokenCode] = []
     removable: list[Assessment] = []
+    unproven: list[Assessment] = []
+    """Those that no scanned flow keeps or that none would miss, but that something else may use."""
     removable_code: list[Code] = []
     unread_writers: list[Use] = []
     """Writers that stay, though nobody will read their data any more."""
@@ -134,7 +157,7 @@ class ImpactReport(Struct):
     no_longer_called: list[Assessment] = []
     """Endpoints outside the scan that only the feature calls."""
     target_resources: list[Target] = []
-    blind_spots: list[BlindSpot] = []
+    blind_spots: list[Doubt] = []
     contacts: list[Contact] = []
     checklist: list[Task] = []
     repositories: list[str] = []

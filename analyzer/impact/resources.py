@@ -1,69 +1,99 @@
 """The verdict on each resource that the feature touches."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import Literal
 
-from analyzer.flows.dependencies import DEPENDENCIES, Dependency, MatchStrength, best_match, match_strength, takes_away
 from analyzer.flows.flow import Flow
-from analyzer.flows.names import has_setting, names_of, same_method
+from analyzer.flows.names import has_setting, names_of
 from analyzer.flows.resource import Resource
-from analyzer.flows.schema import Schema
-from analyzer.flows.tsv.cells import row_order
 from analyzer.flows.wording import counted
-from analyzer.impact.report import Assessment, ImpactReport, Target
-from analyzer.impact.usage import Alike, Usage, is_named
+from analyzer.impact.report import Assessment, Claim, ImpactReport, Target
+from analyzer.impact.usage import Usage
+from analyzer.queries.doubts import Doubts
+from analyzer.queries.stores import Subject
+from analyzer.queries.supply import (
+    ROUTE,
+    STORE_DEPENDENCIES,
+    Dependency,
+    abandoned,
+    answers,
+    best_supply,
+    loss,
+    only_deletes,
+    providers,
+    supply,
+    takes,
+)
+from analyzer.queries.uses import Group, is_named
 
-Verdict = Literal["breaks", "removable", "still_used", "routes", "no_longer_called"]
+_List = Literal["breaks", "removable", "unproven", "still_used", "routes", "no_longer_called"]
 
-# One wildcard may fit thousands of resources. The blind spots list all its flows, once.
 _WILDCARD_FLOWS_LISTED = 20
-_WEAK_BEFORE = {
-    MatchStrength.GUESS: "the link between them is only a guess",
-    MatchStrength.MAY: "what the feature does to it only may happen",
-}
+"""One wildcard may fit thousands of resources, and each would list all of its flows."""
 
 
 class Judge:
-    def __init__(self, usage: Usage, schema: Schema, report: ImpactReport) -> None:
-        self._usage, self._schema, self._report = usage, schema, report
-        self.broken: dict[Resource, list[Flow]] = {}
-        """For each resource that breaks, the flows that surely or by a guess suffer."""
+    def __init__(self, usage: Usage, doubts: Doubts, report: ImpactReport) -> None:
+        self._usage, self._doubts, self._report = usage, doubts, report
+        self._stores = usage.left.stores
+        self.broken: list[tuple[Assessment, list[Flow]]] = []
+        """Each resource that breaks, with the flows that fail, surely or by a guess."""
 
-    def judge(self, named: Collection[Resource], defined: Collection[Resource]) -> None:
-        """`named` are targets themselves; `defined` have their definition in one."""
+    def judge(self, named: Collection[Resource], defined: Collection[tuple[Resource, str]]) -> None:
+        """`named` are targets themselves. `defined` have their definition in a target, in the given repository."""
+        usage = self._usage
         self._drop_views(named)
-        for name in sorted({*filter(is_named, (*self._usage.going, *self._usage.shared)), *defined, *named}):
-            mine = self._usage.going.get(name, [])
-            entry = self.entry(name, "")
-            entry.feature = self._usage.describe(mine or self._usage.shared.get(name, []), with_entries=False)
-            entry.through_shared_code = not mine and bool(entry.feature)
-            entry.also = sorted({other for flow in mine for other in names_of(flow)} - {name})
-            others = self._others(name, entry.also)
-            entry.unscanned = self._usage.unscanned([name, *entry.also])
-            if name in named:
-                verdict = self._target(entry, others)
-            elif name.kind == "http":
-                verdict = self._endpoint(entry, mine, others)
-            else:
-                verdict = self._store(entry, mine, others)
-            if verdict == "still_used" and name in defined:
-                entry.notes.append("its definition is part of the feature, and must move")
-            entry.traffic = self._usage.traffic(name, (*entry.feature, *entry.others))
-            getattr(self._report, verdict).append(entry)
+        homes = {(name, self._stores.home(name, repo)) for name, repo in defined}
+        for name in sorted({*filter(is_named, (*usage.going, *usage.shared)), *(each for each, _ in homes), *named}):
+            for home in self._stores.homes(name):
+                subject = Subject(name, (), home)
+                mine, shared = (self._seen_from(subject, flows.get(name, [])) for flows in (usage.going, usage.shared))
+                if mine or shared or name in named or (name, home) in homes:
+                    self._judge(subject, mine, shared, is_target=name in named, is_defined=(name, home) in homes)
         # What is nearly free comes first.
         self._report.still_used.sort(key=lambda entry: (entry.through_shared_code, len(entry.others)))
 
-    def entry(self, name: Resource, reason: str) -> Assessment:
-        defined = [f"{each.repo}:{each.path}:{each.line}" for each in self._schema.defined.get(name, ())]
-        return Assessment(name, reason, defined=defined)
+    def _seen_from(self, subject: Subject, flows: list[Flow]) -> list[Flow]:
+        return [flow for flow in flows if self._stores.is_seen_from(subject, flow.repo)]
 
-    def _others(self, name: Resource, also: Sequence[Resource]) -> list[Alike]:
-        """A view's own definition does not keep it."""
-        groups = self._usage.left([name] if name.kind == "http" else [name, *also])
-        own = self._usage.definitions.rows.get(name, ())
+    def _judge(
+        self, subject: Subject, mine: list[Flow], shared: list[Flow], *, is_target: bool, is_defined: bool
+    ) -> None:
+        name, entry = subject.name, self.entry(subject, "")
+        entry.feature = self._usage.describe(mine or shared, with_entries=False)
+        entry.through_shared_code = not mine and bool(entry.feature)
+        entry.also = sorted({other for flow in mine for other in names_of(flow)} - {name})
+        subject = Subject(name, () if name.kind == "http" else tuple(entry.also), subject.home)
+        others = self._others(subject)
+        entry.unscanned = self._usage.unscanned([name, *entry.also])
+        if is_target:
+            listed_in = self._target(entry, subject, mine, others)
+        elif name.kind == "http":
+            listed_in = self._endpoint(entry, subject, mine, others)
+        else:
+            listed_in = self._store(entry, subject, mine, others)
+        if listed_in == "still_used" and is_defined:
+            entry.notes.append("its definition is part of the feature, and must move")
+        entry.traffic = self._usage.traffic(name, (*entry.feature, *entry.others))
+        getattr(self._report, listed_in).append(entry)
+
+    def entry(self, subject: Subject, reason: str) -> Assessment:
+        return Assessment(
+            subject.name, reason, defined=[str(each.location) for each in self._stores.definitions(subject)]
+        )
+
+    def _others(self, subject: Subject) -> list[Group]:
+        """The uses that stay. A view's own definition is none."""
+        own = self._usage.definitions.rows.get(subject.name, ())
+        groups = self._usage.left.of(subject)
         return [group for group in groups if not own or any(flow not in own for flow in group.flows)]
+
+    def _also_unproven(self, entry: Assessment, claim: Claim) -> None:
+        if entry.doubts:
+            entry.claim = claim
+            self._report.unproven.append(entry)
 
     def _drop_views(self, named: Collection[Resource]) -> None:
         """A view that can go no longer keeps its tables."""
@@ -71,33 +101,48 @@ class Judge:
         waiting = sorted(name for name in {*usage.going, *named} if name in views)
         dropped = set()
         for name in waiting:
-            if name not in dropped and (name in named or not (self._others(name, ()) or usage.unscanned([name]))):
+            if name not in dropped and (name in named or not self._may_be_used(name)):
                 dropped.add(name)
                 usage.remove(views[name])
                 waiting += (flow.resource for flow in views[name] if flow.resource in views)
 
-    def _target(self, entry: Assessment, others: list[Alike]) -> Verdict:
+    def _may_be_used(self, view: Resource) -> bool:
+        subject = Subject(view)
+        return bool(self._others(subject) or self._usage.unscanned([view]) or self._doubts.about(subject))
+
+    def _target(self, entry: Assessment, subject: Subject, mine: list[Flow], others: list[Group]) -> _List:
         flows = _flows(others)
-        everyone = [*self._usage.describe(flows), *self._usage.describe(self._usage.going.get(entry.resource, ()))]
+        everyone = [*self._usage.describe(flows), *self._usage.describe(mine)]
         readers, writers = ([use for use in everyone if use.writes == writes] for writes in (False, True))
         self._report.target_resources.append(Target(entry.resource, readers, writers))
-        users = [flow for flow in flows if not flow.details.serves]
-        if users:
+        if users := [flow for flow in flows if not ROUTE.provides(flow)]:
             entry.reason = "it is removed, but this code still uses it"
+            entry.doubts = self._doubts.about(subject)
             return self._break(entry, users)
-        return self._unused(entry, []) if not flows else self._uncalled_route(entry)
+        if subject.name.kind == "http":
+            self._usage.remove(flows)
+            return self._uncalled_route(entry, subject, [*mine, *flows])
+        return self._unused(entry, subject, mine)
 
-    def _store(self, entry: Assessment, mine: list[Flow], others: list[Alike]) -> Verdict:
+    def _store(self, entry: Assessment, subject: Subject, mine: list[Flow], others: list[Group]) -> _List:
         if not others:
-            return self._unused(entry, mine)
-        for need in DEPENDENCIES:
+            return self._unused(entry, subject, mine)
+        for need in STORE_DEPENDENCIES:
             if unsupplied := list(self._unsupplied(need, mine, others)):
                 entry.doubt = min(doubt for _, doubt in unsupplied)
                 entry.reason = _unsupplied_reason(entry.resource, need)
-                left = [group.first for group in others if need.provides(group.first)]
-                if left and all(map(takes_away, left)):
+                entry.doubts = self._doubts.about(subject, need.access)
+                left = [group.first for group in others if group.first.writes]
+                if need.access == "read" and left and all(map(only_deletes, left)):
                     entry.notes.append(f"what is left only deletes from it, as at {left[0].place}")
                 return self._break(entry, _flows((group for group, _ in unsupplied), entry.resource))
+        for need, _ in abandoned(self._usage.left, mine):
+            before = [*mine, *(group.first for group in others)]
+            entry.doubts = entry.doubts or self._doubts.about(subject, need.access, before)
+        self._also_unproven(entry, "unneeded")
+        return self._kept(entry, subject, mine, others)
+
+    def _kept(self, entry: Assessment, subject: Subject, mine: list[Flow], others: list[Group]) -> _List:
         flows = _flows(others, entry.resource)
         entry.others = self._usage.describe(flows)
         # What takes the feature's place comes first.
@@ -108,7 +153,8 @@ class Judge:
         unread = all(use.writes for use in (*entry.others, *entry.unscanned))
         if unread and not all(flow.writes for flow in mine):
             entry.reason = "other code still writes it, but only the feature reads it"
-            self._report.unread_writers += entry.others
+            entry.doubts = entry.doubts or self._doubts.about(subject, "read")
+            self._report.unread_writers += [] if entry.doubts else entry.others
         else:
             entry.notes += _about_inserts(self._usage, [*mine, *self._usage.shared.get(entry.resource, ())], flows)
         if all(use.doubt for use in entry.others):
@@ -117,43 +163,22 @@ class Judge:
             entry.doubt = "only a name with a wildcard keeps it"
         return "still_used"
 
-    def _unsupplied(self, need: Dependency, mine: list[Flow], others: list[Alike]) -> Iterator[tuple[Alike, str]]:
+    def _unsupplied(self, need: Dependency, mine: list[Flow], others: list[Group]) -> Iterator[tuple[Group, str]]:
         """The groups that lose what they need, each with the reason to doubt that, if any."""
-        lost = [group.first for group in self._usage.grouped(filter(need.provides, mine))]
+        left = self._usage.left
+        lost = left.grouped(filter(need.provides, mine))
         for group in others if lost else ():
-            dependant = group.first
-            had = best_match(dependant, lost) if need.depends(dependant) else MatchStrength.NONE
-            if had in (MatchStrength.NONE, MatchStrength.DELETER):
-                continue
-            has, provider = self._best_left(dependant, need)
-            if has >= min(had, MatchStrength.PATTERN) and has != MatchStrength.DELETER:
-                continue
-            if provider and has != MatchStrength.DELETER:
-                yield group, f"{provider.resource} at {provider.place} may still serve it"
-            elif group.doubtful or dependant.details.may:
-                yield group, "none of the uses that are left is certain"
-            else:
-                yield group, _WEAK_BEFORE.get(had, "")
+            if need.depends(group.first):
+                had, has = best_supply(group.first, lost), supply(left, group.first, need)
+                if found := loss(group, had, has):
+                    yield group, found.doubt
 
-    def _best_left(self, dependant: Flow, need: Dependency) -> tuple[MatchStrength, Flow | None]:
-        strengths = (
-            (
-                min(
-                    match_strength(dependant, group.first), MatchStrength.MAY if group.doubtful else MatchStrength.EXACT
-                ),
-                group.first,
-            )
-            for group in self._usage.left(names_of(dependant))
-            if need.provides(group.first)
-        )
-        return max(strengths, key=lambda each: (each[0], row_order(each[1])), default=(MatchStrength.NONE, None))
-
-    def _break(self, entry: Assessment, flows: list[Flow]) -> Verdict:
+    def _break(self, entry: Assessment, flows: list[Flow]) -> _List:
         entry.others = self._usage.describe(flows)
-        self.broken[entry.resource] = [flow for flow in flows if not flow.details.may]
+        self.broken.append((entry, [flow for flow in flows if not flow.details.may]))
         return "breaks"
 
-    def _unused(self, entry: Assessment, mine: list[Flow]) -> Verdict:
+    def _unused(self, entry: Assessment, subject: Subject, mine: list[Flow]) -> _List:
         if entry.unscanned:
             entry.reason = "the logs show traffic from code that was not scanned"
             if any(flow.writes for flow in mine) and not any(use.writes for use in entry.unscanned):
@@ -168,26 +193,30 @@ class Judge:
             entry.notes.append("its name is a setting of unknown value, which other code may know by another name")
         if mine and all(use.doubt for use in entry.feature):
             entry.doubt = "it is not certain that the feature uses it"
-        return "removable"
+        entry.doubts = self._doubts.about(subject, "any", mine)
+        if not entry.doubts:
+            return "removable"
+        entry.claim = "removable"
+        entry.reason = f"no {'other ' * bool(mine)}scanned flow uses it, but something else may"
+        return "unproven"
 
-    def _endpoint(self, entry: Assessment, mine: list[Flow], others: list[Alike]) -> Verdict:
+    def _endpoint(self, entry: Assessment, subject: Subject, mine: list[Flow], others: list[Group]) -> _List:
         methods = {use.operation for use in entry.feature}
         others = [group for group in others if any(answers(method, group.first.operation) for method in methods)]
         routes = [group.first for group in others if group.first.details.serves]
         calls = _flows(group for group in others if not group.first.details.serves)
-        if lost := {flow.operation for flow in mine if flow.details.serves}:
+        if lost := list(filter(ROUTE.provides, mine)):
             unserved = [
                 call
                 for call in calls
-                if any(answers(method, call.operation) for method in lost)
-                and not any(answers(route.operation, call.operation) for route in routes)
+                if any(takes(call, route) for route in lost) and not any(providers(self._usage.left, call, ROUTE))
             ]
             if unserved:
                 entry.reason = "the route goes, but this code still calls it"
                 entry.doubt = "the calls are linked to it by a guess" * all(call.details.guess for call in unserved)
                 return self._break(entry, unserved)
             if not routes:
-                return self._uncalled_route(entry)
+                return self._uncalled_route(entry, subject, mine)
         if not others:
             entry.reason = "only the feature calls it"
             return "no_longer_called"
@@ -195,16 +224,14 @@ class Judge:
         entry.reason = "other code calls it too" if calls else "the route stays, but no other scanned code calls it"
         return "still_used"
 
-    def _uncalled_route(self, entry: Assessment) -> Verdict:
+    def _uncalled_route(self, entry: Assessment, subject: Subject, removed: list[Flow]) -> _List:
         entry.reason = "no scanned code that stays calls it"
+        entry.doubts = self._doubts.about(subject, "any", removed)
+        self._also_unproven(entry, "uncalled")
         return "routes"
 
 
-def answers(route: str, call: str) -> bool:
-    return same_method(route, call) or (route, call) == ("GET", "HEAD")
-
-
-def _flows(groups: Iterable[Alike], name: str = "") -> list[Flow]:
+def _flows(groups: Iterable[Group], name: str = "") -> list[Flow]:
     """All of them; or, given a name, only the first few of those under a wider one."""
     return [
         flow

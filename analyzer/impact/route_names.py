@@ -6,7 +6,7 @@ from collections.abc import Iterator
 
 from analyzer.flows.graph import Link, file_of, short_name
 from analyzer.flows.location import CodeNode
-from analyzer.impact.program import Program
+from analyzer.queries.program import Program
 
 _NAME = re.compile(
     r"""(?:(?P<asks>\b(?:reverse\w*|redirect|resolve_url|url_for|url_path_for|url)\(\s*|\{%-?\s*url\s+|router\[

@@ -1,12 +1,12 @@
-"""The first screen: the answer, and a line for each part of it."""
+"""The first screen: a line for each part of the answer."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
+from analyzer.documents.blocks import Line, Name, names
 from analyzer.flows.wording import counted
-from analyzer.impact.outline import Line, Name, names
-from analyzer.impact.program import in_reading_order
 from analyzer.impact.report import Assessment, ImpactReport
+from analyzer.queries.program import in_reading_order
 
 _NAMED = 4
 _BLIND_SPOTS = {
@@ -15,36 +15,23 @@ _BLIND_SPOTS = {
     "unnamed": ("flow of unknown name", "flows of unknown name"),
     "wildcard": ("flow with a wildcard", "flows with a wildcard"),
     "namesake": ("use of a namesake table", "uses of namesake tables"),
-    "model": ("use of a model", "uses of models"),
-    "mention": ("mention in a file that was not analysed", "mentions in files that were not analysed"),
+    "mention": ("mention", "mentions"),
+    "escape": ("use by code that was not followed", "uses by code that was not followed"),
+    "schema": ("dependency in the schema", "dependencies in the schema"),
+    "outside": ("route or message with no scanned other end", "routes and messages with no scanned other end"),
     "feature": ("unnamed flow of the feature", "unnamed flows of the feature"),
 }
 
 
-def title(report: ImpactReport) -> Line:
-    return Line(["Impact of removing ", *names(report.targets, _NAMED)])
-
-
-def answer(report: ImpactReport) -> str:
-    direct = report.direct_breaks
-    places = {use.place for entry in direct for use in entry.others} | {each.place for each in report.broken_code}
-    if places:
-        repos = sorted({in_reading_order(place)[0].repo for place in places})
-        where = " and ".join(repos) if len(repos) <= 2 else counted(len(repos), "repository", "repositories")
-        certain = any(not entry.doubt for entry in direct) or any(e.use != "may use" for e in report.broken_code)
-        return f"Not safe yet: it {'breaks' if certain else 'may break'} {counted(len(places), 'place')} in {where}."
-    if any(entry.unscanned for entry in (*report.still_used, *report.routes) if not entry.others):
-        return "Not safe yet: the logs show traffic from code that was not scanned."
-    if any(entry.traffic and entry.traffic.status == "live" for entry in report.routes):
-        return "Nothing in the scanned code breaks, but its routes are still being called."
-    if report.blind_spots:
-        return f"Nothing in the scanned code breaks, but the scan has {counted(len(report.blind_spots), 'blind spot')}."
-    return "Nothing in the scanned code breaks."
+def title(report: ImpactReport) -> list[str]:
+    return ["Impact of removing ", *names(report.targets, _NAMED)]
 
 
 def summary(report: ImpactReport) -> list[Line]:
     groups = {"Breaks": [*_breaks(report)], "Can go": [*_removable(report)], "Stays": [*_staying(report)]}
     lines = [Line([heading if found else f"{heading}: nothing"], found) for heading, found in groups.items()]
+    if report.unproven:
+        lines.insert(1, Line(["Unproven"], list(_unproven(report))))
     kinds = Counter(spot.kind for spot in report.blind_spots)
     spots = ", ".join(counted(count, *_BLIND_SPOTS[kind]) for kind, count in kinds.items())
     lines.append(Line([f"Blind spots: {spots or 'none found'}"]))
@@ -92,10 +79,19 @@ def _broken(entry: Assessment) -> Line:
     return Line([Name(entry.resource), f" is {verb} ", *places, " (uncertain)" * bool(entry.doubt)])
 
 
+def _unproven(report: ImpactReport) -> Iterator[Line]:
+    stores = [entry for entry in report.unproven if entry.resource.kind != "http"]
+    for entry in stores[:_NAMED]:
+        first = entry.doubts.strongest(1)[0]
+        where = ["outside the scan"] if first.kind == "outside" else ["at ", Name(first.place)]
+        yield Line([Name(entry.resource), " may still be used ", *where])
+    yield from _listed(stores[_NAMED:], "more resource", "more resources")
+    if routes := len(report.unproven) - len(stores):
+        yield Line([f"{counted(routes, 'route')} with no scanned caller, which outside code may call"])
+
+
 def _removable(report: ImpactReport) -> Iterator[Line]:
-    for line in _listed(report.removable, "resource", "resources"):
-        doubted = any(entry.blind_spot_count for entry in report.removable)
-        yield Line([*line.words, ", once the blind spots are ruled out" * doubted])
+    yield from _listed(report.removable, "resource", "resources")
     if report.removable_code:
         count = counted(len(report.removable_code), "function or class", "functions and classes")
         yield Line(
@@ -104,8 +100,7 @@ def _removable(report: ImpactReport) -> Iterator[Line]:
     if report.unread_writers:
         count = counted(len(report.unread_writers), "writer")
         yield Line([f"{count} left with no reader, of ", *names((e.resource for e in report.unread_writers), _NAMED)])
-    if report.routes:
-        yield Line([f"{counted(len(report.routes), 'route')} with no scanned caller, unless called from outside"])
+    yield from _listed([entry for entry in report.routes if not entry.doubts], "route", "routes")
 
 
 def _staying(report: ImpactReport) -> Iterator[Line]:

@@ -12,7 +12,7 @@ from analyzer.flows.graph import MODULE, file_of, name_of, symbol_in
 from analyzer.flows.location import CodeNode
 from analyzer.flows.names import NameIndex, covers, is_unknown, is_vague
 from analyzer.flows.resource import Resource
-from analyzer.impact.program import Program
+from analyzer.queries.program import Program
 from analyzer.sources.kinds import patterns
 
 _NEAREST = 5

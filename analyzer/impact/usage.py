@@ -2,62 +2,44 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
 
 from analyzer.diff.evidence import Evidence
 from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow
 from analyzer.flows.graph import MODULE, symbol_in
-from analyzer.flows.names import NameIndex, has_setting, is_vague, names_of
+from analyzer.flows.location import Location
+from analyzer.flows.names import names_of
 from analyzer.flows.resource import Resource
 from analyzer.flows.traffic import Traffic
 from analyzer.flows.tsv.cells import reading_order, row_order
 from analyzer.flows.tsv.figures import traffic_of
 from analyzer.flows.views import Definitions
-from analyzer.impact.program import Program
 from analyzer.impact.reach import Reach
-from analyzer.impact.report import ChainLink, Guess, Seen, Use
-
-
-@dataclass(frozen=True, slots=True, eq=False)
-class Alike:
-    """Flows that serve and need the same, so that the first can stand for all."""
-
-    flows: list[Flow]
-    doubtful: bool
-    """Their code stays only because something may call it."""
-
-    @property
-    def first(self) -> Flow:
-        return self.flows[0]
-
-
-def is_named(name: str) -> bool:
-    return has_setting(name) or not is_vague(name)
+from analyzer.impact.report import ChainLink, Seen, Use
+from analyzer.queries.program import Program
+from analyzer.queries.stores import Stores
+from analyzer.queries.uses import Uses
 
 
 class Usage:
-    def __init__(self, program: Program, reach: Reach, evidence: Evidence | None) -> None:
+    def __init__(self, program: Program, reach: Reach, stores: Stores, evidence: Evidence | None) -> None:
         self._program, self._reach, self._evidence = program, reach, evidence
         self.going: dict[Resource, list[Flow]] = defaultdict(list)
         """By resource."""
-        self.staying: dict[Resource, list[Flow]] = defaultdict(list)
-        """By each of their names."""
         self._gone: set[Flow] = set()
-        self._alike: dict[Resource, list[Alike]] = {}
+        staying = []
         for symbol, flows in program.flows.items():
-            for flow in flows:
-                if symbol in reach.gone:
+            if symbol in reach.gone:
+                for flow in flows:
                     self.going[flow.resource].append(flow)
-                else:
-                    for name in names_of(flow):
-                        self.staying[name].append(flow)
+            else:
+                staying += flows
+        self.left = Uses(staying, stores, self._doubt_about_code)
         self.shared: dict[Resource, list[Flow]] = defaultdict(list)
         """By resource, the flows that stay and that the feature causes too."""
         for flow in (flow for symbol in reach.shared() for flow in program.flows.get(symbol, ())):
             self.shared[flow.resource].append(flow)
-        self._names = NameIndex((name, name) for name in self.staying)
         self.remove(self._subscriptions())
 
     def _subscriptions(self) -> Iterator[Flow]:
@@ -81,41 +63,23 @@ class Usage:
             if flow not in self._gone and flow.symbol not in self._reach.gone:
                 self._gone.add(flow)
                 self.going[flow.resource].append(flow)
-                for name in names_of(flow):
-                    self._alike.pop(name, None)
+                self.left.remove(flow)
+
+    def goes(self, location: Location) -> bool:
+        """Whether a line is in code that goes."""
+        return self._program.symbol_at(location.file, location.line) in self._reach.gone
+
+    def is_dead(self, flow: Flow) -> bool:
+        """Whether a log that would have shown the flow does not have it."""
+        return self._evidence is not None and self._evidence.verdict(flow) == "dead"
 
     @cached_property
     def definitions(self) -> Definitions:
         return Definitions([flow for flows in self._program.flows.values() for flow in flows])
 
-    def left(self, names: Iterable[Resource]) -> list[Alike]:
-        """What stays under any name that is the same. A scan has led each HTTP call to its one route already."""
-        found = (
-            match for name in names for match in ([name] if name.kind == "http" else self._names.matching_names(name))
-        )
-        groups = (group for name in dict.fromkeys(found) for group in self._under(name))
-        return list({group.first: group for group in groups}.values())
-
-    def _under(self, name: Resource) -> list[Alike]:
-        if name not in self._alike:
-            flows = self.staying.get(name, [])
-            self._alike[name] = self.grouped(flow for flow in flows if not self._gone or flow not in self._gone)
-        return self._alike[name]
-
-    def grouped(self, flows: Iterable[Flow]) -> list[Alike]:
-        groups: dict[tuple[object, ...], Alike] = {}
-        for flow in flows:
-            doubtful = self._doubt_about_code(flow) is not None
-            service = (flow.repo, flow.details.scope) if any(map(has_setting, names_of(flow))) else None
-            details = flow.details
-            marks = details.also, details.may, details.guess, details.serves, details.view
-            key = (flow.resource, flow.writes, flow.operation, doubtful, service, *marks)
-            groups.setdefault(key, Alike([], doubtful)).flows.append(flow)
-        return list(groups.values())
-
-    def _doubt_about_code(self, flow: Flow) -> ChainLink | None:
+    def _doubt_about_code(self, flow: Flow) -> str:
         hold = self._reach.holds.get(flow.symbol)
-        return hold.doubt if hold else None
+        return f"{flow.place} may be unused: {hold.doubt.what} ({hold.doubt.place})" if hold and hold.doubt else ""
 
     def describe(self, flows: Iterable[Flow], *, with_entries: bool = True) -> list[Use]:
         """The certain first, then in reading order."""
@@ -130,22 +94,22 @@ class Usage:
 
     def _use(self, flow: Flow, with_entries: bool) -> Use:
         function = f"view {flow.details.view}" if flow.details.view else flow.details.function or MODULE
-        use = Use(flow.resource, flow.operation, flow.writes, flow.place, function, self._doubt(flow))
+        use = Use(flow, function, self._doubt(flow))
         if with_entries and self._program.has_calls:
             use.entries = self._reach.entry_steps(flow.symbol)
         elif with_entries:
             use.entries = [ChainLink(str(entry), "") for entry in flow.details.entries]
         if self._evidence:
-            use.traffic = _seen(self._evidence.traffic(flow), self._evidence.verdict(flow) == "dead")
+            use.traffic = _seen(self._evidence.traffic(flow), self.is_dead(flow))
         return use
 
     def _doubt(self, flow: Flow) -> str:
         if held := self._doubt_about_code(flow):
-            return f"may be unused: {held.what} ({held.place})"
+            return held
         if flow.symbol in self._reach.by_name and flow.symbol in self._reach.gone:
             return "the feature calls a method of this name, on an object whose type is not known"
         if flow.details.guess:
-            return Guess(f"a guess: {flow.details.guess}")
+            return f"a guess: {flow.details.guess}"
         return flow.details.may and f"only may happen: {flow.details.may}"
 
     def traffic(self, name: Resource, uses: Iterable[Use]) -> Seen | None:
@@ -158,7 +122,7 @@ class Usage:
         evidence = self._evidence
         logged = {flow for name in names for flow in evidence.unexplained(name)} if evidence else ()
         return [
-            Use(flow.resource, flow.operation, flow.writes, flow.place, "", traffic=_seen(traffic_of(flow), False))
+            Use(flow, "", traffic=_seen(traffic_of(flow), False))
             for flow in sorted(logged, key=row_order)
             if symbol_in(flow.code) not in self._reach.gone
         ]

@@ -1,4 +1,4 @@
-"""Which component each row belongs to, and what each component depends on."""
+"""Which component each flow belongs to, and what each component depends on."""
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -10,9 +10,8 @@ from analyzer.config import Component
 from analyzer.errors import InputError
 from analyzer.flows.flow import Details, Flow
 from analyzer.flows.location import CodeNode
-from analyzer.flows.names import same_method
-from analyzer.views.ends import Namesakes, code_node, is_nameless, is_uncertain
-from analyzer.views.handlers import is_message
+from analyzer.queries.supply import CONSUMER, ROUTE, WRITER, is_message, takes
+from analyzer.views.ends import SameResources, code_node, is_nameless, is_uncertain
 
 
 class Need(Struct, frozen=True, order=True):
@@ -28,26 +27,26 @@ class Need(Struct, frozen=True, order=True):
 
 class System:
     def __init__(self, flows: Sequence[Flow], declared: Mapping[str, Component]) -> None:
-        self.namesakes = Namesakes(flows)
+        self.same_resources = SameResources(flows)
         self._patterns = {name: _patterns(name, component) for name, component in sorted(declared.items())}
         self._owners: dict[str, list[str]] = {}
-        self.rows: dict[str, list[Flow]] = defaultdict(list)
+        self.flows: dict[str, list[Flow]] = defaultdict(list)
         """By component."""
         self.uses: dict[str, list[Flow]] = defaultdict(list)
         """By resource."""
-        self.ways: dict[str, set[Flow]] = defaultdict(set)
-        """By component, its rows without their places."""
-        self._outlines: dict[str, set[tuple[str, Flow]]] = defaultdict(set)
+        self.accesses: dict[str, set[Flow]] = defaultdict(set)
+        """By component, its flows without their places."""
+        self._accesses_to: dict[str, set[tuple[str, Flow]]] = defaultdict(set)
         for flow in flows:
             self.uses[flow.resource].append(flow)
             for component in self.components_of(flow):
-                way = _as_way_of(component, flow)
-                self.rows[component].append(flow)
-                self.ways[component].add(way)
-                self._outlines[flow.resource].add((component, way))
+                access = _without_place(component, flow)
+                self.flows[component].append(flow)
+                self.accesses[component].add(access)
+                self._accesses_to[flow.resource].add((component, access))
 
     def components_of(self, flow: Flow) -> list[str]:
-        """Those whose paths hold the row's file, else its repository."""
+        """Those whose paths hold the flow's file, else its repository."""
         if flow.code not in self._owners:
             paths = (flow.path or flow.code, f"{flow.repo}/{flow.path}")
             named = [name for name, spec in self._patterns.items() if any(map(spec.match_file, paths))]
@@ -55,15 +54,15 @@ class System:
         return self._owners[flow.code]
 
     def all_uses(self, resource: str) -> list[Flow]:
-        return [flow for name in (resource, *self.namesakes.of(resource)) for flow in self.uses[name]]
+        return [flow for name in (resource, *self.same_resources.of(resource)) for flow in self.uses[name]]
 
-    def outline(self, resource: str) -> list[tuple[str, Flow]]:
-        """Each component's ways of using the resource, under any of its names."""
-        return [each for name in (resource, *self.namesakes.of(resource)) for each in self._outlines[name]]
+    def accesses_to(self, resource: str) -> list[tuple[str, Flow]]:
+        """Each component's accesses to the resource, under any of its names."""
+        return [each for name in (resource, *self.same_resources.of(resource)) for each in self._accesses_to[name]]
 
     def needs(self, component: str) -> list[Need]:
         found = set()
-        for flow in self.ways[component]:
+        for flow in self.accesses[component]:
             if flow.details.serves:
                 continue
             providers = self._providers(flow)
@@ -79,18 +78,13 @@ class System:
 
     def _providers(self, flow: Flow) -> list[tuple[str, Flow]]:
         """Who serves a call, runs a task, or writes what is read."""
-        others = [] if is_nameless(flow.resource) else self.outline(flow.resource)
-        if flow.kind == "http":
-            return [
-                (name, row) for name, row in others if row.details.serves and same_method(flow.operation, row.operation)
-            ]
-        if flow.writes != (flow.kind == "task"):
-            return []
-        return [(name, row) for name, row in others if row.writes != flow.writes]
+        need = {"http": ROUTE, "task": CONSUMER}.get(flow.kind, WRITER)
+        others = self.accesses_to(flow.resource) if need.depends(flow) and not is_nameless(flow.resource) else []
+        return [(name, other) for name, other in others if need.provides(other) and takes(flow, other)]
 
 
-def _as_way_of(component: str, flow: Flow) -> Flow:
-    """The row as if the component were a repository, with nothing that moves when lines do."""
+def _without_place(component: str, flow: Flow) -> Flow:
+    """The flow with the component as its code, and without lines, functions or anything else that an edit moves."""
     details = flow.details
     kept = Details(
         may=details.may and "yes",

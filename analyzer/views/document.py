@@ -1,17 +1,17 @@
-"""The page of `dfg docs`. It holds no line number, commit, date or count of rows, so it changes only with the flows."""
+"""The page of `dfg docs`. It holds no line number, commit, date or count, so moving code changes nothing."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from analyzer.config import Config
+from analyzer.documents.markdown import code_cell, table_lines, text_cell
 from analyzer.flows.flow import Flow
 from analyzer.flows.kinds import kind_called
-from analyzer.flows.markdown import code_cell, text_cell
 from analyzer.flows.tsv import FlowFile
+from analyzer.queries.supply import is_message
 from analyzer.views.components import Need, System
-from analyzer.views.ends import Grain, code_node, is_nameless, is_uncertain, prefix_of, repository_of
-from analyzer.views.handlers import is_message
+from analyzer.views.ends import Grain, code_node, is_nameless, is_uncertain, prefix_of, repository_of, shared_name
 from analyzer.views.mermaid import as_mermaid, fits_github
 from analyzer.views.picture import draw
 from analyzer.views.selection import Filters
@@ -28,20 +28,20 @@ Migrations are left out.
 """
 
 
-class Document:
+class SystemDocument:
     def __init__(self, file: FlowFile, config: Config, filters: Filters) -> None:
         self._file = file
         self._config = config
         self._filters = filters
         self._system = System([flow for flow in file.flows if not flow.ran_once], config.components)
-        self._components = sorted({*self._system.rows, *config.components})
+        self._components = sorted({*self._system.flows, *config.components})
 
     def markdown(self) -> str:
         sections = (self._overview(), self._messages(), self._stores(), self._details(), self._loose_ends())
         return "\n".join([_INTRODUCTION, *self._scope(), *(block for section in sections for block in section)])
 
     def empty_components(self) -> list[str]:
-        return [name for name in self._config.components if not self._system.rows.get(name)]
+        return [name for name in self._config.components if not self._system.flows.get(name)]
 
     def _scope(self) -> Iterator[str]:
         filters = self._filters
@@ -76,7 +76,7 @@ class Document:
     def _product(self, kind: str, component: str) -> str:
         if kind != "db":
             return kind_called(kind).product
-        repos = {flow.repo for flow in self._system.rows[component] if flow.kind == "db"}
+        repos = {flow.repo for flow in self._system.flows[component] if flow.kind == "db"}
         engines = sorted({engine for each in self._file.repositories if each.name in repos for engine in each.engines})
         return " or ".join(engines) or kind_called(kind).product
 
@@ -101,7 +101,7 @@ class Document:
 
     def _resource_row(self, name: str, grain: Grain) -> tuple[str, ...]:
         flows = self._system.all_uses(name)
-        purpose = _prose(self._config.purposes.get(name, ""))
+        purpose = _prose(self._config.purposes.get(shared_name(name), ""))
         if is_nameless(name):
             purpose = purpose or "Names that the scan could not tell: these need not be one resource."
         sides = ([flow for flow in flows if flow.writes == writes] for writes in (True, False))
@@ -123,7 +123,7 @@ class Document:
         if self._components:
             yield "## Each component\n"
         for name in self._components:
-            flows = self._system.rows.get(name, [])
+            flows = self._system.flows.get(name, [])
             yield f"### {text_cell(name)}\n"
             if purpose := self._purpose_of(name):
                 yield f"{purpose}\n"
@@ -137,15 +137,15 @@ class Document:
 
     def _diagram(self, component: str) -> str:
         """The component, what it touches, and the other components that touch that."""
-        own = self._system.ways[component]
+        own = self._system.accesses[component]
         shared = {flow.resource for flow in own if not is_nameless(flow.resource)}
-        flows = own | {flow for name in shared for _, flow in self._system.outline(name)}
+        flows = own | {flow for name in shared for _, flow in self._system.accesses_to(name)}
         picture = draw(list(flows), "repo", (), lambda each: each.size <= _ARROWS_IN_A_DIAGRAM and fits_github(each))
         return f"```mermaid\n{as_mermaid(picture)}```\n"
 
     def _loose_ends(self) -> Iterator[str]:
         system = self._system
-        shown = {*self._components, *self._resources(lambda flow: flow.kind != "http")}
+        shown = {*self._components, *map(shared_name, self._resources(lambda flow: flow.kind != "http"))}
         shown |= {need.on for name in self._components for need in system.needs(name)}
         rows = [
             (code_cell(name), _prose(purpose), self._users(system.uses.get(name, []), name, "repo"))
@@ -197,6 +197,5 @@ def _section(heading: str, columns: Sequence[str], rows: Sequence[Sequence[str]]
     """A table under its heading; nothing if it has no rows. A column with nothing in it is left out."""
     if rows:
         used = [at for at in range(len(columns)) if any(row[at] for row in rows)]
-        lines = (columns, ["---"] * len(columns), *rows)
         yield f"{heading}\n"
-        yield "".join(f"| {' | '.join(line[at] for at in used)} |\n" for line in lines)
+        yield "".join(table_lines([columns[at] for at in used], ([row[at] for at in used] for row in rows)))

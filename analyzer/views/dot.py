@@ -48,7 +48,7 @@ def _statements(picture: Picture) -> Iterator[str]:
     for arrow in picture.arrows:
         share = (arrow.weight - lightest) / (heaviest - lightest) if heaviest > lightest else 0
         yield f"{picture.ids[arrow.source]} -> {picture.ids[arrow.target]} [{_arrow(arrow, 1 + 2 * math.sqrt(share))}]"
-    for one, other in picture.namesakes:
+    for one, other in picture.same_resources:
         style = f'label=matches, dir=none, style=dotted, color="{PLAIN_COLOUR}"'
         yield f"{picture.ids[one]} -> {picture.ids[other]} [{style}]"
 

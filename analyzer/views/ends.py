@@ -1,16 +1,43 @@
-"""The two nodes that a row joins, at each level of detail, and which resource names are one resource."""
+"""The two nodes that a flow joins, at each level of detail, and which resource names are one resource."""
 
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Literal
 
+from msgspec.structs import replace
+
 from analyzer.flows.flow import Flow
-from analyzer.flows.names import NameIndex, has_setting, is_vague, names_of
+from analyzer.flows.names import NameIndex, names_of
 from analyzer.flows.nodes import ANY_FILE, is_source_file, split_node
 from analyzer.flows.resource import Resource
+from analyzer.flows.schema import replay_schema
+from analyzer.flows.tsv import FlowFile
+from analyzer.queries.stores import Stores
+from analyzer.queries.uses import is_named
 
 Grain = Literal["function", "file", "repo"]
 GRAINS: tuple[Grain, ...] = ("function", "file", "repo")
+
+
+def with_tables_apart(file: FlowFile) -> FlowFile:
+    """Names each repository's own `users` table `db:users (blog)`, so that no view joins it to another's.
+
+    A repository that has none of its own could mean any of them, so its flows are `also` on each.
+    """
+    stores = Stores(file.repositories, replay_schema(file.schema), file.flows)
+
+    def named(flow: Flow) -> Flow:
+        homes = {home: Resource(f"{flow.resource} ({home})") for home in stores.homes(flow.resource) if home}
+        if home := stores.home(flow.resource, flow.repo):
+            return replace(flow, resource=homes[home])
+        return flow.renamed(flow.resource, [*flow.details.also, *homes.values()]) if homes else flow
+
+    return replace(file, flows=list(map(named, file.flows)))
+
+
+def shared_name(node: str) -> str:
+    """A table's name without the repository that `with_tables_apart` added."""
+    return node.partition(" (")[0] if node.startswith("db:") else node
 
 
 def repository_of(flow: Flow) -> str:
@@ -28,7 +55,7 @@ def code_node(flow: Flow, grain: Grain) -> str:
 
 def is_nameless(name: str) -> bool:
     """`db:?` and `redis:*` say too little to link two pieces of code."""
-    return is_vague(name) and not has_setting(name)
+    return not is_named(name)
 
 
 def resource_node(flow: Flow, code: str) -> str:
@@ -48,7 +75,7 @@ def is_uncertain(flow: Flow) -> bool:
     return bool(flow.details.may or flow.details.guess)
 
 
-class Namesakes:
+class SameResources:
     """Resources that are one through a pattern or an `also`."""
 
     def __init__(self, flows: Iterable[Flow]) -> None:

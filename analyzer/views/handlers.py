@@ -8,21 +8,16 @@ from itertools import groupby, takewhile
 from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow
 from analyzer.flows.graph import MODULE
-from analyzer.flows.kinds import kind_called
-from analyzer.flows.names import names_of, same_method
+from analyzer.flows.names import names_of
 from analyzer.flows.tsv.cells import SortKey, row_order
-from analyzer.views.ends import Namesakes, code_node, is_nameless
-
-_REDIS_MESSAGING = frozenset(
-    {"PUBLISH", "SUBSCRIBE", "PSUBSCRIBE", "XADD", "XREAD", "XREADGROUP"}
-    | {"LPUSH", "RPUSH", "LPOP", "RPOP", "BLPOP", "BRPOP", "BRPOPLPUSH", "BLMOVE"}
-)
+from analyzer.queries.supply import is_message, takes
+from analyzer.views.ends import SameResources, code_node, is_nameless
 
 
 @dataclass(eq=False)
 class Handler:
     row: Flow
-    """The row that starts it; for code that nothing scanned starts, its first row."""
+    """The flow that starts it; for code that nothing scanned starts, its first flow."""
     is_started: bool = True
     steps: list[Flow] = field(default_factory=list)
     """In the order of the code."""
@@ -31,13 +26,6 @@ class Handler:
     def service(self) -> str:
         owner, scope = code_node(self.row, "repo"), self.row.details.scope
         return f"{owner}/{scope}" if scope else owner
-
-
-def is_message(flow: Flow) -> bool:
-    """Whether the row sends or takes a message, rather than keeping data."""
-    if flow.kind == "redis":
-        return flow.operation.upper() in _REDIS_MESSAGING
-    return kind_called(flow.kind).carries_messages
 
 
 def _starts(flow: Flow) -> bool:
@@ -56,7 +44,7 @@ def _entries(start: Flow) -> list[Entry]:
 
 
 def _position(flow: Flow, entries: Sequence[Entry]) -> tuple[int, ...] | None:
-    """The lines of the calls that lead from one of the entries to the row, then the row's own."""
+    """The lines of the calls that lead from one of the entries to the flow, then the flow's own."""
     for entry, calls in zip(flow.details.entries, flow.details.calls, strict=False):
         if entry in entries:
             return (*calls, flow.line)
@@ -79,7 +67,7 @@ def by_function(flows: Sequence[Flow]) -> list[Handler]:
 class Handlers:
     def __init__(self, flows: Sequence[Flow]) -> None:
         flows = sorted({flow for flow in flows if flow.oriented and not flow.ran_once}, key=row_order)
-        self._namesakes = Namesakes(flows)
+        self._same_resources = SameResources(flows)
         self._by_entry: dict[Entry, list[Flow]] = defaultdict(list)
         self._by_function: dict[str, list[Flow]] = defaultdict(list)
         self._starts_by_entry: dict[Entry, set[str]] = defaultdict(set)
@@ -94,12 +82,12 @@ class Handlers:
         self.all += self._unstarted()
 
     def after(self, step: Flow) -> list[Handler]:
-        """The handlers that a row's message or request reaches."""
+        """The handlers that a flow's message or request reaches."""
         if not _hands_on(step) or is_nameless(step.resource):
             return []
-        names = (step.resource, *self._namesakes.of(step.resource))
+        names = (step.resource, *self._same_resources.of(step.resource))
         found = [handler for name in names for handler in self._by_resource.get(name, ())]
-        return [each for each in found if step.kind != "http" or same_method(step.operation, each.row.operation)]
+        return [each for each in found if takes(step, each.row)]
 
     def _index(self, flow: Flow) -> None:
         if _starts(flow):
@@ -131,7 +119,7 @@ class Handlers:
         return sorted({*led, *own}, key=order)
 
     def _owns(self, start: Flow, entry: Entry, flow: Flow) -> bool:
-        """Several services may have an entry of one name; a row belongs to the nearest."""
+        """Several services may have an entry of one name; a flow belongs to the nearest."""
         if (entry, flow.code) not in self._nearest:
             nearness = {code: _nearness(code, flow.code) for code in self._starts_by_entry[entry]}
             most = max(nearness.values())

@@ -1,4 +1,4 @@
-"""The interactive page: the rows, the page's own scripts and styles, and Graphviz, in one file."""
+"""The interactive page: the flows, the page's own scripts and styles, and Graphviz, in one file."""
 
 import gzip
 from base64 import b64encode
@@ -34,7 +34,7 @@ def as_html(file: FlowFile, filters: Filters, focus: Focus) -> str:
     repositories = [replace(each, remote=without_credentials(each.remote)) for each in file.repositories]
     depth = filters.depth or 1
     data = {
-        "tsv": "".join(format_flows(replace(file, repositories=repositories, schema=[]))),
+        "tsv": "".join(format_flows(replace(file, repositories=repositories, schema=[], leads=[]))),
         "start": {"focus": _centre(focus, filters), "up": depth, "down": depth, "by": filters.by or ""},
         "kinds": {prefix: {name: getattr(kind, name) for name in _OF_A_KIND} for prefix, kind in KINDS.items()},
         "resourcePrefixes": sorted({*KINDS, *SERVERS}),

@@ -62,7 +62,7 @@ def _statements(picture: Picture) -> Iterator[str]:
     for arrow in picture.arrows:
         label = f'|"{as_text(arrow.label)}"|' if arrow.label else ""
         yield f"{ids[arrow.source]} {'-.->' if arrow.dashed else '-->'}{label} {ids[arrow.target]}"
-    for one, other in picture.namesakes:
+    for one, other in picture.same_resources:
         yield f'{ids[one]} ---|"matches"| {ids[other]}'
     yield from _styles(picture)
 

@@ -1,4 +1,4 @@
-"""Turns rows into boxes and arrows, folded until a format can hold them."""
+"""Turns flows into boxes and arrows, folded until a format can hold them."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Hashable, Iterator, Sequence
@@ -14,7 +14,7 @@ from analyzer.flows.wording import counted
 from analyzer.views.ends import (
     GRAINS,
     Grain,
-    Namesakes,
+    SameResources,
     code_node,
     is_nameless,
     is_uncertain,
@@ -71,12 +71,12 @@ class Picture(Struct, frozen=True):
     ids: dict[Box, str]
     """Diagrams refer to a box by this, never by its name."""
     arrows: list[Arrow]
-    namesakes: list[tuple[Box, Box]]
+    same_resources: list[tuple[Box, Box]]
     note: str
 
     @property
     def size(self) -> int:
-        return len(self.arrows) + len(self.namesakes)
+        return len(self.arrows) + len(self.same_resources)
 
     def by_repository(self) -> dict[str, list[Box]]:
         groups: dict[str, list[Box]] = defaultdict(list)
@@ -99,8 +99,8 @@ def shortened(text: str) -> str:
 
 
 def draw(flows: Sequence[Flow], grain: Grain, focus: Collection[str], fits: Callable[[Picture], bool]) -> Picture:
-    """The most detailed picture that fits. The same rows give the same picture in any order."""
-    for picture in _Painter(sorted(flows, key=row_order), focus).ever_smaller(grain):
+    """The most detailed picture that fits. The same flows give the same picture in any order."""
+    for picture in _Painter(sorted(flows, key=row_order), focus).in_decreasing_detail(grain):
         if fits(picture):
             break
     return picture
@@ -115,7 +115,7 @@ class _Painter:
     def __init__(self, flows: Sequence[Flow], focus: Collection[str]) -> None:
         self._flows = flows
         self._focus = focus if len(focus) <= _NAMES_LISTED else ()
-        self._namesakes = Namesakes(flows)
+        self._same_resources = SameResources(flows)
         self._repositories = set(map(repository_of, flows))
         self._users: dict[str, set[tuple[str, bool]]] = defaultdict(set)
         for flow in flows:
@@ -124,7 +124,7 @@ class _Painter:
         self._code = {flow.code for flow in flows if flow.oriented}
         self._sources = {flow.code for flow in flows if not flow.oriented} - self._code
 
-    def ever_smaller(self, grain: Grain) -> Iterator[Picture]:
+    def in_decreasing_detail(self, grain: Grain) -> Iterator[Picture]:
         yield self._paint(grain, _Fold.NOTHING, "")
         for coarser in GRAINS[GRAINS.index(grain) + 1 :]:
             yield self._paint(coarser, _Fold.NOTHING, f"one box for each {coarser.replace('repo', 'repository')}")
@@ -148,7 +148,9 @@ class _Painter:
                 boxes[code] = self._code_box(flow, code, grain)
             source, target = (code, resource) if flow.writes else (resource, code)
             rows[boxes[source], boxes[target], _verdict(flow)].append(flow)
-        same = {(boxes[name], boxes[other]) for name in boxes for other in self._namesakes.of(name) if other in boxes}
+        same = {
+            (boxes[name], boxes[other]) for name in boxes for other in self._same_resources.of(name) if other in boxes
+        }
         ids = {box: f"n{number}" for number, box in enumerate(sorted(set(boxes.values())))}
         arrows = [Arrow(*key[:2], rows[key]) for key in sorted(rows)]
         note = f"Too large to draw in full, so folded: {folding}. {_HOW_TO_NARROW}" if folding else ""
@@ -183,7 +185,7 @@ class _Painter:
         """The one repository that uses the resource, if there is just one."""
         if is_nameless(flow.resource):
             return repository_of(flow)
-        names = (flow.resource, *self._namesakes.of(flow.resource))
+        names = (flow.resource, *self._same_resources.of(flow.resource))
         owners = {owner for name in names for owner, _ in self._users[name]}
         return owners.pop() if len(owners) == 1 and owners <= self._repositories else ""
 

@@ -14,7 +14,7 @@ from analyzer.flows.names import names_of
 from analyzer.flows.nodes import owner_name, split_node
 from analyzer.flows.resource import Resource
 from analyzer.flows.wording import one_line
-from analyzer.views.ends import GRAINS, Grain, Namesakes, code_node, prefix_of, resource_node
+from analyzer.views.ends import GRAINS, Grain, SameResources, code_node, prefix_of, resource_node, shared_name
 
 _SUGGESTIONS = 5
 
@@ -30,11 +30,11 @@ class Filters(Struct, frozen=True):
 class Focus(Struct, frozen=True):
     nodes: list[str] = []
     rows: list[Flow] = []
-    """The rows that touch those nodes."""
+    """The flows that touch those nodes."""
 
 
 def select(flows: Sequence[Flow], filters: Filters) -> tuple[list[Flow], Focus]:
-    """The rows that pass all filters, in their order."""
+    """The flows that pass all filters, in their order."""
     kept = restrict(flows, filters)
     if not filters.focus:
         return kept, Focus()
@@ -44,7 +44,7 @@ def select(flows: Sequence[Flow], filters: Filters) -> tuple[list[Flow], Focus]:
 
 
 def restrict(flows: Sequence[Flow], filters: Filters) -> list[Flow]:
-    """The rows of the wanted kinds and repositories."""
+    """The flows of the wanted kinds and repositories."""
     kept = list(flows)
     for option, wanted, values, always in (
         ("--kind", filters.kinds, _kinds, KINDS.keys()),
@@ -55,7 +55,7 @@ def restrict(flows: Sequence[Flow], filters: Filters) -> list[Flow]:
         present = {value for flow in flows for value in values(flow)}
         known = {value.lower() for value in (*present, *always)}
         if missing := [value for value in wanted if value.lower() not in known]:
-            raise InputError(f"{option} {missing[0]}: no row has it{_suggestion(missing[0], present, cutoff=0)}")
+            raise InputError(f"{option} {missing[0]}: no flow has it{_suggestion(missing[0], present, cutoff=0)}")
         folded = {value.lower() for value in wanted}
         kept = [flow for flow in kept if any(value.lower() in folded for value in values(flow))]
     return kept
@@ -76,19 +76,19 @@ def find(flows: Sequence[Flow], wanted: str) -> Focus:
     for flow in flows:
         for node in {flow.resource, *map(str, flow.details.entries), *(code_node(flow, grain) for grain in GRAINS)}:
             rows[node].append(flow)
-    namesakes, folded = Namesakes(flows), wanted.lower()
+    same_resources, folded = SameResources(flows), wanted.lower()
     glob = folded.replace("[", "[[]").replace("?", "[?]")
     attempts: tuple[Callable[[str], bool], ...] = (
-        lambda node: node == wanted,
+        lambda node: wanted in (node, shared_name(node)),
         lambda node: fnmatchcase(node.lower(), glob),
-        lambda node: split_node(node.lower())[1] == folded,
+        lambda node: split_node(shared_name(node).lower())[1] == folded,
         lambda node: node.lower().endswith((f":{folded}", f"/{folded}", f" {folded}")),
     )
     found = next((nodes for fits in attempts if (nodes := sorted(filter(fits, rows)))), [])
-    found = found or sorted(set(namesakes.called(Resource(wanted))))
+    found = found or sorted(set(same_resources.called(Resource(wanted))))
     if not found:
         raise InputError(one_line(f"--focus {wanted}: no such node{_suggestion(wanted, set(rows), cutoff=0.6)}"))
-    same = dict.fromkeys([*found, *(other for node in found for other in namesakes.of(node))])
+    same = dict.fromkeys([*found, *(other for node in found for other in same_resources.of(node))])
     return Focus(list(same), list(dict.fromkeys(flow for node in same for flow in rows[node])))
 
 
@@ -99,8 +99,8 @@ def _suggestion(wanted: str, names: set[str], cutoff: float) -> str:
 
 
 def _within(flows: Sequence[Flow], focus: Focus, depth: int, grain: Grain) -> set[Flow]:
-    """The rows up to `depth` arrows upstream or downstream of the focus."""
-    namesakes, centre = Namesakes(flows), set(focus.nodes)
+    """The flows up to `depth` arrows upstream or downstream of the focus."""
+    same_resources, centre = SameResources(flows), set(focus.nodes)
 
     def ends(flow: Flow, downstream: bool) -> tuple[str, str]:
         code = code_node(flow, grain)
@@ -111,11 +111,11 @@ def _within(flows: Sequence[Flow], focus: Focus, depth: int, grain: Grain) -> se
         leaving: dict[str, list[Flow]] = defaultdict(list)
         for flow in flows:
             leaving[ends(flow, downstream)[0]].append(flow)
-        # A row leads away from the focus when the focus is the end that it starts at.
+        # A flow leads away from the focus when the focus is the end that it starts at.
         frontier = [flow for flow in focus.rows if centre.isdisjoint(names_of(flow)) == (flow.writes == downstream)]
         for _ in range(min(depth - 1, len(flows))):
             reached = {ends(flow, downstream)[1] for flow in frontier}
-            reached |= {other for node in reached for other in namesakes.of(node)}
+            reached |= {other for node in reached for other in same_resources.of(node)}
             frontier = [flow for node in reached for flow in leaving.pop(node, ())]
             yield from frontier
 

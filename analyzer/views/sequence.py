@@ -8,8 +8,9 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.kinds import kind_called
 from analyzer.flows.names import names_of
 from analyzer.flows.nodes import split_node
+from analyzer.queries.supply import is_message
 from analyzer.views.ends import code_node, is_uncertain
-from analyzer.views.handlers import Handler, Handlers, by_function, is_message
+from analyzer.views.handlers import Handler, Handlers, by_function
 from analyzer.views.kinds import VERDICTS
 from analyzer.views.mermaid import as_text, length_in_browser
 from analyzer.views.picture import shortened
@@ -35,11 +36,11 @@ def as_sequence(flows: Sequence[Flow], filters: Filters) -> tuple[str, str]:
     ]
     for hops, with_stores, most, folding in attempts:
         note = f"Too large to draw in full, so folded {folding}. {_HOW_TO_NARROW}" if folding else remark
-        story = _Story(handlers, filters, hops, with_stores)
-        lines = [line for start in starts for line in story.tell(start)]
-        if story.was_cut and hops == limits.SEQUENCE_HOPS:
+        sequence = _Sequence(handlers, filters, hops, with_stores)
+        lines = [line for start in starts for line in sequence.lines_from(start)]
+        if sequence.was_cut and hops == limits.SEQUENCE_HOPS:
             note = note or f"Only the first {hops} hand-offs are shown. {_HOW_TO_NARROW}"
-        text = story.diagram(lines[:most], note)
+        text = sequence.diagram(lines[:most], note)
         if (len(lines) <= most or most < limits.MERMAID_ARROWS) and length_in_browser(text) <= limits.MERMAID_LENGTH:
             break
     return text, note
@@ -77,40 +78,40 @@ class _Lengths:
         return self._known.get(handler, 0)
 
 
-class _Story:
+class _Sequence:
     def __init__(self, handlers: Handlers, filters: Filters, hops: int, with_stores: bool) -> None:
         self._handlers = handlers
         self._grain = filters.by or "repo"
         self._hops = hops
         self._with_stores = with_stores
         self._participants: dict[tuple[str, str], str] = {}
-        self._told: set[Handler] = set()
+        self._drawn: set[Handler] = set()
         self.was_cut = False
 
     def diagram(self, lines: Sequence[str], note: str) -> str:
         used = {word for line in lines for word in line.partition(":")[0].split()}
-        cast = [
+        participants = [
             f"{'actor' if role == 'caller' else 'participant'} {short} as {as_text(shortened(name))}"
             for (role, name), short in self._participants.items()
             if short in used
         ]
-        notes = [f"Note over p0: {as_text(note)}"] if note and cast else []
-        return "sequenceDiagram\n" + "".join(f"  {line}\n" for line in ("autonumber", *cast, *notes, *lines))
+        notes = [f"Note over p0: {as_text(note)}"] if note and participants else []
+        return "sequenceDiagram\n" + "".join(f"  {line}\n" for line in ("autonumber", *participants, *notes, *lines))
 
-    def tell(self, start: Handler) -> Iterator[str]:
+    def lines_from(self, start: Handler) -> Iterator[str]:
         if start.is_started:
             sender = self._actor("caller", "Caller") if start.row.details.serves else self._store(start.row)
             yield _message(sender, self._service(start), [start.row])
         yield from self._run(start, 0)
 
     def _run(self, handler: Handler, hops: int) -> Iterator[str]:
-        if handler in self._told:
+        if handler in self._drawn:
             return
-        self._told.add(handler)
+        self._drawn.add(handler)
         service = self._service(handler)
         yield f"Note over {service}: {as_text(shortened(handler.row.details.function or handler.row.code))}"
         steps = {(step.resource, step.operation, step.line, step.code): step for step in handler.steps}.values()
-        for _, group in groupby(steps, key=_sameness):
+        for _, group in groupby(steps, key=_arrow_key):
             rows = list(group)
             if is_message(rows[0]) or rows[0].kind == "http":
                 yield from self._hand_on(service, rows[0], hops)
@@ -141,7 +142,7 @@ class _Story:
         return self._participants.setdefault((role, name or "?"), f"p{len(self._participants)}")
 
 
-def _sameness(step: Flow) -> object:
+def _arrow_key(step: Flow) -> object:
     """Neighbouring steps that do one thing to stored data share an arrow."""
     if is_message(step) or step.kind == "http":
         return step.resource, step.operation

@@ -29,6 +29,7 @@ _FIELDS: dict[Detail, tuple[str, Callable[[list[str]], object]]] = {
     "queue": ("queues", tuple),
     "hosts": ("hosts", tuple),
     "serves": ("serves", bool),
+    "unregistered": ("unregistered", bool),
     "view": ("view", ALTERNATIVES.join),
     "may": ("may", ALTERNATIVES.join),
     "guess": ("guess", ALTERNATIVES.join),

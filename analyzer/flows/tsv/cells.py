@@ -108,6 +108,7 @@ _SPELLINGS = {name: _Spelling(name) for name in (*Details.__struct_fields__[:-2]
     "keys": _listed("key"),
     "queues": _listed("queue"),
     "serves": _flag("serves"),
+    "unregistered": _flag("unregistered"),
     "hosts": _listed("hosts"),
     "settings": _listed("setting"),
     "also": _listed("also", Resource),

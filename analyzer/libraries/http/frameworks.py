@@ -45,6 +45,10 @@ _ROUTERS = {
     "chalice": "Chalice Blueprint",
     _POWERTOOLS: "APIGatewayRestResolver APIGatewayHttpResolver ALBResolver LambdaFunctionUrlResolver Router",
 }
+_PARTS = frozenset(
+    {"Blueprint", "APIBlueprint", "Namespace", "APIRouter", "Router", "RouteTableDef", "DefaultRouter", "SimpleRouter"}
+)
+"""Routers that serve nothing until an application includes them."""
 PACKAGES = frozenset(_ROUTERS)
 _CLASSES = frozenset(
     (package, name) for table in (_APPLICATIONS, _ROUTERS) for package, names in table.items() for name in names.split()
@@ -95,6 +99,8 @@ def construct(call: Call, dotted: str) -> Value:
     fields = {"framework": Const(dotted.partition(".")[0]), "prefix": prefix or EMPTY, **place(call.frame)}
     if slash := given.get(None, "trailing_slash"):
         fields["slash"] = slash
+    if name in _PARTS:
+        fields["part"] = TRUE
     call.router = router = handle(router_kind(dotted), fields)
     if name == "Api":
         _init_app(call)

@@ -13,10 +13,12 @@ from analyzer.libraries.http.patterns import PATTERN, VIEW, VIEWSET, Site, flatt
 from analyzer.libraries.http.urls import ANY_VERB, READING, from_regex, route_path
 
 
-def serve(world: World, site: Site, verb: str, path: str, code: Value, rule: str) -> None:
+def serve(world: World, site: Site, verb: str, path: str, code: Value, rule: str, *, registered: bool = True) -> None:
     """A route's row points the other way from a call's. One that answers every method has a row each way."""
     module, line = site
     details: list[tuple[Detail, Value]] = [("serves", Const("yes"))]
+    if not registered:
+        details.append(("unregistered", Const("yes")))
     if hosts := world.deployment.hosts(module.path):
         details.append(("hosts", union(map(Const, hosts))))
     frame = world.frame(module, line)
@@ -101,7 +103,19 @@ class Routes:
             site = own if own and own[0].tree is self._world.tree and not at_decorator else declared
             if site and site[0].tree is self._world.tree:
                 full = route_path(path.rstrip("/") + answer.path if answer.path else path)
-                serve(self._world, site, answer.verb, full, answer.code, "http.route")
+                serve(
+                    self._world,
+                    site,
+                    answer.verb,
+                    full,
+                    answer.code,
+                    "http.route",
+                    registered=self._is_served(self._open[0]),
+                )
+
+    def _is_served(self, outermost: Value) -> bool:
+        """Whether a router that nothing includes is an application. A URL module may be: settings name it."""
+        return type(outermost) is not Handle or not outermost.get("part")
 
     def _name(self, view: Value, name: str, urls: ModuleInfo) -> None:
         """The name goes when the view does, or the module that declares it if the view is a library's."""

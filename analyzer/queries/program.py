@@ -26,7 +26,7 @@ class Program:
         self._graph = scan_result.graph
         self.symbols = {symbol.id: symbol for symbol in scan_result.graph.symbols}
         self.flows: dict[str, list[Flow]] = defaultdict(list)
-        """Those that still run, by symbol."""
+        """The flows that can still run, by symbol."""
         self.uses: dict[str, list[Link]] = defaultdict(list)
         self.users: dict[str, list[Link]] = defaultdict(list)
         for flow in scan_result.flows:
@@ -34,7 +34,10 @@ class Program:
                 self._add_flow(flow)
         files = {flow.code for flow in scan_result.flows if flow.oriented} | set(map(file_of, self.symbols))
         self.unread = {each.file for each in scan_result.unread}
-        for file in sorted(files | self.unread | {each.file for each in scan_result.schema}):
+        files.update(each.file for each in scan_result.schema)
+        self.analysed = files | self.unread
+        """The Python and SQL files. The others are known only because they mention something."""
+        for file in sorted(self.analysed | {each.location.file for each in scan_result.leads}):
             self.add_file(file)
         self.add_links(scan_result.graph.links)
 

@@ -1,0 +1,177 @@
+"""What could still use a resource. A claim that nothing does is proven only if the answer is "nothing"."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cached_property
+
+from analyzer.flows.flow import Flow
+from analyzer.flows.leads import Access, Lead
+from analyzer.flows.names import is_pattern, is_vague
+from analyzer.flows.resource import Resource
+from analyzer.flows.scan_result import Unread
+from analyzer.flows.schema import Schema
+from analyzer.queries.doubt import Doubt, DoubtList
+from analyzer.queries.stores import Stores, Subject
+from analyzer.queries.supply import ROUTE, abandoned, could_access, is_message, takes
+from analyzer.queries.unnamed import UnnamedFlows
+from analyzer.queries.uses import Uses
+
+_HOW_IT_DEPENDS = {
+    "foreign-key": "has a foreign key to it",
+    "view": "is a view of it",
+    "trigger": "has a trigger that uses it",
+    "routine": "is a routine that uses it",
+    "default": "has a column default that uses it",
+    "partition": "is partitioned with it",
+    "inheritance": "is its parent or child table",
+}
+_OTHER_END = {"last-writer": "consumes it", "last-consumer": "sends to it", "route-removed": "calls it"}
+_ONLY_READS = ("foreign-key", "view")
+
+
+class Doubts:
+    def __init__(
+        self,
+        uses: Uses,
+        leads: Iterable[Lead],
+        unread: Sequence[Unread],
+        *,
+        schema: Schema | None = None,
+        is_dead: Callable[[Flow], bool] = lambda _: False,
+    ) -> None:
+        """`uses` and `leads` are those that are left after the removal that is being judged, if there is one.
+
+        `schema` says what depends on what; by default it is the scan's. `is_dead` tells whether a log that would have
+        shown a flow does not have it.
+        """
+        self._uses, self._stores, self._unread = uses, uses.stores, unread
+        self._schema, self._is_dead = schema or uses.stores.schema, is_dead
+        self._unnamed = UnnamedFlows(uses)
+        self._leads: dict[Resource, list[Lead]] = defaultdict(list)
+        for lead in leads:
+            self._leads[lead.resource].append(lead)
+        self._unsearched: dict[tuple[str, frozenset[str]], list[Doubt]] = {}
+
+    def about(self, subject: Subject, access: Access = "any", before: Sequence[Flow] = ()) -> DoubtList:
+        """What could read the resource, write it, or do either, besides the flows that are known to.
+
+        If flows of it are being removed, `before` holds them, and may hold those that stay too.
+        """
+        outside = list(self._other_ends(before))
+        if subject.name.kind == "http":
+            likely, remote = self._unnamed.calls_that_could_reach(list(filter(ROUTE.provides, before)))
+            return DoubtList((), [*likely, outside], remote)
+        owners = self._stores.owners(subject)
+        leads = sorted(self._leads_of(subject, access), key=lambda lead: (lead.location.repo not in owners, lead))
+        naming = [
+            *(_from_lead(lead) for lead in leads if lead.strong),
+            *self._namesakes(subject, access, owners),
+            *self._dependents(subject, access),
+            *(_from_lead(lead) for lead in leads if not lead.strong),
+        ]
+        likely, remote = self._unnamed.that_could_be(subject, access, owners)
+        unread = self._unread_and_unsearched(subject.name.kind, owners)
+        return DoubtList(list(dict.fromkeys(naming)), [*likely, unread, outside], remote)
+
+    def _other_ends(self, before: Sequence[Flow]) -> Iterator[Doubt]:
+        """Someone calls a route and takes a message. If no scanned code did, that someone is outside the scan."""
+        exchanged = [flow for flow in before if flow.kind == "http" or is_message(flow)]
+        for dependency, lost in abandoned(self._uses, exchanged):
+            ends = [group.first for group in self._uses.grouped(filter(dependency.depends, before))]
+            for flow in lost:
+                if not any(takes(end, flow) for end in ends) and not self._is_dead(flow):
+                    reason = f"no scanned code {_OTHER_END[dependency.kind]}, so code outside the scan may"
+                    yield Doubt("outside", flow.location, flow.resource, reason, flow.operation)
+
+    def _leads_of(self, subject: Subject, access: Access) -> Iterator[Lead]:
+        for name in subject.names:
+            for lead in self._leads.get(name, ()):
+                fits = access == "any" or lead.access in ("any", access)
+                if fits and self._stores.is_seen_from(subject, lead.location.repo):
+                    yield lead
+
+    def _namesakes(self, subject: Subject, access: Access, owners: frozenset[str]) -> Iterator[Doubt]:
+        """Uses of `orders` may be uses of `sales.orders`, unless statements create both."""
+        name = subject.name
+        if name.kind != "db":
+            return
+        is_created = self._stores.is_created(name) or name in self._stores.schema.removed
+        for other in self._tables_by_last_part.get(_parts(name)[-1], ()):
+            if other in subject.names or not _is_namesake(name, other):
+                continue
+            if is_created and self._stores.is_created(other):
+                continue
+            for group in self._uses.named(other):
+                for flow in group.flows if could_access(group.first, access) else ():
+                    if self._stores.may_share_engine(flow.repo, owners):
+                        reason = f"{other} may be the same table, under another schema path"
+                        yield Doubt("namesake", flow.location, other, reason, flow.operation)
+
+    @cached_property
+    def _tables_by_last_part(self) -> dict[str, list[Resource]]:
+        tables = defaultdict(list)
+        for name in sorted(self._uses.names):
+            if name.kind == "db" and not is_vague(name) and not is_pattern(last := _parts(name)[-1]):
+                tables[last].append(name)
+        return tables
+
+    def _dependents(self, subject: Subject, access: Access) -> Iterator[Doubt]:
+        for each in self._schema.dependents(subject.name):
+            if access == "write" and each.kind in _ONLY_READS:
+                continue
+            if not self._stores.is_seen_from(subject, each.location.repo):
+                continue
+            if each.kind == "routine" or self._is_needed(each.dependent, each.location.repo, subject.name):
+                reason = f"{each.dependent}, which is in use, {_HOW_IT_DEPENDS[each.kind]}"
+                yield Doubt("schema", each.location, each.dependent, reason)
+
+    def _is_needed(self, start: Resource, repo: str, doubted: Resource) -> bool:
+        """Whether a table is in use, or one that depends on it is. The doubted table itself does not count."""
+        waiting, seen = [start], {start, doubted}
+        for name in waiting:
+            subject = Subject(name, (), self._stores.home(name, repo))
+            if self._uses.of(subject) or any(self._leads_of(subject, "any")):
+                return True
+            if any(self._namesakes(subject, "any", self._stores.owners(subject))):
+                return True
+            for each in self._schema.dependents(name):
+                if each.dependent not in seen:
+                    seen.add(each.dependent)
+                    waiting.append(each.dependent)
+        return False
+
+    def _unread_and_unsearched(self, kind: str, owners: frozenset[str]) -> list[Doubt]:
+        """Where no search says which names an unread file holds, it may hold any."""
+        if (kind, owners) not in self._unsearched:
+            self._unsearched[kind, owners] = [
+                unread_doubt(file)
+                for file in self._unread
+                if file.repo in self._stores.unsearched and self._stores.can_reach(file.repo, kind, owners)
+            ]
+        return self._unsearched[kind, owners]
+
+
+def lacking(stores: Stores) -> list[Doubt]:
+    """What a stored scan lacks that a scan of the folders would have."""
+    if not stores.unsearched:
+        return []
+    repos = ", ".join(stores.unsearched)
+    return [Doubt("scan", None, "", f"the stored scan lacks the search for names in {repos}; scan again to have it")]
+
+
+def unread_doubt(file: Unread) -> Doubt:
+    return Doubt("unread", file.location, "", f"could not be read: {file.reason}")
+
+
+def _from_lead(lead: Lead) -> Doubt:
+    return Doubt(lead.kind, lead.location, lead.resource, lead.reason)
+
+
+def _parts(table: Resource) -> list[str]:
+    return table.name.split(".")
+
+
+def _is_namesake(one: Resource, other: Resource) -> bool:
+    """Whether the shorter name is the longer without its schema, its database or both."""
+    short, long = sorted((_parts(one), _parts(other)), key=len)
+    return len(short) < len(long) and short in (long[-len(short) :], [long[0], long[-1]])

@@ -1,0 +1,61 @@
+"""What reaches a piece of code: the entries that lead to it, and whether anything still does after a change."""
+
+from collections import defaultdict
+from collections.abc import Container
+
+from analyzer import limits
+from analyzer.flows.entries import Entry
+from analyzer.flows.graph import CallGraph, name_of
+from analyzer.queries.program import Program
+
+
+def entries_of(program: Program, symbol: str) -> tuple[Entry, ...]:
+    """How the outside world starts this very symbol. If only an unknown decorator has it, that presumably does."""
+    found = program.symbols[symbol]
+    if found.exposed and not found.entries and found.kind == "function" and symbol not in program.users:
+        return (Entry("decorated", name_of(symbol)),)
+    return found.entries
+
+
+def entries_leading_to(program: Program, start: str, avoided: Container[str] = ()) -> list[tuple[Entry, str]]:
+    """The entries that lead to a symbol, each with its place, nearest first. No path runs through `avoided`."""
+    found: list[tuple[Entry, str]] = []
+    waiting, seen = [start], {start}
+    for symbol in waiting:
+        found += ((entry, program.place(symbol)) for entry in entries_of(program, symbol))
+        if len(found) >= limits.IMPACT_ENTRIES:
+            break
+        for link in program.callers.get(symbol, ())[: limits.IMPACT_CALLERS - len(seen)]:
+            if link.caller not in seen and link.caller not in avoided:
+                seen.add(link.caller)
+                waiting.append(link.caller)
+    return found
+
+
+def no_longer_reached(before: CallGraph, after: CallGraph) -> set[str]:
+    """The symbols that a change leaves in place, but that nothing leads to any more.
+
+    A function that had no user before counts as a start, since code that we cannot see must be what calls it.
+    """
+    used = {link.callee for link in before.links if link.kind != "import" and link.caller != link.callee}
+    lost = {symbol.id for symbol in after.symbols} - _reached(after, used)
+    return lost and lost & _reached(before, used)
+
+
+def _reached(graph: CallGraph, used: set[str]) -> set[str]:
+    onward = defaultdict(list)
+    for link in graph.links:
+        if link.kind != "import":
+            onward[link.caller].append(link.callee)
+    waiting = [
+        symbol.id
+        for symbol in graph.symbols
+        if symbol.entries or symbol.exposed or symbol.kind == "module" or symbol.id not in used
+    ]
+    reached = set(waiting)
+    for symbol in waiting:
+        for callee in onward.get(symbol, ()):
+            if callee not in reached:
+                reached.add(callee)
+                waiting.append(callee)
+    return reached

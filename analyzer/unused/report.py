@@ -1,0 +1,96 @@
+"""Finds the unused resources, and what leaves each claim unproven."""
+
+from collections import defaultdict
+from typing import Literal, get_args
+
+from msgspec import Struct
+
+from analyzer.flows.flow import Flow
+from analyzer.flows.leads import Access
+from analyzer.flows.location import Location
+from analyzer.flows.resource import Resource
+from analyzer.flows.scan_result import Unread
+from analyzer.flows.schema import replay_schema
+from analyzer.flows.tsv import FlowFile
+from analyzer.flows.tsv.cells import reading_order
+from analyzer.queries.doubt import Doubt, DoubtList, distinct
+from analyzer.queries.doubts import Doubts, lacking
+from analyzer.queries.stores import Stores, Subject
+from analyzer.queries.supply import WRITER
+from analyzer.queries.uses import Uses, is_named
+
+Claim = Literal["never_touched", "written_never_read", "read_never_written"]
+
+_DENIES: dict[Claim, Access] = {"never_touched": "any", "written_never_read": "read", "read_never_written": "write"}
+
+
+class Unused(Struct):
+    resource: Resource
+    claim: Claim
+    defined: list[Location]
+    used_by: list[Flow]
+    migrations: list[Flow]
+    doubts: DoubtList
+    """What could be the missing reader or writer. Empty if the claim is proven."""
+
+
+class UnusedReport(Struct):
+    resources: dict[Claim, list[Unused]]
+    """The proven claims."""
+    unproven: list[Unused]
+    general: list[Doubt]
+    """What is about no resource in particular: what a stored scan lacks, and flows that could be anything."""
+    unread: list[Unread]
+
+    @property
+    def blind_spots(self) -> list[Doubt]:
+        """Every doubt, once."""
+        return distinct([self.general, *(part for each in self.unproven for part in each.doubts.parts)])
+
+
+def find_unused(scan: FlowFile) -> UnusedReport:
+    flows = [flow for flow in dict.fromkeys(scan.flows) if flow.oriented]
+    stores = Stores(scan.repositories, replay_schema(scan.schema), flows)
+    uses = Uses(flows, stores)
+    doubts = Doubts(uses, scan.leads, scan.unread)
+    by_resource: dict[Resource, list[Flow]] = defaultdict(list)
+    for flow in flows:
+        by_resource[flow.resource].append(flow)
+    report = UnusedReport({claim: [] for claim in get_args(Claim)}, [], [], scan.unread)
+    remote = []
+    # The other end of an endpoint is a browser or another company: its absence from the scan means nothing.
+    for name in sorted(each for each in {*stores.schema.defined, *by_resource} if each.kind != "http"):
+        for home in stores.homes(name) if is_named(name) else ():
+            own = [
+                flow for flow in by_resource.get(name, ()) if stores.is_seen_from(Subject(name, (), home), flow.repo)
+            ]
+            if entry := _judge(name, home, own, uses, doubts):
+                (report.unproven if entry.doubts else report.resources[entry.claim]).append(entry)
+                remote += entry.doubts.remote
+    report.general = distinct([lacking(stores), *remote])
+    return report
+
+
+def _judge(name: Resource, home: str, own: list[Flow], uses: Uses, doubts: Doubts) -> Unused | None:
+    """None if the resource is both read and written, or no longer exists."""
+    schema = uses.stores.schema
+    used_by = [flow for flow in own if not flow.ran_once]
+    if not used_by and name not in schema.defined and (name in schema.removed or "*" in name):
+        return None
+    subject = Subject(name, tuple(sorted({other for flow in used_by for other in flow.details.also} - {name})), home)
+    claim = _claim([group.first for group in uses.of(subject)])
+    if claim is None:
+        return None
+    defined = [each.location for each in uses.stores.definitions(subject)]
+    migrations = sorted((flow for flow in own if flow.ran_once), key=reading_order)
+    found = doubts.about(subject, _DENIES[claim])
+    return Unused(name, claim, defined, sorted(used_by, key=reading_order), migrations, found)
+
+
+def _claim(flows: list[Flow]) -> Claim | None:
+    """Code that only deletes supplies no reader, but it does touch the resource."""
+    if not flows:
+        return "never_touched"
+    if not any(map(WRITER.depends, flows)):
+        return "written_never_read"
+    return None if any(map(WRITER.provides, flows)) else "read_never_written"

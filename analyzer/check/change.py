@@ -37,7 +37,9 @@ class Change:
         self.obscured = dict(self._obscured(gone, new))
         """Those of them that are still there with a name that cannot be told, and what they have become."""
         stand_ins = set(self.obscured.values())
-        self.added = [flow for flow in new if flow not in stand_ins]
+        # An old migration's view turns into a flow that ran once when a new one replaces it. That adds nothing.
+        superseded = {flow for flow in new if flow.ran_once and not edits.is_written_anew(flow)}
+        self.added = [flow for flow in new if flow not in stand_ins and flow not in superseded]
         self.removed = [flow for flow in gone if flow not in self.obscured and not self._in_unread_file(flow)]
 
     @cached_property

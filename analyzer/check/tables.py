@@ -97,6 +97,10 @@ class _Tables:
             doubt = doubt or ("" if doubts.naming else "only a flow whose name the scan cannot tell could be it")
             return Finding("unproven", name, message, changed, users, [], doubt, _LOOK, DROP, doubts=doubts)
         message = f"{name} is {what}, but is still used" if users else f"{name} is {what}, and nothing uses it"
+        if not users and (owners := sorted(self._other_owners(name))):
+            message += (
+                f"; {' and '.join(owners)} {'has its' if len(owners) == 1 else 'have their'} own table of this name"
+            )
         return Finding("table-dropped", name, message, changed, users, [], doubt or unsure, _HELP)
 
     def _doubt_about(self, users: Group, name: Resource, renamed: bool) -> str:

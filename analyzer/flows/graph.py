@@ -81,9 +81,19 @@ class Link(Struct, frozen=True, order=True, array_like=True):
         return Location(file.repo, file.path, self.line)
 
 
+class HandedTable(Struct, frozen=True, order=True, array_like=True):
+    """A table that a helper uses only because its callers hand it a query or a model of that table."""
+
+    helper: str
+    table: str
+    """Without its schema or database, which linking may still add."""
+    callers: tuple[str, ...]
+
+
 class CallGraph(Struct, frozen=True):
     symbols: list[Symbol] = []
     links: list[Link] = []
+    handed_tables: list[HandedTable] = []
 
 
 def entries_reaching(graph: CallGraph) -> dict[str, dict[Entry, CallLines]]:

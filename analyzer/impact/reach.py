@@ -133,7 +133,8 @@ class Reach:
             if member in self._only_as_members or program.symbols[member].kind == "class":
                 yield Link(symbol, member, line, "reference")
         for flow in program.flows.get(symbol, ()) if self._models else ():
-            for model in self._models.get(flow.resource, ()):
+            # Where a caller hands over the table, it is that caller which needs the model.
+            for model in () if flow in program.handed_flows else self._models.get(flow.resource, ()):
                 yield Link(symbol, model, flow.line, "reference")
         if program.symbols[symbol].kind == "class":
             special = (link for link in program.uses.get(symbol, ()) if link.callee.endswith("__"))

@@ -41,6 +41,7 @@ class Usage:
         for flow in (flow for symbol in reach.shared() for flow in program.flows.get(symbol, ())):
             self.shared[flow.resource].append(flow)
         self.remove(self._subscriptions())
+        self.remove(flow for flow, callers in program.handed_flows.items() if callers <= reach.gone)
 
     def _subscriptions(self) -> Iterator[Flow]:
         """A line that stays may subscribe a handler that goes."""

@@ -85,6 +85,16 @@ class Program:
         """Pairs of a repository and one whose code it uses."""
         return {(file_of(link.caller).repo, file_of(link.callee).repo) for link in self._graph.links}
 
+    @cached_property
+    def handed_flows(self) -> dict[Flow, set[str]]:
+        """The flows that a helper has only for some of its callers, with those callers."""
+        callers: dict[Flow, set[str]] = defaultdict(set)
+        for each in self._graph.handed_tables:
+            for flow in self.flows.get(each.helper, ()):
+                if flow.kind == "db" and flow.resource.name.rpartition(".")[2] == each.table:
+                    callers[flow].update(each.callers)
+        return callers
+
     def class_of(self, symbol: str) -> str:
         """Empty unless it is defined in a class."""
         owner = symbol.rpartition(".")[0]

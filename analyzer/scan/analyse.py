@@ -6,10 +6,13 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import AbstractContextManager, contextmanager
 
+from msgspec.structs import replace
+
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.library import Library, World
 from analyzer.evaluate.python.interpreter import Interpreter
 from analyzer.evaluate.results.finalise import finalise
+from analyzer.evaluate.results.handed_tables import handed_tables
 from analyzer.evaluate.results.limits_reached import limits_reached
 from analyzer.evaluate.results.placement import place, row
 from analyzer.flows.graph import CallGraph, entries_reaching
@@ -100,7 +103,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     placed = place(world, finalised)
     scripts = read_sql_files(tree, watcher)
     unattended = Unattended(world.modules(), call_graph(world))
-    graph = unattended.graph
+    graph = replace(unattended.graph, handed_tables=handed_tables(finalised))
     watcher("")
     entries = entries_reaching(graph)
     revisions = {module.path for module in world.modules() if is_revision(module)}

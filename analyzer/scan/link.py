@@ -76,7 +76,7 @@ def _defined_twice(schema: Schema, databases: Mapping[str, str]) -> Iterator[Dia
     for repos, names in sorted(tables.items()):
         more = f" and {len(names) - _TABLES_LISTED} more" if len(names) > _TABLES_LISTED else ""
         message = (
-            f"{' and '.join(repos)} each define {', '.join(names[:_TABLES_LISTED])}{more}; "
-            "if their databases differ, give each repository a `database` in dfg.toml"
+            f"{' and '.join(repos)} each define {', '.join(names[:_TABLES_LISTED])}{more}; a table that each creates "
+            "in its own migrations counts as its own, unless they have the same `database` in dfg.toml"
         )
         yield Diagnostic("defined-twice", "note", None, message)

@@ -140,7 +140,8 @@ def _joined_config(files: Mapping[str, Files], options: ScanOptions) -> Config:
 
 def _joined_graph(graphs: Sequence[CallGraph]) -> CallGraph:
     symbols = sorted(dict.fromkeys(symbol for graph in graphs for symbol in graph.symbols), key=lambda each: each.id)
-    return CallGraph(symbols, sorted(dict.fromkeys(link for graph in graphs for link in graph.links)))
+    links = sorted(dict.fromkeys(link for graph in graphs for link in graph.links))
+    return CallGraph(symbols, links, [each for graph in graphs for each in graph.handed_tables])
 
 
 def _unlisted(files: Mapping[str, Files]) -> Iterator[Unread]:

@@ -32,7 +32,7 @@ def test_a_route_that_is_called_must_stay(check):
 
 
 def test_changes_that_leave_the_call_served(check):
-    assert check(ONE).quiet
+    assert check(ONE).warnings == ["unproven http:shop/refunds api.py:6 ->"]
     assert check('post("/refunds")', 'route("/invoices/<int:n>", methods=["GET", "PUT"])').quiet
 
 
@@ -40,6 +40,21 @@ def test_a_prefix_that_turns_unknown_is_a_warning(tmp_path):
     caller = calls('f"http://shop/v1/invoices/{n}"')
     scene = Scene(tmp_path, {"api.py": serves('get("/v1/invoices/<n>")')}, web={"page.py": caller})
     assert scene.check({"api.py": serves('get(input() + "/invoices/<n>")')}).only_warns("unnamed")
+
+
+@pytest.mark.parametrize(
+    ("package", "application", "router", "include"),
+    [
+        ("flask", "Flask('a')", "Blueprint('b', 'b')", "register_blueprint"),
+        ("fastapi", "FastAPI()", "APIRouter()", "include_router"),
+    ],
+)
+def test_a_router_that_is_no_longer_included(tmp_path, package, application, router, include):
+    part = f"import {package}\npart = {package}.{router}\n@part.get('/invoices')\ndef show():\n    pass\n"
+    start = f"import {package}, api\napp = {package}.{application}\n"
+    shop = {"api.py": part, "main.py": f"{start}app.{include}(api.part)\n"}
+    scene = Scene(tmp_path, shop, web={"page.py": calls('"http://shop/invoices"')})
+    assert scene.check({"main.py": start}).warnings == ["route-removed http:shop/invoices main.py:2 -> web:page.py:4"]
 
 
 def test_a_wider_route_takes_over(tmp_path):

@@ -100,9 +100,10 @@ def test_only_the_latest_definition_of_a_view_uses_its_tables(tmp_path):
     assert scene.check({NEXT: view.replace("orders", "sales") + "\n" + DROP}).quiet
 
 
-def test_a_namesake_in_another_database_is_a_warning(tmp_path):
-    scene = Scene(tmp_path, {"migrations/001.sql": CREATE}, till={"migrations/001.sql": CREATE, "a.py": READER})
-    assert scene.check({NEXT: DROP}).only_warns("table-dropped")
+def test_a_view_that_is_replaced_adds_nothing_to_its_old_migration(tmp_path):
+    view = "CREATE OR REPLACE VIEW recent AS SELECT * FROM orders WHERE id > 1;"
+    verdict = Scene(tmp_path, {"migrations/001.sql": CREATE + view}).check({NEXT: view.replace("1", "2")})
+    assert verdict.quiet and not any(flow.startswith("+") and "001" in flow for flow in verdict.flows)
 
 
 def revision(name, parent, upgrade, downgrade="pass"):

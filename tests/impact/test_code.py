@@ -193,8 +193,9 @@ def test_a_type_and_a_used_tables_model_stay(system):
     assert system.report("a:feature.py").names("removable_code") == {"Draft"}
 
     (system.root / "a/admin.py").write_text("import panel, models\npanel.show(models.Draft)\n")
-    (spot,) = system.report("a:feature.py").entry("removable", "db:drafts")["blind_spots"]
-    assert spot == {"what": "its model", "place": "a:admin.py:2"}
+    report = system.report("a:feature.py")
+    assert {spot["place"] for spot in report.entry("unproven", "db:drafts")["blind_spots"]} == {"a:admin.py:2"}
+    assert not report["removable_code"]
 
 
 def test_every_way_to_use_the_feature_breaks(system):

@@ -64,7 +64,7 @@ def test_tasks_lose_their_consumer_and_their_sender(system):
     report = system.report("worker")
     assert report.names("breaks") == {"task:scan", "task:done", "db:results"}
     assert report.others("breaks", "task:scan") == {"api:tasks.py:8"}
-    assert report.names("removable") == {"task:idle"}
+    assert report.names("unproven") == {"task:idle"}
 
 
 def test_a_handler_takes_its_subscription_with_it(system):
@@ -112,8 +112,9 @@ def test_deleting_is_not_writing(system):
     rest = sql("SELECT * FROM fed, pruned, changed", "DELETE FROM fed", "UPDATE changed SET a = 1")
     system.add("a", {"feature.py": feature, "rest.py": rest})
     report = system.report("a:feature.py")
-    assert report.names("breaks") == {"db:fed"}
-    assert "only the feature inserts" in report.entry("still_used", "db:changed")["notes"][0]
+    assert report.names("breaks") == {"db:fed", "db:changed"}
+    assert not report.entry("breaks", "db:fed")["doubt"]
+    assert "adds none" in report.entry("breaks", "db:changed")["doubt"]
 
 
 def test_a_view_keeps_its_tables_until_it_can_go_itself(system):
@@ -135,7 +136,7 @@ def test_a_link_by_a_setting_alone_is_uncertain(system):
     assert "may break" in report["answer"]
 
 
-def test_unknown_names_stand_beside_what_can_go(system):
+def test_the_strongest_doubts_come_first(system):
     rest = """
         def run(year):
             db.execute(f"SELECT * FROM {input()}")
@@ -147,11 +148,11 @@ def test_unknown_names_stand_beside_what_can_go(system):
     feature = sql("INSERT INTO notes SELECT * FROM notes, events_old")
     system.add("a", {"feature.py": feature, "rest.py": rest, "bi/report.js": "//\nquery('select * from notes')"})
     report = system.report("a:feature.py")
-    beside = {spot["place"] for spot in report.entry("removable", "db:notes")["blind_spots"]}
-    assert beside == {"a:rest.py:3", "a:rest.py:6", "a:bi/report.js:2"}
-    assert report.places("blind_spots") == beside | {"a:rest.py:4"}
+    beside = [spot["place"] for spot in report.entry("unproven", "db:notes")["blind_spots"]]
+    assert beside == ["a:bi/report.js:2", "a:rest.py:6", "a:rest.py:3"]
+    assert report.places("blind_spots") == set(beside)
     assert "wildcard" in report.entry("still_used", "db:events_old")["doubt"]
-    assert "first rule out" in system.text("a:feature.py")
+    assert "look at a:bi/report.js:2" in system.text("a:feature.py")
 
 
 def test_a_file_that_cannot_be_read_keeps_what_it_names(system):
@@ -160,9 +161,10 @@ def test_a_file_that_cannot_be_read_keeps_what_it_names(system):
     dao = 'def load():\n    db.execute("SELECT * FROM shared")'
     system.add("a", {"feature.py": feature, "dao.py": dao, "broken.py": broken})
     report = system.report("a:feature.py")
-    assert report.names("still_used") == {"db:direct", "db:shared"}
+    assert report.names("still_used") == {"db:shared"}
     assert not report["removable_code"]
-    assert report.entry("removable", "db:free")["blind_spots"][0]["place"].startswith("a:broken.py:")
+    assert report.entry("unproven", "db:direct")["blind_spots"][0]["place"] == "a:broken.py:4"
+    assert report.names("removable") == {"db:free"}
     assert system.run("a:feature.py", "--strict").exit_code == 1
     assert "unread" in {spot["kind"] for spot in system.report("a:broken.py")["blind_spots"]}
 
@@ -191,6 +193,6 @@ def test_the_features_own_traffic_does_not_block_removal(shop, tmp_path):
 
 
 def test_a_table_that_only_a_command_will_still_fill_is_pointed_out(shop):
-    shop.add("seed", {"seed.py": "import click\n@click.command()\n" + sql("INSERT INTO reviews VALUES (1)")})
+    shop.add("tools", {"load.py": "import click\n@click.command()\n" + sql("INSERT INTO reviews VALUES (1)")})
     notes = shop.report("shop:shop/reviews").entry("still_used", "db:reviews")["notes"]
     assert notes == ["only command run will still insert into it"]

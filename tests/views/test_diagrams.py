@@ -67,7 +67,7 @@ def test_filters(options, expected):
     [
         ("--focus db:order", "did you mean db:orders"),
         ("--repo shpo", "did you mean shop"),
-        ("--kind table", "--kind table: no row has it"),
+        ("--kind table", "--kind table: no flow has it"),
         ("--depth 2", "name it with --focus"),
         ("-o graph.png", "no format has the extension .png"),
     ],

@@ -11,6 +11,7 @@ def change(path, action, table, more=""):
 
 SCAN = "".join(
     [
+        "# dfg-repository name: shop, searched: yes\n# dfg-repository name: billing, searched: yes\n",
         *(change("m/2.sql", "create", table) for table in ("idle", "seeded", "dropped", "before", "lazy", "events_1")),
         change("m/10.sql", "drop", "dropped"),
         change("m/10.sql", "rename", "before", ", renamed_to: db:after"),
@@ -23,7 +24,8 @@ SCAN = "".join(
         code("shop:a.py:3", "SELECT", "db:lazy", "may: lazy load"),
         code("shop:a.py:4", "SELECT", "db:events_*"),
         code("shop:a.py:5", "INSERT", "db:events_1"),
-        code("shop:a.py:6", "SELECT", "db:?", "reason: from a request"),
+        code("shop:a.py:8", "SELECT", "db:pruned"),
+        code("shop:a.py:9", "DELETE", "db:pruned"),
         code("shop:a.py:7", "PUT", "s3:live", "also: s3:dev"),
         code("billing:b.py:1", "GET", "s3:dev"),
         code("billing:b.py:2", "RUN", "task:remind"),
@@ -38,14 +40,14 @@ def test_lists_each_kind_of_unused_resource():
     assert [[entry["resource"] for entry in report[status]] for status in statuses] == [
         ["db:after", "db:idle", "db:seeded"],
         ["db:audit"],
-        ["task:remind"],
+        ["db:pruned", "task:remind"],
     ]
     assert report["read_never_written"][0]["blind_spots"] == []
 
 
 def test_blind_spots_stand_beside_the_answer():
-    text = dfg("unused", "-", stdin=SCAN).stdout
-    assert "  db:audit\n      written at shop:a.py:1\n      unless it is the db:? at shop:a.py:6\n" in text
+    text = dfg("unused", "-", stdin=SCAN + code("shop:a.py:6", "SELECT", "db:?", "reason: from a request")).stdout
+    assert "  db:audit: written, never read\n    written at shop:a.py:1\n    unless shop:a.py:6: SELECT db:?" in text
     assert "could not read shop:old.py: Python 2" in text
 
 

@@ -19,7 +19,7 @@ from analyzer.flows.tsv import FlowFile, input_name
 if TYPE_CHECKING:
     from analyzer.check.findings import CheckReport
     from analyzer.diff.report import DiffReport
-    from analyzer.gaps import GapsReport
+    from analyzer.gaps.report import GapsReport
     from analyzer.impact.report import ImpactReport
     from analyzer.unused.report import UnusedReport
 
@@ -46,7 +46,7 @@ def scan(*paths: StrPath, call_graph: bool = False, options: Options = _DEFAULTS
 
 def gaps(*inputs: Input, options: Options = _DEFAULTS) -> GapsReport:
     """Lists what a scan could not name, link or read."""
-    from analyzer.gaps import find_gaps
+    from analyzer.gaps.report import find_gaps
 
     return find_gaps(*_load(inputs, options))
 

@@ -71,7 +71,7 @@ class Document:
     """A report for people (`blocks`) and for programs (`data`). Only the one that is printed gets built."""
 
     blocks: Callable[[], Iterable[Block]]
-    data: Callable[[], dict[str, object]]
+    data: Callable[[], dict[str, object]] = dict
     title: str = ""
     """For Markdown. A terminal has the command line above the output instead."""
     summary: str = ""

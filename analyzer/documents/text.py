@@ -57,7 +57,7 @@ def _diagnostic(diagnostic: Diagnostic) -> Iterator[str]:
     if diagnostic.location:
         yield f"  --> {diagnostic.location}" + (f" ({diagnostic.label})" if diagnostic.label else "")
     for each in diagnostic.related:
-        yield f"  {each.role + ':':7} {each.place}  {each.text}"
+        yield f"  {each.role + ':':7} {each.place}  {each.text}" if each.role else f"  {each.text}"
     yield from _advice(diagnostic)
 
 

@@ -13,7 +13,7 @@ class Related(Struct, frozen=True):
     """Another place that a diagnostic is about."""
 
     role: str
-    """Its part in the matter, in one word: `was`, `breaks`."""
+    """Its part in the matter, in one word: `was`, `breaks`. Empty, with no place, for an item of a plain list."""
     place: str
     text: str
 

@@ -267,6 +267,14 @@ PACKAGE_FILES_SEARCHED = 200
 PACKAGE_SMALL_BYTES = 24_000
 """Size of installed code that is read although it leads to no such library. Past it, the module is not read."""
 
+# Templates
+
+TEMPLATE_STEPS = 50_000
+"""Variables and includes that are read for one template, with all that it includes and extends. Past it, the rest
+give no flows."""
+TEMPLATE_DEPTH = 30
+"""Templates that include or extend each other in a row. Past it, the deeper ones give no flows."""
+
 # Reports and drawings
 
 FLOW_ENTRIES = 5

@@ -1,6 +1,7 @@
 """The flows that querying, loading, saving and deleting rows make, in any ORM."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from typing import TypeVar
 
@@ -44,6 +45,7 @@ class Orm:
         self.catalog = relations.catalog
         self.world = relations.catalog.world
         self._write_only = WriteOnlyLines(write_methods)
+        self._cause: tuple[Frame, str] | None = None
         self._queried: dict[Model, None] = {}
 
     def touch(
@@ -57,6 +59,8 @@ class Orm:
         stage: Stage = "runs",
     ) -> None:
         """Records one operation on the table of each model. With `deps`, callers may say what an abstract model is."""
+        if self._cause and self._cause[0] is frame:
+            may, stage = self._cause[1], "builds"
         for model in models:
             table = self.catalog.table(model)
             is_one_of_several = model.abstract and not deps and type(table) is Union
@@ -69,6 +73,15 @@ class Orm:
                 guess=model.guess,
                 stage=stage if operation == "SELECT" else "",
             )
+
+    @contextmanager
+    def because(self, frame: Frame, cause: str) -> Iterator[None]:
+        """Gives the flows recorded in a frame a `may:`. Such a read counts only if the function has no other."""
+        outer, self._cause = self._cause, (frame, cause)
+        try:
+            yield
+        finally:
+            self._cause = outer
 
     # Queries
 

@@ -34,7 +34,7 @@ from analyzer.libraries.orm.django.migrations import PACKAGE, declare_operation,
 from analyzer.libraries.orm.django.parts import Parts
 from analyzer.libraries.orm.django.project import in_migration
 from analyzer.libraries.orm.django.query import Query
-from analyzer.libraries.orm.django.signals import new_signal
+from analyzer.libraries.orm.django.rendering import SHORTCUTS
 from analyzer.libraries.orm.django.view_classes import actions_of, is_view_name
 from analyzer.libraries.sql_calls import touch_sql
 
@@ -64,7 +64,11 @@ class Functions:
             **dict.fromkeys(("get_object_or_404", "aget_object_or_404"), partial(self._get_or_404, False)),
             **dict.fromkeys(("get_list_or_404", "aget_list_or_404"), partial(self._get_or_404, True)),
             **dict.fromkeys(("prefetch_related_objects", "aprefetch_related_objects"), self._prefetch),
-            **dict.fromkeys(("render", "render_to_string", "TemplateResponse", "serialize"), self._render),
+            **{name: partial(parts.rendering.shortcut, position) for name, position in SHORTCUTS.items()},
+            **dict.fromkeys(("get_template", "select_template"), parts.rendering.load),
+            "Context": lambda frame, arguments: arguments.get(0),
+            "RequestContext": lambda frame, arguments: arguments.get(1),
+            "serialize": self._serialize,
             **{name: partial(self._form_class, name) for name in _FACTORIES},
             "get_user_model": self._user_model,
             "_get_queryset": self._get_queryset,
@@ -76,7 +80,7 @@ class Functions:
             "SimpleLazyObject": lambda frame, arguments: frame.call(arguments.get(0) or RUN_TIME, NO_ARGUMENTS),
             "method_decorator": lambda frame, arguments: parts.decorators.for_methods(arguments),
             "receiver": lambda frame, arguments: parts.signals.decorator(arguments),
-            "Signal": lambda frame, arguments: new_signal(frame),
+            "Signal": lambda frame, arguments: parts.signals.new(frame),
             "AdminSite": lambda frame, arguments: handle(SITE),
         }
 
@@ -266,8 +270,7 @@ class Functions:
         self._orm.touch(frame, [site], "SELECT", "shortcut", may="unless cached")
         return self._orm.row(site)
 
-    def _render(self, frame: Frame, arguments: Arguments) -> None:
-        """Records the querysets that are given to a template as read, since the template runs them."""
+    def _serialize(self, frame: Frame, arguments: Arguments) -> None:
         for value in arguments.values():
             for query in filter(None, map(self._parts.managers.query_of, leaves(value))):
                 self._orm.build(frame, query, query)

@@ -15,6 +15,7 @@ from analyzer.libraries.orm.django.migrations import Migrations
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
 from analyzer.libraries.orm.django.querysets import QuerySets
+from analyzer.libraries.orm.django.rendering import Rendering
 from analyzer.libraries.orm.django.requests import Requests
 from analyzer.libraries.orm.django.rows import Rows
 from analyzer.libraries.orm.django.signals import Signals
@@ -31,7 +32,8 @@ class Parts:
         self.querysets = QuerySets(orm, managers, self.expressions)
         self.forms = Forms(orm, managers)
         self.formsets = FormSets(orm, managers, self.forms)
-        self.views = Views(orm, managers, self.forms, self.formsets)
+        self.rendering = Rendering(orm, managers)
+        self.views = Views(orm, managers, self.forms, self.formsets, self.rendering)
         self.admin = Admin(orm, managers, self.forms)
         self.signals = Signals(orm)
         self.requests = Requests(orm)
@@ -47,6 +49,7 @@ class Parts:
             self.rows,
             self.signals,
             self.requests,
+            self.rendering,
             self.decorators,
             FilterSets(orm, managers),
         )

@@ -36,7 +36,7 @@ from analyzer.libraries.sql_calls import touch_sql
 
 Method = Callable[[Frame, Query, str, Arguments], Value]
 
-_OWN_METHOD = "django.own_method"
+OWN_METHOD = "django.own_method"
 _CONDITIONS = frozenset({"filter", "exclude", "complex_filter", "get", "get_or_create", "update_or_create"})
 _COLUMNS = frozenset(
     {"annotate", "alias", "order_by", "values", "values_list", "distinct", "dates", "datetimes", "aggregate"}
@@ -52,7 +52,7 @@ _NO_QUERY = frozenset({"normalize_email", "make_random_password", "contribute_to
 
 
 class QuerySets(Part):
-    kinds = (QUERY, MANAGER, _OWN_METHOD)
+    kinds = (QUERY, MANAGER, OWN_METHOD)
 
     def __init__(self, orm: DjangoOrm, managers: Managers, expressions: Expressions) -> None:
         self._orm = orm
@@ -110,14 +110,14 @@ class QuerySets(Part):
             return found
         if self._plain_name(name) in _STANDARD:
             return overriding(query.as_handle(), name, found)
-        return handle(_OWN_METHOD, {"query": query.as_handle(), "method": found})
+        return handle(OWN_METHOD, {"query": query.as_handle(), "method": found})
 
     def construct(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is Class:
             return self._managers.construct(callee.info, arguments) if callee.info in self._managers.classes else None
         if type(callee) is not Handle:
             return None
-        if callee.kind != _OWN_METHOD:
+        if callee.kind != OWN_METHOD:
             return callee
         method = callee.need("method")
         result = frame.call(method, arguments)

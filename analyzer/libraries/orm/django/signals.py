@@ -1,6 +1,7 @@
 """Signal receivers: they are entry points, and they are given the rows that their signal is sent with."""
 
 from collections import defaultdict
+from itertools import count
 
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import (
@@ -30,22 +31,23 @@ _SENDS = frozenset({"send", "send_robust", "asend", "asend_robust"})
 _USER_SIGNALS = ("user_logged_in", "user_logged_out", "user_signed_up")
 
 
-def new_signal(frame: Frame) -> Handle:
-    """A signal of the application's own, which is told from the others by the line that makes it."""
-    return handle(_SIGNAL, {"made at": Const(f"{frame.module.id}:{frame.line}")}, typed=True)
-
-
 class Signals(Part):
     kinds = (_SIGNAL, _RECEIVER)
 
     def __init__(self, orm: DjangoOrm) -> None:
         self._orm = orm
+        self._numbers = count(1)
         self._senders: dict[Function, dict[Value, None]] = {}
         self._given_user: set[Function] = set()
         self._listens_to: dict[Function, dict[Value, None]] = defaultdict(dict)
         """The application's own signals that each receiver is connected to."""
         self._sent: dict[Value, dict[str, dict[Value, None]]] = defaultdict(lambda: defaultdict(dict))
         """For each of those signals, the rows and models that are sent under each name."""
+
+    def new(self, frame: Frame) -> Handle:
+        """A signal of the application's own. A module or class body runs once, so each that it makes gets a number."""
+        number = 0 if frame.function else next(self._numbers)
+        return handle(_SIGNAL, {"number": Const(number)}, typed=True)
 
     def decorator(self, arguments: Arguments) -> Handle:
         """The decorator that `receiver(post_save, sender=Order)` gives."""

@@ -27,12 +27,20 @@ from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
 from analyzer.libraries.orm.django.query import Query
+from analyzer.libraries.orm.django.rendering import Rendering
 from analyzer.libraries.orm.django.requests import request
 from analyzer.libraries.orm.django.view_classes import actions_of, is_view_name
 
 _OPERATIONS = {"create": "INSERT", "update": "UPDATE", "destroy": "DELETE"}
 _FORM_ARGUMENTS = {"create": NO_ARGUMENTS, "update": Arguments(keywords=(("instance", RUN_TIME),))}
 _VERBS = {"create": {"post"}, "update": {"put", "patch", "post"}, "destroy": {"delete", "post"}}
+_TEMPLATE_SUFFIXES = {
+    "list": "_list",
+    "retrieve": "_detail",
+    "create": "_form",
+    "update": "_form",
+    "destroy": "_confirm_delete",
+}
 _FILTER_OPTIONS = ("ordering", "search_fields", "ordering_fields", "filterset_fields", "lookup_field", "slug_field")
 _INHERITED = frozenset({"get_object", "get_queryset", "get_serializer", "get_form"})
 """In a base class, these methods are Django's own, even if one of its subclasses overrides them."""
@@ -40,11 +48,14 @@ _FORM_PARAMETERS = frozenset({"form_valid", "form_invalid", "perform_create", "p
 
 
 class Views(Part):
-    def __init__(self, orm: DjangoOrm, managers: Managers, forms: Forms, formsets: FormSets) -> None:
+    def __init__(
+        self, orm: DjangoOrm, managers: Managers, forms: Forms, formsets: FormSets, rendering: Rendering
+    ) -> None:
         self._orm = orm
         self._managers = managers
         self._forms = forms
         self._formsets = formsets
+        self._rendering = rendering
         self._actions: dict[ClassInfo, list[str]] = {}
         self._asking: set[tuple[ClassInfo, str]] = set()
 
@@ -146,6 +157,9 @@ class Views(Part):
             return many(frame.element(first)) if first and self._is_api(cls) else None
         if name in ("get_queryset", "get_object"):
             return self._load(frame, receiver, name, first)
+        if name == "render_to_response" and (context := arguments.get(0, "context")):
+            self._rendering.render(frame, self._template_names(frame, cls), context)
+            return RUN_TIME
         if name == "get_context_data":
             return self._context_data(frame, cls, arguments)
         if name in ("get_table", "get_table_data") and (query := self._listed(frame, cls)):
@@ -198,10 +212,25 @@ class Views(Part):
             self._orm.load(frame, query, "view")
         for form in self._own_forms(frame, cls) if "update" in self._actions.get(cls, ()) else ():
             self._forms.read_initial(frame, form)
-        entries = {**self.context(frame, cls), **dict(arguments.keywords)}
-        return mapping([(Const(name), value) for name, value in entries.items()], exact=False)
+        return _as_dictionary(self._context(frame, cls) | dict(arguments.keywords))
 
-    def context(self, frame: Frame, cls: ClassInfo) -> dict[str, Value]:
+    def _template_names(self, frame: Frame, cls: ClassInfo) -> Value:
+        names = [*self._returned(frame, cls, "get_template_names"), *filter(None, [given(cls.member("template_name"))])]
+        actions = self._actions.get(cls, [])
+        query = self._own_query(frame, cls, declared_only=True) if actions and not names else None
+        if query is None:
+            return union(names)
+        suffix = first_string(cls.member("template_name_suffix")) or _TEMPLATE_SUFFIXES[actions[0]]
+        return Const(f"{query.model.app}/{query.model.name.lower()}{suffix}.html")
+
+    def _declare_template(self, cls: ClassInfo) -> None:
+        frame = self._orm.world.frame(cls.module, line_of(cls, "template_name", "queryset", "model"))
+        names = self._template_names(frame, cls)
+        if strings(names):
+            own = _as_dictionary({**self._context(frame, cls), "view": Instance(cls)})
+            self._rendering.walk(frame, names, union([own, *self._returned(frame, cls, "get_context_data")]))
+
+    def _context(self, frame: Frame, cls: ClassInfo) -> dict[str, Value]:
         """The variables that a generic view gives to its template by itself."""
         actions, extra = self._actions.get(cls, []), cls.member("extra_context")
         found = {first_string(key): value for key, value in extra.entries} if type(extra) is Map else {}
@@ -299,6 +328,8 @@ class Views(Part):
         for cls, actions in list(self._actions.items()):
             if actions and cls.module.tree is self._orm.world.tree:
                 self._declare(cls, actions)
+            if cls.module.tree is self._orm.world.tree and not self._is_api(cls):
+                self._declare_template(cls)
 
     def _declare(self, cls: ClassInfo, actions: list[str]) -> None:
         line = line_of(cls, "queryset", "model", "serializer_class", "form_class")
@@ -333,3 +364,7 @@ class Views(Part):
         elif query.recorded_in != method.id:
             self._orm.run(self._orm.world.frame(cls.module, method.node.line), query, "view")
         self._orm.declare_lookups(cls, query.model, _FILTER_OPTIONS, "view")
+
+
+def _as_dictionary(variables: dict[str, Value]) -> Value:
+    return mapping([(Const(name), value) for name, value in variables.items()], exact=False)

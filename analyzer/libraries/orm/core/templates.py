@@ -1,0 +1,102 @@
+"""Follows a template's attribute chains from the values of its context, so that the relations it walks get flows."""
+
+from collections.abc import Callable
+
+from analyzer.evaluate.domain.values import (
+    NO_ARGUMENTS,
+    NONE,
+    Const,
+    Func,
+    Handle,
+    Instance,
+    Map,
+    Member,
+    Param,
+    Seq,
+    Value,
+    literal,
+    options,
+    possibilities,
+    union,
+)
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.orm import Orm
+from analyzer.templates import CALL, EACH, Handover, Syntax, Templates
+
+_WRITING = frozenset({"save", "delete", "create", "update", "add", "remove", "clear", "set"})
+"""Django refuses to call these from a template. In a chain they are far more often a key or a flag."""
+
+
+class TemplateWalker:
+    """`is_called` says whether the template calls a value by itself, and `hand_over` runs a filter or tag."""
+
+    def __init__(
+        self,
+        orm: Orm,
+        syntax: Syntax,
+        is_called: Callable[[Value], bool] = lambda value: False,
+        hand_over: Callable[[Frame, Handover, Value], None] = lambda frame, handover, value: None,
+    ) -> None:
+        self._orm = orm
+        self._templates = Templates(orm.world.tree.paths, orm.world.tree.read, syntax)
+        self._is_called = is_called
+        self._hand_over = hand_over
+
+    def render(self, frame: Frame, names: Value, context: Value) -> None:
+        """Records at the frame's line what a template reads. `names` may be a list of names to choose from."""
+        frame.needs_text(names)
+        held = [each for option in possibilities(names) for each in (option.items if type(option) is Seq else [option])]
+        if any(type(each) is Param for each in options(context)):
+            frame.needs_type(context)
+        known: dict[tuple[str, ...], Value | None] = {}
+        for entries in (each.entries for each in options(context) if type(each) is Map):
+            for key, value in entries:
+                if (variable := literal(key)) and (followed := _worth_following(value)):
+                    known[variable,] = union([known.get((variable,)) or followed, followed])
+        for name in filter(None, map(literal, held)) if known else ():
+            self._walk(frame, name, known)
+
+    def _walk(self, frame: Frame, name: str, known: dict[tuple[str, ...], Value | None]) -> None:
+        for chain in self._templates.chains(name):
+            path: tuple[str, ...] = (chain.variable,)
+            value = known.get(path)
+            for step in chain.steps:
+                if value is None:
+                    break
+                path += (step,)
+                if path not in known:
+                    with self._orm.because(frame, f"template {chain.path}:{chain.line}"):
+                        known[path] = _worth_following(self._step(frame, value, step))
+                value = known[path]
+            if value is not None and chain.given_to:
+                self._hand_over(frame, chain.given_to, value)
+        if name in self._templates.cut_short:
+            self._orm.world.note_limit("TEMPLATE_STEPS", frame.module, frame.line)
+
+    def _step(self, frame: Frame, value: Value, step: str) -> Value:
+        if step == EACH:
+            return frame.element(value)
+        if step == CALL:
+            callees = [each for each in options(value) if _is_method(each)]
+            # With no callee left, the value is the result of a call that was made when the method was read.
+            return union([frame.call(each, NO_ARGUMENTS) for each in callees]) if callees else value
+        if step.isdecimal():
+            return frame.item(value, Const(int(step[:9])))
+        if step in _WRITING:
+            return NONE
+        found = frame.attribute(value, step)
+        return union([frame.call(each, NO_ARGUMENTS) if self._is_called(each) else each for each in options(found)])
+
+
+def _is_method(value: Value) -> bool:
+    return type(value) is Func or (type(value) is Member and type(value.receiver) in (Handle, Map))
+
+
+def _worth_following(value: Value) -> Value | None:
+    """The options of a value that may be, or hold, a row or a query."""
+    kept = [
+        each
+        for each in options(value)
+        if type(each) in (Instance, Handle, Seq, Map) or _is_method(each) or (type(each) is Param and each.exact)
+    ]
+    return union(kept) if kept else None

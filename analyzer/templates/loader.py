@@ -1,0 +1,93 @@
+"""Finds templates by name, and joins each with those that it includes and extends."""
+
+import posixpath
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
+from importlib import import_module
+from itertools import islice
+from typing import Literal
+
+from analyzer import limits
+from analyzer.templates import django
+from analyzer.templates.chain import Chain, Outline, resolve
+
+Syntax = Literal["django", "jinja"]
+
+_JINJA_SUFFIXES = (".jinja", ".jinja2", ".j2")
+
+
+class Templates:
+    """The templates of one repository. `syntax` holds for a file whose folder or suffix does not say Jinja."""
+
+    def __init__(self, paths: Iterable[str], read: Callable[[str], bytes | None], syntax: Syntax) -> None:
+        self._paths = paths
+        self._read = read
+        self._syntax = syntax
+        self._outlines: dict[str, Outline] = {}
+        self._chains: dict[str, tuple[Chain, ...]] = {}
+        self.cut_short: set[str] = set()
+        """The names for which `limits.TEMPLATE_STEPS` left chains out."""
+
+    def chains(self, name: str) -> tuple[Chain, ...]:
+        """What rendering a template reads from its context. If several files have the name, what any of them reads."""
+        if name not in self._chains:
+            steps = (step for path in self._find(name) for step in self._walk(path, frozenset(), ()))
+            taken = list(islice(steps, limits.TEMPLATE_STEPS))
+            if len(taken) == limits.TEMPLATE_STEPS:
+                self.cut_short.add(name)
+            first: dict[object, Chain] = {}
+            for chain in filter(None, taken):
+                first.setdefault((chain.variable, chain.steps, chain.given_to), chain)
+            self._chains[name] = tuple(first.values())
+        return self._chains[name]
+
+    def _walk(self, path: str, replaced: frozenset[str], around: tuple[str, ...]) -> Iterator[Chain | None]:
+        """The chains outside the blocks that a child template replaces. None counts work that gave no chain."""
+        yield None
+        if path in around or len(around) >= limits.TEMPLATE_DEPTH:
+            return
+        outline, around = self._outline(path), (*around, path)
+        yield from (chain if replaced.isdisjoint(blocks) else None for blocks, chain in outline.chains)
+        for blocks, include in outline.includes:
+            for inner in self._find(include.name, path) if replaced.isdisjoint(blocks) else ():
+                for chain in self._walk(inner, frozenset(), around):
+                    is_seen = chain and (chain.variable in include.names or not include.only)
+                    start = resolve(include.names, chain.variable) if chain and is_seen else None
+                    if chain and start:
+                        yield chain._replace(variable=start.variable, steps=start.steps + chain.steps)
+                    else:
+                        yield None
+        for parent in (each for name in outline.parents for each in self._find(name, path)):
+            yield from self._walk(parent, replaced | (outline.blocks - outline.kept_blocks), around)
+
+    def _find(self, name: str, near: str = "") -> list[str]:
+        if name.startswith(("./", "../")):
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(near), name))
+            return [path] if path in self._by_file_name.get(posixpath.basename(path), ()) else []
+        candidates = self._by_file_name.get(posixpath.basename(name), ())
+        roots = {path: path.removesuffix(name) for path in candidates if f"/{path}".endswith(f"/{name}")}
+        usual = [path for path, root in roots.items() if _holds_templates(posixpath.basename(root.rstrip("/")))]
+        # A folder of any name can be configured, but then the name must be unmistakable.
+        return usual or (list(roots) if len(roots) == 1 else [])
+
+    @cached_property
+    def _by_file_name(self) -> dict[str, list[str]]:
+        found = defaultdict(list)
+        for path in self._paths:
+            if not path.endswith(".py"):
+                found[posixpath.basename(path)].append(path)
+        return found
+
+    def _outline(self, path: str) -> Outline:
+        if path not in self._outlines:
+            text = (self._read(path) or b"").decode("utf-8-sig", "replace")
+            is_jinja = self._syntax == "jinja" or path.endswith(_JINJA_SUFFIXES) or "jinja2" in path.split("/")
+            # Importing Jinja takes longer than reading most repositories' templates.
+            read = import_module("analyzer.templates.jinja").outline if is_jinja else django.outline
+            self._outlines[path] = read(path, text) or Outline()
+        return self._outlines[path]
+
+
+def _holds_templates(folder: str) -> bool:
+    return "template" in folder.lower() or folder == "jinja2"

@@ -28,10 +28,10 @@ __all__ = ["IncompleteScan", "InputError", "Options", "check", "diff", "gaps", "
 _DEFAULTS = Options()
 
 
-def scan(*paths: StrPath, call_graph: bool = False, options: Options = _DEFAULTS) -> ScanResult:
+def scan(*paths: StrPath, call_graph: bool = False, columns: bool = False, options: Options = _DEFAULTS) -> ScanResult:
     """Finds the flows in repositories, folders of repositories, single files or git URLs.
 
-    The result's `graph` is empty unless `call_graph` is set.
+    The result's `graph` is empty unless `call_graph` is set, and its `columns` unless `columns` is.
     """
     from analyzer.scan import run
 
@@ -39,7 +39,8 @@ def scan(*paths: StrPath, call_graph: bool = False, options: Options = _DEFAULTS
         raise InputError("give at least one repository")
     named = as_strings(paths)
     sources = find_sources(named, options)
-    result = run.scan(sources, scan_options(named, options, with_graph=call_graph), options.on_progress)
+    settings = scan_options(named, options, with_graph=call_graph, with_columns=columns)
+    result = run.scan(sources, settings, options.on_progress)
     options.on_unread(result.unread)
     return result
 

@@ -30,7 +30,9 @@ def find_sources(paths: Sequence[str], options: Options) -> list[Source]:
     return sources
 
 
-def scan_options(paths: Sequence[str], options: Options, *, with_graph: bool = False) -> ScanOptions:
+def scan_options(
+    paths: Sequence[str], options: Options, *, with_graph: bool = False, with_columns: bool = False
+) -> ScanOptions:
     """`paths` is where to look for the system's `dfg.toml`; any that is not a folder is passed over."""
     from analyzer.sources.discover import system_config
 
@@ -44,6 +46,7 @@ def scan_options(paths: Sequence[str], options: Options, *, with_graph: bool = F
         include_tests=options.include_tests,
         jobs=options.jobs or 0,
         cache=options.cache,
+        with_columns=with_columns,
         with_graph=with_graph,
         owns_process=options.owns_process,
     )

@@ -11,14 +11,15 @@ from analyzer.flows.tsv import FlowFile, format_flows
 @click.command("scan")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
 @output_option
+@click.option("--columns", is_flag=True, help="Add a flow for each use of a column.")
 @scan_options()
-def command(paths: tuple[str, ...], output: str | None, scanner: Scanner) -> None:
+def command(paths: tuple[str, ...], output: str | None, columns: bool, scanner: Scanner) -> None:
     """Find the data flows in Python and SQL sources.
 
     Each PATH is a repository, a folder of repositories, a single file or a git URL. The flows go to standard output
     as TSV, and a summary to standard error.
     """
-    result = api.scan(*paths, options=scanner.options)
+    result = api.scan(*paths, columns=columns, options=scanner.options)
     write_output(format_flows(FlowFile.from_scan(result)), output)
     print_summary(result)
     scanner.exit_if_incomplete()

@@ -14,6 +14,7 @@ import click
 from analyzer.api.options import Options, refuse_incomplete
 from analyzer.cli.output import tell, warn
 from analyzer.flows.names import is_unknown
+from analyzer.flows.resource import UNKNOWN_COLUMN
 from analyzer.flows.scan_result import ScanResult, Unread
 from analyzer.flows.wording import counted, one_line
 
@@ -104,6 +105,9 @@ def print_summary(scan_result: ScanResult) -> None:
         _flow_counts(scan_result),
         *(f"{note.severity}: {note.message}" for note in scan_result.notes),
     ]
+    if any(each.columns for each in scan_result.repositories):
+        untold = sum(flow.resource.column == UNKNOWN_COLUMN for flow in scan_result.columns)
+        lines.insert(3, f"{counted(len(scan_result.columns), 'flow')} of columns, {untold:,} unnamed")
     if reached := scan_result.limits_reached:
         lines.append(f"note: the analysis reached a limit in {counted(len(reached), 'place')} (`dfg gaps` says where)")
     for line in lines:

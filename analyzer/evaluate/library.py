@@ -45,6 +45,10 @@ class Frame(Protocol):
     def outermost(self) -> Frame:
         """The frame whose call this one is evaluated for; itself, if it runs with symbolic parameters."""
 
+    @property
+    def with_columns(self) -> bool:
+        """As `World.with_columns`."""
+
     def touch(self, access: Access) -> None:
         """Records a flow at `line`."""
 
@@ -83,6 +87,10 @@ class World(Protocol):
 
     @property
     def deployment(self) -> Deployment: ...
+
+    @property
+    def with_columns(self) -> bool:
+        """Whether the scan wants columns. If not, a library should spend no time on them."""
 
     def watch(self, name: str) -> None:
         """Has the attribute and item hooks asked about this name on any receiver, known or not."""

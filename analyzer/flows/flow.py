@@ -66,6 +66,8 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True, cache_hash=
     keys: tuple[str, ...] = ()
     """The object keys in a bucket."""
     queues: tuple[str, ...] = ()
+    all_columns: bool = False
+    """The column is not named, but is one of all that the table has, as in `SELECT *`."""
     view: str = ""
     """The view, trigger or routine whose live definition holds the flow."""
     serves: bool = False

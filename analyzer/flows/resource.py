@@ -6,6 +6,11 @@ from typing import Self
 
 _DEFAULT_SCHEMA = re.compile(r"^(?:public|dbo|main)\.(?=[^.]+$)")
 
+UNKNOWN_COLUMN = "?"
+"""`db:users#?` is a use of columns that cannot be told."""
+ALL_COLUMNS = "*"
+"""Stands for every column of a table until the schema lists them."""
+
 
 class Resource(str):
     """A resource's full name, `kind:name` or `db:table#column`, with its parts as attributes.
@@ -52,6 +57,16 @@ class Resource(str):
     def column(self) -> str:
         """Empty unless this is one column of a table."""
         return self._name_and_column()[1]
+
+    @property
+    def table(self) -> "Resource":
+        """The table of a column. Any other resource is its own."""
+        name, column = self._name_and_column()
+        return Resource.of(self.kind, name) if column else self
+
+    def with_column(self, column: str) -> "Resource":
+        """A column of this table, or another column of this column's table."""
+        return Resource.of(self.kind, self.name, column)
 
     def _name_and_column(self) -> tuple[str, str]:
         rest = self[len(self.kind) + 1 :]

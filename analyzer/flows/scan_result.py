@@ -24,6 +24,8 @@ class Repository(Struct, frozen=True):
     """Its `database` in dfg.toml."""
     searched: bool = False
     """Whether its files were searched for the names of resources, so that the lack of a mention means something."""
+    columns: bool = False
+    """Whether its columns and their uses were looked for."""
 
 
 class Unread(Struct, frozen=True, order=True):
@@ -99,3 +101,5 @@ class ScanResult(Struct, frozen=True):
     files_skipped: int = 0
     leads: list[Lead] = []
     limits_reached: list[LimitReached] = []
+    columns: list[Flow] = []
+    """The flows of columns. Empty unless asked for."""

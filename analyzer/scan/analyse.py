@@ -11,10 +11,12 @@ from msgspec.structs import replace
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.library import Library, World
 from analyzer.evaluate.python.interpreter import Interpreter
+from analyzer.evaluate.results.columns import column_uses
 from analyzer.evaluate.results.finalise import finalise
 from analyzer.evaluate.results.handed_tables import handed_tables
 from analyzer.evaluate.results.limits_reached import limits_reached
 from analyzer.evaluate.results.placement import place, row
+from analyzer.flows.flow import Flow
 from analyzer.flows.graph import CallGraph, entries_reaching
 from analyzer.flows.location import INSTALLED
 from analyzer.flows.tsv.cells import row_order
@@ -45,10 +47,12 @@ _STACKS_IN_CAP = 12
 
 
 class _Watched(Interpreter):
-    def __init__(self, tree: Tree, neighbours: Neighbours, libraries: LibraryFactory, watcher: Watcher) -> None:
+    def __init__(
+        self, tree: Tree, neighbours: Neighbours, libraries: LibraryFactory, watcher: Watcher, with_columns: bool
+    ) -> None:
         self._watcher = watcher
         self._watching: ModuleInfo | None = None
-        super().__init__(tree, neighbours, [path for path in tree.scanned if not is_sql(path)], libraries)
+        super().__init__(tree, neighbours, [path for path in tree.scanned if not is_sql(path)], libraries, with_columns)
 
     def guard(self, module: ModuleInfo, line: int) -> AbstractContextManager[None]:  # type: ignore[override]
         guard = super().guard(module, line)
@@ -74,12 +78,13 @@ def analyse(
     neighbours: Neighbours,
     libraries: LibraryFactory = registry.libraries,
     watcher: Watcher = lambda _: None,
+    with_columns: bool = False,
 ) -> tuple[Findings, CallGraph]:
     result: Future[tuple[Findings, CallGraph]] = Future()
 
     def work() -> None:
         try:
-            result.set_result(_analyse(_Watched(tree, neighbours, libraries, watcher), watcher))
+            result.set_result(_analyse(_Watched(tree, neighbours, libraries, watcher, with_columns), watcher))
         except BaseException as error:
             result.set_exception(error)
 
@@ -101,6 +106,8 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     finalised = finalise(world)
     watcher("")
     placed = place(world, finalised)
+    uses = [use for each in placed if each.effect.is_of_columns for use in column_uses(world, each)]
+    placed = [each for each in placed if not each.effect.is_of_columns]
     scripts = read_sql_files(tree, watcher)
     unattended = Unattended(world.modules(), call_graph(world))
     graph = replace(unattended.graph, handed_tables=handed_tables(finalised))
@@ -120,6 +127,10 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     rows = [(waits_in, drivers.marked(unattended.marked(flow))) for waits_in, flow in rows]
     schema = sorted([*world.schema, *scripts.schema])
     history = History(schema)
+
+    def marked(flow: Flow) -> Flow:
+        return history.settled(drivers.marked(unattended.marked(annotated(flow, entries, revisions))))
+
     own = f"{tree.name}:"
     borrowed = sorted(
         {function.id for function in world.call_log.called if not function.id.startswith((own, INSTALLED))}
@@ -139,5 +150,6 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         engines=engines,
         leads=sorted({*leads_among(recorded, flows, (each.resource for each in schema)), *direct_calls(flows, graph)}),
         limits_reached=limits_reached(world, placed),
+        columns=[replace(use, flow=marked(use.flow)) for use in dict.fromkeys(uses)],
     )
     return masked_findings(findings), masked_graph(graph)

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from analyzer.flows.columns import ColumnUse
 from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
@@ -27,3 +28,4 @@ class Findings(Struct, frozen=True):
     engines: tuple[str, ...] = ()
     leads: list[Lead] = []
     limits_reached: list[LimitReached] = []
+    columns: list[ColumnUse] = []

@@ -39,7 +39,7 @@ class History:
 
     def __init__(self, schema: Iterable[SchemaChange]) -> None:
         self._steps: dict[Resource, list[SchemaChange]] = defaultdict(list)
-        for change in replay_schema(schema).steps:
+        for change in replay_schema(each for each in schema if each.kind != "column").steps:
             if change.origin != "model" and change.action != "rename":
                 self._steps[change.resource].append(change)
 

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from analyzer import limits
 from analyzer.config import Config
+from analyzer.flows.columns import ColumnUse
 from analyzer.flows.diagnostic import Diagnostic
 from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow
@@ -17,6 +18,7 @@ from analyzer.flows.schema import Schema, SchemaChange, replay_schema
 from analyzer.flows.schema.changes import NAME_FIELDS
 from analyzer.flows.tsv.cells import row_order
 from analyzer.scan.findings import Findings
+from analyzer.scan.link_columns import link_columns
 from analyzer.scan.link_http import link_calls
 from analyzer.scan.link_names import Renamer, choose_shared, mark_guesses
 
@@ -28,6 +30,7 @@ class Linked(Struct, frozen=True):
     schema: list[SchemaChange]
     notes: list[Diagnostic]
     leads: list[Lead]
+    columns: list[Flow]
 
 
 def link(findings: Sequence[Findings], config: Config, databases: Mapping[str, str]) -> Linked:
@@ -40,23 +43,38 @@ def link(findings: Sequence[Findings], config: Config, databases: Mapping[str, s
     stores = [flow for flow in stores if not replayed.is_sequence(flow.resource)]
     flows = sorted({*stores, *map(renamer.flow, calls)}, key=row_order)
     leads = {replace(lead, resource=renamer.name(each.repo, lead.resource)) for each in findings for lead in each.leads}
-    return Linked(flows, schema, list(_defined_twice(replayed, databases)), sorted(leads))
+    columns = link_columns(_standing_columns(findings), stores, replayed, renamer)
+    return Linked(flows, schema, list(_defined_twice(replayed, databases)), sorted(leads), columns)
 
 
 def _standing(findings: Sequence[Findings]) -> Iterator[Flow]:
     """All flows, except those of a helper that another repository calls: the caller's flows name them better."""
     borrowed = {symbol for each in findings for symbol in each.borrowed}
+    entries = _foreign_entries(findings)
+    for each in findings:
+        for flow in (*each.flows, *(flow for symbol, flow in each.uncalled if symbol not in borrowed)):
+            yield _with_entries(flow, entries)
+
+
+def _standing_columns(findings: Sequence[Findings]) -> Iterator[ColumnUse]:
+    borrowed = {symbol for each in findings for symbol in each.borrowed}
+    entries = _foreign_entries(findings)
+    for use in (use for each in findings for use in each.columns if use.waits_in not in borrowed):
+        yield replace(use, flow=_with_entries(use.flow, entries))
+
+
+def _foreign_entries(findings: Sequence[Findings]) -> dict[str, set[Entry]]:
     entries: dict[str, set[Entry]] = defaultdict(set)
     for each in findings:
         for symbol, found in each.foreign_entries.items():
             entries[symbol].update(found)
-    for each in findings:
-        for flow in (*each.flows, *(flow for symbol, flow in each.uncalled if symbol not in borrowed)):
-            foreign = entries.get(flow.symbol) if flow.details.function else None
-            yield _with_entries(flow, foreign) if foreign else flow
+    return entries
 
 
-def _with_entries(flow: Flow, foreign: set[Entry]) -> Flow:
+def _with_entries(flow: Flow, entries: Mapping[str, set[Entry]]) -> Flow:
+    foreign = entries.get(flow.symbol) if flow.details.function else None
+    if not foreign:
+        return flow
     own = flow.details.entries
     added = sorted(foreign.difference(own))[: max(0, limits.FLOW_ENTRIES - len(own))]
     return flow.updated(entries=(*own, *added))

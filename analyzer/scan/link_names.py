@@ -23,6 +23,8 @@ class Renamer:
         self._databases = {repo: database.lower() for repo, database in databases.items()}
 
     def name(self, repo: str, name: Resource) -> Resource:
+        if name.column and name not in self._aliases:
+            return self.name(repo, name.table).with_column(name.column)
         qualified = self._qualified(repo, name)
         if qualified in self._aliases:
             return self._canonical(qualified)

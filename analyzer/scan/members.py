@@ -39,6 +39,7 @@ class Member:
     """The one that was named, then its own."""
     lacks_environment: bool = False
     """Whether `python` in `dfg.toml` names something that is no environment here."""
+    with_columns: bool = False
 
     @property
     def name(self) -> str:
@@ -90,6 +91,7 @@ def register(source: Source, options: ScanOptions) -> Files:
             installable=not {"setup.py", "setup.cfg", "pyproject.toml"}.isdisjoint(snapshot.paths),
             environments=tuple(dict.fromkeys(filter(None, environments))),
             lacks_environment=bool(config.python) and named is None,
+            with_columns=options.with_columns,
         )
         return Files(member, snapshot)
 

@@ -31,12 +31,13 @@ def search_for_mentions(
 ) -> list[Lead]:
     """The cache holds only the leads, which have no text of a file but names that the scan reports anyway."""
     stores = [flow for flow in linked.flows if flow.kind != "http"]
-    catalog = Catalog(stores, linked.schema, aliases)
+    changes = [change for change in linked.schema if change.kind != "column"]
+    catalog = Catalog(stores, changes, aliases)
     leads = []
     for found in findings:
         repo, files = found.repo, members[found.repo]
         flows = [flow for flow in stores if flow.repo == repo or any(each.repo == repo for each in flow.details.via)]
-        schema = [change for change in linked.schema if change.repo == repo]
+        schema = [change for change in changes if change.repo == repo]
         paths, sought = _live_paths(files, flows, schema), catalog.sought_in(repo)
         others = frozenset(name for each in members.values() if each is not files for name in each.member.packages)
         inputs = pack(

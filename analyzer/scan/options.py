@@ -18,6 +18,7 @@ class ScanOptions:
     jobs: int = 0
     """0 is every core."""
     cache: bool = True
+    with_columns: bool = False
     with_graph: bool = False
     owns_process: bool = False
     """Whether workers may be forked from this process, as in our commands. If not, a subprocess forks them."""

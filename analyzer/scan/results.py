@@ -100,7 +100,8 @@ class ReportStore:
 
     def _key(self, name: str) -> str:
         files = self._files[name]
-        return digest("reads", analysis_version(), files.outline, *map(files.digest, files.selection.product))
+        subject = "reads with columns" if files.member.with_columns else "reads"
+        return digest(subject, analysis_version(), files.outline, *map(files.digest, files.selection.product))
 
     def _variants(self, key: str) -> list[Reads]:
         return self._decode(key, list[Reads]) or []

@@ -118,10 +118,12 @@ def _assemble(
                 results[name][0].findings.engines,
                 databases.get(name, "").lower(),
                 searched=not each.member.source.only,
+                columns=options.with_columns,
             )
             for name, each in files.items()
         ],
         flows=linked.flows,
+        columns=linked.columns,
         unread=sorted({*(unread for each in findings for unread in each.unread), *_unlisted(files)}),
         schema=linked.schema,
         leads=sorted({*linked.leads, *mentions}),

@@ -42,7 +42,8 @@ def analyse_member(
     gc.disable()
     with closing(_Workspace(name, members, cache, given_up, unparsed)) as workspace, closing(Watch(marker)) as watch:
         tree = workspace.trees[name]
-        findings, graph = analyse(tree, workspace, watcher=watch.turn_to)
+        with_columns = any(member.with_columns for member in members)
+        findings, graph = analyse(tree, workspace, watcher=watch.turn_to, with_columns=with_columns)
         report = tree.report(findings)
         reads = None if any(each.transient for each in report.findings.unread) else workspace.reads()
         return AnalysisOutcome(report, pack(graph), reads)

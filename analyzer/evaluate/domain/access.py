@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from analyzer.evaluate.domain.values import Value
+from analyzer.flows.columns import Match
 
 Respell = Callable[[str], tuple[str, str]]
 """Turns a printed name (with its `*` and `${NAME}`) into the resource's own and an object key, if any: a queue's URL
@@ -29,3 +30,7 @@ class Access(Struct, frozen=True, cache_hash=True):
     respell: Respell | None = None
     stage: Literal["", "builds", "runs"] = ""
     """For a lazy query. Building one is a flow only where the same function does not also run it."""
+    match: Match = "named"
+    """For columns: how sure it is that the names are those of columns."""
+    stays: bool = False
+    """For columns: they are named on the line that touches them, so the flow is there whoever tells the table."""

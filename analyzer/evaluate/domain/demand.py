@@ -15,6 +15,8 @@ class Demand:
     """These matter only if they are more than one word, as a clause of a statement is."""
     names: ParamSet = NO_PARAMETERS
     """These stand in a name just as they are, so text can be put in their place without evaluating anything."""
+    columns: ParamSet = NO_PARAMETERS
+    """These hold the names of columns, which are likewise taken from them without evaluating anything."""
     objects: ParamSet = NO_PARAMETERS
     """Methods are called on these, and their type is unknown."""
     records: ParamSet = NO_PARAMETERS
@@ -30,7 +32,8 @@ class Demand:
 
     @property
     def any(self) -> ParamSet:
-        return self.text | self.phrases | self.names | self.objects | self.records | self.callbacks | self.functions
+        texts = self.text | self.phrases | self.names | self.columns
+        return texts | self.objects | self.records | self.callbacks | self.functions
 
     def include(self, other: "Demand", mask: ParamSet = ALL_PARAMETERS) -> None:
         self.text |= other.text & mask

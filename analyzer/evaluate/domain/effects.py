@@ -9,6 +9,7 @@ from msgspec.structs import replace
 
 from analyzer import limits
 from analyzer.evaluate.domain.access import Access
+from analyzer.evaluate.domain.columns import COLUMNS
 from analyzer.evaluate.domain.definitions import Function, ModuleInfo
 from analyzer.evaluate.domain.parameters import ParamSet
 from analyzer.evaluate.domain.substitution import erase_parameters
@@ -71,6 +72,10 @@ class Effect(Struct, frozen=True):
     def key(self) -> "EffectKey":
         """Identifies the flow across the runs of its function, whatever its name."""
         return self.line, self.origin, self.access.kind, self.access.writes
+
+    @property
+    def is_of_columns(self) -> bool:
+        return self.access.kind == COLUMNS
 
     @property
     def is_uncertain(self) -> bool:

@@ -79,20 +79,25 @@ class Substitution:
         self._done: dict[Value, Value] = dict(zip(parameters, arguments, strict=True))
 
     def deps(self, deps: ParamSet) -> ParamSet:
-        return deps & self._outer | deps_of(self._sources(deps))
+        return deps & self._outer | deps_of(self.sources(deps))
+
+    def captured(self, deps: ParamSet) -> ParamSet:
+        """Those of the parameters that belong to the functions around the callee."""
+        return deps & self._outer
 
     def source(self, source: ParamSet) -> ParamSet:
         found = source & self._outer
-        for argument in self._sources(source):
+        for argument in self.sources(source):
             found |= held_objects(argument)
         return found
 
-    def _sources(self, deps: ParamSet) -> list[Value]:
+    def sources(self, deps: ParamSet) -> list[Value]:
+        """The arguments that are given for these parameters."""
         own = deps >> self._offset
         return [argument for index, argument in enumerate(self._arguments) if own >> index & 1]
 
     def unknown(self, param: Param) -> Value:
-        holes = map(as_hole, self._sources(param.deps))
+        holes = map(as_hole, self.sources(param.deps))
         return next((hole for hole in holes if type(hole) is Unknown and hole != RUN_TIME), self._lost)
 
     def __call__(self, value: Value) -> Value:

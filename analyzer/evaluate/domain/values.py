@@ -29,6 +29,8 @@ class Unknown(Value, frozen=True):
     """The parameter that it stands for, if no scanned caller gives that a known value."""
     limit: str = ""
     """The name of the limit that made it unknown, if one did."""
+    is_repetition: bool = False
+    """Whether it only stands for more of the pieces before it, as after joining a list of unknown length."""
 
 
 class Const(Value, frozen=True):

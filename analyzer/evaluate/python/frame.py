@@ -106,6 +106,10 @@ class Run:
     def outermost(self) -> Run:
         return self if self.caller is None else self.caller.outermost
 
+    @property
+    def with_columns(self) -> bool:
+        return self.world.with_columns
+
     def touch(self, access: Access) -> None:
         site = self.site
         self.record(Effect(self.line, site, site, access), _UNSET if self._is_unset(access) else access.name)

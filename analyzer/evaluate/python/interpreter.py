@@ -49,8 +49,10 @@ class Interpreter:
         neighbours: Neighbours,
         sources: Sequence[str],
         make_libraries: Callable[[World], list[Library]],
+        with_columns: bool = False,
     ) -> None:
         self.tree = tree
+        self.with_columns = with_columns
         self.deployment = Deployment(tree)
         self.graph = Graph()
         self.limit_log = LimitLog()

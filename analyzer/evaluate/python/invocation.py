@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
+from analyzer.evaluate.domain import columns
 from analyzer.evaluate.domain.effects import Effect, Site, known_characters, named
 from analyzer.evaluate.domain.join import Scope
 from analyzer.evaluate.domain.parameters import NO_PARAMETERS, ParamSet
@@ -164,7 +165,12 @@ def _apply_summary(
         summary.parameters, binding.with_declared_types(bound, summary.parameters), summary.offset, unknown
     )
     for effect in summary.pending:
-        _pass_on(run, effect, substitution, by_default=not effect.deps & summary.own & ~(defaulted << summary.offset))
+        by_default = not effect.deps & summary.own & ~(defaulted << summary.offset)
+        if effect.is_of_columns:
+            for name in columns.substituted(effect.access.name, substitution, summary.parameters):
+                _pass_on(run, effect, name, substitution, by_default or effect.access.stays)
+        else:
+            _pass_on(run, effect, substitution(effect.access.name), substitution, by_default)
     if not for_value:
         return NONE, None
     stored = {name: substitution(summary.fields[name]) for name in summary.varying}
@@ -182,12 +188,12 @@ def _is_traceable(run: Run, value: Value) -> bool:
     return type(value) is not Instance or value.arguments is not None or value is run.scope.get(run.receiver)
 
 
-def _pass_on(run: Run, effect: Effect, substitution: Substitution, by_default: bool) -> None:
+def _pass_on(run: Run, effect: Effect, name: Value, substitution: Substitution, by_default: bool) -> None:
     access = effect.access
     details = tuple((key, substitution(value)) for key, value in access.details)
     passed = replace(effect, access=replace(access, details=details))
     run.demand.carried |= deps_of(value for _, value in details)
     had_fallback = not known_characters(access.name) and not propagation.is_blank(effect)
-    for each in named(passed, substitution(access.name)):
+    for each in named(passed, name):
         gained = propagation.says_more(each, effect) and not by_default and not had_fallback
         run.effects.update(dict.fromkeys(propagation.passed_on(each, run.site, gained)))

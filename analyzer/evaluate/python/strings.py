@@ -23,6 +23,7 @@ from analyzer.evaluate.domain.values import (
     Setting,
     Text,
     Union,
+    Unknown,
     Value,
     arguments,
     derived,
@@ -52,6 +53,7 @@ _PURE = PRESERVING | frozenset(
     "islower isdigit isalpha isalnum find rfind count".split()
 )
 _TOO_MANY = past_limit("STRING_PIECES", "the string has too many pieces to follow")
+_MORE = Unknown(RUN_TIME.reason, is_repetition=True)
 _Fill = Callable[[re.Match[str]], Piece]
 
 
@@ -159,9 +161,7 @@ def _join(run: Run, separator: Value, parts: Value) -> Value:
     items, exact = collections.items_of(run, parts)
     pieces = [piece for each in _within_limit(items) for piece in (separator, each)][1:]
     # An open-ended list may go on.
-    return concat(
-        pieces if exact or not items or type(items[-1]) not in (Const, Text) else [*pieces, separator, RUN_TIME]
-    )
+    return concat(pieces if exact or not items or type(items[-1]) not in (Const, Text) else [*pieces, separator, _MORE])
 
 
 def _within_limit(pieces: list[Value]) -> list[Value]:

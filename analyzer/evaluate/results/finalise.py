@@ -69,14 +69,18 @@ def _not_found_elsewhere(world: Interpreter, found: FinalEffects) -> list[tuple[
     """The flows that only a trial found. A line with many names is a generic base class's, and is left out."""
     known = {(each.origin, each.access.writes, each.printed) for _, each in found.effects}
     missing: dict[Site, dict[str, Effect]] = defaultdict(dict)
+    columns = []
     for site, each in found.unexplained:
-        if (each.origin, each.access.writes, each.printed) not in known:
+        if (each.origin, each.access.writes, each.printed) in known:
+            continue
+        if each.is_of_columns:
+            columns.append((site, each))
+        else:
             missing[site].setdefault(each.printed, each)
     for site in [site for site, names in missing.items() if len(names) > limits.UNEXPLAINED_NAMES]:
         world.limit_log.note("UNEXPLAINED_NAMES", site)
-    return [
-        (site, each) for site, few in missing.items() if len(few) <= limits.UNEXPLAINED_NAMES for each in few.values()
-    ]
+    candidates = [*((site, each) for site, few in missing.items() for each in few.values()), *columns]
+    return [(site, each) for site, each in candidates if len(missing.get(site, ())) <= limits.UNEXPLAINED_NAMES]
 
 
 def _keep(found: FinalEffects, module: ModuleInfo, effects: list[Effect], retried: set[tuple[Site, Site]]) -> None:
@@ -136,7 +140,8 @@ def _retry_type_only_calls(world: Interpreter, found: FinalEffects) -> set[tuple
                 # The objects disagree, and this function's callers pass one, so the flow is listed at those callers.
                 if _ANY_OBJECT in effect.access.details and bound[index].deps and symbol_at(*astuple(site)) in called:
                     continue
-                retried.add((site, effect.origin))
+                if not effect.is_of_columns:
+                    retried.add((site, effect.origin))
                 found.effects.append((site, replace(effect, home=site) if gained else effect))
     return retried
 

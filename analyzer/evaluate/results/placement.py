@@ -62,7 +62,11 @@ def place(world: Interpreter, found: FinalEffects) -> list[Placed]:
         for site, effect in found.effects
     ]
     agreed = [Placed(site, effect) for effect in found.trials if (site := anchored(effect))]
-    best = {_anchor_key(each.site, each.effect): known_characters(each.effect.access.name) for each in agreed}
+    best = {
+        _anchor_key(each.site, each.effect): known_characters(each.effect.access.name)
+        for each in agreed
+        if not each.effect.is_of_columns
+    }
     placed = [
         v for v in placed if known_characters(v.effect.access.name) >= best.get(_anchor_key(v.site, v.effect), 0)
     ] + agreed
@@ -76,7 +80,7 @@ def _without_subsumed(placed: list[Placed]) -> list[Placed]:
     """Drops a name that another of the same call covers: `events-*-q1` beside `events-*`."""
     patterns: dict[_AnchorKey, set[str]] = defaultdict(set)
     for each in placed:
-        if "*" in each.effect.printed and known_characters(each.effect.access.name):
+        if "*" in each.effect.printed and known_characters(each.effect.access.name) and not each.effect.is_of_columns:
             patterns[_anchor_key(each.site, each.effect)].add(each.effect.printed)
 
     def is_subsumed(each: Placed) -> bool:
@@ -153,7 +157,7 @@ def _without_repeated_stages(placed: list[Placed]) -> list[Placed]:
 
 def row(world: Interpreter, placed: Placed) -> Flow:
     site, origin, access = placed.site, placed.effect.origin, placed.effect.access
-    (name, key), *others = _names(access) or [("", "")]
+    (name, key), *others = names_of(access) or [("", "")]
     settings = list(_settings_in(access.name))
     fields = {
         "function": name_of(symbol_at(site.module, site.line)),
@@ -185,7 +189,7 @@ def _seen_from(site: Site, origin: Site) -> Location:
     return Location(repo, origin.module.path, origin.line)
 
 
-def _names(access: Access) -> list[tuple[str, str]]:
+def names_of(access: Access) -> list[tuple[str, str]]:
     """Every name of a flow with its object key: those with all settings known first, the nearest production leading."""
     printed = [_printed(each) for each in spellings(access.name, settings=True, fallbacks=True)]
     respelled = [access.respell(each) if access.respell else (each, "") for each in printed]

@@ -5,7 +5,7 @@ from analyzer.evaluate.domain.effects import with_choices_made, within_limit
 from analyzer.evaluate.domain.objects import is_informative
 from analyzer.evaluate.domain.parameters import parameters_from
 from analyzer.evaluate.domain.substitution import computed_deps
-from analyzer.evaluate.domain.values import Bound, Seq, Union, Value, deps_of
+from analyzer.evaluate.domain.values import Bound, Class, Instance, Seq, Union, Value, deps_of
 from analyzer.evaluate.summaries.summary import GLOBAL, Outcome, Summary
 
 
@@ -19,18 +19,26 @@ def summarised(outcome: Outcome, parameters: Bound, offset: int) -> Summary:
         if value.deps & parameters_from(offset + 1) and not name.startswith(GLOBAL)
     ]
     summary = Summary(outcome, parameters, offset, outcome.value, demand, outcome.fields, varying)
-    for effect in (each for found in within_limit(outcome.effects, offset) for each in with_choices_made(found)):
+    effects = within_limit([each for each in outcome.effects if not each.is_of_columns], offset)
+    effects += within_limit([each for each in outcome.effects if each.is_of_columns], offset)
+    for effect in (each for found in effects for each in with_choices_made(found)):
         if effect.deps & own:
             summary.pending.append(effect)
             summary.waiting.setdefault(effect.key, []).append(effect)
-            demand.names |= effect.deps
-            summary.name_computed_from |= computed_deps(effect.access.name, parameters)
+            if effect.is_of_columns:
+                # Any list or dictionary of names can be substituted. An object has to be looked into.
+                demand.columns |= effect.deps
+                objects = deps_of(each for each in parameters if type(each) in (Instance, Class))
+                summary.name_computed_from |= effect.deps & objects
+            else:
+                demand.names |= effect.deps
+                summary.name_computed_from |= computed_deps(effect.access.name, parameters)
         else:
             summary.settled.append(effect)
             summary.known.add((effect.key, effect.printed))
             if effect.closed:
                 summary.closed.add(effect.key)
-    near = [each for each in summary.pending if each.calls_without_gain < 2]
+    near = [each for each in summary.pending if each.calls_without_gain < 2 and not each.is_of_columns]
     if len({(each.access.operation, each.access.kind, each.printed) for each in near}) > 1:
         demand.guards = outcome.tested
     summary.needed = demand.any & own

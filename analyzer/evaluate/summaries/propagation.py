@@ -67,7 +67,8 @@ def passed_on(effect: Effect, site: Site, gained: bool) -> Iterator[Effect]:
     )
     name = effect.access.name
     is_named = known_characters(name) > 0
-    if calls_without_gain > (limits.CALLS_WITHOUT_GAIN if is_named else limits.CALLS_WITHOUT_NAME):
+    most = limits.CALLS_WITHOUT_GAIN if is_named and not effect.is_of_columns else limits.CALLS_WITHOUT_NAME
+    if calls_without_gain > most:
         settled = erase_parameters(name) if is_named or has_fallback(effect) else _PASSED_TOO_FAR
         return named(replace(passed, closed=True, calls_without_gain=0), settled)
     return iter((passed,))
@@ -94,6 +95,9 @@ def _propagate(
     without_names: dict[tuple[EffectKey, str], Effect] | None = None
     result = []
     for effect in new_effects:
+        if effect.access.stays:
+            result.append((effect, False))
+            continue
         waiting = summary.waiting.get(effect.key)
         if waiting is not None:
             naming = deps_of(each.access.name for each in waiting) & ~(defaulted << summary.offset)

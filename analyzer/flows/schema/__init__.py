@@ -5,11 +5,12 @@ from collections.abc import Iterable
 
 from msgspec import Struct
 
-from analyzer.flows.resource import Resource
+from analyzer.flows.resource import UNKNOWN_COLUMN, Resource
 from analyzer.flows.schema.changes import TABLE_KINDS, SchemaChange, SchemaDependency, in_order, migration_order
+from analyzer.flows.schema.columns import Column, Columns, joined_columns
 from analyzer.flows.schema.replay import Replay
 
-__all__ = ["Schema", "SchemaChange", "SchemaDependency", "migration_order", "replay_schema"]
+__all__ = ["Column", "Schema", "SchemaChange", "SchemaDependency", "migration_order", "replay_schema"]
 
 
 class Schema(Struct):
@@ -22,6 +23,10 @@ class Schema(Struct):
     dependencies: dict[Resource, list[SchemaDependency]] = {}
     """Those that stand at the end, by target."""
     sequences: set[Resource] = set()
+    columns: Columns = {}
+    """Every column that a table has or had. It is empty unless the scan was asked for columns."""
+    column_history: list[SchemaChange] = []
+    """Every addition, drop and rename of a column. A table that is made again without a column has dropped it."""
 
     @property
     def history(self) -> list[SchemaChange]:
@@ -31,6 +36,19 @@ class Schema(Struct):
     def owners(self, resource: Resource) -> list[str]:
         """The repositories that define it."""
         return sorted({change.repo for change in self.defined.get(resource, ())})
+
+    def column(self, resource: Resource) -> Column | None:
+        """A column that exists or once did."""
+        return self.columns.get(resource.table, {}).get(resource.column)
+
+    def columns_of(self, table: Resource) -> list[Column]:
+        """Those that exist."""
+        return [each for name, each in self.columns.get(table, {}).items() if each.exists and name != UNKNOWN_COLUMN]
+
+    def lists_all_columns(self, table: Resource) -> bool:
+        """False if nothing defines the table, or its definition has columns that the scanned code does not show."""
+        columns = self.columns.get(table)
+        return bool(columns and UNKNOWN_COLUMN not in columns and (table in self.defined or table in self.removed))
 
     def dependents(self, resource: Resource) -> list[SchemaDependency]:
         """What depends on a table or view. A parent also depends on its partitions and children, which it reads."""
@@ -61,17 +79,19 @@ def replay_schema(changes: Iterable[SchemaChange], named: Iterable[Resource] = (
     }
     schema = Schema()
     created: set[Resource] = set()
-    for _, history in sorted(by_repo.items()):
-        replay = Replay(history, known)
-        models = [(each.resource, each) for each in history if each.origin == "model" and each.action == "create"]
+    replays = [Replay(history, known) for _, history in sorted(by_repo.items())]
+    for replay in replays:
+        models = [(each.resource, each) for each in replay.steps if each.origin == "model" and each.action == "create"]
         for resource, change in (*models, *replay.existing.items()):
             schema.defined.setdefault(resource, []).append(change)
         created.update(replay.existing)
         schema.removed.update(replay.removed)
         schema.steps += replay.steps
+        schema.column_history += replay.columns.steps
         schema.sequences |= replay.sequences
         for dependency in replay.links.standing():
             schema.dependencies.setdefault(dependency.target, []).append(dependency)
     for resource in created:
         schema.removed.pop(resource, None)
+    schema.columns = joined_columns((replay.columns, replay.existing) for replay in replays)
     return schema

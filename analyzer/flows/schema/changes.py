@@ -12,7 +12,7 @@ from analyzer.flows.resource import NO_RESOURCE, Resource
 
 Action = Literal["create", "drop", "rename", "depend", "detach", "use"]
 """`depend` adds a dependency and `detach` takes some away. `use` puts a schema on the search path of its file."""
-Kind = Literal["table", "view", "trigger", "routine", "sequence", "schema"]
+Kind = Literal["table", "view", "column", "trigger", "routine", "sequence", "schema"]
 Origin = Literal["model", "migration", "ddl"]
 Relation = Literal["", "foreign-key", "view", "trigger", "routine", "default", "partition", "inheritance"]
 
@@ -40,11 +40,14 @@ class SchemaChange(Struct, frozen=True, order=True, array_like=True):
     """Whether a drop takes along what depends on it."""
     relation: Relation = ""
     target: Resource = NO_RESOURCE
-    """The table that `resource` depends on. For the creation or drop of a trigger, the table that it is on."""
+    """The table that `resource` depends on. For the creation or drop of a trigger, the table that it is on.
+
+    For the creation of the column `*`, the table whose columns are copied.
+    """
     routine: Resource = NO_RESOURCE
     """In place of `target`: the routine that a trigger or default calls."""
     name: str = ""
-    """Of the constraint or trigger."""
+    """Of the constraint or trigger. For a column of a model, its field: `User.email`."""
     columns: tuple[str, ...] = ()
     """Those of `resource` that hold the foreign key or default."""
     on_delete: str = ""
@@ -82,7 +85,7 @@ def in_order(changes: Iterable[SchemaChange]) -> list[SchemaChange]:
     creates and takes away. The order of such a line is not known, so its steps are ignored.
     """
     changes = set(changes)
-    first = [change for change in changes if not change.step]
+    first = [change for change in changes if not change.step and change.kind != "column"]
     mixed = {change.location for change in first if change.action == "create"}
     mixed &= {change.location for change in first if change.action in ("drop", "rename", "detach", "use")}
     return sorted({replace(each, step=0) if each.location in mixed else each for each in changes}, key=migration_order)

@@ -4,6 +4,7 @@ from msgspec.structs import replace
 
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema.changes import TABLE_KINDS, Kind, SchemaChange, migration_order
+from analyzer.flows.schema.columns import ColumnReplay
 from analyzer.flows.schema.links import Links
 from analyzer.flows.schema.qualified import DEFAULT_SCHEMAS, in_schema, last_part, name_within, qualifier
 
@@ -17,6 +18,7 @@ class Replay:
         self.sequences: set[Resource] = set()
         self.steps: list[SchemaChange] = []
         self.links = Links()
+        self.columns = ColumnReplay()
         self._known = known
         self._routines: set[Resource] = set()
         self._search_path: list[SchemaChange] = []
@@ -25,6 +27,7 @@ class Replay:
         }
         for change in history:
             self._apply(change)
+        self.columns.finish(self.existing)
 
     def _apply(self, change: SchemaChange) -> None:
         if change.action == "use":
@@ -34,6 +37,8 @@ class Replay:
             self.links.add(self._looked_up(change))
         elif change.action == "detach":
             self.links.detach(self._looked_up(change))
+        elif change.kind == "column":
+            self._change_column(change)
         elif change.origin == "model":
             self.steps.append(change)
         elif change.kind == "sequence" or self._renames_a_sequence(change):
@@ -46,6 +51,14 @@ class Replay:
             self._rename(self._looked_up(change))
         else:
             self._drop(self._looked_up(change))
+
+    def _change_column(self, change: SchemaChange) -> None:
+        table = change.resource.table
+        if self._search_path and self._search_path[0].path == change.path and self._found(table) != table:
+            table = self._found(table)
+            new = change.renamed_to and table.with_column(change.renamed_to.column)
+            change = replace(change, resource=table.with_column(change.resource.column), renamed_to=new)
+        self.columns.apply(change, table_is_known=table in self.existing or table in self.removed)
 
     def _renames_a_sequence(self, change: SchemaChange) -> bool:
         """PostgreSQL lets ALTER TABLE do that."""
@@ -70,6 +83,8 @@ class Replay:
     def _create(self, change: SchemaChange) -> None:
         self.steps.append(change)
         self.links.forget_definition(change)
+        if change.kind == "view":
+            self.columns.remove_table(change)
         if change.kind in TABLE_KINDS:
             self.existing.setdefault(change.resource, change)
             self.removed.pop(change.resource, None)
@@ -84,6 +99,7 @@ class Replay:
             self.existing.setdefault(change.renamed_to, change)
             self.removed.pop(change.renamed_to, None)
             self.links.rename(change.resource, change.renamed_to)
+            self.columns.remove_table(change)
 
     def _drop(self, first: SchemaChange) -> None:
         # A script that begins `DROP TABLE IF EXISTS t CASCADE` and then defines `t` runs before the files that use it.
@@ -97,6 +113,7 @@ class Replay:
                 continue
             self.existing.pop(change.resource, None)
             self.removed[change.resource] = change
+            self.columns.remove_table(change)
             for resource, kind in self.links.drop(change.resource, first.cascade, inbound=takes_effect):
                 drops.append(replace(first, resource=resource, kind=kind, cause=first.cause or first.resource))
 

@@ -64,6 +64,8 @@ class FlowFile(Struct):
     limits_reached: list[LimitReached] = []
     attempts: list[Attempt] = []
     inputs: list[Input] = []
+    columns: list[Flow] = []
+    """The flows of columns, where a `#` line says that the file has them. Otherwise `#` is just part of a name."""
 
     @classmethod
     def from_scan(cls, scan_result: ScanResult) -> "FlowFile":
@@ -74,6 +76,7 @@ class FlowFile(Struct):
             scan_result.schema,
             leads=scan_result.leads,
             limits_reached=scan_result.limits_reached,
+            columns=scan_result.columns,
         )
 
 
@@ -125,7 +128,8 @@ def format_flows(file: FlowFile) -> Iterator[str]:
     for repository in file.repositories:
         origin = {"name": repository.name, "remote": repository.remote, "commit": repository.commit}
         stores = {"engine": LIST_SEPARATOR.join(repository.engines), "database": repository.database}
-        yield _format_record("repository", origin | stores | {"searched": "yes" * repository.searched})
+        extent = {"searched": "yes" * repository.searched, "columns": "yes" * repository.columns}
+        yield _format_record("repository", origin | stores | extent)
     for unread in file.unread:
         yield _format_record("unread", unread.as_object())
     for change in file.schema:
@@ -141,6 +145,7 @@ def format_flows(file: FlowFile) -> Iterator[str]:
     for each in file.inputs:
         yield _format_record("input", input_fields(each))
     yield from map(format_row, file.flows)
+    yield from map(format_row, file.columns)
 
 
 def format_row(flow: Flow) -> str:
@@ -242,6 +247,9 @@ class FlowReader:
         records: Iterable[list[Any]] = (file.repositories, file.unread, file.schema, file.coverage, file.leads)
         for each in (*records, file.limits_reached, file.attempts, file.inputs):
             each[:] = dict.fromkeys(each)
+        if any(each.columns for each in file.repositories):
+            file.columns = [flow for flow in file.flows if flow.resource.column]
+            file.flows = [flow for flow in file.flows if not flow.resource.column]
         return file
 
     def _add(self, line: str, above_header: bool) -> None:
@@ -289,9 +297,8 @@ class FlowReader:
             raise ValueError(f"flow format {text[:20]}, but this dfg-scan reads {FORMAT_VERSION}; upgrade dfg-scan")
         if kind == "repository":
             engines = fields["engine"].split(LIST_SEPARATOR) if "engine" in fields else []
-            self._file.repositories.append(
-                convert({**fields, "engines": engines, "searched": "searched" in fields}, Repository)
-            )
+            extent = {"searched": "searched" in fields, "columns": "columns" in fields}
+            self._file.repositories.append(convert({**fields, "engines": engines, **extent}, Repository))
         elif kind == "unread":
             reason = fields.get("reason", "")
             failure = reason.removeprefix(NO_ANALYSIS) if reason.startswith(NO_ANALYSIS) else ""

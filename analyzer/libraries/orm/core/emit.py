@@ -1,8 +1,12 @@
-"""The one place where an ORM's use of a table becomes a flow."""
+"""The one place where an ORM's use of a table or column becomes a flow."""
 
+from collections.abc import Iterable
 from typing import Literal
 
-from analyzer.evaluate.domain.values import Value
+from msgspec.structs import replace
+
+from analyzer.evaluate.domain.columns import COLUMNS, column_sets, names_in
+from analyzer.evaluate.domain.values import Const, Value
 from analyzer.evaluate.library import Access, Frame, doubts
 from analyzer.libraries.sql_calls import table_name
 
@@ -20,3 +24,31 @@ def touch_table(
     """Records a flow at the frame's line. `may` says why it might not happen, `guess` why the table might be wrong."""
     details = doubts(may, guess)
     frame.touch(Access("db", table, operation, operation != "SELECT", rule, details, table_name, stage=stage))
+
+
+def touch_columns(
+    frame: Frame,
+    table: Value,
+    columns: Iterable[str | Value],
+    operation: str,
+    rule: str,
+    *,
+    may: str = "",
+    guess: str = "",
+    named_here: bool = True,
+) -> None:
+    """Records a flow for each column, by its name in the database. Does nothing unless the scan wants columns.
+
+    A column may be `UNKNOWN_COLUMN`, `ALL_COLUMNS`, or a value that holds names, such as a list or a parameter.
+    With `named_here`, the flows of known names stay on the frame's line. Otherwise they move to a caller that supplies
+    the table or the names, as a table's flow does.
+    """
+    if not frame.with_columns:
+        return
+    names = [name for each in columns for name in ([Const(each)] if isinstance(each, str) else names_in(each))]
+    known, waiting = [each for each in names if not each.deps], [each for each in names if each.deps]
+    access = Access(COLUMNS, table, operation, operation != "SELECT", rule, doubts(may, guess), table_name)
+    for name in column_sets([[table]], known):
+        frame.touch(replace(access, name=name, stays=named_here))
+    for name in column_sets([[table]], waiting):
+        frame.touch(replace(access, name=name, match="supplied"))

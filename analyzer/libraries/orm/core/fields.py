@@ -7,8 +7,9 @@ from dataclasses import replace
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Unknown, Value, literal
 from analyzer.evaluate.library import World
+from analyzer.flows.resource import UNKNOWN_COLUMN
 from analyzer.libraries.orm.core.catalog import Catalog, key_of
-from analyzer.libraries.orm.core.model import UNKNOWN_COLUMN, Column, Field, Model, Place, Relation, place_of
+from analyzer.libraries.orm.core.model import Column, Field, Model, Place, Relation, place_of
 from analyzer.libraries.orm.core.reading import first_string, given
 from analyzer.libraries.orm.core.relations import Relations
 

@@ -8,8 +8,6 @@ from typing import Literal, NamedTuple
 from analyzer.evaluate.domain.definitions import ClassInfo, ModuleInfo
 from analyzer.evaluate.domain.values import Value
 
-UNKNOWN_COLUMN = "?"
-
 OnDelete = Literal["", "SELECT", "UPDATE", "DELETE"]
 """What the ORM does to related rows when a row is deleted: nothing, look for them, empty their key, or delete them."""
 

@@ -1,13 +1,13 @@
-"""Reports the tables that models define, and their foreign keys, to the schema."""
+"""Reports the tables that models define, with their columns and foreign keys, to the schema."""
 
 from msgspec.structs import replace
 
 from analyzer.evaluate.domain.text import pattern, spellings
 from analyzer.evaluate.domain.values import Value
-from analyzer.flows.resource import Resource
+from analyzer.flows.resource import UNKNOWN_COLUMN, Resource
 from analyzer.flows.schema import SchemaChange
 from analyzer.libraries.orm.core.catalog import Catalog
-from analyzer.libraries.orm.core.model import Model, Place
+from analyzer.libraries.orm.core.model import Column, Model, Place, place_of
 from analyzer.libraries.sql_calls import table_name
 
 
@@ -23,6 +23,26 @@ def report_tables(catalog: Catalog[Model]) -> None:
         for resource in resources(model.table):
             world.change_schema(module, line, "create", resource, "model")
             _report_foreign_keys(catalog, model, Resource(resource), Place(module, line))
+            if world.with_columns:
+                _report_columns(catalog, model, Resource(resource), Place(module, line))
+    if world.with_columns:
+        # An unmanaged or reflected model defines no table, but breaks like any other when a column of it goes.
+        for model in catalog.installed():
+            if model.cls and not model.defines_table and not model.stored_in:
+                for resource in resources(model.table):
+                    _report_columns(catalog, model, Resource(resource), place_of(model.cls))
+
+
+def _report_columns(catalog: Catalog[Model], model: Model, table: Resource, definition: Place) -> None:
+    world = catalog.world
+    columns = catalog.table_columns(model)
+    if model.partial or not columns:
+        columns = [*columns, Column("", UNKNOWN_COLUMN, None)]
+    for column in columns:
+        module, line = column.place if column.place and column.place.module.tree is world.tree else definition
+        resource, field = table.with_column(column.name.strip('"`').lower()), (model.name, column.attribute)
+        change = SchemaChange(world.tree.name, module.path, line, "create", resource, "model", kind="column")
+        world.add_schema_change(module, replace(change, name=".".join(filter(None, field))))
 
 
 def _report_foreign_keys(catalog: Catalog[Model], model: Model, table: Resource, definition: Place) -> None:

@@ -16,7 +16,8 @@ from analyzer.evaluate.domain.values import (
     literal,
 )
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.model import UNKNOWN_COLUMN, Column, Place
+from analyzer.flows.resource import UNKNOWN_COLUMN
+from analyzer.libraries.orm.core.model import Column, Place
 from analyzer.libraries.orm.core.reading import first_string, given, strings
 from analyzer.libraries.orm.sqlalchemy.handles import COLUMN, MENTIONED, Field, build, in_role, of_kind
 

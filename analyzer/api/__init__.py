@@ -56,7 +56,7 @@ def unused(*inputs: Input, options: Options = _DEFAULTS) -> UnusedReport:
     """Lists the resources that are never touched, only written or only read."""
     from analyzer.unused.report import find_unused
 
-    return find_unused(_load(inputs, options)[0])
+    return find_unused(_load(inputs, options, columns=True)[0])
 
 
 def diff(static: Input, *runtime: StrPath, since: date | None = None) -> DiffReport:
@@ -115,7 +115,10 @@ def impact(
         raise InputError("give at least one target to remove")
     logs = read_runtime(*as_strings(runtime)) if runtime else None
     if paths := repository_paths(inputs):
-        sources, settings = find_sources(paths, options), scan_options(paths, options, with_graph=True)
+        sources, settings = (
+            find_sources(paths, options),
+            scan_options(paths, options, with_graph=True, with_columns=True),
+        )
         result = run.scan(sources, settings, options.on_progress)
         by_name = {run.repository_name(source, settings): source for source in sources}
     else:
@@ -128,16 +131,17 @@ def impact(
             CallGraph(),
             leads=stored.leads,
             limits_reached=stored.limits_reached,
+            columns=stored.columns,
         )
         by_name = {}
     options.on_unread(result.unread)
     return assess(result, by_name, targets, logs)
 
 
-def _load(inputs: Sequence[Input], options: Options) -> tuple[FlowFile, Mapping[str, int]]:
+def _load(inputs: Sequence[Input], options: Options, *, columns: bool = False) -> tuple[FlowFile, Mapping[str, int]]:
     """A scan's flows and its unscanned packages, from repositories or from finished scans."""
     if paths := repository_paths(inputs):
-        return finished_scan([scan(*paths, options=options)])
+        return finished_scan([scan(*paths, columns=columns, options=options)])
     scanned, packages = finished_scan(inputs)
     options.on_unread(scanned.unread)
     return scanned, packages

@@ -51,7 +51,8 @@ class Comparison:
         for folder in folders:
             if os.path.isdir(folder) and not os.listdir(folder):
                 options.on_warning(f"--with {folder} is empty, so it adds no code to check against")
-        settings, sources = scan_options(folders, options), find_sources(folders, replace(options, name=""))
+        settings = scan_options(folders, options, with_columns=True)
+        sources = find_sources(folders, replace(options, name=""))
         system = assemble(root, self._checkout, options.name, sources, stored, settings)
         self._system = system if working_tree else replace(system, own=replace(system.own, ref=span.tip))
         self._states = States(self._system, span.base, settings, self._scan)
@@ -94,4 +95,5 @@ def _read_scans(paths: list[str]) -> FlowFile:
         joined.unread += file.unread
         joined.schema += file.schema
         joined.leads += file.leads
+        joined.columns += file.columns
     return joined

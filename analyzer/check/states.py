@@ -99,7 +99,8 @@ def _joined(fresh: FlowFile, stored: FlowFile, config: Config) -> FlowFile:
     repositories = [*fresh.repositories, *stored.repositories]
     linked = _linked(flows, config, {each.name for each in repositories})
     unread, schema = [*fresh.unread, *stored.unread], [*fresh.schema, *stored.schema]
-    return FlowFile(linked, repositories, unread, schema, leads=[*fresh.leads, *stored.leads])
+    columns = [*fresh.columns, *map(Renamer(config.aliases, {}).flow, stored.columns)]
+    return FlowFile(linked, repositories, unread, schema, leads=[*fresh.leads, *stored.leads], columns=columns)
 
 
 def _linked(flows: list[Flow], config: Config, repos: set[str]) -> list[Flow]:

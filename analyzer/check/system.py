@@ -158,4 +158,5 @@ def _without(stored: FlowFile, former: set[str], outdated: set[str], name: str) 
         unread=[each for each in stored.unread if each.repo not in dropped],
         schema=[each for each in stored.schema if each.repo not in dropped],
         leads=[each for each in stored.leads if each.location.repo not in dropped],
+        columns=[flow for flow in stored.columns if flow.repo not in dropped],
     )

@@ -16,6 +16,13 @@ DECLARING = re.compile(
 _ANNOTATION = re.compile(r"(?:->|^[ \t]*[\w.]+[ \t]*:|[(,]\s*\*{0,2}\w+[ \t]*:)[\w\s.,|\[\]\"]*\Z", re.MULTILINE)
 _NO_VALUE = re.compile(r"\b(?:class|except|is|is not|case)\Z|[=!]=\Z")
 _BLOCK = re.compile(r"\s*(?:else|try|finally)\b")
+_CHANGED = re.compile(r"\.(?:add|set|remove|clear|create|get_or_create|update_or_create|bulk_create|append|extend)\(")
+_ASSIGNED = re.compile(r" \+?= ")
+_LOOP = re.compile(r"\bfor [\w, ]+ in (?!self\Z)[\w.]+\Z")
+_NO_JOIN = re.compile(r"(?:id|pk|in|isnull|i?exact|[gl]te?|i?contains|i?startswith|i?endswith|range)(?![a-z]|_[a-z])")
+_LOOKING_UP = re.compile(
+    r"filter|exclude|get|get_\w+_or_404|Q|F|values|values_list|order_by|\w+_related|Count|Sum|Max|Min"
+)
 _QUERIED = re.compile(r"\.(?:all|filter|exclude|count|exists|first|order_by|values\w*)\(")
 
 
@@ -108,9 +115,37 @@ def as_relation(name: Name, file: File, word: Span) -> Use | None:
     if document.language.family == "template" and _is_in_tag(document, word):
         is_quoted = re.match(r"""[\w./:-]*["']""", document.line_before(word.start)[::-1])
         return None if is_quoted else Use(f"a template follows its relation {name.word[1:]}", "read", strong=True)
-    if document.language is PYTHON and _QUERIED.match(document.text, word.end) and not document.string_at(word.start):
-        return Use(f"its relation {name.word[1:]} is queried here", "read", strong=True)
+    if document.language is not PYTHON:
+        return None
+    if _CHANGED.match(document.text, word.end) and not document.string_at(word.start):
+        return Use(f"its relation {name.word[1:]} is changed here", "write")
+    is_looped = name.word.endswith(("s", "_set")) and _is_looped_over(document, word)
+    if (is_looped or _QUERIED.match(document.text, word.end)) and not document.string_at(word.start):
+        return Use(f"its relation {name.word[1:]} is read here", "read", strong=not is_looped)
     return None
+
+
+def as_link(name: Name, file: File, word: Span) -> Use | None:
+    """The rule for a many-to-many relation and its link table, which an assignment writes too."""
+    document = file.document
+    if document.language is PYTHON and _ASSIGNED.match(document.text, word.end) and not document.string_at(word.start):
+        return Use(f"its relation {name.word[1:]} is changed here", "write")
+    return as_relation(name, file, word)
+
+
+def as_lookup(name: Name, file: File, word: Span) -> Use | None:
+    """The rule for a model or a relation in a lookup, such as `filter(role__name=...)`, which joins its table."""
+    document = file.document
+    if document.language is not PYTHON or _NO_JOIN.match(document.text, word.end):
+        return None
+    bracket = document.bracket_around(word.start)
+    if bracket and _LOOKING_UP.fullmatch(bracket.callee):
+        return Use(f"a lookup goes through {name.word.strip('_')}", "read", strong=True)
+    return None
+
+
+def _is_looped_over(document: Document, word: Span) -> bool:
+    return document.text[word.end : word.end + 1] in ":])\n " and bool(_LOOP.search(document.line_before(word.start)))
 
 
 def _is_in_tag(document: Document, word: Span) -> bool:

@@ -31,6 +31,7 @@ _TABLE_OPTION = re.compile(
 _FIELD = re.compile(r"^[ \t]+(\w+)[ \t]*(?::[^=\n]*)?=[ \t]*([\w.]+)(?:\[[^\n(]*\])?\(", re.MULTILINE)
 _RELATES = re.compile(r"foreign|relat|manytomany|onetoone|onetomany|manytoone|many_to|has_?many|belongs", re.IGNORECASE)
 _REVERSE = re.compile(r"""\b(?:related_name|backref|back_populates)\s*=\s*(?:[\w.]+\(\s*)?["'](\w+)["']""")
+_THROUGH = re.compile(r"""\b(?:secondary|through)\s*=\s*["']?(\w+)""")
 _ASSIGNED = re.compile(r"([ \t]*)(\w+)[ \t]*(?::[^=\n]*)?=")
 _OTHER_MODELS = (
     re.compile(r"class\s+(\w+)\s*(?:<|:|extends)\s*[\w.:\\]*(?:Record|Model|Entity|Table|Document|Record::Base)\b"),
@@ -57,8 +58,13 @@ class Model(Struct, frozen=True, order=True, array_like=True):
     at: int
     """The offset of its definition."""
     role: str
-    """`known` to the scan; `declared` by an option of the class; mapped by `convention`; or a `relation`."""
+    """`known` to the scan; `declared` by an option of the class; mapped by `convention`; a `relation` to the
+    table; or a relation whose `link` table it is."""
     methods: frozenset[str] = frozenset()
+
+    @property
+    def is_class(self) -> bool:
+        return self.role not in ("relation", "link")
 
 
 def find_models(files: Sequence[File], schema: Iterable[SchemaChange], resources: Iterable[Resource]) -> list[Model]:
@@ -96,7 +102,7 @@ def _known(change: SchemaChange, file: File | None) -> Model | None:
     if found := _ASSIGNED.match(file.document.code, file.outline.statement_at(start).start):
         scope = file.outline.scope_at(start)
         if scope is None or scope.is_class:
-            return Model(found[2], change.resource, change.path, found.end(2), "relation" if scope else "known")
+            return Model(found[2], change.resource, change.path, found.end(2), "link" if scope else "known")
     return None
 
 
@@ -225,7 +231,7 @@ def _relations(
     """The attributes through which one model reaches another's table, and the link tables of unknown ORMs."""
     by_name: dict[str, list[Model]] = defaultdict(list)
     for model in models:
-        if model.role != "relation":
+        if model.is_class:
             by_name[model.name].append(model)
     for model in (model for named in by_name.values() for model in named):
         file = files[model.path]
@@ -236,7 +242,10 @@ def _relations(
             declaration = file.document.text[field.end(1) : file.document.end_of_brackets(field.end() - 1)]
             targets = [each for word in re.findall(r"\w+", declaration) for each in by_name.get(word, ())]
             at = field.end(1)
-            yield from (Model(field[1], target.resource, model.path, at, "relation") for target in targets)
+            through = _THROUGH.search(declaration)
+            for target in targets:
+                role = "link" if through and through[1] == target.name else "relation"
+                yield Model(field[1], target.resource, model.path, at, role)
             for reverse in _REVERSE.findall(declaration) or [f"{model.name.lower()}_set"]:
                 yield Model(reverse, model.resource, model.path, at, "relation")
             if model.role != "known" and "many" in field[2].lower():
@@ -251,5 +260,5 @@ def _link_tables(
     ours = {model.name, model.resource.name}
     theirs = {field, *(name for target in targets for name in (target.name, target.resource.name))}
     pairs = [pair for one in ours for other in theirs for pair in (one + other, other + one)]
-    names = [*pairs, *(f"{pair}through" for pair in pairs), *re.findall(r"""through\s*=\s*["'](\w+)""", declaration)]
+    names = [*pairs, *(f"{pair}through" for pair in pairs), *_THROUGH.findall(declaration)]
     return [table for name in names for table in tables.get(_squeezed(name), ())]

@@ -10,13 +10,13 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.names import as_glob, is_pattern, is_vague, names_of
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema import SchemaChange
-from analyzer.mentions.model_rules import as_model, as_relation, as_unknown_model
+from analyzer.mentions.model_rules import as_link, as_lookup, as_model, as_relation, as_unknown_model
 from analyzer.mentions.models import Model
 from analyzer.mentions.names import Name, Reach, Rule
 from analyzer.mentions.patterns import as_pattern
 from analyzer.mentions.resource_rules import as_resource, may_stand
 
-_MODEL_RULES: dict[str, Rule] = {"known": as_model, "relation": as_relation}
+_MODEL_RULES: dict[str, Rule] = {"known": as_model, "relation": as_relation, "link": as_link}
 _SHORTEST_FIXED_PART = 3
 
 
@@ -103,6 +103,7 @@ def names_for(sought: Sequence[Sought], models: Sequence[Model]) -> Iterator[Nam
             yield Name(word, resource, as_pattern, spelling.name, reach)
     for model in models:
         rule = _MODEL_RULES.get(model.role, as_unknown_model)
-        is_model = model.role != "relation"
-        word = model.name if is_model else f".{model.name}"
-        yield Name(word, model.resource, rule, home=(model.path, model.at), is_model=is_model, methods=model.methods)
+        word, home = model.name if model.is_class else f".{model.name}", (model.path, model.at)
+        yield Name(word, model.resource, rule, home=home, is_model=model.is_class, methods=model.methods)
+    for step, resource in sorted({(model.name.lower(), model.resource) for model in models}):
+        yield from (Name(word, resource, as_lookup) for word in (f"{step}__", f"__{step}__"))

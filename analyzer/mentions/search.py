@@ -43,11 +43,14 @@ def find_leads(files: Sequence[File], names: Sequence[Name], accounts: Accounts,
     """The leads in one repository's files. `unread` has the paths of those that the scan could not read."""
     mentions = list(find_mentions(files, names, accounts))
     followed = {(each.name.home, each.name.resource) for each in mentions if each.is_explained}
+    # Several models may have a relation of one name. A flow on any of their tables shows which one is meant.
+    explained = {(each.file, each.word) for each in mentions if each.is_explained and each.name.word[0] == "."}
     models = _Models(names)
     unexplained = [
         each
         for each in mentions
         if not each.is_explained
+        and (each.file, each.word) not in explained
         and not models.holds(each)
         and not (_is_definition(each) and (each.name.home, each.name.resource) in followed)
     ]

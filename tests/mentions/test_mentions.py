@@ -195,6 +195,27 @@ def test_a_known_model_counts_where_it_is_used_and_not_where_it_is_declared(tmp_
     assert found(tmp_path, files) == {"db:store_note store/uses.py:5", "db:store_note store/templates/order.html:2"}
 
 
+def test_a_relation_counts_where_the_scan_cannot_tell_whose_it_is(tmp_path):
+    files = {
+        "models.py": """
+            import quill
+            class Category(quill.Record): ...
+            class Invoice(quill.Record):
+                labels = quill.ManyToMany(Category)
+            """,
+        "uses.py": """
+            def search(rows): return rows.filter(owner__category__name="a")
+            def by_key(rows): return rows.filter(category__in=[1])
+            def show(row): return [each.name for each in row.labels]
+            def change(row): row.labels.add(1)
+            def rename(chart): chart.labels = []
+            """,
+    }
+    assert {each for each in found(tmp_path, files) if "uses" in each} == {
+        f"db:categories uses.py:{n}" for n in (1, 3, 4)
+    }
+
+
 def test_keys_topics_and_buckets(tmp_path):
     files = {
         "a.py": """

@@ -31,7 +31,7 @@ def fingerprint(report: CheckReport, finding: Finding) -> str:
 
 def diagnostic(report: CheckReport, finding: Finding) -> Diagnostic:
     remarks = [f"traffic: {volume(finding.traffic)}"] if report.traffic is not None and finding.resource else []
-    if more := max(len(finding.doubts) - _DOUBTS_SHOWN, 0):
+    if more := len(finding.doubts) - len(finding.doubts.to_show(_DOUBTS_SHOWN)):
         remarks.append(f"{counted(more, 'more place')} may use it")
     if finding.accepted or finding.doubt:
         remarks.append(f"accepted: {finding.accepted}" if finding.accepted else finding.doubt)
@@ -57,7 +57,7 @@ def _related(report: CheckReport, finding: Finding) -> Iterator[Related]:
     for flow in finding.logged:
         text = f"{flow.operation}, by code that was not scanned; {volume(traffic_of(flow))}"
         yield Related("logged", flow.place, text)
-    yield from (Related("doubt", each.place, each.reason) for each in finding.doubts.strongest(_DOUBTS_SHOWN))
+    yield from (Related("doubt", each.place, each.reason) for each in finding.doubts.to_show(_DOUBTS_SHOWN))
 
 
 def notes(report: CheckReport) -> list[str]:

@@ -19,7 +19,7 @@ def _preparation(report: ImpactReport) -> Iterator[Task | None]:
     if report.contacts:
         yield Task("Tell the owners, and agree on a date")
     unproven = (entry for entry in report.unproven if entry.resource.kind != "http")
-    doubts = (ChainLink(entry.resource, each.place) for entry in unproven for each in entry.doubts.strongest(3))
+    doubts = (ChainLink(entry.resource, each.place) for entry in unproven for each in entry.doubts.to_show(3))
     yield _task("Find out whether what is unproven is still used", doubts)
     if report.blind_spots:
         yield Task(f"Rule out the blind spots ({len(report.blind_spots):,})")

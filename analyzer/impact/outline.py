@@ -108,11 +108,10 @@ class Sections:
 
     def _doubts(self, entry: Assessment) -> list[Line]:
         """The strongest few. A route's heading says already that outside code may call it."""
-        found = [
-            each for each in entry.doubts.strongest(_DOUBTS_SHOWN) if not _is_http(entry) or each.kind != "outside"
-        ]
+        shown = entry.doubts.to_show(_DOUBTS_SHOWN)
+        found = [each for each in shown if not _is_http(entry) or each.kind != "outside"]
         lines = [Line(["look at ", Name(each.place), f": {each.reason}"]) for each in found]
-        more = len(entry.doubts) - _DOUBTS_SHOWN
+        more = len(entry.doubts) - len(shown)
         return lines + [Line([f"and {more:,} more, under Blind spots"])] * (more > 0)
 
     def _removable(self) -> Iterator[Line]:

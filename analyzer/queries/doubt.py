@@ -60,6 +60,10 @@ class DoubtList:
     def strongest(self, most: int) -> list[Doubt]:
         return list(islice(self, most))
 
+    def to_show(self, most: int) -> list[Doubt]:
+        """For people: beside a doubt that names the resource, one that only could be about it is noise."""
+        return list(self.naming[:most]) or self.strongest(most)
+
     def without(self, unwanted: Callable[[Doubt], bool]) -> "DoubtList":
         """Leaves out some of the doubts that name the resource."""
         naming = [doubt for doubt in self.naming if not unwanted(doubt)]

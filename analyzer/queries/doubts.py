@@ -68,6 +68,7 @@ class Doubts:
             *self._namesakes(subject, access, owners),
             *self._dependents(subject, access),
             *(_from_lead(lead) for lead in leads if not lead.strong),
+            *self._kept_by_framework(subject),
         ]
         likely, remote = self._unnamed.that_could_be(subject, access, owners)
         unread = self._unread_and_unsearched(subject.name.kind, owners)
@@ -124,6 +125,11 @@ class Doubts:
             if each.kind == "routine" or self._is_needed(each.dependent, each.location.repo, subject.name):
                 reason = f"{each.dependent}, which is in use, {_HOW_IT_DEPENDS[each.kind]}"
                 yield Doubt("schema", each.location, each.dependent, reason)
+
+    def _kept_by_framework(self, subject: Subject) -> Iterator[Doubt]:
+        flow = self._stores.framework_tables.get(subject.name)
+        if flow:
+            yield Doubt("escape", flow.location, subject.name, "it belongs to a package that was not scanned")
 
     def _is_needed(self, start: Resource, repo: str, doubted: Resource) -> bool:
         """Whether a table is in use, or one that depends on it is. The doubted table itself does not count."""

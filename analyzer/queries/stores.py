@@ -13,6 +13,10 @@ from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Repository
 from analyzer.flows.schema import Schema, SchemaChange
 
+_MIGRATION_RECORDS = frozenset(
+    {"db:alembic_version", "db:django_migrations", "db:schema_migrations", "db:flyway_schema_history"}
+)
+
 
 class Subject(Struct, frozen=True):
     """The resource that a question is about."""
@@ -83,6 +87,17 @@ class Stores:
         return set(self.repositories[repo].engines) if repo in self.repositories else set()
 
     @cached_property
+    def framework_tables(self) -> dict[Resource, Flow]:
+        """The tables that a migration tool keeps, or whose Django model is in no scanned code, each with one flow."""
+        found: dict[Resource, Flow] = {}
+        for flow in self.flows:
+            name = flow.resource
+            is_theirs = name in _MIGRATION_RECORDS or (flow.details.rule.startswith("django.") and flow.by_orm)
+            if is_theirs and name not in self.schema.defined and name not in self.schema.removed:
+                found.setdefault(name, flow)
+        return found
+
+    @cached_property
     def unsearched(self) -> list[str]:
         """The repositories whose files were not searched for names, as in a scan that an earlier release stored."""
         present = {flow.repo for flow in self.flows if flow.oriented} | self.repositories.keys()
@@ -119,9 +134,9 @@ class Stores:
                 found = {each.repo: self._database_of(each.repo) for each in changes if _is_own_schema(each)}
                 if len(set(found.values())) > 1:
                     homes[name] = found
-        return homes | self._framework_tables(homes.values()) if homes else homes
+        return homes | self._separate_framework_tables(homes.values()) if homes else homes
 
-    def _framework_tables(self, separate: Iterable[dict[str, str]]) -> dict[str, dict[str, str]]:
+    def _separate_framework_tables(self, separate: Iterable[dict[str, str]]) -> dict[str, dict[str, str]]:
         """An ORM's own tables, such as `auth_group`, are in each of the databases that are known to be separate."""
         apart = {pair for homes in separate for pair in combinations(sorted(set(homes.values())), 2)}
         users: dict[str, set[str]] = defaultdict(set)

@@ -40,8 +40,8 @@ def _blocks(report: UnusedReport) -> Iterator[Block]:
 
 
 def _unproven(entry: Unused) -> Line:
-    doubts = [_doubt(each, "unless ") for each in entry.doubts.strongest(_SHOWN)]
-    if (more := len(entry.doubts) - _SHOWN) > 0:
+    doubts = [_doubt(each, "unless ") for each in entry.doubts.to_show(_SHOWN)]
+    if (more := len(entry.doubts) - len(doubts)) > 0:
         doubts.append(Line([f"and {counted(more, 'more place')}"]))
     return Line([Name(entry.resource), f": {_WORDS[entry.claim]}"], [*_places(entry), *doubts])
 

@@ -182,3 +182,10 @@ def test_a_stored_scan_without_the_search_says_so(tmp_path):
     stored.write_text(stored.read_text().replace(", searched: yes", ""))
     assert "lacks the search" in report("unused", stored)["blind_spots"][0]["reason"]
     assert report("impact", stored, "--remove", "db:price_lists")["verdict"] == "unproven"
+
+
+def test_a_frameworks_own_table_is_never_proven_unused(tmp_path):
+    join = "from django.contrib.auth.models import Group\ndef add():\n    Group.objects.create()"
+    scene = Scene(tmp_path, {"a.py": join, "b.py": runs("SELECT 1 FROM alembic_version")})
+    unproven = report("unused", scene.system)["unproven"]
+    assert [each["resource"] for each in unproven] == ["db:alembic_version", "db:auth_group"]

@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from analyzer.flows.tsv import parse_flows
-from analyzer.views.ends import Namesakes, repository_of
+from analyzer.views.ends import SameResources, repository_of
 from tests.views.samples import (
     AWKWARD,
     COMMIT,
@@ -285,6 +285,6 @@ def test_the_page_reads_rows_as_the_commands_do(page, show):
         [flow.code, flow.resource, flow.writes, flow.oriented, repository_of(flow), flow.line, flow.weight]
         for flow in flows
     ]
-    namesakes = Namesakes(flows)
+    namesakes = SameResources(flows)
     found = {name: sorted(others) for name, others in page.evaluate("[...shown.whole.namesakes]")}
     assert found == {flow.resource: namesakes.of(flow.resource) for flow in flows if namesakes.of(flow.resource)}

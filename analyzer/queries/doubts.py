@@ -6,6 +6,7 @@ from functools import cached_property
 
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Access, Lead
+from analyzer.flows.location import Location
 from analyzer.flows.names import is_pattern, is_vague
 from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Unread
@@ -66,13 +67,14 @@ class Doubts:
         naming = [
             *(_from_lead(lead) for lead in leads if lead.strong),
             *self._namesakes(subject, access, owners),
+            *self._on_other_brokers(subject.name, access),
             *self._dependents(subject, access),
             *(_from_lead(lead) for lead in leads if not lead.strong),
             *self._kept_by_framework(subject),
         ]
         likely, remote = self._unnamed.that_could_be(subject, access, owners)
         unread = self._unread_and_unsearched(subject.name.kind, owners)
-        return DoubtList(list(dict.fromkeys(naming)), [*likely, unread, outside], remote)
+        return DoubtList(_one_for_each_line(naming), [*likely, unread, outside], remote)
 
     def _other_ends(self, before: Sequence[Flow]) -> Iterator[Doubt]:
         """Someone calls a route and takes a message. If no scanned code did, that someone is outside the scan."""
@@ -115,6 +117,25 @@ class Doubts:
             if name.kind == "db" and not is_vague(name) and not is_pattern(last := _parts(name)[-1]):
                 tables[last].append(name)
         return tables
+
+    def _on_other_brokers(self, name: Resource, access: Access) -> Iterator[Doubt]:
+        """Settings may choose the broker, and a topic often feeds a queue of its name."""
+        same_name = self._messages_by_name.get(name.name, {}) if name.kind != "db" else {}
+        for other, flows in same_name.items() if name in same_name else ():
+            for flow in flows if other != name else ():
+                if could_access(flow, access):
+                    reason = f"{other} has the same name on another broker"
+                    yield Doubt("namesake", flow.location, other, reason, flow.operation)
+
+    @cached_property
+    def _messages_by_name(self) -> dict[str, dict[Resource, list[Flow]]]:
+        """The flows that send or take a message, by its name without the kind. Tasks have their own names."""
+        found: dict[str, dict[Resource, list[Flow]]] = defaultdict(dict)
+        for name in sorted(each for each in self._uses.names if each.kind not in ("db", "http", "task")):
+            groups = () if is_vague(name) else self._uses.named(name)
+            if flows := [flow for group in groups if is_message(group.first) for flow in group.flows]:
+                found[name.name][name] = flows
+        return found
 
     def _dependents(self, subject: Subject, access: Access) -> Iterator[Doubt]:
         for each in self._schema.dependents(subject.name):
@@ -167,6 +188,13 @@ def lacking(stores: Stores) -> list[Doubt]:
 
 def unread_doubt(file: Unread) -> Doubt:
     return Doubt("unread", file.location, "", f"could not be read: {file.reason}")
+
+
+def _one_for_each_line(doubts: list[Doubt]) -> list[Doubt]:
+    first: dict[Location | None, Doubt] = {}
+    for doubt in doubts:
+        first.setdefault(doubt.location, doubt)
+    return list(first.values())
 
 
 def _from_lead(lead: Lead) -> Doubt:

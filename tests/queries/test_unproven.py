@@ -189,3 +189,9 @@ def test_a_frameworks_own_table_is_never_proven_unused(tmp_path):
     scene = Scene(tmp_path, {"a.py": join, "b.py": runs("SELECT 1 FROM alembic_version")})
     unproven = report("unused", scene.system)["unproven"]
     assert [each["resource"] for each in unproven] == ["db:alembic_version", "db:auth_group"]
+
+
+def test_a_message_may_come_from_another_broker(tmp_path):
+    take, give = 'import kafka\nlist(kafka.KafkaConsumer("sold"))', 'import redis\nredis.Redis().publish("sold", 1)'
+    scene = Scene(tmp_path, {"take.py": take, "give.py": give})
+    assert doubts(report("unused", scene.system)["unproven"], "kafka:sold") == [("namesake", "shop:give.py:2")]

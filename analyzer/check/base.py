@@ -21,7 +21,7 @@ class Span:
 
 
 def locate(typed: str | None) -> tuple[Path, Path]:
-    """The folder to check, and the top of its checkout. With none typed, they are one."""
+    """The folder to check, and the top of its checkout. If no folder was typed, the whole checkout is checked."""
     folder = Path(os.path.abspath(typed or "."))
     if not folder.is_dir():
         raise InputError(f"{typed}: not a folder; give the repository to check")

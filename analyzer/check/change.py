@@ -35,7 +35,7 @@ class Change:
         self.gone = [*gone, *self._stored_only]
         """The flows of the base that the scan no longer finds, for whatever reason."""
         self.obscured = dict(self._obscured(gone, new))
-        """Those of them that are still there with a name that cannot be told, and what they have become."""
+        """Each gone flow that is still there under a vague name, with the flow that it has become."""
         stand_ins = set(self.obscured.values())
         # An old migration's view turns into a flow that ran once when a new one replaces it. That adds nothing.
         superseded = {flow for flow in new if flow.ran_once and not edits.is_written_anew(flow)}
@@ -44,7 +44,7 @@ class Change:
 
     @cached_property
     def stores(self) -> Stores:
-        """Knows the tables of both sides, so that one which the change drops still has its owner."""
+        """The stores with the tables of both the base and the working tree, so that a dropped table keeps its owner."""
         then, now = replay_schema(self.before.schema), replay_schema(self.after.schema)
         defined = {
             name: [*then.defined.get(name, ()), *now.defined.get(name, ())] for name in then.defined | now.defined
@@ -83,7 +83,7 @@ class Change:
 
     @cached_property
     def leads(self) -> list[Lead]:
-        """Those of the working tree. It is not searched for a name that has left it, so the base's mentions count."""
+        """The leads of the working tree. For a resource that only the base has, its mentions on unchanged lines."""
         known = {name for flow in self.after.flows for name in names_of(flow)}
         known.update(each.resource for each in self.after.schema)
         earlier = (lead for lead in self.before.leads if lead.resource not in known and lead.kind != "escape")

@@ -18,12 +18,12 @@ _HEADING = "# The flows of this repository. `dfg check --documented FILE --updat
 
 
 def portable(name: Resource, repo: str) -> Resource:
-    """A route of the repository itself loses its host, which may be the name of whatever folder CI chose."""
+    """The name without the repository's own name as its host, since that depends on what CI calls the checkout."""
     return Resource.of("http", name.url_path or "/") if name.kind == "http" and name.host == repo else name
 
 
 def read_list(path: Path, repo: str) -> set[Flow]:
-    """The rows of a scan are a list too."""
+    """Reads the committed list. The TSV of a scan is accepted in its place."""
     if not path.exists():
         raise InputError(f"{path}: no such file; create it with `dfg check --documented {path} --update`")
     entries: set[Flow] = set()
@@ -34,7 +34,7 @@ def read_list(path: Path, repo: str) -> set[Flow]:
 
 
 def format_list(scan: FlowFile, repo: str, former: Iterable[Flow]) -> Iterator[str]:
-    """The entries of a file that could not be read are kept."""
+    """The lines of the new list. For a file that could not be read, the entries of the former list are kept."""
     unread = {each.path for each in scan.unread if each.repo == repo}
     repos = _names(scan)
     entries = {entry for flow in scan.flows for entry in _entries(flow, repo, repos)}

@@ -1,4 +1,4 @@
-"""The change as text: which lines differ between the base and the working tree. Git's own diff would run filters."""
+"""Which lines differ between the base and the working tree. `git diff` is not used: it runs filters."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -84,7 +84,7 @@ class Edits:
         return self._where_spelled(first) or self._nearest_edit(first)
 
     def cause_of_gain(self, flow: Flow) -> Place:
-        """A new flow's own line, if it has one here."""
+        """The edit that added a flow: its own line or, if it is in another repository, the nearest edit in this one."""
         return Place(flow.path, max(flow.line, 1)) if flow.repo == self.repo else self.cause_of_loss([flow])
 
     def removed_call(self, flow: Flow) -> Place:
@@ -166,7 +166,7 @@ class Edits:
 
 
 def spellings(flow: Flow) -> list[str]:
-    """What the source must say somewhere for the flow to have its name: the longest fixed part of each."""
+    """The words to look for in the source: the longest fixed part of each of the flow's names."""
     globs = (Resource(as_glob(name)) for name in names_of(flow))
     names = (glob.url_path if flow.kind == "http" else glob.name for glob in globs)
     return [word for name in names if (word := max(name.split("*"), key=len).strip(":/._- "))]
@@ -185,5 +185,5 @@ def _is_test(path: str) -> bool:
 
 
 def _lines(snapshot: Snapshot, path: str) -> list[str]:
-    """Without indentation and line ends, which change no flow."""
+    """A file's lines without indentation and line ends, which change no flow."""
     return [line.decode(errors="replace").strip() for line in (snapshot.get(path) or b"").splitlines()]

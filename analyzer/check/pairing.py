@@ -13,7 +13,7 @@ T = TypeVar("T")
 
 
 def identity(flow: Flow) -> Hashable:
-    """Which of a setting's values comes first depends on the other repositories, so their order does not count."""
+    """What must be equal for two flows to be one. Names are a set, as other repositories decide their order."""
     return flow.repo, flow.writes, flow.operation, frozenset(names_of(flow)), flow.ran_once
 
 

@@ -21,7 +21,7 @@ _RESOURCE = re.compile(r"[\w*-]+:.+|\*")
 
 
 def validate(config: Config) -> None:
-    """An entry that can match nothing would protect nothing, and nobody would notice."""
+    """Refuses policies and acceptances that could match nothing, since they would fail without a word."""
     for table, entries in (("policy", config.policy), ("accept", config.accept)):
         for entry in entries:
             if not _RESOURCE.fullmatch(entry.resource.strip()):
@@ -66,7 +66,7 @@ class _Restriction:
 
     def findings(self) -> Iterator[Finding]:
         change = self._change
-        # Calls are paired by the policy alone: a route's removal renames them.
+        # HTTP calls are paired without their names, which change when their route is removed.
         _, new = compare(
             filter(self._may_forbid, change.before.flows),
             filter(self._may_forbid, change.after.flows),
@@ -98,7 +98,7 @@ class _Restriction:
         )
 
     def _name(self, flow: Flow) -> Resource:
-        """The name by which the policy surely speaks of a flow, if there is one."""
+        """The first of the flow's names that matches the policy's resource; empty if none does."""
         return next((name for name in names_of(flow) if _includes(self._policy.resource, name)), NO_RESOURCE)
 
     def _may_forbid(self, flow: Flow) -> bool:
@@ -120,7 +120,7 @@ class _Restriction:
 
 
 def _includes(pattern: str, name: str) -> bool:
-    """Only `*` is special, and it spans slashes."""
+    """Whether a name matches a pattern from `dfg.toml`, in which `*` stands for anything, slashes included."""
     return fnmatchcase(name, re.sub(r"[\[?]", r"[\g<0>]", Resource.as_scanned(pattern)))
 
 

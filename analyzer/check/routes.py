@@ -86,7 +86,7 @@ class _Routes:
 
 
 def _paths(call: Flow) -> set[str]:
-    """What it asks for: a linked call has its own spelling under `also`."""
+    """The paths that a call requests. A linked call has its route's name, and its own under `also`."""
     return {name.url_path for name in names_of(call)}
 
 

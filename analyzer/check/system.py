@@ -31,7 +31,7 @@ class System:
     others: list[Source]
     stored: FlowFile
     remembered: list[Flow]
-    """What stored scans hold of the checked repository. It may raise a warning, and never answers one."""
+    """The checked repository's flows in stored scans. Losing one is a warning; none counts as a provider."""
     notes: list[str]
 
 
@@ -93,13 +93,13 @@ def assemble(
 
 
 def _held(sources: Sequence[Source], stored: FlowFile) -> list[Source | Repository]:
-    """A file that went through `grep` has rows, but no line that lists their repositories."""
+    """The repositories in `--with`. A TSV that went through `grep` may name some only in its flows."""
     unlisted = {flow.repo for flow in stored.flows if flow.oriented} - {each.name for each in stored.repositories}
     return [*sources, *stored.repositories, *map(Repository, sorted(unlisted))]
 
 
 def _remotes(git: Git) -> list[str]:
-    """All of them: a fork's `upstream` is the one that the system knows."""
+    """The addresses of all remotes, `origin` first. The system may know a fork by its `upstream`."""
     lines = git.ask("config", "--local", "--get-regexp", r"^remote\..*\.url$").splitlines()
     urls = (line.partition(" ")[2] for line in sorted(lines, key=lambda line: not line.startswith("remote.origin.")))
     return [address(str(git.root / url) if url.startswith(".") else url) for url in urls if url]
@@ -132,7 +132,7 @@ def _matches(
 
 
 def _missing_sources(flows: Sequence[Flow], former: set[str], outdated: set[str]) -> list[str]:
-    """A stored scan holds no code, so a call that crosses into another repository cannot be followed again."""
+    """Notes on repositories that are needed as folders, because flows pass between them and the checked one."""
     vias = {(flow.repo, via.repo) for flow in flows for via in flow.details.via if via.repo not in ("", INSTALLED)}
     libraries = sorted({library for user, library in vias if user in former} - former - outdated)
     users = sorted({user for user, library in vias if library in former} - former - outdated)

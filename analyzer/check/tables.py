@@ -57,7 +57,7 @@ class _Tables:
         """Whether the table is there again once the change has run."""
         later = migration_order(maker) > migration_order(drop)
         if maker.path == drop.path:
-            # In a program, the order of lines is not the order of events.
+            # A Python program may run its CREATE after its DROP, wherever the two are written.
             return later or _is_program(drop)
         if maker.origin == drop.origin == "migration":
             in_one_series = drop.sequence or posixpath.dirname(maker.path) == posixpath.dirname(drop.path)
@@ -114,7 +114,7 @@ class _Tables:
         return user.details.guess or (user.details.may and f"the use only may happen: {user.details.may}")
 
     def _doubts_about(self, subject: Subject, script: str, renamed: bool) -> DoubtList:
-        """A drop cannot be undone, so even a remote doubt is worth a warning."""
+        """What may still use a dropped table. A drop cannot be undone, so remote doubts count too."""
         if subject.name not in self._before.defined and any(_makes(each, subject.name) for each in self._new):
             return NO_DOUBTS  # The change creates the table too, for its own use.
         found = self._doubts.about(subject).with_remote()
@@ -123,14 +123,14 @@ class _Tables:
 
     @cached_property
     def _doubts(self) -> Doubts:
-        """What depends on a table is asked of the schema as it would be without the drops."""
+        """The doubts, over the schema without the new drops, which would take each table's dependencies with it."""
         change = self._change
         drops = {each.location for each in self._new if each.action == "drop"}
         kept = (each for each in change.after.schema if each.action != "drop" or each.location not in drops)
         return Doubts(change.uses_after, change.leads, change.after.unread, schema=replay_schema(kept))
 
     def _other_owners(self, name: Resource) -> set[str]:
-        """A model in another repository says only that it uses the table."""
+        """The other repositories whose statements create a table of this name. A model alone does not count."""
         definitions = self._everywhere.defined.get(name, ())
         return {each.repo for each in definitions if each.origin != "model"} - {self._change.repo}
 

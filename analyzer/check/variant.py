@@ -12,7 +12,7 @@ class Variant(Source):
     known_as: str = ""
     """The folder that it has in the system, by which `dfg.toml` may speak of it."""
     exchanged: Mapping[str, bytes | None] = field(default_factory=dict, hash=False)
-    """None takes a file away."""
+    """The content that replaces each file. None hides the file."""
 
     @property
     def folder_name(self) -> str:

@@ -1,4 +1,4 @@
-"""A last look, in the text, for uses of code that is about to go: the call graph lacks some, as `g.store.load()`."""
+"""Searches the text for uses of the code that would go. The call graph misses some, such as `g.store.load()`."""
 
 import re
 from collections import defaultdict
@@ -62,6 +62,6 @@ def _uses_in(program: Program, file: CodeNode, text: str, wanted: Mapping[str, l
 
 
 def _is_near(program: Program, file: CodeNode, symbol: str) -> bool:
-    """In one repository, or in a library that the file's repository uses."""
+    """Whether the symbol is in the file's repository, or in a library that this repository uses."""
     user, owner = file.repo, file_of(symbol).repo
     return user == owner or (user, owner) in program.dependencies

@@ -27,7 +27,7 @@ class Chain:
     doubt: str = ""
 
     def then(self, what: str, place: str, doubt: str = "") -> "Chain":
-        """A long chain keeps its two ends."""
+        """The chain with one more step. A long chain drops steps from its middle."""
         steps = self.steps
         if len(steps) >= _STEPS_KEPT:
             steps = (*steps[:2], ChainLink("and so on", ""), *steps[4:])
@@ -113,7 +113,7 @@ class Downstream:
         return not self._healthy_callers[callee]
 
     def _left_without(self, flow: Flow) -> list[Flow] | None:
-        """Those who depend on the resource, if this was the last healthy flow to provide it."""
+        """Marks a provider as affected. If it was the resource's last unaffected one, returns those who need it."""
         left, need = self._usage.left, ROUTE if flow.kind == "http" else WRITER
         if not need.provides(flow) or not is_named(flow.resource) or flow.resource in self._listed:
             return None

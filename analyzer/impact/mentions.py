@@ -42,7 +42,7 @@ class Mentions:
         self.links = [link for repo, source in sources.items() for link in self._read(repo, source)]
 
     def _import_names(self, symbol: str) -> set[str]:
-        """From the repository's root, and from its outermost package."""
+        """A symbol's dotted names: from the repository's root, and from its outermost package."""
         repo, path = file_of(symbol).repo, file_of(symbol).path
         if not path.endswith(".py"):
             return set()
@@ -97,7 +97,7 @@ class Mentions:
                     yield Link(self._program.symbol_at(file, line), symbol, line, "maybe")
 
     def _imported(self, file: CodeNode, name: str, line: int) -> list[Link]:
-        """Several services may each have a `main.handler`: it surely means the nearest, if one is."""
+        """Links to what a dotted name means. Of several `main.handler`, it is the one nearest to the file."""
         found = self._dotted.get(name.replace(":", ".")) or self._dotted.get(name.rpartition(":")[0], [])
         own = [symbol for symbol in found if symbol.startswith(file.repo + ":")]
         if not own and (len(found) != 1 or name.count(".") < 2):

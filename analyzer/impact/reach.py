@@ -1,4 +1,4 @@
-"""Which code goes with the feature: what it reaches and nothing else may."""
+"""Which code goes with the feature: the code that it reaches, and that nothing else may use."""
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping

@@ -44,7 +44,7 @@ class Usage:
         self.remove(flow for flow, callers in program.handed_flows.items() if callers <= reach.gone)
 
     def _subscriptions(self) -> Iterator[Flow]:
-        """A line that stays may subscribe a handler that goes."""
+        """The flows, in code that stays, that subscribe a handler that goes."""
         for symbol in sorted(self._reach.gone):
             entries = self._program.symbols[symbol].entries
             names = {name for entry in entries if (name := entry.consumed)}
@@ -83,7 +83,7 @@ class Usage:
         return f"{flow.place} may be unused: {hold.doubt.what} ({hold.doubt.place})" if hold and hold.doubt else ""
 
     def describe(self, flows: Iterable[Flow], *, with_entries: bool = True) -> list[Use]:
-        """The certain first, then in reading order."""
+        """The flows as the report shows them: the certain ones first, then in reading order."""
         uses = [self._use(flow, with_entries) for flow in sorted(set(flows), key=reading_order)]
         return sorted(uses, key=lambda use: bool(use.doubt))
 

@@ -46,7 +46,7 @@ class System:
                 self._accesses_to[flow.resource].add((component, access))
 
     def components_of(self, flow: Flow) -> list[str]:
-        """Those whose paths hold the flow's file, else its repository."""
+        """The components whose paths hold the flow's file or, if none does, its repository."""
         if flow.code not in self._owners:
             paths = (flow.path or flow.code, f"{flow.repo}/{flow.path}")
             named = [name for name, spec in self._patterns.items() if any(map(spec.match_file, paths))]
@@ -108,7 +108,7 @@ def _verb(flow: Flow) -> str:
 
 
 def _patterns(name: str, component: Component) -> GitIgnoreSpec:
-    """`repo:folder` is `repo/folder`."""
+    """The component's paths as patterns. `repo:folder` is read as `repo/folder`."""
     lines = (path.replace("\\", "/").replace(":", "/", 1).removeprefix("./") for path in component.paths)
     try:
         return GitIgnoreSpec.from_lines(lines)

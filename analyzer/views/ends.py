@@ -41,7 +41,7 @@ def shared_name(node: str) -> str:
 
 
 def repository_of(flow: Flow) -> str:
-    """Empty where the code is an application, a class or a host."""
+    """The flow's repository; empty where the code is an application, a class or a host."""
     prefix, rest = split_node(flow.code)
     return prefix if flow.oriented and (rest == ANY_FILE or is_source_file(rest) or rest == flow.caller) else ""
 
@@ -54,12 +54,12 @@ def code_node(flow: Flow, grain: Grain) -> str:
 
 
 def is_nameless(name: str) -> bool:
-    """`db:?` and `redis:*` say too little to link two pieces of code."""
+    """Whether a name, such as `db:?` or `redis:*`, says too little to link two pieces of code."""
     return not is_named(name)
 
 
 def resource_node(flow: Flow, code: str) -> str:
-    """Each piece of code has a nameless resource of its own."""
+    """The node for a flow's resource. A nameless one gets a separate node for each piece of code."""
     return f"{flow.resource}\t{code}" if is_nameless(flow.resource) else flow.resource
 
 
@@ -76,7 +76,7 @@ def is_uncertain(flow: Flow) -> bool:
 
 
 class SameResources:
-    """Resources that are one through a pattern or an `also`."""
+    """Finds the names that stand for one resource, through a wildcard or an `also`."""
 
     def __init__(self, flows: Iterable[Flow]) -> None:
         self._spellings: dict[Resource, set[Resource]] = defaultdict(set)
@@ -86,7 +86,7 @@ class SameResources:
         self._known: dict[str, list[Resource]] = {}
 
     def of(self, resource: str) -> list[Resource]:
-        """The others, in order."""
+        """The other names of this resource, sorted."""
         if resource not in self._known:
             found = {other for name in self._spellings.get(Resource(resource), ()) for other in self.called(name)}
             self._known[resource] = sorted(other for other in found if other != resource)

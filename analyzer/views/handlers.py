@@ -103,7 +103,7 @@ class Handlers:
         led = [flow for entry in entries for flow in self._by_entry.get(entry, ()) if self._owns(start, entry, flow)]
         polls = not led and start.kind not in ("http", "task")
         if polls:
-            # A loop that polls is no entry itself: it handles the message with what its own entry runs after it.
+            # A polling loop is not an entry. Its steps are the flows that its own entry reaches after the poll.
             entries = list(start.details.entries)
             after = _position(start, entries) or ()
             reached = (flow for entry in entries for flow in self._by_entry.get(entry, ()) if flow.repo == start.repo)
@@ -119,7 +119,7 @@ class Handlers:
         return sorted({*led, *own}, key=order)
 
     def _owns(self, start: Flow, entry: Entry, flow: Flow) -> bool:
-        """Several services may have an entry of one name; a flow belongs to the nearest."""
+        """Whether a flow belongs to this start. Of several entries with one name, it belongs to the nearest."""
         if (entry, flow.code) not in self._nearest:
             nearness = {code: _nearness(code, flow.code) for code in self._starts_by_entry[entry]}
             most = max(nearness.values())

@@ -33,7 +33,7 @@ _HOW_TO_NARROW = "Narrow it with --focus NODE, --depth, --kind or --repo."
 
 class Box(Struct, frozen=True, order=True):
     repository: str
-    """The one that it is drawn inside, if any."""
+    """The repository that the box is drawn inside, if any."""
     is_code: bool
     prefix: str
     lines: tuple[str, ...]

@@ -143,7 +143,7 @@ class _Sequence:
 
 
 def _arrow_key(step: Flow) -> object:
-    """Neighbouring steps that do one thing to stored data share an arrow."""
+    """Consecutive steps with equal keys share an arrow: those that do the same thing to stored data."""
     if is_message(step) or step.kind == "http":
         return step.resource, step.operation
     return step.kind, step.operation, step.writes, is_uncertain(step), step.details.verdict

@@ -39,6 +39,7 @@ KINDS = {
     "mongo": Kind("MongoDB", "collection", "collections", "#4f9a7d", "collection", server="mongodb"),
     "dynamodb": Kind("DynamoDB", "table", "tables", "#5f68d6", "DynamoDB table"),
     "http": Kind("HTTP", "endpoint", "endpoints", "#1598ab", "endpoint", names_hold_ids=True),
+    "grpc": Kind("gRPC", "method", "methods", "#2a8f8a", "gRPC method", carries_messages=True),
     "kafka": Kind("Kafka", "topic", "topics", "#dd7a1b", carries_messages=True),
     "pulsar": Kind("Pulsar", "topic", "topics", "#c257b8", carries_messages=True),
     "sqs": Kind("SQS", "queue", "queues", "#d6528b", "queue", carries_messages=True),

@@ -25,7 +25,8 @@ _TOOLS = """
 # Known packages whose import does not suggest that a module reads or writes data.
 _FRAMEWORKS = """
     builtins click rich_click asyncclick typer jinja2 werkzeug venusian dependency_injector dotenv
-    django rest_framework flask quart fastapi starlette sanic bottle falcon yarl pandas polars dask google
+    django rest_framework flask quart fastapi starlette sanic bottle falcon
+    rest_framework_nested yarl pandas polars dask google
 """
 _NOT_READ = frozenset((_EXTENSIONS + _TOOLS).split())
 _NO_SIGN = frozenset((_FRAMEWORKS + _TOOLS).split())

@@ -57,13 +57,16 @@ class _Linker:
                 self._named[_host_key(name).replace("_", "-")].add(service)
 
     def judge(self, call: Flow) -> _Verdict:
-        endpoints = [(name.host, name.url_path) for name in names_of(call)]
+        # A setting whose default is empty gives a name without a host. Its other values say more.
+        endpoints = sorted(((name.host, name.url_path) for name in names_of(call)), key=lambda each: each[0] == "*")
         for host, path in endpoints:
             if services := self._services_at(call, host):
                 fits = self._table.fitting(call.operation, path, under_base=has_setting(host))
                 fits = [fit for fit in fits if fit.route.service in services]
                 if fits or self._declared(call, host):
                     return _only(fits)
+        if named := self._by_name_in_url(call, endpoints):
+            return named
         host, path = endpoints[0]
         public = all(_is_public(host) for host, _ in endpoints)
         if public and not call.details.settings:
@@ -75,11 +78,29 @@ class _Linker:
             return _Verdict() if known else verdict
         return replace(verdict, doubt=_doubt_about_host(call, host) or verdict.doubt)
 
+    def _by_name_in_url(self, call: Flow, endpoints: Sequence[tuple[str, str]]) -> _Verdict | None:
+        """A URL that names a service: `billing.example.com/...`, or `gateway.example.com/billing/...`."""
+        for host, path in endpoints:
+            labels = host.partition(":")[0].split(".")
+            places = [("-".join(labels[:count]), path) for count in range(1, len(labels))]
+            first, _, rest = path.removeprefix("/").partition("/")
+            if not self._table.fitting(call.operation, path, under_base=False):
+                places.append((first.lower(), f"/{rest}"))
+            for name, inner in places:
+                services = self._named.get(name.replace("_", "-"), set()) - {service_of(call)}
+                fits = self._table.fitting(call.operation, inner, under_base=False) if services else []
+                verdict = _only([fit for fit in fits if fit.route.service in services])
+                if verdict.route:
+                    is_sure = inner == path and bool(call.details.settings)
+                    doubt = "" if is_sure else "its URL holds this service's name and the path fits this route"
+                    return replace(verdict, doubt=verdict.doubt or doubt)
+        return None
+
     def _by_path(self, call: Flow, endpoints: Sequence[tuple[str, str]]) -> _Verdict:
         host, path = endpoints[0]
         if is_plain(path):
             return _Verdict(doubt="its path is too plain to tell one service from another")
-        if host == "*" and not _is_inherited(call) and literal_count(path) < 2:
+        if host == "*" and not _is_inherited(call) and not call.details.settings and literal_count(path) < 2:
             return _Verdict(doubt="its host is known only at run time")
         for host, path in endpoints:
             fits = self._table.fitting(call.operation, path, under_base=has_setting(host))
@@ -142,7 +163,7 @@ def _leads_to(route: Route, call: Flow) -> bool:
 
 def _doubt_about_host(call: Flow, host: str) -> str:
     if _is_inherited(call):
-        return "the client's base class was not scanned; its verb and path fit this route alone"
+        return "the client's class was not scanned; its verb and path fit this route alone"
     if has_setting(host) or call.details.settings:
         return ""
     return "its host is not known to be this service; its method and path fit this route alone"

@@ -24,6 +24,7 @@ from analyzer.evaluate.domain.values import (
     Map,
     Param,
     Seq,
+    Text,
     Union,
     Value,
     past_limit,
@@ -197,6 +198,13 @@ def _initialised(run: Run, instance: Instance, assigner: Function, name: str) ->
     elif type(constructor) is Func and constructor.function is not assigner:
         own = summaries.field(run, constructor.function, name)
         value, is_final = own.value or value, is_final and own.is_final
+        assigner = constructor.function if own.value else assigner
+    if value.deps == FIRST_PARAMETER and assigner.owner is not instance.cls and type(value) in (Text, Union):
+        # An inherited constructor builds the text from class attributes, which this subclass may override.
+        unknown = [RUN_TIME] * (len(assigner.node.parameters) - 1)
+        precise = summaries.field(run, assigner, name, (Instance(instance.cls, deps=instance.deps), *unknown))
+        if precise.value is not None:
+            return _Assigned(precise.value, True, is_final and precise.is_final)
     return _Assigned(erase_parameters(value, instance.deps), True, is_final)
 
 

@@ -23,6 +23,7 @@ from analyzer.flows.resource import Resource
 
 _AnchorKey = tuple[Site, Site, str, bool, bool]
 _CREDENTIALS = re.compile(r"(?<=://)[^/\s]*@|\?[\w-]+=.*")
+_API_VERSION = re.compile(r"/v\d+(?:\.\d+)?/")
 _CONTROL = re.compile(r"\s+")
 _FIELDS: dict[Detail, tuple[str, Callable[[list[str]], object]]] = {
     "key": ("keys", tuple),
@@ -49,8 +50,10 @@ def place(world: Interpreter, found: FinalEffects) -> list[Placed]:
     scanned = set(world.modules())
     held = _agreed_anchors(world, [*(effect for _, effect in found.effects), *found.trials])
 
-    def anchored(effect: Effect) -> Site | None:
-        return next((anchor.site for anchor in effect.anchors if _anchor_key(anchor.site, effect) in held), None)
+    held_by_calls = held | _anchors_of_one_endpoint(world, [effect for _, effect in found.effects])
+
+    def anchored(effect: Effect, among: set[_AnchorKey] = held_by_calls) -> Site | None:
+        return next((anchor.site for anchor in effect.anchors if _anchor_key(anchor.site, effect) in among), None)
 
     def reportable(site: Site, otherwise: Site) -> Site:
         is_elsewhere = site.module.tree is not world.tree and not site.module.is_installed
@@ -61,7 +64,7 @@ def place(world: Interpreter, found: FinalEffects) -> list[Placed]:
         Placed(site if effect.home in generic else reportable(anchored(effect) or effect.home, site), effect)
         for site, effect in found.effects
     ]
-    agreed = [Placed(site, effect) for effect in found.trials if (site := anchored(effect))]
+    agreed = [Placed(site, effect) for effect in found.trials if (site := anchored(effect, held))]
     best = {
         _anchor_key(each.site, each.effect): known_characters(each.effect.access.name)
         for each in agreed
@@ -133,6 +136,16 @@ def _agreed_anchors(world: Interpreter, effects: Iterable[Effect]) -> set[_Ancho
     held = {key for key, seen in contexts.items() if len(names[key]) == 1 or (len(seen) == 1 and all(seen))}
     # A flow that only may happen, such as a cascade, is listed with the certain one that causes it.
     return {key for key in held if (*key[:-1], False) in held or (*key[:-1], False) not in contexts}
+
+
+def _anchors_of_one_endpoint(world: Interpreter, effects: Iterable[Effect]) -> set[_AnchorKey]:
+    """The lines of an API client whose callers all ask for one path, though maybe of several versions of the API."""
+    paths: dict[_AnchorKey, set[str]] = defaultdict(set)
+    for effect in effects:
+        for anchor in effect.anchors if effect.access.kind == "http" else ():
+            if anchor.site.module.tree is world.tree:
+                paths[_anchor_key(anchor.site, effect)].add(_API_VERSION.sub("/", effect.printed))
+    return {key for key, seen in paths.items() if len(seen) == 1}
 
 
 def _without_repeated_stages(placed: list[Placed]) -> list[Placed]:

@@ -69,6 +69,9 @@ _PACKAGES = frozenset(name.partition(".")[0] for name in (*_MODULES, *_CLIENTS, 
 _NAMED_AS_CLIENT = re.compile(r"(?:^|_)(?:session|client|http|requests)$", re.IGNORECASE)
 _ABSOLUTE = re.compile(r"https?://|\$\{\w*(?:URL|URI|HOST|ENDPOINT|ADDRESS)\w*\}/", re.IGNORECASE)
 _RELATIVE = re.compile(r"/?[A-Za-z_][\w.*-]*/[^\s]*|/[A-Za-z_][^\s]*")
+_ROOTED = re.compile(r"/[A-Za-z_][^\s]*$")
+_UNDER_BASE = re.compile(r"(?:https?://[^/\s]+|\*|\$\{[^}]*\})?(?<=.)/[A-Za-z_][^\s]*$")
+_MAKES_CLIENT = re.compile(r"\.\w*(?:session|http\w*client|(?:api|rest|auth\d?)_?client)$", re.IGNORECASE)
 _NOT_CLIENTS = ("builtins.", "typing.", "abc.", "collections.", "django.", "rest_framework.", "unittest.", "locust.")
 
 
@@ -99,14 +102,23 @@ class Clients(Library):
         return _inherited(frame, client, callee.name, arguments) if type(client) is Instance else None
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
-        """`session.get("https://...")` on an object of unknown type."""
+        """`session.get("https://...")` on an object of unknown type. With a mere path, a route must confirm it."""
         if method not in _VERB_METHODS and method != "request":
             return None
         url = arguments.get(method == "request", "url")
-        named = type(receiver) in (Param, Member) and _NAMED_AS_CLIENT.search(getattr(receiver, "name", ""))
-        if url is None or not (named or method in ("post", "patch")) or not _all_match(_ABSOLUTE, url):
+        if url is None:
             return None
-        return _send(frame, "http.request", method, arguments, None)
+        made_by = receiver.origin if type(receiver) is Unknown else ""
+        name = getattr(receiver, "name", "") if type(receiver) in (Param, Member) else ""
+        is_client = bool(_NAMED_AS_CLIENT.search(name) or _MAKES_CLIENT.search(made_by))
+        if _all_match(_ABSOLUTE, url) and (is_client or method in ("post", "patch")):
+            return _send(frame, "http.request", method, arguments, None)
+        if is_client or (made_by and _all_match(_UNDER_BASE, url)):
+            if made_by and url.deps:
+                frame.needs_text(url)
+            verb = arguments.get(0, "method") or RUN_TIME if method == "request" else Const(method)
+            _touch_unconfirmed(frame, verb, url, _ROOTED)
+        return None
 
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
         if type(receiver) is Handle and (receiver.kind, name) in ((_CLIENT, "base_url"), (_REQUEST, "method")):
@@ -208,8 +220,17 @@ def _inherited(frame: Frame, client: Instance, method: str, given: Arguments) ->
         frame.needs_text(url)
     verb = given.get(0, "method") or RUN_TIME if generic else Const(method.lstrip("_"))
     for each in options(url):
-        if _all_match(_RELATIVE, each):
-            _touch(frame, INHERITED_RULE, verb, concat(["/", each]))
-        elif _all_match(_ABSOLUTE, each):
+        if _all_match(_ABSOLUTE, each):
             _touch(frame, "http.request", verb, each)
+        else:
+            _touch_unconfirmed(frame, verb, each, _RELATIVE)
     return None
+
+
+def _touch_unconfirmed(frame: Frame, verb: Value, url: Value, relative: re.Pattern[str]) -> None:
+    """A call that looks like a request, on an object whose class was not scanned."""
+    for each in options(url):
+        if _all_match(_UNDER_BASE, each):
+            _touch(frame, INHERITED_RULE, verb, each)
+        elif _all_match(relative, each):
+            _touch(frame, INHERITED_RULE, verb, concat(["/", each]))

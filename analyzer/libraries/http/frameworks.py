@@ -19,12 +19,14 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.http.patterns import ROUTER, VIEWSET, Registry, is_router, pattern, place
-from analyzer.libraries.http.urls import VERBS
+from analyzer.libraries.http.urls import VERBS, from_regex
+from analyzer.libraries.http.views import is_falcon_resource
 from analyzer.libraries.settings.flask_config import APPLICATION
 
 DECORATOR = "http.decorator"
 
 _POWERTOOLS = "aws_lambda_powertools"
+_NESTED = "rest_framework_nested"
 _APPLICATIONS = {"flask": "Flask", "quart": "Quart", "apiflask": "APIFlask", "flask_openapi3": "OpenAPI"}
 _ROUTERS = {
     "flask": "Blueprint",
@@ -40,6 +42,8 @@ _ROUTERS = {
     "aiohttp": "Application RouteTableDef",
     "ninja": "NinjaAPI Router",
     "rest_framework": "DefaultRouter SimpleRouter",
+    _NESTED: "DefaultRouter SimpleRouter NestedDefaultRouter NestedSimpleRouter NestedMixin",
+    "falcon": "App API",
     "sanic": "Sanic Blueprint",
     "bottle": "Bottle",
     "chalice": "Chalice Blueprint",
@@ -96,8 +100,12 @@ def construct(call: Call, dotted: str) -> Value:
     prefix = given.get(None, "prefix", "url_prefix")
     if name == "Namespace":
         prefix = given.get(2, "path") or concat(["/", given.get(0, "name") or EMPTY])
+    parent = given.get(0, "parent_router") if name.startswith("Nested") else None
+    if type(parent) is Handle:
+        # A nested router serves its view sets under the path of one object of its parent.
+        prefix = concat([parent.get("prefix") or EMPTY, "/", _plain(given.get(1, "parent_prefix")), "/*/"])
     fields = {"framework": Const(dotted.partition(".")[0]), "prefix": prefix or EMPTY, **place(call.frame)}
-    if slash := given.get(None, "trailing_slash"):
+    if slash := given.get(None, "trailing_slash") or (parent.get("slash") if type(parent) is Handle else None):
         fields["slash"] = slash
     if name in _PARTS:
         fields["part"] = TRUE
@@ -107,6 +115,11 @@ def construct(call: Call, dotted: str) -> Value:
     if routes := given.get(0 if dotted.startswith("starlette") and name == "Router" else None, "routes"):
         call.registry.add(call.frame, router, routes)
     return router
+
+
+def _plain(regex: Value | None) -> Value:
+    text = literal(regex)
+    return Const(from_regex(text)) if text else regex or EMPTY
 
 
 def _init_app(call: Call) -> Value:
@@ -140,6 +153,9 @@ def _add_route(call: Call) -> Value:
     given = call.given
     if call.framework == Const("aiohttp"):
         return call.add(_path(given, 1), given.get(2, "handler"), methods=given.get(0, "method"))
+    if call.framework == Const("falcon") or is_falcon_resource(given.get(1, "resource")):
+        suffix = given.get(None, "suffix") or EMPTY
+        return call.add(given.find(0, "uri_template"), given.get(1, "resource"), responders=suffix)
     path, view = (1, 0) if call.framework == Const("sanic") else (0, 1)
     return call.add(_path(given, path), given.get(view, "endpoint", "route"), methods=given.get(2, "methods"))
 
@@ -177,7 +193,11 @@ def _mount(call: Call) -> Value:
 
 def _register_viewset(call: Call) -> Value | None:
     viewset = call.given.get(1, "viewset")
-    if call.framework != Const("rest_framework") or viewset is None or type(call.router) is not Handle:
+    if (
+        call.framework not in (Const("rest_framework"), Const(_NESTED))
+        or viewset is None
+        or type(call.router) is not Handle
+    ):
         return None
     target = handle(VIEWSET, {"class": viewset, "slash": call.router.get("slash") or TRUE})
     default = viewset.info.name.removesuffix("ViewSet").lower() if type(viewset) is Class else ""

@@ -3,6 +3,7 @@
 from analyzer.evaluate.library import Library, World
 from analyzer.libraries.http.clients import Clients
 from analyzer.libraries.http.entries import Commands, Handlers
+from analyzer.libraries.http.grpc import Grpc
 from analyzer.libraries.http.servers import Servers
 
 
@@ -10,6 +11,7 @@ def libraries(world: World) -> list[Library]:
     return [
         Clients(world),
         Servers(world),
+        Grpc(world),
         Commands(world),
         Handlers(world),
     ]

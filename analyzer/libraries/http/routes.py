@@ -5,7 +5,18 @@ from collections.abc import Iterator, Mapping, Sequence
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.text import Piece, Spelling, spellings
-from analyzer.evaluate.domain.values import Class, Const, Func, Handle, ModuleRef, Setting, Value, literal, union
+from analyzer.evaluate.domain.values import (
+    Class,
+    Const,
+    Func,
+    Handle,
+    ModuleRef,
+    Setting,
+    Value,
+    class_behind,
+    literal,
+    union,
+)
 from analyzer.evaluate.library import Access, Detail, World
 from analyzer.flows.entries import Entry
 from analyzer.libraries.http import views
@@ -125,6 +136,9 @@ class Routes:
         self._world.name_route(holder, f"{namespace}:{name}" if namespace else name)
 
     def _answers(self, view: Value, entry: Handle) -> list[views.Answer]:
+        if (suffix := entry.get("responders")) is not None:
+            resource = class_behind(view)
+            return views.responder_answers(resource, literal(suffix) or "") if resource else []
         listed = views.verbs_in(entry.get("methods"))
         held = view if type(view) is Handle and view.kind in (VIEW, VIEWSET) else None
         cls = held.get("class") if held else view

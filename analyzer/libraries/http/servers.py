@@ -32,6 +32,7 @@ from analyzer.libraries.http.frameworks import (
 )
 from analyzer.libraries.http.patterns import PATTERN, ROOT, VIEW, Registry, is_router, site_of
 from analyzer.libraries.http.routes import Routes
+from analyzer.libraries.http.views import is_falcon_resource
 
 _URL_PACKAGES = ("django.urls", "django.conf.urls", "rest_framework")
 
@@ -83,7 +84,7 @@ class Servers(Library):
         return None
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
-        if method not in UNMISTAKABLE:
+        if method not in UNMISTAKABLE and not (method == "add_route" and is_falcon_resource(arguments.get(1))):
             return None
         first = arguments.get(0, "rule", "path", "router", "blueprint")
         if first is None or not (is_router(first) or (literal(first) or "").startswith("/")):

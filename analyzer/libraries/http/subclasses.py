@@ -7,7 +7,7 @@ from analyzer.libraries.http.patterns import ROUTER
 from analyzer.syntax import nodes
 
 _FIELD = "<router>"
-_ROUTER_NAMES = ("Router", "Blueprint", "Namespace", "Api")
+_ROUTER_NAMES = ("Router", "Blueprint", "Namespace", "Api", "App", "falcon.API", "NestedMixin")
 
 
 def router_base(cls: ClassInfo) -> str:

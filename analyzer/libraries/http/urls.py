@@ -16,6 +16,7 @@ _TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?:.*[A-Za-z\d]{20}.*|[\da-fA-F-]{32
 _PLACEHOLDER = re.compile(r"<[^<>]*>|(?<!\$)\{(?:[^{}]|\{[^{}]*\})*\}")
 _GROUP = re.compile(r"\((?:\\.|\[[^\]]*\]|[^()\\\[])*\)[?*+]?")
 _VARIABLE_TEXT = re.compile(r"(?:\[[^\]]*\]|\\[dwSs])(?:[*+?]|\{[\d,]*\})?\??|(?<!\\)\.[*+]\??")
+_LOOKAROUND = ("(?=", "(?!", "(?<=", "(?<!")
 _HOLE = "\0"
 
 
@@ -45,10 +46,14 @@ def _tidy(path: str) -> str:
     return re.sub(r"([/*])\1+", r"\1", _PLACEHOLDER.sub("*", path))
 
 
+def _group_text(group: re.Match[str]) -> str:
+    return "" if group[0].endswith("?") or group[0].startswith(_LOOKAROUND) else _HOLE
+
+
 def from_regex(written: str) -> str:
     """A path for a regular expression: each group or class of characters is `*`, and what is optional is left out."""
     text = written.removeprefix("^").removesuffix("$").removesuffix(r"\Z")
-    while (simpler := _GROUP.sub(lambda group: "" if group[0].endswith("?") else _HOLE, text)) != text:
+    while (simpler := _GROUP.sub(_group_text, text)) != text:
         text = simpler
     text = _VARIABLE_TEXT.sub(_HOLE, text).replace("/?", "/")
     return re.sub(r"\\(.)", r"\1", text).replace(_HOLE, "*")

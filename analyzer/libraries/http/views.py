@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
-from analyzer.evaluate.domain.values import FALSE, TRUE, Class, Func, Handle, Map, Partial, Value, literal
+from analyzer.evaluate.domain.values import FALSE, TRUE, Class, Func, Handle, Instance, Map, Partial, Value, literal
 from analyzer.evaluate.library import World
 from analyzer.libraries.http.patterns import flattened
 from analyzer.libraries.http.urls import ANY_VERB, VERBS, from_regex
@@ -86,6 +86,16 @@ def class_answers(cls: ClassInfo, actions: Value | None) -> list[Answer]:
         dispatcher = next((name for name in ("dispatch", "dispatch_request") if cls.member(name)), "")
         answers = dict.fromkeys(verbs_in(cls.member("methods")) or [ANY_VERB], _code(cls, dispatcher))
     return _allowed(cls, [Answer(verb, code) for verb, code in answers.items()])
+
+
+def is_falcon_resource(value: Value | None) -> bool:
+    return type(value) is Instance and bool(responder_answers(value.cls, ""))
+
+
+def responder_answers(cls: ClassInfo, suffix: str) -> list[Answer]:
+    """Falcon's `on_get`, or `on_get_collection` for a route with that suffix."""
+    names = {verb: "_".join(filter(None, ["on", verb.lower(), suffix])) for verb in VERBS}
+    return [Answer(verb, member) for verb, name in names.items() if type(member := cls.member(name)) is Func]
 
 
 def viewset_answers(world: World, cls: ClassInfo, slash: Value | None) -> list[Answer]:

@@ -27,6 +27,15 @@ class Component(Struct, frozen=True, forbid_unknown_fields=True):
     purpose: str = ""
 
 
+class StatedFlows(Struct, frozen=True, forbid_unknown_fields=True):
+    """What a function reads and writes. It is written `path::name`, or `name` if only one has that name."""
+
+    function: str
+    reads: list[str] = []
+    writes: list[str] = []
+    operation: str = ""
+
+
 class RepositoryConfig(Struct, frozen=True, forbid_unknown_fields=True):
     """What the code of one repository cannot tell."""
 
@@ -38,6 +47,10 @@ class RepositoryConfig(Struct, frozen=True, forbid_unknown_fields=True):
     skip: list[str] = []
     rules: list[str] = []
     settings: dict[str, str] = {}
+    flows: list[StatedFlows] = []
+    """Flows that the scan does not find."""
+    names: list[StatedFlows] = []
+    """Names for flows that the scan lists as `?`."""
 
 
 class Config(RepositoryConfig, frozen=True, forbid_unknown_fields=True):

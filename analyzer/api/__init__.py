@@ -9,7 +9,7 @@ from collections.abc import Mapping, Sequence
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING
 
-from analyzer.api.inputs import Input, find_sources, finished_scan, repository_paths, scan_options
+from analyzer.api.inputs import Input, find_sources, finished_scan, report_warnings, repository_paths, scan_options
 from analyzer.api.options import Options, Paths, StrPath, as_strings
 from analyzer.errors import IncompleteScan, InputError
 from analyzer.flows.graph import CallGraph
@@ -41,6 +41,7 @@ def scan(*paths: StrPath, call_graph: bool = False, columns: bool = False, optio
     sources = find_sources(named, options)
     settings = scan_options(named, options, with_graph=call_graph, with_columns=columns)
     result = run.scan(sources, settings, options.on_progress)
+    report_warnings(result, options)
     options.on_unread(result.unread)
     return result
 
@@ -120,6 +121,7 @@ def impact(
             scan_options(paths, options, with_graph=True, with_columns=True),
         )
         result = run.scan(sources, settings, options.on_progress)
+        report_warnings(result, options)
         by_name = {run.repository_name(source, settings): source for source in sources}
     else:
         stored, _ = finished_scan(inputs)

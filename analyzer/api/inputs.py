@@ -64,6 +64,12 @@ def _environment(path: StrPath | None) -> str:
     return whole
 
 
+def report_warnings(result: ScanResult, options: Options) -> None:
+    for note in result.notes:
+        if note.severity == "warning":
+            options.on_warning(one_line(note.message))
+
+
 def is_stored_scan(path: str) -> bool:
     from analyzer.sources.kinds import is_source
 

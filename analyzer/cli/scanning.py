@@ -103,7 +103,7 @@ def print_summary(scan_result: ScanResult) -> None:
         f"{counted(len(names), 'repository', 'repositories')}: {', '.join(names)}",
         f"{counted(scan_result.files_read, 'file')} read, {scan_result.files_skipped:,} skipped{unread}",
         _flow_counts(scan_result),
-        *(f"{note.severity}: {note.message}" for note in scan_result.notes),
+        *(f"note: {note.message}" for note in scan_result.notes if note.severity == "note"),
     ]
     if any(each.columns for each in scan_result.repositories):
         untold = sum(flow.resource.column == UNKNOWN_COLUMN for flow in scan_result.columns)

@@ -92,6 +92,9 @@ class World(Protocol):
     def with_columns(self) -> bool:
         """Whether the scan wants columns. If not, a library should spend no time on them."""
 
+    def note_setting_used(self, name: str) -> None:
+        """Says that the code reads a setting that `dfg.toml` supplies."""
+
     def watch(self, name: str) -> None:
         """Has the attribute and item hooks asked about this name on any receiver, known or not."""
 

@@ -9,6 +9,8 @@ from analyzer.libraries.http import library as http
 from analyzer.libraries.orm.django.library import Django
 from analyzer.libraries.orm.sqlalchemy.library import SQLAlchemy
 from analyzer.libraries.settings import library as settings
+from analyzer.libraries.settings.catalog import SettingCatalog
+from analyzer.libraries.settings.supplied import SuppliedSettings
 from analyzer.libraries.web import library as web
 
 # Every ORM is always consulted, since models may come from another repository.
@@ -17,8 +19,9 @@ _ORMS = (Django, SQLAlchemy)
 
 def libraries(world: World) -> list[Library]:
     orms = [make(world) for make in _ORMS]
+    catalog = SettingCatalog(world)
     described = [
-        *settings.libraries(world),
+        *settings.libraries(catalog),
         *(each for library in orms for each in (library, *library.add_ons())),
         *web.libraries(world, [library.orm.catalog for library in orms]),
         *http.libraries(world),
@@ -26,5 +29,6 @@ def libraries(world: World) -> list[Library]:
         *sql_guesses.libraries(world),
         *escapes.libraries(world, [library.orm for library in orms]),
         *utilities.libraries(world),
+        SuppliedSettings(catalog),
     ]
     return [*described, Dependencies(world, described)]

@@ -31,11 +31,14 @@ class ImportFinder:
         self._tree = tree
         self._neighbours = neighbours
         self._layouts: dict[Tree, Layout] = {}
+        self._is_namespace: Callable[..., bool] = cache(lambda location: not _is_regular_package(location))
+        self._imported_as: dict[Location, str] = {}
+        """The dotted name of each folder that was imported, which its path alone does not tell."""
         self._found: dict[tuple[Tree, str, str], Location | None] = {}
 
     def layout(self, tree: Tree) -> Layout:
         if tree not in self._layouts:
-            self._layouts[tree] = Layout(tree.paths)
+            self._layouts[tree] = Layout(tree.paths, tree.read)
         return self._layouts[tree]
 
     def relative(self, tree: Tree, importer: str, level: int, dotted: str) -> Location | None:
@@ -48,11 +51,23 @@ class ImportFinder:
         return None if path is None else (tree, path)
 
     def child(self, tree: Tree, package: str, name: str) -> Location | None:
-        """A submodule of the package at a path."""
+        """A submodule of the package at a path. A namespace package may hold it in another of its parts."""
         if package.endswith(".py") and posixpath.basename(package) != "__init__.py":
             return None
         path = self.layout(tree).locate(package.removesuffix("__init__.py"), name)
-        return None if path is None else (tree, path)
+        if path is not None and path.endswith(".py"):
+            return tree, path
+        if package.endswith(".py") and not self._is_namespace((tree, package)):
+            return None if path is None else (tree, path)
+        dotted = f"{self._imported_as.get((tree, package)) or self.layout(tree).module_name(package)}.{name}"
+        if path is None:
+            return (
+                self.absolute(tree, posixpath.join(package.removesuffix("__init__.py"), "__init__.py"), dotted)
+                if package
+                else None
+            )
+        self._imported_as.setdefault((tree, path), dotted)
+        return tree, path
 
     def absolute(self, tree: Tree, importer: str, dotted: str) -> Location | None:
         """Looks in the importer's own repository first, then in the others, then in the environment."""
@@ -60,6 +75,8 @@ class ImportFinder:
         if key not in self._found:
             self._found[key] = self._search(tree, importer, dotted)
         found = self._found[key]
+        if found and not found[1].endswith(".py"):
+            self._imported_as.setdefault(found, dotted)
         # A module that imports its own name means the package that it wraps.
         is_itself = found is not None and found[0] is tree and found[1] == importer and "." not in dotted
         return None if is_itself and not importer.endswith("__init__.py") else found
@@ -113,10 +130,16 @@ class ImportFinder:
         found = self._in_environment(dotted)
         return found if found and self.installed.is_promising(found) else None
 
-    def package_around(self, location: Location) -> Location:
-        """The top-level package of an installed module."""
+    def package_around(self, location: Location, dotted: str) -> Location | None:
+        """The top-level package of a module that was found under a dotted name."""
         tree, path = location
-        return tree, self.layout(tree).locate("", path.partition("/")[0].removesuffix(".py")) or path
+        stem, (top, _, rest) = path.removesuffix(".py").removesuffix("/__init__"), dotted.partition(".")
+        folder = stem.removesuffix("/" + rest.replace(".", "/"))
+        if folder == stem:
+            return None
+        around = tree, f"{folder}/__init__.py" if self.layout(tree).is_package(folder) else folder
+        self._imported_as.setdefault(around, top)
+        return around
 
     def _by_search_path(self, tree: Tree, dotted: str) -> Location | None:
         """`sys.path` changes and Lambda layers make any plain folder a root. Trust that only where one file fits."""

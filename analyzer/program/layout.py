@@ -2,29 +2,37 @@
 
 import posixpath
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cached_property
+
+from analyzer.program.packaging import BUILD_FILES, package_folders
 
 _PROJECT_FILES = frozenset({"pyproject.toml", "setup.py", "setup.cfg", "manage.py", "requirements.txt", "Pipfile"})
 
 
 class Layout:
-    """Built from paths alone."""
+    """Built from the paths, and from what the build files say."""
 
-    def __init__(self, paths: Iterable[str]) -> None:
+    def __init__(self, paths: Iterable[str], read: Callable[[str], bytes | None]) -> None:
         self.files: set[str] = set()
         self.folders: set[str] = set()
-        projects = {""}
+        projects, declared = {""}, []
         for path in paths:
             folder, _, name = path.rpartition("/")
             if name in _PROJECT_FILES:
                 projects.add(folder)
+            if name in BUILD_FILES:
+                declared += [(folder, *each) for each in package_folders(path, read(path))]
             if name.endswith(".py"):
                 self.files.add(path)
                 while folder and folder not in self.folders:
                     self.folders.add(folder)
                     folder = posixpath.dirname(folder)
         sources = {posixpath.join(project, name) for project in projects for name in ("src", "lib")}
+        declared = [each for each in declared if not each[2] or each[2] in self.folders]
+        self._mapped = sorted((each for each in declared if each[1]), key=lambda each: (-len(each[1]), each))
+        """The project, name and folder of each package whose folder is named otherwise; longest name first."""
+        projects |= {folder for _, package, folder in declared if not package}
         roots = projects | {folder for folder in sources & self.folders if not self.is_package(folder)}
         roots |= {posixpath.dirname(folder) for folder in self.folders if self._is_outermost_package(folder)}
         self.roots = sorted(roots, key=lambda root: (root.count("/") + bool(root), root))
@@ -41,6 +49,10 @@ class Layout:
     def locate(self, root: str, dotted: str) -> str | None:
         """The file of a module, or the folder of a namespace package."""
         stem = posixpath.join(root, dotted.replace(".", "/")).rstrip("/")
+        for project, package, folder in self._mapped:
+            if project == root and f"{dotted}.".startswith(f"{package}."):
+                stem = (folder + dotted.removeprefix(package).replace(".", "/")).lstrip("/")
+                break
         for path in (posixpath.join(stem, "__init__.py"), f"{stem}.py"):
             if path in self.files:
                 return path
@@ -53,7 +65,12 @@ class Layout:
     @cached_property
     def names(self) -> set[str]:
         """Of every module and folder, at any depth."""
-        return {path.rpartition("/")[2].removesuffix(".py") for path in self.files | self.folders}
+        return {path.rpartition("/")[2].removesuffix(".py") for path in self.files | self.folders} | self.mapped_names
+
+    @property
+    def mapped_names(self) -> set[str]:
+        """The top-level names that build files give to folders."""
+        return {package.partition(".")[0] for _, package, _ in self._mapped}
 
     @cached_property
     def _plain_folders(self) -> dict[str, list[str]]:
@@ -76,6 +93,11 @@ class Layout:
 
     def module_name(self, path: str) -> str:
         """The dotted name under which a file is most likely imported."""
+        for _, package, folder in self._mapped:
+            if folder and f"{path}/".startswith(f"{folder}/"):
+                return (package + path.removeprefix(folder).removesuffix(".py").replace("/", ".")).removesuffix(
+                    ".__init__"
+                )
         around = _ancestors(path)
         outermost = next((folder for folder in reversed(around) if self.is_package(folder)), None)
         above = around if outermost is None else _ancestors(outermost)
@@ -96,4 +118,7 @@ def top_level_names(layout: Layout) -> set[str]:
     """The packages and modules that another repository could import from this one."""
     roots = set(layout.roots)
     stems = layout.folders | {path.removesuffix(".py") for path in layout.files}
-    return {name for root, _, name in (stem.rpartition("/") for stem in stems) if root in roots and name.isidentifier()}
+    found = {
+        name for root, _, name in (stem.rpartition("/") for stem in stems) if root in roots and name.isidentifier()
+    }
+    return found | layout.mapped_names

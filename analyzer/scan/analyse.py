@@ -32,6 +32,7 @@ from analyzer.scan.findings import Findings
 from analyzer.scan.history import History, worth_storing
 from analyzer.scan.masked import masked_findings, masked_graph
 from analyzer.scan.sql_files import read_sql_files
+from analyzer.scan.stated import Stated, setting_label
 from analyzer.scan.symbols import call_graph
 from analyzer.scan.unattended import Unattended
 from analyzer.scan.watch import Watcher
@@ -121,7 +122,9 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     rows = [
         (waits_in, annotated(each, entries, revisions)) for waits_in, flow in rows for each in bindings.follow(flow)
     ]
-    rows += [("", annotated(flow, entries, revisions)) for flow in scripts.flows]
+    stated = Stated(tree.config, graph.symbols)
+    rows = [(waits_in if each is flow else "", each) for waits_in, flow in rows for each in stated.named(flow)]
+    rows += [("", annotated(flow, entries, revisions)) for flow in (*scripts.flows, *stated.added())]
     engines = engines_of(tree)
     drivers = Drivers(tree, graph, engines)
     rows = [(waits_in, drivers.marked(unattended.marked(flow))) for waits_in, flow in rows]
@@ -146,6 +149,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         schema=worth_storing(schema),
         unread=sorted([*world.failures.values(), *scripts.unread, *world.deployment.unread]),
         unscanned_packages=world.unscanned_packages(),
+        matched_entries=sorted({*stated.matched, *map(setting_label, world.settings_used)}),
         packages_read=world.imports.packages_read(),
         engines=engines,
         leads=sorted({*leads_among(recorded, flows, (each.resource for each in schema)), *direct_calls(flows, graph)}),

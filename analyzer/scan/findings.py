@@ -23,6 +23,8 @@ class Findings(Struct, frozen=True):
     schema: list[SchemaChange] = []
     unread: list[Unread] = []
     unscanned_packages: dict[str, int] = {}
+    matched_entries: list[str] = []
+    """The labels of the entries in `dfg.toml` that matched something in the code."""
     packages_read: list[str] = []
     """The installed packages that were read as source."""
     engines: tuple[str, ...] = ()

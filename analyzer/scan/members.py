@@ -79,7 +79,7 @@ class Files:
 def register(source: Source, options: ScanOptions) -> Files:
     with closing(source.open()) as snapshot:
         own = source.own_config(snapshot)
-        config, layout = _configure(source, own, options), Layout(snapshot.paths)
+        config, layout = _configure(source, own, options), Layout(snapshot.paths, snapshot.get)
         named = _named_environment(source, config.python, options)
         environments = [named, *own_environments(source.root, layout.projects)]
         member = Member(

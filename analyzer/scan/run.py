@@ -1,7 +1,7 @@
 """A scan from start to end."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 
 from analyzer.config import Config
@@ -14,6 +14,7 @@ from analyzer.scan.members import Files, Member, refuse_namesakes, register
 from analyzer.scan.mentions import search_for_mentions
 from analyzer.scan.options import ScanOptions
 from analyzer.scan.results import ReportStore, RepositoryResult
+from analyzer.scan.stated import entry_labels
 from analyzer.sources import kinds
 from analyzer.sources.cache import Cache, open_cache
 from analyzer.sources.configuration import FILE_NAME, merge
@@ -163,7 +164,19 @@ def _environment_notes(member: Member, packages: Sequence[str]) -> Iterator[Diag
         yield Diagnostic("environment", "note", None, message)
 
 
-def _notes(files: Mapping[str, Files], reports: Iterable[RepositoryResult], config: Config) -> Iterator[Diagnostic]:
+def _unmatched_entries(files: Mapping[str, Files], reports: Sequence[RepositoryResult]) -> Iterator[Diagnostic]:
+    """An entry that several repositories share need only match in one. A scan of single files cannot tell."""
+    given: dict[str, list[str]] = defaultdict(list)
+    for name, each in files.items():
+        for label in entry_labels(each.member.config) if not each.member.source.only else ():
+            given[label].append(name)
+    matched = {label for report in reports for label in report.findings.matched_entries}
+    for label in sorted(given.keys() - matched):
+        where = given[label][0] if len(set(given[label])) == 1 else "any repository"
+        yield Diagnostic("unmatched-entry", "warning", None, f"{label} in {FILE_NAME} matches nothing in {where}")
+
+
+def _notes(files: Mapping[str, Files], reports: Sequence[RepositoryResult], config: Config) -> Iterator[Diagnostic]:
     for (name, each), report in zip(files.items(), reports, strict=True):
         yield from _environment_notes(each.member, report.findings.packages_read)
         if report.vendored:
@@ -173,6 +186,7 @@ def _notes(files: Mapping[str, Files], reports: Iterable[RepositoryResult], conf
         for path, reason in sorted(each.snapshot.left_out.items()):
             if path.endswith("/") or path == FILE_NAME:
                 yield Diagnostic(NOT_SCANNED, "note", Location(name, path), f"{name}:{path} was not scanned: {reason}")
+    yield from _unmatched_entries(files, reports)
     known = {*files, *(each.member.source.folder_name for each in files.values())}
     for name in sorted(config.repos.keys() - known):
         message = f"[repos.{name}] in {FILE_NAME} matches no scanned repository"

@@ -172,7 +172,7 @@ class _Tree:
 
     @cached_property
     def scanned(self) -> Sequence[str]:
-        selection, layout = self._files.selection, Layout(self.paths)
+        selection, layout = self._files.selection, Layout(self.paths, self.read)
         found, waiting = list(selection.product), set(selection.if_imported)
         names = {posixpath.basename(path.removesuffix(".py").removesuffix("/__init__")) for path in waiting}
         for path in found:

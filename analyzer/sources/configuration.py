@@ -11,8 +11,9 @@ from typing import Any, TypeVar
 
 import msgspec
 
-from analyzer.config import Accepted, Component, Config, Policy, RepositoryConfig
+from analyzer.config import Accepted, Component, Config, Policy, RepositoryConfig, StatedFlows
 from analyzer.errors import InputError
+from analyzer.sources.kinds import fits_a_row
 
 FILE_NAME = "dfg.toml"
 
@@ -21,6 +22,8 @@ _SHAPES: dict[str, type[msgspec.Struct]] = {
     "": Config,
     "repos": RepositoryConfig,
     "policy": Policy,
+    "flows": StatedFlows,
+    "names": StatedFlows,
     "accept": Accepted,
     "components": Component,
 }
@@ -31,7 +34,7 @@ def parse_config(data: bytes, label: str) -> Config:
     """`label` names the file in errors. Paths of rules stay as they were written."""
     try:
         table = tomllib.loads(data.decode(json.detect_encoding(data)))
-        _spell_settings(table)
+        _allow_short_forms(table)
         config = msgspec.convert(table, Config)
     except UnicodeDecodeError:
         raise InputError(f"{label}: not UTF-8, which TOML requires; save it again as UTF-8") from None
@@ -44,15 +47,30 @@ def parse_config(data: bytes, label: str) -> Config:
     for name in (*config.aliases, *config.aliases.values()):
         if ":" not in name:
             raise InputError(f"{label}: `{name}` under `aliases` needs its kind, as in `db:{name}` or `s3:{name}`")
+    for entry in (entry for section in (config, *config.repos.values()) for entry in (*section.flows, *section.names)):
+        _check_stated(entry, label)
     return config
 
 
-def _spell_settings(table: dict[str, Any]) -> None:
-    """Turns settings into flat strings, so that `SHARD = 3` and `storage.bucket = "a"` need no more quotes."""
+def _check_stated(entry: StatedFlows, label: str) -> None:
+    if not entry.reads and not entry.writes:
+        raise InputError(f"{label}: the entry for `{entry.function}` needs `reads` or `writes`")
+    if not re.fullmatch(r"\w*", entry.operation):
+        raise InputError(f"{label}: the `operation` for `{entry.function}` must be one word, such as `INSERT`")
+    for name in (*entry.reads, *entry.writes):
+        if not re.fullmatch(r"[A-Za-z][\w-]*:\S.*", name.strip()) or not fits_a_row(name):
+            raise InputError(f"{label}: {name!r} for `{entry.function}` needs a kind and a name, as in `db:orders`")
+
+
+def _allow_short_forms(table: dict[str, Any]) -> None:
+    """Lets `SHARD = 3` and `storage.bucket = "a"` do without more quotes, and `reads = "db:a"` without brackets."""
     repos = table.get("repos")
     for section in [table, *(repos.values() if isinstance(repos, dict) else ())]:
         if isinstance(section, dict) and isinstance(settings := section.get("settings"), dict):
             section["settings"] = dict(_flattened(settings))
+        for entries in (section.get("flows"), section.get("names")) if isinstance(section, dict) else ():
+            for entry in (each for each in entries if isinstance(each, dict)) if isinstance(entries, list) else ():
+                entry.update({key: [entry[key]] for key in ("reads", "writes") if isinstance(entry.get(key), str)})
 
 
 def _flattened(settings: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, object]]:

@@ -172,6 +172,7 @@ def defined_attribute(run: Run, receiver: Value, name: str, use: Use = "referenc
     if base is not None and (provided := run.world.hooks.attribute(run, base, name)):
         return provided
     value = fields.read(run, receiver, slot) or _special(receiver, cls, name)
+    value = value and run.world.registries.filled(cls, name, value)
     if type(value) is Class and value.info.qualified_name.endswith(f".{name}"):
         run.world.graph.use(run, value.info.id, use)
     if exact or not slot.overriders or type(value) is Instance:

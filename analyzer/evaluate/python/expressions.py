@@ -108,6 +108,9 @@ def _call(run: Run, node: nodes.Call, may_await: bool = True) -> Value:
     elif stored:
         statements.store_attributes(run, None if on_self else holder, receiver, stored)
     elif func.attr in collections.MUTATORS and (changed := collections.mutated(run, receiver, func.attr, given)):
+        if func.attr in ("append", "add", "setdefault") and given.positional:
+            key = given.positional[0] if func.attr == "setdefault" else None
+            run.world.registries.note_store(run, holder, key, given.positional[-1])
         if type(holder) is nodes.Name and run.function is not None and holder.id not in run.scope:
             run.world.imports.note_additions(run, holder.id, changed)
         statements.rebind(run, holder, changed)

@@ -25,6 +25,7 @@ from analyzer.evaluate.python.frame import Run
 from analyzer.evaluate.python.functions import Functions
 from analyzer.evaluate.python.hierarchy import Hierarchy
 from analyzer.evaluate.python.modules import Modules, defined_names
+from analyzer.evaluate.python.registries import Registries
 from analyzer.evaluate.python.statements import NoOpStatements
 from analyzer.evaluate.python.summarise import Summaries
 from analyzer.evaluate.python.unresolved import UnresolvedCalls
@@ -65,6 +66,7 @@ class Interpreter:
         self.decorators = Decorators(self)
         self.annotations = Annotations(self)
         self.slots = Slots(self)
+        self.registries = Registries()
         self.no_op_statements = NoOpStatements()
         self.constructions = Constructions(self)
         self.call_log = CallLog()
@@ -72,6 +74,7 @@ class Interpreter:
         self.outer_runs: list[Run] = []
         """Runs of module bodies, decorators and declarations, whose flows have no caller to wait for."""
         self.schema: dict[SchemaChange, None] = {}
+        self.settings_used: set[str] = set()
         self.failures: dict[str, Unread] = {}
         self._mentioned: set[tuple[str, object]] = set()
         self.imports = Modules(self, ImportFinder(tree, neighbours, self.knows, self._moves_data))
@@ -95,19 +98,24 @@ class Interpreter:
         self.annotations.forget()
         self.functions.forget_defaults()
         self.no_op_statements.forget()
-        self.imports.run_postponed()
+        self.imports.run_type_checking()
         self.annotations.forget()
         for library in self.libraries:
             library.modules_ran()
-        # Decorators go first, since they fill registries that functions read.
-        for function in [each for module in self.evaluation_order for each in module.functions if each.node.decorators]:
-            self.decorators.applied_to(function)
+        self._apply_decorators()
+        self.imports.run_main_programs()
+        self._apply_decorators()
         for module in self.evaluation_order:
             for function in module.functions:
                 self._evaluate(function)
         self.summaries.resolve_cycles()
         for library in self.libraries:
             library.finish()
+
+    def _apply_decorators(self) -> None:
+        """They go before other code, since they fill registries that it reads."""
+        for function in [each for module in self.evaluation_order for each in module.functions if each.node.decorators]:
+            self.decorators.applied_to(function)
 
     def _evaluate(self, function: Function) -> None:
         if function.node.decorators:
@@ -194,6 +202,9 @@ class Interpreter:
         return run
 
     # Notes for later
+
+    def note_setting_used(self, name: str) -> None:
+        self.settings_used.add(name)
 
     def watch(self, name: str) -> None:
         self.hooks.watch(name)

@@ -24,6 +24,7 @@ from analyzer.evaluate.domain.values import (
     Seq,
     Unknown,
     Value,
+    arguments,
     literal,
     mapping,
     options,
@@ -40,6 +41,7 @@ from analyzer.syntax import nodes
 if TYPE_CHECKING:
     from analyzer.evaluate.python.interpreter import Interpreter
 
+_Postponed = tuple[Run, nodes.Stmt, Scope]
 Found = tuple[Value, str]
 """A value, and the symbol that reading it uses, if any."""
 
@@ -53,7 +55,8 @@ class Modules:
         self._globals: dict[tuple[ModuleInfo, str], Found | None] = {}
         self._assigned: dict[tuple[ModuleInfo, str], dict[Value, None]] = {}
         self._following: set[nodes.Import] = set()
-        self._postponed: list[tuple[Run, nodes.Stmt, Scope]] = []
+        self._for_type_checkers: list[_Postponed] = []
+        self._main_programs: list[_Postponed] = []
 
     def at(self, location: Location) -> ModuleInfo:
         tree, path = location
@@ -110,15 +113,21 @@ class Modules:
             # Its imports are often circular: bind them, but follow none yet.
             body = statement.branches[0].body
             statements.run_block(run, [*statement.orelse, *(each for each in body if type(each) is nodes.Import)])
-            self._postponed[:0] = [(run, each, {}) for each in body if type(each) is not nodes.Import]
+            self._for_type_checkers[:0] = [(run, each, {}) for each in body if type(each) is not nodes.Import]
             return True
         if not _is_main(run, statement):
             return False
-        self._postponed.append((run, statement, {} if run.scope is run.module.names else run.scope.copy()))
+        self._main_programs.append((run, statement, {} if run.scope is run.module.names else run.scope.copy()))
         return True
 
-    def run_postponed(self) -> None:
-        for run, statement, scope in self._postponed:
+    def run_type_checking(self) -> None:
+        self._run_postponed(self._for_type_checkers)
+
+    def run_main_programs(self) -> None:
+        self._run_postponed(self._main_programs)
+
+    def _run_postponed(self, postponed: list[_Postponed]) -> None:
+        for run, statement, scope in postponed:
             run.scope = {**run.module.names, **scope, "__name__": Const("__main__")}
             with self._world.guard(run.module, run.line):
                 statements.run_block(run, [statement])
@@ -129,8 +138,20 @@ class Modules:
 
     def global_name(self, module: ModuleInfo, name: str) -> Found | None:
         key = module, name
-        if key in self._globals:
-            return self._globals[key]
+        found = self._globals[key] if key in self._globals else self._read_global(module, name)
+        if found is not None and type(found[0]) in (Map, Seq):
+            return self._filled(module, name, found[0]), found[1]
+        return found
+
+    def _filled(self, module: ModuleInfo, name: str, container: Value) -> Value:
+        """A registry's entries are kept under the module that defines it, and may come after it was first read."""
+        held = module.names.get(name)
+        if type(held) is Imported and held.node.name and (source := self.source_of(held.importer, held.node)):
+            module, name = source, held.node.name
+        return self._world.registries.filled(module, name, container)
+
+    def _read_global(self, module: ModuleInfo, name: str) -> Found | None:
+        key = module, name
         self.run(module)
         if module.ahead and name not in module.names:
             self._run_ahead(module, name)
@@ -217,8 +238,8 @@ class Modules:
         bound = node.module if node.alias else node.module.partition(".")[0]
         whole = self._find(importer, node.module)
         module = self._find(importer, bound) if whole else None
-        if whole and whole.is_installed and not module:
-            module = self.at(self._finder.package_around((whole.tree, whole.path)))
+        if whole and not module and (around := self._finder.package_around((whole.tree, whole.path), node.module)):
+            module = self.at(around)
         return ModuleRef(module) if module else External(bound)
 
     def _external(self, importer: ModuleInfo, package: str, name: str) -> Value:
@@ -251,7 +272,15 @@ class Modules:
         if found is None and module.node is None and (module.is_installed or not module.path.endswith(".py")):
             # A namespace package may go on in one that was not read.
             return External(f"{module.name}.{name}"), ""
-        return found or (self.starred_in(module, name) or Unknown(f"`{module.name}` does not define `{name}`"), "")
+        if found is not None:
+            return found
+        value = self.starred_in(module, name) or self._made_on_demand(module, name)
+        return value or Unknown(f"`{module.name}` does not define `{name}`"), ""
+
+    def _made_on_demand(self, module: ModuleInfo, name: str) -> Value | None:
+        """What the module's `__getattr__` gives."""
+        hook = self.global_name(module, "__getattr__") if not name.startswith("__") else None
+        return hook and self._world.scratch(module).call(hook[0], arguments([Const(name)]))
 
     def import_star(self, run: Run, node: nodes.Import) -> None:
         source = self.source_of(run.module, node)

@@ -57,9 +57,11 @@ class SettingCatalog:
 
     def setting(self, scope: str, name: str, values: Iterable[Staged]) -> Setting:
         """Of two values of one stage, the earlier comes first."""
+        configured = self._configured.get(name.upper())
+        if configured is not None:
+            self.world.note_setting_used(name)
         if is_secret(name):
             return Setting(name, (), scope)
-        configured = self._configured.get(name.upper())
         if configured is not None:
             return Setting(name, (Const(configured),), scope)
         ranked = sorted((each for each in values if each[0] is not Stage.TEST), key=lambda each: each[0])

@@ -1,6 +1,6 @@
 """The libraries that know where settings come from."""
 
-from analyzer.evaluate.library import Library, World
+from analyzer.evaluate.library import Library
 from analyzer.libraries.settings.catalog import SettingCatalog
 from analyzer.libraries.settings.classes import ConfigurationClasses
 from analyzer.libraries.settings.django_settings import DjangoSettings
@@ -12,8 +12,7 @@ from analyzer.libraries.settings.modules import ConfigurationModules
 from analyzer.libraries.settings.options import CommandOptions
 
 
-def libraries(world: World) -> list[Library]:
-    catalog = SettingCatalog(world)
+def libraries(catalog: SettingCatalog) -> list[Library]:
     return [
         Environment(catalog),
         FlaskConfig(catalog),

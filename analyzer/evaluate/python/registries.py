@@ -1,0 +1,108 @@
+"""Registries: dictionaries and lists that decorators fill with functions or classes when modules are imported.
+
+    HANDLERS = {}
+
+    def handles(kind):
+        def register(function):
+            HANDLERS[kind] = function
+            return function
+        return register
+
+Values are immutable, so the entries are kept here, and added each time the global or attribute is read.
+"""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+from typing import TYPE_CHECKING
+
+from analyzer import limits
+from analyzer.evaluate.domain.definitions import ClassInfo, ModuleInfo
+from analyzer.evaluate.domain.substitution import erase_parameters
+from analyzer.evaluate.domain.values import (
+    RUN_TIME,
+    Class,
+    Func,
+    Imported,
+    Map,
+    ModuleRef,
+    Param,
+    Seq,
+    Value,
+    class_behind,
+    mapping,
+    sequence,
+)
+from analyzer.syntax import nodes
+
+if TYPE_CHECKING:
+    from analyzer.evaluate.python.frame import Run
+
+_Owner = ModuleInfo | ClassInfo
+_NAMED_AS_CODE = re.compile(r"(?:^|_)(?:f|fn|func|function|handler|callback|cls|klass|class_?)$")
+
+
+class Registries:
+    def __init__(self) -> None:
+        self._entries: dict[str, dict[_Owner, dict[tuple[Value, Value], None]]] = defaultdict(dict)
+
+    def note_store(self, run: Run, holder: nodes.Expr, key: Value | None, value: Value) -> None:
+        """Called for `holder[key] = value` and, with no key, for `holder.append(value)`."""
+        if run.function is None or not (type(value) in (Func, Class) or _may_be_code(run, value)):
+            return
+        place = _place(run, holder)
+        if place is None:
+            return
+        if value.deps:
+            run.demand.functions |= value.deps
+            run.demand.objects |= value.deps
+            run.demand.carried |= key.deps if key else 0
+        elif run.outermost.function is None:
+            owner, name = place
+            entries = self._entries[name].setdefault(owner, {})
+            if len(entries) < limits.COLLECTION_ITEMS:
+                entries[erase_parameters(key or RUN_TIME), value] = None
+            else:
+                run.world.limit_log.note("COLLECTION_ITEMS", run.outermost.site)
+
+    def filled(self, owner: _Owner, name: str, container: Value) -> Value:
+        """A global's or attribute's value, with what was registered in it. All objects of a class share entries."""
+        if name not in self._entries or (type(container) is not Map and type(container) is not Seq):
+            return container
+        owners = owner.mro if type(owner) is ClassInfo else [owner]
+        entries = [entry for each in owners for entry in self._entries[name].get(each, ())]
+        if not entries:
+            return container
+        if type(container) is Seq:
+            return sequence([*container.items, *(value for _, value in entries)], exact=False)
+        keys, written = {key for key, _ in entries}, container.entries if type(container) is Map else ()
+        return mapping([*(entry for entry in written if entry[0] not in keys), *entries], exact=False)
+
+
+def _may_be_code(run: Run, value: Value) -> bool:
+    """Whether a parameter is returned as it came, as a decorator's is, or is named like a function or class."""
+    if type(value) is not Param or not value.exact or run.function is None:
+        return False
+    returned = [each.value for each in run.function.node.body[-1:] if type(each) is nodes.Return]
+    is_returned = any(type(each) is nodes.Name and each.id == value.name for each in returned)
+    return (is_returned and len(run.function.node.parameters) <= 2) or bool(_NAMED_AS_CODE.search(value.name))
+
+
+def _place(run: Run, holder: nodes.Expr) -> tuple[_Owner, str] | None:
+    """The module or class that holds a container, and its name there. None for a local variable."""
+    if type(holder) is nodes.Attribute and type(holder.value) is nodes.Name:
+        owner = run.evaluate(holder.value)
+        found = owner.info if type(owner) is ModuleRef else class_behind(owner)
+        if type(found) is ClassInfo:
+            found = next(
+                (cls for cls in found.mro if holder.attr in cls.members or holder.attr in cls.assigners), found
+            )
+        return (found, holder.attr) if found else None
+    if type(holder) is not nodes.Name or holder.id in run.scope or holder.id not in run.module.names:
+        return None
+    held = run.module.names[holder.id]
+    if type(held) is Imported and held.node.name:
+        source = run.world.imports.source_of(held.importer, held.node)
+        return (source, held.node.name) if source else None
+    return run.module, holder.id

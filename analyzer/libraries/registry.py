@@ -7,14 +7,16 @@ from analyzer.libraries.dependencies import Dependencies
 from analyzer.libraries.escapes import library as escapes
 from analyzer.libraries.http import library as http
 from analyzer.libraries.orm.django.library import Django
+from analyzer.libraries.orm.peewee.library import Peewee
 from analyzer.libraries.orm.sqlalchemy.library import SQLAlchemy
+from analyzer.libraries.orm.tortoise.library import Tortoise
 from analyzer.libraries.settings import library as settings
 from analyzer.libraries.settings.catalog import SettingCatalog
 from analyzer.libraries.settings.supplied import SuppliedSettings
 from analyzer.libraries.web import library as web
 
 # Every ORM is always consulted, since models may come from another repository.
-_ORMS = (Django, SQLAlchemy)
+_ORMS = (Django, SQLAlchemy, Peewee, Tortoise)
 
 
 def libraries(world: World) -> list[Library]:

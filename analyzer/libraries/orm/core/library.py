@@ -1,9 +1,13 @@
 """The base of each ORM's `Library`."""
 
 from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.values import Handle
 from analyzer.evaluate.library import Library, World
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.schema import report_tables
+
+DRIVER_CONNECTION = Handle("rule.db_connection")
+"""A DB-API connection, whose methods the rule files describe."""
 
 
 class OrmLibrary(Library):

@@ -5,7 +5,9 @@ from collections.abc import Iterable, Iterator
 from msgspec.structs import astuple
 
 from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import (
+    NONE,
     Class,
     Const,
     Func,
@@ -15,6 +17,7 @@ from analyzer.evaluate.domain.values import (
     Seq,
     Union,
     Value,
+    each_option,
     literal,
     possibilities,
 )
@@ -70,6 +73,13 @@ def given(value: Value | None) -> Value | None:
 
 def last_name(dotted: str) -> str:
     return dotted.rpartition(".")[2]
+
+
+def qualified(table: Value, schema: Value | None) -> Value:
+    """A table's name with its schema, if it has one."""
+    if schema is None:
+        return table
+    return each_option(schema, lambda each: table if each == NONE else concat([each, ".", table]))
 
 
 def defines(cls: ClassInfo | None, method: str) -> bool:

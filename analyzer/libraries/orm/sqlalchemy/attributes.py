@@ -20,6 +20,7 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.library import DRIVER_CONNECTION
 from analyzer.libraries.orm.core.reading import decorator_words
 from analyzer.libraries.orm.sqlalchemy.classes import is_root
 from analyzer.libraries.orm.sqlalchemy.declarations import default_schema, table_handle
@@ -30,7 +31,6 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     CLASSES,
     COLUMN,
     COMPUTED_FROM,
-    DRIVER_CONNECTION,
     EXPRESSION,
     EXTENSION,
     FOREIGN_KEY,

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 
-from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import (
     NONE,
     Arguments,
@@ -10,11 +9,11 @@ from analyzer.evaluate.domain.values import (
     Const,
     Handle,
     Value,
-    each_option,
     handle,
     literal,
     sequence,
 )
+from analyzer.libraries.orm.core.reading import qualified
 from analyzer.libraries.orm.sqlalchemy.handles import (
     BASE,
     EXTENSION,
@@ -32,12 +31,6 @@ _RELATIONSHIP_OPTIONS = frozenset(
     {"backref", "back_populates", "lazy", "uselist", "cascade", "cascade_delete", "passive_deletes", "viewonly"}
     | {"foreign_keys", "remote_side", "query_class"}
 )
-
-
-def qualified(name: Value, schema: Value | None) -> Value:
-    if schema is None:
-        return name
-    return each_option(schema, lambda each: name if each == NONE else concat([each, ".", name]))
 
 
 def default_schema(holder: Value | None) -> Value | None:

@@ -33,8 +33,6 @@ QUERY = "sqlalchemy.query"
 # What runs them, and what comes back.
 SESSION = Handle("sqlalchemy.session")
 """A session, engine or connection, or a factory of one. A method that several of them have does the same in each."""
-DRIVER_CONNECTION = Handle("rule.db_connection")
-"""A DB-API connection, whose methods the rule files describe."""
 RESULT = "sqlalchemy.result"
 COLLECTION = "sqlalchemy.collection"
 OVERRIDE = "sqlalchemy.override"

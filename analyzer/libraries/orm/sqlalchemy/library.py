@@ -27,11 +27,11 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.idioms import Idioms
 from analyzer.evaluate.library import SLICE, Frame, Library, World
+from analyzer.libraries.orm.core.admin import AdminViews
 from analyzer.libraries.orm.core.library import OrmLibrary, if_imported
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import flattened
 from analyzer.libraries.orm.sqlalchemy import handles, results
-from analyzer.libraries.orm.sqlalchemy.admin import AdminViews
 from analyzer.libraries.orm.sqlalchemy.attributes import Attributes
 from analyzer.libraries.orm.sqlalchemy.binders import Binders
 from analyzer.libraries.orm.sqlalchemy.classes import PACKAGES, is_sqlmodel, snake_case
@@ -87,7 +87,7 @@ class SQLAlchemy(OrmLibrary):
     def add_ons(self) -> list[Library]:
         return if_imported(
             self.world,
-            (AdminViews(self.world, self._catalog), {"flask_admin", "sqladmin"}),
+            (AdminViews(self.world, self._catalog, "flask_admin.contrib.sqla"), {"flask_admin", "sqladmin"}),
             (Binders(self.world, self._work), {"wtforms", "flask_wtf", "marshmallow_sqlalchemy", "flask_marshmallow"}),
         )
 

@@ -7,9 +7,9 @@ from typing import Literal
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.values import NONE, Arguments, Value, literal
 from analyzer.evaluate.library import Frame, World
-from analyzer.libraries.orm.core.reading import flattened
+from analyzer.libraries.orm.core.reading import flattened, qualified
 from analyzer.libraries.orm.core.schema import resources
-from analyzer.libraries.orm.sqlalchemy.declarations import qualified, table_handle
+from analyzer.libraries.orm.sqlalchemy.declarations import table_handle
 from analyzer.libraries.sql_calls import touch_sql
 from analyzer.syntax import nodes
 

@@ -27,7 +27,7 @@ from analyzer.evaluate.library import World
 from analyzer.libraries.orm.core import catalog as core
 from analyzer.libraries.orm.core.catalog import key_of
 from analyzer.libraries.orm.core.model import Column, Model, Place, place_of
-from analyzer.libraries.orm.core.reading import last_name, variable_name, words_in
+from analyzer.libraries.orm.core.reading import last_name, qualified, variable_name, words_in
 from analyzer.libraries.orm.sqlalchemy.classes import (
     PACKAGES,
     UNION_BASE,
@@ -51,7 +51,7 @@ from analyzer.libraries.orm.sqlalchemy.columns import (
     attribute_name,
     read_column,
 )
-from analyzer.libraries.orm.sqlalchemy.declarations import default_schema, qualified
+from analyzer.libraries.orm.sqlalchemy.declarations import default_schema
 from analyzer.libraries.orm.sqlalchemy.handles import (
     BASE,
     COLUMN,

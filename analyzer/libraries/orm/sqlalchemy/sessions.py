@@ -22,11 +22,11 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.emit import touch_table
+from analyzer.libraries.orm.core.library import DRIVER_CONNECTION
 from analyzer.libraries.orm.core.reading import flattened
 from analyzer.libraries.orm.sqlalchemy import results
 from analyzer.libraries.orm.sqlalchemy.expressions import is_ours
 from analyzer.libraries.orm.sqlalchemy.handles import (
-    DRIVER_CONNECTION,
     EXPRESSION,
     NESTED,
     QUERY,

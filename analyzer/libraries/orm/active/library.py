@@ -1,0 +1,164 @@
+"""The hooks that treat models and their instances alike in each of these ORMs."""
+
+from abc import ABC, abstractmethod
+
+from analyzer.evaluate.domain.definitions import Function
+from analyzer.evaluate.domain.text import pattern, spellings
+from analyzer.evaluate.domain.values import (
+    RUN_TIME,
+    Arguments,
+    Class,
+    Const,
+    External,
+    Handle,
+    Instance,
+    Member,
+    Value,
+    class_behind,
+    depending,
+    handle,
+    union,
+)
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.active.catalog import DECLARATION, ActiveRelations
+from analyzer.libraries.orm.active.queries import Queries
+from analyzer.libraries.orm.core.emit import NAMED_AFTER
+from analyzer.libraries.orm.core.library import OrmLibrary
+from analyzer.libraries.orm.core.model import Model, Relation
+from analyzer.libraries.orm.core.orm import Orm, is_new
+from analyzer.libraries.orm.core.reading import defines, is_true, leaves, words_in
+from analyzer.libraries.sql_calls import touch_sql
+from analyzer.syntax import nodes
+
+_SIGNALS = frozenset({"pre_save", "post_save", "pre_delete", "post_delete", "pre_init"})
+
+
+class ActiveLibrary(OrmLibrary, ABC):
+    methods: frozenset[str]
+    """Those that every model and instance has."""
+    row_methods: frozenset[str]
+    """Those of them that are taken for an instance's when they are called on a variable named after a model."""
+    relation_methods: frozenset[str]
+    """The same for `variable.relation.method()`."""
+    database: Handle
+
+    def __init__(self, relations: ActiveRelations, write_methods: frozenset[str]) -> None:
+        super().__init__(Orm(relations, write_methods))
+        self.relations = relations
+        self.catalog = relations.catalog
+        self.queries = Queries(self.orm, relations)
+        self._options_kind = f"{self.catalog.orm}.options"
+
+    @abstractmethod
+    def _call_function(self, frame: Frame, dotted: str, given: Arguments) -> Value | None:
+        """A function or class of the ORM's packages."""
+
+    @abstractmethod
+    def _call_model(self, frame: Frame, receiver: Value, model: Model, name: str, given: Arguments) -> Value | None:
+        """A method of a model or of an instance."""
+
+    @abstractmethod
+    def _call_handle(self, frame: Frame, receiver: Handle, name: str, given: Arguments) -> Value | None: ...
+
+    @abstractmethod
+    def _of_model(self, frame: Frame, receiver: Value, model: Model, name: str) -> Value | None:
+        """An attribute of a model's class."""
+
+    @abstractmethod
+    def _follow(self, frame: Frame, row: Value, relation: Relation) -> Value:
+        """The attribute of an instance that a relation is."""
+
+    @abstractmethod
+    def _of_handle(self, frame: Frame, receiver: Handle, name: str) -> Value | None: ...
+
+    def knows(self, package: str) -> bool:
+        return package in self.catalog.packages
+
+    def _owns(self, value: Handle) -> bool:
+        return value.kind.startswith(f"{self.catalog.orm}.")
+
+    def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
+        if type(callee) is External:
+            return self._call_function(frame, callee.name, arguments) if self.catalog.is_ours(callee.name) else None
+        if type(callee) is not Member:
+            model = self.catalog.of_value(callee)
+            if model is None or defines(model.cls, "__init__"):
+                return None
+            return self.orm.row(model, callee.deps, [name for name, _ in arguments.keywords], new=True)
+        receiver = callee.receiver
+        if callee.name in self.methods and (model := self.catalog.subject(receiver)):
+            if receiver.deps and model.cls and model.cls.subclasses:
+                frame.needs_type(receiver)
+            return self._call_model(frame, receiver, model, callee.name, arguments)
+        if type(receiver) is Handle and self._owns(receiver):
+            return self._call_handle(frame, receiver, callee.name, arguments)
+        return None
+
+    def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
+        if not self.catalog.classes:
+            return None
+        if method in self.row_methods and (model := self.catalog.named_after(receiver)):
+            return self._call_model(frame, receiver, self.catalog.guessed(model, NAMED_AFTER), method, arguments)
+        if method in self.relation_methods and type(receiver) is Member:
+            owner = self.catalog.named_after(receiver.receiver)
+            if owner and (relation := self.relations.get(owner, receiver.name)) and relation.many:
+                return frame.call(Member(self._follow(frame, self.orm.row(owner), relation), method), arguments)
+        return None
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        model = self.catalog.of_value(receiver) or self.catalog.of_row(receiver)
+        if model is None:
+            if type(receiver) is not Handle or not self._owns(receiver):
+                return None
+            if receiver.kind == self._options_kind:
+                return self._option(self.catalog.by_key(receiver.get("model")), name, receiver.deps)
+            return receiver if name == DECLARATION else self._of_handle(frame, receiver, name)
+        if name == "_meta":
+            return handle(self._options_kind, {"model": Const(model.key)}, receiver.deps)
+        cls = class_behind(receiver)
+        is_inherited = name not in model.fields and (cls is None or cls.member(name) is None)
+        if name in self.methods and is_inherited:
+            return Member(receiver, name, deps=receiver.deps)
+        if self.catalog.of_value(receiver):
+            return self._of_model(frame, receiver, model, name)
+        if name not in model.fields and not is_inherited:
+            return None
+        if relation := self.relations.get(model, name):
+            return self._follow(frame, receiver, relation)
+        if model.abstract and receiver.deps:
+            frame.needs_type(receiver)
+        return RUN_TIME if name in ("id", "pk") or self.catalog.declaring(model, name) else None
+
+    def _option(self, model: Model, name: str, deps: int) -> Value | None:
+        if name in (*self.catalog.table_options, "db_table"):
+            table = self.catalog.bare_table(model)
+            return depending(table, deps, "model") if model.abstract else table
+        return self.database if name in ("database", "db") else None
+
+    def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
+        return self.orm.assigned(receiver, name) if self.catalog.of_row(receiver) else None
+
+    def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
+        """The sender and the instance that a signal passes first."""
+        if not self.catalog.classes or parameter not in function.node.parameters[:2]:
+            return None
+        calls = [each.value for each in function.node.decorators if type(each.value) is nodes.Call]
+        written = [
+            self.world.frame(function.module, call.line).evaluate(argument)
+            for call in calls
+            if next(words_in(call), "") in _SIGNALS
+            for argument in (*call.args, *(keyword.value for keyword in call.keywords))
+        ]
+        senders = [each for value in written for each in leaves(value) if type(each) is Class]
+        senders = [each for each in senders if self.catalog.model(each.info)]
+        is_sender = parameter is function.node.parameters[0]
+        return union(each if is_sender else Instance(each.info) for each in senders) if senders else None
+
+    def _save(self, frame: Frame, row: Value, model: Model, inserts: Value | None) -> None:
+        operation = "INSERT" if is_new(row) or is_true(inserts) else "UPDATE"
+        self.orm.touch(frame, [model], operation, "instance", row.deps)
+
+    def _subquery(self, frame: Frame, sql: Value | None) -> None:
+        """Records the tables of a fragment of SQL, if it holds a query."""
+        if sql and any("select " in pattern(spelling).lower() for spelling in spellings(sql)):
+            touch_sql(frame, sql, f"{self.catalog.orm}.text")

@@ -1,0 +1,61 @@
+"""Migrations that are Python files, applied in the order of their names."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+from typing import Literal
+
+from analyzer.evaluate.domain.definitions import ModuleInfo
+from analyzer.evaluate.domain.values import Value
+from analyzer.evaluate.library import Frame, World
+from analyzer.libraries.orm.core.schema import resources
+from analyzer.libraries.sql_calls import touch_sql
+from analyzer.syntax import nodes
+
+Action = Literal["create", "drop", "rename"]
+_UNDOING = frozenset({"rollback", "down", "downgrade", "backward", "backwards"})
+_DIGITS = re.compile(r"\d+")
+
+
+class Scripts:
+    def __init__(self, world: World, is_script: Callable[[nodes.Module], bool]) -> None:
+        self._world = world
+        self._is_script = is_script
+
+    @cached_property
+    def order(self) -> dict[ModuleInfo, int]:
+        """Each script with its place, from 1. `10_x.py` comes after `9_x.py`."""
+        found = [module for module in self._world.modules() if module.node and self._is_script(module.node)]
+        found.sort(key=lambda module: _DIGITS.sub(lambda number: number[0].zfill(20), module.path))
+        return {module: place for place, module in enumerate(found, start=1)}
+
+    def holds(self, module: ModuleInfo) -> bool:
+        return module in self.order
+
+    def applies(self, module: ModuleInfo, line: int) -> bool:
+        """Whether a line is in a script, and not in code that only undoes it."""
+        return self.holds(module) and not any(each.line <= line <= each.last for each in _only_undoing(module))
+
+    def change(self, module: ModuleInfo, line: int, action: Action, table: Value, new: Value | None = None) -> None:
+        for resource in resources(table) if self.applies(module, line) else ():
+            for renamed in resources(new) if new else [""]:
+                self._world.change_schema(module, line, action, resource, "migration", renamed, self.order[module])
+
+    def run_sql(self, frame: Frame, sql: Value, rule: str) -> None:
+        """Records a statement's flows, and its DDL unless it only undoes a migration."""
+        undoes = self.holds(frame.module) and not self.applies(frame.module, frame.line)
+        touch_sql(frame, sql, rule, world=None if undoes else self._world, sequence=self.order.get(frame.module))
+
+
+def functions_of(module: nodes.Module | None) -> dict[str, nodes.FunctionDef]:
+    return {each.name: each for each in (module.body if module else ()) if type(each) is nodes.FunctionDef}
+
+
+def _only_undoing(module: ModuleInfo) -> list[nodes.FunctionDef]:
+    """The functions that undo the script, and those that no other function uses."""
+    functions = functions_of(module.node)
+    found = [name for name in functions if name in _UNDOING]
+    for name in found:
+        others = {used for other, each in functions.items() if other not in found for used in each.free}
+        found += [each for each in functions[name].free if each in functions and each not in {*found, *others}]
+    return [functions[name] for name in found]

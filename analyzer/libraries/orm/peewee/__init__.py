@@ -1,0 +1,1 @@
+"""peewee, its `playhouse` extensions, peewee-async and its migration tools."""

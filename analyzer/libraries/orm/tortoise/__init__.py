@@ -1,0 +1,1 @@
+"""Tortoise ORM, its Pydantic schemas, its own migrations and Aerich's."""

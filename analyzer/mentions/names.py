@@ -4,19 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 from analyzer.flows.leads import Access
 from analyzer.flows.resource import Resource
 from analyzer.mentions.document import Document, Span
 from analyzer.mentions.languages import PYTHON
 from analyzer.mentions.outline import Outline
+from analyzer.mentions.resources import Reach
 
 _STEPS = 5
-
-Reach = Literal["own", "related", "unrelated"]
-"""A repository's `own` resources are those that it defines or uses. A table of another is `unrelated` if this one has a
-schema too, and the two have no table in common."""
 
 
 @dataclass(eq=False)

@@ -1,8 +1,9 @@
-"""The names under which each repository's files may mean the scanned resources."""
+"""Which resources each repository is searched for, and under which spellings."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from functools import lru_cache
+from typing import Literal
 
 from msgspec import Struct
 
@@ -10,14 +11,12 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.names import as_glob, is_pattern, is_vague, names_of
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema import SchemaChange
-from analyzer.mentions.model_rules import as_link, as_lookup, as_model, as_relation, as_unknown_model
-from analyzer.mentions.models import Model
-from analyzer.mentions.names import Name, Reach, Rule
-from analyzer.mentions.patterns import as_pattern
-from analyzer.mentions.resource_rules import as_resource, may_stand
 
-_MODEL_RULES: dict[str, Rule] = {"known": as_model, "relation": as_relation, "link": as_link}
 _SHORTEST_FIXED_PART = 3
+
+Reach = Literal["own", "related", "unrelated"]
+"""A repository's `own` resources are those that it defines or uses. A table of another is `unrelated` if this one has a
+schema too, and the two have no table in common."""
 
 
 class Sought(Struct, frozen=True, order=True, array_like=True):
@@ -90,20 +89,3 @@ class Catalog:
                 elif not is_foreign:
                     found.append(Sought(resource, spelling, "unrelated" if is_unrelated else "related"))
         return sorted(found)
-
-
-def names_for(sought: Sequence[Sought], models: Sequence[Model]) -> Iterator[Name]:
-    for resource, spelling, reach in ((each.resource, each.spelling, each.reach) for each in sought):
-        word = word_of(spelling)
-        is_fixed = not is_pattern(spelling) or (spelling.kind == "db" and spelling.endswith(f".{word}"))
-        if is_fixed:
-            screen = may_stand if word.isalpha() else None
-            yield Name(word, resource, as_resource, spelling.name, reach, in_any_case=True, screen=screen)
-        else:
-            yield Name(word, resource, as_pattern, spelling.name, reach)
-    for model in models:
-        rule = _MODEL_RULES.get(model.role, as_unknown_model)
-        word, home = model.name if model.is_class else f".{model.name}", (model.path, model.at)
-        yield Name(word, model.resource, rule, home=home, is_model=model.is_class, methods=model.methods)
-    for step, resource in sorted({(model.name.lower(), model.resource) for model in models}):
-        yield from (Name(word, resource, as_lookup) for word in (f"{step}__", f"__{step}__"))

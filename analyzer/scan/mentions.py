@@ -10,12 +10,8 @@ from analyzer.flows.codec import pack, unpack
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
 from analyzer.flows.schema import SchemaChange
-from analyzer.mentions.accounts import Accounts
-from analyzer.mentions.files import document_of, live_paths
-from analyzer.mentions.models import find_models
-from analyzer.mentions.names import File, Repository
-from analyzer.mentions.resources import Catalog, Sought, account_key, names_for
-from analyzer.mentions.search import find_leads
+from analyzer.mentions.files import live_paths
+from analyzer.mentions.resources import Catalog
 from analyzer.scan.annotate import is_migration
 from analyzer.scan.findings import Findings
 from analyzer.scan.link import Linked
@@ -47,7 +43,14 @@ def search_for_mentions(
         try:
             leads += unpack(cache.get(key) or b"", list[Lead])
         except msgspec.DecodeError:
-            fresh = _search(_open(files, paths, found, others), sought, flows, schema, found)
+            # Imported here so that a scan in which nothing changed does not load the rules.
+            from analyzer.mentions.names import Repository
+            from analyzer.mentions.repository import search_repository
+
+            unknown = frozenset(package.partition(".")[0] for package in found.unscanned_packages)
+            contents = ((path, _content(files, path)) for path in paths)
+            unread = {each.path for each in found.unread if each.repo == repo}
+            fresh = search_repository(Repository(repo, unknown, others), contents, sought, flows, schema, unread)
             cache.put(key, pack(fresh))
             leads += fresh
         files.snapshot.close()
@@ -77,24 +80,3 @@ def _content(files: Files, path: str) -> bytes:
 
 def _digest(files: Files, path: str) -> str:
     return files.digests.get(path) or digest(_content(files, path))
-
-
-def _open(files: Files, paths: Sequence[str], found: Findings, scanned: frozenset[str]) -> list[File]:
-    unknown = frozenset(package.partition(".")[0] for package in found.unscanned_packages)
-    repository = Repository(found.repo, unknown, scanned)
-    documents = (document_of(path, _content(files, path)) for path in paths)
-    repository.files += [File(document, repository) for document in documents if document]
-    return repository.files
-
-
-def _search(
-    files: Sequence[File],
-    sought: Sequence[Sought],
-    flows: Sequence[Flow],
-    schema: Sequence[SchemaChange],
-    found: Findings,
-) -> list[Lead]:
-    models = find_models(files, schema, {each.resource for each in sought})
-    accounts = Accounts(found.repo, flows, schema, account_key)
-    unread = {each.path for each in found.unread if each.repo == found.repo}
-    return find_leads(files, list(names_for(sought, models)), accounts, unread)

@@ -1,0 +1,52 @@
+"""Searches one repository for the names of resources and of their models."""
+
+from collections.abc import Container, Iterable, Iterator, Sequence
+
+from analyzer.flows.flow import Flow
+from analyzer.flows.leads import Lead
+from analyzer.flows.names import is_pattern
+from analyzer.flows.schema import SchemaChange
+from analyzer.mentions.accounts import Accounts
+from analyzer.mentions.files import document_of
+from analyzer.mentions.model_rules import as_link, as_lookup, as_model, as_relation, as_unknown_model
+from analyzer.mentions.models import Model, find_models
+from analyzer.mentions.names import File, Name, Repository, Rule
+from analyzer.mentions.patterns import as_pattern
+from analyzer.mentions.resource_rules import as_resource, may_stand
+from analyzer.mentions.resources import Sought, account_key, word_of
+from analyzer.mentions.search import find_leads
+
+_MODEL_RULES: dict[str, Rule] = {"known": as_model, "relation": as_relation, "link": as_link}
+
+
+def search_repository(
+    repository: Repository,
+    contents: Iterable[tuple[str, bytes]],
+    sought: Sequence[Sought],
+    flows: Sequence[Flow],
+    schema: Sequence[SchemaChange],
+    unread: Container[str],
+) -> list[Lead]:
+    """`contents` has the path and the bytes of each live file, and `unread` the paths that the scan could not read."""
+    documents = (document_of(path, content) for path, content in contents)
+    repository.files += [File(document, repository) for document in documents if document]
+    models = find_models(repository.files, schema, {each.resource for each in sought})
+    accounts = Accounts(repository.name, flows, schema, account_key)
+    return find_leads(repository.files, list(_names(sought, models)), accounts, unread)
+
+
+def _names(sought: Sequence[Sought], models: Sequence[Model]) -> Iterator[Name]:
+    for resource, spelling, reach in ((each.resource, each.spelling, each.reach) for each in sought):
+        word = word_of(spelling)
+        is_fixed = not is_pattern(spelling) or (spelling.kind == "db" and spelling.endswith(f".{word}"))
+        if is_fixed:
+            screen = may_stand if word.isalpha() else None
+            yield Name(word, resource, as_resource, spelling.name, reach, in_any_case=True, screen=screen)
+        else:
+            yield Name(word, resource, as_pattern, spelling.name, reach)
+    for model in models:
+        rule = _MODEL_RULES.get(model.role, as_unknown_model)
+        word, home = model.name if model.is_class else f".{model.name}", (model.path, model.at)
+        yield Name(word, model.resource, rule, home=home, is_model=model.is_class, methods=model.methods)
+    for step, resource in sorted({(model.name.lower(), model.resource) for model in models}):
+        yield from (Name(word, resource, as_lookup) for word in (f"{step}__", f"__{step}__"))

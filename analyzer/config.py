@@ -44,6 +44,10 @@ class RepositoryConfig(Struct, frozen=True, forbid_unknown_fields=True):
     database: str = ""
     python: str = ""
     """The Python environment whose packages are read."""
+    dbt_target: str = ""
+    dbt_schema: str = ""
+    """The target's schema, where the repository has no profile that says it."""
+    dbt_manifest: str = ""
     skip: list[str] = []
     rules: list[str] = []
     settings: dict[str, str] = {}

@@ -67,16 +67,16 @@ DYNAMIC_SQL_LENGTH = 100_000
 DYNAMIC_SQL_NESTING = 8
 """Nesting of `CONCAT`, `FORMAT` and parentheses in such a statement. Past it, that part is unknown."""
 TEMPLATE_VARIANTS = 100
-"""Variants of a Jinja template that are read to cover its branches. Past it, the branches are read one after the
-other, as one text."""
-TEMPLATE_VARIANTS_LENGTH = 5_000_000
-"""Length of all those variants together. Past it, the branches are read one after the other, as one text."""
-TEMPLATE_TAG_LENGTH = 50_000
-"""Length of one Jinja tag. Past it, it is not taken as a tag."""
-TEMPLATE_VALUES = 200
-"""Values that one Jinja expression may have. Past it, the expression is unknown."""
-TEMPLATE_VALUE_LENGTH = 1000
-"""Length of one such value. Past it, the expression is unknown."""
+"""Runs of a Jinja template that cover its branches. Past it, the branches are read one after the other, as one text; a
+dbt file is listed as unread."""
+TEMPLATE_STEPS = 1_000_000
+"""Steps of all those runs together. Past it, likewise."""
+TEMPLATE_LENGTH = 2_000_000
+"""Length of a Jinja template, or of a text or list that it builds. Past it, likewise."""
+TEMPLATE_CALLS = 40
+"""Macros that call each other. Past it, the call gives unknown text."""
+MANIFEST_BYTES = 200 * MEGABYTE
+"""Size of a dbt `manifest.json`. Past it, it is not read."""
 SQL_REPEATS = 100
 """Statements in one SQL file that do the same to the same tables. Past it, the others are not listed, so that a dump
 does not swamp the scan."""

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager, contextmanager
 
 from msgspec.structs import replace
 
+from analyzer.dbt.reading import read_dbt
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.library import Library, World
 from analyzer.evaluate.python.interpreter import Interpreter
@@ -109,7 +110,8 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     placed = place(world, finalised)
     uses = [use for each in placed if each.effect.is_of_columns for use in column_uses(world, each)]
     placed = [each for each in placed if not each.effect.is_of_columns]
-    scripts = read_sql_files(tree, watcher)
+    dbt = read_dbt(tree, world.deployment, lambda path: watcher(f"{tree.name}:{path}"))
+    scripts = read_sql_files(tree, watcher, dbt.paths)
     unattended = Unattended(world.modules(), call_graph(world))
     graph = replace(unattended.graph, handed_tables=handed_tables(finalised))
     watcher("")
@@ -125,10 +127,11 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     stated = Stated(tree.config, graph.symbols)
     rows = [(waits_in if each is flow else "", each) for waits_in, flow in rows for each in stated.named(flow)]
     rows += [("", annotated(flow, entries, revisions)) for flow in (*scripts.flows, *stated.added())]
+    rows += [("", flow) for flow in dbt.flows]
     engines = engines_of(tree)
     drivers = Drivers(tree, graph, engines)
     rows = [(waits_in, drivers.marked(unattended.marked(flow))) for waits_in, flow in rows]
-    schema = sorted([*world.schema, *scripts.schema])
+    schema = sorted([*world.schema, *scripts.schema, *dbt.schema])
     history = History(schema)
 
     def marked(flow: Flow) -> Flow:
@@ -147,9 +150,9 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         borrowed=borrowed,
         foreign_entries={symbol: list(entries[symbol]) for symbol in sorted(entries) if not symbol.startswith(own)},
         schema=worth_storing(schema),
-        unread=sorted([*world.failures.values(), *scripts.unread, *world.deployment.unread]),
+        unread=sorted([*world.failures.values(), *scripts.unread, *dbt.unread, *world.deployment.unread]),
         unscanned_packages=world.unscanned_packages(),
-        matched_entries=sorted({*stated.matched, *map(setting_label, world.settings_used)}),
+        matched_entries=sorted({*stated.matched, *map(setting_label, {*world.settings_used, *dbt.settings_used})}),
         packages_read=world.imports.packages_read(),
         engines=engines,
         leads=sorted({*leads_among(recorded, flows, (each.resource for each in schema)), *direct_calls(flows, graph)}),

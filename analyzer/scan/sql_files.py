@@ -2,9 +2,9 @@
 
 import codecs
 import os
-import posixpath
 import re
 from collections import Counter
+from collections.abc import Container
 from dataclasses import dataclass, field
 
 from analyzer import limits
@@ -25,7 +25,6 @@ from analyzer.sql.model import Statement, TableAccess
 from analyzer.sql.script import read_script
 from analyzer.syntax.errors import Unreadable
 
-_NOT_MODELS = frozenset({"macros", "analyses", "analysis", "tests", "data-tests", "seeds", "target", "dbt_packages"})
 # A dump repeats one INSERT for every row of a table.
 _CONFLICT = re.compile(rb"^<{7} .*\n", re.MULTILINE)
 _SNIFFED_BYTES = 8000
@@ -39,16 +38,15 @@ class Scripts:
     unread: list[Unread] = field(default_factory=list)
 
 
-def read_sql_files(tree: Tree, watcher: Watcher) -> Scripts:
+def read_sql_files(tree: Tree, watcher: Watcher, read_by_dbt: Container[str]) -> Scripts:
     scripts = Scripts()
-    projects = [posixpath.dirname(path) for path in tree.paths if posixpath.basename(path) == "dbt_project.yml"]
-    for path in filter(is_sql, tree.scanned):
+    for path in (path for path in tree.scanned if is_sql(path) and path not in read_by_dbt):
         source = tree.read(path)
         if source is None:
             continue
         watcher(f"{tree.name}:{path}")
         try:
-            statements = _read(source, tree.config.dialect, _dbt_model(path, projects))
+            statements = _read(source, tree.config.dialect)
         except Unreadable as error:
             scripts.unread.append(Unread(tree.name, path, error.reason, error.line))
             continue
@@ -64,27 +62,19 @@ def read_sql_files(tree: Tree, watcher: Watcher) -> Scripts:
     return scripts
 
 
-def _read(source: bytes, dialect: str, dbt_model: str) -> list[Statement]:
+def _read(source: bytes, dialect: str) -> list[Statement]:
     if b"\0" in source[:_SNIFFED_BYTES] and not source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise Unreadable("binary, or UTF-16 without a byte order mark", 0)
     if b"\n>>>>>>> " in source and (conflict := _CONFLICT.search(source)):
         raise Unreadable("merge conflict markers", source.count(b"\n", 0, conflict.end()))
     try:
-        return read_script(source, dialect, dbt_model)
+        return read_script(source, dialect)
     except RecursionError:
         raise Unreadable("too deeply nested", 0) from None
     except Exception as error:
         if isinstance(error, InputError | MemoryError) or os.environ.get("DFG_DEBUG"):
             raise
         raise Unreadable(f"the SQL reader failed with {type(error).__name__}", 0) from None
-
-
-def _dbt_model(path: str, projects: list[str]) -> str:
-    for project in sorted(projects, key=len, reverse=True):
-        if not project or path.startswith(f"{project}/"):
-            folder, _, rest = path.removeprefix(project).lstrip("/").partition("/")
-            return "" if not rest or folder in _NOT_MODELS else posixpath.basename(path).partition(".")[0]
-    return ""
 
 
 def _flows(repo: str, path: str, statement: Statement) -> list[Flow]:

@@ -37,6 +37,8 @@ def is_source(path: str) -> bool:
 
 
 def size_limit(path: str) -> int:
+    if path.endswith("manifest.json"):
+        return limits.MANIFEST_BYTES
     return limits.SQL_FILE_BYTES if is_sql(path) else limits.FILE_BYTES
 
 

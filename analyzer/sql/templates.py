@@ -1,148 +1,172 @@
-"""Replaces Jinja and dbt constructs by the SQL that they are known to give. No template code is run."""
+"""Reads the SQL that a Jinja template may give, on the template's own lines. No template code is run."""
 
 import re
-from collections.abc import Iterator
+from collections import ChainMap
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from jinja2 import nodes
+from msgspec.structs import replace
 
 from analyzer import limits
-from analyzer.sql.model import HOLE, hole
-from analyzer.sql.splitter import UNKNOWN
+from analyzer.sql.dialects import choose_dialect
+from analyzer.sql.model import Statement, TableAccess
+from analyzer.sql.names import object_name
+from analyzer.sql.session import Session
+from analyzer.sql.splitter import UNKNOWN, split
+from analyzer.templates.abstract.branches import Choices, explore, without_tags
+from analyzer.templates.abstract.evaluator import Evaluator, Piece
+from analyzer.templates.abstract.values import GAP, Unknown, Value, argument, function, text_of, unknown_from
+from analyzer.templates.jinja import parse
 
 # Matches `{{`, `{#` or `{%` where Jinja follows, and so not in the array `'{{1,2},{3,4}}'` or the pattern `'{%'`.
-_OPENER = re.compile(
-    r"""\{(?:\{(?=[-+]?(?:\s*[a-zA-Z_(]|\s+['"]))|\#(?<![\w'"]\{\#)
-    |%(?=[-+]?\s*(?:end\w+|if|elif|else|for|set|do|macro|call|snapshot|test|raw|include|import|from|block|extends|with
-        |filter|materialization|docs|break|continue)\b))""",
-    re.X,
-)
-_TEXT = r"""(?:'(?:[^'\\]++|\\.)*+'|"(?:[^"\\]++|\\.)*+")"""
-# Jinja code has no semicolon outside strings. This keeps `{{` and `}}` of different SQL statements from pairing up.
-_CODE = rf"""[^'"{{}};%]++|%(?!\}})|(?s:{_TEXT})"""
-_DICTIONARY = rf"\{{(?:{_CODE}|\{{(?:{_CODE}|\{{(?:{_CODE})*+\}})*+\}})*+\}}"
-_UP_TO_CLOSER = re.compile(rf"(?:{_CODE}|(?!\{{\{{){_DICTIONARY})*+(?=[%}}]\}})")
-_HOOK = re.compile(rf"""(?:pre|post)[_-]hook['"]?\s*[=:]\s*({_TEXT}|\[(?:{_TEXT}|[^\]])*+\])""")
-_RELATION = re.compile(r"\b(ref|source)\s*\(((?:[^()]|\([^()]*+\))*+)\)")
-_ARGUMENT = re.compile(rf"\s*(?:(\w+)\s*=\s*)?((?:{_TEXT}|\([^()]*+\)|[^,])++)")
-_OPERAND = re.compile(rf"(?:{_TEXT}|\([^()]*+\)|[^~+])++")
-_BINDING = re.compile(r"(?:set\s+(\w+)\s*=|for\s+(\w+)\s+in\b)(.*)", re.S)
-_LIST = re.compile(rf"[\[(]\s*+(?:(?:{_TEXT}|{_RELATION.pattern})\s*+,?\s*+)++[\])]")
-_VARIABLE_WITH_DEFAULT = re.compile(
-    rf"(?:(?:env_)?var\s*\(\s*{_TEXT}\s*,\s*(?:default\s*=\s*)?|[\w.]+\s*\|\s*default\()({_TEXT})\s*\)"
-)
-_CONDITIONAL = re.compile(rf"({_TEXT}|\w+(?:\([^()]*+\))?)\s+if\s.{{1,200}}?\selse\s+({_TEXT}|\w+(?:\([^()]*+\))?)")
-_SEPARATES_STATEMENTS = re.compile(r"(?:end)?(?:macro|call|snapshot|test|materialization)\b|endset|set\s+\w+$")
+_OPENER = re.compile(r"""\{(?:\{[-+]?(?:\s*[a-zA-Z_(]|\s+['"])|\#(?<![\w'"]\{\#)|%[-+]?\s*[a-z])""")
+_CTE = re.compile(r"""\b(\w+)["`]?\s+as\s*(?:(?:not\s+)?materialized\s*)?\(""", re.IGNORECASE)
 
 
-class Template:
-    """A rendered template. `sql` has the lines of the original, and a hole where an expression has several values.
+class Rendering(NamedTuple):
+    """One text that a template gives."""
 
-    `relations` holds the line and name of each `ref` and `source`, wherever it stands: also in a macro's arguments.
-    """
+    sql: str
+    lines: tuple[int, ...]
+    """The template's line for each line of the text."""
 
-    def __init__(self, text: str, this: str) -> None:
-        self.relations: list[tuple[int, str]] = []
-        self._values: dict[str, list[str]] = {"this": [this or UNKNOWN]}
-        self._choices: list[list[str]] = []
-        self.this = this
-        self.sql = "".join(self._render(text))
-
-    def expand(self, name: str) -> list[str]:
-        """The names that a name from `sql` stands for."""
-        names = [name]
-        for index in sorted(set(map(int, HOLE.findall(name)))):
-            values = self._choices[index] if index < len(self._choices) else [UNKNOWN]
-            names = _capped([name.replace(hole(index), value.lower()) for name in names for value in values])
-        return names
-
-    def _render(self, text: str, *, notes_relations: bool = True) -> Iterator[str]:
-        position, line = 0, 1
-        for start, end in constructs(text):
-            yield text[position:start]
-            line += text.count("\n", position, start)
-            code = text[start + 2 : end]
-            if text[start + 1] != "#":
-                before = text[max(start - 200, 0) : start]
-                if notes_relations:
-                    self._note_relations(code, line, before)
-                bare = code.strip("-+").strip()
-                yield self._tag(bare) if text[start + 1] == "%" else self._expression(bare)
-            yield "\n" * code.count("\n")
-            line += code.count("\n")
-            position = end + 2
-        yield text[position:]
-
-    def _note_relations(self, code: str, line: int, before: str) -> None:
-        is_commented_out = "--" in before.rpartition("\n")[2] or before.rfind("/*") > before.rfind("*/")
-        for call in () if is_commented_out else _RELATION.finditer(code):
-            self.relations += [(line + code.count("\n", 0, call.start()), name) for name in self._relation(call)]
-
-    def _expression(self, code: str) -> str:
-        if re.match(r"config\s*\(", code):
-            hooks = [text[1:-1] for value in _HOOK.findall(code) for text in re.findall(_TEXT, value)]
-            return "".join(self._hook(text) for text in hooks)
-        values = self._evaluate(code)
-        if len(values) == 1:
-            return values[0]
-        self._choices.append(values)
-        return hole(len(self._choices) - 1)
-
-    def _hook(self, text: str) -> str:
-        """The SQL that dbt runs around a model, on one line."""
-        uncommented = re.sub(r"--.*", "", text)
-        return " ".join("".join(self._render(uncommented, notes_relations=False)).split()) + ";"
-
-    def _tag(self, code: str) -> str:
-        if binding := _BINDING.match(code):
-            self._values[binding[1] or binding[2]] = self._evaluate(binding[3].strip())
-        elif self.this and (snapshot := re.match(r"snapshot\s+(\w+)", code)):
-            self.this = snapshot[1]
-        elif code.startswith(("else", "elif")):
-            return " "
-        return ";" if _SEPARATES_STATEMENTS.match(code) else ""
-
-    def _evaluate(self, code: str) -> list[str]:
-        """Each text that an expression may give."""
-        if _LIST.fullmatch(code):
-            values = [value for _, item in _ARGUMENT.findall(code[1:-1]) for value in self._operand(item.strip())]
-            return _capped([value for value in values if value != UNKNOWN])
-        if either := _CONDITIONAL.fullmatch(code):
-            return _capped(self._operand(either[1]) + self._operand(either[2]))
-        texts = [""]
-        for operand in _OPERAND.findall(code):
-            texts = _capped([text + value for text in texts for value in self._operand(operand.strip())])
-        return [" ".join(text.split()) for text in texts]
-
-    def _operand(self, code: str) -> list[str]:
-        if call := _RELATION.fullmatch(code):
-            return self._relation(call)
-        if default := _VARIABLE_WITH_DEFAULT.fullmatch(code):
-            code = default[1]
-        return [code[1:-1]] if re.fullmatch(_TEXT, code) else self._values.get(code, [UNKNOWN])
-
-    def _relation(self, call: re.Match[str]) -> list[str]:
-        found = _ARGUMENT.findall(call[2].strip())
-        arguments = [self._evaluate(value.strip()) for keyword, value in found if keyword not in ("v", "version")]
-        if call[1] == "ref" or len(arguments) < 2:
-            return arguments[-1] if arguments else [UNKNOWN]
-        return _capped([f"{source}.{table}" for source in arguments[0] for table in arguments[1]])
+    @classmethod
+    def of(cls, pieces: Iterable[Piece]) -> "Rendering":
+        texts, lines, is_blank = [], [1], True
+        for text, start, is_verbatim in pieces:
+            texts.append(text)
+            for at, part in enumerate(text.split("\n")):
+                line = start + at * is_verbatim
+                if at:
+                    lines.append(line)
+                    is_blank = True
+                if is_blank and part.strip():
+                    lines[-1], is_blank = line, False
+        return cls("".join(texts).replace(GAP, UNKNOWN), tuple(lines))
 
 
-def _capped(values: list[str]) -> list[str]:
-    fits = 0 < len(values) <= limits.TEMPLATE_VALUES and max(map(len, values)) <= limits.TEMPLATE_VALUE_LENGTH
-    return values if fits else [UNKNOWN]
+def read_plain(sql: str, dialect: str) -> list[Statement]:
+    chosen = choose_dialect(dialect, sql)
+    return Session(chosen).read(split(sql, chosen, script=True))
 
 
-def constructs(text: str) -> Iterator[tuple[int, int]]:
-    """Where each construct opens, and where its closer stands."""
-    position = 0
-    last_comment_end = text.rfind("#}")
-    for opener in _OPENER.finditer(text):
-        if opener.start() < position:
-            continue
-        if opener.group() == "{#":
-            end = text.find("#}", opener.end()) if opener.end() <= last_comment_end else -1
-        else:
-            code = _UP_TO_CLOSER.match(text, opener.end(), opener.end() + limits.TEMPLATE_TAG_LENGTH)
-            end = code.end() if code else -1
-        if end >= 0:
-            yield opener.start(), end
-            position = end + 2
+def read_renderings(renderings: Iterable[Rendering], dialect: str) -> list[Statement]:
+    """What the first text does, and what each of the others does besides."""
+    texts = list(dict.fromkeys(renderings))
+    ctes = [cte_nodes(each.sql) if len(texts) > 1 else set() for each in texts]
+    in_any = {node for each in ctes for node in each}
+    statements: list[Statement] = []
+    for text, own in zip(texts, ctes, strict=True):
+        found = [
+            replace(each, line=text.lines[min(each.line, len(text.lines)) - 1])
+            for each in read_plain(text.sql, dialect)
+        ]
+        # Two conditions that we took differently may always agree, so a CTE of one branch is no table in another.
+        statements += _further(without_reads_of(in_any - own, found), statements)
+    return statements
+
+
+def cte_nodes(sql: str) -> set[str]:
+    """The nodes that the text's CTEs would be, were they tables."""
+    return {f"db:{name.lower()}" for name in _CTE.findall(sql)}
+
+
+def without_reads_of(tables: set[str], statements: Iterable[Statement]) -> list[Statement]:
+    return [
+        replace(each, accesses=tuple(one for one in each.accesses if one.writes or one.resource not in tables))
+        for each in statements
+    ]
+
+
+def _further(statements: list[Statement], known: list[Statement]) -> list[Statement]:
+    """What `statements` do that the `known` ones don't."""
+    seen = {(each.line, item) for each in known for item in (*each.accesses, *each.definitions)}
+    reduced = [
+        replace(
+            each,
+            accesses=tuple(item for item in each.accesses if (each.line, item) not in seen),
+            definitions=tuple(item for item in each.definitions if (each.line, item) not in seen),
+        )
+        for each in statements
+    ]
+    return [each for each in reduced if each.accesses or each.definitions]
+
+
+def read_template(text: str, dialect: str, variables: Mapping[str, Value]) -> list[Statement]:
+    """Reads a file that may hold Jinja, and belongs to no dbt project."""
+    if not _OPENER.search(text):
+        return read_plain(text, dialect)
+    tree = parse(text) if len(text) <= limits.TEMPLATE_LENGTH else None
+    runs, is_complete = explore(lambda choices: _Run(tree, variables, choices)) if tree else ([], False)
+    renderings = [each for run in runs for each in run.renderings]
+    if not is_complete:
+        renderings.append(Rendering.of([Piece(without_tags(text), 1, is_verbatim=True)]))
+    statements = read_renderings(renderings, dialect)
+    seen = {access.resource for statement in statements for access in statement.accesses}
+    hidden = {node: line for run in runs for line, node in run.hidden_relations() if node not in seen}
+    return statements + [Statement(line, (TableAccess(node, False, "SELECT"),)) for node, line in hidden.items()]
+
+
+def hook_texts(hooks: Value) -> Iterator[str]:
+    """The SQL of a dbt hook setting: a string, a mapping with `sql`, or a list of those."""
+    for hook in hooks if isinstance(hooks, list | tuple) else [hooks]:
+        text = hook.get("sql") if isinstance(hook, dict) else hook
+        if isinstance(text, str):
+            yield text
+
+
+class _Run:
+    """One way through a template. dbt's functions are known by what they mean in a project without settings."""
+
+    def __init__(self, tree: nodes.Template, variables: Mapping[str, Value], choices: Choices) -> None:
+        self.renderings: list[Rendering] = []
+        self._relations: list[tuple[int, str]] = []
+        builtins: dict[str, Callable[[Sequence[Value], Mapping[str, Value]], Value]] = {
+            "ref": lambda args, kwargs: self._relation(args[-1:]),
+            "source": lambda args, kwargs: self._relation([*args, *kwargs.values()]),
+            "var": _default,
+            "env_var": _default,
+            "config": self._config,
+            "run_query": lambda args, kwargs: self._execute(argument(args, kwargs, 0, "sql")),
+            "statement": lambda args, kwargs: self._execute(self._evaluator.call(kwargs.get("caller"), [], {})),
+        }
+        names = {name: function(name, call) for name, call in builtins.items()} | dict(variables)
+        self._evaluator = evaluator = Evaluator(names.get, choices)
+        scope: ChainMap[str, Value] = ChainMap()
+        self.renderings.insert(0, Rendering.of(evaluator.render(tree.body, scope)))
+        used = {each.name for each in tree.find_all(nodes.Name) if each.ctx == "load"}
+        # Another file may use the macros and blocks of text that this one does not.
+        for node in tree.find_all((nodes.Macro, nodes.AssignBlock)):
+            if isinstance(node, nodes.Macro) and node.name not in used:
+                inner = scope.new_child({each.name: Unknown(each.name) for each in node.args})
+                self.renderings.append(Rendering.of(evaluator.render(node.body, inner)))
+            elif isinstance(node, nodes.AssignBlock) and getattr(node.target, "name", "") not in used:
+                self.renderings.append(Rendering.of(evaluator.render(node.body, scope.new_child())))
+
+    def hidden_relations(self) -> Iterator[tuple[int, str]]:
+        """The `ref`s and `source`s that stand in no comment: a macro may have taken them, or a CTE their name."""
+        commented = " ".join(re.findall(r"--.*|/\*(?s:.*?)(?:\*/|\Z)", self.renderings[0].sql))
+        for line, name in reversed(self._relations):
+            if name not in commented.split():
+                yield line, f"db:{object_name(tuple(name.replace(GAP, UNKNOWN).lower().split('.')))}"
+
+    def _relation(self, parts: Sequence[Value]) -> str:
+        name = ".".join(map(text_of, parts)) or GAP
+        self._relations.append((self._evaluator.line, name))
+        return name
+
+    def _config(self, args: Sequence[Value], kwargs: Mapping[str, Value]) -> str:
+        for text in (text for key in ("pre_hook", "post_hook") for text in hook_texts(kwargs.get(key))):
+            self._execute(text)
+        return ""
+
+    def _execute(self, sql: Value) -> str:
+        self.renderings.append(Rendering.of([Piece(text_of(sql), self._evaluator.line)]))
+        return ""
+
+
+def _default(args: Sequence[Value], kwargs: Mapping[str, Value]) -> Value:
+    """A default that is a name counts. A switch may be set either way."""
+    default = argument(args, kwargs, 1, "default")
+    return default if isinstance(default, str | list) else unknown_from("var", *args[:1])

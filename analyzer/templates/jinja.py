@@ -18,6 +18,7 @@ from analyzer.templates.chain import (
     Reference,
     resolve,
 )
+from analyzer.templates.dbt_tags import DbtTags
 
 _STATEMENTS = frozenset(
     {"for", "if", "block", "extends", "print", "macro", "include", "from", "import", "set", "with", "autoescape"}
@@ -39,7 +40,9 @@ class _Parser(Parser):
 
 @cache
 def _environment() -> Environment:
-    return Environment(extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols", "jinja2.ext.i18n"], autoescape=True)
+    return Environment(
+        extensions=["jinja2.ext.do", "jinja2.ext.loopcontrols", "jinja2.ext.i18n", DbtTags], autoescape=True
+    )
 
 
 def parse(text: str) -> nodes.Template | None:

@@ -4,7 +4,6 @@ import pytest
 
 from analyzer import limits
 from analyzer.errors import InputError
-from analyzer.sql.model import Definition
 from analyzer.sql.script import check_dialect, read_script
 
 
@@ -76,14 +75,12 @@ def test_stray_bytes_stay_out_of_names():
     assert [row[3] for row in rows("DELETE FROM a\0;\ufeffDELETE FROM b\x1a")] == ["db:a", "db:b"]
 
 
-def test_a_dbt_model_writes_its_own_name():
-    source = "{{ config(materialized='incremental') }}\nselect * from {{ ref('raw') }}, {{ this }}"
-    assert rows(source, dbt_model="Daily") == [
-        (2, "", "CREATE", "db:daily"),
-        (2, "", "SELECT", "db:raw"),
-        (2, "", "SELECT", "db:daily"),
+def test_a_template_is_filled_with_the_variables_that_are_given():
+    source = "DELETE FROM {{ params.table }}{% if params.old %}_old{% endif %};\nDELETE FROM {{ other }}"
+    assert rows(source, variables={"params": {"table": "carts"}}) == [
+        (1, "", "DELETE", "db:carts"),
+        (2, "", "DELETE", "db:?"),
     ]
-    assert read_script(b"{{ spine() }}", dbt_model="days")[0].definitions == (Definition("create", "db:days", "table"),)
 
 
 def test_a_dumps_rows_are_passed_over():

@@ -1,29 +1,56 @@
 """SQL text that a library completes: a Jinja template, or a statement with verbatim parameters."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from itertools import count
 
-from analyzer.evaluate.domain.text import Piece, concat, spellings
-from analyzer.evaluate.domain.values import RUN_TIME, Handle, Map, Seq, Value, derived, union
+from analyzer.evaluate.domain.text import Piece, Spelling, concat, spellings
+from analyzer.evaluate.domain.values import RUN_TIME, Const, Handle, Map, Seq, Value, derived, union
 from analyzer.rules.book import KIND_PREFIX
+from analyzer.templates.abstract.branches import explore, without_tags
+from analyzer.templates.abstract.evaluator import Evaluator
+from analyzer.templates.abstract.values import GAP, MARKS, Object, Unknown, mark
+from analyzer.templates.jinja import parse
 
-_JINJA = re.compile(r"(\{\{[^{}]*\}\}|\{%[^%]*%\}|\{#[^#]*#\})")
-_JINJA_NAME = re.compile(r"\{\{-?\s*(\w+)\s*(?:\|[^{}]*)?-?\}\}")
 _PLACEHOLDER = re.compile(r"(%%|%(?:\(\w+\))?s)")
 _VERBATIM = f"{KIND_PREFIX}sql_verbatim"
 
 
 def rendered(template: Value, context: Value) -> Value:
-    """Every branch of the template is kept, since any may run."""
+    """Each text that the template may give. A condition on anything but a literal string is taken both ways."""
+    return union(text for each in spellings(template) for text in _Marks(context).texts(each))
 
-    def fill(construct: str) -> Piece:
-        if not construct.startswith("{{"):
-            return " "
-        name = _JINJA_NAME.fullmatch(construct)
-        return (context.get(name[1]) if name and type(context) is Map else None) or derived(context, RUN_TIME)
 
-    return union(_replaced(each, _JINJA, fill) for each in spellings(template))
+class _Marks:
+    """The template's evaluator knows only plain data, so each of our values stands in its text as one character."""
+
+    def __init__(self, context: Value) -> None:
+        self._context = context
+        self._values: dict[Value, str] = {derived(context, RUN_TIME): GAP}
+
+    def texts(self, spelling: Spelling) -> Iterator[Value]:
+        source = "".join(piece if isinstance(piece, str) else self._mark(piece) for piece in spelling)
+        tree, variables = parse(source), self._data(self._context, "context")
+        lookup = (variables.attributes if isinstance(variables, Object) else {}).get
+        runs, is_complete = explore(lambda ways: Evaluator(lookup, ways).render(tree.body)) if tree else ([], False)
+        texts = ["".join(piece.text for piece in pieces) for pieces in runs]
+        values = {mark: value for value, mark in self._values.items()}
+        for text in dict.fromkeys(texts if is_complete else [*texts, without_tags(source)]):
+            yield concat(values.get(part, part) for part in MARKS.split(text))
+
+    def _mark(self, value: Value) -> str:
+        return self._values.setdefault(value, mark(len(self._values)))
+
+    def _data(self, value: Value, name: str) -> object:
+        if type(value) is Map:
+            entries = ((key.value, each) for key, each in value.entries if type(key) is Const)
+            found = {key: self._data(each, f"{name}.{key}") for key, each in entries if isinstance(key, str)}
+            return Object(name, found)
+        if type(value) is Seq and value.exact:
+            return [self._data(each, f"{name}[{at}]") for at, each in enumerate(value.items)]
+        if type(value) is Const and isinstance(value.value, str):
+            return value.value
+        return Unknown(name, self._mark(value))
 
 
 def with_verbatim(statement: Value, parameters: Value) -> Value:

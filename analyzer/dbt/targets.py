@@ -1,0 +1,57 @@
+"""The targets of a project's profile: the warehouses that it is built in."""
+
+import posixpath
+import re
+from typing import NamedTuple
+
+from analyzer.dbt.files import Settings
+from analyzer.dbt.projects import Package
+from analyzer.errors import InputError
+from analyzer.program.documents import table, word
+from analyzer.program.stages import Stage, stage_of
+
+SCHEMA_KEYS = ("schema", "dataset")
+DATABASE_KEYS = ("database", "dbname", "project", "catalog")
+
+_PROFILES = re.compile(r"(?:[\w-]*[._-])?profiles?(?:[._-][\w-]+)?\.ya?ml(?:\.(?:example|sample|template|dist))?")
+
+
+class Target(NamedTuple):
+    """`settings` may hold Jinja. Without a profile, both fields are empty."""
+
+    name: str
+    settings: Settings
+
+
+def targets_of(root: Package) -> list[Target]:
+    """Nearest production first, or the one that `dfg.toml` names. One for tests counts only if there is no other."""
+    config = root.files.tree.config
+    path, profile = _profile(root)
+    outputs = {str(name): table(output) for name, output in table(profile, "outputs").items()}
+    if config.dbt_target and outputs and config.dbt_target not in outputs:
+        raise InputError(f"dbt_target is `{config.dbt_target}`, but {path} has only {', '.join(outputs)}")
+
+    def distance(name: str) -> tuple[bool, Stage, bool, int]:
+        return name != config.dbt_target, stage_of(name), name != profile.get("target"), len(name)
+
+    names = sorted(outputs, key=distance) or [config.dbt_target]
+    first, *others = (Target(name, outputs.get(name, {})) for name in names)
+    if config.dbt_schema:
+        first = Target(first.name, first.settings | {"schema": config.dbt_schema})
+    return [first, *(each for each in others if stage_of(each.name) is not Stage.TEST)]
+
+
+def _profile(root: Package) -> tuple[str, Settings]:
+    """The project's profile, from the nearest file that has it."""
+    files, name = root.files, word(root.settings.get("profile"))
+
+    def distance(path: str) -> tuple[Stage, int, bool, int]:
+        shared = len(posixpath.commonpath([path, root.path]))
+        stage = max(stage_of(path[shared:]), Stage.ANY)
+        return stage, -shared, posixpath.basename(path) != "profiles.yml", path.count("/")
+
+    paths = (path for path in files.tree.paths if "profile" in path and _PROFILES.fullmatch(posixpath.basename(path)))
+    for path in sorted(paths, key=distance):
+        if "outputs" in files.text(path) and (profile := table(files.settings(path), name)):
+            return path, profile
+    return "", {}

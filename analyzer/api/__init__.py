@@ -5,7 +5,7 @@ See `docs/api.md`. Each function imports what it needs when it is called, so tha
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,7 @@ from analyzer.flows.tsv import FlowFile, input_name
 if TYPE_CHECKING:
     from analyzer.check.findings import CheckReport
     from analyzer.diff.report import DiffReport
+    from analyzer.gaps.packages import UnscannedPackage
     from analyzer.gaps.report import GapsReport
     from analyzer.impact.report import ImpactReport
     from analyzer.unused.report import UnusedReport
@@ -140,7 +141,9 @@ def impact(
     return assess(result, by_name, targets, logs)
 
 
-def _load(inputs: Sequence[Input], options: Options, *, columns: bool = False) -> tuple[FlowFile, Mapping[str, int]]:
+def _load(
+    inputs: Sequence[Input], options: Options, *, columns: bool = False
+) -> tuple[FlowFile, list[UnscannedPackage]]:
     """A scan's flows and its unscanned packages, from repositories or from finished scans."""
     if paths := repository_paths(inputs):
         return finished_scan([scan(*paths, columns=columns, options=options)])

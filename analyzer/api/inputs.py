@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from analyzer.errors import InputError
 from analyzer.flows.scan_result import ScanResult
 from analyzer.flows.tsv import FlowFile, read_flows
 from analyzer.flows.wording import one_line
+from analyzer.gaps.packages import UnscannedPackage, ranked_packages
 from analyzer.scan.options import ScanOptions
 
 if TYPE_CHECKING:
@@ -87,11 +88,11 @@ def repository_paths(inputs: Sequence[Input]) -> list[str]:
     return paths
 
 
-def finished_scan(inputs: Sequence[Input]) -> tuple[FlowFile, Mapping[str, int]]:
+def finished_scan(inputs: Sequence[Input]) -> tuple[FlowFile, list[UnscannedPackage]]:
     """Reads TSVs, or takes one result of `scan`. Only a result knows the unscanned packages."""
     paths = [each for each in inputs if not isinstance(each, ScanResult)]
     if isinstance(inputs[0], ScanResult) and len(inputs) == 1:
-        return FlowFile.from_scan(inputs[0]), inputs[0].unscanned_packages
+        return FlowFile.from_scan(inputs[0]), ranked_packages(inputs[0].unscanned_packages, inputs[0].package_signs)
     if len(paths) < len(inputs):
         raise InputError("give one result of a scan and nothing else; scan the repositories together to link them")
-    return read_flows(*paths), {}
+    return read_flows(*paths), []

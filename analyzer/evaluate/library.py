@@ -13,6 +13,7 @@ from analyzer.evaluate.domain.parameters import ParamSet
 from analyzer.evaluate.domain.values import Arguments, Const, Value
 from analyzer.evaluate.idioms import Idioms
 from analyzer.flows.entries import Entry
+from analyzer.flows.packages import SignKind
 from analyzer.flows.schema import SchemaChange
 from analyzer.program.deployment import Deployment
 from analyzer.program.tree import Tree
@@ -92,8 +93,18 @@ class World(Protocol):
     def with_columns(self) -> bool:
         """Whether the scan wants columns. If not, a library should spend no time on them."""
 
+    def undescribed(self, dotted: str) -> str:
+        """The package or subpackage that holds a name, unless it is Python's or a library describes it."""
+
+    def note_package_sign(self, dotted: str, kind: SignKind, module: ModuleInfo, line: int) -> None:
+        """Says that the package that holds a name may hide a flow. It is ignored if the package is described."""
+
     def note_setting_used(self, name: str) -> None:
         """Says that the code reads a setting that `dfg.toml` supplies."""
+
+    @property
+    def has_environment(self) -> bool:
+        """Whether there are installed packages to read."""
 
     def watch(self, name: str) -> None:
         """Has the attribute and item hooks asked about this name on any receiver, known or not."""
@@ -200,6 +211,9 @@ class Library:
 
     def unfollowed(self, frame: Frame, callee: Value, arguments: Arguments) -> None:
         """Told to every library: no hook explained this call, or a limit kept a scanned function from running."""
+
+    def called_library(self, frame: Frame, function: Function, arguments: Arguments, found: Sequence[Access]) -> None:
+        """Told after a call into another repository or an installed package, with the accesses that it led to."""
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         """Reading an attribute of an `External`, a `Handle`, a claimed class or instance, or a module's constant."""

@@ -7,6 +7,7 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.graph import CallGraph
 from analyzer.flows.leads import Lead
 from analyzer.flows.location import CodeNode, Location
+from analyzer.flows.packages import PackageSign
 from analyzer.flows.schema import SchemaChange
 
 NO_ANALYSIS = "the analysis of its repository "
@@ -103,3 +104,5 @@ class ScanResult(Struct, frozen=True):
     limits_reached: list[LimitReached] = []
     columns: list[Flow] = []
     """The flows of columns. Empty unless asked for."""
+    package_signs: list[PackageSign] = []
+    """The lines that suggest that an unscanned package hides flows."""

@@ -1,7 +1,8 @@
 """The gaps as diagnostics. None quotes a source line: it may hold a secret, and this output is pasted into tickets."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from functools import partial
+from itertools import groupby
 
 from analyzer.documents.blocks import Document
 from analyzer.documents.render import render
@@ -9,29 +10,40 @@ from analyzer.flows.diagnostic import Diagnostic, Related
 from analyzer.flows.flow import Flow
 from analyzer.flows.kinds import kind_called
 from analyzer.flows.leads import Lead
+from analyzer.flows.packages import SignKind
 from analyzer.flows.scan_result import Unread
 from analyzer.flows.wording import counted
+from analyzer.gaps.packages import UnscannedPackage
 from analyzer.gaps.report import GapsReport
 
 _PACKAGES_LISTED = 15
+_PLACES_LISTED = 2
+_SIGNS: dict[SignKind, str] = {
+    "sql": "is handed SQL",
+    "url": "is handed a URL",
+    "name": "is handed a name like a topic's, queue's or table's",
+    "client": "is handed a client or connection",
+    "model": "is handed a model or query",
+    "base": "is a base class",
+}
 
 
-def format_gaps(report: GapsReport) -> Iterator[str]:
+def format_gaps(report: GapsReport, *, everything: bool = False) -> Iterator[str]:
     summary = (
         f"{len(report.unnamed):,} of {counted(report.flow_count, 'flow')} unnamed, "
         f"{counted(len(report.unlinked), 'HTTP call')} unlinked, {counted(len(report.unread), 'file')} not read"
     )
-    return render(Document(partial(_diagnostics, report), summary=summary), "text")
+    return render(Document(partial(_diagnostics, report, everything), summary=summary), "text")
 
 
-def _diagnostics(report: GapsReport) -> Iterator[Diagnostic]:
+def _diagnostics(report: GapsReport, everything: bool) -> Iterator[Diagnostic]:
     yield from map(_unnamed, report.unnamed)
     yield from map(_unlinked, report.unlinked)
     yield from (reached.diagnostic() for reached in report.limits_reached)
     if report.escapes:
         yield _escapes(report.escapes)
     if report.unscanned_packages:
-        yield _unscanned(report.unscanned_packages)
+        yield _unscanned(report.unscanned_packages, everything)
     yield from map(_unread, report.unread)
 
 
@@ -65,18 +77,29 @@ def _escapes(leads: list[Lead]) -> Diagnostic:
     )
 
 
-def _unscanned(packages: Mapping[str, int]) -> Diagnostic:
-    lines = [f"{package} ({counted(calls, 'call')})" for package, calls in packages.items()]
-    if len(lines) > _PACKAGES_LISTED:
-        lines[_PACKAGES_LISTED:] = [f"and {len(lines) - _PACKAGES_LISTED:,} more"]
+def _unscanned(packages: Sequence[UnscannedPackage], everything: bool) -> Diagnostic:
+    listed = packages if everything else packages[:_PACKAGES_LISTED]
+    lines = [line for package in listed for line in _package_lines(package, everything)]
+    if len(listed) < len(packages):
+        lines.append(f"and {len(packages) - len(listed):,} more (--all lists them)")
     return Diagnostic(
         "unscanned-package",
         "note",
         None,
-        "the code calls into packages that no repository holds and no rule describes",
-        help="if one of them moves data, scan its repository too, or describe it in a rule file (--rules)",
+        "the code uses packages that were not read and that no rule describes; the likeliest to hide flows come first",
+        help="if one of them moves data, give the environment that holds it (--python), scan its repository too, "
+        "or describe it in a rule file (--rules)",
         related=tuple(Related("", "", line) for line in lines),
     )
+
+
+def _package_lines(package: UnscannedPackage, everything: bool) -> Iterator[str]:
+    yield f"{package.name} ({counted(package.calls, 'call')})"
+    for kind, signs in groupby(package.signs, key=lambda sign: sign.kind):
+        places = [str(sign.location) for sign in signs]
+        shown = places if everything else places[:_PLACES_LISTED]
+        more = f" and {len(places) - len(shown):,} more" if len(shown) < len(places) else ""
+        yield f"- {_SIGNS[kind]} at {', '.join(shown)}{more}"
 
 
 def _unread(file: Unread) -> Diagnostic:

@@ -1,7 +1,5 @@
 """What a scan could not name, link or read."""
 
-from collections.abc import Mapping
-
 from msgspec import Struct
 
 from analyzer.flows.flow import Flow
@@ -10,6 +8,7 @@ from analyzer.flows.names import is_unknown
 from analyzer.flows.scan_result import LimitReached, Unread
 from analyzer.flows.tsv import FlowFile
 from analyzer.flows.tsv.cells import reading_order
+from analyzer.gaps.packages import UnscannedPackage
 
 
 class GapsReport(Struct, frozen=True):
@@ -19,8 +18,8 @@ class GapsReport(Struct, frozen=True):
     """The HTTP calls that reach no scanned route for certain."""
     escapes: list[Lead]
     """The places where a model, client or SQL text goes into code that was not followed."""
-    unscanned_packages: Mapping[str, int]
-    """Packages that no repository holds and no rule knows, with the number of calls into each."""
+    unscanned_packages: list[UnscannedPackage]
+    """Packages that were neither read nor described by a rule. Those most likely to hide flows come first."""
     unread: list[Unread]
     limits_reached: list[LimitReached]
     """The places where a limit cost the scan part of a name, or may have cost it a flow."""
@@ -28,7 +27,7 @@ class GapsReport(Struct, frozen=True):
     """The number of flows in the whole scan."""
 
 
-def find_gaps(scan: FlowFile, unscanned_packages: Mapping[str, int]) -> GapsReport:
+def find_gaps(scan: FlowFile, unscanned_packages: list[UnscannedPackage]) -> GapsReport:
     unnamed = (flow for flow in scan.flows if is_unknown(flow.resource))
     unlinked = (
         flow for flow in scan.flows if flow.kind == "http" and flow.details.reason and not is_unknown(flow.resource)

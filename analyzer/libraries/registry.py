@@ -6,10 +6,13 @@ from analyzer.libraries.declared import library as declared
 from analyzer.libraries.dependencies import Dependencies
 from analyzer.libraries.escapes import library as escapes
 from analyzer.libraries.http import library as http
+from analyzer.libraries.messaging.configured import ConfiguredConsumers
+from analyzer.libraries.messaging.wrappers import Wrappers
 from analyzer.libraries.orm.django.library import Django
 from analyzer.libraries.orm.peewee.library import Peewee
 from analyzer.libraries.orm.sqlalchemy.library import SQLAlchemy
 from analyzer.libraries.orm.tortoise.library import Tortoise
+from analyzer.libraries.package_signs import PackageSigns
 from analyzer.libraries.settings import library as settings
 from analyzer.libraries.settings.catalog import SettingCatalog
 from analyzer.libraries.settings.supplied import SuppliedSettings
@@ -32,5 +35,8 @@ def libraries(world: World) -> list[Library]:
         *escapes.libraries(world, [library.orm for library in orms]),
         *utilities.libraries(world),
         SuppliedSettings(catalog),
+        Wrappers(world),
+        ConfiguredConsumers(world),
+        PackageSigns(world, [library.orm.catalog for library in orms]),
     ]
     return [*described, Dependencies(world, described)]

@@ -35,6 +35,9 @@ class Tree(Protocol):
 class Neighbours(Protocol):
     """The other repositories of a scan, and the installed packages."""
 
+    @property
+    def has_environment(self) -> bool: ...
+
     def providing(self, package: str) -> Sequence[Tree]:
         """Those whose `program.layout.top_level_names` hold the name, the likeliest first."""
 

@@ -153,6 +153,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         unread=sorted([*world.failures.values(), *scripts.unread, *dbt.unread, *world.deployment.unread]),
         unscanned_packages=world.unscanned_packages(),
         matched_entries=sorted({*stated.matched, *map(setting_label, {*world.settings_used, *dbt.settings_used})}),
+        package_signs=sorted(world.package_signs),
         packages_read=world.imports.packages_read(),
         engines=engines,
         leads=sorted({*leads_among(recorded, flows, (each.resource for each in schema)), *direct_calls(flows, graph)}),

@@ -194,6 +194,8 @@ class _Example:
 
 
 class _NoNeighbours:
+    has_environment = False
+
     def installed(self, package: str) -> Tree | None:
         return None
 

@@ -6,6 +6,7 @@ from analyzer.flows.columns import ColumnUse
 from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
+from analyzer.flows.packages import PackageSign
 from analyzer.flows.scan_result import LimitReached, Unread
 from analyzer.flows.schema import SchemaChange
 
@@ -25,6 +26,7 @@ class Findings(Struct, frozen=True):
     unscanned_packages: dict[str, int] = {}
     matched_entries: list[str] = []
     """The labels of the entries in `dfg.toml` that matched something in the code."""
+    package_signs: list[PackageSign] = []
     packages_read: list[str] = []
     """The installed packages that were read as source."""
     engines: tuple[str, ...] = ()

@@ -59,6 +59,7 @@ class Files:
         self.outline = digest(
             msgspec.msgpack.encode(msgspec.structs.replace(config, rules=[], python="")),
             rules_digest(config.rules),
+            str(bool(member.environments)),
             *map("\0".join, (snapshot.paths, self.selection.product, sorted(self.selection.if_imported))),
         )
         """A digest of all that is known without reading a file: the configuration, the rules and the paths."""

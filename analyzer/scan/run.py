@@ -130,6 +130,7 @@ def _assemble(
         leads=sorted({*linked.leads, *mentions}),
         graph=_joined_graph([results[name][1] for name in files]),
         unscanned_packages=dict(sorted(packages.items(), key=lambda item: (-item[1], item[0]))),
+        package_signs=[sign for each in findings for sign in each.package_signs],
         notes=[*_notes(files, reports, options.config), *linked.notes],
         files_read=sum(report.files_read for report in reports),
         files_skipped=sum(report.files_skipped for report in reports),

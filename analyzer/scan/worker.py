@@ -70,7 +70,9 @@ class _Workspace:
         self._unparsed = unparsed
         self._providers: dict[str, list[str]] = {}
         self._parser = SupervisedPool(1)
-        self.installed_files = InstalledFiles(next(each for each in members if each.name == name).environments)
+        environments = next(each for each in members if each.name == name).environments
+        self.has_environment = bool(environments)
+        self.installed_files = InstalledFiles(environments)
         self.packages: dict[str, _Package] = {}
 
     def providing(self, package: str) -> Sequence["_Tree"]:

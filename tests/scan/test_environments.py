@@ -170,6 +170,7 @@ def test_a_package_leads_to_data_through_another_and_settings_are_the_applicatio
 
 def test_a_package_s_models_name_their_tables(tmp_path):
     packages = {
+        "audit/models.py": 'from django.db.models import Model\nclass Entry(Model):\n    class Meta: db_table = "log"',
         "notes/__init__.py": "",
         "notes/apps.py": 'from django.apps import AppConfig\n\nclass C(AppConfig): name, label = "notes", "memo"\n',
         "notes/models.py": """
@@ -188,7 +189,7 @@ def test_a_package_s_models_name_their_tables(tmp_path):
             """,
     }
     files = {
-        "settings.py": 'INSTALLED_APPS = ["notes", "shop"]\n',
+        "settings.py": 'INSTALLED_APPS = ["notes", "audit", "shop"]\n',
         "shop/__init__.py": "",
         "shop/models.py": """
             from django.db import models
@@ -196,12 +197,13 @@ def test_a_package_s_models_name_their_tables(tmp_path):
 
             class Order(Stamped):
                 draft = models.ForeignKey("memo.Draft", models.CASCADE)
+                entry = models.ForeignKey("audit.Entry", models.CASCADE)
 
             def count():
-                return Note.objects.count(), list(Order.objects.select_related("draft"))
+                return Note.objects.count(), list(Order.objects.select_related("draft", "entry"))
             """,
     }
-    assert scan(tmp_path, files, packages).tables == {"memo_note", "shop_order", "scribbles"}
+    assert scan(tmp_path, files, packages).tables == {"memo_note", "shop_order", "scribbles", "log"}
 
 
 def test_check_sees_a_flow_through_a_package(tmp_path):

@@ -58,3 +58,30 @@ def test_gaps_lists_a_call_that_reaches_no_route():
         "note: it reaches the library at shop:client.py:9",
         "note: the path is too plain to tell",
     ]
+
+
+def test_packages_are_ranked_by_what_they_are_handed(tmp_path):
+    code = """
+        import bases, bus, colours, fetcher, reports, warehouse
+        from django.db import models
+
+        class Order(models.Model): pass
+        class Job(bases.Task): pass
+
+        bus.Client().push(queue="secret-orders")
+        fetcher.download("https://files.example.com/a")
+        fetcher.download("https://files.example.com/b")
+        warehouse.load("SELECT id FROM orders WHERE id = 1")
+        reports.register(Order)
+        """
+    files = {"a.py": code, "b.py": "import colours\n" + "colours.paint('red')\n" * 9}
+    files["c.py"] = "".join(f"import tool{number}\ntool{number}.run()\n" for number in range(12))
+    shop = write_files(tmp_path / "shop", files)
+    [short] = [part for part in dfg("gaps", shop).stdout.split("\n\n") if "unscanned-package" in part]
+    lines = [line.strip() for line in short.splitlines()]
+    names = [line.split()[0] for line in lines if line.endswith(("call)", "calls)"))]
+    assert names[:6] == ["warehouse", "fetcher", "bus", "reports", "bases", "colours"]
+    assert "- is handed a URL at shop:a.py:8, shop:a.py:9" in lines
+    assert "and 3 more (--all lists them)" in lines
+    assert "secret" not in short
+    assert all(f"tool{number} (1 call)" in dfg("gaps", shop, "--all").stdout for number in range(12))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import sys
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -32,6 +33,8 @@ from analyzer.evaluate.python.unresolved import UnresolvedCalls
 from analyzer.evaluate.summaries.call_log import CallLog
 from analyzer.evaluate.summaries.limit_log import LimitLog
 from analyzer.flows.entries import Entry
+from analyzer.flows.location import Location
+from analyzer.flows.packages import PackageSign, SignKind
 from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Unread
 from analyzer.flows.schema import SchemaChange
@@ -54,6 +57,7 @@ class Interpreter:
     ) -> None:
         self.tree = tree
         self.with_columns = with_columns
+        self.has_environment = neighbours.has_environment
         self.deployment = Deployment(tree)
         self.graph = Graph()
         self.limit_log = LimitLog()
@@ -75,6 +79,7 @@ class Interpreter:
         """Runs of module bodies, decorators and declarations, whose flows have no caller to wait for."""
         self.schema: dict[SchemaChange, None] = {}
         self.settings_used: set[str] = set()
+        self.package_signs: set[PackageSign] = set()
         self.failures: dict[str, Unread] = {}
         self._mentioned: set[tuple[str, object]] = set()
         self.imports = Modules(self, ImportFinder(tree, neighbours, self.knows, self._moves_data))
@@ -243,9 +248,14 @@ class Interpreter:
             self.schema[change] = None
 
     def unscanned_packages(self) -> dict[str, int]:
-        return dict(sorted(self.unresolved_calls.lines_by_package(self._undescribed).items()))
+        return dict(sorted(self.unresolved_calls.lines_by_package(self.undescribed).items()))
 
-    def _undescribed(self, dotted: str) -> str:
-        """The package or subpackage that holds a name, unless a library describes it."""
+    def note_package_sign(self, dotted: str, kind: SignKind, module: ModuleInfo, line: int) -> None:
+        if package := self.undescribed(dotted):
+            self.package_signs.add(PackageSign(package, kind, Location(module.tree.name, module.path, line)))
+
+    def undescribed(self, dotted: str) -> str:
         package = dotted.partition(".")[0]
+        if package in sys.stdlib_module_names:
+            return ""
         return min((each.left_out(dotted) for each in self.libraries if each.knows(package)), default=package)

@@ -40,6 +40,15 @@ CallResult = tuple[Value, Scope | None]
 
 
 def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True) -> CallResult:
+    result = _call(run, func, given, for_value)
+    if func.function.module.tree is not run.module.tree and run.module.tree is run.world.tree:
+        summary = run.world.summaries.roots.get(func.function)
+        effects = [*(each for each in run.effects if each.line == run.line), *(summary.settled if summary else ())]
+        run.world.hooks.called_library(run, func.function, given, [each.access for each in effects])
+    return result
+
+
+def _call(run: Run, func: Func, given: Arguments, for_value: bool) -> CallResult:
     world, function = run.world, func.function
     decorating = world.decorators.is_running(function)
     if decorating:

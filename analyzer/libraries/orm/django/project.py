@@ -66,7 +66,17 @@ class Project:
 
     @cached_property
     def _model_modules(self) -> list[ModuleInfo]:
-        return [module for module in self.world.modules() if holds_models(module)] if self.modules else []
+        if not self.modules:
+            return []
+        own = [module for module in self.world.modules() if holds_models(module)]
+        return [*own, *self._package_models] if self.world.has_environment else own
+
+    @property
+    def _package_models(self) -> list[ModuleInfo]:
+        """The `models` modules of the applications that are installed packages."""
+        packages = (entry.partition(".apps.")[0] for entry in self.installed)
+        found = (self.world.resolve(f"{package}.models", self.modules[0]) for package in packages)
+        return [each.info for each in found if type(each) is ModuleRef and each.info.is_installed]
 
     def note_class(self, cls: ClassInfo) -> None:
         if any(base.startswith("django.") and base.endswith("Config") for base in cls.external_bases):

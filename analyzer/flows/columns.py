@@ -4,7 +4,7 @@ Code and schema may lie in different repositories, so an analysis only notes a n
 """
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -30,6 +30,25 @@ Match = Literal["named", "supplied", "word", "alias", "shared"]
 Scopes = tuple[tuple[Resource, ...], ...]
 """The tables that could hold a column: those of the innermost query, then those of each query around it."""
 
+WITHOUT_COLUMNS = ("DELETE", "TRUNCATE", "REFRESH")
+"""The operations that change a table and write no column."""
+
+_TRIGGERS_OF = "db:triggers of "
+
+
+def triggers_of(routine: str) -> Resource:
+    """Stands in a scope for each table with a trigger that calls the routine."""
+    return Resource(_TRIGGERS_OF + last_part(routine))
+
+
+def with_triggers_resolved(use: "ColumnUse", schema: Schema) -> "list[ColumnUse] | None":
+    """The use on each of those tables, or None if it is of no such kind."""
+    if not use.scopes[0][0].startswith(_TRIGGERS_OF):
+        return None
+    tables = schema.triggered.get(use.scopes[0][0].removeprefix(_TRIGGERS_OF), ())
+    # One function may serve several tables, and use a column only for those that have it.
+    return [replace(use, scopes=((table,),), match=use.match if len(tables) == 1 else "word") for table in tables]
+
 
 class ColumnUse(Struct, frozen=True, array_like=True):
     """Names that one line reads or writes."""
@@ -42,6 +61,15 @@ class ColumnUse(Struct, frozen=True, array_like=True):
     match: Match = "named"
     waits_in: str = ""
     """The helper that holds it, if nothing in its repository calls that. It is dropped if another repository does."""
+
+
+def untold_uses(flows: Iterable[Flow]) -> list[ColumnUse]:
+    """For flows of tables of which no more is known, a use of columns that cannot be told."""
+    return [
+        ColumnUse(flow.updated(also=(), settings=()), ((flow.resource,),), (UNKNOWN_COLUMN,))
+        for flow in flows
+        if flow.kind == "db" and flow.operation not in WITHOUT_COLUMNS
+    ]
 
 
 class Resolver:

@@ -1,12 +1,19 @@
 """Flows of an SQL statement that Python code hands to a driver."""
 
 import re
+from collections import defaultdict
+from collections.abc import Iterator
 from functools import lru_cache
 
+from msgspec.structs import replace
+
+from analyzer.evaluate.domain.columns import COLUMNS, column_sets, names_in
 from analyzer.evaluate.domain.text import Spelling, concat, spellings
 from analyzer.evaluate.domain.values import Const, Param, Setting, Value, depending
 from analyzer.evaluate.library import Access, Detail, Frame, World
+from analyzer.flows.columns import WITHOUT_COLUMNS
 from analyzer.flows.location import Location
+from analyzer.flows.resource import UNKNOWN_COLUMN
 from analyzer.sql import model
 from analyzer.sql.changes import schema_changes
 from analyzer.sql.names import node_of, object_name
@@ -56,11 +63,16 @@ def touch_sql(
             continue
         found = True
         # Wrappers that convert between placeholder styles would have each statement read twice.
-        statements = _read(_QUESTION_MARK.sub("%s", text), dialect or frame.module.tree.config.dialect)
+        statements = _read(
+            _QUESTION_MARK.sub("%s", text), dialect or frame.module.tree.config.dialect, frame.with_columns
+        )
         for each in statements:
             for access in [one for one in each.accesses if one.writes or one.resource not in ctes]:
                 respelled = access if kind == "db" else _in_store(kind, access, text)
                 frame.touch(_access(respelled, each.within, holes, narrowed_by, rule))
+            if each.columns and kind == "db":
+                for columns in _column_accesses(each.without(ctes) if ctes else each, holes, narrowed_by, rule):
+                    frame.touch(columns)
         if world is not None and any(each.definitions for each in statements):
             _change_schema(world, frame.outermost, statements, sequence)
         if not statements and model.HOLE.match(text.lstrip()):
@@ -145,6 +157,35 @@ def _access(access: model.TableAccess, within: str, holes: list[Value], narrowed
     details = tuple((key, _filled(text, holes)) for key, text in texts.items() if text)
     settled = kind != "db" or (type(name) is Const and name.value != "?")
     return Access(kind, name, access.operation, access.writes, rule, details, None if settled else _name_in_statement)
+
+
+def _column_accesses(
+    statement: model.Statement, holes: list[Value], narrowed_by: Param | None, rule: str
+) -> Iterator[Access]:
+    """One access for all the names that have the same tables, and one for each hole that waits for callers."""
+    groups: dict[model.ColumnAccess, list[Value]] = defaultdict(list)
+    for column in statement.columns or ():
+        name, match = _filled(column.name, holes), column.match
+        if type(name) is Const:
+            groups[replace(column, name="")].append(name)
+        elif match != "alias":
+            groups[replace(column, name="", match="word" if match == "word" else "supplied")] += names_in(name)
+    details: tuple[tuple[Detail, Value], ...] = (
+        (("view", _filled(statement.within, holes)),) if statement.within else ()
+    )
+    for group, names in groups.items():
+        scopes = [[_filled(table.removeprefix("db:"), holes) for table in scope] for scope in group.scopes]
+        if narrowed_by is not None:
+            scopes[0][0] = depending(scopes[0][0], narrowed_by.deps, narrowed_by.name)
+        for name in column_sets(scopes, names):
+            yield Access(COLUMNS, name, group.operation, group.writes, rule, details, table_name, match=group.match)
+
+
+def untold_columns(access: Access) -> Iterator[Access]:
+    """The columns of a call that takes a table's name and no SQL, such as `frame.to_sql("orders")`."""
+    if access.kind == "db" and access.operation not in WITHOUT_COLUMNS:
+        for name in column_sets([[access.name]], [Const(UNKNOWN_COLUMN)]):
+            yield replace(access, kind=COLUMNS, name=name)
 
 
 def table_name(printed: str) -> tuple[str, str]:

@@ -17,6 +17,7 @@ from analyzer.evaluate.results.finalise import finalise
 from analyzer.evaluate.results.handed_tables import handed_tables
 from analyzer.evaluate.results.limits_reached import limits_reached
 from analyzer.evaluate.results.placement import place, row
+from analyzer.flows.columns import untold_uses
 from analyzer.flows.flow import Flow
 from analyzer.flows.graph import CallGraph, entries_reaching
 from analyzer.flows.location import INSTALLED
@@ -111,7 +112,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     uses = [use for each in placed if each.effect.is_of_columns for use in column_uses(world, each)]
     placed = [each for each in placed if not each.effect.is_of_columns]
     dbt = read_dbt(tree, world.deployment, lambda path: watcher(f"{tree.name}:{path}"))
-    scripts = read_sql_files(tree, watcher, dbt.paths)
+    scripts = read_sql_files(tree, watcher, dbt.paths, with_columns=world.with_columns)
     unattended = Unattended(world.modules(), call_graph(world))
     graph = replace(unattended.graph, handed_tables=handed_tables(finalised))
     watcher("")
@@ -125,6 +126,10 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         (waits_in, annotated(each, entries, revisions)) for waits_in, flow in rows for each in bindings.follow(flow)
     ]
     stated = Stated(tree.config, graph.symbols)
+    if world.with_columns:
+        # dfg.toml says which tables some code touches, and not which columns.
+        named = [each for _, flow in rows for each in stated.named(flow) if each is not flow]
+        uses += untold_uses([*named, *stated.added(), *dbt.flows])
     rows = [(waits_in if each is flow else "", each) for waits_in, flow in rows for each in stated.named(flow)]
     rows += [("", annotated(flow, entries, revisions)) for flow in (*scripts.flows, *stated.added())]
     rows += [("", flow) for flow in dbt.flows]
@@ -158,6 +163,6 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         engines=engines,
         leads=sorted({*leads_among(recorded, flows, (each.resource for each in schema)), *direct_calls(flows, graph)}),
         limits_reached=limits_reached(world, placed),
-        columns=[replace(use, flow=marked(use.flow)) for use in dict.fromkeys(uses)],
+        columns=[replace(use, flow=marked(use.flow)) for use in dict.fromkeys([*uses, *scripts.columns])],
     )
     return masked_findings(findings), masked_graph(graph)

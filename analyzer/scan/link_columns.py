@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from msgspec.structs import replace
 
-from analyzer.flows.columns import ColumnUse, Resolver
+from analyzer.flows.columns import ColumnUse, Resolver, with_triggers_resolved
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import names_of
 from analyzer.flows.resource import Resource
@@ -28,7 +28,10 @@ def link_columns(uses: Iterable[ColumnUse], tables: Sequence[Flow], schema: Sche
         scopes = tuple(tuple(final(flow.repo, table) for table in scope) for scope in use.scopes)
         if view := flow.details.view:
             flow = flow.updated(view=renamer.name(flow.repo, Resource.of("db", view)).name)
-        for each in resolver.flows(replace(use, flow=flow, scopes=scopes)):
+        linked = with_triggers_resolved(replace(use, flow=flow), schema)
+        if linked is None:
+            linked = [replace(use, flow=flow, scopes=scopes)]
+        for each in (each for one in linked for each in resolver.flows(one)):
             key = each.code, each.line, each.resource, each.writes, each.operation
             known = best.setdefault(key, each)
             if known is not each:

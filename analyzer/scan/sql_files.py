@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 
 from analyzer import limits
 from analyzer.errors import InputError
+from analyzer.flows.columns import ColumnUse
 from analyzer.flows.flow import Details, Flow
 from analyzer.flows.location import Location
 from analyzer.flows.names import is_unknown
@@ -21,6 +22,7 @@ from analyzer.scan.history import first_undoing_line
 from analyzer.scan.watch import Watcher
 from analyzer.sources.kinds import is_sql
 from analyzer.sql.changes import schema_changes
+from analyzer.sql.column_uses import column_uses
 from analyzer.sql.model import Statement, TableAccess
 from analyzer.sql.script import read_script
 from analyzer.syntax.errors import Unreadable
@@ -36,9 +38,10 @@ class Scripts:
     flows: list[Flow] = field(default_factory=list)
     schema: list[SchemaChange] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
+    columns: list[ColumnUse] = field(default_factory=list)
 
 
-def read_sql_files(tree: Tree, watcher: Watcher, read_by_dbt: Container[str]) -> Scripts:
+def read_sql_files(tree: Tree, watcher: Watcher, read_by_dbt: Container[str], *, with_columns: bool) -> Scripts:
     scripts = Scripts()
     for path in (path for path in tree.scanned if is_sql(path) and path not in read_by_dbt):
         source = tree.read(path)
@@ -46,7 +49,7 @@ def read_sql_files(tree: Tree, watcher: Watcher, read_by_dbt: Container[str]) ->
             continue
         watcher(f"{tree.name}:{path}")
         try:
-            statements = _read(source, tree.config.dialect)
+            statements = _read(source, tree.config.dialect, with_columns)
         except Unreadable as error:
             scripts.unread.append(Unread(tree.name, path, error.reason, error.line))
             continue
@@ -56,19 +59,21 @@ def read_sql_files(tree: Tree, watcher: Watcher, read_by_dbt: Container[str]) ->
             repeats[statement.accesses] += 1
             if repeats[statement.accesses] <= limits.SQL_REPEATS:
                 scripts.flows += _flows(tree.name, path, statement)
+        if with_columns:
+            scripts.columns += column_uses(statements, Location(tree.name, path), "sql.file")
         forwards = [statement for statement in statements if statement.line < undoing]
         origin: Origin = "migration" if is_migration(path) else "ddl"
         scripts.schema += schema_changes(forwards, Location(tree.name, path), origin)
     return scripts
 
 
-def _read(source: bytes, dialect: str) -> list[Statement]:
+def _read(source: bytes, dialect: str, with_columns: bool) -> list[Statement]:
     if b"\0" in source[:_SNIFFED_BYTES] and not source.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise Unreadable("binary, or UTF-16 without a byte order mark", 0)
     if b"\n>>>>>>> " in source and (conflict := _CONFLICT.search(source)):
         raise Unreadable("merge conflict markers", source.count(b"\n", 0, conflict.end()))
     try:
-        return read_script(source, dialect)
+        return read_script(source, dialect, with_columns=with_columns)
     except RecursionError:
         raise Unreadable("too deeply nested", 0) from None
     except Exception as error:

@@ -30,4 +30,5 @@ def schema_changes(
 def _is_named(definition: Definition) -> bool:
     names = [getattr(definition, key) for key in NAME_FIELDS]
     is_about_a_table = definition.action in ("create", "drop", "rename") and definition.kind != "schema"
-    return not HOLE.search("".join(names)) and (is_about_a_table or "db:?" not in names)
+    is_unknown = "db:?" in names or definition.resource.startswith("db:?#")
+    return not HOLE.search("".join(names)) and (not is_unknown or (is_about_a_table and definition.kind != "column"))

@@ -1,14 +1,25 @@
 """Collects what one statement does, whichever reader finds it."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Literal
 
-from analyzer.flows.schema.changes import Kind
+from msgspec.structs import replace
+
+from analyzer.flows.columns import Match
+from analyzer.flows.resource import UNKNOWN_COLUMN
+from analyzer.flows.schema.changes import Action, Kind
 from analyzer.flows.schema.qualified import DEFAULT_SCHEMAS
 from analyzer.sql.dialects import Dialect
-from analyzer.sql.model import Definition, TableAccess
+from analyzer.sql.model import ColumnAccess, Definition, TableAccess
 from analyzer.sql.names import Name, bucket_of, node_of, object_name
 from analyzer.sql.splitter import UNKNOWN
+
+
+def column_definition(action: Action, table: str, name: str, renamed_to: str = "") -> Definition:
+    """A column whose name has a hole in it is one that cannot be told."""
+    if "__dfg" in name + renamed_to:
+        return Definition("create", f"{table}#{UNKNOWN_COLUMN}", "column")
+    return Definition(action, f"{table}#{name}", "column", renamed_to and f"{table}#{renamed_to}")
 
 
 class Effects:
@@ -16,10 +27,20 @@ class Effects:
 
     `temporary` holds the temporary tables of the text so far, which give no flows; the statement may change it.
     `procedural` is true inside a routine or block. `search_path` holds the schemas that the text has chosen for
-    unqualified names. Where a table may also be a file, a `str` is its path or URL.
+    unqualified names. Where a table may also be a file, a `str` is its path or URL. Columns are looked for only
+    `with_columns`.
     """
 
-    def __init__(self, dialect: Dialect, temporary: set[Name], procedural: bool, search_path: Name = ()) -> None:
+    def __init__(
+        self,
+        dialect: Dialect,
+        temporary: set[Name],
+        procedural: bool,
+        search_path: Name = (),
+        with_columns: bool = False,
+    ) -> None:
+        self.with_columns = with_columns
+        self.columns: dict[ColumnAccess, None] = {}
         self.dialect = dialect
         self.temporary = temporary
         self.procedural = procedural
@@ -54,6 +75,17 @@ class Effects:
         elif node := self.node(name):
             self.accesses[TableAccess(node, True, operation)] = None
 
+    def read_column(self, scopes: Iterable[Sequence[str]], name: str, match: Match = "named") -> None:
+        """`scopes` has the nodes of the tables that could hold it, the nearest query's first."""
+        self._add_column(ColumnAccess(_distinct(scopes), name, False, "SELECT", match))
+
+    def write_column(self, tables: Sequence[str], name: str, operation: str) -> None:
+        self._add_column(ColumnAccess(_distinct([tables]), name, True, operation))
+
+    def _add_column(self, access: ColumnAccess) -> None:
+        if access.scopes and access.name:
+            self.columns[replace(access, name=UNKNOWN_COLUMN) if UNKNOWN in access.name else access] = None
+
     def transfer(self, texts: Iterable[str], operation: str, *, writes: bool) -> None:
         """Records each bucket whose URL is among `texts`."""
         for text in texts:
@@ -86,3 +118,7 @@ class Effects:
     def make_temporary(self, name: Name) -> None:
         if not any(UNKNOWN in part for part in name):
             self.temporary.add(name)
+
+
+def _distinct(scopes: Iterable[Sequence[str]]) -> tuple[tuple[str, ...], ...]:
+    return tuple(tuple(dict.fromkeys(tables)) for tables in scopes if tables)

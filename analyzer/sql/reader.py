@@ -10,7 +10,9 @@ from analyzer.sql.splitter import split
 __all__ = ["looks_like_sql", "read_sql"]
 
 
-def read_sql(text: str, dialect: str = "") -> list[Statement]:
+def read_sql(text: str, dialect: str = "", with_columns: bool = False) -> list[Statement]:
     """The statements of `text` that access or define something. No text makes it raise."""
     chosen = choose_dialect(dialect, text)
-    return with_body_dependencies(Session(chosen).read(split(text.replace("\r\n", "\n"), chosen)))
+    return with_body_dependencies(
+        Session(chosen, with_columns=with_columns).read(split(text.replace("\r\n", "\n"), chosen))
+    )

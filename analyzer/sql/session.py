@@ -9,6 +9,8 @@ from collections.abc import Iterable, Sequence
 from msgspec.structs import replace
 
 from analyzer import limits
+from analyzer.flows.columns import triggers_of
+from analyzer.sql.ddl.columns import renamed_by_procedure, table_columns
 from analyzer.sql.ddl.dependencies import table_dependencies, trigger_dependency, trigger_function, trigger_table
 from analyzer.sql.ddl.namespaces import database_used_by, drops_dependents, schemas_and_sequences, search_path_set_by
 from analyzer.sql.dialects import Dialect
@@ -18,6 +20,7 @@ from analyzer.sql.names import Name, node_of, object_name
 from analyzer.sql.parsed.statements import read_parsed
 from analyzer.sql.splitter import UNKNOWN, Chunk, split
 from analyzer.sql.tokens.boundaries import statements_in
+from analyzer.sql.tokens.columns import read_columns, trigger_columns
 from analyzer.sql.tokens.commands import COMMANDS, Header, read_header
 from analyzer.sql.tokens.dynamic import Variables
 from analyzer.sql.tokens.query import read_query
@@ -39,7 +42,8 @@ _ROWS_OF_A_TRIGGER = frozenset({("inserted",), ("deleted",)})
 class Session:
     """Reads one text, or the SQL in one of `outer`'s strings."""
 
-    def __init__(self, dialect: Dialect, outer: "Session | None" = None) -> None:
+    def __init__(self, dialect: Dialect, outer: "Session | None" = None, *, with_columns: bool = False) -> None:
+        self.with_columns: bool = outer.with_columns if outer else with_columns
         self.dialect = dialect
         self.outer = outer
         self.quoting: int = outer.quoting + 1 if outer else 0
@@ -50,8 +54,10 @@ class Session:
         self.statements: list[Statement] = []
         self.variables = Variables()
         self.transition_nodes: set[str | None] = set()
-        self.last_insert: tuple[str, tuple[TableAccess, ...]] = ("", ())
+        self.last_insert: tuple[str, Statement] = ("", Statement(0))
         self.routine: str = ""
+        self.row_table: str = outer.row_table if outer else ""
+        """The node of the table whose row `NEW` and `OLD` are."""
         self.extent: Extent = "statement"
         self.blocks = 0
         self.chunk = Chunk(0, "", [], False)
@@ -68,13 +74,8 @@ class Session:
 
         This is done at the end, because the function that reads one is defined before the trigger that names it.
         """
-        kept = [
-            replace(statement, accesses=tuple(a for a in statement.accesses if a.resource not in self.transition_nodes))
-            if statement.within
-            else statement
-            for statement in self.statements
-        ]
-        return [statement for statement in kept if statement.accesses or statement.definitions]
+        kept = [each.without(self.transition_nodes) if each.within else each for each in self.statements]
+        return [statement for statement in kept if statement.accesses or statement.definitions or statement.columns]
 
     def read_chunk(self, chunk: Chunk) -> None:
         code = chunk.code.lstrip()
@@ -83,7 +84,7 @@ class Session:
         line = chunk.line + chunk.code.count("\n", 0, len(chunk.code) - len(code))
         # Without their rows of constants, a dump's INSERTs into one table are all the same text. It is read once.
         if code == self.last_insert[0]:
-            self.statements.append(Statement(line, self.last_insert[1], (), self.within()))
+            self.statements.append(replace(self.last_insert[1], line=line, definitions=(), within=self.within()))
             return
         count = len(self.statements)
         self.chunk = replace(chunk, line=line, code=code[: limits.SQL_STATEMENT_LENGTH])
@@ -96,7 +97,7 @@ class Session:
         if len(code) > limits.SQL_STATEMENT_LENGTH:
             self.record_unknown(line)
         is_insert = code[:6].upper() == "INSERT" and not chunk.literals and len(self.statements) == count + 1
-        self.last_insert = (code, self.statements[-1].accesses) if is_insert else ("", ())
+        self.last_insert = (code, self.statements[-1]) if is_insert else ("", Statement(0))
 
     def read_terms(self, terms: Sequence[Term]) -> None:
         if not terms or _only_explains(terms):
@@ -109,6 +110,7 @@ class Session:
             start, header = end, following
 
     def read_statements(self, terms: Sequence[Term]) -> None:
+        self.read_rows(terms)
         for statement in statements_in(terms) if terms else ():
             self.blocks = depth_after(statement, self.blocks, terms[-1])
             if self.blocks and self.extent == "block":
@@ -116,6 +118,11 @@ class Session:
             if statement[0].word not in INERT or at(statement, 1).word == ":":
                 self.follow_dynamic_sql(statement)
                 self.read_statement(statement)
+
+    def read_rows(self, terms: Sequence[Term]) -> None:
+        if self.with_columns and self.row_table:
+            found = trigger_columns(terms, self.row_table)
+            self.statements += [Statement(line, within=self.within(), columns=(each,)) for line, each in found]
 
     def read_statement(self, terms: Sequence[Term]) -> None:
         verb = terms[0].word
@@ -126,6 +133,9 @@ class Session:
         if effects is None:
             effects = self.effects()
             COMMANDS.get(verb, read_query)(terms, effects)
+            if self.with_columns:
+                read_columns(terms, effects)
+                effects.definitions += renamed_by_procedure(terms, effects) if verb == "SP_RENAME" else ()
         views = [definition.resource for definition in effects.definitions if definition.kind == "view"]
         view = views[0].removeprefix("db:") if views and effects.accesses else ""
         self.record(terms[0].line, self.with_ddl(terms, effects), view)
@@ -134,6 +144,7 @@ class Session:
         """`found`, and what the statement says of dependencies, schemas and sequences."""
         effects = self.effects()
         effects.accesses, effects.definitions = found.accesses, list(found.definitions)
+        effects.columns = found.columns
         verb = terms[0].word
         if (path := search_path_set_by(terms)) is not None:
             self.search_path, self.created_in_path = path, {}
@@ -150,6 +161,8 @@ class Session:
             effects.definitions = [replace(each, cascade=cascade, target=table) for each in effects.definitions]
         elif header.kind == "table":
             effects.definitions += table_dependencies(terms, header, effects)
+        if self.with_columns and header and header.kind in ("table", "view") and verb != "DROP":
+            effects.definitions += table_columns(terms, header, effects)
         return effects
 
     def parsed(self, code: str) -> Effects | None:
@@ -172,10 +185,14 @@ class Session:
         self.record(terms[0].line, effects)
         name = header.name.parts
         self.routine = object_name(name if header.kind == "trigger" else effects.qualified(name, creates=True))
-        if header.kind == "trigger":
+        body = find_body(terms, header, self.dialect)
+        if header.kind != "trigger":
+            self.row_table = triggers_of(self.routine)
+        else:
+            self.row_table = trigger_table(terms, header, effects)
+            self.read_rows(terms[: len(terms) - len(body.terms)])
             self.transition_nodes.update(node_of(name.parts) for name in transition_tables(terms) if name.parts)
             self.temporary |= _ROWS_OF_A_TRIGGER
-        body = find_body(terms, header, self.dialect)
         self.extent = body.extent
         if body.quoted and is_sql_language(terms):
             self.statements += self.quoted(body.quoted.text, body.quoted.line)
@@ -184,6 +201,7 @@ class Session:
     def leave_routine(self) -> None:
         if self.routine:
             self.temporary -= _ROWS_OF_A_TRIGGER
+            self.row_table = ""
         self.routine, self.extent, self.blocks = "", "statement", 0
 
     def follow_dynamic_sql(self, terms: Sequence[Term]) -> None:
@@ -213,14 +231,16 @@ class Session:
         return bool(self.routine or self.blocks or self.quoting)
 
     def effects(self) -> Effects:
-        return Effects(self.dialect, self.temporary, self.is_procedural(), () if self.routine else self.search_path)
+        search_path = () if self.routine else self.search_path
+        return Effects(self.dialect, self.temporary, self.is_procedural(), search_path, self.with_columns)
 
     def record(self, line: int, effects: Effects, view: str = "") -> None:
-        if effects.accesses or effects.definitions:
+        if effects.accesses or effects.definitions or effects.columns:
             accesses, definitions = tuple(effects.accesses), tuple(effects.definitions)
             if len(effects.search_path) > 1:
                 accesses = self.in_search_path(accesses, definitions)
-            self.statements.append(Statement(line, accesses, definitions, view or self.within()))
+            columns = tuple(effects.columns) if self.with_columns else None
+            self.statements.append(Statement(line, accesses, definitions, view or self.within(), columns))
 
     def in_search_path(
         self, accesses: tuple[TableAccess, ...], definitions: tuple[Definition, ...]

@@ -46,12 +46,12 @@ class Rendering(NamedTuple):
         return cls("".join(texts).replace(GAP, UNKNOWN), tuple(lines))
 
 
-def read_plain(sql: str, dialect: str) -> list[Statement]:
+def read_plain(sql: str, dialect: str, with_columns: bool = False) -> list[Statement]:
     chosen = choose_dialect(dialect, sql)
-    return Session(chosen).read(split(sql, chosen, script=True))
+    return Session(chosen, with_columns=with_columns).read(split(sql, chosen, script=True))
 
 
-def read_renderings(renderings: Iterable[Rendering], dialect: str) -> list[Statement]:
+def read_renderings(renderings: Iterable[Rendering], dialect: str, with_columns: bool = False) -> list[Statement]:
     """What the first text does, and what each of the others does besides."""
     texts = list(dict.fromkeys(renderings))
     ctes = [cte_nodes(each.sql) if len(texts) > 1 else set() for each in texts]
@@ -60,7 +60,7 @@ def read_renderings(renderings: Iterable[Rendering], dialect: str) -> list[State
     for text, own in zip(texts, ctes, strict=True):
         found = [
             replace(each, line=text.lines[min(each.line, len(text.lines)) - 1])
-            for each in read_plain(text.sql, dialect)
+            for each in read_plain(text.sql, dialect, with_columns)
         ]
         # Two conditions that we took differently may always agree, so a CTE of one branch is no table in another.
         statements += _further(without_reads_of(in_any - own, found), statements)
@@ -74,35 +74,41 @@ def cte_nodes(sql: str) -> set[str]:
 
 def without_reads_of(tables: set[str], statements: Iterable[Statement]) -> list[Statement]:
     return [
-        replace(each, accesses=tuple(one for one in each.accesses if one.writes or one.resource not in tables))
+        replace(
+            each.without(tables),
+            accesses=tuple(one for one in each.accesses if one.writes or one.resource not in tables),
+        )
         for each in statements
     ]
 
 
 def _further(statements: list[Statement], known: list[Statement]) -> list[Statement]:
     """What `statements` do that the `known` ones don't."""
-    seen = {(each.line, item) for each in known for item in (*each.accesses, *each.definitions)}
+    seen = {(each.line, item) for each in known for item in (*each.accesses, *each.definitions, *(each.columns or ()))}
     reduced = [
         replace(
             each,
             accesses=tuple(item for item in each.accesses if (each.line, item) not in seen),
             definitions=tuple(item for item in each.definitions if (each.line, item) not in seen),
+            columns=each.columns and tuple(item for item in each.columns if (each.line, item) not in seen),
         )
         for each in statements
     ]
-    return [each for each in reduced if each.accesses or each.definitions]
+    return [each for each in reduced if each.accesses or each.definitions or each.columns]
 
 
-def read_template(text: str, dialect: str, variables: Mapping[str, Value]) -> list[Statement]:
+def read_template(
+    text: str, dialect: str, variables: Mapping[str, Value], with_columns: bool = False
+) -> list[Statement]:
     """Reads a file that may hold Jinja, and belongs to no dbt project."""
     if not _OPENER.search(text):
-        return read_plain(text, dialect)
+        return read_plain(text, dialect, with_columns)
     tree = parse(text) if len(text) <= limits.TEMPLATE_LENGTH else None
     runs, is_complete = explore(lambda choices: _Run(tree, variables, choices)) if tree else ([], False)
     renderings = [each for run in runs for each in run.renderings]
     if not is_complete:
         renderings.append(Rendering.of([Piece(without_tags(text), 1, is_verbatim=True)]))
-    statements = read_renderings(renderings, dialect)
+    statements = read_renderings(renderings, dialect, with_columns)
     seen = {access.resource for statement in statements for access in statement.accesses}
     hidden = {node: line for run in runs for line, node in run.hidden_relations() if node not in seen}
     return statements + [Statement(line, (TableAccess(node, False, "SELECT"),)) for node, line in hidden.items()]

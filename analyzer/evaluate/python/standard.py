@@ -97,6 +97,10 @@ def _map(run: Run, given: Arguments, spread: bool = False) -> Value | None:
 
 
 def _zip(run: Run, given: Arguments) -> Value:
+    if not given.positional and (row := given.more_positional) is not None:
+        # `zip(*rows)` turns rows into columns.
+        items, exact = collections.items_of(run, row)
+        return sequence(map(many, items), exact)
     columns = [collections.items_of(run, each) for each in given.positional]
     if columns and all(exact for _, exact in columns):
         return sequence(sequence(row) for row in zip(*(items for items, _ in columns), strict=False))

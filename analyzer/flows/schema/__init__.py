@@ -8,6 +8,7 @@ from msgspec import Struct
 from analyzer.flows.resource import UNKNOWN_COLUMN, Resource
 from analyzer.flows.schema.changes import TABLE_KINDS, SchemaChange, SchemaDependency, in_order, migration_order
 from analyzer.flows.schema.columns import Column, Columns, joined_columns
+from analyzer.flows.schema.qualified import last_part
 from analyzer.flows.schema.replay import Replay
 
 __all__ = ["Column", "Schema", "SchemaChange", "SchemaDependency", "migration_order", "replay_schema"]
@@ -23,6 +24,8 @@ class Schema(Struct):
     dependencies: dict[Resource, list[SchemaDependency]] = {}
     """Those that stand at the end, by target."""
     sequences: set[Resource] = set()
+    triggered: dict[str, list[Resource]] = {}
+    """For each routine, by its name without a schema, the tables with a trigger that calls it."""
     columns: Columns = {}
     """Every column that a table has or had. It is empty unless the scan was asked for columns."""
     column_history: list[SchemaChange] = []
@@ -89,6 +92,8 @@ def replay_schema(changes: Iterable[SchemaChange], named: Iterable[Resource] = (
         schema.steps += replay.steps
         schema.column_history += replay.columns.steps
         schema.sequences |= replay.sequences
+        for link in replay.links.triggers():
+            schema.triggered.setdefault(last_part(link.routine), []).append(link.resource)
         for dependency in replay.links.standing():
             schema.dependencies.setdefault(dependency.target, []).append(dependency)
     for resource in created:

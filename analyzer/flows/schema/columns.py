@@ -41,7 +41,7 @@ class ColumnReplay:
         self.mapped: list[SchemaChange] = []
         self.steps: list[SchemaChange] = []
         self.copies: list[SchemaChange] = []
-        """The tables that take all the columns of another, which is not known at that point."""
+        """The tables that take all the columns of another, which is not known at that point or is their parent."""
         self._early: dict[Resource, SchemaChange] = {}
 
     def apply(self, change: SchemaChange, *, table_is_known: bool) -> None:
@@ -50,6 +50,9 @@ class ColumnReplay:
         That happens where one tool creates a table and another changes it, since their order is not known.
         """
         table, name = change.resource.table, change.resource.column
+        if not table_is_known and change.action != "drop" and change.origin != "model":
+            # The same tool brings back what it had dropped.
+            self._early.pop(change.renamed_to or change.resource, None)
         if change.origin == "model":
             self.mapped.append(change)
         elif name == ALL_COLUMNS:
@@ -69,14 +72,13 @@ class ColumnReplay:
     def _add(self, column: Resource, change: SchemaChange) -> None:
         self.standing[column.table].setdefault(column.column, change)
         self.removed[column.table].pop(column.column, None)
-        self._early.pop(column, None)
 
     def _copy(self, change: SchemaChange) -> None:
-        names = list(self.standing.get(change.target, ()))
+        names = [] if change.relation else list(self.standing.get(change.target, ()))
         for name in names:
             column = change.resource.with_column(name)
             self.apply(replace(change, resource=column), table_is_known=True)
-        if not names or change.relation:
+        if not names:
             self.copies.append(change)
 
     def remove_table(self, change: SchemaChange) -> None:

@@ -87,6 +87,10 @@ class Links:
                 along[link.resource] = link.kind
         return sorted(along.items())
 
+    def triggers(self) -> list[SchemaChange]:
+        """The standing triggers that call a routine."""
+        return [link for link in self._standing.values() if link.relation == "trigger" and link.routine]
+
     def standing(self) -> list[SchemaDependency]:
         """Each once, at the first place that gives it."""
         found: dict[tuple[str, ...], SchemaDependency] = {}

@@ -22,7 +22,7 @@ from analyzer.flows.resource import Resource
 from analyzer.libraries.declared.bindings import BINDING, SEPARATOR, TEMPORARY
 from analyzer.libraries.declared.context import RuleContext
 from analyzer.libraries.declared.names import ANONYMOUS, RESPELLINGS, Name, resource_names, spread
-from analyzer.libraries.sql_calls import touch_sql
+from analyzer.libraries.sql_calls import touch_sql, untold_columns
 from analyzer.rules.rule import ResourceTemplate, Rule
 from analyzer.rules.templates import Expression, Operation, Variable
 
@@ -55,7 +55,9 @@ def apply_flow(
             if decorated is not None and decorated.deps:
                 # Inside a home-made decorator: the flow belongs where that is applied.
                 name = Name(name.kind, derived(decorated, name.name))
-            scope.frame.touch(_access(rule, scope, name, operation, writes=writes))
+            access = _access(rule, scope, name, operation, writes=writes)
+            for touched in (access, *(untold_columns(access) if scope.frame.with_columns else ())):
+                scope.frame.touch(touched)
     started = decorated if rule.entry is None else scope.value(rule.entry)
     if started is not None and (read or not written):
         _mark_entries(scope, started, read)

@@ -6,13 +6,17 @@ from functools import lru_cache
 from sqlglot import exp
 
 from analyzer import limits
+from analyzer.flows.resource import ALL_COLUMNS, UNKNOWN_COLUMN
 from analyzer.flows.schema.changes import Kind
 from analyzer.sql.dialects import Dialect
-from analyzer.sql.effects import Effects
+from analyzer.sql.effects import Effects, column_definition
+from analyzer.sql.model import Definition
 from analyzer.sql.names import Name
+from analyzer.sql.parsed.columns import ColumnReader
 from analyzer.sql.parsed.nodes import Unreliable, table_name
 from analyzer.sql.parsed.parser import parse
 from analyzer.sql.parsed.relations import Relations
+from analyzer.sql.parsed.scopes import Outputs
 
 _KINDS: dict[str, Kind] = {"TABLE": "table", "VIEW": "view"}
 _SHAPES_KEPT = 4096
@@ -29,7 +33,15 @@ def read_parsed(code: str, literals: Sequence[str], context: Effects) -> Effects
     shape = " ".join(code.split())
     urls = tuple((f"'{at}'", text) for at, text in enumerate(literals) if "://" in text)
     read = _read_shape if len(shape) <= _LONGEST_KEPT else _read_shape.__wrapped__
-    return read(shape, urls, context.dialect, frozenset(context.temporary), context.procedural, context.search_path)
+    return read(
+        shape,
+        urls,
+        context.dialect,
+        frozenset(context.temporary),
+        context.procedural,
+        context.search_path,
+        context.with_columns,
+    )
 
 
 @lru_cache(maxsize=_SHAPES_KEPT)
@@ -40,11 +52,12 @@ def _read_shape(
     temporary: frozenset[Name],
     procedural: bool,
     search_path: Name,
+    with_columns: bool,
 ) -> Effects | None:
     tree = parse(shape, dialect)
     if tree is None:
         return None
-    reader = _Reader(Effects(dialect, set(temporary), procedural, search_path), dict(urls))
+    reader = _Reader(Effects(dialect, set(temporary), procedural, search_path, with_columns), dict(urls))
     try:
         _BY_TYPE.get(type(tree), _Reader.query)(reader, tree)
     except (Unreliable, RecursionError):
@@ -59,7 +72,8 @@ class _Reader:
         self.effects = effects
         self.urls = urls
 
-    def query(self, tree: exp.Expr) -> None:
+    def query(self, tree: exp.Expr) -> Outputs:
+        """Returns the columns of its result, if columns are wanted."""
         if not isinstance(tree, exp.Query | exp.DML | exp.MultitableInserts):
             raise Unreliable
         relations = Relations(tree, self.effects.dialect)
@@ -68,11 +82,26 @@ class _Reader:
                 self.effects.read(table.name)
             elif table.operation != "INTO":
                 self.effects.write(table.name, table.operation)
+        outputs = ColumnReader(relations, self.effects).statement(tree) if self.effects.with_columns else Outputs()
         for table in relations.tables:
             if table.operation == "INTO" and (into := table.node.parent):
                 self.effects.select_into(table.parts, temporary=bool(into.args.get("temporary")))
+                self.define_columns(table.parts, outputs)
         for call in relations.functions:
             self.effects.transfer(self.urls_in(call), "SELECT", writes=False)
+        return outputs
+
+    def define_columns(self, name: Name, outputs: Outputs) -> None:
+        """Gives the table that the statement has just created the columns of a query."""
+        effects, node = self.effects, self.effects.node(name, creates=True)
+        if node is None or not any(each.resource == node for each in effects.definitions):
+            return
+        for column in (*outputs.names, *[UNKNOWN_COLUMN] * outputs.is_open):
+            effects.definitions.append(column_definition("create", node, column))
+            effects.write_column([node], column, "CREATE")
+        for source in outputs.tables:
+            effects.definitions.append(Definition("create", f"{node}#{ALL_COLUMNS}", "column", target=source))
+            effects.write_column([node], ALL_COLUMNS, "CREATE")
 
     def urls_in(self, node: exp.Expr) -> Iterator[str]:
         for each in node.walk(prune=lambda inner: isinstance(inner, exp.Query)) if self.urls else ():
@@ -94,15 +123,21 @@ class _Reader:
         if clone:
             effects.write(name, "CREATE")
             effects.read(table_name(clone.this))
+            if effects.with_columns and (source := effects.node(table_name(clone.this))):
+                effects.read_column([[source]], ALL_COLUMNS)
+                self.define_columns(name, Outputs([], [source]))
         elif query:
-            self.fill(name, kind, query)
+            self.fill(name, kind, query, _listed(tree.this))
         if fed := properties.get(exp.ToTableProperty):
             # A ClickHouse materialized view feeds another table.
             effects.write(table_name(fed.this), "INSERT")
+            self.touch_columns(table_name(fed.this), [UNKNOWN_COLUMN], "INSERT")
 
-    def fill(self, name: Name, kind: Kind, query: exp.Expr) -> None:
+    def fill(self, name: Name, kind: Kind, query: exp.Expr, listed: Sequence[str] = ()) -> None:
         self.effects.write(name, "CREATE")
-        self.query(query)
+        outputs = self.query(query)
+        if self.effects.with_columns:
+            self.define_columns(name, Outputs(list(listed)) if listed else outputs)
         if kind == "view":
             # A recursive view that reads itself is no user of itself.
             self.effects.forget_read(name)
@@ -135,11 +170,29 @@ class _Reader:
             if table_name(tree.this)[0].startswith("@"):
                 raise Unreliable
             self.effects.write(table_name(tree.this), "COPY")
+            self.touch_columns(table_name(tree.this), _listed(tree.this) or [ALL_COLUMNS], "COPY")
         elif isinstance(tree.this, exp.Subquery):
             self.query(tree.this)
         else:
             self.effects.read(table_name(tree.this))
+            self.touch_columns(table_name(tree.this), _listed(tree.this) or [ALL_COLUMNS], "SELECT")
         self.effects.transfer(self.urls_in(files[0]), "COPY", writes=not loads)
+
+    def touch_columns(self, table: Name, names: Sequence[str], operation: str) -> None:
+        node = self.effects.node(table) if self.effects.with_columns else None
+        if node is None:
+            return
+        for name in names:
+            if operation == "SELECT":
+                self.effects.read_column([[node]], name)
+            else:
+                self.effects.write_column([node], name, operation)
+
+
+def _listed(table: exp.Expr) -> list[str]:
+    """The columns in parentheses after a table's name."""
+    items = table.expressions if isinstance(table, exp.Schema) else []
+    return [each.name.lower() for each in items if isinstance(each, exp.Identifier | exp.ColumnDef | exp.Column)]
 
 
 def _kind(tree: exp.Expr) -> Kind:

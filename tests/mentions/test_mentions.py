@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from tests.helpers import commit, git_repository, scan, write_files
+from tests.helpers import commit, dfg, git_repository, scan, write_files
 
 TABLES = ["events", "daily_sales", "invoices", "order_line", "categories", "sales.refunds"]
 SCHEMA = {"migrations/001.sql": "".join(f"CREATE TABLE {name} (id int);\n" for name in TABLES), "requirements.txt": ""}
@@ -162,6 +162,16 @@ def test_an_invented_client_is_found_even_beside_a_known_one(tmp_path):
     assert found(tmp_path, files) == {"db:events job.py:6"}
 
 
+def test_tables_of_an_invented_orm_and_an_invented_client_are_unproven(tmp_path):
+    files = {
+        "models.py": "import quill\nclass Invoice(quill.Record): ...",
+        "job.py": 'import lakeside\ndef run():\n    return lakeside.attach().grab("events")',
+    }
+    report = json.loads(dfg("unused", write_files(tmp_path / "shop", SCHEMA | files), "--format", "json").stdout)
+    assert {each["resource"] for each in report["unproven"]} == {"db:invoices", "db:events"}
+    assert "db:daily_sales" in {each["resource"] for each in report["never_touched"]}
+
+
 def test_a_flow_explains_its_constant_but_not_the_other_uses_of_it(tmp_path):
     files = {
         "queries.py": 'TOTAL = """\n    SELECT id FROM daily_sales\n"""',
@@ -233,7 +243,8 @@ def test_keys_topics_and_buckets(tmp_path):
     assert found(tmp_path, files) == {"redis:cart:* a.js:1", "kafka:orders a.js:2", "s3:receipts a.sh:1"}
 
 
-def test_a_notebook_is_searched_without_its_outputs(tmp_path):
+@pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r")])
+def test_a_notebook_is_searched_without_its_outputs(tmp_path, encoding, newline):
     cells = [
         {"cell_type": "markdown", "source": ["SELECT * FROM invoices"]},
         {
@@ -244,7 +255,8 @@ def test_a_notebook_is_searched_without_its_outputs(tmp_path):
     ]
     text = json.dumps({"cells": cells}, indent=1)
     line = text[: text.index("daily_sales")].count("\n") + 1
-    assert found(tmp_path, {"a.ipynb": text}) == {f"db:daily_sales a.ipynb:{line}"}
+    saved = text.replace("\n", newline).encode(encoding)
+    assert found(tmp_path, {"a.ipynb": saved}) == {f"db:daily_sales a.ipynb:{line}"}
 
 
 def test_an_unreadable_file_is_a_lead_only_for_the_names_that_it_holds(tmp_path):

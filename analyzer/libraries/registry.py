@@ -28,7 +28,7 @@ def libraries(world: World) -> list[Library]:
     described = [
         *settings.libraries(catalog),
         *(each for library in orms for each in (library, *library.add_ons())),
-        *web.libraries(world, [library.orm.catalog for library in orms]),
+        *web.libraries(world, [library.orm for library in orms]),
         *http.libraries(world),
         *declared.libraries(world),
         *sql_guesses.libraries(world),

@@ -9,6 +9,7 @@ from analyzer.evaluate.domain.values import (
     Instance,
     Member,
     Value,
+    class_behind,
     many,
 )
 from analyzer.evaluate.library import Frame, Library, World
@@ -27,7 +28,8 @@ class Binders(Library):
         if type(callee) is not Member:
             return None
         if callee.name == "populate_obj" and (filled := arguments.get(0, "obj")):
-            self._work.change(frame, filled)
+            form = class_behind(callee.receiver)
+            self._work.change(frame, filled, [name for each in (form.mro if form else ()) for name in each.members])
         elif callee.name in ("load", "loads") and type(callee.receiver) is Instance:
             return self._load(frame, callee.receiver, arguments)
         return None

@@ -1,5 +1,7 @@
 """Mapped instances: what saving, deleting, reading and changing them does."""
 
+from collections.abc import Iterable
+
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import (
     NONE,
@@ -21,6 +23,7 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.escapes.leads import touch_lead
 from analyzer.libraries.orm.core.emit import CASCADE, LAZY_LOAD, NAMED_AFTER, touch_table
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm
@@ -43,6 +46,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
 from analyzer.libraries.orm.sqlalchemy.models import Catalog, MappedClass
 from analyzer.libraries.orm.sqlalchemy.relations import Relations, related_row, relation_fields
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
+from analyzer.libraries.sql_calls import table_name
 
 ADDS = frozenset({"append", "add", "extend", "add_all", "insert", "update"})
 REMOVES = frozenset({"remove", "discard", "pop", "clear", "difference_update"})
@@ -83,6 +87,15 @@ class UnitOfWork:
         for name, value in given.keywords:
             if type(value) is not Const and (relation := self._relations.get(model, name)):
                 self._assign(frame, relation, value, unsaved=True)
+        if given.more_keywords is not None:
+            self._may_fill_links(frame, model)
+
+    def _may_fill_links(self, frame: Frame, model: Model) -> None:
+        """Attributes whose names are not known may be relationships, whose link tables then get rows."""
+        for relation in self._relations.of(model):
+            if relation.through and not relation.read_only:
+                reason = f"attributes of `{model.name}` are set by names that are not known"
+                touch_lead(frame, "db", relation.through.table, reason, table_name, "write")
 
     def add(self, frame: Frame, subject: Value) -> None:
         for each in flattened([subject]):
@@ -127,6 +140,8 @@ class UnitOfWork:
         model = self._catalog.model(instance.cls)
         declared = self._catalog.attribute(instance.cls, name)
         unsaved = self._is_unsaved(frame, instance)
+        if model and name == "*":
+            self._may_fill_links(frame, model)
         if model and (relation := self._relations.get(model, name)):
             if relation.key_in != "owner" and not unsaved:
                 # The rows that it held are loaded, to find those that are replaced.
@@ -142,12 +157,14 @@ class UnitOfWork:
             return any(self.write(frame, instance, column, STORED) for column in _set_by_property(instance.cls, name))
         return True
 
-    def change(self, frame: Frame, subject: Value) -> None:
-        """Sets attributes whose names are not known."""
+    def change(self, frame: Frame, subject: Value, among: Iterable[str] = ()) -> None:
+        """Sets attributes whose names are not known, `among` them the given ones."""
         frame.needs_type(subject)
         for each in options(subject):
             if type(each) is Instance and self._catalog.is_registered(each.cls):
-                self.write(frame, each, "*", STORED)
+                model = self._catalog.model(each.cls)
+                for name in ("*", *(name for name in among if model and self._relations.get(model, name))):
+                    self.write(frame, each, name, STORED)
 
     def change_collection(self, frame: Frame, collection: Handle, method: str, given: Arguments) -> Value:
         relation = self._relations.behind(collection)

@@ -2,6 +2,7 @@
 
 import re
 
+from tests.columns.helpers import names, schema_of
 from tests.helpers import dfg, scan, write_files
 
 
@@ -114,3 +115,48 @@ def test_tortoises_own_operations(tmp_path):
         ),
     }
     assert existing(tmp_path, files) == {"db:tags", "db:article", "db:pins", "db:raw"}
+
+
+def test_peewees_scripts_change_columns(tmp_path):
+    files = {
+        "migrations/1.py": """
+            import peewee as pw
+            def migrate(migrator, database):
+                @migrator.create_model
+                class Cart(pw.Model):
+                    note = pw.TextField(column_name="remark")
+                    owner = pw.ForeignKeyField(model=migrator.orm["user"])
+                    size = pw.IntegerField()
+        """,
+        "migrations/2.py": """
+            import peewee as pw
+            def migrate(migrator, database):
+                migrator.add_fields("cart", shop=pw.ForeignKeyField(model=migrator.orm["shop"]))
+                migrator.remove_fields("cart", "note")
+                migrator.rename_field("cart", "owner", "buyer")
+            def rollback(migrator, database):
+                migrator.remove_fields("cart", "shop")
+        """,
+        "migrations/3.py": """
+            def up(migrator, db):
+                migrator.migrate(
+                    migrator.add_column("cart", "total", None),
+                    migrator.drop_column("cart", "size"),
+                    migrator.rename_column("cart", "total", "amount"),
+                )
+        """,
+    }
+    assert names(schema_of(tmp_path, files), "cart") == {"id", "buyer_id", "shop_id", "amount"}
+
+
+def test_tortoises_operations_change_columns(tmp_path):
+    created = (
+        "('id', fields.IntField()), ('note', fields.TextField(source_field='remark')), ('size', fields.IntField())"
+    )
+    files = {
+        "migrations/1.py": operations(f"ops.CreateModel('Cart', [{created}])"),
+        "migrations/2.py": operations("ops.AddField('Cart', 'owner', fields.ForeignKeyField('shop.User'))"),
+        "migrations/3.py": operations("ops.RemoveField('Cart', 'note')", "ops.RenameField('Cart', 'owner', 'buyer')"),
+        "migrations/4.py": operations("ops.AlterField('Cart', 'size', fields.IntField(source_field='amount'))"),
+    }
+    assert names(schema_of(tmp_path, files), "cart") == {"id", "buyer_id", "amount"}

@@ -107,6 +107,14 @@ class ActiveCatalog(FieldCatalog):
     def field_of(self, member: Value) -> Field | None:
         return self._field(member)
 
+    def column_name(self, name: str, field: Field | None) -> str:
+        """The column of a field that a migration declares. A many-to-many field has none."""
+        if field is None:
+            return name
+        return (
+            "" if field.kind == "many" else self._column(self.unknown(), name, replace(field, target=None), None).name
+        )
+
     def _describe(self, model: Model, cls: ClassInfo) -> None:
         for owner in self._field_owners(cls):
             self._add_fields(model, owner, ())

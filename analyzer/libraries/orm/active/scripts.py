@@ -5,9 +5,14 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import Literal
 
+from msgspec.structs import replace
+
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.values import Value
 from analyzer.evaluate.library import Frame, World
+from analyzer.flows.resource import NO_RESOURCE, Resource
+from analyzer.flows.schema import SchemaChange
+from analyzer.libraries.orm.core.model import Place
 from analyzer.libraries.orm.core.schema import resources
 from analyzer.libraries.sql_calls import touch_sql
 from analyzer.syntax import nodes
@@ -36,10 +41,18 @@ class Scripts:
         """Whether a line is in a script, and not in code that only undoes it."""
         return self.holds(module) and not any(each.line <= line <= each.last for each in _only_undoing(module))
 
-    def change(self, module: ModuleInfo, line: int, action: Action, table: Value, new: Value | None = None) -> None:
+    def change(self, place: Place, action: Action, table: Value, new: Value | None = None) -> None:
+        module, line = place
         for resource in resources(table) if self.applies(module, line) else ():
             for renamed in resources(new) if new else [""]:
                 self._world.change_schema(module, line, action, resource, "migration", renamed, self.order[module])
+
+    def change_column(self, place: Place, action: Action, table: Value, column: str, new: str = "") -> None:
+        module, line = place
+        for name in resources(table) if self._world.with_columns and column and self.applies(module, line) else ():
+            old, renamed = (Resource(name).with_column(each.lower()) if each else NO_RESOURCE for each in (column, new))
+            change = SchemaChange(self._world.tree.name, module.path, line, action, old, "migration", renamed)
+            self._world.add_schema_change(module, replace(change, sequence=self.order[module], kind="column"))
 
     def run_sql(self, frame: Frame, sql: Value, rule: str) -> None:
         """Records a statement's flows, and its DDL unless it only undoes a migration."""

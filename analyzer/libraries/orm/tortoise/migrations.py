@@ -6,8 +6,8 @@ from posixpath import dirname
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import Arguments, Class, Const, Handle, Map, Seq, Value, handle, literal, options
-from analyzer.libraries.orm.active.scripts import Action, functions_of
-from analyzer.libraries.orm.core.model import Field
+from analyzer.libraries.orm.active.scripts import functions_of
+from analyzer.libraries.orm.core.model import Field, Place
 from analyzer.libraries.orm.core.reading import first_string, given, last_name, leaves, qualified
 from analyzer.libraries.orm.tortoise.models import Catalog
 from analyzer.syntax import nodes
@@ -19,6 +19,8 @@ PARAMETERS = {
     "DeleteModel": ("name",),
     "RenameModel": ("old_name", "new_name"),
     "AddField": ("model_name", "name", "field"),
+    "AlterField": ("model_name", "name", "field"),
+    "RenameField": ("model_name", "old_name", "new_name"),
     "RemoveField": ("model_name", "name"),
     "RunSQL": ("sql",),
 }
@@ -45,6 +47,11 @@ class _State:
     schema: Value | None = None
     links: dict[str, Value] = field(default_factory=dict)
     """The table of each of its many-to-many fields."""
+    fields: dict[str, Field] = field(default_factory=dict)
+
+    @property
+    def stored(self) -> Value:
+        return qualified(self.table, self.schema)
 
 
 class Migrations:
@@ -73,51 +80,65 @@ class Migrations:
                 self._scripts.run_sql(frame, returned, "tortoise.execute")
 
     def _apply(self, module: ModuleInfo, operation: Handle) -> None:
-        kind, at = literal(operation.get("type")), operation.need("line")
-        line = at.value if type(at) is Const and type(at.value) is int else 1
+        at = operation.need("line")
+        place = Place(module, at.value if type(at) is Const and type(at.value) is int else 1)
         name = first_string(operation.get("model_name") or operation.get("old_name") or operation.get("name")).lower()
         key = dirname(module.path), name
         state = self._states.setdefault(key, _State(Const(name)))
+        field_name, new_name = first_string(operation.get("name")), first_string(operation.get("new_name"))
+        match literal(operation.get("type")):
+            case "CreateModel":
+                self._create(place, state, operation)
+            case "DeleteModel":
+                for table in (*self._states.pop(key).links.values(), state.stored):
+                    self._scripts.change(place, "drop", table)
+            case "RenameModel":
+                self._states[key[0], new_name.lower()] = self._states.pop(key)
+                if state.table == Const(name):
+                    before, state.table = state.stored, Const(new_name.lower())
+                    self._scripts.change(place, "rename", before, state.stored)
+            case "AddField":
+                self._add(place, state, field_name, operation.need("field"))
+            case "RemoveField" if field_name in state.links:
+                self._scripts.change(place, "drop", state.links.pop(field_name))
+            case "RemoveField":
+                column = self._catalog.column_name(field_name, state.fields.pop(field_name, None))
+                self._scripts.change_column(place, "drop", state.stored, column)
+            case "RenameField":
+                old_name = first_string(operation.get("old_name"))
+                self._replace(place, state, old_name, new_name, state.fields.get(old_name))
+            case "AlterField":
+                self._replace(place, state, field_name, field_name, self._catalog.field_of(operation.need("field")))
+            case "RunSQL":
+                written = operation.need("sql")
+                for each in written.items if type(written) is Seq else options(written):
+                    sql = each.items[0] if type(each) is Seq and each.items else each
+                    self._scripts.run_sql(self._world.frame(*place), sql, "tortoise.execute")
 
-        def change(action: Action, table: Value, new: Value | None = None) -> None:
-            renamed = new and qualified(new, state.schema)
-            self._scripts.change(module, line, action, qualified(table, state.schema), renamed)
+    def _create(self, place: Place, state: _State, operation: Handle) -> None:
+        chosen, listed = operation.get("options"), operation.get("fields")
+        if type(chosen) is Map:
+            state.table, state.schema = given(chosen.get("table")) or state.table, given(chosen.get("schema"))
+        self._scripts.change(place, "create", state.stored)
+        for pair in listed.items if type(listed) is Seq else ():
+            if type(pair) is Seq and len(pair.items) == 2:
+                self._add(place, state, first_string(pair.items[0]), pair.items[1])
 
-        def add(field_name: Value, declared: Value) -> None:
-            found = self._catalog.field_of(declared)
-            if found and found.kind == "many":
-                link = state.links[first_string(field_name)] = self._link_table(module, state, found)
-                change("create", link)
+    def _add(self, place: Place, state: _State, name: str, declared: Value) -> None:
+        found = state.fields[name] = self._catalog.field_of(declared) or Field("column")
+        self._scripts.change_column(place, "create", state.stored, self._catalog.column_name(name, found))
+        if found.kind == "many":
+            target_name = last_name(first_string(found.target)).lower()
+            target = self._states.get((dirname(place.module.path), target_name))
+            link = found.db_table or concat([state.table, "_", target.table if target else target_name])
+            state.links[name] = qualified(link, state.schema)
+            self._scripts.change(place, "create", state.links[name])
 
-        if kind == "CreateModel":
-            chosen = operation.get("options")
-            state.table = (type(chosen) is Map and given(chosen.get("table"))) or Const(name)
-            state.schema = given(chosen.get("schema")) if type(chosen) is Map else None
-            change("create", state.table)
-            listed = operation.get("fields")
-            for pair in listed.items if type(listed) is Seq else ():
-                if type(pair) is Seq and len(pair.items) == 2:
-                    add(*pair.items)
-        elif kind == "AddField":
-            add(operation.need("name"), operation.need("field"))
-        elif kind == "RemoveField" and (link := state.links.pop(first_string(operation.get("name")), None)):
-            change("drop", link)
-        elif kind == "DeleteModel":
-            for table in (*self._states.pop(key).links.values(), state.table):
-                change("drop", table)
-        elif kind == "RenameModel":
-            new_name = first_string(operation.get("new_name")).lower()
-            self._states[key[0], new_name] = self._states.pop(key)
-            if state.table == Const(name):
-                change("rename", state.table, Const(new_name))
-                state.table = Const(new_name)
-        elif kind == "RunSQL":
-            written = operation.need("sql")
-            for each in written.items if type(written) is Seq else options(written):
-                sql = each.items[0] if type(each) is Seq and each.items else each
-                self._scripts.run_sql(self._world.frame(module, line), sql, "tortoise.execute")
-
-    def _link_table(self, module: ModuleInfo, owner: _State, declared: Field) -> Value:
-        name = last_name(first_string(declared.target)).lower()
-        target = self._states.get((dirname(module.path), name))
-        return declared.db_table or concat([owner.table, "_", target.table if target else name])
+    def _replace(self, place: Place, state: _State, old_name: str, name: str, new: Field | None) -> None:
+        """Puts one field in the place of another, which renames the column if their columns differ."""
+        before = self._catalog.column_name(old_name, state.fields.pop(old_name, new))
+        state.fields[name] = new or Field("column")
+        if old_name in state.links:
+            state.links[name] = state.links.pop(old_name)
+        elif before != (after := self._catalog.column_name(name, new)):
+            self._scripts.change_column(place, "rename", state.stored, before, after)

@@ -186,14 +186,14 @@ class Judge:
             return "still_used"
         entry.reason = "only the feature uses it" if mine else "no scanned code uses it"
         directions = {flow.writes for flow in mine}
-        if len(directions) == 1:
+        entry.doubts = self._doubts.about(subject, "any", mine)
+        if len(directions) == 1 and not entry.doubts:
             missing = "reads" if True in directions else "writes"
             entry.notes.append(f"no scanned code {missing} it, so something outside the scan may")
         if has_setting(entry.resource):
             entry.notes.append("its name is a setting of unknown value, which other code may know by another name")
         if mine and all(use.doubt for use in entry.feature):
             entry.doubt = "it is not certain that the feature uses it"
-        entry.doubts = self._doubts.about(subject, "any", mine)
         if not entry.doubts:
             return "removable"
         entry.claim = "removable"

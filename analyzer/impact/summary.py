@@ -18,7 +18,7 @@ _BLIND_SPOTS = {
     "mention": ("mention", "mentions"),
     "escape": ("use by code that was not followed", "uses by code that was not followed"),
     "schema": ("dependency in the schema", "dependencies in the schema"),
-    "outside": ("route or message with no scanned other end", "routes and messages with no scanned other end"),
+    "outside": ("flow with no scanned other end", "flows with no scanned other end"),
     "feature": ("unnamed flow of the feature", "unnamed flows of the feature"),
 }
 

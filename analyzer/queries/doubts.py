@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 
 from analyzer.flows.flow import Flow
+from analyzer.flows.kinds import kind_called
 from analyzer.flows.leads import Access, Lead
 from analyzer.flows.location import Location
 from analyzer.flows.names import is_pattern, is_vague
@@ -13,7 +14,7 @@ from analyzer.flows.scan_result import Unread
 from analyzer.flows.schema import Schema
 from analyzer.queries.doubt import Doubt, DoubtList
 from analyzer.queries.stores import Stores, Subject
-from analyzer.queries.supply import ROUTE, abandoned, could_access, is_message, takes
+from analyzer.queries.supply import ROUTE, WRITER, abandoned, could_access, is_message, takes
 from analyzer.queries.unnamed import UnnamedFlows
 from analyzer.queries.uses import Uses
 
@@ -62,6 +63,8 @@ class Doubts:
         if subject.name.kind == "http":
             likely, remote = self._unnamed.calls_that_could_reach(list(filter(ROUTE.provides, before)))
             return DoubtList((), [*likely, outside], remote)
+        if access == "any" and not outside:
+            outside = list(self._filled_outside(subject, before))
         owners = self._stores.owners(subject)
         leads = sorted(self._leads_of(subject, access), key=lambda lead: (lead.location.repo not in owners, lead))
         naming = [
@@ -85,6 +88,13 @@ class Doubts:
                 if not any(takes(end, flow) for end in ends) and not self._is_dead(flow):
                     reason = f"no scanned code {_OTHER_END[dependency.kind]}, so code outside the scan may"
                     yield Doubt("outside", flow.location, flow.resource, reason, flow.operation)
+
+    def _filled_outside(self, subject: Subject, before: Sequence[Flow]) -> Iterator[Doubt]:
+        """A bucket that the scanned code only reads is filled by someone else."""
+        readers = list(filter(WRITER.depends, before))
+        if readers and kind_called(subject.name.kind).is_bucket and not any(map(WRITER.provides, before)):
+            reason = "no scanned code writes it, so code outside the scan may"
+            yield Doubt("outside", readers[0].location, subject.name, reason, readers[0].operation)
 
     def _leads_of(self, subject: Subject, access: Access) -> Iterator[Lead]:
         for name in subject.names:

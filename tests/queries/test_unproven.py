@@ -195,3 +195,9 @@ def test_a_message_may_come_from_another_broker(tmp_path):
     take, give = 'import kafka\nlist(kafka.KafkaConsumer("sold"))', 'import redis\nredis.Redis().publish("sold", 1)'
     scene = Scene(tmp_path, {"take.py": take, "give.py": give})
     assert doubts(report("unused", scene.system)["unproven"], "kafka:sold") == [("namesake", "shop:give.py:2")]
+
+
+def test_a_bucket_that_is_only_read_here_is_someone_elses(tmp_path):
+    scene = Scene(tmp_path, {"a.py": 'import boto3\nboto3.client("s3").get_object(Bucket="scans", Key="k")'})
+    impact = report("impact", scene.system, "--remove", "shop:a.py")
+    assert doubts(impact["unproven"], "s3:scans") == [("outside", "shop:a.py:2")]

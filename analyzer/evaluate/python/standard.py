@@ -204,6 +204,15 @@ def _getattr(run: Run, given: Arguments) -> Value | None:
     return found if type(found) in (Const, Text, Func) else join(found, default[0])
 
 
+def _hasattr(run: Run, given: Arguments) -> Value:
+    """Asking for an attribute reads it, and reading a relation of a library's object is a query."""
+    name = literal(given.get(1))
+    for each in options(given.get(0) or RUN_TIME) if name else ():
+        if name and (type(each) is Handle or (type(each) is Instance and run.is_claimed(each.cls))):
+            attributes.attribute(run, each, name)
+    return RUN_TIME
+
+
 def _setattr(run: Run, given: Arguments) -> Value:
     if len(given.positional) == 3:
         receiver, name, value = given.positional
@@ -424,6 +433,7 @@ FUNCTIONS: dict[str, Builtin] = {
     "builtins.getattr": _getattr,
     "builtins.globals": _globals,
     "builtins.eval": _eval,
+    "builtins.hasattr": _hasattr,
     "builtins.isinstance": _isinstance,
     "builtins.locals": _locals,
     "builtins.object.__new__": lambda run, given: calls.call(run, Member(RUN_TIME, "__new__"), given),

@@ -57,6 +57,7 @@ class Catalog(FieldCatalog):
     def __init__(self, project: Project) -> None:
         super().__init__(project.world, "django")
         self.project = project
+        self._histories: dict[Model, list[Model]] = {}
 
     @property
     def is_used(self) -> bool:
@@ -198,6 +199,13 @@ class Catalog(FieldCatalog):
         past = self.of_table(named or Const(self.project.default_table(model.app, f"historical{model.name.lower()}")))
         past.partial = True
         return past
+
+    def histories(self, model: Model) -> list[Model]:
+        """The tables that keep a model's past. An abstract base may declare one for each of its children."""
+        if model not in self._histories:
+            names = dict.fromkeys(name for cls in (model.cls.mro if model.cls else ()) for name in cls.members)
+            self._histories[model] = [past for name in names if (past := self.history(model, name))]
+        return self._histories[model]
 
     def definitions(self) -> Iterator[tuple[Model, Place]]:
         yield from super().definitions()

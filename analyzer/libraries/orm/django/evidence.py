@@ -72,6 +72,7 @@ class Variables:
         words = last.split("_")
         endings = {"".join(words[start:]) for start in range(len(words))}
         targets = [each.target for each in self._orm.relations.unambiguous(last) if not each.many]
+        targets += [self._orm.catalog.user()] if last == "user" else []
         # A row may also have attributes that a query annotated it with, so an exact name outweighs a few strangers.
         named = [each for each in counts if each in targets or each.name.lower() == "".join(words)]
         named = [each for each in named if 3 * counts[each] >= 2 * len(names)]

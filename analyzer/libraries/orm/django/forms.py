@@ -142,7 +142,7 @@ class Forms(Part):
 
     def read_initial(self, frame: Frame, form: Form) -> None:
         """A form that is given a row starts with the rows that its many-to-many fields hold."""
-        tables = [model for _, each in self._editable(form) if each.through for model in each.models]
+        tables = [model for each in self._links(form) for model in each.models]
         self._orm.touch(frame, dict.fromkeys(tables), "SELECT", "form", may="many-to-many field")
 
     def show(self, frame: Frame, form: Form) -> None:
@@ -238,8 +238,17 @@ class Forms(Part):
         return frame.call(frame.attribute(receiver, "create"), Arguments((RUN_TIME,)))
 
     def _write_links(self, frame: Frame, form: Form, rule: str = "") -> None:
-        links = [relation.through for _, relation in self._editable(form) if relation.through]
-        self._orm.touch(frame, links, "INSERT", rule or _rule(form), may="many-to-many field")
+        relations = self._links(form)
+        compared = dict.fromkeys(model for each in relations for model in each.models)
+        links = dict.fromkeys(each.through for each in relations if each.through)
+        for operation, tables in (("SELECT", compared), ("INSERT", links)):
+            self._orm.touch(frame, tables, operation, rule or _rule(form), may="many-to-many field")
+
+    def _links(self, form: Form) -> list[Relation]:
+        """The many-to-many relations that a form edits. For a base class, those of the forms built on it."""
+        is_base = form.cls and form.model and form.model.abstract
+        family = [self.form_of(Class(each)) for each in form.cls.descendants()] if form.cls and is_base else [form]
+        return [relation for each in family if each for _, relation in self._editable(each) if relation.through]
 
     def validate(self, frame: Frame, form: Form) -> None:
         if form.model and form.operation == "SELECT":
@@ -289,7 +298,7 @@ class Forms(Part):
         by_hand = [
             name
             for name, field in self._members(form.cls).items()
-            if name in listed and type(field) is Handle and field.get("queryset") is not None
+            if name in listed and (not form.is_serializer or (type(field) is Handle and field.get("queryset")))
         ]
         for name in (*self._editable_names(form), *by_hand):
             if form.model and (relation := self._orm.relations.get(form.model, name)):

@@ -13,6 +13,7 @@ from analyzer.evaluate.domain.values import (
     External,
     Func,
     Handle,
+    Instance,
     Value,
     derived,
     handle,
@@ -109,6 +110,8 @@ class Functions:
             return partial(self._method, self._parts.querysets.method, External(owner), name)
         if name == "as_view" and is_view_name(owner):
             return lambda frame, arguments: self._as_view(frame, owner, arguments)
+        if is_view_name(owner) and name[:1].islower():
+            return partial(self._unbound_view_method, name)
         if dotted.startswith(("django.", "rest_framework.")) or (name.endswith("_or_404") and name in self._by_name):
             return self._find_in_framework(dotted, owner, name)
         return None
@@ -157,6 +160,13 @@ class Functions:
 
     def _as_view(self, frame: Frame, view: str, arguments: Arguments) -> None:
         self._parts.views.configure(frame, actions_of(view), arguments)
+
+    def _unbound_view_method(self, name: str, frame: Frame, arguments: Arguments) -> Value | None:
+        """`UpdateView.post(self, request)`, written in place of `super()`."""
+        view = arguments.get(0)
+        if type(view) is not Instance or self._parts.of_value(view) is not self._parts.views:
+            return None
+        return self._parts.views.method(frame, view, name, Arguments(arguments.positional[1:], arguments.keywords))
 
     def _operation(self, name: str, frame: Frame, arguments: Arguments) -> Value | None:
         if name == "RunPython" and type(code := arguments.get(0, "code")) is Func:

@@ -23,8 +23,9 @@ from analyzer.evaluate.idioms import Idioms
 from analyzer.evaluate.library import Frame, World
 from analyzer.flows.entries import Entry
 from analyzer.libraries.orm.core.library import OrmLibrary
-from analyzer.libraries.orm.core.reading import last_name
+from analyzer.libraries.orm.core.reading import last_name, variable_name
 from analyzer.libraries.orm.django import requests
+from analyzer.libraries.orm.django.cache import CACHE, call_cache
 from analyzer.libraries.orm.django.catalog import MODEL_BASES
 from analyzer.libraries.orm.django.expressions import EXPRESSION
 from analyzer.libraries.orm.django.functions import APPS, CONNECTION, PAGES, Functions
@@ -56,6 +57,7 @@ class Django(OrmLibrary):
     def modules_ran(self) -> None:
         if self._orm.project.modules:
             self.world.watch("user")
+            self.world.watch("request")
             self._parts.variables.watch()
 
     def knows(self, package: str) -> bool:
@@ -87,6 +89,8 @@ class Django(OrmLibrary):
             return None
         if receiver.kind == EXPRESSION:
             return self._parts.expressions.combine([receiver, *arguments.values()])
+        if receiver.kind == CACHE and self._orm.project.modules:
+            call_cache(self._orm, frame, name, arguments)
         if receiver.kind == PAGES:
             return receiver
         if receiver.kind == APPS:
@@ -110,6 +114,8 @@ class Django(OrmLibrary):
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
         if not self._orm.project.modules:
             return None
+        if method == "get" and _is_request_in_context(receiver, arguments.get(0)):
+            return requests.request()
         return recognise(self._parts, frame, receiver, method, arguments)
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
@@ -153,6 +159,8 @@ class Django(OrmLibrary):
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
         if type(receiver) is External:
             return CONNECTION if receiver.name == "django.db.connections" else None
+        if _is_request_in_context(receiver, key) and self._orm.project.modules:
+            return requests.request()
         part = self._parts.of_value(receiver)
         return part.item(frame, receiver, key) if part else None
 
@@ -222,6 +230,11 @@ class Django(OrmLibrary):
                 command = self.world.lookup(module, "Command")
                 if type(command) is Class:
                     self.world.mark_entry(command, Entry("command", name))
+
+
+def _is_request_in_context(receiver: Value, key: Value | None) -> bool:
+    """Whether an item is `context["request"]`, as template tags and serializers read it."""
+    return literal(key) == "request" and variable_name(receiver) == "context"
 
 
 def _uses_other_framework(module: ModuleInfo) -> bool:

@@ -1,5 +1,7 @@
 """Which models have receivers of deletions. Django loads their rows before it deletes them, to pass each one on."""
 
+from functools import cached_property
+
 from analyzer.evaluate.domain.values import Value
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import leaves, strings
@@ -22,8 +24,7 @@ class Listeners:
             self._senders[signal][sender] = None
 
     def hear_deletion(self, model: Model) -> bool:
-        has_history = model.cls and any(self._catalog.history(model, name) for name in model.cls.members)
-        return bool(has_history) or self._hear(_DELETION, model) or self._package_hears_all()
+        return bool(self._catalog.histories(model)) or self._hear(_DELETION, model) or self._package_hears_all
 
     def hear_linking(self, link: Model) -> bool:
         return self._hear(_LINKING, link)
@@ -35,6 +36,7 @@ class Listeners:
         named = (self._catalog.resolve(each) for sender in senders for each in leaves(sender))
         return None in senders or any(each.concrete is model.concrete for each in named)
 
+    @cached_property
     def _package_hears_all(self) -> bool:
         project = self._catalog.project
         processors = strings(project.setting("HAYSTACK_SIGNAL_PROCESSOR"))

@@ -58,6 +58,10 @@ class DjangoOrm(Orm):
         if not query.plain_values:
             self.touch_variants(frame, query.model, "SELECT", rule)
 
+    def keep_history(self, frame: Frame, model: Model, rule: str) -> None:
+        """Records the row that django-simple-history adds when an instance is saved or deleted."""
+        self.touch(frame, self.catalog.histories(model), "INSERT", rule, may="history of each change")
+
     def touch_variants(self, frame: Frame, model: Model, operation: str, rule: str) -> None:
         """Records an operation on the tables of a polymorphic model's children, of which its row may be one."""
         self.touch(frame, self.catalog.variants(model), operation, rule, may="depends on the subclass")

@@ -23,6 +23,7 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import SLICE, Frame
+from analyzer.libraries.escapes.tables import doubt_tables
 from analyzer.libraries.orm.core.emit import CASCADE
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import defines, leaves, strings
@@ -206,8 +207,18 @@ class QuerySets(Part):
         query = self._managers.queryset(frame, query)
         if name in _CONDITIONS:
             lookups = tuple(each for each in arguments.keywords if each[0] not in ("defaults", "create_defaults"))
-            return self._mentioning(query, self._expressions.in_conditions(_with_keywords(arguments, lookups)))
+            found = self._expressions.in_conditions(_with_keywords(arguments, lookups))
+            self._doubt_unknown_fields(frame, query.model, found)
+            return self._mentioning(query, found)
         return self._mentioning(query, self._expressions.in_columns(arguments)) if name in _COLUMNS else query
+
+    def _doubt_unknown_fields(self, frame: Frame, model: Model, found: Lookups) -> None:
+        """A base class that was not scanned may declare the relation that a lookup starts with."""
+        catalog = self._orm.catalog
+        for first, _, rest in (path.partition("__") for path in found.paths) if model.partial else ():
+            if rest and not catalog.declaring(model, first) and not self._orm.relations.step(model, first):
+                reason = f"a lookup goes through `{first}`, which a base of {model.name} that was not scanned may have"
+                doubt_tables(frame, catalog.called(first.replace("_", "")), reason, "read")
 
     def _mentioning(self, query: Query, found: Lookups) -> Query:
         joined = [model for path in found.paths for model in self._orm.relations.joined(query.model, path)]
@@ -276,6 +287,8 @@ class QuerySets(Part):
     def _create(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         links = [query.through] if query.through and name != "bulk_create" else []
         self._orm.touch(frame, [*query.model.with_parents, *links], "INSERT", "queryset", query.deps)
+        if name != "bulk_create":
+            self._orm.keep_history(frame, query.model, "queryset")
         given_rows = [key for key, _ in arguments.keywords] if name == "create" else []
         row = self._orm.row(query.model, query.deps, given_rows)
         return many(row) if name == "bulk_create" else row

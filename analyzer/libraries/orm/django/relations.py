@@ -1,11 +1,13 @@
 """The names that Django gives to reverse relations, and the questions that only Django asks about relations."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from analyzer.libraries.orm.core.fields import FieldRelations
 from analyzer.libraries.orm.core.model import Field, Model, Relation
 from analyzer.libraries.orm.core.reading import meta_option, strings
 from analyzer.libraries.orm.django.catalog import Catalog
+from analyzer.libraries.orm.django.fields import TAGS
 from analyzer.libraries.orm.django.listeners import Listeners
 
 _KEYS = ("id", "-id", "pk", "-pk")
@@ -31,6 +33,11 @@ class Relations(FieldRelations):
         if field.kind == "generic many" or related.endswith("+"):
             return "", query
         return related or (own if field.kind == "one" else f"{own}_set"), query or related or own
+
+    def _declare(self, model: Model, name: str) -> Relation | None:
+        relation = super()._declare(model, name)
+        # A row's tags go with it, though the table of tagged items may have no foreign key to it.
+        return replace(relation, clears_link=True) if relation and TAGS in model.fields[name].traits else relation
 
     def _is_read_before_delete(self, model: Model) -> bool:
         return self.is_loaded_to_delete(model)

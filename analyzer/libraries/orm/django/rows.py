@@ -168,6 +168,8 @@ class Rows(Part):
             model = self._catalog.guessed(evident, BY_FIELDS)
         if name in _STORING and not model.abstract and self._catalog.children(model):
             frame.needs_type(receiver)
+        if name in _SAVES | _DELETES:
+            self._orm.keep_history(frame, model, "instance")
         if name in _DELETES:
             self._orm.delete(frame, model, "instance", receiver.deps)
             self._orm.touch_variants(frame, model, "DELETE", "instance")

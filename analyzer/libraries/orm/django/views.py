@@ -199,20 +199,22 @@ class Views(Part):
             self._orm.cascade(frame, model, "view")
 
     def _listed(self, frame: Frame, cls: ClassInfo) -> Query | None:
-        """The rows that a view lists; for a mixin, only if all the views built on it list rows of one model."""
+        """The rows that a view lists; for a base class or mixin, only if every view built on it lists rows."""
         family = [cls] if self._actions.get(cls) else list(cls.descendants())
         if not all("list" in self._actions.get(each, ()) or defines(each, "get_table") for each in family):
             return None
         query = self._query(frame, cls)
-        return query if query and not query.model.abstract else None
+        return query if query and not query.model.is_unknown else None
 
     def _context_data(self, frame: Frame, cls: ClassInfo, arguments: Arguments) -> Value:
         """What Django's `get_context_data` gives. It counts the rows that it paginates, and makes the view's form."""
+        variables = self._context(frame, cls)
         if query := self._listed(frame, cls):
             self._orm.load(frame, query, "view")
+            variables.setdefault("object_list", query.as_handle())
         for form in self._own_forms(frame, cls) if "update" in self._actions.get(cls, ()) else ():
             self._forms.read_initial(frame, form)
-        return _as_dictionary(self._context(frame, cls) | dict(arguments.keywords))
+        return _as_dictionary(variables | dict(arguments.keywords))
 
     def _template_names(self, frame: Frame, cls: ClassInfo) -> Value:
         names = [*self._returned(frame, cls, "get_template_names"), *filter(None, [given(cls.member("template_name"))])]

@@ -62,6 +62,9 @@ class Frame(Protocol):
     def needs_type(self, value: Value) -> None:
         """The same, but only for callers that pass an object, class, function or handle."""
 
+    def depends_on_caller(self) -> None:
+        """Has this run repeated for each caller, even with equal arguments: it records something at `outermost`."""
+
     def call(self, callee: Value, arguments: Arguments) -> Value: ...
 
     def attribute(self, receiver: Value, name: str) -> Value: ...

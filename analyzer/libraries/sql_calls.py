@@ -73,8 +73,12 @@ def touch_sql(
             if each.columns and kind == "db":
                 for columns in _column_accesses(each.without(ctes) if ctes else each, holes, narrowed_by, rule):
                     frame.touch(columns)
-        if world is not None and any(each.definitions for each in statements):
-            _change_schema(world, frame.outermost, statements, sequence)
+        if any(each.definitions for each in statements):
+            frame.depends_on_caller()
+            if any(map(_waits_for_a_column, statements)):
+                frame.needs_text(statement)
+            if world is not None:
+                _change_schema(world, frame.outermost, statements, holes, sequence)
         if not statements and model.HOLE.match(text.lstrip()):
             frame.touch(Access(kind, holes[0], "SQL", False, rule, respell=_unnamed))
     return found
@@ -206,7 +210,28 @@ def _unnamed(printed: str) -> tuple[str, str]:
     return "", ""
 
 
-def _change_schema(world: World, frame: Frame, statements: list[model.Statement], sequence: int | None) -> None:
+def _waits_for_a_column(statement: model.Statement) -> bool:
+    """Whether it adds, drops or renames a column of which a caller may tell the name or the table."""
+    names = (each.resource + each.renamed_to for each in statement.definitions if each.kind == "column")
+    return any(map(model.HOLE.search, names))
+
+
+def _with_unknown_columns(statement: model.Statement, holes: list[Value]) -> model.Statement:
+    """A table that gets a column whose name no caller can tell has columns that are not known."""
+
+    def told(definition: model.Definition) -> model.Definition:
+        table, _, column = definition.resource.rpartition("#")
+        if definition.kind == "column" and model.HOLE.search(column) and not _filled(column, holes).deps:
+            return model.Definition("create", f"{table}#{UNKNOWN_COLUMN}", "column")
+        return definition
+
+    return replace(statement, definitions=tuple(map(told, statement.definitions)))
+
+
+def _change_schema(
+    world: World, frame: Frame, statements: list[model.Statement], holes: list[Value], sequence: int | None
+) -> None:
     place = Location(world.tree.name, frame.module.path, frame.line)
+    statements = [_with_unknown_columns(each, holes) for each in statements]
     for change in schema_changes(statements, place, "ddl" if sequence is None else "migration", sequence or 0):
         world.add_schema_change(frame.module, change)

@@ -16,8 +16,8 @@ from analyzer.sql.splitter import UNKNOWN
 
 
 def column_definition(action: Action, table: str, name: str, renamed_to: str = "") -> Definition:
-    """A column whose name has a hole in it is one that cannot be told."""
-    if "__dfg" in name + renamed_to:
+    """A column whose name has a placeholder in it is one that cannot be told."""
+    if UNKNOWN in name + renamed_to:
         return Definition("create", f"{table}#{UNKNOWN_COLUMN}", "column")
     return Definition(action, f"{table}#{name}", "column", renamed_to and f"{table}#{renamed_to}")
 

@@ -39,6 +39,7 @@ class Run:
         "exits",
         "function",
         "had_effect",
+        "is_shared",
         "jumps",
         "line",
         "module",
@@ -71,6 +72,8 @@ class Run:
         self.caller: Run | None = None
         self.specialised = False
         """Whether it runs with a caller's arguments."""
+        self.is_shared = True
+        """Whether its outcome holds for other callers with the same arguments."""
         self.truncated = False
         """Whether a limit or a cycle made it less precise than it could be."""
         self.had_effect = False
@@ -137,6 +140,11 @@ class Run:
         source = held_objects(value)
         self.demand.objects |= source
         self.demand.functions |= source
+
+    def depends_on_caller(self) -> None:
+        if self.caller is not None:
+            self.is_shared = False
+            self.caller.depends_on_caller()
 
     def summary_of(self, func: Func) -> Summary | None:
         return self.world.summaries.of(self, func)

@@ -261,7 +261,7 @@ class Summaries:
                 self._leave()
             if self._refused_at < len(self._stack):
                 self._within_call[key] = outcome, self._refused_at
-            else:
+            elif inner.is_shared:
                 self._outcomes[key] = outcome
             self._refused_at = min(self._refused_at, refused_before)
             for name in summary.varying if function.name != "__init__" else ():

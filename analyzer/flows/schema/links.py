@@ -51,7 +51,14 @@ class Links:
                 and set(change.columns) <= set(link.columns)
             )
 
-        self._take(change.resource, fits)
+        def is_named_after(link: SchemaChange) -> bool:
+            """A key that was made without a name got one by a convention, such as `fk_orders_user_id_users`."""
+            is_unnamed = link.relation == "foreign-key" and link.name.endswith("_fkey") and bool(link.columns)
+            holds_columns = all(f"_{column}_" in f"_{change.name}_" for column in link.columns)
+            return link.resource == change.resource and is_unnamed and holds_columns
+
+        if not self._take(change.resource, fits) and "fk" in change.name:
+            self._take(change.resource, is_named_after)
 
     def forget_definition(self, change: SchemaChange) -> None:
         """Removes those of a view, routine or trigger that is replaced or dropped."""

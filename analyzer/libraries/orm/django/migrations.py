@@ -1,4 +1,4 @@
-"""Replays migrations to learn which tables they create, rename and drop."""
+"""Replays migrations to learn which tables and columns they create, rename and drop."""
 
 import posixpath
 from collections.abc import Callable, Iterator
@@ -6,6 +6,9 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
 from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.values import (
@@ -21,6 +24,8 @@ from analyzer.evaluate.domain.values import (
     literal,
     options,
 )
+from analyzer.flows.resource import UNKNOWN_COLUMN, Resource
+from analyzer.flows.schema import SchemaChange
 from analyzer.libraries.orm.core.model import Field, Model
 from analyzer.libraries.orm.core.reading import first_string, given, is_false, is_true, last_name, strings
 from analyzer.libraries.orm.core.schema import resources
@@ -33,6 +38,8 @@ OPERATION = "django.operation"
 PACKAGE = "django.db.migrations."
 
 Action = Literal["create", "drop", "rename"]
+
+_OWN_NAME = "\0"
 
 _PARAMETERS = {
     "CreateModel": ("name", "fields", "options"),
@@ -68,10 +75,14 @@ class _State:
     db_table: Value | None = None
     stored: bool = True
     links: dict[str, Field] = field(default_factory=dict)
+    columns: dict[str, str] = field(default_factory=dict)
+    """The name of each field's column, where `_OWN_NAME` stands for the field's name."""
+
+    def copy(self) -> "_State":
+        return _State(self.db_table, self.stored, dict(self.links), dict(self.columns))
 
 
-@dataclass(frozen=True)
-class MigrationStep:
+class MigrationStep(Struct, frozen=True):
     """A change to the schema, or SQL that a migration runs."""
 
     module: ModuleInfo
@@ -81,6 +92,8 @@ class MigrationStep:
     table: str = ""
     renamed_to: str = ""
     sql: Value | None = None
+    is_of_column: bool = False
+    """Whether `table` and `renamed_to` are columns."""
 
 
 class Migrations:
@@ -122,7 +135,11 @@ class Migrations:
         """Reports what the migrations do to the schema, and the flows of their SQL."""
         world = self._orm.world
         for step in self.history.steps if self._classes else ():
-            if step.action:
+            if step.action and step.is_of_column:
+                old, new = Resource(step.table), Resource(step.renamed_to)
+                change = SchemaChange(world.tree.name, step.module.path, step.line, step.action, old, "migration", new)
+                world.add_schema_change(step.module, replace(change, sequence=step.sequence, kind="column"))
+            elif step.action:
                 world.change_schema(
                     step.module, step.line, step.action, step.table, "migration", step.renamed_to, step.sequence
                 )
@@ -177,7 +194,7 @@ class _Replay:
             line = operation.get("line")
             here = place and MigrationStep(place.module, _number(line), place.sequence)
             if kind == "SeparateDatabaseAndState":
-                before = {key: _State(s.db_table, s.stored, dict(s.links)) for key, s in self._models.items()}
+                before = {key: state.copy() for key, state in self._models.items()}
                 self._apply_all(operation.get("database_operations"), app, here)
                 self._models = before
             elif kind == "RunSQL" and here:
@@ -192,8 +209,8 @@ class _Replay:
             first_string(operation.get("model_name") or operation.get("old_name") or operation.get("name")).lower(),
         )
         if kind != "CreateModel":
-            self._models.setdefault(key, _State())
-        before = self._tables(key)
+            self._note_earlier_field(self._models.setdefault(key, _State()), kind, operation)
+        before, columns = self._tables(key), self._columns(key)
         renamed: dict[str, str] = {}
         if kind == "RenameModel":
             state, key = self._models.pop(key), (app, first_string(operation.get("new_name")).lower())
@@ -202,10 +219,31 @@ class _Replay:
             old, new = (first_string(operation.get(name)) for name in ("old_name", "new_name"))
             if link := self._models[key].links.pop(old, None):
                 self._models[key].links[new], renamed[old] = link, new
+            elif old in columns:
+                self._models[key].columns[new], columns[new] = self._models[key].columns.pop(old), columns.pop(old)
         elif change := _CHANGES.get(kind):
             change(self._models, key, operation)
         if place and kind != "AlterModelOptions":
             self._record(place, {renamed.get(name, name): table for name, table in before.items()}, self._tables(key))
+            if table := self._tables(key).get(""):
+                was, now = (
+                    {name: f"{table}#{each}" for name, each in side.items() if each}
+                    for side in (columns, self._columns(key))
+                )
+                self._record(replace(place, is_of_column=True), was, now)
+
+    def _columns(self, key: tuple[str, str]) -> dict[str, str]:
+        """The column of each field."""
+        state = self._models.get(key)
+        if state is None or not self._orm.world.with_columns:
+            return {}
+        return {name: column.replace(_OWN_NAME, name).lower() for name, column in state.columns.items()}
+
+    def _note_earlier_field(self, state: _State, kind: str, operation: Handle) -> None:
+        """A field that no scanned migration has added is taken for a plain column."""
+        name = first_string(operation.get("old_name") or operation.get("name"))
+        if kind in ("RemoveField", "RenameField") and name and name not in state.links:
+            state.columns.setdefault(name, _OWN_NAME)
 
     def _table(self, key: tuple[str, str]) -> Value:
         return self._models[key].db_table or Const(self._orm.project.default_table(*key))
@@ -224,9 +262,7 @@ class _Replay:
             old, new = before.get(name, ""), after.get(name, "")
             if old != new:
                 action: Action = "rename" if old and new else "drop" if old else "create"
-                self.steps.append(
-                    MigrationStep(place.module, place.line, place.sequence, action, old or new, new if old else "")
-                )
+                self.steps.append(replace(place, action=action, table=old or new, renamed_to=new if old else ""))
 
 
 _Models = dict[tuple[str, str], _State]
@@ -241,6 +277,8 @@ def _create_model(models: _Models, key: tuple[str, str], operation: Handle) -> N
     for pair in fields.items if type(fields) is Seq else ():
         if type(pair) is Seq and len(pair.items) == 2:
             _set_field(state, first_string(pair.items[0]), pair.items[1])
+    if type(fields) is not Seq or not fields.exact:
+        state.columns[UNKNOWN_COLUMN] = _OWN_NAME
 
 
 def _set_field(state: _State, name: str, value: Value | None) -> None:
@@ -249,6 +287,21 @@ def _set_field(state: _State, name: str, value: Value | None) -> None:
         state.links[name] = spec
     else:
         state.links.pop(name, None)
+    if value is None or not name:
+        state.columns.pop(name, None)
+    else:
+        state.columns[name] = _column_of(spec)
+
+
+def _column_of(spec: Field | None) -> str:
+    """Empty for a field that has none. A field of an unknown class is taken for a plain column."""
+    if spec is None:
+        return _OWN_NAME
+    if spec.kind not in ("column", "key", "one"):
+        return ""
+    if spec.db_column:
+        return first_string(spec.db_column).strip('"`') or UNKNOWN_COLUMN
+    return _OWN_NAME if spec.kind == "column" else f"{_OWN_NAME}_id"
 
 
 def _change_field(models: _Models, key: tuple[str, str], operation: Handle) -> None:

@@ -34,6 +34,7 @@ _KEY = "key"
 """The name of a `Table`'s column in Python, where that differs from its name in the database."""
 _CONSTRAINED = "constrained"
 _ON_DELETE = "on_delete"
+_KEY_NAME = "key_name"
 
 
 def _reference(column: Value | None, arguments: Arguments) -> list[Field]:
@@ -42,7 +43,8 @@ def _reference(column: Value | None, arguments: Arguments) -> list[Field]:
         return [field for item in column.items for field in _reference(item, arguments)]
     named = literal(column.get(MENTIONED)) if type(column) is Handle else (literal(column) or "").rpartition(".")[0]
     action = first_string(arguments.get(None, "ondelete")).lower()
-    return [(REFERENCES, Const(named)), (_ON_DELETE, Const(action))] if named else []
+    name = first_string(arguments.get(None, "name")).lower()
+    return [(REFERENCES, Const(named)), (_ON_DELETE, Const(action)), (_KEY_NAME, Const(name))] if named else []
 
 
 def _wrapped(arguments: Arguments) -> list[Field]:
@@ -95,6 +97,12 @@ COLUMN_DECLARATIONS: dict[str, Callable[[Frame, Arguments], Handle]] = {
 def attribute_name(column: Handle) -> str:
     """The attribute that a `Table`'s column becomes on a class that is mapped to the table."""
     return literal(column.get(_KEY) or column.get(_NAME)) or ""
+
+
+def key_name(column: str, declared: Handle, constraints: Iterable[Handle]) -> str:
+    """The name of the foreign key on a column, if it has one."""
+    on_it = [each for each in constraints if Const(column) in in_role(each, _CONSTRAINED)]
+    return next((name for each in (declared, *on_it) if (name := literal(each.get(_KEY_NAME)))), "")
 
 
 def read_column(attribute: str, declared: Handle, constraints: Iterable[Handle], place: Place | None = None) -> Column:

@@ -25,7 +25,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     of_kind,
 )
 from analyzer.libraries.orm.sqlalchemy.metadata import REFLECTED
-from analyzer.libraries.orm.sqlalchemy.migrations import SCHEMA_OPERATIONS, Migrations, is_revision
+from analyzer.libraries.orm.sqlalchemy.migrations import Migrations, is_revision
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.libraries.orm.sqlalchemy.sessions import Sessions
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
@@ -79,10 +79,10 @@ class Constructs:
             return found
         return self._expression(frame, name, given)
 
-    def operation(self, frame: Frame, name: str, given: Arguments) -> Value | None:
-        """A function of `alembic.op`."""
-        if name in SCHEMA_OPERATIONS:
-            return self._migrations.change_table(frame, name, given)
+    def operation(self, frame: Frame, name: str, given: Arguments, batch: Handle | None = None) -> Value | None:
+        """A function of `alembic.op`, or a method of a batch."""
+        if result := self._migrations.operate(frame, name, given, batch):
+            return result
         if name == "execute":
             return self._sessions.call(frame, name, arguments([given.get(0, "sqltext") or NONE]))
         if name == "bulk_insert":

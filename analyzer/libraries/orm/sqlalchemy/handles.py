@@ -20,6 +20,8 @@ RELATIONSHIP = "sqlalchemy.relationship"
 PROXY = "sqlalchemy.proxy"
 FOREIGN_KEY = "sqlalchemy.foreign_key"
 QUERY_PROPERTY = "sqlalchemy.query_property"
+BATCH = "sqlalchemy.batch"
+"""What Alembic's `batch_alter_table` gives."""
 
 # What statements are built from.
 TABLE = "sqlalchemy.table"

@@ -245,6 +245,8 @@ class SQLAlchemy(OrmLibrary):
             return self._work.change_collection(frame, receiver, method, given)
         if kind in (handles.QUERY, handles.STATEMENT):
             return self._statements.call(frame, receiver, method, given)
+        if kind == handles.BATCH:
+            return self._constructs.operation(frame, method, given, receiver)
         if kind == handles.RESULT:
             return results.fetch(receiver, method, given)
         if kind == handles.FOREIGN_KEY:

@@ -2,18 +2,20 @@
 
 from functools import cached_property
 from graphlib import CycleError, TopologicalSorter
-from typing import Literal
+
+from msgspec.structs import replace
 
 from analyzer.evaluate.domain.definitions import ModuleInfo
-from analyzer.evaluate.domain.values import NONE, Arguments, Value, literal
+from analyzer.evaluate.domain.values import NONE, Arguments, Handle, Value, handle, literal
 from analyzer.evaluate.library import Frame, World
-from analyzer.libraries.orm.core.reading import flattened, qualified
-from analyzer.libraries.orm.core.schema import resources
+from analyzer.flows.resource import NO_RESOURCE
+from analyzer.flows.schema import SchemaChange
+from analyzer.libraries.orm.core.reading import flattened
 from analyzer.libraries.orm.sqlalchemy.declarations import table_handle
+from analyzer.libraries.orm.sqlalchemy.handles import BATCH
+from analyzer.libraries.orm.sqlalchemy.operations import PARAMETERS, bind, changes
 from analyzer.libraries.sql_calls import touch_sql
 from analyzer.syntax import nodes
-
-SCHEMA_OPERATIONS = frozenset({"create_table", "drop_table", "rename_table"})
 
 
 def is_revision(module: ModuleInfo) -> bool:
@@ -30,24 +32,32 @@ class Migrations:
         self._world = world
 
     def run_sql(self, frame: Frame, sql: Value, rule: str) -> None:
-        sequence = self._sequence(frame)
+        sequence = self._sequence(frame.outermost)
         touch_sql(frame, sql, rule, world=None if sequence is None else self._world, sequence=sequence or None)
 
-    def change_table(self, frame: Frame, operation: str, given: Arguments) -> Value:
-        name = given.get(0, "table_name", "old_table_name") or NONE
-        schema = given.get(None, "schema")
-        if name.deps:
-            frame.needs_text(name)
-        sequence = self._sequence(frame)
-        action: Literal["create", "drop", "rename"] = (
-            "create" if operation == "create_table" else "drop" if operation == "drop_table" else "rename"
+    def operate(self, frame: Frame, operation: str, given: Arguments, batch: Handle | None = None) -> Value | None:
+        """A function of `alembic.op`, or a method of what `batch_alter_table` gives. None if it changes no schema."""
+        if operation == "f":
+            return given.get(0, "name")
+        if operation not in PARAMETERS:
+            return None
+        bound = bind(operation, given, batch)
+        if operation == "batch_alter_table":
+            return handle(BATCH, bound)
+        for value in (*bound.values(), *given.values()):
+            frame.needs_text(value)
+        # A helper's changes belong to the revision that calls it.
+        outermost = frame.outermost
+        frame.depends_on_caller()
+        if (sequence := self._sequence(outermost)) is not None:
+            module, line = outermost.module, outermost.line
+            place = SchemaChange(self._world.tree.name, module.path, line, "create", NO_RESOURCE, "migration")
+            for change in changes(operation, bound, given, replace(place, sequence=sequence)):
+                if change.kind != "column" or frame.with_columns:
+                    self._world.add_schema_change(module, change)
+        return (
+            table_handle(bound.get("table_name", NONE), bound.get("schema")) if operation.endswith("_table") else NONE
         )
-        new_names = resources(qualified(given.get(1, "new_table_name") or NONE, schema)) if action == "rename" else [""]
-        if sequence is not None:
-            for resource in resources(qualified(name, schema)):
-                for new in new_names:
-                    self._world.change_schema(frame.module, frame.line, action, resource, "migration", new, sequence)
-        return table_handle(name, schema)
 
     def _sequence(self, frame: Frame) -> int | None:
         """The place of the revision in its chain, from 1; 0 outside revisions; None in code that only undoes it."""

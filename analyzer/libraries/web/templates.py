@@ -26,8 +26,8 @@ class JinjaTemplates(Library):
 
     @cached_property
     def _walker(self) -> TemplateWalker | None:
-        """For the ORM that the repository uses. Django's views render their own templates."""
-        used = [orm for orm in self._orms if orm.catalog.orm != "django" and orm.catalog.is_used]
+        """For the ORM that the repository uses."""
+        used = [orm for orm in self._orms if orm.catalog.is_used]
         return TemplateWalker(used[0], "jinja") if used else None
 
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:

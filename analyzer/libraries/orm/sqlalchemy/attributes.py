@@ -50,6 +50,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     STATEMENT,
     TABLE,
     TABLES,
+    UNSCANNED_MODEL,
     Field,
     build,
     in_role,
@@ -158,6 +159,8 @@ class Attributes:
 
     def of_handle(self, frame: Frame, receiver: Handle, name: str) -> Value | None:
         kind = receiver.kind
+        if name == "query" and UNSCANNED_MODEL in receiver.fields:
+            return self._statements.query_on(frame, receiver)
         if kind in (EXPRESSION, COLUMN):
             return None if name == "select" else receiver
         if kind in (STATEMENT, QUERY):
@@ -263,7 +266,7 @@ def _of_declaration(receiver: Handle, name: str) -> Value | None:
     if (kind, name) == (BASE, "classes"):
         return Handle(_AUTOMAPPED)
     if kind == _AUTOMAPPED:
-        return build(EXPRESSION, [(MENTIONED, Const(name))])
+        return build(EXPRESSION, [(MENTIONED, Const(name)), UNSCANNED_MODEL])
     if kind in (BASE, REGISTRY) and name in ("_class_registry", "_decl_class_registry"):
         return Handle(CLASSES)
     if (kind, name) == (BASE, "registry"):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from analyzer.evaluate.domain.text import as_hole
-from analyzer.evaluate.domain.values import Handle, Param, Unknown, Value, deps_of
+from analyzer.evaluate.domain.values import TRUE, Handle, Param, Unknown, Value, deps_of
 
 PREFIX = "sqlalchemy."
 
@@ -64,6 +64,9 @@ SKIPPED = "skipped"
 """An eager relationship that an option switches off."""
 COMPUTED_FROM = "computed_from"
 """A table that the subquery of a `column_property` reads."""
+
+UNSCANNED_MODEL: Field = ("unscanned_model", TRUE)
+"""Marks an expression that stands for a model which is made at run time."""
 
 ROW = "row"
 TARGET = "target"

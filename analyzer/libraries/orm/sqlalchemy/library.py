@@ -36,6 +36,7 @@ from analyzer.libraries.orm.sqlalchemy.attributes import Attributes
 from analyzer.libraries.orm.sqlalchemy.binders import Binders
 from analyzer.libraries.orm.sqlalchemy.classes import PACKAGES, is_sqlmodel, snake_case
 from analyzer.libraries.orm.sqlalchemy.constructs import SESSION_TYPES, Constructs
+from analyzer.libraries.orm.sqlalchemy.continuum import Continuum
 from analyzer.libraries.orm.sqlalchemy.declarations import table_handle
 from analyzer.libraries.orm.sqlalchemy.eager import EagerLoads
 from analyzer.libraries.orm.sqlalchemy.events import listener_argument
@@ -88,6 +89,7 @@ class SQLAlchemy(OrmLibrary):
         return if_imported(
             self.world,
             (AdminViews(self.world, self._catalog, "flask_admin.contrib.sqla"), {"flask_admin", "sqladmin"}),
+            (Continuum(self._catalog), {"sqlalchemy_continuum"}),
             (Binders(self.world, self._work), {"wtforms", "flask_wtf", "marshmallow_sqlalchemy", "flask_marshmallow"}),
         )
 

@@ -158,9 +158,8 @@ class Doubts:
                 yield Doubt("schema", each.location, each.dependent, reason)
 
     def _kept_by_framework(self, subject: Subject) -> Iterator[Doubt]:
-        flow = self._stores.framework_tables.get(subject.name)
-        if flow:
-            yield Doubt("escape", flow.location, subject.name, "it belongs to a package that was not scanned")
+        if location := self._stores.framework_tables.get(subject.name):
+            yield Doubt("escape", location, subject.name, "it belongs to a package that was not scanned")
 
     def _is_needed(self, start: Resource, repo: str, doubted: Resource) -> bool:
         """Whether a table is in use, or one that depends on it is. The doubted table itself does not count."""

@@ -8,13 +8,15 @@ from itertools import combinations
 from msgspec import Struct
 
 from analyzer.flows.flow import Flow
+from analyzer.flows.location import Location
 from analyzer.flows.names import is_vague, names_of
 from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Repository
 from analyzer.flows.schema import Schema, SchemaChange
 
-_MIGRATION_RECORDS = frozenset(
-    {"db:alembic_version", "db:django_migrations", "db:schema_migrations", "db:flyway_schema_history"}
+_MIGRATION_RECORDS = tuple(
+    Resource.of("db", name)
+    for name in ("alembic_version", "django_migrations", "schema_migrations", "flyway_schema_history")
 )
 
 
@@ -87,14 +89,15 @@ class Stores:
         return set(self.repositories[repo].engines) if repo in self.repositories else set()
 
     @cached_property
-    def framework_tables(self) -> dict[Resource, Flow]:
-        """The tables that a migration tool keeps, or whose Django model is in no scanned code, each with one flow."""
-        found: dict[Resource, Flow] = {}
+    def framework_tables(self) -> dict[Resource, Location]:
+        """The tables that a migration tool keeps, or whose Django model is in no scanned code, each with a place."""
+        defined = self.schema.defined
+        found = {name: defined[name][0].location for name in _MIGRATION_RECORDS if name in defined}
         for flow in self.flows:
             name = flow.resource
             is_theirs = name in _MIGRATION_RECORDS or (flow.details.rule.startswith("django.") and flow.by_orm)
             if is_theirs and name not in self.schema.defined and name not in self.schema.removed:
-                found.setdefault(name, flow)
+                found.setdefault(name, flow.location)
         return found
 
     @cached_property

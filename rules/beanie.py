@@ -1,4 +1,4 @@
-from beanie import Document
+from beanie import Document, View
 
 
 class Parcel(Document):
@@ -30,3 +30,26 @@ async def deliver(number):
 async def keep(draft):
     # no flow: the method's name alone proves nothing
     await draft.save()
+
+
+class Vehicle(Document):
+    class Settings:
+        is_root = True
+
+
+class Bus(Vehicle):
+    class Settings:
+        use_revision = True
+
+
+class Fleet(View):
+    class Settings:
+        source = Bus
+
+
+async def buy():
+    # flow: INSERT mongo:Vehicle
+    await Bus().insert()
+    # flow: FIND mongo:Fleet
+    # flow: FIND mongo:Vehicle
+    return await Fleet.find_all().to_list()

@@ -98,3 +98,20 @@ async def asynchronous(unknown, shelf):
     unknown.put_object(Bucket="uploads", Key="a")
     # no flow: the method's name alone proves nothing
     shelf.put_object("uploads")
+
+
+def notifications():
+    queues = {"QueueConfigurations": [{"QueueArn": "arn:aws:sqs:eu-west-1:1:scans"}]}
+    boto3.client("s3").put_bucket_notification_configuration(Bucket="uploads", NotificationConfiguration=queues)
+    topics = {"TopicConfigurations": [{"TopicArn": "arn:aws:sns:eu-west-1:1:filed"}]}
+    boto3.resource("s3").BucketNotification("letters").put(NotificationConfiguration=topics)
+    boto3.resource("s3").Bucket("forms").Notification().put(NotificationConfiguration=topics)
+    boto3.client("sns").subscribe(TopicArn="filed", Protocol="sqs", Endpoint="arn:aws:sqs:eu-west-1:1:scans")
+    # flow: RECEIVE sqs:scans
+    # flow: RECEIVE sns:filed
+    # flow: RECEIVE s3:uploads, queue: scans
+    # flow: RECEIVE s3:letters
+    # flow: RECEIVE s3:forms
+    boto3.client("sqs").receive_message(QueueUrl="https://sqs.eu-west-1.amazonaws.com/1/scans")
+    # flow: COPY writes s3:uploads
+    boto3.client("s3").rename_object(Bucket="uploads", Key="b", RenameSource="a")

@@ -107,3 +107,16 @@ def task_found_later(**options):
 # flow: RUN reads task:tidy
 @task_found_later(name="tidy")
 def tidy(): ...
+
+
+routed = Celery()
+routed.conf.update(task_routes={"mail.*": "slow", "*": {"queue": "rest"}, "mail.reset": {"queue": "fast"}})
+
+
+def route():
+    # flow: SEND task:mail.digest, queue: slow
+    routed.send_task("mail.digest")
+    # flow: SEND task:mail.reset, queue: fast
+    routed.send_task("mail.reset")
+    # flow: SEND task:mail.digest, queue: urgent
+    routed.send_task("mail.digest", queue="urgent")

@@ -1,4 +1,5 @@
 from django.core.files.storage import FileSystemStorage, default_storage, storages
+from storages.backends.azure_storage import AzureStorage
 from storages.backends.gcloud import GoogleCloudStorage
 from storages.backends.s3 import S3Storage
 
@@ -30,3 +31,8 @@ def files(name, content):
     default_storage.save(name, storages["uploads"].open(name))
     # no flow: a local file
     FileSystemStorage().save(name, content)
+
+
+def on_azure():
+    # flow: PUT blob:media, key: logo.png
+    AzureStorage(azure_container="media").save("logo.png", b"")

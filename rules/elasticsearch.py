@@ -1,5 +1,6 @@
 from elasticsearch import Elasticsearch, helpers
 from elasticsearch.dsl import Document, Index, Search, UpdateByQuery
+from elasticsearch.esql import ESQL
 from opensearchpy import OpenSearch
 
 client = Elasticsearch("http://search:9200")
@@ -64,3 +65,23 @@ def by_dsl():
     Search().index("comments").query("match_all")[:10].execute()
     # flow: UPDATE es:posts
     UpdateByQuery(index="posts").script(source="ctx._source.likes++").execute()
+
+
+def query_languages(level):
+    client = Elasticsearch("http://search:9200")
+    # flow: SEARCH es:logs-*
+    # flow: SEARCH es:errors
+    # flow: SEARCH es:hosts
+    client.esql.query(query=f"FROM logs-*, errors | WHERE source == {level} | LOOKUP JOIN hosts ON host")
+    # flow: SEARCH es:visits-2.0
+    client.sql.query(query='SELECT EXTRACT(DAY FROM at) FROM "visits-2.0" WHERE index = 1')
+    # flow: SEARCH es:clicks
+    client.plugins.ppl.query(body={"query": "source=clicks | head 5"})
+    # flow: SEARCH es:hosts
+    client.esql.query(query=ESQL.from_("hosts").limit(5))
+    # flow: SEARCH es:audits
+    client.async_search.submit(index="audits")
+    # flow: UPDATE es:audits
+    Index("audits").updateByQuery().execute()
+    # flow: UPDATE es:hosts
+    UpdateByQuery().index("hosts").execute()

@@ -1,4 +1,5 @@
-from google.cloud import storage
+from google.cloud import pubsub, storage
+from google.cloud.storage import transfer_manager
 
 client = storage.Client()
 photos = client.bucket("photos")
@@ -46,3 +47,33 @@ def buckets(name):
         old.delete()
     # no flow: moves no data
     client.get_bucket("photos")
+
+
+def transfer(names):
+    scans = storage.Bucket.from_uri("gs://scans")
+    # flow: GET gcs:scans, key: in/*
+    transfer_manager.download_many_to_path(scans, names, "/tmp", blob_name_prefix="in/")
+    # flow: PUT gcs:scans
+    transfer_manager.upload_many_from_filenames(scans, names)
+    # flow: GET gcs:scans, key: big.tar
+    transfer_manager.download_chunks_concurrently(scans.blob("big.tar"), "big.tar")
+    # flow: PUT gcs:scans, key: big.tar
+    transfer_manager.upload_chunks_concurrently("big.tar", scans.blob("big.tar"))
+    # flow: GET gcs:scans
+    transfer_manager.download_many([(scans.blob(name), name) for name in names])
+    # flow: PUT gcs:scans
+    transfer_manager.upload_many([("a.txt", scans.blob("a")), ("b.txt", scans.blob("b"))])
+    # flow: PUT gcs:scans
+    scans.blob("a").bucket.generate_upload_policy([])
+    # flow: PUT gcs:forms
+    storage.Client().generate_signed_post_policy_v4("forms", "a.pdf", 60)
+
+
+def watch():
+    storage.Client().bucket("scans").notification("scanned").create()
+    subscriber = pubsub.SubscriberClient()
+    subscriber.create_subscription(name="ocr", topic="scanned")
+    # flow: PULL pubsub:ocr
+    # flow: PULL pubsub:scanned
+    # flow: PULL gcs:scans
+    subscriber.pull(subscription="ocr")

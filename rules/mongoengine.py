@@ -1,5 +1,6 @@
 from typing import ClassVar
 
+import flask_mongoengine
 import mongoengine
 
 
@@ -27,3 +28,28 @@ def lend(name, title):
 def keep(draft):
     # no flow: the method's name alone proves nothing
     draft.save()
+
+
+class Stamped(flask_mongoengine.MongoEngine().Document):
+    meta: ClassVar = {"abstract": True}
+
+    @classmethod
+    def newest(cls):
+        # flow: FIND mongo:shelf_item
+        return cls.objects.first()
+
+
+class ShelfItem(Stamped):
+    meta: ClassVar = {"allow_inheritance": True}
+    # flow: FIND mongo:people, may: lazy load
+    holder = mongoengine.ReferenceField(Reader)
+
+
+class Film(ShelfItem):
+    meta: ClassVar = {"indexes": ["holder"]}
+
+
+def shelve():
+    # flow: UPDATE mongo:shelf_item
+    Film().save()
+    return Film.newest()

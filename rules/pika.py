@@ -32,3 +32,20 @@ def listen():
     channel.queue_bind(queue=queue, exchange="logs")
     # flow: CONSUME amqp:logs
     channel.consume(queue)
+
+
+def follow_orders():
+    for key in ("order.*.paid", "refund.#"):
+        channel.queue_bind("ledger", "sales", routing_key=key)
+    # flow: CONSUME amqp:ledger
+    # flow: CONSUME amqp:sales, key: order.*.paid | refund.*
+    channel.basic_consume("ledger", print)
+    # flow: PURGE amqp:ledger
+    channel.queue_purge("ledger")
+
+
+def follow_errors():
+    queue = channel.queue_declare("").method.queue
+    channel.queue_bind(queue, "alerts", "#.error")
+    # flow: CONSUME amqp:alerts, key: *.error
+    channel.basic_consume(queue, print)

@@ -1,7 +1,10 @@
+import beanie
 import gridfs
+import mongoengine
 from flask_pymongo import PyMongo
 from motor.motor_asyncio import AsyncIOMotorDatabase
 from pymongo import MongoClient
+from pymongo.collection import Collection
 
 database = MongoClient()["shop"]
 mongo = PyMongo()
@@ -44,3 +47,44 @@ def replace_scan(database, old):
     scans.put(content)
     # flow: DELETE mongo:scans
     scans.delete(old)
+
+
+def less_usual():
+    shop = MongoClient().shop.with_options(read_preference=None)
+    # flow: FIND mongo:orders.archive
+    shop.orders.archive.find({})
+    buyers = [{"$lookup": {"from": "users", "pipeline": [{"$unionWith": "guests"}]}}]
+    # flow: AGGREGATE reads mongo:orders
+    # flow: AGGREGATE reads mongo:users
+    # flow: AGGREGATE reads mongo:guests
+    shop.orders.aggregate([{"$facet": {"buyers": buyers}}])
+    # flow: FIND mongo:stock
+    shop.command("count", shop.stock.name)
+    # flow: UPDATE mongo:stock
+    shop.command("delete", "stock", deletes=[])
+    # flow: FIND reads mongo:stock
+    # flow: UPDATE writes mongo:stock
+    shop.command({"findAndModify": "stock", "remove": True})
+    # flow: RENAME reads mongo:drafts
+    # flow: RENAME writes mongo:posts
+    Collection(shop, "drafts").rename("posts")
+    # flow: DELETE mongo:drafts
+    shop.posts.database.drafts.drop()
+    # flow: DELETE mongo:carts
+    mongoengine.get_db().drop_collection("carts")
+    # flow: FIND mongo:?
+    mongoengine.connect().watch()
+    # no flow: upkeep moves no documents
+    shop.client.admin.command("ping"), shop.orders.create_index("day"), shop.list_collection_names()
+
+
+class Cart(mongoengine.Document):
+    def raw(self):
+        # flow: FIND mongo:cart
+        return self._get_collection().find()
+
+
+class Visit(beanie.Document):
+    def raw(self):
+        # flow: FIND mongo:Visit
+        return self.get_pymongo_collection().find()

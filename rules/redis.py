@@ -1,5 +1,6 @@
 import redis
 import redis.asyncio
+from redis.commands.search.index_definition import IndexDefinition
 from redis.sentinel import Sentinel
 
 store = redis.Redis.from_url("redis://cache")
@@ -112,3 +113,60 @@ def unknown():
     store.zrotate("leaders")
     # no flow: it moves no data
     store.config_get("maxmemory")
+
+
+def several_keys():
+    # flow: BLMPOP reads redis:urgent
+    # flow: BLMPOP reads redis:routine
+    store.blmpop(0, 2, "urgent", "routine", direction="LEFT")
+    # flow: SINTERCARD reads redis:staff
+    store.sintercard(1, ["staff"])
+    # flow: LCS reads redis:a
+    # flow: LCS reads redis:b
+    store.lcs("a", "b")
+    # flow: BITOP reads redis:monday
+    # flow: BITOP writes redis:week
+    store.bitop("OR", "week", "monday")
+    # flow: ZRANGESTORE reads redis:scores
+    # flow: ZRANGESTORE writes redis:top
+    store.zrangestore("top", "scores", 0, 9)
+    # flow: SORT reads redis:jobs
+    # flow: SORT writes redis:sorted
+    store.sort("jobs", store="sorted")
+    # flow: FCALL reads redis:stock
+    # flow: FCALL writes redis:stock
+    store.fcall("take", 1, "stock", "pear")
+    # flow: FCALL_RO reads redis:stock
+    store.fcall_ro("count", 1, "stock", "pear")
+    # flow: TOUCH writes redis:a
+    store.touch("a")
+    # flow: MIGRATE reads redis:a
+    store.migrate("other", 6379, ["a"], 0, 10)
+    # flow: CALL reads redis:?
+    store.execute_command("GRAPH.QUERY", "people", "MATCH (n) RETURN n")
+    # flow: ZRANGE redis:due
+    # flow: HGETALL redis:details
+    store.pipeline().zrange("due", 0, -1).hgetall("details").execute()
+
+
+def modules(user):
+    # flow: ARRAPPEND writes redis:cart:*
+    store.json().arrappend(f"cart:{user}", "$.items", "pear")
+    # flow: MGET redis:offer
+    store.json().mget(["offer"], "$.title")
+    # flow: MSET redis:banner
+    store.json().mset([("banner", "$.state", "hidden")])
+    # flow: GET redis:offer
+    # flow: DEL redis:banner
+    store.json().pipeline().get("offer", "$.title").delete("banner", "$.state").execute()
+    # flow: ADD writes redis:seen
+    store.bf().add("seen", user)
+    # flow: RANGE reads redis:load
+    store.ts().range("load", "-", "+")
+    # flow: SET redis:flags
+    # flow: GET redis:flags
+    store.bitfield("flags").set("u8", 0, 1).get("u8", 0).execute()
+    store.ft("books").create_index([], definition=IndexDefinition(prefix=["book:"]))
+    # flow: SEARCH redis:books
+    # flow: SEARCH redis:book:*
+    store.ft("books").search("sea")

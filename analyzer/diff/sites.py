@@ -31,9 +31,10 @@ _TRACED = {
     "sqs": ("sqs.",),
     "sns": ("sns.",),
     "dynamodb": ("dynamodb.",),
+    "eventbridge": ("eventbridge.put",),
 }
 """The rules whose libraries `dfg trace` watches."""
-_UNWATCHED = frozenset({"dbapi.wrapper", "dynamodb.partiql", "sns.subscribe"})
+_UNWATCHED = frozenset({"dbapi.wrapper", "sns.subscribe"})
 """Rules among those whose calls it may not see, or not by name."""
 _CACHE_PREFIX = re.compile(r"^redis:[^:]*:(?:\*|\d+):")
 

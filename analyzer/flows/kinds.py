@@ -35,6 +35,17 @@ KINDS = {
     "redis": Kind("Redis", "key", "keys", "#d9534f", "Redis key", names_hold_ids=True),
     "s3": Kind("S3", "bucket", "buckets", "#2f9e5b", "bucket", is_bucket=True, distinct_writes=_OBJECTS),
     "gcs": Kind("Cloud Storage", "bucket", "buckets", "#6a9a1f", "bucket", is_bucket=True, distinct_writes=_OBJECTS),
+    "memcached": Kind("Memcached", "key", "keys", "#3d9c94", "Memcached key", names_hold_ids=True),
+    "blob": Kind(
+        "Azure Blob Storage",
+        "container",
+        "containers",
+        "#2b8fd6",
+        "container",
+        is_bucket=True,
+        distinct_writes=_OBJECTS,
+    ),
+    "firestore": Kind("Firestore", "collection", "collections", "#c98a12", "Firestore collection"),
     "es": Kind("Elasticsearch", "index", "indexes", "#b8930a", "index", server="elasticsearch"),
     "mongo": Kind("MongoDB", "collection", "collections", "#4f9a7d", "collection", server="mongodb"),
     "dynamodb": Kind("DynamoDB", "table", "tables", "#5f68d6", "DynamoDB table"),
@@ -47,6 +58,8 @@ KINDS = {
     "kinesis": Kind("Kinesis", "stream", "streams", "#a56cc1", "stream", carries_messages=True),
     "pubsub": Kind("Pub/Sub", "topic", "topics", "#4a90b8", carries_messages=True),
     "nats": Kind("NATS", "subject", "subjects", "#7d9440", carries_messages=True),
+    "servicebus": Kind("Service Bus", "queue", "queues", "#5a7fb5", "queue or topic", carries_messages=True),
+    "eventbridge": Kind("EventBridge", "bus", "buses", "#c44f6f", "event bus", carries_messages=True),
     "amqp": Kind("AMQP", "queue", "queues", "#e0643a", "exchange or queue", carries_messages=True),
 }
 KIND_OF_SERVER = {kind.server: prefix for prefix, kind in KINDS.items() if kind.server}

@@ -22,6 +22,8 @@ _S3_OPERATIONS = {
         ("LIST", False, "GET.BUCKET GET.BUCKETVERSIONS"),
         ("PUT", True, "PUT.OBJECT POST.OBJECT POST.UPLOADS PUT.PART POST.UPLOAD"),
         ("COPY", True, "COPY.OBJECT COPY.PART"),
+        ("GET", False, "GET.OBJECT_TAGGING"),
+        ("PUT", True, "PUT.OBJECT_TAGGING"),
         ("DELETE", True, "DELETE.OBJECT POST.MULTI_OBJECT_DELETE"),
     )
     for name in names.split()
@@ -90,7 +92,7 @@ def _unwrap(document: Document) -> Document:
 
 def _accesses(record: Document) -> Iterator[tuple[str, str, bool]]:
     service, name = text_at(record, "eventSource").partition(".")[0], text_at(record, "eventName")
-    call = data_call(service, name)
+    call = data_call(service, name) if service in _NAME_PARAMETERS else None
     if service == "dynamodb" and name in _PARTIQL:
         call = ("QUERY", False) if record.get("readOnly") else ("WRITE", True)
     # S3 logs each key of a DeleteObjects request again, as a child of it.

@@ -3,18 +3,24 @@
 import re
 
 _CALLS = {
-    ("s3", "GET", False): "GetObject GetObjectAttributes SelectObjectContent GetObjectTorrent",
+    ("s3", "GET", False): "GetObject GetObjectAttributes SelectObjectContent GetObjectTorrent GetObjectTagging",
     ("s3", "HEAD", False): "HeadObject",
     ("s3", "LIST", False): "ListObjects ListObjectsV2 ListObjectVersions",
-    ("s3", "PUT", True): "PutObject PostObject CreateMultipartUpload UploadPart CompleteMultipartUpload",
-    ("s3", "COPY", True): "CopyObject UploadPartCopy",
+    (
+        "s3",
+        "PUT",
+        True,
+    ): "PutObject PutObjectTagging PostObject CreateMultipartUpload UploadPart CompleteMultipartUpload",
+    ("s3", "COPY", True): "CopyObject UploadPartCopy RenameObject",
     ("s3", "DELETE", True): "DeleteObject DeleteObjects",
     ("sqs", "SEND", True): "SendMessage SendMessageBatch",
     ("sqs", "RECEIVE", False): "ReceiveMessage",
     ("sqs", "PURGE", True): "PurgeQueue",
     ("sns", "PUBLISH", True): "Publish PublishBatch",
     ("kinesis", "PUT", True): "PutRecord PutRecords",
-    ("kinesis", "GET", False): "GetRecords SubscribeToShard",
+    ("kinesis", "GET", False): "GetRecords GetShardIterator RegisterStreamConsumer SubscribeToShard",
+    ("firehose", "PUT", True): "PutRecord PutRecordBatch",
+    ("events", "PUBLISH", True): "PutEvents",
     ("dynamodb", "GET", False): "GetItem BatchGetItem TransactGetItems GetRecords",
     ("dynamodb", "QUERY", False): "Query",
     ("dynamodb", "SCAN", False): "Scan",
@@ -23,6 +29,8 @@ _CALLS = {
     ("dynamodb", "DELETE", True): "DeleteItem",
     ("dynamodb", "WRITE", True): "BatchWriteItem TransactWriteItems",
 }
+KINDS = {"firehose": "kinesis", "events": "eventbridge"}
+"""The services whose resources have a kind of another name."""
 _BY_NAME = {
     (service, name): (operation, writes)
     for (service, operation, writes), names in _CALLS.items()
@@ -40,7 +48,7 @@ def short_name(reference: str) -> str:
     if not reference.startswith("arn:"):
         return reference.partition("?")[0].rstrip("/").rpartition("/")[2]
     resource = reference.split(":", 5)[-1]
-    return re.split(r"[/:]", re.sub(r"^(?:table|stream|accesspoint)/", "", resource))[0]
+    return re.split(r"[/:]", re.sub(r"^(?:table|stream|accesspoint|event-bus)/", "", resource))[0]
 
 
 def copied_bucket(source: str) -> str:

@@ -118,7 +118,7 @@ class _Spans:
         service, _, method = text_at(attributes, "rpc.method", *_OPERATION).rpartition("/")
         service = (text_at(attributes, "rpc.service") or service or "dynamodb").lower()
         service = service.removeprefix("amazon").removesuffix("v2")
-        call = data_call(service, method)
+        call = data_call(service, method) if service in _AWS_NAMES else None
         if call is None or (service == "sns" and "phone_number" in text_at(attributes, *_DESTINATION)):
             return
         if source := text_at(attributes, "aws.s3.copy_source"):

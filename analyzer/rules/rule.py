@@ -42,6 +42,7 @@ class Row(Struct, forbid_unknown_fields=True):
 class HandleRow(Row, forbid_unknown_fields=True):
     keep: dict[str, str] = {}
     named: Texts = []
+    chains: bool = False
 
 
 class ValueRow(Row, forbid_unknown_fields=True):
@@ -101,6 +102,8 @@ class Rule:
     keep: dict[str, Expression] = field(default_factory=dict)
     named: list[str] = field(default_factory=list)
     """Glob patterns for the names under which an object of unknown type is taken to be this handle."""
+    chains: bool = False
+    """Whether a method that makes a flow gives the handle back, for the next method to be called on."""
     ignore: list[str] = field(default_factory=list)
     """For an entry of `[ignore]`: glob patterns for the handle's methods that move no data."""
     returns: Shaped | None = None
@@ -139,6 +142,7 @@ def parse_rule(file: str, section: str, name: str, row: Row, builtin: bool) -> R
     if isinstance(row, HandleRow):
         rule.keep = {key: parse_template(text) for key, text in row.keep.items()}
         rule.named = _listed(row.named)
+        rule.chains = row.chains
     elif isinstance(row, ValueRow):
         if (row.returns is None) == (not row.runs):
             raise RuleError("give either `returns` or `runs`")

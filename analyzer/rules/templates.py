@@ -11,7 +11,10 @@ FUNCTIONS = {
     **dict.fromkeys(
         ("known", "values", "joined", "dotted", "origin", "snake", "imported", "file_named", "django_setting"), (1,)
     ),
-    **dict.fromkeys(("item", "first", "after", "rendered", "with_verbatim"), (2,)),
+    **dict.fromkeys(
+        ("url_path", "collection_id", "queried_indices", "mongoengine_collection", "beanie_collection"), (1,)
+    ),
+    **dict.fromkeys(("item", "column", "nested", "first", "after", "rendered", "with_verbatim"), (2,)),
     **dict.fromkeys(("instance", "regex"), (1, 2)),
     "called": (1, 3),
     **dict.fromkeys(("script_reads", "script_writes"), (3,)),

@@ -8,7 +8,7 @@ from analyzer.flows.location import CodeNode
 from analyzer.flows.names import is_unknown
 from analyzer.flows.resource import Resource
 from analyzer.flows.tsv import FlowFile
-from analyzer.logs.aws_calls import copied_bucket, data_call, short_name
+from analyzer.logs.aws_calls import KINDS, copied_bucket, data_call, short_name
 from analyzer.logs.recorder import Event, Options, Recorder
 from analyzer.logs.redis_traffic import Client, Command, Traffic
 from analyzer.logs.vocabulary import Vocabulary
@@ -16,7 +16,7 @@ from analyzer.masking.logged import Masker, mask_name
 from analyzer.trace.launch import Message
 from analyzer.trace.origins import Origin, Origins
 
-_QUEUES = ("task", "sqs", "kinesis")
+_QUEUES = ("task", "sqs", "kinesis", "eventbridge")
 """Their two ends run in different processes, so a trace of one says nothing of the other."""
 
 
@@ -63,7 +63,8 @@ class Collector(Recorder):
             # A message sent straight to a phone or a device passes through no topic.
             for name in dict.fromkeys(names or ([] if service == "sns" else ["?"])):
                 if ":endpoint/" not in name:
-                    self.add(event, call[0], f"{service}:{name if name == '?' else short_name(name)}", call[1])
+                    resource = f"{KINDS.get(service, service)}:{name if name == '?' else short_name(name)}"
+                    self.add(event, call[0], resource, call[1])
 
     def add(self, event: Event, operation: str, resource: str, writes: bool, queue: str = "") -> None:
         origin = self._origin

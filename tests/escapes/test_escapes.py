@@ -122,3 +122,21 @@ def test_a_rule_hides_only_its_own_subpackage_from_the_gaps(tmp_path):
     code = "from google.cloud import bigquery, storage\nbigquery.Client()\nstorage.Retry()\n"
     [package] = api.gaps(write_files(tmp_path, {"use.py": code})).unscanned_packages
     assert (package.name, package.calls) == ("google.cloud.bigquery", 1)
+    assert api.gaps(write_files(tmp_path, {"use.py": code})).unscanned_packages == {"google.cloud.bigquery": 1}
+
+
+def test_a_model_escapes_into_an_installed_package_too(tmp_path):
+    package = """
+        import sqlite3
+        KNOWN = {}
+        def export(model):
+            KNOWN[model.__name__] = model
+        class Job:
+            pass
+        """
+    files = {
+        ".venv/pyvenv.cfg": "",
+        ".venv/lib/python3.12/site-packages/vendor.py": package,
+        "shop/use.py": ORDERS + "vendor.export(Order)\nclass Export(vendor.Job):\n    model = Note\n",
+    }
+    assert escapes(tmp_path, SHOP | files) == {"db:shop_order any", "db:shop_note any"}

@@ -68,6 +68,11 @@ def test_aws(tmp_path):
         )
         with carts.batch_writer() as batch:
             batch.put_item(Item={"id": "hunter2"})  # traced: PUT dynamodb:carts
+        boto3.client("dynamodb").execute_statement(Statement="SELECT * FROM carts")  # traced: QUERY dynamodb:carts
+        shipped = {"Source": "depot", "DetailType": "Shipped", "Detail": "{}"}
+        boto3.client("events").put_events(Entries=[shipped])  # traced: PUBLISH eventbridge:default
+        athena = boto3.client("athena")
+        athena.start_query_execution(QueryString="SELECT 'hunter2' FROM web.clicks")  # traced: SELECT db:web.clicks
     """
     with aws_server() as settings:
         check(tmp_path, program, settings)

@@ -17,6 +17,7 @@ from analyzer.evaluate.domain.values import (
     Arguments,
     Bound,
     Const,
+    External,
     Func,
     Handle,
     Instance,
@@ -61,6 +62,9 @@ def _call(run: Run, func: Func, given: Arguments, for_value: bool) -> CallResult
         is_text = any(type(each) in (nodes.Literal, nodes.FString) for each in returned)
         summary = world.summaries.of(run, func) if is_text else None
         return erase_parameters(summary.value) if summary else RUN_TIME, None
+    if function.module.is_installed and not run.module.is_installed:
+        # Only some of what a package does is followed. A flow on the same line settles the doubt.
+        world.hooks.unfollowed(run, External(f"{function.module.name}.{function.qualified_name}"), given)
     summary = world.summaries.of(run, func)
     run.had_effect |= summary is None or bool(
         summary.needed or summary.varying or summary.outcome.appended or function.nested or function.module.is_installed

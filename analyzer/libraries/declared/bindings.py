@@ -1,11 +1,13 @@
 """A consumer reads what its queue is bound to. Bindings travel as flows, so that they resolve as any name does."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
+from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
 from analyzer.flows.flow import NO_DETAILS, Flow
+from analyzer.flows.kinds import kind_called
 from analyzer.flows.resource import Resource
 from analyzer.libraries.declared.names import ANONYMOUS
 
@@ -13,7 +15,10 @@ BINDING = "binding"
 SEPARATOR = " <- "
 TEMPORARY = "TEMPORARY"
 """The operation that makes a name stand for no resource in the rest of its file, as a temporary view does."""
+ROUTE = "ROUTE"
+"""The operation that gives the tasks that fit a pattern their queue. Its `key` is the pattern's position."""
 
+_INDIRECT = "through a notification, index or view"
 _OF_THE_NAME = ("settings", "also", "scope", "reason", "help")
 """The details that describe a flow's name, and so do not carry over to another name."""
 
@@ -22,7 +27,9 @@ class Bindings:
     """Those among one repository's flows."""
 
     def __init__(self, flows: Iterable[Flow]) -> None:
-        self._sources: dict[Resource, set[Resource]] = defaultdict(set)
+        self._sources: dict[Resource, dict[Resource, set[str]]] = defaultdict(dict)
+        """For each queue, what it is bound to, and by which routing keys. An empty key stands for any."""
+        self._routes: list[Flow] = []
         self._temporary: dict[tuple[str, str], int] = {}
         self._naming: dict[Resource, dict[str, object]] = {}
         self._session_wide: set[tuple[str, str]] = set()
@@ -36,27 +43,46 @@ class Bindings:
                     self._session_wide.add((f"{flow.details.rule.partition('.')[0]}.sql", queue.lower()))
                     place = flow.code, queue.lower()
                     self._temporary[place] = min(flow.line, self._temporary.get(place, flow.line))
+                elif flow.operation == ROUTE:
+                    self._routes.append(flow)
                 elif not source:
                     naming = {name: getattr(flow.details, name) for name in _OF_THE_NAME}
                     self._naming[queue] = naming | {"also": tuple(Resource(each.name) for each in flow.details.also)}
                 elif _is_named(queue) and _is_named(source):
-                    self._sources[queue].add(source)
+                    self._sources[queue].setdefault(source, set()).update(flow.details.keys or [""])
 
     def follow(self, flow: Flow) -> list[Flow]:
         """Nothing for a binding; for any other flow, itself and the reads that it implies."""
         if flow.kind == BINDING or (not flow.writes and self._is_temporary(flow)):
             return []
-        bound = [] if flow.writes else sorted(_upstream(flow.resource, self._sources))
+        if flow.kind == "task" and self._routes:
+            return [self._routed(flow)]
+        if flow.kind == "amqp" and flow.details.keys and not flow.writes:
+            flow = flow.updated(keys=_as_patterns(flow.details.keys))
+        bound = {} if flow.writes else _upstream(flow.resource, self._sources)
         if not bound and ANONYMOUS not in flow.resource:
             return [flow]
         kept = flow.updated(**{name: getattr(NO_DETAILS, name) for name in _OF_THE_NAME})
         anonymous = ANONYMOUS in flow.resource
         through = kept if anonymous else kept.updated(queues=(*kept.details.queues, flow.resource.name))
-        implied = [replace(through, resource=each).updated(**self._naming.get(each, {})) for each in bound]
+        implied = [
+            replace(through, resource=each).updated(**self._naming.get(each, {}), keys=_as_patterns(bound[each]))
+            for each in sorted(bound)
+        ]
+        # Unlike a topic's, a store's own log shows its readers, and this one is never among them.
+        implied = [each if kind_called(each.kind).carries_messages else each.updated(may=_INDIRECT) for each in implied]
         if not anonymous:
             return [flow, *implied]
         unnamed = kept.updated(reason="the broker names this queue", help="look at a runtime log")
         return implied or [replace(unnamed, resource=Resource.unknown(flow.kind))]
+
+    def _routed(self, flow: Flow) -> Flow:
+        """As in Celery, a queue that the call or the task names wins, then the exact name, then the first pattern."""
+        fitting = [each for each in self._routes if fnmatchcase(flow.resource, each.resource.name)]
+        if flow.details.queues or not fitting or not flow.details.rule.startswith("celery."):
+            return flow
+        route = min(fitting, key=lambda each: ("*" in each.resource, each.location, [*map(int, each.details.keys)]))
+        return flow.updated(queues=route.details.queues)
 
     def _is_temporary(self, read: Flow) -> bool:
         """Further down its file, or in any SQL of the same library if the repository writes no such table."""
@@ -71,11 +97,19 @@ def _is_named(node: Resource) -> bool:
     return bool(node.name.strip("*?"))
 
 
-def _upstream(queue: Resource, sources: dict[Resource, set[Resource]]) -> set[Resource]:
-    seen: set[Resource] = set()
+def _as_patterns(keys: Collection[str]) -> tuple[str, ...]:
+    """AMQP's wildcard for any number of words is written as every other unknown part is."""
+    return () if "" in keys else tuple(sorted({key.replace("#", "*") for key in keys}))
+
+
+def _upstream(queue: Resource, sources: dict[Resource, dict[Resource, set[str]]]) -> dict[Resource, set[str]]:
+    """All that a queue gets messages from, each with the routing keys by which messages leave it."""
+    found: dict[Resource, set[str]] = {}
     waiting = [queue]
-    while waiting:
-        fresh = sources.get(waiting.pop(), set()) - seen
-        seen |= fresh
-        waiting += fresh
-    return seen - {queue}
+    for reader in waiting:
+        for source, keys in sources.get(reader, {}).items():
+            if source not in found and source != queue:
+                waiting.append(source)
+            if source != queue:
+                found.setdefault(source, set()).update(keys)
+    return found

@@ -42,6 +42,9 @@ IDENTITY = ("__name__", "__module__", "__qualname__")
 UNSEEN = "?unseen"
 """A field that marks a handle whose making was not seen, so that a field it lacks is unknown rather than absent."""
 
+CHAINS = "?chains"
+"""A field that marks a handle whose rule has `chains`."""
+
 _HIDDEN = Unknown("it may be among `*` or `**` arguments that are not known")
 """An optional argument that is taken to be left out, unless nothing else can name the resource."""
 
@@ -136,7 +139,7 @@ class RuleContext:
         if name == "anonymous":
             return Const(f"{ANONYMOUS}{self.frame.module.path}:{self.frame.line}")
         if name == "result_use":
-            return Const(result_use(self.frame, self.method.rpartition(".")[2]))
+            return Const(result_use(self.frame, self.method))
         hidden = _HIDDEN if found is _HIDDEN else None
         if self.receiver is None:
             return hidden

@@ -102,27 +102,38 @@ def _is_blank(name: Expression, blank: set[str]) -> bool:
 
 
 def _access(rule: Rule, scope: RuleContext, name: Name, operation: str, *, writes: bool) -> Access:
-    details: dict[Detail, Value] = {} if name.key is None else {"key": name.key}
-    for key, expression in rule.details.items():
-        given = [each for each in spread(scope.value(expression) or NONE) if type(each) is not Unknown]
-        if given:
-            details.setdefault(key, union(given))
+    details = _details(rule, scope)
+    if name.key is not None:
+        details["key"] = name.key
     respell = RESPELLINGS.get(name.kind)
     return Access(name.kind, name.name, operation, writes, rule.name, tuple(details.items()), respell)
 
 
+def _details(rule: Rule, scope: RuleContext) -> dict[Detail, Value]:
+    details: dict[Detail, Value] = {}
+    for key, expression in rule.details.items():
+        given = spread(scope.value(expression) or NONE)
+        # A queue that is also bound by an unknown key may get any message.
+        if rule.binding and any(type(each) is Unknown or not (literal(each) or "x").strip("#*.") for each in given):
+            continue
+        if known := [each for each in given if type(each) is not Unknown]:
+            details[key] = union(known)
+    return details
+
+
 def _bind(rule: Rule, scope: RuleContext, bound: Bound, queue: ResourceTemplate, source: ResourceTemplate) -> None:
+    keys = _details(rule, scope).get("key")
     for each in _names([queue], scope):
         for other in _names([source], scope):
             if (literal(each.name) or "").startswith(ANONYMOUS):
                 # Such a queue is the same for every caller, so its reader must wait for the exchange's name instead.
-                bound.setdefault((scope.frame, each.name), []).append(other)
+                bound.setdefault((scope.frame, each.name), []).append(Name(other.kind, other.name, keys))
             node = concat([f"{other.kind}:", other.name])
             pair = concat([f"{each.kind}:", each.name, SEPARATOR, node])
             scope.frame.needs_text(pair)
             # The source goes alone too, to learn which settings its name came from.
-            for name in (pair, node):
-                scope.frame.touch(Access(BINDING, name, "BIND", False, rule.name))
+            scope.frame.touch(Access(BINDING, node, "BIND", False, rule.name))
+            scope.frame.touch(Access(BINDING, pair, "BIND", False, rule.name, (("key", keys),) if keys else ()))
 
 
 def _hand_over(rule: Rule, scope: RuleContext, operation: str, function: Value) -> None:

@@ -33,6 +33,7 @@ from analyzer.evaluate.domain.values import (
     sequence,
     union,
 )
+from analyzer.libraries.declared import documents
 from analyzer.libraries.declared.lua import script_keys
 from analyzer.libraries.declared.names import spread
 from analyzer.libraries.declared.rendering import rendered, with_verbatim
@@ -67,6 +68,12 @@ def _item(scope: RuleContext, collection: Value, key: Value) -> Value | None:
     return None if name is None else scope.step(collection, name)
 
 
+def _column(scope: RuleContext, rows: Value, position: Value) -> Value | None:
+    """One item of each tuple in a list."""
+    scope.frame.needs_text(rows)
+    return scope.step(scope.frame.element(rows), int(literal(position) or 0))
+
+
 def _joined(scope: RuleContext, items: Value) -> Value:
     return concat(items.items) if type(items) is Seq else as_hole(items)
 
@@ -97,7 +104,7 @@ def _dotted(scope: RuleContext, value: Value) -> Value:
 def _snake(scope: RuleContext, name: Value) -> Value:
     """`order_line` for `OrderLine`."""
     text = literal(name)
-    return name if text is None else Const(re.sub("(?<=.)(?=[A-Z])", "_", text).strip("_").lower())
+    return name if text is None else Const(documents.snake_case(text))
 
 
 def _origin(scope: RuleContext, value: Value) -> Value | None:
@@ -133,15 +140,26 @@ def _file_named(scope: RuleContext, name: Value) -> Value:
     return derived(name) if content is None else Const(content.decode("utf-8-sig", "replace"))
 
 
+def _url_path(scope: RuleContext, url: Value) -> Value:
+    """What follows the host. A URL that is wholly unknown stays as it is."""
+    scope.frame.needs_text(url)
+    found = []
+    for spelling in spellings(url, settings=True):
+        pieces = [each.replace("://", ":") if isinstance(each, str) else each for each in spelling]
+        at = next((at for at, each in enumerate(pieces) if isinstance(each, str) and "/" in each), None)
+        found.append(concat(spelling if at is None else [str(pieces[at]).partition("/")[2], *pieces[at + 1 :]]))
+    return union(found)
+
+
 def _django_setting(scope: RuleContext, name: Value) -> Value:
     settings = scope.frame.attribute(External("django.conf"), "settings")
     return scope.frame.attribute(settings, literal(name) or "")
 
 
-def _regex(scope: RuleContext, value: Value, start: Value = NONE) -> Value:
+def widened_regex(value: Value, start: Value = NONE) -> Seq:
     """The names that a regular expression fits, with `*` for what varies. With `start`, other text is no regex."""
     if type(value) is Handle and (compiled := value.get("pattern")):
-        return _regex(scope, compiled)
+        return widened_regex(compiled)
 
     def widened(option: Value) -> Value:
         spelling = next(iter(spellings(option)), ())
@@ -161,6 +179,7 @@ FUNCTIONS: dict[str, Callable[..., Value | None]] = {
     "known": _known,
     "values": _values,
     "item": _item,
+    "column": _column,
     "joined": _joined,
     "first": partial(_cut, keep_start=True),
     "after": partial(_cut, keep_start=False),
@@ -171,7 +190,13 @@ FUNCTIONS: dict[str, Callable[..., Value | None]] = {
     "instance": _instance,
     "called": _called,
     "django_setting": _django_setting,
-    "regex": _regex,
+    "regex": lambda scope, *given: widened_regex(*given),
+    "url_path": _url_path,
+    "nested": documents.nested,
+    "collection_id": documents.collection_id,
+    "queried_indices": documents.queried_indices,
+    "mongoengine_collection": documents.mongoengine_collection,
+    "beanie_collection": documents.beanie_collection,
     "file_named": _file_named,
     "rendered": lambda scope, template, context: rendered(template, context),
     "with_verbatim": lambda scope, statement, parameters: with_verbatim(statement, parameters),

@@ -6,6 +6,7 @@ from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
     NONE,
+    RUN_TIME,
     TRUE,
     Arguments,
     Class,
@@ -21,11 +22,12 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.libraries.declared.application import ApplicationState
-from analyzer.libraries.declared.context import IDENTITY, UNSEEN
+from analyzer.libraries.declared.context import CHAINS, IDENTITY, UNSEEN
 from analyzer.libraries.declared.declarations import apply_classes, apply_dictionaries, of_bases, own
 from analyzer.libraries.declared.escapes import HandleEscapes
 from analyzer.libraries.declared.namesakes import Namesakes, suits_plain_data
 from analyzer.libraries.declared.runner import DECORATOR, Runner, passes_required
+from analyzer.libraries.declared.task_routes import note_task_routes
 from analyzer.libraries.http.patterns import is_router
 from analyzer.rules.book import ANY_RECEIVER, KIND_PREFIX, Match, RuleBook
 from analyzer.rules.loader import configured_files, rule_book
@@ -33,6 +35,8 @@ from analyzer.syntax import nodes
 
 _PATH = "?path"
 """A field that holds the attributes read so far of a rule's longer name, as `objects` of `objects.filter`."""
+_FETCHED = "?fetched"
+"""A field that holds the attribute for which `__getattr__` gave a handle. If that is called, it was a method."""
 
 
 def libraries(world: World) -> list[Library]:
@@ -64,7 +68,12 @@ class Declared(Library):
             return self._call_dotted(frame, callee.name, arguments)
         if type(callee) is Member:
             return self._method(frame, callee.receiver, callee.name, arguments)
-        return self._method(frame, callee, "__call__", arguments) if type(callee) is Handle else None
+        if type(callee) is not Handle:
+            return None
+        if type(method := callee.get(_FETCHED)) is Member:
+            self.unfollowed(frame, method, arguments)
+            return RUN_TIME
+        return self._method(frame, callee, "__call__", arguments)
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
         # Any callback may be called with any keywords, so that is no shape.
@@ -122,7 +131,10 @@ class Declared(Library):
 
     def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
         matches = self._book.dotted("annotated", name)
-        return handle(self._book.kind(matches[-1].rule), {UNSEEN: TRUE}, deps) if matches else None
+        if not matches:
+            return None
+        marks = (UNSEEN, CHAINS) if matches[-1].rule.chains else (UNSEEN,)
+        return handle(self._book.kind(matches[-1].rule), dict.fromkeys(marks, TRUE), deps)
 
     def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
         for base in function.owner.external_bases if function.owner else ():
@@ -134,6 +146,7 @@ class Declared(Library):
     def finish(self) -> None:
         apply_classes(self.world, self._book, self.runner)
         apply_dictionaries(self.world, self._book, self.runner)
+        note_task_routes(self.world)
 
     def _call_namesake(self, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
         for held in self._namesakes.handles(receiver):
@@ -187,7 +200,13 @@ class Declared(Library):
             return Handle(held.kind, (*held.fields, (_PATH, Const(path))), deps=held.deps)
         if name in IDENTITY and (function := held.get("function")):
             return frame.attribute(function, name)
-        return None if name.startswith("_") else self._method(frame, receiver, "__getattr__", arguments([Const(name)]))
+        if not self._book.on_handle("call", held.kind, "__getattr__") or name.startswith("_"):
+            return None
+        found = self._method(frame, receiver, "__getattr__", arguments([Const(name)]))
+        if type(found) is not Handle or self._book.on_handle("call", found.kind, "__call__"):
+            return found
+        fields = (*(each for each in found.fields if each[0] != _FETCHED), (_FETCHED, Member(receiver, name)))
+        return Handle(found.kind, fields, deps=found.deps)
 
     def _as_handle(self, frame: Frame, value: Value) -> Handle | None:
         """A handle of ours, or the one that a library's global object or a subclass of its class stands for."""

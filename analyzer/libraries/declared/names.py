@@ -15,8 +15,8 @@ from analyzer.libraries.sql_calls import table_name
 ANONYMOUS = "<anonymous>"
 """Starts the name of a queue that the broker names. It only serves to find what the queue is bound to."""
 
-_SCHEME = re.compile(r"(?:(?:(?P<s3>s3[an]?)|gs|gcs)://)+(?:[^/@]*@)?", re.IGNORECASE)
-_ARN = re.compile(r"arn:(?:[^:]*:){4}(?:(?:table|stream|deliverystream|accesspoint)/)?([^/:]*)")
+_SCHEME = re.compile(r"(?:(?:(?P<s3>s3[an]?)|(?P<blob>az)|(?P<gcs>gs|gcs))://)+(?:[^/@]*@)?", re.IGNORECASE)
+_ARN = re.compile(r"arn:(?:[^:]*:){4}(?:(?:table|stream|deliverystream|accesspoint|event-bus)/)?([^/:]*)")
 _PLACEHOLDER = re.compile(r"(?<!\$)\{[^{}]*\}")
 _BUCKETS = tuple(prefix for prefix, kind in KINDS.items() if kind.is_bucket)
 
@@ -65,7 +65,7 @@ def _in_bucket(kind: str, spelling: Spelling) -> Iterator[Name]:
                 yield from _in_bucket(store, (Setting(head.name, fitting, head.scope, deps=head.deps), *spelling[1:]))
         return
     if isinstance(head, str) and (scheme := _SCHEME.match(head)):
-        kind, spelling = "s3" if scheme["s3"] else "gcs", (head[scheme.end() :], *spelling[1:])
+        kind, spelling = _kind_of(scheme), (head[scheme.end() :], *spelling[1:])
     elif isinstance(head, str):
         spelling = (head.lstrip("/"), *spelling[1:])
     if not kind:
@@ -80,7 +80,11 @@ def _in_bucket(kind: str, spelling: Spelling) -> Iterator[Name]:
 
 def _store(path: Value) -> str:
     scheme = _SCHEME.match(pattern(next(iter(spellings(path, settings=True)), ())))
-    return "" if scheme is None else "s3" if scheme["s3"] else "gcs"
+    return _kind_of(scheme) if scheme else ""
+
+
+def _kind_of(scheme: re.Match[str]) -> str:
+    return next(kind for kind, written in scheme.groupdict().items() if written)
 
 
 def _last_part(spelling: Spelling, kind: str) -> Spelling:
@@ -122,9 +126,9 @@ def _index(printed: str) -> tuple[str, str]:
 
 
 _SEGMENT = re.compile(r".*[/:](?!/)", re.DOTALL)
-_TYPED = re.compile(r".*:(?:table|stream|deliverystream)/")
+_TYPED = re.compile(r".*:(?:table|stream|deliverystream|event-bus)/")
 _CUT_AT = {"sqs": _SEGMENT, "sns": _SEGMENT, "pulsar": _SEGMENT, "pubsub": _SEGMENT}
-_CUT_AT |= {"kinesis": _TYPED, "dynamodb": _TYPED}
+_CUT_AT |= {"kinesis": _TYPED, "dynamodb": _TYPED, "eventbridge": _TYPED}
 
 RESPELLINGS: dict[str, Respell] = {"db": table_name, "http": endpoint, "nats": _subject, "es": _index}
 RESPELLINGS |= dict.fromkeys(_BUCKETS, _bucket) | dict.fromkeys(_CUT_AT, _short)

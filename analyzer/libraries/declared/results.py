@@ -1,4 +1,4 @@
-"""What the code does with the result of a method call, as a rule's `result_use` tells it."""
+"""What the code does with the result of a method call."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -8,6 +8,7 @@ from analyzer.libraries.orm.core.reading import children
 from analyzer.syntax import nodes
 
 _TESTS = (nodes.Branch, nodes.While, nodes.IfExp, nodes.Compare, nodes.BoolOp, nodes.UnaryOp, nodes.Walrus)
+_DROPPED, _CHAINED = "", "chained"
 
 
 def result_use(frame: Frame, method: str) -> str:
@@ -15,13 +16,25 @@ def result_use(frame: Frame, method: str) -> str:
 
     The commands of a pipeline give their results through its `execute()`.
     """
-    holder = frame.function.node if frame.function else frame.module.node
+    uses = _uses_around(frame)
+    own = uses.get((frame.line, method.rpartition(".")[2]))
     # A lambda has to return something, so its result says nothing.
-    uses = _uses(holder) if holder and not (frame.function and frame.function.name == "<lambda>") else {}
-    if (frame.line, method) not in uses:
-        return ""
-    queued = next((use for (line, name), use in uses.items() if name == "execute" and use and line >= frame.line), "")
-    return uses[frame.line, method] or (queued and "passed")
+    if own is None or (frame.function and frame.function.name == "<lambda>"):
+        return _DROPPED
+    if own not in (_DROPPED, _CHAINED):
+        return own
+    later = (use for (line, name), use in uses.items() if name == "execute" and line >= frame.line)
+    return "passed" if any(later) else _DROPPED
+
+
+def is_chained(frame: Frame, method: str) -> bool:
+    """Whether an attribute is taken straight from the result, as in `pipe.get(key).delete(key)`."""
+    return _uses_around(frame).get((frame.line, method.rpartition(".")[2])) == _CHAINED
+
+
+def _uses_around(frame: Frame) -> dict[tuple[int, str], str]:
+    holder = frame.function.node if frame.function else frame.module.node
+    return _uses(holder) if holder else {}
 
 
 @lru_cache(maxsize=256)
@@ -32,13 +45,13 @@ def _uses(holder: nodes.FunctionDef | nodes.Module) -> dict[tuple[int, str], str
 def _calls(parent: nodes.Node) -> Iterator[tuple[tuple[int, str], str]]:
     for node in children(parent):
         if type(node) is nodes.Call and type(node.func) is nodes.Attribute:
-            is_statement = node.func.attr == "execute" and (node.args or node.keywords)
-            if not is_statement:
+            is_sql = node.func.attr == "execute" and node.args
+            if not is_sql:
                 yield (node.line, node.func.attr), _use(parent)
         yield from _calls(node)
 
 
 def _use(parent: nodes.Node) -> str:
-    if isinstance(parent, nodes.Evaluate | nodes.Attribute):
-        return ""
-    return "tested" if isinstance(parent, _TESTS) else "kept" if type(parent) is nodes.Assign else "passed"
+    if isinstance(parent, _TESTS):
+        return "tested"
+    return {nodes.Evaluate: _DROPPED, nodes.Attribute: _CHAINED, nodes.Assign: "kept"}.get(type(parent), "passed")

@@ -3,6 +3,7 @@
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.values import (
     NONE,
+    TRUE,
     Arguments,
     Const,
     Func,
@@ -16,8 +17,9 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame, World
-from analyzer.libraries.declared.context import UNSEEN, RuleContext, bind, left_blank
+from analyzer.libraries.declared.context import CHAINS, UNSEEN, RuleContext, bind, left_blank
 from analyzer.libraries.declared.effects import Bound, apply_flow
+from analyzer.libraries.declared.results import is_chained
 from analyzer.rules.book import ANY_RECEIVER, Match, RuleBook
 from analyzer.rules.rule import Rule
 
@@ -62,6 +64,8 @@ class Runner:
         results = [*values, *(handle(kind, fields, unseen) for kind, fields in made.values())]
         if results:
             return union(results)
+        if touched and receiver is not None and receiver.get(CHAINS) and is_chained(frame, method):
+            return receiver
         return (decorated or _STORED) if touched else None
 
     def start_decorator(
@@ -129,6 +133,8 @@ class Runner:
             del fields["self"]
         if decorated is not None:
             fields["function"] = decorated
+        if rule.chains:
+            fields[CHAINS] = TRUE
         if rule.keep:
             return fields | {name: value for name, each in rule.keep.items() if (value := scope.value(each))}
         wanted = self._book.remembered

@@ -48,8 +48,12 @@ class ForeignClasses:
     def _foreign_base(self, cls: ClassInfo) -> str:
         """A base, or else a decorator, that no library here describes."""
         bases = [base for base in cls.foreign_bases if not _is_standard(base)]
-        if bases and not self._world.is_claimed(cls):
-            name = _name(bases[0])
+        # A package's base is followed only through the methods that the code calls, and not as its framework calls it.
+        names = [f"{each.module.name}.{each.name}" for each in cls.mro if each.module.is_installed] + [
+            *map(_name, bases)
+        ]
+        if names and not self._world.is_claimed(cls):
+            name = names[0]
             # Factories make rows for tests.
             return "" if "Factory" in name else f"`{name}`" if name else "a base class"
         return next((f"`{_name(each)}`" for each in cls.decorators if _name(each) and not _is_standard(each)), "")

@@ -7,6 +7,7 @@ from analyzer.evaluate.library import Access, Frame, Respell, doubts
 from analyzer.flows import leads
 from analyzer.flows.flow import Flow
 from analyzer.flows.graph import CallGraph, name_of
+from analyzer.flows.kinds import kind_called
 from analyzer.flows.leads import Lead
 from analyzer.flows.names import is_unknown
 from analyzer.flows.resource import Resource
@@ -52,8 +53,8 @@ def leads_among(recorded: Iterable[Flow], flows: Collection[Flow], defined: Iter
 
 
 def _fitting(guess: Resource, known: Collection[Resource]) -> list[Resource]:
-    """The guess itself, in any schema; and the Redis keys that it is the prefix of."""
-    if guess.kind == "redis":
+    """The guess itself, in any schema; and the keys that it is the prefix of."""
+    if kind_called(guess.kind).names_hold_ids:
         return sorted(each for each in known if each == guess or each.startswith(guess.rstrip(":") + ":"))
     return sorted(each for each in known if each == guess or (each.kind == "db" and each.endswith(f".{guess.name}")))
 

@@ -18,7 +18,18 @@ if TYPE_CHECKING:
     from .stacks import Place
 
 _LONGER_THAN_A_KEY = 600
-_AWS_NAMES = ("Bucket", "QueueUrl", "TopicArn", "TargetArn", "StreamName", "StreamARN", "TableName")
+_AWS_NAMES = (
+    "Bucket",
+    "QueueUrl",
+    "TopicArn",
+    "TargetArn",
+    "StreamName",
+    "StreamARN",
+    "TableName",
+    "DeliveryStreamName",
+    "ConsumerARN",
+)
+_PARTIQL_TABLE = r'(?is)^\s*(?:update|.*?\b(?:from|into))\s+(?:"([^"]+)"|(\w+))'
 
 _signatures: dict[str, dict[Place, None]] = {}
 """By task: the lines that made a signature of it. A chain copies its signatures, so they cannot carry these."""
@@ -43,13 +54,27 @@ def _redis_script(script: Any, keys: Any = None, *args: object, **options: objec
 
 
 def _aws(client: Any, operation_name: str, api_params: dict[str, Any]) -> Access:
+    service = client.meta.service_model.service_name
+    if (service, operation_name) == ("athena", "StartQueryExecution"):
+        return ("sql", str.__str__(api_params["QueryString"]), "athena")
+    if service == "dynamodb" and "Execute" in operation_name:
+        return _partiql(api_params.get("Statements") or api_params.get("TransactStatements") or [api_params])
     names = [api_params[key] for key in _AWS_NAMES if key in api_params]
+    if service == "events":
+        names += [entry.get("EventBusName", "default") for entry in api_params.get("Entries", ())]
     names += api_params.get("RequestItems", ())
     names += [action["TableName"] for item in api_params.get("TransactItems", ()) for action in item.values()]
     source = api_params.get("CopySource", "")
     source = source if isinstance(source, str) else source["Bucket"]
-    service = client.meta.service_model.service_name
     return ("aws", service, operation_name, [str.__str__(name) for name in names], str.__str__(source))
+
+
+def _partiql(statements: list[dict[str, Any]]) -> Access:
+    """The statements of one call all read, or all write."""
+    texts = [str.__str__(each["Statement"]) for each in statements]
+    tables = [found[1] or found[2] for text in texts if (found := sys.modules["re"].match(_PARTIQL_TABLE, text))]
+    reads = texts[0].lstrip().upper().startswith("SELECT")
+    return ("aws", "dynamodb", "Query" if reads else "BatchWriteItem", tables, "")
 
 
 def _presigned_url(client: Any, ClientMethod: str, Params: Any = None, *args: object, **kwargs: object) -> Access:

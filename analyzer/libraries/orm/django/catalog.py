@@ -310,4 +310,6 @@ def _keeps_history(member: Value | None) -> bool:
     origins = (
         member.cls.external_bases if type(member) is Instance else [member.origin] if type(member) is Unknown else []
     )
+    # With its package in the environment, the class is a scanned one.
+    origins += [f".{cls.name}" for cls in member.cls.mro] if type(member) is Instance else []
     return any(origin.endswith(".HistoricalRecords") for origin in origins)

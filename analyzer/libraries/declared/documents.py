@@ -1,0 +1,132 @@
+"""Template functions for document stores: which collection a class, a path or a query means."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING
+
+from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.text import Piece, as_hole, concat, pattern, spellings
+from analyzer.evaluate.domain.values import (
+    RUN_TIME,
+    Arguments,
+    Class,
+    Const,
+    Func,
+    Handle,
+    Map,
+    Seq,
+    Value,
+    class_behind,
+    depending,
+    options,
+    sequence,
+    union,
+)
+from analyzer.libraries.orm.core.reading import given, is_true
+
+if TYPE_CHECKING:
+    from analyzer.libraries.declared.context import RuleContext
+
+_INDEX = r"""(?:"[^"]+"|`[^`]+`|[\w*${}][\w*${}.:+-]*)"""
+_SOURCES = re.compile(
+    rf"(?:\b(?:from|join)\s+|^\s*ts\s+|\b(?:source|index)\s*=\s*)({_INDEX}(?:\s*,\s*{_INDEX})*)", re.IGNORECASE
+)
+_NO_SOURCE = re.compile(
+    r"""'[^']*'|\bextract\s*\([^()]*\)|\|\s*(?:where|eval)\b[^|]*|\bwhere\b(?:(?!\bselect\b)[^|])*""", re.IGNORECASE
+)
+
+
+def snake_case(name: str) -> str:
+    return re.sub("(?<=.)(?=[A-Z])", "_", name).strip("_").lower()
+
+
+def mongoengine_collection(scope: RuleContext, document: Value) -> Value | None:
+    """A document is stored in the collection of its most distant ancestor that is not abstract."""
+
+    def option(cls: ClassInfo, name: str) -> Value | None:
+        meta = cls.members.get("meta")
+        return meta.get(name) if type(meta) is Map else None
+
+    def collection(cls: ClassInfo) -> Value | None:
+        stored = [each for each in cls.mro if each.foreign_bases and not is_true(option(each, "abstract"))]
+        if not stored or stored[0] is not cls:
+            return None
+        named = next(filter(None, (option(each, "collection") for each in stored[-1].mro)), None)
+        if type(named) is Func:
+            return scope.frame.call(named, Arguments((Class(stored[-1]),)))
+        return named or Const(snake_case(stored[-1].name))
+
+    return _of_class(document, collection)
+
+
+def beanie_collection(scope: RuleContext, document: Value) -> Value | None:
+    """A document is stored in the collection of its root, or of its union, if it has one."""
+
+    def option(cls: ClassInfo, name: str) -> Value | None:
+        settings = cls.member("Settings")
+        return given(settings.info.member(name)) if type(settings) is Class else None
+
+    def collection(cls: ClassInfo) -> Value:
+        home = next((each for each in reversed(cls.mro) if is_true(option(each, "is_root"))), cls)
+        if type(union_doc := option(home, "union_doc")) is Class:
+            home = union_doc.info
+        return option(home, "name") or Const(home.name)
+
+    return _of_class(document, collection)
+
+
+def _of_class(document: Value, collection: Callable[[ClassInfo], Value | None]) -> Value | None:
+    """In a base class's own method, the callers say which subclass it is."""
+    cls = class_behind(document)
+    if cls is None:
+        return None
+    own = collection(cls) or union(filter(None, map(collection, cls.descendants())))
+    return depending(own, document.deps, "name") if cls.subclasses else own
+
+
+def nested(scope: RuleContext, value: Value, key: Value) -> Value | None:
+    """The entries under a key, at any depth of lists and dictionaries."""
+    scope.frame.needs_text(value)
+
+    def entries(holder: Value) -> Iterator[Value]:
+        for option in options(holder):
+            for each in option.items if type(option) is Seq else ():
+                yield from entries(each)
+            for name, each in option.entries if type(option) is Map else ():
+                if name == key:
+                    yield each
+                yield from entries(each)
+
+    found = list(entries(value))
+    return union(found) if found else None
+
+
+def collection_id(scope: RuleContext, segments: Value) -> Value:
+    """The last collection on a Firestore path, where collections and documents alternate."""
+    if type(segments) is not Seq or not segments.exact or not segments.items:
+        return as_hole(segments.items[0] if type(segments) is Seq and segments.items else segments)
+    found = []
+    for spelling in spellings(concat(piece for each in segments.items for piece in (each, "/"))):
+        parts: list[list[Piece]] = [[]]
+        for piece in spelling:
+            first, *others = piece.split("/") if isinstance(piece, str) else [piece]
+            parts[-1].append(first)
+            parts += [[each] for each in others]
+        filled = [each for each in parts if any(piece != "" for piece in each)]
+        found += [concat(each) for each in filled[::2][-1:]]
+    return union(found)
+
+
+def queried_indices(scope: RuleContext, query: Value) -> Value:
+    """The indices that a query in ES|QL, SQL or PPL reads."""
+    if type(query) is Handle:
+        return query
+    scope.frame.needs_text(query)
+    found: list[Value] = []
+    for spelling in spellings(query, settings=True):
+        listed = _SOURCES.findall(_NO_SOURCE.sub(" ", pattern(spelling)))
+        names = (name.strip(' \t\n"`').rpartition(":")[2] for each in listed for name in each.split(","))
+        found += [Const(name) for name in names] or [RUN_TIME]
+    return sequence(found, exact=False)

@@ -1,0 +1,64 @@
+"""Celery's `task_routes`, wherever it is set: on `app.conf`, in a call, in a dictionary or in a settings module."""
+
+import re
+from collections.abc import Iterator
+
+from analyzer.evaluate.domain.text import concat
+from analyzer.evaluate.domain.values import Const, Handle, Map, Seq, Value, possibilities
+from analyzer.evaluate.library import Access, Detail, World
+from analyzer.libraries.declared.bindings import BINDING, ROUTE
+from analyzer.libraries.declared.functions import widened_regex
+from analyzer.libraries.orm.core.reading import children
+from analyzer.syntax import nodes
+
+_OPTION = re.compile(r"(?:\w+_)?(?:task_routes|TASK_ROUTES|CELERY_ROUTES)")
+_IN_SOURCE = re.compile(rb"task_routes|TASK_ROUTES|CELERY_ROUTES")
+
+
+def note_task_routes(world: World) -> None:
+    for module in world.modules():
+        if module.node is None or not _IN_SOURCE.search(world.tree.read(module.path) or b""):
+            continue
+        for line, expression in _settings(module.node, 1):
+            frame = world.frame(module, line)
+            for order, (tasks, queue) in enumerate(_routes(frame.evaluate(expression))):
+                details: tuple[tuple[Detail, Value], ...] = (("queue", queue), ("key", Const(order)))
+                frame.touch(Access(BINDING, concat(["task:", tasks]), ROUTE, False, "celery.route", details))
+
+
+def _settings(parent: nodes.Node, line: int) -> Iterator[tuple[int, nodes.Expr]]:
+    for node in children(parent):
+        line = getattr(node, "line", line)
+        named: list[tuple[object, nodes.Expr | None]] = []
+        if type(node) is nodes.Assign:
+            named = [(_last_word(target), node.value) for target in node.targets]
+        elif type(node) is nodes.Keyword:
+            named = [(node.name, node.value)]
+        elif type(node) is nodes.Dict:
+            named = list(zip(map(_last_word, node.keys), node.values, strict=True))
+        yield from ((line, value) for name, value in named if value and _OPTION.fullmatch(str(name)))
+        yield from _settings(node, line)
+
+
+def _last_word(expression: nodes.Expr | None) -> object:
+    match expression:
+        case nodes.Name(id=word) | nodes.Attribute(attr=word) | nodes.Literal(value=word):
+            return word
+        case nodes.Subscript(index=nodes.Literal(value=word)):
+            return word
+    return None
+
+
+def _routes(routers: Value) -> Iterator[tuple[Value, Value]]:
+    """A router is a dictionary or a list of pairs, and there may be a list of routers. A function is not followed."""
+    for router in possibilities(routers):
+        pairs = list(router.entries) if type(router) is Map else []
+        if type(router) is Seq and len(router.items) == 2 and type(router.items[0]) in (Const, Handle):
+            pairs = [(router.items[0], router.items[1])]
+        elif type(router) is Seq:
+            yield from (route for each in router.items for route in _routes(each))
+        for tasks, route in pairs:
+            if queue := route.get("queue") if type(route) is Map else route:
+                yield from (
+                    (each, queue) for each in (widened_regex(tasks).items if type(tasks) is Handle else [tasks])
+                )

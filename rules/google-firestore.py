@@ -44,3 +44,8 @@ def batches():
 async def latest():
     # flow: GET firestore:regattas
     return await firestore_async.client().collection("regattas").order_by("day").limit(5).get()
+
+
+def untyped(database):
+    # flow: DELETE firestore:sessions
+    database.collection("sessions").document("old").delete()

@@ -24,6 +24,7 @@ from analyzer.flows.location import INSTALLED
 from analyzer.flows.tsv.cells import row_order
 from analyzer.libraries import registry
 from analyzer.libraries.declared.bindings import Bindings
+from analyzer.libraries.declared.results import is_dropped_by_caller
 from analyzer.libraries.escapes.leads import direct_calls, is_lead, leads_among
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
 from analyzer.limits import MEGABYTE
@@ -109,6 +110,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     finalised = finalise(world)
     watcher("")
     placed = place(world, finalised)
+    placed = [v for v in placed if not is_dropped_by_caller(v.effect.access.rule, v.effect.origin, v.site)]
     uses = [use for each in placed if each.effect.is_of_columns for use in column_uses(world, each)]
     placed = [each for each in placed if not each.effect.is_of_columns]
     dbt = read_dbt(tree, world.deployment, lambda path: watcher(f"{tree.name}:{path}"))

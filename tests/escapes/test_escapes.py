@@ -58,6 +58,12 @@ def escapes(folder, files):
             "def show():\n    return Out().dump(Order.objects.get())",
             {"db:shop_note read"},
         ),
+        ("class OrderForm(vendor.Form):\n    tags = vendor.Choices()", {"db:shop_tag any", "db:shop_order_tags any"}),
+        (
+            "from django.db import models\nclass Role(vendor.BaseRole):\n    name = models.TextField()\n"
+            "class Post(vendor.Stamped):\n    name = models.TextField()",
+            {"db:shop_role any"},
+        ),
         ("T = 'refunds'\nvendor.later(f'INSERT INTO {T} SELECT id FROM sales')", {"db:refunds write", "db:sales read"}),
         ("class Report(vendor.Job):\n    text = 'SELECT id FROM sales WHERE id > 1'", {"db:sales read"}),
         ("def run(x, log):\n    isinstance(x, Order)\n    log.info('%s', Order)", set()),
@@ -122,7 +128,6 @@ def test_a_rule_hides_only_its_own_subpackage_from_the_gaps(tmp_path):
     code = "from google.cloud import bigquery, storage\nbigquery.Client()\nstorage.Retry()\n"
     [package] = api.gaps(write_files(tmp_path, {"use.py": code})).unscanned_packages
     assert (package.name, package.calls) == ("google.cloud.bigquery", 1)
-    assert api.gaps(write_files(tmp_path, {"use.py": code})).unscanned_packages == {"google.cloud.bigquery": 1}
 
 
 def test_a_model_escapes_into_an_installed_package_too(tmp_path):

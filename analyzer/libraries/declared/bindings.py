@@ -1,5 +1,6 @@
 """A consumer reads what its queue is bound to. Bindings travel as flows, so that they resolve as any name does."""
 
+from bisect import insort
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
@@ -8,6 +9,7 @@ from msgspec.structs import replace
 
 from analyzer.flows.flow import NO_DETAILS, Flow
 from analyzer.flows.kinds import kind_called
+from analyzer.flows.location import Location
 from analyzer.flows.resource import Resource
 from analyzer.libraries.declared.names import ANONYMOUS
 
@@ -16,7 +18,7 @@ SEPARATOR = " <- "
 TEMPORARY = "TEMPORARY"
 """The operation that makes a name stand for no resource in the rest of its file, as a temporary view does."""
 ROUTE = "ROUTE"
-"""The operation that gives the tasks that fit a pattern their queue. Its `key` is the pattern's position."""
+"""The operation that gives the tasks that fit a pattern their queue. It binds the pattern's position to the pattern."""
 
 _INDIRECT = "through a notification, index or view"
 _OF_THE_NAME = ("settings", "also", "scope", "reason", "help")
@@ -29,7 +31,8 @@ class Bindings:
     def __init__(self, flows: Iterable[Flow]) -> None:
         self._sources: dict[Resource, dict[Resource, set[str]]] = defaultdict(dict)
         """For each queue, what it is bound to, and by which routing keys. An empty key stands for any."""
-        self._routes: list[Flow] = []
+        self._routes: list[tuple[bool, Location, int, Resource, tuple[str, ...]]] = []
+        """Sorted as Celery tries them: exact names first, then patterns in their order."""
         self._temporary: dict[tuple[str, str], int] = {}
         self._naming: dict[Resource, dict[str, object]] = {}
         self._session_wide: set[tuple[str, str]] = set()
@@ -44,7 +47,7 @@ class Bindings:
                     place = flow.code, queue.lower()
                     self._temporary[place] = min(flow.line, self._temporary.get(place, flow.line))
                 elif flow.operation == ROUTE:
-                    self._routes.append(flow)
+                    insort(self._routes, ("*" in source, flow.location, int(queue.name), source, flow.details.queues))
                 elif not source:
                     naming = {name: getattr(flow.details, name) for name in _OF_THE_NAME}
                     self._naming[queue] = naming | {"also": tuple(Resource(each.name) for each in flow.details.also)}
@@ -77,12 +80,11 @@ class Bindings:
         return implied or [replace(unnamed, resource=Resource.unknown(flow.kind))]
 
     def _routed(self, flow: Flow) -> Flow:
-        """As in Celery, a queue that the call or the task names wins, then the exact name, then the first pattern."""
-        fitting = [each for each in self._routes if fnmatchcase(flow.resource, each.resource.name)]
-        if flow.details.queues or not fitting or not flow.details.rule.startswith("celery."):
+        """As in Celery, a queue that the call or the task names wins."""
+        if flow.details.queues or not flow.details.rule.startswith("celery."):
             return flow
-        route = min(fitting, key=lambda each: ("*" in each.resource, each.location, [*map(int, each.details.keys)]))
-        return flow.updated(queues=route.details.queues)
+        fitting = (queues for *_, tasks, queues in self._routes if fnmatchcase(flow.resource, tasks))
+        return flow.updated(queues=next(fitting, ()))
 
     def _is_temporary(self, read: Flow) -> bool:
         """Further down its file, or in any SQL of the same library if the repository writes no such table."""

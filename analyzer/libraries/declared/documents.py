@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.text import Piece, as_hole, concat, pattern, spellings
 from analyzer.evaluate.domain.values import (
-    RUN_TIME,
     Arguments,
     Class,
     Const,
@@ -20,6 +19,7 @@ from analyzer.evaluate.domain.values import (
     Value,
     class_behind,
     depending,
+    derived,
     options,
     sequence,
     union,
@@ -128,5 +128,7 @@ def queried_indices(scope: RuleContext, query: Value) -> Value:
     for spelling in spellings(query, settings=True):
         listed = _SOURCES.findall(_NO_SOURCE.sub(" ", pattern(spelling)))
         names = (name.strip(' \t\n"`').rpartition(":")[2] for each in listed for name in each.split(","))
-        found += [Const(name) for name in names] or [RUN_TIME]
+        # Where the callers supply the name, the flow waits for them.
+        unknown = derived(query)
+        found += [unknown if name == "*" and query.deps else Const(name) for name in names] or [unknown]
     return sequence(found, exact=False)

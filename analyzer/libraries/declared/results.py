@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
+from analyzer.evaluate.domain.effects import Site
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.reading import children
 from analyzer.syntax import nodes
@@ -55,3 +56,24 @@ def _use(parent: nodes.Node) -> str:
     if isinstance(parent, _TESTS):
         return "tested"
     return {nodes.Evaluate: _DROPPED, nodes.Attribute: _CHAINED, nodes.Assign: "kept"}.get(type(parent), "passed")
+
+
+def is_dropped_by_caller(rule: str, origin: Site, site: Site) -> bool:
+    """Whether a flow rests on a result that a helper only returns, and that the caller at `site` drops."""
+    if origin == site or not rule.endswith(".result") or not origin.module.node or not site.module.node:
+        return False
+    return (nodes.Return, origin.line) in _bare_calls(origin.module.node) and (
+        (nodes.Evaluate, site.line) in _bare_calls(site.module.node)
+    )
+
+
+@lru_cache(maxsize=64)
+def _bare_calls(module: nodes.Module) -> set[tuple[type, int]]:
+    """The type and line of each statement that is just a call, or that returns one."""
+    found: set[tuple[type, int]] = set()
+    waiting: list[nodes.Node] = [module]
+    for node in waiting:
+        if isinstance(node, nodes.Return | nodes.Evaluate) and type(node.value) is nodes.Call:
+            found.add((type(node), node.value.line))
+        waiting += children(node)
+    return found

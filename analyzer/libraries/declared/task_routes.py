@@ -4,14 +4,15 @@ import re
 from collections.abc import Iterator
 
 from analyzer.evaluate.domain.text import concat
-from analyzer.evaluate.domain.values import Const, Handle, Map, Seq, Value, possibilities
-from analyzer.evaluate.library import Access, Detail, World
-from analyzer.libraries.declared.bindings import BINDING, ROUTE
+from analyzer.evaluate.domain.values import RUN_TIME, Const, Handle, Map, Seq, Value, literal, possibilities
+from analyzer.evaluate.library import Access, World
+from analyzer.libraries.declared.bindings import BINDING, ROUTE, SEPARATOR
 from analyzer.libraries.declared.functions import widened_regex
 from analyzer.libraries.orm.core.reading import children
 from analyzer.syntax import nodes
 
 _OPTION = re.compile(r"(?:\w+_)?(?:task_routes|TASK_ROUTES|CELERY_ROUTES)")
+_CHOICE = re.compile(r"\((?:\?:)?([\w|]+)\)(?![*+?])")
 _IN_SOURCE = re.compile(rb"task_routes|TASK_ROUTES|CELERY_ROUTES")
 
 
@@ -22,8 +23,8 @@ def note_task_routes(world: World) -> None:
         for line, expression in _settings(module.node, 1):
             frame = world.frame(module, line)
             for order, (tasks, queue) in enumerate(_routes(frame.evaluate(expression))):
-                details: tuple[tuple[Detail, Value], ...] = (("queue", queue), ("key", Const(order)))
-                frame.touch(Access(BINDING, concat(["task:", tasks]), ROUTE, False, "celery.route", details))
+                name = concat([f"task:{order}{SEPARATOR}task:", tasks])
+                frame.touch(Access(BINDING, name, ROUTE, False, "celery.route", (("queue", queue),)))
 
 
 def _settings(parent: nodes.Node, line: int) -> Iterator[tuple[int, nodes.Expr]]:
@@ -59,6 +60,14 @@ def _routes(routers: Value) -> Iterator[tuple[Value, Value]]:
             yield from (route for each in router.items for route in _routes(each))
         for tasks, route in pairs:
             if queue := route.get("queue") if type(route) is Map else route:
-                yield from (
-                    (each, queue) for each in (widened_regex(tasks).items if type(tasks) is Handle else [tasks])
-                )
+                yield from ((each, queue) for each in _patterns(tasks))
+
+
+def _patterns(tasks: Value) -> list[Value]:
+    """A name or glob as it is. A regular expression fits the start of a name, and gives a glob for each choice."""
+    regex = literal(tasks.get("pattern")) if type(tasks) is Handle else None
+    if regex is None:
+        return [tasks]
+    choice = _CHOICE.search(regex)
+    texts = [regex.replace(choice[0], each, 1) for each in choice[1].split("|")] if choice else [regex]
+    return [concat([widened_regex(Const(each)).items[0], "" if each.endswith("$") else RUN_TIME]) for each in texts]

@@ -1,5 +1,6 @@
 """Classes whose base was not scanned. A framework reads their declarations, and may query what those name."""
 
+import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -44,6 +45,7 @@ class ForeignClasses:
                 self._doubt_declarations(cls, base)
         for orm in self._orms:
             self._doubt_side_tables(orm)
+            self._doubt_completed_models(orm)
 
     def _foreign_base(self, cls: ClassInfo) -> str:
         """A base, or else a decorator, that no library here describes."""
@@ -96,8 +98,8 @@ class ForeignClasses:
             for relation, fit in fits.items():
                 owners = [owner for model in declared for owner in model.ancestry]
                 if relation.owner in owners if declared else fit and fit == max(fits.values()):
-                    # A framework that is given the model may save through it, too.
-                    use: Access = "any" if declared else "read"
+                    # A form, or a framework that is given the model, may save through it too.
+                    use: Access = "any" if declared or _is_form(cls) else "read"
                     further = orm.relations.walk(relation.target, rest, attributes=True)
                     yield from ((line, each, use) for each in (relation, *further))
         meta = meta_class(cls)
@@ -117,6 +119,17 @@ class ForeignClasses:
             return len(fields) + own
         is_telling = own > 1 or relation.target.name.lower() in _field_text(cls, relation.name)
         return own if is_telling and own * 2 >= len(fields) else 0
+
+    def _doubt_completed_models(self, orm: Orm) -> None:
+        """`Role(BaseRole)` completes a package's model, which that package and its other models may use."""
+        for model in orm.catalog.scanned():
+            if not model.cls or model.cls.module.tree is not self._world.tree:
+                continue
+            for base in model.cls.external_bases:
+                package, name = base.partition(".")[0], base.rpartition(".")[2]
+                if not self._world.knows(package) and model.name.endswith(re.sub("Abstract|Base", "", name) or "?"):
+                    frame = self._world.frame(model.cls.module, model.cls.node.line)
+                    doubt_tables(frame, [model], f"its model {model.name} completes `{base}`, which was not followed")
 
     def _doubt_side_tables(self, orm: Orm) -> None:
         """Tables that no model maps, named after a model that another package has a hand in: `order_history`."""
@@ -153,6 +166,10 @@ def _name(value: Value) -> str:
 def _is_standard(value: Value) -> bool:
     package = _name(value).partition(".")[0]
     return package in sys.stdlib_module_names or package == "typing_extensions"
+
+
+def _is_form(cls: ClassInfo) -> bool:
+    return any(name.endswith("Form") for name in (cls.name, *cls.external_bases))
 
 
 def _takes_every_field(meta: ClassInfo) -> bool:

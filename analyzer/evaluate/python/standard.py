@@ -131,7 +131,16 @@ def _argument(position: int) -> Builtin:
     return lambda run, given: given.get(position)
 
 
+def _call_key(run: Run, given: Arguments) -> None:
+    """Calls the `key` of `sorted`, `min` or `max` on a library's rows, whose attributes may run queries."""
+    key = given.get(None, "key")
+    for item in collections.items_of(run, given.positional[0])[0] if type(key) is Func and given.positional else ():
+        if key and type(item) is Instance and run.world.hierarchy.claimants(item.cls):
+            calls.call(run, key, arguments([item]))
+
+
 def _collect(run: Run, given: Arguments) -> Value:
+    _call_key(run, given)
     return sequence(*collections.items_of(run, given.positional[0])) if given.positional else Seq(())
 
 
@@ -145,6 +154,7 @@ def _chain(run: Run, given: Arguments) -> Value:
 
 
 def _pick(run: Run, given: Arguments) -> Value:
+    _call_key(run, given)
     if len(given.positional) > 1:
         return join_all(given.positional)
     return collections.element(run, given.get(0) or RUN_TIME)

@@ -12,6 +12,7 @@ from analyzer.libraries.web.graphql import Resolvers
 from analyzer.libraries.web.injected import InjectedRows
 from analyzer.libraries.web.pyramid import Pyramid
 from analyzer.libraries.web.request_state import RequestState
+from analyzer.libraries.web.serializers import Serializers
 from analyzer.libraries.web.templates import JinjaTemplates
 
 
@@ -25,6 +26,7 @@ def libraries(world: World, orms: Sequence[Orm]) -> list[Library]:
         (FlaskLogin(world, catalogs), {"flask_login"}),
         (Pyramid(world), {"pyramid"}),
         (InjectedRows(world, without_django), {"flask", "quart", "sanic", "starlette"}),
+        (Serializers(world, without_django), {"pydantic", "sqlmodel", "marshmallow", "flask_marshmallow"}),
         (Resolvers(world, catalogs), {"ariadne"}),
         (JinjaTemplates(world, without_django), {"flask", "quart", "fastapi", "starlette", "aiohttp_jinja2"}),
         (RequestState(world, catalogs), {"flask", "quart", "fastapi", "starlette", "sanic"}),

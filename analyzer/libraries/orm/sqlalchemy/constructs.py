@@ -15,6 +15,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     MENTIONED,
     NESTED,
     QUERY,
+    RELATION,
     SESSION,
     SOURCE,
     SQL,
@@ -142,6 +143,8 @@ class Constructs:
             return build(EXPRESSION, [(SQL, given.find(0, "text", "statement") or STORED)])
         if name in EAGER_OPTIONS or name in OTHER_OPTIONS or name in ("selectin_polymorphic", "with_expression"):
             return expressions.option(frame, (), name, given)
+        if name == "with_parent" and (relation := of_kind(given.get(1, "prop"), RELATION)):
+            return expressions.compare_relation(relation, name, given)
         if name == "aliased":
             return expressions.alias(frame, given)
         if name == "with_polymorphic":

@@ -51,7 +51,6 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.libraries.orm.sqlalchemy.relations import Relations
 
-_WRITTEN_IN = "written_in"
 EAGER_OPTIONS = frozenset(
     {"joinedload", "selectinload", "subqueryload", "immediateload", "contains_eager", "eagerload"}
     | {"joinedload_all", "subqueryload_all", "selectinload_all"}
@@ -151,6 +150,8 @@ class Expressions:
         if method in ("any", "has"):
             return build(EXPRESSION, self.parts([relation, *arguments.values()]) + self.followed(relation, NESTED))
         behind = self._relations.behind(relation)
+        if method == "with_parent":
+            return build(EXPRESSION, [(MENTIONED, behind.through.table)] if behind and behind.through else [])
         if method == "contains" and behind and behind.through:
             return build(EXPRESSION, [*self.parts([relation]), (MENTIONED, behind.through.table)])
         if method in ("of_type", "and_"):
@@ -158,7 +159,7 @@ class Expressions:
         return self.combine([relation])
 
     def option(self, frame: Frame, earlier: Iterable[Field], name: str, arguments: Arguments) -> Handle:
-        """A loader option, or one more step of its path. What it loads is read by the function that writes it."""
+        """A loader option, or one more step of its path. The function that writes it reads what it loads too."""
         fields = list(earlier)
         for given in flattened(arguments.values()):
             relation = self._relations.behind(given) if type(given) is Handle and given.kind == RELATION else None
@@ -173,17 +174,17 @@ class Expressions:
             elif name in ("selectin_polymorphic", "with_expression", "options"):
                 fields += [(LOADED if role == MENTIONED else role, each) for role, each in self.parts([given])]
                 fields += _choices(given)
-        if frame.function is None:
-            return build(OPTION, fields)
-        option = build(OPTION, [*fields, (_WRITTEN_IN, Const(frame.function.id))])
-        touch_statement(frame, option, "builds")
+        option = build(OPTION, fields)
+        if frame.function is not None:
+            touch_statement(frame, option, "builds")
         return option
 
-    def options(self, frame: Frame, statement: Handle, given: Iterable[Value]) -> list[Field]:
-        """The tables that loader options add to a statement, but for options that another function wrote."""
-        here = (None, Const(frame.function.id if frame.function else ""))
+    def options(self, frame: Frame, statement: Handle, given: list[Value]) -> list[Field]:
+        """The tables that loader options add to a statement."""
+        for value in given:
+            frame.needs_type(value)
         chosen = [each for each in flattened(given) if type(each) is Handle]
-        own = self.parts(each for each in chosen if each.get(_WRITTEN_IN) in here)
+        own = self.parts(chosen)
         paths = [path for each in chosen for path in in_role(each, PATH)]
         choices = [field for each in chosen for field in _choices(each)]
         return [field for field in own if field[0] != PATH] + choices + self.along(statement, paths, LOADED)

@@ -226,7 +226,11 @@ class SQLAlchemy(OrmLibrary):
         if type(receiver) is Handle:
             return self._call_handle(frame, receiver, method, given) if is_ours(receiver) else None
         if method in ("model_validate", "from_orm", "parse_obj") and type(receiver) is Class:
-            return frame.call(receiver, NO_ARGUMENTS) if is_sqlmodel(receiver.info) else None
+            return (
+                frame.call(receiver, NO_ARGUMENTS)
+                if is_sqlmodel(receiver.info) and self._catalog.model(receiver.info)
+                else None
+            )
         if method == "_get_current_object" and self._catalog.model_of(receiver):
             return receiver
         if method == "sqlmodel_update" and type(receiver) is Instance:

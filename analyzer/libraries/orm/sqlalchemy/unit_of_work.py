@@ -13,6 +13,7 @@ from analyzer.evaluate.domain.values import (
     Param,
     Text,
     Value,
+    arguments,
     depending,
     derived,
     literal,
@@ -51,6 +52,8 @@ from analyzer.libraries.sql_calls import table_name
 ADDS = frozenset({"append", "add", "extend", "add_all", "insert", "update"})
 REMOVES = frozenset({"remove", "discard", "pop", "clear", "difference_update"})
 _UNSAVED: Field = ("unsaved", Const(True))
+_PROXIED: Field = ("proxied", Const(True))
+"""Marks an association proxy's collection, which makes a related row of each value that is added."""
 _SESSION_RULE = "sqlalchemy.session"
 
 
@@ -173,6 +176,8 @@ class UnitOfWork:
         unsaved = _UNSAVED in collection.fields
         if method in ADDS:
             self._link(frame, relation, sequence(given.values()), unsaved)
+            if _PROXIED in collection.fields and relation.through:
+                self._orm.touch(frame, relation.target.with_parents, "INSERT", "collection", may=CASCADE)
         elif not unsaved:
             self._orm.unlink(frame, relation, "collection")
         return related_row(relation) if method == "pop" else NONE
@@ -224,11 +229,13 @@ class UnitOfWork:
         final = frame.attribute(related_row(relation), second)
         if type(reached) is not Handle:
             return final
-        return build(COLLECTION, [*[field for field in reached.fields if field[0] != ROW], (ROW, final)])
+        return build(COLLECTION, [*[field for field in reached.fields if field[0] != ROW], (ROW, final), _PROXIED])
 
     def _write_through_proxy(self, frame: Frame, instance: Instance, proxy: Handle) -> None:
         _, second, relation = self.proxied(instance.cls, proxy)
-        if relation:
+        if relation and relation.many and type(held := self._through_proxy(frame, instance, proxy)) is Handle:
+            self.change_collection(frame, held, "extend", arguments([STORED]))
+        elif relation:
             self._orm.update(frame, relation.target, [second], "attribute")
 
     def _assign(self, frame: Frame, relation: Relation, value: Value, unsaved: bool) -> None:

@@ -1,0 +1,120 @@
+"""Pydantic and marshmallow schemas, which read from a row each attribute that they have a field for."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.values import (
+    NO_ARGUMENTS,
+    Arguments,
+    Class,
+    Func,
+    Handle,
+    Instance,
+    Member,
+    Value,
+    arguments,
+    class_behind,
+    literal,
+    options,
+)
+from analyzer.evaluate.library import Frame, Library, World
+from analyzer.libraries.orm.core.orm import Orm
+from analyzer.libraries.orm.core.reading import children, leaves, meta_option, strings, words_in
+from analyzer.syntax import nodes
+
+_VALIDATES = frozenset({"model_validate", "from_orm"})
+_DUMPS = frozenset({"dump", "dumps", "jsonify"})
+
+
+class _Field(NamedTuple):
+    name: str
+    attribute: str
+    nested: tuple[ClassInfo, ...] = ()
+    """The schemas of the rows that it holds."""
+    method: str = ""
+    """The schema's method that computes it from the row."""
+
+
+class Serializers(Library):
+    def __init__(self, world: World, orms: Sequence[Orm]) -> None:
+        super().__init__(world)
+        self._orms = orms
+        self._fields: dict[ClassInfo, list[_Field]] = {}
+
+    def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
+        if type(callee) is not Member or callee.name not in (_VALIDATES if type(callee.receiver) is Class else _DUMPS):
+            return None
+        schema, subject = class_behind(callee.receiver), arguments.get(0, "obj")
+        if schema and schema.foreign_bases and subject and any(orm.catalog.classes for orm in self._orms):
+            frame.needs_type(subject)
+            made_with = callee.receiver.arguments if type(callee.receiver) is Instance else None
+            self._read(frame, schema, subject, set(), made_with or NO_ARGUMENTS)
+        return None
+
+    def _read(
+        self, frame: Frame, schema: ClassInfo, held: Value, seen: set[tuple[ClassInfo, ClassInfo]], made_with: Arguments
+    ) -> None:
+        only = strings(made_with.get(None, "only") or meta_option(schema, "fields"))
+        excluded = strings(made_with.get(None, "exclude")) + strings(meta_option(schema, "exclude"))
+        for row in _rows_in(frame, held):
+            orm, model = next(
+                ((orm, model) for orm in self._orms if (model := orm.catalog.model(row.cls))), (None, None)
+            )
+            if orm is None or model is None or (schema, row.cls) in seen:
+                continue
+            seen.add((schema, row.cls))
+            for field in self._fields_of(schema):
+                if field.name in excluded or (only and field.name not in only):
+                    continue
+                if field.method:
+                    frame.call(frame.attribute(Instance(schema), field.method), arguments([row]))
+                elif row.cls.member(field.attribute) or orm.relations.get(model, field.attribute):
+                    value = frame.attribute(row, field.attribute)
+                    for nested in field.nested:
+                        self._read(frame, nested, value, seen, NO_ARGUMENTS)
+
+    def _fields_of(self, schema: ClassInfo) -> list[_Field]:
+        if schema not in self._fields:
+            declared = (each for owner in reversed(schema.mro) for each in self._declared_in(owner))
+            found = {each.name: each for each in declared}
+            listed = [_Field(name, name) for name in strings(meta_option(schema, "fields")) if name not in found]
+            self._fields[schema] = [*found.values(), *listed]
+        return self._fields[schema]
+
+    def _declared_in(self, owner: ClassInfo) -> Iterator[_Field]:
+        frame = self.world.frame(owner.module, owner.node.line)
+        for statement in owner.node.body:
+            if type(statement) is not nodes.Assign or type(target := statement.targets[0]) is not nodes.Name:
+                continue
+            call = statement.value if type(statement.value) is nodes.Call else None
+            said = {
+                each.name: each.value.value
+                for each in (call.keywords if call else ())
+                if type(each.value) is nodes.Literal
+            }
+            attribute = str(said.get("attribute") or said.get("validation_alias") or target.id)
+            if statement.annotation is not None:
+                typed = leaves(frame.typed(statement.annotation))
+                yield _Field(target.id, attribute, tuple(each.cls for each in typed if type(each) is Instance))
+            elif call and next(words_in(call), "") == "Method" and call.args:
+                yield _Field(target.id, attribute, method=literal(frame.evaluate(call.args[0])) or "")
+            elif call and not said.get("load_only"):
+                yield _Field(target.id, attribute, tuple(self._nested_in(frame, call)))
+
+    def _nested_in(self, frame: Frame, node: nodes.Node) -> Iterator[ClassInfo]:
+        """The schema of `Nested(X)`, also inside `List(...)`. X is a class, an instance, a name or a lambda."""
+        if type(node) is not nodes.Call or next(words_in(node), "") != "Nested" or not node.args:
+            yield from (each for child in children(node) for each in self._nested_in(frame, child))
+            return
+        given = frame.evaluate(node.args[0])
+        if cls := class_behind(frame.call(given, NO_ARGUMENTS) if type(given) is Func else given):
+            yield cls
+        elif name := literal(given):
+            yield from (cls for cls in self.world.classes() if cls.name == name.rpartition(".")[2])
+
+
+def _rows_in(frame: Frame, value: Value) -> list[Instance]:
+    """The instances that a value is, or that it holds as a list, a query or a relation to many."""
+    found = (frame.element(each) if type(each) is Handle else each for each in leaves(value))
+    return [row for each in found for row in options(each) if type(row) is Instance]

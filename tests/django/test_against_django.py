@@ -53,7 +53,7 @@ def test_a_function_touches_the_tables_that_django_does(function, observed, rows
 
 def tables_listed(folder):
     result = dfg("unused", folder)
-    return set(re.findall(r"^  db:(\S+)", result.stdout, re.MULTILINE))
+    return set(re.findall(r"^  db:([^\s:]+)", result.stdout, re.MULTILINE))
 
 
 def own_tables(observed, *, leaving_out=()):

@@ -12,7 +12,7 @@ from analyzer.evaluate.domain.definitions import symbol_at
 from analyzer.evaluate.domain.effects import Effect, Site, known_characters, parts_of
 from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.text import Spelling, concat, pattern, spellings
-from analyzer.evaluate.domain.values import RUN_TIME, Setting, Unknown, Value, possibilities
+from analyzer.evaluate.domain.values import RUN_TIME, Setting, Unknown, Value, literal, possibilities
 from analyzer.evaluate.library import Access, Detail
 from analyzer.evaluate.python.interpreter import Interpreter
 from analyzer.evaluate.results.finalise import FinalEffects
@@ -70,13 +70,17 @@ def place(world: Interpreter, found: FinalEffects) -> list[Placed]:
         for each in agreed
         if not each.effect.is_of_columns
     }
-    placed = [
-        v for v in placed if known_characters(v.effect.access.name) >= best.get(_anchor_key(v.site, v.effect), 0)
-    ] + agreed
+    placed = [each for each in placed if not _is_bettered(each, best)] + agreed
     for function, effect in found.uncalled:
         own = Site(function.module, effect.line)
         placed.append(Placed(effect.home if effect.home.module in scanned else own, effect, function.id))
     return _without_subsumed(_without_repeated_stages(placed))
+
+
+def _is_bettered(placed: Placed, best: dict[_AnchorKey, int]) -> bool:
+    """Whether a trial told more of a name. A whole name stays, since one line may touch several resources."""
+    name = placed.effect.access.name
+    return not literal(name) and known_characters(name) < best.get(_anchor_key(placed.site, placed.effect), 0)
 
 
 def _without_subsumed(placed: list[Placed]) -> list[Placed]:

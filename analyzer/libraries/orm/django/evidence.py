@@ -9,6 +9,7 @@ from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import children, variable_name
 from analyzer.libraries.orm.django.orm import DjangoOrm
+from analyzer.libraries.orm.django.project import in_migration
 from analyzer.syntax import nodes
 
 BY_FIELDS = "the only model with the fields used here"
@@ -52,6 +53,9 @@ class Variables:
         """The model of the untyped value from which the line in hand reads an attribute."""
         function = frame.function
         if function is None or attribute not in self._leading_on or _is_from_a_package(receiver):
+            return None
+        if in_migration(frame.module):
+            # Today's models do not say what the tables were then.
             return None
         if function not in self._uses:
             self._uses[function] = _Uses(function.node)

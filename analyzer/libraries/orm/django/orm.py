@@ -13,7 +13,7 @@ from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import first_string, line_of, meta_option, strings
 from analyzer.libraries.orm.django.catalog import Catalog
-from analyzer.libraries.orm.django.project import Project
+from analyzer.libraries.orm.django.project import Project, in_migration
 from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.relations import Relations, ordering
 
@@ -52,7 +52,7 @@ class DjangoOrm(Orm):
         self.run(frame, query, rule, may)
         if query.empty:
             return
-        if ordered and not query.reordered:
+        if ordered and not query.reordered and not in_migration(frame.module):
             joined = self.relations.sorted_by(query.model, ordering(query.model))
             self.touch(frame, dict.fromkeys(each for each in joined if not each.abstract), "SELECT", rule, may=may)
         if not query.plain_values:

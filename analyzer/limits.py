@@ -260,10 +260,11 @@ TASK_MESSAGE_OPCODES = 10_000
 
 # Installed packages
 
-PACKAGE_IMPORT_DEPTH = 4
-"""Imports between an installed module and a library that moves data. Past it, the module is not read."""
-PACKAGE_FILES_SEARCHED = 200
-"""Installed files that are searched for such an import, for one module. Past it, the module is not read."""
+PACKAGE_WRAPPER_BYTES = 150_000
+"""Size of an installed module, with what it imports from its package, that leads to a library that moves data. Past it,
+only the modules that import such a library themselves are read."""
+PACKAGE_HELPER_BYTES = 8000
+"""Size of any other module that a package that is read imports. Past it, the module is not read."""
 PACKAGE_SMALL_BYTES = 24_000
 """Size of installed code that is read although it leads to no such library. Past it, the module is not read."""
 

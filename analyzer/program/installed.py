@@ -1,13 +1,12 @@
 """Which modules of the installed packages are worth parsing.
 
 An environment holds far more code than the application, and nearly all of it moves no data. So a module's text is
-searched first, which costs about a hundredth of parsing it. It is parsed if its imports lead to a library that moves
-data, or if it is small and holds names, such as those of topics or settings.
+searched first, which costs far less than parsing it. It is parsed if it imports a library that moves data, if
+it is a thin wrapper whose imports lead to one, or if it is small and holds names, such as those of topics or settings.
 """
 
 import posixpath
 import re
-from collections import deque
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
@@ -19,7 +18,7 @@ _IMPORT = re.compile(
     rb"^[ \t]*(?:from +(\.*)([\w.]*) +import *(\([^)]*\)|.*)|import +([\w.]+(?: *, *[\w.]+)*))", re.MULTILINE
 )
 _NAMES = re.compile(
-    rb"\b(?:environ|getenv)\b|\.execute(?:many)?\(|\bdjango\.conf\b|\.config(?:\[|\.get\()|__tablename__"
+    rb"\b(?:environ|getenv)\b|\.execute(?:many)?\(|\bdjango\.conf\b|__tablename__"
     rb"|\.(?:post|put|patch|request|publish|produce)\("
     rb"|^[ \t]*(?!_)\w*(?i:topic|queue|bucket|table|channel|exchange|routing_key|collection|endpoint|url)\w*"
     rb" *(?::[^=\n]+)?= *f?[\"']",
@@ -56,43 +55,49 @@ class InstalledModules:
         self._locate = locate
         self._moves_data = moves_data
         self._texts: dict[str, _Text] = {}
-        self._promising: dict[str, bool] = {}
+        self._wrappers: dict[str, bool] = {}
 
     def is_promising(self, location: Location) -> bool:
         """Whether an import of the module from outside its package is followed."""
-        path = location[1]
-        if path not in self._promising:
-            self._promising[path] = self._leads_to_data(location) or self._holds_names(location)
-        return self._promising[path]
+        return self._is_wrapper(location) or self._touches_data(location) or self._holds_names(location)
 
     def is_parsed(self, location: Location) -> bool:
         """Within a package that is followed, small modules are parsed too: they hold its constants and helpers."""
-        return self._text(location).size <= limits.PACKAGE_SMALL_BYTES or self.is_promising(location)
+        return self._text(location).size <= limits.PACKAGE_HELPER_BYTES or self.is_promising(location)
 
-    def _leads_to_data(self, start: Location) -> bool:
-        waiting, seen = deque([(start, 0)]), {start[1]}
-        while waiting:
-            location, depth = waiting.popleft()
-            text = self._text(location)
-            if any(map(self._moves_data, text.outer)):
-                return True
-            if depth < limits.PACKAGE_IMPORT_DEPTH:
-                others = filter(None, map(self._locate, text.outer))
-                for each in (*((location[0], path) for path in text.inner), *others):
-                    if each[1] not in seen and len(seen) < limits.PACKAGE_FILES_SEARCHED:
-                        seen.add(each[1])
-                        waiting.append((each, depth + 1))
-        return False
+    def _is_wrapper(self, location: Location) -> bool:
+        """Whether it is thin, and its imports lead to a library that moves data, maybe through other wrappers."""
+        path = location[1]
+        if path not in self._wrappers:
+            # Packages may import each other in a circle.
+            self._wrappers[path] = False
+            texts = self._with_imports(location, limits.PACKAGE_WRAPPER_BYTES)
+            outer = dict.fromkeys(name for text in texts for name in text.outer)
+            others = filter(None, map(self._locate, outer))
+            self._wrappers[path] = any(map(self._moves_data, outer)) or any(map(self._is_wrapper, others))
+        return self._wrappers[path]
+
+    def _touches_data(self, location: Location) -> bool:
+        """Whether it imports such a library itself, or is a package that exports a module that does."""
+        tree, path = location
+        exported = self._text(location).inner if path.endswith("/__init__.py") else []
+        return any(any(map(self._moves_data, self._text((tree, each)).outer)) for each in (path, *exported))
 
     def _holds_names(self, start: Location) -> bool:
-        tree, paths, texts = start[0], [start[1]], []
-        for path in paths:
-            texts.append(self._text((tree, path)))
-            if sum(text.size for text in texts) > limits.PACKAGE_SMALL_BYTES:
-                return False
-            paths += [each for each in texts[-1].inner if each not in paths]
+        texts = self._with_imports(start, limits.PACKAGE_SMALL_BYTES)
         only_constants = any(text.has_constants for text in texts) and not any(text.has_functions for text in texts)
         return only_constants or any(text.has_names for text in texts)
+
+    def _with_imports(self, start: Location, most_bytes: int) -> list[_Text]:
+        """A module and all that it imports from its own package. Empty if together they pass the size."""
+        tree, paths, texts, size = start[0], [start[1]], [], 0
+        for path in paths:
+            texts.append(self._text((tree, path)))
+            size += texts[-1].size
+            if size > most_bytes:
+                return []
+            paths += [each for each in texts[-1].inner if each not in paths]
+        return texts
 
     def _text(self, location: Location) -> _Text:
         tree, path = location

@@ -102,16 +102,20 @@ def substitute(run: Run, template: Value, given: Arguments) -> Value:
     return each_option(template, lambda each: _substituted(each, _DOLLAR, fill))
 
 
-def _substituted(template: Value, placeholder: re.Pattern[str], fill: _Fill) -> Value:
+def _substituted(
+    template: Value, placeholder: re.Pattern[str], fill: _Fill, done: dict[int, Value] | None = None
+) -> Value:
+    """`done` holds the alternatives met so far, by identity: they share parts, so a plain walk is exponential."""
     if template == NONE:
         return NONE
+    seen = {} if done is None else done
     pieces: list[Piece] = []
     for part in parts_of(template):
         if not isinstance(part, str):
             is_alternatives = type(part) is Union and type(template) is Text
-            pieces.append(
-                each_option(part, lambda each: _substituted(each, placeholder, fill)) if is_alternatives else part
-            )
+            if is_alternatives and id(part) not in seen:
+                seen[id(part)] = each_option(part, lambda each: _substituted(each, placeholder, fill, seen))
+            pieces.append(seen[id(part)] if is_alternatives else part)
             continue
         position = 0
         for match in placeholder.finditer(part):

@@ -36,6 +36,8 @@ DOCUMENT_LENGTH = 500_000
 """Length of a YAML, JSON, TOML, INI or `.env` file. Past it, its settings are unknown."""
 DOCUMENT_VALUES = 50_000
 """Values in such a file, with YAML aliases expanded. Past it, its settings are unknown."""
+DEPLOYMENT_STEPS = 500_000
+"""Steps to work out one Terraform root module or one Helm template. Past it, its settings are unknown."""
 DOCUMENT_NESTING = 40
 """Nesting in such a file. Past it, its settings are unknown."""
 SETTING_LENGTH = 2000

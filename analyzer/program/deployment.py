@@ -12,7 +12,9 @@ from analyzer.program import deployment_containers as containers
 from analyzer.program import deployment_functions as functions
 from analyzer.program.deployment_services import Environment, Generated, Handler, Services, Variable, around, expanded
 from analyzer.program.documents import decoded, parse, table, word
+from analyzer.program.helm.charts import Charts
 from analyzer.program.stages import Stage
+from analyzer.program.terraform.workloads import Workloads, read_terraform
 from analyzer.program.tree import Tree
 
 _EXAMPLE_WORD = r"(?:example|sample|template|tmpl|dist|defaults?)"
@@ -110,8 +112,12 @@ class Deployment:
         return found
 
     @cached_property
+    def _terraform(self) -> Workloads:
+        return read_terraform(self._tree, self._folders, self.unread)
+
+    @cached_property
     def _declared_functions(self) -> list[functions.Function]:
-        found: list[functions.Function] = []
+        found = list(self._terraform.functions)
         for path, document in self._documents:
             found += functions.read_cloudformation(path, self._folders.stage(path), document)
             if "provider" in table(document):
@@ -158,6 +164,10 @@ class Deployment:
         for function, handler in self._functions:
             yield from functions.environments_of(function, handler)
         yield from containers.read_kubernetes(self._documents, services)
+        yield from Charts(self._tree, services, self.unread).environments()
+        for each in self._terraform.containers:
+            if (folder := services.running(each.path, *each.names)) is not None:
+                yield Environment(folder, each.variables, each.stage, 0, "")
         for path, document in self._documents:
             yield from containers.read_compose(path, document, services, self._standing_in)
         for path in self._paths:

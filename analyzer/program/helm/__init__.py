@@ -1,0 +1,1 @@
+"""The environment variables that Helm charts and their values give to code. Helm is not run."""

@@ -1,0 +1,185 @@
+"""The functions and containers that Terraform deploys, with their variables, in each environment."""
+
+import posixpath
+import re
+from collections.abc import Iterator, Mapping
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from analyzer.flows.scan_result import Unread
+from analyzer.program.deployment_functions import Function
+from analyzer.program.deployment_services import Generated, Services, Trigger, Variable, around
+from analyzer.program.documents import parse, rows, table, word
+from analyzer.program.stages import Stage, stage_of
+from analyzer.program.terraform.expressions import pairs
+from analyzer.program.terraform.functions import Value, text_of
+from analyzer.program.terraform.modules import Configuration, Instance, Module, Name, TooManySteps, local_folder
+from analyzer.program.tree import Tree
+
+_MAPS = ("environment_variables", "runtime_environment_variables", "env_variables", "env_vars", "app_settings")
+_DEPLOYS = re.compile(r"environment|\benv|app_settings|container_definitions|handler")
+_SOURCE = re.compile(r'\bsource\s*=\s*"(\.[^"]*)"')
+_VALUES_FILE = re.compile(r".*\.tfvars(?:\.json|\.example|\.sample)?")
+_AUTOMATIC = re.compile(r"(?:terraform|.*\.auto)\.tfvars.*")
+_EVENT_SOURCES = ("sqs", "sns", "kinesis", "dynamodb", "s3")
+
+
+class Container(NamedTuple):
+    """A workload that names no handler, so that only its image or its name tells its code."""
+
+    path: str
+    names: tuple[str, ...]
+    variables: Mapping[str, Variable]
+    stage: Stage
+
+
+class Workloads(NamedTuple):
+    functions: list[Function]
+    containers: list[Container]
+
+
+def read_terraform(tree: Tree, services: Services, unread: list[Unread]) -> Workloads:
+    files, found = Configuration(tree, unread), Workloads([], [])
+    paths = [path for each in files.folders.values() for path in each]
+    if not any(_DEPLOYS.search(files.text(path)) for path in paths):
+        return found
+    called = {
+        local_folder(posixpath.dirname(path), each) for path in paths for each in _SOURCE.findall(files.text(path))
+    }
+    for folder in sorted(files.folders.keys() - called):
+        path = files.folders[folder][0]
+        for stage, values in _environments(files, folder, services.stage(posixpath.join(folder, "_"))):
+            files.steps = 0
+            try:
+                _add(
+                    found,
+                    list(Module(files, folder, _given(files, values).__getitem__, None).instances()),
+                    path,
+                    stage,
+                    services,
+                )
+            except (TooManySteps, RecursionError):
+                files.give_up(path, "its module takes too many steps to work out")
+                break
+    # A function that several environments deploy is started by the queues of the one nearest production.
+    nearest: dict[tuple[str, str], Stage] = {}
+    for at, function in enumerate(sorted(found.functions, key=lambda function: function.stage)):
+        is_nearest = nearest.setdefault((function.folder, function.handler), function.stage) is function.stage
+        found.functions[at] = function if is_nearest else replace(function, triggers=())
+    return found
+
+
+def _environments(files: Configuration, folder: str, stage: Stage) -> list[tuple[Stage, list[str]]]:
+    """Each `.tfvars` file that a command must name is an environment, on top of those that Terraform loads."""
+    own = [
+        path
+        for path in files.tree.paths
+        if _VALUES_FILE.fullmatch(path)
+        and not re.search("secret|credential", posixpath.basename(path), re.IGNORECASE)
+        and next((each for each in around(path) if each in files.folders), folder) == folder
+    ]
+    automatic = [
+        path for path in own if posixpath.dirname(path) == folder and _AUTOMATIC.fullmatch(posixpath.basename(path))
+    ]
+    automatic.sort(key=lambda path: (not path.endswith((".example", ".sample")), ".auto." in path))
+    named = [(stage_of(path.removeprefix(folder)), [*automatic, path]) for path in own if path not in automatic]
+    found = [(stage if each is Stage.ANY else each, paths) for each, paths in named if each is not Stage.TEST]
+    # The defaults may be production's, unless a file is.
+    if not any(each <= Stage.ANY for each, _ in found):
+        found.append((stage, automatic))
+    return found if stage is not Stage.TEST else []
+
+
+def _given(files: Configuration, paths: list[str]) -> dict[str, Value]:
+    values: dict[str, Value] = {}
+    literals = Module(files, "/", values.__getitem__, None)
+    for path in paths:
+        if path.endswith(".json"):
+            values.update(table(next(iter(parse(files.text(path), "json")), None)))
+        else:
+            values.update({name: literals.value(each, {}) for name, each in files.body(path).attributes.items()})
+    return values
+
+
+def _add(found: Workloads, instances: list[Instance], path: str, stage: Stage, services: Services) -> None:
+    for instance in (each for each in instances if each.block.kind != "data"):
+        names = (text_of(instance.get("name")), instance.block.labels[-1])
+        if instance.argument("handler") and "lambda" in instance.kind:
+            if text_of(instance.argument("runtime")).startswith(("python", "*")):
+                code = _code_of(instance, instances)
+                folder = code if code in services.with_code else services.named(*names) or instance.module.top
+                variables = {key: value for _, each in _containers(instance, "") for key, value in each.items()}
+                handler, triggers = text_of(instance.argument("handler")), tuple(_triggers(names[0], instances))
+                # Of several functions, each is packed with its own folder at most.
+                shipped = folder if code in services.with_code else services.governed_by(path)
+                found.functions.append(Function(names[1], folder, handler, variables, triggers, stage, shipped))
+        else:
+            found.containers.extend(
+                Container(path, (image, *names), variables, stage) for image, variables in _containers(instance, "")
+            )
+
+
+def _containers(instance: Instance, image: str) -> Iterator[tuple[str, dict[str, Variable]]]:
+    """The image, where one is named, and the variables of each container in a block."""
+    image = word(instance.argument("image") or instance.argument("image_uri")) or image
+    given = {key: value for name in _MAPS for key, value in table(instance.argument(name)).items()}
+    for kind, inner in instance.inner():
+        if kind == "environment" and "variables" in inner.block.attributes:
+            given |= table(inner.argument("variables"))
+        elif kind in ("env", "environment_variable"):
+            given[text_of(inner.argument("name"))] = inner.argument("value")
+        elif kind != "build_config":
+            yield from _containers(inner, image)
+    if instance.kind.startswith("kubernetes_config_map"):
+        given |= table(instance.argument("data"))
+    if given:
+        yield image, _variables(given)
+    definitions = instance.argument("container_definitions") or instance.argument("container_properties")
+    if isinstance(definitions, str):
+        # An unknown number stands in the JSON as a bare `*`.
+        definitions = next(iter(parse(re.sub(r'(?<=":)\s*\*', "null", definitions), "json")), None)
+    is_one = "environment" in table(definitions)
+    for each in map(table, [definitions] if is_one else [each for _, each in pairs(definitions)]):
+        listed = {word(row.get("name")): row.get("value") for row in map(table, rows(each.get("environment")))}
+        yield word(each.get("image")).strip("*:/") or word(each.get("name")), _variables(listed)
+
+
+def _variables(given: Mapping[str, Value]) -> dict[str, Variable]:
+    texts = {
+        key: value if isinstance(value, Generated) else re.sub(r"\*+", "*", text_of(value))
+        for key, value in given.items()
+    }
+    return {key: value for key, value in texts.items() if isinstance(value, Generated) or value.strip("*-_./: ")}
+
+
+def _code_of(function: Instance, instances: list[Instance]) -> str | None:
+    """The folder that is packed for a function."""
+    source = function.argument("source_path")
+    package = function.argument("filename")
+    for archive in instances:
+        if archive.kind == "archive_file" and isinstance(package, str) and archive.argument("output_path") == package:
+            source = archive.argument("source_dir") or archive.argument("source_file")
+    if not isinstance(source, str):
+        return None
+    return function.module.resolved(posixpath.dirname(source) if source.endswith(".py") else source)
+
+
+def _triggers(function: str, instances: list[Instance]) -> Iterator[Trigger]:
+    for each in instances if function != "*" else ():
+        if each.kind == "aws_lambda_event_source_mapping":
+            targets, source = [each.argument("function_name")], each.argument("event_source_arn")
+        elif each.kind == "aws_sns_topic_subscription":
+            targets, source = [each.argument("endpoint")], each.argument("topic_arn")
+        elif each.kind == "aws_s3_bucket_notification":
+            targets, source = (
+                [inner.argument("lambda_function_arn") for _, inner in each.inner()],
+                each.argument("bucket"),
+            )
+        else:
+            continue
+        is_ours = any(target == function and "lambda" in getattr(target, "kind", "lambda") for target in targets)
+        if is_ours and isinstance(source, Name) and source.strip("*"):
+            yield from (
+                Trigger(kind, str(source)) for kind in _EVENT_SOURCES if kind in re.split(r"[\W_]", source.kind)
+            )

@@ -13,6 +13,8 @@ from analyzer.dbt.python_models import calls_to_dbt
 from analyzer.dbt.resources import Declared, Node, Resources
 from analyzer.dbt.tables import Spelling, Table
 from analyzer.dbt.targets import DATABASE_KEYS, SCHEMA_KEYS, Target, targets_of
+from analyzer.flows.names import is_pattern
+from analyzer.flows.resource import Resource
 from analyzer.program.deployment import Deployment
 from analyzer.program.documents import rows, table, word
 from analyzer.program.stages import Stage, stage_of
@@ -50,6 +52,20 @@ class Build:
     def macros_configure(self) -> bool:
         paths = {path for package in self.project.packages.values() for path in package.macro_paths.values()}
         return any("config(" in self.project.root.files.text(path).replace(" ", "") for path in paths)
+
+    @cached_property
+    def other_names(self) -> dict[Table, tuple[Resource, ...]]:
+        """Each table's names in the other targets. One without a schema is left out: an application may have it too."""
+        groups: list[list[Table]] = []
+        if len(self.warehouses) > 1:
+            built = (node for node in self.resources.nodes if node.builds_a_table)
+            groups += ([each.table(node) for each in self.warehouses if each.is_enabled(node)] for node in built)
+            groups += ([each.own_source(*key) for each in self.warehouses] for key in self.resources.sources)
+        found = {}
+        for tables in filter(None, groups):
+            _, *names = dict.fromkeys(map(self.spelling.resource, tables))
+            found[tables[0]] = tuple(name for name in names if "." in name and not is_pattern(name))
+        return found
 
     def body(self, node: Node) -> Sequence[nodes.Node]:
         if node.body is not None or not node.path.lower().endswith(".sql"):

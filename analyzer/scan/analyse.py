@@ -113,7 +113,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     placed = [v for v in placed if not is_dropped_by_caller(v.effect.access.rule, v.effect.origin, v.site)]
     uses = [use for each in placed if each.effect.is_of_columns for use in column_uses(world, each)]
     placed = [each for each in placed if not each.effect.is_of_columns]
-    dbt = read_dbt(tree, world.deployment, lambda path: watcher(f"{tree.name}:{path}"))
+    dbt = read_dbt(tree, world.deployment, lambda path: watcher(f"{tree.name}:{path}"), with_columns=world.with_columns)
     scripts = read_sql_files(tree, watcher, dbt.paths, with_columns=world.with_columns)
     unattended = Unattended(world.modules(), call_graph(world))
     graph = replace(unattended.graph, handed_tables=handed_tables(finalised))
@@ -131,7 +131,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     if world.with_columns:
         # dfg.toml says which tables some code touches, and not which columns.
         named = [each for _, flow in rows for each in stated.named(flow) if each is not flow]
-        uses += untold_uses([*named, *stated.added(), *dbt.flows])
+        uses += untold_uses([*named, *stated.added()])
     rows = [(waits_in if each is flow else "", each) for waits_in, flow in rows for each in stated.named(flow)]
     rows += [("", annotated(flow, entries, revisions)) for flow in (*scripts.flows, *stated.added())]
     rows += [("", flow) for flow in dbt.flows]
@@ -165,6 +165,6 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         engines=engines,
         leads=sorted({*leads_among(recorded, flows, (each.resource for each in schema)), *direct_calls(flows, graph)}),
         limits_reached=limits_reached(world, placed),
-        columns=[replace(use, flow=marked(use.flow)) for use in dict.fromkeys([*uses, *scripts.columns])],
+        columns=[replace(use, flow=marked(use.flow)) for use in dict.fromkeys([*uses, *scripts.columns])] + dbt.columns,
     )
     return masked_findings(findings), masked_graph(graph)

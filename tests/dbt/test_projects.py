@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.helpers import dfg, scan, write_files
+from tests.helpers import dfg, git_repository, reading, scan, write_files
 
 PROJECT = "name: farm\nprofile: farm\n"
 POSTGRES = "farm:\n  outputs:\n    prod: {type: postgres, dbname: barn, schema: core, password: hunter2}\n"
@@ -255,3 +255,26 @@ def test_files_as_windows_saves_them(tmp_path):
         "models/A.SQL": b"\xef\xbb\xbf{{\r\n config(alias='b')\r\n}}\r\nselect * from raw.x\r\n",
     }
     assert {row[1] for row in scanned(tmp_path, files).rows} == {"models/A.SQL:4 (CREATE)", "models/A.SQL:4 (SELECT)"}
+
+
+def test_columns_are_followed_through_macros_and_ephemeral_models(tmp_path):
+    files = {
+        "schema.sql": "create table raw.cows (id int, name text, age int, herd int)",
+        "macros/m.sql": "{% macro old() %}age > 9{% endmacro %}",
+        "models/e.sql": "{{ config(materialized='ephemeral') }} select * from raw.cows",
+        "models/a.sql": "select {{ dbt_utils.generate_surrogate_key(['id']) }} as k\n"
+        "from {{ ref('e') }} where {{ old() }}",
+        "models/b.sql": "select * from {{ ref('a') }}",
+        "models/c.sql": "select {{ other.pick(ref('b')) }}",
+    }
+    rows = scan(project(tmp_path, files), "--columns", env={"DFG_DEBUG": "1"}).rows
+    reads = {f"{row[2].rpartition('/')[2]} {row[0]}" for row in rows if "#" in row[0] and "e.sql" not in row[2]}
+    assert reads == {"a.sql db:raw.cows#id", "a.sql db:raw.cows#age", "b.sql db:core.a#k", "c.sql db:core.b#?"}
+
+
+def test_removing_a_model_that_a_script_reads_fails_the_check(tmp_path):
+    profile = POSTGRES.replace("postgres", "snowflake")
+    farm = git_repository(project(tmp_path, {"profiles.yml": profile, "models/a.sql": "select 1"}), {})
+    write_files(tmp_path, {"export/job.py": reading("core.a"), "farm/models/a.sql": None})
+    result = dfg("check", farm, "--base", "main", "--with", tmp_path / "export")
+    assert (result.exit_code, "export:job.py:3" in result.stdout) == (1, True), result.stdout

@@ -15,6 +15,7 @@ from analyzer.check.last_provider import find_unsupplied
 from analyzer.check.policy import find_forbidden, validate, with_acceptance
 from analyzer.check.removals import find_unproven_removals
 from analyzer.check.routes import find_unserved
+from analyzer.check.same_names import with_same_names
 from analyzer.check.states import States
 from analyzer.check.system import System
 from analyzer.check.tables import find_dropped
@@ -37,7 +38,8 @@ def judge(system: System, states: States, checkout: Path, extras: Extras) -> Che
     validate(states.config)
     own = system.own
     listed = read_list(extras.documented, own.name) if extras.documented else set()
-    after, before = states.after, states.before
+    after = states.after
+    before, after = with_same_names(states.before, after)
     with closing(before.source.open()) as then, closing(after.source.open()) as now:
         on_disk = own.open() if after.source.exchanged else now
         change = Change(before, after, Edits(own.name, then, now, on_disk), system.remembered)

@@ -8,13 +8,14 @@ from analyzer.check.edits import Edits
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import names_of
 from analyzer.flows.tsv.cells import reading_order
+from analyzer.queries.prefixes import prefixes_of
 
 T = TypeVar("T")
 
 
 def identity(flow: Flow) -> Hashable:
     """What must be equal for two flows to be one. Names are a set, as other repositories decide their order."""
-    return flow.repo, flow.writes, flow.operation, frozenset(names_of(flow)), flow.ran_once
+    return flow.repo, flow.writes, flow.operation, frozenset(names_of(flow)), flow.ran_once, prefixes_of(flow)
 
 
 def unpaired(

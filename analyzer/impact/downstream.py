@@ -13,6 +13,7 @@ from analyzer.impact.reach import Reach
 from analyzer.impact.report import Assessment, ChainLink
 from analyzer.impact.resources import Judge
 from analyzer.impact.usage import Usage
+from analyzer.queries.prefixes import prefixes_of
 from analyzer.queries.program import Program, place_of
 from analyzer.queries.stores import Subject
 from analyzer.queries.supply import ROUTE, WRITER, dependants, providers
@@ -117,7 +118,10 @@ class Downstream:
         left, need = self._usage.left, ROUTE if flow.kind == "http" else WRITER
         if not need.provides(flow) or not is_named(flow.resource) or flow.resource in self._listed:
             return None
-        key = (replace(left.stores.subject_of(flow), also=()), flow.operation if need is ROUTE else "")
+        key = (
+            replace(left.stores.subject_of(flow), also=()),
+            flow.operation if need is ROUTE else " ".join(sorted(prefixes_of(flow))),
+        )
         if key not in self._healthy_providers:
             self._healthy_providers[key] = {
                 flow,

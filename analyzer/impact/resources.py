@@ -169,7 +169,8 @@ class Judge:
         lost = left.grouped(filter(need.provides, mine))
         for group in others if lost else ():
             if need.depends(group.first):
-                had, has = best_supply(group.first, lost), supply(left, group.first, need)
+                had = best_supply(group.first, (each for each in lost if takes(group.first, each.first)))
+                has = supply(left, group.first, need)
                 if found := loss(group, had, has):
                     yield group, found.doubt
 

@@ -10,6 +10,7 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.kinds import KINDS
 from analyzer.flows.leads import Access
 from analyzer.flows.names import as_glob, is_vague, link, names_of, same_method
+from analyzer.queries.prefixes import may_share_objects
 from analyzer.queries.uses import Group, Uses, is_seed
 
 _DELETES = re.compile(r"DELETE|TRUNCATE|PURGE|UNLINK|PERSIST|[HX]?DEL|[HP]?EXPIRE\w*|[LSZ]REM\w*|[LX]TRIM")
@@ -123,8 +124,10 @@ def dependants(uses: Uses, provider: Flow, dependency: Dependency) -> Iterator[G
 
 
 def takes(dependant: Flow, provider: Flow) -> bool:
-    """Whether a provider of the dependant's resource takes this kind of use: a route has its methods."""
-    return provider.kind != "http" or answers(provider.operation, dependant.operation)
+    """Whether a provider of the dependant's resource serves this use: methods for a route, keys for a bucket."""
+    if provider.kind == "http":
+        return answers(provider.operation, dependant.operation)
+    return may_share_objects(dependant, provider)
 
 
 def abandoned(left: Uses, removed: Sequence[Flow]) -> Iterator[tuple[Dependency, list[Flow]]]:
@@ -152,7 +155,7 @@ def _strength(dependant: Flow, group: Group) -> MatchStrength:
     two_keys = provider.kind == "redis" and "*" in dependant.resource and "*" in provider.resource and not exact
     if link(dependant, provider) != "certain" or (two_keys and not _SEARCHES.fullmatch(dependant.operation)):
         return MatchStrength.GUESS
-    if provider.writes and is_seed(provider.path):
+    if provider.writes and is_seed(provider.path) and not provider.details.rule.startswith("dbt."):
         return MatchStrength.SEED
     if group.caveat or provider.details.may or _PEEKS.fullmatch(provider.operation):
         return MatchStrength.MAY

@@ -9,6 +9,7 @@ from functools import lru_cache
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import NameIndex, has_setting, is_vague, names_of
 from analyzer.flows.resource import Resource
+from analyzer.queries.prefixes import prefixes_of
 from analyzer.queries.stores import Stores, Subject
 
 _SEED = re.compile(r"(?:^|[/_.-])(?:seed(?:s|ers?)?|fixtures?|(?:sample|demo|dev|test)[_-]?data)(?:[/_.-]|$)", re.I)
@@ -96,7 +97,7 @@ class Uses:
             service = (flow.repo, details.scope) if any(map(has_setting, names_of(flow))) else None
             marks = (details.also, details.may, details.guess, details.serves, details.view, is_seed(flow.path))
             home = self.stores.home(flow.resource, flow.repo)
-            key = (flow.resource, flow.writes, flow.operation, bool(caveat), service, home, marks)
+            key = (flow.resource, flow.writes, flow.operation, bool(caveat), service, home, marks, prefixes_of(flow))
             if key not in groups:
                 groups[key] = Group([], caveat)
             groups[key].flows.append(flow)

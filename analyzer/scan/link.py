@@ -21,6 +21,7 @@ from analyzer.scan.findings import Findings
 from analyzer.scan.link_columns import link_columns
 from analyzer.scan.link_http import link_calls
 from analyzer.scan.link_names import Renamer, choose_shared, mark_guesses
+from analyzer.scan.link_tables import fold_environments, same_tables, under_joined_name
 
 _TABLES_LISTED = 8
 
@@ -38,7 +39,11 @@ def link(findings: Sequence[Findings], config: Config, databases: Mapping[str, s
     flows = [renamer.flow(flow) for flow in _standing(findings)]
     calls = link_calls([flow for flow in flows if flow.kind == "http"], config.hosts, [f.repo for f in findings])
     stores = mark_guesses(choose_shared([flow for flow in flows if flow.kind != "http"]))
-    schema = sorted({_renamed(change, renamer) for each in findings for change in each.schema})
+    stores = fold_environments(stores)
+    changes = [change for each in findings for change in each.schema]
+    renamer.joined = same_tables(stores, [_renamed(change, renamer) for change in changes], databases)
+    stores = [under_joined_name(flow, renamer.joined) for flow in stores]
+    schema = sorted({_renamed(change, renamer) for change in changes})
     replayed = replay_schema(schema)
     stores = [flow for flow in stores if not replayed.is_sequence(flow.resource)]
     flows = sorted({*stores, *map(renamer.flow, calls)}, key=row_order)

@@ -21,12 +21,23 @@ class Renamer:
     def __init__(self, aliases: Mapping[str, str], databases: Mapping[str, str]) -> None:
         self._aliases = {_as_printed(Resource(other)): _as_printed(Resource(name)) for other, name in aliases.items()}
         self._databases = {repo: database.lower() for repo, database in databases.items()}
+        prefixes = ((other[:-1], name[:-1]) for other, name in self._aliases.items() if other[-1] == name[-1] == "*")
+        self._prefixes = sorted((each for each in prefixes if each[0].startswith("db:")), reverse=True)
+        """The aliases of whole schemas, the longer of two first."""
+        self.joined: Mapping[Resource, Resource] = {}
+        """The tables that `link_tables.py` found to be others, under the names that `dfg.toml` gives them."""
 
     def name(self, repo: str, name: Resource) -> Resource:
         if name.column and name not in self._aliases:
             return self.name(repo, name.table).with_column(name.column)
+        configured = self._configured(repo, name)
+        return self.joined.get(configured, configured)
+
+    def _configured(self, repo: str, name: Resource) -> Resource:
+        if name.column and name not in self._aliases:
+            return self._configured(repo, name.table).with_column(name.column)
         qualified = self._qualified(repo, name)
-        if qualified in self._aliases:
+        if self._alias(qualified):
             return self._canonical(qualified)
         return self._qualified(repo, self._canonical(name))
 
@@ -34,20 +45,30 @@ class Renamer:
         if not self._aliases and not self._databases:
             return flow
         written = [self._qualified(flow.repo, name) for name in names_of(flow)]
-        names = [self.name(flow.repo, name) for name in names_of(flow)]
+        names = [self._configured(flow.repo, name) for name in names_of(flow)]
         if view := flow.details.view:
-            flow = flow.updated(view=self.name(flow.repo, Resource.of("db", view)).name)
+            flow = flow.updated(view=self._configured(flow.repo, Resource.of("db", view)).name)
         # If any of the flow's names has an alias, that becomes its name. The old ones stay in `also`, to match logs.
         aliased = (name for name, before in zip(names, written, strict=True) if name != before)
         return flow.renamed(next(aliased, names[0]), [*names, *written])
 
     def _canonical(self, name: Resource) -> Resource:
         chain = [name]
-        while (following := self._aliases.get(chain[-1])) is not None:
+        while len(chain) <= len(self._aliases) and (following := self._alias(chain[-1])):
             if following in chain:
                 return min(chain[chain.index(following) :])
             chain.append(following)
         return chain[-1]
+
+    def _alias(self, name: Resource) -> Resource | None:
+        if name in self._aliases or is_unknown(name):
+            return self._aliases.get(name)
+        for old, new in self._prefixes:
+            table = name.removeprefix(old)
+            # `db:*` means only the tables without a schema, and `db:raw.*` only those directly in `raw`.
+            if table != name and "." not in table:
+                return Resource(new + table)
+        return None
 
     def _qualified(self, repo: str, name: Resource) -> Resource:
         database = self._databases.get(repo)

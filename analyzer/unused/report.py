@@ -1,6 +1,7 @@
 """Finds the unused resources, and what leaves each claim unproven."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -15,9 +16,10 @@ from analyzer.flows.tsv import FlowFile
 from analyzer.flows.tsv.cells import reading_order
 from analyzer.queries.doubt import Doubt, DoubtList, distinct
 from analyzer.queries.doubts import Doubts, lacking
+from analyzer.queries.prefixes import may_share_objects, prefixes_of
 from analyzer.queries.stores import Stores, Subject
 from analyzer.queries.supply import WRITER
-from analyzer.queries.uses import Uses, is_named
+from analyzer.queries.uses import Uses, is_live, is_named
 
 Claim = Literal["never_touched", "written_never_read", "read_never_written"]
 
@@ -64,7 +66,8 @@ def find_unused(scan: FlowFile) -> UnusedReport:
             own = [
                 flow for flow in by_resource.get(name, ()) if stores.is_seen_from(Subject(name, (), home), flow.repo)
             ]
-            if entry := _judge(name, home, own, uses, doubts):
+            whole = _judge(name, home, own, uses, doubts)
+            for entry in [whole] if whole else _judge_prefixes(name, own, uses, doubts):
                 (report.unproven if entry.doubts else report.resources[entry.claim]).append(entry)
                 remote += entry.doubts.remote
     report.general = distinct([lacking(stores), *remote])
@@ -85,6 +88,19 @@ def _judge(name: Resource, home: str, own: list[Flow], uses: Uses, doubts: Doubt
     migrations = sorted((flow for flow in own if flow.ran_once), key=reading_order)
     found = doubts.about(subject, _DENIES[claim])
     return Unused(name, claim, defined, sorted(used_by, key=reading_order), migrations, found)
+
+
+def _judge_prefixes(bucket: Resource, own: list[Flow], uses: Uses, doubts: Doubts) -> Iterator[Unused]:
+    """The parts of a bucket in use that are only read or only written, each named as `s3:lake/exports/`."""
+    parts: dict[str, list[Flow]] = defaultdict(list)
+    for flow in filter(is_live, own):
+        for prefix in prefixes_of(flow):
+            parts[prefix].append(flow)
+    for prefix, flows in sorted(parts.items()):
+        subject, part = uses.stores.subject_of(flows[0]), flows[0].updated(keys=(prefix,))
+        if claim := _claim([group.first for group in uses.of(subject) if may_share_objects(part, group.first)]):
+            found = doubts.about(subject, _DENIES[claim])
+            yield Unused(Resource(f"{bucket}/{prefix}"), claim, [], sorted(flows, key=reading_order), [], found)
 
 
 def _claim(flows: list[Flow]) -> Claim | None:

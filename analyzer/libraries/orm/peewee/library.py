@@ -252,7 +252,10 @@ class Peewee(ActiveLibrary):
             return self.catalog.as_value(self.catalog.of_table(key) if literal(key) else self.catalog.unknown())
         if type(receiver) is Class and type(key) is Class:
             return None
-        row = self.element(frame, receiver)
+        if query := self.queries.of(receiver):
+            # A query keeps its rows, so only a function's first use of it is a flow.
+            self.orm.touch(frame, query.tables, "SELECT", RULE, query.deps, stage="builds")
+        row = self.queries.row(query) if query else self.element(frame, receiver)
         if row is None:
             return receiver if self.queries.is_expression(receiver) else None
         return many(row) if type(key) is Unknown and key.reason == SLICE else row

@@ -19,7 +19,7 @@ from analyzer.evaluate.library import Frame
 from analyzer.flows.resource import UNKNOWN_COLUMN
 from analyzer.libraries.orm.core.model import Column, Place
 from analyzer.libraries.orm.core.reading import first_string, given, strings
-from analyzer.libraries.orm.sqlalchemy.handles import COLUMN, MENTIONED, Field, build, in_role, of_kind
+from analyzer.libraries.orm.sqlalchemy.handles import COLUMN, MENTIONED, MUTABLE, Field, build, in_role, of_kind
 
 # The fields of a `COLUMN` handle.
 REFERENCES = "references"
@@ -28,6 +28,8 @@ IN_TABLE: Field = ("in_table", TRUE)
 """It is a column of the table, and not a constraint, a synonym or a computed attribute."""
 REQUIRED: Field = ("required", TRUE)
 """It cannot be NULL."""
+TRACKED: Field = ("tracked", TRUE)
+"""Changing its dictionary, list or set in place changes the row."""
 DEFERRED: Field = ("deferred", TRUE)
 _NAME = "name"
 _KEY = "key"
@@ -56,6 +58,8 @@ def _declared(frame: Frame, arguments: Arguments, name: Value | None) -> Handle:
     fields += [(role, each) for role, each in ((_NAME, name), (_KEY, arguments.get(None, "key"))) if each]
     if arguments.get(None, "primary_key") == TRUE:
         fields.append(PRIMARY_KEY)
+    if Handle(MUTABLE) in arguments.values():
+        fields.append(TRACKED)
     if nullable := arguments.get(None, "nullable"):
         fields.append(("required", FALSE if nullable == TRUE else TRUE))
     return build(COLUMN, [*fields, *_reference(arguments.get(None, "foreign_key"), arguments), *_wrapped(arguments)])

@@ -13,6 +13,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     COMPUTED_FROM,
     EXPRESSION,
     MENTIONED,
+    MUTABLE,
     NESTED,
     QUERY,
     RELATION,
@@ -145,6 +146,8 @@ class Constructs:
             return expressions.option(frame, (), name, given)
         if name == "with_parent" and (relation := of_kind(given.get(1, "prop"), RELATION)):
             return expressions.compare_relation(relation, name, given)
+        if name == "as_mutable":
+            return Handle(MUTABLE)
         if name == "aliased":
             return expressions.alias(frame, given)
         if name == "with_polymorphic":

@@ -37,6 +37,8 @@ SESSION = Handle("sqlalchemy.session")
 """A session, engine or connection, or a factory of one. A method that several of them have does the same in each."""
 RESULT = "sqlalchemy.result"
 COLLECTION = "sqlalchemy.collection"
+MUTABLE = "sqlalchemy.mutable"
+"""A column's type from `as_mutable`, and such a column's value, whose changes in place are saved."""
 OVERRIDE = "sqlalchemy.override"
 """A model's own version of a method that all models inherit, with that method."""
 

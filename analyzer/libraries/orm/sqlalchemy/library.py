@@ -164,6 +164,9 @@ class SQLAlchemy(OrmLibrary):
         return many(row) if row and type(key) is Unknown and key.reason == SLICE else row
 
     def set_item(self, frame: Frame, receiver: Value, key: Value, value: Value | None) -> Value | None:
+        if type(receiver) is Handle and receiver.kind == handles.MUTABLE:
+            self._work.change_in_place(frame, receiver)
+            return receiver
         if type(receiver) is not Handle or receiver.kind != handles.COLLECTION:
             return None
         self._work.change_collection(frame, receiver, "append" if value else "remove", arguments([value or NONE]))
@@ -241,6 +244,10 @@ class SQLAlchemy(OrmLibrary):
         kind = receiver.kind
         if kind == SESSION.kind or (kind == handles.EXTENSION and method != "Table"):
             return self._sessions.call(frame, method, given)
+        if kind == handles.MUTABLE:
+            if method in ADDS | REMOVES | {"setdefault", "popitem"}:
+                self._work.change_in_place(frame, receiver)
+            return STORED
         if kind == handles.COLLECTION:
             if method in _CHANGES | {"select"} and (found := self._work.statement_on(frame, receiver, method)):
                 return found

@@ -29,10 +29,12 @@ from analyzer.libraries.orm.core.emit import CASCADE, LAZY_LOAD, NAMED_AFTER, to
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import decorator_words, flattened, strings
+from analyzer.libraries.orm.sqlalchemy.columns import TRACKED
 from analyzer.libraries.orm.sqlalchemy.eager import EagerLoads
 from analyzer.libraries.orm.sqlalchemy.handles import (
     COLLECTION,
     COLUMN,
+    MUTABLE,
     PROXY,
     QUERY,
     ROW,
@@ -131,6 +133,8 @@ class UnitOfWork:
             return self._through_proxy(frame, instance, declared[1])
         if declared and declared[1].kind == COLUMN:
             given = dict((instance.arguments.keywords if instance.arguments else ()) + instance.fields)
+            if TRACKED in declared[1].fields and not self._is_unsaved(frame, instance):
+                return build(MUTABLE, [(ROW, instance), ("key", Const(name))])
             return given.get(name, STORED)
         if model is None:
             frame.needs_type(instance)
@@ -168,6 +172,12 @@ class UnitOfWork:
                 model = self._catalog.model(each.cls)
                 for name in ("*", *(name for name in among if model and self._relations.get(model, name))):
                     self.write(frame, each, name, STORED)
+
+    def change_in_place(self, frame: Frame, value: Handle) -> None:
+        """Records a change to the value of a column whose type is mutable."""
+        row, name = value.get(ROW), literal(value.get("key"))
+        if type(row) is Instance and name:
+            self.write(frame, row, name, STORED)
 
     def change_collection(self, frame: Frame, collection: Handle, method: str, given: Arguments) -> Value:
         relation = self._relations.behind(collection)

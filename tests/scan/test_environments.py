@@ -213,3 +213,14 @@ def test_check_sees_a_flow_through_a_package(tmp_path):
     report = json.loads(dfg(*options, "--python", environment(tmp_path / "env")).stdout)
     assert [each["resource"] for each in report["findings"]] == ["db:parcels"]
     assert not report["passed"]
+
+
+def test_a_view_that_inherits_its_handler_from_a_package_is_served_at_its_class(tmp_path):
+    base = "import django.db\nfrom django.views import View\n\nclass Search(View):\n    def get(self, request): pass\n"
+    files = {
+        "views.py": "from finder import Search\n\nclass People(Search):\n    pass\n",
+        "urls.py": 'from django.urls import path\nimport views\nurlpatterns = [path("people", views.People.as_view())]',
+    }
+    assert [row[1:3] for row in scan(tmp_path, files, {"finder.py": base}).rows] == [
+        ["views.py:3 (GET)", "http:app/people"]
+    ]

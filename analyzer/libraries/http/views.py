@@ -81,7 +81,7 @@ def class_answers(cls: ClassInfo, actions: Value | None) -> list[Answer]:
         pairs = ((literal(verb), literal(name)) for verb, name in actions.entries)
         return [Answer(verb.upper(), _code(cls, name)) for verb, name in pairs if verb and name]
     answers = {verb: _code(cls, name) for verb, name in _inherited_verbs(cls)}
-    answers |= {verb: member for verb in VERBS if type(member := cls.member(verb.lower())) is Func}
+    answers |= {verb: _code(cls, verb.lower()) for verb in VERBS if type(cls.member(verb.lower())) is Func}
     if not answers:
         dispatcher = next((name for name in ("dispatch", "dispatch_request") if cls.member(name)), "")
         answers = dict.fromkeys(verbs_in(cls.member("methods")) or [ANY_VERB], _code(cls, dispatcher))
@@ -131,8 +131,9 @@ def _allowed(cls: ClassInfo, answers: list[Answer]) -> list[Answer]:
 
 
 def _code(cls: ClassInfo, name: str) -> Value:
+    """The method, or else the class, if it inherits that from a framework or an installed package."""
     member = cls.member(name)
-    return member if type(member) is Func else Class(cls)
+    return member if type(member) is Func and not member.function.module.is_installed else Class(cls)
 
 
 def _bases(cls: ClassInfo, package: str) -> list[str]:

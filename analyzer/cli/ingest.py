@@ -34,7 +34,10 @@ if TYPE_CHECKING:
 @click.option(
     "--complete/--partial", default=None, help="Whether the logs hold every access. Partial ones only confirm."
 )
-@click.option("--scan", metavar="TSV", help="A scan. The words of its keys and paths are never masked.")
+@click.option(
+    "--scan", metavar="TSV", help="A scan. The words of its keys and paths are never masked, and its schema is used."
+)
+@click.option("--columns", is_flag=True, help="Add a flow for each column that logged SQL names.")
 @output_option
 def command(
     logs: tuple[str, ...],
@@ -49,6 +52,7 @@ def command(
     query: str,
     complete: bool | None,
     scan: str | None,
+    columns: bool,
     output: str | None,
 ) -> None:
     """Turn logs into runtime rows for `dfg diff`.
@@ -60,7 +64,8 @@ def command(
     mysql-general, mysql-slow, elk, otlp, redis-monitor, redis-pcap,
     access (nginx, Apache, varnishncsa), s3-access, cloudtrail.
     """
-    from analyzer.flows.tsv import format_flows
+    from analyzer.flows.schema import replay_schema
+    from analyzer.flows.tsv import FlowFile, format_flows, read_flows
     from analyzer.logs.ingest import Ingest
     from analyzer.logs.recorder import Options
     from analyzer.logs.vocabulary import scanned_names
@@ -73,8 +78,9 @@ def command(
         raise click.UsageError("write --field as ROLE=PATH, such as statement=query.text")
     roles = dict(field.split("=", 1) for field in fields)
     host = host.split("://")[-1].strip("/").lower()
-    zone, scanned = _zone(timezone), scanned_names(scan)
-    ingest = Ingest(Options(format_name.lower(), host, app, repo, zone, log_line_prefix, roles, complete, scanned))
+    zone, stored = _zone(timezone), read_flows(scan) if scan else FlowFile()
+    known = scanned_names(stored.flows), columns, replay_schema(stored.schema)
+    ingest = Ingest(Options(format_name.lower(), host, app, repo, zone, log_line_prefix, roles, complete, *known))
     for log in _expand(logs or ("-",), output):
         _summarise(_read(ingest, log, index, query))
     write_output(format_flows(ingest.result()), output)

@@ -44,7 +44,7 @@ def command(
     """
     if not hasattr(os, "mkfifo"):
         raise InputError("tracing needs Linux, macOS or WSL")
-    from analyzer.flows.tsv import format_flows
+    from analyzer.flows.tsv import format_flows, read_flows
     from analyzer.logs.vocabulary import scanned_names
     from analyzer.trace.collector import Collector
     from analyzer.trace.launch import run_traced
@@ -54,7 +54,7 @@ def command(
 
     _check_writable(output)
     origins = Origins(Repositories(repos, name), include_tests=include_tests)
-    collector = Collector(origins, scanned_names(scan), complete=complete)
+    collector = Collector(origins, scanned_names(read_flows(scan).flows if scan else ()), complete=complete)
     status = run_traced(words, package, collector.receive)
     write_output(format_flows(collector.result()), output)
     _summarise(collector, output)

@@ -22,6 +22,7 @@ from analyzer.flows.location import CodeNode
 from analyzer.flows.names import NameIndex, is_vague
 from analyzer.flows.nodes import ANY_FILE
 from analyzer.flows.resource import Resource
+from analyzer.flows.schema import replay_schema
 from analyzer.flows.traffic import Traffic
 from analyzer.flows.tsv import FlowFile
 from analyzer.flows.tsv.cells import row_order
@@ -76,7 +77,8 @@ class Evidence:
         self._sites = {flow: site_of(flow, self._definitions) for flow in static.flows if flow.oriented}
         self._unoriented = [flow for flow in (*static.flows, *runtime.flows) if not flow.oriented]
         sites = list(self._sites.values())
-        self._sightings = [sighting_of(flow, since) for flow in sorted(runtime.flows, key=row_order) if flow.oriented]
+        logged = [flow for flow in _without_sequences(runtime.flows, static) if flow.oriented]
+        self._sightings = [sighting_of(flow, since) for flow in sorted(logged, key=row_order)]
         logs = runtime.coverage + implied_coverage(runtime.flows, declared_scopes(runtime.coverage))
         self.logs = logs_since(logs, since)
         self._matcher = Matcher(static, sites, self._sightings)
@@ -230,6 +232,12 @@ class Evidence:
         if self._definitions.runs_unseen(flow):
             return "it runs inside the database, where a log does not show it"
         return ""
+
+
+def _without_sequences(logged: list[Flow], static: FlowFile) -> list[Flow]:
+    """A log cannot tell `SELECT * FROM invoice_numbers` from the read of a table. The scan's schema can."""
+    schema = replay_schema(each for each in static.schema if each.kind != "column")
+    return [flow for flow in logged if not schema.is_sequence(flow.resource.table)]
 
 
 def _access(kind: str, writes: bool) -> str:

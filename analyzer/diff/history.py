@@ -135,7 +135,7 @@ class History:
         self._attempts = latest_attempts([*self._attempts, *graph.attempts], since)
         shared = self._counted.add(graph.inputs)
         edges = {} if shared else self._edges
-        for flow in graph.flows:
+        for flow in (*graph.flows, *graph.columns):
             whole = traffic_of(flow)
             traffic = whole.since(since) if since else whole
             if traffic is not None:

@@ -6,6 +6,7 @@ from typing import get_args
 from msgspec import Struct
 from msgspec.structs import replace
 
+from analyzer.diff.columns import ColumnEvidence
 from analyzer.diff.evidence import Evidence, Judgement, Verdict
 from analyzer.diff.windows import Window, window_of
 from analyzer.flows.flow import Flow
@@ -29,10 +30,14 @@ class DiffReport(Struct):
 def build_report(static: FlowFile, runtime: FlowFile, since: date | None, today: date) -> DiffReport:
     evidence = Evidence(static, runtime, since)
     judgements: dict[Verdict, list[Judgement]] = {verdict: [] for verdict in VERDICTS}
-    for judgement in sorted(evidence.judgements(), key=lambda each: _order(each.flow)):
+    found, warnings = evidence.judgements(), []
+    if runtime.columns and any(each.columns for each in static.repositories):
+        found += ColumnEvidence(static, runtime, evidence, since).judgements()
+    elif runtime.columns:
+        warnings.append("the logs' columns are left out, since the scan has none (`dfg scan --columns` adds them)")
+    for judgement in sorted(found, key=lambda each: _order(each.flow)):
         judgements[judgement.verdict].append(judgement)
     window = window_of(evidence.logs)
-    warnings = []
     if unoriented := sum(not flow.oriented for flow in (*static.flows, *runtime.flows)):
         warnings.append(
             f"cannot judge {counted(unoriented, 'flow')}: they do not say which end is code and which a resource"
@@ -48,7 +53,9 @@ def build_report(static: FlowFile, runtime: FlowFile, since: date | None, today:
             f"a window of {counted(days, 'day')} is too short to call anything dead with confidence:"
             " a route or branch that is seldom used may be missing from it (`dfg aggregate` keeps a longer history)"
         )
-    return DiffReport(judgements, window, warnings, today, replace(static, flows=[], coverage=evidence.logs))
+    return DiffReport(
+        judgements, window, warnings, today, replace(static, flows=[], columns=[], coverage=evidence.logs)
+    )
 
 
 def _order(flow: Flow) -> tuple[str, str, int, str, bool]:

@@ -51,6 +51,7 @@ def read_runtime(*paths: str) -> FlowFile:
     for name, file in read_each(*paths):
         refuse_scan(file, name)
         runtime.flows += file.flows
+        runtime.columns += file.columns
         runtime.attempts += file.attempts
         runtime.coverage += file.coverage + implied_coverage(file.flows, declared_scopes(file.coverage))
     return runtime

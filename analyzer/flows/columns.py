@@ -33,6 +33,9 @@ Scopes = tuple[tuple[Resource, ...], ...]
 WITHOUT_COLUMNS = ("DELETE", "TRUNCATE", "REFRESH")
 """The operations that change a table and write no column."""
 
+LOAD = "LOAD"
+"""The operation of a logged column that is only fetched with the rest of its row, as an ORM does."""
+
 _TRIGGERS_OF = "db:triggers of "
 
 

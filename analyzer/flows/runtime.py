@@ -79,5 +79,5 @@ class Tally:
         """The window and the scopes that the accesses show. Take it from one log's tally, before merging."""
         first = min((traffic.first for traffic in self.edges.values() if traffic.first), default=None)
         last = max((traffic.last for traffic in self.edges.values() if traffic.last), default=None)
-        scopes = scopes_of(self.edges)
+        scopes = scopes_of(flow for flow in self.edges if not flow.resource.column)
         return Coverage(format, first, last, scopes, partial or ("too many distinct edges" if self.overflowed else ""))

@@ -79,7 +79,7 @@ def read_slow(source: LogFile, recorder: Recorder) -> None:
 
 def _add_statement(event: Event, sql: str, session: str, recorder: Recorder) -> None:
     """Both logs print the text that an EXECUTE runs as an entry of its own, so its name is not looked up."""
-    shape, event.place = read_statement(sql, "mysql")
+    shape, event.place = read_statement(sql, "mysql", recorder.options.columns)
     recorder.remember(shape, event.place, session)
     recorder.add_accesses(event, shape.accesses, session, ddl=shape.defines)
 

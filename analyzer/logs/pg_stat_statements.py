@@ -34,7 +34,7 @@ def read_export(source: LogFile, recorder: Recorder) -> None:
             source.skip(line, "the query is hidden; export as a member of pg_read_all_stats")
             recorder.partial = "some queries are hidden"
         elif count := int(re.sub(r"\D", "", calls[1])):
-            shape, place = read_statement(row["query"], "postgres")
+            shape, place = read_statement(row["query"], "postgres", recorder.options.columns)
             event = Event(None, app_of(*(row.get(column, "") for column in _USER_COLUMNS)), place, count=count)
             # The view credits each EXECUTE to its PREPARE.
             accesses = shape.accesses + tuple(chain(*(found for _, found in shape.prepares)))

@@ -67,7 +67,9 @@ class Sessions:
         session = entry.session
         if entry.detail.startswith("prepare: "):
             session = session or entry.detail
-            self._recorder.remember(*read_statement(entry.detail[9:], "postgres"), session)
+            self._recorder.remember(
+                *read_statement(entry.detail[9:], "postgres", self._recorder.options.columns), session
+            )
         event = Event(self._recorder.time(entry.time), caller, typical=typical)
         if duration:
             event.duration = float(duration)

@@ -10,17 +10,21 @@ from urllib.parse import urlsplit
 from msgspec.structs import replace
 
 from analyzer import limits
+from analyzer.flows.columns import Resolver
 from analyzer.flows.coverage import Attempt, Coverage, CoverageKey, as_utc
 from analyzer.flows.flow import Details, Flow
 from analyzer.flows.location import CodeNode
+from analyzer.flows.names import is_unknown
 from analyzer.flows.nodes import owner_of
-from analyzer.flows.resource import Resource
+from analyzer.flows.resource import ALL_COLUMNS, Resource
 from analyzer.flows.runtime import Tally
+from analyzer.flows.schema import Schema
 from analyzer.logs.caller import NOWHERE, Place
 from analyzer.logs.clock import read_time
 from analyzer.logs.recent import Recent
 from analyzer.logs.statements import LoggedAccess, Shape, read_statement
 from analyzer.logs.vocabulary import Vocabulary
+from analyzer.sql.model import ColumnAccess
 
 HTTP_METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"})
 _RARE_METHODS = frozenset(
@@ -43,6 +47,10 @@ class Options:
     """Whether the log holds every access; None leaves that to its reader."""
     scanned: tuple[str, ...] = ()
     """The keys and paths that a scan names, whose words are not masked."""
+    columns: bool = False
+    """Whether to take columns from SQL too."""
+    schema: Schema = field(default_factory=Schema)
+    """A scan's. It tells sequences from tables, and which of a statement's tables has a column."""
 
 
 @dataclass(slots=True)
@@ -90,6 +98,8 @@ class Recorder:
         self._logged_in_full: set[tuple[str, bool]] = set()
         """The code nodes whose reads, or writes, of tables the server logs as a matter of course."""
         self._saw_slow = False
+        self._resolver = Resolver(options.schema)
+        self._columns: Recent[ColumnAccess, list[Resource]] = Recent()
 
     def skip(self, line: int, reason: str) -> None:
         """The reason is printed, so it never quotes the log."""
@@ -146,7 +156,7 @@ class Recorder:
         self._add_masked(event, method, f"http:{name}", method not in ("GET", "HEAD"))
 
     def add_sql(self, event: Event, sql: str, dialect: str, session: str = "") -> None:
-        shape, place = read_statement(sql, dialect)
+        shape, place = read_statement(sql, dialect, self.options.columns)
         if event.place is NOWHERE or not (event.place.path or place is NOWHERE):
             event.place = place
         if (shape.prepares or shape.temporaries) and not event.failed:
@@ -171,13 +181,35 @@ class Recorder:
     def add_accesses(
         self, event: Event, accesses: tuple[LoggedAccess, ...], session: str = "", *, ddl: bool = False
     ) -> None:
-        for resource, writes, operation in accesses:
-            if not self._temporaries.get((session, resource)):
+        used: set[tuple[str, Resource, bool]] = set()
+        for resource, writes, operation, column in accesses:
+            if column is not None:
+                used.update((operation, each, writes) for each in self._columns_of(column))
+            elif self._is_table(resource, session):
                 self.add(event, operation, resource, writes)
+        for operation, name, writes in () if event.failed else used:
+            if self._is_table(name.table, session):
+                flow = _flow(self._code(event), event.place, operation, name, writes, "")
+                self.tally.add(flow, event.time, event.duration, event.count)
         self._saw_slow |= not event.typical
         if accesses and event.typical and not (ddl or event.failed):
             # A log of changes shows the reads inside them, and no others.
             self._logged_in_full.add((self._code(event), any(access.writes for access in accesses)))
+
+    def _is_table(self, name: str, session: str) -> bool:
+        return not self._temporaries.get((session, name)) and name not in self.options.schema.sequences
+
+    def _columns_of(self, access: ColumnAccess) -> list[Resource]:
+        """A `*` stays one, since the log's database may have other columns than the scan knows."""
+        found = self._columns.get(access)
+        if found is None:
+            scopes = tuple(tuple(map(Resource, tables)) for tables in access.scopes)
+            if access.name == ALL_COLUMNS:
+                found = [table.with_column(ALL_COLUMNS) for table in scopes[0]]
+            else:
+                found = self._resolver.columns(scopes, access.name, access.match)
+            found = self._columns.put(access, [each for each in found if not is_unknown(each.table)])
+        return found
 
     def coverage(self) -> list[Coverage]:
         """What the log holds in full, then what it only confirms. One of the two may be missing."""

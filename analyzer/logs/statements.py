@@ -6,7 +6,9 @@ from hashlib import blake2b
 from typing import NamedTuple
 
 from analyzer.logs.caller import NOWHERE, Place, place_in_comments
+from analyzer.logs.columns import logged_columns
 from analyzer.logs.recent import Recent
+from analyzer.sql.model import ColumnAccess
 from analyzer.sql.reader import read_sql
 
 _MAX_CACHED = 4096
@@ -54,6 +56,7 @@ _DDL = re.compile(
 )
 _LOGGED_AGAIN = ("PREPARE", "EXECUTE")
 """MySQL logs the text of `PREPARE ... FROM` and `EXECUTE IMMEDIATE` as an entry of its own when it runs."""
+_OF_SEQUENCES = re.compile(r"\b(?:last_value|is_called|log_cnt)\b", re.IGNORECASE)
 _BLOCK = re.compile(r"\s*DO\s+(?:LANGUAGE\s+\w+\s+)?(\$\w*\$)(.*?)\1", re.IGNORECASE | re.DOTALL)
 
 
@@ -61,6 +64,8 @@ class LoggedAccess(NamedTuple):
     resource: str
     writes: bool
     operation: str
+    column: ColumnAccess | None = None
+    """If set, the access is to this column, and `resource` is the first table that could hold it."""
 
 
 class Shape(NamedTuple):
@@ -75,16 +80,16 @@ class Shape(NamedTuple):
     """Whether one of them is DDL, which a server may log when it logs nothing else."""
 
 
-_shapes: Recent[tuple[str, ...], Shape] = Recent(5000)
+_shapes: Recent[tuple[object, ...], Shape] = Recent(5000)
 _parsed: Recent[bytes, tuple[LoggedAccess, ...]] = Recent()
 
 
-def read_statement(sql: str, dialect: str) -> tuple[Shape, Place]:
-    """`dialect` is `postgres`, `mysql`, or empty if the log does not say."""
+def read_statement(sql: str, dialect: str, columns: bool = False) -> tuple[Shape, Place]:
+    """`dialect` is `postgres`, `mysql`, or empty if the log does not say. With `columns`, it finds those too."""
     if len(sql) <= _MAX_CACHED:
-        return _read_short(sql, dialect)
+        return _read_short(sql, dialect, columns)
     stripped, comment = _strip(sql, _lexer_for(sql, dialect))
-    return _read_shape(stripped, dialect), place_in_comments(comment[:_MAX_CACHED])
+    return _read_shape(stripped, dialect, columns), place_in_comments(comment[:_MAX_CACHED])
 
 
 def _lexer_for(sql: str, dialect: str) -> re.Pattern[str]:
@@ -92,13 +97,13 @@ def _lexer_for(sql: str, dialect: str) -> re.Pattern[str]:
 
 
 @lru_cache(maxsize=2048)
-def _read_short(sql: str, dialect: str) -> tuple[Shape, Place]:
+def _read_short(sql: str, dialect: str, columns: bool) -> tuple[Shape, Place]:
     lexer = _lexer_for(sql, dialect)
     code, comments, tags = zip(*lexer.findall(sql), strict=True)
-    key = (dialect, *code)
+    key = (dialect, columns, *code)
     shape = _shapes.get(key)
     if shape is None:
-        shape = _read_shape(_strip(sql, lexer)[0], dialect)
+        shape = _read_shape(_strip(sql, lexer)[0], dialect, columns)
         if not any(tags):
             _shapes.put(key, shape)
     comment = "".join(comments)
@@ -121,9 +126,9 @@ def _strip(sql: str, lexer: re.Pattern[str]) -> tuple[str, str]:
     return _MORE_ROWS.sub(r"\1", _REPEATS.sub("0", text)), "".join(comments)
 
 
-def _read_shape(sql: str, dialect: str) -> Shape:
+def _read_shape(sql: str, dialect: str, columns: bool) -> Shape:
     if sql.startswith("DO $$"):
-        return Shape(_accesses(sql, dialect))
+        return Shape(_accesses(sql, dialect, columns))
     accesses: list[LoggedAccess] = []
     prepares, executes, temporaries = [], [], []
     pieces = [piece.strip() for piece in _SQL_PIECE.findall(sql)]
@@ -133,21 +138,31 @@ def _read_shape(sql: str, dialect: str) -> Shape:
         if temporary := _TEMPORARY.match(piece):
             temporaries.append(f"db:{temporary[1].lower()}")
         if prepare := _PREPARE.match(piece):
-            prepares.append((prepare[1].strip('"').lower(), _accesses(prepare[2], dialect)))
+            prepares.append((prepare[1].strip('"').lower(), _accesses(prepare[2], dialect, columns)))
         elif execute := _EXECUTE.match(piece):
             executes.append(execute[1].strip('"`').lower())
         elif not piece.upper().startswith(_LOGGED_AGAIN):
-            accesses += _accesses(piece, dialect)
+            accesses += _accesses(piece, dialect, columns)
     return Shape(tuple(accesses), tuple(prepares), tuple(executes), tuple(temporaries), any(map(_DDL.match, pieces)))
 
 
-def _accesses(sql: str, dialect: str) -> tuple[LoggedAccess, ...]:
-    key = blake2b(f"{dialect} {sql}".encode(errors="replace")).digest()
+def _accesses(sql: str, dialect: str, columns: bool) -> tuple[LoggedAccess, ...]:
+    key = blake2b(f"{dialect} {columns} {sql}".encode(errors="replace")).digest()
     known = _parsed.get(key)
     if known is not None:
         return known
     found: list[LoggedAccess] = []
-    for statement in read_sql(sql, dialect):
+    statements = read_sql(sql, dialect, columns)
+    sequences = {each.resource for one in statements for each in one.accesses if _is_sequence(each.resource, sql)}
+    statements = [each.without(sequences) for each in statements] if sequences else statements
+    for statement in statements:
         each = {(one.resource, one.writes): one.operation for one in reversed(statement.accesses)}
         found += (LoggedAccess(resource, writes, operation) for (resource, writes), operation in each.items())
+    for column in logged_columns(sql, dialect, statements) if columns else ():
+        found.append(LoggedAccess(column.scopes[0][0], column.writes, column.operation, column))
     return _parsed.put(key, tuple(found))
+
+
+def _is_sequence(name: str, sql: str) -> bool:
+    """Dumps and monitors read a sequence as they would a table."""
+    return name.endswith("_id_seq") or (name.endswith("_seq") and _OF_SEQUENCES.search(sql) is not None)

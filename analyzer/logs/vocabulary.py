@@ -1,6 +1,7 @@
 """Finds the ids that are ordinary words (tags, slugs) by how many of them stand in one place."""
 
 import re
+from collections.abc import Iterable
 
 from msgspec.structs import replace
 
@@ -10,16 +11,15 @@ from analyzer.flows.names import as_glob, names_of
 from analyzer.flows.resource import Resource
 from analyzer.flows.runtime import Tally, weighted_rows
 from analyzer.flows.traffic import Traffic
-from analyzer.flows.tsv import read_flows
 from analyzer.flows.tsv.cells import row_order
 from analyzer.masking.logged import Masker
 
 _SEGMENTS = {"redis": re.compile(r"(^redis:|[:/|._-])([^:/|._-]*)"), "http": re.compile(r"(^http:[^/]*/|/)([^/]*)")}
 
 
-def scanned_names(path: str | None) -> tuple[str, ...]:
-    """The keys and paths in a stored scan; none without one."""
-    names = {name for flow in (read_flows(path).flows if path else ()) for name in names_of(flow)}
+def scanned_names(flows: Iterable[Flow]) -> tuple[str, ...]:
+    """The keys and paths in a scan's flows."""
+    names = {name for flow in flows for name in names_of(flow)}
     return tuple(
         as_glob(name.url_path if name.kind == "http" else name.name) for name in names if name.kind in _SEGMENTS
     )

@@ -65,7 +65,7 @@ class FlowFile(Struct):
     attempts: list[Attempt] = []
     inputs: list[Input] = []
     columns: list[Flow] = []
-    """The flows of columns, where a `#` line says that the file has them. Otherwise `#` is just part of a name."""
+    """The flows of columns."""
 
     @classmethod
     def from_scan(cls, scan_result: ScanResult) -> "FlowFile":
@@ -247,9 +247,7 @@ class FlowReader:
         records: Iterable[list[Any]] = (file.repositories, file.unread, file.schema, file.coverage, file.leads)
         for each in (*records, file.limits_reached, file.attempts, file.inputs):
             each[:] = dict.fromkeys(each)
-        if any(each.columns for each in file.repositories):
-            file.columns = [flow for flow in file.flows if flow.resource.column]
-            file.flows = [flow for flow in file.flows if not flow.resource.column]
+        _set_columns_apart(file)
         return file
 
     def _add(self, line: str, above_header: bool) -> None:
@@ -315,6 +313,17 @@ class FlowReader:
             self._file.attempts.append(parse_attempt(fields))
         elif kind == "input":
             self._file.inputs.append(parse_input(fields))
+
+
+def _set_columns_apart(file: FlowFile) -> None:
+    """A table's name may hold `#`. So a flow is a column's only if its scan says so, or its log also has the table."""
+    is_scan = any(each.columns for each in file.repositories)
+    logged = {flow.resource for flow in file.flows if flow.figures.count}
+    flows, file.flows = file.flows, []
+    for flow in flows:
+        name = flow.resource
+        is_column = "#" in name and name.column and (is_scan or name.table in logged)
+        (file.columns if is_column else file.flows).append(flow)
 
 
 def _why_no_row(cells: list[str]) -> str:

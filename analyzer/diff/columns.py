@@ -56,10 +56,11 @@ class ColumnEvidence:
         by_caller: dict[tuple[object, ...], list[Flow]] = defaultdict(list)
         for flow in self._runtime.columns:
             by_caller[_caller(flow)].append(flow)
+        with_columns = {flow.code for flow in self._runtime.columns}
         found = dict.fromkeys(
             each
             for flow in outside
-            for each in by_caller.get(_caller(flow), [] if self._runtime.columns else [flow])
+            for each in by_caller.get(_caller(flow), [] if flow.code in with_columns else [flow])
             if each.resource.column in (column.column, *_UNNAMED, "")
         )
         return list(found)

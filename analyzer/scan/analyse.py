@@ -32,7 +32,7 @@ from analyzer.program.tree import Neighbours, Tree
 from analyzer.scan.annotate import annotated, merged
 from analyzer.scan.engines import Drivers, engines_of
 from analyzer.scan.findings import Findings
-from analyzer.scan.history import History, worth_storing
+from analyzer.scan.history import History, as_migrations, worth_storing
 from analyzer.scan.masked import masked_findings, masked_graph
 from analyzer.scan.sql_files import read_sql_files
 from analyzer.scan.stated import Stated, setting_label
@@ -138,7 +138,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     engines = engines_of(tree)
     drivers = Drivers(tree, graph, engines)
     rows = [(waits_in, drivers.marked(unattended.marked(flow))) for waits_in, flow in rows]
-    schema = sorted([*world.schema, *scripts.schema, *dbt.schema])
+    schema = sorted([*as_migrations(world.schema, world.modules()), *scripts.schema, *dbt.schema])
     history = History(schema)
 
     def marked(flow: Flow) -> Flow:

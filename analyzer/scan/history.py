@@ -3,12 +3,17 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
+from msgspec.structs import replace
+
+from analyzer.evaluate.domain.definitions import ModuleInfo, symbol_at
 from analyzer.flows.flow import Flow
+from analyzer.flows.graph import name_of
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema import SchemaChange, replay_schema
 from analyzer.flows.schema.qualified import last_part
+from analyzer.scan.annotate import is_migration
 from analyzer.sources.kinds import is_sql
 
 _UNDO_FILE = re.compile(
@@ -16,6 +21,7 @@ _UNDO_FILE = re.compile(
     r"|(?:\.|\d[^/]*[_-])(?:down|undo|rollback|downgrade)\.sql$",
     re.IGNORECASE,
 )
+_UNDO_FUNCTION = re.compile(r"(?:^|\.)(?:down|downgrade|rollback|revert|reverse|backwards?|undo)(?:$|[._])")
 # The markers of goose, dbmate, sql-migrate, MyBatis and Play.
 _UNDO_SECTION = re.compile(rb"(?:--|#)[ \t-]*(?:\+goose down|migrate:down|\+migrate down|//\s*@undo|!downs)\b", re.I)
 
@@ -26,6 +32,16 @@ def first_undoing_line(path: str, source: bytes) -> int:
         return 0
     marker = _UNDO_SECTION.search(source)
     return len(source[: marker.end()].splitlines()) if marker else sys.maxsize
+
+
+def as_migrations(changes: Iterable[SchemaChange], modules: Iterable[ModuleInfo]) -> Iterator[SchemaChange]:
+    """DDL in a Python migration that no known framework runs takes its turn among the SQL files of its folder."""
+    migrations = {module.path: module for module in modules if is_migration(module.path)}
+    for change in changes:
+        if change.origin != "ddl" or change.path not in migrations:
+            yield change
+        elif not _UNDO_FUNCTION.search(name_of(symbol_at(migrations[change.path], change.line))):
+            yield replace(change, origin="migration")
 
 
 def worth_storing(changes: list[SchemaChange]) -> list[SchemaChange]:

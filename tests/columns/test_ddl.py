@@ -69,6 +69,16 @@ def test_a_drop_counts_though_its_file_sorts_before_the_one_that_creates_the_tab
     assert schema_of(tmp_path, files).column(Resource("db:t#b")).removed.path == "alter.sql"
 
 
+def test_python_migrations_take_their_turn_among_sql_files(tmp_path):
+    files = {
+        "migrations/1.sql": "CREATE TABLE t (a int);",
+        "migrations/2.sql": "DROP TABLE t; CREATE TABLE t (b int);",
+        "migrations/3.py": "def run(cursor):\n    cursor.execute('ALTER TABLE t ADD c int')\n"
+        "def down(cursor):\n    cursor.execute('ALTER TABLE t DROP c')\n",
+    }
+    assert names(schema_of(tmp_path, files), "t") == {"b", "c"}
+
+
 def test_views_and_partitions_have_the_columns_of_tables_in_later_files(tmp_path):
     files = {
         "a.sql": "CREATE VIEW w AS SELECT * FROM v; CREATE VIEW v AS SELECT t.*, 1 AS n FROM t;",

@@ -4,7 +4,10 @@ import json
 
 import pytest
 
-from analyzer.flows.tsv import parse_flows
+from analyzer.diff.columns import ColumnEvidence
+from analyzer.diff.evidence import Evidence
+from analyzer.flows.resource import Resource
+from analyzer.flows.tsv import parse_flows, read_flows
 from tests.helpers import dfg, scan, write_files
 
 APP = {
@@ -102,3 +105,17 @@ def test_a_diff_shows_who_uses_a_column_outside_the_scanned_code(static, tmp_pat
         "teams#lead": "undocumented",
     }
     assert "db:invoice_numbers" not in {flow.resource for flow in file.flows}
+
+
+def test_an_outside_caller_may_use_a_column_that_it_names_loads_or_takes_with_all_others(static):
+    entries = log(
+        ("app", "SELECT email FROM users"),
+        ("export", "SELECT * FROM users"),
+        ("crm", "SELECT users.id, users.email FROM users"),
+        ("mailer", "SELECT lower(email) FROM users"),
+        ("census", "SELECT avg(age) FROM users"),
+    )
+    scanned, runtime = read_flows(static), parse_flows(dfg("ingest", "--columns", stdin=entries).stdout)
+    evidence = ColumnEvidence(scanned, runtime, Evidence(scanned, runtime))
+    callers = {flow.code for flow in evidence.unexplained(Resource("db:users#email"))}
+    assert callers == {"app:export", "app:crm", "app:mailer"}

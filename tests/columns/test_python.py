@@ -64,6 +64,19 @@ def test_each_column_is_listed_where_its_name_is_written(tmp_path):
     assert found(tmp_path, code) == {"read team:3", "read email:5", "read name:7", "read age:9"}
 
 
+def test_a_helper_may_merge_optional_arguments(tmp_path):
+    code = """
+        def save(key, extra=None):
+            row = dict(key)
+            row.update(extra or {})
+            insert("users", row)
+        def work():
+            save({"id": 1}, {"age": 2})
+            save({"email": ""})
+        """
+    assert found(tmp_path, code) == {"write id:7", "write age:7", "write email:8"}
+
+
 def test_optional_names_all_count(tmp_path):
     code = """
         def search(name, age):

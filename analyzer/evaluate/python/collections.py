@@ -248,6 +248,9 @@ def as_mapping(run: Run, value: Value) -> Map:
     if tables:
         merged = join_all(tables)
         entries = merged.entries if type(merged) is Map else tuple(entry for each in tables for entry in each.entries)
+        if run.with_columns and (opaque := [each for each in options(value) if type(each) in (Param, Unknown)]):
+            # The keys of `given` in `given or {}` may be the names of columns.
+            entries += ((derived(*opaque), RUN_TIME),)
         return mapping(entries, exact=False)
     if type(value) is Seq:
         pairs = [unpack(run, each, 2, None) for each in value.items]

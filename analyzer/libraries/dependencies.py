@@ -7,7 +7,7 @@ from analyzer.evaluate.library import Library, World
 # Extensions that the libraries recognise by the names of their classes. Read as source, they would lose those names.
 _EXTENSIONS = """
     allauth django_filters django_otp django_scopes django_tables2 guardian modelcluster mptt polymorphic
-    aiohttp_jinja2 bootstrap_modal_forms channels extra_views formtools playhouse
+    aiohttp_jinja2 bootstrap_modal_forms channels extra_views formtools playhouse simple_history
     django_celery_beat django_celery_results oauth2_provider
     rest_framework_simplejwt taggit treebeard vanilla flask_login pyramid ormar sqlalchemy_utils
 """

@@ -1,10 +1,12 @@
-"""What a project's build files say about where its packages lie."""
+"""What a project's build files say about where its packages lie. A file that cannot be parsed says nothing."""
 
+import configparser
 import posixpath
 import re
+import tomllib
 from collections.abc import Iterator
-
-from analyzer.program.documents import decoded, parse, rows, table, word
+from contextlib import suppress
+from typing import Any
 
 BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 
@@ -16,32 +18,46 @@ def package_folders(path: str, content: bytes | None) -> Iterator[tuple[str, str
     """Each dotted package with its folder in the repository. The package is empty for a folder that holds packages."""
     project, name = posixpath.split(path)
     read = {"pyproject.toml": _from_pyproject, "setup.cfg": _from_setup_cfg, "setup.py": _from_setup_py}[name]
-    for package, folder in read(decoded(content)):
+    declared: list[tuple[str, str]] = []
+    with suppress(ValueError, RecursionError, configparser.Error):
+        declared += read((content or b"").decode("utf-8-sig", "replace"))
+    for package, folder in declared:
         joined = posixpath.normpath(posixpath.join(project, folder))
         yield package, "" if joined == "." else joined
 
 
 def _from_pyproject(text: str) -> Iterator[tuple[str, str]]:
-    for document in parse(text, "toml"):
-        tool = table(document, "tool")
-        yield from ((package, word(folder)) for package, folder in table(tool, "setuptools", "package-dir").items())
-        roots = [
-            *rows(table(tool, "setuptools", "packages", "find").get("where")),
-            *(table(each).get("from") for each in rows(table(tool, "poetry").get("packages"))),
-            table(tool, "pdm", "build").get("package-dir"),
-            table(tool, "uv", "build-backend").get("module-root"),
-        ]
-        hatch = table(tool, "hatch", "build", "targets", "wheel")
-        roots += [posixpath.dirname(word(each).rstrip("/")) for each in rows(hatch.get("packages"))]
-        yield from (("", word(root)) for root in roots if word(root))
+    tool = tomllib.loads(text).get("tool")
+    for folders in _under(tool, "setuptools", "package-dir"):
+        pairs = folders.items() if isinstance(folders, dict) else ()
+        yield from ((package, folder) for package, folder in pairs if isinstance(folder, str))
+    hatch = _under(tool, "hatch", "build", "targets", "wheel", "packages")
+    roots = [
+        *_under(tool, "setuptools", "packages", "find", "where"),
+        *_under(tool, "poetry", "packages", "from"),
+        *_under(tool, "pdm", "build", "package-dir"),
+        *_under(tool, "uv", "build-backend", "module-root"),
+        *(posixpath.dirname(each.rstrip("/")) for each in hatch if isinstance(each, str)),
+    ]
+    yield from (("", root) for root in roots if isinstance(root, str))
+
+
+def _under(node: Any, *keys: str) -> list[Any]:
+    """The values under a path of keys. A list on the way stands for each of its items."""
+    if isinstance(node, list):
+        return [value for item in node for value in _under(item, *keys)]
+    if not keys:
+        return [node]
+    return _under(node[keys[0]], *keys[1:]) if isinstance(node, dict) and keys[0] in node else []
 
 
 def _from_setup_cfg(text: str) -> Iterator[tuple[str, str]]:
-    for document in parse(text, "ini"):
-        for line in word(table(document, "options").get("package_dir")).splitlines():
-            package, found, folder = line.partition("=")
-            if found:
-                yield package.strip(), folder.strip()
+    parser = configparser.ConfigParser(interpolation=None, strict=False, inline_comment_prefixes="#")
+    parser.read_file(text.splitlines())
+    for line in parser.get("options", "package_dir", fallback="").splitlines():
+        package, found, folder = line.partition("=")
+        if found:
+            yield package.strip(), folder.strip()
 
 
 def _from_setup_py(text: str) -> Iterator[tuple[str, str]]:

@@ -36,6 +36,15 @@ def test_garbled_sql_gives_well_formed_results(seed):
                 assert re.fullmatch(r"(db|s3|gcs):[^\t\n]+", item.resource), text
 
 
+def test_looking_for_columns_changes_no_table():
+    chance = random.Random(0)
+    texts = [*((case["sql"], case["dialect"]) for case in CASES), *((garbled(chance), "") for _ in range(1500))]
+    for text, dialect in texts:
+        plain, with_columns = read_sql(text, dialect), read_sql(text, dialect, with_columns=True)
+        assert touched(with_columns) == touched(plain), text
+        assert all(each.name and all(each.scopes) for one in with_columns for each in one.columns), text
+
+
 def test_statements_in_one_file_read_as_they_do_apart():
     chance = random.Random(0)
     for _ in range(200):

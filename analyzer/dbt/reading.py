@@ -72,9 +72,9 @@ class _Reader:
             if self._is_reported(node.path):
                 with self._files.reading(node.path):
                     self._add_node(node)
-        for exposure in build.resources.exposures:
-            if self._is_reported(exposure.path):
-                self._add_exposure(exposure)
+        for section, reader in build.resources.readers:
+            if self._is_reported(reader.path):
+                self._add_reader(section, reader)
         for package in build.project.packages.values():
             for key in ("on-run-start", "on-run-end") if self._is_reported(package.path) else ():
                 site = Site(build.warehouses[0], package, package.path, "dbt.hook")
@@ -122,16 +122,16 @@ class _Reader:
             else:
                 self._files.give_up(site.path, "a hook in it is not valid Jinja")
 
-    def _add_exposure(self, exposure: Declared) -> None:
-        settings = exposure.settings
+    def _add_reader(self, section: str, reader: Declared) -> None:
+        settings, kind = reader.settings, section.removesuffix("s")
         if table(settings, "config").get("enabled", settings.get("enabled")) is False:
             return
-        site = Site(self._build.warehouses[0], exposure.package, exposure.path, "dbt.exposure")
-        for text in map(word, rows(settings.get("depends_on"))):
+        site = Site(self._build.warehouses[0], reader.package, reader.path, f"dbt.{kind}")
+        for text in filter(None, map(word, [*rows(settings.get("depends_on")), settings.get("model")])):
             if tree := self._files.snippet(f"{{% do {text.strip('{} ')} %}}"):
-                line = self._files.line_of(exposure.path, "exposures:", exposure.name, text)
+                line = self._files.line_of(reader.path, f"{section}:", reader.name, text)
                 flows = self._queries.of_template(site, tree.body).moved_to(line).flows
-                self._add(Reading([flow.updated(entries=(Entry("exposure", exposure.name),)) for flow in flows]))
+                self._add(Reading([flow.updated(entries=(Entry(kind, reader.name),)) for flow in flows]))
 
     def _add_uncalled_macros(self) -> None:
         """`dbt run-operation` may run them."""

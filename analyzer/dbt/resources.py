@@ -1,4 +1,4 @@
-"""What a project's files declare: models, seeds, snapshots, analyses, sources and exposures."""
+"""What a project's files declare: models, seeds, snapshots, analyses, sources, and the readers outside dbt."""
 
 import posixpath
 from collections import defaultdict
@@ -12,6 +12,7 @@ from analyzer.dbt.projects import Package, Project
 from analyzer.program.documents import rows, table, word
 
 _SECTIONS = {"model": "models", "seed": "seeds", "snapshot": "snapshots", "analysis": "analyses", "test": "data_tests"}
+_READERS = ("exposures", "semantic_models", "metrics")
 _WITH_PROPERTIES = ("model", "seed", "snapshot", "analysis")
 
 
@@ -69,7 +70,8 @@ class Declared:
 class Resources:
     def __init__(self, project: Project) -> None:
         self.nodes: list[Node] = []
-        self.exposures: list[Declared] = []
+        self.readers: list[tuple[str, Declared]] = []
+        """Exposures, semantic models and metrics, each with its section."""
         self.sources: dict[tuple[str, str], list[tuple[Declared, Settings]]] = defaultdict(list)
         """By the names of a source and one of its tables: the entries of both."""
         self.source_entries: dict[str, list[Declared]] = defaultdict(list)
@@ -89,7 +91,7 @@ class Resources:
         for path in dict.fromkeys(paths):
             settings = package.files.settings(path)
             entries = {key: [Declared(package, path, table(row)) for row in rows(settings[key])] for key in settings}
-            self.exposures += entries.get("exposures", [])
+            self.readers += ((key, each) for key in _READERS for each in entries.get(key, []))
             for source in entries.get("sources", []):
                 self.source_entries[source.name].append(source)
                 for entry in map(table, rows(source.settings.get("tables"))):

@@ -166,7 +166,8 @@ class Deployment:
         yield from containers.read_kubernetes(self._documents, services)
         yield from Charts(self._tree, services, self.unread).environments()
         for each in self._terraform.containers:
-            if (folder := services.running(each.path, *each.names)) is not None:
+            folder = services.running(each.path, *each.names) if each.code is None else each.code
+            if folder is not None:
                 yield Environment(folder, each.variables, each.stage, 0, "")
         for path, document in self._documents:
             yield from containers.read_compose(path, document, services, self._standing_in)

@@ -75,6 +75,11 @@ def beside(path: str, relative: str) -> str:
     return "" if joined == "." else joined
 
 
+def says_something(value: str) -> bool:
+    """Whether more of it is known than a scheme and separators, as is not so of `gs://*`."""
+    return bool(value.rpartition("://")[2].strip("*-_./: "))
+
+
 def expanded(text: str, known: Mapping[str, object]) -> str:
     """With `${NAME}`, `${NAME:-default}` and `$(NAME)` filled in; empty if one has no value."""
     missing = False

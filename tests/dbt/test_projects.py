@@ -278,3 +278,16 @@ def test_removing_a_model_that_a_script_reads_fails_the_check(tmp_path):
     write_files(tmp_path, {"export/job.py": reading("core.a"), "farm/models/a.sql": None})
     result = dfg("check", farm, "--base", "main", "--with", tmp_path / "export")
     assert (result.exit_code, "export:job.py:3" in result.stdout) == (1, True), result.stdout
+
+
+def test_exposures_and_semantic_models_read(tmp_path):
+    readers = """
+        exposures:
+          - {name: board, depends_on: ["ref('a')", "source('app', 'cows')"]}
+          - {name: old, config: {enabled: false}, depends_on: ["ref('b')"]}
+        semantic_models:
+          - {name: milk, model: ref('c')}
+        """
+    files = {f"models/{name}.sql": "select 1" for name in "abc"} | {"models/r.yml": readers}
+    reads = {each for each in flows(tmp_path, files) if "<" in each}
+    assert reads == {"r.yml < core.a", "r.yml < app.cows", "r.yml < core.c"}

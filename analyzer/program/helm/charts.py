@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from analyzer import limits
 from analyzer.flows.scan_result import Unread
 from analyzer.program.deployment_containers import read_kubernetes
-from analyzer.program.deployment_services import Environment, Services, around
+from analyzer.program.deployment_services import Environment, Services, around, says_something
 from analyzer.program.documents import decoded, parse, rows, table, word
 from analyzer.program.helm.functions import UNKNOWN, TooComplex, Value, merged
 from analyzer.program.helm.templates import Templates
@@ -129,4 +129,4 @@ def _listed(given: object) -> dict[str, str]:
 
 def _with_wildcards(variables: Mapping[str, object]) -> dict[str, str]:
     texts = {key: _UNKNOWN_RUN.sub("*", word(value)) for key, value in variables.items()}
-    return {key: text for key, text in texts.items() if text.strip("*-_./: ")}
+    return {key: text for key, text in texts.items() if says_something(text)}

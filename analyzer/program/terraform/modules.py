@@ -16,6 +16,7 @@ from analyzer.program.terraform.syntax import Block, parse, spelled
 from analyzer.program.tree import Tree
 
 _NAMES = "bucket name function_name queue_name topic_name table_name bucket_name dataset_id table_id".split()
+_SOURCE = re.compile(r'\bsource\s*=\s*"(\.[^"]*)"')
 _IDENTIFIES = re.compile(r"(?:.*_)?(?:id|arn|url|name|bucket)")
 
 
@@ -44,6 +45,14 @@ class Configuration:
         self.body = cache(self._body)
         self.blocks = cache(lambda folder: [each for path in self.folders[folder] for each in self.body(path).blocks])
         self.steps = 0
+
+    @cached_property
+    def roots(self) -> set[str]:
+        """The folders that no other calls as a module."""
+        texts = ((folder, self.text(path)) for folder, paths in self.folders.items() for path in paths)
+        return set(self.folders) - {
+            _local_folder(folder, each) for folder, text in texts for each in _SOURCE.findall(text)
+        }
 
     def give_up(self, path: str, reason: str) -> None:
         self._unread.append(Unread(self.tree.name, path, f"{reason}, so the settings in it are unknown"))
@@ -116,6 +125,20 @@ class Module(Evaluator):
         block = self._labelled.get(("output", name))
         return self.value(block.attributes["value"], {}) if block and "value" in block.attributes else UNKNOWN
 
+    def remote_output(self, name: str) -> Value:
+        """Of another root module's state: that of the nearest one in the repository with such an output."""
+        declaration = re.compile(rf'\boutput\s+"{re.escape(name)}"')
+        files = self.files
+        others = (folder for folder in sorted(files.roots) if folder not in self.around)
+        found = [each for each in others if any(declaration.search(files.text(path)) for path in files.folders[each])]
+        shared = {folder: len(posixpath.commonpath([folder, self.top])) for folder in found}
+        nearest = [folder for folder in found if shared[folder] == max(shared.values())]
+        if len(nearest) != 1:
+            return UNKNOWN
+        other = Module(files, nearest[0], self._given, None)
+        other.around = (*self.around, other.folder)
+        return other.output(name)
+
     def _root(self, name: str) -> Value:
         match name:
             case "var":
@@ -184,7 +207,7 @@ class Instance(Lazy):
     def child(self) -> Module | None:
         """The module that it calls, if that is in the repository."""
         module = self.module
-        folder = local_folder(module.folder, self.kind) if self.block.kind == "module" else None
+        folder = _local_folder(module.folder, self.kind) if self.block.kind == "module" else None
         if folder is None or folder not in module.files.folders or folder in module.around:
             return None
         return Module(
@@ -209,6 +232,8 @@ class Instance(Lazy):
     def get(self, name: str) -> Value:
         if self.child:
             return self.child.output(name)
+        if self.kind == "terraform_remote_state" and name == "outputs":
+            return _Namespace(self.module.remote_output)
         if self.kind in ("aws_ssm_parameter", "aws_secretsmanager_secret_version") and not _IDENTIFIES.fullmatch(name):
             return UNKNOWN
         if name not in _NAMES and (value := self.argument(name)) is not None:
@@ -231,7 +256,7 @@ class Instance(Lazy):
         return name
 
 
-def local_folder(folder: str, source: str) -> str | None:
+def _local_folder(folder: str, source: str) -> str | None:
     """Where a module's `source` leads, if it is a path."""
     found = posixpath.normpath(posixpath.join(folder, source))
     return ("" if found == "." else found) if source.startswith(".") else None

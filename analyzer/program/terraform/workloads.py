@@ -9,26 +9,30 @@ from msgspec.structs import replace
 
 from analyzer.flows.scan_result import Unread
 from analyzer.program.deployment_functions import Function
-from analyzer.program.deployment_services import Generated, Services, Trigger, Variable, around
+from analyzer.program.deployment_services import Generated, Services, Trigger, Variable, around, says_something
 from analyzer.program.documents import parse, rows, table, word
 from analyzer.program.stages import Stage, stage_of
 from analyzer.program.terraform.expressions import pairs
 from analyzer.program.terraform.functions import Value, text_of
-from analyzer.program.terraform.modules import Configuration, Instance, Module, Name, TooManySteps, local_folder
+from analyzer.program.terraform.modules import Configuration, Instance, Module, Name, TooManySteps
 from analyzer.program.tree import Tree
 
-_MAPS = ("environment_variables", "runtime_environment_variables", "env_variables", "env_vars", "app_settings")
-_DEPLOYS = re.compile(r"environment|\benv|app_settings|container_definitions|handler")
-_SOURCE = re.compile(r'\bsource\s*=\s*"(\.[^"]*)"')
+_MAP_OF_VARIABLES = re.compile(
+    r"(?:\w+_)?(?:environment_variables|environment_vars|env_variables|env_vars|app_settings)"
+)
+_CODE = re.compile(r"(?:\w+_)?source_(?:path|dir|directory)")
+_DEPLOYS = re.compile(r"environment|\benv|_env_|app_settings|container_definitions|handler")
 _VALUES_FILE = re.compile(r".*\.tfvars(?:\.json|\.example|\.sample)?")
 _AUTOMATIC = re.compile(r"(?:terraform|.*\.auto)\.tfvars.*")
 _EVENT_SOURCES = ("sqs", "sns", "kinesis", "dynamodb", "s3")
 
 
 class Container(NamedTuple):
-    """A workload that names no handler, so that only its image or its name tells its code."""
+    """A workload that names no handler, so that its folder, image or name must tell its code."""
 
     path: str
+    code: str | None
+    """The folder that is packed for it."""
     names: tuple[str, ...]
     variables: Mapping[str, Variable]
     stage: Stage
@@ -44,10 +48,7 @@ def read_terraform(tree: Tree, services: Services, unread: list[Unread]) -> Work
     paths = [path for each in files.folders.values() for path in each]
     if not any(_DEPLOYS.search(files.text(path)) for path in paths):
         return found
-    called = {
-        local_folder(posixpath.dirname(path), each) for path in paths for each in _SOURCE.findall(files.text(path))
-    }
-    for folder in sorted(files.folders.keys() - called):
+    for folder in sorted(files.roots):
         path = files.folders[folder][0]
         for stage, values in _environments(files, folder, services.stage(posixpath.join(folder, "_"))):
             files.steps = 0
@@ -105,25 +106,31 @@ def _given(files: Configuration, paths: list[str]) -> dict[str, Value]:
 def _add(found: Workloads, instances: list[Instance], path: str, stage: Stage, services: Services) -> None:
     for instance in (each for each in instances if each.block.kind != "data"):
         names = (text_of(instance.get("name")), instance.block.labels[-1])
+        code = _code_of(instance, instances)
+        code = code if code in services.with_code else None
         if instance.argument("handler") and "lambda" in instance.kind:
             if text_of(instance.argument("runtime")).startswith(("python", "*")):
-                code = _code_of(instance, instances)
-                folder = code if code in services.with_code else services.named(*names) or instance.module.top
+                folder = code if code is not None else services.named(*names) or instance.module.top
                 variables = {key: value for _, each in _containers(instance, "") for key, value in each.items()}
                 handler, triggers = text_of(instance.argument("handler")), tuple(_triggers(names[0], instances))
                 # Of several functions, each is packed with its own folder at most.
-                shipped = folder if code in services.with_code else services.governed_by(path)
+                shipped = services.governed_by(path) if code is None else code
                 found.functions.append(Function(names[1], folder, handler, variables, triggers, stage, shipped))
         else:
+            # A module that lies among its code is nearer to that than the root module is.
+            own = instance.module.files.folders[instance.module.folder][0]
+            place = own if instance.module.folder in services.with_code else path
             found.containers.extend(
-                Container(path, (image, *names), variables, stage) for image, variables in _containers(instance, "")
+                Container(place, code, (image, *names), variables, stage)
+                for image, variables in _containers(instance, "")
             )
 
 
 def _containers(instance: Instance, image: str) -> Iterator[tuple[str, dict[str, Variable]]]:
     """The image, where one is named, and the variables of each container in a block."""
     image = word(instance.argument("image") or instance.argument("image_uri")) or image
-    given = {key: value for name in _MAPS for key, value in table(instance.argument(name)).items()}
+    maps = filter(_MAP_OF_VARIABLES.fullmatch, instance.block.attributes)
+    given = {key: value for name in maps for key, value in table(instance.argument(name)).items()}
     for kind, inner in instance.inner():
         if kind == "environment" and "variables" in inner.block.attributes:
             given |= table(inner.argument("variables"))
@@ -150,15 +157,15 @@ def _variables(given: Mapping[str, Value]) -> dict[str, Variable]:
         key: value if isinstance(value, Generated) else re.sub(r"\*+", "*", text_of(value))
         for key, value in given.items()
     }
-    return {key: value for key, value in texts.items() if isinstance(value, Generated) or value.strip("*-_./: ")}
+    return {key: value for key, value in texts.items() if isinstance(value, Generated) or says_something(value)}
 
 
 def _code_of(function: Instance, instances: list[Instance]) -> str | None:
     """The folder that is packed for a function."""
-    source = function.argument("source_path")
+    source = next((function.argument(key) for key in function.block.attributes if _CODE.fullmatch(key)), None)
     package = function.argument("filename")
-    for archive in instances:
-        if archive.kind == "archive_file" and isinstance(package, str) and archive.argument("output_path") == package:
+    for archive in instances if isinstance(package, str) else ():
+        if archive.kind == "archive_file" and archive.argument("output_path") == package:
             source = archive.argument("source_dir") or archive.argument("source_file")
     if not isinstance(source, str):
         return None

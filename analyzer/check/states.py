@@ -20,6 +20,7 @@ from analyzer.scan.link_names import Renamer
 from analyzer.scan.options import ScanOptions
 from analyzer.scan.run import effective_config
 from analyzer.sources.configuration import FILE_NAME
+from analyzer.sources.snapshot import DBT_PACKAGES
 from analyzer.sources.source import Source
 
 Scan = Callable[[Sequence[Source], ScanOptions], ScanResult]
@@ -83,8 +84,16 @@ class States:
                 path for path in now.paths if path.endswith(".toml") and (path in rules or path.startswith(folders))
             ]
             absent: dict[str, bytes | None] = {} if self._base else dict.fromkeys(now.paths)
-            current = {path: now.get(path) for path in (FILE_NAME, *files)}
+            current = {path: now.get(path) for path in (FILE_NAME, *files, *self._ignored_packages(now.paths))}
             return replace(own, ref=self._base or own.ref, exchanged=absent | current)
+
+    def _ignored_packages(self, paths: Sequence[str]) -> list[str]:
+        """The files of installed dbt packages, if the base's commit has none. They are no part of the change."""
+        installed = [path for path in paths if DBT_PACKAGES in path]
+        if not installed or not self._base:
+            return []
+        with closing(replace(self._system.own, ref=self._base).open()) as then:
+            return [] if any(DBT_PACKAGES in path for path in then.paths) else installed
 
     def _state_of(self, source: Variant) -> State:
         scan_result = self._scan([source, *self._system.others], self._options)

@@ -16,6 +16,8 @@ from analyzer.errors import InputError
 from analyzer.sources import kinds
 from analyzer.sources.git import Git, GitError, enclosing_checkout, is_bare, is_checkout
 
+DBT_PACKAGES = "dbt_packages/"
+
 _SUBMODULE, _LINK, _EXECUTABLE = "160000", "120000", "100755"
 
 
@@ -82,13 +84,14 @@ class Snapshot(ABC):
 
 
 class WorkingTree(Snapshot):
-    """Tracked and untracked files, but not ignored ones. A submodule's files belong to it."""
+    """Tracked and untracked files, but not ignored ones, except dbt's packages. A submodule's files belong to it."""
 
     def __init__(self, root: Path) -> None:
         super().__init__()
         self._root = os.path.realpath(root)
         is_real = cache(lambda folder: os.path.realpath(folder) == folder)
-        for path in self._list(""):
+        listed = self._list("")
+        for path in (*listed, *self._dbt_packages(listed)):
             full = os.path.normpath(f"{self._root}/{path}")
             try:
                 mode = os.lstat(full).st_mode
@@ -109,6 +112,14 @@ class WorkingTree(Snapshot):
             if checkout and (listed := list(self._ask_git(checkout, prefix))):
                 return listed
         return list(self._walk(prefix, []))
+
+    def _dbt_packages(self, listed: list[str]) -> Iterator[str]:
+        """What `dbt deps` installed is mostly ignored, yet the project builds its models and calls its macros."""
+        for project in (path for path in listed if f"/{path}".endswith("/dbt_project.yml")):
+            folder = posixpath.join(posixpath.dirname(project), DBT_PACKAGES)
+            if os.path.isdir(f"{self._root}/{folder}") and not os.path.islink(f"{self._root}/{folder[:-1]}"):
+                found = self._walk(folder, [(folder, kinds.patterns(["integration_test*/", ".*/"]))])
+                yield from (path for path in found if path.endswith((".sql", ".yml", ".yaml", ".csv")))
 
     def _ask_git(self, checkout: Path, prefix: str) -> Iterator[str]:
         git, inside = Git(checkout), _prefix(checkout, Path(self._root, prefix))

@@ -291,3 +291,24 @@ def test_exposures_and_semantic_models_read(tmp_path):
     files = {f"models/{name}.sql": "select 1" for name in "abc"} | {"models/r.yml": readers}
     reads = {each for each in flows(tmp_path, files) if "<" in each}
     assert reads == {"r.yml < core.a", "r.yml < app.cows", "r.yml < core.c"}
+
+
+def test_removing_a_model_that_another_refers_to_fails_the_check(tmp_path):
+    files = {"models/a.sql": "{{ config(alias='x') }} select 1", "models/b.sql": "select * from {{ ref('a') }}"}
+    farm = write_files(git_repository(project(tmp_path, files), {}), {"models/a.sql": None})
+    result = dfg("check", farm, "--base", "main")
+    assert (result.exit_code, "error[last-writer]: db:core.x" in result.stdout) == (1, True), result.stdout
+
+
+def test_packages_that_git_ignores_are_read_and_are_no_change(tmp_path):
+    files = {
+        ".gitignore": "dbt_packages/",
+        "dbt_packages/feed/dbt_project.yml": "name: feed",
+        "dbt_packages/feed/models/hay.sql": "select 1",
+        "dbt_packages/feed/integration_tests/setup.sql": "delete from scratch",
+        "models/a.sql": "select * from {{ ref('hay') }}",
+    }
+    farm = git_repository(project(tmp_path, files), {})
+    assert flows(tmp_path, {}) == {"hay.sql > core.hay", "a.sql > core.a", "a.sql < core.hay"}
+    report = json.loads(dfg("check", farm, "--base", "main", "--format", "json").stdout)
+    assert (report["added"], report["removed"]) == ([], [])

@@ -97,8 +97,9 @@ class Warehouse:
 
     def environment_variable(self, name: str, path: str) -> str | None:
         configured = self.project.root.files.configured(name)
-        # A value for a developer's machine would be wrong for the target nearest production.
-        given = (word(value) for stage, value in self._build.deployment.values(name, path) if stage <= Stage.ANY)
+        # A value for a developer's machine, as in an example file, would be wrong for the target nearest production.
+        values = self._build.deployment.values(name, path, with_examples=False)
+        given = (word(value) for stage, value in values if stage <= Stage.ANY)
         return configured or next(given, None)
 
     def hooks(self, node: Node) -> Iterator[tuple[str, Value]]:

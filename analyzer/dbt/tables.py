@@ -65,7 +65,10 @@ class Spelling:
         """Leaves out a database that is not known, and a schema of which nothing is."""
         schema = table.schema if table.schema.strip(GAP) else ""
         database = table.database if schema and is_known(table.database) else ""
-        parts = (part.strip("\"`[]'").lower().replace(GAP, UNKNOWN) for part in (database, schema, table.identifier))
+        parts = (
+            part.strip("\"`[]'").lower().replace(_ANY, GAP).replace(GAP, UNKNOWN)
+            for part in (database, schema, table.identifier)
+        )
         return Resource.of("db", object_name(tuple(filter(None, parts))).translate(self._settings()))
 
     def _settings(self) -> Mapping[int, str]:

@@ -45,9 +45,9 @@ class Deployment:
         self.unread: list[Unread] = []
         """The deployment files that were needed and could not be parsed."""
 
-    def values(self, name: str, path: str) -> list[tuple[Stage, Variable]]:
+    def values(self, name: str, path: str, *, with_examples: bool = True) -> list[tuple[Stage, Variable]]:
         """What the files that most closely govern some code set a variable to, nearest production first."""
-        given = self._variables.get(name.upper(), [])
+        given = [each for each in self._variables.get(name.upper(), []) if with_examples or each[0].weight < 2]
         places = list(around(path))
         for place in places if given else ():
             if found := [(environment.stage, value) for environment, value in given if environment.governs == place]:

@@ -312,3 +312,20 @@ def test_packages_that_git_ignores_are_read_and_are_no_change(tmp_path):
     assert flows(tmp_path, {}) == {"hay.sql > core.hay", "a.sql > core.a", "a.sql < core.hay"}
     report = json.loads(dfg("check", farm, "--base", "main", "--format", "json").stdout)
     assert (report["added"], report["removed"]) == ([], [])
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "schema"), [("Dockerfile", "ENV DW=live", "live"), (".env.example", "DW=dbt_ann", "core")]
+)
+def test_an_environment_variable_comes_from_what_deploys_and_not_from_an_example(tmp_path, path, text, schema):
+    files = {"profiles.yml": POSTGRES.replace("core", "\"{{ env_var('DW', 'core') }}\""), "models/a.sql": "select 1"}
+    assert flows(tmp_path, files | {path: text}) == {f"a.sql > {schema}.a"}
+
+
+def test_a_name_cut_out_of_an_unknown_relation_is_unknown(tmp_path):
+    model = """
+        {% for each in dbt_utils.get_relations_by_pattern('raw', '%') %}
+        select * from {{ ref((each | string).split('.')[2]) }}
+        {% endfor %}
+        """
+    assert flows(tmp_path, {"models/a.sql": model}) == {"a.sql > core.a", "a.sql < ?"}

@@ -23,6 +23,8 @@ class Hooks:
         self.guess_call = _first([each.guess_call for each in libraries])
         self.unfollowed = _first([each.unfollowed for each in libraries])
         self.called_library = _first([each.called_library for each in libraries])
+        self.saw_attribute = _first([each.saw_attribute for each in libraries])
+        self.saw_call = _first([each.saw_call for each in libraries])
         self.attribute = _first([each.attribute for each in libraries])
         self.set_attribute = _first([each.set_attribute for each in libraries])
         self.item = _first([each.item for each in libraries])

@@ -12,6 +12,7 @@ from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.parameters import ParamSet
 from analyzer.evaluate.domain.values import Arguments, Const, Value
 from analyzer.evaluate.idioms import Idioms
+from analyzer.flows.columns import LooseAttribute
 from analyzer.flows.entries import Entry
 from analyzer.flows.packages import SignKind
 from analyzer.flows.schema import SchemaChange
@@ -140,6 +141,12 @@ class World(Protocol):
     def frame(self, module: ModuleInfo, line: int) -> Frame:
         """A frame for asking questions about a module, or for flows that a declaration makes on one of its lines."""
 
+    def scratch(self, module: ModuleInfo) -> Frame:
+        """A frame whose flows are thrown away."""
+
+    def note_attribute(self, attribute: LooseAttribute) -> None:
+        """Passes an attribute on to the search for mentions of columns."""
+
     def run_mentions(self, word: str) -> None:
         """Evaluates now every function and module body of this repository whose source holds the word.
 
@@ -217,6 +224,14 @@ class Library:
 
     def called_library(self, frame: Frame, function: Function, arguments: Arguments, found: Sequence[Access]) -> None:
         """Told after a call into another repository or an installed package, with the accesses that it led to."""
+
+    def saw_attribute(self, frame: Frame, node: nodes.Attribute, receiver: Value, writes: bool) -> None:
+        """Told of each attribute that the code reads or sets, on any receiver, if the scan wants columns."""
+
+    def saw_call(
+        self, frame: Frame, node: nodes.Call, receiver: Value, callee: Value, arguments: Arguments, result: Value
+    ) -> None:
+        """Told likewise after each call. For a call that is not of a method, `receiver` is the callee."""
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         """Reading an attribute of an `External`, a `Handle`, a claimed class or instance, or a module's constant."""

@@ -11,13 +11,14 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from analyzer.flows.flow import Flow
+from analyzer.flows.location import Location
 from analyzer.flows.names import is_unknown
 from analyzer.flows.resource import ALL_COLUMNS, UNKNOWN_COLUMN, Resource
 from analyzer.flows.schema import Schema
 from analyzer.flows.schema.columns import Column
 from analyzer.flows.schema.qualified import last_part, qualifier
 
-Match = Literal["named", "supplied", "word", "alias", "shared"]
+Match = Literal["named", "supplied", "word", "alias", "shared", "implied"]
 """How sure it is that a name is a column's.
 
 - `named`: it is one, even if the schema lacks it.
@@ -25,6 +26,7 @@ Match = Literal["named", "supplied", "word", "alias", "shared"]
 - `word`: it is one if the schema has it. Where the schema is not known, the column cannot be told.
 - `alias`: it is one if the schema has it, and else something that the statement itself names.
 - `shared`: there is no name. A natural join reads the columns that the first scope shares with the second.
+- `implied`: it is one, but the code takes it without naming it, as a form with all of a model's fields does.
 """
 
 Scopes = tuple[tuple[Resource, ...], ...]
@@ -66,6 +68,19 @@ class ColumnUse(Struct, frozen=True, array_like=True):
     """The helper that holds it, if nothing in its repository calls that. It is dropped if another repository does."""
 
 
+class LooseAttribute(Struct, frozen=True, order=True, array_like=True):
+    """An attribute of an object of unknown type. If a column has its name, it is a lead."""
+
+    location: Location
+    name: str
+    holder: str = ""
+    """The name of what it is read from: `order` in `self.order.total`."""
+    function: str = ""
+    writes: bool = False
+    is_typed: bool = False
+    """It is in a template, and the object's type is known after all, so the search of that file passes over it."""
+
+
 def untold_uses(flows: Iterable[Flow]) -> list[ColumnUse]:
     """For flows of tables of which no more is known, a use of columns that cannot be told."""
     return [
@@ -85,7 +100,7 @@ class Resolver:
     def flows(self, use: ColumnUse) -> Iterator[Flow]:
         """A flow for each column. There is none for a table without a name, whose own flow already says that."""
         for name in use.names:
-            flow = use.flow.updated(all_columns=True) if name == ALL_COLUMNS else use.flow
+            flow = use.flow.updated(all_columns=True) if name == ALL_COLUMNS or use.match == "implied" else use.flow
             for column in self.columns(use.scopes, name, use.match, flow.repo):
                 if not is_unknown(column.table):
                     yield replace(flow, resource=column)
@@ -112,7 +127,7 @@ class Resolver:
         if match == "word":
             return _untold(open_tables[0] if open_tables else ())
         tables = open_tables[0] if open_tables else scopes[0]
-        is_certain = len(tables) == 1 and (bool(open_tables) or match == "named")
+        is_certain = len(tables) == 1 and (bool(open_tables) or match in ("named", "implied"))
         return [tables[0].with_column(name)] if is_certain else _untold(tables)
 
     def _shared(self, scopes: Scopes) -> list[Resource]:

@@ -8,6 +8,7 @@ from analyzer.libraries.escapes import library as escapes
 from analyzer.libraries.http import library as http
 from analyzer.libraries.messaging.configured import ConfiguredConsumers
 from analyzer.libraries.messaging.wrappers import Wrappers
+from analyzer.libraries.orm.core.columns.library import OrmColumns
 from analyzer.libraries.orm.django.library import Django
 from analyzer.libraries.orm.peewee.library import Peewee
 from analyzer.libraries.orm.sqlalchemy.library import SQLAlchemy
@@ -39,4 +40,6 @@ def libraries(world: World) -> list[Library]:
         ConfiguredConsumers(world),
         PackageSigns(world, [library.orm.catalog for library in orms]),
     ]
-    return [*described, Dependencies(world, described)]
+    # It finishes last, when the others have rendered their templates.
+    columns = [OrmColumns(world, [library.column_dialect() for library in orms])] if world.with_columns else []
+    return [*described, Dependencies(world, described), *columns]

@@ -33,6 +33,7 @@ _RELATES = re.compile(r"foreign|relat|manytomany|onetoone|onetomany|manytoone|ma
 _REVERSE = re.compile(r"""\b(?:related_name|backref|back_populates)\s*=\s*(?:[\w.]+\(\s*)?["'](\w+)["']""")
 _THROUGH = re.compile(r"""\b(?:secondary|through)\s*=\s*["']?(\w+)""")
 _ASSIGNED = re.compile(r"([ \t]*)(\w+)[ \t]*(?::[^=\n]*)?=")
+_MEMBER = re.compile(r"\n(?: {4}|\t)(\w+) *[:=]")
 _OTHER_MODELS = (
     re.compile(r"class\s+(\w+)\s*(?:<|:|extends)\s*[\w.:\\]*(?:Record|Model|Entity|Table|Document|Record::Base)\b"),
     re.compile(r"@(?:Entity|Table|Document)\b[^{};]{0,300}?\bclass\s+(\w+)"),
@@ -61,6 +62,8 @@ class Model(Struct, frozen=True, order=True, array_like=True):
     """`known` to the scan; `declared` by an option of the class; mapped by `convention`; a `relation` to the
     table; or a relation whose `link` table it is."""
     methods: frozenset[str] = frozenset()
+    members: frozenset[str] = frozenset()
+    """What the body of a `known` class assigns."""
 
     @property
     def is_class(self) -> bool:
@@ -98,7 +101,8 @@ def _known(change: SchemaChange, file: File | None) -> Model | None:
     if found := _CLASS.search(file.document.line_after(start)):
         scope = file.outline.scope_at(start + found.end())
         methods = frozenset(each.name for each in file.outline.scopes if each.outer is scope)
-        return Model(found[1], change.resource, change.path, start + found.end(), "known", methods)
+        members = frozenset(_MEMBER.findall(file.document.code, start, scope.end if scope else start))
+        return Model(found[1], change.resource, change.path, start + found.end(), "known", methods, members)
     if found := _ASSIGNED.match(file.document.code, file.outline.statement_at(start).start):
         scope = file.outline.scope_at(start)
         if scope is None or scope.is_class:

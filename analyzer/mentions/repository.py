@@ -7,6 +7,8 @@ from analyzer.flows.leads import Lead
 from analyzer.flows.names import is_pattern
 from analyzer.flows.schema import SchemaChange
 from analyzer.mentions.accounts import Accounts
+from analyzer.mentions.column_rules import column_leads
+from analyzer.mentions.columns import SoughtColumns
 from analyzer.mentions.files import document_of
 from analyzer.mentions.model_rules import as_link, as_lookup, as_model, as_relation, as_unknown_model
 from analyzer.mentions.models import Model, find_models
@@ -26,13 +28,15 @@ def search_repository(
     flows: Sequence[Flow],
     schema: Sequence[SchemaChange],
     unread: Container[str],
+    columns: SoughtColumns,
 ) -> list[Lead]:
     """`contents` has the path and the bytes of each live file, and `unread` the paths that the scan could not read."""
     documents = (document_of(path, content) for path, content in contents)
     repository.files += [File(document, repository) for document in documents if document]
     models = find_models(repository.files, schema, {each.resource for each in sought})
     accounts = Accounts(repository.name, flows, schema, account_key)
-    return find_leads(repository.files, list(_names(sought, models)), accounts, unread)
+    leads = find_leads(repository.files, list(_names(sought, models)), accounts, unread)
+    return [*leads, *column_leads(repository, columns, models, leads)]
 
 
 def _names(sought: Sequence[Sought], models: Sequence[Model]) -> Iterator[Name]:

@@ -37,6 +37,7 @@ from analyzer.scan.masked import masked_findings, masked_graph
 from analyzer.scan.sql_files import read_sql_files
 from analyzer.scan.stated import Stated, setting_label
 from analyzer.scan.symbols import call_graph
+from analyzer.scan.template_columns import in_templates
 from analyzer.scan.unattended import Unattended
 from analyzer.scan.watch import Watcher
 from analyzer.sources.kinds import is_sql
@@ -111,7 +112,9 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     watcher("")
     placed = place(world, finalised)
     placed = [v for v in placed if not is_dropped_by_caller(v.effect.access.rule, v.effect.origin, v.site)]
-    uses = [use for each in placed if each.effect.is_of_columns for use in column_uses(world, each)]
+    of_columns = [each for each in placed if each.effect.is_of_columns]
+    found = [(each.effect.access.template, use) for each in of_columns for use in column_uses(world, each)]
+    uses = [use for template, use in found if not template]
     placed = [each for each in placed if not each.effect.is_of_columns]
     dbt = read_dbt(tree, world.deployment, lambda path: watcher(f"{tree.name}:{path}"), with_columns=world.with_columns)
     scripts = read_sql_files(tree, watcher, dbt.paths, with_columns=world.with_columns)
@@ -144,6 +147,8 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     def marked(flow: Flow) -> Flow:
         return history.settled(drivers.marked(unattended.marked(annotated(flow, entries, revisions))))
 
+    columns = [replace(use, flow=marked(use.flow)) for use in dict.fromkeys([*uses, *scripts.columns])]
+    rendered = in_templates((template, replace(use, flow=marked(use.flow))) for template, use in found if template)
     own = f"{tree.name}:"
     borrowed = sorted(
         {function.id for function in world.call_log.called if not function.id.startswith((own, INSTALLED))}
@@ -165,6 +170,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         engines=engines,
         leads=sorted({*leads_among(recorded, flows, (each.resource for each in schema)), *direct_calls(flows, graph)}),
         limits_reached=limits_reached(world, placed),
-        columns=[replace(use, flow=marked(use.flow)) for use in dict.fromkeys([*uses, *scripts.columns])] + dbt.columns,
+        columns=[*columns, *rendered, *dbt.columns],
+        loose_attributes=sorted(world.loose_attributes),
     )
     return masked_findings(findings), masked_graph(graph)

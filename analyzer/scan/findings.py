@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from analyzer.flows.columns import ColumnUse
+from analyzer.flows.columns import ColumnUse, LooseAttribute
 from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
@@ -33,3 +33,4 @@ class Findings(Struct, frozen=True):
     leads: list[Lead] = []
     limits_reached: list[LimitReached] = []
     columns: list[ColumnUse] = []
+    loose_attributes: list[LooseAttribute] = []

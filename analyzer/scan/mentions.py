@@ -9,7 +9,8 @@ from analyzer import limits
 from analyzer.flows.codec import pack, unpack
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
-from analyzer.flows.schema import SchemaChange
+from analyzer.flows.schema import SchemaChange, replay_schema
+from analyzer.mentions.columns import sought_columns
 from analyzer.mentions.files import live_paths
 from analyzer.mentions.resources import Catalog
 from analyzer.scan.annotate import is_migration
@@ -29,6 +30,7 @@ def search_for_mentions(
     stores = [flow for flow in linked.flows if flow.kind != "http"]
     changes = [change for change in linked.schema if change.kind != "column"]
     catalog = Catalog(stores, changes, aliases)
+    every_column = replay_schema(linked.schema).columns if len(changes) < len(linked.schema) else {}
     leads = []
     for found in findings:
         repo, files = found.repo, members[found.repo]
@@ -36,9 +38,9 @@ def search_for_mentions(
         schema = [change for change in changes if change.repo == repo]
         paths, sought = _live_paths(files, flows, schema), catalog.sought_in(repo)
         others = frozenset(name for each in members.values() if each is not files for name in each.member.packages)
-        inputs = pack(
-            (repo, sorted(others), paths, sought, flows, schema, found.unread, sorted(found.unscanned_packages))
-        )
+        columns = sought_columns(repo, sought, every_column, linked.columns, found.loose_attributes)
+        packages = sorted(found.unscanned_packages)
+        inputs = pack((repo, sorted(others), paths, sought, flows, schema, found.unread, packages, columns))
         key = digest("mentions", analysis_version(), inputs, *(_digest(files, path) for path in paths))
         try:
             leads += unpack(cache.get(key) or b"", list[Lead])
@@ -50,7 +52,8 @@ def search_for_mentions(
             unknown = frozenset(package.partition(".")[0] for package in found.unscanned_packages)
             contents = ((path, _content(files, path)) for path in paths)
             unread = {each.path for each in found.unread if each.repo == repo}
-            fresh = search_repository(Repository(repo, unknown, others), contents, sought, flows, schema, unread)
+            repository = Repository(repo, unknown, others)
+            fresh = search_repository(repository, contents, sought, flows, schema, unread, columns)
             cache.put(key, pack(fresh))
             leads += fresh
         files.snapshot.close()

@@ -26,21 +26,28 @@ class Templates:
         self._syntax = syntax
         self._outlines: dict[str, Outline] = {}
         self._chains: dict[str, tuple[Chain, ...]] = {}
+        self._every_chain: dict[str, tuple[Chain, ...]] = {}
         self.cut_short: set[str] = set()
         """The names for which `limits.TEMPLATE_STEPS` left chains out."""
 
     def chains(self, name: str) -> tuple[Chain, ...]:
         """What rendering a template reads from its context. If several files have the name, what any of them reads."""
         if name not in self._chains:
+            first: dict[object, Chain] = {}
+            for chain in self.every_chain(name):
+                first.setdefault((chain.variable, chain.steps, chain.given_to), chain)
+            self._chains[name] = tuple(first.values())
+        return self._chains[name]
+
+    def every_chain(self, name: str) -> tuple[Chain, ...]:
+        """As `chains`, but a chain is given for each line that has it."""
+        if name not in self._every_chain:
             steps = (step for path in self._find(name) for step in self._walk(path, frozenset(), ()))
             taken = list(islice(steps, limits.TEMPLATE_STEPS))
             if len(taken) == limits.TEMPLATE_STEPS:
                 self.cut_short.add(name)
-            first: dict[object, Chain] = {}
-            for chain in filter(None, taken):
-                first.setdefault((chain.variable, chain.steps, chain.given_to), chain)
-            self._chains[name] = tuple(first.values())
-        return self._chains[name]
+            self._every_chain[name] = tuple(dict.fromkeys(filter(None, taken)))
+        return self._every_chain[name]
 
     def _walk(self, path: str, replaced: frozenset[str], around: tuple[str, ...]) -> Iterator[Chain | None]:
         """The chains outside the blocks that a child template replaces. None counts work that gave no chain."""

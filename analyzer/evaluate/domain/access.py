@@ -34,3 +34,5 @@ class Access(Struct, frozen=True, cache_hash=True):
     """For columns: how sure it is that the names are those of columns."""
     stays: bool = False
     """For columns: they are named on the line that touches them, so the flow is there whoever tells the table."""
+    template: tuple[str, int] | None = None
+    """For columns that a template reads: the path and the line in it."""

@@ -64,9 +64,13 @@ def _attribute(run: Run, node: nodes.Attribute) -> Value:
     if type(inner) is nodes.Name and inner.id == run.receiver:
         assigned = run.scope.get("." + node.attr)
         if assigned is not None:
+            if run.world.with_columns:
+                run.world.hooks.saw_attribute(run, node, run.scope.get(inner.id, RUN_TIME), False)
             return assigned
     receiver = EVALUATORS[type(inner)](run, inner)
     run.line = node.line
+    if run.world.with_columns:
+        run.world.hooks.saw_attribute(run, node, receiver, False)
     value = attributes.attribute(run, receiver, node.attr)
     if not node.awaited:
         return value
@@ -86,7 +90,10 @@ def _call(run: Run, node: nodes.Call, may_await: bool = True) -> Value:
         callee = names.read(run, func.id, "call") if type(func) is nodes.Name else run.evaluate(func)
         given = evaluate_arguments(run, node)
         run.line = node.line
-        return calls.call(run, callee, given)
+        result = calls.call(run, callee, given)
+        if run.world.with_columns:
+            run.world.hooks.saw_call(run, node, callee, callee, given, result)
+        return result
     holder = func.value
     receiver: Value
     on_self = type(holder) is nodes.Name and holder.id == run.receiver
@@ -101,6 +108,9 @@ def _call(run: Run, node: nodes.Call, may_await: bool = True) -> Value:
     given = evaluate_arguments(run, node)
     run.line = node.line
     result, stored = calls.call_method(run, callee, given)
+    if run.world.with_columns:
+        subject = run.scope.get(run.receiver, receiver) if on_self else receiver
+        run.world.hooks.saw_call(run, node, subject, callee, given, result)
     if stored and type(receiver) is Class:
         first = node.args[0] if node.args else None
         if type(first) is nodes.Name and first.id == run.receiver:

@@ -32,6 +32,7 @@ from analyzer.evaluate.python.summarise import Summaries
 from analyzer.evaluate.python.unresolved import UnresolvedCalls
 from analyzer.evaluate.summaries.call_log import CallLog
 from analyzer.evaluate.summaries.limit_log import LimitLog
+from analyzer.flows.columns import LooseAttribute
 from analyzer.flows.entries import Entry
 from analyzer.flows.location import Location
 from analyzer.flows.packages import PackageSign, SignKind
@@ -78,6 +79,7 @@ class Interpreter:
         self.outer_runs: list[Run] = []
         """Runs of module bodies, decorators and declarations, whose flows have no caller to wait for."""
         self.schema: dict[SchemaChange, None] = {}
+        self.loose_attributes: set[LooseAttribute] = set()
         self.settings_used: set[str] = set()
         self.package_signs: set[PackageSign] = set()
         self.failures: dict[str, Unread] = {}
@@ -210,6 +212,9 @@ class Interpreter:
 
     def note_setting_used(self, name: str) -> None:
         self.settings_used.add(name)
+
+    def note_attribute(self, attribute: LooseAttribute) -> None:
+        self.loose_attributes.add(attribute)
 
     def watch(self, name: str) -> None:
         self.hooks.watch(name)

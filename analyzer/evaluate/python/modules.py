@@ -221,7 +221,7 @@ class Modules:
 
     def imported(self, importer: ModuleInfo, node: nodes.Import) -> Found:
         if node in self._following:
-            return Unknown("it is imported in a circle"), ""
+            return self._defined_in_source(importer, node) or (Unknown("it is imported in a circle"), "")
         self._following.add(node)
         try:
             if node.name is None:
@@ -233,6 +233,18 @@ class Modules:
             return self.module_attribute(source, node.name)
         finally:
             self._following.discard(node)
+
+    def _defined_in_source(self, importer: ModuleInfo, node: nodes.Import) -> Found | None:
+        """A name that is needed again while its module still runs. That is no circle if the module assigns it."""
+        source = self.source_of(importer, node) if node.name else None
+        if source is None or node.name is None:
+            return None
+        if source.ahead and node.name not in source.names:
+            self._run_ahead(source, node.name)
+        held = source.names.get(node.name)
+        if held is None or any(type(each) in (Imported, Defined) for each in options(held)):
+            return None
+        return held, held.info.id if type(held) is Class else source.id
 
     def _import_module(self, importer: ModuleInfo, node: nodes.Import) -> Value:
         bound = node.module if node.alias else node.module.partition(".")[0]

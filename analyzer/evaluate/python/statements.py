@@ -123,6 +123,8 @@ def assign(run: Run, target: nodes.Expr, value: Value) -> None:
     elif type(target) is nodes.Attribute:
         line, receiver, value = run.line, run.evaluate(target.value), masked(target.attr, value)
         run.line = line
+        if run.world.with_columns:
+            run.world.hooks.saw_attribute(run, target, receiver, True)
         changed = attributes.set_attribute(run, receiver, target.attr, value)
         if type(target.value) is nodes.Name and target.value.id == run.receiver:
             run.scope["." + target.attr] = value

@@ -21,6 +21,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.active.catalog import DECLARATION, ActiveRelations
+from analyzer.libraries.orm.active.column_dialect import ActiveDialect
 from analyzer.libraries.orm.active.queries import Queries
 from analyzer.libraries.orm.core.emit import NAMED_AFTER
 from analyzer.libraries.orm.core.library import OrmLibrary
@@ -41,6 +42,8 @@ class ActiveLibrary(OrmLibrary, ABC):
     relation_methods: frozenset[str]
     """The same for `variable.relation.method()`."""
     database: Handle
+    has_lookups: bool
+    """As `Dialect.has_lookups`."""
 
     def __init__(self, relations: ActiveRelations, write_methods: frozenset[str]) -> None:
         super().__init__(Orm(relations, write_methods))
@@ -70,6 +73,9 @@ class ActiveLibrary(OrmLibrary, ABC):
 
     @abstractmethod
     def _of_handle(self, frame: Frame, receiver: Handle, name: str) -> Value | None: ...
+
+    def column_dialect(self) -> ActiveDialect:
+        return ActiveDialect(self.queries, self.has_lookups)
 
     def knows(self, package: str) -> bool:
         return package in self.catalog.packages

@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from analyzer.evaluate.domain.columns import COLUMNS, column_sets, names_in
 from analyzer.evaluate.domain.values import Const, Value
 from analyzer.evaluate.library import Access, Frame, doubts
+from analyzer.flows.columns import Match
 from analyzer.libraries.sql_calls import table_name
 
 Stage = Literal["", "builds", "runs"]
@@ -36,6 +37,8 @@ def touch_columns(
     may: str = "",
     guess: str = "",
     named_here: bool = True,
+    match: Match = "named",
+    template: tuple[str, int] | None = None,
 ) -> None:
     """Records a flow for each column, by its name in the database. Does nothing unless the scan wants columns.
 
@@ -49,6 +52,6 @@ def touch_columns(
     known, waiting = [each for each in names if not each.deps], [each for each in names if each.deps]
     access = Access(COLUMNS, table, operation, operation != "SELECT", rule, doubts(may, guess), table_name)
     for name in column_sets([[table]], known):
-        frame.touch(replace(access, name=name, stays=named_here))
+        frame.touch(replace(access, name=name, stays=named_here, match=match, template=template))
     for name in column_sets([[table]], waiting):
         frame.touch(replace(access, name=name, match="supplied"))

@@ -1,8 +1,11 @@
 """The base of each ORM's `Library`."""
 
+from abc import ABC, abstractmethod
+
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Handle
 from analyzer.evaluate.library import Library, World
+from analyzer.libraries.orm.core.columns.dialect import Dialect
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.schema import report_tables
 
@@ -10,7 +13,7 @@ DRIVER_CONNECTION = Handle("rule.db_connection")
 """A DB-API connection, whose methods the rule files describe."""
 
 
-class OrmLibrary(Library):
+class OrmLibrary(Library, ABC):
     def __init__(self, orm: Orm) -> None:
         super().__init__(orm.world)
         self.orm = orm
@@ -18,6 +21,9 @@ class OrmLibrary(Library):
     def add_ons(self) -> list[Library]:
         """The libraries for other packages that build on this ORM, such as an admin site."""
         return []
+
+    @abstractmethod
+    def column_dialect(self) -> Dialect: ...
 
     def claims(self, cls: ClassInfo) -> bool:
         return self.orm.catalog.register(cls)

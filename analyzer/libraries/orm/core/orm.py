@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 from msgspec import structs
 
+from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
     NONE,
@@ -27,11 +28,21 @@ from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.query import Query
 from analyzer.libraries.orm.core.relations import Relations
 from analyzer.libraries.orm.core.write_only import WriteOnlyLines
+from analyzer.templates import Chain
 
 Q = TypeVar("Q", bound=Query)
 
 _NEW = "<new>"
 """The field that marks a row that is not in the database yet."""
+
+
+class Rendering(NamedTuple):
+    """A line that renders a template, and the values that were found along the template's chains."""
+
+    module: ModuleInfo
+    line: int
+    template: str
+    values: tuple[tuple[tuple[str, ...], Value], ...]
 
 
 class Orm:
@@ -47,6 +58,8 @@ class Orm:
         self._write_only = WriteOnlyLines(write_methods)
         self._cause: tuple[Frame, str] | None = None
         self._queried: dict[Model, None] = {}
+        self.renderings: dict[Rendering, tuple[Chain, ...]] = {}
+        """Kept only if the scan wants columns."""
 
     def touch(
         self,

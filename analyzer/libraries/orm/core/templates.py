@@ -20,7 +20,7 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.orm import Orm
+from analyzer.libraries.orm.core.orm import Orm, Rendering
 from analyzer.templates import CALL, EACH, Handover, Syntax, Templates
 
 _WRITING = frozenset({"save", "delete", "create", "update", "add", "remove", "clear", "set"})
@@ -53,8 +53,13 @@ class TemplateWalker:
             for key, value in entries:
                 if (variable := literal(key)) and (followed := _worth_following(value)):
                     known[variable,] = union([known.get((variable,)) or followed, followed])
-        for name in filter(None, map(literal, held)) if known else ():
-            self._walk(frame, name, known)
+        for name in filter(None, map(literal, held)):
+            if known:
+                self._walk(frame, name, known)
+            if frame.with_columns:
+                values = tuple((path, value) for path, value in known.items() if value)
+                rendering = Rendering(frame.module, frame.line, name, values)
+                self._orm.renderings[rendering] = self._templates.every_chain(name)
 
     def _walk(self, frame: Frame, name: str, known: dict[tuple[str, ...], Value | None]) -> None:
         for chain in self._templates.chains(name):

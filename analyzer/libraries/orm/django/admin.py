@@ -53,7 +53,7 @@ class Admin(Part):
         self._forms = forms
         self._classes: set[ClassInfo] = set()
         self._sites: set[ClassInfo] = set()
-        self._registered: dict[tuple[ModuleInfo, int, Model, ClassInfo | None], None] = {}
+        self.registered: dict[tuple[ModuleInfo, int, Model, ClassInfo | None], None] = {}
 
     def note_class(self, cls: ClassInfo) -> bool:
         bases = [base for base in cls.external_bases if ".admin" in base]
@@ -73,13 +73,13 @@ class Admin(Part):
 
     def _register(self, module: ModuleInfo, line: int, models: Value | None, cls: ClassInfo | None) -> None:
         for each in leaves(models):
-            self._registered[module, line, self._orm.catalog.resolve(each), cls] = None
+            self.registered[module, line, self._orm.catalog.resolve(each), cls] = None
 
     def _model(self, cls: ClassInfo) -> Model:
         """The model that an admin class manages. For a base class, the model of any subclass."""
         family = [cls, *cls.descendants()]
-        found = [model for _, _, model, each in self._registered if each is cls]
-        found = found or [model for _, _, model, each in self._registered if each in family]
+        found = [model for _, _, model, each in self.registered if each is cls]
+        found = found or [model for _, _, model, each in self.registered if each in family]
         found = found or [self._orm.catalog.resolve(model) for each in family if (model := each.member("model"))]
         return self._orm.catalog.one_of(found)
 
@@ -153,7 +153,7 @@ class Admin(Part):
         """For an inline, the model on whose page it is shown."""
         if not any(base.endswith("Inline") for each in (inline, *inline.descendants()) for base in each.external_bases):
             return None
-        pages = [(model, cls) for _, _, model, cls in self._registered if cls]
+        pages = [(model, cls) for _, _, model, cls in self.registered if cls]
         return self._orm.catalog.one_of(model for model, cls in pages if any(inline in v.mro for v in _inlines(cls)))
 
     def parameter(self, frame: Frame, cls: ClassInfo, function: Function, name: str, deps: int) -> Value | None:
@@ -176,12 +176,12 @@ class Admin(Part):
 
     def selected_rows(self, function: Function) -> Value | None:
         """The queryset given to a function in an admin class's `actions`, or to a class in its `list_filter`."""
-        models = [model for _, _, model, cls in self._registered if cls and _hands_rows_to(cls, function)]
+        models = [model for _, _, model, cls in self.registered if cls and _hands_rows_to(cls, function)]
         return Query(self._orm.catalog.one_of(models)).as_handle() if models else None
 
     def finish(self) -> None:
         world = self._orm.world
-        for module, line, model, cls in list(self._registered):
+        for module, line, model, cls in list(self.registered):
             if module.tree is not world.tree:
                 continue
             self._edit(world.frame(module, line), model, cls)

@@ -27,6 +27,7 @@ from analyzer.libraries.orm.core.reading import last_name, variable_name
 from analyzer.libraries.orm.django import requests
 from analyzer.libraries.orm.django.cache import CACHE, call_cache
 from analyzer.libraries.orm.django.catalog import MODEL_BASES
+from analyzer.libraries.orm.django.column_dialect import DjangoDialect
 from analyzer.libraries.orm.django.expressions import EXPRESSION
 from analyzer.libraries.orm.django.functions import APPS, CONNECTION, PAGES, Functions
 from analyzer.libraries.orm.django.managers import is_manager_name
@@ -59,6 +60,9 @@ class Django(OrmLibrary):
             self.world.watch("user")
             self.world.watch("request")
             self._parts.variables.watch()
+
+    def column_dialect(self) -> DjangoDialect:
+        return DjangoDialect(self._parts)
 
     def knows(self, package: str) -> bool:
         return package in ("django", "rest_framework")

@@ -53,6 +53,8 @@ class Rendering(Part):
         context = given.get(position + 1, "context", "dictionary")
         if names and context:
             self.render(frame, names, context)
+        elif names and frame.with_columns and not names.deps:
+            self.walk(frame, names, RUN_TIME)
 
     def load(self, frame: Frame, given: Arguments) -> Handle:
         """What `get_template` and `select_template` give."""

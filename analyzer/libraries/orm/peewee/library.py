@@ -57,6 +57,7 @@ class Peewee(ActiveLibrary):
     row_methods = frozenset({"save", "delete_instance"})
     relation_methods = frozenset({"where", "order_by", "select", "join", "add", "remove", "clear", "exists"})
     database = Handle("peewee.database")
+    has_lookups = False
     catalog: Catalog
     relations: Relations
 

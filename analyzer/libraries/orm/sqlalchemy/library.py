@@ -35,6 +35,7 @@ from analyzer.libraries.orm.sqlalchemy import handles, results
 from analyzer.libraries.orm.sqlalchemy.attributes import Attributes
 from analyzer.libraries.orm.sqlalchemy.binders import Binders
 from analyzer.libraries.orm.sqlalchemy.classes import PACKAGES, is_sqlmodel, snake_case
+from analyzer.libraries.orm.sqlalchemy.column_dialect import SQLAlchemyDialect
 from analyzer.libraries.orm.sqlalchemy.constructs import SESSION_TYPES, Constructs
 from analyzer.libraries.orm.sqlalchemy.continuum import Continuum
 from analyzer.libraries.orm.sqlalchemy.declarations import table_handle
@@ -92,6 +93,9 @@ class SQLAlchemy(OrmLibrary):
             (Continuum(self._catalog), {"sqlalchemy_continuum"}),
             (Binders(self.world, self._work), {"wtforms", "flask_wtf", "marshmallow_sqlalchemy", "flask_marshmallow"}),
         )
+
+    def column_dialect(self) -> SQLAlchemyDialect:
+        return SQLAlchemyDialect(self.orm)
 
     def knows(self, package: str) -> bool:
         return package in (*PACKAGES, "alembic", "databases")

@@ -43,6 +43,7 @@ class Tortoise(ActiveLibrary):
     row_methods = frozenset({"save", "delete", "fetch_related", "refresh_from_db"})
     relation_methods = frozenset({"all", "filter", "order_by", "limit", "add", "remove", "clear", "create"})
     database = CONNECTION
+    has_lookups = True
     catalog: Catalog
 
     def __init__(self, world: World) -> None:

@@ -239,6 +239,8 @@ JSON_RETRIES = 100
 """Attempts to find the next JSON record on a damaged line. Past it, the rest of the line is skipped."""
 POSTGRES_PREFIX_LENGTH = 1024
 """Length of the prefix of a PostgreSQL log line. Past it, the line does not start a record."""
+SCHEDULER_SECONDS = 30
+"""Time to wait for a Dask scheduler, and then for its first worker. Past it, the command stops with an error."""
 CLUSTER_SECONDS = 60
 """Time to wait for an answer from Elasticsearch or OpenSearch. Past it, the command stops with an error."""
 REDIS_TRANSACTION_COMMANDS = 1000

@@ -62,7 +62,8 @@ def command(
     \b
     Formats: postgres, postgres-csv, postgres-json, pg-stat-statements,
     mysql-general, mysql-slow, elk, otlp, redis-monitor, redis-pcap,
-    access (nginx, Apache, varnishncsa), s3-access, cloudtrail.
+    access (nginx, Apache, varnishncsa), s3-access, cloudtrail,
+    snowflake, bigquery, athena, openlineage.
     """
     from analyzer.flows.schema import replay_schema
     from analyzer.flows.tsv import FlowFile, format_flows, read_flows
@@ -115,7 +116,7 @@ def _expand(logs: tuple[str, ...], output: str | None) -> Iterator[str]:
 
 
 def _read(ingest: "Ingest", log: str, index: str, query: str) -> "Recorder":
-    from analyzer.logs.cluster import address_of, read_hits
+    from analyzer.logs.search_server import address_of, read_hits
 
     if _is_url(log):
         address = address_of(log)

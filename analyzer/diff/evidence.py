@@ -19,7 +19,7 @@ from analyzer.diff.windows import Window, declared_scopes, implied_coverage, log
 from analyzer.flows.coverage import Attempt, latest_attempts
 from analyzer.flows.flow import Flow
 from analyzer.flows.location import CodeNode
-from analyzer.flows.names import NameIndex, is_vague
+from analyzer.flows.names import NameIndex, is_vague, names_of
 from analyzer.flows.nodes import ANY_FILE
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema import replay_schema
@@ -77,7 +77,7 @@ class Evidence:
         self._sites = {flow: site_of(flow, self._definitions) for flow in static.flows if flow.oriented}
         self._unoriented = [flow for flow in (*static.flows, *runtime.flows) if not flow.oriented]
         sites = list(self._sites.values())
-        logged = [flow for flow in _without_sequences(runtime.flows, static) if flow.oriented]
+        logged = [flow for flow in _as_spelled(_without_sequences(runtime.flows, static), static) if flow.oriented]
         self._sightings = [sighting_of(flow, since) for flow in sorted(logged, key=row_order)]
         logs = runtime.coverage + implied_coverage(runtime.flows, declared_scopes(runtime.coverage))
         self.logs = logs_since(logs, since)
@@ -238,6 +238,18 @@ def _without_sequences(logged: list[Flow], static: FlowFile) -> list[Flow]:
     """A log cannot tell `SELECT * FROM invoice_numbers` from the read of a table. The scan's schema can."""
     schema = replay_schema(each for each in static.schema if each.kind != "column")
     return [flow for flow in logged if not schema.is_sequence(flow.resource.table)]
+
+
+def _as_spelled(logged: list[Flow], static: FlowFile) -> list[Flow]:
+    """A warehouse's log gives a table's full name. Where the scan has only the statement's spelling, that stands."""
+    if not any(flow.details.also for flow in logged):
+        return logged
+    scanned = {name for flow in static.flows for name in names_of(flow)}
+    best = (next((name for name in names_of(flow) if name in scanned), flow.resource) for flow in logged)
+    return [
+        flow if name == flow.resource else flow.renamed(name, names_of(flow))
+        for flow, name in zip(logged, best, strict=True)
+    ]
 
 
 def _access(kind: str, writes: bool) -> str:

@@ -13,7 +13,14 @@ from analyzer.flows.drivers import ENGINES
 from analyzer.flows.scan_result import Repository
 from analyzer.flows.wording import counted
 
-_ENGINE_OF_FORMAT = {"postgres": "PostgreSQL", "pg": "PostgreSQL", "mysql": "MySQL"}
+_ENGINE_OF_FORMAT = {
+    "postgres": "PostgreSQL",
+    "pg": "PostgreSQL",
+    "mysql": "MySQL",
+    "snowflake": "Snowflake",
+    "bigquery": "bigquery",
+    "athena": "pyathena",
+}
 _PROCESS_OF_ENTRY = {"route": "a web server", "admin": "a web server", "task": "a worker", "schedule": "a scheduler"}
 _IN_REDIS_LOGS = frozenset({"redis", "rq", ""})
 """The libraries that can only use Redis. Celery, a cache or a user's rule may use it or not."""

@@ -47,6 +47,8 @@ def read_time(text: str, local: tzinfo = UTC) -> datetime | None:
         day, month, year, clock, zone = match.groups()
         number = _MONTHS.index(month.lower()) + 1 if month.lower() in _MONTHS else 0
         text = f"{year}-{number:02}-{day:0>2} {clock} {zone}"
+    elif text[4:5] == "/":
+        text = text.replace("/", "-", 2)
     elif match := _MYSQL.fullmatch(text):
         text = "20{}-{}-{} {}".format(*match.groups())
     try:
@@ -55,6 +57,13 @@ def read_time(text: str, local: tzinfo = UTC) -> datetime | None:
     except (ValueError, OverflowError):
         return None
     return datetime.fromtimestamp(seconds, UTC) if 0 < seconds < _YEAR_2200 else None
+
+
+def exact_time(text: str) -> datetime | None:
+    """With its fraction of a second, to order records and to subtract their times."""
+    time = read_time(text)
+    found = re.search(r":\d\d[.,](\d+)|^\d{10}\.?(\d+)$", text)
+    return time + timedelta(seconds=float(f"0.{found[1] or found[2]}")) if time and found else time
 
 
 def _from_iso(match: re.Match[str], local: tzinfo) -> float:

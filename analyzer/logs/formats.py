@@ -4,7 +4,20 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from analyzer.logs import access, aws, elk, mysql, otlp, pg_stat_statements, postgres, redis_capture, redis_monitor
+from analyzer.logs import (
+    access,
+    aws,
+    elk,
+    mysql,
+    openlineage,
+    otlp,
+    pg_stat_statements,
+    postgres,
+    redis_capture,
+    redis_monitor,
+    warehouses,
+)
+from analyzer.logs.json_stream import is_json
 from analyzer.logs.log_file import LogFile
 from analyzer.logs.recorder import Recorder
 from analyzer.logs.tcp import PCAP_MAGICS, PCAPNG_MAGIC
@@ -22,6 +35,10 @@ FORMATS = {
     "postgres-csv": Format(postgres.read_csvlog, postgres.CSV_RECORD),
     "postgres-json": Format(postgres.read_jsonlog, key="error_severity"),
     "pg-stat-statements": Format(pg_stat_statements.read_export, pg_stat_statements.HEADER),
+    "openlineage": Format(openlineage.read_events, key=openlineage.KEY),
+    "snowflake": Format(warehouses.read_snowflake, warehouses.SNOWFLAKE_HEADER, warehouses.SNOWFLAKE_KEY),
+    "bigquery": Format(warehouses.read_bigquery, warehouses.BIGQUERY_HEADER, warehouses.BIGQUERY_KEY),
+    "athena": Format(warehouses.read_athena, warehouses.ATHENA_HEADER, warehouses.ATHENA_KEY),
     "mysql-general": Format(mysql.read_general, mysql.GENERAL_ENTRY),
     "mysql-slow": Format(mysql.read_slow, mysql.SLOW_ENTRY),
     "redis-monitor": Format(redis_monitor.read_monitor, redis_monitor.LINE),
@@ -34,7 +51,6 @@ FORMATS = {
     "elk": Format(elk.read_export),
 }
 
-_JSON_START = re.compile(r'\s*(?:\[\s*)?\{\s*"')
 _JSON_LINE = re.compile(r'\{\s*"')
 _LINE_START = 4096
 
@@ -44,7 +60,7 @@ def recognise(head: bytes) -> str:
     if head.startswith((*PCAP_MAGICS, PCAPNG_MAGIC)):
         return "redis-pcap"
     text = head.decode("utf-8-sig", "replace")
-    if _JSON_START.match(text):
+    if is_json(head):
         return _json_format(text)
     patterns = {name: re.compile(format.line) for name, format in FORMATS.items() if format.line}
     for line in text.split("\n" if "\n" in text else "\r"):
@@ -57,5 +73,10 @@ def recognise(head: bytes) -> str:
 
 
 def _json_format(text: str) -> str:
+    """An application's own log may have a key of an export by chance, so a field that holds SQL for ELK comes first."""
+    if re.search(r'"_source"\s*:', text):
+        return "elk"
     keys = (name for name, format in FORMATS.items() if format.key and re.search(rf'"(?:{format.key})"\s*:', text))
-    return "elk" if re.search(r'"_source"\s*:', text) else next(keys, "elk")
+    name = next(keys, "elk")
+    is_export = name in ("snowflake", "bigquery", "athena")
+    return "elk" if is_export and re.search(r'"(?:@timestamp|db\.statement|sql)"\s*:', text) else name

@@ -20,6 +20,10 @@ from analyzer.logs.vocabulary import Vocabulary
 from analyzer.masking.logged import Masker
 
 _ADVICE = {
+    "snowflake": "no rows with a QUERY_TEXT column",
+    "bigquery": "no rows with a `query` or `referenced_tables` column",
+    "athena": "no execution with its `Query`; give the ids to `aws athena batch-get-query-execution`",
+    "openlineage": "no event tells of a run; those that describe a job, or that dfg rendered, are no evidence",
     "elk": "no document holds SQL or a request; name its field with --field statement=PATH",
     "redis-pcap": "the capture holds no Redis commands (is the connection encrypted?)",
     "pg-stat-statements": "no rows under a header with `query` and `calls`",

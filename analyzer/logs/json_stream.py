@@ -15,11 +15,16 @@ Document = Mapping[str, Any]
 
 _CHUNK = 256 * 1024
 _LOOKAHEAD = 256
-_ENVELOPE = re.compile(r'\{\s*"(?:Records|Events|resourceSpans|resource_spans|batches)"\s*:\s*\[')
+_ENVELOPE = re.compile(r'\{\s*"(?:Records|[Ee]vents|resourceSpans|resource_spans|batches|QueryExecutions)"\s*:\s*\[')
+_JSON_START = re.compile(rb'(?:\xef\xbb\xbf)?\s*(?:\[\s*)?\{\s*"')
 _OBJECT_OR_STRAY_LINE = re.compile(r"\{|\n[^\s{}\[\],]")
 _NEXT_LINE = re.compile(r"\n")
 _NEXT_RECORD_LINE = re.compile(r"\n(?=\{)")
 _decode = json.JSONDecoder().raw_decode
+
+
+def is_json(head: bytes) -> bool:
+    return _JSON_START.match(head) is not None
 
 
 class _Window:

@@ -109,13 +109,13 @@ class Recorder:
     def time(self, text: str) -> datetime | None:
         return read_time(text, self.options.timezone) if text else None
 
-    def add(self, event: Event, operation: str, resource: str, writes: bool, queue: str = "") -> None:
+    def add(self, event: Event, operation: str, resource: str, writes: bool, queue: str = "", also: str = "") -> None:
         code = self._code(event)
         if event.failed:
             self._add_attempt(Attempt(owner_of(code), operation, Resource(resource), writes), event.time)
             return
         self.accesses += event.count
-        flow = _flow(code, event.place, operation, resource, writes, queue)
+        flow = _flow(code, event.place, operation, resource, writes, queue, also)
         self.tally.add(flow, event.time, event.duration, event.count)
 
     def _code(self, event: Event) -> str:
@@ -162,15 +162,22 @@ class Recorder:
         if (shape.prepares or shape.temporaries) and not event.failed:
             self.remember(shape, place, session)
         self.add_accesses(event, shape.accesses, session, ddl=shape.defines)
+        if shape.executes:
+            self.add_accesses(event, self.executed(shape, event, session), session)
+
+    def executed(self, shape: Shape, event: Event, session: str) -> tuple[LoggedAccess, ...]:
+        """The accesses of the prepared statements that it executes."""
+        found: tuple[LoggedAccess, ...] = ()
         for name in shape.executes:
-            prepared = self._prepared.get((session, name))
-            if prepared is None:
-                if not event.failed:
-                    self.skip(0, "EXECUTE of a statement prepared outside the log")
-                continue
-            if event.place is NOWHERE:
-                event.place = prepared[1]
-            self.add_accesses(event, prepared[0], session)
+            if prepared := self._prepared.get((session, name)):
+                found += prepared[0]
+                event.place = prepared[1] if event.place is NOWHERE else event.place
+            elif not event.failed:
+                self.skip(0, "EXECUTE of a statement prepared outside the log")
+        return found
+
+    def is_temporary(self, name: str, session: str) -> bool:
+        return bool(self._temporaries.get((session, name)))
 
     def remember(self, shape: Shape, place: Place, session: str) -> None:
         for name, accesses in shape.prepares:
@@ -182,11 +189,11 @@ class Recorder:
         self, event: Event, accesses: tuple[LoggedAccess, ...], session: str = "", *, ddl: bool = False
     ) -> None:
         used: set[tuple[str, Resource, bool]] = set()
-        for resource, writes, operation, column in accesses:
+        for resource, writes, operation, column, spelled in accesses:
             if column is not None:
                 used.update((operation, each, writes) for each in self._columns_of(column))
             elif self._is_table(resource, session):
-                self.add(event, operation, resource, writes)
+                self.add(event, operation, resource, writes, also=spelled)
         for operation, name, writes in () if event.failed else used:
             if self._is_table(name.table, session):
                 flow = _flow(self._code(event), event.place, operation, name, writes, "")
@@ -232,7 +239,12 @@ class Recorder:
 
 
 @lru_cache(maxsize=1 << 14)
-def _flow(code: str, place: Place, operation: str, resource: str, writes: bool, queue: str) -> Flow:
+def _flow(code: str, place: Place, operation: str, resource: str, writes: bool, queue: str, also: str = "") -> Flow:
     """Cached, since a log repeats the same few flows."""
-    details = Details(function=place.function, controller=place.controller, queues=(queue,) if queue else ())
+    details = Details(
+        function=place.function,
+        controller=place.controller,
+        queues=(queue,) if queue else (),
+        also=(Resource(also),) if also else (),
+    )
     return Flow(CodeNode(code), place.line, operation, Resource(resource), writes, details, place.caller)

@@ -1,9 +1,12 @@
 """What logged SQL touches. Literals are cut out first, so each shape is read once and no value can leak."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
 from hashlib import blake2b
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from analyzer.logs.caller import NOWHERE, Place, place_in_comments
 from analyzer.logs.columns import logged_columns
@@ -18,9 +21,9 @@ _NUMBER = r"\d[\w.]*+"
 _BLOCK_COMMENT = r"/\*.*?(?:\*/|\Z)"
 
 
-def _lexer(code: str, comment: str, literal: str) -> re.Pattern[str]:
+def _lexer(code: str, comment: str, literal: str, slash: str = r"/(?!\*)") -> re.Pattern[str]:
     """Matches a run of code and the comment or literal that ends it. The third group is a dollar quote's tag."""
-    plain = r"""[^'"`\d/$\#-]++|(?<=[\w$])\d++|/(?!\*)|`[^`]*+`?"""
+    plain = rf"""[^'"`\d/$\#-]++|(?<=[\w$])\d++|{slash}|`[^`]*+`?"""
     return re.compile(rf"((?:{plain}|{code})*+)(?:({comment})|{literal}|{_NUMBER}|\Z)", re.DOTALL)
 
 
@@ -30,10 +33,31 @@ _POSTGRES = _lexer(
     literal=rf"(?<=\W[eE]){_ESCAPED_STRING}|{_STANDARD_STRING}|(\$\w*+\$).*?(?:\3|\Z)",
 )
 _MYSQL = _lexer(
-    code=r"""-(?!-\s)|\$|(?i:(?<=from )|(?<=join )|(?<=into )|(?<=update )|(?<="\.))"\w++"|\d++(?=_\w)""",
+    code=r"""-(?!-\s)|\$|(?i:(?<=from )|(?<=join )|(?<=into )|(?<=update )|(?<="\.))"\w++\""""
+    # A name may start with digits.
+    r"|\d++(?=[A-Za-z\d]*+_\w)|(?i:(?<=from )|(?<=join )|(?<=into )|(?<=update )|(?<=table )|(?<=[a-z_`]\.))"
+    r"(?!0[xb]|\d+[eE][\d+-])\d++(?=[A-Za-z])",
     comment=rf"{_BLOCK_COMMENT}|--[^\n]*+|\#[^\n]*+",
     literal=_ESCAPED_STRING + "|" + _ESCAPED_STRING.replace("'", '"') + "()",
 )
+_SNOWFLAKE = _lexer(
+    code=r""""[^"]*+"?|-(?!-)|\#|\$(?!\$)""",
+    comment=rf"{_BLOCK_COMMENT}|(?:--|//)[^\n]*+",
+    literal=rf"{_ESCAPED_STRING}|(\$\$).*?(?:\3|\Z)",
+    slash=r"/(?![*/])",
+)
+_BIGQUERY = _lexer(
+    # The name of a project may hold hyphens and digits, and need not be quoted.
+    code=r"-(?!-)|\$|(?<=\w-)\d++(?=[\w-]*+\.[A-Za-z_])",
+    comment=rf"{_BLOCK_COMMENT}|(?:--|\#)[^\n]*+",
+    literal="|".join(rf"{quote * 3}(?:\\.|.)*?(?:{quote * 3}|\Z)" for quote in "'\"")
+    + "|"
+    + _ESCAPED_STRING
+    + "|"
+    + _ESCAPED_STRING.replace("'", '"')
+    + "()",
+)
+_LEXERS = {"mysql": _MYSQL, "snowflake": _SNOWFLAKE, "bigquery": _BIGQUERY}
 _LOOKS_LIKE_MYSQL = re.compile(r"""\A[^']*`|\\'(?![\s,);]|\Z)""")
 _REPEATS = re.compile(r"(?:''|0|\$\d+|\?|%s)(?:\s*,\s*(?:''|0|\$\d+|\?|%s))+")
 _ROW = r"\((?:[^()]++|\([^()]*+\))*+\)"
@@ -42,7 +66,9 @@ _SQL_PIECE = re.compile(r"""(?:[^;"`]++|"[^"]*+"?|`[^`]*+`?)++""")
 _PREPARE = re.compile(r'PREPARE\s+("[^"]+"|\w+)\s*(?:\(.*?\)\s*)?AS\b(.*)', re.IGNORECASE | re.DOTALL)
 _EXECUTE = re.compile(r'EXECUTE\s+(?!IMMEDIATE\b)("[^"]+"|`[^`]+`|\w+)', re.IGNORECASE)
 _TEMPORARY = re.compile(
-    r"""CREATE\s+(?:(?:GLOBAL|LOCAL)\s+)?TEMP(?:ORARY)?\s+TABLE\s+(?:IF\s+NOT\s+EXISTS\s+)?["`]?(\w+)""", re.IGNORECASE
+    r"""CREATE\s+(?:OR\s+REPLACE\s+)?(?:(?:GLOBAL|LOCAL)\s+)?TEMP(?:ORARY)?\s+TABLE\s+"""
+    r"""(?:IF\s+NOT\s+EXISTS\s+)?((?:["`]?\w+["`]?\.){0,2}["`]?\w+)""",
+    re.IGNORECASE,
 )
 _ROUTINE = re.compile(
     r"(?:CREATE|ALTER)\s+(?:OR\s+REPLACE\s+)?(?:DEFINER\s*=\s*\S+\s+)?(?:CONSTRAINT\s+|AGGREGATE\s+)?"
@@ -66,6 +92,8 @@ class LoggedAccess(NamedTuple):
     operation: str
     column: ColumnAccess | None = None
     """If set, the access is to this column, and `resource` is the first table that could hold it."""
+    spelled: str = ""
+    """The table as the statement names it, if the log gives a fuller name."""
 
 
 class Shape(NamedTuple):
@@ -85,15 +113,30 @@ _parsed: Recent[bytes, tuple[LoggedAccess, ...]] = Recent()
 
 
 def read_statement(sql: str, dialect: str, columns: bool = False) -> tuple[Shape, Place]:
-    """`dialect` is `postgres`, `mysql`, or empty if the log does not say. With `columns`, it finds those too."""
+    """`dialect` is empty if the log does not say. With `columns`, it finds those too."""
     if len(sql) <= _MAX_CACHED:
         return _read_short(sql, dialect, columns)
     stripped, comment = _strip(sql, _lexer_for(sql, dialect))
     return _read_shape(stripped, dialect, columns), place_in_comments(comment[:_MAX_CACHED])
 
 
+def renamed(
+    accesses: tuple[LoggedAccess, ...], rename: Callable[[str], str], *, keep_spelling: bool = False
+) -> tuple[LoggedAccess, ...]:
+    """With each table under the name that `rename` gives it. An empty name leaves the access out."""
+    found = []
+    for each in accesses:
+        name, column = rename(each.resource), each.column
+        if column:
+            column = replace(column, scopes=tuple(tuple(map(rename, scope)) for scope in column.scopes))
+        spelled = each.resource if keep_spelling and name != each.resource else ""
+        if name:
+            found.append(LoggedAccess(name, each.writes, each.operation, column, spelled))
+    return tuple(found)
+
+
 def _lexer_for(sql: str, dialect: str) -> re.Pattern[str]:
-    return _MYSQL if dialect == "mysql" or (not dialect and _LOOKS_LIKE_MYSQL.search(sql)) else _POSTGRES
+    return _MYSQL if not dialect and _LOOKS_LIKE_MYSQL.search(sql) else _LEXERS.get(dialect, _POSTGRES)
 
 
 @lru_cache(maxsize=2048)
@@ -136,7 +179,7 @@ def _read_shape(sql: str, dialect: str, columns: bool) -> Shape:
         if _ROUTINE.match(piece):
             break
         if temporary := _TEMPORARY.match(piece):
-            temporaries.append(f"db:{temporary[1].lower()}")
+            temporaries.append("db:" + re.sub('["`]', "", temporary[1]).lower().removeprefix("pg_temp."))
         if prepare := _PREPARE.match(piece):
             prepares.append((prepare[1].strip('"').lower(), _accesses(prepare[2], dialect, columns)))
         elif execute := _EXECUTE.match(piece):

@@ -66,7 +66,7 @@ class Collector(Recorder):
                     resource = f"{KINDS.get(service, service)}:{name if name == '?' else short_name(name)}"
                     self.add(event, call[0], resource, call[1])
 
-    def add(self, event: Event, operation: str, resource: str, writes: bool, queue: str = "") -> None:
+    def add(self, event: Event, operation: str, resource: str, writes: bool, queue: str = "", also: str = "") -> None:
         origin = self._origin
         details = origin.details.updated(queues=(queue,)) if queue else origin.details
         flow = Flow(origin.code, origin.line, operation, Resource(resource), writes, details, origin.path)

@@ -74,6 +74,13 @@ def traces(*spans):
     return {"resourceSpans": [{"resource": resource, "scopeSpans": [{"spans": spans}]}]}
 
 
+def run_event(state, inputs=(), outputs=(), run="0195", time="2026-03-01T10:00:00Z"):
+    inputs, outputs = ([{"namespace": each[0], "name": each[1]} for each in side] for side in (inputs, outputs))
+    job = {"namespace": "airflow", "name": "nightly.load"}
+    event = {"eventType": state, "eventTime": time, "run": {"runId": run}, "job": job}
+    return event | {"inputs": inputs, "outputs": outputs, "producer": "https://example.org/scheduler"}
+
+
 def monitor_lines(*commands):
     def quoted(word):
         data = word if isinstance(word, bytes) else word.encode()
@@ -137,6 +144,10 @@ _TEXTS = {
     "mysql-slow": (_SLOW.format(READ) + _SLOW.format(WRITE), SQL),
     "elk": (json_lines(*({"_source": {"db": {"statement": sql}}} for sql in (READ, WRITE))), SQL),
     "otlp": (json_lines(*(traces(span({"db.statement": sql})) for sql in (READ, WRITE))), SQL),
+    "snowflake": (f'QUERY_TEXT,USER_NAME\n"{READ}",DESK\n"{WRITE}",DESK\n', SQL),
+    "bigquery": (json_lines(*({"statement_type": sql[:6], "query": sql} for sql in (READ, WRITE))), SQL),
+    "athena": (json_lines(*({"QueryExecutionId": "a", "Query": sql} for sql in (READ, WRITE))), SQL),
+    "openlineage": (json_lines(run_event("COMPLETE", [("db", "books")], [("db", "loans")])), SQL),
     "redis-monitor": (monitor_lines(["GET", "book:17"], ["LPUSH", "loans", SECRET]), KEYS),
     "access": (
         access_line(f"GET /books/17?q={SECRET}") + access_line("POST /loans"),

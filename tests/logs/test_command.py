@@ -36,7 +36,9 @@ def test_a_blob_still_counts(name):
     assert counts(ingest(log.replace(SECRET.encode(), b"\xff\xfe\xc3"))) == expected
 
 
-@pytest.mark.parametrize("name", sorted(TEXT_SAMPLES.keys() - {"pg-stat-statements", "mysql-general"}))
+@pytest.mark.parametrize(
+    "name", sorted(TEXT_SAMPLES.keys() - {"pg-stat-statements", "mysql-general", "snowflake", "openlineage"})
+)
 def test_a_record_cut_short_costs_only_itself(name):
     log, expected = SAMPLES[name]
     length = 100 if name == "mysql-slow" else 30

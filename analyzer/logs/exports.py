@@ -1,0 +1,94 @@
+"""The rows of a query's result, as consoles and command lines export them: CSV, a JSON array or JSON lines."""
+
+import csv
+import json
+import pickle
+import re
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from datetime import datetime
+from itertools import chain, islice, pairwise
+from typing import Any, TypeVar
+
+from analyzer import limits
+from analyzer.logs.json_stream import Document, is_json, read_documents
+from analyzer.logs.log_file import LogFile
+
+T = TypeVar("T")
+
+_SEPARATORS = ",;\t|"
+_BATCH = 1000
+
+
+def header_with(*columns: str) -> str:
+    """A pattern for a header line that has a column for each of the patterns."""
+    cells = "".join(rf"""(?=(?:.*[{_SEPARATORS}])?[" ]*(?:{each})[" ]*(?:[{_SEPARATORS}]|\r?$))""" for each in columns)
+    return rf'(?i:(?=[\w@." /{_SEPARATORS}-]*+\r?$){cells})'
+
+
+def read_rows(source: LogFile, header: str, is_row: Callable[[Document], bool]) -> Iterator[tuple[int, Document]]:
+    """Each row with its line. Column names are in lower case, with `_` for a space."""
+    if not is_json(source.head):
+        yield from csv_rows(source, header)
+        return
+    for line, document in read_documents(source, lambda document: is_row(_lowered(document))):
+        yield line, _lowered(document)
+
+
+def _lowered(document: Document) -> Document:
+    return {name.lower(): value for name, value in document.items()}
+
+
+def csv_rows(source: LogFile, header: str) -> Iterator[tuple[int, Document]]:
+    """The rows under the first line that fits `header`."""
+    csv.field_size_limit(limits.LOG_RECORD_BYTES)
+    lines = source.lines()
+    start, names = next((pair for pair in lines if re.match(header, pair[1])), (0, ""))
+    separator = max(_SEPARATORS, key=names.count)
+    columns = [name.strip(' "\r\n').lower().replace(" ", "_") for name in names.split(separator)]
+    needed = len(list(filter(None, columns)))
+    reader = csv.reader((line for _, line in lines), delimiter=separator, skipinitialspace=True, strict=True)
+    while True:
+        line = start + reader.line_num + 1
+        try:
+            row = next(reader)
+        except StopIteration:
+            return
+        except csv.Error:
+            source.skip(line, "cut short or not CSV")
+            continue
+        if not any(map(str.strip, row)) or [cell.lower().replace(" ", "_") for cell in row] == columns:
+            continue
+        if len(row) < needed or any(row[len(columns) :]):
+            source.skip(line, "cut short or not CSV")
+        else:
+            yield line, dict(zip(columns, row, strict=False))
+
+
+def nested(value: Any) -> Any:
+    """A record or a list, which a CSV cell holds as JSON."""
+    if isinstance(value, str) and value.lstrip().startswith(("{", "[")):
+        try:
+            return json.loads(value)
+        except (ValueError, RecursionError):
+            return None
+    return value
+
+
+def oldest_first(records: Iterable[T], time_of: Callable[[T], datetime | None]) -> Iterator[T]:
+    """Turns an export round if it starts with its newest record, as many do. It waits in a temporary file."""
+    rest = iter(records)
+    start = list(islice(rest, _BATCH))
+    steps = [(one, two) for one, two in pairwise(filter(None, map(time_of, start))) if one != two]
+    rest = chain(start, rest)
+    if not steps or any(one < two for one, two in steps):
+        yield from rest
+        return
+    with tempfile.TemporaryFile() as spool:
+        offsets = []
+        while batch := list(islice(rest, _BATCH)):
+            offsets.append(spool.tell())
+            pickle.dump(batch, spool)
+        for offset in reversed(offsets):
+            spool.seek(offset)
+            yield from reversed(pickle.load(spool))

@@ -32,6 +32,7 @@ class Hooks:
         self.element = _first([each.element for each in libraries])
         self.enter = _first([each.enter for each in libraries])
         self.awaited = _first([each.awaited for each in libraries])
+        self.tested = _first([each.tested for each in libraries])
         self.operate = _first([each.operate for each in libraries])
         self.annotated = _first([each.annotated for each in libraries])
         self.parameter = _first([each.parameter for each in libraries])

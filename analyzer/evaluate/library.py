@@ -264,6 +264,9 @@ class Library:
         """
         return None
 
+    def tested(self, frame: Frame, value: Value) -> None:
+        """Told to every library: the code asks whether a `Handle` is true, as in `if rows:`."""
+
     def operate(self, frame: Frame, operator: str, operands: Sequence[Value]) -> Value | None:
         """An operator (`|`, `==`, `~`, `+`...) with a `Handle` among its operands."""
         return None

@@ -33,6 +33,6 @@ class Access(Struct, frozen=True, cache_hash=True):
     match: Match = "named"
     """For columns: how sure it is that the names are those of columns."""
     stays: bool = False
-    """For columns: they are named on the line that touches them, so the flow is there whoever tells the table."""
+    """The flow is on the line that makes it, whoever tells its name: a column named there, or a confirmed guess."""
     template: tuple[str, int] | None = None
     """For columns that a template reads: the path and the line in it."""

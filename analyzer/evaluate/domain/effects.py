@@ -82,6 +82,10 @@ class Effect(Struct, frozen=True):
         return any(key == "may" for key, _ in self.access.details)
 
     @property
+    def is_guessed_table(self) -> bool:
+        return self.access.kind == "db" and any(key == "guess" for key, _ in self.access.details)
+
+    @property
     def printed(self) -> str:
         return _printed(self.access.name)
 

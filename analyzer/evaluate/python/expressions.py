@@ -212,7 +212,7 @@ def _boolean(run: Run, node: nodes.BoolOp) -> Value:
     candidates: list[Value] = []
     for index, operand in enumerate(node.operands):
         value = EVALUATORS[type(operand)](run, operand)
-        truth = operators.truth(run, value)
+        truth = operators.truth(run, value, is_asked=operand is not node.operands[-1])
         if truth is decisive or operand is node.operands[-1]:
             candidates.append(value)
             if not run.specialised:

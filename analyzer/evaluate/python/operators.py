@@ -48,9 +48,14 @@ _TYPES = (Class, External, Applied)
 _NEGATIONS = {"!=": "==", "is not": "is", "not in": "in"}
 
 
-def truth(run: Run, value: Value) -> bool | None:
+def truth(run: Run, value: Value, is_asked: bool = True) -> bool | None:
+    """`is_asked` is false where Python itself would not ask, as for the last operand of `or`."""
     if type(value) is Const:
         return bool(value.value)
+    if is_asked and (type(value) is Handle or type(value) is Union):
+        for option in options(value):
+            if type(option) is Handle:
+                run.world.hooks.tested(run, option)
     run.tested |= value.deps
     return _truth(value)
 

@@ -36,6 +36,8 @@ def summarised(outcome: Outcome, parameters: Bound, offset: int) -> Summary:
         else:
             summary.settled.append(effect)
             summary.known.add((effect.key, effect.printed))
+            if effect.is_guessed_table:
+                summary.guessed.add((effect.key, effect.printed))
             if effect.closed:
                 summary.closed.add(effect.key)
     near = [each for each in summary.pending if each.calls_without_gain < 2 and not each.is_of_columns]

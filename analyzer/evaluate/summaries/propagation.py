@@ -93,7 +93,7 @@ def _propagate(
     for effect in new_effects:
         names[effect.home, effect.key, effect.is_uncertain].add(effect.printed)
     without_names: dict[tuple[EffectKey, str], Effect] | None = None
-    result = []
+    result = [(each, False) for each in _confirmed(summary, outcome)]
     for effect in new_effects:
         if effect.access.stays:
             result.append((effect, False))
@@ -125,6 +125,13 @@ def _propagate(
             effect = replace(effect, anchors=(*others, Anchor(effect.home, held))[: limits.ANCHORS])
         result.append((effect, gained))
     return result
+
+
+def _confirmed(summary: Summary, outcome: Outcome) -> Iterator[Effect]:
+    """The flows that the function only guesses by itself, and that these arguments make certain."""
+    for effect in outcome.effects if summary.guessed else ():
+        if (effect.key, effect.printed) in summary.guessed and not effect.is_guessed_table and not effect.deps:
+            yield replace(effect, access=replace(effect.access, stays=True))
 
 
 def _passes_query(bound: Bound) -> bool:

@@ -54,6 +54,8 @@ class Summary:
     """Flows that are the same for every caller."""
     known: set[tuple[EffectKey, str]] = field(default_factory=set)
     """The key and name of each of those."""
+    guessed: set[tuple[EffectKey, str]] = field(default_factory=set)
+    """Of these, the tables that are guessed, which a caller may confirm."""
     closed: set[EffectKey] = field(default_factory=set)
     """The keys of those whose names must take no more text from callers."""
     needed: ParamSet = NO_PARAMETERS

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import Instance, Value
 from analyzer.evaluate.library import Frame, Library, World
+from analyzer.libraries.orm.core.emit import NAMED_AFTER
+from analyzer.libraries.orm.core.guesses import marked
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import children, decorator_words
@@ -28,7 +30,7 @@ class InjectedRows(Library):
         orm, model = named[0]
         used = {each for statement in function.node.body for each in _attributes(statement, parameter.name)}
         fits = used - {"id"} and all(_has(orm, model, each) for each in used)
-        return Instance(model.cls, deps=deps) if fits and model.cls else None
+        return marked(Instance(model.cls, deps=deps), NAMED_AFTER) if fits and model.cls else None
 
 
 def _is_view(function: Function) -> bool:

@@ -24,6 +24,7 @@ from analyzer.libraries.orm.active.catalog import DECLARATION, ActiveRelations
 from analyzer.libraries.orm.active.column_dialect import ActiveDialect
 from analyzer.libraries.orm.active.queries import Queries
 from analyzer.libraries.orm.core.emit import NAMED_AFTER
+from analyzer.libraries.orm.core.guesses import passes_guess
 from analyzer.libraries.orm.core.library import OrmLibrary
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm, is_new
@@ -83,6 +84,7 @@ class ActiveLibrary(OrmLibrary, ABC):
     def _owns(self, value: Handle) -> bool:
         return value.kind.startswith(f"{self.catalog.orm}.")
 
+    @passes_guess
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is External:
             return self._call_function(frame, callee.name, arguments) if self.catalog.is_ours(callee.name) else None
@@ -111,6 +113,7 @@ class ActiveLibrary(OrmLibrary, ABC):
                 return frame.call(Member(self._follow(frame, self.orm.row(owner), relation), method), arguments)
         return None
 
+    @passes_guess
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         model = self.catalog.of_value(receiver) or self.catalog.of_row(receiver)
         if model is None:
@@ -141,6 +144,7 @@ class ActiveLibrary(OrmLibrary, ABC):
             return depending(table, deps, "model") if model.abstract else table
         return self.database if name in ("database", "db") else None
 
+    @passes_guess
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
         return self.orm.assigned(receiver, name) if self.catalog.of_row(receiver) else None
 

@@ -14,11 +14,11 @@ from analyzer.flows.resource import NO_RESOURCE, Resource
 from analyzer.flows.schema import SchemaChange
 from analyzer.libraries.orm.core.model import Place
 from analyzer.libraries.orm.core.schema import resources
+from analyzer.libraries.orm.core.undoing import only_undoes
 from analyzer.libraries.sql_calls import touch_sql
 from analyzer.syntax import nodes
 
 Action = Literal["create", "drop", "rename"]
-_UNDOING = frozenset({"rollback", "down", "downgrade", "backward", "backwards"})
 _DIGITS = re.compile(r"\d+")
 
 
@@ -39,7 +39,7 @@ class Scripts:
 
     def applies(self, module: ModuleInfo, line: int) -> bool:
         """Whether a line is in a script, and not in code that only undoes it."""
-        return self.holds(module) and not any(each.line <= line <= each.last for each in _only_undoing(module))
+        return self.holds(module) and not only_undoes(module, line)
 
     def change(self, place: Place, action: Action, table: Value, new: Value | None = None) -> None:
         module, line = place
@@ -58,17 +58,3 @@ class Scripts:
         """Records a statement's flows, and its DDL unless it only undoes a migration."""
         undoes = self.holds(frame.module) and not self.applies(frame.module, frame.line)
         touch_sql(frame, sql, rule, world=None if undoes else self._world, sequence=self.order.get(frame.module))
-
-
-def functions_of(module: nodes.Module | None) -> dict[str, nodes.FunctionDef]:
-    return {each.name: each for each in (module.body if module else ()) if type(each) is nodes.FunctionDef}
-
-
-def _only_undoing(module: ModuleInfo) -> list[nodes.FunctionDef]:
-    """The functions that undo the script, and those that no other function uses."""
-    functions = functions_of(module.node)
-    found = [name for name in functions if name in _UNDOING]
-    for name in found:
-        others = {used for other, each in functions.items() if other not in found for used in each.free}
-        found += [each for each in functions[name].free if each in functions and each not in {*found, *others}]
-    return [functions[name] for name in found]

@@ -9,6 +9,7 @@ from analyzer.evaluate.domain.columns import COLUMNS, column_sets, names_in
 from analyzer.evaluate.domain.values import Const, Value
 from analyzer.evaluate.library import Access, Frame, doubts
 from analyzer.flows.columns import Match
+from analyzer.libraries.orm.core.guesses import guess_in
 from analyzer.libraries.sql_calls import table_name
 
 Stage = Literal["", "builds", "runs"]
@@ -23,7 +24,7 @@ def touch_table(
     frame: Frame, table: Value, operation: str, rule: str, *, may: str = "", guess: str = "", stage: Stage = ""
 ) -> None:
     """Records a flow at the frame's line. `may` says why it might not happen, `guess` why the table might be wrong."""
-    details = doubts(may, guess)
+    details = doubts(may, guess or guess_in(frame))
     frame.touch(Access("db", table, operation, operation != "SELECT", rule, details, table_name, stage=stage))
 
 

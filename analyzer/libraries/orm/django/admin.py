@@ -204,6 +204,9 @@ class Admin(Part):
         if cls and model.cls and any(base.endswith("HistoryAdmin") for base in cls.external_bases):
             past = filter(None, (self._orm.catalog.history(model, name) for name in model.cls.members))
             self._orm.touch(frame, past, "SELECT", "admin", may="history page")
+        if cls and any(base.endswith("VersionAdmin") for base in cls.external_bases):
+            self._orm.open_revision(frame, "admin")
+            self._orm.touch(frame, self._orm.revisions.tables, "SELECT", "admin", may="history page")
         if cls and (form := self._forms.form_of(cls.member("form"))):
             self._forms.use(form)
 

@@ -13,7 +13,9 @@ from analyzer.evaluate.domain.values import (
     Func,
     Handle,
     Instance,
+    Member,
     Setting,
+    Union,
     Unknown,
     Value,
     literal,
@@ -146,8 +148,10 @@ class Catalog(FieldCatalog):
         return self._shipped(shipped) if shipped else None
 
     def resolve(self, value: Value, app: str = "") -> Model:
-        if type(value) is Setting and value.name == contrib.USER_SETTING:
-            return self.named(self.project.user_among(value))
+        # An application's own wrapper of the settings may give a default besides, or hide the setting's value.
+        for option in value.options if type(value) is Union else (value,):
+            if isinstance(option, Setting | Member) and option.name == contrib.USER_SETTING:
+                return self.named(self.project.user_among(option)) if type(option) is Setting else self.user()
         found = [self._resolve(option, app) for option in possibilities(value) if given(option) is not None]
         return self.one_of(found)
 

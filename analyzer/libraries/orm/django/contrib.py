@@ -99,6 +99,8 @@ SHIPPED = (
         {"polymorphic_ctype": _key("contenttypes.ContentType", related_name="+")},
         abstract=True,
     ),
+    Shipped("reversion", "Revision", {"user": _key(USER_SETTING, "UPDATE")}),
+    Shipped("reversion", "Version", {"revision": _key("Revision"), **_TYPED}),
     Shipped("taggit", "Tag", {"name": _UNIQUE}),
     Shipped("taggit", "TaggedItem", {"tag": _key("Tag", related_name="taggit_taggeditem_items"), **_TYPED}),
     Shipped("oauth2_provider", "Application", _OAUTH),

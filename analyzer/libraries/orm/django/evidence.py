@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterator
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import Member, Unknown, Value
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.emit import NAMED_AFTER
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import children, variable_name
 from analyzer.libraries.orm.django.orm import DjangoOrm
@@ -32,7 +33,7 @@ class Variables:
         self._leading_on: set[str] = set()
         """The attributes that may lead to a query: relations, methods and properties."""
         self._uses: dict[Function, _Uses] = {}
-        self._models: dict[tuple[Function, str], Model | None] = {}
+        self._models: dict[tuple[Function, str], tuple[Model | None, str]] = {}
 
     def watch(self) -> None:
         """Has the interpreter ask about the models' attributes when they are read from a value of unknown type."""
@@ -49,8 +50,8 @@ class Variables:
                 self._leading_on.add(name)
                 orm.world.watch(name)
 
-    def owner_of(self, frame: Frame, receiver: Value, attribute: str) -> Model | None:
-        """The model of the untyped value from which the line in hand reads an attribute."""
+    def owner_of(self, frame: Frame, receiver: Value, attribute: str) -> tuple[Model, str] | None:
+        """The model of the untyped value from which the line in hand reads an attribute, and why if it is a guess."""
         function = frame.function
         if function is None or attribute not in self._leading_on or _is_from_a_package(receiver):
             return None
@@ -65,11 +66,11 @@ class Variables:
             return None
         (variable,) = variables
         if (function, variable) not in self._models:
-            self._models[function, variable] = self._fitting(variable, uses.read[variable]) if variable else None
-        model = self._models[function, variable]
-        return model if model in self._having.get(attribute, ()) else None
+            self._models[function, variable] = self._fitting(variable, uses.read[variable]) if variable else (None, "")
+        model, guess = self._models[function, variable]
+        return (model, guess) if model and model in self._having.get(attribute, ()) else None
 
-    def _fitting(self, variable: str, read: set[str]) -> Model | None:
+    def _fitting(self, variable: str, read: set[str]) -> tuple[Model | None, str]:
         names = {each for each in read - _ON_EVERY_ROW - _OF_USERS if not each.endswith("_display")}
         counts = Counter(model for name in names for model in self._having.get(name, ()))
         last = variable.rpartition(".")[2].strip("_").lower()
@@ -82,10 +83,12 @@ class Variables:
         named = [each for each in named if 3 * counts[each] >= 2 * len(names)]
         complete = [each for each in counts if counts[each] == len(names)]
         named = named or [each for each in complete if each.name.lower() in endings]
+        by_attributes = _only(complete) if len(names) >= 2 else None
         if not named:
-            return _only(complete) if len(names) >= 2 else None
+            return by_attributes, ""
         best = [each for each in named if counts[each] == max(counts[other] for other in named)]
-        return _only(best) or _only([each for each in best if each.app in words])
+        model = _only(best) or _only([each for each in best if each.app in words])
+        return model, "" if model is by_attributes else NAMED_AFTER
 
 
 class _Uses:

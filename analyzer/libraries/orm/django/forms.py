@@ -37,6 +37,7 @@ from analyzer.libraries.orm.core.reading import (
     meta_option,
     strings,
 )
+from analyzer.libraries.orm.django.choices import AssignedFields
 from analyzer.libraries.orm.django.fields import NOT_EDITABLE
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
@@ -87,6 +88,7 @@ class Forms(Part):
         self._managers = managers
         self._classes: dict[ClassInfo, bool] = {}
         """For each form or serializer class, whether it is a serializer."""
+        self._assigned = AssignedFields(orm.world)
         self._used: set[ClassInfo] = set()
         """The classes that some code saves or some view names. Their flows are recorded there."""
 
@@ -182,19 +184,34 @@ class Forms(Part):
         if form is None or form.cls is None or name is None:
             return None
         field = form.cls.member(name)
+        if receiver.kind == _CLEANED:
+            field = next(
+                (each for key, each in self._assigned.of(form.cls) if key == name and self._choices(each)), field
+            )
+        kind = first_string(field.get("type")) if type(field) is Handle else ""
         if type(field) is Handle and field.kind == FORM_FIELD:
             query = self._choices(field)
-            several = "Multiple" in first_string(field.get("type")) or is_true(field.get("many"))
+            several = "Multiple" in kind or is_true(field.get("many"))
             model = query.model if query else None
         else:
             relation = self._orm.relations.get(form.model, name) if form.model and field is None else None
             model, several = (relation.target, relation.many) if relation else (None, False)
-        if model is None:
-            return RUN_TIME
-        rows = self._managers.default(model).as_queryset().as_handle()
+        rows = self._managers.default(model).as_queryset().as_handle() if model else RUN_TIME
         if receiver.kind == _FIELDS:
-            return handle(FORM_FIELD, {"queryset": rows}, typed=True)
-        return rows if several else self._orm.row(model)
+            about = {"form": Class(form.cls), "name": key, "many": Const(several)}
+            return handle(FORM_FIELD, {"queryset": rows, **about}, typed=True)
+        return self._orm.row(model) if model and not several else rows
+
+    def set_field(self, frame: Frame, fields: Handle, name: Value, field: Value) -> None:
+        """Notes `self.fields[name] = field`."""
+        for each in options(field) if fields.kind == _FIELDS else ():
+            if type(each) is Handle and each.kind == FORM_FIELD:
+                self._assigned.note(frame, fields.get("form"), name, each)
+
+    def set_choices(self, frame: Frame, field: Handle, rows: Value) -> None:
+        """Notes `self.fields[name].queryset = rows`."""
+        changed = handle(FORM_FIELD, {"queryset": rows, "many": field.need("many")})
+        self._assigned.note(frame, field.get("form"), field.get("name"), changed)
 
     def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
         if type(receiver) is Handle and receiver.kind in (_CLEANED, _FIELDS):
@@ -228,6 +245,7 @@ class Forms(Part):
             return RUN_TIME
         self.use(form)
         self._orm.touch(frame, form.model.with_parents, operation, rule or _rule(form))
+        self._orm.keep_history(frame, form.model, rule or _rule(form))
         self._write_links(frame, form, rule)
         return self._orm.row(form.model)
 
@@ -255,7 +273,7 @@ class Forms(Part):
             self._orm.touch(frame, form.model.with_parents, "SELECT", "form", may="validation")
         elif form.model and (names := self._editable_names(form)):
             self._orm.validate(frame, form.model, names, _rule(form))
-        for field in self._members(form.cls).values():
+        for field in (*self._members(form.cls).values(), *(each for _, each in self._assigned.of(form.cls))):
             if type(field) is Handle and (query := self._choices(field)):
                 self._orm.run(frame, query, _rule(form), may="validation")
 

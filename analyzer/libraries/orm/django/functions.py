@@ -36,6 +36,7 @@ from analyzer.libraries.orm.django.parts import Parts
 from analyzer.libraries.orm.django.project import in_migration
 from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.rendering import SHORTCUTS
+from analyzer.libraries.orm.django.revisions import OPENS
 from analyzer.libraries.orm.django.view_classes import actions_of, is_view_name
 from analyzer.libraries.sql_calls import touch_sql
 
@@ -96,6 +97,8 @@ class Functions:
             return lambda frame, arguments: arguments.get(0, "func")
         if kind := field_kind(dotted):
             return lambda frame, arguments: declare_field(kind, arguments)
+        if name == OPENS and dotted.startswith("reversion."):
+            return lambda frame, arguments: self._orm.open_revision(frame, "revision")
         if dotted == "functools.reduce":
             return self._reduce
         if dotted == "guardian.shortcuts.get_objects_for_user":

@@ -22,6 +22,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.idioms import Idioms
 from analyzer.evaluate.library import Frame, World
 from analyzer.flows.entries import Entry
+from analyzer.libraries.orm.core.guesses import guess_of, guessing, marked, passes_guess
 from analyzer.libraries.orm.core.library import OrmLibrary
 from analyzer.libraries.orm.core.reading import last_name, variable_name
 from analyzer.libraries.orm.django import requests
@@ -29,6 +30,7 @@ from analyzer.libraries.orm.django.cache import CACHE, call_cache
 from analyzer.libraries.orm.django.catalog import MODEL_BASES
 from analyzer.libraries.orm.django.column_dialect import DjangoDialect
 from analyzer.libraries.orm.django.expressions import EXPRESSION
+from analyzer.libraries.orm.django.forms import FORM_FIELD
 from analyzer.libraries.orm.django.functions import APPS, CONNECTION, PAGES, Functions
 from analyzer.libraries.orm.django.managers import is_manager_name
 from analyzer.libraries.orm.django.part import OVERRIDE
@@ -72,6 +74,7 @@ class Django(OrmLibrary):
             return True
         return "Mixin" in cls.name and bool(self._orm.project.modules)
 
+    @passes_guess
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is External:
             handler = self._functions.handler(callee.name)
@@ -94,7 +97,7 @@ class Django(OrmLibrary):
         if receiver.kind == EXPRESSION:
             return self._parts.expressions.combine([receiver, *arguments.values()])
         if receiver.kind == CACHE and self._orm.project.modules:
-            call_cache(self._orm, frame, name, arguments)
+            return call_cache(self._orm, frame, name, arguments)
         if receiver.kind == PAGES:
             return receiver
         if receiver.kind == APPS:
@@ -112,8 +115,10 @@ class Django(OrmLibrary):
         part = self._parts.of_value(receiver)
         usual = part.overridden(frame, receiver, literal(callee.get("name")) or "", arguments) if part else None
         result = frame.call(callee.need("method"), arguments)
+        if usual is None:
+            return result
         is_known = any(self._parts.of_value(option) for option in options(result))
-        return result if is_known or usual is None else usual
+        return self._parts.querysets.continued(frame, usual, result) if is_known else usual
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
         if not self._orm.project.modules:
@@ -122,6 +127,7 @@ class Django(OrmLibrary):
             return requests.request()
         return recognise(self._parts, frame, receiver, method, arguments)
 
+    @passes_guess
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is External:
             return self._of_import(frame, receiver, name)
@@ -139,11 +145,13 @@ class Django(OrmLibrary):
     def _of_untyped(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is Member and receiver.name == "request" and not _uses_other_framework(frame.module):
             return self._parts.requests.attribute(frame, requests.request(), name)
-        model = self._parts.variables.owner_of(frame, receiver, name)
-        if model is None:
+        owner = self._parts.variables.owner_of(frame, receiver, name)
+        if owner is None:
             return None
+        model, guess = owner
         frame.needs_type(receiver)
-        return frame.attribute(self._orm.row(model), name)
+        with guessing(frame, guess):
+            return marked(frame.attribute(self._orm.row(model), name), guess)
 
     def _of_import(self, frame: Frame, receiver: External, name: str) -> Value | None:
         catalog = self._orm.catalog
@@ -154,11 +162,25 @@ class Django(OrmLibrary):
             return Query(catalog.resolve(receiver), is_manager=True).as_handle()
         return None
 
+    @passes_guess
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
         if type(receiver) is Handle and receiver.kind == requests.REQUEST:
             self._parts.requests.attach(name, value)
             return receiver
+        if type(receiver) is Handle and receiver.kind == FORM_FIELD and name == "queryset":
+            self._parts.forms.set_choices(frame, receiver, value)
         return self._orm.assigned(receiver, name) if self._orm.catalog.of_row(receiver) else None
+
+    def set_item(self, frame: Frame, receiver: Value, key: Value, value: Value | None) -> Value | None:
+        if type(receiver) is Handle and value is not None:
+            self._parts.forms.set_field(frame, receiver, key, value)
+        return None
+
+    def tested(self, frame: Frame, value: Value) -> None:
+        query = self._parts.managers.query_of(value)
+        if query and not query.is_manager and not query.model.is_unknown:
+            with guessing(frame, guess_of(value)):
+                self._orm.build(frame, query, query)
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
         if type(receiver) is External:
@@ -168,6 +190,7 @@ class Django(OrmLibrary):
         part = self._parts.of_value(receiver)
         return part.item(frame, receiver, key) if part else None
 
+    @passes_guess
     def element(self, frame: Frame, collection: Value) -> Value | None:
         if type(collection) is Handle and collection.kind == PAGES:
             return collection.get("item")

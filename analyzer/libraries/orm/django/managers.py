@@ -110,7 +110,8 @@ class Managers:
         undeclared = inherited and "objects" in name.split("_") and not (model.cls and model.cls.member(name))
         if name not in ("objects", "_base_manager") and not undeclared:
             return None
-        return Query(model, deps, is_manager=True, open_ended=inherited)
+        is_child = bool(model.concrete.parents)
+        return Query(model, deps, is_manager=True, open_ended=inherited, without_parents=is_child and not inherited)
 
     def default(self, model: Model, deps: int = 0) -> Query:
         declared = self._managers(model)
@@ -131,6 +132,16 @@ class Managers:
                 plain = replace(plain, queryset=made.queryset, loaded=made.loaded)
                 plain = plain.joining(list(made.joins)).loading(made.eager)
         return plain
+
+    def filtered(self, frame: Frame, query: Query) -> Query:
+        """A queryset after its class's own `filter`, which Django's `get` and related managers call."""
+        if query.queryset is None or not defines(query.queryset, "filter"):
+            return query
+        method = frame.plain_attribute(self.as_self(query, query.queryset), "filter")
+        is_other = type(method) is Func and method.function is not frame.function
+        for made in map(self.query_of, options(frame.call(method, NO_ARGUMENTS)) if method and is_other else ()):
+            query = query.continuing(made) if made else query
+        return query
 
     def related(self, relation: Relation, deps: int = 0) -> Query:
         query = replace(self.default(relation.target, deps), relation=relation)

@@ -12,13 +12,17 @@ from analyzer.libraries.orm.core.emit import CASCADE, Stage
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import first_string, line_of, meta_option, strings
+from analyzer.libraries.orm.core.write_only import WriteOnlyLines
 from analyzer.libraries.orm.django.catalog import Catalog
 from analyzer.libraries.orm.django.project import Project, in_migration
 from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.relations import Relations, ordering
+from analyzer.libraries.orm.django.revisions import Revisions
 
 _WRITES = ("update", "delete", "create", "bulk_create", "bulk_update")
 _READ_NO_ROWS = frozenset({*_WRITES, *(f"a{name}" for name in _WRITES), "_raw_delete", "none"})
+COUNTS = frozenset({"count", "exists"})
+_HISTORY = "history of each change"
 
 
 class DjangoOrm(Orm):
@@ -28,6 +32,8 @@ class DjangoOrm(Orm):
     def __init__(self, world: World) -> None:
         self.project = Project(world)
         super().__init__(Relations(Catalog(self.project)), _READ_NO_ROWS)
+        self.revisions = Revisions(self.catalog, self.relations)
+        self._only_counted = WriteOnlyLines(COUNTS | {f"a{name}" for name in COUNTS})
         self._done: dict[tuple[Function, Model], dict[str, None]] = defaultdict(dict)
         """The operations that each method certainly carries out on a model."""
 
@@ -59,8 +65,17 @@ class DjangoOrm(Orm):
             self.touch_variants(frame, query.model, "SELECT", rule)
 
     def keep_history(self, frame: Frame, model: Model, rule: str) -> None:
-        """Records the row that django-simple-history adds when an instance is saved or deleted."""
-        self.touch(frame, self.catalog.histories(model), "INSERT", rule, may="history of each change")
+        """Records what django-simple-history and django-reversion do when an instance is saved or deleted."""
+        self.touch(frame, self.catalog.histories(model), "INSERT", rule, may=_HISTORY)
+        self.touch(frame, dict.fromkeys(self.revisions.read_to_copy(frame, model)), "SELECT", rule, may=_HISTORY)
+
+    def open_revision(self, frame: Frame, rule: str) -> None:
+        self.revisions.note_opened(frame)
+        self.touch(frame, self.revisions.tables, "INSERT", rule, may=_HISTORY)
+
+    def is_only_counted(self, frame: Frame) -> bool:
+        """Whether the query that the line in hand builds is only ever counted."""
+        return self._only_counted.holds(frame)
 
     def touch_variants(self, frame: Frame, model: Model, operation: str, rule: str) -> None:
         """Records an operation on the tables of a polymorphic model's children, of which its row may be one."""
@@ -84,6 +99,8 @@ class DjangoOrm(Orm):
     def repeat(self, frame: Frame, method: Function, query: Query, reads: bool) -> None:
         """Records at a call of a custom manager method what that method does to the query that it is called on."""
         model = query.model
+        if not model.abstract and {"UPDATE", "DELETE"} & self._done.get((method, model.concrete), {}).keys():
+            self.touch(frame, [each for each in query.tables if each in query.joins], "SELECT", "manager")
         for table in () if model.abstract or method is frame.function else model.with_parents:
             for operation in list(self._done.get((method, table), ())):
                 if reads or operation != "SELECT":

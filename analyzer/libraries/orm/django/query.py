@@ -25,14 +25,27 @@ class Query(core.Query):
     """Its class comes from a package that was not scanned, so it may have methods that are not known here."""
     reordered: bool = False
     """It has an `order_by`, which replaces the model's `Meta.ordering`."""
+    without_parents: bool = False
+    """It is on a child model and uses only the child's own columns, so that counting it joins no parent."""
 
     def as_queryset(self) -> Query:
         return replace(self, is_manager=False, manager=None, relation=None) if self.is_manager else self
 
+    def continuing(self, before: Query) -> Query:
+        """The query with the tables of the one that it was made from."""
+        if before.model.concrete is not self.model.concrete or before.empty:
+            return self
+        joined = replace(self.joining(list(before.joins)), outer=self.outer | before.outer)
+        if self.plain_values:
+            return joined
+        return replace(joined.loading(before.eager), loaded=self.loaded | before.loaded)
+
     def as_handle(self) -> Handle:
         fields: dict[str, Value] = {"outer": core.string_set(self.outer)}
         fields |= {name: Class(cls) for name, cls in (("manager", self.manager), ("queryset", self.queryset)) if cls}
-        fields |= {flag: TRUE for flag in ("is_manager", "open_ended", "reordered") if getattr(self, flag)}
+        fields |= {
+            flag: TRUE for flag in ("is_manager", "open_ended", "reordered", "without_parents") if getattr(self, flag)
+        }
         return self.to_handle(QUERY, fields)
 
 
@@ -48,4 +61,5 @@ def read_query(relations: Relations, value: Handle) -> Query:
         is_manager="is_manager" in fields,
         open_ended="open_ended" in fields,
         reordered="reordered" in fields,
+        without_parents="without_parents" in fields,
     )

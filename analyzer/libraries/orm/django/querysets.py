@@ -29,7 +29,7 @@ from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import defines, leaves, strings
 from analyzer.libraries.orm.django.expressions import Expressions, Lookups
 from analyzer.libraries.orm.django.managers import MANAGER, Managers, unbound
-from analyzer.libraries.orm.django.orm import DjangoOrm
+from analyzer.libraries.orm.django.orm import COUNTS, DjangoOrm
 from analyzer.libraries.orm.django.part import Part, overriding
 from analyzer.libraries.orm.django.query import QUERY, Query
 from analyzer.libraries.orm.django.relations import ordering
@@ -38,7 +38,8 @@ from analyzer.libraries.sql_calls import touch_sql
 Method = Callable[[Frame, Query, str, Arguments], Value]
 
 OWN_METHOD = "django.own_method"
-_CONDITIONS = frozenset({"filter", "exclude", "complex_filter", "get", "get_or_create", "update_or_create"})
+_GETS = frozenset({"get", "get_or_create", "update_or_create"})
+_CONDITIONS = _GETS | {"filter", "exclude", "complex_filter"}
 _COLUMNS = frozenset(
     {"annotate", "alias", "order_by", "values", "values_list", "distinct", "dates", "datetimes", "aggregate"}
     | {"latest", "earliest", "union", "intersection", "difference", "update"}
@@ -126,14 +127,19 @@ class QuerySets(Part):
         if before and type(method) is Func:
             is_lazy = any(map(self._managers.query_of, options(result)))
             self._orm.repeat(frame, method.function, before, reads=not is_lazy)
-        return union([self._built(frame, before, option) for option in options(result)])
+        return self.continued(frame, callee.need("query"), result)
+
+    def continued(self, frame: Frame, before: Value, result: Value) -> Value:
+        """The result of the application's own method of a queryset. A queryset among it keeps the joins so far."""
+        query = self._managers.query_of(before)
+        return union([self._built(frame, query, option) for option in options(result)]) if query else result
 
     def _built(self, frame: Frame, before: Query | None, result: Value) -> Value:
         """Records the queryset that a custom method returns as built by its caller too."""
         after = self._managers.query_of(result)
         if before is None or after is None or after.is_manager:
             return result
-        return self._orm.build(frame, before, after).as_handle()
+        return self._orm.build(frame, before, after.continuing(before)).as_handle()
 
     def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
         query = self._managers.query_of(receiver)
@@ -197,14 +203,19 @@ class QuerySets(Part):
         first = next((each for each in operands if not each.empty), operands[0])
         merged = first.joining([model for each in operands for model in each.joins])
         merged = merged.loading(model for each in operands for model in each.eager)
-        return self._orm.build(frame, first, merged).as_handle()
+        return self._orm.build(frame, first, replace(merged, without_parents=False)).as_handle()
 
     def row(self, query: Query) -> Value:
         return RUN_TIME if query.plain_values else self._orm.row(query.model, query.deps, query.loaded)
 
     def narrowed(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Query:
         """The queryset with the tables that a method's arguments join."""
+        calls_filter = query.relation is not None or name in _GETS
         query = self._managers.queryset(frame, query)
+        if calls_filter:
+            query = self._managers.filtered(frame, query)
+        if query.without_parents and not _uses_own_columns(query.model, name, arguments):
+            query = replace(query, without_parents=False)
         if name in _CONDITIONS:
             lookups = tuple(each for each in arguments.keywords if each[0] not in ("defaults", "create_defaults"))
             found = self._expressions.in_conditions(_with_keywords(arguments, lookups))
@@ -236,6 +247,8 @@ class QuerySets(Part):
             after = after.loading(self._orm.catalog.children(after.model))
         elif name in ("none", "union"):
             after = replace(after, empty=name == "none")
+        if after.without_parents and self._orm.is_only_counted(frame):
+            return after.as_handle()
         return self._orm.build(frame, query, after).as_handle()
 
     def _select_related(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
@@ -279,7 +292,15 @@ class QuerySets(Part):
 
     def _fetch(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         query = self.narrowed(frame, query, name, arguments)
-        self._orm.run(frame, query.without_rows() if name in _SUMMARIES else query)
+        if query.without_parents and name in COUNTS:
+            self._orm.touch(
+                frame,
+                [v for v in query.without_rows().tables if v not in query.model.concrete.parents],
+                "SELECT",
+                "queryset",
+            )
+        else:
+            self._orm.run(frame, query.without_rows() if name in _SUMMARIES else query)
         if name in ("in_bulk", "get_for_models"):
             return mapping([(RUN_TIME, self.row(query))], exact=False)
         return many(self.row(query)) if name == "iterator" else RUN_TIME
@@ -344,6 +365,14 @@ class QuerySets(Part):
             if (link.cls or listeners.hear_linking(link)) if name == "add" else listeners.hear_deletion(link):
                 self._orm.touch(frame, [link], "SELECT", "relation", query.deps, "the present rows are read first")
         return NONE
+
+
+def _uses_own_columns(model: Model, method: str, given: Arguments) -> bool:
+    """Whether a call certainly uses no field that a child model inherits."""
+    is_plain = method in COUNTS or method in ("all", "filter", "exclude")
+    is_known = not given.positional and given.more_positional is None and given.more_keywords is None
+    fields = [model.concrete.fields.get(key.partition("__")[0]) for key, _ in given.keywords if key != "pk"]
+    return is_plain and is_known and all(each and not each.parent_link for each in fields)
 
 
 def _with_keywords(given: Arguments, keywords: tuple[tuple[str, Value], ...]) -> Arguments:

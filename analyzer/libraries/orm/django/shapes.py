@@ -3,6 +3,7 @@
 from analyzer.evaluate.domain.values import Arguments, Class, Member, Param, Unknown, Value
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.emit import NAMED_AFTER
+from analyzer.libraries.orm.core.guesses import marked
 from analyzer.libraries.orm.core.reading import defines
 from analyzer.libraries.orm.django.evidence import (
     BY_FIELDS,
@@ -77,7 +78,8 @@ def _of_named_owner(parts: Parts, owner: Value, name: str, method: str, given: A
         return None
     query = parts.managers.related(relation)
     is_own = defines(query.manager, method) or defines(query.queryset, method)
-    return query.as_handle() if is_own or parts.querysets.has_method(method) else None
+    guess = NAMED_AFTER if len(parts.orm.relations.named(name)) > 1 else ""
+    return marked(query.as_handle(), guess) if is_own or parts.querysets.has_method(method) else None
 
 
 def _stores_a_row(method: str, given: Arguments) -> bool:

@@ -28,9 +28,13 @@ _PACKAGES = (
 )
 
 
+_GENERIC = ("ReadOnlyModelViewSet", "ModelViewSet", "ListView", "DetailView", "CreateView", "UpdateView", "DeleteView")
+"""Another package's class whose name ends in one of these is taken to be built on that view."""
+
+
 def is_view_name(dotted: str) -> bool:
     if not dotted.startswith(_PACKAGES):
-        return False
+        return dotted.endswith(_GENERIC)
     return dotted.endswith(("View", "ViewSet", "ModelMixin", "ObjectMixin", "FormMixin", "DeletionMixin", "TableMixin"))
 
 
@@ -39,4 +43,5 @@ def actions_of(dotted: str) -> list[str]:
     name = last_name(dotted)
     if name.endswith(("APIView", "ModelMixin")):
         return [action for action in _ALL.split() if action.title() in name]
-    return _ACTIONS.get(name, "").split()
+    generic = next((each for each in _GENERIC if name.endswith(each)), "")
+    return (_ACTIONS.get(name) or _ACTIONS.get(generic, "")).split()

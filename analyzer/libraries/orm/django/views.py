@@ -60,7 +60,8 @@ class Views(Part):
         self._asking: set[tuple[ClassInfo, str]] = set()
 
     def note_class(self, cls: ClassInfo) -> bool:
-        if bases := [base for base in cls.external_bases if is_view_name(base)]:
+        bases = [base for base in cls.external_bases if is_view_name(base)]
+        if bases and (self._orm.project.modules or any(base.startswith("rest_framework") for base in bases)):
             self._actions[cls] = list(dict.fromkeys(action for base in bases for action in actions_of(base)))
         return cls in self._actions
 
@@ -264,7 +265,9 @@ class Views(Part):
 
     def _is_api(self, cls: ClassInfo) -> bool:
         return any(
-            base.startswith("rest_framework") for each in (cls, *cls.descendants()) for base in each.external_bases
+            base.startswith("rest_framework") or base.endswith("ModelViewSet")
+            for each in (cls, *cls.descendants())
+            for base in each.external_bases
         )
 
     def _action_behind(self, cls: ClassInfo, method: str) -> str:

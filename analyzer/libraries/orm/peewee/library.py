@@ -29,6 +29,7 @@ from analyzer.libraries.orm.active.queries import RULE, ActiveQuery, Parts
 from analyzer.libraries.orm.active.scripts import Scripts
 from analyzer.libraries.orm.core.admin import AdminViews
 from analyzer.libraries.orm.core.emit import CASCADE, LAZY_LOAD
+from analyzer.libraries.orm.core.guesses import passes_guess
 from analyzer.libraries.orm.core.library import DRIVER_CONNECTION, if_imported
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.reading import decorator_words, is_false, is_true, last_name, qualified
@@ -261,6 +262,7 @@ class Peewee(ActiveLibrary):
             return receiver if self.queries.is_expression(receiver) else None
         return many(row) if type(key) is Unknown and key.reason == SLICE else row
 
+    @passes_guess
     def element(self, frame: Frame, collection: Value) -> Value | None:
         model = self.catalog.of_value(collection)
         query = ActiveQuery(model, collection.deps) if model else self.queries.of(collection)

@@ -4,9 +4,10 @@ from collections import defaultdict
 
 from analyzer.evaluate.domain.values import NONE, RUN_TIME, Arguments, Handle, Value, arguments, literal
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.active.scripts import Action, functions_of
+from analyzer.libraries.orm.active.scripts import Action
 from analyzer.libraries.orm.core.model import Field, Model, Place
 from analyzer.libraries.orm.core.reading import flattened, strings
+from analyzer.libraries.orm.core.undoing import functions_of
 from analyzer.libraries.orm.peewee.models import Catalog
 from analyzer.syntax import nodes
 

@@ -28,6 +28,8 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.idioms import Idioms
 from analyzer.evaluate.library import SLICE, Frame, Library, World
 from analyzer.libraries.orm.core.admin import AdminViews
+from analyzer.libraries.orm.core.emit import NAMED_AFTER
+from analyzer.libraries.orm.core.guesses import marked, passes_guess
 from analyzer.libraries.orm.core.library import OrmLibrary, if_imported
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import flattened
@@ -100,6 +102,7 @@ class SQLAlchemy(OrmLibrary):
     def knows(self, package: str) -> bool:
         return package in (*PACKAGES, "alembic", "databases")
 
+    @passes_guess
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is Member:
             return self._call_method(frame, callee.receiver, callee.name, arguments)
@@ -139,8 +142,12 @@ class SQLAlchemy(OrmLibrary):
         """The value of `user.roles`, if an untyped `user` is named after a model that has that relationship."""
         model = self._catalog.named_after(member.receiver)
         relation = self._relations.get(model, member.name) if model else None
-        return frame.attribute(Instance(model.cls), member.name) if model and relation and relation.many else None
+        if model is None or relation is None or not relation.many:
+            return None
+        frame.needs_type(member.receiver)
+        return frame.attribute(marked(Instance(model.cls), NAMED_AFTER), member.name)
 
+    @passes_guess
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is Handle:
             return self._attributes.of_handle(frame, receiver, name) if is_ours(receiver) else None
@@ -150,6 +157,7 @@ class SQLAlchemy(OrmLibrary):
             return self._attributes.of_class(frame, receiver, name)
         return None
 
+    @passes_guess
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
         if type(receiver) is Instance and self._catalog.is_registered(receiver.cls):
             return receiver if self._work.write(frame, receiver, name, value) else None
@@ -176,6 +184,7 @@ class SQLAlchemy(OrmLibrary):
         self._work.change_collection(frame, receiver, "append" if value else "remove", arguments([value or NONE]))
         return receiver
 
+    @passes_guess
     def element(self, frame: Frame, collection: Value) -> Value | None:
         if type(collection) is not Handle:
             return None

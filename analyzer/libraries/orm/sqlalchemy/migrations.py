@@ -11,6 +11,7 @@ from analyzer.evaluate.library import Frame, World
 from analyzer.flows.resource import NO_RESOURCE
 from analyzer.flows.schema import SchemaChange
 from analyzer.libraries.orm.core.reading import flattened
+from analyzer.libraries.orm.core.undoing import only_undoes
 from analyzer.libraries.orm.sqlalchemy.declarations import table_handle
 from analyzer.libraries.orm.sqlalchemy.handles import BATCH
 from analyzer.libraries.orm.sqlalchemy.operations import PARAMETERS, bind, changes
@@ -63,7 +64,7 @@ class Migrations:
         """The place of the revision in its chain, from 1; 0 outside revisions; None in code that only undoes it."""
         if not is_revision(frame.module):
             return 0
-        if frame.function and frame.function.id.rpartition("::")[2] in _only_undoing(frame.module):
+        if only_undoes(frame.module, frame.line):
             return None
         return self._depths.get(literal(self._world.lookup(frame.module, "revision")), 1)
 
@@ -82,17 +83,3 @@ class Migrations:
         except CycleError:
             return {}
         return depths
-
-
-def _only_undoing(module: ModuleInfo) -> set[str]:
-    """The functions of a revision that `downgrade` reaches and `upgrade` does not, `downgrade` included."""
-    body = module.node.body if module.node else []
-    uses = {each.name: each.free for each in body if type(each) is nodes.FunctionDef}
-
-    def reached(prefix: str) -> set[str]:
-        found = [name for name in uses if name.startswith(prefix)]
-        for name in found:
-            found += [each for each in uses[name] if each in uses and each not in found]
-        return set(found)
-
-    return reached("downgrade") - reached("upgrade")

@@ -22,6 +22,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.emit import touch_table
+from analyzer.libraries.orm.core.guesses import guess_of, guessing
 from analyzer.libraries.orm.core.library import DRIVER_CONNECTION
 from analyzer.libraries.orm.core.reading import flattened
 from analyzer.libraries.orm.sqlalchemy import results
@@ -109,7 +110,9 @@ class Sessions:
             self._work.apply(frame, _MAPPINGS[method], subject)
             return NONE
         if method in _TAKES_INSTANCE:
-            return self._flush(frame, method, frame.element(subject) if method in _SAVES_MANY else subject, given)
+            row = frame.element(subject) if method in _SAVES_MANY else subject
+            with guessing(frame, guess_of(row)):
+                return self._flush(frame, method, row, given)
         if method == "run_sync":
             return frame.call(subject, arguments([SESSION, *given.positional[1:]], dict(given.keywords)))
         return None

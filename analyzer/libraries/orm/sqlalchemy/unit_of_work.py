@@ -26,6 +26,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.escapes.leads import touch_lead
 from analyzer.libraries.orm.core.emit import CASCADE, LAZY_LOAD, NAMED_AFTER, touch_table
+from analyzer.libraries.orm.core.guesses import guess_of, guessing
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import decorator_words, flattened, strings
@@ -74,7 +75,7 @@ class UnitOfWork:
 
     def apply(self, frame: Frame, operation: str, subject: Value, may: str = "") -> None:
         """Records one operation on the tables of an instance or a class."""
-        for each in flattened([subject]):
+        for each in flattened([self._as_choice(subject)]):
             if type(each) is Param and each.fallback is not None:
                 tables = [table for one in possibilities(each) for table in self._catalog.tables_of(one)]
                 touch_table(frame, Param("model", union(tables), deps=each.deps), operation, _SESSION_RULE, may=may)
@@ -85,6 +86,12 @@ class UnitOfWork:
                 for table in self._catalog.tables_of(each):
                     touch_table(frame, table, operation, _SESSION_RULE, may=may)
                 self._ask_for_subclass(frame, each)
+
+    def _as_choice(self, subject: Value) -> Value:
+        """A parameter that is annotated with several models, as one that each caller says the model of."""
+        rows = [each for each in options(subject) if type(each) is Instance and each.deps and each.arguments is None]
+        is_choice = len(rows) > 1 and len(rows) == len(options(subject)) and len({each.deps for each in rows}) == 1
+        return Param("model", subject, deps=subject.deps) if is_choice else subject
 
     def construct(self, frame: Frame, model: MappedClass, given: Arguments) -> None:
         """Records the related rows that a constructor is given, which are saved along with the instance."""
@@ -103,7 +110,7 @@ class UnitOfWork:
                 touch_lead(frame, "db", relation.through.table, reason, table_name, "write")
 
     def add(self, frame: Frame, subject: Value) -> None:
-        for each in flattened([subject]):
+        for each in flattened([self._as_choice(subject)]):
             is_loaded = type(each) is Instance and each.arguments is None and not each.deps
             self.apply(frame, "UPDATE" if is_loaded else "INSERT", each)
 
@@ -171,7 +178,8 @@ class UnitOfWork:
             if type(each) is Instance and self._catalog.is_registered(each.cls):
                 model = self._catalog.model(each.cls)
                 for name in ("*", *(name for name in among if model and self._relations.get(model, name))):
-                    self.write(frame, each, name, STORED)
+                    with guessing(frame, guess_of(each)):
+                        self.write(frame, each, name, STORED)
 
     def change_in_place(self, frame: Frame, value: Handle) -> None:
         """Records a change to the value of a column whose type is mutable."""

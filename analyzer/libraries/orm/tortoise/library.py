@@ -20,6 +20,7 @@ from analyzer.evaluate.library import SLICE, Frame, World
 from analyzer.libraries.orm.active.library import ActiveLibrary
 from analyzer.libraries.orm.active.queries import ActiveQuery
 from analyzer.libraries.orm.active.scripts import Scripts
+from analyzer.libraries.orm.core.guesses import passes_guess
 from analyzer.libraries.orm.core.library import DRIVER_CONNECTION
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.reading import first_string, last_name, strings
@@ -55,6 +56,7 @@ class Tortoise(ActiveLibrary):
     def claims(self, cls: ClassInfo) -> bool:
         return super().claims(cls) or _schema_of(cls) is not None
 
+    @passes_guess
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is Member and callee.name in LOADERS and type(callee.receiver) is Class:
             schema = _schema_of(callee.receiver.info)
@@ -158,6 +160,7 @@ class Tortoise(ActiveLibrary):
             else None
         )
 
+    @passes_guess
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if (
             name in ("values", "values_list", "prefetch_related", "select_related", "only")
@@ -169,6 +172,7 @@ class Tortoise(ActiveLibrary):
                 return Member(self.queries.as_handle(ActiveQuery(model, receiver.deps, single=True)), name)
         return super().attribute(frame, receiver, name)
 
+    @passes_guess
     def awaited(self, frame: Frame, value: Value) -> Value | None:
         if type(value) is Member:
             model = self.catalog.of_row(value.receiver)
@@ -192,6 +196,7 @@ class Tortoise(ActiveLibrary):
             return receiver
         return self.queries.row(query) if query else None
 
+    @passes_guess
     def element(self, frame: Frame, collection: Value) -> Value | None:
         """A plain loop runs no query: it goes over rows that are already loaded."""
         query = self.queries.of(collection)

@@ -6,9 +6,9 @@ from posixpath import dirname
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import Arguments, Class, Const, Handle, Map, Seq, Value, handle, literal, options
-from analyzer.libraries.orm.active.scripts import functions_of
 from analyzer.libraries.orm.core.model import Field, Place
 from analyzer.libraries.orm.core.reading import first_string, given, last_name, leaves, qualified
+from analyzer.libraries.orm.core.undoing import functions_of
 from analyzer.libraries.orm.tortoise.models import Catalog
 from analyzer.syntax import nodes
 

@@ -54,11 +54,11 @@ def gaps(*inputs: Input, options: Options = _DEFAULTS) -> GapsReport:
     return find_gaps(*_load(inputs, options))
 
 
-def unused(*inputs: Input, options: Options = _DEFAULTS) -> UnusedReport:
-    """Lists the resources that are never touched, only written or only read."""
+def unused(*inputs: Input, columns: bool = False, options: Options = _DEFAULTS) -> UnusedReport:
+    """Lists the resources that are never touched, only written or only read; with `columns`, unread columns too."""
     from analyzer.unused.report import find_unused
 
-    return find_unused(_load(inputs, options, columns=True)[0])
+    return find_unused(_load(inputs, options, columns=columns)[0], columns=columns)
 
 
 def diff(static: Input, *runtime: StrPath, since: date | None = None) -> DiffReport:

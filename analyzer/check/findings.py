@@ -15,6 +15,8 @@ Kind = Literal[
     "last-consumer",
     "route-removed",
     "table-dropped",
+    "column-dropped",
+    "task-arguments",
     "unproven",
     "policy",
     "undocumented",
@@ -25,13 +27,18 @@ Kind = Literal[
 Level = Literal["error", "warning", "accepted"]
 
 DROP = "drop"
-"""The `detail` of an `unproven` finding about a table that is dropped or renamed."""
+"""The `detail` of an `unproven` finding about a table or column that is dropped or renamed."""
+DROPS: tuple[Kind, ...] = ("table-dropped", "column-dropped")
+HOW_TO_DROP = "ship the change to the code that uses it first, and this one after"
+WHERE_TO_LOOK = "look at these places; if none of them uses it, add [[accept]] to dfg.toml"
 
 MEANINGS: dict[Kind, str] = {
     "last-writer": "The last writer of something that is still read is gone",
     "last-consumer": "The last consumer of a task or queue that is still sent to is gone",
     "route-removed": "A route that is still called is gone",
     "table-dropped": "A table that code still uses is dropped or renamed",
+    "column-dropped": "A column that code still uses or maps is dropped or renamed",
+    "task-arguments": "A task no longer takes the arguments that a sender passes",
     "unproven": "Something is dropped or removed, and the scan cannot prove that nothing uses it",
     "policy": "A policy forbids a new flow",
     "undocumented": "A new flow is missing from the documented list",

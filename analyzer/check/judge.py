@@ -3,26 +3,33 @@
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from msgspec.structs import replace
 
 from analyzer.check.change import Change
+from analyzer.check.columns import find_dropped_columns
 from analyzer.check.documented import find_undocumented, read_list
 from analyzer.check.edits import Edits
-from analyzer.check.findings import MEANINGS, CheckReport, Finding
+from analyzer.check.findings import DROPS, MEANINGS, CheckReport, Finding
 from analyzer.check.last_provider import find_unsupplied
 from analyzer.check.policy import find_forbidden, validate, with_acceptance
 from analyzer.check.removals import find_unproven_removals
 from analyzer.check.routes import find_unserved
+from analyzer.check.routing import find_unrouted
 from analyzer.check.same_names import with_same_names
 from analyzer.check.states import States
 from analyzer.check.system import System
 from analyzer.check.tables import find_dropped
+from analyzer.check.tasks import find_refused_arguments
+from analyzer.diff.columns import ColumnEvidence
 from analyzer.diff.evidence import Evidence
 from analyzer.flows.flow import Flow
+from analyzer.flows.resource import Resource
 from analyzer.flows.tsv import FlowFile
 from analyzer.flows.tsv.cells import row_order
+from analyzer.queries.columns import lacking_columns
 from analyzer.queries.doubts import lacking
 
 
@@ -47,16 +54,19 @@ def judge(system: System, states: States, checkout: Path, extras: Extras) -> Che
         if extras.documented:
             findings += find_undocumented(change, listed, extras.documented)
         findings += change.warnings({flow for finding in findings for flow in finding.lost})
-        evidence = None if extras.runtime is None else _evidence(before.file, findings, extras.runtime)
-        judged = {finding.resource for finding in findings if finding.kind not in ("policy", "undocumented")}
-        findings += find_unproven_removals(change, judged, lambda flow: _is_dead(flow, evidence))
+        logs = None if extras.runtime is None else _Logs(before.file, findings, extras.runtime)
+        judged = {
+            finding.resource for finding in findings if finding.kind not in ("policy", "undocumented", "task-arguments")
+        }
+        findings += find_unproven_removals(change, judged, lambda flow: bool(logs and logs.is_dead(flow)))
         places = {finding.changed for finding in findings}
         files = {place.path: (then if place.deleted else on_disk).get(place.path) or b"" for place in places}
-    if evidence:
-        findings = [_with_traffic(finding, evidence) for finding in findings]
+    if logs:
+        findings = [_with_traffic(finding, logs) for finding in findings]
     cleared = [finding for finding in findings if _is_cleared(finding)]
     findings = [with_acceptance(finding, states.config.accept) for finding in findings if not _is_cleared(finding)]
-    destructive = cleared or change.removed
+    lacks = lacking(change.stores) if cleared or change.removed else []
+    lacks += lacking_columns(change.stores) if any(each.resource.column for each in (*findings, *cleared)) else ()
     return CheckReport(
         repository=own.name,
         folder="" if own.root == checkout else f"{own.root.relative_to(checkout).as_posix()}/",
@@ -65,15 +75,17 @@ def judge(system: System, states: States, checkout: Path, extras: Extras) -> Che
         added=change.added,
         removed=change.removed,
         unread=after.unread,
-        notes=[*system.notes, *(each.reason for each in (lacking(change.stores) if destructive else ()))],
-        traffic={flow: evidence.traffic(flow) for each in findings for flow in each.broken} if evidence else None,
+        notes=[*system.notes, *(each.reason for each in lacks)],
+        traffic={flow: logs.of(flow.resource).traffic(flow) for each in findings for flow in each.broken}
+        if logs
+        else None,
         files=files,
         cleared=sorted(cleared, key=_order),
     )
 
 
 def _is_cleared(finding: Finding) -> bool:
-    return finding.kind == "table-dropped" and not finding.broken and not finding.logged
+    return finding.kind in DROPS and not finding.broken and not finding.logged
 
 
 def _breaks(change: Change) -> Iterator[Finding]:
@@ -85,24 +97,42 @@ def _breaks(change: Change) -> Iterator[Finding]:
     yield from (finding for finding in dropped if finding.resource not in surely_unsupplied)
     yield from unsupplied
     yield from find_unserved(change)
+    yield from find_unrouted(change)
+    yield from find_dropped_columns(change)
+    yield from find_refused_arguments(change)
 
 
-def _evidence(before: FlowFile, findings: list[Finding], runtime: FlowFile) -> Evidence:
-    """The logs come from the code at the base."""
-    broken = {flow for finding in findings for flow in finding.broken}
-    return Evidence(replace(before, flows=sorted(broken.union(before.flows), key=row_order)), runtime)
+class _Logs:
+    """What the logs say. They come from the code at the base."""
+
+    def __init__(self, before: FlowFile, findings: list[Finding], runtime: FlowFile) -> None:
+        broken = {flow for finding in findings for flow in finding.broken}
+        columns = {flow for flow in broken if flow.resource.column}
+        self._static = replace(
+            before,
+            flows=sorted((broken - columns).union(before.flows), key=row_order),
+            columns=sorted(columns.union(before.columns), key=row_order),
+        )
+        self._runtime, self._tables = runtime, Evidence(self._static, runtime)
+
+    def of(self, resource: Resource) -> Evidence | ColumnEvidence:
+        return self._columns if resource.column else self._tables
+
+    def is_dead(self, flow: Flow) -> bool:
+        return self._tables.verdict(flow) == "dead"
+
+    @cached_property
+    def _columns(self) -> ColumnEvidence:
+        return ColumnEvidence(self._static, self._runtime, self._tables)
 
 
-def _is_dead(flow: Flow, evidence: Evidence | None) -> bool:
-    return evidence is not None and evidence.verdict(flow) == "dead"
-
-
-def _with_traffic(finding: Finding, evidence: Evidence) -> Finding:
+def _with_traffic(finding: Finding, logs: _Logs) -> Finding:
     if not finding.resource:
         return finding
+    evidence = logs.of(finding.resource)
     is_route = finding.lost and finding.lost[0].details.serves
     traffic = evidence.traffic(finding.lost[0]) if is_route else evidence.resource_traffic(finding.resource)
-    is_removal = finding.lost or finding.kind in ("table-dropped", "unproven")
+    is_removal = finding.lost or finding.kind in (*DROPS, "unproven")
     logged = evidence.unexplained(finding.resource) if is_removal else []
     if logged and _is_cleared(finding):
         message = f"{finding.resource} is dropped or renamed, but the logs show uses"

@@ -11,6 +11,7 @@ from analyzer.flows.location import Location
 from analyzer.flows.traffic import Traffic
 from analyzer.flows.tsv.figures import traffic_of
 from analyzer.flows.wording import counted
+from analyzer.queries.columns import MAP
 
 _DOUBTS_SHOWN = 5
 
@@ -53,7 +54,7 @@ def _related(report: CheckReport, finding: Finding) -> Iterator[Related]:
     role = "adds" if finding.kind in ("policy", "undocumented") else "breaks"
     for flow in finding.broken:
         seen = f"; {volume(report.traffic[flow])}" if report.traffic is not None else ""
-        yield Related(role, flow.place, _action(flow) + seen)
+        yield Related(role, flow.place, _action(flow, with_arguments=finding.kind == "task-arguments") + seen)
     for flow in finding.logged:
         text = f"{flow.operation}, by code that was not scanned; {volume(traffic_of(flow))}"
         yield Related("logged", flow.place, text)
@@ -81,7 +82,11 @@ def volume(traffic: Traffic | None) -> str:
     return f"{count}, last on {traffic.last:%Y-%m-%d}" if traffic.last else count
 
 
-def _action(flow: Flow) -> str:
+def _action(flow: Flow, *, with_arguments: bool = False) -> str:
+    if flow.operation == MAP:
+        return f"mapped by {flow.details.function}"
     within = flow.details.view or flow.details.function
     doubt = " (a guess)" if flow.details.guess else " (may)" if flow.details.may else ""
-    return flow.operation + (f" in {within}" if within and within != "<module>" else "") + doubt
+    passed = f", as {' or '.join(flow.details.passes)}" if flow.details.passes and with_arguments else ""
+    whole = " of all columns" * flow.details.all_columns
+    return flow.operation + whole + (f" in {within}" if within and within != "<module>" else "") + passed + doubt

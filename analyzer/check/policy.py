@@ -14,7 +14,7 @@ from analyzer.config import Accepted, Config, Policy
 from analyzer.errors import InputError
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import could_be, names_of
-from analyzer.flows.resource import NO_RESOURCE, Resource
+from analyzer.flows.resource import NO_RESOURCE, UNKNOWN_COLUMN, Resource
 from analyzer.sources.configuration import FILE_NAME
 
 _RESOURCE = re.compile(r"[\w*-]+:.+|\*")
@@ -40,7 +40,8 @@ def validate(config: Config) -> None:
 
 def with_acceptance(finding: Finding, entries: Sequence[Accepted]) -> Finding:
     names = {finding.resource, *(name for flow in finding.lost for name in names_of(flow))} - {""}
-    kinds = ("", finding.kind, "table-dropped" if finding.detail == DROP else "")
+    dropped = "column-dropped" if finding.resource.column else "table-dropped"
+    kinds = ("", finding.kind, dropped if finding.detail == DROP else "")
     for entry in entries:
         if entry.finding in kinds and any(_includes(entry.resource, name) for name in names):
             return replace(finding, accepted=entry.reason.strip())
@@ -63,20 +64,23 @@ class _Restriction:
     ) -> None:
         self._change, self._policy, self._writes, self._allowed = change, policy, writes, allowed
         self._aliases = aliases
+        self._resource = Resource.as_scanned(policy.resource)
 
     def findings(self) -> Iterator[Finding]:
         change = self._change
+        then, now = (file.columns if self._resource.column else file.flows for file in (change.before, change.after))
         # HTTP calls are paired without their names, which change when their route is removed.
         _, new = compare(
-            filter(self._may_forbid, change.before.flows),
-            filter(self._may_forbid, change.after.flows),
+            filter(self._may_forbid, then),
+            filter(self._may_forbid, now),
             change.edits,
             lambda flow: (flow.repo, flow.kind == "http" or self._name(flow) or flow.resource),
         )
         obscured = set(change.obscured.values())
         groups: dict[tuple[Resource, str], list[Flow]] = defaultdict(list)
         for flow in new:
-            if flow not in obscured and (flow.repo == change.repo or flow in change.added):
+            is_caused = change.passes_here(flow) if flow.resource.column else flow in change.added
+            if flow not in obscured and (flow.repo == change.repo or is_caused):
                 groups[self._name(flow) or flow.resource, flow.code].append(flow)
         for (name, _), flows in groups.items():
             yield self._finding(name, flows)
@@ -104,10 +108,15 @@ class _Restriction:
     def _may_forbid(self, flow: Flow) -> bool:
         if flow.writes != self._writes or flow.details.serves:
             return False
-        if not self._name(flow) and not could_be(Resource.as_scanned(self._policy.resource), flow.resource):
+        if not self._name(flow) and not self._could_be(flow.resource):
             return False
         repos = self._aliases if flow.repo == self._change.repo else [flow.repo]
         return not any(_allows(entry, repo, flow.path) for entry in self._allowed for repo in repos)
+
+    def _could_be(self, name: Resource) -> bool:
+        if name.column == UNKNOWN_COLUMN:
+            return could_be(self._resource.table, name.table)
+        return could_be(self._resource, name)
 
     def _doubt(self, flow: Flow) -> str:
         if not self._name(flow):

@@ -31,6 +31,14 @@ _EXPLANATIONS: dict[Kind, tuple[str, str]] = {
         "The statements that name it will fail.",
         "Change the code that uses the table first, and drop or rename it in a later release.",
     ),
+    "column-dropped": (
+        "The statements that name it will fail, and so will every load of a model that maps it.",
+        "Take the column out of the code and the models first, and drop or rename it in a later release.",
+    ),
+    "task-arguments": (
+        "The task will fail each time that it is sent with these arguments.",
+        "Let the task take both the old arguments and the new, until its senders have changed.",
+    ),
     "unproven": (
         "A mention, a foreign key, a flow of unknown name or code outside the scan may still use it.",
         "Look at each place that the message lists, and change those that use it first.",

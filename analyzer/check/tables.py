@@ -5,7 +5,7 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 
 from analyzer.check.change import Change
-from analyzer.check.findings import DROP, Finding, Place
+from analyzer.check.findings import DROP, HOW_TO_DROP, WHERE_TO_LOOK, Finding, Place
 from analyzer.check.pairing import in_reading_order, unpaired
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import names_of
@@ -17,9 +17,6 @@ from analyzer.queries.stores import Subject
 from analyzer.queries.uses import Group
 from analyzer.scan.annotate import is_migration
 from analyzer.sources.kinds import is_sql
-
-_HELP = "ship the change to the code that uses it first, and this one after"
-_LOOK = "look at these places; if none of them uses it, add [[accept]] to dfg.toml"
 
 
 def find_dropped(change: Change) -> Iterator[Finding]:
@@ -95,13 +92,13 @@ class _Tables:
         if doubts.naming or (doubts and not users):
             message = f"{name} is {what}, but may still be used"
             doubt = doubt or ("" if doubts.naming else "only a flow whose name the scan cannot tell could be it")
-            return Finding("unproven", name, message, changed, users, [], doubt, _LOOK, DROP, doubts=doubts)
+            return Finding("unproven", name, message, changed, users, [], doubt, WHERE_TO_LOOK, DROP, doubts=doubts)
         message = f"{name} is {what}, but is still used" if users else f"{name} is {what}, and nothing uses it"
         if not users and (owners := sorted(self._other_owners(name))):
             message += (
                 f"; {' and '.join(owners)} {'has its' if len(owners) == 1 else 'have their'} own table of this name"
             )
-        return Finding("table-dropped", name, message, changed, users, [], doubt or unsure, _HELP)
+        return Finding("table-dropped", name, message, changed, users, [], doubt or unsure, HOW_TO_DROP)
 
     def _doubt_about(self, users: Group, name: Resource, renamed: bool) -> str:
         user = users.first

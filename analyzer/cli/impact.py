@@ -29,7 +29,7 @@ class _ManyTargets(click.Command):
     metavar="TARGET...",
     multiple=True,
     required=True,
-    help="A repository, repo:path (a file, folder or glob), repo:path::function, or a resource such as db:orders.",
+    help="A repository, repo:path (a file, folder or glob), repo:path::function, a resource (db:orders) or a column.",
 )
 @click.option("--runtime", metavar="FILE", multiple=True, help="A runtime TSV, to show what is live.")
 @click.option(

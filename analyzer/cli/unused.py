@@ -9,6 +9,7 @@ from analyzer.cli.scanning import Scanner, scan_options
 
 @click.command("unused")
 @click.argument("paths", metavar="PATH...", nargs=-1, required=True)
+@click.option("--columns", is_flag=True, help="Also list the columns that nothing reads.")
 @click.option(
     "--format",
     "form",
@@ -18,7 +19,7 @@ from analyzer.cli.scanning import Scanner, scan_options
 )
 @output_option
 @scan_options()
-def command(paths: tuple[str, ...], form: str, output: str | None, scanner: Scanner) -> None:
+def command(paths: tuple[str, ...], columns: bool, form: str, output: str | None, scanner: Scanner) -> None:
     """List resources that are never touched, only written or only read.
 
     Each PATH is what `dfg scan` takes, or its TSV. A resource that something may still use is listed as unproven, with
@@ -26,6 +27,6 @@ def command(paths: tuple[str, ...], form: str, output: str | None, scanner: Scan
     """
     from analyzer.unused.formats import format_unused
 
-    report = api.unused(*paths, options=scanner.options)
+    report = api.unused(*paths, columns=columns, options=scanner.options)
     write_output(format_unused(report, form), output)
     scanner.exit_if_incomplete()

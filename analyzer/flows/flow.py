@@ -64,8 +64,12 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True, cache_hash=
     # From a scan.
     rule: str = ""
     keys: tuple[str, ...] = ()
-    """The object keys in a bucket."""
+    """The object keys in a bucket, or the routing keys on an exchange."""
     queues: tuple[str, ...] = ()
+    takes: tuple[str, ...] = ()
+    """For the function that runs a task, its `Signature`."""
+    passes: tuple[str, ...] = ()
+    """For the sender of a task, each `Call` that it may make."""
     all_columns: bool = False
     """The column is not named, but is one of all that the table has, as in `SELECT *`."""
     view: str = ""

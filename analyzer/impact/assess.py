@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 
+from analyzer.diff.columns import ColumnEvidence
 from analyzer.diff.evidence import Evidence
 from analyzer.diff.windows import window_of
 from analyzer.flows.diagnostic import NOT_SCANNED
@@ -18,6 +19,7 @@ from analyzer.impact.admin import OwnAdmin
 from analyzer.impact.attributes import unlinked_uses
 from analyzer.impact.checklist import checklist
 from analyzer.impact.code import broken_code, kept_code, removable_code
+from analyzer.impact.columns import ColumnJudge
 from analyzer.impact.downstream import Chain, Downstream, use_of
 from analyzer.impact.mentions import Mentions
 from analyzer.impact.owners import contacts
@@ -27,6 +29,7 @@ from analyzer.impact.resources import Judge
 from analyzer.impact.targets import Resolver, Targets
 from analyzer.impact.usage import Usage
 from analyzer.impact.verdict import all_blind_spots, conclude, unnamed_in_feature
+from analyzer.queries.columns import column_names, lacking_columns, require_columns
 from analyzer.queries.doubt import Doubt
 from analyzer.queries.doubts import Doubts, lacking
 from analyzer.queries.program import Program, in_reading_order
@@ -43,6 +46,10 @@ def assess(
     """`sources` is empty for a stored scan."""
     program, schema = Program(scan_result), replay_schema(scan_result.schema)
     names = {name for flow in scan_result.flows if flow.oriented for name in names_of(flow)} | schema.defined.keys()
+    stores = Stores(scan_result.repositories, schema, scan_result.flows)
+    if any(Resource.as_scanned(text).column for text in typed):
+        require_columns(stores)
+        names |= column_names(scan_result.columns, stores)
     targets = Resolver(program, names, {repo: source.root for repo, source in sources.items()}).resolve(typed)
     _add_links(program, Mentions(program, sources, targets).links)
     models = _models(program, schema)
@@ -52,8 +59,8 @@ def assess(
     if missed := [link for link in unlinked_uses(program, sources, reach.gone) if link.caller not in removed]:
         _add_links(program, missed)
         reach = Reach(program, removed, models)
-    evidence = Evidence(FlowFile.from_scan(scan_result), runtime) if runtime else None
-    stores = Stores(scan_result.repositories, schema, scan_result.flows)
+    static = FlowFile.from_scan(scan_result)
+    evidence = Evidence(static, runtime) if runtime else None
     usage = Usage(program, reach, stores, evidence)
     usage.remove(admin.registrations)
     leads = [lead for lead in scan_result.leads if not _is_removed(lead, program, reach, targets)]
@@ -62,9 +69,12 @@ def assess(
 
     report = ImpactReport(list(typed), targets.typed_code, repositories=list(stores.repositories))
     judge = Judge(usage, doubts, report)
-    judge.judge(targets.resources, _defined_in(program, schema, targets))
+    columns = [name for name in targets.resources if name.column]
+    judge.judge([name for name in targets.resources if not name.column], _defined_in(program, schema, targets))
     downstream = Downstream(program, reach, usage, judge)
     _follow_breaks(report, judge, downstream, usage, targets)
+    logged_columns = ColumnEvidence(static, runtime, evidence) if runtime and evidence else None
+    ColumnJudge(scan_result.columns, usage, doubts, logged_columns, report).judge(columns)
     report.broken_code = list(_follow_calls(program, reach, downstream, removed, admin))
     if kept := _models_of_unproven(report, models, reach):
         reach = Reach(program, removed, models, kept)
@@ -72,6 +82,7 @@ def assess(
     report.kept_code = kept_code(program, reach)
 
     gaps = [*_gaps_in_scan(scan_result, sources, targets), *lacking(stores)]
+    gaps += lacking_columns(stores) if columns else ()
     gaps += unnamed_in_feature(usage, scan_result.unread)
     report.blind_spots = all_blind_spots(report, gaps, scan_result.unread)
     report.verdict, report.answer = conclude(report, gaps)

@@ -63,8 +63,14 @@ def _code(report: ImpactReport) -> Iterator[Task | None]:
 
 def _data(report: ImpactReport, views: set[str]) -> Iterator[Task | None]:
     named = {target.resource for target in report.target_resources}
-    doomed = [*report.removable, *(entry for entry in report.breaks if entry.resource in named)]
+    doomed = [
+        *report.removable,
+        *report.removable_columns,
+        *(entry for entry in report.breaks if entry.resource in named),
+    ]
     doomed = [entry for entry in doomed if entry.resource.kind not in ("task", "http")]
+    fields = (field for entry in doomed for field in entry.mapped_by)
+    yield _task("Take the fields out of the models, but leave their columns, and deploy", fields)
     if doomed:
         yield Task("Wait, and confirm in fresh logs (--runtime) that nothing uses what is to be dropped")
     yield _task("Drop the views", _resources(entry for entry in doomed if entry.resource in views))

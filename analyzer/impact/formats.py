@@ -28,7 +28,8 @@ def _blocks(report: ImpactReport, complete: bool) -> Iterator[Block]:
 
 
 def _data(report: ImpactReport) -> dict[str, object]:
-    lists = ("breaks", "removable", "unproven", "still_used", "routes", "no_longer_called")
+    lists: tuple[str, ...] = ("breaks", "removable", "unproven", "still_used", "routes", "no_longer_called")
+    lists += ("removable_columns", "unproven_columns")
     return {
         **asdict(report),
         **{name: list(map(_resource_object, getattr(report, name))) for name in lists},

@@ -105,6 +105,8 @@ class Sections:
         yield from self._some([each for each in entries if not _is_http(each)], self._droppable, 100)
         title = "Routes that no scanned code calls; a browser or an outside caller may"
         yield from self._group(title, list(filter(_is_http, entries)), self._endpoint, 20)
+        title = "Columns that could go too, unless something else uses them"
+        yield from self._group(title, self._report.unproven_columns, self._droppable, 10)
 
     def _doubts(self, entry: Assessment) -> list[Line]:
         """The strongest few. A route's heading says already that outside code may call it."""
@@ -112,11 +114,14 @@ class Sections:
         found = [each for each in shown if not _is_http(entry) or each.kind != "outside"]
         lines = [Line(["look at ", Name(each.place), f": {each.reason}"]) for each in found]
         more = len(entry.doubts) - len(shown)
-        return lines + [Line([f"and {more:,} more, under Blind spots"])] * (more > 0)
+        where = "" if entry in self._report.unproven_columns else ", under Blind spots"
+        return lines + [Line([f"and {more:,} more", where])] * (more > 0)
 
     def _removable(self) -> Iterator[Line]:
         report = self._report
         yield from self._some(report.removable, self._droppable, 100)
+        title = "Columns that only the feature uses, in tables that stay"
+        yield from self._group(title, report.removable_columns, self._droppable, 40)
         title = "Code outside the feature that nothing else uses"
         yield from self._group(title, report.removable_code, self._removable_code, 60)
         title = "Writers whose data nobody will read any more"

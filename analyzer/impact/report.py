@@ -64,6 +64,8 @@ class Assessment(Struct):
     notes: list[str] = []
     also: list[Resource] = []
     defined: list[str] = []
+    mapped_by: list[ChainLink] = []
+    """For a column, the fields of the models that stay."""
     feature: list[Use] = []
     """The accesses that go; or, if `through_shared_code`, those that the feature makes."""
     through_shared_code: bool = False
@@ -147,6 +149,10 @@ class ImpactReport(Struct):
     removable: list[Assessment] = []
     unproven: list[Assessment] = []
     """Those that no scanned flow keeps or that none would miss, but that something else may use."""
+    removable_columns: list[Assessment] = []
+    """The columns that only the feature uses, in tables that stay."""
+    unproven_columns: list[Assessment] = []
+    """The same, where something else may use them. They can be left in place, so the verdict does not rest on them."""
     removable_code: list[Code] = []
     unread_writers: list[Use] = []
     """Writers that stay, though nobody will read their data any more."""

@@ -92,6 +92,7 @@ def _unproven(report: ImpactReport) -> Iterator[Line]:
 
 def _removable(report: ImpactReport) -> Iterator[Line]:
     yield from _listed(report.removable, "resource", "resources")
+    yield from _listed(report.removable_columns, "column", "columns")
     if report.removable_code:
         count = counted(len(report.removable_code), "function or class", "functions and classes")
         yield Line(

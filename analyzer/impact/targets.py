@@ -78,12 +78,17 @@ class Resolver:
             return []
         if exact := [each for each in map(Resource, (text, wanted, f"{wanted}/")) if each in self._resources]:
             return exact[:1]
-        named = sorted(each for each in self._resources if not is_vague(each))
+        named = sorted(filter(lambda each: not is_vague(each), self._like(text)))
         if fitting := [each for each in named if "*" in wanted and covers(wanted, each)]:
             return fitting
         # `redis:user:42` is one of the keys `redis:user:*`.
         wider = NameIndex((each, each) for each in named if "*" in each).matching(wanted)
         return wider if wanted.kind == "http" or not wider else [wanted]
+
+    def _like(self, text: str) -> list[Resource]:
+        """The columns if the text has a `#`, and else the other resources."""
+        wants_column = "#" in text and text.lower().startswith("db:")
+        return [each for each in self._resources if bool(each.column) == wants_column]
 
     def _on_disk(self, text: str) -> list[str]:
         """A path as the shell completes it, as `repo:path`."""
@@ -104,7 +109,7 @@ class Resolver:
             functions = [symbol for symbol in self._program.symbols if name_of(symbol) != MODULE]
             files = set(self._files(text.partition("::")[0]))
             return [symbol for symbol in functions if file_of(symbol) in files] or functions
-        names: set[str] = {name for name in self._resources if not is_unknown(name)}
+        names: set[str] = {name for name in self._like(text) if not is_unknown(name)}
         for file in self._program.files:
             name: str = file
             while name not in names:

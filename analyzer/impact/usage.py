@@ -20,6 +20,7 @@ from analyzer.impact.report import ChainLink, Seen, Use
 from analyzer.queries.program import Program
 from analyzer.queries.stores import Stores
 from analyzer.queries.uses import Uses
+from analyzer.sources.kinds import is_source
 
 
 class Usage:
@@ -70,6 +71,17 @@ class Usage:
         """Whether a line is in code that goes."""
         return self._program.symbol_at(location.file, location.line) in self._reach.gone
 
+    def takes_along(self, column: Flow) -> bool:
+        """Whether the flow of a column goes: with its code, with the code that renders its template, or with a view."""
+        if column.symbol in self._reach.gone or (column.location, column.resource.table) in self._gone_lines:
+            return True
+        renderers = [] if is_source(column.path) else column.helpers
+        return bool(renderers) and all(map(self.goes, renderers))
+
+    @cached_property
+    def _gone_lines(self) -> set[tuple[Location, Resource]]:
+        return {(flow.location, flow.resource) for flow in self._gone}
+
     def is_dead(self, flow: Flow) -> bool:
         """Whether a log that would have shown the flow does not have it."""
         return self._evidence is not None and self._evidence.verdict(flow) == "dead"
@@ -82,9 +94,9 @@ class Usage:
         hold = self._reach.holds.get(flow.symbol)
         return f"{flow.place} may be unused: {hold.doubt.what} ({hold.doubt.place})" if hold and hold.doubt else ""
 
-    def describe(self, flows: Iterable[Flow], *, with_entries: bool = True) -> list[Use]:
+    def describe(self, flows: Iterable[Flow], *, with_entries: bool = True, with_traffic: bool = True) -> list[Use]:
         """The flows as the report shows them: the certain ones first, then in reading order."""
-        uses = [self._use(flow, with_entries) for flow in sorted(set(flows), key=reading_order)]
+        uses = [self._use(flow, with_entries, with_traffic) for flow in sorted(set(flows), key=reading_order)]
         return sorted(uses, key=lambda use: bool(use.doubt))
 
     def entries(self, flow: Flow) -> list[Entry]:
@@ -93,15 +105,15 @@ class Usage:
             return [entry for entry, _ in self._reach.entries(flow.symbol)]
         return list(flow.details.entries)
 
-    def _use(self, flow: Flow, with_entries: bool) -> Use:
+    def _use(self, flow: Flow, with_entries: bool, with_traffic: bool) -> Use:
         function = f"view {flow.details.view}" if flow.details.view else flow.details.function or MODULE
         use = Use(flow, function, self._doubt(flow))
-        if with_entries and self._program.has_calls:
+        if with_entries and self._program.has_calls and flow.symbol in self._program.symbols:
             use.entries = self._reach.entry_steps(flow.symbol)
         elif with_entries:
             use.entries = [ChainLink(str(entry), "") for entry in flow.details.entries]
-        if self._evidence:
-            use.traffic = _seen(self._evidence.traffic(flow), self.is_dead(flow))
+        if self._evidence and with_traffic:
+            use.traffic = seen(self._evidence.traffic(flow), self.is_dead(flow))
         return use
 
     def _doubt(self, flow: Flow) -> str:
@@ -117,17 +129,17 @@ class Usage:
         if self._evidence is None:
             return None
         covered = [use.traffic is not None and use.traffic.status == "not seen" for use in uses]
-        return _seen(self._evidence.resource_traffic(name), bool(covered) and all(covered))
+        return seen(self._evidence.resource_traffic(name), bool(covered) and all(covered))
 
     def unscanned(self, names: Iterable[Resource]) -> list[Use]:
         evidence = self._evidence
         logged = {flow for name in names for flow in evidence.unexplained(name)} if evidence else ()
         return [
-            Use(flow, "", traffic=_seen(traffic_of(flow), False))
+            Use(flow, "", traffic=seen(traffic_of(flow), False))
             for flow in sorted(logged, key=row_order)
             if symbol_in(flow.code) not in self._reach.gone
         ]
 
 
-def _seen(traffic: Traffic | None, covered: bool) -> Seen:
+def seen(traffic: Traffic | None, covered: bool) -> Seen:
     return Seen("live", traffic.count, traffic.last) if traffic else Seen("not seen" if covered else "no evidence")

@@ -66,18 +66,23 @@ class Doubts:
         if access == "any" and not outside:
             outside = list(self._filled_outside(subject, before))
         owners = self._stores.owners(subject)
-        leads = sorted(self._leads_of(subject, access), key=lambda lead: (lead.location.repo not in owners, lead))
+        leads = sorted(self.leads_of(subject, access), key=lambda lead: (lead.location.repo not in owners, lead))
         naming = [
-            *(_from_lead(lead) for lead in leads if lead.strong),
+            *(from_lead(lead) for lead in leads if lead.strong),
             *self._namesakes(subject, access, owners),
             *self._on_other_brokers(subject.name, access),
             *self._dependents(subject, access),
-            *(_from_lead(lead) for lead in leads if not lead.strong),
+            *(from_lead(lead) for lead in leads if not lead.strong),
             *self._kept_by_framework(subject),
         ]
+        unnamed = self.unnamed(subject, access)
+        return DoubtList(one_for_each_line(naming), [*unnamed.parts, outside], unnamed.remote)
+
+    def unnamed(self, subject: Subject, access: Access) -> DoubtList:
+        """The doubts that do not name the resource: flows of unknown name, and files that were not searched."""
+        owners = self._stores.owners(subject)
         likely, remote = self._unnamed.that_could_be(subject, access, owners)
-        unread = self._unread_and_unsearched(subject.name.kind, owners)
-        return DoubtList(_one_for_each_line(naming), [*likely, unread, outside], remote)
+        return DoubtList((), [*likely, self._unread_and_unsearched(subject.name.kind, owners)], remote)
 
     def _other_ends(self, before: Sequence[Flow]) -> Iterator[Doubt]:
         """Someone calls a route and takes a message. If no scanned code did, that someone is outside the scan."""
@@ -96,9 +101,10 @@ class Doubts:
             reason = "no scanned code writes it, so code outside the scan may"
             yield Doubt("outside", readers[0].location, subject.name, reason, readers[0].operation)
 
-    def _leads_of(self, subject: Subject, access: Access) -> Iterator[Lead]:
+    def leads_of(self, subject: Subject, access: Access, column: str = "") -> Iterator[Lead]:
+        """Those of the resource or, given one, of a column of it."""
         for name in subject.names:
-            for lead in self._leads.get(name, ()):
+            for lead in self._leads.get(name.with_column(column) if column else name, ()):
                 fits = access == "any" or lead.access in ("any", access)
                 if fits and self._stores.is_seen_from(subject, lead.location.repo):
                     yield lead
@@ -110,7 +116,7 @@ class Doubts:
             return
         is_created = self._stores.is_created(name) or name in self._stores.schema.removed
         for other in self._tables_by_last_part.get(_parts(name)[-1], ()):
-            if other in subject.names or not _is_namesake(name, other):
+            if other in subject.names or not is_namesake(name, other):
                 continue
             if is_created and self._stores.is_created(other):
                 continue
@@ -166,7 +172,7 @@ class Doubts:
         waiting, seen = [start], {start, doubted}
         for name in waiting:
             subject = Subject(name, (), self._stores.home(name, repo))
-            if self._uses.of(subject) or any(self._leads_of(subject, "any")):
+            if self._uses.of(subject) or any(self.leads_of(subject, "any")):
                 return True
             if any(self._namesakes(subject, "any", self._stores.owners(subject))):
                 return True
@@ -199,14 +205,14 @@ def unread_doubt(file: Unread) -> Doubt:
     return Doubt("unread", file.location, "", f"could not be read: {file.reason}")
 
 
-def _one_for_each_line(doubts: list[Doubt]) -> list[Doubt]:
+def one_for_each_line(doubts: list[Doubt]) -> list[Doubt]:
     first: dict[Location | None, Doubt] = {}
     for doubt in doubts:
         first.setdefault(doubt.location, doubt)
     return list(first.values())
 
 
-def _from_lead(lead: Lead) -> Doubt:
+def from_lead(lead: Lead) -> Doubt:
     return Doubt(lead.kind, lead.location, lead.resource, lead.reason)
 
 
@@ -214,7 +220,7 @@ def _parts(table: Resource) -> list[str]:
     return table.name.split(".")
 
 
-def _is_namesake(one: Resource, other: Resource) -> bool:
+def is_namesake(one: Resource, other: Resource) -> bool:
     """Whether the shorter name is the longer without its schema, its database or both."""
     short, long = sorted((_parts(one), _parts(other)), key=len)
     return len(short) < len(long) and short in (long[-len(short) :], [long[0], long[-1]])

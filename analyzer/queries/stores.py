@@ -63,6 +63,12 @@ class Stores:
     def definitions(self, subject: Subject) -> list[SchemaChange]:
         return [each for each in self.schema.defined.get(subject.name, ()) if self.is_seen_from(subject, each.repo)]
 
+    def column_definitions(self, subject: Subject) -> list[SchemaChange]:
+        """The statements that added a column, and the fields that map it."""
+        column, table = self.schema.column(subject.name), Subject(subject.name.table, (), subject.home)
+        found = (*column.defined, *column.mapped) if column else ()
+        return [each for each in found if self.is_seen_from(table, each.repo)]
+
     def is_created(self, name: Resource) -> bool:
         """Whether a statement creates the table. A model alone only says that code uses it."""
         return any(each.origin != "model" for each in self.schema.defined.get(name, ()))
@@ -105,6 +111,12 @@ class Stores:
         """The repositories whose files were not searched for names, as in a scan that an earlier release stored."""
         present = {flow.repo for flow in self.flows if flow.oriented} | self.repositories.keys()
         return sorted(present - {name for name, each in self.repositories.items() if each.searched})
+
+    @cached_property
+    def without_columns(self) -> set[str]:
+        """The repositories that use tables, and whose scan did not look for columns."""
+        present = {flow.repo for flow in self.flows if flow.oriented and flow.kind == "db"}
+        return present - {name for name, each in self.repositories.items() if each.columns}
 
     @cached_property
     def _with_schema(self) -> set[str]:

@@ -50,6 +50,13 @@ class ValueRow(Row, forbid_unknown_fields=True):
     runs: Texts = []
 
 
+class PassedRow(Struct, forbid_unknown_fields=True):
+    args: str = ""
+    kwargs: str = ""
+    options: str = ""
+    partial: bool = False
+
+
 class FlowRow(Row, forbid_unknown_fields=True):
     op: str = ""
     reads: Texts = []
@@ -65,6 +72,8 @@ class FlowRow(Row, forbid_unknown_fields=True):
     key: str = ""
     queue: str = ""
     may: str = ""
+    passes: PassedRow | None = None
+    context: str = ""
 
 
 SECTIONS: dict[str, type[Row]] = {"handles": HandleRow, "values": ValueRow, "flows": FlowRow}
@@ -84,6 +93,17 @@ class ResourceTemplate(Struct, frozen=True):
     kind: str
     """Empty for a path, which counts only if its scheme names an object store."""
     name: Expression
+
+
+class Passed(Struct, frozen=True):
+    """The arguments that a sender passes to a task."""
+
+    args: Expression | None
+    kwargs: Expression | None
+    options: list[str]
+    """The keywords that the library takes for itself."""
+    partial: bool
+    """More arguments may be added later, as to a step of a chain."""
 
 
 @dataclass(eq=False, slots=True)
@@ -119,16 +139,21 @@ class Rule:
     entry: Expression | None = None
     reader: Expression | None = None
     details: dict[RuleDetail, Expression] = field(default_factory=dict)
+    passes: Passed | None = None
+    context: Expression | None = None
+    """Whether the library itself fills the first parameter of a task's function."""
 
     def variables(self) -> set[str]:
         resources = [*self.reads, *self.writes, *self.temporary, *(self.binding or ())]
+        passed = (self.passes.args, self.passes.kwargs) if self.passes else ()
+        optional = (self.returns, self.sql, self.entry, self.reader, self.context, *passed)
         expressions = [
             *(subject for subject, _ in self.when),
             *self.keep.values(),
             *self.runs,
             *(resource.name for resource in resources),
             *self.details.values(),
-            *_leaves([each for each in (self.returns, self.sql, self.entry, self.reader) if each is not None]),
+            *_leaves([each for each in optional if each is not None]),
         ]
         return {name for expression in expressions for name in variables(expression)}
 
@@ -196,6 +221,10 @@ def _add_effects(rule: Rule, row: FlowRow) -> None:
     rule.temporary = [_resource(row.temporary)] if row.temporary else []
     rule.entry = parse_template(row.entry) if row.entry else None
     rule.reader = parse_template(row.reader) if row.reader else None
+    rule.context = parse_template(row.context) if row.context else None
+    if passed := row.passes:
+        args, kwargs = (parse_template(text) if text else None for text in (passed.args, passed.kwargs))
+        rule.passes = Passed(args, kwargs, passed.options.split(), passed.partial)
     rule.details = {key: parse_template(text) for key in get_args(RuleDetail) if (text := getattr(row, key))}
 
 

@@ -16,7 +16,7 @@ _MIGRATION_FOLDER = re.compile(
 )
 _NUMBERED = re.compile(r"(?:^|/)(?:v?\d|versions/|[0-9a-f]{12})|\.sql\b", re.IGNORECASE)
 _FLYWAY = re.compile(r"(?:^|/)[VU]\d[\d._]*__[^/]*\.sql$|\.(?:up|down)\.sql$", re.IGNORECASE)
-_LISTS = ("keys", "queues", "also", "settings")
+_LISTS = ("keys", "queues", "takes", "passes", "also", "settings")
 
 
 def is_migration(path: str) -> bool:

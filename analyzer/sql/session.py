@@ -12,6 +12,7 @@ from analyzer import limits
 from analyzer.flows.columns import triggers_of
 from analyzer.sql.ddl.columns import renamed_by_procedure, table_columns
 from analyzer.sql.ddl.dependencies import table_dependencies, trigger_dependency, trigger_function, trigger_table
+from analyzer.sql.ddl.keys import keys_of
 from analyzer.sql.ddl.namespaces import database_used_by, drops_dependents, schemas_and_sequences, search_path_set_by
 from analyzer.sql.dialects import Dialect
 from analyzer.sql.effects import Effects
@@ -163,6 +164,8 @@ class Session:
             effects.definitions += table_dependencies(terms, header, effects)
         if self.with_columns and header and header.kind in ("table", "view") and verb != "DROP":
             effects.definitions += table_columns(terms, header, effects)
+        if self.with_columns:
+            effects.definitions += keys_of(terms, header, effects)
         return effects
 
     def parsed(self, code: str) -> Effects | None:

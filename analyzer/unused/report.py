@@ -14,6 +14,7 @@ from analyzer.flows.scan_result import Unread
 from analyzer.flows.schema import replay_schema
 from analyzer.flows.tsv import FlowFile
 from analyzer.flows.tsv.cells import reading_order
+from analyzer.queries.columns import ColumnDoubts, ColumnUses, column_names, lacking_columns, require_columns, table_of
 from analyzer.queries.doubt import Doubt, DoubtList, distinct
 from analyzer.queries.doubts import Doubts, lacking
 from analyzer.queries.prefixes import may_share_objects, prefixes_of
@@ -50,9 +51,11 @@ class UnusedReport(Struct):
         return distinct([self.general, *(part for each in self.unproven for part in each.doubts.parts)])
 
 
-def find_unused(scan: FlowFile) -> UnusedReport:
+def find_unused(scan: FlowFile, *, columns: bool = False) -> UnusedReport:
     flows = [flow for flow in dict.fromkeys(scan.flows) if flow.oriented]
     stores = Stores(scan.repositories, replay_schema(scan.schema), flows)
+    if columns:
+        require_columns(stores)
     uses = Uses(flows, stores)
     doubts = Doubts(uses, scan.leads, scan.unread)
     by_resource: dict[Resource, list[Flow]] = defaultdict(list)
@@ -70,7 +73,10 @@ def find_unused(scan: FlowFile) -> UnusedReport:
             for entry in [whole] if whole else _judge_prefixes(name, own, uses, doubts):
                 (report.unproven if entry.doubts else report.resources[entry.claim]).append(entry)
                 remote += entry.doubts.remote
-    report.general = distinct([lacking(stores), *remote])
+    for entry in _judge_columns(scan, uses, doubts) if columns else ():
+        (report.unproven if entry.doubts else report.resources[entry.claim]).append(entry)
+        remote += entry.doubts.remote
+    report.general = distinct([lacking(stores), lacking_columns(stores) if columns else [], *remote])
     return report
 
 
@@ -101,6 +107,22 @@ def _judge_prefixes(bucket: Resource, own: list[Flow], uses: Uses, doubts: Doubt
         if claim := _claim([group.first for group in uses.of(subject) if may_share_objects(part, group.first)]):
             found = doubts.about(subject, _DENIES[claim])
             yield Unused(Resource(f"{bucket}/{prefix}"), claim, [], sorted(flows, key=reading_order), [], found)
+
+
+def _judge_columns(scan: FlowFile, tables: Uses, table_doubts: Doubts) -> Iterator[Unused]:
+    """The columns that nothing reads, in tables that are read. One that nothing writes may well have a default."""
+    stores, uses = tables.stores, ColumnUses(scan.columns, tables)
+    doubts = ColumnDoubts(uses, table_doubts)
+    for name in sorted(column_names(scan.columns, stores)):
+        for home in stores.homes(name.table) if is_named(name.table) else ():
+            subject = Subject(name, (), home)
+            if not any(WRITER.depends(group.first) for group in tables.of(table_of(subject))):
+                continue
+            flows = [*uses.named(subject), *uses.whole(subject)]
+            defined = [each.location for each in stores.column_definitions(subject)]
+            if (flows or defined) and all(flow.writes for flow in flows):
+                claim: Claim = "written_never_read" if flows else "never_touched"
+                yield Unused(name, claim, defined, flows, [], doubts.about(subject, _DENIES[claim]))
 
 
 def _claim(flows: list[Flow]) -> Claim | None:

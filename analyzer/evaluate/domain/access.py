@@ -12,7 +12,7 @@ Respell = Callable[[str], tuple[str, str]]
 """Turns a printed name (with its `*` and `${NAME}`) into the resource's own and an object key, if any: a queue's URL
 into its short name, `s3://a/b` into `a` and a key. An empty name means unknown. Must be a module-level function."""
 
-Detail = Literal["key", "queue", "view", "serves", "unregistered", "hosts", "may", "guess"]
+Detail = Literal["key", "queue", "takes", "passes", "view", "serves", "unregistered", "hosts", "may", "guess"]
 """What a library may say of an access. `Details` in `flows/flow.py` explains each."""
 
 

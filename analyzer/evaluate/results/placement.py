@@ -28,6 +28,8 @@ _CONTROL = re.compile(r"\s+")
 _FIELDS: dict[Detail, tuple[str, Callable[[list[str]], object]]] = {
     "key": ("keys", tuple),
     "queue": ("queues", tuple),
+    "takes": ("takes", tuple),
+    "passes": ("passes", tuple),
     "hosts": ("hosts", tuple),
     "serves": ("serves", bool),
     "unregistered": ("unregistered", bool),
@@ -247,6 +249,9 @@ def _details(access: Access) -> dict[str, object]:
             else []
         )
         printed = sorted({text for each in opened if _identifies(text := _printed(each))})
+        if key in ("takes", "passes"):
+            # Their stars are Python's, and no unknown parts.
+            printed = sorted(filter(None, map(literal, possibilities(value))))
         if printed:
             field, convert = _FIELDS[key]
             details.setdefault(field, convert(printed))

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 
 from msgspec import Struct
 
@@ -30,6 +31,8 @@ class Schema(Struct):
     """Every column that a table has or had. It is empty unless the scan was asked for columns."""
     column_history: list[SchemaChange] = []
     """Every addition, drop and rename of a column. A table that is made again without a column has dropped it."""
+    keys: dict[Resource, list[SchemaChange]] = {}
+    """For each table, its standing foreign keys and, in a scan with columns, its other keys and its indexes."""
 
     @property
     def history(self) -> list[SchemaChange]:
@@ -47,6 +50,9 @@ class Schema(Struct):
     def columns_of(self, table: Resource) -> list[Column]:
         """Those that exist."""
         return [each for name, each in self.columns.get(table, {}).items() if each.exists and name != UNKNOWN_COLUMN]
+
+    def keys_with(self, column: Resource) -> list[SchemaChange]:
+        return [key for key in self.keys.get(column.table, ()) if column.column in key.columns]
 
     def lists_all_columns(self, table: Resource) -> bool:
         """False if nothing defines the table, or its definition has columns that the scanned code does not show."""
@@ -92,6 +98,8 @@ def replay_schema(changes: Iterable[SchemaChange], named: Iterable[Resource] = (
         schema.steps += replay.steps
         schema.column_history += replay.columns.steps
         schema.sequences |= replay.sequences
+        for key in chain(*replay.keys.standing.values(), replay.links.foreign_keys()):
+            schema.keys.setdefault(key.resource, []).append(key)
         for link in replay.links.triggers():
             schema.triggered.setdefault(last_part(link.routine), []).append(link.resource)
         for dependency in replay.links.standing():

@@ -12,9 +12,22 @@ from analyzer.flows.resource import NO_RESOURCE, Resource
 
 Action = Literal["create", "drop", "rename", "depend", "detach", "use"]
 """`depend` adds a dependency and `detach` takes some away. `use` puts a schema on the search path of its file."""
-Kind = Literal["table", "view", "column", "trigger", "routine", "sequence", "schema"]
+Kind = Literal["table", "view", "column", "index", "trigger", "routine", "sequence", "schema"]
 Origin = Literal["model", "migration", "ddl"]
-Relation = Literal["", "foreign-key", "view", "trigger", "routine", "default", "partition", "inheritance"]
+Relation = Literal[
+    "",
+    "foreign-key",
+    "view",
+    "trigger",
+    "routine",
+    "default",
+    "partition",
+    "inheritance",
+    "primary-key",
+    "unique",
+    "index",
+    "reference",
+]
 
 NAME_FIELDS = ("resource", "renamed_to", "target", "routine")
 """The fields of a recorded `SchemaChange` that hold a resource."""
@@ -49,7 +62,7 @@ class SchemaChange(Struct, frozen=True, order=True, array_like=True):
     name: str = ""
     """Of the constraint or trigger. For a column of a model, its field: `User.email`."""
     columns: tuple[str, ...] = ()
-    """Those of `resource` that hold the foreign key or default."""
+    """Those of `resource` that hold the key, index or default."""
     on_delete: str = ""
     cause: Resource = NO_RESOURCE
     """Only in a replayed history: the object whose drop or rename implied this one."""

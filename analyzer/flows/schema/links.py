@@ -98,6 +98,9 @@ class Links:
         """The standing triggers that call a routine."""
         return [link for link in self._standing.values() if link.relation == "trigger" and link.routine]
 
+    def foreign_keys(self) -> list[SchemaChange]:
+        return [link for link in self._standing.values() if link.relation == "foreign-key"]
+
     def standing(self) -> list[SchemaDependency]:
         """Each once, at the first place that gives it."""
         found: dict[tuple[str, ...], SchemaDependency] = {}

@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema.changes import TABLE_KINDS, Kind, SchemaChange, migration_order
 from analyzer.flows.schema.columns import ColumnReplay
+from analyzer.flows.schema.keys import KEY_RELATIONS, Keys
 from analyzer.flows.schema.links import Links
 from analyzer.flows.schema.qualified import DEFAULT_SCHEMAS, in_schema, last_part, name_within, qualifier
 
@@ -19,6 +20,7 @@ class Replay:
         self.steps: list[SchemaChange] = []
         self.links = Links()
         self.columns = ColumnReplay()
+        self.keys = Keys()
         self._known = known
         self._routines: set[Resource] = set()
         self._search_path: list[SchemaChange] = []
@@ -33,6 +35,8 @@ class Replay:
         if change.action == "use":
             same = [each for each in self._search_path if (each.location, each.step) == (change.location, change.step)]
             self._search_path = [*same, change]
+        elif change.relation in KEY_RELATIONS:
+            self.keys.apply(self._looked_up(change))
         elif change.action == "depend":
             self.links.add(self._looked_up(change))
         elif change.action == "detach":
@@ -58,6 +62,8 @@ class Replay:
             table = self._found(table)
             new = change.renamed_to and table.with_column(change.renamed_to.column)
             change = replace(change, resource=table.with_column(change.resource.column), renamed_to=new)
+        if change.action != "create":
+            self.keys.change_column(change)
         self.columns.apply(change, table_is_known=table in self.existing or table in self.removed)
 
     def _renames_a_sequence(self, change: SchemaChange) -> bool:
@@ -100,6 +106,7 @@ class Replay:
             self.removed.pop(change.renamed_to, None)
             self.links.rename(change.resource, change.renamed_to)
             self.columns.remove_table(change)
+            self.keys.remove_table(change)
 
     def _drop(self, first: SchemaChange) -> None:
         # A script that begins `DROP TABLE IF EXISTS t CASCADE` and then defines `t` runs before the files that use it.
@@ -114,6 +121,7 @@ class Replay:
             self.existing.pop(change.resource, None)
             self.removed[change.resource] = change
             self.columns.remove_table(change)
+            self.keys.remove_table(change)
             for resource, kind in self.links.drop(change.resource, first.cascade, inbound=takes_effect):
                 drops.append(replace(first, resource=resource, kind=kind, cause=first.cause or first.resource))
 

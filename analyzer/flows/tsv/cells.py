@@ -107,6 +107,8 @@ _SPELLINGS = {name: _Spelling(name) for name in (*Details.__struct_fields__[:-2]
     "drivers": _listed("driver"),
     "keys": _listed("key"),
     "queues": _listed("queue"),
+    "takes": _listed("takes"),
+    "passes": _listed("passes"),
     "all_columns": _flag("all columns"),
     "serves": _flag("serves"),
     "unregistered": _flag("unregistered"),

@@ -60,8 +60,6 @@ class Bindings:
             return []
         if flow.kind == "task" and self._routes:
             return [self._routed(flow)]
-        if flow.kind == "amqp" and flow.details.keys and not flow.writes:
-            flow = flow.updated(keys=_as_patterns(flow.details.keys))
         bound = {} if flow.writes else _upstream(flow.resource, self._sources)
         if not bound and ANONYMOUS not in flow.resource:
             return [flow]
@@ -100,8 +98,8 @@ def _is_named(node: Resource) -> bool:
 
 
 def _as_patterns(keys: Collection[str]) -> tuple[str, ...]:
-    """AMQP's wildcard for any number of words is written as every other unknown part is."""
-    return () if "" in keys else tuple(sorted({key.replace("#", "*") for key in keys}))
+    """No keys at all if one of them lets every message through."""
+    return () if "" in keys else tuple(sorted(keys))
 
 
 def _upstream(queue: Resource, sources: dict[Resource, dict[Resource, set[str]]]) -> dict[Resource, set[str]]:

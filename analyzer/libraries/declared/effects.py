@@ -22,6 +22,7 @@ from analyzer.flows.resource import Resource
 from analyzer.libraries.declared.bindings import BINDING, SEPARATOR, TEMPORARY
 from analyzer.libraries.declared.context import RuleContext
 from analyzer.libraries.declared.names import ANONYMOUS, RESPELLINGS, Name, resource_names, spread
+from analyzer.libraries.declared.signatures import arguments_passed, signature_of
 from analyzer.libraries.sql_calls import touch_sql, untold_columns
 from analyzer.rules.rule import ResourceTemplate, Rule
 from analyzer.rules.templates import Expression, Operation, Variable
@@ -105,8 +106,20 @@ def _access(rule: Rule, scope: RuleContext, name: Name, operation: str, *, write
     details = _details(rule, scope)
     if name.key is not None:
         details["key"] = name.key
+    if name.kind == "task":
+        details |= _contract(rule, scope, writes=writes)
     respell = RESPELLINGS.get(name.kind)
     return Access(name.kind, name.name, operation, writes, rule.name, tuple(details.items()), respell)
+
+
+def _contract(rule: Rule, scope: RuleContext, *, writes: bool) -> dict[Detail, Value]:
+    """What a sender passes to a task, or what the task's function takes."""
+    if writes:
+        return {"passes": arguments_passed(rule.passes, scope)} if rule.passes else {}
+    function = (scope.value(rule.entry) if rule.entry else scope.bound.get("function")) or NONE
+    context = (rule.context and scope.value(rule.context)) or NONE
+    runners = [each for each in _callables(scope, function) if type(each) is Func]
+    return {"takes": union([signature_of(each, context) for each in runners])} if runners else {}
 
 
 def _details(rule: Rule, scope: RuleContext) -> dict[Detail, Value]:

@@ -74,7 +74,7 @@ class ConfiguredConsumers(Library):
             return
         details: list[tuple[Detail, Value]] = [("queue", Const(source.queue))] if source.queue else []
         if source.keys and "#" not in source.keys:
-            details.append(("key", union(Const(key.replace("#", "*")) for key in source.keys)))
+            details.append(("key", union(map(Const, source.keys))))
         self.world.frame(*site).touch(
             Access(kind, Const(source.name), "CONSUME", False, "config.consumer", tuple(details))
         )

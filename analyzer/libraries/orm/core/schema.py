@@ -43,6 +43,9 @@ def _report_columns(catalog: Catalog[Model], model: Model, table: Resource, defi
         resource, field = table.with_column(column.name.strip('"`').lower()), (model.name, column.attribute)
         change = SchemaChange(world.tree.name, module.path, line, "create", resource, "model", kind="column")
         world.add_schema_change(module, replace(change, name=".".join(filter(None, field))))
+        if column.primary_key:
+            key = replace(change, action="depend", resource=table, kind="table", relation="primary-key")
+            world.add_schema_change(module, replace(key, columns=(resource.column,)))
 
 
 def _report_foreign_keys(catalog: Catalog[Model], model: Model, table: Resource, definition: Place) -> None:

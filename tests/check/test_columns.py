@@ -1,0 +1,126 @@
+import json
+
+import pytest
+
+from tests.check.scenes import SQL, Scene, code, runs
+from tests.helpers import dfg
+
+FIRST, NEXT = "migrations/001.sql", "migrations/002.sql"
+CREATE = "CREATE TABLE seats (id int PRIMARY KEY, label text);\nCREATE TABLE shelves (id int, label text);\n"
+DROP = {NEXT: "ALTER TABLE seats DROP COLUMN label;"}
+RENAME = {NEXT: "ALTER TABLE seats RENAME COLUMN label TO title;"}
+READER = runs("SELECT id FROM seats WHERE label = 'A'")
+UNMANAGED = """from django.db import models
+class Seat(models.Model):
+    label = models.TextField()
+    class Meta:
+        db_table = "seats"
+        managed = False
+"""
+
+
+def scene_with(folder, files, **others):
+    return Scene(folder, {FIRST: CREATE, "ids.py": runs("SELECT id FROM seats"), **files}, **others)
+
+
+@pytest.mark.parametrize(
+    ("files", "place"),
+    [
+        (DROP, f"{NEXT}:1"),
+        (RENAME, f"{NEXT}:1"),
+        ({NEXT: "ALTER TABLE seats CHANGE label title text;"}, f"{NEXT}:1"),
+        ({FIRST: CREATE.replace(", label text", "", 1)}, f"{FIRST}:1"),
+        ({NEXT: "CREATE TABLE new (id int);\nDROP TABLE seats;\nALTER TABLE new RENAME TO seats;"}, f"{NEXT}:2"),
+    ],
+)
+def test_a_column_that_another_repository_uses_must_stay(tmp_path, files, place):
+    scene = scene_with(tmp_path, {}, reports={"daily.py": READER})
+    assert scene.check(files).errors == [f"column-dropped db:seats#label {place} -> reports:daily.py:4"]
+
+
+def test_a_column_goes_in_two_steps(tmp_path):
+    scene = scene_with(tmp_path, {"a.py": READER, "b.py": runs("SELECT label FROM shelves")})
+    verdict = scene.check(DROP | {"a.py": runs("SELECT id FROM seats")})
+    assert verdict.quiet
+    assert [each["resource"] for each in verdict.json["cleared"]] == ["db:seats#label"]
+
+
+def test_a_column_may_be_dropped_and_added_again(tmp_path):
+    script = "ALTER TABLE seats ADD wide int; UPDATE seats SET wide = label;" + DROP[NEXT]
+    verdict = scene_with(tmp_path, {"a.py": READER}).check({NEXT: script + "ALTER TABLE seats RENAME wide TO label;"})
+    assert verdict.quiet
+    assert not verdict.json["cleared"]
+
+
+def test_an_old_drop_is_no_finding(tmp_path):
+    assert scene_with(tmp_path, {"a.py": READER, **DROP}).check({"b.py": runs("SELECT 1 FROM shelves")}).quiet
+
+
+def test_a_dropped_table_is_one_finding(tmp_path):
+    verdict = scene_with(tmp_path, {"a.py": READER}).check({NEXT: "DROP TABLE seats;"})
+    assert [each.split()[0] for each in verdict.errors] == ["table-dropped"]
+
+
+def test_another_repositorys_own_table_keeps_nothing(tmp_path):
+    assert scene_with(tmp_path, {}, blog={FIRST: CREATE, "a.py": READER}).check(DROP).quiet
+
+
+def test_a_model_that_maps_the_column_is_named(tmp_path):
+    result = scene_with(tmp_path, {}, desk={"desk/__init__.py": "", "desk/models.py": UNMANAGED}).run(DROP)
+    assert "error[column-dropped]: db:seats#label is dropped, but a model still maps it" in result.stdout
+    assert "breaks: desk:desk/models.py:3  mapped by Seat.label" in result.stdout
+
+
+def test_what_does_not_name_the_column_warns(tmp_path):
+    assert scene_with(tmp_path / "a", {"a.py": runs("SELECT * FROM seats")}).check(DROP).only_warns("column-dropped")
+    untold = code(SQL, 'def run():\n    db.execute(f"SELECT {input()} FROM seats")')
+    assert scene_with(tmp_path / "b", {"a.py": untold}).check(DROP).only_warns("unproven")
+
+
+def test_an_insert_by_position_breaks_on_a_drop_but_not_on_a_rename(tmp_path):
+    scene = scene_with(tmp_path, {"a.py": runs("INSERT INTO seats VALUES (1, 'A')")})
+    assert scene.check(DROP).errors == [f"column-dropped db:seats#label {NEXT}:1 -> shop:a.py:4"]
+    assert scene.check(RENAME).quiet
+
+
+def test_a_view_breaks_on_a_drop_and_may_follow_a_rename(tmp_path):
+    scene = scene_with(tmp_path, {FIRST: CREATE + "CREATE VIEW labels AS SELECT label FROM seats;"})
+    assert scene.check(DROP).errors == [f"column-dropped db:seats#label {NEXT}:1 -> shop:{FIRST}:3"]
+    assert scene.check(RENAME).only_warns("column-dropped")
+
+
+def test_a_foreign_key_to_the_column_leaves_a_drop_unproven_and_its_own_index_does_not(tmp_path):
+    indexed = CREATE + "CREATE UNIQUE INDEX by_label ON seats (label);\n"
+    assert scene_with(tmp_path / "a", {FIRST: indexed}).check(DROP).quiet
+    scene = scene_with(tmp_path / "b", {FIRST: indexed + "CREATE TABLE tickets (seat text REFERENCES seats (label));"})
+    assert scene.check(DROP).errors == [f"unproven db:seats#label {NEXT}:1 ->"]
+    assert scene.check(RENAME).quiet
+
+
+def test_a_stored_scan_shows_the_users_or_says_what_it_lacks(tmp_path):
+    scene = scene_with(tmp_path, {}, reports={"daily.py": READER})
+    plain, whole = scene.stored(), tmp_path / "columns.tsv"
+    assert dfg("scan", scene.system, "--columns", "-o", whole).exit_code == 0
+    assert scene.check(DROP, rest=whole).errors == [f"column-dropped db:seats#label {NEXT}:1 -> reports:daily.py:4"]
+    verdict = scene.check(DROP, rest=plain)
+    assert verdict.only_warns("unproven")
+    assert "lacks the columns of reports" in verdict.json["notes"][0]
+
+
+def test_a_drop_is_in_sarif_and_can_be_accepted(tmp_path):
+    scene = scene_with(tmp_path, {"a.py": READER})
+    (result,) = json.loads(scene.run(DROP, "--format", "sarif").stdout)["runs"][0]["results"]
+    assert (result["ruleId"], result["level"]) == ("column-dropped", "error")
+    accept = '[[accept]]\nresource = "db:seats#label"\nfinding = "column-dropped"\nreason = "Dead code."\n'
+    verdict = scene.check({"dfg.toml": accept})
+    assert (verdict.errors, len(verdict.accepted)) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("statement", "errors"), [("SELECT label FROM seats", 1), ("SELECT * FROM seats", 1), ("SELECT id FROM seats", 0)]
+)
+def test_a_policy_may_name_a_column(tmp_path, statement, errors):
+    policy = '[[policy]]\nresource = "db:seats#label"\nreaders = ["billing"]\n'
+    verdict = scene_with(tmp_path, {"dfg.toml": policy, "old.py": READER}).check({"new.py": runs(statement)})
+    assert verdict.errors == ["policy db:seats#label new.py:4 -> shop:new.py:4"] * errors
+    assert not verdict.warnings

@@ -35,3 +35,5 @@ def enqueue(socket):
     # flow: SEND task:resize
     # flow: SEND task:send-email
     resize.send_with_options(args=["a.png"], on_failure=send_email)
+    # flow: SEND task:resize
+    resize.message("a.png")

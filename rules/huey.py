@@ -32,3 +32,5 @@ def clean_up():
 def remind():
     # flow: SEND task:example.mail
     send_email.schedule(("a@example.com",), delay=60)
+    # flow: SEND task:example.resize
+    resize.map(["a.png", "b.png"])

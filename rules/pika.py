@@ -38,7 +38,7 @@ def follow_orders():
     for key in ("order.*.paid", "refund.#"):
         channel.queue_bind("ledger", "sales", routing_key=key)
     # flow: CONSUME amqp:ledger
-    # flow: CONSUME amqp:sales, key: order.*.paid | refund.*
+    # flow: CONSUME amqp:sales, key: order.*.paid | refund.#
     channel.basic_consume("ledger", print)
     # flow: PURGE amqp:ledger
     channel.queue_purge("ledger")
@@ -47,5 +47,5 @@ def follow_orders():
 def follow_errors():
     queue = channel.queue_declare("").method.queue
     channel.queue_bind(queue, "alerts", "#.error")
-    # flow: CONSUME amqp:alerts, key: *.error
+    # flow: CONSUME amqp:alerts, key: #.error
     channel.basic_consume(queue, print)

@@ -32,6 +32,8 @@ def enqueue(app, playlist):
     django_rq.enqueue(send_email, "a@example.com")
     # flow: SEND task:example.send_email, queue: mail
     send_email.delay("a@example.com")
+    # flow: SEND task:example.clean_up, queue: default
+    clean_up.queue()
     # flow: SEND task:example.clean_up
     app.queue.enqueue(clean_up)
     # no flow: runs in this process

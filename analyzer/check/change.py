@@ -29,7 +29,7 @@ class Change:
         self._stored_only = _only_in_stored_scan(remembered, before.file.flows, edits)
         self.before = replace(before.file, flows=[*before.file.flows, *self._stored_only])
         self.after, self.edits = after.file, edits
-        self.graphs = before.graph, after.graph
+        self._graphs = before.graph, after.graph
         self._newly_unreadable = after.newly_unreadable
         gone, new = compare(self._comparable(before.file.flows), self._comparable(after.file.flows), edits)
         self.gone = [*gone, *self._stored_only]
@@ -69,7 +69,7 @@ class Change:
     @cached_property
     def unreached(self) -> set[Flow]:
         """The flows of the working tree whose functions have lost their last caller."""
-        symbols = no_longer_reached(*self.graphs)
+        symbols = no_longer_reached(*self._graphs)
         return {flow for flow in self.after.flows if flow.symbol in symbols} if symbols else set()
 
     @cached_property
@@ -87,10 +87,10 @@ class Change:
         known = {name for flow in self.after.flows for name in names_of(flow)}
         known.update(each.resource for each in self.after.schema)
         earlier = (lead for lead in self.before.leads if lead.resource not in known and lead.kind != "escape")
-        moved = (replace(lead, location=now) for lead in earlier if (now := self.as_it_is_now(lead.location)))
+        moved = (replace(lead, location=now) for lead in earlier if (now := self._as_it_is_now(lead.location)))
         return [*self.after.leads, *moved]
 
-    def as_it_is_now(self, then: Location) -> Location | None:
+    def _as_it_is_now(self, then: Location) -> Location | None:
         """Where a line of the base is in the working tree; None if it was changed."""
         if then.repo != self.repo:
             return then

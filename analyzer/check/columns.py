@@ -1,7 +1,5 @@
 """Columns that the change drops or renames."""
 
-import re
-from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -11,8 +9,7 @@ from analyzer.check.change import Change
 from analyzer.check.findings import DROP, HOW_TO_DROP, WHERE_TO_LOOK, Finding, Place
 from analyzer.check.pairing import in_reading_order
 from analyzer.flows.flow import Flow
-from analyzer.flows.graph import short_name
-from analyzer.flows.location import CodeNode, Location
+from analyzer.flows.location import Location
 from analyzer.flows.resource import UNKNOWN_COLUMN, Resource
 from analyzer.flows.schema import Column, Schema, SchemaChange, replay_schema
 from analyzer.flows.tsv import FlowFile
@@ -42,8 +39,9 @@ class _Columns:
             doubt = self._change.doubt_about_gain(Flow(drop.file, 0, "", column.resource, True))
             what = f"renamed to {drop.renamed_to.column}" if drop.renamed_to else "dropped"
             finding = self._finding(column.resource, what, Place(drop.path, max(drop.line, 1)), doubt, drop)
-            # A change may add a column for its own use, and drop it again.
-            if was or finding.broken or not self._then.lists_all_columns(column.resource.table):
+            # A column that the base did not have matters only to code that names it.
+            is_named = any(not flow.details.all_columns for flow in finding.broken)
+            if was or is_named or not self._then.lists_all_columns(column.resource.table):
                 yield finding
 
     def by_omission(self) -> Iterator[Finding]:
@@ -75,7 +73,7 @@ class _Columns:
         script = drop.file if drop and is_sql(drop.path) else ""
         named, whole = (
             [flow for flow in flows if flow.code != script or flow.details.view]
-            for flows in ([*self._uses.named(subject), *self._left_behind(subject)], self._uses.whole(subject))
+            for flows in ([*self._uses.named(subject), *self._no_longer_told(subject)], self._uses.whole(subject))
         )
         # An ORM's "all fields" are those of the model, whichever they are. A rename leaves an INSERT's order as it is.
         whole = [flow for flow in whole if not flow.by_orm and not (renamed and flow.writes)]
@@ -116,45 +114,22 @@ class _Columns:
         # The code is wrong as it stands, even if it is only one of the things that its line may do.
         return user.details.guess
 
-    def _left_behind(self, subject: Subject) -> Iterator[Flow]:
-        """Uses at the base whose lines are unchanged, though the scan no longer finds them.
-
-        Once a model has lost a field, `seat.row_code` is no flow of any column, and yet it fails.
-        """
-        change, column = self._change, subject.name
-        fields = {each.details.function.rpartition(".")[2] for each in self._uses_before.mappings(subject)}
-        if any(map(self._is_redefined, fields)):
-            return
-        spelled = re.compile(rf"(?:\b|__)(?:{'|'.join(map(re.escape, {column.column, *fields}))})(?:\b|__)", re.I)
+    def _no_longer_told(self, subject: Subject) -> Iterator[Flow]:
+        """Uses at the base, in unchanged files, that have turned into `#?` because the schema has lost the name."""
+        edits, (then, now) = self._change.edits, self._untold
         for flow in self._uses_before.named(subject):
-            now = change.as_it_is_now(flow.location)
-            if now is None or any(name.column != UNKNOWN_COLUMN for name in self._gained(flow.location, now)):
-                continue
-            is_spelled = flow.repo != change.repo or spelled.search(change.edits.new_text(now.path, now.line))
-            is_untold = column.with_column(UNKNOWN_COLUMN) in self._gained(flow.location, now)
-            is_same = flow.repo != change.repo or change.edits.old_lines(flow.path) == change.edits.new_lines(now.path)
-            if column not in self._on_line[1][now] and ((flow.by_orm and is_spelled) or (is_untold and is_same)):
-                yield replace(flow, code=CodeNode.of(now.repo, now.path), line=now.line, caller=now.path)
-
-    def _gained(self, then: Location, now: Location) -> set[Resource]:
-        return self._on_line[1][now] - self._on_line[0][then]
-
-    def _is_redefined(self, field: str) -> bool:
-        """Whether the change gives a field's name to something else: a property, a relation or another field."""
-        change = self._change
-        then, now = ({each.id for each in graph.symbols if short_name(each.id) == field} for graph in change.graphs)
-        assigned = re.compile(rf"^(?:self\.)?{re.escape(field)}(?::[^=]+| )= .*[^,]$", re.MULTILINE)
-        models = {each.path for each in change.after.schema if each.origin == "model" and each.repo == change.repo}
-        return bool(now - then) or any(assigned.search(change.edits.written_in(path) or "") for path in models)
+            is_same = flow.repo != edits.repo or edits.old_lines(flow.path) == edits.new_lines(flow.path)
+            key = flow.location, subject.name.table
+            if is_same and key in now and key not in then and not self._now.column(subject.name):
+                yield flow
 
     @cached_property
-    def _on_line(self) -> list[dict[Location, set[Resource]]]:
-        """The columns that each line names, at the base and now."""
-        found: list[dict[Location, set[Resource]]] = [defaultdict(set), defaultdict(set)]
-        for lines, file in zip(found, (self._change.before, self._change.after), strict=True):
-            for flow in (flow for flow in file.columns if not flow.details.all_columns):
-                lines[flow.location].add(flow.resource)
-        return found
+    def _untold(self) -> list[set[tuple[Location, Resource]]]:
+        """The lines whose columns cannot be told, each with its table: at the base, and now."""
+        return [
+            {(flow.location, flow.resource.table) for flow in file.columns if flow.resource.column == UNKNOWN_COLUMN}
+            for file in (self._change.before, self._change.after)
+        ]
 
     @cached_property
     def _all_reads(self) -> list[Flow]:

@@ -124,3 +124,37 @@ def test_a_policy_may_name_a_column(tmp_path, statement, errors):
     verdict = scene_with(tmp_path, {"dfg.toml": policy, "old.py": READER}).check({"new.py": runs(statement)})
     assert verdict.errors == ["policy db:seats#label new.py:4 -> shop:new.py:4"] * errors
     assert not verdict.warnings
+
+
+def test_a_join_still_means_the_column_that_a_declared_schema_loses(tmp_path):
+    joined = runs("SELECT label FROM seats JOIN halls USING (id)")
+    scene = scene_with(tmp_path, {"a.py": joined, "halls.sql": "CREATE TABLE halls (id int);"})
+    verdict = scene.check({FIRST: CREATE.replace(", label text", "", 1)})
+    assert verdict.errors == [f"column-dropped db:seats#label {FIRST}:1 -> shop:a.py:4"]
+
+
+def migration(operation, after=""):
+    head = "from django.db import migrations, models\nclass Migration(migrations.Migration):\n"
+    return f"{head}    dependencies = [{after}]\n    operations = [migrations.{operation}]\n"
+
+
+@pytest.mark.parametrize(
+    ("instead", "broken"),
+    [("    pass\n", " shop:hall/views.py:3"), ("    @property\n    def label(self):\n        return 'A'\n", None)],
+)
+def test_a_use_that_outlives_its_field_breaks_unless_a_property_takes_the_name(tmp_path, instead, broken):
+    model = "from django.db import models\nclass Seat(models.Model):\n"
+    files = {
+        "hall/__init__.py": "",
+        "hall/models.py": model + "    label = models.TextField()\n",
+        "hall/views.py": "from hall.models import Seat\ndef show():\n    return Seat.objects.get(pk=1).label\n",
+        "hall/migrations/__init__.py": "",
+        "hall/migrations/0001_initial.py": migration("CreateModel('Seat', [('label', models.TextField())])"),
+    }
+    path, removal = (
+        "hall/migrations/0002_tidy.py",
+        migration("RemoveField('seat', 'label')", "('hall', '0001_initial')"),
+    )
+    verdict = Scene(tmp_path, files).check({"hall/models.py": model + instead, path: removal})
+    assert verdict.errors == [f"column-dropped db:hall_seat#label {path}:4 ->{broken}"] * bool(broken)
+    assert not verdict.warnings

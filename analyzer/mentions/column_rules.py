@@ -24,6 +24,9 @@ _WORD_OF_NAME = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z\d]+")
 _TAG = re.compile(r"\{\{(?:(?!\{\{).)*?\}\}|\{%(?:(?!\{%).)*?%\}|<%(?:(?!<%).)*?%>|\$\{[^{}]*\}", re.DOTALL)
 _QUOTED = re.compile(r""""[^"]*"|'[^']*'""")
 _ATTRIBUTE = re.compile(r"\b(\w*)[)\]]*\.(?=([^\W\d]\w*))")
+_BY_FILTER = re.compile(
+    r"""\b(\w+?)s?\s*\|\s*(?:dictsort\w*:|(?:selectattr|rejectattr|groupby|attr)\(|\w+\(attribute=)["'](\w+)"""
+)
 _STRINGS = re.compile(r'["\s+.]+')
 _END_OF_STATEMENT = re.compile(r";|\n[ \t]*\n")
 _STAR = re.compile(r"(?:\bselect\s+(?:distinct\s+)?|,\s*)(?:\w+\.)?\*\s*(?:,|from\b)", re.IGNORECASE)
@@ -218,5 +221,6 @@ def _words(name: str) -> list[str]:
 def _in_template(document: Document) -> Iterator[tuple[int, str, str]]:
     """The offset, the holder and the name of each attribute in a template's tags."""
     for tag in _TAG.finditer(document.text):
+        yield from ((tag.start() + each.start(2), each[1], each[2]) for each in _BY_FILTER.finditer(tag[0]))
         code = _QUOTED.sub(lambda quoted: " " * len(quoted[0]), tag[0])
         yield from ((tag.start() + each.end(), each[1], each[2]) for each in _ATTRIBUTE.finditer(code))

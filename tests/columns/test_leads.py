@@ -58,8 +58,9 @@ def test_an_object_of_unknown_type_gives_a_lead_and_no_flow(tmp_path):
 
 def test_a_template_that_no_known_view_renders(tmp_path):
     page = "{{ page.name }} {{ form.row_code }} x.row_code {# {{ x.row_code }} #}\n{{ seat.name }}\n{{ x.row_code }}"
-    found, _ = leads(tmp_path, {"shop/models.py": MODELS, "templates/page.html": page})
-    assert found == {"seats#name templates/page.html:2", "seats#row_code templates/page.html:3"}
+    other = "{{ seats|map(attribute='name') }}"
+    found, _ = leads(tmp_path, {"shop/models.py": MODELS, "templates/page.html": page, "a.j2": other})
+    assert found == {"seats#name templates/page.html:2", "seats#row_code templates/page.html:3", "seats#name a.j2:1"}
 
 
 def test_sql_in_other_languages(tmp_path):

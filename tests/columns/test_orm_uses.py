@@ -85,6 +85,43 @@ def test_django_queries_and_instances(tmp_path):
     check(tmp_path, {"shop/models.py": DJANGO_MODELS, "shop/views.py": views})
 
 
+def test_names_that_reach_a_row_through_other_code(tmp_path):
+    code = """
+        from operator import attrgetter
+        from django.forms import modelform_factory
+        from django.template.loader import render_to_string
+        from rest_framework import serializers
+        from shop.models import Seat
+
+        def find(limit, **where):
+            return Seat.objects.filter(**where)  # read seats#?
+
+        def find_one(**where):
+            return find(1, **where)
+
+        def text(name, **context):
+            return body(name, context)
+
+        def body(name: str, context: dict[str, object]):
+            return render_to_string(name, context)
+
+        class Brief(serializers.Serializer):
+            price = serializers.IntegerField()  # read seats#price
+
+        def work():
+            seats = list(find(limit=5, code="A"))  # read seats#code
+            find_one(price__gt=1)  # read seats#price
+            seats.sort(key=lambda seat: seat.state)  # read seats#state
+            max(seats, key=attrgetter("price"))  # read seats#price
+            "{0.code}".format(seats[0])  # read seats#code
+            modelform_factory(Seat, fields=["state"])  # read seats#state
+            text("seat.txt", seat=seats[0])
+            return Brief(seats[0]).data
+    """
+    page = "{{ seat.code }} read seats#code"
+    check(tmp_path, {"shop/models.py": DJANGO_MODELS, "shop/work.py": code, "templates/seat.txt": page})
+
+
 def test_django_declarations(tmp_path):
     models = """
         from django.db import models
@@ -120,6 +157,9 @@ def test_django_declarations(tmp_path):
             list_display = SHOWN + ["shout"]
             search_fields = ["^hall__name"]  # read seats#hall_id, read halls#name
             fieldsets = [("price", {"fields": ["state"]})]  # read seats#state, write seats#state
+
+            def get_readonly_fields(self, request, obj=None):
+                return ["code"] if obj else []  # read seats#code
 
             def shout(self, obj):
                 return obj.code  # read seats#code
@@ -238,6 +278,7 @@ def test_sqlalchemy(tmp_path):
             title = seat.hall.name  # read seats#hall_id, read halls#title
             session.execute(logs.insert().values(line=title))  # write logs#line
             session.execute(sa.select(logs.c.level))  # read logs#level
+            session.execute(sa.select(logs.c["line"]))  # read logs#line
             session.add(Hall(name="x"))  # write halls#title
             SeatOut.model_validate(seat)  # read seats#code
             return render_template("seat.html", seat=seat)

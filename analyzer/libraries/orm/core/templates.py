@@ -46,8 +46,10 @@ class TemplateWalker:
         """Records at the frame's line what a template reads. `names` may be a list of names to choose from."""
         frame.needs_text(names)
         held = [each for option in possibilities(names) for each in (option.items if type(option) is Seq else [option])]
-        if any(type(each) is Param for each in options(context)):
+        if any(map(_comes_from_callers, options(context))):
             frame.needs_type(context)
+            # A parameter that is annotated as a dictionary counts as data, whose type is never asked for.
+            frame.needs_text(context)
         known: dict[tuple[str, ...], Value | None] = {}
         for entries in (each.entries for each in options(context) if type(each) is Map):
             for key, value in entries:
@@ -91,6 +93,12 @@ class TemplateWalker:
             return NONE
         found = frame.attribute(value, step)
         return union([frame.call(each, NO_ARGUMENTS) if self._is_called(each) else each for each in options(found)])
+
+
+def _comes_from_callers(context: Value) -> bool:
+    """Whether a context is a parameter, or holds the entries of one, as `**kwargs` does."""
+    entries = context.entries if type(context) is Map else ()
+    return type(context) is Param or any(literal(key) is None and (key.deps or value.deps) for key, value in entries)
 
 
 def _is_method(value: Value) -> bool:

@@ -36,6 +36,7 @@ _TAKES_SQL = frozenset({"where", "having", "options", "with_entities", "extra", 
 _WRITES = {
     **dict.fromkeys(("create", "insert", "insert_many", "replace", "replace_many", "bulk_insert_mappings"), "INSERT"),
     **dict.fromkeys(("update", "update_from_dict", "sqlmodel_update", "bulk_update_mappings"), "UPDATE"),
+    **dict.fromkeys(("create_user", "create_superuser"), "INSERT"),
     **dict.fromkeys(("on_conflict_do_update", "on_duplicate_key_update", "on_conflict"), "UPDATE"),
 }
 _LISTS_FIELDS: dict[str, tuple[str, int | None, tuple[str, ...]]] = {
@@ -47,13 +48,11 @@ _LISTS_FIELDS: dict[str, tuple[str, int | None, tuple[str, ...]]] = {
 }
 """For each method, what it does to the fields that one argument lists, and that argument's position and names."""
 _BY_NAME = {"getattr": READ, "hasattr": READ, "setattr": "UPDATE", "field_for": READ, "flag_modified": "UPDATE"}
-_DUMPS = frozenset({"model_to_dict", "vars", "asdict", "model_dump", "dict"})
-_VALIDATES = frozenset({"model_validate", "from_orm"})
 _RUNS = frozenset({"execute", "scalars", "select"})
 EXPRESSIONS = frozenset({"Q", "F", "OuterRef"})
 METHODS = frozenset(
     {*_CONDITIONS, *_SHORTCUTS, *_TAKES_PATHS, *_COMPUTES, *_TAKES_SQL, *_WRITES, *_LISTS_FIELDS, *_BY_NAME}
-    | {*_DUMPS, *_VALIDATES, *_RUNS, "get_field"}
+    | {*_RUNS, "get_field"}
 )
 _OPTIONS = frozenset({"defaults", "create_defaults", "using_db", "synchronize_session", "set_", "preserve", "update"})
 _OPTIONS |= {"index_elements", "index_where", "constraint", "where", "conflict_target", "action", "fields", "rows"}
@@ -72,6 +71,10 @@ class Call(NamedTuple):
     """What the method is called on. For a function or a class, that itself."""
     arguments: Arguments
     result: Value
+
+    @property
+    def start(self) -> Spot:
+        return Spot(self.module, self.node.line)
 
 
 def method_of(node: nodes.Call) -> str:
@@ -107,16 +110,13 @@ class Calls:
         elif method in _BY_NAME and given_first and (wanted := call.arguments.get(1)):
             for model in self._rows(given_first):
                 self._use(call, model, _texts(wanted), _BY_NAME[method], "attribute")
-        elif method in _DUMPS or method in _VALIDATES:
-            self._dump(call)
         elif method in _RUNS or method.endswith("_mappings"):
             self._run(call)
         elif method == "get_field" and type(call.receiver) is Handle:
             for model in self._names.real(self._names.catalog.by_key(call.receiver.get("model"))):
                 self._use(call, model, strings(given_first), READ, "attribute")
         else:
-            subject = given_first if method in _SHORTCUTS and given_first else call.receiver
-            for model in self._subjects(call, subject):
+            for model in self.subjects(call):
                 self._query(call, model, has_unknown_lookups)
 
     def _rows(self, value: Value) -> list[Model]:
@@ -125,8 +125,9 @@ class Calls:
     def _queried(self, value: Value) -> list[Model]:
         return [model for each in self._dialect.queried(value) for model in self._names.real(each)]
 
-    def _subjects(self, call: Call, subject: Value) -> list[Model]:
+    def subjects(self, call: Call) -> list[Model]:
         """The models that a call is about. If its receiver is of unknown type, its result may tell."""
+        subject = (call.arguments.get(0) if call.method in _SHORTCUTS else None) or call.receiver
         found = []
         for each in possibilities(subject):
             queried = self._queried(each)
@@ -134,6 +135,8 @@ class Calls:
                 keywords = [name for name, _ in call.arguments.keywords]
                 queried = [v for v in queried if all(self._names.has(v, name) for name in keywords)][:1] or queried[:1]
             found += queried or self._names.models_of(each)
+        if call.method == "save":
+            return found or self._rows(call.result)
         is_known = all(type(each) in (Class, Instance) for each in possibilities(subject))
         return found or (
             [] if is_known else [v for each in possibilities(call.result) for v in self._queried(each)][:1]
@@ -150,6 +153,9 @@ class Calls:
         if method in _LISTS_FIELDS:
             operation, position, names = _LISTS_FIELDS[method]
             self._use(call, model, _texts(given(arguments.get(position, *names))), operation, "query")
+            if method == "save" and not self._rows(call.receiver):
+                # A serializer's `save` takes more values for its row.
+                self._use(call, model, _keywords(arguments, ["commit"]), "UPDATE", "serializer", or_former=False)
             self._use(call, model, strings(arguments.get(None, "unique_fields", "on_conflict")), READ, "query")
             return
         # Whatever a model's own `get` or `update` takes, only the names of fields mean anything here.
@@ -188,7 +194,7 @@ class Calls:
             renamed = [value for name, value in arguments.keywords if name not in ("flat", "named")]
             paths += [path for each in renamed for path in strings(each)]
             if not paths and not listed and not renamed:
-                self._recorder.add(_start(call), self._names.every(model), READ, self._rule("query"))
+                self._recorder.add(call.start, self._names.every(model), READ, self._names.rule("query"))
         return paths
 
     def _fragments(self, call: Call, model: Model) -> None:
@@ -199,38 +205,19 @@ class Calls:
                 words = [word for table, word in _SQL_WORD.findall(text) if word and table in ("", own)]
                 if "select" not in map(str.lower, words):
                     found = [Meant(model.table, each, "alias") for each in words if each not in self._names.computed]
-                    self._recorder.add(_start(call), found, READ, self._rule("text"))
+                    self._recorder.add(call.start, found, READ, self._names.rule("text"))
 
     def _run(self, call: Call) -> None:
         """`select(table)`, and a statement or a model that is given with rows: `execute(insert(User), rows)`."""
         subjects = [call.receiver, *call.arguments.positional] if call.method == "select" else []
         for table in filter(None, (self._dialect.table(each) for value in subjects for each in leaves(value))):
             for model in self._names.real(table):
-                self._recorder.add(_start(call), self._names.every(model), READ, self._rule("query"))
+                self._recorder.add(call.start, self._names.every(model), READ, self._names.rule("query"))
         first, rows = call.arguments.get(0), call.arguments.get(1, "mappings", "params", "parameters")
         for each in possibilities(first) if first and rows else ():
             if operation := _WRITES.get(call.method) or _operation(each):
                 for model in (self._queried(each) or self._names.models_of(each))[:1]:
                     self._use(call, model, _keys_of([rows]), operation, "query")
-
-    def _dump(self, call: Call) -> None:
-        """`model_to_dict(row)`, `row.model_dump()`, or `Schema.model_validate(row)`, which reads what it declares."""
-        is_method = call.method in ("model_dump", "dict") and type(call.receiver) is Instance
-        subject = call.receiver if is_method else call.arguments.get(0)
-        if call.method in _VALIDATES and type(call.receiver) is Class:
-            for model in self._rows(call.receiver):
-                self._use(call, model, [_UNTOLD], "INSERT", "constructor")
-            declared = [name for owner in call.receiver.info.mro for name in owner.annotations]
-            for model in self._rows(subject) if subject else ():
-                found = [each for name in declared for each in self._names.attribute(model, name, or_former=False)]
-                self._recorder.add(_start(call), found, READ, self._rule("serializer"))
-            return
-        for model in self._rows(subject) if subject else ():
-            if listed := strings(call.arguments.get(None, "fields", "include")):
-                self._use(call, model, listed, READ, "serializer")
-            elif not defines(model.cls, call.method):
-                left_out = frozenset(strings(call.arguments.get(None, "exclude")))
-                self._recorder.add(_start(call), self._names.every(model, left_out), READ, self._rule("serializer"))
 
     def _use(
         self, call: Call, model: Model, paths: Iterable[str], operation: str, rule: str, or_former: bool = True
@@ -238,21 +225,14 @@ class Calls:
         above = range(call.node.line - 1, call.function.node.line, -1) if call.function else ()
         for path in paths:
             if found := list(self._names.path(model, path, or_former=or_former)):
-                spot = _start(call) if path == _UNTOLD else self._recorder.where(_start(call), path, above)
-                self._recorder.add(spot, found, operation, self._rule(rule))
-
-    def _rule(self, name: str) -> str:
-        return f"{self._names.catalog.orm}.{name}"
+                spot = call.start if path == _UNTOLD else self._recorder.where(call.start, path, above)
+                self._recorder.add(spot, found, operation, self._names.rule(rule))
 
 
 def computed_names(call: Call) -> list[str]:
     """The attributes that a query adds to its rows: `total` in `annotate(total=Sum("price"))`."""
     is_computing = call.method in _COMPUTES and not _operation(call.receiver)
     return [name for name, _ in call.arguments.keywords] if is_computing else []
-
-
-def _start(call: Call) -> Spot:
-    return Spot(call.module, call.node.line)
 
 
 def _arguments(node: nodes.Call) -> list[nodes.Expr]:

@@ -52,6 +52,7 @@ class Declarations:
         self._names = names
         self._recorder = recorder
         self._scanned = set(world.modules())
+        self._bound: set[tuple[ClassInfo, Model, str]] = set()
 
     def read(self) -> None:
         for model in self._names.catalog.installed():
@@ -65,6 +66,19 @@ class Declarations:
             if cls.module in self._scanned and cls.foreign_bases and not self._names.catalog.is_registered(cls):
                 for model in self._served_by(cls):
                     self._of_class(cls, model)
+
+    def of_bound(self, cls: ClassInfo, model: Model, operation: str) -> None:
+        """A class that names no model, and is given one or a row of one. A form or serializer uses what it declares."""
+        bases = _base_names(cls)
+        if (cls, model, operation) in self._bound or cls.module not in self._scanned or self._served_by(cls):
+            return
+        self._bound.add((cls, model, operation))
+        if any(base.endswith("ModelView") for base in bases):
+            self._of_class(cls, model)
+        elif any(base.endswith(("Form", "Serializer", "Schema")) for base in bases):
+            for name, (owner, statement) in dict(_declared_fields(cls)).items():
+                if owner.module in self._scanned and (source := _source(name, statement.value)):
+                    self._add(Spot(owner.module, statement.line), model, source, operation, "serializer", False)
 
     def _served_by(self, cls: ClassInfo) -> list[Model]:
         said = meta_option(cls, "model") or cls.keywords.get("model") or cls.member("model") or cls.member("queryset")
@@ -85,6 +99,9 @@ class Declarations:
                 for cls, attribute in (v for text in _names_in(statement.value) for v in _QUALIFIED.findall(text)):
                     for other in self._names.catalog.called(cls):
                         self._add(start, other, attribute, READ, "model")
+        for decorator in (each for method in owner.methods for each in method.node.decorators):
+            for text in _names_in(decorator.value) if next(words_in(decorator.value), "") == "validates" else ():
+                self._add(Spot(owner.module, decorator.line), model, text, READ, "model")
 
     def _in_constraint(self, spot: Spot, model: Model, text: str) -> None:
         """The text is a field's path, a column's name, or a condition in SQL."""
@@ -95,6 +112,7 @@ class Declarations:
     def _of_admin(self, admin: ClassInfo | None, model: Model, registration: Place) -> None:
         if admin:
             self._of_lists(admin, model, "admin", edits=True)
+            self._of_getters(admin, model, "admin")
             for owner in admin.mro:
                 for method in owner.methods if owner.module in self._scanned else ():
                     for each in method.node.decorators:
@@ -104,11 +122,11 @@ class Declarations:
             left_out = frozenset(strings(admin.member("exclude")) if admin else ())
             for operation in (READ, "UPDATE"):
                 self._recorder.add(
-                    Spot(*registration), self._names.every(model, left_out), operation, self._rule("admin")
+                    Spot(*registration), self._names.every(model, left_out), operation, self._names.rule("admin")
                 )
 
     def _of_class(self, cls: ClassInfo, model: Model) -> None:
-        bases = [base.name.rpartition(".")[2] for base in cls.foreign_bases if isinstance(base, External | Member)]
+        bases = _base_names(cls)
         is_serializer = any(map(_SERIALIZER.search, bases))
         edits = is_serializer or any(map(_EDITOR.search, bases))
         is_admin = any(base.endswith(("Admin", "Inline", "ModelView")) for base in bases)
@@ -116,6 +134,7 @@ class Declarations:
         meta = meta_class(cls)
         # A serializer's own field need not be the model's field of the same name.
         by_hand = dict(_declared_fields(cls)) if is_serializer or any("FilterSet" in each for each in bases) else {}
+        self._of_getters(cls, model, rule)
         holders = [cls, meta] if meta else [cls]
         for holder in holders:
             self._of_lists(holder, model, rule, edits, frozenset(by_hand), cls)
@@ -132,7 +151,9 @@ class Declarations:
         if listed == ["__all__"] or (not listed and takes_all and not any(v.endswith("Admin") for v in bases)):
             spot = Spot(cls.module, line_of(holder, "fields", "model"))
             for operation in (READ, "UPDATE") if edits else (READ,):
-                self._recorder.add(spot, self._names.every(model, left_out.union(by_hand)), operation, self._rule(rule))
+                self._recorder.add(
+                    spot, self._names.every(model, left_out.union(by_hand)), operation, self._names.rule(rule)
+                )
 
     def _of_lists(
         self,
@@ -155,6 +176,15 @@ class Declarations:
                 for operation in () if path in by_hand else (READ, "UPDATE") if is_edited else (READ,):
                     self._add(self._recorder.where(start, path, parts), model, path, operation, rule, not is_own)
 
+    def _of_getters(self, cls: ClassInfo, model: Model, rule: str) -> None:
+        """The names in a method that computes one of the lists, such as `get_list_display`."""
+        for method in (each for owner in cls.mro if owner.module in self._scanned for each in owner.methods):
+            if method.name.startswith("get_") and method.name.removeprefix("get_") in _LISTS:
+                start, body = Spot(method.module, method.node.line), range(method.node.line, method.node.last + 1)
+                for path in (text for statement in method.node.body for text in _names_in(statement)):
+                    spot = self._recorder.where(start, path, body)
+                    self._add(spot, model, path, READ, rule, cls.member(path) is None)
+
     def _lines_of_parts(self, owner: ClassInfo, option: str) -> Iterator[int]:
         """The lines of the constants and classes of its file from which a list is put together."""
         used = {name for each, statement in _assignments(owner) if each == option for name in _variables(statement)}
@@ -166,10 +196,7 @@ class Declarations:
                 yield from range(statement.line, self._recorder.end(Spot(owner.module, statement.line)) + 1)
 
     def _add(self, spot: Spot, model: Model, path: str, operation: str, rule: str, or_former: bool = True) -> None:
-        self._recorder.add(spot, self._names.path(model, path, or_former=or_former), operation, self._rule(rule))
-
-    def _rule(self, name: str) -> str:
-        return f"{self._names.catalog.orm}.{name}"
+        self._recorder.add(spot, self._names.path(model, path, or_former=or_former), operation, self._names.rule(rule))
 
 
 def fields_read_from_rows(cls: ClassInfo) -> Iterable[str]:
@@ -179,6 +206,10 @@ def fields_read_from_rows(cls: ClassInfo) -> Iterable[str]:
     written = [statement.value for each in cls.mro for name, statement in _assignments(each) if name == "model_config"]
     is_set = any(map(is_true, options)) or any("from_attributes" in _names_in(each, True) for each in written)
     return [name for name in cls.annotations if name != "model_config"] if is_set else []
+
+
+def _base_names(cls: ClassInfo) -> list[str]:
+    return [base.name.rpartition(".")[2] for base in cls.foreign_bases if isinstance(base, External | Member)]
 
 
 def _assignments(cls: ClassInfo) -> Iterator[tuple[str, nodes.Assign]]:

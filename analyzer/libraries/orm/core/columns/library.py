@@ -10,8 +10,10 @@ from analyzer.evaluate.domain.values import (
     RUN_TIME,
     Arguments,
     Class,
+    Func,
     Handle,
     Instance,
+    Map,
     Member,
     Param,
     Unknown,
@@ -23,16 +25,20 @@ from analyzer.evaluate.library import Frame, Library, World
 from analyzer.flows.columns import LooseAttribute
 from analyzer.flows.graph import name_of
 from analyzer.flows.location import Location
-from analyzer.libraries.orm.core.columns import calls
+from analyzer.flows.resource import UNKNOWN_COLUMN
+from analyzer.libraries.orm.core.columns import calls, handed_rows
 from analyzer.libraries.orm.core.columns.calls import Call, Calls
 from analyzer.libraries.orm.core.columns.declarations import Declarations, fields_read_from_rows
 from analyzer.libraries.orm.core.columns.dialect import Dialect
+from analyzer.libraries.orm.core.columns.forwarding import forwarded, rest_parameter
+from analyzer.libraries.orm.core.columns.handed_rows import HandedRows
 from analyzer.libraries.orm.core.columns.names import Meant, Names
 from analyzer.libraries.orm.core.columns.recorder import READ, Recorder, Spot
 from analyzer.libraries.orm.core.columns.templates import TemplateColumns
-from analyzer.libraries.orm.core.reading import strings, words_in
+from analyzer.libraries.orm.core.reading import children, strings, words_in
 from analyzer.syntax import nodes
 
+_METHODS = calls.METHODS | calls.EXPRESSIONS | handed_rows.METHODS
 _COLUMN_SETS = ("c", "columns")
 _MAY_GIVE_ROWS = ("django", "rest_framework", "sql", "flask", "fastapi", "peewee", "playhouse", "tortoise")
 """The packages whose results of unknown type may be rows. Those of any other package are taken for its own objects."""
@@ -55,6 +61,8 @@ class OrmColumns(Library):
         self._receivers: dict[_Seen, dict[Value, None]] = defaultdict(dict)
         """What each attribute was read from or set on: a class, an ORM's handle, `RUN_TIME`, or `NONE` for the rest."""
         self._calls: dict[Call, None] = {}
+        self._callers: dict[Function, dict[Call, None]] = defaultdict(dict)
+        """The calls of each function that has `**kwargs`."""
 
     def start(self) -> None:
         self._is_on = any(each.is_used for each in self._catalogs)
@@ -90,12 +98,16 @@ class OrmColumns(Library):
             return
         method = calls.method_of(node)
         if classes := [each for each in possibilities(callee) if type(each) is Class]:
-            for each in classes if arguments.keywords or arguments.more_keywords else ():
+            for each in classes if node.keywords or (node.args and classes[0].info.foreign_bases) else ():
                 self._calls[Call(frame.module, frame.function, node, "", each, arguments, NONE)] = None
-        elif method in calls.METHODS or method in calls.EXPRESSIONS:
+        elif method in _METHODS and type(receiver) is not Map:
             self._calls[Call(frame.module, frame.function, node, method, receiver, arguments, result)] = None
         elif method.startswith("get_") and type(node.func) is nodes.Attribute and type(callee) is Member:
             self.saw_attribute(frame, node.func, receiver, writes=False)
+        if type(callee) is Func and node.keywords and rest_parameter(callee.function):
+            self._callers[callee.function][Call(frame.module, frame.function, node, "", receiver, arguments, NONE)] = (
+                None
+            )
 
     def finish(self) -> None:
         orms = [Names(each) for each in self._dialects if each.orm.catalog.classes or each.orm.catalog.is_used]
@@ -103,7 +115,12 @@ class OrmColumns(Library):
         computed = {name for call in seen for name in calls.computed_names(call)}
         for names in orms:
             names.computed = computed
-            Declarations(self.world, names, recorder).read()
+            declarations = Declarations(self.world, names, recorder)
+            declarations.read()
+            self._read_items(names, recorder)
+            handed = HandedRows(names, recorder, declarations)
+            for call in seen:
+                handed.read(call)
         self._read_calls(orms, recorder, seen)
         written = {node: operation for call in seen for node, operation in calls.written_attributes(call)}
         self._read_attributes(orms, recorder, written)
@@ -112,7 +129,7 @@ class OrmColumns(Library):
             if rendering.module in self._scanned:
                 templates.read(rendering, chains)
         for cls in list(self.world.classes()) if orms else ():
-            for name in fields_read_from_rows(cls) if cls.module in self._scanned else ():
+            for name in fields_read_from_rows(cls) if cls.annotations and cls.module in self._scanned else ():
                 self._note_untyped(Spot(cls.module, cls.lines.get(name, cls.node.line)), name, cls.name)
         recorder.flush()
 
@@ -120,9 +137,12 @@ class OrmColumns(Library):
         expressions = [call for call in seen if call.method in calls.EXPRESSIONS]
         vague: set[Function | None] = {call.function for call in expressions if _has_unknown_names(call)} - {None}
         readers = [Calls(names, recorder) for names in orms]
-        for call in seen:
-            for reader in readers if call.method not in calls.EXPRESSIONS else ():
+        queries = [call for call in seen if not call.method or call.method in calls.METHODS]
+        callers = {function: list(found) for function, found in self._callers.items()}
+        for reader in readers:
+            for call in (*queries, *forwarded(queries, callers, reader.subjects)):
                 reader.read(call, call.function in vague)
+        for call in queries:
             subject = call.arguments.get(0) if call.method in ("getattr", "setattr") else None
             if subject and all(self._type_of(each) is RUN_TIME for each in possibilities(subject)):
                 for name in strings(call.arguments.get(1)):
@@ -142,7 +162,7 @@ class OrmColumns(Library):
             of_table = tables.get(node.value, []) if type(node.value) is nodes.Attribute else []
             is_typed = any(each is not RUN_TIME and not _is_unknown_row(orms, each) for each in receivers)
             for names in orms:
-                rule = f"{names.catalog.orm}.attribute"
+                rule = names.rule("attribute")
                 recorder.add(spot, _of_tables(names, of_table, node.attr), operation, rule)
                 for receiver in list(receivers):
                     models = names.models_of(receiver) if receiver is not RUN_TIME and receiver is not NONE else []
@@ -155,6 +175,22 @@ class OrmColumns(Library):
                             recorder.add(spot, found, operation, rule, may)
             if orms and not is_typed:
                 self._note_untyped(spot, node.attr, _holder(node.value), writes)
+
+    def _read_items(self, names: Names, recorder: Recorder) -> None:
+        """The columns of `table.c["name"]`."""
+        tables = {
+            seen: list(held)
+            for seen, held in self._receivers.items()
+            if seen.node.attr in _COLUMN_SETS and any(map(names.dialect.table, held))
+        }
+        for module in dict.fromkeys(seen.module for seen in tables):
+            waiting: list[nodes.Node] = [module.node] if module.node else []
+            for node in waiting:
+                waiting += children(node)
+                if type(node) is nodes.Subscript and type(node.value) is nodes.Attribute:
+                    name = str(node.index.value) if type(node.index) is nodes.Literal else UNKNOWN_COLUMN
+                    found = _of_tables(names, tables.get(_Seen(module, node.value, False), []), name)
+                    recorder.add(Spot(module, node.line), found, READ, names.rule("attribute"))
 
     def _note_untyped(self, spot: Spot, name: str, holder: str, writes: bool = False) -> None:
         place = Location(self.world.tree.name, spot.module.path, spot.line)

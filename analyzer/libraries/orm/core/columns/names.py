@@ -37,6 +37,9 @@ class Names:
         self._columns: dict[Model, dict[str, tuple[Model, Column]]] = {}
         self._below: dict[ClassInfo, list[Model]] = {}
 
+    def rule(self, name: str) -> str:
+        return f"{self.catalog.orm}.{name}"
+
     def models_of(self, value: Value) -> list[Model]:
         """The models that a class, a row or an alias may be. A base or a mixin stands for those built on it."""
         if model := self.dialect.stands_for(value):

@@ -16,6 +16,7 @@ from analyzer.libraries.orm.core.emit import touch_columns
 READ = "SELECT"
 
 _NOT_CODE = re.compile(r""""(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|#.*""")
+_WRITTEN = re.compile(r"""#.*|["'][-+^=@$]?([\w.]+)["']|(?<![\w.])(\w+)\s*=(?!=)""")
 _GOES_ON = re.compile(r"\s*(?:\.\w|#)")
 
 
@@ -33,6 +34,11 @@ class _Group(NamedTuple):
     rule: str
     match: Match
     may: str
+
+
+def _names(line: str, name: str) -> bool:
+    """Whether a line has the name as a string or a keyword."""
+    return name in line and any(name in found for found in _WRITTEN.findall(line))
 
 
 class Recorder:
@@ -57,10 +63,9 @@ class Recorder:
 
         A name that is not in the statement is sought on the lines `elsewhere`, which may hold a `Q` or a list.
         """
-        lines, name = self._lines_of(statement.module), re.escape(name.lstrip("-+^=@$"))
-        written = re.compile(rf"""^[^#]*?(?:["'][-+^=@$]?{name}["']|(?<![\w.]){name}\s*=(?!=))""")
+        lines, name = self._lines_of(statement.module), name.lstrip("-+^=@$")
         within = range(statement.line, self.end(statement) + 1)
-        found = (line for line in chain(within, elsewhere) if line <= len(lines) and written.match(lines[line - 1]))
+        found = (line for line in chain(within, elsewhere) if line <= len(lines) and _names(lines[line - 1], name))
         return Spot(statement.module, next(found, statement.line))
 
     def end(self, start: Spot) -> int:

@@ -31,7 +31,7 @@ class TemplateColumns:
             for names in self._orms:
                 for step, models in self._steps(names, rendering, known, chain):
                     found = [each for model in models for each in names.attribute(model, step)]
-                    self._recorder.add(spot, found, READ, f"{names.catalog.orm}.template")
+                    self._recorder.add(spot, found, READ, names.rule("template"))
                     place = Location(self._world.tree.name, chain.path, chain.line)
                     self._world.note_attribute(LooseAttribute(place, step, is_typed=True))
 

@@ -156,6 +156,9 @@ class World(Protocol):
     def note_limit(self, limit: str, module: ModuleInfo, line: int) -> None:
         """Reports that a limit cost flows on a line. For a name that a limit cut short, use `past_limit` instead."""
 
+    def note_unread(self, path: str, reason: str) -> None:
+        """Reports a file of this repository whose flows are missing."""
+
     def mark_entry(self, target: Value, entry: Entry) -> None:
         """Says that the outside world starts a function or class: `route GET /users/*`, `task send`, `command x`."""
 

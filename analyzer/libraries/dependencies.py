@@ -10,6 +10,7 @@ _EXTENSIONS = """
     aiohttp_jinja2 bootstrap_modal_forms channels extra_views formtools playhouse simple_history
     django_celery_beat django_celery_results oauth2_provider
     rest_framework_simplejwt taggit treebeard vanilla flask_login pyramid ormar sqlalchemy_utils
+    flask_httpauth reversion
 """
 # General tools. What they send, such as traces or downloads of their own, is not the application's data.
 _TOOLS = """

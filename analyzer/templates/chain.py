@@ -55,6 +55,9 @@ class Include:
     names: Names
     """What the included template sees besides the context, or in its place if `only`."""
     only: bool
+    macro: str = ""
+    """For a call of a macro, its name. `names` are then the arguments, by keyword or position, and an empty `name`
+    stands for the same file."""
 
 
 Blocks = tuple[str, ...]
@@ -70,6 +73,8 @@ class Outline:
     blocks: set[str] = field(default_factory=set)
     kept_blocks: set[str] = field(default_factory=set)
     """The blocks that also show their parent's content."""
+    macros: "dict[str, tuple[list[str], Outline]]" = field(default_factory=dict)
+    """Each macro's parameters, and what its body reads."""
 
 
 def resolve(names: Names, variable: str) -> Reference | None:

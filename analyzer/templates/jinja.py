@@ -69,6 +69,8 @@ class _Reader:
     def __init__(self, path: str) -> None:
         self.outline = Outline()
         self._path = path
+        self._imported: dict[str, tuple[str, str]] = {}
+        """For each imported name, the template and the macro. The macro is empty if the name is the whole template."""
 
     def read(self, node: nodes.Node, names: Names, blocks: Blocks) -> Reference | None:
         """Notes what a node reads, and gives its value if that comes from the context. `set` changes `names`."""
@@ -82,6 +84,13 @@ class _Reader:
             blocks = (*blocks, node.name)
         elif isinstance(node, nodes.Extends):
             self.outline.parents += _strings(node.template)
+        elif isinstance(node, nodes.Import):
+            self._imported |= {node.target: (next(iter(_strings(node.template)), ""), "")}
+        elif isinstance(node, nodes.FromImport):
+            pairs = [each if isinstance(each, tuple) else (each, each) for each in node.names]
+            self._imported |= {alias: (each, macro) for each in _strings(node.template) for macro, alias in pairs}
+        elif isinstance(node, nodes.Macro):
+            self._define(node)
         elif isinstance(node, nodes.Include):
             seen = dict(names) if node.with_context else {}
             self.outline.includes += [
@@ -90,6 +99,31 @@ class _Reader:
         for child in node.iter_child_nodes(exclude=("iter", "values", "node") if inner is not None else ()):
             self.read(child, names if inner is None else inner, blocks)
         return None
+
+    def _define(self, macro: nodes.Macro) -> None:
+        body = _Reader(self._path)
+        body._imported = self._imported
+        names: Names = {}
+        for statement in macro.body:
+            body.read(statement, names, ())
+        self.outline.macros[macro.name] = [each.name for each in macro.args], body.outline
+
+    def _call(self, call: nodes.Call, names: Names, blocks: Blocks) -> Reference | None:
+        """Reads a call. One that is given something from the context may be of a macro."""
+        callee, template, macro = call.node, "", ""
+        start = self.read(callee, names, blocks)
+        if isinstance(callee, nodes.Name):
+            template, macro = self._imported.get(callee.name, ("", callee.name))
+        elif isinstance(callee, nodes.Getattr) and isinstance(callee.node, nodes.Name):
+            template = self._imported.get(callee.node.name, ("", ""))[0]
+            macro = callee.attr if template else ""
+        written = {str(at): each for at, each in enumerate(call.args)} | {v.key: v.value for v in call.kwargs}
+        given = {key: self.read(each, names, blocks) for key, each in written.items()}
+        for spread in filter(None, (call.dyn_args, call.dyn_kwargs)):
+            self.read(spread, names, blocks)
+        if macro and any(given.values()):
+            self.outline.includes.append((blocks, Include(template, given, True, macro)))
+        return start.then(CALL) if start else None
 
     def _scope(self, node: nodes.Node, names: Names, blocks: Blocks) -> Names | None:
         """The names inside a statement that binds some, after reading what it binds them to."""
@@ -115,6 +149,8 @@ class _Reader:
             if node.name == "super":
                 self.outline.kept_blocks.update(blocks[-1:])
             return resolve(names, node.name) if node.ctx == "load" and node.name != "super" else None
+        if isinstance(node, nodes.Call):
+            return self._call(node, names, blocks)
         parts = [self.read(child, names, blocks) for child in node.iter_child_nodes()]
         start = parts[0] if parts else None
         if start is None:
@@ -125,8 +161,6 @@ class _Reader:
             if isinstance(node.arg, nodes.Slice):
                 return start
             return start.then(str(node.arg.value) if isinstance(node.arg, nodes.Const) else EACH)
-        if isinstance(node, nodes.Call):
-            return start.then(CALL)
         if isinstance(node, nodes.Filter) and node.node is not None:
             return self._filtered(node, start, blocks)
         return start if isinstance(node, nodes.Or) else None

@@ -10,7 +10,7 @@ from typing import Literal
 
 from analyzer import limits
 from analyzer.templates import django
-from analyzer.templates.chain import Chain, Outline, resolve
+from analyzer.templates.chain import Chain, Include, Names, Outline, resolve
 
 Syntax = Literal["django", "jinja"]
 
@@ -27,6 +27,8 @@ class Templates:
         self._outlines: dict[str, Outline] = {}
         self._chains: dict[str, tuple[Chain, ...]] = {}
         self._every_chain: dict[str, tuple[Chain, ...]] = {}
+        self.unparsed: set[str] = set()
+        """The paths of the files met so far that are not valid Jinja."""
         self.cut_short: set[str] = set()
         """The names for which `limits.TEMPLATE_STEPS` left chains out."""
 
@@ -49,24 +51,36 @@ class Templates:
             self._every_chain[name] = tuple(dict.fromkeys(filter(None, taken)))
         return self._every_chain[name]
 
-    def _walk(self, path: str, replaced: frozenset[str], around: tuple[str, ...]) -> Iterator[Chain | None]:
+    def _walk(
+        self, path: str, replaced: frozenset[str], around: tuple[str, ...], macro: str = ""
+    ) -> Iterator[Chain | None]:
         """The chains outside the blocks that a child template replaces. None counts work that gave no chain."""
         yield None
-        if path in around or len(around) >= limits.TEMPLATE_DEPTH:
+        place = f"{path}#{macro}"
+        if place in around or len(around) >= limits.TEMPLATE_DEPTH:
             return
-        outline, around = self._outline(path), (*around, path)
+        outline, around = self._outline(path).macros[macro][1] if macro else self._outline(path), (*around, place)
         yield from (chain if replaced.isdisjoint(blocks) else None for blocks, chain in outline.chains)
         for blocks, include in outline.includes:
-            for inner in self._find(include.name, path) if replaced.isdisjoint(blocks) else ():
-                for chain in self._walk(inner, frozenset(), around):
-                    is_seen = chain and (chain.variable in include.names or not include.only)
-                    start = resolve(include.names, chain.variable) if chain and is_seen else None
+            for inner, names in self._included(include, path) if replaced.isdisjoint(blocks) else ():
+                for chain in self._walk(inner, frozenset(), around, include.macro):
+                    is_seen = chain and (chain.variable in names or not include.only)
+                    start = resolve(names, chain.variable) if chain and is_seen else None
                     if chain and start:
                         yield chain._replace(variable=start.variable, steps=start.steps + chain.steps)
                     else:
                         yield None
         for parent in (each for name in outline.parents for each in self._find(name, path)):
             yield from self._walk(parent, replaced | (outline.blocks - outline.kept_blocks), around)
+
+    def _included(self, include: Include, near: str) -> Iterator[tuple[str, Names]]:
+        """The files that an include or a call of a macro leads to, each with the names that it binds there."""
+        for path in self._find(include.name, near) if include.name or not include.macro else [near]:
+            if not include.macro:
+                yield path, include.names
+            elif defined := self._outline(path).macros.get(include.macro):
+                given = include.names
+                yield path, {name: given.get(name) or given.get(str(at)) for at, name in enumerate(defined[0])}
 
     def _find(self, name: str, near: str = "") -> list[str]:
         if name.startswith(("./", "../")):
@@ -92,7 +106,10 @@ class Templates:
             is_jinja = self._syntax == "jinja" or path.endswith(_JINJA_SUFFIXES) or "jinja2" in path.split("/")
             # Importing Jinja takes longer than reading most repositories' templates.
             read = import_module("analyzer.templates.jinja").outline if is_jinja else django.outline
-            self._outlines[path] = read(path, text) or Outline()
+            found = read(path, text)
+            if found is None:
+                self.unparsed.add(path)
+            self._outlines[path] = found or Outline()
         return self._outlines[path]
 
 

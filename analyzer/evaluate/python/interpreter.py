@@ -222,6 +222,9 @@ class Interpreter:
     def note_limit(self, limit: str, module: ModuleInfo, line: int) -> None:
         self.limit_log.note(limit, Site(module, line))
 
+    def note_unread(self, path: str, reason: str) -> None:
+        self.failures.setdefault(path, Unread(self.tree.name, path, reason))
+
     def mark_entry(self, target: Value, entry: Entry) -> None:
         self.graph.mark_entry(target, entry)
 

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 from analyzer.evaluate.domain.definitions import ClassInfo
-from analyzer.evaluate.domain.values import External, Func, Instance, Unknown, Value, arguments, options, union
+from analyzer.evaluate.domain.values import External, Instance, Value, union
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.libraries.orm.core.catalog import Catalog
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import decorator_words
+from analyzer.libraries.web.callbacks import results_of
 
 _USER_MIXIN = External("flask_login.UserMixin")
-_USER_ID = Unknown("it comes with the request")
 
 
 class FlaskLogin(Library):
@@ -35,13 +34,7 @@ class FlaskLogin(Library):
         return self._user
 
     def _loaded_classes(self) -> list[ClassInfo]:
-        loaded = [
-            self.world.frame(module, function.node.line).call(Func(function), arguments([_USER_ID]))
-            for module in self.world.modules()
-            for function in module.functions
-            if function.node.decorators and "user_loader" in decorator_words(function.node)
-        ]
-        return [each.cls for value in loaded for each in options(value) if type(each) is Instance]
+        return [each.cls for each in results_of(self.world, ["user_loader"]) if type(each) is Instance]
 
     def _classes_with_mixin(self) -> list[ClassInfo]:
         return [cls for catalog in self._catalogs for cls in catalog.classes if _USER_MIXIN in cls.bases]

@@ -10,25 +10,36 @@ from analyzer.libraries.web.fastapi import FastApiDependencies
 from analyzer.libraries.web.flask_login import FlaskLogin
 from analyzer.libraries.web.graphql import Resolvers
 from analyzer.libraries.web.injected import InjectedRows
+from analyzer.libraries.web.marshalling import Marshalling
 from analyzer.libraries.web.pyramid import Pyramid
 from analyzer.libraries.web.request_state import RequestState
+from analyzer.libraries.web.responses import Responses
 from analyzer.libraries.web.serializers import Serializers
 from analyzer.libraries.web.templates import JinjaTemplates
+from analyzer.libraries.web.verified_user import VerifiedUser
 
 
 def libraries(world: World, orms: Sequence[Orm]) -> list[Library]:
     catalogs = [orm.catalog for orm in orms]
     # Django's own package follows its views and templates.
     without_django = [orm for orm in orms if orm.catalog.orm != "django"]
+    serializers = Serializers(world, without_django)
+    marshalling = {"flask_restful", "flask_restx", "flask_restplus"}
     return if_imported(
         world,
         (FastApiDependencies(world), {"fastapi"}),
         (FlaskLogin(world, catalogs), {"flask_login"}),
         (Pyramid(world), {"pyramid"}),
         (InjectedRows(world, without_django), {"flask", "quart", "sanic", "starlette"}),
-        (Serializers(world, without_django), {"pydantic", "sqlmodel", "marshmallow", "flask_marshmallow"}),
+        (serializers, {"pydantic", "sqlmodel", "marshmallow", "flask_marshmallow"}),
+        (Marshalling(world), marshalling),
+        (
+            Responses(world, serializers),
+            {"fastapi", "flask_smorest", "flask_apispec", "apifairy", "apiflask", *marshalling},
+        ),
         (Resolvers(world, catalogs), {"ariadne"}),
         (JinjaTemplates(world, without_django), {"flask", "quart", "fastapi", "starlette", "aiohttp_jinja2"}),
         (RequestState(world, catalogs), {"flask", "quart", "fastapi", "starlette", "sanic"}),
+        (VerifiedUser(world, catalogs), {"flask_httpauth", "flask_jwt_extended"}),
         (CurrentUser(world, catalogs), {"pyramid", "flask", "flask_jwt_extended", "flask_security"}),
     )

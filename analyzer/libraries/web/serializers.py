@@ -6,11 +6,13 @@ from typing import NamedTuple
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
+    NONE,
     Arguments,
     Class,
     Func,
     Handle,
     Instance,
+    Map,
     Member,
     Value,
     arguments,
@@ -46,18 +48,31 @@ class Serializers(Library):
         if type(callee) is not Member or callee.name not in (_VALIDATES if type(callee.receiver) is Class else _DUMPS):
             return None
         schema, subject = class_behind(callee.receiver), arguments.get(0, "obj")
-        if schema and schema.foreign_bases and subject and any(orm.catalog.classes for orm in self._orms):
+        if schema and schema.foreign_bases and subject and self.has_models:
             frame.needs_type(subject)
-            made_with = callee.receiver.arguments if type(callee.receiver) is Instance else None
-            self._read(frame, schema, subject, set(), made_with or NO_ARGUMENTS)
+            self.read(frame, callee.receiver, subject)
         return None
+
+    @property
+    def has_models(self) -> bool:
+        return any(orm.catalog.classes for orm in self._orms)
+
+    def read(self, frame: Frame, schema: Value, subject: Value) -> None:
+        """Records what a schema, given as its class or an instance, reads from the rows in a value."""
+        made_with = schema.arguments if type(schema) is Instance else None
+        if cls := class_behind(schema):
+            self._read(frame, cls, subject, set(), made_with or NO_ARGUMENTS)
 
     def _read(
         self, frame: Frame, schema: ClassInfo, held: Value, seen: set[tuple[ClassInfo, ClassInfo]], made_with: Arguments
     ) -> None:
         only = strings(made_with.get(None, "only") or meta_option(schema, "fields"))
         excluded = strings(made_with.get(None, "exclude")) + strings(meta_option(schema, "exclude"))
-        for row in _rows_in(frame, held):
+        for wrapper in (each for each in options(held) if type(each) is Map):
+            for field in self._fields_of(schema):
+                for nested in field.nested if (value := wrapper.get(field.attribute)) else ():
+                    self._read(frame, nested, value or NONE, seen, NO_ARGUMENTS)
+        for row in rows_in(frame, held):
             orm, model = next(
                 ((orm, model) for orm in self._orms if (model := orm.catalog.model(row.cls))), (None, None)
             )
@@ -66,6 +81,9 @@ class Serializers(Library):
             seen.add((schema, row.cls))
             for field in self._fields_of(schema):
                 if field.name in excluded or (only and field.name not in only):
+                    continue
+                if schema is row.cls and orm.relations.get(model, field.attribute):
+                    # A SQLModel table that serves as its own schema leaves its relationships out.
                     continue
                 if field.method:
                     frame.call(frame.attribute(Instance(schema), field.method), arguments([row]))
@@ -114,7 +132,7 @@ class Serializers(Library):
             yield from (cls for cls in self.world.classes() if cls.name == name.rpartition(".")[2])
 
 
-def _rows_in(frame: Frame, value: Value) -> list[Instance]:
+def rows_in(frame: Frame, value: Value) -> list[Instance]:
     """The instances that a value is, or that it holds as a list, a query or a relation to many."""
     found = (frame.element(each) if type(each) is Handle else each for each in leaves(value))
     return [row for each in found for row in options(each) if type(row) is Instance]

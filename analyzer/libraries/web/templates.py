@@ -6,7 +6,8 @@ from functools import cached_property
 from analyzer.evaluate.domain.values import Arguments, Const, External, Map, Value, mapping, options
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.libraries.orm.core.orm import Orm
-from analyzer.libraries.orm.core.templates import TemplateWalker
+from analyzer.libraries.orm.core.templates import TemplateWalker, variables_in
+from analyzer.libraries.web.callbacks import results_of
 
 _KEYWORD_RENDERERS = frozenset(
     f"{package}.{name}"
@@ -23,6 +24,7 @@ class JinjaTemplates(Library):
     def __init__(self, world: World, orms: Sequence[Orm]) -> None:
         super().__init__(world)
         self._orms = orms
+        self._shared: dict[str, Value] | None = None
 
     @cached_property
     def _walker(self) -> TemplateWalker | None:
@@ -55,4 +57,11 @@ class JinjaTemplates(Library):
 
     def _render(self, frame: Frame, name: Value | None, context: Value | None) -> None:
         if name and context and self._walker:
-            self._walker.render(frame, name, context)
+            self._walker.render(frame, name, context, self._from_processors())
+
+    def _from_processors(self) -> dict[str, Value]:
+        if self._shared is None:
+            # A processor may itself render a template.
+            self._shared = {}
+            self._shared = variables_in(results_of(self.world, ("context_processor", "app_context_processor")))
+        return self._shared

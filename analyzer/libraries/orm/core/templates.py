@@ -1,6 +1,6 @@
 """Follows a template's attribute chains from the values of its context, so that the relations it walks get flows."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Mapping
 
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
@@ -42,8 +42,12 @@ class TemplateWalker:
         self._is_called = is_called
         self._hand_over = hand_over
 
-    def render(self, frame: Frame, names: Value, context: Value) -> None:
-        """Records at the frame's line what a template reads. `names` may be a list of names to choose from."""
+    def render(self, frame: Frame, names: Value, context: Value, shared: Mapping[str, Value] | None = None) -> None:
+        """Records at the frame's line what a template reads. `names` may be a list of names to choose from.
+
+        `shared` is what every template is given. It is followed only in the template's own file: what a layout reads
+        from it would otherwise be listed under every page.
+        """
         frame.needs_text(names)
         held = [each for option in possibilities(names) for each in (option.items if type(option) is Seq else [option])]
         if any(map(_comes_from_callers, options(context))):
@@ -55,16 +59,23 @@ class TemplateWalker:
             for key, value in entries:
                 if (variable := literal(key)) and (followed := _worth_following(value)):
                     known[variable,] = union([known.get((variable,)) or followed, followed])
+        own = {literal(key) for each in options(context) if type(each) is Map for key, _ in each.entries}
+        added = {name: _worth_following(value) for name, value in (shared or {}).items() if name not in own}
+        known |= {(name,): value for name, value in added.items() if value}
         for name in filter(None, map(literal, held)):
             if known:
-                self._walk(frame, name, known)
+                self._walk(frame, name, known, added)
             if frame.with_columns:
                 values = tuple((path, value) for path, value in known.items() if value)
                 rendering = Rendering(frame.module, frame.line, name, values)
                 self._orm.renderings[rendering] = self._templates.every_chain(name)
 
-    def _walk(self, frame: Frame, name: str, known: dict[tuple[str, ...], Value | None]) -> None:
+    def _walk(
+        self, frame: Frame, name: str, known: dict[tuple[str, ...], Value | None], shared: Collection[str]
+    ) -> None:
         for chain in self._templates.chains(name):
+            if chain.variable in shared and not chain.path.endswith(name):
+                continue
             path: tuple[str, ...] = (chain.variable,)
             value = known.get(path)
             for step in chain.steps:
@@ -77,6 +88,8 @@ class TemplateWalker:
                 value = known[path]
             if value is not None and chain.given_to:
                 self._hand_over(frame, chain.given_to, value)
+        for unparsed in self._templates.unparsed:
+            self._orm.world.note_unread(unparsed, "it is not valid Jinja")
         if name in self._templates.cut_short:
             self._orm.world.note_limit("TEMPLATE_STEPS", frame.module, frame.line)
 
@@ -99,6 +112,12 @@ def _comes_from_callers(context: Value) -> bool:
     """Whether a context is a parameter, or holds the entries of one, as `**kwargs` does."""
     entries = context.entries if type(context) is Map else ()
     return type(context) is Param or any(literal(key) is None and (key.deps or value.deps) for key, value in entries)
+
+
+def variables_in(contexts: list[Value]) -> dict[str, Value]:
+    """The entries of the dictionaries that context processors return."""
+    entries = [entry for each in contexts if type(each) is Map for entry in each.entries]
+    return {name: value for key, value in entries if (name := literal(key))}
 
 
 def _is_method(value: Value) -> bool:

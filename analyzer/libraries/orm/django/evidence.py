@@ -177,6 +177,13 @@ def model_of_lookups(orm: DjangoOrm, lookups: Collection[str]) -> Model | None:
     )
 
 
+def model_with_relations(orm: DjangoOrm, paths: Collection[str]) -> Model | None:
+    """The one model that has the relations with which some paths start, as those given to `prefetch_related`."""
+    starts = [path.partition("__")[0] for path in paths]
+    owners = dict.fromkeys(each.owner for each in orm.relations.named(starts[0])) if starts else {}
+    return _only([model for model in owners if all(orm.relations.get(model, name) for name in starts)])
+
+
 def _only(models: list[Model]) -> Model | None:
     """The one model in a list, not counting the children of another, which have its fields too."""
     nearest = [model for model in models if not any(parent in models for parent in model.parents)]

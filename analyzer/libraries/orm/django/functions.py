@@ -24,10 +24,12 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.guesses import guessing
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import given, is_true, leaves
+from analyzer.libraries.orm.core.reading import given, is_true, leaves, strings
 from analyzer.libraries.orm.django import expressions
 from analyzer.libraries.orm.django.admin import SITE
+from analyzer.libraries.orm.django.evidence import BY_LOOKUPS, model_with_relations
 from analyzer.libraries.orm.django.fields import declare_field, field_kind
 from analyzer.libraries.orm.django.forms import declare_form_field, user_form
 from analyzer.libraries.orm.django.managers import is_manager_name, unbound
@@ -263,9 +265,12 @@ class Functions:
     def _prefetch(self, frame: Frame, arguments: Arguments) -> Value:
         rows = frame.element(arguments.get(0) or RUN_TIME)
         frame.needs_type(rows)
-        for model in filter(None, map(self._catalog.of_row, options(rows))):
-            tables = self._parts.querysets.prefetched(model, Arguments(arguments.positional[1:]))
-            self._orm.touch(frame, tables, "SELECT", "queryset")
+        lookups = Arguments(arguments.positional[1:])
+        known = list(filter(None, map(self._catalog.of_row, options(rows))))
+        paths = [path for each in lookups.positional for path in strings(each)]
+        with guessing(frame, "" if known else BY_LOOKUPS):
+            for model in known or filter(None, [model_with_relations(self._orm, paths)]):
+                self._orm.touch(frame, self._parts.querysets.prefetched(model, lookups), "SELECT", "queryset")
         return NONE
 
     def _authenticate(self, frame: Frame, arguments: Arguments) -> Value:

@@ -1,5 +1,6 @@
 """Templates: the calls and views that render them, and the application's own filters and tags."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,17 +15,20 @@ from analyzer.evaluate.domain.values import (
     Value,
     arguments,
     handle,
+    options,
 )
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.reading import leaves, words_in
-from analyzer.libraries.orm.core.templates import TemplateWalker
+from analyzer.libraries.orm.core.reading import leaves, strings, words_in
+from analyzer.libraries.orm.core.templates import TemplateWalker, variables_in
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import OVERRIDE, Part
 from analyzer.libraries.orm.django.querysets import OWN_METHOD
+from analyzer.libraries.orm.django.requests import request
 from analyzer.syntax import nodes
 from analyzer.templates import Handover
 
+_DOTTED = re.compile(r"(?!django\.)\w+(?:\.\w+)+")
 _TEMPLATE = "django.template"
 _REGISTERING = frozenset({"filter", "simple_tag", "inclusion_tag"})
 SHORTCUTS = {"render": 1, "TemplateResponse": 1, "SimpleTemplateResponse": 0, "render_to_string": 0}
@@ -47,14 +51,17 @@ class Rendering(Part):
         self._managers = managers
         self._walker = TemplateWalker(orm, "django", _is_called, self._hand_over)
         self._running: set[_Tag] = set()
+        self._shared: dict[str, Value] | None = None
 
     def shortcut(self, position: int, frame: Frame, given: Arguments) -> None:
         names = given.find(position, "template_name", "template")
         context = given.get(position + 1, "context", "dictionary")
+        # The request comes first, where a function takes one by position.
+        with_request = position > 0 or given.get(None, "request") is not None
         if names and context:
-            self.render(frame, names, context)
-        elif names and frame.with_columns and not names.deps:
-            self.walk(frame, names, RUN_TIME)
+            self.render(frame, names, context, with_request)
+        elif names and (with_request or frame.with_columns) and not names.deps:
+            self.walk(frame, names, RUN_TIME, with_request)
 
     def load(self, frame: Frame, given: Arguments) -> Handle:
         """What `get_template` and `select_template` give."""
@@ -68,14 +75,25 @@ class Rendering(Part):
         self.render(frame, receiver.need("names"), context)
         return RUN_TIME
 
-    def render(self, frame: Frame, names: Value, context: Value) -> None:
+    def render(self, frame: Frame, names: Value, context: Value, with_request: bool = False) -> None:
         """Records the querysets that a template is given as read, and then what it walks from its context."""
         for query in filter(None, map(self._managers.query_of, leaves(context))):
             self._orm.build(frame, query, query)
-        self.walk(frame, names, context)
+        self.walk(frame, names, context, with_request)
 
-    def walk(self, frame: Frame, names: Value, context: Value) -> None:
-        self._walker.render(frame, names, context)
+    def walk(self, frame: Frame, names: Value, context: Value, with_request: bool = False) -> None:
+        self._walker.render(frame, names, context, self._from_processors(frame) if with_request else None)
+
+    def _from_processors(self, frame: Frame) -> dict[str, Value]:
+        """What context processors add: Django's `request` and `user`, and the results of the application's own."""
+        if self._shared is None:
+            # A processor may itself render a template.
+            self._shared, world = {}, self._orm.world
+            dotted = [each for each in strings(self._orm.project.setting("TEMPLATES")) if _DOTTED.fullmatch(each)]
+            found = [each for name in dotted if type(each := world.resolve(name, frame.module)) is Func]
+            results = [world.scratch(each.function.module).call(each, arguments([request()])) for each in found]
+            self._shared = variables_in([each for result in results for each in options(result)])
+        return {"request": request(), "user": self._orm.row(self._orm.catalog.user(frame.module)), **self._shared}
 
     def _hand_over(self, frame: Frame, handover: Handover, value: Value) -> None:
         for tag in self._tags.get(handover.function, ()):

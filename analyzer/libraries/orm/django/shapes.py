@@ -4,13 +4,14 @@ from analyzer.evaluate.domain.values import Arguments, Class, Member, Param, Unk
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.emit import NAMED_AFTER
 from analyzer.libraries.orm.core.guesses import marked
-from analyzer.libraries.orm.core.reading import defines
+from analyzer.libraries.orm.core.reading import defines, strings
 from analyzer.libraries.orm.django.evidence import (
     BY_FIELDS,
     BY_LOOKUPS,
     model_named,
     model_of_lookups,
     model_of_variable,
+    model_with_relations,
 )
 from analyzer.libraries.orm.django.parts import Parts
 from analyzer.libraries.orm.django.query import Query
@@ -103,7 +104,9 @@ def _by_use(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arg
     orm = parts.orm
     lookups = [key for key, _ in given.keywords] if method in ("filter", "exclude") else []
     if method in _QUERYSETS_ALONE or any("__" in key for key in lookups):
-        model = model_of_lookups(orm, lookups) if lookups else None
+        paths = [path for each in given.positional for path in strings(each)] if method.endswith("_related") else []
+        model = model_of_lookups(orm, lookups) if lookups else model_with_relations(orm, paths)
+        lookups += [f"{path}__*" for path in paths]
         if model is None:
             return Query(orm.catalog.unknown(), receiver.deps).as_handle()
         query = Query(orm.catalog.guessed(model, BY_LOOKUPS), receiver.deps)

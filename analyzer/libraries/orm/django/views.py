@@ -159,7 +159,7 @@ class Views(Part):
         if name in ("get_queryset", "get_object"):
             return self._load(frame, receiver, name, first)
         if name == "render_to_response" and (context := arguments.get(0, "context")):
-            self._rendering.render(frame, self._template_names(frame, cls), context)
+            self._rendering.render(frame, self._template_names(frame, cls), context, with_request=True)
             return RUN_TIME
         if name == "get_context_data":
             return self._context_data(frame, cls, arguments)
@@ -183,6 +183,11 @@ class Views(Part):
         query = self._own_query(frame, cls, declared_only=False) if actions else None
         if query and self._loads_rows(cls, actions):
             self._orm.run(frame, query, "view")
+        elif not actions and verb != "dispatch":
+            # A mixin's `get` or `post` goes on to that of each view built on it.
+            views = [each for each in cls.descendants() if self._loads_rows(each, self._actions.get(each, []))]
+            models = [found.model for each in views if (found := self._own_query(frame, each, declared_only=True))]
+            self._orm.touch(frame, [self._orm.catalog.one_of(models)] if models else [], "SELECT", "view")
         if verb == "get" or (verb == "dispatch" and defines(cls, "post")):
             return
         for form in self._own_forms(frame, cls):
@@ -231,7 +236,8 @@ class Views(Part):
         names = self._template_names(frame, cls)
         if strings(names):
             own = _as_dictionary({**self._context(frame, cls), "view": Instance(cls)})
-            self._rendering.walk(frame, names, union([own, *self._returned(frame, cls, "get_context_data")]))
+            context = union([own, *self._returned(frame, cls, "get_context_data")])
+            self._rendering.walk(frame, names, context, with_request=True)
 
     def _context(self, frame: Frame, cls: ClassInfo) -> dict[str, Value]:
         """The variables that a generic view gives to its template by itself."""

@@ -68,7 +68,7 @@ from analyzer.syntax import nodes
 
 AWAITABLE = "sqlalchemy.awaitable"
 _AUTOMAPPED = "sqlalchemy.automapped"
-EXTENSION_METHODS = frozenset({"get_or_404", "first_or_404", "one_or_404", "paginate", "get_engine", "Table"})
+EXTENSION_METHODS = frozenset({"get_or_404", "first_or_404", "one_or_404", "paginate", "get_engine", "Table", "begin"})
 _OF_EVERY_MODEL = frozenset({"query", "metadata", "registry", "_decl_class_registry"})
 _STORING = frozenset({"create", "save", "update", "delete", "get", "get_by", "get_or_create"})
 _COLUMN_SETS = frozenset({"c", "columns", "selected_columns", "exported_columns", "primary_key"})

@@ -3,7 +3,7 @@
 import re
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
-from analyzer.evaluate.domain.values import TRUE, Class, Const, External, Handle, Text, Value, options
+from analyzer.evaluate.domain.values import TRUE, Class, Const, External, Handle, Text, Value, handle, options
 from analyzer.libraries.orm.core.reading import decorator_words
 from analyzer.libraries.orm.sqlalchemy.handles import BASE, of_kind
 
@@ -13,6 +13,8 @@ _ROOTS = frozenset({"DeclarativeBase", "DeclarativeBaseNoMeta"})
 UNION_BASE = "AbstractConcreteBase"
 _MAPPING_DECORATORS = frozenset({"mapped", "mapped_as_dataclass"})
 _BASE_DECORATORS = frozenset({"as_declarative", "as_declarative_base"})
+_NAMING_BASE = re.compile(r"alchemical\.(?:\w+\.)?Model|(?:advanced_alchemy|litestar)\.(?:\w+\.)*base\.\w+Base")
+"""Other packages' declarative bases that name tables as Flask-SQLAlchemy does."""
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
 
 
@@ -30,7 +32,12 @@ def library_bases(bases: list[Value]) -> set[str]:
 
 
 def base_handle(cls: ClassInfo) -> Handle | None:
-    return next((base for each in cls.foreign_bases for one in options(each) if (base := of_kind(one, BASE))), None)
+    for base in (one for each in cls.foreign_bases for one in options(each)):
+        if type(base) is External and _NAMING_BASE.fullmatch(base.name):
+            return handle(BASE, {"flask": TRUE})
+        if found := of_kind(base, BASE):
+            return found
+    return None
 
 
 def adopt_custom_base(cls: ClassInfo) -> None:

@@ -100,7 +100,7 @@ class SQLAlchemy(OrmLibrary):
         return SQLAlchemyDialect(self.orm)
 
     def knows(self, package: str) -> bool:
-        return package in (*PACKAGES, "alembic", "databases")
+        return package in (*PACKAGES, "alembic", "databases", "alchemical")
 
     @passes_guess
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
@@ -110,6 +110,8 @@ class SQLAlchemy(OrmLibrary):
             if callee.name.startswith(_PREFIXES):
                 return self._constructs.call(frame, callee.name, arguments)
             owner, _, name = callee.name.rpartition(".")
+            if name == "Alchemical" and owner.startswith("alchemical"):
+                return self._constructs.call(frame, "flask_sqlalchemy.SQLAlchemy", arguments)
             if owner == "alembic.op":
                 return self._constructs.operation(frame, name, arguments)
             if _PAGINATOR.search(name) and (paged := self._paginate(frame, arguments)):
@@ -247,6 +249,10 @@ class SQLAlchemy(OrmLibrary):
                 if is_sqlmodel(receiver.info) and self._catalog.model(receiver.info)
                 else None
             )
+        if (method == "select" or method in _CHANGES) and type(receiver) is Class and not given.values():
+            # A base from another package may offer `Book.select()` for `select(Book)`.
+            is_model = self._catalog.model(receiver.info)
+            return self._constructs.call(frame, f"sqlalchemy.{method}", arguments([receiver])) if is_model else None
         if method == "_get_current_object" and self._catalog.model_of(receiver):
             return receiver
         if method == "sqlmodel_update" and type(receiver) is Instance:

@@ -293,6 +293,8 @@ IMPACT_ENTRIES = 100
 """Routes, tasks and commands that `dfg impact` finds for one function. Past it, the nearest are listed."""
 IMPACT_CALLERS = 5000
 """Callers that it searches for them. Past it, the nearest are listed."""
+TRACED_EXPRESSIONS = 300
+"""Expressions that `dfg who --why` follows back from one line. Past it, a part of a name is not traced."""
 SARIF_RELATED_LOCATIONS = 999
 """Related locations of a SARIF result (GitHub takes 1,000 locations). Past it, the rest are only in its message."""
 SVG_ARROWS = 300

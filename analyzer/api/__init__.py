@@ -22,9 +22,11 @@ if TYPE_CHECKING:
     from analyzer.gaps.packages import UnscannedPackage
     from analyzer.gaps.report import GapsReport
     from analyzer.impact.report import ImpactReport
+    from analyzer.sources.source import Source
     from analyzer.unused.report import UnusedReport
+    from analyzer.who.report import WhoReport
 
-__all__ = ["IncompleteScan", "InputError", "Options", "check", "diff", "gaps", "impact", "scan", "unused"]
+__all__ = ["IncompleteScan", "InputError", "Options", "check", "diff", "gaps", "impact", "scan", "unused", "who"]
 
 _DEFAULTS = Options()
 
@@ -111,11 +113,30 @@ def impact(
     """
     from analyzer.diff.windows import read_runtime
     from analyzer.impact.assess import assess
-    from analyzer.scan import run
 
     if not (targets := as_strings(remove)):
         raise InputError("give at least one target to remove")
     logs = read_runtime(*as_strings(runtime)) if runtime else None
+    result, by_name = _with_code(inputs, options)
+    return assess(result, by_name, targets, logs)
+
+
+def who(name: str, *inputs: Input, runtime: Paths = (), why: bool = False, options: Options = _DEFAULTS) -> WhoReport:
+    """Lists the writers and readers of what `name` means, with the entries that reach them and the doubts.
+
+    `inputs` is by default the current folder. With `why`, each flow has its calls and the origins of its name.
+    """
+    from analyzer.diff.windows import read_runtime
+    from analyzer.who.answers import find_users
+
+    logs = read_runtime(*as_strings(runtime)) if runtime else None
+    return find_users(*_with_code(inputs or ["."], options), name, logs, why=why)
+
+
+def _with_code(inputs: Sequence[Input], options: Options) -> tuple[ScanResult, dict[str, Source]]:
+    """A scan with its columns and call graph, and its repositories by name. A finished scan has only its flows."""
+    from analyzer.scan import run
+
     if paths := repository_paths(inputs):
         sources, settings = (
             find_sources(paths, options),
@@ -138,7 +159,7 @@ def impact(
         )
         by_name = {}
     options.on_unread(result.unread)
-    return assess(result, by_name, targets, logs)
+    return result, by_name
 
 
 def _load(

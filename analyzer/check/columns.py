@@ -77,6 +77,7 @@ class _Columns:
         )
         # An ORM's "all fields" are those of the model, whichever they are. A rename leaves an INSERT's order as it is.
         whole = [flow for flow in whole if not flow.by_orm and not (renamed and flow.writes)]
+        named = self._without_lookalikes(subject, named)
         users = [*in_reading_order([*named, *self._by_position(whole)]), *self._uses.mappings(subject)]
         unsure = min((self._doubt_about(flow, name, renamed) for flow in users), default="")
         used = Finding("column-dropped", name, f"{name} is {what}, but {_how_used(users)}", changed, users)
@@ -97,6 +98,18 @@ class _Columns:
             doubt = "the statement does not name it and still runs, but code that handles its rows may need it"
             return replace(used, message=message, broken=whole, doubt=doubt, help=WHERE_TO_LOOK, doubts=doubts)
         return replace(used, message=f"{name} is {what}, and nothing uses it")
+
+    def _without_lookalikes(self, subject: Subject, named: list[Flow]) -> list[Flow]:
+        """A field `key` that is gone may have been the column `key` or `key_id`. If both were, it was the first."""
+        stem = subject.name.with_column(subject.name.column.removesuffix("_id"))
+        other = self._now.column(stem)
+        if stem == subject.name or other is None or other.exists:
+            return named
+        fields = {flow.details.function.rpartition(".")[2] for flow in self._uses_before.mappings(subject)}
+        if stem.column in fields:
+            return named
+        taken = {flow.location for flow in self._uses.named(replace(subject, name=stem))}
+        return [flow for flow in named if not flow.by_orm or flow.location not in taken]
 
     def _by_position(self, whole: list[Flow]) -> Iterator[Flow]:
         """An INSERT without a list of columns now has one value too many, unless it was changed or copies rows."""

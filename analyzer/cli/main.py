@@ -10,7 +10,7 @@ import click
 from analyzer.errors import InputError
 
 _COMMANDS = (
-    *("scan", "gaps", "unused", "rules"),
+    *("who", "scan", "gaps", "unused", "rules"),
     *("diff", "check", "impact"),
     *("ingest", "aggregate", "trace"),
     *("render", "docs"),

@@ -35,6 +35,14 @@ def write_output(text: str | Iterable[str], path: str | PathLike[str] | None = N
         raise OSError(error.errno, error.strerror, str(path or "standard output")) from None
 
 
+def wants_colour(path: str | None) -> bool:
+    """Whether the output goes to a terminal that shows colours. `NO_COLOR` and `FORCE_COLOR` say otherwise."""
+    if path not in (None, "-") or os.environ.get("NO_COLOR"):
+        return False
+    is_terminal = sys.stdout is not None and sys.stdout.isatty() and os.environ.get("TERM") != "dumb"
+    return is_terminal or bool(os.environ.get("FORCE_COLOR"))
+
+
 def warn(message: str) -> None:
     tell(f"warning: {message}")
 

@@ -8,9 +8,9 @@ from analyzer.documents.text import as_text
 from analyzer.flows.codec import to_json
 
 
-def render(document: Document, form: str) -> Iterator[str]:
-    """`form` is `text`, `markdown` or `json`."""
-    return _FORMATS[form](document)
+def render(document: Document, form: str, *, colour: bool = False) -> Iterator[str]:
+    """`form` is `text`, `markdown` or `json`. Only text has `colour`."""
+    return as_text(document, colour=colour) if form == "text" else _FORMATS[form](document)
 
 
 def _as_json(document: Document) -> Iterator[str]:
@@ -28,4 +28,4 @@ def _as_json(document: Document) -> Iterator[str]:
     yield "\n}\n"
 
 
-_FORMATS: dict[str, Callable[[Document], Iterator[str]]] = {"text": as_text, "markdown": as_markdown, "json": _as_json}
+_FORMATS: dict[str, Callable[[Document], Iterator[str]]] = {"markdown": as_markdown, "json": _as_json}

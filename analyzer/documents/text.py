@@ -1,17 +1,18 @@
 """A document for a terminal."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import assert_never
 
-from analyzer.documents.blocks import Block, Diagram, Document, Heading, Line, Note, Outline, Paragraph, Table
+from analyzer.documents.blocks import Block, Diagram, Document, Heading, Line, Name, Note, Outline, Paragraph, Table
 from analyzer.flows.diagnostic import Diagnostic
 from analyzer.flows.wording import one_line
 
 _WIDEST_COLUMN = 48
 """A longer cell sticks out, rather than widening its column for all rows."""
+_BOLD, _CYAN, _DIM, _RESET = "\x1b[1m", "\x1b[36m", "\x1b[2m", "\x1b[0m"
 
 
-def as_text(document: Document) -> Iterator[str]:
+def as_text(document: Document, *, colour: bool = False) -> Iterator[str]:
     """An empty line parts the blocks, except after a heading and between notes."""
     previous: Block | None = None
     for block in (*document.blocks(), *([Paragraph(document.summary)] if document.summary else ())):
@@ -19,8 +20,21 @@ def as_text(document: Document) -> Iterator[str]:
             continue
         if previous is not None and not isinstance(previous, Heading | Note):
             yield "\n"
-        yield from (one_line(line).rstrip() + "\n" for line in _lines(block))
+        lines = _coloured(block) if colour else map(one_line, _lines(block))
+        yield from (line.rstrip() + "\n" for line in lines)
         previous = block
+
+
+def _coloured(block: Heading | Paragraph | Note | Outline | Table | Diagnostic) -> Iterator[str]:
+    """Headings are bold, notes dim, and the names in an outline cyan."""
+    if isinstance(block, Outline):
+        return _outline(block.lines, 1, "[ ] " * block.is_checklist, _coloured_word)
+    style = _BOLD if isinstance(block, Heading) else _DIM if isinstance(block, Note) else ""
+    return (f"{style}{line}{_RESET}" if style else line for line in map(one_line, _lines(block)))
+
+
+def _coloured_word(word: str) -> str:
+    return f"{_CYAN}{one_line(word)}{_RESET}" if isinstance(word, Name) else one_line(word)
 
 
 def _lines(block: Heading | Paragraph | Note | Outline | Table | Diagnostic) -> Iterator[str]:
@@ -41,10 +55,10 @@ def _lines(block: Heading | Paragraph | Note | Outline | Table | Diagnostic) -> 
             assert_never(block)
 
 
-def _outline(lines: list[Line], depth: int, mark: str = "") -> Iterator[str]:
+def _outline(lines: list[Line], depth: int, mark: str = "", spell: Callable[[str], str] = str) -> Iterator[str]:
     for line in lines:
-        yield f"{'  ' * depth}{mark}{''.join(line.words)}"
-        yield from _outline(line.below, depth + 1 + len(mark) // 2)
+        yield f"{'  ' * depth}{mark}{''.join(map(spell, line.words))}"
+        yield from _outline(line.below, depth + 1 + len(mark) // 2, "", spell)
 
 
 def _table(table: Table) -> Iterator[str]:

@@ -158,3 +158,18 @@ def test_a_use_that_outlives_its_field_breaks_unless_a_property_takes_the_name(t
     verdict = Scene(tmp_path, files).check({"hall/models.py": model + instead, path: removal})
     assert verdict.errors == [f"column-dropped db:hall_seat#label {path}:4 ->{broken}"] * bool(broken)
     assert not verdict.warnings
+
+
+def test_a_leftover_field_is_not_taken_for_a_key_of_its_name(tmp_path):
+    model = "from django.db import models\nclass Seat(models.Model):\n    pass\n"
+    fields = "[('code', models.TextField()), ('code_id', models.TextField())]"
+    files = {
+        "hall/__init__.py": "",
+        "hall/models.py": model + "    code = models.TextField()\n    code_id = models.TextField()\n",
+        "hall/views.py": "from hall.models import Seat\ndef show():\n    return Seat.objects.get(code=1)\n",
+        "hall/migrations/__init__.py": "",
+        "hall/migrations/0001_initial.py": migration(f"CreateModel('Seat', {fields})"),
+    }
+    both = "RemoveField('seat', 'code'), migrations.RemoveField('seat', 'code_id')"
+    change = {"hall/models.py": model, "hall/migrations/0002_tidy.py": migration(both, "('hall', '0001_initial')")}
+    assert [each.split()[1] for each in Scene(tmp_path, files).check(change).errors] == ["db:hall_seat#code"]

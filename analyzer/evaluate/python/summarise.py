@@ -74,6 +74,8 @@ class Summaries:
         """Outcomes that depend on the stack, each with `_refused_at`. They last until the outermost call returns."""
         self._refused_at = _NOWHERE
         """The lowest place on the stack that has caused a call to be refused, as too deep or as recursive."""
+        self._assigning: list[Function] = []
+        """The methods that are being run to learn an attribute of an object."""
         self._root_depth = 0
         """How many long functions are being summarised, each for the one before."""
         self._root: Function | None = None
@@ -286,8 +288,21 @@ class Summaries:
         value = summary.fields.get(name)
         if value in summary.parameters and is_informative(given := bound[summary.parameters.index(value)]):
             return Field(given)
-        outcome = self.specialise(run, Func(function), summary, bound)
+        outcome = self._for_object(run, function, summary, bound)
         return Field(outcome.fields.get(name) if isinstance(outcome, Outcome) else None)
+
+    def _for_object(self, run: Run, function: Function, summary: Summary, bound: Bound) -> Outcome | Unknown:
+        """Runs a method for what it assigns. That is a fact about the object, however deep the call that asks."""
+        if function in self._assigning or len(self._assigning) >= limits.CALL_DEPTH:
+            return self.specialise(run, Func(function), summary, bound)
+        outer = self._stack, self._within_call, self._refused_at
+        self._stack, self._within_call = [], {}
+        self._assigning.append(function)
+        try:
+            return self.specialise(run, Func(function), summary, bound)
+        finally:
+            self._assigning.pop()
+            self._stack, self._within_call, self._refused_at = outer
 
     def supplied(self, setter: Function, name: str) -> list[Value]:
         """What the callers of a method such as `init_app(app)` make it assign to an attribute."""

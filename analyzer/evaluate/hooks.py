@@ -1,12 +1,14 @@
 """Asks the libraries in turn. Each question goes only to those that implement its hook."""
 
 from collections.abc import Callable, Sequence
-from typing import ParamSpec
+from typing import ParamSpec, TypeVar
 
 from analyzer.evaluate.domain.values import Value
-from analyzer.evaluate.library import Library
+from analyzer.evaluate.library import Frame, Library
 
 _P = ParamSpec("_P")
+_A = TypeVar("_A")
+_Hook = TypeVar("_Hook", bound=Callable[..., object])
 
 
 class Hooks:
@@ -19,15 +21,15 @@ class Hooks:
 
     def connect(self, libraries: Sequence[Library]) -> None:
         """Apart from the constructor, since a library may call `watch` while it is being made."""
-        self.call = _first([each.call for each in libraries])
+        self.call = _first_of_three([each.call for each in libraries])
         self.guess_call = _first([each.guess_call for each in libraries])
-        self.unfollowed = _first([each.unfollowed for each in libraries])
+        self.unfollowed = _first_of_three([each.unfollowed for each in libraries])
         self.called_library = _first([each.called_library for each in libraries])
         self.saw_attribute = _first([each.saw_attribute for each in libraries])
         self.saw_call = _first([each.saw_call for each in libraries])
-        self.attribute = _first([each.attribute for each in libraries])
+        self.attribute = _first_of_three([each.attribute for each in libraries])
         self.set_attribute = _first([each.set_attribute for each in libraries])
-        self.item = _first([each.item for each in libraries])
+        self.item = _first_of_three([each.item for each in libraries])
         self.set_item = _first([each.set_item for each in libraries])
         self.element = _first([each.element for each in libraries])
         self.enter = _first([each.enter for each in libraries])
@@ -38,12 +40,32 @@ class Hooks:
         self.parameter = _first([each.parameter for each in libraries])
 
 
+def _implemented(hooks: list[_Hook]) -> list[_Hook]:
+    return [hook for hook in hooks if not hook.__qualname__.startswith(f"{Library.__name__}.")]
+
+
 def _first(hooks: list[Callable[_P, Value | None]]) -> Callable[_P, Value | None]:
-    implemented = [hook for hook in hooks if not hook.__qualname__.startswith(f"{Library.__name__}.")]
+    implemented = _implemented(hooks)
 
     def ask(*arguments: _P.args, **keywords: _P.kwargs) -> Value | None:
         for hook in implemented:
             answer = hook(*arguments, **keywords)
+            if answer is not None:
+                return answer
+        return None
+
+    return ask
+
+
+def _first_of_three(
+    hooks: list[Callable[[Frame, Value, _A], Value | None]],
+) -> Callable[[Frame, Value, _A], Value | None]:
+    """As `_first`, for the hooks that are asked most. A call with plain arguments takes half the time."""
+    implemented = _implemented(hooks)
+
+    def ask(frame: Frame, subject: Value, argument: _A) -> Value | None:
+        for hook in implemented:
+            answer = hook(frame, subject, argument)
             if answer is not None:
                 return answer
         return None

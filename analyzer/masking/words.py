@@ -75,6 +75,11 @@ def _dictionary() -> dict[str, int]:
     return words
 
 
+def load_words() -> None:
+    """Loads the dictionary now, for processes that will be forked from this one."""
+    _dictionary()
+
+
 def _stems(word: str) -> tuple[str, ...]:
     """The word, and what it would be the plural of."""
     return (word, word[:-1], word[:-2] if word.endswith("es") else word) if word.endswith("s") else (word,)

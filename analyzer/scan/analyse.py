@@ -49,6 +49,7 @@ LibraryFactory = Callable[[World], list[Library]]
 _RECURSION_LIMIT = 150_000
 _STACK_MEGABYTES = 512
 _STACKS_IN_CAP = 12
+_FRAME_WORDS = 1 << 18
 
 
 class _Watched(Interpreter):
@@ -98,11 +99,20 @@ def analyse(
     limit, size = sys.getrecursionlimit(), threading.stack_size(_STACK_MEGABYTES // shrink * MEGABYTE)
     sys.setrecursionlimit(_RECURSION_LIMIT // shrink)
     try:
-        threading.Thread(target=work, daemon=True).start()
+        threading.Thread(target=_with_room_for_frames(work), daemon=True).start()
         return result.result()
     finally:
         threading.stack_size(size)
         sys.setrecursionlimit(limit)
+
+
+def _with_room_for_frames(function: Callable[[], None]) -> Callable[[], None]:
+    """Gives a function a very large frame, so that CPython puts it in a block that also holds all deeper frames.
+
+    Its usual blocks hold 16 KB, and each is mapped and unmapped whenever a call crosses its edge.
+    """
+    function.__code__ = function.__code__.replace(co_stacksize=_FRAME_WORDS)
+    return function
 
 
 def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]:

@@ -17,12 +17,13 @@ from analyzer.flows.codec import pack
 from analyzer.flows.graph import CallGraph
 from analyzer.flows.location import CodeNode
 from analyzer.flows.scan_result import Unread
+from analyzer.masking.words import load_words
 from analyzer.rules.loader import rule_book
 from analyzer.scan import lowered
 from analyzer.scan.findings import Findings
 from analyzer.scan.members import Files, Member, providers
 from analyzer.scan.results import AnalysisOutcome, RepositoryResult, Update
-from analyzer.scan.watch import last_file
+from analyzer.scan.watch import position
 from analyzer.scan.worker import analyse_member
 from analyzer.sources import kinds
 from analyzer.sources.cache import Cache, digest
@@ -31,6 +32,10 @@ from analyzer.sql.dialects import check_dialect
 from analyzer.syntax.errors import Unreadable
 
 _BATCH_BYTES = 200_000
+# A repository of this size nearly always has a name that masking must look up in the dictionary.
+_LARGE_BYTES = 1_000_000
+# An analysis has moved between files about once for this many bytes of source when it is half done.
+_BYTES_PER_MOVE = 1500
 # The longest wait for a task. Ctrl-C may be delivered to another thread, and is only noticed when the wait ends.
 _SECONDS_ASLEEP = 0.2
 
@@ -48,6 +53,8 @@ class _Job:
     retried: bool = False
     given_up: dict[str, Unread] = field(default_factory=dict)
     """The files in which its analysis died, by `repo:path`."""
+    shown: int = 0
+    """How much of its size the progress already counts."""
 
     @property
     def seconds(self) -> int:
@@ -95,6 +102,8 @@ class _Schedule:
         self._waiting = jobs
         self._batches = deque(self._in_batches(jobs))
         self._running: dict[Future[Any], Callable[[Future[Any]], None]] = {}
+        self._markers: dict[Path, _Job] = {}
+        """Those of the analyses that are running."""
         self._finished: dict[str, AnalysisOutcome] = {}
         self._unparsed: dict[str, Unreadable] = {}
         """Parse failures that hold for this scan alone, by the digest of the content."""
@@ -132,6 +141,8 @@ class _Schedule:
         rule_book()
         if self._batches:
             import_module("analyzer.syntax.lower")
+        if sum(job.size >= _LARGE_BYTES for job in self._waiting) > 1:
+            load_words()
         with TemporaryDirectory(prefix="dfg-", ignore_cleanup_errors=True) as markers:
             while self._waiting or self._running:
                 # Only free workers get a task, because a queued task would delay an analysis that becomes ready.
@@ -139,8 +150,17 @@ class _Schedule:
                     pass
                 for future in wait(self._running, _SECONDS_ASLEEP, return_when=FIRST_COMPLETED).done:
                     self._running.pop(future)(future)
+                self._estimate_progress()
                 yield Update(self._finished, self._done, self._total)
                 self._finished = {}
+
+    def _estimate_progress(self) -> None:
+        """The work of an analysis is not known beforehand, so its share approaches the whole and never reaches it."""
+        for marker, job in self._markers.items():
+            covered = position(marker).moves * _BYTES_PER_MOVE
+            shown = max(job.shown, job.size * covered // (covered + job.size + 1))
+            self._done += shown - job.shown
+            job.shown = shown
 
     def _start_one(self, executors: _Executors, markers: Path) -> bool:
         if job := next(filter(self._is_ready, self._waiting), None):
@@ -149,6 +169,7 @@ class _Schedule:
             analysis = executors.analysis.submit(
                 task, job.files.member.name, self._members, self._cache, marker, job.given_up, dict(self._unparsed)
             )
+            self._markers[marker] = job
             self._running[analysis] = partial(self._analysed, job, marker)
         elif self._batches:
             batch = self._batches.popleft()
@@ -187,13 +208,14 @@ class _Schedule:
         self._done += _size(batch)
 
     def _analysed(self, job: _Job, marker: Path, future: Future[AnalysisOutcome]) -> None:
+        del self._markers[marker]
         try:
             outcome = future.result()
         except InputError:
             raise
         except WORKER_DEATHS as error:
             death = explain_death(error, job.seconds, limits.FILE_ANALYSIS_SECONDS)
-            if _prepare_retry(job, death, last_file(marker)):
+            if _prepare_retry(job, death, position(marker).file):
                 self._waiting.append(job)
                 return
             outcome = _failed(job.files, death.cause)
@@ -203,7 +225,7 @@ class _Schedule:
             outcome = _failed(job.files, f"hit a fault in dfg-scan ({type(error).__name__}; DFG_DEBUG=1 shows where)")
         job.files.snapshot.close()
         self._finished[job.files.member.name] = outcome
-        self._done += job.size
+        self._done += job.size - job.shown
 
 
 def _prepare_retry(job: _Job, death: Death, file: str) -> bool:

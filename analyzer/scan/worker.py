@@ -150,6 +150,7 @@ class _Tree:
     """One repository's files. Implements `Tree`. It opens on first use, so that unused ones are no dependencies."""
 
     def __init__(self, member: Member, workspace: _Workspace) -> None:
+        self.name = member.name
         self._member = member
         self._workspace = workspace
         self._modules: dict[str, Module | Unreadable | None] = {}
@@ -159,10 +160,6 @@ class _Tree:
     def _files(self) -> Files:
         files = self._workspace.opened[self.name] = Files(self._member, self._member.source.open())
         return files
-
-    @property
-    def name(self) -> str:
-        return self._member.name
 
     @property
     def config(self) -> RepositoryConfig:

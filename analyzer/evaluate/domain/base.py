@@ -5,7 +5,7 @@ from msgspec import Struct
 from analyzer.evaluate.domain.parameters import NO_PARAMETERS, ParamSet
 
 
-class Value(Struct, frozen=True, kw_only=True, cache_hash=True):
+class Value(Struct, frozen=True, kw_only=True, cache_hash=True, gc=False):
     deps: ParamSet = NO_PARAMETERS
     """The parameters of the running function through which callers could make this value more precise."""
 

@@ -150,6 +150,6 @@ class Function:
 def symbol_at(module: ModuleInfo, line: int) -> str:
     """The id of the function, else the class, else the module that holds a line."""
     for function in module.functions:
-        if function.first_line <= line <= function.node.last:
+        if line <= function.node.last and function.first_line <= line:
             return function.id
     return next((cls.id for cls in module.classes if cls.node.line <= line <= cls.node.last), module.id)

@@ -34,7 +34,7 @@ _WORD = re.compile(r"[^\W_]")
 _SCHEME = re.compile(r"^https?://")
 
 
-class Site(Struct, frozen=True):
+class Site(Struct, frozen=True, cache_hash=True, gc=False):
     module: ModuleInfo
     line: int
 
@@ -46,7 +46,7 @@ class Anchor(Struct, frozen=True):
     names: frozenset[str]
 
 
-class Effect(Struct, frozen=True):
+class Effect(Struct, frozen=True, cache_hash=True, gc=False):
     line: int
     """In the function being evaluated."""
     origin: Site
@@ -118,6 +118,10 @@ def _letters(text: str) -> int:
 
 def named(effect: Effect, name: Value) -> Iterator[Effect]:
     """The effect under each spelling of a name."""
+    if type(name) is Const and name.value and type(name.value) is str and effect.access.kind not in _KINDS_WITH_IDS:
+        # By far the commonest case, a table's plain name.
+        yield effect if name == effect.access.name else replace(effect, access=replace(effect.access, name=name))
+        return
     found = spellings(name)
     kept = _identifying(found) if effect.access.kind in _KINDS_WITH_IDS else found
     for parts in kept:

@@ -62,6 +62,8 @@ def concat(pieces: Iterable[Piece]) -> Value:
 
 def spellings(value: Value, *, settings: bool = False, fallbacks: bool = False) -> list[Spelling]:
     """The strings that a value may be; none for `None`. Optionally with settings and fallbacks opened up too."""
+    if type(value) is Param and not fallbacks:
+        return [(value,)]
     return list(dict.fromkeys(_Speller(settings, fallbacks).spell(value)))
 
 

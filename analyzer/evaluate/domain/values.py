@@ -59,8 +59,10 @@ class Map(Value, frozen=True):
     exact: bool = True
 
     def get(self, key: str) -> Value | None:
-        wanted = Const(key)
-        return next((value for each, value in self.entries if each == wanted), None)
+        for each, value in self.entries:
+            if type(each) is Const and each.value == key:
+                return value
+        return None
 
 
 class Setting(Value, frozen=True):
@@ -101,7 +103,10 @@ class Handle(Value, frozen=True):
     """Whether it only says what type of thing it is, as an `Instance` does: its fields are no names."""
 
     def get(self, name: str) -> Value | None:
-        return next((value for each, value in self.fields if each == name), None)
+        for each, value in self.fields:
+            if each == name:
+                return value
+        return None
 
     def need(self, name: str) -> Value:
         """A field. If the handle is known only by its annotation, a `Param` that the callers may fill."""
@@ -130,20 +135,29 @@ class Arguments(Value, frozen=True):
         """An argument that is certainly passed, by position or under any of the names."""
         if position is not None and position < len(self.positional):
             return self.positional[position]
-        return next((value for name, value in self.keywords if name in names), None)
+        for name, value in self.keywords:
+            if name in names:
+                return value
+        return None
 
     def find(self, position: int | None, *names: str) -> Value | None:
         """As `get`, else what an unknown `*args` or `**kwargs` may hold in its place."""
         found = self.get(position, *names)
-        if found is not None:
+        if found is not None or (self.more_keywords is None and self.more_positional is None):
             return found
         rest = [self.more_keywords] if position is None else [self.more_positional, self.more_keywords]
         given = [value for value in rest if value is not None]
         return union(given) if given else None
 
     def values(self) -> list[Value]:
-        rest = [value for value in (self.more_positional, self.more_keywords) if value is not None]
-        return [*self.positional, *[value for _, value in self.keywords], *rest]
+        found = list(self.positional)
+        for _, value in self.keywords:
+            found.append(value)
+        if self.more_positional is not None:
+            found.append(self.more_positional)
+        if self.more_keywords is not None:
+            found.append(self.more_keywords)
+        return found
 
 
 class Func(Value, frozen=True):
@@ -286,10 +300,11 @@ def union(values: Iterable[Value]) -> Value:
             else:
                 handles += type(option) is Handle
                 found[option] = None
-    held = (
-        *(_pool_handles(found) if handles > 1 else found),
-        *[value for value in (param, unknown) if value is not None],
-    )
+    held = tuple(_pool_handles(found) if handles > 1 else found)
+    if param is not None:
+        held += (param,)
+    if unknown is not None:
+        held += (unknown,)
     if len(held) > limits.VAGUE_OBJECTS:
         held = _fewer_objects(held)
     if len(held) <= 1:

@@ -46,8 +46,8 @@ class Decorators:
             self._results[function] = Func(function)
             if active(function.node):
                 world, owner = self._world, function.owner
-                run = world.frame(function.module, function.first_line)
-                run.symbol = function.id
+                run = world.outer_run(function.module, {})
+                run.line, run.symbol = function.first_line, function.id
                 if owner is not None:
                     written_above = (name for name, line in owner.lines.items() if line < function.first_line)
                     run.scope.update(owner.scope)

@@ -83,6 +83,7 @@ class Interpreter:
         self.settings_used: set[str] = set()
         self.package_signs: set[PackageSign] = set()
         self.failures: dict[str, Unread] = {}
+        self._undescribed: dict[str, str] = {}
         self._mentioned: set[tuple[str, object]] = set()
         self.imports = Modules(self, ImportFinder(tree, neighbours, self.knows, self._moves_data))
         self._own = [module for path in sources if (module := self.module_at(path))]
@@ -263,6 +264,11 @@ class Interpreter:
             self.package_signs.add(PackageSign(package, kind, Location(module.tree.name, module.path, line)))
 
     def undescribed(self, dotted: str) -> str:
+        if dotted not in self._undescribed:
+            self._undescribed[dotted] = self._find_undescribed(dotted)
+        return self._undescribed[dotted]
+
+    def _find_undescribed(self, dotted: str) -> str:
         package = dotted.partition(".")[0]
         if package in sys.stdlib_module_names:
             return ""

@@ -94,8 +94,10 @@ def _call(run: Run, func: Func, given: Arguments, for_value: bool) -> CallResult
         outcome = world.summaries.specialise(run, func, summary, bound)
         if isinstance(outcome, Outcome):
             propagated = propagation.propagated(run, func, summary, outcome, bound, defaulted)
+            site = run.site
             for effect, gained in propagated:
-                run.effects.update(dict.fromkeys(propagation.passed_on(effect, run.site, gained)))
+                for each in propagation.passed_on(effect, site, gained):
+                    run.effects[each] = None
             run.demand.include(outcome.demand)
             run.tested |= outcome.tested if summary.result_chosen_by | summary.demand.guards else 0
             return outcome.value, {name: outcome.fields[name] for name in summary.varying if name in outcome.fields}
@@ -203,9 +205,11 @@ def _is_traceable(run: Run, value: Value) -> bool:
 
 def _pass_on(run: Run, effect: Effect, name: Value, substitution: Substitution, by_default: bool) -> None:
     access = effect.access
-    details = tuple((key, substitution(value)) for key, value in access.details)
-    passed = replace(effect, access=replace(access, details=details))
-    run.demand.carried |= deps_of(value for _, value in details)
+    passed = effect
+    if access.details:
+        details = tuple([(key, substitution(value)) for key, value in access.details])
+        passed = replace(effect, access=replace(access, details=details))
+        run.demand.carried |= deps_of([value for _, value in details])
     had_fallback = not known_characters(access.name) and not propagation.is_blank(effect)
     for each in named(passed, name):
         gained = propagation.says_more(each, effect) and not by_default and not had_fallback

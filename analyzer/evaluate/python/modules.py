@@ -54,6 +54,7 @@ class Modules:
         self._modules: dict[tuple[str, str], ModuleInfo] = {}
         self._globals: dict[tuple[ModuleInfo, str], Found | None] = {}
         self._assigned: dict[tuple[ModuleInfo, str], dict[Value, None]] = {}
+        self._relative: dict[tuple[ModuleInfo, int, str], ModuleInfo | None] = {}
         self._following: set[nodes.Import] = set()
         self._for_type_checkers: list[_Postponed] = []
         self._main_programs: list[_Postponed] = []
@@ -137,8 +138,9 @@ class Modules:
                 self._globals.pop((run.module, name), None)
 
     def global_name(self, module: ModuleInfo, name: str) -> Found | None:
-        key = module, name
-        found = self._globals[key] if key in self._globals else self._read_global(module, name)
+        found = self._globals.get((module, name))
+        if found is None and (module, name) not in self._globals:
+            found = self._read_global(module, name)
         if found is not None and type(found[0]) in (Map, Seq):
             return self._filled(module, name, found[0]), found[1]
         return found
@@ -265,8 +267,11 @@ class Modules:
     def source_of(self, importer: ModuleInfo, node: nodes.Import) -> ModuleInfo | None:
         if not node.level:
             return self._find(importer, node.module)
-        location = self._finder.relative(importer.tree, importer.path, node.level, node.module)
-        return self.at(location) if location else None
+        key = importer, node.level, node.module
+        if key not in self._relative:
+            location = self._finder.relative(importer.tree, importer.path, node.level, node.module)
+            self._relative[key] = self.at(location) if location else None
+        return self._relative[key]
 
     def module_attribute(self, module: ModuleInfo, name: str) -> Found:
         self.run(module)

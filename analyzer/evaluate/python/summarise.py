@@ -204,10 +204,7 @@ class Summaries:
                 type(key) is tuple
                 and key[:2] == (func.function, func.captured)
                 and len(key) == 3
-                and all(
-                    one == other or (_is_query(one) and _is_query(other))
-                    for one, other in zip(key[2], bound, strict=True)
-                )
+                and _differ_only_in_queries(key[2], bound)
                 for key in self._running
             )
         if repeats:
@@ -385,6 +382,13 @@ def _is_long(function: Function) -> bool:
     return function.node.last - function.node.line >= limits.IMPORT_TIME_SHORT_LINES
 
 
+def _differ_only_in_queries(running: Bound, called: Bound) -> bool:
+    """Among calls that pass queries, an optional one may also be `None` in either."""
+    pairs = [pair for pair in zip(running, called, strict=True) if pair[0] != pair[1]]
+    is_vague = all(each == NONE or _is_query(each) for pair in pairs for each in pair)
+    return is_vague and (not pairs or any(map(_is_query, running)))
+
+
 def _is_query(value: Value) -> bool:
     return any(type(each) is Handle and each.typed for each in options(value))
 
@@ -392,6 +396,10 @@ def _is_query(value: Value) -> bool:
 def _charge(run: Run, outcome: Outcome) -> None:
     """Adds a callee's steps to the run's. A remembered outcome counts too, so it is no matter who called first."""
     if outcome not in run.charged:
+        if not outcome.callees:
+            run.charged.add(outcome)
+            run.callee_steps += outcome.own_steps
+            return
         new = outcome.callees - run.charged
         new.add(outcome)
         run.charged |= new

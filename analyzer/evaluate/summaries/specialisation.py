@@ -11,7 +11,7 @@ from enum import IntEnum
 
 from analyzer import limits
 from analyzer.evaluate.domain.objects import adds_nothing, has_known_contents, is_opaque
-from analyzer.evaluate.domain.parameters import ParamSet, parameter_at
+from analyzer.evaluate.domain.parameters import ParamSet
 from analyzer.evaluate.domain.values import (
     NONE,
     RUN_TIME,
@@ -82,10 +82,11 @@ def benefit_of(caller: Caller, summary: Summary, bound: Bound, for_value: bool) 
     any_object = demand.objects | demand.records | demand.callbacks | demand.functions
     relevant = summary.needed | demand.guards | result_computed_from | result_chosen_by
     best = Benefit.NONE
-    for index, (value, declared) in enumerate(zip(bound, summary.parameters, strict=True), summary.offset):
-        parameter = parameter_at(index)
+    for index, value in enumerate(bound):
+        parameter = 1 << summary.offset + index
         if not relevant & parameter or type(value) is Unknown or (type(value) is Param and value.fallback is None):
             continue
+        declared = summary.parameters[index]
         if demand.phrases & parameter and _holds_phrase(value):
             return Benefit.FLOW
         if (
@@ -241,9 +242,11 @@ def _benefit_of_object(caller: Caller, value: Value, declared: Value, summary: S
         return Benefit.FLOW if demand.callbacks & parameter else Benefit.NONE
     if kind is ModuleRef or (kind is External and (demand.objects | demand.callbacks) & parameter):
         return Benefit.POSSIBLE_FLOW
-    held = _held(value)
-    found = (_benefit_of_object(caller, each, _element_of(declared), summary, parameter) for each in held)
-    return max(found, default=Benefit.NONE)
+    best = Benefit.NONE
+    for each in _held(value):
+        if type(each) is not Const:
+            best = max(best, _benefit_of_object(caller, each, _element_of(declared), summary, parameter))
+    return best
 
 
 def _holds_code(value: Value) -> bool:

@@ -4,6 +4,7 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Applied, Class, Const, External, Func, Unknown, Value, class_behind
@@ -91,7 +92,7 @@ class ForeignClasses:
 
     def _relations(self, orm: Orm, cls: ClassInfo, declared: list[Model]) -> Iterator[tuple[int, Relation, Access]]:
         """The relations that the class has a field for, or that its framework makes fields for."""
-        fields = _fields(cls)
+        fields = _fields(cls) if orm.catalog.classes else {}
         for name, line in fields.items():
             first, *rest = name.replace("__", ".").split(".")
             fits = {each: self._fit(orm, cls, each, fields) for each in orm.relations.named(first)}
@@ -207,11 +208,14 @@ def _declaration(cls: ClassInfo, name: str) -> Iterator[nodes.Node]:
         waiting += children(node)
 
 
-def _sources(cls: ClassInfo, name: str) -> Iterator[str]:
+@lru_cache(maxsize=4096)
+def _sources(cls: ClassInfo, name: str) -> list[str]:
     """Where a field takes its value from, if not from the attribute of its own name: `attribute="owner.name"`."""
-    for node in _declaration(cls, name) if type(cls.members.get(name)) is not Const else ():
-        if type(node) is nodes.Keyword and node.name in _SOURCES and type(node.value) is nodes.Literal:
-            yield str(node.value.value)
+    return [
+        str(node.value.value)
+        for node in (_declaration(cls, name) if type(cls.members.get(name)) is not Const else ())
+        if type(node) is nodes.Keyword and node.name in _SOURCES and type(node.value) is nodes.Literal
+    ]
 
 
 def _field_text(cls: ClassInfo, name: str) -> str:

@@ -23,7 +23,7 @@ class FlaskLogin(Library):
         if name != "current_user" or type(receiver) is not External or not receiver.name.startswith("flask_login"):
             return None
         # The loader may itself read `current_user`.
-        if self._user is None and not self._loading:
+        if self._user is None and not self._loading and any(catalog.classes for catalog in self._catalogs):
             self._loading = True
             try:
                 found = self._loaded_classes() or self._classes_with_mixin()

@@ -1,7 +1,9 @@
 """Lazy queries and the expressions in them, as handles."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+
+from msgspec.structs import replace
 
 from analyzer.evaluate.domain.values import RUN_TIME, TRUE, Class, Const, Handle, Value, handle, literal
 from analyzer.evaluate.library import Frame
@@ -14,8 +16,7 @@ from analyzer.libraries.orm.core.reading import flattened, strings
 RULE = "query"
 
 
-@dataclass(frozen=True, slots=True)
-class ActiveQuery(Query):
+class ActiveQuery(Query, frozen=True):
     operation: str = "SELECT"
     single: bool = False
     """It gives one row, not a list."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from typing import NamedTuple, TypeVar
 
 from msgspec import structs
@@ -109,7 +108,7 @@ class Orm:
         known = before.tables if before.recorded_in == here else []
         self.touch(frame, [model for model in after.tables if model not in known], "SELECT", rule, after.deps)
         self.note_queried([after.model])
-        return replace(after, recorded_in=here)
+        return after if after.recorded_in == here else structs.replace(after, recorded_in=here)
 
     def run(self, frame: Frame, query: Query, rule: str = "queryset", may: str = "") -> None:
         self.touch(frame, query.tables, "SELECT", rule, query.deps, may)

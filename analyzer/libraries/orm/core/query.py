@@ -1,8 +1,10 @@
 """A lazy query on a model, and the handle that carries it from where it is built to where it is run."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
 from typing import Any, Self
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from analyzer.evaluate.domain.values import TRUE, Const, Handle, Seq, Value, handle, literal, sequence
 from analyzer.libraries.orm.core.model import Model, Relation
@@ -15,8 +17,7 @@ def string_set(texts: Iterable[str]) -> Seq:
     return sequence(map(Const, sorted(texts)), exact=False)
 
 
-@dataclass(frozen=True, slots=True)
-class Query:
+class Query(Struct, frozen=True, cache_hash=True):
     """Holds the tables of a query and none of its conditions. An ORM may add fields in a subclass."""
 
     model: Model

@@ -1,7 +1,8 @@
 """Which manager and queryset classes a model has, and which model the methods of such a class work on."""
 
 import re
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import (

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from functools import lru_cache
+
+from msgspec.structs import replace
 
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import TRUE, Class, Handle, Value
@@ -13,8 +15,7 @@ from analyzer.libraries.orm.core.relations import Relations
 QUERY = "django.query"
 
 
-@dataclass(frozen=True, slots=True)
-class Query(core.Query):
+class Query(core.Query, frozen=True):
     outer: frozenset[str] = frozenset()
     """The paths given to `OuterRef`, which the query around this one joins."""
     manager: ClassInfo | None = None
@@ -41,15 +42,26 @@ class Query(core.Query):
         return replace(joined.loading(before.eager), loaded=self.loaded | before.loaded)
 
     def as_handle(self) -> Handle:
-        fields: dict[str, Value] = {"outer": core.string_set(self.outer)}
-        fields |= {name: Class(cls) for name, cls in (("manager", self.manager), ("queryset", self.queryset)) if cls}
-        fields |= {
-            flag: TRUE for flag in ("is_manager", "open_ended", "reordered", "without_parents") if getattr(self, flag)
-        }
-        return self.to_handle(QUERY, fields)
+        return _handle_of(self)
+
+
+@lru_cache(maxsize=8192)
+def _handle_of(query: Query) -> Handle:
+    fields: dict[str, Value] = {"outer": core.string_set(query.outer)}
+    fields |= {name: Class(cls) for name, cls in (("manager", query.manager), ("queryset", query.queryset)) if cls}
+    fields |= {
+        flag: TRUE for flag in ("is_manager", "open_ended", "reordered", "without_parents") if getattr(query, flag)
+    }
+    return query.to_handle(QUERY, fields)
 
 
 def read_query(relations: Relations, value: Handle) -> Query:
+    return _query_of(relations, value, len(relations.catalog.classes))
+
+
+@lru_cache(maxsize=8192)
+def _query_of(relations: Relations, value: Handle, models_known: int) -> Query:
+    """`models_known` is only a part of the cache's key: a new model may change what a name or a relation means."""
     fields = dict(value.fields)
     manager, queryset = fields.get("manager"), fields.get("queryset")
     return Query.from_handle(

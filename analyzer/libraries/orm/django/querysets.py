@@ -1,7 +1,8 @@
 """The methods of managers and querysets."""
 
 from collections.abc import Callable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.text import concat

@@ -1,6 +1,6 @@
 """Class-based views, Django's and REST Framework's: what they query by themselves, and what their methods give."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import (

@@ -1,6 +1,6 @@
 """peewee's queries: `Model.select()` and the others, their methods, and the functions that run them."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from analyzer.evaluate.domain.values import RUN_TIME, Arguments, Const, Value, arguments, many, options, sequence, union
 from analyzer.evaluate.library import Frame

@@ -1,7 +1,8 @@
 """Tortoise's querysets, and the methods of a model that start one."""
 
 from collections.abc import Iterable
-from dataclasses import replace
+
+from msgspec.structs import replace
 
 from analyzer.evaluate.domain.values import RUN_TIME, Arguments, Value, literal, mapping, sequence
 from analyzer.evaluate.library import Frame

@@ -132,7 +132,9 @@ def test_a_file_that_ends_its_analysis_costs_only_itself(tmp_path, patch, path, 
         statements, "run_block", lambda run, body: mishap() if run.module.path == "bad.py" else run_block(run, body)
     )
     patch.setattr(
-        sql_files, "read_script", lambda text, *rest: mishap() if b"poison" in text else read_script(text, *rest)
+        sql_files,
+        "read_script",
+        lambda text, *rest, **more: mishap() if b"poison" in text else read_script(text, *rest, **more),
     )
     patch.setattr(limits, "FILE_ANALYSIS_SECONDS", 1)
     poison = reading("poison") if path == "bad.py" else "SELECT 1 FROM poison"

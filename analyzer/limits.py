@@ -239,6 +239,12 @@ JSON_RETRIES = 100
 """Attempts to find the next JSON record on a damaged line. Past it, the rest of the line is skipped."""
 POSTGRES_PREFIX_LENGTH = 1024
 """Length of the prefix of a PostgreSQL log line. Past it, the line does not start a record."""
+SESSION_NAMES = 5000
+"""Prepared statements, and temporary tables, of one logged session. Past it, the oldest are forgotten."""
+ENVELOPE_DEPTH = 6
+"""Envelopes round one line of a log. Past it, the rest stay on."""
+ENVELOPE_SOURCES = 20_000
+"""Sources, such as containers, in one log file. Past it, the lines of further ones are skipped and counted."""
 SCHEDULER_SECONDS = 30
 """Time to wait for a Dask scheduler, and then for its first worker. Past it, the command stops with an error."""
 CLUSTER_SECONDS = 60

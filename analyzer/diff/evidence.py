@@ -241,11 +241,11 @@ def _without_sequences(logged: list[Flow], static: FlowFile) -> list[Flow]:
 
 
 def _as_spelled(logged: list[Flow], static: FlowFile) -> list[Flow]:
-    """A warehouse's log gives a table's full name. Where the scan has only the statement's spelling, that stands."""
+    """A log may name a table by its session's database. Where the scan has the statement's spelling, that stands."""
     if not any(flow.details.also for flow in logged):
         return logged
     scanned = {name for flow in static.flows for name in names_of(flow)}
-    best = (next((name for name in names_of(flow) if name in scanned), flow.resource) for flow in logged)
+    best = (next((name for name in flow.details.also if name in scanned), flow.resource) for flow in logged)
     return [
         flow if name == flow.resource else flow.renamed(name, names_of(flow))
         for flow, name in zip(logged, best, strict=True)

@@ -46,13 +46,7 @@ class Tally:
 
         `duration` is in milliseconds, and is that of each of the `count` accesses: never pass a mean.
         """
-        traffic = self.edges.get(flow)
-        if traffic is None:
-            if len(self.edges) >= self._max_rows:
-                self.overflowed += count
-                operation = "WRITE" if flow.writes else "READ"
-                flow = Flow(CodeNode(ANONYMOUS), 0, operation, Resource.unknown(flow.kind), flow.writes)
-            traffic = self.edges.setdefault(flow, Traffic())
+        traffic = self.edges.get(flow) or self._new_traffic(flow, count)
         traffic.count += count
         if time is not None:
             time = as_utc(time)
@@ -65,6 +59,17 @@ class Tally:
         if duration is not None and 0 <= duration < math.inf:
             rounded = float(f"{duration:.1e}") if duration >= 0.001 else 0.0
             traffic.times[rounded] = traffic.times.get(rounded, 0) + count
+
+    def add_traffic(self, flow: Flow, traffic: Traffic) -> None:
+        """Adds what was counted in another piece of the same log."""
+        (self.edges.get(flow) or self._new_traffic(flow, traffic.count)).merge(traffic)
+
+    def _new_traffic(self, flow: Flow, count: int) -> Traffic:
+        if len(self.edges) >= self._max_rows:
+            self.overflowed += count
+            operation = "WRITE" if flow.writes else "READ"
+            flow = Flow(CodeNode(ANONYMOUS), 0, operation, Resource.unknown(flow.kind), flow.writes)
+        return self.edges.setdefault(flow, Traffic())
 
     def merge(self, other: "Tally", shared: Collection[Days] = ()) -> None:
         """Adds what another log, or another process, counted. `shared` are the days of what both have counted."""

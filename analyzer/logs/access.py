@@ -33,13 +33,13 @@ def read_access_log(source: LogFile, recorder: Recorder) -> None:
             host = next((name for name in (in_front, after_time) if _HOST.fullmatch(name)), "")
             # The user may be a person, and some APIs take their key as the user.
             user = fields[-1] if len(fields) > 2 and recorder.masker.key(fields[-1]) == fields[-1] else ""
-            event = Event(recorder.time(time), _client(agent, user))
+            event = Event(recorder.time(time), client_of(agent, user))
             recorder.add_request(event, request[1], request[2], host, int(status))
         else:
             recorder.failed += int(status) >= 400
 
 
-def _client(agent: str, user: str) -> str:
+def client_of(agent: str, user: str) -> str:
     """The program that called, else its user. An address may be a person's, so it is never used."""
     match = _PRODUCT.match(agent)
     product = match[0] if match else ""

@@ -1,13 +1,11 @@
 """Log documents from Elasticsearch: hits, or just their `_source`."""
 
 import re
-from collections.abc import Iterator
 
 from analyzer.logs.caller import app_of, place_of
 from analyzer.logs.json_stream import Document, lookup, objects_at, read_documents, text_at
 from analyzer.logs.log_file import LogFile
-from analyzer.logs.postgres_gaps import Gaps
-from analyzer.logs.recorder import Event, Recorder
+from analyzer.logs.recorder import LOWEST_THRESHOLD_MS, Event, Options, Recorder
 from analyzer.sql.reader import looks_like_sql
 
 FIELDS = {
@@ -44,20 +42,20 @@ class Documents:
 
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
-        self._postgres = Gaps()
         self._fields = FIELDS | {role: (path,) for role, path in recorder.options.fields.items()}
 
-    def read(self, hit: Document) -> None:
+    def read(self, hit: Document, received: str = "") -> None:
+        """`received` is the time on its envelope."""
         document = hit.get("_source") or hit.get("fields") if "_id" in hit or "_source" in hit else hit
         if lookup(document, "postgresql.log.query_step") in ("parse", "bind"):
             return
-        sql = self._statement(document)
+        sql = _sql_in(self._text(document, "statement"), self._text(document, "message"))
         method, url, status = (self._text(document, role) for role in ("method", "url", "status"))
         if not sql and not (method and url and re.fullmatch(r"\d{3}", status)):
             return
         self._recorder.records += 1
         place = place_of(*(self._text(document, role) for role in ("file", "line", "function")))
-        time = self._recorder.time(self._text(document, "time"))
+        time = self._recorder.time(self._text(document, "time") or received)
         event = Event(time, app_of(self._text(document, "app")), place, self._duration(document))
         if not sql:
             self._recorder.add_request(event, method.upper(), url, self._text(document, "host"), int(status))
@@ -65,7 +63,9 @@ class Documents:
         event.failed = self._failed(document)
         self._recorder.failed += event.failed
         if lookup(document, "postgresql.log.query") and event.duration is not None:
-            event.typical = self._postgres.read_step("", sql, event.duration, event.app, "")
+            event.by_duration = True
+            if event.duration < LOWEST_THRESHOLD_MS:
+                self._recorder.fast.add(event.app)
         for path, reason in _PARTIAL_SOURCES.items():
             if lookup(document, path):
                 self._recorder.partial = reason
@@ -73,18 +73,6 @@ class Documents:
 
     def _text(self, document: object, role: str) -> str:
         return text_at(document, *self._fields[role])
-
-    def _statement(self, document: object) -> str:
-        statement = self._text(document, "statement")
-        text = statement or self._text(document, "message")
-        if django := _DJANGO_LINE.match(text):
-            return django[1]
-        if label := _LABEL.match(text):
-            text = text[label.end() :]
-            # After a label, a keyword in capitals is enough; `SQL update from the vendor arrived` is prose.
-            if re.match(r"[A-Z]{4,}\s|/\*|--", text):
-                return text
-        return text if statement or looks_like_sql(text) else ""
 
     def _failed(self, document: object) -> bool:
         if outcome := self._text(document, "outcome").lower().replace("unknown", ""):
@@ -99,12 +87,27 @@ class Documents:
         return None
 
 
+def _sql_in(statement: str, message: str) -> str:
+    text = statement or message
+    if django := _DJANGO_LINE.match(text):
+        return django[1]
+    if label := _LABEL.match(text):
+        text = text[label.end() :]
+        # After a label, a keyword in capitals is enough; `SQL update from the vendor arrived` is prose.
+        if re.match(r"[A-Z]{4,}\s|/\*|--", text):
+            return text
+    return text if statement or looks_like_sql(text) else ""
+
+
+def holds_a_record(document: Document, options: Options) -> bool:
+    """Whether the document, as it stands, has SQL or a URL where this reader looks for them."""
+    fields = FIELDS | {role: (path,) for role, path in options.fields.items()}
+    statement, message, url = (text_at(document, *fields[role]) for role in ("statement", "message", "url"))
+    return bool(url or _sql_in(statement, message))
+
+
 def read_export(source: LogFile, recorder: Recorder) -> None:
     documents = Documents(recorder)
-    for hit in _hits(source):
-        documents.read(hit)
-
-
-def _hits(source: LogFile) -> Iterator[Document]:
-    for _, document in read_documents(source, bool):
-        yield from objects_at(document, "hits.hits") or [document]
+    for line, document in read_documents(source, bool):
+        for hit in objects_at(document, "hits.hits") or [document]:
+            documents.read(hit, source.origin(line).time)

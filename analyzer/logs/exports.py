@@ -39,7 +39,7 @@ def _lowered(document: Document) -> Document:
     return {name.lower(): value for name, value in document.items()}
 
 
-def csv_rows(source: LogFile, header: str) -> Iterator[tuple[int, Document]]:
+def csv_rows(source: LogFile, header: str, *, keep_spaces: bool = False) -> Iterator[tuple[int, Document]]:
     """The rows under the first line that fits `header`."""
     csv.field_size_limit(limits.LOG_RECORD_BYTES)
     lines = source.lines()
@@ -47,7 +47,7 @@ def csv_rows(source: LogFile, header: str) -> Iterator[tuple[int, Document]]:
     separator = max(_SEPARATORS, key=names.count)
     columns = [name.strip(' "\r\n').lower().replace(" ", "_") for name in names.split(separator)]
     needed = len(list(filter(None, columns)))
-    reader = csv.reader((line for _, line in lines), delimiter=separator, skipinitialspace=True, strict=True)
+    reader = csv.reader((line for _, line in lines), delimiter=separator, skipinitialspace=not keep_spaces, strict=True)
     while True:
         line = start + reader.line_num + 1
         try:

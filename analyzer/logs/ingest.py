@@ -1,43 +1,55 @@
 """Reads logs of any format into one runtime flow file."""
 
-import io
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from analyzer.errors import InputError
 from analyzer.flows.coverage import Attempt, Coverage, latest_attempts
-from analyzer.flows.inputs import Counted, Fingerprint
+from analyzer.flows.inputs import Counted
 from analyzer.flows.runtime import Tally
 from analyzer.flows.tsv import FlowFile
+from analyzer.logs import pieces
 from analyzer.logs.elk import FIELDS, Documents
-from analyzer.logs.formats import FORMATS, recognise
+from analyzer.logs.formats import FORMATS
 from analyzer.logs.json_stream import Document
-from analyzer.logs.log_file import LogFile
 from analyzer.logs.postgres_gaps import SAMPLED
-from analyzer.logs.recorder import Options, Recorder
+from analyzer.logs.reading import Log, can_be_shared, read_alone, read_source
+from analyzer.logs.recorder import Options
+from analyzer.logs.totals import Totals
+from analyzer.logs.unpacking import Source
 from analyzer.logs.vocabulary import Vocabulary
+from analyzer.logs.workers import Workers
 from analyzer.masking.logged import Masker
 
-_ADVICE = {
-    "snowflake": "no rows with a QUERY_TEXT column",
-    "bigquery": "no rows with a `query` or `referenced_tables` column",
-    "athena": "no execution with its `Query`; give the ids to `aws athena batch-get-query-execution`",
-    "openlineage": "no event tells of a run; those that describe a job, or that dfg rendered, are no evidence",
-    "elk": "no document holds SQL or a request; name its field with --field statement=PATH",
-    "redis-pcap": "the capture holds no Redis commands (is the connection encrypted?)",
-    "pg-stat-statements": "no rows under a header with `query` and `calls`",
-}
+_SHARES = 4
+"""A file goes whole to one worker if it is at most this part of a worker's share, so that the others seldom wait."""
+
+
+class Summary(NamedTuple):
+    """What the user is told of one log."""
+
+    name: str
+    formats: list[Totals]
+    """The figures of each format in it, with `partial` as its coverage has it. They hold no flows."""
+    envelope: str
+    passed_over: tuple[str, ...]
+    repeats: bool
+    """Whether an earlier log of this run holds some or all of it."""
 
 
 class Ingest:
-    """Each `read_` method gives the log's recorder, for the summary, and raises InputError if it is no log."""
+    """Each `read_` method adds to `summaries`, and raises InputError for what is no log."""
 
     def __init__(self, options: Options) -> None:
         if options.format and options.format not in FORMATS:
             raise InputError(f"unknown format `{options.format}`; choose from {', '.join(FORMATS)}")
         if unknown := options.fields.keys() - FIELDS.keys():
             raise InputError(f"unknown field `{min(unknown)}`; choose from {', '.join(FIELDS)}")
+        self.summaries: list[Summary] = []
         self._options = options
         self._vocabulary = Vocabulary(Masker(options.scanned))
         self._tally = Tally()
@@ -45,49 +57,64 @@ class Ingest:
         self._attempts: list[Attempt] = []
         self._counted = Counted()
 
-    def read_stream(self, name: str, stream: io.BufferedIOBase) -> Recorder:
-        """An empty log, as rotation leaves behind, gives a recorder with no format."""
-        recorder = Recorder(name, self._options, self._vocabulary)
-        source = LogFile(stream, recorder.skip)
-        if not source.head.strip() and not recorder.skipped:
-            recorder.format = ""
-            return recorder
-        recorder.format = recorder.format or recognise(source.head)
-        if not recorder.format:
-            cause = next(iter(recorder.skipped), "not a log format that dfg knows")
-            raise InputError(f"{name}: {cause}; it reads UTF-8 text or gzip in these formats: {', '.join(FORMATS)}")
-        try:
-            FORMATS[recorder.format].read(source, recorder)
-        except InputError as error:
-            raise InputError(f"{name}: {error}") from None
-        return self._keep(recorder, source.fingerprint)
+    def read_sources(self, sources: Sequence[Source], workers: Workers, on_read: Callable[[int], None]) -> None:
+        """`on_read` is told how many more of the sources' stored bytes have been read."""
+        small = sum(source.size or 0 for source in sources) // (_SHARES * workers.count)
+        for source in sources:
+            if source.size is None or not self._goes_whole(source, source.size, small, workers, len(sources)):
+                read_source(source, self._options, workers, self._keep, on_read)
+                continue
+            if workers.are_remote and not source.is_url:
+                source = source._replace(content=Path(source.name).read_bytes())
+            size = source.size or 0
+            workers.submit(read_alone, (source, self._options), size, partial(self._keep_all, on_read, size))
+        workers.wait()
 
-    def read_hits(self, name: str, hits: Iterable[Document], *, filtered: bool) -> Recorder:
-        recorder = Recorder(name, self._options, self._vocabulary)
-        recorder.format, recorder.partial = "elk", "filtered by a query" if filtered else ""
+    def _goes_whole(self, source: Source, size: int, small: int, workers: Workers, sources: int) -> bool:
+        """Whether one worker gets the source, rather than each some pieces of it. The result is the same."""
+        if workers.are_remote and not source.is_url:
+            return size <= pieces.PIECE_BYTES and sources > 1
+        if not workers.are_remote and 1 in (workers.count, sources):
+            return False
+        # A packed file holds some ten times its size.
+        return size <= max(small, pieces.PIECE_BYTES // 10) or not can_be_shared(source, self._options)
+
+    def read_hits(self, name: str, hits: Iterable[Document], *, filtered: bool) -> None:
+        recorder = pieces.new_recorder(pieces.in_format(self._options, "elk"))
+        recorder.partial = "filtered by a query" if filtered else ""
         documents = Documents(recorder)
         for hit in hits:
             documents.read(hit)
-        return self._keep(recorder)
+        if not recorder.records:
+            raise InputError(f"{name}: {FORMATS['elk'].advice}")
+        self._keep(Log(name, [recorder.totals()]))
 
-    def _keep(self, recorder: Recorder, fingerprint: Fingerprint | None = None) -> Recorder:
-        if not (recorder.records or recorder.recognised):
-            advice = _ADVICE.get(recorder.format, f"holds no {recorder.format} record that could be read")
-            raise InputError(f"{recorder.name}: {advice}")
-        coverage = recorder.coverage()
-        self._coverage += coverage
-        self._attempts += (replace(attempt, last=last) for attempt, last in recorder.attempts.items())
-        shared = []
-        if fingerprint and recorder.accesses:
-            window = recorder.tally.coverage(recorder.format)
-            shared = self._counted.add([fingerprint.input(window.first, window.last)])
-        recorder.repeats = bool(shared)
-        self._tally.merge(recorder.tally, shared)
-        return recorder
+    def _keep_all(self, on_read: Callable[[int], None], size: int, logs: list[Log]) -> None:
+        on_read(size)
+        for log in logs:
+            self._keep(log)
+
+    def _keep(self, log: Log) -> None:
+        shared = self._counted.add([log.input]) if log.input else []
+        formats: dict[str, Totals] = {}
+        tally = Tally()
+        for part in log.parts:
+            coverage = part.coverage(self._options.complete)
+            self._coverage += coverage
+            self._attempts += (replace(attempt, last=last) for attempt, last in part.attempts.items())
+            self._vocabulary.fold(part.folds)
+            for flow, traffic in part.tally.edges.items():
+                tally.add_traffic(self._vocabulary.generalised(flow), traffic)
+            figures = formats.setdefault(part.format, Totals(part.format))
+            reason = figures.partial or coverage[0].partial
+            figures.add_figures(part)
+            figures.partial, figures.attempts = reason, {}
+        self._tally.merge(tally, shared)
+        self.summaries.append(Summary(log.name, list(formats.values()), log.envelope, log.passed_over, bool(shared)))
 
     def result(self) -> FlowFile:
         if not self._coverage:
-            raise InputError("every log is empty")
+            raise InputError("every log is empty; is the server set to log its statements or requests?")
         return FlowFile(
             self._vocabulary.rows(self._tally),
             coverage=list(dict.fromkeys(self._coverage if self._options.complete else _still_sampled(self._coverage))),

@@ -1,74 +1,64 @@
 """A log's bytes and lines, read once and in bounded memory."""
 
-import gzip
 import io
 import re
-import zlib
-from codecs import BOM_UTF8
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
+
+from msgspec import Struct
 
 from analyzer import limits
-from analyzer.flows.inputs import Fingerprint
 
 TOO_LONG = f"longer than {limits.LOG_RECORD_BYTES // limits.MEGABYTE} MiB"
+HEAD_BYTES = 1024 * 1024
+"""So much of a log's start shows its format."""
 
-_HEAD = 1024 * 1024
 _ENDS_AT_A_TABLE = re.compile(r'(?:\b(?:FROM|JOIN|INTO|UPDATE|TRUNCATE|TABLE|COPY|USING)\b|,)[\s"`]*[\w."`]*$', re.I)
-_GZIP = b"\x1f\x8b"
 
 Skip = Callable[[int, str], None]
 """Told the line (0 if there is none) of a record that could not be read, and why."""
 
 
-class _Replay(io.RawIOBase):
-    """Gives back the bytes that were looked at, then the rest. Damaged compression ends the stream."""
+class Origin(Struct, frozen=True, gc=False):
+    """What its envelope said of a line."""
 
-    def __init__(self, stream: io.BufferedIOBase, skip: Skip) -> None:
-        self._stream: io.BufferedIOBase | None = stream
-        self._skip = skip
-        self._unread = bytearray()
-        while len(self._unread) < _HEAD and (chunk := self._next(io.DEFAULT_BUFFER_SIZE)):
-            self._unread += chunk
-        self.head = bytes(self._unread)
-        self.fingerprint: Fingerprint | None = None
+    line: int = 0
+    time: str = ""
+    process: str = ""
 
-    def readable(self) -> bool:
-        return True
 
-    def readinto(self, buffer: Any) -> int:
-        chunk = self._unread[: len(buffer)] or self._next(len(buffer))
-        del self._unread[: len(buffer)]
-        buffer[: len(chunk)] = chunk
-        if self.fingerprint:
-            self.fingerprint.update(bytes(chunk).replace(b"\r", b"").removeprefix(BOM_UTF8))
-        return len(chunk)
+class Before(NamedTuple):
+    """All that the reader of a piece is told of the rest of its log."""
 
-    def _next(self, size: int) -> bytes:
-        try:
-            return self._stream.read1(size) if self._stream else b""
-        except (EOFError, zlib.error, gzip.BadGzipFile):
-            self._skip(0, "the gzip stream is cut short or damaged")
-            self._stream = None
-            return b""
+    follows: bool = False
+    """Whether there are earlier pieces."""
+    seen: frozenset[str] = frozenset()
+    """Which of its format's signs this piece or an earlier one has."""
+    setting: str = ""
+    """The last value of its format's setting in the earlier pieces."""
+
+
+_NO_ORIGIN, _FIRST = Origin(), Before()
 
 
 class LogFile:
-    """One log, unpacked if it is gzip. Read it through just one of `binary`, `text` and `lines`."""
+    """An unpacked log, or a piece of one. Read it through just one of `binary`, `text` and `lines`."""
 
-    def __init__(self, stream: io.BufferedIOBase, skip: Skip) -> None:
+    def __init__(
+        self, stream: Any, head: bytes, skip: Skip, origins: Sequence[Origin] = (), before: Before = _FIRST
+    ) -> None:
         self.skip = skip
-        raw = _Replay(stream, skip)
-        if raw.head.startswith(_GZIP):
-            raw = _Replay(gzip.GzipFile(fileobj=io.BufferedReader(raw)), skip)
-        self.fingerprint = raw.fingerprint = Fingerprint()
-        """Of the unpacked bytes that have been read."""
-        self.head = raw.head
-        self.binary = io.BufferedReader(raw)
+        self.head = head
+        self.before = before
+        self._origins = origins
+        self.binary: io.BufferedReader = stream
         # Among line feeds, a lone carriage return is part of a literal.
-        newline = "\n" if b"\n" in raw.head else None
+        newline = "\n" if b"\n" in head or before.follows else None
         self.text = io.TextIOWrapper(self.binary, encoding="utf-8-sig", errors="replace", newline=newline)
+
+    def origin(self, line: int) -> Origin:
+        return self._origins[line - 1] if 0 < line <= len(self._origins) else _NO_ORIGIN
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Each line with its number and its line break."""
@@ -79,7 +69,7 @@ class LogFile:
                 continue
             self.skip(number, TOO_LONG)
             while line and not line.endswith("\n"):
-                line = self.text.readline(_HEAD)
+                line = self.text.readline(HEAD_BYTES)
 
     def is_whole(self, number: int, record: str) -> bool:
         """False for SQL that stops at a table's name with no line break after it: that may be half a name."""

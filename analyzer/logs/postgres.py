@@ -9,7 +9,7 @@ from analyzer.logs.caller import app_of
 from analyzer.logs.json_stream import read_documents, text_at
 from analyzer.logs.log_file import TOO_LONG, LogFile
 from analyzer.logs.postgres_prefix import prefix_reader
-from analyzer.logs.postgres_sessions import Entry, Sessions
+from analyzer.logs.postgres_sessions import Entry, Unsettled, read_entries
 from analyzer.logs.recorder import Recorder
 
 SEVERITY = (
@@ -23,21 +23,39 @@ CSV_RECORD = (
 _LINE = re.compile(SEVERITY + r"(?:[0-9][0-9A-Z]{4}: |[FHPX][0-9A-Z]{4}: )?")
 _TIMED_START = re.compile(rf"\d{{4}}-\d\d-\d\d \d\d:\d\d:\d\d[^']{{0,300}}?{SEVERITY}")
 _CSV_RECORD = re.compile(CSV_RECORD)
-_SYSLOG_PART = re.compile(r"[^\t]{0,200}?\[\d+\]: \[\d+-(?!1\])\d+\] ")
-_FOLLOW_ONS = frozenset({"DETAIL", "HINT", "QUERY", "CONTEXT", "LOCATION", "STATEMENT", "BACKTRACE"})
+FOLLOW_ONS = frozenset({"DETAIL", "HINT", "QUERY", "CONTEXT", "LOCATION", "STATEMENT", "BACKTRACE"})
 _CSV_COLUMNS = 22
 
 
-def read_stderr(source: LogFile, recorder: Recorder) -> None:
-    sessions = Sessions(recorder)
-    read_prefix = prefix_reader(recorder.options.log_line_prefix)
+def as_printed(line: str, continues: bool) -> str:
+    """A line out of an envelope, with the tab that starts a message's further lines. Some envelopes lose it."""
+    if line.startswith("\t") or not (continues or line.startswith(" ")):
+        return line
+    return (
+        line if not line.startswith(" " * 8) and _LINE.search(line, 0, limits.POSTGRES_PREFIX_LENGTH) else f"\t{line}"
+    )
+
+
+def _read(entries: Iterator[Entry], source: LogFile, recorder: Recorder) -> Unsettled:
+    csv.field_size_limit(limits.LOG_RECORD_BYTES)
+    return read_entries(entries, recorder, follows=source.before.follows, has_echoes="echoes" in source.before.seen)
+
+
+def read_stderr(source: LogFile, recorder: Recorder) -> Unsettled:
+    return _read(_stderr_entries(source, recorder.options.log_line_prefix), source, recorder)
+
+
+def _stderr_entries(source: LogFile, log_line_prefix: str) -> Iterator[Entry]:
+    read_prefix = prefix_reader(log_line_prefix)
     entry = None
-    for prefix, severity, text in _messages(source):
-        if severity not in _FOLLOW_ONS:
+    for number, prefix, severity, text in _messages(source):
+        if severity not in FOLLOW_ONS:
             if entry:
-                sessions.read(entry)
-            recorder.records += 1
+                yield entry
             entry = Entry(severity, text, *read_prefix(prefix))
+            if not (entry.time and entry.session):
+                origin = source.origin(number)
+                entry.time, entry.session = entry.time or origin.time, entry.session or origin.process
         elif entry and severity == "DETAIL":
             entry.detail = text
         elif entry and severity == "STATEMENT":
@@ -45,44 +63,38 @@ def read_stderr(source: LogFile, recorder: Recorder) -> None:
         elif entry and severity == "CONTEXT":
             entry.context = text
     if entry:
-        sessions.read(entry)
-    sessions.finish()
+        yield entry
 
 
-def _messages(source: LogFile) -> Iterator[tuple[str, str, str]]:
-    """The prefix, severity and text of each message. The server starts a message's further lines with a tab."""
+def _messages(source: LogFile) -> Iterator[tuple[int, str, str, str]]:
+    """The line, prefix, severity and text of each message. The server starts its further lines with a tab."""
     prefix = severity = ""
     parts: list[str] = []
-    size = number = 0
+    size = first = number = 0
     line = "\n"
     for number, line in source.lines():
         if line[0] == "\t":
-            more = line[1:]
+            if parts:
+                parts.append(line[1:])
+                size += len(line)
+                if size > limits.LOG_RECORD_BYTES:
+                    source.skip(number, TOO_LONG)
+                    parts = []
         elif match := _LINE.search(line, 0, limits.POSTGRES_PREFIX_LENGTH):
             if parts:
-                yield prefix, severity, "".join(parts)
+                yield first, prefix, severity, "".join(parts)
             if line.find(":  ", match.end()) > 0 and (rest := _after_a_cut(line, match.end())):
                 source.skip(number, "cut short")
                 line, match = rest
-            prefix, severity, parts, size = line[: match.start()], match[1], [line[match.end() :]], len(line)
-            continue
-        elif part := _SYSLOG_PART.match(line):
-            more = line[part.end() :].replace("#011", "\t").removeprefix("\t")
-        else:
-            if not line.isspace():
-                source.skip(number, "not a PostgreSQL log line")
-                if parts:
-                    yield prefix, severity, "".join(parts)
-                parts = []
-            continue
-        if parts:
-            parts.append(more)
-            size += len(more)
-            if size > limits.LOG_RECORD_BYTES:
-                source.skip(number, TOO_LONG)
-                parts = []
+            first, size = number, len(line)
+            prefix, severity, parts = line[: match.start()], match[1], [line[match.end() :]]
+        elif not line.isspace():
+            source.skip(number, "not a PostgreSQL log line")
+            if parts:
+                yield first, prefix, severity, "".join(parts)
+            parts = []
     if parts and source.is_whole(number, line):
-        yield prefix, severity, "".join(parts)
+        yield first, prefix, severity, "".join(parts)
 
 
 def _after_a_cut(line: str, start: int) -> tuple[str, re.Match[str]] | None:
@@ -95,18 +107,16 @@ def _after_a_cut(line: str, start: int) -> tuple[str, re.Match[str]] | None:
     return (rest, match) if match else None
 
 
-def read_csvlog(source: LogFile, recorder: Recorder) -> None:
-    csv.field_size_limit(limits.LOG_RECORD_BYTES)
-    sessions = Sessions(recorder)
+def read_csvlog(source: LogFile, recorder: Recorder) -> Unsettled:
+    return _read(_csv_entries(source), source, recorder)
+
+
+def _csv_entries(source: LogFile) -> Iterator[Entry]:
     for line, record in source.records(_CSV_RECORD.match):
         row = _csv_row(record, line, source)
-        if len(row) < _CSV_COLUMNS:
-            continue
-        recorder.records += 1
-        app = app_of(row[22]) if len(row) > _CSV_COLUMNS else ""
-        context = f"{row[18]}\n{row[7]}"
-        sessions.read(Entry(row[11], row[13], row[0], row[5], app, app_of(row[1]), row[14], row[19], context))
-    sessions.finish()
+        if len(row) >= _CSV_COLUMNS:
+            app = app_of(row[22]) if len(row) > _CSV_COLUMNS else ""
+            yield Entry(row[11], row[13], row[0], row[5], app, app_of(row[1]), row[14], row[19], f"{row[18]}\n{row[7]}")
 
 
 def _csv_row(record: str, line: int, source: LogFile) -> list[str]:
@@ -123,14 +133,16 @@ def _csv_row(record: str, line: int, source: LogFile) -> list[str]:
     return row
 
 
-def read_jsonlog(source: LogFile, recorder: Recorder) -> None:
-    sessions = Sessions(recorder)
-    for _, record in read_documents(source, lambda document: "error_severity" in document):
-        recorder.records += 1
-        entry = Entry(
+def read_jsonlog(source: LogFile, recorder: Recorder) -> Unsettled:
+    return _read(_json_entries(source), source, recorder)
+
+
+def _json_entries(source: LogFile) -> Iterator[Entry]:
+    for line, record in read_documents(source, lambda document: "error_severity" in document):
+        yield Entry(
             severity=text_at(record, "error_severity"),
             message=text_at(record, "message"),
-            time=text_at(record, "timestamp"),
+            time=text_at(record, "timestamp") or source.origin(line).time,
             session=text_at(record, "session_id", "pid"),
             app=app_of(text_at(record, "application_name")),
             user=app_of(text_at(record, "user")),
@@ -138,5 +150,3 @@ def read_jsonlog(source: LogFile, recorder: Recorder) -> None:
             statement=text_at(record, "statement"),
             context=f"{text_at(record, 'context')}\n{text_at(record, 'ps')}",
         )
-        sessions.read(entry)
-    sessions.finish()

@@ -7,8 +7,6 @@ from analyzer.logs.recent import Recent
 
 SAMPLED = "statements are sampled"
 
-_LOWEST_THRESHOLD_MS = 1
-"""`log_min_duration_statement` is in whole milliseconds, so a faster statement shows that there is no threshold."""
 _ENOUGH_PAIRS = 10
 
 # For each setting: the values under which it hides nothing, and what the log is otherwise.
@@ -31,9 +29,11 @@ _TRANSACTION = re.compile(r"\s*(?:(BEGIN|START TRANSACTION)\b|(?:COMMIT|END|ROLL
 
 
 class Gaps:
-    def __init__(self) -> None:
+    def __init__(self, *, follows: bool = False) -> None:
+        """`follows` says that it reads a later piece of a log."""
         self._said = ""
-        self._fast: set[str] = set()
+        self._unpaired: list[tuple[str, str]] | None = [] if follows else None
+        """What was closed here, and may have been opened in an earlier piece."""
         self._opened: Recent[tuple[str, str], bool] = Recent()
         self._halves: Counter[tuple[str, str]] = Counter()
         self._bare_durations = 0
@@ -50,29 +50,38 @@ class Gaps:
                 turned_on = True
         return turned_on
 
-    def read_step(self, step: str, sql: str, duration: float | None, caller: str, session: str) -> bool:
-        """Returns whether the caller's other statements of this sort are logged too: settings may differ by role."""
+    def read_step(self, step: str, sql: str, duration: float | None, session: str) -> None:
         if duration is None:
             self._untimed = True
-            return True
-        if duration < _LOWEST_THRESHOLD_MS:
-            self._fast.add(caller)
-        if session:
+        elif session:
             if step in ("bind", "execute"):
-                self._pair("portal", session, opens=step == "bind")
+                self._pair(("portal", session), step == "bind")
             if step in ("statement", "execute") and (transaction := _TRANSACTION.match(sql)):
-                self._pair("transaction", session, opens=bool(transaction[1]))
-        return caller in self._fast
+                self._pair(("transaction", session), bool(transaction[1]))
 
     def read_bare_duration(self) -> None:
         """`log_duration` times every statement, even one whose text is not logged."""
         self._bare_durations += 1
 
-    def _pair(self, what: str, session: str, *, opens: bool) -> None:
+    def _pair(self, key: tuple[str, str], opens: bool) -> None:
         """A whole log has the BEGIN of each COMMIT, and the bind of each execute. A sample seldom has both."""
-        outcome = "opened" if opens else "closed" if self._opened.get((what, session)) else "unopened"
-        self._halves[what, outcome] += 1
-        self._opened.put((what, session), opens)
+        was_open = self._opened.get(key)
+        if was_open is None and not opens and self._unpaired is not None:
+            self._unpaired.append(key)
+        else:
+            self._halves[key[0], "opened" if opens else "closed" if was_open else "unopened"] += 1
+        self._opened.put(key, opens)
+
+    def add(self, later: "Gaps") -> None:
+        """Adds what the next piece of the log has shown."""
+        for key in later._unpaired or ():
+            self._pair(key, False)
+        for key, is_open in later._opened.items():
+            self._opened.put(key, is_open)
+        self._halves += later._halves
+        self._said = SAMPLED if self._said == SAMPLED else later._said or self._said
+        self._bare_durations += later._bare_durations
+        self._untimed |= later._untimed
 
     def reason(self) -> str:
         """Why the whole log is partial; empty if nothing shows that."""

@@ -15,18 +15,19 @@ _FRACTION = re.compile(r"\.\d{3}")
 _SESSIONS = tuple(
     re.compile(pattern)
     for pattern in (
-        r"\b(?:pid|proc|process)[=: ](\d+)",
+        r"\b(?:pid|proc|process)[=: ]\"?(\d+)",
         rf"\b({_SESSION_ID})\b",
         r"\[(\d{2,})(?:-\d+)?\]",
         r"(?:^|[\s,|:<\[(])([1-9]\d+)(?=[\s,|:>\])]|$)",
     )
 )
-_VALUE = r"[=:](\[unknown\]|[^\s,;|\[\]<>()]*)"
+_VALUE = r"[=:](?:\"(?=[^\"]*\"))?(\[unknown\]|(?<=\")[^\"]*|[^\s,;|\[\]<>()]*)"
 _APP = re.compile(r"\b(?:app|appname|application|application_name|a)" + _VALUE)
 _USER = re.compile(r"\b(?:user|usr|username|user_name|role|u)" + _VALUE)
 _USER_AT_DATABASE = re.compile(r"(?<![\w.@-])([\w.@-]+)@[\w-]+(?:/([\w.-]+))?")
 _OTHER_FIELDS = re.compile(
-    r"\[unknown\]|\[local\]|\w+=\S*|[\w.:-]+\(\d+\)|\b(?:client backend|idle in transaction|idle|postgres(?=\[))"
+    r"\[unknown\]|\[local\]|\w+=\S*|\w+ = \S+|[\w.:-]+\(\d+\)"
+    r"|\b(?:client backend|idle in transaction|idle|postgres(?=\[))"
 )
 _WORD = re.compile(r"(?<![\w.-])(?![0-9A-Z]+\b)[A-Za-z_][\w.-]*")
 

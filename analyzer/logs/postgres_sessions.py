@@ -1,13 +1,17 @@
 """Turns the entries of a PostgreSQL log, in any of its three forms, into executions."""
 
 import re
-from dataclasses import dataclass
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from msgspec import Struct
 
 from analyzer.logs.caller import app_of
+from analyzer.logs.postgres_echoes import STATEMENT, Echo, Execution, Executions, read_audit, read_plan
 from analyzer.logs.postgres_gaps import Gaps
 from analyzer.logs.recent import Recent
-from analyzer.logs.recorder import Event, Recorder
-from analyzer.logs.statements import read_statement
+from analyzer.logs.recorder import LOWEST_THRESHOLD_MS, Event, Recorder
+from analyzer.logs.statements import Shape, read_statement
 
 _MESSAGE = re.compile(
     r"(?:duration: (\d{1,12}\.\d{1,9}) ms(?:  |\s*\Z))?"
@@ -15,10 +19,10 @@ _MESSAGE = re.compile(
 )
 _AUTHORIZED = re.compile(r"connection authorized: user=(\S+)(?:.*? application_name=(.*?)(?: SSL enabled| GSS \(|$))?")
 _BEFORE_EXECUTION = re.compile(r"portal (?:\S+ )?(?:with )?parameter \$|^(?:PARSE|BIND)$", re.MULTILINE)
+_ERRORS = frozenset({"ERROR", "FATAL", "PANIC"})
 
 
-@dataclass(slots=True)
-class Entry:
+class Entry(Struct, gc=False):
     """One message with the fields that belong to it."""
 
     severity: str
@@ -32,20 +36,86 @@ class Entry:
     context: str = ""
 
 
+class _Run(NamedTuple):
+    """A statement that has been printed, and may still fail."""
+
+    event: Event
+    sql: str
+    session: str
+    is_echo: bool = False
+
+
+class Unsettled(NamedTuple):
+    """What a piece of a log cannot settle without the pieces before it, and what it leaves open for those after it."""
+
+    early: list[Entry | str]
+    """Entries that may tell how an earlier statement ended. A session's name says that it went on to the next."""
+    running: list[tuple[str, _Run]]
+    latest: list[tuple[str, Execution]]
+    gaps: Gaps
+
+
+def read_entries(entries: Iterable[Entry], recorder: Recorder, *, follows: bool, has_echoes: bool) -> Unsettled:
+    """Reads one piece. `follows` says that it is not the first.
+
+    A session's entries are left to the reader of the whole log until one ends whatever the session was doing. Where
+    pgAudit or auto_explain repeat statements, or the prefix names no session, no entry is sure to, so all are left.
+    """
+    sessions = Sessions(recorder, Gaps(follows=follows))
+    early: list[Entry | str] = []
+    met: set[str] = set()
+    for entry in entries:
+        recorder.records += 1
+        if follows and entry.session not in met:
+            if has_echoes or not entry.session or not _starts_anew(entry):
+                early.append(entry)
+                continue
+            met.add(entry.session)
+            early.append(entry.session)
+        sessions.read(entry)
+    return sessions.unsettled(early)
+
+
+def _starts_anew(entry: Entry) -> bool:
+    step = _MESSAGE.match(entry.message)
+    return entry.severity == "LOG" and bool(
+        (step and step[2]) or _AUTHORIZED.match(entry.message) or entry.message.startswith("disconnection: ")
+    )
+
+
 class Sessions:
     """`log_statement` prints a statement before it runs, so it waits here until its session shows how it ended."""
 
-    def __init__(self, recorder: Recorder) -> None:
+    def __init__(self, recorder: Recorder, gaps: Gaps) -> None:
         self._recorder = recorder
-        self._running: Recent[str, tuple[Event, str, str]] = Recent(2000, lambda run: self._count(*run))
-        self._callers: Recent[str, tuple[str, str]] = Recent()
-        self._gaps = Gaps()
+        self._running: Recent[str, _Run] = Recent(2000, self._count)
+        self._executions = Executions()
+        self._gaps = gaps
 
     def read(self, entry: Entry) -> None:
         if entry.severity == "LOG":
             self._read_log(entry)
-        elif entry.severity in ("ERROR", "FATAL", "PANIC"):
+        elif entry.severity in _ERRORS:
             self._read_error(entry)
+
+    def unsettled(self, early: list[Entry | str]) -> Unsettled:
+        return Unsettled(early, self._running.items(), self._executions.latest.items(), self._gaps)
+
+    def settle(self, piece: Unsettled) -> None:
+        """Takes the start of the next piece. It comes before the recorder takes the piece's counts."""
+        for each in piece.early:
+            if isinstance(each, str):
+                self._running.drop(each)
+            else:
+                self.read(each)
+
+    def resume(self, piece: Unsettled) -> None:
+        """Takes the end of that piece."""
+        self._gaps.add(piece.gaps)
+        for key, run in piece.running:
+            self._running.put(key, run)
+        for key, execution in piece.latest:
+            self._executions.latest.put(key, execution)
 
     def finish(self) -> None:
         self._running.clear()
@@ -54,66 +124,93 @@ class Sessions:
     def _read_log(self, entry: Entry) -> None:
         match = _MESSAGE.match(entry.message)
         assert match
-        duration, step = match.groups()
+        printed, step = match.groups()
+        duration = float(printed) if printed else None
+        text = entry.message[match.end() :]
         if not step:
-            self._read_other(entry, duration if match.end() == len(entry.message) else None)
+            self._read_other(entry, duration, text)
             return
-        self._running.drop(entry.session)
-        sql, caller = entry.message[match.end() :], entry.app or self._caller(entry)
-        typical = self._gaps.read_step(step, sql, float(duration) if duration else None, caller, entry.session)
-        if step not in ("statement", "execute"):
+        self._gaps.read_step(step, text, duration, entry.session)
+        if duration is not None and duration < LOWEST_THRESHOLD_MS:
+            self._recorder.note_fast(entry.app, entry.user, entry.session)
+        if step in ("statement", "execute"):
+            self._read_statement(entry, duration, text)
+        elif (run := self._running.get(entry.session)) and not run.is_echo:
+            self._running.drop(entry.session)
+
+    def _read_statement(self, entry: Entry, duration: float | None, sql: str) -> None:
+        recorder, session = self._recorder, entry.session
+        # Where the prefix names no session, an error is tied to its statement by the text alone.
+        key = session or sql.strip()
+        if self._executions.is_new(session, STATEMENT, sql):
+            self._running.drop(key)
+        elif not self._running.take(key):
             return
-        self._gaps.read_setting(sql, is_sql=True)
-        session = entry.session
+        if "log_" in sql:
+            self._gaps.read_setting(sql, is_sql=True)
         if entry.detail.startswith("prepare: "):
             session = session or entry.detail
-            self._recorder.remember(
-                *read_statement(entry.detail[9:], "postgres", self._recorder.options.columns), session
-            )
-        event = Event(self._recorder.time(entry.time), caller, typical=typical)
-        if duration:
-            event.duration = float(duration)
-            self._count(event, sql, session)
-            return
-        # Where the prefix names no session, an error is tied to its statement by the text alone.
-        key = entry.session or sql.strip()
-        self._running.drop(key)
-        self._running.put(key, (event, sql, session))
+            shape, place = read_statement(entry.detail[9:], "postgres", recorder.options.columns)
+            recorder.add_shape(Event(place=place), Shape(prepares=shape.prepares), session)
+        event = Event(recorder.time(entry.time), entry.app, duration=duration, user=entry.user)
+        if duration is None:
+            self._running.put(key, _Run(event, sql, session))
+        else:
+            event.by_duration = True
+            recorder.add_sql(event, sql, "postgres", session)
 
-    def _read_other(self, entry: Entry, duration: str | None) -> None:
-        if duration and (run := self._running.get(entry.session)):
-            run[0].duration = float(duration)
-            self._running.drop(entry.session)
-        elif duration:
-            self._gaps.read_bare_duration()
-        elif entry.message.startswith("parameter "):
-            if self._gaps.read_setting(entry.message, is_sql=False):
+    def _read_other(self, entry: Entry, duration: float | None, text: str) -> None:
+        if duration is not None and not text:
+            if run := self._running.get(entry.session):
+                run.event.duration = duration
+                self._running.drop(entry.session)
+            else:
+                self._gaps.read_bare_duration()
+        elif text.startswith(("AUDIT: ", "plan:")):
+            try:
+                echo = read_audit(text) if text[0] == "A" else read_plan(text[5:], entry.context)
+            except ValueError:
+                self._recorder.skip(0, "a record of pgAudit or auto_explain is cut short")
+            else:
+                if echo:
+                    self._read_echo(entry, duration, echo)
+        elif text.startswith("parameter "):
+            if self._gaps.read_setting(text, is_sql=False):
                 self._recorder.complete_from = self._recorder.time(entry.time)
-        elif entry.session and (authorized := _AUTHORIZED.match(entry.message)):
+        elif entry.session and (authorized := _AUTHORIZED.match(text)):
             self._running.drop(entry.session)
-            self._callers.put(entry.session, (app_of(authorized[2] or ""), app_of(authorized[1])))
-        elif entry.message.startswith("disconnection: "):
+            self._recorder.begin_session(entry.session, app_of(authorized[2] or "", authorized[1]))
+        elif entry.session and text.startswith("disconnection: "):
             self._running.drop(entry.session)
-            self._callers.drop(entry.session)
+            self._recorder.end_session(entry.session)
+
+    def _read_echo(self, entry: Entry, duration: float | None, echo: Echo) -> None:
+        scope = f"{entry.session} nested" if echo.is_nested else entry.session
+        if not self._executions.is_new(scope, echo.printer, echo.text, echo.number):
+            return
+        time = self._recorder.time(entry.time)
+        event = Event(time, entry.app, duration=duration, user=entry.user, selected=echo.selected)
+        run = _Run(event, echo.sql, entry.session, is_echo=True)
+        if echo.is_nested:
+            self._count(run)
+        else:
+            key = entry.session or echo.text.strip()
+            self._running.drop(key)
+            self._running.put(key, run)
 
     def _read_error(self, entry: Entry) -> None:
         self._recorder.failed += entry.severity == "ERROR" or bool(entry.statement)
         key = entry.session or entry.statement.strip()
         if run := self._running.get(key):
-            if _ends(entry, run[1]):
-                run[0].failed = True
+            run.event.failed = run.event.duration is None and _ends(entry, run.sql)
             self._running.drop(key)
         # A statement that fails has no duration, so this may be its only trace.
         if entry.statement:
-            event = Event(self._recorder.time(entry.time), entry.app or self._caller(entry), failed=True)
-            self._count(event, entry.statement, entry.session)
+            event = Event(self._recorder.time(entry.time), entry.app, failed=True, user=entry.user)
+            self._recorder.add_sql(event, entry.statement, "postgres", entry.session)
 
-    def _caller(self, entry: Entry) -> str:
-        app, user = self._callers.get(entry.session) or ("", "")
-        return app or user or entry.user
-
-    def _count(self, event: Event, sql: str, session: str) -> None:
-        self._recorder.add_sql(event, sql, "postgres", session)
+    def _count(self, run: _Run) -> None:
+        self._recorder.add_sql(run.event, run.sql, "postgres", run.session)
 
 
 def _ends(error: Entry, sql: str) -> bool:
@@ -121,5 +218,5 @@ def _ends(error: Entry, sql: str) -> bool:
     if _BEFORE_EXECUTION.search(error.context):
         return False
     if error.statement:
-        return error.statement.strip() == sql.strip()
+        return error.statement.strip("; \t\r\n") == sql.strip("; \t\r\n")
     return error.severity == "ERROR" and not error.message.startswith("syntax error")

@@ -33,6 +33,14 @@ class Recent(Generic[K, V]):
         if value is not None and self._retire:
             self._retire(value)
 
+    def take(self, key: K) -> V | None:
+        """Removes a value without retiring it."""
+        return self._values.pop(key, None)
+
+    def items(self) -> list[tuple[K, V]]:
+        """The least recent first."""
+        return list(self._values.items())
+
     def clear(self) -> None:
         for key in list(self._values):
             self.drop(key)

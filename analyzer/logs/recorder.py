@@ -1,28 +1,28 @@
-"""Where every reader reports what it finds in one log."""
+"""Where every reader reports what it finds in one log, or in one piece of it."""
 
-from collections import Counter
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
+from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from msgspec.structs import replace
+from msgspec import Struct
 
 from analyzer import limits
 from analyzer.flows.columns import Resolver
-from analyzer.flows.coverage import Attempt, Coverage, CoverageKey, as_utc
+from analyzer.flows.coverage import Attempt
 from analyzer.flows.flow import Details, Flow
 from analyzer.flows.location import CodeNode
 from analyzer.flows.names import is_unknown
 from analyzer.flows.nodes import owner_of
 from analyzer.flows.resource import ALL_COLUMNS, Resource
-from analyzer.flows.runtime import Tally
 from analyzer.flows.schema import Schema
 from analyzer.logs.caller import NOWHERE, Place
 from analyzer.logs.clock import read_time
 from analyzer.logs.recent import Recent
-from analyzer.logs.statements import LoggedAccess, Shape, read_statement
+from analyzer.logs.statements import NOTHING, LoggedAccess, Shape, read_statement, without_database
+from analyzer.logs.totals import Totals
 from analyzer.logs.vocabulary import Vocabulary
 from analyzer.sql.model import ColumnAccess
 
@@ -30,6 +30,8 @@ HTTP_METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"})
 _RARE_METHODS = frozenset(
     {"OPTIONS", "TRACE", "QUERY", "PROPFIND", "PROPPATCH", "MKCOL", "COPY", "MOVE", "LOCK", "UNLOCK"}
 )
+LOWEST_THRESHOLD_MS = 1
+"""`log_min_duration_statement` is in whole milliseconds, so a faster statement shows that there is no threshold."""
 
 
 @dataclass(frozen=True)
@@ -53,8 +55,7 @@ class Options:
     """A scan's. It tells sequences from tables, and which of a statement's tables has a column."""
 
 
-@dataclass(slots=True)
-class Event:
+class Event(Struct, gc=False):
     """The circumstances of an access."""
 
     time: datetime | None = None
@@ -65,46 +66,53 @@ class Event:
     count: int = 1
     failed: bool = False
     """It moved no data, so it is no access. But its code ran."""
-    typical: bool = True
-    """False for a statement that may be in the log only because it was slow."""
+    user: str = ""
+    """The caller, if neither the event nor its session names one."""
+    database: str = ""
+    """MySQL's default database, if the event names it."""
+    by_duration: bool = False
+    """The statement may be in the log only because it was slow."""
+    selected: str = ""
+    """Why the statement is in the log, if others like it may not be."""
 
 
-class Recorder:
+class Session(Struct):
+    """What a database connection has said of itself, and made for itself."""
+
+    caller: str = ""
+    database: str = ""
+    prepared: dict[str, tuple[tuple[LoggedAccess, ...], Place]] = {}
+    temporaries: dict[str, None] = {}
+
+
+_NO_SESSION = Session()
+
+
+class Handover(NamedTuple):
+    """What a piece of a log leaves to the recorder of the whole, which knows the sessions of earlier pieces."""
+
+    postponed: list[tuple[Event, Shape, str]]
+    fast: set[tuple[str, str]]
+    """The session and the user of each fast statement whose caller is not known."""
+    sessions: dict[str, Session | None]
+    """Those that began, or changed, in the piece. None for one that has ended."""
+
+
+class Recorder(Totals):
     """The accesses of one log, and what was left out of them."""
 
-    def __init__(self, name: str, options: Options, vocabulary: Vocabulary) -> None:
-        self.name = name
+    def __init__(self, options: Options, vocabulary: Vocabulary, *, follows: bool = False) -> None:
+        """`follows` says that this is a later piece of a log, in which a session may have a past that it cannot see."""
+        super().__init__(options.format)
         self.options = options
-        self.format = options.format
-        self.tally = Tally()
-        self.records = 0
-        self.recognised = False
-        """Whether the log proved its format by a header, and so may hold no record."""
-        self.accesses = 0
-        self.failed = 0
-        self.skipped: Counter[str] = Counter()
-        self.first_skipped: dict[str, int] = {}
-        self.partial = ""
-        self.complete_from: datetime | None = None
-        """When full logging was turned on, if that was after the log began."""
-        self.repeats = False
-        """Whether an earlier log of this run holds some or all of it."""
-        self.attempts: dict[Attempt, datetime | None] = {}
-        """Each with its last time."""
         self.masker = vocabulary.masker
         self._vocabulary = vocabulary
-        self._prepared: Recent[tuple[str, str], tuple[tuple[LoggedAccess, ...], Place]] = Recent()
-        self._temporaries: Recent[tuple[str, str], bool] = Recent()
-        self._logged_in_full: set[tuple[str, bool]] = set()
-        """The code nodes whose reads, or writes, of tables the server logs as a matter of course."""
-        self._saw_slow = False
+        self._sessions: Recent[str, Session] = Recent()
+        self._begun_here: dict[str, None] | None = {} if follows else None
+        self._postponed: list[tuple[Event, Shape, str]] = []
+        self._fast_sessions: set[tuple[str, str]] = set()
         self._resolver = Resolver(options.schema)
         self._columns: Recent[ColumnAccess, list[Resource]] = Recent()
-
-    def skip(self, line: int, reason: str) -> None:
-        """The reason is printed, so it never quotes the log."""
-        self.skipped[reason] += 1
-        self.first_skipped.setdefault(reason, line)
 
     def time(self, text: str) -> datetime | None:
         return read_time(text, self.options.timezone) if text else None
@@ -112,7 +120,7 @@ class Recorder:
     def add(self, event: Event, operation: str, resource: str, writes: bool, queue: str = "", also: str = "") -> None:
         code = self._code(event)
         if event.failed:
-            self._add_attempt(Attempt(owner_of(code), operation, Resource(resource), writes), event.time)
+            self.add_attempt(Attempt(owner_of(code), operation, Resource(resource), writes), event.time)
             return
         self.accesses += event.count
         flow = _flow(code, event.place, operation, resource, writes, queue, also)
@@ -123,14 +131,6 @@ class Recorder:
         if options.repo and place.path:
             return f"{options.repo}:{place.path}"
         return f"app:{place.app or event.app or options.app or '?'}"
-
-    def _add_attempt(self, attempt: Attempt, time: datetime | None) -> None:
-        if attempt not in self.attempts and len(self.attempts) >= limits.LOG_ATTEMPTS:
-            self.partial = self.partial or "too many distinct failures"
-            return
-        time = time and as_utc(time)
-        last = self.attempts.get(attempt, time)
-        self.attempts[attempt] = max(last, time) if last and time else None
 
     def _add_masked(self, event: Event, operation: str, resource: str, writes: bool) -> None:
         # What scanners try would make a site's few real paths look like so many ids.
@@ -159,52 +159,92 @@ class Recorder:
         shape, place = read_statement(sql, dialect, self.options.columns)
         if event.place is NOWHERE or not (event.place.path or place is NOWHERE):
             event.place = place
-        if (shape.prepares or shape.temporaries) and not event.failed:
-            self.remember(shape, place, session)
-        self.add_accesses(event, shape.accesses, session, ddl=shape.defines)
+        self.add_shape(event, shape, session)
+
+    def add_shape(self, event: Event, shape: Shape, session: str) -> None:
+        """Counts a statement in the light of what its session did before."""
+        if shape is NOTHING:
+            return
+        if self._begun_here is not None and session not in self._begun_here:
+            self._postponed.append((event, shape, session))
+            return
+        if (shape.prepares or shape.temporaries or shape.database) and not event.failed:
+            self.remember(shape, event.place, session)
+        known = self._sessions.get(session) or _NO_SESSION
+        event.app = event.app or known.caller or event.user
+        accesses, database = shape.accesses, event.database or known.database
+        for name, table in shape.handlers:
+            accesses += known.prepared[name][0] if name in known.prepared else table
+        self.add_accesses(
+            event, without_database(accesses, database) if database else accesses, session, ddl=shape.defines
+        )
         if shape.executes:
             self.add_accesses(event, self.executed(shape, event, session), session)
+
+    def note_fast(self, app: str, user: str, session: str) -> None:
+        """Notes that the caller's statements are logged however quick they are."""
+        if app:
+            self.fast.add(app)
+        elif self._begun_here is not None and session not in self._begun_here:
+            self._fast_sessions.add((session, user))
+        else:
+            self.fast.add((self._sessions.get(session) or _NO_SESSION).caller or user)
+
+    def begin_session(self, session: str, caller: str, database: str = "") -> None:
+        self.end_session(session)
+        self._sessions.put(session, Session(caller, database))
+
+    def end_session(self, session: str) -> None:
+        self._sessions.drop(session)
+        if self._begun_here is not None:
+            self._begun_here[session] = None
+
+    def remember(self, shape: Shape, place: Place, session: str) -> None:
+        known = self._sessions.get(session) or self._sessions.put(session, Session())
+        known.database = shape.database or known.database
+        known.prepared.update((name, (accesses, place)) for name, accesses in shape.prepares)
+        known.temporaries.update(dict.fromkeys(shape.temporaries))
+        for names in (known.prepared, known.temporaries):
+            while len(names) > limits.SESSION_NAMES:
+                del names[next(iter(names))]
 
     def executed(self, shape: Shape, event: Event, session: str) -> tuple[LoggedAccess, ...]:
         """The accesses of the prepared statements that it executes."""
         found: tuple[LoggedAccess, ...] = ()
         for name in shape.executes:
-            if prepared := self._prepared.get((session, name)):
+            if prepared := (self._sessions.get(session) or _NO_SESSION).prepared.get(name):
                 found += prepared[0]
-                event.place = prepared[1] if event.place is NOWHERE else event.place
+                event.place = prepared[1] if event.place == NOWHERE else event.place
             elif not event.failed:
                 self.skip(0, "EXECUTE of a statement prepared outside the log")
         return found
 
     def is_temporary(self, name: str, session: str) -> bool:
-        return bool(self._temporaries.get((session, name)))
-
-    def remember(self, shape: Shape, place: Place, session: str) -> None:
-        for name, accesses in shape.prepares:
-            self._prepared.put((session, name), (accesses, place))
-        for table in shape.temporaries:
-            self._temporaries.put((session, table), True)
+        return name in (self._sessions.get(session) or _NO_SESSION).temporaries
 
     def add_accesses(
         self, event: Event, accesses: tuple[LoggedAccess, ...], session: str = "", *, ddl: bool = False
     ) -> None:
-        used: set[tuple[str, Resource, bool]] = set()
+        temporaries, sequences = (self._sessions.get(session) or _NO_SESSION).temporaries, self.options.schema.sequences
+        used: dict[tuple[str, Resource, bool], None] = {}
+        changes = False
         for resource, writes, operation, column, spelled in accesses:
+            changes |= writes
             if column is not None:
-                used.update((operation, each, writes) for each in self._columns_of(column))
-            elif self._is_table(resource, session):
-                self.add(event, operation, resource, writes, also=spelled)
-        for operation, name, writes in () if event.failed else used:
-            if self._is_table(name.table, session):
-                flow = _flow(self._code(event), event.place, operation, name, writes, "")
+                used.update(((operation, each, writes), None) for each in self._columns_of(column))
+            elif resource not in temporaries and resource not in sequences:
+                self.add(event, operation, resource, writes, "", spelled)
+        if event.failed or not accesses:
+            return
+        for operation, name, writes in used:
+            if name.table not in temporaries and name.table not in sequences:
+                flow = _flow(self._code(event), event.place, operation, name, writes, "", "")
                 self.tally.add(flow, event.time, event.duration, event.count)
-        self._saw_slow |= not event.typical
-        if accesses and event.typical and not (ddl or event.failed):
+        if event.selected:
+            self.selected.add(event.selected)
+        elif not ddl:
             # A log of changes shows the reads inside them, and no others.
-            self._logged_in_full.add((self._code(event), any(access.writes for access in accesses)))
-
-    def _is_table(self, name: str, session: str) -> bool:
-        return not self._temporaries.get((session, name)) and name not in self.options.schema.sequences
+            self.logged.add((self._code(event), changes, event.app if event.by_duration else None))
 
     def _columns_of(self, access: ColumnAccess) -> list[Resource]:
         """A `*` stays one, since the log's database may have other columns than the scan knows."""
@@ -218,28 +258,32 @@ class Recorder:
             found = self._columns.put(access, [each for each in found if not is_unknown(each.table)])
         return found
 
-    def coverage(self) -> list[Coverage]:
-        """What the log holds in full, then what it only confirms. One of the two may be missing."""
-        complete = self.options.complete
-        reason = self.partial or ("some lines were skipped" if self.skipped else "")
-        if complete is not None:
-            reason = "" if complete else reason or "said to be partial"
-        whole = self.tally.coverage(self.format, reason)
-        if whole.partial or complete:
-            return [whole]
-        in_full = {CoverageKey(owner_of(code), "db", writes) for code, writes in self._logged_in_full}
-        held = tuple(scope for scope in whole.covers if scope.kind != "db" or scope in in_full)
-        rest = tuple(scope for scope in whole.covers if scope.kind == "db" and scope not in in_full)
-        reason = "slow queries only" if self._saw_slow else "changes only" if held else "DDL only"
-        first = whole.first
-        if first and whole.last and self.complete_from:
-            first = min(max(first, as_utc(self.complete_from)), whole.last)
-        logs = [replace(whole, first=first, covers=held), replace(whole, covers=rest, partial=reason)]
-        return [log for log in logs if log.covers] or [whole]
+    def totals(self) -> Totals:
+        self.folds = self._vocabulary.folds()
+        return Totals(**{each.name: getattr(self, each.name) for each in fields(Totals)})
+
+    def handover(self) -> Handover:
+        changed = dict(self._sessions.items())
+        return Handover(self._postponed, self._fast_sessions, {**(self._begun_here or {}), **changed})
+
+    def take_over(self, totals: Totals, handover: Handover) -> None:
+        """Adds the next piece of the log."""
+        for session, user in sorted(handover.fast):
+            self.note_fast("", user, session)
+        for postponed in handover.postponed:
+            self.add_shape(*postponed)
+        for session, known in handover.sessions.items():
+            self._sessions.drop(session)
+            if known is not None:
+                self._sessions.put(session, known)
+        self.add_figures(totals)
+        self._vocabulary.fold(totals.folds)
+        for flow, traffic in totals.tally.edges.items():
+            self.tally.add_traffic(self._vocabulary.generalised(flow), traffic)
 
 
 @lru_cache(maxsize=1 << 14)
-def _flow(code: str, place: Place, operation: str, resource: str, writes: bool, queue: str, also: str = "") -> Flow:
+def _flow(code: str, place: Place, operation: str, resource: str, writes: bool, queue: str, also: str) -> Flow:
     """Cached, since a log repeats the same few flows."""
     details = Details(
         function=place.function,

@@ -65,6 +65,8 @@ _MORE_ROWS = re.compile(rf"(\bVALUES\s*{_ROW})(?:\s*,\s*(?![^)]*?\bSELECT\b){_RO
 _SQL_PIECE = re.compile(r"""(?:[^;"`]++|"[^"]*+"?|`[^`]*+`?)++""")
 _PREPARE = re.compile(r'PREPARE\s+("[^"]+"|\w+)\s*(?:\(.*?\)\s*)?AS\b(.*)', re.IGNORECASE | re.DOTALL)
 _EXECUTE = re.compile(r'EXECUTE\s+(?!IMMEDIATE\b)("[^"]+"|`[^`]+`|\w+)', re.IGNORECASE)
+_USE = re.compile(r"USE\s*`?([^`\s]+)`?", re.IGNORECASE)
+_HANDLER = re.compile(r"HANDLER\s+([\w$.`]+)\s+(?:READ\b|OPEN\s+(?:AS\s+)?`?(\w+))", re.IGNORECASE)
 _TEMPORARY = re.compile(
     r"""CREATE\s+(?:OR\s+REPLACE\s+)?(?:(?:GLOBAL|LOCAL)\s+)?TEMP(?:ORARY)?\s+TABLE\s+"""
     r"""(?:IF\s+NOT\s+EXISTS\s+)?((?:["`]?\w+["`]?\.){0,2}["`]?\w+)""",
@@ -93,7 +95,7 @@ class LoggedAccess(NamedTuple):
     column: ColumnAccess | None = None
     """If set, the access is to this column, and `resource` is the first table that could hold it."""
     spelled: str = ""
-    """The table as the statement names it, if the log gives a fuller name."""
+    """The table as the statement names it, if the session makes that another name."""
 
 
 class Shape(NamedTuple):
@@ -106,6 +108,14 @@ class Shape(NamedTuple):
     temporaries: tuple[str, ...] = ()
     defines: bool = False
     """Whether one of them is DDL, which a server may log when it logs nothing else."""
+    database: str = ""
+    """The one that MySQL's `USE` makes the session's own."""
+    handlers: tuple[tuple[str, tuple[LoggedAccess, ...]], ...] = ()
+    """The name in each `HANDLER ... READ`, and what it reads unless the session has opened a table under that name."""
+
+
+NOTHING = Shape()
+"""The shape of every record that touches no table and changes nothing in its session, such as `BEGIN`."""
 
 
 _shapes: Recent[tuple[object, ...], Shape] = Recent(5000)
@@ -120,19 +130,24 @@ def read_statement(sql: str, dialect: str, columns: bool = False) -> tuple[Shape
     return _read_shape(stripped, dialect, columns), place_in_comments(comment[:_MAX_CACHED])
 
 
-def renamed(
-    accesses: tuple[LoggedAccess, ...], rename: Callable[[str], str], *, keep_spelling: bool = False
-) -> tuple[LoggedAccess, ...]:
+def renamed(accesses: tuple[LoggedAccess, ...], rename: Callable[[str], str]) -> tuple[LoggedAccess, ...]:
     """With each table under the name that `rename` gives it. An empty name leaves the access out."""
     found = []
     for each in accesses:
         name, column = rename(each.resource), each.column
         if column:
             column = replace(column, scopes=tuple(tuple(map(rename, scope)) for scope in column.scopes))
-        spelled = each.resource if keep_spelling and name != each.resource else ""
+        spelled = each.resource if name != each.resource else ""
         if name:
             found.append(LoggedAccess(name, each.writes, each.operation, column, spelled))
     return tuple(found)
+
+
+@lru_cache(maxsize=4096)
+def without_database(accesses: tuple[LoggedAccess, ...], database: str) -> tuple[LoggedAccess, ...]:
+    """In MySQL, `shop.orders` in a session on `shop` is the table that other statements call `orders`."""
+    own = f"db:{database}."
+    return renamed(accesses, lambda name: f"db:{name[len(own) :]}" if name.startswith(own) else name)
 
 
 def _lexer_for(sql: str, dialect: str) -> re.Pattern[str]:
@@ -174,6 +189,8 @@ def _read_shape(sql: str, dialect: str, columns: bool) -> Shape:
         return Shape(_accesses(sql, dialect, columns))
     accesses: list[LoggedAccess] = []
     prepares, executes, temporaries = [], [], []
+    handlers = []
+    database = ""
     pieces = [piece.strip() for piece in _SQL_PIECE.findall(sql)]
     for piece in pieces:
         if _ROUTINE.match(piece):
@@ -182,11 +199,25 @@ def _read_shape(sql: str, dialect: str, columns: bool) -> Shape:
             temporaries.append("db:" + re.sub('["`]', "", temporary[1]).lower().removeprefix("pg_temp."))
         if prepare := _PREPARE.match(piece):
             prepares.append((prepare[1].strip('"').lower(), _accesses(prepare[2], dialect, columns)))
+        elif dialect == "mysql" and (use := _USE.fullmatch(piece)):
+            database = use[1].lower()
         elif execute := _EXECUTE.match(piece):
             executes.append(execute[1].strip('"`').lower())
+        elif handler := _HANDLER.match(piece):
+            table = _accesses(f"SELECT * FROM {handler[1]}", dialect, columns)
+            if handler[2]:
+                # A handler with a name of its own stands for its table, as a prepared statement does.
+                prepares.append((handler[2].lower(), table))
+            else:
+                handlers.append((handler[1].strip("`").lower(), table))
         elif not piece.upper().startswith(_LOGGED_AGAIN):
             accesses += _accesses(piece, dialect, columns)
-    return Shape(tuple(accesses), tuple(prepares), tuple(executes), tuple(temporaries), any(map(_DDL.match, pieces)))
+    if not (accesses or prepares or executes or temporaries or database or handlers):
+        return NOTHING
+    defines = any(map(_DDL.match, pieces))
+    return Shape(
+        tuple(accesses), tuple(prepares), tuple(executes), tuple(temporaries), defines, database, tuple(handlers)
+    )
 
 
 def _accesses(sql: str, dialect: str, columns: bool) -> tuple[LoggedAccess, ...]:

@@ -41,6 +41,29 @@ class Vocabulary:
         """Learns the name, and gives it with `*` wherever too many have been seen."""
         return self._generalised(resource)[0]
 
+    def generalised(self, flow: Flow) -> Flow:
+        name = self.generalise(flow.resource)
+        return flow if name == flow.resource else replace(flow, resource=Resource(name))
+
+    def folds(self) -> list[tuple[str, ...]]:
+        """Each place where too many have been seen, as the separators and segments that lead to it."""
+        found = []
+        open_branches: list[tuple[tuple[str, ...], _Branch]] = [((), self._root)]
+        for path, branch in open_branches:
+            found += [path] * branch.folded
+            open_branches += (((*path, text), child) for text, child in branch.items() if child or child.folded)
+        return found
+
+    def fold(self, folds: Iterable[tuple[str, ...]]) -> None:
+        """Takes over the places that the vocabulary of another log, or piece, has found."""
+        for path in folds:
+            branch = self._root
+            for text in path:
+                branch = self._child(branch, "*" if branch.folded and text not in self.masker.known else text)
+            if not branch.folded:
+                branch.clear()
+                branch.folded = True
+
     def rows(self, tally: Tally) -> list[Flow]:
         """The tally's rows, in which names that were counted before they proved to be ids join the rest."""
         edges: dict[Flow, Traffic] = {}

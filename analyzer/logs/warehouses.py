@@ -19,7 +19,7 @@ ATHENA_HEADER = header_with("(?:query[_ ]?)?execution[_ ]?id", "query")
 
 SNOWFLAKE_KEY = r"QUERY_TEXT|query_text"
 BIGQUERY_KEY = r"referenced_tables|jobReference|total_slot_ms|total_bytes_billed|statement_type|creation_time"
-ATHENA_KEY = r"QueryExecution(?:s|Id)?|QueryExecutionContext"
+ATHENA_KEY = r"QueryExecution(?:s|Ids?)?|QueryExecutionContext"
 
 EXPORTED = "an export may be filtered"
 """It is made by a query with its own WHERE and LIMIT, and by a role that may not see everybody's statements."""
@@ -176,7 +176,7 @@ def _add(
     shape, event.place = read_statement(sql, dialect, recorder.options.columns)
     if not event.failed:
         recorder.remember(shape, event.place, session)
-    accesses = renamed(shape.accesses + recorder.executed(shape, event, session), full_name, keep_spelling=True)
+    accesses = renamed(shape.accesses + recorder.executed(shape, event, session), full_name)
     if copied := _COPIED.match(sql):
         bucket = f"{copied[1].lower()}:{copied[2].lower()}"
         accesses += (LoggedAccess(bucket, not any(each.writes for each in accesses), "COPY"),)

@@ -23,7 +23,7 @@ _QUEUES = ("task", "sqs", "kinesis", "eventbridge")
 class Collector(Recorder):
     def __init__(self, origins: Origins, scanned: tuple[str, ...] = (), *, complete: bool = False) -> None:
         """`complete` lets even a test run call flows dead."""
-        super().__init__(TRACE, Options(TRACE, complete=complete), Vocabulary(Masker(scanned)))
+        super().__init__(Options(TRACE, complete=complete), Vocabulary(Masker(scanned)))
         self.processes = 0
         self.by_tests = 0
         self.by_frameworks = 0

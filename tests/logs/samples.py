@@ -46,6 +46,20 @@ def access_line(request, status=200, start="10.0.0.1 - -", agent="kiosk/2.0"):
     return f'{start} [01/Mar/2026:10:00:00 +0100] "{request} HTTP/1.1" {status} 12 "-" "{agent}"\n'
 
 
+def elb_line(request, status=200):
+    return (
+        f"https 2026-03-01T10:00:00.186641Z app/front/50dc 192.0.2.1:2817 10.0.0.1:80 0.001 0.048 0.000 {status} "
+        f'{status} 0 57 "{request} HTTP/1.1" "kiosk/2.0" ECDHE TLSv1.2 - "Root=1-58" "api.example.org" "-"\n'
+    )
+
+
+def router_line(method, path):
+    return (
+        f'at=info method={method} path="{path}" host=api.example.org request_id=8601b555 fwd="192.0.2.1" dyno=web.1 '
+        "connect=1ms service=18ms status=200 bytes=13 protocol=https\n"
+    )
+
+
 def s3_line(operation, status=200, bucket="scans"):
     return (
         f"79a5 {bucket} [01/Mar/2026:10:00:00 +0000] 192.0.2.3 arn:aws:sts::1:assumed-role/desk/{SECRET} 3E57 "
@@ -152,6 +166,15 @@ _TEXTS = {
     "access": (
         access_line(f"GET /books/17?q={SECRET}") + access_line("POST /loans"),
         {"read http:*/books/*": 1, "write http:*/loans": 1},
+    ),
+    "elb": (
+        elb_line(f"GET https://api.example.org:443/books/17?q={SECRET}")
+        + elb_line("POST https://api.example.org:443/loans"),
+        {"read http:api.example.org/books/*": 1, "write http:api.example.org/loans": 1},
+    ),
+    "heroku-router": (
+        router_line("GET", f"/books/17?q={SECRET}") + router_line("POST", "/loans"),
+        {"read http:api.example.org/books/*": 1, "write http:api.example.org/loans": 1},
     ),
     "s3-access": (s3_line("REST.GET.OBJECT") + s3_line("REST.PUT.OBJECT"), OBJECTS),
     "cloudtrail": (

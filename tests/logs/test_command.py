@@ -57,7 +57,7 @@ def test_truncated_gzip_keeps_what_came_before():
     packed = gzip.compress(postgres_lines(*(f"DELETE FROM loans WHERE id = {n}" for n in range(2000))).encode())
     result = ingest(packed[: len(packed) // 2])
     assert 500 < counts(result)["write db:loans"] < 2000
-    assert "gzip stream is cut short" in result.stderr
+    assert "compressed stream is cut short" in result.stderr
 
 
 @pytest.mark.parametrize("name", ["postgres", "elk"])
@@ -117,12 +117,12 @@ def test_memory_does_not_follow_the_log(tmp_path):
         log = tmp_path / "log"
         log.write_text(postgres_lines(*(f"DELETE FROM loans WHERE note = '{'x' * 2000}{n}'" for n in range(lines))))
         tracemalloc.start()
-        assert counts(dfg("ingest", log)) == {"write db:loans": lines}
+        assert counts(dfg("ingest", log, "--jobs", 1)) == {"write db:loans": lines}
         size = tracemalloc.get_traced_memory()[1]
         tracemalloc.stop()
         return size
 
-    assert peak(2500) * 1.2 > peak(10_000)
+    assert peak(5000) * 1.2 > peak(15_000)
 
 
 def damage(log, chance):

@@ -40,3 +40,35 @@ def test_slow_log():
     assert counts(result) == {"write db:loans": 1}
     assert "median time: 1500 ms" in result.stdout
     assert "1 failed, 0 skipped; only confirms" in result.stderr
+
+
+def general(*entries):
+    return "".join(f"2026-03-01T10:00:00.5Z\t   {entry}\n" for entry in entries)
+
+
+def test_a_name_may_start_with_a_digit():
+    sql = "SELECT 1e5, 0x1F FROM 2fa JOIN crm.3d ON 1, 9lives_left WHERE pin = 4711 AND SUBSTRING(a FROM 1e1)"
+    assert counts(ingest(general(f"1 Query\t{sql}"))) == {
+        f"read db:{name}": 1 for name in ("2fa", "crm.3d", "9lives_left")
+    }
+
+
+def test_a_handler_reads():
+    statements = "books OPEN", "books READ FIRST", "`loans` OPEN AS l", "l READ NEXT", "l READ NEXT", "l CLOSE"
+    log = general(*(f"1 Query\tHANDLER {each}" for each in statements))
+    assert counts(ingest(log)) == {"read db:books": 1, "read db:loans": 2}
+
+
+def test_the_sessions_own_database_is_no_schema():
+    log = general(
+        "1 Connect\tdesk@localhost on shop using Socket",
+        "2 Connect\tdesk@localhost on  using Socket",
+        "1 Query\tSELECT * FROM `shop`.`orders` JOIN crm.people",
+        "2 Query\tDELETE FROM shop.orders",
+        "2 Init DB\tshop",
+        "2 Query\tDELETE FROM shop.carts",
+        "2 Query\tUSE `crm`",
+        "2 Query\tDELETE FROM crm.people",
+    )
+    reads, writes = ("orders", "crm.people"), ("shop.orders", "carts", "people")
+    assert counts(ingest(log)) == {f"read db:{name}": 1 for name in reads} | {f"write db:{name}": 1 for name in writes}

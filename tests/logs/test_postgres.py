@@ -162,3 +162,58 @@ def test_a_half_written_line_does_not_spoil_the_next():
 def test_csvlog_saved_by_a_spreadsheet(separator):
     log, expected = SAMPLES["postgres-csv"]
     assert counts(ingest(log.replace(b"(7, ", b"(").replace(b",", separator))) == expected
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {},
+        {"log_statement": "mod", "auto_explain.log_format": "json"},
+        {"log_statement": "all", "auto_explain.log_format": "yaml"},
+        {"log_min_duration_statement": 0, "auto_explain.log_format": "xml"},
+    ],
+)
+def test_auto_explain_on_a_real_server(tmp_path, settings):
+    settings = settings | {"shared_preload_libraries": "auto_explain", "auto_explain.log_min_duration": 0}
+    with postgres_server(tmp_path, **settings) as dsn, psycopg.connect(dsn, autocommit=True) as connection:
+        connection.execute("CREATE TABLE books (id int, note text); CREATE TABLE loans (id int)")
+        for number in range(3):
+            connection.execute('SELECT *\nFROM "books" WHERE id < %s AND note = %s', (number, SECRET))
+            connection.execute("SELECT * FROM books")
+            connection.execute("INSERT INTO loans VALUES (%s)", (number,))
+        connection.execute("PREPARE p AS DELETE FROM loans")
+        connection.execute("EXECUTE p")
+    result = ingest((tmp_path / "postgres.log").read_bytes())
+    assert counts(result) == {"read db:books": 6, "write db:loans": 4}
+    assert "0 skipped" in result.stderr
+
+
+def audit(number, sql, part=1, kind="SESSION"):
+    return f'AUDIT: {kind},{number},{part},READ,SELECT,,,"{sql}",{SECRET}'
+
+
+@pytest.mark.parametrize(
+    ("messages", "reads"),
+    [
+        ([audit(1, "SELECT a,\n\tb FROM books"), audit(2, "SELECT a,\n\tb FROM books")], 2),
+        ([audit(1, "SELECT * FROM books", kind="OBJECT"), audit(1, "SELECT * FROM books")], 1),
+        (["statement: SELECT * FROM books;", audit(1, "SELECT * FROM books"), audit(2, "SELECT * FROM books")], 2),
+        (
+            [
+                audit(1, "TABLE books"),
+                "duration: 0.1 ms  bind p: TABLE books",
+                "duration: 0.1 ms  execute p: TABLE books",
+            ],
+            1,
+        ),
+        (["statement: TABLE books; SELECT 1 FROM books", audit(1, "TABLE books"), audit(2, "SELECT 1 FROM books")], 2),
+        (["statement: SELECT f() FROM books", audit(1, "TABLE books", 2), audit(1, "SELECT f() FROM books")], 2),
+    ],
+)
+def test_pgaudit_counts_an_execution_once(messages, reads):
+    assert counts(ingest("".join(f"[41] LOG:  {each}\n" for each in messages))) == {"read db:books": reads}
+
+
+def test_a_log_of_audited_objects_only_confirms():
+    result = ingest(f"[41] LOG:  {audit(1, 'SELECT * FROM books', kind='OBJECT')}\n")
+    assert [each.partial for each in parse_flows(result.stdout).coverage] == ["audited objects only"]

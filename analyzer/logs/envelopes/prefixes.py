@@ -1,0 +1,120 @@
+"""The envelopes that put a prefix before each line, or before each message."""
+
+import re
+from collections.abc import Callable
+from datetime import UTC, datetime, timedelta
+from functools import lru_cache
+from typing import NamedTuple
+
+from analyzer.logs.clock import read_time
+from analyzer.logs.envelopes.line import Line
+from analyzer.logs.postgres import SEVERITY
+
+_ISO = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
+_NO_YEAR = r"[A-Z][a-z]{2} [ \d]?\d \d\d:\d\d:\d\d(?:\.\d+)?"
+_PRIORITY = r"(?:\d+ )?<\d{1,3}>"
+_ESCAPES = {"#011": "\t", "#012": "\n", "#015": "\r"}
+_ESCAPE = re.compile("|".join(_ESCAPES))
+_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+_REPLICA = re.compile(r"[-_]\d+$|\.\w+\.\w+@.*")
+_EVENT_TIME = re.compile(r"\t\d{13}$")
+
+NOTICE = re.compile(
+    r"\s*$|-- (?:Logs begin|Journal begins|Boot|Reboot|No entries)|Attaching to |[\w.-]+ exited with code \d"
+    r"|Defaulted container |(?:Gracefully s|S)topping |\s*(?:Container|Network|Volume) \S+ +[A-Z]\w+\s*$"
+    r"|SEARCHEDLOGSTREAMS\t|NEXTTOKEN\t|[bf]/[\d/s]+\t[bf]/"
+)
+"""What the tool that printed an envelope says of its own."""
+
+
+class Prefix(NamedTuple):
+    name: str
+    pattern: re.Pattern[str]
+    read: Callable[[re.Match[str], str], Line]
+    """Takes the prefix and the rest."""
+    on_every_line: bool = False
+    """Otherwise only a message's first line has the prefix."""
+
+
+def without_colour(text: str) -> str:
+    return _COLOUR.sub("", text) if "\x1b" in text else text
+
+
+def without_event_time(text: str) -> str:
+    """The AWS command line's text output puts an event's time after its last line."""
+    return _EVENT_TIME.sub("", text) if text[-14:-13] == "\t" else text
+
+
+def _syslog(prefix: re.Match[str], text: str) -> Line:
+    time, host, service, process = (prefix[name] or "" for name in ("time", "host", "tag", "process"))
+    service, source = service.rpartition("/")[2], f"{host} {service}"
+    if process.strip("0123456789-"):
+        # Heroku gives a dyno, such as `web.1`, or `postgres` and a backend's id.
+        service, _, process = process.partition(".")
+        source += f" {service}" if service == "postgres" else f" {service}.{process}"
+    if "#01" in text:
+        text = _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], text)
+    time = _with_year(time[:15]) if time[:1].isalpha() else time
+    return Line(text.removeprefix("\ufeff"), time, source, service, process, by_syslog=True)
+
+
+@lru_cache(maxsize=64)
+def _with_year(time: str) -> str:
+    """RFC 3164 prints no year, so it is the latest in which the day has come."""
+    month, day, clock = time.split()
+    soon = datetime.now(UTC) + timedelta(days=2)
+    dated = (f"{day}/{month}/{year}:{clock[:8]}" for year in range(soon.year, soon.year - 5, -1))
+    return next((each for each in dated if (found := read_time(each)) and found <= soon), "")
+
+
+def _cri(prefix: re.Match[str], text: str) -> Line:
+    return Line(text, prefix[1], prefix[2], is_unfinished=prefix[3] == "P")
+
+
+def _compose(prefix: re.Match[str], text: str) -> Line:
+    return Line(text, "", prefix[1], _REPLICA.sub("", prefix[1]))
+
+
+def _stream(prefix: re.Match[str], text: str) -> Line:
+    return Line(text, prefix["time"], prefix["stream"] or "", service_of_stream(prefix["stream"] or ""))
+
+
+def _event(prefix: re.Match[str], text: str) -> Line:
+    """Where the event has several lines, the time of its ingestion has to do."""
+    line = _stream(prefix, without_event_time(text))
+    line.time = text[len(line.text) + 1 :] or line.time
+    return line
+
+
+def service_of_stream(stream: str) -> str:
+    """ECS names a CloudWatch stream `prefix/container/task`. Other streams are named after machines or nothing."""
+    found = re.fullmatch(r"[\w-]+/([\w-]+)/[0-9a-f-]{32,36}", stream)
+    return found[1] if found else ""
+
+
+_RFC_5424 = (
+    rf"(?:{_PRIORITY})?1 (?:(?P<time>{_ISO})|-) (?P<host>\S+) (?P<tag>\S+) (?P<process>\S+) \S+"
+    # Heroku leaves the structured data out.
+    r'(?: -(?= |$)| (?:\[[^\s\]="]+(?: [^\s=\]]+="(?:[^"\\]|\\.)*")+\])+)?(?: |$)'
+)
+_RFC_3164 = (
+    # rsyslog and journalctl also print other kinds of time.
+    rf"(?:{_PRIORITY})?(?:[A-Z][a-z]{{2}} (?=\d{{4}}-)|\[ *\d+\.\d{{6}}\](?= ))?"
+    rf"(?P<time>{_NO_YEAR}|{_ISO}|(?<=[a-z] )[\d-]{{10}} [\d:]{{8}} \S+|\d{{10}}\.\d{{6}}|(?<=\d\])) "
+    rf"(?:(?P<host>[\w.:-]*\w) )?(?!{SEVERITY})(?P<tag>[A-Za-z/(][\w./@()-]*|[0-9a-f]{{12}})"
+    r"(?:\[(?P<process>[\w.-]+)\])?:(?: |$)"
+)
+
+PREFIXES = (
+    Prefix("syslog", re.compile(_RFC_5424), _syslog),
+    Prefix("CRI", re.compile(rf"({_ISO}) (stdout|stderr) ([PF])(?::\S+)?(?: |$)"), _cri, True),
+    Prefix("syslog", re.compile(_RFC_3164), _syslog),
+    Prefix(
+        "kubectl", re.compile(r"\[(pod/[^/\s]+/([^\]\s]+))\](?: |$)"), lambda p, text: Line(text, "", p[1], p[2]), True
+    ),
+    Prefix("Compose", re.compile(r"([A-Za-z0-9][\w.@-]*) +\|(?: |$)"), _compose, True),
+    Prefix("CloudWatch", re.compile(r"EVENTS\t(\d{20,}\t)?(?P<time>\d{13})\t(?(1)(?P<stream>[^\t]*)\t)"), _event),
+    Prefix("CloudWatch", re.compile(r"(?P<time>[\d-]{10}T[\d:]{8}\.\d{6}\+00:00) (?P<stream>\S+) "), _stream),
+    Prefix("timestamp", re.compile(rf"({_ISO})(?: |$)"), lambda prefix, text: Line(text, prefix[1])),
+)
+"""The first that fits a line is its envelope."""

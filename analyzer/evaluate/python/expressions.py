@@ -309,7 +309,8 @@ def _comprehend(run: Run, node: nodes.Comprehension, depth: int, results: list[t
 
 def _lambda(run: Run, node: nodes.Lambda) -> Value:
     closure = names.closure(run, run.world.functions.define(run, node.function))
-    run.world.summaries.include_closure(run, closure)
+    if not run.world.imports.postponed_lambda(run, closure):
+        run.world.summaries.include_closure(run, closure)
     return closure
 
 

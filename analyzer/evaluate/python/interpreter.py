@@ -111,6 +111,7 @@ class Interpreter:
         for library in self.libraries:
             library.modules_ran()
         self._apply_decorators()
+        self.imports.run_lambdas()
         self.imports.run_main_programs()
         self._apply_decorators()
         for module in self.evaluation_order:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate.domain.definitions import ModuleInfo
@@ -58,6 +59,7 @@ class Modules:
         self._following: set[nodes.Import] = set()
         self._for_type_checkers: list[_Postponed] = []
         self._main_programs: list[_Postponed] = []
+        self._lambdas: list[tuple[Run, Func]] = []
 
     def at(self, location: Location) -> ModuleInfo:
         tree, path = location
@@ -120,6 +122,23 @@ class Modules:
             return False
         self._main_programs.append((run, statement, {} if run.scope is run.module.names else run.scope.copy()))
         return True
+
+    def postponed_lambda(self, run: Run, func: Func) -> bool:
+        """Puts off a lambda that names something further down, which may in turn need the class being defined."""
+        module = run.module
+        if self._world.modules_done or run.function is not None:
+            return False
+        unbound = [name for name in func.function.node.free if name not in module.names and not hasattr(builtins, name)]
+        if not any(_binds(statement, name) for name in unbound for statement in module.ahead):
+            return False
+        later = self._world.frame(module, func.function.node.line)
+        later.symbol, run.had_effect = run.symbol, True
+        self._lambdas.append((later, func))
+        return True
+
+    def run_lambdas(self) -> None:
+        for run, func in self._lambdas:
+            self._world.summaries.include_closure(run, func)
 
     def run_type_checking(self) -> None:
         self._run_postponed(self._for_type_checkers)

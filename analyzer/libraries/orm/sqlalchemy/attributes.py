@@ -111,7 +111,9 @@ class Attributes:
             self._catalog.run_declared_attrs()
             return build(EXPRESSION, tables) if self._catalog.is_selectable(cls) else None
         if declared and declared[1].kind == PROXY:
-            name = self._work.proxied(cls.info, declared[1])[0]
+            # Every condition on a proxy is a subquery on the relationship that it starts with.
+            relation = self._work.proxied(cls.info, declared[1])[2]
+            return build(EXPRESSION, [*tables, *((NESTED, each) for each in (relation.tables if relation else ()))])
         if declared or self._relations.get(model, name):
             return build(RELATION, [*relation_fields(model, name), *tables])
         return build(EXPRESSION, tables) if model.reflected else None

@@ -66,7 +66,8 @@ _GETS = frozenset({"get", "get_one", "get_or_404"})
 _SAVES_MANY = frozenset({"add_all", "bulk_save_objects", "merge_all", "delete_all"})
 _TAKES_INSTANCE = _SAVES_MANY | {"add", "merge", "delete", "refresh"}
 _MAPPINGS = {"bulk_insert_mappings": "INSERT", "bulk_update_mappings": "UPDATE"}
-METHODS = _RUNS | _GETS | _TAKES_INSTANCE | _MAPPINGS.keys() | {"query"}
+_FLUSHES = frozenset({"flush", "commit"})
+METHODS = _FLUSHES | _RUNS | _GETS | _TAKES_INSTANCE | _MAPPINGS.keys() | {"query"}
 
 _LIKE_A_SESSION = re.compile(r"sess|db|database|conn|uow|(?:^|_)(?:s|tx|txn|trans|transaction|orm)$", re.IGNORECASE)
 _LIKE_A_SET = re.compile(r"(?:s|set|seen|ed|cache|queue|batch|pending|result)$", re.IGNORECASE)
@@ -95,6 +96,8 @@ class Sessions:
             return DRIVER_CONNECTION
         if method == "query_property":
             return Handle(QUERY_PROPERTY)
+        if method in _FLUSHES:
+            self._work.flush(frame)
         subject = _subject(given)
         if subject is None:
             return None
@@ -119,6 +122,8 @@ class Sessions:
 
     def guess(self, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
         """A call on a value of unknown type, if only a session would take these arguments."""
+        if method in _FLUSHES:
+            self._work.flush(frame)
         subject = _subject(given)
         if subject is None:
             return None

@@ -1,5 +1,6 @@
 """Mapped instances: what saving, deleting, reading and changing them does."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
@@ -72,6 +73,8 @@ class UnitOfWork:
         self._statements = statements
         self._eager = EagerLoads(relations)
         self._constructed: set[tuple[Function | None, ClassInfo]] = set()
+        """The classes of which each function has made an instance that is not in the database yet."""
+        self._added: dict[Function | None, set[ClassInfo]] = defaultdict(set)
 
     def apply(self, frame: Frame, operation: str, subject: Value, may: str = "") -> None:
         """Records one operation on the tables of an instance or a class."""
@@ -96,6 +99,7 @@ class UnitOfWork:
     def construct(self, frame: Frame, model: MappedClass, given: Arguments) -> None:
         """Records the related rows that a constructor is given, which are saved along with the instance."""
         self._constructed.add((frame.function, model.cls))
+        self._added[frame.function].discard(model.cls)
         for name, value in given.keywords:
             if type(value) is not Const and (relation := self._relations.get(model, name)):
                 self._assign(frame, relation, value, unsaved=True)
@@ -113,6 +117,12 @@ class UnitOfWork:
         for each in flattened([self._as_choice(subject)]):
             is_loaded = type(each) is Instance and each.arguments is None and not each.deps
             self.apply(frame, "UPDATE" if is_loaded else "INSERT", each)
+            if type(each) is Instance and self._is_new(frame, each):
+                self._added[frame.function].add(each.cls)
+
+    def flush(self, frame: Frame) -> None:
+        """From here on, what the function has added is stored: it loads its relationships, and changes update it."""
+        self._constructed -= {(frame.function, cls) for cls in self._added.pop(frame.function, ())}
 
     def delete(self, frame: Frame, subject: Value) -> None:
         self.apply(frame, "DELETE", subject)
@@ -125,6 +135,7 @@ class UnitOfWork:
     def reload(self, frame: Frame, subject: Value, names: Value | None = None, may: str = "") -> None:
         """Records `refresh`, or the look-up of `merge`. With `names`, only those attributes are loaded."""
         self.apply(frame, "SELECT", subject, may)
+        self.flush(frame)
         for model in filter(None, map(self._catalog.model_of, flattened([subject]))):
             if names is None:
                 self._eager.touch(frame, [model], known=model.tables, may=may)

@@ -309,6 +309,24 @@ def test_models_that_are_needed_while_their_package_is_being_imported(tmp_path):
     check(tmp_path, {"shop/__init__.py": package, "shop/models.py": models})
 
 
+def test_columns_that_an_unscanned_package_declares(tmp_path):
+    app = """
+        import vault
+        from sqlalchemy.orm import declarative_base
+
+        class Seat(declarative_base()):
+            __tablename__ = "seats"
+            code = vault.Column(vault.Text)
+            state = vault.Column("new_state")
+            hall = vault.relationship("Hall")
+
+            def show(self):
+                return self.code, self.state, self.hall  # read seats#code, read seats#new_state
+    """
+    schema = "CREATE TABLE seats (code text, state text, new_state text, hall text);"
+    check(tmp_path, {"app.py": app, "migrations/001.sql": schema})
+
+
 def test_peewee(tmp_path):
     app = """
         import peewee

@@ -12,6 +12,8 @@ from analyzer.flows.resource import ALL_COLUMNS, UNKNOWN_COLUMN
 from analyzer.libraries.orm.core.columns.dialect import Dialect
 from analyzer.libraries.orm.core.fields import FieldCatalog
 from analyzer.libraries.orm.core.model import Column, Model, Relation
+from analyzer.libraries.orm.core.reading import words_in
+from analyzer.syntax import nodes
 
 _DISPLAY = re.compile(r"get_(?:next_by_|previous_by_)(\w+)|get_(\w+)_display")
 _STEP = re.compile(r"__|\.")
@@ -90,8 +92,8 @@ class Names:
             return [_meant(*found)]
         if relation := self.relation(model, name):
             return list(self._keys(relation))
-        if model.cls and _may_be_field(name, model.cls.member(name)):
-            return [Meant(model.table, name, "alias")]
+        if model.cls and (column := _of_unscanned_type(model.cls, name)):
+            return [Meant(model.table, column, "alias")]
         if model.cls and (model.cls.member(name) is not None or any(name in v.assigners for v in model.cls.mro)):
             return []
         if derived := _DISPLAY.fullmatch(name):
@@ -148,9 +150,20 @@ def _meant(holder: Model, column: Column) -> Meant:
     return Meant(holder.table, column.name.strip('"`'))
 
 
-def _may_be_field(name: str, member: Value | None) -> bool:
-    """Whether a member was made by a package that was not scanned, which may be a library of column types."""
-    return type(member) is Unknown and bool(member.origin) and not name.isupper()
+def _of_unscanned_type(cls: ClassInfo, name: str) -> str:
+    """The column of a member that an unscanned package makes, going by how it is written: `lib.Column("title")`."""
+    member = cls.member(name)
+    if type(member) is not Unknown or not member.origin:
+        return ""
+    for statement in (each for owner in cls.mro for each in owner.node.body):
+        if type(statement) is nodes.Assign and next(words_in(statement.targets[0]), "") == name:
+            call, callee = statement.value, next(words_in(statement.value), "").lower()
+            if type(call) is not nodes.Call or not callee.endswith(("column", "field")):
+                return ""
+            said = [each.value for each in call.keywords if each.name in ("name", "db_column", "column_name")]
+            said += call.args[:1] if callee.endswith("column") else []
+            return next((str(each.value) for each in said if type(each) is nodes.Literal), name)
+    return ""
 
 
 def _is_key_of(relation: Relation, holder: Model, column: Column) -> bool:

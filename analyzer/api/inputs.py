@@ -46,6 +46,7 @@ def scan_options(
         python=_environment(options.python),
         include_tests=options.include_tests,
         jobs=options.jobs or 0,
+        scheduler=options.scheduler,
         cache=options.cache,
         with_columns=with_columns,
         with_graph=with_graph,

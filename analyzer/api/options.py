@@ -53,6 +53,8 @@ class Options:
     include_tests: bool = False
     jobs: int | None = None
     """The number of worker processes; by default one for each core."""
+    scheduler: str = ""
+    """The address of a Dask scheduler, whose workers then analyse the repositories."""
     cache: bool = True
     on_progress: Callable[[int, int], None] | None = None
     """Called with the amount of work done and the total amount."""

@@ -17,6 +17,8 @@ class ScanOptions:
     include_tests: bool = False
     jobs: int = 0
     """0 is every core."""
+    scheduler: str = ""
+    """The address of the Dask scheduler whose workers analyse the repositories."""
     cache: bool = True
     with_columns: bool = False
     with_graph: bool = False

@@ -1,8 +1,9 @@
 """A scan from start to end."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 
 from analyzer.config import Config
 from analyzer.flows.codec import unpack
@@ -13,7 +14,7 @@ from analyzer.flows.scan_result import Repository, ScanResult, Unread
 from analyzer.scan.members import Files, Member, refuse_namesakes, register
 from analyzer.scan.mentions import search_for_mentions
 from analyzer.scan.options import ScanOptions
-from analyzer.scan.results import ReportStore, RepositoryResult
+from analyzer.scan.results import ReportStore, RepositoryResult, Update
 from analyzer.scan.stated import entry_labels
 from analyzer.sources import kinds
 from analyzer.sources.cache import Cache, open_cache
@@ -77,16 +78,13 @@ def _analyse(
     options: ScanOptions,
     progress: Progress | None,
 ) -> _Results:
-    members = [each.member for each in files.values()]
-    # Imported here so that a scan in which nothing changed loads no parser, interpreter or pool.
-    if options.owns_process:
-        from analyzer.scan.schedule import analyse_all
+    here = partial(_analyse_here, files, cache, options)
+    if options.scheduler:
+        from analyzer.scan.remote import analyse_remotely
 
-        updates = analyse_all(members, [files[name] for name in stale], cache, options.jobs)
+        updates = analyse_remotely(files, stale, options.scheduler, here, use_cache=options.cache)
     else:
-        from analyzer.scan.isolated import analyse_isolated
-
-        updates = analyse_isolated(members, stale, cache, options.jobs)
+        updates = here(stale)
     results, reported = {}, None
     with closing(updates):
         for update in updates:
@@ -97,6 +95,20 @@ def _analyse(
             if progress and update.total and update.done != reported:
                 progress(reported := update.done, update.total)
     return results
+
+
+def _analyse_here(
+    files: Mapping[str, Files], cache: Cache, options: ScanOptions, stale: Sequence[str]
+) -> Generator[Update, None, None]:
+    members = [each.member for each in files.values()]
+    # Imported here so that a scan in which nothing changed loads no parser, interpreter or pool.
+    if options.owns_process:
+        from analyzer.scan.schedule import analyse_all
+
+        return analyse_all(members, [files[name] for name in stale], cache, options.jobs)
+    from analyzer.scan.isolated import analyse_isolated
+
+    return analyse_isolated(members, stale, cache, options.jobs)
 
 
 def _assemble(

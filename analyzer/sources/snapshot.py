@@ -34,20 +34,21 @@ class Snapshot(ABC):
         self.left_out: dict[str, str] = {}
         """Files and folders that are not in `paths` though nothing ignores them, and why."""
         self.executables: set[str] = set()
-        self._files: set[str] = set()
+        self.files: set[str] = set()
+        """The regular files, those in virtual environments included."""
 
     @cached_property
     def paths(self) -> list[str]:
         """All paths, sorted, except those in virtual environments."""
-        links = (link for link, target in self.links.items() if target in self._files)
-        return sorted(kinds.outside_environments([*self._files, *links]))
+        links = (link for link, target in self.links.items() if target in self.files)
+        return sorted(kinds.outside_environments([*self.files, *links]))
 
     def read(self, path: str, limit: int = 0) -> bytes:
         """`limit` is in bytes. Without it, the kind of the file decides."""
         target = self.links.get(path, path)
         if kinds.holds_secrets(path) or kinds.holds_secrets(target):
             raise Unavailable("may hold secrets")
-        if target not in self._files:
+        if target not in self.files:
             raise Unavailable("no such file")
         limit = limit or kinds.size_limit(path)
         if self._size(target) > limit:
@@ -64,7 +65,7 @@ class Snapshot(ABC):
         if not kinds.fits_a_row(path):
             self.left_out[ascii(path)[1:-1]] = "its name holds a control character or is not UTF-8"
         elif link_target is None:
-            self._files.add(path)
+            self.files.add(path)
             if executable:
                 self.executables.add(path)
         elif link_target.partition("/")[0] in ("..", ""):

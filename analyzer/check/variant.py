@@ -28,7 +28,7 @@ class _Overlay(Snapshot):
         super().__init__()
         self._under = under
         self._own = {path: content for path, content in exchanged.items() if content is not None}
-        self._files = under._files.difference(exchanged).union(self._own)
+        self.files = under.files.difference(exchanged).union(self._own)
         self.links = {path: target for path, target in under.links.items() if path not in exchanged}
         self.left_out = {path: why for path, why in under.left_out.items() if path not in exchanged}
         self.executables = under.executables

@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from playwright.sync_api import Browser, sync_playwright
 
 from analyzer.flows.tsv import FlowFile, read_flows
+from analyzer.views.contents import Contents
 from analyzer.views.html import as_html
-from analyzer.views.selection import Filters, Focus
 
 RUNS = 5
 SEARCH = """node => new Promise(done => {
@@ -56,7 +56,7 @@ def main(path: str) -> None:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
         for file in (scan, copies(scan, 10)):
             page_file = Path(folder, "page.html")
-            page_file.write_text(as_html(file, Filters(), Focus()), "utf-8")
+            page_file.write_text(as_html(Contents(file)), "utf-8")
             runs = [measure(browser, page_file, busiest) for _ in range(RUNS)]
             opening, search = map(statistics.median, zip(*runs, strict=True))
             first = first or opening

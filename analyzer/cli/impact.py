@@ -35,7 +35,7 @@ class _ManyTargets(click.Command):
 @click.option(
     "--format",
     "form",
-    type=click.Choice(["text", "markdown", "json"], case_sensitive=False),
+    type=click.Choice(["text", "markdown", "json", "html"], case_sensitive=False),
     default="text",
     show_default=True,
 )

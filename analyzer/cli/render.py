@@ -50,7 +50,6 @@ def command(
     `sequence` follows one message from the route or task in --focus, or else the longest such chain.
     """
     from analyzer.flows.tsv import read_flows
-    from analyzer.views.ends import with_tables_apart
 
     extension = PurePath(output or "").suffix.lower()
     if not form and extension and extension not in _EXTENSIONS:
@@ -59,21 +58,23 @@ def command(
     if namespaces and (form != "openlineage" or not all(each.partition("=")[2] for each in namespaces)):
         raise click.UsageError("--namespace is for --format openlineage, and is written like db=postgres://db:5432")
     servers = dict(each.split("=", 1) for each in namespaces)
-    text, note = _render(with_tables_apart(read_flows(*paths)), form, filters, servers)
+    text, note = _render(read_flows(*paths), form, filters, servers)
     fenced = extension == ".md" and form in ("mermaid", "sequence")
     write_output(f"```mermaid\n{text}```\n" if fenced else text, output)
     if note:
         warn(note)
 
 
-def _render(file: "FlowFile", form: str, filters: "Filters", namespaces: dict[str, str]) -> tuple[str, str]:
+def _render(scan: "FlowFile", form: str, filters: "Filters", namespaces: dict[str, str]) -> tuple[str, str]:
     """The view, and what the user should know about it."""
-    from msgspec.structs import replace
-
     from analyzer.views import dot, html, mermaid, openlineage, sequence
+    from analyzer.views.contents import contents
+    from analyzer.views.ends import TableNames
     from analyzer.views.picture import draw
     from analyzer.views.selection import select
 
+    names = TableNames(scan)
+    file = names.applied_to(scan)
     if form == "sequence":
         return sequence.as_sequence(file.flows, filters)
     flows, focus = select(file.flows, filters)
@@ -82,7 +83,7 @@ def _render(file: "FlowFile", form: str, filters: "Filters", namespaces: dict[st
         events, note = openlineage.as_openlineage(flows, file.repositories, filters.by or "file", namespaces)
         return events, note or empty
     if form == "html":
-        return html.as_html(replace(file, flows=flows), filters, focus), empty
+        return html.as_html(contents(scan, names, flows, filters, focus)), empty
     write, fits = {
         "svg": (dot.as_svg, lambda picture: picture.size <= limits.SVG_ARROWS),
         "dot": (dot.as_dot, lambda _: True),

@@ -18,7 +18,7 @@ ALTERNATIVES = " | "
 """Joins the values of a text field that has several, such as the functions of merged flows."""
 
 
-_ORMS = frozenset({"django", "sqlalchemy", "peewee", "tortoise"})
+ORMS = frozenset({"django", "sqlalchemy", "peewee", "tortoise"})
 
 
 class EarlierPlace(Struct, frozen=True, array_like=True, gc=False):
@@ -213,7 +213,7 @@ class Flow(Struct, frozen=True, array_like=True, gc=False):
     def by_orm(self) -> bool:
         """Whether a model, rather than SQL text, names the table."""
         library, _, how = self.details.rule.partition(".")
-        return self.kind == "db" and library in _ORMS and how not in ("text", "execute") and self.operation != "SQL"
+        return self.kind == "db" and library in ORMS and how not in ("text", "execute") and self.operation != "SQL"
 
     def updated(self, **changes: Any) -> "Flow":
         """With fields of its details set or cleared."""

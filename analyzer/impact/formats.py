@@ -9,6 +9,7 @@ from analyzer.documents.blocks import Block, Diagram, Document, Heading, Outline
 from analyzer.documents.objects import flow_object
 from analyzer.documents.render import render
 from analyzer.impact.outline import Sections
+from analyzer.impact.page import as_page
 from analyzer.impact.picture import as_mermaid
 from analyzer.impact.report import Assessment, ImpactReport, Use
 from analyzer.impact.summary import summary, title
@@ -16,6 +17,8 @@ from analyzer.impact.summary import summary, title
 
 def format_impact(report: ImpactReport, form: str, *, complete: bool = False) -> Iterator[str]:
     """`complete` shortens no list. JSON never does."""
+    if form == "html":
+        return iter([as_page(report)])
     return render(Document(partial(_blocks, report, complete), partial(_data, report)), form)
 
 

@@ -173,4 +173,4 @@ class Stores:
 
 def _is_own_schema(change: SchemaChange) -> bool:
     """Programs that share a table may each run `CREATE TABLE IF NOT EXISTS`, so only migrations and SQL files count."""
-    return change.origin == "migration" or (change.origin == "ddl" and change.path.lower().endswith(".sql"))
+    return change.origin == "migration" or (change.origin == "ddl" and ".sql." in f"{change.path.lower()}.")

@@ -10,7 +10,7 @@ from analyzer.flows.wording import counted
 from analyzer.queries.doubt import Doubt
 from analyzer.unused.report import Claim, Unused, UnusedReport
 
-_WORDS: dict[Claim, str] = {
+CLAIM_WORDS: dict[Claim, str] = {
     "never_touched": "never touched",
     "written_never_read": "written, never read",
     "read_never_written": "read, never written",
@@ -19,7 +19,7 @@ _SHOWN = 3
 
 
 def format_unused(report: UnusedReport, form: str) -> Iterator[str]:
-    counts = [f"{len(entries):,} {_WORDS[claim]}" for claim, entries in report.resources.items()]
+    counts = [f"{len(entries):,} {CLAIM_WORDS[claim]}" for claim, entries in report.resources.items()]
     summary = "; ".join([*counts, f"{len(report.unproven):,} unproven"])
     return render(Document(partial(_blocks, report), partial(_data, report), "Unused resources", summary), form)
 
@@ -27,7 +27,7 @@ def format_unused(report: UnusedReport, form: str) -> Iterator[str]:
 def _blocks(report: UnusedReport) -> Iterator[Block]:
     for claim, entries in report.resources.items():
         if entries:
-            yield Heading([f"{_WORDS[claim]} ({len(entries):,})"])
+            yield Heading([f"{CLAIM_WORDS[claim]} ({len(entries):,})"])
             yield Outline([Line([Name(each.resource)], list(_places(each))) for each in entries])
     if report.unproven:
         yield Heading([f"unproven ({len(report.unproven):,}): look at these places before dropping anything"])
@@ -43,7 +43,7 @@ def _unproven(entry: Unused) -> Line:
     doubts = [_doubt(each, "unless ") for each in entry.doubts.to_show(_SHOWN)]
     if (more := len(entry.doubts) - len(doubts)) > 0:
         doubts.append(Line([f"and {counted(more, 'more place')}"]))
-    return Line([Name(entry.resource), f": {_WORDS[entry.claim]}"], [*_places(entry), *doubts])
+    return Line([Name(entry.resource), f": {CLAIM_WORDS[entry.claim]}"], [*_places(entry), *doubts])
 
 
 def _doubt(doubt: Doubt, lead: str = "") -> Line:

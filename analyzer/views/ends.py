@@ -19,20 +19,31 @@ Grain = Literal["function", "file", "repo"]
 GRAINS: tuple[Grain, ...] = ("function", "file", "repo")
 
 
+class TableNames:
+    """Names each repository's own `users` table `db:users (blog)`, so that no view joins it to another's."""
+
+    def __init__(self, file: FlowFile) -> None:
+        self.stores = Stores(file.repositories, replay_schema(file.schema), file.flows)
+
+    def meant_by(self, repo: str, resource: Resource) -> list[Resource]:
+        """The names of the table or column. A repository that has no such table of its own could mean any of them."""
+        own = self.stores.home(resource.table, repo)
+        homes = [own] if own else self.stores.homes(resource.table)
+        table, column = resource.name, resource.column
+        return [Resource.of(resource.kind, f"{table} ({home})", column) if home else resource for home in homes]
+
+    def applied_to(self, file: FlowFile) -> FlowFile:
+        return replace(file, flows=list(map(self._named, file.flows)), columns=list(map(self._named, file.columns)))
+
+    def _named(self, flow: Flow) -> Flow:
+        first, *others = self.meant_by(flow.repo, flow.resource)
+        if others:
+            return flow.renamed(flow.resource, [*flow.details.also, first, *others])
+        return flow if first == flow.resource else replace(flow, resource=first)
+
+
 def with_tables_apart(file: FlowFile) -> FlowFile:
-    """Names each repository's own `users` table `db:users (blog)`, so that no view joins it to another's.
-
-    A repository that has none of its own could mean any of them, so its flows are `also` on each.
-    """
-    stores = Stores(file.repositories, replay_schema(file.schema), file.flows)
-
-    def named(flow: Flow) -> Flow:
-        homes = {home: Resource(f"{flow.resource} ({home})") for home in stores.homes(flow.resource) if home}
-        if home := stores.home(flow.resource, flow.repo):
-            return replace(flow, resource=homes[home])
-        return flow.renamed(flow.resource, [*flow.details.also, *homes.values()]) if homes else flow
-
-    return replace(file, flows=list(map(named, file.flows)))
+    return TableNames(file).applied_to(file)
 
 
 def shared_name(node: str) -> str:

@@ -11,6 +11,7 @@ from analyzer.flows.graph import MODULE
 from analyzer.flows.names import names_of
 from analyzer.flows.tsv.cells import SortKey, row_order
 from analyzer.queries.supply import is_message, takes
+from analyzer.views.calls import answers
 from analyzer.views.ends import SameResources, code_node, is_nameless
 
 
@@ -26,10 +27,6 @@ class Handler:
     def service(self) -> str:
         owner, scope = code_node(self.row, "repo"), self.row.details.scope
         return f"{owner}/{scope}" if scope else owner
-
-
-def _starts(flow: Flow) -> bool:
-    return flow.details.serves or (is_message(flow) and not flow.writes)
 
 
 def _hands_on(flow: Flow) -> bool:
@@ -74,7 +71,7 @@ class Handlers:
         self._nearest: dict[tuple[Entry, str], set[str]] = {}
         for flow in flows:
             self._index(flow)
-        starts = {(code_node(flow, "function"), *_entries(flow)): flow for flow in reversed(flows) if _starts(flow)}
+        starts = {(code_node(flow, "function"), *_entries(flow)): flow for flow in reversed(flows) if answers(flow)}
         self.all = [Handler(start, steps=self._steps(start)) for start in sorted(starts.values(), key=row_order)]
         self._by_resource: dict[str, list[Handler]] = defaultdict(list)
         for handler in self.all:
@@ -90,7 +87,7 @@ class Handlers:
         return [each for each in found if takes(step, each.row)]
 
     def _index(self, flow: Flow) -> None:
-        if _starts(flow):
+        if answers(flow):
             for entry in _entries(flow):
                 self._starts_by_entry[entry].add(flow.code)
             return

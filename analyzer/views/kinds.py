@@ -1,10 +1,10 @@
-"""How a diff's verdicts are drawn."""
+"""How a diff's verdicts and a report's findings are drawn."""
 
 from msgspec import Struct
 
 
 class Verdict(Struct, frozen=True):
-    """A diff's verdict as drawn: the mark keeps it from resting on colour alone."""
+    """A verdict as drawn: the mark keeps it from resting on colour alone."""
 
     mark: str
     colour: str
@@ -16,3 +16,12 @@ VERDICTS = {
     "no-evidence": Verdict("○", "#8b93a1"),
     "confirmed": Verdict("✓", "#2b9a56"),
 }
+STATUSES = {
+    "breaks": Verdict("✕", "#dc3d43"),
+    "downstream": Verdict("↳", "#dc3d43"),
+    "unproven": Verdict("?", "#c77700"),
+    "unused": Verdict("∅", "#2b9a56"),
+    "can go": Verdict("✓", "#2b9a56"),
+    "stays": Verdict("●", "#8b93a1"),
+}
+"""Of findings, the gravest first."""

@@ -14,6 +14,7 @@ from analyzer.flows.names import names_of
 from analyzer.flows.nodes import owner_name, split_node
 from analyzer.flows.resource import Resource
 from analyzer.flows.wording import one_line
+from analyzer.views.calls import Calls
 from analyzer.views.ends import GRAINS, Grain, SameResources, code_node, prefix_of, resource_node, shared_name
 
 _SUGGESTIONS = 5
@@ -39,7 +40,7 @@ def select(flows: Sequence[Flow], filters: Filters) -> tuple[list[Flow], Focus]:
     if not filters.focus:
         return kept, Focus()
     focus = find(kept, filters.focus)
-    near = _within(kept, focus, filters.depth or 1, filters.by or "file")
+    near = _within(kept, focus, filters.depth or 1)
     return [flow for flow in kept if flow in near], focus
 
 
@@ -98,12 +99,12 @@ def _suggestion(wanted: str, names: set[str], cutoff: float) -> str:
     return f"; did you mean {', '.join(near)}?" if near else ""
 
 
-def _within(flows: Sequence[Flow], focus: Focus, depth: int, grain: Grain) -> set[Flow]:
-    """The flows up to `depth` arrows upstream or downstream of the focus."""
-    same_resources, centre = SameResources(flows), set(focus.nodes)
+def _within(flows: Sequence[Flow], focus: Focus, depth: int) -> set[Flow]:
+    """The flows up to `depth` arrows upstream or downstream of the focus, by way of functions and not files."""
+    same_resources, centre, calls = SameResources(flows), set(focus.nodes), Calls(flows)
 
     def ends(flow: Flow, downstream: bool) -> tuple[str, str]:
-        code = code_node(flow, grain)
+        code = code_node(flow, "function")
         resource = resource_node(flow, code)
         return (code, resource) if flow.writes == downstream else (resource, code)
 
@@ -113,10 +114,14 @@ def _within(flows: Sequence[Flow], focus: Focus, depth: int, grain: Grain) -> se
             leaving[ends(flow, downstream)[0]].append(flow)
         # A flow leads away from the focus when the focus is the end that it starts at.
         frontier = [flow for flow in focus.rows if centre.isdisjoint(names_of(flow)) == (flow.writes == downstream)]
+        seen = set(frontier)
         for _ in range(min(depth - 1, len(flows))):
             reached = {ends(flow, downstream)[1] for flow in frontier}
             reached |= {other for node in reached for other in same_resources.of(node)}
-            frontier = [flow for node in reached for flow in leaving.pop(node, ())]
+            further = {flow for node in reached for flow in leaving.pop(node, ())}
+            further.update(other for flow in frontier if flow.writes != downstream for other in calls.onward(flow))
+            frontier = list(further - seen)
+            seen |= further
             yield from frontier
 
     return {*focus.rows, *walk(downstream=True), *walk(downstream=False)}

@@ -91,3 +91,27 @@ def render(tsv, form, *options):
     result = dfg("render", "-", "--format", form, *options, stdin=tsv)
     assert result.exit_code == 0, result.stderr
     return result.stdout
+
+
+def _step(place, operation, resource, function, entry, calls=0):
+    writes = operation not in ("RUN", "SELECT")
+    return row(place, operation, resource, writes, function=function, entry=entry, calls=calls)
+
+
+PIPELINE = "".join(
+    [
+        _step("shop:api.py:3", "SELECT", "db:carts", "order", "command order"),
+        _step("shop:api.py:4", "SEND", "task:scan-the-attachment", "order", "command order"),
+        _step("shop:api.py:9", "SELECT", "db:wishes", "wish", "command wish"),
+        _step("scanner:tasks.py:1", "RUN", "task:scan-the-attachment", "scan", "task scan-the-attachment"),
+        _step("scanner:send.py:2", "SEND", "task:print-the-letter", "hand_on", "task scan-the-attachment", 3),
+        _step("scanner:tasks.py:7", "RUN", "task:purge", "purge", "task purge"),
+        _step("scanner:tasks.py:8", "DELETE", "db:letters", "purge", "task purge"),
+        _step("scanner:tasks.py:11", "RUN", "task:print-the-letter", "print", "task print-the-letter"),
+        _step("scanner:tasks.py:12", "PUT", "s3:letters-ready-to-print", "print", "task print-the-letter"),
+        _step("post:daily.py:2", "SELECT", "s3:letters-ready-to-print", "collect", "command daily", 20),
+        _step("post:daily.py:5", "INSERT", "db:collected_letters", "note", "command daily", "20.3"),
+        _step("post:daily.py:9", "INSERT", "db:audit", "audit", "command daily", 201),
+    ]
+)
+"""Each of its files also has a function that the way from `task:scan-the-attachment` does not lead through."""

@@ -1,11 +1,9 @@
-import json
 from importlib.metadata import distribution
 
-import pytest
 from playwright.sync_api import expect
 
-from analyzer.flows.tsv import parse_flows
-from analyzer.views.ends import SameResources, repository_of
+from analyzer.views.kinds import VERDICTS
+from tests.views.pages import centred_on, node, nodes
 from tests.views.samples import (
     AWKWARD,
     COMMIT,
@@ -16,44 +14,8 @@ from tests.views.samples import (
     awkward_rows,
     crowd,
     read,
-    render,
     write,
 )
-
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture
-def show(page, tmp_path):
-    def open_page(tsv, *options, at=None, fragment=""):
-        (tmp_path / "page.html").write_text(render(tsv, "html", *options), "utf-8")
-        page.goto(f"{at or tmp_path.as_uri()}/page.html{fragment}")
-        page.wait_for_selector("body[aria-busy=false]")
-
-    return open_page
-
-
-def node(page, name):
-    return page.locator(f"#world [data-node={json.dumps(name, ensure_ascii=False)}]")
-
-
-def nodes(page):
-    return set(page.locator("#world [data-node]").evaluate_all("all => all.map(each => each.dataset.node)"))
-
-
-def centred_on(page, name):
-    expect(page.locator(".centre .head")).to_have_attribute("data-node", name)
-
-
-def transfer(page, event, text, as_file=False):
-    script = """([type, text, asFile]) => {
-        const data = new DataTransfer();
-        if (asFile) data.items.add(new File([text], "flows.tsv"));
-        else data.setData("text/plain", text);
-        const options = {bubbles: true, cancelable: true, clipboardData: data, dataTransfer: data};
-        document.body.dispatchEvent(new (type === "paste" ? ClipboardEvent : DragEvent)(type, options));
-    }"""
-    page.evaluate(script, [event, text, as_file])
 
 
 def test_it_opens_offline_on_repositories_and_what_they_share(page, show):
@@ -61,7 +23,7 @@ def test_it_opens_offline_on_repositories_and_what_they_share(page, show):
     assert nodes(page) == {"shop", "billing", "mail", "db:orders", "task:charge", "s3:invoices", "kafka:paid"}
     expect(page.locator(".folded")).to_contain_text("1 table")
     assert page.locator(".arrow.may").count() == 1
-    page.get_by_text("Show private resources").click()
+    page.get_by_text("Show all resources").click()
     expect(node(page, "db:carts")).to_be_visible()
     page.locator("#filters").get_by_text("kafka").click()
     expect(page.locator(".card")).to_have_count(3)
@@ -140,80 +102,6 @@ def test_colours_thickness_and_tooltips(page, show):
     assert widths["run"] > 2 * widths["_select"]
 
 
-def test_paste_and_drop(page, show):
-    show("")
-    transfer(page, "paste", RUNTIME_OF_OTHERS)
-    expect(node(page, "mysql:shops")).to_be_visible()
-    transfer(page, "drop", "\ufeff" + SYSTEM.replace("\n", "\r\n"), as_file=True)
-    expect(node(page, "db:orders")).to_be_visible()
-    transfer(page, "paste", "a\tb\tc\nno tabs here")
-    expect(page.get_by_role("status")).to_contain_text("line 2")
-    expect(node(page, "db:orders")).to_be_visible()
-    assert page.requests == []
-
-
-def test_the_dialog_takes_text_and_files(page, show):
-    show("")
-    page.get_by_role("button", name="Open TSV").click()
-    page.get_by_label("TSV rows").fill(RUNTIME_OF_OTHERS)
-    page.get_by_text("Show rows").click()
-    expect(node(page, "mysql:shops")).to_be_visible()
-    page.set_input_files("#file", {"name": "a.tsv", "mimeType": "text/plain", "buffer": SYSTEM.encode("utf-16")})
-    expect(node(page, "db:orders")).to_be_visible()
-
-
-def load(page, url):
-    page.get_by_role("button", name="Open TSV").click()
-    page.get_by_label("URL or Gist").fill(url)
-    page.keyboard.press("Enter")
-
-
-def follow_copied_link(page):
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.get_by_text("Copy link").click()
-    expect(page.get_by_role("status")).to_have_text("Link copied.")
-    link = page.evaluate("navigator.clipboard.readText()")
-    page.goto("about:blank")
-    page.goto(link)
-
-
-def test_a_url_is_loaded_and_a_hosted_copy_shares_it(page, show, server, tmp_path):
-    (tmp_path / "flows.tsv").write_text(SYSTEM)
-    show("", at=server)
-    load(page, f"{server}/flows.tsv")
-    node(page, "db:orders").click()
-    centred_on(page, "db:orders")
-    assert page.requests == [f"{server}/flows.tsv"]
-    follow_copied_link(page)
-    centred_on(page, "db:orders")
-
-
-def test_pasted_rows_travel_in_the_link(page, show, server):
-    show("", at=server)
-    transfer(page, "paste", SYSTEM)
-    expect(node(page, "db:orders")).to_be_visible()
-    follow_copied_link(page)
-    expect(node(page, "db:orders")).to_be_visible()
-
-
-def test_a_gist(page, show):
-    answer = {
-        "files": {"a.md": {"filename": "a.md", "content": "Hi"}, "b.tsv": {"filename": "b.tsv", "content": SYSTEM}}
-    }
-    headers = {"Access-Control-Allow-Origin": "*"}
-    page.route(lambda url: url.startswith("https:"), lambda route: route.fulfill(json=answer, headers=headers))
-    show("")
-    load(page, f"https://gist.github.com/acme/0123456789abcdef/{COMMIT}")
-    expect(node(page, "db:orders")).to_be_visible()
-    assert page.requests == [f"https://api.github.com/gists/0123456789abcdef/{COMMIT}"]
-
-
-def test_a_link_that_cannot_be_loaded_shows_no_other_rows(page, show):
-    show(SYSTEM, fragment="#url=javascript:alert(1)")
-    expect(page.get_by_role("status")).to_contain_text("must start with http")
-    assert (nodes(page), page.requests) == (set(), [])
-
-
 def test_names_stay_text_and_links_are_http(page, show):
     header = f"# dfg-repository name: shop, remote: javascript:alert(1)//github.com/a/b, commit: {COMMIT}\n"
     header += f"# dfg-repository name: mail, remote: javascript://github.com/%0aalert(1), commit: {COMMIT}\n"
@@ -251,7 +139,7 @@ def test_patterns_link_and_unknown_names_do_not(page, show):
     assert page.evaluate("[...shown.scene.links.values()].filter(link => link.from.key.includes('?')).length") == 0
 
 
-def test_thousands_of_edges_are_folded(page, show):
+def test_thousands_of_flows_are_folded(page, show):
     show(crowd(60, 40))
     assert 0 < page.locator(".arrow").count() <= 64
     page.get_by_text("more repositories").click()
@@ -260,7 +148,7 @@ def test_thousands_of_edges_are_folded(page, show):
     assert page.locator(".card").count() == 3
 
 
-def test_light_and_dark(page, show):
+def test_the_theme_follows_the_system_until_it_is_chosen(page, show):
     def ground():
         return page.evaluate("getComputedStyle(document.body).backgroundColor")
 
@@ -270,21 +158,28 @@ def test_light_and_dark(page, show):
     assert ground() != light
     page.get_by_label("Switch between light and dark").click()
     assert ground() == light
+    page.reload()
+    assert ground() == light
 
 
-def test_the_page_reads_rows_as_the_commands_do(page, show):
-    tsv = "Flows\nSource\tEdge\tTarget\n\n" + SYSTEM + PATTERNS + UNKNOWN + RUNTIME_OF_OTHERS + awkward_rows()
-    tsv += write("db:models.py:1", "INSERT", "db:t") + read("app:run:2", "GET", "redis:*")
-    tsv += '"db:t"\t"SELECT"\t"app:?"\t"0,5"\n\'=sum\tx\tspecials:events\nmq::a::b\tlpop\t10.0.0.1\n'
-    show("")
-    transfer(page, "paste", tsv)
-    expect(node(page, "shop")).to_be_visible()
-    flows = parse_flows(tsv).flows
-    script = "shown.whole.rows.map(r => [r.code, r.resource, r.writes, r.oriented, r.repo, r.line, r.weight])"
-    assert page.evaluate(script) == [
-        [flow.code, flow.resource, flow.writes, flow.oriented, repository_of(flow), flow.line, flow.weight]
-        for flow in flows
+def test_no_evidence_does_not_grey_an_arrow_of_confirmed_flows(page, show):
+    diff = "".join(write(f"shop:a.py:{line}", "INSERT", "db:t", verdict="confirmed") for line in range(1, 6))
+    diff += write("shop:a.py:9", "DELETE", "db:t", verdict="no-evidence")
+    show(diff + read("mail:b.py:1", "SELECT", "db:t", verdict="no-evidence"))
+
+    def colour(name):
+        return page.get_by_role("button", name=name).evaluate("arrow => arrow.style.getPropertyValue('--tint')")
+
+    assert colour("6 flows from shop to db:t") == VERDICTS["confirmed"].colour
+    assert colour("1 flow from db:t to mail") == VERDICTS["no-evidence"].colour
+
+
+def test_a_history_is_labelled_with_its_own_span(page, show):
+    show(
+        write("shop:a.py:1", "INSERT", "db:t", days="2026-03-01=8 | 2026-03-20=2")
+        + read("mail:b.py:1", "SELECT", "db:t", days="2026-03-04=1 | 2026-03-06=2")
+    )
+    assert sorted(page.locator(".label .history title").all_text_contents()) == [
+        "10 accesses from 2026-03-01 to 2026-03-20",
+        "3 accesses from 2026-03-04 to 2026-03-06",
     ]
-    namesakes = SameResources(flows)
-    found = {name: sorted(others) for name, others in page.evaluate("[...shown.whole.namesakes]")}
-    assert found == {flow.resource: namesakes.of(flow.resource) for flow in flows if namesakes.of(flow.resource)}

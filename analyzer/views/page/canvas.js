@@ -1,66 +1,65 @@
-// Puts a scene on the screen, and lets it be zoomed, dragged and hovered.
+// Puts a scene on the screen, with as much detail as there is room for, and lights up what is hovered.
 
-const LINKS_WITH_OPERATIONS = { focus: 30, overview: 16 };
-const SLIP_OF_A_CLICK = 6;
-const ZOOM = { least: 0.15, leastOnOpening: 0.55, mostOnFit: 1.15, most: 2.5, step: 1.25 };
-const canvas = { width: 0, height: 0, zoom: 1 };
+const LINKS_WITH_OPERATIONS = 30;
+/** `lines` is for a card of several nodes, and `functions` for that of a file. `isTerse` counts all kinds as one. */
+const DETAILS = [
+  { lines: 16, functions: 3, entries: true, operations: true, width: 330 },
+  { lines: 9, functions: 3, operations: true, width: 290 },
+  { lines: 5, functions: 2, operations: true, width: 260 },
+  { lines: 5, functions: 2, width: 260 },
+  { lines: 3, functions: 0, width: 260, isTerse: true },
+];
 
-function drawScene(graphviz, model, scene, axis) {
-  const [cards, links, isFocus] = [[...scene.cards.values()], [...scene.links.values()], Boolean(scene.more)];
+function drawScene(graphviz, model, scene) {
+  const [cards, links] = [[...scene.cards.values()], [...scene.links.values()]];
   const world = byId("world");
-  for (const card of cards) card.element = cardElement(model, card, cards.length);
-  for (const link of links)
-    link.element = labelElement(link, axis, links.length <= LINKS_WITH_OPERATIONS[isFocus ? "focus" : "overview"]);
-  const boxes = [...cards, ...links.filter((link) => link.element)];
-  setChildren(
-    world,
-    boxes.map((box) => box.element),
-  );
-  for (const box of boxes) box.size = { width: box.element.offsetWidth, height: box.element.offsetHeight };
   setWidths(links);
-
-  const { width, height, left, top } = layOut(graphviz, cards, links);
-  for (const { element, size, centre } of boxes) {
+  const { width, height, left, top } = arrangeToFit((detail) => arrange(graphviz, model, cards, links, detail));
+  for (const { element, size, centre } of boxesOf(cards, links)) {
     Object.assign(element.style, { left: `${centre.x - size.width / 2}px`, top: `${centre.y - size.height / 2}px` });
   }
   for (const link of links) link.arrow = arrowElement(link);
-  world.prepend(
-    svg(
-      "svg",
-      { class: "arrows", width, height, viewBox: `${-left} ${-top} ${width} ${height}` },
-      links.map((link) => link.arrow),
-    ),
-  );
-  for (const card of cards)
-    lightUpOn(
-      card.element,
-      links.filter((link) => link.from === card || link.to === card),
-      card,
-    );
-  for (const link of links) for (const element of [link.arrow, link.element].filter(Boolean)) explainOn(element, link);
-
+  const arrows = links.map((link) => link.arrow);
+  world.append(svg("svg", { class: "arrows", width, height, viewBox: `${-left} ${-top} ${width} ${height}` }, arrows));
+  for (const card of cards) {
+    const own = links.filter((link) => link.from === card || link.to === card);
+    lightUpOn(card.element, own, card);
+  }
+  for (const link of links.filter(({ rows }) => rows.size))
+    for (const element of [link.arrow, link.element].filter(Boolean)) explainOn(element, link);
   Object.assign(canvas, { width, height });
   dim([]);
-  zoomToFit(ZOOM.leastOnOpening);
-  (world.querySelector(".centre") ?? world).scrollIntoView({ block: "center", inline: "center" });
 }
 
-function setWidths(links) {
-  const weights = links.map((link) => Math.sqrt(sum([...link.rows].map((row) => row.weight))));
-  const [least, most] = [Math.min(...weights), Math.max(...weights)];
-  const spread = most > least ? Math.min(3.6, most / least - 1) / (most - least) : 0;
-  links.forEach((link, at) => (link.width = 1.4 + spread * (weights[at] - least)));
+const boxesOf = (cards, links) => [...cards, ...links.filter((link) => link.element)];
+
+/** Makes and measures the cards and labels, and has Graphviz place them. */
+function arrange(graphviz, model, cards, links, detail) {
+  const ofLabels = { ...detail, operations: detail.operations && links.length <= LINKS_WITH_OPERATIONS };
+  for (const card of cards) card.element = cardElement(model, card, detail);
+  for (const link of links) Object.assign(link, { element: labelElement(model, link, ofLabels), size: null });
+  const boxes = boxesOf(cards, links);
+  byId("world").style.setProperty("--card-width", `${detail.width}px`);
+  setChildren(
+    byId("world"),
+    boxes.map((box) => box.element),
+  );
+  for (const box of boxes) box.size = { width: box.element.offsetWidth, height: box.element.offsetHeight };
+  return layOut(graphviz, cards, links);
 }
 
-function arrowElement(link) {
-  const rows = [...link.rows];
-  const verdicts = verdictsOf(rows).map(([name]) => name);
-  const classes = ["arrow", rows.every((row) => row.uncertain) ? "may" : "", verdicts.length === 1 ? verdicts[0] : ""];
-  const style = verdicts.length ? `--tint: ${VERDICTS.get(verdicts[0]).colour}` : tinted(rows[0].kind);
-  const targets = link.shapes
-    .filter((shape) => shape.tagName === "path")
-    .map((path) => svg("path", { class: "target", d: path.getAttribute("d") }));
-  return svg("g", { class: classes.join(" "), style, onclick: () => go({ pick: link.key }) }, link.shapes, targets);
+/** The first layout that can be read whole. If all are too wide, the first that has only to be scrolled sideways. */
+function arrangeToFit(arrangeWith) {
+  let layout, lowEnough;
+  for (const detail of DETAILS) {
+    layout = arrangeWith(detail);
+    const { across, down } = fittingZooms(layout);
+    if (Math.min(across, down) >= ZOOM.readable) return layout;
+    if (down >= ZOOM.readable) lowEnough ??= detail;
+    if (lowEnough && across < ZOOM.readable / 2) break;
+    if (down < ZOOM.readable / 4) return layout;
+  }
+  return lowEnough ? arrangeWith(lowEnough) : layout;
 }
 
 /** Fades all but these elements; with none, nothing. */
@@ -95,53 +94,4 @@ function explainOn(element, link) {
   element.addEventListener("focusin", () =>
     show(element.getBoundingClientRect().left, element.getBoundingClientRect().bottom),
   );
-}
-
-function zoomTo(wanted) {
-  const viewport = byId("viewport");
-  const zoom = Math.min(ZOOM.most, Math.max(ZOOM.least, wanted));
-  const kept = (scroll, size) => ((scroll + size / 2) * zoom) / canvas.zoom - size / 2;
-  const scroll = [kept(viewport.scrollLeft, viewport.clientWidth), kept(viewport.scrollTop, viewport.clientHeight)];
-  canvas.zoom = zoom;
-  Object.assign(byId("world").style, {
-    width: `${canvas.width}px`,
-    height: `${canvas.height}px`,
-    transform: `scale(${zoom})`,
-  });
-  Object.assign(byId("sizer").style, { width: `${canvas.width * zoom}px`, height: `${canvas.height * zoom}px` });
-  viewport.scrollTo(...scroll);
-}
-
-function zoomToFit(least = ZOOM.least) {
-  const { offsetWidth, offsetHeight } = byId("viewport");
-  const fitting = Math.min((offsetWidth - 2) / canvas.width, (offsetHeight - 2) / canvas.height, ZOOM.mostOnFit);
-  zoomTo(Math.max(least, fitting));
-}
-
-const zoomBy = (steps) => zoomTo(canvas.zoom * ZOOM.step ** steps);
-
-function watchCanvas() {
-  const viewport = byId("viewport");
-  byId("zoom-in").addEventListener("click", () => zoomBy(1));
-  byId("zoom-out").addEventListener("click", () => zoomBy(-1));
-  byId("zoom-fit").addEventListener("click", () => zoomToFit());
-  let dragged = 0;
-  viewport.addEventListener("pointerdown", () => (dragged = 0));
-  viewport.addEventListener("pointermove", (event) => {
-    if (event.buttons !== 1 || event.pointerType !== "mouse") return;
-    dragged += Math.hypot(event.movementX, event.movementY);
-    viewport.scrollBy(-event.movementX, -event.movementY);
-  });
-  // A drag ends on the card that it began on, and is no click.
-  viewport.addEventListener(
-    "click",
-    (event) => event.detail && dragged > SLIP_OF_A_CLICK && event.stopPropagation(),
-    true,
-  );
-  const pinch = (event) => {
-    if (!event.ctrlKey && !event.metaKey) return;
-    event.preventDefault();
-    zoomBy(Math.max(-1, Math.min(1, -event.deltaY / 40)));
-  };
-  viewport.addEventListener("wheel", pinch, { passive: false });
 }

@@ -1,164 +1,107 @@
-// What a card, a link's label and a tooltip say.
+// What a card says. `detail` is one of the canvas's levels of detail.
 
 const LINES_IN_CARD = 5;
-const LINES_IN_SCENE = 64;
-const CARDS_WITH_ENTRIES = 14;
-const FUNCTIONS_IN_CARD = 3;
-const OPERATIONS_IN_LABEL = 4;
-const ROWS_IN_TOOLTIP = 5;
-const UNSHOWN_KEYS = ["times", "days", "calls"];
 
-const verdictsOf = (rows) => {
-  const groups = groupBy(rows, (row) => row.verdict);
-  return [...VERDICTS.keys()].filter((name) => groups.has(name)).map((name) => [name, groups.get(name).length]);
-};
-
-function verdictBadge(name, text = name) {
-  const { mark, colour } = VERDICTS.get(name);
-  return html("span", { class: "verdict", style: `--tint: ${colour}`, title: name }, `${mark} ${text}`.trim());
-}
-
-/** The word if all rows agree, else a count of each. */
-function verdictBadges(rows) {
-  const found = verdictsOf(rows);
-  return found.map(([name, count]) => verdictBadge(name, found.length === 1 ? name : String(count)));
-}
-
-const breakable = (name) => name.split(/(?<=[_/.])/).map((part) => [part, html("wbr", {})]);
-
-function nodeButton(node, attributes, ...children) {
-  return html(
-    "button",
-    { title: nameOf(node), "data-node": nameOf(node), onclick: () => focusOn(node), ...attributes },
-    children,
-  );
-}
-
-/** The fewer cards there are, the more each says. */
-function cardElement(model, card, cardCount) {
+function cardElement(model, card, detail) {
+  if (card.targets) return removedCard(card);
   const nodes = [...card.nodes.keys()].sort();
   const { isCode, prefix } = model.describe(nodes[0]);
   const mixed = !isCode && nodes.some((node) => prefixOf(node) !== prefix);
   const classes = [
     "card",
-    isCode ? "code" : "resource",
+    isCode && !card.status ? "code" : "resource",
     card.isCentre ? "centre" : "",
     card.column === undefined ? "" : "in-column",
+    isCode && isOfMigrations(card) ? "migrations" : "",
   ];
-  const lineCount = Math.max(LINES_IN_CARD, Math.floor(LINES_IN_SCENE / cardCount));
-  const body =
-    nodes.length > 1
-      ? groupBody(model, card, nodes, mixed, lineCount)
-      : singleBody(model, card, nodes[0], cardCount <= CARDS_WITH_ENTRIES);
-  return html("div", { class: classes.join(" "), style: tinted(mixed ? "" : prefix) }, body, foldedSummary(card));
+  return html(
+    "div",
+    { class: classes.join(" "), style: card.status ? tintedBy(card.status) : tinted(mixed ? "" : prefix) },
+    nodes.length > 1 ? groupBody(model, card, nodes, mixed, detail) : singleBody(model, card, nodes[0], detail),
+    foldedSummary(model, card, detail),
+  );
 }
 
-function singleBody(model, card, node, isRoomy) {
+function isOfMigrations(card) {
+  const rows = [...card.nodes.values()].flat();
+  return card.step && rows.length > 0 && rows.every((row) => row.ranOnce);
+}
+
+function removedCard({ targets }) {
+  const more = targets.length - LINES_IN_CARD;
+  return html(
+    "div",
+    { class: "card code" },
+    html("div", { class: "head" }, html("strong", {}, "To be removed")),
+    targets.slice(0, LINES_IN_CARD).map((target) => html("div", { class: "line" }, breakable(target))),
+    more > 0 && html("div", { class: "line more" }, `${more} more`),
+  );
+}
+
+function singleBody(model, card, node, detail) {
   const { title, above } = model.describe(node);
+  const status = card.status ?? model.findingsOf(node)[0]?.status;
   const head = nodeButton(
     node,
     { class: "head" },
-    above && html("small", {}, above),
+    (above || status) && html("small", {}, above, status && [" ", badge(status)]),
     html("strong", {}, breakable(title)),
   );
   const rows = card.nodes.get(node).filter((row) => row.code === node && row.meta.has("function"));
-  const functions = distinct(rows.map((row) => codeNode(row, "function")));
+  const functions = groupBy(rows, (row) => codeNode(row, "function"));
   const caption = (each) => {
-    const [entry] = listIn(model.deeds(each)[0], "entry");
-    return [model.describe(each).title, entry && isRoomy && html("small", {}, `in ${entry}`)];
+    const [entry] = listIn(functions.get(each)[0], "entry");
+    return [
+      breakable(model.describe(each).title),
+      entry && detail.entries && html("small", {}, "in ", breakable(entry)),
+    ];
   };
-  return [head, lines(card, functions, FUNCTIONS_IN_CARD, caption)];
+  return [head, detail.functions > 0 && lines(card, functions, detail.functions, caption)];
 }
 
-function groupBody(model, card, nodes, mixed, lineCount) {
+function groupBody(model, card, nodes, mixed, detail) {
   const { isCode, prefix } = model.describe(nodes[0]);
-  const isRepositories = nodes.every((node) => model.repos.has(node));
   // What all the names start with is said once: a kind, a repository, or the host of endpoints.
   const starts = distinct(nodes.map((node) => /^http:[^/]+(?=\/)|^[^:]+:(?!:)|^/.exec(node)[0]));
   const start = starts.length === 1 ? starts[0] : "";
   const where = isCode ? start.slice(0, -1) : splitNode(start)[1];
-  const what = isCode ? (isRepositories ? "more repositories" : "places") : nounFor(mixed ? "" : prefix, "plural");
-  const title = `${nodes.length} ${what}${where && ` in ${where}`}`;
+  const code = nodes.every((node) => model.repos.has(node)) ? "more repositories" : "places";
+  const what = isCode
+    ? isOfMigrations(card)
+      ? "migrations"
+      : code
+    : nounFor(kindCalled(mixed ? "" : prefix), "plural");
   const head = html(
     "button",
-    { class: "head", title, onclick: () => go({ pick: card.key }) },
-    html("small", {}, title),
+    { class: "head", onclick: () => pick(card.key) },
+    html("small", {}, `${nodes.length} ${what}${where && ` in ${where}`}`, card.status && [" ", badge(card.status)]),
   );
-  return [head, lines(card, nodes, lineCount, (node) => nameOf(node).slice(start.length))];
+  const members = new Map(nodes.map((node) => [node, card.nodes.get(node)]));
+  const textOf = (node) => breakable(nameOf(node).slice(start.length));
+  return [head, !isOfMigrations(card) && lines(card, members, detail.lines, textOf)];
 }
 
-function lines(card, nodes, most, textOf) {
-  const busiest = () => largestFirst(nodes.map((node) => [node, card.nodes.get(node) ?? []])).map(([node]) => node);
-  const shown = nodes.length > most ? busiest().slice(0, most - 1) : nodes;
-  const marks = (node) =>
-    verdictsOf(card.nodes.get(node) ?? [])
-      .slice(0, 1)
-      .map(([name]) => verdictBadge(name, ""));
+/** A line for each node in `members`, which maps them to their rows; or, of too many, for the busiest. */
+function lines(card, members, most, textOf) {
+  const shown = members.size > most ? largestFirst(members).slice(0, most - 1) : [...members];
+  const left = members.size - shown.length;
   return [
-    shown.map((node) => nodeButton(node, { class: "line" }, marks(node), textOf(node))),
-    shown.length < nodes.length &&
-      html(
-        "button",
-        { class: "line more", onclick: () => go({ pick: card.key }) },
-        `${nodes.length - shown.length} more…`,
-      ),
+    shown.map(([node, rows]) => {
+      const verdict = leadingVerdict(rows);
+      return nodeButton(node, { class: "line" }, verdict && badge(verdict, ""), textOf(node));
+    }),
+    left > 0 && html("button", { class: "line more", onclick: () => pick(card.key) }, `${left} more…`),
   ];
 }
 
-function foldedSummary(card) {
+/** The resources that have no card of their own. */
+function foldedSummary(model, card, detail) {
   if (!card.folded.length) return null;
-  const resources = groupBy(distinct(card.folded.map((row) => row.resource)), prefixOf);
-  const chips = largestFirst(resources).map(([prefix, names]) => {
-    const kind = kindCalled(prefix);
-    return html(
-      "span",
-      { class: "chip", style: tinted(prefix), title: kind.product },
-      counted(names.length, kind.singular, kind.plural),
-    );
-  });
+  const resources = card.folded.map((row) => row.resource);
   return html(
     "button",
-    { class: "folded", onclick: () => go({ pick: card.key }) },
-    html("small", {}, "private"),
-    html(
-      "span",
-      { class: "chips" },
-      chips,
-      verdictsOf(card.folded).map(([name, count]) => verdictBadge(name, `${count} ${name}`)),
-    ),
+    { class: "folded chips", title: "List these", onclick: () => pick(card.key) },
+    resourceChips(model, resources, detail),
+    byVerdict(card.folded).map(([name, rows]) => badge(name, `${rows.length} ${name}`)),
   );
-}
-
-function labelElement(link, axis, withOperations) {
-  const rows = [...link.rows];
-  const operations = withOperations
-    ? distinct(rows.map((row) => row.operation))
-        .filter(Boolean)
-        .sort()
-    : [];
-  const text =
-    operations.slice(0, OPERATIONS_IN_LABEL).join(", ") + (operations.length > OPERATIONS_IN_LABEL ? ", …" : "");
-  const parts = [text && html("span", { class: "operations" }, text), ...verdictBadges(rows), historyChart(rows, axis)];
-  return parts.some(Boolean) ? html("button", { class: "label", onclick: () => go({ pick: link.key }) }, parts) : null;
-}
-
-const metadataOf = (row) => [...row.meta].filter(([key]) => !UNSHOWN_KEYS.includes(key));
-
-function tooltipContent(link) {
-  const rows = [...link.rows];
-  const describe = (row) => [
-    html("strong", {}, row.writes ? `${row.code} → ${row.resource}` : `${row.resource} → ${row.code}`),
-    html("div", {}, row.label, row.weight !== 1 && ` · weight ${row.weight}`),
-    html(
-      "small",
-      {},
-      metadataOf(row)
-        .map(([key, value]) => (key ? `${key}: ${value}` : value))
-        .join(", "),
-    ),
-  ];
-  return [
-    rows.slice(0, ROWS_IN_TOOLTIP).map((row) => html("div", { class: "row" }, describe(row))),
-    rows.length > ROWS_IN_TOOLTIP && html("em", {}, `Click for all ${counted(rows.length, "flow")}`),
-  ];
 }

@@ -1,47 +1,45 @@
-// Services talk both ways, so ranking them by the direction of flow strings them out in a long line.
-// Instead the busiest goes in the middle, the others on either side, and each resource between its users.
+// A table's columns in the list, each with how many flows write and read it. A click shows those flows.
 
-const REPOS_AROUND_A_HUB = 8;
-
-/** Gives each linked card a `column`, from -2 to 2, if the scene is a few repositories. */
-function arrangeAroundHub(model, scene) {
-  const ends = [...scene.links.values()].flatMap(({ from, to }) => [
-    [from, to],
-    [to, from],
-  ]);
-  const neighbours = new Map(
-    largestFirst(groupBy(ends, ([card]) => card)).map(([card, pairs]) => [card, pairs.map(([, other]) => other)]),
-  );
-  const [hub, ...others] = [...neighbours.keys()].filter((card) => model.byCode.has(card.key));
-  if (
-    !model.repos.has(hub?.key) ||
-    !others.length ||
-    others.length > REPOS_AROUND_A_HUB ||
-    model.rows.some((row) => !row.oriented)
-  )
-    return;
-
-  const arrangements = Array.from({ length: 2 ** (others.length - 1) }, (_, choice) => {
-    const columns = new Map(others.map((card, at) => [card, (choice << 1) & (1 << at) ? 2 : -2])).set(hub, 0);
-    return placeResources(columns, neighbours);
-  });
-  const [best] = arrangements.sort((one, other) => one.cost - other.cost);
-  for (const [card, column] of best.columns) card.column = column;
+function columnSection(model, table) {
+  const columns = model.columnsOf(table);
+  if (!columns.length) return null;
+  const item = (column) => {
+    const status = model.findingsOf(column)[0]?.status;
+    const name = column.slice(table.length + 1);
+    return html(
+      "li",
+      { class: "column" },
+      nodeButton(column, { class: "link" }, name === "?" ? "columns that cannot be told" : breakable(name)),
+      status && badge(status),
+      html("span", { class: "detail" }, columnUse(model.uses(column))),
+    );
+  };
+  return section("Columns", columns.filter((column) => !column.endsWith("#?")).length, itemList(columns, item));
 }
 
-/** The cost is the height of the tallest column, and a little for each long link. */
-function placeResources(columns, neighbours) {
-  const heights = new Map([-2, -1, 0, 1, 2].map((column) => [column, 0]));
-  let length = 0;
-  for (const [card, around] of [...neighbours].reverse()) {
-    if (!columns.has(card)) {
-      const theirs = around.map((each) => columns.get(each));
-      const lighterSide = heights.get(-1) <= heights.get(1) ? -1 : 1;
-      const column = Math.sign(sum(theirs)) || (theirs.includes(0) ? lighterSide : 0);
-      columns.set(card, column);
-      length += sum(theirs.map((other) => Math.abs(other - column)));
-    }
-    heights.set(columns.get(card), heights.get(columns.get(card)) + 2 + Math.min(card.nodes.size, LINES_IN_CARD));
-  }
-  return { columns, cost: Math.max(...heights.values()) + length / 2 };
+function columnUse(rows) {
+  const live = rows.filter((row) => !row.ranOnce);
+  const named = live.filter((row) => !row.meta.has("all columns"));
+  const [writes, unnamed] = [named.filter((row) => row.writes).length, live.length - named.length];
+  const counts = [
+    writes && counted(writes, "writer"),
+    named.length > writes && counted(named.length - writes, "reader"),
+    unnamed && `${unnamed} with all columns`,
+  ];
+  return counts.filter(Boolean).join(" · ") || (rows.length ? "only in migrations" : "no flow found");
+}
+
+/** What a column's own lists may be missing. */
+function columnNote(model, column) {
+  const table = tableOf(column);
+  const unknown = `${table}#?`;
+  const count = column !== unknown && model.uses(unknown).length;
+  return html(
+    "p",
+    {},
+    "A column of ",
+    nodeButton(table, { class: "link" }, table),
+    ". ",
+    count && [nodeButton(unknown, { class: "link" }, counted(count, "more flow")), " of that table may use it."],
+  );
 }

@@ -19,14 +19,24 @@ function showFilters(whole, state) {
       html("small", {}, String(names.length)),
     ),
   );
-  const verdictPills = verdictsOf(whole.rows).map(([name, count]) =>
+  const verdictPills = byVerdict([...whole.rows, ...whole.columns]).map(([name, rows]) =>
     pill(
       `verdict-${name}`,
       itemsOf(state.verdict).includes(name),
       () => toggle("verdict", name),
-      `--tint: ${VERDICTS.get(name).colour}`,
-      verdictBadge(name),
-      html("small", {}, String(count)),
+      tintedBy(name),
+      badge(name),
+      html("small", {}, String(rows.length)),
+    ),
+  );
+  const claimPills = byStatus(whole.file.report ? [] : whole.findings).map(([name, findings]) =>
+    pill(
+      `claims-${name}`,
+      state.pick === name,
+      () => go({ pick: state.pick === name ? "" : name, kind: "" }),
+      tintedBy(name),
+      badge(name),
+      html("small", {}, String(findings.length)),
     ),
   );
   const grain = state.by || (state.focus ? "file" : "repo");
@@ -37,7 +47,8 @@ function showFilters(whole, state) {
     byId("filters"),
     kindPills,
     verdictPills,
-    html("span", { class: "grains" }, html("small", {}, "Code by"), grainPills),
+    claimPills,
+    (state.focus || !whole.file.report) && html("span", { class: "grains" }, html("small", {}, "Code by"), grainPills),
   );
   const repos = whole.repos.size && counted(whole.repos.size, "repository", "repositories");
   byId("totals").textContent = [repos, counted(whole.rows.length, "flow")].filter(Boolean).join(" · ");
@@ -65,22 +76,35 @@ function showCaption(model, scene, state) {
     );
     return;
   }
-  const canUnfold = state.all || [...scene.cards.values()].some((card) => card.folded.length);
-  const unfold =
-    canUnfold &&
+  const unfold = (level, text) =>
     pill(
-      "unfold",
-      Boolean(state.all),
-      () => go({ all: state.all ? "" : "1", pick: "" }),
+      `unfold-${level}`,
+      state.all === level,
+      () => go({ all: state.all === level ? "" : level, pick: "" }),
       undefined,
-      "Show private resources",
+      text,
     );
-  setChildren(caption, html("p", { class: "lead" }, overviewHint(model, state), " ", scene.note), unfold);
+  const canUnfold = state.all || [...scene.cards.values()].some((card) => card.folded.length);
+  setChildren(
+    caption,
+    html("p", { class: "lead" }, overviewHint(model, scene, state), " ", scene.note),
+    (scene.isSummary || state.all === "shared") && unfold("shared", "Show shared resources"),
+    canUnfold && unfold("1", "Show all resources"),
+  );
 }
 
-function overviewHint(model, state) {
-  if (!model.file.rows.length) return "No flows yet. Paste or drop a TSV here, or choose Open TSV.";
+function clearFilterButton(style) {
+  return html("button", { class: style, onclick: () => go({ kind: "", verdict: "" }) }, "Clear the filter");
+}
+
+function overviewHint(model, scene, state) {
+  const { whole } = model;
+  if (whole.has(state.focus)) return [`Hidden by the filter: ${nameOf(state.focus)}. `, clearFilterButton("plain")];
+  if (scene.isReport) return "What is removed is on the left, and the code that stays is on the right.";
+  if (byId("notice").hasChildNodes()) return "";
+  if (!whole.rows.length) return "No flows yet. Paste or drop a TSV here, or choose Open TSV.";
   if (state.focus) return `Nothing here is called ${nameOf(state.focus)}.`;
-  if (!model.rows.length) return "No flow passes these filters.";
+  if (!model.rows.length) return ["No flow passes these filters. ", clearFilterButton("plain")];
+  if (scene.isSummary) return "Click an arrow for what passes along it, or a repository's counts for what it uses.";
   return "Click any name to see who writes it and who reads it.";
 }

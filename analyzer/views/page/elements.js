@@ -39,20 +39,31 @@ const largestFirst = (groups) => [...groups].sort((one, other) => other[1].lengt
 const counted = (count, singular, plural = `${singular}s`) =>
   `${count.toLocaleString("en")} ${count === 1 ? singular : plural}`;
 
-const KINDS = new Map(Object.entries(EMBEDDED.kinds));
+const KINDS = new Map(Object.entries(EMBEDDED.kinds).map(([prefix, kind]) => [prefix, { ...kind, prefix }]));
 const VERDICTS = new Map(Object.entries(EMBEDDED.verdicts));
+const STATUSES = new Map(Object.entries(EMBEDDED.statuses));
+const OUTSIDE = {
+  prefix: "http",
+  product: "Outside services",
+  singular: "outside endpoint",
+  plural: "outside endpoints",
+  colour: KINDS.get("http").colour,
+};
+const otherKinds = new Map();
 
 function kindCalled(prefix) {
   if (KINDS.has(prefix)) return KINDS.get(prefix);
   const spread = sum([...prefix].map((letter, at) => letter.codePointAt(0) * (at + 1)));
   const colour = prefix ? [...KINDS.values()][spread % KINDS.size].colour : EMBEDDED.codeColour;
-  return { product: prefix, singular: "resource", plural: "resources", colour };
+  if (!otherKinds.has(prefix))
+    otherKinds.set(prefix, { prefix, product: prefix, singular: "resource", plural: "resources", colour });
+  return otherKinds.get(prefix);
 }
 
 /** "s3 bucket", "tasks" */
-function nounFor(prefix, number) {
-  const noun = kindCalled(prefix)[number];
-  return noun.startsWith(prefix) || prefix === "http" ? noun : `${prefix} ${noun}`;
+function nounFor(kind, number) {
+  const noun = kind[number];
+  return noun.startsWith(kind.prefix) || ["db", "http"].includes(kind.prefix) ? noun : `${kind.prefix} ${noun}`;
 }
 
 const tinted = (prefix) => `--tint: ${kindCalled(prefix).colour}`;
@@ -64,6 +75,12 @@ function say(message) {
   statusTimer = setTimeout(() => (byId("status").textContent = ""), 8000);
 }
 
-const fromBase64 = (text) => Uint8Array.from(atob(text), (character) => character.charCodeAt(0));
-const piped = (data, transform) => new Response(new Blob([data]).stream().pipeThrough(transform));
-const unpack = (base64) => piped(fromBase64(base64), new DecompressionStream("gzip"));
+const breakable = (name) => name.split(/(?<=[_/.])/).map((part) => [part, html("wbr", {})]);
+
+function nodeButton(node, attributes, ...children) {
+  const name = nameOf(node);
+  return html("button", { title: name, "data-node": name, onclick: () => focusOn(node), ...attributes }, children);
+}
+
+/** For a promise's `catch`: replaces the browser's own message, which names no cause. */
+const because = (message) => () => Promise.reject(new Error(message));

@@ -42,7 +42,7 @@ function dotSource(cards, links) {
   );
   const edges = links.map((link, at) => {
     const attributes = [`id=e${at}`, `penwidth=${link.width.toFixed(1)}`];
-    const span = link.to.column - link.from.column;
+    const span = link.runsLeft ? -1 : link.to.column - link.from.column;
     const [tail, head] = span < 0 ? [link.to, link.from] : [link.from, link.to];
     attributes.push(`dir=${link.both ? "both" : span < 0 ? "back" : "forward"}`, `minlen=${Math.abs(span) || 1}`);
     if (link.size) attributes.push(`label="${placeholder(link.size)}"`);
@@ -54,9 +54,9 @@ function dotSource(cards, links) {
   const alone = cards.filter((card) => !linked.has(card)).map((card) => `n${number.get(card)}`);
   const inRow = Math.max(CARDS_IN_ROW, Math.ceil(Math.sqrt(alone.length)));
   const rows = alone.flatMap((name, at) => (at % inRow ? [`${alone[at - 1]} -> ${name} [style=invis]`] : []));
-  const spacing = links.some((link) => link.size) ? 0.4 : 1.05;
+  const spacing = links.some((link) => link.size) ? 0.25 : 0.8;
   return `digraph {
-    graph [rankdir=LR nodesep=0.17 ranksep=${spacing} pad=0.3 bgcolor=transparent]
+    graph [rankdir=LR nodesep=0.17 ranksep=${spacing} pad=0.2 bgcolor=transparent]
     node [shape=box fixedsize=true label=""]
     edge [fontname=Courier fontsize=${LABEL_FONT.size} arrowsize=0.85]
     ${[...nodes, ...edges, ...rows].join("\n")}

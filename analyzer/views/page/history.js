@@ -1,4 +1,4 @@
-// Counts by day as a small bar chart. All charts share one time axis, so an edge that fell silent looks it.
+// Counts by day as a small bar chart. All charts share one time axis, so a flow that fell silent looks it.
 
 const BARS = 24;
 const DAY = 86_400_000;
@@ -23,8 +23,13 @@ function historyChart(rows, axis) {
   const bars = Array(Math.ceil(span / daysInBar)).fill(0);
   for (const [day, count] of days) bars[bars.length - 1 - Math.floor((axis.last - day) / daysInBar)] += count;
   const tallest = Math.max(1, ...bars);
-  const [first, last] = [axis.first, axis.last].map((day) => new Date(day * DAY).toISOString().slice(0, 10));
-  const label = `${counted(sum(bars), "access", "accesses")} from ${first} to ${last}`;
+  const busy = days
+    .filter(([, count]) => count)
+    .map(([day]) => day)
+    .sort((one, other) => one - other);
+  const [first, last] = [busy[0], busy.at(-1)].map((day) => day && new Date(day * DAY).toISOString().slice(0, 10));
+  const when = !first ? "" : first === last ? ` on ${first}` : ` from ${first} to ${last}`;
+  const label = counted(sum(bars), "access", "accesses") + when;
   return svg(
     "svg",
     {

@@ -13,11 +13,11 @@ const resourceNode = (row, code) => (isNameless(row.resource) ? `${row.resource}
 const nameOf = (node) => node.split("\t")[0];
 
 class Model {
-  constructor(file, kinds = [], verdicts = []) {
+  /** `whole` is the model that this one is a filtered part of. */
+  constructor(file, passes = () => true, whole = null) {
     this.file = file;
-    this.rows = file.rows.filter(
-      (row) => (!kinds.length || kinds.includes(row.kind)) && (!verdicts.length || verdicts.includes(row.verdict)),
-    );
+    this.whole = whole ?? this;
+    this.rows = file.rows.filter(passes);
     this.byResource = groupBy(this.rows, (row) => row.resource);
     this.namesakes = findNamesakes(this.byResource);
     this.repos = new Set(this.rows.map((row) => row.repo).filter(Boolean));
@@ -27,21 +27,53 @@ class Model {
       for (const node of distinct(GRAINS.map((grain) => codeNode(row, grain)))) add(this.byCode, node, row);
       for (const entry of listIn(row, "entry")) add(this.byEntry, entry, row);
     }
+    this.columns = file.columns.filter(passes);
+    this.byColumn = new Map(whole ? [] : file.definedColumns?.map((column) => [column, []]));
+    for (const row of this.columns)
+      for (const name of [row.resource, ...listIn(row, "also")]) add(this.byColumn, name, row);
+    this.byTable = groupBy(this.byColumn.keys(), tableOf);
+    this.findings = (file.findings ?? []).filter(({ subject }) => passes({ kind: prefixOf(subject) }));
+    this.bySubject = groupBy(this.findings, ({ subject }) => subject);
+  }
+
+  filtered(kinds, verdicts) {
+    const allows = (wanted, value) => !wanted.length || wanted.includes(value);
+    const passes = (row) => allows(kinds, row.kind) && allows(verdicts, row.verdict);
+    return kinds.length || verdicts.length ? new Model(this.file, passes, this) : this;
   }
 
   has(node) {
-    return this.byResource.has(nameOf(node)) || this.byCode.has(node) || this.byEntry.has(node);
+    return this.isResource(node) || this.byCode.has(node) || this.byEntry.has(node) || this.bySubject.has(node);
   }
 
   isResource(node) {
-    return this.byResource.has(nameOf(node)) && !this.byCode.get(node)?.some((row) => row.oriented);
+    const isKnown = this.byResource.has(nameOf(node)) || this.byColumn.has(node) || this.byTable.has(node);
+    // A table that nothing uses has no rows, and is known only by a finding.
+    const isFound = this.bySubject.has(node) && likenessToCode(node) === LIKENESS.resource;
+    return (isKnown || isFound) && !this.byCode.get(node)?.some((row) => row.oriented);
+  }
+
+  /** Whether it is an endpoint that no scanned code serves. */
+  isOutside(name) {
+    if (prefixOf(name) !== "http" || isNameless(name)) return false;
+    return !this.whole.repos.has(splitNode(name)[1].split("/")[0]);
+  }
+
+  findingsOf(node) {
+    return this.bySubject.get(node) ?? [];
+  }
+
+  /** By name, with `#?` last. */
+  columnsOf(table) {
+    return [...(this.byTable.get(table) ?? [])].sort().sort((one, other) => one.endsWith("#?") - other.endsWith("#?"));
   }
 
   /** The rows of a resource, under any of its names. */
   uses(node) {
     const [name, code] = node.split("\t");
     if (code) return this.deeds(code).filter((row) => row.resource === name);
-    return [name, ...(this.namesakes.get(name) ?? [])].flatMap((each) => this.byResource.get(each) ?? []);
+    const names = [name, ...(this.namesakes.get(name) ?? [])];
+    return this.byColumn.get(name) ?? names.flatMap((each) => this.byResource.get(each) ?? []);
   }
 
   /** The rows in which the node is the code. */
@@ -66,7 +98,11 @@ class Model {
       return {
         prefix,
         title: title === "?" ? "? (name unknown)" : title,
-        above: KINDS.has(prefix) ? nounFor(prefix, "singular") : prefix,
+        above: this.byColumn.has(name)
+          ? "column"
+          : KINDS.has(prefix)
+            ? nounFor(kindCalled(prefix), "singular")
+            : prefix,
       };
     }
     if (!first) return { isCode: true, prefix: "", title: name, above: this.byEntry.has(node) ? "entry point" : "" };

@@ -2,6 +2,8 @@
 
 const HOLE = /(?:\$\{[^}]*\}|\*)+/g;
 
+const tableOf = (name) => /^(db:.+)#[^#]+$/.exec(name)?.[1] ?? name;
+
 function isVague(name) {
   const rest = name.slice(name.indexOf(":") + 1);
   const solid = rest.replace(HOLE, "");

@@ -1,11 +1,10 @@
-// The opening scene: repositories and the resources between them, folded until it can be read.
+// The scene of the whole system: repositories and the resources between them, folded until it can be read.
 
-const MOST_LINKS = { roomy: 32, crowded: 72, asked: 200 };
+const MOST_LINKS = { small: 16, roomy: 32, crowded: 72, asked: 200 };
 const MOST_LINKED_CODE = 24;
 const THE_REST = "\trest";
+const SMALLER_SHARE_A_CARD = "Too many to draw one by one: the smaller ones share a card.";
 
-/** Whether the row is the one that serves a route or takes a message. */
-const answers = (row) => row.meta.has("serves") || (!row.writes && Boolean(kindCalled(row.kind).carries_messages));
 const users = (uses) => signature(uses.map(({ key }) => key));
 
 /** Resources share a card when one of these gives them the same text. */
@@ -17,9 +16,13 @@ const FOLDS = {
   kind: prefixOf,
 };
 
+/** Unless more is asked for, only a small system opens with its resources drawn. */
 function overviewScene(model, state) {
+  const owners = largestFirst(groupBy(model.rows, (row) => row.owner)).map(([owner]) => owner);
+  const canSummarise = model.repos.size > 1 && !state.all && (state.by || "repo") === "repo";
   let scene;
-  for (const [candidate, mostLinks] of everSmaller(model, state)) {
+  for (const [candidate, mostLinks] of everSmaller(model, owners, state)) {
+    if (canSummarise && candidate.links.size > MOST_LINKS.small) return repositoryScene(model, owners);
     scene = candidate;
     if (scene.links.size <= mostLinks) break;
   }
@@ -28,15 +31,14 @@ function overviewScene(model, state) {
 }
 
 /** Yields scenes, each with the number of links up to which it is worth drawing. */
-function* everSmaller(model, state) {
-  const owners = largestFirst(groupBy(model.rows, (row) => row.owner)).map(([owner]) => owner);
-  const foldsPrivate = owners.length > 1 && !state.all && !state.verdict;
+function* everSmaller(model, owners, state) {
+  const foldsPrivate = owners.length > 1 && state.all !== "1" && !state.verdict;
   const asked = state.by || "repo";
   const scenes = function* (grain, shown, limits) {
     const sorted = sortOut(model, grain, shown, foldsPrivate && grain === "repo");
     const notes = [
       grain !== asked && `Too many to show by ${asked}: search, or pick a kind.`,
-      shown && "Too many to draw one by one: the smaller ones share a card.",
+      shown && SMALLER_SHARE_A_CARD,
     ];
     for (const [fold, limit] of Object.entries(limits)) {
       yield [Object.assign(compose(model, sorted, FOLDS[fold]), { note: notes.filter(Boolean).join(" ") }), limit];

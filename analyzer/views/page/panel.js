@@ -1,47 +1,121 @@
-// The list beside the diagram: each `file:line` of the selected node, card or link.
+// The list beside the diagram: each `file:line` of the selected node, card, arrow or verdict.
 
-const ITEMS_AT_ONCE = 150;
-const KEYS_IN_HEADING = ["function", "verdict", "rule"];
+const LISTS_KEPT = 30;
+/** The lists that were shown last, by URL, so that Back finds each as it was left. */
+const keptLists = new Map();
+let currentList = null;
 
-function showPanel(model, scene, state, axis) {
+function forgetLists() {
+  keptLists.clear();
+  currentList = null;
+}
+
+/** Notes how far the list is scrolled, which is lost once it leaves the page. */
+function leaveList() {
+  if (currentList) currentList.scrollTop = currentList.element.scrollTop;
+}
+
+function showPanel(model, scene, state) {
+  // A further step changes the picture, and not the list.
+  const key = fragmentOf(state.pick ? state : { ...state, up: 1, down: 1 });
+  const list = keptLists.get(key) ?? makeList(contentOf(model, scene, state));
+  byId("panel").hidden = !list;
+  if (list && list !== currentList) {
+    keptLists.delete(key);
+    keptLists.set(key, list);
+    if (keptLists.size > LISTS_KEPT) keptLists.delete(keptLists.keys().next().value);
+    setChildren(byId("panel"), list.head, list.element);
+    list.element.scrollTop = list.scrollTop;
+  }
+  currentList = list;
+}
+
+function contentOf(model, scene, state) {
   const picked = scene.cards.get(state.pick) ?? scene.links.get(state.pick);
-  const panel = byId("panel");
-  panel.hidden = !picked && !model.has(state.focus);
-  if (panel.hidden) return;
-  const places = (title, rows, centre) => section(title, inOrder(rows), (row) => placeItem(model, row, centre, axis));
-  const close = html(
-    "button",
-    { class: "plain close", "aria-label": "Close", onclick: () => go(picked ? { pick: "" } : UNFOCUSED) },
-    "✕",
+  if (picked) return { ...(picked.rows ? linkContent : cardContent)(model, picked), closing: { pick: "" } };
+  const findings = model.findings.filter(({ status }) => status === state.pick);
+  if (findings.length)
+    return { title: "Found by dfg unused", sections: findingSections(model, findings), closing: { pick: "" } };
+  if (model.whole.has(state.focus)) return { ...nodeContent(model, state.focus), closing: UNFOCUSED };
+  if (scene.isReport) return reportContent(model);
+  const judged = state.verdict ? byVerdict([...model.rows, ...model.columns]) : [];
+  if (!judged.length) return null;
+  const sections = judged.map(([name, rows]) => flowSection(model, badge(name), rows));
+  return { title: "Flows by verdict", sections, closing: { verdict: "" } };
+}
+
+/** The head stays in view, with every section's count. */
+function makeList(content) {
+  if (!content) return null;
+  const { above, title, lead, end, closing } = content;
+  const sections = content.sections.filter(Boolean);
+  const jump = (each) =>
+    html(
+      "button",
+      { class: "pill", onclick: () => goToSection(each) },
+      [...each.firstChild.childNodes].map((part) => part.cloneNode(true)),
+    );
+  const head = html(
+    "div",
+    { class: "top" },
+    closing && html("button", { class: "plain close", "aria-label": "Close", onclick: () => go(closing) }, "✕"),
+    html("button", { class: "plain close narrow", onclick: () => showList(false) }, "Picture"),
+    above,
+    html("h2", {}, breakable(title)),
+    sections.length > 1 && html("nav", { "aria-label": "Sections" }, sections.map(jump)),
   );
-  setChildren(panel, close, picked ? pickedContent(picked, places) : nodeContent(model, state.focus, places));
-  panel.scrollTo(0, 0);
+  return { head, element: html("div", { class: "list" }, lead, sections, end), scrollTop: 0 };
 }
 
-function nodeContent(model, node, places) {
-  const { isCode, prefix, above } = model.describe(node);
-  const [into, out] = [model.flowing(node, false), model.flowing(node, true)];
-  const [coming, going] = isCode
-    ? ["Reads", "Writes"]
-    : KINDS.get(prefix)?.carries_messages
-      ? ["Producers", "Consumers"]
-      : ["Writers", "Readers"];
-  const aliases = isCode
-    ? []
-    : distinct([...into, ...out].flatMap((row) => listIn(row, "also"))).filter((name) => name !== node);
-  return [
-    html("small", { class: "kind", style: tinted(prefix) }, above || "code"),
-    html("h2", {}, nameOf(node)),
-    aliases.length > 0 && html("p", {}, `Also called ${aliases.join(", ")}`),
-    blindSpots(model, node, isCode),
-    places(coming, into, node),
-    places(going, out, node),
-  ];
+function goToSection(element) {
+  if (!element) return;
+  showList(true);
+  element.open = true;
+  element.scrollIntoView({ block: "start" });
+  element.firstChild.focus({ preventScroll: true });
 }
 
-/** What the lists may be missing. */
-function blindSpots(model, node, isCode) {
-  if (isCode || isNameless(nameOf(node))) return null;
+/** On a narrow screen the list and the picture take turns. */
+const showList = (wanted) => document.body.classList.toggle("picture-first", !wanted);
+
+function nodeContent(model, node) {
+  const { whole } = model;
+  const { isCode, prefix, above } = whole.describe(node);
+  const messages = KINDS.get(prefix)?.carries_messages;
+  const titles = isCode ? ["Reads", "Writes"] : messages ? ["Producers", "Consumers"] : ["Writers", "Readers"];
+  const side = (title, out) => {
+    const rows = model.flowing(node, out);
+    const hidden = whole.flowing(node, out).length - rows.length;
+    const element = flowSection(model, title, rows, node, hidden ? "Hidden by the filter." : undefined);
+    if (hidden) element.querySelector("summary span").append(` of ${rows.length + hidden}`);
+    element.dataset.side = out === Boolean(isCode) ? "writes" : "reads";
+    return element;
+  };
+  const aliases = distinct(whole.uses(node).flatMap((row) => listIn(row, "also"))).filter((name) => name !== node);
+  return {
+    above: html("small", { class: "kind", style: tinted(prefix) }, above || "code"),
+    title: nameOf(node),
+    lead: [
+      filterNote(model, node),
+      aliases.length > 0 && html("p", {}, `Also called ${aliases.join(", ")}`),
+      findingBoxes(whole, node),
+      whole.byColumn.has(node) && columnNote(whole, node),
+      !isCode && blindSpots(whole, node),
+    ],
+    sections: [side(titles[0], false), side(titles[1], true), columnSection(whole, node)],
+  };
+}
+
+function filterNote(model, node) {
+  const count = (each) => each.uses(node).length + each.deeds(node).length;
+  const hidden = count(model.whole) - count(model);
+  return hidden > 0 && html("p", {}, `Hidden by the filter: ${counted(hidden, "flow")}. `, clearFilterButton("link"));
+}
+
+/** What the lists may be missing. A finding has its own, better account of that. */
+function blindSpots(model, node) {
+  if (model.file.report) return html("p", {}, "These are only the flows that the report names.");
+  if (isNameless(nameOf(node)) || model.findingsOf(node).length) return null;
   const unknown = `${prefixOf(node)}:?`;
   const count = model.byResource.get(unknown)?.length;
   const unread = model.file.unread.length;
@@ -57,83 +131,27 @@ function blindSpots(model, node, isCode) {
   );
 }
 
-function pickedContent(picked, places) {
-  if (picked.rows) return [html("h2", {}, "Along this arrow"), places("Flows", [...picked.rows])];
-  const nodes = [...picked.nodes.keys()].sort();
-  const item = (node) => html("li", {}, nodeButton(node, { class: "link" }, nameOf(node)));
-  if (nodes.length > 1) return [html("h2", {}, "In this group"), section("Names", nodes, item)];
-  const own = groupBy(distinct(picked.folded.map((row) => row.resource)).sort(), prefixOf);
-  if (!own.size) return [html("h2", {}, nameOf(nodes[0])), places("Flows", distinct(picked.nodes.get(nodes[0])))];
-  return [
-    html("h2", {}, `Only ${nodes[0]} uses`),
-    [...own].map(([prefix, names]) => section(kindCalled(prefix).product, names, item)),
-  ];
-}
+const resourceSections = (model, resources) =>
+  bySort(model, resources).map(([kind, names]) => nameSection(kind.product || "Others", names));
 
-function inOrder(rows) {
-  const ranOnce = (row) => row.meta.has("migration") && !row.meta.has("view");
-  return [...rows].sort(
-    (one, other) =>
-      ranOnce(one) - ranOnce(other) || (one.code > other.code) - (one.code < other.code) || one.line - other.line,
-  );
-}
-
-function section(title, items, itemElement) {
-  const list = html("ul", {});
-  const more = html("button", { class: "plain", onclick: () => extend(ITEMS_AT_ONCE * 10) });
-  const extend = (count) => {
-    list.append(...items.slice(list.children.length, list.children.length + count).map(itemElement));
-    more.hidden = list.children.length === items.length;
-    more.textContent = `Show more (${items.length - list.children.length} left)`;
+function linkContent(model, link) {
+  return {
+    title: "Along this arrow",
+    lead: html("p", {}, `Flows ${endsOf(link)}.`),
+    sections: [...resourceSections(model, link.resources), flowSection(model, "Flows", [...link.rows])],
   };
-  extend(ITEMS_AT_ONCE);
-  const heading = html("summary", {}, `${title} `, html("span", {}, String(items.length)));
-  return html("details", { open: "" }, heading, items.length ? list : html("p", {}, "None in these flows."), more);
 }
 
-function sourceLink(model, repo, path, line) {
-  const href = model.sourceUrl(repo, path, line);
-  const text = line ? `${path}:${line}` : path;
-  return href
-    ? html("a", { class: "place", href, target: "_blank", rel: "noreferrer" }, text)
-    : html("span", { class: "place" }, text);
-}
-
-function placeItem(model, row, centre, axis) {
-  const inFunction = codeNode(row, "function");
-  const details = metadataOf(row).filter(
-    ([key]) => !KEYS_IN_HEADING.includes(key) && !(["also", "setting"].includes(key) && row.resource === centre),
-  );
-  return html(
-    "li",
-    {},
-    html(
-      "div",
-      { class: "deed" },
-      html("span", { class: "chip", style: tinted(row.kind) }, row.operation),
-      row.resource !== centre && nodeButton(row.resource, { class: "link" }, row.resource),
-      inFunction !== centre &&
-        row.meta.has("function") &&
-        nodeButton(inFunction, { class: "link" }, row.meta.get("function")),
-      row.verdict && verdictBadge(row.verdict),
-      historyChart([row], axis),
-    ),
-    html(
-      "div",
-      {},
-      row.repo && `${row.repo} `,
-      sourceLink(model, row.repo, row.path, row.line),
-      !row.line && row.caller !== row.path && ` ${row.caller}`,
-    ),
-    details.map(([key, value]) =>
-      html("div", { class: "detail" }, key && `${key}: `, detailValue(model, row, key, value)),
-    ),
-  );
-}
-
-function detailValue(model, row, key, value) {
-  if (key === "entry")
-    return listIn(row, key).map((entry, at) => [at && ", ", nodeButton(entry, { class: "link" }, entry)]);
-  const via = key === "via" && /^(?:([^:]+):)?([^:]+):(\d+)$/.exec(value);
-  return via ? [via[1] && `${via[1]} `, sourceLink(model, via[1] ?? row.repo, via[2], via[3])] : value;
+function cardContent(model, card) {
+  const nodes = [...card.nodes.keys()];
+  const rows = distinct([...card.nodes.values()].flat());
+  if (card.status) {
+    const findings = nodes.flatMap((node) => model.findingsOf(node)).filter(({ status }) => status === card.status);
+    return { title: "In this group", sections: findingSections(model, findings) };
+  }
+  const flows = rows.length > 0 && flowSection(model, "Flows", rows);
+  if (nodes.length > 1) return { title: "In this group", sections: [nameSection("Names", nodes), flows] };
+  if (!card.folded.length) return { title: nameOf(nodes[0]), sections: [flows] };
+  const resources = card.folded.map((row) => row.resource);
+  return { title: `${nodes[0]} ${rows.length ? "also uses" : "uses"}`, sections: resourceSections(model, resources) };
 }

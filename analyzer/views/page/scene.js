@@ -14,13 +14,15 @@ class Scene {
     return card;
   }
 
-  /** With `merge`, data that flows both ways makes one link with two heads. */
+  /** With `merge`, data that flows both ways makes one link with two heads. `resources` are those that a
+   * link between repositories stands for. */
   link(from, to, row, merge) {
     const reverse = merge && from !== to && this.links.get(`${to.key}→${from.key}`);
     const key = reverse ? reverse.key : `${from.key}→${to.key}`;
-    if (!this.links.has(key)) this.links.set(key, { key, from, to, rows: new Set(), both: false });
+    if (!this.links.has(key))
+      this.links.set(key, { key, from, to, rows: new Set(), resources: new Set(), both: false });
     const link = this.links.get(key);
-    link.rows.add(row);
+    if (row) link.rows.add(row);
     link.both ||= Boolean(reverse);
     return link;
   }

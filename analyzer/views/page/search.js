@@ -1,4 +1,4 @@
-// The search box: every resource, repository, file, function and entry point, by any words of its name.
+// The search box: every resource, column, repository, file, function and entry point, by any words of its name.
 
 const RESULTS_SHOWN = 40;
 
@@ -12,7 +12,9 @@ function findNodes(model, query) {
     ...[...model.byResource]
       .sort(([one], [other]) => one.startsWith("http:") - other.startsWith("http:"))
       .map(([node, rows]) => [node, aliases(rows)]),
-    ...[...model.byCode.keys(), ...model.byEntry.keys()].map((node) => [node, ""]),
+    ...[model.bySubject, model.byCode, model.byEntry, model.byColumn].flatMap((nodes) =>
+      [...nodes.keys()].map((node) => [node, ""]),
+    ),
   ].map(([node, also]) => ({ node, name: node.toLowerCase(), text: `${node} ${also}`.toLowerCase() }));
   const found = model.searchable.filter(({ text }) => matches(text));
   const rank = ({ name }) =>

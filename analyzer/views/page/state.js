@@ -1,7 +1,19 @@
 // What is selected. It lives in the URL's fragment, so that Back works and a link shows the same thing.
 
 const MAX_DEPTH = 12;
-const BLANK = { focus: "", up: 1, down: 1, by: "", kind: "", verdict: "", all: "", pick: "", url: "", data: "" };
+const BLANK = {
+  focus: "",
+  up: 1,
+  down: 1,
+  by: "",
+  kind: "",
+  verdict: "",
+  all: "",
+  pick: "",
+  url: "",
+  data: "",
+  rows: "",
+};
 const UNFOCUSED = { focus: "", up: 1, down: 1, pick: "" };
 
 function readState() {
@@ -22,6 +34,7 @@ function go(changes) {
 }
 
 const focusOn = (node) => go({ ...UNFOCUSED, focus: node });
+const pick = (key) => go({ pick: key });
 const itemsOf = (text) => (text ? text.split(",") : []);
 
 function toggle(key, item) {

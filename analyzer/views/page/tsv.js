@@ -79,6 +79,7 @@ function parseRow([source, label, target, weightText = "", text = "", ...more]) 
     owner: repo || code,
     kind: splitNode(resource)[0],
     verdict: VERDICTS.has(meta.get("verdict")) ? meta.get("verdict") : "",
+    ranOnce: meta.get("migration") === "yes" && !meta.has("view"),
     uncertain: meta.has("may") || meta.has("guess"),
   };
 }
@@ -87,7 +88,7 @@ const listIn = (row, key) => row.meta.get(key)?.split(" | ") ?? [];
 
 /** Throws an error that names the first line that is no row. */
 function parseTsv(text) {
-  const file = { rows: [], repositories: new Map(), unread: [] };
+  const file = { rows: [], columns: [], repositories: new Map(), unread: [], schema: [] };
   const lines = text.normalize("NFC").split(/\r\n?|\n/);
   const header = lines.slice(0, TITLE_LINES).findIndex((line) => HEADER_ROW.test(line));
   lines.forEach((line, at) => {
@@ -100,12 +101,23 @@ function parseTsv(text) {
       throw new Error(`line ${at + 1}: ${error.message}`);
     }
   });
-  return file;
+  return withColumnsApart(file);
+}
+
+/** A table's name may hold `#`. So a row is a column's only if its scan says so, or its log also has the table. */
+function withColumnsApart(file) {
+  const isScan = [...file.repositories.values()].some((each) => each.get("columns") === "yes");
+  const logged = new Set(file.rows.filter((row) => row.meta.has("count")).map((row) => row.resource));
+  const parts = groupBy(file.rows, ({ resource }) => {
+    const table = tableOf(resource);
+    return table !== resource && (isScan || logged.has(table));
+  });
+  return { ...file, rows: parts.get(false) ?? [], columns: parts.get(true) ?? [] };
 }
 
 function addRecord(file, comment) {
-  const [, kind, text] = /^#\s*dfg-(repository|unread):? +(.*)/.exec(comment) ?? [];
+  const [, kind, text] = /^#\s*dfg-(repository|unread|schema):? +(.*)/.exec(comment) ?? [];
   const fields = parseMetadata(text);
   if (kind === "repository") file.repositories.set(fields.get("name"), fields);
-  if (kind === "unread") file.unread.push(fields);
+  else if (kind) file[kind].push(fields);
 }

@@ -12,6 +12,8 @@ FILE_BYTES = 5 * MEGABYTE
 """Size of a Python file, or of a configuration file that it loads. Past it, the file is not read."""
 SQL_FILE_BYTES = 10 * MEGABYTE
 """Size of an SQL file. Past it, the file is not read, so a large database dump is never loaded."""
+NOTEBOOK_BYTES = 50 * MEGABYTE
+"""Size of a Jupyter notebook, with its outputs. Past it, the file is not read."""
 SEARCHED_FILE_BYTES = 20 * MEGABYTE
 """Size of a file that is searched for mentions. Past it, the file is taken for data and not searched."""
 MENTION_CONTEXT = 2000

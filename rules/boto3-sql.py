@@ -1,4 +1,3 @@
-import awswrangler
 import boto3
 
 athena = boto3.client("athena")
@@ -14,13 +13,6 @@ def roll_up():
     )
     # no flow: the query has its flows where it starts
     athena.get_query_results(QueryExecutionId=started["QueryExecutionId"])
-
-
-def frames():
-    # flow: SELECT db:clicks
-    awswrangler.athena.read_sql_query("SELECT * FROM clicks", database="web")
-    # flow: SELECT db:web.daily
-    awswrangler.athena.read_sql_table("daily", "web")
 
 
 def data_api():

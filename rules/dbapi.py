@@ -1,7 +1,6 @@
 import sqlite3
 
 import asyncpg
-import duckdb
 import psycopg
 import psycopg2.extras
 import pymysql
@@ -71,8 +70,6 @@ def composed(rows, source):
     cursor.execute(f"SELECT * FROM {quote_ident('order', cursor)}, {source.ops.quote_name('user')}")
     # no flow: a cursor's name
     connection.cursor("export")
-    # flow: SELECT db:visits
-    duckdb.sql("SELECT * FROM visits")
 
 
 async def pooled(pool: asyncpg.Pool, records):
@@ -85,3 +82,8 @@ async def pooled(pool: asyncpg.Pool, records):
         await connection.copy_records_to_table("logins", records=records, schema_name="audit")
         # flow: COPY reads db:users
         await connection.copy_from_table("users", output="users.csv")
+
+
+def routines(cursor):
+    # no flow: the procedure is defined in none of the scanned files
+    cursor.callproc("close_day")

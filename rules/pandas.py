@@ -1,5 +1,6 @@
-import awswrangler
 import pandas as pd
+import pandas_gbq
+import polars as pl
 
 
 def load(connection, day, query_builder):
@@ -15,9 +16,29 @@ def load(connection, day, query_builder):
     pd.read_csv(f"s3://lake/raw/{day}.csv")
     # flow: PUT gcs:exports
     orders.to_parquet("gs://exports/orders.parquet")
-    # flow: PUT s3:lake
-    awswrangler.s3.to_parquet(orders, path="s3://lake/orders/")
     # no flow: a local file
     orders.to_csv("orders.csv")
     # no flow: the method's name alone proves nothing
     query_builder.to_sql("postgres")
+
+
+def bigquery():
+    # flow: SELECT db:web.visits
+    visits = pandas_gbq.read_gbq("SELECT * FROM web.visits")
+    # flow: SELECT db:web.pages
+    pandas_gbq.read_gbq("web.pages")
+    # flow: INSERT db:web.copy
+    pandas_gbq.to_gbq(visits, "web.copy")
+    # flow: INSERT db:web.sample
+    visits.head().to_gbq("web.sample", project_id="acme")
+
+
+def lazy(uri):
+    # flow: SELECT s3:lake
+    frame = pl.scan_iceberg("s3://lake/visits/metadata.json")
+    # flow: PUT s3:exports
+    frame.sink_parquet("s3://exports/visits.parquet")
+    # flow: INSERT db:totals
+    frame.collect().write_database("totals", uri)
+    # flow: INSERT db:web.totals
+    frame.collect().write_iceberg("web.totals", mode="append")

@@ -10,7 +10,7 @@ from analyzer.evaluate.domain.access import Detail as Detail
 from analyzer.evaluate.domain.access import Respell as Respell
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.parameters import ParamSet
-from analyzer.evaluate.domain.values import Arguments, Const, Value
+from analyzer.evaluate.domain.values import Arguments, Const, Instance, Value
 from analyzer.evaluate.idioms import Idioms
 from analyzer.flows.columns import LooseAttribute
 from analyzer.flows.entries import Entry
@@ -97,6 +97,10 @@ class World(Protocol):
     def with_columns(self) -> bool:
         """Whether the scan wants columns. If not, a library should spend no time on them."""
 
+    @property
+    def rendered_files(self) -> set[str]:
+        """The paths of the SQL templates that some code fills in. That code's flows have the names that they lack."""
+
     def undescribed(self, dotted: str) -> str:
         """The package or subpackage that holds a name, unless it is Python's or a library describes it."""
 
@@ -162,6 +166,9 @@ class World(Protocol):
     def mark_entry(self, target: Value, entry: Entry) -> None:
         """Says that the outside world starts a function or class: `route GET /users/*`, `task send`, `command x`."""
 
+    def mark_lines(self, module: ModuleInfo, first: int, last: int, entry: Entry) -> None:
+        """The same for some lines of a function or module, such as one task of a DAG."""
+
     def name_route(self, view: Value, name: str) -> None:
         """Gives a view, or the module that declares its route, a name by which other code asks for its URL."""
 
@@ -224,6 +231,9 @@ class Library:
 
     def unfollowed(self, frame: Frame, callee: Value, arguments: Arguments) -> None:
         """Told to every library: no hook explained this call, or a limit kept a scanned function from running."""
+
+    def initialised_base(self, frame: Frame, instance: Instance, arguments: Arguments) -> None:
+        """Told to the libraries that claim a class, when `super().__init__` goes on to a base that was not scanned."""
 
     def called_library(self, frame: Frame, function: Function, arguments: Arguments, found: Sequence[Access]) -> None:
         """Told after a call into another repository or an installed package, with the accesses that it led to."""

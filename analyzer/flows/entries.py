@@ -18,6 +18,7 @@ class Entry(Struct, frozen=True, order=True, array_like=True, gc=False):
     kind: str
     """`route`, `task`, `consumer`, `command`, `script`, `schedule`, `signal`, `handler`, `admin` or another.
 
+    A pipeline's entry has its orchestrator as its kind: `airflow`, `dagster`, `prefect` or `luigi`.
     `decorated` is a function that nothing calls, so that its unknown decorator presumably starts it.
     """
     name: str = ""
@@ -48,6 +49,11 @@ class Entry(Struct, frozen=True, order=True, array_like=True, gc=False):
     @property
     def is_run_by_hand(self) -> bool:
         return self.kind in ("command", "script", "decorated")
+
+    @property
+    def is_called_as_written(self) -> bool:
+        """Whether the code that declares it also gives it its arguments, as a DAG does for its tasks."""
+        return self.kind == "airflow"
 
     def __str__(self) -> str:
         if self.kind == "decorated":

@@ -43,6 +43,8 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True, cache_hash=
 
     function: str = ""
     """The qualified name of the function that holds the line."""
+    cell: str = ""
+    """The number of the notebook's cell that holds the line, from 1."""
 
     # From a log or a trace.
     controller: str = ""

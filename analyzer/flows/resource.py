@@ -6,6 +6,8 @@ from typing import Self
 
 _DEFAULT_SCHEMA = re.compile(r"^(?:public|dbo|main)\.(?=[^.]+$)")
 
+ROUTINE = "routine"
+"""The kind of a call of a stored routine, until linking puts the routine's own flows in its place."""
 UNKNOWN_COLUMN = "?"
 """`db:users#?` is a use of columns that cannot be told."""
 ALL_COLUMNS = "*"

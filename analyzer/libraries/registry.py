@@ -14,6 +14,7 @@ from analyzer.libraries.orm.peewee.library import Peewee
 from analyzer.libraries.orm.sqlalchemy.library import SQLAlchemy
 from analyzer.libraries.orm.tortoise.library import Tortoise
 from analyzer.libraries.package_signs import PackageSigns
+from analyzer.libraries.pipelines import library as pipelines
 from analyzer.libraries.settings import library as settings
 from analyzer.libraries.settings.catalog import SettingCatalog
 from analyzer.libraries.settings.supplied import SuppliedSettings
@@ -26,12 +27,14 @@ _ORMS = (Django, SQLAlchemy, Peewee, Tortoise)
 def libraries(world: World) -> list[Library]:
     orms = [make(world) for make in _ORMS]
     catalog = SettingCatalog(world)
+    rules = declared.libraries(world)
     described = [
         *settings.libraries(catalog),
         *(each for library in orms for each in (library, *library.add_ons())),
         *web.libraries(world, [library.orm for library in orms]),
         *http.libraries(world),
-        *declared.libraries(world),
+        *pipelines.libraries(catalog, rules[0]),
+        *rules,
         *sql_guesses.libraries(world),
         *escapes.libraries(world, [library.orm for library in orms]),
         *utilities.libraries(world),

@@ -13,7 +13,7 @@ from analyzer.evaluate.domain.values import Const, Param, Setting, Value, depend
 from analyzer.evaluate.library import Access, Detail, Frame, World
 from analyzer.flows.columns import WITHOUT_COLUMNS
 from analyzer.flows.location import Location
-from analyzer.flows.resource import UNKNOWN_COLUMN
+from analyzer.flows.resource import ROUTINE, UNKNOWN_COLUMN
 from analyzer.sql import model
 from analyzer.sql.changes import schema_changes
 from analyzer.sql.names import node_of, object_name
@@ -70,6 +70,9 @@ def touch_sql(
             for access in [one for one in each.accesses if one.writes or one.resource not in ctes]:
                 respelled = access if kind == "db" else _in_store(kind, access, text)
                 frame.touch(_access(respelled, each.within, holes, narrowed_by, rule))
+            for name in each.calls if kind == "db" else ():
+                within: tuple[tuple[Detail, Value], ...] = (("view", Const(each.within)),)
+                frame.touch(Access(ROUTINE, _filled(name, holes), "CALL", False, rule, within, table_name))
             if each.columns and kind == "db":
                 for columns in _column_accesses(each.without(ctes) if ctes else each, holes, narrowed_by, rule):
                     frame.touch(columns)
@@ -79,7 +82,7 @@ def touch_sql(
                 frame.needs_text(statement)
             if world is not None:
                 _change_schema(world, frame.outermost, statements, holes, sequence)
-        if not statements and model.HOLE.match(text.lstrip()):
+        if not any(each.does_more_than_call for each in statements) and model.HOLE.match(text.lstrip()):
             frame.touch(Access(kind, holes[0], "SQL", False, rule, respell=_unnamed))
     return found
 

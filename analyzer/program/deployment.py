@@ -165,6 +165,7 @@ class Deployment:
             yield from functions.environments_of(function, handler)
         yield from containers.read_kubernetes(self._documents, services)
         yield from Charts(self._tree, services, self.unread).environments()
+        yield from self._terraform.jobs
         for each in self._terraform.containers:
             folder = services.running(each.path, *each.names) if each.code is None else each.code
             if folder is not None:

@@ -147,6 +147,10 @@ class Services:
 
     def named(self, *names: str) -> str | None:
         """The folder that a workload's or an image's name stands for: `acme/orders-service:2` for `orders`."""
+        # A name may spell out a whole path, as `billing_eu_export` does for `export/billing/eu`.
+        spelled = [folder for name in names for folder in sorted(self.folders) if _words(name) == _words(folder)]
+        if spelled and "/" in spelled[0]:
+            return spelled[0]
         wanted = [_bare(name.rpartition("/")[2].partition(":")[0]) for name in names if name]
         for name in wanted:
             folders = self._by_name.get(name, [])
@@ -188,6 +192,10 @@ class Services:
     def governed_by(self, path: str) -> str:
         """The nearest folder around a deployment file that holds any code."""
         return next((each for each in around(posixpath.dirname(path)) if each in self.with_code), "")
+
+
+def _words(name: str) -> list[str]:
+    return sorted(re.findall(r"[a-z0-9]+", name.lower()))
 
 
 def _bare(name: str) -> str:

@@ -42,6 +42,8 @@ class ImportFinder:
         return self._layouts[tree]
 
     def relative(self, tree: Tree, importer: str, level: int, dotted: str) -> Location | None:
+        if "/" in dotted:
+            return _notebook(tree, importer, dotted)
         folder = importer
         for _ in range(level):
             folder = posixpath.dirname(folder)
@@ -169,6 +171,14 @@ class ImportFinder:
             if path and (path.endswith(".py") or "." in dotted) and self._is_importable((tree, path), dotted, path):
                 return tree, path
         return None
+
+
+def _notebook(tree: Tree, importer: str, named: str) -> Location | None:
+    """The file that `%run` names. A workspace's path starts with folders that are above the repository."""
+    parts = posixpath.normpath(posixpath.join(posixpath.dirname(importer), named)).split("/")
+    stems = ["/".join(parts[at:]) for at in range(len(parts) if named.startswith("/") else 1)]
+    paths = (stem + suffix for stem in stems for suffix in ("", ".py", ".ipynb"))
+    return next(((tree, path) for path in paths if path.endswith((".py", ".ipynb")) and path in tree.paths), None)
 
 
 def _is_regular_package(location: Location) -> bool:

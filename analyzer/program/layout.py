@@ -35,6 +35,7 @@ class Layout:
         projects |= {folder for _, package, folder in declared if not package}
         roots = projects | {folder for folder in sources & self.folders if not self.is_package(folder)}
         roots |= {posixpath.dirname(folder) for folder in self.folders if self._is_outermost_package(folder)}
+        roots |= {each for each in self.folders if self._is_airflow_root(each)}
         self.roots = sorted(roots, key=lambda root: (root.count("/") + bool(root), root))
         self.projects = sorted(projects)
         self._declared_roots = projects | sources
@@ -42,6 +43,11 @@ class Layout:
 
     def is_package(self, folder: str) -> bool:
         return bool(folder) and f"{folder}/__init__.py" in self.files
+
+    def _is_airflow_root(self, folder: str) -> bool:
+        """Airflow imports from `dags/`, and from `plugins/` and `config/` beside it, even where they are packages."""
+        home, name = posixpath.split(folder)
+        return name in ("dags", "plugins", "config") and posixpath.join(home, "dags") in self.folders
 
     def _is_outermost_package(self, folder: str) -> bool:
         return self.is_package(folder) and not any(map(self.is_package, _ancestors(folder)))

@@ -17,6 +17,9 @@ FUNCTIONS = {
     **dict.fromkeys(("item", "column", "nested", "first", "after", "rendered", "with_verbatim"), (2,)),
     **dict.fromkeys(("instance", "regex"), (1, 2)),
     "called": (1, 3),
+    **dict.fromkeys(("split", "temporary_names", "without_frames", "bigquery_table"), (1,)),
+    **dict.fromkeys(("pair", "merged", "in_bucket"), (2,)),
+    **dict.fromkeys(("option", "qualified"), (2, 3)),
     **dict.fromkeys(("script_reads", "script_writes"), (3,)),
 }
 """What an expression may call, with the numbers of arguments that each takes."""

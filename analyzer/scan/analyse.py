@@ -21,6 +21,8 @@ from analyzer.flows.columns import untold_uses
 from analyzer.flows.flow import Flow
 from analyzer.flows.graph import CallGraph, entries_reaching
 from analyzer.flows.location import INSTALLED
+from analyzer.flows.names import is_unknown
+from analyzer.flows.resource import ROUTINE
 from analyzer.flows.tsv.cells import row_order
 from analyzer.libraries import registry
 from analyzer.libraries.declared.bindings import Bindings
@@ -34,6 +36,7 @@ from analyzer.scan.engines import Drivers, engines_of
 from analyzer.scan.findings import Findings
 from analyzer.scan.history import History, as_migrations, worth_storing
 from analyzer.scan.masked import masked_findings, masked_graph
+from analyzer.scan.parts import Parts
 from analyzer.scan.sql_files import read_sql_files
 from analyzer.scan.stated import Stated, setting_label
 from analyzer.scan.symbols import call_graph
@@ -128,12 +131,13 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     placed = [each for each in placed if not each.effect.is_of_columns]
     dbt = read_dbt(tree, world.deployment, lambda path: watcher(f"{tree.name}:{path}"), with_columns=world.with_columns)
     scripts = read_sql_files(tree, watcher, dbt.paths, with_columns=world.with_columns)
-    unattended = Unattended(world.modules(), call_graph(world))
+    parts = Parts(world, call_graph(world))
+    unattended = Unattended(world.modules(), parts.graph)
     graph = replace(unattended.graph, handed_tables=handed_tables(finalised))
     watcher("")
     entries = entries_reaching(graph)
     revisions = {module.path for module in world.modules() if is_revision(module)}
-    rows = [(each.waits_in, row(world, each)) for each in placed]
+    rows = [(each.waits_in, parts.placed(row(world, each))) for each in placed]
     recorded = [flow for _, flow in rows if is_lead(flow)]
     rows = [(waits_in, flow) for waits_in, flow in rows if not is_lead(flow)]
     bindings = Bindings([flow for _, flow in rows])
@@ -146,7 +150,10 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         named = [each for _, flow in rows for each in stated.named(flow) if each is not flow]
         uses += untold_uses([*named, *stated.added()])
     rows = [(waits_in if each is flow else "", each) for waits_in, flow in rows for each in stated.named(flow)]
-    rows += [("", annotated(flow, entries, revisions)) for flow in (*scripts.flows, *stated.added())]
+    in_files = [
+        each for each in scripts.flows if each.path not in world.rendered_files or not is_unknown(each.resource)
+    ]
+    rows += [("", annotated(flow, entries, revisions)) for flow in (*in_files, *stated.added())]
     rows += [("", flow) for flow in dbt.flows]
     engines = engines_of(tree)
     drivers = Drivers(tree, graph, engines)
@@ -155,7 +162,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     history = History(schema)
 
     def marked(flow: Flow) -> Flow:
-        return history.settled(drivers.marked(unattended.marked(annotated(flow, entries, revisions))))
+        return history.settled(drivers.marked(unattended.marked(annotated(parts.placed(flow), entries, revisions))))
 
     columns = [replace(use, flow=marked(use.flow)) for use in dict.fromkeys([*uses, *scripts.columns])]
     rendered = in_templates((template, replace(use, flow=marked(use.flow))) for template, use in found if template)
@@ -163,6 +170,8 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     borrowed = sorted(
         {function.id for function in world.call_log.called if not function.id.startswith((own, INSTALLED))}
     )
+    calls = [history.settled(flow) for _, flow in rows if flow.kind == ROUTINE]
+    rows = [(waits_in, flow) for waits_in, flow in rows if flow.kind != ROUTINE]
     uncalled = {(waits_in, flow) for waits_in, flow in rows if waits_in}
     flows = [flow for _, flow in rows]
     findings = Findings(
@@ -170,6 +179,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         flows=merged(history.settled(flow) for waits_in, flow in rows if not waits_in),
         uncalled=sorted(uncalled, key=lambda each: (each[0], row_order(each[1]))),
         borrowed=borrowed,
+        routine_calls=merged(calls),
         foreign_entries={symbol: list(entries[symbol]) for symbol in sorted(entries) if not symbol.startswith(own)},
         schema=worth_storing(schema),
         unread=sorted([*world.failures.values(), *scripts.unread, *dbt.unread, *world.deployment.unread]),

@@ -21,6 +21,8 @@ class Findings(Struct, frozen=True):
     """Ids of other repositories' functions that this one calls."""
     foreign_entries: dict[str, list[Entry]] = {}
     """The entries of this repository that lead to each borrowed function."""
+    routine_calls: list[Flow] = []
+    """The places where SQL calls a name that may be a stored routine of any repository."""
     schema: list[SchemaChange] = []
     unread: list[Unread] = []
     unscanned_packages: dict[str, int] = {}

@@ -21,6 +21,7 @@ from analyzer.scan.findings import Findings
 from analyzer.scan.link_columns import link_columns
 from analyzer.scan.link_http import link_calls
 from analyzer.scan.link_names import Renamer, choose_shared, mark_guesses
+from analyzer.scan.link_routines import through_routines
 from analyzer.scan.link_tables import fold_environments, same_tables, under_joined_name
 
 _TABLES_LISTED = 8
@@ -36,7 +37,10 @@ class Linked(Struct, frozen=True):
 
 def link(findings: Sequence[Findings], config: Config, databases: Mapping[str, str]) -> Linked:
     renamer = Renamer(config.aliases, databases)
-    flows = [renamer.flow(flow) for flow in _standing(findings)]
+    own = list(_standing(findings))
+    direct = {(flow.location, flow.operation, flow.resource) for flow in own}
+    own += [each for each in through_routines(findings) if (each.location, each.operation, each.resource) not in direct]
+    flows = [renamer.flow(flow) for flow in own]
     calls = link_calls([flow for flow in flows if flow.kind == "http"], config.hosts, [f.repo for f in findings])
     stores = mark_guesses(choose_shared([flow for flow in flows if flow.kind != "http"]))
     stores = fold_environments(stores)

@@ -13,7 +13,7 @@ from analyzer.flows.columns import ColumnUse
 from analyzer.flows.flow import Details, Flow
 from analyzer.flows.location import Location
 from analyzer.flows.names import is_unknown
-from analyzer.flows.resource import Resource
+from analyzer.flows.resource import ROUTINE, Resource
 from analyzer.flows.scan_result import Unread
 from analyzer.flows.schema.changes import Origin, SchemaChange
 from analyzer.program.tree import Tree
@@ -29,6 +29,8 @@ from analyzer.syntax.errors import Unreadable
 
 # A dump repeats one INSERT for every row of a table.
 _CONFLICT = re.compile(rb"^<{7} .*\n", re.MULTILINE)
+# A cell of a Databricks notebook needs no semicolon.
+_CELL_END = re.compile(rb"^-- COMMAND -{10}", re.MULTILINE)
 _SNIFFED_BYTES = 8000
 _UNNAMED = {"reason": "the name is put together when the script runs", "help": "look at a runtime log"}
 
@@ -57,6 +59,7 @@ def read_sql_files(tree: Tree, watcher: Watcher, read_by_dbt: Container[str], *,
         undoing = first_undoing_line(path, source)
         for statement in statements:
             repeats[statement.accesses] += 1
+            scripts.flows += _calls(Location(tree.name, path, statement.line), statement)
             if repeats[statement.accesses] <= limits.SQL_REPEATS:
                 scripts.flows += _flows(tree.name, path, statement)
         if with_columns:
@@ -73,13 +76,18 @@ def _read(source: bytes, dialect: str, with_columns: bool) -> list[Statement]:
     if b"\n>>>>>>> " in source and (conflict := _CONFLICT.search(source)):
         raise Unreadable("merge conflict markers", source.count(b"\n", 0, conflict.end()))
     try:
-        return read_script(source, dialect, with_columns=with_columns)
+        return read_script(_CELL_END.sub(b";", source), dialect, with_columns=with_columns)
     except RecursionError:
         raise Unreadable("too deeply nested", 0) from None
     except Exception as error:
         if isinstance(error, InputError | MemoryError) or os.environ.get("DFG_DEBUG"):
             raise
         raise Unreadable(f"the SQL reader failed with {type(error).__name__}", 0) from None
+
+
+def _calls(place: Location, statement: Statement) -> list[Flow]:
+    details = Details(view=statement.within)
+    return [Flow.at(place, "CALL", Resource.of(ROUTINE, name), False, details) for name in statement.calls]
 
 
 def _flows(repo: str, path: str, statement: Statement) -> list[Flow]:

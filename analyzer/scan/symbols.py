@@ -124,6 +124,8 @@ def _symbols(world: Interpreter, module: ModuleInfo) -> list[Symbol]:
 def _is_script(module: ModuleInfo) -> bool:
     tests = [each.branches[0].test for each in (module.node.body if module.node else ()) if type(each) is nodes.If]
     lefts = [test.left for test in tests if type(test) is nodes.Compare]
+    if module.node and module.node.cells:
+        return True
     return module.path.endswith("__main__.py") or any(type(v) is nodes.Name and v.id == "__name__" for v in lefts)
 
 

@@ -234,6 +234,8 @@ class _Tree:
             self.module(path)
             if isinstance(failure := self._modules[path], Unreadable):
                 yield Unread(self.name, path, failure.reason, failure.line, failure.transient)
+            elif failure is not None:
+                yield from (Unread(self.name, path, reason, line) for reason, line in failure.unread[:1])
 
 
 def _imported_files(layout: Layout, importer: str, statement: Import) -> list[str]:

@@ -20,6 +20,7 @@ _ENV_EXAMPLE = re.compile(r"example|sample|template|tmpl|\bdist\b|default", re.I
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f\x85\u2028\u2029\ud800-\udfff]")
 _INSTALLED = frozenset(
     {"site-packages", "dist-packages", "node_modules", "__pypackages__", ".tox", ".nox", ".eggs", ".venv"}
+    | {".ipynb_checkpoints"}
 )
 _ENVIRONMENT_MARKERS = ("pyvenv.cfg", "conda-meta/history", "bin/activate_this.py")
 
@@ -28,17 +29,23 @@ def is_python(path: str) -> bool:
     return path.endswith(".py")
 
 
+def is_notebook(path: str) -> bool:
+    return path.lower().endswith(".ipynb")
+
+
 def is_sql(path: str) -> bool:
     return bool(_SQL.search(path))
 
 
 def is_source(path: str) -> bool:
-    return is_python(path) or is_sql(path)
+    return is_python(path) or is_notebook(path) or is_sql(path)
 
 
 def size_limit(path: str) -> int:
     if path.endswith("manifest.json"):
         return limits.MANIFEST_BYTES
+    if is_notebook(path):
+        return limits.NOTEBOOK_BYTES
     return limits.SQL_FILE_BYTES if is_sql(path) else limits.FILE_BYTES
 
 

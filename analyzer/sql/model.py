@@ -55,7 +55,7 @@ class Definition(Struct, frozen=True):
 
 
 class Statement(Struct, frozen=True):
-    """A statement that accesses or defines something.
+    """A statement that accesses, defines or calls something.
 
     `line` counts from 1 in the text read. `within` names the view, trigger or routine whose definition holds the
     statement: its node without `db:`. `columns` is None where they were not looked for.
@@ -66,6 +66,12 @@ class Statement(Struct, frozen=True):
     definitions: tuple[Definition, ...] = ()
     within: str = ""
     columns: tuple[ColumnAccess, ...] | None = None
+    calls: tuple[str, ...] = ()
+    """The names that it calls, other than those of SQL's own functions."""
+
+    @property
+    def does_more_than_call(self) -> bool:
+        return bool(self.accesses or self.definitions or self.columns)
 
     def without(self, tables: Container[str | None]) -> "Statement":
         """Without its accesses to some nodes that have turned out to be no tables. Any name may be theirs."""

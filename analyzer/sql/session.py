@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from analyzer import limits
 from analyzer.flows.columns import triggers_of
+from analyzer.sql.calls import routines_called
 from analyzer.sql.ddl.columns import renamed_by_procedure, table_columns
 from analyzer.sql.ddl.dependencies import table_dependencies, trigger_dependency, trigger_function, trigger_table
 from analyzer.sql.ddl.keys import keys_of
@@ -37,6 +38,7 @@ from analyzer.sql.tokens.terms import STRING, Term, at, find, read_terms, unknow
 from analyzer.sql.tokens.words import INERT
 
 _QUERY = re.compile(r"[\s(]*+(?:select|with|insert|update|delete|merge|table|from)\b", re.I)
+_NAMES_ROUTINES = frozenset({"CREATE", "ALTER", "DROP", "COMMENT", "GRANT", "REVOKE"})
 _ROWS_OF_A_TRIGGER = frozenset({("inserted",), ("deleted",)})
 
 
@@ -76,7 +78,7 @@ class Session:
         This is done at the end, because the function that reads one is defined before the trigger that names it.
         """
         kept = [each.without(self.transition_nodes) if each.within else each for each in self.statements]
-        return [statement for statement in kept if statement.accesses or statement.definitions or statement.columns]
+        return [statement for statement in kept if statement.does_more_than_call or statement.calls]
 
     def read_chunk(self, chunk: Chunk) -> None:
         code = chunk.code.lstrip()
@@ -92,7 +94,7 @@ class Session:
         # A chunk of procedural code or T-SQL may hold several statements. The token reader separates them first.
         is_one_query = _QUERY.match(code) and not self.is_procedural() and self.dialect.name != "tsql"
         if is_one_query and (effects := self.parsed(code)):
-            self.record(line, effects)
+            self.record(line, effects, calls=routines_called(self.chunk.code))
         else:
             self.read_terms(read_terms(self.chunk))
         if len(code) > limits.SQL_STATEMENT_LENGTH:
@@ -139,7 +141,8 @@ class Session:
                 effects.definitions += renamed_by_procedure(terms, effects) if verb == "SP_RENAME" else ()
         views = [definition.resource for definition in effects.definitions if definition.kind == "view"]
         view = views[0].removeprefix("db:") if views and effects.accesses else ""
-        self.record(terms[0].line, self.with_ddl(terms, effects), view)
+        only_names = verb in _NAMES_ROUTINES and not effects.accesses
+        self.record(terms[0].line, self.with_ddl(terms, effects), view, () if only_names else routines_called(code))
 
     def with_ddl(self, terms: Sequence[Term], found: Effects) -> Effects:
         """`found`, and what the statement says of dependencies, schemas and sequences."""
@@ -237,13 +240,13 @@ class Session:
         search_path = () if self.routine else self.search_path
         return Effects(self.dialect, self.temporary, self.is_procedural(), search_path, self.with_columns)
 
-    def record(self, line: int, effects: Effects, view: str = "") -> None:
-        if effects.accesses or effects.definitions or effects.columns:
+    def record(self, line: int, effects: Effects, view: str = "", calls: tuple[str, ...] = ()) -> None:
+        if effects.accesses or effects.definitions or effects.columns or calls:
             accesses, definitions = tuple(effects.accesses), tuple(effects.definitions)
             if len(effects.search_path) > 1:
                 accesses = self.in_search_path(accesses, definitions)
             columns = tuple(effects.columns) if self.with_columns else None
-            self.statements.append(Statement(line, accesses, definitions, view or self.within(), columns))
+            self.statements.append(Statement(line, accesses, definitions, view or self.within(), columns, calls))
 
     def in_search_path(
         self, accesses: tuple[TableAccess, ...], definitions: tuple[Definition, ...]

@@ -94,7 +94,7 @@ def _further(statements: list[Statement], known: list[Statement]) -> list[Statem
         )
         for each in statements
     ]
-    return [each for each in reduced if each.accesses or each.definitions or each.columns]
+    return [each for each in reduced if each.does_more_than_call or each.calls]
 
 
 def read_template(

@@ -10,6 +10,8 @@ from importlib.util import decode_source
 from analyzer.syntax import nodes
 from analyzer.syntax.errors import Unreadable
 from analyzer.syntax.nesting import refuse_deep_brackets, too_deep
+from analyzer.syntax.notebooks.cells import cells_of
+from analyzer.syntax.notebooks.lowering import lower_cells
 from analyzer.syntax.parser import ParseError, parse_module
 from analyzer.syntax.statements import block
 from analyzer.syntax.walk import Walk
@@ -21,7 +23,12 @@ _KNOWN_CAUSES = {
 
 
 def lower(source: bytes) -> nodes.Module:
-    """Raises `Unreadable` for anything but Python 3 source within the nesting limit."""
+    """Raises `Unreadable` for anything but a notebook, or Python 3 source within the nesting limit."""
+    cells = cells_of(source)
+    return _lower_python(source) if cells is None else lower_cells(cells, _lower_python)
+
+
+def _lower_python(source: bytes) -> nodes.Module:
     text = _text(source.replace(b"\r\n", b"\n").replace(b"\r", b"\n"))
     walk = Walk(text)
     collecting = gc.isenabled()

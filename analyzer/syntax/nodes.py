@@ -9,7 +9,7 @@ from __future__ import annotations
 
 import typing
 
-from msgspec import Struct
+from msgspec import Struct, field
 
 
 class Node(Struct, array_like=True, tag=True, gc=False, eq=False):
@@ -368,5 +368,9 @@ Stmt = (
 class Module(Node):
     body: list[Stmt]
     imports: list[Import]
-    """Every import of the file, at any depth."""
+    """Every import of the file, at any depth. A notebook's `%run` is a star import whose `module` is a path."""
     last: int
+    cells: list[int] = field(default_factory=list)
+    """For a notebook, the first line of each cell."""
+    unread: list[tuple[str, int]] = field(default_factory=list)
+    """For a notebook, the reason and line of each cell that could not be read."""

@@ -7,7 +7,7 @@ from collections import defaultdict
 from typing import TYPE_CHECKING, Literal
 
 from analyzer import limits
-from analyzer.evaluate.domain.definitions import Function
+from analyzer.evaluate.domain.definitions import Function, ModuleInfo
 from analyzer.evaluate.domain.values import Class, Func, Handle, Instance, Partial, Value, possibilities
 from analyzer.flows.entries import Entry
 from analyzer.flows.graph import Exposure, Link
@@ -23,11 +23,16 @@ class Graph:
         self._uses: dict[tuple[str, str, Use], int] = {}
         self._unresolved: dict[tuple[str, str], int] = {}
         self.entries: dict[str, dict[Entry, None]] = defaultdict(dict)
+        self.started_lines: dict[tuple[ModuleInfo, int, int], set[Entry]] = defaultdict(set)
+        self.nested_uses: set[Link] = set()
+        """Every use made in a nested function. `links` has only the first of each in the outermost one."""
         self.route_names: dict[str, set[str]] = defaultdict(set)
         self.exposed: dict[str, Exposure] = {}
 
     def use(self, run: Run, symbol: str, use: Use) -> None:
         self._uses.setdefault((run.symbol, symbol, use), run.line)
+        if run.function is not None and run.function.nested:
+            self.nested_uses.add(Link(run.symbol, symbol, run.line, use))
 
     def add(self, caller: str, callee: str, use: Use, line: int) -> None:
         self._uses.setdefault((caller, callee, use), line)

@@ -229,6 +229,8 @@ def _unknown_result(callee: Member, given: Arguments) -> Value:
 
 def _initialise_base(run: Run, instance: Instance, given: Arguments) -> Scope | None:
     """Calls the constructor of a library's base class, and gives the handle that it makes as an attribute."""
+    for library in run.world.hierarchy.claimants(instance.cls):
+        library.initialised_base(run, instance, given)
     made = (run.world.hooks.call(run, base, given) for base in fields.library_bases(instance.cls))
     base = (
         None

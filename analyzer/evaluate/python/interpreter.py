@@ -80,6 +80,7 @@ class Interpreter:
         """Runs of module bodies, decorators and declarations, whose flows have no caller to wait for."""
         self.schema: dict[SchemaChange, None] = {}
         self.loose_attributes: set[LooseAttribute] = set()
+        self.rendered_files: set[str] = set()
         self.settings_used: set[str] = set()
         self.package_signs: set[PackageSign] = set()
         self.failures: dict[str, Unread] = {}
@@ -229,6 +230,9 @@ class Interpreter:
 
     def mark_entry(self, target: Value, entry: Entry) -> None:
         self.graph.mark_entry(target, entry)
+
+    def mark_lines(self, module: ModuleInfo, first: int, last: int, entry: Entry) -> None:
+        self.graph.started_lines[module, first, last].add(entry)
 
     def name_route(self, view: Value, name: str) -> None:
         for symbol in [view.info.id] if type(view) is ModuleRef else symbols_of(view):

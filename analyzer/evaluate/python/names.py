@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import Function
-from analyzer.evaluate.domain.values import Defined, External, Func, Imported, Unknown, Value
+from analyzer.evaluate.domain.values import Defined, External, Func, Handle, Imported, Unknown, Value
 from analyzer.evaluate.python.call_graph import Use
 
 if TYPE_CHECKING:
@@ -29,6 +29,8 @@ def read(run: Run, name: str, use: Use) -> Value:
         if known is None:
             return (
                 _BUILTINS.get(name)
+                # A notebook's runtime adds names of its own, such as `spark`.
+                or run.world.hooks.attribute(run, External("builtins"), name)
                 or run.world.imports.starred_in(run.module, name)
                 or Unknown(f"`{name}` is not defined")
             )
@@ -48,6 +50,8 @@ def closure(run: Run, function: Function, enclosing: tuple[Function, ...] = ()) 
             if value.function is function or value.function in enclosing or len(enclosing) >= limits.CLOSURE_NESTING:
                 continue
             value = closure(run, value.function, (*enclosing, function))
+            decorated = run.world.decorators.applied_to_closure(run, value)
+            value = decorated if type(decorated) is Handle else value
         if value is not None:
             captured.append((name, value))
             deps |= value.deps

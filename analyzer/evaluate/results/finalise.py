@@ -166,7 +166,7 @@ def _is_called(world: Interpreter, function: Function) -> bool:
     """Whether the calls that were followed are, as far as can be told, all that there are."""
     return (
         function in world.call_log.called
-        and function.id not in world.graph.entries
+        and all(each.is_called_as_written for each in world.graph.entries.get(function.id, ()))
         and not world.unresolved_calls.has_escaped(function)
     )
 

@@ -34,6 +34,7 @@ class Bindings:
         self._routes: list[tuple[bool, Location, int, Resource, tuple[str, ...]]] = []
         """Sorted as Celery tries them: exact names first, then patterns in their order."""
         self._temporary: dict[tuple[str, str], int] = {}
+        self._registered_in: set[tuple[str, str]] = set()
         self._naming: dict[Resource, dict[str, object]] = {}
         self._session_wide: set[tuple[str, str]] = set()
         self._written: set[str] = set()
@@ -43,7 +44,9 @@ class Bindings:
             if flow.kind == BINDING:
                 queue, source = map(Resource, flow.resource.name.partition(SEPARATOR)[::2])
                 if flow.operation == TEMPORARY:
-                    self._session_wide.add((f"{flow.details.rule.partition('.')[0]}.sql", queue.lower()))
+                    library = flow.details.rule.partition(".")[0]
+                    self._session_wide.update((f"{library}.{rule}", queue.lower()) for rule in ("sql", "table"))
+                    self._registered_in.add((flow.symbol, queue.lower()))
                     place = flow.code, queue.lower()
                     self._temporary[place] = min(flow.line, self._temporary.get(place, flow.line))
                 elif flow.operation == ROUTE:
@@ -85,11 +88,13 @@ class Bindings:
         return flow.updated(queues=next(fitting, ()))
 
     def _is_temporary(self, read: Flow) -> bool:
-        """Further down its file, or in any SQL of the same library if the repository writes no such table."""
+        """Further down its file, or in other functions' SQL of that library if the repository writes no such table."""
         if (read.code, read.resource) in self._temporary and read.line > self._temporary[read.code, read.resource]:
             return True
         # Above its own definition, the name is the table that the view is made from.
-        is_elsewhere = (read.code, read.resource) not in self._temporary and read.resource not in self._written
+        is_elsewhere = (read.symbol, read.resource) not in self._registered_in and read.resource not in self._written
+        if read.details.rule.endswith(".table") and (read.code, read.resource) in self._temporary:
+            return False
         return is_elsewhere and (read.details.rule, read.resource) in self._session_wide
 
 

@@ -31,7 +31,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame, World
 from analyzer.libraries.declared.functions import FUNCTIONS
-from analyzer.libraries.declared.names import ANONYMOUS, spread
+from analyzer.libraries.declared.names import ANONYMOUS, HIDDEN, spread
 from analyzer.libraries.declared.results import result_use
 from analyzer.rules.book import KIND_PREFIX, RuleBook
 from analyzer.rules.rule import Condition, Shaped
@@ -44,9 +44,6 @@ UNSEEN = "?unseen"
 
 CHAINS = "?chains"
 """A field that marks a handle whose rule has `chains`."""
-
-_HIDDEN = Unknown("it may be among `*` or `**` arguments that are not known")
-"""An optional argument that is taken to be left out, unless nothing else can name the resource."""
 
 
 def bind(parameters: Iterable[Parameter], given: Arguments) -> dict[str, Value]:
@@ -76,7 +73,7 @@ def _argument(parameter: Parameter, given: Arguments) -> Value | None:
     if hidden is None:
         return default
     if not hidden.deps:
-        return default or _HIDDEN
+        return default or HIDDEN
     return depending(default, hidden.deps, parameter.name) if default else derived(hidden)
 
 
@@ -134,13 +131,13 @@ class RuleContext:
 
     def _variable(self, name: str) -> Value | None:
         found = self.bound.get(name)
-        if found is not None and found not in (NONE, _HIDDEN):
+        if found is not None and found not in (NONE, HIDDEN):
             return found
         if name == "anonymous":
             return Const(f"{ANONYMOUS}{self.frame.module.path}:{self.frame.line}")
         if name == "result_use":
             return Const(result_use(self.frame, self.method))
-        hidden = _HIDDEN if found is _HIDDEN else None
+        hidden = HIDDEN if found is HIDDEN else None
         if self.receiver is None:
             return hidden
         if name == "self":
@@ -184,7 +181,7 @@ class RuleContext:
             given = [operand or NONE for operand in operands]
             return None if given[0] == NONE else FUNCTIONS[operation.name](self, *given)
         pieces = [_any_of(spread(operand or NONE)) for operand in operands]
-        return None if None in pieces or _HIDDEN in pieces else concat(piece for piece in pieces if piece is not None)
+        return None if None in pieces or HIDDEN in pieces else concat(piece for piece in pieces if piece is not None)
 
     def _first_given(self, operands: Iterable[Expression]) -> Value | None:
         found: list[Value] = []
@@ -196,7 +193,7 @@ class RuleContext:
             if len(given) == len(choices):
                 return union(found)
             last_resort = [each for each in choices if each != NONE] or [
-                each for each in last_resort if each is _HIDDEN or type(each) is Setting
+                each for each in last_resort if each is HIDDEN or type(each) is Setting
             ]
         return _any_of(found or last_resort)
 
@@ -215,7 +212,7 @@ def _field(handle: Handle, name: str) -> Value | None:
 def _is_empty(value: Value) -> bool:
     if type(value) is Handle:
         return value.get("name") == Const("")
-    if value is _HIDDEN:
+    if value is HIDDEN:
         return True
     return (type(value) is Const and not value.value) or (type(value) is Seq and value.exact and not value.items)
 

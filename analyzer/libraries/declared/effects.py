@@ -62,7 +62,7 @@ def apply_flow(
     started = decorated if rule.entry is None else scope.value(rule.entry)
     if started is not None and (read or not written):
         _mark_entries(scope, started, read)
-    return certain or bool(written or read or rule.binding)
+    return certain or bool(written or read or rule.binding or rule.temporary)
 
 
 def _run_sql(rule: Rule, scope: RuleContext, statement: Value, certain: bool) -> bool:

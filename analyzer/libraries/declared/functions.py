@@ -33,7 +33,7 @@ from analyzer.evaluate.domain.values import (
     sequence,
     union,
 )
-from analyzer.libraries.declared import documents
+from analyzer.libraries.declared import documents, frames
 from analyzer.libraries.declared.lua import script_keys
 from analyzer.libraries.declared.names import spread
 from analyzer.libraries.declared.rendering import rendered, with_verbatim
@@ -197,6 +197,15 @@ FUNCTIONS: dict[str, Callable[..., Value | None]] = {
     "queried_indices": documents.queried_indices,
     "mongoengine_collection": documents.mongoengine_collection,
     "beanie_collection": documents.beanie_collection,
+    "pair": frames.pair,
+    "merged": frames.merged,
+    "option": frames.option,
+    "in_bucket": frames.in_bucket,
+    "bigquery_table": frames.bigquery_table,
+    "split": frames.split,
+    "qualified": frames.qualified,
+    "temporary_names": frames.temporary_names,
+    "without_frames": frames.without_frames,
     "file_named": _file_named,
     "rendered": lambda scope, template, context: rendered(template, context),
     "with_verbatim": lambda scope, statement, parameters: with_verbatim(statement, parameters),

@@ -6,7 +6,19 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from analyzer.evaluate.domain.text import Spelling, as_hole, concat, pattern, spellings
-from analyzer.evaluate.domain.values import NONE, Const, Handle, Map, Seq, Setting, Union, Value, options, plain
+from analyzer.evaluate.domain.values import (
+    NONE,
+    Const,
+    Handle,
+    Map,
+    Seq,
+    Setting,
+    Union,
+    Unknown,
+    Value,
+    options,
+    plain,
+)
 from analyzer.evaluate.library import Respell
 from analyzer.flows.kinds import KINDS
 from analyzer.libraries.http.urls import endpoint
@@ -14,6 +26,8 @@ from analyzer.libraries.sql_calls import table_name
 
 ANONYMOUS = "<anonymous>"
 """Starts the name of a queue that the broker names. It only serves to find what the queue is bound to."""
+HIDDEN = Unknown("it may be among `*` or `**` arguments that are not known")
+"""An optional argument that is taken to be left out, unless nothing else can name the resource."""
 
 _SCHEME = re.compile(r"(?:(?:(?P<s3>s3[an]?)|(?P<blob>az)|(?P<gcs>gs|gcs))://)+(?:[^/@]*@)?", re.IGNORECASE)
 _ARN = re.compile(r"arn:(?:[^:]*:){4}(?:(?:table|stream|deliverystream|accesspoint|event-bus)/)?([^/:]*)")

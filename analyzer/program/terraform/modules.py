@@ -43,7 +43,9 @@ class Configuration:
                 self.folders[posixpath.dirname(path)].append(path)
         self.text = cache(lambda path: decoded(tree.read(path)))
         self.body = cache(self._body)
-        self.blocks = cache(lambda folder: [each for path in self.folders[folder] for each in self.body(path).blocks])
+        self.blocks = cache(
+            lambda folder: [each for path in self.folders.get(folder, ()) for each in self.body(path).blocks]
+        )
         self.steps = 0
 
     @cached_property
@@ -65,7 +67,7 @@ class Configuration:
         return body or Block()
 
 
-class _Namespace(Lazy):
+class Namespace(Lazy):
     """Each value is worked out once. One that depends on itself is unknown."""
 
     def __init__(self, find: Callable[[str], Value]) -> None:
@@ -93,7 +95,7 @@ class Module(Evaluator):
         self._blocks: list[Block] = files.blocks(folder)
         self._labelled = {(block.kind, *block.labels): block for block in self._blocks}
         self._expanded = cache(self._expand)
-        self._roots = _Namespace(self._root)
+        self._roots = Namespace(self._root)
 
     def step(self) -> None:
         self.files.steps += 1
@@ -142,21 +144,19 @@ class Module(Evaluator):
     def _root(self, name: str) -> Value:
         match name:
             case "var":
-                return _Namespace(self._variable)
+                return Namespace(self._variable)
             case "local":
-                return _Namespace(self._local)
+                return Namespace(self._local)
             case "path":
                 return {"module": posixpath.relpath(self.folder or ".", self.top or "."), "root": ".", "cwd": "."}
             case "module":
                 return self._declared("module")
             case "data":
-                return _Namespace(lambda kind: self._declared("data", kind))
+                return Namespace(lambda kind: self._declared("data", kind))
         return self._declared("resource", name)
 
     def _declared(self, *key: str) -> Lazy:
-        return _Namespace(
-            lambda name: self._expanded(block) if (block := self._labelled.get((*key, name))) else UNKNOWN
-        )
+        return Namespace(lambda name: self._expanded(block) if (block := self._labelled.get((*key, name))) else UNKNOWN)
 
     def _variable(self, name: str) -> Value:
         attributes = self._labelled.get(("variable", name), Block()).attributes
@@ -195,7 +195,7 @@ class Instance(Lazy):
         self.module = module
         self.block = block
         self._bound = bound
-        self._arguments = _Namespace(self._argument)
+        self._arguments = Namespace(self._argument)
 
     @cached_property
     def kind(self) -> str:
@@ -233,7 +233,7 @@ class Instance(Lazy):
         if self.child:
             return self.child.output(name)
         if self.kind == "terraform_remote_state" and name == "outputs":
-            return _Namespace(self.module.remote_output)
+            return Namespace(self.module.remote_output)
         if self.kind in ("aws_ssm_parameter", "aws_secretsmanager_secret_version") and not _IDENTIFIES.fullmatch(name):
             return UNKNOWN
         if name not in _NAMES and (value := self.argument(name)) is not None:

@@ -9,19 +9,28 @@ from msgspec.structs import replace
 
 from analyzer.flows.scan_result import Unread
 from analyzer.program.deployment_functions import Function
-from analyzer.program.deployment_services import Generated, Services, Trigger, Variable, around, says_something
+from analyzer.program.deployment_services import (
+    Environment,
+    Generated,
+    Services,
+    Trigger,
+    Variable,
+    around,
+    says_something,
+)
 from analyzer.program.documents import parse, rows, table, word
 from analyzer.program.stages import Stage, stage_of
 from analyzer.program.terraform.expressions import pairs
 from analyzer.program.terraform.functions import Value, text_of
 from analyzer.program.terraform.modules import Configuration, Instance, Module, Name, TooManySteps
+from analyzer.program.terraform.terragrunt import Units
 from analyzer.program.tree import Tree
 
 _MAP_OF_VARIABLES = re.compile(
     r"(?:\w+_)?(?:environment_variables|environment_vars|env_variables|env_vars|app_settings)"
 )
 _CODE = re.compile(r"(?:\w+_)?source_(?:path|dir|directory)")
-_DEPLOYS = re.compile(r"environment|\benv|_env_|app_settings|container_definitions|handler")
+_DEPLOYS = re.compile(r"environment|\benv|_env_|app_settings|container_definitions|handler|aws_glue_job")
 _VALUES_FILE = re.compile(r".*\.tfvars(?:\.json|\.example|\.sample)?")
 _AUTOMATIC = re.compile(r"(?:terraform|.*\.auto)\.tfvars.*")
 _EVENT_SOURCES = ("sqs", "sns", "kinesis", "dynamodb", "s3")
@@ -41,28 +50,33 @@ class Container(NamedTuple):
 class Workloads(NamedTuple):
     functions: list[Function]
     containers: list[Container]
+    jobs: list[Environment]
+    """The arguments of each Glue job, as the variables of its script."""
 
 
 def read_terraform(tree: Tree, services: Services, unread: list[Unread]) -> Workloads:
-    files, found = Configuration(tree, unread), Workloads([], [])
+    files, found = Configuration(tree, unread), Workloads([], [], [])
     paths = [path for each in files.folders.values() for path in each]
     if not any(_DEPLOYS.search(files.text(path)) for path in paths):
         return found
-    for folder in sorted(files.roots):
-        path = files.folders[folder][0]
+    try:
+        units = Units(files).modules()
+    except (TooManySteps, RecursionError):
+        files.give_up(paths[0], "its Terragrunt units take too many steps to work out")
+        units = []
+    deployed = [(module, services.stage(path)) for path, module in units]
+    for folder in sorted(set(files.roots) - {module.folder for _, module in units}):
         for stage, values in _environments(files, folder, services.stage(posixpath.join(folder, "_"))):
-            files.steps = 0
-            try:
-                _add(
-                    found,
-                    list(Module(files, folder, _given(files, values).__getitem__, None).instances()),
-                    path,
-                    stage,
-                    services,
-                )
-            except (TooManySteps, RecursionError):
-                files.give_up(path, "its module takes too many steps to work out")
-                break
+            deployed.append((Module(files, folder, _given(files, values).__getitem__, None), stage))
+    given_up = set()
+    for module, stage in deployed:
+        path, files.steps = files.folders[module.folder][0], 0
+        try:
+            if path not in given_up and stage is not Stage.TEST:
+                _add(found, list(module.instances()), path, stage, services)
+        except (TooManySteps, RecursionError):
+            files.give_up(path, "its module takes too many steps to work out")
+            given_up.add(path)
     # A function that several environments deploy is started by the queues of the one nearest production.
     nearest: dict[tuple[str, str], Stage] = {}
     for at, function in enumerate(sorted(found.functions, key=lambda function: function.stage)):
@@ -94,6 +108,7 @@ def _environments(files: Configuration, folder: str, stage: Stage) -> list[tuple
 
 def _given(files: Configuration, paths: list[str]) -> dict[str, Value]:
     values: dict[str, Value] = {}
+    files.steps = 0
     literals = Module(files, "/", values.__getitem__, None)
     for path in paths:
         if path.endswith(".json"):
@@ -108,7 +123,9 @@ def _add(found: Workloads, instances: list[Instance], path: str, stage: Stage, s
         names = (text_of(instance.get("name")), instance.block.labels[-1])
         code = _code_of(instance, instances)
         code = code if code in services.with_code else None
-        if instance.argument("handler") and "lambda" in instance.kind:
+        if instance.kind == "aws_glue_job":
+            found.jobs.extend(_glue_job(instance, stage, services))
+        elif instance.argument("handler") and "lambda" in instance.kind:
             if text_of(instance.argument("runtime")).startswith(("python", "*")):
                 folder = code if code is not None else services.named(*names) or instance.module.top
                 variables = {key: value for _, each in _containers(instance, "") for key, value in each.items()}
@@ -124,6 +141,19 @@ def _add(found: Workloads, instances: list[Instance], path: str, stage: Stage, s
                 Container(place, code, (image, *names), variables, stage)
                 for image, variables in _containers(instance, "")
             )
+
+
+def _glue_job(job: Instance, stage: Stage, services: Services) -> Iterator[Environment]:
+    """Its script is the one file whose path ends most like its location in S3."""
+    given = table(job.argument("default_arguments")) | table(job.argument("non_overridable_arguments"))
+    for _, command in job.inner():
+        location = text_of(command.argument("script_location")).split("/")
+        for start in range(len(location)):
+            scripts = [path for path in services.files if f"/{path}".endswith("/".join(["", *location[start:]]))]
+            if len(scripts) == 1:
+                yield Environment(scripts[0], _variables({k.lstrip("-"): v for k, v in given.items()}), stage, 0)
+            if scripts:
+                break
 
 
 def _containers(instance: Instance, image: str) -> Iterator[tuple[str, dict[str, Variable]]]:

@@ -1,0 +1,116 @@
+"""Airflow's DAGs, and what each gives its tasks: an entry, default arguments and a context for templates."""
+
+import re
+from collections import defaultdict
+from collections.abc import Mapping
+
+from analyzer.evaluate.domain.definitions import ModuleInfo
+from analyzer.evaluate.domain.text import pattern, spellings
+from analyzer.evaluate.domain.values import (
+    Arguments,
+    Const,
+    Handle,
+    Map,
+    Seq,
+    Text,
+    Value,
+    each_option,
+    handle,
+    literal,
+    mapping,
+    sequence,
+)
+from analyzer.evaluate.library import Frame
+from analyzer.flows.entries import Entry
+from analyzer.libraries.declared.rendering import rendered
+from analyzer.libraries.pipelines.files import text_of_file
+from analyzer.libraries.pipelines.jobs import JobInputs
+from analyzer.libraries.pipelines.schedules import schedule_of
+from analyzer.libraries.pipelines.values import as_map, entries_of, items_of, printed
+
+DAG = "airflow.dag"
+_KEPT = ("default_args", "params", "template_searchpath", "user_defined_macros")
+_TAG = re.compile(r"\{[{%]")
+_VARIABLE = re.compile(r"\bvar\.value\.(\w+)")
+_VARIABLE_BY_KEY = re.compile(r"""\bvar\.value(?:\.get\(\s*['"](\w+)['"]\s*\)|\[['"](\w+)['"]\])""")
+_INCLUDE = re.compile(r"""\{%-?\s*include\s+['"]([^'"]+)['"]\s*-?%\}""")
+_TEMPLATE_FILE = re.compile(r"[^\n]*\.(?:sql|hql|bql|sh|bash)")
+_NOT_DAG = handle(DAG)
+
+
+class Dags:
+    def __init__(self, inputs: JobInputs) -> None:
+        self._inputs = inputs
+        self._declared: dict[ModuleInfo, dict[int, Handle]] = defaultdict(dict)
+
+    def declare(self, frame: Frame, given: Arguments, default_id: str = "") -> Handle:
+        fields = {name: value for name in _KEPT if (value := given.get(None, name))}
+        fields["id"] = given.get(0, "dag_id") or Const(default_id)
+        fields["schedule"] = Const(schedule_of(given.get(None, "schedule", "schedule_interval", "timetable")))
+        frame.needs_text(fields["id"])
+        dag = self._declared[frame.module][frame.line] = handle(DAG, fields)
+        return dag
+
+    def around(self, frame: Frame, given: Mapping[str, Value]) -> Handle:
+        """The DAG that a task names, or else the last one declared above it, or above the call that makes it."""
+        named = given.get("dag")
+        if type(named) is Handle and named.kind == DAG:
+            return named
+        for each in (frame, frame.outermost):
+            declared = self._declared.get(each.module, {})
+            if declared:
+                return declared[max((line for line in declared if line <= each.line), default=min(declared))]
+            frame.depends_on_caller()
+        return _NOT_DAG
+
+    def task(self, frame: Frame, given: Mapping[str, Value]) -> "Task":
+        return Task(frame, self.around(frame, given), given, self._inputs)
+
+
+class Task:
+    """One task, with the keywords that make it."""
+
+    def __init__(self, frame: Frame, dag: Handle, given: Mapping[str, Value], inputs: JobInputs) -> None:
+        self._frame = frame
+        self._dag = dag
+        self._inputs = inputs
+        defaults = entries_of(dag.get("default_args"))
+        self.keywords = defaults | dict(given)
+        layers = (dag.get("params"), defaults.get("params"), given.get("params"))
+        self.params = as_map({name: value for layer in layers for name, value in entries_of(layer).items()})
+
+    @property
+    def entry(self) -> Entry:
+        name = ".".join(filter(None, (printed(self._dag.get("id")), printed(self.keywords.get("task_id")) or "*")))
+        return Entry("airflow", name, printed(self._dag.get("schedule")))
+
+    def render(self, value: Value, *, files: bool = False) -> Value:
+        """As Airflow renders a template field. With `files`, a name that ends in `.sql` stands for that file."""
+
+        def one(each: Value) -> Value:
+            if type(each) is Seq:
+                return sequence([self.render(item, files=files) for item in each.items], each.exact)
+            if type(each) is Map:
+                entries = ((key, self.render(item, files=key == Const("query"))) for key, item in each.entries)
+                return mapping(entries, each.exact)
+            if type(each) is not Const and type(each) is not Text:
+                return each
+            text = "\n".join(map(pattern, spellings(each)))
+            if files and _TEMPLATE_FILE.fullmatch(text) and len(text.split()) == 1:
+                return self.render(self._file(each))
+            return self._filled(each, text) if _TAG.search(text) else each
+
+        return each_option(value, one)
+
+    def _file(self, name: Value) -> Value:
+        folders = [printed(folder) for folder in items_of(self._dag.get("template_searchpath"))]
+        return text_of_file(self._frame, name, folders, self._inputs.world.rendered_files)
+
+    def _filled(self, template: Value, text: str) -> Value:
+        if type(template) is Const:
+            text = _INCLUDE.sub(lambda found: literal(self._file(Const(found[1]))) or found[0], str(template.value))
+            text = _VARIABLE_BY_KEY.sub(r"var.value.\1\2", text)
+            template = Const(text)
+        variables = {name: self._inputs.airflow_variable(self._frame.module, name) for name in _VARIABLE.findall(text)}
+        context = {"params": self.params, "var": as_map({"value": as_map(variables)})}
+        return rendered(template, as_map(entries_of(self._dag.get("user_defined_macros")) | context))

@@ -1,0 +1,40 @@
+"""Small questions about values and modules that every orchestrator asks."""
+
+from collections.abc import Mapping
+from functools import lru_cache
+
+from analyzer.evaluate.domain.definitions import ModuleInfo
+from analyzer.evaluate.domain.text import pattern, spellings
+from analyzer.evaluate.domain.values import NONE, Const, Map, Seq, Value, literal, mapping, possibilities
+from analyzer.syntax import nodes
+
+
+def printed(value: Value | None) -> str:
+    """A name as an entry shows it, with `*` for what is not known. Empty if there is none."""
+    return next(map(pattern, spellings(value or NONE, settings=True, fallbacks=True)), "")
+
+
+def entries_of(value: Value | None) -> dict[str, Value]:
+    """A dictionary's entries that have a known key."""
+    maps = (each for each in possibilities(value or NONE) if type(each) is Map)
+    return {name: item for each in maps for key, item in each.entries if (name := literal(key))}
+
+
+def as_map(entries: Mapping[str, Value]) -> Map:
+    """A dictionary that has at least these entries."""
+    return mapping([(Const(name), value) for name, value in entries.items()], exact=False)
+
+
+def items_of(value: Value | None) -> list[Value]:
+    """A list's items, or the value alone."""
+    found = (each.items if type(each) is Seq else (each,) for each in possibilities(value or NONE))
+    return [item for items in found for item in items if item != NONE]
+
+
+def imports(module: ModuleInfo, *packages: str) -> bool:
+    return module.node is not None and not _imported(module.node).isdisjoint(packages)
+
+
+@lru_cache(maxsize=256)
+def _imported(module: nodes.Module) -> set[str]:
+    return {each.module.partition(".")[0] for each in module.imports if not each.level}

@@ -1,0 +1,1 @@
+"""Jupyter and Databricks notebooks, lowered as one Python module on the lines of their file."""

@@ -1,0 +1,39 @@
+# ruff: noqa: F821
+import dlt
+import IPython
+
+# flow: SELECT db:farm.yields
+get_ipython().run_cell_magic("sql", "", "CREATE TEMP VIEW dry AS SELECT * FROM farm.yields")
+# no flow: a temporary view is no table
+IPython.get_ipython().run_line_magic("sql", "SELECT * FROM dry")
+# flow: GET s3:drones
+dbutils.fs.ls("s3://drones/today/")
+# flow: PUT s3:drones
+dbutils.fs.put("s3://drones/done", "")
+# flow: COPY reads s3:drones
+# flow: COPY writes s3:vault
+dbutils.fs.cp("s3://drones/today/", "s3://vault/today/")
+
+
+@dlt.view
+def wet():
+    # flow: SELECT db:soil
+    return dlt.read("soil")
+
+
+# flow: INSERT db:fields
+@dlt.table(comment="One row a field")
+def fields():
+    return dlt.read("wet")
+
+
+# flow: INSERT db:rain
+@dlt.append_flow(target="rain")
+def gauges():
+    # flow: SELECT db:farm.gauges
+    return spark.readStream.table("farm.gauges")
+
+
+# flow: MERGE reads db:herd_changes
+# flow: MERGE writes db:herd
+dlt.apply_changes(target="herd", source="herd_changes", keys=["id"])

@@ -25,7 +25,7 @@ def notebook(*sources, language="python", **dump):
 
 
 def scanned(tmp_path, files):
-    return scan(write_files(tmp_path / "lab", files))
+    return scan(write_files(tmp_path / "lab", {"requirements.txt": "", **files}))
 
 
 def test_a_flow_is_on_its_line_of_the_file_and_names_its_cell(tmp_path):
@@ -40,6 +40,7 @@ def test_a_flow_is_on_its_line_of_the_file_and_names_its_cell(tmp_path):
     "saved",
     [
         lambda cells: notebook(*cells, indent=None),
+        lambda cells: notebook(*cells).replace(b'"stream"', b"NaN"),
         lambda cells: notebook(*cells).replace(b"\n", b"\r\n"),
         lambda cells: b"\xef\xbb\xbf" + notebook(*cells, ensure_ascii=False),
         lambda cells: notebook(*cells).decode().encode("utf-16"),
@@ -130,10 +131,10 @@ def test_databricks_cells_widgets_and_run(tmp_path):
     }
     result = scanned(tmp_path, files)
     assert {row[1] for row in result.rows} == {
-        "daily.py:7 (SELECT)",
-        "daily.py:12 (INSERT)",
-        "report.sql:2 (DELETE)",
-        "report.sql:6 (SELECT)",
+        "jobs/daily.py:7 (SELECT)",
+        "jobs/daily.py:12 (INSERT)",
+        "jobs/report.sql:2 (DELETE)",
+        "jobs/report.sql:6 (SELECT)",
     }
     assert result.tables == {"lab.runs", "mart.days", "lab.drafts", "lab.notes"}
 

@@ -45,7 +45,8 @@ class Bindings:
                 queue, source = map(Resource, flow.resource.name.partition(SEPARATOR)[::2])
                 if flow.operation == TEMPORARY:
                     library = flow.details.rule.partition(".")[0]
-                    self._session_wide.update((f"{library}.{rule}", queue.lower()) for rule in ("sql", "table"))
+                    readers = (f"{library}.sql", f"{library}.table", "notebook.sql")
+                    self._session_wide.update((rule, queue.lower()) for rule in readers)
                     self._registered_in.add((flow.symbol, queue.lower()))
                     place = flow.code, queue.lower()
                     self._temporary[place] = min(flow.line, self._temporary.get(place, flow.line))

@@ -124,7 +124,7 @@ def _add(found: Workloads, instances: list[Instance], path: str, stage: Stage, s
         code = _code_of(instance, instances)
         code = code if code in services.with_code else None
         if instance.kind == "aws_glue_job":
-            found.jobs.extend(_glue_job(instance, stage, services))
+            found.jobs.extend(_glue_job(instance, instances, stage, services))
         elif instance.argument("handler") and "lambda" in instance.kind:
             if text_of(instance.argument("runtime")).startswith(("python", "*")):
                 folder = code if code is not None else services.named(*names) or instance.module.top
@@ -143,17 +143,25 @@ def _add(found: Workloads, instances: list[Instance], path: str, stage: Stage, s
             )
 
 
-def _glue_job(job: Instance, stage: Stage, services: Services) -> Iterator[Environment]:
-    """Its script is the one file whose path ends most like its location in S3."""
+def _glue_job(job: Instance, instances: list[Instance], stage: Stage, services: Services) -> Iterator[Environment]:
     given = table(job.argument("default_arguments")) | table(job.argument("non_overridable_arguments"))
+    variables = _variables({name.lstrip("-"): value for name, value in given.items()})
     for _, command in job.inner():
-        location = text_of(command.argument("script_location")).split("/")
-        for start in range(len(location)):
-            scripts = [path for path in services.files if f"/{path}".endswith("/".join(["", *location[start:]]))]
-            if len(scripts) == 1:
-                yield Environment(scripts[0], _variables({k.lstrip("-"): v for k, v in given.items()}), stage, 0)
-            if scripts:
-                break
+        if script := _script_at(text_of(command.argument("script_location")), instances, services):
+            yield Environment(script, variables, stage, 0)
+
+
+def _script_at(location: str, instances: list[Instance], services: Services) -> str:
+    """The file that is uploaded to a place in S3, or else the one file whose path ends most like it."""
+    for each in instances:
+        is_uploaded = each.kind.startswith("aws_s3_") and location.endswith(f"/{text_of(each.argument('key'))}")
+        if is_uploaded and (source := each.module.resolved(text_of(each.argument("source")))) in services.files:
+            return source
+    parts = location.split("/")
+    endings = ("/".join(["", *parts[start:]]) for start in range(len(parts)))
+    fitting = ([path for path in services.files if f"/{path}".endswith(ending)] for ending in endings)
+    scripts = next(filter(None, fitting), [])
+    return scripts[0] if len(scripts) == 1 else ""
 
 
 def _containers(instance: Instance, image: str) -> Iterator[tuple[str, dict[str, Variable]]]:

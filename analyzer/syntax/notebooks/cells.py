@@ -14,6 +14,8 @@ _DATABRICKS = "# Databricks notebook source"
 _COMMAND = re.compile(r"# COMMAND -{5,}\s*")
 _MAGIC = re.compile(r"# MAGIC ?")
 _STRING = re.compile(r'"[^"\\]*+(?:\\.[^"\\]*+)*+"')
+_NO_NUMBER = re.compile(rf"({_STRING.pattern})|NaN|-?Infinity")
+_PROSE = ("markdown", "raw", "heading")
 _SNIFFED_BYTES = 400
 
 
@@ -76,6 +78,8 @@ def _error_line(text: str, error: Exception) -> int:
 
 
 def _jupyter(text: str) -> Iterator[Cell]:
+    # Python writes these into outputs, though JSON has no such numbers.
+    text = _NO_NUMBER.sub(lambda found: found[1] or "null", text)
     notebook = msgspec.json.decode(text, type=_Notebook)
     language = _language(notebook.metadata or _Metadata())
     counted, number, end = 0, 1, 0
@@ -95,7 +99,7 @@ def _jupyter(text: str) -> Iterator[Cell]:
             numbers[len(lines) - 1 :] = [numbers[-1] if lines[-1] else number] + [number] * len(rest)
             lines[-1] += first
             lines += rest
-        yield Cell(language if cell.cell_type == "code" else "", lines, numbers or [number])
+        yield Cell("" if cell.cell_type in _PROSE else language, lines, numbers or [number])
 
 
 def _language(metadata: _Metadata) -> str:

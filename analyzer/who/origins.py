@@ -13,7 +13,8 @@ from analyzer.who.report import NamePart
 _HOLE = re.compile(r"(\$\{[^}]*\}|\*)")
 _SEPARATORS = "./:_- "
 _RUNS = (re.compile(r"[\w./:-]+"), re.compile(r"[\w-]+"))
-_NEXT_WORD = re.compile(r"[^./:]+")
+_NEXT_WORD = re.compile(r"[^./:_ -]+[./:_ -]*")
+_SETTING = "from the setting"
 _NOT_TRACED = "not traced to one place"
 
 
@@ -29,23 +30,23 @@ class Origins:
         elif name.column:
             found.append(NamePart(name.column, "one of all the columns that the schema gives the table"))
         traced = [part for part in found if part.origin != _NOT_TRACED]
-        rest = [part.text for part in found if part not in traced] or [name.name] * (not traced)
-        if details.settings:
-            # What no literal explains is a setting's value. With nothing left, the literal was the setting's default.
-            return [*traced, *(self._setting(flow, text) for text in rest or [name.name])]
-        if name.kind == "task" and rest and self._has_code:
-            return [NamePart(name.name, "the dotted name of the task's function")]
-        if details.also and name.kind != "http" and rest:
-            return [*traced, NamePart(name.name, f"joined with {', '.join(details.also)}")]
+        if details.settings and not any(part.origin.startswith(_SETTING) for part in found):
+            whole = NamePart(name.name, f"{_SETTING} {' or '.join(details.settings)}, wholly or in part")
+            return [*traced, whole]
+        if name.kind == "task" and traced != found and name.name.rpartition(".")[2].isidentifier():
+            return [NamePart(name.name, "no literal spells it; by default a task is named after its function")]
+        if details.also and name.kind != "http" and traced != found:
+            return [*found, NamePart(name.name, f"joined with {', '.join(details.also)}")]
         return found
 
-    def _setting(self, flow: Flow, text: str) -> NamePart:
-        """With the line that gives the setting this value, if there is one."""
-        for setting in flow.details.settings if self._has_code else ():
+    def _from_setting(self, flow: Flow, text: str) -> list[NamePart]:
+        """The line that gives one of the flow's settings this value, if there is one."""
+        text = text.strip(_SEPARATORS)
+        for setting in flow.details.settings if text else ():
             for place, line in self._literals.lines_naming(flow.repo, setting.rpartition(".")[2]):
-                if text.lower().encode() in line.lower():
-                    return NamePart(text, f"from the setting {setting}", str(place))
-        return NamePart(text, f"from the setting {' or '.join(flow.details.settings)}")
+                if _as_word(text).search(line.decode(errors="replace")):
+                    return [NamePart(text, f"{_SETTING} {setting}", str(place))]
+        return []
 
     def _host(self, flow: Flow) -> Iterator[NamePart]:
         if flow.kind != "http" or not flow.resource.url_path:
@@ -77,7 +78,7 @@ class Origins:
             elif piece.startswith("${"):
                 found.append(NamePart(piece, "a setting whose value is not known"))
             elif self._has_code:
-                found += self._pieces(piece, literals)
+                found += self._from_setting(flow, piece) or self._pieces(piece, literals)
         return found
 
     def _in_reach(self, flow: Flow) -> list[Literal]:
@@ -92,19 +93,20 @@ class Origins:
         for literal in literals:
             for word in (word for run in _RUNS for word in run.findall(literal.text.lower())):
                 words.setdefault(word.strip(_SEPARATORS), literal)
-        rest = text.strip(_SEPARATORS)
-        whole = re.compile(rf"(?<![^\W_]){re.escape(rest)}(?![^\W_])", re.IGNORECASE)
-        if rest.lower() not in words and (holder := next((each for each in literals if whole.search(each.text)), None)):
+        rest, unexplained = text.strip(_SEPARATORS), ""
+        holders = (each for each in literals if _as_word(rest).search(each.text))
+        if rest.lower() not in words and (holder := next(holders, None)):
             words[rest.lower()] = holder
         while rest:
             ends = (at for at in range(len(rest), 0, -1) if not rest[at : at + 1].isalnum())
-            piece = next((rest[:at] for at in ends if rest[:at].lower() in words), "")
-            if piece:
+            if piece := next((rest[:at] for at in ends if rest[:at].lower() in words), ""):
+                yield from _untraced(unexplained)
                 yield self._part(piece, words[piece.lower()])
+                rest, unexplained = rest[len(piece) :].lstrip(_SEPARATORS), ""
             else:
-                piece = _NEXT_WORD.findall(rest)[0]
-                yield NamePart(piece, _NOT_TRACED)
-            rest = rest[len(piece) :].lstrip(_SEPARATORS)
+                word = _NEXT_WORD.findall(rest)[0]
+                rest, unexplained = rest[len(word) :], unexplained + word
+        yield from _untraced(unexplained)
 
     def _part(self, piece: str, literal: Literal) -> NamePart:
         origin = f"written in {literal.held_by}" if literal.held_by else "written in the statement"
@@ -114,3 +116,11 @@ class Origins:
         lines = self._literals.content(literal.file).lower().splitlines()[literal.first - 1 : literal.last]
         wanted = piece.lower().encode()
         return next((number for number, line in enumerate(lines, literal.first) if wanted in line), literal.first)
+
+
+def _as_word(text: str) -> re.Pattern[str]:
+    return re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", re.IGNORECASE)
+
+
+def _untraced(text: str) -> list[NamePart]:
+    return [NamePart(text.strip(_SEPARATORS), _NOT_TRACED)] if text else []

@@ -132,3 +132,11 @@ def test_a_reader_needs_a_writer_of_its_prefix(tmp_path):
     scene = Scene(tmp_path, {"a.py": writer}, reports={"b.py": reader})
     verdict = scene.check({"a.py": writer.replace("daily", "sales")})
     assert verdict.errors == ["last-writer s3:exports a.py:3 -> reports:b.py:3"]
+
+
+def test_arguments_are_followed_through_a_helper_that_is_told_the_task(tmp_path):
+    helper = "from jobs import app\ndef send(name, *args, **kwargs):\n    app.send_task(name, args, kwargs)\n"
+    scene = Scene(tmp_path, {"jobs.py": task("user"), "web.py": helper + "def leave():\n    send('jobs.revoke', 1)\n"})
+    assert scene.check({"jobs.py": task("user, why")}).errors == [
+        "task-arguments task:jobs.revoke jobs.py:3 -> shop:web.py:5"
+    ]

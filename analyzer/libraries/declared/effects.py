@@ -107,15 +107,15 @@ def _access(rule: Rule, scope: RuleContext, name: Name, operation: str, *, write
     if name.key is not None:
         details["key"] = name.key
     if name.kind == "task":
-        details |= _contract(rule, scope, writes=writes)
+        details |= _contract(rule, scope, name, writes=writes)
     respell = RESPELLINGS.get(name.kind)
     return Access(name.kind, name.name, operation, writes, rule.name, tuple(details.items()), respell)
 
 
-def _contract(rule: Rule, scope: RuleContext, *, writes: bool) -> dict[Detail, Value]:
+def _contract(rule: Rule, scope: RuleContext, name: Name, *, writes: bool) -> dict[Detail, Value]:
     """What a sender passes to a task, or what the task's function takes."""
     if writes:
-        return {"passes": arguments_passed(rule.passes, scope)} if rule.passes else {}
+        return {"passes": arguments_passed(rule.passes, scope, waits=bool(name.name.deps))} if rule.passes else {}
     function = (scope.value(rule.entry) if rule.entry else scope.bound.get("function")) or NONE
     context = (rule.context and scope.value(rule.context)) or NONE
     runners = [each for each in _callables(scope, function) if type(each) is Func]

@@ -29,9 +29,12 @@ def signature_of(func: Func, context: Value) -> Value:
     return Const(str(signature))
 
 
-def arguments_passed(passed: Passed, scope: RuleContext) -> Value:
-    """One text for each form that the call may have."""
+def arguments_passed(passed: Passed, scope: RuleContext, *, waits: bool) -> Value:
+    """One text for each form that the call may have. If the task's name `waits` for callers, so do its arguments."""
     args, kwargs = ((each and scope.value(each)) or NONE for each in (passed.args, passed.kwargs))
+    for each in (args, kwargs) if waits else ():
+        if each.deps and not (isinstance(each, Seq | Map) and each.exact):
+            scope.frame.needs_text(each)
     calls = []
     for count, more in map(_positional, options(args)):
         for names, more_keywords in map(_keywords, options(kwargs)):

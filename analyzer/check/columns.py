@@ -159,9 +159,9 @@ class _Columns:
 
     @cached_property
     def _doubts(self) -> ColumnDoubts:
-        """With the keys of the base, since a drop takes a column's keys with it, and today's foreign keys."""
-        change = self._change
-        schema = replace(change.stores.schema, keys=self._uses_before.schema.keys)
+        """With the keys and fields of the base, which a drop takes along, and today's foreign keys."""
+        change, then = self._change, self._uses_before.schema
+        schema = replace(change.stores.schema, keys=then.keys, columns=then.columns)
         return ColumnDoubts(self._uses, Doubts(change.uses_after, change.leads, change.after.unread), schema)
 
 

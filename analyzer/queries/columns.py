@@ -1,8 +1,9 @@
 """Who uses a column, and what else could."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from msgspec.structs import replace
 
@@ -10,6 +11,7 @@ from analyzer.errors import InputError
 from analyzer.flows.columns import WITHOUT_COLUMNS
 from analyzer.flows.flow import Details, Flow
 from analyzer.flows.leads import Access
+from analyzer.flows.location import Location
 from analyzer.flows.names import NameIndex, is_vague
 from analyzer.flows.resource import UNKNOWN_COLUMN, Resource
 from analyzer.flows.schema import Schema
@@ -101,33 +103,64 @@ class ColumnUses:
 
 
 class ColumnDoubts:
-    """What could use a column besides its flows. `schema` has the keys; by default it is the scan's."""
+    """What could use a column besides its flows. `schema` has the keys and fields from before a change."""
 
     def __init__(self, columns: ColumnUses, tables: Doubts, schema: Schema | None = None) -> None:
         self._columns, self._tables, self._stores = columns, tables, columns.stores
         self._schema = schema or self._stores.schema
 
-    def against_drop(self, subject: Subject, access: Access = "any") -> DoubtList:
+    def against_drop(self, subject: Subject) -> DoubtList:
         """What could fail if the column went. Its own keys and indexes go with it."""
-        table, columns = table_of(subject), self._columns
-        leads = self._tables.leads_of(table, access, subject.name.column)
-        naming = [
-            *(from_lead(lead) for lead in sorted(leads, key=lambda lead: (not lead.strong, lead))),
-            *(_namesake(flow) for flow in columns.of_namesakes(subject) if could_access(flow, access)),
-            *self._referring(subject),
-        ]
-        untold = [_untold(flow) for flow in columns.untold(subject) if could_access(flow, access)]
-        untold += map(from_lead, self._tables.leads_of(table, access, UNKNOWN_COLUMN))
-        unnamed = self._tables.unnamed(table, access)
-        vague = [part for part in unnamed.parts if not part[0].resource or is_vague(part[0].resource)]
-        return DoubtList(one_for_each_line(naming), [untold, *vague], unnamed.remote)
+        any_table = self._of_any_table(subject, "any", by_orm=self._may_be_mapped_unseen(subject.name))
+        return DoubtList(one_for_each_line(self._naming(subject, "any")), [self._untold(subject, "any"), *any_table])
 
     def about(self, subject: Subject, access: Access = "any") -> DoubtList:
         """What could need the column's data: also its keys, and whatever may fetch whole rows of its table."""
-        found = self.against_drop(subject, access)
-        rows = [from_lead(lead) for lead in self._tables.leads_of(table_of(subject), access)]
-        naming = one_for_each_line([*found.naming, *self._keys(subject)])
-        return DoubtList(naming, [*found.parts[bool(found.naming) :], rows], found.remote)
+        table = table_of(subject)
+        naming = one_for_each_line([*self._naming(subject, access), *self._keys(subject)])
+        rows = [from_lead(lead) for lead in self._tables.leads_of(table, access)]
+        any_table = self._of_any_table(subject, access, by_orm=self._may_be_mapped(subject.name))
+        remote = self._tables.unnamed(table, access).remote
+        return DoubtList(naming, [self._untold(subject, access), rows, *any_table], remote)
+
+    def _naming(self, subject: Subject, access: Access) -> list[Doubt]:
+        leads = self._tables.leads_of(table_of(subject), access, subject.name.column)
+        return [
+            *(from_lead(lead) for lead in sorted(leads, key=lambda lead: (not lead.strong, lead))),
+            *(_namesake(flow) for flow in self._columns.of_namesakes(subject) if could_access(flow, access)),
+            *self._referring(subject),
+        ]
+
+    def _untold(self, subject: Subject, access: Access) -> list[Doubt]:
+        """The uses of its table whose columns cannot be told. An ORM reaches only the columns that a model maps."""
+        by_orm = self._may_be_mapped(subject.name)
+        flows = (flow for flow in self._columns.untold(subject) if by_orm or not flow.by_orm)
+        leads = self._tables.leads_of(table_of(subject), access, UNKNOWN_COLUMN)
+        return [*(_untold(flow) for flow in flows if could_access(flow, access)), *map(from_lead, leads)]
+
+    def _of_any_table(self, subject: Subject, access: Access, *, by_orm: bool) -> list[Sequence[Doubt]]:
+        """The flows of unknown tables; those that an ORM makes only if `by_orm`."""
+        parts = self._tables.unnamed(table_of(subject), access).parts
+        vague = [part for part in parts if not part[0].resource or is_vague(part[0].resource)]
+        return vague if by_orm else [[each for each in part if each.location not in self._by_orm] for part in vague]
+
+    @cached_property
+    def _by_orm(self) -> set[Location]:
+        return {flow.location for flow in self._stores.flows if flow.by_orm and is_vague(flow.resource)}
+
+    def _may_be_mapped(self, column: Resource) -> bool:
+        return self._is_mapped(column) or self._may_be_mapped_unseen(column)
+
+    def _may_be_mapped_unseen(self, column: Resource) -> bool:
+        """A model has fields that were not scanned, or is made from another, as that of `orders_history` may be."""
+        if self._is_mapped(column.with_column(UNKNOWN_COLUMN)):
+            return True
+        has_model = any(each.origin == "model" for each in self._stores.schema.defined.get(column.table, ()))
+        original = self._stores.schema.column(Resource.of("db", column.name.rpartition("_")[0], column.column))
+        return not has_model and original is not None and bool(original.mapped)
+
+    def _is_mapped(self, name: Resource) -> bool:
+        return any(column and column.mapped for column in (self._schema.column(name), self._stores.schema.column(name)))
 
     def _keys(self, subject: Subject) -> Iterator[Doubt]:
         table = table_of(subject)

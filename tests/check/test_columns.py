@@ -173,3 +173,12 @@ def test_a_leftover_field_is_not_taken_for_a_key_of_its_name(tmp_path):
     both = "RemoveField('seat', 'code'), migrations.RemoveField('seat', 'code_id')"
     change = {"hall/models.py": model, "hall/migrations/0002_tidy.py": migration(both, "('hall', '0001_initial')")}
     assert [each.split()[1] for each in Scene(tmp_path, files).check(change).errors] == ["db:hall_seat#code"]
+
+
+def test_an_orm_cannot_reach_a_column_that_no_model_has_mapped(tmp_path):
+    use = "from desk.models import Seat\ndef find(options):\n    return list(Seat.objects.filter(**options()))\n"
+    without = UNMANAGED.replace("label", "title")
+    files = {"desk/__init__.py": "", "desk/views.py": use}
+    at_once = scene_with(tmp_path / "a", files | {"desk/models.py": UNMANAGED})
+    assert at_once.check(DROP | {"desk/models.py": without}).only_warns("unproven")
+    assert scene_with(tmp_path / "b", files | {"desk/models.py": without}).check(DROP).quiet

@@ -11,6 +11,10 @@ from analyzer.program.tree import Tree
 from analyzer.sources.kinds import is_sql
 
 _SETTINGS_FILE = re.compile(r"conf|settings|database|\bdb\b|engine", re.IGNORECASE)
+_DRIVER_OF_RULES = {name: name for name in ("bigquery", "snowflake", "duckdb", "clickhouse", "awswrangler", "iceberg")}
+_DRIVER_OF_RULES |= {"snowpark": "snowflake", **dict.fromkeys(("spark", "glue", "delta", "dlt"), "pyspark")}
+_CONNECTED_ELSEWHERE = frozenset({"airflow", "dagster", "luigi", "notebook", "shell"})
+"""The rules for SQL whose connection is set up outside the code."""
 _ADDRESS = re.compile(rb"""["'](\w+)(?:\+\w+)?://|\.db\.backends\.(\w+)["']""")
 
 
@@ -40,6 +44,8 @@ class Drivers:
             self._of_orms = {word for path in self._by_file for word in _addresses_in(tree, path) if word in ENGINES}
 
     def marked(self, flow: Flow) -> Flow:
+        if flow.kind == "db" and (own := self._of_pipeline(flow)):
+            return flow.updated(drivers=tuple(sorted(own)))
         if not self._in_doubt or flow.kind != "db" or flow.details.migration:
             return flow
         if flow.details.rule.startswith(("django.", "sqlalchemy.")):
@@ -50,6 +56,13 @@ class Drivers:
             # The connection may be one that another module opened.
             words = own.union(*(self._imported.get(path, ()) for path in paths)) if own else self._anywhere
         return flow.updated(drivers=tuple(sorted(words))) if words else flow
+
+    def _of_pipeline(self, flow: Flow) -> set[str]:
+        """A pipeline need not use its repository's engine, so a log of that engine says nothing of it."""
+        library = flow.details.rule.partition(".")[0]
+        if library in _CONNECTED_ELSEWHERE:
+            return self._by_file.get(flow.path) or {library}
+        return {_DRIVER_OF_RULES[library]} if library in _DRIVER_OF_RULES else set()
 
 
 def _engines(words: Iterable[str]) -> set[str]:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from analyzer.mentions.document import Document
 from analyzer.mentions.languages import PYTHON, language_of
-from analyzer.mentions.notebooks import notebook
+from analyzer.mentions.notebooks import notebook, without_magic_comments
 
 _NO_TEXT = re.compile(
     r"\.(?:png|jpe?g|gif|ico|webp|bmp|tiff?|svg|psd|ai|eps|pdf|docx?|xls[xm]?|pptx?|od[stp]|mp[34]|webm|ogg|wav|flac|mov"
@@ -61,4 +61,4 @@ def document_of(path: str, content: bytes) -> Document | None:
     if path.lower().endswith(".ipynb"):
         return notebook(path, text)
     is_python_script = text.startswith("#!") and "python" in text[:_HEAD_LENGTH].partition("\n")[0]
-    return Document(path, text, PYTHON if is_python_script else language_of(path))
+    return Document(path, without_magic_comments(text), PYTHON if is_python_script else language_of(path))

@@ -1,45 +1,34 @@
-"""The code of a Jupyter notebook, without its prose and its outputs."""
+"""The code of a notebook, without its prose and its outputs."""
 
-import json
 import re
-
-import msgspec
-from msgspec import Struct
 
 from analyzer.mentions.document import Document
 from analyzer.mentions.languages import PYTHON, language_of
+from analyzer.syntax.errors import Unreadable
+from analyzer.syntax.notebooks.cells import cells_of
 
-_SOURCE_KEY = re.compile(r'(?<!\\)"source"\s*:')
-
-
-class _Cell(Struct):
-    cell_type: str
-    source: list[str] | str = ""
-
-
-class _Notebook(Struct):
-    cells: list[_Cell]
+_MAGIC_CELL = re.compile(r"(?:^(?:#|--|//) MAGIC\b.*\n?)+", re.MULTILINE)
+_MAGIC = re.compile(r"^\S+ MAGIC ?", re.MULTILINE)
 
 
 def notebook(path: str, text: str) -> Document:
     """Its lines are numbered as in the file. A notebook that cannot be decoded is searched whole, as JSON."""
     try:
-        cells = msgspec.json.decode(text, type=_Notebook).cells
-    except (msgspec.DecodeError, RecursionError):
+        cells = cells_of(text.encode(errors="replace"))
+    except Unreadable:
+        cells = None
+    if cells is None:
         return Document(path, text, language_of("notebook.json"))
-    code: list[str] = []
-    numbers: list[int] = []
-    at, number = 0, 1
-    for cell in cells:
-        key = _SOURCE_KEY.search(text, at)
-        start = key.end() if key else at
-        for line in "".join(cell.source).split("\n"):
-            # Writers differ in how they escape what is not ASCII, so only the line's ASCII start is looked for.
-            spelled = json.dumps(line)[1:-1].partition("\\u")[0]
-            found = max(text.find(spelled, start), start)
-            number += text.count("\n", at, found)
-            at, start = found, found + len(spelled)
-            if cell.cell_type == "code":
-                code.append(line)
-                numbers.append(number)
-    return Document(path, "\n".join(code), PYTHON, numbers)
+    code = [cell for cell in cells if cell.language]
+    lines, numbers = [line for cell in code for line in cell.lines], [each for cell in code for each in cell.numbers]
+    return Document(path, "\n".join(lines), PYTHON, numbers)
+
+
+def without_magic_comments(text: str) -> str:
+    """A Databricks source keeps its cells of other languages in comments. All but prose is code."""
+
+    def opened(cell: re.Match[str]) -> str:
+        code = _MAGIC.sub("", cell[0])
+        return cell[0] if code.lstrip().startswith("%md") else code
+
+    return _MAGIC_CELL.sub(opened, text) if "Databricks notebook source" in text.partition("\n")[0] else text

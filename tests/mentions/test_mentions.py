@@ -250,13 +250,19 @@ def test_a_notebook_is_searched_without_its_outputs(tmp_path, encoding, newline)
         {
             "cell_type": "code",
             "outputs": [{"text": ["SELECT * FROM events"]}],
-            "source": ["%%sql\n", "SELECT * FROM daily_sales"],
+            "source": ["%%scala\n", 'spark.sql("SELECT * FROM daily_sales")'],
         },
     ]
     text = json.dumps({"cells": cells}, indent=1)
     line = text[: text.index("daily_sales")].count("\n") + 1
     saved = text.replace("\n", newline).encode(encoding)
     assert found(tmp_path, {"a.ipynb": saved}) == {f"db:daily_sales a.ipynb:{line}"}
+
+
+def test_the_other_languages_of_a_databricks_source_are_searched(tmp_path):
+    cells = ["# MAGIC %md\n# MAGIC SELECT * FROM invoices", '# MAGIC %scala\n# MAGIC sql("SELECT * FROM daily_sales")']
+    source = "# Databricks notebook source\n" + "\n\n# COMMAND ----------\n\n".join(cells)
+    assert found(tmp_path, {"a.py": source}) == {"db:daily_sales a.py:8"}
 
 
 def test_an_unreadable_file_is_a_lead_only_for_the_names_that_it_holds(tmp_path):

@@ -1,14 +1,12 @@
 """Tells the model of an untyped value from the fields that the code uses on it."""
 
-from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 
-from analyzer.evaluate.domain.definitions import Function
-from analyzer.evaluate.domain.values import Member, Unknown, Value
+from analyzer.evaluate.domain.values import Value
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.emit import NAMED_AFTER
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import children, variable_name
+from analyzer.libraries.orm.core.variables import Variables, only_model, package_of
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.project import in_migration
 from analyzer.syntax import nodes
@@ -16,111 +14,23 @@ from analyzer.syntax import nodes
 BY_FIELDS = "the only model with the fields used here"
 BY_LOOKUPS = "the only model with these lookups"
 _ON_EVERY_ROW = frozenset({"id", "pk", "save", "asave", "delete", "adelete", "refresh_from_db", "full_clean", "_meta"})
-_OF_COLLECTIONS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
 _OF_USERS = frozenset(
     {"is_authenticated", "is_anonymous", "has_perm", "has_perms", "get_full_name", "get_username", "get_short_name"}
     | {"set_password", "check_password", "set_unusable_password", "has_usable_password", "email_user"}
 )
 
 
-class Variables:
-    """Types `basket` in `basket.lines` by the variable's name and by all that its function reads from it."""
+class DjangoVariables(Variables):
+    inherited = _ON_EVERY_ROW | _OF_USERS
+    _orm: DjangoOrm
 
-    def __init__(self, orm: DjangoOrm) -> None:
-        self._orm = orm
-        self._having: dict[str, list[Model]] = {}
-        """The models that have each attribute."""
-        self._leading_on: set[str] = set()
-        """The attributes that may lead to a query: relations, methods and properties."""
-        self._uses: dict[Function, _Uses] = {}
-        self._models: dict[tuple[Function, str], tuple[Model | None, str]] = {}
+    def _may_hold_row(self, frame: Frame, value: Value) -> bool:
+        package = package_of(value)
+        return (not package or package.startswith(("django", "rest_framework"))) and not in_migration(frame.module)
 
-    def watch(self) -> None:
-        """Has the interpreter ask about the models' attributes when they are read from a value of unknown type."""
-        orm = self._orm
-        for model in orm.catalog.installed():
-            relations = {each.name for each in orm.relations.of(model)} - {""}
-            classes = model.cls.mro if model.cls else []
-            methods = {method.name for cls in classes for method in cls.methods}
-            others = {name for cls in classes for name in (*cls.members, *cls.assigners)}
-            columns = {name + suffix for name in model.all_fields() for suffix in ("", "_id")}
-            for name in () if model.stored_in else relations | methods | others | columns:
-                self._having.setdefault(name, []).append(model)
-            for name in (relations | methods) - self._leading_on - _ON_EVERY_ROW - _OF_COLLECTIONS:
-                self._leading_on.add(name)
-                orm.world.watch(name)
-
-    def owner_of(self, frame: Frame, receiver: Value, attribute: str) -> tuple[Model, str] | None:
-        """The model of the untyped value from which the line in hand reads an attribute, and why if it is a guess."""
-        function = frame.function
-        if function is None or attribute not in self._leading_on or _is_from_a_package(receiver):
-            return None
-        if in_migration(frame.module):
-            # Today's models do not say what the tables were then.
-            return None
-        if function not in self._uses:
-            self._uses[function] = _Uses(function.node)
-        uses = self._uses[function]
-        variables = uses.owners.get((frame.line, attribute), ())
-        if len(variables) != 1:
-            return None
-        (variable,) = variables
-        if (function, variable) not in self._models:
-            self._models[function, variable] = self._fitting(variable, uses.read[variable]) if variable else (None, "")
-        model, guess = self._models[function, variable]
-        return (model, guess) if model and model in self._having.get(attribute, ()) else None
-
-    def _fitting(self, variable: str, read: set[str]) -> tuple[Model | None, str]:
-        names = {each for each in read - _ON_EVERY_ROW - _OF_USERS if not each.endswith("_display")}
-        counts = Counter(model for name in names for model in self._having.get(name, ()))
-        last = variable.rpartition(".")[2].strip("_").lower()
-        words = last.split("_")
-        endings = {"".join(words[start:]) for start in range(len(words))}
-        targets = [each.target for each in self._orm.relations.unambiguous(last) if not each.many]
-        targets += [self._orm.catalog.user()] if last == "user" else []
-        # A row may also have attributes that a query annotated it with, so an exact name outweighs a few strangers.
-        named = [each for each in counts if each in targets or each.name.lower() == "".join(words)]
-        named = [each for each in named if 3 * counts[each] >= 2 * len(names)]
-        complete = [each for each in counts if counts[each] == len(names)]
-        named = named or [each for each in complete if each.name.lower() in endings]
-        by_attributes = _only(complete) if len(names) >= 2 else None
-        if not named:
-            return by_attributes, ""
-        best = [each for each in named if counts[each] == max(counts[other] for other in named)]
-        model = _only(best) or _only([each for each in best if each.app in words])
-        return model, "" if model is by_attributes else NAMED_AFTER
-
-
-class _Uses:
-    """The attributes that a function reads from each variable, or from each path such as `self.order`."""
-
-    def __init__(self, function: nodes.FunctionDef) -> None:
-        self.read: dict[str, set[str]] = defaultdict(set)
-        self.owners: dict[tuple[int, str], set[str]] = defaultdict(set)
-        """What each attribute is read from on each line. Anything but a path is the empty string."""
-        waiting: list[nodes.Node] = [*function.body]
-        while waiting:
-            node = waiting.pop()
-            if type(node) is nodes.Attribute:
-                self.read[_path(node.value)].add(node.attr)
-                self.owners[node.line, node.attr].add(_path(node.value))
-            assigned = node.targets if type(node) is nodes.Assign else []
-            waiting += [
-                each.value if type(each) is nodes.Attribute and each in assigned else each for each in children(node)
-            ]
-
-
-def _path(node: nodes.Expr) -> str:
-    if type(node) is nodes.Attribute:
-        return f"{start}.{node.attr}" if (start := _path(node.value)) else ""
-    return node.id if type(node) is nodes.Name else ""
-
-
-def _is_from_a_package(value: Value) -> bool:
-    """Whether a value was made by a package other than Django, as an API client's `customer` is."""
-    while type(value) is Member:
-        value = value.receiver
-    return type(value) is Unknown and not value.origin.startswith(("django", "rest_framework")) and bool(value.origin)
+    def _meant_by(self, word: str) -> list[Model]:
+        targets = [each.target for each in self._orm.relations.unambiguous(word) if not each.many]
+        return [*targets, self._orm.catalog.user()] if word == "user" else targets
 
 
 def model_of_variable(orm: DjangoOrm, frame: Frame, method: str) -> Model | None:
@@ -142,7 +52,7 @@ def model_of_variable(orm: DjangoOrm, frame: Frame, method: str) -> Model | None
         and all(_is_field(orm, model, name) or _is_member(model, name) for name in names)
         and sum(_is_field(orm, model, name) for name in names) + _is_named_after(variable, model) >= 2
     ]
-    return _only([model for model in fitting if _is_named_after(variable, model)] or fitting)
+    return only_model([model for model in fitting if _is_named_after(variable, model)] or fitting)
 
 
 def model_named(orm: DjangoOrm, value: Value) -> Model | None:
@@ -155,7 +65,7 @@ def model_named(orm: DjangoOrm, value: Value) -> Model | None:
         return targets.pop() if len(targets) == 1 else None
     if name == "user":
         return orm.catalog.user()
-    return _only([model for model in orm.catalog.installed() if model.name.lower() == name.replace("_", "")])
+    return only_model([model for model in orm.catalog.installed() if model.name.lower() == name.replace("_", "")])
 
 
 def model_of_lookups(orm: DjangoOrm, lookups: Collection[str]) -> Model | None:
@@ -166,7 +76,7 @@ def model_of_lookups(orm: DjangoOrm, lookups: Collection[str]) -> Model | None:
         relation = orm.relations.step(model, path[0])
         return bool(relation and path[1:] and _starts_a_lookup(orm, relation.target, path[1]))
 
-    return _only(
+    return only_model(
         [
             model
             for model in orm.catalog.installed()
@@ -181,13 +91,7 @@ def model_with_relations(orm: DjangoOrm, paths: Collection[str]) -> Model | None
     """The one model that has the relations with which some paths start, as those given to `prefetch_related`."""
     starts = [path.partition("__")[0] for path in paths]
     owners = dict.fromkeys(each.owner for each in orm.relations.named(starts[0])) if starts else {}
-    return _only([model for model in owners if all(orm.relations.get(model, name) for name in starts)])
-
-
-def _only(models: list[Model]) -> Model | None:
-    """The one model in a list, not counting the children of another, which have its fields too."""
-    nearest = [model for model in models if not any(parent in models for parent in model.parents)]
-    return nearest[0] if len(nearest) == 1 else None
+    return only_model([model for model in owners if all(orm.relations.get(model, name) for name in starts)])
 
 
 def _starts_a_lookup(orm: DjangoOrm, model: Model, name: str) -> bool:

@@ -22,7 +22,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.idioms import Idioms
 from analyzer.evaluate.library import Frame, World
 from analyzer.flows.entries import Entry
-from analyzer.libraries.orm.core.guesses import guess_of, guessing, marked, passes_guess
+from analyzer.libraries.orm.core.guesses import guess_of, guessing, passes_guess
 from analyzer.libraries.orm.core.library import OrmLibrary
 from analyzer.libraries.orm.core.reading import last_name, variable_name
 from analyzer.libraries.orm.django import requests
@@ -145,13 +145,7 @@ class Django(OrmLibrary):
     def _of_untyped(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is Member and receiver.name == "request" and not _uses_other_framework(frame.module):
             return self._parts.requests.attribute(frame, requests.request(), name)
-        owner = self._parts.variables.owner_of(frame, receiver, name)
-        if owner is None:
-            return None
-        model, guess = owner
-        frame.needs_type(receiver)
-        with guessing(frame, guess):
-            return marked(frame.attribute(self._orm.row(model), name), guess)
+        return self._parts.variables.read(frame, receiver, name)
 
     def _of_import(self, frame: Frame, receiver: External, name: str) -> Value | None:
         catalog = self._orm.catalog

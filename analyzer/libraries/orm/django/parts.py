@@ -5,7 +5,7 @@ from analyzer.evaluate.domain.values import Class, Handle, Instance, Value
 from analyzer.evaluate.library import World
 from analyzer.libraries.orm.django.admin import Admin
 from analyzer.libraries.orm.django.decorators import MethodDecorators
-from analyzer.libraries.orm.django.evidence import Variables
+from analyzer.libraries.orm.django.evidence import DjangoVariables
 from analyzer.libraries.orm.django.expressions import Expressions
 from analyzer.libraries.orm.django.filters import FilterSets
 from analyzer.libraries.orm.django.forms import Forms
@@ -38,7 +38,7 @@ class Parts:
         self.signals = Signals(orm)
         self.requests = Requests(orm)
         self.decorators = MethodDecorators(orm)
-        self.variables = Variables(orm)
+        self.variables = DjangoVariables(orm)
         # Forms finish after views and the admin, which say which forms are in use.
         self._all = (
             self.querysets,

@@ -52,6 +52,7 @@ from analyzer.libraries.orm.sqlalchemy.relations import Relations
 from analyzer.libraries.orm.sqlalchemy.sessions import METHODS, Sessions, name_of
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
 from analyzer.libraries.orm.sqlalchemy.unit_of_work import ADDS, REMOVES, UnitOfWork, members_of
+from analyzer.libraries.orm.sqlalchemy.variables import MappedVariables
 from analyzer.syntax import nodes
 
 _PREFIXES = tuple(f"{package}." for package in (*PACKAGES, "databases"))
@@ -87,6 +88,10 @@ class SQLAlchemy(OrmLibrary):
         self._sessions = sessions = Sessions(catalog, statements, work, migrations)
         self._constructs = Constructs(catalog, expressions, statements, sessions, work, migrations)
         self._attributes = Attributes(catalog, relations, expressions, statements, work, metadata)
+        self._variables = MappedVariables(self.orm)
+
+    def modules_ran(self) -> None:
+        self._variables.watch()
 
     def add_ons(self) -> list[Library]:
         return if_imported(
@@ -157,7 +162,7 @@ class SQLAlchemy(OrmLibrary):
             return self._attributes.of_instance(frame, receiver, name)
         if type(receiver) is Class and self._catalog.is_registered(receiver.info):
             return self._attributes.of_class(frame, receiver, name)
-        return None
+        return self._variables.read(frame, receiver, name) if type(receiver) in (Member, Param, Unknown) else None
 
     @passes_guess
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:

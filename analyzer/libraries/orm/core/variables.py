@@ -1,0 +1,146 @@
+"""Types an untyped variable by its name and by all that its function reads from it: `basket` in `basket.lines`."""
+
+from abc import ABC, abstractmethod
+from collections import Counter, defaultdict
+
+from analyzer.evaluate.domain.definitions import Function
+from analyzer.evaluate.domain.values import Member, Unknown, Value
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.emit import NAMED_AFTER
+from analyzer.libraries.orm.core.guesses import guessing, marked
+from analyzer.libraries.orm.core.model import Model
+from analyzer.libraries.orm.core.orm import Orm
+from analyzer.libraries.orm.core.reading import children
+from analyzer.syntax import nodes
+
+_OF_COLLECTIONS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
+
+
+class Variables(ABC):
+    inherited: frozenset[str] = frozenset()
+    """The attributes that a row may have without its class showing them, and which so tell nothing."""
+
+    def __init__(self, orm: Orm) -> None:
+        self._orm = orm
+        self._having: dict[str, list[Model]] = {}
+        """The models that have each attribute."""
+        self._leading_on: set[str] = set()
+        """The attributes that may lead to a query: relations, methods and properties."""
+        self._uses: dict[Function, _Uses] = {}
+        self._models: dict[tuple[Function, str], tuple[Model | None, str]] = {}
+
+    @abstractmethod
+    def _may_hold_row(self, frame: Frame, value: Value) -> bool:
+        """Whether an untyped value in a frame may be a row of today's models."""
+
+    @abstractmethod
+    def _meant_by(self, word: str) -> list[Model]:
+        """The models that a variable's name may stand for, other than the one of that name."""
+
+    def _querying(self, model: Model, methods: set[str]) -> set[str]:
+        """The attributes besides relations that are worth following."""
+        return methods
+
+    def watch(self) -> None:
+        """Has the interpreter ask about the models' attributes when they are read from a value of unknown type."""
+        orm = self._orm
+        for model in orm.catalog.installed():
+            relations = {each.name for each in orm.relations.of(model)} - {""}
+            classes = model.cls.mro if model.cls else []
+            methods = {method.name for cls in classes for method in cls.methods}
+            others = {name for cls in classes for name in (*cls.members, *cls.assigners, *cls.annotations)}
+            columns = {name + suffix for name in model.all_fields() for suffix in ("", "_id")}
+            for name in () if model.stored_in else relations | methods | others | columns:
+                self._having.setdefault(name, []).append(model)
+            for name in (
+                (relations | self._querying(model, methods)) - self._leading_on - self.inherited - _OF_COLLECTIONS
+            ):
+                self._leading_on.add(name)
+                orm.world.watch(name)
+
+    def read(self, frame: Frame, receiver: Value, attribute: str) -> Value | None:
+        """An attribute of an untyped value, if its use tells the model."""
+        owner = self._owner_of(frame, receiver, attribute)
+        if owner is None:
+            return None
+        model, guess = owner
+        frame.needs_type(receiver)
+        with guessing(frame, guess):
+            return marked(frame.attribute(self._row(model), attribute), guess)
+
+    def _row(self, model: Model) -> Value:
+        return self._orm.row(model)
+
+    def _owner_of(self, frame: Frame, receiver: Value, attribute: str) -> tuple[Model, str] | None:
+        """The model of the untyped value from which the line in hand reads an attribute, and why if it is a guess."""
+        function = frame.function
+        if function is None or attribute not in self._leading_on or not self._may_hold_row(frame, receiver):
+            return None
+        if function not in self._uses:
+            self._uses[function] = _Uses(function.node)
+        uses = self._uses[function]
+        variables = uses.owners.get((frame.line, attribute), ())
+        if len(variables) != 1:
+            return None
+        (variable,) = variables
+        if (function, variable) not in self._models:
+            self._models[function, variable] = self._fitting(variable, uses.read[variable]) if variable else (None, "")
+        model, guess = self._models[function, variable]
+        return (model, guess) if model and model in self._having.get(attribute, ()) else None
+
+    def _fitting(self, variable: str, read: set[str]) -> tuple[Model | None, str]:
+        names = {each for each in read - self.inherited if not each.endswith("_display")}
+        counts = Counter(model for name in names for model in self._having.get(name, ()))
+        last = variable.rpartition(".")[2].strip("_").lower()
+        words = last.split("_")
+        endings = {"".join(words[start:]) for start in range(len(words))}
+        targets = self._meant_by(last)
+        # A row may also have attributes that a query annotated it with, so an exact name outweighs a few strangers.
+        named = [each for each in counts if each in targets or each.name.lower() == "".join(words)]
+        named = [each for each in named if 3 * counts[each] >= 2 * len(names)]
+        complete = [each for each in counts if counts[each] == len(names)]
+        named = named or [each for each in complete if each.name.lower() in endings]
+        by_attributes = only_model(complete) if len(names) >= 2 else None
+        if not named:
+            return by_attributes, ""
+        best = [each for each in named if counts[each] == max(counts[other] for other in named)]
+        model = only_model(best) or only_model([each for each in best if each.app in words])
+        return model, "" if model is by_attributes else NAMED_AFTER
+
+
+class _Uses:
+    """The attributes that a function reads from each variable, or from each path such as `self.order`."""
+
+    def __init__(self, function: nodes.FunctionDef) -> None:
+        self.read: dict[str, set[str]] = defaultdict(set)
+        self.owners: dict[tuple[int, str], set[str]] = defaultdict(set)
+        """What each attribute is read from on each line. Anything but a path is the empty string."""
+        waiting: list[nodes.Node] = [*function.body]
+        while waiting:
+            node = waiting.pop()
+            if type(node) is nodes.Attribute:
+                self.read[_path(node.value)].add(node.attr)
+                self.owners[node.line, node.attr].add(_path(node.value))
+            assigned = node.targets if type(node) is nodes.Assign else []
+            waiting += [
+                each.value if type(each) is nodes.Attribute and each in assigned else each for each in children(node)
+            ]
+
+
+def _path(node: nodes.Expr) -> str:
+    if type(node) is nodes.Attribute:
+        return f"{start}.{node.attr}" if (start := _path(node.value)) else ""
+    return node.id if type(node) is nodes.Name else ""
+
+
+def only_model(models: list[Model]) -> Model | None:
+    """The one model in a list, not counting the children of another, which have its fields too."""
+    nearest = [model for model in models if not any(parent in models for parent in model.parents)]
+    return nearest[0] if len(nearest) == 1 else None
+
+
+def package_of(value: Value) -> str:
+    """The dotted name of what made a value, if a package did, as an API client makes its `customer`."""
+    while type(value) is Member:
+        value = value.receiver
+    return value.origin if type(value) is Unknown else ""

@@ -36,3 +36,5 @@ class Access(Struct, frozen=True, cache_hash=True):
     """The flow is on the line that makes it, whoever tells its name: a column named there, or a confirmed guess."""
     template: tuple[str, int] | None = None
     """For columns that a template reads: the path and the line in it."""
+    is_lead: bool = False
+    """It is no flow, only a reason to look at the line."""

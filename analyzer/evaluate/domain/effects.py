@@ -83,7 +83,8 @@ class Effect(Struct, frozen=True, cache_hash=True, gc=False):
 
     @property
     def is_guessed_table(self) -> bool:
-        return self.access.kind == "db" and any(key == "guess" for key, _ in self.access.details)
+        access = self.access
+        return access.kind == "db" and (access.is_lead or any(key == "guess" for key, _ in access.details))
 
     @property
     def printed(self) -> str:

@@ -32,6 +32,7 @@ from analyzer.evaluate.domain.values import (
     Map,
     Member,
     ModuleRef,
+    Param,
     Partial,
     Seq,
     Setting,
@@ -226,6 +227,11 @@ def _hasattr(run: Run, given: Arguments) -> Value:
 def _setattr(run: Run, given: Arguments) -> Value:
     if len(given.positional) == 3:
         receiver, name, value = given.positional
+        if type(name) is Param and name.exact:
+            # Which attribute of a row is set decides which table is written.
+            if type(receiver) is Instance and run.is_claimed(receiver.cls):
+                run.needs_text(name)
+            run.demand.carried |= name.deps
         attributes.set_attribute(run, receiver, literal(name) or "*", value)
     return NONE
 

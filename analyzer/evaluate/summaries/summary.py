@@ -55,7 +55,7 @@ class Summary:
     known: set[tuple[EffectKey, str]] = field(default_factory=set)
     """The key and name of each of those."""
     guessed: set[tuple[EffectKey, str]] = field(default_factory=set)
-    """Of these, the tables that are guessed, which a caller may confirm."""
+    """Of these, the tables that are guessed or only leads, which a caller may confirm."""
     closed: set[EffectKey] = field(default_factory=set)
     """The keys of those whose names must take no more text from callers."""
     needed: ParamSet = NO_PARAMETERS

@@ -29,7 +29,7 @@ def touch_lead(
 ) -> None:
     """A `guessed` name counts only if the repository has such a resource. `dfg gaps` lists the `strong` leads."""
     rule = _GUESSED if guessed else _STRONG if strong else _WEAK
-    frame.touch(Access(kind, name, access, access == "write", rule, doubts(reason, ""), respell))
+    frame.touch(Access(kind, name, access, access == "write", rule, doubts(reason, ""), respell, is_lead=True))
 
 
 def is_lead(flow: Flow) -> bool:

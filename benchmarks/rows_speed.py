@@ -1,14 +1,16 @@
 """Shows how `dfg diff`, `dfg aggregate` and `dfg unused` grow: CPU time for ROWS rows over that for a tenth.
 
+It also prints the peak memory of each, for ROWS rows.
+
 Usage: python benchmarks/rows_speed.py [ROWS]
 """
 
 import os
-import resource
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
+
+from scan_speed import DFG, Cost, run
 
 
 def write_system(folder: Path, rows: int) -> tuple[Path, Path]:
@@ -28,30 +30,28 @@ def write_system(folder: Path, rows: int) -> tuple[Path, Path]:
     return static, runtime
 
 
-def cpu_seconds(*arguments: str | Path) -> float:
-    before = resource.getrusage(resource.RUSAGE_CHILDREN)
-    subprocess.run([sys.executable, "-m", "analyzer", *arguments, "-o", os.devnull], check=True, capture_output=True)
-    after = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def cost(*arguments: str | Path) -> Cost:
+    """The commands here use no cache."""
+    return run([*DFG, *arguments], Path(os.devnull))
 
 
-def measure(rows: int) -> dict[str, float]:
+def measure(rows: int) -> dict[str, Cost]:
     with tempfile.TemporaryDirectory() as folder:
         static, runtime = write_system(Path(folder), rows)
         return {
-            "diff": cpu_seconds("diff", static, runtime),
-            "aggregate": cpu_seconds("aggregate", runtime, runtime),
-            "unused": cpu_seconds("unused", static, static),
+            "diff": cost("diff", static, runtime),
+            "aggregate": cost("aggregate", runtime, runtime),
+            "unused": cost("unused", static, static),
         }
 
 
 def main() -> None:
     rows = int(sys.argv[1]) if len(sys.argv) > 1 else 1_000_000
     small, large = measure(rows // 10), measure(rows)
-    print(f"{'':10}{rows // 10:>12,}{rows:>12,}  ratio (10 is linear)")
+    print(f"{'':10}{rows // 10:>12,}{rows:>12,}  ratio (10 is linear)  peak MB")
     for name in small:
-        print(f"{name:10}{small[name]:>11.1f}s{large[name]:>11.1f}s  {large[name] / small[name]:.1f}")
-    print(f"peak memory {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss // 1024:,} MB")
+        few, many = small[name].cpu, large[name].cpu
+        print(f"{name:10}{few:>11.1f}s{many:>11.1f}s{many / few:>7.1f}{large[name].megabytes:>24,.0f}")
 
 
 if __name__ == "__main__":

@@ -47,6 +47,8 @@ def command(
     gc.disable()
     click.get_current_context().call_on_close(gc.enable)
     report = api.diff(static, *runtime, since=parse_since(since))
+    # Once, to free the indexes of the comparison before the output is built.
+    gc.collect()
     write_output(format_diff(report, form), output)
     for warning in report.warnings:
         warn(warning)

@@ -75,12 +75,21 @@ class Candidates:
     def __init__(self, sites: Iterable[StaticSite]) -> None:
         self.sites = list(sites)
         self._within: dict[frozenset[str] | None, list[StaticSite]] = {}
-        self._own: dict[str, _Lines] = defaultdict(_Lines)
-        self._via: dict[CodeNode, _Lines] = defaultdict(_Lines)
+
+    @cached_property
+    def _own(self) -> dict[CodeNode, _Lines]:
+        own: dict[CodeNode, _Lines] = defaultdict(_Lines)
         for site in self.sites:
-            self._own[site.flow.code].sites.setdefault(site.line, []).append(site)
+            own[site.flow.code].sites.setdefault(site.line, []).append(site)
+        return own
+
+    @cached_property
+    def _via(self) -> dict[CodeNode, _Lines]:
+        via: dict[CodeNode, _Lines] = defaultdict(_Lines)
+        for site in self.sites:
             for code, line in site.via:
-                self._via[code].sites.setdefault(line, []).append(site)
+                via[code].sites.setdefault(line, []).append(site)
+        return via
 
     def expect(self, places: list[Place]) -> None:
         """Every logged place must be told before any is looked up, for drift shows only in all of them."""

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Container, Iterable
 from functools import cache, lru_cache
 
 from analyzer.diff.candidates import Candidates
@@ -21,7 +21,7 @@ _MAX_SUSPECTS = 200
 
 class Causes:
     def __init__(
-        self, matcher: Matcher, sites: list[StaticSite], unread: list[Unread], confirmed: set[StaticSite]
+        self, matcher: Matcher, sites: list[StaticSite], unread: list[Unread], confirmed: Container[StaticSite]
     ) -> None:
         self._matcher = matcher
         self._unread = {file.file: file for file in unread}
@@ -31,7 +31,7 @@ class Causes:
                 self._by_kind[site.flow.kind, site.writes].append(site)
         self._confirmed = confirmed
         self._alike = cache(self._candidates)
-        self._doubted: set[tuple[object, ...]] = set()
+        self._doubted: dict[tuple[object, ...], set[object]] = defaultdict(set)
         self.doubts: dict[StaticSite, str] = {}
         """Flows that a logged access may be, with the reason: they cannot be called dead."""
         self.suggestions: dict[StaticSite, tuple[float, str]] = {}
@@ -88,7 +88,7 @@ class Causes:
             return
         repos, traced = owners.repos(seen.owner), frozenset(seen.flow.details.callers)
         for names in self._matcher.catalogue.tiers(seen.resource):
-            if not self._is_new("lazy", names, writes, seen.operation, repos, traced, seen.by_framework):
+            if not self._is_new(names, "lazy", writes, seen.operation, repos, traced, seen.by_framework):
                 continue
             reads = [site for site in self._matcher.candidates(names, False, "").within(repos) if site.by_orm]
             if traced or seen.by_framework:
@@ -218,10 +218,11 @@ class Causes:
             return f"the scan has no flow in {seen.frames[0].file}: it is new, moved, skipped or not scanned"
         return ""
 
-    def _is_new(self, *key: object) -> bool:
+    def _is_new(self, names: tuple[Resource, ...], *manner: object) -> bool:
         """Each set of flows is doubted once, however many rows touch it."""
-        new = key not in self._doubted
-        self._doubted.add(key)
+        key = names[0] if len(names) == 1 else names
+        new = key not in self._doubted[manner]
+        self._doubted[manner].add(key)
         return new
 
     def _doubt(self, sites: list[StaticSite], reason: str) -> None:

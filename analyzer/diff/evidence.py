@@ -1,7 +1,7 @@
 """What logs say about a scan: a verdict for each flow, and the traffic of any flow or resource."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import date, datetime
 from functools import cached_property
 from typing import Literal
@@ -18,6 +18,7 @@ from analyzer.diff.sites import StaticSite, site_of
 from analyzer.diff.windows import Window, declared_scopes, implied_coverage, logs_since
 from analyzer.flows.coverage import Attempt, latest_attempts
 from analyzer.flows.flow import Flow
+from analyzer.flows.groups import grouped
 from analyzer.flows.location import CodeNode
 from analyzer.flows.names import NameIndex, is_vague, names_of
 from analyzer.flows.nodes import ANY_FILE
@@ -30,6 +31,7 @@ from analyzer.flows.views import Definitions
 
 Verdict = Literal["dead", "undocumented", "confirmed", "no-evidence"]
 
+_TOTALS_KEPT = 1 << 14
 _FINEST_FIRST: dict[Precision, str] = {
     "line": "",
     "file": "",
@@ -42,7 +44,7 @@ _FINEST_FIRST: dict[Precision, str] = {
 }
 
 
-class Judgement(Struct, frozen=True):
+class Judgement(Struct, frozen=True, gc=False):
     flow: Flow
     verdict: Verdict
     reason: str = ""
@@ -57,16 +59,16 @@ class Judgement(Struct, frozen=True):
     """For a `?` or a name from a setting, the logged name."""
 
 
-class _Support(Struct, eq=False):
+class _Support(Struct, eq=False, gc=False):
     """What a group of runtime rows adds up to."""
 
     precision: Precision
-    sightings: list[Sighting]
+    sightings: Sequence[Sighting]
     recent: Traffic | None
     last: datetime | None
 
     @classmethod
-    def of(cls, precision: Precision, sightings: list[Sighting]) -> "_Support":
+    def of(cls, precision: Precision, sightings: Sequence[Sighting]) -> "_Support":
         last = max((seen.traffic.last for seen in sightings if seen.traffic.last), default=None)
         return cls(precision, sightings, _total(seen.recent for seen in sightings), last)
 
@@ -84,9 +86,9 @@ class Evidence:
         self._matcher = Matcher(static, sites, self._sightings)
         self._matches = self._matcher.matches()
         self._reach = Reach(self.logs, self._matcher, self._matches)
-        self._support: dict[StaticSite, list[_Support]] = defaultdict(list)
-        self._gather_support()
-        self._causes = Causes(self._matcher, sites, static.unread, set(self._support))
+        self._totals: dict[tuple[int, ...], Traffic | None] = {}
+        self._support = grouped(self._supports())
+        self._causes = Causes(self._matcher, sites, static.unread, self._support.keys())
         self._silence = Silence(self._reach, static.repositories, sites, self._support.keys())
         for attempt in latest_attempts(runtime.attempts, since):
             self._note_attempt(attempt)
@@ -146,14 +148,13 @@ class Evidence:
         shorter = self._matcher.catalogue.resembling(seen.resource) if seen.kind == "db" else ()
         return {seen.resource, *shorter, *(name for name in scanned if seen.kind == "http" or "*" not in name)}
 
-    def _gather_support(self) -> None:
+    def _supports(self) -> Iterator[tuple[StaticSite, _Support]]:
         of_views: dict[Resource, list[Sighting]] = defaultdict(list)
         for match in pooled(self._matches):
             for precision, sites in ((match.precision, match.sites), ("route", match.routes)):
                 if sites:
                     support = _Support.of(precision, match.sightings)
-                    for site in sites:
-                        self._support[site].append(support)
+                    yield from ((site, support) for site in sites)
         for match in self._matches if self._definitions.rows else ():
             seen = match.sightings[0]
             if seen.kind == "db":
@@ -163,8 +164,7 @@ class Evidence:
                     of_views[view] += match.sightings
         for view, sightings in of_views.items():
             support = _Support.of("view", sightings)
-            for flow in self._definitions.behind(view):
-                self._support[self._sites[flow]].append(support)
+            yield from ((self._sites[flow], support) for flow in self._definitions.behind(view))
 
     def _note_attempt(self, attempt: Attempt) -> None:
         code = CodeNode(attempt.owner if ":" in attempt.owner else f"{attempt.owner}:{ANY_FILE}")
@@ -209,13 +209,22 @@ class Evidence:
             reason = _FINEST_FIRST[precision]
             if precision == "resource" and not is_nameless(owner := current[0].sightings[0].owner):
                 reason = f"the log names no caller but {owner}, which is not the name of a scanned repository"
-            return Judgement(site.flow, "confirmed", reason, _total(each.recent for each in current), last, precision)
+            return Judgement(site.flow, "confirmed", reason, self._shared_total(current), last, precision)
         probably = self._causes.suggestions.get(site, (0, ""))[1]
         unproven, window = self._silence.judge(site)
         if reason := self._never_dead(site) or unproven or self._causes.doubts.get(site, ""):
             return Judgement(site.flow, "no-evidence", reason, last_seen=last, probably=probably)
         reason = f"not in the log of {window}" if window else "not in the log, which has no dates"
         return Judgement(site.flow, "dead", reason, last_seen=last, window=window)
+
+    def _shared_total(self, supports: list[_Support]) -> Traffic | None:
+        """Flows that the same traffic supports share its sum."""
+        parts = tuple(id(each.recent) for each in supports)
+        if parts not in self._totals:
+            if len(self._totals) >= _TOTALS_KEPT:
+                self._totals.clear()
+            self._totals[parts] = _total(each.recent for each in supports)
+        return self._totals[parts]
 
     def _never_dead(self, site: StaticSite) -> str:
         flow = site.flow

@@ -1,8 +1,9 @@
 """A diff as a document, and as a flow TSV."""
 
+import sys
 from collections.abc import Iterator
 from datetime import date, datetime
-from functools import partial
+from functools import lru_cache, partial
 
 from msgspec.structs import replace
 
@@ -25,6 +26,8 @@ _MEANINGS: dict[Verdict, str] = {
     "no-evidence": "the log could not have shown it",
 }
 _OWN_FIELDS = frozenset({"verdict", "why", "matched_by", "probably", *FIGURE_FIELDS})
+# Rows share the cells that they repeat.
+_name = lru_cache(maxsize=256)(Name)
 
 
 def format_diff(report: DiffReport, form: str) -> Iterator[str]:
@@ -70,7 +73,7 @@ def _blocks(report: DiffReport) -> Iterator[Block]:
 
 def _row(judgement: Judgement, today: date) -> tuple[str, ...]:
     flow = judgement.flow
-    return Name(flow.resource), Name(flow.operation), Name(_where(flow)), _remarks(judgement, today)
+    return _name(flow.resource), _name(flow.operation), Name(_where(flow)), sys.intern(_remarks(judgement, today))
 
 
 def _as_tsv(report: DiffReport) -> Iterator[str]:

@@ -1,8 +1,7 @@
 """Pairs each runtime row with the static flows that explain it."""
 
 from collections import defaultdict
-from collections.abc import Hashable
-from functools import cache
+from collections.abc import Hashable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
@@ -17,28 +16,37 @@ from analyzer.flows.tsv import FlowFile
 
 Precision = Literal["line", "file", "caller", "application", "route", "view", "framework", "resource"]
 
+_Access = tuple[bool | str, ...]
+"""Whether it writes, its operation, and then the names that it may have."""
+
+_FEW = 12
 _PLAIN_PATHS = frozenset({"", "health", "healthz", "healthcheck", "ping", "status", "_status", "ready", "metrics"})
 
 
-class Match(Struct, eq=False):
+class Match(Struct, eq=False, gc=False):
     """Runtime rows that say the same of the code, and the flows that explain them. With no sites, nothing does."""
 
-    sightings: list[Sighting]
-    sites: list[StaticSite] = []
+    sightings: Sequence[Sighting]
+    sites: Sequence[StaticSite] = ()
     precision: Precision = "resource"
-    routes: list[StaticSite] = []
+    routes: Sequence[StaticSite] = ()
     """The scanned routes that served them."""
 
 
-def pooled(matches: list[Match]) -> list[Match]:
-    """Joins those that share one list of sites, as the many clients of one table do."""
+def pooled(matches: list[Match]) -> Iterator[Match]:
+    """Joins those that share one list of sites, as the many clients of one table do. A tuple is never shared."""
     pools: dict[tuple[int, Precision], list[Match]] = defaultdict(list)
+    for match in filter(_may_share, matches):
+        pools[id(match.sites), match.precision].append(match)
     for match in matches:
-        pools[id(match.sites if match.sites and not match.routes else match), match.precision].append(match)
-    return [
-        Match([seen for match in pool for seen in match.sightings], pool[0].sites, precision) if pool[1:] else pool[0]
-        for (_, precision), pool in pools.items()
-    ]
+        if not _may_share(match):
+            yield match
+        elif pool := pools.pop((id(match.sites), match.precision), None):
+            yield Match([seen for each in pool for seen in each.sightings], match.sites, match.precision)
+
+
+def _may_share(match: Match) -> bool:
+    return type(match.sites) is list and not match.routes
 
 
 class Matcher:
@@ -47,13 +55,26 @@ class Matcher:
         codes = [code for site in sites for code in (site.flow.code, *(code for code, _ in site.via))]
         self.files = Files(codes + [file.file for file in static.unread])
         self.owners = Owners(static.repositories, sites, self.files, sightings)
-        self.candidates = cache(self._candidates)
+        self._kept: dict[_Access, Candidates] = {}
+        self._expected: dict[_Access, list[Sighting]] = {}
+        """While rows are matched, one row of each group that may be this access."""
         self._sightings = sightings
         self._hosts = self._vote_hosts()
 
     def matches(self) -> list[Match]:
         """One for each group of rows, so that many clients of one table cost no more than one."""
+        groups = self._groups()
+        for seen, *_ in groups:
+            for names in self._tiers(seen):
+                self._expected.setdefault((seen.flow.writes, seen.operation, *names), []).append(seen)
+        matches = [self._match(rows, self.places(rows[0]), self._tiers(rows[0])) for rows in groups]
+        self._expected.clear()
+        self._kept.clear()
+        return matches
+
+    def _groups(self) -> list[tuple[Sighting, ...]]:
         groups: dict[Hashable, list[Sighting]] = defaultdict(list)
+        shared: dict[Hashable, Hashable] = {}
         for seen in self._sightings:
             owner = ANONYMOUS if is_nameless(seen.owner) else seen.owner
             caller = (self.owners.identified(seen.owner) or owner, seen.frames, seen.built, seen.symbol)
@@ -68,12 +89,8 @@ class Matcher:
                 seen.flow.writes,
                 seen.operation,
             )
-            groups[seen.resource, caller, details].append(seen)
-        work = [(rows, self.places(rows[0]), self._tiers(rows[0])) for rows in groups.values()]
-        for rows, places, tiers in work:
-            for names in tiers:
-                self.candidates(names, rows[0].flow.writes, rows[0].operation).expect(places)
-        return [self._match(*job) for job in work]
+            groups[seen.resource, *caller, shared.setdefault(details, details)].append(seen)
+        return list(map(tuple, groups.values()))
 
     def places(self, seen: Sighting) -> list[Place]:
         """The scanned files that its frames may be, innermost first, then those where its query was built.
@@ -105,23 +122,33 @@ class Matcher:
             return tiers + self.catalogue.unqualified(seen.resource)
         return tiers
 
-    def _candidates(self, names: Names, writes: bool, operation: str) -> Candidates:
+    def candidates(self, names: Names, writes: bool, operation: str) -> Candidates:
+        """Most names have a few flows. Their candidates are made each time, since all would not fit in memory."""
+        access: _Access = (writes, operation, *names)
+        if access in self._kept:
+            return self._kept[access]
         sites = dict.fromkeys(site for name in names for site in self.catalogue.sites[name])
-        return Candidates(site for site in sites if not site.serves and site.could_do(writes, operation))
+        found = Candidates(site for site in sites if not site.serves and site.could_do(writes, operation))
+        expected = self._expected.get(access, ())
+        for seen in expected:
+            found.expect(self.places(seen))
+        if len(sites) + len(expected) > _FEW:
+            self._kept[access] = found
+        return found
 
-    def _match(self, rows: list[Sighting], places: list[Place], tiers: list[Names]) -> Match:
+    def _match(self, rows: Sequence[Sighting], places: list[Place], tiers: list[Names]) -> Match:
         seen = rows[0]
-        routes = self.routes(seen)
+        routes = tuple(self.routes(seen))
         for names in tiers:
             sites, precision = self.narrow(self.candidates(names, seen.flow.writes, seen.operation), seen, places)
             if sites:
-                return Match(rows, list(dict.fromkeys(sites)) if places else sites, precision, routes)
+                return Match(rows, tuple(dict.fromkeys(sites)) if places else sites, precision, routes)
         # One call may issue other statements than the one it is known for.
         for names in tiers if places and seen.kind != "http" else ():
             # A lock's script reads the key that the lock writes.
             for writes in (seen.flow.writes, True) if seen.operation == "EVAL" else (seen.flow.writes,):
                 if sites := self.candidates(names, writes, "").on_line(places):
-                    return Match(rows, sites, "line")
+                    return Match(rows, tuple(sites), "line")
         return Match(rows, routes=routes)
 
     def narrow(self, candidates: Candidates, seen: Sighting, places: list[Place]) -> tuple[list[StaticSite], Precision]:

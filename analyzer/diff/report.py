@@ -1,6 +1,8 @@
 """A scan compared with logs: each flow under its verdict."""
 
 from datetime import date
+from itertools import groupby
+from operator import attrgetter
 from typing import get_args
 
 from msgspec import Struct
@@ -16,6 +18,7 @@ from analyzer.flows.wording import counted
 
 VERDICTS: tuple[Verdict, ...] = get_args(Verdict)
 SHORT_WINDOW_DAYS = 30
+_RESOURCE = attrgetter("flow.resource")
 
 
 class DiffReport(Struct):
@@ -35,8 +38,10 @@ def build_report(static: FlowFile, runtime: FlowFile, since: date | None, today:
         found += ColumnEvidence(static, runtime, evidence, since).judgements()
     elif runtime.columns:
         warnings.append("the logs' columns are left out, since the scan has none (`dfg scan --columns` adds them)")
-    for judgement in sorted(found, key=lambda each: _order(each.flow)):
-        judgements[judgement.verdict].append(judgement)
+    # One resource at a time, since the sort keys of all flows would take as much memory as the flows.
+    for _, group in groupby(sorted(found, key=_RESOURCE), _RESOURCE):
+        for judgement in sorted(group, key=lambda each: _order(each.flow)):
+            judgements[judgement.verdict].append(judgement)
     window = window_of(evidence.logs)
     if unoriented := sum(not flow.oriented for flow in (*static.flows, *runtime.flows)):
         warnings.append(
@@ -58,5 +63,5 @@ def build_report(static: FlowFile, runtime: FlowFile, since: date | None, today:
     )
 
 
-def _order(flow: Flow) -> tuple[str, str, int, str, bool]:
-    return flow.resource, flow.code, flow.line, label_of(flow), flow.writes
+def _order(flow: Flow) -> tuple[str, int, str, bool]:
+    return flow.code, flow.line, label_of(flow), flow.writes

@@ -1,6 +1,7 @@
 """A runtime row, taken apart into what it tells of the code and of the resource."""
 
 import re
+import sys
 from datetime import date
 from functools import lru_cache
 
@@ -13,13 +14,13 @@ from analyzer.flows.location import Location
 from analyzer.flows.nodes import ANY_FILE, is_source_file, owner_of, split_node
 from analyzer.flows.resource import Resource, without_default_schema
 from analyzer.flows.traffic import Traffic
-from analyzer.flows.tsv.figures import traffic_of
+from analyzer.flows.tsv.figures import shared_traffic_of
 
 _WORDS = re.compile(r"\w+")
 _LIBRARY = re.compile(r"(?:^|/)(?:site|dist)-packages/|/lib/python3")
 
 
-class Sighting(Struct, eq=False):
+class Sighting(Struct, eq=False, gc=False):
     flow: Flow
     traffic: Traffic
     recent: Traffic | None
@@ -53,7 +54,7 @@ class Sighting(Struct, eq=False):
 
 
 def sighting_of(flow: Flow, since: date | None) -> Sighting:
-    traffic = traffic_of(flow)
+    traffic = shared_traffic_of(flow)
     prefix, rest = split_node(flow.code)
     caller, operation, line = flow.caller, flow.operation, flow.line
     # data-flow-graph's labels are method names.
@@ -64,19 +65,30 @@ def sighting_of(flow: Flow, since: date | None) -> Sighting:
     function = flow.details.function if caller in ("", flow.details.controller) else caller
     name = " ".join(text for text in (rest * named_in_node, function, method) if text and not is_source_file(text))
     outer = [with_slashes(place) for place in (*flow.details.stack, *earlier_places(flow, since))]
-    frames = [Location(*split_node(path.replace("\\", "/").removeprefix("./")), line), *outer] if path else outer
+    frames = [Location(*_repo_and_path(path), line), *outer] if path else outer
     return Sighting(
         flow,
         traffic,
         traffic.since(since) if since else traffic,
-        owner_of(flow.code),
+        sys.intern(str(owner_of(flow.code))),
         scanned_name(flow.resource),
-        operation.upper(),
+        sys.intern(operation.upper()),
         tuple(frame for frame in dict.fromkeys(frames) if not _is_framework(frame.path)),
         tuple(map(with_slashes, flow.details.built)),
-        tuple(_WORDS.findall(name)),
+        _words(name),
         (named_in_node and rest[:1].isupper()) or "::" in name or "\\" in name,
     )
+
+
+@lru_cache(maxsize=1 << 14)
+def _repo_and_path(path: str) -> tuple[str, str]:
+    """Cached, like `_words`, so that rows share their strings."""
+    return split_node(path.replace("\\", "/").removeprefix("./"))
+
+
+@lru_cache(maxsize=1 << 14)
+def _words(name: str) -> tuple[str, ...]:
+    return tuple(_WORDS.findall(name))
 
 
 def with_slashes(frame: Location) -> Location:

@@ -1,5 +1,6 @@
 """Whether it proves anything that the logs do not have a flow."""
 
+from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import timedelta
 from functools import cache
@@ -36,7 +37,9 @@ class Silence:
         self._periods = Periods(site.flow for site in sites)
         self._libraries_seen = {(site.repo, site.library) for site in seen}
         self._tasks_seen = {site.library for site in seen if site.flow.kind == "task"}
-        self._tables_seen = {(site.repo, site.flow.resource) for site in seen}
+        self._tables_seen: dict[str, set[str]] = defaultdict(set)
+        for site in seen:
+            self._tables_seen[site.repo].add(site.flow.resource)
         starts = ((site.repo, _processes(site)) for site in seen)
         self._processes_seen = {(repo, *processes) for repo, processes in starts if len(processes) == 1}
         self._formats = cache(lambda target: sorted({log.format for log in self._complete(target)}))
@@ -93,7 +96,7 @@ class Silence:
         if site.by_orm and not drivers and (site.repo, site.library) in self._libraries_seen:
             # Settings name SQLite for development, and the log shows that production uses something else.
             engines = engines - {"SQLite"}
-        is_here = (site.repo, site.flow.resource) in self._tables_seen
+        is_here = site.flow.resource in self._tables_seen[site.repo]
         if not engines or (engine in engines and (engines <= logged or is_here)):
             return ""
         return (

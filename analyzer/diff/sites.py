@@ -1,9 +1,10 @@
 """The static flows, indexed by the names and the paths that a log may give them."""
 
 import re
+import sys
 from collections import defaultdict
 from collections.abc import Collection, Iterable
-from functools import cache
+from functools import lru_cache
 
 from msgspec import Struct
 
@@ -11,6 +12,7 @@ from analyzer.diff.hidden import Hidden
 from analyzer.diff.sightings import Sighting, with_slashes
 from analyzer.flows.drivers import UNTRACED
 from analyzer.flows.flow import Flow
+from analyzer.flows.groups import grouped
 from analyzer.flows.kinds import kind_called
 from analyzer.flows.location import CodeNode
 from analyzer.flows.names import NameIndex, as_glob, covers, has_setting, is_pattern, is_vague, names_of, same_method
@@ -39,20 +41,23 @@ _UNWATCHED = frozenset({"dbapi.wrapper", "sns.subscribe"})
 _CACHE_PREFIX = re.compile(r"^redis:[^:]*:(?:\*|\d+):")
 
 
-class StaticSite(Struct, eq=False):
+class StaticSite(Struct, eq=False, gc=False):
     """A static flow."""
 
     flow: Flow
     repo: str
-    line: int
     operation: str
     writes: bool
     """As a log would show it: a route's own row points the other way."""
     serves: bool
     direct: bool
     """False for a migration, which ran once, and a view's query: they explain only what a log places in them."""
-    via: list[tuple[CodeNode, int]]
+    via: tuple[tuple[CodeNode, int], ...]
     """The code node and the line of each helper through which it reaches the driver."""
+
+    @property
+    def line(self) -> int:
+        return self.flow.line
 
     @property
     def by_orm(self) -> bool:
@@ -100,13 +105,13 @@ class StaticSite(Struct, eq=False):
 
 def site_of(flow: Flow, definitions: Definitions) -> StaticSite:
     serves = flow.details.serves
-    via = [(helper.file, helper.line) for helper in map(with_slashes, flow.helpers)]
-    operation = flow.operation.upper()
+    via = tuple((helper.file, helper.line) for helper in map(with_slashes, flow.helpers))
+    operation = sys.intern(flow.operation.upper())
     writes = flow.writes != serves
     if serves and operation not in ("ANY", "*", "?"):
         writes = operation not in ("GET", "HEAD")
     direct = not flow.ran_once and not definitions.read_by_view(flow)
-    return StaticSite(flow, flow.repo, flow.line, operation, writes, serves, direct, via)
+    return StaticSite(flow, flow.repo, operation, writes, serves, direct, via)
 
 
 class Files:
@@ -120,7 +125,7 @@ class Files:
             self._by_path[path].append(code)
             for ending in _endings(path)[1:]:
                 self._by_ending[ending].append(code)
-        self.find = cache(self._find)
+        self.find = lru_cache(maxsize=1 << 14)(self._find)
 
     def _find(self, path: str, repos: frozenset[str] | None) -> list[CodeNode]:
         """Code nodes, in `repos` if given."""
@@ -151,10 +156,7 @@ class Catalogue:
     """The static names that a logged name may be."""
 
     def __init__(self, sites: Iterable[StaticSite]) -> None:
-        self.sites: dict[Resource, list[StaticSite]] = defaultdict(list)
-        for site in sites:
-            for name in names_of(site.flow):
-                self.sites[name].append(site)
+        self.sites = grouped((name, site) for site in sites for name in names_of(site.flow))
         routes = [name for name, each in self.sites.items() if name.kind == "http" and any(s.serves for s in each)]
         self.servers = frozenset(route.host for route in routes)
         named = [name for name in self.sites if not is_vague(name)]
@@ -165,10 +167,18 @@ class Catalogue:
             for shorter in _unqualified(name):
                 self._qualified[shorter].append(name)
         self._hidden = Hidden(self.sites, routes)
-        self.tiers = cache(self._tiers)
+        self._known_tiers: dict[Resource, list[Names] | None] = {}
+        """None for a name that fits only itself, as most do."""
+
+    def tiers(self, logged: Resource) -> list[Names]:
+        """Best fit first."""
+        if logged not in self._known_tiers:
+            tiers = self._tiers(logged)
+            self._known_tiers[logged] = None if tiers == [(logged,)] else tiers
+        known = self._known_tiers[logged]
+        return [(logged,)] if known is None else known
 
     def _tiers(self, logged: Resource) -> list[Names]:
-        """Best fit first."""
         tiers = _rank(logged, self._index.matching_names(logged))
         # A log gives a table's name as the statement spelled it, which may be without its schema.
         if logged in self._qualified and logged not in self.sites:
@@ -185,6 +195,8 @@ class Catalogue:
 
     def hidden(self, seen: Sighting) -> Names:
         """The names that a logged one may be, since a part of it was masked."""
+        if "*" not in seen.resource:
+            return ()
         spellings = dict.fromkeys((seen.resource, Resource(_CACHE_PREFIX.sub("redis:", seen.resource))))
         return tuple(name for each in spellings for name in self._hidden.behind(each, seen.flow.details.folded))
 

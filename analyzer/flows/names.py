@@ -4,10 +4,11 @@ import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from functools import lru_cache, reduce
+from functools import cached_property, lru_cache, reduce
 from typing import Generic, Literal, TypeVar
 
 from analyzer.flows.flow import Flow
+from analyzer.flows.groups import grouped
 from analyzer.flows.resource import Resource
 
 T = TypeVar("T")
@@ -174,18 +175,17 @@ class NameIndex(Generic[T]):
     """Items by resource name. A look-up tries only the names that start, or end, as the wanted one does."""
 
     def __init__(self, entries: Iterable[tuple[Resource, T]]) -> None:
-        self._items: dict[Resource, list[T]] = defaultdict(list)
-        for name, item in entries:
-            self._items[name].append(item)
-        self._names: dict[str, list[Resource]] = defaultdict(list)
-        for name in self._items:
-            self._names[as_glob(name)].append(name)
+        self._items = grouped(entries)
+        self._names = grouped((as_glob(name), name) for name in self._items)
         self._endpoints = _Segments()
         for glob, names in self._names.items():
             if glob.startswith("http:"):
                 reduce(_Segments.child, glob.split("/"), self._endpoints).names = names
         self._starts = _Affixes(self._names)
-        self._ends = _Affixes(glob[::-1] for glob in self._names)
+
+    @cached_property
+    def _ends(self) -> _Affixes:
+        return _Affixes(glob[::-1] for glob in self._names)
 
     def items(self, name: Resource) -> list[T]:
         """The items under exactly this name."""

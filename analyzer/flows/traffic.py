@@ -15,7 +15,7 @@ Days = Span | None
 """The first and the last day of a log; None if it has no dates."""
 
 
-class Traffic(Struct):
+class Traffic(Struct, gc=False):
     """How often, when and how fast. A count of 0 means that the rows gave none."""
 
     count: int = 0

@@ -46,7 +46,13 @@ def parse_label(label: str) -> tuple[str, int, str]:
     found = _LABEL.fullmatch(label)
     if found is None:
         return "", 0, sys.intern(label)
-    return sys.intern(found["caller"]), int(found["line"] or 0), sys.intern(found["operation"])
+    return sys.intern(found["caller"]), _line_number(found["line"] or "0"), sys.intern(found["operation"])
+
+
+@lru_cache(maxsize=1 << 14)
+def _line_number(text: str) -> int:
+    """Cached so that rows share the object."""
+    return int(text)
 
 
 class _Spelling(NamedTuple):

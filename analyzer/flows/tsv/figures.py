@@ -1,7 +1,7 @@
 """A flow's traffic, to and from the text of its row."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date
 from functools import lru_cache
 
@@ -27,8 +27,17 @@ def figures_of(traffic: Traffic, stated_median: str = "") -> Figures:
 
 def traffic_of(flow: Flow) -> Traffic:
     """The flow's figures as numbers and dates. Raises InputError where one cannot be read."""
+    return _read(flow, _parse_traffic)
+
+
+def shared_traffic_of(flow: Flow) -> Traffic:
+    """The same, for a caller that will not change it: flows with equal figures share one."""
+    return _read(flow, _shared_traffic)
+
+
+def _read(flow: Flow, parse: Callable[[Figures], Traffic]) -> Traffic:
     try:
-        return _parse_traffic(flow.figures)
+        return parse(flow.figures)
     except ValueError as error:
         raise InputError(f"row `{flow.source}  {label_of(flow)}  {flow.target}`: {error}") from None
 
@@ -49,6 +58,9 @@ def _parse_traffic(figures: Figures) -> Traffic:
     elif traffic.last and traffic.count:
         traffic.spans = {((traffic.first or traffic.last).date(), traffic.last.date()): traffic.count}
     return traffic
+
+
+_shared_traffic = lru_cache(maxsize=1 << 14)(_parse_traffic)
 
 
 @lru_cache(maxsize=4096)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable
 from datetime import datetime
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -12,7 +13,7 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.location import CodeNode
 from analyzer.flows.nodes import ANONYMOUS
 from analyzer.flows.resource import Resource
-from analyzer.flows.traffic import Days, Traffic
+from analyzer.flows.traffic import Days, Span, Traffic
 from analyzer.flows.tsv.cells import row_order
 from analyzer.flows.tsv.figures import figures_of
 
@@ -32,6 +33,36 @@ def weighted_rows(edges: Iterable[tuple[Flow, Traffic]]) -> list[Flow]:
     return sorted(counted, key=row_order)
 
 
+def count_into(flows: Iterable[Traffic], time: datetime | None, duration: float | None, count: int) -> None:
+    """Adds the same accesses to the traffic of several flows."""
+    moment, day = _in_utc(time) if time else (None, None)
+    rounded = None if duration is None else _rounded(duration)
+    for traffic in flows:
+        traffic.count += count
+        if moment and day:
+            if traffic.last is None or moment > traffic.last:
+                traffic.last = moment
+            if traffic.first is None or moment < traffic.first:
+                traffic.first = moment
+            traffic.spans[day] = traffic.spans.get(day, 0) + count
+        if rounded is not None:
+            traffic.times[rounded] = traffic.times.get(rounded, 0) + count
+
+
+@lru_cache(maxsize=1024)
+def _in_utc(time: datetime) -> tuple[datetime, Span]:
+    moment = as_utc(time)
+    return moment, (moment.date(), moment.date())
+
+
+@lru_cache(maxsize=8192)
+def _rounded(duration: float) -> float | None:
+    """To two significant digits; None for what is no duration."""
+    if not 0 <= duration < math.inf:
+        return None
+    return float(f"{duration:.1e}") if duration >= 0.001 else 0.0
+
+
 class Tally:
     """The traffic of each distinct flow. Memory grows with the flows, not the accesses, and only up to `max_rows`."""
 
@@ -46,19 +77,7 @@ class Tally:
 
         `duration` is in milliseconds, and is that of each of the `count` accesses: never pass a mean.
         """
-        traffic = self.edges.get(flow) or self._new_traffic(flow, count)
-        traffic.count += count
-        if time is not None:
-            time = as_utc(time)
-            if traffic.last is None or time > traffic.last:
-                traffic.last = time
-            if traffic.first is None or time < traffic.first:
-                traffic.first = time
-            day = time.date()
-            traffic.spans[day, day] = traffic.spans.get((day, day), 0) + count
-        if duration is not None and 0 <= duration < math.inf:
-            rounded = float(f"{duration:.1e}") if duration >= 0.001 else 0.0
-            traffic.times[rounded] = traffic.times.get(rounded, 0) + count
+        count_into((self.edges.get(flow) or self._new_traffic(flow, count),), time, duration, count)
 
     def add_traffic(self, flow: Flow, traffic: Traffic) -> None:
         """Adds what was counted in another piece of the same log."""

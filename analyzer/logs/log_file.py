@@ -14,6 +14,7 @@ TOO_LONG = f"longer than {limits.LOG_RECORD_BYTES // limits.MEGABYTE} MiB"
 HEAD_BYTES = 1024 * 1024
 """So much of a log's start shows its format."""
 
+_BEFORE_AN_UNINDENTED_LINE = re.compile(r"\n(?=[^\t\r\n])")
 _ENDS_AT_A_TABLE = re.compile(r'(?:\b(?:FROM|JOIN|INTO|UPDATE|TRUNCATE|TABLE|COPY|USING)\b|,)[\s"`]*[\w."`]*$', re.I)
 
 Skip = Callable[[int, str], None]
@@ -77,6 +78,22 @@ class LogFile:
         if not whole:
             self.skip(number, "cut short: the file ends without a line break")
         return whole
+
+    def indented_records(self) -> Iterator[tuple[int, str]]:
+        """Each line with the empty or tab-indented ones under it, and its number. It reads many at a time."""
+        number, rest, is_too_long = 1, "", False
+        while block := self.text.read(max(min(len(rest), limits.LOG_RECORD_BYTES - len(rest)), HEAD_BYTES)):
+            *records, rest = _BEFORE_AN_UNINDENTED_LINE.split(rest + block)
+            for record in records:
+                if not is_too_long:
+                    yield number, record
+                number, is_too_long = number + record.count("\n") + 1, False
+            if len(rest) > limits.LOG_RECORD_BYTES:
+                if not is_too_long:
+                    self.skip(number, TOO_LONG)
+                number, rest, is_too_long = number + rest.count("\n", 0, -1), rest[-1], True
+        if rest and not is_too_long and self.is_whole(number + rest.count("\n"), rest):
+            yield number, rest.removesuffix("\n")
 
     def records(self, starts: Callable[[str], object]) -> Iterator[tuple[int, str]]:
         """Lines joined into records, each with the number of its first line."""

@@ -95,7 +95,7 @@ class Reading:
 
     def read_whole(self, stream: Any, head: bytes) -> None:
         """Reads a log that cannot be cut, in this process."""
-        self._add(_read(stream, head, self._options, (), Before()))
+        self._add(_read(stream, head, self._options, (), Before(seen=frozenset(self._format.signs))))
 
     def feed(self, data: bytes, origins: Sequence[Origin] = ()) -> None:
         """`origins` has one item for each line of `data`, if they came out of an envelope."""

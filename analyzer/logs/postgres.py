@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from analyzer import limits
 from analyzer.logs.caller import app_of
 from analyzer.logs.json_stream import read_documents, text_at
-from analyzer.logs.log_file import TOO_LONG, LogFile
+from analyzer.logs.log_file import LogFile
 from analyzer.logs.postgres_prefix import prefix_reader
 from analyzer.logs.postgres_sessions import Entry, Unsettled, read_entries
 from analyzer.logs.recorder import Recorder
@@ -25,6 +25,7 @@ _TIMED_START = re.compile(rf"\d{{4}}-\d\d-\d\d \d\d:\d\d:\d\d[^']{{0,300}}?{SEVE
 _CSV_RECORD = re.compile(CSV_RECORD)
 FOLLOW_ONS = frozenset({"DETAIL", "HINT", "QUERY", "CONTEXT", "LOCATION", "STATEMENT", "BACKTRACE"})
 _CSV_COLUMNS = 22
+_STARTS_KEPT = 10_000
 
 
 def as_printed(line: str, continues: bool) -> str:
@@ -46,16 +47,35 @@ def read_stderr(source: LogFile, recorder: Recorder) -> Unsettled:
 
 
 def _stderr_entries(source: LogFile, log_line_prefix: str) -> Iterator[Entry]:
+    """This loop is much of the time of an ingest. Most lines start as an earlier one did, but for the time."""
     read_prefix = prefix_reader(log_line_prefix)
+    starts: dict[str, tuple[str, str, str, str, str]] = {}
     entry = None
-    for number, prefix, severity, text in _messages(source):
+    for number, message in source.indented_records():
+        start, separator, text = message.partition(":  ")
+        after_time = start[23:] if start[19:20] == "." else start[19:]
+        known = starts.get(after_time)
+        if known and separator and start[13] == ":" and text[5:6] != ":" and ":  " not in text:
+            severity, zone, session, app, user = known
+            time = start[:19] + zone
+        elif found := _split(message, number, source):
+            prefix, severity, text = found
+            time, session, app, user = read_prefix(prefix)
+            if start == prefix + severity and time[13:14] == ":" and start.startswith(time[:19]):
+                if len(starts) >= _STARTS_KEPT:
+                    starts.clear()
+                starts[after_time] = severity, time[19:], session, app, user
+        else:
+            continue
+        if "\n" in text:
+            text = text.replace("\n\t", "\n")
         if severity not in FOLLOW_ONS:
             if entry:
                 yield entry
-            entry = Entry(severity, text, *read_prefix(prefix))
-            if not (entry.time and entry.session):
+            if not (time and session):
                 origin = source.origin(number)
-                entry.time, entry.session = entry.time or origin.time, entry.session or origin.process
+                time, session = time or origin.time, session or origin.process
+            entry = Entry(severity, text, time, session, app, user)
         elif entry and severity == "DETAIL":
             entry.detail = text
         elif entry and severity == "STATEMENT":
@@ -66,35 +86,18 @@ def _stderr_entries(source: LogFile, log_line_prefix: str) -> Iterator[Entry]:
         yield entry
 
 
-def _messages(source: LogFile) -> Iterator[tuple[int, str, str, str]]:
-    """The line, prefix, severity and text of each message. The server starts its further lines with a tab."""
-    prefix = severity = ""
-    parts: list[str] = []
-    size = first = number = 0
-    line = "\n"
-    for number, line in source.lines():
-        if line[0] == "\t":
-            if parts:
-                parts.append(line[1:])
-                size += len(line)
-                if size > limits.LOG_RECORD_BYTES:
-                    source.skip(number, TOO_LONG)
-                    parts = []
-        elif match := _LINE.search(line, 0, limits.POSTGRES_PREFIX_LENGTH):
-            if parts:
-                yield first, prefix, severity, "".join(parts)
-            if line.find(":  ", match.end()) > 0 and (rest := _after_a_cut(line, match.end())):
-                source.skip(number, "cut short")
-                line, match = rest
-            first, size = number, len(line)
-            prefix, severity, parts = line[: match.start()], match[1], [line[match.end() :]]
-        elif not line.isspace():
+def _split(message: str, number: int, source: LogFile) -> tuple[str, str, str] | None:
+    """The prefix, the severity and the text."""
+    line, newline, rest = message.partition("\n")
+    match = None if line.startswith("\t") else _LINE.search(line, 0, limits.POSTGRES_PREFIX_LENGTH)
+    if not match:
+        if line.strip() and not line.startswith("\t"):
             source.skip(number, "not a PostgreSQL log line")
-            if parts:
-                yield first, prefix, severity, "".join(parts)
-            parts = []
-    if parts and source.is_whole(number, line):
-        yield first, prefix, severity, "".join(parts)
+        return None
+    if line.find(":  ", match.end()) > 0 and (second := _after_a_cut(line, match.end())):
+        source.skip(number, "cut short")
+        line, match = second
+    return line[: match.start()], match[1], line[match.end() :] + newline + rest
 
 
 def _after_a_cut(line: str, start: int) -> tuple[str, re.Match[str]] | None:

@@ -15,6 +15,7 @@ STATEMENT, AUDIT, PLAN = "statement", "audit", "plan"
 """The three that may each tell of one execution."""
 
 _COMPARED = 4096
+_SESSIONS_KEPT = 2000
 _AUDIT_COLUMNS = 8
 _PLAN_START = re.compile(r"\n(?:Query Parameters: |\S[^\n]*?  \((?:cost=|actual ))")
 _QUOTED_TEXT = re.compile(r'\s*(?:\{\s*"Query Text"|Query Text): ("(?:[^"\\]++|\\.)*+")')
@@ -77,7 +78,13 @@ class Executions:
     """Each session's latest execution. Which printer tells of it first depends on the protocol and the settings."""
 
     def __init__(self) -> None:
-        self.latest: Recent[str, Execution] = Recent(2000)
+        self.latest: Recent[str, Execution] = Recent(_SESSIONS_KEPT)
+        self.statements: dict[str, str] = {}
+        """In a piece with no echo, nothing is a repeat, and it is enough to put each session's statement here."""
+
+    def handover(self) -> list[tuple[str, Execution]]:
+        plain = list(self.statements.items())[-_SESSIONS_KEPT:]
+        return self.latest.items() + [(key, Execution(STATEMENT, text[:_COMPARED], "")) for key, text in plain]
 
     def is_new(self, session: str, printer: str, text: str, number: str = "") -> bool:
         text = text[:_COMPARED]

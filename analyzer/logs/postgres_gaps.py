@@ -1,13 +1,13 @@
 """The signs that a PostgreSQL server leaves statements out of its log."""
 
 import re
-from collections import Counter
-
-from analyzer.logs.recent import Recent
+from collections import defaultdict
+from itertools import islice
 
 SAMPLED = "statements are sampled"
 
 _ENOUGH_PAIRS = 10
+_SESSIONS_KEPT = 40_000
 
 # For each setting: the values under which it hides nothing, and what the log is otherwise.
 _SETTINGS = {
@@ -34,8 +34,8 @@ class Gaps:
         self._said = ""
         self._unpaired: list[tuple[str, str]] | None = [] if follows else None
         """What was closed here, and may have been opened in an earlier piece."""
-        self._opened: Recent[tuple[str, str], bool] = Recent()
-        self._halves: Counter[tuple[str, str]] = Counter()
+        self._opened: dict[tuple[str, str], bool] = {}
+        self._halves: defaultdict[tuple[str, str], int] = defaultdict(int)
         self._bare_durations = 0
         self._untimed = False
 
@@ -70,15 +70,22 @@ class Gaps:
             self._unpaired.append(key)
         else:
             self._halves[key[0], "opened" if opens else "closed" if was_open else "unopened"] += 1
-        self._opened.put(key, opens)
+        self._opened[key] = opens
+        if was_open is None:
+            self._forget_the_oldest()
+
+    def _forget_the_oldest(self) -> None:
+        if len(self._opened) > _SESSIONS_KEPT:
+            self._opened = dict(islice(self._opened.items(), len(self._opened) - _SESSIONS_KEPT // 2, None))
 
     def add(self, later: "Gaps") -> None:
         """Adds what the next piece of the log has shown."""
         for key in later._unpaired or ():
             self._pair(key, False)
-        for key, is_open in later._opened.items():
-            self._opened.put(key, is_open)
-        self._halves += later._halves
+        self._opened |= later._opened
+        self._forget_the_oldest()
+        for half, count in later._halves.items():
+            self._halves[half] += count
         self._said = SAMPLED if self._said == SAMPLED else later._said or self._said
         self._bare_durations += later._bare_durations
         self._untimed |= later._untimed

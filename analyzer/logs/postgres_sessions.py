@@ -19,6 +19,8 @@ _MESSAGE = re.compile(
 )
 _AUTHORIZED = re.compile(r"connection authorized: user=(\S+)(?:.*? application_name=(.*?)(?: SSL enabled| GSS \(|$))?")
 _BEFORE_EXECUTION = re.compile(r"portal (?:\S+ )?(?:with )?parameter \$|^(?:PARSE|BIND)$", re.MULTILINE)
+_TRANSACTION_CONTROL = frozenset({"BEGIN", "COMMIT", "ROLLBACK"})
+"""A third of many a log, and nothing to count."""
 _ERRORS = frozenset({"ERROR", "FATAL", "PANIC"})
 
 
@@ -61,7 +63,7 @@ def read_entries(entries: Iterable[Entry], recorder: Recorder, *, follows: bool,
     A session's entries are left to the reader of the whole log until one ends whatever the session was doing. Where
     pgAudit or auto_explain repeat statements, or the prefix names no session, no entry is sure to, so all are left.
     """
-    sessions = Sessions(recorder, Gaps(follows=follows))
+    sessions = Sessions(recorder, Gaps(follows=follows), has_echoes=has_echoes)
     early: list[Entry | str] = []
     met: set[str] = set()
     for entry in entries:
@@ -86,20 +88,15 @@ def _starts_anew(entry: Entry) -> bool:
 class Sessions:
     """`log_statement` prints a statement before it runs, so it waits here until its session shows how it ended."""
 
-    def __init__(self, recorder: Recorder, gaps: Gaps) -> None:
+    def __init__(self, recorder: Recorder, gaps: Gaps, *, has_echoes: bool = True) -> None:
+        self._has_echoes = has_echoes
         self._recorder = recorder
         self._running: Recent[str, _Run] = Recent(2000, self._count)
         self._executions = Executions()
         self._gaps = gaps
 
-    def read(self, entry: Entry) -> None:
-        if entry.severity == "LOG":
-            self._read_log(entry)
-        elif entry.severity in _ERRORS:
-            self._read_error(entry)
-
     def unsettled(self, early: list[Entry | str]) -> Unsettled:
-        return Unsettled(early, self._running.items(), self._executions.latest.items(), self._gaps)
+        return Unsettled(early, self._running.items(), self._executions.handover(), self._gaps)
 
     def settle(self, piece: Unsettled) -> None:
         """Takes the start of the next piece. It comes before the recorder takes the piece's counts."""
@@ -121,7 +118,11 @@ class Sessions:
         self._running.clear()
         self._recorder.partial = self._gaps.reason() or self._recorder.partial
 
-    def _read_log(self, entry: Entry) -> None:
+    def read(self, entry: Entry) -> None:
+        if entry.severity != "LOG":
+            if entry.severity in _ERRORS:
+                self._read_error(entry)
+            return
         match = _MESSAGE.match(entry.message)
         assert match
         printed, step = match.groups()
@@ -142,13 +143,16 @@ class Sessions:
         recorder, session = self._recorder, entry.session
         # Where the prefix names no session, an error is tied to its statement by the text alone.
         key = session or sql.strip()
-        if self._executions.is_new(session, STATEMENT, sql):
-            self._running.drop(key)
-        elif not self._running.take(key):
+        if not self._has_echoes:
+            self._executions.statements[session] = sql
+        elif not (self._executions.is_new(session, STATEMENT, sql) or self._running.take(key)):
+            return
+        self._running.drop(key)
+        if sql in _TRANSACTION_CONTROL and duration is not None:
             return
         if "log_" in sql:
             self._gaps.read_setting(sql, is_sql=True)
-        if entry.detail.startswith("prepare: "):
+        if entry.detail and entry.detail.startswith("prepare: "):
             session = session or entry.detail
             shape, place = read_statement(entry.detail[9:], "postgres", recorder.options.columns)
             recorder.add_shape(Event(place=place), Shape(prepares=shape.prepares), session)

@@ -1,6 +1,6 @@
 """Where every reader reports what it finds in one log, or in one piece of it."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime, tzinfo
 from functools import lru_cache
@@ -17,7 +17,9 @@ from analyzer.flows.location import CodeNode
 from analyzer.flows.names import is_unknown
 from analyzer.flows.nodes import owner_of
 from analyzer.flows.resource import ALL_COLUMNS, Resource
+from analyzer.flows.runtime import count_into
 from analyzer.flows.schema import Schema
+from analyzer.flows.traffic import Traffic
 from analyzer.logs.caller import NOWHERE, Place
 from analyzer.logs.clock import read_time
 from analyzer.logs.recent import Recent
@@ -30,6 +32,7 @@ HTTP_METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"})
 _RARE_METHODS = frozenset(
     {"OPTIONS", "TRACE", "QUERY", "PROPFIND", "PROPPATCH", "MKCOL", "COPY", "MOVE", "LOCK", "UNLOCK"}
 )
+_STATEMENTS_KEPT = 20_000
 LOWEST_THRESHOLD_MS = 1
 """`log_min_duration_statement` is in whole milliseconds, so a faster statement shows that there is no threshold."""
 
@@ -109,8 +112,11 @@ class Recorder(Totals):
         self._vocabulary = vocabulary
         self._sessions: Recent[str, Session] = Recent()
         self._begun_here: dict[str, None] | None = {} if follows else None
+        self._no_session_has_a_caller = not follows
         self._postponed: list[tuple[Event, Shape, str]] = []
         self._fast_sessions: set[tuple[str, str]] = set()
+        self._counted: dict[tuple[object, ...], tuple[list[Traffic], int]] = {}
+        """The traffic of each statement's flows, and how many accesses it is."""
         self._resolver = Resolver(options.schema)
         self._columns: Recent[ColumnAccess, list[Resource]] = Recent()
 
@@ -157,6 +163,8 @@ class Recorder(Totals):
 
     def add_sql(self, event: Event, sql: str, dialect: str, session: str = "") -> None:
         shape, place = read_statement(sql, dialect, self.options.columns)
+        if shape is NOTHING:
+            return
         if event.place is NOWHERE or not (event.place.path or place is NOWHERE):
             event.place = place
         self.add_shape(event, shape, session)
@@ -175,16 +183,31 @@ class Recorder(Totals):
         accesses, database = shape.accesses, event.database or known.database
         for name, table in shape.handlers:
             accesses += known.prepared[name][0] if name in known.prepared else table
-        self.add_accesses(
-            event, without_database(accesses, database) if database else accesses, session, ddl=shape.defines
-        )
+        if database:
+            accesses = without_database(accesses, database)
+        if known.temporaries or event.failed:
+            self.add_accesses(event, accesses, session, ddl=shape.defines)
+        else:
+            self._add_as_before(event, accesses, shape.defines)
         if shape.executes:
             self.add_accesses(event, self.executed(shape, event, session), session)
 
+    def _add_as_before(self, event: Event, accesses: tuple[LoggedAccess, ...], ddl: bool) -> None:
+        """A log repeats a few statements from a few callers, so the flows of each are looked up only once."""
+        key = accesses, event.app, event.place, event.by_duration, event.selected, ddl
+        if found := self._counted.get(key):
+            self.accesses += found[1] * event.count
+            count_into(found[0], event.time, event.duration, event.count)
+            return
+        before = self.accesses
+        flows = self._add_to_flows(event, accesses, (), ddl)
+        if len(self._counted) < _STATEMENTS_KEPT and not self.tally.overflowed:
+            self._counted[key] = [self.tally.edges[flow] for flow in flows], (self.accesses - before) // event.count
+
     def note_fast(self, app: str, user: str, session: str) -> None:
         """Notes that the caller's statements are logged however quick they are."""
-        if app:
-            self.fast.add(app)
+        if app or self._no_session_has_a_caller:
+            self.fast.add(app or user)
         elif self._begun_here is not None and session not in self._begun_here:
             self._fast_sessions.add((session, user))
         else:
@@ -193,6 +216,7 @@ class Recorder(Totals):
     def begin_session(self, session: str, caller: str, database: str = "") -> None:
         self.end_session(session)
         self._sessions.put(session, Session(caller, database))
+        self._no_session_has_a_caller = False
 
     def end_session(self, session: str) -> None:
         self._sessions.drop(session)
@@ -225,26 +249,33 @@ class Recorder(Totals):
     def add_accesses(
         self, event: Event, accesses: tuple[LoggedAccess, ...], session: str = "", *, ddl: bool = False
     ) -> None:
-        temporaries, sequences = (self._sessions.get(session) or _NO_SESSION).temporaries, self.options.schema.sequences
+        self._add_to_flows(event, accesses, (self._sessions.get(session) or _NO_SESSION).temporaries, ddl)
+
+    def _add_to_flows(
+        self, event: Event, accesses: tuple[LoggedAccess, ...], temporaries: Container[str], ddl: bool
+    ) -> list[Flow]:
+        """Gives the flows that it has counted."""
+        code, sequences = self._code(event), self.options.schema.sequences
+        flows: list[Flow] = []
         used: dict[tuple[str, Resource, bool], None] = {}
-        changes = False
         for resource, writes, operation, column, spelled in accesses:
-            changes |= writes
             if column is not None:
                 used.update(((operation, each, writes), None) for each in self._columns_of(column))
             elif resource not in temporaries and resource not in sequences:
                 self.add(event, operation, resource, writes, "", spelled)
+                flows.append(_flow(code, event.place, operation, resource, writes, "", spelled))
         if event.failed or not accesses:
-            return
+            return []
         for operation, name, writes in used:
             if name.table not in temporaries and name.table not in sequences:
-                flow = _flow(self._code(event), event.place, operation, name, writes, "", "")
-                self.tally.add(flow, event.time, event.duration, event.count)
+                flows.append(_flow(code, event.place, operation, name, writes, "", ""))
+                self.tally.add(flows[-1], event.time, event.duration, event.count)
         if event.selected:
             self.selected.add(event.selected)
         elif not ddl:
             # A log of changes shows the reads inside them, and no others.
-            self.logged.add((self._code(event), changes, event.app if event.by_duration else None))
+            self.logged.add((code, any(each.writes for each in accesses), event.app if event.by_duration else None))
+        return flows
 
     def _columns_of(self, access: ColumnAccess) -> list[Resource]:
         """A `*` stays one, since the log's database may have other columns than the scan knows."""
@@ -276,6 +307,7 @@ class Recorder(Totals):
             self._sessions.drop(session)
             if known is not None:
                 self._sessions.put(session, known)
+                self._no_session_has_a_caller = False
         self.add_figures(totals)
         self._vocabulary.fold(totals.folds)
         for flow, traffic in totals.tally.edges.items():
@@ -285,10 +317,12 @@ class Recorder(Totals):
 @lru_cache(maxsize=1 << 14)
 def _flow(code: str, place: Place, operation: str, resource: str, writes: bool, queue: str, also: str) -> Flow:
     """Cached, since a log repeats the same few flows."""
-    details = Details(
-        function=place.function,
-        controller=place.controller,
-        queues=(queue,) if queue else (),
-        also=(Resource(also),) if also else (),
-    )
+    details = _details(place.function, place.controller, queue, also)
     return Flow(CodeNode(code), place.line, operation, Resource(resource), writes, details, place.caller)
+
+
+@lru_cache(maxsize=1024)
+def _details(function: str, controller: str, queue: str, also: str) -> Details:
+    """Shared between flows, so that a worker sends each once."""
+    queues, others = (queue,) if queue else (), (Resource(also),) if also else ()
+    return Details(function=function, controller=controller, queues=queues, also=others)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from analyzer.logs.recent import Recent
+from analyzer.logs.statements import first_words
 from analyzer.logs.totals import SLOW_ONLY
 
 STATEMENT, AUDIT, PLAN = "statement", "audit", "plan"
@@ -31,6 +32,8 @@ class Echo(NamedTuple):
     """pgAudit numbers executions, and may print one several times: once for each table."""
     is_nested: bool = False
     selected: str = ""
+    command: str = ""
+    """The first word of the statement, if the record says."""
 
     @property
     def sql(self) -> str:
@@ -45,13 +48,13 @@ def read_audit(message: str) -> Echo | None:
         row = next(csv.reader(re.findall(r"[^\n]+\n?|\n", message.removeprefix("AUDIT: ")), strict=True))
     except (csv.Error, StopIteration):
         raise ValueError from None
-    # The parameters follow the statement, so their column shows that it is whole.
-    if len(row) <= _AUDIT_COLUMNS:
+    if len(row) < _AUDIT_COLUMNS:
         raise ValueError
     kind, number, part, _, command, _, _, text = row[:_AUDIT_COLUMNS]
     if command in ("PREPARE", "EXECUTE") or text == "<previously logged>":
         return None
-    return Echo(AUDIT, text, f"{number}.{part}", part != "1", "audited objects only" if kind == "OBJECT" else "")
+    selected = "audited objects only" if kind == "OBJECT" else ""
+    return Echo(AUDIT, text, f"{number}.{part}", part != "1", selected, command.partition(" ")[0])
 
 
 def read_plan(plan: str, context: str) -> Echo | None:
@@ -69,9 +72,8 @@ class Execution(Struct):
     printer: str
     """The one that told of it first."""
     text: str
-    number: str
-    repeats: dict[tuple[str, str], str] | None = None
-    """The number that each other printer gave it, by printer and text."""
+    told: list[tuple[str, str, str, str]]
+    """The printer, the text, the number and the command of each record that has told of it."""
 
 
 class Executions:
@@ -83,28 +85,39 @@ class Executions:
         """In a piece with no echo, nothing is a repeat, and it is enough to put each session's statement here."""
 
     def handover(self) -> list[tuple[str, Execution]]:
-        plain = list(self.statements.items())[-_SESSIONS_KEPT:]
-        return self.latest.items() + [(key, Execution(STATEMENT, text[:_COMPARED], "")) for key, text in plain]
+        plain = [(key, text[:_COMPARED]) for key, text in self.statements.items()][-_SESSIONS_KEPT:]
+        return self.latest.items() + [
+            (key, Execution(STATEMENT, text, [(STATEMENT, text, "", "")])) for key, text in plain
+        ]
 
-    def is_new(self, session: str, printer: str, text: str, number: str = "") -> bool:
-        text = text[:_COMPARED]
+    def is_new(self, session: str, echo: Echo) -> bool:
+        """Whether this is the first record of an execution."""
+        record = echo.printer, echo.text[:_COMPARED], echo.number, echo.command
         latest = self.latest.get(session)
-        if latest and (latest.printer != printer or number) and _repeats(latest, printer, text, number):
+        if echo.is_nested:
+            # pgAudit prints EXPLAIN, DECLARE and CREATE TABLE AS again, as a part of themselves.
+            if latest and _is_part(record[1], latest.text):
+                return False
+            session += " nested"
+            latest = self.latest.get(session)
+        if latest and _repeats(latest, echo, record[1]):
+            latest.told += [record] * (record not in latest.told or not echo.number)
             return False
-        self.latest.put(session, Execution(printer, text, number))
+        self.latest.put(session, Execution(echo.printer, record[1], [record]))
         return True
 
 
-def _repeats(latest: Execution, printer: str, text: str, number: str) -> bool:
-    if printer == latest.printer:
-        return number == latest.number
-    if not (_is_part(text, latest.text) or _is_part(latest.text, text)):
+def _repeats(latest: Execution, echo: Echo, text: str) -> bool:
+    own = [record for record in latest.told if record[0] == echo.printer]
+    if echo.number and any(number == echo.number for _, _, number, _ in own):
+        return True
+    if echo.printer == latest.printer and text != latest.text:
         return False
-    latest.repeats = latest.repeats or {}
-    if (printer, text) in latest.repeats:
-        return bool(number) and latest.repeats[printer, text] == number
-    latest.repeats[printer, text] = number
-    return True
+    if not (_is_part(text, latest.text) or _is_part(latest.text, text)) or (own and echo.printer == STATEMENT):
+        return False
+    # For each statement of a batch, both may print the whole batch.
+    alike = sum(told == text and command == echo.command for _, told, _, command in own)
+    return not alike or alike < sum(word.startswith(echo.command) for word in first_words(echo.text))
 
 
 def _is_part(part: str, whole: str) -> bool:

@@ -145,7 +145,7 @@ class Sessions:
         key = session or sql.strip()
         if not self._has_echoes:
             self._executions.statements[session] = sql
-        elif not (self._executions.is_new(session, STATEMENT, sql) or self._running.take(key)):
+        elif not (self._executions.is_new(session, Echo(STATEMENT, sql)) or self._running.take(key)):
             return
         self._running.drop(key)
         if sql in _TRANSACTION_CONTROL and duration is not None:
@@ -189,8 +189,7 @@ class Sessions:
             self._recorder.end_session(entry.session)
 
     def _read_echo(self, entry: Entry, duration: float | None, echo: Echo) -> None:
-        scope = f"{entry.session} nested" if echo.is_nested else entry.session
-        if not self._executions.is_new(scope, echo.printer, echo.text, echo.number):
+        if not self._executions.is_new(entry.session, echo):
             return
         time = self._recorder.time(entry.time)
         event = Event(time, entry.app, duration=duration, user=entry.user, selected=echo.selected)

@@ -26,6 +26,7 @@ _CAUSES = {
     rb"(?s)\A.{257}ustar": "it is a tar archive; unpack it, and name the folder",
     rb"\A\xfebin": "it is MySQL's binary log; turn on general_log",
     rb"\ALPKSHHRH": "it is a journal file; print it with `journalctl --file`",
+    rb"\Atls \d\.\d \d{4}-": "it is a Network Load Balancer's log, which has connections but no requests",
     rb"\APAR1": "it is Parquet; export CSV or JSON",
     rb"(?i)\A\s*<(?:!doctype|html|\?xml)": "it is HTML or XML, perhaps the error page of a download",
     rb"\[(?:System|Note|Warning)\] ": "it looks like MySQL's error log, which has no statements; turn on general_log",

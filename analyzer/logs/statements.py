@@ -34,9 +34,8 @@ _POSTGRES = _lexer(
 )
 _MYSQL = _lexer(
     code=r"""-(?!-\s)|\$|(?i:(?<=from )|(?<=join )|(?<=into )|(?<=update )|(?<="\.))"\w++\""""
-    # A name may start with digits.
-    r"|\d++(?=[A-Za-z\d]*+_\w)|(?i:(?<=from )|(?<=join )|(?<=into )|(?<=update )|(?<=table )|(?<=[a-z_`]\.))"
-    r"(?!0[xb]|\d+[eE][\d+-])\d++(?=[A-Za-z])",
+    # What starts with digits and is no number is a name.
+    r"|(?!(?:0[xX][\da-fA-F]+|0b[01]+|\d+[eE][+-]?\d+)\b)\d++(?=[A-Za-z_])",
     comment=rf"{_BLOCK_COMMENT}|--[^\n]*+|\#[^\n]*+",
     literal=_ESCAPED_STRING + "|" + _ESCAPED_STRING.replace("'", '"') + "()",
 )
@@ -128,6 +127,12 @@ def read_statement(sql: str, dialect: str, columns: bool = False) -> tuple[Shape
         return _read_short(sql, dialect, columns)
     stripped, comment = _strip(sql, _lexer_for(sql, dialect))
     return _read_shape(stripped, dialect, columns), place_in_comments(comment[:_MAX_CACHED])
+
+
+def first_words(sql: str) -> list[str]:
+    """Of each statement in PostgreSQL's text, in capitals."""
+    pieces = _SQL_PIECE.findall(_strip(sql, _POSTGRES)[0] if ";" in sql else sql[:100])
+    return [word.upper() for piece in pieces for word in piece.split(maxsplit=1)[:1]]
 
 
 def renamed(accesses: tuple[LoggedAccess, ...], rename: Callable[[str], str]) -> tuple[LoggedAccess, ...]:

@@ -7,14 +7,16 @@ from datetime import datetime
 from analyzer.logs.caller import app_of
 from analyzer.logs.clock import exact_time
 from analyzer.logs.exports import header_with, nested, oldest_first, read_rows
-from analyzer.logs.json_stream import Document, lookup, text_at
+from analyzer.logs.json_stream import Document, lookup, objects_at, text_at
 from analyzer.logs.log_file import LogFile
 from analyzer.logs.recorder import Event, Recorder
 from analyzer.logs.statements import LoggedAccess, read_statement, renamed
 from analyzer.sql.names import node_of
 
 SNOWFLAKE_HEADER = header_with("query[_ ]text|sql[_ ]text")
-BIGQUERY_HEADER = header_with("job_id|creation_time|user_email|statement_type", "query|referenced_tables[\\w.]*")
+BIGQUERY_HEADER = header_with(
+    "job[_ ]id|creation[_ ]time|user[_ ]email|statement[_ ]type", "query|referenced[_ ]tables[\\w.]*"
+)
 ATHENA_HEADER = header_with("(?:query[_ ]?)?execution[_ ]?id", "query")
 
 SNOWFLAKE_KEY = r"QUERY_TEXT|query_text"
@@ -35,7 +37,7 @@ _SUBMITTED = ("status.SubmissionDateTime", "status.submissiondatetime", "submiss
 _CREATED = ("creation_time", "start_time", "end_time", "statistics.creationTime")
 _RECORDS = ("status", "statistics", "queryexecutioncontext", "error_result", "session_info")
 _NULLS = frozenset({"null", "none", "nan", "\\n"})
-_NUMBER = re.compile(r"\d{1,15}(?:\.\d+)?")
+_NUMBER = re.compile(r"(\d{1,3}(?:[,. \u00a0\u202f]\d{3}){1,4}|\d{1,15})(?:\.0+)?")
 
 
 def read_snowflake(source: LogFile, recorder: Recorder) -> None:
@@ -56,7 +58,9 @@ def read_snowflake(source: LogFile, recorder: Recorder) -> None:
 
 
 def read_athena(source: LogFile, recorder: Recorder) -> None:
-    for _, row, time in _executions(source, recorder, ATHENA_HEADER, ("query", "queryexecution"), _SUBMITTED):
+    for _, row, time in _executions(
+        source, recorder, ATHENA_HEADER, ("query", "queryexecution", "queryexecutions"), _SUBMITTED
+    ):
         failed = _text(row, "status.State", "status.state", "state", "status").upper() not in ("SUCCEEDED", "")
         app = app_of(_text(row, "workgroup", "work_group").replace("primary", ""))
         duration = _number(row, "statistics.TotalExecutionTimeInMillis", "statistics.totalexecutiontimeinmillis")
@@ -135,20 +139,23 @@ def _executions(
     """Each row that has one of the keys, with its line and its time."""
     recorder.partial = EXPORTED
     found = read_rows(source, header, lambda row: any(key in row for key in keys))
-    rows = ((line, _unpacked(row)) for line, row in found)
+    rows = ((line, each) for line, row in found for each in _unpacked(row))
     for line, row in oldest_first(rows, lambda pair: exact_time(_text(pair[1], *times))):
-        time = _text(row, *times)
-        if time and not recorder.time(time):
+        text = _text(row, *times)
+        # A spreadsheet's number for a day would pass for a moment in 1970.
+        time = None if re.fullmatch(r"\d{1,5}(?:\.\d+)?", text) else recorder.time(text)
+        if text and not time:
             recorder.skip(line, "the time is not like 2026-03-31 12:00:00, so the flow has no date")
         recorder.records += 1
-        yield line, row, recorder.time(time)
+        yield line, row, time
 
 
-def _unpacked(row: Document) -> Document:
-    """The execution inside what `get-query-execution` prints, and the records that a CSV holds as JSON."""
-    if isinstance(inner := row.get("queryexecution"), dict):
-        return {name.lower(): value for name, value in inner.items()}
-    return {**row, **{name: nested(row[name]) for name in _RECORDS if name in row}}
+def _unpacked(row: Document) -> list[Document]:
+    """The executions inside what `aws athena` prints, and the records that a CSV holds as JSON."""
+    if "queryexecution" in row or "queryexecutions" in row:
+        inside = [row.get("queryexecution"), *objects_at(row, "queryexecutions")]
+        return [{name.lower(): value for name, value in each.items()} for each in inside if isinstance(each, dict)]
+    return [{**row, **{name: nested(row[name]) for name in _RECORDS if name in row}}]
 
 
 def _add(
@@ -190,5 +197,6 @@ def _text(row: object, *paths: str) -> str:
 
 
 def _number(row: Document, *paths: str) -> float | None:
-    text = _text(row, *paths)
-    return float(text) if _NUMBER.fullmatch(text) else None
+    """A whole number, which a spreadsheet may have grouped in thousands."""
+    found = _NUMBER.fullmatch(_text(row, *paths))
+    return float(re.sub(r"\D", "", found[1])) if found else None

@@ -144,6 +144,13 @@ def test_cloud_loggings_own_records():
     assert counts(result) == SQL | {"write http:api.example.org/loans": 1}
 
 
+def test_a_message_after_a_time_is_no_syslog_tag():
+    lines = ["PostgreSQL init: done", *lines_of(TEXT_SAMPLES["postgres"][0])]
+    result = ingest("".join(f"{TIME}.123456789Z {line}\n" for line in lines))
+    assert counts(result) == SQL
+    assert "postgres in timestamp" in result.stderr
+
+
 def test_a_month_is_no_host():
     assert counts(ingest(f"Dec 30 10:00:00 web1 nginx[8]: {access_line('GET /cart')}")) == {"read http:*/cart": 1}
 

@@ -47,7 +47,7 @@ def general(*entries):
 
 
 def test_a_name_may_start_with_a_digit():
-    sql = "SELECT 1e5, 0x1F FROM 2fa JOIN crm.3d ON 1, 9lives_left WHERE pin = 4711 AND SUBSTRING(a FROM 1e1)"
+    sql = "SELECT 1e5, 0x1F FROM\n  2fa JOIN crm.3d ON 1, 9lives_left WHERE pin = 4711 AND SUBSTRING(a FROM 1e1)"
     assert counts(ingest(general(f"1 Query\t{sql}"))) == {
         f"read db:{name}": 1 for name in ("2fa", "crm.3d", "9lives_left")
     }

@@ -208,6 +208,11 @@ def audit(number, sql, part=1, kind="SESSION"):
         ),
         (["statement: TABLE books; SELECT 1 FROM books", audit(1, "TABLE books"), audit(2, "SELECT 1 FROM books")], 2),
         (["statement: SELECT f() FROM books", audit(1, "TABLE books", 2), audit(1, "SELECT f() FROM books")], 2),
+        (
+            [audit(1, "DECLARE c CURSOR FOR SELECT FROM books"), audit(1, "DECLARE c CURSOR FOR SELECT FROM books", 2)],
+            1,
+        ),
+        ([audit(number, "SELECT ';' FROM books; SELECT 2") for number in (1, 2, 3, 4)], 2),
     ],
 )
 def test_pgaudit_counts_an_execution_once(messages, reads):

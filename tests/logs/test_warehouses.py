@@ -70,6 +70,13 @@ def test_a_scan_is_confirmed_under_either_name(tmp_path, name):
     assert [each["verdict"] for each in report["flows"]] == ["confirmed"]
 
 
+def test_numbers_as_a_spreadsheet_saves_them():
+    result = ingest("Query Text;Start Time;Total Elapsed Time\nDELETE FROM loans;46082.5;1.200\n")
+    assert result.rows[0][4].startswith("count: 1, median time: 1200 ms")
+    assert "1970" not in result.stdout
+    assert "standard input:2: skipped 1: the time is not like" in result.stderr
+
+
 def table(name):
     return dict(zip(("project_id", "dataset_id", "table_id"), name.split("."), strict=True))
 
@@ -110,6 +117,7 @@ def test_a_job_as_bq_prints_it():
     [
         lambda found: json.dumps({"QueryExecutions": found, "UnprocessedQueryExecutionIds": []}, indent=4),
         lambda found: "\n".join(json.dumps({"QueryExecution": each}, indent=4) for each in found),
+        lambda found: json.dumps({"UnprocessedQueryExecutionIds": [], "QueryExecutions": found}),
         json.dumps,
         as_csv,
     ],

@@ -15,7 +15,7 @@ from analyzer.logs.envelopes.documents import Wrapper, events_in, wrapper_of
 from analyzer.logs.envelopes.files import Reader, reader_of
 from analyzer.logs.envelopes.joining import Joiner
 from analyzer.logs.envelopes.line import Line
-from analyzer.logs.envelopes.prefixes import NOTICE, PREFIXES, Prefix, without_colour, without_event_time
+from analyzer.logs.envelopes.prefixes import NOTICE, PREFIXES, TIMESTAMP, Prefix, without_colour, without_event_time
 from analyzer.logs.exports import oldest_first
 from analyzer.logs.formats import AFTER_ANY_PREFIX, UNDER_A_HEADER, format_of_line, recognise
 from analyzer.logs.json_stream import Document
@@ -122,9 +122,10 @@ def _envelope_of(lines: Sequence[str], options: Options) -> Prefix | Wrapper | N
 
 def _is_kept_up(prefix: Prefix, first: re.Match[str], lines: Sequence[str], format: str) -> bool:
     """Whether the other lines bear the prefix out. `query | calls` is a table's header, and no line of Compose."""
-    if not prefix.on_every_line:
-        return True
     found = [each[0] for each in map(prefix.pattern.match, lines) if each]
+    if not prefix.on_every_line:
+        # After a plain time, the first words of one message may look like syslog's host and tag.
+        return 2 * len(found) > sum(1 for line in lines if TIMESTAMP.pattern.match(line))
     return 2 * len(found) > len(lines) and not (format in UNDER_A_HEADER and found.count(first[0]) == 1)
 
 

@@ -105,6 +105,7 @@ _RFC_3164 = (
     r"(?:\[(?P<process>[\w.-]+)\])?:(?: |$)"
 )
 
+TIMESTAMP = Prefix("timestamp", re.compile(rf"({_ISO})(?: |$)"), lambda prefix, text: Line(text, prefix[1]))
 PREFIXES = (
     Prefix("syslog", re.compile(_RFC_5424), _syslog),
     Prefix("CRI", re.compile(rf"({_ISO}) (stdout|stderr) ([PF])(?::\S+)?(?: |$)"), _cri, True),
@@ -115,6 +116,6 @@ PREFIXES = (
     Prefix("Compose", re.compile(r"([A-Za-z0-9][\w.@-]*) +\|(?: |$)"), _compose, True),
     Prefix("CloudWatch", re.compile(r"EVENTS\t(\d{20,}\t)?(?P<time>\d{13})\t(?(1)(?P<stream>[^\t]*)\t)"), _event),
     Prefix("CloudWatch", re.compile(r"(?P<time>[\d-]{10}T[\d:]{8}\.\d{6}\+00:00) (?P<stream>\S+) "), _stream),
-    Prefix("timestamp", re.compile(rf"({_ISO})(?: |$)"), lambda prefix, text: Line(text, prefix[1])),
+    TIMESTAMP,
 )
 """The first that fits a line is its envelope."""

@@ -40,29 +40,42 @@ def _lowered(document: Document) -> Document:
 
 
 def csv_rows(source: LogFile, header: str, *, keep_spaces: bool = False) -> Iterator[tuple[int, Document]]:
-    """The rows under the first line that fits `header`."""
-    csv.field_size_limit(limits.LOG_RECORD_BYTES)
-    lines = source.lines()
-    start, names = next((pair for pair in lines if re.match(header, pair[1])), (0, ""))
-    separator = max(_SEPARATORS, key=names.count)
-    columns = [name.strip(' "\r\n').lower().replace(" ", "_") for name in names.split(separator)]
+    """The rows under the first line that fits `header`, if they have all its columns."""
+    columns, rows = csv_table(source, header, keep_spaces=keep_spaces)
     needed = len(list(filter(None, columns)))
-    reader = csv.reader((line for _, line in lines), delimiter=separator, skipinitialspace=not keep_spaces, strict=True)
-    while True:
-        line = start + reader.line_num + 1
-        try:
-            row = next(reader)
-        except StopIteration:
-            return
-        except csv.Error:
-            source.skip(line, "cut short or not CSV")
-            continue
-        if not any(map(str.strip, row)) or [cell.lower().replace(" ", "_") for cell in row] == columns:
+    for line, row in rows:
+        if [cell.lower().replace(" ", "_") for cell in row] == columns:
             continue
         if len(row) < needed or any(row[len(columns) :]):
             source.skip(line, "cut short or not CSV")
         else:
             yield line, dict(zip(columns, row, strict=False))
+
+
+def csv_table(
+    source: LogFile, header: str, *, keep_spaces: bool = False
+) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+    """The columns in the first line that fits `header`, and the rows under it that are not blank."""
+    csv.field_size_limit(limits.LOG_RECORD_BYTES)
+    lines = source.lines()
+    start, names = next((pair for pair in lines if re.match(header, pair[1])), (0, ""))
+    separator = max(_SEPARATORS, key=names.count)
+    reader = csv.reader((line for _, line in lines), delimiter=separator, skipinitialspace=not keep_spaces, strict=True)
+
+    def rows() -> Iterator[tuple[int, list[str]]]:
+        while True:
+            line = start + reader.line_num + 1
+            try:
+                row = next(reader)
+            except StopIteration:
+                return
+            except csv.Error:
+                source.skip(line, "cut short or not CSV")
+                continue
+            if any(map(str.strip, row)):
+                yield line, row
+
+    return [name.strip(' "\r\n').lower().replace(" ", "_") for name in names.split(separator)], rows()
 
 
 def nested(value: Any) -> Any:

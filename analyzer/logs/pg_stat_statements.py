@@ -1,13 +1,12 @@
 """A CSV export of the `pg_stat_statements` view, with any columns that include `query` and `calls`."""
 
-import csv
 import re
 from collections.abc import Iterator
 from itertools import chain
 from math import inf
 
-from analyzer import limits
 from analyzer.logs.caller import app_of
+from analyzer.logs.exports import csv_table
 from analyzer.logs.log_file import LogFile
 from analyzer.logs.recorder import Event, Recorder
 from analyzer.logs.statements import read_statement
@@ -67,24 +66,11 @@ class _Ranking:
 
 
 def _rows(source: LogFile) -> Iterator[tuple[int, dict[str, str]]]:
-    csv.field_size_limit(limits.LOG_RECORD_BYTES)
-    lines = source.lines()
-    start, header = next((pair for pair in lines if re.match(HEADER, pair[1])), (0, ""))
-    separator = max(",;\t|", key=header.count)
-    columns = [name.strip(' "\r\n').lower() for name in header.split(separator)]
+    columns, rows = csv_table(source, HEADER)
     if not {"query", "calls"} <= set(columns):
         return
-    reader = csv.reader((line for _, line in lines), delimiter=separator, skipinitialspace=True, strict=True)
-    while True:
-        line = start + reader.line_num + 1
-        try:
-            row = next(reader)
-        except StopIteration:
-            return
-        except csv.Error:
-            source.skip(line, "cut short or not CSV")
-            continue
-        if len(row) > max(columns.index("query"), columns.index("calls")) and any(row):
+    for line, row in rows:
+        if len(row) > max(columns.index("query"), columns.index("calls")):
             yield line, dict(zip(columns, row, strict=False))
-        elif any(row):
+        else:
             source.skip(line, "cut short or not CSV")

@@ -188,11 +188,11 @@ class Recorder(Totals):
         if known.temporaries or event.failed:
             self.add_accesses(event, accesses, session, ddl=shape.defines)
         else:
-            self._add_as_before(event, accesses, shape.defines)
+            self.add_repeatable(event, accesses, shape.defines)
         if shape.executes:
             self.add_accesses(event, self.executed(shape, event, session), session)
 
-    def _add_as_before(self, event: Event, accesses: tuple[LoggedAccess, ...], ddl: bool) -> None:
+    def add_repeatable(self, event: Event, accesses: tuple[LoggedAccess, ...], ddl: bool) -> None:
         """A log repeats a few statements from a few callers, so the flows of each are looked up only once."""
         key = accesses, event.app, event.place, event.by_duration, event.selected, ddl
         if found := self._counted.get(key):

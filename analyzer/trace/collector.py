@@ -11,6 +11,7 @@ from analyzer.flows.tsv import FlowFile
 from analyzer.logs.aws_calls import KINDS, copied_bucket, data_call, short_name
 from analyzer.logs.recorder import Event, Options, Recorder
 from analyzer.logs.redis_traffic import Client, Command, Traffic
+from analyzer.logs.statements import LoggedAccess
 from analyzer.logs.vocabulary import Vocabulary
 from analyzer.masking.logged import Masker, mask_name
 from analyzer.trace.launch import Message
@@ -65,6 +66,10 @@ class Collector(Recorder):
                 if ":endpoint/" not in name:
                     resource = f"{KINDS.get(service, service)}:{name if name == '?' else short_name(name)}"
                     self.add(event, call[0], resource, call[1])
+
+    def add_repeatable(self, event: Event, accesses: tuple[LoggedAccess, ...], ddl: bool) -> None:
+        """A statement's flows are those of the line that ran it, which may be another each time."""
+        self.add_accesses(event, accesses, ddl=ddl)
 
     def add(self, event: Event, operation: str, resource: str, writes: bool, queue: str = "", also: str = "") -> None:
         origin = self._origin

@@ -156,3 +156,20 @@ def test_a_pipeline_that_is_not_understood_leaves_its_tables_unproven(tmp_path, 
     report = dfg("unused", root).stdout
     assert "unproven" in report.lower()
     assert place in report
+
+
+def test_gaps_lists_the_bucket_of_a_custom_io_manager(tmp_path):
+    assets = """
+        import dagster as dg
+
+        class Files(dg.ConfigurableIOManager):
+            def handle_output(self, context, obj):
+                obj.save_to(self.bucket)
+
+        @dg.asset
+        def report():
+            return make()
+
+        dg.Definitions(resources={"io_manager": Files(bucket="reports")})
+        """
+    assert "s3:reports at lab:assets.py:8" in dfg("gaps", write_files(tmp_path / "lab", {"assets.py": assets})).stdout

@@ -27,6 +27,7 @@ from analyzer.evaluate.domain.values import arguments as arguments_of
 from analyzer.evaluate.library import Access, Frame, Library, World
 from analyzer.flows.entries import Entry
 from analyzer.libraries.declared.names import RESPELLINGS
+from analyzer.libraries.escapes.leads import touch_lead
 from analyzer.libraries.orm.core.reading import children
 from analyzer.libraries.pipelines.schedules import schedule_of
 from analyzer.libraries.pipelines.values import entries_of, items_of, printed
@@ -130,6 +131,7 @@ class Dagster(Library):
                 method = "handle_output" if writes else "load_input"
                 if manager.cls.member(method):
                     frame.call(frame.attribute(manager, method), arguments_of([RUN_TIME] * (1 + writes)))
+                _doubt_bucket(frame, manager, writes=writes)
             elif type(manager) is Handle and manager.kind == _MANAGER:
                 for kind, name in _stored_in(manager, key, schema):
                     operation = ("SELECT", "INSERT")[writes] if kind == "db" else ("GET", "PUT")[writes]
@@ -165,6 +167,15 @@ def _stored_in(manager: Handle, key: list[Value], schema: Value | None) -> Itera
         schema = schema or given.get(None, "schema", "dataset", "namespace") or (key[-2] if len(key) > 1 else None)
         yield "db", concat([schema, ".", key[-1]]) if schema else key[-1]
     yield from ((kind, bucket) for keyword, kind in _BUCKETS.items() if (bucket := given.get(None, keyword)))
+
+
+def _doubt_bucket(frame: Frame, manager: Instance, *, writes: bool) -> None:
+    """A custom I/O manager may reach its bucket by paths that the asset gives it at run time."""
+    given = manager.arguments or NO_ARGUMENTS
+    for keyword, bucket in ((keyword, value) for keyword, value in given.keywords if "bucket" in keyword):
+        kind = "gcs" if "gcs" in f"{manager.cls.name} {keyword}".lower() else "s3"
+        reason = f"it is the bucket of the asset's I/O manager `{manager.cls.name}`"
+        touch_lead(frame, kind, bucket, reason, RESPELLINGS[kind], "write" if writes else "read", strong=True)
 
 
 def _has_output(function: nodes.FunctionDef) -> bool:

@@ -11,7 +11,7 @@ from analyzer.unused.formats import CLAIM_WORDS
 from analyzer.unused.report import Unused, find_unused
 from analyzer.views.ends import TableNames
 
-_MOST_PLACES = 50
+_MOST_PLACES = 20
 
 
 class Places(Struct, frozen=True):
@@ -27,7 +27,8 @@ class Places(Struct, frozen=True):
 
     @classmethod
     def of_doubts(cls, doubts: DoubtList) -> "Places":
-        return cls("Unless", [(each.place, each.reason) for each in doubts.strongest(_MOST_PLACES)], len(doubts))
+        strongest = [(each.place, each.reason) for each in doubts.strongest(_MOST_PLACES)]
+        return cls("May still be used at", strongest, len(doubts))
 
 
 class Finding(Struct, frozen=True):

@@ -11,6 +11,8 @@ from tests.views import browsers
 from tests.views.samples import render
 
 MERMAID = Path(__file__).parent / "node_modules/mermaid/dist/mermaid.min.js"
+# Browsers log a failed request or stream even when the page handles it.
+LOGGED_BY_BROWSERS = ("Failed to load resource", "Failed to read data from the ReadableStream")
 
 
 @pytest.fixture(scope="package")
@@ -31,8 +33,7 @@ def page(browser):
                 page.requests.append(made.url)
 
         def note_message(message):
-            # Chromium itself logs each failed request.
-            if message.type == "error" and not message.text.startswith("Failed to load resource"):
+            if message.type == "error":
                 page.errors.append(message.text)
 
         page.on("request", note_request)
@@ -40,7 +41,7 @@ def page(browser):
         page.on("pageerror", lambda error: page.errors.append(error.stack))
         page.on("dialog", lambda dialog: (page.errors.append(dialog.message), dialog.dismiss()))
         yield page
-        assert page.errors == []
+        assert [each for each in page.errors if not each.startswith(LOGGED_BY_BROWSERS)] == []
 
 
 @pytest.fixture

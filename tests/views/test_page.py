@@ -1,5 +1,6 @@
 from importlib.metadata import distribution
 
+import pytest
 from playwright.sync_api import expect
 
 from analyzer.views.kinds import VERDICTS
@@ -148,18 +149,28 @@ def test_thousands_of_flows_are_folded(page, show):
     assert page.locator(".card").count() == 3
 
 
-def test_the_theme_follows_the_system_until_it_is_chosen(page, show):
-    def ground():
-        return page.evaluate("getComputedStyle(document.body).backgroundColor")
+def ground(page):
+    return page.evaluate("getComputedStyle(document.body).backgroundColor")
 
+
+def test_the_theme_follows_the_system(page, show, browser):
+    if browser.browser_type.name != "chromium":
+        pytest.skip("only Chromium can be told to emulate a dark system")
     show(SYSTEM)
-    light = ground()
+    light = ground(page)
     page.emulate_media(color_scheme="dark")
-    assert ground() != light
+    assert ground(page) != light
     page.get_by_label("Switch between light and dark").click()
-    assert ground() == light
+    assert ground(page) == light
+
+
+def test_a_chosen_theme_outlasts_a_reload(page, show):
+    show(SYSTEM)
+    usual = ground(page)
+    page.get_by_label("Switch between light and dark").click()
+    chosen = ground(page)
     page.reload()
-    assert ground() == light
+    assert ground(page) == chosen != usual
 
 
 def test_no_evidence_does_not_grey_an_arrow_of_confirmed_flows(page, show):

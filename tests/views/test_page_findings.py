@@ -112,3 +112,9 @@ def test_an_impact_report_is_a_picture_with_its_places(page, visit, repos):
     node(page, "shop:web.py").click()
     expect(page.locator(".finding .place")).to_have_text(["web.py:1", "web.py:4"])
     assert page.requests == []
+
+
+def test_the_impact_of_a_column(page, visit, repos):
+    visit(dfg("impact", *repos, "--remove", "db:reviews#stars", "--format", "html").stdout)
+    expect(node(page, "db:reviews#stars").locator(".verdict")).to_contain_text("breaks")
+    assert {"shop:reviews.py", "stats:nightly.py"} <= nodes(page)

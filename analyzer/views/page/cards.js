@@ -65,7 +65,8 @@ function groupBody(model, card, nodes, mixed, detail) {
   const starts = distinct(nodes.map((node) => /^http:[^/]+(?=\/)|^[^:]+:(?!:)|^/.exec(node)[0]));
   const start = starts.length === 1 ? starts[0] : "";
   const where = isCode ? start.slice(0, -1) : splitNode(start)[1];
-  const code = nodes.every((node) => model.repos.has(node)) ? "more repositories" : "places";
+  const repositories = card.key === THE_REST ? "more repositories" : "repositories";
+  const code = nodes.every((node) => model.repos.has(node)) ? repositories : "places";
   const what = isCode
     ? isOfMigrations(card)
       ? "migrations"

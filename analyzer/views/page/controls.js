@@ -101,7 +101,7 @@ function overviewHint(model, scene, state) {
   const { whole } = model;
   if (whole.has(state.focus)) return [`Hidden by the filter: ${nameOf(state.focus)}. `, clearFilterButton("plain")];
   if (scene.isReport) return "What is removed is on the left, and the code that stays is on the right.";
-  if (byId("notice").hasChildNodes()) return "";
+  if (shown.loading || byId("notice").hasChildNodes()) return "";
   if (!whole.rows.length) return "No flows yet. Paste or drop a TSV here, or choose Open TSV.";
   if (state.focus) return `Nothing here is called ${nameOf(state.focus)}.`;
   if (!model.rows.length) return ["No flow passes these filters. ", clearFilterButton("plain")];

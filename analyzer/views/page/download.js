@@ -34,7 +34,10 @@ async function download(url, { signal, onProgress }) {
     },
   });
   const body = new Response(response.body?.pipeThrough(counter));
-  return decode(await body.arrayBuffer().catch(because(`${url.host} broke off before the end of the file`)));
+  const brokeOff = because(`${url.host} broke off before the end of the file`);
+  const buffer = await body.arrayBuffer().catch(brokeOff);
+  // Firefox hands over as much as came, with no error.
+  return bytes < Number(response.headers.get("Content-Length")) ? brokeOff() : decode(buffer);
 }
 
 /** Of a Gist, this is all its `.tsv` files, or else its first file. */

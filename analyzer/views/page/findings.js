@@ -47,12 +47,14 @@ function findingSections(model, findings) {
       html("div", { class: "deed" }, nodeButton(each.subject, { class: "link" }, breakable(each.subject))),
       findingBody(model, each),
     );
-  return byStatus(findings).map(([status, having]) =>
-    section(
-      badge(status),
-      having.length,
-      STATUS_MEANS.has(status) && html("p", {}, STATUS_MEANS.get(status)),
-      itemList(having, item),
+  return byStatus(findings).flatMap(([status, having]) =>
+    [...groupBy(having, ({ subject }) => model.byColumn.has(subject))].map(([areColumns, some]) =>
+      section(
+        badge(status, areColumns ? `${status} columns` : status),
+        some.length,
+        STATUS_MEANS.has(status) && html("p", {}, STATUS_MEANS.get(status)),
+        itemList(some, item),
+      ),
     ),
   );
 }

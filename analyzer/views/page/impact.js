@@ -28,7 +28,7 @@ function impactScene(model) {
     for (const row of rows) {
       scene.card(key, finding.subject, row);
       if (isRemoved(row)) connect(removed, row, true);
-      else if (finding.status === "stays") connect(scene.card(`keeps ${row.owner}`, row.owner, row), row, false);
+      else if (finding.status === "stays") connect(scene.card("\tkeepers", row.owner, row), row, false);
       else if (!finding.cause) connect(userCard(row.code, row), row, false);
     }
   }
@@ -42,7 +42,7 @@ function cardKeys(model) {
   let room = FINDINGS_ONE_BY_ONE - groups.length;
   for (const [status, findings] of groups) {
     const isApart = findings.length - 1 <= room;
-    if (isApart) room -= findings.length - 1;
+    room = isApart ? room - (findings.length - 1) : 0;
     for (const each of findings) keys.set(each, `${status} ${isApart ? each.subject : model.isResource(each.subject)}`);
   }
   return keys;

@@ -72,7 +72,7 @@ function draw(graphviz, state) {
   if (view !== shown.view) Object.assign(shown, { scene: sceneOf(shown.model, state), room: null });
   Object.assign(shown, { filters, view, state });
   const { model, scene } = shown;
-  if (state.pick || state.focus !== before?.focus || state.verdict !== before?.verdict) showList(true);
+  if (["pick", "focus", "verdict"].some((key) => state[key] && state[key] !== before?.[key])) showList(true);
   leaveList();
   showFilters(shown.whole, state);
   showCaption(model, scene, state);

@@ -34,6 +34,7 @@ _QUALIFIER = re.compile(r"""(\w+)["`\]]?\.["`\[]?\Z""")
 _NOT_ROWS = frozenset({"form", "args", "options", "settings", "config", "request", "response", "params", "forloop"})
 _NOT_THE_NOUN = frozenset({"obj", "object", "instance", "row", "record", "model", "db", "in", "out", "read", "schema"})
 _MOST_TABLES_OF_A_RARE_NAME = 2
+_META_MODEL = re.compile(r"^[ \t]+model = (?:\w+\.)*(\w+)[ \t]*\r?$", re.MULTILINE)
 
 
 def column_leads(
@@ -75,6 +76,7 @@ class _NearTables:
         self._models: dict[Resource, set[str]] = defaultdict(set)
         for model in models:
             self._models[model.resource].update([model.name.lower()] if model.is_class else [])
+        self._classes = {model.name.lower() for model in models if model.is_class}
 
     def leads(self, files: dict[str, File], table_leads: Sequence[Lead]) -> Iterator[Lead]:
         searched: set[tuple[str, Resource, Span]] = set()
@@ -112,10 +114,19 @@ class _NearTables:
                 continue
             if any(each.start <= at.start < each.end and _may_be_of(document, at, own, each) for each in statements):
                 yield lead_at(at.start, column, "it is named in SQL on its table that the scan did not follow", True)
-            elif document.language.family == "template" or (is_parsed and self._is_variable(document, at)):
+            elif document.language.family == "template" or (is_parsed and self._is_explained(file, at, table)):
                 continue
             elif not _is_plain(column.column) or self._follows_its_model(document, at, table):
                 yield lead_at(at.start, column, "it is named in code that also names its table or model", False)
+
+    def _is_explained(self, file: File, at: Span, table: Resource) -> bool:
+        return self._is_variable(file.document, at) or self._is_of_another_model(file, at, table)
+
+    def _is_of_another_model(self, file: File, at: Span, table: Resource) -> bool:
+        """The lists of a `class Meta` with `model = Order` hold that model's fields."""
+        scope = file.outline.scope_at(at.start)
+        named = _META_MODEL.search(file.document.code, scope.start, scope.end) if scope and scope.is_class else None
+        return named is not None and named[1].lower() not in self._models[table] and named[1].lower() in self._classes
 
     def _is_variable(self, document: Document, at: Span) -> bool:
         """In Python that was analysed, only strings and keywords are left to explain."""

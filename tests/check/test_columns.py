@@ -182,3 +182,18 @@ def test_an_orm_cannot_reach_a_column_that_no_model_has_mapped(tmp_path):
     at_once = scene_with(tmp_path / "a", files | {"desk/models.py": UNMANAGED})
     assert at_once.check(DROP | {"desk/models.py": without}).only_warns("unproven")
     assert scene_with(tmp_path / "b", files | {"desk/models.py": without}).check(DROP).quiet
+
+
+@pytest.mark.parametrize(("model", "errors"), [("Shelf", 0), ("Seat", 1)])
+def test_a_list_of_fields_belongs_to_the_model_beside_it(tmp_path, model, errors):
+    models = "import sqlalchemy as sa, sqlalchemy.orm\nBase = sa.orm.declarative_base()\n" + "".join(
+        f"class {name}(Base):\n    __tablename__ = '{table}'\n    id = sa.Column(sa.Integer, primary_key=True)\n"
+        for name, table in (("Seat", "hall_seats"), ("Shelf", "shelves"))
+    )
+    schema = (
+        "import vendor, models\nclass Out(vendor.Schema):\n    count = vendor.Method('hall_seats')\n"
+        f"    class Meta:\n        model = models.{model}\n        hidden = ('sold_at',)\n"
+    )
+    create = "CREATE TABLE hall_seats (id int, sold_at date);"
+    scene = Scene(tmp_path, {FIRST: create, "models.py": models, "out.py": schema})
+    assert len(scene.check({NEXT: "ALTER TABLE hall_seats DROP sold_at;"}).errors) == errors

@@ -15,19 +15,31 @@ class Hooks:
     def __init__(self) -> None:
         self.watched: frozenset[str] = frozenset()
         """The attributes and keys that the libraries are asked about even on a receiver of unknown type."""
+        self._libraries: Sequence[Library] = ()
+        self._packages: set[str] = set()
+
+    def note_external(self, dotted: str) -> None:
+        """Brings in the libraries that wait for this name's package."""
+        package = dotted.partition(".")[0]
+        if package not in self._packages:
+            self._packages.add(package)
+            if any(each.waits_for_import and each.knows(package) for each in self._libraries):
+                self.connect(self._libraries)
 
     def watch(self, name: str) -> None:
         self.watched |= {name}
 
     def connect(self, libraries: Sequence[Library]) -> None:
         """Apart from the constructor, since a library may call `watch` while it is being made."""
-        self.call = _first_of_three([each.call for each in libraries])
-        self.guess_call = _first([each.guess_call for each in libraries])
+        self._libraries = libraries
+        awake = [each for each in libraries if not each.waits_for_import or any(map(each.knows, self._packages))]
+        self.call = _first_of_three([each.call for each in awake])
+        self.guess_call = _first([each.guess_call for each in awake])
         self.unfollowed = _first_of_three([each.unfollowed for each in libraries])
         self.called_library = _first([each.called_library for each in libraries])
         self.saw_attribute = _first([each.saw_attribute for each in libraries])
         self.saw_call = _first([each.saw_call for each in libraries])
-        self.attribute = _first_of_three([each.attribute for each in libraries])
+        self.attribute = _first_of_three([each.attribute for each in awake])
         self.set_attribute = _first([each.set_attribute for each in libraries])
         self.item = _first_of_three([each.item for each in libraries])
         self.set_item = _first([each.set_item for each in libraries])

@@ -199,6 +199,8 @@ class Library:
     """
 
     idioms = Idioms()
+    waits_for_import = False
+    """If set, `call`, `guess_call` and `attribute` are asked only once code uses a package that it `knows`."""
 
     def __init__(self, world: World) -> None:
         self.world = world

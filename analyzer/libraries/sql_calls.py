@@ -24,6 +24,8 @@ _QUOTES = re.compile(r'["`\[\]]')
 _VALUE = re.compile(
     r"(?:[=<>]|\b(?:limit|offset|by)\s)\s*__dfg\d+__|(?<!from )(?<!to )(?<!csv\()(?<!parquet\()'[^'\s]*'", re.IGNORECASE
 )
+# Much quicker to search for than the whole.
+_CTE_END = re.compile(r"as\s*(?:\(|not\s|materialized)")
 _CTE = re.compile(r"(?:\bwith|\brecursive|,)\s+(\w+)\s*(?:\([^()]*\)\s*)?\bas\s*(?:(?:not\s+)?materialized\s*)?\(")
 _QUESTION_MARK = re.compile(r"\?(?![\w|&])")
 _SETTING = re.compile(r"(\$\{[^{}]*\})")
@@ -111,7 +113,8 @@ def _open_holes(text: str, holes: list[Value]) -> list[Value]:
 
 def _optional_ctes(texts: list[str]) -> set[str]:
     """Nodes of the CTEs that come and go with their uses. Mixing the branches would make tables of them."""
-    defined = [set(_CTE.findall(text.lower())) for text in texts] if len(texts) > 1 else []
+    may_have = len(texts) > 1 and any(_CTE_END.search(text.lower()) for text in texts)
+    defined = [set(_CTE.findall(text.lower())) for text in texts] if may_have else []
     return {
         f"db:{name}"
         for name in set[str]().union(*defined)

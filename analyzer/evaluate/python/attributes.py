@@ -70,6 +70,8 @@ def attribute(run: Run, receiver: Value, name: str, use: Use = "reference") -> V
         run.world.graph.unresolved(run, name)
         return Member(_shortened(receiver), name, deps=receiver.deps)
     if type(receiver) is External or type(receiver) is Handle:
+        if type(receiver) is External:
+            run.world.hooks.note_external(receiver.name)
         found = run.world.hooks.attribute(run, receiver, name)
         if found is not None:
             return found

@@ -51,6 +51,7 @@ class ActiveLibrary(OrmLibrary, ABC):
         self.relations = relations
         self.catalog = relations.catalog
         self.queries = Queries(self.orm, relations)
+        self.waits_for_import = not self.catalog.is_used and not self.catalog.scripts.order
         self._options_kind = f"{self.catalog.orm}.options"
 
     @abstractmethod

@@ -1,9 +1,11 @@
 """Searches one repository for the names of resources and of their models."""
 
+import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
+from analyzer.flows.location import Location
 from analyzer.flows.names import is_pattern
 from analyzer.flows.schema import SchemaChange
 from analyzer.mentions.accounts import Accounts
@@ -18,6 +20,7 @@ from analyzer.mentions.resource_rules import as_resource, may_stand
 from analyzer.mentions.resources import Sought, account_key, word_of
 from analyzer.mentions.search import find_leads
 
+_STORED_SCHEDULE = re.compile(r"schedulers[.:]DatabaseScheduler\b|(?:--scheduler|-S)[ =]django\b")
 _MODEL_RULES: dict[str, Rule] = {"known": as_model, "relation": as_relation, "link": as_link}
 
 
@@ -36,7 +39,20 @@ def search_repository(
     models = find_models(repository.files, schema, {each.resource for each in sought})
     accounts = Accounts(repository.name, flows, schema, account_key)
     leads = find_leads(repository.files, list(_names(sought, models)), accounts, unread)
-    return [*leads, *column_leads(repository, columns, models, leads)]
+    return [*leads, *column_leads(repository, columns, models, leads), *_stored_schedules(repository, flows)]
+
+
+def _stored_schedules(repository: Repository, flows: Sequence[Flow]) -> Iterator[Lead]:
+    """Where Celery beat takes its schedule from a database, that may send the tasks that no code does."""
+    tasks = [flow for flow in flows if flow.kind == "task"]
+    unsent = {flow.resource for flow in tasks} - {flow.resource for flow in tasks if flow.writes}
+    for document in (file.document for file in repository.files) if unsent else ():
+        for found in _STORED_SCHEDULE.finditer(document.text):
+            if not document.is_comment(found.start()):
+                place = Location(repository.name, document.path, document.line_at(found.start()))
+                reason = "Celery beat takes its schedule from the database, which may name it"
+                yield from (Lead(task, "escape", place, reason, access="write") for task in sorted(unsent))
+                return
 
 
 def _names(sought: Sequence[Sought], models: Sequence[Model]) -> Iterator[Name]:

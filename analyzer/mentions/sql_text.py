@@ -23,6 +23,7 @@ _QUERY = re.compile(r"\b(?:select|SELECT)\s|\bSelect\s+(?:\*|\w+\s*[,(.]|Top|Dis
 _SET = re.compile(r"""["'`\]\\]*(?:\s+(?:as\s+)?\w+)?[\s"'+]+set\b""", re.IGNORECASE)
 _WRITING = re.compile(r"\b(?:insert|replace|merge|upsert)(?:\s+\w+){0,2}\s+\Z", re.IGNORECASE)
 _DDL = re.compile(r"\b(?:create|alter|drop|comment|grant|revoke)\b[^;\n]*\Z", re.IGNORECASE)
+_TEMPORARY = re.compile(r"\bcreate\s+(?:\w+\s+)?temp(?:orary)?\s+(?:table\s+if\s+not\s+)?\Z", re.IGNORECASE)
 _DEFINING = frozenset({"table", "view", "exists", "references", "on"})
 # Read backwards from the word: its qualifiers, the tables listed before it, and the end of a keyword.
 _LEAD = re.compile(
@@ -47,6 +48,9 @@ def sql_role(document: Document, word: Span, *, is_plain: bool) -> Access | Lite
         return None
     keyword, earlier = found["keyword"].split()[0].lower(), before[: found.start()]
     if keyword in _DEFINING:
+        # The scan keeps no record of a temporary table, but another string may read it.
+        if _TEMPORARY.search(earlier[-_LOOK_BACK:]):
+            return "write"
         return "definition" if keyword == "references" or _DDL.search(earlier[-_LOOK_BACK:]) else None
     if found["others"] and keyword not in ("from", "truncate", "using", "lock"):
         return None

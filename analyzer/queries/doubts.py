@@ -11,7 +11,7 @@ from analyzer.flows.location import Location
 from analyzer.flows.names import is_pattern, is_vague
 from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Unread
-from analyzer.flows.schema import Schema
+from analyzer.flows.schema import Schema, SchemaChange
 from analyzer.queries.doubt import Doubt, DoubtList
 from analyzer.queries.stores import Stores, Subject
 from analyzer.queries.supply import ROUTE, WRITER, abandoned, could_access, is_message, takes
@@ -72,6 +72,7 @@ class Doubts:
             *self._namesakes(subject, access, owners),
             *self._on_other_brokers(subject.name, access),
             *self._dependents(subject, access),
+            *(self._rebuilds(subject) if access != "any" else ()),
             *(from_lead(lead) for lead in leads if not lead.strong),
             *self._kept_by_framework(subject),
         ]
@@ -162,6 +163,24 @@ class Doubts:
             if each.kind == "routine" or self._is_needed(each.dependent, each.location.repo, subject.name):
                 reason = f"{each.dependent}, which is in use, {_HOW_IT_DEPENDS[each.kind]}"
                 yield Doubt("schema", each.location, each.dependent, reason)
+
+    def _rebuilds(self, subject: Subject) -> Iterator[Doubt]:
+        """Code that rebuilds a table renames it or its copy, so rows written under one name are read under another."""
+        for step, other in self._renames.get(subject.name, ()):
+            is_copied = any(flow.repo == step.repo for flow in self._uses.flows_of(subject))
+            if is_copied and other in self._schema.defined and self._uses.named(other):
+                reason = f"a rename moves rows between it and {other}, which is in use"
+                yield Doubt("schema", step.location, other, reason)
+
+    @cached_property
+    def _renames(self) -> dict[Resource, list[tuple[SchemaChange, Resource]]]:
+        """The renames outside migrations, under both of their names, each with the other name."""
+        found = defaultdict(list)
+        for step in self._schema.history:
+            if step.action == "rename" and step.origin == "ddl":
+                found[step.resource].append((step, step.renamed_to))
+                found[step.renamed_to].append((step, step.resource))
+        return found
 
     def _kept_by_framework(self, subject: Subject) -> Iterator[Doubt]:
         if location := self._stores.framework_tables.get(subject.name):

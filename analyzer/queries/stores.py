@@ -18,6 +18,10 @@ _MIGRATION_RECORDS = tuple(
     Resource.of("db", name)
     for name in ("alembic_version", "django_migrations", "schema_migrations", "flyway_schema_history")
 )
+_DJANGO_TABLES = tuple(
+    Resource.of("db", f"django_{name}")
+    for name in ("admin_log", "content_type", "flatpage", "redirect", "session", "site")
+)
 
 
 class Subject(Struct, frozen=True):
@@ -99,6 +103,10 @@ class Stores:
         """The tables that a migration tool keeps, or whose Django model is in no scanned code, each with a place."""
         defined = self.schema.defined
         found = {name: defined[name][0].location for name in _MIGRATION_RECORDS if name in defined}
+        # A project may hold the migrations of one of Django's own applications, through `MIGRATION_MODULES`.
+        for name in _DJANGO_TABLES:
+            if name in defined and all(each.origin == "migration" for each in defined[name]):
+                found[name] = defined[name][0].location
         for flow in self.flows:
             name = flow.resource
             is_theirs = name in _MIGRATION_RECORDS or (flow.details.rule.startswith("django.") and flow.by_orm)

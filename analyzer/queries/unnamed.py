@@ -61,9 +61,20 @@ class UnnamedFlows:
             if key not in self._known:
                 self._known[key] = self._judge(other, access, owners, model)
             likely, remote = self._known[key]
-            found.likely.append(likely)
+            found.likely.extend((likely, self._close(subject, access, remote)))
             found.remote.append(remote)
         return found
+
+    def _close(self, subject: Subject, access: Access, remote: list[Doubt]) -> list[Doubt]:
+        """The rare flows that show a sign of being the missing reader or writer of this very resource."""
+        if access == "any" or not remote:
+            return []
+        # Views are often made for the queries that people type or store.
+        if access == "read" and any(each.kind == "view" for each in self._stores.definitions(subject)):
+            return [doubt for doubt in remote if doubt.operation == "SQL"]
+        # The file that dumps a table by name often restores it by a name from the dump.
+        files = {flow.location.file for flow in self._uses.flows_of(subject)}
+        return [doubt for doubt in remote if doubt.file in files] if len(files) == 1 else []
 
     def _judge(
         self, name: Resource, access: Access, owners: frozenset[str], model: _Model

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.check.scenes import CELERY, SQL, code, runs
+from tests.check.scenes import CELERY, REDIS, SQL, code, runs
 from tests.helpers import write_files
 from tests.queries.test_unproven import doubts, report
 
@@ -111,3 +111,21 @@ def test_django_uses_its_own_table_though_the_project_holds_the_migration(tmp_pa
     found = unused(tmp_path, files)
     assert doubts(found["unproven"], "db:django_site") == [("escape", "shop:sites/migrations/0001_initial.py:5")]
     assert proven(found, "never_touched") == ["db:sites_banner"]
+
+
+def test_a_call_that_may_be_a_wrappers_or_the_clients_leaves_its_key_unproven(tmp_path):
+    body = """
+    class Memo:
+        def set(self, key, value):
+            pass
+    class Shelf:
+        def set(self, key, value):
+            pass
+    def tune(job):
+        r.get("speed_limit")
+        r.get("speed_floor")
+        job.redis_client.set("speed_limit", 0)
+    """
+    found = unused(tmp_path, {"tuning.py": code(REDIS, body)})
+    assert doubts(found["unproven"], "redis:speed_limit") == [("escape", "shop:tuning.py:12")]
+    assert proven(found, "read_never_written") == ["redis:speed_floor"]

@@ -25,7 +25,7 @@ from analyzer.libraries.declared.application import ApplicationState
 from analyzer.libraries.declared.context import CHAINS, IDENTITY, UNSEEN
 from analyzer.libraries.declared.declarations import apply_classes, apply_dictionaries, of_bases, own
 from analyzer.libraries.declared.escapes import HandleEscapes
-from analyzer.libraries.declared.namesakes import Namesakes, suits_plain_data
+from analyzer.libraries.declared.namesakes import Namesakes, lead_through_wrapper, suits_plain_data
 from analyzer.libraries.declared.runner import DECORATOR, Runner, passes_required
 from analyzer.libraries.declared.task_routes import note_task_routes
 from analyzer.libraries.http.patterns import is_router
@@ -151,8 +151,12 @@ class Declared(Library):
     def _call_namesake(self, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
         for held in self._namesakes.handles(receiver):
             calls = [each for each in self._book.on_handle("call", held.kind, method) if passes_required(each, given)]
-            if calls and not suits_plain_data(method, given) and not self._namesakes.is_wrapped(receiver, method):
+            if not calls or suits_plain_data(method, given):
+                continue
+            if not self._namesakes.is_wrapped(receiver, method):
                 return self.runner.run(frame, calls, held, method, given)
+            for rule in (each.rule for each in calls if not each.rule.when):
+                lead_through_wrapper(frame, rule, given)
         return None
 
     def _global(self, frame: Frame, name: str) -> Value | None:

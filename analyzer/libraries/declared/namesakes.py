@@ -5,8 +5,9 @@ from fnmatch import fnmatchcase
 from functools import cached_property
 
 from analyzer.evaluate.domain.values import TRUE, Arguments, Handle, Member, Param, Value, handle, literal
-from analyzer.evaluate.library import World
+from analyzer.evaluate.library import Frame, World
 from analyzer.libraries.declared.context import UNSEEN
+from analyzer.libraries.escapes.leads import touch_lead
 from analyzer.rules.book import RuleBook
 from analyzer.rules.rule import Rule
 from analyzer.syntax import nodes
@@ -62,6 +63,16 @@ def suits_plain_data(method: str, given: Arguments) -> bool:
     if method not in _OF_PLAIN_DATA or given.keywords:
         return False
     return not given.positional or (literal(given.positional[0]) or "").isidentifier()
+
+
+def lead_through_wrapper(frame: Frame, rule: Rule, given: Arguments) -> None:
+    """The object may be the library's client or a wrapper, so the name that it is given is a lead and not a flow."""
+    reason = "it is given to an object that is named like a client, but whose class is not known"
+    for name in given.positional[:1]:
+        for each in rule.reads:
+            touch_lead(frame, each.kind, name, reason, None, "read", guessed=True)
+        for each in rule.writes:
+            touch_lead(frame, each.kind, name, reason, None, "write", guessed=True)
 
 
 def _is_named(rule: Rule, name: str) -> bool:

@@ -48,6 +48,10 @@ class Frame(Protocol):
         """The frame whose call this one is evaluated for; itself, if it runs with symbolic parameters."""
 
     @property
+    def inner_lines(self) -> tuple[int, ...]:
+        """The line in hand in each frame from below `outermost` down to this one."""
+
+    @property
     def with_columns(self) -> bool:
         """As `World.with_columns`."""
 
@@ -187,8 +191,11 @@ class World(Protocol):
     ) -> None:
         """Records that a table is created, dropped or renamed."""
 
-    def add_schema_change(self, module: ModuleInfo, change: SchemaChange) -> None:
-        """Records any other change, such as a foreign key. It is ignored if `module` is another repository's."""
+    def add_schema_change(self, module: ModuleInfo, change: SchemaChange, inner_lines: tuple[int, ...] = ()) -> None:
+        """Records any other change, such as a foreign key. It is ignored if `module` is another repository's.
+
+        `inner_lines` orders the changes that one call makes.
+        """
 
 
 class Library:

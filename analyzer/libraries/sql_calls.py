@@ -14,6 +14,7 @@ from analyzer.evaluate.library import Access, Detail, Frame, World
 from analyzer.flows.columns import WITHOUT_COLUMNS
 from analyzer.flows.location import Location
 from analyzer.flows.resource import ROUTINE, UNKNOWN_COLUMN
+from analyzer.libraries.escapes.results import touch_returned
 from analyzer.sql import model
 from analyzer.sql.changes import schema_changes
 from analyzer.sql.names import node_of, object_name
@@ -71,7 +72,9 @@ def touch_sql(
         for each in statements:
             for access in [one for one in each.accesses if one.writes or one.resource not in ctes]:
                 respelled = access if kind == "db" else _in_store(kind, access, text)
-                frame.touch(_access(respelled, each.within, holes, narrowed_by, rule))
+                touched = _access(respelled, each.within, holes, narrowed_by, rule)
+                frame.touch(touched)
+                touch_returned(frame, touched, text)
             for name in each.calls if kind == "db" else ():
                 within: tuple[tuple[Detail, Value], ...] = (("view", Const(each.within)),)
                 frame.touch(Access(ROUTINE, _filled(name, holes), "CALL", False, rule, within, table_name))
@@ -83,7 +86,7 @@ def touch_sql(
             if any(map(_waits_for_a_column, statements)):
                 frame.needs_text(statement)
             if world is not None:
-                _change_schema(world, frame.outermost, statements, holes, sequence)
+                _change_schema(world, frame, statements, holes, sequence)
         if not any(each.does_more_than_call for each in statements) and model.HOLE.match(text.lstrip()):
             frame.touch(Access(kind, holes[0], "SQL", False, rule, respell=_unnamed))
     return found
@@ -237,7 +240,8 @@ def _with_unknown_columns(statement: model.Statement, holes: list[Value]) -> mod
 def _change_schema(
     world: World, frame: Frame, statements: list[model.Statement], holes: list[Value], sequence: int | None
 ) -> None:
-    place = Location(world.tree.name, frame.module.path, frame.line)
+    outermost = frame.outermost
+    place = Location(world.tree.name, outermost.module.path, outermost.line)
     statements = [_with_unknown_columns(each, holes) for each in statements]
     for change in schema_changes(statements, place, "ddl" if sequence is None else "migration", sequence or 0):
-        world.add_schema_change(frame.module, change)
+        world.add_schema_change(outermost.module, change, frame.inner_lines)

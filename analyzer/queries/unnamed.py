@@ -40,6 +40,7 @@ class UnnamedFlows:
     In a large repository, a few always stay unnamed: a generic helper, a script that copies every table. They are no
     more about one table than about another, and a name that the code passes them would show as a mention. So where
     they are rare and the files were searched, they are only remote, unless a request could choose the name.
+    That holds only for a resource that nothing touches: for one in use, such a flow may be the missing other end.
     """
 
     def __init__(self, uses: Uses) -> None:
@@ -61,20 +62,9 @@ class UnnamedFlows:
             if key not in self._known:
                 self._known[key] = self._judge(other, access, owners, model)
             likely, remote = self._known[key]
-            found.likely.extend((likely, self._close(subject, access, remote)))
+            found.likely.append(likely)
             found.remote.append(remote)
         return found
-
-    def _close(self, subject: Subject, access: Access, remote: list[Doubt]) -> list[Doubt]:
-        """The rare flows that show a sign of being the missing reader or writer of this very resource."""
-        if access == "any" or not remote:
-            return []
-        # Views are often made for the queries that people type or store.
-        if access == "read" and any(each.kind == "view" for each in self._stores.definitions(subject)):
-            return [doubt for doubt in remote if doubt.operation == "SQL"]
-        # The file that dumps a table by name often restores it by a name from the dump.
-        files = {flow.location.file for flow in self._uses.flows_of(subject)}
-        return [doubt for doubt in remote if doubt.file in files] if len(files) == 1 else []
 
     def _judge(
         self, name: Resource, access: Access, owners: frozenset[str], model: _Model
@@ -84,7 +74,7 @@ class UnnamedFlows:
         for flow in sorted(self._flows(name), key=lambda flow: (flow.repo not in owners, reading_order(flow))):
             if not could_access(flow, access) or not self._stores.can_reach(flow.repo, flow.kind, owners):
                 continue
-            if is_named(name) or not self._is_rare(flow) or (flow.by_orm and model.is_derived):
+            if access != "any" or is_named(name) or not self._is_rare(flow) or (flow.by_orm and model.is_derived):
                 likely.append(_doubt(flow, name))
             elif model.has_model or not flow.by_orm:
                 from_request = any(entry.kind == "route" for entry in flow.details.entries)

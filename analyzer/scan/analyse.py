@@ -28,13 +28,14 @@ from analyzer.libraries import registry
 from analyzer.libraries.declared.bindings import Bindings
 from analyzer.libraries.declared.results import is_dropped_by_caller
 from analyzer.libraries.escapes.leads import direct_calls, is_lead, leads_among
+from analyzer.libraries.escapes.results import results_read
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
 from analyzer.limits import MEGABYTE
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.scan.annotate import annotated, merged
 from analyzer.scan.engines import Drivers, engines_of
 from analyzer.scan.findings import Findings
-from analyzer.scan.history import History, as_migrations, worth_storing
+from analyzer.scan.history import History, as_migrations, in_call_order, worth_storing
 from analyzer.scan.masked import masked_findings, masked_graph
 from analyzer.scan.parts import Parts
 from analyzer.scan.sql_files import read_sql_files
@@ -158,7 +159,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     engines = engines_of(tree)
     drivers = Drivers(tree, graph, engines)
     rows = [(waits_in, drivers.marked(unattended.marked(flow))) for waits_in, flow in rows]
-    schema = sorted([*as_migrations(world.schema, world.modules()), *scripts.schema, *dbt.schema])
+    schema = sorted([*as_migrations(in_call_order(world.schema), world.modules()), *scripts.schema, *dbt.schema])
     history = History(schema)
 
     def marked(flow: Flow) -> Flow:
@@ -174,6 +175,11 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     rows = [(waits_in, flow) for waits_in, flow in rows if flow.kind != ROUTINE]
     uncalled = {(waits_in, flow) for waits_in, flow in rows if waits_in}
     flows = [flow for _, flow in rows]
+    leads = {
+        *leads_among(recorded, flows, (each.resource for each in schema)),
+        *direct_calls(flows, graph),
+        *results_read(recorded, map(history.settled, flows), world.modules()),
+    }
     findings = Findings(
         repo=tree.name,
         flows=merged(history.settled(flow) for waits_in, flow in rows if not waits_in),
@@ -188,7 +194,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         package_signs=sorted(world.package_signs),
         packages_read=world.imports.packages_read(),
         engines=engines,
-        leads=sorted({*leads_among(recorded, flows, (each.resource for each in schema)), *direct_calls(flows, graph)}),
+        leads=sorted(leads),
         limits_reached=limits_reached(world, placed),
         columns=[*columns, *rendered, *dbt.columns],
         loose_attributes=sorted(world.loose_attributes),

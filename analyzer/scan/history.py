@@ -3,15 +3,17 @@
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 
 from msgspec.structs import replace
 
 from analyzer.evaluate.domain.definitions import ModuleInfo, symbol_at
 from analyzer.flows.flow import Flow
 from analyzer.flows.graph import name_of
+from analyzer.flows.location import Location
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema import SchemaChange, replay_schema
+from analyzer.flows.schema.changes import TABLE_KINDS, in_order
 from analyzer.flows.schema.qualified import last_part
 from analyzer.scan.annotate import is_migration
 from analyzer.sources.kinds import is_sql
@@ -32,6 +34,27 @@ def first_undoing_line(path: str, source: bytes) -> int:
         return 0
     marker = _UNDO_SECTION.search(source)
     return len(source[: marker.end()].splitlines()) if marker else sys.maxsize
+
+
+def in_call_order(changes: Mapping[SchemaChange, set[tuple[int, ...]]]) -> Iterator[SchemaChange]:
+    """Numbers the statements that one call runs, by their lines inside it, if one of them renames a table.
+
+    Without numbers, a line's drops come before its creations. That suits a reset, but not a table that is rebuilt.
+    """
+    renaming = {each.location for each in changes if each.action == "rename" and each.kind in TABLE_KINDS}
+    calls: dict[Location, dict[tuple[int, ...], list[SchemaChange]]] = defaultdict(lambda: defaultdict(list))
+    for change, places in changes.items():
+        if change.origin == "ddl" and change.location in renaming and all(places):
+            for inner_lines in places:
+                calls[change.location][inner_lines].append(change)
+        else:
+            yield change
+    for statements in calls.values():
+        first = 1
+        for inner_lines in sorted(statements):
+            ordered = in_order(statements[inner_lines])
+            yield from (replace(each, step=first + each.step) for each in ordered)
+            first += max(each.step for each in ordered) + 1
 
 
 def as_migrations(changes: Iterable[SchemaChange], modules: Iterable[ModuleInfo]) -> Iterator[SchemaChange]:

@@ -19,7 +19,7 @@ from analyzer.queries.doubt import Doubt, DoubtList, distinct
 from analyzer.queries.doubts import Doubts, lacking
 from analyzer.queries.prefixes import may_share_objects, prefixes_of
 from analyzer.queries.stores import Stores, Subject
-from analyzer.queries.supply import WRITER
+from analyzer.queries.supply import WRITER, only_deletes
 from analyzer.queries.uses import Uses, is_live, is_named
 
 Claim = Literal["never_touched", "written_never_read", "read_never_written"]
@@ -126,9 +126,14 @@ def _judge_columns(scan: FlowFile, tables: Uses, table_doubts: Doubts) -> Iterat
 
 
 def _claim(flows: list[Flow]) -> Claim | None:
-    """Code that only deletes supplies no reader, but it does touch the resource."""
+    """Code that only deletes supplies no reader, but it does touch the resource.
+
+    A key that is only deleted fits no claim: unlike a table, it does not exist unless something writes it.
+    """
     if not flows:
         return "never_touched"
+    if all(flow.kind != "db" and only_deletes(flow) for flow in flows):
+        return None
     if not any(map(WRITER.depends, flows)):
         return "written_never_read"
     return None if any(map(WRITER.provides, flows)) else "read_never_written"

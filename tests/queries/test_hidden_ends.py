@@ -64,28 +64,119 @@ def test_a_temporary_table_is_written_by_its_creation(tmp_path, start):
     assert doubts(found["unproven"], "db:old_carts") == [("mention", "shop:store.py:4")]
 
 
-def test_a_rare_unnamed_write_doubts_only_what_its_file_alone_reads(tmp_path):
+def test_a_rare_unnamed_read_doubts_never_read_but_not_never_touched(tmp_path):
     body = """
-    def dump():
-        db.execute("SELECT * FROM coupons")
-    def restore():
-        db.execute(f"INSERT INTO {input()} VALUES (1)")
+    def export():
+        for (name,) in db.execute("SELECT name FROM sqlite_master").fetchall():
+            db.execute(f"SELECT * FROM {name}")
     """
-    found = unused(tmp_path, {"backup.py": code(SQL, body), "busy.py": BUSY, "a.py": runs("SELECT 1 FROM rates")})
-    assert doubts(found["unproven"], "db:coupons") == [("unnamed", "shop:backup.py:6")]
-    assert proven(found, "read_never_written") == ["db:rates"]
-
-
-def test_a_rare_unknown_statement_may_read_a_view(tmp_path):
     files = {
-        "migrations/001.sql": "CREATE TABLE carts (a int);\nCREATE VIEW totals AS SELECT a FROM carts;",
-        "console.py": code(SQL, "def ask():\n    db.execute(input())"),
+        "export.py": code(SQL, body),
         "busy.py": BUSY,
-        "a.py": runs("INSERT INTO visits VALUES (1)"),
+        "a.py": runs("INSERT INTO visits SELECT 1 FROM rates"),
+        "schema.sql": "CREATE TABLE idle (id int);",
     }
     found = unused(tmp_path, files)
-    assert doubts(found["unproven"], "db:totals") == [("unnamed", "shop:console.py:4")]
+    assert doubts(found["unproven"], "db:visits") == [("unnamed", "shop:export.py:5")]
+    assert proven(found, "read_never_written") == ["db:rates"]
+    assert proven(found, "never_touched") == ["db:idle"]
+
+
+def test_a_rare_unnamed_write_doubts_never_written(tmp_path):
+    restore = code(SQL, 'def restore():\n    db.execute(f"INSERT INTO {input()} VALUES (1)")')
+    files = {"restore.py": restore, "busy.py": BUSY, "a.py": runs("INSERT INTO visits SELECT 1 FROM rates")}
+    found = unused(tmp_path, files)
+    assert doubts(found["unproven"], "db:rates") == [("unnamed", "shop:restore.py:4")]
     assert proven(found, "written_never_read") == ["db:visits"]
+
+
+def test_a_write_whose_result_is_used_may_be_the_reader(tmp_path):
+    body = """
+    def take():
+        return db.execute("DELETE FROM tickets WHERE id = 1 RETURNING body").fetchone()
+    def number():
+        return db.execute("INSERT INTO labels VALUES (1) ON CONFLICT (a) DO UPDATE SET a = 1 RETURNING id").fetchone()
+    def is_valid():
+        cursor = db.cursor()
+        cursor.execute("UPDATE passes SET uses = 1 WHERE id = 1")
+        found = cursor.rowcount > 0
+        cursor.execute("UPDATE tallies SET n = 1 WHERE id = 1")
+        return found
+    def change(sql):
+        return db.execute(sql).rowcount
+    def redeem():
+        return change("DELETE FROM vouchers WHERE id = 1")
+    def log():
+        return db.execute("INSERT INTO visits VALUES (1) RETURNING id").fetchone()
+    """
+    files = {
+        "store.py": code(SQL, body),
+        "schema.sql": "CREATE TABLE idle (id int);",
+        "migrations/001_tidy.py": runs("DELETE FROM idle RETURNING id"),
+    }
+    found = unused(tmp_path, files)
+    for table, line in {"tickets": 4, "labels": 6, "passes": 9, "vouchers": 16}.items():
+        assert doubts(found["unproven"], f"db:{table}") == [("escape", f"shop:store.py:{line}")]
+    assert proven(found, "written_never_read") == ["db:tallies", "db:visits"]
+    assert proven(found, "never_touched") == ["db:idle"]
+
+
+def test_the_statements_of_a_rebuild_keep_their_order_at_a_caller(tmp_path):
+    body = """
+    def run(sql):
+        db.execute(sql)
+    def rebuild(finish):
+        run("ALTER TABLE carts RENAME TO spare")
+        run("CREATE TABLE carts (id int)")
+        run("DROP TABLE spare")
+        run(finish)
+    def start():
+        rebuild("CREATE TABLE idle (id int)")
+    """
+    found = unused(tmp_path, {"store.py": code(SQL, body)})
+    assert proven(found, "never_touched") == ["db:carts", "db:idle"]
+    assert found["unproven"] == []
+
+
+def test_one_file_of_migrations_is_not_live_code(tmp_path):
+    history = "CREATE TABLE old (id int);\nINSERT INTO old VALUES (1);\nDROP TABLE old;\nCREATE TABLE idle (id int);"
+    found = unused(tmp_path, {"sql/migrations.sql": history})
+    assert proven(found, "never_touched") == ["db:idle"]
+    assert found["written_never_read"] == found["unproven"] == []
+
+
+@pytest.mark.parametrize(
+    ("backend", "listed"),
+    [
+        ('"django.core.cache.backends.locmem.LocMemCache"', []),
+        ('"django.core.cache.backends.dummy.DummyCache"', []),
+        ('"django.core.cache.backends.filebased.FileBasedCache"', []),
+        ('"django.core.cache.backends.redis.RedisCache"', ["redis:banner"]),
+        ('os.environ.get("CACHE", "django.core.cache.backends.locmem.LocMemCache")', ["redis:banner"]),
+    ],
+)
+def test_a_local_django_cache_has_no_redis_keys(tmp_path, backend, listed):
+    files = {
+        "settings.py": f'import os\nINSTALLED_APPS = []\nCACHES = {{"default": {{"BACKEND": {backend}}}}}\n',
+        "views.py": 'from django.core.cache import cache\ndef show():\n    cache.set("banner", 1)\n',
+    }
+    assert proven(unused(tmp_path, files), "written_never_read") == listed
+
+
+def test_a_local_cache_in_development_says_nothing_of_production(tmp_path):
+    local = 'from .base import *\nCACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}\n'
+    files = {
+        "settings/base.py": "INSTALLED_APPS = []\n",
+        "settings/local.py": local,
+        "views.py": 'from django.core.cache import cache\ndef show():\n    cache.set("banner", 1)\n',
+    }
+    assert proven(unused(tmp_path, files), "written_never_read") == ["redis:banner"]
+
+
+def test_a_key_that_is_only_deleted_is_not_called_written(tmp_path):
+    found = unused(tmp_path, {"a.py": code(REDIS, 'def reset():\n    r.delete("stale")\n    r.set("fresh", 1)')})
+    assert proven(found, "written_never_read") == ["redis:fresh"]
+    assert found["never_touched"] == found["read_never_written"] == found["unproven"] == []
 
 
 def test_a_schedule_in_the_database_may_send_a_task(tmp_path):

@@ -110,6 +110,10 @@ class Run:
         return self if self.caller is None else self.caller.outermost
 
     @property
+    def inner_lines(self) -> tuple[int, ...]:
+        return () if self.caller is None else (*self.caller.inner_lines, self.line)
+
+    @property
     def with_columns(self) -> bool:
         return self.world.with_columns
 

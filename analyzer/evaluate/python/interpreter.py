@@ -78,7 +78,7 @@ class Interpreter:
         self.unresolved_calls = UnresolvedCalls()
         self.outer_runs: list[Run] = []
         """Runs of module bodies, decorators and declarations, whose flows have no caller to wait for."""
-        self.schema: dict[SchemaChange, None] = {}
+        self.schema: dict[SchemaChange, set[tuple[int, ...]]] = {}
         self.loose_attributes: set[LooseAttribute] = set()
         self.rendered_files: set[str] = set()
         self.settings_used: set[str] = set()
@@ -257,9 +257,9 @@ class Interpreter:
             module, SchemaChange(self.tree.name, module.path, line, action, old, origin, new, sequence)
         )
 
-    def add_schema_change(self, module: ModuleInfo, change: SchemaChange) -> None:
+    def add_schema_change(self, module: ModuleInfo, change: SchemaChange, inner_lines: tuple[int, ...] = ()) -> None:
         if module.tree is self.tree:
-            self.schema[change] = None
+            self.schema.setdefault(change, set()).add(inner_lines)
 
     def unscanned_packages(self) -> dict[str, int]:
         return dict(sorted(self.unresolved_calls.lines_by_package(self.undescribed).items()))

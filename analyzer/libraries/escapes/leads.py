@@ -13,6 +13,8 @@ from analyzer.flows.names import is_unknown
 from analyzer.flows.resource import Resource
 
 _STRONG, _WEAK, _GUESSED = "lead.strong", "lead.weak", "lead.guessed"
+RETURNED = "lead.returned"
+"""The rule of a lead for a write that returns rows. The write on its line does not account for it."""
 _ACCESSES: dict[str, leads.Access] = {"read": "read", "write": "write"}
 
 
@@ -33,7 +35,7 @@ def touch_lead(
 
 
 def is_lead(flow: Flow) -> bool:
-    return flow.details.rule in (_STRONG, _WEAK, _GUESSED)
+    return flow.details.rule in (_STRONG, _WEAK, _GUESSED, RETURNED)
 
 
 def leads_among(recorded: Iterable[Flow], flows: Collection[Flow], defined: Iterable[Resource]) -> Iterator[Lead]:
@@ -41,7 +43,8 @@ def leads_among(recorded: Iterable[Flow], flows: Collection[Flow], defined: Iter
     explained = {(flow.location, flow.resource) for flow in flows}
     known = {*defined, *(flow.resource for flow in flows)}
     seen = set()
-    for each in sorted(recorded, key=lambda flow: (flow.details.rule != _STRONG, flow.location, flow.details.may)):
+    others = (flow for flow in recorded if flow.details.rule != RETURNED)
+    for each in sorted(others, key=lambda flow: (flow.details.rule != _STRONG, flow.location, flow.details.may)):
         strong = each.details.rule == _STRONG
         named = _fitting(each.resource, known) if each.details.rule == _GUESSED else [each.resource]
         for resource in named if strong or not is_unknown(each.resource) else ():

@@ -9,6 +9,8 @@ from analyzer.evaluate.domain.values import (
     Map,
     Member,
     Value,
+    literal,
+    options,
     possibilities,
 )
 from analyzer.evaluate.library import Frame
@@ -18,13 +20,14 @@ from analyzer.libraries.orm.django.orm import DjangoOrm
 CACHE = "rule.django_cache"
 """The cache, as its rules know it. They give the flows on its keys."""
 
+_LOCAL = (".LocMemCache", ".DummyCache", ".FileBasedCache")
 _READS = frozenset({"get", "get_many", "has_key"})
 _DELETES = frozenset({"delete", "delete_many", "clear"})
 _STORES = frozenset({"set", "set_many", "add", "get_or_set", "touch", "incr", "decr"})
 
 
 def call_cache(orm: DjangoOrm, frame: Frame, method: str, arguments: Arguments) -> Value | None:
-    """Gives a result if every cache is a table, so that the rules add no flow on a key."""
+    """Gives a result if no cache is a server, so that the rules add no flow on a key."""
     name = method if method == "add" else method.removeprefix("a")
     default = arguments.get(1, "default")
     if name == "get_or_set" and isinstance(default, Func | Member):
@@ -37,7 +40,23 @@ def call_cache(orm: DjangoOrm, frame: Frame, method: str, arguments: Arguments) 
         orm.touch(frame, tables, "SELECT", "cache", may=may)
     if name in _STORES | _DELETES:
         orm.touch(frame, tables, "UPSERT" if name in _STORES else "DELETE", "cache", may=may)
-    return RUN_TIME if backends and all(backends) else None
+    return RUN_TIME if (backends and all(backends)) or _has_no_server(orm) else None
+
+
+def _has_no_server(orm: DjangoOrm) -> bool:
+    """Whether the settings name only tables and local caches. What they leave open may be a server."""
+    caches = [
+        configured
+        for each in possibilities(orm.project.setting("CACHES") or NONE)
+        for configured in ([value for _, value in each.entries] if type(each) is Map else [each])
+    ]
+    backends = [
+        literal(backend) or ""
+        for each in caches
+        for backend in options((each.get("BACKEND") if type(each) is Map else None) or NONE)
+    ]
+    is_local = bool(backends) and all(each.endswith((*_LOCAL, ".DatabaseCache")) for each in backends)
+    return is_local and orm.project.sets_deployed_caches
 
 
 def _table_of(configured: Value) -> Value | None:

@@ -1,6 +1,7 @@
 """What the settings and application configurations say: app labels, the user model, the longest table name."""
 
 import hashlib
+import re
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -9,9 +10,11 @@ from analyzer.evaluate.domain.values import Class, Const, Map, ModuleRef, Value,
 from analyzer.evaluate.library import World
 from analyzer.libraries.orm.core.reading import first_string, is_false, is_true, last_name, strings
 from analyzer.libraries.orm.django.contrib import DEFAULT_USER, USER_SETTING
+from analyzer.program.stages import Stage, stage_of
 from analyzer.syntax import nodes
 
 _NAME_LIMITS = {"postg": 63, "mysql": 64, "oracle": 30}
+_SETS_CACHES = re.compile(rb"^[ \t]*CACHES\b *[:=]", re.MULTILINE)
 
 
 def in_migration(module: ModuleInfo) -> bool:
@@ -91,6 +94,13 @@ class Project:
     @cached_property
     def installed(self) -> list[str]:
         return strings(self.setting("INSTALLED_APPS"))
+
+    @cached_property
+    def sets_deployed_caches(self) -> bool:
+        """Whether `CACHES` is set outside the settings for development, which say nothing of production's cache."""
+        paths = (module.path for module in self.world.modules())
+        deployed = (path for path in paths if stage_of(path.rpartition("/")[2]) < Stage.DEVELOPMENT)
+        return any(_SETS_CACHES.search(self.world.tree.read(path) or b"") for path in deployed)
 
     def user_label(self, near: ModuleInfo | None) -> str:
         """The user model's label as a module sees it, since a repository may hold several projects."""

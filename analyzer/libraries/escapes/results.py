@@ -1,0 +1,65 @@
+"""Leads for writes whose result tells the code what a table held: `RETURNING`, and the count of rows changed."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import cache
+
+from msgspec.structs import replace
+
+from analyzer.evaluate.domain.definitions import ModuleInfo
+from analyzer.evaluate.library import Access, Frame, doubts
+from analyzer.flows.flow import Flow
+from analyzer.flows.leads import Lead
+from analyzer.flows.names import is_unknown
+from analyzer.libraries.escapes.leads import RETURNED
+from analyzer.libraries.orm.core.reading import children
+from analyzer.syntax import nodes
+
+_FINDS_ROWS = frozenset({"UPDATE", "DELETE", "UPSERT", "MERGE"})
+_RETURNING = re.compile(r"\breturning\b", re.IGNORECASE)
+_UPSERT = re.compile(r"\bon\s+(?:conflict|duplicate)\b", re.IGNORECASE)
+_REASON = "the result of this write tells the code what the table holds"
+
+
+def touch_returned(frame: Frame, access: Access, sql: str) -> None:
+    """Records a lead if the statement returns rows that were there before. A plain INSERT returns only its own."""
+    is_returned = access.writes and access.kind == "db" and _RETURNING.search(sql)
+    if is_returned and (access.operation in _FINDS_ROWS or _UPSERT.search(sql)):
+        frame.touch(replace(access, writes=False, rule=RETURNED, details=doubts(_REASON, ""), is_lead=True))
+
+
+def results_read(recorded: Iterable[Flow], flows: Iterable[Flow], modules: Iterable[ModuleInfo]) -> Iterator[Lead]:
+    """A lead for each live write that returns rows, or whose function asks for its result."""
+    returned = {(each.location, each.resource) for each in recorded if each.details.rule == RETURNED}
+    by_file = {(module.tree.name, module.path): module for module in modules}
+    result_attributes = cache(_result_attributes)
+
+    def is_asked_for(flow: Flow) -> bool:
+        for place in (flow.location, *flow.details.via):
+            module = by_file.get((place.repo or flow.repo, place.path))
+            holder = _holder(module, place.line) if module else None
+            for each in result_attributes(holder) if holder else ():
+                # A query builder's `returning()` comes before the write, and `rowcount` after it.
+                if each.attr == "returning" or each.line >= place.line:
+                    return True
+        return False
+
+    for flow in flows:
+        if flow.kind != "db" or not flow.writes or flow.ran_once or is_unknown(flow.resource):
+            continue
+        if (flow.location, flow.resource) in returned or (flow.operation in _FINDS_ROWS and is_asked_for(flow)):
+            yield Lead(flow.resource, "escape", flow.location, _REASON, flow.details.function, "read")
+
+
+def _holder(module: ModuleInfo, line: int) -> nodes.FunctionDef | nodes.Module | None:
+    """The innermost function that holds a line, or else the module."""
+    around = [each.node for each in module.functions if each.node.line <= line <= each.node.last]
+    return max(around, key=lambda node: node.line) if around else module.node
+
+
+def _result_attributes(holder: nodes.Node) -> list[nodes.Attribute]:
+    below = list(children(holder))
+    for node in below:
+        if type(node) is not nodes.FunctionDef:
+            below += children(node)
+    return [node for node in below if type(node) is nodes.Attribute and node.attr in ("rowcount", "returning")]

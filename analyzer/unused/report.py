@@ -90,6 +90,10 @@ def _judge(name: Resource, home: str, own: list[Flow], uses: Uses, doubts: Doubt
     claim = _claim([group.first for group in uses.of(subject)])
     if claim is None:
         return None
+    # Code that runs old migrations still seems to write the tables that they later took away.
+    removal = None if name in schema.defined else schema.removed.get(name)
+    if claim == "written_never_read" and removal and removal.origin == "migration":
+        return None
     defined = [each.location for each in uses.stores.definitions(subject)]
     migrations = sorted((flow for flow in own if flow.ran_once), key=reading_order)
     found = doubts.about(subject, _DENIES[claim])

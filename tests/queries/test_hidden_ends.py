@@ -140,7 +140,8 @@ def test_the_statements_of_a_rebuild_keep_their_order_at_a_caller(tmp_path):
 
 def test_one_file_of_migrations_is_not_live_code(tmp_path):
     history = "CREATE TABLE old (id int);\nINSERT INTO old VALUES (1);\nDROP TABLE old;\nCREATE TABLE idle (id int);"
-    found = unused(tmp_path, {"sql/migrations.sql": history})
+    runner = code(SQL, 'def migrate():\n    db.executescript(open("sql/migrations.sql").read())')
+    found = unused(tmp_path, {"sql/migrations.sql": history, "migrate.py": runner})
     assert proven(found, "never_touched") == ["db:idle"]
     assert found["written_never_read"] == found["unproven"] == []
 

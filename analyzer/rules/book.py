@@ -88,7 +88,7 @@ class RuleBook:
         return "@" not in kind or kind in self._ignored
 
     def left_out(self, dotted: str) -> str:
-        """The outermost subpackage around a name that no rule is about: `google.cloud.bigquery`."""
+        """The outermost subpackage around a name that no rule is about: `google.cloud.spanner`."""
         parts = dotted.split(".")
         for end in range(1, len(parts)):
             module = ".".join(parts[:end])

@@ -125,9 +125,9 @@ def test_an_unknown_method_of_a_users_handle_is_a_gap(tmp_path):
 
 
 def test_a_rule_hides_only_its_own_subpackage_from_the_gaps(tmp_path):
-    code = "from google.cloud import bigquery, storage\nbigquery.Client()\nstorage.Retry()\n"
+    code = "from google.cloud import spanner, storage\nspanner.Client()\nstorage.Retry()\n"
     [package] = api.gaps(write_files(tmp_path, {"use.py": code})).unscanned_packages
-    assert (package.name, package.calls) == ("google.cloud.bigquery", 1)
+    assert (package.name, package.calls) == ("google.cloud.spanner", 1)
 
 
 def test_a_model_escapes_into_an_installed_package_too(tmp_path):

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING
 
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.text import Piece, as_hole, concat, pattern, spellings
@@ -24,10 +23,8 @@ from analyzer.evaluate.domain.values import (
     sequence,
     union,
 )
+from analyzer.libraries.declared.template_scope import TemplateScope
 from analyzer.libraries.orm.core.reading import given, is_true
-
-if TYPE_CHECKING:
-    from analyzer.libraries.declared.context import RuleContext
 
 _INDEX = r"""(?:"[^"]+"|`[^`]+`|[\w*${}][\w*${}.:+-]*)"""
 _SOURCES = re.compile(
@@ -42,7 +39,7 @@ def snake_case(name: str) -> str:
     return re.sub("(?<=.)(?=[A-Z])", "_", name).strip("_").lower()
 
 
-def mongoengine_collection(scope: RuleContext, document: Value) -> Value | None:
+def mongoengine_collection(scope: TemplateScope, document: Value) -> Value | None:
     """A document is stored in the collection of its most distant ancestor that is not abstract."""
 
     def option(cls: ClassInfo, name: str) -> Value | None:
@@ -61,7 +58,7 @@ def mongoengine_collection(scope: RuleContext, document: Value) -> Value | None:
     return _of_class(document, collection)
 
 
-def beanie_collection(scope: RuleContext, document: Value) -> Value | None:
+def beanie_collection(scope: TemplateScope, document: Value) -> Value | None:
     """A document is stored in the collection of its root, or of its union, if it has one."""
 
     def option(cls: ClassInfo, name: str) -> Value | None:
@@ -86,7 +83,7 @@ def _of_class(document: Value, collection: Callable[[ClassInfo], Value | None]) 
     return depending(own, document.deps, "name") if cls.subclasses else own
 
 
-def nested(scope: RuleContext, value: Value, key: Value) -> Value | None:
+def nested(scope: TemplateScope, value: Value, key: Value) -> Value | None:
     """The entries under a key, at any depth of lists and dictionaries."""
     scope.frame.needs_text(value)
 
@@ -103,7 +100,7 @@ def nested(scope: RuleContext, value: Value, key: Value) -> Value | None:
     return union(found) if found else None
 
 
-def collection_id(scope: RuleContext, segments: Value) -> Value:
+def collection_id(scope: TemplateScope, segments: Value) -> Value:
     """The last collection on a Firestore path, where collections and documents alternate."""
     if type(segments) is not Seq or not segments.exact or not segments.items:
         return as_hole(segments.items[0] if type(segments) is Seq and segments.items else segments)
@@ -119,7 +116,7 @@ def collection_id(scope: RuleContext, segments: Value) -> Value:
     return union(found)
 
 
-def queried_indices(scope: RuleContext, query: Value) -> Value:
+def queried_indices(scope: TemplateScope, query: Value) -> Value:
     """The indices that a query in ES|QL, SQL or PPL reads."""
     if type(query) is Handle:
         return query

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from analyzer.evaluate.domain.text import Piece, Spelling, concat, spellings
 from analyzer.evaluate.domain.values import (
@@ -29,10 +28,8 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.libraries.declared.names import HIDDEN, spread
+from analyzer.libraries.declared.template_scope import TemplateScope
 from analyzer.syntax import nodes
-
-if TYPE_CHECKING:
-    from analyzer.libraries.declared.context import RuleContext
 
 _TEMPORARY = re.compile(
     r"\b(?:create\s+(?:or\s+replace\s+)?temp(?:orary)?\s+(?:view|table)\s+(?:if\s+not\s+exists\s+)?"
@@ -43,18 +40,18 @@ _PARTITION = re.compile(r"\$\d*$")
 _SOURCE = re.compile(r"(?<!delete )\b(from|join)(\s+)([a-z_]\w*)\b(?![.(])", re.IGNORECASE)
 
 
-def pair(scope: RuleContext, key: Value, value: Value) -> Value:
+def pair(scope: TemplateScope, key: Value, value: Value) -> Value:
     """A dictionary with one entry."""
     return mapping([(key, value)])
 
 
-def merged(scope: RuleContext, newer: Value, older: Value) -> Value:
+def merged(scope: TemplateScope, newer: Value, older: Value) -> Value:
     """The entries of two dictionaries, the newer first."""
     maps = (each for given in (newer, older) for each in possibilities(given) if type(each) is Map)
     return mapping(dict.fromkeys(entry for each in maps for entry in each.entries))
 
 
-def option(scope: RuleContext, names: Value, newer: Value, older: Value = NONE) -> Value | None:
+def option(scope: TemplateScope, names: Value, newer: Value, older: Value = NONE) -> Value | None:
     """The entry under any of some names, in any letter case."""
     wanted = (literal(names) or "").lower().split()
     for given in (newer, older):
@@ -64,7 +61,7 @@ def option(scope: RuleContext, names: Value, newer: Value, older: Value = NONE) 
     return None
 
 
-def _entry(scope: RuleContext, given: Value, wanted: list[str]) -> Value | None:
+def _entry(scope: TemplateScope, given: Value, wanted: list[str]) -> Value | None:
     entries = given.entries if type(given) is Map else ((given, given),)
     for key, value in entries:
         if (literal(key) or "").lower() in wanted and value != NONE:
@@ -75,7 +72,7 @@ def _entry(scope: RuleContext, given: Value, wanted: list[str]) -> Value | None:
     return derived(*hidden) if hidden else None
 
 
-def split(scope: RuleContext, text: Value) -> Value:
+def split(scope: TemplateScope, text: Value) -> Value:
     """The items of a text that commas separate."""
     scope.frame.needs_text(text)
 
@@ -92,7 +89,7 @@ def split(scope: RuleContext, text: Value) -> Value:
     return sequence([each_option(each, items) for each in spread(text)], exact=False)
 
 
-def qualified(scope: RuleContext, name: Value, schema: Value, database: Value = NONE) -> Value:
+def qualified(scope: TemplateScope, name: Value, schema: Value, database: Value = NONE) -> Value:
     """A table's name after its schema and database, where those are given and the name does not have them."""
 
     def whole(one: Value) -> Value:
@@ -126,7 +123,7 @@ def _with_dots(piece: Piece) -> Piece:
     return piece.replace(":", ".") if isinstance(piece, str) else piece
 
 
-def bigquery_table(scope: RuleContext, reference: Value) -> Value:
+def bigquery_table(scope: TemplateScope, reference: Value) -> Value:
     """The name in each of BigQuery's table references, such as `{"datasetId": "web", "tableId": "visits"}`."""
 
     def names(one: Value) -> list[Value]:
@@ -139,7 +136,7 @@ def bigquery_table(scope: RuleContext, reference: Value) -> Value:
     return sequence([name for each in possibilities(reference) for name in names(each)], exact=False)
 
 
-def in_bucket(scope: RuleContext, key: Value, bucket: Value) -> Value:
+def in_bucket(scope: TemplateScope, key: Value, bucket: Value) -> Value:
     """The path of each key in a bucket. With no bucket, a key is a whole URL."""
     keys = spread(key)
     if bucket in (NONE, HIDDEN):
@@ -147,13 +144,13 @@ def in_bucket(scope: RuleContext, key: Value, bucket: Value) -> Value:
     return union(each if "://" in (literal(each) or "") else concat([bucket, "/", each]) for each in keys or [EMPTY])
 
 
-def temporary_names(scope: RuleContext, statement: Value) -> Value:
+def temporary_names(scope: TemplateScope, statement: Value) -> Value:
     """The temporary views and tables that some SQL makes."""
     texts = (piece for each in spellings(statement) for piece in each if isinstance(piece, str))
     return sequence([Const(name) for text in texts for name in _TEMPORARY.findall(text)], exact=False)
 
 
-def without_frames(scope: RuleContext, statement: Value) -> Value:
+def without_frames(scope: TemplateScope, statement: Value) -> Value:
     """SQL without the sources that are variables of the calling code, which DuckDB reads as if they were tables."""
 
     def source(found: re.Match[str]) -> str:

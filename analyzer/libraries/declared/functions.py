@@ -5,7 +5,6 @@ from __future__ import annotations
 import re
 from collections.abc import Callable
 from functools import partial
-from typing import TYPE_CHECKING
 
 from analyzer.evaluate.domain.text import as_hole, concat, spellings
 from analyzer.evaluate.domain.values import (
@@ -37,22 +36,20 @@ from analyzer.libraries.declared import documents, frames
 from analyzer.libraries.declared.lua import script_keys
 from analyzer.libraries.declared.names import spread
 from analyzer.libraries.declared.rendering import rendered, with_verbatim
-
-if TYPE_CHECKING:
-    from analyzer.libraries.declared.context import RuleContext
+from analyzer.libraries.declared.template_scope import TemplateScope
 
 _REPEAT = r"(?:[*+?]|\{[\d,]*\})"
 _VARYING = re.compile(rf"(?:\\[dDwWsS]|\[[^\]]*\]|\([^()]*\)){_REPEAT}?|(?<!\\)\.{_REPEAT}")
 
 
-def _known(scope: RuleContext, value: Value) -> Value | None:
+def _known(scope: TemplateScope, value: Value) -> Value | None:
     """For a name that a call need not have at all, where a `?` would claim too much."""
     scope.frame.needs_text(value)
     found = [each for each in spread(value) if type(each) not in (Unknown, Param)]
     return union(found) if found else None
 
 
-def _values(scope: RuleContext, value: Value) -> Value:
+def _values(scope: TemplateScope, value: Value) -> Value:
     found: list[Value] = []
     for option in possibilities(value):
         if type(option) is Seq:
@@ -62,29 +59,29 @@ def _values(scope: RuleContext, value: Value) -> Value:
     return sequence(found, exact=False)
 
 
-def _item(scope: RuleContext, collection: Value, key: Value) -> Value | None:
+def _item(scope: TemplateScope, collection: Value, key: Value) -> Value | None:
     scope.frame.needs_text(key)
     name = literal(key)
     return None if name is None else scope.step(collection, name)
 
 
-def _column(scope: RuleContext, rows: Value, position: Value) -> Value | None:
+def _column(scope: TemplateScope, rows: Value, position: Value) -> Value | None:
     """One item of each tuple in a list."""
     scope.frame.needs_text(rows)
     return scope.step(scope.frame.element(rows), int(literal(position) or 0))
 
 
-def _joined(scope: RuleContext, items: Value) -> Value:
+def _joined(scope: TemplateScope, items: Value) -> Value:
     return concat(items.items) if type(items) is Seq else as_hole(items)
 
 
-def _cut(scope: RuleContext, items: Value, count: Value, *, keep_start: bool) -> Value:
+def _cut(scope: TemplateScope, items: Value, count: Value, *, keep_start: bool) -> Value:
     if type(items) is not Seq or not items.exact or type(count) is not Const or type(count.value) is not int:
         return items
     return sequence(items.items[: count.value] if keep_start else items.items[count.value :])
 
 
-def _dotted(scope: RuleContext, value: Value) -> Value:
+def _dotted(scope: TemplateScope, value: Value) -> Value:
     """`package.module.name` of a function or class, which is how queues name a job. Text is already that."""
 
     def name_of(option: Value) -> Value:
@@ -101,19 +98,19 @@ def _dotted(scope: RuleContext, value: Value) -> Value:
     return each_option(value, name_of)
 
 
-def _snake(scope: RuleContext, name: Value) -> Value:
+def _snake(scope: TemplateScope, name: Value) -> Value:
     """`order_line` for `OrderLine`."""
     text = literal(name)
     return name if text is None else Const(documents.snake_case(text))
 
 
-def _origin(scope: RuleContext, value: Value) -> Value | None:
+def _origin(scope: TemplateScope, value: Value) -> Value | None:
     """The dotted name, in a package that was not scanned, that a value came from."""
     hole = as_hole(value)
     return Const(hole.origin) if type(hole) is Unknown and hole.origin else None
 
 
-def _instance(scope: RuleContext, cls: Value, keywords: Value = NONE) -> Value | None:
+def _instance(scope: TemplateScope, cls: Value, keywords: Value = NONE) -> Value | None:
     """An instance of a class, or of the one that a dotted name leads to."""
     if type(cls) is Class or type(cls) is Instance:
         return Instance(cls.info) if type(cls) is Class else cls
@@ -121,7 +118,7 @@ def _instance(scope: RuleContext, cls: Value, keywords: Value = NONE) -> Value |
     return _called(scope, scope.world.resolve(names[0], scope.frame.module), NONE, keywords) if names else None
 
 
-def _called(scope: RuleContext, callee: Value, positional: Value = NONE, keywords: Value = NONE) -> Value:
+def _called(scope: TemplateScope, callee: Value, positional: Value = NONE, keywords: Value = NONE) -> Value:
     """What a library gets when it makes a call on the code's behalf."""
     scope.frame.needs_type(callee)
     return scope.frame.call(callee, arguments(positional.items if type(positional) is Seq else (), _named(keywords)))
@@ -132,7 +129,7 @@ def _named(keywords: Value) -> dict[str, Value]:
     return {name: value for key, value in entries if (name := literal(key))}
 
 
-def _file_named(scope: RuleContext, name: Value) -> Value:
+def _file_named(scope: TemplateScope, name: Value) -> Value:
     """The text of the repository's one file whose path ends so."""
     tree, ending = scope.frame.module.tree, f"/{literal(name)}"
     paths = [path for path in tree.paths if f"/{path}".endswith(ending)] if literal(name) else []
@@ -140,7 +137,7 @@ def _file_named(scope: RuleContext, name: Value) -> Value:
     return derived(name) if content is None else Const(content.decode("utf-8-sig", "replace"))
 
 
-def _url_path(scope: RuleContext, url: Value) -> Value:
+def _url_path(scope: TemplateScope, url: Value) -> Value:
     """What follows the host. A URL that is wholly unknown stays as it is."""
     scope.frame.needs_text(url)
     found = []
@@ -151,7 +148,7 @@ def _url_path(scope: RuleContext, url: Value) -> Value:
     return union(found)
 
 
-def _django_setting(scope: RuleContext, name: Value) -> Value:
+def _django_setting(scope: TemplateScope, name: Value) -> Value:
     settings = scope.frame.attribute(External("django.conf"), "settings")
     return scope.frame.attribute(settings, literal(name) or "")
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
 
 from analyzer import limits
 from analyzer.evaluate.domain.text import concat, pattern, spellings
@@ -20,10 +19,8 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.libraries.declared.names import spread
+from analyzer.libraries.declared.template_scope import TemplateScope
 from analyzer.rules.book import KIND_PREFIX
-
-if TYPE_CHECKING:
-    from analyzer.libraries.declared.context import RuleContext
 
 _COMMAND = re.compile(r"""redis\.p?call\s*\(\s*['"](\w+)['"]\s*,\s*(?:unpack\s*\(\s*)?([^,()]+)""")
 _LOCAL = re.compile(r"\blocal\s+(\w+)\s*=\s*([^\n;]+)")
@@ -33,7 +30,7 @@ _CLIENT = f"{KIND_PREFIX}redis_client"
 _METHODS = {"del": "delete"}
 
 
-def script_keys(scope: RuleContext, script: Value, keys: Value, args: Value, *, writes: bool) -> Value:
+def script_keys(scope: TemplateScope, script: Value, keys: Value, args: Value, *, writes: bool) -> Value:
     """The rules for redis-py's methods say which commands write. A script that cannot be read may write any key."""
     scope.frame.needs_text(script)
     commands = 0

@@ -57,9 +57,12 @@ class File:
         if maker := self.outline.makers.get(root):
             return self.is_from_unknown_library([maker], steps - 1)
         *modules, name = self.outline.imports.get(root, "").split(".")
-        if (modules or [name])[0] in self.repository.unknown_packages:
-            return True
         homes = self.repository.modules.get(modules[-1], ()) if modules else ()
+        # One compiled or generated module makes its whole package unknown, but the modules that we have are not.
+        endings = tuple(f"/{'/'.join(modules)}{ending}" for ending in (".py", "/__init__.py"))
+        is_scanned = any(f"/{home.document.path}".endswith(endings) for home in homes)
+        if (modules or [name])[0] in self.repository.unknown_packages and not is_scanned:
+            return True
         return any(name in home.outline.makers and home.is_from_unknown_library([name], steps - 1) for home in homes)
 
 

@@ -313,3 +313,22 @@ def test_no_text_of_a_file_reaches_the_output_or_the_cache(tmp_path):
 def test_broken_text_does_not_stop_the_search(tmp_path, extension):
     noise = b"\xff\xc3 (((\"events' {{ /* class Event(" * 200
     assert f"db:invoices a.{extension}:1" in found(tmp_path, {f"a.{extension}": b'x("DELETE FROM invoices")\n' + noise})
+
+
+def test_a_compiled_module_does_not_make_the_rest_of_its_package_an_unknown_library(tmp_path):
+    files = {
+        "shop/__init__.py": "",
+        "shop/types/__init__.py": "Json = dict\n",
+        "shop/options.py": """
+            from shop.native import connect
+            from shop.types import Json
+
+            def read(options: Json):
+                return options.get("events")
+
+            def load():
+                engine = connect()
+                return engine.get("invoices")
+            """,
+    }
+    assert found(tmp_path, files) == {"db:invoices shop/options.py:9"}

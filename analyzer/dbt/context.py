@@ -32,6 +32,7 @@ from analyzer.templates.abstract.values import (
 Args = Sequence[Value]
 Kwargs = Mapping[str, Value]
 
+# The keys are dbt adapter types; `synapse` is Azure Synapse Analytics.
 _PARENT_ADAPTERS = {"redshift": "postgres", "databricks": "spark", "synapse": "fabric"}
 _NEVER_INCREMENTAL = ("table", "view", "ephemeral")
 

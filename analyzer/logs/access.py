@@ -13,6 +13,7 @@ LINE = rf"([^\[\n{{]{{0,400}}(?:\[[\da-f:]+\][^\[\n]{{0,200}})?){BRACKETED_TIME}
 _LINE = re.compile(rf"{LINE}(?: \S+ {QUOTED} {QUOTED})?")
 _REQUEST = re.compile(r"([A-Z]+) ((?:/|https?://)\S*)(?: HTTP/[\d.]+)?")
 _HOST = re.compile(r"(?:[A-Za-z0-9-]+\.)*[A-Za-z][A-Za-z0-9-]*(?::\d+)?")
+_CLOCK = re.compile(r" \d\d:\d\d:\d\d[ .,]")
 _PRODUCT = re.compile(r"[A-Za-z][A-Za-z._-]{0,40}\d{0,2}(?=/|$| \()")
 _GENERIC_CLIENT = re.compile(r"python|curl|wget|go-http|okhttp|java|axios|node|apache-http|aiohttp", re.I)
 
@@ -30,6 +31,9 @@ def read_access_log(source: LogFile, recorder: Recorder) -> None:
         if request := _REQUEST.fullmatch(request_line):
             # vhost_combined puts the host before the client, the identity and the user.
             in_front = fields[0] if len(fields) > 3 and fields[1] != "-" else ""
+            if in_front and _CLOCK.search(start):
+                # The line is still behind a collector's prefix, which starts with the month or the day.
+                in_front = ""
             host = next((name for name in (in_front, after_time) if _HOST.fullmatch(name)), "")
             # The user may be a person, and some APIs take their key as the user.
             user = fields[-1] if len(fields) > 2 and recorder.masker.key(fields[-1]) == fields[-1] else ""

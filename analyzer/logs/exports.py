@@ -23,7 +23,7 @@ _BATCH = 1000
 def header_with(*columns: str) -> str:
     """A pattern for a header line that has a column for each of the patterns."""
     cells = "".join(rf"""(?=(?:.*[{_SEPARATORS}])?[" ]*(?:{each})[" ]*(?:[{_SEPARATORS}]|\r?$))""" for each in columns)
-    return rf'(?i:(?=[\w@." /{_SEPARATORS}-]*+\r?$){cells})'
+    return rf'(?i:(?=[\w@." /\[\]{_SEPARATORS}-]*+\r?$){cells})'
 
 
 def read_rows(source: LogFile, header: str, is_row: Callable[[Document], bool]) -> Iterator[tuple[int, Document]]:

@@ -128,6 +128,7 @@ AFTER_ANY_PREFIX = ("access", "postgres")
 """Their lines may start with anything, so they fit a line that is still in its envelope."""
 
 _JSON_LINE = re.compile(r'\{\s*"')
+_REDIRECTED = re.compile(r"LOG:  redirecting log output.{0,80}\n(?:.{0,600}HINT:  .*\n)?(.*)")
 _LINE_START = 4096
 
 
@@ -145,8 +146,17 @@ def recognise(head: bytes, *, has_fields: bool = False) -> str:
         if _JSON_LINE.match(line):
             return _json_format(text, has_fields)
         if name := format_of_line(line):
-            return name
+            return (name == "postgres" and _after_redirection(text)) or name
     return "mysql-general" if re.match(mysql.BANNER, text) else ""
+
+
+def _after_redirection(text: str) -> str:
+    """In a container, the server's first lines are plain, and its collector may then print csvlog or jsonlog."""
+    found = _REDIRECTED.search(text)
+    line = found[1] if found else ""
+    if re.match(postgres.CSV_RECORD, line):
+        return "postgres-csv"
+    return "postgres-json" if _JSON_LINE.match(line) and '"error_severity"' in line else ""
 
 
 def format_of_line(line: str) -> str:

@@ -10,11 +10,12 @@ ELB_LINE = (
     r"(?:(?:https?|h2|grpcs|wss?) )?(\d{4}-\d\d-\d\dT[\d:.]+Z) \S+ \S+:\d+ \S+ \S+ (-?[\d.]+) -?[\d.]+ (\d{3}|-) "
 )
 ROUTER_LINE = (
-    r'at=(?:info|error|warning) (?:code=\w+ desc="[^"]*" )?method=([A-Z]+) path=(?:"([^"]*)"|(\S+)) host=(\S+) '
+    r'(?:sock=\w+ )?at=(?:info|error|warning) (?:code=\w+ desc="[^"]*" )?'
+    r'method=([A-Z]+) path=(?:"([^"]*)"|(\S+)) host=(\S+) '
 )
 
 _ELB_LINE = re.compile(rf"{ELB_LINE}\S+ \S+ \S+ {QUOTED}(?: {QUOTED})?")
-_ROUTER_LINE = re.compile(rf"{ROUTER_LINE}.*?\bservice=(\d{{0,12}})\S* status=(\d{{3}})?")
+_ROUTER_LINE = re.compile(rf"{ROUTER_LINE}.*?\b(?:service=(\d{{0,12}})\S* )?status=(\d{{3}})?")
 
 
 def read_elb_log(source: LogFile, recorder: Recorder) -> None:

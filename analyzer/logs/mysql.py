@@ -10,13 +10,15 @@ from analyzer.logs.totals import SLOW_ONLY
 
 _TAB = r"(?:\t| {8})"
 """journalctl prints a tab as eight spaces."""
+_COMMON = r"Query|Execute|Prepare|Connect|Quit|Init DB|Close stmt|Reset stmt|Ping"
+"""These commands are known even where copying has turned the tabs round them into spaces."""
 GENERAL_ENTRY = (
-    rf"(?:(\d{{6}} [ \d]\d:\d\d:\d\d){_TAB}|(\d{{4}}-\d\d-\d\dT[\d:.]{{8,15}}(?:Z|[+-]\d\d:\d\d)?)\t?|\t\t"
+    r"(?:(\d{6} [ \d]\d:\d\d:\d\d)[\t ]|(\d{4}-\d\d-\d\dT[\d:.]{8,15}(?:Z|[+-]\d\d:\d\d)?)\t?|\t\t"
     # An envelope may have changed or dropped the tabs that stand for the time.
-    rf"|(?= *\d+ (?:Query|Execute|Prepare|Connect|Quit|Init DB|Close stmt|Reset stmt|Ping)(?:{_TAB}|\r?$)))"
+    rf"|(?= *\d+ (?:{_COMMON})(?:[\t ]|\r?$)))"
     # Cloud SQL adds the user, the client and the server's id.
     r" *(?:([^\s\[]*)\[[^\]\n]*\] @ [^\[\n]*\[[^\]\n]*\] *(?=\d+ \d))?(\d{1,20})(?: \d+)?"
-    rf" ([A-Z][A-Za-z_]{{2,20}}(?: [A-Za-z]{{1,12}}){{0,2}})(?:{_TAB}|\r?$)"
+    rf" ({_COMMON}|[A-Z][A-Za-z_]{{2,20}}(?: [A-Za-z]{{1,12}}){{0,2}}(?={_TAB}|\r?$))(?:\t| +|\r?$)"
 )
 SLOW_ENTRY = r"# (?:Time: \d|User@Host: )"
 BANNER = r"\S.{0,300}, Version: .{0,300}started with:|Tcp port: \d|TCP Port: \d|Time\s+Id\s+Command\s+Argument"

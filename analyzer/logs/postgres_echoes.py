@@ -18,7 +18,16 @@ STATEMENT, AUDIT, PLAN = "statement", "audit", "plan"
 _COMPARED = 4096
 _SESSIONS_KEPT = 2000
 _AUDIT_COLUMNS = 8
-_PLAN_START = re.compile(r"\n(?:Query Parameters: |\S[^\n]*?  \((?:cost=|actual ))")
+_NO_TEXT = ("<previously logged>", "<not logged>")
+_ON_A_TABLE = {
+    "SELECT": "SELECT FROM {}",
+    "INSERT": "INSERT INTO {} DEFAULT VALUES",
+    "UPDATE": "UPDATE {} SET _ = DEFAULT",
+    "DELETE": "DELETE FROM {}",
+    "TRUNCATE TABLE": "TRUNCATE {}",
+}
+"""What stands for the statement in a record that has only a command and a table."""
+_PLAN_START = re.compile(r"\n *+(?:Query Parameters: |\S[^\n]*?  \((?:cost=|actual ))")
 _QUOTED_TEXT = re.compile(r'\s*(?:\{\s*"Query Text"|Query Text): ("(?:[^"\\]++|\\.)*+")')
 _XML_TEXT = re.compile(r"<Query-Text>(.*?)</Query-Text>", re.DOTALL)
 _IN_A_ROUTINE = re.compile(r'SQL (?:statement|function|expression) "|PL/\w+ function')
@@ -34,6 +43,7 @@ class Echo(NamedTuple):
     selected: str = ""
     command: str = ""
     """The first word of the statement, if the record says."""
+    has_text: bool = True
 
     @property
     def sql(self) -> str:
@@ -50,9 +60,12 @@ def read_audit(message: str) -> Echo | None:
         raise ValueError from None
     if len(row) < _AUDIT_COLUMNS:
         raise ValueError
-    kind, number, part, _, command, _, _, text = row[:_AUDIT_COLUMNS]
-    if command in ("PREPARE", "EXECUTE") or text == "<previously logged>":
+    kind, number, part, _, command, _, table, text = row[:_AUDIT_COLUMNS]
+    if command in ("PREPARE", "EXECUTE"):
         return None
+    if text in _NO_TEXT:
+        sql = _ON_A_TABLE.get(command, "").format(table) if table else ""
+        return Echo(AUDIT, sql, selected="pgAudit left the statements out", has_text=False) if sql else None
     selected = "audited objects only" if kind == "OBJECT" else ""
     return Echo(AUDIT, text, f"{number}.{part}", part != "1", selected, command.partition(" ")[0])
 
@@ -89,6 +102,11 @@ class Executions:
         return self.latest.items() + [
             (key, Execution(STATEMENT, text, [(STATEMENT, text, "", "")])) for key, text in plain
         ]
+
+    def has_audit(self, session: str) -> bool:
+        """Whether pgAudit has printed the text of the session's latest execution."""
+        latest = filter(None, map(self.latest.get, (session, f"{session} nested")))
+        return any(record[0] == AUDIT for each in latest for record in each.told)
 
     def is_new(self, session: str, echo: Echo) -> bool:
         """Whether this is the first record of an execution."""

@@ -17,6 +17,7 @@ _MESSAGE = re.compile(
     r"(?:duration: (\d{1,12}\.\d{1,9}) ms(?:  |\s*\Z))?"
     r"(?:(statement|execute fetch from|execute|parse|bind)(?: [^:\n]*)?: ?)?"
 )
+_ECHO = re.compile(r"AUDIT: (?:SESSION|OBJECT),|duration: [\d.]+ ms  plan:")
 _AUTHORIZED = re.compile(r"connection authorized: user=(\S+)(?:.*? application_name=(.*?)(?: SSL enabled| GSS \(|$))?")
 _BEFORE_EXECUTION = re.compile(r"portal (?:\S+ )?(?:with )?parameter \$|^(?:PARSE|BIND)$", re.MULTILINE)
 _TRANSACTION_CONTROL = frozenset({"BEGIN", "COMMIT", "ROLLBACK"})
@@ -122,7 +123,9 @@ class Sessions:
         if entry.severity != "LOG":
             if entry.severity in _ERRORS:
                 self._read_error(entry)
-            return
+            # Both extensions have a setting for the level at which they print.
+            if entry.severity in _ERRORS or not _ECHO.match(entry.message):
+                return
         match = _MESSAGE.match(entry.message)
         assert match
         printed, step = match.groups()
@@ -189,12 +192,13 @@ class Sessions:
             self._recorder.end_session(entry.session)
 
     def _read_echo(self, entry: Entry, duration: float | None, echo: Echo) -> None:
-        if not self._executions.is_new(entry.session, echo):
+        executions, session = self._executions, entry.session
+        if not (executions.is_new(session, echo) if echo.has_text else not executions.has_audit(session)):
             return
         time = self._recorder.time(entry.time)
         event = Event(time, entry.app, duration=duration, user=entry.user, selected=echo.selected)
         run = _Run(event, echo.sql, entry.session, is_echo=True)
-        if echo.is_nested:
+        if echo.is_nested or not echo.has_text:
             self._count(run)
         else:
             key = entry.session or echo.text.strip()

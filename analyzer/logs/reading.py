@@ -15,7 +15,7 @@ from analyzer.logs.pieces import Reading, can_be_cut, in_format
 from analyzer.logs.postgres import as_printed
 from analyzer.logs.recorder import Options
 from analyzer.logs.totals import SKIPPED, Totals
-from analyzer.logs.unpacking import Source, Unpacked, open_logs
+from analyzer.logs.unpacking import Source, Unpacked, is_tar, open_logs, tar_members
 from analyzer.logs.workers import Workers
 
 _BATCH_BYTES = 256 * 1024
@@ -23,7 +23,7 @@ _HELD_BYTES = 32 * limits.MEGABYTE
 
 _CAUSES = {
     rb"\A(?:\xff\xfe|\xfe\xff)": "it is UTF-16, as PowerShell's `>` writes; save it as UTF-8",
-    rb"(?s)\A.{257}ustar": "it is a tar archive; unpack it, and name the folder",
+    rb"(?s)\A.{257}ustar": "it is a tar archive inside another; unpack it, and name the folder",
     rb"\A\xfebin": "it is MySQL's binary log; turn on general_log",
     rb"\ALPKSHHRH": "it is a journal file; print it with `journalctl --file`",
     rb"\Atls \d\.\d \d{4}-": "it is a Network Load Balancer's log, which has connections but no requests",
@@ -31,6 +31,7 @@ _CAUSES = {
     rb"(?i)\A\s*<(?:!doctype|html|\?xml)": "it is HTML or XML, perhaps the error page of a download",
     rb"\[(?:System|Note|Warning)\] ": "it looks like MySQL's error log, which has no statements; turn on general_log",
     rb"\d:[MCS] \d\d \w{3} \d{4} ": "it is Redis's server log, which has no commands; use `redis-cli monitor`",
+    rb"LOG: (?:statement|duration|execute)": "it is PostgreSQL's, but copying has run its spaces together",
     rb"\d\d:\d\d:\d\d.{0,200}?[^a-z\s]{3}:  \S": "it may be PostgreSQL's, in another language; set lc_messages = 'C'",
 }
 
@@ -59,7 +60,15 @@ def read_source(
 ) -> None:
     """Each log goes to `keep` once the workers have read it. Raises InputError for a file that is no log."""
     for name, stream in open_logs(source, on_read):
-        _File(name, stream, options, workers).read(keep)
+        file = _File(name, stream, options, workers)
+        if not is_tar(file.stream.head):
+            file.read(keep)
+            continue
+        for member in tar_members(name, file.stream):
+            _File(*member, options, workers).read(keep)
+        # An archive that ends between two files looks whole.
+        if reason := next(iter(file.damage.skipped), ""):
+            raise InputError(f"{name}: {reason}")
 
 
 def can_be_shared(source: Source, options: Options) -> bool:
@@ -80,22 +89,22 @@ class _File:
         self._name = name
         self._options = options
         self._workers = workers
-        self._damage = Totals()
+        self.damage = Totals()
         """What was skipped before any format's reader saw it."""
-        self._stream = Unpacked(stream, self._damage.skip)
-        self._envelope = find_envelope(self._stream.head, options)
+        self.stream = Unpacked(stream, self.damage.skip)
+        self._envelope = None if is_tar(self.stream.head) else find_envelope(self.stream.head, options)
         self._sources: list[_Enclosed] = []
         self._readings: list[Reading] = []
 
     def read(self, keep: Callable[[Log], None]) -> None:
         if self._envelope:
             self._read_enclosed(self._envelope)
-        elif self._stream.head.strip():
+        elif self.stream.head.strip():
             self._read_bare()
         self._workers.after(lambda: keep(self._log()))
 
     def _read_bare(self) -> None:
-        stream = self._stream
+        stream = self.stream
         if not (format := _format_of(stream.head, self._options)):
             return
         reading = Reading(in_format(self._options, format), self._workers)
@@ -129,7 +138,7 @@ class _File:
             return add
 
         unwrap(
-            LogFile(io.BufferedReader(self._stream), self._stream.head, self._damage.skip),
+            LogFile(io.BufferedReader(self.stream), self.stream.head, self.damage.skip),
             envelope,
             self._options,
             new_source,
@@ -146,7 +155,7 @@ class _File:
         if not parts:
             # A server that was idle leaves only its header.
             is_idle = any(each.recognised and not each.skipped for each in found.values())
-            if self._damage.skipped or not (is_idle or not self._stream.head.strip()):
+            if self.damage.skipped or not (is_idle or not self.stream.head.strip()):
                 raise InputError(f"{self._name}: {self._cause(list(found.values()))}")
             return Log(self._name, [])
         passed_over = set()
@@ -155,18 +164,18 @@ class _File:
                 passed_over.add(source.service)
             elif source.unknown:
                 found[source.reading].skip(source.first_line, "of no known format", source.unknown)
-        if self._damage.skipped:
-            parts[0].add_figures(self._damage)
+        if self.damage.skipped:
+            parts[0].add_figures(self.damage)
             for part in parts[1:]:
                 part.partial = part.partial or SKIPPED
         envelope = self._envelope.name if self._envelope else ""
-        return Log(self._name, parts, _input(self._stream.fingerprint, parts), envelope, tuple(sorted(passed_over)))
+        return Log(self._name, parts, _input(self.stream.fingerprint, parts), envelope, tuple(sorted(passed_over)))
 
     def _cause(self, found: list[Totals]) -> str:
         """Why the file gave no record."""
-        head = self._stream.head[:65536]
+        head = self.stream.head[:65536]
         likely = next((cause for pattern, cause in _CAUSES.items() if re.search(pattern, head)), "")
-        skipped = next((reason for each in (self._damage, *found) for reason in each.skipped), "")
+        skipped = next((reason for each in (self.damage, *found) for reason in each.skipped), "")
         if len(found) == 1:
             format = found[0].format
             return FORMATS[format].advice or (

@@ -3,6 +3,7 @@
 import io
 import shutil
 import sys
+import tarfile
 import tempfile
 import zipfile
 from codecs import BOM_UTF8
@@ -24,6 +25,7 @@ _EXTRA_OF_SCHEME = {"s3": "s3", "gs": "gcs", "gcs": "gcs"}
 _NOT_LOGS = ("aws-logs-write-test", "ELBAccessLogTestFile")
 """AWS puts these among the logs, to test that it may write."""
 _ZIP = b"PK\x03\x04"
+_GZIP = b"\x1f\x8b"
 _BLOCK = 64 * 1024
 
 
@@ -168,6 +170,25 @@ class _Nameless(io.RawIOBase):
         return int(self._stream.readinto(buffer))
 
 
+def _unpacked(stream: Any) -> Any:
+    return xopen(io.BufferedReader(_Nameless(stream), _BLOCK), "rb", threads=0)
+
+
+def is_tar(head: bytes) -> bool:
+    return head.startswith((b"ustar\0", b"ustar  \0"), 257)
+
+
+def tar_members(name: str, stream: "Unpacked") -> Iterator[tuple[str, Any]]:
+    """The name and the stream of each file in a tar archive."""
+    try:
+        with tarfile.open(fileobj=io.BufferedReader(stream), mode="r|") as archive:
+            for member in archive:
+                if member.isfile() and _may_be_a_log(member.name):
+                    yield one_line(f"{name}/{member.name}"), archive.extractfile(member)
+    except (tarfile.TarError, ValueError):
+        raise InputError(f"{name}: the tar archive is cut short or damaged") from None
+
+
 class Unpacked(io.RawIOBase):
     """A log's own bytes, whose `head` can be looked at before they are read. Damaged compression ends the stream."""
 
@@ -208,7 +229,10 @@ class Unpacked(io.RawIOBase):
             return b""
         try:
             if self._stream is None:
-                self._stream = xopen(io.BufferedReader(_Nameless(self._packed), _BLOCK), "rb", threads=0)
+                self._stream = _unpacked(self._packed)
+                # Firehose packs what CloudWatch has packed already.
+                if self._stream.peek(len(_GZIP)).startswith(_GZIP):
+                    self._stream = _unpacked(self._stream)
             block: bytes = self._stream.read1(_BLOCK)
         except (InputError, MemoryError):
             raise

@@ -11,7 +11,7 @@ from analyzer import limits
 from analyzer.logs.caller import app_of
 from analyzer.logs.clock import exact_time
 from analyzer.logs.elk import holds_a_record
-from analyzer.logs.envelopes.documents import Wrapper, events_in, wrapper_of
+from analyzer.logs.envelopes.documents import SHIPPER, Wrapper, events_in, wrapper_of
 from analyzer.logs.envelopes.files import Reader, reader_of
 from analyzer.logs.envelopes.joining import Joiner
 from analyzer.logs.envelopes.line import Line
@@ -88,11 +88,24 @@ def _opened(wrapper: Wrapper, document: Document, number: int, skip: Skip) -> Li
 def _wrapper(documents: Sequence[Document], options: Options) -> Wrapper | None:
     """An application's own document, with its SQL under `message`, may look like an envelope."""
     wrapper = wrapper_of(documents)
-    if wrapper and any(holds_a_record(document, options) for document in documents):
+    if not wrapper:
+        return SHIPPER if _are_shipped_lines(documents, options) else None
+    if any(holds_a_record(document, options) for document in documents):
         lines = filter(None, (_opened(wrapper, document, 0, lambda *_: None) for document in documents))
         if options.fields or not recognise("\n".join(line.text for line in lines).encode(errors="replace")):
             return None
     return wrapper
+
+
+def _are_shipped_lines(documents: Sequence[Document], options: Options) -> bool:
+    """Whether most messages are raw lines of a log, in documents that say nothing themselves."""
+    if options.fields or options.format == "elk":
+        return False
+    texts = [(document, line.text) for document in documents if (line := SHIPPER.read(document))]
+    starts = [(document, text) for document, text in texts if not text[:1].isspace()]
+    if 2 * sum(bool(format_of_line(text.partition("\n")[0])) for _, text in starts) <= len(starts):
+        return False
+    return not any("error_severity" in document or holds_a_record(document, options) for document, _ in starts)
 
 
 def _parsed(text: str) -> Document | None:
@@ -126,6 +139,9 @@ def _is_kept_up(prefix: Prefix, first: re.Match[str], lines: Sequence[str], form
     if not prefix.on_every_line:
         # After a plain time, the first words of one message may look like syslog's host and tag.
         return 2 * len(found) > sum(1 for line in lines if TIMESTAMP.pattern.match(line))
+    if format == "postgres" and any(line.startswith("\t") for line in lines):
+        # PostgreSQL's own prefix is not on a message's further lines.
+        return False
     return 2 * len(found) > len(lines) and not (format in UNDER_A_HEADER and found.count(first[0]) == 1)
 
 

@@ -18,6 +18,7 @@ _JSONLOG_KEYS = {
     "command_tag": "ps",
 }
 """CloudNativePG names fields as csvlog does. These have other names in jsonlog."""
+_BATCHES = ("logEvents", "events", "entries", "records")
 _AUDIT_KEYS = "audit_type statement_id substatement_id class command object_type object_name statement".split()
 _CLOUD_AUDIT_KEYS = "auditType statementId substatementId auditClass command objectType object statement".split()
 
@@ -31,7 +32,7 @@ class Wrapper(NamedTuple):
 
 def events_in(document: Document) -> Iterator[Document]:
     """The document, or those of the batch that it is."""
-    if events := objects_at(document, "logEvents", "events", "entries") if len(document) < 8 else ():
+    if events := objects_at(document, *_BATCHES) if len(document) < 8 or "logEvents" in document else ():
         batch = {"logStreamName": document.get("logStream", ""), "logGroup": document.get("logGroup", "")}
         yield from ({**batch, **event} for event in events)
     elif isinstance(rows := document.get("results"), list) and rows and all(isinstance(row, list) for row in rows):
@@ -42,7 +43,7 @@ def events_in(document: Document) -> Iterator[Document]:
 
 
 def wrapper_of(documents: Sequence[Document]) -> Wrapper | None:
-    wrapper = next((each for document in documents[:20] for each in _WRAPPERS if each.fits(document)), None)
+    wrapper = next((each for document in documents for each in _WRAPPERS if each.fits(document)), None)
     # Collectors that take the line break off every line leave no sign of a split one, but for a flag.
     if wrapper and wrapper.read is _docker and not any(text_at(each, "log").endswith("\n") for each in documents):
         return wrapper._replace(read=lambda document: _docker(document, ends_lines=False))
@@ -145,7 +146,22 @@ def _as_jsonlog(record: Document, audit: Document, keys: list[str]) -> str:
     return json.dumps({**record, "error_severity": "LOG", "message": f"AUDIT: {row.getvalue()}"})
 
 
+def _shipped(document: Document) -> Line | None:
+    if not (text := text_at(document, "message", "line", "properties.message", "LogFileData")):
+        return None
+    service = text_at(
+        document, "container_name", "container.name", "kubernetes.container_name", "kubernetes.container.name"
+    ) or text_at(document, "labels.container", "labels.app")
+    machine = text_at(document, "kubernetes.pod_name", "kubernetes.pod.name", "labels.pod", "host.name", "host")
+    file = text_at(document, "log.file.path", "file", "labels.filename", "resourceId")
+    return Line(text, text_at(document, "@timestamp", "timestamp", "time"), f"{machine} {service} {file}", service)
+
+
+SHIPPER = Wrapper("JSON", _shipped, _shipped)
+"""Filebeat, Vector, Loki, Azure Monitor and others. Only the message tells theirs from an application's documents."""
+
 _WRAPPERS = (
+    Wrapper("syslog", lambda each: each.keys() == {"frame"}, lambda each: Line(text_at(each, "frame"))),
     Wrapper(
         "CloudNativePG", lambda each: "logging_pod" in each or lookup(each, "record.error_severity"), _cloudnativepg
     ),

@@ -11,17 +11,23 @@ from analyzer.logs.envelopes.line import Line
 from analyzer.logs.postgres import SEVERITY
 
 _ISO = r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z|[+-]\d\d:?\d\d)?"
-_NO_YEAR = r"[A-Z][a-z]{2} [ \d]?\d \d\d:\d\d:\d\d(?:\.\d+)?"
+_BSD_TIME = r"(?:[A-Z][a-z]{2} )?[^\W\d_]{3,4}\.? [ \d]?\d (?:\d{4} )?\d\d:\d\d:\d\d(?:\.\d+)?(?: \d{4}(?= ))?"
+"""The month is in the machine's language. Some daemons add the day of the week or the year."""
+_FACILITY = r"<?[a-z]{3,8}\d?\.(?:emerg|alert|crit|err|warn|warning|notice|info|debug)>?"
 _PRIORITY = r"(?:\d+ )?<\d{1,3}>"
 _ESCAPES = {"#011": "\t", "#012": "\n", "#015": "\r"}
 _ESCAPE = re.compile("|".join(_ESCAPES))
-_COLOUR = re.compile(r"\x1b\[[\d;]*[mK]")
+_COLOUR = re.compile(r"\x1b\[2K\r|\x1b\[[\d;]*[mK]")
 _REPLICA = re.compile(r"[-_]\d+$|\.\w+\.\w+@.*")
+_REPEATED = re.compile(r"message repeated (\d{1,3}) times: \[ ?(.{1,8000})\]")
+_FRACTION = re.compile(r"\.\d+")
 _EVENT_TIME = re.compile(r"\t\d{13}$")
 
 NOTICE = re.compile(
     r"\s*$|-- (?:Logs begin|Journal begins|Boot|Reboot|No entries)|Attaching to |[\w.-]+ exited with code \d"
-    r"|Defaulted container |(?:Gracefully s|S)topping |\s*(?:Container|Network|Volume) \S+ +[A-Z]\w+\s*$"
+    r"|Defaulted container |(?:Gracefully s|S)topping |WARN\[\d+\] |\[\+\] \w+ \d+/\d+"
+    r"|\W{0,4}(?:Container|Network|Volume) \S+ +[A-Z]\w+[\s\d.s]*$"
+    r'|Creating (?:network|volume) "|(?:Creating|Recreating|Starting) \S+ +\.\.\. (?:done)?$'
     r"|SEARCHEDLOGSTREAMS\t|NEXTTOKEN\t|[bf]/[\d/s]+\t[bf]/"
 )
 """What the tool that printed an envelope says of its own."""
@@ -46,24 +52,30 @@ def without_event_time(text: str) -> str:
 
 
 def _syslog(prefix: re.Match[str], text: str) -> Line:
-    time, host, service, process = (prefix[name] or "" for name in ("time", "host", "tag", "process"))
+    time, host, service, process = prefix.group("time", "host", "tag", "process")
+    time, host, process = time or "", host or "", process or ""
+    service = service or prefix["bare_tag"] or ""
     service, source = service.rpartition("/")[2], f"{host} {service}"
     if process.strip("0123456789-"):
         # Heroku gives a dyno, such as `web.1`, or `postgres` and a backend's id.
         service, _, process = process.partition(".")
         source += f" {service}" if service == "postgres" else f" {service}.{process}"
+    if text.startswith("message repeated") and (repeated := _REPEATED.fullmatch(text)):
+        text = "\n".join([repeated[2]] * int(repeated[1]))
     if "#01" in text:
         text = _ESCAPE.sub(lambda escape: _ESCAPES[escape[0]], text)
-    time = _with_year(time[:15]) if time[:1].isalpha() else time
+    time = _with_year(time if "." not in time else _FRACTION.sub("", time)) if time[:1].isalpha() else time
     return Line(text.removeprefix("\ufeff"), time, source, service, process, by_syslog=True)
 
 
 @lru_cache(maxsize=64)
 def _with_year(time: str) -> str:
-    """RFC 3164 prints no year, so it is the latest in which the day has come."""
-    month, day, clock = time.split()
+    """Where no year is printed, as in RFC 3164, it is the latest in which the day has come."""
+    words = time.split()
+    years = [word for word in words if len(word) == 4 and word.isdecimal()]
+    month, day, clock = [word for word in words if word not in years][-3:]
     soon = datetime.now(UTC) + timedelta(days=2)
-    dated = (f"{day}/{month}/{year}:{clock[:8]}" for year in range(soon.year, soon.year - 5, -1))
+    dated = (f"{day}/{month}/{year}:{clock[:8]}" for year in years or range(soon.year, soon.year - 5, -1))
     return next((each for each in dated if (found := read_time(each)) and found <= soon), "")
 
 
@@ -99,10 +111,18 @@ _RFC_5424 = (
 )
 _RFC_3164 = (
     # rsyslog and journalctl also print other kinds of time.
-    rf"(?:{_PRIORITY})?(?:[A-Z][a-z]{{2}} (?=\d{{4}}-)|\[ *\d+\.\d{{6}}\](?= ))?"
-    rf"(?P<time>{_NO_YEAR}|{_ISO}|(?<=[a-z] )[\d-]{{10}} [\d:]{{8}} \S+|\d{{10}}\.\d{{6}}|(?<=\d\])) "
-    rf"(?:(?P<host>[\w.:-]*\w) )?(?!{SEVERITY})(?P<tag>[A-Za-z/(][\w./@()-]*|[0-9a-f]{{12}})"
-    r"(?:\[(?P<process>[\w.-]+)\])?:(?: |$)"
+    rf"(?:{_PRIORITY})?(?:[A-Z][a-z]{{2}} (?=\d{{4}}-)|\[ *\d+\.\d{{6}}(?: <[ \d.*]+>| +)?\](?= ))?"
+    rf"(?P<time>(?P<bsd>{_BSD_TIME})|{_ISO}|(?<=[a-z] )[\d-]{{10}} [\d:]{{8}} \S+|\d{{10}}\.\d{{6}}|(?<=\])) "
+    rf"(?:{_FACILITY} )?(?:(?P<host>[\w.:-]*\w) )?(?:{_FACILITY} )?"
+    rf"(?:(?!{SEVERITY})(?P<tag>[A-Za-z/(][\w./@()-]*|[0-9a-f]{{12}})"
+    r"(?:\[(?P<process>[\w.-]+)\]:?|:)(?: \[ID \d+ [\w.]+\])?(?: |$)"
+    # A forwarded file's tag often has no colon. That is only sure after a time that no other program prints.
+    r"|(?(bsd)(?:(?P<bare_tag>[a-z][\w/-]*) )?|(?!)))"
+)
+_TAIL = (
+    # `aws logs tail` may leave out a fraction of zero. The stream is then known by the time or header that follows it.
+    r"(?P<time>[\d-]{10}T[\d:]{8}(?P<fraction>\.\d{6})?\+00:00) "
+    r"(?(fraction)|(?=[A-Za-z]\S* (?:\d{4}-\d\d-\d\d|\d{6} |# )))(?P<stream>\S+) "
 )
 
 TIMESTAMP = Prefix("timestamp", re.compile(rf"({_ISO})(?: |$)"), lambda prefix, text: Line(text, prefix[1]))
@@ -113,9 +133,11 @@ PREFIXES = (
     Prefix(
         "kubectl", re.compile(r"\[(pod/[^/\s]+/([^\]\s]+))\](?: |$)"), lambda p, text: Line(text, "", p[1], p[2]), True
     ),
-    Prefix("Compose", re.compile(r"([A-Za-z0-9][\w.@-]*) +\|(?: |$)"), _compose, True),
+    Prefix("Compose", re.compile(r"(?:[\d:]{8} )?\[?([A-Za-z0-9][\w.@-]*)\]? +\|(?: |$)"), _compose, True),
+    Prefix("Fluentd", re.compile(rf"(?P<time>{_ISO})\t(?P<stream>[\w.-]+)\t(?=\{{)"), _stream, True),
+    Prefix("journal", re.compile(r"(?:\x1e|data: )(?=\{)"), lambda _, text: Line(text), True),
     Prefix("CloudWatch", re.compile(r"EVENTS\t(\d{20,}\t)?(?P<time>\d{13})\t(?(1)(?P<stream>[^\t]*)\t)"), _event),
-    Prefix("CloudWatch", re.compile(r"(?P<time>[\d-]{10}T[\d:]{8}\.\d{6}\+00:00) (?P<stream>\S+) "), _stream),
+    Prefix("CloudWatch", re.compile(_TAIL), _stream),
     TIMESTAMP,
 )
 """The first that fits a line is its envelope."""

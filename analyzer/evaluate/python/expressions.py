@@ -35,7 +35,7 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import SLICE
-from analyzer.evaluate.python import attributes, calls, collections, names, operators, statements
+from analyzer.evaluate.python import attributes, calls, collections, functional, names, operators, statements
 from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
@@ -126,6 +126,8 @@ def _call(run: Run, node: nodes.Call, may_await: bool = True) -> Value:
         statements.rebind(run, holder, changed)
     elif func.attr == "append" and type(receiver) is Param and receiver.exact:
         run.appended += [(receiver, each) for each in given.positional if type(each) is Text or literal(each)]
+    if func.attr in ("append", "add") and type(holder) is not nodes.Name and given.positional:
+        functional.add_to_group(run, holder, given.positional[0])
     run.had_effect |= func.attr in collections.MUTATORS or type(receiver) is Handle
     return result
 

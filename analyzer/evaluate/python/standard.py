@@ -51,7 +51,17 @@ from analyzer.evaluate.domain.values import (
     sequence,
     union,
 )
-from analyzer.evaluate.python import attributes, calls, classes, collections, dynamic, expressions, paths, strings
+from analyzer.evaluate.python import (
+    attributes,
+    calls,
+    classes,
+    collections,
+    dynamic,
+    expressions,
+    functional,
+    paths,
+    strings,
+)
 from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
@@ -132,21 +142,18 @@ def _argument(position: int) -> Builtin:
     return lambda run, given: given.get(position)
 
 
-def _call_key(run: Run, given: Arguments) -> None:
-    """Calls the `key` of `sorted`, `min` or `max` on a library's rows, whose attributes may run queries."""
-    key = given.get(None, "key")
-    for item in collections.items_of(run, given.positional[0])[0] if type(key) is Func and given.positional else ():
-        if key and type(item) is Instance and run.world.hierarchy.claimants(item.cls):
-            calls.call(run, key, arguments([item]))
-
-
 def _collect(run: Run, given: Arguments) -> Value:
-    _call_key(run, given)
+    functional.call_on_rows(run, given.get(None, "key"), given.get(0))
     return sequence(*collections.items_of(run, given.positional[0])) if given.positional else Seq(())
 
 
 def _collect_some(position: int) -> Builtin:
     return lambda run, given: sequence(collections.items_of(run, given.get(position) or RUN_TIME)[0], exact=False)
+
+
+def _filter(run: Run, given: Arguments) -> Value | None:
+    functional.call_on_rows(run, given.get(0), given.get(1))
+    return _collect_some(1)(run, given)
 
 
 def _chain(run: Run, given: Arguments) -> Value:
@@ -155,7 +162,7 @@ def _chain(run: Run, given: Arguments) -> Value:
 
 
 def _pick(run: Run, given: Arguments) -> Value:
-    _call_key(run, given)
+    functional.call_on_rows(run, given.get(None, "key"), given.get(0))
     if len(given.positional) > 1:
         return join_all(given.positional)
     return collections.element(run, given.get(0) or RUN_TIME)
@@ -407,6 +414,7 @@ def _each(names: str, builtin: Builtin) -> dict[str, Builtin]:
 
 
 FUNCTIONS: dict[str, Builtin] = {
+    **functional.FUNCTIONS,
     **_each("builtins.list builtins.tuple builtins.set builtins.frozenset builtins.sorted builtins.iter", _collect),
     **_each("builtins.reversed builtins.aiter collections.deque asyncio.as_completed", _collect),
     **_each("builtins.len builtins.bool builtins.any builtins.all builtins.sum", _measure),
@@ -439,7 +447,7 @@ FUNCTIONS: dict[str, Builtin] = {
     **_each("dataclasses.replace copy.replace", _replace),
     **_each("typing.cast typing_extensions.cast", _cast),
     **_each("typing.TypeVar typing_extensions.TypeVar", _maker(TYPE_VARIABLE, "name")),
-    **_each("itertools.filterfalse itertools.takewhile itertools.dropwhile builtins.filter", _collect_some(1)),
+    **_each("itertools.filterfalse itertools.takewhile itertools.dropwhile builtins.filter", _filter),
     **_each("itertools.islice itertools.cycle random.sample", _collect_some(0)),
     **_each("importlib.import_module builtins.__import__", _import),
     **_each("glob.glob glob.iglob", lambda run, given: paths.matching(run, given.get(0) or RUN_TIME)),

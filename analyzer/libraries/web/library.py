@@ -7,6 +7,7 @@ from analyzer.libraries.orm.core.library import if_imported
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.web.current_user import CurrentUser
 from analyzer.libraries.web.fastapi import FastApiDependencies
+from analyzer.libraries.web.flask_ext import OldExtensions
 from analyzer.libraries.web.flask_login import FlaskLogin
 from analyzer.libraries.web.graphql import Resolvers
 from analyzer.libraries.web.injected import InjectedRows
@@ -27,6 +28,7 @@ def libraries(world: World, orms: Sequence[Orm]) -> list[Library]:
     marshalling = {"flask_restful", "flask_restx", "flask_restplus"}
     return if_imported(
         world,
+        (OldExtensions(world), {"flask", "flaskext"}),
         (FastApiDependencies(world), {"fastapi"}),
         (FlaskLogin(world, catalogs), {"flask_login"}),
         (Pyramid(world), {"pyramid"}),

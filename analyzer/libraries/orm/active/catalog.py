@@ -7,6 +7,7 @@ from dataclasses import replace
 from functools import cached_property
 
 from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.values import (
     Arguments,
     Class,
@@ -21,6 +22,7 @@ from analyzer.evaluate.domain.values import (
     handle,
     literal,
     options,
+    union,
 )
 from analyzer.evaluate.library import World
 from analyzer.libraries.orm.active.scripts import Scripts
@@ -124,6 +126,12 @@ class ActiveCatalog(FieldCatalog):
             model.table = self.in_schema(cls, chosen or self._default_table(cls))
         model.defines_table = not model.abstract and not self.scripts.holds(cls.module)
         model.partial = not all(self._is_model_base(base) or _is_plain(base) for base in cls.foreign_bases)
+
+    def rename(self, model: Model, name: Value, for_good: bool) -> None:
+        """Gives a model another table. If a function does that, queries may run before it or after."""
+        if model.cls and not model.abstract:
+            table = self.in_schema(model.cls, erase_parameters(name))
+            model.table = table if for_good else union([model.table, table])
 
     def _is_abstract(self, cls: ClassInfo) -> bool:
         return False

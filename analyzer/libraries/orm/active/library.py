@@ -1,5 +1,6 @@
 """The hooks that treat models and their instances alike in each of these ORMs."""
 
+import re
 from abc import ABC, abstractmethod
 
 from analyzer.evaluate.domain.definitions import Function
@@ -32,6 +33,8 @@ from analyzer.libraries.orm.core.reading import defines, is_true, leaves, words_
 from analyzer.libraries.sql_calls import touch_sql
 from analyzer.syntax import nodes
 
+_TABLE_OPTIONS = ("table_name", "db_table")
+_RENAMES = re.compile(rb"_meta\.(?:set_table_name\(|(?:table_name|db_table) *=[^=])")
 _SIGNALS = frozenset({"pre_save", "post_save", "pre_delete", "post_delete", "pre_init"})
 
 
@@ -76,6 +79,12 @@ class ActiveLibrary(OrmLibrary, ABC):
     @abstractmethod
     def _of_handle(self, frame: Frame, receiver: Handle, name: str) -> Value | None: ...
 
+    def modules_ran(self) -> None:
+        """Evaluates the functions that give a model another table before those that query it."""
+        for module in self.world.modules() if self.catalog.classes else ():
+            for found in set(_RENAMES.findall(self.world.tree.read(module.path) or b"")):
+                self.world.run_mentions(found.decode().removeprefix("_meta.").partition("=")[0].strip("( "))
+
     def column_dialect(self) -> ActiveDialect:
         return ActiveDialect(self.queries, self.has_lookups)
 
@@ -99,6 +108,8 @@ class ActiveLibrary(OrmLibrary, ABC):
             if receiver.deps and model.cls and model.cls.subclasses:
                 frame.needs_type(receiver)
             return self._call_model(frame, receiver, model, callee.name, arguments)
+        if type(receiver) is Handle and receiver.kind == self._options_kind and callee.name == "set_table_name":
+            return self.set_attribute(frame, receiver, "table_name", arguments.find(0, "table_name") or RUN_TIME)
         if type(receiver) is Handle and self._owns(receiver):
             return self._call_handle(frame, receiver, callee.name, arguments)
         return None
@@ -147,6 +158,10 @@ class ActiveLibrary(OrmLibrary, ABC):
 
     @passes_guess
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
+        if type(receiver) is Handle and receiver.kind == self._options_kind and name in _TABLE_OPTIONS:
+            frame.needs_text(value)
+            self.catalog.rename(self.catalog.by_key(receiver.get("model")), value, for_good=frame.function is None)
+            return receiver
         return self.orm.assigned(receiver, name) if self.catalog.of_row(receiver) else None
 
     def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:

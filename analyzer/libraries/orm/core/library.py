@@ -7,6 +7,7 @@ from analyzer.evaluate.domain.values import Handle
 from analyzer.evaluate.library import Library, World
 from analyzer.libraries.orm.core.columns.dialect import Dialect
 from analyzer.libraries.orm.core.orm import Orm
+from analyzer.libraries.orm.core.reading import modern_name
 from analyzer.libraries.orm.core.schema import report_tables
 
 DRIVER_CONNECTION = Handle("rule.db_connection")
@@ -36,5 +37,6 @@ class OrmLibrary(Library, ABC):
 def if_imported(world: World, *candidates: tuple[Library, set[str]]) -> list[Library]:
     """The libraries of which the repository imports at least one of the packages listed."""
     trees = filter(None, (module.node for module in world.modules()))
-    imported = {each.module.partition(".")[0] for tree in trees for each in tree.imports}
+    modules = {each.module for tree in trees for each in tree.imports}
+    imported = {name.partition(".")[0] for each in modules for name in (each, modern_name(each))}
     return [library for library, packages in candidates if packages & imported]

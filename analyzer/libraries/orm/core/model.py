@@ -149,6 +149,8 @@ class Relation:
     many: bool
     through: Model | None = None
     """The link table between the two."""
+    joined: tuple[Model, ...] = field(default=(), kw_only=True)
+    """The further tables on the way, if the link is a join."""
     query_name: str = ""
     """For a reverse relation, its name in a lookup path."""
     loading: Loading = "lazy"
@@ -163,7 +165,7 @@ class Relation:
     @property
     def models(self) -> list[Model]:
         """Those whose tables are read to follow it."""
-        return [*self.target.with_parents, self.through] if self.through else self.target.with_parents
+        return [*self.target.with_parents, self.through, *self.joined] if self.through else self.target.with_parents
 
     @property
     def tables(self) -> list[Value]:

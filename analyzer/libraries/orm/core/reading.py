@@ -23,6 +23,14 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.syntax import nodes
 
+OLD_EXTENSIONS = ("flask.ext.", "flaskext.")
+
+
+def modern_name(dotted: str) -> str:
+    """A dotted name with `flask_login` for old Flask's `flask.ext.login`."""
+    old = next((each for each in OLD_EXTENSIONS if dotted.startswith(each)), None) if dotted[:5] == "flask" else None
+    return f"flask_{dotted.removeprefix(old)}" if old else dotted
+
 
 def leaves(value: Value | None) -> Iterator[Value]:
     """Everything that a value may be or hold, through any nesting of lists and dictionaries."""

@@ -26,7 +26,7 @@ _GETS_OR_CREATES = frozenset({"get_or_create", "create_or_get"})
 OF_MODELS = frozenset({*_WRITES, *_AT_ONCE, *_SELECTS, *_GETS, *_GETS_OR_CREATES})
 
 _ONE_ROW = frozenset({"get", "get_or_none", "first", "peek"})
-_ALL_ROWS = frozenset({"execute", "iterator", "prefetch", "list", "iterate", "get_object_list"})
+_ALL_ROWS = frozenset({"execute", "iterator", "prefetch", "list", "iterate"})
 _NO_ROWS = frozenset({"count", "exists", "scalar", "scalars", "get_page_count"})
 RUNS = _ONE_ROW | _ALL_ROWS | _NO_ROWS
 _PLAIN_VALUES = frozenset({"dicts", "tuples", "namedtuples"})
@@ -90,6 +90,9 @@ class PeeweeQueries:
                 results.append(self._run(frame, self._narrowed(frame, query, "filter", rest), name, rest))
             elif subject.deps:
                 frame.needs_type(subject)
+        if not results and name == "prefetch":
+            # Whatever the first query is on, the others are run.
+            self._orm.touch(frame, self._queries.parts(frame, given.positional[1:]).models, "SELECT", RULE)
         return union(results) if results else None
 
     def _change(self, frame: Frame, query: ActiveQuery) -> Value:

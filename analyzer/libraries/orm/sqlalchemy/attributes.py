@@ -97,6 +97,8 @@ class Attributes:
             return self._special(frame, cls, name)
         if generated := self._generated_model(cls.info, name):
             return generated
+        if method := _hybrid_method(cls.info, name):
+            return Func(method, receiver=cls, deps=cls.deps)
         model = self._catalog.model(cls.info)
         declared = self._catalog.attribute(cls.info, name)
         is_column = (declared and (declared[1].kind == COLUMN or model is None)) or _hybrid(cls.info, name)
@@ -133,6 +135,9 @@ class Attributes:
             return handle(AWAITABLE, {ROW: instance})
         if getter := _hybrid(instance.cls, name):
             return frame.call(Func(getter, receiver=instance, deps=instance.deps), NO_ARGUMENTS)
+        if _hybrid_method(instance.cls, name):
+            own = next(each for owner in instance.cls.mro for each in owner.methods if each.name == name)
+            return Func(own, receiver=instance, deps=instance.deps)
         found = self._override(frame, instance, instance.cls, name) or self._generated_model(instance.cls, name)
         return found or self._work.read(frame, instance, name)
 
@@ -290,3 +295,13 @@ def _hybrid(cls: ClassInfo, name: str) -> Function | None:
     getters = (method for owner in cls.mro for method in owner.methods if method.name == name)
     getter = next(getters, None)
     return getter if getter and "hybrid_property" in decorator_words(getter.node) else None
+
+
+def _hybrid_method(cls: ClassInfo, name: str) -> Function | None:
+    """The function that builds a hybrid method's SQL: its `expression`, or else the method itself."""
+    member = cls.member(name)
+    if type(member) is not Func or not member.function.node.decorators:
+        return None
+    decorated = [(each, decorator_words(each.node)) for owner in cls.mro for each in owner.methods]
+    own = next((each for each, words in decorated if each.name == name and "hybrid_method" in words), None)
+    return own and next((each for each, words in decorated if {name, "expression"} <= words), own)

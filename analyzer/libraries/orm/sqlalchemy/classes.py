@@ -13,14 +13,31 @@ _ROOTS = frozenset({"DeclarativeBase", "DeclarativeBaseNoMeta"})
 UNION_BASE = "AbstractConcreteBase"
 _MAPPING_DECORATORS = frozenset({"mapped", "mapped_as_dataclass"})
 _BASE_DECORATORS = frozenset({"as_declarative", "as_declarative_base"})
-_NAMING_BASE = re.compile(r"alchemical\.(?:\w+\.)?Model|(?:advanced_alchemy|litestar)\.(?:\w+\.)*base\.\w+Base")
+_NAMING_BASE = re.compile(
+    r"(?:alchemical|flask_appbuilder)\.(?:\w+\.)*Model|(?:advanced_alchemy|litestar)\.(?:\w+\.)*base\.\w+Base"
+)
 """Other packages' declarative bases that name tables as Flask-SQLAlchemy does."""
+_TABLES_OF_MIXINS = {
+    "SQLAlchemyBaseUserTable": "user",
+    "SQLAlchemyBaseOAuthAccountTable": "oauth_account",
+    "SQLAlchemyBaseAccessTokenTable": "accesstoken",
+    "OAuthConsumerMixin": "flask_dance_{}",
+}
+"""The mixins of FastAPI Users and Flask-Dance that set `__tablename__`. The braces stand for the class's name."""
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
 
 
 def snake_case(name: str) -> str:
     """The table name that Flask-SQLAlchemy makes of a class name."""
     return _WORD_START.sub("_", name).lower().lstrip("_")
+
+
+def table_from_mixin(cls: ClassInfo) -> Value | None:
+    for base in cls.external_bases:
+        name = _TABLES_OF_MIXINS.get(base.rpartition(".")[2].removesuffix("UUID"))
+        if name and base.startswith(("fastapi_users", "flask_dance")):
+            return Const(name.format(cls.name.lower()))
+    return None
 
 
 def library_bases(bases: list[Value]) -> set[str]:
@@ -46,6 +63,7 @@ def adopt_custom_base(cls: ClassInfo) -> None:
     custom = base.get("cls") if base else None
     if type(custom) is Class and custom.info not in cls.mro:
         cls.mro += [each for each in custom.info.mro if each not in cls.mro]
+        cls.foreign_bases = [*cls.foreign_bases, *filter(is_unscanned, custom.info.foreign_bases)]
         custom.info.subclasses.append(cls)
 
 

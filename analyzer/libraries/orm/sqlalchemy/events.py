@@ -1,28 +1,52 @@
-"""What SQLAlchemy passes to a function that `event.listens_for` registers on a model."""
+"""What SQLAlchemy passes to a function that listens for the events of a model or of one of its attributes."""
+
+from collections import defaultdict
+from collections.abc import Iterator
 
 from analyzer.evaluate.domain.definitions import Function
-from analyzer.evaluate.domain.values import Instance, Value, literal
-from analyzer.evaluate.library import World
+from analyzer.evaluate.domain.values import Arguments, Func, Instance, Value, literal, options, union
 from analyzer.libraries.orm.core.reading import words_in
 from analyzer.libraries.orm.sqlalchemy.handles import SESSION
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.syntax import nodes
 
 _FLUSH_EVENTS = frozenset(f"{when}_{what}" for when in ("before", "after") for what in ("insert", "update", "delete"))
+_TARGET_FIRST = frozenset({"load", "refresh", "set", "append", "remove", "bulk_replace", "modified"})
+"""The events of an instance or an attribute. The listeners of flush events take the mapper and a connection first."""
 _CONNECTION, _TARGET = 1, 2
 
 
-def listener_argument(world: World, catalog: Catalog, function: Function, parameter: nodes.Parameter) -> Value | None:
-    """The `connection` or `target` of a listener such as `after_insert(mapper, connection, target)`."""
-    for decorator in function.node.decorators:
-        call = decorator.value
-        if type(call) is not nodes.Call or next(words_in(call), "") != "listens_for" or len(call.args) < 2:
-            continue
-        subject, event = map(world.frame(function.module, call.line).evaluate, call.args[:2])
-        model = catalog.model_of(subject)
-        if literal(event) in _FLUSH_EVENTS:
-            position = function.node.parameters.index(parameter)
-            if position == _CONNECTION:
+class Listeners:
+    def __init__(self, catalog: Catalog) -> None:
+        self._catalog = catalog
+        self._registered: dict[Function, dict[tuple[Value, str], None]] = defaultdict(dict)
+
+    def listen(self, given: Arguments) -> None:
+        """Notes a call of `event.listen`."""
+        subject, event, listener = given.get(0, "target"), literal(given.get(1, "identifier")), given.get(2, "fn")
+        if subject and event and type(listener) is Func and not subject.deps:
+            self._registered[listener.function][subject, event] = None
+
+    def argument(self, function: Function, parameter: nodes.Parameter) -> Value | None:
+        """The `connection` or `target` of a listener such as `after_insert(mapper, connection, target)`."""
+        if not function.node.decorators and function not in self._registered:
+            return None
+        position = function.node.parameters.index(parameter) - (function.binding == "classmethod")
+        found: list[Value] = []
+        for subject, event in self._heard_by(function):
+            if event in _FLUSH_EVENTS and position == _CONNECTION:
                 return SESSION
-            return Instance(model.cls) if model and position == _TARGET else None
-    return None
+            if position == (_TARGET if event in _FLUSH_EVENTS else 0 if event in _TARGET_FIRST else None):
+                found += [Instance(model.cls) for each in options(subject) if (model := self._catalog.model_of(each))]
+        return union(found) if found else None
+
+    def _heard_by(self, function: Function) -> Iterator[tuple[Value, str]]:
+        yield from self._registered.get(function, ())
+        for call in (each.value for each in function.node.decorators):
+            if type(call) is nodes.Call and next(words_in(call), "") == "listens_for" and len(call.args) >= 2:
+                frame = self._catalog.world.frame(function.module, call.line)
+                subject, event = call.args[0], literal(frame.evaluate(call.args[1])) or ""
+                is_of_attribute = event in _TARGET_FIRST - {"load", "refresh"}
+                if is_of_attribute and type(subject) is nodes.Attribute:
+                    subject = subject.value
+                yield frame.evaluate(subject), event

@@ -113,8 +113,11 @@ class Expressions:
         fields = fields + self.clauses(frame, entities) if fields else self.sources(frame, entities)
         for model in filter(None, map(self._catalog.model_of, known)):
             fields += [(LOADED, table) for table in self._catalog.polymorphic_tables(model)]
-        row = sequence([self._row(entity) for entity in entities], exact=arguments.more_positional is None)
+        row = self.row(entities, exact=arguments.more_positional is None)
         return [(ROW, row), *[(TARGET, self.target(frame, first)) for first in entities[:1]], *fields]
+
+    def row(self, entities: Iterable[Value], exact: bool = True) -> Seq:
+        return sequence(map(self._row, entities), exact)
 
     def target(self, frame: Frame, entity: Value) -> Value:
         """The table that a statement on an entity changes."""
@@ -157,6 +160,12 @@ class Expressions:
         if method in ("of_type", "and_"):
             return build(RELATION, [*relation.fields, *self.parts(arguments.values())])
         return self.combine([relation])
+
+    def compare_with_none(self, relation: Handle) -> Handle:
+        """`User.orders == None` asks whether related rows exist. Where the key is the row's own, it tests only that."""
+        behind = self._relations.behind(relation)
+        has_own_key = behind is None or behind.key_in == "owner"
+        return self.combine([relation]) if has_own_key else self.compare_relation(relation, "any", NO_ARGUMENTS)
 
     def option(self, frame: Frame, earlier: Iterable[Field], name: str, arguments: Arguments) -> Handle:
         """A loader option, or one more step of its path. The function that writes it reads what it loads too."""

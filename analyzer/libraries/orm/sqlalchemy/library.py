@@ -33,18 +33,20 @@ from analyzer.libraries.orm.core.guesses import marked, passes_guess
 from analyzer.libraries.orm.core.library import OrmLibrary, if_imported
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import flattened
-from analyzer.libraries.orm.sqlalchemy import handles, results
+from analyzer.libraries.orm.sqlalchemy import handles, repositories, results
 from analyzer.libraries.orm.sqlalchemy.attributes import Attributes
 from analyzer.libraries.orm.sqlalchemy.binders import Binders
 from analyzer.libraries.orm.sqlalchemy.classes import PACKAGES, is_sqlmodel, snake_case
 from analyzer.libraries.orm.sqlalchemy.column_dialect import SQLAlchemyDialect
 from analyzer.libraries.orm.sqlalchemy.constructs import SESSION_TYPES, Constructs
 from analyzer.libraries.orm.sqlalchemy.continuum import Continuum
+from analyzer.libraries.orm.sqlalchemy.crud import Crud
 from analyzer.libraries.orm.sqlalchemy.declarations import table_handle
 from analyzer.libraries.orm.sqlalchemy.eager import EagerLoads
-from analyzer.libraries.orm.sqlalchemy.events import listener_argument
+from analyzer.libraries.orm.sqlalchemy.events import Listeners
 from analyzer.libraries.orm.sqlalchemy.expressions import Expressions, is_ours
 from analyzer.libraries.orm.sqlalchemy.handles import ROW, SESSION, STORED, build
+from analyzer.libraries.orm.sqlalchemy.helpers import Helpers
 from analyzer.libraries.orm.sqlalchemy.metadata import Metadata, key_method
 from analyzer.libraries.orm.sqlalchemy.migrations import Migrations
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
@@ -88,9 +90,13 @@ class SQLAlchemy(OrmLibrary):
         self._sessions = sessions = Sessions(catalog, statements, work, migrations)
         self._constructs = Constructs(catalog, expressions, statements, sessions, work, migrations)
         self._attributes = Attributes(catalog, relations, expressions, statements, work, metadata)
+        self._crud = Crud(statements, work)
+        self._helpers = Helpers(catalog, statements, work, self._crud)
+        self._listeners = Listeners(catalog)
         self._variables = MappedVariables(self.orm)
 
     def modules_ran(self) -> None:
+        self._relations.forget()
         self._variables.watch()
 
     def add_ons(self) -> list[Library]:
@@ -98,6 +104,7 @@ class SQLAlchemy(OrmLibrary):
             self.world,
             (AdminViews(self.world, self._catalog, "flask_admin.contrib.sqla"), {"flask_admin", "sqladmin"}),
             (Continuum(self._catalog), {"sqlalchemy_continuum"}),
+            (repositories.Repositories(self._catalog, self._crud, self._work), repositories.PACKAGES),
             (Binders(self.world, self._work), {"wtforms", "flask_wtf", "marshmallow_sqlalchemy", "flask_marshmallow"}),
         )
 
@@ -113,12 +120,16 @@ class SQLAlchemy(OrmLibrary):
             return self._call_method(frame, callee.receiver, callee.name, arguments)
         if type(callee) is External:
             if callee.name.startswith(_PREFIXES):
+                if callee.name.endswith(".listen"):
+                    self._listeners.listen(arguments)
                 return self._constructs.call(frame, callee.name, arguments)
             owner, _, name = callee.name.rpartition(".")
             if name == "Alchemical" and owner.startswith("alchemical"):
                 return self._constructs.call(frame, "flask_sqlalchemy.SQLAlchemy", arguments)
             if owner == "alembic.op":
                 return self._constructs.operation(frame, name, arguments)
+            if self._catalog.classes and (found := self._helpers.function(frame, callee.name, arguments)):
+                return found
             if _PAGINATOR.search(name) and (paged := self._paginate(frame, arguments)):
                 return paged
             return self._call_companion(frame, callee.name, arguments) if callee.name in _COMPANIONS else None
@@ -136,6 +147,8 @@ class SQLAlchemy(OrmLibrary):
             return found
         if type(receiver) is Member and method in _OF_RELATIONSHIPS and (related := self._related(frame, receiver)):
             return frame.call(frame.attribute(related, method), arguments)
+        if self._catalog.classes and (found := self._helpers.refined(frame, method, arguments)):
+            return found
         if method not in _REFINERS and method not in _OF_MODEL_QUERIES:
             return None
         mentioned = self._expressions.parts(arguments.values())
@@ -210,6 +223,8 @@ class SQLAlchemy(OrmLibrary):
         first = ours[0]
         if first.kind == handles.COLLECTION:
             return sequence([frame.element(each) for each in operands], exact=False)
+        if first.kind == handles.RELATION and NONE in operands:
+            return self._expressions.compare_with_none(first)
         if first.kind == handles.STATEMENT and type(operands[-1]) is Func:
             return frame.call(operands[-1], arguments([first]))
         return self._expressions.combine(operands)
@@ -228,7 +243,7 @@ class SQLAlchemy(OrmLibrary):
         return results.result_of(row) if short == "ScalarResult" and row else None
 
     def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
-        return listener_argument(self.world, self._catalog, function, parameter)
+        return self._listeners.argument(function, parameter)
 
     def _paginate(self, frame: Frame, given: Arguments) -> Value | None:
         """Another package's paginator runs the statement that it is given."""
@@ -262,6 +277,10 @@ class SQLAlchemy(OrmLibrary):
             return receiver
         if method == "sqlmodel_update" and type(receiver) is Instance:
             return self.set_attribute(frame, receiver, "*", STORED)
+        if method == "__setattr__" and type(receiver) is Instance and len(given.positional) == 2:
+            return self.set_attribute(frame, receiver, literal(given.positional[0]) or "*", given.positional[1])
+        if type(receiver) is Class or type(receiver) is Instance:
+            return self._helpers.inherited(frame, receiver, method, given)
         return None
 
     def _call_handle(self, frame: Frame, receiver: Handle, method: str, given: Arguments) -> Value | None:

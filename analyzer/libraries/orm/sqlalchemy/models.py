@@ -27,7 +27,7 @@ from analyzer.evaluate.library import World
 from analyzer.libraries.orm.core import catalog as core
 from analyzer.libraries.orm.core.catalog import key_of
 from analyzer.libraries.orm.core.model import Column, Model, Place, place_of
-from analyzer.libraries.orm.core.reading import last_name, qualified, variable_name, words_in
+from analyzer.libraries.orm.core.reading import last_name, modern_name, qualified, variable_name, words_in
 from analyzer.libraries.orm.sqlalchemy.classes import (
     PACKAGES,
     UNION_BASE,
@@ -41,6 +41,7 @@ from analyzer.libraries.orm.sqlalchemy.classes import (
     is_unscanned,
     library_bases,
     snake_case,
+    table_from_mixin,
 )
 from analyzer.libraries.orm.sqlalchemy.columns import (
     DEFERRED,
@@ -284,7 +285,7 @@ class Catalog(core.Catalog[MappedClass]):
         parent = self._parent(cls)
         if (table := self._directive(cls, "__table__")) is not None:
             return self._on_table(cls, table, parent)
-        name = self._directive(cls, "__tablename__")
+        name = self._directive(cls, "__tablename__") or (None if parent else table_from_mixin(cls))
         base = base_handle(cls)
         if base and base.get("flask"):
             if parent and not self._has_own_key(cls):
@@ -369,7 +370,7 @@ class Catalog(core.Catalog[MappedClass]):
         return [
             module.path
             for module in self.world.modules()
-            if module.node and any(each.module.startswith(PACKAGES) for each in module.node.imports)
+            if module.node and any(modern_name(each.module).startswith(PACKAGES) for each in module.node.imports)
         ]
 
 

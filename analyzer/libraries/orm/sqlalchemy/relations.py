@@ -25,7 +25,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.libraries.orm.core import relations as core
 from analyzer.libraries.orm.core.model import Loading, Model, Relation, place_of
 from analyzer.libraries.orm.core.reading import words_in
-from analyzer.libraries.orm.sqlalchemy.handles import COLUMN, MENTIONED, RELATIONSHIP, of_kind
+from analyzer.libraries.orm.sqlalchemy.handles import COLUMN, MENTIONED, RELATIONSHIP, in_role, of_kind
 from analyzer.libraries.orm.sqlalchemy.models import Catalog, MappedClass, mapped_ancestry
 from analyzer.syntax import nodes
 
@@ -42,6 +42,8 @@ _LOADING: dict[str, Loading] = {
     **dict.fromkeys(("joined", "selectin", "subquery", "immediate"), "eager"),
 }
 _DOTTED_NAME = re.compile(r"[\w.]+")
+_WORD = re.compile(r"\w+")
+_TABLE_OF_COLUMN = re.compile(r"\b(?!__table__)(\w+)\.c\.")
 _NO_TARGET = "cannot tell which model the relationship leads to"
 
 
@@ -54,6 +56,11 @@ class Relations(core.Relations):
         self._own_names: dict[Model, list[str]] = {}
         self._resolved: dict[tuple[Model, str], Relation] = {}
         """Those whose target is known, and so cannot change when more models are defined."""
+
+    def forget(self) -> None:
+        """Has the relationships worked out again, since a module may have added one to a finished class."""
+        self._own_names.clear()
+        self._indexed = -1
 
     def behind(self, handle: Handle) -> Relation | None:
         """The relationship that a handle was made from."""
@@ -97,9 +104,9 @@ class Relations(core.Relations):
     def _resolve(self, owner: MappedClass, holder: ClassInfo, name: str, declared: Handle) -> Relation:
         annotation = list(words_in(holder.annotations.get(name) or _returned_type(holder, name)))
         target = self._target(holder, self._called(holder, declared.get("argument")), annotation)
-        secondary = self._secondary(self._called(holder, declared.get("secondary")))
+        links = list(map(self.catalog.of_table, self._secondary(holder, declared.get("secondary"))))
         many = any(word.lower() in _COLLECTIONS for word in annotation) if annotation else None
-        key_in: _KeyIn = "link" if secondary else "target" if many else self._key_in(owner, target, declared)
+        key_in: _KeyIn = "link" if links else "target" if many else self._key_in(owner, target, declared)
         if (uselist := declared.get("uselist")) in (TRUE, FALSE):
             many = uselist == TRUE
         relation = Relation(
@@ -108,7 +115,8 @@ class Relations(core.Relations):
             target or self.catalog.unknown(_NO_TARGET),
             key_in,
             key_in != "owner" if many is None else many,
-            self.catalog.of_table(secondary) if secondary else None,
+            links[0] if links else None,
+            joined=tuple(links[1:]),
             place=place_of(holder, name),
         )
         loading = next(filter(None, map(_LOADING_BY_ANNOTATION.get, annotation)), None)
@@ -159,15 +167,23 @@ class Relations(core.Relations):
 
         return max(models, key=closeness, default=None)
 
-    def _secondary(self, given: Value | None) -> Value | None:
+    def _secondary(self, holder: ClassInfo, declared: Value | None) -> list[Value]:
+        """The link table, or the tables of the join that stands in its place."""
+        given = self._called(holder, declared)
         if given is None or given == NONE:
-            return None
+            return []
         if model := self.catalog.model_of(given):
-            return model.table
+            return [model.table]
         if type(given) is Const and _DOTTED_NAME.fullmatch(str(given.value)):
-            return given
-        named = given.get(MENTIONED) if type(given) is Handle else None
-        return named or Unknown("cannot tell which table the relationship goes through")
+            return [given]
+        named = in_role(given, MENTIONED) if type(given) is Handle else self._tables_in(holder, literal(given) or "")
+        return named or [Unknown("cannot tell which table the relationship goes through")]
+
+    def _tables_in(self, holder: ClassInfo, source: str) -> list[Value]:
+        """The tables of a string such as `"join(Book, book_tags, Book.id == book_tags.c.book_id)"`."""
+        models = (self._named(holder, word) for word in _WORD.findall(source))
+        tables = [*(model.table for model in models if model), *map(Const, _TABLE_OF_COLUMN.findall(source))]
+        return list(dict.fromkeys(tables))
 
     def _key_in(self, owner: MappedClass, target: MappedClass | None, declared: Handle) -> _KeyIn:
         if declared.get("remote_side") or target is None:

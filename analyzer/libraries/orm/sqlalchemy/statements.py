@@ -3,7 +3,18 @@
 import re
 
 from analyzer.evaluate.domain.text import concat, pattern, spellings
-from analyzer.evaluate.domain.values import Arguments, Class, Func, Handle, Instance, Param, Value, arguments, sequence
+from analyzer.evaluate.domain.values import (
+    Arguments,
+    Class,
+    Func,
+    Handle,
+    Instance,
+    Param,
+    Seq,
+    Value,
+    arguments,
+    sequence,
+)
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import flattened, is_false, leaves
@@ -139,10 +150,7 @@ class Statements:
         if method == "exists":
             return [field for field in fields if field[0] not in (ROW, REACHED)] + expressions.parts(values)
         if method in ("add_entity", "add_columns", "add_column"):
-            added: list[Field] = [(REACHED, each) for each in values if type(each) is Class]
-            return (
-                [(REACHED if role == ROW else role, each) for role, each in fields] + added + expressions.parts(values)
-            )
+            return [_widened(field, expressions.row(values)) for field in fields] + expressions.parts(values)
         if method == "enable_eagerloads" and is_false(given.get(0, "value")):
             return [*fields, (SKIPPED, EVERY_RELATIONSHIP)]
         if method == "options":
@@ -170,6 +178,10 @@ class Statements:
     def query_on(self, frame: Frame, model: Value) -> Handle:
         return self.select(frame, QUERY, arguments([model]))
 
+    def refined_by(self, frame: Frame, query: Handle, given: list[Value]) -> Handle:
+        """A query with whatever conditions, joined models and loader options are among some values."""
+        return build(query.kind, [*query.fields, *self._expressions.parts(given)])
+
     def unknown_query(self, receiver: Value, mentioned: list[Field]) -> Handle:
         """A query that is known only by what is being added to it."""
         tables = [table for role, table in mentioned if role == MENTIONED]
@@ -177,3 +189,9 @@ class Statements:
         source = [] if tables else [(SOURCE, unknown)]
         row = sequence([unknown])
         return build(QUERY, [(ROW, row), (TARGET, unknown), *source])
+
+
+def _widened(field: Field, more: Seq) -> Field:
+    """The field with further entities and columns, if it is the row."""
+    role, row = field
+    return (role, sequence([*row.items, *more.items], row.exact)) if role == ROW and type(row) is Seq else field

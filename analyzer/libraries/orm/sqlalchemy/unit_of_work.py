@@ -49,6 +49,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     unknown_table,
 )
 from analyzer.libraries.orm.sqlalchemy.models import Catalog, MappedClass
+from analyzer.libraries.orm.sqlalchemy.new_rows import Factories
 from analyzer.libraries.orm.sqlalchemy.relations import Relations, related_row, relation_fields
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
 from analyzer.libraries.sql_calls import table_name
@@ -74,6 +75,7 @@ class UnitOfWork:
         self._eager = EagerLoads(relations)
         self._constructed: set[tuple[Function | None, ClassInfo]] = set()
         """The classes of which each function has made an instance that is not in the database yet."""
+        self._factories = Factories()
         self._added: dict[Function | None, set[ClassInfo]] = defaultdict(set)
 
     def apply(self, frame: Frame, operation: str, subject: Value, may: str = "") -> None:
@@ -100,6 +102,7 @@ class UnitOfWork:
         """Records the related rows that a constructor is given, which are saved along with the instance."""
         self._constructed.add((frame.function, model.cls))
         self._added[frame.function].discard(model.cls)
+        self._factories.note(frame, model.cls)
         for name, value in given.keywords:
             if type(value) is not Const and (relation := self._relations.get(model, name)):
                 self._assign(frame, relation, value, unsaved=True)
@@ -164,7 +167,7 @@ class UnitOfWork:
         """Records setting an attribute, or any attribute for `*`. Returns whether it is a mapped one."""
         model = self._catalog.model(instance.cls)
         declared = self._catalog.attribute(instance.cls, name)
-        unsaved = self._is_unsaved(frame, instance)
+        unsaved = self._is_unsaved(frame, instance) or self._factories.made(frame, instance.cls)
         if model and name == "*":
             self._may_fill_links(frame, model)
         if model and (relation := self._relations.get(model, name)):

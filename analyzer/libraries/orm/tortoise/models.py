@@ -2,14 +2,17 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
-from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.definitions import ClassInfo, ModuleInfo
 from analyzer.evaluate.domain.text import concat
-from analyzer.evaluate.domain.values import Arguments, Const, External, Value, literal
+from analyzer.evaluate.domain.values import Arguments, Class, Const, External, Value, arguments, literal
 from analyzer.libraries.orm.active.catalog import ActiveCatalog, ActiveRelations, on_delete, own_option
 from analyzer.libraries.orm.core.model import Field, Model
-from analyzer.libraries.orm.core.reading import first_string, given, is_false, is_true, last_name
+from analyzer.libraries.orm.core.reading import children, first_string, given, is_false, is_true, last_name
+from analyzer.syntax import nodes
 
+_NAMING = "table_name_generator"
 _NO_REVERSE = "+"
 _FORWARD_KEY, _BACKWARD_KEY = "forward_key=", "backward_key="
 """The traits of a many-to-many field that name the columns of its table."""
@@ -26,7 +29,23 @@ class Catalog(ActiveCatalog):
         return is_true(own_option(cls, "abstract"))
 
     def _default_table(self, cls: ClassInfo) -> Value:
-        return Const(cls.name.lower())
+        if self._naming is None:
+            return Const(cls.name.lower())
+        module, expression = self._naming
+        frame = self.world.scratch(module)
+        return frame.call(frame.evaluate(expression), arguments([Class(cls)]))
+
+    @cached_property
+    def _naming(self) -> tuple[ModuleInfo, nodes.Expr] | None:
+        """The `table_name_generator` of `Tortoise.init`, read from the syntax: the call comes after the models."""
+        for module in self.world.modules():
+            is_there = module.node and _NAMING.encode() in (self.world.tree.read(module.path) or b"")
+            waiting: list[nodes.Node] = [module.node] if is_there and module.node else []
+            for node in waiting:
+                if type(node) is nodes.Keyword and node.name == _NAMING and type(node.value) is not nodes.Literal:
+                    return module, node.value
+                waiting += children(node)
+        return None
 
     def _schema(self, cls: ClassInfo) -> Value | None:
         return own_option(cls, "schema")

@@ -1,0 +1,88 @@
+"""Rows that a factory function has made and not saved, as in `copy = meeting.copy()` or `Feed.from_row(row)`."""
+
+from collections.abc import Iterator
+
+from analyzer.evaluate.domain.definitions import ClassInfo, Function
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.reading import children, words_in
+from analyzer.syntax import nodes
+
+
+class Factories:
+    """Changing such a row updates nothing, until the function that holds it hands it to other code."""
+
+    def __init__(self) -> None:
+        self._makers: dict[ClassInfo, set[Function]] = {}
+        self._nodes: dict[Function, list[nodes.Node]] = {}
+
+    def note(self, frame: Frame, cls: ClassInfo) -> None:
+        """Notes that a function constructs an instance."""
+        if frame.function is not None:
+            self._makers.setdefault(cls, set()).add(frame.function)
+
+    def made(self, frame: Frame, cls: ClassInfo) -> bool:
+        """Whether the line in hand assigns to an attribute of a row that came straight from a factory."""
+        function = frame.function
+        makers = [each for owner in cls.mro for each in self._makers.get(owner, ())]
+        if function is None or not makers:
+            return False
+        assignments = [each for each in self._in(function) if type(each) is nodes.Assign]
+        changed = {
+            _variable_changed(target) for each in assignments if each.line == frame.line for target in each.targets
+        }
+        if len(changed) != 1 or not (variable := changed.pop()):
+            return False
+        if any(each.name == variable for each in function.node.parameters):
+            return False
+        sources = [each for each in assignments if any(_is(target, variable) for target in each.targets)]
+        called = {next(words_in(each.value), "") if type(each.value) is nodes.Call else "" for each in sources}
+        factories = [each for each in makers if each.name in called]
+        return (
+            bool(called)
+            and called == {each.name for each in factories}
+            and all(map(self._only_constructs, factories))
+            and not any(line < frame.line for line in self._handed_on(function, variable))
+        )
+
+    def _only_constructs(self, function: Function) -> bool:
+        """Whether all that it returns comes from a constructor, and is shown to no other code."""
+        assignments = [each for each in self._in(function) if type(each) is nodes.Assign]
+        for returned in (each.value for each in self._in(function) if type(each) is nodes.Return):
+            sources = [returned]
+            if type(returned) is nodes.Name:
+                sources = [each.value for each in assignments if any(_is(one, returned.id) for one in each.targets)]
+                if not sources or any(self._handed_on(function, returned.id)):
+                    return False
+            if not all(map(_is_construction, sources)):
+                return False
+        return True
+
+    def _handed_on(self, function: Function, variable: str) -> Iterator[int]:
+        """The lines that pass a variable to a call, or call one of its methods."""
+        for call in (each for each in self._in(function) if type(each) is nodes.Call):
+            given = [*call.args, *(each.value for each in call.keywords)]
+            given += [item for each in given if type(each) is nodes.Sequence for item in each.items]
+            if any(_is(each, variable) for each in given) or _variable_changed(call.func) == variable:
+                yield call.line
+
+    def _in(self, function: Function) -> list[nodes.Node]:
+        if function not in self._nodes:
+            found: list[nodes.Node] = [*function.node.body]
+            for node in found:
+                found += children(node)
+            self._nodes[function] = found
+        return self._nodes[function]
+
+
+def _is(node: nodes.Expr, variable: str) -> bool:
+    return type(node) is nodes.Name and node.id == variable
+
+
+def _variable_changed(target: nodes.Expr) -> str:
+    """The `x` of `x.name`."""
+    return target.value.id if type(target) is nodes.Attribute and type(target.value) is nodes.Name else ""
+
+
+def _is_construction(node: nodes.Expr | None) -> bool:
+    name = next(words_in(node), "") if type(node) is nodes.Call else ""
+    return name[:1].isupper() or name in ("cls", "type", "__class__")

@@ -33,6 +33,8 @@ class Idioms:
     """Methods that return a copy of their object."""
     equivalents: Mapping[str, str] = field(default_factory=dict)
     """Dotted names of functions, each with the function of the standard library that does the same."""
+    mutators: frozenset[tuple[str, str]] = frozenset()
+    """Each kind of handle with a method that changes it in place. The method's result is the handle afterwards."""
 
 
 def combined(all_idioms: Iterable[Idioms]) -> Idioms:
@@ -45,6 +47,7 @@ def combined(all_idioms: Iterable[Idioms]) -> Idioms:
         frozenset(name for each in given for name in each.starters),
         frozenset(name for each in given for name in each.copiers),
         {name: standard for each in given for name, standard in each.equivalents.items()},
+        frozenset(pair for each in given for pair in each.mutators),
     )
 
 

@@ -10,7 +10,7 @@ from analyzer.evaluate.domain.access import Detail as Detail
 from analyzer.evaluate.domain.access import Respell as Respell
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.parameters import ParamSet
-from analyzer.evaluate.domain.values import Arguments, Const, Instance, Value
+from analyzer.evaluate.domain.values import Arguments, Bound, Const, Instance, Value
 from analyzer.evaluate.idioms import Idioms
 from analyzer.flows.columns import LooseAttribute
 from analyzer.flows.entries import Entry
@@ -32,6 +32,8 @@ class Frame(Protocol):
 
     line: int
     """Of the call or statement in hand; of the decorator, while one is applied."""
+    passed: Bound
+    """The value that each of the function's parameters had when it was called."""
 
     @property
     def module(self) -> ModuleInfo: ...

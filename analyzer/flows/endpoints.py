@@ -2,3 +2,6 @@
 
 INHERITED_RULE = "http.inherited"
 """Marks a call that is an HTTP request only if a route confirms it: `self.get("/users")` under an unscanned base."""
+ASSUMED_RULE = "http.assumed"
+"""Marks a request whose URL could not be followed, and is taken to be the path that its function was given. It keeps
+that name only if a route fits."""

@@ -28,7 +28,7 @@ _TOOLS = """
 _FRAMEWORKS = """
     builtins click rich_click asyncclick typer jinja2 werkzeug venusian dependency_injector dotenv
     django rest_framework flask quart fastapi starlette sanic bottle falcon
-    rest_framework_nested yarl pandas polars dask google
+    rest_framework_nested yarl furl urlobject uritemplate url_normalize pandas polars dask google
 """
 _NOT_READ = frozenset((_EXTENSIONS + _TOOLS).split())
 _NO_SIGN = frozenset((_FRAMEWORKS + _TOOLS).split())

@@ -1,6 +1,7 @@
 """Where imports start from in a repository, and which file a dotted name means."""
 
 import posixpath
+import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 from functools import cached_property
@@ -8,6 +9,10 @@ from functools import cached_property
 from analyzer.program.packaging import BUILD_FILES, package_folders
 
 _PROJECT_FILES = frozenset({"pyproject.toml", "setup.py", "setup.cfg", "manage.py", "requirements.txt", "Pipfile"})
+_STARTS_UP = re.compile(
+    r"settings|config|(?:^|/)(?:manage|[wa]sgi|main|app|run|__main__|env)\.py$|^[^/]*/__init__\.py$"
+)
+_ADDED_TO_PATH = re.compile(rb"""(?:sys\.path\.(?:insert|append)|site\.addsitedir)\([^\n]*["'/](\w+)/?["']""")
 
 
 class Layout:
@@ -40,6 +45,7 @@ class Layout:
         self.projects = sorted(projects)
         self._declared_roots = projects | sources
         self._roots_by_folder: dict[str, list[str]] = {}
+        self._read = read
 
     def is_package(self, folder: str) -> bool:
         return bool(folder) and f"{folder}/__init__.py" in self.files
@@ -65,8 +71,17 @@ class Layout:
         return stem if stem in self.folders else None
 
     def plain_folders_holding(self, name: str) -> list[str]:
-        """The folders, other than packages, that hold a module or folder of a name."""
-        return self._plain_folders.get(name, [])
+        """The folders that hold a module or folder of a name: those outside packages, else those put on `sys.path`."""
+        if name in self._plain_folders or name not in self.names:
+            return self._plain_folders.get(name, [])
+        return [folder for folder in self._added_to_path if self.locate(folder, name)]
+
+    @cached_property
+    def _added_to_path(self) -> list[str]:
+        """The folders whose names end a line such as `sys.path.insert(0, os.path.join(BASE, "apps"))`."""
+        lines = (_ADDED_TO_PATH.findall(self._read(path) or b"") for path in self.files if _STARTS_UP.search(path))
+        names = {name.decode() for found in lines for name in found}
+        return sorted(folder for folder in self.folders if posixpath.basename(folder) in names)
 
     @cached_property
     def names(self) -> set[str]:

@@ -1,21 +1,21 @@
 """Links each HTTP call to the one scanned route that serves it."""
 
-import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from analyzer.flows.endpoints import INHERITED_RULE
+from analyzer.flows.endpoints import ASSUMED_RULE, INHERITED_RULE
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import has_setting, is_unknown, names_of
 from analyzer.flows.resource import Resource
+from analyzer.scan.link_hosts import Hosts, is_public
 from analyzer.scan.link_names import Service, service_of
 from analyzer.scan.link_routes import Fit, Route, RouteTable, is_plain, literal_count
 
-_PRIVATE_HOST = re.compile(r"[^.]*|[\d.]+|.*\.(?:local|localhost|internal|svc|lan|consul|test)")
 _ROUTES_LISTED = 3
+_NO_ROUTE = "no scanned route fits its method and path"
 
 
 class _Verdict(Struct, frozen=True):
@@ -23,13 +23,26 @@ class _Verdict(Struct, frozen=True):
     doubt: str = ""
     """With a route, why the link is a guess; without, why there is none."""
     fitted: bool = False
+    by_path: bool = False
+    """Whether nothing but the method and path point to the route."""
+
+
+_Judged = Sequence[tuple[Flow, _Verdict]]
 
 
 def link_calls(flows: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[str]) -> list[Flow]:
     routes = [flow for flow in flows if flow.details.serves and not is_unknown(flow.resource)]
-    calls = [flow for flow in flows if not flow.details.serves and not is_unknown(flow.resource)]
+    calls = _without_vaguer_twins([flow for flow in flows if not flow.details.serves and not is_unknown(flow.resource)])
     linker = _Linker(routes, hosts, repos)
-    verdicts = [(call, linker.judge(call)) for call in calls]
+    by_base: dict[tuple[object, ...], list[tuple[Flow, _Verdict]]] = defaultdict(list)
+    for call in calls:
+        by_base[_base_of(call)].append((call, linker.judge(call)))
+    reach: dict[tuple[Service, Service], int] = defaultdict(int)
+    for judged in by_base.values():
+        for service, count in Counter(route.service for route in _routes_met(judged)).items():
+            pair = service_of(judged[0][0]), service
+            reach[pair] = max(reach[pair], count)
+    verdicts = [pair for judged in by_base.values() for pair in linker.reconsider(judged, reach)]
     # `self.get(...)` under an unscanned base class may be no request. It counts if a route fits one in its file.
     clients = {call.code for call, verdict in verdicts if verdict.fitted and _is_inherited(call)}
     settled = (
@@ -39,44 +52,108 @@ def link_calls(flows: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[
     return [*served, *settled, *(flow for flow in flows if is_unknown(flow.resource))]
 
 
+def _without_vaguer_twins(calls: Sequence[Flow]) -> list[Flow]:
+    """Leaves out a call with no host if its line makes the same one with a host, as where the base URL is optional."""
+
+    def request(call: Flow) -> tuple[object, ...]:
+        return call.code, call.line, call.operation, call.resource.url_path.rstrip("/")
+
+    with_host = {request(call) for call in calls if _host_of(call) != "*"}
+    return [call for call in calls if _host_of(call) != "*" or request(call) not in with_host]
+
+
+def _host_of(call: Flow) -> str:
+    # A setting whose default is empty gives a name without a host. Its other values say more.
+    return next((name.host for name in names_of(call) if name.host != "*"), "*")
+
+
+def _base_of(call: Flow) -> tuple[object, ...]:
+    """What a service's calls to one base URL share. Without a host, that is the client that sends them."""
+    host = _host_of(call)
+    return service_of(call), host, (call.details.via[-1:] or call.code) if host == "*" else None
+
+
+def _routes_met(judged: _Judged) -> set[Route]:
+    return {verdict.route for call, verdict in judged if verdict.route and verdict.route.service != service_of(call)}
+
+
 def _is_inherited(call: Flow) -> bool:
     return call.details.rule == INHERITED_RULE
 
 
 class _Linker:
     def __init__(self, routes: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[str]) -> None:
-        self._table = table = RouteTable(routes)
-        self._neighbours: dict[tuple[str, str], set[Service]] = defaultdict(set)
-        for route in routes:
-            for host in route.details.hosts:
-                self._neighbours[route.repo, host.lower()].add(service_of(route))
-        self._hosts = {_host_key(host): repo for host, repo in hosts.items()}
-        self._named: dict[str, set[Service]] = defaultdict(set)
-        for service in table.services | {(repo, "") for repo in repos}:
-            for name in filter(None, (service[0], service[1].rpartition("/")[2])):
-                self._named[_host_key(name).replace("_", "-")].add(service)
+        self._table = RouteTable(routes)
+        self._hosts = Hosts(routes, hosts, repos)
 
     def judge(self, call: Flow) -> _Verdict:
-        # A setting whose default is empty gives a name without a host. Its other values say more.
-        endpoints = sorted(((name.host, name.url_path) for name in names_of(call)), key=lambda each: each[0] == "*")
+        endpoints = _endpoints(call)
         for host, path in endpoints:
-            if services := self._services_at(call, host):
-                fits = self._table.fitting(call.operation, path, under_base=has_setting(host))
-                fits = [fit for fit in fits if fit.route.service in services]
-                if fits or self._declared(call, host):
+            if services := self._hosts.services_at(call, host):
+                fits = self._table.fitting_in(services, call.operation, path, under_base=has_setting(host))
+                if fits or self._hosts.declared(call, host):
                     return _only(fits)
-        if named := self._by_name_in_url(call, endpoints):
+        if named := self._by_name_in_url(call, endpoints) or self._by_name_of_setting(call, endpoints):
             return named
         host, path = endpoints[0]
-        public = all(_is_public(host) for host, _ in endpoints)
+        public = all(is_public(host) for host, _ in endpoints)
         if public and not call.details.settings:
             return _Verdict()
         verdict = self._by_path(call, endpoints)
         if verdict.route is None:
             # A call to a public host that no scanned route fits goes to another company, so it needs no explanation.
-            known = _is_public(host) and not self._table.fitting(call.operation, path, under_base=False)
+            known = is_public(host) and not self._table.fitting(call.operation, path, under_base=False)
             return _Verdict() if known else verdict
-        return replace(verdict, doubt=_doubt_about_host(call, host) or verdict.doubt)
+        return replace(verdict, doubt=_doubt_about_host(call, host) or verdict.doubt, by_path=True)
+
+    def reconsider(self, judged: _Judged, reach: Mapping[tuple[Service, Service], int]) -> _Judged:
+        """Judges each call again by the others that go to its base URL.
+
+        `reach` has the most routes that each service meets in another under any one base URL.
+        """
+        caller, host, met = service_of(judged[0][0]), _host_of(judged[0][0]), _routes_met(judged)
+        if not met:
+            return judged
+        strays = {call.resource for call, verdict in judged if verdict.doubt in ("", _NO_ROUTE) and not verdict.route}
+        if host != "*" and len(strays) > len(met):
+            # It may be some other API, which has a path or two in common with a scanned one.
+            why = "most calls to its host fit no scanned route"
+            is_other = is_public(host) or all(reach[caller, route.service] > len(met) for route in met)
+            other = _Verdict(doubt="" if is_public(host) else why)
+            return [
+                (call, (other if is_other else replace(verdict, doubt=why)) if verdict.by_path else verdict)
+                for call, verdict in judged
+            ]
+        if host == "*" and len(met) < 2:
+            return judged
+        services = {route.service for route in met}
+        return [
+            (call, verdict if verdict.route else self._among(services, call) or verdict) for call, verdict in judged
+        ]
+
+    def _among(self, services: set[Service], call: Flow) -> _Verdict | None:
+        host, path = _endpoints(call)[0]
+        if is_plain(path) and (host == "*" or not literal_count(path)):
+            return None
+        verdict = _only(self._table.fitting_in(services, call.operation, path, under_base=_may_hold_prefix(host)))
+        doubt = "its path fits this route, and other calls through the same client go to this service"
+        return replace(verdict, doubt=doubt) if verdict.route else None
+
+    def _by_name_of_setting(self, call: Flow, endpoints: Sequence[tuple[str, str]]) -> _Verdict | None:
+        for host, path in endpoints:
+            services = self._hosts.suggested(call, host)
+            fits = self._table.fitting_in(services, call.operation, path, under_base=has_setting(host))
+            verdict = _only(fits)
+            if verdict.route and literal_count(path):
+                others = self._table.fitting(call.operation, path, under_base=has_setting(host))
+                is_alone = not is_plain(path) and all(
+                    fit.route.service in (*services, service_of(call)) for fit in others
+                )
+                doubt = (
+                    "" if is_alone else "its path fits this route, and its host or setting is named after this service"
+                )
+                return replace(verdict, doubt=verdict.doubt or doubt or _doubt_about_host(call, host))
+        return None
 
     def _by_name_in_url(self, call: Flow, endpoints: Sequence[tuple[str, str]]) -> _Verdict | None:
         """A URL that names a service: `billing.example.com/...`, or `gateway.example.com/billing/...`."""
@@ -87,7 +164,7 @@ class _Linker:
             if not self._table.fitting(call.operation, path, under_base=False):
                 places.append((first.lower(), f"/{rest}"))
             for name, inner in places:
-                services = self._named.get(name.replace("_", "-"), set()) - {service_of(call)}
+                services = self._hosts.named(name) - {service_of(call)}
                 fits = self._table.fitting(call.operation, inner, under_base=False) if services else []
                 verdict = _only([fit for fit in fits if fit.route.service in services])
                 if verdict.route:
@@ -100,32 +177,23 @@ class _Linker:
         host, path = endpoints[0]
         if is_plain(path):
             return _Verdict(doubt="its path is too plain to tell one service from another")
-        if host == "*" and not _is_inherited(call) and not call.details.settings and literal_count(path) < 2:
+        if (
+            host == "*"
+            and call.details.rule not in (INHERITED_RULE, ASSUMED_RULE)
+            and not call.details.settings
+            and literal_count(path) < 2
+        ):
             return _Verdict(doubt="its host is known only at run time")
         for host, path in endpoints:
-            fits = self._table.fitting(call.operation, path, under_base=has_setting(host))
+            under_base = has_setting(host) or (host == "*" and literal_count(path) > 1)
+            fits = self._table.fitting(call.operation, path, under_base=under_base)
             if elsewhere := [fit for fit in fits if fit.route.service != service_of(call)]:
                 return _only(elsewhere)
             # A gateway forwards a request under the same path, so the route that leads to a call is not its target.
             fits = [fit for fit in fits if not fit.doubt and not _leads_to(fit.route, call)]
-            if fits and host != "*" and not _is_public(host):
+            if fits and host != "*" and not is_public(host):
                 return _only([Fit(fit.route, "only a route of the caller's own service fits") for fit in fits])
         return _only([])
-
-    def _declared(self, call: Flow, host: str) -> str:
-        """The `repository` or `repository:folder` that `[hosts]` gives for a host, or for the setting that holds it."""
-        keys = (host, host.partition(":")[0], *call.details.settings)
-        return next((self._hosts[key] for key in map(_host_key, keys) if key in self._hosts), "")
-
-    def _services_at(self, call: Flow, host: str) -> set[Service]:
-        repo, _, folder = self._declared(call, host).partition(":")
-        if repo:
-            scopes = [folder.strip("/")] if folder else ["", *(s for r, s in self._table.services if r == repo)]
-            return {(repo, scope) for scope in scopes}
-        if _is_public(host) or has_setting(host):
-            return set()
-        name = re.split(r"[.:]", host)[0]
-        return self._neighbours.get((call.repo, name)) or self._named.get(name.replace("_", "-"), set())
 
     def apply(self, call: Flow, verdict: _Verdict) -> Flow:
         path = call.resource.url_path
@@ -133,6 +201,9 @@ class _Linker:
         if verdict.route:
             linked = call.renamed(verdict.route.name, logged)
             return linked.updated(guess=verdict.doubt, scope=verdict.route.service[1], reason="", help="")
+        if call.details.rule == ASSUMED_RULE:
+            reason = f"its URL is made from {path} by code that could not be followed"
+            return call.renamed(Resource.unknown("http"), ()).updated(reason=reason, help=_advice("*"), guess="")
         if not verdict.doubt:
             return call
         if _is_inherited(call):
@@ -140,15 +211,24 @@ class _Linker:
             advice = "describe the base class in a rule file, or scan its package"
             return call.renamed(Resource.unknown("http"), ()).updated(reason=reason, help=advice, guess="")
         for name in names_of(call):
-            if repo := self._declared(call, name.host).partition(":")[0]:
+            if repo := self._hosts.declared(call, name.host).partition(":")[0]:
                 advice = f"check that {repo} is scanned and still has this route"
                 return call.renamed(name.on_host(repo), logged).updated(reason=verdict.doubt, help=advice)
         return call.updated(reason=verdict.doubt, help=_advice(call.resource.host))
 
 
+def _endpoints(call: Flow) -> list[tuple[str, str]]:
+    """Each host and path that a call may have, those with a host first."""
+    return sorted(((name.host, name.url_path) for name in names_of(call)), key=lambda each: each[0] == "*")
+
+
+def _may_hold_prefix(host: str) -> bool:
+    return host == "*" or has_setting(host)
+
+
 def _only(fits: Sequence[Fit]) -> _Verdict:
     if not fits:
-        return _Verdict(doubt="no scanned route fits its method and path")
+        return _Verdict(doubt=_NO_ROUTE)
     fits = [fit for fit in fits if not fit.doubt] or fits
     if len(fits) == 1:
         return _Verdict(fits[0].route, fits[0].doubt, fitted=True)
@@ -164,6 +244,8 @@ def _leads_to(route: Route, call: Flow) -> bool:
 def _doubt_about_host(call: Flow, host: str) -> str:
     if _is_inherited(call):
         return "the client's class was not scanned; its verb and path fit this route alone"
+    if call.details.rule == ASSUMED_RULE:
+        return "its URL could not be followed; the path that it is made from fits this route alone"
     if has_setting(host) or call.details.settings:
         return ""
     return "its host is not known to be this service; its method and path fit this route alone"
@@ -173,12 +255,3 @@ def _advice(host: str) -> str:
     if host == "*":
         return "take the base URL from a setting, and give its host under [hosts] in dfg.toml"
     return f'scan the service and name it under [hosts] in dfg.toml: "{host}" = "its-repository"'
-
-
-def _is_public(host: str) -> bool:
-    return not _PRIVATE_HOST.fullmatch(host.partition(":")[0])
-
-
-def _host_key(host: str) -> str:
-    """`https://Billing.internal/` as `billing.internal`, and `${API_URL}` as `api_url`."""
-    return host.lower().rpartition("://")[2].rstrip("/").removeprefix("${").removesuffix("}")

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from msgspec import Struct
 
@@ -55,12 +55,10 @@ def is_plain(path: str) -> bool:
 
 class RouteTable:
     def __init__(self, routes: Iterable[Flow]) -> None:
-        self.services: set[Service] = set()
         self._methods: dict[Path, dict[Route, set[str]]] = defaultdict(lambda: defaultdict(set))
         for flow in sorted(routes, key=row_order):
             route = Route(flow.resource, service_of(flow))
             self._methods[_segments(route.name.url_path)][route].add(flow.operation)
-            self.services.add(route.service)
         self._by_word: dict[tuple[int, int, str], list[Path]] = defaultdict(list)
         for served in self._methods:
             for place, word in _words(served):
@@ -74,14 +72,26 @@ class RouteTable:
         """
         key = method, path, under_base
         if key not in self._found:
-            self._found[key] = self._fitting(method, _segments(path), under_base)
+            asked = _segments(path)
+            self._found[key] = self._best(method, asked, self._candidates(asked, under_base))
         return self._found[key]
 
-    def _fitting(self, method: str, asked: Path, under_base: bool) -> list[Fit]:
+    def fitting_in(self, services: Collection[Service], method: str, path: str, *, under_base: bool) -> list[Fit]:
+        """As `fitting`, where the host is one of these services. So a route with no fixed word may fit too."""
+        if not services:
+            return []
+        fits = [fit for fit in self.fitting(method, path, under_base=under_base) if fit.route.service in services]
+        asked = _segments(path)
+        if fits or len(asked) < 2:
+            return fits
+        fits = self._best(method, asked, [("*",) * len(asked)])
+        return [Fit(fit.route, "the route has no fixed word") for fit in fits if fit.route.service in services]
+
+    def _best(self, method: str, asked: Path, paths: Iterable[Path]) -> list[Fit]:
         ranked: dict[Service, dict[Path, tuple[tuple[int, ...], Route]]] = defaultdict(dict)
-        for served in self._candidates(asked, under_base):
+        for served in paths:
             rank = _rank(asked, served)
-            for route, methods in self._methods[served].items() if rank else ():
+            for route, methods in self._methods.get(served, {}).items() if rank else ():
                 if any(same_method(each, method) or (each, method) == ("GET", "HEAD") for each in methods):
                     ranked[route.service].setdefault(served, (rank, route))
         fits = []

@@ -128,3 +128,43 @@ def test_the_manuals_rule_teaches_an_in_house_client(tmp_path):
     assert found == "http:billing/invoices/*"
     assert "guess" not in metadata
     assert "secret" not in metadata
+
+
+def requests_to(base, *paths):
+    return "import os, requests\ndef ask(host):\n" + "".join(f"    requests.get({base} + {path!r})\n" for path in paths)
+
+
+def test_a_setting_that_is_named_after_a_service_picks_it(tmp_path):
+    files = {
+        "acme-billing/main.py": BILLING,
+        "acme-old/main.py": BILLING,
+        "acme-shop/main.py": requests_to("os.environ['BILLING_API_URL']", "/invoices/7"),
+    }
+    [(found, metadata)] = calls(tmp_path, files)
+    assert found == "http:acme-billing/invoices/*"
+    assert "guess: " in metadata
+
+
+@pytest.mark.parametrize("base", ["os.environ['API_URL']", "input()"])
+def test_the_other_calls_through_one_client_settle_a_path_that_two_services_have(tmp_path, base):
+    files = {
+        "billing/main.py": server("get /invoices", "get /refunds/open", "get /refunds/paid"),
+        "old/main.py": server("get /invoices"),
+        "shop/main.py": requests_to(base, "/invoices", "/refunds/open", "/refunds/paid"),
+    }
+    found = dict(calls(tmp_path, files))
+    assert sorted(found) == ["http:billing/invoices", "http:billing/refunds/open", "http:billing/refunds/paid"]
+    assert "guess: " in found["http:billing/invoices"]
+
+
+def test_another_api_that_shares_one_path_with_a_service_is_not_linked(tmp_path):
+    files = {
+        "billing/main.py": server("get /payments/<id>", "get /refunds/open"),
+        "shop/own.py": requests_to("os.environ['API_URL']", "/payments/7", "/refunds/open"),
+        "shop/card.py": requests_to("os.environ['CARDS_URL']", "/payments/7", "/payments/7/events", "/disputes"),
+    }
+    assert sorted(found for found, _ in calls(tmp_path, files) if "/payments/" in found) == [
+        "http:${CARDS_URL}/payments/7",
+        "http:${CARDS_URL}/payments/7/events",
+        "http:billing/payments/*",
+    ]

@@ -10,8 +10,10 @@ from analyzer.evaluate.domain.values import (
     EMPTY,
     NONE,
     RUN_TIME,
+    TEXT,
     Const,
     External,
+    Handle,
     Member,
     Param,
     Setting,
@@ -91,6 +93,8 @@ class _Speller:
             return known if any(map(any, known)) else [*known, (value,)]
         if type(value) is Param and self._fallbacks and value.fallback is not None:
             return self.spell(value.fallback)
+        if type(value) is Handle and (text := value.get(TEXT)):
+            return self.spell(text)
         if plain(value) is not value:
             return self.spell(plain(value))
         return [(as_hole(value),)]

@@ -15,6 +15,10 @@ CHOICE = "<choice>"
 """The name of a `Param` that the running function itself picked from a dictionary, by a key from its callers."""
 TYPE_VARIABLE = "python.typevar"
 """The kind of the handle that `TypeVar` makes."""
+ITEMS = "<items>"
+"""The field of a handle that stands for a tuple: what unpacking it gives."""
+TEXT = "<text>"
+"""The field of a handle that stands for a string, as a URL object does: what `str()` makes of it."""
 
 
 Bound = tuple[Value, ...]

@@ -166,6 +166,9 @@ def defined_attribute(run: Run, receiver: Value, name: str, use: Use = "referenc
     slot = run.world.slots.of(cls, name)
     if type(slot.member) is Func and slot.member.function.owner is not None and not slot.assigned:
         return _method(run, receiver, slot.member, () if exact else slot.overriders, use)
+    if type(slot.member) is Func and type(receiver) is Instance and not slot.assigned and _takes_self(slot.member):
+        # A function from elsewhere, as in `find_all = paginated("find")`, is bound like a method.
+        return Partial(slot.member, arguments([receiver]), deps=receiver.deps)
     if type(slot.member) is Partial and type(method := slot.member.callee) is Func and method.function.owner:
         return replace(slot.member, callee=_method(run, receiver, method, (), use), deps=receiver.deps)
     # An annotation alone hides nothing that a library's base class provides.
@@ -180,6 +183,10 @@ def defined_attribute(run: Run, receiver: Value, name: str, use: Use = "referenc
     if exact or not slot.overriders or type(value) is Instance:
         return value
     return _overridden(run, receiver, slot.overriders, name, value, use)
+
+
+def _takes_self(func: Func) -> bool:
+    return [each.name for each in func.function.node.parameters[:1]] == ["self"]
 
 
 def _overridden(

@@ -9,6 +9,7 @@ from analyzer import limits
 from analyzer.evaluate.domain.join import join, join_all
 from analyzer.evaluate.domain.values import (
     CHOICE,
+    ITEMS,
     NO_ARGUMENTS,
     NONE,
     RUN_TIME,
@@ -70,6 +71,8 @@ def items_of(run: Run, value: Value) -> tuple[list[Value], bool]:
         return list(dict.fromkeys(held)) or [RUN_TIME], False
     if type(value) is Param and value.fallback is not None:
         return [depending(element(run, value.fallback), value.deps, value.name)], False
+    if type(value) is Handle and (items := value.get(ITEMS)):
+        return items_of(run, items)
     if type(value) is Handle or (_is_claimed_class(run, value) and type(value) is Class and not value.info.is_enum):
         return [run.world.hooks.element(run, value) or derived(value)], False
     if type(value) is Class and value.info.is_enum:

@@ -11,6 +11,7 @@ from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
     NONE,
     RUN_TIME,
+    TEXT,
     Arguments,
     Class,
     Const,
@@ -117,6 +118,8 @@ def _call(run: Run, node: nodes.Call, may_await: bool = True) -> Value:
             statements.store_attributes(run, None, receiver, stored)
     elif stored:
         statements.store_attributes(run, None if on_self else holder, receiver, stored)
+    elif type(receiver) is Handle and type(result) is Handle and (result.kind, func.attr) in run.world.idioms.mutators:
+        statements.rebind(run, holder, result)
     elif func.attr in collections.MUTATORS and (changed := collections.mutated(run, receiver, func.attr, given)):
         if func.attr in ("append", "add", "setdefault") and given.positional:
             key = given.positional[0] if func.attr == "setdefault" else None
@@ -200,7 +203,7 @@ def as_text(run: Run, value: Value) -> Value:
     """What `str()` makes of a value."""
     if type(value) is Instance and not value.cls.is_enum and value.cls.member("__str__"):
         return calls.call(run, attributes.attribute(run, value, "__str__", "call"), NO_ARGUMENTS)
-    return value
+    return (value.get(TEXT) or value) if type(value) is Handle else value
 
 
 def _binary(run: Run, node: nodes.BinOp) -> Value:

@@ -43,6 +43,7 @@ class Run:
         "jumps",
         "line",
         "module",
+        "passed",
         "receiver",
         "returns",
         "scope",
@@ -68,6 +69,7 @@ class Run:
         """The class whose body this is."""
         self.receiver = ""
         """The name of `self`."""
+        self.passed: Bound = ()
         self.line = 0
         self.caller: Run | None = None
         self.specialised = False

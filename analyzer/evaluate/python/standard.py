@@ -340,14 +340,6 @@ def _on_text(change: Callable[[str], str]) -> Builtin:
     return lambda run, given: each_option(given.positional[0], apply) if given.positional else None
 
 
-def _urljoin(run: Run, given: Arguments) -> Value | None:
-    if len(given.positional) < 2:
-        return None
-    base = strings.call_method(run, given.positional[0], "rstrip", arguments([Const("/")]))
-    path = strings.call_method(run, given.positional[1], "lstrip", arguments([Const("/")]))
-    return concat([base or RUN_TIME, "/", path or RUN_TIME])
-
-
 def _regex(method: str) -> Builtin:
     def apply(run: Run, given: Arguments) -> Value:
         texts = [literal(each) for each in given.positional]
@@ -489,5 +481,4 @@ FUNCTIONS: dict[str, Builtin] = {
     "textwrap.dedent": _argument(0),
     "typing.get_args": lambda run, given: attributes.attribute(run, given.get(0) or RUN_TIME, "__args__"),
     "typing.NewType": _argument(1),
-    "urllib.parse.urljoin": _urljoin,
 }

@@ -326,6 +326,7 @@ class Summaries:
         if function.owner is not None and function.owner.scope:
             scope.update(function.owner.scope)
         scope.update(func.captured)
+        run.passed = values
         for parameter, value in zip(node.parameters, values, strict=True):
             scope[parameter.name] = value
         if function.binding != "function" and node.parameters:

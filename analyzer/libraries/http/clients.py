@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.text import concat, pattern, spellings
 from analyzer.evaluate.domain.values import (
     NONE,
@@ -10,26 +11,28 @@ from analyzer.evaluate.domain.values import (
     Arguments,
     Const,
     External,
+    Func,
     Handle,
     Instance,
     Member,
     Param,
+    Partial,
     Unknown,
     Value,
-    depending,
+    arguments,
     handle,
     literal,
     options,
-    possibilities,
     union,
 )
-from analyzer.evaluate.library import Access, Frame, Library
+from analyzer.evaluate.library import Frame, Library
 from analyzer.flows.endpoints import INHERITED_RULE
-from analyzer.libraries.http.urls import ANY_VERB, READING, VERBS, endpoint
+from analyzer.libraries.http.sending import RESPONSE, request
+from analyzer.libraries.http.url_objects import as_text, is_absolute
+from analyzer.libraries.http.urls import VERBS
 
 _CLIENT = "http.client"
 _REQUEST = "http.request"
-_RESPONSE = Unknown("it comes from an HTTP response")
 _VERB_METHODS = frozenset(verb.lower() for verb in VERBS)
 _GENERIC_METHODS = frozenset({"request", "stream", "urlopen", "build_request", "Request"})
 _MODULES = frozenset(
@@ -64,10 +67,8 @@ _CONNECTIONS = frozenset(
     for scheme in ("HTTP", "HTTPS")
     for prefix, suffix in (("http.client.", "Connection"), ("urllib3.", "ConnectionPool"))
 )
-_URL_TYPES = frozenset({"yarl.URL", "httpx.URL"})
-_PACKAGES = frozenset(name.partition(".")[0] for name in (*_MODULES, *_CLIENTS, *_URL_TYPES))
+_PACKAGES = frozenset(name.partition(".")[0] for name in (*_MODULES, *_CLIENTS))
 _NAMED_AS_CLIENT = re.compile(r"(?:^|_)(?:session|client|http|requests)$", re.IGNORECASE)
-_ABSOLUTE = re.compile(r"https?://|\$\{\w*(?:URL|URI|HOST|ENDPOINT|ADDRESS)\w*\}/", re.IGNORECASE)
 _RELATIVE = re.compile(r"/?[A-Za-z_][\w.*-]*/[^\s]*|/[A-Za-z_][^\s]*")
 _ROOTED = re.compile(r"/[A-Za-z_][^\s]*$")
 _UNDER_BASE = re.compile(r"(?:https?://[^/\s]+|\*|\$\{[^}]*\})?(?<=.)/[A-Za-z_][^\s]*$")
@@ -78,6 +79,15 @@ _NOT_CLIENTS = ("builtins.", "typing.", "abc.", "collections.", "django.", "rest
 class Clients(Library):
     def knows(self, package: str) -> bool:
         return package in _PACKAGES
+
+    def claims(self, cls: ClassInfo) -> bool:
+        """A session with a `request` of its own, through which `get` and `post` go."""
+        return bool(cls.foreign_bases and _session_base(cls)) and type(cls.member("request")) is Func
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if type(receiver) is not Instance or name not in _VERB_METHODS or receiver.cls.member(name):
+            return None
+        return Partial(frame.attribute(receiver, "request"), arguments([Const(name.upper())]), deps=receiver.deps)
 
     def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
         if name not in _CLIENTS:
@@ -99,7 +109,15 @@ class Clients(Library):
             if callee.name in ("__enter__", "__aenter__"):
                 return client
             return _send(frame, f"{literal(client.get('library'))}.request", callee.name, arguments, client.get("base"))
-        return _inherited(frame, client, callee.name, arguments) if type(client) is Instance else None
+        if type(client) is not Instance:
+            return None
+        if library := _session_base(client.cls):
+            return (
+                client
+                if callee.name == "__enter__"
+                else _send(frame, f"{library}.request", callee.name, arguments, None)
+            )
+        return _inherited(frame, client, callee.name, arguments)
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
         """`session.get("https://...")` on an object of unknown type. With a mere path, a route must confirm it."""
@@ -111,7 +129,7 @@ class Clients(Library):
         made_by = receiver.origin if type(receiver) is Unknown else ""
         name = getattr(receiver, "name", "") if type(receiver) in (Param, Member) else ""
         is_client = bool(_NAMED_AS_CLIENT.search(name) or _MAKES_CLIENT.search(made_by))
-        if _all_match(_ABSOLUTE, url) and (is_client or method in ("post", "patch")):
+        if is_absolute(url) and (is_client or method in ("post", "patch")):
             return _send(frame, "http.request", method, arguments, None)
         if is_client or (made_by and _all_match(_UNDER_BASE, url)):
             if made_by and url.deps:
@@ -136,7 +154,13 @@ class Clients(Library):
         if name == "urllib.request.Request":
             method = given.get(5, "method") or _verb_for(given.get(1, "data"))
             return handle(_REQUEST, {"url": given.find(0, "url") or RUN_TIME, "method": method})
-        return given.get(0) if name in _URL_TYPES else None
+        return None
+
+
+def _session_base(cls: ClassInfo) -> str:
+    """The library of the session that a class inherits from, if that has no base URL to keep."""
+    names = (name for name in cls.external_bases if name.endswith("Session") and _CLIENTS.get(name, 0) is None)
+    return next(names, "").partition(".")[0]
 
 
 def _client(name: str, given: Arguments) -> Value:
@@ -159,19 +183,19 @@ def _send(frame: Frame, rule: str, method: str, given: Arguments, base: Value | 
         verb, url = given.find(0, "method") or RUN_TIME, given.find(1, "url", "str_or_url")
     else:
         return None
-    _touch(frame, rule, verb, _joined(base, url or RUN_TIME))
-    return _RESPONSE
+    request(frame, rule, verb, _joined(base, url or RUN_TIME))
+    return RESPONSE
 
 
 def _open(frame: Frame, given: Arguments) -> Value:
     data = given.get(1, "data")
-    for request in options(given.find(0, "url", "fullurl") or RUN_TIME):
-        if type(request) is Handle and request.kind == _REQUEST:
-            method = request.need("method")
-            _touch(frame, "urllib.request", _verb_for(data) if method == Const("GET") else method, request.need("url"))
+    for each in options(given.find(0, "url", "fullurl") or RUN_TIME):
+        if type(each) is Handle and each.kind == _REQUEST:
+            method = each.need("method")
+            request(frame, "urllib.request", _verb_for(data) if method == Const("GET") else method, each.need("url"))
         else:
-            _touch(frame, "urllib.request", _verb_for(data), request)
-    return _RESPONSE
+            request(frame, "urllib.request", _verb_for(data), each)
+    return RESPONSE
 
 
 def _verb_for(data: Value | None) -> Value:
@@ -181,29 +205,13 @@ def _verb_for(data: Value | None) -> Value:
 def _joined(base: Value | None, url: Value) -> Value:
     if base is None or base == NONE:
         return url
-    return union(each if _all_match(_ABSOLUTE, each) else concat([base, "/", each]) for each in options(url))
+    base, url = as_text(base), as_text(url)
+    return union(each if is_absolute(each) else concat([base, "/", each]) for each in options(url))
 
 
 def _all_match(shape: re.Pattern[str], url: Value) -> bool:
     found = spellings(url, settings=True)
     return bool(found) and all(shape.match(pattern(each)) for each in found)
-
-
-def _touch(frame: Frame, rule: str, method: Value, url: Value) -> None:
-    if method.deps:
-        frame.needs_text(method)
-    for verb in dict.fromkeys((literal(each) or ANY_VERB).upper() for each in map(_as_verb, possibilities(method))):
-        # The flow belongs where the method is known too.
-        name = depending(url, method.deps, "method") if type(method) is Param and not url.deps else url
-        frame.touch(Access("http", name, verb, verb not in READING, rule, respell=endpoint))
-
-
-def _as_verb(method: Value) -> Value:
-    """`http.HTTPMethod.GET` and `aiohttp.hdrs.METH_GET` too."""
-    if type(method) is External:
-        word = method.name.removesuffix(".value").rpartition(".")[2].removeprefix("METH_")
-        return Const(word) if word in VERBS else method
-    return method
 
 
 def _inherited(frame: Frame, client: Instance, method: str, given: Arguments) -> Value | None:
@@ -220,8 +228,8 @@ def _inherited(frame: Frame, client: Instance, method: str, given: Arguments) ->
         frame.needs_text(url)
     verb = given.get(0, "method") or RUN_TIME if generic else Const(method.lstrip("_"))
     for each in options(url):
-        if _all_match(_ABSOLUTE, each):
-            _touch(frame, "http.request", verb, each)
+        if is_absolute(each):
+            request(frame, "http.request", verb, each)
         else:
             _touch_unconfirmed(frame, verb, each, _RELATIVE)
     return None
@@ -231,6 +239,6 @@ def _touch_unconfirmed(frame: Frame, verb: Value, url: Value, relative: re.Patte
     """A call that looks like a request, on an object whose class was not scanned."""
     for each in options(url):
         if _all_match(_UNDER_BASE, each):
-            _touch(frame, INHERITED_RULE, verb, each)
+            request(frame, INHERITED_RULE, verb, each)
         elif _all_match(relative, each):
-            _touch(frame, INHERITED_RULE, verb, concat(["/", each]))
+            request(frame, INHERITED_RULE, verb, concat(["/", each]))

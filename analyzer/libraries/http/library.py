@@ -4,12 +4,16 @@ from analyzer.evaluate.library import Library, World
 from analyzer.libraries.http.clients import Clients
 from analyzer.libraries.http.entries import Commands, Handlers
 from analyzer.libraries.http.grpc import Grpc
+from analyzer.libraries.http.resource_paths import ResourcePaths
 from analyzer.libraries.http.servers import Servers
+from analyzer.libraries.http.url_objects import UrlObjects
 
 
 def libraries(world: World) -> list[Library]:
     return [
         Clients(world),
+        UrlObjects(world),
+        ResourcePaths(world),
         Servers(world),
         Grpc(world),
         Commands(world),

@@ -13,6 +13,7 @@ from analyzer.evaluate.domain.values import (
     Handle,
     Instance,
     Member,
+    Unknown,
     Value,
     handle,
     literal,
@@ -84,6 +85,9 @@ class Servers(Library):
         return None
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
+        if type(view := arguments.get(0)) is Handle and view.kind == VIEW and type(receiver) in (External, Unknown):
+            # A decorator from a package that was not scanned, as in `csrf_exempt(Orders.as_view())`.
+            return view
         if method not in UNMISTAKABLE and not (method == "add_route" and is_falcon_resource(arguments.get(1))):
             return None
         first = arguments.get(0, "rule", "path", "router", "blueprint")

@@ -8,9 +8,12 @@ READING = frozenset({"GET", "HEAD"})
 
 _SETTING = r"\$\{[^}]*\}"
 _SCHEME = re.compile(rf"^(?:[a-zA-Z+*]|{_SETTING})*://")
+_REPEATED_BASE = re.compile(rf"^(https?://[^/]+|{_SETTING})/*\1(?=/)")
+"""A client puts its base URL before a relative path only, but the scan may not tell which paths are relative."""
 _CREDENTIALS = re.compile(r"^[^/?]*@")
 _BASE_THEN_PATH = re.compile(rf"^(\*|{_SETTING})(?=[\w*])")
 _STARTS_WITH_HOST = re.compile(r"[*$]|localhost\b|[\w-]+[.:][\w.:-]+/")
+_RELATIVE = re.compile(r"[A-Za-z_][\w-]*/\S*")
 _HOST = re.compile(rf"(?:[\w.*-]|{_SETTING}|\[[\da-fA-F:]+\])+(?::(?:[\d*]|{_SETTING})+)?")
 _TOKEN = re.compile(r"(?=.*\d)(?=.*[A-Za-z])(?:.*[A-Za-z\d]{20}.*|[\da-fA-F-]{32,})")
 _PLACEHOLDER = re.compile(r"<[^<>]*>|(?<!\$)\{(?:[^{}]|\{[^{}]*\})*\}")
@@ -22,10 +25,13 @@ _HOLE = "\0"
 
 def endpoint(url: str) -> tuple[str, str]:
     """`https://me:secret@Host:443/a?b` as `host/a`. A URL with no host is under `*`."""
+    url = _REPEATED_BASE.sub(r"\1", url)
     has_scheme = _SCHEME.match(url)
     rest = re.split(r"[?#]", _CREDENTIALS.sub("", url[has_scheme.end() :] if has_scheme else url.strip()))[0]
     if rest.startswith("/"):
         rest = f"*{rest}"
+    elif not has_scheme and _RELATIVE.fullmatch(rest) and not _STARTS_WITH_HOST.match(rest):
+        rest = f"*/{rest}"
     elif not has_scheme and not _STARTS_WITH_HOST.match(rest):
         return "", ""
     host, slash, path = _BASE_THEN_PATH.sub(r"\1/", rest).partition("/")

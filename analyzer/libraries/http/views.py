@@ -100,9 +100,10 @@ def responder_answers(cls: ClassInfo, suffix: str) -> list[Answer]:
 
 def viewset_answers(world: World, cls: ClassInfo, slash: Value | None) -> list[Answer]:
     end = "" if slash == FALSE else "/"
+    one = "/*" * (1 + from_regex(literal(cls.member("lookup_value_regex")) or "").count("/"))
     inherited = set(_inherited_actions(cls))
     answers = [
-        Answer(verb, _code(cls, name), f"{'/*' * detail}{end}")
+        Answer(verb, _code(cls, name), f"{one * detail}{end}")
         for name, (verb, detail) in _ACTIONS.items()
         if name in inherited or type(cls.member(name)) is Func
     ]

@@ -17,13 +17,14 @@ from analyzer.logs.log_file import LogFile
 T = TypeVar("T")
 
 _SEPARATORS = ",;\t|"
+_AFTER_A_LONE_RETURN = re.compile(r"(?<=\r)(?=[^\r\n])")
 _BATCH = 1000
 
 
 def header_with(*columns: str) -> str:
     """A pattern for a header line that has a column for each of the patterns."""
-    cells = "".join(rf"""(?=(?:.*[{_SEPARATORS}])?[" ]*(?:{each})[" ]*(?:[{_SEPARATORS}]|\r?$))""" for each in columns)
-    return rf'(?i:(?=[\w@." /\[\]{_SEPARATORS}-]*+\r?$){cells})'
+    cells = "".join(rf"""(?=(?:.*[{_SEPARATORS}])?[" ]*(?:{each})[" ]*(?:[{_SEPARATORS}\r]|$))""" for each in columns)
+    return rf'(?i:(?=[\w@." /\[\]{_SEPARATORS}-]*+(?:\r|$)){cells})'
 
 
 def read_rows(source: LogFile, header: str, is_row: Callable[[Document], bool]) -> Iterator[tuple[int, Document]]:
@@ -57,7 +58,8 @@ def csv_table(
 ) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
     """The columns in the first line that fits `header`, and the rows under it that are not blank."""
     csv.field_size_limit(limits.LOG_RECORD_BYTES)
-    lines = source.lines()
+    # A spreadsheet may end its rows with a carriage return, and the lines inside a cell with a line feed.
+    lines = ((number, part) for number, line in source.lines() for part in _AFTER_A_LONE_RETURN.split(line))
     start, names = next((pair for pair in lines if re.match(header, pair[1])), (0, ""))
     separator = max(_SEPARATORS, key=names.count)
     reader = csv.reader((line for _, line in lines), delimiter=separator, skipinitialspace=not keep_spaces, strict=True)

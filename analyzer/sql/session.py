@@ -244,15 +244,15 @@ class Session:
         if effects.accesses or effects.definitions or effects.columns or calls:
             accesses, definitions = tuple(effects.accesses), tuple(effects.definitions)
             if len(effects.search_path) > 1:
-                accesses = self.in_search_path(accesses, definitions)
+                accesses = self.in_search_path(effects.search_path[0], accesses, definitions)
             columns = tuple(effects.columns) if self.with_columns else None
             self.statements.append(Statement(line, accesses, definitions, view or self.within(), columns, calls))
 
     def in_search_path(
-        self, accesses: tuple[TableAccess, ...], definitions: tuple[Definition, ...]
+        self, first: str, accesses: tuple[TableAccess, ...], definitions: tuple[Definition, ...]
     ) -> tuple[TableAccess, ...]:
         """With several schemas on the path, a bare name is known to be in the first if this text created it there."""
-        prefix, created = f"db:{self.search_path[0]}.", self.created_in_path
+        prefix, created = f"db:{first}.", self.created_in_path
         for each in definitions:
             if each.action == "create" and each.resource.startswith(prefix):
                 created[f"db:{each.resource.removeprefix(prefix)}"] = each.resource

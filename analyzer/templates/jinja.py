@@ -49,7 +49,8 @@ def parse(text: str) -> nodes.Template | None:
     """A template's syntax tree, or None if it is not valid Jinja."""
     try:
         return _Parser(_environment(), text).parse()
-    except (TemplateSyntaxError, RecursionError):
+    except (TemplateSyntaxError, RecursionError, ValueError):
+        # Jinja's lexer raises ValueError for a number that Python will not convert.
         return None
 
 

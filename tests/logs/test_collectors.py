@@ -58,6 +58,11 @@ LOGS = {
     "a tar archive": tarred({"a/one": MYSQL.replace("loans", ""), "a/.index": "x", "two": MESSAGES[1] + "\n"}),
     "messages alone": json.dumps(MESSAGES, indent=4),
     "Insights with the group": "@timestamp,@message,@log\n" + "".join(f'{TIME},"{each}",1:db\n' for each in MESSAGES),
+    "rows that end in a return": "@timestamp,@message\r" + "".join(f'{TIME},"{each}"\r' for each in MESSAGES),
+    "a header in words": "Log Name,Text Payload,Timestamp\n" + "".join(f'a,"{each}",{TIME}\n' for each in MESSAGES),
+    "a journal export from Windows": "".join(
+        f"__CURSOR=s\r\n_PID=7\r\nMESSAGE={each}\r\n\r\n" for each in lines_of(LOG)
+    ),
     "a console's columns": "a[0].b,textPayload,timestamp\n" + "".join(f',"{each}",{TIME}\n' for each in MESSAGES),
     "tail on a whole second": f"{TIME}+00:00 db.0 " + MYSQL.replace(f"\n{TIME}", f"\n{TIME}+00:00 db.0 {TIME}"),
     "Filebeat": json_lines(*({"@timestamp": TIME, "message": each, "log": {"offset": 1}} for each in lines_of(LOG))),
@@ -155,3 +160,8 @@ def test_what_cannot_be_read_is_named(log, cause):
     result = dfg("ingest", "-", stdin=log)
     assert result.exit_code == 2
     assert cause in result.stderr
+
+
+def test_a_caller_with_control_characters_can_be_read_back():
+    result = ingest(json_lines({"sql": "DELETE FROM loans", "app": "a\t|\tb"}))
+    assert [scope.owner for scope in parse_flows(result.stdout).coverage[0].covers] == ["app:a | b"]

@@ -1,3 +1,5 @@
+import pytest
+
 from tests.helpers import scan, write_files
 
 STORE = b"""
@@ -13,3 +15,41 @@ def test_a_broken_deployment_file_is_reported_and_costs_no_flow(tmp_path):
     result = scan(tmp_path / "shop")
     assert [row[2] for row in result.rows] == ["s3:${BUCKET}"]
     assert "could not read shop:compose.yaml" in result.stderr
+
+
+CHART = {
+    "store.py": STORE,
+    "chart/Chart.yaml": "name: shop",
+    "chart/values.yaml": "stage: dev",
+    "chart/templates/job.yaml": """
+        kind: Pod
+        metadata: {name: shop}
+        spec:
+          containers:
+            - env:
+                - name: BUCKET
+                  value: {{ printf "%s-%s" .Chart.Name .Values.stage | quote }}
+        """,
+}
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "bucket", "is_reported"),
+    [
+        ("chart/values.yaml", "stage: 🐄", "shop-🐄", False),
+        ("chart/values-prod.yaml", "# nothing yet\n", "shop-dev", False),
+        ("chart/values-prod.yaml", "stage: [prod", "shop-dev", True),
+        ("chart/Chart.yaml", "name: [shop", "*-dev", True),
+    ],
+)
+def test_a_charts_files(tmp_path, path, text, bucket, is_reported):
+    result = scan(write_files(tmp_path / "shop", CHART | {path: text}))
+    assert [row[2] for row in result.rows] == [f"s3:{bucket}"]
+    assert (f"could not read shop:{path}: not valid YAML" in result.stderr) == is_reported
+
+
+def test_half_a_surrogate_pair_becomes_a_space(tmp_path):
+    compose = b'services: {web: {build: ., environment: {BUCKET: "a\\ud800b"}}}'
+    write_files(tmp_path / "shop", {"compose.yaml": compose, "store.py": STORE})
+    for _ in ("cold", "cached"):
+        assert [row[2] for row in scan(tmp_path / "shop").rows] == ["s3:a b"]

@@ -196,7 +196,7 @@ def _coverage_fields(coverage: Coverage) -> dict[str, Any]:
         "first": coverage.first and format_time(coverage.first),
         "last": coverage.last and format_time(coverage.last),
         "partial": coverage.partial,
-        "covers": LIST_SEPARATOR.join(scope.replace(LIST_SEPARATOR, " |\u00a0") for scope in scopes),
+        "covers": LIST_SEPARATOR.join(one_line(scope).replace(LIST_SEPARATOR, " |\u00a0") for scope in scopes),
     }
 
 

@@ -11,7 +11,7 @@ from analyzer.logs.log_file import TOO_LONG, LogFile
 
 Reader = Callable[[LogFile], Iterator[tuple[int, Document]]]
 
-_HEADER = header_with("@?timestamp", "@?message|textPayload")
+_HEADER = header_with("@?timestamp", "@?message|text ?Payload")
 _COLUMNS = {name.lower(): name for name in ("textPayload", "logName", "logStreamName", "ingestionTime", "@logStream")}
 _COLUMNS["@log"] = "logGroup"
 _VERBOSE_ENTRY = re.compile(r"\w{2,4} ([\d-]{10} [\d:.]{8,15} \S+) \[s=[0-9a-f]+;")
@@ -39,7 +39,11 @@ def reader_of(head: bytes) -> Reader | None:
 def _csv(source: LogFile) -> Iterator[tuple[int, Document]]:
     """A download from the console of CloudWatch or of Cloud Logging."""
     for line, row in csv_rows(source, _HEADER, keep_spaces=True):
-        yield line, {"logStreamName": ""} | {_COLUMNS.get(name, name.lstrip("@")): cell for name, cell in row.items()}
+        yield line, {"logStreamName": ""} | {_column(name): cell for name, cell in row.items()}
+
+
+def _column(name: str) -> str:
+    return _COLUMNS.get(name.replace("_", ""), name.lstrip("@"))
 
 
 def _messages(source: LogFile) -> Iterator[tuple[int, Document]]:
@@ -100,8 +104,9 @@ def _journal_export(source: LogFile) -> Iterator[tuple[int, Document]]:
     first = number = 1
     while line := source.binary.readline(limits.LOG_RECORD_BYTES):
         number += 1
-        if line == b"\n":
-            yield first, entry
+        if line.isspace():
+            if entry:
+                yield first, entry
             first, entry = number, {}
             continue
         name, is_text, value = line.partition(b"=")
@@ -115,6 +120,6 @@ def _journal_export(source: LogFile) -> Iterator[tuple[int, Document]]:
         if not value.endswith(b"\n"):
             source.skip(first, "cut short")
             return
-        entry[name.strip().decode(errors="replace")] = value[:-1].decode(errors="replace")
+        entry[name.strip().decode(errors="replace")] = value[:-1].removesuffix(b"\r").decode(errors="replace")
     if entry:
         yield first, entry

@@ -59,7 +59,12 @@ class Charts:
         return text if len(text) <= limits.DOCUMENT_LENGTH else ""
 
     def _data(self, path: str) -> dict[str, object]:
-        return table(next(iter(parse(self._text(path), "yaml")), None))
+        text = self._text(path)
+        documents = parse(text, "yaml")
+        # Tools such as Helmfile fill a values file in before Helm reads it.
+        if not documents and "{{" not in text and re.search(r"^[ \t]*[^\s#]", text, re.MULTILINE):
+            self._unread.append(Unread(self._tree.name, path, "not valid YAML, so the settings in it are unknown"))
+        return table(next(iter(documents), None))
 
     def _chart_around(self, path: str) -> str | None:
         return next((each for each in around(posixpath.dirname(path)) if each in self._folders), None)
@@ -91,7 +96,7 @@ class Charts:
     def _rendered(
         self, folder: str, templates: Templates, paths: list[str], stage: Stage, values: Value
     ) -> Iterator[Environment]:
-        chart = {
+        chart = {"Name": UNKNOWN} | {
             key[:1].upper() + key[1:]: value for key, value in self._data(posixpath.join(folder, "Chart.yaml")).items()
         }
         manifests: list[tuple[str, object]] = []

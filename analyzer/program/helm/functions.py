@@ -25,7 +25,7 @@ def text_of(value: Value) -> str:
 
 
 def is_true(value: Value) -> bool:
-    return bool(value) and value not in ("false", "False", "0")
+    return bool(value) and value not in ("false", "False", "FALSE", "0")
 
 
 def joined(separator: str, values: Sequence[Value]) -> str:
@@ -48,17 +48,21 @@ def _printf(pattern: str, *values: Value) -> str:
     return joined("", [next(remaining, UNKNOWN) if at % 2 else piece for at, piece in enumerate(pieces)])
 
 
+def _quoted(value: Value) -> str:
+    return json.dumps(text_of(value), ensure_ascii=False)
+
+
 def _to_yaml(value: Value, depth: int = 0) -> str:
     """One line for each key or item, so that a template can add its own beside them."""
     if depth > limits.DOCUMENT_NESTING:
         raise TooComplex
     if isinstance(value, dict):
-        items = [f"{json.dumps(key)}: {_to_yaml(each, depth + 1)}" for key, each in value.items()]
+        items = [f"{_quoted(key)}: {_to_yaml(each, depth + 1)}" for key, each in value.items()]
         return joined("\n", items) if items and not depth else f"{{{joined(', ', items)}}}"
     if isinstance(value, list):
         items = [_to_yaml(each, depth + 1) for each in value]
         return joined("\n", [f"- {each}" for each in items]) if items and not depth else f"[{joined(', ', items)}]"
-    return json.dumps(text_of(value))
+    return _quoted(value)
 
 
 def _indent(width: Value, text: Value) -> str:
@@ -77,8 +81,8 @@ def _merge(*maps: Value) -> Value:
 
 
 _FUNCTIONS: dict[str, Callable[..., Value]] = {
-    "quote": lambda value: json.dumps(text_of(value)),
-    "squote": lambda value: json.dumps(text_of(value)),
+    "quote": _quoted,
+    "squote": _quoted,
     "default": lambda default, value=None: value if is_true(value) else default,
     "required": lambda message, value: value or UNKNOWN,
     "coalesce": lambda *values: next(filter(is_true, values), None),

@@ -10,6 +10,7 @@ from sqlglot.errors import TokenError
 from sqlglot.tokenizer_core import Token, TokenType
 from sqlglot.tokens import Tokenizer
 
+from analyzer import limits
 from analyzer.sql.names import Name, is_marker
 from analyzer.sql.splitter import UNKNOWN, Chunk
 
@@ -119,7 +120,9 @@ def read_terms(chunk: Chunk) -> list[Term]:
         elif kind is TokenType.L_PAREN:
             outer.append(terms)
             inner: list[Term] = []
-            terms.append(Term(GROUP, line, inner=inner, start=token.start, end=len(code)))
+            # Past the limit a group holds only an unknown name, so that no reader goes deeper.
+            kept = inner if len(outer) <= limits.SQL_NESTING + 1 else [unknown_name(line)]
+            terms.append(Term(GROUP, line, inner=kept, start=token.start, end=len(code)))
             terms = inner
         elif kind is TokenType.R_PAREN:
             terms = outer.pop() if outer else terms

@@ -43,7 +43,7 @@ _OPENS_SESSION = SESSION_TYPES | (
 )
 _CHANGES = frozenset({"insert", "update", "delete", "Insert", "Update", "Delete"})
 _COMPOUNDS = frozenset({"union", "union_all", "intersect", "intersect_all", "except_", "except_all"})
-_NOT_EXPRESSIONS = (".event.", ".events.", ".exc.", ".hybrid.", ".compiler.", ".util.", ".engine.", ".pool.")
+_NOT_EXPRESSIONS = (".event.", ".events.", ".exc.", ".hybrid.", ".compiler.", "sqlalchemy.util.", ".engine.", ".pool.")
 _DECORATORS = frozenset({"validates", "reconstructor", "declared_attr", "directive", "as_declarative"})
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from analyzer.libraries.orm.sqlalchemy.subclasses import AddedMethods
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
@@ -68,6 +69,7 @@ _SNAKE_CASE = frozenset({"inflection.underscore", "humps.decamelize"})
 _REFERENCING = frozenset(f"sqlalchemy_utils{module}.get_referencing_foreign_keys" for module in ("", ".functions"))
 _COMPANIONS = _SNAKE_CASE | _REFERENCING | {"pandas.read_sql", "pandas.read_sql_query"}
 _PAGINATOR = re.compile(r"paginat|_page$", re.IGNORECASE)
+_NAMES_SESSION = re.compile(r"(?:session|db)$", re.IGNORECASE)
 _RUNNABLE = (handles.STATEMENT, handles.QUERY)
 _CHANGES = frozenset({"insert", "update", "delete"})
 
@@ -93,10 +95,13 @@ class SQLAlchemy(OrmLibrary):
         self._crud = Crud(statements, work)
         self._helpers = Helpers(catalog, statements, work, self._crud)
         self._listeners = Listeners(catalog)
+        self._added = AddedMethods(world)
         self._variables = MappedVariables(self.orm)
 
     def modules_ran(self) -> None:
         self._relations.forget()
+        if self._catalog.classes:
+            self._added.collect()
         self._variables.watch()
 
     def add_ons(self) -> list[Library]:
@@ -145,6 +150,8 @@ class SQLAlchemy(OrmLibrary):
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
         if method in METHODS and (found := self._sessions.guess(frame, receiver, method, arguments)):
             return found
+        if _NAMES_SESSION.search(name_of(receiver)) and (found := self._call_added(frame, method, arguments)):
+            return found
         if type(receiver) is Member and method in _OF_RELATIONSHIPS and (related := self._related(frame, receiver)):
             return frame.call(frame.attribute(related, method), arguments)
         if self._catalog.classes and (found := self._helpers.refined(frame, method, arguments)):
@@ -157,6 +164,13 @@ class SQLAlchemy(OrmLibrary):
         if not is_query and not (method in _REFINERS and mentioned):
             return None
         return self._statements.call(frame, self._statements.unknown_query(receiver, mentioned), method, arguments)
+
+    def _call_added(self, frame: Frame, method: str, given: Arguments) -> Value | None:
+        """A method that the application's own session class adds."""
+        added = None if method in METHODS else self._added.of_session(method, SESSION)
+        if isinstance(added, str):
+            return self._sessions.call(frame, added, given)
+        return added and frame.call(added, given)
 
     def _related(self, frame: Frame, member: Member) -> Value | None:
         """The value of `user.roles`, if an untyped `user` is named after a model that has that relationship."""
@@ -285,6 +299,10 @@ class SQLAlchemy(OrmLibrary):
 
     def _call_handle(self, frame: Frame, receiver: Handle, method: str, given: Arguments) -> Value | None:
         kind = receiver.kind
+        if kind == SESSION.kind and (found := self._call_added(frame, method, given)):
+            return found
+        if kind == handles.QUERY and (added := self._added.of_query(method, receiver)):
+            return frame.call(added, given)
         if kind == SESSION.kind or (kind == handles.EXTENSION and method != "Table"):
             return self._sessions.call(frame, method, given)
         if kind == handles.MUTABLE:

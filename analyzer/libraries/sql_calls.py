@@ -92,6 +92,13 @@ def touch_sql(
     return found
 
 
+def touch_routine(frame: Frame, name: str, rule: str) -> None:
+    """Records a call of a function that may be a stored routine. The functions that SQL has itself are none."""
+    for each in _read(f"SELECT {name}(1)", "") if name.replace(".", "_").isidentifier() else ():
+        for called in each.calls:
+            frame.touch(Access(ROUTINE, Const(called), "CALL", False, rule, (("view", Const("")),), table_name))
+
+
 def tables_in(statement: Value, dialect: str) -> list[tuple[str, bool]]:
     """The tables that a text names in full, if it is unmistakably SQL, each with whether it is written."""
     texts = [text for spelling in spellings(statement) if _is_sql(text := _marked(spelling)[0])]

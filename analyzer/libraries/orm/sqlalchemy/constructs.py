@@ -32,6 +32,7 @@ from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.libraries.orm.sqlalchemy.sessions import Sessions
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
 from analyzer.libraries.orm.sqlalchemy.unit_of_work import UnitOfWork
+from analyzer.libraries.sql_calls import touch_routine
 
 SESSION_TYPES = frozenset(
     {"Session", "AsyncSession", "sessionmaker", "async_sessionmaker", "scoped_session", "async_scoped_session"}
@@ -67,6 +68,8 @@ class Constructs:
     def call(self, frame: Frame, dotted: str, given: Arguments) -> Value | None:
         name = dotted.rpartition(".")[2]
         if ".func." in dotted:
+            if frame.function is not None:
+                touch_routine(frame, dotted.partition(".func.")[2], "sqlalchemy.statement")
             return build(EXPRESSION, self._expressions.clauses(frame, given.values()))
         if name in COLUMN_DECLARATIONS:
             return COLUMN_DECLARATIONS[name](frame, given)

@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-from analyzer.libraries.orm.sqlalchemy.subclasses import AddedMethods
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
@@ -54,6 +53,7 @@ from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.libraries.orm.sqlalchemy.relations import Relations
 from analyzer.libraries.orm.sqlalchemy.sessions import METHODS, Sessions, name_of
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
+from analyzer.libraries.orm.sqlalchemy.subclasses import AddedMethods, is_query_subclass
 from analyzer.libraries.orm.sqlalchemy.unit_of_work import ADDS, REMOVES, UnitOfWork, members_of
 from analyzer.libraries.orm.sqlalchemy.variables import MappedVariables
 from analyzer.syntax import nodes
@@ -89,14 +89,14 @@ class SQLAlchemy(OrmLibrary):
         self._statements = statements = Statements(self.orm, catalog, expressions, migrations, EagerLoads(relations))
         self._metadata = metadata = Metadata(catalog)
         self._work = work = UnitOfWork(self.orm, catalog, relations, statements)
-        self._sessions = sessions = Sessions(catalog, statements, work, migrations)
+        self._variables = MappedVariables(self.orm, work)
+        self._sessions = sessions = Sessions(catalog, statements, work, migrations, self._variables)
         self._constructs = Constructs(catalog, expressions, statements, sessions, work, migrations)
         self._attributes = Attributes(catalog, relations, expressions, statements, work, metadata)
         self._crud = Crud(statements, work)
         self._helpers = Helpers(catalog, statements, work, self._crud)
         self._listeners = Listeners(catalog)
         self._added = AddedMethods(world)
-        self._variables = MappedVariables(self.orm)
 
     def modules_ran(self) -> None:
         self._relations.forget()
@@ -148,6 +148,9 @@ class SQLAlchemy(OrmLibrary):
         return SESSION if callee == SESSION else None
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
+        if type(receiver) is Instance and receiver.deps and is_query_subclass(receiver.cls):
+            # The callers have the query that `self` is.
+            frame.needs_type(Param("self", source=receiver.deps, deps=receiver.deps))
         if method in METHODS and (found := self._sessions.guess(frame, receiver, method, arguments)):
             return found
         if _NAMES_SESSION.search(name_of(receiver)) and (found := self._call_added(frame, method, arguments)):

@@ -129,6 +129,14 @@ class Relations(core.Relations):
         # Children that outlive their parent have their key emptied. If it cannot be NULL, the delete fails instead.
         return replace(found, on_delete="UPDATE") if self.catalog.has_optional_key(found.target, found.owner) else found
 
+    def partner(self, relation: Relation) -> Relation | None:
+        """The other side of a one-to-one relationship. Setting this side loads the row that the other held."""
+        found = self._declaration(relation.owner, relation.name)
+        named = found and (found[1].get("back_populates") or found[1].get("backref"))
+        name = literal(named.get("argument") if type(named) is Handle else named)
+        back = self.get(relation.target, name) if name else None
+        return back if back and not back.many else None
+
     def loaded_to_delete(self, model: Model) -> list[Relation]:
         """The relationships that are loaded to delete a row, and to delete the rows that this cascades to."""
         found, deleted = [], [model]

@@ -43,6 +43,7 @@ from analyzer.libraries.orm.sqlalchemy.migrations import Migrations
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
 from analyzer.libraries.orm.sqlalchemy.unit_of_work import UnitOfWork, is_constructed
+from analyzer.libraries.orm.sqlalchemy.variables import MappedVariables
 
 _SAME = frozenset(
     {"begin", "begin_nested", "connect", "execution_options", "get_bind", "get_engine", "transaction"}
@@ -81,7 +82,9 @@ class Sessions:
         statements: Statements,
         work: UnitOfWork,
         migrations: Migrations,
+        variables: MappedVariables,
     ) -> None:
+        self._variables = variables
         self._catalog = catalog
         self._statements = statements
         self._work = work
@@ -97,6 +100,7 @@ class Sessions:
         if method == "query_property":
             return Handle(QUERY_PROPERTY)
         if method in _FLUSHES:
+            self._variables.commit(frame)
             self._work.flush(frame)
         subject = _subject(given)
         if subject is None:
@@ -123,6 +127,7 @@ class Sessions:
     def guess(self, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
         """A call on a value of unknown type, if only a session would take these arguments."""
         if method in _FLUSHES:
+            self._variables.commit(frame)
             self._work.flush(frame)
         subject = _subject(given)
         if subject is None:

@@ -1,5 +1,6 @@
 """The methods that an application adds to every session or query, by subclassing `Session` or `Query`."""
 
+from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import External, Func, Handle, Value
 from analyzer.evaluate.library import World
 from analyzer.libraries.orm.core.reading import last_name
@@ -24,8 +25,7 @@ class AddedMethods:
 
     def collect(self) -> None:
         for cls in self._world.classes():
-            bases = (base for base in cls.external_bases if base.startswith(PACKAGES))
-            for kind in {_KINDS[name] for base in bases if (name := last_name(base)) in _KINDS}:
+            for kind in _kinds_of(cls):
                 for name, member in cls.members.items():
                     self._members.setdefault((kind, name), []).append(member)
 
@@ -40,6 +40,15 @@ class AddedMethods:
     def _only(self, kind: str, name: str) -> Value | None:
         found = self._members.get((kind, name), ())
         return found[0] if len(found) == 1 else None
+
+
+def is_query_subclass(cls: ClassInfo) -> bool:
+    return "query" in _kinds_of(cls)
+
+
+def _kinds_of(cls: ClassInfo) -> set[str]:
+    names = (last_name(base) for base in cls.external_bases if base.startswith(PACKAGES))
+    return {_KINDS[name] for name in names if name in _KINDS}
 
 
 def _bound(member: Value | None, receiver: Handle) -> Func | None:

@@ -277,6 +277,8 @@ class UnitOfWork:
             if not unsaved:
                 self._orm.update(frame, relation.owner, [relation.name], "attribute")
             self._save_new(frame, value)
+            if type(value) is Instance and not is_constructed(value) and (partner := self._relations.partner(relation)):
+                self._lazy_load(frame, partner)
         elif any(each != NONE for each in flattened([value])):
             self._link(frame, relation, value, unsaved)
         elif not unsaved:

@@ -82,8 +82,9 @@ def _define(run: Run, node: nodes.ClassDef, variant: str) -> ClassInfo:
         cls.scope[node.name] = Class(cls)
     body = world.start_run(run.module, None, {key: erase_parameters(value) for key, value in around_names.items()})
     body.symbol, body.line = cls.id, node.line
-    _inherit(cls, [body.evaluate(base) for base in node.bases], world.idioms)
-    cls.keywords = {keyword.name: body.evaluate(keyword.value) for keyword in node.keywords if keyword.name}
+    bases, keywords = _class_arguments(node)
+    _inherit(cls, [body.evaluate(base) for base in bases], world.idioms)
+    cls.keywords = {keyword.name: body.evaluate(keyword.value) for keyword in keywords if keyword.name}
     cls.decorators = [body.evaluate(decorator.value) for decorator in node.decorators]
     body.cls = cls
     before = body.scope.copy()
@@ -100,6 +101,14 @@ def _define(run: Run, node: nodes.ClassDef, variant: str) -> ClassInfo:
     run.effects.update(body.effects)
     world.hierarchy.complete(cls)
     return cls
+
+
+def _class_arguments(node: nodes.ClassDef) -> tuple[list[nodes.Expr], list[nodes.Keyword]]:
+    """The bases and keywords of a class. `with_metaclass(Meta, Base)`, from six or a copy of it, stands for both."""
+    match node.bases:
+        case [nodes.Call(nodes.Name("with_metaclass") | nodes.Attribute(attr="with_metaclass"), [metaclass, *bases])]:
+            return bases, [nodes.Keyword("metaclass", metaclass)]
+    return node.bases, node.keywords
 
 
 def _note_unannotated_fields(body: Run, cls: ClassInfo) -> None:

@@ -211,7 +211,7 @@ def _getattr(run: Run, given: Arguments) -> Value | None:
     names = [literal(each) for each in possibilities(wanted)]
     if None in names or wanted.deps:
         dynamic.note_lookup(run, receiver, wanted)
-        return derived(wanted, receiver)
+        return derived(wanted, receiver, *(default if wanted.deps else ()))
     found = union([attributes.attribute(run, receiver, name) for name in names if name])
     if not default:
         return found

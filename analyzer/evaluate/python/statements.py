@@ -25,7 +25,7 @@ from analyzer.evaluate.domain.values import (
     literal,
 )
 from analyzer.evaluate.python import annotations as types
-from analyzer.evaluate.python import attributes, calls, classes, collections, expressions, narrowing, operators
+from analyzer.evaluate.python import attributes, calls, classes, collections, expressions, loaders, narrowing, operators
 from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
@@ -101,6 +101,8 @@ def _assign(run: Run, node: nodes.Assign) -> bool:
             run.cls.annotations[first.id] = node.annotation
     if node.value is not None:
         value = expressions.EVALUATORS[type(node.value)](run, node.value)
+        if run.function is None and type(node.value) is nodes.Call:
+            value = loaders.loaded(run, first, node.value, value)
     elif run.cls is None and node.annotation is not None and (declared := run.typed(node.annotation)):
         value = declared
     else:

@@ -104,7 +104,8 @@ class Variables(ABC):
         if not named:
             return by_attributes, ""
         best = [each for each in named if counts[each] == max(counts[other] for other in named)]
-        model = only_model(best) or only_model([each for each in best if each.app in words])
+        exact = [each for each in best if each.name.lower() == "".join(words)]
+        model = only_model(best) or only_model([each for each in best if each.app in words]) or only_model(exact)
         return model, "" if model is by_attributes else NAMED_AFTER
 
 

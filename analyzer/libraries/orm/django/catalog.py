@@ -33,7 +33,7 @@ from analyzer.libraries.orm.core.reading import (
     meta_option,
 )
 from analyzer.libraries.orm.django import contrib
-from analyzer.libraries.orm.django.fields import NOT_EDITABLE, TAGS, field_of, third_party_column
+from analyzer.libraries.orm.django.fields import NOT_EDITABLE, TAGS, TRANSLATIONS, field_of, third_party_column
 from analyzer.libraries.orm.django.project import Project, holds_models
 
 MODEL = "django.model"
@@ -69,7 +69,7 @@ class Catalog(FieldCatalog):
         if not cls.foreign_bases:
             return False
         bases = cls.external_bases
-        if any(base in MODEL_BASES or base in contrib.BY_IMPORT for base in bases):
+        if any(base in MODEL_BASES or contrib.imported(base) for base in bases):
             return True
         if any(map(self.is_registered, cls.mro[1:])):
             return True
@@ -103,8 +103,15 @@ class Catalog(FieldCatalog):
 
     def children(self, model: Model) -> list[Model]:
         """The models below one, at any depth, that have a table of their own."""
+        if model.cls is None and model.key in contrib.PARENTS:
+            return [each for each in self.scanned() if not each.abstract and model in each.parents]
         below = map(self.model, model.cls.descendants()) if model.cls and model.cls.subclasses else ()
         return [each for each in below if each and not each.abstract and not each.stored_in]
+
+    def members(self, model: Model) -> list[Model]:
+        """The models that an abstract base, or a choice of models, stands for."""
+        below = self.children(model)
+        return list(model.choices) or [each for each in below if not any(parent in below for parent in each.parents)]
 
     def variants(self, model: Model) -> list[Model]:
         """The children of a django-polymorphic model, which its queries give in place of its own instances."""
@@ -117,7 +124,16 @@ class Catalog(FieldCatalog):
 
     def named(self, label: str) -> Model:
         """The model that `app.Name` means."""
-        return self.find(label) or self.unknown(f"the model `{label}` is in none of the scanned repositories")
+        if found := self.find(label):
+            return found
+        app, _, name = label.rpartition(".")
+        if not self.project.has_class(name) and self.project.is_installed_package(app):
+            return self.by_default_name(app, name)
+        return self.unknown(f"the model `{label}` is in none of the scanned repositories")
+
+    def by_default_name(self, app: str, name: str) -> Model:
+        table = self.project.default_table(app, name.lower())
+        return self.guessed(self.of_table(Const(table)), "Django's default name; the model was not scanned")
 
     def find(self, label: str) -> Model | None:
         app, _, name = label.rpartition(".")
@@ -144,7 +160,7 @@ class Catalog(FieldCatalog):
         return self.of_import(value.name) if type(value) is External else super().of_value(value)
 
     def of_import(self, dotted: str) -> Model | None:
-        shipped = contrib.BY_IMPORT.get(dotted)
+        shipped = contrib.imported(dotted)
         return self._shipped(shipped) if shipped else None
 
     def resolve(self, value: Value, app: str = "") -> Model:
@@ -169,8 +185,13 @@ class Catalog(FieldCatalog):
         package, found, _ = dotted.partition(".models.")
         if not found or not self.project.is_installed(package):
             return self.unknown(f"the model `{dotted}` is in none of the scanned repositories")
-        table = self.project.default_table(last_name(package), last_name(dotted).lower())
-        return self.guessed(self.of_table(Const(table)), "Django's default name; the model was not scanned")
+        return self.by_default_name(last_name(package), last_name(dotted))
+
+    def target(self, owner: Model, name: str, field: Field) -> Model:
+        if TRANSLATIONS in field.traits:
+            table = concat([self.table(owner), "_translation"])
+            return self.stand_in(f"{owner.key}.{name}", table, abstract=owner.abstract)
+        return super().target(owner, name, field)
 
     def link_table(self, owner: Model, name: str, field: Field) -> Model:
         if field.through is not None:
@@ -219,7 +240,7 @@ class Catalog(FieldCatalog):
 
     def as_value(self, model: Model, deps: int = 0) -> Value:
         if shipped := contrib.BY_LABEL.get(model.key.lower()):
-            return External(f"{shipped.package}.models.{shipped.name}")
+            return External(shipped.dotted)
         return super().as_value(model, deps)
 
     def _shipped(self, shipped: contrib.Shipped) -> Model:
@@ -228,7 +249,8 @@ class Catalog(FieldCatalog):
             table = no_table(shipped.name) if shipped.abstract else Const(shipped.table)
             model = self._by_key[key] = Model(key, shipped.name, table, app=shipped.app, fields=dict(shipped.fields))
             model.abstract = shipped.abstract
-            model.partial = not shipped.abstract and key != contrib.DEFAULT_USER
+            model.partial = shipped.partial or (not shipped.abstract and key != contrib.DEFAULT_USER)
+            model.parents = [self.named(shipped.parent)] if shipped.parent else []
         return self._by_key[key]
 
     def _describe(self, model: Model, cls: ClassInfo) -> None:
@@ -237,14 +259,14 @@ class Catalog(FieldCatalog):
         options = _options(cls, ancestors)
         model.abstract = is_true(options.get("abstract"))
         model.app = first_string(options.get("app_label")) or self.project.label(cls.module)
-        stored = [each for ancestor in ancestors if not ancestor.abstract for each in ancestor.with_parents]
+        stored = [each for v in ancestors for each in (v.parents if v.abstract else v.with_parents)]
         if is_true(options.get("proxy")) and not model.abstract:
             unknown = f"`{cls.name}` is a proxy of a model that is in none of the scanned repositories"
             model.stored_in = stored[0] if stored else self.unknown(unknown)
             model.table = model.stored_in.table
             return
         model.parents = list(dict.fromkeys(stored))
-        model.partial = any(not self.of_value(base) and not _has_no_fields(base) for base in cls.foreign_bases)
+        model.partial = any(map(self._hides_fields, cls.foreign_bases))
         self._add_fields(model, cls, [ancestor for ancestor in reversed(ancestors) if ancestor.abstract])
         if model.abstract:
             return
@@ -254,6 +276,10 @@ class Catalog(FieldCatalog):
         if default := first_string(options.get("default_related_name")):
             for name, field in model.fields.items():
                 model.fields[name] = replace(field, related_name=field.related_name or default)
+
+    def _hides_fields(self, base: Value) -> bool:
+        known = self.of_value(base)
+        return known.abstract and known.partial if known else not _has_no_fields(base)
 
     def _add_implicit_fields(self, model: Model, options: dict[str, Value]) -> None:
         """Adds the one-to-one field to each direct parent, which is the primary key by default, and `_order`."""

@@ -1,6 +1,8 @@
 """The models that ship with Django, REST Framework and some widely used applications."""
 
+import re
 from dataclasses import dataclass, field
+from functools import cache
 
 from analyzer.evaluate.domain.values import Const
 from analyzer.libraries.orm.core.model import Field, OnDelete
@@ -8,21 +10,39 @@ from analyzer.libraries.orm.core.model import Field, OnDelete
 USER_SETTING = "AUTH_USER_MODEL"
 DEFAULT_USER = "auth.User"
 POLYMORPHIC = "polymorphic.models.PolymorphicModel"
+PAGE = "wagtailcore.Page"
+PARENTS = frozenset({PAGE, "wagtailcore.Task"})
+"""The concrete models that applications inherit from."""
+
+_LABELS = {
+    "wagtail": "wagtailcore",
+    "wagtail.images": "wagtailimages",
+    "wagtail.documents": "wagtaildocs",
+    "wagtail.contrib.forms": "wagtailforms",
+    "wagtail.contrib.redirects": "wagtailredirects",
+}
 
 
 @dataclass(frozen=True)
 class Shipped:
-    """Only the user models and the abstract bases list all their fields. The others list their relations."""
+    """The user model lists all its fields, and so does an abstract base unless `partial`. Others list relations."""
 
     package: str
     name: str
     fields: dict[str, Field] = field(default_factory=dict)
     db_table: str = ""
     abstract: bool = False
+    partial: bool = False
+    parent: str = ""
+    """The label of the concrete model that it inherits from."""
 
     @property
     def app(self) -> str:
-        return self.package.rpartition(".")[2]
+        return _LABELS.get(self.package) or self.package.rpartition(".")[2]
+
+    @property
+    def dotted(self) -> str:
+        return f"{self.package}.models.{self.name}"
 
     @property
     def table(self) -> str:
@@ -56,8 +76,68 @@ _OAUTH = {"user": _key(USER_SETTING, related_name="%(app_label)s_%(class)s")}
 _GRANTED = {"permission": _key("auth.Permission"), **_TYPED}
 _AUTH = "django.contrib.auth"
 _JWT = "rest_framework_simplejwt.token_blacklist"
+_BY = _key(USER_SETTING, "UPDATE", "+")
+_REVISION = _key("wagtailcore.Revision", "UPDATE", "+")
+_LOCALE = {"locale": _key("wagtailcore.Locale", "SELECT", "+")}
+_REVISED = {"latest_revision": _REVISION, "revisions": Field("generic many", Const("wagtailcore.Revision"))}
+_PAGE = {
+    **_LOCALE,
+    **_REVISED,
+    "content_type": _key("contenttypes.ContentType", "UPDATE", "pages"),
+    "owner": _key(USER_SETTING, "UPDATE", "owned_pages"),
+    "alias_of": _key(PAGE, "UPDATE", "aliases"),
+    "live_revision": _REVISION,
+    "locked_by": _BY,
+    **dict.fromkeys(("title", "draft_title", "slug", "live", "path", "depth", "url_path", "translation_key"), _COLUMN),
+    **dict.fromkeys(("first_published_at", "last_published_at", "show_in_menus", "seo_title"), _COLUMN),
+}
+_MEDIA = {"collection": _key("wagtailcore.Collection", related_name="+"), "uploaded_by_user": _BY}
+_LOGGED = {"user": _key(USER_SETTING, "", "+"), "revision": _key("wagtailcore.Revision", "", "+")}
+_WAGTAIL_BASES = {
+    ("wagtail", "TranslatableMixin"): _LOCALE,
+    ("wagtail", "BootstrapTranslatableMixin"): _LOCALE,
+    ("wagtail", "RevisionMixin"): _REVISED,
+    ("wagtail", "DraftStateMixin"): {"live_revision": _REVISION},
+    ("wagtail", "LockableMixin"): {"locked_by": _BY},
+    ("wagtail.images", "AbstractImage"): _MEDIA,
+    ("wagtail.documents", "AbstractDocument"): _MEDIA,
+    ("wagtail.contrib.forms", "AbstractFormSubmission"): {"page": _key(PAGE)},
+}
+_WAGTAIL = (
+    *(Shipped(*name, fields, abstract=True, partial=True) for name, fields in _WAGTAIL_BASES.items()),
+    *(
+        Shipped("wagtail.contrib.forms", name, abstract=True, partial=True, parent=PAGE)
+        for name in ("AbstractForm", "AbstractEmailForm")
+    ),
+    Shipped("wagtail", "Page", _PAGE),
+    Shipped("wagtail", "Site", {"root_page": _key(PAGE, related_name="sites_rooted_here")}),
+    Shipped("wagtail", "Revision", {"user": _BY, "content_type": _key("contenttypes.ContentType", related_name="+")}),
+    *(Shipped("wagtail", name) for name in ("Locale", "Collection", "Task", "Workflow", "ReferenceIndex")),
+    Shipped("wagtail", "PageLogEntry", {**_LOGGED, "page": _key(PAGE, "", "+")}),
+    Shipped("wagtail", "ModelLogEntry", _LOGGED),
+    Shipped("wagtail", "PageViewRestriction", {"page": _key(PAGE, related_name="view_restrictions")}),
+    Shipped(
+        "wagtail",
+        "GroupPagePermission",
+        {
+            "page": _key(PAGE, related_name="group_permissions"),
+            "group": _key("auth.Group", related_name="page_permissions"),
+            "permission": _key("auth.Permission"),
+        },
+    ),
+    Shipped("wagtail.images", "Image", _MEDIA),
+    Shipped("wagtail.images", "Rendition", {"image": _key("Image", related_name="renditions")}),
+    Shipped("wagtail.documents", "Document", _MEDIA),
+    Shipped("wagtail.contrib.forms", "FormSubmission", {"page": _key(PAGE)}),
+    Shipped(
+        "wagtail.contrib.redirects",
+        "Redirect",
+        {"site": _key("wagtailcore.Site", related_name="redirects"), "redirect_page": _key(PAGE)},
+    ),
+)
 
 SHIPPED = (
+    *_WAGTAIL,
     Shipped(_AUTH, "AbstractBaseUser", _LOGIN, abstract=True),
     Shipped(_AUTH, "PermissionsMixin", _PERMISSIONS, abstract=True),
     Shipped(_AUTH, "AbstractUser", _USER, abstract=True),
@@ -110,14 +190,30 @@ SHIPPED = (
     ),
     Shipped("guardian", "UserObjectPermission", {**_OWNED, **_GRANTED}),
     Shipped("guardian", "GroupObjectPermission", {"group": _key("auth.Group"), **_GRANTED}),
+    *(Shipped("waffle", name) for name in ("Flag", "Switch", "Sample")),
+    Shipped("sequences", "Sequence"),
+    Shipped("actstream", "Action"),
+    Shipped("actstream", "Follow", {**_OWNED, **_TYPED}),
+    Shipped("notifications", "Notification", {"recipient": _key(USER_SETTING, related_name="notifications")}),
+    Shipped("post_office", "Email"),
+    Shipped("sorl.thumbnail", "KVStore"),
+    Shipped("easy_thumbnails", "Source"),
+    Shipped("easy_thumbnails", "Thumbnail", {"source": _key("Source", related_name="thumbnails")}),
     Shipped("django_otp.plugins.otp_totp", "TOTPDevice", _OWNED),
     Shipped("django_otp.plugins.otp_static", "StaticDevice", _OWNED),
     Shipped("django_otp.plugins.otp_static", "StaticToken", {"device": _key("StaticDevice", related_name="token_set")}),
 )
 
 BY_LABEL = {f"{each.app}.{each.name}".lower(): each for each in SHIPPED}
-BY_IMPORT = {f"{each.package}.models.{each.name}": each for each in SHIPPED} | {
+_BY_IMPORT = {each.dotted: each for each in SHIPPED} | {
     "django.contrib.auth.base_user.AbstractBaseUser": BY_LABEL["auth.abstractbaseuser"],
     "django.contrib.sessions.base_session.AbstractBaseSession": BY_LABEL["sessions.abstractbasesession"],
     "rest_framework.authtoken.models.TokenProxy": BY_LABEL["authtoken.token"],
 }
+_WAGTAIL_SPELLINGS = re.compile(r"(?<=^wagtail)\.(?:wagtail)?core\b|(?<=^wagtail\.models)\.[a-z_0-9]+")
+
+
+@cache
+def imported(dotted: str) -> Shipped | None:
+    """The model that an import gives. Wagtail's can also be imported from `wagtail.core` and from submodules."""
+    return _BY_IMPORT.get(_WAGTAIL_SPELLINGS.sub("", dotted))

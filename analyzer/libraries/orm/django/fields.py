@@ -1,5 +1,6 @@
 """Django's model fields, as far as they decide which tables and columns a model has."""
 
+from dataclasses import replace
 from functools import cache
 from typing import Literal
 
@@ -14,9 +15,10 @@ from analyzer.evaluate.domain.values import (
     Value,
     handle,
     literal,
+    sequence,
 )
 from analyzer.libraries.orm.core.model import Field, FieldKind, OnDelete
-from analyzer.libraries.orm.core.reading import first_string, given, is_false, is_true, last_name
+from analyzer.libraries.orm.core.reading import first_string, given, is_false, is_true, last_name, strings
 
 FIELD = "django.field"
 
@@ -24,8 +26,12 @@ FIELD = "django.field"
 FILE = "file"
 TAGS = "tags"
 NOT_EDITABLE = "not editable"
+TRANSLATIONS = "translations"
+"""django-parler's relation to a model's texts. The names of the translated fields are traits too."""
+SLUG = "slug"
+"""Saving fills it with a value that no other row has."""
 
-Kind = FieldKind | Literal["file", "tags"]
+Kind = FieldKind | Literal["file", "tags", "translations"]
 
 _COLUMN_PACKAGES = ("django.db.models.", "django.contrib.gis.db.models.", "django.contrib.postgres.fields.")
 # Other packages name their subclasses after Django's: `TreeForeignKey`, `AutoOneToOneField`.
@@ -37,6 +43,7 @@ _ENDINGS: tuple[tuple[str, Kind], ...] = (
     ("OneToOneField", "one"),
     ("ManyToManyField", "many"),
     ("TaggableManager", "tags"),
+    ("TranslatedFields", "translations"),
 )
 _OPTIONS = frozenset(
     {"related_name", "related_query_name", "through", "db_table", "null", "primary_key", "unique", "parent_link"}
@@ -46,11 +53,16 @@ _ON_DELETE: dict[str, OnDelete] = {"CASCADE": "DELETE", "PROTECT": "SELECT", "RE
 """Any other handler, such as `SET_NULL` or one of the application's own, updates the row."""
 
 
+def is_django_field(dotted: str) -> bool:
+    """Whether a field class may be one for Django, and not for another ORM."""
+    return not dotted.startswith(("peewee.", "playhouse.", "tortoise.", "ormar.", "sqlalchemy.", "sqlmodel.", "flask_"))
+
+
 @cache
 def field_kind(dotted: str) -> Kind | None:
     """The kind of field that a class outside the scanned code makes."""
     name = last_name(dotted)
-    if dotted.startswith(("peewee.", "tortoise.", "ormar.", "sqlalchemy.", "sqlmodel.", "flask_sqlalchemy.")):
+    if not is_django_field(dotted):
         return None
     for ending, kind in _ENDINGS:
         if name.endswith(ending):
@@ -65,12 +77,21 @@ def declare_field(kind: Kind, arguments: Arguments) -> Handle:
     kept = {name: value for name, value in arguments.keywords if name in _OPTIONS}
     if kind == "tags":
         kept["through"] = given(arguments.get(2, "through")) or Const("taggit.TaggedItem")
+    elif kind == "translations":
+        kept = {"names": sequence(Const(name) for name, _ in arguments.keywords if name != "meta")}
     elif kind not in ("column", "file"):
         if (target := arguments.get(0, "to")) is not None:
             kept["to"] = target
         if kind != "many" and (on_delete := arguments.get(1, "on_delete")) is not None:
             kept["on_delete"] = on_delete
     return handle(FIELD, {"kind": Const(kind), **kept})
+
+
+def declare_key(arguments: Arguments) -> Handle | None:
+    """Another package's `...Field` is a foreign key if it is given `on_delete`, as django-filer's images are."""
+    if arguments.get(None, "on_delete") is None:
+        return None
+    return declare_field("key", Arguments(arguments.positional[:1], arguments.keywords))
 
 
 def field_of(value: Value) -> Field | None:
@@ -86,8 +107,14 @@ def field_of(value: Value) -> Field | None:
 def third_party_column(value: Value) -> Field | None:
     """A member of a model that is made by another package's `...Field` class, such as `PhoneNumberField`."""
     if type(value) is Instance and any(map(_is_column_class, value.cls.external_bases)):
-        return _read("column", declare_field("column", value.arguments or NO_ARGUMENTS))
-    return Field("column") if type(value) is Unknown and _is_column_class(value.origin) else None
+        field = _read("column", declare_field("column", value.arguments or NO_ARGUMENTS))
+        return replace(field, traits=field.traits | _traits(value.cls.external_bases))
+    is_column = type(value) is Unknown and _is_column_class(value.origin)
+    return Field("column", traits=_traits([value.origin])) if type(value) is Unknown and is_column else None
+
+
+def _traits(classes: list[str]) -> frozenset[str]:
+    return frozenset(SLUG for each in classes if each.endswith("AutoSlugField"))
 
 
 def _is_column_class(dotted: str) -> bool:
@@ -98,6 +125,8 @@ _KINDS: dict[str, Kind] = {"column": "column", "file": "file", **{kind: kind for
 
 
 def _read(kind: Kind, declared: Handle) -> Field:
+    if kind == "translations":
+        return Field("generic many", traits=frozenset({TRANSLATIONS, NOT_EDITABLE, *strings(declared.get("names"))}))
     handler = declared.get("on_delete")
     handler_name = "CASCADE" if handler is None else last_name(handler.name) if type(handler) is External else ""
     traits: set[str] = {kind} if kind in (FILE, TAGS) else set()

@@ -245,7 +245,7 @@ class Forms(Part):
             return RUN_TIME
         self.use(form)
         self._orm.touch(frame, form.model.with_parents, operation, rule or _rule(form))
-        self._orm.keep_history(frame, form.model, rule or _rule(form))
+        self._orm.saved(frame, form.model, rule or _rule(form))
         self._write_links(frame, form, rule)
         return self._orm.row(form.model)
 

@@ -26,11 +26,11 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.guesses import guessing
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import given, is_true, leaves, strings
-from analyzer.libraries.orm.django import expressions
+from analyzer.libraries.orm.core.reading import first_string, given, is_true, last_name, leaves, strings
+from analyzer.libraries.orm.django import expressions, packages
 from analyzer.libraries.orm.django.admin import SITE
 from analyzer.libraries.orm.django.evidence import BY_LOOKUPS, model_with_relations
-from analyzer.libraries.orm.django.fields import declare_field, field_kind
+from analyzer.libraries.orm.django.fields import declare_field, declare_key, field_kind, is_django_field
 from analyzer.libraries.orm.django.forms import declare_form_field, user_form
 from analyzer.libraries.orm.django.managers import is_manager_name, unbound
 from analyzer.libraries.orm.django.migrations import PACKAGE, declare_operation, statements_of
@@ -54,6 +54,13 @@ PAGES = "django.pages"
 _ASYNC_ADAPTERS = frozenset(
     {"asgiref.sync.sync_to_async", "asgiref.sync.async_to_sync", "channels.db.database_sync_to_async"}
 )
+_IMAGES = ("WAGTAILIMAGES_IMAGE_MODEL", "wagtailimages.Image")
+_DOCUMENTS = ("WAGTAILDOCS_DOCUMENT_MODEL", "wagtaildocs.Document")
+_SWAPPABLE = {
+    **{f"wagtail.images.get_image_model{end}": _IMAGES for end in ("", "_string")},
+    **{f"wagtail.documents.get_document_model{end}": _DOCUMENTS for end in ("", "_string")},
+}
+"""The functions that give a model or its label, each with the setting that may replace it and its default."""
 _NO_EXPRESSION = frozenset({"Model", "TextChoices", "IntegerChoices", "Choices", "SET"})
 _FACTORIES = ("modelform_factory", "modelformset_factory", "inlineformset_factory", "generic_inlineformset_factory")
 
@@ -103,8 +110,14 @@ class Functions:
             return lambda frame, arguments: self._orm.open_revision(frame, "revision")
         if dotted == "functools.reduce":
             return self._reduce
-        if dotted == "guardian.shortcuts.get_objects_for_user":
-            return self._permitted
+        if dotted in packages.FUNCTIONS:
+            return partial(self._of_package, dotted)
+        if owner in ("swapper", "swapper.swapper") and name in ("load_model", "get_model_name"):
+            return partial(self._swapped, name == "load_model")
+        if dotted in _SWAPPABLE:
+            return partial(self._chosen, *_SWAPPABLE[dotted], not name.endswith("_string"))
+        if self._catalog.of_import(owner):
+            return partial(self._method, self._parts.rows.method, External(owner), name)
         if self._catalog.of_import(dotted):
             return lambda frame, arguments: self._parts.rows.construct(frame, External(dotted), arguments)
         if dotted == "django_scopes.ScopedManager":
@@ -119,6 +132,8 @@ class Functions:
             return partial(self._unbound_view_method, name)
         if dotted.startswith(("django.", "rest_framework.")) or (name.endswith("_or_404") and name in self._by_name):
             return self._find_in_framework(dotted, owner, name)
+        if name.endswith("Field") and is_django_field(dotted):
+            return lambda frame, arguments: declare_key(arguments)
         return None
 
     def _find_in_framework(self, dotted: str, owner: str, name: str) -> Handler | None:
@@ -199,9 +214,34 @@ class Functions:
         is_ours = any(type(each) is Handle and each.kind == expressions.EXPRESSION for each in held)
         return self._parts.expressions.combine(held) if is_ours else None
 
-    def _permitted(self, frame: Frame, arguments: Arguments) -> Value:
-        queries = self._queries(arguments.find(2, "klass") or RUN_TIME)
+    def _swapped(self, loads: bool, frame: Frame, arguments: Arguments) -> Value:
+        """What swapper gives for an application's model, which the setting `APP_MODEL_MODEL` may replace."""
+        frame.needs_text(arguments)
+        app, name = literal(arguments.get(0, "app_label")), literal(arguments.get(1, "model"))
+        if app and name:
+            return self._chosen(f"{app}_{name}_MODEL".upper(), f"{app}.{name}", loads, frame, arguments)
+        return self._catalog.as_value(self._catalog.unknown(), arguments.deps)
+
+    def _chosen(self, setting: str, default: str, loads: bool, frame: Frame, arguments: Arguments) -> Value:
+        labels = strings(self._orm.project.setting(setting, frame.module)) or [default]
+        # A reusable application runs with its own model too, wherever a project does not replace it.
+        labels += [default] if self._orm.project.has_class(last_name(default)) and self._catalog.find(default) else []
+        return union(self._catalog.as_value(self._catalog.load(each)) if loads else Const(each) for each in labels)
+
+    def _of_package(self, dotted: str, frame: Frame, arguments: Arguments) -> Value | None:
+        if not self._orm.project.modules:
+            return None
+        result = self._orm.add_ons.carry_out(frame, packages.FUNCTIONS[dotted])
+        if "get_objects_for" not in dotted:
+            return result
+        queries = self._queries(arguments.get(2, "klass") or self._named_by_permission(arguments.get(1, "perms")))
         return union([frame.call(frame.attribute(each.as_handle(), "all"), NO_ARGUMENTS) for each in queries])
+
+    def _named_by_permission(self, permissions: Value | None) -> Value:
+        """The model in a permission such as `shop.view_order`."""
+        app, _, action = first_string(permissions).partition(".")
+        model = self._catalog.find(f"{app}.{action.rpartition('_')[2]}")
+        return self._catalog.as_value(model) if model else RUN_TIME
 
     def _get_or_404(self, as_list: bool, frame: Frame, arguments: Arguments) -> Value:
         conditions = Arguments(arguments.positional[1:], arguments.keywords)

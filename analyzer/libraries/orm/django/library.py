@@ -32,6 +32,7 @@ from analyzer.libraries.orm.django.column_dialect import DjangoDialect
 from analyzer.libraries.orm.django.expressions import EXPRESSION
 from analyzer.libraries.orm.django.forms import FORM_FIELD
 from analyzer.libraries.orm.django.functions import APPS, CONNECTION, PAGES, Functions
+from analyzer.libraries.orm.django.hidden_fields import add_hidden_fields
 from analyzer.libraries.orm.django.managers import is_manager_name
 from analyzer.libraries.orm.django.part import OVERRIDE
 from analyzer.libraries.orm.django.parts import Parts
@@ -59,6 +60,7 @@ class Django(OrmLibrary):
 
     def modules_ran(self) -> None:
         if self._orm.project.modules:
+            add_hidden_fields(self._orm, self._parts.migrations)
             self.world.watch("user")
             self.world.watch("request")
             self._parts.variables.watch()

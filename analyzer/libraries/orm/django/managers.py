@@ -22,6 +22,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.reading import defines, first_string, meta_option
+from analyzer.libraries.orm.django import contrib
 from analyzer.libraries.orm.django.fields import field_kind, field_of
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.query import QUERY, Query, read_query
@@ -47,6 +48,13 @@ def is_manager_name(dotted: str) -> bool:
 
 def unbound(manager: Value | None = None, queryset: Value | None = None) -> Handle:
     return handle(MANAGER, {name: each for name, each in (("manager", manager), ("queryset", queryset)) if each})
+
+
+def _inherits(model: Model) -> bool:
+    """Whether a model has a base from a package that was not scanned, which may bring its own managers."""
+    if model.cls is None:
+        return model.key in contrib.PARENTS
+    return any(not base.startswith("django.") for base in model.cls.external_bases)
 
 
 class Managers:
@@ -106,7 +114,7 @@ class Managers:
             return replace(declared[name], deps=deps)
         if name == "_default_manager":
             return self.default(model, deps)
-        inherited = model.cls is None or any(not base.startswith("django.") for base in model.cls.external_bases)
+        inherited = model.cls is None or _inherits(model)
         # A base class that was not scanned may bring more managers: `all_objects`, `deleted_objects`.
         undeclared = inherited and "objects" in name.split("_") and not (model.cls and model.cls.member(name))
         if name not in ("objects", "_base_manager") and not undeclared:
@@ -118,7 +126,7 @@ class Managers:
         declared = self._managers(model)
         name = first_string(meta_option(model.cls, "default_manager_name")) if model.cls else ""
         found = declared.get(name) or next(iter(declared.values()), None)
-        return replace(found, deps=deps) if found else Query(model, deps, is_manager=True)
+        return replace(found, deps=deps) if found else Query(model, deps, is_manager=True, open_ended=_inherits(model))
 
     def queryset(self, frame: Frame, query: Query) -> Query:
         """What a manager's methods start from: the result of its `get_queryset`."""

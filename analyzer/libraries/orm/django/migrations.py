@@ -77,9 +77,10 @@ class _State:
     links: dict[str, Field] = field(default_factory=dict)
     columns: dict[str, str] = field(default_factory=dict)
     """The name of each field's column, where `_OWN_NAME` stands for the field's name."""
+    relations: dict[str, Field] = field(default_factory=dict)
 
     def copy(self) -> "_State":
-        return _State(self.db_table, self.stored, dict(self.links), dict(self.columns))
+        return _State(self.db_table, self.stored, dict(self.links), dict(self.columns), dict(self.relations))
 
 
 class MigrationStep(Struct, frozen=True):
@@ -184,6 +185,11 @@ class _Replay:
         if runs_python:
             self.tables_at[cls.module] = before | self._labelled()
 
+    def relations_of(self, model: Model) -> dict[str, Field]:
+        """The relations that a model has after the last migration."""
+        state = self._models.get((model.app, model.name.lower()))
+        return state.relations if state else {}
+
     def _labelled(self) -> dict[str, Value]:
         return {f"{key[0].lower()}.{key[1]}": self._table(key) for key, state in self._models.items() if state.stored}
 
@@ -217,6 +223,8 @@ class _Replay:
             self._models[key] = state
         elif kind == "RenameField":
             old, new = (first_string(operation.get(name)) for name in ("old_name", "new_name"))
+            if relation := self._models[key].relations.pop(old, None):
+                self._models[key].relations[new] = relation
             if link := self._models[key].links.pop(old, None):
                 self._models[key].links[new], renamed[old] = link, new
             elif old in columns:
@@ -287,6 +295,10 @@ def _set_field(state: _State, name: str, value: Value | None) -> None:
         state.links[name] = spec
     else:
         state.links.pop(name, None)
+    if spec and spec.kind != "column":
+        state.relations[name] = spec
+    else:
+        state.relations.pop(name, None)
     if value is None or not name:
         state.columns.pop(name, None)
     else:

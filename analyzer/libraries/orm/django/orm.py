@@ -13,7 +13,9 @@ from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import first_string, line_of, meta_option, strings
 from analyzer.libraries.orm.core.write_only import WriteOnlyLines
+from analyzer.libraries.orm.django.add_ons import AddOns
 from analyzer.libraries.orm.django.catalog import Catalog
+from analyzer.libraries.orm.django.fields import SLUG
 from analyzer.libraries.orm.django.project import Project, in_migration
 from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.relations import Relations, ordering
@@ -32,6 +34,7 @@ class DjangoOrm(Orm):
     def __init__(self, world: World) -> None:
         self.project = Project(world)
         super().__init__(Relations(Catalog(self.project)), _READ_NO_ROWS)
+        self.add_ons = AddOns(self, self.catalog)
         self.revisions = Revisions(self.catalog, self.relations)
         self._only_counted = WriteOnlyLines(COUNTS | {f"a{name}" for name in COUNTS})
         self._done: dict[tuple[Function, Model], dict[str, None]] = defaultdict(dict)
@@ -63,6 +66,13 @@ class DjangoOrm(Orm):
             self.touch(frame, dict.fromkeys(each for each in joined if not each.abstract), "SELECT", rule, may=may)
         if not query.plain_values:
             self.touch_variants(frame, query.model, "SELECT", rule)
+
+    def saved(self, frame: Frame, model: Model, rule: str) -> None:
+        """Records what other packages' base classes and fields do when an instance is saved."""
+        self.keep_history(frame, model, rule)
+        self.add_ons.method(frame, model, "save")
+        slugged = [each for each in model.with_parents if any(SLUG in v.traits for v in each.fields.values())]
+        self.touch(frame, slugged, "SELECT", rule, may="finds a free slug")
 
     def keep_history(self, frame: Frame, model: Model, rule: str) -> None:
         """Records what django-simple-history and django-reversion do when an instance is saved or deleted."""

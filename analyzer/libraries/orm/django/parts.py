@@ -10,6 +10,7 @@ from analyzer.libraries.orm.django.expressions import Expressions
 from analyzer.libraries.orm.django.filters import FilterSets
 from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.formsets import FormSets
+from analyzer.libraries.orm.django.introspection import Introspection
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.migrations import Migrations
 from analyzer.libraries.orm.django.orm import DjangoOrm
@@ -47,6 +48,7 @@ class Parts:
             self.formsets,
             self.forms,
             self.rows,
+            Introspection(orm, managers),
             self.signals,
             self.requests,
             self.rendering,

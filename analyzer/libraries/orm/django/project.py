@@ -120,6 +120,15 @@ class Project:
     def is_installed(self, package: str) -> bool:
         return any(entry == package or entry.startswith(f"{package}.apps.") for entry in self.installed)
 
+    def is_installed_package(self, label: str) -> bool:
+        """Whether a label is that of an installed application with no code in this repository."""
+        return label in self._package_labels
+
+    @cached_property
+    def _package_labels(self) -> set[str]:
+        labels = {last_name(entry.partition(".apps.")[0]) for entry in self.installed}
+        return labels - {folder for path in self._paths for folder in path.split("/")[:-1]}
+
     def may_have(self, package: str) -> bool:
         """Whether an application is installed or, if the settings cannot be read, imported."""
         return self.is_installed(package) if self.installed else package in self._imported

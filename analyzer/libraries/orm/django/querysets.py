@@ -65,7 +65,8 @@ class QuerySets(Part):
             (self._refine, "all filter exclude complex_filter annotate alias order_by reverse distinct only defer"),
             (self._refine, "values values_list dates datetimes select_for_update using get_queryset"),
             (self._refine, "union intersection difference none with_perm"),
-            (self._refine, "instance_of not_instance_of non_polymorphic select_subclasses"),
+            (self._refine, "instance_of not_instance_of non_polymorphic select_subclasses specific"),
+            (self._translated, "translated active_translations"),
             (self._select_related, "select_related"),
             (self._prefetch_related, "prefetch_related"),
             (self._extra, "extra"),
@@ -246,11 +247,16 @@ class QuerySets(Part):
             after = replace(after.joining(self._orm.relations.sorted_by(after.model, paths)), reordered=is_sorted)
         elif name == "select_subclasses":
             after = after.loading(self._orm.catalog.children(after.model))
+        elif name == "specific":
+            self._orm.add_ons.method(frame, after.model, "get_specific")
         elif name in ("none", "union"):
             after = replace(after, empty=name == "none")
         if after.without_parents and self._orm.is_only_counted(frame):
             return after.as_handle()
         return self._orm.build(frame, query, after).as_handle()
+
+    def _translated(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
+        return self._refine(frame, query, "filter", Arguments(keywords=(("translations__language_code", RUN_TIME),)))
 
     def _select_related(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         relations = self._orm.relations
@@ -310,7 +316,7 @@ class QuerySets(Part):
         links = [query.through] if query.through and name != "bulk_create" else []
         self._orm.touch(frame, [*query.model.with_parents, *links], "INSERT", "queryset", query.deps)
         if name != "bulk_create":
-            self._orm.keep_history(frame, query.model, "queryset")
+            self._orm.saved(frame, query.model, "queryset")
         given_rows = [key for key, _ in arguments.keywords] if name == "create" else []
         row = self._orm.row(query.model, query.deps, given_rows)
         return many(row) if name == "bulk_create" else row

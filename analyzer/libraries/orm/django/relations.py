@@ -1,5 +1,6 @@
 """The names that Django gives to reverse relations, and the questions that only Django asks about relations."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -18,11 +19,53 @@ def ordering(model: Model) -> list[str]:
 
 
 class Relations(FieldRelations):
+    catalog: Catalog
+
     def __init__(self, catalog: Catalog) -> None:
         super().__init__(catalog)
         self.listeners = Listeners(catalog)
         self._column_names: set[str] = set()
         self._models_seen = 0
+        self._shared: dict[tuple[Model, str, bool], Relation | None] = {}
+
+    def get(self, model: Model, name: str) -> Relation | None:
+        found = super().get(model, name)
+        return found or (self._of_members(model, name, True) if model.abstract and self.named(name) else None)
+
+    def step(self, model: Model, name: str) -> Relation | None:
+        return super().step(model, name) or (self._of_members(model, name, False) if model.abstract else None)
+
+    def _of_members(self, model: Model, name: str, is_attribute: bool) -> Relation | None:
+        """A relation that an abstract model lacks, but that the models which it stands for have."""
+        key = model, name, is_attribute
+        if key not in self._shared:
+            ask = self.get if is_attribute else self.step
+            found = [relation for each in self.catalog.members(model) if (relation := ask(each, name))]
+            self._shared[key] = self._merged(model, found) if found else None
+        return self._shared[key]
+
+    def _merged(self, owner: Model, relations: list[Relation]) -> Relation:
+        """Stands for any one of several relations. A cascade goes along those themselves."""
+        alike = [each for each in relations if each.many == relations[0].many]
+        links = [each.through for each in alike if each.through]
+        target = self.catalog.one_of(each.target for each in alike)
+        through = self.catalog.one_of(links) if links else None
+        return replace(alike[0], owner=owner, target=target, through=through, on_delete="", clears_link=False)
+
+    def _index(self, declared: list[Relation], reverse: list[Relation]) -> None:
+        """A swappable model and its replacement may both be a key's target, or both add one name to a target."""
+        self._shared = {}
+        spread = [replace(each, owner=owner) for each in reverse for owner in each.owner.choices or [each.owner]]
+        namesakes: dict[tuple[Model, str], list[Relation]] = defaultdict(list)
+        for each in spread:
+            namesakes[each.owner, each.name].append(each)
+        merged = [self._merged(owner, same) for (owner, name), same in namesakes.items() if name and same[1:]]
+        super()._index(declared, [*merged, *spread])
+
+    def add_field(self, model: Model, name: str, field: Field) -> None:
+        """Gives a model a field that its class body does not show."""
+        model.fields[name] = field
+        self._indexed = -1
 
     def _reverse_names(self, owner: Model, field: Field) -> tuple[str, str]:
         own = owner.name.lower()

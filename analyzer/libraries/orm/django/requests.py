@@ -1,7 +1,7 @@
-"""The request: its user, the rows that middleware attaches to it, and the token that it is checked against."""
+"""The request: its user, the objects that middleware attaches to it, and the token that it is checked against."""
 
 from analyzer.evaluate.domain.definitions import ClassInfo
-from analyzer.evaluate.domain.values import Arguments, Handle, Value, handle, options, union
+from analyzer.evaluate.domain.values import Arguments, Handle, Instance, Value, handle, options, union
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.reading import given, line_of
 from analyzer.libraries.orm.django.orm import DjangoOrm
@@ -53,5 +53,8 @@ class Requests(Part):
         return self.attribute(frame, receiver, "user") if name == "auser" else None
 
     def attach(self, name: str, value: Value) -> None:
-        for model in filter(None, map(self._orm.catalog.of_row, options(value))):
-            self._attached.setdefault(name, {})[self._orm.row(model)] = None
+        for each in options(value):
+            if model := self._orm.catalog.of_row(each):
+                self._attached.setdefault(name, {})[self._orm.row(model)] = None
+            elif type(each) is Instance:
+                self._attached.setdefault(name, {})[Instance(each.cls)] = None

@@ -1,8 +1,10 @@
 """Model classes and their instances."""
 
+from collections.abc import Iterator
+from dataclasses import replace
+
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import (
-    NO_ARGUMENTS,
     RUN_TIME,
     Arguments,
     Class,
@@ -13,24 +15,26 @@ from analyzer.evaluate.domain.values import (
     Instance,
     Member,
     Value,
-    depending,
     handle,
+    literal,
     union,
 )
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.model import Model
+from analyzer.libraries.orm.core.emit import LAZY_LOAD
+from analyzer.libraries.orm.core.guesses import marked
+from analyzer.libraries.orm.core.model import Model, Place
 from analyzer.libraries.orm.core.orm import is_new
 from analyzer.libraries.orm.core.reading import defines, given, is_false, is_true, line_of, meta_class, strings
 from analyzer.libraries.orm.django.catalog import MODEL, ROW
 from analyzer.libraries.orm.django.evidence import BY_FIELDS, model_of_variable
-from analyzer.libraries.orm.django.fields import FILE
+from analyzer.libraries.orm.django.fields import FILE, TRANSLATIONS, field_of
+from analyzer.libraries.orm.django.introspection import options_of, side_of
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part, overriding
+from analyzer.libraries.orm.django.project import in_migration
 from analyzer.libraries.orm.django.query import Query
 
-_OPTIONS = "django.options"
-_DESCRIPTOR = "django.descriptor"
 _FILE = "django.file"
 
 _SAVES = frozenset({"save", "asave", "save_base"})
@@ -38,25 +42,18 @@ _DELETES = frozenset({"delete", "adelete"})
 _RELOADS = frozenset({"refresh_from_db", "arefresh_from_db"})
 _STORING = _SAVES | _DELETES | _RELOADS
 _VALIDATES = frozenset({"full_clean", "validate_unique"})
-_TREE_PACKAGES = ("mptt.", "treebeard.")
-_TREE_METHODS = {
-    **{f"get_{each}": "all" for each in ("ancestors", "children", "descendants", "family", "siblings", "leafnodes")},
-    **{f"get_{each}": "get" for each in ("root", "parent", "first_child", "last_child", "next_sibling")},
-    **dict.fromkeys(("add_root", "add_child", "add_sibling"), "create"),
-    **dict.fromkeys(("get_root_nodes", "get_tree", "get_annotated_list", "dump_bulk"), "all"),
-    **dict.fromkeys(("move", "move_to", "fix_tree"), "update"),
-}
-"""Each method of a tree's nodes, and the manager's method that touches the table as it does."""
 _NEIGHBOURS = ("get_next_by_", "get_previous_by_", "get_next_in_order", "get_previous_in_order")
 
 
 class Rows(Part):
-    kinds = (MODEL, ROW, _OPTIONS, _DESCRIPTOR, _FILE)
+    kinds = (MODEL, ROW, _FILE)
 
     def __init__(self, orm: DjangoOrm, managers: Managers) -> None:
         self._orm = orm
         self._catalog = orm.catalog
         self._managers = managers
+        self._for_all: dict[tuple[Place, str], Model] = {}
+        """The lines on which an abstract model's own `save` or `delete` stores the row."""
 
     def note_class(self, cls: ClassInfo) -> bool:
         return self._catalog.register(cls)
@@ -81,48 +78,42 @@ class Rows(Part):
         if type(receiver) is Handle and receiver.kind == MODEL and model.cls and not model.abstract:
             return frame.attribute(Class(model.cls), name)
         if name == "_meta":
-            return handle(_OPTIONS, {"model": Const(model.key)}, receiver.deps)
+            return options_of(model, receiver.deps)
         if past := self._catalog.history(model, name):
             return Query(past, is_manager=True, open_ended=True).as_handle()
         kind = receiver.kind if type(receiver) is Handle else ROW if type(receiver) is Instance else MODEL
         if kind == ROW:
             return self._of_row(frame, receiver, model, name)
-        if kind == MODEL:
-            return self._of_model(model, name, receiver.deps)
-        if kind == _OPTIONS:
-            return self._option(model, name, receiver.deps)
-        return self._catalog.as_value(model) if kind == _DESCRIPTOR and name == "through" else None
+        return self._of_model(model, name, receiver.deps) if kind == MODEL else None
 
     def _of_model(self, model: Model, name: str, deps: int) -> Value | None:
         if manager := self._managers.named(model, name, deps):
             return manager.as_handle()
         relation = self._orm.relations.get(model, name) if not defines(model.cls, name) else None
-        return handle(_DESCRIPTOR, {"model": Const(relation.through.key)}) if relation and relation.through else None
-
-    def _option(self, model: Model, name: str, deps: int) -> Value | None:
-        if name == "db_table":
-            return depending(self._catalog.table(model), deps, "model") if model.abstract else model.table
-        if name in ("model", "concrete_model"):
-            return self._catalog.as_value(model, deps)
-        if name in ("default_manager", "base_manager"):
-            return self._managers.default(model, deps).as_handle()
-        label = f"{model.app}.{model.name}"
-        texts = {"app_label": model.app, "object_name": model.name, "model_name": model.name.lower(), "label": label}
-        return Const(texts[name]) if name in texts and not model.abstract else None
+        return side_of(model, name) if relation else None
 
     def _of_row(self, frame: Frame, row: Value, model: Model, name: str) -> Value | None:
         holder = model.with_field(name)
         if name == "__class__":
             return self._catalog.as_value(model, row.deps)
+        if name in _STORING and in_migration(frame.module):
+            # The models that a migration is given have none of the application's methods.
+            return Member(row, name, deps=row.deps)
         if holder is None and type(row) is Instance and (member := row.cls.member(name)) is not None:
             if type(member) is Func and member.function.is_stub and member.function.binding == "property":
                 children = self._catalog.variants(model)
                 return union([frame.attribute(self._orm.row(each), name) for each in children]) if children else None
             method = frame.plain_attribute(row, name) if name in _STORING else None
+            if type(method) is Func and method.function is frame.function:
+                return Member(row, name, deps=row.deps)
             return overriding(row, name, method) if method else None
         if name in _STORING:
             return Member(row, name, deps=row.deps)
         relation = self._orm.relations.get(model, name)
+        if relation and model.abstract and relation.target.choices:
+            frame.needs_type(row)
+        if relation and holder and holder.fields[name].kind == "generic key":
+            return union([self._orm.related_row(frame, row, relation, "relation"), *self._pointed_to(frame, holder)])
         if relation and not relation.many:
             return self._orm.related_row(frame, row, relation, "relation")
         if relation:
@@ -131,9 +122,27 @@ class Rows(Part):
             return handle(_FILE, {"model": Const(model.key)}, row.deps if model.abstract else 0)
         if not holder and name not in ("pk", "id") and (found := self._of_child(frame, row, model, name)):
             return found
+        if not holder and (found := self._inherited(frame, row, model, name)):
+            return found
         if model.abstract and row.deps and model.cls is None:
             frame.needs_type(row)
         return RUN_TIME if name in ("pk", "id") or self._catalog.declaring(model, name) else None
+
+    def _pointed_to(self, frame: Frame, holder: Model) -> Iterator[Value]:
+        """The rows that a generic foreign key is known to point to: those with a `GenericRelation` back."""
+        for relation in self._orm.relations.of(holder):
+            if relation.key_in == "owner" and relation.many and not relation.target.abstract:
+                self._orm.touch(frame, relation.target.with_parents, "SELECT", "relation", may=LAZY_LOAD)
+                yield marked(self._orm.row(relation.target), "a model with a generic relation to this one")
+
+    def _inherited(self, frame: Frame, row: Value, model: Model, name: str) -> Value | None:
+        """An attribute that another package's base class gives to a row."""
+        if "parler." in self._orm.add_ons.bases(model):
+            for own, field in model.all_fields().items():
+                if {TRANSLATIONS, name} <= field.traits and (texts := self._orm.relations.get(model, own)):
+                    self._orm.touch(frame, texts.models, "SELECT", "relation", may=LAZY_LOAD)
+                    return RUN_TIME
+        return self._orm.add_ons.property(frame, model, name, row.deps)
 
     def _of_child(self, frame: Frame, row: Value, model: Model, name: str) -> Value | None:
         """A relation that the row's model lacks, so that the row must be of a child that has it."""
@@ -168,24 +177,26 @@ class Rows(Part):
             model = self._catalog.guessed(evident, BY_FIELDS)
         if name in _STORING and not model.abstract and self._catalog.children(model):
             frame.needs_type(receiver)
-        if name in _SAVES | _DELETES:
-            self._orm.keep_history(frame, model, "instance")
+        if model.abstract and model.cls and frame.outermost is frame and frame.function and frame.function.name == name:
+            self._for_all[Place(frame.module, frame.line), name] = model
         if name in _DELETES:
+            self._orm.keep_history(frame, model, "instance")
+            self._orm.add_ons.method(frame, model, "delete")
             self._orm.delete(frame, model, "instance", receiver.deps)
             self._orm.touch_variants(frame, model, "DELETE", "instance")
         elif name == "get_real_instance":
             self._orm.touch_variants(frame, model, "SELECT", "instance")
             return receiver
         elif name in _SAVES:
+            self._orm.saved(frame, model, "instance")
             self.save(frame, receiver, model, arguments)
         elif name in _RELOADS or name.startswith(_NEIGHBOURS):
             self._orm.touch(frame, model.with_parents, "SELECT", "instance", receiver.deps)
             return self._orm.row(model, receiver.deps)
         elif name in _VALIDATES:
             self._orm.validate(frame, model, list(model.all_fields()) if name == "full_clean" else [], "instance")
-        elif name in _TREE_METHODS and _is_tree(model):
-            relatives = frame.attribute(self._managers.default(model, receiver.deps).as_handle(), _TREE_METHODS[name])
-            return frame.call(relatives, NO_ARGUMENTS)
+        elif name == "add_to_class":
+            self._add_field(frame, model, arguments)
         elif name == "get_object_for_this_type" or name == "model_class":
             anything = self._catalog.unknown("a content type may stand for any model")
             if name == "model_class":
@@ -193,8 +204,13 @@ class Rows(Part):
             self._orm.touch(frame, [anything], "SELECT", "instance")
             return self._orm.row(anything)
         else:
-            return None
+            return self._orm.add_ons.method(frame, model, name, receiver.deps)
         return RUN_TIME
+
+    def _add_field(self, frame: Frame, model: Model, arguments: Arguments) -> None:
+        name, field = literal(arguments.get(0, "name")), field_of(arguments.get(1, "value") or RUN_TIME)
+        if name and field and frame.function is None:
+            self._orm.relations.add_field(model, name, replace(field, place=Place(frame.module, frame.line)))
 
     def overridden(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
         model = self._model(receiver)
@@ -219,6 +235,11 @@ class Rows(Part):
             self._orm.touch(frame, model.with_parents, "UPDATE", "instance", deps)
 
     def finish(self) -> None:
+        # Django calls these methods itself, so the calls in the code do not tell all the models that they serve.
+        for (place, name), base in list(self._for_all.items()):
+            if name in _SAVES | _DELETES and place.module.tree is self._orm.world.tree and self._catalog.members(base):
+                operation = "UPDATE" if name in _SAVES else "DELETE"
+                self._orm.touch(self._orm.world.frame(*place), [base], operation, "instance")
         for model in self._catalog.scanned():
             cls = model.cls
             if cls is None or model.abstract or cls.module.tree is not self._orm.world.tree:
@@ -229,7 +250,3 @@ class Rows(Part):
                 if past := self._catalog.history(model, name):
                     frame = self._orm.world.frame(cls.module, line_of(cls, name))
                     self._orm.touch(frame, [past], "INSERT", "model", may="history of each change")
-
-
-def _is_tree(model: Model) -> bool:
-    return model.cls is not None and any(base.startswith(_TREE_PACKAGES) for base in model.cls.external_bases)

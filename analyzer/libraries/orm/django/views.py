@@ -25,6 +25,7 @@ from analyzer.libraries.orm.django.forms import Form, Forms
 from analyzer.libraries.orm.django.formsets import FormSets
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
+from analyzer.libraries.orm.django.overrides import replaces
 from analyzer.libraries.orm.django.part import Part
 from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.rendering import Rendering
@@ -136,7 +137,16 @@ class Views(Part):
         query = self._query(frame, receiver.cls, receiver.deps)
         if query is None:
             return None
-        return query.as_handle() if name == "object_list" else self._orm.row(query.model, query.deps, query.loaded)
+        return query.as_handle() if name == "object_list" else self._object(frame, receiver.cls, query)
+
+    def _object(self, frame: Frame, cls: ClassInfo, query: Query) -> Value:
+        """The row that a view shows or changes. Its own `get_object` may give one of another model."""
+        is_asked = frame.function is not None and frame.function.name == "get_object"
+        returned = [] if is_asked else self._returned(self._orm.world.scratch(frame.module), cls, "get_object")
+        models = [model for each in returned if (model := self._orm.catalog.of_row(each)) and not model.abstract]
+        if models and query.model not in models:
+            return union(map(self._orm.row, models))
+        return self._orm.row(query.model, query.deps, query.loaded)
 
     def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
         if type(receiver) is Class and name == "as_view":
@@ -171,9 +181,15 @@ class Views(Part):
             return formset if name == "construct_formset" else RUN_TIME
         if name in ("get", "post", "dispatch") and not self._is_api(cls):
             self._handle(frame, cls, name)
+        elif name == "dispatch":
+            for action in self._actions.get(cls, ()):
+                if self._is_inherited(cls, action):
+                    self._act(frame, cls, action, loads=True, writes=self._stores(cls, action))
         elif action := self._action_behind(cls, name):
-            self._act(frame, cls, action, receiver.deps, loads=name in (action, "partial_update"))
-            self._cascade(frame, cls, action)
+            loads = name in (action, "partial_update")
+            writes = not loads or self._stores(cls, action)
+            self._act(frame, cls, action, receiver.deps, loads, writes)
+            self._cascade(frame, cls, action if writes else "")
             return RUN_TIME
         return None
 
@@ -234,7 +250,7 @@ class Views(Part):
     def _declare_template(self, cls: ClassInfo) -> None:
         frame = self._orm.world.frame(cls.module, line_of(cls, "template_name", "queryset", "model"))
         names = self._template_names(frame, cls)
-        if strings(names):
+        if strings(names) and ("template_name" in cls.members or not _never_renders(cls)):
             own = _as_dictionary({**self._context(frame, cls), "view": Instance(cls)})
             context = union([own, *self._returned(frame, cls, "get_context_data")])
             self._rendering.walk(frame, names, context, with_request=True)
@@ -250,7 +266,7 @@ class Views(Part):
         chosen = first_string(cls.member("context_object_name")) or (f"{own}_list" if is_list else own)
         if is_list:
             return found | dict.fromkeys(("object_list", "page_obj", chosen), query.as_handle())
-        return found | dict.fromkeys(("object", chosen), self._orm.row(query.model, loaded=query.loaded))
+        return found | dict.fromkeys(("object", chosen), self._object(frame, cls, query))
 
     def _formset(self, frame: Frame, cls: ClassInfo) -> Value | None:
         """The formset of a django-extra-views view."""
@@ -289,7 +305,9 @@ class Views(Part):
         writes = {action for action in actions if action in _OPERATIONS} if method == "form_valid" else set()
         return writes.pop() if len(writes) == 1 else "update" if writes and "destroy" not in writes else ""
 
-    def _act(self, frame: Frame, cls: ClassInfo, action: str, deps: int = 0, loads: bool = False) -> None:
+    def _act(
+        self, frame: Frame, cls: ClassInfo, action: str, deps: int = 0, loads: bool = False, writes: bool = True
+    ) -> None:
         query = self._query(frame, cls, deps)
         if query and loads and action != "create":
             self._orm.run(frame, query, "view")
@@ -300,6 +318,8 @@ class Views(Part):
                 self._forms.show(frame, form)
             if loads and action in ("create", "update"):
                 self._forms.validate(frame, form)
+        if not writes:
+            return
         if action in ("create", "update") and forms:
             saved = [form for form in forms if query and form.model is query.model] or forms
             for form in saved:
@@ -354,8 +374,16 @@ class Views(Part):
         if self._loads_rows(cls, inherited):
             self._declare_read(cls, frame, query)
         for action in inherited:
-            if action in _OPERATIONS:
+            if action in _OPERATIONS and self._stores(cls, action):
                 self._act(frame, cls, action)
+
+    def _stores(self, cls: ClassInfo, action: str) -> bool:
+        """Whether an action writes its row. An override may do something else, such as mark the row as deleted."""
+        stored = "row.delete" if action == "destroy" else "row.save"
+        if self._is_api(cls):
+            return not replaces(cls, f"perform_{action}", stored)
+        steps = {"form_valid", "delete"} if action == "destroy" else {"form_valid"}
+        return not any(replaces(cls, step, stored, *steps - {step}) for step in ("post", *steps))
 
     def _is_inherited(self, cls: ClassInfo, action: str) -> bool:
         """Whether the framework's code carries an action out. An override has flows of its own."""
@@ -375,6 +403,13 @@ class Views(Part):
         elif query.recorded_in != method.id:
             self._orm.run(self._orm.world.frame(cls.module, method.node.line), query, "view")
         self._orm.declare_lookups(cls, query.model, _FILTER_OPTIONS, "view")
+
+
+def _never_renders(cls: ClassInfo) -> bool:
+    """Whether a view answers with its own `get`, and nothing in its verbs leads to the template that it inherits."""
+    going_on = ("render_to_response", "template_name", "get_template_names", "form_invalid")
+    others = [verb for verb in ("post", "put") if defines(cls, verb)]
+    return all(replaces(cls, verb, *going_on, *{"get"} - {verb}) for verb in ("get", *others))
 
 
 def _as_dictionary(variables: dict[str, Value]) -> Value:

@@ -1,0 +1,85 @@
+"""What code asks about a model itself: `_meta`, and the fields and descriptors that lead to related models."""
+
+from analyzer.evaluate.domain.values import RUN_TIME, Arguments, Const, Handle, Value, depending, handle, literal
+from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.model import Model, Relation
+from analyzer.libraries.orm.django.forms import declare_form_field
+from analyzer.libraries.orm.django.managers import Managers
+from analyzer.libraries.orm.django.orm import DjangoOrm
+from analyzer.libraries.orm.django.part import Part
+
+_OPTIONS = "django.options"
+_SIDE = "django.relation"
+"""One direction of a relation: the descriptor on a model's class, its field, or that field's `remote_field`."""
+
+
+def options_of(model: Model, deps: int) -> Handle:
+    return handle(_OPTIONS, {"model": Const(model.key)}, deps)
+
+
+def side_of(model: Model, name: str) -> Handle:
+    return handle(_SIDE, {"model": Const(model.key), "name": Const(name)}, typed=True)
+
+
+class Introspection(Part):
+    kinds = (_OPTIONS, _SIDE)
+
+    def __init__(self, orm: DjangoOrm, managers: Managers) -> None:
+        self._catalog = orm.catalog
+        self._relations = orm.relations
+        self._managers = managers
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if type(receiver) is not Handle:
+            return None
+        model = self._catalog.by_key(receiver.get("model"))
+        if receiver.kind == _OPTIONS:
+            return self._option(model, name, receiver.deps)
+        relation = self._relation(receiver)
+        if relation is None:
+            return None
+        is_forward = model.with_field(relation.name) is not None
+        if name in ("field", "rel", "related", "remote_field"):
+            stays = name != "remote_field" and is_forward == (name == "field")
+            return receiver if stays else self._opposite(relation)
+        models = {"model": model, "related_model": relation.target, "through": relation.through}
+        return self._catalog.as_value(found) if (found := models.get(name)) else None
+
+    def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
+        if type(receiver) is not Handle:
+            return None
+        if receiver.kind == _OPTIONS:
+            field = literal(arguments.get(0, "field_name")) if name == "get_field" else None
+            model = self._catalog.by_key(receiver.get("model"))
+            return side_of(model, field) if field and self._relations.step(model, field) else None
+        relation = self._relation(receiver)
+        if relation and name == "formfield":
+            rows = self._managers.default(relation.target).as_queryset().as_handle()
+            kind = "ModelMultipleChoiceField" if relation.many else "ModelChoiceField"
+            return declare_form_field(kind, Arguments((arguments.get(None, "queryset") or rows,)))
+        if relation and name == "related_query_name":
+            opposite = self._opposite(relation)
+            return opposite.get("name") if type(opposite) is Handle else None
+        return Const(relation.name) if relation and name == "get_accessor_name" else None
+
+    def _relation(self, side: Handle) -> Relation | None:
+        model, name = self._catalog.by_key(side.get("model")), literal(side.get("name")) or ""
+        return self._relations.get(model, name) or self._relations.step(model, name)
+
+    def _opposite(self, relation: Relation) -> Value:
+        for each in self._relations.of(relation.target):
+            is_pair = each.target is relation.owner and each.through is relation.through and each is not relation
+            if is_pair and bool(each.query_name) != bool(relation.query_name):
+                return side_of(relation.target, each.query_name or each.name)
+        return RUN_TIME
+
+    def _option(self, model: Model, name: str, deps: int) -> Value | None:
+        if name == "db_table":
+            return depending(self._catalog.table(model), deps, "model") if model.abstract else model.table
+        if name in ("model", "concrete_model"):
+            return self._catalog.as_value(model, deps)
+        if name in ("default_manager", "base_manager"):
+            return self._managers.default(model, deps).as_handle()
+        label = f"{model.app}.{model.name}"
+        texts = {"app_label": model.app, "object_name": model.name, "model_name": model.name.lower(), "label": label}
+        return Const(texts[name]) if name in texts and not model.abstract else None

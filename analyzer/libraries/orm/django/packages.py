@@ -1,0 +1,167 @@
+"""What the functions and base classes of widely used Django applications do to the database."""
+
+from dataclasses import dataclass
+
+from analyzer.libraries.orm.django.contrib import PAGE, USER_SETTING
+
+OWN = "own"
+"""The tables of the model whose method it is."""
+TREE = "tree"
+"""The model that holds a tree's structure: the topmost parent of the model whose method it is."""
+CHILDREN = "children"
+"""The tables of the models that inherit from it, of which a row is in one."""
+TRANSLATIONS = "translations"
+RENDITIONS = "renditions"
+"""The targets of its relations of these names."""
+
+
+@dataclass(frozen=True)
+class Does:
+    """Each field lists models, by label or by one of the words above. A label's third part names a link table."""
+
+    reads: str = ""
+    inserts: str = ""
+    updates: str = ""
+    deletes: str = ""
+    gives_row: str = ""
+    gives_rows: str = ""
+    """The model of the queryset that it returns."""
+    may: str = ""
+
+
+def _each(names: str, *does: Does, prefix: str = "") -> dict[str, tuple[Does, ...]]:
+    return {prefix + name: does for name in names.split()}
+
+
+_CACHED = "unless cached"
+_REVISION, _LOCALE, _SITE = "wagtailcore.Revision", "wagtailcore.Locale", "wagtailcore.Site"
+_LOG = Does(inserts="wagtailcore.PageLogEntry", may="audit log")
+_ROOT_PATHS = Does(reads=f"{_SITE} {PAGE} {_LOCALE}", may=_CACHED)
+_KEEPS_ORDER = Does(reads=TREE, may="keeps the rows in order")
+
+_TREE = {
+    **_each("get_ancestors get_children get_descendants get_family get_siblings get_leafnodes", Does(gives_rows=TREE)),
+    **_each("get_root_nodes get_tree get_next_siblings get_prev_siblings", Does(gives_rows=TREE)),
+    **_each("get_root get_parent get_first_child get_last_child get_first_root_node", Does(TREE, gives_row=TREE)),
+    **_each("get_next_sibling get_prev_sibling get_previous_sibling", Does(TREE, gives_row=TREE)),
+    **_each("get_first_sibling get_last_sibling get_last_root_node", Does(TREE, gives_row=TREE)),
+    **_each("get_annotated_list dump_bulk find_problems", Does(TREE)),
+    **_each("add_root add_child add_sibling insert_at load_bulk", Does(TREE, inserts=OWN, gives_row=OWN)),
+    **_each("move move_to fix_tree", Does(TREE, updates=TREE)),
+}
+_TRANSLATABLE = {
+    **_each("get_translations", Does(gives_rows=OWN)),
+    **_each("get_translation get_translation_or_none", Does(OWN, gives_row=OWN)),
+    **_each("has_translation", Does(OWN)),
+}
+_REVISED = {
+    **_each("get_latest_revision", Does(_REVISION, gives_row=_REVISION, may="lazy load")),
+    **_each("get_latest_revision_as_object", Does(_REVISION, gives_row=OWN, may="lazy load")),
+    **_each("save_revision", Does(inserts=_REVISION, updates=TREE, gives_row=_REVISION)),
+    **_each("publish unpublish", Does(updates=OWN)),
+}
+_PAGE = {
+    **_TREE,
+    **_TRANSLATABLE,
+    **_REVISED,
+    **_each("save full_clean", Does(f"{PAGE} {_LOCALE}", may="validation")),
+    **_each("save_revision", *_REVISED["save_revision"], Does(f"{PAGE} {_LOCALE}", may="validation"), _LOG),
+    **_each("publish unpublish", Does(updates=OWN), _LOG),
+    **_each("delete", Does(PAGE), _LOG),
+    **_each("copy create_alias copy_for_translation", Does(OWN, inserts=OWN, gives_row=OWN), _LOG),
+    **_each("get_specific", Does(CHILDREN, gives_row=OWN)),
+    **_each("get_url get_full_url get_url_parts relative_url get_sitemap_urls", _ROOT_PATHS),
+    **_each("get_site", Does(_SITE, gives_row=_SITE)),
+    **_each("route", Does(PAGE, may="unless the path ends at this page")),
+    **_each("get_view_restrictions", Does(PAGE, gives_rows="wagtailcore.PageViewRestriction")),
+    **_each("permissions_for_user", Does("wagtailcore.GroupPagePermission", may=_CACHED)),
+}
+_FORM_PAGE = {
+    **_PAGE,
+    **_each("process_form_submission", Does(inserts="wagtailforms.FormSubmission", may="by default")),
+}
+_IMAGE = _each("get_rendition get_renditions", Does(RENDITIONS, RENDITIONS, may=_CACHED))
+
+METHODS: dict[str, dict[str, tuple[Does, ...]]] = {
+    "mptt.": {**_TREE, **_each("save delete", _KEEPS_ORDER)},
+    "treebeard.": {**_TREE, **_each("delete", Does(TREE))},
+    "tree_queries.": _each("ancestors descendants", Does(gives_rows=TREE)),
+    "ordered_model.": {
+        **_each("up down to top bottom above below swap", Does(TREE, updates=TREE)),
+        **_each("previous next", Does(TREE, gives_row=OWN)),
+        **_each("save", _KEEPS_ORDER),
+    },
+    "adminsortable.": _each("save", _KEEPS_ORDER),
+    "solo.": _each("get_solo", Does(OWN, gives_row=OWN), Does(inserts=OWN, may="the first time")),
+    "parler.": {
+        **_each("safe_translation_getter has_translation get_translation", Does(TRANSLATIONS, may=_CACHED)),
+        **_each("get_available_languages", Does(TRANSLATIONS)),
+        **_each("create_translation", Does(inserts=TRANSLATIONS)),
+        **_each("delete_translation", Does(deletes=TRANSLATIONS)),
+        **_each("save save_translations", Does(updates=TRANSLATIONS, may="changed translations")),
+    },
+    "wagtail.models.Page": _PAGE,
+    "wagtail.contrib.forms.models.AbstractForm": _FORM_PAGE,
+    "wagtail.contrib.forms.models.AbstractEmailForm": _FORM_PAGE,
+    "wagtail.models.Collection": _TREE,
+    "wagtail.models.TranslatableMixin": _TRANSLATABLE,
+    "wagtail.models.RevisionMixin": _REVISED,
+    "wagtail.models.Revision": {
+        **_each("publish", Does(updates=f"{PAGE} {_REVISION}", may="if it is a page's"), _LOG),
+        **_each("get_previous get_next", Does(OWN, gives_row=OWN)),
+    },
+    "wagtail.models.Locale": _each("get_default get_active", Does(OWN, gives_row=OWN)),
+    "wagtail.models.Site": {
+        **_each("find_for_request", Does(f"{OWN} {PAGE}", gives_row=OWN, may=_CACHED)),
+        **_each("get_site_root_paths", _ROOT_PATHS),
+    },
+    "wagtail.contrib.settings.models.": _each(
+        "for_site for_request load", Does(OWN, gives_row=OWN), Does(inserts=OWN, may="the first time")
+    ),
+    "wagtail.images.models.Image": _IMAGE,
+    "wagtail.images.models.AbstractImage": _IMAGE,
+}
+"""By the name of a base class or, ending in a dot, of its package. `save` and `delete` add to Django's own flows."""
+
+_LOCALIZED = _each("localized localized_draft", Does(f"{_LOCALE} {OWN}", gives_row=OWN, may="unless in this language"))
+PROPERTIES: dict[str, dict[str, tuple[Does, ...]]] = {
+    "wagtail.models.Page": {
+        **_each("specific", Does(CHILDREN, gives_row=OWN)),
+        **_each("url full_url", _ROOT_PATHS),
+        **_LOCALIZED,
+    },
+    "wagtail.models.TranslatableMixin": _LOCALIZED,
+}
+
+_OF_USER, _OF_GROUP = "guardian.UserObjectPermission", "guardian.GroupObjectPermission"
+_PERMISSION = "auth.Permission contenttypes.ContentType"
+_HOLDER = "depends on who gets the permission, and for what"
+_HELD = f"{_OF_USER} {_OF_GROUP} {USER_SETTING}.user_permissions auth.Group.permissions"
+_GRANTS = f"{_OF_USER} {_OF_GROUP} auth.Permission auth.Group {USER_SETTING}.groups"
+_GUARDIAN = "guardian.shortcuts."
+_THUMBNAILS = "thumbnail.KVStore"
+_EASY = "easy_thumbnails.Source easy_thumbnails.Thumbnail"
+
+FUNCTIONS: dict[str, tuple[Does, ...]] = {
+    **_each("assign_perm", Does(_PERMISSION), Does(f"{_OF_USER} {_OF_GROUP}", _HELD, may=_HOLDER), prefix=_GUARDIAN),
+    **_each("remove_perm", Does(_PERMISSION), Does(deletes=_HELD, may=_HOLDER), prefix=_GUARDIAN),
+    **_each("get_perms get_objects_for_user", Does(_GRANTS, may="except for a superuser"), prefix=_GUARDIAN),
+    **_each("get_user_perms", Does(f"{_OF_USER} auth.Permission"), prefix=_GUARDIAN),
+    **_each("get_group_perms get_objects_for_group", Does(f"{_OF_GROUP} auth.Permission"), prefix=_GUARDIAN),
+    **_each("get_users_with_perms", Does(_GRANTS, gives_rows=USER_SETTING), prefix=_GUARDIAN),
+    **_each("get_groups_with_perms", Does(_OF_GROUP, gives_rows="auth.Group"), prefix=_GUARDIAN),
+    **_each("get_anonymous_user", Does(USER_SETTING, gives_row=USER_SETTING), prefix=_GUARDIAN),
+    **{f"waffle.{name}_is_active": (Does(f"waffle.{name}", may=_CACHED),) for name in ("flag", "switch", "sample")},
+    **_each("get_next_value get_next_values", Does(inserts="sequences.Sequence"), prefix="sequences."),
+    **_each("actstream.action.send actstream.signals.action.send", Does(inserts="actstream.Action")),
+    **_each("actstream.actions.follow", Does("actstream.Follow", "actstream.Follow")),
+    **_each("actstream.actions.unfollow", Does(deletes="actstream.Follow")),
+    **_each("actstream.actions.is_following", Does("actstream.Follow")),
+    **_each("notifications.signals.notify.send", Does(inserts="notifications.Notification")),
+    **_each("post_office.mail.send post_office.mail.send_many", Does(inserts="post_office.Email")),
+    **_each("sorl.thumbnail.get_thumbnail", Does(_THUMBNAILS, _THUMBNAILS, may=_CACHED)),
+    **_each("sorl.thumbnail.delete", Does(_THUMBNAILS, deletes=_THUMBNAILS, may="with the default store")),
+    **_each("easy_thumbnails.files.get_thumbnailer", Does(_EASY, _EASY, may="when a thumbnail is asked for")),
+    **_each("django.contrib.auth.models.update_last_login", Does(updates=USER_SETTING)),
+}
+"""By dotted name."""

@@ -60,7 +60,9 @@ def same_tables(
     longer = dict(_with_databases(evidence, {each.lower() for each in databases.values()}))
     filled = {longer.get(name, name) for name in evidence.users if evidence.written[name] or evidence.definers[name]}
     copies = {name: of for name, of in _copies(evidence, databases) if longer.get(name, name) not in filled}
-    return {name: copies.get(full, full) for name, full in longer.items()} | copies
+    # `sales.orders` is true of every flow that spells either name, while the database is only inferred for some.
+    joined = dict((full, short) if "." in short else (short, full) for short, full in longer.items())
+    return {name: copies.get(name) or copies.get(other, other) for name, other in joined.items()} | copies
 
 
 def under_joined_name(flow: Flow, joined: Mapping[Resource, Resource]) -> Flow:

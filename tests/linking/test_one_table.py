@@ -18,8 +18,8 @@ def names(folder, files):
 
 def test_a_table_without_its_database_joins_the_only_one_that_has_it(tmp_path):
     files = {"etl/a.sql": "INSERT INTO raw.sales.orders VALUES (1)", "bi/b.sql": "SELECT * FROM sales.orders"}
-    [row] = [row for row in scan(write_files(tmp_path, files)).rows if row[2] == "bi:b.sql"]
-    assert (row[0], row[4]) == ("db:raw.sales.orders", "rule: sql.file, also: db:sales.orders")
+    [row] = [row for row in scan(write_files(tmp_path, files)).rows if row[0] == "etl:a.sql"]
+    assert (row[2], row[4]) == ("db:sales.orders", "rule: sql.file, also: db:raw.sales.orders")
 
 
 @pytest.mark.parametrize(
@@ -32,7 +32,8 @@ def test_a_table_without_its_database_joins_the_only_one_that_has_it(tmp_path):
 )
 def test_two_databases_a_copy_or_two_definitions_keep_them_apart(tmp_path, other):
     files = {"etl/a.sql": other, "bi/b.sql": "CREATE TABLE sales.orders (id int); SELECT * FROM sales.orders"}
-    assert names(tmp_path, files)["b.sql"] == {"db:sales.orders"}
+    found = names(tmp_path, files | {"etl/c.sql": "DELETE FROM raw.sales.orders"})
+    assert (found["b.sql"], found["c.sql"]) == ({"db:sales.orders"}, {"db:raw.sales.orders"})
 
 
 @pytest.mark.parametrize(
@@ -52,7 +53,7 @@ def test_a_schema_named_after_a_repository_holds_copies_of_its_tables(tmp_path, 
 
 def test_a_copy_that_scanned_code_fills_is_a_table_of_its_own(tmp_path):
     files = SHOP | {"bi/b.sql": "SELECT * FROM shop.orders", "etl/a.sql": "INSERT INTO raw.shop.orders VALUES (1)"}
-    assert names(tmp_path, files)["b.sql"] == {"db:raw.shop.orders"}
+    assert names(tmp_path, files)["b.sql"] == {"db:shop.orders"}
 
 
 def test_an_alias_can_speak_for_a_whole_schema(tmp_path):

@@ -31,7 +31,11 @@ _IDENTIFIER = re.compile(
     r"""\b(FROM|JOIN|INTO|UPDATE|TABLE|USING)\s+(?:IDENTIFIER|TABLE)\s*\(\s*'([\w$."]+)'\s*\)""", re.I
 )
 _SCRIPT = re.compile(r"\s*(?:DECLARE\b|BEGIN\s+(?!TRANSACTION|WORK|NAME)\w|EXECUTE\s+IMMEDIATE\b)", re.IGNORECASE)
-_COPIED = re.compile(r"\s*(?:COPY|UNLOAD)\b(?:[^']++|'[^']*+')*?'(s3|gcs)://([a-z0-9._-]+)", re.IGNORECASE)
+_BUCKET = r"(?:(?P<s3>s3)://|(?P<gcs>gcs|gs)://|(?P<blob>azure)://[\w.-]+/)(?P<name>[a-z0-9._-]+)"
+_COPIED = re.compile(
+    rf"""\s*(?:COPY|UNLOAD|EXPORT|LOAD)\b(?:[^'"]++|'[^']*+'|"[^"]*+")*?['"]{_BUCKET}""", re.IGNORECASE
+)
+_URIS = {"load.sourceUris": False, "extract.destinationUris": True}
 _STARTED = ("start_time", "started", "end_time")
 _SUBMITTED = ("status.SubmissionDateTime", "status.submissiondatetime", "submissiondatetime", "start_time")
 _CREATED = ("creation_time", "start_time", "end_time", "statistics.creationTime")
@@ -89,7 +93,8 @@ def read_bigquery(source: LogFile, recorder: Recorder) -> None:
 
 def _add_job(recorder: Recorder, event: Event, row: Document, line: int) -> None:
     reads = _tables(row, "referenced_tables", "statistics.query.referencedTables")
-    reads += _tables(row, "configuration.copy.sourceTables", "configuration.extract.sourceTable")
+    reads += _tables(row, "configuration.copy.sourceTables", "configuration.copy.sourceTable")
+    reads += _tables(row, "configuration.extract.sourceTable")
     targets = (f"configuration.{job}.destinationTable" for job in ("query", "load", "copy"))
     writes = _tables(row, "destination_table", *targets)
     if sql := _text(row, "query", "configuration.query.query"):
@@ -112,6 +117,9 @@ def _add_job(recorder: Recorder, event: Event, row: Document, line: int) -> None
     job = _text(row, "job_type", "configuration.jobType").upper()
     operation = statement if changes else job if job in ("LOAD", "COPY") else "INSERT"
     accesses = [LoggedAccess(name, False, "SELECT") for name in reads if not (changes and name in writes)]
+    for path, is_written in _URIS.items():
+        found_urls = re.finditer(_BUCKET, str(lookup(row, f"configuration.{path}") or ""))
+        accesses += (LoggedAccess(name, is_written, "COPY") for name in dict.fromkeys(map(_bucket, found_urls)))
     recorder.add_accesses(event, (*accesses, *(LoggedAccess(name, True, operation) for name in writes)))
 
 
@@ -185,10 +193,13 @@ def _add(
         recorder.remember(shape, event.place, session)
     accesses = renamed(shape.accesses + recorder.executed(shape, event, session), full_name)
     if copied := _COPIED.match(sql):
-        bucket = f"{copied[1].lower()}:{copied[2].lower()}"
-        accesses += (LoggedAccess(bucket, not any(each.writes for each in accesses), "COPY"),)
+        accesses += (LoggedAccess(_bucket(copied), not any(each.writes for each in accesses), "COPY"),)
     recorder.add_accesses(event, accesses, session, ddl=shape.defines)
     return accesses
+
+
+def _bucket(url: re.Match[str]) -> str:
+    return next(f"{kind}:{url['name'].lower()}" for kind in ("s3", "gcs", "blob") if url[kind])
 
 
 def _text(row: object, *paths: str) -> str:

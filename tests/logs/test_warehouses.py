@@ -105,6 +105,23 @@ def test_bigquery(shape):
     assert callers(result) == {"app:etl", "app:?"}
 
 
+def test_bigquery_loads_and_exports_name_their_buckets():
+    table = {"projectId": "p", "datasetId": "d", "tableId": "a"}
+    jobs = [
+        {"load": {"sourceUris": ["gs://in/1.csv", "gs://in/2.csv"], "destinationTable": table}, "jobType": "LOAD"},
+        {"extract": {"sourceTable": table, "destinationUris": ["gs://out/*.csv"]}, "jobType": "EXTRACT"},
+        {"query": {"query": 'EXPORT DATA OPTIONS (format="CSV", uri="gs://far/*.csv") AS SELECT * FROM d.b'}},
+    ]
+    found = counts(ingest(json.dumps([{"configuration": each, "jobReference": {"projectId": "p"}} for each in jobs])))
+    expected = ["read gcs:in", "write db:p.d.a", "read db:p.d.a", "write gcs:out", "read db:p.d.b", "write gcs:far"]
+    assert found == dict.fromkeys(expected, 1)
+
+
+def test_snowflake_copies_from_azure():
+    rows = snowflake_rows("COPY INTO orders FROM 'azure://acme.blob.core.windows.net/drops/a.csv'")
+    assert counts(ingest(json.dumps(rows))) == {"read blob:drops": 1, "write db:raw.shop.orders": 1}
+
+
 def test_a_job_as_bq_prints_it():
     copy = {"sourceTables": [{"projectId": "p", "datasetId": "d", "tableId": "a"}]}
     copy["destinationTable"] = {"projectId": "p", "datasetId": "d", "tableId": "b"}

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from jinja2 import nodes
+from pathspec import GitIgnoreSpec
 
 from analyzer.dbt.files import Files, Settings
 from analyzer.program.deployment_services import beside
 from analyzer.program.documents import rows, table, word
+from analyzer.sources.kinds import patterns
 from analyzer.templates.abstract.evaluator import Macro
 
 PROJECT_FILE = "dbt_project.yml"
@@ -52,11 +54,18 @@ class Package:
         found = [beside(self.path, word(each)) for each in rows(given) or [given] if word(each)]
         return [*found, beside(self.path, "dbt_modules")] if kind == "package" else found
 
-    def paths(self, kind: str, *endings: str) -> Iterator[tuple[str, list[str]]]:
+    def paths(self, kind: str, *endings: str, with_ignored: bool = False) -> Iterator[tuple[str, list[str]]]:
         """Each file of a kind, with the folders that lead to it from its kind's."""
         for folder in self.folders(kind):
             for path in self.files.under(folder, *endings):
-                yield path, path.removeprefix(folder).lstrip("/").split("/")[:-1]
+                if with_ignored or not self._ignored.match_file(
+                    path.removeprefix(self.path.removesuffix(PROJECT_FILE))
+                ):
+                    yield path, path.removeprefix(folder).lstrip("/").split("/")[:-1]
+
+    @cached_property
+    def _ignored(self) -> GitIgnoreSpec:
+        return patterns(self.files.text(beside(self.path, ".dbtignore")).splitlines())
 
     @cached_property
     def macro_paths(self) -> dict[str, str]:

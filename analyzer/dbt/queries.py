@@ -1,5 +1,6 @@
 """What one template does to tables and columns, on every way through it."""
 
+import csv
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -21,6 +22,7 @@ from analyzer.flows.location import Location
 from analyzer.flows.names import is_unknown
 from analyzer.flows.resource import ALL_COLUMNS, Resource
 from analyzer.flows.schema.changes import SchemaChange
+from analyzer.program.documents import word
 from analyzer.sql.changes import schema_changes
 from analyzer.sql.column_uses import column_uses
 from analyzer.sql.model import Statement
@@ -76,7 +78,7 @@ class Queries:
 
     def _of_node(self, node: Node, warehouse: Warehouse) -> Reading:
         if node.kind == "seed":
-            return Reading()
+            return Reading(schema=self._seed_columns(node, warehouse) if self._with_columns else [])
         site, text = Site(warehouse, node.package, node.path, f"dbt.{node.kind}", node), self._files.text(node.path)
 
         def start(run: Run) -> list[Piece]:
@@ -94,6 +96,17 @@ class Queries:
         reading = self._read(site, start, creates=warehouse.table(node) if is_table else None)
         self._open.discard(node)
         return reading
+
+    def _seed_columns(self, node: Node, warehouse: Warehouse) -> list[SchemaChange]:
+        """The first line of the CSV file names them."""
+        header = self._files.text(node.path).lstrip("\n").partition("\n")[0]
+        delimiter = (word(warehouse.config(node).get("delimiter")) or ",")[0]
+        names = (name.strip().lower() for name in next(csv.reader([header], delimiter=delimiter), []))
+        table, repo = self._build.spelling.resource(warehouse.table(node)), self._files.tree.name
+        return [
+            SchemaChange(repo, node.path, 1, "create", table.with_column(name), "ddl", kind="column", step=step)
+            for step, name in enumerate(filter(None, names), 1)
+        ]
 
     def _read(
         self,

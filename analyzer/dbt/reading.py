@@ -67,7 +67,8 @@ class _Reader:
     def read(self) -> None:
         build = self._build
         for package in build.project.packages.values():
-            self._found.paths.update(path for kind in _FOLDERS_WITH_SQL for path, _ in package.paths(kind, ".sql"))
+            for kind in _FOLDERS_WITH_SQL:
+                self._found.paths.update(path for path, _ in package.paths(kind, ".sql", with_ignored=True))
         for node in build.resources.nodes:
             if self._is_reported(node.path):
                 with self._files.reading(node.path):

@@ -329,3 +329,20 @@ def test_a_name_cut_out_of_an_unknown_relation_is_unknown(tmp_path):
         {% endfor %}
         """
     assert flows(tmp_path, {"models/a.sql": model}) == {"a.sql > core.a", "a.sql < ?"}
+
+
+def test_a_file_in_dbtignore_is_neither_a_model_nor_a_script(tmp_path):
+    files = {".dbtignore": "old/\n", "models/old/a.sql": "select * from hay", "models/b.sql": "select 1"}
+    assert flows(tmp_path, files) == {"b.sql > core.b"}
+
+
+def test_a_seed_defines_the_columns_of_its_first_line(tmp_path):
+    files = {
+        "dbt_project.yml": PROJECT + "seeds: {farm: {+delimiter: ';'}}",
+        "seeds/breeds.csv": '\ufeffBreed;"Milk yield"\r\na;1\r\n',
+        "models/a.sql": "select breed from {{ ref('breeds') }} join herds using (id)",
+    }
+    output = dfg("scan", project(tmp_path, files), "--columns").stdout
+    assert "db:core.breeds#milk yield" in output
+    assert "db:core.breeds#breed\t" in output
+    assert "db:herds#breed" not in output

@@ -1,4 +1,8 @@
+from airflow.contrib.hooks.wasb_hook import WasbHook
+from airflow.hooks.hive_hooks import HiveCliHook
 from airflow.providers.amazon.aws.hooks.athena import AthenaHook
+from airflow.providers.amazon.aws.hooks.base_aws import AwsBaseHook
+from airflow.providers.amazon.aws.hooks.dynamodb import DynamoDBHook
 from airflow.providers.amazon.aws.hooks.s3 import S3Hook
 from airflow.providers.amazon.aws.hooks.sqs import SqsHook
 from airflow.providers.google.cloud.hooks.bigquery import BigQueryHook
@@ -6,6 +10,7 @@ from airflow.providers.google.cloud.hooks.gcs import GCSHook
 from airflow.providers.google.cloud.hooks.pubsub import PubSubHook
 from airflow.providers.mongo.hooks.mongo import MongoHook
 from airflow.providers.postgres.hooks.postgres import PostgresHook
+from airflow.providers.redis.hooks.redis import RedisHook
 
 
 def databases(rows):
@@ -99,3 +104,41 @@ def others():
     PubSubHook().pull("jams", 10)
     # no flow: making a bucket moves no data
     S3Hook().create_bucket("new")
+
+
+def bigquery_cursor():
+    cursor = BigQueryHook().get_conn().cursor()
+    # flow: SELECT db:roads.tolls
+    # flow: COPY writes db:roads.takings
+    cursor.run_query(sql="SELECT * FROM roads.tolls", destination_dataset_table="roads.takings")
+    # flow: COPY reads gcs:tolls
+    # flow: COPY writes db:roads.tolls
+    cursor.run_load("roads.tolls", ["gs://tolls/a.csv"])
+    # flow: COPY reads db:roads.tolls
+    # flow: COPY writes gcs:backup
+    cursor.run_extract("roads.tolls", ["gs://backup/a.csv"])
+
+
+def more_stores(frame):
+    # flow: SELECT db:roads.signs
+    AthenaHook().run_query("SELECT * FROM signs", {"Database": "roads"}, {})
+    # flow: SELECT db:lanes
+    HiveCliHook().run_cli("SELECT * FROM lanes")
+    # flow: INSERT db:lanes
+    HiveCliHook().load_df(frame, "lanes")
+    # flow: PUT dynamodb:Fines
+    DynamoDBHook(table_name="Fines").write_batch_data([])
+    # flow: SCAN dynamodb:Fines
+    DynamoDBHook().get_conn().Table("Fines").scan()
+    # flow: GET redis:speed
+    RedisHook().get_conn().get("speed")
+    # flow: GET s3:signs
+    AwsBaseHook(client_type="s3").get_conn().get_object(Bucket="signs", Key="a")
+    # flow: GET s3:maps
+    AwsBaseHook().get_session().client("s3").get_object(Bucket="maps", Key="a")
+    # flow: GET blob:cameras
+    WasbHook().read_file("cameras", "a.jpg")
+    # flow: PUT blob:fines
+    WasbHook().load_string("", container_name="fines", blob_name="a.txt")
+    # flow: DELETE blob:cameras
+    WasbHook().delete_file("cameras", "a.jpg")

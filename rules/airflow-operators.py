@@ -3,6 +3,7 @@ from airflow.providers.apache.kafka import operators as kafka
 from airflow.providers.common.sql import operators as sql
 from airflow.providers.databricks import operators as databricks
 from airflow.providers.google.cloud import operators as google
+from airflow.providers.microsoft.azure import operators as azure
 
 # flow: SELECT db:port.ships
 sql.SQLTableCheckOperator(task_id="a", table="port.ships", checks={})
@@ -81,3 +82,31 @@ kafka.ConsumeFromTopicOperator(task_id="w", topics=["departures"])
 kafka.ProduceToTopicOperator(task_id="x", topic="arrivals")
 # no flow: making a bucket moves no data
 aws.S3CreateBucketOperator(task_id="y", bucket_name="new")
+
+# flow: SELECT db:port.berths
+# flow: PUT s3:answers
+aws.AthenaOperator(task_id="z", query="SELECT * FROM berths", database="port", output_location="s3://answers/")
+# flow: GET gcs:feeds
+# flow: PUT gcs:vault
+# flow: DELETE gcs:feeds
+google.GCSToGCSOperator(task_id="move", source_bucket="feeds", destination_bucket="vault", move_object=True)
+# flow: CREATE writes db:port.outside
+# flow: GET gcs:feeds
+google.BigQueryCreateExternalTableOperator(
+    task_id="external",
+    table_resource={
+        "tableReference": {"datasetId": "port", "tableId": "outside"},
+        "externalDataConfiguration": {"sourceUris": ["gs://feeds/*"]},
+    },
+)
+# flow: CREATE writes db:port.late
+# flow: SELECT db:port.calls
+google.BigQueryCreateEmptyTableOperator(
+    task_id="view", dataset_id="port", table_id="late", view={"query": "SELECT * FROM port.calls"}
+)
+# flow: GET blob:manifests
+azure.WasbBlobSensor(task_id="wait", container_name="manifests", blob_name="a")
+# flow: PUT blob:manifests
+azure.LocalFilesystemToWasbOperator(task_id="put", container_name="manifests", blob_name="a", file_path="a")
+# flow: DELETE blob:manifests
+azure.WasbDeleteBlobOperator(task_id="delete", container_name="manifests", blob_name="a")

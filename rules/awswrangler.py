@@ -51,3 +51,13 @@ def objects():
     wr.s3.delete_objects("s3://inbox/loans/")
     # no flow: with no table, the catalog is left alone
     wr.athena.create_ctas_table("SELECT 1", "clean")
+
+
+def default_database(frame, search):
+    # flow: SELECT db:lake.hauls
+    # flow: SELECT db:other.boats
+    wr.athena.read_sql_query("WITH h AS (SELECT * FROM hauls) SELECT * FROM h JOIN other.boats USING (id)", "lake")
+    # flow: INSERT db:sensors.depth
+    wr.timestream.write(frame, "sensors", "depth")
+    # flow: DELETE es:hauls
+    wr.opensearch.delete_index(search, "hauls")

@@ -37,3 +37,14 @@ def gauges():
 # flow: MERGE reads db:herd_changes
 # flow: MERGE writes db:herd
 dlt.apply_changes(target="herd", source="herd_changes", keys=["id"])
+
+
+# flow: CREATE writes db:floods
+dlt.create_streaming_table("floods")
+# flow: MERGE reads db:flood_feed
+# flow: MERGE writes db:floods
+dlt.apply_changes_from_snapshot(target="floods", source="flood_feed", keys=["id"])
+# flow: SELECT db:weather.winds
+sql("SELECT * FROM weather.winds")
+# flow: SELECT db:weather.frosts
+table("weather.frosts")

@@ -23,3 +23,8 @@ def explore(frame):
     duckdb.read_csv("s3://orchard/rain.csv")
     # no flow: `frame` is a variable
     duckdb.sql("SELECT count(*) FROM frame")
+
+
+def default_connection():
+    # flow: SELECT db:pallets
+    duckdb.table("pallets")

@@ -51,3 +51,21 @@ def helper(glue_context, job):
     glue_context.create_dynamic_frame_from_catalog("raw", "fuel")
     # flow: SELECT db:raw.tyres
     job.context.create_dynamic_frame.from_catalog("raw", "tyres")
+
+
+# flow: GET s3:inbox
+letters = glue.getSource("s3", paths=["s3://inbox/letters"]).getFrame()
+# flow: PUT s3:outbox
+letters.write(connection_type="s3", connection_options={"path": "s3://outbox/letters"})
+# flow: SELECT db:raw.vans
+glue.table("raw.vans")
+
+
+def query(text, frames):
+    for alias, frame in frames.items():
+        frame.toDF().createOrReplaceTempView(alias)
+    return glue.spark_session.sql(text)
+
+
+# no flow: the helper registers the view before it runs the query
+query("SELECT * FROM incoming", {"incoming": parcels})

@@ -42,3 +42,12 @@ def lazy(uri):
     frame.collect().write_database("totals", uri)
     # flow: INSERT db:web.totals
     frame.collect().write_iceberg("web.totals", mode="append")
+
+
+def other_targets(frame):
+    # flow: PUT s3:by-day
+    frame.sink_parquet(pl.PartitionByKey("s3://by-day/all", by="day"))
+    # flow: PUT s3:sheets
+    pd.ExcelWriter("s3://sheets/out.xlsx")
+    # flow: GET s3:sheets
+    pd.ExcelFile("s3://sheets/in.xlsx")

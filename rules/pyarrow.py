@@ -14,3 +14,5 @@ def repack():
     store.open_input_stream("tides/notes.txt")
     # flow: PUT s3:tides
     store.open_output_stream("tides/done")
+    # flow: DELETE s3:scraps
+    fs.S3FileSystem().delete_dir("scraps/old")

@@ -1,3 +1,5 @@
+import pyspark.pandas as ps
+from pyspark import SparkContext
 from pyspark.sql import DataFrame, SparkSession
 
 spark = SparkSession.builder.appName("nightly").getOrCreate()
@@ -110,3 +112,16 @@ def stage(frame):
     frame.createGlobalTempView("shared")
     session = configure_spark_with_delta_pip(SparkSession.builder).getOrCreate()
     session.sql("CREATE OR REPLACE TEMPORARY VIEW big AS SELECT * FROM staged WHERE size > 9")
+
+
+def other_interfaces():
+    # flow: SELECT db:lake.gauges
+    # flow: INSERT db:lake.levels
+    ps.read_table("lake.gauges").to_table("lake.levels")
+    # flow: SELECT db:lake.weirs
+    ps.sql("SELECT * FROM lake.weirs")
+    # flow: GET s3:raw-gauges
+    # flow: PUT blob:levels, key: daily
+    SparkContext().textFile("s3a://raw-gauges/a").saveAsTextFile("abfss://levels@acme.dfs.core.windows.net/daily")
+    # flow: CONSUME kafka:floods
+    spark.read.format("kafka").option("assign", '{"floods": [0, 1]}').load()

@@ -14,6 +14,7 @@ from analyzer.flows.schema.qualified import DEFAULT_SCHEMAS
 from analyzer.program.stages import Stage, stage_of
 
 _WORD = re.compile(r"[a-z0-9]+")
+_SETTING = re.compile(r"\$\{[^{}]*\}")
 _ABOUT_A_COPY = frozenset(
     "raw src source landing replica mirror public prod production db database app service postgres postgresql pg mysql "
     "rds fivetran airbyte stitch".split()
@@ -112,7 +113,8 @@ def fold_environments(flows: Sequence[Flow]) -> list[Flow]:
     groups: dict[object, list[Flow]] = defaultdict(list)
     for at, flow in enumerate(flows):
         qualifier, table = _split(flow.resource)
-        plain = tuple(word for word in _WORD.findall(qualifier) if word not in _ENVIRONMENTS)
+        known = _SETTING.sub("", qualifier) if table else qualifier
+        plain = tuple(word for word in _WORD.findall(known) if word not in _ENVIRONMENTS)
         may_fold = flow.path.endswith(".py") and flow.kind not in ("redis", "task") and bool(plain or table)
         key = flow.location, flow.operation, flow.writes, flow.kind, plain, table, flow.details.keys
         groups[key if may_fold else at].append(flow)
@@ -130,12 +132,19 @@ def _folded(group: list[Flow]) -> list[Flow]:
         return _ENVIRONMENTS.intersection(_WORD.findall(_split(flow.resource)[0]))
 
     def stage(flow: Flow) -> Stage:
+        # A schema with an open part, as in `dw_${USER}`, stands beside the plain one as a developer's copy.
+        if is_open(flow) and words(flow) == common and not all(map(is_open, group)):
+            return Stage.LOCAL
         return stage_of(" ".join(words(flow) - common))
+
+    def is_open(flow: Flow) -> bool:
+        return flow.kind == "db" and is_pattern(Resource.of("db", _split(flow.resource)[0]))
 
     common = frozenset.intersection(*map(words, group))
     first, *others = sorted(group, key=lambda flow: (stage(flow), flow.resource))
     # `staging.orders` beside a plain `orders` is more often a step of loading than an environment.
-    is_layer = stage(first) is not Stage.PRODUCTION and any(words(each) - common <= _ALSO_A_LAYER for each in others)
+    layers = [each for each in others if not is_open(each) and words(each) - common <= _ALSO_A_LAYER]
+    is_layer = stage(first) is not Stage.PRODUCTION and bool(layers)
     if is_layer or any(stage(each) is stage(first) for each in others):
         return group
     return [first.renamed(first.resource, [name for flow in (first, *others) for name in names_of(flow)])]

@@ -37,6 +37,7 @@ _CATALOG = re.compile(
 )
 _BUCKET_URL = re.compile(
     r"""(?:(?P<s3>s3[an]?|s3-[a-z0-9-]+)|gcs|gs)://(?:[^/]*@)?(?P<bucket>[^/\s?]+)/?(?P<key>[^?]*)
+    | (?:abfss?|wasbs?)://(?P<container>[^/@\s]+)@[^/]*/?(?P<blob>[^?]*)
     | https://(?:(?P<host_bucket>[^/@\s]+)\.)?(?:(?P<aws>s3[\w.-]*\.amazonaws)|storage\.googleapis)\.com/(?P<path>[^?]*)
     """,
     re.X | re.I,
@@ -71,14 +72,15 @@ def node_of(parts: Name) -> str | None:
 
 
 def bucket_of(url: str) -> tuple[str, str] | None:
-    """The node and key of an S3 or Cloud Storage URL. Credentials and the query are left out."""
+    """The node and key of an S3, Cloud Storage or Azure URL. Credentials and the query are left out."""
     found = _BUCKET_URL.match(url.strip())
     if not found:
         return None
-    bucket, key = found["bucket"] or found["host_bucket"], found["key"] or found["path"] or ""
+    bucket = found["bucket"] or found["host_bucket"] or found["container"]
+    key = found["key"] or found["path"] or found["blob"] or ""
     if not bucket:
         bucket, _, key = key.partition("/")
-    store = "s3" if found["s3"] or found["aws"] else "gcs"
+    store = "s3" if found["s3"] or found["aws"] else "blob" if found["container"] else "gcs"
     return f"{store}:{_with_wildcards(''.join(bucket.split()))}", " ".join(_UNKNOWN_RUN.sub("*", key).split())
 
 

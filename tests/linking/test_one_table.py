@@ -94,3 +94,14 @@ def test_a_tables_own_name_tells_no_environment(tmp_path):
     tables = ("prod_dw.sales.orders", "dev_dw.sales.orders", "prod_dw.sales.dev_orders")
     code = f"import sqlite3\nfor each in {tables}:\n    sqlite3.connect('').execute(f'DELETE FROM {{each}}')\n"
     assert names(tmp_path, {"job.py": code})["job.py"] == {"db:prod_dw.sales.orders", "db:prod_dw.sales.dev_orders"}
+
+
+def test_a_schema_with_an_open_part_is_a_developers_copy_of_the_plain_one(tmp_path):
+    code = (
+        "import os, sqlite3\n"
+        "schema = f\"dw_{os.environ['WHO']}\" if input() else 'dw'\n"
+        "sqlite3.connect('').execute(f'DELETE FROM {schema}.orders')\n"
+    )
+    [row] = scan(write_files(tmp_path, {"job.py": code})).rows
+    assert row[2] == "db:dw.orders"
+    assert "also: db:dw_${WHO}.orders" in row[4]

@@ -173,3 +173,13 @@ def test_gaps_lists_the_bucket_of_a_custom_io_manager(tmp_path):
         dg.Definitions(resources={"io_manager": Files(bucket="reports")})
         """
     assert "s3:reports at lab:assets.py:8" in dfg("gaps", write_files(tmp_path / "lab", {"assets.py": assets})).stdout
+
+
+def test_a_destination_table_and_an_identifier_from_a_widget(tmp_path):
+    cells = (
+        "%%bigquery rows --destination_table lab.copies\nSELECT * FROM lab.samples",
+        "dbutils.widgets.text('schema', 'lab')",
+        "%sql\nDELETE FROM IDENTIFIER(:schema || '.dishes')",
+    )
+    rows = scanned(tmp_path, {"a.ipynb": notebook(*cells)}).rows
+    assert {row[2] for row in rows if row[2].startswith("db:")} == {"db:lab.copies", "db:lab.dishes"}

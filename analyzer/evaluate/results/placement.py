@@ -55,6 +55,9 @@ def place(world: Interpreter, found: FinalEffects) -> list[Placed]:
     held_by_calls = held | _anchors_of_one_endpoint(world, [effect for _, effect in found.effects])
 
     def anchored(effect: Effect, among: set[_AnchorKey] = held_by_calls) -> Site | None:
+        if (effect.home.module, effect.home.line, effect.home.line) in world.graph.started_lines:
+            # A line that is an entry by itself, such as a task of a DAG, keeps the names that it gives.
+            return None
         return next((anchor.site for anchor in effect.anchors if _anchor_key(anchor.site, effect) in among), None)
 
     def reportable(site: Site, otherwise: Site) -> Site:

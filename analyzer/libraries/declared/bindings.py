@@ -33,7 +33,7 @@ class Bindings:
         """For each queue, what it is bound to, and by which routing keys. An empty key stands for any."""
         self._routes: list[tuple[bool, Location, int, Resource, tuple[str, ...]]] = []
         """Sorted as Celery tries them: exact names first, then patterns in their order."""
-        self._temporary: dict[tuple[str, str], int] = {}
+        self._temporary: dict[tuple[str, str], tuple[int, ...]] = {}
         self._registered_in: set[tuple[str, str]] = set()
         self._naming: dict[Resource, dict[str, object]] = {}
         self._session_wide: set[tuple[str, str]] = set()
@@ -49,7 +49,7 @@ class Bindings:
                     self._session_wide.update((rule, queue.lower()) for rule in readers)
                     self._registered_in.add((flow.symbol, queue.lower()))
                     place = flow.code, queue.lower()
-                    self._temporary[place] = min(flow.line, self._temporary.get(place, flow.line))
+                    self._temporary[place] = min(_position(flow), self._temporary.get(place, _position(flow)))
                 elif flow.operation == ROUTE:
                     insort(self._routes, ("*" in source, flow.location, int(queue.name), source, flow.details.queues))
                 elif not source:
@@ -90,13 +90,18 @@ class Bindings:
 
     def _is_temporary(self, read: Flow) -> bool:
         """Further down its file, or in other functions' SQL of that library if the repository writes no such table."""
-        if (read.code, read.resource) in self._temporary and read.line > self._temporary[read.code, read.resource]:
+        if _position(read) > self._temporary.get((read.code, read.resource), _position(read)):
             return True
         # Above its own definition, the name is the table that the view is made from.
         is_elsewhere = (read.symbol, read.resource) not in self._registered_in and read.resource not in self._written
         if read.details.rule.endswith(".table") and (read.code, read.resource) in self._temporary:
             return False
         return is_elsewhere and (read.details.rule, read.resource) in self._session_wide
+
+
+def _position(flow: Flow) -> tuple[int, ...]:
+    """Its line, and then its line in the helper that is called there."""
+    return flow.line, *(each.line for each in flow.details.via[:1])
 
 
 def _is_named(node: Resource) -> bool:

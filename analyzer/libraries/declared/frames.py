@@ -15,6 +15,7 @@ from analyzer.evaluate.domain.values import (
     Map,
     ModuleRef,
     Seq,
+    Setting,
     Text,
     Unknown,
     Value,
@@ -29,6 +30,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.libraries.declared.names import HIDDEN, spread
 from analyzer.libraries.declared.template_scope import TemplateScope
+from analyzer.libraries.sql_calls import tables_in
 from analyzer.syntax import nodes
 
 _TEMPORARY = re.compile(
@@ -65,11 +67,17 @@ def _entry(scope: TemplateScope, given: Value, wanted: list[str]) -> Value | Non
     entries = given.entries if type(given) is Map else ((given, given),)
     for key, value in entries:
         if (literal(key) or "").lower() in wanted and value != NONE:
-            return value
+            return _set_elsewhere(value)
     hidden = [key for key, _ in entries if key.deps]
     for key in hidden:
         scope.frame.needs_text(key)
     return derived(*hidden) if hidden else None
+
+
+def _set_elsewhere(value: Value) -> Value:
+    """A setting whose only value here is empty gets its real one from outside."""
+    is_blank = type(value) is Setting and all(each in (NONE, EMPTY) for each in value.options)
+    return Setting(value.name, (), value.scope) if type(value) is Setting and is_blank else value
 
 
 def split(scope: TemplateScope, text: Value) -> Value:
@@ -99,7 +107,7 @@ def qualified(scope: TemplateScope, name: Value, schema: Value, database: Value 
         parts = [_without_partition(one)]
         for prefix in (schema, database)[max((text.count(".") for text in texts), default=0) :]:
             # An argument that `**` may hide is no reason to doubt the schema.
-            given = [each for each in options(prefix) if each not in (NONE, EMPTY, HIDDEN)]
+            given = [_set_elsewhere(each) for each in options(prefix) if each not in (NONE, EMPTY, HIDDEN)]
             if not given:
                 break
             parts.insert(0, union(given))
@@ -142,6 +150,33 @@ def in_bucket(scope: TemplateScope, key: Value, bucket: Value) -> Value:
     if bucket in (NONE, HIDDEN):
         return union(keys)
     return union(each if "://" in (literal(each) or "") else concat([bucket, "/", each]) for each in keys or [EMPTY])
+
+
+def in_schema(scope: TemplateScope, statement: Value, schema: Value) -> Value:
+    """SQL in which each table without a schema has the one that the call gives as its default."""
+    scope.frame.needs_text(statement)
+    known = [_set_elsewhere(each) for each in options(schema) if type(each) in (Const, Text, Setting)]
+    known = [each for each in known if each not in (NONE, EMPTY)]
+    bare = {name for name, _ in tables_in(statement, "athena") if "." not in name} if known else set()
+    if not bare:
+        return statement
+    names = "|".join(map(re.escape, sorted(bare)))
+    place = re.compile(
+        rf"""(\b(?:from|join|into|update|table|using|exists)\s+)(?=["`]?(?:{names})\b(?!["`]?\.))""", re.I
+    )
+
+    def pieces(piece: Piece) -> list[Piece]:
+        parts = place.split(piece) if isinstance(piece, str) else [piece]
+        return [
+            each for at, part in enumerate(parts) for each in ([part, '"', union(known), '".'] if at % 2 else [part])
+        ]
+
+    return union(concat(each for piece in spelling for each in pieces(piece)) for spelling in spellings(statement))
+
+
+def json_keys(scope: TemplateScope, text: Value) -> Value:
+    """The keys in the text of a JSON object that holds no other."""
+    return sequence([Const(key) for key in re.findall(r'"([^"]+)"\s*:', literal(text) or "")], exact=False)
 
 
 def temporary_names(scope: TemplateScope, statement: Value) -> Value:

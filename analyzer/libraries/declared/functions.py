@@ -200,6 +200,8 @@ FUNCTIONS: dict[str, Callable[..., Value | None]] = {
     "in_bucket": frames.in_bucket,
     "bigquery_table": frames.bigquery_table,
     "split": frames.split,
+    "in_schema": frames.in_schema,
+    "json_keys": frames.json_keys,
     "qualified": frames.qualified,
     "temporary_names": frames.temporary_names,
     "without_frames": frames.without_frames,

@@ -129,6 +129,9 @@ class Declared(Library):
     def element(self, frame: Frame, collection: Value) -> Value | None:
         return self._method(frame, collection, "__iter__", NO_ARGUMENTS)
 
+    def operate(self, frame: Frame, operator: str, operands: Sequence[Value]) -> Value | None:
+        return self._method(frame, operands[0], "__truediv__", arguments(operands[1:])) if operator == "/" else None
+
     def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
         matches = self._book.dotted("annotated", name)
         if not matches:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from msgspec import Struct
 
-from analyzer.evaluate.domain.text import Spelling, as_hole, concat, pattern, spellings
+from analyzer.evaluate.domain.text import Piece, Spelling, as_hole, concat, pattern, spellings
 from analyzer.evaluate.domain.values import (
     NONE,
     Const,
@@ -29,7 +29,10 @@ ANONYMOUS = "<anonymous>"
 HIDDEN = Unknown("it may be among `*` or `**` arguments that are not known")
 """An optional argument that is taken to be left out, unless nothing else can name the resource."""
 
-_SCHEME = re.compile(r"(?:(?:(?P<s3>s3[an]?)|(?P<blob>az)|(?P<gcs>gs|gcs))://)+(?:[^/@]*@)?", re.IGNORECASE)
+_SCHEME = re.compile(
+    r"(?:(?:(?P<s3>s3[an]?)|(?P<blob>az|abfss?|wasbs?)|(?P<gcs>gs|gcs))://)+(?:[^/@]*@)?", re.IGNORECASE
+)
+_IN_ACCOUNT = re.compile(r"(?:az|abfss?|wasbs?)://", re.IGNORECASE)
 _ARN = re.compile(r"arn:(?:[^:]*:){4}(?:(?:table|stream|deliverystream|accesspoint|event-bus)/)?([^/:]*)")
 _PLACEHOLDER = re.compile(r"(?<!\$)\{[^{}]*\}")
 _BUCKETS = tuple(prefix for prefix, kind in KINDS.items() if kind.is_bucket)
@@ -72,6 +75,7 @@ def resource_names(kind: str, value: Value) -> Iterator[Name]:
 
 
 def _in_bucket(kind: str, spelling: Spelling) -> Iterator[Name]:
+    spelling = _without_account(spelling)
     head = spelling[0] if spelling else ""
     if not kind and type(head) is Setting:
         for store in _BUCKETS:
@@ -90,6 +94,24 @@ def _in_bucket(kind: str, spelling: Spelling) -> Iterator[Name]:
             yield Name(kind, concat([*spelling[:at], bucket]), concat([key, *spelling[at + 1 :]]))
             return
     yield Name(kind, concat(spelling))
+
+
+def _without_account(spelling: Spelling) -> Spelling:
+    """Azure's `abfss://container@account.dfs.core.windows.net/key` names the container before the host."""
+    if not spelling or not isinstance(spelling[0], str) or not _IN_ACCOUNT.match(spelling[0]):
+        return spelling
+    kept: list[Piece] = []
+    in_host = False
+    for piece in spelling:
+        if isinstance(piece, str) and not in_host and "@" in piece:
+            before, _, piece = piece.partition("@")
+            kept.append(before)
+            in_host = True
+        if in_host and isinstance(piece, str) and "/" in piece:
+            piece, in_host = piece[piece.index("/") :], False
+        if not in_host:
+            kept.append(piece)
+    return next(iter(spellings(concat(kept))), ())
 
 
 def _store(path: Value) -> str:

@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Mapping
+from functools import cached_property
 from itertools import islice, product
 
 from analyzer import limits
-from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.definitions import ClassInfo, ModuleInfo
 from analyzer.evaluate.domain.objects import constructed
 from analyzer.evaluate.domain.values import (
     NONE,
@@ -21,12 +22,12 @@ from analyzer.evaluate.domain.values import (
     Seq,
     Unknown,
     Value,
-    arguments,
     handle,
     literal,
     options,
     union,
 )
+from analyzer.evaluate.domain.values import arguments as arguments_of
 from analyzer.evaluate.library import Frame, Library
 from analyzer.libraries.declared.names import RESPELLINGS, resource_names
 from analyzer.libraries.escapes.leads import touch_lead
@@ -35,12 +36,13 @@ from analyzer.libraries.pipelines.jobs import JobInputs
 from analyzer.libraries.pipelines.shell import run_command
 from analyzer.libraries.pipelines.values import as_map, entries_of, imports, items_of
 from analyzer.libraries.sql_calls import touch_sql
+from analyzer.syntax import nodes
 
 _MAKER, _DECORATOR, _TASK = "airflow.maker", "airflow.decorator", "airflow.task"
 """An operator or task function with some of its keywords; a decorator with its options; a finished task."""
 _OPERATOR = re.compile(r".*\.[A-Z]\w*(?:Operator|Sensor|Transfer)(?:Async|V\d)?")
 _DECORATORS = re.compile(r"airflow\.(?:[\w.]+\.)?(dag|task_group|task|setup|teardown)(?:\.(?!\w*Decorator)([a-z_]+))?")
-_SQL: tuple[str, ...] = ("sql", "hql", "bql", "select_query", "sql_query", "preoperator", "postoperator")
+_SQL: tuple[str, ...] = ("sql", "hql", "bql", "select_query", "sql_query", "source_sql", "preoperator", "postoperator")
 _SQL += ("mysql_preoperator", "mysql_postoperator")
 _COMMANDS = ("bash_command", "command")
 _FROM_FILES = frozenset({*_SQL, *_COMMANDS, "query"})
@@ -53,6 +55,20 @@ class Airflow(Library):
         super().__init__(inputs.world)
         self._dags = Dags(inputs)
         self._rules = rules
+
+    @cached_property
+    def _plugins(self) -> dict[str, Value]:
+        """The classes that Airflow 1's plugins add to its own packages, under the names by which DAGs import them."""
+        found: dict[str, Value] = {}
+        for module in (each for each in self.world.modules() if _imports_plugin_class(each)):
+            for node in (each for each in module.node.body if type(each) is nodes.ClassDef) if module.node else ():
+                plugin = self.world.lookup(module, node.name)
+                members = plugin.info.members if type(plugin) is Class else {}
+                for kind in ("operators", "sensors", "hooks"):
+                    for each in (each for each in items_of(members.get(kind)) if type(each) is Class):
+                        found[f"airflow.{kind}.{each.info.name}"] = each
+                        found[f"airflow.{kind}.{literal(members.get('name'))}.{each.info.name}"] = each
+        return found
 
     def claims(self, cls: ClassInfo) -> bool:
         return any(base.startswith("airflow.") and _OPERATOR.fullmatch(base) for base in cls.external_bases)
@@ -70,6 +86,9 @@ class Airflow(Library):
             owner = callee.receiver
             if (type(owner) is Handle and owner.kind == _MAKER) or (type(owner) is Class and self.claims(owner.info)):
                 return self._call_on_maker(frame, owner, callee.name, arguments)
+            if type(owner) is Instance and callee.name in ("execute", "poke") and self.claims(owner.cls):
+                self._run_own_sql(frame, owner)
+                return RUN_TIME
         return None
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
@@ -105,6 +124,8 @@ class Airflow(Library):
         name = callee.name
         owner, _, last = name.rpartition(".")
         is_ours = name.startswith("airflow.")
+        if name.startswith(("airflow.operators.", "airflow.sensors.", "airflow.hooks.")) and name in self._plugins:
+            return frame.call(self._plugins[name], given)
         # Another package's operator may have any name.
         has_task_id = given.get(None, "task_id") is not None and (
             imports(frame.module, "airflow") or "Operator" in name
@@ -124,13 +145,13 @@ class Airflow(Library):
             role, function = Const(found[2] or found[1]), given.get(0)
             if function is None or type(function) not in (Func, Handle):
                 return handle(_DECORATOR, {"role": role, "options": given})
-            chosen = arguments((), dict(given.keywords))
+            chosen = arguments_of((), dict(given.keywords))
             return self._decorate(frame, handle(_DECORATOR, {"role": role, "options": chosen}), function)
         return None
 
     def _decorate(self, frame: Frame, decorator: Handle, function: Value) -> Value:
         role, chosen = literal(decorator.get("role")), decorator.get("options")
-        chosen = chosen if type(chosen) is Arguments else arguments()
+        chosen = chosen if type(chosen) is Arguments else arguments_of()
         if type(function) is not Func:
             frame.needs_type(function)
             return function
@@ -157,7 +178,9 @@ class Airflow(Library):
         made, role = fields.get("operator") or fields["function"], literal(fields.get("role"))
         task = self._dags.task(frame, entries_of(fields.get("options")) if role else keywords)
         if role == "task_group":
-            return frame.call(made, arguments(given.positional, keywords, given.more_positional, given.more_keywords))
+            return frame.call(
+                made, arguments_of(given.positional, keywords, given.more_positional, given.more_keywords)
+            )
         frame.needs_text(given)
         for place in (frame, frame.outermost):
             self.world.mark_lines(place.module, place.line, place.line, task.entry)
@@ -175,7 +198,7 @@ class Airflow(Library):
 
     def _run_operator(self, frame: Frame, operator: External, task: Task, hidden: Value | None) -> None:
         given = {name: task.render(value, files=name in _FROM_FILES) for name, value in task.keywords.items()}
-        is_described = self._rules.call(frame, operator, arguments((), given, None, hidden)) is not None
+        is_described = self._rules.call(frame, operator, arguments_of((), given, None, hidden)) is not None
         dialect = next((each for each in _DIALECTS if operator.name.rpartition(".")[2].lower().startswith(each)), "")
         for statement in (each for name in _SQL for each in _statements(given.get(name))):
             touch_sql(frame, statement, "airflow.sql", dialect=dialect, world=self.world)
@@ -191,13 +214,13 @@ class Airflow(Library):
             _doubt_names(frame, operator.name, given)
         if not operator.name.startswith("airflow."):
             # Its own package runs it, which `dfg gaps` must list.
-            frame.call(External(f"{operator.name}.execute"), arguments())
+            frame.call(External(f"{operator.name}.execute"), arguments_of())
 
     def _run_custom(self, frame: Frame, cls: Class, task: Task, given: Arguments) -> Value:
         """Makes the operator as Airflow would have it at run time, and runs it."""
         fields = _template_fields(cls.info)
         keywords = {name: task.render(value, files=name in fields) for name, value in task.keywords.items()}
-        passed = arguments(given.positional, keywords | {"params": task.params}, None, given.more_keywords)
+        passed = arguments_of(given.positional, keywords | {"params": task.params}, None, given.more_keywords)
         instance = constructed(cls.info, passed)
         self.world.mark_entry(cls, task.entry)
         constructor = cls.info.member("__init__")
@@ -205,10 +228,18 @@ class Airflow(Library):
             frame.call(Func(constructor.function, (), instance, deps=passed.deps), passed)
         else:
             self.initialised_base(frame, instance, passed)
+        if type(constructor) is Func and not cls.info.member("execute"):
+            self._run_own_sql(frame, instance)
         for method in ("pre_execute", "execute", "poke"):
             if cls.info.member(method):
-                frame.call(frame.attribute(instance, method), arguments([_context(task)]))
+                frame.call(frame.attribute(instance, method), arguments_of([_context(task)]))
         return instance
+
+    def _run_own_sql(self, frame: Frame, operator: Instance) -> None:
+        """A provider's `execute` runs `self.sql`, which a subclass may have set after it was made."""
+        if frame.plain_attribute(operator, "sql") is not None:
+            for statement in _statements(frame.attribute(operator, "sql")):
+                touch_sql(frame, statement, "airflow.sql", world=self.world)
 
     def _run_function(
         self, frame: Frame, function: Value, task: Task, positional: tuple[Value, ...], keywords: Mapping[str, Value]
@@ -223,7 +254,11 @@ class Airflow(Library):
         context = entries_of(_context(task))
         for parameter in function.function.node.parameters[len(positional) :] if type(function) is Func else ():
             given = {k: v for k, v in context.items() if parameter.kind == "**" or k == parameter.name} | given
-        return frame.call(function, arguments(map(task.render, positional), given))
+        return frame.call(function, arguments_of(map(task.render, positional), given))
+
+
+def _imports_plugin_class(module: ModuleInfo) -> bool:
+    return module.node is not None and any(each.name == "AirflowPlugin" for each in module.node.imports)
 
 
 def _context(task: Task) -> Value:
@@ -251,12 +286,12 @@ def _expansions(frame: Frame, method: str, given: Arguments) -> Iterator[Argumen
 
     if method == "expand_kwargs":
         for item in each_item(given.get(0, "kwargs") or RUN_TIME):
-            yield arguments((), entries_of(item), None, None if entries_of(item) else item)
+            yield arguments_of((), entries_of(item), None, None if entries_of(item) else item)
         return
     names, lists = [name for name, _ in given.keywords], [each_item(value) for _, value in given.keywords]
     picks = list(islice(product(*lists), limits.ALTERNATIVES + 1))
     for pick in picks if len(picks) <= limits.ALTERNATIVES else [tuple(map(union, lists))]:
-        yield arguments((), dict(zip(names, pick, strict=True)))
+        yield arguments_of((), dict(zip(names, pick, strict=True)))
 
 
 def _doubt_names(frame: Frame, dotted: str, given: Mapping[str, Value]) -> None:

@@ -1,13 +1,11 @@
 """Dagster: assets, jobs and sensors are entries, and an I/O manager stores what an asset returns."""
 
 import posixpath
-import re
 from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from analyzer.evaluate.domain.definitions import Function, ModuleInfo
-from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
     NONE,
@@ -18,30 +16,36 @@ from analyzer.evaluate.domain.values import (
     Func,
     Handle,
     Instance,
+    Member,
+    ModuleRef,
     Value,
+    each_option,
     handle,
+    literal,
     possibilities,
     sequence,
+    union,
 )
 from analyzer.evaluate.domain.values import arguments as arguments_of
-from analyzer.evaluate.library import Access, Frame, Library, World
+from analyzer.evaluate.library import Frame, Library, World
 from analyzer.flows.entries import Entry
-from analyzer.libraries.declared.names import RESPELLINGS
-from analyzer.libraries.escapes.leads import touch_lead
 from analyzer.libraries.orm.core.reading import children
+from analyzer.libraries.pipelines.io_managers import MANAGER, RECORD, Stored, library_manager, transfer
 from analyzer.libraries.pipelines.schedules import schedule_of
-from analyzer.libraries.pipelines.values import entries_of, items_of, printed
-from analyzer.libraries.sql_calls import untold_columns
+from analyzer.libraries.pipelines.values import as_map, entries_of, items_of, printed
 from analyzer.syntax import nodes
 
-_DECORATOR, _MANAGER, _JOB, _INPUT = "dagster.decorator", "dagster.io_manager", "dagster.job", "dagster.input"
+_DECORATOR, _JOB, _DECLARED = "dagster.decorator", "dagster.job", "dagster.declared"
+_FACTORY = "dagster.factory"
+"""A function that makes a resource, with the configuration that it is given."""
 _ENTRIES = frozenset(
     "asset multi_asset graph_asset graph_multi_asset asset_check multi_asset_check observable_source_asset dbt_assets "
     "job sensor asset_sensor multi_asset_sensor run_status_sensor run_failure_sensor schedule".split()
 )
-_STORES_TABLES = re.compile(r"(?i)(?:snowflake|duckdb|bigquery|iceberg|deltalake)\w*io_?manager")
-_BUCKETS = {"s3_bucket": "s3", "gcs_bucket": "gcs"}
+_FACTORIES = ("resource", "io_manager")
 _NO_OUTPUT = frozenset({"MaterializeResult", "ObserveResult", "Nothing"})
+_FRAMES = frozenset({"DataFrame", "GeoDataFrame", "LazyFrame", "Table"})
+"""The annotations that tell an asset from a resource, where nothing else declares the parameter."""
 
 
 class _Definition(NamedTuple):
@@ -49,46 +53,85 @@ class _Definition(NamedTuple):
     options: Arguments
 
 
+class _Asset(NamedTuple):
+    key: list[Value]
+    options: Arguments
+    module: ModuleInfo
+
+
 class Dagster(Library):
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._defined: dict[Function, _Definition] = {}
+        self._sources: dict[tuple[ModuleInfo, Arguments], None] = {}
         self._schedules: dict[Function, set[str]] = defaultdict(set)
-        self._resources: dict[ModuleInfo, dict[str, Value]] = defaultdict(dict)
+        self._resources: dict[str, dict[ModuleInfo, Value]] = defaultdict(dict)
+        self._prefixes: dict[str, list[Value]] = {}
+        """The key prefix that is put before the assets of a module, or of a package's folder."""
 
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is Handle and callee.kind == _DECORATOR:
             return self._decorate(callee, arguments.get(0) or RUN_TIME)
+        if type(callee) is Member and callee.name == "configured":
+            return _configured(callee.receiver, arguments)
         if type(callee) is not External or not callee.name.startswith("dagster"):
             return None
-        name = callee.name.rpartition(".")[2]
-        if name in _ENTRIES or name in ("op", "graph"):
+        owner, _, name = callee.name.rpartition(".")
+        if name in _ENTRIES or name in ("op", "graph", *_FACTORIES):
             decorator = handle(_DECORATOR, {"role": Const(name), "options": arguments})
             function = arguments.get(0)
             return self._decorate(decorator, function) if type(function) is Func else decorator
-        if name.endswith("IOManager"):
-            return handle(_MANAGER, {"class": Const(name), "options": arguments})
+        if name.endswith(("IOManager", "_io_manager")):
+            return library_manager(name, arguments)
+        if name == "configured" and owner.endswith("_io_manager"):
+            return _configured(library_manager(owner, NO_ARGUMENTS), arguments)
         return self._call_helper(frame, name, arguments)
+
+    def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if type(receiver) is Handle and receiver.kind == RECORD:
+            return receiver.get(name) or RUN_TIME
+        if type(receiver) is Member and receiver.name == "resources" and name in self._resources:
+            made = possibilities(self._resource(frame, name, frame.module))
+            known = [each for each in made if type(each) in (Handle, Instance)]
+            return union(known) if known else None
+        return None
 
     def _call_helper(self, frame: Frame, name: str, given: Arguments) -> Value | None:
         if name == "AssetKey":
             return sequence(items_of(given.get(0, "path")))
-        if name == "AssetIn":
-            return handle(_INPUT, {"options": given})
+        if name in ("AssetIn", "AssetOut", "AssetSpec", "SourceAsset"):
+            if name in ("AssetSpec", "SourceAsset") and not given.deps:
+                self._sources[frame.module, given] = None
+            return handle(_DECLARED, {"options": given})
         if name == "EnvVar":
             return frame.call(External("os.getenv"), given)
         if name == "define_asset_job":
             return handle(_JOB, {"selection": given.get(1, "selection") or NONE})
         if name == "ScheduleDefinition":
             self._schedule(given)
-            return RUN_TIME
-        if name == "Definitions":
-            self._resources[frame.module] |= entries_of(given.get(None, "resources"))
-            return RUN_TIME
-        return None
+        elif name.startswith("load_assets_from_"):
+            self._note_prefix(frame, given)
+        elif name in ("Definitions", "with_resources"):
+            resources = given.get(1, "resource_defs") if name == "with_resources" else given.get(None, "resources")
+            for key, value in _all_entries(resources).items():
+                self._resources[key][frame.module] = value
+                self.world.watch(key)
+        else:
+            return None
+        return RUN_TIME
+
+    def _note_prefix(self, frame: Frame, given: Arguments) -> None:
+        prefix = items_of(given.get(None, "key_prefix"))
+        loaded = items_of(given.get(0, "modules", "package_module", "package_name")) or [ModuleRef(frame.module)]
+        for each in loaded if prefix and not given.deps else ():
+            module = self.world.resolve(name, frame.module) if (name := literal(each)) else each
+            if type(module) is ModuleRef:
+                self._prefixes[module.info.path.removesuffix("/__init__.py")] = prefix
 
     def _decorate(self, decorator: Handle, function: Value) -> Value:
         role, chosen = printed(decorator.get("role")), decorator.get("options")
+        if role in _FACTORIES:
+            return handle(_FACTORY, {"function": function})
         if type(function) is Func and type(chosen) is Arguments and role in _ENTRIES:
             self._defined[function.function] = _Definition(role, chosen)
             if role == "schedule":
@@ -106,76 +149,120 @@ class Dagster(Library):
                     self._schedules[each.function].add(schedule)
 
     def finish(self) -> None:
-        assets = {function.name: function for function, each in self._defined.items() if each.role == "asset"}
-        for function, (role, chosen) in self._defined.items():
+        defined = dict(self._defined)
+        outputs = {function: list(self._outputs(function, each)) for function, each in defined.items()}
+        assets = [asset for each in outputs.values() for asset in each]
+        assets += (_Asset(key, given, module) for module, given in self._sources if (key := _key_in(given)))
+        for function, (role, chosen) in defined.items():
             for schedule in self._schedules.get(function) or [""]:
-                entry = Entry("dagster", ".".join(map(printed, _key(function.name, chosen))), schedule)
+                key = self._key(function, function.name, chosen) if role == "asset" else _key(function.name, chosen)
+                entry = Entry("dagster", ".".join(map(printed, key)), schedule)
                 if function.nested:
                     self.world.mark_lines(function.module, function.first_line, function.node.last, entry)
                 else:
                     self.world.mark_entry(Func(function), entry)
-            if role == "asset" and function.module.tree is self.world.tree:
+            if role in ("asset", "multi_asset", "asset_check") and function.module.tree is self.world.tree:
                 frame = self.world.frame(function.module, function.node.line)
-                if _has_output(function.node):
-                    self._store(frame, function, writes=True)
-                for upstream in _inputs(function, chosen):
-                    if upstream in assets:
-                        self._store(frame, assets[upstream], writes=False)
+                for asset in outputs[function] if _has_output(function.node) else ():
+                    transfer(frame, self._stored(frame, asset), writes=True)
+                for asset, manager_key in _inputs(function, chosen, assets, outputs):
+                    transfer(frame, self._stored(frame, asset, manager_key), writes=False)
 
-    def _store(self, frame: Frame, asset: Function, *, writes: bool) -> None:
-        """What the asset's I/O manager does to save it, or to load it."""
-        chosen = self._defined[asset].options
-        key, schema = _key(asset.name, chosen), entries_of(chosen.get(None, "metadata")).get("schema")
-        for manager in possibilities(chosen.get(None, "io_manager_def") or self._manager_of(asset, chosen)):
-            if type(manager) is Instance:
-                method = "handle_output" if writes else "load_input"
-                if manager.cls.member(method):
-                    frame.call(frame.attribute(manager, method), arguments_of([RUN_TIME] * (1 + writes)))
-                _doubt_bucket(frame, manager, writes=writes)
-            elif type(manager) is Handle and manager.kind == _MANAGER:
-                for kind, name in _stored_in(manager, key, schema):
-                    operation = ("SELECT", "INSERT")[writes] if kind == "db" else ("GET", "PUT")[writes]
-                    access = Access(kind, name, operation, writes, "dagster.io_manager", respell=RESPELLINGS[kind])
-                    for each in (access, *(untold_columns(access) if frame.with_columns else ())):
-                        frame.touch(each)
+    def _outputs(self, function: Function, definition: _Definition) -> Iterator[_Asset]:
+        declared = {function.name: definition.options} if definition.role == "asset" else {}
+        if definition.role == "multi_asset":
+            declared = {name: _options(each) for name, each in entries_of(definition.options.get(None, "outs")).items()}
+        for name, given in declared.items():
+            yield _Asset(self._key(function, name, given), given, function.module)
 
-    def _manager_of(self, asset: Function, chosen: Arguments) -> Value:
-        """The resource in the `Definitions` nearest to the asset's file."""
-        shared = {each: len(posixpath.commonpath([each.path, asset.module.path])) for each in self._resources}
-        nearest = max(sorted(shared, key=lambda each: each.path), key=shared.__getitem__, default=asset.module)
-        return self._resources.get(nearest, {}).get(printed(chosen.get(None, "io_manager_key")) or "io_manager", NONE)
+    def _key(self, function: Function, name: str, given: Arguments) -> list[Value]:
+        path = function.module.path
+        around = [each for each in self._prefixes if f"{path}/".startswith(f"{each}/")]
+        return [*self._prefixes.get(max(around, key=len, default=""), ()), *_key(name, given)]
 
+    def _stored(self, frame: Frame, asset: _Asset, manager_key: str = "") -> Stored:
+        given = asset.options
+        key = manager_key or printed(given.get(None, "io_manager_key")) or "io_manager"
+        manager = given.get(None, "io_manager_def") or entries_of(given.get(None, "resource_defs")).get(key)
+        manager = _made(frame, manager) if manager else self._resource(frame, key, asset.module)
+        return Stored(asset.key, manager, given.get(None, "metadata") or NONE)
 
-def _key(default: str, chosen: Arguments) -> list[Value]:
-    name = chosen.get(None, "name") or Const(default)
-    return items_of(chosen.get(None, "key")) or [*items_of(chosen.get(None, "key_prefix")), name]
+    def _resource(self, frame: Frame, key: str, near: ModuleInfo) -> Value:
+        """From the nearest `Definitions` that has the key, since a project may merge several."""
+        known = self._resources.get(key, {})
+        ranked = sorted(known, key=lambda each: (-len(posixpath.commonpath([each.path, near.path])), each.path))
+        return _made(frame, known[ranked[0]]) if ranked else NONE
 
 
-def _inputs(function: Function, chosen: Arguments) -> Iterator[str]:
-    """The last parts of the keys of the assets that a function takes as parameters."""
-    renamed = entries_of(chosen.get(None, "ins"))
+def _all_entries(value: Value | None) -> dict[str, Value]:
+    """Each key of some dictionaries, with its values in all of them, as in `RESOURCES[deployment]`."""
+    found: dict[str, list[Value]] = defaultdict(list)
+    for each in possibilities(value or NONE):
+        for key, item in entries_of(each).items():
+            found[key].append(item)
+    return {key: union(items) for key, items in found.items()}
+
+
+def _configured(resource: Value, given: Arguments) -> Value | None:
+    config = entries_of(given.get(0, "config_or_config_fn"))
+    if type(resource) is Handle and resource.kind == MANAGER:
+        return library_manager(printed(resource.get("class")), arguments_of((), config))
+    if type(resource) is Handle and resource.kind == _FACTORY:
+        return handle(_FACTORY, dict(resource.fields) | {"config": as_map(config)})
+    return None
+
+
+def _made(frame: Frame, resource: Value) -> Value:
+    """What a function under `@resource` or `@io_manager` returns; any other resource as it is."""
+
+    def made(each: Value) -> Value:
+        if type(each) is not Handle or each.kind != _FACTORY:
+            return each
+        context = handle(RECORD, {"resource_config": each.get("config") or RUN_TIME})
+        return frame.call(each.need("function"), arguments_of([context]))
+
+    return each_option(resource, made)
+
+
+def _options(declared: Value | None) -> Arguments:
+    given = declared.get("options") if type(declared) is Handle and declared.kind == _DECLARED else None
+    return given if type(given) is Arguments else NO_ARGUMENTS
+
+
+def _key(default: str, given: Arguments) -> list[Value]:
+    name = given.get(None, "name") or Const(default)
+    return items_of(given.get(None, "key")) or [*items_of(given.get(None, "key_prefix")), name]
+
+
+def _key_in(given: Arguments) -> list[Value]:
+    """The key that is the first argument of `AssetIn`, `AssetSpec` and `SourceAsset`."""
+    return items_of(given.get(0, "key"))
+
+
+def _inputs(
+    function: Function, chosen: Arguments, assets: list[_Asset], outputs: dict[Function, list[_Asset]]
+) -> Iterator[tuple[_Asset, str]]:
+    """The assets that a function takes as parameters, each with the key of the manager that it asks for.
+
+    One that no Python code defines, such as a dbt model, is loaded by the default manager.
+    """
+    declared = entries_of(chosen.get(None, "ins", "additional_ins"))
+    checked = chosen.get(None, "asset")
     for parameter in function.node.parameters:
-        given = each.get("options") if type(each := renamed.get(parameter.name)) is Handle else None
-        key = items_of(given.get(0, "key")) if type(given) is Arguments else []
-        yield printed(key[-1]) if key else parameter.name
+        given, annotation = _options(declared.get(parameter.name)), parameter.annotation
+        key = _key_in(given) or _key(parameter.name, given)
+        is_data = parameter.name in declared or _last_name(annotation) in _FRAMES
+        if checked and parameter.name not in (*declared, "context") and (is_data or annotation is None):
+            own = outputs.get(checked.function, []) if type(checked) is Func else []
+            key, is_data = own[0].key if own else items_of(checked), True
+        fitting = [each for each in assets if each.key[-len(key) :] == key]
+        asset = min(fitting, key=lambda each: len(each.key), default=_Asset(key, NO_ARGUMENTS, function.module))
+        if fitting or is_data:
+            yield asset, printed(given.get(None, "input_manager_key"))
 
 
-def _stored_in(manager: Handle, key: list[Value], schema: Value | None) -> Iterator[tuple[str, Value]]:
-    given = manager.get("options")
-    given = given if type(given) is Arguments else NO_ARGUMENTS
-    if _STORES_TABLES.search(printed(manager.get("class"))):
-        schema = schema or given.get(None, "schema", "dataset", "namespace") or (key[-2] if len(key) > 1 else None)
-        yield "db", concat([schema, ".", key[-1]]) if schema else key[-1]
-    yield from ((kind, bucket) for keyword, kind in _BUCKETS.items() if (bucket := given.get(None, keyword)))
-
-
-def _doubt_bucket(frame: Frame, manager: Instance, *, writes: bool) -> None:
-    """A custom I/O manager may reach its bucket by paths that the asset gives it at run time."""
-    given = manager.arguments or NO_ARGUMENTS
-    for keyword, bucket in ((keyword, value) for keyword, value in given.keywords if "bucket" in keyword):
-        kind = "gcs" if "gcs" in f"{manager.cls.name} {keyword}".lower() else "s3"
-        reason = f"it is the bucket of the asset's I/O manager `{manager.cls.name}`"
-        touch_lead(frame, kind, bucket, reason, RESPELLINGS[kind], "write" if writes else "read", strong=True)
+def _last_name(node: nodes.Node | None) -> str:
+    return str(getattr(node, "attr", getattr(node, "id", "")))
 
 
 def _has_output(function: nodes.FunctionDef) -> bool:
@@ -185,7 +272,7 @@ def _has_output(function: nodes.FunctionDef) -> bool:
         if isinstance(node, nodes.Return | nodes.Yield) and node.value is not None:
             made = node.value.func if type(node.value) is nodes.Call else node.value
             is_none = type(made) is nodes.Literal and made.value is None
-            if not is_none and getattr(made, "attr", getattr(made, "id", "")) not in _NO_OUTPUT:
+            if not is_none and _last_name(made) not in _NO_OUTPUT:
                 return True
         if type(node) is not nodes.FunctionDef:
             waiting += children(node)

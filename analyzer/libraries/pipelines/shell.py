@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from analyzer.evaluate.domain.text import as_hole, concat, spellings
-from analyzer.evaluate.domain.values import RUN_TIME, Arguments, Const, External, Member, Seq, Value, options
+from analyzer.evaluate.domain.values import RUN_TIME, Arguments, Const, External, Member, Seq, Value, literal, options
 from analyzer.evaluate.library import Access, Frame, Library
 from analyzer.libraries.declared.names import RESPELLINGS, resource_names
 from analyzer.libraries.pipelines.files import text_of_file
@@ -85,6 +85,7 @@ class _Shell:
     def __init__(self, frame: Frame) -> None:
         self._frame = frame
         self._marks: dict[Value, str] = {RUN_TIME: GAP}
+        self._files: set[str] = set()
         self.found_program = False
 
     def marked(self, value: Value) -> list[str]:
@@ -98,7 +99,7 @@ class _Shell:
         return concat(values.get(part, part) for part in MARKS.split(_VARIABLE.sub(GAP, word)))
 
     def run_script(self, text: str) -> None:
-        if not any(program in text for program in _PROGRAMS):
+        if not any(program in text for program in (*_PROGRAMS, ".sh")):
             return
         piped: list[str] = []
         for words, separator in _commands(text):
@@ -109,6 +110,8 @@ class _Shell:
         """`piped` is the command whose output this one reads. `sudo`, `docker exec` and the like may come first."""
         names = [posixpath.basename(word) for word in words]
         found = [at for at, name in enumerate(names) if name in _PROGRAMS]
+        for word in words[: 2 if names[:1] and names[0] in (*_SHELLS, "source", ".") else 1]:
+            self._run_file(word)
         if not found or names[0] in _PRINTS:
             return
         self.found_program = True
@@ -127,6 +130,13 @@ class _Shell:
         elif program == "pg_dump":
             for table in _given(rest, "-t --table"):
                 self._touch("db", table, "COPY", writes=False)
+
+    def _run_file(self, name: str) -> None:
+        """A script of the repository that a command starts. One that is kept elsewhere says nothing."""
+        if name.endswith(".sh") and name not in self._files:
+            self._files.add(name)
+            for text in options(text_of_file(self._frame, Const(re.split(r"[^\w./-]", name)[-1].lstrip("/")))):
+                self.run_script(literal(text) or "")
 
     def _statements(self, client: _Client, words: list[str], piped: list[str]) -> Iterator[Value]:
         texts = [*_given(words, f"{client.statement} <<<"), *_given(piped, "<<<")]
@@ -195,7 +205,7 @@ def _commands(script: str) -> Iterator[tuple[list[str], str]]:
 
 
 def _given(words: list[str], names: str) -> Iterator[str]:
-    """The values of some options, given as `-c X`, `--command=X`, or at the end of a cluster such as `-Atc X`."""
+    """The values of some options, given as `-c X`, `-cX`, `--command=X`, or last in a cluster such as `-Atc X`."""
     wanted = names.split()
     for word, following in zip(words, [*words[1:], ""], strict=False):
         name, equals, value = word.partition("=")
@@ -203,3 +213,5 @@ def _given(words: list[str], names: str) -> Iterator[str]:
             yield value
         elif following and (word in wanted or (re.fullmatch(r"-[AtqXBNsv]{1,4}\w", word) and f"-{word[-1]}" in wanted)):
             yield following
+        elif word[:2] in wanted and len(word.split()) > 1:
+            yield word[2:]

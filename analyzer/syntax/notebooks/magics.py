@@ -26,6 +26,10 @@ _VARIABLE = re.compile(
 )
 _SQL_OPTIONS = re.compile(r"\s*(?:\S+://\S*|\w+\s*<<|--?[a-z][\w-]*(?: +(?!select\b|with\b)[\w.]+)?)", re.IGNORECASE)
 _STARTS_SQL = re.compile(r"\s*(?:select|with|insert|update|delete|create|drop|merge|alter|call|from)\b", re.IGNORECASE)
+_DESTINATION = re.compile(r"--destination_table[ =]+([\w.:$-]+)")
+_IDENTIFIER = re.compile(
+    r"""\bidentifier\(((?:\s*(?::\w+|'[^'|]*'|"[^"|]*")\s*(?:\|\|(?!\s*\)))?)+)\)""", re.IGNORECASE
+)
 _HOLDS_TOGETHER = re.compile(r"\$\$|\bbegin\b|\btemp(?:orary)?\b", re.IGNORECASE)
 
 
@@ -41,6 +45,8 @@ def as_python(cell: Cell) -> list[str]:
         is_python_below = name == "sql" and signs == "%" and bool(rest.strip()) and _is_python(lines[at + 1 :])
         if name in _SQL and not is_python_below:
             lines[at], language = _statement_in(rest), "sql"
+            if destination := _DESTINATION.search(rest):
+                lines[at] = f"INSERT INTO `{destination[1].replace(':', '.')}` {lines[at]}"
         elif signs == "%%" or name in ("python", "py", *_SHELL, *_OTHER_LANGUAGES):
             lines[at], language = rest if name in _SHELL else "", "python" if name in _PYTHON else name
         elif name == "run" and not rest.strip():
@@ -83,7 +89,13 @@ def _sql_calls(lines: list[str]) -> Iterator[str]:
 
 
 def _sql_call(statement: str) -> str:
-    return f"get_ipython().run_cell_magic('sql', '', {_expanded(statement)})"
+    return f"get_ipython().run_cell_magic('sql', '', {_expanded(_IDENTIFIER.sub(_spelled_out, statement))})"
+
+
+def _spelled_out(identifier: re.Match[str]) -> str:
+    """Databricks' `IDENTIFIER(:schema || '.orders')` is `${schema}.orders`."""
+    parts = (each.strip() for each in identifier[1].split("||"))
+    return "".join(f"${{{each[1:]}}}" if each.startswith(":") else each[1:-1] for each in parts)
 
 
 def _shell_call(command: str, *, expands: bool) -> str:

@@ -28,3 +28,5 @@ def load():
     with pipeline.sql_client() as client:
         # flow: DELETE db:field.rings
         client.execute("DELETE FROM field.rings")
+    # no flow: calling a resource loads nothing until a pipeline runs it
+    sightings()

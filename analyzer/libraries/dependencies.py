@@ -28,7 +28,8 @@ _TOOLS = """
 _FRAMEWORKS = """
     builtins click rich_click asyncclick typer jinja2 werkzeug venusian dependency_injector dotenv
     django rest_framework flask quart fastapi starlette sanic bottle falcon
-    rest_framework_nested yarl furl urlobject uritemplate url_normalize pandas polars dask google
+    rest_framework_nested rest_framework_extensions yarl furl urlobject uritemplate url_normalize
+    pandas polars dask google
 """
 _NOT_READ = frozenset((_EXTENSIONS + _TOOLS).split())
 _NO_SIGN = frozenset((_FRAMEWORKS + _TOOLS).split())
@@ -36,7 +37,7 @@ _SIGNS = tuple(
     f"{module}."
     for module in (
         *("django.db", "django.core.cache", "django.core.files.storage"),
-        *("google.cloud", "http.client", "urllib.request"),
+        *("google.cloud", "http.client", "urllib.request", "tornado.httpclient"),
     )
 )
 

@@ -187,6 +187,7 @@ class _Linker:
         for host, path in endpoints:
             under_base = has_setting(host) or (host == "*" and literal_count(path) > 1)
             fits = self._table.fitting(call.operation, path, under_base=under_base)
+            fits = fits or ([] if is_public(host) else self._table.fitting_under_prefix(call.operation, path))
             if elsewhere := [fit for fit in fits if fit.route.service != service_of(call)]:
                 return _only(elsewhere)
             # A gateway forwards a request under the same path, so the route that leads to a call is not its target.

@@ -84,8 +84,24 @@ class RouteTable:
         asked = _segments(path)
         if fits or len(asked) < 2:
             return fits
+        for start in range(1, min(len(asked), limits.BASE_URL_SEGMENTS + 1)):
+            if fits := [fit for fit in self._mounted(method, asked, start) if fit.route.service in services]:
+                return fits
         fits = self._best(method, asked, [("*",) * len(asked)])
         return [Fit(fit.route, "the route has no fixed word") for fit in fits if fit.route.service in services]
+
+    def fitting_under_prefix(self, method: str, path: str) -> list[Fit]:
+        """The routes that fit what follows a prefix such as `/api/v1`, which a proxy or a setting may add."""
+        asked = _segments(path)
+        prefixes = [at for at, each in enumerate(asked[: limits.BASE_URL_SEGMENTS]) if _PREFIX.fullmatch(each)]
+        return next(filter(None, (self._mounted(method, asked, at + 1) for at in prefixes)), [])
+
+    def _mounted(self, method: str, asked: Path, start: int) -> list[Fit]:
+        rest = asked[start:]
+        if all(map(_is_word, asked[:start])) or is_plain("/".join(rest)) or "*" in asked[start - 1]:
+            return []
+        fits = self._best(method, rest, self._candidates(rest, under_base=False))
+        return [Fit(fit.route, "the route is taken to be served under a prefix") for fit in fits if not fit.doubt]
 
     def _best(self, method: str, asked: Path, paths: Iterable[Path]) -> list[Fit]:
         ranked: dict[Service, dict[Path, tuple[tuple[int, ...], Route]]] = defaultdict(dict)

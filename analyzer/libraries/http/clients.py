@@ -17,6 +17,7 @@ from analyzer.evaluate.domain.values import (
     Member,
     Param,
     Partial,
+    Text,
     Unknown,
     Value,
     arguments,
@@ -61,14 +62,25 @@ _CLIENTS: dict[str, int | None] = {
     "urllib3.ProxyManager": None,
     "urllib3.poolmanager.PoolManager": None,
     "urllib.request.build_opener": None,
+    "tornado.httpclient.HTTPClient": None,
+    "tornado.httpclient.AsyncHTTPClient": None,
+    "tornado.curl_httpclient.CurlAsyncHTTPClient": None,
+    "requests_futures.sessions.FuturesSession": None,
+    "authlib.integrations.requests_client.OAuth2Session": None,
+    "google.auth.transport.requests.AuthorizedSession": None,
+    "keystoneauth1.session.Session": None,
+    "keystoneauth1.adapter.Adapter": None,
+    "keystoneauth1.adapter.LegacyJsonAdapter": None,
 }
 _CONNECTIONS = frozenset(
     f"{prefix}{scheme}{suffix}"
     for scheme in ("HTTP", "HTTPS")
     for prefix, suffix in (("http.client.", "Connection"), ("urllib3.", "ConnectionPool"))
 )
-_PACKAGES = frozenset(name.partition(".")[0] for name in (*_MODULES, *_CLIENTS))
+_PACKAGES = frozenset(name.partition(".")[0] for name in (*_MODULES, *_CLIENTS)) - {"authlib", "google", "tornado"}
 _NAMED_AS_CLIENT = re.compile(r"(?:^|_)(?:session|client|http|requests)$", re.IGNORECASE)
+_REQUEST_OPTIONS = frozenset({"url", "params", "headers", "json", "data", "body"})
+_SENDS = re.compile(r"request|(?:^|_)(?:call|send|fetch|invoke|api|http)(?:_|$)")
 _RELATIVE = re.compile(r"/?[A-Za-z_][\w.*-]*/[^\s]*|/[A-Za-z_][^\s]*")
 _ROOTED = re.compile(r"/[A-Za-z_][^\s]*$")
 _UNDER_BASE = re.compile(r"(?:https?://[^/\s]+|\*|\$\{[^}]*\})?(?<=.)/[A-Za-z_][^\s]*$")
@@ -104,8 +116,8 @@ class Clients(Library):
             return None
         client = callee.receiver
         if type(client) is Handle and client.kind == _CLIENT:
-            if callee.name == "open":
-                return _open(frame, arguments)
+            if callee.name in ("open", "fetch"):
+                return _open(frame, arguments, f"{literal(client.get('library'))}.request")
             if callee.name in ("__enter__", "__aenter__"):
                 return client
             return _send(frame, f"{literal(client.get('library'))}.request", callee.name, arguments, client.get("base"))
@@ -122,6 +134,7 @@ class Clients(Library):
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
         """`session.get("https://...")` on an object of unknown type. With a mere path, a route must confirm it."""
         if method not in _VERB_METHODS and method != "request":
+            _by_verb_and_path(frame, method, arguments)
             return None
         url = arguments.get(method == "request", "url")
         if url is None:
@@ -131,11 +144,12 @@ class Clients(Library):
         is_client = bool(_NAMED_AS_CLIENT.search(name) or _MAKES_CLIENT.search(made_by))
         if is_absolute(url) and (is_client or method in ("post", "patch")):
             return _send(frame, "http.request", method, arguments, None)
-        if is_client or (made_by and _all_match(_UNDER_BASE, url)):
+        is_client = is_client or any(keyword in _REQUEST_OPTIONS for keyword, _ in arguments.keywords)
+        if is_client or method == "request" or (_all_match(_UNDER_BASE, url) and (made_by or type(url) is Text)):
             if made_by and url.deps:
                 frame.needs_text(url)
             verb = arguments.get(0, "method") or RUN_TIME if method == "request" else Const(method)
-            _touch_unconfirmed(frame, verb, url, _ROOTED)
+            _touch_unconfirmed(frame, verb, url, _RELATIVE if is_client else _ROOTED)
         return None
 
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
@@ -151,6 +165,9 @@ class Clients(Library):
             return _send(frame, f"{name.partition('.')[0]}.request", function, given, None)
         if name in ("urllib.request.urlopen", "urllib.request.urlretrieve"):
             return _open(frame, given if function == "urlopen" else Arguments(given.positional[:1], given.keywords))
+        if name == "tornado.httpclient.HTTPRequest":
+            method = given.get(1, "method") or Const("GET")
+            return handle(_REQUEST, {"url": given.find(0, "url") or RUN_TIME, "method": method})
         if name == "urllib.request.Request":
             method = given.get(5, "method") or _verb_for(given.get(1, "data"))
             return handle(_REQUEST, {"url": given.find(0, "url") or RUN_TIME, "method": method})
@@ -179,6 +196,8 @@ def _send(frame: Frame, rule: str, method: str, given: Arguments, base: Value | 
     verb: Value
     if method in _VERB_METHODS:
         verb, url = Const(method), given.find(0, "url")
+    elif method == "request" and rule.startswith("keystoneauth1."):
+        verb, url = given.find(1, "method") or RUN_TIME, given.find(0, "url")
     elif method in _GENERIC_METHODS:
         verb, url = given.find(0, "method") or RUN_TIME, given.find(1, "url", "str_or_url")
     else:
@@ -187,14 +206,14 @@ def _send(frame: Frame, rule: str, method: str, given: Arguments, base: Value | 
     return RESPONSE
 
 
-def _open(frame: Frame, given: Arguments) -> Value:
+def _open(frame: Frame, given: Arguments, rule: str = "urllib.request") -> Value:
     data = given.get(1, "data")
-    for each in options(given.find(0, "url", "fullurl") or RUN_TIME):
+    for each in options(given.find(0, "url", "fullurl", "request") or RUN_TIME):
         if type(each) is Handle and each.kind == _REQUEST:
             method = each.need("method")
-            request(frame, "urllib.request", _verb_for(data) if method == Const("GET") else method, each.need("url"))
+            request(frame, rule, _verb_for(data) if method == Const("GET") else method, each.need("url"))
         else:
-            request(frame, "urllib.request", _verb_for(data), each)
+            request(frame, rule, given.get(None, "method") or _verb_for(data), each)
     return RESPONSE
 
 
@@ -233,6 +252,15 @@ def _inherited(frame: Frame, client: Instance, method: str, given: Arguments) ->
         else:
             _touch_unconfirmed(frame, verb, each, _RELATIVE)
     return None
+
+
+def _by_verb_and_path(frame: Frame, method: str, given: Arguments) -> None:
+    """`client.call_api("/orders", "GET")`: a method named as if it sent something, given a verb and a path."""
+    values = given.values() if len(given.positional) + len(given.keywords) > 1 else []
+    verb = next((each for each in values if literal(each) in VERBS), None)
+    if verb is not None and _SENDS.search(method):
+        for each in values:
+            _touch_unconfirmed(frame, verb, each, _ROOTED)
 
 
 def _touch_unconfirmed(frame: Frame, verb: Value, url: Value, relative: re.Pattern[str]) -> None:

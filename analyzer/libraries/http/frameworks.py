@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
+from analyzer.evaluate.domain.effects import parts_of
 from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import (
     EMPTY,
@@ -12,9 +13,11 @@ from analyzer.evaluate.domain.values import (
     Class,
     Const,
     Handle,
+    Seq,
     Value,
     handle,
     literal,
+    possibilities,
     sequence,
 )
 from analyzer.evaluate.library import Frame
@@ -27,6 +30,7 @@ DECORATOR = "http.decorator"
 
 _POWERTOOLS = "aws_lambda_powertools"
 _NESTED = "rest_framework_nested"
+_EXTENDED = "rest_framework_extensions"
 _APPLICATIONS = {"flask": "Flask", "quart": "Quart", "apiflask": "APIFlask", "flask_openapi3": "OpenAPI"}
 _ROUTERS = {
     "flask": "Blueprint",
@@ -43,6 +47,7 @@ _ROUTERS = {
     "ninja": "NinjaAPI Router",
     "rest_framework": "DefaultRouter SimpleRouter",
     _NESTED: "DefaultRouter SimpleRouter NestedDefaultRouter NestedSimpleRouter NestedMixin",
+    _EXTENDED: "ExtendedDefaultRouter ExtendedSimpleRouter",
     "falcon": "App API",
     "sanic": "Sanic Blueprint",
     "bottle": "Bottle",
@@ -194,7 +199,7 @@ def _mount(call: Call) -> Value:
 def _register_viewset(call: Call) -> Value | None:
     viewset = call.given.get(1, "viewset")
     if (
-        call.framework not in (Const("rest_framework"), Const(_NESTED))
+        call.framework not in (Const("rest_framework"), Const(_NESTED), Const(_EXTENDED))
         or viewset is None
         or type(call.router) is not Handle
     ):
@@ -202,7 +207,54 @@ def _register_viewset(call: Call) -> Value | None:
     target = handle(VIEWSET, {"class": viewset, "slash": call.router.get("slash") or TRUE})
     default = viewset.info.name.removesuffix("ViewSet").lower() if type(viewset) is Class else ""
     base = literal(call.given.get(2, "basename", "base_name")) or default
-    return call.add(call.given.get(0, "prefix"), target, regex=TRUE, name=Const(f"{base}-*"))
+    prefix = call.given.get(0, "prefix")
+    call.add(prefix, target, regex=TRUE, name=Const(f"{base}-*"))
+    if call.framework != Const(_EXTENDED):
+        return NONE
+    # The result registers further view sets, under the path of one object of this one.
+    below = handle(ROUTER, {**dict(call.router.fields), "prefix": concat([_plain(prefix), "/*/"]), **place(call.frame)})
+    call.registry.add(call.frame, call.router, pattern(call.frame, None, below))
+    return below
+
+
+def _add_handlers(call: Call, handlers: Value | None) -> Value:
+    """Tornado's and webapp2's lists, whose items are patterns or tuples of a regular expression and a class."""
+    for each in possibilities(handlers or NONE):
+        if (
+            type(each) is Seq
+            and len(each.items) > 1
+            and type(each.items[1]) is Class
+            and type(each.items[0]) is not Seq
+        ):
+            call.registry.add(call.frame, call.router, pattern(call.frame, *each.items[:2], regex=TRUE))
+        elif type(each) is Seq:
+            for item in each.items:
+                _add_handlers(call, item)
+        elif type(each) is Handle:
+            call.registry.add(call.frame, call.router, each)
+        else:
+            call.frame.needs_text(each)
+    return call.router
+
+
+def _application_of_handlers(call: Call) -> Value:
+    call.router = handle(ROUTER, {"framework": Const("tornado"), **place(call.frame)})
+    return _add_handlers(call, call.given.get(0, "handlers", "routes"))
+
+
+def _handler_pattern(call: Call) -> Value:
+    given = call.given
+    return pattern(call.frame, given.get(0, "pattern"), given.get(1, "handler"), regex=TRUE, name=call.name)
+
+
+def add_handler_class(call: Call) -> Value | None:
+    """`server.add_route("/files/(.*)", Files)` on an object of any class, where `Files` has methods such as `get`."""
+    path, cls = call.given.get(0), call.given.get(1)
+    if type(cls) is not Class or not any(cls.info.member(verb.lower()) for verb in VERBS):
+        return None
+    start = parts_of(path or NONE)[0]
+    is_path = isinstance(start, str) and start.startswith(("/", "^/"))
+    return call.add(path, cls, regex=TRUE) if is_path else None
 
 
 METHODS: dict[str, Callable[[Call], Value | None]] = {
@@ -230,6 +282,7 @@ METHODS: dict[str, Callable[[Call], Value | None]] = {
     "add_router": _mount,
     "add_subapp": _mount,
     "register": _register_viewset,
+    "add_handlers": lambda call: _add_handlers(call, call.given.get(1, "host_handlers")),
 }
 UNMISTAKABLE = frozenset({"route", "add_url_rule", "add_api_route", "register_blueprint", "include_router"})
 """Methods that only a router has."""
@@ -277,6 +330,11 @@ FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     "django.conf.urls.include": _include,
     "django.conf.urls.i18n.i18n_patterns": lambda call: sequence(call.given.values()),
     "rest_framework.urlpatterns.format_suffix_patterns": lambda call: call.given.get(0, "urlpatterns") or NONE,
+    "tornado.web.Application": _application_of_handlers,
+    "webapp2.WSGIApplication": _application_of_handlers,
+    "tornado.web.url": _handler_pattern,
+    "tornado.web.URLSpec": _handler_pattern,
+    "tornado.routing.URLSpec": _handler_pattern,
     "starlette.routing.Route": _starlette_route,
     "fastapi.routing.APIRoute": _starlette_route,
     "starlette.routing.Mount": _starlette_mount,

@@ -4,6 +4,8 @@ from analyzer.evaluate.library import Library, World
 from analyzer.libraries.http.clients import Clients
 from analyzer.libraries.http.entries import Commands, Handlers
 from analyzer.libraries.http.grpc import Grpc
+from analyzer.libraries.http.openapi import OpenApiRoutes
+from analyzer.libraries.http.pyramid_routes import PyramidRoutes
 from analyzer.libraries.http.resource_paths import ResourcePaths
 from analyzer.libraries.http.servers import Servers
 from analyzer.libraries.http.url_objects import UrlObjects
@@ -15,6 +17,8 @@ def libraries(world: World) -> list[Library]:
         UrlObjects(world),
         ResourcePaths(world),
         Servers(world),
+        OpenApiRoutes(world),
+        PyramidRoutes(world),
         Grpc(world),
         Commands(world),
         Handlers(world),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from analyzer.evaluate.domain.definitions import ClassInfo, ModuleInfo
+from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.values import (
     NONE,
     TRUE,
@@ -19,7 +19,7 @@ from analyzer.evaluate.domain.values import (
     literal,
     sequence,
 )
-from analyzer.evaluate.library import Frame, Library, World
+from analyzer.evaluate.library import Access, Frame, Library, World
 from analyzer.libraries.http import subclasses
 from analyzer.libraries.http.frameworks import (
     DECORATOR,
@@ -28,6 +28,7 @@ from analyzer.libraries.http.frameworks import (
     PACKAGES,
     UNMISTAKABLE,
     Call,
+    add_handler_class,
     construct,
     router_kind,
 )
@@ -36,6 +37,7 @@ from analyzer.libraries.http.routes import Routes
 from analyzer.libraries.http.views import is_falcon_resource
 
 _URL_PACKAGES = ("django.urls", "django.conf.urls", "rest_framework")
+_ADDS_HANDLER = ("add_route", "add_handler")
 
 
 class Servers(Library):
@@ -88,6 +90,8 @@ class Servers(Library):
         if type(view := arguments.get(0)) is Handle and view.kind == VIEW and type(receiver) in (External, Unknown):
             # A decorator from a package that was not scanned, as in `csrf_exempt(Orders.as_view())`.
             return view
+        if method in _ADDS_HANDLER and (added := add_handler_class(Call(frame, self._registry, ROOT, arguments))):
+            return added
         if method not in UNMISTAKABLE and not (method == "add_route" and is_falcon_resource(arguments.get(1))):
             return None
         first = arguments.get(0, "rule", "path", "router", "blueprint")
@@ -95,6 +99,10 @@ class Servers(Library):
             return None
         frame.needs_type(receiver)
         return METHODS[method](Call(frame, self._registry, ROOT, arguments))
+
+    def called_library(self, frame: Frame, function: Function, arguments: Arguments, found: Sequence[Access]) -> None:
+        if function.name in _ADDS_HANDLER:
+            add_handler_class(Call(frame, self._registry, ROOT, arguments))
 
     def _decorate(self, frame: Frame, decorator: Handle, view: Value) -> Value:
         started = decorator.need("pattern")

@@ -14,6 +14,7 @@ TOO_LONG = f"longer than {limits.LOG_RECORD_BYTES // limits.MEGABYTE} MiB"
 HEAD_BYTES = 1024 * 1024
 """So much of a log's start shows its format."""
 
+_BEFORE_A_LINE_WITH_NO_TAB = re.compile(r"\n(?=[^\t\r\n])")
 _BEFORE_AN_UNINDENTED_LINE = re.compile(r"\n(?=[^\t\r\n ]| [^\n]{0,600}?[A-Z]{3}:  )")
 """Copying turns PostgreSQL's tabs into spaces. A padded prefix starts with spaces too, but has a severity after it."""
 _ENDS_AT_A_TABLE = re.compile(r'(?:\b(?:FROM|JOIN|INTO|UPDATE|TRUNCATE|TABLE|COPY|USING)\b|,)[\s"`]*[\w."`]*$', re.I)
@@ -84,7 +85,8 @@ class LogFile:
         """Each line with the empty or indented ones under it, and its number. It reads many at a time."""
         number, rest, is_too_long = 1, "", False
         while block := self.text.read(max(min(len(rest), limits.LOG_RECORD_BYTES - len(rest)), HEAD_BYTES)):
-            *records, rest = _BEFORE_AN_UNINDENTED_LINE.split(rest + block)
+            text = rest + block
+            *records, rest = (_BEFORE_AN_UNINDENTED_LINE if "\n " in text else _BEFORE_A_LINE_WITH_NO_TAB).split(text)
             for record in records:
                 if not is_too_long:
                     yield number, record

@@ -35,7 +35,7 @@ _POSTGRES = _lexer(
 _MYSQL = _lexer(
     code=r"""-(?!-\s)|\$|(?i:(?<=from )|(?<=join )|(?<=into )|(?<=update )|(?<="\.))"\w++\""""
     # What starts with digits and is no number is a name.
-    r"|(?!(?:0[xX][\da-fA-F]+|0b[01]+|\d+[eE][+-]?\d+)\b)\d++(?=[A-Za-z_])",
+    r"|(?!(?:0[xX][\da-fA-F]+|0b[01]+|\d+[eE][+-]?\d+)\b)\d++(?=[A-Za-z_$])",
     comment=rf"{_BLOCK_COMMENT}|--[^\n]*+|\#[^\n]*+",
     literal=_ESCAPED_STRING + "|" + _ESCAPED_STRING.replace("'", '"') + "()",
 )

@@ -165,3 +165,10 @@ def test_what_cannot_be_read_is_named(log, cause):
 def test_a_caller_with_control_characters_can_be_read_back():
     result = ingest(json_lines({"sql": "DELETE FROM loans", "app": "a\t|\tb"}))
     assert [scope.owner for scope in parse_flows(result.stdout).coverage[0].covers] == ["app:a | b"]
+
+
+def test_chunks_are_joined_in_the_order_of_their_numbers():
+    chunks = "[7-1] LOG:  statement: DELETE\n[7-3] \tUSING books\n[7-2] \tFROM loans\n[6-2] \t, lost\n"
+    result = ingest(each_line(f"{TIME}+00:00 app[postgres.8]: [postgresql-teal-1] ", chunks))
+    assert counts(result) == SQL
+    assert "input:4: skipped 1: the start of the message is missing" in result.stderr

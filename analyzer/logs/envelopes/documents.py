@@ -147,7 +147,7 @@ def _as_jsonlog(record: Document, audit: Document, keys: list[str]) -> str:
 
 
 def _shipped(document: Document) -> Line | None:
-    if not (text := text_at(document, "message", "line", "properties.message", "LogFileData")):
+    if not (text := text_at(document, "message", "MESSAGE", "line", "properties.message", "LogFileData")):
         return None
     service = text_at(
         document, "container_name", "container.name", "kubernetes.container_name", "kubernetes.container.name"

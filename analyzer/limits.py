@@ -73,7 +73,7 @@ DYNAMIC_SQL_NESTING = 8
 TEMPLATE_VARIANTS = 100
 """Runs of a Jinja template that cover its branches. Past it, the branches are read one after the other, as one text; a
 dbt file is listed as unread."""
-TEMPLATE_STEPS = 1_000_000
+TEMPLATE_RUN_STEPS = 1_000_000
 """Steps of all those runs together. Past it, likewise."""
 TEMPLATE_LENGTH = 2_000_000
 """Length of a Jinja template, or of a text or list that it builds. Past it, likewise."""

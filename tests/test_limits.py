@@ -14,6 +14,7 @@ def test_the_manual_gives_every_limit_with_its_figure():
         if row := re.fullmatch(r"\|[^|]+\| ([\d,]+)( MB)?[^|]*\|(?:.*\|)? `([A-Z_]+)` \|", line):
             figure, in_megabytes, name = row.groups()
             unit = limits.MEGABYTE if in_megabytes and name.endswith("_BYTES") else 1
+            assert name not in documented
             documented[name] = int(figure.replace(",", "")) * unit
     assert documented == {name: value for name, value in vars(limits).items() if name.isupper() and name != "MEGABYTE"}
 

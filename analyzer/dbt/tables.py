@@ -10,6 +10,8 @@ from analyzer.sql.splitter import UNKNOWN
 from analyzer.templates.abstract.values import GAP, is_known, mark
 
 _ANY = "dfg_any"
+_LONGEST_NAME = 255
+"""A placeholder may be used as a name in turn, and would otherwise grow each time."""
 _PLACEHOLDER = re.compile(r"db:dfg_relation_(\d+)\.([^#]*)(.*)")
 
 
@@ -78,5 +80,6 @@ class Spelling:
 def _tail(table: Table) -> str:
     """The real schema and name as far as they are plain words, since SQL may qualify a column by the name."""
     return ".".join(
-        re.sub(r"\W", "_", part.lower(), flags=re.ASCII) if part and is_known(part) else _ANY for part in table[1:]
+        re.sub(r"\W", "_", part[:_LONGEST_NAME].lower(), flags=re.ASCII) if part and is_known(part) else _ANY
+        for part in table[1:]
     )

@@ -24,7 +24,7 @@ class Choices:
 
     def spend(self, steps: int = 1) -> None:
         self._steps += steps
-        if self._steps > limits.TEMPLATE_STEPS:
+        if self._steps > limits.TEMPLATE_RUN_STEPS:
             raise TooComplex
 
     def decide(self, condition: Unknown, site: Hashable) -> bool:

@@ -3,9 +3,12 @@
 from collections.abc import Iterator
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
+from analyzer.evaluate.domain.values import Func
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.reading import children, words_in
 from analyzer.syntax import nodes
+
+_ADDS = frozenset({"append", "add", "extend"})
 
 
 class Factories:
@@ -43,6 +46,17 @@ class Factories:
             and all(map(self._only_constructs, factories))
             and not any(line < frame.line for line in self._handed_on(function, variable))
         )
+
+    def filled_by_constructor(self, cls: ClassInfo) -> list[str]:
+        """The attributes of `self` that `__init__` assigns something to, or adds to."""
+        constructor = cls.member("__init__")
+        changed: list[nodes.Expr] = []
+        for node in self._in(constructor.function) if type(constructor) is Func else ():
+            if type(node) is nodes.Assign and not _is_empty(node.value):
+                changed += node.targets
+            elif type(node) is nodes.Call and type(node.func) is nodes.Attribute and node.func.attr in _ADDS:
+                changed.append(node.func.value)
+        return [each.attr for each in changed if type(each) is nodes.Attribute and _is(each.value, "self")]
 
     def _only_constructs(self, function: Function) -> bool:
         """Whether all that it returns comes from a constructor, and is shown to no other code."""
@@ -86,3 +100,7 @@ def _variable_changed(target: nodes.Expr) -> str:
 def _is_construction(node: nodes.Expr | None) -> bool:
     name = next(words_in(node), "") if type(node) is nodes.Call else ""
     return name[:1].isupper() or name in ("cls", "type", "__class__")
+
+
+def _is_empty(node: nodes.Expr | None) -> bool:
+    return type(node) is nodes.Literal or (type(node) is nodes.Sequence and not node.items)

@@ -122,6 +122,17 @@ class UnitOfWork:
             self.apply(frame, "UPDATE" if is_loaded else "INSERT", each)
             if type(each) is Instance and self._is_new(frame, each):
                 self._added[frame.function].add(each.cls)
+            if is_constructed(each) and (model := self._catalog.model_of(each)):
+                for relation in self._filled_by_constructor(model):
+                    self._orm.link(frame, relation, "session", may=CASCADE, new_rows=True)
+
+    def _filled_by_constructor(self, model: MappedClass) -> list[Relation]:
+        """The relationships into which the model's own `__init__` puts rows, which are saved along with it."""
+        names = self._factories.filled_by_constructor(model.cls)
+        proxies = [found[1] for name in names if (found := self._catalog.attribute(model.cls, name))]
+        names += [self.proxied(model.cls, each)[0] for each in proxies if each.kind == PROXY]
+        relations = filter(None, (self._relations.get(model, name) for name in names))
+        return [each for each in relations if each.key_in != "owner"]
 
     def flush(self, frame: Frame) -> None:
         """From here on, what the function has added is stored: it loads its relationships, and changes update it."""
@@ -171,7 +182,7 @@ class UnitOfWork:
         if model and name == "*":
             self._may_fill_links(frame, model)
         if model and (relation := self._relations.get(model, name)):
-            if relation.key_in != "owner" and not unsaved:
+            if relation.key_in != "owner" and not unsaved and (relation.many or not relation.through):
                 # The rows that it held are loaded, to find those that are replaced.
                 self._lazy_load(frame, relation)
             self._assign(frame, relation, value, unsaved)

@@ -4,7 +4,7 @@ from analyzer.evaluate.domain.values import NONE, Arguments, Class, Func, Handle
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.emit import touch_table
 from analyzer.libraries.orm.core.model import Place
-from analyzer.libraries.orm.core.reading import is_true
+from analyzer.libraries.orm.core.reading import flattened, is_true
 from analyzer.libraries.orm.sqlalchemy.columns import COLUMN_DECLARATIONS, DEFERRED
 from analyzer.libraries.orm.sqlalchemy.declarations import DECLARATIONS, default_schema, table_handle
 from analyzer.libraries.orm.sqlalchemy.expressions import EAGER_OPTIONS, OTHER_OPTIONS, Expressions
@@ -122,7 +122,7 @@ class Constructs:
         name = table.need(MENTIONED)
         if name.deps:
             frame.needs_text(name)
-        columns = [column for each in given.values() if (column := of_kind(each, COLUMN))]
+        columns = [column for each in flattened(given.values()) if (column := of_kind(each, COLUMN))]
         # A reflected table, or one without columns, is defined somewhere else.
         if columns and not given.get(None, "autoload_with", "autoload"):
             place = None if is_revision(frame.module) else Place(frame.module, frame.line)

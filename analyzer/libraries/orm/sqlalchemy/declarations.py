@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from analyzer.evaluate.domain.values import (
     NONE,
+    TRUE,
     Arguments,
     Class,
     Const,
@@ -47,6 +48,8 @@ def _holder(kind: str, arguments: Arguments, base_keyword: str) -> Handle:
     fields: dict[str, Value] = {"cls": custom} if type(custom) is Class else {}
     if base := of_kind(custom, BASE):
         fields = dict(base.fields)
+    if arguments.get(None, "metaclass"):
+        fields["metaclass"] = TRUE
     metadata = arguments.get(None, "metadata") or (custom.info.member("metadata") if type(custom) is Class else None)
     if schema := default_schema(metadata):
         fields["schema"] = schema

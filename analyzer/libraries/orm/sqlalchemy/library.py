@@ -65,9 +65,14 @@ _REFINERS = frozenset(
 )
 _OF_MODEL_QUERIES = frozenset({"filter_by", "filter", "order_by", "all", "first", "get_or_404", "paginate"})
 _OF_RELATIONSHIPS = _OF_MODEL_QUERIES | {"append", "extend", "remove"}
-_SNAKE_CASE = frozenset({"inflection.underscore", "humps.decamelize"})
+_SNAKE_CASE = frozenset(
+    {"inflection.underscore", "humps.decamelize", "humps.depascalize", "stringcase.snakecase"}
+    | {"pydantic.alias_generators.to_snake", "flask_sqlalchemy.model.camel_to_snake_case"}
+)
 _REFERENCING = frozenset(f"sqlalchemy_utils{module}.get_referencing_foreign_keys" for module in ("", ".functions"))
 _COMPANIONS = _SNAKE_CASE | _REFERENCING | {"pandas.read_sql", "pandas.read_sql_query"}
+_WRAPPED = frozenset({"relationship", "backref", "mapped_column", "association_proxy"})
+"""Other packages offer their own versions of these under the same names."""
 _PAGINATOR = re.compile(r"paginat|_page$", re.IGNORECASE)
 _NAMES_SESSION = re.compile(r"(?:session|db)$", re.IGNORECASE)
 _RUNNABLE = (handles.STATEMENT, handles.QUERY)
@@ -124,6 +129,8 @@ class SQLAlchemy(OrmLibrary):
         if type(callee) is Member:
             return self._call_method(frame, callee.receiver, callee.name, arguments)
         if type(callee) is External:
+            if callee.name in _COMPANIONS:
+                return self._call_companion(frame, callee.name, arguments)
             if callee.name.startswith(_PREFIXES):
                 if callee.name.endswith(".listen"):
                     self._listeners.listen(arguments)
@@ -131,13 +138,13 @@ class SQLAlchemy(OrmLibrary):
             owner, _, name = callee.name.rpartition(".")
             if name == "Alchemical" and owner.startswith("alchemical"):
                 return self._constructs.call(frame, "flask_sqlalchemy.SQLAlchemy", arguments)
+            if name in _WRAPPED and frame.cls is not None and self._catalog.is_used:
+                return self._constructs.call(frame, f"sqlalchemy.{name}", arguments)
             if owner == "alembic.op":
                 return self._constructs.operation(frame, name, arguments)
             if self._catalog.classes and (found := self._helpers.function(frame, callee.name, arguments)):
                 return found
-            if _PAGINATOR.search(name) and (paged := self._paginate(frame, arguments)):
-                return paged
-            return self._call_companion(frame, callee.name, arguments) if callee.name in _COMPANIONS else None
+            return self._paginate(frame, arguments) if _PAGINATOR.search(name) else None
         if type(callee) is Class and (model := self._catalog.model(callee.info)):
             self._work.construct(frame, model, arguments)
         if type(callee) is Handle and callee.kind in (handles.EXPRESSION, handles.COLUMN):

@@ -67,6 +67,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     unknown_table,
 )
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
+from analyzer.libraries.orm.sqlalchemy.naming import Naming, is_named_by_code, may_be_named_out_of_sight
 from analyzer.syntax import nodes
 
 _MAPPED_TYPES = frozenset({"Mapped", "WriteOnlyMapped", "DynamicMapped"})
@@ -97,6 +98,7 @@ class Catalog(core.Catalog[MappedClass]):
         self._models: dict[ClassInfo, MappedClass | None] = {}
         self._declared: dict[tuple[ClassInfo, str], Value] = {}
         self._computed_from: dict[Model, list[Value]] = {}
+        self._naming = Naming(world)
         self._declared_attrs_run = 0
         self._mappers_sought = False
 
@@ -286,6 +288,8 @@ class Catalog(core.Catalog[MappedClass]):
         if (table := self._directive(cls, "__table__")) is not None:
             return self._on_table(cls, table, parent)
         name = self._directive(cls, "__tablename__") or (None if parent else table_from_mixin(cls))
+        if name and is_named_by_code(cls):
+            name = self._naming.completed(name, cls.name)
         base = base_handle(cls)
         if base and base.get("flask"):
             if parent and not self._has_own_key(cls):
@@ -293,6 +297,8 @@ class Catalog(core.Catalog[MappedClass]):
             name = name or Const(snake_case(cls.name))
         elif is_sqlmodel(cls):
             name = name or Const(cls.name.lower())
+        elif name is None and parent is None and may_be_named_out_of_sight(cls):
+            name = self._naming.spelled_out(cls.name)
         if name is None or name == NONE:
             return self._inherited(cls, parent)
         mapper_arguments = self._directive(cls, "__mapper_args__")

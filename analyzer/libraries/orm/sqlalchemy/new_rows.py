@@ -58,6 +58,20 @@ class Factories:
                 changed.append(node.func.value)
         return [each.attr for each in changed if type(each) is nodes.Attribute and _is(each.value, "self")]
 
+    def drops_new_row(self, function: Function) -> bool:
+        """Whether a function constructs an object that it neither returns, keeps nor shows to other code."""
+        for node in self._in(function):
+            if type(node) is nodes.Evaluate and _is_construction(node.value):
+                return True
+            target = node.targets[0] if type(node) is nodes.Assign and _is_construction(node.value) else None
+            if type(target) is nodes.Name:
+                uses = sum(_is(each, target.id) for each in self._in(function) if type(each) is nodes.Name)
+                if uses == 1 + sum(
+                    type(each) is nodes.Attribute and _is(each.value, target.id) for each in self._in(function)
+                ):
+                    return not any(self._handed_on(function, target.id))
+        return False
+
     def _only_constructs(self, function: Function) -> bool:
         """Whether all that it returns comes from a constructor, and is shown to no other code."""
         assignments = [each for each in self._in(function) if type(each) is nodes.Assign]

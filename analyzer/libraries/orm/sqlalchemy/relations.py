@@ -130,12 +130,17 @@ class Relations(core.Relations):
         return replace(found, on_delete="UPDATE") if self.catalog.has_optional_key(found.target, found.owner) else found
 
     def partner(self, relation: Relation) -> Relation | None:
-        """The other side of a one-to-one relationship. Setting this side loads the row that the other held."""
+        """The other side of a relationship, which its `backref` or `back_populates` names."""
+        back = self.get(relation.target, name) if (name := self._backref_of(relation)) else None
+        towards = (
+            each for each in self.of(relation.target) if each.target is relation.owner and each.key_in == "target"
+        )
+        return back or next((each for each in towards if self._backref_of(each) == relation.name), None)
+
+    def _backref_of(self, relation: Relation) -> str | None:
         found = self._declaration(relation.owner, relation.name)
         named = found and (found[1].get("back_populates") or found[1].get("backref"))
-        name = literal(named.get("argument") if type(named) is Handle else named)
-        back = self.get(relation.target, name) if name else None
-        return back if back and not back.many else None
+        return literal(named.get("argument") if type(named) is Handle else named)
 
     def loaded_to_delete(self, model: Model) -> list[Relation]:
         """The relationships that are loaded to delete a row, and to delete the rows that this cascades to."""

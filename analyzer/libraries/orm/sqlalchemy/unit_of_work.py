@@ -141,10 +141,13 @@ class UnitOfWork:
     def delete(self, frame: Frame, subject: Value) -> None:
         self.apply(frame, "DELETE", subject)
         for model in filter(None, map(self._catalog.model_of, flattened([subject]))):
-            self._orm.cascade(frame, model, "session")
-            for relation in self._relations.loaded_to_delete(model):
-                self._orm.touch(frame, relation.models, "SELECT", "session", may=CASCADE, stage="")
-                self._eager.touch_beyond(frame, relation, CASCADE, "")
+            self._cascade(frame, model)
+
+    def _cascade(self, frame: Frame, model: Model) -> None:
+        self._orm.cascade(frame, model, "session")
+        for relation in self._relations.loaded_to_delete(model):
+            self._orm.touch(frame, relation.models, "SELECT", "session", may=CASCADE, stage="")
+            self._eager.touch_beyond(frame, relation, CASCADE, "")
 
     def reload(self, frame: Frame, subject: Value, names: Value | None = None, may: str = "") -> None:
         """Records `refresh`, or the look-up of `merge`. With `names`, only those attributes are loaded."""
@@ -222,8 +225,13 @@ class UnitOfWork:
             if _PROXIED in collection.fields and relation.through:
                 self._orm.touch(frame, relation.target.with_parents, "INSERT", "collection", may=CASCADE)
         elif not unsaved:
-            self._orm.unlink(frame, relation, "collection")
+            self._unlink(frame, relation)
         return related_row(relation) if method == "pop" else NONE
+
+    def _unlink(self, frame: Frame, relation: Relation) -> None:
+        self._orm.unlink(frame, relation, "collection")
+        if relation.deletes_orphans and not relation.through and not relation.read_only:
+            self._cascade(frame, relation.target)
 
     def _update(self, frame: Frame, instance: Instance, model: Model | None, name: str) -> None:
         if model:
@@ -288,12 +296,20 @@ class UnitOfWork:
             if not unsaved:
                 self._orm.update(frame, relation.owner, [relation.name], "attribute")
             self._save_new(frame, value)
-            if type(value) is Instance and not is_constructed(value) and (partner := self._relations.partner(relation)):
-                self._lazy_load(frame, partner)
+            if value != NONE and not is_constructed(value) and (partner := self._relations.partner(relation)):
+                self._join_stored_row(frame, partner, unsaved)
         elif any(each != NONE for each in flattened([value])):
             self._link(frame, relation, value, unsaved)
         elif not unsaved:
-            self._orm.unlink(frame, relation, "collection")
+            self._unlink(frame, relation)
+
+    def _join_stored_row(self, frame: Frame, partner: Relation, unsaved: bool) -> None:
+        """Setting one side of a relationship also changes its `partner` on the stored row."""
+        if not partner.many:
+            self._lazy_load(frame, partner)
+        if unsaved and frame.function and self._factories.drops_new_row(frame.function):
+            # Before SQLAlchemy 2, this puts the new row in the session, and code that does nothing else relies on it.
+            self._orm.touch(frame, partner.target.with_parents, "INSERT", "collection", may=CASCADE)
 
     def _link(self, frame: Frame, relation: Relation, members: Value, unsaved: bool) -> None:
         if relation.read_only:

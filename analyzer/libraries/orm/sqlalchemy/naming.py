@@ -1,0 +1,88 @@
+"""The table of a model whose `__tablename__` is computed from its class name by code that cannot be followed."""
+
+import re
+from collections.abc import Callable
+from functools import cached_property
+
+from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.effects import parts_of
+from analyzer.evaluate.domain.values import Const, Func, Setting, Text, Union, Unknown, Value
+from analyzer.evaluate.library import World
+from analyzer.libraries.orm.sqlalchemy.classes import base_handle, is_unscanned, snake_case
+
+_TABLE = re.compile(rb"""(?:create_table\(|ForeignKey\(|foreign_key *=)\s*["'](?:\w+\.(?=\w+\.))?(\w+)""")
+_CLASS = re.compile(rb"^class (\w+)\(", re.MULTILINE)
+_NOT_FOLLOWED = Unknown("its `__tablename__` is computed in a way that was not followed")
+
+
+def _plural(name: str) -> str:
+    if re.search("[^aeiou]y$", name):
+        return f"{name[:-1]}ies"
+    return f"{name}es" if name.endswith(("s", "x", "ch", "sh")) else f"{name}s"
+
+
+_SCHEMES: list[Callable[[str], str]] = [
+    snake_case,
+    lambda name: _plural(snake_case(name)),
+    lambda name: f"{snake_case(name)}s",
+    str.lower,
+    lambda name: _plural(name.lower()),
+]
+
+
+class Naming:
+    """Migrations and foreign keys spell the tables out, which shows how class names are turned into them."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+
+    def completed(self, computed: Value, class_name: str) -> Value:
+        parts = parts_of(computed)
+        if any(type(part) is Setting for part in parts) or not any(map(_is_unclear, parts)):
+            return computed
+        if self._scheme and (type(computed) is not Text or _is_garbled(computed)):
+            return self.spelled_out(class_name) or Const(self._scheme(class_name))
+        return _NOT_FOLLOWED if _is_garbled(computed) else computed
+
+    def spelled_out(self, class_name: str) -> Value | None:
+        """The table that some scheme makes of a class name, if the code names that table."""
+        names = (scheme(class_name) for scheme in (self._scheme, *_SCHEMES) if scheme)
+        return next((Const(name) for name in names if name in self._tables), None)
+
+    @cached_property
+    def _scheme(self) -> Callable[[str], str] | None:
+        """The usual scheme that explains most of the tables."""
+        classes = self._found(_CLASS)
+        votes = [sum(scheme(name) in self._tables for name in classes) for scheme in _SCHEMES]
+        return _SCHEMES[votes.index(max(votes))] if any(votes) else None
+
+    @cached_property
+    def _tables(self) -> set[str]:
+        return self._found(_TABLE)
+
+    def _found(self, pattern: re.Pattern[bytes]) -> set[str]:
+        sources = (self._world.tree.read(module.path) or b"" for module in self._world.modules())
+        return {name.decode() for text in sources for name in pattern.findall(text)}
+
+
+def is_named_by_code(cls: ClassInfo) -> bool:
+    """Whether `__tablename__` comes from a `declared_attr`, or is set from outside, as `__init_subclass__` does."""
+    return type(cls.member("__tablename__")) is Func or cls.lines.get("__tablename__") == cls.node.line
+
+
+def may_be_named_out_of_sight(cls: ClassInfo) -> bool:
+    """Whether a metaclass, or a mixin from another package, could set `__tablename__`."""
+    base = base_handle(cls)
+    has_metaclass = any("metaclass" in each.keywords for each in cls.mro) or bool(base and base.get("metaclass"))
+    return has_metaclass or any(is_unscanned(each) and each != base for each in cls.foreign_bases)
+
+
+def _is_unclear(part: str | Value) -> bool:
+    return type(part) is Unknown or (type(part) is Union and any(type(each) is not Const for each in part.options))
+
+
+def _is_garbled(name: Value) -> bool:
+    """Whether a name was put together from single letters, of which some were lost."""
+    parts = parts_of(name)
+    known = "".join(part for part in parts if isinstance(part, str))
+    return any(type(part) is Unknown and part.is_repetition for part in parts) or len(known) == 1

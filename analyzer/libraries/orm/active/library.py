@@ -14,6 +14,8 @@ from analyzer.evaluate.domain.values import (
     Handle,
     Instance,
     Member,
+    Param,
+    Unknown,
     Value,
     class_behind,
     depending,
@@ -24,8 +26,9 @@ from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.active.catalog import DECLARATION, ActiveRelations
 from analyzer.libraries.orm.active.column_dialect import ActiveDialect
 from analyzer.libraries.orm.active.queries import Queries
+from analyzer.libraries.orm.active.variables import ActiveVariables
 from analyzer.libraries.orm.core.emit import NAMED_AFTER
-from analyzer.libraries.orm.core.guesses import passes_guess
+from analyzer.libraries.orm.core.guesses import guessing, passes_guess
 from analyzer.libraries.orm.core.library import OrmLibrary
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm, is_new
@@ -55,6 +58,7 @@ class ActiveLibrary(OrmLibrary, ABC):
         self.catalog = relations.catalog
         self.queries = Queries(self.orm, relations)
         self.waits_for_import = not self.catalog.is_used and not self.catalog.scripts.order
+        self._variables = ActiveVariables(self.orm, self.catalog.scripts, self.row_methods)
         self._options_kind = f"{self.catalog.orm}.options"
 
     @abstractmethod
@@ -80,7 +84,8 @@ class ActiveLibrary(OrmLibrary, ABC):
     def _of_handle(self, frame: Frame, receiver: Handle, name: str) -> Value | None: ...
 
     def modules_ran(self) -> None:
-        """Evaluates the functions that give a model another table before those that query it."""
+        self._variables.watch()
+        # The functions that give a model another table are evaluated before those that query it.
         for module in self.world.modules() if self.catalog.classes else ():
             for found in set(_RENAMES.findall(self.world.tree.read(module.path) or b"")):
                 self.world.run_mentions(found.decode().removeprefix("_meta.").partition("=")[0].strip("( "))
@@ -118,6 +123,9 @@ class ActiveLibrary(OrmLibrary, ABC):
         if not self.catalog.classes:
             return None
         if method in self.row_methods and (model := self.catalog.named_after(receiver)):
+            if method == "fetch_related":
+                with guessing(frame, NAMED_AFTER):
+                    return self._call_model(frame, receiver, model, method, arguments)
             return self._call_model(frame, receiver, self.catalog.guessed(model, NAMED_AFTER), method, arguments)
         if method in self.relation_methods and type(receiver) is Member:
             owner = self.catalog.named_after(receiver.receiver)
@@ -129,6 +137,8 @@ class ActiveLibrary(OrmLibrary, ABC):
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         model = self.catalog.of_value(receiver) or self.catalog.of_row(receiver)
         if model is None:
+            if type(receiver) in (Member, Param, Unknown):
+                return self._variables.read(frame, receiver, name)
             if type(receiver) is not Handle or not self._owns(receiver):
                 return None
             if receiver.kind == self._options_kind:

@@ -23,6 +23,8 @@ def marked(value: Value, why: str) -> Value:
         return union([marked(each, why) for each in value.options])
     if type(value) is Seq:
         return replace(value, items=tuple(marked(each, why) for each in value.items))
+    if type(value) is Member and type(value.receiver) is Instance:
+        return replace(value, receiver=marked(value.receiver, why))
     if isinstance(value, Handle | Instance) and why and not guess_of(value):
         return replace(value, fields=((_MARK, Const(why)), *value.fields))
     return value

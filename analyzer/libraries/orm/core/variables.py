@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections import Counter, defaultdict
 
 from analyzer.evaluate.domain.definitions import Function
-from analyzer.evaluate.domain.values import Member, Unknown, Value
+from analyzer.evaluate.domain.values import Member, Param, Unknown, Value
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.emit import NAMED_AFTER
 from analyzer.libraries.orm.core.guesses import guessing, marked
@@ -145,3 +145,11 @@ def package_of(value: Value) -> str:
     while type(value) is Member:
         value = value.receiver
     return value.origin if type(value) is Unknown else ""
+
+
+def is_annotated(frame: Frame, value: Value) -> bool:
+    """Whether an untyped value is read from an annotated parameter, whose type is then no model."""
+    while type(value) is Member:
+        value = value.receiver
+    parameters = frame.function.node.parameters if frame.function else []
+    return type(value) is Param and any(each.annotation and each.name == value.name for each in parameters)

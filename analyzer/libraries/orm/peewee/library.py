@@ -110,6 +110,8 @@ class Peewee(ActiveLibrary):
                 return frame.call(frame.attribute(first, "select"), NO_ARGUMENTS) if type(first) is Class else first
             case "insert_where":
                 return frame.call(frame.attribute(first, "insert"), after_first(given))
+            case "chunked":
+                return many(many(frame.element(first)))
             case "dict_to_model":
                 return frame.call(first, NO_ARGUMENTS)
             case "update_model_from_dict":

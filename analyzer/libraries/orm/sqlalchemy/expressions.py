@@ -158,7 +158,9 @@ class Expressions:
         if method == "contains" and behind and behind.through:
             return build(EXPRESSION, [*self.parts([relation]), (MENTIONED, behind.through.table)])
         if method in ("of_type", "and_"):
-            return build(RELATION, [*relation.fields, *self.parts(arguments.values())])
+            parts = self.parts(arguments.values())
+            subclasses = [(LOADED, table) for role, table in parts if role == MENTIONED and method == "of_type"]
+            return build(RELATION, [*relation.fields, *parts, *subclasses])
         return self.combine([relation])
 
     def compare_with_none(self, relation: Handle) -> Handle:
@@ -174,6 +176,7 @@ class Expressions:
             relation = self._relations.behind(given) if type(given) is Handle and given.kind == RELATION else None
             if name in EAGER_OPTIONS:
                 fields += [(PATH, given)] if literal(given) else self.followed(given, LOADED)
+                fields += [field for field in self.parts([given]) if field[0] == LOADED]
                 fields += [(REACHED, Class(relation.target.cls))] if relation and relation.target.cls else []
             elif name in _SKIPPING_OPTIONS and relation:
                 fields.append((SKIPPED, skip_mark(relation.owner, relation.name)))

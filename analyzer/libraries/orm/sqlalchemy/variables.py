@@ -10,7 +10,7 @@ from analyzer.libraries.orm.core.guesses import guessing
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import children
-from analyzer.libraries.orm.core.variables import Variables, package_of
+from analyzer.libraries.orm.core.variables import Variables, is_annotated, package_of
 from analyzer.libraries.orm.sqlalchemy.handles import PROXY, STORED, of_kind
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
 from analyzer.libraries.orm.sqlalchemy.unit_of_work import UnitOfWork
@@ -65,10 +65,7 @@ class MappedVariables(Variables):
         return found
 
     def _may_hold_row(self, frame: Frame, value: Value) -> bool:
-        is_annotated = frame.function is not None and any(
-            each.annotation and each.name == _root(value) for each in frame.function.node.parameters
-        )
-        return not is_annotated and not package_of(value) and not is_revision(frame.module)
+        return not is_annotated(frame, value) and not package_of(value) and not is_revision(frame.module)
 
     def _meant_by(self, word: str) -> list[Model]:
         return [each.target for each in self._orm.relations.named(word) if not each.many]
@@ -80,13 +77,6 @@ class MappedVariables(Variables):
     def _row(self, model: Model) -> Value:
         # With arguments, an instance would count as new.
         return Instance(model.cls) if model.cls else super()._row(model)
-
-
-def _root(value: Value) -> str:
-    """The parameter that a value is read from. One annotated with a type that is no model holds no rows."""
-    while type(value) is Member:
-        value = value.receiver
-    return value.name if type(value) is Param else ""
 
 
 def _variable(node: nodes.Expr) -> str:

@@ -9,21 +9,25 @@ from analyzer.evaluate.domain.values import (
     Arguments,
     Class,
     Const,
+    Func,
     Handle,
     Instance,
     Member,
+    Param,
     Unknown,
     Value,
     many,
+    mapping,
 )
 from analyzer.evaluate.library import SLICE, Frame, World
 from analyzer.libraries.orm.active.library import ActiveLibrary
 from analyzer.libraries.orm.active.queries import ActiveQuery
 from analyzer.libraries.orm.active.scripts import Scripts
-from analyzer.libraries.orm.core.guesses import passes_guess
+from analyzer.libraries.orm.core.emit import LAZY_LOAD
+from analyzer.libraries.orm.core.guesses import guess_of, guessing, passes_guess
 from analyzer.libraries.orm.core.library import DRIVER_CONNECTION
 from analyzer.libraries.orm.core.model import Model, Relation
-from analyzer.libraries.orm.core.reading import first_string, last_name, strings
+from analyzer.libraries.orm.core.reading import children, first_string, last_name, strings
 from analyzer.libraries.orm.tortoise import querysets
 from analyzer.libraries.orm.tortoise.migrations import CONNECTION, PARAMETERS, Migrations, declare_operation, is_script
 from analyzer.libraries.orm.tortoise.models import Catalog, Relations
@@ -51,9 +55,12 @@ class Tortoise(ActiveLibrary):
         catalog = Catalog(world, "tortoise", Scripts(world, is_script))
         super().__init__(Relations(catalog), frozenset({"update", "delete"}))
         self._querysets = querysets.Querysets(self.queries)
+        self._queryset_classes: list[ClassInfo] = []
         self._schemas = Schemas(self.queries)
 
     def claims(self, cls: ClassInfo) -> bool:
+        if _extends(cls, ".QuerySet"):
+            self._queryset_classes.append(cls)
         return super().claims(cls) or _schema_of(cls) is not None
 
     @passes_guess
@@ -119,7 +126,9 @@ class Tortoise(ActiveLibrary):
         if query := self.queries.of(receiver):
             if name == "raw":
                 return self._call_model(frame, receiver, query.model, name, given)
-            return self._querysets.call(frame, query, name, given) if name in querysets.METHODS else None
+            if name in querysets.METHODS:
+                return self._querysets.call(frame, query, name, given)
+            return self._call_added(frame, receiver, query.model, name, given)
         if receiver == CONNECTION and name.removesuffix("_with_affected") in _RUNS_SQL:
             self.catalog.scripts.run_sql(frame, given.find(0, "query") or RUN_TIME, "tortoise.execute")
             return RUN_TIME
@@ -132,15 +141,32 @@ class Tortoise(ActiveLibrary):
         return self._schemas.load(frame, receiver, given) if receiver.kind == SCHEMA and name in LOADERS else None
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
+        if type(receiver) is Instance and receiver.deps and _extends(receiver.cls, ".QuerySet", ".Manager"):
+            # The callers have the query that `self` is.
+            frame.needs_type(Param("self", source=receiver.deps, deps=receiver.deps))
+        if method in ("paginate", "apaginate") and (query := self.queries.of(arguments.get(0, "query"))):
+            related = self._querysets.related(
+                frame, query.model, filter(None, [arguments.get(None, "prefetch_related")])
+            )
+            return mapping([(Const("items"), many(self._querysets.run(frame, query.loading(related))))], exact=False)
         if method in LOADERS and self.catalog.classes:
             return self._schemas.load(frame, self._schemas.create(NO_ARGUMENTS), arguments)
         return super().guess_call(frame, receiver, method, arguments)
 
     def _of_model(self, frame: Frame, receiver: Value, model: Model, name: str) -> Value | None:
         member = model.cls.member(name) if model.cls else None
-        is_custom = type(member) is Instance and any(base.endswith(".Manager") for base in member.cls.external_bases)
-        if member == _MANAGER or (is_custom and type(member) is Instance and _only_narrows(member.cls)):
-            return self.queries.as_handle(ActiveQuery(model, receiver.deps))
+        is_custom = type(member) is Instance and _extends(member.cls, ".Manager")
+        return self.queries.as_handle(ActiveQuery(model, receiver.deps)) if member == _MANAGER or is_custom else None
+
+    def _call_added(self, frame: Frame, receiver: Handle, model: Model, name: str, given: Arguments) -> Value | None:
+        """A method that the model's own manager, or a subclass of `QuerySet`, adds."""
+        if name == "get_queryset":
+            return receiver
+        members = [held for cls in (model.cls.mro if model.cls else ()) for held in cls.members.values()]
+        managers = [each.cls for each in members if type(each) is Instance and _extends(each.cls, ".Manager")]
+        for cls in (*managers, *self._queryset_classes):
+            if type(method := cls.member(name)) is Func:
+                return frame.call(Func(method.function, receiver=receiver, deps=receiver.deps), given)
         return None
 
     def _follow(self, frame: Frame, row: Value, relation: Relation) -> Value:
@@ -170,7 +196,12 @@ class Tortoise(ActiveLibrary):
             model = self.catalog.of_row(receiver)
             if model and receiver.cls.member(name) is None:
                 return Member(self.queries.as_handle(ActiveQuery(model, receiver.deps, single=True)), name)
-        return super().attribute(frame, receiver, name)
+        found = super().attribute(frame, receiver, name)
+        if type(found) is Instance and type(receiver) in (Member, Param, Unknown) and _is_awaited(frame, name):
+            # The interpreter asks about awaiting only where it knows the row.
+            with guessing(frame, guess_of(found)):
+                self.orm.touch(frame, filter(None, [self.catalog.of_row(found)]), "SELECT", "relation", may=LAZY_LOAD)
+        return found
 
     @passes_guess
     def awaited(self, frame: Frame, value: Value) -> Value | None:
@@ -230,6 +261,15 @@ def _schema_of(cls: ClassInfo) -> Handle | None:
     return next((base for base in cls.foreign_bases if type(base) is Handle and base.kind == SCHEMA), None)
 
 
-def _only_narrows(manager: ClassInfo) -> bool:
-    """Whether a custom manager adds no methods of its own."""
-    return all(method.name in ("get_queryset", "__init__") for owner in manager.mro for method in owner.methods)
+def _extends(cls: ClassInfo, *endings: str) -> bool:
+    return any(base.startswith("tortoise.") and base.endswith(endings) for base in cls.external_bases)
+
+
+def _is_awaited(frame: Frame, attribute: str) -> bool:
+    """Whether the line in hand awaits an attribute of this name."""
+    waiting: list[nodes.Node] = [*frame.function.node.body] if frame.function else []
+    for node in waiting:
+        if type(node) is nodes.Attribute and node.awaited and (node.line, node.attr) == (frame.line, attribute):
+            return True
+        waiting += children(node)
+    return False

@@ -21,7 +21,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.orm import Orm, Rendering
-from analyzer.templates import CALL, EACH, Handover, Syntax, Templates
+from analyzer.templates import CALL, EACH, Chain, Handover, Syntax, Templates
 
 _WRITING = frozenset({"save", "delete", "create", "update", "add", "remove", "clear", "set"})
 """Django refuses to call these from a template. In a chain they are far more often a key or a flag."""
@@ -41,12 +41,14 @@ class TemplateWalker:
         self._templates = Templates(orm.world.tree.paths, orm.world.tree.read, syntax)
         self._is_called = is_called
         self._hand_over = hand_over
+        self._in_layouts: dict[Chain, None] = {}
+        """The chains from shared variables that are not in the rendered file itself."""
 
     def render(self, frame: Frame, names: Value, context: Value, shared: Mapping[str, Value] | None = None) -> None:
         """Records at the frame's line what a template reads. `names` may be a list of names to choose from.
 
-        `shared` is what every template is given. It is followed only in the template's own file: what a layout reads
-        from it would otherwise be listed under every page.
+        `shared` is what every template is given. It is followed here only in the template's own file: what a layout
+        reads from it would otherwise be listed under every page. `walk_layouts` follows the rest.
         """
         frame.needs_text(names)
         held = [each for option in possibilities(names) for each in (option.items if type(option) is Seq else [option])]
@@ -75,23 +77,33 @@ class TemplateWalker:
     ) -> None:
         for chain in self._templates.chains(name):
             if chain.variable in shared and not chain.path.endswith(name):
-                continue
-            path: tuple[str, ...] = (chain.variable,)
-            value = known.get(path)
-            for step in chain.steps:
-                if value is None:
-                    break
-                path += (step,)
-                if path not in known:
-                    with self._orm.because(frame, f"template {chain.path}:{chain.line}"):
-                        known[path] = _worth_following(self._step(frame, value, step))
-                value = known[path]
-            if value is not None and chain.given_to:
-                self._hand_over(frame, chain.given_to, value)
+                self._in_layouts[chain] = None
+            else:
+                self._follow(frame, chain, known)
         for unparsed in self._templates.unparsed:
             self._orm.world.note_unread(unparsed, "it is not valid Jinja")
         if name in self._templates.cut_short:
             self._orm.world.note_limit("TEMPLATE_STEPS", frame.module, frame.line)
+
+    def walk_layouts(self, frame: Frame, shared: Mapping[str, Value]) -> None:
+        """Records once, at the frame's line, what all layouts and includes read from some shared variables."""
+        known: dict[tuple[str, ...], Value | None] = {(name,): _worth_following(each) for name, each in shared.items()}
+        for chain in sorted(self._in_layouts, key=lambda each: (each.path, each.line)):
+            self._follow(frame, chain, known)
+
+    def _follow(self, frame: Frame, chain: Chain, known: dict[tuple[str, ...], Value | None]) -> None:
+        path: tuple[str, ...] = (chain.variable,)
+        value = known.get(path)
+        for step in chain.steps:
+            if value is None:
+                break
+            path += (step,)
+            if path not in known:
+                with self._orm.because(frame, f"template {chain.path}:{chain.line}"):
+                    known[path] = _worth_following(self._step(frame, value, step))
+            value = known[path]
+        if value is not None and chain.given_to:
+            self._hand_over(frame, chain.given_to, value)
 
     def _step(self, frame: Frame, value: Value, step: str) -> Value:
         if step == EACH:

@@ -41,13 +41,21 @@ class Variables(ABC):
         """The attributes besides relations that are worth following."""
         return methods
 
+    def _from_packages(self, model: Model) -> set[str]:
+        """The methods and properties that a model has from classes which were not scanned."""
+        return set()
+
+    def _only(self, models: list[Model]) -> Model | None:
+        """The one model that some candidates amount to."""
+        return only_model(models)
+
     def watch(self) -> None:
         """Has the interpreter ask about the models' attributes when they are read from a value of unknown type."""
         orm = self._orm
         for model in orm.catalog.installed():
             relations = {each.name for each in orm.relations.of(model)} - {""}
             classes = model.cls.mro if model.cls else []
-            methods = {method.name for cls in classes for method in cls.methods}
+            methods = {method.name for cls in classes for method in cls.methods} | self._from_packages(model)
             others = {name for cls in classes for name in (*cls.members, *cls.assigners, *cls.annotations)}
             columns = {name + suffix for name in model.all_fields() for suffix in ("", "_id")}
             for name in () if model.stored_in else relations | methods | others | columns:
@@ -86,7 +94,9 @@ class Variables(ABC):
         if (function, variable) not in self._models:
             self._models[function, variable] = self._fitting(variable, uses.read[variable]) if variable else (None, "")
         model, guess = self._models[function, variable]
-        return (model, guess) if model and model in self._having.get(attribute, ()) else None
+        having = self._having.get(attribute, ())
+        is_base = model and model.abstract and any(each.cls and model.cls in each.cls.mro for each in having)
+        return (model, guess) if model and (is_base or model in having) else None
 
     def _fitting(self, variable: str, read: set[str]) -> tuple[Model | None, str]:
         names = {each for each in read - self.inherited if not each.endswith("_display")}
@@ -100,12 +110,12 @@ class Variables(ABC):
         named = [each for each in named if 3 * counts[each] >= 2 * len(names)]
         complete = [each for each in counts if counts[each] == len(names)]
         named = named or [each for each in complete if each.name.lower() in endings]
-        by_attributes = only_model(complete) if len(names) >= 2 else None
+        by_attributes = self._only(complete) if len(names) >= 2 else None
         if not named:
             return by_attributes, ""
         best = [each for each in named if counts[each] == max(counts[other] for other in named)]
         exact = [each for each in best if each.name.lower() == "".join(words)]
-        model = only_model(best) or only_model([each for each in best if each.app in words]) or only_model(exact)
+        model = self._only(best) or self._only([each for each in best if each.app in words]) or self._only(exact)
         return model, "" if model is by_attributes else NAMED_AFTER
 
 

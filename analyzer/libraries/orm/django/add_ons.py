@@ -5,17 +5,17 @@ from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.django import contrib, packages
-from analyzer.libraries.orm.django.catalog import Catalog
 from analyzer.libraries.orm.django.packages import Does
+from analyzer.libraries.orm.django.relations import Relations
 
-_RULE = "package"
 _Table = dict[str, dict[str, tuple[Does, ...]]]
 
 
 class AddOns:
-    def __init__(self, orm: Orm, catalog: Catalog) -> None:
+    def __init__(self, orm: Orm, relations: Relations) -> None:
         self._orm = orm
-        self._catalog = catalog
+        self._relations = relations
+        self._catalog = relations.catalog
         self._bases: dict[Model, list[str]] = {}
 
     def method(self, frame: Frame, model: Model, name: str, deps: int = 0) -> Value | None:
@@ -23,6 +23,10 @@ class AddOns:
 
     def property(self, frame: Frame, model: Model, name: str, deps: int = 0) -> Value | None:
         return self._look_up(frame, packages.PROPERTIES, model, name, deps)
+
+    def attributes(self, model: Model) -> set[str]:
+        tables = (packages.METHODS, packages.PROPERTIES)
+        return {name for table in tables for base in self.bases(model) for name in table.get(base, ())}
 
     def _look_up(self, frame: Frame, table: _Table, model: Model, name: str, deps: int) -> Value | None:
         for base in self.bases(model):
@@ -43,14 +47,16 @@ class AddOns:
             ]
         return self._bases[model]
 
-    def carry_out(self, frame: Frame, steps: tuple[Does, ...], subject: Model | None = None, deps: int = 0) -> Value:
+    def carry_out(
+        self, frame: Frame, steps: tuple[Does, ...], subject: Model | None = None, deps: int = 0, rule: str = "package"
+    ) -> Value:
         result: Value = RUN_TIME
         for does in steps:
             listed = {"SELECT": does.reads, "INSERT": does.inserts, "UPDATE": does.updates, "DELETE": does.deletes}
             for operation, words in listed.items():
                 for word in words.split():
                     may = does.may or ("depends on the subclass" if word == packages.CHILDREN else "")
-                    self._orm.touch(frame, self._tables(frame, word, subject), operation, _RULE, deps, may)
+                    self._orm.touch(frame, self._tables(frame, word, subject), operation, rule, deps, may)
             if does.gives_row:
                 result = self._orm.row(self._model(frame, does.gives_row, subject), deps)
             elif does.gives_rows:
@@ -61,6 +67,8 @@ class AddOns:
     def _tables(self, frame: Frame, word: str, subject: Model | None) -> list[Model]:
         if subject and word == packages.CHILDREN:
             return self._catalog.children(subject) if subject.cls is None else []
+        if subject and word == packages.PARTS:
+            return self._relations.parts(subject)
         if subject and word in (packages.TRANSLATIONS, packages.RENDITIONS):
             relation = self._orm.relations.get(subject, word)
             return relation.models if relation else []

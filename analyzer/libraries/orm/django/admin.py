@@ -13,6 +13,7 @@ from analyzer.evaluate.domain.values import (
     handle,
     options,
     sequence,
+    union,
 )
 from analyzer.evaluate.library import Frame
 from analyzer.flows.entries import Entry
@@ -20,6 +21,7 @@ from analyzer.libraries.escapes.tables import doubt_tables
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import defines, is_false, leaves, line_of, strings, words_in
 from analyzer.libraries.orm.django.forms import Forms
+from analyzer.libraries.orm.django.formsets import FormSets
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
@@ -47,7 +49,8 @@ _PAGES = {
 class Admin(Part):
     kinds = (SITE,)
 
-    def __init__(self, orm: DjangoOrm, managers: Managers, forms: Forms) -> None:
+    def __init__(self, orm: DjangoOrm, managers: Managers, forms: Forms, formsets: FormSets) -> None:
+        self._formsets = formsets
         self._orm = orm
         self._managers = managers
         self._forms = forms
@@ -61,6 +64,8 @@ class Admin(Part):
             self._sites.add(cls)
         elif any(base.endswith(("Admin", "Inline")) for base in bases):
             self._classes.add(cls)
+            if (formset := cls.members.get("formset")) and (model := self._orm.catalog.of_value(cls.member("model"))):
+                self._formsets.make(model, cls.member("form"), formset, deletes=True)
         for written, decorator in zip(cls.node.decorators, cls.decorators, strict=True):
             if type(decorator) is Handle and decorator.kind == _REGISTRATION:
                 self._classes.add(cls)
@@ -99,6 +104,11 @@ class Admin(Part):
         if name in _PAGES or name in ("save_related", "save_formset"):
             self._serve(frame, receiver.cls, _PAGES.get(name, ()))
             return RUN_TIME
+        if name in ("log_addition", "log_change", "log_deletion", "log_deletions"):
+            self._orm.touch(frame, [self._orm.catalog.named("admin.LogEntry")], "INSERT", "admin")
+            return RUN_TIME
+        if name == "get_search_results":
+            return sequence([arguments.get(1, "queryset") or RUN_TIME, RUN_TIME])
         if name not in ("get_queryset", "get_object", "save_model", "delete_model", "delete_queryset"):
             return None
         model = self._model(receiver.cls)
@@ -164,6 +174,9 @@ class Admin(Part):
         is_action = "action" in decorators or function.name in strings(cls.member("actions"))
         if name == "obj" and not is_column and (parent := self._edited_with(cls)):
             return self._orm.row(parent)
+        if name == "formset" and function.name == "save_formset":
+            made = (self._formsets.make(self._model(each), each.member("form"), None, True) for each in _inlines(cls))
+            return union(made) if _inlines(cls) else None
         if name == "obj" or (is_column and names[1:] == [name]):
             return self._orm.row(self._model(cls))
         if name == "queryset" or (is_action and names[2:] == [name]):

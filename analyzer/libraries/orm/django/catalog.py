@@ -113,6 +113,11 @@ class Catalog(FieldCatalog):
         below = self.children(model)
         return list(model.choices) or [each for each in below if not any(parent in below for parent in each.parents)]
 
+    def guessed(self, model: Model, why: str) -> Model:
+        guess = super().guessed(model, why)
+        guess.table = self.table(model)
+        return guess
+
     def variants(self, model: Model) -> list[Model]:
         """The children of a django-polymorphic model, which its queries give in place of its own instances."""
         if model.cls is None or model.abstract or not model.cls.subclasses:

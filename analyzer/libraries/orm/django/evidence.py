@@ -28,9 +28,25 @@ class DjangoVariables(Variables):
         package = package_of(value)
         return (not package or package.startswith(("django", "rest_framework"))) and not in_migration(frame.module)
 
+    def _from_packages(self, model: Model) -> set[str]:
+        return self._orm.add_ons.attributes(model)
+
+    def _only(self, models: list[Model]) -> Model | None:
+        return one_model(self._orm, models)
+
     def _meant_by(self, word: str) -> list[Model]:
         targets = [each.target for each in self._orm.relations.unambiguous(word) if not each.many]
         return [*targets, self._orm.catalog.user()] if word == "user" else targets
+
+
+def one_model(orm: DjangoOrm, models: list[Model]) -> Model | None:
+    """The one model in a list. A swappable model and its replacements count as the abstract base that they share."""
+    if found := only_model(models):
+        return found
+    bases = map(orm.catalog.model, models[0].cls.mro[1:]) if models and models[0].cls else ()
+    namesakes = len({model.name for model in models}) == 1
+    fitting = (each for each in bases if each and each.abstract and set(orm.catalog.members(each)) == set(models))
+    return next(fitting, None) if namesakes else None
 
 
 def model_of_variable(orm: DjangoOrm, frame: Frame, method: str) -> Model | None:
@@ -52,20 +68,24 @@ def model_of_variable(orm: DjangoOrm, frame: Frame, method: str) -> Model | None
         and all(_is_field(orm, model, name) or _is_member(model, name) for name in names)
         and sum(_is_field(orm, model, name) for name in names) + _is_named_after(variable, model) >= 2
     ]
-    return only_model([model for model in fitting if _is_named_after(variable, model)] or fitting)
+    return one_model(orm, [model for model in fitting if _is_named_after(variable, model)] or fitting)
 
 
 def model_named(orm: DjangoOrm, value: Value) -> Model | None:
     """The model that an untyped variable or attribute is named after: by a relation to it, or by its own name."""
-    name = variable_name(value).lstrip("_")
+    return model_called(orm, variable_name(value))
+
+
+def model_called(orm: DjangoOrm, word: str) -> Model | None:
+    name = word.lstrip("_")
     if not name:
         return None
     targets = {each.target for each in orm.relations.unambiguous(name) if not each.many}
     if targets:
-        return targets.pop() if len(targets) == 1 else None
+        return one_model(orm, sorted(targets, key=lambda model: model.key))
     if name == "user":
         return orm.catalog.user()
-    return only_model([model for model in orm.catalog.installed() if model.name.lower() == name.replace("_", "")])
+    return one_model(orm, [model for model in orm.catalog.installed() if model.name.lower() == name.replace("_", "")])
 
 
 def model_of_lookups(orm: DjangoOrm, lookups: Collection[str]) -> Model | None:
@@ -76,22 +96,31 @@ def model_of_lookups(orm: DjangoOrm, lookups: Collection[str]) -> Model | None:
         relation = orm.relations.step(model, path[0])
         return bool(relation and path[1:] and _starts_a_lookup(orm, relation.target, path[1]))
 
-    return only_model(
+    return one_model(
+        orm,
         [
             model
             for model in orm.catalog.installed()
             if not model.stored_in
             and any(crosses(model, path) for path in paths)
             and all(path[0] in ("id", "pk") or _starts_a_lookup(orm, model, path[0]) for path in paths)
-        ]
+        ],
     )
+
+
+def model_with_fields(orm: DjangoOrm, names: Collection[str]) -> Model | None:
+    """The one model that has all of two or more fields, among them a relation."""
+    fields = {name.partition("__")[0] for name in names} - {"id", "pk", "defaults"}
+    owners = {each.owner: None for name in sorted(fields) for each in orm.relations.named(name) if len(fields) > 1}
+    fitting = [model for model in owners if all(orm.catalog.declaring(model, name) for name in fields)]
+    return one_model(orm, fitting)
 
 
 def model_with_relations(orm: DjangoOrm, paths: Collection[str]) -> Model | None:
     """The one model that has the relations with which some paths start, as those given to `prefetch_related`."""
     starts = [path.partition("__")[0] for path in paths]
     owners = dict.fromkeys(each.owner for each in orm.relations.named(starts[0])) if starts else {}
-    return only_model([model for model in owners if all(orm.relations.get(model, name) for name in starts)])
+    return one_model(orm, [model for model in owners if all(orm.relations.get(model, name) for name in starts)])
 
 
 def _starts_a_lookup(orm: DjangoOrm, model: Model, name: str) -> bool:

@@ -28,10 +28,11 @@ TAGS = "tags"
 NOT_EDITABLE = "not editable"
 TRANSLATIONS = "translations"
 """django-parler's relation to a model's texts. The names of the translated fields are traits too."""
+PARENTAL = "parental"
 SLUG = "slug"
 """Saving fills it with a value that no other row has."""
 
-Kind = FieldKind | Literal["file", "tags", "translations"]
+Kind = FieldKind | Literal["file", "tags", "translations", "parental"]
 
 _COLUMN_PACKAGES = ("django.db.models.", "django.contrib.gis.db.models.", "django.contrib.postgres.fields.")
 # Other packages name their subclasses after Django's: `TreeForeignKey`, `AutoOneToOneField`.
@@ -39,7 +40,7 @@ _ENDINGS: tuple[tuple[str, Kind], ...] = (
     ("GenericForeignKey", "generic key"),
     ("GenericRelation", "generic many"),
     ("ForeignKey", "key"),
-    ("ParentalKey", "key"),
+    ("ParentalKey", "parental"),
     ("OneToOneField", "one"),
     ("ManyToManyField", "many"),
     ("TaggableManager", "tags"),
@@ -129,11 +130,11 @@ def _read(kind: Kind, declared: Handle) -> Field:
         return Field("generic many", traits=frozenset({TRANSLATIONS, NOT_EDITABLE, *strings(declared.get("names"))}))
     handler = declared.get("on_delete")
     handler_name = "CASCADE" if handler is None else last_name(handler.name) if type(handler) is External else ""
-    traits: set[str] = {kind} if kind in (FILE, TAGS) else set()
+    traits: set[str] = {kind} if kind in (FILE, TAGS, PARENTAL) else set()
     if kind.startswith("generic") or is_false(declared.get("editable")):
         traits.add(NOT_EDITABLE)
     return Field(
-        "column" if kind == "file" else "many" if kind == "tags" else kind,
+        "column" if kind == "file" else "many" if kind == "tags" else "key" if kind == "parental" else kind,
         given(declared.get("to")),
         _ON_DELETE.get(handler_name, "UPDATE"),
         first_string(declared.get("related_name")),

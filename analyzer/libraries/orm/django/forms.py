@@ -71,7 +71,7 @@ class Form:
 def declare_form_field(name: str, arguments: Arguments) -> Handle:
     position = 0 if name.startswith("Model") else None
     found = {"queryset": arguments.get(position, "queryset"), "source": arguments.get(None, "source")}
-    flags = {key: arguments.get(None, key) for key in ("read_only", "write_only", "many")}
+    flags = {key: arguments.get(None, key) for key in ("read_only", "write_only", "many", "validators")}
     return handle(FORM_FIELD, {"type": Const(name)} | {key: each for key, each in (found | flags).items() if each})
 
 
@@ -170,6 +170,9 @@ class Forms(Part):
             return handle(_CLEANED, {"form": Class(form.cls)})
         if name == "fields" and form.cls and form.cls.member(name) is None:
             return handle(_FIELDS, {"form": Class(form.cls)}, typed=True)
+        if name == "errors" and type(receiver) is Instance and receiver.arguments and not form.is_serializer:
+            with self._orm.because(frame, "validation"):
+                self.validate(frame, form)
         if name == "data" and form.is_serializer:
             self.show(frame, form)
         if form.model and (name == "instance" or (name == "user" and form.model is self._orm.catalog.user())):
@@ -193,6 +196,9 @@ class Forms(Part):
             query = self._choices(field)
             several = "Multiple" in kind or is_true(field.get("many"))
             model = query.model if query else None
+        elif type(field) is Instance and (query := self._choices(field)):
+            model = query.model
+            several = is_true(_settings(field).get("many")) or any("Multiple" in v for v in field.cls.external_bases)
         else:
             relation = self._orm.relations.get(form.model, name) if form.model and field is None else None
             model, several = (relation.target, relation.many) if relation else (None, False)
@@ -221,6 +227,13 @@ class Forms(Part):
             return None
         if name in ("is_valid", "full_clean", "_post_clean", "validate_unique", "run_validation", "to_internal_value"):
             self.validate(frame, form)
+            return RUN_TIME
+        if name == "clean" and form.cls:
+            return handle(_CLEANED, {"form": Class(form.cls)})
+        if name == "validate" and form.is_serializer:
+            return arguments.get(0, "attrs")
+        if name == "to_representation":
+            self.show(frame, form)
             return RUN_TIME
         if form.model is None:
             return self._save_by_hand(frame, receiver, form) if name == "save" else None
@@ -268,17 +281,30 @@ class Forms(Part):
         family = [self.form_of(Class(each)) for each in form.cls.descendants()] if form.cls and is_base else [form]
         return [relation for each in family if each for _, relation in self._editable(each) if relation.through]
 
-    def validate(self, frame: Frame, form: Form) -> None:
+    def validate(self, frame: Frame, form: Form, around: tuple[ClassInfo | None, ...] = ()) -> None:
         if form.model and form.operation == "SELECT":
             self._orm.touch(frame, form.model.with_parents, "SELECT", "form", may="validation")
         elif form.model and (names := self._editable_names(form)):
             self._orm.validate(frame, form.model, names, _rule(form))
-        for field in (*self._members(form.cls).values(), *(each for _, each in self._assigned.of(form.cls))):
-            if type(field) is Handle and (query := self._choices(field)):
+        fields = [*self._members(form.cls).values(), *(each for _, each in self._assigned.of(form.cls))]
+        fields += [each for field in fields for each in leaves(_settings(field).get("validators"))]
+        fields += leaves(meta_option(form.cls, "validators")) if form.cls else ()
+        for field in fields:
+            if query := self._choices(field):
                 self._orm.run(frame, query, _rule(form), may="validation")
+            elif (
+                (inner := self.form_of(field))
+                and inner.cls not in around
+                and not is_true(_settings(field).get("read_only"))
+            ):
+                self.validate(frame, inner, (*around, inner.cls))
 
-    def _choices(self, field: Handle) -> Query | None:
-        return next(filter(None, map(self._managers.query_of, options(field.get("queryset") or NONE))), None)
+    def _choices(self, field: Value) -> Query | None:
+        """The rows that a field chooses among. A field class of the application's own is given them as Django's is."""
+        rows = _settings(field).get("queryset")
+        if rows is None and type(field) is Instance:
+            rows = (field.arguments and field.arguments.get(0)) or field.cls.member("queryset")
+        return next(filter(None, map(self._managers.query_of, options(rows or NONE))), None)
 
     def _members(self, cls: ClassInfo | None) -> dict[str, Value]:
         """The fields that a class declares by hand."""
@@ -332,7 +358,7 @@ class Forms(Part):
         for name in self._generated(form):
             yield cls, "", self._crossed(form.model, name, key_only=not deep)
         for name, field in self._members(cls).items():
-            settings = dict(field.fields if type(field) is Handle else _keywords(field))
+            settings = _settings(field)
             kind = first_string(settings.get("type"))
             if not is_true(settings.get("write_only")) and kind != "SerializerMethodField":
                 source = first_string(settings.get("source")) or name
@@ -357,11 +383,15 @@ class Forms(Part):
             return mapping([(Const("instance"), self._orm.row(form.model)), (RUN_TIME, Param(name, deps=deps))], False)
         if form is None or not form.is_serializer:
             return None
-        if name in ("validated_data", "attrs"):
-            return handle(_CLEANED, {"form": Class(cls)})
+        first = [each.name for each in function.node.parameters[1:2]] == [name]
+        cleaned = handle(_CLEANED, {"form": Class(cls)})
+        if name in ("validated_data", "attrs") or (first and function.name in ("validate", "create")):
+            return cleaned
+        if first and function.name.startswith("validate_"):
+            value = self.item(frame, cleaned, Const(function.name.removeprefix("validate_")))
+            return None if value == RUN_TIME else value
         field = cls.member(function.name.removeprefix("get_")) if function.name.startswith("get_") else None
         gets_row = function.name in ("update", "to_representation") or type(field) is Handle
-        first = [each.name for each in function.node.parameters[1:2]] == [name]
         return self._orm.row(form.model) if form.model and gets_row and first else None
 
     def finish(self) -> None:
@@ -399,8 +429,11 @@ def _rule(form: Form) -> str:
     return "serializer" if form.is_serializer else "form"
 
 
-def _keywords(field: Value) -> tuple[tuple[str, Value], ...]:
-    return field.arguments.keywords if type(field) is Instance and field.arguments else ()
+def _settings(field: Value) -> dict[str, Value]:
+    """The arguments that a field was declared with."""
+    if type(field) is Handle:
+        return dict(field.fields)
+    return dict(field.arguments.keywords) if type(field) is Instance and field.arguments else {}
 
 
 def _operation(arguments: Arguments, is_serializer: bool) -> str:

@@ -49,11 +49,13 @@ class FormSets(Part):
             self._made_from.setdefault(cls, {}).update(dict.fromkeys(made))
         return cls in self._made_from
 
-    def make(self, model: Model, form: Value | None, base: Value | None, deletes: bool) -> Handle:
-        """The class that a factory gives."""
+    def make(
+        self, model: Model, form: Value | None, base: Value | None, deletes: bool, parent: Model | None = None
+    ) -> Handle:
+        """The class that a factory gives. An inline formset's rows belong to one of `parent`."""
         classes = [each for each in options(form or NONE) if type(each) is Class and self._forms.form_of(each)]
         fields = {"model": Const(model.key), "form": next(iter(classes), NONE), "deletes": TRUE if deletes else FALSE}
-        made = handle(FORMSET, fields, typed=True)
+        made = handle(FORMSET, fields | ({"parent": Const(parent.key)} if parent else {}), typed=True)
         for cls in filter(None, map(class_behind, options(base or NONE))):
             self._made_from.setdefault(cls, {})[made] = None
         return made
@@ -82,7 +84,11 @@ class FormSets(Part):
         if made is None or (type(receiver) is Instance and receiver.cls.member(name) is not None):
             return None
         if name in ("forms", "initial_forms", "extra_forms", "deleted_forms", "ordered_forms"):
+            if type(receiver) is Instance and receiver.arguments is None:
+                self._orm.build(frame, self._query(made), self._query(made), "form")
             return many(self.element(frame, made) or RUN_TIME)
+        if name == "instance" and (parent := made.get("parent")):
+            return self._orm.row(self._orm.catalog.by_key(parent))
         return self._query(made).as_handle() if name == "queryset" else None
 
     def element(self, frame: Frame, collection: Value) -> Value | None:

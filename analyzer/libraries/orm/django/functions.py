@@ -27,7 +27,7 @@ from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.guesses import guessing
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import first_string, given, is_true, last_name, leaves, strings
-from analyzer.libraries.orm.django import expressions, packages
+from analyzer.libraries.orm.django import expressions, packages, wagtail
 from analyzer.libraries.orm.django.admin import SITE
 from analyzer.libraries.orm.django.evidence import BY_LOOKUPS, model_with_relations
 from analyzer.libraries.orm.django.fields import declare_field, declare_key, field_kind, is_django_field
@@ -80,6 +80,9 @@ class Functions:
             "Context": lambda frame, arguments: arguments.get(0),
             "RequestContext": lambda frame, arguments: arguments.get(1),
             "serialize": self._serialize,
+            "model_to_dict": self._as_dictionary,
+            "UniqueValidator": lambda frame, arguments: declare_form_field("ModelValidator", arguments),
+            "UniqueTogetherValidator": lambda frame, arguments: declare_form_field("ModelValidator", arguments),
             **{name: partial(self._form_class, name) for name in _FACTORIES},
             "get_user_model": self._user_model,
             "_get_queryset": self._get_queryset,
@@ -114,6 +117,8 @@ class Functions:
             return partial(self._of_package, dotted)
         if owner in ("swapper", "swapper.swapper") and name in ("load_model", "get_model_name"):
             return partial(self._swapped, name == "load_model")
+        if dotted == "wagtail.snippets.models.register_snippet":
+            return self._register_snippet
         if dotted in _SWAPPABLE:
             return partial(self._chosen, *_SWAPPABLE[dotted], not name.endswith("_string"))
         if self._catalog.of_import(owner):
@@ -213,6 +218,10 @@ class Functions:
         held = [each for value in arguments.positional for each in leaves(value)]
         is_ours = any(type(each) is Handle and each.kind == expressions.EXPRESSION for each in held)
         return self._parts.expressions.combine(held) if is_ours else None
+
+    def _register_snippet(self, frame: Frame, arguments: Arguments) -> None:
+        if model := self._catalog.of_value(arguments.get(0)):
+            wagtail.edit(self._orm, frame, model)
 
     def _swapped(self, loads: bool, frame: Frame, arguments: Arguments) -> Value:
         """What swapper gives for an application's model, which the setting `APP_MODEL_MODEL` may replace."""
@@ -322,7 +331,7 @@ class Functions:
         return NONE
 
     def _current_site(self, frame: Frame, arguments: Arguments) -> Value | None:
-        if not self._orm.project.is_installed("django.contrib.sites"):
+        if not self._orm.project.may_have("django.contrib.sites"):
             return None
         site = self._catalog.named("sites.Site")
         self._orm.touch(frame, [site], "SELECT", "shortcut", may="unless cached")
@@ -332,6 +341,17 @@ class Functions:
         for value in arguments.values():
             for query in filter(None, map(self._parts.managers.query_of, leaves(value))):
                 self._orm.build(frame, query, query)
+
+    def _as_dictionary(self, frame: Frame, arguments: Arguments) -> None:
+        """`model_to_dict` loads the rows of each many-to-many field that it is not told to leave out."""
+        row = arguments.get(0, "instance") or RUN_TIME
+        frame.needs_type(row)
+        only, left_out = given(arguments.get(1, "fields")), strings(arguments.get(2, "exclude"))
+        for model in filter(None, map(self._catalog.of_row, options(row))):
+            for name, field in model.all_fields().items():
+                is_asked = (only is None or name in strings(only)) and name not in left_out
+                if is_asked and field.kind == "many" and (relation := self._orm.relations.get(model, name)):
+                    self._orm.touch(frame, relation.models, "SELECT", "relation")
 
     def _paginate(self, frame: Frame, arguments: Arguments) -> Value:
         return handle(PAGES, {"item": frame.element(arguments.find(0, "object_list") or RUN_TIME)})
@@ -350,4 +370,6 @@ class Functions:
         can_delete = arguments.get(None, "can_delete")
         deletes = is_true(can_delete) if can_delete else "inline" in factory
         form_class, base = arguments.get(None, "form"), arguments.get(None, "formset")
-        return self._parts.formsets.make(self._catalog.resolve(model), form_class, base, deletes)
+        parent = arguments.get(0, "parent_model") if factory == "inlineformset_factory" else None
+        owner = self._catalog.resolve(parent) if parent else None
+        return self._parts.formsets.make(self._catalog.resolve(model), form_class, base, deletes, owner)

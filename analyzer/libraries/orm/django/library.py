@@ -34,11 +34,13 @@ from analyzer.libraries.orm.django.forms import FORM_FIELD
 from analyzer.libraries.orm.django.functions import APPS, CONNECTION, PAGES, Functions
 from analyzer.libraries.orm.django.hidden_fields import add_hidden_fields
 from analyzer.libraries.orm.django.managers import is_manager_name
+from analyzer.libraries.orm.django.middleware import declare_middleware
 from analyzer.libraries.orm.django.part import OVERRIDE
 from analyzer.libraries.orm.django.parts import Parts
 from analyzer.libraries.orm.django.project import in_migration
 from analyzer.libraries.orm.django.query import QUERY, Query
 from analyzer.libraries.orm.django.shapes import recognise
+from analyzer.libraries.orm.django.wagtail import declare_wagtail
 from analyzer.libraries.sql_calls import touch_sql
 from analyzer.syntax import nodes
 
@@ -245,7 +247,9 @@ class Django(OrmLibrary):
     def finish(self) -> None:
         if not self._orm.project.modules:
             return
+        declare_wagtail(self._orm, self._parts.rendering)
         self._parts.finish()
+        declare_middleware(self._orm)
         super().finish()
         for module in self.world.modules():
             folder, name = posixpath.split(module.path.removesuffix(".py"))

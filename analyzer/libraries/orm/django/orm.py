@@ -34,7 +34,7 @@ class DjangoOrm(Orm):
     def __init__(self, world: World) -> None:
         self.project = Project(world)
         super().__init__(Relations(Catalog(self.project)), _READ_NO_ROWS)
-        self.add_ons = AddOns(self, self.catalog)
+        self.add_ons = AddOns(self, self.relations)
         self.revisions = Revisions(self.catalog, self.relations)
         self._only_counted = WriteOnlyLines(COUNTS | {f"a{name}" for name in COUNTS})
         self._done: dict[tuple[Function, Model], dict[str, None]] = defaultdict(dict)

@@ -10,6 +10,8 @@ TREE = "tree"
 """The model that holds a tree's structure: the topmost parent of the model whose method it is."""
 CHILDREN = "children"
 """The tables of the models that inherit from it, of which a row is in one."""
+PARTS = "parts"
+"""The models with a `ParentalKey` to it."""
 TRANSLATIONS = "translations"
 RENDITIONS = "renditions"
 """The targets of its relations of these names."""
@@ -60,15 +62,23 @@ _REVISED = {
     **_each("save_revision", Does(inserts=_REVISION, updates=TREE, gives_row=_REVISION)),
     **_each("publish unpublish", Does(updates=OWN)),
 }
+_CLUSTER = {
+    **_each("to_json serializable_data", Does(PARTS)),
+    **_each("save", Does(PARTS, updates=PARTS, may="rows that are stored with it")),
+}
+_INDEXED = Does("wagtailcore.ReferenceIndex", "wagtailcore.ReferenceIndex", may="index of references")
+_VALID = Does(f"{PAGE} {_LOCALE}", may="validation")
 _PAGE = {
+    **_CLUSTER,
     **_TREE,
     **_TRANSLATABLE,
     **_REVISED,
-    **_each("save full_clean", Does(f"{PAGE} {_LOCALE}", may="validation")),
-    **_each("save_revision", *_REVISED["save_revision"], Does(f"{PAGE} {_LOCALE}", may="validation"), _LOG),
+    **_each("full_clean", _VALID),
+    **_each("save", *_CLUSTER["save"], _VALID, _INDEXED),
+    **_each("save_revision", *_REVISED["save_revision"], Does(PARTS), _VALID, _LOG),
     **_each("publish unpublish", Does(updates=OWN), _LOG),
     **_each("delete", Does(PAGE), _LOG),
-    **_each("copy create_alias copy_for_translation", Does(OWN, inserts=OWN, gives_row=OWN), _LOG),
+    **_each("copy create_alias copy_for_translation", Does(f"{OWN} {PARTS}", f"{OWN} {PARTS}", gives_row=OWN), _LOG),
     **_each("get_specific", Does(CHILDREN, gives_row=OWN)),
     **_each("get_url get_full_url get_url_parts relative_url get_sitemap_urls", _ROOT_PATHS),
     **_each("get_site", Does(_SITE, gives_row=_SITE)),
@@ -100,6 +110,7 @@ METHODS: dict[str, dict[str, tuple[Does, ...]]] = {
         **_each("delete_translation", Does(deletes=TRANSLATIONS)),
         **_each("save save_translations", Does(updates=TRANSLATIONS, may="changed translations")),
     },
+    "modelcluster.models.ClusterableModel": _CLUSTER,
     "wagtail.models.Page": _PAGE,
     "wagtail.contrib.forms.models.AbstractForm": _FORM_PAGE,
     "wagtail.contrib.forms.models.AbstractEmailForm": _FORM_PAGE,
@@ -152,7 +163,12 @@ FUNCTIONS: dict[str, tuple[Does, ...]] = {
     **_each("get_groups_with_perms", Does(_OF_GROUP, gives_rows="auth.Group"), prefix=_GUARDIAN),
     **_each("get_anonymous_user", Does(USER_SETTING, gives_row=USER_SETTING), prefix=_GUARDIAN),
     **{f"waffle.{name}_is_active": (Does(f"waffle.{name}", may=_CACHED),) for name in ("flag", "switch", "sample")},
-    **_each("get_next_value get_next_values", Does(inserts="sequences.Sequence"), prefix="sequences."),
+    **_each(
+        "get_next_value get_next_values",
+        Does(inserts="sequences.Sequence"),
+        Does("sequences.Sequence", may="except on PostgreSQL and MySQL"),
+        prefix="sequences.",
+    ),
     **_each("actstream.action.send actstream.signals.action.send", Does(inserts="actstream.Action")),
     **_each("actstream.actions.follow", Does("actstream.Follow", "actstream.Follow")),
     **_each("actstream.actions.unfollow", Does(deletes="actstream.Follow")),

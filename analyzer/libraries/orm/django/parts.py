@@ -15,6 +15,7 @@ from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.migrations import Migrations
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
+from analyzer.libraries.orm.django.presenters import Presenters
 from analyzer.libraries.orm.django.querysets import QuerySets
 from analyzer.libraries.orm.django.rendering import Rendering
 from analyzer.libraries.orm.django.requests import Requests
@@ -35,7 +36,7 @@ class Parts:
         self.formsets = FormSets(orm, managers, self.forms)
         self.rendering = Rendering(orm, managers)
         self.views = Views(orm, managers, self.forms, self.formsets, self.rendering)
-        self.admin = Admin(orm, managers, self.forms)
+        self.admin = Admin(orm, managers, self.forms, self.formsets)
         self.signals = Signals(orm)
         self.requests = Requests(orm)
         self.decorators = MethodDecorators(orm)
@@ -54,6 +55,7 @@ class Parts:
             self.rendering,
             self.decorators,
             FilterSets(orm, managers),
+            Presenters(orm, managers),
         )
         self._by_kind = {kind: part for part in self._all for kind in part.kinds}
         self._by_class: dict[ClassInfo, Part] = {}

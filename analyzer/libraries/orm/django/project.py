@@ -10,10 +10,12 @@ from analyzer.evaluate.domain.values import Class, Const, Map, ModuleRef, Value,
 from analyzer.evaluate.library import World
 from analyzer.libraries.orm.core.reading import first_string, is_false, is_true, last_name, strings
 from analyzer.libraries.orm.django.contrib import DEFAULT_USER, USER_SETTING
+from analyzer.libraries.settings.sources import is_settings_module, stage_of_module
 from analyzer.program.stages import Stage, stage_of
 from analyzer.syntax import nodes
 
 _NAME_LIMITS = {"postg": 63, "mysql": 64, "oracle": 30}
+_DOTTED_STRING = re.compile(rb"""["'](\w+(?:\.\w+)+)["']""")
 _SETS_CACHES = re.compile(rb"^[ \t]*CACHES\b *[:=]", re.MULTILINE)
 
 
@@ -101,6 +103,17 @@ class Project:
         paths = (module.path for module in self.world.modules())
         deployed = (path for path in paths if stage_of(path.rpartition("/")[2]) < Stage.DEVELOPMENT)
         return any(_SETS_CACHES.search(self.world.tree.read(path) or b"") for path in deployed)
+
+    @cached_property
+    def listed_names(self) -> dict[ModuleInfo, dict[str, int]]:
+        """For each settings module but the tests', the line of each dotted name that it has as a string."""
+        found: dict[ModuleInfo, dict[str, int]] = {}
+        for module in self.world.modules():
+            if is_settings_module(module) and stage_of_module(module) is not Stage.TEST:
+                for number, line in enumerate((self.world.tree.read(module.path) or b"").splitlines(), start=1):
+                    for name in _DOTTED_STRING.findall(line.partition(b"#")[0]):
+                        found.setdefault(module, {}).setdefault(name.decode(), number)
+        return found
 
     def user_label(self, near: ModuleInfo | None) -> str:
         """The user model's label as a module sees it, since a repository may hold several projects."""

@@ -366,7 +366,8 @@ class QuerySets(Part):
         if name != "add":
             self._orm.unlink(frame, query.relation, "relation", query.deps)
         if name == "set":
-            self._orm.run(frame, query, "relation", may="the present rows are compared first")
+            is_compared = query.through and arguments.get(None, "clear") is None
+            self._orm.run(frame, query, "relation", may="" if is_compared else "the present rows are compared first")
         elif link := query.through:
             listeners = self._orm.relations.listeners
             if (link.cls or listeners.hear_linking(link)) if name == "add" else listeners.hear_deletion(link):

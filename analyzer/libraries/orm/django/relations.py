@@ -8,7 +8,7 @@ from analyzer.libraries.orm.core.fields import FieldRelations
 from analyzer.libraries.orm.core.model import Field, Model, Relation
 from analyzer.libraries.orm.core.reading import meta_option, strings
 from analyzer.libraries.orm.django.catalog import Catalog
-from analyzer.libraries.orm.django.fields import TAGS
+from analyzer.libraries.orm.django.fields import PARENTAL, TAGS
 from analyzer.libraries.orm.django.listeners import Listeners
 
 _KEYS = ("id", "-id", "pk", "-pk")
@@ -34,6 +34,26 @@ class Relations(FieldRelations):
 
     def step(self, model: Model, name: str) -> Relation | None:
         return super().step(model, name) or (self._of_members(model, name, False) if model.abstract else None)
+
+    def of(self, model: Model) -> list[Relation]:
+        """A child lacks the links from its parent to that parent's children."""
+        return [
+            each
+            for each in super().of(model)
+            if each.owner is model.concrete or each.many or not self._leads_to_child(each)
+        ]
+
+    def _leads_to_child(self, relation: Relation) -> bool:
+        return relation.key_in == "target" and relation.owner in relation.target.parents
+
+    def parts(self, model: Model) -> list[Model]:
+        """The models with a `ParentalKey` to one, whose rows are edited and stored with its own."""
+        return [
+            each.target
+            for each in self.of(model)
+            if each.key_in == "target" and not each.target.abstract
+            if any(PARENTAL in field.traits for field in each.target.fields.values())
+        ]
 
     def _of_members(self, model: Model, name: str, is_attribute: bool) -> Relation | None:
         """A relation that an abstract model lacks, but that the models which it stands for have."""

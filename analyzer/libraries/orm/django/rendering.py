@@ -21,6 +21,7 @@ from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.reading import leaves, strings, words_in
 from analyzer.libraries.orm.core.templates import TemplateWalker, variables_in
 from analyzer.libraries.orm.django.managers import Managers
+from analyzer.libraries.orm.django.middleware import listing
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import OVERRIDE, Part
 from analyzer.libraries.orm.django.querysets import OWN_METHOD
@@ -52,6 +53,8 @@ class Rendering(Part):
         self._walker = TemplateWalker(orm, "django", _is_called, self._hand_over)
         self._running: set[_Tag] = set()
         self._shared: dict[str, Value] | None = None
+        self._added: dict[Function, dict[str, Value]] = {}
+        """What each of the application's context processors adds."""
 
     def shortcut(self, position: int, frame: Frame, given: Arguments) -> None:
         names = given.find(position, "template_name", "template")
@@ -92,7 +95,10 @@ class Rendering(Part):
             dotted = [each for each in strings(self._orm.project.setting("TEMPLATES")) if _DOTTED.fullmatch(each)]
             found = [each for name in dotted if type(each := world.resolve(name, frame.module)) is Func]
             results = [world.scratch(each.function.module).call(each, arguments([request()])) for each in found]
-            self._shared = variables_in([each for result in results for each in options(result)])
+            self._added = {
+                v.function: variables_in(list(options(result))) for v, result in zip(found, results, strict=True)
+            }
+            self._shared = {name: value for added in self._added.values() for name, value in added.items()}
         return {"request": request(), "user": self._orm.row(self._orm.catalog.user(frame.module)), **self._shared}
 
     def _hand_over(self, frame: Frame, handover: Handover, value: Value) -> None:
@@ -119,6 +125,14 @@ class Rendering(Part):
     def finish(self) -> None:
         for tag in (each for tags in self._tags.values() for each in tags if each.template):
             self._run(self._frame_of(tag), tag, Arguments(more_positional=RUN_TIME))
+        world = self._orm.world
+        for processor, added in self._added.items():
+            if processor.module.tree is world.tree:
+                self._walker.walk_layouts(world.frame(processor.module, processor.node.line), added)
+        for frame in listing(self._orm, "django.contrib.auth.context_processors.auth"):
+            self._walker.walk_layouts(frame, {"user": self._orm.row(self._orm.catalog.user(frame.module))})
+        for frame in listing(self._orm, "django.template.context_processors.request"):
+            self._walker.walk_layouts(frame, {"request": request()})
 
     @cached_property
     def _tags(self) -> dict[str, list[_Tag]]:

@@ -17,6 +17,7 @@ from analyzer.evaluate.domain.values import (
     Value,
     handle,
     literal,
+    mapping,
     union,
 )
 from analyzer.evaluate.library import Frame
@@ -25,6 +26,7 @@ from analyzer.libraries.orm.core.guesses import marked
 from analyzer.libraries.orm.core.model import Model, Place
 from analyzer.libraries.orm.core.orm import is_new
 from analyzer.libraries.orm.core.reading import defines, given, is_false, is_true, line_of, meta_class, strings
+from analyzer.libraries.orm.django import contrib
 from analyzer.libraries.orm.django.catalog import MODEL, ROW
 from analyzer.libraries.orm.django.evidence import BY_FIELDS, model_of_variable
 from analyzer.libraries.orm.django.fields import FILE, TRANSLATIONS, field_of
@@ -41,7 +43,7 @@ _SAVES = frozenset({"save", "asave", "save_base"})
 _DELETES = frozenset({"delete", "adelete"})
 _RELOADS = frozenset({"refresh_from_db", "arefresh_from_db"})
 _STORING = _SAVES | _DELETES | _RELOADS
-_VALIDATES = frozenset({"full_clean", "validate_unique"})
+_VALIDATES = frozenset({"full_clean", "clean_fields", "validate_unique", "validate_constraints"})
 _NEIGHBOURS = ("get_next_by_", "get_previous_by_", "get_next_in_order", "get_previous_in_order")
 
 
@@ -110,14 +112,12 @@ class Rows(Part):
         if name in _STORING:
             return Member(row, name, deps=row.deps)
         relation = self._orm.relations.get(model, name)
-        if relation and model.abstract and relation.target.choices:
-            frame.needs_type(row)
         if relation and holder and holder.fields[name].kind == "generic key":
             return union([self._orm.related_row(frame, row, relation, "relation"), *self._pointed_to(frame, holder)])
         if relation and not relation.many:
             return self._orm.related_row(frame, row, relation, "relation")
         if relation:
-            return self._managers.related(relation, row.deps).as_handle()
+            return self._managers.related(relation, 0 if relation.target.choices else row.deps).as_handle()
         if holder and FILE in holder.fields[name].traits:
             return handle(_FILE, {"model": Const(model.key)}, row.deps if model.abstract else 0)
         if not holder and name not in ("pk", "id") and (found := self._of_child(frame, row, model, name)):
@@ -194,7 +194,7 @@ class Rows(Part):
             self._orm.touch(frame, model.with_parents, "SELECT", "instance", receiver.deps)
             return self._orm.row(model, receiver.deps)
         elif name in _VALIDATES:
-            self._orm.validate(frame, model, list(model.all_fields()) if name == "full_clean" else [], "instance")
+            self._orm.validate(frame, model, list(model.all_fields()) if "clean" in name else [], "instance")
         elif name == "add_to_class":
             self._add_field(frame, model, arguments)
         elif name == "get_object_for_this_type" or name == "model_class":
@@ -203,6 +203,8 @@ class Rows(Part):
                 return self._catalog.as_value(anything)
             self._orm.touch(frame, [anything], "SELECT", "instance")
             return self._orm.row(anything)
+        elif name == "get_context" and contrib.PAGE in (each.key for each in model.parents):
+            return mapping([(Const("page"), receiver), (Const("self"), receiver)], exact=False)
         else:
             return self._orm.add_ons.method(frame, model, name, receiver.deps)
         return RUN_TIME

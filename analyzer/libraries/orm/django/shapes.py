@@ -1,16 +1,21 @@
 """Calls on values of unknown type that only Django's ORM would make: `x.objects.filter(...)`, `x.order_set.all()`."""
 
+import re
+
 from analyzer.evaluate.domain.values import Arguments, Class, Member, Param, Unknown, Value
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.emit import NAMED_AFTER
 from analyzer.libraries.orm.core.guesses import marked
-from analyzer.libraries.orm.core.reading import defines, strings
+from analyzer.libraries.orm.core.model import Model
+from analyzer.libraries.orm.core.reading import defines, strings, variable_name
 from analyzer.libraries.orm.django.evidence import (
     BY_FIELDS,
     BY_LOOKUPS,
+    model_called,
     model_named,
     model_of_lookups,
     model_of_variable,
+    model_with_fields,
     model_with_relations,
 )
 from analyzer.libraries.orm.django.parts import Parts
@@ -22,6 +27,7 @@ _QUERYSETS_ALONE = frozenset(
     {"select_related", "prefetch_related", "values_list", "select_for_update", "bulk_update", "in_bulk"}
 )
 _OF_ANY_COLLECTION = frozenset({"add", "remove", "clear", "get", "update", "values", "reverse", "union", "delete"})
+_MODEL_SUFFIX = re.compile(r"_?(?:model_class|model|class|cls)$", re.IGNORECASE)
 _SAVE_OPTIONS = ("update_fields", "force_update", "using")
 
 
@@ -58,7 +64,10 @@ def _manager(parts: Parts, frame: Frame, receiver: Value, method: str, given: Ar
         return Query(model, owner.deps, is_manager=True, open_ended=True).as_handle()
     # An S3 bucket has `objects` too.
     if name in _MANAGERS and type(owner) in (Param, Unknown, Member) and given.get(None, "Prefix") is None:
-        return Query(catalog.resolve(owner), owner.deps, is_manager=True).as_handle()
+        model = catalog.resolve(owner)
+        if model.is_unknown and (evident := _model_of_class(parts, owner, method, given)):
+            model = catalog.guessed(*evident)
+        return Query(model, owner.deps, is_manager=True).as_handle()
     relations = [each for each in parts.orm.relations.unambiguous(name) if each.many]
     if not relations or (method in _OF_ANY_COLLECTION and not name.endswith("_set")):
         return None
@@ -67,6 +76,18 @@ def _manager(parts: Parts, frame: Frame, receiver: Value, method: str, given: Ar
     if len({(each.target.concrete, each.through) for each in relations}) == 1:
         return parts.managers.related(relations[0]).as_handle()
     return Query(catalog.unknown(f"several models have a `{name}`"), owner.deps, is_manager=True).as_handle()
+
+
+def _model_of_class(parts: Parts, owner: Value, method: str, given: Arguments) -> tuple[Model, str] | None:
+    """The model in `order.__class__.objects` or `self.order_model.objects`, or else the one with the fields passed."""
+    is_class_of = type(owner) is Member and owner.name == "__class__"
+    word = variable_name(owner.receiver if type(owner) is Member and is_class_of else owner)
+    stem = word if is_class_of else _MODEL_SUFFIX.sub("", word)
+    if (is_class_of or stem != word) and (model := model_called(parts.orm, stem.lower())):
+        return model, NAMED_AFTER
+    takes_fields = method.removeprefix("a") in ("get", "filter", "create", "get_or_create", "update_or_create")
+    model = model_with_fields(parts.orm, [key for key, _ in given.keywords]) if takes_fields else None
+    return (model, BY_FIELDS) if model else None
 
 
 def _of_named_owner(parts: Parts, owner: Value, name: str, method: str, given: Arguments) -> Value | None:

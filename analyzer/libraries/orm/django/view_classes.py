@@ -13,6 +13,9 @@ _ACTIONS = {
     **dict.fromkeys(("UpdateView", "BaseUpdateView", "UpdateWithInlinesView", "BSModalUpdateView"), "update"),
     **dict.fromkeys(("DeleteView", "BaseDeleteView", "DeletionMixin", "BSModalDeleteView"), "destroy"),
     "ModelFormSetView": "list update",
+    "SnippetViewSet": _ALL,
+    "IndexView": "list",
+    "EditView": "update",
 }
 _PACKAGES = (
     "django.views.",
@@ -25,6 +28,8 @@ _PACKAGES = (
     "formtools.",
     "bootstrap_modal_forms.",
     "rest_framework_",
+    "wagtail.admin.views.generic.",
+    "wagtail.snippets.views.",
 )
 
 

@@ -149,6 +149,11 @@ class ImportFinder:
         if top in sys.stdlib_module_names or self._is_known(top):
             return None
         layout = self.layout(tree)
+        if top.lower() == tree.name.lower().replace("-", "_") and top not in layout.names:
+            # The repository is cloned into a folder on the path, such as Airflow's `dags/`, and is the package.
+            rest = dotted.partition(".")[2]
+            path = layout.locate("", rest)
+            return (tree, path or "") if path or not rest else None
         found = [path for root in layout.plain_folders_holding(top) if (path := layout.locate(root, dotted))]
         files = [path for path in found if path.endswith(".py")]
         return (tree, files[0]) if len(files) == 1 else None

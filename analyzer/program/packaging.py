@@ -62,5 +62,5 @@ def _from_setup_cfg(text: str) -> Iterator[tuple[str, str]]:
 
 def _from_setup_py(text: str) -> Iterator[tuple[str, str]]:
     """Only a literal `package_dir` is read, since the file is never run."""
-    for found in _PACKAGE_DIR.finditer(text):
+    for found in _PACKAGE_DIR.finditer(re.sub("#.*", "", text)):
         yield from _PAIR.findall(found[1])

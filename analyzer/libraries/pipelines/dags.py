@@ -32,6 +32,7 @@ DAG = "airflow.dag"
 _KEPT = ("default_args", "params", "template_searchpath", "user_defined_macros")
 _TAG = re.compile(r"\{[{%]")
 _VARIABLE = re.compile(r"\bvar\.value\.(\w+)")
+_ENTRY_OF_VARIABLE = re.compile(r"\bvar\.json\.(\w+(?:\.\w+)*+)(?![(\[])")
 _VARIABLE_BY_KEY = re.compile(r"""\bvar\.value(?:\.get\(\s*['"](\w+)['"]\s*\)|\[['"](\w+)['"]\])""")
 _INCLUDE = re.compile(r"""\{%-?\s*include\s+['"]([^'"]+)['"]\s*-?%\}""")
 _TEMPLATE_FILE = re.compile(r"[^\n]*\.(?:sql|hql|bql|sh|bash)")
@@ -112,5 +113,13 @@ class Task:
             text = _VARIABLE_BY_KEY.sub(r"var.value.\1\2", text)
             template = Const(text)
         variables = {name: self._inputs.airflow_variable(self._frame.module, name) for name in _VARIABLE.findall(text)}
-        context = {"params": self.params, "var": as_map({"value": as_map(variables)})}
+        entries = self._entries([found.split(".") for found in _ENTRY_OF_VARIABLE.findall(text)], 0)
+        context = {"params": self.params, "var": as_map({"value": as_map(variables), "json": entries})}
         return rendered(template, as_map(entries_of(self._dag.get("user_defined_macros")) | context))
+
+    def _entries(self, paths: list[list[str]], depth: int) -> Value:
+        """The part of `var.json` that a template reads. Each entry is a setting with a dotted name."""
+        if depth and any(len(path) == depth for path in paths):
+            return self._inputs.airflow_variable(self._frame.module, ".".join(paths[0][:depth]))
+        keys = dict.fromkeys(path[depth] for path in paths)
+        return as_map({key: self._entries([path for path in paths if path[depth] == key], depth + 1) for key in keys})

@@ -19,6 +19,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame, Library
 from analyzer.libraries.pipelines.values import items_of
+from analyzer.libraries.pipelines.variables import VariableFiles
 from analyzer.libraries.settings.catalog import SettingCatalog, as_default, each_name
 from analyzer.rules.book import KIND_PREFIX
 from analyzer.syntax import nodes
@@ -34,6 +35,7 @@ class JobInputs(Library):
     def __init__(self, catalog: SettingCatalog) -> None:
         super().__init__(catalog.world)
         self._catalog = catalog
+        self._variables = VariableFiles(catalog.world.tree)
         self._widgets: dict[ModuleInfo, dict[str, Value]] = defaultdict(dict)
 
     def start(self) -> None:
@@ -67,10 +69,11 @@ class JobInputs(Library):
         return _PARAMETERS.get(parameter.name)
 
     def airflow_variable(self, module: ModuleInfo, name: str, default: Value | None = None) -> Value:
-        """It may be set in Airflow's database, or as the environment variable `AIRFLOW_VAR_NAME`."""
+        """It may be set in Airflow's database, maybe from a file, or as the environment variable `AIRFLOW_VAR_NAME`."""
         deployed = f"AIRFLOW_VAR_{name.upper()}"
         is_deployed = self.world.deployment.values(deployed, module.path)
-        return self._catalog.variable(module, deployed if is_deployed else name, as_default(default))
+        stored = list(self._variables.values(name, module.path)) if module.tree is self.world.tree else []
+        return self._catalog.variable(module, deployed if is_deployed else name, stored or as_default(default))
 
     def _widget(self, frame: Frame, method: str, given: Arguments) -> Value | None:
         name, defaults = given.find(0, "name"), self._widgets[frame.module]

@@ -1,5 +1,6 @@
 """Prefect: a flow is an entry, and a task is a function that may be called in more ways."""
 
+import re
 from collections import defaultdict
 
 from analyzer.evaluate.domain.definitions import Function
@@ -12,6 +13,8 @@ from analyzer.libraries.pipelines.values import entries_of, items_of, printed
 
 _DECORATOR = "prefect.decorator"
 _DECORATORS = frozenset({"prefect.flow", "prefect.flows.flow", "prefect.task", "prefect.tasks.task"})
+_READY_MADE = re.compile(r"(prefect_[\w.]+\.[a-z]\w*_\w+)\.(submit|delay|fn|map|with_options)")
+"""A task of one of Prefect's integrations, and a method of it."""
 
 
 class Prefect(Library):
@@ -27,6 +30,9 @@ class Prefect(Library):
             return self._decorate(decorator, arguments.positional[0]) if arguments.positional else decorator
         if type(callee) is External and callee.name == "prefect.unmapped":
             return Seq(arguments.positional, deps=arguments.deps)
+        if type(callee) is External and (found := _READY_MADE.fullmatch(callee.name)):
+            task = External(found[1])
+            return task if found[2] == "with_options" else _call_task(frame, task, found[2], arguments)
         if type(callee) is Handle and callee.kind == _DECORATOR:
             return self._decorate(callee, arguments.get(0) or RUN_TIME)
         if type(callee) is Member and type(callee.receiver) is Func and callee.receiver.function in self._decorated:
@@ -48,11 +54,8 @@ class Prefect(Library):
         return function
 
     def _call_method(self, frame: Frame, function: Func, method: str, given: Arguments) -> Value | None:
-        if method in ("submit", "delay", "fn", "run"):
-            return frame.call(function, given)
-        if method == "map":
-            keywords = {name: frame.element(value) for name, value in given.keywords}
-            return frame.call(function, arguments_of(map(frame.element, given.positional), keywords))
+        if method in ("submit", "delay", "fn", "run", "map"):
+            return _call_task(frame, function, method, given)
         if method in ("serve", "deploy", "to_deployment"):
             when = items_of(given.get(None, "cron", "interval", "rrule", "schedule", "schedules"))
             self._schedules[function.function].update(map(schedule_of, when))
@@ -60,3 +63,10 @@ class Prefect(Library):
                 frame.call(function, arguments_of((), parameters))
             return RUN_TIME
         return function if method in ("with_options", "from_source") else None
+
+
+def _call_task(frame: Frame, task: Value, method: str, given: Arguments) -> Value:
+    if method != "map":
+        return frame.call(task, given)
+    keywords = {name: frame.element(value) for name, value in given.keywords}
+    return frame.call(task, arguments_of(map(frame.element, given.positional), keywords))

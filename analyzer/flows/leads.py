@@ -11,11 +11,14 @@ Access = Literal["read", "write", "any"]
 
 
 class Lead(Struct, frozen=True, order=True, array_like=True):
-    """Each one leaves a claim that nothing uses the resource unproven."""
+    """Each one but a hint leaves a claim that nothing uses the resource unproven."""
 
     resource: Resource
-    kind: Literal["mention", "unread", "escape"]
-    """Its name stands in a live file or an unreadable one, or code that was not followed gets hold of it."""
+    kind: Literal["mention", "unread", "escape", "hint"]
+    """Its name stands in a live file or an unreadable one, or code that was not followed gets hold of it.
+
+    A `hint` counts only together with a flow of unknown name, to which it could give the name.
+    """
     location: Location
     reason: str
     """For people to read. It never quotes the source, which may hold a secret."""
@@ -24,4 +27,4 @@ class Lead(Struct, frozen=True, order=True, array_like=True):
     access: Access = "any"
     """What the place could do, where that is certain: a template can only read."""
     strong: bool = False
-    """The name stands as it would in a use, such as after `FROM`."""
+    """The name stands as it would in a use, such as after `FROM`. For a hint: it holds the model, not just a name."""

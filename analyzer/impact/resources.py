@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import Literal
 
+from analyzer.flows.ends import only_deletes
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import has_setting, names_of
 from analyzer.flows.resource import Resource
@@ -21,7 +22,6 @@ from analyzer.queries.supply import (
     answers,
     best_supply,
     loss,
-    only_deletes,
     providers,
     supply,
     takes,

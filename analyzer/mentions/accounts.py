@@ -55,7 +55,7 @@ class Accounts:
         accounts = self._accounts.get((document.path, key))
         if not accounts:
             return False
-        if self.explains_whole(file, word, resource):
+        if use.is_of_file or self.explains_whole(file, word, resource):
             return True
         scope = file.outline.scope_at(word.start)
         if scope and not use.stands_alone:

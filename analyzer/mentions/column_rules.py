@@ -29,6 +29,7 @@ _BY_FILTER = re.compile(
 )
 _STRINGS = re.compile(r'["\s+.]+')
 _END_OF_STATEMENT = re.compile(r";|\n[ \t]*\n")
+_CHAIN = re.compile(r"\s*\)\s*(?:\.|->)(?:[^;\n]|(?<=[,(\[{])\n|\n(?=\s*(?:[.)\]}]|->)))*")
 _STAR = re.compile(r"(?:\bselect\s+(?:distinct\s+)?|,\s*)(?:\w+\.)?\*\s*(?:,|from\b)", re.IGNORECASE)
 _QUALIFIER = re.compile(r"""(\w+)["`\]]?\.["`\[]?\Z""")
 _NOT_ROWS = frozenset({"form", "args", "options", "settings", "config", "request", "response", "params", "forloop"})
@@ -59,6 +60,16 @@ def column_leads(
 
 def _is_plain(name: str) -> bool:
     return "_" not in name.strip("_")
+
+
+def _is_in_builder(document: Document, at: Span, tables: Sequence[Span]) -> bool:
+    """`table("seats").where("sold", 1)`: a whole string, later in the statement that has the table as one."""
+
+    def is_quoted(word: Span) -> bool:
+        return document.string_at(word.start) == (word.start - 1, word.end + 1)
+
+    before = (each for each in tables if each.end < at.start and is_quoted(each))
+    return is_quoted(at) and any(_CHAIN.fullmatch(document.code, each.end + 1, at.start) for each in before)
 
 
 class _NearTables:
@@ -97,6 +108,7 @@ class _NearTables:
         statements = [
             _statement(document, at) for word, at in words if word == own and sql_role(document, at, is_plain=False)
         ]
+        named = [at for word, at in words if word == own]
         is_parsed = document.language is PYTHON and lead.kind != "unread"
         first, last = document.line_at(extent.start), document.line_at(max(extent.start, extent.end - 1))
 
@@ -114,6 +126,8 @@ class _NearTables:
                 continue
             if any(each.start <= at.start < each.end and _may_be_of(document, at, own, each) for each in statements):
                 yield lead_at(at.start, column, "it is named in SQL on its table that the scan did not follow", True)
+            elif not is_parsed and _is_in_builder(document, at, named):
+                yield lead_at(at.start, column, "it is named in a chain of calls that starts at its table", True)
             elif document.language.family == "template" or (is_parsed and self._is_explained(file, at, table)):
                 continue
             elif not _is_plain(column.column) or self._follows_its_model(document, at, table):

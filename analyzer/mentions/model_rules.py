@@ -11,6 +11,7 @@ _NO_ROWS = re.compile(r"\.(?:[A-Z]|_meta\b|__name__|__doc__|model_fields)")
 _ATTRIBUTE = re.compile(r"\.(\w+)")
 DECLARING = re.compile(
     r"isinstance|Index|issubclass|cast|TypeVar|NewType|register|unregister|receiver|connect|listens_for|listen|backref"
+    r"|(?:create|drop)_tables"
     r"|(?i:\w*(?:foreign|relat(?:ion|ed)|manytomany|onetoone)\w*(?<!Field))|(?:ForeignKey|ManyToMany|OneToOne)\w*"
 )
 _ANNOTATION = re.compile(r"(?:->|^[ \t]*[\w.]+[ \t]*:|[(,]\s*\*{0,2}\w+[ \t]*:)[\w\s.,|\[\]\"]*\Z", re.MULTILINE)
@@ -20,7 +21,7 @@ _CHANGED = re.compile(r"\.(?:add|set|remove|clear|create|get_or_create|update_or
 _ASSIGNED = re.compile(r" \+?= ")
 _LOOP = re.compile(r"\bfor [\w, ]+ in (?!self\Z)[\w.]+\Z")
 _NO_JOIN = re.compile(r"(?:id|pk|in|isnull|i?exact|[gl]te?|i?contains|i?startswith|i?endswith|range)(?![a-z]|_[a-z])")
-_LOOKING_UP = re.compile(
+LOOKING_UP = re.compile(
     r"filter|exclude|get|get_\w+_or_404|Q|F|values|values_list|order_by|\w+_related|Count|Sum|Max|Min"
 )
 _QUERIED = re.compile(r"\.(?:all|filter|exclude|count|exists|first|order_by|values\w*)\(")
@@ -39,20 +40,31 @@ def as_model(name: Name, file: File, word: Span) -> Use | None:
     ):
         return None
     string = document.string_at(word.start)
-    if not _means_it(name, file, word, string) or _is_inside(name, file, word):
+    if not means_it(name, file, word, string) or _is_inside(name, file, word):
         return None
     bracket = document.bracket_around(word.start)
     if string and not (bracket and "model" in bracket.callee.lower()):
         return None
     if _is_annotation(document, word) or _NO_VALUE.search(document.code_before(word.start)[-10:]):
         return None
-    while bracket:
-        if DECLARING.fullmatch(bracket.callee) or _is_header_or_type(document, bracket):
-            return None
-        bracket = document.bracket_around(bracket.at) if bracket.sign != "(" or not bracket.chain else None
+    if is_declared(file, word):
+        return None
     if document.text.startswith("(", word.end):
         return Use(f"its model {name.word} is constructed here", "write")
     return Use(f"its model {name.word} is used here", strong=document.text.startswith(".", word.end))
+
+
+def is_declared(file: File, word: Span) -> bool:
+    """Whether a place only refers to a model: in a foreign key, a type, a list of tables to create or `__all__`."""
+    document = file.document
+    bracket = document.bracket_around(word.start)
+    while bracket:
+        if DECLARING.fullmatch(bracket.callee) or _is_header_or_type(document, bracket):
+            return True
+        if document.line_before(bracket.at).startswith("__all__"):
+            return True
+        bracket = document.bracket_around(bracket.at) if bracket.sign != "(" or not bracket.chain else None
+    return False
 
 
 def _is_header_or_type(document: Document, bracket: Bracket) -> bool:
@@ -70,7 +82,7 @@ def as_unknown_model(name: Name, file: File, word: Span) -> Use | None:
     return use and use._replace(stands_alone=use.access == "any")
 
 
-def _means_it(name: Name, file: File, word: Span, string: Span | None) -> bool:
+def means_it(name: Name, file: File, word: Span, string: Span | None) -> bool:
     """Whether the word can be that definition, and is not a namesake from another module."""
     document, home = file.document, name.home[0] if name.home else ""
     modules = home.removesuffix(".py").removesuffix("/__init__").split("/")
@@ -139,7 +151,7 @@ def as_lookup(name: Name, file: File, word: Span) -> Use | None:
     if document.language is not PYTHON or _NO_JOIN.match(document.text, word.end):
         return None
     bracket = document.bracket_around(word.start)
-    if bracket and _LOOKING_UP.fullmatch(bracket.callee):
+    if bracket and LOOKING_UP.fullmatch(bracket.callee):
         return Use(f"a lookup goes through {name.word.strip('_')}", "read", strong=True)
     return None
 
@@ -161,10 +173,12 @@ def as_constant(name: Name, file: File, word: Span) -> Use | None:
         return None
     if name.home == (document.path, word.end) or file.outline.is_import(word.start):
         return None
+    if _ASSIGNED.match(document.text, word.end):
+        return None
     string = document.string_at(word.start)
     if string and not re.search(r"\{[\w.]*\Z", document.line_before(word.start)):
         return None
     is_attribute = document.text[word.start - 1 : word.start] == "."
-    if not (is_attribute and name.word.isupper()) and not _means_it(name, file, word, None):
+    if not (is_attribute and (name.word.isupper() or "_" in name.word)) and not means_it(name, file, word, None):
         return None
     return Use(f"the constant {name.word}, which names it, is used here")

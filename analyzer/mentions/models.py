@@ -31,7 +31,7 @@ _TABLE_OPTION = re.compile(
 _FIELD = re.compile(r"^[ \t]+(\w+)[ \t]*(?::[^=\n]*)?=[ \t]*([\w.]+)(?:\[[^\n(]*\])?\(", re.MULTILINE)
 _RELATES = re.compile(r"foreign|relat|manytomany|onetoone|onetomany|manytoone|many_to|has_?many|belongs", re.IGNORECASE)
 _REVERSE = re.compile(r"""\b(?:related_name|backref|back_populates)\s*=\s*(?:[\w.]+\(\s*)?["'](\w+)["']""")
-_THROUGH = re.compile(r"""\b(?:secondary|through)\s*=\s*["']?(\w+)""")
+_THROUGH = re.compile(r"""\b(?:secondary|through)\s*=\s*(?:lambda: *)?["']?(?:\w+\.(?!__table__))*(\w+)""")
 _ASSIGNED = re.compile(r"([ \t]*)(\w+)[ \t]*(?::[^=\n]*)?=")
 _MEMBER = re.compile(r"\n(?: {4}|\t)(\w+) *[:=]")
 _OTHER_MODELS = (
@@ -237,6 +237,7 @@ def _relations(
     for model in models:
         if model.is_class:
             by_name[model.name].append(model)
+    link_fields = {(each.path, each.name, each.at): [each.resource] for each in models if each.role == "link"}
     for model in (model for named in by_name.values() for model in named):
         file = files[model.path]
         scope = file.outline.scope_at(model.at)
@@ -247,11 +248,18 @@ def _relations(
             targets = [each for word in re.findall(r"\w+", declaration) for each in by_name.get(word, ())]
             at = field.end(1)
             through = _THROUGH.search(declaration)
+            links = [each.resource for each in by_name.get(through[1], ())] if through else []
+            links += tables.get(_squeezed(through[1]), ()) if through and not links else ()
+            links += link_fields.get((model.path, field[1], at), ())
+            yield from (Model(field[1], table, model.path, at, "link") for table in links)
             for target in targets:
                 role = "link" if through and through[1] == target.name else "relation"
                 yield Model(field[1], target.resource, model.path, at, role)
-            for reverse in _REVERSE.findall(declaration) or [f"{model.name.lower()}_set"]:
+            default = model.name.lower() + ("" if "onetoone" in field[2].lower() else "_set")
+            for reverse in _REVERSE.findall(declaration) or [default]:
                 yield Model(reverse, model.resource, model.path, at, "relation")
+                for table in links:
+                    yield Model(reverse, table, model.path, at, "link")
             if model.role != "known" and "many" in field[2].lower():
                 for table in _link_tables(model, field[1], declaration, targets, tables):
                     yield Model(model.name, table, model.path, model.at, "convention")

@@ -75,6 +75,10 @@ class Use(NamedTuple):
     strong: bool = False
     stands_alone: bool = False
     """It is a call that reaches the resource by itself, so a flow elsewhere in its function does not explain it."""
+    is_of_file: bool = False
+    """Any flow of the resource in the file explains it."""
+    is_hint: bool = False
+    """It matters only if a flow of unknown name could get the name from here."""
 
 
 Rule = Callable[["Name", File, Span], Use | None]
@@ -99,3 +103,4 @@ class Name:
     is_model: bool = False
     methods: frozenset[str] = frozenset()
     """The methods that a model defines itself. The scan follows calls to them."""
+    fields: frozenset[str] = frozenset()

@@ -7,11 +7,13 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
 from analyzer.flows.location import Location
 from analyzer.flows.names import is_pattern
+from analyzer.flows.scan_result import LimitReached
 from analyzer.flows.schema import SchemaChange
 from analyzer.mentions.accounts import Accounts
 from analyzer.mentions.column_rules import column_leads
 from analyzer.mentions.columns import SoughtColumns
 from analyzer.mentions.files import document_of
+from analyzer.mentions.missing_ends import open_names, wide_leads
 from analyzer.mentions.model_rules import as_link, as_lookup, as_model, as_relation, as_unknown_model
 from analyzer.mentions.models import Model, find_models
 from analyzer.mentions.names import File, Name, Repository, Rule
@@ -32,6 +34,7 @@ def search_repository(
     schema: Sequence[SchemaChange],
     unread: Container[str],
     columns: SoughtColumns,
+    limits_reached: Sequence[LimitReached],
 ) -> list[Lead]:
     """`contents` has the path and the bytes of each live file, and `unread` the paths that the scan could not read."""
     documents = (document_of(path, content) for path, content in contents)
@@ -39,7 +42,15 @@ def search_repository(
     models = find_models(repository.files, schema, {each.resource for each in sought})
     accounts = Accounts(repository.name, flows, schema, account_key)
     leads = find_leads(repository.files, list(_names(sought, models)), accounts, unread)
-    return [*leads, *column_leads(repository, columns, models, leads), *_stored_schedules(repository, flows)]
+    found = {(lead.resource, lead.location.path, lead.function, lead.access) for lead in leads}
+    wide = wide_leads(repository, sought, models, accounts, limits_reached)
+    return [
+        *leads,
+        *(lead for lead in wide if (lead.resource, lead.location.path, lead.function, lead.access) not in found),
+        *open_names(repository, flows, models),
+        *column_leads(repository, columns, models, leads),
+        *_stored_schedules(repository, flows),
+    ]
 
 
 def _stored_schedules(repository: Repository, flows: Sequence[Flow]) -> Iterator[Lead]:

@@ -38,6 +38,8 @@ _PATH_END = re.compile(r"(?:://|projects/)\S*/\Z")
 _AFTER_TABLE = re.compile(
     r"\s+(?:(?:AS|as)\s+\w+|\w{1,3}\s*\Z|(?:\w+\s+)?(?:WHERE|(?:\w+ )?JOIN|SET|ON|USING)\b)|\s*\("
 )
+_GETTER = re.compile(r"(\w+) *\([^()]*\)[^(){};\n]*\s*[{:]\s*return\Z")
+"""A function that only returns the string, whose name then serves as its key: `TableName() string { return`."""
 _LIST_OF_NAMES = re.compile(r"[\w.-]+(?:,\s*[\w.-]+)+")
 _COMMENT_ON = re.compile(r"\s*comment\s+on\b", re.IGNORECASE)
 _DESCRIPTION = re.compile(r"""[\s"'-]*(?:description|summary|help|doc|comment)["']?\s*[:=]""")
@@ -150,6 +152,8 @@ def _as_value(name: Name, file: File, word: Span, is_plain: bool) -> Use | None:
     key = key_of(document, start)
     if not key and family == "code" and (bracket := document.bracket_around(start)) and not bracket.chain:
         key = key_of(document, bracket.at) if bracket.sign != "{" else ()
+    if not key and family == "code" and (getter := _GETTER.search(document.code_before(start)[-LOOK_BACK:])):
+        key = words_of(getter[1])
     containers = containers_of(name.resource.kind)
     if containers & {*key} and key[-1] in containers | NAME_KEYS and not _declares_for_dbt(document):
         return Use("a setting or an argument names it", strong=True)

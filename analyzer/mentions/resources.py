@@ -8,6 +8,7 @@ from typing import Literal
 from msgspec import Struct
 
 from analyzer.flows.flow import Flow
+from analyzer.flows.leads import Access
 from analyzer.flows.names import as_glob, is_pattern, is_vague, names_of
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema import SchemaChange
@@ -25,6 +26,8 @@ class Sought(Struct, frozen=True, order=True, array_like=True):
     resource: Resource
     spelling: Resource
     reach: Reach
+    missing: Access | Literal[""] = ""
+    """What no flow does to it, if it lacks a reader or a writer."""
 
 
 @lru_cache(maxsize=1 << 16)
@@ -49,7 +52,14 @@ def account_key(resource: Resource) -> str:
 class Catalog:
     """All resources of a scan but endpoints, dropped ones too, and the repositories that name each."""
 
-    def __init__(self, flows: Sequence[Flow], schema: Sequence[SchemaChange], aliases: Mapping[str, str]) -> None:
+    def __init__(
+        self,
+        flows: Sequence[Flow],
+        schema: Sequence[SchemaChange],
+        aliases: Mapping[str, str],
+        missing: Mapping[Resource, Access],
+    ) -> None:
+        self._missing = missing
         self._spellings: dict[Resource, set[Resource]] = defaultdict(set)
         self._named_by: dict[str, set[Resource]] = defaultdict(set)
         self._with_schema = {change.repo for change in schema if change.action == "create"}
@@ -84,8 +94,9 @@ class Catalog:
                     continue
                 is_unrelated = resource.kind == "db" and repo in self._with_schema and resource not in shared
                 is_foreign = (resource.kind, word) in own_words or (is_unrelated and word.isalpha())
+                missing: Access | Literal[""] = self._missing.get(resource, "")
                 if resource in own:
-                    found.append(Sought(resource, spelling, "own"))
+                    found.append(Sought(resource, spelling, "own", missing))
                 elif not is_foreign:
-                    found.append(Sought(resource, spelling, "unrelated" if is_unrelated else "related"))
+                    found.append(Sought(resource, spelling, "unrelated" if is_unrelated else "related", missing))
         return sorted(found)

@@ -54,13 +54,17 @@ def find_leads(files: Sequence[File], names: Sequence[Name], accounts: Accounts,
         and not models.holds(each)
         and not (_is_definition(each) and (each.name.home, each.name.resource) in followed)
     ]
-    leads: dict[tuple[object, ...], Lead] = {}
-    for mention in _through_constants(unexplained, files, accounts):
-        lead = _lead(mention, unread)
-        key = lead.resource, lead.location.path, lead.function, lead.access
-        if key not in leads or lead.strong > leads[key].strong:
-            leads[key] = lead
-    return sorted(leads.values())
+    return first_of_each(lead_of(mention, unread) for mention in _through_constants(unexplained, files, accounts))
+
+
+def first_of_each(leads: Iterable[Lead]) -> list[Lead]:
+    """One lead and one hint for each resource and direction in a function."""
+    first: dict[tuple[object, ...], Lead] = {}
+    for lead in leads:
+        key = lead.resource, lead.location.path, lead.function, lead.access, lead.kind == "hint"
+        if key not in first or lead.strong > first[key].strong:
+            first[key] = lead
+    return sorted(first.values())
 
 
 def _is_definition(mention: Mention) -> bool:
@@ -134,12 +138,12 @@ def _is_all_of_its_value(mention: Mention) -> bool:
     )
 
 
-def _lead(mention: Mention, unread: Container[str]) -> Lead:
+def lead_of(mention: Mention, unread: Container[str]) -> Lead:
     name, file, word, use, _ = mention
     scope, path = file.outline.scope_at(word.start), file.document.path
     return Lead(
         name.resource,
-        "unread" if path in unread else "mention",
+        "hint" if use.is_hint else "unread" if path in unread else "mention",
         Location(file.repository.name, path, file.document.line_at(word.start)),
         f"{use.reason}, in a file that could not be read" if path in unread else use.reason,
         scope.qualified_name if scope and path.endswith(".py") else "",

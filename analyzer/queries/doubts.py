@@ -13,6 +13,7 @@ from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Unread
 from analyzer.flows.schema import Schema, SchemaChange
 from analyzer.queries.doubt import Doubt, DoubtList
+from analyzer.queries.hidden_ends import HiddenEnds
 from analyzer.queries.stores import Stores, Subject
 from analyzer.queries.supply import ROUTE, WRITER, abandoned, could_access, is_message, takes
 from analyzer.queries.unnamed import UnnamedFlows
@@ -48,10 +49,11 @@ class Doubts:
         """
         self._uses, self._stores, self._unread = uses, uses.stores, unread
         self._schema, self._is_dead = schema or uses.stores.schema, is_dead
-        self._unnamed = UnnamedFlows(uses)
         self._leads: dict[Resource, list[Lead]] = defaultdict(list)
+        hints: dict[Resource, list[Lead]] = defaultdict(list)
         for lead in leads:
-            self._leads[lead.resource].append(lead)
+            (hints if lead.kind == "hint" else self._leads)[lead.resource].append(lead)
+        self._unnamed, self._hidden_ends = UnnamedFlows(uses, hints), HiddenEnds(uses)
         self._unsearched: dict[tuple[str, frozenset[str]], list[Doubt]] = {}
 
     def about(self, subject: Subject, access: Access = "any", before: Sequence[Flow] = ()) -> DoubtList:
@@ -65,6 +67,8 @@ class Doubts:
             return DoubtList((), [*likely, outside], remote)
         if access == "any" and not outside:
             outside = list(self._filled_outside(subject, before))
+        elif access != "any":
+            outside += self._hidden_ends.about(subject, access)
         owners = self._stores.owners(subject)
         leads = sorted(self.leads_of(subject, access), key=lambda lead: (lead.location.repo not in owners, lead))
         naming = [
@@ -172,6 +176,10 @@ class Doubts:
                 reason = f"a rename moves rows between it and {other}, which is in use"
                 yield Doubt("schema", step.location, other, reason)
 
+    def is_renamed(self, name: Resource) -> bool:
+        """Whether live code renames the table, or gives its name to another."""
+        return name in self._renames
+
     @cached_property
     def _renames(self) -> dict[Resource, list[tuple[SchemaChange, Resource]]]:
         """The renames outside migrations, under both of their names, each with the other name."""
@@ -232,7 +240,7 @@ def one_for_each_line(doubts: list[Doubt]) -> list[Doubt]:
 
 
 def from_lead(lead: Lead) -> Doubt:
-    return Doubt(lead.kind, lead.location, lead.resource, lead.reason)
+    return Doubt("unnamed" if lead.kind == "hint" else lead.kind, lead.location, lead.resource, lead.reason)
 
 
 def _parts(table: Resource) -> list[str]:

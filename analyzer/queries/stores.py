@@ -7,7 +7,9 @@ from itertools import combinations
 
 from msgspec import Struct
 
+from analyzer.flows.ends import missing_ends
 from analyzer.flows.flow import Flow
+from analyzer.flows.leads import Access
 from analyzer.flows.location import Location
 from analyzer.flows.names import is_vague, names_of
 from analyzer.flows.resource import Resource
@@ -107,12 +109,22 @@ class Stores:
         for name in _DJANGO_TABLES:
             if name in defined and all(each.origin == "migration" for each in defined[name]):
                 found[name] = defined[name][0].location
+        # A project's own user model inherits two links to Django's tables.
+        for name in defined:
+            if name.endswith("_user_permissions") and (user := name.removesuffix("_user_permissions")) in defined:
+                links = (name, Resource(f"{user}_groups"))
+                found |= {link: defined[link][0].location for link in links if link in defined}
         for flow in self.flows:
             name = flow.resource
             is_theirs = name in _MIGRATION_RECORDS or (flow.details.rule.startswith("django.") and flow.by_orm)
             if is_theirs and name not in self.schema.defined and name not in self.schema.removed:
                 found.setdefault(name, flow.location)
         return found
+
+    @cached_property
+    def missing_ends(self) -> dict[Resource, Access]:
+        """The resources that lacked a reader or a writer when they were scanned, and so were searched for hints."""
+        return missing_ends(self.flows, self.schema.defined)
 
     @cached_property
     def unsearched(self) -> list[str]:

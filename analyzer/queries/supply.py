@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Literal
 
+from analyzer.flows.ends import only_deletes
 from analyzer.flows.flow import Flow
 from analyzer.flows.kinds import KINDS
 from analyzer.flows.leads import Access
@@ -13,15 +14,10 @@ from analyzer.flows.names import as_glob, is_vague, link, names_of, same_method
 from analyzer.queries.prefixes import may_share_objects
 from analyzer.queries.uses import Group, Uses, is_seed
 
-_DELETES = re.compile(r"DELETE|TRUNCATE|PURGE|UNLINK|PERSIST|[HX]?DEL|[HP]?EXPIRE\w*|[LSZ]REM\w*|[LX]TRIM")
 _ENQUEUES = re.compile(r"[LR]PUSHX?|XADD|S?PUBLISH")
 _DEQUEUES = re.compile(r"B?[LR]M?POP\w*|B?LMOVE|XREAD\w*|[PS]?SUBSCRIBE")
 _PEEKS = re.compile(r"[LX](?:REV)?RANGE")
 _SEARCHES = re.compile(r"SCAN|KEYS|P?SUBSCRIBE")
-
-
-def only_deletes(flow: Flow) -> bool:
-    return flow.writes and bool(_DELETES.fullmatch(flow.operation))
 
 
 def is_message(flow: Flow) -> bool:

@@ -1,12 +1,12 @@
 """Which flows with a `?`, `*` or `${SETTING}` in their name could be a given resource."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 from analyzer.flows.flow import Flow
-from analyzer.flows.leads import Access
+from analyzer.flows.leads import Access, Lead
 from analyzer.flows.names import NameIndex, has_setting, is_pattern, is_unknown, is_vague, same_name
 from analyzer.flows.resource import Resource
 from analyzer.flows.tsv.cells import reading_order
@@ -17,6 +17,9 @@ from analyzer.queries.uses import Uses, is_named
 
 _RARE = 50
 """A repository's unnamed flows of one kind are rare if they are at most one in this many."""
+_FEW, _MANY_NAMED = 10, 100
+"""With more unnamed flows than one in `_FEW`, and fewer than `_MANY_NAMED` others, a repository may well be a tool that
+is given its names from outside."""
 
 
 class Candidates(NamedTuple):
@@ -26,25 +29,29 @@ class Candidates(NamedTuple):
     remote: list[list[Doubt]]
 
 
-class _Model(NamedTuple):
-    """What an ORM could know of a table."""
+class _Known(NamedTuple):
+    """What tells whether a flow of unknown name could be a table."""
 
     has_model: bool
     is_derived: bool
     """It is named after a table that has a model, as history and link tables are."""
+    was_searched: bool
+    """For hints."""
+    has_hint: bool
+    has_model_hint: bool
+    """An ORM needs the model, and has no use for the table's name."""
 
 
 class UnnamedFlows:
     """A flow of unknown name counts if it is in code that can reach the same store.
 
     In a large repository, a few always stay unnamed: a generic helper, a script that copies every table. They are no
-    more about one table than about another, and a name that the code passes them would show as a mention. So where
-    they are rare and the files were searched, they are only remote, unless a request could choose the name.
-    That holds only for a resource that nothing touches: for one in use, such a flow may be the missing other end.
+    more about one table than about another, and the table's name or model must get to them from somewhere. So for a
+    table that was searched for hints, they are only remote unless there is one, or their name comes from outside.
     """
 
-    def __init__(self, uses: Uses) -> None:
-        self._uses, self._stores = uses, uses.stores
+    def __init__(self, uses: Uses, hints: Mapping[Resource, list[Lead]]) -> None:
+        self._uses, self._stores, self._hints = uses, uses.stores, hints
         self._known: dict[tuple[object, ...], tuple[list[Doubt], list[Doubt]]] = {}
 
     def that_could_be(self, subject: Subject, access: Access, owners: frozenset[str]) -> Candidates:
@@ -56,46 +63,82 @@ class UnnamedFlows:
             for other in self._uses.overlapping(name)
             if other not in subject.names and not same_name(name, other)
         }
-        found, model = Candidates([], []), self._model(subject.name) if others else _Model(False, False)
+        found = Candidates([], [])
+        if not others:
+            return found
+        hints = self._hints_of(subject, access)
+        was_searched = self._was_searched(subject.name, access)
+        known = _Known(*self._model(subject.name), was_searched, bool(hints), any(hint.strong for hint in hints))
         for other in sorted(others, key=lambda name: (is_vague(name), is_unknown(name), name)):
-            key = (other, access, owners, model)
+            key = (other, access, owners, known)
             if key not in self._known:
-                self._known[key] = self._judge(other, access, owners, model)
+                self._known[key] = self._judge(other, access, owners, known)
             likely, remote = self._known[key]
+            if likely and hints and not is_named(other):
+                found.likely.append([_hinted(hint, likely[0]) for hint in hints])
+                hints = []
             found.likely.append(likely)
             found.remote.append(remote)
         return found
 
+    def _hints_of(self, subject: Subject, access: Access) -> list[Lead]:
+        hints = (hint for name in subject.names if not is_vague(name) for hint in self._hints.get(name, ()))
+        fitting = (hint for hint in hints if access == "any" or hint.access in ("any", access))
+        seen = (hint for hint in fitting if self._stores.is_seen_from(subject, hint.location.repo))
+        return sorted(seen, key=lambda hint: not hint.strong)
+
+    def _was_searched(self, name: Resource, access: Access) -> bool:
+        is_searched = name.kind == "db" or (name.kind, access) == ("task", "write")
+        return is_searched and not is_pattern(name) and self._stores.missing_ends.get(name) in (access, "any")
+
     def _judge(
-        self, name: Resource, access: Access, owners: frozenset[str], model: _Model
+        self, name: Resource, access: Access, owners: frozenset[str], known: _Known
     ) -> tuple[list[Doubt], list[Doubt]]:
         likely: list[Doubt] = []
         remote: list[Doubt] = []
         for flow in sorted(self._flows(name), key=lambda flow: (flow.repo not in owners, reading_order(flow))):
             if not could_access(flow, access) or not self._stores.can_reach(flow.repo, flow.kind, owners):
                 continue
-            if access != "any" or is_named(name) or not self._is_rare(flow) or (flow.by_orm and model.is_derived):
+            is_hinted = known.has_model_hint if flow.by_orm else known.has_hint
+            if is_named(name) or is_hinted or not self._can_rule_out(flow, access, known):
                 likely.append(_doubt(flow, name))
-            elif model.has_model or not flow.by_orm:
-                from_request = any(entry.kind == "route" for entry in flow.details.entries)
-                (likely if from_request else remote).append(_doubt(flow, name))
+            elif flow.by_orm and not known.has_model:
+                likely += [_doubt(flow, name)] if known.is_derived else []
+            else:
+                (likely if self._is_chosen_outside(flow, known) else remote).append(_doubt(flow, name))
         return likely, remote
+
+    def _is_chosen_outside(self, flow: Flow, known: _Known) -> bool:
+        """Whether a request or stored data could choose the name, so that it need not stand in the code."""
+        entries = flow.details.entries
+        if not known.was_searched:
+            return any(entry.kind == "route" for entry in entries)
+        is_handler = any(
+            entry.kind == "route" and len(calls) <= 1 for entry, calls in zip(entries, flow.details.calls, strict=False)
+        )
+        is_open = any(hint.location == flow.location for hint in self._hints.get(flow.resource, ()))
+        return is_open or (is_handler and not flow.by_orm)
 
     def _flows(self, name: Resource) -> list[Flow]:
         """A setting with a known value is no doubt about what else it might be set to."""
         groups = (group for group in self._uses.named(name) if group.first.resource == name or not is_vague(name))
         return [flow for group in groups for flow in group.flows]
 
-    def _model(self, table: Resource) -> _Model:
+    def _model(self, table: Resource) -> tuple[bool, bool]:
         def has_model(name: str) -> bool:
             return any(each.origin == "model" for each in self._stores.schema.defined.get(Resource(name), ()))
 
-        return _Model(has_model(table), not has_model(table) and has_model(table.rpartition("_")[0]))
+        return has_model(table), not has_model(table) and has_model(table.rpartition("_")[0])
 
-    def _is_rare(self, flow: Flow) -> bool:
-        total, unnamed = self._counts
-        key = (flow.repo, flow.kind)
-        return flow.repo not in self._stores.unsearched and unnamed[key] * _RARE <= total[key]
+    def _can_rule_out(self, flow: Flow, access: Access, known: _Known) -> bool:
+        """Whether the lack of a hint or a mention shows that the flow is not the resource."""
+        # A schedule is often made for each task by a base class or a decorator, which no search for a name finds.
+        if flow.repo in self._stores.unsearched or flow.operation == "SCHEDULE":
+            return False
+        total, unnamed = (count[flow.repo, flow.kind] for count in self._counts)
+        if known.was_searched:
+            return unnamed * _FEW <= total or total - unnamed >= _MANY_NAMED
+        return access == "any" and unnamed * _RARE <= total
 
     @cached_property
     def _counts(self) -> tuple[Counter[tuple[str, str]], Counter[tuple[str, str]]]:
@@ -145,3 +188,8 @@ def _doubt(flow: Flow, name: Resource) -> Doubt:
         why = "the doubted name may stand for it"
     kind: DoubtKind = "unnamed" if is_unknown(name) else "wildcard"
     return Doubt(kind, flow.location, name, f"{flow.operation} {name}: {why}", flow.operation)
+
+
+def _hinted(hint: Lead, flow: Doubt) -> Doubt:
+    reason = f"{hint.reason}, and the flow of unknown name at {flow.place} could get it"
+    return Doubt("unnamed", hint.location, flow.resource, reason, flow.operation)

@@ -7,6 +7,7 @@ import msgspec
 
 from analyzer import limits
 from analyzer.flows.codec import pack, unpack
+from analyzer.flows.ends import missing_ends
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
 from analyzer.flows.schema import SchemaChange, replay_schema
@@ -29,8 +30,9 @@ def search_for_mentions(
     """The cache holds only the leads, which have no text of a file but names that the scan reports anyway."""
     stores = [flow for flow in linked.flows if flow.kind != "http"]
     changes = [change for change in linked.schema if change.kind != "column"]
-    catalog = Catalog(stores, changes, aliases)
-    every_column = replay_schema(linked.schema).columns if len(changes) < len(linked.schema) else {}
+    replayed = replay_schema(linked.schema)
+    catalog = Catalog(stores, changes, aliases, missing_ends(stores, replayed.defined))
+    every_column = replayed.columns if len(changes) < len(linked.schema) else {}
     leads = []
     for found in findings:
         repo, files = found.repo, members[found.repo]
@@ -40,7 +42,8 @@ def search_for_mentions(
         others = frozenset(name for each in members.values() if each is not files for name in each.member.packages)
         columns = sought_columns(repo, sought, every_column, linked.columns, found.loose_attributes)
         packages = sorted(found.unscanned_packages)
-        inputs = pack((repo, sorted(others), paths, sought, flows, schema, found.unread, packages, columns))
+        reached = [each for each in found.limits_reached if each.repo == repo]
+        inputs = pack((repo, sorted(others), paths, sought, flows, schema, found.unread, packages, columns, reached))
         key = digest("mentions", analysis_version(), inputs, *(_digest(files, path) for path in paths))
         try:
             leads += unpack(cache.get(key) or b"", list[Lead])
@@ -53,7 +56,7 @@ def search_for_mentions(
             contents = ((path, _content(files, path)) for path in paths)
             unread = {each.path for each in found.unread if each.repo == repo}
             repository = Repository(repo, unknown, others)
-            fresh = search_repository(repository, contents, sought, flows, schema, unread, columns)
+            fresh = search_repository(repository, contents, sought, flows, schema, unread, columns, reached)
             cache.put(key, pack(fresh))
             leads += fresh
         files.snapshot.close()

@@ -6,6 +6,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
+from analyzer.flows.ends import only_deletes
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Access
 from analyzer.flows.location import Location
@@ -19,7 +20,7 @@ from analyzer.queries.doubt import Doubt, DoubtList, distinct
 from analyzer.queries.doubts import Doubts, lacking
 from analyzer.queries.prefixes import may_share_objects, prefixes_of
 from analyzer.queries.stores import Stores, Subject
-from analyzer.queries.supply import WRITER, only_deletes
+from analyzer.queries.supply import WRITER
 from analyzer.queries.uses import Uses, is_live, is_named
 
 Claim = Literal["never_touched", "written_never_read", "read_never_written"]
@@ -85,6 +86,9 @@ def _judge(name: Resource, home: str, own: list[Flow], uses: Uses, doubts: Doubt
     schema = uses.stores.schema
     used_by = [flow for flow in own if not flow.ran_once]
     if not used_by and name not in schema.defined and (name in schema.removed or "*" in name):
+        return None
+    # A framework uses its own tables, in code that is not scanned. A rebuilt table's spare copy lasts for a moment.
+    if name in uses.stores.framework_tables or (name not in schema.defined and doubts.is_renamed(name)):
         return None
     subject = Subject(name, tuple(sorted({other for flow in used_by for other in flow.details.also} - {name})), home)
     claim = _claim([group.first for group in uses.of(subject)])

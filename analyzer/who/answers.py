@@ -109,7 +109,10 @@ class _Answerer:
         also = {other for flow in own for other in names_of(flow) if name.kind != "http"} - {name}
         subject = Subject(name, tuple(sorted(filter(is_named, also))), subject.home)
         flows = self._uses.flows_of(subject)
-        answer.doubts = self._doubts.about(subject, "any", flows if name.kind == "http" else ())
+        doubts = self._doubts.about(subject, "any", flows if name.kind == "http" else ())
+        # A view, trigger or routine that is listed as a user is no doubt as well.
+        listed = {Resource.of("db", flow.details.view) for flow in flows if flow.details.view}
+        answer.doubts = doubts.without(lambda doubt: doubt.kind == "schema" and doubt.resource in listed)
         return flows
 
     def _of_column(self, answer: Answer, subject: Subject) -> list[Flow]:

@@ -72,3 +72,8 @@ def test_sql_in_other_languages(tmp_path):
     }
     found, _ = leads(tmp_path, files)
     assert found == {"halls#name a.rb:1", "seats#row_code a.rb:1", "seats#? b.js:1", "seats#row_code b.js:2"}
+
+
+def test_a_query_builder_of_another_language_names_a_plain_column(tmp_path):
+    query = "<?php\nDB::table('seats')\n  ->where('name', 1)->get();\necho $form->get('id');"
+    assert leads(tmp_path, {"schema.sql": SCHEMA, "list.php": query})[0] == {"seats#name list.php:3"}

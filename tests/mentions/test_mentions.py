@@ -15,7 +15,7 @@ CURSOR = 'import sqlite3\ncur = sqlite3.connect("app.db").cursor()\n'
 def leads_of(result):
     lines = [line.removeprefix("# dfg-lead ") for line in result.stdout.splitlines() if line.startswith("# dfg-lead ")]
     leads = [dict(re.findall(r"(?:^|, )(\w+): ([^,]*)", line)) for line in lines]
-    return [lead for lead in leads if lead["kind"] != "escape"]
+    return [lead for lead in leads if lead["kind"] not in ("escape", "hint")]
 
 
 def places(result):
@@ -35,6 +35,7 @@ def test_a_name_counts_where_it_stands_as_a_table(tmp_path):
         "a.ts": ("events", "// all of them\nconst rows = await knex('events').select();"),
         "b.js": ("events", "let n;\ndb.events.find({});"),
         "a.cs": ("sales.refunds", 'var q =\n "SELECT * FROM [sales].[Refunds]";'),
+        "b.go": ("invoices", 'package a\nfunc (Bill) TableName() string { return "invoices" }'),
         "a.php": ("events", "<?php\nDB::table('events')->get();"),
         "backup": ("events", "#!/bin/sh\npg_dump -t events shop"),
         "sync.yml": ("events", "tables:\n  - events"),

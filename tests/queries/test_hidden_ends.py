@@ -19,37 +19,36 @@ def proven(found, claim):
     return [each["resource"] for each in found[claim]]
 
 
+def listed(found):
+    claims = ("never_touched", "written_never_read", "read_never_written", "unproven")
+    return [name for claim in claims for name in proven(found, claim)]
+
+
 def statements(*texts):
     return code(SQL, "def upgrade():\n" + "".join(f'    db.execute("{text}")\n' for text in texts))
 
 
 @pytest.mark.parametrize(
-    ("steps", "line"),
+    "steps",
     [
-        (
-            [
-                "CREATE TABLE spare (id int)",
-                "INSERT INTO spare SELECT id FROM carts",
-                "DROP TABLE carts",
-                "ALTER TABLE spare RENAME TO carts",
-            ],
-            7,
-        ),
-        (
-            [
-                "ALTER TABLE carts RENAME TO spare",
-                "CREATE TABLE carts (id int)",
-                "INSERT INTO carts SELECT id FROM spare",
-                "DROP TABLE spare",
-            ],
-            4,
-        ),
+        [
+            "CREATE TABLE spare (id int)",
+            "INSERT INTO spare SELECT id FROM carts",
+            "DROP TABLE carts",
+            "ALTER TABLE spare RENAME TO carts",
+        ],
+        [
+            "ALTER TABLE carts RENAME TO spare",
+            "CREATE TABLE carts (id int)",
+            "INSERT INTO carts SELECT id FROM spare",
+            "DROP TABLE spare",
+        ],
     ],
     ids=["the copy is renamed", "the original is renamed"],
 )
-def test_a_rename_carries_rows_while_a_table_is_rebuilt(tmp_path, steps, line):
+def test_the_spare_copy_of_a_rebuilt_table_is_not_listed(tmp_path, steps):
     found = unused(tmp_path, {"store.py": statements(*steps), "busy.py": BUSY})
-    assert doubts(found["unproven"], "db:spare") == [("schema", f"shop:store.py:{line}")]
+    assert listed(found) == []
 
 
 @pytest.mark.parametrize("start", ["CREATE TEMP TABLE", "create temporary table if not exists"])
@@ -62,32 +61,6 @@ def test_a_temporary_table_is_written_by_its_creation(tmp_path, start):
     """
     found = unused(tmp_path, {"store.py": code(SQL, body), "busy.py": BUSY})
     assert doubts(found["unproven"], "db:old_carts") == [("mention", "shop:store.py:4")]
-
-
-def test_a_rare_unnamed_read_doubts_never_read_but_not_never_touched(tmp_path):
-    body = """
-    def export():
-        for (name,) in db.execute("SELECT name FROM sqlite_master").fetchall():
-            db.execute(f"SELECT * FROM {name}")
-    """
-    files = {
-        "export.py": code(SQL, body),
-        "busy.py": BUSY,
-        "a.py": runs("INSERT INTO visits SELECT 1 FROM rates"),
-        "schema.sql": "CREATE TABLE idle (id int);",
-    }
-    found = unused(tmp_path, files)
-    assert doubts(found["unproven"], "db:visits") == [("unnamed", "shop:export.py:5")]
-    assert proven(found, "read_never_written") == ["db:rates"]
-    assert proven(found, "never_touched") == ["db:idle"]
-
-
-def test_a_rare_unnamed_write_doubts_never_written(tmp_path):
-    restore = code(SQL, 'def restore():\n    db.execute(f"INSERT INTO {input()} VALUES (1)")')
-    files = {"restore.py": restore, "busy.py": BUSY, "a.py": runs("INSERT INTO visits SELECT 1 FROM rates")}
-    found = unused(tmp_path, files)
-    assert doubts(found["unproven"], "db:rates") == [("unnamed", "shop:restore.py:4")]
-    assert proven(found, "written_never_read") == ["db:visits"]
 
 
 def test_a_write_whose_result_is_used_may_be_the_reader(tmp_path):
@@ -147,7 +120,7 @@ def test_one_file_of_migrations_is_not_live_code(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("backend", "listed"),
+    ("backend", "keys"),
     [
         ('"django.core.cache.backends.locmem.LocMemCache"', []),
         ('"django.core.cache.backends.dummy.DummyCache"', []),
@@ -156,12 +129,12 @@ def test_one_file_of_migrations_is_not_live_code(tmp_path):
         ('os.environ.get("CACHE", "django.core.cache.backends.locmem.LocMemCache")', ["redis:banner"]),
     ],
 )
-def test_a_local_django_cache_has_no_redis_keys(tmp_path, backend, listed):
+def test_a_local_django_cache_has_no_redis_keys(tmp_path, backend, keys):
     files = {
         "settings.py": f'import os\nINSTALLED_APPS = []\nCACHES = {{"default": {{"BACKEND": {backend}}}}}\n',
         "views.py": 'from django.core.cache import cache\ndef show():\n    cache.set("banner", 1)\n',
     }
-    assert proven(unused(tmp_path, files), "written_never_read") == listed
+    assert proven(unused(tmp_path, files), "written_never_read") == keys
 
 
 def test_a_local_cache_in_development_says_nothing_of_production(tmp_path):
@@ -201,8 +174,7 @@ def test_django_uses_its_own_table_though_the_project_holds_the_migration(tmp_pa
         "sites/migrations/0001_initial.py": code("from django.db import migrations, models\n\n", migration),
     }
     found = unused(tmp_path, files)
-    assert doubts(found["unproven"], "db:django_site") == [("escape", "shop:sites/migrations/0001_initial.py:5")]
-    assert proven(found, "never_touched") == ["db:sites_banner"]
+    assert listed(found) == proven(found, "never_touched") == ["db:sites_banner"]
 
 
 def test_a_call_that_may_be_a_wrappers_or_the_clients_leaves_its_key_unproven(tmp_path):
@@ -221,3 +193,47 @@ def test_a_call_that_may_be_a_wrappers_or_the_clients_leaves_its_key_unproven(tm
     found = unused(tmp_path, {"tuning.py": code(REDIS, body)})
     assert doubts(found["unproven"], "redis:speed_limit") == [("escape", "shop:tuning.py:12")]
     assert proven(found, "read_never_written") == ["redis:speed_floor"]
+
+
+def test_a_trigger_that_writes_elsewhere_reads_what_is_written(tmp_path):
+    schema = """
+    CREATE TABLE payments (id int);
+    CREATE TABLE visits (id int);
+    CREATE FUNCTION book() RETURNS trigger AS $$ BEGIN UPDATE carts SET a = NEW.id; END $$ LANGUAGE plpgsql;
+    CREATE FUNCTION stamp() RETURNS trigger AS $$ BEGIN NEW.at = now(); RETURN NEW; END $$ LANGUAGE plpgsql;
+    CREATE TRIGGER booked AFTER INSERT ON payments FOR EACH ROW EXECUTE PROCEDURE book();
+    CREATE TRIGGER stamped BEFORE INSERT ON visits FOR EACH ROW EXECUTE PROCEDURE stamp();
+    """
+    store = statements("INSERT INTO payments VALUES (1)", "INSERT INTO visits VALUES (1)")
+    found = unused(tmp_path, {"schema.sql": schema, "store.py": store, "busy.py": BUSY})
+    assert doubts(found["unproven"], "db:payments") == [("schema", "shop:schema.sql:5")]
+    assert proven(found, "written_never_read") == ["db:visits"]
+
+
+def test_a_write_to_a_view_may_write_its_table(tmp_path):
+    schema = "CREATE TABLE rates (id int);\nCREATE VIEW tariffs AS SELECT * FROM rates;"
+    found = unused(tmp_path, {"schema.sql": schema, "store.py": statements("INSERT INTO tariffs VALUES (1)")})
+    assert doubts(found["unproven"], "db:rates") == [("schema", "shop:store.py:4")]
+
+
+def test_a_table_that_nothing_defines_is_doubted_only_beside_the_codes_own(tmp_path):
+    files = {
+        "schema.sql": "CREATE TABLE carts (id int);",
+        "store.py": statements("SELECT 1 FROM carts JOIN recent USING (id)"),
+        "legacy.py": statements("SELECT 1 FROM old_orders"),
+    }
+    found = unused(tmp_path, files)
+    assert doubts(found["unproven"], "db:recent") == [("outside", "shop:store.py:4")]
+    assert proven(found, "read_never_written") == ["db:carts", "db:old_orders"]
+
+
+def test_a_task_of_another_package_may_be_run_there(tmp_path):
+    body = '@app.task\ndef start():\n    app.send_task("mailer.deliver")\n    app.send_task("jobs.gone")'
+    found = unused(tmp_path, {"jobs.py": code(CELERY, body)})
+    assert [kind for kind, _ in doubts(found["unproven"], "task:mailer.deliver")] == ["outside"]
+    assert proven(found, "written_never_read") == ["task:jobs.gone"]
+
+
+def test_an_index_that_alter_table_renames_is_no_table(tmp_path):
+    found = unused(tmp_path, {"migrations/001.sql": "ALTER TABLE cart_pkey RENAME TO basket_pkey;"})
+    assert listed(found) == []

@@ -187,8 +187,10 @@ def test_a_stored_scan_without_the_search_says_so(tmp_path):
 def test_a_frameworks_own_table_is_never_proven_unused(tmp_path):
     join = "from django.contrib.auth.models import Group\ndef add():\n    Group.objects.create()"
     scene = Scene(tmp_path, {"a.py": join, "b.py": runs("SELECT 1 FROM alembic_version")})
-    unproven = report("unused", scene.system)["unproven"]
-    assert [each["resource"] for each in unproven] == ["db:alembic_version", "db:auth_group"]
+    assert not any(report("unused", scene.system).values())
+    for table in ("db:alembic_version", "db:auth_group"):
+        impact = report("impact", scene.system, "--remove", "shop")
+        assert [kind for kind, _ in doubts(impact["unproven"], table)] == ["escape"]
 
 
 def test_a_message_may_come_from_another_broker(tmp_path):

@@ -77,6 +77,14 @@ def test_it_lists_the_users_with_their_entries_and_then_the_doubts(system):
     assert "crm:dump.rb:1" in [each["place"] for each in answer["blind_spots"]]
 
 
+def test_a_view_that_is_listed_as_a_reader_is_no_doubt_too(tmp_path):
+    schema = "CREATE TABLE users (id int);\nCREATE VIEW active AS SELECT id FROM users;"
+    git_repository(tmp_path / "shop", {"schema.sql": schema, "report.sql": "SELECT id FROM active;"})
+    answer = ask("db:users", tmp_path / "shop")
+    assert [each["place"] for each in answer["readers"]] == ["shop:schema.sql:2"]
+    assert answer["blind_spots"] == []
+
+
 @pytest.mark.parametrize(
     ("name", "meant"),
     [

@@ -9,6 +9,8 @@ from analyzer.flows.schema.keys import KEY_RELATIONS, Keys
 from analyzer.flows.schema.links import Links
 from analyzer.flows.schema.qualified import DEFAULT_SCHEMAS, in_schema, last_part, name_within, qualifier
 
+_NO_TABLES = ("_seq", "_pkey", "_key", "_idx")
+
 
 class Replay:
     """The state of one repository's database after its statements. `known` are all tables, of any repository."""
@@ -67,9 +69,9 @@ class Replay:
         self.columns.apply(change, table_is_known=table in self.existing or table in self.removed)
 
     def _renames_a_sequence(self, change: SchemaChange) -> bool:
-        """PostgreSQL lets ALTER TABLE do that."""
+        """PostgreSQL lets ALTER TABLE do that, and rename an index too."""
         name = change.resource
-        is_sequence = name not in self.existing and (name in self.sequences or name.endswith("_seq"))
+        is_sequence = name not in self.existing and (name in self.sequences or name.endswith(_NO_TABLES))
         return change.action == "rename" and is_sequence
 
     def _looked_up(self, change: SchemaChange) -> SchemaChange:

@@ -1,0 +1,138 @@
+"""A second, wider search, for the few resources that lack a reader or a writer.
+
+It finds what a person would with grep before saying that nothing uses one. Some of that is a lead. The rest is only a
+hint: a place from which the name could get to a flow of unknown name.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from analyzer.flows.flow import Flow
+from analyzer.flows.leads import Access, Lead
+from analyzer.flows.names import is_pattern, is_vague
+from analyzer.flows.resource import Resource
+from analyzer.flows.scan_result import LimitReached
+from analyzer.mentions import wide_rules
+from analyzer.mentions.accounts import Accounts
+from analyzer.mentions.models import Model
+from analyzer.mentions.names import File, Name, Repository
+from analyzer.mentions.resources import Sought, word_of
+from analyzer.mentions.search import Mention, find_mentions, first_of_each, lead_of
+
+_LOOKS_UP_A_MODEL = re.compile(
+    r"\b(?:get_model|model_class|__subclasses__|globals|eval|import_string)\(|\bgetattr\(\s*[\w.]*models?\s*,"
+    r"|class_registry\b|\.tables\[|\btype\(self\)|\bself\.__class__\b(?!\.__name__)"
+)
+_TAKES_TEXT_FROM_OUTSIDE = re.compile(
+    r"\brequest\.(?:args|form|values|json|data|params|query\w*|GET|POST)\b|\(\s*[\w.]+\.(?:\w+_)?(?:sql|query)\s*[,)]"
+)
+_LOOKS_UP_A_TASK = re.compile(
+    r"\b(?:send_task|signature|subtask|getattr|globals|eval|import_\w+)\(|\btasks\b(?:\[|\.get\()|\b(?:self|cls)\b"
+)
+
+
+def wide_leads(
+    repository: Repository,
+    sought: Sequence[Sought],
+    models: Sequence[Model],
+    accounts: Accounts,
+    limits_reached: Iterable[LimitReached],
+) -> list[Lead]:
+    missing = {each.resource: each.missing for each in sought if each.missing}
+    names = [*_own_names(sought), *_model_names([each for each in models if each.resource in missing], models)]
+    limited = {(each.path, each.function): each.limit for each in limits_reached}
+    namesakes: dict[str, set[Resource]] = defaultdict(set)
+    for model in models:
+        if not model.is_class:
+            namesakes[model.name].add(model.resource)
+
+    def is_explained(mention: Mention) -> bool:
+        """Several models may have a relation of one name. A flow on any of their tables shows which one is meant."""
+        name, file, word, use, explained = mention
+        others = namesakes.get(name.word, ()) if name.rule in wide_rules.OF_RELATIONS else ()
+        return explained or any(accounts.explains(file, word, other, use) for other in others)
+
+    leads = []
+    mentions = find_mentions(repository.files, names, accounts)
+    for mention in (each for each in mentions if not is_explained(each) and not _is_in_definition(each, models)):
+        lead = lead_of(mention, ())
+        if lead.kind == "hint" and (limit := limited.get((lead.location.path, lead.function))):
+            reason = f"{lead.reason}, in a function whose analysis reached the limit {limit}"
+            lead = Lead(lead.resource, "escape", lead.location, reason, lead.function, lead.access)
+        is_wanted = "any" in (lead.access, missing[lead.resource]) or lead.access == missing[lead.resource]
+        if is_wanted and (lead.kind != "hint" or lead.resource.kind == "db"):
+            leads.append(lead)
+    return first_of_each(leads)
+
+
+def _is_in_definition(mention: Mention, models: Sequence[Model]) -> bool:
+    """Whether the place is in the body of the table's own model, outside its methods."""
+    outline, at = mention.file.outline, mention.word.start
+    holder = outline.scope_at(at)
+    for model in models if holder is None or holder.is_class else ():
+        if model.is_class and (model.path, model.resource) == (mention.file.document.path, mention.name.resource):
+            scope = outline.scope_at(model.at)
+            start, end = (scope.start, scope.end) if scope else outline.statement_at(model.at)
+            if start <= at < end:
+                return True
+    return False
+
+
+def _own_names(sought: Sequence[Sought]) -> Iterator[Name]:
+    for each in sought:
+        if not each.missing or each.reach == "unrelated" or is_pattern(each.spelling):
+            continue
+        word = word_of(each.spelling)
+        name = Name(word, each.resource, wide_rules.as_string, each.spelling.name, each.reach)
+        yield replace(name, in_any_case=True, screen=wide_rules.may_be_string)
+        if each.resource.kind == "db":
+            cuts = [found.start() for found in re.finditer(r"(?<=[^\W_])_(?=[^\W_])", word)]
+            parts = {part for cut in cuts for part in (word[: cut + 1], word[cut:])}
+            yield from (replace(name, word=part, rule=wide_rules.as_part) for part in sorted(parts))
+        elif each.resource.kind == "task" and each.missing == "write" and each.reach == "own":
+            yield replace(name, word=word.rpartition(".")[2], rule=wide_rules.as_task)
+
+
+def _model_names(wanted: Sequence[Model], models: Sequence[Model]) -> Iterator[Name]:
+    having = Counter(member for model in models for member in model.members)
+    for model in wanted:
+        name = Name(model.name, model.resource, wide_rules.as_model_anywhere, home=(model.path, model.at))
+        if not model.is_class:
+            yield replace(name, rule=wide_rules.as_link if model.role == "link" else wide_rules.as_relation)
+            continue
+        yield replace(name, methods=model.methods, fields=model.members)
+        yield replace(name, word=model.name.lower(), rule=wide_rules.as_lower_case_model)
+        for member in sorted(each for each in model.members if each.islower() and not each.startswith("_")):
+            rule = wide_rules.as_own_field if having[member] == 1 else wide_rules.as_shared_field
+            yield replace(name, word=f".{member}", rule=rule, spelling=model.name)
+
+
+def open_names(repository: Repository, flows: Iterable[Flow], models: Sequence[Model]) -> Iterator[Lead]:
+    """A hint under the flow's own name, where a flow of an unknown table or task may get it from outside the code.
+
+    In a model's own method, the hint is for that model's table.
+    """
+    files = {file.document.path: file for file in repository.files}
+    for flow in flows:
+        file = files.get(flow.path) if flow.repo == repository.name else None
+        if file is None or flow.kind not in ("db", "task") or flow.ran_once or not is_vague(flow.resource):
+            continue
+        function = flow.details.function
+        of_tables = _LOOKS_UP_A_MODEL if flow.by_orm else _TAKES_TEXT_FROM_OUTSIDE
+        if (of_tables if flow.kind == "db" else _LOOKS_UP_A_TASK).search(_code_around(file, flow.line)):
+            yield Lead(flow.resource, "hint", flow.location, "its name may be chosen at run time", function)
+        for model in models if flow.kind == "db" else ():
+            if model.is_class and (model.path, model.name) == (flow.path, function.partition(".")[0]):
+                reason = f"a method of its model {model.name} has a flow of unknown name"
+                access: Access = "any" if flow.operation == "SQL" else "write" if flow.writes else "read"
+                yield Lead(model.resource, "hint", flow.location, reason, function, access, strong=True)
+
+
+def _code_around(file: File, line: int) -> str:
+    """The function that holds a line, or else its statement."""
+    at = file.document.start_of_line(line)
+    scope = file.outline.scope_at(at)
+    start, end = (scope.start, scope.end) if scope and not scope.is_class else file.outline.statement_at(at)
+    return file.document.code[start:end]

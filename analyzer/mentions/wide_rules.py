@@ -1,0 +1,238 @@
+"""The rules of the wider search. Each takes more places for uses than its counterpart in the first search does."""
+
+import re
+
+from analyzer.flows.leads import Access
+from analyzer.mentions.document import Document, Span
+from analyzer.mentions.languages import PYTHON
+from analyzer.mentions.model_rules import DECLARING, LOOKING_UP, is_declared, means_it
+from analyzer.mentions.names import File, Name, Use
+from analyzer.mentions.vocabulary import ON_ANY_VALUE, READING, WRITING, is_message, word_set, words_of
+
+_NAME_LIST = re.compile(r"[\w.${}%]+(?: (?:as |AS )?\w{1,3})?(?:,\s*[\w.]+)*")
+_ASSIGNED = re.compile(r" *(?:[-+|]?=)(?!=)")
+_CHANGED = re.compile(r"\.(?:add|set|remove|clear|\w*create|append|extend|insert|update)\(")
+_ATTRIBUTE = re.compile(r"\.(\w+)")
+_HOLE_AFTER = re.compile(r"""\{|%[s(d]|["'] *\+""")
+_HOLE_BEFORE = re.compile(r"""(?:\}|%[sd]|\)s|\+ *["'])\Z""")
+_LABEL = re.compile(r"""["']?(?:\w+[.:])+\Z""")
+_NO_NAMES = ON_ANY_VALUE - word_set("get pop getattr")
+
+
+def may_be_string(document: Document, at: int) -> bool:
+    return document.language is not PYTHON or document.text[max(0, at - 2) : at].rstrip(" ")[-1:] in "\"'`.,"
+
+
+def _content(document: Document, string: Span) -> str:
+    return document.text[string.start : string.end].strip("\"'` \n")
+
+
+def _is_passed_on(file: File, string: Span) -> bool:
+    """Whether a string may go on to name something: it is no message, page or declaration."""
+    bracket = file.document.bracket_around(string.start)
+    callee = bracket.callee if bracket else ""
+    return not (is_message(file.document, string) or callee in _NO_NAMES or is_declared(file, string))
+
+
+def as_string(name: Name, file: File, word: Span) -> Use | None:
+    """The resource's name as a whole string, or as a value in configuration, plain as the word may be."""
+    document = file.document
+    if document.text[word.start : word.end] not in (name.word, name.word.upper()):
+        return None
+    string = document.string_at(word.start)
+    if document.language is PYTHON:
+        is_name = string and _NAME_LIST.fullmatch(_content(document, string)) and document.text[word.end] != "."
+        return _hint("a string holds its name") if string and is_name and _is_passed_on(file, string) else None
+    if not document.path.endswith((".yml", ".yaml", ".json", ".toml", ".ini", ".cfg")):
+        return None
+    stands_first = re.search(r"""(?:\A|[-:=,\[])\s*["']?\Z""", document.line_before(word.start))
+    stands_last = re.match(r"""["']?\s*(?:[:,\]]|\Z)""", document.line_after(word.end))
+    return _hint("configuration holds its name") if stands_first and stands_last else None
+
+
+def as_part(name: Name, file: File, word: Span) -> Use | None:
+    """The start or the end of a table's name, with a variable for the rest: `f"scores_{mode}"`."""
+    document = file.document
+    if document.language is not PYTHON:
+        return None
+    if name.word.endswith("_"):
+        is_joined = _HOLE_AFTER.match(document.text, word.end)
+    else:
+        is_joined = _HOLE_BEFORE.search(document.text[max(0, word.start - 6) : word.start])
+    string = is_joined and document.string_at(word.start)
+    return _hint("a string holds a part of its name") if string and _is_passed_on(file, string) else None
+
+
+def as_model_anywhere(name: Name, file: File, word: Span) -> Use | None:
+    """Any use of a model's name. A query names its fields to read them."""
+    document = file.document
+    string = document.string_at(word.start)
+    if string or document.language.family == "configuration":
+        return _as_label(name, file, word, string)
+    if document.language is not PYTHON or name.home == (document.path, word.end) or file.outline.is_import(word.start):
+        return None
+    if not means_it(name, file, word, None):
+        return None
+    if is_declared(file, word):
+        bracket = document.bracket_around(word.start)
+        is_registered = bracket and bracket.callee == "register" and "admin" in bracket.chain
+        return Use(f"its model {name.word} is registered for the admin", is_of_file=True) if is_registered else None
+    attribute = found[1] if (found := _ATTRIBUTE.match(document.text, word.end)) else ""
+    if attribute[:1].isupper() or attribute in name.methods:
+        return None
+    verbs = {*words_of(attribute)[:1]}
+    access: Access = "any"
+    if document.text.startswith("(", word.end) or verbs & WRITING:
+        access = "write"
+    elif attribute in name.fields or attribute == "c" or verbs & READING - {"query"}:
+        access = "read"
+    return _hint(f"its model {name.word} is used here", access, of_model=True)
+
+
+def _as_label(name: Name, file: File, word: Span, string: Span | None) -> Use | None:
+    """`"shop.Order"` or `"shop.models.Order"`, from which a package or a fixture loads the model."""
+    document = file.document
+    if string and (document.text[word.end] not in "\"'" or not _is_passed_on(file, string)):
+        return None
+    if not string and document.line_after(word.end).strip():
+        return None
+    before = document.line_before(word.start)[-200:]
+    if (label := _LABEL.search(before)) and name.home:
+        *_, package = re.findall(r"\w+", label[0])
+        if package in name.home[0].removesuffix(".py").split("/") and (not string or label[0][0] in "\"'"):
+            is_fixture = document.language is not PYTHON and re.search(r"""model["']?: *\Z""", before[: label.start()])
+            if is_fixture:
+                return Use("a fixture has rows for it", "write")
+            return Use("a string names its model", stands_alone=True) if not name.word.islower() else None
+    is_whole = string and document.language is PYTHON and word.start == string.start + 1
+    # In lower case it is a plain word, but for a key or a call that asks for a model.
+    is_meant = not name.word.islower() or re.search(r"(?i)model\w*\W[^\n]*\Z", before)
+    return _hint("a string holds the name of its model", of_model=True) if is_whole and is_meant else None
+
+
+def as_lower_case_model(name: Name, file: File, word: Span) -> Use | None:
+    """Django's lookups, content types and fixtures spell a model in lower case."""
+    document = file.document
+    if document.text[word.start - 1 : word.start] not in "\"'._(, ":
+        return None
+    if use := _in_lookup(name, document, word):
+        return use
+    string = document.string_at(word.start)
+    return _as_label(name, file, word, string) if string or document.language.family == "configuration" else None
+
+
+def _in_lookup(name: Name, document: Document, word: Span) -> Use | None:
+    """`filter(note=None)` or `Count("note")`."""
+    before, after = document.text[max(0, word.start - 2) : word.start], document.text[word.end : word.end + 2]
+    is_quoted = before[-1:] in "\"'" and after[:1] in "\"'"
+    if document.language is not PYTHON or not (is_quoted or (after[:1] == "=" and after != "==")):
+        return None
+    bracket = document.bracket_around(word.start)
+    if bracket and LOOKING_UP.fullmatch(bracket.callee) and (bracket.callee != "get" or not is_quoted):
+        return Use(f"a lookup may go through {name.word}", "read", stands_alone=True)
+    return None
+
+
+def as_relation(name: Name, file: File, word: Span) -> Use | None:
+    """A relation as any attribute, or as a whole string such as a serializer's field. Either may load its rows."""
+    document = file.document
+    if document.language is not PYTHON or name.home == (document.path, word.end):
+        return None
+    if string := document.string_at(word.start):
+        is_field = re.fullmatch(r"[\w.]+", _content(document, string)) and not is_message(document, string)
+        is_in_braces = re.search(r"\{[\w.\[\]]*\.\Z", document.line_before(word.start))
+        if is_in_braces or (is_field and _lists_fields(file, string) and not is_declared(file, string)):
+            return Use(f"a string names its relation {name.word}", "read", stands_alone=True)
+        return None
+    is_attribute = document.text[word.start - 1 : word.start] == "."
+    if not is_attribute or document.text.startswith("(", word.end) or _ASSIGNED.match(document.text, word.end):
+        return None
+    if _CHANGED.match(document.text, word.end):
+        return None
+    if file.outline.is_import(word.start) or _is_of_a_module(file, word) or is_declared(file, word):
+        return None
+    return Use(f"its relation {name.word} may be read here", "read")
+
+
+def _lists_fields(file: File, string: Span) -> bool:
+    """Whether a string is an argument of a query, or stands in the body of a class, as options do."""
+    scope, bracket = file.outline.scope_at(string.start), file.document.bracket_around(string.start)
+    if bracket and re.search(r"load|related|^getattr$|^attrgetter$|^join$", bracket.callee):
+        return True
+    return scope is not None and scope.is_class and bracket is not None and not DECLARING.fullmatch(bracket.callee)
+
+
+def _is_of_a_module(file: File, word: Span) -> bool:
+    """`views.notes` is no relation, though `models.Order.notes` is."""
+    chain = file.document.chain_before(word.start)
+    origin = file.outline.imports.get(chain[0], "") if len(chain) == 1 else ""
+    return bool(origin) and origin.rpartition(".")[2] in file.repository.modules
+
+
+def as_link(name: Name, file: File, word: Span) -> Use | None:
+    """A many-to-many relation is also written by a keyword, and by a form's field of its name."""
+    document = file.document
+    if document.language is not PYTHON or name.home == (document.path, word.end):
+        return None
+    if document.string_at(word.start):
+        use = as_relation(name, file, word)
+        return use and use._replace(access="any")
+    if _ASSIGNED.match(document.text, word.end) or _CHANGED.match(document.text, word.end):
+        scope, bracket = file.outline.scope_at(word.start), document.bracket_around(word.start)
+        is_variable = document.text[word.start - 1] != "." and not bracket and not (scope and scope.is_class)
+        if bracket and LOOKING_UP.fullmatch(bracket.callee):
+            return _in_lookup(name, document, word)
+        if is_variable or DECLARING.match("".join(re.findall(r"\A *= *[\w.]*?(\w+)\(", document.line_after(word.end)))):
+            return None
+        return Use(f"its relation {name.word} may be set here", "write")
+    return as_relation(name, file, word)
+
+
+OF_RELATIONS = (as_relation, as_link)
+
+
+def as_shared_field(name: Name, file: File, word: Span) -> Use | None:
+    """An assignment to a field, on an object that is named after the model. `Name.spelling` has the model's name."""
+    receiver = _assigned_object(file.document, word)
+    if receiver and not {*words_of(receiver)[-1:]}.isdisjoint(words_of(name.spelling)[-1:]):
+        return Use(f"its field {name.word[1:]} may be set here", "write")
+    return None
+
+
+def as_own_field(name: Name, file: File, word: Span) -> Use | None:
+    """An assignment to a field that no other model has. A plain word such as `title` is only a hint."""
+    if use := as_shared_field(name, file, word):
+        return use
+    use = Use(f"its field {name.word[1:]} may be set here", "write", strong=True, is_hint="_" not in name.word)
+    return use if _assigned_object(file.document, word) not in ("", "self", "cls") else None
+
+
+def _assigned_object(document: Document, word: Span) -> str:
+    if document.language is not PYTHON or not _ASSIGNED.match(document.text, word.end):
+        return ""
+    chain = () if document.string_at(word.start) else document.chain_before(word.start)
+    return chain[-1] if chain else ""
+
+
+def as_task(name: Name, file: File, word: Span) -> Use | None:
+    """A task's function as a value, or at the end of a dotted name. Whatever gets it may send it."""
+    document, (module, _, _) = file.document, name.spelling.rpartition(".")
+    before = document.line_before(word.start)
+    string = document.string_at(word.start)
+    if string or document.language is not PYTHON:
+        is_dotted = module and before.endswith((f"{module.rpartition('.')[2]}.", f"{module.rpartition('.')[2]}:"))
+        is_whole = string and "_" in name.word and _content(document, string) == name.word
+        if (is_dotted or is_whole) and not (string and is_message(document, string)):
+            return Use("a string names its function", "write", stands_alone=True)
+        return None
+    if file.outline.is_import(word.start) or before.rstrip().endswith("def") or document.text[word.end] == "=":
+        return None
+    if before.endswith("."):
+        is_it = module.rpartition(".")[2] in document.chain_before(word.start)[-1:]
+    else:
+        is_it = name.word in file.outline.imports or f"def {name.word}(" in document.code
+    return Use("its function is used here", "write", stands_alone=True) if is_it else None
+
+
+def _hint(reason: str, access: Access = "any", *, of_model: bool = False) -> Use:
+    return Use(reason, access, strong=of_model, stands_alone=True, is_hint=True)

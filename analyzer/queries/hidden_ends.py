@@ -1,0 +1,77 @@
+"""Readers and writers that have no flow, though the resource's other flows or its schema show that there may be one."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+from itertools import islice
+
+from analyzer.flows.flow import Flow
+from analyzer.flows.leads import Access
+from analyzer.flows.location import Location
+from analyzer.flows.resource import Resource
+from analyzer.queries.doubt import Doubt, DoubtKind
+from analyzer.queries.stores import Subject
+from analyzer.queries.supply import WRITER
+from analyzer.queries.uses import Uses
+
+
+class HiddenEnds:
+    def __init__(self, uses: Uses) -> None:
+        self._uses, self._stores, self._schema = uses, uses.stores, uses.stores.schema
+
+    def about(self, subject: Subject, access: Access) -> list[Doubt]:
+        """The first sign of a reader, or of a writer. One is enough, since they all lead to the same question."""
+        kind = subject.name.kind
+        if kind == "task" and access == "read":
+            return list(islice(self._workers(subject), 1))
+        return list(islice(self._of_table(subject, access), 1)) if kind == "db" else []
+
+    def _workers(self, subject: Subject) -> Iterator[Doubt]:
+        """A task's name that starts with a package of scanned tasks would be found there, if it existed."""
+        if subject.name.name.replace(":", ".").partition(".")[0] not in self._task_modules:
+            reason = "its function is in no scanned package, so a worker outside the scan may run it"
+            yield from (_at(flow, "outside", reason) for flow in self._uses.flows_of(subject))
+
+    def _of_table(self, subject: Subject, access: Access) -> Iterator[Doubt]:
+        name, flows = subject.name, self._uses.flows_of(subject)
+        if "*" in name.rpartition(".")[2]:
+            reason = "a part of its name is known only at run time, so other code may name it in another way"
+            yield from (_at(flow, "wildcard", reason) for flow in flows)
+        if access == "read":
+            for trigger in self._triggers.get(name, ()):
+                yield Doubt("schema", trigger, name, "a trigger passes on the rows that are written to it")
+            return
+        for view in (each for each in self._schema.dependents(name) if each.kind == "view"):
+            for flow in self._uses.flows_of(Subject(view.dependent)):
+                if WRITER.provides(flow) and flow.operation in ("INSERT", "UPDATE") and not flow.details.view:
+                    yield _at(flow, "schema", f"this writes to {view.dependent}, which is a view of it")
+        # Such a table is a package's, a temporary one, or a name that the code never really builds.
+        if "." not in name and name not in self._schema.defined and name not in self._schema.removed:
+            reason = "it is read beside the code's own tables, but no scanned code defines it"
+            yield from (_at(flow, "outside", reason) for flow in flows if flow.symbol in self._own_readers)
+
+    @cached_property
+    def _triggers(self) -> dict[Resource, list[Location]]:
+        """By table, its triggers that write another table. One that sets a timestamp does not."""
+        found = defaultdict(list)
+        for written in sorted({flow.resource for flow in self._stores.flows if flow.details.view and flow.writes}):
+            for each in self._schema.dependents(written):
+                if each.kind == "trigger" and each.dependent != written:
+                    found[each.dependent].append(each.location)
+        return found
+
+    @cached_property
+    def _own_readers(self) -> set[str]:
+        """The functions that read a table which the scanned code defines."""
+        reads = (flow for flow in self._stores.flows if not flow.writes and flow.details.function)
+        return {flow.symbol for flow in reads if flow.resource in self._schema.defined}
+
+    @cached_property
+    def _task_modules(self) -> set[str]:
+        """The folders and modules that hold a task."""
+        paths = {flow.path for flow in self._stores.flows if flow.kind == "task" and not flow.writes}
+        return {part for path in paths for part in path.removesuffix(".py").split("/")}
+
+
+def _at(flow: Flow, kind: DoubtKind, reason: str) -> Doubt:
+    return Doubt(kind, flow.location, flow.resource, reason, flow.operation)

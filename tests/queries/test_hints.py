@@ -1,0 +1,121 @@
+"""A flow of unknown name doubts a table or a task only if that name could get to it."""
+
+import pytest
+
+from analyzer import limits
+from tests.check.scenes import CELERY, FLASK, SQL, code, runs
+from tests.queries.test_hidden_ends import BUSY, proven, unused
+from tests.queries.test_unproven import doubts
+
+EXPORT = code(SQL, 'def export(source):\n    db.execute(f"SELECT * FROM {source.next()}")')
+TABLES = {
+    "busy.py": BUSY,
+    "export.py": EXPORT,
+    "log.py": runs("INSERT INTO visits VALUES (1)"),
+    "audit.py": runs("INSERT INTO audit_log SELECT 1 FROM rates"),
+}
+MODELS = """
+    from django.db import models
+    class Cart(models.Model):
+        title = models.TextField()
+    class Rate(models.Model):
+        title = models.TextField()
+        is_current = models.BooleanField()
+    class Visit(models.Model):
+        cart = models.OneToOneField(Cart, models.DO_NOTHING)
+    """
+USES = (
+    "from store.models import Cart, Rate, Visit\n"
+    "def run():\n    Visit.objects.create()\n    list(Rate.objects.all())\n"
+    + "    list(Cart.objects.all())\n    Cart.objects.create()\n" * 10
+    + "def latest(source):\n    return list(source.kind().objects.all())\n"
+)
+DJANGO = {"manage.py": "", "store/__init__.py": "", "store/models.py": MODELS, "store/uses.py": USES}
+
+
+def test_a_flow_that_no_name_can_reach_is_listed_once(tmp_path):
+    restore = code(SQL, 'def restore(source):\n    db.execute(f"INSERT INTO {source.next()} VALUES (1)")')
+    found = unused(tmp_path, TABLES | {"restore.py": restore})
+    assert proven(found, "written_never_read") == ["db:audit_log", "db:visits"]
+    assert proven(found, "read_never_written") == ["db:rates"]
+    assert [each["place"] for each in found["blind_spots"]] == ["shop:export.py:4", "shop:restore.py:4"]
+
+
+@pytest.mark.parametrize(
+    ("files", "table", "place"),
+    [
+        ({"plan.py": 'def plan():\n    return ["visits", "carts"]'}, "db:visits", "shop:plan.py:2"),
+        ({"plan.yml": "nightly:\n  - visits"}, "db:visits", "shop:plan.yml:2"),
+        ({"plan.py": 'def plan(kind):\n    return f"{kind}_log"'}, "db:audit_log", "shop:plan.py:2"),
+        ({"plan.py": 'def plan(kind):\n    return "audit_" + kind'}, "db:audit_log", "shop:plan.py:2"),
+    ],
+    ids=["string", "configuration", "end", "start"],
+)
+def test_a_hint_counts_only_with_a_flow_of_unknown_name(tmp_path, files, table, place):
+    found = unused(tmp_path, TABLES | files)
+    assert doubts(found["unproven"], table) == [("unnamed", place), ("unnamed", "shop:export.py:4")]
+    assert len(found["unproven"]) == 1
+    assert unused(tmp_path, {"export.py": None})["unproven"] == []
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        code(SQL, "def run(saved):\n    db.execute(saved.query)"),
+        FLASK + code(SQL, '@app.get("/<kind>")\ndef show(kind):\n    db.execute(f"SELECT * FROM {kind}")'),
+    ],
+    ids=["stored", "request"],
+)
+def test_a_name_from_outside_the_code_needs_no_hint(tmp_path, text):
+    found = unused(tmp_path, TABLES | {"export.py": text})
+    assert [kind for kind, _ in doubts(found["unproven"], "db:visits")] == ["unnamed"]
+
+
+def test_an_orm_needs_the_model_and_not_the_tables_name(tmp_path):
+    found = unused(tmp_path, DJANGO | {"store/words.py": 'def label():\n    return "visit"'})
+    assert proven(found, "written_never_read") == ["db:store_visit"]
+    assert proven(found, "read_never_written") == ["db:store_rate"]
+
+
+@pytest.mark.parametrize(
+    ("text", "table", "kind"),
+    [
+        ('def kinds():\n    return ["Visit"]', "visit", "unnamed"),
+        ("def load(apps, name):\n    return list(apps.get_model(name).objects.all())", "visit", "unnamed"),
+        ('TRACKING_MODEL = "store.Visit"', "visit", "mention"),
+        ("def show(request):\n    return request.basket.visit", "visit", "mention"),
+        ('def show(rows):\n    return rows.values("visit")', "visit", "mention"),
+        ("def retire(rate):\n    rate.title = ''", "rate", "mention"),
+        ("def retire(row):\n    row.is_current = False", "rate", "mention"),
+    ],
+    ids=["name", "lookup", "label", "relation", "join", "named object", "own field"],
+)
+def test_what_could_hide_the_other_end_of_a_model(tmp_path, text, table, kind):
+    found = unused(tmp_path, DJANGO | {"store/other.py": text})
+    assert doubts(found["unproven"], f"db:store_{table}")[0][0] == kind
+    assert len(found["unproven"]) == 1
+
+
+def test_a_fixture_may_write_a_table(tmp_path):
+    found = unused(tmp_path, DJANGO | {"store/data/rates.json": '[\n{"model": "store.rate", "pk": 1}]'})
+    assert doubts(found["unproven"], "db:store_rate") == [("mention", "shop:store/data/rates.json:2")]
+
+
+def test_a_task_whose_function_is_handed_on_may_be_sent(tmp_path):
+    tasks = code(CELERY, "@app.task\ndef remind():\n    pass\n@app.task\ndef idle():\n    pass")
+    found = unused(tmp_path, {"jobs.py": tasks, "web.py": "import jobs\nACTIONS = [jobs.remind]"})
+    assert doubts(found["unproven"], "task:jobs.remind") == [("mention", "shop:web.py:2")]
+    assert proven(found, "read_never_written") == ["task:jobs.idle"]
+
+
+def test_a_function_that_reached_a_limit_doubts_what_it_names(tmp_path):
+    load = '    def take(self, name):\n        db.execute(f"SELECT * FROM {name}")\n'
+    stores = "class Store:\n    def take(self, name):\n        pass\n"
+    stores += "".join(f"class Store{n}(Store):\n{load}" for n in range(limits.OVERRIDES + 1))
+    start = 'from stores import Store\ndef start(keeper: Store):\n    keeper.take("visits")'
+    busy = {"more.py": BUSY, "export.py": ""}
+    found = unused(tmp_path, TABLES | busy | {"stores.py": code(SQL, stores), "start.py": start})
+    spot = next(each for each in found["unproven"] if each["resource"] == "db:visits")["blind_spots"][0]
+    assert (spot["kind"], spot["place"]) == ("escape", "shop:start.py:3")
+    assert "reached the limit" in spot["reason"]
+    assert proven(found, "written_never_read") == ["db:audit_log"]

@@ -22,8 +22,8 @@ from analyzer.mentions.resources import Sought, word_of
 from analyzer.mentions.search import Mention, find_mentions, first_of_each, lead_of
 
 _LOOKS_UP_A_MODEL = re.compile(
-    r"\b(?:get_model|model_class|__subclasses__|globals|eval|import_string)\(|\bgetattr\(\s*[\w.]*models?\s*,"
-    r"|class_registry\b|\.tables\[|\btype\(self\)|\bself\.__class__\b(?!\.__name__)"
+    r"\b(?:get_model|model_class|__subclasses__|globals|import_string)\(|\bgetattr\(\s*[\w.]*models?\s*,"
+    r"|class_registry\b|\.tables\[(?!\")|\btype\(self\)|\bself\.__class__\b(?!\.__name__)"
 )
 _TAKES_TEXT_FROM_OUTSIDE = re.compile(
     r"\brequest\.(?:args|form|values|json|data|params|query\w*|GET|POST)\b|\(\s*[\w.]+\.(?:\w+_)?(?:sql|query)\s*[,)]"
@@ -97,13 +97,14 @@ def _own_names(sought: Sequence[Sought]) -> Iterator[Name]:
 
 def _model_names(wanted: Sequence[Model], models: Sequence[Model]) -> Iterator[Name]:
     having = Counter(member for model in models for member in model.members)
+    fields = frozenset(having)
     for model in wanted:
         name = Name(model.name, model.resource, wide_rules.as_model_anywhere, home=(model.path, model.at))
         if not model.is_class:
             yield replace(name, rule=wide_rules.as_link if model.role == "link" else wide_rules.as_relation)
             continue
         yield replace(name, methods=model.methods, fields=model.members)
-        yield replace(name, word=model.name.lower(), rule=wide_rules.as_lower_case_model)
+        yield replace(name, word=model.name.lower(), rule=wide_rules.as_lower_case_model, fields=fields)
         for member in sorted(each for each in model.members if each.islower() and not each.startswith("_")):
             rule = wide_rules.as_own_field if having[member] == 1 else wide_rules.as_shared_field
             yield replace(name, word=f".{member}", rule=rule, spelling=model.name)

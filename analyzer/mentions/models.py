@@ -195,6 +195,13 @@ class _Classes:
             return any(self.may_be_stored(file, scope) for scope in file.outline.scopes if scope.is_class)
         return (origin or "").partition(".")[0] not in _NO_STORAGE
 
+    def _functions(self, file: File, name: str, origin: str) -> list[str]:
+        """The text of the repository's own function that a name stands for, such as a decorator."""
+        modules = origin.split(".")[:-1]
+        homes = file.repository.modules.get(modules[-1], ()) if modules else (file,)
+        scopes = ((home, each) for home in homes for each in home.outline.scopes if each.name == name)
+        return [home.document.text[each.header : each.end] for home, each in scopes if not each.outer]
+
     def _may_store(self, file: File, dotted: str) -> bool:
         root, _, rest = dotted.partition(".")
         origin = file.outline.imports.get(root, "")
@@ -209,6 +216,8 @@ class _Classes:
         homes = self._definers.get(name, [])
         homes = [file] if not origin and any(home is file for home in homes) else homes
         found = [(home, each) for home in homes for each in home.outline.scopes if each.is_class and each.name == name]
+        if not found and (bodies := self._functions(file, name, origin)):
+            return any(_STORES_ROWS.search(body) or "Base" in body or "Model" in body for body in bodies)
         if not found:
             # `db.Model`, or a base that a call returned. A name that comes from nowhere is a builtin.
             is_assigned = re.search(rf"^{root} *=", file.document.code, re.MULTILINE)

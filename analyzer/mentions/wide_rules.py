@@ -1,6 +1,7 @@
 """The rules of the wider search. Each takes more places for uses than its counterpart in the first search does."""
 
 import re
+from collections.abc import Sequence
 
 from analyzer.flows.leads import Access
 from analyzer.mentions.document import Document, Span
@@ -16,7 +17,8 @@ _ATTRIBUTE = re.compile(r"\.(\w+)")
 _HOLE_AFTER = re.compile(r"""\{|%[s(d]|["'] *\+""")
 _HOLE_BEFORE = re.compile(r"""(?:\}|%[sd]|\)s|\+ *["'])\Z""")
 _LABEL = re.compile(r"""["']?(?:\w+[.:])+\Z""")
-_NO_NAMES = ON_ANY_VALUE - word_set("get pop getattr")
+_ALIAS = re.compile(r" +as +(\w+)")
+_ONLY_READING = READING - {"query"} | word_set("outerjoin aliased")
 
 
 def may_be_string(document: Document, at: int) -> bool:
@@ -31,7 +33,17 @@ def _is_passed_on(file: File, string: Span) -> bool:
     """Whether a string may go on to name something: it is no message, page or declaration."""
     bracket = file.document.bracket_around(string.start)
     callee = bracket.callee if bracket else ""
-    return not (is_message(file.document, string) or callee in _NO_NAMES or is_declared(file, string))
+    return not (is_message(file.document, string) or callee in ON_ANY_VALUE or is_declared(file, string))
+
+
+def _is_key_of_a_record(file: File, string: Span) -> bool:
+    """`row["events"]`, or `{"events": ...}` in a function. At the top of a module, such keys often list tables."""
+    bracket, scope = file.document.bracket_around(string.start), file.outline.scope_at(string.start)
+    if bracket is None or bracket.sign == "(":
+        return False
+    if bracket.sign == "[":
+        return bool(bracket.chain)
+    return file.document.code.startswith(":", string.end) and scope is not None and not scope.is_class
 
 
 def as_string(name: Name, file: File, word: Span) -> Use | None:
@@ -42,7 +54,8 @@ def as_string(name: Name, file: File, word: Span) -> Use | None:
     string = document.string_at(word.start)
     if document.language is PYTHON:
         is_name = string and _NAME_LIST.fullmatch(_content(document, string)) and document.text[word.end] != "."
-        return _hint("a string holds its name") if string and is_name and _is_passed_on(file, string) else None
+        is_passed = string and is_name and _is_passed_on(file, string) and not _is_key_of_a_record(file, string)
+        return _hint("a string holds its name") if is_passed else None
     if not document.path.endswith((".yml", ".yaml", ".json", ".toml", ".ini", ".cfg")):
         return None
     stands_first = re.search(r"""(?:\A|[-:=,\[])\s*["']?\Z""", document.line_before(word.start))
@@ -69,8 +82,11 @@ def as_model_anywhere(name: Name, file: File, word: Span) -> Use | None:
     string = document.string_at(word.start)
     if string or document.language.family == "configuration":
         return _as_label(name, file, word, string)
-    if document.language is not PYTHON or name.home == (document.path, word.end) or file.outline.is_import(word.start):
+    if document.language is not PYTHON or name.home == (document.path, word.end):
         return None
+    if file.outline.is_import(word.start):
+        is_it = name.home and _is_aliased(file, word, name.home[0].removesuffix(".py").split("/"))
+        return Use(f"its model {name.word} is imported under another name", is_of_file=True) if is_it else None
     if not means_it(name, file, word, None):
         return None
     if is_declared(file, word):
@@ -80,13 +96,21 @@ def as_model_anywhere(name: Name, file: File, word: Span) -> Use | None:
     attribute = found[1] if (found := _ATTRIBUTE.match(document.text, word.end)) else ""
     if attribute[:1].isupper() or attribute in name.methods:
         return None
-    verbs = {*words_of(attribute)[:1]}
+    bracket = document.bracket_around(word.start)
+    verbs = {*words_of(attribute or (bracket.callee if bracket else ""))[:1]}
     access: Access = "any"
     if document.text.startswith("(", word.end) or verbs & WRITING:
         access = "write"
-    elif attribute in name.fields or attribute == "c" or verbs & READING - {"query"}:
+    elif attribute in name.fields or attribute == "c" or verbs & _ONLY_READING:
         access = "read"
     return _hint(f"its model {name.word} is used here", access, of_model=True)
+
+
+def _is_aliased(file: File, word: Span, modules: Sequence[str]) -> bool:
+    """Whether an import from one of these modules gives the word another name, which no search then finds."""
+    alias = _ALIAS.match(file.document.text, word.end)
+    origin = file.outline.imports.get(alias[1], "").split(".") if alias else []
+    return len(origin) > 1 and (not origin[-2] or origin[-2] in modules)
 
 
 def _as_label(name: Name, file: File, word: Span, string: Span | None) -> Use | None:
@@ -111,11 +135,11 @@ def _as_label(name: Name, file: File, word: Span, string: Span | None) -> Use | 
 
 
 def as_lower_case_model(name: Name, file: File, word: Span) -> Use | None:
-    """Django's lookups, content types and fixtures spell a model in lower case."""
+    """Django's lookups, content types and fixtures spell a model in lower case. `Name.fields` has every field."""
     document = file.document
     if document.text[word.start - 1 : word.start] not in "\"'._(, ":
         return None
-    if use := _in_lookup(name, document, word):
+    if name.word not in name.fields and (use := _in_lookup(name, document, word)):
         return use
     string = document.string_at(word.start)
     return _as_label(name, file, word, string) if string or document.language.family == "configuration" else None
@@ -194,7 +218,8 @@ OF_RELATIONS = (as_relation, as_link)
 def as_shared_field(name: Name, file: File, word: Span) -> Use | None:
     """An assignment to a field, on an object that is named after the model. `Name.spelling` has the model's name."""
     receiver = _assigned_object(file.document, word)
-    if receiver and not {*words_of(receiver)[-1:]}.isdisjoint(words_of(name.spelling)[-1:]):
+    given, own = words_of(receiver), words_of(name.spelling)
+    if given and (given[-len(own) :] == own or own[-len(given) :] == given):
         return Use(f"its field {name.word[1:]} may be set here", "write")
     return None
 
@@ -225,7 +250,10 @@ def as_task(name: Name, file: File, word: Span) -> Use | None:
         if (is_dotted or is_whole) and not (string and is_message(document, string)):
             return Use("a string names its function", "write", stands_alone=True)
         return None
-    if file.outline.is_import(word.start) or before.rstrip().endswith("def") or document.text[word.end] == "=":
+    if file.outline.is_import(word.start):
+        is_aliased = _is_aliased(file, word, module.split("."))
+        return Use("its function is imported under another name", "write") if is_aliased else None
+    if before.rstrip().endswith("def") or document.text[word.end] == "=":
         return None
     if before.endswith("."):
         is_it = module.rpartition(".")[2] in document.chain_before(word.start)[-1:]

@@ -176,9 +176,12 @@ class Doubts:
                 reason = f"a rename moves rows between it and {other}, which is in use"
                 yield Doubt("schema", step.location, other, reason)
 
-    def is_renamed(self, name: Resource) -> bool:
-        """Whether live code renames the table, or gives its name to another."""
-        return name in self._renames
+    def is_used_through_another(self, name: Resource) -> bool:
+        """Whether the table is a partition of one in use, or the spare copy that exists while code rebuilds one."""
+        if name not in self._schema.defined:
+            return name in self._renames
+        related = (each for each in self._schema.dependents(name) if each.kind in ("partition", "inheritance"))
+        return any(self._uses.named(each.dependent) for each in related)
 
     @cached_property
     def _renames(self) -> dict[Resource, list[tuple[SchemaChange, Resource]]]:

@@ -1,5 +1,6 @@
 """Which flows with a `?`, `*` or `${SETTING}` in their name could be a given resource."""
 
+import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from functools import cached_property
@@ -7,7 +8,7 @@ from typing import NamedTuple
 
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Access, Lead
-from analyzer.flows.names import NameIndex, has_setting, is_pattern, is_unknown, is_vague, same_name
+from analyzer.flows.names import NameIndex, as_glob, has_setting, is_pattern, is_unknown, is_vague, same_name
 from analyzer.flows.resource import Resource
 from analyzer.flows.tsv.cells import reading_order
 from analyzer.queries.doubt import Doubt, DoubtKind
@@ -20,6 +21,7 @@ _RARE = 50
 _FEW, _MANY_NAMED = 10, 100
 """With more unnamed flows than one in `_FEW`, and fewer than `_MANY_NAMED` others, a repository may well be a tool that
 is given its names from outside."""
+_NAMESPACE = re.compile(r"redis:(?:\*\W)?[^\W_]+[\W_]\*")
 
 
 class Candidates(NamedTuple):
@@ -74,6 +76,8 @@ class UnnamedFlows:
             if key not in self._known:
                 self._known[key] = self._judge(other, access, owners, known)
             likely, remote = self._known[key]
+            if _only_cross(subject.name, other):
+                likely, remote = [], likely
             if likely and hints and not is_named(other):
                 found.likely.append([_hinted(hint, likely[0]) for hint in hints])
                 hints = []
@@ -175,6 +179,15 @@ class UnnamedFlows:
                 names.append(name)
         by_path = NameIndex((name.on_any_host, name) for name in names if not is_vague(name))
         return by_path, list(filter(is_vague, names))
+
+
+def _only_cross(key: Resource, other: Resource) -> bool:
+    """`cart:items:*` and `*:lock` are one key only if each variable part holds the other's fixed text.
+
+    That is likely only for a key that is no more than a namespace, such as `shop:*`.
+    """
+    are_partial = all(each.kind == "redis" and is_pattern(each) and not is_vague(each) for each in (key, other))
+    return are_partial and not any(_NAMESPACE.fullmatch(as_glob(each)) for each in (key, other))
 
 
 def _doubt(flow: Flow, name: Resource) -> Doubt:

@@ -87,8 +87,8 @@ def _judge(name: Resource, home: str, own: list[Flow], uses: Uses, doubts: Doubt
     used_by = [flow for flow in own if not flow.ran_once]
     if not used_by and name not in schema.defined and (name in schema.removed or "*" in name):
         return None
-    # A framework uses its own tables, in code that is not scanned. A rebuilt table's spare copy lasts for a moment.
-    if name in uses.stores.framework_tables or (name not in schema.defined and doubts.is_renamed(name)):
+    # A framework uses its own tables, in code that is not scanned.
+    if name in uses.stores.framework_tables or doubts.is_used_through_another(name):
         return None
     subject = Subject(name, tuple(sorted({other for flow in used_by for other in flow.details.also} - {name})), home)
     claim = _claim([group.first for group in uses.of(subject)])

@@ -3,8 +3,8 @@
 import pytest
 
 from analyzer import limits
-from tests.check.scenes import CELERY, FLASK, SQL, code, runs
-from tests.queries.test_hidden_ends import BUSY, proven, unused
+from tests.check.scenes import CELERY, FLASK, REDIS, SQL, code, runs
+from tests.queries.test_hidden_ends import BUSY, listed, proven, unused
 from tests.queries.test_unproven import doubts
 
 EXPORT = code(SQL, 'def export(source):\n    db.execute(f"SELECT * FROM {source.next()}")')
@@ -119,3 +119,37 @@ def test_a_function_that_reached_a_limit_doubts_what_it_names(tmp_path):
     assert (spot["kind"], spot["place"]) == ("escape", "shop:start.py:3")
     assert "reached the limit" in spot["reason"]
     assert proven(found, "written_never_read") == ["db:audit_log"]
+
+
+def test_an_import_under_another_name_hides_the_uses(tmp_path):
+    tasks = code(CELERY, "@app.task\ndef remind():\n    pass")
+    web = "from installed.jobs import remind as later\nfrom installed.models import Visit as Hit"
+    found = unused(tmp_path, DJANGO | {"jobs.py": tasks, "web.py": web})
+    assert doubts(found["unproven"], "task:jobs.remind") == [("mention", "shop:web.py:1")]
+    assert doubts(found["unproven"], "db:store_visit") == [("mention", "shop:web.py:2")]
+
+
+def test_what_is_no_hint(tmp_path):
+    text = """
+    def logged(cls):
+        return cls
+    @logged
+    class Visits:
+        pass
+    def show(row):
+        print("visits")
+        return {"visits": row["visits"] + row.get("visits")}
+    """
+    assert unused(tmp_path, TABLES | {"show.py": text})["unproven"] == []
+
+
+def test_keys_that_share_no_fixed_text_do_not_doubt_each_other(tmp_path):
+    body = 'def run():\n    r.set(f"cart:items:{input()}", 1)\n    r.set(f"shop:{input()}", 1)\n'
+    found = unused(tmp_path, {"a.py": code(REDIS, body + '    r.get(f"{input()}:lock")')})
+    assert proven(found, "written_never_read") == ["redis:cart:items:*"]
+    assert [kind for kind, _ in doubts(found["unproven"], "redis:shop:*")] == ["wildcard"]
+
+
+def test_a_partition_of_a_table_in_use_is_not_listed(tmp_path):
+    schema = "CREATE TABLE carts (a int) PARTITION BY LIST (a);\nCREATE TABLE carts_1 PARTITION OF carts DEFAULT;"
+    assert listed(unused(tmp_path, {"schema.sql": schema, "busy.py": BUSY})) == []

@@ -285,6 +285,8 @@ PACKAGE_SMALL_BYTES = 24_000
 TEMPLATE_STEPS = 50_000
 """Variables and includes that are read for one template, with all that it includes and extends. Past it, the rest
 give no flows."""
+TEMPLATE_ATTRIBUTES = 50
+"""Attributes in a row, as in `order.customer.city`. Past it, the further ones give no flows."""
 TEMPLATE_DEPTH = 30
 """Templates that include or extend each other in a row. Past it, the deeper ones give no flows."""
 

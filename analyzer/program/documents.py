@@ -35,7 +35,7 @@ class _Loader(yaml.BaseLoader):
         return {"Ref" if node.tag == "!Ref" else f"Fn::{node.tag[1:]}": value}
 
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
-        found = super().construct_mapping(node, deep)
+        found = {"null" if key is None else key: value for key, value in super().construct_mapping(node, deep).items()}
         merged = found.pop("<<", [])
         for other in merged if isinstance(merged, list) else [merged]:
             found = table(other) | found

@@ -96,13 +96,13 @@ def _tables(file: str, data: bytes) -> dict[str, Any]:
         return tomllib.loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError:
         raise InputError(f"{file}: not UTF-8, which TOML requires; save it again as UTF-8") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
+    except (ValueError, RecursionError) as error:
         raise InputError(f"{file}: {error}") from None
 
 
 def _explain(message: str, section: str, name: str, row: Any) -> str:
     unknown = _UNKNOWN_KEY.fullmatch(message)
-    if not unknown:
+    if not unknown or unknown[1] not in row:
         return message.replace("`$.", "`")
     if isinstance(row[unknown[1]], dict) and "call" in row[unknown[1]]:
         return f'a name with a dot needs quotes: "{name}.{unknown[1]}"'

@@ -40,10 +40,10 @@ def parse_config(data: bytes, label: str) -> Config:
         raise InputError(f"{label}: not UTF-8, which TOML requires; save it again as UTF-8") from None
     except RecursionError:
         raise InputError(f"{label}: nested too deeply") from None
-    except tomllib.TOMLDecodeError as error:
-        raise InputError(f"{label}: {error}") from None
     except msgspec.ValidationError as error:
         raise InputError(f"{label}: {_explain(str(error))}") from None
+    except ValueError as error:
+        raise InputError(f"{label}: {error}") from None
     for name in (*config.aliases, *config.aliases.values()):
         if ":" not in name:
             raise InputError(f"{label}: `{name}` under `aliases` needs its kind, as in `db:{name}` or `s3:{name}`")

@@ -48,7 +48,8 @@ class Templates:
             taken = list(islice(steps, limits.TEMPLATE_STEPS))
             if len(taken) == limits.TEMPLATE_STEPS:
                 self.cut_short.add(name)
-            self._every_chain[name] = tuple(dict.fromkeys(filter(None, taken)))
+            chains = (each._replace(steps=each.steps[: limits.TEMPLATE_ATTRIBUTES]) for each in taken if each)
+            self._every_chain[name] = tuple(dict.fromkeys(chains))
         return self._every_chain[name]
 
     def _walk(

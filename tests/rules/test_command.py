@@ -115,6 +115,7 @@ def test_an_unreadable_example_is_bad_input(tmp_path, example, message):
         ('{ call = "a.f(x)", writes = "s3:{x * 2}" }', "cannot read `{x * 2}`"),
         ('{ call = "a.f(x)", writes = "s3:{eval(x)}" }', "unknown function `eval`"),
         ('{ call = "a.f(x)", writes = 3 }', "got `int` - at `writes`"),
+        ('{ call = "a.f(x)", writes = "task:{x}", passes = { odd = "x" } }', "`odd` - at `passes`"),
         ('{ call = "a.f(x)" }', "it does nothing"),
         ('{ call = "a.f", writes = "s3:x" }', "is no signature"),
         ('{ call = "a.f(x y)", writes = "s3:x" }', "cannot read the parameters"),
@@ -135,6 +136,7 @@ def test_a_faulty_rule_is_named(tmp_path, row, message):
     ("text", "message"),
     [
         ("", "it holds no rules"),
+        pytest.param("a = " + "9" * 5000, "5000 digits", id="an endless number"),
         ("[flow]\n", "unknown table `flow`; did you mean `flows`?"),
         ("[flows]\na = {\n", "line 2"),
         ('[flows]\nacme.put = { call = "a.f()", writes = "s3:x" }\n', 'needs quotes: "acme.put"'),

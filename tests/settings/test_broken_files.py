@@ -39,6 +39,7 @@ CHART = {
         ("chart/values.yaml", "stage: 🐄", "shop-🐄", False),
         ("chart/values-prod.yaml", "# nothing yet\n", "shop-dev", False),
         ("chart/values-prod.yaml", "stage: [prod", "shop-dev", True),
+        ("chart/Chart.yaml", "name: shop\nnull: 1", "shop-dev", False),
         ("chart/Chart.yaml", "name: [shop", "*-dev", True),
     ],
 )

@@ -46,6 +46,7 @@ def test_the_file_as_windows_saves_it(tmp_path):
         ("[repos.shop]\ndialekt = 'x'", "unknown key `dialekt` under `repos`; did you mean `dialect`?"),
         ("[[policy]]\nresource = 'db:a'\nwho = []", "unknown key `who` under `policy`"),
         ("[aliases]\norders = 'db:sales'", "`orders` under `aliases` needs its kind"),
+        pytest.param("name = " + "9" * 5000, "5000 digits", id="an endless number"),
         ("skip = 'docs'", "Expected `array`, got `str` - at `skip`"),
         ("# ours\nname = shop", "line 2"),
         ("name = 'café'".encode("cp1252"), "not UTF-8"),

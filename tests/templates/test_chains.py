@@ -77,3 +77,8 @@ def test_includes_that_multiply_stop_at_the_limit():
     reader = templates(files, "django")
     assert reader.chains("0.html") == ()
     assert reader.cut_short == {"0.html"}
+
+
+@pytest.mark.parametrize("syntax", ["django", "jinja"])
+def test_an_endless_chain_is_cut(syntax):
+    assert longest({"page.html": "{{ a" + ".b" * 120 + " }}"}, syntax) == {"a" + ".b" * limits.TEMPLATE_ATTRIBUTES}

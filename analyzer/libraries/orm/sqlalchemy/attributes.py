@@ -91,8 +91,23 @@ class Attributes:
         self._expressions = expressions
         self._statements = statements
         self._work = work
+        self._on_base: dict[str, Func] = {}
+
+    def add_to_base(self, name: str, function: Func) -> None:
+        """Notes `Base.save = save`, which gives every model a method."""
+        self._on_base[name] = function
+
+    def _from_base(self, receiver: Class | Instance, cls: ClassInfo, name: str) -> Value | None:
+        added = self._on_base.get(name)
+        if added is None or cls.member(name) is not None:
+            return None
+        takes_class = any(each.name == "cls" for each in added.function.node.parameters[:1])
+        bound = Class(cls, deps=receiver.deps) if takes_class else receiver
+        return Func(added.function, added.captured, bound, deps=receiver.deps)
 
     def of_class(self, frame: Frame, cls: Class, name: str) -> Value | None:
+        if added := self._from_base(cls, cls.info, name):
+            return added
         if name.startswith("__") or name in _OF_EVERY_MODEL:
             return self._special(frame, cls, name)
         if generated := self._generated_model(cls.info, name):
@@ -128,6 +143,8 @@ class Attributes:
         return self._expressions.parts([built]) if built else []
 
     def of_instance(self, frame: Frame, instance: Instance, name: str) -> Value | None:
+        if added := self._from_base(instance, instance.cls, name):
+            return added
         is_self = frame.function is not None and frame.function.owner in instance.cls.mro
         if name.startswith("__") or (name == "query" and is_self):
             return self._special(frame, Class(instance.cls, deps=instance.deps), name)

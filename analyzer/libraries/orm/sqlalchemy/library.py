@@ -205,6 +205,8 @@ class SQLAlchemy(OrmLibrary):
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
         if type(receiver) is Instance and self._catalog.is_registered(receiver.cls):
             return receiver if self._work.write(frame, receiver, name, value) else None
+        if handles.of_kind(receiver, handles.BASE) and type(value) is Func:
+            self._attributes.add_to_base(name, value)
         return receiver if is_ours(receiver) else None
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:

@@ -323,8 +323,15 @@ class Modules:
         if source is None:
             return
         self.run(source)
-        run.scope.update((name, value) for name, value in source.names.items() if not name.startswith("_"))
+        for name, value in list(source.names.items()):
+            # A package's submodule often imports a name from the package, which must not come back in its place.
+            is_own = name in run.scope and type(value) is Imported and self._is_from(run.module, value)
+            if not name.startswith("_") and not is_own:
+                run.scope[name] = value
         run.module.starred += [each for each in source.starred if not each.level and each not in run.module.starred]
+
+    def _is_from(self, module: ModuleInfo, imported: Imported) -> bool:
+        return imported.node.name is not None and self.source_of(imported.importer, imported.node) is module
 
     def starred_in(self, module: ModuleInfo, name: str) -> Value | None:
         """A name that only `from ... import *` can have brought: in a circle, or from a package not scanned."""

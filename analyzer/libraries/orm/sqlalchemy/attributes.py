@@ -3,6 +3,7 @@
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
+    NONE,
     TRUE,
     Class,
     Const,
@@ -11,7 +12,9 @@ from analyzer.evaluate.domain.values import (
     Handle,
     Instance,
     Seq,
+    Unknown,
     Value,
+    arguments,
     derived,
     handle,
     literal,
@@ -91,22 +94,28 @@ class Attributes:
         self._expressions = expressions
         self._statements = statements
         self._work = work
-        self._on_base: dict[str, Func] = {}
+        self._on_base: dict[str, Value] = {}
 
-    def add_to_base(self, name: str, function: Func) -> None:
-        """Notes `Base.save = save`, which gives every model a method."""
-        self._on_base[name] = function
+    def add_to_base(self, name: str, value: Value) -> None:
+        """Notes `Base.save = save` or `Base.q = session.query_property()`, which every model inherits."""
+        if type(value) is Func or of_kind(value, QUERY_PROPERTY):
+            self._on_base[name] = value
 
-    def _from_base(self, receiver: Class | Instance, cls: ClassInfo, name: str) -> Value | None:
-        added = self._on_base.get(name)
-        if added is None or cls.member(name) is not None:
+    def _from_base(self, frame: Frame, receiver: Class | Instance, cls: ClassInfo, name: str) -> Value | None:
+        """A method that was assigned to the base, or what a descriptor such as `query_property` gives."""
+        member = cls.member(name)
+        added, owner = member or self._on_base.get(name), Class(cls, deps=receiver.deps)
+        if of_kind(added, QUERY_PROPERTY):
+            return self._statements.query_on(frame, owner)
+        if type(added) is Instance and type(receiver) is Class and added.cls.member("__get__"):
+            return frame.call(frame.attribute(added, "__get__"), arguments([NONE, owner]))
+        if member is not None or type(added) is not Func:
             return None
         takes_class = any(each.name == "cls" for each in added.function.node.parameters[:1])
-        bound = Class(cls, deps=receiver.deps) if takes_class else receiver
-        return Func(added.function, added.captured, bound, deps=receiver.deps)
+        return Func(added.function, added.captured, owner if takes_class else receiver, deps=receiver.deps)
 
     def of_class(self, frame: Frame, cls: Class, name: str) -> Value | None:
-        if added := self._from_base(cls, cls.info, name):
+        if added := self._from_base(frame, cls, cls.info, name):
             return added
         if name.startswith("__") or name in _OF_EVERY_MODEL:
             return self._special(frame, cls, name)
@@ -143,7 +152,7 @@ class Attributes:
         return self._expressions.parts([built]) if built else []
 
     def of_instance(self, frame: Frame, instance: Instance, name: str) -> Value | None:
-        if added := self._from_base(instance, instance.cls, name):
+        if added := self._from_base(frame, instance, instance.cls, name):
             return added
         is_self = frame.function is not None and frame.function.owner in instance.cls.mro
         if name.startswith("__") or (name == "query" and is_self):
@@ -248,8 +257,10 @@ class Attributes:
     def _special(self, frame: Frame, cls: Class, name: str) -> Value | None:
         member = cls.info.member(name)
         if name == "query":
-            is_free = member is None and self._catalog.attribute(cls.info, name) is None
-            return self._statements.query_on(frame, cls) if is_free or of_kind(member, QUERY_PROPERTY) else None
+            # A base may assign a placeholder, for the sake of type checkers.
+            is_free = member is None or member == NONE or type(member) is Unknown
+            is_free = is_free and self._catalog.attribute(cls.info, name) is None
+            return self._statements.query_on(frame, cls) if is_free else None
         if name == "metadata":
             metadata = member or _metadata_of(next(iter(cls.info.foreign_bases), None))
             root = next((each for each in cls.info.mro if is_root(each)), None)

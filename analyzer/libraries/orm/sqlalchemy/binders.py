@@ -1,4 +1,4 @@
-"""Libraries that fill a model from a request: marshmallow's model schemas, and WTForms."""
+"""marshmallow's model schemas, which fill a model from a request."""
 
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
@@ -9,7 +9,6 @@ from analyzer.evaluate.domain.values import (
     Instance,
     Member,
     Value,
-    class_behind,
     many,
 )
 from analyzer.evaluate.library import Frame, Library, World
@@ -25,12 +24,7 @@ class Binders(Library):
         self._work = work
 
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
-        if type(callee) is not Member:
-            return None
-        if callee.name == "populate_obj" and (filled := arguments.get(0, "obj")):
-            form = class_behind(callee.receiver)
-            self._work.change(frame, filled, [name for each in (form.mro if form else ()) for name in each.members])
-        elif callee.name in ("load", "loads") and type(callee.receiver) is Instance:
+        if type(callee) is Member and callee.name in ("load", "loads") and type(callee.receiver) is Instance:
             return self._load(frame, callee.receiver, arguments)
         return None
 

@@ -24,6 +24,13 @@ _TABLES_OF_MIXINS = {
     "OAuthConsumerMixin": "flask_dance_{}",
 }
 """The mixins of FastAPI Users and Flask-Dance that set `__tablename__`. The braces stand for the class's name."""
+_PLAIN_MIXINS = (
+    "flask_login.",
+    "flask_security.UserMixin",
+    "flask_security.RoleMixin",
+    "pydantic.",
+    "sqlalchemy_serializer.",
+)
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=.)(?=[A-Z][a-z])")
 
 
@@ -71,16 +78,31 @@ def is_unscanned(base: Value) -> bool:
     return type(base) is not External or base.name.partition(".")[0] not in (*PACKAGES, "builtins", "typing", "abc")
 
 
+def has_other_base(cls: ClassInfo) -> bool:
+    """Whether a class inherits from another package, which may give it columns, and methods that run queries."""
+    return any(
+        is_unscanned(base) and not of_kind(base, BASE) and not getattr(base, "name", "").startswith(_PLAIN_MIXINS)
+        for base in cls.foreign_bases
+    )
+
+
+def may_be_inherited_column(cls: ClassInfo, name: str) -> bool:
+    is_own = cls.member(name) is not None or any(name in each.assigners for each in cls.mro)
+    return not is_own and not name.startswith("_") and has_other_base(cls)
+
+
 def is_sqlmodel(cls: ClassInfo) -> bool:
-    return "SQLModel" in library_bases(cls.foreign_bases)
+    """Other packages' bases that take `table=True` are subclasses of SQLModel's."""
+    is_table = cls.keywords.get("table") == TRUE and any(map(is_unscanned, cls.foreign_bases))
+    return is_table or "SQLModel" in library_bases(cls.foreign_bases)
 
 
 def is_declarative(cls: ClassInfo) -> bool:
     """Whether a class is a declarative base, or inherits from one."""
-    if any("DeclarativeMeta" in library_bases(list(each.keywords.values())) for each in cls.mro if each.keywords):
+    if any(_is_declarative_meta(each.keywords.get("metaclass")) for each in cls.mro if each.keywords):
         return True
     if cls.foreign_bases:
-        if base_handle(cls) or library_bases(cls.foreign_bases) & (_ROOTS | {"SQLModel"}):
+        if base_handle(cls) or library_bases(cls.foreign_bases) & _ROOTS or is_sqlmodel(cls):
             return True
         # The base comes from a package that was not scanned.
         if any(map(is_unscanned, cls.foreign_bases)) and type(cls.member("__tablename__")) in (Const, Text):
@@ -89,6 +111,11 @@ def is_declarative(cls: ClassInfo) -> bool:
         each.node.decorators and decorator_words(each.node) & (_MAPPING_DECORATORS | _BASE_DECORATORS)
         for each in cls.mro
     )
+
+
+def _is_declarative_meta(metaclass: Value | None) -> bool:
+    bases = metaclass.info.foreign_bases if type(metaclass) is Class else [metaclass] if metaclass else []
+    return "DeclarativeMeta" in library_bases(bases)
 
 
 def is_declared_attr(function: Function) -> bool:

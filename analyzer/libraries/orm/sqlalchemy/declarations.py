@@ -8,6 +8,7 @@ from analyzer.evaluate.domain.values import (
     Arguments,
     Class,
     Const,
+    External,
     Handle,
     Value,
     handle,
@@ -48,6 +49,8 @@ def _holder(kind: str, arguments: Arguments, base_keyword: str) -> Handle:
     fields: dict[str, Value] = {"cls": custom} if type(custom) is Class else {}
     if base := of_kind(custom, BASE):
         fields = dict(base.fields)
+    if type(custom) is External and custom.name.endswith(".DeferredReflection"):
+        fields["reflected"] = TRUE
     if arguments.get(None, "metaclass"):
         fields["metaclass"] = TRUE
     metadata = arguments.get(None, "metadata") or (custom.info.member("metadata") if type(custom) is Class else None)

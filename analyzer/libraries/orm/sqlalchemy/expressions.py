@@ -10,6 +10,7 @@ from analyzer.evaluate.domain.values import (
     Func,
     Handle,
     Instance,
+    Member,
     Param,
     Seq,
     Text,
@@ -24,6 +25,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import flattened
+from analyzer.libraries.orm.sqlalchemy.classes import has_other_base
 from analyzer.libraries.orm.sqlalchemy.eager import EVERY_RELATIONSHIP, skip_mark
 from analyzer.libraries.orm.sqlalchemy.emit import touch_statement
 from analyzer.libraries.orm.sqlalchemy.handles import (
@@ -75,11 +77,18 @@ class Expressions:
         """The tables in some conditions, values and subqueries, each with its role."""
         fields: list[Field] = []
         for value in flattened(values):
+            value = self.inherited_column(value) or value
             if self._catalog.is_selectable(value):
                 fields += [(MENTIONED, table) for table in self._catalog.tables_of(value)]
             elif type(value) is Handle and is_ours(value):
                 fields += [(NESTED if role == SOURCE else role, each) for role, each in value.fields if role in CARRIED]
         return fields
+
+    def inherited_column(self, value: Value) -> Handle | None:
+        """`User.id`, where a base from another package must have declared it."""
+        if type(value) is not Member or type(owner := value.receiver) is not Class or not has_other_base(owner.info):
+            return None
+        return self.combine([owner]) if self._catalog.is_selectable(owner) else None
 
     def clauses(self, frame: Frame, values: Iterable[Value]) -> list[Field]:
         """As `parts`, but a clause may also come from a caller, or from a function that takes no arguments."""
@@ -106,7 +115,8 @@ class Expressions:
     def selection(self, frame: Frame, arguments: Arguments) -> list[Field]:
         """The fields of a statement that selects these entities and columns."""
         given = [*arguments.positional, *filter(None, [arguments.more_positional])]
-        entities = list(given[0].items) if len(given) == 1 and type(given[0]) is Seq else given
+        listed = given[0].items if len(given) == 1 and type(given[0]) is Seq else given
+        entities = [self.inherited_column(each) or each for each in listed]
         known = [each for each in flattened(entities) if type(each) in (Class, Handle)]
         # Beside a known entity, an unknown one is most likely a computed column.
         fields = self.sources(frame, known) if self.parts(known) else []

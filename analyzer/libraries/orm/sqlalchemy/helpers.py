@@ -2,21 +2,19 @@
 
 import re
 
-from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import NO_ARGUMENTS, Arguments, Class, Handle, Instance, Value, arguments, options
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.guesses import guessing
 from analyzer.libraries.orm.core.reading import strings
-from analyzer.libraries.orm.sqlalchemy.classes import is_unscanned
+from analyzer.libraries.orm.sqlalchemy.classes import has_other_base
 from analyzer.libraries.orm.sqlalchemy.crud import Crud
-from analyzer.libraries.orm.sqlalchemy.handles import BASE, QUERY, STATEMENT, STORED, of_kind
+from analyzer.libraries.orm.sqlalchemy.handles import QUERY, STATEMENT, STORED, of_kind
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
 from analyzer.libraries.orm.sqlalchemy.unit_of_work import UnitOfWork
 
 _DESCRIBED = ("oslo_db.", "sqlalchemy_mixins.", "sqlalchemy_helpers.")
 _BY_ITS_NAME = "what a method of this name does in other base classes"
-_WITHOUT_QUERIES = ("flask_login.", "flask_security.", "pydantic.")
 _STARTS_QUERY = frozenset({"where", "filter", "filter_by", "sort", "smart_query", "with_", "with_joined"})
 _FINDS = re.compile(r"(?:get|find)(?:_(?:one|all|by|or)(?:_\w+)?)?|all|first|count|create|destroy|update_or_create")
 _TAKES_MODEL = frozenset({"get_or_create", "update_or_create", "get_one", "get_by_pk", "get_or_404"})
@@ -33,7 +31,7 @@ class Helpers:
     def inherited(self, frame: Frame, receiver: Class | Instance, method: str, given: Arguments) -> Value | None:
         """A method that no scanned class defines, on a model with a base from another package."""
         cls = receiver.info if isinstance(receiver, Class) else receiver.cls
-        if not self._catalog.is_registered(cls) or cls.member(method) or not _has_other_base(cls):
+        if not self._catalog.is_registered(cls) or cls.member(method) or not has_other_base(cls):
             return None
         is_described = any(base.startswith(_DESCRIBED) for base in cls.external_bases)
         with guessing(frame, "" if is_described else _BY_ITS_NAME):
@@ -74,13 +72,6 @@ class Helpers:
             return None
         is_query = any(of_kind(each, QUERY) or of_kind(each, STATEMENT) for each in options(first))
         return frame.call(frame.attribute(first, "order_by"), arguments()) if is_query else None
-
-
-def _has_other_base(cls: ClassInfo) -> bool:
-    return any(
-        is_unscanned(base) and not of_kind(base, BASE) and not getattr(base, "name", "").startswith(_WITHOUT_QUERIES)
-        for base in cls.foreign_bases
-    )
 
 
 def _keys(frame: Frame, values: Value | None) -> list[str]:

@@ -33,7 +33,7 @@ from analyzer.libraries.orm.core.guesses import marked, passes_guess
 from analyzer.libraries.orm.core.library import OrmLibrary, if_imported
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import flattened
-from analyzer.libraries.orm.sqlalchemy import handles, repositories, results
+from analyzer.libraries.orm.sqlalchemy import forms, handles, repositories, results
 from analyzer.libraries.orm.sqlalchemy.attributes import Attributes
 from analyzer.libraries.orm.sqlalchemy.binders import Binders
 from analyzer.libraries.orm.sqlalchemy.classes import PACKAGES, is_sqlmodel, snake_case
@@ -73,6 +73,10 @@ _REFERENCING = frozenset(f"sqlalchemy_utils{module}.get_referencing_foreign_keys
 _COMPANIONS = _SNAKE_CASE | _REFERENCING | {"pandas.read_sql", "pandas.read_sql_query"}
 _WRAPPED = frozenset({"relationship", "backref", "mapped_column", "association_proxy"})
 """Other packages offer their own versions of these under the same names."""
+_OF_THE_EXTENSION = frozenset(
+    {"Model", "Column", "Table", "ForeignKey", "relationship", "backref", "session", "engine", "select", "text", "func"}
+    | {"get_or_404", "first_or_404", "one_or_404", "paginate", "insert", "update", "delete", "and_", "or_"}
+)
 _PAGINATOR = re.compile(r"paginat|_page$", re.IGNORECASE)
 _NAMES_SESSION = re.compile(r"(?:session|db)$", re.IGNORECASE)
 _RUNNABLE = (handles.STATEMENT, handles.QUERY)
@@ -115,7 +119,8 @@ class SQLAlchemy(OrmLibrary):
             (AdminViews(self.world, self._catalog, "flask_admin.contrib.sqla"), {"flask_admin", "sqladmin"}),
             (Continuum(self._catalog), {"sqlalchemy_continuum"}),
             (repositories.Repositories(self._catalog, self._crud, self._work), repositories.PACKAGES),
-            (Binders(self.world, self._work), {"wtforms", "flask_wtf", "marshmallow_sqlalchemy", "flask_marshmallow"}),
+            (Binders(self.world, self._work), {"marshmallow_sqlalchemy", "flask_marshmallow"}),
+            (forms.Forms(self._relations, self._work), forms.PACKAGES),
         )
 
     def column_dialect(self) -> SQLAlchemyDialect:
@@ -136,9 +141,9 @@ class SQLAlchemy(OrmLibrary):
                     self._listeners.listen(arguments)
                 return self._constructs.call(frame, callee.name, arguments)
             owner, _, name = callee.name.rpartition(".")
-            if name == "Alchemical" and owner.startswith("alchemical"):
+            if name in ("Alchemical", "SQLAlchemy"):
                 return self._constructs.call(frame, "flask_sqlalchemy.SQLAlchemy", arguments)
-            if name in _WRAPPED and frame.cls is not None and self._catalog.is_used:
+            if name in _WRAPPED and frame.function is None and self._catalog.is_used:
                 return self._constructs.call(frame, f"sqlalchemy.{name}", arguments)
             if owner == "alembic.op":
                 return self._constructs.operation(frame, name, arguments)
@@ -199,13 +204,16 @@ class SQLAlchemy(OrmLibrary):
             return self._attributes.of_instance(frame, receiver, name)
         if type(receiver) is Class and self._catalog.is_registered(receiver.info):
             return self._attributes.of_class(frame, receiver, name)
+        if type(receiver) is External and receiver.name.endswith(".db") and name in _OF_THE_EXTENSION:
+            # A shared package may hold Flask-SQLAlchemy's extension for several applications.
+            return frame.attribute(Handle(handles.EXTENSION), name) if self._catalog.uses_db_columns else None
         return self._variables.read(frame, receiver, name) if type(receiver) in (Member, Param, Unknown) else None
 
     @passes_guess
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
         if type(receiver) is Instance and self._catalog.is_registered(receiver.cls):
             return receiver if self._work.write(frame, receiver, name, value) else None
-        if handles.of_kind(receiver, handles.BASE) and type(value) is Func:
+        if handles.of_kind(receiver, handles.BASE):
             self._attributes.add_to_base(name, value)
         return receiver if is_ours(receiver) else None
 
@@ -289,6 +297,8 @@ class SQLAlchemy(OrmLibrary):
     def _call_method(self, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
         if type(receiver) is Handle:
             return self._call_handle(frame, receiver, method, given) if is_ours(receiver) else None
+        if column := self._expressions.inherited_column(receiver):
+            return self._expressions.combine([column, *given.values()])
         if method in ("model_validate", "from_orm", "parse_obj") and type(receiver) is Class:
             return (
                 frame.call(receiver, NO_ARGUMENTS)

@@ -305,7 +305,18 @@ class Catalog(core.Catalog[MappedClass]):
         is_concrete = type(mapper_arguments) is Map and mapper_arguments.get("concrete") == TRUE
         model = _mapped(cls, qualified(name, self._schema(cls)), name, None if is_concrete else parent)
         model.defines_table = True
+        if self._is_reflected(cls):
+            model.reflected = model.partial = True
         return model
+
+    def _is_reflected(self, cls: ClassInfo) -> bool:
+        if any(
+            type(each) is Map and (each.get("autoload") or each.get("autoload_with"))
+            for each in self._table_arguments(cls)
+        ):
+            return True
+        base = base_handle(cls)
+        return "DeferredReflection" in library_bases(cls.foreign_bases) or bool(base and base.get("reflected"))
 
     def _parent(self, cls: ClassInfo) -> MappedClass | None:
         return next(filter(None, map(self.model, cls.mro[1:])), None)
@@ -369,7 +380,11 @@ class Catalog(core.Catalog[MappedClass]):
 
     @property
     def is_used(self) -> bool:
-        return bool(self._importers)
+        return bool(self._importers or self.classes)
+
+    @cached_property
+    def uses_db_columns(self) -> bool:
+        return any(b"db.Column(" in (self.world.tree.read(module.path) or b"") for module in self.world.modules())
 
     @cached_property
     def _importers(self) -> list[str]:
@@ -390,7 +405,8 @@ def _admits_none(annotation: nodes.Expr | None) -> bool:
 
 def _may_be_column(name: str, member: Value | None) -> bool:
     """Whether a member comes from a package that was not scanned, which may be a library of column types."""
-    return type(member) is Unknown and bool(member.origin) and not name.isupper() and not name.startswith("__")
+    is_named_as_column = not name.isupper() and not name.startswith("__") and name != "query"
+    return type(member) is Unknown and bool(member.origin) and is_named_as_column
 
 
 def _mapped(cls: ClassInfo, table: Value, bare_table: Value, parent: MappedClass | None) -> MappedClass:

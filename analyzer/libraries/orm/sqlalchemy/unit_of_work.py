@@ -31,6 +31,7 @@ from analyzer.libraries.orm.core.guesses import guess_of, guessing
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import decorator_words, flattened, strings
+from analyzer.libraries.orm.sqlalchemy.classes import may_be_inherited_column
 from analyzer.libraries.orm.sqlalchemy.columns import TRACKED
 from analyzer.libraries.orm.sqlalchemy.eager import EagerLoads
 from analyzer.libraries.orm.sqlalchemy.handles import (
@@ -59,6 +60,7 @@ REMOVES = frozenset({"remove", "discard", "pop", "clear", "difference_update"})
 _UNSAVED: Field = ("unsaved", Const(True))
 _PROXIED: Field = ("proxied", Const(True))
 """Marks an association proxy's collection, which makes a related row of each value that is added."""
+_FROM_ANOTHER_PACKAGE = "a base from another package may declare this column"
 _SESSION_RULE = "sqlalchemy.session"
 
 
@@ -194,6 +196,9 @@ class UnitOfWork:
                 self._write_through_proxy(frame, instance, declared[1])
         elif declared or name == "*" or (model and model.reflected and instance.cls.member(name) is None):
             if not unsaved:
+                self._update(frame, instance, model, name)
+        elif model and not unsaved and may_be_inherited_column(instance.cls, name):
+            with guessing(frame, _FROM_ANOTHER_PACKAGE):
                 self._update(frame, instance, model, name)
         else:
             return any(self.write(frame, instance, column, STORED) for column in _set_by_property(instance.cls, name))
@@ -335,7 +340,8 @@ class UnitOfWork:
         function = frame.function
         if self._is_new(frame, instance):
             return True
-        if function is None or function.owner not in instance.cls.mro:
+        was_loaded = not instance.deps and not is_constructed(instance)
+        if function is None or function.owner not in instance.cls.mro or was_loaded:
             return False
         return function.name in ("__init__", "__post_init__") or "validates" in decorator_words(function.node)
 

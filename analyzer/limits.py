@@ -277,6 +277,10 @@ PACKAGE_WRAPPER_BYTES = 150_000
 only the modules that import such a library themselves are read."""
 PACKAGE_HELPER_BYTES = 8000
 """Size of any other module that a package that is read imports. Past it, the module is not read."""
+PACKAGE_CLIENT_BYTES = 400_000
+"""Size of an installed module that is read because it spells out HTTP requests. Past it, the module is not read."""
+PACKAGE_CLIENT_MODULES = 10
+"""Modules of its own package, among those that an installed module imports, that are searched for such requests."""
 PACKAGE_SMALL_BYTES = 24_000
 """Size of installed code that is read although it leads to no such library. Past it, the module is not read."""
 

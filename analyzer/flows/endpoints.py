@@ -5,3 +5,5 @@ INHERITED_RULE = "http.inherited"
 ASSUMED_RULE = "http.assumed"
 """Marks a request whose URL could not be followed, and is taken to be the path that its function was given. It keeps
 that name only if a route fits."""
+FROM_RESPONSE = "it comes from an HTTP response"
+"""The reason why a name that is read from a response is unknown."""

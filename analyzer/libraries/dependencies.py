@@ -22,7 +22,7 @@ _TOOLS = """
     gunicorn uvicorn hypercorn whitenoise corsheaders debug_toolbar drf_spectacular drf_yasg
     ddtrace datadog elasticapm loguru newrelic opentelemetry prometheus_client raven rollbar bugsnag sentry_sdk statsd
     structlog flask_debugtoolbar flask_wtf docutils mistune pygments reportlab weasyprint xhtml2pdf
-    factory faker freezegun hypothesis locust mock moto pytest _pytest responses
+    kubernetes factory faker freezegun hypothesis locust mock moto pytest _pytest responses
 """
 # Known packages whose import does not suggest that a module reads or writes data.
 _FRAMEWORKS = """

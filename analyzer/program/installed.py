@@ -2,7 +2,8 @@
 
 An environment holds far more code than the application, and nearly all of it moves no data. So a module's text is
 searched first, which costs far less than parsing it. It is parsed if it imports a library that moves data, if
-it is a thin wrapper whose imports lead to one, or if it is small and holds names, such as those of topics or settings.
+it is a thin wrapper whose imports lead to one, if it spells out requests, or if it is small and holds names, such as
+those of topics or settings.
 """
 
 import posixpath
@@ -24,6 +25,9 @@ _NAMES = re.compile(
     rb" *(?::[^=\n]+)?= *f?[\"']",
     re.MULTILINE,
 )
+_REQUESTS = re.compile(
+    rb"""\bresource_path *=|\.call_api\(|\._?(?:get|post|put|patch|delete|list|create|update)\(\s*f?["']/[a-z]"""
+)
 _DEFINITION = re.compile(rb"^[ \t]*(?:async +)?def ", re.MULTILINE)
 _CONSTANT = re.compile(rb"^[ \t]*[A-Za-z]\w* *(?::[^=\n]+)?= *f?[\"']", re.MULTILINE)
 
@@ -38,6 +42,8 @@ class _Text(NamedTuple):
     """The files of its own package that it imports."""
     outer: list[str]
     """The dotted names that it imports from other packages."""
+    has_requests: bool
+    """Whether it gives paths to methods such as `get`, as a module of an API client does."""
     has_names: bool
     has_functions: bool
     has_constants: bool
@@ -59,11 +65,14 @@ class InstalledModules:
 
     def is_promising(self, location: Location) -> bool:
         """Whether an import of the module from outside its package is followed."""
-        return self._is_wrapper(location) or self._touches_data(location) or self._holds_names(location)
+        tests = (self._is_wrapper, self._touches_data, self._holds_names, self._is_api_client)
+        return any(test(location) for test in tests)
 
     def is_parsed(self, location: Location) -> bool:
-        """Within a package that is followed, small modules are parsed too: they hold its constants and helpers."""
-        return self._text(location).size <= limits.PACKAGE_HELPER_BYTES or self.is_promising(location)
+        """Within a package that is followed, small modules are parsed too: they hold its constants and base classes."""
+        is_base = posixpath.basename(location[1]).lstrip("_").startswith("base")
+        most = limits.PACKAGE_SMALL_BYTES if is_base else limits.PACKAGE_HELPER_BYTES
+        return self._text(location).size <= most or self.is_promising(location)
 
     def _is_wrapper(self, location: Location) -> bool:
         """Whether it is thin, and its imports lead to a library that moves data, maybe through other wrappers."""
@@ -82,6 +91,12 @@ class InstalledModules:
         tree, path = location
         exported = self._text(location).inner if path.endswith("/__init__.py") else []
         return any(any(map(self._moves_data, self._text((tree, each)).outer)) for each in (path, *exported))
+
+    def _is_api_client(self, location: Location) -> bool:
+        """Whether it, or a module of its package that it imports, spells out requests."""
+        tree, path = location
+        paths = [path, *self._text(location).inner[: limits.PACKAGE_CLIENT_MODULES]]
+        return any(self._text((tree, each)).has_requests for each in paths)
 
     def _holds_names(self, start: Location) -> bool:
         texts = self._with_imports(start, limits.PACKAGE_SMALL_BYTES)
@@ -110,6 +125,7 @@ class InstalledModules:
                 len(content),
                 [each for each in own if each and each != path],
                 [name for name in imported if name.partition(".")[0] != package],
+                len(content) <= limits.PACKAGE_CLIENT_BYTES and bool(_REQUESTS.search(content)),
                 *(
                     len(content) <= limits.PACKAGE_SMALL_BYTES and bool(sign.search(content))
                     for sign in (_NAMES, _DEFINITION, _CONSTANT)

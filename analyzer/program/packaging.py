@@ -10,6 +10,7 @@ from typing import Any
 
 BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 
+_HATCH_WHEEL = ("hatch", "build", "targets", "wheel")
 _PACKAGE_DIR = re.compile(r"package_dir\s*=\s*\{([^}]*)\}")
 _PAIR = re.compile(r"""["']([\w.]*)["']\s*:\s*["']([^"']*)["']""")
 
@@ -31,7 +32,11 @@ def _from_pyproject(text: str) -> Iterator[tuple[str, str]]:
     for folders in _under(tool, "setuptools", "package-dir"):
         pairs = folders.items() if isinstance(folders, dict) else ()
         yield from ((package, folder) for package, folder in pairs if isinstance(folder, str))
-    hatch = _under(tool, "hatch", "build", "targets", "wheel", "packages")
+    for sources in (*_under(tool, "hatch", "build", "sources"), *_under(tool, *_HATCH_WHEEL, "sources")):
+        pairs = sources.items() if isinstance(sources, dict) else [(sources, "")]
+        texts = ((folder, name) for folder, name in pairs if isinstance(folder, str) and isinstance(name, str))
+        yield from ((name.strip("/").replace("/", "."), folder) for folder, name in texts)
+    hatch = _under(tool, *_HATCH_WHEEL, "packages")
     roots = [
         *_under(tool, "setuptools", "packages", "find", "where"),
         *_under(tool, "poetry", "packages", "from"),

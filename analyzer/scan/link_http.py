@@ -6,8 +6,9 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from analyzer.flows.endpoints import ASSUMED_RULE, INHERITED_RULE
+from analyzer.flows.endpoints import ASSUMED_RULE, FROM_RESPONSE, INHERITED_RULE
 from analyzer.flows.flow import Flow
+from analyzer.flows.location import INSTALLED
 from analyzer.flows.names import has_setting, is_unknown, names_of
 from analyzer.flows.resource import Resource
 from analyzer.scan.link_hosts import Hosts, is_public
@@ -49,7 +50,15 @@ def link_calls(flows: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[
         linker.apply(call, verdict) for call, verdict in verdicts if not _is_inherited(call) or call.code in clients
     )
     served = (route.updated(hosts=()) for route in routes)
-    return [*served, *settled, *(flow for flow in flows if is_unknown(flow.resource))]
+    named = {(call.code, call.line) for call in calls}
+    unnamed = (flow for flow in flows if is_unknown(flow.resource))
+    # A package asks for the next page, or for a token, at a URL from a response. That adds nothing to the named call.
+    kept = (flow for flow in unnamed if (flow.code, flow.line) not in named or not _follows_response(flow))
+    return [*served, *settled, *kept]
+
+
+def _follows_response(call: Flow) -> bool:
+    return call.details.reason == FROM_RESPONSE and any(each.repo == INSTALLED for each in call.details.via)
 
 
 def _without_vaguer_twins(calls: Sequence[Flow]) -> list[Flow]:

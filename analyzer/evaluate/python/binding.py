@@ -70,6 +70,9 @@ def _untyped(run: Run, function: Function, parameter: nodes.Parameter, deps: Par
 def _declared(run: Run, function: Function, parameter: nodes.Parameter, deps: ParamSet) -> Value | None:
     written = parameter.annotation
     annotated = types.typed(run.world, function.module, written, deps) if written else None
+    if type(annotated) is Class and any(base.endswith(".Protocol") for base in annotated.info.external_bases):
+        # The class that a caller passes, or the default, need not inherit from the protocol.
+        annotated = None
     if (
         annotated is None
         or type(parameter.default) is nodes.Call

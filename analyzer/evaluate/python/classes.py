@@ -131,11 +131,14 @@ def _decorate(body: Run, cls: ClassInfo) -> None:
 
 
 def _run_init_subclass(body: Run, cls: ClassInfo) -> None:
-    """Runs an inherited `__init_subclass__` that sets attributes, such as a table name."""
+    """Runs an inherited `__init_subclass__`, which may set attributes, such as a table name."""
     hook = next(
         (each.members["__init_subclass__"] for each in cls.mro[1:] if "__init_subclass__" in each.members), None
     )
-    if type(hook) is Func and hook.function.node.fields:
+    if type(hook) is Func and not hook.function.node.fields:
+        # It may put the class in a registry.
+        body.call(Func(hook.function, (), Class(cls)), arguments((), cls.keywords))
+    elif type(hook) is Func:
         bound, _ = binding.bind(body, hook.function, Class(cls), arguments((), cls.keywords))
         for name in hook.function.node.fields:
             value = body.world.summaries.field(body, hook.function, name, bound).value

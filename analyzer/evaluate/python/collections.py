@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from analyzer import limits
 from analyzer.evaluate.domain.join import join, join_all
+from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import (
     CHOICE,
     ITEMS,
@@ -241,6 +242,8 @@ def sliced(receiver: Value, bounds: list[Value]) -> Value | None:
     if type(receiver) is Text and window and window.start is None and isinstance(window.stop, int):
         # Trimming a trailing separator, or capping the length: the start still says what it is.
         return receiver
+    if type(receiver) is Text and window and window.stop is None and isinstance(first := receiver.parts[0], str):
+        return concat([first[window], *receiver.parts[1:]]) if 0 <= (window.start or 0) <= len(first) else None
     return None
 
 

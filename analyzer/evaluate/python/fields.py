@@ -231,6 +231,8 @@ def _given_to_record(run: Run, instance: Instance, slot: Slot) -> Value | None:
     if given is not None:
         names = record_fields(cls) if cls.member("__init__") is None else []
         found = given.get(names.index(slot.name) if slot.name in names else None, slot.name)
+        # attrs leaves the underscore of a private field out of the constructor's parameter.
+        found = found or (given.get(None, slot.name[1:]) if slot.name in names and slot.name[0] == "_" else None)
         if found is None and slot.name in names and slot.member is None:
             return given.find(len(names), slot.name)
         return found

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.text import concat, pattern, spellings
 from analyzer.evaluate.domain.values import (
     NONE,
@@ -26,7 +26,7 @@ from analyzer.evaluate.domain.values import (
     options,
     union,
 )
-from analyzer.evaluate.library import Frame, Library
+from analyzer.evaluate.library import Access, Frame, Library
 from analyzer.flows.endpoints import INHERITED_RULE
 from analyzer.libraries.http.sending import RESPONSE, request
 from analyzer.libraries.http.url_objects import as_text, is_absolute
@@ -82,6 +82,8 @@ _NAMED_AS_CLIENT = re.compile(r"(?:^|_)(?:session|client|http|requests)$", re.IG
 _REQUEST_OPTIONS = frozenset({"url", "params", "headers", "json", "data", "body"})
 _SENDS = re.compile(r"request|(?:^|_)(?:call|send|fetch|invoke|api|http)(?:_|$)")
 _RELATIVE = re.compile(r"/?[A-Za-z_][\w.*-]*/[^\s]*|/[A-Za-z_][^\s]*")
+_HAS_PATH = re.compile(r"(?:.*[^/])?/[\w*]")
+_SEGMENTS = re.compile(r"/?[a-z][\w/*-]*$")
 _ROOTED = re.compile(r"/[A-Za-z_][^\s]*$")
 _UNDER_BASE = re.compile(r"(?:https?://[^/\s]+|\*|\$\{[^}]*\})?(?<=.)/[A-Za-z_][^\s]*$")
 _MAKES_CLIENT = re.compile(r"\.\w*(?:session|http\w*client|(?:api|rest|auth\d?)_?client)$", re.IGNORECASE)
@@ -136,21 +138,32 @@ class Clients(Library):
         if method not in _VERB_METHODS and method != "request":
             _by_verb_and_path(frame, method, arguments)
             return None
-        url = arguments.get(method == "request", "url")
+        url = arguments.get(method == "request", "url", "path", "endpoint")
         if url is None:
             return None
         made_by = receiver.origin if type(receiver) is Unknown else ""
         name = getattr(receiver, "name", "") if type(receiver) in (Param, Member) else ""
-        is_client = bool(_NAMED_AS_CLIENT.search(name) or _MAKES_CLIENT.search(made_by))
-        if is_absolute(url) and (is_client or method in ("post", "patch")):
-            return _send(frame, "http.request", method, arguments, None)
-        is_client = is_client or any(keyword in _REQUEST_OPTIONS for keyword, _ in arguments.keywords)
+        is_named = bool(_NAMED_AS_CLIENT.search(name) or _MAKES_CLIENT.search(made_by))
+        is_client = is_named or any(keyword in _REQUEST_OPTIONS for keyword, _ in arguments.keywords)
+        if is_client and method != "request" and (path := arguments.get(1)) and not _all_match(_HAS_PATH, url):
+            # The base URL and the path may be two arguments.
+            frame.needs_text(path)
+            url = concat([url, "/", path]) if _all_match(_SEGMENTS, path) else url
+        verb = arguments.get(0, "method") or RUN_TIME if method == "request" else Const(method)
+        if is_absolute(url) and (is_named or method in ("post", "patch")):
+            request(frame, "http.request", verb, url)
+            return RESPONSE
         if is_client or method == "request" or (_all_match(_UNDER_BASE, url) and (made_by or type(url) is Text)):
             if made_by and url.deps:
                 frame.needs_text(url)
-            verb = arguments.get(0, "method") or RUN_TIME if method == "request" else Const(method)
             _touch_unconfirmed(frame, verb, url, _RELATIVE if is_client else _ROOTED)
         return None
+
+    def called_library(self, frame: Frame, function: Function, arguments: Arguments, found: Sequence[Access]) -> None:
+        """A client that was read, but not followed down to its request, counts as one that was not read."""
+        if function.owner and not any(each.kind == "http" and type(each.name) is not Unknown for each in found):
+            client = Unknown("", f"{function.module.name}.{function.owner.name}")
+            self.guess_call(frame, client, function.name, arguments)
 
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
         if type(receiver) is Handle and (receiver.kind, name) in ((_CLIENT, "base_url"), (_REQUEST, "method")):

@@ -30,6 +30,9 @@ _STUB = "grpc.stub"
 _STUB_CLASS = re.compile(r"_grpc\.(\w+?)(?:Async)?Stub$")
 _SERVICER_CLASS = re.compile(r"_grpc\.(\w+)(?:Servicer|Base)$")
 _REGISTRATION = re.compile(r"_grpc\.add_(\w+)Servicer_to_server$")
+_METHOD = "grpc.method"
+_CHANNEL_METHODS = ("unary_unary", "unary_stream", "stream_unary", "stream_stream")
+_FULL_NAME = re.compile(r"/(?:[\w.]+\.)?(\w+/\w+)")
 _WAYS_TO_CALL = ("future", "with_call", "open")
 _RESPONSE = Unknown("it comes from a gRPC response")
 
@@ -57,6 +60,9 @@ class Grpc(Library):
             if (found := _REGISTRATION.search(callee.name)) and type(servicer := arguments.get(0)) is Instance:
                 self._registered[servicer.cls] = found[1]
             return _stub(callee.name)
+        if type(callee) is Handle and callee.kind == _METHOD:
+            frame.touch(Access("grpc", callee.need("name"), "CALL", True, "grpc.call"))
+            return _RESPONSE
         if type(callee) is Class:
             return _stub(_dotted(callee.info))
         if type(callee) is Member and callee.name in _WAYS_TO_CALL:
@@ -68,6 +74,11 @@ class Grpc(Library):
                 Access("grpc", Const(f"{literal(stub.get('service'))}/{callee.name}"), "CALL", True, "grpc.call")
             )
         return _RESPONSE
+
+    def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
+        """`channel.unary_unary("/acme.Mail/Send")`, which makes a method without a stub."""
+        found = _FULL_NAME.fullmatch(literal(arguments.get(0, "method")) or "") if method in _CHANNEL_METHODS else None
+        return handle(_METHOD, {"name": Const(found[1])}) if found else None
 
     def finish(self) -> None:
         for cls in [cls for module in self.world.modules() for cls in module.classes]:

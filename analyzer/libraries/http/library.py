@@ -4,6 +4,7 @@ from analyzer.evaluate.library import Library, World
 from analyzer.libraries.http.clients import Clients
 from analyzer.libraries.http.entries import Commands, Handlers
 from analyzer.libraries.http.grpc import Grpc
+from analyzer.libraries.http.generated import GeneratedClients
 from analyzer.libraries.http.openapi import OpenApiRoutes
 from analyzer.libraries.http.pyramid_routes import PyramidRoutes
 from analyzer.libraries.http.resource_paths import ResourcePaths
@@ -16,6 +17,7 @@ def libraries(world: World) -> list[Library]:
         Clients(world),
         UrlObjects(world),
         ResourcePaths(world),
+        GeneratedClients(world),
         Servers(world),
         OpenApiRoutes(world),
         PyramidRoutes(world),

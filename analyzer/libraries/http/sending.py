@@ -16,11 +16,11 @@ from analyzer.evaluate.domain.values import (
     possibilities,
 )
 from analyzer.evaluate.library import Access, Frame
-from analyzer.flows.endpoints import ASSUMED_RULE
+from analyzer.flows.endpoints import ASSUMED_RULE, FROM_RESPONSE
 from analyzer.libraries.http.url_objects import as_text
 from analyzer.libraries.http.urls import ANY_VERB, READING, VERBS, endpoint
 
-RESPONSE = Unknown("it comes from an HTTP response")
+RESPONSE = Unknown(FROM_RESPONSE)
 _NAMED_AS_PATH = re.compile(r"(?:(?:resource|relative|partial|url|api|rel|sub)_?)?(?:url|uri|path|endpoint|route)")
 
 

@@ -19,6 +19,7 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame, World
+from analyzer.program.configuration_keys import ConfigurationKeys
 from analyzer.program.stages import Stage
 
 Staged = tuple[Stage, Value]
@@ -30,6 +31,7 @@ class SettingCatalog:
     def __init__(self, world: World) -> None:
         self.world = world
         self.deployment = world.deployment
+        self._loose = ConfigurationKeys(world.tree)
         self._configured = {name.upper(): value for name, value in world.tree.config.settings.items()}
 
     def _path(self, module: ModuleInfo) -> str:
@@ -47,7 +49,10 @@ class SettingCatalog:
             (stage, Const(value) if isinstance(value, str) else Setting(value.key, (), scope))
             for stage, value in self.deployment.values(name, self._path(module))
         ]
-        return self.setting(scope, name, [*deployed, *defaults])
+        values = [*deployed, *defaults]
+        if not any(any(_telling(value)) for _, value in values):
+            values = [(stage, Const(text)) for stage, text in self._loose.values(name, self._path(module))]
+        return self.setting(scope, name, values)
 
     def constant(self, module: ModuleInfo, name: str, values: list[Staged]) -> Setting:
         """A name in a configuration class or module. One that only holds an environment variable is that variable."""

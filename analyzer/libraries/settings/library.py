@@ -3,6 +3,7 @@
 from analyzer.evaluate.library import Library
 from analyzer.libraries.settings.catalog import SettingCatalog
 from analyzer.libraries.settings.classes import ConfigurationClasses
+from analyzer.libraries.settings.declared_options import DeclaredOptions
 from analyzer.libraries.settings.django_settings import DjangoSettings
 from analyzer.libraries.settings.dynaconf_settings import Dynaconf
 from analyzer.libraries.settings.environment import Environment
@@ -22,4 +23,5 @@ def libraries(catalog: SettingCatalog) -> list[Library]:
         ConfigurationFiles(catalog),
         Dynaconf(catalog),
         CommandOptions(catalog),
+        DeclaredOptions(catalog),
     ]

@@ -1,3 +1,4 @@
+import bmemcached
 import memcache
 import pylibmc
 from pymemcache.client.base import Client
@@ -27,3 +28,10 @@ def prices():
         # flow: SET reads memcached:hits
         # flow: SET writes memcached:hits
         return pooled.incr("hits")
+
+
+def counters():
+    # flow: SET memcached:pear
+    bmemcached.DistributedClient(["cache"]).set_multi(mappings={"pear": 1})
+    # flow: SET memcached:hits:pear
+    pylibmc.Client(["cache"]).incr_multi(["pear"], key_prefix="hits:")

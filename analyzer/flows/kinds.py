@@ -59,6 +59,9 @@ KINDS = {
     "pubsub": Kind("Pub/Sub", "topic", "topics", "#4a90b8", carries_messages=True),
     "nats": Kind("NATS", "subject", "subjects", "#7d9440", carries_messages=True),
     "servicebus": Kind("Service Bus", "queue", "queues", "#5a7fb5", "queue or topic", carries_messages=True),
+    "azurequeue": Kind("Azure Queue Storage", "queue", "queues", "#4f8fc9", "queue", carries_messages=True),
+    "eventhub": Kind("Event Hubs", "hub", "hubs", "#3f9fb0", "event hub", carries_messages=True),
+    "aws": Kind("Other AWS services", "resource", "resources", "#b07d2b", "AWS resource"),
     "eventbridge": Kind("EventBridge", "bus", "buses", "#c44f6f", "event bus", carries_messages=True),
     "amqp": Kind("AMQP", "queue", "queues", "#e0643a", "exchange or queue", carries_messages=True),
 }

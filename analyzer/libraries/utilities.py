@@ -3,6 +3,12 @@
 from analyzer.evaluate.idioms import Idioms, Runner
 from analyzer.evaluate.library import Library, World
 
+_LOADERS = """
+    werkzeug.utils.import_string werkzeug.import_string oslo_utils.importutils.import_class kombu.utils.symbol_by_name
+    kombu.utils.imports.symbol_by_name celery.utils.imports.symbol_by_name zope.dottedname.resolve.resolve
+    twisted.python.reflect.namedAny tornado.util.import_object scrapy.utils.misc.load_object
+"""
+
 
 class Utilities(Library):
     idioms = Idioms(
@@ -31,6 +37,7 @@ class Utilities(Library):
         equivalents={
             **dict.fromkeys(("attr.ib", "attr.attrib", "attr.field", "attrs.field"), "dataclasses.field"),
             **dict.fromkeys(("attr.evolve", "attrs.evolve"), "dataclasses.replace"),
+            **dict.fromkeys(_LOADERS.split(), "pkgutil.resolve_name"),
             "importlib_resources.files": "importlib.resources.files",
             "pkg_resources.resource_filename": "importlib.resources.files",
             "pkg_resources.resource_string": "pkgutil.get_data",

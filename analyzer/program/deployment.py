@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from analyzer import limits
+from analyzer.flows.binding import Binding
 from analyzer.flows.scan_result import Unread
 from analyzer.program import deployment_containers as containers
 from analyzer.program import deployment_functions as functions
@@ -25,7 +26,9 @@ _EXAMPLE = re.compile(
 )
 _TEMPLATE = re.compile(r".*\.(?:ya?ml|template)|.*(?:template|cloudformation|cfn|stack).*\.json", re.IGNORECASE)
 _DEPLOYS = re.compile(
-    rb"^(?:\xef\xbb\xbf)?(?:services|kind|functions|configMapGenerator) *:|AWS::(?:Serverless|Lambda)::Function", re.M
+    rb"^(?:\xef\xbb\xbf)?(?:services|kind|functions|configMapGenerator) *:"
+    rb"|AWS::(?:(?:Serverless|Lambda)::Function|SNS::|SQS::Queue)",
+    re.MULTILINE,
 )
 # Helm's and Jinja's templates are not expected to parse.
 _TEMPLATED = re.compile(rb"\{[{%]|<%")
@@ -91,6 +94,11 @@ class Deployment:
     @cached_property
     def handlers(self) -> list[Handler]:
         return [handler for _, handler in self._functions if handler]
+
+    @cached_property
+    def bindings(self) -> list[Binding]:
+        declared = (each for path, document in self._documents for each in functions.read_bindings(path, document))
+        return sorted({*declared, *self._terraform.bindings})
 
     @cached_property
     def _documents(self) -> list[tuple[str, object]]:

@@ -7,6 +7,8 @@ from collections.abc import Iterator, Mapping
 from msgspec import Struct
 
 from analyzer import limits
+from analyzer.flows.binding import Binding
+from analyzer.program.deployment_bindings import in_cloudformation
 from analyzer.program.deployment_services import Environment, Generated, Handler, Services, Trigger, Variable, beside
 from analyzer.program.documents import rows, table, word
 from analyzer.program.stages import Stage
@@ -126,6 +128,11 @@ def read_cloudformation(path: str, stage: Stage, document: object) -> Iterator[F
             folder, handler = beside(path, word(code)), word(properties.get("Handler"))
             values = template.variables(variables)
             yield Function(key, folder, handler, values, tuple(triggers), stage, template.folder)
+
+
+def read_bindings(path: str, document: object) -> Iterator[Binding]:
+    resources = table(document, "Resources") or table(document, "resources", "Resources")
+    return in_cloudformation(resources, _Template(path, document, resources).value)
 
 
 def _sam_events(template: _Template, events: Mapping[str, object]) -> Iterator[Trigger]:

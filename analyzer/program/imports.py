@@ -50,6 +50,8 @@ class ImportFinder:
         path = self.layout(tree).locate(folder, dotted)
         if path is None and not folder and not dotted:
             return tree, ""
+        if path is None and (package := f"{folder}/__init__.py") in self.layout(tree).files and "." not in dotted:
+            return self.child(tree, package, dotted)
         return None if path is None else (tree, path)
 
     def child(self, tree: Tree, package: str, name: str) -> Location | None:

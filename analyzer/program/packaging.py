@@ -33,8 +33,10 @@ def _from_pyproject(text: str) -> Iterator[tuple[str, str]]:
         pairs = folders.items() if isinstance(folders, dict) else ()
         yield from ((package, folder) for package, folder in pairs if isinstance(folder, str))
     for sources in (*_under(tool, "hatch", "build", "sources"), *_under(tool, *_HATCH_WHEEL, "sources")):
-        pairs = sources.items() if isinstance(sources, dict) else [(sources, "")]
-        texts = ((folder, name) for folder, name in pairs if isinstance(folder, str) and isinstance(name, str))
+        renamed = sources if isinstance(sources, dict) else {str(sources): ""}
+        texts = (
+            (folder, name) for folder, name in renamed.items() if isinstance(folder, str) and isinstance(name, str)
+        )
         yield from ((name.strip("/").replace("/", "."), folder) for folder, name in texts)
     hatch = _under(tool, *_HATCH_WHEEL, "packages")
     roots = [

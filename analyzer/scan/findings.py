@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from analyzer.flows.binding import Binding
 from analyzer.flows.columns import ColumnUse, LooseAttribute
 from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow
@@ -23,6 +24,8 @@ class Findings(Struct, frozen=True):
     """The entries of this repository that lead to each borrowed function."""
     routine_calls: list[Flow] = []
     """The places where SQL calls a name that may be a stored routine of any repository."""
+    bindings: list[Binding] = []
+    """Those of its deployment files. They hold for the readers in every repository."""
     schema: list[SchemaChange] = []
     unread: list[Unread] = []
     unscanned_packages: dict[str, int] = {}

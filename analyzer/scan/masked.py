@@ -17,6 +17,10 @@ def masked_findings(findings: Findings) -> Findings:
         flows=list(dict.fromkeys(map(_flow, findings.flows))),
         leads=[replace(lead, resource=masked_resource(lead.resource)) for lead in findings.leads],
         columns=[replace(use, flow=_flow(use.flow)) for use in findings.columns],
+        bindings=[
+            replace(each, queue=masked_resource(each.queue), source=masked_resource(each.source))
+            for each in findings.bindings
+        ],
         routine_calls=list(map(_flow, findings.routine_calls)),
         uncalled=[(symbol, _flow(flow)) for symbol, flow in findings.uncalled],
         foreign_entries={symbol: list(map(_entry, each)) for symbol, each in findings.foreign_entries.items()},

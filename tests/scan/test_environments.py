@@ -224,3 +224,22 @@ def test_a_view_that_inherits_its_handler_from_a_package_is_served_at_its_class(
     assert [row[1:3] for row in scan(tmp_path, files, {"finder.py": base}).rows] == [
         ["views.py:3 (GET)", "http:app/people"]
     ]
+
+
+def test_a_large_module_of_an_api_client_is_read_for_the_requests_that_it_spells_out(tmp_path):
+    padding = "# documentation\n" * 10_000
+    packages = {
+        "sdk/__init__.py": "from sdk.pets import Pets\n",
+        "sdk/pets.py": f"from sdk import wire\n{padding}class Pets:\n    def all(self):\n        wire.get('/pets')\n",
+        "sdk/wire.py": "import requests\ndef get(path):\n    requests.get('https://pets.example.com' + path)\n",
+    }
+    app = write_files(tmp_path / "app", {"a.py": "import sdk\nsdk.Pets().all()\n"})
+    [row] = dfg("scan", app, "--python", environment(tmp_path / "env", packages)).rows
+    assert row[:2] == ["http:pets.example.com/pets", "a.py:2 (GET)"]
+
+
+def test_a_client_that_cannot_be_followed_to_its_request_still_counts(tmp_path):
+    client = "import requests\nclass ApiClient:\n    def get(self, url):\n        return self.strategies.pick()(url)\n"
+    app = write_files(tmp_path / "app", {"a.py": "import kit\nkit.ApiClient().get('https://a.example/x')\n"})
+    env = environment(tmp_path / "env", {"kit.py": client})
+    assert [row[0] for row in dfg("scan", app, "--python", env).rows] == ["http:a.example/x"]

@@ -319,6 +319,15 @@ def _import(run: Run, given: Arguments) -> Value:
     return each_option(given.get(0) or RUN_TIME, load)
 
 
+def _locate(run: Run, given: Arguments) -> Value:
+    """What a name such as `package.module:Class` or `package.module.Class` leads to."""
+    name = given.get(0) or RUN_TIME
+    run.needs_text(name)
+    return _import(
+        run, arguments([strings.call_method(run, name, "replace", arguments([Const(":"), Const(".")])) or name])
+    )
+
+
 def _package_folder(run: Run, package: Value | None) -> Value:
     name = literal(package)
     module = run.world.resolve(name, run.module) if name else package
@@ -442,6 +451,7 @@ FUNCTIONS: dict[str, Builtin] = {
     **_each("itertools.filterfalse itertools.takewhile itertools.dropwhile builtins.filter", _filter),
     **_each("itertools.islice itertools.cycle random.sample", _collect_some(0)),
     **_each("importlib.import_module builtins.__import__", _import),
+    **_each("pkgutil.resolve_name pydoc.locate", _locate),
     **_each("glob.glob glob.iglob", lambda run, given: paths.matching(run, given.get(0) or RUN_TIME)),
     **{f"re.{method}": _regex(method) for method in ("sub", "split", "findall")},
     "asyncio.gather": lambda run, given: sequence(given.values(), given.more_positional is None),

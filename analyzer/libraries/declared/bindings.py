@@ -7,9 +7,11 @@ from fnmatch import fnmatchcase
 
 from msgspec.structs import replace
 
+from analyzer.flows.binding import Binding
 from analyzer.flows.flow import NO_DETAILS, Flow
 from analyzer.flows.kinds import kind_called
 from analyzer.flows.location import Location
+from analyzer.flows.names import names_of
 from analyzer.flows.resource import Resource
 from analyzer.libraries.declared.names import ANONYMOUS
 
@@ -26,9 +28,9 @@ _OF_THE_NAME = ("settings", "also", "scope", "reason", "help")
 
 
 class Bindings:
-    """Those among one repository's flows."""
+    """Those among one repository's flows, or those that deployment files declare."""
 
-    def __init__(self, flows: Iterable[Flow]) -> None:
+    def __init__(self, flows: Iterable[Flow], declared: Iterable[Binding] = ()) -> None:
         self._sources: dict[Resource, dict[Resource, set[str]]] = defaultdict(dict)
         """For each queue, what it is bound to, and by which routing keys. An empty key stands for any."""
         self._routes: list[tuple[bool, Location, int, Resource, tuple[str, ...]]] = []
@@ -38,6 +40,8 @@ class Bindings:
         self._naming: dict[Resource, dict[str, object]] = {}
         self._session_wide: set[tuple[str, str]] = set()
         self._written: set[str] = set()
+        for binding in declared:
+            self._sources[binding.queue].setdefault(binding.source, set()).add(binding.key)
         for flow in flows:
             if flow.writes:
                 self._written.add(flow.resource)
@@ -64,22 +68,26 @@ class Bindings:
             return []
         if flow.kind == "task" and self._routes:
             return [self._routed(flow)]
-        bound = {} if flow.writes else _upstream(flow.resource, self._sources)
-        if not bound and ANONYMOUS not in flow.resource:
-            return [flow]
-        kept = flow.updated(**{name: getattr(NO_DETAILS, name) for name in _OF_THE_NAME})
-        anonymous = ANONYMOUS in flow.resource
-        through = kept if anonymous else kept.updated(queues=(*kept.details.queues, flow.resource.name))
+        implied = self.implied(flow)
+        if ANONYMOUS not in flow.resource:
+            return [flow, *implied]
+        unnamed = _without_name(flow).updated(reason="the broker names this queue", help="look at a runtime log")
+        return implied or [replace(unnamed, resource=Resource.unknown(flow.kind))]
+
+    def implied(self, flow: Flow) -> list[Flow]:
+        """For the reader of a queue, a read of all that the queue gets messages from."""
+        queue = next((name for name in names_of(flow) if name in self._sources), None) if self._sources else None
+        if flow.writes or queue is None:
+            return []
+        bound, through = _upstream(queue, self._sources), _without_name(flow)
+        if ANONYMOUS not in queue:
+            through = through.updated(queues=(*through.details.queues, flow.resource.name))
         implied = [
             replace(through, resource=each).updated(**self._naming.get(each, {}), keys=_as_patterns(bound[each]))
             for each in sorted(bound)
         ]
         # Unlike a topic's, a store's own log shows its readers, and this one is never among them.
-        implied = [each if kind_called(each.kind).carries_messages else each.updated(may=_INDIRECT) for each in implied]
-        if not anonymous:
-            return [flow, *implied]
-        unnamed = kept.updated(reason="the broker names this queue", help="look at a runtime log")
-        return implied or [replace(unnamed, resource=Resource.unknown(flow.kind))]
+        return [each if kind_called(each.kind).carries_messages else each.updated(may=_INDIRECT) for each in implied]
 
     def _routed(self, flow: Flow) -> Flow:
         """As in Celery, a queue that the call or the task names wins."""
@@ -102,6 +110,10 @@ class Bindings:
 def _position(flow: Flow) -> tuple[int, ...]:
     """Its line, and then its line in the helper that is called there."""
     return flow.line, *(each.line for each in flow.details.via[:1])
+
+
+def _without_name(flow: Flow) -> Flow:
+    return flow.updated(**{name: getattr(NO_DETAILS, name) for name in _OF_THE_NAME})
 
 
 def _is_named(node: Resource) -> bool:

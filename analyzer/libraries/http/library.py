@@ -3,8 +3,8 @@
 from analyzer.evaluate.library import Library, World
 from analyzer.libraries.http.clients import Clients
 from analyzer.libraries.http.entries import Commands, Handlers
-from analyzer.libraries.http.grpc import Grpc
 from analyzer.libraries.http.generated import GeneratedClients
+from analyzer.libraries.http.grpc import Grpc
 from analyzer.libraries.http.openapi import OpenApiRoutes
 from analyzer.libraries.http.pyramid_routes import PyramidRoutes
 from analyzer.libraries.http.resource_paths import ResourcePaths

@@ -7,7 +7,9 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from analyzer.flows.binding import Binding
 from analyzer.flows.scan_result import Unread
+from analyzer.program.deployment_bindings import IN_TERRAFORM, in_terraform
 from analyzer.program.deployment_functions import Function
 from analyzer.program.deployment_services import (
     Environment,
@@ -30,7 +32,9 @@ _MAP_OF_VARIABLES = re.compile(
     r"(?:\w+_)?(?:environment_variables|environment_vars|env_variables|env_vars|app_settings)"
 )
 _CODE = re.compile(r"(?:\w+_)?source_(?:path|dir|directory)")
-_DEPLOYS = re.compile(r"environment|\benv|_env_|app_settings|container_definitions|handler|aws_glue_job")
+_DEPLOYS = re.compile(
+    rf"environment|\benv|_env_|app_settings|container_definitions|handler|aws_glue_job|{IN_TERRAFORM}"
+)
 _VALUES_FILE = re.compile(r".*\.tfvars(?:\.json|\.example|\.sample)?")
 _AUTOMATIC = re.compile(r"(?:terraform|.*\.auto)\.tfvars.*")
 _EVENT_SOURCES = ("sqs", "sns", "kinesis", "dynamodb", "s3")
@@ -52,10 +56,11 @@ class Workloads(NamedTuple):
     containers: list[Container]
     jobs: list[Environment]
     """The arguments of each Glue job, as the variables of its script."""
+    bindings: list[Binding]
 
 
 def read_terraform(tree: Tree, services: Services, unread: list[Unread]) -> Workloads:
-    files, found = Configuration(tree, unread), Workloads([], [], [])
+    files, found = Configuration(tree, unread), Workloads([], [], [], [])
     paths = [path for each in files.folders.values() for path in each]
     if not any(_DEPLOYS.search(files.text(path)) for path in paths):
         return found
@@ -119,6 +124,7 @@ def _given(files: Configuration, paths: list[str]) -> dict[str, Value]:
 
 
 def _add(found: Workloads, instances: list[Instance], path: str, stage: Stage, services: Services) -> None:
+    found.bindings.extend(in_terraform(instances))
     for instance in (each for each in instances if each.block.kind != "data"):
         names = (text_of(instance.get("name")), instance.block.labels[-1])
         code = _code_of(instance, instances)

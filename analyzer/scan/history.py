@@ -77,21 +77,37 @@ class History:
     """The history of each view, trigger and routine."""
 
     def __init__(self, schema: Iterable[SchemaChange]) -> None:
-        self._steps: dict[Resource, list[SchemaChange]] = defaultdict(list)
-        for change in replay_schema(each for each in schema if each.kind != "column").steps:
-            if change.origin != "model" and change.action != "rename":
-                self._steps[change.resource].append(change)
+        self._steps: dict[Resource, list[tuple[int, SchemaChange]]] = defaultdict(list)
+        for turn, change in enumerate(replay_schema(each for each in schema if each.kind != "column").steps):
+            if change.origin != "model":
+                self._steps[change.resource].append((turn, change))
 
     def settled(self, flow: Flow) -> Flow:
-        """The flow, without its `view` if a later migration replaces or drops that definition."""
-        return flow.updated(view="") if flow.details.view and flow.details.migration and self._is_over(flow) else flow
+        """The flow under its view's last name, or without its `view` if a later migration replaces or drops that."""
+        if not flow.details.view or not flow.details.migration:
+            return flow
+        first = Resource.of("db", flow.details.view)
+        last = self._last_name(flow, first)
+        if last == first:
+            return flow
+        moved = replace(flow, resource=last) if last and flow.resource == first else flow
+        return moved.updated(view=last.name if last else "")
 
-    def _is_over(self, flow: Flow) -> bool:
+    def _last_name(self, flow: Flow, name: Resource) -> Resource | None:
+        """None if the definition that holds the flow is gone."""
         if flow.details.function.startswith("downgrade"):
-            return True
-        steps = self._steps.get(Resource.of("db", flow.details.view), [])
-        own = [at for at, step in enumerate(steps) if _opens(step, flow)]
-        return bool(own) and any(not _is_twin(step.path, flow.path) for step in steps[own[-1] + 1 :])
+            return None
+        now = max((turn for turn, step in self._steps.get(name, ()) if _opens(step, flow)), default=sys.maxsize)
+        while later := [
+            (turn, step)
+            for turn, step in self._steps.get(name, ())
+            if turn > now and not _is_twin(step.path, flow.path)
+        ]:
+            now, step = later[0]
+            if step.action != "rename":
+                return None
+            name = step.renamed_to
+        return name
 
 
 def _opens(step: SchemaChange, flow: Flow) -> bool:

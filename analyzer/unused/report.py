@@ -98,7 +98,10 @@ def _judge(name: Resource, home: str, own: list[Flow], uses: Uses, doubts: Doubt
     removal = None if name in schema.defined else schema.removed.get(name)
     if claim == "written_never_read" and removal and removal.origin == "migration":
         return None
-    defined = [each.location for each in uses.stores.definitions(subject)]
+    definitions = uses.stores.definitions(subject)
+    if claim == "read_never_written" and any(each.kind == "view" for each in definitions):
+        return None
+    defined = [each.location for each in definitions]
     migrations = sorted((flow for flow in own if flow.ran_once), key=reading_order)
     found = doubts.about(subject, _DENIES[claim])
     return Unused(name, claim, defined, sorted(used_by, key=reading_order), migrations, found)

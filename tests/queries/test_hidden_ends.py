@@ -237,3 +237,19 @@ def test_a_task_of_another_package_may_be_run_there(tmp_path):
 def test_an_index_that_alter_table_renames_is_no_table(tmp_path):
     found = unused(tmp_path, {"migrations/001.sql": "ALTER TABLE cart_pkey RENAME TO basket_pkey;"})
     assert listed(found) == []
+
+
+def test_a_view_that_is_built_under_a_spare_name_lives_on_under_its_own(tmp_path):
+    build = "CREATE VIEW spare AS SELECT id FROM {};\nDROP VIEW IF EXISTS {};\nALTER VIEW spare RENAME TO {};"
+    files = {
+        "migrations/001.sql": "".join(f"CREATE TABLE {name} (id int);" for name in ("rates", "carts", "visits")),
+        "migrations/002.sql": build.format("rates", "tariffs", "tariffs"),
+        "migrations/003.sql": build.format("carts", "totals", "totals"),
+        "migrations/004.sql": build.format("visits", "traffic", "traffic"),
+        "migrations/005.sql": "DROP VIEW traffic;",
+        "show.py": runs("SELECT id FROM tariffs"),
+    }
+    found = unused(tmp_path, files)
+    assert proven(found, "never_touched") == ["db:visits"]
+    assert proven(found, "written_never_read") == ["db:totals"]
+    assert proven(found, "read_never_written") == ["db:carts", "db:rates"]

@@ -44,7 +44,7 @@ def scan(*paths: StrPath, call_graph: bool = False, columns: bool = False, optio
     sources = find_sources(named, options)
     settings = scan_options(named, options, with_graph=call_graph, with_columns=columns)
     result = run.scan(sources, settings, options.on_progress)
-    report_warnings(result, options)
+    report_warnings(result.notes, options)
     options.on_unread(result.unread)
     return result
 
@@ -143,7 +143,7 @@ def _with_code(inputs: Sequence[Input], options: Options) -> tuple[ScanResult, d
             scan_options(paths, options, with_graph=True, with_columns=True),
         )
         result = run.scan(sources, settings, options.on_progress)
-        report_warnings(result, options)
+        report_warnings(result.notes, options)
         by_name = {run.repository_name(source, settings): source for source in sources}
     else:
         stored, _ = finished_scan(inputs)

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from analyzer.api.inputs import find_sources, is_stored_scan, scan_options
+from analyzer.api.inputs import find_sources, is_stored_scan, report_warnings, scan_options
 from analyzer.api.options import Options, Paths, StrPath, as_strings, refuse_incomplete
 from analyzer.check.base import Span, hook_span, locate, merge_base
 from analyzer.check.documented import format_list, read_list
@@ -67,6 +67,7 @@ class Comparison:
         return self._states.after.newly_unreadable
 
     def report(self) -> CheckReport:
+        report_warnings(self._states.after.notes, self._options)
         return judge(self._system, self._states, self._checkout, self._extras)
 
     def updated_list(self, documented: Path) -> Iterable[str]:

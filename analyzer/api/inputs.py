@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from analyzer.api.options import Options, StrPath, as_strings
 from analyzer.errors import InputError
+from analyzer.flows.diagnostic import Diagnostic
 from analyzer.flows.scan_result import ScanResult
 from analyzer.flows.tsv import FlowFile, read_flows
 from analyzer.flows.wording import one_line
@@ -66,8 +67,8 @@ def _environment(path: StrPath | None) -> str:
     return whole
 
 
-def report_warnings(result: ScanResult, options: Options) -> None:
-    for note in result.notes:
+def report_warnings(notes: Iterable[Diagnostic], options: Options) -> None:
+    for note in notes:
         if note.severity == "warning":
             options.on_warning(one_line(note.message))
 

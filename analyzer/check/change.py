@@ -10,6 +10,8 @@ from msgspec.structs import replace
 
 from analyzer.check.edits import Edits, spellings, whole_word
 from analyzer.check.findings import Finding, Place
+from analyzer.check.idle import Idle, route_key
+from analyzer.check.live_text import LiveText
 from analyzer.check.pairing import compare
 from analyzer.check.states import State
 from analyzer.flows.flow import Flow
@@ -18,18 +20,19 @@ from analyzer.flows.location import Location
 from analyzer.flows.names import could_be, is_unknown, is_vague, names_of
 from analyzer.flows.resource import NO_RESOURCE, Resource
 from analyzer.flows.schema import replay_schema
-from analyzer.queries.reach import no_longer_reached
+from analyzer.queries.doubts import Doubts
 from analyzer.queries.stores import Stores
 from analyzer.queries.uses import Uses
 
 
 class Change:
-    def __init__(self, before: State, after: State, edits: Edits, remembered: Iterable[Flow]) -> None:
+    def __init__(self, before: State, after: State, edits: Edits, text: LiveText, remembered: Iterable[Flow]) -> None:
         self.repo = edits.repo
         self._stored_only = _only_in_stored_scan(remembered, before.file.flows, edits)
         self.before = replace(before.file, flows=[*before.file.flows, *self._stored_only])
         self.after, self.edits = after.file, edits
-        self._graphs = before.graph, after.graph
+        self.text, self.graph = text, after.graph
+        self.idle = Idle(before, after, edits, text)
         self._newly_unreadable = after.newly_unreadable
         gone, new = compare(self._comparable(before.file.flows), self._comparable(after.file.flows), edits)
         self.gone = [*gone, *self._stored_only]
@@ -59,27 +62,17 @@ class Change:
     @cached_property
     def uses_after(self) -> Uses:
         def caveat(flow: Flow) -> str:
-            lost = flow in self.unreached
+            lost = flow in self.idle.flows
             return f"{flow.details.function} at {flow.place} is still there, but nothing calls it any more" * lost
 
-        unregistered = {_route_key(flow) for flow in self.unregistered}
-        flows = (flow for flow in self.after.flows if not flow.details.serves or _route_key(flow) not in unregistered)
+        unregistered = {route_key(flow) for flow in self.idle.routes}
+        flows = (flow for flow in self.after.flows if not flow.details.serves or route_key(flow) not in unregistered)
         return Uses(flows, self.stores, caveat)
 
     @cached_property
-    def unreached(self) -> set[Flow]:
-        """The flows of the working tree whose functions have lost their last caller."""
-        symbols = no_longer_reached(*self._graphs)
-        return {flow for flow in self.after.flows if flow.symbol in symbols} if symbols else set()
-
-    @cached_property
-    def unregistered(self) -> list[Flow]:
-        """The routes of the base that are still written, but that no application includes any more."""
-        routes = [flow for flow in self.after.flows if flow.details.serves]
-        lost = {_route_key(flow) for flow in routes if flow.details.unregistered}
-        lost -= {_route_key(flow) for flow in routes if not flow.details.unregistered}
-        then = (flow for flow in self.before.flows if flow.details.serves and not flow.details.unregistered)
-        return [flow for flow in then if _route_key(flow) in lost]
+    def doubts(self) -> Doubts:
+        """What could still use a resource in the working tree."""
+        return Doubts(self.uses_after, self.leads, self.after.unread)
 
     @cached_property
     def leads(self) -> list[Lead]:
@@ -104,8 +97,8 @@ class Change:
         for flow in flows:
             if stand_in := self.obscured.get(flow):
                 return f"it may still be there: the name at {stand_in.place} can no longer be told"
-            if flow in self.unregistered:
-                return "it is still written, but the scan no longer sees an application include its router"
+            if flow in self.idle.routes:
+                return self.idle.doubt_about_route(flow)
             if flow in self._stored_only:
                 return "only the stored scan shows this flow; to be sure, add --with and the library that it uses"
             if path := self._in_unread_file(flow):
@@ -198,10 +191,6 @@ class Change:
             each.location == Location(self.repo, now.path, now.line) and each.kind == flow.kind
             for each in self.after.flows
         )
-
-
-def _route_key(route: Flow) -> tuple[str, str]:
-    return route.resource, route.operation
 
 
 def _only_in_stored_scan(remembered: Iterable[Flow], found: list[Flow], edits: Edits) -> list[Flow]:

@@ -128,6 +128,19 @@ class Edits:
         return ((each.path, each.line) for each in passed if each.repo == self.repo and each.line)
 
     @cached_property
+    def added_lines(self) -> dict[str, set[int]]:
+        """By file of the working tree, the numbers of its new lines."""
+        moved = {self._successor(path) for path in filter(_matters, self._before.paths)}
+        added = {path: set(range(1, len(self.new_lines(path)) + 1)) for path in self._added if path not in moved}
+        for hunk in (hunk for hunk in self._all_hunks if hunk.new):
+            added.setdefault(hunk.new_path, set()).update(hunk.new)
+        return added
+
+    @cached_property
+    def removed_text(self) -> str:
+        return "\n".join(self.old_text(hunk.path, line) for hunk in self._all_hunks for line in hunk.old)
+
+    @cached_property
     def _all_hunks(self) -> list[Hunk]:
         return [hunk for path in filter(_matters, self._before.paths) for hunk in self._hunks(path)]
 

@@ -30,7 +30,7 @@ DROP = "drop"
 """The `detail` of an `unproven` finding about a table or column that is dropped or renamed."""
 DROPS: tuple[Kind, ...] = ("table-dropped", "column-dropped")
 HOW_TO_DROP = "ship the change to the code that uses it first, and this one after"
-WHERE_TO_LOOK = "look at these places; if none of them uses it, add [[accept]] to dfg.toml"
+WHERE_TO_LOOK = "look at these places; if none of them uses it, add `[[accept]]` to dfg.toml"
 
 MEANINGS: dict[Kind, str] = {
     "last-writer": "The last writer of something that is still read is gone",

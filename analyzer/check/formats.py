@@ -39,7 +39,7 @@ def _blocks(report: CheckReport) -> Iterator[Block]:
     yield from (diagnostic(report, finding) for finding in report.findings)
     yield from map(Note, notes(report))
     if not report.passed:
-        yield Note("to let an intended break through, add [[accept]] with `resource` and `reason` to dfg.toml")
+        yield Note("to let an intended break through, add `[[accept]]` with `resource` and `reason` to dfg.toml")
 
 
 def _as_github(report: CheckReport) -> Iterator[str]:

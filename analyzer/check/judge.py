@@ -14,6 +14,7 @@ from analyzer.check.documented import find_undocumented, read_list
 from analyzer.check.edits import Edits
 from analyzer.check.findings import DROPS, MEANINGS, CheckReport, Finding
 from analyzer.check.last_provider import find_unsupplied
+from analyzer.check.live_text import LiveText
 from analyzer.check.policy import find_forbidden, validate, with_acceptance
 from analyzer.check.removals import find_unproven_removals
 from analyzer.check.routes import find_unserved
@@ -49,7 +50,8 @@ def judge(system: System, states: States, checkout: Path, extras: Extras) -> Che
     before, after = with_same_names(states.before, after)
     with closing(before.source.open()) as then, closing(after.source.open()) as now:
         on_disk = own.open() if after.source.exchanged else now
-        change = Change(before, after, Edits(own.name, then, now, on_disk), system.remembered)
+        edits = Edits(own.name, then, now, on_disk)
+        change = Change(before, after, edits, LiveText(edits, now), system.remembered)
         findings = [*_breaks(change), *find_forbidden(change, states.config.policy, system.aliases)]
         if extras.documented:
             findings += find_undocumented(change, listed, extras.documented)

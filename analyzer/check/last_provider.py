@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 
 from analyzer.check.change import Change
 from analyzer.check.findings import Finding
+from analyzer.check.leftovers import is_left_without_rows
 from analyzer.check.pairing import in_reading_order
 from analyzer.flows.flow import Flow
 from analyzer.flows.kinds import kind_called
@@ -43,7 +44,7 @@ class _LastProvider:
     def __init__(self, change: Change, need: Dependency) -> None:
         self._change, self._need = change, need
         self._before, self._after = change.uses_before, change.uses_after
-        self._gone = set(_live((*change.gone, *change.unreached), need.provides))
+        self._gone = set(_live((*change.gone, *change.idle.flows), need.provides))
         self._added = set(_live(change.added, need.provides))
 
     def by_removal(self) -> Iterator[Finding]:
@@ -75,7 +76,9 @@ class _LastProvider:
         found = loss(dependant, had, has)
         if found is None:
             return None
-        return self._change.doubt_about_loss(lost) or found.doubt or _harmless(dependant.first)
+        is_sure = had.strength >= MatchStrength.PATTERN and is_left_without_rows(self._change, dependant.first, now)
+        doubt = doubt_about_use(dependant) if is_sure else found.doubt
+        return self._change.doubt_about_loss(lost) or doubt or _harmless(dependant.first)
 
     def _judge_values(self, dependant: Group, then: Sequence[Flow], now: Sequence[Flow]) -> str | None:
         """Two settings may still share a value for one environment, and no longer for another."""
@@ -96,7 +99,7 @@ class _LastProvider:
         if successors := {each for each in successors if each != name and each.kind == lost[0].kind}:
             message += f"; that code now uses {', '.join(sorted(successors))}"
         advice = f"keep a {need.provider} until the code that it serves has changed"
-        edits, removed = self._change.edits, [flow for flow in lost if flow not in self._change.unreached]
+        edits, removed = self._change.edits, [flow for flow in lost if flow not in self._change.idle.flows]
         changed = edits.cause_of_loss(removed) if removed else edits.removed_call(lost[0])
         return Finding(need.kind, name, message, changed, broken, lost, doubt, advice)
 

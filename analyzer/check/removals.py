@@ -11,7 +11,7 @@ from analyzer.queries.stores import Subject
 from analyzer.queries.supply import abandoned
 from analyzer.queries.uses import is_live, is_named
 
-_HELP = "look at these places, or give a log with --runtime; then add [[accept]] to dfg.toml"
+_HELP = "look at these places, or give a log with --runtime; then add `[[accept]]` to dfg.toml"
 
 
 def find_unproven_removals(
@@ -19,7 +19,7 @@ def find_unproven_removals(
 ) -> Iterator[Finding]:
     """`judged` are the resources that other findings speak of. `is_dead` says what a log proves of a removed flow."""
     removed: dict[Subject, list[Flow]] = defaultdict(list)
-    for flow in (*change.removed, *change.unregistered):
+    for flow in (*change.removed, *change.idle.routes):
         if is_live(flow) and is_named(flow.resource) and flow.resource not in judged:
             removed[change.stores.subject_of(flow)].append(flow)
     if not removed:

@@ -17,7 +17,7 @@ from analyzer.scan.link_routes import RouteTable
 
 def find_unserved(change: Change) -> Iterator[Finding]:
     gone: dict[Resource, list[Flow]] = defaultdict(list)
-    for route in (*change.gone, *change.unregistered):
+    for route in (*change.gone, *change.idle.routes):
         if route.details.serves and not is_unknown(route.resource):
             gone[route.resource].append(route)
     if not gone:
@@ -51,7 +51,7 @@ class _Routes:
     def __init__(self, change: Change) -> None:
         self._change = change
         http = [flow for flow in change.after.flows if flow.kind == "http"]
-        lost = {(flow.resource, flow.operation) for flow in change.unregistered}
+        lost = {(flow.resource, flow.operation) for flow in change.idle.routes}
         routes = (flow for flow in http if flow.details.serves and not is_unknown(flow.resource))
         self._routes = [flow for flow in routes if (flow.resource, flow.operation) not in lost]
         self._table = RouteTable(self._routes)

@@ -64,7 +64,7 @@ _EXPLANATIONS: dict[Kind, tuple[str, str]] = {
         "Fix the cause that the message gives, and check again.",
     ),
 }
-_TO_ACCEPT = "If the change is intended, add [[accept]] with `resource` and `reason` to dfg.toml."
+_TO_ACCEPT = "If the change is intended, add `[[accept]]` with `resource` and `reason` to dfg.toml."
 
 _Object = dict[str, object]
 

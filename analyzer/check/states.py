@@ -10,6 +10,7 @@ import msgspec
 from analyzer.check.system import System
 from analyzer.check.variant import Variant
 from analyzer.config import Config
+from analyzer.flows.diagnostic import Diagnostic
 from analyzer.flows.flow import Flow
 from analyzer.flows.graph import CallGraph
 from analyzer.flows.scan_result import ScanResult, Unread
@@ -32,6 +33,7 @@ class State:
     file: FlowFile
     graph: CallGraph
     """Of the repositories that were given as folders."""
+    notes: list[Diagnostic]
     newly_unreadable: list[Unread] = field(default_factory=list)
     """Files that the change leaves unreadable."""
 
@@ -98,7 +100,7 @@ class States:
     def _state_of(self, source: Variant) -> State:
         scan_result = self._scan([source, *self._system.others], self._options)
         file = _joined(FlowFile.from_scan(scan_result), self._system.stored, self.config)
-        return State(source, file, scan_result.graph)
+        return State(source, file, scan_result.graph, scan_result.notes)
 
 
 def _joined(fresh: FlowFile, stored: FlowFile, config: Config) -> FlowFile:

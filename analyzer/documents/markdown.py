@@ -10,6 +10,7 @@ from analyzer.flows.wording import one_line
 
 # An underscore inside a word, and an ampersand before a space, mean nothing to Markdown.
 _MARKUP = re.compile(r"[\\`*\[\]<>|~$@#]|&(?! )|(?<![^\W_])_|_(?![^\W_])|:(?=//)|(?<=www)\.")
+_CODE_SPAN = re.compile(r"(?<!\S)`([^`|]+)`(?![^\s.,;:)])")
 _FOLDED_ROWS = 150
 """A pull request comment holds 65,536 characters."""
 
@@ -23,6 +24,11 @@ def code_cell(text: str) -> str:
 
 def text_cell(text: str) -> str:
     return _MARKUP.sub(r"\\\g<0>", one_line(text))
+
+
+def _advice(text: str) -> str:
+    """Our own sentences put what is to be typed between backticks."""
+    return "".join(code_cell(part) if at % 2 else text_cell(part) for at, part in enumerate(_CODE_SPAN.split(text)))
 
 
 def table_lines(columns: Sequence[str], rows: Iterable[Iterable[str]]) -> Iterator[str]:
@@ -49,7 +55,7 @@ def _block(block: Block) -> Iterator[str]:
         case Paragraph():
             yield f"**{text_cell(block.text)}**\n" if block.strong else f"{text_cell(block.text)}\n"
         case Note():
-            yield f"> Note: {text_cell(block.text)}\n"
+            yield f"> Note: {_advice(block.text)}\n"
         case Outline():
             yield from _bullets(block.lines, 0, "[ ] " * block.is_checklist)
         case Table():
@@ -98,4 +104,4 @@ def _diagnostic(diagnostic: Diagnostic) -> Iterator[str]:
         yield from _table(("", "Where", "What"), rows)
     yield from (f"\n**Note:** {text_cell(note)}\n" for note in diagnostic.notes)
     if diagnostic.help:
-        yield f"\n**Help:** {text_cell(diagnostic.help)}\n"
+        yield f"\n**Help:** {_advice(diagnostic.help)}\n"

@@ -68,7 +68,7 @@ class Signature(Struct, frozen=True):
         """Why Python would refuse the call; empty if it might not."""
         if call.count > len(self.positional) and not self.more:
             return f"it takes at most {len(self.positional)} by position, and is passed {call.count}"
-        filled, names = self.positional[: call.count], (*self.positional, *self.keyword_only)
+        filled, names = self.positional[: call.count], self.names
         for name in call.keywords:
             if name in filled:
                 return f"`{name}` is passed both by position and by name"
@@ -77,3 +77,23 @@ class Signature(Struct, frozen=True):
         supplied = {*(self.positional if call.more else filled), *call.keywords, *self.optional}
         missing = [name for name in names if name not in supplied]
         return f"`{missing[0]}` is not passed" if missing and not call.more_keywords else ""
+
+    def refusal_after(self, former: "Signature", call: Call) -> str:
+        """Why it refuses a call with untold arguments, whichever of them made that call fit the `former` signature."""
+        counts = range(call.count, max(len(former.positional), len(self.positional)) + 1) if call.more else [call.count]
+        reasons = []
+        for count in counts:
+            filled = {*former.positional[:count], *self.positional[:count], *call.keywords}
+            shared = [
+                name
+                for name in self.names
+                if call.more_keywords and name not in filled and (former.more_keywords or name in former.names)
+            ]
+            whole = Call(count, (*call.keywords, *shared), more=False, more_keywords=False)
+            if not former.refusal(whole):
+                reasons.append(self.refusal(whole))
+        return reasons[0] if reasons and all(reasons) else ""
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return *self.positional, *self.keyword_only

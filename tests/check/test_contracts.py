@@ -24,10 +24,14 @@ def sender(call):
         ("app.send_task('jobs.revoke', [x])", "", "at most 0 by position"),
         ("revoke.delay(x)", "account, why=None", None),
         ("revoke.delay(user=x)", "**options", None),
-        ("revoke.delay(*x)", "user, why", None),
-        ("revoke.apply_async(kwargs=x)", "user, why", None),
-        ("revoke.apply_async(**x)", "user, why", None),
-        ("revoke.s(x)", "result, user", None),
+        ("revoke.delay(*x)", "user, why", "`why` is not passed"),
+        ("revoke.apply_async(kwargs=x)", "user, why", "`why` is not passed"),
+        ("revoke.apply_async(**x)", "user, why", "`why` is not passed"),
+        ("revoke.s(x).delay()", "user, why", "`why` is not passed"),
+        ("app.signature('jobs.revoke', (x,))", "user, *, why", "`why` is not passed"),
+        ("x | revoke.s()", "user, why", "`why` is not passed"),
+        ("x | revoke.s()", "account, why=None", None),
+        ("revoke.delay(*x)", "*users", None),
     ],
 )
 def test_a_task_must_take_what_its_senders_pass(tmp_path, call, parameters, reason):
@@ -35,6 +39,13 @@ def test_a_task_must_take_what_its_senders_pass(tmp_path, call, parameters, reas
     assert verdict.errors == ["task-arguments task:jobs.revoke jobs.py:3 -> shop:web.py:3"] * bool(reason)
     assert not verdict.warnings
     assert not reason or reason in verdict.json["findings"][0]["message"]
+
+
+def test_uncounted_arguments_may_change_with_the_task(tmp_path):
+    scene = Scene(tmp_path, {"jobs.py": task("user"), "web.py": sender("step = revoke.s(x)\n    step.delay()")})
+    supplied = sender("step = revoke.s(x)\n    step.delay(1)")
+    assert scene.check({"jobs.py": task("result, user"), "web.py": supplied}).only_warns("task-arguments")
+    assert scene.check({"web.py": sender("x | revoke.s(x)")}).quiet
 
 
 def test_a_bound_task_is_not_sent_itself(tmp_path):

@@ -65,31 +65,6 @@ def test_another_writer_is_enough(tmp_path):
     assert scene.check({"a.py": None}).quiet
 
 
-@pytest.mark.parametrize(
-    "left",
-    [
-        {"b.py": runs("UPDATE orders SET a = 1")},
-        {"db/seeds.sql": "INSERT INTO orders VALUES (1);"},
-        {"seed_db.py": WRITER},
-    ],
-    ids=["an update", "a seed file", "a seed script"],
-)
-def test_a_writer_that_adds_no_real_rows_is_not_enough(tmp_path, left):
-    scene = Scene(tmp_path, {"a.py": WRITER} | left, reports={"daily.py": READER})
-    assert scene.check({"a.py": None}).warnings == [f"last-writer db:orders a.py:4 -> {BROKEN}"]
-
-
-def test_a_writer_that_loses_its_last_caller_is_a_warning(tmp_path):
-    service = "import dao\ndef place():\n    dao.save()\n"
-    view = "import service\ndef post():\n    service.place()\n    return 1\n"
-    shop = {"dao.py": WRITER, "service.py": service, "web.py": view, "cli.py": view}
-    scene = Scene(tmp_path, shop, reports={"daily.py": READER})
-    assert scene.check({"cli.py": None}).quiet
-    verdict = scene.check({"web.py": view.replace("    service.place()\n", "")})
-    assert verdict.only_warns("last-writer")
-    assert "nothing calls it any more" in verdict.json["warnings"][0]["doubt"]
-
-
 def test_the_reader_may_go_with_its_writer(tmp_path):
     assert Scene(tmp_path, {"a.py": WRITER, "b.py": READER}).check({"a.py": None, "b.py": None}).quiet
 

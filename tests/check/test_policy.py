@@ -119,3 +119,14 @@ def test_an_update_keeps_the_entries_of_an_unreadable_file(tmp_path):
     commit(scene.shop, {"a.py": WRITER + "def ("})
     scene.run({}, "--documented", listing, "--update")
     assert "db:orders" in listing.read_text()
+
+
+def test_an_entry_of_dfg_toml_that_matches_nothing_is_told_once(tmp_path):
+    config = '[[flows]]\nfunction = "gone.py::load"\nreads = ["db:orders"]\n'
+    result = Scene(tmp_path, {"a.py": WRITER, "dfg.toml": config}).run()
+    assert result.stderr.count("matches nothing") == 1
+
+
+def test_markdown_shows_how_to_accept_as_code(tmp_path):
+    report = Scene(tmp_path, {"a.py": WRITER, "b.py": READER}).run({"a.py": None}, "--format", "markdown").stdout
+    assert "add `[[accept]]` with `resource` and `reason` to dfg.toml" in report

@@ -54,7 +54,7 @@ def test_a_router_that_is_no_longer_included(tmp_path, package, application, rou
     start = f"import {package}, api\napp = {package}.{application}\n"
     shop = {"api.py": part, "main.py": f"{start}app.{include}(api.part)\n"}
     scene = Scene(tmp_path, shop, web={"page.py": calls('"http://shop/invoices"')})
-    assert scene.check({"main.py": start}).warnings == ["route-removed http:shop/invoices main.py:2 -> web:page.py:4"]
+    assert scene.check({"main.py": start}).errors == ["route-removed http:shop/invoices main.py:2 -> web:page.py:4"]
 
 
 def test_a_wider_route_takes_over(tmp_path):

@@ -1,0 +1,117 @@
+"""Writers and routes that are still written after a change, but no longer do their job."""
+
+import pytest
+
+from tests.check.scenes import CELERY, FLASK, READER, SQL, WRITER, Scene, code, runs
+
+UPDATE = runs("UPDATE orders SET a = 1")
+SEED = "INSERT INTO orders VALUES (1);"
+LOST = ["last-writer db:orders a.py:4 -> reports:daily.py:4"]
+SAVED = """
+    from django.db import models
+    class Order(models.Model):
+        class Meta:
+            db_table = "orders"
+    def pay():
+        Order.objects.get().save()
+"""
+
+
+@pytest.mark.parametrize(
+    "left",
+    [{"b.py": UPDATE}, {"db/seeds.sql": SEED}, {"seed_db.py": code(SQL, f'db.execute("{SEED}")')}],
+    ids=["an update", "a seed file", "a seed script"],
+)
+def test_a_writer_that_adds_no_real_rows_is_not_enough(tmp_path, left):
+    assert Scene(tmp_path, {"a.py": WRITER} | left, reports={"daily.py": READER}).check({"a.py": None}).errors == LOST
+
+
+@pytest.mark.parametrize(
+    ("left", "added"),
+    [
+        ({"b.py": SAVED}, {}),
+        ({"fixtures/matches.py": WRITER}, {}),
+        ({"b.py": UPDATE, "import.rb": f'db.exec("{SEED}")'}, {}),
+        ({"b.py": UPDATE}, {"migrations/002.sql": SEED}),
+    ],
+    ids=["a save", "a package named like seeds", "another language", "a migration adds the only row"],
+)
+def test_it_is_a_warning_where_rows_may_still_come(tmp_path, left, added):
+    verdict = Scene(tmp_path, {"a.py": WRITER} | left, reports={"daily.py": READER}).check({"a.py": None} | added)
+    assert (verdict.errors, verdict.warnings) == ([], LOST)
+
+
+SERVICE = "import dao\ndef place():\n    dao.save()\n"
+VIEW = "import service\ndef post():\n    service.place()\n    return 1\n"
+
+
+def test_a_writer_that_loses_its_last_caller(tmp_path):
+    shop = {"dao.py": WRITER, "service.py": SERVICE, "web.py": VIEW, "cli.py": VIEW}
+    scene = Scene(tmp_path, shop | {"tests/test_dao.py": VIEW, "README.md": "Call place"}, reports={"daily.py": READER})
+    assert scene.check({"cli.py": None}).quiet
+    verdict = scene.check({"web.py": VIEW.replace("service.place()", "# service.place()")})
+    assert verdict.errors == ["last-writer db:orders web.py:3 -> reports:daily.py:4"]
+
+
+@pytest.mark.parametrize(
+    ("other", "call"),
+    [
+        ({"crontab": "0 1 * * * python -c 'import service; service.place()'"}, "pass"),
+        ({}, "getattr(service, input())()"),
+    ],
+)
+def test_it_may_still_be_called_by_name(tmp_path, other, call):
+    scene = Scene(tmp_path, {"dao.py": WRITER, "service.py": SERVICE, "web.py": VIEW} | other, x={"daily.py": READER})
+    verdict = scene.check({"web.py": VIEW.replace("service.place()", call)})
+    assert verdict.only_warns("last-writer")
+    assert "nothing calls it any more" in verdict.json["warnings"][0]["doubt"]
+
+
+def test_a_task_that_is_no_longer_sent_writes_nothing(tmp_path):
+    task = code(CELERY, "import dao\n@app.task\ndef store():\n    dao.save()")
+    shop = {"dao.py": WRITER, "jobs.py": task, "web.py": "import jobs\ndef post():\n    jobs.store.delay()\n"}
+    verdict = Scene(tmp_path, shop, reports={"daily.py": READER}).check({"web.py": None})
+    assert not verdict.errors
+    assert [each.split()[1] for each in verdict.warnings] == ["db:orders", "task:jobs.store"]
+
+
+CALLER = {"page.py": 'import requests\nrequests.get("http://shop/invoices")\n'}
+PART = "import flask\npart = flask.Blueprint('b', 'b')\n@part.get('/invoices')\ndef show():\n    pass\n"
+URLS = "from django.urls import include, path\nurlpatterns = [\n"
+SWITCHED_OFF = {
+    "a module of views": (
+        {"core.py": FLASK, "views.py": "from core import app\n@app.get('/invoices')\ndef show():\n    pass\n"},
+        "from core import app\n",
+        "import views\n",
+    ),
+    "a function that registers": (
+        {"api.py": PART + "def init_app(app):\n    app.register_blueprint(part)\n"},
+        FLASK + "import api\n",
+        "api.init_app(app)\n",
+    ),
+    "a URL module with no prefix": (
+        {
+            "bills/views.py": "def show(request):\n    pass\n",
+            "bills/urls.py": f"from . import views\n{URLS}    path('invoices', views.show),\n]\n",
+        },
+        f"{URLS}]\n",
+        "urlpatterns += [path('', include('bills.urls'))]\n",
+    ),
+}
+
+
+@pytest.mark.parametrize(("files", "start", "line"), SWITCHED_OFF.values(), ids=SWITCHED_OFF)
+def test_routes_that_are_switched_off(tmp_path, files, start, line):
+    verdict = Scene(tmp_path, files | {"main.py": start + line}, web=CALLER).check({"main.py": start})
+    assert [each.split()[:2] for each in verdict.errors] == [["route-removed", "http:shop/invoices"]]
+
+
+def test_a_router_may_now_be_included_in_another_way(tmp_path):
+    start = FLASK + "import api, acme\n"
+    scene = Scene(tmp_path, {"api.py": PART, "main.py": start + "app.register_blueprint(api.part)\n"}, web=CALLER)
+    assert scene.check({"main.py": start + "acme.install(app, api.part)\n"}).only_warns("route-removed")
+
+
+def test_an_application_needs_no_importer(tmp_path):
+    shop = {"api.py": FLASK + "@app.get('/invoices')\ndef show():\n    pass\n", "manage.py": "import api\n"}
+    assert Scene(tmp_path, shop, web=CALLER).check({"manage.py": ""}).quiet

@@ -3,7 +3,7 @@
 import re
 from functools import lru_cache
 
-from analyzer.masking.words import letters_in_words
+from analyzer.masking.words import letters_in_words, odd_pairs
 
 RUNS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 """Splits `getHTTPStatus2` into `get`, `HTTP`, `Status` and `2`."""
@@ -23,6 +23,7 @@ _CHUNK = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+-]*={0,2}")
 _PIECE = re.compile(r"[A-Za-z0-9]+")
 _HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
 _DIGITS_INSIDE = re.compile(r"(?<=[A-Za-z])\d+(?=[A-Za-z])")
+_YEAR = re.compile(r"20[0-4]\d")
 _LEADING_WORDS = re.compile(r"(?:[a-z]{3,}[-_])*")
 _STARS = re.compile(r"\*(?:[-_.@]?\*)+")
 
@@ -94,20 +95,29 @@ def _is_token(piece: str, suspect: bool) -> bool:
     """`suspect` says that it stands where a secret would, so that less is needed."""
     if len(piece) < 8 or piece.isdigit():
         return False
-    if _HEX.fullmatch(piece) and (len(piece) >= 12 or _DIGITS_INSIDE.search(piece)):
+    if _HEX.fullmatch(piece) and (len(piece) >= 10 or _DIGITS_INSIDE.search(piece)):
         return True
     runs = RUNS.findall(piece)
-    if len(piece) < (12 if suspect else 16) and len(runs) < (2 if suspect else 4):
-        return False
-    return _is_mostly_noise(runs)
+    if suspect and (len(piece) >= 12 or len(runs) >= 2):
+        return _is_mostly_noise(runs)
+    odd = odd_pairs(piece)
+    if len(runs) == 1:
+        # Letters that can be said are a word of some language. A few that cannot may be an abbreviation.
+        looks_random = odd > 0 if len(piece) >= 16 else len(piece) >= 10 and 3 * odd >= len(piece) - 1
+    else:
+        is_mixed = len(runs) >= 4 or (len(piece) >= 10 and (len(runs) == 3 or runs[0].isdigit()))
+        looks_random = len(piece) >= 16 or is_mixed or odd >= 2
+    return looks_random and _is_mostly_noise(runs)
 
 
 def _is_jumbled(chunk: str, suspect: bool) -> bool:
     """Whether it is a token only when taken whole, as one is that `-` and `_` cut into short pieces."""
     inner_digits = len(_DIGITS_INSIDE.findall(chunk))
-    if len(chunk) < 16 or chunk.islower() or chunk.isupper():
+    if chunk.islower() or chunk.isupper():
         return len(chunk) >= 16 and inner_digits >= 3
     runs = RUNS.findall(chunk)
+    if len(chunk) < 16:
+        return len(chunk) >= 10 and len(runs) > len(_PIECE.findall(chunk)) + 2 and _is_mostly_noise(runs)
     return inner_digits >= (1 if suspect else 2) or (
         len(runs) > 2 * len(_PIECE.findall(chunk)) and _is_mostly_noise(runs)
     )
@@ -116,5 +126,6 @@ def _is_jumbled(chunk: str, suspect: bool) -> bool:
 def _is_mostly_noise(runs: list[str]) -> bool:
     # A date or a version among words is no noise.
     counted = [run for run in runs if not run.isdigit()] if len(runs) <= 3 else runs
-    in_words = sum(letters_in_words(run.lower()) for run in counted if not run.isdigit())
+    years = sum(len(run) for run in counted if _YEAR.fullmatch(run))
+    in_words = years + sum(letters_in_words(run.lower()) for run in counted if not run.isdigit())
     return 2 * in_words < sum(map(len, counted))

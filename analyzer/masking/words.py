@@ -13,7 +13,7 @@ _PREFIXES = ("un", "re", "de", "pre", "sub", "auto", "multi")
 
 # What programs call things. Most are in no dictionary; the others are also somebody's name.
 _JARGON = """
-    acl action admin ajax alloc alpha am amqp analytics and android api apk app apple args as async at atom attr au
+    acl action addr admin ajax alloc alpha am amqp analytics and android api apk app apple args as async at atom attr au
     auth authn authz avg aws azure backend backoff bank best beta bid bill bio black blank blob block blog blue board
     bond booth border bot box branch brand bridge by ca carrier case cash cdn celery centre cfg cgi chance changelog
     chat checkbox classic cli click cloud cms computer conf config contrib cook cookie cost count court cpu creative
@@ -57,6 +57,13 @@ _ROUTINE = """
     unsubscribe update upload usage user username validate verify version view wallet web webhook weekly whitelist
     whoami wishlist
 """
+# The consonants that stand side by side in the words of European languages, besides doubled ones.
+_CLUSTERS = """
+    bl br bs bt ch ck cl cr cs ct cz dg dl dm dr ds dt dw fl fr fs ft gh gl gm gn gr gs hl hm hn hr hs ht kl kn kr ks kt
+    lb lc ld lf lg lk lm ln lp ls lt lv mb mp ms nb nc nd nf ng nh nk nl nm ns nt nv nz pd pf ph pl pr ps pt rb rc rd rf
+    rg rh rk rl rm rn rp rs rt rv rw rz sc sf sg sh sk sl sm sn sp st sw sz tc th tl tm tn tr ts tw tz wh wn wr ws xp xt
+"""
+_ODD_PAIR = re.compile(rf"(?=q[^u\d]|(?!{'|'.join(_CLUSTERS.split())})([^aeiouy\d])(?!\1)[^aeiouy\d])")
 _ABSTRACT = ("tion", "sion", "ment", "ing", "ed", "ance", "ence", "ity", "ship", "tic")
 _OWN = frozenset((_JARGON + _ROUTINE).split())
 
@@ -117,13 +124,18 @@ def _is_compound(word: str, parts: int) -> bool:
     )
 
 
+def odd_pairs(text: str) -> int:
+    """How many neighbouring letters are hard to say together: few in a word of any language, four in ten at random."""
+    return len(_ODD_PAIR.findall(text.lower()))
+
+
 def letters_in_words(letters: str) -> int:
     """The most of some lower-case letters that words can account for: few, if they are random."""
     if len(letters) > 2 and is_word(letters):
         return len(letters)
     best = [0]
     for end in range(1, len(letters) + 1):
-        starts = range(max(end - _LONGEST, 0), end - 3)
-        words = (start for start in starts if letters[start:end] in _dictionary() or letters[start:end] in _OWN)
+        starts = range(max(end - _LONGEST, 0), end - 2)
+        words = (at for at in starts if letters[at:end] in _OWN or (end - at > 3 and letters[at:end] in _dictionary()))
         best.append(max([best[-1], *(best[start] + end - start for start in words)]))
     return best[-1]

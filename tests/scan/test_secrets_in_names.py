@@ -35,6 +35,8 @@ def test_urls(url, masked):
         "webhooks/pagerduty/rowlevelsecurity",
         "exports/Report_2024_01_31_Final.csv",
         "icons/logo@2x.png",
+        "rechnungsuebersicht/kunden2024/q4fy2024/zgloszenia",
+        "ipv4addr/k8scluster/htmltopdf/xmlrpcphp/route53zones",
         "internationalization:sha256checksum:${A1B2C3D4E5F6G7H8}",
     ],
 )
@@ -47,6 +49,14 @@ def test_random_tokens(alphabet):
     chance = random.Random(1)
     for length in [16, 24, 40] * 30:
         assert mask_secrets(f"feed/{''.join(chance.choices(alphabet, k=length))}/new") == "feed/*/new"
+
+
+@pytest.mark.parametrize("letters", [string.ascii_lowercase, string.ascii_uppercase, string.ascii_letters, "abcdef"])
+def test_short_tokens_of_letters_and_digits(letters):
+    chance = random.Random(1)
+    drawn = ("".join(chance.choices(letters + string.digits, k=length)) for length in [10, 12] * 200)
+    tokens = [token for token in drawn if not token.isalpha()]
+    assert sum(token in mask_secrets(f"feed/{token}/new") for token in tokens) <= len(tokens) // 100
 
 
 def test_through_a_scan(tmp_path):

@@ -1,7 +1,7 @@
 """Which lines differ between the base and the working tree. `git diff` is not used: it runs filters."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import SequenceMatcher
 from functools import cache, cached_property
 
@@ -87,12 +87,14 @@ class Edits:
         """The edit that added a flow: its own line or, if it is in another repository, the nearest edit in this one."""
         return Place(flow.path, max(flow.line, 1)) if flow.repo == self.repo else self.cause_of_loss([flow])
 
-    def removed_call(self, flow: Flow) -> Place:
-        """The edit that left a flow's function without a caller: where its name went, or else the nearest."""
-        name = whole_word(flow.details.function.rpartition(".")[2])
+    def removed_call(self, flow: Flow, functions: Iterable[str]) -> Place:
+        """The edit that left a flow without a caller: where one of the functions was named, or else the nearest."""
+        name = any_word(functions)
         edited = ((hunk.path, line) for hunk in self._all_hunks if is_source(hunk.path) for line in hunk.old)
         found = [each for each in edited if name.search(self.old_text(*each))]
-        calls = sorted(found, key=lambda each: (_is_test(each[0]), "(" not in self.old_text(*each)))
+        calls = sorted(
+            found, key=lambda each: (_is_test(each[0]), self.is_deleted(each[0]), "(" not in self.old_text(*each))
+        )
         return self.follow(*calls[0]) if calls else self._nearest_edit(flow)
 
     def _where_spelled(self, flow: Flow) -> Place | None:
@@ -187,6 +189,10 @@ def spellings(flow: Flow) -> list[str]:
 
 def whole_word(word: str) -> re.Pattern[str]:
     return re.compile(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", re.IGNORECASE)
+
+
+def any_word(words: Iterable[str]) -> re.Pattern[str]:
+    return re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(words)))})\b")
 
 
 def _matters(path: str) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from analyzer.check.edits import Edits
+from analyzer.check.edits import Edits, any_word
 from analyzer.check.live_text import FINDS_CODE_BY_NAME, LiveText
 from analyzer.check.states import State
 from analyzer.flows.flow import Flow
@@ -58,13 +58,22 @@ class Idle:
         """Whether one of `flows` is in a function that no live text names, and so are all that lead to it."""
         if flow.symbol not in self._uncalled or any(self._text.find_added(FINDS_CODE_BY_NAME)):
             return False
-        callers = _grouped(self._after.graph.links, backwards=True)
-        leading = [self._symbols[each] for each in _closure([flow.symbol], callers) if each in self._symbols]
+        leading = self._leading_to(flow)
         if any(file_of(each.id).repo != self._edits.repo for each in leading):
             return False
-        names = {short_name(each.id) for each in leading if not each.id.endswith("__")}
-        named = self._text.find(re.compile(rf"\b(?:{'|'.join(map(re.escape, sorted(names)))})\b"))
+        named = self._text.find(any_word(self.names_leading_to(flow)))
         return all(_IS_NO_USE.match(text) or _is_within(place, leading) for place, text in named)
+
+    def names_leading_to(self, flow: Flow) -> set[str]:
+        """Those of the function of one of `flows`, and of the functions and classes that still lead to it."""
+        return {short_name(each.id) for each in self._leading_to(flow) if not each.id.endswith("__")}
+
+    def _leading_to(self, flow: Flow) -> list[Symbol]:
+        return [self._symbols[each] for each in _closure([flow.symbol], self._callers) if each in self._symbols]
+
+    @cached_property
+    def _callers(self) -> dict[str, list[str]]:
+        return _grouped(self._after.graph.links, backwards=True)
 
     @cached_property
     def _symbols(self) -> dict[str, Symbol]:
@@ -92,8 +101,7 @@ class Idle:
         own = [flow for flow in routes if flow.repo == self._edits.repo]
         if not own:
             return set()
-        users = _grouped(self._after.graph.links, backwards=True)
-        declaring = {flow: self._declaring(flow, users.get(flow.symbol, ())) for flow in own}
+        declaring = {flow: self._declaring(flow, self._callers.get(flow.symbol, ())) for flow in own}
         off = {file for file in set[CodeNode]().union(*declaring.values()) if self._is_switched_off(file)}
         return {flow for flow, files in declaring.items() if files <= off}
 

@@ -99,8 +99,11 @@ class _LastProvider:
         if successors := {each for each in successors if each != name and each.kind == lost[0].kind}:
             message += f"; that code now uses {', '.join(sorted(successors))}"
         advice = f"keep a {need.provider} until the code that it serves has changed"
-        edits, removed = self._change.edits, [flow for flow in lost if flow not in self._change.idle.flows]
-        changed = edits.cause_of_loss(removed) if removed else edits.removed_call(lost[0])
+        edits, idle = self._change.edits, self._change.idle
+        removed = [flow for flow in lost if flow not in idle.flows]
+        changed = (
+            edits.cause_of_loss(removed) if removed else edits.removed_call(lost[0], idle.names_leading_to(lost[0]))
+        )
         return Finding(need.kind, name, message, changed, broken, lost, doubt, advice)
 
     def by_repointing(self) -> Iterator[Finding]:

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from msgspec import Struct
 
 from analyzer.check.change import Change
+from analyzer.check.edits import any_word
 from analyzer.check.findings import Finding, Place
 from analyzer.check.pairing import compare, in_reading_order
 from analyzer.flows.flow import Flow
@@ -95,7 +96,7 @@ def _edit_that_may_supply(
         symbol = symbols.get(flow.symbol)
         return bool(symbol and file_of(symbol.id) == place.file and symbol.first <= place.line <= symbol.last)
 
-    words = re.compile(rf"\b(?:{'|'.join(map(re.escape, (*gained, sender.details.function.rpartition('.')[2])))})\b")
+    words = any_word({*gained, sender.details.function.rpartition(".")[2]})
     is_spread = any(call.more != call.more_keywords for call in calls)
     for place, text in change.text.find_added(_CODE) if sender.repo == change.repo else ():
         is_elsewhere = is_python(place.path) and not any(holds(runner, place) for runner in runners)

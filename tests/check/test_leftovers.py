@@ -38,7 +38,7 @@ def test_a_writer_that_adds_no_real_rows_is_not_enough(tmp_path, left):
 )
 def test_it_is_a_warning_where_rows_may_still_come(tmp_path, left, added):
     verdict = Scene(tmp_path, {"a.py": WRITER} | left, reports={"daily.py": READER}).check({"a.py": None} | added)
-    assert (verdict.errors, verdict.warnings) == ([], LOST)
+    assert verdict.only_warns("last-writer")
 
 
 SERVICE = "import dao\ndef place():\n    dao.save()\n"
@@ -57,7 +57,7 @@ def test_a_writer_that_loses_its_last_caller(tmp_path):
     ("other", "call"),
     [
         ({"crontab": "0 1 * * * python -c 'import service; service.place()'"}, "pass"),
-        ({}, "getattr(service, input())()"),
+        ({}, "getattr(__import__(input()), input())()"),
     ],
 )
 def test_it_may_still_be_called_by_name(tmp_path, other, call):

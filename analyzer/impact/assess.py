@@ -28,7 +28,7 @@ from analyzer.impact.report import BrokenCode, ChainLink, ImpactReport
 from analyzer.impact.resources import Judge
 from analyzer.impact.targets import Resolver, Targets
 from analyzer.impact.usage import Usage
-from analyzer.impact.verdict import all_blind_spots, conclude, unnamed_in_feature
+from analyzer.impact.verdict import all_blind_spots, conclude, served_unseen, unnamed_in_feature
 from analyzer.queries.columns import column_names, lacking_columns, require_columns
 from analyzer.queries.doubt import Doubt
 from analyzer.queries.doubts import Doubts, lacking
@@ -84,6 +84,7 @@ def assess(
     gaps = [*_gaps_in_scan(scan_result, sources, targets), *lacking(stores)]
     gaps += lacking_columns(stores) if columns else ()
     gaps += unnamed_in_feature(usage, scan_result.unread)
+    gaps += served_unseen(program, removed)
     report.blind_spots = all_blind_spots(report, gaps, scan_result.unread)
     report.verdict, report.answer = conclude(report, gaps)
     if evidence:

@@ -1,17 +1,27 @@
 """The verdict on the whole removal, the sentence that says it, and all that could make it wrong."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Collection, Iterator, Sequence
 from typing import get_args
 
+from analyzer.flows.graph import file_of, name_of, short_name
+from analyzer.flows.location import Location
 from analyzer.flows.scan_result import Unread
 from analyzer.flows.wording import counted
 from analyzer.impact.report import ImpactReport, Verdict
 from analyzer.impact.usage import Usage
 from analyzer.queries.doubt import Doubt, DoubtKind, distinct
 from analyzer.queries.doubts import unread_doubt
-from analyzer.queries.program import in_reading_order
+from analyzer.queries.program import Program, in_reading_order
 from analyzer.queries.supply import CONSUMER, ROUTE, WRITER
 from analyzer.queries.uses import is_named
+
+_SERVES = re.compile(
+    r"(?:^|[._])(?:get|post|put|patch|delete|route|expose|endpoint|rpc|subscriber?|consumer|listener)$"
+)
+"""The decorators by which frameworks usually take a handler of requests or messages."""
+_ANSWERS = re.compile(r"(?:do_|on_|render_)?(?:get|post|put|patch|delete)", re.IGNORECASE)
+"""The methods that they call on a class."""
 
 
 def unnamed_in_feature(usage: Usage, unread: Sequence[Unread]) -> Iterator[Doubt]:
@@ -24,6 +34,32 @@ def unnamed_in_feature(usage: Usage, unread: Sequence[Unread]) -> Iterator[Doubt
     for file in unread:
         if usage.goes(file.location):
             yield Doubt("feature", file.location, "", "this file of the feature could not be read")
+
+
+def served_unseen(program: Program, removed: Collection[str]) -> Iterator[Doubt]:
+    """What the feature may serve through a framework that the scan does not know, and the calls that may need it."""
+    repos = {file_of(each).repo for each in removed}
+    repos -= {file_of(each).repo for each in program.symbols if each not in removed}
+    for symbol in (program.symbols[each] for each in sorted(removed)):
+        file = file_of(symbol.id)
+        is_decorated = symbol.exposed and _SERVES.search(symbol.exposed.name)
+        if not symbol.entries and (is_decorated or (file.repo in repos and _answers_for_its_base(program, symbol.id))):
+            reason = f"{name_of(symbol.id)} may be a handler of a framework that the scan does not know"
+            yield Doubt("feature", Location(file.repo, file.path, symbol.first), "", reason)
+    flows = [flow for each in program.flows.values() for flow in each if flow.kind == "http"] if repos else []
+    served = {flow.resource for flow in flows if flow.details.serves}
+    for call in (flow for flow in flows if flow.repo not in repos and flow.resource not in served):
+        if (service := re.split("[.:]", call.resource.host)[0]) in repos:
+            reason = f"it calls the host {service}, though the scan found no route there that fits"
+            yield Doubt("feature", call.location, call.resource, reason, call.operation)
+
+
+def _answers_for_its_base(program: Program, method: str) -> bool:
+    """Whether it is named after an HTTP method, and only a base class from another package may call it."""
+    owner, users = program.class_of(method), program.users.get(method, ())
+    if not owner or program.symbols[owner].entries or not _ANSWERS.fullmatch(short_name(method)):
+        return False
+    return any(link.caller == owner for link in users) and all(link.kind == "maybe" for link in users)
 
 
 def all_blind_spots(report: ImpactReport, gaps: Sequence[Doubt], unread: Sequence[Unread]) -> list[Doubt]:

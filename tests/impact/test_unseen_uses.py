@@ -1,0 +1,36 @@
+"""Uses of a feature that no flow of its own shows."""
+
+import json
+
+import pytest
+
+from tests.helpers import dfg, write_files
+
+CALLER = 'import requests\nrequests.get("http://geo:8000/near")\n'
+
+
+def impact(folder, files, *arguments):
+    write_files(folder, files)
+    return json.loads(dfg("impact", folder / "geo", folder / "shop", "--format", "json", *arguments).stdout)
+
+
+@pytest.mark.parametrize(
+    ("service", "caller", "places"),
+    [
+        ('import acme\napp = acme.App()\n@app.rpc("near")\ndef near(): pass\n', "", ["geo:app.py:3"]),
+        ("import acme\nclass Near(acme.RequestHandler):\n    def get(self): pass\n", "", ["geo:app.py:3"]),
+        ("import acme\nacme.serve()\n", CALLER, ["shop:page.py:2"]),
+        ("import acme\n@acme.retry\ndef near(): pass\n", "", []),
+    ],
+)
+def test_a_service_on_an_unknown_framework(tmp_path, service, caller, places):
+    report = impact(tmp_path, {"geo/app.py": service, "shop/page.py": caller}, "--remove", "geo")
+    assert [each["place"] for each in report["blind_spots"]] == places
+    assert report["verdict"] == ("unproven" if places else "safe")
+
+
+def test_the_logs_show_a_table_through_its_views(tmp_path):
+    views = "CREATE VIEW near AS SELECT * FROM places;\nCREATE VIEW nearest AS SELECT * FROM near;"
+    files = {"geo/views.sql": views, "shop/a.py": "", "log.tsv": "db:nearest\tSELECT\tapp:geo\t1\tcount: 7\n"}
+    report = impact(tmp_path, files, "--remove", "db:places", "--runtime", tmp_path / "log.tsv")
+    assert report["breaks"][0]["traffic"]["count"] == 7

@@ -303,6 +303,11 @@ PRINTED_VALUES = 8
 HISTORY_VALUES = 20
 """Values of one detail that a history keeps for a flow. Past it, the first in alphabetical order are kept. Those
 that matching needs are all kept."""
+SHARE_DAYS = 10
+"""Latest days of a flow for which a runtime file keeps each log's share of the count. Past it, the higher of two counts
+that share a log stands."""
+SHARE_LOGS = 24
+"""Logs of one day whose shares are kept. Past it, the higher of two counts that share a log stands."""
 IMPACT_ENTRIES = 100
 """Routes, tasks and commands that `dfg impact` finds for one function. Past it, the nearest are listed."""
 IMPACT_CALLERS = 5000

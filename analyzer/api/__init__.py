@@ -66,7 +66,7 @@ def unused(*inputs: Input, columns: bool = False, options: Options = _DEFAULTS) 
 def diff(static: Input, *runtime: StrPath, since: date | None = None) -> DiffReport:
     """Compares a scan, or its TSV, with runtime TSVs. With `since`, it judges by the logs from that day on."""
     from analyzer.diff.report import build_report
-    from analyzer.diff.windows import read_runtime
+    from analyzer.diff.runtime_files import read_runtime
 
     logs = as_strings(runtime)
     if not logs:
@@ -111,7 +111,7 @@ def impact(
     A target is a repository, `repo:path`, `repo:path::function` or a resource such as `db:orders`. Calls are followed
     only if `inputs` are repositories, and not finished scans.
     """
-    from analyzer.diff.windows import read_runtime
+    from analyzer.diff.runtime_files import read_runtime
     from analyzer.impact.assess import assess
 
     if not (targets := as_strings(remove)):
@@ -126,7 +126,7 @@ def who(name: str, *inputs: Input, runtime: Paths = (), why: bool = False, optio
 
     `inputs` is by default the current folder. With `why`, each flow has its calls and the origins of its name.
     """
-    from analyzer.diff.windows import read_runtime
+    from analyzer.diff.runtime_files import read_runtime
     from analyzer.who.answers import find_users
 
     logs = read_runtime(*as_strings(runtime)) if runtime else None

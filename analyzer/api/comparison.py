@@ -13,7 +13,7 @@ from analyzer.check.findings import CheckReport
 from analyzer.check.judge import Extras, judge
 from analyzer.check.states import States
 from analyzer.check.system import assemble
-from analyzer.diff.windows import read_runtime
+from analyzer.diff.runtime_files import read_runtime
 from analyzer.errors import InputError
 from analyzer.flows.scan_result import ScanResult, Unread
 from analyzer.flows.tsv import FlowFile, read_each

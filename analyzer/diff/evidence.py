@@ -16,7 +16,7 @@ from analyzer.diff.sightings import Sighting, sighting_of
 from analyzer.diff.silence import Silence
 from analyzer.diff.sites import StaticSite, site_of
 from analyzer.diff.windows import Window, declared_scopes, implied_coverage, logs_since
-from analyzer.flows.coverage import Attempt, latest_attempts
+from analyzer.flows.coverage import TRACE, Attempt, latest_attempts
 from analyzer.flows.flow import Flow
 from analyzer.flows.groups import grouped
 from analyzer.flows.location import CodeNode
@@ -119,7 +119,23 @@ class Evidence:
     def resource_traffic(self, name: Resource, writes: bool | None = None) -> Traffic | None:
         """Of a resource, whoever the callers; in one direction if `writes` is given."""
         rows = (seen for match in self._matches_of(name) for seen in match.sightings)
-        return _total(seen.recent for seen in rows if writes in (None, seen.flow.writes))
+        views = () if writes else self._read_through.get(name, ())
+        through_views = (seen for view in views for match in self._matches_of(view) for seen in match.sightings)
+        wanted = (seen for seen in rows if writes in (None, seen.flow.writes))
+        return _total(seen.recent for seen in (*wanted, *(each for each in through_views if not each.flow.writes)))
+
+    @cached_property
+    def _read_through(self) -> dict[Resource, set[Resource]]:
+        """For each table, the views on it. A log shows a read of the view alone."""
+        views = defaultdict(set)
+        for view in list(self._definitions.rows):
+            for flow in filter(self._definitions.read_by_view, self._definitions.behind(view)):
+                views[flow.resource].add(view)
+        return views
+
+    def would_show(self, repo: str, kind: str, writes: bool) -> bool:
+        """Whether a server's complete log has the accesses of a repository, in whatever language they are written."""
+        return any(not log.partial and log.format != TRACE for log in self._reach.logs_of(repo, kind, writes))
 
     def unexplained(self, name: Resource) -> list[Flow]:
         """The logged accesses to a resource that may come from code that was not scanned."""
@@ -238,7 +254,7 @@ class Evidence:
             return "it only may happen"
         if flow.details.guess:
             return "the name is a guess"
-        if self._definitions.runs_unseen(flow):
+        if self._definitions.runs_unseen(flow) or flow.details.rule == "sql.routine":
             return "it runs inside the database, where a log does not show it"
         return ""
 

@@ -1,6 +1,6 @@
 """Graphs in, one graph out, whose edges carry their counts by day. The order of the graphs never matters."""
 
-from collections.abc import Callable, Collection, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable
 from datetime import date, datetime
 
 from msgspec import Struct
@@ -10,11 +10,11 @@ from analyzer import limits
 from analyzer.diff.windows import declared_scopes, implied_coverage, logs_since, merge_logs
 from analyzer.flows.coverage import Attempt, Coverage, as_utc, latest_attempts
 from analyzer.flows.flow import EarlierPlace, Figures, Flow, written_order
-from analyzer.flows.inputs import Counted, Fingerprint
+from analyzer.flows.inputs import Counted, Fingerprint, drop_plain_shares, sole_logs
 from analyzer.flows.location import CodeNode, Location
 from analyzer.flows.nodes import ANONYMOUS, ANY_FILE, owner_of, split_node
 from analyzer.flows.runtime import weighted_rows
-from analyzer.flows.traffic import Days, Traffic
+from analyzer.flows.traffic import NO_OVERLAP, Overlap, Traffic
 from analyzer.flows.tsv import FlowFile, format_flows
 from analyzer.flows.tsv.cells import Pair, from_items, itemised, label_of
 from analyzer.flows.tsv.figures import traffic_of
@@ -85,13 +85,13 @@ class _Edge(Struct):
         details = itemised(replace(flow.details, stack=(), places=()))
         return cls(flow, traffic, flow.weight, places, details)
 
-    def merge(self, other: "_Edge", shared: Collection[Days]) -> None:
+    def merge(self, other: "_Edge", overlap: Overlap) -> None:
         if (self.common_code or self.latest.code) != other.latest.code:
             owner = owner_of(self.common_code or self.latest.code)
             one_repo = owner == owner_of(other.latest.code) and ":" not in owner
             self.common_code = f"{owner}:{ANY_FILE}" if one_repo else ANONYMOUS
         self.latest = max(self, other, key=_Edge._recency).latest
-        self.traffic.merge_once(other.traffic, shared)
+        self.traffic.merge_once(other.traffic, overlap)
         self.weight = max(self.weight, other.weight)
         for place, day in other.places.items():
             known = self.places.get(place, day)
@@ -133,18 +133,19 @@ class History:
         """Returns whether some or all of the graph had been added before. That part is not counted again."""
         self._logs = merge_logs([*self._logs, *graph.coverage])
         self._attempts = latest_attempts([*self._attempts, *graph.attempts], since)
-        shared = self._counted.add(graph.inputs)
-        edges = {} if shared else self._edges
+        overlap, sole_log = self._counted.add(graph.inputs), sole_logs(graph.inputs)
+        edges = {} if overlap.days else self._edges
         for flow in (*graph.flows, *graph.columns):
             whole = traffic_of(flow)
+            whole.credit(sole_log)
             traffic = whole.since(since) if since else whole
             if traffic is not None:
                 edge = _Edge.of(flow, traffic)
                 edge.merged = traffic is not whole
                 _put(edges, self._key(flow), edge)
-        for key, edge in edges.items() if shared else ():
-            _put(self._edges, key, edge, shared)
-        return bool(shared)
+        for key, edge in edges.items() if overlap.days else ():
+            _put(self._edges, key, edge, overlap)
+        return bool(overlap.days)
 
     def graph(self, since: date | None = None) -> FlowFile:
         """`since` is needed here as well as in `add` because, on a stream, the day moves on."""
@@ -152,19 +153,21 @@ class History:
         for edge in self._edges.values():
             traffic = edge.traffic.since(since) if since else edge.traffic
             if traffic is not None:
-                rows.append((edge.row(since), traffic))
+                rows.append((edge.row(since), replace(traffic)))
+        inputs = self._counted.since(since)
+        drop_plain_shares((traffic for _, traffic in rows), inputs)
         return FlowFile(
             weighted_rows(rows),
             coverage=logs_since(self._logs, since),
             attempts=latest_attempts(self._attempts, since),
-            inputs=self._counted.since(since),
+            inputs=inputs,
         )
 
 
-def _put(edges: dict[Hashable, _Edge], key: Hashable, edge: _Edge, shared: Collection[Days] = ()) -> None:
+def _put(edges: dict[Hashable, _Edge], key: Hashable, edge: _Edge, overlap: Overlap = NO_OVERLAP) -> None:
     known = edges.setdefault(key, edge)
     if known is not edge:
-        known.merge(edge, shared)
+        known.merge(edge, overlap)
 
 
 def completed(graph: FlowFile) -> FlowFile:

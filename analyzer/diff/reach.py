@@ -37,8 +37,15 @@ class Reach:
         if kind == "http":
             served = (site.flow.resource.host, _SERVED, site.writes)
             return (served,) if site.serves else (own, served)
+        return self._of_repository(*own)
+
+    def logs_of(self, repo: str, kind: str, writes: bool) -> list[Coverage]:
+        return self.logs(self._of_repository(repo, kind, writes))
+
+    def _of_repository(self, repo: str, kind: str, writes: bool) -> tuple[Target, ...]:
         # A repository none of whose resources is in the log may talk to another server.
-        return (own, (_ANYONE, kind, site.writes)) if (site.repo, kind) in self._seen else (own,)
+        own = (repo, kind, writes)
+        return (own, (_ANYONE, kind, writes)) if (repo, kind) in self._seen else (own,)
 
     def _logs_of(self, targets: tuple[Target, ...]) -> list[Coverage]:
         return [log for target in targets for log in self._logs.get(target, ())]

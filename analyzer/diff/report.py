@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from analyzer.diff.columns import ColumnEvidence
 from analyzer.diff.evidence import Evidence, Judgement, Verdict
+from analyzer.diff.unproven import with_doubts
 from analyzer.diff.windows import Window, window_of
 from analyzer.flows.flow import Flow
 from analyzer.flows.tsv import FlowFile
@@ -33,7 +34,7 @@ class DiffReport(Struct):
 def build_report(static: FlowFile, runtime: FlowFile, since: date | None, today: date) -> DiffReport:
     evidence = Evidence(static, runtime, since)
     judgements: dict[Verdict, list[Judgement]] = {verdict: [] for verdict in VERDICTS}
-    found, warnings = evidence.judgements(), []
+    found, warnings = list(with_doubts(evidence.judgements(), static, evidence)), []
     if runtime.columns and any(each.columns for each in static.repositories):
         found += ColumnEvidence(static, runtime, evidence, since).judgements()
     elif runtime.columns:

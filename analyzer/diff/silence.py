@@ -34,6 +34,8 @@ class Silence:
         """`seen` are the flows that the logs have."""
         self._reach = reach
         self._engines = {repo.name: frozenset(repo.engines) for repo in repositories}
+        self._with_connections = {site.repo for site in sites if site.flow.details.connection}
+        self._connections_seen = _connections_shown([site for site in seen if site.repo in self._with_connections])
         self._periods = Periods(site.flow for site in sites)
         self._libraries_seen = {(site.repo, site.library) for site in seen}
         self._tasks_seen = {site.library for site in seen if site.flow.kind == "task"}
@@ -87,6 +89,9 @@ class Silence:
             shown = site.library in self._tasks_seen or (site.repo, site.library) in self._libraries_seen
             return "" if shown else f"the log has nothing of {site.library}, which may not use this Redis"
         if engine := _engine_of(format):
+            connection = site.flow.details.connection
+            if site.repo in self._with_connections and (site.repo, connection) not in self._connections_seen:
+                return f"the log has nothing of the connection `{connection or 'default'}`, which may be another server"
             return self._on_another_engine(site, engine, set(map(_engine_of, formats)))
         return ""
 
@@ -102,6 +107,14 @@ class Silence:
         return (
             f"it may run on {' or '.join(sorted(engines - logged or engines))}, which a log of {engine} does not show"
         )
+
+
+def _connections_shown(seen: list[StaticSite]) -> set[tuple[str, str]]:
+    """By repository. A table that the code uses on several connections is taken to be the default one's, or none's."""
+    by_table: dict[tuple[str, str], set[str]] = defaultdict(set)
+    for site in (site for site in seen if site.flow.kind == "db"):
+        by_table[site.repo, site.flow.resource].add(site.flow.details.connection)
+    return {(repo, min(names)) for (repo, _), names in by_table.items() if len(names) == 1 or "" in names}
 
 
 def _processes(site: StaticSite) -> set[str]:

@@ -11,7 +11,7 @@ from msgspec import Struct
 from analyzer.diff.hidden import Hidden
 from analyzer.diff.sightings import Sighting, with_slashes
 from analyzer.flows.drivers import UNTRACED
-from analyzer.flows.flow import Flow
+from analyzer.flows.flow import ORMS, Flow
 from analyzer.flows.groups import grouped
 from analyzer.flows.kinds import kind_called
 from analyzer.flows.location import CodeNode
@@ -61,7 +61,7 @@ class StaticSite(Struct, eq=False, gc=False):
 
     @property
     def by_orm(self) -> bool:
-        return self.flow.details.rule.startswith(("django.", "sqlalchemy.")) and self.flow.kind == "db"
+        return self.library in ORMS and self.flow.kind == "db"
 
     @property
     def declared(self) -> bool:

@@ -12,7 +12,7 @@ from analyzer.flows.coverage import Coverage, CoverageKey, as_utc, scope_of
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import is_unknown
 from analyzer.flows.traffic import Traffic
-from analyzer.flows.tsv import FlowFile, read_each
+from analyzer.flows.tsv import FlowFile
 from analyzer.flows.tsv.figures import traffic_of
 
 Interval = tuple[datetime, datetime]
@@ -43,18 +43,6 @@ def longest_stretch(logs: Iterable[Coverage]) -> Window | None:
     intervals = _join((log.first, log.last) for log in logs if log.first and log.last)
     stretches = (Window(first, last, (last.date() - first.date()).days + 1) for first, last in intervals)
     return max(stretches, key=lambda each: each.last - each.first, default=None)
-
-
-def read_runtime(*paths: str) -> FlowFile:
-    """Runtime TSVs. Each is given its coverage alone, so that a partial log does not weaken a hand-written file."""
-    runtime = FlowFile()
-    for name, file in read_each(*paths):
-        refuse_scan(file, name)
-        runtime.flows += file.flows
-        runtime.columns += file.columns
-        runtime.attempts += file.attempts
-        runtime.coverage += file.coverage + implied_coverage(file.flows, declared_scopes(file.coverage))
-    return runtime
 
 
 def refuse_scan(file: FlowFile, name: str) -> None:

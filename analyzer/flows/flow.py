@@ -100,6 +100,8 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True, cache_hash=
     migration: bool = False
     drivers: tuple[str, ...] = ()
     """The SQL drivers or URL schemes that it may go through, where its repository's engine does not tell."""
+    connection: str = ""
+    """The name that the code gives to its database connection, unless that is the default one."""
     schedule: str = ""
     """When it runs by itself, where no entry tells: a cron line, `every 60s` or `unknown`."""
     entries: tuple[Entry, ...] = ()
@@ -137,6 +139,7 @@ class Figures(Struct, frozen=True, gc=False):
     last: str = ""
     days: str = ""
     times: str = ""
+    shares: str = ""
 
 
 NO_DETAILS, NO_FIGURES = Details(), Figures()

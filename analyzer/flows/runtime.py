@@ -1,7 +1,7 @@
 """Counts a log's accesses into flows. Every figure merges exactly."""
 
 import math
-from collections.abc import Collection, Iterable
+from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
 
@@ -13,7 +13,7 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.location import CodeNode
 from analyzer.flows.nodes import ANONYMOUS
 from analyzer.flows.resource import Resource
-from analyzer.flows.traffic import Days, Span, Traffic
+from analyzer.flows.traffic import NO_OVERLAP, Overlap, Span, Traffic
 from analyzer.flows.tsv.cells import row_order
 from analyzer.flows.tsv.figures import figures_of
 
@@ -90,11 +90,11 @@ class Tally:
             flow = Flow(CodeNode(ANONYMOUS), 0, operation, Resource.unknown(flow.kind), flow.writes)
         return self.edges.setdefault(flow, Traffic())
 
-    def merge(self, other: "Tally", shared: Collection[Days] = ()) -> None:
-        """Adds what another log, or another process, counted. `shared` are the days of what both have counted."""
+    def merge(self, other: "Tally", overlap: Overlap = NO_OVERLAP) -> None:
+        """Adds what another log, or another process, counted."""
         self.overflowed += other.overflowed
         for flow, traffic in other.edges.items():
-            self.edges.setdefault(flow, Traffic()).merge_once(traffic, shared)
+            self.edges.setdefault(flow, Traffic()).merge_once(traffic, overlap)
 
     def rows(self) -> list[Flow]:
         return weighted_rows(self.edges.items())

@@ -1,11 +1,12 @@
 """How often, when and how fast a flow ran. Every figure merges exactly."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from datetime import date, datetime
 from itertools import accumulate
 
 from msgspec import Struct
 
+from analyzer import limits
 from analyzer.flows.coverage import as_utc
 
 _TIMED_SHARE = 0.9
@@ -13,6 +14,19 @@ _TIMED_SHARE = 0.9
 Span = tuple[date, date]
 Days = Span | None
 """The first and the last day of a log; None if it has no dates."""
+Shares = dict[date, dict[str, int]]
+
+
+class Overlap(Struct, frozen=True):
+    """What two tallies have both counted."""
+
+    days: Collection[Days] = ()
+    """Those of each log that both have, in whole or in part."""
+    outgrown: Collection[str] = ()
+    """The logs of which a longer version has been counted."""
+
+
+NO_OVERLAP = Overlap()
 
 
 class Traffic(Struct, gc=False):
@@ -25,6 +39,8 @@ class Traffic(Struct, gc=False):
     """Counts by UTC day, `(day, day)`; a longer span holds a count that came with only its first and last time."""
     times: dict[float, int] = {}
     """Counts by duration in milliseconds, to two significant digits."""
+    shares: Shares | None = None
+    """For the latest days, what each log has added to the day's count, by `Input.name`."""
 
     @property
     def days(self) -> dict[date, int]:
@@ -52,23 +68,50 @@ class Traffic(Struct, gc=False):
             self.spans[span] = self.spans.get(span, 0) + count
         for duration, count in other.times.items():
             self.times[duration] = self.times.get(duration, 0) + count
+        if other.shares:
+            shares = dict(self.shares or {})
+            for day, added in other.shares.items():
+                own = shares.get(day, {})
+                shares[day] = own | {log: own.get(log, 0) + count for log, count in added.items()}
+            self.shares = _latest(shares)
 
-    def merge_once(self, other: "Traffic", shared: Collection[Days]) -> None:
-        """Merges traffic that counts some of the same logs. On their days, the higher count stands, not the sum."""
-        if not shared:
+    def credit(self, log_of: Callable[[date], str]) -> None:
+        """Gives each day's whole count to its log, where `log_of` names one."""
+        whole = {day: {log: count} for day, count in self.days.items() if (log := log_of(day))}
+        self.shares = _latest(whole | (self.shares or {}))
+
+    def whole_shares(self) -> Shares:
+        """Those of the days on which they add up to the count."""
+        shares = (self.shares or {}).items()
+        return {day: logs for day, logs in shares if logs and sum(logs.values()) == self.spans.get((day, day))}
+
+    def merge_once(self, other: "Traffic", overlap: Overlap) -> None:
+        """Merges traffic that counts some of the same logs.
+
+        On their days, each log's share counts once. Where the shares are not known, the higher count stands.
+        """
+        if not overlap.days:
             self.merge(other)
             return
-        days = [each for each in shared if each]
+        days = [each for each in overlap.days if each]
         twice = {
             span: min(count, self.spans.get(span, 0))
             for span, count in other.spans.items()
             if any(first <= span[1] and span[0] <= last for first, last in days)
         }
+        mine, theirs = self.whole_shares(), other.whole_shares()
+        shares = {day: logs for day, logs in (mine | theirs).items() if not twice.get((day, day))}
+        for day in mine.keys() & theirs.keys():
+            both = sorted((*mine[day].items(), *theirs[day].items()))
+            shares[day] = {log: count for log, count in both if log not in overlap.outgrown}
+            counts = self.spans[day, day], other.spans[day, day]
+            twice[day, day] = min(*counts, sum(counts) - sum(shares[day].values()))
         undated = min(each.count - sum(each.spans.values()) for each in (self, other))
         repeated = sum(twice.values()) + undated
         # Durations are not kept by day, so those of the repeated accesses cannot be taken out.
         times = dict(max(self.times, other.times, key=lambda each: sum(each.values())))
         self.merge(other)
+        self.shares = _latest(shares)
         if repeated:
             self.count, self.times = self.count - repeated, times
             for span, count in twice.items():
@@ -84,4 +127,9 @@ class Traffic(Struct, gc=False):
             return self
         # Durations are not kept by day, so those of the remaining days cannot be told apart.
         first = as_utc(datetime.combine(min(kept)[0], datetime.min.time())) if kept else None
-        return Traffic(count, first, self.last, kept)
+        return Traffic(count, first, self.last, kept, shares=self.shares and dict(self.shares))
+
+
+def _latest(shares: Shares) -> Shares:
+    days = sorted(shares)[-limits.SHARE_DAYS :]
+    return {day: shares[day] if len(shares[day]) <= limits.SHARE_LOGS else {} for day in days}

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from analyzer.evaluate.domain.columns import COLUMNS, column_sets, names_in
 from analyzer.evaluate.domain.text import Spelling, concat, spellings
 from analyzer.evaluate.domain.values import Const, Param, Setting, Value, depending
-from analyzer.evaluate.library import Access, Detail, Frame, World
+from analyzer.evaluate.library import Access, Detail, Frame, World, doubts
 from analyzer.flows.columns import WITHOUT_COLUMNS
 from analyzer.flows.location import Location
 from analyzer.flows.resource import ROUTINE, UNKNOWN_COLUMN
@@ -75,6 +75,9 @@ def touch_sql(
                 touched = _access(respelled, each.within, holes, narrowed_by, rule)
                 frame.touch(touched)
                 touch_returned(frame, touched, text)
+            for table in each.may_update if kind == "db" else ():
+                update = _access(model.TableAccess(table, True, "UPDATE"), each.within, holes, narrowed_by, rule)
+                frame.touch(replace(update, details=(*update.details, *doubts(model.MAY_UPDATE, ""))))
             for name in each.calls if kind == "db" else ():
                 within: tuple[tuple[Detail, Value], ...] = (("view", Const(each.within)),)
                 frame.touch(Access(ROUTINE, _filled(name, holes), "CALL", False, rule, within, table_name))

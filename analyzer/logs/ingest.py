@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from analyzer.errors import InputError
 from analyzer.flows.coverage import Attempt, Coverage, latest_attempts
-from analyzer.flows.inputs import Counted
+from analyzer.flows.inputs import Counted, drop_plain_shares, sole_logs
 from analyzer.flows.runtime import Tally
 from analyzer.flows.tsv import FlowFile
 from analyzer.logs import pieces
@@ -95,7 +95,8 @@ class Ingest:
             self._keep(log)
 
     def _keep(self, log: Log) -> None:
-        shared = self._counted.add([log.input]) if log.input else []
+        inputs = [log.input] if log.input else []
+        overlap = self._counted.add(inputs)
         formats: dict[str, Totals] = {}
         tally = Tally()
         for part in log.parts:
@@ -109,17 +110,24 @@ class Ingest:
             reason = figures.partial or coverage[0].partial
             figures.add_figures(part)
             figures.partial, figures.attempts = reason, {}
-        self._tally.merge(tally, shared)
-        self.summaries.append(Summary(log.name, list(formats.values()), log.envelope, log.passed_over, bool(shared)))
+        sole_log = sole_logs(inputs)
+        for traffic in tally.edges.values():
+            traffic.credit(sole_log)
+        self._tally.merge(tally, overlap)
+        self.summaries.append(
+            Summary(log.name, list(formats.values()), log.envelope, log.passed_over, bool(overlap.days))
+        )
 
     def result(self) -> FlowFile:
         if not self._coverage:
             raise InputError("every log is empty; is the server set to log its statements or requests?")
+        inputs = self._counted.since(None)
+        drop_plain_shares(self._tally.edges.values(), inputs)
         return FlowFile(
             self._vocabulary.rows(self._tally),
             coverage=list(dict.fromkeys(self._coverage if self._options.complete else _still_sampled(self._coverage))),
             attempts=latest_attempts(self._attempts),
-            inputs=self._counted.since(None),
+            inputs=inputs,
         )
 
 

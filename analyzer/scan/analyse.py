@@ -33,6 +33,7 @@ from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
 from analyzer.limits import MEGABYTE
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.scan.annotate import annotated, merged
+from analyzer.scan.connections import Connections
 from analyzer.scan.engines import Drivers, engines_of
 from analyzer.scan.findings import Findings
 from analyzer.scan.history import History, as_migrations, in_call_order, worth_storing
@@ -133,7 +134,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     dbt = read_dbt(tree, world.deployment, lambda path: watcher(f"{tree.name}:{path}"), with_columns=world.with_columns)
     scripts = read_sql_files(tree, watcher, dbt.paths, with_columns=world.with_columns)
     parts = Parts(world, call_graph(world))
-    unattended = Unattended(world.modules(), parts.graph)
+    unattended = Unattended(tree, world.modules(), parts.graph)
     graph = replace(unattended.graph, handed_tables=handed_tables(finalised))
     watcher("")
     entries = entries_reaching(graph)
@@ -160,6 +161,8 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     drivers = Drivers(tree, graph, engines)
     rows = [(waits_in, drivers.marked(unattended.marked(flow))) for waits_in, flow in rows]
     schema = sorted([*as_migrations(in_call_order(world.schema), world.modules()), *scripts.schema, *dbt.schema])
+    connections = Connections(tree, schema)
+    rows = [(waits_in, connections.marked(flow)) for waits_in, flow in rows]
     history = History(schema)
 
     def marked(flow: Flow) -> Flow:
@@ -178,6 +181,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
     leads = {
         *leads_among(recorded, flows, (each.resource for each in schema)),
         *direct_calls(flows, graph),
+        *scripts.leads,
         *results_read(recorded, map(history.settled, flows), world.modules()),
     }
     findings = Findings(

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
 from analyzer.flows.drivers import ENGINES, OTHER_DRIVERS, UNTRACED
-from analyzer.flows.flow import Flow
+from analyzer.flows.flow import ORMS, Flow
 from analyzer.flows.graph import CallGraph, file_of
 from analyzer.program.tree import Tree
 from analyzer.sources.kinds import is_sql
@@ -48,7 +48,7 @@ class Drivers:
             return flow.updated(drivers=tuple(sorted(own)))
         if not self._in_doubt or flow.kind != "db" or flow.details.migration:
             return flow
-        if flow.details.rule.startswith(("django.", "sqlalchemy.")):
+        if flow.details.rule.partition(".")[0] in ORMS:
             words = set() if _engines(self._of_orms) <= self._engines else self._of_orms
         else:
             paths = [flow.path, *(each.path for each in flow.details.via)]

@@ -49,6 +49,13 @@ class Schedules:
         calls = (each.value for each in function.decorators if type(each.value) is nodes.Call)
         return next((self._of_scheduler(call) for call in calls if _name(call.func) in _SCHEDULERS), "")
 
+    def of_jobs(self) -> dict[str, str]:
+        """By function, what a call such as `add_job(close_year, "cron", month=1)` says."""
+        if not any("scheduler" in f"{each.module}.{each.name}" for each in self._module.imports):
+            return {}
+        calls = (each for each in self._nodes if type(each) is nodes.Call and _name(each.func) == "add_job")
+        return {_name(call.args[0]): self._of_scheduler(call) for call in calls if call.args}
+
     def of_task(self, task: str, line: int) -> list[str]:
         """Those of the entries of a beat schedule that name the task, else that of the call on the line."""
         found = []
@@ -62,7 +69,8 @@ class Schedules:
 
     def _of_scheduler(self, call: nodes.Call) -> str:
         keywords = {each.name or "": each.value for each in call.keywords}
-        given = [*call.args[:1], *(keywords[name] for name in ("run_every", "schedule") if name in keywords)]
+        named = [keywords[name] for name in ("run_every", "schedule", "trigger") if name in keywords]
+        given = [*call.args[_name(call.func) == "add_job" :][:1], *named]
         # Only Celery is known to mean seconds by a bare number.
         given = [each for each in given if "periodic" in _name(call.func) or not self._number(each)]
         written = next(filter(None, map(self._read, given)), "")
@@ -81,6 +89,8 @@ class Schedules:
         keywords = {each.name or "": each.value for each in node.keywords}
         if _name(node.func) == "timedelta":
             return self._interval(dict(zip(_TIMEDELTA, node.args, strict=False)) | keywords)
+        if _name(node.func) in ("CronTrigger", "IntervalTrigger"):
+            return self._interval(keywords) or self._calendar(keywords)
         if _name(node.func) == "crontab":
             return self._line(dict(zip(self._crontab, node.args, strict=False)) | keywords, ["*"] * 5)
         return ""

@@ -11,6 +11,7 @@ from analyzer import limits
 from analyzer.errors import InputError
 from analyzer.flows.columns import ColumnUse
 from analyzer.flows.flow import Details, Flow
+from analyzer.flows.leads import Lead
 from analyzer.flows.location import Location
 from analyzer.flows.names import is_unknown
 from analyzer.flows.resource import ROUTINE, Resource
@@ -23,7 +24,7 @@ from analyzer.scan.watch import Watcher
 from analyzer.sources.kinds import is_sql
 from analyzer.sql.changes import schema_changes
 from analyzer.sql.column_uses import column_uses
-from analyzer.sql.model import Statement, TableAccess
+from analyzer.sql.model import MAY_UPDATE, Statement, TableAccess
 from analyzer.sql.script import read_script
 from analyzer.syntax.errors import Unreadable
 
@@ -41,6 +42,7 @@ class Scripts:
     schema: list[SchemaChange] = field(default_factory=list)
     unread: list[Unread] = field(default_factory=list)
     columns: list[ColumnUse] = field(default_factory=list)
+    leads: list[Lead] = field(default_factory=list)
 
 
 def read_sql_files(tree: Tree, watcher: Watcher, read_by_dbt: Container[str], *, with_columns: bool) -> Scripts:
@@ -62,6 +64,7 @@ def read_sql_files(tree: Tree, watcher: Watcher, read_by_dbt: Container[str], *,
             scripts.flows += _calls(Location(tree.name, path, statement.line), statement)
             if repeats[statement.accesses] <= limits.SQL_REPEATS:
                 scripts.flows += _flows(tree.name, path, statement)
+                scripts.leads += _returned(Location(tree.name, path, statement.line), statement)
         if with_columns:
             scripts.columns += column_uses(statements, Location(tree.name, path), "sql.file")
         forwards = [statement for statement in statements if statement.line < undoing]
@@ -90,6 +93,13 @@ def _calls(place: Location, statement: Statement) -> list[Flow]:
     return [Flow.at(place, "CALL", Resource.of(ROUTINE, name), False, details) for name in statement.calls]
 
 
+def _returned(place: Location, statement: Statement) -> list[Lead]:
+    """A migration has run already, unless the statement is in a routine that it defines."""
+    tables = map(Resource, statement.returned if statement.within or not is_migration(place.path) else ())
+    reason = "the result of this write tells its caller what the table holds"
+    return [Lead(table, "escape", place, reason, access="read") for table in tables if not is_unknown(table)]
+
+
 def _flows(repo: str, path: str, statement: Statement) -> list[Flow]:
     flows = []
     for access in statement.accesses:
@@ -98,4 +108,7 @@ def _flows(repo: str, path: str, statement: Statement) -> list[Flow]:
         if is_unknown(resource):
             details = details.updated(**_UNNAMED)
         flows.append(Flow.at(Location(repo, path, statement.line), access.operation, resource, access.writes, details))
+    for table in statement.may_update:
+        details = Details(rule="sql.file", view=statement.within, may=MAY_UPDATE)
+        flows.append(Flow.at(Location(repo, path, statement.line), "UPDATE", Resource(table), True, details))
     return flows

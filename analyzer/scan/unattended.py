@@ -1,18 +1,26 @@
 """Marks the code that runs with no request or message: on a schedule, or from a script."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Iterable, Iterator
+from pathlib import PurePosixPath
 
 from msgspec.structs import replace
 
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.flows.entries import UNKNOWN_SCHEDULE, Entry
 from analyzer.flows.flow import ALTERNATIVES, Flow
-from analyzer.flows.graph import MODULE, CallGraph, links_followed, name_of
+from analyzer.flows.graph import MODULE, CallGraph, file_of, links_followed, name_of, short_name
+from analyzer.program.tree import Tree
 from analyzer.scan.schedules import Schedules
+
+_STARTS_JOBS = re.compile(
+    r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|Procfile|zappa_settings\.\w+|[^/]*cron[^/]*|settings(?:/\w+)?\.py)$"
+)
+_DOTTED_FUNCTION = re.compile(rb"(\w+)[.:](\w+)(?![\w.:(])")
 
 
 class Unattended:
-    def __init__(self, modules: Iterable[ModuleInfo], graph: CallGraph) -> None:
+    def __init__(self, tree: Tree, modules: Iterable[ModuleInfo], graph: CallGraph) -> None:
         self._schedules: dict[str, Schedules] = {}
         decorated: dict[str, str] = {}
         for module in modules:
@@ -21,6 +29,7 @@ class Unattended:
                 decorated |= {
                     each.id: found for each in module.functions if (found := schedules.of_function(each.node))
                 }
+        decorated |= self._added_jobs(graph)
         symbols = [
             replace(each, entries=(Entry("schedule", name_of(each.id), decorated[each.id]),))
             if each.id in decorated and not each.entries
@@ -29,7 +38,15 @@ class Unattended:
         ]
         self.graph = replace(graph, symbols=symbols)
         """With an entry for each function that a scheduler's decorator starts."""
-        self._started = _started_unseen(graph)
+        self._started = _started_unseen(graph, _named_in_settings(tree, graph))
+
+    def _added_jobs(self, graph: CallGraph) -> Iterator[tuple[str, str]]:
+        """The functions that are given to APScheduler's `add_job`, each with its schedule."""
+        jobs = {path: found for path, schedules in self._schedules.items() if (found := schedules.of_jobs())}
+        for link in graph.links if jobs else ():
+            schedule = jobs.get(file_of(link.caller).path, {}).get(short_name(link.callee))
+            if schedule and link.kind == "reference":
+                yield link.callee, schedule
 
     def marked(self, flow: Flow) -> Flow:
         """With its `schedule`, where its entries do not tell when it runs."""
@@ -42,10 +59,25 @@ class Unattended:
         return flow.updated(schedule=UNKNOWN_SCHEDULE) if flow.symbol in self._started and details.function else flow
 
 
-def _started_unseen(graph: CallGraph) -> set[str]:
-    """The symbols that a module's own body leads to, or a decorator that may register them with a scheduler."""
+def _named_in_settings(tree: Tree, graph: CallGraph) -> list[str]:
+    """The functions that packaging or a list of cron jobs names, as in `close = "ledger.close:main"`."""
+    texts = (tree.read(path) or b"" for path in tree.paths if _STARTS_JOBS.search(path))
+    modules: dict[str, set[str]] = {}
+    for module, function in (pair for text in texts for pair in _DOTTED_FUNCTION.findall(text)):
+        modules.setdefault(function.decode(), set()).add(module.decode())
+    named = (each for each in graph.symbols if each.kind == "function" and name_of(each.id) in modules)
+    return [each.id for each in named if _module_of(each.id) in modules[name_of(each.id)]]
+
+
+def _module_of(symbol: str) -> str:
+    path = PurePosixPath(file_of(symbol).path)
+    return path.parent.name if path.stem == "__init__" else path.stem
+
+
+def _started_unseen(graph: CallGraph, named: list[str]) -> set[str]:
+    """What the `named` lead to, or a module's own body, or a decorator that may register it with a scheduler."""
     onward = links_followed(graph)
-    waiting = [
+    waiting = named + [
         each.id
         for each in graph.symbols
         if each.kind == "module" or (each.exposed and each.exposed.through == "decorator")

@@ -47,6 +47,7 @@ class Effects:
         self.search_path = search_path
         self.accesses: dict[TableAccess, None] = {}
         self.definitions: list[Definition] = []
+        self.may_update: tuple[str, ...] = ()
 
     def qualified(self, name: Name, *, creates: bool = False) -> Name:
         """The name with its schema, if the search path settles that. A new table goes into the path's first schema."""

@@ -13,6 +13,9 @@ from analyzer.flows.schema.changes import Action, Kind, Relation
 HOLE = re.compile(r"__dfg(\d+)__")
 """Matches a marker made by `hole`; the group is its index."""
 
+MAY_UPDATE = "the UPDATE joins it, and does not say which table has the column that it sets"
+"""Why each table of `Statement.may_update` only may be written."""
+
 
 def hole(index: int) -> str:
     """A marker for text that the caller does not know. In a table's name it comes back unchanged."""
@@ -68,6 +71,10 @@ class Statement(Struct, frozen=True):
     columns: tuple[ColumnAccess, ...] | None = None
     calls: tuple[str, ...] = ()
     """The names that it calls, other than those of SQL's own functions."""
+    may_update: tuple[str, ...] = ()
+    """The other tables of a MySQL `UPDATE` that sets a column without saying whose it is."""
+    returned: tuple[str, ...] = ()
+    """The tables that it changes, and whose rows it hands back with `RETURNING` or `OUTPUT`."""
 
     @property
     def does_more_than_call(self) -> bool:

@@ -38,6 +38,8 @@ from analyzer.sql.tokens.terms import STRING, Term, at, find, read_terms, unknow
 from analyzer.sql.tokens.words import INERT
 
 _QUERY = re.compile(r"[\s(]*+(?:select|with|insert|update|delete|merge|table|from)\b", re.I)
+_SETS_A_PARAMETER = re.compile(r"select\s+(?:pg_catalog\.)?set_config\b", re.I)
+_RETURNS_ROWS = re.compile(r"\breturning\b|\boutput\s+(?:deleted|inserted)\.", re.I)
 _NAMES_ROUTINES = frozenset({"CREATE", "ALTER", "DROP", "COMMENT", "GRANT", "REVOKE"})
 _ROWS_OF_A_TRIGGER = frozenset({("inserted",), ("deleted",)})
 
@@ -93,7 +95,7 @@ class Session:
         self.chunk = replace(chunk, line=line, code=code[: limits.SQL_STATEMENT_LENGTH])
         # A chunk of procedural code or T-SQL may hold several statements. The token reader separates them first.
         is_one_query = _QUERY.match(code) and not self.is_procedural() and self.dialect.name != "tsql"
-        if is_one_query and (effects := self.parsed(code)):
+        if is_one_query and not _SETS_A_PARAMETER.match(code) and (effects := self.parsed(code)):
             self.record(line, effects, calls=routines_called(self.chunk.code))
         else:
             self.read_terms(read_terms(self.chunk))
@@ -148,7 +150,7 @@ class Session:
         """`found`, and what the statement says of dependencies, schemas and sequences."""
         effects = self.effects()
         effects.accesses, effects.definitions = found.accesses, list(found.definitions)
-        effects.columns = found.columns
+        effects.columns, effects.may_update = found.columns, found.may_update
         verb = terms[0].word
         if (path := search_path_set_by(terms)) is not None:
             self.search_path, self.created_in_path = path, {}
@@ -246,7 +248,15 @@ class Session:
             if len(effects.search_path) > 1:
                 accesses = self.in_search_path(effects.search_path[0], accesses, definitions)
             columns = tuple(effects.columns) if self.with_columns else None
-            self.statements.append(Statement(line, accesses, definitions, view or self.within(), columns, calls))
+            within, returned = view or self.within(), self.returned(accesses)
+            self.statements.append(
+                Statement(line, accesses, definitions, within, columns, calls, effects.may_update, returned)
+            )
+
+    def returned(self, accesses: tuple[TableAccess, ...]) -> tuple[str, ...]:
+        """The tables whose earlier rows a change hands back. A plain INSERT returns only its own."""
+        changed = tuple(each.resource for each in accesses if each.operation in ("UPDATE", "DELETE", "UPSERT", "MERGE"))
+        return changed if changed and _RETURNS_ROWS.search(self.chunk.code) else ()
 
     def in_search_path(
         self, first: str, accesses: tuple[TableAccess, ...], definitions: tuple[Definition, ...]

@@ -141,3 +141,35 @@ def test_django(tmp_path):
         assert verdict.errors == ["table-dropped db:sales_order sales/migrations/0002_next.py:5 -> reports:daily.py:4"]
     in_state_only = 'SeparateDatabaseAndState(state_operations=[migrations.DeleteModel("Order")])'
     assert scene.check(migration("0002_next", "0001_initial", in_state_only)).quiet
+
+
+@pytest.mark.parametrize(
+    ("table", "path", "change"),
+    [
+        ("sales.orders", NEXT, "SELECT pg_catalog.set_config('search_path', 'sales', false);\nDROP TABLE orders;"),
+        ("sales.orders", NEXT, "ALTER SCHEMA archive TRANSFER OBJECT::Sales.Orders;"),
+        ("orders", NEXT, "ALTER SCHEMA archive TRANSFER dbo.orders;"),
+        ("raw.sales.orders", NEXT, "USE DATABASE raw;\nDROP SCHEMA sales;"),
+        ("raw.sales.orders", NEXT, "ALTER SCHEMA sales RENAME TO trade;"),
+        (
+            "sales.orders",
+            "migrations/versions/b.py",
+            "from alembic import op\nfrom sqlalchemy.schema import DropSchema\nrevision = 'b'\ndown_revision = None\n"
+            "def upgrade():\n    op.execute(DropSchema('sales', cascade=True))",
+        ),
+    ],
+)
+def test_a_table_goes_with_its_schema(tmp_path, table, path, change):
+    shop = {"migrations/001_start.sql": CREATE.replace("orders", table)}
+    verdict = Scene(tmp_path, shop, reports={"daily.py": READER.replace("orders", table)}).check({path: change})
+    assert [each.split()[:2] for each in verdict.errors] == [["table-dropped", f"db:{table}"]]
+
+
+def test_a_view_goes_with_a_function_that_it_calls(tmp_path):
+    start = (
+        "CREATE FUNCTION net(int) RETURNS int AS $$ SELECT 1 $$ LANGUAGE sql;\nCREATE VIEW orders AS SELECT net(1) id;"
+    )
+    scene = Scene(tmp_path, {"migrations/001_start.sql": start}, reports={"daily.py": READER})
+    assert scene.check({NEXT: "DROP FUNCTION net(int) CASCADE;"}).errors == [
+        f"table-dropped db:orders {NEXT}:1 -> reports:daily.py:4"
+    ]

@@ -34,6 +34,7 @@ def history_of(folder, *files, options=()):
 
 
 MONDAY, TUESDAY, WEDNESDAY = log(1, 1, 2), log(2, 2, 3), log(3, 3, 4)
+OTHER = log(1, 1, 2, pid=42)
 RUNS = {
     "a retry": ([[MONDAY], [TUESDAY], [MONDAY]], 6),
     "a log beside its gzip": ([[MONDAY, gzip.compress(MONDAY.encode())]], 3),
@@ -42,6 +43,8 @@ RUNS = {
     "a log that has grown": ([[MONDAY], [MONDAY + TUESDAY]], 6),
     "a log beside an earlier copy": ([[MONDAY + TUESDAY, MONDAY]], 6),
     "two servers that did the same": ([[MONDAY], [log(1, 1, 2, pid=42)]], 6),
+    "two servers whose logs grow": ([[MONDAY], [OTHER], [MONDAY + TUESDAY], [OTHER + TUESDAY], [MONDAY]], 12),
+    "some servers again, with another": ([[MONDAY], [MONDAY, OTHER], [OTHER, log(1, 2, pid=43)]], 8),
     "two logs that only start alike": ([[log(1, 1)], [log(1, 2, 2)]], 5),
 }
 
@@ -84,3 +87,11 @@ def test_a_history_of_the_first_release_opens_whole(tmp_path):
     stored = Path(__file__).with_name("history-0.1.0.tsv").read_text()
     (tmp_path / "history.tsv").write_text(stored)
     assert set(stored.splitlines()) <= set(history_of(tmp_path, "").splitlines())
+
+
+def test_a_report_counts_a_log_once_in_two_files(tmp_path):
+    (tmp_path / "today.tsv").write_text(ingested(tmp_path, TUESDAY))
+    history_of(tmp_path, ingested(tmp_path, MONDAY, TUESDAY))
+    static = "db:books\ta.py:1 (SELECT)\tdesk:a.py\n"
+    report = dfg("diff", "-", tmp_path / "history.tsv", tmp_path / "today.tsv", stdin=static).stdout
+    assert "6 times" in report

@@ -27,7 +27,8 @@ def postgres(*messages, days=40):
 
 
 def dead(folder, files, *logs):
-    (folder / "static.tsv").write_text(scan(write_files(folder / "library", files), "--no-cache").stdout)
+    static = scan(write_files(folder / "library", files), "--no-cache").stdout
+    (folder / "static.tsv").write_text(static)
     paths = [folder / f"{at}.log" for at in range(len(logs))]
     for path, log in zip(paths, logs, strict=True):
         path.write_text(log)
@@ -168,6 +169,7 @@ BEAT = f"""
 def fines(): {FINES}
 app.conf.beat_schedule = {{"fines": {{"task": "fines", "schedule": %s}}}}
 """
+SCHEDULER = "from apscheduler.schedulers.background import BackgroundScheduler\njobs = BackgroundScheduler()\n"
 STARTS = {
     "a route": (f'@web.get("/fines")\ndef fines(): {FINES}', 1),
     "a task that a route sends": (f'@app.task\ndef fines(): {FINES}\n@web.get("/")\ndef home(): fines.delay()', 1),
@@ -184,6 +186,8 @@ STARTS = {
     "quarterly": (BEAT % 'crontab(minute=0, hour=0, day_of_month=1, month_of_year="*/3")', 93),
     "the first Monday of a quarter": (BEAT % 'crontab(0, 0, "mon", "1-7", "1,4,7,10")', 99),
     "a schedule beside a route": (BEAT % "timedelta(weeks=1)" + '@web.get("/")\ndef home(): fines()', 8),
+    "a job that is added": (f'{SCHEDULER}def fines(): {FINES}\njobs.add_job(fines, "cron", month=1)', 367),
+    "a job with a trigger": (f"{SCHEDULER}def fines(): {FINES}\njobs.add_job(fines, IntervalTrigger(days=40))", 41),
     "a decorator's calendar": (f'import jobs\n@jobs.scheduled_job("cron", month=1)\ndef fines(): {FINES}', 367),
 }
 PREAMBLE = """
@@ -206,3 +210,66 @@ def test_the_log_must_span_the_period(tmp_path, program, days):
 def test_days_with_a_gap_between_them_do_not_add_up(tmp_path):
     month = postgres(READ, days=25)
     assert not dead(tmp_path, {"job.py": PREAMBLE + FINES}, month, month.replace("2026-01", "2026-03"))
+
+
+@pytest.mark.parametrize(
+    "starter", [{"pyproject.toml": '[project.scripts]\nf = "dao:fines"'}, {"settings.py": 'JOBS = ["dao.fines"]'}]
+)
+def test_a_function_that_packaging_or_a_setting_starts(tmp_path, starter):
+    assert not dead(tmp_path, {"dao.py": DAO} | starter, postgres(READ, days=34))
+
+
+def test_a_lazy_query_of_peewee(tmp_path):
+    models = "import peewee\nclass Loan(peewee.Model): pass\ndef overdue(): return Loan.select()\n"
+    log = postgres("statement: SELECT * FROM loan /*file='views.py%3A9'*/")
+    assert not dead(tmp_path, {"models.py": models}, log)
+
+
+def test_what_a_called_routine_does(tmp_path):
+    routine = "CREATE PROCEDURE waive() LANGUAGE sql AS $$ DELETE FROM fees $$;"
+    files = {"dao.py": DAO + '    def waive(): db.execute("CALL waive()")', "waive.sql": routine}
+    assert dead(tmp_path, files, postgres(READ, WRITE, "statement: CALL waive()")) == BOTH
+
+
+def test_a_connection_of_which_the_log_has_nothing(tmp_path):
+    models = """
+        from django.db import connections, models
+        class Loan(models.Model): pass
+        class Fine(models.Model): pass
+        class Hold(models.Model): pass
+        def loans(): return list(Loan.objects.all())
+        def fines(): return list(Fine.objects.all())
+        def holds():
+            rows = Hold.objects.using("archive")
+            return list(rows)
+        def fees():
+            with connections["archive"].cursor() as cursor:
+                cursor.execute("SELECT * FROM fees")
+    """
+    files = {"desk/__init__.py": "", "desk/models.py": models}
+    loans, holds = "statement: SELECT * FROM desk_loan", "statement: SELECT * FROM desk_hold"
+    assert dead(tmp_path, files, postgres(loans)) == {"db:desk_fine"}
+    assert dead(tmp_path, files, postgres(loans, holds)) == {"db:desk_fine", "db:fees"}
+
+
+@pytest.mark.parametrize(
+    ("schema", "expected"),
+    [
+        ("CREATE TABLE fines PARTITION OF books DEFAULT", set()),
+        ("CREATE TABLE books (f int REFERENCES fines)", {"db:fines"}),
+    ],
+)
+def test_a_use_through_the_schema(tmp_path, schema, expected):
+    assert dead(tmp_path, {"dao.py": DAO, "schema.sql": schema}, postgres(READ)) == expected
+
+
+def test_a_mention_counts_only_where_no_log_would_show_it(tmp_path):
+    script = {"report.rb": 'db.exec("SELECT * FROM fines")'}
+    assert dead(tmp_path / "a", {"dao.py": DAO} | script, postgres(READ)) == {"db:fines"}
+    write_files(tmp_path / "b", {"library/dao.py": DAO, "stats/a.py": "", "stats/report.rb": script["report.rb"]})
+    (tmp_path / "static.tsv").write_text(scan(tmp_path / "b/library", tmp_path / "b/stats").stdout)
+    runtime = dfg("ingest", "-", stdin=postgres(READ)).stdout
+    flows = json.loads(dfg("diff", tmp_path / "static.tsv", "-", "--format", "json", stdin=runtime).stdout)["flows"]
+    fines = next(flow for flow in flows if flow["resource"] == "db:fines")
+    assert fines["verdict"] == "no-evidence"
+    assert "stats:report.rb:1" in fines["reason"]

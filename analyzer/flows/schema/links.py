@@ -27,7 +27,7 @@ class Links:
             link = replace(link, name="_".join((last_part(link.resource), *link.columns, "fkey")))
         self._added += 1
         self._standing[self._added] = link
-        for name in {link.resource, link.target, last_part(link.name)} - {""}:
+        for name in {link.resource, link.target, last_part(link.name), last_part(link.routine)} - {""}:
             self._by_name[name].append(self._added)
 
     def _take(self, name: str, fits: Callable[[SchemaChange], object]) -> list[SchemaChange]:
@@ -93,6 +93,12 @@ class Links:
             if link.relation != "foreign-key":
                 along[link.resource] = link.kind
         return sorted(along.items())
+
+    def views_calling(self, routine: Resource) -> list[Resource]:
+        """Removes the views' dependencies on a routine that is dropped, and returns those views."""
+        name = last_part(routine)
+        taken = self._take(name, lambda link: link.relation == "view" and last_part(link.routine) == name)
+        return sorted({link.resource for link in taken})
 
     def triggers(self) -> list[SchemaChange]:
         """The standing triggers that call a routine."""

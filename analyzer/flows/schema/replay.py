@@ -118,7 +118,10 @@ class Replay:
             self.steps.append(change)
             if change.kind not in TABLE_KINDS:
                 self.links.forget_definition(change)
-                self._routines -= {change.resource} if change.kind == "routine" else set()
+                if change.kind == "routine":
+                    self._routines.discard(change.resource)
+                    views = self.links.views_calling(change.resource) if first.cascade and takes_effect else ()
+                    drops += (replace(first, resource=view, kind="view", cause=change.resource) for view in views)
                 continue
             self.existing.pop(change.resource, None)
             self.removed[change.resource] = change
@@ -127,11 +130,24 @@ class Replay:
             for resource, kind in self.links.drop(change.resource, first.cascade, inbound=takes_effect):
                 drops.append(replace(first, resource=resource, kind=kind, cause=first.cause or first.resource))
 
+    def _in_its_database(self, change: SchemaChange) -> SchemaChange:
+        """`DROP SCHEMA sales` means `raw.sales` after `USE raw`, or if only that database has such a schema."""
+        schemas = {qualifier(name) for name in self.existing}
+        longer = sorted(each for each in schemas if each.endswith(f".{change.resource.name}"))
+        used = {each.resource.name for each in self._search_path if each.path == change.path}
+        fitting = [each for each in longer if each.partition(".")[0] in used] or longer
+        if change.resource.name in schemas or len(fitting) != 1:
+            return change
+        database = fitting[0].partition(".")[0]
+        new = change.renamed_to and Resource.of("db", f"{database}.{last_part(change.renamed_to)}")
+        return replace(change, resource=Resource.of("db", fitting[0]), renamed_to=new)
+
     def _change_members(self, change: SchemaChange) -> None:
         """Drops or renames everything in a schema."""
         if change.action == "create":
             return
         again = self._last_created.get(change.resource)
+        change = self._in_its_database(change)
         is_for_good = again is None or migration_order(again) < migration_order(change)
         kinds: dict[Resource, Kind] = {name: made.kind for name, made in self.existing.items()}
         if change.origin == "ddl" and (not is_for_good or last_part(change.resource) in DEFAULT_SCHEMAS):

@@ -5,6 +5,8 @@ from collections.abc import Callable, Iterable
 from datetime import date
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from analyzer.errors import InputError
 from analyzer.flows.coverage import format_time, parse_time
 from analyzer.flows.flow import Figures, Flow
@@ -21,6 +23,11 @@ def figures_of(traffic: Traffic, stated_median: str = "") -> Figures:
         first=format_time(traffic.first) if traffic.first else "",
         last=format_time(traffic.last) if traffic.last else "",
         days=_format_counts((_format_span(span), count) for span, count in sorted(traffic.spans.items())),
+        shares=_format_counts(
+            (f"{day}/{log}", count)
+            for day, logs in sorted((traffic.shares or {}).items())
+            for log, count in sorted(logs.items())
+        ),
         times=_format_counts((_number(time), count) for time, count in sorted(traffic.times.items())),
     )
 
@@ -31,7 +38,7 @@ def traffic_of(flow: Flow) -> Traffic:
 
 
 def shared_traffic_of(flow: Flow) -> Traffic:
-    """The same, for a caller that will not change it: flows with equal figures share one."""
+    """The same, without the logs' shares, for a caller that will not change it: flows with equal figures share one."""
     return _read(flow, _shared_traffic)
 
 
@@ -57,10 +64,17 @@ def _parse_traffic(figures: Figures) -> Traffic:
         traffic.last = traffic.last or parse_time(max(end for _, end in traffic.spans).isoformat())
     elif traffic.last and traffic.count:
         traffic.spans = {((traffic.first or traffic.last).date(), traffic.last.date()): traffic.count}
+    if text := figures.shares:
+        traffic.shares = {}
+        for share, count in _parse_counts(text):
+            day, _, log = share.partition("/")
+            traffic.shares.setdefault(date.fromisoformat(day), {})[log] = count
     return traffic
 
 
-_shared_traffic = lru_cache(maxsize=1 << 14)(_parse_traffic)
+@lru_cache(maxsize=1 << 14)
+def _shared_traffic(figures: Figures) -> Traffic:
+    return _parse_traffic(replace(figures, shares=""))
 
 
 @lru_cache(maxsize=4096)

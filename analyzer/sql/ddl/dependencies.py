@@ -129,6 +129,8 @@ def with_body_dependencies(statements: list[Statement]) -> list[Statement]:
         if owner := owners.get(f"db:{statement.within}"):
             tables = dict.fromkeys(each.resource for each in statement.accesses if each.resource.startswith("db:"))
             added = [_depends(owner, table) for table in tables if table != owner.resource or owner.kind != "view"]
+            if owner.kind == "view":
+                added += [replace(_depends(owner, ""), routine=f"db:{name}") for name in statement.calls]
             statement = replace(statement, definitions=(*statement.definitions, *added))
         result.append(statement)
     return result

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from analyzer.sql.effects import Effects
 from analyzer.sql.model import Definition
 from analyzer.sql.names import Name, object_name
-from analyzer.sql.tokens.terms import STRING, Term, at, find, keywords, listed, skip
+from analyzer.sql.tokens.terms import GROUP, STRING, Term, at, find, keywords, listed, skip
 
 _BEFORE_OBJECT = keywords("OR REPLACE TEMP TEMPORARY UNLOGGED TRANSIENT")
 _BEFORE_NAME = keywords("IF NOT EXISTS AUTHORIZATION")
@@ -20,6 +20,9 @@ def schemas_and_sequences(terms: Sequence[Term], effects: Effects) -> Iterator[D
     if not is_sequence and at(terms, index).word not in ("SCHEMA", "DATABASE"):
         return
     rest = terms[skip(terms, index + 1, _BEFORE_NAME) :]
+    if verb == "ALTER" and at(rest, 1).word == "TRANSFER":
+        yield from _transferred(rest, effects)
+        return
     new = at(rest, 3).parts if verb == "ALTER" and at(rest, 1).word == "RENAME" else ()
     for item in listed(rest) if verb == "DROP" else [rest]:
         name = at(item, 0).parts
@@ -34,6 +37,14 @@ def schemas_and_sequences(terms: Sequence[Term], effects: Effects) -> Iterator[D
             yield change if verb == "CREATE" else Definition("drop", change.resource, change.kind)
 
 
+def _transferred(terms: Sequence[Term], effects: Effects) -> Iterator[Definition]:
+    """T-SQL's `ALTER SCHEMA archive TRANSFER OBJECT::sales.orders`, from the schema's name on."""
+    table = terms[-1].parts
+    old, new = effects.node(table), effects.node((*terms[0].parts, *table[-1:]))
+    if old and new and (len(terms) == 3 or at(terms, 2).word == "OBJECT"):
+        yield Definition("rename", old, "table", new)
+
+
 def _node(name: Name) -> str:
     return f"db:{object_name(name)}"
 
@@ -45,12 +56,18 @@ def search_path_set_by(terms: Sequence[Term]) -> Name | None:
         return () if at(terms, 1).word in ("SEARCH_PATH", "ALL") else None
     if verb == "USE":
         return at(terms, 2).parts[-1:] if at(terms, 1).word == "SCHEMA" else None
+    if verb == "SELECT" and at(terms, 1).parts[-1:] == ("set_config",) and at(terms, 2).word == GROUP:
+        given = [at(each, 0) for each in listed(terms[2].inner)]
+        return _schemas_in(given[1:2]) if at(given, 0).text.lower() == "search_path" else None
     setting = skip(terms, 0, _BEFORE_SETTING)
     if verb not in ("SET", "ALTER") or "SET" not in (verb, at(terms, 2).word):
         return None
     if at(terms, setting).word not in ("SEARCH_PATH", "CURRENT_SCHEMA", "SCHEMA"):
         return None
-    values = terms[skip(terms, setting + 1, keywords("TO =")) :]
+    return _schemas_in(terms[skip(terms, setting + 1, keywords("TO =")) :])
+
+
+def _schemas_in(values: Sequence[Term]) -> Name:
     texts = [each.text.lower() if each.word == STRING else "".join(each.parts) for each in values]
     schemas = [schema.strip('" ') for text in texts for schema in text.split(",")]
     return tuple(each for each in schemas if each and each != "default" and each not in _HOLD_NO_TABLES)

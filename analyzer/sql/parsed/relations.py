@@ -32,6 +32,7 @@ class Relations:
     def __init__(self, root: exp.Expr, dialect: Dialect) -> None:
         self.dialect = dialect
         self.functions: list[exp.Expr] = []
+        self.may_change: list[FromItem] = []
         self._found: dict[int, Relation] = {}
         self._bodies: dict[int, list[FromItem]] = {}
         self._cte_names: set[str] = set()
@@ -170,6 +171,8 @@ class Relations:
         if not sources:
             raise Unreliable
         mark_changed(sources, targets, _CHANGES[type(change)], self.dialect)
+        if isinstance(change, exp.Update) and () in targets:
+            self.may_change += [each for each in sources[: len(listed)] if each.body is None and not each.operation]
         if len(sources) < len(items):
             self._forget(items[:1])
 

@@ -82,6 +82,7 @@ class _Reader:
                 self.effects.read(table.name)
             elif table.operation != "INTO":
                 self.effects.write(table.name, table.operation)
+        self.effects.may_update += tuple(filter(None, (self.effects.node(each.parts) for each in relations.may_change)))
         outputs = ColumnReader(relations, self.effects).statement(tree) if self.effects.with_columns else Outputs()
         for table in relations.tables:
             if table.operation == "INTO" and (into := table.node.parent):

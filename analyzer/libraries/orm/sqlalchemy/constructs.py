@@ -1,5 +1,6 @@
 """The functions and classes that code imports from SQLAlchemy, SQLModel and Alembic."""
 
+from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import NONE, Arguments, Class, Func, Handle, Value, arguments, derived
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.emit import touch_table
@@ -145,6 +146,8 @@ class Constructs:
         expressions = self._expressions
         if name in ("text", "DDL", "literal_column"):
             return build(EXPRESSION, [(SQL, given.find(0, "text", "statement") or STORED)])
+        if name == "DropSchema":
+            return build(EXPRESSION, [(SQL, concat(["DROP SCHEMA ", given.get(0, "name") or STORED]))])
         if name in EAGER_OPTIONS or name in OTHER_OPTIONS or name in ("selectin_polymorphic", "with_expression"):
             return expressions.option(frame, (), name, given)
         if name == "with_parent" and (relation := of_kind(given.get(1, "prop"), RELATION)):

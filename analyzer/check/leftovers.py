@@ -31,7 +31,7 @@ def _adds_nothing(change: Change, writer: Flow) -> bool:
         return change.idle.is_surely_idle(writer)
     if writer.kind == "db" and writer.operation == "UPDATE":
         return not _SAVES_AN_OBJECT.search(writer.details.rule)
-    return is_seed(writer.path) and _is_run_by_hand(writer)
+    return is_seed(writer) and _is_run_by_hand(writer)
 
 
 def _is_run_by_hand(seed: Flow) -> bool:

@@ -1,11 +1,10 @@
-"""What reaches a piece of code: the entries that lead to it, and whether anything still does after a change."""
+"""What reaches a piece of code: the entries that lead to it."""
 
-from collections import defaultdict
 from collections.abc import Container
 
 from analyzer import limits
 from analyzer.flows.entries import Entry
-from analyzer.flows.graph import CallGraph, name_of
+from analyzer.flows.graph import name_of
 from analyzer.queries.program import Program
 
 
@@ -30,32 +29,3 @@ def entries_leading_to(program: Program, start: str, avoided: Container[str] = (
                 seen.add(link.caller)
                 waiting.append(link.caller)
     return found
-
-
-def no_longer_reached(before: CallGraph, after: CallGraph) -> set[str]:
-    """The symbols that a change leaves in place, but that nothing leads to any more.
-
-    A function that had no user before counts as a start, since code that we cannot see must be what calls it.
-    """
-    used = {link.callee for link in before.links if link.kind != "import" and link.caller != link.callee}
-    lost = {symbol.id for symbol in after.symbols} - _reached(after, used)
-    return lost and lost & _reached(before, used)
-
-
-def _reached(graph: CallGraph, used: set[str]) -> set[str]:
-    onward = defaultdict(list)
-    for link in graph.links:
-        if link.kind != "import":
-            onward[link.caller].append(link.callee)
-    waiting = [
-        symbol.id
-        for symbol in graph.symbols
-        if symbol.entries or symbol.exposed or symbol.kind == "module" or symbol.id not in used
-    ]
-    reached = set(waiting)
-    for symbol in waiting:
-        for callee in onward.get(symbol, ()):
-            if callee not in reached:
-                reached.add(callee)
-                waiting.append(callee)
-    return reached

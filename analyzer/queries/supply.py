@@ -95,8 +95,10 @@ class MatchStrength(IntEnum):
     MAY = 3
     UPDATE = 4
     """It changes rows, but adds none."""
-    PATTERN = 5
-    EXACT = 6
+    ELSEWHERE = 5
+    """It names another connection, which may be another database."""
+    PATTERN = 6
+    EXACT = 7
 
 
 @dataclass(frozen=True, slots=True)
@@ -151,12 +153,14 @@ def _strength(dependant: Flow, group: Group) -> MatchStrength:
     two_keys = provider.kind == "redis" and "*" in dependant.resource and "*" in provider.resource and not exact
     if link(dependant, provider) != "certain" or (two_keys and not _SEARCHES.fullmatch(dependant.operation)):
         return MatchStrength.GUESS
-    if provider.writes and is_seed(provider.path) and not provider.details.rule.startswith("dbt."):
+    if provider.writes and is_seed(provider) and not provider.details.rule.startswith("dbt."):
         return MatchStrength.SEED
     if group.caveat or provider.details.may or _PEEKS.fullmatch(provider.operation):
         return MatchStrength.MAY
-    if provider.kind == "db" and provider.operation == "UPDATE":
+    if provider.kind in ("db", "mongo") and provider.operation == "UPDATE":
         return MatchStrength.UPDATE
+    if provider.details.connection != dependant.details.connection:
+        return MatchStrength.ELSEWHERE
     return MatchStrength.EXACT if exact else MatchStrength.PATTERN
 
 
@@ -170,6 +174,7 @@ _WEAK_AFTER = {
     MatchStrength.SEED: "what is left only loads sample or starting data: {}",
     MatchStrength.MAY: "{} may still serve it",
     MatchStrength.UPDATE: "what is left updates rows, but adds none: {}",
+    MatchStrength.ELSEWHERE: "what is left uses another connection, which may be another database: {}",
     MatchStrength.PATTERN: "{} has a name with a wildcard that fits",
 }
 

@@ -12,7 +12,13 @@ from analyzer.flows.resource import Resource
 from analyzer.queries.prefixes import prefixes_of
 from analyzer.queries.stores import Stores, Subject
 
-_SEED = re.compile(r"(?:^|[/_.-])(?:seed(?:s|ers?)?|fixtures?|(?:sample|demo|dev|test)[_-]?data)(?:[/_.-]|$)", re.I)
+_SEED = re.compile(
+    r"(?:^|[/_.-])(?:seed(?:s|ers?)?|fixtures?|(?:sample|demo|dev|test|dummy|fake|initial)[_-]?data)(?:[/_.-]|$)"
+    r"|(?:^|[/_.-])(?:populate|load|create|generate)[_-]?(?:demo|dummy|fake|sample)"
+    r"|(?:^|[/_.-])(?:initdb|examples?|samples?|demo|dummy|populate)(?:[/_.-].*)?\.sql$|(?:^|/)data\.sql$",
+    re.IGNORECASE,
+)
+_SEEDING_FUNCTION = re.compile(r"seed(?:_(?:db|database|data|all))?")
 
 
 def is_named(name: str) -> bool:
@@ -25,10 +31,14 @@ def is_live(flow: Flow) -> bool:
     return flow.oriented and not flow.ran_once
 
 
+def is_seed(flow: Flow) -> bool:
+    """Whether the name of its file or function says that it loads sample or starting data."""
+    return _is_seed(flow.path, flow.details.function)
+
+
 @lru_cache(maxsize=1 << 14)
-def is_seed(path: str) -> bool:
-    """Whether a file's name says that it loads sample or starting data."""
-    return _SEED.search(path) is not None
+def _is_seed(path: str, function: str) -> bool:
+    return bool(_SEED.search(path) or _SEEDING_FUNCTION.fullmatch(function))
 
 
 @dataclass(frozen=True, slots=True, eq=False)
@@ -95,9 +105,18 @@ class Uses:
         for flow in flows:
             details, caveat = flow.details, self._caveat(flow)
             service = (flow.repo, details.scope) if any(map(has_setting, names_of(flow))) else None
-            marks = (details.also, details.may, details.guess, details.serves, details.view, is_seed(flow.path))
+            marks = (details.also, details.may, details.guess, details.serves, details.view, is_seed(flow))
             home = self.stores.home(flow.resource, flow.repo)
-            key = (flow.resource, flow.writes, flow.operation, bool(caveat), service, home, marks, prefixes_of(flow))
+            key = (
+                flow.resource,
+                flow.writes,
+                flow.operation,
+                bool(caveat),
+                service,
+                (home, details.connection),
+                marks,
+                prefixes_of(flow),
+            )
             if key not in groups:
                 groups[key] = Group([], caveat)
             groups[key].flows.append(flow)

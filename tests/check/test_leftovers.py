@@ -19,8 +19,13 @@ SAVED = """
 
 @pytest.mark.parametrize(
     "left",
-    [{"b.py": UPDATE}, {"db/seeds.sql": SEED}, {"seed_db.py": code(SQL, f'db.execute("{SEED}")')}],
-    ids=["an update", "a seed file", "a seed script"],
+    [
+        {"b.py": UPDATE},
+        {"db/seeds.sql": SEED},
+        {"seed_db.py": code(SQL, f'db.execute("{SEED}")')},
+        {"initdb.d/02.sql": SEED},
+    ],
+    ids=["an update", "a seed file", "a seed script", "a container's first rows"],
 )
 def test_a_writer_that_adds_no_real_rows_is_not_enough(tmp_path, left):
     assert Scene(tmp_path, {"a.py": WRITER} | left, reports={"daily.py": READER}).check({"a.py": None}).errors == LOST
@@ -39,6 +44,46 @@ def test_a_writer_that_adds_no_real_rows_is_not_enough(tmp_path, left):
 def test_it_is_a_warning_where_rows_may_still_come(tmp_path, left, added):
     verdict = Scene(tmp_path, {"a.py": WRITER} | left, reports={"daily.py": READER}).check({"a.py": None} | added)
     assert verdict.only_warns("last-writer")
+
+
+def test_an_update_of_documents_may_be_an_upsert(tmp_path):
+    orders = "import pymongo\npymongo.MongoClient().shop.orders."
+    shop = {"a.py": orders + "insert_one({})", "b.py": orders + "update_one({}, {})", "c.py": orders + "find({})"}
+    assert Scene(tmp_path, shop).check({"a.py": None}).only_warns("last-writer")
+
+
+BOUND = """
+    from flask_sqlalchemy import SQLAlchemy
+    db = SQLAlchemy()
+    class Event(db.Model):
+        __tablename__ = "events"
+    class Audit(db.Model):
+        __bind_key__ = "audit"
+        __tablename__ = "events"
+"""
+HOOK = (
+    "from airflow.providers.postgres.hooks.postgres import PostgresHook\nhook = PostgresHook(postgres_conn_id={!r})\n"
+)
+INSERT, SELECT = "hook.run('INSERT INTO events VALUES (1)')", "hook.get_records('SELECT id FROM events')"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        [
+            "from models import *\n" + each
+            for each in ("db.session.add(Audit())", "db.session.add(Event())", "Audit.query.all()")
+        ],
+        [HOOK.format("audit") + INSERT, HOOK.format("shop") + INSERT, HOOK.format("audit") + SELECT],
+    ],
+    ids=["bind keys", "connection ids"],
+)
+def test_a_writer_on_another_connection_may_not_serve_the_reader(tmp_path, files):
+    shop = dict(zip(("own.py", "other.py", "reader.py"), files, strict=True)) | {"models.py": BOUND}
+    scene = Scene(tmp_path, shop)
+    assert scene.check({"other.py": None}).quiet
+    assert scene.check({"own.py": None, "other.py": shop["other.py"]}).only_warns("last-writer")
+    assert scene.check({"other.py": None}).errors
 
 
 SERVICE = "import dao\ndef place():\n    dao.save()\n"

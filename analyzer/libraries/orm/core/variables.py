@@ -13,6 +13,8 @@ from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import children
 from analyzer.syntax import nodes
 
+_WORDS_FOR_ROWS = frozenset({"obj", "instance", "item", "row", "record", "entry"})
+BY_PATH = "every model with this attribute has it as this relation"
 _OF_COLLECTIONS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
 
 
@@ -68,7 +70,7 @@ class Variables(ABC):
 
     def read(self, frame: Frame, receiver: Value, attribute: str) -> Value | None:
         """An attribute of an untyped value, if its use tells the model."""
-        owner = self._owner_of(frame, receiver, attribute)
+        owner = self._owner_of(frame, receiver, attribute) or self._any_owner_of(frame, receiver, attribute)
         if owner is None:
             return None
         model, guess = owner
@@ -97,6 +99,25 @@ class Variables(ABC):
         having = self._having.get(attribute, ())
         is_base = model and model.abstract and any(each.cls and model.cls in each.cls.mro for each in having)
         return (model, guess) if model and (is_base or model in having) else None
+
+    def _any_owner_of(self, frame: Frame, receiver: Value, attribute: str) -> tuple[Model, str] | None:
+        """Any model that fits `x` in `x.customer.name`, if `customer` leads from each to one model with a `name`."""
+        uses = self._uses.get(frame.function) if frame.function else None
+        variables = uses.owners.get((frame.line, attribute), ()) if uses else ()
+        if uses is None or len(variables) != 1 or not self._may_hold_row(frame, receiver):
+            return None
+        (variable,) = variables
+        beyond = uses.read.get(f"{variable}.{attribute}", set()) - self.inherited
+        if not variable or not beyond or attribute not in self._leading_on:
+            return None
+        needed = uses.read[variable] - self.inherited
+        if len(needed) < 2 and variable not in _WORDS_FOR_ROWS:
+            return None
+        fitting = [v for v in self._having[attribute] if all(v in self._having.get(name, ()) for name in needed)]
+        relations = [self._orm.relations.get(model, attribute) for model in fitting]
+        targets = {each.target if each and not each.many else None for each in relations}
+        agree = len(targets) == 1 and all(targets.issubset(self._having.get(name, ())) for name in beyond)
+        return (fitting[0], BY_PATH) if agree else None
 
     def _fitting(self, variable: str, read: set[str]) -> tuple[Model | None, str]:
         names = {each for each in read - self.inherited if not each.endswith("_display")}

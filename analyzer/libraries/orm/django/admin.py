@@ -2,6 +2,7 @@
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.values import (
+    NO_ARGUMENTS,
     NONE,
     RUN_TIME,
     Arguments,
@@ -20,6 +21,7 @@ from analyzer.flows.entries import Entry
 from analyzer.libraries.escapes.tables import doubt_tables
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import defines, is_false, leaves, line_of, strings, words_in
+from analyzer.libraries.orm.django.fields import NOT_EDITABLE
 from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.formsets import FormSets
 from analyzer.libraries.orm.django.managers import Managers
@@ -59,7 +61,7 @@ class Admin(Part):
         self.registered: dict[tuple[ModuleInfo, int, Model, ClassInfo | None], None] = {}
 
     def note_class(self, cls: ClassInfo) -> bool:
-        bases = [base for base in cls.external_bases if ".admin" in base]
+        bases = [base for base in cls.external_bases if ".admin" in base or base.startswith("nested_admin.")]
         if any(base.endswith("AdminSite") for base in bases):
             self._sites.add(cls)
         elif any(base.endswith(("Admin", "Inline")) for base in bases):
@@ -192,6 +194,11 @@ class Admin(Part):
         models = [model for _, _, model, cls in self.registered if cls and _hands_rows_to(cls, function)]
         return Query(self._orm.catalog.one_of(models)).as_handle() if models else None
 
+    def filtered_by(self, function: Function) -> Value | None:
+        """The admin object that is given to a class in its `list_filter`."""
+        classes = [cls for _, _, _, cls in self.registered if cls and _hands_rows_to(cls, function)]
+        return union(Instance(cls, NO_ARGUMENTS) for cls in classes) if classes else None
+
     def finish(self) -> None:
         world = self._orm.world
         for module, line, model, cls in list(self.registered):
@@ -202,15 +209,15 @@ class Admin(Part):
                 continue
             world.mark_entry(Class(cls), Entry("admin", model.name or cls.name))
             self._declare_reads(cls, model)
-            for inline in leaves(cls.member("inlines")):
-                if type(inline) is Class and (inner := inline.info.member("model")):
-                    frame = world.frame(inline.info.module, line_of(inline.info, "model"))
-                    self._edit(frame, self._orm.catalog.resolve(inner), inline.info)
-                    world.mark_entry(inline, Entry("admin", model.name or cls.name))
+            for inline in _inlines(cls):
+                if inner := inline.member("model"):
+                    frame = world.frame(inline.module, line_of(inline, "model"))
+                    self._edit(frame, self._orm.catalog.resolve(inner), inline)
+                    world.mark_entry(Class(inline), Entry("admin", model.name or cls.name))
 
     def _edit(self, frame: Frame, model: Model, cls: ClassInfo | None) -> None:
         self._orm.touch(frame, model.with_parents, "SELECT", "admin")
-        self._doubt_links(frame, model)
+        self._edit_links(frame, model, cls)
         for operation, permission in _PERMISSIONS.items():
             if cls is None or not _forbids(cls, permission):
                 self._orm.touch(frame, model.with_parents, operation, "admin")
@@ -223,11 +230,21 @@ class Admin(Part):
         if cls and (form := self._forms.form_of(cls.member("form"))):
             self._forms.use(form)
 
-    def _doubt_links(self, frame: Frame, model: Model) -> None:
+    def _edit_links(self, frame: Frame, model: Model, cls: ClassInfo | None) -> None:
         """The form that the admin makes has a field for each many-to-many field, unless its options say otherwise."""
+        listed, left_out, fixed = (
+            [name for option in group for name in strings(cls.member(option) if cls else None)]
+            for group in (("fields", "fieldsets"), ("exclude",), ("readonly_fields",))
+        )
+        is_fixed = cls is not None and all(_forbids(cls, _PERMISSIONS[each]) for each in ("INSERT", "UPDATE"))
         for name, field in model.all_fields().items():
             relation = self._orm.relations.get(model, name) if field.kind == "many" and not field.through else None
-            if relation and relation.through:
+            if relation is None or relation.through is None:
+                continue
+            if (name in listed or not listed) and name not in left_out and NOT_EDITABLE not in field.traits:
+                for operation in ("SELECT",) if is_fixed or name in fixed else ("SELECT", "INSERT"):
+                    self._orm.touch(frame, [relation.through], operation, "admin", may="many-to-many field")
+            else:
                 doubt_tables(frame, [relation.through], f"the admin's form for {model.name} may have the field {name}")
 
     def _declare_reads(self, cls: ClassInfo, model: Model) -> None:
@@ -246,7 +263,12 @@ class Admin(Part):
 
 
 def _inlines(cls: ClassInfo) -> list[ClassInfo]:
-    return [each.info for each in leaves(cls.member("inlines")) if type(each) is Class]
+    """Those of an admin class, at any depth: django-polymorphic and django-nested-admin put inlines in inlines."""
+    found = [cls]
+    for holder in found:
+        listed = (each for option in ("inlines", "child_inlines") for each in leaves(holder.member(option)))
+        found += [each.info for each in listed if type(each) is Class and each.info not in found]
+    return found[1:]
 
 
 def _hands_rows_to(cls: ClassInfo, function: Function) -> bool:

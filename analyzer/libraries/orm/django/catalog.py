@@ -42,7 +42,7 @@ _LATER = "later "
 
 MODEL_BASES = frozenset({"django.db.models.Model", "django.db.models.base.Model", "django.contrib.gis.db.models.Model"})
 _FOREIGN_MODEL = re.compile(r"(?!django\.|pydantic|sqlalchemy|peewee|tortoise)[\w.]+\.models\.[A-Z]\w*")
-_NOT_A_MODEL = (
+NOT_A_MODEL = (
     "Manager",
     "QuerySet",
     "Field",
@@ -59,6 +59,8 @@ class Catalog(FieldCatalog):
     def __init__(self, project: Project) -> None:
         super().__init__(project.world, "django")
         self.project = project
+        self.is_complete = False
+        """Whether every module has run, so that all models are known."""
         self._histories: dict[Model, list[Model]] = {}
 
     @property
@@ -87,7 +89,7 @@ class Catalog(FieldCatalog):
         return (
             holds_models(cls.module)
             and self.project.uses_django(cls.module)
-            and any(_FOREIGN_MODEL.fullmatch(base) and not base.endswith(_NOT_A_MODEL) for base in others)
+            and any(_FOREIGN_MODEL.fullmatch(base) and not base.endswith(NOT_A_MODEL) for base in others)
         )
 
     def installed(self) -> list[Model]:

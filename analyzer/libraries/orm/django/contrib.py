@@ -191,6 +191,16 @@ SHIPPED = (
     Shipped("guardian", "UserObjectPermission", {**_OWNED, **_GRANTED}),
     Shipped("guardian", "GroupObjectPermission", {"group": _key("auth.Group"), **_GRANTED}),
     *(Shipped("waffle", name) for name in ("Flag", "Switch", "Sample")),
+    Shipped(
+        "social_django",
+        "UserSocialAuth",
+        {"user": _key(USER_SETTING, related_name="social_auth")},
+        "social_auth_usersocialauth",
+    ),
+    Shipped("knox", "AuthToken", {"user": _key(USER_SETTING, related_name="auth_token_set")}),
+    Shipped(
+        "django_comments", "Comment", {"user": _key(USER_SETTING, "UPDATE", "comment_comments")}, "django_comments"
+    ),
     Shipped("sequences", "Sequence"),
     Shipped("actstream", "Action"),
     Shipped("actstream", "Follow", {**_OWNED, **_TYPED}),

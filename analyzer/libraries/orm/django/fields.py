@@ -48,7 +48,7 @@ _ENDINGS: tuple[tuple[str, Kind], ...] = (
 )
 _OPTIONS = frozenset(
     {"related_name", "related_query_name", "through", "db_table", "null", "primary_key", "unique", "parent_link"}
-    | {"editable", "db_column"}
+    | {"editable", "db_column", "upload_to"}
 )
 _ON_DELETE: dict[str, OnDelete] = {"CASCADE": "DELETE", "PROTECT": "SELECT", "RESTRICT": "SELECT", "DO_NOTHING": ""}
 """Any other handler, such as `SET_NULL` or one of the application's own, updates the row."""
@@ -56,7 +56,9 @@ _ON_DELETE: dict[str, OnDelete] = {"CASCADE": "DELETE", "PROTECT": "SELECT", "RE
 
 def is_django_field(dotted: str) -> bool:
     """Whether a field class may be one for Django, and not for another ORM."""
-    return not dotted.startswith(("peewee.", "playhouse.", "tortoise.", "ormar.", "sqlalchemy.", "sqlmodel.", "flask_"))
+    return not dotted.startswith(
+        ("peewee.", "playhouse.", "tortoise.", "ormar.", "sqlalchemy.", "sqlmodel.", "flask_", "tastypie.")
+    )
 
 
 @cache

@@ -187,10 +187,9 @@ class Forms(Part):
         if form is None or form.cls is None or name is None:
             return None
         field = form.cls.member(name)
-        if receiver.kind == _CLEANED:
-            field = next(
-                (each for key, each in self._assigned.of(form.cls) if key == name and self._choices(each)), field
-            )
+        if receiver.kind == _CLEANED or field is None:
+            assigned = (each for key, each in self._assigned.of(form.cls) if key == name and self._choices(each))
+            field = next(assigned, field) if receiver.kind == _CLEANED or not form.model else field
         kind = first_string(field.get("type")) if type(field) is Handle else ""
         if type(field) is Handle and field.kind == FORM_FIELD:
             query = self._choices(field)
@@ -274,6 +273,8 @@ class Forms(Part):
         links = dict.fromkeys(each.through for each in relations if each.through)
         for operation, tables in (("SELECT", compared), ("INSERT", links)):
             self._orm.touch(frame, tables, operation, rule or _rule(form), may="many-to-many field")
+        for relation in relations:
+            self._orm.add_tags(frame, relation, rule or _rule(form), may="many-to-many field")
 
     def _links(self, form: Form) -> list[Relation]:
         """The many-to-many relations that a form edits. For a base class, those of the forms built on it."""

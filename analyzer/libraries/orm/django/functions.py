@@ -29,6 +29,7 @@ from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import first_string, given, is_true, last_name, leaves, strings
 from analyzer.libraries.orm.django import expressions, packages, wagtail
 from analyzer.libraries.orm.django.admin import SITE
+from analyzer.libraries.orm.django.catalog import NOT_A_MODEL
 from analyzer.libraries.orm.django.evidence import BY_LOOKUPS, model_with_relations
 from analyzer.libraries.orm.django.fields import declare_field, declare_key, field_kind, is_django_field
 from analyzer.libraries.orm.django.forms import declare_form_field, user_form
@@ -59,6 +60,13 @@ _DOCUMENTS = ("WAGTAILDOCS_DOCUMENT_MODEL", "wagtaildocs.Document")
 _SWAPPABLE = {
     **{f"wagtail.images.get_image_model{end}": _IMAGES for end in ("", "_string")},
     **{f"wagtail.documents.get_document_model{end}": _DOCUMENTS for end in ("", "_string")},
+    **{
+        f"oauth2_provider.models.get_{name}_model": (
+            f"OAUTH2_PROVIDER_{name.upper()}_MODEL",
+            f"oauth2_provider.{name.replace('_', '')}",
+        )
+        for name in ("application", "access_token", "refresh_token", "grant", "id_token")
+    },
 }
 """The functions that give a model or its label, each with the setting that may replace it and its default."""
 _NO_EXPRESSION = frozenset({"Model", "TextChoices", "IntegerChoices", "Choices", "SET"})
@@ -139,7 +147,13 @@ class Functions:
             return self._find_in_framework(dotted, owner, name)
         if name.endswith("Field") and is_django_field(dotted):
             return lambda frame, arguments: declare_key(arguments)
-        return None
+        return partial(self._new_row, dotted) if owner.endswith(".models") and name[:1].isupper() else None
+
+    def _new_row(self, dotted: str, frame: Frame, arguments: Arguments) -> Value | None:
+        """An instance of a model of an installed application that was not scanned."""
+        model = self._catalog.resolve(External(dotted))
+        is_row = model.guess and frame.function and not arguments.positional and not dotted.endswith(NOT_A_MODEL)
+        return self._orm.row(model, new=True) if is_row else None
 
     def _find_in_framework(self, dotted: str, owner: str, name: str) -> Handler | None:
         parts = self._parts

@@ -62,6 +62,7 @@ class Django(OrmLibrary):
 
     def modules_ran(self) -> None:
         if self._orm.project.modules:
+            self._orm.catalog.is_complete = True
             add_hidden_fields(self._orm, self._parts.migrations)
             self.world.watch("user")
             self.world.watch("request")
@@ -242,6 +243,10 @@ class Django(OrmLibrary):
             function, name
         ):
             return found
+        if name in ("model_admin", "modeladmin"):
+            return self._parts.admin.filtered_by(function)
+        if name == "instance" and len(function.node.parameters) == 2 and not owner:
+            return self._parts.rows.uploading(function)
         return self._parts.admin.selected_rows(function) if name == "queryset" else None
 
     def finish(self) -> None:

@@ -15,7 +15,9 @@ from analyzer.libraries.orm.core.reading import first_string, line_of, meta_opti
 from analyzer.libraries.orm.core.write_only import WriteOnlyLines
 from analyzer.libraries.orm.django.add_ons import AddOns
 from analyzer.libraries.orm.django.catalog import Catalog
-from analyzer.libraries.orm.django.fields import SLUG
+from analyzer.libraries.orm.django.fields import SLUG, TAGS
+from analyzer.libraries.orm.django.fresh_rows import FreshRows
+from analyzer.libraries.orm.django.packages import SOFT_DELETING
 from analyzer.libraries.orm.django.project import Project, in_migration
 from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.relations import Relations, ordering
@@ -36,6 +38,7 @@ class DjangoOrm(Orm):
         super().__init__(Relations(Catalog(self.project)), _READ_NO_ROWS)
         self.add_ons = AddOns(self, self.relations)
         self.revisions = Revisions(self.catalog, self.relations)
+        self._fresh = FreshRows()
         self._only_counted = WriteOnlyLines(COUNTS | {f"a{name}" for name in COUNTS})
         self._done: dict[tuple[Function, Model], dict[str, None]] = defaultdict(dict)
         """The operations that each method certainly carries out on a model."""
@@ -79,6 +82,21 @@ class DjangoOrm(Orm):
         self.touch(frame, self.catalog.histories(model), "INSERT", rule, may=_HISTORY)
         self.touch(frame, dict.fromkeys(self.revisions.read_to_copy(frame, model)), "SELECT", rule, may=_HISTORY)
 
+    def add_tags(self, frame: Frame, relation: Relation, rule: str, may: str = "") -> None:
+        """django-taggit looks each name up, and makes a tag for one that is new."""
+        field = relation.owner.fields.get(relation.name)
+        if field and TAGS in field.traits:
+            self.touch(frame, relation.models, "SELECT", rule, may=may)
+            self.touch(frame, relation.target.with_parents, "INSERT", rule, may=may or "a new tag")
+
+    def delete(self, frame: Frame, model: Model, rule: str, deps: int = 0) -> None:
+        """Some packages' models only mark their rows as deleted, unless they are told otherwise."""
+        if SOFT_DELETING.isdisjoint(self.add_ons.bases(model)):
+            super().delete(frame, model, rule, deps)
+        else:
+            self.touch(frame, model.with_parents, "UPDATE", rule, deps)
+            self.touch(frame, model.with_parents, "DELETE", rule, deps, may="a hard delete")
+
     def open_revision(self, frame: Frame, rule: str) -> None:
         self.revisions.note_opened(frame)
         self.touch(frame, self.revisions.tables, "INSERT", rule, may=_HISTORY)
@@ -97,7 +115,12 @@ class DjangoOrm(Orm):
         return structs.replace(found, arguments=None) if may_be_child else found
 
     def lazy_load(self, frame: Frame, relation: Relation, rule: str, first_only: bool = False) -> None:
-        super().lazy_load(frame, relation, rule, first_only)
+        field = relation.owner.fields.get(relation.name)
+        is_required = relation.key_in == "target" or (field and not field.null and field.kind != "generic key")
+        if is_required and relation.loading == "lazy" and self._fresh.is_first_read(frame, relation.name):
+            self.touch(frame, relation.models, "SELECT", rule)
+        else:
+            super().lazy_load(frame, relation, rule, first_only)
         if relation.loading == "lazy":
             self.touch_variants(frame, relation.target, "SELECT", rule)
 

@@ -134,6 +134,8 @@ METHODS: dict[str, dict[str, tuple[Does, ...]]] = {
 }
 """By the name of a base class or, ending in a dot, of its package. `save` and `delete` add to Django's own flows."""
 
+SOFT_DELETING = frozenset({"model_utils.models.SoftDeletableModel", "safedelete.", "django_softdelete.", "softdelete."})
+
 _LOCALIZED = _each("localized localized_draft", Does(f"{_LOCALE} {OWN}", gives_row=OWN, may="unless in this language"))
 PROPERTIES: dict[str, dict[str, tuple[Does, ...]]] = {
     "wagtail.models.Page": {
@@ -150,6 +152,7 @@ _HOLDER = "depends on who gets the permission, and for what"
 _HELD = f"{_OF_USER} {_OF_GROUP} {USER_SETTING}.user_permissions auth.Group.permissions"
 _GRANTS = f"{_OF_USER} {_OF_GROUP} auth.Permission auth.Group {USER_SETTING}.groups"
 _GUARDIAN = "guardian.shortcuts."
+_ADDRESS = "account.EmailAddress"
 _THUMBNAILS = "thumbnail.KVStore"
 _EASY = "easy_thumbnails.Source easy_thumbnails.Thumbnail"
 
@@ -178,6 +181,14 @@ FUNCTIONS: dict[str, tuple[Does, ...]] = {
     **_each("sorl.thumbnail.get_thumbnail", Does(_THUMBNAILS, _THUMBNAILS, may=_CACHED)),
     **_each("sorl.thumbnail.delete", Does(_THUMBNAILS, deletes=_THUMBNAILS, may="with the default store")),
     **_each("easy_thumbnails.files.get_thumbnailer", Does(_EASY, _EASY, may="when a thumbnail is asked for")),
+    **_each(
+        "send_email_confirmation setup_user_email complete_signup",
+        Does(_ADDRESS),
+        Does(inserts=_ADDRESS, may="a new address"),
+        prefix="allauth.account.utils.",
+    ),
+    **_each("allauth.account.utils.has_verified_email", Does(_ADDRESS)),
+    **_each("allauth.account.utils.perform_login", Does(_ADDRESS, updates=USER_SETTING, may="up to the settings")),
     **_each("django.contrib.auth.models.update_last_login", Does(updates=USER_SETTING)),
 }
 """By dotted name."""

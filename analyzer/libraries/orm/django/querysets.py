@@ -50,6 +50,8 @@ _STANDARD = (
     _CONDITIONS | _COLUMNS | {"create", "delete", "bulk_create", "bulk_update", "count", "exists", "first", "last"}
 )
 """A call of one of these gives Django's usual flows, even if the application overrides the method."""
+_OF_PACKAGES = frozenset({"names", "slugs", "specific", "translated"})
+"""Such common words tell nothing about a value of unknown type."""
 _SUMMARIES = frozenset({"count", "exists", "contains", "aggregate"})
 _NO_QUERY = frozenset({"normalize_email", "make_random_password", "contribute_to_class", "check", "db"})
 
@@ -72,8 +74,8 @@ class QuerySets(Part):
             (self._extra, "extra"),
             (self._raw, "raw"),
             (self._fetch_one, "get first last latest earliest get_by_natural_key get_current"),
-            (self._fetch_one, "get_for_model get_for_id"),
-            (self._fetch, "count exists contains aggregate explain iterator in_bulk get_for_models"),
+            (self._fetch_one, "get_for_model get_for_id get_subclass"),
+            (self._fetch, "count exists contains aggregate explain names slugs iterator in_bulk get_for_models"),
             (self._create, "create bulk_create create_user create_superuser log_action log_actions"),
             (self._fetch_or_create, "get_or_create update_or_create"),
             (self._update, "update bulk_update"),
@@ -86,7 +88,7 @@ class QuerySets(Part):
         return self._managers.note_class(cls)
 
     def has_method(self, name: str) -> bool:
-        return self._plain_name(name) in self._methods
+        return self._plain_name(name) in self._methods and name not in _OF_PACKAGES
 
     def _plain_name(self, name: str) -> str:
         """The name without the `a` of an async method: `get` for `aget`."""
@@ -363,6 +365,7 @@ class QuerySets(Part):
             return NONE
         if name in ("add", "set"):
             self._orm.link(frame, query.relation, "relation", query.deps)
+            self._orm.add_tags(frame, query.relation, "relation")
         if name != "add":
             self._orm.unlink(frame, query.relation, "relation", query.deps)
         if name == "set":

@@ -1,9 +1,10 @@
 """Model classes and their instances."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 
-from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import (
     RUN_TIME,
     Arguments,
@@ -54,6 +55,7 @@ class Rows(Part):
         self._orm = orm
         self._catalog = orm.catalog
         self._managers = managers
+        self._uploaders: dict[Function, list[Model]] | None = None
         self._for_all: dict[tuple[Place, str], Model] = {}
         """The lines on which an abstract model's own `save` or `delete` stores the row."""
 
@@ -235,6 +237,17 @@ class Rows(Part):
         """Saving or deleting a field's file saves its row, unless told not to."""
         if name in ("save", "delete") and not is_false(arguments.get(2 if name == "save" else 0, "save")):
             self._orm.touch(frame, model.with_parents, "UPDATE", "instance", deps)
+
+    def uploading(self, function: Function) -> Value | None:
+        """The row that is given to the function in a file field's `upload_to`."""
+        if self._uploaders is None and self._catalog.is_complete:
+            self._uploaders = defaultdict(list)
+            for model in self._catalog.scanned():
+                for member in model.cls.members.values() if model.cls else ():
+                    if type(member) is Handle and type(namer := member.get("upload_to")) is Func:
+                        self._uploaders[namer.function].append(model)
+        models = self._uploaders.get(function) if self._uploaders else None
+        return union(map(self._orm.row, models)) if models else None
 
     def finish(self) -> None:
         # Django calls these methods itself, so the calls in the code do not tell all the models that they serve.

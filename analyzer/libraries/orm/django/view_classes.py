@@ -17,6 +17,12 @@ _ACTIONS = {
     "IndexView": "list",
     "EditView": "update",
 }
+_AUTH_FORMS = {
+    "LoginView": "AuthenticationForm",
+    "PasswordChangeView": "PasswordChangeForm",
+    "PasswordResetView": "PasswordResetForm",
+    "PasswordResetConfirmView": "SetPasswordForm",
+}
 _PACKAGES = (
     "django.views.",
     "django.contrib.auth.views.",
@@ -41,6 +47,12 @@ def is_view_name(dotted: str) -> bool:
     if not dotted.startswith(_PACKAGES):
         return dotted.endswith(_GENERIC)
     return dotted.endswith(("View", "ViewSet", "ModelMixin", "ObjectMixin", "FormMixin", "DeletionMixin", "TableMixin"))
+
+
+def default_form(dotted: str) -> str:
+    """The form that one of Django's views for signing in and for passwords uses."""
+    form = _AUTH_FORMS.get(last_name(dotted)) if dotted.startswith("django.contrib.auth.views.") else None
+    return f"django.contrib.auth.forms.{form}" if form else ""
 
 
 def actions_of(dotted: str) -> list[str]:

@@ -9,6 +9,7 @@ from analyzer.evaluate.domain.values import (
     Arguments,
     Class,
     Const,
+    External,
     Instance,
     Map,
     Member,
@@ -20,7 +21,7 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.reading import defines, first_string, given, is_true, line_of, strings
+from analyzer.libraries.orm.core.reading import defines, first_string, given, is_true, last_name, line_of, strings
 from analyzer.libraries.orm.django.forms import Form, Forms
 from analyzer.libraries.orm.django.formsets import FormSets
 from analyzer.libraries.orm.django.managers import Managers
@@ -30,7 +31,7 @@ from analyzer.libraries.orm.django.part import Part
 from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.rendering import Rendering
 from analyzer.libraries.orm.django.requests import request
-from analyzer.libraries.orm.django.view_classes import actions_of, is_view_name
+from analyzer.libraries.orm.django.view_classes import actions_of, default_form, is_view_name
 
 _OPERATIONS = {"create": "INSERT", "update": "UPDATE", "destroy": "DELETE"}
 _FORM_ARGUMENTS = {"create": NO_ARGUMENTS, "update": Arguments(keywords=(("instance", RUN_TIME),))}
@@ -108,6 +109,7 @@ class Views(Part):
         found = [*self._returned(frame, cls, "get_serializer_class"), *self._returned(frame, cls, "get_form_class")]
         declared = filter(None, map(cls.member, ("serializer_class", "form_class")))
         found += [option for each in declared for option in options(each)]
+        found = found or [External(form) for form in map(default_form, cls.external_bases) if form]
         return [each for each in dict.fromkeys(found) if self._forms.form_of(each)]
 
     def _own_forms(self, frame: Frame, cls: ClassInfo) -> list[Form]:
@@ -118,7 +120,8 @@ class Views(Part):
         classes = self._form_classes(frame, cls)
         classes = classes or [each for subclass in cls.descendants() for each in self._form_classes(frame, subclass)]
         if classes:
-            return union([Instance(each.info, arguments) if type(each) is Class else each for each in classes])
+            made = [frame.call(each, NO_ARGUMENTS) if type(each) is External else each for each in classes]
+            return union([Instance(each.info, arguments) if type(each) is Class else each for each in made])
         query = self._query(frame, cls)
         operations = [_OPERATIONS[each] for each in self._actions.get(cls, ()) if each in ("create", "update")]
         if query is None or (cls.member("fields") is None and not operations):
@@ -179,6 +182,8 @@ class Views(Part):
         if name in ("construct_formset", "formset_valid") and (formset := self._formset(frame, cls)):
             self._formsets.method(frame, formset, "save" if name == "formset_valid" else "get_queryset", NO_ARGUMENTS)
             return formset if name == "construct_formset" else RUN_TIME
+        if name == "form_valid" and self._changes_user(frame, cls):
+            return RUN_TIME
         if name in ("get", "post", "dispatch") and not self._is_api(cls):
             self._handle(frame, cls, name)
         elif name == "dispatch":
@@ -214,6 +219,14 @@ class Views(Part):
         if query and not defines(cls, "form_valid"):
             self._act(frame, cls, action)
             self._cascade(frame, cls, action)
+
+    def _changes_user(self, frame: Frame, cls: ClassInfo) -> bool:
+        """Records what one of Django's views for signing in and for passwords does with a valid form."""
+        forms = [last_name(form) for form in map(default_form, cls.external_bases) if form]
+        for form in forms:
+            operation = "SELECT" if form == "PasswordResetForm" else "UPDATE"
+            self._orm.touch(frame, self._orm.catalog.user(frame.module).with_parents, operation, "view")
+        return bool(forms)
 
     def _cascade(self, frame: Frame, cls: ClassInfo, action: str) -> None:
         query = self._query(frame, cls) if action == "destroy" else None
@@ -350,10 +363,11 @@ class Views(Part):
         if function.name in _FORM_PARAMETERS:
             action = self._action_behind(cls, function.name)
             return self._form(frame, cls, _FORM_ARGUMENTS.get(action))
-        query = self._query(frame, cls) if function.name in ("perform_destroy", "filter_queryset") else None
+        takes_rows = function.name in ("filter_queryset", "paginate_queryset", "get_paginator")
+        query = self._query(frame, cls) if takes_rows or function.name == "perform_destroy" else None
         if query is None:
             return None
-        return query.as_handle() if function.name == "filter_queryset" else self._orm.row(query.model)
+        return query.as_handle() if takes_rows else self._orm.row(query.model)
 
     def finish(self) -> None:
         for cls, actions in list(self._actions.items()):

@@ -38,6 +38,7 @@ from analyzer.syntax import nodes
 
 _TABLE_OPTIONS = ("table_name", "db_table")
 _RENAMES = re.compile(rb"_meta\.(?:set_table_name\(|(?:table_name|db_table) *=[^=])")
+_NAMES_A_MODEL = re.compile(r"_?(?:db_|orm_)?model(?:_cl(?:as)?s)?", re.IGNORECASE)
 _SIGNALS = frozenset({"pre_save", "post_save", "pre_delete", "post_delete", "pre_init"})
 
 
@@ -127,11 +128,18 @@ class ActiveLibrary(OrmLibrary, ABC):
                 with guessing(frame, NAMED_AFTER):
                     return self._call_model(frame, receiver, model, method, arguments)
             return self._call_model(frame, receiver, self.catalog.guessed(model, NAMED_AFTER), method, arguments)
+        if type(receiver) is Param and _NAMES_A_MODEL.fullmatch(receiver.name) and self._starts_query(method):
+            # A generic class's `self.model`. Its subclasses or its callers say which one that is.
+            frame.needs_type(receiver)
+            return self._call_model(frame, receiver, self.catalog.unknown(), method, arguments)
         if method in self.relation_methods and type(receiver) is Member:
             owner = self.catalog.named_after(receiver.receiver)
             if owner and (relation := self.relations.get(owner, receiver.name)) and relation.many:
                 return frame.call(Member(self._follow(frame, self.orm.row(owner), relation), method), arguments)
         return None
+
+    def _starts_query(self, method: str) -> bool:
+        return method in self.methods and method not in self.row_methods
 
     @passes_guess
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:

@@ -206,7 +206,7 @@ class SQLAlchemy(OrmLibrary):
             return self._attributes.of_class(frame, receiver, name)
         if type(receiver) is External and receiver.name.endswith(".db") and name in _OF_THE_EXTENSION:
             # A shared package may hold Flask-SQLAlchemy's extension for several applications.
-            return frame.attribute(Handle(handles.EXTENSION), name) if self._catalog.uses_db_columns else None
+            return frame.attribute(Handle(handles.EXTENSION), name) if self._catalog.usage.has_db_columns else None
         return self._variables.read(frame, receiver, name) if type(receiver) in (Member, Param, Unknown) else None
 
     @passes_guess

@@ -2,10 +2,8 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import (
@@ -27,9 +25,8 @@ from analyzer.evaluate.library import World
 from analyzer.libraries.orm.core import catalog as core
 from analyzer.libraries.orm.core.catalog import key_of
 from analyzer.libraries.orm.core.model import Column, Model, Place, place_of
-from analyzer.libraries.orm.core.reading import last_name, modern_name, qualified, variable_name, words_in
+from analyzer.libraries.orm.core.reading import last_name, qualified, variable_name, words_in
 from analyzer.libraries.orm.sqlalchemy.classes import (
-    PACKAGES,
     UNION_BASE,
     adopt_custom_base,
     base_handle,
@@ -68,11 +65,11 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
 )
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
 from analyzer.libraries.orm.sqlalchemy.naming import Naming, is_named_by_code, may_be_named_out_of_sight
+from analyzer.libraries.orm.sqlalchemy.usage import Usage
 from analyzer.syntax import nodes
 
 _MAPPED_TYPES = frozenset({"Mapped", "WriteOnlyMapped", "DynamicMapped"})
 _ATTRIBUTE_KINDS = frozenset({COLUMN, RELATIONSHIP, PROXY})
-_IMPERATIVE_CALL = re.compile(rb"\b(?:map_imperatively|mapper)\(\s*(?:class_\s*=\s*)?(?:\w+\.)*(\w+)\s*,")
 
 
 @dataclass(eq=False, repr=False, kw_only=True)
@@ -98,6 +95,7 @@ class Catalog(core.Catalog[MappedClass]):
         self._models: dict[ClassInfo, MappedClass | None] = {}
         self._declared: dict[tuple[ClassInfo, str], Value] = {}
         self._computed_from: dict[Model, list[Value]] = {}
+        self.usage = Usage(world)
         self._naming = Naming(world)
         self._declared_attrs_run = 0
         self._mappers_sought = False
@@ -106,7 +104,7 @@ class Catalog(core.Catalog[MappedClass]):
         adopt_custom_base(cls)
         return (
             is_declarative(cls)
-            or any(each.name in self._imperatively_named for each in cls.mro)
+            or any(each.name in self.usage.imperatively_mapped for each in cls.mro)
             or any(type(member) is Handle and member.kind in _ATTRIBUTE_KINDS for member in cls.members.values())
             or any(map(is_declared_attr, cls.methods))
             or ("query" in cls.annotations and declares_query(cls))
@@ -363,36 +361,15 @@ class Catalog(core.Catalog[MappedClass]):
         return default_schema(cls.member("metadata") or base_handle(cls))
 
     def _mapped_imperatively(self, cls: ClassInfo) -> MappedClass | None:
-        if cls.name in self._imperatively_named and cls not in self._imperative and not self._mappers_sought:
+        if cls.name in self.usage.imperatively_mapped and cls not in self._imperative and not self._mappers_sought:
             self._mappers_sought = True
             self.world.run_mentions("map_imperatively")
             self.world.run_mentions("mapper")
         return self._imperative.get(cls)
 
-    @cached_property
-    def _imperatively_named(self) -> set[str]:
-        """The class names in calls of `map_imperatively` and `mapper`, found in the source text.
-
-        A class is registered when it is defined, which is before the call that maps it is evaluated.
-        """
-        sources = [self.world.tree.read(path) or b"" for path in self._importers]
-        return {name.decode() for text in sources if b"map" in text for name in _IMPERATIVE_CALL.findall(text)}
-
     @property
     def is_used(self) -> bool:
-        return bool(self._importers or self.classes)
-
-    @cached_property
-    def uses_db_columns(self) -> bool:
-        return any(b"db.Column(" in (self.world.tree.read(module.path) or b"") for module in self.world.modules())
-
-    @cached_property
-    def _importers(self) -> list[str]:
-        return [
-            module.path
-            for module in self.world.modules()
-            if module.node and any(modern_name(each.module).startswith(PACKAGES) for each in module.node.imports)
-        ]
+        return bool(self.usage.importers or self.classes)
 
 
 def _admits_none(annotation: nodes.Expr | None) -> bool:

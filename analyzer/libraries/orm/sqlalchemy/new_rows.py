@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import Func
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.model import Relation
 from analyzer.libraries.orm.core.reading import children, words_in
 from analyzer.syntax import nodes
 
@@ -15,13 +16,27 @@ class Factories:
     """Changing such a row updates nothing, until the function that holds it hands it to other code."""
 
     def __init__(self) -> None:
-        self._makers: dict[ClassInfo, set[Function]] = {}
+        self._makers: dict[ClassInfo, dict[Function, None]] = {}
+        self._attached: dict[Function | None, dict[Relation, None]] = {}
         self._nodes: dict[Function, list[nodes.Node]] = {}
 
     def note(self, frame: Frame, cls: ClassInfo) -> None:
         """Notes that a function constructs an instance."""
         if frame.function is not None:
-            self._makers.setdefault(cls, set()).add(frame.function)
+            self._makers.setdefault(cls, {})[frame.function] = None
+
+    def note_attached(self, frame: Frame, relation: Relation) -> None:
+        """Notes that a function puts rows into a relationship of a row that is not saved yet."""
+        self._attached.setdefault(frame.function, {})[relation] = None
+
+    def attached_by_maker(self, frame: Frame, cls: ClassInfo) -> list[Relation]:
+        """What the factories that this function calls for an instance of a class have put into new rows."""
+        makers = [each for each in self._makers.get(cls, ()) if each in self._attached]
+        calls = (
+            (each for each in self._in(frame.function) if type(each) is nodes.Call) if makers and frame.function else ()
+        )
+        called = {next(words_in(each), "") for each in calls}
+        return [relation for each in makers if each.name in called for relation in self._attached[each]]
 
     def made(self, frame: Frame, cls: ClassInfo) -> bool:
         """Whether the line in hand assigns to an attribute of a row that came straight from a factory."""
@@ -58,12 +73,14 @@ class Factories:
                 changed.append(node.func.value)
         return [each.attr for each in changed if type(each) is nodes.Attribute and _is(each.value, "self")]
 
-    def drops_new_row(self, function: Function) -> bool:
+    def drops_new_row(self, function: Function, class_name: str) -> bool:
         """Whether a function constructs an object that it neither returns, keeps nor shows to other code."""
         for node in self._in(function):
-            if type(node) is nodes.Evaluate and _is_construction(node.value):
+            if not isinstance(node, nodes.Evaluate | nodes.Assign) or next(words_in(node.value), "") != class_name:
+                continue
+            if isinstance(node, nodes.Evaluate):
                 return True
-            target = node.targets[0] if type(node) is nodes.Assign and _is_construction(node.value) else None
+            target = node.targets[0]
             if type(target) is nodes.Name:
                 uses = sum(_is(each, target.id) for each in self._in(function) if type(each) is nodes.Name)
                 if uses == 1 + sum(

@@ -54,6 +54,7 @@ from analyzer.libraries.orm.sqlalchemy.new_rows import Factories
 from analyzer.libraries.orm.sqlalchemy.relations import Relations, related_row, relation_fields
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
 from analyzer.libraries.sql_calls import table_name
+from analyzer.syntax import nodes
 
 ADDS = frozenset({"append", "add", "extend", "add_all", "insert", "update"})
 REMOVES = frozenset({"remove", "discard", "pop", "clear", "difference_update"})
@@ -125,7 +126,8 @@ class UnitOfWork:
             if type(each) is Instance and self._is_new(frame, each):
                 self._added[frame.function].add(each.cls)
             if is_constructed(each) and (model := self._catalog.model_of(each)):
-                for relation in self._filled_by_constructor(model):
+                attached = [] if self._is_new(frame, each) else self._factories.attached_by_maker(frame, model.cls)
+                for relation in (*self._filled_by_constructor(model), *attached):
                     self._orm.link(frame, relation, "session", may=CASCADE, new_rows=True)
 
     def _filled_by_constructor(self, model: MappedClass) -> list[Relation]:
@@ -197,7 +199,7 @@ class UnitOfWork:
         elif declared or name == "*" or (model and model.reflected and instance.cls.member(name) is None):
             if not unsaved:
                 self._update(frame, instance, model, name)
-        elif model and not unsaved and may_be_inherited_column(instance.cls, name):
+        elif model and not unsaved and may_be_inherited_column(instance.cls, name) and not self._has_key(model):
             with guessing(frame, _FROM_ANOTHER_PACKAGE):
                 self._update(frame, instance, model, name)
         else:
@@ -243,6 +245,10 @@ class UnitOfWork:
             self._orm.update(frame, model, [name], "attribute")
         elif instance.deps:
             touch_table(frame, unknown_table(instance), "UPDATE", "sqlalchemy.attribute")
+
+    def _has_key(self, model: Model) -> bool:
+        """Whether scanned code declares its primary key. If not, a base from elsewhere does declare columns."""
+        return any(column.primary_key for each in model.ancestry for column in self._catalog.columns(each))
 
     def _ask_for_subclass(self, frame: Frame, subject: Value) -> None:
         model = self._catalog.model_of(subject)
@@ -301,20 +307,21 @@ class UnitOfWork:
             if not unsaved:
                 self._orm.update(frame, relation.owner, [relation.name], "attribute")
             self._save_new(frame, value)
-            if value != NONE and not is_constructed(value) and (partner := self._relations.partner(relation)):
-                self._join_stored_row(frame, partner, unsaved)
+            if value != NONE and (partner := self._relations.partner(relation)):
+                self._change_partner(frame, partner, value, unsaved)
         elif any(each != NONE for each in flattened([value])):
             self._link(frame, relation, value, unsaved)
         elif not unsaved:
             self._unlink(frame, relation)
 
-    def _join_stored_row(self, frame: Frame, partner: Relation, unsaved: bool) -> None:
-        """Setting one side of a relationship also changes its `partner` on the stored row."""
-        if not partner.many:
+    def _change_partner(self, frame: Frame, partner: Relation, other: Value, unsaved: bool) -> None:
+        """Setting one side of a relationship also changes its `partner` on the other row."""
+        if not partner.many and not is_constructed(other):
             self._lazy_load(frame, partner)
-        if unsaved and frame.function and self._factories.drops_new_row(frame.function):
+        if unsaved and frame.function and self._factories.drops_new_row(frame.function, partner.target.name):
             # Before SQLAlchemy 2, this puts the new row in the session, and code that does nothing else relies on it.
             self._orm.touch(frame, partner.target.with_parents, "INSERT", "collection", may=CASCADE)
+            self._factories.note_attached(frame, partner)
 
     def _link(self, frame: Frame, relation: Relation, members: Value, unsaved: bool) -> None:
         if relation.read_only:
@@ -323,6 +330,8 @@ class UnitOfWork:
             type(each) is Instance and not is_constructed(each) and not each.deps for each in flattened([members])
         )
         self._orm.link(frame, relation, "collection", may=CASCADE if unsaved else "", new_rows=not all(were_loaded))
+        if unsaved:
+            self._factories.note_attached(frame, relation)
         if relation.through:
             self._save_new(frame, members)
 
@@ -340,10 +349,12 @@ class UnitOfWork:
         function = frame.function
         if self._is_new(frame, instance):
             return True
-        was_loaded = not instance.deps and not is_constructed(instance)
-        if function is None or function.owner not in instance.cls.mro or was_loaded:
+        if function is None or function.owner not in instance.cls.mro or not function.node.parameters:
             return False
-        return function.name in ("__init__", "__post_init__") or "validates" in decorator_words(function.node)
+        is_early = function.name in ("__init__", "__post_init__") or "validates" in decorator_words(function.node)
+        return is_early and (
+            is_constructed(instance) or frame.evaluate(nodes.Name(function.node.parameters[0].name)) == instance
+        )
 
 
 def _selection(relation: Relation) -> list[Field]:

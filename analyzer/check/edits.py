@@ -97,6 +97,13 @@ class Edits:
         )
         return self.follow(*calls[0]) if calls else self._nearest_edit(flow)
 
+    def where_removed(self, text: str) -> Place:
+        """The edit that took out a piece of `removed_text`."""
+        edited = sorted(
+            ((hunk.path, line) for hunk in self._all_hunks for line in hunk.old), key=lambda each: _is_test(each[0])
+        )
+        return self.follow(*next(each for each in edited if text in self.old_text(*each)))
+
     def _where_spelled(self, flow: Flow) -> Place | None:
         def unlikelihood(edited: tuple[str, int]) -> tuple[bool, ...]:
             path, line = edited
@@ -140,7 +147,9 @@ class Edits:
 
     @cached_property
     def removed_text(self) -> str:
-        return "\n".join(self.old_text(hunk.path, line) for hunk in self._all_hunks for line in hunk.old)
+        """The lines that the change takes out or replaces, outside tests."""
+        hunks = (hunk for hunk in self._all_hunks if not _is_test(hunk.path))
+        return "\n".join(self.old_text(hunk.path, line) for hunk in hunks for line in hunk.old)
 
     @cached_property
     def _all_hunks(self) -> list[Hunk]:

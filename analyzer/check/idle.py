@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from functools import cached_property
+from itertools import filterfalse
 from pathlib import PurePosixPath
 
 from analyzer.check.edits import Edits, any_word
@@ -15,8 +16,13 @@ from analyzer.flows.location import CodeNode, Location
 from analyzer.flows.names import names_of
 
 _REGISTERS = re.compile(r"\.(?:register_blueprint|include_router|add_routes|add_namespace|add_router|mount)\(")
-_ABOUT_ROUTING = re.compile(r"rout|blueprint|\bbp\b|_bp\b|\bbp_|urls\b|\bmount|namespace", re.IGNORECASE)
+_ABOUT_ROUTING = re.compile(
+    r"rout|blueprint|\bbp\b|_bp\b|\bbp_|urls\b|\bmount|namespace|[(,=]\s*(?:app|api|application)\s*[,)]", re.IGNORECASE
+)
 _MAKES_AN_APPLICATION = re.compile(r"\b(?:\w*Flask|FastAPI|Quart|Sanic|Starlette|Bottle|Chalice|App|Application)\(")
+_CALLED_BY_FRAMEWORKS = re.compile(
+    r"__\w+|(?:get|post|put|patch|delete|save|create|update|clean|validate|perform|form|handle|run|process|on|do)(?:_\w+)?"
+)
 _IS_NO_USE = re.compile(r"(?:async def|def|class|from|import|__all__)\b")
 
 
@@ -59,7 +65,7 @@ class Idle:
         if flow.symbol not in self._uncalled or any(self._text.find_added(FINDS_CODE_BY_NAME)):
             return False
         leading = self._leading_to(flow)
-        if any(file_of(each.id).repo != self._edits.repo for each in leading):
+        if any(file_of(each.id).repo != self._edits.repo or each.id not in self._uncalled for each in leading):
             return False
         named = self._text.find(any_word(self.names_leading_to(flow)))
         return all(_IS_NO_USE.match(text) or _is_within(place, leading) for place, text in named)
@@ -174,6 +180,12 @@ def _no_longer_reached(before: CallGraph, after: CallGraph, unstarted: Container
     A function that had no user before counts as a start, since code that we cannot see must be what calls it.
     """
     used = {link.callee for link in before.links if link.kind != "import" and link.caller != link.callee}
+    called = {link.callee for link in before.links if link.kind == "call"}
+
+    def is_idle_guess(link: Link) -> bool:
+        """A base class from another package may call any method, but hardly one that the code used to call itself."""
+        is_own = link.kind == "maybe" and link.callee.rpartition(".")[0] == link.caller
+        return is_own and link.callee in called and not _CALLED_BY_FRAMEWORKS.fullmatch(short_name(link.callee))
 
     def reached(graph: CallGraph, stopped: Container[str]) -> set[str]:
         starts = (
@@ -181,7 +193,7 @@ def _no_longer_reached(before: CallGraph, after: CallGraph, unstarted: Container
             for each in graph.symbols
             if each.id not in stopped and (each.entries or each.exposed or each.kind == "module" or each.id not in used)
         )
-        return set(_closure(starts, _grouped(graph.links, backwards=False)))
+        return set(_closure(starts, _grouped(filterfalse(is_idle_guess, graph.links), backwards=False)))
 
     lost = {symbol.id for symbol in after.symbols} - reached(after, unstarted)
     return lost and lost & reached(before, ())

@@ -15,6 +15,7 @@ from analyzer.check.edits import Edits
 from analyzer.check.findings import DROPS, MEANINGS, CheckReport, Finding
 from analyzer.check.last_provider import find_unsupplied
 from analyzer.check.live_text import LiveText
+from analyzer.check.passed_keys import find_unpassed_keys
 from analyzer.check.policy import find_forbidden, validate, with_acceptance
 from analyzer.check.removals import find_unproven_removals
 from analyzer.check.routes import find_unserved
@@ -100,6 +101,7 @@ def _breaks(change: Change) -> Iterator[Finding]:
     yield from unsupplied
     yield from find_unserved(change)
     yield from find_unrouted(change)
+    yield from find_unpassed_keys(change)
     yield from find_dropped_columns(change)
     yield from find_refused_arguments(change)
 

@@ -88,6 +88,10 @@ def _fit(key: str, other: Flow) -> _Fit:
     return max(_routes(each, key) for each in other.details.keys or [_EVERY_MESSAGE])
 
 
+def is_routed(binding: str, key: str) -> bool:
+    return _routes(binding, key) > _Fit.NONE
+
+
 def _routes(binding: str, key: str) -> _Fit:
     if binding == key or _words_fit(binding.split("."), key.split(".")):
         return _Fit.MAYBE if key == _ANY_KEY and binding != _EVERY_MESSAGE else _Fit.SURE

@@ -39,6 +39,13 @@ _JARGON = """
     www xlsx xml yaml yml zh zset
 """
 
+# Of those, the ones that many people are called.
+_PEOPLE = """
+    bill black blue bond booth brand carrier cash chance cook court cross flood glass green
+    gross hall holder holiday house lane long mark max park price seal spike spring star street strong summer wall ward
+    white winter
+"""
+
 # Words that follow `users/` or `token:` in names that are fixed.
 _ROUTINE = """
     accept access account action activate active activity add address alert all archive authorize autocomplete
@@ -65,6 +72,7 @@ _CLUSTERS = """
 """
 _ODD_PAIR = re.compile(rf"(?=q[^u\d]|(?!{'|'.join(_CLUSTERS.split())})([^aeiouy\d])(?!\1)[^aeiouy\d])")
 _ABSTRACT = ("tion", "sion", "ment", "ing", "ed", "ance", "ence", "ity", "ship", "tic")
+_FIRST_AND_LAST_NAMES = frozenset(_PEOPLE.split())
 _OWN = frozenset((_JARGON + _ROUTINE).split())
 
 
@@ -109,6 +117,8 @@ def is_word(word: str) -> bool:
 
 def is_routine_word(word: str) -> bool:
     """Whether it is a word that hardly anybody would take as a user name, such as `search` or `preferences`."""
+    if word in _FIRST_AND_LAST_NAMES:
+        return False
     return _is_own(word) or (len(word) > 6 and word.removesuffix("s").endswith(_ABSTRACT) and is_word(word))
 
 

@@ -15,7 +15,7 @@ _DRIVER_OF_RULES = {name: name for name in ("bigquery", "snowflake", "duckdb", "
 _DRIVER_OF_RULES |= {"snowpark": "snowflake", **dict.fromkeys(("spark", "glue", "delta", "dlt"), "pyspark")}
 _CONNECTED_ELSEWHERE = frozenset({"airflow", "dagster", "luigi", "notebook", "shell"})
 """The rules for SQL whose connection is set up outside the code."""
-_ADDRESS = re.compile(rb"""["'](\w+)(?:\+\w+)?://|\.db\.backends\.(\w+)["']""")
+_ADDRESS = re.compile(rb"""["'](\w+)(?:\+\w+)?://|\.db\.backends\.(\w+)["']|(Sqlite|Postgresql|MySQL)\w*Database\(""")
 
 
 def engines_of(tree: Tree) -> tuple[str, ...]:
@@ -37,7 +37,9 @@ class Drivers:
         self._anywhere = set() if tree.config.dialect else everywhere
         self._imported: dict[str, set[str]] = defaultdict(set)
         self._of_orms: set[str] = set()
+        self._is_routed = False
         if self._in_doubt:
+            self._is_routed = any(b"DATABASE_ROUTERS" in (tree.read(path) or b"") for path in self._by_file)
             for link in graph.links:
                 if link.kind == "import":
                     self._imported[file_of(link.caller).path] |= self._by_file.get(file_of(link.callee).path, set())
@@ -49,7 +51,8 @@ class Drivers:
         if not self._in_doubt or flow.kind != "db" or flow.details.migration:
             return flow
         if flow.details.rule.partition(".")[0] in ORMS:
-            words = set() if _engines(self._of_orms) <= self._engines else self._of_orms
+            # Without a router, a second engine in the settings is mostly the one for development.
+            words = set() if _engines(self._of_orms) <= self._engines and not self._is_routed else self._of_orms
         else:
             paths = [flow.path, *(each.path for each in flow.details.via)]
             own = {word for path in paths for word in self._by_file.get(path, ())}
@@ -79,8 +82,8 @@ def _drivers_in(tree: Tree, path: str) -> set[str]:
 
 def _addresses_in(tree: Tree, path: str) -> list[str]:
     text = tree.read(path) or b""
-    connects = b"_engine(" in text or b"BINDS" in text or _SETTINGS_FILE.search(path)
-    return [(scheme or backend).decode().lower() for scheme, backend in _ADDRESS.findall(text)] if connects else []
+    connects = b"_engine(" in text or b"BINDS" in text or b"Database(" in text or _SETTINGS_FILE.search(path)
+    return [b"".join(found).decode().lower() for found in _ADDRESS.findall(text)] if connects else []
 
 
 def _addresses(tree: Tree) -> Iterator[str]:

@@ -14,7 +14,7 @@ from analyzer.program.tree import Tree
 from analyzer.scan.schedules import Schedules
 
 _STARTS_JOBS = re.compile(
-    r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|Procfile|zappa_settings\.\w+|[^/]*cron[^/]*|settings(?:/\w+)?\.py)$"
+    r"(?:^|/)(?:pyproject\.toml|setup\.(?:py|cfg)|Procfile|(?:zappa_settings|serverless)\.\w+|[^/]*cron[^/]*|settings(?:/\w+)?\.py)$"
 )
 _DOTTED_FUNCTION = re.compile(rb"(\w+)[.:](\w+)(?![\w.:(])")
 

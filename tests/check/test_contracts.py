@@ -3,6 +3,7 @@ import pytest
 from tests.check.scenes import CELERY, S3, Scene, code
 
 PIKA = "import pika\nchannel = pika.BlockingConnection().channel()\n"
+BOUND_TO_ORDERS = 'channel.queue_bind("billing", "events", "order.*")\nchannel.basic_consume("billing", print)'
 
 
 def task(parameters, options="", decorator=""):
@@ -151,3 +152,25 @@ def test_arguments_are_followed_through_a_helper_that_is_told_the_task(tmp_path)
     assert scene.check({"jobs.py": task("user, why")}).errors == [
         "task-arguments task:jobs.revoke jobs.py:3 -> shop:web.py:5"
     ]
+
+
+@pytest.mark.parametrize(
+    ("start", "write", "read", "key"),
+    [
+        (
+            S3,
+            's3.put_object(Bucket="lake", Key=key)',
+            's3.get_object(Bucket="lake", Key=f"daily/{input()}")',
+            "daily/{n}",
+        ),
+        (PIKA, 'channel.basic_publish("events", key, b"")', BOUND_TO_ORDERS, "order.paid"),
+    ],
+    ids=["an object key", "a routing key"],
+)
+def test_a_key_that_callers_give_to_a_helper(tmp_path, start, write, read, key):
+    caller = f'from out import send\ndef run(n):\n    send(f"{key}")\n'
+    shop = {"out.py": code(start, f"def send(key):\n    {write}"), "a.py": caller, "b.py": caller}
+    scene = Scene(tmp_path, shop, reports={"load.py": code(start, read)})
+    moved = caller.replace('f"', 'f"v2-')
+    assert scene.check({"a.py": moved}).quiet
+    assert scene.check({"b.py": moved}).only_warns("last-writer")

@@ -112,6 +112,15 @@ def test_it_may_still_be_called_by_name(tmp_path, other, call):
     assert "nothing calls it any more" in verdict.json["warnings"][0]["doubt"]
 
 
+def test_a_method_of_a_model_loses_its_last_caller(tmp_path):
+    models = SAVED.replace(
+        "    def pay():\n        Order.objects.get().save()", "        def repeat(self): Order.objects.create()"
+    )
+    view = "from models import Order\ndef post():\n    Order.objects.get().repeat()\n"
+    scene = Scene(tmp_path, {"models.py": models, "web.py": view}, reports={"daily.py": READER})
+    assert scene.check({"web.py": view.replace(".repeat()", "")}).only_warns("last-writer")
+
+
 def test_a_task_that_is_no_longer_sent_writes_nothing(tmp_path):
     task = code(CELERY, "import dao\n@app.task\ndef store():\n    dao.save()")
     shop = {"dao.py": WRITER, "jobs.py": task, "web.py": "import jobs\ndef post():\n    jobs.store.delay()\n"}
@@ -155,6 +164,7 @@ def test_a_router_may_now_be_included_in_another_way(tmp_path):
     start = FLASK + "import api, acme\n"
     scene = Scene(tmp_path, {"api.py": PART, "main.py": start + "app.register_blueprint(api.part)\n"}, web=CALLER)
     assert scene.check({"main.py": start + "acme.install(app, api.part)\n"}).only_warns("route-removed")
+    assert scene.check({"main.py": start + "acme.discover(app)\n"}).only_warns("route-removed")
 
 
 def test_an_application_needs_no_importer(tmp_path):

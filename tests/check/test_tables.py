@@ -148,6 +148,8 @@ def test_django(tmp_path):
     [
         ("sales.orders", NEXT, "SELECT pg_catalog.set_config('search_path', 'sales', false);\nDROP TABLE orders;"),
         ("sales.orders", NEXT, "ALTER SCHEMA archive TRANSFER OBJECT::Sales.Orders;"),
+        ("sales.orders", NEXT, "DROP SCHEMA `acme-1.sales` CASCADE;"),
+        ("sales.orders", NEXT, "DROP USER sales CASCADE;"),
         ("orders", NEXT, "ALTER SCHEMA archive TRANSFER dbo.orders;"),
         ("raw.sales.orders", NEXT, "USE DATABASE raw;\nDROP SCHEMA sales;"),
         ("raw.sales.orders", NEXT, "ALTER SCHEMA sales RENAME TO trade;"),

@@ -273,3 +273,26 @@ def test_a_mention_counts_only_where_no_log_would_show_it(tmp_path):
     fines = next(flow for flow in flows if flow["resource"] == "db:fines")
     assert fines["verdict"] == "no-evidence"
     assert "stats:report.rb:1" in fines["reason"]
+
+
+ROUTED = """
+    DATABASES = {"default": {"ENGINE": "django.db.backends.postgresql"}, "b": {"ENGINE": "django.db.backends.sqlite3"}}
+    DATABASE_ROUTERS = ["routers.ByApplication"]
+"""
+PLACES = "class Place(Model):\n    class Meta: {}\ndef near(): return list(Place.{})\n"
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"geo.py": "from peewee import *\n" + PLACES.format("database = SqliteDatabase('geo.db')", "select()")},
+        {
+            "settings.py": ROUTED,
+            "geo/models.py": "from django.db.models import Model\n" + PLACES.format("pass", "objects.all()"),
+            "raw.py": "from django.db import connection\nconnection.cursor().execute('SELECT * FROM books')",
+        },
+    ],
+    ids=["peewee", "a database router"],
+)
+def test_a_model_on_another_engine(tmp_path, files):
+    assert dead(tmp_path, {"dao.py": DAO} | files, postgres(READ)) == {"db:fines"}

@@ -21,6 +21,7 @@ def impact(folder, files, removed):
         "getattr(sys.modules[__name__], 'job_sweep')()",
         "vars(sys.modules[__name__])[f'job_{name}']()",
         "eval(f'job_{name}()')",
+        "exec(f'job_{name}()')",
     ],
 )
 def test_a_function_that_is_looked_up_stays(tmp_path, call):

@@ -98,3 +98,8 @@ def test_words_that_vary_without_end_are_ids():
         "read http:*/tags/*": len(MANY_WORDS),
         "read http:*/books": 1,
     }
+
+
+def test_a_technical_word_may_be_a_first_name():
+    masker = Masker()
+    assert [masker.key(key) for key in ("user:max:cart", "price:max")] == ["user:*:cart", "price:max"]

@@ -459,6 +459,7 @@ FUNCTIONS: dict[str, Builtin] = {
     "builtins.getattr": _getattr,
     "builtins.globals": _globals,
     "builtins.eval": _eval,
+    "builtins.exec": _eval,
     "builtins.hasattr": _hasattr,
     "builtins.isinstance": _isinstance,
     "builtins.locals": _locals,

@@ -131,8 +131,14 @@ class Replay:
                 drops.append(replace(first, resource=resource, kind=kind, cause=first.cause or first.resource))
 
     def _in_its_database(self, change: SchemaChange) -> SchemaChange:
-        """`DROP SCHEMA sales` means `raw.sales` after `USE raw`, or if only that database has such a schema."""
+        """`DROP SCHEMA sales` means `raw.sales` after `USE raw`, or if only that database has such a schema.
+
+        And `DROP SCHEMA raw.sales` means `sales`, if the tables were created without their database.
+        """
         schemas = {qualifier(name) for name in self.existing}
+        if change.resource.name not in schemas and qualifier(change.resource) and last_part(change.resource) in schemas:
+            new = change.renamed_to and Resource.of("db", last_part(change.renamed_to))
+            return replace(change, resource=Resource.of("db", last_part(change.resource)), renamed_to=new)
         longer = sorted(each for each in schemas if each.endswith(f".{change.resource.name}"))
         used = {each.resource.name for each in self._search_path if each.path == change.path}
         fitting = [each for each in longer if each.partition(".")[0] in used] or longer

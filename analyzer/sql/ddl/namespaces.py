@@ -17,7 +17,9 @@ def schemas_and_sequences(terms: Sequence[Term], effects: Effects) -> Iterator[D
     """What a CREATE, DROP or ALTER does to them. A database counts as a schema: both qualify a table's name."""
     verb, index = terms[0].word, skip(terms, 1, _BEFORE_OBJECT)
     is_sequence = at(terms, index).word == "SEQUENCE"
-    if not is_sequence and at(terms, index).word not in ("SCHEMA", "DATABASE"):
+    # In Oracle, a user is a schema.
+    drops_a_user = (verb, at(terms, index).word, terms[-1].word) == ("DROP", "USER", "CASCADE")
+    if not is_sequence and not drops_a_user and at(terms, index).word not in ("SCHEMA", "DATABASE"):
         return
     rest = terms[skip(terms, index + 1, _BEFORE_NAME) :]
     if verb == "ALTER" and at(rest, 1).word == "TRANSFER":

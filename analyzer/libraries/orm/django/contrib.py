@@ -201,6 +201,8 @@ SHIPPED = (
     Shipped(
         "django_comments", "Comment", {"user": _key(USER_SETTING, "UPDATE", "comment_comments")}, "django_comments"
     ),
+    Shipped("dynamic_preferences", "GlobalPreferenceModel"),
+    Shipped("constance", "Constance"),
     Shipped("sequences", "Sequence"),
     Shipped("actstream", "Action"),
     Shipped("actstream", "Follow", {**_OWNED, **_TYPED}),

@@ -24,7 +24,7 @@ from analyzer.evaluate.library import Frame, World
 from analyzer.flows.entries import Entry
 from analyzer.libraries.orm.core.guesses import guess_of, guessing, passes_guess
 from analyzer.libraries.orm.core.library import OrmLibrary
-from analyzer.libraries.orm.core.reading import last_name, variable_name
+from analyzer.libraries.orm.core.reading import first_string, last_name, variable_name
 from analyzer.libraries.orm.django import requests
 from analyzer.libraries.orm.django.cache import CACHE, call_cache
 from analyzer.libraries.orm.django.catalog import MODEL_BASES
@@ -156,6 +156,10 @@ class Django(OrmLibrary):
         catalog = self._orm.catalog
         if catalog.of_import(receiver.name):
             return self._parts.rows.attribute(frame, receiver, name)
+        if receiver.name == "constance.config" and name.isupper():
+            if "database" in first_string(self._orm.project.setting("CONSTANCE_BACKEND", frame.module)):
+                self._orm.touch(frame, [catalog.named("constance.Constance")], "SELECT", "package", may="unless cached")
+            return None
         is_model = name == "objects" and last_name(receiver.name)[:1].isupper()
         if is_model and (self._orm.project.modules or ".models." in receiver.name):
             return Query(catalog.resolve(receiver), is_manager=True).as_handle()

@@ -137,7 +137,7 @@ class Managers:
         if type(method) is not Func or method.function is frame.function:
             return plain
         for option in options(frame.call(method, NO_ARGUMENTS)):
-            if (made := self.query_of(option)) and made.model.concrete is query.model.concrete:
+            if (made := self.query_of(option)) and made.model.concrete in query.model.with_parents:
                 plain = replace(plain, queryset=made.queryset, loaded=made.loaded)
                 plain = plain.joining(list(made.joins)).loading(made.eager)
         return plain

@@ -153,6 +153,7 @@ _HELD = f"{_OF_USER} {_OF_GROUP} {USER_SETTING}.user_permissions auth.Group.perm
 _GRANTS = f"{_OF_USER} {_OF_GROUP} auth.Permission auth.Group {USER_SETTING}.groups"
 _GUARDIAN = "guardian.shortcuts."
 _ADDRESS = "account.EmailAddress"
+_PREFERENCES = "dynamic_preferences.GlobalPreferenceModel"
 _THUMBNAILS = "thumbnail.KVStore"
 _EASY = "easy_thumbnails.Source easy_thumbnails.Thumbnail"
 
@@ -187,8 +188,37 @@ FUNCTIONS: dict[str, tuple[Does, ...]] = {
         Does(inserts=_ADDRESS, may="a new address"),
         prefix="allauth.account.utils.",
     ),
+    **_each("guardian.core.ObjectPermissionChecker", Does(_GRANTS, may="when it is asked")),
+    **_each(
+        "dynamic_preferences.registries.global_preferences_registry.manager",
+        Does(_PREFERENCES, _PREFERENCES, may=_CACHED),
+    ),
     **_each("allauth.account.utils.has_verified_email", Does(_ADDRESS)),
     **_each("allauth.account.utils.perform_login", Does(_ADDRESS, updates=USER_SETTING, may="up to the settings")),
     **_each("django.contrib.auth.models.update_last_login", Does(updates=USER_SETTING)),
 }
 """By dotted name."""
+
+_OAUTH_TOKEN = Does(f"oauth2_provider.AccessToken oauth2_provider.Application {USER_SETTING}")
+_USER = Does(USER_SETTING, gives_row=USER_SETTING)
+_SAVES_USER = Does(inserts=USER_SETTING, gives_row=USER_SETTING, may="unless it is told not to commit")
+INHERITED: dict[str, dict[str, tuple[Does, ...]]] = {
+    "TokenAuthentication": _each("authenticate authenticate_credentials", Does(f"authtoken.Token {USER_SETTING}")),
+    "OAuth2Authentication": _each("authenticate", _OAUTH_TOKEN),
+    "JWTAuthentication": {**_each("get_user", _USER), **_each("authenticate", Does(USER_SETTING))},
+    "ModelBackend": {
+        **_each("authenticate get_user", _USER),
+        **_each(
+            "has_perm get_all_permissions get_user_permissions get_group_permissions",
+            Does(f"auth.Permission {USER_SETTING}.user_permissions {USER_SETTING}.groups", may=_CACHED),
+        ),
+    },
+    "OIDCAuthenticationBackend": {
+        **_each("filter_users_by_claims", Does(gives_rows=USER_SETTING)),
+        **_each("create_user", Does(inserts=USER_SETTING, gives_row=USER_SETTING)),
+    },
+    "DefaultAccountAdapter": _each("save_user", _SAVES_USER),
+    "SignupForm": _each("save", Does(inserts=f"{USER_SETTING} {_ADDRESS}", gives_row=USER_SETTING)),
+    "TokenObtainPairSerializer": _each("validate", Does(USER_SETTING)),
+}
+"""By the name of a base class that is no model: what its methods do when a subclass calls them."""

@@ -3,8 +3,10 @@
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Class, Handle, Instance, Value
 from analyzer.evaluate.library import World
+from analyzer.libraries.orm.django.accounts import Accounts
 from analyzer.libraries.orm.django.admin import Admin
 from analyzer.libraries.orm.django.decorators import MethodDecorators
+from analyzer.libraries.orm.django.dispatch import Dispatch
 from analyzer.libraries.orm.django.evidence import DjangoVariables
 from analyzer.libraries.orm.django.expressions import Expressions
 from analyzer.libraries.orm.django.filters import FilterSets
@@ -40,6 +42,7 @@ class Parts:
         self.signals = Signals(orm)
         self.requests = Requests(orm)
         self.decorators = MethodDecorators(orm)
+        self.dispatch = Dispatch(orm, managers)
         self.variables = DjangoVariables(orm)
         # Forms finish after views and the admin, which say which forms are in use.
         self._all = (
@@ -52,6 +55,7 @@ class Parts:
             Introspection(orm, managers),
             self.signals,
             self.requests,
+            Accounts(orm),
             self.rendering,
             self.decorators,
             FilterSets(orm, managers),

@@ -34,6 +34,9 @@ class Query(core.Query, frozen=True):
 
     def continuing(self, before: Query) -> Query:
         """The query with the tables of the one that it was made from."""
+        if self.model in before.model.concrete.parents:
+            # A child inherits its parent's managers, whose methods were evaluated for the parent.
+            return replace(self, model=before.model, without_parents=False).continuing(before)
         if before.model.concrete is not self.model.concrete or before.empty:
             return self
         joined = replace(self.joining(list(before.joins)), outer=self.outer | before.outer)

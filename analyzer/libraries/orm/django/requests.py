@@ -1,9 +1,7 @@
-"""The request: its user, the objects that middleware attaches to it, and the token that it is checked against."""
+"""The request: its user, and the objects that middleware attaches to it."""
 
-from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Arguments, Handle, Instance, Value, handle, options, union
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.reading import given, line_of
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
 
@@ -26,18 +24,6 @@ class Requests(Part):
         self._orm = orm
         self._attached: dict[str, dict[Value, None]] = {}
         self._searched: set[str] = set()
-        self._authenticators: list[ClassInfo] = []
-
-    def note_class(self, cls: ClassInfo) -> bool:
-        if "rest_framework.authentication.TokenAuthentication" in cls.external_bases:
-            self._authenticators.append(cls)
-        return False
-
-    def finish(self) -> None:
-        for cls in self._authenticators:
-            if cls.module.tree is self._orm.world.tree and (model := given(cls.members.get("model"))):
-                frame = self._orm.world.frame(cls.module, line_of(cls, "model"))
-                self._orm.touch(frame, self._orm.catalog.resolve(model).with_parents, "SELECT", "auth")
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if name == "user":

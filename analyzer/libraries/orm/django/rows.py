@@ -34,6 +34,7 @@ from analyzer.libraries.orm.django.fields import FILE, TRANSLATIONS, field_of
 from analyzer.libraries.orm.django.introspection import options_of, side_of
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
+from analyzer.libraries.orm.django.packages import FUNCTIONS
 from analyzer.libraries.orm.django.part import Part, overriding
 from analyzer.libraries.orm.django.project import in_migration
 from analyzer.libraries.orm.django.query import Query
@@ -197,6 +198,9 @@ class Rows(Part):
             return self._orm.row(model, receiver.deps)
         elif name in _VALIDATES:
             self._orm.validate(frame, model, list(model.all_fields()) if "clean" in name else [], "instance")
+        elif name in ("has_perm", "has_perms") and given(arguments.get(1, "obj")):
+            if self._orm.project.may_have("guardian"):
+                self._orm.add_ons.carry_out(frame, FUNCTIONS["guardian.shortcuts.get_perms"])
         elif name == "add_to_class":
             self._add_field(frame, model, arguments)
         elif name == "get_object_for_this_type" or name == "model_class":

@@ -34,7 +34,9 @@ _SAVE_OPTIONS = ("update_fields", "force_update", "using")
 def recognise(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
     known = _from_request(frame, receiver) or _manager(parts, frame, receiver, method, given)
     known = known or _related_row(parts, receiver, method, given) or _by_use(parts, frame, receiver, method, given)
-    return frame.call(frame.attribute(known, method), given) if known else None
+    if known is None:
+        return parts.dispatch.call(frame, receiver, method, given)
+    return frame.call(frame.attribute(known, method), given)
 
 
 def _from_request(frame: Frame, receiver: Value) -> Value | None:

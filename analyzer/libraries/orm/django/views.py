@@ -296,6 +296,11 @@ class Views(Part):
         if name == "get_queryset":
             return self._orm.build(frame, query, query).as_handle()
         self._orm.run(frame, query, "view")
+        for each in view.cls.descendants() if query.model.abstract and not given_rows else ():
+            own = self._own_query(self._orm.world.scratch(each.module), each, declared_only=False)
+            if own and not own.model.abstract and self._actions.get(each) and frame.outermost is frame:
+                joined = [table for table in own.tables if table not in query.model.choices]
+                self._orm.touch(frame, joined, "SELECT", "view", may="depends on the subclass")
         return self._orm.row(query.model, query.deps, query.loaded)
 
     def _is_api(self, cls: ClassInfo) -> bool:

@@ -49,7 +49,7 @@ class Warehouse(Protocol):
     def source(self, source: str, name: str) -> Table: ...
     def table(self, node: Node) -> Table: ...
     def config(self, node: Node) -> Settings: ...
-    def environment_variable(self, name: str, path: str) -> str | None: ...
+    def environment_variable(self, name: str, path: str, *, has_default: bool) -> str | None: ...
 
 
 class Reference(NamedTuple):
@@ -284,7 +284,7 @@ class Run:
         name, default = text_of(argument(args, kwargs, 0, "var")), argument(args, kwargs, 1, "default")
         if not is_known(name) or name.startswith("DBT_ENV_SECRET"):
             return GAP
-        value = self._warehouse.environment_variable(name, self._package.path)
+        value = self._warehouse.environment_variable(name, self._package.path, has_default=default is not UNDEFINED)
         return value or (self._warehouse.spelling.setting(name) if default is UNDEFINED else default)
 
     def _statement(self, args: Args, kwargs: Kwargs) -> str:

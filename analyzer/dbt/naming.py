@@ -8,11 +8,12 @@ from jinja2 import nodes
 from analyzer.dbt.context import Run, describe
 from analyzer.dbt.files import Settings
 from analyzer.dbt.manifest import Manifest
+from analyzer.dbt.production import Production
 from analyzer.dbt.projects import Package, Project
 from analyzer.dbt.python_models import calls_to_dbt
 from analyzer.dbt.resources import Declared, Node, Resources
 from analyzer.dbt.tables import Spelling, Table
-from analyzer.dbt.targets import DATABASE_KEYS, SCHEMA_KEYS, Target, targets_of
+from analyzer.dbt.targets import DATABASE_KEYS, SCHEMA_KEYS, Target, is_shared, targets_of
 from analyzer.flows.names import is_pattern
 from analyzer.flows.resource import Resource
 from analyzer.program.deployment import Deployment
@@ -46,7 +47,8 @@ class Build:
         """The `config()` calls of the nodes in which they do not depend on the target."""
         self.neighbours: dict[str, Build] = {}
         """The repository's projects by name, for a `ref` that crosses projects."""
-        self.warehouses = [Warehouse(self, target) for target in targets_of(project.root)]
+        self.production = Production(project.root)
+        self.warehouses = [Warehouse(self, target) for target in targets_of(project.root, self.production)]
 
     @cached_property
     def macros_configure(self) -> bool:
@@ -95,12 +97,16 @@ class Warehouse:
         self.target.attributes |= {"type": self.adapter or Unknown("target.type")}
         self.target.attributes |= {"profile_name": word(self.project.root.settings.get("profile"))}
 
-    def environment_variable(self, name: str, path: str) -> str | None:
-        configured = self.project.root.files.configured(name)
-        # A value for a developer's machine, as in an example file, would be wrong for the target nearest production.
-        values = self._build.deployment.values(name, path, with_examples=False)
-        given = (word(value) for stage, value in values if stage <= Stage.ANY)
-        return configured or next(given, None)
+    def environment_variable(self, name: str, path: str, *, has_default: bool) -> str | None:
+        """An example file is for a developer's machine, so it counts last, and only for a name that may be shared."""
+
+        def deployed(*, with_examples: bool) -> Iterator[str]:
+            values = self._build.deployment.values(name, path, with_examples=with_examples)
+            return (word(value) for stage, value in values if stage <= Stage.ANY)
+
+        value = self.project.root.files.configured(name) or next(deployed(with_examples=False), None)
+        value = value or self._build.production.variables.get(name)
+        return value or (None if has_default else next(filter(is_shared, deployed(with_examples=True)), None))
 
     def hooks(self, node: Node) -> Iterator[tuple[str, Value]]:
         """Hooks add up over all layers. Each comes with the path of its file."""

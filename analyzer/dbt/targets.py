@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 from analyzer.dbt.files import Settings
+from analyzer.dbt.production import Production
 from analyzer.dbt.projects import Package
 from analyzer.errors import InputError
 from analyzer.program.documents import table, word
@@ -23,13 +24,15 @@ class Target(NamedTuple):
     settings: Settings
 
 
-def targets_of(root: Package) -> list[Target]:
+def targets_of(root: Package, production: Production) -> list[Target]:
     """Nearest production first, or the one that `dfg.toml` names. One for tests counts only if there is no other."""
     config = root.files.tree.config
     path, profile = _profile(root)
     outputs = {str(name): table(output) for name, output in table(profile, "outputs").items()}
     if config.dbt_target and outputs and config.dbt_target not in outputs:
         raise InputError(f"dbt_target is `{config.dbt_target}`, but {path} has only {', '.join(outputs)}")
+    if not config.dbt_target and all(stage_of(name) is not Stage.PRODUCTION for name in outputs):
+        outputs |= _unlisted(production, outputs.get(word(profile.get("target"))) or next(iter(outputs.values()), {}))
 
     def distance(name: str) -> tuple[bool, Stage, bool, int]:
         return name != config.dbt_target, stage_of(name), name != profile.get("target"), len(name)
@@ -39,6 +42,25 @@ def targets_of(root: Package) -> list[Target]:
     if config.dbt_schema:
         first = Target(first.name, first.settings | {"schema": config.dbt_schema})
     return [first, *(each for each in others if stage_of(each.name) is not Stage.TEST)]
+
+
+def _unlisted(production: Production, usual: Settings) -> dict[str, Settings]:
+    """Production's target, where the profile lacks it and other files tell of it.
+
+    If they give only its name, it has the places of the profile's `usual` target that are not named for another stage.
+    """
+    name, settings = production.written_target() or ("", {})
+    name = name or production.target_name()
+    if not name:
+        return {} if usual or not settings else {"": settings}
+    places = {key: usual[key] for key in ("type", *SCHEMA_KEYS, *DATABASE_KEYS) if key in usual}
+    return {name: settings or {key: each for key, each in places.items() if is_shared(word(each))}}
+
+
+def is_shared(name: str) -> bool:
+    """Whether a schema or database may be production's. dbt's habit is to call a developer's own `dbt_NAME`."""
+    stage = stage_of(name)
+    return stage is Stage.PRODUCTION or (stage is Stage.ANY and not name.lower().startswith("dbt_"))
 
 
 def _profile(root: Package) -> tuple[str, Settings]:

@@ -346,3 +346,52 @@ def test_a_seed_defines_the_columns_of_its_first_line(tmp_path):
     assert "db:core.breeds#milk yield" in output
     assert "db:core.breeds#breed\t" in output
     assert "db:herds#breed" not in output
+
+
+DEVELOPERS = "farm:\n  outputs:\n    dev: {type: postgres, schema: dbt_ada}\n"
+FROM_VARIABLE = "farm:\n  outputs:\n    dev: {type: postgres, schema: \"{{ env_var('SCHEMA') }}\"}\n"
+BY_TARGET = (
+    "{% macro generate_schema_name(custom, node) %}"
+    "{{ custom if target.name in ('prd', 'qa') else target.schema }}{% endmacro %}"
+)
+COSMOS = "PostgresUserPasswordProfileMapping(conn_id='dw', profile_args={'schema': '%s'})"
+WORKFLOW = """
+env: {SCHEMA: checks}
+jobs:
+  check: {steps: [{run: dbt build --target ci}]}
+  deploy: {steps: [{run: dbt build --target prod, env: {SCHEMA: %s}}]}
+"""
+README = """Put this in your home folder:
+
+    farm:
+      outputs:
+        %s:
+          type: postgres
+          schema: barn
+
+Then run dbt.
+"""
+
+
+@pytest.mark.parametrize(
+    ("files", "schema"),
+    [
+        ({"profiles.yml": DEVELOPERS, "macros/names.sql": BY_TARGET}, "marts"),
+        ({"profiles.yml": DEVELOPERS, "README.md": README % "prod"}, "barn_marts"),
+        ({"profiles.yml": "", "README.md": README % "dev"}, "*_marts"),
+        ({"profiles.yml": "", "dags/a.py": COSMOS % "barn"}, "barn_marts"),
+        ({"profiles.yml": "", "dags/a.py": COSMOS % "barn", "dags/b.py": COSMOS % "shed"}, "*_marts"),
+        ({"profiles.yml": FROM_VARIABLE, ".github/workflows/dbt.yml": WORKFLOW % "barn"}, "barn_marts"),
+        ({"profiles.yml": FROM_VARIABLE, ".github/workflows/dbt.yml": WORKFLOW % "'${{ vars.A }}'"}, "${SCHEMA}_marts"),
+        ({"profiles.yml": FROM_VARIABLE, ".env.example": "SCHEMA=barn"}, "barn_marts"),
+        ({"profiles.yml": FROM_VARIABLE, ".env.example": "SCHEMA=dbt_ada"}, "${SCHEMA}_marts"),
+    ],
+)
+def test_production_is_found_outside_the_profile_but_never_guessed(tmp_path, files, schema):
+    model = {"models/a.sql": "{{ config(schema='marts') }} select 1"}
+    assert flows(tmp_path, files | model) == {f"a.sql > {schema}.a"}
+
+
+def test_what_only_production_reads_counts_though_the_profile_lacks_that_target(tmp_path):
+    model = "select * from {% if target.name == 'prod' %} all_hay {% else %} some_hay {% endif %}"
+    assert flows(tmp_path, {"profiles.yml": DEVELOPERS, "models/a.sql": model}) == {"a.sql < all_hay", "a.sql > a"}

@@ -20,7 +20,9 @@ _ABOUT_A_COPY = frozenset(
     "rds fivetran airbyte stitch".split()
 )
 """Words that the schema of a copied database has beside the application's name."""
-_ENVIRONMENTS = frozenset("prod production prd dev development qa uat preprod sandbox test staging stage stg".split())
+_ENVIRONMENTS = frozenset(
+    "prod production prd dev development qa uat preprod sandbox test ci staging stage stg".split()
+)
 _ALSO_A_LAYER = frozenset({"staging", "stage", "stg"})
 
 

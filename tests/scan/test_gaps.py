@@ -85,3 +85,14 @@ def test_packages_are_ranked_by_what_they_are_handed(tmp_path):
     assert "and 3 more (--all lists them)" in lines
     assert "secret" not in short
     assert all(f"tool{number} (1 call)" in dfg("gaps", shop, "--all").stdout for number in range(12))
+
+
+def test_the_bucket_of_dagsters_default_pickles_is_no_flow_but_is_listed(tmp_path):
+    code = (
+        "import dagster as dg\nfrom dagster_aws.s3 import S3PickleIOManager\n"
+        "@dg.asset\ndef ore():\n    return 1\n"
+        "dg.Definitions(resources={'io_manager': S3PickleIOManager(s3_bucket='steps')})\n"
+    )
+    folder = write_files(tmp_path, {"assets.py": code})
+    assert not scan(folder).rows
+    assert "s3:steps" in dfg("gaps", folder).stdout

@@ -66,6 +66,7 @@ class Dagster(Library):
         self._sources: dict[tuple[ModuleInfo, Arguments], None] = {}
         self._schedules: dict[Function, set[str]] = defaultdict(set)
         self._resources: dict[str, dict[ModuleInfo, Value]] = defaultdict(dict)
+        self._definers: set[ModuleInfo] = set()
         self._prefixes: dict[str, list[Value]] = {}
         """The key prefix that is put before the assets of a module, or of a package's folder."""
 
@@ -113,6 +114,7 @@ class Dagster(Library):
             self._note_prefix(frame, given)
         elif name in ("Definitions", "with_resources"):
             resources = given.get(1, "resource_defs") if name == "with_resources" else given.get(None, "resources")
+            self._definers.add(frame.module)
             for key, value in _all_entries(resources).items():
                 self._resources[key][frame.module] = value
                 self.world.watch(key)
@@ -184,14 +186,20 @@ class Dagster(Library):
         given = asset.options
         key = manager_key or printed(given.get(None, "io_manager_key")) or "io_manager"
         manager = given.get(None, "io_manager_def") or entries_of(given.get(None, "resource_defs")).get(key)
+        is_default = key == "io_manager" and not manager
         manager = _made(frame, manager) if manager else self._resource(frame, key, asset.module)
-        return Stored(asset.key, manager, given.get(None, "metadata") or NONE)
+        return Stored(asset.key, manager, given.get(None, "metadata") or NONE, is_default)
 
     def _resource(self, frame: Frame, key: str, near: ModuleInfo) -> Value:
-        """From the nearest `Definitions` that has the key, since a project may merge several."""
-        known = self._resources.get(key, {})
-        ranked = sorted(known, key=lambda each: (-len(posixpath.commonpath([each.path, near.path])), each.path))
-        return _made(frame, known[ranked[0]]) if ranked else NONE
+        """From the nearest `Definitions`, or else from another of the same package, since a project may merge them."""
+
+        def distance(module: ModuleInfo) -> tuple[int, str]:
+            return -len(posixpath.commonpath([module.path, near.path])), module.path
+
+        nearest = min(self._definers, key=distance, default=near)
+        known, package = self._resources.get(key, {}), nearest.name.partition(".")[0]
+        found = min((each for each in known if each.name.partition(".")[0] == package), key=distance, default=None)
+        return _made(frame, known[found]) if found else NONE
 
 
 def _all_entries(value: Value | None) -> dict[str, Value]:

@@ -31,6 +31,7 @@ RECORD = "dagster.record"
 """An object whose fields are its attributes, such as the context that a manager is given."""
 
 _STORES_TABLES = re.compile(r"(?i)(?:snowflake|duckdb|bigquery|iceberg|deltalake)\w*io_?manager")
+_PICKLES = re.compile("(?i)pickle")
 _BUCKETS = {"s3_bucket": "s3", "gcs_bucket": "gcs"}
 
 
@@ -40,6 +41,8 @@ class Stored(NamedTuple):
     key: list[Value]
     manager: Value
     metadata: Value
+    is_default: bool
+    """Whether the manager is the one that every asset has unless it names another."""
 
 
 def library_manager(name: str, given: Arguments) -> Handle:
@@ -55,6 +58,11 @@ def transfer(frame: Frame, asset: Stored, *, writes: bool) -> None:
             _run_custom(frame, manager, asset, writes=writes)
         elif type(manager) is Handle and manager.kind == MANAGER:
             for kind, name in _places(manager, asset):
+                if asset.is_default and kind != "db" and _PICKLES.search(printed(manager.get("class"))):
+                    # Like Airflow's XComs, these files only hand values from one step to the next.
+                    reason = "Dagster's default I/O manager keeps the asset's pickled value in it"
+                    touch_lead(frame, kind, name, reason, RESPELLINGS[kind], "write" if writes else "read", strong=True)
+                    continue
                 operation = ("SELECT", "INSERT")[writes] if kind == "db" else ("GET", "PUT")[writes]
                 access = Access(kind, name, operation, writes, "dagster.io_manager", respell=RESPELLINGS[kind])
                 for touched in (access, *(untold_columns(access) if frame.with_columns else ())):

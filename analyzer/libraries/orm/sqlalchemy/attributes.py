@@ -233,9 +233,14 @@ class Attributes:
         """The classes of the registry. Code walks them to find one by name, so they count only if a name is given."""
         parameters = frame.function.node.parameters if frame.function else []
         given = [frame.evaluate(nodes.Name(each.name)) for each in parameters]
-        if any(map(literal, given)):
-            return sequence(map(Class, self._live_models()))
-        return many(derived(*given))
+        wanted = {text.lower() for each in given if (text := literal(each))}
+        found = [cls for cls in (self._live_models() if wanted else ()) if wanted & self._names_of(cls)]
+        return sequence(map(Class, found)) if found else many(derived(*given))
+
+    def _names_of(self, cls: ClassInfo) -> set[str]:
+        model = self._catalog.model(cls)
+        tables = (literal(model.table), literal(model.bare_table)) if model else ()
+        return {name.lower() for name in (cls.name, *tables) if name}
 
     def registered_as(self, name: Value) -> Value:
         found = [Class(cls) for cls in self._live_models() if cls.name == literal(name)]

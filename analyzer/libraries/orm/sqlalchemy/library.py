@@ -79,6 +79,7 @@ _OF_THE_EXTENSION = frozenset(
 )
 _PAGINATOR = re.compile(r"paginat|_page$", re.IGNORECASE)
 _NAMES_SESSION = re.compile(r"(?:session|db)$", re.IGNORECASE)
+_NAMES_METADATA = re.compile(r"(?:\w*_)?meta(?:_?data)?(?:_obj)?", re.IGNORECASE)
 _RUNNABLE = (handles.STATEMENT, handles.QUERY)
 _CHANGES = frozenset({"insert", "update", "delete"})
 
@@ -218,6 +219,9 @@ class SQLAlchemy(OrmLibrary):
         return receiver if is_ours(receiver) else None
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
+        if type(receiver) is Member and receiver.name == "tables" and literal(key) and self._catalog.is_used:
+            holder = name_of(receiver.receiver)
+            return table_handle(key) if not holder or _NAMES_METADATA.fullmatch(holder) else None
         if type(receiver) is not Handle or not is_ours(receiver):
             return None
         if receiver.kind == handles.TABLES:

@@ -55,6 +55,7 @@ NAMED_TUPLE = External("typing.NamedTuple")
 MUTATORS = frozenset(
     {"append", "add", "appendleft", "insert", "extend", "update", "setdefault", "pop", "remove", "write"}
 )
+_LIST = External("builtins.list")
 _MODULES = External("sys.modules")
 _TOO_NESTED = past_limit("COLLECTION_NESTING", "it lies in a list or dictionary that is nested too deeply")
 _TOO_MANY = past_limit("COLLECTION_ITEMS", "it lies in a list or dictionary that has too many items")
@@ -94,6 +95,8 @@ def _items_of_instance(run: Run, instance: Instance) -> tuple[list[Value], bool]
             return ([derived(iterator)], False) if type(iterator) is Instance else items_of(run, iterator)
     if NAMED_TUPLE in instance.cls.foreign_bases:
         return [attributes.attribute(run, instance, name) for name in fields.record_fields(instance.cls)], True
+    if instance.arguments and len(instance.arguments.positional) == 1 and _LIST in instance.cls.foreign_bases:
+        return items_of(run, instance.arguments.positional[0])[0], False
     base = fields.library_base(run, instance)
     return items_of(run, base) if base else ([derived(instance)], False)
 

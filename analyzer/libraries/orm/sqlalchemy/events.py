@@ -1,4 +1,4 @@
-"""What SQLAlchemy passes to a function that listens for the events of a model or of one of its attributes."""
+"""The rows that a function gets because it is registered for a model: as a listener, or by `singledispatch`."""
 
 from collections import defaultdict
 from collections.abc import Iterator
@@ -29,16 +29,26 @@ class Listeners:
 
     def argument(self, function: Function, parameter: nodes.Parameter) -> Value | None:
         """The `connection` or `target` of a listener such as `after_insert(mapper, connection, target)`."""
-        if not function.node.decorators and function not in self._registered:
+        if not self._catalog.classes or (not function.node.decorators and function not in self._registered):
             return None
         position = function.node.parameters.index(parameter) - (function.binding == "classmethod")
         found: list[Value] = []
+        if position == 0 and function.owner is None:
+            found += self._dispatched_on(function)
         for subject, event in self._heard_by(function):
             if event in _FLUSH_EVENTS and position == _CONNECTION:
                 return SESSION
             if position == (_TARGET if event in _FLUSH_EVENTS else 0 if event in _TARGET_FIRST else None):
                 found += [Instance(model.cls) for each in options(subject) if (model := self._catalog.model_of(each))]
         return union(found) if found else None
+
+    def _dispatched_on(self, function: Function) -> Iterator[Value]:
+        """The row that `@show.register(Model)` passes to a variant of a `singledispatch` function."""
+        for call in (each.value for each in function.node.decorators):
+            if type(call) is nodes.Call and next(words_in(call), "") == "register" and len(call.args) == 1:
+                subject = self._catalog.world.scratch(function.module).evaluate(call.args[0])
+                if model := self._catalog.model_of(subject):
+                    yield Instance(model.cls)
 
     def _heard_by(self, function: Function) -> Iterator[tuple[Value, str]]:
         yield from self._registered.get(function, ())

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from analyzer.evaluate.domain.definitions import Function
-from analyzer.evaluate.domain.values import Applied, Arguments, Func, Map, Unknown, Value, class_behind, options
+from analyzer.evaluate.domain.values import Arguments, Func, Map, Unknown, Value, class_behind
 from analyzer.evaluate.library import Library, World
-from analyzer.libraries.orm.core.reading import leaves, words_in
+from analyzer.libraries.orm.core.reading import words_in
 from analyzer.libraries.web.marshalling import read_fields
-from analyzer.libraries.web.serializers import Serializers
+from analyzer.libraries.web.serializers import Serializers, schemas_in
 from analyzer.syntax import nodes
 
 _ROUTES = frozenset({"get", "post", "put", "patch", "delete", "api_route"})
@@ -36,7 +36,7 @@ class Responses(Library):
             elif name in _NAME_A_SCHEMA:
                 written = call.args[:2]
             for expression in written:
-                yield from ((name, v) for v in _named_in(self.world.scratch(function.module).evaluate(expression)))
+                yield from ((name, v) for v in schemas_in(self.world.scratch(function.module).evaluate(expression)))
 
     def _serialise(self, function: Function, decorator: str, schema: Value) -> None:
         cls = class_behind(schema)
@@ -50,12 +50,3 @@ class Responses(Library):
             read_fields(frame, schema, returned)
         else:
             self._serializers.read(frame, schema, returned)
-
-
-def _named_in(written: Value) -> Iterator[Value]:
-    """The schemas in `Book`, `list[Book]`, `Book | None` and `Page[Book]`."""
-    for each in options(written):
-        if type(each) is Applied:
-            yield from (inner for parameter in each.parameters for inner in _named_in(parameter))
-        else:
-            yield from [each] if type(each) is Map else leaves(each)

@@ -7,8 +7,11 @@ from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
     NONE,
+    Applied,
     Arguments,
     Class,
+    Const,
+    External,
     Func,
     Handle,
     Instance,
@@ -17,15 +20,18 @@ from analyzer.evaluate.domain.values import (
     Value,
     arguments,
     class_behind,
+    handle,
     literal,
+    mapping,
     options,
 )
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.libraries.orm.core.orm import Orm
-from analyzer.libraries.orm.core.reading import children, leaves, meta_option, strings, words_in
+from analyzer.libraries.orm.core.reading import children, is_true, last_name, leaves, meta_option, strings, words_in
 from analyzer.syntax import nodes
 
 _VALIDATES = frozenset({"model_validate", "from_orm"})
+_ADAPTED = "pydantic.adapter"
 _DUMPS = frozenset({"dump", "dumps", "jsonify"})
 
 
@@ -45,12 +51,28 @@ class Serializers(Library):
         self._fields: dict[ClassInfo, list[_Field]] = {}
 
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
+        if type(callee) is External and callee.name.startswith("pydantic.") and self.has_models:
+            return self._adapt(frame, last_name(callee.name), arguments)
+        if type(callee) is Member and callee.name == "validate_python" and type(callee.receiver) is Handle:
+            held = callee.receiver.get(_ADAPTED)
+            return held and self._adapt(frame, "parse_obj_as", Arguments((held, *arguments.positional)))
         if type(callee) is not Member or callee.name not in (_VALIDATES if type(callee.receiver) is Class else _DUMPS):
             return None
         schema, subject = class_behind(callee.receiver), arguments.get(0, "obj")
         if schema and schema.foreign_bases and subject and self.has_models:
             frame.needs_type(subject)
             self.read(frame, callee.receiver, subject)
+        return None
+
+    def _adapt(self, frame: Frame, function: str, given: Arguments) -> Value | None:
+        """`TypeAdapter(list[Book])`, and `parse_obj_as(list[Book], rows)`."""
+        written, subject = given.get(0, "type", "type_"), given.get(1, "obj")
+        if written and function == "TypeAdapter":
+            return handle(_ADAPTED, {_ADAPTED: written}, typed=True)
+        if written and subject and function == "parse_obj_as":
+            frame.needs_type(subject)
+            for schema in schemas_in(written):
+                self.read(frame, schema, subject)
         return None
 
     @property
@@ -68,7 +90,7 @@ class Serializers(Library):
     ) -> None:
         only = strings(made_with.get(None, "only") or meta_option(schema, "fields"))
         excluded = strings(made_with.get(None, "exclude")) + strings(meta_option(schema, "exclude"))
-        for wrapper in (each for each in options(held) if type(each) is Map):
+        for wrapper in filter(None, (_as_wrapper(each, schema) for each in options(held))):
             for field in self._fields_of(schema):
                 for nested in field.nested if (value := wrapper.get(field.attribute)) else ():
                     self._read(frame, nested, value or NONE, seen, NO_ARGUMENTS)
@@ -79,7 +101,9 @@ class Serializers(Library):
             if orm is None or model is None or (schema, row.cls) in seen:
                 continue
             seen.add((schema, row.cls))
-            for field in self._fields_of(schema):
+            has_all = is_true(meta_option(schema, "include_relationships"))
+            related = [_Field(each.name, each.name) for each in orm.relations.of(model)] if has_all else []
+            for field in (*self._fields_of(schema), *related):
                 if field.name in excluded or (only and field.name not in only):
                     continue
                 if schema is row.cls and orm.relations.get(model, field.attribute):
@@ -130,6 +154,22 @@ class Serializers(Library):
             yield cls
         elif name := literal(given):
             yield from (cls for cls in self.world.classes() if cls.name == name.rpartition(".")[2])
+
+
+def _as_wrapper(value: Value, schema: ClassInfo) -> Map | None:
+    """A dictionary of a schema's fields, or the keywords that an instance of the schema was made with."""
+    if type(value) is Instance and value.cls is schema and value.arguments:
+        return mapping((Const(name), held) for name, held in value.arguments.keywords)
+    return value if type(value) is Map else None
+
+
+def schemas_in(written: Value) -> Iterator[Value]:
+    """The schemas in `Book`, `list[Book]`, `Book | None` and `Page[Book]`."""
+    for each in options(written):
+        if type(each) is Applied:
+            yield from (inner for parameter in each.parameters for inner in schemas_in(parameter))
+        else:
+            yield from [each] if type(each) is Map else leaves(each)
 
 
 def rows_in(frame: Frame, value: Value) -> list[Instance]:

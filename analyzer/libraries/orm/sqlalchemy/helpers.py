@@ -5,7 +5,7 @@ import re
 from analyzer.evaluate.domain.values import NO_ARGUMENTS, Arguments, Class, Handle, Instance, Value, arguments, options
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.guesses import guessing
-from analyzer.libraries.orm.core.reading import strings
+from analyzer.libraries.orm.core.reading import meta_option, strings
 from analyzer.libraries.orm.sqlalchemy.classes import has_other_base
 from analyzer.libraries.orm.sqlalchemy.crud import Crud
 from analyzer.libraries.orm.sqlalchemy.handles import QUERY, STATEMENT, STORED, of_kind
@@ -31,6 +31,8 @@ class Helpers:
     def inherited(self, frame: Frame, receiver: Class | Instance, method: str, given: Arguments) -> Value | None:
         """A method that no scanned class defines, on a model with a base from another package."""
         cls = receiver.info if isinstance(receiver, Class) else receiver.cls
+        if method == "get_query" and any(base.startswith("graphene_sqlalchemy.") for base in cls.external_bases):
+            return self._statements.query_on(frame, meta_option(cls, "model") or STORED)
         if not self._catalog.is_registered(cls) or cls.member(method) or not has_other_base(cls):
             return None
         is_described = any(base.startswith(_DESCRIBED) for base in cls.external_bases)

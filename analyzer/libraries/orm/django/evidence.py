@@ -13,6 +13,7 @@ from analyzer.syntax import nodes
 
 BY_FIELDS = "the only model with the fields used here"
 BY_LOOKUPS = "the only model with these lookups"
+_PLURALS = {"s": "", "es": "", "ies": "y", "_qs": "", "_queryset": ""}
 _ON_EVERY_ROW = frozenset({"id", "pk", "save", "asave", "delete", "adelete", "refresh_from_db", "full_clean", "_meta"})
 _OF_USERS = frozenset(
     {"is_authenticated", "is_anonymous", "has_perm", "has_perms", "get_full_name", "get_username", "get_short_name"}
@@ -106,6 +107,15 @@ def model_of_lookups(orm: DjangoOrm, lookups: Collection[str]) -> Model | None:
             and all(path[0] in ("id", "pk") or _starts_a_lookup(orm, model, path[0]) for path in paths)
         ],
     )
+
+
+def model_of_rows(orm: DjangoOrm, value: Value, lookups: Collection[str]) -> Model | None:
+    """The model that a variable such as `orders` or `order_qs` is named after, if some lookups are valid on it."""
+    name = variable_name(value).lower()
+    stems = (name.removesuffix(end) + singular for end, singular in _PLURALS.items() if name.endswith(end))
+    starts = {lookup.partition("__")[0] for lookup in lookups} - {"id", "pk"}
+    models = filter(None, (model_called(orm, stem) for stem in stems if starts))
+    return next((each for each in models if all(_starts_a_lookup(orm, each, start) for start in starts)), None)
 
 
 def model_with_fields(orm: DjangoOrm, names: Collection[str]) -> Model | None:

@@ -1,7 +1,6 @@
 """Forms and REST Framework's serializers: both load and save the rows of `Meta.model`."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import (
@@ -35,10 +34,18 @@ from analyzer.libraries.orm.core.reading import (
     line_of,
     meta_class,
     meta_option,
-    strings,
 )
 from analyzer.libraries.orm.django.choices import AssignedFields
-from analyzer.libraries.orm.django.fields import NOT_EDITABLE
+from analyzer.libraries.orm.django.form_fields import (
+    FORM_FIELD,
+    Form,
+    crossed,
+    declared_fields,
+    editable_names,
+    editable_relations,
+    field_arguments,
+    generated_fields,
+)
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part, overriding
@@ -46,7 +53,6 @@ from analyzer.libraries.orm.django.query import Query
 
 FORM = "django.form"
 """A form whose class was not scanned, or that class."""
-FORM_FIELD = "django.form_field"
 _FIELDS = "django.form_fields"
 _CLEANED = "django.cleaned"
 
@@ -57,22 +63,6 @@ _USER_FORMS = {
     **dict.fromkeys(("AuthenticationForm", "PasswordResetForm"), "SELECT"),
 }
 _KEY_ONLY_FIELDS = ("PrimaryKeyRelatedField", "HyperlinkedRelatedField")
-
-
-@dataclass(frozen=True)
-class Form:
-    model: Model | None
-    cls: ClassInfo | None = None
-    operation: str = ""
-    """What saving it does, where its class or arguments say."""
-    is_serializer: bool = False
-
-
-def declare_form_field(name: str, arguments: Arguments) -> Handle:
-    position = 0 if name.startswith("Model") else None
-    found = {"queryset": arguments.get(position, "queryset"), "source": arguments.get(None, "source")}
-    flags = {key: arguments.get(None, key) for key in ("read_only", "write_only", "many", "validators")}
-    return handle(FORM_FIELD, {"type": Const(name)} | {key: each for key, each in (found | flags).items() if each})
 
 
 def user_form(dotted: str) -> str:
@@ -197,7 +187,9 @@ class Forms(Part):
             model = query.model if query else None
         elif type(field) is Instance and (query := self._choices(field)):
             model = query.model
-            several = is_true(_settings(field).get("many")) or any("Multiple" in v for v in field.cls.external_bases)
+            several = is_true(field_arguments(field).get("many")) or any(
+                "Multiple" in v for v in field.cls.external_bases
+            )
         else:
             relation = self._orm.relations.get(form.model, name) if form.model and field is None else None
             model, several = (relation.target, relation.many) if relation else (None, False)
@@ -280,15 +272,21 @@ class Forms(Part):
         """The many-to-many relations that a form edits. For a base class, those of the forms built on it."""
         is_base = form.cls and form.model and form.model.abstract
         family = [self.form_of(Class(each)) for each in form.cls.descendants()] if form.cls and is_base else [form]
-        return [relation for each in family if each for _, relation in self._editable(each) if relation.through]
+        return [
+            relation
+            for each in family
+            if each
+            for _, relation in editable_relations(self._orm.relations, each)
+            if relation.through
+        ]
 
     def validate(self, frame: Frame, form: Form, around: tuple[ClassInfo | None, ...] = ()) -> None:
         if form.model and form.operation == "SELECT":
             self._orm.touch(frame, form.model.with_parents, "SELECT", "form", may="validation")
-        elif form.model and (names := self._editable_names(form)):
+        elif form.model and (names := editable_names(form)):
             self._orm.validate(frame, form.model, names, _rule(form))
-        fields = [*self._members(form.cls).values(), *(each for _, each in self._assigned.of(form.cls))]
-        fields += [each for field in fields for each in leaves(_settings(field).get("validators"))]
+        fields = [*declared_fields(form).values(), *(each for _, each in self._assigned.of(form.cls))]
+        fields += [each for field in fields for each in leaves(field_arguments(field).get("validators"))]
         fields += leaves(meta_option(form.cls, "validators")) if form.cls else ()
         for field in fields:
             if query := self._choices(field):
@@ -296,58 +294,16 @@ class Forms(Part):
             elif (
                 (inner := self.form_of(field))
                 and inner.cls not in around
-                and not is_true(_settings(field).get("read_only"))
+                and not is_true(field_arguments(field).get("read_only"))
             ):
                 self.validate(frame, inner, (*around, inner.cls))
 
     def _choices(self, field: Value) -> Query | None:
         """The rows that a field chooses among. A field class of the application's own is given them as Django's is."""
-        rows = _settings(field).get("queryset")
+        rows = field_arguments(field).get("queryset")
         if rows is None and type(field) is Instance:
             rows = (field.arguments and field.arguments.get(0)) or field.cls.member("queryset")
         return next(filter(None, map(self._managers.query_of, options(rows or NONE))), None)
-
-    def _members(self, cls: ClassInfo | None) -> dict[str, Value]:
-        """The fields that a class declares by hand."""
-        members = {name: value for each in reversed(cls.mro if cls else []) for name, value in each.members.items()}
-        # A serializer may leave out the fields that it inherits, and a form may not.
-        listed = strings(meta_option(cls, "fields")) if cls and self._classes[cls] else []
-        return {
-            name: value
-            for name, value in members.items()
-            if type(value) is Instance or (type(value) is Handle and value.kind == FORM_FIELD)
-            if name in listed or listed in ([], ["__all__"]) or (cls and name in cls.members)
-        }
-
-    def _generated(self, form: Form) -> list[str]:
-        """The model's fields for which the class has Django make fields."""
-        if form.model is None or form.cls is None:
-            return []
-        names = strings(meta_option(form.cls, "fields"))
-        if names == ["__all__"] or (not names and meta_option(form.cls, "exclude") is not None):
-            fields = form.model.all_fields().items()
-            names = [
-                name
-                for name, spec in fields
-                if NOT_EDITABLE not in spec.traits or (form.is_serializer and not spec.parent_link)
-            ]
-        left_out = {*strings(meta_option(form.cls, "exclude")), *self._members(form.cls)}
-        return [name for name in names if name not in left_out]
-
-    def _editable_names(self, form: Form) -> list[str]:
-        fixed = strings(meta_option(form.cls, "read_only_fields")) if form.cls else []
-        return [name for name in self._generated(form) if name not in fixed]
-
-    def _editable(self, form: Form) -> Iterator[tuple[str, Relation]]:
-        listed = strings(meta_option(form.cls, "fields")) if form.cls else []
-        by_hand = [
-            name
-            for name, field in self._members(form.cls).items()
-            if name in listed and (not form.is_serializer or (type(field) is Handle and field.get("queryset")))
-        ]
-        for name in (*self._editable_names(form), *by_hand):
-            if form.model and (relation := self._orm.relations.get(form.model, name)):
-                yield name, relation
 
     def _rendered(self, cls: ClassInfo, seen: set[ClassInfo]) -> Iterator[tuple[ClassInfo, str, list[Model]]]:
         """For each field of a serializer, and of those nested in it, the tables that showing it reads."""
@@ -356,25 +312,17 @@ class Forms(Part):
             return
         seen.add(cls)
         deep = is_true(meta_option(cls, "depth"))
-        for name in self._generated(form):
-            yield cls, "", self._crossed(form.model, name, key_only=not deep)
-        for name, field in self._members(cls).items():
-            settings = _settings(field)
+        for name in generated_fields(form):
+            yield cls, "", crossed(self._orm.relations, form.model, name, key_only=not deep)
+        for name, field in declared_fields(form).items():
+            settings = field_arguments(field)
             kind = first_string(settings.get("type"))
             if not is_true(settings.get("write_only")) and kind != "SerializerMethodField":
                 source = first_string(settings.get("source")) or name
-                yield cls, name, self._crossed(form.model, source, key_only=kind in _KEY_ONLY_FIELDS)
+                yield cls, name, crossed(self._orm.relations, form.model, source, key_only=kind in _KEY_ONLY_FIELDS)
             if type(field) is Instance and field.cls in self._classes:
                 self._used.add(field.cls)
                 yield from self._rendered(field.cls, seen)
-
-    def _crossed(self, model: Model, source: str, key_only: bool) -> list[Model]:
-        steps = list(self._orm.relations.walk(model, source.replace(".", "__").split("__"), attributes=True))
-        if key_only and len(steps) == source.count(".") + 1 and steps[-1].key_in == "owner":
-            steps.pop()
-        return [
-            table for each in steps for table in (each.through, each.target.concrete) if table and not table.abstract
-        ]
 
     def parameter(self, frame: Frame, cls: ClassInfo, function: Function, name: str, deps: int) -> Value | None:
         form = self.form_of(Class(cls))
@@ -413,8 +361,12 @@ class Forms(Part):
         meta = meta_class(cls) or cls
         listing = line_of(meta, "fields", "exclude")
         if not form.is_serializer:
-            generated = self._generated(form)
-            choices = [each.target.concrete for name, each in self._editable(form) if name in generated]
+            generated = generated_fields(form)
+            choices = [
+                each.target.concrete
+                for name, each in editable_relations(self._orm.relations, form)
+                if name in generated
+            ]
             frame = self._orm.world.frame(cls.module, listing)
             self._orm.touch(frame, [each for each in choices if not each.abstract], "SELECT", "form", may="choices")
             if type(constructor := cls.members.get("__init__")) is Func:
@@ -428,13 +380,6 @@ class Forms(Part):
 
 def _rule(form: Form) -> str:
     return "serializer" if form.is_serializer else "form"
-
-
-def _settings(field: Value) -> dict[str, Value]:
-    """The arguments that a field was declared with."""
-    if type(field) is Handle:
-        return dict(field.fields)
-    return dict(field.arguments.keywords) if type(field) is Instance and field.arguments else {}
 
 
 def _operation(arguments: Arguments, is_serializer: bool) -> str:

@@ -20,7 +20,8 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import is_false, is_true
-from analyzer.libraries.orm.django.forms import Form, Forms
+from analyzer.libraries.orm.django.form_fields import Form
+from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part

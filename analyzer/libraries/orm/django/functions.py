@@ -32,7 +32,8 @@ from analyzer.libraries.orm.django.admin import SITE
 from analyzer.libraries.orm.django.catalog import NOT_A_MODEL
 from analyzer.libraries.orm.django.evidence import BY_LOOKUPS, model_with_relations
 from analyzer.libraries.orm.django.fields import declare_field, declare_key, field_kind, is_django_field
-from analyzer.libraries.orm.django.forms import declare_form_field, user_form
+from analyzer.libraries.orm.django.form_fields import declare_form_field
+from analyzer.libraries.orm.django.forms import user_form
 from analyzer.libraries.orm.django.managers import is_manager_name, unbound
 from analyzer.libraries.orm.django.migrations import PACKAGE, declare_operation, statements_of
 from analyzer.libraries.orm.django.parts import Parts

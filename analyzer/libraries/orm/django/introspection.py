@@ -3,7 +3,7 @@
 from analyzer.evaluate.domain.values import RUN_TIME, Arguments, Const, Handle, Value, depending, handle, literal
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model, Relation
-from analyzer.libraries.orm.django.forms import declare_form_field
+from analyzer.libraries.orm.django.form_fields import declare_form_field
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part

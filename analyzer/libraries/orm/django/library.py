@@ -30,7 +30,7 @@ from analyzer.libraries.orm.django.cache import CACHE, call_cache
 from analyzer.libraries.orm.django.catalog import MODEL_BASES
 from analyzer.libraries.orm.django.column_dialect import DjangoDialect
 from analyzer.libraries.orm.django.expressions import EXPRESSION
-from analyzer.libraries.orm.django.forms import FORM_FIELD
+from analyzer.libraries.orm.django.form_fields import FORM_FIELD
 from analyzer.libraries.orm.django.functions import APPS, CONNECTION, PAGES, Functions
 from analyzer.libraries.orm.django.hidden_fields import add_hidden_fields
 from analyzer.libraries.orm.django.managers import is_manager_name

@@ -8,12 +8,14 @@ from analyzer.libraries.orm.core.emit import NAMED_AFTER
 from analyzer.libraries.orm.core.guesses import marked
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import defines, strings, variable_name
+from analyzer.libraries.orm.core.variables import package_of
 from analyzer.libraries.orm.django.evidence import (
     BY_FIELDS,
     BY_LOOKUPS,
     model_called,
     model_named,
     model_of_lookups,
+    model_of_rows,
     model_of_variable,
     model_with_fields,
     model_with_relations,
@@ -126,6 +128,10 @@ def _by_use(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arg
         return None
     orm = parts.orm
     lookups = [key for key, _ in given.keywords] if method in ("filter", "exclude") else []
+    is_plain = lookups and not package_of(receiver) and not model_of_lookups(orm, lookups)
+    if is_plain and (model := model_of_rows(orm, receiver, lookups)):
+        frame.needs_type(receiver)
+        return marked(parts.managers.default(model).as_queryset().as_handle(), NAMED_AFTER)
     if method in _QUERYSETS_ALONE or any("__" in key for key in lookups):
         paths = [path for each in given.positional for path in strings(each)] if method.endswith("_related") else []
         model = model_of_lookups(orm, lookups) if lookups else model_with_relations(orm, paths)

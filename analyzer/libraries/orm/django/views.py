@@ -22,11 +22,12 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.reading import defines, first_string, given, is_true, last_name, line_of, strings
-from analyzer.libraries.orm.django.forms import Form, Forms
+from analyzer.libraries.orm.django.form_fields import Form
+from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.formsets import FormSets
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
-from analyzer.libraries.orm.django.overrides import replaces
+from analyzer.libraries.orm.django.overrides import is_api, is_inherited, loads_rows, never_renders, stores
 from analyzer.libraries.orm.django.part import Part
 from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.rendering import Rendering
@@ -35,7 +36,6 @@ from analyzer.libraries.orm.django.view_classes import actions_of, default_form,
 
 _OPERATIONS = {"create": "INSERT", "update": "UPDATE", "destroy": "DELETE"}
 _FORM_ARGUMENTS = {"create": NO_ARGUMENTS, "update": Arguments(keywords=(("instance", RUN_TIME),))}
-_VERBS = {"create": {"post"}, "update": {"put", "patch", "post"}, "destroy": {"delete", "post"}}
 _TEMPLATE_SUFFIXES = {
     "list": "_list",
     "retrieve": "_detail",
@@ -154,6 +154,9 @@ class Views(Part):
     def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
         if type(receiver) is Class and name == "as_view":
             self.configure(frame, self._actions.get(receiver.info, []), arguments)
+            if frame.function and any(each.name == "request" for each in frame.function.node.parameters):
+                # A view that hands its request on to another.
+                self.method(frame, Instance(receiver.info, NO_ARGUMENTS), "dispatch", NO_ARGUMENTS)
         if type(receiver) is not Instance:
             return None
         cls, first = receiver.cls, arguments.get(0, "queryset")
@@ -168,7 +171,7 @@ class Views(Part):
         if name == "filter_queryset":
             return first
         if name == "paginate_queryset":
-            return many(frame.element(first)) if first and self._is_api(cls) else None
+            return many(frame.element(first)) if first and is_api(cls) else None
         if name in ("get_queryset", "get_object"):
             return self._load(frame, receiver, name, first)
         if name == "render_to_response" and (context := arguments.get(0, "context")):
@@ -184,15 +187,15 @@ class Views(Part):
             return formset if name == "construct_formset" else RUN_TIME
         if name == "form_valid" and self._changes_user(frame, cls):
             return RUN_TIME
-        if name in ("get", "post", "dispatch") and not self._is_api(cls):
+        if name in ("get", "post", "dispatch") and not is_api(cls):
             self._handle(frame, cls, name)
         elif name == "dispatch":
             for action in self._actions.get(cls, ()):
-                if self._is_inherited(cls, action):
-                    self._act(frame, cls, action, loads=True, writes=self._stores(cls, action))
+                if is_inherited(cls, action):
+                    self._act(frame, cls, action, loads=True, writes=stores(cls, action))
         elif action := self._action_behind(cls, name):
             loads = name in (action, "partial_update")
-            writes = not loads or self._stores(cls, action)
+            writes = not loads or stores(cls, action)
             self._act(frame, cls, action, receiver.deps, loads, writes)
             self._cascade(frame, cls, action if writes else "")
             return RUN_TIME
@@ -202,11 +205,11 @@ class Views(Part):
         """Records `super().get(request)`, `post` or `dispatch` in a view with a model of its own."""
         actions = self._actions.get(cls, [])
         query = self._own_query(frame, cls, declared_only=False) if actions else None
-        if query and self._loads_rows(cls, actions):
+        if query and loads_rows(cls, actions):
             self._orm.run(frame, query, "view")
         elif not actions and verb != "dispatch":
             # A mixin's `get` or `post` goes on to that of each view built on it.
-            views = [each for each in cls.descendants() if self._loads_rows(each, self._actions.get(each, []))]
+            views = [each for each in cls.descendants() if loads_rows(each, self._actions.get(each, []))]
             models = [found.model for each in views if (found := self._own_query(frame, each, declared_only=True))]
             self._orm.touch(frame, [self._orm.catalog.one_of(models)] if models else [], "SELECT", "view")
         if verb == "get" or (verb == "dispatch" and defines(cls, "post")):
@@ -263,7 +266,7 @@ class Views(Part):
     def _declare_template(self, cls: ClassInfo) -> None:
         frame = self._orm.world.frame(cls.module, line_of(cls, "template_name", "queryset", "model"))
         names = self._template_names(frame, cls)
-        if strings(names) and ("template_name" in cls.members or not _never_renders(cls)):
+        if strings(names) and ("template_name" in cls.members or not never_renders(cls)):
             own = _as_dictionary({**self._context(frame, cls), "view": Instance(cls)})
             context = union([own, *self._returned(frame, cls, "get_context_data")])
             self._rendering.walk(frame, names, context, with_request=True)
@@ -303,19 +306,12 @@ class Views(Part):
                 self._orm.touch(frame, joined, "SELECT", "view", may="depends on the subclass")
         return self._orm.row(query.model, query.deps, query.loaded)
 
-    def _is_api(self, cls: ClassInfo) -> bool:
-        return any(
-            base.startswith("rest_framework") or base.endswith("ModelViewSet")
-            for each in (cls, *cls.descendants())
-            for base in each.external_bases
-        )
-
     def _action_behind(self, cls: ClassInfo, method: str) -> str:
         """The action that an inherited method carries out."""
         actions = self._actions.get(cls) or [
             each for subclass in cls.descendants() for each in self._actions.get(subclass, ())
         ]
-        if self._is_api(cls):
+        if is_api(cls):
             action = method.removeprefix("perform_").removeprefix("partial_")
             return action if action in actions else ""
         if method == "delete":
@@ -378,7 +374,7 @@ class Views(Part):
         for cls, actions in list(self._actions.items()):
             if actions and cls.module.tree is self._orm.world.tree:
                 self._declare(cls, actions)
-            if cls.module.tree is self._orm.world.tree and not self._is_api(cls):
+            if cls.module.tree is self._orm.world.tree and not is_api(cls):
                 self._declare_template(cls)
 
     def _declare(self, cls: ClassInfo, actions: list[str]) -> None:
@@ -389,31 +385,12 @@ class Views(Part):
             return
         for form in self._own_forms(frame, cls):
             self._forms.use(form)
-        inherited = [action for action in actions if self._is_inherited(cls, action)]
-        if self._loads_rows(cls, inherited):
+        inherited = [action for action in actions if is_inherited(cls, action)]
+        if loads_rows(cls, inherited):
             self._declare_read(cls, frame, query)
         for action in inherited:
-            if action in _OPERATIONS and self._stores(cls, action):
+            if action in _OPERATIONS and stores(cls, action):
                 self._act(frame, cls, action)
-
-    def _stores(self, cls: ClassInfo, action: str) -> bool:
-        """Whether an action writes its row. An override may do something else, such as mark the row as deleted."""
-        stored = "row.delete" if action == "destroy" else "row.save"
-        if self._is_api(cls):
-            return not replaces(cls, f"perform_{action}", stored)
-        steps = {"form_valid", "delete"} if action == "destroy" else {"form_valid"}
-        return not any(replaces(cls, step, stored, *steps - {step}) for step in ("post", *steps))
-
-    def _is_inherited(self, cls: ClassInfo, action: str) -> bool:
-        """Whether the framework's code carries an action out. An override has flows of its own."""
-        allowed = strings(cls.member("http_method_names"))
-        verbs = _VERBS.get(action, {"get"})
-        if self._is_api(cls):
-            return not defines(cls, action) and (not allowed or bool((verbs - {"post"} or verbs) & set(allowed)))
-        return not allowed or bool(verbs & set(allowed))
-
-    def _loads_rows(self, cls: ClassInfo, actions: list[str]) -> bool:
-        return "list" in actions or (bool(set(actions) - {"create"}) and not defines(cls, "get_object"))
 
     def _declare_read(self, cls: ClassInfo, frame: Frame, query: Query) -> None:
         method = next((each for each in cls.methods if each.name == "get_queryset"), None)
@@ -422,13 +399,6 @@ class Views(Part):
         elif query.recorded_in != method.id:
             self._orm.run(self._orm.world.frame(cls.module, method.node.line), query, "view")
         self._orm.declare_lookups(cls, query.model, _FILTER_OPTIONS, "view")
-
-
-def _never_renders(cls: ClassInfo) -> bool:
-    """Whether a view answers with its own `get`, and nothing in its verbs leads to the template that it inherits."""
-    going_on = ("render_to_response", "template_name", "get_template_names", "form_invalid")
-    others = [verb for verb in ("post", "put") if defines(cls, verb)]
-    return all(replaces(cls, verb, *going_on, *{"get"} - {verb}) for verb in ("get", *others))
 
 
 def _as_dictionary(variables: dict[str, Value]) -> Value:

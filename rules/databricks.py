@@ -1,6 +1,7 @@
 # ruff: noqa: F821
 import dlt
 import IPython
+from databricks.sdk import WorkspaceClient
 
 # flow: SELECT db:farm.yields
 get_ipython().run_cell_magic("sql", "", "CREATE TEMP VIEW dry AS SELECT * FROM farm.yields")
@@ -48,3 +49,5 @@ dlt.apply_changes_from_snapshot(target="floods", source="flood_feed", keys=["id"
 sql("SELECT * FROM weather.winds")
 # flow: SELECT db:weather.frosts
 table("weather.frosts")
+# flow: SELECT db:weather.storms
+WorkspaceClient().statement_execution.execute_statement(warehouse_id="a", statement="SELECT * FROM weather.storms")

@@ -112,7 +112,7 @@ class ImportFinder:
         installed = self._promising(dotted) if holder is None or holder.name == INSTALLED else None
         if installed and (installed[1].endswith(".py") or not own):
             return installed
-        return own[0] if own else self._by_search_path(tree, dotted)
+        return own[0] if own else self._by_search_path(tree, dotted) or self._sibling(tree, importer, dotted)
 
     def _in_neighbour(self, dotted: str) -> Location | None:
         trees = [*self._neighbours.providing(dotted.partition(".")[0]), self._tree]
@@ -160,6 +160,24 @@ class ImportFinder:
         files = [path for path in found if path.endswith(".py")]
         return (tree, files[0]) if len(files) == 1 else None
 
+    def _sibling(self, tree: Tree, importer: str, dotted: str) -> Location | None:
+        """A script imports from its own folder, even where that is a package.
+
+        The file is not meant if it imports its own name or a requirement has that name: it then wraps a library.
+        """
+        top, layout = dotted.partition(".")[0], self.layout(tree)
+        if top not in layout.names or top in sys.stdlib_module_names or self._is_known(top):
+            return None
+        folder = posixpath.dirname(importer)
+        path, own = layout.locate(folder, dotted), layout.locate(folder, top)
+        if not path or not own or not path.endswith(".py"):
+            return None
+        word = re.escape(top).replace("_", "[-_]").encode()
+        listings = (each for each in tree.paths if _LISTS_REQUIREMENTS.search(each))
+        is_required = any(re.search(rb"(?i)\b%s\b" % word, tree.read(each) or b"") for each in listings)
+        wraps = re.search(rb"(?m)^\s*(?:import|from) %s\b" % word, tree.read(own) or b"")
+        return None if is_required or wraps else (tree, path)
+
     def _is_importable(self, found: Location, dotted: str, importer: str) -> bool:
         """Rules out look-alikes of installed packages: `redis/` holding scripts, or `celery.py` in a subfolder."""
         tree, path = found
@@ -196,3 +214,6 @@ def _is_regular_package(location: Location) -> bool:
 
 # Standard modules so rarely used that a project's own module of that name is the likelier meaning.
 _OFTEN_SHADOWED = frozenset({"code", "cmd", "profile", "site", "test", "trace", "token", "parser", "resource", "chunk"})
+_LISTS_REQUIREMENTS = re.compile(
+    r"requirements.*\.(?:txt|in)$|(?:pyproject\.toml|setup\.py|setup\.cfg|Pipfile|\.lock)$"
+)

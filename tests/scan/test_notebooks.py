@@ -183,3 +183,9 @@ def test_a_destination_table_and_an_identifier_from_a_widget(tmp_path):
     )
     rows = scanned(tmp_path, {"a.ipynb": notebook(*cells)}).rows
     assert {row[2] for row in rows if row[2].startswith("db:")} == {"db:lab.copies", "db:lab.dishes"}
+
+
+def test_a_cell_of_plain_sql_is_read_whatever_the_kernel(tmp_path):
+    cells = ("-- a count\nSELECT count(*) FROM samples", "create or replace table copies as select 1", "select = 1")
+    rows = scanned(tmp_path, {"a.ipynb": notebook(*cells)}).rows
+    assert {name for row in rows for name in (row[0], row[2]) if name.startswith("db:")} == {"db:samples", "db:copies"}

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 FILE = "python.file"
 _ROOT = "/<repositories>/"
 _TOO_MANY = past_limit("GLOB_MATCHES", "it is read from one of too many files")
+_STATEMENTS = (".sql", ".hql")
 _SAME_PATH = frozenset({"resolve", "absolute", "expanduser", "as_posix", "__fspath__"})
 
 
@@ -135,5 +136,9 @@ def _locate(run: Run, text: str) -> list[tuple[Tree, str]]:
     if found:
         return [(tree, path) for path in found]
     same = [path for path in tree.paths if path == ending or path.endswith(f"/{ending}")]
+    while not same and wanted.startswith("/") and ending.endswith(_STATEMENTS) and ending.count("/") > 1:
+        # A deployed path, such as `/opt/airflow/dags/sql/a.sql`, starts with folders that the repository lacks.
+        ending = ending.partition("/")[2]
+        same = [path for path in tree.paths if f"/{path}".endswith(f"/{ending}")]
     nearest = sorted(same, key=lambda path: (-len(posixpath.commonpath([path, run.module.path])), len(path)))
     return [(tree, path) for path in nearest[:1]]

@@ -28,6 +28,7 @@ _GLUE_ARGUMENTS = "glue.arguments"
 _SESSION, _GLUE = handle(f"{KIND_PREFIX}spark_session"), handle(f"{KIND_PREFIX}glue_context")
 _PARAMETERS = dict.fromkeys(("spark", "spark_session", "sparkSession", "sqlContext"), _SESSION)
 _PARAMETERS |= dict.fromkeys(("glueContext", "glue_context"), _GLUE)
+_PARAMETERS["dbutils"] = handle(f"{KIND_PREFIX}databricks_utilities")
 _ONLY_ON_GLUE = ("create_dynamic_frame", "write_dynamic_frame")
 
 

@@ -30,6 +30,11 @@ _DESTINATION = re.compile(r"--destination_table[ =]+([\w.:$-]+)")
 _IDENTIFIER = re.compile(
     r"""\bidentifier\(((?:\s*(?::\w+|'[^'|]*'|"[^"|]*")\s*(?:\|\|(?!\s*\)))?)+)\)""", re.IGNORECASE
 )
+_SURELY_SQL = re.compile(
+    r"(?:\s++|--.*+)*+(?:select\s+[\w*]|with\s+\w+\s+as\s*\(\s*(?:select\b|--)|(?:insert|merge)\s+(?:into|overwrite)\s"
+    r"|delete\s+from\s|update\s+\w\S*\s+set\s|(?:create|drop|alter)\s+(?:\w+\s+){0,3}(?:table|view)\s)",
+    re.IGNORECASE,
+)
 _HOLDS_TOGETHER = re.compile(r"\$\$|\bbegin\b|\btemp(?:orary)?\b", re.IGNORECASE)
 
 
@@ -51,7 +56,8 @@ def as_python(cell: Cell) -> list[str]:
             lines[at], language = rest if name in _SHELL else "", "python" if name in _PYTHON else name
         elif name == "run" and not rest.strip():
             lines = [*lines[:at], f"%run {' '.join(lines[at + 1 :])}"]
-    if language == "sql":
+    # Databricks runs a notebook in its default language, which an export may not record.
+    if language == "sql" or (language == "python" and _SURELY_SQL.match("\n".join(lines))):
         return list(_sql_calls(lines))
     if language in _SHELL:
         return [*[""] * at, _shell_call("\n".join(lines), expands=False)]

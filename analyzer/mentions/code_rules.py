@@ -82,7 +82,7 @@ def _as_argument(name: Name, file: File, bracket: Bracket, string: Span, key: tu
     if (is_first or is_named) and (is_method or access != "any") and file.is_from_unknown_library(chain):
         return Use("its name is given to a library that the scan does not know", access, strong=True, stands_alone=True)
     names_container = bool(containers_of(name.resource.kind) & {*method[-2:]})
-    names_container &= is_first or name.resource.kind == "db"
+    names_container &= is_first or (name.resource.kind == "db" and method[-1:] != ("entity",))
     acts = access != "any" or bool(verbs & TOUCHING)
     if name.word.isalpha():
         # On a query or a data frame, `select("events")` and `count("events")` name a column.

@@ -14,15 +14,17 @@ from analyzer.flows.leads import Access, Lead
 from analyzer.flows.names import is_pattern, is_vague
 from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import LimitReached
+from analyzer.flows.schema import SchemaChange
 from analyzer.mentions import wide_rules
 from analyzer.mentions.accounts import Accounts
 from analyzer.mentions.models import Model
 from analyzer.mentions.names import File, Name, Repository
-from analyzer.mentions.resources import Sought, word_of
+from analyzer.mentions.resources import Sought, account_key, word_of
 from analyzer.mentions.search import Mention, find_mentions, first_of_each, lead_of
 
 _LOOKS_UP_A_MODEL = re.compile(
-    r"\b(?:get_model|model_class|__subclasses__|globals|import_string)\(|\bgetattr\(\s*[\w.]*models?\s*,"
+    r"""(?<!def )\bget_model\((?![\s",]*\))|\bmodel_class\(\)(?! *(?:not|in|is|[=!]=))"""
+    r"|\b(?:__subclasses__|globals|import_string)\(|\bgetattr\(\s*[\w.]*models?\s*,"
     r"|class_registry\b|\.tables\[(?!\")|\btype\(self\)|\bself\.__class__\b(?!\.__name__)"
 )
 _TAKES_TEXT_FROM_OUTSIDE = re.compile(
@@ -87,6 +89,8 @@ def _own_names(sought: Sequence[Sought]) -> Iterator[Name]:
         word = word_of(each.spelling)
         name = Name(word, each.resource, wide_rules.as_string, each.spelling.name, each.reach)
         yield replace(name, in_any_case=True, screen=wide_rules.may_be_string)
+        if each.resource.kind == "db" and each.missing == "write" and "." not in each.resource:
+            yield replace(name, rule=wide_rules.as_subquery, in_any_case=True, screen=wide_rules.may_be_subquery)
         if each.resource.kind == "db":
             cuts = [found.start() for found in re.finditer(r"(?<=[^\W_])_(?=[^\W_])", word)]
             parts = {part for cut in cuts for part in (word[: cut + 1], word[cut:])}
@@ -129,6 +133,30 @@ def open_names(repository: Repository, flows: Iterable[Flow], models: Sequence[M
                 reason = f"a method of its model {model.name} has a flow of unknown name"
                 access: Access = "any" if flow.operation == "SQL" else "write" if flow.writes else "read"
                 yield Lead(model.resource, "hint", flow.location, reason, function, access, strong=True)
+
+
+def undefined_tables(
+    repository: Repository, sought: Sequence[Sought], flows: Sequence[Flow], schema: Iterable[SchemaChange]
+) -> Iterator[Lead]:
+    """Tables that Python reads, though nothing defines or writes them.
+
+    One may be named after the package that keeps it. Or no file spells its name: the scan joins the parts of a name in
+    every way that it cannot rule out, and so may make one that is never used.
+    """
+    known = {name for change in schema for name in (change.resource, change.renamed_to)}
+    unwritten = {each.resource for each in sought if each.missing == "write" and each.resource.kind == "db"} - known
+    own = (flow for flow in flows if flow.repo == repository.name and flow.path.endswith(".py"))
+    in_python = {flow.resource: flow for flow in own if flow.resource in unwritten and not is_pattern(flow.resource)}
+    texts = [file.document.text.lower() for file in repository.files] if in_python else []
+    for name, flow in in_python.items():
+        package = re.split("[_.]", name.name)[0]
+        if package in repository.unknown_packages and package != name.name:
+            reason = f"it is named after the package {package}, which was not scanned"
+        elif not any(account_key(name) in text for text in texts):
+            reason = "its name is put together from parts, and no scanned code defines such a table"
+        else:
+            continue
+        yield Lead(name, "escape", flow.location, reason, flow.details.function, "write")
 
 
 def _code_around(file: File, line: int) -> str:

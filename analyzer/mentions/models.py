@@ -32,6 +32,8 @@ _FIELD = re.compile(r"^[ \t]+(\w+)[ \t]*(?::[^=\n]*)?=[ \t]*([\w.]+)(?:\[[^\n(]*
 _RELATES = re.compile(r"foreign|relat|manytomany|onetoone|onetomany|manytoone|many_to|has_?many|belongs", re.IGNORECASE)
 _REVERSE = re.compile(r"""\b(?:related_name|backref|back_populates)\s*=\s*(?:[\w.]+\(\s*)?["'](\w+)["']""")
 _THROUGH = re.compile(r"""\b(?:secondary|through)\s*=\s*(?:lambda: *)?["']?(?:\w+\.(?!__table__))*(\w+)""")
+_WHOLE_MODEL = re.compile(r"\b\w+\b(?!\.[a-z]\w*\b(?!\.))")
+"""A word that is no `Order` of `Order.id`: a join's condition names both of its ends."""
 _ASSIGNED = re.compile(r"([ \t]*)(\w+)[ \t]*(?::[^=\n]*)?=")
 _MEMBER = re.compile(r"\n(?: {4}|\t)(\w+) *[:=]")
 _OTHER_MODELS = (
@@ -254,7 +256,7 @@ def _relations(
             if not _RELATES.search(field[2]):
                 continue
             declaration = file.document.text[field.end(1) : file.document.end_of_brackets(field.end() - 1)]
-            targets = [each for word in re.findall(r"\w+", declaration) for each in by_name.get(word, ())]
+            targets = [each for word in _WHOLE_MODEL.findall(declaration) for each in by_name.get(word, ())]
             at = field.end(1)
             through = _THROUGH.search(declaration)
             links = [each.resource for each in by_name.get(through[1], ())] if through else []

@@ -13,7 +13,7 @@ from analyzer.mentions.accounts import Accounts
 from analyzer.mentions.column_rules import column_leads
 from analyzer.mentions.columns import SoughtColumns
 from analyzer.mentions.files import document_of
-from analyzer.mentions.missing_ends import open_names, wide_leads
+from analyzer.mentions.missing_ends import open_names, undefined_tables, wide_leads
 from analyzer.mentions.model_rules import as_link, as_lookup, as_model, as_relation, as_unknown_model
 from analyzer.mentions.models import Model, find_models
 from analyzer.mentions.names import File, Name, Repository, Rule
@@ -47,6 +47,7 @@ def search_repository(
     return [
         *leads,
         *(lead for lead in wide if (lead.resource, lead.location.path, lead.function, lead.access) not in found),
+        *undefined_tables(repository, sought, flows, schema),
         *open_names(repository, flows, models),
         *column_leads(repository, columns, models, leads),
         *_stored_schedules(repository, flows),

@@ -45,6 +45,7 @@ _COMMENT_ON = re.compile(r"\s*comment\s+on\b", re.IGNORECASE)
 _DESCRIPTION = re.compile(r"""[\s"'-]*(?:description|summary|help|doc|comment)["']?\s*[:=]""")
 _DBT_PROPERTIES = re.compile(r"^(?:models|sources|seeds|snapshots):", re.MULTILINE)
 _KEYWORDS = (*word_set("from join into update table tables truncate vacuum analyze copy using only view -t"), ",")
+_ALSO_OTHER_THINGS = word_set("entity relation relations")
 _SIGNS = ("=", ":", ">", "-", "topic", "queue", "bucket")
 
 
@@ -154,7 +155,7 @@ def _as_value(name: Name, file: File, word: Span, is_plain: bool) -> Use | None:
         key = key_of(document, bracket.at) if bracket.sign != "{" else ()
     if not key and family == "code" and (getter := _GETTER.search(document.code_before(start)[-LOOK_BACK:])):
         key = words_of(getter[1])
-    containers = containers_of(name.resource.kind)
+    containers = containers_of(name.resource.kind) - (_ALSO_OTHER_THINGS if is_plain else frozenset())
     if containers & {*key} and key[-1] in containers | NAME_KEYS and not _declares_for_dbt(document):
         return Use("a setting or an argument names it", strong=True)
     if family == "code" and string:

@@ -17,6 +17,9 @@ _ATTRIBUTE = re.compile(r"\.(\w+)")
 _HOLE_AFTER = re.compile(r"""\{|%[s(d]|["'] *\+""")
 _HOLE_BEFORE = re.compile(r"""(?:\}|%[sd]|\)s|\+ *["'])\Z""")
 _LABEL = re.compile(r"""["']?(?:\w+[.:])+\Z""")
+_SUBQUERY = re.compile(r"\w+\s*(?:\([\w\s,]*\)\s*)?\bas\s*(?:(?:not )?materialized\s*)?\(", re.IGNORECASE)
+_BEFORE_TABLE = re.compile(r"table|tbl|\b(?:from|join|into|update) \S*\Z", re.IGNORECASE)
+_SENDS = re.compile(r"delay|apply|send|enqueue|schedule|defer|sig|subtask|si?$")
 _ALIAS = re.compile(r" +as +(\w+)")
 _ONLY_READING = READING - {"query"} | word_set("outerjoin aliased")
 
@@ -63,8 +66,18 @@ def as_string(name: Name, file: File, word: Span) -> Use | None:
     return _hint("configuration holds its name") if stands_first and stands_last else None
 
 
+def may_be_subquery(document: Document, at: int) -> bool:
+    return document.language is PYTHON and bool(_SUBQUERY.match(document.text, at))
+
+
+def as_subquery(name: Name, file: File, word: Span) -> Use | None:
+    """`recent AS (SELECT`, in a fragment of SQL. What the rest of the statement reads under that name is no table."""
+    is_sql = file.document.string_at(word.start)
+    return Use("SQL text defines a subquery of its name", "write", stands_alone=True) if is_sql else None
+
+
 def as_part(name: Name, file: File, word: Span) -> Use | None:
-    """The start or the end of a table's name, with a variable for the rest: `f"scores_{mode}"`."""
+    """The start or the end of a table's name, with a variable for the rest: `table = f"scores_{mode}"`."""
     document = file.document
     if document.language is not PYTHON:
         return None
@@ -73,7 +86,11 @@ def as_part(name: Name, file: File, word: Span) -> Use | None:
     else:
         is_joined = _HOLE_BEFORE.search(document.text[max(0, word.start - 6) : word.start])
     string = is_joined and document.string_at(word.start)
-    return _hint("a string holds a part of its name") if string and _is_passed_on(file, string) else None
+    if not string or not _is_passed_on(file, string):
+        return None
+    scope = file.outline.scope_at(word.start)
+    is_table = _BEFORE_TABLE.search(f"{scope.name if scope else ''} {document.line_before(word.start)}")
+    return _hint("a string holds a part of its name") if is_table else None
 
 
 def as_model_anywhere(name: Name, file: File, word: Span) -> Use | None:
@@ -253,12 +270,16 @@ def as_task(name: Name, file: File, word: Span) -> Use | None:
     if file.outline.is_import(word.start):
         is_aliased = _is_aliased(file, word, module.split("."))
         return Use("its function is imported under another name", "write") if is_aliased else None
-    if before.rstrip().endswith("def") or document.text[word.end] == "=":
+    if before.rstrip().endswith(("def", "class")) or document.text[word.end] == "=":
+        return None
+    # A task's own function reaches the task's attributes through its name.
+    scope, attribute = file.outline.scope_at(word.start), _ATTRIBUTE.match(document.text, word.end)
+    if scope and scope.name == name.word and attribute and not _SENDS.match(attribute[1]):
         return None
     if before.endswith("."):
         is_it = module.rpartition(".")[2] in document.chain_before(word.start)[-1:]
     else:
-        is_it = name.word in file.outline.imports or f"def {name.word}(" in document.code
+        is_it = name.word in file.outline.imports or any(each.name == name.word for each in file.outline.scopes)
     return Use("its function is used here", "write", stands_alone=True) if is_it else None
 
 

@@ -67,8 +67,7 @@ class Doubts:
             return DoubtList((), [*likely, outside], remote)
         if access == "any" and not outside:
             outside = list(self._filled_outside(subject, before))
-        elif access != "any":
-            outside += self._hidden_ends.about(subject, access)
+        outside += self._hidden_ends.about(subject, access)
         owners = self._stores.owners(subject)
         leads = sorted(self.leads_of(subject, access), key=lambda lead: (lead.location.repo not in owners, lead))
         naming = [

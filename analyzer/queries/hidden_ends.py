@@ -1,5 +1,6 @@
 """Readers and writers that have no flow, though the resource's other flows or its schema show that there may be one."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cached_property
@@ -14,6 +15,8 @@ from analyzer.queries.stores import Subject
 from analyzer.queries.supply import WRITER
 from analyzer.queries.uses import Uses
 
+_GENERATED = re.compile(r"_historical[a-z]|_translations?$")
+
 
 class HiddenEnds:
     def __init__(self, uses: Uses) -> None:
@@ -22,6 +25,8 @@ class HiddenEnds:
     def about(self, subject: Subject, access: Access) -> list[Doubt]:
         """The first sign of a reader, or of a writer. One is enough, since they all lead to the same question."""
         kind = subject.name.kind
+        if access == "any":
+            return list(islice(self._of_a_generated_model(subject), 1))
         if kind == "task" and access == "read":
             return list(islice(self._workers(subject), 1))
         return list(islice(self._of_table(subject, access), 1)) if kind == "db" else []
@@ -31,6 +36,13 @@ class HiddenEnds:
         if subject.name.name.replace(":", ".").partition(".")[0] not in self._task_modules:
             reason = "its function is in no scanned package, so a worker outside the scan may run it"
             yield from (_at(flow, "outside", reason) for flow in self._uses.flows_of(subject))
+
+    def _of_a_generated_model(self, subject: Subject) -> Iterator[Doubt]:
+        """Packages make models at run time, for history and translations. Only their migrations are in the project."""
+        definitions = self._stores.definitions(subject) if _GENERATED.search(subject.name) else ()
+        if all(each.origin == "migration" and each.path.endswith(".py") for each in definitions):
+            reason = "no scanned model maps it, and it is named as the tables of models that packages make are"
+            yield from (Doubt("escape", each.location, subject.name, reason) for each in definitions)
 
     def _of_table(self, subject: Subject, access: Access) -> Iterator[Doubt]:
         name, flows = subject.name, self._uses.flows_of(subject)
@@ -45,10 +57,6 @@ class HiddenEnds:
             for flow in self._uses.flows_of(Subject(view.dependent)):
                 if WRITER.provides(flow) and flow.operation in ("INSERT", "UPDATE") and not flow.details.view:
                     yield _at(flow, "schema", f"this writes to {view.dependent}, which is a view of it")
-        # Such a table is a package's, a temporary one, or a name that the code never really builds.
-        if "." not in name and name not in self._schema.defined and name not in self._schema.removed:
-            reason = "it is read beside the code's own tables, but no scanned code defines it"
-            yield from (_at(flow, "outside", reason) for flow in flows if flow.symbol in self._own_readers)
 
     @cached_property
     def _triggers(self) -> dict[Resource, list[Location]]:
@@ -59,12 +67,6 @@ class HiddenEnds:
                 if each.kind == "trigger" and each.dependent != written:
                     found[each.dependent].append(each.location)
         return found
-
-    @cached_property
-    def _own_readers(self) -> set[str]:
-        """The functions that read a table which the scanned code defines."""
-        reads = (flow for flow in self._stores.flows if not flow.writes and flow.details.function)
-        return {flow.symbol for flow in reads if flow.resource in self._schema.defined}
 
     @cached_property
     def _task_modules(self) -> set[str]:

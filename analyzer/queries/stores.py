@@ -15,15 +15,7 @@ from analyzer.flows.names import is_vague, names_of
 from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Repository
 from analyzer.flows.schema import Schema, SchemaChange
-
-_MIGRATION_RECORDS = tuple(
-    Resource.of("db", name)
-    for name in ("alembic_version", "django_migrations", "schema_migrations", "flyway_schema_history")
-)
-_DJANGO_TABLES = tuple(
-    Resource.of("db", f"django_{name}")
-    for name in ("admin_log", "content_type", "flatpage", "redirect", "session", "site")
-)
+from analyzer.queries.package_tables import package_tables
 
 
 class Subject(Struct, frozen=True):
@@ -102,24 +94,7 @@ class Stores:
 
     @cached_property
     def framework_tables(self) -> dict[Resource, Location]:
-        """The tables that a migration tool keeps, or whose Django model is in no scanned code, each with a place."""
-        defined = self.schema.defined
-        found = {name: defined[name][0].location for name in _MIGRATION_RECORDS if name in defined}
-        # A project may hold the migrations of one of Django's own applications, through `MIGRATION_MODULES`.
-        for name in _DJANGO_TABLES:
-            if name in defined and all(each.origin == "migration" for each in defined[name]):
-                found[name] = defined[name][0].location
-        # A project's own user model inherits two links to Django's tables.
-        for name in defined:
-            if name.endswith("_user_permissions") and (user := name.removesuffix("_user_permissions")) in defined:
-                links = (name, Resource(f"{user}_groups"))
-                found |= {link: defined[link][0].location for link in links if link in defined}
-        for flow in self.flows:
-            name = flow.resource
-            is_theirs = name in _MIGRATION_RECORDS or (flow.details.rule.startswith("django.") and flow.by_orm)
-            if is_theirs and name not in self.schema.defined and name not in self.schema.removed:
-                found.setdefault(name, flow.location)
-        return found
+        return package_tables(self.schema, self.flows)
 
     @cached_property
     def missing_ends(self) -> dict[Resource, Access]:

@@ -12,6 +12,7 @@ from analyzer.flows.names import NameIndex, as_glob, has_setting, is_pattern, is
 from analyzer.flows.resource import Resource
 from analyzer.flows.tsv.cells import reading_order
 from analyzer.queries.doubt import Doubt, DoubtKind
+from analyzer.queries.redis_types import type_of, types_of
 from analyzer.queries.stores import Subject
 from analyzer.queries.supply import answers, could_access
 from analyzer.queries.uses import Uses, is_named
@@ -32,7 +33,7 @@ class Candidates(NamedTuple):
 
 
 class _Known(NamedTuple):
-    """What tells whether a flow of unknown name could be a table."""
+    """What tells whether a flow of unknown name could be a resource."""
 
     has_model: bool
     is_derived: bool
@@ -42,6 +43,8 @@ class _Known(NamedTuple):
     has_hint: bool
     has_model_hint: bool
     """An ORM needs the model, and has no use for the table's name."""
+    types: frozenset[str]
+    """Of a Redis key, as far as its commands tell."""
 
 
 class UnnamedFlows:
@@ -70,7 +73,9 @@ class UnnamedFlows:
             return found
         hints = self._hints_of(subject, access)
         was_searched = self._was_searched(subject.name, access)
-        known = _Known(*self._model(subject.name), was_searched, bool(hints), any(hint.strong for hint in hints))
+        has_model_hint = any(hint.strong for hint in hints)
+        types = types_of(group.first for group in self._uses.named(subject.name))
+        known = _Known(*self._model(subject.name), was_searched, bool(hints), has_model_hint, types)
         for other in sorted(others, key=lambda name: (is_vague(name), is_unknown(name), name)):
             key = (other, access, owners, known)
             if key not in self._known:
@@ -102,6 +107,8 @@ class UnnamedFlows:
         remote: list[Doubt] = []
         for flow in sorted(self._flows(name), key=lambda flow: (flow.repo not in owners, reading_order(flow))):
             if not could_access(flow, access) or not self._stores.can_reach(flow.repo, flow.kind, owners):
+                continue
+            if known.types and type_of(flow) not in ("", *known.types):
                 continue
             is_hinted = known.has_model_hint if flow.by_orm else known.has_hint
             if is_named(name) or is_hinted or not self._can_rule_out(flow, access, known):

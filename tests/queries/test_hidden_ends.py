@@ -216,15 +216,32 @@ def test_a_write_to_a_view_may_write_its_table(tmp_path):
     assert doubts(found["unproven"], "db:rates") == [("schema", "shop:store.py:4")]
 
 
-def test_a_table_that_nothing_defines_is_doubted_only_beside_the_codes_own(tmp_path):
-    files = {
-        "schema.sql": "CREATE TABLE carts (id int);",
-        "store.py": statements("SELECT 1 FROM carts JOIN recent USING (id)"),
-        "legacy.py": statements("SELECT 1 FROM old_orders"),
-    }
-    found = unused(tmp_path, files)
-    assert doubts(found["unproven"], "db:recent") == [("outside", "shop:store.py:4")]
-    assert proven(found, "read_never_written") == ["db:carts", "db:old_orders"]
+def test_a_table_that_nothing_defines_may_be_a_subquery_or_a_name_that_is_never_made(tmp_path):
+    body = """
+    def start():
+        return "WITH recent AS (VALUES (1)) "
+    def load(parts):
+        db.execute(parts.first() + " SELECT 1 FROM carts JOIN recent USING (id) JOIN old_orders USING (id)")
+        for kind in ("cart", "order"):
+            db.execute("SELECT 1 FROM " + kind + "_notes")
+    """
+    schema = "CREATE TABLE carts (id int);\nCREATE TABLE cart_notes (id int);"
+    found = unused(tmp_path, {"schema.sql": schema, "store.py": code(SQL, body), "busy.py": BUSY})
+    assert doubts(found["unproven"], "db:recent") == [("mention", "shop:store.py:4")]
+    assert doubts(found["unproven"], "db:order_notes") == [("escape", "shop:store.py:8")]
+    assert proven(found, "read_never_written") == ["db:cart_notes", "db:old_orders"]
+
+
+def test_a_packages_table_is_not_listed(tmp_path):
+    files = {"schema.sql": "CREATE TABLE apscheduler_jobs (id int);", "a.py": runs("SELECT 1 FROM auth_user")}
+    assert listed(unused(tmp_path, files)) == []
+
+
+def test_a_command_for_another_type_is_not_about_the_key(tmp_path):
+    body = 'def run():\n    r.rpush("inbox", 1)\n    r.set("banner", 1)\n    r.get(input())'
+    found = unused(tmp_path, {"a.py": code(REDIS, body)})
+    assert proven(found, "written_never_read") == ["redis:inbox"]
+    assert [kind for kind, _ in doubts(found["unproven"], "redis:banner")] == ["unnamed"]
 
 
 def test_a_task_of_another_package_may_be_run_there(tmp_path):
@@ -253,3 +270,18 @@ def test_a_view_that_is_built_under_a_spare_name_lives_on_under_its_own(tmp_path
     assert proven(found, "never_touched") == ["db:visits"]
     assert proven(found, "written_never_read") == ["db:totals"]
     assert proven(found, "read_never_written") == ["db:carts", "db:rates"]
+
+
+def test_a_package_may_keep_a_table_that_has_no_model(tmp_path):
+    migration = """
+    class Migration(migrations.Migration):
+        operations = [migrations.CreateModel("HistoricalPage", [("id", models.AutoField())])]
+    """
+    files = {
+        "manage.py": "",
+        "pages/migrations/0001_initial.py": code("from django.db import migrations, models\n\n", migration),
+        "jobs.py": "import drudge\ndrudge.start()\n" + runs("SELECT 1 FROM drudge_jobs"),
+    }
+    found = unused(tmp_path, files)
+    for table in ("db:pages_historicalpage", "db:drudge_jobs"):
+        assert [kind for kind, _ in doubts(found["unproven"], table)] == ["escape"]

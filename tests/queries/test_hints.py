@@ -46,8 +46,8 @@ def test_a_flow_that_no_name_can_reach_is_listed_once(tmp_path):
     [
         ({"plan.py": 'def plan():\n    return ["visits", "carts"]'}, "db:visits", "shop:plan.py:2"),
         ({"plan.yml": "nightly:\n  - visits"}, "db:visits", "shop:plan.yml:2"),
-        ({"plan.py": 'def plan(kind):\n    return f"{kind}_log"'}, "db:audit_log", "shop:plan.py:2"),
-        ({"plan.py": 'def plan(kind):\n    return "audit_" + kind'}, "db:audit_log", "shop:plan.py:2"),
+        ({"plan.py": 'def table_of(kind):\n    return f"{kind}_log"'}, "db:audit_log", "shop:plan.py:2"),
+        ({"plan.py": 'def plan(kind):\n    table = "audit_" + kind'}, "db:audit_log", "shop:plan.py:2"),
     ],
     ids=["string", "configuration", "end", "start"],
 )
@@ -138,6 +138,7 @@ def test_what_is_no_hint(tmp_path):
         pass
     def show(row):
         print("visits")
+        draw(f"{row}_log")
         return {"visits": row["visits"] + row.get("visits")}
     """
     assert unused(tmp_path, TABLES | {"show.py": text})["unproven"] == []

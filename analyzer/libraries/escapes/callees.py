@@ -12,7 +12,7 @@ _ONLY_LOOKS = re.compile(
     r"s?echo|format|mark_safe|\w*memoize\w*|capture_\w+|set_(?:tag|attribute|context|extra)|bind_contextvars|"
     r"listens?(?:_for)?|receiver|(?:dis)?connect|inspect|\w*(?:Error|Exception|Warning)|"
     r"append|extend|setdefault|index|pop|remove|discard|(?:start|end)swith|__(?!init__|call__)\w+__|"
-    r"(?:create|drop)_tables|Depends|Annotated|TypeAdapter|Field|Mock|MagicMock|\w*(?:ForeignKey|OneToOne|ManyToMany)\w*"
+    r"(?:create|drop)_(?:tables|all)|Depends|Annotated|TypeAdapter|Field|Mock|MagicMock|\w*(?:ForeignKey|OneToOne|ManyToMany)\w*"
 )
 _ONLY_NAMES = frozenset({"sender", "response_model", "spec", "exc_info", "extra"})
 

@@ -13,7 +13,7 @@ from analyzer.flows.names import has_setting, is_unknown, names_of
 from analyzer.flows.resource import Resource
 from analyzer.scan.link_hosts import Hosts, is_public
 from analyzer.scan.link_names import Service, service_of
-from analyzer.scan.link_routes import Fit, Route, RouteTable, is_plain, literal_count
+from analyzer.scan.link_routes import Fit, Route, RouteTable, is_plain, literal_count, shared_words
 
 _ROUTES_LISTED = 3
 _NO_ROUTE = "no scanned route fits its method and path"
@@ -197,6 +197,8 @@ class _Linker:
             under_base = has_setting(host) or (host == "*" and literal_count(path) > 1)
             fits = self._table.fitting(call.operation, path, under_base=under_base)
             fits = fits or ([] if is_public(host) else self._table.fitting_under_prefix(call.operation, path))
+            if host == "*" and under_base:
+                fits = [fit for fit in fits if shared_words(path, fit.route) > 1]
             if elsewhere := [fit for fit in fits if fit.route.service != service_of(call)]:
                 return _only(elsewhere)
             # A gateway forwards a request under the same path, so the route that leads to a call is not its target.

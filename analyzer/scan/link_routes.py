@@ -48,6 +48,11 @@ def literal_count(path: str) -> int:
     return sum(map(_is_word, _segments(path)))
 
 
+def shared_words(path: str, route: Route) -> int:
+    """The number of fixed words that a path has in common with a route."""
+    return len(set(filter(_is_word, _segments(path))).intersection(_segments(route.name.url_path)))
+
+
 def is_plain(path: str) -> bool:
     """Whether nearly any service could have this path: `/`, `/health`, `/api/v1/*`."""
     return all(_PLAIN.fullmatch(segment.lower()) for segment in filter(_is_word, _segments(path)))
@@ -91,10 +96,17 @@ class RouteTable:
         return [Fit(fit.route, "the route has no fixed word") for fit in fits if fit.route.service in services]
 
     def fitting_under_prefix(self, method: str, path: str) -> list[Fit]:
-        """The routes that fit what follows a prefix such as `/api/v1`, which a proxy or a setting may add."""
+        """The routes that fit what follows a prefix such as `/api/v1`, which a proxy or a setting may add.
+
+        The prefix may hold no other word, except from the name of the route's service.
+        """
         asked = _segments(path)
-        prefixes = [at for at, each in enumerate(asked[: limits.BASE_URL_SEGMENTS]) if _PREFIX.fullmatch(each)]
-        return next(filter(None, (self._mounted(method, asked, at + 1) for at in prefixes)), [])
+        for start in range(1, min(len(asked), limits.BASE_URL_SEGMENTS + 1)):
+            words = list(filter(_is_word, asked[:start]))
+            fits = self._mounted(method, asked, start)
+            if fits := [fit for fit in fits if all(word in "/".join(fit.route.service) for word in words)]:
+                return fits
+        return []
 
     def _mounted(self, method: str, asked: Path, start: int) -> list[Fit]:
         rest = asked[start:]

@@ -36,6 +36,8 @@ BILLING = server("get /invoices/<id>", "get /invoices/latest", "post /api/v1/ref
         ("get('https://api.example.com/invoices/7')", "api.example.com/invoices/7", ""),
         ("delete(URL + '/invoices/7')", "${API_URL}/invoices/7", "reason"),
         ("get(URL + '/health')", "${API_URL}/health", "reason"),
+        ("get(URL + '/api/v1/invoices/7')", "billing/invoices/*", "guess"),
+        ("get(URL + '/books/v1/invoices/7')", "${API_URL}/books/v1/invoices/7", "reason"),
         ("get(URL + '/orders')", "${API_URL}/orders", "reason"),
         ("get(f'https://{host}/invoices/{number}')", "*/invoices/*", "reason"),
     ],

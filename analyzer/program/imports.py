@@ -38,7 +38,7 @@ class ImportFinder:
 
     def layout(self, tree: Tree) -> Layout:
         if tree not in self._layouts:
-            self._layouts[tree] = Layout(tree.paths, tree.read)
+            self._layouts[tree] = Layout(tree.paths, tree.read, tree.name)
         return self._layouts[tree]
 
     def relative(self, tree: Tree, importer: str, level: int, dotted: str) -> Location | None:

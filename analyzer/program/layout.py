@@ -18,7 +18,7 @@ _ADDED_TO_PATH = re.compile(rb"""(?:sys\.path\.(?:insert|append)|site\.addsitedi
 class Layout:
     """Built from the paths, and from what the build files say."""
 
-    def __init__(self, paths: Iterable[str], read: Callable[[str], bytes | None]) -> None:
+    def __init__(self, paths: Iterable[str], read: Callable[[str], bytes | None], repository: str = "") -> None:
         self.files: set[str] = set()
         self.folders: set[str] = set()
         projects, declared = {""}, []
@@ -33,6 +33,8 @@ class Layout:
                 while folder and folder not in self.folders:
                     self.folders.add(folder)
                     folder = posixpath.dirname(folder)
+        self._root_package = repository if self._is_imported_as(repository, read) else ""
+        declared += [("", self._root_package, "")] if self._root_package else []
         sources = {posixpath.join(project, name) for project in projects for name in ("src", "lib")}
         declared = [each for each in declared if not each[2] or each[2] in self.folders]
         self._mapped = sorted((each for each in declared if each[1]), key=lambda each: (-len(each[1]), each))
@@ -46,6 +48,13 @@ class Layout:
         self._declared_roots = projects | sources
         self._roots_by_folder: dict[str, list[str]] = {}
         self._read = read
+
+    def _is_imported_as(self, name: str, read: Callable[[str], bytes | None]) -> bool:
+        """Whether the repository's own folder is a package, which its code imports by the folder's name."""
+        if "__init__.py" not in self.files or not name.isidentifier() or name in self.folders:
+            return False
+        imports = re.compile(rf"^\s*(?:from|import) +{name}\b".encode(), re.MULTILINE)
+        return any(imports.search(read(path) or b"") for path in sorted(self.files))
 
     def is_package(self, folder: str) -> bool:
         return bool(folder) and f"{folder}/__init__.py" in self.files
@@ -119,6 +128,8 @@ class Layout:
                 return (package + path.removeprefix(folder).removesuffix(".py").replace("/", ".")).removesuffix(
                     ".__init__"
                 )
+        if self._root_package:
+            return f"{self._root_package}.{path.removesuffix('.py').replace('/', '.')}".removesuffix(".__init__")
         around = _ancestors(path)
         outermost = next((folder for folder in reversed(around) if self.is_package(folder)), None)
         above = around if outermost is None else _ancestors(outermost)

@@ -100,8 +100,16 @@ class InstalledModules:
 
     def _holds_names(self, start: Location) -> bool:
         texts = self._with_imports(start, limits.PACKAGE_SMALL_BYTES)
+        if not texts and any(text.has_names for text in self._with_imports(start, limits.PACKAGE_WRAPPER_BYTES)):
+            return self._has_neighbour_that_moves_data(start)
         only_constants = any(text.has_constants for text in texts) and not any(text.has_functions for text in texts)
         return only_constants or any(text.has_names for text in texts)
+
+    def _has_neighbour_that_moves_data(self, location: Location) -> bool:
+        """As where a package exports its message types, and leaves its producer to be imported by name."""
+        tree, path = location
+        beside = (each for each in tree.paths if posixpath.dirname(each) == posixpath.dirname(path))
+        return any(self._moves_data(name) for each in beside for name in self._text((tree, each)).outer)
 
     def _with_imports(self, start: Location, most_bytes: int) -> list[_Text]:
         """A module and all that it imports from its own package. Empty if together they pass the size."""

@@ -16,6 +16,7 @@ from analyzer.scan.link_names import Service, service_of
 from analyzer.scan.link_routes import Fit, Route, RouteTable, is_plain, literal_count, shared_words
 
 _ROUTES_LISTED = 3
+_TELLING_ROUTES = 3
 _NO_ROUTE = "no scanned route fits its method and path"
 
 
@@ -122,7 +123,7 @@ class _Linker:
         """
         caller, host, met = service_of(judged[0][0]), _host_of(judged[0][0]), _routes_met(judged)
         if not met:
-            return judged
+            return self._by_many_paths(judged) if is_public(host) else judged
         strays = {call.resource for call, verdict in judged if verdict.doubt in ("", _NO_ROUTE) and not verdict.route}
         if host != "*" and len(strays) > len(met):
             # It may be some other API, which has a path or two in common with a scanned one.
@@ -139,6 +140,15 @@ class _Linker:
         return [
             (call, verdict if verdict.route else self._among(services, call) or verdict) for call, verdict in judged
         ]
+
+    def _by_many_paths(self, judged: _Judged) -> _Judged:
+        """A public host is taken for a scanned service if several of its paths, and most of them, are that one's."""
+        verdicts = [(call, self._by_path(call, _endpoints(call))) for call, _ in judged]
+        counts = Counter(route.service for route in _routes_met(verdicts))
+        service, count = max(counts.items(), key=lambda each: (each[1], each[0]), default=(("", ""), 0))
+        if count < _TELLING_ROUTES or 2 * count <= len({call.resource for call, _ in judged}):
+            return judged
+        return [(call, self._among({service}, call) or verdict) for call, verdict in judged]
 
     def _among(self, services: set[Service], call: Flow) -> _Verdict | None:
         host, path = _endpoints(call)[0]

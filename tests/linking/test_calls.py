@@ -170,3 +170,13 @@ def test_another_api_that_shares_one_path_with_a_service_is_not_linked(tmp_path)
         "http:${CARDS_URL}/payments/7/events",
         "http:billing/payments/*",
     ]
+
+
+@pytest.mark.parametrize(("count", "host"), [(2, "pay.example.com"), (3, "billing")])
+def test_a_public_host_is_the_service_that_several_of_its_paths_fit(tmp_path, count, host):
+    paths = ["/invoices", "/refunds/open", "/refunds/paid"][:count]
+    files = {
+        "billing/main.py": server(*(f"get {path}" for path in paths)),
+        "shop/main.py": requests_to("'https://pay.example.com'", *paths),
+    }
+    assert sorted(found for found, _ in calls(tmp_path, files)) == [f"http:{host}{path}" for path in paths]

@@ -243,3 +243,18 @@ def test_a_client_that_cannot_be_followed_to_its_request_still_counts(tmp_path):
     app = write_files(tmp_path / "app", {"a.py": "import kit\nkit.ApiClient().get('https://a.example/x')\n"})
     env = environment(tmp_path / "env", {"kit.py": client})
     assert [row[0] for row in dfg("scan", app, "--python", env).rows] == ["http:a.example/x"]
+
+
+def test_a_package_s_default_name_gives_way_to_the_caller_s(tmp_path):
+    store = """
+        import sqlite3
+
+        class Shelf:
+            def __init__(self, table=None):
+                self.table = table or "unset"
+
+        def rows(shelf: Shelf):
+            sqlite3.connect("kit.db").execute(f"SELECT * FROM {shelf.table}")
+        """
+    result = scan(tmp_path, {"a.py": "import kit\nkit.rows(kit.Shelf('parcels'))\n"}, {"kit.py": store})
+    assert result.tables == {"parcels"}

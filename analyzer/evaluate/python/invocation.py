@@ -111,6 +111,14 @@ def _call(run: Run, func: Func, given: Arguments, for_value: bool) -> CallResult
 def _adopt_flows(run: Run, func: Func, summary: Summary, given: Arguments) -> None:
     """Gives the caller the flows that an installed function names itself, less those that its arguments rule out."""
     effects = summary.settled
+    if any(each.key in summary.waiting for each in effects):
+        # One line has a name of its own and one from its arguments, as with `topic or "default"`. These decide which.
+        bound = specialisation.relevant_arguments(
+            summary, binding.bind(run, func.function, func.receiver, given)[0], False
+        )
+        if isinstance(outcome := run.world.summaries.specialise(run, func, summary, bound), Outcome):
+            names = {(each.key, each.printed) for each in outcome.effects}
+            effects = [each for each in effects if each.key not in summary.waiting or (each.key, each.printed) in names]
     if tested := summary.outcome.tested & summary.own:
         bound, _ = binding.bind(run, func.function, func.receiver, given)
         deciding = tuple(

@@ -152,6 +152,8 @@ class Modules:
             with self._world.guard(run.module, run.line):
                 statements.run_block(run, [statement])
                 statements.run_skipped(run)
+            for name in [name for name, held in run.module.names.items() if held == NONE and name in run.scope]:
+                self.note_assignment(run.module, name, run.scope[name])
             for name in [name for name in run.scope if name not in run.module.names]:
                 run.module.names[name] = run.scope[name]
                 self._globals.pop((run.module, name), None)

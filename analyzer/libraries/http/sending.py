@@ -21,10 +21,14 @@ from analyzer.libraries.http.url_objects import as_text
 from analyzer.libraries.http.urls import ANY_VERB, READING, VERBS, endpoint
 
 RESPONSE = Unknown(FROM_RESPONSE)
+_GENERATED_TRANSPORT = "RESTClientObject"
+"""The class through which a generated client sends. `generated.py` records its requests further up."""
 _NAMED_AS_PATH = re.compile(r"(?:(?:resource|relative|partial|url|api|rel|sub)_?)?(?:url|uri|path|endpoint|route)")
 
 
 def request(frame: Frame, rule: str, method: Value, url: Value) -> None:
+    if frame.function and frame.function.owner and frame.function.owner.name == _GENERATED_TRANSPORT:
+        return
     if method.deps:
         frame.needs_text(method)
     url = as_text(url)

@@ -1,7 +1,8 @@
-"""A publish through a library that cannot be followed down to its broker.
+"""A publish or a subscription through a library that cannot be followed down to its broker.
 
 Such a library often hands the message to a reactor, a thread or a backend that it loads by name. If it imports the
 client of just one broker, a call such as `bus.publish(Event(topic="order.paid"))` still tells where the message goes.
+So does `bus.register_consumer(queue="billing")` for where messages come from.
 """
 
 import re
@@ -16,6 +17,7 @@ from analyzer.evaluate.domain.values import (
     Arguments,
     Const,
     Instance,
+    Seq,
     Unknown,
     Value,
     depending,
@@ -28,7 +30,13 @@ from analyzer.libraries.messaging.brokers import only_broker, sources_under
 
 _RULE = "wrapper.publish"
 _PUBLISHES = re.compile(r"(?:\w+_)?(?:publish|produce|send|emit)(?:_(?:message|event|async|sync))?")
-_TOPIC_NAMES = ("topic", "topic_name", "routing_key")
+_SUBSCRIBES = re.compile(
+    r"(?:(?:register|add|create|start|get)_)?(?:subscribe|subscriber|subscription|consume|consumer|listen|listener)"
+    r"(?:_(?:to|to_topics?|messages|events|async))?"
+)
+_CONSUMER_CLASS = re.compile(r"(?:Consumer|Subscriber|Listener)(?:Thread)?$")
+_SOURCE_NAMES = ("queue", "queue_name", "topic", "topic_name", "topics", "subject")
+_TOPIC_NAMES = ("topic", "topic_name", "routing_key", "subject")
 _DEFAULT_EXCHANGE = re.compile(rb"""(?i)\b(?:publish|default)_exchange\w*["']? *[=:] *["']([\w.:-]+)["']""")
 _NO_EXCHANGE = Unknown("the library that publishes it chooses the exchange")
 
@@ -44,15 +52,31 @@ class Wrappers(Library):
         self._package_of = cache(_read_package)
 
     def called_library(self, frame: Frame, function: Function, arguments: Arguments, found: Sequence[Access]) -> None:
-        if not _PUBLISHES.fullmatch(function.name):
+        if _PUBLISHES.fullmatch(function.name):
+            self._publish(frame, function, arguments, found)
+        elif _SUBSCRIBES.fullmatch(function.name) or (
+            function.name == "__init__" and function.owner and _CONSUMER_CLASS.search(function.owner.name)
+        ):
+            self._subscribe(frame, function, arguments, found)
+
+    def _subscribe(self, frame: Frame, function: Function, arguments: Arguments, found: Sequence[Access]) -> None:
+        source = _argument(function, arguments, _SOURCE_NAMES)
+        kind = self._package_of(function.module).kind if source and source != NONE else ""
+        if not source or not kind or any(_is_followed(each, kind) and not each.writes for each in found):
             return
+        if kind == "amqp" and not _argument(function, arguments, _SOURCE_NAMES[:2]):
+            # A topic of AMQP is a routing key, which names no queue.
+            return
+        name = frame.element(source) if type(source) is Seq else source
+        frame.touch(Access(kind, name, "CONSUME", False, "wrapper.subscribe", doubts("", _why(function))))
+
+    def _publish(self, frame: Frame, function: Function, arguments: Arguments, found: Sequence[Access]) -> None:
         package = self._package_of(function.module)
-        is_followed = any(each.kind == package.kind and each.writes and each.rule != _RULE for each in found)
+        is_followed = any(_is_followed(each, package.kind) and each.writes for each in found)
         topic = _topic(frame, function, arguments) if package.kind and not is_followed else None
         if topic is None:
             return
-        why = f"`{function.module.name}.{function.name}` could not be followed down to the broker that it uses"
-        details: tuple[tuple[Detail, Value], ...] = doubts("", why)
+        details: tuple[tuple[Detail, Value], ...] = doubts("", _why(function))
         name = topic
         if package.kind == "amqp":
             # The flow belongs where its routing key is known.
@@ -62,11 +86,22 @@ class Wrappers(Library):
         frame.touch(Access(package.kind, name, "PUBLISH" if package.kind == "amqp" else "SEND", True, _RULE, details))
 
 
+def _is_followed(access: Access, kind: str) -> bool:
+    return access.kind == kind and type(access.name) is not Unknown and not access.rule.startswith("wrapper.")
+
+
+def _why(function: Function) -> str:
+    return f"`{function.module.name}.{function.name}` could not be followed down to the broker that it uses"
+
+
+def _argument(function: Function, given: Arguments, wanted: Sequence[str]) -> Value | None:
+    names = [each.name for each in function.node.parameters[function.binding != "function" :]]
+    return given.get(next((at for at, name in enumerate(names) if name in wanted), None), *wanted)
+
+
 def _topic(frame: Frame, function: Function, given: Arguments) -> Value | None:
     """An argument named like a topic, or such an attribute of a message among the arguments."""
-    names = [each.name for each in function.node.parameters[function.binding != "function" :]]
-    position = next((at for at, name in enumerate(names) if name in _TOPIC_NAMES), None)
-    if direct := given.get(position, *_TOPIC_NAMES):
+    if direct := _argument(function, given, _TOPIC_NAMES):
         return direct
     held: list[Value] = []
     for message in (each for value in given.values() for each in options(value) if type(each) is Instance):

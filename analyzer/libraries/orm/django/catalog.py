@@ -38,6 +38,7 @@ from analyzer.libraries.orm.django.project import Project, holds_models
 
 MODEL = "django.model"
 ROW = "django.row"
+HISTORY = "django.history"
 _LATER = "later "
 
 MODEL_BASES = frozenset({"django.db.models.Model", "django.db.models.base.Model", "django.contrib.gis.db.models.Model"})
@@ -225,8 +226,9 @@ class Catalog(FieldCatalog):
         declared = model.cls.member(name) if model.cls and not model.abstract else None
         if not _keeps_history(declared):
             return None
-        named = (
-            declared.arguments.get(None, "table_name") if type(declared) is Instance and declared.arguments else None
+        arguments = declared.arguments if type(declared) is Instance else None
+        named = given(
+            declared.get("table") if type(declared) is Handle else arguments and arguments.get(None, "table_name")
         )
         past = self.of_table(named or Const(self.project.default_table(model.app, f"historical{model.name.lower()}")))
         past.partial = True
@@ -344,6 +346,8 @@ def _options(cls: ClassInfo, ancestors: list[Model]) -> dict[str, Value]:
 
 
 def _keeps_history(member: Value | None) -> bool:
+    if type(member) is Handle:
+        return member.kind == HISTORY
     origins = (
         member.cls.external_bases if type(member) is Instance else [member.origin] if type(member) is Unknown else []
     )

@@ -30,6 +30,8 @@ class Form:
     operation: str = ""
     """What saving it does, where its class or arguments say."""
     is_serializer: bool = False
+    fields: tuple[str, ...] = ()
+    """The fields that a factory or a view gave it."""
 
 
 def declare_form_field(name: str, arguments: Arguments) -> Handle:
@@ -62,17 +64,20 @@ def declared_fields(form: Form) -> dict[str, Value]:
 
 def generated_fields(form: Form) -> list[str]:
     """The model's fields for which the class has Django make fields."""
-    if form.model is None or form.cls is None:
-        return []
-    names = strings(meta_option(form.cls, "fields"))
-    if names == ["__all__"] or (not names and meta_option(form.cls, "exclude") is not None):
-        fields = form.model.all_fields().items()
-        names = [
-            name
-            for name, spec in fields
-            if NOT_EDITABLE not in spec.traits or (form.is_serializer and not spec.parent_link)
-        ]
-    left_out = {*strings(meta_option(form.cls, "exclude")), *declared_fields(form)}
+    if form.model is None or form.cls is None or (form.fields and not meta_option(form.cls, "model")):
+        return list(form.fields)
+    listed, left_out = (meta_option(form.cls, option) for option in ("fields", "exclude"))
+    by_hand = declared_fields(form)
+    return [name for name in chosen_fields(form.model, listed, left_out, form.is_serializer) if name not in by_hand]
+
+
+def chosen_fields(model: Model, fields: Value | None, exclude: Value | None, is_serializer: bool = False) -> list[str]:
+    """What the options `fields` and `exclude` leave of a model's fields."""
+    names = strings(fields)
+    if names == ["__all__"] or (not names and exclude is not None):
+        specs = model.all_fields().items()
+        names = [name for name, v in specs if NOT_EDITABLE not in v.traits or (is_serializer and not v.parent_link)]
+    left_out = strings(exclude)
     return [name for name in names if name not in left_out]
 
 

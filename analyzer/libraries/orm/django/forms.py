@@ -1,6 +1,6 @@
 """Forms and REST Framework's serializers: both load and save the rows of `Meta.model`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import (
@@ -19,6 +19,7 @@ from analyzer.evaluate.domain.values import (
     literal,
     mapping,
     options,
+    sequence,
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.emit import LAZY_LOAD
@@ -34,6 +35,7 @@ from analyzer.libraries.orm.core.reading import (
     line_of,
     meta_class,
     meta_option,
+    strings,
 )
 from analyzer.libraries.orm.django.choices import AssignedFields
 from analyzer.libraries.orm.django.form_fields import (
@@ -90,13 +92,17 @@ class Forms(Part):
                 self._classes.setdefault(cls, False)
         return cls in self._classes
 
-    def as_handle(self, model: Model, operation: str = "") -> Handle:
-        return handle(FORM, {"model": Const(model.key), "operation": Const(operation)}, typed=True)
+    def as_handle(self, model: Model, operation: str = "", fields: Sequence[str] = ()) -> Handle:
+        return handle(
+            FORM,
+            {"model": Const(model.key), "operation": Const(operation), "fields": sequence(map(Const, fields))},
+            typed=True,
+        )
 
     def form_of(self, value: Value | None) -> Form | None:
         if type(value) is Handle and value.kind == FORM:
             known = self._orm.catalog.by_key(value.get("model"))
-            return Form(known, None, first_string(value.get("operation")))
+            return Form(known, None, first_string(value.get("operation")), fields=tuple(strings(value.get("fields"))))
         if type(value) is External and (operation := user_form(value.name)):
             return Form(self._orm.catalog.user(), None, operation)
         cls = value.info if type(value) is Class else value.cls if type(value) is Instance else None
@@ -130,7 +136,13 @@ class Forms(Part):
             elif given(arguments.get(None, "instance")):
                 self.read_initial(frame, form)
             return None
-        return self.as_handle(form.model, form.operation or _operation(arguments, False)) if form.model else None
+        if given(arguments.get(None, "instance")):
+            self.read_initial(frame, form)
+        return (
+            self.as_handle(form.model, form.operation or _operation(arguments, False), form.fields)
+            if form.model
+            else None
+        )
 
     def read_initial(self, frame: Frame, form: Form) -> None:
         """A form that is given a row starts with the rows that its many-to-many fields hold."""

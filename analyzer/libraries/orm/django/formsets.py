@@ -1,5 +1,7 @@
 """Model formsets: each loads, validates, saves and deletes many rows of one model."""
 
+from collections.abc import Sequence
+
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import (
     FALSE,
@@ -16,10 +18,11 @@ from analyzer.evaluate.domain.values import (
     handle,
     many,
     options,
+    sequence,
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import is_false, is_true
+from analyzer.libraries.orm.core.reading import is_false, is_true, strings
 from analyzer.libraries.orm.django.form_fields import Form
 from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.managers import Managers
@@ -51,11 +54,22 @@ class FormSets(Part):
         return cls in self._made_from
 
     def make(
-        self, model: Model, form: Value | None, base: Value | None, deletes: bool, parent: Model | None = None
+        self,
+        model: Model,
+        form: Value | None,
+        base: Value | None,
+        deletes: bool,
+        parent: Model | None = None,
+        names: Sequence[str] = (),
     ) -> Handle:
         """The class that a factory gives. An inline formset's rows belong to one of `parent`."""
         classes = [each for each in options(form or NONE) if type(each) is Class and self._forms.form_of(each)]
-        fields = {"model": Const(model.key), "form": next(iter(classes), NONE), "deletes": TRUE if deletes else FALSE}
+        fields = {
+            "model": Const(model.key),
+            "form": next(iter(classes), NONE),
+            "deletes": TRUE if deletes else FALSE,
+            "fields": sequence(map(Const, names)),
+        }
         made = handle(FORMSET, fields | ({"parent": Const(parent.key)} if parent else {}), typed=True)
         for cls in filter(None, map(class_behind, options(base or NONE))):
             self._made_from.setdefault(cls, {})[made] = None
@@ -70,7 +84,11 @@ class FormSets(Part):
 
     def _form(self, made: Handle) -> Form:
         own = self._forms.form_of(made.get("form"))
-        return Form(self._orm.catalog.by_key(made.get("model")), own.cls if own else None)
+        return Form(
+            self._orm.catalog.by_key(made.get("model")),
+            own.cls if own else None,
+            fields=tuple(strings(made.get("fields"))),
+        )
 
     def _query(self, made: Handle) -> Query:
         return self._managers.default(self._orm.catalog.by_key(made.get("model"))).as_queryset()
@@ -99,7 +117,7 @@ class FormSets(Part):
         form = made.get("form")
         if type(form) is Class and (own := self._forms.form_of(form)) and own.model is self._query(made).model:
             return Instance(form.info)
-        return self._forms.as_handle(self._query(made).model)
+        return self._forms.as_handle(self._query(made).model, fields=self._form(made).fields)
 
     def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
         made = self._made(receiver)

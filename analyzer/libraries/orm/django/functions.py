@@ -29,10 +29,10 @@ from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import first_string, given, is_true, last_name, leaves, strings
 from analyzer.libraries.orm.django import expressions, packages, wagtail
 from analyzer.libraries.orm.django.admin import SITE
-from analyzer.libraries.orm.django.catalog import NOT_A_MODEL
+from analyzer.libraries.orm.django.catalog import HISTORY, NOT_A_MODEL
 from analyzer.libraries.orm.django.evidence import BY_LOOKUPS, model_with_relations
 from analyzer.libraries.orm.django.fields import declare_field, declare_key, field_kind, is_django_field
-from analyzer.libraries.orm.django.form_fields import declare_form_field
+from analyzer.libraries.orm.django.form_fields import chosen_fields, declare_form_field, generated_fields
 from analyzer.libraries.orm.django.forms import user_form
 from analyzer.libraries.orm.django.managers import is_manager_name, unbound
 from analyzer.libraries.orm.django.migrations import PACKAGE, declare_operation, statements_of
@@ -118,6 +118,8 @@ class Functions:
             return lambda frame, arguments: arguments.get(0, "func")
         if kind := field_kind(dotted):
             return lambda frame, arguments: declare_field(kind, arguments)
+        if dotted == "simple_history.models.HistoricalRecords":
+            return lambda frame, arguments: handle(HISTORY, {"table": arguments.get(None, "table_name") or NONE})
         if name == OPENS and dotted.startswith("reversion."):
             return lambda frame, arguments: self._orm.open_revision(frame, "revision")
         if dotted == "functools.reduce":
@@ -380,11 +382,15 @@ class Functions:
         model = arguments.find(1 if factory == "inlineformset_factory" else 0, "model") or RUN_TIME
         if form := self._parts.forms.form_of(arguments.get(None, "form")):
             self._parts.forms.use(form)
+        names = chosen_fields(
+            self._catalog.resolve(model), arguments.get(None, "fields"), arguments.get(None, "exclude")
+        )
+        names = names or (generated_fields(form) if form else [])
         if "formset" not in factory:
-            return self._parts.forms.as_handle(self._catalog.resolve(model))
+            return self._parts.forms.as_handle(self._catalog.resolve(model), fields=names)
         can_delete = arguments.get(None, "can_delete")
         deletes = is_true(can_delete) if can_delete else "inline" in factory
         form_class, base = arguments.get(None, "form"), arguments.get(None, "formset")
         parent = arguments.get(0, "parent_model") if factory == "inlineformset_factory" else None
         owner = self._catalog.resolve(parent) if parent else None
-        return self._parts.formsets.make(self._catalog.resolve(model), form_class, base, deletes, owner)
+        return self._parts.formsets.make(self._catalog.resolve(model), form_class, base, deletes, owner, names)

@@ -158,7 +158,10 @@ class DjangoOrm(Orm):
         """Records the reads of validating some fields: the rows that they point to, and a search for duplicates."""
         related = [found for name in names if (found := self.relations.get(model, name))]
         tables = [each.target.concrete for each in related if not each.target.abstract and each.loading != "none"]
-        unique = any(spec.unique and (not names or name in names) for name, spec in model.all_fields().items())
+        unique = any(
+            (spec.unique or (spec.primary_key and not spec.parent_link)) and (not names or name in names)
+            for name, spec in model.all_fields().items()
+        )
         if unique or (model.cls and any(meta_option(model.cls, each) for each in ("unique_together", "constraints"))):
             tables.append(model.concrete)
         self.touch(frame, dict.fromkeys(tables), "SELECT", rule, may="validation")

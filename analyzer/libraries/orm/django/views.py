@@ -22,7 +22,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.reading import defines, first_string, given, is_true, last_name, line_of, strings
-from analyzer.libraries.orm.django.form_fields import Form
+from analyzer.libraries.orm.django.form_fields import Form, chosen_fields
 from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.formsets import FormSets
 from analyzer.libraries.orm.django.managers import Managers
@@ -126,7 +126,8 @@ class Views(Part):
         operations = [_OPERATIONS[each] for each in self._actions.get(cls, ()) if each in ("create", "update")]
         if query is None or (cls.member("fields") is None and not operations):
             return None
-        return self._forms.as_handle(query.model, operations[0] if len(operations) == 1 else "")
+        fields = chosen_fields(query.model, cls.member("fields"), None)
+        return self._forms.as_handle(query.model, operations[0] if len(operations) == 1 else "", fields)
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is not Instance or any(each == name for each, _ in receiver.fields):
@@ -338,6 +339,9 @@ class Views(Part):
             saved = [form for form in forms if query and form.model is query.model] or forms
             for form in saved:
                 self._forms.save(frame, form, _OPERATIONS[action], rule="view")
+        elif query and action in ("create", "update") and (listed := cls.member("fields")) and not query.model.abstract:
+            made = Form(query.model, fields=tuple(chosen_fields(query.model, listed, None)))
+            self._forms.save(frame, made, _OPERATIONS[action], rule="view")
         elif query and not (action != "destroy" and self._form_classes(frame, cls)):
             self._write(frame, query, action)
 

@@ -57,7 +57,8 @@ def tables_listed(folder):
 
 
 def own_tables(observed, *, leaving_out=()):
-    others = ("auth", "django_", *leaving_out)
+    # `dfg unused` takes the links from a user to its groups and permissions for Django's own.
+    others = ("auth", "django_", "people_member_groups", "people_member_user_permissions", *leaving_out)
     return {table.lower() for table in observed["tables"] if not table.startswith(others)}
 
 

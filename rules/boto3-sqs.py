@@ -43,3 +43,10 @@ def subscribed(aws):
 def look_alike(bot):
     # no flow: the method's name alone proves nothing
     bot.send_message("orders", "hello")
+
+
+def by_prefix():
+    client = boto3.client("sqs")
+    for url in client.list_queues(QueueNamePrefix="exports-")["QueueUrls"]:
+        # flow: SEND sqs:exports-*
+        client.send_message(QueueUrl=url, MessageBody="start")

@@ -59,6 +59,8 @@ KINDS = {
     "pubsub": Kind("Pub/Sub", "topic", "topics", "#4a90b8", carries_messages=True),
     "nats": Kind("NATS", "subject", "subjects", "#7d9440", carries_messages=True),
     "servicebus": Kind("Service Bus", "queue", "queues", "#5a7fb5", "queue or topic", carries_messages=True),
+    "mqtt": Kind("MQTT", "topic", "topics", "#8a5fa8", carries_messages=True),
+    "stomp": Kind("STOMP", "destination", "destinations", "#b8623f", "queue or topic", carries_messages=True),
     "azurequeue": Kind("Azure Queue Storage", "queue", "queues", "#4f8fc9", "queue", carries_messages=True),
     "eventhub": Kind("Event Hubs", "hub", "hubs", "#3f9fb0", "event hub", carries_messages=True),
     "aws": Kind("Other AWS services", "resource", "resources", "#b07d2b", "AWS resource"),

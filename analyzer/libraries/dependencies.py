@@ -27,7 +27,7 @@ _TOOLS = """
 # Known packages whose import does not suggest that a module reads or writes data.
 _FRAMEWORKS = """
     builtins click rich_click asyncclick typer jinja2 werkzeug venusian dependency_injector dotenv
-    django rest_framework flask quart fastapi starlette sanic bottle falcon
+    django rest_framework flask quart fastapi starlette sanic bottle falcon litestar
     rest_framework_nested rest_framework_extensions yarl furl urlobject uritemplate url_normalize
     pandas polars dask google
 """

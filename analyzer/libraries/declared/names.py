@@ -157,14 +157,19 @@ def _subject(printed: str) -> tuple[str, str]:
     return _PLACEHOLDER.sub("*", re.sub(r">$", "*", printed)), ""
 
 
+def _mqtt_topic(printed: str) -> tuple[str, str]:
+    return re.sub(r"[+#]", "*", printed), ""
+
+
 def _index(printed: str) -> tuple[str, str]:
     return "" if printed == "_all" else printed, ""
 
 
 _SEGMENT = re.compile(r".*[/:](?!/)", re.DOTALL)
 _TYPED = re.compile(r".*:(?:table|stream|deliverystream|event-bus)/")
-_CUT_AT = {"sqs": _SEGMENT, "sns": _SEGMENT, "pulsar": _SEGMENT, "pubsub": _SEGMENT}
+_CUT_AT = {"sqs": _SEGMENT, "sns": _SEGMENT, "pulsar": _SEGMENT, "pubsub": _SEGMENT, "stomp": _SEGMENT}
 _CUT_AT |= {"kinesis": _TYPED, "dynamodb": _TYPED, "eventbridge": _TYPED}
 
 RESPELLINGS: dict[str, Respell] = {"db": table_name, "http": endpoint, "nats": _subject, "es": _index}
+RESPELLINGS["mqtt"] = _mqtt_topic
 RESPELLINGS |= dict.fromkeys(_BUCKETS, _bucket) | dict.fromkeys(_CUT_AT, _short)

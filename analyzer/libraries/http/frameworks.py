@@ -1,5 +1,6 @@
 """How each web framework's calls make routers and patterns."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 
@@ -20,7 +21,7 @@ from analyzer.evaluate.domain.values import (
     possibilities,
     sequence,
 )
-from analyzer.evaluate.library import Frame
+from analyzer.evaluate.library import Frame, World
 from analyzer.libraries.http.patterns import ROUTER, VIEWSET, Registry, is_router, pattern, place
 from analyzer.libraries.http.urls import VERBS, from_regex
 from analyzer.libraries.http.views import is_falcon_resource
@@ -64,11 +65,15 @@ _CLASSES = frozenset(
 )
 
 
+_REST_ROUTER = re.compile(r"\.routers\.\w*(?:Default|Simple)Router$")
+"""Another package's variant of REST framework's routers."""
+
+
 def router_kind(dotted: str) -> str:
     """The kind of handle that a class gives, from whichever of its package's modules it is imported."""
     package, name = dotted.partition(".")[0], dotted.rpartition(".")[2]
     if (package, name) not in _CLASSES:
-        return ""
+        return ROUTER if _REST_ROUTER.search(dotted) else ""
     return APPLICATION if _APPLICATIONS.get(package) == name else ROUTER
 
 
@@ -76,6 +81,7 @@ def router_kind(dotted: str) -> str:
 class Call:
     """A call on a router, or of a framework's function."""
 
+    world: World
     frame: Frame
     registry: Registry
     router: Value
@@ -198,11 +204,7 @@ def _mount(call: Call) -> Value:
 
 def _register_viewset(call: Call) -> Value | None:
     viewset = call.given.get(1, "viewset")
-    if (
-        call.framework not in (Const("rest_framework"), Const(_NESTED), Const(_EXTENDED))
-        or viewset is None
-        or type(call.router) is not Handle
-    ):
+    if viewset is None or type(call.router) is not Handle or call.router.kind != ROUTER:
         return None
     target = handle(VIEWSET, {"class": viewset, "slash": call.router.get("slash") or TRUE})
     default = viewset.info.name.removesuffix("ViewSet").lower() if type(viewset) is Class else ""

@@ -48,7 +48,9 @@ def site_of(made: Handle) -> Site | None:
 
 
 def pattern(frame: Frame, path: Value | None, target: Value | None, **more: Value | None) -> Handle:
-    """Further fields: `methods`; `name`; `regex`; `replaces`, if the path stands in for the router's prefix."""
+    """Further fields: `methods`; `name`; `regex`; `replaces`, if the path stands in for the router's prefix;
+    `every_method`, if the class answers all of `methods` without defining them.
+    """
     given = {name: value for name, value in more.items() if value is not None}
     target = each_option(target or NONE, lambda each: _as_router(frame, each))
     return handle(PATTERN, {"path": path or EMPTY, "target": target, **given, **place(frame)})

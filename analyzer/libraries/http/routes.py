@@ -142,6 +142,8 @@ class Routes:
         listed = views.verbs_in(entry.get("methods"))
         held = view if type(view) is Handle and view.kind in (VIEW, VIEWSET) else None
         cls = held.get("class") if held else view
+        if type(cls) is Class and entry.get("every_method"):
+            return [views.Answer(verb, cls) for verb in listed]
         if type(cls) is Class:
             if held and held.kind == VIEWSET:
                 return views.viewset_answers(self._world, cls.info, held.get("slash"))

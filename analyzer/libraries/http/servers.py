@@ -10,6 +10,7 @@ from analyzer.evaluate.domain.values import (
     Class,
     Const,
     External,
+    Func,
     Handle,
     Instance,
     Member,
@@ -20,7 +21,7 @@ from analyzer.evaluate.domain.values import (
     sequence,
 )
 from analyzer.evaluate.library import Access, Frame, Library, World
-from analyzer.libraries.http import subclasses
+from analyzer.libraries.http import declared_routes, subclasses
 from analyzer.libraries.http.frameworks import (
     DECORATOR,
     FUNCTIONS,
@@ -34,9 +35,11 @@ from analyzer.libraries.http.frameworks import (
 )
 from analyzer.libraries.http.patterns import PATTERN, ROOT, VIEW, Registry, is_router, site_of
 from analyzer.libraries.http.routes import Routes
+from analyzer.libraries.http.urls import VERBS
 from analyzer.libraries.http.views import is_falcon_resource
 
 _URL_PACKAGES = ("django.urls", "django.conf.urls", "rest_framework")
+_ADDS_VERB = frozenset(f"add_{verb.lower()}" for verb in VERBS)
 _ADDS_HANDLER = ("add_route", "add_handler")
 
 
@@ -46,7 +49,7 @@ class Servers(Library):
         self._registry = Registry()
 
     def knows(self, package: str) -> bool:
-        return package in PACKAGES
+        return package in PACKAGES or package == "litestar"
 
     def claims(self, cls: ClassInfo) -> bool:
         for decorator in cls.decorators:
@@ -68,9 +71,11 @@ class Servers(Library):
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is External:
             if callee.name in FUNCTIONS:
-                return FUNCTIONS[callee.name](Call(frame, self._registry, ROOT, arguments))
+                return FUNCTIONS[callee.name](Call(self.world, frame, self._registry, ROOT, arguments))
+            if callee.name in declared_routes.FUNCTIONS:
+                return declared_routes.FUNCTIONS[callee.name](Call(self.world, frame, self._registry, ROOT, arguments))
             if router_kind(callee.name):
-                return construct(Call(frame, self._registry, ROOT, arguments), callee.name)
+                return construct(Call(self.world, frame, self._registry, ROOT, arguments), callee.name)
             return handle(VIEW) if callee.name.endswith(".as_view") else None
         if type(callee) is Member:
             if callee.name == "as_view" and type(callee.receiver) is Class:
@@ -78,10 +83,12 @@ class Servers(Library):
             if callee.name in METHODS:
                 router = callee.receiver
                 router = (subclasses.router_of(router) if type(router) is Instance else None) or router
+                if type(router) is Handle and router.get("framework") == Const("tastypie"):
+                    return declared_routes.register_resource(Call(self.world, frame, self._registry, router, arguments))
                 if is_router(router):
-                    return METHODS[callee.name](Call(frame, self._registry, router, arguments))
+                    return METHODS[callee.name](Call(self.world, frame, self._registry, router, arguments))
         elif type(callee) is Class and subclasses.router_base(callee.info):
-            return subclasses.instantiate(Call(frame, self._registry, ROOT, arguments), callee.info)
+            return subclasses.instantiate(Call(self.world, frame, self._registry, ROOT, arguments), callee.info)
         elif type(callee) is Handle and callee.kind == DECORATOR and arguments.positional:
             return self._decorate(frame, callee, arguments.positional[0])
         return None
@@ -90,19 +97,27 @@ class Servers(Library):
         if type(view := arguments.get(0)) is Handle and view.kind == VIEW and type(receiver) in (External, Unknown):
             # A decorator from a package that was not scanned, as in `csrf_exempt(Orders.as_view())`.
             return view
-        if method in _ADDS_HANDLER and (added := add_handler_class(Call(frame, self._registry, ROOT, arguments))):
+        if method in _ADDS_HANDLER and (
+            added := add_handler_class(Call(self.world, frame, self._registry, ROOT, arguments))
+        ):
             return added
-        if method not in UNMISTAKABLE and not (method == "add_route" and is_falcon_resource(arguments.get(1))):
+        if receiver == External("litestar"):
+            return None
+        if method == "connect":
+            return declared_routes.connect(Call(self.world, frame, self._registry, ROOT, arguments))
+        is_falcon = method == "add_route" and is_falcon_resource(arguments.get(1))
+        is_aiohttp = method in _ADDS_VERB and type(arguments.get(1, "handler")) is Func
+        if method not in UNMISTAKABLE and not is_falcon and not is_aiohttp:
             return None
         first = arguments.get(0, "rule", "path", "router", "blueprint")
         if first is None or not (is_router(first) or (literal(first) or "").startswith("/")):
             return None
         frame.needs_type(receiver)
-        return METHODS[method](Call(frame, self._registry, ROOT, arguments))
+        return METHODS[method](Call(self.world, frame, self._registry, ROOT, arguments))
 
     def called_library(self, frame: Frame, function: Function, arguments: Arguments, found: Sequence[Access]) -> None:
         if function.name in _ADDS_HANDLER:
-            add_handler_class(Call(frame, self._registry, ROOT, arguments))
+            add_handler_class(Call(self.world, frame, self._registry, ROOT, arguments))
 
     def _decorate(self, frame: Frame, decorator: Handle, view: Value) -> Value:
         started = decorator.need("pattern")

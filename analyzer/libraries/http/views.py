@@ -30,6 +30,7 @@ _WORDS = {
     "Update": ["update", "partial_update"],
     "Destroy": ["destroy"],
 }
+_EXTRA_ACTIONS = ("action", "detail_route", "list_route")
 _FORM_VIEWS = ("Form", "Create", "Update", "Delete", "Login", "Logout", "Password")
 _BARE_VIEWS = ("View", "APIView", "GenericAPIView")
 
@@ -101,7 +102,7 @@ def responder_answers(cls: ClassInfo, suffix: str) -> list[Answer]:
 def viewset_answers(world: World, cls: ClassInfo, slash: Value | None) -> list[Answer]:
     end = "" if slash == FALSE else "/"
     one = "/*" * (1 + from_regex(literal(cls.member("lookup_value_regex")) or "").count("/"))
-    inherited = set(_inherited_actions(cls))
+    inherited = set(_inherited_actions(cls)) or _actions_of_unknown_base(cls)
     answers = [
         Answer(verb, _code(cls, name), f"{one * detail}{end}")
         for name, (verb, detail) in _ACTIONS.items()
@@ -115,11 +116,13 @@ def viewset_answers(world: World, cls: ClassInfo, slash: Value | None) -> list[A
 
 def _extra_actions(world: World, function: Function) -> Iterator[tuple[str, str]]:
     for decorator in function.node.decorators:
-        if type(call := decorator.value) is nodes.Call and last_name(call.func) == "action":
+        if type(call := decorator.value) is nodes.Call and last_name(call.func) in _EXTRA_ACTIONS:
             frame = world.frame(function.module, decorator.line)
             written = dict(zip(("methods", "detail", "url_path"), call.args, strict=False))
             written |= {keyword.name: keyword.value for keyword in call.keywords if keyword.name}
             given = {name: frame.evaluate(value) for name, value in written.items()}
+            if last_name(call.func) == "detail_route":
+                given["detail"] = TRUE
             path = (
                 f"{'/*' * (given.get('detail') == TRUE)}/{from_regex(literal(given.get('url_path')) or function.name)}"
             )
@@ -147,6 +150,14 @@ def _inherited_actions(cls: ClassInfo, suffixes: tuple[str, ...] = ("ModelMixin"
         if base.endswith(suffixes):
             words = {"ModelViewSet": "".join(_WORDS), "ReadOnlyModelViewSet": "ListRetrieve"}.get(base, base)
             yield from (action for word, actions in _WORDS.items() if word in words for action in actions)
+
+
+def _actions_of_unknown_base(cls: ClassInfo) -> set[str]:
+    """A view set of a package that was not scanned may have any action, unless its name says that it only reads."""
+    names = [name for name in cls.external_bases if name.endswith("ViewSet") and not name.startswith("rest_framework.")]
+    if not names:
+        return set()
+    return {"list", "retrieve"} if all("ReadOnly" in name for name in names) else set(_ACTIONS)
 
 
 def _inherited_verbs(cls: ClassInfo) -> Iterator[tuple[str, str]]:

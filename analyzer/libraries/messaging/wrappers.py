@@ -18,23 +18,26 @@ from analyzer.evaluate.domain.values import (
     Const,
     Instance,
     Seq,
+    Setting,
     Unknown,
     Value,
     depending,
     literal,
     options,
+    possibilities,
     union,
 )
 from analyzer.evaluate.library import Access, Detail, Frame, Library, World, doubts
 from analyzer.libraries.messaging.brokers import only_broker, sources_under
 
 _RULE = "wrapper.publish"
-_PUBLISHES = re.compile(r"(?:\w+_)?(?:publish|produce|send|emit)(?:_(?:message|event|async|sync))?")
+_PUBLISHES = re.compile(r"(?:\w+_)?(?:publish|produce|send|emit|dispatch)(?:_(?:message|event|async|sync))?")
 _SUBSCRIBES = re.compile(
     r"(?:(?:register|add|create|start|get)_)?(?:subscribe|subscriber|subscription|consume|consumer|listen|listener)"
-    r"(?:_(?:to|to_topics?|messages|events|async))?"
+    r"(?:_(?:to|to_topics?|messages|events|async))?|(?:register_|add_|message_|event_)?handler|on(?:_message|_event)?|receiver"
 )
 _CONSUMER_CLASS = re.compile(r"(?:Consumer|Subscriber|Listener)(?:Thread)?$")
+_HANDLER_CLASS = re.compile(r"(?:Consumer|Subscriber|Listener|Handler|Worker)(?:Base)?$")
 _SOURCE_NAMES = ("queue", "queue_name", "topic", "topic_name", "topics", "subject")
 _TOPIC_NAMES = ("topic", "topic_name", "routing_key", "subject")
 _DEFAULT_EXCHANGE = re.compile(rb"""(?i)\b(?:publish|default)_exchange\w*["']? *[=:] *["']([\w.:-]+)["']""")
@@ -59,6 +62,19 @@ class Wrappers(Library):
         ):
             self._subscribe(frame, function, arguments, found)
 
+    def finish(self) -> None:
+        """A subclass of such a library's consumer often names what it reads in an attribute."""
+        for cls in (cls for module in self.world.modules() for cls in module.classes if len(cls.mro) > 1):
+            source = next((cls.members[name] for name in _SOURCE_NAMES if name in cls.members), NONE)
+            bases = (each for each in cls.mro if each.module.tree is not self.world.tree)
+            base = next((each for each in bases if _HANDLER_CLASS.search(each.name)), None) if source != NONE else None
+            if base and (kind := self._package_of(base.module).kind) and (kind != "amqp" or "queue" in cls.members):
+                frame = self.world.frame(cls.module, cls.node.line)
+                why = f"it inherits from `{base.module.name}.{base.name}`, whose package uses this broker"
+                name = frame.element(source) if type(source) is Seq else source
+                if any(map(literal, possibilities(name))) or type(name) is Setting:
+                    frame.touch(Access(kind, name, "CONSUME", False, "wrapper.subscribe", doubts("", why)))
+
     def _subscribe(self, frame: Frame, function: Function, arguments: Arguments, found: Sequence[Access]) -> None:
         source = _argument(function, arguments, _SOURCE_NAMES)
         kind = self._package_of(function.module).kind if source and source != NONE else ""
@@ -74,6 +90,9 @@ class Wrappers(Library):
         package = self._package_of(function.module)
         is_followed = any(_is_followed(each, package.kind) and each.writes for each in found)
         topic = _topic(frame, function, arguments) if package.kind and not is_followed else None
+        first = arguments.get(0)
+        if topic is None and package.kind and not is_followed and function.name == "publish" and type(first) is Unknown:
+            topic = first
         if topic is None:
             return
         details: tuple[tuple[Detail, Value], ...] = doubts("", _why(function))

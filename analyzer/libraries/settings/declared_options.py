@@ -89,7 +89,10 @@ class DeclaredOptions(Library):
         if name == "oslo_config.cfg.ConfigOpts":
             return handle(_OSLO)
         if name == "everett.manager.Option":
-            return handle(_OPTION, {"default": given.get(0, "default") or NONE})
+            default, parser = given.get(0, "default") or NONE, given.get(3, "parser")
+            if parser == External("everett.manager.parse_class") and (dotted := literal(default)):
+                return handle(_OPTION, {"class": Const(dotted)})
+            return handle(_OPTION, {"default": default})
         return handle(_EVERETT) if name.startswith("everett.manager.ConfigManager") else None
 
     def _register(self, frame: Frame, given: Arguments) -> Value:
@@ -103,15 +106,17 @@ class DeclaredOptions(Library):
         key, namespace = given.find(0, "key") or NONE, given.get(1, "namespace")
         component = manager.get("component")
         declared = _declared(component.info, literal(key) or "") if type(component) is Class else None
-        default = given.get(2, "default") or declared
+        if declared and (dotted := literal(declared.get("class"))):
+            return self.world.resolve(dotted, frame.module)
+        default = given.get(2, "default") or (declared and declared.get("default"))
         name = concat([manager.get("prefix") or EMPTY, concat([namespace, "_"]) if namespace else EMPTY, key])
         return each_name(
             frame, name, default, lambda each: self._catalog.variable(frame.module, each.upper(), as_default(default))
         )
 
 
-def _declared(component: ClassInfo, key: str) -> Value | None:
-    """The default of an option in the `Config` class of a component or of its bases."""
+def _declared(component: ClassInfo, key: str) -> Handle | None:
+    """An option in the `Config` class of a component or of its bases."""
     inner = (cls.members.get("Config") for cls in component.mro)
     found = next(filter(None, (each.info.member(key) for each in inner if type(each) is Class)), None)
-    return found.get("default") if type(found) is Handle else None
+    return found if type(found) is Handle else None

@@ -6,13 +6,14 @@ from collections.abc import Iterable, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from analyzer.flows.endpoints import ASSUMED_RULE, FROM_RESPONSE, INHERITED_RULE
+from analyzer.flows.endpoints import ASSUMED_RULE, FROM_RESPONSE, INHERITED_RULE, OPERATION_RULE
 from analyzer.flows.flow import Flow
 from analyzer.flows.location import INSTALLED
 from analyzer.flows.names import has_setting, is_unknown, names_of
 from analyzer.flows.resource import Resource
 from analyzer.scan.link_hosts import Hosts, is_public
 from analyzer.scan.link_names import Service, service_of
+from analyzer.scan.link_operations import with_paths
 from analyzer.scan.link_routes import Fit, Route, RouteTable, is_plain, literal_count, shared_words
 
 _ROUTES_LISTED = 3
@@ -33,6 +34,7 @@ _Judged = Sequence[tuple[Flow, _Verdict]]
 
 
 def link_calls(flows: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[str]) -> list[Flow]:
+    flows = list(with_paths(flows))
     routes = [flow for flow in flows if flow.details.serves and not is_unknown(flow.resource)]
     calls = _without_vaguer_twins([flow for flow in flows if not flow.details.serves and not is_unknown(flow.resource)])
     linker = _Linker(routes, hosts, repos)
@@ -198,7 +200,7 @@ class _Linker:
             return _Verdict(doubt="its path is too plain to tell one service from another")
         if (
             host == "*"
-            and call.details.rule not in (INHERITED_RULE, ASSUMED_RULE)
+            and call.details.rule not in (INHERITED_RULE, ASSUMED_RULE, OPERATION_RULE)
             and not call.details.settings
             and literal_count(path) < 2
         ):
@@ -268,6 +270,8 @@ def _doubt_about_host(call: Flow, host: str) -> str:
         return "the client's class was not scanned; its verb and path fit this route alone"
     if call.details.rule == ASSUMED_RULE:
         return "its URL could not be followed; the path that it is made from fits this route alone"
+    if call.details.rule == OPERATION_RULE:
+        return "the operation that it calls has the name of this route's function"
     if has_setting(host) or call.details.settings:
         return ""
     return "its host is not known to be this service; its method and path fit this route alone"

@@ -6,6 +6,7 @@ from analyzer.libraries.http.entries import Commands, Handlers
 from analyzer.libraries.http.generated import GeneratedClients
 from analyzer.libraries.http.grpc import Grpc
 from analyzer.libraries.http.openapi import OpenApiRoutes
+from analyzer.libraries.http.operations import Operations
 from analyzer.libraries.http.pyramid_routes import PyramidRoutes
 from analyzer.libraries.http.resource_paths import ResourcePaths
 from analyzer.libraries.http.servers import Servers
@@ -18,6 +19,7 @@ def libraries(world: World) -> list[Library]:
         UrlObjects(world),
         ResourcePaths(world),
         GeneratedClients(world),
+        Operations(world),
         Servers(world),
         OpenApiRoutes(world),
         PyramidRoutes(world),

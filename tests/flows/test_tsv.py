@@ -201,3 +201,8 @@ def test_leads_and_what_was_searched_survive_storing():
         ("shop:b.py:9", "any", False),
     ]
     assert "".join(format_flows(file)) == text
+
+
+def test_a_node_of_control_characters_is_empty_since_it_would_be_written_so():
+    with pytest.raises(InputError, match="1: the source or the target is empty"):
+        parse_flows("db:orders\tSELECT\t\0\n")

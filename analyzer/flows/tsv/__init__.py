@@ -256,7 +256,7 @@ class FlowReader:
             self._add_record(_unquote(cells[0]))
             return
         cells = [_unquote(cell) for cell in cells] if '"' in line or "'" in line else [cell.strip() for cell in cells]
-        if len(cells) >= 3 and cells[0] and cells[2]:
+        if len(cells) >= 3 and one_line(cells[0]).strip() and one_line(cells[2]).strip():
             if cells[1].lower() not in ("edge", "label") or not _HEADER.fullmatch(line):
                 self._file.flows.append(self._row(*cells))
         elif any(cells) and not above_header:

@@ -97,6 +97,7 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "nindent": lambda width, text: "\n" + _indent(width, text),
     "lower": str.lower,
     "upper": str.upper,
+    "snakecase": lambda text: re.sub(r"(?<=[a-z0-9])(?=[A-Z])|[- ]", "_", text).lower(),
     "trim": str.strip,
     "trunc": lambda length, text: text if UNKNOWN in text else text[: int(length)],
     "trimPrefix": lambda prefix, text: text.removeprefix(prefix),

@@ -12,6 +12,10 @@ Bindings = Mapping[str, Value]
 
 _LITERALS = {"true": True, "false": False, "null": None}
 _INTERPOLATION = re.compile(r"(?<!\$)\$\{~?([^{}]*?)~?\}")
+_BLOCK = re.compile(
+    r"%\{~?\s*(?P<keyword>for|if)\s(?P<head>[^{}~]*)~?\}(?P<body>.*?)%\{~?\s*end(?P=keyword)\s*~?\}", re.DOTALL
+)
+_ELSE = re.compile(r"%\{~?\s*else\s*~?\}")
 
 
 class Lazy(ABC):
@@ -105,11 +109,30 @@ class Evaluator(ABC):
 
     def _template(self, text: str, bound: Bindings) -> Value:
         """The text of a heredoc or template file, which the parser leaves whole."""
+        if block := _BLOCK.search(text):
+            before, after = text[: block.start()], text[block.end() :]
+            return joined("", [self._template(before, bound), self._block(block, bound), self._template(after, bound)])
         values: list[Value] = list(_INTERPOLATION.split(text))
         for at in range(1, len(values), 2):
-            body = parse(f"value = {values[at]}")
-            values[at] = self.value(body.attributes["value"], bound) if body else UNKNOWN
+            values[at] = self._embedded(values[at], bound)
         return joined("", values)
+
+    def _block(self, block: re.Match[str], bound: Bindings) -> Value:
+        """A template's `for` or `if`. A condition that is not known is taken to hold."""
+        self.step()
+        if block["keyword"] == "if":
+            chosen, *otherwise = _ELSE.split(block["body"], maxsplit=1)
+            return self._template(
+                "".join(otherwise) if self._embedded(block["head"], bound) is False else chosen, bound
+            )
+        names, _, collection = block["head"].partition(" in ")
+        words = names.replace(",", " ").split()
+        turns = (dict(zip(words[::-1], pair[::-1], strict=False)) for pair in pairs(self._embedded(collection, bound)))
+        return joined("", [self._template(block["body"], {**bound, **each}) for each in turns])
+
+    def _embedded(self, source: str, bound: Bindings) -> Value:
+        body = parse(f"value = {source}")
+        return self.value(body.attributes["value"], bound) if body and "value" in body.attributes else UNKNOWN
 
     def _key(self, key: Expression, bound: Bindings) -> str:
         word = spelled(key)

@@ -7,6 +7,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from analyzer import limits
+from analyzer.program.documents import parse
 
 Value = Any
 """Plain data, or `UNKNOWN`. In a string, `*` is text that is not known."""
@@ -78,6 +79,7 @@ _FUNCTIONS: dict[str, Callable[..., Value]] = {
     "coalesce": _first_given,
     "tostring": text_of,
     "jsondecode": json.loads,
+    "yamldecode": lambda text: parse(text, "yaml")[0],
     # Encoded data stays data, which is how container definitions are read.
     **dict.fromkeys(("jsonencode", "toset", "tolist", "tomap", "abspath", "distinct"), lambda value: value),
 }

@@ -11,6 +11,7 @@ from analyzer.flows.binding import Binding
 from analyzer.flows.scan_result import Unread
 from analyzer.program import deployment_containers as containers
 from analyzer.program import deployment_functions as functions
+from analyzer.program.databricks import read_databricks
 from analyzer.program.deployment_services import Environment, Generated, Handler, Services, Variable, around, expanded
 from analyzer.program.documents import decoded, parse, table, word
 from analyzer.program.helm.charts import Charts
@@ -174,6 +175,7 @@ class Deployment:
         yield from containers.read_kubernetes(self._documents, services)
         yield from Charts(self._tree, services, self.unread).environments()
         yield from self._terraform.jobs
+        yield from read_databricks(self._tree)
         for each in self._terraform.containers:
             folder = services.running(each.path, *each.names) if each.code is None else each.code
             if folder is not None:

@@ -43,7 +43,7 @@ class ImportFinder:
 
     def relative(self, tree: Tree, importer: str, level: int, dotted: str) -> Location | None:
         if "/" in dotted:
-            return _notebook(tree, importer, dotted)
+            return notebook_at(tree, importer, dotted)
         folder = importer
         for _ in range(level):
             folder = posixpath.dirname(folder)
@@ -198,7 +198,7 @@ class ImportFinder:
         return None
 
 
-def _notebook(tree: Tree, importer: str, named: str) -> Location | None:
+def notebook_at(tree: Tree, importer: str, named: str) -> Location | None:
     """The file that `%run` names. A workspace's path starts with folders that are above the repository."""
     parts = posixpath.normpath(posixpath.join(posixpath.dirname(importer), named)).split("/")
     stems = ["/".join(parts[at:]) for at in range(len(parts) if named.startswith("/") else 1)]

@@ -189,3 +189,11 @@ def test_a_cell_of_plain_sql_is_read_whatever_the_kernel(tmp_path):
     cells = ("-- a count\nSELECT count(*) FROM samples", "create or replace table copies as select 1", "select = 1")
     rows = scanned(tmp_path, {"a.ipynb": notebook(*cells)}).rows
     assert {name for row in rows for name in (row[0], row[2]) if name.startswith("db:")} == {"db:samples", "db:copies"}
+
+
+def test_a_notebook_that_is_run_sees_the_names_of_the_one_that_runs_it(tmp_path):
+    files = {
+        "main.ipynb": notebook("SCHEMA = 'lab'", "%run ./count"),
+        "count.ipynb": notebook("spark.table(f'{SCHEMA}.samples')"),
+    }
+    assert [row[0] for row in scanned(tmp_path, files).rows] == ["db:lab.samples"]

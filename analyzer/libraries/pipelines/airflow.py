@@ -203,7 +203,7 @@ class Airflow(Library):
         for statement in (each for name in _SQL for each in _statements(given.get(name))):
             touch_sql(frame, statement, "airflow.sql", dialect=dialect, world=self.world)
         for name in _COMMANDS:
-            run_command(frame, given.get(name, NONE))
+            run_command(frame, given.get(name, NONE), given.get("env"))
         if "cmds" in given or "arguments" in given:
             run_command(frame, Seq((*items_of(given.get("cmds")), *items_of(given.get("arguments")))))
         for function in options(given.get("python_callable", NONE)):
@@ -263,7 +263,7 @@ def _imports_plugin_class(module: ModuleInfo) -> bool:
 
 def _context(task: Task) -> Value:
     """What a running task may ask for, as far as its definition tells."""
-    known = {"params": task.params, "templates_dict": task.render(task.keywords.get("templates_dict", NONE))}
+    known = {"params": task.params, "templates_dict": task.templates()}
     return as_map({name: value for name, value in known.items() if entries_of(value)})
 
 

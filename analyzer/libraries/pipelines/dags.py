@@ -10,6 +10,7 @@ from analyzer.evaluate.domain.values import (
     Arguments,
     Const,
     Handle,
+    Instance,
     Map,
     Seq,
     Text,
@@ -35,6 +36,7 @@ _VARIABLE = re.compile(r"\bvar\.value\.(\w+)")
 _ENTRY_OF_VARIABLE = re.compile(r"\bvar\.json\.(\w+(?:\.\w+)*+)(?![(\[])")
 _VARIABLE_BY_KEY = re.compile(r"""\bvar\.value(?:\.get\(\s*['"](\w+)['"]\s*\)|\[['"](\w+)['"]\])""")
 _INCLUDE = re.compile(r"""\{%-?\s*include\s+['"]([^'"]+)['"]\s*-?%\}""")
+_IMPORT = re.compile(r"""\{%-?\s*(?:from|import)\s+['"](?P<file>[^'"]+)['"](?:\s+as\s+(?P<alias>\w+))?[^%]*%\}""")
 _TEMPLATE_FILE = re.compile(r"[^\n]*\.(?:sql|hql|bql|sh|bash)")
 _NOT_DAG = handle(DAG)
 
@@ -85,6 +87,13 @@ class Task:
         name = ".".join(filter(None, (printed(self._dag.get("id")), printed(self.keywords.get("task_id")) or "*")))
         return Entry("airflow", name, printed(self._dag.get("schedule")))
 
+    def templates(self) -> Value:
+        """A Python task's `templates_dict`. With `templates_exts`, a value may name a file."""
+        given = entries_of(self.keywords.get("templates_dict"))
+        return as_map(
+            {name: self.render(each, files="templates_exts" in self.keywords) for name, each in given.items()}
+        )
+
     def render(self, value: Value, *, files: bool = False) -> Value:
         """As Airflow renders a template field. With `files`, a name that ends in `.sql` stands for that file."""
 
@@ -110,12 +119,24 @@ class Task:
     def _filled(self, template: Value, text: str) -> Value:
         if type(template) is Const:
             text = _INCLUDE.sub(lambda found: literal(self._file(Const(found[1]))) or found[0], str(template.value))
+            for found in list(_IMPORT.finditer(text)):
+                # The macros' definitions take the place of the import.
+                text = text.replace(found[0], literal(self._file(Const(found["file"]))) or found[0])
+                text = re.sub(rf"(?<![\w.]){found['alias']}\.(?=\w+\()", "", text) if found["alias"] else text
             text = _VARIABLE_BY_KEY.sub(r"var.value.\1\2", text)
             template = Const(text)
         variables = {name: self._inputs.airflow_variable(self._frame.module, name) for name in _VARIABLE.findall(text)}
         entries = self._entries([found.split(".") for found in _ENTRY_OF_VARIABLE.findall(text)], 0)
-        context = {"params": self.params, "var": as_map({"value": as_map(variables), "json": entries})}
+        context = {"params": self._with_attributes(text), "var": as_map({"value": as_map(variables), "json": entries})}
         return rendered(template, as_map(entries_of(self._dag.get("user_defined_macros")) | context))
+
+    def _with_attributes(self, text: str) -> Value:
+        """The parameters, with each object among them as the attributes that a template reads."""
+        params = entries_of(self.params)
+        for name in [name for name, value in params.items() if type(value) is Instance]:
+            read = re.findall(rf"\bparams\.{re.escape(name)}\.(\w+)", text)
+            params[name] = as_map({each: self._frame.attribute(params[name], each) for each in read})
+        return as_map(params)
 
     def _entries(self, paths: list[list[str]], depth: int) -> Value:
         """The part of `var.json` that a template reads. Each entry is a setting with a dotted name."""

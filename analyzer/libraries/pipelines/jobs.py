@@ -1,6 +1,7 @@
 """What a platform hands to a job: Glue's arguments, Databricks' widgets, Airflow's variables and a Spark session."""
 
 from collections import defaultdict
+from functools import cached_property
 
 from analyzer.evaluate.domain.definitions import Function, ModuleInfo
 from analyzer.evaluate.domain.values import (
@@ -16,14 +17,17 @@ from analyzer.evaluate.domain.values import (
     handle,
     literal,
     mapping,
+    union,
 )
 from analyzer.evaluate.library import Frame, Library
 from analyzer.libraries.pipelines.values import items_of
 from analyzer.libraries.pipelines.variables import VariableFiles
 from analyzer.libraries.settings.catalog import SettingCatalog, as_default, each_name
+from analyzer.program.imports import notebook_at
 from analyzer.rules.book import KIND_PREFIX
 from analyzer.syntax import nodes
 
+_BUILTINS = External("builtins")
 _GLUE_ARGUMENTS = "glue.arguments"
 _SESSION, _GLUE = handle(f"{KIND_PREFIX}spark_session"), handle(f"{KIND_PREFIX}glue_context")
 _PARAMETERS = dict.fromkeys(("spark", "spark_session", "sparkSession", "sqlContext"), _SESSION)
@@ -36,6 +40,7 @@ class JobInputs(Library):
     def __init__(self, catalog: SettingCatalog) -> None:
         super().__init__(catalog.world)
         self._catalog = catalog
+        self._asked: set[tuple[ModuleInfo, str]] = set()
         self._variables = VariableFiles(catalog.world.tree)
         self._widgets: dict[ModuleInfo, dict[str, Value]] = defaultdict(dict)
 
@@ -62,6 +67,8 @@ class JobInputs(Library):
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         """On an object of unknown type, as in `context.resources.spark`."""
+        if receiver == _BUILTINS:
+            return self._from_runners(frame.module, name)
         if name in _ONLY_ON_GLUE and type(receiver) in (Member, Param, Unknown):
             return frame.attribute(_GLUE, name)
         return _SESSION if name == "spark" and type(receiver) is Member else None
@@ -76,11 +83,31 @@ class JobInputs(Library):
         stored = list(self._variables.values(name, module.path)) if module.tree is self.world.tree else []
         return self._catalog.variable(module, deployed if is_deployed else name, stored or as_default(default))
 
+    def _from_runners(self, module: ModuleInfo, name: str) -> Value | None:
+        """A notebook that others `%run` sees their names, since all share one namespace."""
+        if (module, name) in self._asked or module.node is None or not module.node.cells:
+            return None
+        self._asked.add((module, name))
+        found = [value for runner in self._runners.get(module, ()) if (value := self.world.lookup(runner, name))]
+        self._asked.discard((module, name))
+        return union(found) if found else None
+
+    @cached_property
+    def _runners(self) -> dict[ModuleInfo, list[ModuleInfo]]:
+        found = defaultdict(list)
+        for runner in self.world.modules():
+            for path in (each.module for each in (runner.node.imports if runner.node else ()) if "/" in each.module):
+                if (located := notebook_at(runner.tree, runner.path, path)) and (
+                    run := self.world.module_at(located[1])
+                ):
+                    found[run].append(runner)
+        return found
+
     def _widget(self, frame: Frame, method: str, given: Arguments) -> Value | None:
-        name, defaults = given.find(0, "name"), self._widgets[frame.module]
+        name, defaults = given.get(0, "key") or given.find(0, "name"), self._widgets[frame.module]
         if method in ("get", "getArgument"):
-            return self._read(frame, name, given.get(1) or defaults.get(literal(name) or ""))
-        if (text := literal(name)) and (default := given.get(1, "defaultValue")) and not default.deps:
+            return self._read(frame, name, given.get(1, "default") or defaults.get(literal(name) or ""))
+        if (text := literal(name)) and (default := given.get(1, "defaultValue", "value")) and not default.deps:
             defaults[text] = default
         return NONE
 
@@ -91,8 +118,10 @@ class JobInputs(Library):
 
 
 def _is_widget(method: Member) -> bool:
-    """Whether it is a method of `dbutils.widgets`, however `dbutils` came."""
+    """Whether it is a method of `dbutils.widgets`, however `dbutils` came, or of `spark.conf`, which works alike."""
     widgets = method.receiver
+    if type(widgets) is Member and widgets.name == "conf" and method.name in ("get", "set"):
+        return getattr(widgets.receiver, "kind", "") == _SESSION.kind
     if type(widgets) is not Member or widgets.name != "widgets":
         return False
     owner = widgets.receiver

@@ -3,14 +3,27 @@
 import posixpath
 import re
 import shlex
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from analyzer.evaluate.domain.text import as_hole, concat, spellings
-from analyzer.evaluate.domain.values import RUN_TIME, Arguments, Const, External, Member, Seq, Value, literal, options
+from analyzer.evaluate.domain.values import (
+    RUN_TIME,
+    Arguments,
+    Const,
+    External,
+    Member,
+    Seq,
+    Text,
+    Value,
+    each_option,
+    literal,
+    options,
+)
 from analyzer.evaluate.library import Access, Frame, Library
 from analyzer.libraries.declared.names import RESPELLINGS, resource_names
 from analyzer.libraries.pipelines.files import text_of_file
+from analyzer.libraries.pipelines.values import entries_of
 from analyzer.libraries.sql_calls import touch_sql, untold_columns
 from analyzer.rules.book import KIND_PREFIX
 from analyzer.templates.abstract.values import GAP, MARKS, mark
@@ -54,21 +67,24 @@ _IPYTHON = f"{KIND_PREFIX}ipython_shell"
 _SEPARATORS = ";&|()\n"
 _HEREDOC = re.compile(r"""<<-?[ \t]*['"\\]?(\w+)['"]?([^\n]*)\n(.*?)\n[ \t]*\1\b""", re.DOTALL)
 _VARIABLE = re.compile(r"\$\{[^{}]*\}|(?<![$\w])\$[A-Za-z_]\w*(?![\w$])")
+_SUBSTITUTION = re.compile(r"\$\((.+)\)", re.DOTALL)
 _COMMENT = re.compile(r"^[ \t]*#.*$", re.MULTILINE)
 
 
 class Subprocesses(Library):
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is External and callee.name in _STARTERS and (given := arguments.get(0, "args", "command")):
-            run_command(frame, given)
+            run_command(frame, given, arguments.get(None, "env"))
+        elif type(callee) is External and callee.name == "shlex.quote" and (given := arguments.get(0)):
+            return each_option(given, _quoted)
         elif type(callee) is Member and callee.name == "system" and getattr(callee.receiver, "kind", "") == _IPYTHON:
             run_command(frame, arguments.get(0) or RUN_TIME)
         return None
 
 
-def run_command(frame: Frame, command: Value) -> None:
+def run_command(frame: Frame, command: Value, environment: Value | None = None) -> None:
     """Records the flows of a command line, or of a program with a list of arguments."""
-    shell = _Shell(frame)
+    shell = _Shell(frame, entries_of(environment))
     for each in options(command):
         if type(each) is Seq:
             shell.run([shell.marked(item)[0] for item in each.items], [])
@@ -79,12 +95,21 @@ def run_command(frame: Frame, command: Value) -> None:
         (frame.needs_text if shell.found_program else frame.needs_phrase)(command)
 
 
+def _quoted(word: Value) -> Value:
+    text = literal(word)
+    if text is not None:
+        return Const(shlex.quote(text))
+    parts = word.parts if type(word) is Text else (word,)
+    return concat(["'", *(each.replace("'", "'\"'\"'") if isinstance(each, str) else each for each in parts), "'"])
+
+
 class _Shell:
     """Splitting needs plain text, so each value that is not known stands in it as one character."""
 
-    def __init__(self, frame: Frame) -> None:
+    def __init__(self, frame: Frame, environment: Mapping[str, Value]) -> None:
         self._frame = frame
         self._marks: dict[Value, str] = {RUN_TIME: GAP}
+        self._variables = {name: self.marked(concat([value]))[0] for name, value in environment.items()}
         self._files: set[str] = set()
         self.found_program = False
 
@@ -103,8 +128,23 @@ class _Shell:
             return
         piped: list[str] = []
         for words, separator in _commands(text):
-            self.run(words, piped)
+            self._assign(words)
+            for inner in (inner for word in words for inner in _SUBSTITUTION.findall(word)):
+                self.run_script(inner)
+            self.run([self._expanded(word) for word in words], piped)
             piped = words if separator.strip() == "|" else []
+
+    def _assign(self, words: list[str]) -> None:
+        """A variable that is set twice, as in the branches of an `if`, is not known."""
+        for word in words[words[:1] in (["export"], ["local"], ["readonly"]) :]:
+            name, equals, value = word.partition("=")
+            if not equals or not name.isidentifier():
+                break
+            value = self._expanded(value)
+            self._variables[name] = value if value and "$" not in value and name not in self._variables else GAP
+
+    def _expanded(self, word: str) -> str:
+        return _VARIABLE.sub(lambda found: self._variables.get(found[0].strip("${}"), found[0]), word)
 
     def run(self, words: list[str], piped: list[str]) -> None:
         """`piped` is the command whose output this one reads. `sudo`, `docker exec` and the like may come first."""

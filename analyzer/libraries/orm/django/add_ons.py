@@ -4,6 +4,7 @@ from analyzer.evaluate.domain.values import NO_ARGUMENTS, RUN_TIME, Value
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.orm import Orm
+from analyzer.libraries.orm.core.reading import leaves
 from analyzer.libraries.orm.django import contrib, packages
 from analyzer.libraries.orm.django.packages import Does
 from analyzer.libraries.orm.django.relations import Relations
@@ -66,15 +67,17 @@ class AddOns:
 
     def _tables(self, frame: Frame, word: str, subject: Model | None) -> list[Model]:
         if subject and word == packages.CHILDREN:
-            return self._catalog.children(subject) if subject.cls is None else []
+            owner = self._catalog.model(frame.function.owner) if frame.function and frame.function.owner else None
+            allowed = leaves(owner.cls.member("subpage_types")) if owner and owner.cls and subject.cls is None else ()
+            return [self._catalog.resolve(each, owner.app) for each in allowed if owner]
         if subject and word == packages.PARTS:
             return self._relations.parts(subject)
         if subject and word in (packages.TRANSLATIONS, packages.RENDITIONS):
             relation = self._orm.relations.get(subject, word)
             return relation.models if relation else []
-        owner, _, field = word.rpartition(".")
-        if owner == contrib.USER_SETTING or "." in owner:
-            relation = self._orm.relations.get(self._model(frame, owner, subject), field)
+        label, _, field = word.rpartition(".")
+        if label == contrib.USER_SETTING or "." in label:
+            relation = self._orm.relations.get(self._model(frame, label, subject), field)
             return [relation.through] if relation and relation.through else []
         return self._model(frame, word, subject).with_parents
 

@@ -165,6 +165,8 @@ SHIPPED = (
     Shipped(_JWT, "BlacklistedToken", {"token": Field("one", Const("OutstandingToken"), "DELETE")}),
     Shipped("allauth.account", "EmailAddress", _OWNED),
     Shipped("allauth.account", "EmailConfirmation", {"email_address": _key("EmailAddress")}),
+    Shipped("allauth.mfa", "Authenticator", _OWNED),
+    Shipped("allauth.usersessions", "UserSession", _OWNED),
     Shipped("allauth.socialaccount", "SocialApp", {"sites": _many("sites.Site")}),
     Shipped("allauth.socialaccount", "SocialAccount", _OWNED),
     Shipped(

@@ -55,13 +55,9 @@ def model_of_variable(orm: DjangoOrm, frame: Frame, method: str) -> Model | None
 
     At least two of them must be fields, or one if the variable is named after the model.
     """
-    body = frame.function.node.body if frame.function else []
-    uses = [each for statement in body for each in _variable_attributes(statement)]
-    called = {variable for variable, name, line in uses if (name, line) == (method, frame.line)}
-    if len(called) != 1:
+    variable, names = called_variable(frame, method)
+    if not variable:
         return None
-    variable = called.pop()
-    names = {name for each, name, _ in uses if each == variable} - _ON_EVERY_ROW
     fitting = [
         model
         for model in orm.catalog.installed()
@@ -70,6 +66,15 @@ def model_of_variable(orm: DjangoOrm, frame: Frame, method: str) -> Model | None
         and sum(_is_field(orm, model, name) for name in names) + _is_named_after(variable, model) >= 2
     ]
     return one_model(orm, [model for model in fitting if _is_named_after(variable, model)] or fitting)
+
+
+def called_variable(frame: Frame, method: str) -> tuple[str, set[str]]:
+    """For the call `x.method()` being evaluated, the name `x` and the attributes that its function uses on it."""
+    body = frame.function.node.body if frame.function else []
+    uses = [each for statement in body for each in _variable_attributes(statement)]
+    called = {variable for variable, name, line in uses if (name, line) == (method, frame.line)}
+    variable = called.pop() if len(called) == 1 else ""
+    return variable, {name for each, name, _ in uses if each == variable} - _ON_EVERY_ROW
 
 
 def model_named(orm: DjangoOrm, value: Value) -> Model | None:

@@ -72,7 +72,8 @@ class FormSets(Part):
         }
         made = handle(FORMSET, fields | ({"parent": Const(parent.key)} if parent else {}), typed=True)
         for cls in filter(None, map(class_behind, options(base or NONE))):
-            self._made_from.setdefault(cls, {})[made] = None
+            for each in (ancestor for ancestor in cls.mro if ancestor is cls or ancestor in self._made_from):
+                self._made_from.setdefault(each, {})[made] = None
         return made
 
     def _made(self, value: Value) -> Handle | None:

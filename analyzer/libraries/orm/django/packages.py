@@ -9,7 +9,7 @@ OWN = "own"
 TREE = "tree"
 """The model that holds a tree's structure: the topmost parent of the model whose method it is."""
 CHILDREN = "children"
-"""The tables of the models that inherit from it, of which a row is in one."""
+"""The page types that the calling page allows below itself."""
 PARTS = "parts"
 """The models with a `ParentalKey` to it."""
 TRANSLATIONS = "translations"
@@ -139,7 +139,7 @@ SOFT_DELETING = frozenset({"model_utils.models.SoftDeletableModel", "safedelete.
 _LOCALIZED = _each("localized localized_draft", Does(f"{_LOCALE} {OWN}", gives_row=OWN, may="unless in this language"))
 PROPERTIES: dict[str, dict[str, tuple[Does, ...]]] = {
     "wagtail.models.Page": {
-        **_each("specific", Does(CHILDREN, gives_row=OWN)),
+        **_each("specific", Does(gives_row=OWN)),
         **_each("url full_url", _ROOT_PATHS),
         **_LOCALIZED,
     },

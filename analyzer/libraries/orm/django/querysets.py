@@ -176,6 +176,11 @@ class QuerySets(Part):
         made = self._managers.queryset(frame, query)
         if made.queryset and made.queryset is not query.queryset and defines(made.queryset, name):
             return frame.call(frame.attribute(made.as_handle(), name), arguments)
+        if query.open_ended and name == "save":
+            # What was taken for a queryset was a row, from a method such as `get_primary`.
+            return frame.call(frame.attribute(self.row(query), name), arguments)
+        if query.open_ended and query.is_manager and name.startswith(("create_", "add_", "get_or_create_")):
+            self._orm.touch(frame, query.model.with_parents, "INSERT", "manager", may="by the method's name")
         if query.model.abstract or (query.open_ended and not name.startswith("_")):
             return self._orm.build(frame, query, made).as_handle() if name not in _NO_QUERY else None
         return None

@@ -212,7 +212,11 @@ class Rows(Part):
         elif name == "get_context" and contrib.PAGE in (each.key for each in model.parents):
             return mapping([(Const("page"), receiver), (Const("self"), receiver)], exact=False)
         else:
-            return self._orm.add_ons.method(frame, model, name, receiver.deps)
+            # `parent.add_child(instance=page)` stores a row of the instance's model.
+            added = self._catalog.of_row(arguments.get(None, "instance")) if name.startswith("add_") else None
+            if added is None and arguments.get(None, "instance") and model.concrete.parents:
+                added = model.with_parents[-1]
+            return self._orm.add_ons.method(frame, added or model, name, receiver.deps)
         return RUN_TIME
 
     def _add_field(self, frame: Frame, model: Model, arguments: Arguments) -> None:

@@ -12,6 +12,7 @@ from analyzer.libraries.orm.core.variables import package_of
 from analyzer.libraries.orm.django.evidence import (
     BY_FIELDS,
     BY_LOOKUPS,
+    called_variable,
     model_called,
     model_named,
     model_of_lookups,
@@ -144,6 +145,10 @@ def _by_use(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arg
         return orm.row(orm.catalog.guessed(model, BY_FIELDS), receiver.deps)
     if _stores_a_row(method, given) and "delete" not in method and (model := model_named(orm, receiver)):
         return orm.row(orm.catalog.guessed(model, NAMED_AFTER), receiver.deps)
+    if method in ("save", "asave") and not given.values() and not package_of(receiver):
+        variable, used = called_variable(frame, method)
+        if not used and (model := model_called(orm, variable)):
+            return orm.row(orm.catalog.guessed(model, NAMED_AFTER), receiver.deps)
     saves = method in ("save", "asave") and any(key in _SAVE_OPTIONS for key, _ in given.keywords)
     if saves or method in ("refresh_from_db", "arefresh_from_db"):
         return orm.row(orm.catalog.unknown(), receiver.deps)

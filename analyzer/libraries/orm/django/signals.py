@@ -20,6 +20,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.flows.entries import Entry
+from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import given, last_name, leaves
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
@@ -38,6 +39,7 @@ class Signals(Part):
         self._orm = orm
         self._numbers = count(1)
         self._senders: dict[Function, dict[Value, None]] = {}
+        self._links: dict[Function, dict[Value, None]] = {}
         self._given_user: set[Function] = set()
         self._listens_to: dict[Function, dict[Value, None]] = defaultdict(dict)
         """The application's own signals that each receiver is connected to."""
@@ -91,8 +93,8 @@ class Signals(Part):
             if type(signal) is Handle:
                 self._listens_to[target][signal] = None
             # What `m2m_changed` calls its sender is the table between two models.
-            if sender and given(sender) and name != "m2m_changed":
-                self._senders.setdefault(target, {})[sender] = None
+            if sender and given(sender):
+                (self._links if name == "m2m_changed" else self._senders).setdefault(target, {})[sender] = None
             if name in _USER_SIGNALS:
                 self._given_user.add(target)
 
@@ -113,7 +115,7 @@ class Signals(Part):
             self._orm.world.run_mentions(".connect(")
         if parameter.kind != "**":
             return self._named(function, parameter.name)
-        if function not in self._senders and function not in self._listens_to and function not in self._given_user:
+        if all(function not in each for each in (self._senders, self._links, self._listens_to, self._given_user)):
             return None
         sent = [name for signal in self._own_signals(function) for name in self._sent[signal]]
         known = {name: self._named(function, name) for name in ("instance", "sender", "user", *sent)}
@@ -127,10 +129,18 @@ class Signals(Part):
             self._orm.world.run_mentions(f".{method}(")
         return signals
 
+    def _declares(self, model: Model, link: Model) -> bool:
+        many = (self._orm.relations.get(model, name) for name, field in model.fields.items() if field.kind == "many")
+        return any(each and each.through is link for each in many)
+
     def _named(self, function: Function, name: str) -> Value | None:
         catalog = self._orm.catalog
         if name == "user" and function in self._given_user:
             return self._orm.row(catalog.user(function.module))
+        if name == "instance" and function in self._links:
+            links = [catalog.resolve(each) for each in self._links[function]]
+            owners = [each for each in catalog.installed() if any(self._declares(each, link) for link in links)]
+            return union(map(self._orm.row, owners)) if owners else None
         if name in ("instance", "sender"):
             named = self._senders.get(function) or self._written_senders(function)
             senders = [each for sender in named for each in leaves(sender)]

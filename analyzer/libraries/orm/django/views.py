@@ -10,6 +10,7 @@ from analyzer.evaluate.domain.values import (
     Class,
     Const,
     External,
+    Handle,
     Instance,
     Map,
     Member,
@@ -24,7 +25,7 @@ from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.reading import defines, first_string, given, is_true, last_name, line_of, strings
 from analyzer.libraries.orm.django.form_fields import Form, chosen_fields
 from analyzer.libraries.orm.django.forms import Forms
-from analyzer.libraries.orm.django.formsets import FormSets
+from analyzer.libraries.orm.django.formsets import FORMSET, FormSets
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.overrides import is_api, is_inherited, loads_rows, never_renders, stores
@@ -46,7 +47,9 @@ _TEMPLATE_SUFFIXES = {
 _FILTER_OPTIONS = ("ordering", "search_fields", "ordering_fields", "filterset_fields", "lookup_field", "slug_field")
 _INHERITED = frozenset({"get_object", "get_queryset", "get_serializer", "get_form"})
 """In a base class, these methods are Django's own, even if one of its subclasses overrides them."""
-_FORM_PARAMETERS = frozenset({"form_valid", "form_invalid", "perform_create", "perform_update"})
+_FORM_PARAMETERS = frozenset(
+    {"form_valid", "form_invalid", "forms_valid", "forms_invalid", "perform_create", "perform_update"}
+)
 
 
 class Views(Part):
@@ -114,6 +117,11 @@ class Views(Part):
 
     def _own_forms(self, frame: Frame, cls: ClassInfo) -> list[Form]:
         return [form for each in self._form_classes(frame, cls) if (form := self._forms.form_of(each))]
+
+    def _own_formsets(self, frame: Frame, cls: ClassInfo) -> list[Value]:
+        """The model formsets that a view has in place of a form."""
+        found = [*self._returned(frame, cls, "get_form_class"), *options(cls.member("form_class") or RUN_TIME)]
+        return [each for each in found if type(each) is Handle and each.kind == FORMSET]
 
     def _form(self, frame: Frame, cls: ClassInfo, arguments: Arguments | None) -> Value | None:
         """The form or serializer that a view makes."""
@@ -363,6 +371,8 @@ class Views(Part):
     def parameter(self, frame: Frame, cls: ClassInfo, function: Function, name: str, deps: int) -> Value | None:
         if [each.name for each in function.node.parameters[1:2]] != [name]:
             return None
+        if function.name in _FORM_PARAMETERS and (formsets := self._own_formsets(frame, cls)):
+            return union(formsets)
         if name == "formset":
             return self._formset(frame, cls) if "list" in self._actions.get(cls, ()) else None
         if function.name in _FORM_PARAMETERS:

@@ -42,6 +42,8 @@ class _Field(NamedTuple):
     """The schemas of the rows that it holds."""
     method: str = ""
     """The schema's method that computes it from the row."""
+    options: Arguments = NO_ARGUMENTS
+    """The `only` and `exclude` that it gives its nested schemas."""
 
 
 class Serializers(Library):
@@ -86,23 +88,31 @@ class Serializers(Library):
             self._read(frame, cls, subject, set(), made_with or NO_ARGUMENTS)
 
     def _read(
-        self, frame: Frame, schema: ClassInfo, held: Value, seen: set[tuple[ClassInfo, ClassInfo]], made_with: Arguments
+        self,
+        frame: Frame,
+        schema: ClassInfo,
+        held: Value,
+        seen: set[tuple[ClassInfo, ClassInfo, Arguments]],
+        made_with: Arguments,
     ) -> None:
-        only = strings(made_with.get(None, "only") or meta_option(schema, "fields"))
+        only = [
+            path.partition(".")[0] for path in strings(made_with.get(None, "only") or meta_option(schema, "fields"))
+        ]
         excluded = strings(made_with.get(None, "exclude")) + strings(meta_option(schema, "exclude"))
         for wrapper in filter(None, (_as_wrapper(each, schema) for each in options(held))):
             for field in self._fields_of(schema):
                 for nested in field.nested if (value := wrapper.get(field.attribute)) else ():
-                    self._read(frame, nested, value or NONE, seen, NO_ARGUMENTS)
+                    self._read(frame, nested, value or NONE, seen, field.options)
         for row in rows_in(frame, held):
             orm, model = next(
                 ((orm, model) for orm in self._orms if (model := orm.catalog.model(row.cls))), (None, None)
             )
-            if orm is None or model is None or (schema, row.cls) in seen:
+            if orm is None or model is None or (schema, row.cls, made_with) in seen:
                 continue
-            seen.add((schema, row.cls))
+            seen.add((schema, row.cls, made_with))
             has_all = is_true(meta_option(schema, "include_relationships"))
-            related = [_Field(each.name, each.name) for each in orm.relations.of(model)] if has_all else []
+            names = [each.name for each in orm.relations.of(model)] if has_all else []
+            related = [_Field(name, name) for name in names if schema.member(name) is None]
             for field in (*self._fields_of(schema), *related):
                 if field.name in excluded or (only and field.name not in only):
                     continue
@@ -114,7 +124,7 @@ class Serializers(Library):
                 elif row.cls.member(field.attribute) or orm.relations.get(model, field.attribute):
                     value = frame.attribute(row, field.attribute)
                     for nested in field.nested:
-                        self._read(frame, nested, value, seen, NO_ARGUMENTS)
+                        self._read(frame, nested, value, seen, field.options)
 
     def _fields_of(self, schema: ClassInfo) -> list[_Field]:
         if schema not in self._fields:
@@ -142,7 +152,7 @@ class Serializers(Library):
             elif call and next(words_in(call), "") == "Method" and call.args:
                 yield _Field(target.id, attribute, method=literal(frame.evaluate(call.args[0])) or "")
             elif call and not said.get("load_only"):
-                yield _Field(target.id, attribute, tuple(self._nested_in(frame, call)))
+                yield _Field(target.id, attribute, tuple(self._nested_in(frame, call)), options=_narrowing(frame, call))
 
     def _nested_in(self, frame: Frame, node: nodes.Node) -> Iterator[ClassInfo]:
         """The schema of `Nested(X)`, also inside `List(...)`. X is a class, an instance, a name or a lambda."""
@@ -154,6 +164,17 @@ class Serializers(Library):
             yield cls
         elif name := literal(given):
             yield from (cls for cls in self.world.classes() if cls.name == name.rpartition(".")[2])
+
+
+def _narrowing(frame: Frame, field: nodes.Call) -> Arguments:
+    """The `only` and `exclude` of `Nested(X, only=...)` or `Nested(X(only=...))`, also inside `List(...)`."""
+    found: dict[str, Value] = {}
+    waiting: list[nodes.Node] = [field]
+    for node in waiting:
+        if type(node) is nodes.Keyword and node.name in ("only", "exclude"):
+            found[node.name] = frame.evaluate(node.value)
+        waiting += children(node)
+    return arguments((), found) if found else NO_ARGUMENTS
 
 
 def _as_wrapper(value: Value, schema: ClassInfo) -> Map | None:

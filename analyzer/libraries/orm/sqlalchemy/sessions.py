@@ -26,6 +26,7 @@ from analyzer.libraries.orm.core.guesses import guess_of, guessing
 from analyzer.libraries.orm.core.library import DRIVER_CONNECTION
 from analyzer.libraries.orm.core.reading import flattened
 from analyzer.libraries.orm.sqlalchemy import results
+from analyzer.libraries.orm.sqlalchemy.classes import library_bases
 from analyzer.libraries.orm.sqlalchemy.expressions import is_ours
 from analyzer.libraries.orm.sqlalchemy.handles import (
     EXPRESSION,
@@ -190,6 +191,13 @@ class Sessions:
         return results.result_of(results.unwrapped(row) if method == "exec" else row)
 
     def _run(self, frame: Frame, statement: Value) -> Value:
+        if type(statement) is Instance and statement.arguments:
+            # The application's own kind of statement, such as an upsert, takes its table first.
+            for operation in library_bases(statement.cls.foreign_bases) & {"Insert", "Update", "Delete"}:
+                table = statement.arguments.get(0, "table") or STORED
+                return self._statements.run(
+                    frame, self._statements.change(frame, operation.upper(), table, NO_ARGUMENTS)
+                )
         if type(statement) is not Handle or not is_ours(statement):
             if statement.deps:
                 frame.needs_type(statement)

@@ -161,17 +161,12 @@ class SQLAlchemy(OrmLibrary):
         return SESSION if callee == SESSION else None
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
-        if type(receiver) is Instance and receiver.deps and is_query_subclass(receiver.cls):
-            # The callers have the query that `self` is.
-            frame.needs_type(Param("self", source=receiver.deps, deps=receiver.deps))
         if method in METHODS and (found := self._sessions.guess(frame, receiver, method, arguments)):
             return found
-        if _NAMES_SESSION.search(name_of(receiver)) and (found := self._call_added(frame, method, arguments)):
+        if self._catalog.classes and (found := self._guess_extension(frame, receiver, method, arguments)):
             return found
         if type(receiver) is Member and method in _OF_RELATIONSHIPS and (related := self._related(frame, receiver)):
             return frame.call(frame.attribute(related, method), arguments)
-        if self._catalog.classes and (found := self._helpers.refined(frame, method, arguments)):
-            return found
         if method not in _REFINERS and method not in _OF_MODEL_QUERIES:
             return None
         mentioned = self._expressions.parts(arguments.values())
@@ -180,6 +175,14 @@ class SQLAlchemy(OrmLibrary):
         if not is_query and not (method in _REFINERS and mentioned):
             return None
         return self._statements.call(frame, self._statements.unknown_query(receiver, mentioned), method, arguments)
+
+    def _guess_extension(self, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
+        """A method that the application or another package adds to sessions and queries."""
+        if type(receiver) is Instance and receiver.deps and is_query_subclass(receiver.cls):
+            # The callers have the query that `self` is.
+            frame.needs_type(Param("self", source=receiver.deps, deps=receiver.deps))
+        added = self._call_added(frame, method, given) if _NAMES_SESSION.search(name_of(receiver)) else None
+        return added or self._helpers.refined(frame, method, given)
 
     def _call_added(self, frame: Frame, method: str, given: Arguments) -> Value | None:
         """A method that the application's own session class adds."""

@@ -17,7 +17,7 @@ from analyzer.flows.scan_result import LimitReached
 from analyzer.flows.schema import SchemaChange
 from analyzer.mentions import wide_rules
 from analyzer.mentions.accounts import Accounts
-from analyzer.mentions.models import Model
+from analyzer.mentions.models import Model, files_by_class
 from analyzer.mentions.names import File, Name, Repository
 from analyzer.mentions.resources import Sought, account_key, word_of
 from analyzer.mentions.search import Mention, find_mentions, first_of_each, lead_of
@@ -101,13 +101,13 @@ def _own_names(sought: Sequence[Sought]) -> Iterator[Name]:
 
 def _model_names(wanted: Sequence[Model], models: Sequence[Model]) -> Iterator[Name]:
     having = Counter(member for model in models for member in model.members)
-    fields = frozenset(having)
+    fields, files = frozenset(having), files_by_class(models)
     for model in wanted:
         name = Name(model.name, model.resource, wide_rules.as_model_anywhere, home=(model.path, model.at))
         if not model.is_class:
             yield replace(name, rule=wide_rules.as_link if model.role == "link" else wide_rules.as_relation)
             continue
-        yield replace(name, methods=model.methods, fields=model.members)
+        yield replace(name, methods=model.methods, fields=model.members, rivals=files[model.name])
         yield replace(name, word=model.name.lower(), rule=wide_rules.as_lower_case_model, fields=fields)
         for member in sorted(each for each in model.members if each.islower() and not each.startswith("_")):
             rule = wide_rules.as_own_field if having[member] == 1 else wide_rules.as_shared_field

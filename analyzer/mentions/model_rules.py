@@ -99,7 +99,14 @@ def means_it(name: Name, file: File, word: Span, string: Span | None) -> bool:
     parts = [part for part in (*origin.split("."), *chain[1:]) if part]
     parts = parts if is_attribute else parts[:-1]
     # A package often passes on what its modules define, so the import need only lead towards the definition.
-    return not parts or parts[-1] in modules
+    if parts and parts[-1] not in modules:
+        return False
+    steps = {*parts, *(document.path.split("/")[:-1] if origin.startswith(".") else ())}
+    return all(_steps_towards(rival, steps) <= _steps_towards(home, steps) for rival in name.rivals)
+
+
+def _steps_towards(path: str, steps: set[str]) -> int:
+    return len(steps.intersection(path.removesuffix(".py").split("/")))
 
 
 def _is_inside(name: Name, file: File, word: Span) -> bool:

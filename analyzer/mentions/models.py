@@ -19,7 +19,8 @@ from analyzer.mentions.outline import Scope
 _NO_STORAGE = sys.stdlib_module_names | frozenset(
     "attr attrs pydantic pydantic_settings msgspec marshmallow typing_extensions wtforms flask_wtf graphene strawberry "
     "rest_framework django_filters flask flask_restful flask_restx werkzeug starlette fastapi click celery twisted "
-    "zope factory colander deform django".split()
+    "zope factory colander deform django discord disnake nextcord telegram aiogram tornado aiohttp falcon sanic "
+    "cherrypy PyQt5 PyQt6 PySide2 PySide6 gi wx kivy textual invoke".split()
 )
 _CLASS = re.compile(r"class +(\w+)")
 _MADE_CLASS = re.compile(r"\n([A-Z]\w*[a-z]\w*) *+= *+([\w.]++)\(")
@@ -93,6 +94,13 @@ def find_models(files: Sequence[File], schema: Iterable[SchemaChange], resources
     ]
     models = [*known, *others]
     return sorted({*models, *_relations(models, by_path, tables)})
+
+
+def files_by_class(models: Iterable[Model]) -> dict[str, frozenset[str]]:
+    found: dict[str, frozenset[str]] = defaultdict(frozenset)
+    for model in models:
+        found[model.name] |= {model.path} if model.is_class else set()
+    return found
 
 
 def _known(change: SchemaChange, file: File | None) -> Model | None:

@@ -104,3 +104,5 @@ class Name:
     methods: frozenset[str] = frozenset()
     """The methods that a model defines itself. The scan follows calls to them."""
     fields: frozenset[str] = frozenset()
+    rivals: frozenset[str] = frozenset()
+    """The files that define a model of this name."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
@@ -10,12 +11,13 @@ from analyzer.flows.names import is_pattern
 from analyzer.flows.scan_result import LimitReached
 from analyzer.flows.schema import SchemaChange
 from analyzer.mentions.accounts import Accounts
+from analyzer.mentions.buckets import served_buckets
 from analyzer.mentions.column_rules import column_leads
 from analyzer.mentions.columns import SoughtColumns
 from analyzer.mentions.files import document_of
 from analyzer.mentions.missing_ends import open_names, undefined_tables, wide_leads
 from analyzer.mentions.model_rules import as_link, as_lookup, as_model, as_relation, as_unknown_model
-from analyzer.mentions.models import Model, find_models
+from analyzer.mentions.models import Model, files_by_class, find_models
 from analyzer.mentions.names import File, Name, Repository, Rule
 from analyzer.mentions.patterns import as_pattern
 from analyzer.mentions.resource_rules import as_resource, may_stand
@@ -48,6 +50,7 @@ def search_repository(
         *leads,
         *(lead for lead in wide if (lead.resource, lead.location.path, lead.function, lead.access) not in found),
         *undefined_tables(repository, sought, flows, schema),
+        *served_buckets(repository, sought, flows),
         *open_names(repository, flows, models),
         *column_leads(repository, columns, models, leads),
         *_stored_schedules(repository, flows),
@@ -76,9 +79,11 @@ def _names(sought: Sequence[Sought], models: Sequence[Model]) -> Iterator[Name]:
             yield Name(word, resource, as_resource, spelling.name, reach, in_any_case=True, screen=screen)
         else:
             yield Name(word, resource, as_pattern, spelling.name, reach)
+    files = files_by_class(models)
     for model in models:
         rule = _MODEL_RULES.get(model.role, as_unknown_model)
         word, home = model.name if model.is_class else f".{model.name}", (model.path, model.at)
-        yield Name(word, model.resource, rule, home=home, is_model=model.is_class, methods=model.methods)
+        name = Name(word, model.resource, rule, home=home, is_model=model.is_class, methods=model.methods)
+        yield replace(name, rivals=files[model.name])
     for step, resource in sorted({(model.name.lower(), model.resource) for model in models}):
         yield from (Name(word, resource, as_lookup) for word in (f"{step}__", f"__{step}__"))

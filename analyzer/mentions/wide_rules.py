@@ -264,6 +264,7 @@ def as_task(name: Name, file: File, word: Span) -> Use | None:
     if string or document.language is not PYTHON:
         is_dotted = module and before.endswith((f"{module.rpartition('.')[2]}.", f"{module.rpartition('.')[2]}:"))
         is_whole = string and "_" in name.word and _content(document, string) == name.word
+        is_whole = is_whole and not document.code.startswith("__all__", file.outline.statement_at(word.start).start)
         if (is_dotted or is_whole) and not (string and is_message(document, string)):
             return Use("a string names its function", "write", stands_alone=True)
         return None

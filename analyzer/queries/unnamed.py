@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Access, Lead
+from analyzer.flows.location import CodeNode
 from analyzer.flows.names import NameIndex, as_glob, has_setting, is_pattern, is_unknown, is_vague, same_name
 from analyzer.flows.resource import Resource
 from analyzer.flows.tsv.cells import reading_order
@@ -40,7 +41,7 @@ class _Known(NamedTuple):
     """It is named after a table that has a model, as history and link tables are."""
     was_searched: bool
     """For hints."""
-    has_hint: bool
+    hinting_files: frozenset[CodeNode]
     has_model_hint: bool
     """An ORM needs the model, and has no use for the table's name."""
     types: frozenset[str]
@@ -73,9 +74,9 @@ class UnnamedFlows:
             return found
         hints = self._hints_of(subject, access)
         was_searched = self._was_searched(subject.name, access)
-        has_model_hint = any(hint.strong for hint in hints)
+        files, has_model_hint = frozenset(hint.location.file for hint in hints), any(hint.strong for hint in hints)
         types = types_of(group.first for group in self._uses.named(subject.name))
-        known = _Known(*self._model(subject.name), was_searched, bool(hints), has_model_hint, types)
+        known = _Known(*self._model(subject.name), was_searched, files, has_model_hint, types)
         for other in sorted(others, key=lambda name: (is_vague(name), is_unknown(name), name)):
             key = (other, access, owners, known)
             if key not in self._known:
@@ -110,14 +111,25 @@ class UnnamedFlows:
                 continue
             if known.types and type_of(flow) not in ("", *known.types):
                 continue
-            is_hinted = known.has_model_hint if flow.by_orm else known.has_hint
-            if is_named(name) or is_hinted or not self._can_rule_out(flow, access, known):
+            if is_named(name) or self._is_hinted(flow, access, known) or not self._can_rule_out(flow, access, known):
                 likely.append(_doubt(flow, name))
             elif flow.by_orm and not known.has_model:
                 likely += [_doubt(flow, name)] if known.is_derived else []
             else:
                 (likely if self._is_chosen_outside(flow, known) else remote).append(_doubt(flow, name))
         return likely, remote
+
+    def _is_hinted(self, flow: Flow, access: Access, known: _Known) -> bool:
+        if flow.by_orm or known.has_model_hint:
+            return known.has_model_hint
+        # Where nearly all flows are named, a table in use has some. One with none needs more than a far-off string.
+        if access == "any" and self._is_rare(flow):
+            return flow.code in known.hinting_files
+        return bool(known.hinting_files)
+
+    def _is_rare(self, flow: Flow) -> bool:
+        total, unnamed = self._counts
+        return unnamed[flow.repo, flow.kind] * _RARE <= total[flow.repo, flow.kind]
 
     def _is_chosen_outside(self, flow: Flow, known: _Known) -> bool:
         """Whether a request or stored data could choose the name, so that it need not stand in the code."""
@@ -149,7 +161,7 @@ class UnnamedFlows:
         total, unnamed = (count[flow.repo, flow.kind] for count in self._counts)
         if known.was_searched:
             return unnamed * _FEW <= total or total - unnamed >= _MANY_NAMED
-        return access == "any" and unnamed * _RARE <= total
+        return access == "any" and self._is_rare(flow)
 
     @cached_property
     def _counts(self) -> tuple[Counter[tuple[str, str]], Counter[tuple[str, str]]]:

@@ -154,3 +154,36 @@ def test_keys_that_share_no_fixed_text_do_not_doubt_each_other(tmp_path):
 def test_a_partition_of_a_table_in_use_is_not_listed(tmp_path):
     schema = "CREATE TABLE carts (a int) PARTITION BY LIST (a);\nCREATE TABLE carts_1 PARTITION OF carts DEFAULT;"
     assert listed(unused(tmp_path, {"schema.sql": schema, "busy.py": BUSY})) == []
+
+
+def test_a_far_off_string_does_not_doubt_a_table_that_has_no_flow(tmp_path):
+    files = TABLES | {"schema.sql": "CREATE TABLE groups (id int);", "options.py": 'section = "groups"'}
+    assert proven(unused(tmp_path, files), "never_touched") == ["db:groups"]
+    found = unused(tmp_path, {"export.py": EXPORT + '\nNIGHTLY = ["groups"]'})
+    assert [each["resource"] for each in found["unproven"]] == ["db:groups"]
+
+
+def test_browsers_may_read_a_bucket(tmp_path):
+    put = 'import boto3\nboto3.client("s3").put_object(Bucket="{}", Key="k"{})'
+    files = {
+        "logos.py": put.format("logos", ', ACL="public-read"'),
+        "photos.py": put.format("photos", ""),
+        "templates/page.html": '<img src="https://photos.s3.amazonaws.com/{{ key }}">',
+        "backups.py": put.format("backups", ""),
+    }
+    found = unused(tmp_path, files)
+    assert doubts(found["unproven"], "s3:logos") == [("mention", "shop:logos.py:2")]
+    assert doubts(found["unproven"], "s3:photos") == [("mention", "shop:templates/page.html:1")]
+    assert proven(found, "written_never_read") == ["s3:backups"]
+
+
+def test_a_model_of_the_same_name_in_another_application_is_no_mention(tmp_path):
+    files = {
+        "blog/__init__.py": "",
+        "blog/models.py": "from django.db import models\nclass Rate(models.Model):\n    pass",
+        "blog/views.py": "from .models import Rate\nKINDS = [Rate]",
+        "web.py": "from blog.models import Rate\nKINDS = [Rate]",
+    }
+    found = unused(tmp_path, DJANGO | files)
+    assert proven(found, "read_never_written") == ["db:store_rate"]
+    assert [each["resource"] for each in found["unproven"]] == ["db:blog_rate"]

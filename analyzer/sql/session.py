@@ -5,6 +5,7 @@ Each statement goes to sqlglot's parser first, and to the token reader if that g
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 
 from msgspec.structs import replace
 
@@ -256,7 +257,7 @@ class Session:
     def returned(self, accesses: tuple[TableAccess, ...]) -> tuple[str, ...]:
         """The tables whose earlier rows a change hands back. A plain INSERT returns only its own."""
         changed = tuple(each.resource for each in accesses if each.operation in ("UPDATE", "DELETE", "UPSERT", "MERGE"))
-        return changed if changed and _RETURNS_ROWS.search(self.chunk.code) else ()
+        return changed if changed and _returns_rows(self.chunk.code) else ()
 
     def in_search_path(
         self, first: str, accesses: tuple[TableAccess, ...], definitions: tuple[Definition, ...]
@@ -272,6 +273,12 @@ class Session:
         effects = self.effects()
         effects.read(unknown_name(line).name)
         self.record(line, effects)
+
+
+@lru_cache(maxsize=1)
+def _returns_rows(code: str) -> bool:
+    """Remembered, since a chunk with no semicolons may hold thousands of statements."""
+    return bool(_RETURNS_ROWS.search(code))
 
 
 def _is_about_a_table(terms: Sequence[Term]) -> bool:

@@ -1,7 +1,10 @@
 """Text that no database accepts still gives the flows round it."""
 
+from types import SimpleNamespace
+
 import pytest
 
+from analyzer.sql import session
 from analyzer.sql.reader import read_sql
 from analyzer.sql.script import read_script
 
@@ -22,3 +25,10 @@ def test_the_next_statement_is_read(text):
     text += ";\nDELETE FROM loans"
     for statements in (read_sql(text, with_columns=True), read_script(text.encode(), with_columns=True)):
         assert [each.resource for each in statements[-1].accesses] == ["db:loans"]
+
+
+def test_a_batch_without_semicolons_is_searched_once(monkeypatch):
+    searches = []
+    monkeypatch.setattr(session, "_RETURNS_ROWS", SimpleNamespace(search=searches.append))
+    assert len(read_sql("DELETE FROM loans\n" * 50, "tsql")) == 50
+    assert len(searches) == 1

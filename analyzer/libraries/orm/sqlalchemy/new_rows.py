@@ -103,8 +103,14 @@ class Factories:
         return True
 
     def _handed_on(self, function: Function, variable: str) -> Iterator[int]:
-        """The lines that pass a variable to a call, or call one of its methods."""
+        """The lines that pass a variable to a call, or call one of its methods. Putting it in a list is neither."""
         for call in (each for each in self._in(function) if type(each) is nodes.Call):
+            if (
+                type(call.func) is nodes.Attribute
+                and call.func.attr == "append"
+                and type(call.func.value) is nodes.Name
+            ):
+                continue
             given = [*call.args, *(each.value for each in call.keywords)]
             given += [item for each in given if type(each) is nodes.Sequence for item in each.items]
             if any(_is(each, variable) for each in given) or _variable_changed(call.func) == variable:

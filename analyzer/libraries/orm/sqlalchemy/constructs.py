@@ -10,6 +10,7 @@ from analyzer.libraries.orm.sqlalchemy.columns import COLUMN_DECLARATIONS, DEFER
 from analyzer.libraries.orm.sqlalchemy.declarations import DECLARATIONS, default_schema, table_handle
 from analyzer.libraries.orm.sqlalchemy.expressions import EAGER_OPTIONS, OTHER_OPTIONS, Expressions
 from analyzer.libraries.orm.sqlalchemy.handles import (
+    BAKERY,
     COLUMN,
     COMPUTED_FROM,
     EXPRESSION,
@@ -138,6 +139,8 @@ class Constructs:
             return self._statements.change(frame, name.upper(), table, rest)
         if name in _COMPOUNDS or name == "exists":
             return self._statements.built(frame, STATEMENT, self._expressions.clauses(frame, given.values()))
+        if name == "bakery":
+            return Handle(BAKERY)
         if name == "lambda_stmt":
             return frame.call(given.get(0, "lmb") or STORED, arguments())
         return None

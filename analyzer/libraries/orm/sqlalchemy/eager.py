@@ -46,6 +46,7 @@ class EagerLoads:
     def _tables(self, loaded: list[Model], skipped: Collection[Value]) -> Iterator[Value]:
         for model in loaded:
             yield from self._catalog.computed_from(model)
+            yield from self._catalog.polymorphic_tables(model)
             if EVERY_RELATIONSHIP in skipped or skip_mark(model, "*") in skipped:
                 continue
             for relation in self._relations.of(model):

@@ -31,6 +31,8 @@ RELATION = "sqlalchemy.relation"
 OPTION = "sqlalchemy.option"
 STATEMENT = "sqlalchemy.statement"
 QUERY = "sqlalchemy.query"
+BAKERY = "sqlalchemy.bakery"
+"""Makes a cached query of a function that takes a session."""
 
 # What runs them, and what comes back.
 SESSION = Handle("sqlalchemy.session")

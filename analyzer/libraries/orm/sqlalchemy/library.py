@@ -158,7 +158,10 @@ class SQLAlchemy(OrmLibrary):
         if type(callee) is Handle and callee.kind == handles.OVERRIDE:
             frame.call(callee.need("inherited"), arguments)
             return frame.call(callee.need("own"), arguments)
-        return SESSION if callee == SESSION else None
+        if handles.of_kind(callee, handles.BAKERY):
+            return frame.call(arguments.get(0, "initial_fn") or STORED, Arguments((SESSION,)))
+        # Calling a session's factory, or a baked query with a session.
+        return callee if callee == SESSION or handles.of_kind(callee, handles.QUERY) else None
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
         if method in METHODS and (found := self._sessions.guess(frame, receiver, method, arguments)):
@@ -266,7 +269,7 @@ class SQLAlchemy(OrmLibrary):
             return sequence([frame.element(each) for each in operands], exact=False)
         if first.kind == handles.RELATION and NONE in operands:
             return self._expressions.compare_with_none(first)
-        if first.kind == handles.STATEMENT and type(operands[-1]) is Func:
+        if first.kind in _RUNNABLE and type(operands[-1]) is Func:
             return frame.call(operands[-1], arguments([first]))
         return self._expressions.combine(operands)
 

@@ -186,11 +186,20 @@ class Catalog(core.Catalog[MappedClass]):
     def is_selectable(self, value: Value) -> bool:
         return type(value) is Class and bool(self.model(value.info) or self._united_tables(value))
 
-    def polymorphic_tables(self, model: MappedClass) -> list[Value]:
-        """The subclasses' tables, if the mapper's arguments have every query of the model read them."""
-        given = self._directive(model.cls, "__mapper_args__")
-        is_all = type(given) is Map and given.get("with_polymorphic") == Const("*")
-        return self._tables_below(model.cls) if is_all or "ConcreteBase" in library_bases(model.cls.bases) else []
+    def polymorphic_tables(self, model: Model) -> list[Value]:
+        """The subclasses' tables that the mappers' arguments have every query of the model read."""
+        if model.cls is None or not model.cls.subclasses:
+            return []
+        if self._mapper_option(model.cls, "with_polymorphic") == Const("*") or "ConcreteBase" in library_bases(
+            model.cls.bases
+        ):
+            return self._tables_below(model.cls)
+        loaded = (each for each in model.cls.descendants() if self._mapper_option(each, "polymorphic_load"))
+        return [each.table for each in map(self.model, loaded) if each]
+
+    def _mapper_option(self, cls: ClassInfo, name: str) -> Value | None:
+        given = self._directive(cls, "__mapper_args__")
+        return given.get(name) if type(given) is Map else None
 
     def _united_tables(self, value: Value) -> list[Value]:
         """For an `AbstractConcreteBase`, the tables of its subclasses, from whose union it selects."""
@@ -299,8 +308,7 @@ class Catalog(core.Catalog[MappedClass]):
             name = self._naming.spelled_out(cls.name)
         if name is None or name == NONE:
             return self._inherited(cls, parent)
-        mapper_arguments = self._directive(cls, "__mapper_args__")
-        is_concrete = type(mapper_arguments) is Map and mapper_arguments.get("concrete") == TRUE
+        is_concrete = self._mapper_option(cls, "concrete") == TRUE
         model = _mapped(cls, qualified(name, self._schema(cls)), name, None if is_concrete else parent)
         model.defines_table = True
         if self._is_reflected(cls):

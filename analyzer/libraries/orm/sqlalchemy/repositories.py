@@ -33,6 +33,8 @@ _FASTCRUD = "crud.fastcrud"
 _DATASTORE = "crud.datastore"
 _SECURITY = "crud.security"
 _ADVANCED_ALCHEMY = re.compile(r"(?:advanced_alchemy|litestar)\..*SQLAlchemy(?:Async|Sync)\w*Repository\w*")
+_ALSO_LOADS = frozenset({"add", "create", "update", "delete"})
+"""Its methods that fetch the row before they change it, or refresh it afterwards."""
 _EVERYTHING = ("SELECT", "INSERT", "UPDATE", "DELETE")
 _BY_THE_PACKAGE = "the package's own routes and checks"
 _STORES = {
@@ -129,7 +131,10 @@ class Repositories(Library):
             return Instance(cls, deps=owner.deps)
         if not operations_of(method) or method == "get_id_attribute_value":
             return None
-        return self._crud.call(frame, _model_of(frame, owner, cls), method, given)
+        model = _model_of(frame, owner, cls)
+        if method in _ALSO_LOADS:
+            self._crud.perform(frame, model, ("SELECT",), NO_ARGUMENTS)
+        return self._crud.call(frame, model, method, given)
 
 
 def _model_of(frame: Frame, owner: Value, cls: ClassInfo) -> Value:

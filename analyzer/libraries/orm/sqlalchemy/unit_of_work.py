@@ -49,6 +49,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     build,
     unknown_table,
 )
+from analyzer.libraries.orm.sqlalchemy.inheritance import subclass_with, subclasses
 from analyzer.libraries.orm.sqlalchemy.models import Catalog, MappedClass
 from analyzer.libraries.orm.sqlalchemy.new_rows import Factories
 from analyzer.libraries.orm.sqlalchemy.relations import Relations, related_row, relation_fields
@@ -62,6 +63,7 @@ _UNSAVED: Field = ("unsaved", Const(True))
 _PROXIED: Field = ("proxied", Const(True))
 """Marks an association proxy's collection, which makes a related row of each value that is added."""
 _FROM_ANOTHER_PACKAGE = "a base from another package may declare this column"
+_OF_A_SUBCLASS = "depends on the subclass"
 _SESSION_RULE = "sqlalchemy.session"
 
 
@@ -146,6 +148,9 @@ class UnitOfWork:
         self.apply(frame, "DELETE", subject)
         for model in filter(None, map(self._catalog.model_of, flattened([subject]))):
             self._cascade(frame, model)
+            for below in subclasses(self._catalog, model):
+                if below.stored_in is None:
+                    self._orm.touch(frame, [below], "DELETE", "session", may=_OF_A_SUBCLASS)
 
     def _cascade(self, frame: Frame, model: Model) -> None:
         self._orm.cascade(frame, model, "session")
@@ -179,7 +184,10 @@ class UnitOfWork:
             frame.needs_type(instance)
             return derived(instance) if declared else None
         relation = self._relations.get(model, name) if declared or instance.cls.member(name) is None else None
-        return self._follow(frame, instance, relation, relation_fields(model, name)) if relation else None
+        if relation is None:
+            below = None if declared or is_constructed(instance) else subclass_with(self._catalog, model, name)
+            return self.read(frame, Instance(below.cls), name) if below else None
+        return self._follow(frame, instance, relation, relation_fields(model, name))
 
     def write(self, frame: Frame, instance: Instance, name: str, value: Value) -> bool:
         """Records setting an attribute, or any attribute for `*`. Returns whether it is a mapped one."""
@@ -199,6 +207,8 @@ class UnitOfWork:
         elif declared or name == "*" or (model and model.reflected and instance.cls.member(name) is None):
             if not unsaved:
                 self._update(frame, instance, model, name)
+        elif model and not unsaved and (below := subclass_with(self._catalog, model, name)):
+            return self.write(frame, Instance(below.cls), name, value)
         elif model and not unsaved and may_be_inherited_column(instance.cls, name) and not self._has_key(model):
             with guessing(frame, _FROM_ANOTHER_PACKAGE):
                 self._update(frame, instance, model, name)

@@ -15,7 +15,7 @@ from tests.orm_columns import only, scanned_columns, source_line
 HERE = Path(__file__).parent
 
 
-@pytest.fixture(scope="module", params=["declarative.py", "flask_models.py", "loading.py", "sqlmodel_models.py"])
+@pytest.fixture(scope="module", params=sorted(each.name for each in (HERE / "fixtures").glob("*.py")))
 def fixture(request, tmp_path_factory):
     source = HERE / "fixtures" / request.param
     done = subprocess.run([sys.executable, HERE / "record.py", source], capture_output=True, text=True, timeout=120)

@@ -37,7 +37,7 @@ class Form:
 def declare_form_field(name: str, arguments: Arguments) -> Handle:
     position = 0 if name.startswith("Model") else None
     found = {"queryset": arguments.get(position, "queryset"), "source": arguments.get(None, "source")}
-    flags = {key: arguments.get(None, key) for key in ("read_only", "write_only", "many", "validators")}
+    flags = {key: arguments.get(None, key) for key in ("read_only", "write_only", "many", "validators", "method_name")}
     return handle(FORM_FIELD, {"type": Const(name)} | {key: each for key, each in (found | flags).items() if each})
 
 

@@ -20,6 +20,7 @@ from analyzer.evaluate.domain.values import (
     mapping,
     options,
     sequence,
+    union,
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.emit import LAZY_LOAD
@@ -344,7 +345,7 @@ class Forms(Part):
             return mapping([(Const("instance"), self._orm.row(form.model)), (RUN_TIME, Param(name, deps=deps))], False)
         if form is None or not form.is_serializer:
             return None
-        first = [each.name for each in function.node.parameters[1:2]] == [name]
+        first = [each.name for each in function.node.parameters[function.binding != "function" :][:1]] == [name]
         cleaned = handle(_CLEANED, {"form": Class(cls)})
         if name in ("validated_data", "attrs") or (first and function.name in ("validate", "create")):
             return cleaned
@@ -352,8 +353,11 @@ class Forms(Part):
             value = self.item(frame, cleaned, Const(function.name.removeprefix("validate_")))
             return None if value == RUN_TIME else value
         field = cls.member(function.name.removeprefix("get_")) if function.name.startswith("get_") else None
-        gets_row = function.name in ("update", "to_representation") or type(field) is Handle
-        return self._orm.row(form.model) if form.model and gets_row and first else None
+        named = (first_string(field_arguments(each).get("method_name")) for each in cls.members.values())
+        gets_row = function.name in ("update", "to_representation") or type(field) is Handle or function.name in named
+        if form.model is None or not gets_row or not first:
+            return None
+        return union(map(self._orm.row, form.model.choices or [form.model]))
 
     def finish(self) -> None:
         own = [cls for cls in list(self._classes) if cls.module.tree is self._orm.world.tree]

@@ -5,6 +5,7 @@ from analyzer.evaluate.domain.values import Class, Handle, Instance, Value
 from analyzer.evaluate.library import World
 from analyzer.libraries.orm.django.accounts import Accounts
 from analyzer.libraries.orm.django.admin import Admin
+from analyzer.libraries.orm.django.choice_fields import ChoiceFields
 from analyzer.libraries.orm.django.decorators import MethodDecorators
 from analyzer.libraries.orm.django.dispatch import Dispatch
 from analyzer.libraries.orm.django.evidence import DjangoVariables
@@ -56,6 +57,7 @@ class Parts:
             self.signals,
             self.requests,
             Accounts(orm),
+            ChoiceFields(orm, managers),
             self.rendering,
             self.decorators,
             FilterSets(orm, managers),

@@ -179,7 +179,7 @@ class QuerySets(Part):
         if query.open_ended and name == "save":
             # What was taken for a queryset was a row, from a method such as `get_primary`.
             return frame.call(frame.attribute(self.row(query), name), arguments)
-        if query.open_ended and query.is_manager and name.startswith(("create_", "add_", "get_or_create_")):
+        if query.open_ended and query.is_manager and name.startswith(("create_", "add_email", "get_or_create_")):
             self._orm.touch(frame, query.model.with_parents, "INSERT", "manager", may="by the method's name")
         if query.model.abstract or (query.open_ended and not name.startswith("_")):
             return self._orm.build(frame, query, made).as_handle() if name not in _NO_QUERY else None

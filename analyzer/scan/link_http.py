@@ -124,8 +124,8 @@ class _Linker:
         `reach` has the most routes that each service meets in another under any one base URL.
         """
         caller, host, met = service_of(judged[0][0]), _host_of(judged[0][0]), _routes_met(judged)
-        if not met:
-            return self._by_many_paths(judged) if is_public(host) else judged
+        if not met or (host == "*" and len(met) < 2):
+            return self._by_many_paths(judged) if host == "*" or is_public(host) else judged
         strays = {call.resource for call, verdict in judged if verdict.doubt in ("", _NO_ROUTE) and not verdict.route}
         if host != "*" and len(strays) > len(met):
             # It may be some other API, which has a path or two in common with a scanned one.
@@ -136,21 +136,24 @@ class _Linker:
                 (call, (other if is_other else replace(verdict, doubt=why)) if verdict.by_path else verdict)
                 for call, verdict in judged
             ]
-        if host == "*" and len(met) < 2:
-            return judged
         services = {route.service for route in met}
         return [
             (call, verdict if verdict.route else self._among(services, call) or verdict) for call, verdict in judged
         ]
 
     def _by_many_paths(self, judged: _Judged) -> _Judged:
-        """A public host is taken for a scanned service if several of its paths, and most of them, are that one's."""
-        verdicts = [(call, self._by_path(call, _endpoints(call))) for call, _ in judged]
-        counts = Counter(route.service for route in _routes_met(verdicts))
-        service, count = max(counts.items(), key=lambda each: (each[1], each[0]), default=(("", ""), 0))
-        if count < _TELLING_ROUTES or 2 * count <= len({call.resource for call, _ in judged}):
+        """An unknown or public host is taken for the one service that several of its paths, and most of them, fit."""
+        requests = {(call.operation, _endpoints(call)[0][1]) for call, _ in judged}
+        fits = (self._table.fitting(verb, path, under_base=False) for verb, path in requests if not is_plain(path))
+        counts = Counter(service for each in fits for service in {fit.route.service for fit in each if not fit.doubt})
+        del counts[service_of(judged[0][0])]
+        most = max(counts.values(), default=0)
+        services = {service for service, count in counts.items() if count == most}
+        if most < _TELLING_ROUTES or 2 * most <= len(requests) or len(services) > 1:
             return judged
-        return [(call, self._among({service}, call) or verdict) for call, verdict in judged]
+        return [
+            (call, verdict if verdict.route else self._among(services, call) or verdict) for call, verdict in judged
+        ]
 
     def _among(self, services: set[Service], call: Flow) -> _Verdict | None:
         host, path = _endpoints(call)[0]

@@ -180,3 +180,13 @@ def test_a_public_host_is_the_service_that_several_of_its_paths_fit(tmp_path, co
         "shop/main.py": requests_to("'https://pay.example.com'", *paths),
     }
     assert sorted(found for found, _ in calls(tmp_path, files)) == [f"http:{host}{path}" for path in paths]
+
+
+def test_an_unknown_host_is_the_service_that_most_of_its_short_paths_fit(tmp_path):
+    paths = ["/invoices", "/payers", "/refunds"]
+    files = {
+        "billing/main.py": server(*(f"get {path}" for path in paths)),
+        "old/main.py": server("get /invoices"),
+        "shop/main.py": requests_to("input()", *paths),
+    }
+    assert sorted(found for found, _ in calls(tmp_path, files)) == [f"http:billing{path}" for path in paths]

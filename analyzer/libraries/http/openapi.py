@@ -1,26 +1,39 @@
 """Routes that an OpenAPI document declares, as Connexion serves them: each operation names the function behind it."""
 
+import posixpath
 import re
 from collections.abc import Iterator
 from functools import reduce
 from typing import cast
 
 from analyzer.evaluate.domain.definitions import ModuleInfo
-from analyzer.evaluate.domain.values import Func, ModuleRef, Value
-from analyzer.evaluate.library import Library
+from analyzer.evaluate.domain.text import pattern, spellings
+from analyzer.evaluate.domain.values import NONE, Arguments, Func, ModuleRef, Value, literal
+from analyzer.evaluate.library import Frame, Library, World
 from analyzer.libraries.http.routes import serve
 from analyzer.libraries.http.urls import VERBS, route_path
 from analyzer.libraries.http.views import innermost
 from analyzer.program.documents import decoded, parse, rows, table, word
 from analyzer.program.stages import Stage, stage_of
 
-_DECLARES = re.compile(rb"""^[ \t]*["']?(?:openapi|swagger)["']? *:""", re.MULTILINE)
+_DECLARES = re.compile(rb"""^[ \t]*["']?(?:openapi|swagger|operationId)["']? *:""", re.MULTILINE)
 _CONTROLLERS = ("x-openapi-router-controller", "x-swagger-router-controller")
 _ORIGIN = re.compile(r"^(?:\w+:)?//[^/]*")
 _TEMPLATE_VARIABLE = re.compile(r"\{\{[^{}]*\}\}")
 
 
 class OpenApiRoutes(Library):
+    def __init__(self, world: World) -> None:
+        super().__init__(world)
+        self._base_paths: dict[str, str] = {}
+        """The base path that the code gives each document, by the name of its file."""
+
+    def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
+        if method == "add_api" and (base := literal(arguments.get(None, "base_path"))):
+            for each in spellings(arguments.get(0, "specification") or NONE):
+                self._base_paths[posixpath.basename(pattern(each))] = base
+        return None
+
     def finish(self) -> None:
         for path in self.world.tree.paths if any(map(_imports_connexion, self.world.modules())) else ():
             if path.endswith((".yaml", ".yml", ".json")) and stage_of(path) is not Stage.TEST:
@@ -29,11 +42,11 @@ class OpenApiRoutes(Library):
                     # Connexion fills the document in as a Jinja template.
                     text = _TEMPLATE_VARIABLE.sub("", decoded(content))
                     for document in parse(text, "json" if path.endswith(".json") else "yaml"):
-                        self._serve(document)
+                        self._serve(document, self._base_paths.get(posixpath.basename(path)))
 
-    def _serve(self, document: object) -> None:
+    def _serve(self, document: object, given_base: str | None) -> None:
         servers = [word(table(each).get("url")) for each in rows(table(document).get("servers"))]
-        base = _ORIGIN.sub("", next(iter(servers), word(table(document).get("basePath"))))
+        base = given_base or _ORIGIN.sub("", next(iter(servers), word(table(document).get("basePath"))))
         for path, verb, name in _operations(document):
             code = self._function(name)
             if code and code.function.module.tree is self.world.tree:

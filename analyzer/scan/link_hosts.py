@@ -33,7 +33,8 @@ class Hosts:
         self._shared_words = {word for word, count in counts.items() if count > 1}
 
     def named(self, name: str) -> set[Service]:
-        return self._named.get(name.replace("_", "-"), set())
+        """The services that a part of any URL names. A word such as `api` is in too many URLs to name one."""
+        return self._named.get(name.replace("_", "-"), set()) if _words(name) else set()
 
     def declared(self, call: Flow, host: str) -> str:
         """The `repository` or `repository:folder` that `[hosts]` gives for a host, or for the setting that holds it."""
@@ -48,7 +49,7 @@ class Hosts:
         if is_public(host) or has_setting(host):
             return set()
         name = re.split(r"[.:]", host)[0]
-        return self._neighbours.get((call.repo, name)) or self.named(name)
+        return self._neighbours.get((call.repo, name)) or self._named.get(name.replace("_", "-"), set())
 
     def suggested(self, call: Flow, host: str) -> set[Service]:
         """The other services that the call's setting or private host is named after: `PARTY_URL` for `acme-party`."""

@@ -124,6 +124,13 @@ class _Linker:
         `reach` has the most routes that each service meets in another under any one base URL.
         """
         caller, host, met = service_of(judged[0][0]), _host_of(judged[0][0]), _routes_met(judged)
+        counts = self._fits_by_service(judged) if met else Counter()
+        if counts[caller] > max([_TELLING_ROUTES, *(counts[route.service] for route in met)]):
+            # It is a client of its own service, with which another has some paths in common.
+            return [
+                (call, (self._among({caller}, call) or _only([])) if verdict.by_path or not verdict.route else verdict)
+                for call, verdict in judged
+            ]
         if not met or (host == "*" and len(met) < 2):
             return self._by_many_paths(judged) if host == "*" or is_public(host) else judged
         strays = {call.resource for call, verdict in judged if verdict.doubt in ("", _NO_ROUTE) and not verdict.route}
@@ -143,9 +150,7 @@ class _Linker:
 
     def _by_many_paths(self, judged: _Judged) -> _Judged:
         """An unknown or public host is taken for the one service that several of its paths, and most of them, fit."""
-        requests = {(call.operation, _endpoints(call)[0][1]) for call, _ in judged}
-        fits = (self._table.fitting(verb, path, under_base=False) for verb, path in requests if not is_plain(path))
-        counts = Counter(service for each in fits for service in {fit.route.service for fit in each if not fit.doubt})
+        requests, counts = {_request(call) for call, _ in judged}, self._fits_by_service(judged)
         del counts[service_of(judged[0][0])]
         most = max(counts.values(), default=0)
         services = {service for service, count in counts.items() if count == most}
@@ -154,6 +159,16 @@ class _Linker:
         return [
             (call, verdict if verdict.route else self._among(services, call) or verdict) for call, verdict in judged
         ]
+
+    def _fits_by_service(self, judged: _Judged) -> Counter[Service]:
+        """How many different requests fit each service. A route that leads to a call is not its target."""
+        fitting = {
+            (fit.route.service, _request(call))
+            for call, _ in judged
+            for fit in self._table.fitting(*_request(call), under_base=False)
+            if not fit.doubt and not is_plain(_request(call)[1]) and not _leads_to(fit.route, call)
+        }
+        return Counter(service for service, _ in fitting)
 
     def _among(self, services: set[Service], call: Flow) -> _Verdict | None:
         host, path = _endpoints(call)[0]
@@ -247,6 +262,10 @@ class _Linker:
 def _endpoints(call: Flow) -> list[tuple[str, str]]:
     """Each host and path that a call may have, those with a host first."""
     return sorted(((name.host, name.url_path) for name in names_of(call)), key=lambda each: each[0] == "*")
+
+
+def _request(call: Flow) -> tuple[str, str]:
+    return call.operation, _endpoints(call)[0][1]
 
 
 def _may_hold_prefix(host: str) -> bool:

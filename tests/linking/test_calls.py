@@ -190,3 +190,18 @@ def test_an_unknown_host_is_the_service_that_most_of_its_short_paths_fit(tmp_pat
         "shop/main.py": requests_to("input()", *paths),
     }
     assert sorted(found for found, _ in calls(tmp_path, files)) == [f"http:billing{path}" for path in paths]
+
+
+def test_a_service_s_own_client_is_not_linked_to_another_that_shares_a_path(tmp_path):
+    paths = ["/invoices/open", "/payers/all", "/refunds/open", "/refunds/paid"]
+    files = {
+        "billing/main.py": server(*(f"get {path}" for path in paths)),
+        "billing/client.py": requests_to("os.environ['API_URL']", *paths),
+        "old/main.py": server("get /invoices/open"),
+    }
+    assert sorted(found for found, _ in calls(tmp_path, files)) == [f"http:billing{path}" for path in paths]
+
+
+def test_a_service_called_api_is_not_the_host_of_every_url_with_that_word(tmp_path):
+    files = {"api/main.py": BILLING, "shop/main.py": client("get('https://api.example.com/api/invoices/7')")}
+    assert calls(tmp_path, files)[0][0] == "http:api.example.com/api/invoices/7"

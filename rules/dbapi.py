@@ -87,3 +87,10 @@ async def pooled(pool: asyncpg.Pool, records):
 def routines(cursor):
     # no flow: the procedure is defined in none of the scanned files
     cursor.callproc("close_day")
+
+
+def yoyo_migration():
+    import yoyo
+
+    # flow: DELETE db:carts
+    yoyo.step("DELETE FROM carts", "INSERT INTO carts SELECT * FROM saved_carts")

@@ -62,8 +62,8 @@ class Change:
     @cached_property
     def uses_after(self) -> Uses:
         def caveat(flow: Flow) -> str:
-            lost = flow in self.idle.flows
-            return f"{flow.details.function} at {flow.place} is still there, but nothing calls it any more" * lost
+            holder, lost = flow.details.view or flow.details.function, flow in self.idle.flows
+            return f"{holder} at {flow.place} is still there, but nothing calls it any more" * lost
 
         unregistered = {route_key(flow) for flow in self.idle.routes}
         flows = (flow for flow in self.after.flows if not flow.details.serves or route_key(flow) not in unregistered)

@@ -14,6 +14,8 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.graph import CallGraph, Link, Symbol, file_of, short_name, symbol_in
 from analyzer.flows.location import CodeNode, Location
 from analyzer.flows.names import names_of
+from analyzer.flows.schema import replay_schema
+from analyzer.flows.schema.qualified import last_part
 
 _REGISTERS = re.compile(r"\.(?:register_blueprint|include_router|add_routes|add_namespace|add_router|mount)\(")
 _ABOUT_ROUTING = re.compile(
@@ -38,7 +40,19 @@ class Idle:
     def flows(self) -> set[Flow]:
         """The flows of the working tree whose functions nothing leads to any more."""
         lost = _no_longer_reached(self._before.graph, self._after.graph, self._unstarted())
-        return {flow for flow in self._after.file.flows if flow.symbol in lost and _is_work(flow)} if lost else set()
+        idle = {flow for flow in self._after.file.flows if flow.symbol in lost and _is_work(flow)} if lost else set()
+        return idle | self._untriggered()
+
+    def _untriggered(self) -> set[Flow]:
+        """The flows of the routines whose last trigger is gone."""
+        then, now = (
+            replay_schema(each for each in state.file.schema if each.kind != "column").triggered.keys()
+            if any(each.relation == "trigger" for each in state.file.schema)
+            else set[str]()
+            for state in (self._before, self._after)
+        )
+        lost = then - now
+        return {flow for flow in self._after.file.flows if last_part(flow.details.view) in lost} if lost else set()
 
     @cached_property
     def routes(self) -> list[Flow]:

@@ -19,6 +19,7 @@ from analyzer.check.passed_keys import find_unpassed_keys
 from analyzer.check.policy import find_forbidden, validate, with_acceptance
 from analyzer.check.removals import find_unproven_removals
 from analyzer.check.routes import find_unserved
+from analyzer.check.routines import find_dropped_routines
 from analyzer.check.routing import find_unrouted
 from analyzer.check.same_names import with_same_names
 from analyzer.check.states import States
@@ -103,6 +104,7 @@ def _breaks(change: Change) -> Iterator[Finding]:
     yield from find_unrouted(change)
     yield from find_unpassed_keys(change)
     yield from find_dropped_columns(change)
+    yield from find_dropped_routines(change)
     yield from find_refused_arguments(change)
 
 

@@ -4,6 +4,8 @@ import posixpath
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from analyzer.check.change import Change
 from analyzer.check.findings import DROP, HOW_TO_DROP, WHERE_TO_LOOK, Finding, Place
 from analyzer.check.pairing import in_reading_order, unpaired
@@ -42,13 +44,31 @@ class _Tables:
         last = {each.resource: each for each in self._new if each.action != "create"}
         for name, drop in last.items():
             makers = [each for each in self._now if _makes(each, name)]
-            if name in self._before.removed or any(self._undoes(maker, drop) for maker in makers):
+            if name in self._before.removed:
+                continue
+            if any(self._undoes(maker, drop) for maker in makers):
+                yield from self._taken_along(drop) if drop.cascade else ()
                 continue
             doubt = self._change.doubt_about_gain(Flow(drop.file, 0, "", name, True))
             if _is_program(drop) and any(map(_is_program, makers)):
                 doubt = "the program that drops it also creates it"
             what = f"renamed to {drop.renamed_to}" if drop.renamed_to else "dropped"
             yield self._finding(name, what, Place(drop.path, max(drop.line, 1)), doubt, renamed=bool(drop.renamed_to))
+
+    def _taken_along(self, drop: SchemaChange) -> Iterator[Finding]:
+        """Other repositories' views on a table that is made again. CASCADE drops them, and nothing brings them back."""
+        stores = self._change.stores
+        subject = Subject(drop.resource, (), stores.home(drop.resource, drop.repo))
+        for each in self._everywhere.dependents(drop.resource):
+            if (
+                each.kind == "view"
+                and each.location.repo != drop.repo
+                and stores.is_seen_from(subject, each.location.repo)
+            ):
+                place = Place(drop.path, max(drop.line, 1))
+                found = self._finding(each.dependent, f"dropped along with {drop.resource}", place, "", renamed=False)
+                # That its own repository creates it is no reason to doubt here.
+                yield replace(found, doubt="") if found.broken else found
 
     def _undoes(self, maker: SchemaChange, drop: SchemaChange) -> bool:
         """Whether the table is there again once the change has run."""
@@ -123,7 +143,11 @@ class _Tables:
         """The doubts, over the schema without the new drops, which would take each table's dependencies with it."""
         change = self._change
         drops = {each.location for each in self._new if each.action == "drop"}
-        kept = (each for each in change.after.schema if each.action != "drop" or each.location not in drops)
+        kept = (
+            each
+            for each in change.after.schema
+            if each.action != "drop" or each.location not in drops or each.kind in ("routine", "trigger")
+        )
         return Doubts(change.uses_after, change.leads, change.after.unread, schema=replay_schema(kept))
 
     def _other_owners(self, name: Resource) -> set[str]:

@@ -167,7 +167,10 @@ class Causes:
         servers = matcher.servers_of(seen) if seen.kind == "http" else None
         alike = [
             site
-            for name in matcher.catalogue.resembling(seen.resource)
+            for name in (
+                *matcher.catalogue.resembling(seen.resource),
+                *matcher.catalogue.behind_a_prefix(seen.resource),
+            )
             for site in matcher.catalogue.sites[name][:_MAX_SUSPECTS]
             if site.could_do(writes, seen.operation)
             and (name.host in (servers or ()) if site.serves else repos is None or site.repo in repos)

@@ -23,11 +23,12 @@ from analyzer.flows.location import CodeNode
 from analyzer.flows.names import NameIndex, is_vague, names_of
 from analyzer.flows.nodes import ANY_FILE
 from analyzer.flows.resource import Resource
-from analyzer.flows.schema import replay_schema
+from analyzer.flows.schema import Schema, replay_schema
 from analyzer.flows.traffic import Traffic
 from analyzer.flows.tsv import FlowFile
 from analyzer.flows.tsv.cells import row_order
 from analyzer.flows.views import Definitions
+from analyzer.queries.stores import Stores
 
 Verdict = Literal["dead", "undocumented", "confirmed", "no-evidence"]
 
@@ -79,13 +80,15 @@ class Evidence:
         self._sites = {flow: site_of(flow, self._definitions) for flow in static.flows if flow.oriented}
         self._unoriented = [flow for flow in (*static.flows, *runtime.flows) if not flow.oriented]
         sites = list(self._sites.values())
-        logged = [flow for flow in _as_spelled(_without_sequences(runtime.flows, static), static) if flow.oriented]
+        schema = replay_schema(each for each in static.schema if each.kind != "column")
+        self.stores = Stores(static.repositories, schema, static.flows)
+        logged = [flow for flow in _as_spelled(_without_sequences(runtime.flows, schema), static) if flow.oriented]
         self._sightings = [sighting_of(flow, since) for flow in sorted(logged, key=row_order)]
         logs = runtime.coverage + implied_coverage(runtime.flows, declared_scopes(runtime.coverage))
         self.logs = logs_since(logs, since)
         self._matcher = Matcher(static, sites, self._sightings)
         self._matches = self._matcher.matches()
-        self._reach = Reach(self.logs, self._matcher, self._matches)
+        self._reach = Reach(self.logs, self._matcher, self._matches, self.stores)
         self._totals: dict[tuple[int, ...], Traffic | None] = {}
         self._support = grouped(self._supports())
         self._causes = Causes(self._matcher, sites, static.unread, self._support.keys())
@@ -259,9 +262,8 @@ class Evidence:
         return ""
 
 
-def _without_sequences(logged: list[Flow], static: FlowFile) -> list[Flow]:
+def _without_sequences(logged: list[Flow], schema: Schema) -> list[Flow]:
     """A log cannot tell `SELECT * FROM invoice_numbers` from the read of a table. The scan's schema can."""
-    schema = replay_schema(each for each in static.schema if each.kind != "column")
     return [flow for flow in logged if not schema.is_sequence(flow.resource.table)]
 
 

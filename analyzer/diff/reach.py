@@ -8,6 +8,7 @@ from analyzer.diff.owners import is_nameless
 from analyzer.diff.sightings import Sighting, scanned_kind
 from analyzer.diff.sites import StaticSite
 from analyzer.flows.coverage import Coverage
+from analyzer.queries.stores import Stores
 
 Target = tuple[str, str, bool]
 """A repository (for an access log, a host), a kind of resource and a direction."""
@@ -16,8 +17,8 @@ _ANYONE, _SERVED = "", "served"
 
 
 class Reach:
-    def __init__(self, logs: list[Coverage], matcher: Matcher, matches: list[Match]) -> None:
-        self._matcher = matcher
+    def __init__(self, logs: list[Coverage], matcher: Matcher, matches: list[Match], stores: Stores) -> None:
+        self._matcher, self._stores = matcher, stores
         self._repos: dict[str, set[str]] = defaultdict(set)
         self._hosts: dict[str, set[str]] = defaultdict(set)
         self._served: set[str] = set()
@@ -51,11 +52,14 @@ class Reach:
         return [log for target in targets for log in self._logs.get(target, ())]
 
     def _logged_kinds(self, matches: list[Match]) -> set[tuple[str, str]]:
-        """Each repository and kind of which the log has any resource, whoever touched it."""
+        """Each repository and kind of which the log has any resource, whoever touched it.
+
+        A table that several repositories each have under one name does not tell whose database was logged.
+        """
         catalogue = self._matcher.catalogue
         logged = {match.sightings[0].resource for match in matches}
         tiers = (tier for name in logged for tier in catalogue.tiers(name) or catalogue.unqualified(name))
-        names = {name for tier in tiers for name in tier}
+        names = {name for tier in tiers for name in tier if len(self._stores.homes(name)) == 1}
         return {(site.repo, site.flow.kind) for name in names for site in catalogue.sites[name]}
 
     def _learn(self, match: Match) -> None:

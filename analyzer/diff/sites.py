@@ -8,6 +8,7 @@ from functools import lru_cache
 
 from msgspec import Struct
 
+from analyzer import limits
 from analyzer.diff.hidden import Hidden
 from analyzer.diff.sightings import Sighting, with_slashes
 from analyzer.flows.drivers import UNTRACED
@@ -213,6 +214,14 @@ class Catalogue:
                 paths = (name for name in tier if name.count("*") == stars)
                 tiers.append(tuple(dict.fromkeys(route for name in paths for route in self._routes.items(name))))
         return tiers
+
+    def behind_a_prefix(self, logged: Resource) -> Names:
+        """The routes that a proxy would reach by taking off the start of the path, as `/api`."""
+        host, *path = logged.split("/") if logged.kind == "http" else ("",)
+        cuts = range(1, min(len(path), limits.BASE_URL_SEGMENTS + 1))
+        rests = (Resource("/".join([host, *path[cut:]])).on_any_host for cut in cuts if "*" not in path[cut])
+        routes = (name for rest in rests for name in self._routes.matching(rest))
+        return tuple(name for name in routes if not name.url_path.startswith("/*") and name.url_path != "/")
 
     def resembling(self, logged: Resource) -> Names:
         """The names that fit only loosely: a `*` or a base URL may stand for several segments of a path."""

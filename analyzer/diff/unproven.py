@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from analyzer.diff.evidence import Evidence, Judgement
 from analyzer.flows.flow import Flow
-from analyzer.flows.schema import replay_schema
 from analyzer.flows.tsv import FlowFile
 from analyzer.queries.doubt import Doubt
 from analyzer.queries.doubts import Doubts
@@ -22,7 +21,7 @@ def with_doubts(judgements: list[Judgement], static: FlowFile, evidence: Evidenc
         yield from judgements
         return
     scanned = judgements[: sum(flow.oriented for flow in static.flows)]
-    stores = Stores(static.repositories, replay_schema(static.schema), static.flows)
+    stores = evidence.stores
     doubts = Doubts(Uses((each.flow for each in scanned if each.verdict != "dead"), stores), static.leads, ())
     reasons: dict[tuple[object, ...], str] = {}
 

@@ -26,7 +26,11 @@ from analyzer.queries.uses import Uses, is_live
 MAP = "MAP"
 """The operation of a model's field, where it is listed among the flows of its column."""
 
-_KEYS = {"primary-key": "it is in the primary key", "unique": "a unique key needs it", "index": "an index needs it"}
+_KEYS = {
+    "primary-key": "it is in the primary key",
+    "unique": "a unique key needs it",
+    "index": "an index or a generated column needs it",
+}
 
 
 @dataclass

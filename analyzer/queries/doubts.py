@@ -23,7 +23,7 @@ _HOW_IT_DEPENDS = {
     "foreign-key": "has a foreign key to it",
     "view": "is a view of it",
     "trigger": "has a trigger that uses it",
-    "routine": "is a routine that uses it",
+    "routine": "is a routine, policy or the like that uses it",
     "default": "has a column default that uses it",
     "partition": "is partitioned with it",
     "inheritance": "is its parent or child table",
@@ -118,7 +118,7 @@ class Doubts:
         name = subject.name
         if name.kind != "db":
             return
-        is_created = self._stores.is_created(name) or name in self._stores.schema.removed
+        is_created = self._stores.is_created(name)
         for other in self._tables_by_last_part.get(_parts(name)[-1], ()):
             if other in subject.names or not is_namesake(name, other):
                 continue

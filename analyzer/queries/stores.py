@@ -144,11 +144,14 @@ class Stores:
                 found = {each.repo: self._database_of(each.repo) for each in changes if _is_own_schema(each)}
                 if len(set(found.values())) > 1:
                     homes[name] = found
-        return homes | self._separate_framework_tables(homes.values()) if homes else homes
+        return homes | self._separate_framework_tables(homes)
 
-    def _separate_framework_tables(self, separate: Iterable[dict[str, str]]) -> dict[str, dict[str, str]]:
+    def _separate_framework_tables(self, separate: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
         """An ORM's own tables, such as `auth_group`, are in each of the databases that are known to be separate."""
-        apart = {pair for homes in separate for pair in combinations(sorted(set(homes.values())), 2)}
+        apart = {pair for homes in separate.values() for pair in combinations(sorted(set(homes.values())), 2)}
+        apart |= self._strangers()
+        if not apart:
+            return {}
         users: dict[str, set[str]] = defaultdict(set)
         for flow in self.flows:
             if flow.by_orm and flow.resource not in self.schema.defined and not is_vague(flow.resource):
@@ -160,6 +163,20 @@ class Stores:
             if pairs and pairs <= apart:
                 found[name] = homes
         return found
+
+    def _strangers(self) -> set[tuple[str, str]]:
+        """The pairs of databases that each have migrations, and whose repositories use none of the other's tables."""
+        creators: dict[Resource, set[str]] = {
+            name: {each.repo for each in changes if _is_own_schema(each)}
+            for name, changes in self.schema.defined.items()
+        }
+        homes = {repo: self._database_of(repo) for repo in set[str]().union(*creators.values())}
+        pairs = set(combinations(sorted(set(homes.values())), 2))
+        used = {(flow.repo, flow.resource) for flow in self.flows if flow.resource in creators} if pairs else set()
+        for repo, name in used:
+            if repo in homes and repo not in creators[name]:
+                pairs -= {(min(homes[repo], homes[each]), max(homes[repo], homes[each])) for each in creators[name]}
+        return pairs
 
     def _database_of(self, repo: str) -> str:
         database = self.repositories[repo].database if repo in self.repositories else ""

@@ -16,6 +16,7 @@ from analyzer.sql.ddl.columns import renamed_by_procedure, table_columns
 from analyzer.sql.ddl.dependencies import table_dependencies, trigger_dependency, trigger_function, trigger_table
 from analyzer.sql.ddl.keys import keys_of
 from analyzer.sql.ddl.namespaces import database_used_by, drops_dependents, schemas_and_sequences, search_path_set_by
+from analyzer.sql.ddl.other_users import other_users
 from analyzer.sql.dialects import Dialect
 from analyzer.sql.effects import Effects
 from analyzer.sql.model import Definition, Statement, TableAccess
@@ -162,6 +163,7 @@ class Session:
         header = read_header(terms)
         if header is None:
             effects.definitions += schemas_and_sequences(terms, effects)
+            effects.definitions += other_users(terms, effects)
         elif verb == "DROP":
             cascade = drops_dependents(terms) and self.dialect.name != "mysql"
             table = trigger_table(terms, header, effects) if header.kind == "trigger" else ""

@@ -22,6 +22,7 @@ def scene(tmp_path):
         ("scripts/cleanup.sql", DROP, 1),
         ("migrations/001_start.sql", CREATE + DROP, 2),
         ("migrations/001_start.sql", CREATE.replace("orders", "purchases"), 1),
+        ("migrations/002.drop.py", f"from yoyo import step\nsteps = [step({DROP!r}, {CREATE!r})]", 2),
         ("tidy.py", runs("DROP TABLE orders"), 4),
     ],
 )

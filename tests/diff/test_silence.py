@@ -296,3 +296,17 @@ PLACES = "class Place(Model):\n    class Meta: {}\ndef near(): return list(Place
 )
 def test_a_model_on_another_engine(tmp_path, files):
     assert dead(tmp_path, {"dao.py": DAO} | files, postgres(READ)) == {"db:fines"}
+
+
+def test_a_route_behind_a_proxys_prefix(tmp_path):
+    log = access_line("GET /books") + access_line("GET /api/loans/7")
+    assert dead(tmp_path, routes("/books", "/loans/<id>", "/old"), log) == {"http:library/old"}
+
+
+def test_a_shared_name_does_not_show_whose_database_was_logged(tmp_path):
+    own = {"dao.py": DAO, "migrations/1.sql": "CREATE TABLE books (id int)"}
+    static = scan(write_files(tmp_path / "north", own), write_files(tmp_path / "south", own)).stdout
+    (tmp_path / "static.tsv").write_text(static)
+    runtime = dfg("ingest", "-", stdin=postgres(READ).replace("desk@library ", "")).stdout
+    report = json.loads(dfg("diff", tmp_path / "static.tsv", "-", "--format", "json", stdin=runtime).stdout)
+    assert {flow["verdict"] for flow in report["flows"] if flow["resource"] == "db:fines"} == {"no-evidence"}

@@ -33,3 +33,24 @@ def test_a_write_that_returns_earlier_rows_may_be_the_reader(tmp_path, statement
 )
 def test_an_update_of_joined_tables_may_set_a_column_of_either(tmp_path, file, column, expected):
     assert claims(tmp_path, {file[0]: file[1].format(JOINED.format(column))})["read_never_written"] == expected
+
+
+def test_a_generated_column_needs_its_source(tmp_path):
+    files = {
+        "schema.sql": "CREATE TABLE seats (net int, note text, gross int GENERATED ALWAYS AS (net * 2) STORED)",
+        "use.sql": "SELECT gross FROM seats; INSERT INTO seats (net, note) VALUES (1, '')",
+    }
+    report = json.loads(dfg("unused", write_files(tmp_path, files), "--columns", "--format", "json").stdout)
+    assert [each["resource"] for each in report["written_never_read"]] == ["db:seats#note"]
+
+
+def test_two_django_projects_that_share_nothing_have_their_own_users(tmp_path):
+    start = "from django.db import migrations\nclass Migration(migrations.Migration):\n    operations = "
+    for repo, use in (("blog", "User.objects.create()"), ("wiki", "list(User.objects.all())")):
+        files = {
+            "manage.py": f"from django.contrib.auth.models import User\n{use}",
+            f"{repo}/migrations/0001_initial.py": start + '[migrations.CreateModel("Page", [])]',
+        }
+        write_files(tmp_path / repo, files)
+    report = json.loads(dfg("impact", tmp_path, "--remove", "blog", "--format", "json").stdout)
+    assert not report["breaks"]

@@ -57,8 +57,14 @@ class Links:
             holds_columns = all(f"_{column}_" in f"_{change.name}_" for column in link.columns)
             return link.resource == change.resource and is_unnamed and holds_columns
 
-        if not self._take(change.resource, fits) and "fk" in change.name:
-            self._take(change.resource, is_named_after)
+        if self._take(change.resource, fits) or "fk" not in change.name:
+            return
+        if not self._take(change.resource, is_named_after) and "_ibfk_" in change.name:
+            # MySQL numbers the keys in an order that is not kept here, so only a table's sole one can be told.
+            standing = (self._standing.get(key) for key in self._by_name[change.resource])
+            keys = [link for link in standing if link and link.resource == change.resource and link.origin != "model"]
+            unnamed = [link for link in keys if link.name.endswith("_fkey")]
+            self._take(change.resource, lambda link: [link] == unnamed)
 
     def forget_definition(self, change: SchemaChange) -> None:
         """Removes those of a view, routine or trigger that is replaced or dropped."""

@@ -69,6 +69,11 @@ def _in_table(table: str, item: Sequence[Term], effects: Effects) -> Iterator[De
     for index, term in enumerate(item[1:], 1):
         if term.word in ("PRIMARY", "UNIQUE"):
             yield Definition("depend", table, "table", relation=_RELATIONS[term.word], columns=item[0].parts[-1:])
+        if term.word == "AS" and (computed_from := _words(at(item, index + 1).inner)):
+            # A generated column needs them as an index on its expression would.
+            yield Definition(
+                "depend", table, "table", relation="index", name="".join(item[0].parts), columns=computed_from
+            )
         referred = _words(at(item, index + 2).inner) if term.word == "REFERENCES" else ()
         if referred and (other := effects.node(at(item, index + 1).parts)):
             yield Definition("depend", other, "table", relation="reference", target=table, columns=referred)

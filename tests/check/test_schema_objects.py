@@ -1,0 +1,62 @@
+"""Migrations that drop what lies between tables: views, routines, triggers, keys and policies."""
+
+import pytest
+
+from tests.check.scenes import READER, Scene, runs
+
+START, NEXT = "migrations/001.sql", "migrations/002.sql"
+ORDERS = "CREATE TABLE orders (id int);\n"
+COUNT = "CREATE FUNCTION order_count() RETURNS int AS $$ SELECT count(*) FROM orders $$ LANGUAGE sql;\n"
+
+
+def test_a_routine_that_is_still_called(tmp_path):
+    scene = Scene(tmp_path, {START: ORDERS + COUNT}, reports={"daily.py": runs("SELECT order_count()")})
+    verdict = scene.check({NEXT: "DROP FUNCTION order_count();"})
+    assert verdict.errors == [f"table-dropped db:order_count {NEXT}:1 -> reports:daily.py:4"]
+    assert scene.check({NEXT: "DROP FUNCTION order_count();\n" + COUNT}).quiet
+
+
+def test_a_routine_that_goes_first_does_not_keep_its_table(tmp_path):
+    assert Scene(tmp_path, {START: ORDERS + COUNT}).check({NEXT: "DROP FUNCTION order_count; DROP TABLE orders"}).quiet
+
+
+def test_a_trigger_was_the_last_writer(tmp_path):
+    start = """
+        CREATE FUNCTION book() RETURNS trigger AS $$ BEGIN INSERT INTO orders VALUES (1); END $$ LANGUAGE plpgsql;
+        CREATE TRIGGER booked AFTER INSERT ON carts FOR EACH ROW EXECUTE FUNCTION book();
+    """
+    scene = Scene(tmp_path, {START: start}, reports={"daily.py": READER})
+    assert scene.check({NEXT: "DROP TRIGGER booked ON carts;"}).only_warns("last-writer")
+
+
+def test_cascade_takes_another_repositorys_view(tmp_path):
+    reports = {START: "CREATE VIEW totals AS SELECT id FROM orders;", "daily.py": runs("SELECT * FROM totals")}
+    verdict = Scene(tmp_path, {START: ORDERS}, reports=reports).check({NEXT: "DROP TABLE orders CASCADE;\n" + ORDERS})
+    assert [each.split()[:2] for each in verdict.errors] == [["table-dropped", "db:totals"]]
+
+
+def test_a_foreign_key_is_dropped_by_mysqls_name_for_it(tmp_path):
+    start = "CREATE TABLE shops (id int);\nCREATE TABLE orders (id int, a int, FOREIGN KEY (a) REFERENCES shops (id));"
+    scene = Scene(tmp_path, {START: start, "a.py": READER})
+    assert scene.check({NEXT: "DROP TABLE shops;"}).errors
+    assert scene.check({NEXT: "ALTER TABLE orders DROP FOREIGN KEY orders_ibfk_1;\nDROP TABLE shops;"}).quiet
+
+
+@pytest.mark.parametrize(
+    ("user", "drop"),
+    [
+        ("CREATE POLICY own ON carts USING (id IN (SELECT id FROM orders))", "DROP POLICY own ON carts"),
+        ("CREATE PUBLICATION feed FOR TABLE carts, ONLY orders", "DROP PUBLICATION IF EXISTS feed"),
+        ("CREATE OR REPLACE STREAM news ON TABLE orders", "DROP STREAM news"),
+        ("CREATE PUBLIC SYNONYM sales FOR orders", "DROP PUBLIC SYNONYM sales"),
+    ],
+)
+def test_other_objects_keep_a_table(tmp_path, user, drop):
+    scene = Scene(tmp_path, {START: f"{ORDERS}{user};"})
+    assert scene.check({NEXT: "DROP TABLE orders;"}).errors == [f"unproven db:orders {NEXT}:1 ->"]
+    assert scene.check({NEXT: f"{drop};\nDROP TABLE orders;"}).quiet
+
+
+def test_a_bare_name_may_be_the_table_of_a_schema(tmp_path):
+    shop = {START: ORDERS.replace("orders", "sales.orders"), "a.py": runs("SELECT id FROM sales.orders")}
+    assert Scene(tmp_path, shop).check({NEXT: "DROP TABLE orders;"}).errors == [f"unproven db:orders {NEXT}:1 ->"]

@@ -62,6 +62,7 @@ def judge(system: System, states: States, checkout: Path, extras: Extras) -> Che
         judged = {
             finding.resource for finding in findings if finding.kind not in ("policy", "undocumented", "task-arguments")
         }
+        judged.update(flow.resource for finding in findings if finding.kind == "repointed" for flow in finding.lost)
         findings += find_unproven_removals(change, judged, lambda flow: bool(logs and logs.is_dead(flow)))
         places = {finding.changed for finding in findings}
         files = {place.path: (then if place.deleted else on_disk).get(place.path) or b"" for place in places}

@@ -12,7 +12,7 @@ from analyzer.dbt.projects import Package, Project
 from analyzer.dbt.resources import Node
 from analyzer.dbt.stand_ins import stand_ins
 from analyzer.dbt.tables import Spelling, Table
-from analyzer.program.documents import rows, table, word
+from analyzer.program.documents import parse, rows, table, word
 from analyzer.templates.abstract.branches import Choices
 from analyzer.templates.abstract.evaluator import Evaluator, Macro, Piece
 from analyzer.templates.abstract.values import (
@@ -123,6 +123,8 @@ class Run:
             "is_incremental": self._is_incremental,
             "run_query": lambda args, kwargs: self._execute(argument(args, kwargs, 0, "sql")),
             "statement": self._statement,
+            "fromyaml": _parsed,
+            "fromjson": _parsed,
             "log": _nothing,
             "print": _nothing,
         }
@@ -162,7 +164,10 @@ class Run:
 
     def _dispatch(self, args: Args, kwargs: Kwargs) -> Value:
         name, namespace = argument(args, kwargs, 0, "macro_name"), argument(args, kwargs, 1, "macro_namespace")
-        return self._dispatched(text_of(name), word(namespace)) or unknown_from("dispatch", name)
+        # Before dbt 0.20 it was a list of packages.
+        packages = rows(kwargs.get("packages", namespace)) or [namespace]
+        found = (self._dispatched(text_of(name), word(each)) for each in packages)
+        return next(filter(None, found), None) or unknown_from("dispatch", name)
 
     def _lookup(self, name: str) -> Value:
         found = None if name == "is_incremental" else self.macro(name)
@@ -211,7 +216,8 @@ class Run:
     def _in_namespace(self, package: str, name: str) -> Macro | None:
         found = self._macro_in(package, name)
         # dbt's macros for several databases were in `dbt_utils` before its version 1.
-        return found or (self._macro_in("dbt", name) if stand_ins(package) else None) or self._dispatched(name, package)
+        moved = self._macro_in("dbt", name) if package == "dbt_utils" else None
+        return found or moved or self._dispatched(name, package)
 
     def _relation(self, found: Table) -> Object:
         attributes: dict[str, Value] = dict.fromkeys(("identifier", "name", "table"), found.identifier)
@@ -298,6 +304,13 @@ class Run:
 
 def _nothing(args: Args, kwargs: Kwargs) -> str:
     return ""
+
+
+def _parsed(args: Args, kwargs: Kwargs) -> Value:
+    """JSON is YAML too."""
+    text = argument(args, kwargs, 0, "value", "string")
+    documents = parse(text, "yaml") if isinstance(text, str) and is_known(text) else []
+    return _copied(documents[0]) if documents else unknown_from("parsed", text)
 
 
 def _copied(value: Value) -> Value:

@@ -110,6 +110,10 @@ def find_projects(files: Files) -> list[Project]:
         folder = posixpath.dirname(path)
         if {"dbt_packages", "dbt_modules"} & {*path.split("/")} or scanned.isdisjoint(files.under(folder, "")):
             continue
+        # dbt refuses a project without a name, so this is a stray file beside another project's models.
+        taken = {each for project in projects for each in project.root.folders("model")}
+        if not found[path].name and taken.issuperset(found[path].folders("model")):
+            continue
         packages = [found[path]]
         for package in packages:
             needed = dict.fromkeys(found[each] for each in package.needed_paths() if each in found)

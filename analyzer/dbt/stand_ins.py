@@ -1,4 +1,4 @@
-"""Stand-ins for the macros of dbt and `dbt_utils` that decide a name, or put tables and columns into a query.
+"""Stand-ins for the macros of dbt and common packages that decide a name, or put tables and columns into a query.
 
 Each gives only as much SQL as tells what is read. The real ones ask the warehouse, which a scan cannot.
 """
@@ -65,11 +65,26 @@ _DBT_UTILS = """
 {% endmacro %}
 """
 """`any` is set nowhere, and so is unknown text."""
+_VAULT_TABLE = """
+{% macro NAME() %}
+    {% set given = kwargs.get("source_model") or varargs | last %}
+    {% if given is mapping %}{% for key in given %}select * from {{ source(key, given[key]) }}{% endfor %}
+    {% else %}{% for each in ([given] if given is string else given) %}
+        select * from {{ ref(each) }}{{ " union all " if not loop.last }}
+    {% endfor %}{% endif %}
+{% endmacro %}
+"""
+_VAULT = "".join(
+    _VAULT_TABLE.replace("NAME", name)
+    for name in "stage hub link sat t_link nh_link eff_sat ma_sat xts ref_table".split()
+)
+"""AutomateDV, once called dbtvault, takes the names of models where others take a `ref`."""
+_PACKAGES = {"dbt": _DBT, "dbt_utils": _DBT_UTILS, "automate_dv": _VAULT, "dbtvault": _VAULT}
 
 
 @cache
 def stand_ins(package: str) -> dict[str, Macro]:
-    tree = parse({"dbt": _DBT, "dbt_utils": _DBT_UTILS}.get(package, ""))
+    tree = parse(_PACKAGES.get(package, ""))
     assert tree is not None
     found = {each.name: Macro(each) for each in tree.find_all(nodes.Macro)}
     scope = ChainMap(dict(found))

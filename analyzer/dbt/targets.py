@@ -8,13 +8,14 @@ from analyzer.dbt.files import Settings
 from analyzer.dbt.production import Production
 from analyzer.dbt.projects import Package
 from analyzer.errors import InputError
+from analyzer.program.deployment import PLACEHOLDER
 from analyzer.program.documents import table, word
 from analyzer.program.stages import Stage, stage_of
 
 SCHEMA_KEYS = ("schema", "dataset")
 DATABASE_KEYS = ("database", "dbname", "project", "catalog")
 
-_PROFILES = re.compile(r"(?:[\w-]*[._-])?profiles?(?:[._-][\w-]+)?\.ya?ml(?:\.(?:example|sample|template|dist))?")
+_PROFILES = re.compile(r"(?:[\w-]*[._-])?profiles?(?:[._-][\w-]+)?\.ya?ml(?:[._-]\w+)?")
 
 
 class Target(NamedTuple):
@@ -28,7 +29,7 @@ def targets_of(root: Package, production: Production) -> list[Target]:
     """Nearest production first, or the one that `dfg.toml` names. One for tests counts only if there is no other."""
     config = root.files.tree.config
     path, profile = _profile(root)
-    outputs = {str(name): table(output) for name, output in table(profile, "outputs").items()}
+    outputs = {str(name): _without_blanks(table(output)) for name, output in table(profile, "outputs").items()}
     if config.dbt_target and outputs and config.dbt_target not in outputs:
         raise InputError(f"dbt_target is `{config.dbt_target}`, but {path} has only {', '.join(outputs)}")
     if not config.dbt_target and all(stage_of(name) is not Stage.PRODUCTION for name in outputs):
@@ -42,6 +43,11 @@ def targets_of(root: Package, production: Production) -> list[Target]:
     if config.dbt_schema:
         first = Target(first.name, first.settings | {"schema": config.dbt_schema})
     return [first, *(each for each in others if stage_of(each.name) is not Stage.TEST)]
+
+
+def _without_blanks(output: Settings) -> Settings:
+    """An example leaves words such as `<your schema>` to be filled in."""
+    return {key: each for key, each in output.items() if "{" in word(each) or not PLACEHOLDER.search(word(each))}
 
 
 def _unlisted(production: Production, usual: Settings) -> dict[str, Settings]:

@@ -395,3 +395,41 @@ def test_production_is_found_outside_the_profile_but_never_guessed(tmp_path, fil
 def test_what_only_production_reads_counts_though_the_profile_lacks_that_target(tmp_path):
     model = "select * from {% if target.name == 'prod' %} all_hay {% else %} some_hay {% endif %}"
     assert flows(tmp_path, {"profiles.yml": DEVELOPERS, "models/a.sql": model}) == {"a.sql < all_hay", "a.sql > a"}
+
+
+def test_a_vault_model_reads_the_models_that_it_names_as_text(tmp_path):
+    stage = """{% set text %}
+source_model: {yard: hens}
+{% endset %}{{ automate_dv.stage(source_model=fromyaml(text)['source_model']) }}"""
+    files = {
+        "models/s.yml": "sources: [{name: yard, tables: [{name: hens}]}]",
+        "models/a.sql": stage,
+        "models/b.sql": "{{ dbtvault.sat('key', 'hash', 'a') }}",
+        "models/c.sql": """{{ automate_dv.hub(src_pk='key', source_model=fromjson('["a", "b"]')) }}""",
+    }
+    reads = {each for each in flows(tmp_path, files) if "<" in each}
+    assert reads == {"a.sql < yard.hens", "b.sql < core.a", "c.sql < core.a", "c.sql < core.b"}
+
+
+def test_a_dispatch_may_list_its_packages(tmp_path):
+    files = {
+        "dbt_modules/tools/dbt_project.yml": "name: tools",
+        "dbt_modules/tools/macros/m.sql": "{% macro default__hay() %}select * from hay{% endmacro %}",
+        "models/a.sql": "{{ adapter.dispatch('hay', packages=['other', 'tools'])() }}",
+    }
+    assert flows(tmp_path, files) == {"a.sql < hay", "a.sql > core.a"}
+
+
+@pytest.mark.parametrize(("schema", "name"), [("core", "core.a"), ("YOUR_SCHEMA", "a"), ("<schema>", "a")])
+def test_a_blank_in_a_template_of_a_profile_is_no_name(tmp_path, schema, name):
+    files = {"profiles.yml": "", "profiles.yml.tpl": POSTGRES.replace("core", schema), "models/a.sql": "select 1"}
+    assert flows(tmp_path, files) == {f"a.sql > {name}"}
+
+
+def test_a_project_file_without_a_name_does_not_build_the_same_models_again(tmp_path):
+    files = {
+        "dbt_project.yml": PROJECT + "model-paths: [dbt/models]",
+        "dbt/dbt_project.yml": "models: {}",
+        "dbt/models/a.sql": "select 1",
+    }
+    assert flows(tmp_path, files) == {"a.sql > core.a"}

@@ -144,6 +144,19 @@ def _run_init_subclass(body: Run, cls: ClassInfo) -> None:
             value = body.world.summaries.field(body, hook.function, name, bound).value
             if value is not None and name not in cls.members:
                 cls.members[name], cls.lines[name] = value, cls.node.line
+            elif value is not None and _rewrites(hook.function.node, name):
+                cls.members[name] = value
+
+
+def _rewrites(node: nodes.Node, name: str, is_read: bool = False) -> bool:
+    """Whether some code sets an attribute from its earlier value, as `cls.table = PREFIX + cls.table` does."""
+    if type(node) is nodes.Attribute and node.attr == name and is_read:
+        return True
+    if type(node) is nodes.Assign and node.value is not None:
+        is_target = any(type(each) is nodes.Attribute and each.attr == name for each in node.targets)
+        return is_target and _rewrites(node.value, name, is_read=True)
+    parts = (child for part in astuple(node) for child in (part if type(part) is list else (part,)))
+    return any(_rewrites(each, name, is_read) for each in parts if isinstance(each, nodes.Node))
 
 
 def make(run: Run, name: Value, bases: Value, namespace: Value) -> Value:

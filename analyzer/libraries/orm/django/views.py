@@ -307,7 +307,9 @@ class Views(Part):
         query = query or Query(self._orm.catalog.unknown("the view's model is not known here"), view.deps)
         if name == "get_queryset":
             return self._orm.build(frame, query, query).as_handle()
-        self._orm.run(frame, query, "view")
+        # Django calls a mixin's own `get_object`, so no caller in the code tells which view it serves.
+        is_override = frame.function is not None and frame.function.name == name and query.model.choices
+        self._orm.run(frame, replace(query, deps=0) if is_override else query, "view")
         for each in view.cls.descendants() if query.model.abstract and not given_rows else ():
             own = self._own_query(self._orm.world.scratch(each.module), each, declared_only=False)
             if own and not own.model.abstract and self._actions.get(each) and frame.outermost is frame:

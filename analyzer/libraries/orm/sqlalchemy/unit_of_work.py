@@ -1,5 +1,6 @@
 """Mapped instances: what saving, deleting, reading and changing them does."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -64,6 +65,8 @@ _PROXIED: Field = ("proxied", Const(True))
 """Marks an association proxy's collection, which makes a related row of each value that is added."""
 _FROM_ANOTHER_PACKAGE = "a base from another package may declare this column"
 _OF_A_SUBCLASS = "depends on the subclass"
+_UPDATES = re.compile(r"(?!.*(?:create|insert|add))(?:\w*_)?(?:update|edit|modify|patch)(?:_\w*)?")
+"""The names of functions that are given stored rows."""
 _SESSION_RULE = "sqlalchemy.session"
 
 
@@ -122,8 +125,9 @@ class UnitOfWork:
                 touch_lead(frame, "db", relation.through.table, reason, table_name, "write")
 
     def add(self, frame: Frame, subject: Value) -> None:
+        is_updating = frame.function is not None and _UPDATES.fullmatch(frame.function.name)
         for each in flattened([self._as_choice(subject)]):
-            is_loaded = type(each) is Instance and each.arguments is None and not each.deps
+            is_loaded = not is_constructed(each) and (is_updating or (type(each) is Instance and not each.deps))
             self.apply(frame, "UPDATE" if is_loaded else "INSERT", each)
             if type(each) is Instance and self._is_new(frame, each):
                 self._added[frame.function].add(each.cls)

@@ -98,7 +98,7 @@ class Factories:
                 sources = [each.value for each in assignments if any(_is(one, returned.id) for one in each.targets)]
                 if not sources or any(self._handed_on(function, returned.id)):
                     return False
-            if not all(map(_is_construction, sources)):
+            if not all(map(is_construction, sources)):
                 return False
         return True
 
@@ -134,7 +134,7 @@ def _variable_changed(target: nodes.Expr) -> str:
     return target.value.id if type(target) is nodes.Attribute and type(target.value) is nodes.Name else ""
 
 
-def _is_construction(node: nodes.Expr | None) -> bool:
+def is_construction(node: nodes.Expr | None) -> bool:
     name = next(words_in(node), "") if type(node) is nodes.Call else ""
     return name[:1].isupper() or name in ("cls", "type", "__class__")
 

@@ -13,6 +13,7 @@ from analyzer.libraries.orm.core.reading import children
 from analyzer.libraries.orm.core.variables import Variables, is_annotated, package_of
 from analyzer.libraries.orm.sqlalchemy.handles import PROXY, STORED, of_kind
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
+from analyzer.libraries.orm.sqlalchemy.new_rows import is_construction
 from analyzer.libraries.orm.sqlalchemy.unit_of_work import UnitOfWork
 from analyzer.syntax import nodes
 
@@ -48,7 +49,10 @@ class MappedVariables(Variables):
         used: dict[str, set[str]] = defaultdict(set)
         assigned: list[tuple[str, nodes.Attribute, int]] = []
         waiting: list[nodes.Node] = [*function.node.body]
+        made_here = {"", "self"}
         for node in waiting:
+            if type(node) is nodes.Assign and is_construction(node.value):
+                made_here.update(map(_variable, node.targets))
             if type(node) is nodes.Attribute:
                 used[_variable(node.value)].add(node.attr)
             elif type(node) is nodes.Assign or type(node) is nodes.AugAssign:
@@ -59,7 +63,7 @@ class MappedVariables(Variables):
             waiting += children(node) if type(node) is not nodes.FunctionDef else ()
         found = []
         for variable, target, line in assigned:
-            model, why = self._fitting(variable, used[variable]) if variable not in ("", "self") else (None, "")
+            model, why = self._fitting(variable, used[variable]) if variable not in made_here else (None, "")
             if model and all(model in self._having.get(name, ()) for name in used[variable] - self.inherited):
                 found.append((target, line, model, NAMED_AFTER if why else _BY_ATTRIBUTES))
         return found

@@ -58,7 +58,8 @@ def as_string(name: Name, file: File, word: Span) -> Use | None:
     if document.language is PYTHON:
         is_name = string and _NAME_LIST.fullmatch(_content(document, string)) and document.text[word.end] != "."
         is_passed = string and is_name and _is_passed_on(file, string) and not _is_key_of_a_record(file, string)
-        return _hint("a string holds its name") if is_passed else None
+        # A flow of the resource in the same function shows where the string went.
+        return Use("a string holds its name", is_hint=True) if is_passed else None
     if not document.path.endswith((".yml", ".yaml", ".json", ".toml", ".ini", ".cfg")):
         return None
     stands_first = re.search(r"""(?:\A|[-:=,\[])\s*["']?\Z""", document.line_before(word.start))

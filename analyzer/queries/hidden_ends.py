@@ -27,7 +27,7 @@ class HiddenEnds:
         kind = subject.name.kind
         if access == "any":
             return list(islice(self._of_a_generated_model(subject), 1))
-        if kind == "task" and access == "read":
+        if kind == "task" and access == self._stores.missing_ends.get(subject.name) == "read":
             return list(islice(self._workers(subject), 1))
         return list(islice(self._of_table(subject, access), 1)) if kind == "db" else []
 

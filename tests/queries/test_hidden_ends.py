@@ -285,3 +285,8 @@ def test_a_package_may_keep_a_table_that_has_no_model(tmp_path):
     found = unused(tmp_path, files)
     for table in ("db:pages_historicalpage", "db:drudge_jobs"):
         assert [kind for kind, _ in doubts(found["unproven"], table)] == ["escape"]
+
+
+def test_the_count_of_an_insert_tells_whether_the_row_was_there(tmp_path):
+    body = 'def is_new():\n    return db.execute("INSERT INTO seen VALUES (1) ON CONFLICT DO NOTHING").rowcount'
+    assert doubts(unused(tmp_path, {"a.py": code(SQL, body)})["unproven"], "db:seen") == [("escape", "shop:a.py:4")]

@@ -16,6 +16,8 @@ from analyzer.libraries.orm.core.reading import children
 from analyzer.syntax import nodes
 
 _FINDS_ROWS = frozenset({"UPDATE", "DELETE", "UPSERT", "MERGE"})
+_COUNTS_ROWS = _FINDS_ROWS | {"INSERT"}
+"""An INSERT that ignores conflicts tells by its count whether the row was there."""
 _RETURNING = re.compile(r"\breturning\b", re.IGNORECASE)
 _UPSERT = re.compile(r"\bon\s+(?:conflict|duplicate)\b", re.IGNORECASE)
 _REASON = "the result of this write tells the code what the table holds"
@@ -40,14 +42,15 @@ def results_read(recorded: Iterable[Flow], flows: Iterable[Flow], modules: Itera
             holder = _holder(module, place.line) if module else None
             for each in result_attributes(holder) if holder else ():
                 # A query builder's `returning()` comes before the write, and `rowcount` after it.
-                if each.attr == "returning" or each.line >= place.line:
+                is_returning = each.attr == "returning" and flow.operation in _FINDS_ROWS
+                if is_returning or (each.attr == "rowcount" and each.line >= place.line):
                     return True
         return False
 
     for flow in flows:
         if flow.kind != "db" or not flow.writes or flow.ran_once or is_unknown(flow.resource):
             continue
-        if (flow.location, flow.resource) in returned or (flow.operation in _FINDS_ROWS and is_asked_for(flow)):
+        if (flow.location, flow.resource) in returned or (flow.operation in _COUNTS_ROWS and is_asked_for(flow)):
             yield Lead(flow.resource, "escape", flow.location, _REASON, flow.details.function, "read")
 
 

@@ -14,6 +14,10 @@ _LOOKING_UP = frozenset({"to_internal_value", "to_python", "clean"})
 _GIVEN_ROW = frozenset({"label_from_instance", "to_representation", "display_value"})
 
 
+def is_choice_field(cls: ClassInfo) -> bool:
+    return any(base.startswith(("django.", "rest_framework.")) and base.endswith(_BASES) for base in cls.external_bases)
+
+
 class ChoiceFields(Part):
     def __init__(self, orm: DjangoOrm, managers: Managers) -> None:
         self._orm = orm
@@ -22,9 +26,7 @@ class ChoiceFields(Part):
         """For each field class, the models of the querysets that class bodies give it."""
 
     def note_class(self, cls: ClassInfo) -> bool:
-        if any(
-            base.startswith(("django.", "rest_framework.")) and base.endswith(_BASES) for base in cls.external_bases
-        ):
+        if is_choice_field(cls):
             self._models[cls] = {}
             self._note(cls, cls.members.get("queryset"))
         return cls in self._models

@@ -38,6 +38,7 @@ from analyzer.libraries.orm.core.reading import (
     meta_option,
     strings,
 )
+from analyzer.libraries.orm.django.choice_fields import is_choice_field
 from analyzer.libraries.orm.django.choices import AssignedFields
 from analyzer.libraries.orm.django.form_fields import (
     FORM_FIELD,
@@ -204,7 +205,8 @@ class Forms(Part):
                 "Multiple" in v for v in field.cls.external_bases
             )
         else:
-            relation = self._orm.relations.get(form.model, name) if form.model and field is None else None
+            chooses = field is None or (type(field) is Instance and is_choice_field(field.cls))
+            relation = self._orm.relations.get(form.model, name) if form.model and chooses else None
             model, several = (relation.target, relation.many) if relation else (None, False)
         rows = self._managers.default(model).as_queryset().as_handle() if model else RUN_TIME
         if receiver.kind == _FIELDS:

@@ -18,8 +18,10 @@ DEEP = "(" * 3000 + "a" + ")" * 3000
         f"SELECT {DEEP} FROM c",
         "SET search_path a b; RESET search_path; DROP TABLE c",
         "SELECT {{ f(" + "9" * 5000 + ") }}",
+        "INSERT INTO FUNCTION SELECT * FROM t",
+        "UPDATE c" + " SET a = 1" * 500,
     ],
-    ids=["key", "column", "search path", "number"],
+    ids=["key", "column", "search path", "number", "no table", "many assignments"],
 )
 def test_the_next_statement_is_read(text):
     text += ";\nDELETE FROM loans"

@@ -60,7 +60,8 @@ def _read_shape(
     reader = _Reader(Effects(dialect, set(temporary), procedural, search_path, with_columns), dict(urls))
     try:
         _BY_TYPE.get(type(tree), _Reader.query)(reader, tree)
-    except (Unreliable, RecursionError):
+    except (Unreliable, RecursionError, AttributeError, KeyError):
+        # For some broken statements sqlglot gives a tree that lacks a part, such as an INSERT's table.
         return None
     return reader.effects
 

@@ -20,7 +20,7 @@ _BEFORE_VALUE = keywords("= < > LIKE ILIKE IN IS LIMIT OFFSET VALUES BETWEEN ANY
 _BEFORE_STAR = keywords("SELECT DISTINCT ALL RETURNING , . 0 ?")
 _AFTER_STAR = keywords("FROM INTO , EXCEPT EXCLUDE REPLACE ?") | {""}
 _FILL = ("INSERT", "REPLACE", "UPSERT", "COPY")
-_AFTER_ASSIGNMENTS = ("WHERE", "FROM", "RETURNING", "OUTPUT", "WHEN", "ORDER", "LIMIT")
+_AFTER_ASSIGNMENTS = ("WHERE", "FROM", "RETURNING", "OUTPUT", "WHEN", "ORDER", "LIMIT", "SET", "UPDATE")
 
 
 def read_columns(terms: Sequence[Term], effects: Effects) -> None:
@@ -88,7 +88,7 @@ class _Reader:
         for index, term in enumerate(terms if self.written else ()):
             if term.word != "SET" and (term.word, at(terms, index - 1).word) != ("UPDATE", "KEY"):
                 continue
-            for item in listed(terms[index + 1 : find(terms, *_AFTER_ASSIGNMENTS, start=index)]):
+            for item in listed(terms[index + 1 : find(terms, *_AFTER_ASSIGNMENTS, start=index + 1)]):
                 for target in at(item, 0).inner or item[:1]:
                     if target.parts:
                         self.taken.add(id(target))

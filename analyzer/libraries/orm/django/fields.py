@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import cache
-from typing import Literal
+from typing import Literal, get_args
 
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
@@ -29,18 +29,21 @@ NOT_EDITABLE = "not editable"
 TRANSLATIONS = "translations"
 """django-parler's relation to a model's texts. The names of the translated fields are traits too."""
 PARENTAL = "parental"
+AUTO = "auto"
+"""Reading the other side of this one-to-one field makes the row if there is none."""
 SLUG = "slug"
 """Saving fills it with a value that no other row has."""
 
-Kind = FieldKind | Literal["file", "tags", "translations", "parental"]
+Kind = FieldKind | Literal["file", "tags", "translations", "parental", "auto"]
 
 _COLUMN_PACKAGES = ("django.db.models.", "django.contrib.gis.db.models.", "django.contrib.postgres.fields.")
-# Other packages name their subclasses after Django's: `TreeForeignKey`, `AutoOneToOneField`.
+# Other packages name their subclasses after Django's: `TreeForeignKey`.
 _ENDINGS: tuple[tuple[str, Kind], ...] = (
     ("GenericForeignKey", "generic key"),
     ("GenericRelation", "generic many"),
     ("ForeignKey", "key"),
     ("ParentalKey", "parental"),
+    ("AutoOneToOneField", "auto"),
     ("OneToOneField", "one"),
     ("ManyToManyField", "many"),
     ("TaggableManager", "tags"),
@@ -127,16 +130,25 @@ def _is_column_class(dotted: str) -> bool:
 _KINDS: dict[str, Kind] = {"column": "column", "file": "file", **{kind: kind for _, kind in _ENDINGS}}
 
 
+_PLAIN_KINDS: dict[Kind, FieldKind] = {
+    **{kind: kind for kind in get_args(FieldKind)},
+    "file": "column",
+    "tags": "many",
+    "parental": "key",
+    "auto": "one",
+}
+
+
 def _read(kind: Kind, declared: Handle) -> Field:
     if kind == "translations":
         return Field("generic many", traits=frozenset({TRANSLATIONS, NOT_EDITABLE, *strings(declared.get("names"))}))
     handler = declared.get("on_delete")
     handler_name = "CASCADE" if handler is None else last_name(handler.name) if type(handler) is External else ""
-    traits: set[str] = {kind} if kind in (FILE, TAGS, PARENTAL) else set()
+    traits: set[str] = {kind} if kind in (FILE, TAGS, PARENTAL, AUTO) else set()
     if kind.startswith("generic") or is_false(declared.get("editable")):
         traits.add(NOT_EDITABLE)
     return Field(
-        "column" if kind == "file" else "many" if kind == "tags" else "key" if kind == "parental" else kind,
+        _PLAIN_KINDS[kind],
         given(declared.get("to")),
         _ON_DELETE.get(handler_name, "UPDATE"),
         first_string(declared.get("related_name")),

@@ -15,7 +15,7 @@ from analyzer.libraries.orm.core.reading import first_string, line_of, meta_opti
 from analyzer.libraries.orm.core.write_only import WriteOnlyLines
 from analyzer.libraries.orm.django.add_ons import AddOns
 from analyzer.libraries.orm.django.catalog import Catalog
-from analyzer.libraries.orm.django.fields import SLUG, TAGS
+from analyzer.libraries.orm.django.fields import AUTO, SLUG, TAGS
 from analyzer.libraries.orm.django.fresh_rows import FreshRows
 from analyzer.libraries.orm.django.packages import SOFT_DELETING
 from analyzer.libraries.orm.django.project import Project, in_migration
@@ -121,6 +121,8 @@ class DjangoOrm(Orm):
             self.touch(frame, relation.models, "SELECT", rule)
         else:
             super().lazy_load(frame, relation, rule, first_only)
+        if relation.key_in == "target" and any(AUTO in each.traits for each in relation.target.fields.values()):
+            self.touch(frame, relation.target.with_parents, "INSERT", rule, may="the first time")
         if relation.loading == "lazy":
             self.touch_variants(frame, relation.target, "SELECT", rule)
 

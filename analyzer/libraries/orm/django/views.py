@@ -307,6 +307,8 @@ class Views(Part):
         query = query or Query(self._orm.catalog.unknown("the view's model is not known here"), view.deps)
         if name == "get_queryset":
             return self._orm.build(frame, query, query).as_handle()
+        lookups = [*strings(view.cls.member("slug_field")), *strings(view.cls.member("lookup_field"))]
+        query = query.joining([each for path in lookups for each in self._orm.relations.joined(query.model, path)])
         # Django calls a mixin's own `get_object`, so no caller in the code tells which view it serves.
         is_override = frame.function is not None and frame.function.name == name and query.model.choices
         self._orm.run(frame, replace(query, deps=0) if is_override else query, "view")

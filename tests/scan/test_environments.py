@@ -258,3 +258,19 @@ def test_a_package_s_default_name_gives_way_to_the_caller_s(tmp_path):
         """
     result = scan(tmp_path, {"a.py": "import kit\nkit.rows(kit.Shelf('parcels'))\n"}, {"kit.py": store})
     assert result.tables == {"parcels"}
+
+
+def test_a_package_s_migrations_name_the_table_of_a_model_that_it_makes_at_run_time(tmp_path):
+    migration = "from django.db import migrations\nclass Migration(migrations.Migration):\n    operations = [%s]\n"
+    packages = {
+        "audit/__init__.py": "",
+        "audit/models.py": "from django.db import models\nglobals().update(build_models())\n",
+        "audit/migrations/0001_first.py": migration % "migrations.CreateModel('Note', [], options={'db_table': 'old'})",
+        "audit/migrations/0002_rename.py": migration % "migrations.RenameModel('Note', 'Entry')",
+        "audit/migrations/0003_table.py": migration % "migrations.AlterModelTable(name='entry', table='trail')",
+    }
+    files = {
+        "settings.py": "INSTALLED_APPS = ['audit']\n",
+        "a.py": "from django.apps import apps\ndef n():\n    return apps.get_model('audit', 'Entry').objects.count()\n",
+    }
+    assert scan(tmp_path, files, packages).tables == {"trail"}

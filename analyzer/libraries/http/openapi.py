@@ -16,7 +16,7 @@ from analyzer.libraries.http.views import innermost
 from analyzer.program.documents import decoded, parse, rows, table, word
 from analyzer.program.stages import Stage, stage_of
 
-_DECLARES = re.compile(rb"""^[ \t]*["']?(?:openapi|swagger|operationId)["']? *:""", re.MULTILINE)
+_DECLARES = re.compile(rb"""(?:openapi|swagger|operationId)["']? *:""")
 _CONTROLLERS = ("x-openapi-router-controller", "x-swagger-router-controller")
 _ORIGIN = re.compile(r"^(?:\w+:)?//[^/]*")
 _TEMPLATE_VARIABLE = re.compile(r"\{\{[^{}]*\}\}")

@@ -34,6 +34,7 @@ from analyzer.libraries.orm.core.reading import (
 )
 from analyzer.libraries.orm.django import contrib
 from analyzer.libraries.orm.django.fields import NOT_EDITABLE, TAGS, TRANSLATIONS, field_of, third_party_column
+from analyzer.libraries.orm.django.package_tables import table_in_migrations
 from analyzer.libraries.orm.django.project import Project, holds_models
 
 MODEL = "django.model"
@@ -140,6 +141,9 @@ class Catalog(FieldCatalog):
         return self.unknown(f"the model `{label}` is in none of the scanned repositories")
 
     def by_default_name(self, app: str, name: str) -> Model:
+        modules = (each for each in self.project.package_models if each.name.split(".")[-2:-1] == [app])
+        if stated := next((table_in_migrations(each, name) for each in modules), ""):
+            return self.of_table(Const(stated))
         table = self.project.default_table(app, name.lower())
         return self.guessed(self.of_table(Const(table)), "Django's default name; the model was not scanned")
 

@@ -74,10 +74,10 @@ class Project:
         if not self.modules:
             return []
         own = [module for module in self.world.modules() if holds_models(module)]
-        return [*own, *self._package_models] if self.world.has_environment else own
+        return [*own, *self.package_models] if self.world.has_environment else own
 
     @property
-    def _package_models(self) -> list[ModuleInfo]:
+    def package_models(self) -> list[ModuleInfo]:
         """The `models` modules of the applications that are installed packages."""
         packages = (entry.partition(".apps.")[0] for entry in self.installed)
         found = (self.world.resolve(f"{package}.models", self.modules[0]) for package in packages)

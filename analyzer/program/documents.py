@@ -49,7 +49,11 @@ def _ini(text: str) -> list[object]:
     parser = configparser.ConfigParser(
         interpolation=None, strict=False, allow_no_value=True, inline_comment_prefixes="#"
     )
-    parser.read_file(text.splitlines())
+    try:
+        parser.read_file(text.splitlines())
+    except AttributeError:
+        # Before Python 3.13, this is how it refuses an indented line under a key with no value.
+        return []
     return [{name: {key: word(value).strip("\"'") for key, value in each.items()} for name, each in parser.items()}]
 
 

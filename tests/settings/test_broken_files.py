@@ -1,5 +1,6 @@
 import pytest
 
+from analyzer.program.documents import parse
 from tests.helpers import scan, write_files
 
 STORE = b"""
@@ -54,3 +55,7 @@ def test_half_a_surrogate_pair_becomes_a_space(tmp_path):
     write_files(tmp_path / "shop", {"compose.yaml": compose, "store.py": STORE})
     for _ in ("cold", "cached"):
         assert [row[2] for row in scan(tmp_path / "shop").rows] == ["s3:a b"]
+
+
+def test_an_indented_line_under_a_key_with_no_value_gives_no_settings():
+    assert parse("[storage]\nbucket\n  files\n", "ini") == []

@@ -139,7 +139,8 @@ class Idle:
             return False
         if any(map(_MAKES_AN_APPLICATION.search, self._edits.new_lines(file.path))):
             return False
-        return not any(self._text.find(re.compile(rf"""\b{re.escape(dotted)}["':]""")))
+        named = self._text.find(re.compile(rf"""\b{re.escape(dotted)}["':]"""))
+        return all(place.file == file for place, _ in named)
 
     def _registers_in_vain(self, file: CodeNode) -> bool:
         """Whether the file includes its routers itself, in a function that has lost its last caller."""

@@ -130,7 +130,7 @@ def test_a_task_that_is_no_longer_sent_writes_nothing(tmp_path):
 
 
 CALLER = {"page.py": 'import requests\nrequests.get("http://shop/invoices")\n'}
-PART = "import flask\npart = flask.Blueprint('b', 'b')\n@part.get('/invoices')\ndef show():\n    pass\n"
+PART = "import flask\npart = flask.Blueprint('api', 'api')\n@part.get('/invoices')\ndef show():\n    pass\n"
 URLS = "from django.urls import include, path\nurlpatterns = [\n"
 SWITCHED_OFF = {
     "a module of views": (

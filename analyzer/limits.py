@@ -168,6 +168,8 @@ STRING_LENGTH = 1_000_000
 """Length of a string that the code builds. Past it, the string is unknown."""
 STRING_PARTS = 2000
 """Known and unknown parts of such a string. Past it, the string is unknown."""
+STRING_DEPTH = 10
+"""Strings that lie in each other's alternatives. Past it, that part of the string is unknown."""
 STRING_PIECES = 512
 """Pieces that `join` joins or `split` gives. Past it, the rest are unknown."""
 SPELLINGS = 2048

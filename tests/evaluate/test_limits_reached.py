@@ -135,3 +135,10 @@ def job(rule):
     result = scan(repository(tmp_path / "app", source), env={"DFG_DEBUG": "1"})
     assert len({source for source, *_ in result.rows}) == 6
     assert "reached a limit" not in result.stderr
+
+
+def test_a_string_that_is_wrapped_again_and_again_is_cut_short(tmp_path):
+    """Each line doubles the ways through the string."""
+    wraps = lines("    table = table + '_' if flags.a{n} else '_' + table\n", 4 * limits.STRING_DEPTH)
+    source = f"def job(flags):\n    table = 't'\n{wraps}    db.execute('DELETE FROM ' + table.replace('t', 'u'))\n"
+    assert "limit" in dfg("gaps", repository(tmp_path / "app", source)).stdout

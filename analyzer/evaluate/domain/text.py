@@ -31,6 +31,7 @@ Spelling = tuple[Piece, ...]
 
 TOO_LONG = past_limit("STRING_LENGTH", "the string is too long to follow")
 _TOO_MANY_PARTS = past_limit("STRING_PARTS", "the string has too many parts to follow")
+_TOO_DEEP = past_limit("STRING_DEPTH", "the string is nested too deeply to follow")
 _TOO_MANY = past_limit("SPELLINGS", "it may be too many different strings")
 
 
@@ -43,6 +44,8 @@ def concat(pieces: Iterable[Piece]) -> Value:
         elif type(piece) is Const:
             # `None` or a flag in a name is nearly always a default that unseen code replaces, so it becomes a hole.
             given = (RUN_TIME if piece.value is None or isinstance(piece.value, bool) else str(piece.value),)
+        elif type(piece) is Union and _is_nested(piece, limits.STRING_DEPTH):
+            given = (_TOO_DEEP,)
         else:
             deps |= piece.deps
             given = piece.parts if type(piece) is Text else (piece,)
@@ -60,6 +63,16 @@ def concat(pieces: Iterable[Piece]) -> Value:
     if len(parts) > limits.STRING_PARTS:
         return _TOO_MANY_PARTS
     return Text(tuple(parts), deps=deps) if parts else EMPTY
+
+
+def _is_nested(value: Union, depth: int) -> bool:
+    """Each level may double the work of all that walks a string, as when a loop appends to one of several values."""
+    for option in value.options:
+        if type(option) is Text:
+            for part in option.parts:
+                if type(part) is Union and (depth <= 1 or _is_nested(part, depth - 1)):
+                    return True
+    return False
 
 
 def spellings(value: Value, *, settings: bool = False, fallbacks: bool = False) -> list[Spelling]:

@@ -20,6 +20,8 @@ _LABEL = re.compile(r"""["']?(?:\w+[.:])+\Z""")
 _SUBQUERY = re.compile(r"\w+\s*(?:\([\w\s,]*\)\s*)?\bas\s*(?:(?:not )?materialized\s*)?\(", re.IGNORECASE)
 _BEFORE_TABLE = re.compile(r"table|tbl|\b(?:from|join|into|update) \S*\Z", re.IGNORECASE)
 _SENDS = re.compile(r"delay|apply|send|enqueue|schedule|defer|sig|subtask|si?$")
+_OF_TOOLS = re.compile(r"(?:^|/)(?:\.|pyproject\.toml|setup\.cfg|tox\.ini|package\.json|tsconfig)")
+"""The configuration of builds and checks, which the product's code does not load."""
 _ALIAS = re.compile(r" +as +(\w+)")
 _ONLY_READING = READING - {"query"} | word_set("outerjoin aliased")
 
@@ -60,7 +62,9 @@ def as_string(name: Name, file: File, word: Span) -> Use | None:
         is_passed = string and is_name and _is_passed_on(file, string) and not _is_key_of_a_record(file, string)
         # A flow of the resource in the same function shows where the string went.
         return Use("a string holds its name", is_hint=True) if is_passed else None
-    if not document.path.endswith((".yml", ".yaml", ".json", ".toml", ".ini", ".cfg")):
+    if not document.path.endswith((".yml", ".yaml", ".json", ".toml", ".ini", ".cfg")) or _OF_TOOLS.search(
+        document.path
+    ):
         return None
     stands_first = re.search(r"""(?:\A|[-:=,\[])\s*["']?\Z""", document.line_before(word.start))
     stands_last = re.match(r"""["']?\s*(?:[:,\]]|\Z)""", document.line_after(word.end))

@@ -141,7 +141,7 @@ def test_what_is_no_hint(tmp_path):
         draw(f"{row}_log")
         return {"visits": row["visits"] + row.get("visits")}
     """
-    assert unused(tmp_path, TABLES | {"show.py": text})["unproven"] == []
+    assert unused(tmp_path, TABLES | {"show.py": text, ".github/labels.yml": "- visits"})["unproven"] == []
 
 
 def test_keys_that_share_no_fixed_text_do_not_doubt_each_other(tmp_path):

@@ -8,7 +8,7 @@ from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.packages import INHERITED
 from analyzer.libraries.orm.django.part import Part
 
-_PACKAGES = ("django.", "rest_framework", "oauth2_provider.", "allauth.account.", "mozilla_django_oidc.")
+_PACKAGES = ("django.", "rest_framework", "oauth2_provider.", "allauth.", "mozilla_django_oidc.")
 
 
 class Accounts(Part):

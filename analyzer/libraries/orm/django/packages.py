@@ -218,6 +218,9 @@ INHERITED: dict[str, dict[str, tuple[Does, ...]]] = {
         **_each("create_user", Does(inserts=USER_SETTING, gives_row=USER_SETTING)),
     },
     "DefaultAccountAdapter": _each("save_user", _SAVES_USER),
+    "DefaultSocialAccountAdapter": _each(
+        "save_user", Does(_ADDRESS, f"{USER_SETTING} {_ADDRESS} socialaccount.SocialAccount", gives_row=USER_SETTING)
+    ),
     "SignupForm": _each("save", Does(inserts=f"{USER_SETTING} {_ADDRESS}", gives_row=USER_SETTING)),
     "TokenObtainPairSerializer": _each("validate", Does(USER_SETTING)),
 }

@@ -126,11 +126,12 @@ class _Linker:
         caller, host, met = service_of(judged[0][0]), _host_of(judged[0][0]), _routes_met(judged)
         counts = self._fits_by_service(judged) if met else Counter()
         if counts[caller] > max([_TELLING_ROUTES, *(counts[route.service] for route in met)]):
-            # It is a client of its own service, with which another has some paths in common.
-            return [
-                (call, (self._among({caller}, call) or _only([])) if verdict.by_path or not verdict.route else verdict)
-                for call, verdict in judged
-            ]
+            # It calls its own service, with which another may have paths in common. It may call others too.
+            own = {call: self._among({caller}, call) for call, old in judged if old.by_path or not old.route}
+            settled = [(call, verdict) for call, verdict in own.items() if verdict]
+            rest = [(call, verdict) for call, verdict in judged if not own.get(call)]
+            if settled:
+                return [*settled, *(self.reconsider(rest, reach) if rest else ())]
         if not met or (host == "*" and len(met) < 2):
             return self._by_many_paths(judged) if host == "*" or is_public(host) else judged
         strays = {call.resource for call, verdict in judged if verdict.doubt in ("", _NO_ROUTE) and not verdict.route}

@@ -196,10 +196,11 @@ def test_a_service_s_own_client_is_not_linked_to_another_that_shares_a_path(tmp_
     paths = ["/invoices/open", "/payers/all", "/refunds/open", "/refunds/paid"]
     files = {
         "billing/main.py": server(*(f"get {path}" for path in paths)),
-        "billing/client.py": requests_to("os.environ['API_URL']", *paths),
-        "old/main.py": server("get /invoices/open"),
+        "billing/client.py": requests_to("os.environ['API_URL']", *paths, "/files/all"),
+        "old/main.py": server("get /invoices/open", "get /files/all"),
     }
-    assert sorted(found for found, _ in calls(tmp_path, files)) == [f"http:billing{path}" for path in paths]
+    expected = [*(f"http:billing{path}" for path in paths), "http:old/files/all"]
+    assert sorted(found for found, _ in calls(tmp_path, files)) == expected
 
 
 def test_a_service_called_api_is_not_the_host_of_every_url_with_that_word(tmp_path):

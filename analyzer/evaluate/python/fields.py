@@ -187,6 +187,12 @@ def _initialised(run: Run, instance: Instance, assigner: Function, name: str) ->
     value, is_final = summaries.field(run, assigner, name)
     if value is None or not value.deps:
         return _Assigned(value, False, is_final)
+    if assigner.owner is not instance.cls and (source := _copied_from(assigner, name)):
+        # An inherited constructor copies what this subclass has set, which is the same for all of its objects.
+        origin = run.world.slots.of(instance.cls, source).initialiser
+        copied = summaries.field(run, origin, source) if origin else None
+        if copied and copied.value is not None and not copied.value.deps:
+            return _Assigned(copied.value, True, is_final and copied.is_final)
     constructor = instance.cls.member("__init__")
     if type(constructor) is Func and instance.arguments is not None:
         receiver = Instance(instance.cls, instance.arguments, deps=instance.deps)
@@ -206,6 +212,18 @@ def _initialised(run: Run, instance: Instance, assigner: Function, name: str) ->
         if precise.value is not None:
             return _Assigned(precise.value, True, is_final and precise.is_final)
     return _Assigned(erase_parameters(value, instance.deps), True, is_final)
+
+
+def _copied_from(constructor: Function, name: str) -> str:
+    """The `other` of `self.name = self.other`, where the constructor does not set that one itself."""
+    for statement in constructor.node.body:
+        match statement:
+            case nodes.Assign(
+                [nodes.Attribute(nodes.Name("self"), target)], nodes.Attribute(nodes.Name("self"), source)
+            ):
+                if target == name and source not in constructor.node.fields:
+                    return source
+    return ""
 
 
 def _assigned_by(run: Run, receiver: Value, setter: Function, name: str) -> _Assigned:

@@ -58,6 +58,8 @@ def _declared(frame: Frame, arguments: Arguments, name: Value | None) -> Handle:
     fields += [(role, each) for role, each in ((_NAME, name), (_KEY, arguments.get(None, "key"))) if each]
     if arguments.get(None, "primary_key") == TRUE:
         fields.append(PRIMARY_KEY)
+    if arguments.get(None, "deferred") == TRUE:
+        fields.append(DEFERRED)
     if Handle(MUTABLE) in arguments.values():
         fields.append(TRACKED)
     if nullable := arguments.get(None, "nullable"):

@@ -111,9 +111,12 @@ class Constructs:
         return None
 
     def _column_property(self, frame: Frame, given: Arguments) -> Handle:
-        tables = [table for role, table in self._expressions.parts(given.values()) if role == NESTED]
+        parts = self._expressions.parts(given.values())
+        tables = [table for role, table in parts if role == NESTED]
         for table in tables:
             touch_table(frame, table, "SELECT", "sqlalchemy.column_property", may="read when the model is loaded")
+        # A subquery also reads the tables that only its conditions mention.
+        tables += [table for role, table in parts if role == MENTIONED and tables]
         deferred = [DEFERRED] if is_true(given.get(None, "deferred")) else []
         computed = build(COLUMN, [*((COMPUTED_FROM, table) for table in tables), *deferred])
         return of_kind(given.get(0, "column"), COLUMN) or computed

@@ -2,10 +2,11 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-from analyzer.evaluate.domain.values import Const, Value, depending
+from analyzer.evaluate.domain.values import Const, Handle, Value, depending
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.emit import Stage, touch_table
+from analyzer.libraries.orm.core.emit import LAZY_LOAD, Stage, touch_table
 from analyzer.libraries.orm.core.model import Model, Relation
+from analyzer.libraries.orm.sqlalchemy.handles import COMPUTED_FROM, in_role
 from analyzer.libraries.orm.sqlalchemy.relations import Relations
 
 EVERY_RELATIONSHIP = Const("*")
@@ -42,6 +43,11 @@ class EagerLoads:
         back = [each for each in self._relations.of(relation.target) if each.target is relation.owner and not each.many]
         skipped = [skip_mark(each.owner, each.name) for each in back if relation.key_in == "target"]
         self.touch(frame, [relation.target], skipped=skipped, known=relation.tables, may=may, stage=stage)
+
+    def touch_deferred(self, frame: Frame, model: Model, column: Handle) -> None:
+        """The first use of a deferred column loads it from the row's table, along with its subqueries."""
+        for table in dict.fromkeys([model.table, *in_role(column, COMPUTED_FROM)]):
+            touch_table(frame, table, "SELECT", "sqlalchemy.attribute", may=LAZY_LOAD, stage="builds")
 
     def _tables(self, loaded: list[Model], skipped: Collection[Value]) -> Iterator[Value]:
         for model in loaded:

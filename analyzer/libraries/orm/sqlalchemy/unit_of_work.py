@@ -33,7 +33,7 @@ from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import decorator_words, flattened, strings
 from analyzer.libraries.orm.sqlalchemy.classes import may_be_inherited_column
-from analyzer.libraries.orm.sqlalchemy.columns import TRACKED
+from analyzer.libraries.orm.sqlalchemy.columns import DEFERRED, TRACKED
 from analyzer.libraries.orm.sqlalchemy.eager import EagerLoads
 from analyzer.libraries.orm.sqlalchemy.handles import (
     COLLECTION,
@@ -181,6 +181,8 @@ class UnitOfWork:
             return self._through_proxy(frame, instance, declared[1])
         if declared and declared[1].kind == COLUMN:
             given = dict((instance.arguments.keywords if instance.arguments else ()) + instance.fields)
+            if DEFERRED in declared[1].fields and model and not self._is_unsaved(frame, instance):
+                self._eager.touch_deferred(frame, self._catalog.declaring(model, name) or model, declared[1])
             if TRACKED in declared[1].fields and not self._is_unsaved(frame, instance):
                 return build(MUTABLE, [(ROW, instance), ("key", Const(name))])
             return given.get(name, STORED)

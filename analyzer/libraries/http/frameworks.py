@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from analyzer.evaluate.domain.effects import parts_of
 from analyzer.evaluate.domain.text import concat
@@ -16,13 +16,14 @@ from analyzer.evaluate.domain.values import (
     Handle,
     Seq,
     Value,
+    arguments,
     handle,
     literal,
     possibilities,
     sequence,
 )
 from analyzer.evaluate.library import Frame, World
-from analyzer.libraries.http.patterns import ROUTER, VIEWSET, Registry, is_router, pattern, place
+from analyzer.libraries.http.patterns import PATTERN, ROUTER, VIEWSET, Registry, is_router, pattern, place
 from analyzer.libraries.http.urls import VERBS, from_regex
 from analyzer.libraries.http.views import is_falcon_resource
 from analyzer.libraries.settings.flask_config import APPLICATION
@@ -46,7 +47,7 @@ _ROUTERS = {
     "starlette": "Starlette Router",
     "aiohttp": "Application RouteTableDef",
     "ninja": "NinjaAPI Router",
-    "rest_framework": "DefaultRouter SimpleRouter",
+    "rest_framework": "BaseRouter DefaultRouter SimpleRouter",
     _NESTED: "DefaultRouter SimpleRouter NestedDefaultRouter NestedSimpleRouter NestedMixin",
     _EXTENDED: "ExtendedDefaultRouter ExtendedSimpleRouter",
     "falcon": "App API",
@@ -56,7 +57,8 @@ _ROUTERS = {
     _POWERTOOLS: "APIGatewayRestResolver APIGatewayHttpResolver ALBResolver LambdaFunctionUrlResolver Router",
 }
 _PARTS = frozenset(
-    {"Blueprint", "APIBlueprint", "Namespace", "APIRouter", "Router", "RouteTableDef", "DefaultRouter", "SimpleRouter"}
+    {"Blueprint", "APIBlueprint", "Namespace", "APIRouter", "Router", "RouteTableDef"}
+    | {"BaseRouter", "DefaultRouter", "SimpleRouter"}
 )
 """Routers that serve nothing until an application includes them."""
 PACKAGES = frozenset(_ROUTERS)
@@ -106,7 +108,8 @@ class Call:
         return self.router.get("framework") if type(self.router) is Handle else None
 
 
-def construct(call: Call, dotted: str) -> Value:
+def construct(call: Call, dotted: str, templates: Value | None = None) -> Value:
+    """`templates` are the `routes` of a custom REST framework router."""
     given, name = call.given, dotted.rpartition(".")[2]
     prefix = given.get(None, "prefix", "url_prefix")
     if name == "Namespace":
@@ -118,6 +121,8 @@ def construct(call: Call, dotted: str) -> Value:
     fields = {"framework": Const(dotted.partition(".")[0]), "prefix": prefix or EMPTY, **place(call.frame)}
     if slash := given.get(None, "trailing_slash") or (parent.get("slash") if type(parent) is Handle else None):
         fields["slash"] = slash
+    if templates:
+        fields["templates"] = templates
     if name in _PARTS:
         fields["part"] = TRUE
     call.router = router = handle(router_kind(dotted), fields)
@@ -206,7 +211,8 @@ def _register_viewset(call: Call) -> Value | None:
     viewset = call.given.get(1, "viewset")
     if viewset is None or type(call.router) is not Handle or call.router.kind != ROUTER:
         return None
-    target = handle(VIEWSET, {"class": viewset, "slash": call.router.get("slash") or TRUE})
+    slash, templates = call.router.get("slash") or TRUE, call.router.get("templates") or NONE
+    target = handle(VIEWSET, {"class": viewset, "slash": slash, "templates": templates})
     default = viewset.info.name.removesuffix("ViewSet").lower() if type(viewset) is Class else ""
     base = literal(call.given.get(2, "basename", "base_name")) or default
     prefix = call.given.get(0, "prefix")
@@ -298,6 +304,20 @@ def _django_path(regex: Value | None) -> Callable[[Call], Value]:
     return make
 
 
+def _django_patterns(call: Call) -> Value:
+    """`patterns("shop.views", ...)`, up to Django 1.9. An item may be a tuple, and a view a name under the prefix."""
+    prefix = literal(call.given.get(0))
+
+    def entry(item: Value) -> Value:
+        if type(item) is Seq and item.exact:
+            item = _django_path(TRUE)(replace(call, given=arguments(item.items)))
+        if prefix and type(item) is Handle and item.kind == PATTERN and (view := literal(item.get("target"))):
+            return handle(PATTERN, {**dict(item.fields), "target": Const(f"{prefix}.{view}")})
+        return item
+
+    return sequence(map(entry, filter(None, [*call.given.positional[1:], call.given.more_positional])))
+
+
 def _include(call: Call) -> Value:
     return pattern(call.frame, None, call.given.get(0, "arg"), mounts=TRUE, django=TRUE)
 
@@ -330,6 +350,10 @@ FUNCTIONS: dict[str, Callable[[Call], Value]] = {
     "django.urls.include": _include,
     "django.urls.conf.include": _include,
     "django.conf.urls.include": _include,
+    "django.conf.urls.patterns": _django_patterns,
+    "django.conf.urls.defaults.url": _django_path(TRUE),
+    "django.conf.urls.defaults.include": _include,
+    "django.conf.urls.defaults.patterns": _django_patterns,
     "django.conf.urls.i18n.i18n_patterns": lambda call: sequence(call.given.values()),
     "rest_framework.urlpatterns.format_suffix_patterns": lambda call: call.given.get(0, "urlpatterns") or NONE,
     "tornado.web.Application": _application_of_handlers,

@@ -62,8 +62,8 @@ class Routes:
     def _targets(self, entry: Handle) -> Iterator[Value]:
         site = site_of(entry)
         for index, target in enumerate(flattened(entry.need("target"))):
-            # `include((patterns, "namespace"))` names a module only in first place.
-            if (dotted := literal(target)) and site and entry.get("mounts") and not index:
+            # `include((patterns, "namespace"))` names a module only in first place. Django's `url` may name its view.
+            if (dotted := literal(target)) and site and (entry.get("mounts") or entry.get("django")) and not index:
                 yield self._world.resolve(dotted, site[0])
             else:
                 yield target
@@ -146,7 +146,7 @@ class Routes:
             return [views.Answer(verb, cls) for verb in listed]
         if type(cls) is Class:
             if held and held.kind == VIEWSET:
-                return views.viewset_answers(self._world, cls.info, held.get("slash"))
+                return views.viewset_answers(self._world, cls.info, held)
             answers = views.class_answers(cls.info, held.get("actions") if held else None)
             return [answer for answer in answers if not listed or answer.verb in (*listed, ANY_VERB)]
         if type(view) is Func and entry.get("django"):

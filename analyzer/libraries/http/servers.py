@@ -21,7 +21,7 @@ from analyzer.evaluate.domain.values import (
     sequence,
 )
 from analyzer.evaluate.library import Access, Frame, Library, World
-from analyzer.libraries.http import declared_routes, subclasses
+from analyzer.libraries.http import declared_routes, router_templates, subclasses
 from analyzer.libraries.http.frameworks import (
     DECORATOR,
     FUNCTIONS,
@@ -74,6 +74,8 @@ class Servers(Library):
                 return FUNCTIONS[callee.name](Call(self.world, frame, self._registry, ROOT, arguments))
             if callee.name in declared_routes.FUNCTIONS:
                 return declared_routes.FUNCTIONS[callee.name](Call(self.world, frame, self._registry, ROOT, arguments))
+            if callee.name in router_templates.CONSTRUCTORS:
+                return router_templates.CONSTRUCTORS[callee.name](arguments)
             if router_kind(callee.name):
                 return construct(Call(self.world, frame, self._registry, ROOT, arguments), callee.name)
             return handle(VIEW) if callee.name.endswith(".as_view") else None

@@ -30,7 +30,7 @@ def instantiate(call: Call, cls: ClassInfo) -> Value:
         node = constructor.function.node
         named = dict(zip((each.name for each in node.parameters[1:]), given.positional, strict=False))
         call.given = arguments(given.positional, named | dict(given.keywords) | _fixed_keywords(node))
-    router = construct(call, router_base(cls))
+    router = construct(call, router_base(cls), cls.member("routes"))
     instance = Instance(cls, given, ((_FIELD, router),), deps=given.deps)
     if type(constructor) is Func:
         call.frame.call(Func(constructor.function, (), instance, deps=given.deps), given)

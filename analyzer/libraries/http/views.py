@@ -1,28 +1,33 @@
 """Which methods a view answers, and which code answers each."""
 
 from collections.abc import Iterator
+from functools import partial
 
 from msgspec import Struct
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
-from analyzer.evaluate.domain.values import FALSE, TRUE, Class, Func, Handle, Instance, Map, Partial, Value, literal
+from analyzer.evaluate.domain.values import (
+    FALSE,
+    TRUE,
+    Class,
+    Func,
+    Handle,
+    Instance,
+    Map,
+    Partial,
+    Seq,
+    Value,
+    literal,
+)
 from analyzer.evaluate.library import World
 from analyzer.libraries.http.patterns import flattened
+from analyzer.libraries.http.router_templates import ACTIONS, STANDARD, is_template, path_after_prefix
 from analyzer.libraries.http.urls import ANY_VERB, VERBS, from_regex
 from analyzer.libraries.settings.sources import last_name
 from analyzer.syntax import nodes
 
 _RESTRICTING = {"require_GET": ["GET"], "require_POST": ["POST"], "require_safe": ["GET"]}
 _LISTING = ("require_http_methods", "api_view")
-# Django REST framework's actions: the verb of each, and whether its path names one object.
-_ACTIONS = {
-    "list": ("GET", False),
-    "create": ("POST", False),
-    "retrieve": ("GET", True),
-    "update": ("PUT", True),
-    "partial_update": ("PATCH", True),
-    "destroy": ("DELETE", True),
-}
 _WORDS = {
     "List": ["list"],
     "Create": ["create"],
@@ -99,34 +104,46 @@ def responder_answers(cls: ClassInfo, suffix: str) -> list[Answer]:
     return [Answer(verb, member) for verb, name in names.items() if type(member := cls.member(name)) is Func]
 
 
-def viewset_answers(world: World, cls: ClassInfo, slash: Value | None) -> list[Answer]:
-    end = "" if slash == FALSE else "/"
-    one = "/*" * (1 + from_regex(literal(cls.member("lookup_value_regex")) or "").count("/"))
+def viewset_answers(world: World, cls: ClassInfo, registered: Handle) -> list[Answer]:
+    """What a router serves of a view set: by its own templates, and by the standard ones unless it has only its own."""
+    slash = "" if registered.get("slash") == FALSE else "/"
+    lookup = "/".join("*" * (1 + from_regex(literal(cls.member("lookup_value_regex")) or "").count("/")))
     inherited = set(_inherited_actions(cls)) or _actions_of_unknown_base(cls)
-    answers = [
-        Answer(verb, _code(cls, name), f"{one * detail}{end}")
-        for name, (verb, detail) in _ACTIONS.items()
-        if name in inherited or type(cls.member(name)) is Func
-    ]
     methods = {function.name: function for each in reversed(cls.mro) for function in each.methods}
-    for function in methods.values():
-        answers += [Answer(verb, Func(function), path + end) for verb, path in _extra_actions(world, function)]
-    return _allowed(cls, answers)
+    extras = [extra for function in methods.values() for extra in _extra_actions(world, function)]
+    routes = registered.need("templates")
+    listed = list(flattened(routes))
+    templates = [each for each in listed if type(each) is Handle and is_template(each)]
+    is_replaced = type(routes) is Seq and routes.exact and 0 < len(templates) == len(listed)
+    answers = []
+    for template in templates if is_replaced else [*STANDARD, *templates]:
+        path = partial(path_after_prefix, template, lookup=lookup, slash=slash)
+        if type(actions := template.get("mapping")) is Map:
+            answers += [
+                Answer(verb.upper(), _code(cls, name), path())
+                for verb, name in ((literal(verb), literal(name)) for verb, name in actions.entries)
+                if verb and name and (name in inherited or type(cls.member(name)) is Func)
+            ]
+        answers += [
+            Answer(extra.verb, extra.code, path(action=extra.path))
+            for detail, extra in extras
+            if detail == template.get("detail")
+        ]
+    return _allowed(cls, list(dict.fromkeys(answers)))
 
 
-def _extra_actions(world: World, function: Function) -> Iterator[tuple[str, str]]:
+def _extra_actions(world: World, function: Function) -> Iterator[tuple[Value, Answer]]:
+    """Whether each is on one object, and its answer with only the action's own part of the path."""
     for decorator in function.node.decorators:
         if type(call := decorator.value) is nodes.Call and last_name(call.func) in _EXTRA_ACTIONS:
             frame = world.frame(function.module, decorator.line)
             written = dict(zip(("methods", "detail", "url_path"), call.args, strict=False))
             written |= {keyword.name: keyword.value for keyword in call.keywords if keyword.name}
             given = {name: frame.evaluate(value) for name, value in written.items()}
-            if last_name(call.func) == "detail_route":
-                given["detail"] = TRUE
-            path = (
-                f"{'/*' * (given.get('detail') == TRUE)}/{from_regex(literal(given.get('url_path')) or function.name)}"
-            )
-            yield from ((verb, path) for verb in verbs_in(given.get("methods")) or ["GET"])
+            detail = TRUE if last_name(call.func) == "detail_route" or given.get("detail") == TRUE else FALSE
+            path = from_regex(literal(given.get("url_path")) or function.name)
+            for verb in verbs_in(given.get("methods")) or ["GET"]:
+                yield detail, Answer(verb, Func(function), path)
 
 
 def _allowed(cls: ClassInfo, answers: list[Answer]) -> list[Answer]:
@@ -157,12 +174,12 @@ def _actions_of_unknown_base(cls: ClassInfo) -> set[str]:
     names = [name for name in cls.external_bases if name.endswith("ViewSet") and not name.startswith("rest_framework.")]
     if not names:
         return set()
-    return {"list", "retrieve"} if all("ReadOnly" in name for name in names) else set(_ACTIONS)
+    return {"list", "retrieve"} if all("ReadOnly" in name for name in names) else set(ACTIONS)
 
 
 def _inherited_verbs(cls: ClassInfo) -> Iterator[tuple[str, str]]:
     for action in _inherited_actions(cls, ("APIView",)):
-        yield _ACTIONS[action][0], action
+        yield ACTIONS[action][0], action
     for base in _bases(cls, "django."):
         if base.endswith("View") and base not in _BARE_VIEWS:
             yield "GET", "get"

@@ -23,12 +23,11 @@ from analyzer.evaluate.domain.values import (
     sequence,
 )
 from analyzer.evaluate.python import attributes, calls, collections, operators
+from analyzer.evaluate.python.function_table import Builtin
 from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
-
-    Builtin = Callable[[Run, Arguments], Value | None]
 
 _BINARY = {"or_": "|", "and_": "&", "add": "+", "ior": "|", "iand": "&", "__or__": "|", "__and__": "&"}
 _COMPARISONS = {"eq": "==", "ne": "!=", "lt": "<", "le": "<=", "gt": ">", "ge": ">="}

@@ -14,7 +14,7 @@ from analyzer.evaluate.library import Access, Detail, Frame, World, doubts
 from analyzer.flows.columns import WITHOUT_COLUMNS
 from analyzer.flows.location import Location
 from analyzer.flows.resource import ROUTINE, UNKNOWN_COLUMN
-from analyzer.libraries.escapes.results import touch_returned
+from analyzer.libraries.write_results import touch_returned
 from analyzer.sql import model
 from analyzer.sql.changes import schema_changes
 from analyzer.sql.names import node_of, object_name

@@ -27,9 +27,9 @@ from analyzer.flows.tsv.cells import row_order
 from analyzer.libraries import registry
 from analyzer.libraries.declared.bindings import Bindings
 from analyzer.libraries.declared.results import is_dropped_by_caller
-from analyzer.libraries.escapes.leads import direct_calls, is_lead, leads_among
-from analyzer.libraries.escapes.results import results_read
+from analyzer.libraries.leads import direct_calls, is_lead, leads_among
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
+from analyzer.libraries.write_results import results_read
 from analyzer.limits import MEGABYTE
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.scan.annotate import annotated, merged

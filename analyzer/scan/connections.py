@@ -6,10 +6,10 @@ from functools import cache
 
 from analyzer.flows.flow import Flow
 from analyzer.flows.schema import SchemaChange
-from analyzer.libraries.orm.core.reading import children
 from analyzer.program.tree import Tree
 from analyzer.sources.kinds import is_sql
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children, last_word, literal_text, walk
 
 _BIND_KEY = "__bind_key__"
 _NAMES_A_CONNECTION = rb"""(?:using|db_manager|conn_id|connections)\s*[(=\[]\s*["'](?!default["'])"""
@@ -38,7 +38,7 @@ class Connections:
         for cls in (each for each in (module.body if module else ()) if type(each) is nodes.ClassDef):
             inherited = (keys[base.id] for base in cls.bases if type(base) is nodes.Name and base.id in keys)
             assignments = (each for each in cls.body if type(each) is nodes.Assign)
-            own = (_text(each.value) for each in assignments if _BIND_KEY in map(_word, each.targets))
+            own = (literal_text(each.value) for each in assignments if _BIND_KEY in map(last_word, each.targets))
             if key := next(own, "") or next(inherited, ""):
                 keys[cls.name] = key
         yield from keys.items()
@@ -56,9 +56,9 @@ def _follow(body: Iterable[nodes.Node], names: dict[str, str], found: dict[int, 
     for statement in body:
         inner = [each for each in children(statement) if isinstance(each, (nodes.Stmt, nodes.Branch, *_BLOCKS))]
         if not isinstance(statement, _BLOCKS):
-            parts = list(_below(each for each in children(statement) if each not in inner))
+            parts = list(walk(each for each in children(statement) if each not in inner))
             named = {name for each in parts if (name := _named_by(each))}
-            given = named or {names[word] for word in map(_word, parts) if word in names}
+            given = named or {names[word] for word in map(last_word, parts) if word in names}
             if len(given) == 1:
                 connection = given.pop()
                 lines = [line for each in (statement, *parts) if (line := getattr(each, "line", 0))]
@@ -67,20 +67,15 @@ def _follow(body: Iterable[nodes.Node], names: dict[str, str], found: dict[int, 
         _follow(inner, dict(names) if type(statement) is nodes.FunctionDef else names, found)
 
 
-def _below(start: Iterable[nodes.Node]) -> Iterator[nodes.Node]:
-    waiting = list(start)
-    for each in waiting:
-        yield each
-        waiting += children(each)
-
-
 def _named_by(node: nodes.Node) -> str:
     if type(node) is nodes.Keyword and node.name and (node.name == "using" or node.name.endswith("conn_id")):
-        name = _text(node.value)
-    elif type(node) is nodes.Call and _word(node.func) in ("using", "db_manager") and node.args:
-        name = _text(node.args[0])
+        name = literal_text(node.value)
+    elif type(node) is nodes.Call and last_word(node.func) in ("using", "db_manager") and node.args:
+        name = literal_text(node.args[0])
     else:
-        name = _text(node.index) if type(node) is nodes.Subscript and _word(node.value) == "connections" else ""
+        name = (
+            literal_text(node.index) if type(node) is nodes.Subscript and last_word(node.value) == "connections" else ""
+        )
     # Anything but a plain word may be a URL with its password.
     return name if name != "default" and re.fullmatch(r"[\w.-]+", name) else ""
 
@@ -94,11 +89,3 @@ def _assigned(statement: nodes.Node) -> list[str]:
     elif type(statement) is nodes.With:
         targets += (item.target for item in statement.items)
     return [each.id for each in targets if type(each) is nodes.Name]
-
-
-def _word(node: nodes.Node) -> str:
-    return node.id if type(node) is nodes.Name else node.attr if type(node) is nodes.Attribute else ""
-
-
-def _text(node: nodes.Expr | None) -> str:
-    return node.value if type(node) is nodes.Literal and type(node.value) is str else ""

@@ -12,6 +12,7 @@ from msgspec.structs import astuple
 
 from analyzer.flows.entries import UNKNOWN_SCHEDULE
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import last_word
 
 _SECONDS = {"second": 1, "minute": 60, "hour": 3600, "day": 86_400, "week": 604_800}
 _TIMEDELTA = ("days", "seconds", "microseconds", "milliseconds", "minutes", "hours", "weeks")
@@ -47,14 +48,14 @@ class Schedules:
     def of_function(self, function: nodes.FunctionDef) -> str:
         """What a decorator such as `@scheduled_job("cron", day=1)` says; empty if it has none."""
         calls = (each.value for each in function.decorators if type(each.value) is nodes.Call)
-        return next((self._of_scheduler(call) for call in calls if _name(call.func) in _SCHEDULERS), "")
+        return next((self._of_scheduler(call) for call in calls if last_word(call.func) in _SCHEDULERS), "")
 
     def of_jobs(self) -> dict[str, str]:
         """By function, what a call such as `add_job(close_year, "cron", month=1)` says."""
         if not any("scheduler" in f"{each.module}.{each.name}" for each in self._module.imports):
             return {}
-        calls = (each for each in self._nodes if type(each) is nodes.Call and _name(each.func) == "add_job")
-        return {_name(call.args[0]): self._of_scheduler(call) for call in calls if call.args}
+        calls = (each for each in self._nodes if type(each) is nodes.Call and last_word(each.func) == "add_job")
+        return {last_word(call.args[0]): self._of_scheduler(call) for call in calls if call.args}
 
     def of_task(self, task: str, line: int) -> list[str]:
         """Those of the entries of a beat schedule that name the task, else that of the call on the line."""
@@ -63,16 +64,16 @@ class Schedules:
             fields = dict(zip(map(self._text, entry.keys), entry.values, strict=True))
             if "schedule" in fields and self._text(fields.get("task")) == task:
                 found.append(self._read(fields["schedule"]) or UNKNOWN_SCHEDULE)
-        calls = (each for each in self._nodes if type(each) is nodes.Call and _name(each.func) in _SCHEDULERS)
+        calls = (each for each in self._nodes if type(each) is nodes.Call and last_word(each.func) in _SCHEDULERS)
         on_line = (self._of_scheduler(call) for call in calls if call.line == line)
         return sorted(set(found)) or [next(on_line, UNKNOWN_SCHEDULE)]
 
     def _of_scheduler(self, call: nodes.Call) -> str:
         keywords = {each.name or "": each.value for each in call.keywords}
         named = [keywords[name] for name in ("run_every", "schedule", "trigger") if name in keywords]
-        given = [*call.args[_name(call.func) == "add_job" :][:1], *named]
+        given = [*call.args[last_word(call.func) == "add_job" :][:1], *named]
         # Only Celery is known to mean seconds by a bare number.
-        given = [each for each in given if "periodic" in _name(call.func) or not self._number(each)]
+        given = [each for each in given if "periodic" in last_word(call.func) or not self._number(each)]
         written = next(filter(None, map(self._read, given)), "")
         return written or self._interval(keywords) or self._calendar(keywords) or UNKNOWN_SCHEDULE
 
@@ -87,11 +88,11 @@ class Schedules:
         if type(node) is not nodes.Call or not all(each.name for each in node.keywords):
             return ""
         keywords = {each.name or "": each.value for each in node.keywords}
-        if _name(node.func) == "timedelta":
+        if last_word(node.func) == "timedelta":
             return self._interval(dict(zip(_TIMEDELTA, node.args, strict=False)) | keywords)
-        if _name(node.func) in ("CronTrigger", "IntervalTrigger"):
+        if last_word(node.func) in ("CronTrigger", "IntervalTrigger"):
             return self._interval(keywords) or self._calendar(keywords)
-        if _name(node.func) == "crontab":
+        if last_word(node.func) == "crontab":
             return self._line(dict(zip(self._crontab, node.args, strict=False)) | keywords, ["*"] * 5)
         return ""
 
@@ -129,10 +130,6 @@ class Schedules:
         factors = node.operands if type(node) is nodes.BinOp and node.op == "*" else [node]
         values = [each.value if type(each) is nodes.Literal else 0 for each in map(self._resolved, factors)]
         return math.prod(value if type(value) is int and value > 0 else 0 for value in values)
-
-
-def _name(node: nodes.Expr) -> str:
-    return node.attr if type(node) is nodes.Attribute else node.id if type(node) is nodes.Name else ""
 
 
 def _walk(module: nodes.Module) -> Iterator[nodes.Node]:

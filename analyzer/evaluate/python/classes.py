@@ -31,6 +31,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.idioms import Idioms
 from analyzer.evaluate.python import binding, statements
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import last_word
 
 if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
@@ -244,7 +245,7 @@ def binding_of(node: nodes.FunctionDef, idioms: Idioms) -> Binding:
 
 def decorator_name(decorator: nodes.Decorator) -> str:
     written = decorator.value.func if type(decorator.value) is nodes.Call else decorator.value
-    return written.id if type(written) is nodes.Name else written.attr if type(written) is nodes.Attribute else ""
+    return last_word(written)
 
 
 def define_method(run: Run, cls: ClassInfo, function: Function) -> None:

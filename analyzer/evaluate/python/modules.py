@@ -38,6 +38,7 @@ from analyzer.flows.location import INSTALLED
 from analyzer.program.imports import ImportFinder, Location
 from analyzer.program.tree import Tree
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import last_word
 
 if TYPE_CHECKING:
     from analyzer.evaluate.python.interpreter import Interpreter
@@ -384,9 +385,7 @@ def _binds(statement: nodes.Stmt, name: str) -> bool:
 
 
 def _is_for_type_checkers(statement: nodes.If) -> bool:
-    test = statement.branches[0].test
-    name = test.id if type(test) is nodes.Name else test.attr if type(test) is nodes.Attribute else ""
-    return name == "TYPE_CHECKING" and len(statement.branches) == 1
+    return last_word(statement.branches[0].test) == "TYPE_CHECKING" and len(statement.branches) == 1
 
 
 def _is_main(run: Run, statement: nodes.Stmt) -> bool:

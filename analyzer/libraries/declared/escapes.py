@@ -8,7 +8,7 @@ from analyzer.flows import leads
 from analyzer.libraries.declared.context import RuleContext
 from analyzer.libraries.declared.names import ANONYMOUS, RESPELLINGS, Name, resource_names
 from analyzer.libraries.escapes.callees import callee_name, passed
-from analyzer.libraries.escapes.leads import touch_lead
+from analyzer.libraries.leads import touch_lead
 from analyzer.rules.book import KIND_PREFIX, RuleBook
 from analyzer.rules.templates import variables
 

@@ -7,10 +7,11 @@ from functools import cached_property
 from analyzer.evaluate.domain.values import TRUE, Arguments, Handle, Member, Param, Value, handle, literal
 from analyzer.evaluate.library import Frame, World
 from analyzer.libraries.declared.context import UNSEEN
-from analyzer.libraries.escapes.leads import touch_lead
+from analyzer.libraries.leads import touch_lead
 from analyzer.rules.book import RuleBook
 from analyzer.rules.rule import Rule
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import imported_packages
 
 _OF_PLAIN_DATA = frozenset(name for kind in (str, list, dict) for name in dir(kind))
 
@@ -46,13 +47,13 @@ class Namesakes:
     @cached_property
     def _rules(self) -> list[Rule]:
         """Only those of libraries that the repository imports."""
-        imported = {package for module in self._modules for package in _imported(module)}
+        imported = {package for module in self._modules for package in imported_packages(module)}
         return [rule for rule in self._book.rules if rule.named and not imported.isdisjoint(_packages(rule))]
 
     def _wrappers(self, rule: Rule) -> Iterator[nodes.ClassDef]:
         packages, words = _packages(rule), [word.strip("*").replace("_", "") for word in rule.named if len(word) > 2]
         for module in self._modules:
-            uses_library = not packages.isdisjoint(_imported(module))
+            uses_library = not packages.isdisjoint(imported_packages(module))
             for each in module.body:
                 if type(each) is nodes.ClassDef and (uses_library or any(word in each.name.lower() for word in words)):
                     yield each
@@ -81,7 +82,3 @@ def _is_named(rule: Rule, name: str) -> bool:
 
 def _packages(rule: Rule) -> set[str]:
     return {name.partition(".")[0] for trigger in rule.triggers for name in trigger.names}
-
-
-def _imported(module: nodes.Module) -> set[str]:
-    return {each.module.partition(".")[0] for each in module.imports if not each.level}

@@ -5,8 +5,8 @@ from functools import lru_cache
 
 from analyzer.evaluate.domain.effects import Site
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.reading import children
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children, walk
 
 _TESTS = (nodes.Branch, nodes.While, nodes.IfExp, nodes.Compare, nodes.BoolOp, nodes.UnaryOp, nodes.Walrus)
 _DROPPED, _CHAINED = "", "chained"
@@ -71,9 +71,7 @@ def is_dropped_by_caller(rule: str, origin: Site, site: Site) -> bool:
 def _bare_calls(module: nodes.Module) -> set[tuple[type, int]]:
     """The type and line of each statement that is just a call, or that returns one."""
     found: set[tuple[type, int]] = set()
-    waiting: list[nodes.Node] = [module]
-    for node in waiting:
+    for node in walk([module]):
         if isinstance(node, nodes.Return | nodes.Evaluate) and type(node.value) is nodes.Call:
             found.add((type(node), node.value.line))
-        waiting += children(node)
     return found

@@ -8,8 +8,8 @@ from analyzer.evaluate.domain.values import RUN_TIME, Const, Handle, Map, Seq, V
 from analyzer.evaluate.library import Access, World
 from analyzer.libraries.declared.bindings import BINDING, ROUTE, SEPARATOR
 from analyzer.libraries.declared.functions import widened_regex
-from analyzer.libraries.orm.core.reading import children
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children
 
 _OPTION = re.compile(r"(?:\w+_)?(?:task_routes|TASK_ROUTES|CELERY_ROUTES)")
 _CHOICE = re.compile(r"\((?:\?:)?([\w|]+)\)(?![*+?])")

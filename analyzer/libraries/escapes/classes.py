@@ -10,13 +10,15 @@ from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Applied, Class, Const, External, Func, Unknown, Value, class_behind
 from analyzer.evaluate.library import World
 from analyzer.flows.leads import Access
-from analyzer.libraries.escapes.leads import touch_lead
-from analyzer.libraries.escapes.tables import doubt_sql, doubt_tables
+from analyzer.libraries.escapes.tables import doubt_sql
+from analyzer.libraries.leads import touch_lead
+from analyzer.libraries.orm.core.leads import doubt_tables
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm
-from analyzer.libraries.orm.core.reading import children, is_true, leaves, line_of, meta_class, strings
+from analyzer.libraries.orm.core.reading import is_true, leaves, line_of, meta_class, strings
 from analyzer.libraries.sql_calls import table_name
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import walk
 
 _OPTION_CLASSES = ("Meta", "Config", "Django")
 _SOURCES = frozenset({"attribute", "source", "alias", "validation_alias", "field_name"})
@@ -198,14 +200,11 @@ def _fields(cls: ClassInfo) -> dict[str, int]:
 
 def _declaration(cls: ClassInfo, name: str) -> Iterator[nodes.Node]:
     """Every node of the statement that declares a member."""
-    waiting: list[nodes.Node] = [
+    return walk(
         each
         for each in cls.node.body
         if type(each) is nodes.Assign and any(type(v) is nodes.Name and v.id == name for v in each.targets)
-    ]
-    for node in waiting:
-        yield node
-        waiting += children(node)
+    )
 
 
 @lru_cache(maxsize=4096)

@@ -7,9 +7,10 @@ from analyzer.evaluate.domain.values import Arguments, Class, Const, Handle, Ins
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.libraries.escapes.callees import callee_name, passed
 from analyzer.libraries.escapes.classes import ForeignClasses
-from analyzer.libraries.escapes.leads import touch_lead
-from analyzer.libraries.escapes.tables import doubt_sql, doubt_tables
+from analyzer.libraries.escapes.tables import doubt_sql
+from analyzer.libraries.leads import touch_lead
 from analyzer.libraries.orm.core.catalog import Catalog
+from analyzer.libraries.orm.core.leads import doubt_tables
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.orm import Orm, is_new
 from analyzer.libraries.orm.core.reading import strings

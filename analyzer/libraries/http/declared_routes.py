@@ -24,8 +24,8 @@ from analyzer.libraries.http.frameworks import Call
 from analyzer.libraries.http.patterns import ROUTER, flattened, is_router, place
 from analyzer.libraries.http.urls import VERBS
 from analyzer.libraries.http.views import innermost, verbs_in
-from analyzer.libraries.settings.sources import last_name
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import last_word
 
 _TASTYPIE_VERBS = ("get", "post", "put", "patch", "delete")
 
@@ -51,7 +51,7 @@ def _litestar(call: Call, prefix: Value | None, handlers: Value | None, **more: 
 
 def _add_handler(call: Call, prefix: Value, function: Function) -> None:
     for decorator in (each.value for each in function.node.decorators):
-        name = last_name(decorator.func) if type(decorator) is nodes.Call else ""
+        name = last_word(decorator.func) if type(decorator) is nodes.Call else ""
         if type(decorator) is nodes.Call and (name.upper() in VERBS or name == "route"):
             written = {each.name: each.value for each in decorator.keywords} | dict(
                 zip(["path"], decorator.args, strict=False)

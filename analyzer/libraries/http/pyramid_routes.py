@@ -23,8 +23,8 @@ from analyzer.evaluate.library import Frame, Library, World
 from analyzer.libraries.http.routes import serve
 from analyzer.libraries.http.urls import ANY_VERB, VERBS, route_path
 from analyzer.libraries.http.views import innermost, verbs_in
-from analyzer.libraries.settings.sources import last_name
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import last_word
 
 _SERVICE = "cornice.service"
 _DECORATOR = "cornice.decorator"
@@ -99,6 +99,6 @@ class PyramidRoutes(Library):
         self, module: ModuleInfo, node: nodes.FunctionDef | nodes.ClassDef, decorator: str
     ) -> Iterator[dict[str, Value]]:
         for call in (each.value for each in node.decorators):
-            if type(call) is nodes.Call and last_name(call.func) == decorator:
+            if type(call) is nodes.Call and last_word(call.func) == decorator:
                 frame = self.world.scratch(module)
                 yield {each.name: frame.evaluate(each.value) for each in call.keywords if each.name in _OPTIONS}

@@ -23,8 +23,8 @@ from analyzer.evaluate.library import World
 from analyzer.libraries.http.patterns import flattened
 from analyzer.libraries.http.router_templates import ACTIONS, STANDARD, is_template, path_after_prefix
 from analyzer.libraries.http.urls import ANY_VERB, VERBS, from_regex
-from analyzer.libraries.settings.sources import last_name
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import last_word
 
 _RESTRICTING = {"require_GET": ["GET"], "require_POST": ["POST"], "require_safe": ["GET"]}
 _LISTING = ("require_http_methods", "api_view")
@@ -72,7 +72,7 @@ def django_verbs(world: World, function: Function) -> list[str]:
     """A view that does not restrict its methods answers them all."""
     for decorator in function.node.decorators:
         call = decorator.value if type(decorator.value) is nodes.Call else None
-        name = last_name(call.func if call else decorator.value)
+        name = last_word(call.func if call else decorator.value)
         if name in _RESTRICTING:
             return _RESTRICTING[name]
         if call and name in _LISTING:
@@ -135,12 +135,12 @@ def viewset_answers(world: World, cls: ClassInfo, registered: Handle) -> list[An
 def _extra_actions(world: World, function: Function) -> Iterator[tuple[Value, Answer]]:
     """Whether each is on one object, and its answer with only the action's own part of the path."""
     for decorator in function.node.decorators:
-        if type(call := decorator.value) is nodes.Call and last_name(call.func) in _EXTRA_ACTIONS:
+        if type(call := decorator.value) is nodes.Call and last_word(call.func) in _EXTRA_ACTIONS:
             frame = world.frame(function.module, decorator.line)
             written = dict(zip(("methods", "detail", "url_path"), call.args, strict=False))
             written |= {keyword.name: keyword.value for keyword in call.keywords if keyword.name}
             given = {name: frame.evaluate(value) for name, value in written.items()}
-            detail = TRUE if last_name(call.func) == "detail_route" or given.get("detail") == TRUE else FALSE
+            detail = TRUE if last_word(call.func) == "detail_route" or given.get("detail") == TRUE else FALSE
             path = from_regex(literal(given.get("url_path")) or function.name)
             for verb in verbs_in(given.get("methods")) or ["GET"]:
                 yield detail, Answer(verb, Func(function), path)

@@ -30,7 +30,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.domain.values import arguments as arguments_of
 from analyzer.evaluate.library import Frame, Library
 from analyzer.libraries.declared.names import RESPELLINGS, resource_names
-from analyzer.libraries.escapes.leads import touch_lead
+from analyzer.libraries.leads import touch_lead
 from analyzer.libraries.pipelines.dags import Dags, Task
 from analyzer.libraries.pipelines.jobs import JobInputs
 from analyzer.libraries.pipelines.shell import run_command

@@ -29,11 +29,11 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.domain.values import arguments as arguments_of
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.flows.entries import Entry
-from analyzer.libraries.orm.core.reading import children
 from analyzer.libraries.pipelines.io_managers import MANAGER, RECORD, Stored, library_manager, transfer
 from analyzer.libraries.pipelines.schedules import schedule_of
 from analyzer.libraries.pipelines.values import as_map, entries_of, items_of, printed
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children, last_word
 
 _DECORATOR, _JOB, _DECLARED = "dagster.decorator", "dagster.job", "dagster.declared"
 _FACTORY = "dagster.factory"
@@ -259,7 +259,7 @@ def _inputs(
     for parameter in function.node.parameters:
         given, annotation = _options(declared.get(parameter.name)), parameter.annotation
         key = _key_in(given) or _key(parameter.name, given)
-        is_data = parameter.name in declared or _last_name(annotation) in _FRAMES
+        is_data = parameter.name in declared or last_word(annotation) in _FRAMES
         if checked and parameter.name not in (*declared, "context") and (is_data or annotation is None):
             own = outputs.get(checked.function, []) if type(checked) is Func else []
             key, is_data = own[0].key if own else items_of(checked), True
@@ -269,10 +269,6 @@ def _inputs(
             yield asset, printed(given.get(None, "input_manager_key"))
 
 
-def _last_name(node: nodes.Node | None) -> str:
-    return str(getattr(node, "attr", getattr(node, "id", "")))
-
-
 def _has_output(function: nodes.FunctionDef) -> bool:
     """Whether it returns or yields something to store, and not only a report of what it did itself."""
     waiting: list[nodes.Node] = list(function.body)
@@ -280,7 +276,7 @@ def _has_output(function: nodes.FunctionDef) -> bool:
         if isinstance(node, nodes.Return | nodes.Yield) and node.value is not None:
             made = node.value.func if type(node.value) is nodes.Call else node.value
             is_none = type(made) is nodes.Literal and made.value is None
-            if not is_none and _last_name(made) not in _NO_OUTPUT:
+            if not is_none and last_word(made) not in _NO_OUTPUT:
                 return True
         if type(node) is not nodes.FunctionDef:
             waiting += children(node)

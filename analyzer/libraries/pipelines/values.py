@@ -1,12 +1,11 @@
 """Small questions about values and modules that every orchestrator asks."""
 
 from collections.abc import Mapping
-from functools import lru_cache
 
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.text import pattern, spellings
 from analyzer.evaluate.domain.values import NONE, Const, Map, Seq, Value, literal, mapping, possibilities
-from analyzer.syntax import nodes
+from analyzer.syntax.reading import imported_packages
 
 
 def printed(value: Value | None) -> str:
@@ -32,9 +31,4 @@ def items_of(value: Value | None) -> list[Value]:
 
 
 def imports(module: ModuleInfo, *packages: str) -> bool:
-    return module.node is not None and not _imported(module.node).isdisjoint(packages)
-
-
-@lru_cache(maxsize=256)
-def _imported(module: nodes.Module) -> set[str]:
-    return {each.module.partition(".")[0] for each in module.imports if not each.level}
+    return module.node is not None and not imported_packages(module.node).isdisjoint(packages)

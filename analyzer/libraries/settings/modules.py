@@ -6,9 +6,10 @@ from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.values import ModuleRef, Setting, Value, options
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.libraries.settings.catalog import SettingCatalog, Staged
-from analyzer.libraries.settings.sources import is_settings_module, is_text, last_name, stage_of_module
+from analyzer.libraries.settings.sources import is_settings_module, is_text, stage_of_module
 from analyzer.program.stages import Stage, stage_of
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import last_word
 
 
 class ConfigurationModules(Library):
@@ -84,4 +85,4 @@ def _words(test: nodes.Expr) -> Iterator[str]:
     elif type(test) is nodes.BoolOp:
         yield from (word for each in test.operands for word in _words(each))
     else:
-        yield last_name(test)
+        yield last_word(test)

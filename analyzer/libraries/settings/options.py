@@ -21,8 +21,9 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame, Library
 from analyzer.libraries.settings.catalog import SettingCatalog, as_default
-from analyzer.libraries.settings.sources import is_text, last_name
+from analyzer.libraries.settings.sources import is_text
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import last_word
 
 _PARSER = "settings.parser"
 _PARSED = "settings.parsed"
@@ -63,14 +64,14 @@ class CommandOptions(Library):
 
     def parameter(self, frame: Frame, function: Function, parameter: nodes.Parameter, deps: int) -> Value | None:
         default = parameter.default
-        if type(default) is nodes.Call and last_name(default.func) in ("Option", "Argument"):
+        if type(default) is nodes.Call and last_word(default.func) in ("Option", "Argument"):
             callee = frame.evaluate(default.func)
             if type(callee) is External and callee.name in _TYPER:
                 flag = "--" + parameter.name.replace("_", "-")
                 given = _evaluated(frame, default)
                 return self._value(function.module, flag, given, given.get(0))
         for decorator in function.node.decorators:
-            if type(call := decorator.value) is nodes.Call and last_name(call.func) in ("option", "argument"):
+            if type(call := decorator.value) is nodes.Call and last_word(call.func) in ("option", "argument"):
                 flags = [str(each.value) for each in call.args if type(each) is nodes.Literal]
                 if parameter.name in map(_identifier, flags):
                     return self._value(function.module, max(flags, key=len), _evaluated(frame, call))

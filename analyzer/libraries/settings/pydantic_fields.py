@@ -5,8 +5,8 @@ from msgspec import Struct
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import NO_ARGUMENTS, Class, External, Func, Instance, Value, literal, options
 from analyzer.evaluate.library import Frame, World
-from analyzer.libraries.settings.sources import last_name
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import last_word
 
 _BASES = frozenset(
     f"{package}.BaseSettings"
@@ -90,7 +90,7 @@ def _field_call(statement: nodes.Assign) -> nodes.Call | None:
     annotation = statement.annotation
     index = annotation.index if type(annotation) is nodes.Subscript else None
     for each in (statement.value, *(index.items if type(index) is nodes.Sequence else ())):
-        if type(each) is nodes.Call and last_name(each.func) == "Field":
+        if type(each) is nodes.Call and last_word(each.func) == "Field":
             return each
     return None
 

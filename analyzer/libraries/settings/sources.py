@@ -5,7 +5,6 @@ import re
 from analyzer.evaluate.domain.definitions import ClassInfo, ModuleInfo
 from analyzer.evaluate.domain.values import Const, Setting, Text, Value, options
 from analyzer.program.stages import Stage, stage_of
-from analyzer.syntax import nodes
 
 _SETTINGS_PATH = re.compile(r"(?:^|[/_])(?:settings?|configs?|conf|configurations?)(?:_\w+)?(?:/[^/]+)?\.py$")
 
@@ -30,9 +29,3 @@ def is_text(value: Value) -> bool:
         type(option) in (Text, Setting) or (type(option) is Const and type(option.value) is str)
         for option in options(value)
     )
-
-
-def last_name(expression: nodes.Expr) -> str:
-    if type(expression) is nodes.Attribute:
-        return expression.attr
-    return expression.id if type(expression) is nodes.Name else ""

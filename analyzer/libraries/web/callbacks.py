@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from analyzer.evaluate.domain.values import Arguments, Func, Unknown, Value, options
 from analyzer.evaluate.library import World
-from analyzer.libraries.orm.core.reading import decorator_words
+from analyzer.syntax.reading import decorator_words
 
 _FROM_THE_REQUEST = Arguments(more_positional=Unknown("it comes with the request"))
 

@@ -7,8 +7,8 @@ from analyzer.evaluate.domain.values import Instance, Value, literal
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.libraries.orm.core.catalog import Catalog
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import words_in
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import words_in
 
 
 class Resolvers(Library):

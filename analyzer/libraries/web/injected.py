@@ -1,6 +1,6 @@
 """A row that a framework passes to a view, as Flask's URL converters and `method_decorators` do."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import Instance, Value
@@ -9,8 +9,8 @@ from analyzer.libraries.orm.core.emit import NAMED_AFTER
 from analyzer.libraries.orm.core.guesses import marked
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.orm import Orm
-from analyzer.libraries.orm.core.reading import children, decorator_words
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import attributes_of, decorator_words
 
 _VERBS = frozenset({"get", "post", "put", "patch", "delete"})
 
@@ -28,7 +28,7 @@ class InjectedRows(Library):
         if len(named) != 1 or parameter.annotation is not None or not _is_view(function):
             return None
         orm, model = named[0]
-        used = {each for statement in function.node.body for each in _attributes(statement, parameter.name)}
+        used = {each for statement in function.node.body for each in attributes_of(parameter.name, statement)}
         fits = used - {"id"} and all(_has(orm, model, each) for each in used)
         return marked(Instance(model.cls, deps=deps), NAMED_AFTER) if fits and model.cls else None
 
@@ -42,10 +42,3 @@ def _has(orm: Orm, model: Model, name: str) -> bool:
     is_member = model.cls is not None and model.cls.member(name) is not None
     is_inherited = name in ("id", "save", "delete")
     return is_member or is_inherited or bool(orm.catalog.declaring(model, name) or orm.relations.get(model, name))
-
-
-def _attributes(node: nodes.Node, variable: str) -> Iterator[str]:
-    if type(node) is nodes.Attribute and type(node.value) is nodes.Name and node.value.id == variable:
-        yield node.attr
-    for child in children(node):
-        yield from _attributes(child, variable)

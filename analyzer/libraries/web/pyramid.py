@@ -13,8 +13,8 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame, Library, World
-from analyzer.libraries.orm.core.reading import words_in
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import words_in
 
 _REGISTERS = "register_service_factory"
 

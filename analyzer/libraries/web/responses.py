@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import Arguments, Func, Map, Unknown, Value, class_behind
 from analyzer.evaluate.library import Library, World
-from analyzer.libraries.orm.core.reading import words_in
 from analyzer.libraries.web.marshalling import read_fields
 from analyzer.libraries.web.serializers import Serializers, schemas_in
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import words_in
 
 _ROUTES = frozenset({"get", "post", "put", "patch", "delete", "api_route"})
 _NAME_A_SCHEMA = frozenset({"marshal_with", "marshal_list_with", "response", "output"})

@@ -27,8 +27,9 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame, Library, World
 from analyzer.libraries.orm.core.orm import Orm
-from analyzer.libraries.orm.core.reading import children, is_true, last_name, leaves, meta_option, strings, words_in
+from analyzer.libraries.orm.core.reading import is_true, last_name, leaves, meta_option, strings
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children, walk, words_in
 
 _VALIDATES = frozenset({"model_validate", "from_orm"})
 _ADAPTED = "pydantic.adapter"
@@ -169,11 +170,9 @@ class Serializers(Library):
 def _narrowing(frame: Frame, field: nodes.Call) -> Arguments:
     """The `only` and `exclude` of `Nested(X, only=...)` or `Nested(X(only=...))`, also inside `List(...)`."""
     found: dict[str, Value] = {}
-    waiting: list[nodes.Node] = [field]
-    for node in waiting:
+    for node in walk([field]):
         if type(node) is nodes.Keyword and node.name in ("only", "exclude"):
             found[node.name] = frame.evaluate(node.value)
-        waiting += children(node)
     return arguments((), found) if found else NO_ARGUMENTS
 
 

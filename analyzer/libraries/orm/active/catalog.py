@@ -29,8 +29,9 @@ from analyzer.libraries.orm.active.scripts import Scripts
 from analyzer.libraries.orm.core.catalog import key_of
 from analyzer.libraries.orm.core.fields import FieldCatalog, FieldRelations
 from analyzer.libraries.orm.core.model import Column, Field, Model, Place
-from analyzer.libraries.orm.core.reading import given, last_name, qualified, variable_name, words_in
+from analyzer.libraries.orm.core.reading import given, last_name, qualified, variable_name
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import words_in
 
 DECLARATION = "<declaration>"
 """The attribute under which an instance of the application's own field class gives its base's handle."""

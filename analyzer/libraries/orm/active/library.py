@@ -32,9 +32,10 @@ from analyzer.libraries.orm.core.guesses import guessing, passes_guess
 from analyzer.libraries.orm.core.library import OrmLibrary
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm, is_new
-from analyzer.libraries.orm.core.reading import defines, is_true, leaves, words_in
+from analyzer.libraries.orm.core.reading import defines, is_true, leaves
 from analyzer.libraries.sql_calls import touch_sql
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import words_in
 
 _TABLE_OPTIONS = ("table_name", "db_table")
 _RENAMES = re.compile(rb"_meta\.(?:set_table_name\(|(?:table_name|db_table) *=[^=])")

@@ -2,8 +2,6 @@
 
 from collections.abc import Iterable, Iterator
 
-from msgspec.structs import astuple
-
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import (
@@ -21,7 +19,6 @@ from analyzer.evaluate.domain.values import (
     literal,
     possibilities,
 )
-from analyzer.syntax import nodes
 
 OLD_EXTENSIONS = ("flask.ext.", "flaskext.")
 
@@ -112,32 +109,3 @@ def line_of(cls: ClassInfo, *members: str) -> int:
 def variable_name(value: Value) -> str:
     """The name of the parameter or attribute that a value of unknown type was read from."""
     return value.name if type(value) is Member or (type(value) is Param and value.exact) else ""
-
-
-def children(node: nodes.Node) -> Iterator[nodes.Node]:
-    for part in astuple(node):
-        for child in part if type(part) is list else (part,):
-            if isinstance(child, nodes.Node):
-                yield child
-
-
-def words_in(expression: nodes.Expr | None) -> Iterator[str]:
-    """The names in an annotation or a decorator, outermost first; of `a.b`, `b` comes before `a`."""
-    match expression:
-        case nodes.Name():
-            yield expression.id
-        case nodes.Attribute():
-            yield expression.attr
-            yield from words_in(expression.value)
-        case nodes.Call():
-            yield from words_in(expression.func)
-        case nodes.Subscript():
-            yield from words_in(expression.value)
-            yield from words_in(expression.index)
-        case nodes.Sequence(items=parts) | nodes.BinOp(operands=parts):
-            for part in parts:
-                yield from words_in(part)
-
-
-def decorator_words(node: nodes.ClassDef | nodes.FunctionDef) -> set[str]:
-    return {word for decorator in node.decorators for word in words_in(decorator.value)}

@@ -10,8 +10,8 @@ from analyzer.libraries.orm.core.emit import NAMED_AFTER
 from analyzer.libraries.orm.core.guesses import guessing, marked
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.orm import Orm
-from analyzer.libraries.orm.core.reading import children
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children
 
 _WORDS_FOR_ROWS = frozenset({"obj", "instance", "item", "row", "record", "entry"})
 BY_PATH = "every model with this attribute has it as this relation"

@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.reading import children
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children
 
 
 class WriteOnlyLines:

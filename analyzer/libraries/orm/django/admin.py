@@ -18,9 +18,9 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.flows.entries import Entry
-from analyzer.libraries.escapes.tables import doubt_tables
+from analyzer.libraries.orm.core.leads import doubt_tables
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import defines, is_false, leaves, line_of, strings, words_in
+from analyzer.libraries.orm.core.reading import defines, is_false, leaves, line_of, strings
 from analyzer.libraries.orm.django.fields import NOT_EDITABLE
 from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.formsets import FormSets
@@ -30,6 +30,7 @@ from analyzer.libraries.orm.django.part import Part
 from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.requests import request
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import words_in
 
 SITE = "django.admin_site"
 _REGISTRATION = "django.registration"

@@ -5,11 +5,12 @@ from collections.abc import Collection, Iterator
 from analyzer.evaluate.domain.values import Value
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import children, variable_name
+from analyzer.libraries.orm.core.reading import variable_name
 from analyzer.libraries.orm.core.variables import Variables, only_model, package_of
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.project import in_migration
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children
 
 BY_FIELDS = "the only model with the fields used here"
 BY_LOOKUPS = "the only model with these lookups"

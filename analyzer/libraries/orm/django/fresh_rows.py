@@ -3,8 +3,8 @@
 from collections import defaultdict
 
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.reading import children, words_in
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children, words_in
 
 _FETCHING = frozenset({"get", "first", "last", "latest", "earliest"})
 _SHORTCUTS = frozenset({"get_object_or_404"})

@@ -2,8 +2,9 @@
 
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Func
-from analyzer.libraries.orm.core.reading import children, defines, strings
+from analyzer.libraries.orm.core.reading import defines, strings
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children
 
 _VERBS = {"create": {"post"}, "update": {"put", "patch", "post"}, "destroy": {"delete", "post"}}
 

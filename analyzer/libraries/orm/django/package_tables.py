@@ -4,8 +4,8 @@ import posixpath
 from collections.abc import Iterator
 
 from analyzer.evaluate.domain.definitions import ModuleInfo
-from analyzer.libraries.orm.core.reading import children
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children, literal_text
 
 _PARAMETERS = {
     "CreateModel": ("name", "fields", "options"),
@@ -25,12 +25,12 @@ def table_in_migrations(models: ModuleInfo, name: str) -> str:
         is_relevant = any(word in source for word in (b"db_table", b"AlterModelTable", b"RenameModel"))
         for operation, first, given in _operations(models.tree.module(path) if is_relevant else None):
             if operation == "CreateModel" and type(options := given.get("options")) is nodes.Dict:
-                entries = dict(zip(map(_text, options.keys), map(_text, options.values), strict=True))
+                entries = dict(zip(map(literal_text, options.keys), map(literal_text, options.values), strict=True))
                 tables[first] = entries.get("db_table", "")
             elif operation == "AlterModelTable":
-                tables[first] = _text(given.get("table"))
+                tables[first] = literal_text(given.get("table"))
             elif operation == "RenameModel":
-                tables[_text(given.get("new_name")).lower()] = tables.pop(first, "")
+                tables[literal_text(given.get("new_name")).lower()] = tables.pop(first, "")
     return tables.get(name.lower(), "")
 
 
@@ -40,11 +40,7 @@ def _operations(node: nodes.Node | None) -> Iterator[tuple[str, str, dict[str | 
         names = _PARAMETERS[node.func.attr]
         given: dict[str | None, nodes.Expr] = {each.name: each.value for each in node.keywords}
         given.update(zip(names, node.args, strict=False))
-        yield node.func.attr, _text(given.get(names[0])).lower(), given
+        yield node.func.attr, literal_text(given.get(names[0])).lower(), given
     elif node is not None:
         for child in children(node):
             yield from _operations(child)
-
-
-def _text(expression: nodes.Expr | None) -> str:
-    return expression.value if type(expression) is nodes.Literal and isinstance(expression.value, str) else ""

@@ -24,8 +24,8 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import SLICE, Frame
-from analyzer.libraries.escapes.tables import doubt_tables
 from analyzer.libraries.orm.core.emit import CASCADE
+from analyzer.libraries.orm.core.leads import doubt_tables
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import defines, leaves, strings
 from analyzer.libraries.orm.django.expressions import Expressions, Lookups

@@ -18,7 +18,7 @@ from analyzer.evaluate.domain.values import (
     options,
 )
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.reading import leaves, strings, words_in
+from analyzer.libraries.orm.core.reading import leaves, strings
 from analyzer.libraries.orm.core.templates import TemplateWalker, variables_in
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.middleware import listing
@@ -27,6 +27,7 @@ from analyzer.libraries.orm.django.part import OVERRIDE, Part
 from analyzer.libraries.orm.django.querysets import OWN_METHOD
 from analyzer.libraries.orm.django.requests import request
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import words_in
 from analyzer.templates import Handover
 
 _DOTTED = re.compile(r"(?!django\.)\w+(?:\.\w+)+")

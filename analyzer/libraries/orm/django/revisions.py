@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import decorator_words, strings, words_in
+from analyzer.libraries.orm.core.reading import strings
 from analyzer.libraries.orm.django.catalog import Catalog
 from analyzer.libraries.orm.django.relations import Relations
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import decorator_words, words_in
 
 OPENS = "create_revision"
 

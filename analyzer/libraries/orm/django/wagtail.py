@@ -5,11 +5,12 @@ import re
 from analyzer.evaluate.domain.values import Arguments, Const, Value, mapping, options, union
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import decorator_words, defines, given
+from analyzer.libraries.orm.core.reading import defines, given
 from analyzer.libraries.orm.django import contrib
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.rendering import Rendering
 from analyzer.libraries.orm.django.requests import request
+from analyzer.syntax.reading import decorator_words
 
 _REGISTERING = frozenset({"register_snippet", "register_setting"})
 _WORD_START = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z])")

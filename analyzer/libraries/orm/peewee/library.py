@@ -32,12 +32,13 @@ from analyzer.libraries.orm.core.emit import CASCADE, LAZY_LOAD
 from analyzer.libraries.orm.core.guesses import passes_guess
 from analyzer.libraries.orm.core.library import DRIVER_CONNECTION, if_imported
 from analyzer.libraries.orm.core.model import Model, Relation
-from analyzer.libraries.orm.core.reading import decorator_words, is_false, is_true, last_name, qualified
+from analyzer.libraries.orm.core.reading import is_false, is_true, last_name, qualified
 from analyzer.libraries.orm.peewee.migrations import MIGRATOR, PAST_MODELS, Migrations, is_script
 from analyzer.libraries.orm.peewee.models import BASE, COMPOSITE_KEY, DEFERRED_THROUGH, NOT_LOADED, Catalog, Relations
 from analyzer.libraries.orm.peewee.queries import OF_MODELS, RUNS, PeeweeQueries, after_first, synchronous
 from analyzer.libraries.orm.peewee.shortcuts import serialised
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import decorator_words
 
 _DATABASE_TYPE = re.compile(r"\w*Database|\w*Proxy|FlaskDB|Manager|connect")
 _OF_ROWS = frozenset({"save", "delete_instance", "fetch"})

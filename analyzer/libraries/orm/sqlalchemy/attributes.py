@@ -24,7 +24,6 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.library import DRIVER_CONNECTION
-from analyzer.libraries.orm.core.reading import decorator_words
 from analyzer.libraries.orm.sqlalchemy.classes import is_root
 from analyzer.libraries.orm.sqlalchemy.declarations import default_schema, table_handle
 from analyzer.libraries.orm.sqlalchemy.expressions import Expressions
@@ -68,6 +67,7 @@ from analyzer.libraries.orm.sqlalchemy.relations import Relations, relation_fiel
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
 from analyzer.libraries.orm.sqlalchemy.unit_of_work import UnitOfWork
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import decorator_words
 
 AWAITABLE = "sqlalchemy.awaitable"
 _AUTOMAPPED = "sqlalchemy.automapped"

@@ -4,8 +4,8 @@ import re
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import TRUE, Class, Const, External, Handle, Text, Value, handle, options
-from analyzer.libraries.orm.core.reading import decorator_words
 from analyzer.libraries.orm.sqlalchemy.handles import BASE, of_kind
+from analyzer.syntax.reading import decorator_words
 
 PACKAGES = ("sqlalchemy", "sqlmodel", "flask_sqlalchemy")
 

@@ -5,10 +5,10 @@ from collections.abc import Iterator
 
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import Arguments, Func, Instance, Value, literal, options, union
-from analyzer.libraries.orm.core.reading import words_in
 from analyzer.libraries.orm.sqlalchemy.handles import SESSION
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import words_in
 
 _FLUSH_EVENTS = frozenset(f"{when}_{what}" for when in ("before", "after") for what in ("insert", "update", "delete"))
 _TARGET_FIRST = frozenset({"load", "refresh", "set", "append", "remove", "bulk_replace", "modified"})

@@ -25,7 +25,7 @@ from analyzer.evaluate.library import World
 from analyzer.libraries.orm.core import catalog as core
 from analyzer.libraries.orm.core.catalog import key_of
 from analyzer.libraries.orm.core.model import Column, Model, Place, place_of
-from analyzer.libraries.orm.core.reading import last_name, qualified, variable_name, words_in
+from analyzer.libraries.orm.core.reading import last_name, qualified, variable_name
 from analyzer.libraries.orm.sqlalchemy.classes import (
     UNION_BASE,
     adopt_custom_base,
@@ -67,6 +67,7 @@ from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
 from analyzer.libraries.orm.sqlalchemy.naming import Naming, is_named_by_code, may_be_named_out_of_sight
 from analyzer.libraries.orm.sqlalchemy.usage import Usage
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import words_in
 
 _MAPPED_TYPES = frozenset({"Mapped", "WriteOnlyMapped", "DynamicMapped"})
 _ATTRIBUTE_KINDS = frozenset({COLUMN, RELATIONSHIP, PROXY})

@@ -6,8 +6,8 @@ from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import Func
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Relation
-from analyzer.libraries.orm.core.reading import children, words_in
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import walk, words_in
 
 _ADDS = frozenset({"append", "add", "extend"})
 
@@ -118,10 +118,7 @@ class Factories:
 
     def _in(self, function: Function) -> list[nodes.Node]:
         if function not in self._nodes:
-            found: list[nodes.Node] = [*function.node.body]
-            for node in found:
-                found += children(node)
-            self._nodes[function] = found
+            self._nodes[function] = list(walk(function.node.body))
         return self._nodes[function]
 
 

@@ -24,10 +24,10 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.libraries.orm.core import relations as core
 from analyzer.libraries.orm.core.model import Loading, Model, Relation, place_of
-from analyzer.libraries.orm.core.reading import words_in
 from analyzer.libraries.orm.sqlalchemy.handles import COLUMN, MENTIONED, RELATIONSHIP, in_role, of_kind
 from analyzer.libraries.orm.sqlalchemy.models import Catalog, MappedClass, mapped_ancestry
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import words_in
 
 _KeyIn = Literal["owner", "target", "link"]
 

@@ -26,12 +26,12 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.escapes.leads import touch_lead
+from analyzer.libraries.leads import touch_lead
 from analyzer.libraries.orm.core.emit import CASCADE, LAZY_LOAD, NAMED_AFTER, touch_table
 from analyzer.libraries.orm.core.guesses import guess_of, guessing
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm
-from analyzer.libraries.orm.core.reading import decorator_words, flattened, strings
+from analyzer.libraries.orm.core.reading import flattened, strings
 from analyzer.libraries.orm.sqlalchemy.classes import may_be_inherited_column
 from analyzer.libraries.orm.sqlalchemy.columns import DEFERRED, TRACKED
 from analyzer.libraries.orm.sqlalchemy.eager import EagerLoads
@@ -57,6 +57,7 @@ from analyzer.libraries.orm.sqlalchemy.relations import Relations, related_row, 
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
 from analyzer.libraries.sql_calls import table_name
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import decorator_words
 
 ADDS = frozenset({"append", "add", "extend", "add_all", "insert", "update"})
 REMOVES = frozenset({"remove", "discard", "pop", "clear", "difference_update"})

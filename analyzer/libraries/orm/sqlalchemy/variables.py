@@ -9,13 +9,13 @@ from analyzer.libraries.orm.core.emit import NAMED_AFTER
 from analyzer.libraries.orm.core.guesses import guessing
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.orm import Orm
-from analyzer.libraries.orm.core.reading import children
 from analyzer.libraries.orm.core.variables import Variables, is_annotated, package_of
 from analyzer.libraries.orm.sqlalchemy.handles import PROXY, STORED, of_kind
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
 from analyzer.libraries.orm.sqlalchemy.new_rows import is_construction
 from analyzer.libraries.orm.sqlalchemy.unit_of_work import UnitOfWork
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children
 
 _BY_ATTRIBUTES = "the only model that has all the attributes used"
 _Change = tuple[nodes.Attribute, int, Model, str]

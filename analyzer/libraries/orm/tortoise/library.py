@@ -27,12 +27,13 @@ from analyzer.libraries.orm.core.emit import LAZY_LOAD
 from analyzer.libraries.orm.core.guesses import guess_of, guessing, passes_guess
 from analyzer.libraries.orm.core.library import DRIVER_CONNECTION
 from analyzer.libraries.orm.core.model import Model, Relation
-from analyzer.libraries.orm.core.reading import children, first_string, last_name, strings
+from analyzer.libraries.orm.core.reading import first_string, last_name, strings
 from analyzer.libraries.orm.tortoise import querysets
 from analyzer.libraries.orm.tortoise.migrations import CONNECTION, PARAMETERS, Migrations, declare_operation, is_script
 from analyzer.libraries.orm.tortoise.models import Catalog, Relations
 from analyzer.libraries.orm.tortoise.schemas import LOADERS, SCHEMA, Schemas
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import walk
 
 _MANAGER = Handle("tortoise.manager")
 _APPS = Handle("tortoise.apps")
@@ -267,9 +268,7 @@ def _extends(cls: ClassInfo, *endings: str) -> bool:
 
 def _is_awaited(frame: Frame, attribute: str) -> bool:
     """Whether the line in hand awaits an attribute of this name."""
-    waiting: list[nodes.Node] = [*frame.function.node.body] if frame.function else []
-    for node in waiting:
+    for node in walk(frame.function.node.body if frame.function else []):
         if type(node) is nodes.Attribute and node.awaited and (node.line, node.attr) == (frame.line, attribute):
             return True
-        waiting += children(node)
     return False

@@ -9,8 +9,9 @@ from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import Arguments, Class, Const, External, Value, arguments, literal
 from analyzer.libraries.orm.active.catalog import ActiveCatalog, ActiveRelations, on_delete, own_option
 from analyzer.libraries.orm.core.model import Field, Model
-from analyzer.libraries.orm.core.reading import children, first_string, given, is_false, is_true, last_name
+from analyzer.libraries.orm.core.reading import first_string, given, is_false, is_true, last_name
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import walk
 
 _NAMING = "table_name_generator"
 _NO_REVERSE = "+"
@@ -40,11 +41,9 @@ class Catalog(ActiveCatalog):
         """The `table_name_generator` of `Tortoise.init`, read from the syntax: the call comes after the models."""
         for module in self.world.modules():
             is_there = module.node and _NAMING.encode() in (self.world.tree.read(module.path) or b"")
-            waiting: list[nodes.Node] = [module.node] if is_there and module.node else []
-            for node in waiting:
+            for node in walk([module.node] if is_there and module.node else []):
                 if type(node) is nodes.Keyword and node.name == _NAMING and type(node.value) is not nodes.Literal:
                     return module, node.value
-                waiting += children(node)
         return None
 
     def _schema(self, cls: ClassInfo) -> Value | None:

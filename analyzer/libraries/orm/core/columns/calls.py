@@ -21,8 +21,9 @@ from analyzer.evaluate.domain.values import (
 from analyzer.libraries.orm.core.columns.names import Meant, Names
 from analyzer.libraries.orm.core.columns.recorder import READ, Recorder, Spot
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import children, defines, given, leaves, strings, words_in
+from analyzer.libraries.orm.core.reading import defines, given, leaves, strings
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children, words_in
 
 _FINDS_OR_CREATES = frozenset({"get_or_create", "update_or_create", "create_or_get"})
 _CONDITIONS = _FINDS_OR_CREATES | {"filter", "exclude", "filter_by", "get", "get_or_none", "exists", "complex_filter"}

@@ -9,16 +9,9 @@ from analyzer.evaluate.library import World
 from analyzer.libraries.orm.core.columns.names import Names
 from analyzer.libraries.orm.core.columns.recorder import READ, Recorder, Spot
 from analyzer.libraries.orm.core.model import Model, Place
-from analyzer.libraries.orm.core.reading import (
-    children,
-    is_true,
-    line_of,
-    meta_class,
-    meta_option,
-    strings,
-    words_in,
-)
+from analyzer.libraries.orm.core.reading import is_true, line_of, meta_class, meta_option, strings
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children, words_in
 
 _EDITED = ("fields", "fieldsets", "list_editable", "form_columns", "column_editable_list", "only", "model_fields")
 _FIXED = ("readonly_fields", "read_only_fields", "dump_only")

@@ -1,7 +1,7 @@
 """Calls that are handed rows or a model, and take the names of fields from somewhere else: a form, a key, a format."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 
 from analyzer.evaluate.domain.values import Class, Instance, Value, class_behind, literal, possibilities
 from analyzer.libraries.orm.core.columns.calls import Call
@@ -9,8 +9,9 @@ from analyzer.libraries.orm.core.columns.declarations import Declarations
 from analyzer.libraries.orm.core.columns.names import Names
 from analyzer.libraries.orm.core.columns.recorder import READ, Recorder
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import children, defines, leaves, strings, words_in
+from analyzer.libraries.orm.core.reading import defines, leaves, strings
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import attributes_of, words_in
 
 _SORTS = frozenset({"sort", "sorted", "min", "max", "groupby"})
 _DUMPS = frozenset({"model_to_dict", "vars", "asdict", "model_dump", "dict"})
@@ -97,12 +98,5 @@ def _read_by_key(key: nodes.Expr | None) -> list[str]:
     if type(key) is nodes.Call and next(words_in(key.func), "") == "attrgetter":
         return [each.value for each in key.args if type(each) is nodes.Literal and isinstance(each.value, str)]
     if type(key) is nodes.Lambda and key.function.parameters:
-        return list(_attributes_of(key.function.parameters[0].name, key.function))
+        return list(attributes_of(key.function.parameters[0].name, key.function))
     return []
-
-
-def _attributes_of(variable: str, node: nodes.Node) -> Iterator[str]:
-    if type(node) is nodes.Attribute and type(node.value) is nodes.Name and node.value.id == variable:
-        yield node.attr
-    for child in children(node):
-        yield from _attributes_of(variable, child)

@@ -35,8 +35,9 @@ from analyzer.libraries.orm.core.columns.handed_rows import HandedRows
 from analyzer.libraries.orm.core.columns.names import Meant, Names
 from analyzer.libraries.orm.core.columns.recorder import READ, Recorder, Spot
 from analyzer.libraries.orm.core.columns.templates import TemplateColumns
-from analyzer.libraries.orm.core.reading import children, strings, words_in
+from analyzer.libraries.orm.core.reading import strings
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import walk, words_in
 
 _METHODS = calls.METHODS | calls.EXPRESSIONS | handed_rows.METHODS
 _COLUMN_SETS = ("c", "columns")
@@ -184,9 +185,7 @@ class OrmColumns(Library):
             if seen.node.attr in _COLUMN_SETS and any(map(names.dialect.table, held))
         }
         for module in dict.fromkeys(seen.module for seen in tables):
-            waiting: list[nodes.Node] = [module.node] if module.node else []
-            for node in waiting:
-                waiting += children(node)
+            for node in walk([module.node] if module.node else []):
                 if type(node) is nodes.Subscript and type(node.value) is nodes.Attribute:
                     name = str(node.index.value) if type(node.index) is nodes.Literal else UNKNOWN_COLUMN
                     found = _of_tables(names, tables.get(_Seen(module, node.value, False), []), name)

@@ -12,8 +12,8 @@ from analyzer.flows.resource import ALL_COLUMNS, UNKNOWN_COLUMN
 from analyzer.libraries.orm.core.columns.dialect import Dialect
 from analyzer.libraries.orm.core.fields import FieldCatalog
 from analyzer.libraries.orm.core.model import Column, Model, Relation
-from analyzer.libraries.orm.core.reading import words_in
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import words_in
 
 _DISPLAY = re.compile(r"get_(?:next_by_|previous_by_)(\w+)|get_(\w+)_display")
 _STEP = re.compile(r"__|\.")

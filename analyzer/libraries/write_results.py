@@ -11,9 +11,9 @@ from analyzer.evaluate.library import Access, Frame, doubts
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
 from analyzer.flows.names import is_unknown
-from analyzer.libraries.escapes.leads import RETURNED
-from analyzer.libraries.orm.core.reading import children
+from analyzer.libraries.leads import RETURNED
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children
 
 _FINDS_ROWS = frozenset({"UPDATE", "DELETE", "UPSERT", "MERGE"})
 _COUNTS_ROWS = _FINDS_ROWS | {"INSERT"}

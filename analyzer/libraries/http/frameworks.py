@@ -23,7 +23,7 @@ from analyzer.evaluate.domain.values import (
     sequence,
 )
 from analyzer.evaluate.library import Frame, World
-from analyzer.libraries.http.patterns import PATTERN, ROUTER, VIEWSET, Registry, is_router, pattern, place
+from analyzer.libraries.http.patterns import PATTERN, ROUTER, VIEWSET, Registry, as_router, is_router, pattern, place
 from analyzer.libraries.http.urls import VERBS, from_regex
 from analyzer.libraries.http.views import is_falcon_resource
 from analyzer.libraries.settings.flask_config import APPLICATION
@@ -114,7 +114,7 @@ def construct(call: Call, dotted: str, templates: Value | None = None) -> Value:
     prefix = given.get(None, "prefix", "url_prefix")
     if name == "Namespace":
         prefix = given.get(2, "path") or concat(["/", given.get(0, "name") or EMPTY])
-    parent = given.get(0, "parent_router") if name.startswith("Nested") else None
+    parent = as_router(call.frame, given.get(0, "parent_router") or NONE) if name.startswith("Nested") else None
     if type(parent) is Handle:
         # A nested router serves its view sets under the path of one object of its parent.
         prefix = concat([parent.get("prefix") or EMPTY, "/", _plain(given.get(1, "parent_prefix")), "/*/"])

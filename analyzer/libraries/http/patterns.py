@@ -52,11 +52,11 @@ def pattern(frame: Frame, path: Value | None, target: Value | None, **more: Valu
     `every_method`, if the class answers all of `methods` without defining them.
     """
     given = {name: value for name, value in more.items() if value is not None}
-    target = each_option(target or NONE, lambda each: _as_router(frame, each))
+    target = each_option(target or NONE, lambda each: as_router(frame, each))
     return handle(PATTERN, {"path": path or EMPTY, "target": target, **given, **place(frame)})
 
 
-def _as_router(frame: Frame, value: Value) -> Value:
+def as_router(frame: Frame, value: Value) -> Value:
     """An object of a scanned class that inherits from a router or an application stands for that."""
     if type(value) is Instance and value.cls.foreign_bases and is_router(inner := frame.attribute(value, "router")):
         return inner

@@ -243,9 +243,13 @@ class Declared(Library):
     def _inherited_name(self, receiver: Value, name: str) -> str:
         """The dotted name, in a rule, of a method that a scanned class inherits."""
         cls = class_behind(receiver)
-        for base in cls.external_bases if cls else ():
+        if cls is None:
+            return ""
+        for base in cls.external_bases:
             if self._book.dotted("call", f"{base}.{name}") or self._book.dotted("decorator", f"{base}.{name}"):
-                return f"{base}.{name}"
+                # A function's rule, `celery.*.signature`, also fits the method `celery.Task.signature`.
+                is_own = any(self._knows_attribute(match, name) for match in of_bases(self._book, cls, "handles"))
+                return "" if is_own else f"{base}.{name}"
         return ""
 
 

@@ -1,5 +1,6 @@
 """The gaps as diagnostics. None quotes a source line: it may hold a secret, and this output is pasted into tickets."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import groupby
@@ -38,7 +39,7 @@ def format_gaps(report: GapsReport, *, everything: bool = False) -> Iterator[str
 
 def _diagnostics(report: GapsReport, everything: bool) -> Iterator[Diagnostic]:
     yield from map(_unnamed, report.unnamed)
-    yield from map(_unlinked, report.unlinked)
+    yield from _unlinked_by_host(report.unlinked)
     yield from (reached.diagnostic() for reached in report.limits_reached)
     if report.escapes:
         yield _escapes(report.escapes)
@@ -52,6 +53,22 @@ def _unnamed(flow: Flow) -> Diagnostic:
     message = f"cannot tell which {kind_called(flow.kind).noun} this code {verb}"
     remedy = flow.details.help or "pass the name from a constant or a setting, or scan the repository that supplies it"
     return _about(flow, "unknown-name", message, f"{remedy}; until then this flow is listed as `{flow.resource}`")
+
+
+def _unlinked_by_host(calls: Sequence[Flow]) -> Iterator[Diagnostic]:
+    """Calls with one host, reason and remedy are one thing to settle, so they share a diagnostic."""
+    groups = defaultdict(list)
+    for call in calls:
+        groups[call.resource.host, call.details.reason, call.details.help].append(call)
+    for (host, reason, _), group in groups.items():
+        first = _unlinked(group[0])
+        if len(group) == 1:
+            yield first
+            continue
+        message = f"cannot tell which routes serve {counted(len(group), 'call')} to `{host}`"
+        places = (f"{call.operation} {call.resource.url_path or '/'} at {call.location}" for call in group)
+        related = tuple(Related("", "", place) for place in places)
+        yield Diagnostic(first.code, "warning", None, message, (reason,), first.help, related=related)
 
 
 def _unlinked(flow: Flow) -> Diagnostic:

@@ -16,7 +16,7 @@ from analyzer.scan.link_names import Service, service_of
 _PREFIX = re.compile(r"api|rest|internal|public|v\d+(?:\.\d+)?")
 _PLAIN = re.compile(
     r"[_-]*(?:health(?:z|y|[_-]?check)?|status|ping|read(?:y|yz|iness)|(?:a?live)(?:z|ness)?|heartbeat|metrics|version"
-    r"|info|docs|openapi\.json|index(?:\.html)?|graphql|rpc)?_*"
+    r"|info|docs|openapi|index|graphql|rpc)?_*(?:\.(?:json|html|txt|xml))?"
 )
 
 Path = tuple[str, ...]

@@ -19,6 +19,7 @@ from analyzer.flows.tsv.figures import traffic_of
 from analyzer.impact.report import ChainLink
 from analyzer.impact.usage import seen
 from analyzer.queries.columns import ColumnDoubts, ColumnUses, column_names, lacking_columns, require_columns
+from analyzer.queries.doubt import Doubt, DoubtList
 from analyzer.queries.doubts import Doubts, lacking
 from analyzer.queries.program import Program
 from analyzer.queries.stores import Stores, Subject
@@ -29,6 +30,7 @@ from analyzer.who.origins import Origins
 from analyzer.who.questions import Question, asks_for_column, question
 from analyzer.who.report import Answer, User, WhoReport, Why
 
+_ONLY_PYTHON = "only calls from Python are listed; scripts, pages and other languages are not searched for routes"
 _NO_CODE = "a stored scan holds no code, so --why has only the lines that it stored; give the folders for the rest"
 
 
@@ -45,6 +47,7 @@ def find_users(
     answers = [answerer.answer(name, home) for name in asked.resources for home in stores.homes(name.table)]
     lacks = [*lacking(stores), *(lacking_columns(stores) if any(name.column for name in asked.resources) else ())]
     notes = [*(note.message for note in scan.notes if note.code == NOT_SCANNED), *(each.reason for each in lacks)]
+    notes += [_ONLY_PYTHON] * any(user.flow.details.serves for each in answers for user in each.writers + each.readers)
     notes += [_NO_CODE] * (why and not sources)
     logs = str(window_of(answerer.evidence.logs) or "an unknown time") if answerer.evidence else ""
     return WhoReport(typed, answers, list(stores.repositories), sorted(names), notes, logs)
@@ -113,6 +116,10 @@ class _Answerer:
         # A view, trigger or routine that is listed as a user is no doubt as well.
         listed = {Resource.of("db", flow.details.view) for flow in flows if flow.details.view}
         answer.doubts = doubts.without(lambda doubt: doubt.kind == "schema" and doubt.resource in listed)
+        if flows and all(flow.details.serves for flow in flows) and not self._logs(name):
+            reason = "no scanned code calls it, so a browser or code outside the scan may"
+            outside = Doubt("outside", flows[0].location, name, reason)
+            answer.doubts = DoubtList((), [*answer.doubts.parts, [outside]], answer.doubts.remote)
         return flows
 
     def _of_column(self, answer: Answer, subject: Subject) -> list[Flow]:

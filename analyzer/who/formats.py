@@ -63,6 +63,7 @@ class _Outline:
         if (within := details.view or details.function) not in ("", MODULE):
             words += [" in ", Name(within)]
         words += map(_aside, (details.guess and f"a guess: {details.guess}", details.may and f"may: {details.may}"))
+        words.append(_aside(details.reason and f"not linked: {details.reason}" if flow.kind == "http" else ""))
         words.append(_aside(volume(user.traffic)))
         below = [Line(["from ", *self._names([each.what for each in user.entries])])] if user.entries else []
         return Line(words, [*below, *(_why(user.why) if user.why else ())])

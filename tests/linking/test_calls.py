@@ -48,12 +48,44 @@ def test_a_call_meets_the_route_that_fits(tmp_path, call, endpoint, note):
     assert [key for key in ("guess", "reason") if f"{key}: " in metadata] == ([note] if note else [])
 
 
+def test_an_extension_does_not_make_a_plain_path_tell_its_service(tmp_path):
+    files = {"billing/main.py": server("get /status.json"), "shop/main.py": client("get(URL + '/status.json')")}
+    [(found, metadata)] = calls(tmp_path, files)
+    assert found == "http:${API_URL}/status.json"
+    assert "too plain" in metadata
+
+
 @pytest.mark.parametrize("key", ["${API_URL}", "API_URL"])
 def test_a_call_that_two_services_fit_is_a_gap_until_its_host_is_named(tmp_path, key):
     files = {"billing/main.py": BILLING, "old/main.py": BILLING, "shop/main.py": client("get(URL + '/invoices/7')")}
     assert calls(tmp_path, files)[0][0] == "http:${API_URL}/invoices/7"
     assert "2 routes fit: http:billing/invoices/*; http:old/invoices/*" in dfg("gaps", tmp_path).stdout
     assert calls(tmp_path, {"dfg.toml": f'[hosts]\n"{key}" = "old"\n'})[0][0] == "http:old/invoices/*"
+
+
+def test_gaps_lists_the_unlinked_calls_to_one_host_together(tmp_path):
+    files = {
+        "billing/main.py": BILLING,
+        "shop/a.py": client("get(URL + '/ab')"),
+        "shop/b.py": client("put(URL + '/cd')"),
+    }
+    printed = dfg("gaps", write_files(tmp_path, files)).stdout
+    assert printed.count("unlinked-call") == 1
+    assert "2 calls to `${API_URL}`" in printed
+    assert "GET /ab at shop:a.py:4" in printed
+    assert "PUT /cd at shop:b.py:4" in printed
+
+
+def test_who_says_what_it_cannot_know_of_routes_and_calls(tmp_path):
+    files = {"billing/main.py": BILLING, "shop/main.py": client("get(URL + '/invoices/latest')")}
+    write_files(tmp_path, files | {"shop/lost.py": client("get(URL + '/orders')")})
+    uncalled, called, lost = (
+        dfg("who", path, tmp_path).stdout for path in ("/api/v1/refunds", "/invoices/latest", "/orders")
+    )
+    assert "no scanned code calls it" in uncalled
+    assert "no scanned code calls it" not in called
+    assert "only calls from Python are listed" in called
+    assert "not linked: no scanned route fits" in lost
 
 
 def test_a_public_host_is_linked_when_the_configuration_names_it(tmp_path):

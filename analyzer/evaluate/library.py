@@ -32,8 +32,10 @@ class Frame(Protocol):
 
     line: int
     """Of the call or statement in hand; of the decorator, while one is applied."""
-    passed: Bound
-    """The value that each of the function's parameters had when it was called."""
+
+    @property
+    def passed(self) -> Bound:
+        """The value that each of the function's parameters had when it was called."""
 
     @property
     def module(self) -> ModuleInfo: ...

@@ -169,6 +169,7 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
         return NONE
     result = run.world.hooks.call(run, callee, given)
     if result is not None:
+        run.is_repeatable &= type(result) is Handle
         return result
     if type(receiver) is Class and name == "__subclasses__":
         return sequence([Class(each) for each in receiver.info.subclasses], exact=False)
@@ -177,6 +178,7 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
         run.demand.carried |= given.deps
     result = run.world.hooks.guess_call(run, receiver, name, given) or standard.call_runner(run, name, given)
     if result is not None:
+        run.is_repeatable &= type(result) is Handle
         return result
     if type(receiver) is Instance and receiver.cls.member(name) and (result := _call_stub(run, receiver, name, given)):
         return result
@@ -247,6 +249,7 @@ def _construct(run: Run, callee: Class, given: Arguments) -> Value:
     for library in run.world.hierarchy.claimants(cls):
         result = library.call(run, callee, given)
         if result is not None:
+            run.is_repeatable = False
             return result
     if cls.is_enum:
         return _enum_member(cls, given.get(0) or RUN_TIME)

@@ -28,7 +28,9 @@ class Run:
 
     __slots__ = (
         "appended",
+        "arguments",
         "callee_steps",
+        "callees",
         "caller",
         "charged",
         "closures",
@@ -39,11 +41,11 @@ class Run:
         "exits",
         "function",
         "had_effect",
+        "is_repeatable",
         "is_shared",
         "jumps",
         "line",
         "module",
-        "passed",
         "receiver",
         "returns",
         "scope",
@@ -69,7 +71,9 @@ class Run:
         """The class whose body this is."""
         self.receiver = ""
         """The name of `self`."""
-        self.passed: Bound = ()
+        self.arguments: Bound = ()
+        self.is_repeatable = True
+        """Whether the statement in hand depends on its variables alone. A library may keep notes between lines."""
         self.line = 0
         self.caller: Run | None = None
         self.specialised = False
@@ -86,6 +90,8 @@ class Run:
         """The calls that it has evaluated itself."""
         self.callee_steps = 0
         """The steps of the functions that it had evaluated with its arguments, whether or not those were remembered."""
+        self.callees: list[Outcome] = []
+        """The outcomes that it used directly, in order."""
         self.charged: set[Outcome] = set()
         """The outcomes that `callee_steps` counts. Each counts once."""
         self.tested: ParamSet = NO_PARAMETERS
@@ -108,6 +114,11 @@ class Run:
         return Site(self.module, self.line)
 
     @property
+    def passed(self) -> Bound:
+        self.is_repeatable = False
+        return self.arguments
+
+    @property
     def outermost(self) -> Run:
         return self if self.caller is None else self.caller.outermost
 
@@ -121,6 +132,7 @@ class Run:
 
     def touch(self, access: Access) -> None:
         site = self.site
+        self.is_repeatable &= access.stage == "builds"
         self.record(Effect(self.line, site, site, access), _UNSET if self._is_unset(access) else access.name)
 
     def _is_unset(self, access: Access) -> bool:
@@ -151,6 +163,18 @@ class Run:
         if self.caller is not None:
             self.is_shared = False
             self.caller.depends_on_caller()
+
+    def charge(self, outcome: Outcome) -> None:
+        """Adds a callee's steps to the run's. A remembered outcome counts too, so it is no matter who called first."""
+        self.callees.append(outcome)
+        if outcome in self.charged:
+            return
+        if outcome.callees:
+            new = outcome.callees - self.charged
+            self.charged |= new
+            self.callee_steps += sum([each.own_steps for each in new])
+        self.charged.add(outcome)
+        self.callee_steps += outcome.own_steps
 
     def summary_of(self, func: Func) -> Summary | None:
         return self.world.summaries.of(self, func)

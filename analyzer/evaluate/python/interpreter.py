@@ -27,6 +27,7 @@ from analyzer.evaluate.python.functions import Functions
 from analyzer.evaluate.python.hierarchy import Hierarchy
 from analyzer.evaluate.python.modules import Modules, defined_names
 from analyzer.evaluate.python.registries import Registries
+from analyzer.evaluate.python.repeats import RepeatedExpressions
 from analyzer.evaluate.python.statements import NoOpStatements
 from analyzer.evaluate.python.summarise import Summaries
 from analyzer.evaluate.python.unresolved import UnresolvedCalls
@@ -73,6 +74,7 @@ class Interpreter:
         self.slots = Slots(self)
         self.registries = Registries()
         self.no_op_statements = NoOpStatements()
+        self.repeated = RepeatedExpressions()
         self.constructions = Constructions(self)
         self.call_log = CallLog()
         self.unresolved_calls = UnresolvedCalls()

@@ -76,12 +76,18 @@ def run_skipped(run: Run) -> None:
     run.scope, run.returns, run.exits = scope, returns, exits
 
 
+def _value_of(run: Run, node: nodes.Expr) -> Value:
+    if run.specialised:
+        return run.world.repeated.evaluate(run, node)
+    return expressions.EVALUATORS[type(node)](run, node)
+
+
 def _evaluate(run: Run, node: nodes.Evaluate) -> bool:
     run.line = node.line
     world = run.world
     if run.specialised:
         if not world.no_op_statements.holds(node):
-            expressions.EVALUATORS[type(node.value)](run, node.value)
+            world.repeated.evaluate(run, node.value)
     elif not world.imports.postponed(run, node):
         demand, run.demand, run.had_effect = run.demand, Demand(), False
         expressions.EVALUATORS[type(node.value)](run, node.value)
@@ -100,7 +106,7 @@ def _assign(run: Run, node: nodes.Assign) -> bool:
         if node.annotation is not None:
             run.cls.annotations[first.id] = node.annotation
     if node.value is not None:
-        value = expressions.EVALUATORS[type(node.value)](run, node.value)
+        value = _value_of(run, node.value)
         if run.function is None and type(node.value) is nodes.Call:
             value = loaders.loaded(run, first, node.value, value)
     elif run.cls is None and node.annotation is not None and (declared := run.typed(node.annotation)):
@@ -201,7 +207,7 @@ def _delete(run: Run, node: nodes.Delete) -> bool:
 
 def _return(run: Run, node: nodes.Return) -> bool:
     run.line = node.line
-    value = NONE if node.value is None else expressions.EVALUATORS[type(node.value)](run, node.value)
+    value = NONE if node.value is None else _value_of(run, node.value)
     if type(node.value) is nodes.Name and node.value.id == run.receiver and type(value) is Instance:
         assigned = [(name[1:], held) for name, held in run.scope.items() if name[0] == "."]
         if assigned and not run.world.hierarchy.claimants(value.cls):
@@ -214,7 +220,7 @@ def _return(run: Run, node: nodes.Return) -> bool:
 def _raise(run: Run, node: nodes.Raise) -> bool:
     run.line = node.line
     if node.value is not None:
-        run.evaluate(node.value)
+        _value_of(run, node.value)
     return False
 
 
@@ -247,7 +253,7 @@ def _if(run: Run, node: nodes.If) -> bool:
     ends: list[Scope] = []
     for index, branch in enumerate(node.branches):
         run.line = branch.line
-        truth = operators.truth(run, expressions.EVALUATORS[type(branch.test)](run, branch.test))
+        truth = operators.truth(run, _value_of(run, branch.test))
         before = run.scope
         if truth is False:
             if type(branch.test) is not nodes.Literal:
@@ -271,7 +277,7 @@ def _if(run: Run, node: nodes.If) -> bool:
 
 def _for(run: Run, node: nodes.For) -> bool:
     run.line = node.line
-    iterable = run.evaluate(node.iterable)
+    iterable = _value_of(run, node.iterable)
     run.line = node.line
     turns, exact = collections.turns(run, iterable)
     if not turns:
@@ -327,7 +333,7 @@ def _with(run: Run, node: nodes.With) -> bool:
     run.line = node.line
     suppresses = False
     for item in node.items:
-        value = calls.enter(run, run.evaluate(item.value))
+        value = calls.enter(run, _value_of(run, item.value))
         suppresses = suppresses or value is calls.SUPPRESSING
         if item.target is not None:
             assign(run, item.target, value)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable
+from functools import lru_cache
 from string import Formatter
 from typing import TYPE_CHECKING
 
@@ -230,7 +231,9 @@ def _computed(text: object, method: str, constants: list[str | int | None]) -> V
     )
 
 
+@lru_cache(maxsize=4096)
 def _apply_to_parts(text: Text, method: str, given: tuple[Value, ...]) -> Value:
+    """Cached, since the alternatives in a text share parts, which makes a plain walk exponential."""
     pieces: list[Piece] = list(text.parts)
     ends = {"strip": [(0, "lstrip"), (-1, "rstrip")], "lstrip": [(0, method)], "removeprefix": [(0, method)]}
     places = ends.get(method, [(-1, method)]) if method in _TRIMMING else [(i, method) for i in range(len(pieces))]

@@ -25,7 +25,6 @@ from analyzer.evaluate.domain.values import (
     Const,
     Defined,
     Func,
-    Handle,
     Instance,
     Seq,
     Text,
@@ -33,12 +32,12 @@ from analyzer.evaluate.domain.values import (
     Unknown,
     Value,
     deps_of,
-    options,
     past_limit,
     sequence,
 )
 from analyzer.evaluate.python import annotations as types
 from analyzer.evaluate.python import binding, names, statements
+from analyzer.evaluate.summaries import recursion
 from analyzer.evaluate.summaries.classification import summarised
 from analyzer.evaluate.summaries.summary import GLOBAL, Outcome, Summary
 
@@ -70,7 +69,7 @@ class Summaries:
         self._running: dict[object, Run] = {}
         self._stack: list[Function] = []
         """The specialised runs and closures above the innermost top-level function."""
-        self._within_call: dict[tuple[Function, _Captured, Bound], tuple[Outcome, int]] = {}
+        self._within_call: dict[object, tuple[Outcome, int]] = {}
         """Outcomes that depend on the stack, each with `_refused_at`. They last until the outermost call returns."""
         self._refused_at = _NOWHERE
         """The lowest place on the stack that has caused a call to be refused, as too deep or as recursive."""
@@ -88,6 +87,7 @@ class Summaries:
         """Flows of nested functions that wait for a caller."""
 
     def forget(self) -> None:
+        self._world.repeated.forget()
         for memo in (self.roots, self._closures, self._outcomes, self._cycle_callers, self.uncalled_closures):
             memo.clear()
 
@@ -150,6 +150,7 @@ class Summaries:
             changed = [function for function in stale if self._changes(function)]
             stale = {caller: None for function in changed for caller in self._callers[function]}
             outdated = {*changed, *stale}
+            self._world.repeated.forget()
             self._outcomes = {key: each for key, each in self._outcomes.items() if key[0] not in outdated}
         for function in stale:
             self._world.note_limit("CYCLE_ROUNDS", function.module, function.node.line)
@@ -165,7 +166,7 @@ class Summaries:
         key = func.function, func.captured
         summary = self._closures.get(key)
         if summary is not None and not (fresh and summary.outcome.specialised):
-            _charge(run, summary.outcome)
+            run.charge(summary.outcome)
             return summary
         if key in self._running or (not fresh and self._refusal(run, func.function)):
             run.truncated = True
@@ -175,7 +176,7 @@ class Summaries:
             summary = self._closures[key] = self._summarise(func, key, run if run.specialised else None)
         finally:
             self._leave()
-        _charge(run, summary.outcome)
+        run.charge(summary.outcome)
         return summary
 
     def _refusal(self, run: Run, function: Function) -> Unknown | None:
@@ -194,19 +195,12 @@ class Summaries:
         self._refused_at = min(self._refused_at, self._stack.index(function) if function in self._stack else 0)
 
     def _repeats(self, func: Func, bound: Bound) -> bool:
-        """Whether the same call is in progress, but for the queries that it passes.
-
-        A recursive function that builds up a query passes a new one at each level, and finds nothing new with it.
-        """
+        """Whether the same call is in progress, but for the queries that it passes."""
         repeats = (func.function, func.captured, bound) in self._running
-        if not repeats and func.function in self._stack:
-            repeats = any(
-                type(key) is tuple
-                and key[:2] == (func.function, func.captured)
-                and len(key) == 3
-                and _differ_only_in_queries(key[2], bound)
-                for key in self._running
-            )
+        if not repeats and func.function in self._stack and (called := recursion.outline(bound)):
+            callee = func.function, func.captured
+            calls = (key[2] for key in self._running if type(key) is tuple and key[:-1] == callee)
+            repeats = any(recursion.adds_nothing(called, each) for each in map(recursion.outline, calls) if each)
         if repeats:
             self._refuse_recursion(func.function)
         return repeats
@@ -246,8 +240,8 @@ class Summaries:
             run.truncated = True
             return refusal
         outcome = self._outcomes.get(key)
-        if outcome is None and key in self._within_call:
-            outcome, refused_at = self._within_call[key]
+        if outcome is None and self._within_call and (known := self._within_call.get(_outlined(key))):
+            outcome, refused_at = known
             self._refused_at = min(self._refused_at, refused_at)
         if outcome is None:
             self._stack.append(function)
@@ -259,7 +253,7 @@ class Summaries:
             finally:
                 self._leave()
             if self._refused_at < len(self._stack):
-                self._within_call[key] = outcome, self._refused_at
+                self._within_call[_outlined(key)] = outcome, self._refused_at
             elif inner.is_shared:
                 self._outcomes[key] = outcome
             self._refused_at = min(self._refused_at, refused_before)
@@ -267,7 +261,7 @@ class Summaries:
                 if name in outcome.fields and not outcome.fields[name].deps:
                     self._supplied[function, name][outcome.fields[name]] = None
         run.truncated |= outcome.truncated
-        _charge(run, outcome)
+        run.charge(outcome)
         return outcome
 
     def field(self, run: Run, function: Function, name: str, bound: Bound | None = None) -> Field:
@@ -326,7 +320,7 @@ class Summaries:
         if function.owner is not None and function.owner.scope:
             scope.update(function.owner.scope)
         scope.update(func.captured)
-        run.passed = values
+        run.arguments = values
         for parameter, value in zip(node.parameters, values, strict=True):
             scope[parameter.name] = value
         if function.binding != "function" and node.parameters:
@@ -383,28 +377,8 @@ def _is_long(function: Function) -> bool:
     return function.node.last - function.node.line >= limits.IMPORT_TIME_SHORT_LINES
 
 
-def _differ_only_in_queries(running: Bound, called: Bound) -> bool:
-    """Among calls that pass queries, an optional one may also be `None` in either."""
-    pairs = [pair for pair in zip(running, called, strict=True) if pair[0] != pair[1]]
-    is_vague = all(each == NONE or _is_query(each) for pair in pairs for each in pair)
-    return is_vague and (not pairs or any(map(_is_query, running)))
-
-
-def _is_query(value: Value) -> bool:
-    return any(type(each) is Handle and each.typed for each in options(value))
-
-
-def _charge(run: Run, outcome: Outcome) -> None:
-    """Adds a callee's steps to the run's. A remembered outcome counts too, so it is no matter who called first."""
-    if outcome not in run.charged:
-        if not outcome.callees:
-            run.charged.add(outcome)
-            run.callee_steps += outcome.own_steps
-            return
-        new = outcome.callees - run.charged
-        new.add(outcome)
-        run.charged |= new
-        run.callee_steps += sum([each.own_steps for each in new])
+def _outlined(call: tuple[Function, _Captured, Bound]) -> object:
+    return call[0], call[1], recursion.outline(call[2]) or call[2]
 
 
 def _assigned(exits: list[Scope], declared_global: list[str]) -> Scope:

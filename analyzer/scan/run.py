@@ -119,7 +119,7 @@ def _assemble(
     databases = {name: each.member.config.database for name, each in files.items() if each.member.config.database}
     config = _joined_config(files, options)
     linked = store.linked(findings, config, databases)
-    mentions = search_for_mentions(files, findings, linked, config.aliases, cache)
+    mentions = search_for_mentions(files, findings, linked, config.aliases, cache, _workers(options))
     packages: Counter[str] = Counter()
     for each in findings:
         packages.update(each.unscanned_packages)
@@ -148,6 +148,11 @@ def _assemble(
         files_skipped=sum(report.files_skipped for report in reports),
         limits_reached=sorted({reached for each in findings for reached in each.limits_reached}),
     )
+
+
+def _workers(options: ScanOptions) -> int:
+    """For the work after the analyses, which is too short for a subprocess of its own. 0 is every core."""
+    return options.jobs if options.owns_process and not options.scheduler else 1
 
 
 def _joined_config(files: Mapping[str, Files], options: ScanOptions) -> Config:

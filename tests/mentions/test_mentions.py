@@ -333,3 +333,12 @@ def test_a_compiled_module_does_not_make_the_rest_of_its_package_an_unknown_libr
             """,
     }
     assert found(tmp_path, files) == {"db:invoices shop/options.py:9"}
+
+
+def test_repositories_that_are_searched_side_by_side_give_the_same_leads(tmp_path):
+    filler = {"requirements.txt": ""} | {f"lib/{n}.rb": f"x = {n}" for n in range(500)}
+    shop = write_files(tmp_path / "shop", SCHEMA | filler | {"a.sh": "psql -c 'SELECT id FROM events'"})
+    reports = write_files(tmp_path / "reports", filler | {"b.sh": "psql -c 'SELECT id FROM daily_sales'"})
+    together = scan(shop, reports, "--jobs", 2, "--no-cache")
+    assert places(together) == {"db:events a.sh:1", "db:daily_sales b.sh:1"}
+    assert together.stdout == scan(shop, reports, "--jobs", 1, "--no-cache").stdout

@@ -33,15 +33,13 @@ class ModuleInfo:
     """The statements that a running body has yet to reach, the next one last."""
     assigners: dict[str, list[Function]] = field(default_factory=dict)
     """The functions that declare each name `global`."""
+    id: str = field(init=False)
+    is_installed: bool = field(init=False)
+    """Whether it belongs to a package of a Python environment, and not to a scanned repository."""
 
-    @property
-    def id(self) -> str:
-        return self.symbol_id(MODULE_BODY)
-
-    @property
-    def is_installed(self) -> bool:
-        """Whether it belongs to a package of a Python environment, and not to a scanned repository."""
-        return self.tree.name == INSTALLED
+    def __post_init__(self) -> None:
+        self.id = self.symbol_id(MODULE_BODY)
+        self.is_installed = self.tree.name == INSTALLED
 
     def symbol_id(self, qualified_name: str) -> str:
         return f"{self.tree.name}:{self.path}::{qualified_name}"

@@ -88,7 +88,8 @@ class Effect(Struct, frozen=True, cache_hash=True, gc=False):
 
     @property
     def printed(self) -> str:
-        return _printed(self.access.name)
+        name = self.access.name
+        return name.value if type(name) is Const and type(name.value) is str else _printed(name)
 
 
 EffectKey = tuple[int, Site, str, bool]

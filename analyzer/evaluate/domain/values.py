@@ -389,7 +389,17 @@ def depending(fallback: Value, deps: ParamSet, name: str) -> Value:
         return fallback
     if type(fallback) is Param:
         return Param(name, fallback.fallback, fallback.source, deps=deps | fallback.deps)
-    return Param(name, None if type(fallback) is Unknown else fallback, deps=deps | fallback.deps)
+    deps |= fallback.deps
+    if type(fallback) is Union and any(map(_only_depends, fallback.options)):
+        # Nested, they would double with each branch that refines the value.
+        fallback = union([_only_depends(each) or each for each in fallback.options])
+    return Param(name, None if type(fallback) is Unknown else fallback, deps=deps)
+
+
+def _only_depends(value: Value) -> Value | None:
+    """The fallback of a value that `depending` made of library objects."""
+    held = value.fallback if type(value) is Param else None
+    return held if held and any(type(each) is Handle for each in options(held)) else None
 
 
 def derived(*sources: Value) -> Value:

@@ -300,8 +300,6 @@ TEMPLATE_DEPTH = 30
 
 FLOW_ENTRIES = 5
 """Entries that one flow carries. Past it, the nearest are kept. `dfg impact` finds the rest in the call graph."""
-PRINTED_VALUES = 8
-"""Object keys, queues or settings of one flow that a scan prints. Past it, the first are printed."""
 HISTORY_VALUES = 20
 """Values of one detail that a history keeps for a flow. Past it, the first in alphabetical order are kept. Those
 that matching needs are all kept."""

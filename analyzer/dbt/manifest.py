@@ -16,7 +16,6 @@ class _Dependencies(msgspec.Struct):
 class _Entry(msgspec.Struct):
     name: str
     resource_type: str
-    package_name: str = ""
     source_name: str = ""
     version: str | int | float | None = None
     latest_version: str | int | float | None = None

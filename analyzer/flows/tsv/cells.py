@@ -7,7 +7,6 @@ from datetime import date
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from analyzer import limits
 from analyzer.flows.entries import CallLines, Entry
 from analyzer.flows.flow import (
     FIGURE_FIELDS,
@@ -227,14 +226,6 @@ def from_items(items: frozenset[Pair], most: int, never_cut: tuple[str, ...]) ->
     free_text = [("", text) for text in values.pop("", [])[:most]]
     kept = ((key, each if _FIELD_OF_KEY.get(key) in never_cut else each[:most]) for key, each in values.items())
     return _from_pairs([*((key, LIST_SEPARATOR.join(each)) for key, each in kept), *free_text])[0]
-
-
-def abridged(flow: Flow) -> Flow:
-    """A flow as a scan prints it: with only the first few object keys, queues and settings. Names are never cut."""
-    details, most = flow.details, limits.PRINTED_VALUES
-    if max(len(details.keys), len(details.queues), len(details.settings)) <= most:
-        return flow
-    return flow.updated(keys=details.keys[:most], queues=details.queues[:most], settings=details.settings[:most])
 
 
 class _ByMetadata:

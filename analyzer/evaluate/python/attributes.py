@@ -46,7 +46,7 @@ from analyzer.evaluate.domain.values import (
     sequence,
     union,
 )
-from analyzer.evaluate.python import calls, classes, dynamic, fields, paths, statements
+from analyzer.evaluate.python import calls, classes, dynamic, fields, paths, targets
 from analyzer.evaluate.python.call_graph import Use
 
 if TYPE_CHECKING:
@@ -343,7 +343,7 @@ def set_attribute(run: Run, receiver: Value, name: str, value: Value) -> Value:
             return changed
     if type(receiver) is Instance:
         _ask_if_mixin(run, receiver, receiver.cls)
-        return receiver if claimants or receiver.cls.is_enum else statements.with_fields(receiver, [(name, value)])
+        return receiver if claimants or receiver.cls.is_enum else targets.with_fields(receiver, [(name, value)])
     if type(receiver) not in (Seq, Map):
         run.demand.records |= object_source(receiver)
         run.demand.objects |= object_source(receiver) if literal(value) else 0

@@ -36,7 +36,7 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import SLICE
-from analyzer.evaluate.python import attributes, calls, collections, functional, names, operators, statements
+from analyzer.evaluate.python import attributes, calls, collections, functional, names, operators, targets
 from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
@@ -115,18 +115,18 @@ def _call(run: Run, node: nodes.Call, may_await: bool = True) -> Value:
     if stored and type(receiver) is Class:
         first = node.args[0] if node.args else None
         if type(first) is nodes.Name and first.id == run.receiver:
-            statements.store_attributes(run, None, receiver, stored)
+            targets.store_attributes(run, None, receiver, stored)
     elif stored:
-        statements.store_attributes(run, None if on_self else holder, receiver, stored)
+        targets.store_attributes(run, None if on_self else holder, receiver, stored)
     elif type(receiver) is Handle and type(result) is Handle and (result.kind, func.attr) in run.world.idioms.mutators:
-        statements.rebind(run, holder, result)
+        targets.rebind(run, holder, result)
     elif func.attr in collections.MUTATORS and (changed := collections.mutated(run, receiver, func.attr, given)):
         if func.attr in ("append", "add", "setdefault") and given.positional:
             key = given.positional[0] if func.attr == "setdefault" else None
             run.world.registries.note_store(run, holder, key, given.positional[-1])
         if type(holder) is nodes.Name and run.function is not None and holder.id not in run.scope:
             run.world.imports.note_additions(run, holder.id, changed)
-        statements.rebind(run, holder, changed)
+        targets.rebind(run, holder, changed)
     elif func.attr == "append" and type(receiver) is Param and receiver.exact:
         run.appended += [(receiver, each) for each in given.positional if type(each) is Text or literal(each)]
     if func.attr in ("append", "add") and type(holder) is not nodes.Name and given.positional:
@@ -304,7 +304,7 @@ def _comprehend(run: Run, node: nodes.Comprehension, depth: int, results: list[t
         turns, results = [RUN_TIME], []
     unrolled, run.unrolled = run.unrolled, run.unrolled * max(1, len(turns))
     for value in turns:
-        statements.assign(run, clause.target, value)
+        targets.assign(run, clause.target, value)
         truths = [operators.truth(run, run.evaluate(condition)) for condition in clause.conditions]
         if False not in truths:
             exact = _comprehend(run, node, depth + 1, results) and exact and None not in truths

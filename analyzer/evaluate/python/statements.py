@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
-
-from msgspec.structs import replace
 
 from analyzer.evaluate.domain.demand import Demand
 from analyzer.evaluate.domain.join import Scope, join_scopes
-from analyzer.evaluate.domain.secrets import masked
 from analyzer.evaluate.domain.values import (
     NONE,
     RUN_TIME,
@@ -20,12 +17,20 @@ from analyzer.evaluate.domain.values import (
     Instance,
     Union,
     Value,
-    deps_of,
     derived,
     literal,
 )
 from analyzer.evaluate.python import annotations as types
-from analyzer.evaluate.python import attributes, calls, classes, collections, expressions, loaders, narrowing, operators
+from analyzer.evaluate.python import (
+    calls,
+    classes,
+    collections,
+    expressions,
+    loaders,
+    narrowing,
+    operators,
+    targets,
+)
 from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
@@ -117,83 +122,14 @@ def _assign(run: Run, node: nodes.Assign) -> bool:
         value = types.refined(run.world, run.module, value, node.annotation)
     run.line = node.line
     for target in node.targets:
-        assign(run, target, value)
+        targets.assign(run, target, value)
     return True
-
-
-def assign(run: Run, target: nodes.Expr, value: Value) -> None:
-    if type(target) is nodes.Name:
-        run.scope[target.id] = masked(target.id, value) if type(value) is Const else value
-    elif type(target) is nodes.Sequence:
-        starred = next((index for index, item in enumerate(target.items) if type(item) is nodes.Starred), None)
-        for item, part in zip(target.items, collections.unpack(run, value, len(target.items), starred), strict=True):
-            assign(run, item.value if type(item) is nodes.Starred else item, part)
-    elif type(target) is nodes.Attribute:
-        line, receiver, value = run.line, run.evaluate(target.value), masked(target.attr, value)
-        run.line = line
-        if run.world.with_columns:
-            run.world.hooks.saw_attribute(run, target, receiver, True)
-        changed = attributes.set_attribute(run, receiver, target.attr, value)
-        if type(target.value) is nodes.Name and target.value.id == run.receiver:
-            run.scope["." + target.attr] = value
-        elif changed is not receiver:
-            rebind(run, target.value, changed)
-    elif type(target) is nodes.Subscript:
-        _set_item(run, target, value)
-
-
-def _set_item(run: Run, target: nodes.Subscript, value: Value | None) -> None:
-    line, receiver, key = run.line, run.evaluate(target.value), run.evaluate(target.index)
-    run.line = line
-    changed = collections.set_item(run, receiver, key, value)
-    if changed is not receiver:
-        run.world.registries.note_store(run, target.value, key, value or RUN_TIME)
-        # A global dictionary that a decorator fills is a registry. One that a plain function fills is often a cache.
-        if (
-            run.function
-            and run.function.nested
-            and type(target.value) is nodes.Name
-            and target.value.id not in run.scope
-        ):
-            run.world.imports.note_additions(run, target.value.id, changed)
-        rebind(run, target.value, changed)
-
-
-def rebind(run: Run, holder: nodes.Expr, value: Value) -> None:
-    """Values are immutable, so changing an object means giving the changed one to the variable that held it."""
-    run.had_effect = True
-    if type(holder) is nodes.Name:
-        run.scope[holder.id] = value
-    elif type(holder) is nodes.Attribute and type(holder.value) is nodes.Name:
-        if holder.value.id == run.receiver:
-            run.scope["." + holder.attr] = value
-        elif type(outer := run.scope.get(holder.value.id)) is Instance and not run.world.hierarchy.claimants(outer.cls):
-            run.scope[holder.value.id] = with_fields(outer, [(holder.attr, value)])
-    elif type(holder) is nodes.Subscript and type(holder.value) is nodes.Name:
-        held = run.scope.get(holder.value.id)
-        if held is not None and (changed := collections.with_entry(held, run.evaluate(holder.index), value)):
-            run.scope[holder.value.id] = changed
-
-
-def with_fields(instance: Instance, fields: Iterable[tuple[str, Value]]) -> Instance:
-    merged = dict(instance.fields)
-    merged.update(fields)
-    return replace(instance, fields=tuple(merged.items()), deps=instance.deps | deps_of(merged.values()))
-
-
-def store_attributes(run: Run, holder: nodes.Expr | None, receiver: Value, stored: Scope) -> None:
-    """Keeps what a method assigned on its receiver, which is `self` when there is no holder."""
-    run.had_effect = True
-    if holder is None:
-        run.scope.update(("." + name, value) for name, value in stored.items())
-    elif type(receiver) is Instance and not run.world.hierarchy.claimants(receiver.cls):
-        rebind(run, holder, with_fields(receiver, stored.items()))
 
 
 def _augment(run: Run, node: nodes.AugAssign) -> bool:
     operands = [run.evaluate(node.target), run.evaluate(node.value)]
     run.line = node.line
-    assign(run, node.target, operators.binary(run, node.op, operands))
+    targets.assign(run, node.target, operators.binary(run, node.op, operands))
     return True
 
 
@@ -201,7 +137,7 @@ def _delete(run: Run, node: nodes.Delete) -> bool:
     run.line = node.line
     for target in node.targets:
         if type(target) is nodes.Subscript:
-            _set_item(run, target, None)
+            targets.set_item(run, target, None)
     return True
 
 
@@ -211,7 +147,7 @@ def _return(run: Run, node: nodes.Return) -> bool:
     if type(node.value) is nodes.Name and node.value.id == run.receiver and type(value) is Instance:
         assigned = [(name[1:], held) for name, held in run.scope.items() if name[0] == "."]
         if assigned and not run.world.hierarchy.claimants(value.cls):
-            value = with_fields(value, assigned)
+            value = targets.with_fields(value, assigned)
     run.returns.append(value)
     run.exits.append(run.scope)
     return False
@@ -281,17 +217,17 @@ def _for(run: Run, node: nodes.For) -> bool:
     run.line = node.line
     turns, exact = collections.turns(run, iterable)
     if not turns:
-        assign(run, node.target, RUN_TIME)
+        targets.assign(run, node.target, RUN_TIME)
         _defer_ruled_out(run, node.body)
     unrolled, run.unrolled = run.unrolled, run.unrolled * max(1, len(turns))
     for value in turns:
         before = run.scope.copy()
         run.line = node.line
-        assign(run, node.target, value)
+        targets.assign(run, node.target, value)
         if not _loop_body(run, node.body, before, certain=exact) and exact:
             break
         if not exact and run.unrolled == 1 and _carries_name(before, run.scope):
-            assign(run, node.target, value)
+            targets.assign(run, node.target, value)
             _loop_body(run, node.body, run.scope.copy(), certain=False)
     run.unrolled = unrolled
     return _loop_else(run, node.orelse)
@@ -336,7 +272,7 @@ def _with(run: Run, node: nodes.With) -> bool:
         value = calls.enter(run, _value_of(run, item.value))
         suppresses = suppresses or value is calls.SUPPRESSING
         if item.target is not None:
-            assign(run, item.target, value)
+            targets.assign(run, item.target, value)
     if not suppresses:
         return run_block(run, node.body)
     ends = [run.scope]

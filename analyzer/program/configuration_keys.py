@@ -11,7 +11,7 @@ from functools import cached_property
 
 from analyzer.program.deployment import PLACEHOLDER
 from analyzer.program.deployment_services import around
-from analyzer.program.documents import decoded, parse, table
+from analyzer.program.documents import decoded, language_of, parse, table
 from analyzer.program.stages import Stage, stage_of
 from analyzer.program.tree import Tree
 
@@ -19,9 +19,8 @@ _FILE = re.compile(
     r"(?:^|[/._-])(?:config|conf|settings)(?:[._-][\w.-]*|/[\w.-]+)?\.(ya?ml|toml|json|ini|cfg)(?:\.\w+)?$"
     r"|\.(conf)(?:\.\w+)?$"
 )
-_LANGUAGES = {"yml": "yaml", "cfg": "ini", "conf": "ini"}
 _EXAMPLE = re.compile(r"example|sample|template|\.dist")
-_PRIVATE = re.compile(r"secret|credential|password", re.IGNORECASE)
+PRIVATE_FILE = re.compile(r"secret|credential|password", re.IGNORECASE)
 _NAMES_RESOURCE = re.compile(
     r"(?:^|[._])(?:topic|queue|bucket|exchange|stream|table|collection|index|url|host|endpoint)(?:_name|_id)?$", re.I
 )
@@ -44,11 +43,11 @@ class ConfigurationKeys:
         found: dict[str, list[tuple[str, Stage, str]]] = defaultdict(list)
         for path in self._tree.paths:
             named = _FILE.search(path)
-            if not named or _PRIVATE.search(path) or (stage := stage_of(path)) is Stage.TEST:
+            if not named or PRIVATE_FILE.search(path) or (stage := stage_of(path)) is Stage.TEST:
                 continue
             stage = max(stage, Stage.STAGING) if _EXAMPLE.search(posixpath.basename(path)) else stage
             suffix = named[1] or named[2]
-            for document in parse(decoded(self._tree.read(path)), _LANGUAGES.get(suffix, suffix))[:1]:
+            for document in parse(decoded(self._tree.read(path)), language_of(suffix))[:1]:
                 for key, text in _entries(document):
                     found[_key(key)].append((path, stage, text))
         return found

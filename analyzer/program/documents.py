@@ -74,6 +74,11 @@ def decoded(content: bytes | None) -> str:
     return (content or b"").decode("utf-8-sig", "replace")
 
 
+def language_of(suffix: str) -> str:
+    """The language that `parse` takes for a file name's ending, given without its dot."""
+    return {"yml": "yaml", "cfg": "ini", "conf": "ini"}.get(suffix, suffix)
+
+
 def parse(text: str, language: str) -> list[object]:
     """The documents of a file in `json`, `yaml`, `toml`, `ini` or `env`."""
     if len(text) > limits.DOCUMENT_LENGTH:

@@ -20,11 +20,10 @@ from analyzer.flows.resource import Resource
 from analyzer.libraries.http.views import innermost
 from analyzer.libraries.messaging.brokers import only_broker
 from analyzer.program.deployment import PLACEHOLDER
-from analyzer.program.documents import decoded, parse, rows, table, word
+from analyzer.program.documents import decoded, language_of, parse, rows, table, word
 from analyzer.program.stages import Stage, stage_of
 
 _FILE = re.compile(r"\.(toml|ya?ml|json|ini|cfg|conf)(?:\.(?:example|sample|dist|template))?$", re.IGNORECASE)
-_LANGUAGES = {"yml": "yaml", "cfg": "ini", "conf": "ini"}
 _CODE_KEYS = ("callback", "handler", "consumer", "listener", "processor", "subscriber", "callable", "function", "class")
 _NAMES_CODE = re.compile(rf"""(?:{"|".join(_CODE_KEYS)})["']? *[=:] *["']?\w+[.:]\w""".encode())
 _DOTTED = re.compile(r"\w+(?:\.\w+)*[.:][\w.]+")
@@ -50,8 +49,7 @@ class ConfiguredConsumers(Library):
         for path in tree.paths if self.world.modules() else ():
             found = _FILE.search(path)
             if found and stage_of(path) is not Stage.TEST and _NAMES_CODE.search(content := tree.read(path) or b""):
-                language = found[1].lower()
-                self._read(decoded(content), _LANGUAGES.get(language, language))
+                self._read(decoded(content), language_of(found[1].lower()))
 
     def _read(self, text: str, language: str) -> None:
         kinds = [kind for kind, words in _BROKER_WORDS.items() if words.search(text)] or [self._imported_broker]

@@ -32,6 +32,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.library import Frame, Library
 from analyzer.evaluate.python.paths import FILE
 from analyzer.libraries.settings.catalog import SettingCatalog, Staged, as_default, each_name
+from analyzer.program.configuration_keys import PRIVATE_FILE
 from analyzer.program.deployment import PLACEHOLDER
 from analyzer.program.documents import parse, table
 from analyzer.program.stages import Stage, is_stage, stage_of
@@ -43,7 +44,6 @@ _LOADERS = {
 }
 _PARSERS = frozenset(f"configparser.{name}ConfigParser" for name in ("", "Raw", "Safe"))
 _INI = "settings.ini"
-_PRIVATE = re.compile(r"secret|credential|password", re.IGNORECASE)
 _HOLE = re.compile(r"\$\{[^}]*\}|\*")
 _VARIABLE = re.compile(r"\$\{(?:env:|oc\.env:)?([A-Z_][A-Z\d_]*)(?:(?::-?|,)([^}]*))?\}")
 
@@ -176,7 +176,7 @@ def file_layers(frame: Frame, path: Value, language: str) -> list[Layer]:
     layers: list[Layer] = []
     for name in dict.fromkeys(_candidates(frame, path)):
         base = posixpath.basename(name)
-        if stage_of(base) is not Stage.TEST and not _PRIVATE.search(base):
+        if stage_of(base) is not Stage.TEST and not PRIVATE_FILE.search(base):
             texts = (literal(_content(frame, each)) for each in _with_examples(name))
             layers += [(stage_of(base), each) for each in parse(next(filter(None, texts), ""), language)[:1]]
     return layers

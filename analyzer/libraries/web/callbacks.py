@@ -6,7 +6,7 @@ from analyzer.evaluate.domain.values import Arguments, Func, Unknown, Value, opt
 from analyzer.evaluate.library import World
 from analyzer.syntax.reading import decorator_words
 
-_FROM_THE_REQUEST = Arguments(more_positional=Unknown("it comes with the request"))
+FROM_THE_REQUEST = Arguments(more_positional=Unknown("it comes with the request"))
 
 
 def results_of(world: World, decorators: Collection[str]) -> list[Value]:
@@ -16,5 +16,5 @@ def results_of(world: World, decorators: Collection[str]) -> list[Value]:
         for module in world.modules()
         for function in module.functions
         if function.node.decorators and not decorator_words(function.node).isdisjoint(decorators)
-        for each in options(world.scratch(module).call(Func(function), _FROM_THE_REQUEST))
+        for each in options(world.scratch(module).call(Func(function), FROM_THE_REQUEST))
     ]

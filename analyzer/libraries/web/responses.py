@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 
 from analyzer.evaluate.domain.definitions import Function
-from analyzer.evaluate.domain.values import Arguments, Func, Map, Unknown, Value, class_behind
+from analyzer.evaluate.domain.values import Func, Map, Value, class_behind
 from analyzer.evaluate.library import Library, World
+from analyzer.libraries.web.callbacks import FROM_THE_REQUEST
 from analyzer.libraries.web.marshalling import read_fields
 from analyzer.libraries.web.serializers import Serializers, schemas_in
 from analyzer.syntax import nodes
@@ -13,7 +14,6 @@ from analyzer.syntax.reading import words_in
 _ROUTES = frozenset({"get", "post", "put", "patch", "delete", "api_route"})
 _NAME_A_SCHEMA = frozenset({"marshal_with", "marshal_list_with", "response", "output"})
 """Flask-RESTful's, Flask-RESTX's, flask-apispec's, flask-smorest's, APIFairy's and APIFlask's decorators."""
-_FROM_THE_REQUEST = Arguments(more_positional=Unknown("it comes with the request"))
 
 
 class Responses(Library):
@@ -44,7 +44,7 @@ class Responses(Library):
         is_fields = type(schema) is Map and decorator.startswith("marshal")
         if not is_fields and not (cls and cls.foreign_bases):
             return
-        returned = self.world.scratch(function.module).call(Func(function), _FROM_THE_REQUEST)
+        returned = self.world.scratch(function.module).call(Func(function), FROM_THE_REQUEST)
         frame = self.world.frame(function.module, function.node.line)
         if is_fields:
             read_fields(frame, schema, returned)

@@ -15,7 +15,7 @@ from analyzer.syntax.reading import children
 
 _WORDS_FOR_ROWS = frozenset({"obj", "instance", "item", "row", "record", "entry"})
 BY_PATH = "every model with this attribute has it as this relation"
-_OF_COLLECTIONS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
+OF_COLLECTIONS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
 
 
 class Variables(ABC):
@@ -63,7 +63,7 @@ class Variables(ABC):
             for name in () if model.stored_in else relations | methods | others | columns:
                 self._having.setdefault(name, []).append(model)
             for name in (
-                (relations | self._querying(model, methods)) - self._leading_on - self.inherited - _OF_COLLECTIONS
+                (relations | self._querying(model, methods)) - self._leading_on - self.inherited - OF_COLLECTIONS
             ):
                 self._leading_on.add(name)
                 orm.world.watch(name)

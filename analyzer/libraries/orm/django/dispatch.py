@@ -7,11 +7,9 @@ from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Arguments, Func, Instance, Member, Param, Unknown, Value, options, union
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.variables import package_of
+from analyzer.libraries.orm.core.variables import OF_COLLECTIONS, package_of
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
-
-_OF_COLLECTIONS = frozenset(name for kind in (str, list, dict, set) for name in dir(kind))
 
 
 class Dispatch:
@@ -21,7 +19,7 @@ class Dispatch:
 
     def call(self, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
         """Calls each version of the method, if all of them override that of one base class."""
-        if type(receiver) not in (Param, Unknown, Member) or method in _OF_COLLECTIONS or package_of(receiver):
+        if type(receiver) not in (Param, Unknown, Member) or method in OF_COLLECTIONS or package_of(receiver):
             return None
         passes_query = any(self._managers.query_of(each) for value in given.values() for each in options(value))
         if not passes_query or not self._orm.catalog.is_complete:

@@ -30,6 +30,7 @@ _LOOKS_UP_A_MODEL = re.compile(
 _TAKES_TEXT_FROM_OUTSIDE = re.compile(
     r"\brequest\.(?:args|form|values|json|data|params|query\w*|GET|POST)\b|\(\s*[\w.]+\.(?:\w+_)?(?:sql|query)\s*[,)]"
 )
+_METHOD_CALL = re.compile(r"\.\w+\(")
 _LOOKS_UP_A_TASK = re.compile(
     r"\b(?:send_task|signature|subtask|getattr|globals|eval|import_\w+)\(|\btasks\b(?:\[|\.get\()|\b(?:self|cls)\b"
 )
@@ -59,7 +60,10 @@ def wide_leads(
     leads = []
     mentions = find_mentions(repository.files, names, accounts)
     for mention in (each for each in mentions if not is_explained(each) and not _is_in_definition(each, models)):
-        lead = lead_of(mention, ())
+        if mention.file.document.path in repository.unread:
+            # Any flow may be in such a file, so a hint there needs no flow of unknown name.
+            mention = mention._replace(use=mention.use._replace(is_hint=False))
+        lead = lead_of(mention, repository.unread)
         if lead.kind == "hint" and (limit := limited.get((lead.location.path, lead.function))):
             reason = f"{lead.reason}, in a function whose analysis reached the limit {limit}"
             lead = Lead(lead.resource, "escape", lead.location, reason, lead.function, lead.access)
@@ -141,22 +145,33 @@ def undefined_tables(
     """Tables that Python reads, though nothing defines or writes them.
 
     One may be named after the package that keeps it. Or no file spells its name: the scan joins the parts of a name in
-    every way that it cannot rule out, and so may make one that is never used.
+    every way that it cannot rule out, and so may make one that is never used. Or its SQL goes to an unknown
+    library, such as the client of a web service, which has other ways to write.
     """
     known = {name for change in schema for name in (change.resource, change.renamed_to)}
     unwritten = {each.resource for each in sought if each.missing == "write" and each.resource.kind == "db"} - known
     own = (flow for flow in flows if flow.repo == repository.name and flow.path.endswith(".py"))
     in_python = {flow.resource: flow for flow in own if flow.resource in unwritten and not is_pattern(flow.resource)}
     texts = [file.document.text.lower() for file in repository.files] if in_python else []
+    files = {file.document.path: file for file in repository.files}
     for name, flow in in_python.items():
         package = re.split("[_.]", name.name)[0]
         if package in repository.unknown_packages and package != name.name:
             reason = f"it is named after the package {package}, which was not scanned"
         elif not any(account_key(name) in text for text in texts):
             reason = "its name is put together from parts, and no scanned code defines such a table"
+        elif flow.path in files and _calls_unknown_library(files[flow.path], flow.line):
+            reason = "no scanned code defines it, and it is read through a library that the scan does not know"
         else:
             continue
         yield Lead(name, "escape", flow.location, reason, flow.details.function, "write")
+
+
+def _calls_unknown_library(file: File, line: int) -> bool:
+    """Whether the statement on a line calls a method of such a library."""
+    document = file.document
+    calls = _METHOD_CALL.finditer(document.code, *file.outline.statement_at(document.start_of_line(line)))
+    return any(file.is_from_unknown_library(document.chain_before(call.end() - 1)) for call in calls)
 
 
 def _code_around(file: File, line: int) -> str:

@@ -23,6 +23,8 @@ class Repository:
     """The packages that it calls, and that neither a rule knows nor a scanned repository holds."""
     scanned_packages: frozenset[str]
     """The packages of the other scanned repositories."""
+    unread: frozenset[str]
+    """The paths of the files that the scan could not read."""
     files: list["File"] = field(default_factory=list)
     """The live ones."""
 

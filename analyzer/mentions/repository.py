@@ -1,7 +1,7 @@
 """Searches one repository for the names of resources and of their models."""
 
 import re
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from analyzer.flows.flow import Flow
@@ -34,16 +34,15 @@ def search_repository(
     sought: Sequence[Sought],
     flows: Sequence[Flow],
     schema: Sequence[SchemaChange],
-    unread: Container[str],
     columns: SoughtColumns,
     limits_reached: Sequence[LimitReached],
 ) -> list[Lead]:
-    """`contents` has the path and the bytes of each live file, and `unread` the paths that the scan could not read."""
+    """`contents` has the path and the bytes of each live file."""
     documents = (document_of(path, content) for path, content in contents)
     repository.files += [File(document, repository) for document in documents if document]
     models = find_models(repository.files, schema, {each.resource for each in sought})
     accounts = Accounts(repository.name, flows, schema, account_key)
-    leads = find_leads(repository.files, list(_names(sought, models)), accounts, unread)
+    leads = find_leads(repository.files, list(_names(sought, models)), accounts, repository.unread)
     found = {(lead.resource, lead.location.path, lead.function, lead.access) for lead in leads}
     wide = wide_leads(repository, sought, models, accounts, limits_reached)
     return [

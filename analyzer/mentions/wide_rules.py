@@ -59,6 +59,8 @@ def as_string(name: Name, file: File, word: Span) -> Use | None:
     string = document.string_at(word.start)
     if document.language is PYTHON:
         is_name = string and _NAME_LIST.fullmatch(_content(document, string)) and document.text[word.end] != "."
+        if string and is_name and (use := _in_unknown_code(name, file, string)):
+            return use
         is_passed = string and is_name and _is_passed_on(file, string) and not _is_key_of_a_record(file, string)
         # A flow of the resource in the same function shows where the string went.
         return Use("a string holds its name", is_hint=True) if is_passed else None
@@ -69,6 +71,19 @@ def as_string(name: Name, file: File, word: Span) -> Use | None:
     stands_first = re.search(r"""(?:\A|[-:=,\[])\s*["']?\Z""", document.line_before(word.start))
     stands_last = re.match(r"""["']?\s*(?:[:,\]]|\Z)""", document.line_after(word.end))
     return _hint("configuration holds its name") if stands_first and stands_last else None
+
+
+def _in_unknown_code(name: Name, file: File, string: Span) -> Use | None:
+    """`lake["events"]` on an object of an unknown library, or `r.get("events")` in a file that could not be read."""
+    bracket = file.document.bracket_around(string.start)
+    if bracket is None or not bracket.chain:
+        return None
+    if bracket.sign == "[" and len(bracket.chain) <= 2 and file.is_from_unknown_library(bracket.chain):
+        return Use("a library that the scan does not know is asked for it by name", stands_alone=True)
+    is_lookup = bracket.sign == "[" or bracket.callee in ("get", "pop")
+    if is_lookup and name.resource.kind != "db" and file.document.path in file.repository.unread:
+        return Use("a string holds its name")
+    return None
 
 
 def may_be_subquery(document: Document, at: int) -> bool:

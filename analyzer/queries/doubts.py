@@ -53,7 +53,7 @@ class Doubts:
         hints: dict[Resource, list[Lead]] = defaultdict(list)
         for lead in leads:
             (hints if lead.kind == "hint" else self._leads)[lead.resource].append(lead)
-        self._unnamed, self._hidden_ends = UnnamedFlows(uses, hints), HiddenEnds(uses)
+        self._unnamed, self._hidden_ends = UnnamedFlows(uses, hints), HiddenEnds(uses, self._leads)
         self._unsearched: dict[tuple[str, frozenset[str]], list[Doubt]] = {}
 
     def about(self, subject: Subject, access: Access = "any", before: Sequence[Flow] = ()) -> DoubtList:

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from itertools import islice
 
 from analyzer.flows.flow import Flow
-from analyzer.flows.leads import Access
+from analyzer.flows.leads import Access, Lead
 from analyzer.flows.location import Location
 from analyzer.flows.resource import Resource
 from analyzer.queries.doubt import Doubt, DoubtKind
@@ -16,17 +16,25 @@ from analyzer.queries.supply import WRITER
 from analyzer.queries.uses import Uses
 
 _GENERATED = re.compile(r"_historical[a-z]|_translations?$")
+_OF_TASK_QUEUES = re.compile(r"celery(?:$|[\W_])|_kombu\.|unacked(?:_index)?$|(?:rq|arq|saq|dramatiq):|huey\.")
+"""The Redis keys in which task queues keep their messages and results."""
+_LOOKS_AT_A_LIST = ("LLEN", "LRANGE", "LINDEX")
 
 
 class HiddenEnds:
-    def __init__(self, uses: Uses) -> None:
+    def __init__(self, uses: Uses, leads: Mapping[Resource, Sequence[Lead]]) -> None:
+        self._leads = leads
         self._uses, self._stores, self._schema = uses, uses.stores, uses.stores.schema
 
     def about(self, subject: Subject, access: Access) -> list[Doubt]:
         """The first sign of a reader, or of a writer. One is enough, since they all lead to the same question."""
         kind = subject.name.kind
+        if kind == "db" and (made := next(self._made_for_a_model(subject), None)):
+            return [made]
         if access == "any":
             return list(islice(self._of_a_generated_model(subject), 1))
+        if kind == "redis":
+            return list(islice(self._of_a_task_queue(subject, access), 1))
         if kind == "task" and access == self._stores.missing_ends.get(subject.name) == "read":
             return list(islice(self._workers(subject), 1))
         return list(islice(self._of_table(subject, access), 1)) if kind == "db" else []
@@ -43,6 +51,31 @@ class HiddenEnds:
         if all(each.origin == "migration" and each.path.endswith(".py") for each in definitions):
             reason = "no scanned model maps it, and it is named as the tables of models that packages make are"
             yield from (Doubt("escape", each.location, subject.name, reason) for each in definitions)
+
+    def _made_for_a_model(self, subject: Subject) -> Iterator[Doubt]:
+        """A package that is given a model on import may add a table for it, such as `orders_audit` for `orders`."""
+        definitions = self._stores.definitions(subject)
+        if not definitions or any(each.origin != "migration" for each in definitions):
+            return
+        name = subject.name
+        for cut in reversed([found.start() for found in re.finditer("_", name)]):
+            for lead in self._leads.get(Resource(name[:cut]), ()):
+                is_on_import = lead.kind == "escape" and lead.strong and lead.function == "<module>"
+                if is_on_import and any(each.repo == lead.location.repo for each in definitions):
+                    reason = f"no scanned model maps it, and it is named after {lead.resource}: {lead.reason}"
+                    yield Doubt("escape", lead.location, name, reason)
+
+    def _of_a_task_queue(self, subject: Subject, access: Access) -> Iterator[Doubt]:
+        """A task queue fills and empties its own keys. Celery names a list after its queue, which may be any word."""
+        flows = self._uses.flows_of(subject)
+        is_watched = access == "write" and all(flow.operation in _LOOKS_AT_A_LIST for flow in flows)
+        if _OF_TASK_QUEUES.match(subject.name.name) or (is_watched and self._sends_tasks):
+            reason = "it may be a key of a task queue, whose library reads and writes it"
+            yield from (_at(flow, "escape", reason) for flow in flows)
+
+    @cached_property
+    def _sends_tasks(self) -> bool:
+        return any(flow.kind == "task" and flow.writes for flow in self._stores.flows)
 
     def _of_table(self, subject: Subject, access: Access) -> Iterator[Doubt]:
         name, flows = subject.name, self._uses.flows_of(subject)

@@ -122,18 +122,13 @@ def _run(search: _Search, snapshot: Snapshot) -> list[Lead]:
     from analyzer.mentions.names import Repository
     from analyzer.mentions.repository import search_repository
 
-    repository = Repository(search.repo, frozenset(search.unscanned_packages), frozenset(search.other_packages))
+    repository = Repository(
+        search.repo, frozenset(search.unscanned_packages), frozenset(search.other_packages), frozenset(search.unread)
+    )
     contents = ((path, _content(snapshot, path)) for path in search.paths)
     with closing(snapshot):
         return search_repository(
-            repository,
-            contents,
-            search.sought,
-            search.flows,
-            search.schema,
-            set(search.unread),
-            search.columns,
-            search.limits_reached,
+            repository, contents, search.sought, search.flows, search.schema, search.columns, search.limits_reached
         )
 
 
@@ -141,7 +136,8 @@ def _live_paths(files: Files, flows: Sequence[Flow], schema: Sequence[SchemaChan
     member = files.member
     migrations = {flow.path for flow in flows if flow.details.migration and flow.repo == member.name}
     migrations |= {change.path for change in schema if change.origin == "migration"}
-    paths = [path for path in live_paths(files.snapshot.paths) if path not in migrations and not is_migration(path)]
+    present = [*files.snapshot.paths, *sorted(files.snapshot.maybe_ignored)]
+    paths = [path for path in live_paths(present) if path not in migrations and not is_migration(path)]
     return searchable(
         files.snapshot,
         paths,

@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 
 from analyzer.sources import kinds
 from analyzer.sources.snapshot import Snapshot
@@ -133,6 +134,11 @@ def searchable(
     vendored = tuple(set(selection.vendored.values()))
     present = set(snapshot.paths)
 
+    @cache
+    def holds_tests(folder: str) -> bool:
+        inside = (path for path in snapshot.paths if path.startswith(folder) and kinds.is_python(path))
+        return any(_holds_a_test(path, snapshot.get(path) or b"") for path in inside)
+
     def is_product(path: str) -> bool:
         verdict = skipped.check_file(path).include if skip else None
         if verdict is not None:
@@ -141,8 +147,10 @@ def searchable(
             return False
         if include_tests:
             return True
-        if _TEST_FOLDER.search(path) or _OTHER_TEST_FOLDER.search(path):
-            return False
+        if folder := _TEST_FOLDER.search(path) or _OTHER_TEST_FOLDER.search(path):
+            # A product may be about tests, and have its routes or tasks in a folder of that name.
+            is_candidate = kinds.is_python(path) and not holds_tests(path[: folder.end()])
+            return is_candidate and bool(_ENTRY_POINT.search(snapshot.get(path) or b""))
         is_named_so = _TEST_FILE.search(path) or _OTHER_TEST_FILE.search(path)
         return not (is_named_so and _holds_a_test(path, snapshot.get(path) or b""))
 

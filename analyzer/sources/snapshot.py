@@ -2,6 +2,7 @@
 
 import os
 import posixpath
+import re
 import stat
 from abc import ABC, abstractmethod
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from analyzer.sources.git import Git, GitError, enclosing_checkout, is_bare, is_
 DBT_PACKAGES = "dbt_packages/"
 
 _SUBMODULE, _LINK, _EXECUTABLE = "160000", "120000", "100755"
+_MADE_BY_TOOLS = re.compile(r"(?:^|/)(?:\.[^/]*|target|dbt_packages|__pycache__)/")
 
 
 class Unavailable(Exception):
@@ -36,6 +38,11 @@ class Snapshot(ABC):
         self.executables: set[str] = set()
         self.files: set[str] = set()
         """The regular files, those in virtual environments included."""
+        self.maybe_ignored: set[str] = set()
+        """Sources that a `.gitignore` names in a folder that git does not list, so that they may have been tracked.
+
+        They are not in `paths`, but can be read.
+        """
 
     @cached_property
     def paths(self) -> list[str]:
@@ -48,7 +55,7 @@ class Snapshot(ABC):
         target = self.links.get(path, path)
         if kinds.holds_secrets(path) or kinds.holds_secrets(target):
             raise Unavailable("may hold secrets")
-        if target not in self.files:
+        if target not in self.files and target not in self.maybe_ignored:
             raise Unavailable("no such file")
         limit = limit or kinds.size_limit(path)
         if self._size(target) > limit:
@@ -142,7 +149,9 @@ class WorkingTree(Snapshot):
             else:
                 yield path
 
-    def _walk(self, prefix: str, ignores: list[tuple[str, GitIgnoreSpec]]) -> Iterator[str]:
+    def _walk(
+        self, prefix: str, ignores: list[tuple[str, GitIgnoreSpec]], *, in_ignored: bool = False
+    ) -> Iterator[str]:
         folder = Path(self._root, prefix)
         try:
             entries = list(os.scandir(folder))
@@ -150,18 +159,23 @@ class WorkingTree(Snapshot):
                 text = (folder / ".gitignore").read_text("utf-8-sig", errors="replace")
                 ignores = [(prefix, kinds.patterns(text.splitlines())), *ignores]
         except OSError as error:
-            self.left_out[prefix or "./"] = _lowered(error)
+            if not in_ignored:
+                self.left_out[prefix or "./"] = _lowered(error)
             return
         for entry in entries:
             is_folder = entry.is_dir(follow_symlinks=False)
             path = prefix + entry.name + "/" * is_folder
             verdicts = (spec.check_file(path.removeprefix(base)).include for base, spec in ignores)
-            if entry.name == ".git" or next((verdict for verdict in verdicts if verdict is not None), False):
+            is_ignored = in_ignored or next((verdict for verdict in verdicts if verdict is not None), False)
+            if entry.name == ".git" or (is_ignored and _MADE_BY_TOOLS.search(path)):
                 continue
-            if not is_folder:
+            if is_folder:
+                if not kinds.is_environment(Path(entry.path)):
+                    yield from self._walk(path, ignores, in_ignored=is_ignored)
+            elif not is_ignored:
                 yield path
-            elif not kinds.is_environment(Path(entry.path)):
-                yield from self._walk(path, ignores)
+            elif kinds.is_source(path) and kinds.fits_a_row(path) and entry.is_file(follow_symlinks=False):
+                self.maybe_ignored.add(path)
 
     def _size(self, path: str) -> int:
         try:

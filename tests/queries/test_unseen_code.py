@@ -1,0 +1,115 @@
+"""`dfg unused` proves nothing against a use by a package, or by a file that the scan left out."""
+
+import pytest
+
+from tests.check.scenes import CELERY, REDIS, code, runs
+from tests.helpers import git_repository
+from tests.queries.test_hidden_ends import BUSY, proven, unused
+from tests.queries.test_unproven import doubts, report
+
+MODELS = """
+from sqlalchemy import Column, Integer
+from sqlalchemy.orm import declarative_base
+Base = declarative_base()
+class Order(Base):
+    __tablename__ = "orders"
+    id = Column(Integer, primary_key=True)
+class Seat(Base):
+    __tablename__ = "seats"
+    id = Column(Integer, primary_key=True)
+"""
+
+
+@pytest.mark.parametrize("reader", ["", runs("SELECT id FROM orders_audit_log")], ids=["untouched", "only read"])
+def test_a_package_that_is_given_a_model_may_keep_a_table_for_it(tmp_path, reader):
+    files = {
+        "models.py": MODELS,
+        "setup_db.py": "import chronicle\nfrom models import Order\nchronicle.track(Order)\n",
+        "migrations/001.sql": "CREATE TABLE orders_audit_log (id int); CREATE TABLE seats_audit_log (id int);",
+        "show.py": reader,
+    }
+    found = unused(tmp_path, files)
+    assert doubts(found["unproven"], "db:orders_audit_log") == [("escape", "shop:setup_db.py:3")]
+    assert "db:seats_audit_log" in proven(found, "never_touched")
+
+
+def test_an_unknown_client_may_write_what_it_queries(tmp_path):
+    body = """
+    def copy():
+        bill = Bill.query("select * from bill where Id = 1")[0]
+        bill.save()
+    """
+    files = {
+        "books.py": code("from ledgerly import Bill\n\n", body),
+        "a.py": runs("SELECT id FROM rates"),
+        "b.py": BUSY,
+    }
+    found = unused(tmp_path, files)
+    assert doubts(found["unproven"], "db:bill") == [("escape", "shop:books.py:4")]
+    assert proven(found, "read_never_written") == ["db:rates"]
+
+
+def test_a_task_queue_fills_its_own_keys(tmp_path):
+    watch = 'def watch():\n    return r.llen("mail"), r.hgetall("rq:workers"), r.get("banner")'
+    tasks = code(CELERY, "@app.task\ndef greet(): pass\ndef start(): greet.delay()")
+    found = unused(tmp_path, {"watch.py": code(REDIS, watch), "jobs.py": tasks})
+    for key in ("redis:mail", "redis:rq:workers"):
+        assert doubts(found["unproven"], key) == [("escape", "shop:watch.py:4")]
+    assert proven(found, "read_never_written") == ["redis:banner"]
+
+
+def test_a_list_is_no_task_queue_where_no_task_is_sent(tmp_path):
+    found = unused(tmp_path, {"watch.py": code(REDIS, 'def watch():\n    return r.llen("mail")')})
+    assert proven(found, "read_never_written") == ["redis:mail"]
+
+
+@pytest.mark.parametrize("read", ['shelf.connect()["notes"].all()', 'lake = shelf.connect(); lake["notes"].all()'])
+def test_an_unknown_library_is_asked_for_a_table_by_key(tmp_path, read):
+    files = {
+        "a.py": runs("INSERT INTO notes VALUES (1); INSERT INTO visits VALUES (1)"),
+        "b.py": f'import shelf\ndef show(row):\n    {read}\n    return row["visits"]\n',
+    }
+    found = unused(tmp_path, files)
+    assert doubts(found["unproven"], "db:notes") == [("mention", "shop:b.py:3")]
+    assert proven(found, "written_never_read") == ["db:visits"]
+
+
+def test_a_plain_word_counts_in_a_file_that_could_not_be_read(tmp_path):
+    files = {
+        "a.py": code(REDIS, 'def save():\n    r.set("tally", 1)\n    r.set("idle", 1)'),
+        "b.py": runs("INSERT INTO scores_daily VALUES (1)"),
+        "broken.py": 'def show(:\n    pass)\nr.get("tally")\nrun("SELECT 1 FROM scores_%s" % span)\nprint("idle")\n',
+    }
+    found = unused(tmp_path, files)
+    assert doubts(found["unproven"], "redis:tally") == [("unread", "shop:broken.py:3")]
+    assert doubts(found["unproven"], "db:scores_daily") == [("unread", "shop:broken.py:4")]
+    assert proven(found, "written_never_read") == ["redis:idle"]
+
+
+def test_a_route_counts_in_a_test_folder_that_holds_no_test(tmp_path):
+    def route(table):
+        return f'from web import pages, db\n@pages.get("/")\ndef show():\n    db.execute("SELECT id FROM {table}")\n'
+
+    files = {
+        "schema.sql": "CREATE TABLE samples (id int); CREATE TABLE idle (id int);",
+        "lab/tests/results.py": route("samples"),
+        "tests/server.py": route("idle"),
+        "tests/test_server.py": "def test_it(): pass",
+    }
+    found = unused(tmp_path, files)
+    assert doubts(found["unproven"], "db:samples") == [("mention", "shop:lab/tests/results.py:4")]
+    assert proven(found, "never_touched") == ["db:idle"]
+
+
+def test_an_ignored_file_counts_unless_git_shows_it_to_be_untracked(tmp_path):
+    files = {
+        ".gitignore": "lib/\ntarget/\nbuild/\n",
+        "schema.sql": "CREATE TABLE orders (id int); CREATE TABLE idle (id int);",
+        "app/lib/report.py": runs("SELECT id FROM orders"),
+        "build/lib/old.py": runs("SELECT id FROM idle"),
+        "target/compiled.sql": "SELECT id FROM idle",
+    }
+    found = unused(tmp_path, files)
+    assert doubts(found["unproven"], "db:orders") == [("mention", "shop:app/lib/report.py:4")]
+    assert proven(found, "never_touched") == ["db:idle"]
+    assert proven(report("unused", git_repository(tmp_path / "shop", {})), "never_touched") == ["db:idle", "db:orders"]

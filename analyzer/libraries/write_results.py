@@ -1,4 +1,4 @@
-"""Leads for writes whose result tells the code what a table held: `RETURNING`, and the count of rows changed."""
+"""Leads for writes whose result tells the code what was stored: `RETURNING`, and the count of rows or keys changed."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -11,6 +11,7 @@ from analyzer.evaluate.library import Access, Frame, doubts
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
 from analyzer.flows.names import is_unknown
+from analyzer.libraries.declared.results import drops_result, is_passed_on
 from analyzer.libraries.leads import RETURNED
 from analyzer.syntax import nodes
 from analyzer.syntax.reading import children
@@ -21,6 +22,11 @@ _COUNTS_ROWS = _FINDS_ROWS | {"INSERT"}
 _RETURNING = re.compile(r"\breturning\b", re.IGNORECASE)
 _UPSERT = re.compile(r"\bon\s+(?:conflict|duplicate)\b", re.IGNORECASE)
 _REASON = "the result of this write tells the code what the table holds"
+_COUNTS_KEYS = {
+    "DEL": ("delete", "unlink"),
+    **{each.upper(): (each,) for each in ("sadd", "srem", "zadd", "zrem", "pfadd", "hdel", "lrem", "setbit", "expire")},
+}
+"""Redis commands that count what they changed, with their methods. A count that is tested or kept gives a flow."""
 
 
 def touch_returned(frame: Frame, access: Access, sql: str) -> None:
@@ -47,10 +53,25 @@ def results_read(recorded: Iterable[Flow], flows: Iterable[Flow], modules: Itera
                     return True
         return False
 
+    def is_count_passed_on(flow: Flow) -> bool:
+        is_passed = False
+        for place in (flow.location, *flow.details.via):
+            module = by_file.get((place.repo or flow.repo, place.path))
+            if module and module.node and (holder := _holder(module, place.line)):
+                if any(is_passed_on(holder, place.line, method) for method in _COUNTS_KEYS[flow.operation]):
+                    is_passed = True
+                elif drops_result(module.node, place.line):
+                    return False
+        return is_passed
+
     for flow in flows:
-        if flow.kind != "db" or not flow.writes or flow.ran_once or is_unknown(flow.resource):
+        if flow.kind not in ("db", "redis") or not flow.writes or flow.ran_once or is_unknown(flow.resource):
             continue
-        if (flow.location, flow.resource) in returned or (flow.operation in _COUNTS_ROWS and is_asked_for(flow)):
+        if flow.kind == "redis":
+            if flow.operation in _COUNTS_KEYS and is_count_passed_on(flow):
+                reason = "the result of this write tells the code what the key held"
+                yield Lead(flow.resource, "escape", flow.location, reason, flow.details.function, "read")
+        elif (flow.location, flow.resource) in returned or (flow.operation in _COUNTS_ROWS and is_asked_for(flow)):
             yield Lead(flow.resource, "escape", flow.location, _REASON, flow.details.function, "read")
 
 

@@ -290,3 +290,22 @@ def test_a_package_may_keep_a_table_that_has_no_model(tmp_path):
 def test_the_count_of_an_insert_tells_whether_the_row_was_there(tmp_path):
     body = 'def is_new():\n    return db.execute("INSERT INTO seen VALUES (1) ON CONFLICT DO NOTHING").rowcount'
     assert doubts(unused(tmp_path, {"a.py": code(SQL, body)})["unproven"], "db:seen") == [("escape", "shop:a.py:4")]
+
+
+def test_the_count_of_a_redis_write_that_is_passed_on_may_be_the_reader(tmp_path):
+    body = """
+    def redeem():
+        r.set("voucher", 1)
+        return bool(r.delete("voucher"))
+    def is_new(name):
+        return r.sadd("seen", name)
+    def forget(key):
+        return r.delete(key)
+    def tidy():
+        r.set("idle", 1)
+        forget("idle")
+    """
+    found = unused(tmp_path, {"a.py": code(REDIS, body)})
+    assert doubts(found["unproven"], "redis:voucher") == [("escape", "shop:a.py:5")]
+    assert doubts(found["unproven"], "redis:seen") == [("escape", "shop:a.py:7")]
+    assert proven(found, "written_never_read") == ["redis:idle"]

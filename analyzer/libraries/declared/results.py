@@ -33,6 +33,11 @@ def is_chained(frame: Frame, method: str) -> bool:
     return _uses_around(frame).get((frame.line, method.rpartition(".")[2])) == _CHAINED
 
 
+def is_passed_on(holder: nodes.FunctionDef | nodes.Module, line: int, method: str) -> bool:
+    """Whether the result of the call on a line is returned, or given to another call."""
+    return _uses(holder).get((line, method)) == "passed"
+
+
 def _uses_around(frame: Frame) -> dict[tuple[int, str], str]:
     holder = frame.function.node if frame.function else frame.module.node
     return _uses(holder) if holder else {}
@@ -65,6 +70,11 @@ def is_dropped_by_caller(rule: str, origin: Site, site: Site) -> bool:
     return (nodes.Return, origin.line) in _bare_calls(origin.module.node) and (
         (nodes.Evaluate, site.line) in _bare_calls(site.module.node)
     )
+
+
+def drops_result(module: nodes.Module, line: int) -> bool:
+    """Whether the statement on a line is just a call."""
+    return (nodes.Evaluate, line) in _bare_calls(module)
 
 
 @lru_cache(maxsize=64)

@@ -13,6 +13,7 @@ from analyzer import limits
 from analyzer.flows.columns import Resolver
 from analyzer.flows.coverage import Attempt
 from analyzer.flows.flow import Details, Flow
+from analyzer.flows.kinds import kind_called
 from analyzer.flows.location import CodeNode
 from analyzer.flows.names import is_unknown
 from analyzer.flows.nodes import owner_of
@@ -26,6 +27,7 @@ from analyzer.logs.recent import Recent
 from analyzer.logs.statements import NOTHING, LoggedAccess, Shape, read_statement, without_database
 from analyzer.logs.totals import Totals
 from analyzer.logs.vocabulary import Vocabulary
+from analyzer.masking.scanned import mask_topic
 from analyzer.sql.model import ColumnAccess
 
 HTTP_METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"})
@@ -126,7 +128,7 @@ class Recorder(Totals):
     def add(self, event: Event, operation: str, resource: str, writes: bool, queue: str = "", also: str = "") -> None:
         code = self._code(event)
         if event.failed:
-            self.add_attempt(Attempt(owner_of(code), operation, Resource(resource), writes), event.time)
+            self.add_attempt(Attempt(owner_of(code), operation, logged_resource(resource), writes), event.time)
             return
         self.accesses += event.count
         flow = _flow(code, event.place, operation, resource, writes, queue, also)
@@ -318,7 +320,13 @@ class Recorder(Totals):
 def _flow(code: str, place: Place, operation: str, resource: str, writes: bool, queue: str, also: str) -> Flow:
     """Cached, since a log repeats the same few flows."""
     details = _details(place.function, place.controller, queue, also)
-    return Flow(CodeNode(code), place.line, operation, Resource(resource), writes, details, place.caller)
+    return Flow(CodeNode(code), place.line, operation, logged_resource(resource), writes, details, place.caller)
+
+
+def logged_resource(text: str) -> Resource:
+    """A topic or queue is masked as in a scan, so that the two names meet."""
+    resource = Resource(text)
+    return Resource(mask_topic(text)) if kind_called(resource.kind).carries_messages else resource
 
 
 @lru_cache(maxsize=1024)

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from functools import lru_cache
 
 from analyzer import limits
-from analyzer.masking.scanned import RUNS, mask_url
+from analyzer.masking.scanned import RUNS, mask_hex_tokens, mask_url
 from analyzer.masking.words import is_routine_word, is_word
 
 _WHOLE_IDS = re.compile(
@@ -125,7 +125,7 @@ def route_as_path(route: str) -> str:
 
 def mask_name(name: str) -> str:
     """An application, user or queue name. Only unmistakable ids go, so `worker-2` stays."""
-    return re.sub(r"[0-9a-f]{16,}|\d{5,}", "*", _WHOLE_IDS.sub("*", _shortened(name)))
+    return re.sub(r"[0-9a-f]{16,}|\d{5,}", "*", mask_hex_tokens(_WHOLE_IDS.sub("*", _shortened(name))))
 
 
 def _shortened(text: str) -> str:

@@ -18,6 +18,9 @@ _SURELY_SECRET = re.compile(
     """,
     re.VERBOSE,
 )
+_HEX_TOKEN = re.compile(
+    r"(?<![a-z\d])(?:[\da-f]{8}(?:[-_][\da-f]{4}){3}[-_][\da-f]{12}|(?:0x)?[\da-f]{16,})(?![a-z\d])", re.IGNORECASE
+)
 _SETTING = re.compile(r"(\$\{[^}]*\})")
 _CHUNK = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+-]*={0,2}")
 _PIECE = re.compile(r"[A-Za-z0-9]+")
@@ -62,7 +65,19 @@ def mask_url(name: str) -> str:
         rest = name[webhook.end() :].split("/")
         name = webhook[0] + "/".join(each if each in _WEBHOOK_ACTIONS or "${" in each else "*" for each in rest)
     host, slash, path = name.partition("/")
-    return _SECRET_HOST.sub("*", host) + slash + mask_secrets(path)
+    return _SECRET_HOST.sub("*", mask_hex_tokens(host)) + slash + mask_secrets(path)
+
+
+def mask_hex_tokens(name: str) -> str:
+    """Without UUIDs and runs of 16 or more hex digits. It is for hosts and topics, whose other odd words are fixed."""
+    parts = _SETTING.split(name)
+    parts[::2] = (_HEX_TOKEN.sub("*", part) for part in parts[::2])
+    return "".join(parts)
+
+
+def mask_topic(name: str) -> str:
+    """The name of a topic or queue, without addresses and hex tokens."""
+    return mask_hex_tokens(mask_addresses(name))
 
 
 @lru_cache(maxsize=1 << 14)

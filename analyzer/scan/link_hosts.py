@@ -6,6 +6,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import has_setting
+from analyzer.masking.scanned import mask_hex_tokens
 from analyzer.scan.link_names import Service, service_of
 
 _PRIVATE_HOST = re.compile(r"[^.]*|[\d.]+|.*\.(?:local|localhost|internal|svc|lan|consul|test)")
@@ -18,7 +19,12 @@ _GENERIC_WORDS = frozenset(
 class Hosts:
     def __init__(self, routes: Sequence[Flow], declared: Mapping[str, str], repos: Iterable[str]) -> None:
         self._serving = {service_of(route) for route in routes}
-        self._declared = {_key(host): repo for host, repo in declared.items()}
+        # A call's host is masked. Hosts that differ only in their tokens cannot be told apart.
+        owners: dict[str, set[str]] = defaultdict(set)
+        for host, repo in declared.items():
+            owners[mask_hex_tokens(_key(host))].add(repo)
+        self._declared = {host: min(repos) for host, repos in owners.items() if len(repos) == 1}
+        self._declared |= {_key(host): repo for host, repo in declared.items()}
         self._neighbours: dict[tuple[str, str], set[Service]] = defaultdict(set)
         for route in routes:
             for host in route.details.hosts:

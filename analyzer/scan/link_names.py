@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import has_setting, is_unknown, is_vague, names_of
 from analyzer.flows.resource import Resource
+from analyzer.scan.masked import masked_resource
 
 Service = tuple[str, str]
 """A repository, and the folder of one of its services if it has several."""
@@ -80,7 +81,7 @@ class Renamer:
 
 
 def _as_printed(name: Resource) -> Resource:
-    return Resource(name.lower()) if name.kind == "db" and not has_setting(name) else name
+    return Resource(name.lower()) if name.kind == "db" and not has_setting(name) else masked_resource(name)
 
 
 def choose_shared(flows: Sequence[Flow]) -> list[Flow]:

@@ -7,7 +7,7 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.graph import CallGraph
 from analyzer.flows.kinds import kind_called
 from analyzer.flows.resource import Resource
-from analyzer.masking.scanned import mask_addresses, mask_secrets, mask_url
+from analyzer.masking.scanned import mask_addresses, mask_secrets, mask_topic, mask_url
 from analyzer.scan.findings import Findings
 
 
@@ -35,12 +35,15 @@ def masked_graph(graph: CallGraph) -> CallGraph:
 
 
 def masked_resource(resource: Resource) -> Resource:
-    """A table, bucket or queue is shared by its name, so one that looks random stays."""
+    """A table or bucket is shared by its name, so one that looks random stays. A topic loses only sure tokens."""
     kind, name = resource.kind, resource.name
     if kind == "db":
         return resource
-    mask = mask_url if kind == "http" else mask_secrets if kind_called(kind).names_hold_ids else mask_addresses
-    return resource if mask(name) == name else Resource.of(kind, mask(name))
+    if kind_called(kind).names_hold_ids:
+        masked = mask_url(name) if kind == "http" else mask_secrets(name)
+    else:
+        masked = mask_topic(name) if kind_called(kind).carries_messages else mask_addresses(name)
+    return resource if masked == name else Resource.of(kind, masked)
 
 
 def _flow(flow: Flow) -> Flow:
@@ -49,7 +52,7 @@ def _flow(flow: Flow) -> Flow:
     details = replace(
         details,
         keys=tuple(dict.fromkeys(map(mask_secrets, details.keys))),
-        queues=tuple(map(mask_addresses, details.queues)),
+        queues=tuple(map(mask_topic, details.queues)),
         also=tuple(dict.fromkeys(also)),
         entries=tuple(map(_entry, details.entries)),
     )

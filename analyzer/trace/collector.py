@@ -6,10 +6,9 @@ from analyzer.flows.coverage import TRACE, Coverage, CoverageKey
 from analyzer.flows.flow import Flow
 from analyzer.flows.location import CodeNode
 from analyzer.flows.names import is_unknown
-from analyzer.flows.resource import Resource
 from analyzer.flows.tsv import FlowFile
 from analyzer.logs.aws_calls import KINDS, copied_bucket, data_call, short_name
-from analyzer.logs.recorder import Event, Options, Recorder
+from analyzer.logs.recorder import Event, Options, Recorder, logged_resource
 from analyzer.logs.redis_traffic import Client, Command, Traffic
 from analyzer.logs.statements import LoggedAccess
 from analyzer.logs.vocabulary import Vocabulary
@@ -74,7 +73,7 @@ class Collector(Recorder):
     def add(self, event: Event, operation: str, resource: str, writes: bool, queue: str = "", also: str = "") -> None:
         origin = self._origin
         details = origin.details.updated(queues=(queue,)) if queue else origin.details
-        flow = Flow(origin.code, origin.line, operation, Resource(resource), writes, details, origin.path)
+        flow = Flow(origin.code, origin.line, operation, logged_resource(resource), writes, details, origin.path)
         duration = None if self._seconds is None else 1000 * self._seconds
         self.tally.add(flow, event.time, duration)
         self.accesses += 1

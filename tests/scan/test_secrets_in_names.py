@@ -1,5 +1,6 @@
 """Tokens and addresses that the code spells out reach neither a scan nor what is made of it."""
 
+import json
 import random
 import string
 
@@ -7,7 +8,7 @@ import pytest
 
 from analyzer.masking.scanned import mask_secrets, mask_url
 from analyzer.sources.git import without_credentials
-from tests.helpers import scan, write_files
+from tests.helpers import dfg, scan, write_files
 
 
 @pytest.mark.parametrize(
@@ -81,3 +82,41 @@ def test_through_a_scan(tmp_path):
 @pytest.mark.parametrize("user", ["ada@example.org:a/b", "ada:12/b@c", "ada:12/b", "word"])
 def test_a_remote(user):
     assert without_credentials(f"https://{user}@example.org:8443/desk.git") == "https://example.org:8443/desk.git"
+
+
+@pytest.mark.parametrize("token", ["9f86d081884c7d65", "9F86D081884C7D65", "123e4567-e89b-12d3-a456-426614174000"])
+def test_a_token_in_a_host_or_topic(tmp_path, token):
+    program = f"""
+        import kafka, requests
+        def tell():
+            requests.post("https://{token}.hooks.example.org/overdue")
+            kafka.KafkaProducer().send("alerts.{token}", b"")
+            kafka.KafkaProducer().send("loans-2024-eu1", b"")
+    """
+    output = scan(write_files(tmp_path / "desk", {"tell.py": program})).stdout
+    assert token.lower() not in output.lower()
+    for kept in ("http:*.hooks.example.org/overdue", "kafka:alerts.*", "kafka:loans-2024-eu1"):
+        assert kept in output
+
+
+def test_the_configuration_may_spell_a_masked_name_out(tmp_path):
+    host, topic = "9f86d081884c7d65.example.org", "alerts.9f86d081884c7d65"
+    files = {
+        "desk/tell.py": f"""
+            import kafka, requests
+            def tell():
+                requests.get("https://{host}/fines")
+                kafka.KafkaProducer().send("{topic}", b"")
+        """,
+        "desk/dfg.toml": f'[hosts]\n"{host}" = "ledger"\n[aliases]\n"kafka:{topic}" = "kafka:alarms"',
+    }
+    output = scan(write_files(tmp_path, files) / "desk").stdout
+    assert "http:ledger/fines" in output
+    assert "kafka:alarms" in output
+
+
+def test_a_token_in_a_logged_topic():
+    dataset = {"namespace": "kafka://broker:9092", "name": "alerts.9f86d081884c7d65"}
+    event = {"eventType": "COMPLETE", "eventTime": "2026-01-01T10:00:00Z", "run": {"runId": "1"}}
+    event |= {"job": {"namespace": "desk", "name": "tell"}, "inputs": [], "outputs": [dataset]}
+    assert "kafka:alerts.*\t" in dfg("ingest", "--format", "openlineage", "-", stdin=json.dumps(event)).stdout

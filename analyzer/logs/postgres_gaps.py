@@ -26,6 +26,13 @@ _SET = re.compile(
     re.IGNORECASE,
 )
 _TRANSACTION = re.compile(r"\s*(?:(BEGIN|START TRANSACTION)\b|(?:COMMIT|END|ROLLBACK)\s*;?\s*\Z)", re.IGNORECASE)
+_OPEN_END = re.compile(r"(?:[,(]|\b(?:SELECT|FROM|JOIN|WHERE|AND|AS|SET|INTO|VALUES))\s*\Z", re.IGNORECASE)
+_ONLY_A_SELECT_LIST = re.compile(
+    r"""\s*SELECT\s+(?:DISTINCT\s+)?(?!current_|session_|local|(?:true|false|null|user)\b(?!\.))"""
+    r"""(?:\*|count\(\*\)|[a-z_"][\w".]*+)(?:\s*,|\s*\Z|\s+AS\b)(?!.*\bFROM\b)""",
+    re.IGNORECASE,
+)
+_END_LENGTH = 12
 
 
 class Gaps:
@@ -38,6 +45,8 @@ class Gaps:
         self._halves: defaultdict[tuple[str, str], int] = defaultdict(int)
         self._bare_durations = 0
         self._untimed = False
+        self._unfinished = False
+        self._has_further_lines = False
 
     def read_setting(self, text: str, *, is_sql: bool) -> bool:
         """Notes the changes to logging in a message or statement. Returns whether one turns full logging on."""
@@ -51,6 +60,10 @@ class Gaps:
         return turned_on
 
     def read_step(self, step: str, sql: str, duration: float | None, session: str) -> None:
+        if "\n" in sql:
+            self._has_further_lines = True
+        elif not (self._has_further_lines or self._unfinished):
+            self._unfinished = _is_unfinished(sql)
         if duration is None:
             self._untimed = True
         elif session:
@@ -89,6 +102,8 @@ class Gaps:
         self._said = SAMPLED if self._said == SAMPLED else later._said or self._said
         self._bare_durations += later._bare_durations
         self._untimed |= later._untimed
+        self._unfinished |= later._unfinished
+        self._has_further_lines |= later._has_further_lines
 
     def reason(self) -> str:
         """Why the whole log is partial; empty if nothing shows that."""
@@ -98,4 +113,15 @@ class Gaps:
                 return SAMPLED
         if self._bare_durations >= _ENOUGH_PAIRS and not self._untimed:
             return self._said or "some statements are timed, but not shown"
+        if self._unfinished and not self._has_further_lines:
+            return self._said or "statements lack their further lines"
         return self._said
+
+
+def _is_unfinished(sql: str) -> bool:
+    """Whether it looks like only the first line of a statement, which is what `grep` leaves."""
+    if not sql or sql.isspace():
+        return True
+    if _OPEN_END.search(sql, max(len(sql) - _END_LENGTH, 0)):
+        return "--" not in sql
+    return " FROM " not in sql and bool(_ONLY_A_SELECT_LIST.match(sql))

@@ -74,6 +74,11 @@ POSTGRES = {
         [READ, WRITE, "statement: SELECT * FROM fines", "desk@library ERROR:  permission denied"],
         {"db:holds"},
     ),
+    "a statement whose text was on the next line": ([READ, WRITE, "statement: "], set()),
+    "a statement that breaks off": ([READ, WRITE, "statement: WITH due AS ("], set()),
+    "a select list alone": ([READ, WRITE, "statement: SELECT fines.id AS fines_id "], set()),
+    "a ping among whole statements": ([READ + "\n\tWHERE id = 1", WRITE, "statement: "], BOTH),
+    "queries of no table": ([READ, WRITE, "statement: SELECT current_user", "statement: SELECT now(), 1"], BOTH),
     "a skipped line": ([READ, WRITE + "\nFROM fines"], set()),
 }
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import UTC, datetime, time, timedelta
 
 from msgspec.structs import replace
 
@@ -13,6 +13,8 @@ from analyzer.flows.runtime import Tally
 
 SLOW_ONLY = "slow queries only"
 SKIPPED = "some lines were skipped"
+_LONGEST_PAUSE = timedelta(days=5)
+"""Between two days with accesses. A long weekend fits; a longer silence is taken as a part of the log that is missing."""
 
 
 @dataclass
@@ -74,7 +76,7 @@ class Totals:
         self.selected |= later.selected
 
     def coverage(self, complete: bool | None) -> list[Coverage]:
-        """What the log holds in full, then what it only confirms. One of the two may be missing."""
+        """What the log holds in full, then what it only confirms. Either may be missing."""
         reason = self.partial or (SKIPPED if self.skipped else "")
         if complete is not None:
             reason = "" if complete else reason or "said to be partial"
@@ -91,4 +93,17 @@ class Totals:
         if first and whole.last and self.complete_from:
             first = min(max(first, as_utc(self.complete_from)), whole.last)
         logs = [replace(whole, first=first, covers=held), replace(whole, covers=rest, partial=reason)]
-        return [log for log in logs if log.covers] or [whole]
+        logs = [log for log in logs if log.covers] or [whole]
+        return [part for log in logs for part in ([log] if log.partial else self._without_gaps(log))]
+
+    def _without_gaps(self, log: Coverage) -> list[Coverage]:
+        """One record for each stretch of days with accesses."""
+        if not (log.first and log.last):
+            return [log]
+        parts, start, reached = [], log.first, log.first.date()
+        for first, last in sorted({span for traffic in self.tally.edges.values() for span in traffic.spans}):
+            if first - reached > _LONGEST_PAUSE:
+                parts.append(replace(log, first=start, last=datetime.combine(reached, time(23, 59, 59), UTC)))
+                start = datetime.combine(first, time.min, UTC)
+            reached = max(reached, last)
+        return [*parts, replace(log, first=start)]

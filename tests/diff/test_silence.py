@@ -212,6 +212,12 @@ def test_the_log_must_span_the_period(tmp_path, program, days):
     assert days == 1 or not dead(tmp_path, files, postgres(READ, days=days - 1))
 
 
+@pytest.mark.parametrize(("missing", "expected"), [(4, {"db:fines"}), (5, set())])
+def test_a_gap_inside_one_log(tmp_path, missing, expected):
+    lines = postgres(READ, days=50).splitlines(keepends=True)
+    assert dead(tmp_path, {"job.py": PREAMBLE + FINES}, "".join(lines[:20] + lines[20 + missing :])) == expected
+
+
 def test_days_with_a_gap_between_them_do_not_add_up(tmp_path):
     month = postgres(READ, days=25)
     assert not dead(tmp_path, {"job.py": PREAMBLE + FINES}, month, month.replace("2026-01", "2026-03"))

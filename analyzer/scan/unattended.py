@@ -1,6 +1,7 @@
 """Marks the code that runs with no request or message: on a schedule, or from a script."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from pathlib import PurePosixPath
 
@@ -11,6 +12,7 @@ from analyzer.flows.entries import UNKNOWN_SCHEDULE, Entry
 from analyzer.flows.flow import ALTERNATIVES, Flow
 from analyzer.flows.graph import MODULE, CallGraph, file_of, links_followed, name_of, short_name
 from analyzer.program.tree import Tree
+from analyzer.scan.cron_jobs import CronJob, cron_jobs
 from analyzer.scan.schedules import Schedules
 
 _STARTS_JOBS = re.compile(
@@ -39,6 +41,7 @@ class Unattended:
         self.graph = replace(graph, symbols=symbols)
         """With an entry for each function that a scheduler's decorator starts."""
         self._started = _started_unseen(graph, _named_in_settings(tree, graph))
+        self._cron_schedules = _cron_schedules(graph, list(cron_jobs(tree)))
 
     def _added_jobs(self, graph: CallGraph) -> Iterator[tuple[str, str]]:
         """The functions that are given to APScheduler's `add_job`, each with its schedule."""
@@ -54,6 +57,10 @@ class Unattended:
             found = self._schedules[flow.path].of_task(flow.resource.name, flow.line)
             return flow.updated(schedule=ALTERNATIVES.join(found))
         details = flow.details
+        schedule = self._cron_schedules.get(flow.symbol)
+        is_scheduled = any(each.schedule or each.kind == "task" for each in details.entries)
+        if schedule and not (details.migration or details.serves or (is_scheduled and schedule == UNKNOWN_SCHEDULE)):
+            return flow.updated(schedule=schedule)
         if details.entries or details.migration or details.serves or details.function == MODULE:
             return flow
         return flow.updated(schedule=UNKNOWN_SCHEDULE) if flow.symbol in self._started and details.function else flow
@@ -69,19 +76,38 @@ def _named_in_settings(tree: Tree, graph: CallGraph) -> list[str]:
     return [each.id for each in named if _module_of(each.id) in modules[name_of(each.id)]]
 
 
+def _cron_schedules(graph: CallGraph, jobs: list[CronJob]) -> dict[str, str]:
+    """The code that CronJobs lead to, each with a job's schedule. A rare schedule wins over an unknown one."""
+    if not jobs:
+        return {}
+    symbols: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for each in graph.symbols:
+        symbols[_module_of(each.id), MODULE if each.kind == "module" else name_of(each.id)].append(each.id)
+    starts: dict[str, list[str]] = defaultdict(list)
+    for job in jobs:
+        for name in (*job.functions, *((script, MODULE) for script in job.scripts)):
+            starts[job.schedule] += symbols.get(name, ())
+    schedules = sorted(starts, key=lambda each: (each != UNKNOWN_SCHEDULE, each))
+    return {symbol: schedule for schedule in schedules for symbol in _reached(graph, starts[schedule])}
+
+
 def _module_of(symbol: str) -> str:
     path = PurePosixPath(file_of(symbol).path)
-    return path.parent.name if path.stem == "__init__" else path.stem
+    return path.parent.name if path.stem in ("__init__", "__main__") else path.stem
 
 
 def _started_unseen(graph: CallGraph, named: list[str]) -> set[str]:
     """What the `named` lead to, or a module's own body, or a decorator that may register it with a scheduler."""
-    onward = links_followed(graph)
-    waiting = named + [
+    starts = [
         each.id
         for each in graph.symbols
         if each.kind == "module" or (each.exposed and each.exposed.through == "decorator")
     ]
+    return _reached(graph, named + starts)
+
+
+def _reached(graph: CallGraph, starts: list[str]) -> set[str]:
+    onward, waiting = links_followed(graph), list(starts)
     reached = set(waiting)
     for symbol in waiting:
         for link in onward.get(symbol, ()):

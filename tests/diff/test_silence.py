@@ -230,6 +230,34 @@ def test_a_function_that_packaging_or_a_setting_starts(tmp_path, starter):
     assert not dead(tmp_path, {"dao.py": DAO} | starter, postgres(READ, days=34))
 
 
+@pytest.mark.parametrize(
+    ("schedule", "command", "days"),
+    [
+        ("0 0 1 * *", '[python, -c, "from jobs.close import run; run()"]', 35),
+        ("{{ .Values.when }}", '[python, -c, "import jobs.close; jobs.close.run()"]', 35),
+        ("0 0 1 */3 *", "[python, -m, jobs.main]", 93),
+        ("@yearly", '["python", "manage.py", "settle"]', 367),
+    ],
+)
+def test_what_a_kubernetes_cron_job_starts(tmp_path, schedule, command, days):
+    files = {
+        "dao.py": PREAMBLE,
+        "jobs/close.py": f"from dao import db\ndef run(): {FINES}",
+        "deploy/close.yaml": f'kind: CronJob\nspec:\n  schedule: "{schedule}"\n  command: {command}',
+    }
+    if "-m" in command:
+        files["jobs/main.py"] = "from jobs.close import run\nrun()"
+    if "settle" in command:
+        files["jobs/management/commands/settle.py"] = """
+            from django.core.management.base import BaseCommand
+            from jobs.close import run
+            class Command(BaseCommand):
+                def handle(self): run()
+        """
+    assert dead(tmp_path, files, postgres(READ, days=days)) == {"db:fines"}
+    assert not dead(tmp_path, files, postgres(READ, days=days - 1))
+
+
 def test_a_lazy_query_of_peewee(tmp_path):
     models = "import peewee\nclass Loan(peewee.Model): pass\ndef overdue(): return Loan.select()\n"
     log = postgres("statement: SELECT * FROM loan /*file='views.py%3A9'*/")

@@ -1,7 +1,7 @@
 """Whether it proves anything that the logs do not have a flow."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from datetime import timedelta
 from functools import cache
 
@@ -29,11 +29,12 @@ _IN_REDIS_LOGS = frozenset({"redis", "rq", ""})
 
 class Silence:
     def __init__(
-        self, reach: Reach, repositories: Iterable[Repository], sites: list[StaticSite], seen: Collection[StaticSite]
+        self, reach: Reach, repositories: Collection[Repository], sites: list[StaticSite], seen: Collection[StaticSite]
     ) -> None:
         """`seen` are the flows that the logs have."""
         self._reach = reach
         self._engines = {repo.name: frozenset(repo.engines) for repo in repositories}
+        self._routed = {repo.name for repo in repositories if repo.routed}
         self._with_connections = {site.repo for site in sites if site.flow.details.connection}
         self._connections_seen = _connections_shown([site for site in seen if site.repo in self._with_connections])
         self._periods = Periods(site.flow for site in sites)
@@ -92,6 +93,9 @@ class Silence:
             connection = site.flow.details.connection
             if site.repo in self._with_connections and (site.repo, connection) not in self._connections_seen:
                 return f"the log has nothing of the connection `{connection or 'default'}`, which may be another server"
+            is_routed = site.repo in self._routed and site.library == "django" and site.by_orm and not connection
+            if is_routed and site.flow.resource not in self._tables_seen[site.repo]:
+                return "the log has nothing of this table, which DATABASE_ROUTERS may send to another server"
             return self._on_another_engine(site, engine, set(map(_engine_of, formats)))
         return ""
 

@@ -27,6 +27,8 @@ class Repository(Struct, frozen=True):
     """Whether its files were searched for the names of resources, so that the lack of a mention means something."""
     columns: bool = False
     """Whether its columns and their uses were looked for."""
+    routed: bool = False
+    """Whether Django's database routers choose the server of its models."""
 
 
 class Unread(Struct, frozen=True, order=True):

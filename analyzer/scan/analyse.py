@@ -34,7 +34,7 @@ from analyzer.limits import MEGABYTE
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.scan.annotate import annotated, merged
 from analyzer.scan.connections import Connections
-from analyzer.scan.engines import Drivers, engines_of
+from analyzer.scan.engines import Drivers, engines_of, has_routers
 from analyzer.scan.findings import Findings
 from analyzer.scan.history import History, as_migrations, in_call_order, worth_storing
 from analyzer.scan.masked import masked_findings, masked_graph
@@ -199,6 +199,7 @@ def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]
         package_signs=sorted(world.package_signs),
         packages_read=world.imports.packages_read(),
         engines=engines,
+        routed=has_routers(tree),
         leads=sorted(leads),
         limits_reached=limits_reached(world, placed),
         columns=[*columns, *rendered, *dbt.columns],

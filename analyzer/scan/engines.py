@@ -15,6 +15,7 @@ _DRIVER_OF_RULES = {name: name for name in ("bigquery", "snowflake", "duckdb", "
 _DRIVER_OF_RULES |= {"snowpark": "snowflake", **dict.fromkeys(("spark", "glue", "delta", "dlt"), "pyspark")}
 _CONNECTED_ELSEWHERE = frozenset({"airflow", "dagster", "luigi", "notebook", "shell"})
 """The rules for SQL whose connection is set up outside the code."""
+_ROUTERS = re.compile(rb"(?m)^[ \t]*DATABASE_ROUTERS\b(?![^=\n]*=\s*[\[(]\s*[\])])")
 _ADDRESS = re.compile(rb"""["'](\w+)(?:\+\w+)?://|\.db\.backends\.(\w+)["']|(Sqlite|Postgresql|MySQL)\w*Database\(""")
 
 
@@ -24,6 +25,12 @@ def engines_of(tree: Tree) -> tuple[str, ...]:
         if found := {ENGINES[word] for word in map(str.lower, words) if word in ENGINES}:
             return tuple(sorted(found))
     return ()
+
+
+def has_routers(tree: Tree) -> bool:
+    """Whether its settings give Django database routers, which may send any model to another server."""
+    texts = (tree.read(path) or b"" for path in filter(_SETTINGS_FILE.search, _python_files(tree)))
+    return any(b"DATABASE_ROUTERS" in text and _ROUTERS.search(text) for text in texts)
 
 
 class Drivers:

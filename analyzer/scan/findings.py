@@ -35,6 +35,7 @@ class Findings(Struct, frozen=True):
     packages_read: list[str] = []
     """The installed packages that were read as source."""
     engines: tuple[str, ...] = ()
+    routed: bool = False
     leads: list[Lead] = []
     limits_reached: list[LimitReached] = []
     columns: list[ColumnUse] = []

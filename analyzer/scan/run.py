@@ -132,6 +132,7 @@ def _assemble(
                 databases.get(name, "").lower(),
                 searched=not each.member.source.only,
                 columns=options.with_columns,
+                routed=results[name][0].findings.routed,
             )
             for name, each in files.items()
         ],

@@ -270,6 +270,23 @@ def test_what_a_called_routine_does(tmp_path):
     assert dead(tmp_path, files, postgres(READ, WRITE, "statement: CALL waive()")) == BOTH
 
 
+@pytest.mark.parametrize(("routers", "expected"), [('["desk.Router"]', set()), ("[]", {"db:desk_fine"})])
+def test_a_router_may_send_a_model_to_another_server(tmp_path, routers, expected):
+    server = {"ENGINE": "django.db.backends.postgresql"}
+    files = {
+        "settings.py": f"DATABASES = { {'default': server, 'money': server} }\nDATABASE_ROUTERS = {routers}",
+        "desk/__init__.py": "",
+        "desk/models.py": """
+            from django.db import models
+            class Loan(models.Model): pass
+            class Fine(models.Model): pass
+            def loans(): return list(Loan.objects.all())
+            def fines(): return list(Fine.objects.all())
+        """,
+    }
+    assert dead(tmp_path, files, postgres("statement: SELECT * FROM desk_loan")) == expected
+
+
 def test_a_connection_of_which_the_log_has_nothing(tmp_path):
     models = """
         from django.db import connections, models

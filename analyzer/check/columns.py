@@ -24,6 +24,7 @@ def find_dropped_columns(change: Change) -> Iterator[Finding]:
     columns = _Columns(change)
     yield from columns.by_statement()
     yield from columns.by_omission()
+    yield from columns.of_unknown_type()
 
 
 class _Columns:
@@ -38,6 +39,7 @@ class _Columns:
                 continue
             doubt = self._change.doubt_about_gain(Flow(drop.file, 0, "", column.resource, True))
             what = f"renamed to {drop.renamed_to.column}" if drop.renamed_to else "dropped"
+            what += f" along with the type {drop.name}" if drop.cascade and drop.name else ""
             finding = self._finding(column.resource, what, Place(drop.path, max(drop.line, 1)), doubt, drop)
             # A column that the base did not have matters only to code that names it.
             is_named = any(not flow.details.all_columns for flow in finding.broken)
@@ -60,6 +62,34 @@ class _Columns:
             finding = self._finding(name, "no longer created", change.edits.follow(made.path, made.line), doubt)
             if is_sure or finding.broken:
                 yield finding
+
+    def of_unknown_type(self) -> Iterator[Finding]:
+        """Types that are dropped with CASCADE, where not all columns come from SQL files, which give their types."""
+        change = self._change
+        then, now = (
+            {
+                (each.path, each.resource): each
+                for each in file.schema
+                if (each.repo, each.action, each.relation) == (change.repo, "drop", "type")
+            }
+            for file in (change.before, change.after)
+        )
+        drops = [drop for key, drop in now.items() if key not in then]
+        if not drops:
+            return
+        paths = {each.path for column in _all(self._then) for each in column.defined}
+        if paths and all(map(is_sql, paths)):
+            return
+        for drop in drops:
+            yield Finding(
+                "unproven",
+                drop.resource,
+                f"the type {drop.resource.name} is dropped with CASCADE, which drops every column of that type",
+                Place(drop.path, max(drop.line, 1)),
+                doubt="the scan does not know the type of every column",
+                help="leave CASCADE out, so that the database refuses while a column has the type",
+                detail=DROP,
+            )
 
     def _table_goes(self, column: Resource) -> bool:
         """Then the finding is about the table."""

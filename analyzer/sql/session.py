@@ -17,6 +17,7 @@ from analyzer.sql.ddl.dependencies import table_dependencies, trigger_dependency
 from analyzer.sql.ddl.keys import keys_of
 from analyzer.sql.ddl.namespaces import database_used_by, drops_dependents, schemas_and_sequences, search_path_set_by
 from analyzer.sql.ddl.other_users import other_users
+from analyzer.sql.ddl.types import changed_types
 from analyzer.sql.dialects import Dialect
 from analyzer.sql.effects import Effects
 from analyzer.sql.model import Definition, Statement, TableAccess
@@ -164,6 +165,7 @@ class Session:
         if header is None:
             effects.definitions += schemas_and_sequences(terms, effects)
             effects.definitions += other_users(terms, effects)
+            effects.definitions += changed_types(terms) if self.with_columns else ()
         elif verb == "DROP":
             cascade = drops_dependents(terms) and self.dialect.name != "mysql"
             table = trigger_table(terms, header, effects) if header.kind == "trigger" else ""

@@ -60,3 +60,28 @@ def test_other_objects_keep_a_table(tmp_path, user, drop):
 def test_a_bare_name_may_be_the_table_of_a_schema(tmp_path):
     shop = {START: ORDERS.replace("orders", "sales.orders"), "a.py": runs("SELECT id FROM sales.orders")}
     assert Scene(tmp_path, shop).check({NEXT: "DROP TABLE orders;"}).errors == [f"unproven db:orders {NEXT}:1 ->"]
+
+
+STATES = "CREATE TYPE state AS ENUM ('new');\nCREATE TABLE orders (id int, step public.state[] NOT NULL);\n"
+
+
+@pytest.mark.parametrize(
+    ("change", "column"),
+    [
+        ("DROP TYPE state CASCADE", "orders#step"),
+        ("DROP DOMAIN IF EXISTS other, public.state CASCADE", "orders#step"),
+        ("ALTER TYPE state RENAME TO old; DROP TYPE old CASCADE", "orders#step"),
+        ("ALTER TABLE orders ALTER id SET DATA TYPE code; DROP TYPE code CASCADE", "orders#id"),
+        ("DROP TYPE state", ""),
+        ("DROP TYPE other CASCADE", ""),
+        ("ALTER TABLE orders ALTER COLUMN step TYPE text; DROP TYPE state CASCADE", ""),
+        ("ALTER TYPE state RENAME TO old; ALTER TABLE orders ALTER step TYPE state; DROP TYPE old CASCADE", ""),
+    ],
+)
+def test_a_type_takes_its_columns_along(tmp_path, change, column):
+    verdict = Scene(tmp_path, {START: STATES, "a.py": runs("SELECT id, step FROM orders")}).check({NEXT: change})
+    assert verdict.errors == [f"column-dropped db:{column} {NEXT}:1 -> shop:a.py:4"] if column else verdict.quiet
+
+
+def test_a_type_whose_columns_are_not_known(tmp_path):
+    assert Scene(tmp_path, {"a.py": READER}).check({NEXT: "DROP TYPE state CASCADE;"}).only_warns("unproven")

@@ -27,6 +27,7 @@ Relation = Literal[
     "unique",
     "index",
     "reference",
+    "type",
 ]
 
 NAME_FIELDS = ("resource", "renamed_to", "target", "routine")
@@ -60,7 +61,10 @@ class SchemaChange(Struct, frozen=True, order=True, array_like=True):
     routine: Resource = NO_RESOURCE
     """In place of `target`: the routine that a trigger or default calls."""
     name: str = ""
-    """Of the constraint or trigger. For a column of a model, its field: `User.email`."""
+    """Of the constraint or trigger. For a column of a model, its field: `User.email`.
+
+    A column depends on its type, which stands here. The drop or rename of a type has the kind `column` too.
+    """
     columns: tuple[str, ...] = ()
     """Those of `resource` that hold the key, index or default."""
     on_delete: str = ""

@@ -42,6 +42,8 @@ class ColumnReplay:
         self.steps: list[SchemaChange] = []
         self.copies: list[SchemaChange] = []
         """The tables that take all the columns of another, which is not known at that point or is their parent."""
+        self.types: dict[Resource, dict[str, str]] = defaultdict(dict)
+        """By table and column, the types that users define, without their schemas."""
         self._early: dict[Resource, SchemaChange] = {}
 
     def apply(self, change: SchemaChange, *, table_is_known: bool) -> None:
@@ -66,7 +68,9 @@ class ColumnReplay:
             self.steps.append(change)
             self.standing[table].pop(name, None)
             self.removed[table][name] = change
+            type = self.types[table].pop(name, "")
             if change.action == "rename":
+                self.types[table][change.renamed_to.column] = type
                 self._add(change.renamed_to, change)
 
     def _add(self, column: Resource, change: SchemaChange) -> None:
@@ -84,6 +88,9 @@ class ColumnReplay:
     def remove_table(self, change: SchemaChange) -> None:
         """The columns of a renamed table go with it. A later table of the old name may bring them back."""
         table = change.resource
+        types = self.types.pop(table, {})
+        if change.action == "rename":
+            self.types[change.renamed_to] = types
         for name, made in self.standing.pop(table, {}).items():
             gone = replace(change, action="drop", kind="column", renamed_to=Resource(""), cause=table)
             self.removed[table][name] = replace(gone, resource=table.with_column(name))

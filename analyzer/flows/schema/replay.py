@@ -37,6 +37,8 @@ class Replay:
         if change.action == "use":
             same = [each for each in self._search_path if (each.location, each.step) == (change.location, change.step)]
             self._search_path = [*same, change]
+        elif change.relation == "type":
+            self._change_type(change)
         elif change.relation in KEY_RELATIONS:
             self.keys.apply(self._looked_up(change))
         elif change.action == "depend":
@@ -67,6 +69,20 @@ class Replay:
         if change.action != "create":
             self.keys.change_column(change)
         self.columns.apply(change, table_is_known=table in self.existing or table in self.removed)
+
+    def _change_type(self, change: SchemaChange) -> None:
+        """Gives a column its type, or renames a type, or drops one with its columns."""
+        if change.action == "depend":
+            table = change.resource.table
+            table = self._found(table) if self._search_path and self._search_path[0].path == change.path else table
+            self.columns.types[table][change.resource.column] = change.name
+            return
+        name, types = last_part(change.resource), self.columns.types
+        for table, column in [(table, each) for table in types for each in types[table] if types[table][each] == name]:
+            if change.action == "rename":
+                types[table][column] = last_part(change.renamed_to)
+            else:
+                self._change_column(replace(change, resource=table.with_column(column), relation="", name=name))
 
     def _renames_a_sequence(self, change: SchemaChange) -> bool:
         """PostgreSQL lets ALTER TABLE do that, and rename an index too."""

@@ -2,7 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from msgspec.structs import replace
+
 from analyzer.flows.resource import ALL_COLUMNS, UNKNOWN_COLUMN
+from analyzer.sql.ddl.types import column_type
 from analyzer.sql.effects import Effects, column_definition
 from analyzer.sql.model import Definition
 from analyzer.sql.tokens.commands import Header
@@ -63,7 +66,9 @@ def _copy(table: str, source: Term, effects: Effects, *, follows: bool = False) 
 
 def _added(table: str, item: Sequence[Term]) -> Iterator[Definition]:
     if (name := _name(at(item, 0))) and not _is_constraint(item):
-        yield column_definition("create", table, name)
+        column = column_definition("create", table, name)
+        yield column
+        yield from column_type(column.resource, at(item, 1))
 
 
 def _is_constraint(item: Sequence[Term]) -> bool:
@@ -90,7 +95,13 @@ def _altered(table: str, rest: Sequence[Term]) -> Iterator[Definition]:
                 yield from _added(table, item)
         elif verb == "DROP" and (is_column or not _drops_other(action[start:])):
             names = [at(item, 0) for item in listed(first.inner)] if first.word == GROUP else [first]
-            yield from (column_definition("drop", table, name) for name in map(_name, names) if name)
+            drops = (column_definition("drop", table, name) for name in map(_name, names) if name)
+            yield from (replace(each, cascade=at(action, start + 1).word == "CASCADE") for each in drops)
+        elif verb == "ALTER" and _name(first):
+            given = action[skip(action, start + 1, keywords("SET DATA")) :]
+            if at(given, 0).word == "TYPE":
+                column = column_definition("create", table, _name(first))
+                yield from column_type(column.resource, at(given, 1), replaces=True)
         elif verb == "DROP":
             verb = "OTHER"
         elif verb == "CHANGE" and _name(at(action, start + 1)):

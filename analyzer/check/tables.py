@@ -1,7 +1,7 @@
 """Tables and views that the change drops or renames."""
 
 import posixpath
-from collections.abc import Callable, Hashable, Iterator, Sequence
+from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from functools import cached_property
 
 from msgspec.structs import replace
@@ -13,6 +13,7 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.names import names_of
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema import SchemaChange, migration_order, replay_schema
+from analyzer.flows.schema.qualified import last_part
 from analyzer.queries.doubt import NO_DOUBTS, DoubtList
 from analyzer.queries.doubts import Doubts
 from analyzer.queries.stores import Subject
@@ -26,6 +27,7 @@ def find_dropped(change: Change) -> Iterator[Finding]:
     tables = _Tables(change)
     yield from tables.by_statement()
     yield from tables.by_omission()
+    yield from tables.with_columns()
 
 
 class _Tables:
@@ -70,6 +72,32 @@ class _Tables:
                 # That its own repository creates it is no reason to doubt here.
                 yield replace(found, doubt="") if found.broken else found
 
+    def with_columns(self) -> Iterator[Finding]:
+        """The views on a column that is dropped with CASCADE and added again. Nothing brings them back."""
+        change, schema = self._change, self._everywhere
+        old = {(each.path, each.resource, each.name) for each in change.before.schema if each.cascade}
+        old_types = {(path, last_part(name)) for path, name, _ in old}
+        for drop in schema.column_history:
+            if not drop.cascade or drop.cause or drop.repo != change.repo:
+                continue
+            column = schema.column(drop.resource)
+            is_old = (drop.path, drop.resource, "") in old or (drop.path, drop.name) in old_types
+            if is_old or not (column and column.exists):
+                continue
+            readers = (flow for flow in change.after.columns if flow.resource == drop.resource and not flow.ran_once)
+            views = sorted({Resource.of("db", flow.details.view) for flow in readers if flow.details.view})
+            views = [each for each in views if each in schema.defined and not self._is_made_after(each, drop)]
+            for view in views:
+                above = {each.dependent for each in schema.dependents(view) if each.kind == "view"}
+                views += sorted(each for each in above.difference(views) if not self._is_made_after(each, drop))
+            place, gone = Place(drop.path, max(drop.line, 1)), {view.name for view in views}
+            for view in views:
+                found = self._finding(view, f"dropped along with {drop.resource}", place, "", renamed=False, gone=gone)
+                yield replace(found, doubt="") if found.broken else found
+
+    def _is_made_after(self, name: Resource, drop: SchemaChange) -> bool:
+        return any(_makes(each, name) and self._undoes(each, drop) for each in self._now)
+
     def _undoes(self, maker: SchemaChange, drop: SchemaChange) -> bool:
         """Whether the table is there again once the change has run."""
         later = migration_order(maker) > migration_order(drop)
@@ -96,17 +124,20 @@ class _Tables:
                 doubt = doubt or "no statement drops it; something else may create it now"
             yield self._finding(name, "no longer created", edits.follow(path, line), doubt, renamed=False)
 
-    def _finding(self, name: Resource, what: str, changed: Place, doubt: str, *, renamed: bool) -> Finding:
+    def _finding(
+        self, name: Resource, what: str, changed: Place, doubt: str, *, renamed: bool, gone: Container[str] = ()
+    ) -> Finding:
+        """`gone` are the views that go too, whose definitions are no uses."""
         change = self._change
         subject = Subject(name, (), change.stores.home(name, change.repo))
         # A script may fill a table, copy from it and drop it.
         script = f"{change.repo}:{changed.path}" if is_sql(changed.path) and what == "dropped" else ""
-        groups = [
-            group
-            for group in change.uses_after.of(subject)
-            if any(user.code != script or user.details.view for user in group.flows)
-        ]
-        users = in_reading_order(u for group in groups for u in group.flows if u.code != script or u.details.view)
+
+        def stays(user: Flow) -> bool:
+            return user.details.view not in gone if user.details.view else user.code != script
+
+        groups = [group for group in change.uses_after.of(subject) if any(map(stays, group.flows))]
+        users = in_reading_order(user for group in groups for user in group.flows if stays(user))
         unsure = min((self._doubt_about(group, name, renamed) for group in groups), default="")
         doubts = NO_DOUBTS if users and not unsure else self._doubts_about(subject, script, renamed)
         if doubts.naming or (doubts and not users):

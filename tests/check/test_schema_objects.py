@@ -85,3 +85,16 @@ def test_a_type_takes_its_columns_along(tmp_path, change, column):
 
 def test_a_type_whose_columns_are_not_known(tmp_path):
     assert Scene(tmp_path, {"a.py": READER}).check({NEXT: "DROP TYPE state CASCADE;"}).only_warns("unproven")
+
+
+def test_a_column_that_is_added_again_does_not_bring_its_views_back(tmp_path):
+    views = "CREATE VIEW steps AS SELECT step FROM orders;\nCREATE VIEW tally AS SELECT count(*) FROM steps;\n"
+    files = {START: STATES + views + "CREATE VIEW ids AS SELECT id FROM orders;"}
+    scene = Scene(tmp_path, files | {"a.py": runs("SELECT * FROM tally"), "b.py": runs("SELECT * FROM ids")})
+    for drop in ("ALTER TABLE orders DROP COLUMN step CASCADE;", "DROP TYPE state CASCADE;"):
+        again = f"{drop}\nALTER TABLE orders ADD COLUMN step text;\n"
+        errors = scene.check({NEXT: again}).errors
+        assert f"table-dropped db:tally {NEXT}:1 -> shop:a.py:4" in errors
+        assert not any("db:ids" in each for each in errors)
+        assert scene.check({NEXT: again + views}).quiet
+    assert Scene(tmp_path / "unused", files).check({NEXT: again}).quiet

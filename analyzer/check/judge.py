@@ -9,6 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from analyzer.check.change import Change
+from analyzer.check.changelogs import with_changelogs
 from analyzer.check.columns import find_dropped_columns
 from analyzer.check.documented import find_undocumented, read_list
 from analyzer.check.edits import Edits
@@ -49,8 +50,9 @@ def judge(system: System, states: States, checkout: Path, extras: Extras) -> Che
     own = system.own
     listed = read_list(extras.documented, own.name) if extras.documented else set()
     after = states.after
-    before, after = with_same_names(states.before, after)
+    before = states.before
     with closing(before.source.open()) as then, closing(after.source.open()) as now:
+        before, after = with_same_names(before, with_changelogs(after, own.name, then, now))
         on_disk = own.open() if after.source.exchanged else now
         edits = Edits(own.name, then, now, on_disk)
         change = Change(before, after, edits, LiveText(edits, now), system.remembered)

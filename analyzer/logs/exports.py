@@ -90,13 +90,19 @@ def nested(value: Any) -> Any:
     return value
 
 
-def oldest_first(records: Iterable[T], time_of: Callable[[T], datetime | None]) -> Iterator[T]:
-    """Turns an export round if it starts with its newest record, as many do. It waits in a temporary file."""
+def oldest_first(
+    records: Iterable[T], time_of: Callable[[T], datetime | None], id_of: Callable[[T], str] = lambda _: ""
+) -> Iterator[T]:
+    """Turns an export round if it starts with its newest record, as many do. It waits in a temporary file.
+
+    Where all times are the same, the records' ids tell.
+    """
     rest = iter(records)
     start = list(islice(rest, _BATCH))
-    steps = [(one, two) for one, two in pairwise(filter(None, map(time_of, start))) if one != two]
+    rises = [one < two for one, two in pairwise(filter(None, map(time_of, start))) if one != two]
+    rises = rises or [(len(one), one) < (len(two), two) for one, two in pairwise(map(id_of, start)) if one != two]
     rest = chain(start, rest)
-    if not steps or any(one < two for one, two in steps):
+    if not rises or any(rises):
         yield from rest
         return
     with tempfile.TemporaryFile() as spool:

@@ -63,7 +63,7 @@ class Gaps:
         if "\n" in sql:
             self._has_further_lines = True
         elif not (self._has_further_lines or self._unfinished):
-            self._unfinished = _is_unfinished(sql)
+            self._unfinished = is_unfinished(sql)
         if duration is None:
             self._untimed = True
         elif session:
@@ -118,7 +118,7 @@ class Gaps:
         return self._said
 
 
-def _is_unfinished(sql: str) -> bool:
+def is_unfinished(sql: str) -> bool:
     """Whether it looks like only the first line of a statement, which is what `grep` leaves."""
     if not sql or sql.isspace():
         return True

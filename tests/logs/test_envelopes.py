@@ -144,6 +144,28 @@ def test_cloud_loggings_own_records():
     assert counts(result) == SQL | {"write http:api.example.org/loans": 1}
 
 
+@pytest.mark.parametrize(
+    ("first", "further", "ids", "later"),
+    [
+        ("SELECT * FROM books", "JOIN loans USING (id)", "abc", False),
+        ("SELECT id,", "due FROM books, loans", "aaa", False),
+        ("", "SELECT * FROM books, loans", "bac", False),
+        ("SELECT id", "FROM books, loans", "aaa", True),
+    ],
+)
+@pytest.mark.parametrize("direction", [1, -1])
+def test_cloud_loggings_entries_of_one_time(first, further, ids, later, direction):
+    start = "2026-03-01 10:00:00.000 UTC [7] desk@library LOG:  statement: "
+    texts = [start + first, f"\t{further}", f"{start}SELECT * FROM fines"]
+    entries = [
+        {"insertId": id, "timestamp": "2026-03-01T10:00:00Z", "textPayload": text}
+        for id, text in zip(ids, texts, strict=True)
+    ]
+    newest = [{"timestamp": "2026-03-01T10:00:01Z", "textPayload": f"{start}COMMIT"}] * later
+    result = ingest(json.dumps(newest + entries[::direction]))
+    assert counts(result) == {"read db:books": 1, "read db:loans": 1, "read db:fines": 1}
+
+
 def test_a_message_after_a_time_is_no_syslog_tag():
     lines = ["PostgreSQL init: done", *lines_of(TEXT_SAMPLES["postgres"][0])]
     result = ingest("".join(f"{TIME}.123456789Z {line}\n" for line in lines))

@@ -16,6 +16,7 @@ from analyzer.logs.envelopes.files import Reader, reader_of
 from analyzer.logs.envelopes.joining import Joiner
 from analyzer.logs.envelopes.line import Line
 from analyzer.logs.envelopes.prefixes import NOTICE, PREFIXES, TIMESTAMP, Prefix, without_colour, without_event_time
+from analyzer.logs.envelopes.ties import with_ties_in_order
 from analyzer.logs.exports import oldest_first
 from analyzer.logs.formats import AFTER_ANY_PREFIX, UNDER_A_HEADER, format_of_line, recognise
 from analyzer.logs.json_stream import Document
@@ -60,8 +61,9 @@ def unwrap(file: LogFile, envelope: Envelope, options: Options, new_source: NewS
     layer = _Layer(_Common(options, new_source, file.skip, []), "", 0)
     if envelope.documents:
         reader, wrapper = envelope.documents
-        lines = (_opened(wrapper, document, number, file.skip) for number, document in _events(reader(file)))
-        for line in oldest_first(filter(None, lines), lambda line: exact_time(line.time)):
+        opened = (_opened(wrapper, document, number, file.skip) for number, document in _events(reader(file)))
+        lines = oldest_first(filter(None, opened), lambda line: exact_time(line.time), lambda line: line.entry_id)
+        for line in with_ties_in_order(lines) if wrapper.name == "Cloud Logging" else lines:
             layer.joiner.add(line)
     else:
         for number, text in file.lines():

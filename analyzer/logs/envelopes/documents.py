@@ -107,7 +107,7 @@ def _cloud_logging(document: Document) -> Line | None:
     source = f"{text_at(document, 'logName')} {sorted(labels.items()) if isinstance(labels, dict) else service}"
     payload, audit = document.get("jsonPayload"), lookup(document, "protoPayload.request")
     if isinstance(text := document.get("textPayload"), str):
-        return Line(text, time, source, service)
+        return Line(text, time, source, service, entry_id=text_at(document, "insertId"))
     if isinstance(audit, dict) and "auditClass" in audit:
         if text_at(audit, "chunkCount") not in ("", "1"):
             raise ValueError("an audit record is split over several entries")

@@ -20,3 +20,5 @@ class Line(Struct, gc=False):
     """It is a further line of the message before it."""
     number: int = 0
     """Its line in the file."""
+    entry_id: str = ""
+    """Cloud Logging's `insertId`, by which it orders the entries of one time."""

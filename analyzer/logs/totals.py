@@ -14,7 +14,7 @@ from analyzer.flows.runtime import Tally
 SLOW_ONLY = "slow queries only"
 SKIPPED = "some lines were skipped"
 _LONGEST_PAUSE = timedelta(days=5)
-"""Between two days with accesses. A long weekend fits; a longer silence is taken as a part of the log that is missing."""
+"""Between two days with accesses. A long weekend fits; a longer silence is taken as a gap in the log."""
 
 
 @dataclass

@@ -78,7 +78,8 @@ class Replay:
             self.columns.types[table][change.resource.column] = change.name
             return
         name, types = last_part(change.resource), self.columns.types
-        for table, column in [(table, each) for table in types for each in types[table] if types[table][each] == name]:
+        typed = [(table, column) for table in types for column, type in types[table].items() if type == name]
+        for table, column in typed:
             if change.action == "rename":
                 types[table][column] = last_part(change.renamed_to)
             else:

@@ -140,6 +140,8 @@ class _Tables:
         users = in_reading_order(user for group in groups for user in group.flows if stays(user))
         unsure = min((self._doubt_about(group, name, renamed) for group in groups), default="")
         doubts = NO_DOUBTS if users and not unsure else self._doubts_about(subject, script, renamed)
+        along = {each.location for each in self._everywhere.dependents(name) if each.dependent.name in gone}
+        doubts = doubts.without(lambda each: each.kind == "schema" and each.location in along)
         if doubts.naming or (doubts and not users):
             message = f"{name} is {what}, but may still be used"
             doubt = doubt or ("" if doubts.naming else "only a flow whose name the scan cannot tell could be it")

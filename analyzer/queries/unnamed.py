@@ -46,6 +46,8 @@ class _Known(NamedTuple):
     """An ORM needs the model, and has no use for the table's name."""
     types: frozenset[str]
     """Of a Redis key, as far as its commands tell."""
+    loaders: frozenset[str]
+    """The repositories that may make and fill the table under a name that data gives."""
 
 
 class UnnamedFlows:
@@ -76,7 +78,8 @@ class UnnamedFlows:
         was_searched = self._was_searched(subject.name, access)
         files, has_model_hint = frozenset(hint.location.file for hint in hints), any(hint.strong for hint in hints)
         types = types_of(group.first for group in self._uses.named(subject.name))
-        known = _Known(*self._model(subject.name), was_searched, files, has_model_hint, types)
+        loaders = self._loaders(subject.name) if access == "write" else frozenset()
+        known = _Known(*self._model(subject.name), was_searched, files, has_model_hint, types, loaders)
         for other in sorted(others, key=lambda name: (is_vague(name), is_unknown(name), name)):
             key = (other, access, owners, known)
             if key not in self._known:
@@ -90,6 +93,12 @@ class UnnamedFlows:
             found.likely.append(likely)
             found.remote.append(remote)
         return found
+
+    def _loaders(self, name: Resource) -> frozenset[str]:
+        """A table that nothing defines comes from somewhere, perhaps from a loader in a repository that reads it."""
+        if name.kind != "db" or name in self._stores.schema.defined:
+            return frozenset()
+        return frozenset(flow.repo for group in self._uses.named(name) for flow in group.flows)
 
     def _hints_of(self, subject: Subject, access: Access) -> list[Lead]:
         hints = (hint for name in subject.names if not is_vague(name) for hint in self._hints.get(name, ()))
@@ -157,6 +166,8 @@ class UnnamedFlows:
         """Whether the lack of a hint or a mention shows that the flow is not the resource."""
         # A schedule is often made for each task by a base class or a decorator, which no search for a name finds.
         if flow.repo in self._stores.unsearched or flow.operation == "SCHEDULE":
+            return False
+        if flow.repo in known.loaders and not flow.by_orm:
             return False
         total, unnamed = (count[flow.repo, flow.kind] for count in self._counts)
         if known.was_searched:

@@ -8,6 +8,7 @@ from tests.queries.test_hidden_ends import BUSY, listed, proven, unused
 from tests.queries.test_unproven import doubts
 
 EXPORT = code(SQL, 'def export(source):\n    db.execute(f"SELECT * FROM {source.next()}")')
+RESTORE = code(SQL, 'def restore(source):\n    db.execute(f"INSERT INTO {source.next()} VALUES (1)")')
 TABLES = {
     "busy.py": BUSY,
     "export.py": EXPORT,
@@ -34,11 +35,16 @@ DJANGO = {"manage.py": "", "store/__init__.py": "", "store/models.py": MODELS, "
 
 
 def test_a_flow_that_no_name_can_reach_is_listed_once(tmp_path):
-    restore = code(SQL, 'def restore(source):\n    db.execute(f"INSERT INTO {source.next()} VALUES (1)")')
-    found = unused(tmp_path, TABLES | {"restore.py": restore})
+    found = unused(tmp_path, TABLES | {"restore.py": RESTORE, "schema.sql": "CREATE TABLE rates (id int);"})
     assert proven(found, "written_never_read") == ["db:audit_log", "db:visits"]
     assert proven(found, "read_never_written") == ["db:rates"]
     assert [each["place"] for each in found["blind_spots"]] == ["shop:export.py:4", "shop:restore.py:4"]
+
+
+def test_a_table_that_nothing_defines_may_be_loaded_under_an_unknown_name(tmp_path):
+    found = unused(tmp_path, TABLES | {"restore.py": RESTORE})
+    assert doubts(found["unproven"], "db:rates") == [("unnamed", "shop:restore.py:4")]
+    assert proven(found, "written_never_read") == ["db:audit_log", "db:visits"]
 
 
 @pytest.mark.parametrize(

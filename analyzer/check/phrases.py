@@ -58,7 +58,8 @@ def _related(report: CheckReport, finding: Finding) -> Iterator[Related]:
     for flow in finding.logged:
         text = f"{flow.operation}, by code that was not scanned; {volume(traffic_of(flow))}"
         yield Related("logged", flow.place, text)
-    yield from (Related("doubt", each.place, each.reason) for each in finding.doubts.to_show(_DOUBTS_SHOWN))
+    doubts = dict.fromkeys((each.place, each.reason) for each in finding.doubts.to_show(_DOUBTS_SHOWN))
+    yield from (Related("doubt", place, reason) for place, reason in doubts)
 
 
 def notes(report: CheckReport) -> list[str]:

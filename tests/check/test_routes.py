@@ -80,3 +80,10 @@ def test_a_stored_link_follows_the_name_given(tmp_path):
     scene = Scene(tmp_path, {"api.py": serves(ONE)}, web={"page.py": CALLER})
     verdict = scene.check({"api.py": None}, "--name", "store", rest=scene.stored())
     assert verdict.errors == ["route-removed http:store/invoices/* api.py:3 -> web:page.py:4"]
+
+
+def test_a_doubt_about_several_methods_is_printed_once(tmp_path):
+    scene = Scene(tmp_path, {"api.py": serves(ONE, 'route("/refunds", methods=["PUT", "PATCH"])')})
+    repo = scene.system / "shop"
+    (repo / "api.py").write_text(serves(ONE))
+    assert dfg("check", repo, "--base", "HEAD").stdout.count("no scanned code calls it") == 1

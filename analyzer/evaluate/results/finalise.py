@@ -136,14 +136,29 @@ def _retry_type_only_calls(world: Interpreter, found: FinalEffects) -> set[tuple
         if summary is None:
             continue
         with world.guard(site.module, site.line):
-            for effect, gained in _with_disagreements_marked(_trials(world, func, summary, bound, index, Benefit.FLOW)):
+            tried = _with_disagreements_marked(_trials(world, func, summary, bound, index, Benefit.FLOW))
+            told = _told_by_type(world, func, summary, bound) if tried and not bound[index].deps else set()
+            for effect, gained in tried:
                 # The objects disagree, and this function's callers pass one, so the flow is listed at those callers.
                 if _ANY_OBJECT in effect.access.details and bound[index].deps and symbol_at(*astuple(site)) in called:
                     continue
                 if not effect.is_of_columns:
                     retried.add((site, effect.origin))
-                found.effects.append((site, replace(effect, home=site) if gained else effect))
+                if (effect.origin, effect.access.writes, effect.printed) not in told:
+                    found.effects.append((site, replace(effect, home=site) if gained else effect))
     return retried
+
+
+def _told_by_type(world: Interpreter, func: Func, summary: Summary, bound: Bound) -> set[tuple[Site, bool, str]]:
+    """The writes that a call names in full as it stands.
+
+    Another object could only change their operation: saving a new row inserts it, where a loaded one is updated.
+    """
+    run = world.scratch(func.function.module)
+    if specialisation.benefit_of(run, summary, bound, for_value=False) < Benefit.FLOW:
+        return set()
+    effects = (each for each, _ in _trial(run, func, summary, bound) if each.access.writes and not each.is_uncertain)
+    return {(each.origin, True, each.printed) for each in effects if "*" not in each.printed}
 
 
 def _with_disagreements_marked(results: list[list[tuple[Effect, bool]]]) -> list[tuple[Effect, bool]]:

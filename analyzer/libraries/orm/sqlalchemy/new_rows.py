@@ -89,6 +89,29 @@ class Factories:
                     return not any(self._handed_on(function, target.id))
         return False
 
+    def changed_before_saving(self, function: Function, line: int) -> list[str]:
+        """The attributes that a function changes on the row that it saves on a line. Empty if others may change too."""
+        calls = [each for each in self._in(function) if type(each) is nodes.Call]
+        saved = {_variable_saved(each) for each in calls if each.line == line} - {""}
+        if len(saved) != 1:
+            return []
+        variable = saved.pop()
+        is_given = any(each.name == variable for each in function.node.parameters) or variable in function.node.free
+        if is_given or any(each < line for each in self._handed_on(function, variable)):
+            return []
+        changed: list[nodes.Expr] = []
+        for node in self._in(function):
+            if type(node) is nodes.Assign or type(node) is nodes.Delete:
+                changed += node.targets
+            elif type(node) is nodes.AugAssign:
+                changed.append(node.target)
+            elif type(node) is nodes.Call and type(node.func) is nodes.Attribute:
+                changed.append(node.func.value)
+        for each in changed:
+            changed += each.items if type(each) is nodes.Sequence else []
+            changed += [each.value] if type(each) is nodes.Subscript else []
+        return [each.attr for each in changed if type(each) is nodes.Attribute and _is(each.value, variable)]
+
     def _only_constructs(self, function: Function) -> bool:
         """Whether all that it returns comes from a constructor, and is shown to no other code."""
         assignments = [each for each in self._in(function) if type(each) is nodes.Assign]
@@ -129,6 +152,13 @@ def _is(node: nodes.Expr, variable: str) -> bool:
 def _variable_changed(target: nodes.Expr) -> str:
     """The `x` of `x.name`."""
     return target.value.id if type(target) is nodes.Attribute and type(target.value) is nodes.Name else ""
+
+
+def _variable_saved(call: nodes.Call) -> str:
+    """The `x` of `x.save()` or `session.add(x)`."""
+    if call.args:
+        return call.args[0].id if len(call.args) == 1 and type(call.args[0]) is nodes.Name else ""
+    return "" if call.keywords else _variable_changed(call.func)
 
 
 def is_construction(node: nodes.Expr | None) -> bool:

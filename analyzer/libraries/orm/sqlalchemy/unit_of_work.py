@@ -129,6 +129,8 @@ class UnitOfWork:
         is_updating = frame.function is not None and _UPDATES.fullmatch(frame.function.name)
         for each in flattened([self._as_choice(subject)]):
             is_loaded = not is_constructed(each) and (is_updating or (type(each) is Instance and not each.deps))
+            if is_loaded and self._has_only_new_links(frame, each):
+                continue
             self.apply(frame, "UPDATE" if is_loaded else "INSERT", each)
             if type(each) is Instance and self._is_new(frame, each):
                 self._added[frame.function].add(each.cls)
@@ -136,6 +138,19 @@ class UnitOfWork:
                 attached = [] if self._is_new(frame, each) else self._factories.attached_by_maker(frame, model.cls)
                 for relation in (*self._filled_by_constructor(model), *attached):
                     self._orm.link(frame, relation, "session", may=CASCADE, new_rows=True)
+
+    def _has_only_new_links(self, frame: Frame, row: Value) -> bool:
+        """Whether all that changed on a loaded row is relationships whose keys are in other tables."""
+        model = self._catalog.model_of(row)
+        linked = {each.name for each in self._relations.of(model) if each.key_in != "owner"} if model else set()
+        if model is None or not linked or row.deps or frame.function is None:
+            return False
+        if frame.function.owner and model.cls and frame.function.owner in model.cls.mro:
+            # The row's own `save`: its caller makes the changes.
+            frame.depends_on_caller()
+            frame = frame.outermost if len(frame.inner_lines) == 1 else frame
+        changed = self._factories.changed_before_saving(frame.function, frame.line) if frame.function else []
+        return bool(changed) and linked.issuperset(changed)
 
     def _filled_by_constructor(self, model: MappedClass) -> list[Relation]:
         """The relationships into which the model's own `__init__` puts rows, which are saved along with it."""
@@ -328,6 +343,8 @@ class UnitOfWork:
                 self._change_partner(frame, partner, value, unsaved)
         elif any(each != NONE for each in flattened([value])):
             self._link(frame, relation, value, unsaved)
+            if relation.through and not unsaved and relation.loading != "none":
+                self._orm.touch(frame, [relation.through], "DELETE", "collection", may="links that are replaced")
         elif not unsaved:
             self._unlink(frame, relation)
 

@@ -53,6 +53,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     TABLE,
     TABLES,
     UNSCANNED_MODEL,
+    WRAPPER,
     Field,
     build,
     in_role,
@@ -313,6 +314,8 @@ def _of_declaration(receiver: Handle, name: str) -> Value | None:
         return build(REGISTRY, receiver.fields)
     if kind != EXTENSION or name in EXTENSION_METHODS:
         return None
+    if WRAPPER in receiver.fields and name in ("s", "query", "add", "delete", "flush", "commit"):
+        return SESSION if name == "s" else None
     if name == "Model":
         return build(BASE, [*receiver.fields, ("flask", TRUE)])
     # Applications add further sessions to the extension. Its other attributes are SQLAlchemy's own names.

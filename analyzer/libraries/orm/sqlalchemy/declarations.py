@@ -51,8 +51,8 @@ def _holder(kind: str, arguments: Arguments, base_keyword: str) -> Handle:
         fields = dict(base.fields)
     if type(custom) is External and custom.name.endswith(".DeferredReflection"):
         fields["reflected"] = TRUE
-    if arguments.get(None, "metaclass"):
-        fields["metaclass"] = TRUE
+    if metaclass := arguments.get(None, "metaclass"):
+        fields["metaclass"] = metaclass if type(metaclass) is Class else TRUE
     metadata = arguments.get(None, "metadata") or (custom.info.member("metadata") if type(custom) is Class else None)
     if schema := default_schema(metadata):
         fields["schema"] = schema

@@ -72,6 +72,9 @@ COMPUTED_FROM = "computed_from"
 UNSCANNED_MODEL: Field = ("unscanned_model", TRUE)
 """Marks an expression that stands for a model which is made at run time."""
 
+WRAPPER: Field = ("wrapper", TRUE)
+"""Marks the `db` of SQLAlchemy-Wrapper or SQLA-wrapper, and its base, which differ a little from Flask-SQLAlchemy's."""
+
 ROW = "row"
 TARGET = "target"
 """The table that `Query.update` and `Query.delete` change."""

@@ -77,6 +77,9 @@ _OF_THE_EXTENSION = frozenset(
     {"Model", "Column", "Table", "ForeignKey", "relationship", "backref", "session", "engine", "select", "text", "func"}
     | {"get_or_404", "first_or_404", "one_or_404", "paginate", "insert", "update", "delete", "and_", "or_"}
 )
+_WRAPPERS = ("sqlalchemy_wrapper", "sqla_wrapper")
+_OF_WRAPPED_SESSION = frozenset({"all", "first", "create", "first_or_create", "create_or_first"})
+"""The methods that SQLA-wrapper adds to its session. Each takes a model."""
 _PAGINATOR = re.compile(r"paginat|_page$", re.IGNORECASE)
 _NAMES_SESSION = re.compile(r"(?:session|db)$", re.IGNORECASE)
 _NAMES_METADATA = re.compile(r"(?:\w*_)?meta(?:_?data)?(?:_obj)?", re.IGNORECASE)
@@ -143,7 +146,9 @@ class SQLAlchemy(OrmLibrary):
                 return self._constructs.call(frame, callee.name, arguments)
             owner, _, name = callee.name.rpartition(".")
             if name in ("Alchemical", "SQLAlchemy"):
-                return self._constructs.call(frame, "flask_sqlalchemy.SQLAlchemy", arguments)
+                made = self._constructs.call(frame, "flask_sqlalchemy.SQLAlchemy", arguments)
+                wraps = owner.partition(".")[0] in _WRAPPERS
+                return build(made.kind, [*made.fields, handles.WRAPPER]) if wraps and type(made) is Handle else made
             if name in _WRAPPED and frame.function is None and self._catalog.is_used:
                 return self._constructs.call(frame, f"sqlalchemy.{name}", arguments)
             if owner == "alembic.op":
@@ -333,6 +338,9 @@ class SQLAlchemy(OrmLibrary):
         kind = receiver.kind
         if kind == SESSION.kind and (found := self._call_added(frame, method, given)):
             return found
+        if kind == SESSION.kind and method in _OF_WRAPPED_SESSION and self._catalog.is_selectable(given.get(0) or NONE):
+            usual = "find_or_create" if "_or_" in method else method
+            return self._crud.call(frame, given.get(0) or NONE, usual, NO_ARGUMENTS)
         if kind == handles.QUERY and (added := self._added.of_query(method, receiver)):
             return frame.call(added, given)
         if kind == SESSION.kind or (kind == handles.EXTENSION and method != "Table"):

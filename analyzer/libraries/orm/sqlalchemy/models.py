@@ -57,12 +57,14 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     MENTIONED,
     PROXY,
     RELATIONSHIP,
+    WRAPPER,
     Field,
     build,
     in_role,
     of_kind,
     unknown_table,
 )
+from analyzer.libraries.orm.sqlalchemy.metaclasses import renamed_by_metaclass
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
 from analyzer.libraries.orm.sqlalchemy.naming import Naming, is_named_by_code, may_be_named_out_of_sight
 from analyzer.libraries.orm.sqlalchemy.usage import Usage
@@ -298,11 +300,12 @@ class Catalog(core.Catalog[MappedClass]):
         name = self._directive(cls, "__tablename__") or (None if parent else table_from_mixin(cls))
         if name and is_named_by_code(cls):
             name = self._naming.completed(name, cls.name)
+        name = name and renamed_by_metaclass(self.world, cls, name)
         base = base_handle(cls)
         if base and base.get("flask"):
             if parent and not self._has_own_key(cls):
                 return self._inherited(cls, parent)
-            name = name or Const(snake_case(cls.name))
+            name = name or (self._naming.plural(cls.name) if WRAPPER in base.fields else Const(snake_case(cls.name)))
         elif is_sqlmodel(cls):
             name = name or Const(cls.name.lower())
         elif name is None and parent is None and may_be_named_out_of_sight(cls):

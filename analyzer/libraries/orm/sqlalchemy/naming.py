@@ -44,6 +44,10 @@ class Naming:
             return self.spelled_out(class_name) or Const(self._scheme(class_name))
         return _NOT_FOLLOWED if _is_garbled(computed) else computed
 
+    def plural(self, class_name: str) -> Value:
+        """The plural in snake case, as SQLAlchemy-Wrapper names a table."""
+        return self.spelled_out(class_name) or Const(_plural(snake_case(class_name)))
+
     def spelled_out(self, class_name: str) -> Value | None:
         """The table that some scheme makes of a class name, if the code names that table."""
         names = (scheme(class_name) for scheme in (self._scheme, *_SCHEMES) if scheme)

@@ -10,7 +10,7 @@ from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.values import Const, External, ModuleRef, Value
 from analyzer.evaluate.library import Frame, Library
 from analyzer.libraries.settings.catalog import SettingCatalog, Staged
-from analyzer.libraries.settings.modules import module_values
+from analyzer.libraries.settings.modules import may_be_unset, module_values
 from analyzer.libraries.settings.sources import is_settings_module, stage_of_class, stage_of_module
 from analyzer.program.stages import Stage
 
@@ -34,9 +34,9 @@ class DjangoSettings(Library):
         return self._catalog.setting(scope, name, chain(values, self._default_user(name)))
 
     def _default_user(self, name: str) -> Iterator[Staged]:
-        """Django's own user, as the last choice, if the settings that the project starts with name no other."""
+        """Django's own user, as the last choice, if the settings that the project starts with may name no other."""
         for module in self._named() if name == "AUTH_USER_MODEL" else ():
-            if self.world.lookup(module, "INSTALLED_APPS") and not self.world.lookup(module, name):
+            if self.world.lookup(module, "INSTALLED_APPS") and may_be_unset(self.world, module, name):
                 yield Stage.LOCAL, Const("auth.User")
 
     def _values(self, module: ModuleInfo, name: str) -> Iterator[Staged]:

@@ -43,6 +43,26 @@ def module_values(world: World, module: ModuleInfo, name: str) -> list[Staged]:
     return [(stages.get(each, own), each) for each in found]
 
 
+def may_be_unset(world: World, module: ModuleInfo, name: str) -> bool:
+    """Whether a module lacks a name, or sets it only under conditions that tell no stage and may all be false."""
+    value = world.lookup(module, name)
+    if value is None or module.node is None:
+        return True
+    own = stage_of_module(module)
+    stages = [stage for stage, _ in _assignments(module.node.body, name, own)]
+    # With more values than assignments, one comes from an import.
+    return set(stages) == {own} and len(options(value)) <= len(stages) and not _always_sets(module.node.body, name)
+
+
+def _always_sets(body: Sequence[nodes.Stmt], name: str) -> bool:
+    return any(
+        all(_always_sets(block, name) for block in (*(each.body for each in statement.branches), statement.orelse))
+        if type(statement) is nodes.If
+        else any(_assignments([statement], name, Stage.ANY))
+        for statement in body
+    )
+
+
 def _parts(value: Value, known: dict[Value, Stage]) -> Sequence[Value]:
     if type(value) is not Setting or value in known:
         return [value]

@@ -20,6 +20,8 @@ class Accounts(Part):
         for base in cls.external_bases:
             if last_name(base) in INHERITED and base.startswith(_PACKAGES):
                 self._bases[cls] = last_name(base)
+            elif base in INHERITED:
+                self._bases[cls] = base
         return cls in self._bases
 
     def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:

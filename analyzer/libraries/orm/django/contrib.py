@@ -199,6 +199,10 @@ SHIPPED = (
         {"user": _key(USER_SETTING, related_name="social_auth")},
         "social_auth_usersocialauth",
     ),
+    *(
+        Shipped("social_django", name, db_table=f"social_auth_{name.lower()}")
+        for name in ("Nonce", "Association", "Code", "Partial")
+    ),
     Shipped("knox", "AuthToken", {"user": _key(USER_SETTING, related_name="auth_token_set")}),
     Shipped(
         "django_comments", "Comment", {"user": _key(USER_SETTING, "UPDATE", "comment_comments")}, "django_comments"

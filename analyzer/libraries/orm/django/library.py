@@ -35,6 +35,7 @@ from analyzer.libraries.orm.django.functions import APPS, CONNECTION, PAGES, Fun
 from analyzer.libraries.orm.django.hidden_fields import add_hidden_fields
 from analyzer.libraries.orm.django.managers import is_manager_name
 from analyzer.libraries.orm.django.middleware import declare_middleware
+from analyzer.libraries.orm.django.packages import CONSTANCE_READ, CONSTANCE_WRITE, Does
 from analyzer.libraries.orm.django.part import OVERRIDE
 from analyzer.libraries.orm.django.parts import Parts
 from analyzer.libraries.orm.django.project import in_migration
@@ -152,13 +153,16 @@ class Django(OrmLibrary):
             return self._parts.requests.attribute(frame, requests.request(), name)
         return self._parts.variables.read(frame, receiver, name)
 
+    def _use_constance(self, frame: Frame, steps: tuple[Does, ...]) -> None:
+        if "database" in first_string(self._orm.project.setting("CONSTANCE_BACKEND", frame.module)):
+            self._orm.add_ons.carry_out(frame, steps)
+
     def _of_import(self, frame: Frame, receiver: External, name: str) -> Value | None:
         catalog = self._orm.catalog
         if catalog.of_import(receiver.name):
             return self._parts.rows.attribute(frame, receiver, name)
         if receiver.name == "constance.config" and name.isupper():
-            if "database" in first_string(self._orm.project.setting("CONSTANCE_BACKEND", frame.module)):
-                self._orm.touch(frame, [catalog.named("constance.Constance")], "SELECT", "package", may="unless cached")
+            self._use_constance(frame, CONSTANCE_READ)
             return None
         is_model = name == "objects" and last_name(receiver.name)[:1].isupper()
         if is_model and (self._orm.project.modules or ".models." in receiver.name):
@@ -170,6 +174,8 @@ class Django(OrmLibrary):
         if type(receiver) is Handle and receiver.kind == requests.REQUEST:
             self._parts.requests.attach(name, value)
             return receiver
+        if type(receiver) is External and receiver.name == "constance.config" and name.isupper():
+            self._use_constance(frame, CONSTANCE_WRITE)
         if type(receiver) is Handle and receiver.kind == FORM_FIELD and name == "queryset":
             self._parts.forms.set_choices(frame, receiver, value)
         return self._orm.assigned(receiver, name) if self._orm.catalog.of_row(receiver) else None

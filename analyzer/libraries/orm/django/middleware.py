@@ -6,7 +6,7 @@ from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.reading import strings
 from analyzer.libraries.orm.django.contrib import USER_SETTING
 from analyzer.libraries.orm.django.orm import DjangoOrm
-from analyzer.libraries.orm.django.packages import Does
+from analyzer.libraries.orm.django.packages import KNOX, Does
 
 _SESSION = "sessions.Session"
 _SESSIONS = "django.contrib.sessions.middleware.SessionMiddleware"
@@ -28,6 +28,7 @@ _LISTED = {
     "rest_framework.authentication.TokenAuthentication": (
         Does(f"authtoken.Token {USER_SETTING}", may="a request with a token"),
     ),
+    KNOX: (Does(f"knox.AuthToken {USER_SETTING}", deletes="knox.AuthToken", may="a request with a token"),),
 }
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
-from analyzer.evaluate.domain.values import Instance, Map, Value
+from analyzer.evaluate.domain.values import External, Instance, Map, Value
 from analyzer.evaluate.library import Frame, World
 from analyzer.libraries.orm.core.emit import CASCADE, Stage
 from analyzer.libraries.orm.core.model import Model, Relation
@@ -91,10 +91,12 @@ class DjangoOrm(Orm):
 
     def delete(self, frame: Frame, model: Model, rule: str, deps: int = 0) -> None:
         """Some packages' models only mark their rows as deleted, unless they are told otherwise."""
-        if SOFT_DELETING.isdisjoint(self.add_ons.bases(model)):
+        stated = model.cls.member("_safedelete_policy") if model.cls else None
+        policy = stated.name.rpartition(".")[2] if type(stated) is External else ""
+        if SOFT_DELETING.isdisjoint(self.add_ons.bases(model)) or policy == "HARD_DELETE":
             super().delete(frame, model, rule, deps)
         else:
-            self.touch(frame, model.with_parents, "UPDATE", rule, deps)
+            self.touch(frame, [] if policy == "NO_DELETE" else model.with_parents, "UPDATE", rule, deps)
             self.touch(frame, model.with_parents, "DELETE", rule, deps, may="a hard delete")
 
     def open_revision(self, frame: Frame, rule: str) -> None:

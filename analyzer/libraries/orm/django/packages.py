@@ -107,9 +107,10 @@ METHODS: dict[str, dict[str, tuple[Does, ...]]] = {
         **_each("safe_translation_getter has_translation get_translation", Does(TRANSLATIONS, may=_CACHED)),
         **_each("get_available_languages", Does(TRANSLATIONS)),
         **_each("create_translation", Does(inserts=TRANSLATIONS)),
-        **_each("delete_translation", Does(deletes=TRANSLATIONS)),
-        **_each("save save_translations", Does(updates=TRANSLATIONS, may="changed translations")),
+        **_each("delete_translation", Does(TRANSLATIONS, may=_CACHED), Does(deletes=TRANSLATIONS)),
+        **_each("save save_translations", Does(inserts=TRANSLATIONS, updates=TRANSLATIONS, may="changed translations")),
     },
+    "safedelete.": _each("undelete", Does(updates=OWN)),
     "modelcluster.models.ClusterableModel": _CLUSTER,
     "wagtail.models.Page": _PAGE,
     "wagtail.contrib.forms.models.AbstractForm": _FORM_PAGE,
@@ -174,7 +175,11 @@ FUNCTIONS: dict[str, tuple[Does, ...]] = {
         prefix="sequences.",
     ),
     **_each("actstream.action.send actstream.signals.action.send", Does(inserts="actstream.Action")),
-    **_each("actstream.actions.follow", Does("actstream.Follow", "actstream.Follow")),
+    **_each(
+        "actstream.actions.follow",
+        Does("actstream.Follow", "actstream.Follow"),
+        Does(inserts="actstream.Action", may="a new follower"),
+    ),
     **_each("actstream.actions.unfollow", Does(deletes="actstream.Follow")),
     **_each("actstream.actions.is_following", Does("actstream.Follow")),
     **_each("notifications.signals.notify.send", Does(inserts="notifications.Notification")),
@@ -199,11 +204,19 @@ FUNCTIONS: dict[str, tuple[Does, ...]] = {
 }
 """By dotted name."""
 
+_CONSTANCE = "constance.Constance"
+_FIRST_VALUE = Does(inserts=_CONSTANCE, may="the first time")
+CONSTANCE_READ = (Does(_CONSTANCE, may=_CACHED), _FIRST_VALUE)
+CONSTANCE_WRITE = (Does(_CONSTANCE, updates=_CONSTANCE), _FIRST_VALUE)
+
 _OAUTH_TOKEN = Does(f"oauth2_provider.AccessToken oauth2_provider.Application {USER_SETTING}")
+KNOX = "knox.auth.TokenAuthentication"
+_KNOX_CHECK = (Does(f"knox.AuthToken {USER_SETTING}"), Does(deletes="knox.AuthToken", may="an expired token"))
 _USER = Does(USER_SETTING, gives_row=USER_SETTING)
 _SAVES_USER = Does(inserts=USER_SETTING, gives_row=USER_SETTING, may="unless it is told not to commit")
 INHERITED: dict[str, dict[str, tuple[Does, ...]]] = {
     "TokenAuthentication": _each("authenticate authenticate_credentials", Does(f"authtoken.Token {USER_SETTING}")),
+    KNOX: _each("authenticate authenticate_credentials", *_KNOX_CHECK),
     "OAuth2Authentication": _each("authenticate", _OAUTH_TOKEN),
     "JWTAuthentication": {**_each("get_user", _USER), **_each("authenticate", Does(USER_SETTING))},
     "ModelBackend": {

@@ -18,7 +18,9 @@ from analyzer.syntax.walk import Walk
 
 _KNOWN_CAUSES = {
     "merge conflict markers": re.compile(r"^(?:<{7}|>{7})(?: |$)", re.MULTILINE),
-    "Python 2 syntax": re.compile(r"""^[ \t]*(?:(?:print|exec) +["'\w]|raise +[\w.]+ *,)""", re.MULTILINE),
+    "Python 2 syntax": re.compile(
+        r"""^[ \t]*(?:(?:print|exec) +["'\w]|raise +[\w.]+ *,)|\blambda +\(\w+,""", re.MULTILINE
+    ),
 }
 
 

@@ -149,6 +149,7 @@ def test_brackets_in_strings_and_comments_are_no_nesting():
     [
         (b"a\n<<<<<<< HEAD\nb\n=======\nc\n>>>>>>> topic\n", "merge conflict markers", 2),
         (b"a\nprint 'secret'\n", "Python 2 syntax", 2),
+        (b"a\nb = lambda (k, v): k\n", "Python 2 syntax", 2),
         (b"\x7fELF\0\0", "binary content", 1),
         (b"a\nb\nc = '\xe9'\n", "not valid utf-8 text", 3),
         (b"# coding: secret\n", "unknown or undeclared encoding", 1),

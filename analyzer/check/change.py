@@ -8,7 +8,7 @@ from functools import cached_property
 
 from msgspec.structs import replace
 
-from analyzer.check.edits import Edits, spellings, whole_word
+from analyzer.check.edits import Edits, spellings
 from analyzer.check.findings import Finding, Place
 from analyzer.check.idle import Idle, route_key
 from analyzer.check.live_text import LiveText
@@ -17,7 +17,7 @@ from analyzer.check.states import State
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
 from analyzer.flows.location import Location
-from analyzer.flows.names import could_be, is_unknown, is_vague, names_of
+from analyzer.flows.names import could_be, is_unknown, is_vague, names_of, whole_word
 from analyzer.flows.resource import NO_RESOURCE, Resource
 from analyzer.flows.schema import replay_schema
 from analyzer.queries.doubts import Doubts

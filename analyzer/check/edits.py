@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from analyzer.check.findings import Place
 from analyzer.flows.flow import Flow
-from analyzer.flows.names import as_glob, names_of
+from analyzer.flows.names import as_glob, names_of, whole_word
 from analyzer.flows.resource import Resource
 from analyzer.sources.kinds import is_source
 from analyzer.sources.snapshot import Snapshot
@@ -194,10 +194,6 @@ def spellings(flow: Flow) -> list[str]:
     globs = (Resource(as_glob(name)) for name in names_of(flow))
     names = (glob.url_path if flow.kind == "http" else glob.name for glob in globs)
     return [word for name in names if (word := max(name.split("*"), key=len).strip(":/._- "))]
-
-
-def whole_word(word: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", re.IGNORECASE)
 
 
 def any_word(words: Iterable[str]) -> re.Pattern[str]:

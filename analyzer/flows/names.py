@@ -97,6 +97,11 @@ def same_method(one: str, other: str) -> bool:
     return one.upper() == other.upper() or not {one, other}.isdisjoint(("ANY", "*", "?"))
 
 
+def whole_word(word: str) -> re.Pattern[str]:
+    """Finds a part of a name in source text, in any letter case. `_` separates words."""
+    return re.compile(rf"(?<![^\W_]){re.escape(word)}(?![^\W_])", re.IGNORECASE)
+
+
 def _fits(glob: str, text: str) -> bool:
     # Piece by piece rather than by regular expression, which could backtrack for ever.
     if "*" not in glob:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Mapping
 
 from analyzer.flows.flow import Flow
+from analyzer.flows.names import whole_word
 from analyzer.flows.schema import Schema
 from analyzer.sources.kinds import is_sql
 from analyzer.sources.source import Source
@@ -44,7 +45,7 @@ class Origins:
         text = text.strip(_SEPARATORS)
         for setting in flow.details.settings if text else ():
             for place, line in self._literals.lines_naming(flow.repo, setting.rpartition(".")[2]):
-                if _as_word(text).search(line.decode(errors="replace")):
+                if whole_word(text).search(line.decode(errors="replace")):
                     return [NamePart(text, f"{_SETTING} {setting}", str(place))]
         return []
 
@@ -94,7 +95,7 @@ class Origins:
             for word in (word for run in _RUNS for word in run.findall(literal.text.lower())):
                 words.setdefault(word.strip(_SEPARATORS), literal)
         rest, unexplained = text.strip(_SEPARATORS), ""
-        holders = (each for each in literals if _as_word(rest).search(each.text))
+        holders = (each for each in literals if whole_word(rest).search(each.text))
         if rest.lower() not in words and (holder := next(holders, None)):
             words[rest.lower()] = holder
         while rest:
@@ -116,10 +117,6 @@ class Origins:
         lines = self._literals.content(literal.file).lower().splitlines()[literal.first - 1 : literal.last]
         wanted = piece.lower().encode()
         return next((number for number, line in enumerate(lines, literal.first) if wanted in line), literal.first)
-
-
-def _as_word(text: str) -> re.Pattern[str]:
-    return re.compile(rf"(?<![^\W_]){re.escape(text)}(?![^\W_])", re.IGNORECASE)
 
 
 def _untraced(text: str) -> list[NamePart]:

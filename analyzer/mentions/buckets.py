@@ -1,24 +1,28 @@
 """Buckets whose objects browsers fetch by URL, so that no code has to read them."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from analyzer.flows.flow import Flow
 from analyzer.flows.kinds import kind_called
-from analyzer.flows.leads import Lead
+from analyzer.flows.leads import Access, Lead
 from analyzer.flows.location import Location
 from analyzer.flows.resource import Resource
 from analyzer.mentions.document import Document
 from analyzer.mentions.names import Repository
-from analyzer.mentions.resources import Sought
 
 _PUBLIC = re.compile(r"public-read|publicRead|\bmake_public\(|\.public_url\b")
 _STORAGE_HOST = re.compile(r"amazonaws\.com|digitaloceanspaces\.com|storage\.googleapis\.com|cloudfront\.net")
+_ANY_BUCKET = re.compile(
+    r"""(?:\}|%s|\)s|\+ *["'])\.(?:s3[\w.{}%-]*\.amazonaws|storage\.googleapis|[\w.]*digitaloceanspaces)\.com"""
+    r"""|//(?:s3[\w.{}%-]*\.amazonaws|storage\.googleapis)\.com/(?:\$?\{|%[s(]|["'] *\+)"""
+)
+"""A URL in which the bucket is a variable."""
 
 
-def served_buckets(repository: Repository, sought: Sequence[Sought], flows: Sequence[Flow]) -> Iterator[Lead]:
+def served_buckets(repository: Repository, missing: Mapping[Resource, Access], flows: Sequence[Flow]) -> Iterator[Lead]:
     """A lead for each bucket without a reader whose writer's file makes objects public, or whose URL is built."""
-    unread = {each.resource for each in sought if each.missing == "read" and kind_called(each.resource.kind).is_bucket}
+    unread = {name for name, access in missing.items() if access == "read" and kind_called(name.kind).is_bucket}
     for bucket in sorted(unread):
         own = [flow for flow in flows if flow.resource == bucket and flow.repo == repository.name]
         writers = {place.path for flow in own for place in (flow.location, *flow.helpers)}
@@ -29,7 +33,8 @@ def served_buckets(repository: Repository, sought: Sequence[Sought], flows: Sequ
             for host in _STORAGE_HOST.finditer(document.text):
                 line = document.line_before(host.start()) + document.line_after(host.start())
                 has_name = any(re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", line) for name in names)
-                if (has_name or document.path in writers) and not document.is_comment(host.start()):
+                may_be_it = has_name or document.path in writers or _ANY_BUCKET.search(line)
+                if may_be_it and not document.is_comment(host.start()):
                     yield _lead(bucket, repository, document, host.start(), "a URL may lead to its objects")
                     break
 

@@ -6,11 +6,12 @@ hint: a place from which the name could get to a flow of unknown name.
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Access, Lead
+from analyzer.flows.location import Location
 from analyzer.flows.names import is_pattern, is_vague
 from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import LimitReached
@@ -165,6 +166,19 @@ def undefined_tables(
         else:
             continue
         yield Lead(name, "escape", flow.location, reason, flow.details.function, "write")
+
+
+def absent_code(repository: Repository, missing: Mapping[Resource, Access]) -> Iterator[Lead]:
+    """A submodule that the code imports, and that is not checked out, may hold any missing reader or writer."""
+    for folder in repository.absent_submodules if missing else ():
+        package = re.escape(folder.rstrip("/").rpartition("/")[2].replace("-", "_"))
+        imported = re.compile(rf"^[ \t]*(?:from|import) +(?:[\w.]*\.|[\w.]+ +import +)?{package}\b", re.MULTILINE)
+        for document in (file.document for file in repository.files if file.document.path.endswith(".py")):
+            if found := imported.search(document.text):
+                place = Location(repository.name, document.path, document.line_at(found.start()))
+                reason = f"this imports {folder}, a submodule that is not checked out"
+                yield from (Lead(name, "escape", place, reason, access=access) for name, access in missing.items())
+                break
 
 
 def _calls_unknown_library(file: File, line: int) -> bool:

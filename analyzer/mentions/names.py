@@ -25,6 +25,8 @@ class Repository:
     """The packages of the other scanned repositories."""
     unread: frozenset[str]
     """The paths of the files that the scan could not read."""
+    absent_submodules: Sequence[str]
+    """The folders of the git submodules that are not checked out."""
     files: list["File"] = field(default_factory=list)
     """The live ones."""
 

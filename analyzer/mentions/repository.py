@@ -15,13 +15,13 @@ from analyzer.mentions.buckets import served_buckets
 from analyzer.mentions.column_rules import column_leads
 from analyzer.mentions.columns import SoughtColumns
 from analyzer.mentions.files import document_of
-from analyzer.mentions.missing_ends import open_names, undefined_tables, wide_leads
+from analyzer.mentions.missing_ends import absent_code, open_names, undefined_tables, wide_leads
 from analyzer.mentions.model_rules import as_link, as_lookup, as_model, as_relation, as_unknown_model
 from analyzer.mentions.models import Model, files_by_class, find_models
 from analyzer.mentions.names import File, Name, Repository, Rule
 from analyzer.mentions.patterns import as_pattern
 from analyzer.mentions.resource_rules import as_resource, may_stand
-from analyzer.mentions.resources import Sought, account_key, word_of
+from analyzer.mentions.resources import Sought, account_key, lacking_an_end, word_of
 from analyzer.mentions.search import find_leads
 
 _STORED_SCHEDULE = re.compile(r"schedulers[.:]DatabaseScheduler\b|(?:--scheduler|-S)[ =]django\b")
@@ -45,11 +45,13 @@ def search_repository(
     leads = find_leads(repository.files, list(_names(sought, models)), accounts, repository.unread)
     found = {(lead.resource, lead.location.path, lead.function, lead.access) for lead in leads}
     wide = wide_leads(repository, sought, models, accounts, limits_reached)
+    missing = lacking_an_end(sought, flows)
     return [
         *leads,
         *(lead for lead in wide if (lead.resource, lead.location.path, lead.function, lead.access) not in found),
         *undefined_tables(repository, sought, flows, schema),
-        *served_buckets(repository, sought, flows),
+        *absent_code(repository, missing),
+        *served_buckets(repository, missing, flows),
         *open_names(repository, flows, models),
         *column_leads(repository, columns, models, leads),
         *_stored_schedules(repository, flows),

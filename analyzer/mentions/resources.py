@@ -7,9 +7,10 @@ from typing import Literal
 
 from msgspec import Struct
 
+from analyzer.flows.ends import missing_ends
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Access
-from analyzer.flows.names import as_glob, is_pattern, is_vague, names_of
+from analyzer.flows.names import as_glob, has_setting, is_pattern, is_vague, names_of
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema import SchemaChange
 
@@ -47,6 +48,12 @@ def word_of(resource: Resource) -> str:
 
 def account_key(resource: Resource) -> str:
     return word_of(resource).lower()
+
+
+def lacking_an_end(sought: Sequence[Sought], flows: Sequence[Flow]) -> dict[Resource, Access]:
+    """What no flow does to a repository's own resources, those too that only a setting names and no search seeks."""
+    by_setting = missing_ends((flow for flow in flows if has_setting(flow.resource) and is_vague(flow.resource)), ())
+    return by_setting | {each.resource: each.missing for each in sought if each.missing and each.reach == "own"}
 
 
 class Catalog:

@@ -200,6 +200,13 @@ def as_relation(name: Name, file: File, word: Span) -> Use | None:
     if document.language is not PYTHON or name.home == (document.path, word.end):
         return None
     if string := document.string_at(word.start):
+        bracket = document.bracket_around(string.start)
+        if (
+            bracket
+            and bracket.callee == "association_proxy"
+            and not document.code[bracket.at + 1 : string.start].strip()
+        ):
+            return Use(f"a proxy of its relation {name.word} makes rows from plain values", "write", stands_alone=True)
         is_field = re.fullmatch(r"[\w.]+", _content(document, string)) and not is_message(document, string)
         is_in_braces = re.search(r"\{[\w.\[\]]*\.\Z", document.line_before(word.start))
         if is_in_braces or (is_field and _lists_fields(file, string) and not is_declared(file, string)):

@@ -23,7 +23,7 @@ from analyzer.scan.members import Files
 from analyzer.scan.versions import analysis_version
 from analyzer.sources.cache import Cache, digest
 from analyzer.sources.selection import searchable
-from analyzer.sources.snapshot import Snapshot, Unavailable
+from analyzer.sources.snapshot import ABSENT_SUBMODULE, Snapshot, Unavailable
 from analyzer.sources.source import Source
 
 _FILES_WORTH_A_POOL = 500
@@ -40,6 +40,7 @@ class _Search(NamedTuple):
     flows: list[Flow]
     schema: list[SchemaChange]
     unread: list[str]
+    absent_submodules: list[str]
     columns: SoughtColumns
     limits_reached: list[LimitReached]
 
@@ -91,6 +92,7 @@ def _searches(
             flows,
             schema,
             [each.path for each in found.unread if each.repo == repo],
+            sorted(path for path, why in files.snapshot.left_out.items() if why == ABSENT_SUBMODULE),
             sought_columns(repo, sought, every_column, linked.columns, found.loose_attributes),
             [each for each in found.limits_reached if each.repo == repo],
         )
@@ -123,7 +125,11 @@ def _run(search: _Search, snapshot: Snapshot) -> list[Lead]:
     from analyzer.mentions.repository import search_repository
 
     repository = Repository(
-        search.repo, frozenset(search.unscanned_packages), frozenset(search.other_packages), frozenset(search.unread)
+        search.repo,
+        frozenset(search.unscanned_packages),
+        frozenset(search.other_packages),
+        frozenset(search.unread),
+        search.absent_submodules,
     )
     contents = ((path, _content(snapshot, path)) for path in search.paths)
     with closing(snapshot):

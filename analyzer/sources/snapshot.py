@@ -20,6 +20,7 @@ from analyzer.sources.git import Git, GitError, enclosing_checkout, is_bare, is_
 DBT_PACKAGES = "dbt_packages/"
 
 _SUBMODULE, _LINK, _EXECUTABLE = "160000", "120000", "100755"
+ABSENT_SUBMODULE = "a submodule that is not checked out"
 _MADE_BY_TOOLS = re.compile(r"(?:^|/)(?:\.[^/]*|target|dbt_packages|__pycache__)/")
 
 
@@ -141,7 +142,7 @@ class WorkingTree(Snapshot):
             elif os.path.realpath(folder) == str(folder) and is_checkout(folder):
                 yield from self._list(f"{path}/")
             else:
-                self.left_out[f"{path}/"] = "a submodule that is not checked out"
+                self.left_out[f"{path}/"] = ABSENT_SUBMODULE
         for entry in filter(None, untracked.split("\0")):
             path = prefix + entry.removeprefix(inside)
             if path.endswith("/"):
@@ -229,7 +230,7 @@ class Commit(Snapshot):
 
     def _list_submodule(self, folder: Path, commit: str, prefix: str) -> None:
         if os.path.realpath(folder) != str(folder) or not is_checkout(folder):
-            self.left_out[prefix] = "a submodule that is not checked out"
+            self.left_out[prefix] = ABSENT_SUBMODULE
         elif (git := Git(folder)).commit(commit):
             self._list(git, commit, "", prefix)
         else:

@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.check.scenes import CELERY, REDIS, code, runs
-from tests.helpers import git_repository
+from tests.check.scenes import CELERY, REDIS, S3, code, runs
+from tests.helpers import git, git_repository
 from tests.queries.test_hidden_ends import BUSY, proven, unused
 from tests.queries.test_unproven import doubts, report
 
@@ -113,3 +113,44 @@ def test_an_ignored_file_counts_unless_git_shows_it_to_be_untracked(tmp_path):
     assert doubts(found["unproven"], "db:orders") == [("mention", "shop:app/lib/report.py:4")]
     assert proven(found, "never_touched") == ["db:idle"]
     assert proven(report("unused", git_repository(tmp_path / "shop", {})), "never_touched") == ["db:idle", "db:orders"]
+
+
+def test_an_association_proxy_writes_the_table_of_its_relation(tmp_path):
+    models = """
+    from sqlalchemy import ForeignKey, select
+    from sqlalchemy.orm import relationship
+    from sqlalchemy.ext.associationproxy import association_proxy
+    class Label(Base):
+        __tablename__ = "labels"
+        post_id = Column(ForeignKey("posts.id"), primary_key=True)
+    class Post(Base):
+        __tablename__ = "posts"
+        id = Column(Integer, primary_key=True)
+        label_rows = relationship("Label")
+        words = association_proxy("label_rows", "word")
+    """
+    found = unused(tmp_path, {"models.py": code(MODELS, models), "a.py": runs("SELECT word FROM labels")})
+    assert ("mention", "shop:models.py:20") in doubts(found["unproven"], "db:labels")
+
+
+@pytest.mark.parametrize(
+    ("url", "is_doubted"),
+    [
+        ('f"https://{name}.s3.amazonaws.com/a"', True),
+        ('"https://s3.eu-west-1.amazonaws.com/%s/a" % name', True),
+        ('f"https://logos.s3.amazonaws.com/{name}"', False),
+    ],
+)
+@pytest.mark.parametrize(("bucket", "name"), [('"exports"', "s3:exports"), ('os.environ["OUT"]', "s3:${OUT}")])
+def test_a_url_whose_bucket_is_a_variable_may_read_any(tmp_path, url, is_doubted, bucket, name):
+    writer = code(S3, f'def save():\n    s3.put_object(Bucket={bucket}, Key="a")')
+    found = unused(tmp_path, {"a.py": writer, "b.py": f"def link(name):\n    return {url}\n"})
+    assert proven(found, "unproven" if is_doubted else "written_never_read") == [name]
+
+
+@pytest.mark.parametrize(("folder", "claim"), [("shared", "unproven"), ("theme", "read_never_written")])
+def test_an_imported_submodule_that_is_absent_may_hold_the_writer(tmp_path, folder, claim):
+    files = {"a.py": runs("SELECT id FROM users"), "b.py": "from shared.users import ban\n"}
+    shop = git_repository(tmp_path / "shop", files)
+    git(shop, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},{folder}")
+    assert proven(report("unused", shop), claim) == ["db:users"]

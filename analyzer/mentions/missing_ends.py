@@ -12,7 +12,7 @@ from dataclasses import replace
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Access, Lead
 from analyzer.flows.location import Location
-from analyzer.flows.names import is_pattern, is_vague
+from analyzer.flows.names import as_glob, is_pattern, is_vague
 from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import LimitReached
 from analyzer.flows.schema import SchemaChange
@@ -20,6 +20,7 @@ from analyzer.mentions import wide_rules
 from analyzer.mentions.accounts import Accounts
 from analyzer.mentions.models import Model, files_by_class
 from analyzer.mentions.names import File, Name, Repository
+from analyzer.mentions.patterns import as_prefix
 from analyzer.mentions.resources import Sought, account_key, word_of
 from analyzer.mentions.search import Mention, find_mentions, first_of_each, lead_of
 
@@ -45,7 +46,11 @@ def wide_leads(
     limits_reached: Iterable[LimitReached],
 ) -> list[Lead]:
     missing = {each.resource: each.missing for each in sought if each.missing}
-    names = [*_own_names(sought), *_model_names([each for each in models if each.resource in missing], models)]
+    names = [
+        *_own_names(sought),
+        *_key_prefixes(sought),
+        *_model_names([each for each in models if each.resource in missing], models),
+    ]
     limited = {(each.path, each.function): each.limit for each in limits_reached}
     namesakes: dict[str, set[Resource]] = defaultdict(set)
     for model in models:
@@ -102,6 +107,15 @@ def _own_names(sought: Sequence[Sought]) -> Iterator[Name]:
             yield from (replace(name, word=part, rule=wide_rules.as_part) for part in sorted(parts))
         elif each.resource.kind == "task" and each.missing == "write" and each.reach == "own":
             yield replace(name, word=word.rpartition(".")[2], rule=wide_rules.as_task)
+
+
+def _key_prefixes(sought: Sequence[Sought]) -> Iterator[Name]:
+    """The fixed starts of each Redis key or channel that end with a colon."""
+    for each in sought:
+        if each.missing and each.resource.kind == "redis":
+            fixed = as_glob(each.spelling).partition(":")[2].partition("*")[0]
+            for colon in re.finditer(r"(?<=\w{3}):(?=.)", fixed):
+                yield Name(fixed[: colon.end()], each.resource, as_prefix, each.spelling.name, each.reach)
 
 
 def _model_names(wanted: Sequence[Model], models: Sequence[Model]) -> Iterator[Name]:

@@ -35,6 +35,16 @@ def as_pattern(name: Name, file: File, word: Span) -> Use | None:
     return None if string and is_message(document, string) else Use("a string spells its name")
 
 
+def as_prefix(name: Name, file: File, word: Span) -> Use | None:
+    """`subscribe("news:" + topic)` may mean `news:user:*`. `Name.word` is such a start of the name."""
+    document = file.document
+    string = document.string_at(word.start) if document.language.family == "code" else None
+    if not string or _VARIABLE.sub("*", _spelled(document, string)) != f"{name.word}*":
+        return None
+    is_given = document.bracket_around(string.start) and not is_message(document, string)
+    return Use("a string spells the start of its name, with a variable for the rest") if is_given else None
+
+
 def _spelled(document: Document, string: Span) -> str:
     """A string with all that is added to it, and `*` for each part that is no string."""
     text, code = document.text, document.code

@@ -7,6 +7,7 @@ from functools import cached_property
 from itertools import islice
 
 from analyzer.flows.flow import Flow
+from analyzer.flows.kinds import kind_called
 from analyzer.flows.leads import Access, Lead
 from analyzer.flows.location import Location
 from analyzer.flows.resource import Resource
@@ -18,6 +19,7 @@ from analyzer.queries.uses import Uses
 _GENERATED = re.compile(r"_historical[a-z]|_translations?$")
 _OF_TASK_QUEUES = re.compile(r"celery(?:$|[\W_])|_kombu\.|unacked(?:_index)?$|(?:rq|arq|saq|dramatiq):|huey\.")
 """The Redis keys in which task queues keep their messages and results."""
+_VIEW_MARK = re.compile(r"^(?:v|vw|mv|view)_|_(?:v|vw|mv|view)$")
 _LOOKS_AT_A_LIST = ("LLEN", "LRANGE", "LINDEX")
 
 
@@ -35,6 +37,8 @@ class HiddenEnds:
             return list(islice(self._of_a_generated_model(subject), 1))
         if kind == "redis":
             return list(islice(self._of_a_task_queue(subject, access), 1))
+        if kind_called(kind).is_bucket:
+            return list(islice(self._of_a_file_storage(subject), 1))
         if kind == "task" and access == self._stores.missing_ends.get(subject.name) == "read":
             return list(islice(self._workers(subject), 1))
         return list(islice(self._of_table(subject, access), 1)) if kind == "db" else []
@@ -73,6 +77,21 @@ class HiddenEnds:
             reason = "it may be a key of a task queue, whose library reads and writes it"
             yield from (_at(flow, "escape", reason) for flow in flows)
 
+    def _of_a_file_storage(self, subject: Subject) -> Iterator[Doubt]:
+        reason = "it is the bucket of a Django storage, which file fields and static files use too"
+        flows = self._uses.flows_of(subject)
+        yield from (_at(flow, "escape", reason) for flow in flows if flow.details.rule.startswith("storages."))
+
+    @cached_property
+    def _undefined_views(self) -> list[tuple[str, Flow]]:
+        """The reads of what nothing defines and is named as a view, each with the rest of that name."""
+        found = []
+        for name in sorted(each for each in self._uses.names if each.kind == "db" and each not in self._schema.defined):
+            stem, count = _VIEW_MARK.subn("", name.name.rpartition(".")[2])
+            if count and stem:
+                found += [(stem, group.first) for group in self._uses.named(name) if not group.first.writes]
+        return found
+
     @cached_property
     def _sends_tasks(self) -> bool:
         return any(flow.kind == "task" and flow.writes for flow in self._stores.flows)
@@ -85,6 +104,9 @@ class HiddenEnds:
         if access == "read":
             for trigger in self._triggers.get(name, ()):
                 yield Doubt("schema", trigger, name, "a trigger passes on the rows that are written to it")
+            for stem, flow in self._undefined_views:
+                if f"{name.name.rpartition('.')[2]}_".startswith(f"{stem}_"):
+                    yield _at(flow, "schema", f"no scanned code defines {flow.resource}, which may be a view of it")
             return
         for view in (each for each in self._schema.dependents(name) if each.kind == "view"):
             for flow in self._uses.flows_of(Subject(view.dependent)):

@@ -154,3 +154,29 @@ def test_an_imported_submodule_that_is_absent_may_hold_the_writer(tmp_path, fold
     shop = git_repository(tmp_path / "shop", files)
     git(shop, "update-index", "--add", "--cacheinfo", f"160000,{'1' * 40},{folder}")
     assert proven(report("unused", shop), claim) == ["db:users"]
+
+
+def test_the_start_of_a_key_with_a_variable_may_be_the_key(tmp_path):
+    writer = 'def tell(user):\n    r.publish(f"news:user:{user}", 1)\n    r.publish(f"audit:user:{user}", 1)'
+    reader = 'def follow(hub, topic):\n    hub.follow(["news:" + topic])\n    print("audit:" + topic)\n'
+    found = unused(tmp_path, {"a.py": code(REDIS, writer), "b.py": reader})
+    assert doubts(found["unproven"], "redis:news:user:*") == [("mention", "shop:b.py:2")]
+    assert proven(found, "written_never_read") == ["redis:audit:user:*"]
+
+
+def test_file_fields_may_write_the_bucket_of_a_django_storage(tmp_path):
+    body = """
+    class Uploads(S3Boto3Storage):
+        bucket_name = "uploads"
+    def is_taken(name):
+        return Uploads().exists(name)
+    """
+    found = unused(tmp_path, {"a.py": code("from storages.backends.s3boto3 import S3Boto3Storage\n\n", body)})
+    assert doubts(found["unproven"], "s3:uploads") == [("escape", "shop:a.py:6")]
+
+
+def test_an_undefined_view_may_read_the_table_that_it_is_named_after(tmp_path):
+    writer = runs("INSERT INTO prices_input VALUES (1); INSERT INTO visits VALUES (1)")
+    found = unused(tmp_path, {"a.py": writer, "b.py": runs("SELECT id FROM prices_view")})
+    assert doubts(found["unproven"], "db:prices_input") == [("schema", "shop:b.py:4")]
+    assert proven(found, "written_never_read") == ["db:visits"]

@@ -32,6 +32,9 @@ _LOOKS_UP_A_MODEL = re.compile(
 _TAKES_TEXT_FROM_OUTSIDE = re.compile(
     r"\brequest\.(?:args|form|values|json|data|params|query\w*|GET|POST)\b|\(\s*[\w.]+\.(?:\w+_)?(?:sql|query)\s*[,)]"
 )
+_RENAMES_TO_A_VARIABLE = re.compile(
+    r"""\btable\s+["`]?([\w.]+)["`]?\s+(?:rename\s+)?to\s+["`]?[\w.]*(?:[{%]|["'] *\+)""", re.IGNORECASE
+)
 _METHOD_CALL = re.compile(r"\.\w+\(")
 _LOOKS_UP_A_TASK = re.compile(
     r"\b(?:send_task|signature|subtask|getattr|globals|eval|import_\w+)\(|\btasks\b(?:\[|\.get\()|\b(?:self|cls)\b"
@@ -193,6 +196,20 @@ def absent_code(repository: Repository, missing: Mapping[Resource, Access]) -> I
                 reason = f"this imports {folder}, a submodule that is not checked out"
                 yield from (Lead(name, "escape", place, reason, access=access) for name, access in missing.items())
                 break
+
+
+def open_renames(repository: Repository, missing: Mapping[Resource, Access], flows: Sequence[Flow]) -> Iterator[Lead]:
+    """A table that its writer renames to a name held in a variable is read under that name."""
+    own = (flow for flow in flows if flow.repo == repository.name and flow.kind == "db")
+    writers = {
+        place.path for flow in own if missing.get(flow.resource) == "read" for place in (flow.location, *flow.helpers)
+    }
+    for document in (file.document for file in repository.files if file.document.path in writers):
+        for found in _RENAMES_TO_A_VARIABLE.finditer(document.text):
+            name = Resource(f"db:{found[1].lower()}")
+            if missing.get(name) == "read" and not document.is_comment(found.start()):
+                place = Location(repository.name, document.path, document.line_at(found.start()))
+                yield Lead(name, "mention", place, "it is renamed to a name that a variable holds", access="read")
 
 
 def _calls_unknown_library(file: File, line: int) -> bool:

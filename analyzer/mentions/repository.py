@@ -15,7 +15,7 @@ from analyzer.mentions.buckets import served_buckets
 from analyzer.mentions.column_rules import column_leads
 from analyzer.mentions.columns import SoughtColumns
 from analyzer.mentions.files import document_of
-from analyzer.mentions.missing_ends import absent_code, open_names, undefined_tables, wide_leads
+from analyzer.mentions.missing_ends import absent_code, open_names, open_renames, undefined_tables, wide_leads
 from analyzer.mentions.model_rules import as_link, as_lookup, as_model, as_relation, as_unknown_model
 from analyzer.mentions.models import Model, files_by_class, find_models
 from analyzer.mentions.names import File, Name, Repository, Rule
@@ -51,6 +51,7 @@ def search_repository(
         *(lead for lead in wide if (lead.resource, lead.location.path, lead.function, lead.access) not in found),
         *undefined_tables(repository, sought, flows, schema),
         *absent_code(repository, missing),
+        *open_renames(repository, missing, flows),
         *served_buckets(repository, missing, flows),
         *open_names(repository, flows, models),
         *column_leads(repository, columns, models, leads),

@@ -180,3 +180,9 @@ def test_an_undefined_view_may_read_the_table_that_it_is_named_after(tmp_path):
     found = unused(tmp_path, {"a.py": writer, "b.py": runs("SELECT id FROM prices_view")})
     assert doubts(found["unproven"], "db:prices_input") == [("schema", "shop:b.py:4")]
     assert proven(found, "written_never_read") == ["db:visits"]
+
+
+def test_a_table_that_is_renamed_to_a_variable_may_be_read_under_that_name(tmp_path):
+    rebuild = runs("INSERT INTO spare VALUES (1); ALTER TABLE spare RENAME TO {name}").replace('("INS', '(f"INS')
+    found = unused(tmp_path, {"a.py": rebuild.replace("run()", "run(name)"), "b.py": BUSY})
+    assert ("mention", "shop:a.py:4") in doubts(found["unproven"], "db:spare")

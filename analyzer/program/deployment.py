@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 
 from analyzer import limits
-from analyzer.flows.binding import Binding
+from analyzer.flows.bindings import Binding
 from analyzer.flows.scan_result import Unread
 from analyzer.program import deployment_containers as containers
 from analyzer.program import deployment_functions as functions

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 
-from analyzer.flows.binding import Binding
+from analyzer.flows.bindings import Binding
 from analyzer.flows.resource import Resource
 from analyzer.program.deployment_services import Generated, Variable
 from analyzer.program.documents import rows, table, word

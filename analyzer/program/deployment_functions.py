@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping
 from msgspec import Struct
 
 from analyzer import limits
-from analyzer.flows.binding import Binding
+from analyzer.flows.bindings import Binding
 from analyzer.program.deployment_bindings import in_cloudformation
 from analyzer.program.deployment_services import Environment, Generated, Handler, Services, Trigger, Variable, beside
 from analyzer.program.documents import rows, table, word

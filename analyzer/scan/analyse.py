@@ -17,6 +17,7 @@ from analyzer.evaluate.results.finalise import finalise
 from analyzer.evaluate.results.handed_tables import handed_tables
 from analyzer.evaluate.results.limits_reached import limits_reached
 from analyzer.evaluate.results.placement import place, row
+from analyzer.flows.bindings import Bindings
 from analyzer.flows.columns import untold_uses
 from analyzer.flows.flow import Flow
 from analyzer.flows.graph import CallGraph, entries_reaching
@@ -25,7 +26,6 @@ from analyzer.flows.names import is_unknown
 from analyzer.flows.resource import ROUTINE
 from analyzer.flows.tsv.cells import row_order
 from analyzer.libraries import registry
-from analyzer.libraries.declared.bindings import Bindings
 from analyzer.libraries.declared.results import is_dropped_by_caller
 from analyzer.libraries.leads import direct_calls, is_lead, leads_among
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision

@@ -2,7 +2,7 @@
 
 from msgspec import Struct
 
-from analyzer.flows.binding import Binding
+from analyzer.flows.bindings import Binding
 from analyzer.flows.columns import ColumnUse, LooseAttribute
 from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow

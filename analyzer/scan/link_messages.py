@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from analyzer.flows.bindings import Bindings
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import has_setting
 from analyzer.flows.resource import Resource
-from analyzer.libraries.declared.bindings import Bindings
 from analyzer.scan.findings import Findings
 
 _WHICH_PACKAGE = "several packages have a service of this name, and this code's .proto file was not found"

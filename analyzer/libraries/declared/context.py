@@ -30,8 +30,9 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame, World
+from analyzer.flows.bindings import ANONYMOUS
 from analyzer.libraries.declared.functions import FUNCTIONS
-from analyzer.libraries.declared.names import ANONYMOUS, HIDDEN, spread
+from analyzer.libraries.declared.names import HIDDEN, spread
 from analyzer.libraries.declared.results import result_use
 from analyzer.rules.book import KIND_PREFIX, RuleBook
 from analyzer.rules.rule import Condition, Shaped

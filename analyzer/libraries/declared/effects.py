@@ -17,11 +17,11 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Access, Detail, Frame
+from analyzer.flows.bindings import ANONYMOUS, BINDING, SEPARATOR, TEMPORARY
 from analyzer.flows.entries import Entry
 from analyzer.flows.resource import Resource
-from analyzer.libraries.declared.bindings import BINDING, SEPARATOR, TEMPORARY
 from analyzer.libraries.declared.context import RuleContext
-from analyzer.libraries.declared.names import ANONYMOUS, RESPELLINGS, Name, resource_names, spread
+from analyzer.libraries.declared.names import RESPELLINGS, Name, resource_names, spread
 from analyzer.libraries.declared.signatures import arguments_passed, signature_of
 from analyzer.libraries.sql_calls import touch_sql, untold_columns
 from analyzer.rules.rule import ResourceTemplate, Rule

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from analyzer.evaluate.domain.values import NONE, Arguments, Handle, Member, Setting, Text, Unknown, Value, literal
 from analyzer.evaluate.library import Access, Frame, World
 from analyzer.flows import leads
+from analyzer.flows.bindings import ANONYMOUS
 from analyzer.libraries.declared.context import RuleContext
-from analyzer.libraries.declared.names import ANONYMOUS, RESPELLINGS, Name, resource_names
+from analyzer.libraries.declared.names import RESPELLINGS, Name, resource_names
 from analyzer.libraries.escapes.callees import callee_name, passed
 from analyzer.libraries.leads import touch_lead
 from analyzer.rules.book import KIND_PREFIX, RuleBook

@@ -24,8 +24,6 @@ from analyzer.flows.kinds import KINDS
 from analyzer.libraries.http.urls import endpoint
 from analyzer.libraries.sql_calls import table_name
 
-ANONYMOUS = "<anonymous>"
-"""Starts the name of a queue that the broker names. It only serves to find what the queue is bound to."""
 HIDDEN = Unknown("it may be among `*` or `**` arguments that are not known")
 """An optional argument that is taken to be left out, unless nothing else can name the resource."""
 

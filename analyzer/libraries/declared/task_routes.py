@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import RUN_TIME, Const, Handle, Map, Seq, Value, literal, possibilities
 from analyzer.evaluate.library import Access, World
-from analyzer.libraries.declared.bindings import BINDING, ROUTE, SEPARATOR
+from analyzer.flows.bindings import BINDING, ROUTE, SEPARATOR
 from analyzer.libraries.declared.functions import widened_regex
 from analyzer.syntax import nodes
 from analyzer.syntax.reading import children

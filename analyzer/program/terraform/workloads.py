@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
-from analyzer.flows.binding import Binding
+from analyzer.flows.bindings import Binding
 from analyzer.flows.scan_result import Unread
 from analyzer.program.deployment_bindings import IN_TERRAFORM, in_terraform
 from analyzer.program.deployment_functions import Function

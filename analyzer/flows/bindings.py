@@ -5,16 +5,17 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from fnmatch import fnmatchcase
 
+from msgspec import Struct
 from msgspec.structs import replace
 
-from analyzer.flows.binding import Binding
 from analyzer.flows.flow import NO_DETAILS, Flow
 from analyzer.flows.kinds import kind_called
 from analyzer.flows.location import Location
 from analyzer.flows.names import names_of
 from analyzer.flows.resource import Resource
-from analyzer.libraries.declared.names import ANONYMOUS
 
+ANONYMOUS = "<anonymous>"
+"""Starts the name of a queue that the broker names. It only serves to find what the queue is bound to."""
 BINDING = "binding"
 SEPARATOR = " <- "
 TEMPORARY = "TEMPORARY"
@@ -25,6 +26,15 @@ ROUTE = "ROUTE"
 _INDIRECT = "through a notification, index or view"
 _OF_THE_NAME = ("settings", "also", "scope", "reason", "help")
 """The details that describe a flow's name, and so do not carry over to another name."""
+
+
+class Binding(Struct, frozen=True, order=True):
+    """A queue's binding, as a deployment file declares it. Whoever reads the queue reads the source too."""
+
+    queue: Resource
+    source: Resource
+    key: str = ""
+    """The routing key of the messages that the queue gets; empty for all."""
 
 
 class Bindings:

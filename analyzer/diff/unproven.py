@@ -23,13 +23,15 @@ def with_doubts(judgements: list[Judgement], static: FlowFile, evidence: Evidenc
     scanned = judgements[: sum(flow.oriented for flow in static.flows)]
     stores = evidence.stores
     doubts = Doubts(Uses((each.flow for each in scanned if each.verdict != "dead"), stores), static.leads, ())
+    logged = {(each.flow.resource, each.flow.place) for each in judgements if each.verdict == "undocumented"}
     reasons: dict[tuple[object, ...], str] = {}
 
     def reason_for(flow: Flow) -> str:
         subject = stores.subject_of(flow)
         if (subject, flow.writes) not in reasons:
             found = doubts.about(subject, "write" if flow.writes else "read").naming
-            doubt = next((each for each in found if _is_unlogged(each, flow, stores, evidence)), None)
+            unseen = (each for each in found if (flow.resource, each.place) not in logged)
+            doubt = next((each for each in unseen if _is_unlogged(each, flow, stores, evidence)), None)
             reasons[subject, flow.writes] = f"not in the log, but at {doubt.place} {doubt.reason}" if doubt else ""
         return reasons[subject, flow.writes]
 

@@ -265,6 +265,11 @@ def mapping(entries: Iterable[tuple[Value, Value]], exact: bool = True) -> Map:
     return Map(held, exact, deps=deps)
 
 
+def as_map(entries: Mapping[str, Value]) -> Map:
+    """A dictionary that has at least these entries."""
+    return mapping([(Const(name), value) for name, value in entries.items()], exact=False)
+
+
 def handle(
     kind: str, fields: Mapping[str, Value] | None = None, deps: ParamSet = NO_PARAMETERS, typed: bool = False
 ) -> Handle:
@@ -434,6 +439,13 @@ def object_source(value: Value) -> ParamSet:
 def class_behind(value: Value) -> ClassInfo | None:
     """The class of an instance, or the class itself."""
     return value.cls if type(value) is Instance else value.info if type(value) is Class else None
+
+
+def defined_at(code: Value) -> tuple[ModuleInfo, int] | None:
+    """The module and line of a function or a class."""
+    if type(code) is Func:
+        return code.function.module, code.function.node.line
+    return (code.info.module, code.info.node.line) if type(code) is Class else None
 
 
 def plain(value: Value) -> Value:

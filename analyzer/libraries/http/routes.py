@@ -14,6 +14,7 @@ from analyzer.evaluate.domain.values import (
     Setting,
     Value,
     class_behind,
+    defined_at,
     literal,
     union,
 )
@@ -109,7 +110,7 @@ class Routes:
         if declared and (name := literal(entry.get("name"))):
             self._name(view, name, declared[0])
         for answer in self._answers(view, entry):
-            own = _definition(answer.code)
+            own = defined_at(answer.code)
             at_decorator = entry.get("decorates") and type(view) is Func
             site = own if own and own[0].tree is self._world.tree and not at_decorator else declared
             if site and site[0].tree is self._world.tree:
@@ -132,7 +133,7 @@ class Routes:
         """The name goes when the view does, or the module that declares it if the view is a library's."""
         namespace = literal(urls.names.get("app_name"))
         code = view.get("class") if type(view) is Handle else view
-        holder = code if code and _definition(code) else ModuleRef(urls)
+        holder = code if code and defined_at(code) else ModuleRef(urls)
         self._world.name_route(holder, f"{namespace}:{name}" if namespace else name)
 
     def _answers(self, view: Value, entry: Handle) -> list[views.Answer]:
@@ -160,12 +161,6 @@ class Routes:
 def _is_library_view(view: Value, entry: Handle) -> bool:
     """Such as `LoginView.as_view()`, as against something unknown that may hold more patterns."""
     return bool(views.verbs_in(entry.get("methods"))) or (type(view) is Handle and view.kind == VIEW)
-
-
-def _definition(code: Value) -> Site | None:
-    if type(code) is Func:
-        return code.function.module, code.function.node.line
-    return (code.info.module, code.info.node.line) if type(code) is Class else None
 
 
 def _texts(path: Value | None, hole: str) -> list[str]:

@@ -12,8 +12,7 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from analyzer.evaluate.domain.definitions import ModuleInfo
-from analyzer.evaluate.domain.values import Class, Const, Func, Value, union
+from analyzer.evaluate.domain.values import Const, Value, defined_at, union
 from analyzer.evaluate.library import Access, Detail, Library
 from analyzer.flows.entries import Entry
 from analyzer.flows.resource import Resource
@@ -67,7 +66,7 @@ class ConfiguredConsumers(Library):
 
     def _consume(self, dotted: str, kind: str, source: _Source) -> None:
         code = innermost(self.world.resolve(dotted.replace(":", "."), self.world.modules()[0]))
-        site = _definition(code)
+        site = defined_at(code)
         if site is None or site[0].tree is not self.world.tree:
             return
         details: list[tuple[Detail, Value]] = [("queue", Const(source.queue))] if source.queue else []
@@ -77,12 +76,6 @@ class ConfiguredConsumers(Library):
             Access(kind, Const(source.name), "CONSUME", False, "config.consumer", tuple(details))
         )
         self.world.mark_entry(code, Entry.consuming(Resource.of(kind, source.name)))
-
-
-def _definition(code: Value) -> tuple[ModuleInfo, int] | None:
-    if type(code) is Func:
-        return code.function.module, code.function.node.line
-    return (code.info.module, code.info.node.line) if type(code) is Class else None
 
 
 def _tables(node: object, around: str) -> Iterator[tuple[dict[str, object], str]]:

@@ -22,6 +22,7 @@ from analyzer.evaluate.domain.values import (
     Seq,
     Unknown,
     Value,
+    as_map,
     handle,
     literal,
     options,
@@ -34,7 +35,7 @@ from analyzer.libraries.leads import touch_lead
 from analyzer.libraries.pipelines.dags import Dags, Task
 from analyzer.libraries.pipelines.jobs import JobInputs
 from analyzer.libraries.pipelines.shell import run_command
-from analyzer.libraries.pipelines.values import as_map, entries_of, imports, items_of
+from analyzer.libraries.pipelines.values import entries_of, imports, items_of
 from analyzer.libraries.sql_calls import touch_sql
 from analyzer.syntax import nodes
 

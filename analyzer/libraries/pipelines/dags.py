@@ -15,6 +15,7 @@ from analyzer.evaluate.domain.values import (
     Seq,
     Text,
     Value,
+    as_map,
     each_option,
     handle,
     literal,
@@ -27,7 +28,7 @@ from analyzer.libraries.declared.rendering import rendered
 from analyzer.libraries.pipelines.files import text_of_file
 from analyzer.libraries.pipelines.jobs import JobInputs
 from analyzer.libraries.pipelines.schedules import schedule_of
-from analyzer.libraries.pipelines.values import as_map, entries_of, items_of, printed
+from analyzer.libraries.pipelines.values import entries_of, items_of, printed
 
 DAG = "airflow.dag"
 _KEPT = ("default_args", "params", "template_searchpath", "user_defined_macros")

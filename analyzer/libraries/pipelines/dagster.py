@@ -19,6 +19,7 @@ from analyzer.evaluate.domain.values import (
     Member,
     ModuleRef,
     Value,
+    as_map,
     each_option,
     handle,
     literal,
@@ -31,7 +32,7 @@ from analyzer.evaluate.library import Frame, Library, World
 from analyzer.flows.entries import Entry
 from analyzer.libraries.pipelines.io_managers import MANAGER, RECORD, Stored, library_manager, transfer
 from analyzer.libraries.pipelines.schedules import schedule_of
-from analyzer.libraries.pipelines.values import as_map, entries_of, items_of, printed
+from analyzer.libraries.pipelines.values import entries_of, items_of, printed
 from analyzer.syntax import nodes
 from analyzer.syntax.reading import children, last_word
 

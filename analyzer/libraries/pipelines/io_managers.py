@@ -16,6 +16,7 @@ from analyzer.evaluate.domain.values import (
     Instance,
     Value,
     arguments,
+    as_map,
     handle,
     possibilities,
     sequence,
@@ -23,7 +24,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.library import Access, Frame
 from analyzer.libraries.declared.names import RESPELLINGS
 from analyzer.libraries.leads import touch_lead
-from analyzer.libraries.pipelines.values import as_map, entries_of, printed
+from analyzer.libraries.pipelines.values import entries_of, printed
 from analyzer.libraries.sql_calls import untold_columns
 
 MANAGER = "dagster.io_manager"

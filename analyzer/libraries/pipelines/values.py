@@ -1,10 +1,8 @@
 """Small questions about values and modules that every orchestrator asks."""
 
-from collections.abc import Mapping
-
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.text import pattern, spellings
-from analyzer.evaluate.domain.values import NONE, Const, Map, Seq, Value, literal, mapping, possibilities
+from analyzer.evaluate.domain.values import NONE, Map, Seq, Value, literal, possibilities
 from analyzer.syntax.reading import imported_packages
 
 
@@ -17,11 +15,6 @@ def entries_of(value: Value | None) -> dict[str, Value]:
     """A dictionary's entries that have a known key."""
     maps = (each for each in possibilities(value or NONE) if type(each) is Map)
     return {name: item for each in maps for key, item in each.entries if (name := literal(key))}
-
-
-def as_map(entries: Mapping[str, Value]) -> Map:
-    """A dictionary that has at least these entries."""
-    return mapping([(Const(name), value) for name, value in entries.items()], exact=False)
 
 
 def items_of(value: Value | None) -> list[Value]:

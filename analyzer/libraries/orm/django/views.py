@@ -15,8 +15,8 @@ from analyzer.evaluate.domain.values import (
     Map,
     Member,
     Value,
+    as_map,
     many,
-    mapping,
     options,
     possibilities,
     union,
@@ -261,7 +261,7 @@ class Views(Part):
             variables.setdefault("object_list", query.as_handle())
         for form in self._own_forms(frame, cls) if "update" in self._actions.get(cls, ()) else ():
             self._forms.read_initial(frame, form)
-        return _as_dictionary(variables | dict(arguments.keywords))
+        return as_map(variables | dict(arguments.keywords))
 
     def _template_names(self, frame: Frame, cls: ClassInfo) -> Value:
         names = [*self._returned(frame, cls, "get_template_names"), *filter(None, [given(cls.member("template_name"))])]
@@ -276,7 +276,7 @@ class Views(Part):
         frame = self._orm.world.frame(cls.module, line_of(cls, "template_name", "queryset", "model"))
         names = self._template_names(frame, cls)
         if strings(names) and ("template_name" in cls.members or not never_renders(cls)):
-            own = _as_dictionary({**self._context(frame, cls), "view": Instance(cls)})
+            own = as_map({**self._context(frame, cls), "view": Instance(cls)})
             context = union([own, *self._returned(frame, cls, "get_context_data")])
             self._rendering.walk(frame, names, context, with_request=True)
 
@@ -417,7 +417,3 @@ class Views(Part):
         elif query.recorded_in != method.id:
             self._orm.run(self._orm.world.frame(cls.module, method.node.line), query, "view")
         self._orm.declare_lookups(cls, query.model, _FILTER_OPTIONS, "view")
-
-
-def _as_dictionary(variables: dict[str, Value]) -> Value:
-    return mapping([(Const(name), value) for name, value in variables.items()], exact=False)

@@ -1,9 +1,11 @@
 """Masks the secrets and addresses in names that code spells out."""
 
 import re
+from collections.abc import Callable
 from functools import lru_cache
+from hashlib import sha256
 
-from analyzer.masking.words import letters_in_words, odd_pairs
+from analyzer.masking.words import letters_in_words, oddness
 
 RUNS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+")
 """Splits `getHTTPStatus2` into `get`, `HTTP`, `Status` and `2`."""
@@ -68,16 +70,24 @@ def mask_url(name: str) -> str:
     return _SECRET_HOST.sub("*", mask_hex_tokens(host)) + slash + mask_secrets(path)
 
 
-def mask_hex_tokens(name: str) -> str:
+def mask_hex_tokens(name: str, mask: str | Callable[[re.Match[str]], str] = "*") -> str:
     """Without UUIDs and runs of 16 or more hex digits. It is for hosts and topics, whose other odd words are fixed."""
     parts = _SETTING.split(name)
-    parts[::2] = (_HEX_TOKEN.sub("*", part) for part in parts[::2])
+    parts[::2] = (_HEX_TOKEN.sub(mask, part) for part in parts[::2])
     return "".join(parts)
 
 
 def mask_topic(name: str) -> str:
-    """The name of a topic or queue, without addresses and hex tokens."""
-    return mask_hex_tokens(mask_addresses(name))
+    """The name of a topic or queue, with a short digest for each address and hex token.
+
+    The code means one topic. A `*` would join it to every other that has the same words round it.
+    """
+    return mask_hex_tokens(_EMAIL.sub(_digest, name), _digest)
+
+
+def _digest(secret: re.Match[str]) -> str:
+    """Too short to find the secret from, even by trying all."""
+    return "*" if "*" in secret[0] else "~" + sha256(secret[0].encode(errors="replace")).hexdigest()[:4]
 
 
 @lru_cache(maxsize=1 << 14)
@@ -115,13 +125,11 @@ def _is_token(piece: str, suspect: bool) -> bool:
     runs = RUNS.findall(piece)
     if suspect and (len(piece) >= 12 or len(runs) >= 2):
         return _is_mostly_noise(runs)
-    odd = odd_pairs(piece)
-    if len(runs) == 1:
-        # Letters that can be said are a word of some language. A few that cannot may be an abbreviation.
-        looks_random = odd > 0 if len(piece) >= 16 else len(piece) >= 10 and 3 * odd >= len(piece) - 1
-    else:
+    # Letters that can be said are a word of some language. A few that cannot may be an abbreviation.
+    looks_random = oddness(piece) > (3.3 if len(piece) >= 16 else 3.85 if len(piece) >= 10 else 4.3)
+    if len(runs) > 1:
         is_mixed = len(runs) >= 4 or (len(piece) >= 10 and (len(runs) == 3 or runs[0].isdigit()))
-        looks_random = len(piece) >= 16 or is_mixed or odd >= 2
+        looks_random |= len(piece) >= 16 or is_mixed
     return looks_random and _is_mostly_noise(runs)
 
 

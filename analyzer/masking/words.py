@@ -2,6 +2,8 @@
 
 import re
 from functools import cache, lru_cache
+from itertools import pairwise, product
+from string import ascii_lowercase
 
 _COMMON = 300
 """The least frequency, in the dictionary's count, of a word that may be half of a compound."""
@@ -64,13 +66,18 @@ _ROUTINE = """
     unsubscribe update upload usage user username validate verify version view wallet web webhook weekly whitelist
     whoami wishlist
 """
-# The consonants that stand side by side in the words of European languages, besides doubled ones.
-_CLUSTERS = """
-    bl br bs bt ch ck cl cr cs ct cz dg dl dm dr ds dt dw fl fr fs ft gh gl gm gn gr gs hl hm hn hr hs ht kl kn kr ks kt
-    lb lc ld lf lg lk lm ln lp ls lt lv mb mp ms nb nc nd nf ng nh nk nl nm ns nt nv nz pd pf ph pl pr ps pt rb rc rd rf
-    rg rh rk rl rm rn rp rs rt rv rw rz sc sf sg sh sk sl sm sn sp st sw sz tc th tl tm tn tr ts tw tz wh wn wr ws xp xt
+# A row for each letter from a to z, with a digit for each letter that may follow it: how rare that pair is in the words
+# of English and six other European languages. 0 is about every second time, and each step halves that.
+_PAIRS = """
+    53337546475232748232557866 24962646376267279235386965 29592991293499199363399969 25541656278556259336466969
+    45434556486342658123556576 27862368299388289353388958 25551644388454359235376969 26771788299455279453396959
+    35343549957341357423749895 18941569493674279956268996 35661766264364369433475958 26641666297257269744468938
+    13771788299737229856489969 36322526375664467632557976 45445547586331448233345767 28881674289388239244499969
+    99999999999999999999099999 25541656296545258433457957 35252564386546337521466969 26571774178567369234476956
+    44343547387332649223766687 29990999199699299599679979 16751683197573289447599989 37262784299779417662489969
+    34342455377434338424565987 17671778299568368664274963
 """
-_ODD_PAIR = re.compile(rf"(?=q[^u\d]|(?!{'|'.join(_CLUSTERS.split())})([^aeiouy\d])(?!\1)[^aeiouy\d])")
+_RARITY = dict(zip(product(ascii_lowercase, repeat=2), map(int, "".join(_PAIRS.split())), strict=True))
 _ABSTRACT = ("tion", "sion", "ment", "ing", "ed", "ance", "ence", "ity", "ship", "tic")
 _FIRST_AND_LAST_NAMES = frozenset(_PEOPLE.split())
 _OWN = frozenset((_JARGON + _ROUTINE).split())
@@ -134,9 +141,10 @@ def _is_compound(word: str, parts: int) -> bool:
     )
 
 
-def odd_pairs(text: str) -> int:
-    """How many neighbouring letters are hard to say together: few in a word of any language, four in ten at random."""
-    return len(_ODD_PAIR.findall(text.lower()))
+def oddness(text: str) -> float:
+    """How rare its pairs of letters are on average: about 3 in a word of most languages, and 5.5 at random."""
+    rarities = [_RARITY[pair] for pair in pairwise(text.lower()) if pair in _RARITY]
+    return sum(rarities) / max(len(rarities), 1)
 
 
 def letters_in_words(letters: str) -> int:

@@ -60,6 +60,28 @@ def test_short_tokens_of_letters_and_digits(letters):
     assert sum(token in mask_secrets(f"feed/{token}/new") for token in tokens) <= len(tokens) // 100
 
 
+@pytest.mark.parametrize(("length", "percent"), [(8, 20), (10, 6), (12, 4)])
+def test_short_tokens_of_small_letters(length, percent):
+    chance = random.Random(1)
+    tokens = ["".join(chance.choices(string.ascii_lowercase, k=length)) for _ in range(500)]
+    assert sum(token in mask_secrets(f"feed/{token}/new") for token in tokens) <= 5 * percent
+
+
+def test_topics_that_differ_only_in_a_token_stay_apart(tmp_path):
+    program = """
+        import kafka
+        def tell():
+            kafka.KafkaProducer().send("alerts.9f86d081884c7d65", b"")
+            kafka.KafkaProducer().send("alerts.2c26b46b68ffc68f", b"")
+        def listen():
+            kafka.KafkaConsumer("alerts.9f86d081884c7d65")
+            kafka.KafkaConsumer("alerts.overdue")
+    """
+    report = json.loads(dfg("unused", write_files(tmp_path / "desk", {"tell.py": program}), "--format", "json").stdout)
+    listed = [each for key in ("written_never_read", "read_never_written", "unproven") for each in report[key]]
+    assert sorted(each["resource"][:14] for each in listed) == ["kafka:alerts.o", "kafka:alerts.~"]
+
+
 def test_through_a_scan(tmp_path):
     token = "".join(random.Random(1).choices(string.ascii_letters, k=24))
     program = f"""
@@ -95,7 +117,7 @@ def test_a_token_in_a_host_or_topic(tmp_path, token):
     """
     output = scan(write_files(tmp_path / "desk", {"tell.py": program})).stdout
     assert token.lower() not in output.lower()
-    for kept in ("http:*.hooks.example.org/overdue", "kafka:alerts.*", "kafka:loans-2024-eu1"):
+    for kept in ("http:*.hooks.example.org/overdue", "kafka:alerts.~", "kafka:loans-2024-eu1"):
         assert kept in output
 
 

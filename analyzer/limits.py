@@ -245,6 +245,8 @@ POSTGRES_PREFIX_LENGTH = 1024
 """Length of the prefix of a PostgreSQL log line. Past it, the line does not start a record."""
 SESSION_NAMES = 5000
 """Prepared statements, and temporary tables, of one logged session. Past it, the oldest are forgotten."""
+ARCHIVE_DEPTH = 4
+"""Zip and tar archives inside each other. Past it, the file is refused."""
 ENVELOPE_DEPTH = 6
 """Envelopes round one line of a log. Past it, the rest stay on."""
 ENVELOPE_SOURCES = 20_000

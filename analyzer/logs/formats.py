@@ -139,7 +139,7 @@ def recognise(head: bytes, *, has_fields: bool = False) -> str:
     """
     if head.startswith((*PCAP_MAGICS, PCAPNG_MAGIC)):
         return "redis-pcap"
-    text = head.decode("utf-8-sig", "replace")
+    text = head.decode("utf-8-sig", "replace").replace("\xa0", " ")
     if is_json(head):
         return _json_format(text, has_fields)
     for line in text.split("\n" if "\n" in text else "\r"):

@@ -14,6 +14,8 @@ TOO_LONG = f"longer than {limits.LOG_RECORD_BYTES // limits.MEGABYTE} MiB"
 HEAD_BYTES = 1024 * 1024
 """So much of a log's start shows its format."""
 
+_NO_BREAK = "\xa0"
+"""A log that was copied from a web console has these for some of its spaces."""
 _BEFORE_A_LINE_WITH_NO_TAB = re.compile(r"\n(?=[^\t\r\n])")
 _BEFORE_AN_UNINDENTED_LINE = re.compile(r"\n(?=[^\t\r\n ]| [^\n]{0,600}?[A-Z]{3}:  )")
 """Copying turns PostgreSQL's tabs into spaces. A padded prefix starts with spaces too, but has a severity after it."""
@@ -68,7 +70,7 @@ class LogFile:
         read_line = partial(self.text.readline, limits.LOG_RECORD_BYTES)
         for number, line in enumerate(iter(read_line, ""), 1):
             if len(line) < limits.LOG_RECORD_BYTES:
-                yield number, line
+                yield number, line.replace(_NO_BREAK, " ")
                 continue
             self.skip(number, TOO_LONG)
             while line and not line.endswith("\n"):
@@ -85,7 +87,7 @@ class LogFile:
         """Each line with the empty or indented ones under it, and its number. It reads many at a time."""
         number, rest, is_too_long = 1, "", False
         while block := self.text.read(max(min(len(rest), limits.LOG_RECORD_BYTES - len(rest)), HEAD_BYTES)):
-            text = rest + block
+            text = rest + block.replace(_NO_BREAK, " ")
             *records, rest = (_BEFORE_AN_UNINDENTED_LINE if "\n " in text else _BEFORE_A_LINE_WITH_NO_TAB).split(text)
             for record in records:
                 if not is_too_long:

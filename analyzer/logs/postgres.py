@@ -8,6 +8,7 @@ from analyzer import limits
 from analyzer.logs.caller import app_of
 from analyzer.logs.json_stream import read_documents, text_at
 from analyzer.logs.log_file import LogFile
+from analyzer.logs.postgres_gaps import Filtering
 from analyzer.logs.postgres_prefix import prefix_reader
 from analyzer.logs.postgres_sessions import Entry, Unsettled, read_entries
 from analyzer.logs.recorder import Recorder
@@ -43,12 +44,12 @@ def _read(entries: Iterator[Entry], source: LogFile, recorder: Recorder) -> Unse
 
 
 def read_stderr(source: LogFile, recorder: Recorder) -> Unsettled:
-    return _read(_stderr_entries(source, recorder.options.log_line_prefix), source, recorder)
+    return _read(_stderr_entries(source, recorder), source, recorder)
 
 
-def _stderr_entries(source: LogFile, log_line_prefix: str) -> Iterator[Entry]:
+def _stderr_entries(source: LogFile, recorder: Recorder) -> Iterator[Entry]:
     """This loop is much of the time of an ingest. Most lines start as an earlier one did, but for the time."""
-    read_prefix = prefix_reader(log_line_prefix)
+    read_prefix, filtering = prefix_reader(recorder.options.log_line_prefix), Filtering()
     starts: dict[str, tuple[str, str, str, str, str]] = {}
     entry = None
     for number, message in source.indented_records():
@@ -61,7 +62,8 @@ def _stderr_entries(source: LogFile, log_line_prefix: str) -> Iterator[Entry]:
         elif found := _split(message, number, source):
             prefix, severity, text = found
             time, session, app, user = read_prefix(prefix)
-            if start == prefix + severity and time[13:14] == ":" and start.startswith(time[:19]):
+            may_repeat = not filtering.read(prefix, session) and start == prefix + severity
+            if may_repeat and time[13:14] == ":" and start.startswith(time[:19]):
                 if len(starts) >= _STARTS_KEPT:
                     starts.clear()
                 starts[after_time] = severity, time[19:], session, app, user
@@ -82,6 +84,7 @@ def _stderr_entries(source: LogFile, log_line_prefix: str) -> Iterator[Entry]:
             entry.statement = text
         elif entry and severity == "CONTEXT":
             entry.context = text
+    recorder.partial = recorder.partial or filtering.reason()
     if entry:
         yield entry
 

@@ -33,6 +33,8 @@ _ONLY_A_SELECT_LIST = re.compile(
     re.IGNORECASE,
 )
 _END_LENGTH = 12
+_LINE_NUMBER = re.compile(r"\d\]:? \[(\d{1,9})-1\]")
+_FROM_GREP = re.compile(r"(?:[\w./-]+\.(?:log|gz)[\w.-]*:(?:\d+:)?|\d+:)\d{4}-\d\d-\d\d ")
 
 
 class Gaps:
@@ -116,6 +118,30 @@ class Gaps:
         if self._unfinished and not self._has_further_lines:
             return self._said or "statements lack their further lines"
         return self._said
+
+
+class Filtering:
+    """The signs, in the prefixes of a log's lines, that something like `grep` has picked them."""
+
+    def __init__(self) -> None:
+        self._last: dict[str, int] = {}
+        self._numbered = self._jumps = 0
+        self._has_file_names = False
+
+    def read(self, prefix: str, session: str) -> bool:
+        """Returns whether the prefix numbers its session's lines, as `[%l-1]` does."""
+        self._has_file_names = self._has_file_names or bool(_FROM_GREP.match(prefix))
+        found = _LINE_NUMBER.search(prefix) if session else None
+        if found:
+            number = int(found[1])
+            self._numbered += 1
+            self._jumps += number > self._last.get(session, number) + 1
+            self._last[session] = number
+        return bool(found)
+
+    def reason(self) -> str:
+        has_gaps = self._jumps >= max(_ENOUGH_PAIRS, self._numbered // 20)
+        return "lines were filtered out" if has_gaps or self._has_file_names else ""
 
 
 def is_unfinished(sql: str) -> bool:

@@ -15,7 +15,7 @@ from analyzer.logs.pieces import Reading, can_be_cut, in_format
 from analyzer.logs.postgres import as_printed
 from analyzer.logs.recorder import Options
 from analyzer.logs.totals import SKIPPED, Totals
-from analyzer.logs.unpacking import Source, Unpacked, is_tar, open_logs, tar_members
+from analyzer.logs.unpacking import Source, Unpacked, is_archive, members, open_logs
 from analyzer.logs.workers import Workers
 
 _BATCH_BYTES = 256 * 1024
@@ -23,7 +23,6 @@ _HELD_BYTES = 32 * limits.MEGABYTE
 
 _CAUSES = {
     rb"\A(?:\xff\xfe|\xfe\xff)": "it is UTF-16, as PowerShell's `>` writes; save it as UTF-8",
-    rb"(?s)\A.{257}ustar": "it is a tar archive inside another; unpack it, and name the folder",
     rb"\A\xfebin": "it is MySQL's binary log; turn on general_log",
     rb"\ALPKSHHRH": "it is a journal file; print it with `journalctl --file`",
     rb"\Atls \d\.\d \d{4}-": "it is a Network Load Balancer's log, which has connections but no requests",
@@ -60,15 +59,7 @@ def read_source(
 ) -> None:
     """Each log goes to `keep` once the workers have read it. Raises InputError for a file that is no log."""
     for name, stream in open_logs(source, on_read):
-        file = _File(name, stream, options, workers)
-        if not is_tar(file.stream.head):
-            file.read(keep)
-            continue
-        for member in tar_members(name, file.stream):
-            _File(*member, options, workers).read(keep)
-        # An archive that ends between two files looks whole.
-        if reason := next(iter(file.damage.skipped), ""):
-            raise InputError(f"{name}: {reason}")
+        _File(name, stream, options, workers).read(keep)
 
 
 def can_be_shared(source: Source, options: Options) -> bool:
@@ -92,16 +83,28 @@ class _File:
         self.damage = Totals()
         """What was skipped before any format's reader saw it."""
         self.stream = Unpacked(stream, self.damage.skip)
-        self._envelope = None if is_tar(self.stream.head) else find_envelope(self.stream.head, options)
+        self._envelope = None if is_archive(self.stream.head) else find_envelope(self.stream.head, options)
         self._sources: list[_Enclosed] = []
         self._readings: list[Reading] = []
 
-    def read(self, keep: Callable[[Log], None]) -> None:
+    def read(self, keep: Callable[[Log], None], depth: int = 0) -> None:
+        if is_archive(self.stream.head):
+            self._read_archive(keep, depth)
+            return
         if self._envelope:
             self._read_enclosed(self._envelope)
         elif self.stream.head.strip():
             self._read_bare()
         self._workers.after(lambda: keep(self._log()))
+
+    def _read_archive(self, keep: Callable[[Log], None], depth: int) -> None:
+        if depth >= limits.ARCHIVE_DEPTH:
+            raise InputError(f"{self._name}: archives are packed more than {limits.ARCHIVE_DEPTH} deep; unpack them")
+        for member in members(self._name, self.stream):
+            _File(*member, self._options, self._workers).read(keep, depth + 1)
+        # A tar archive that ends between two files looks whole.
+        if reason := next(iter(self.damage.skipped), ""):
+            raise InputError(f"{self._name}: {reason}")
 
     def _read_bare(self) -> None:
         stream = self.stream

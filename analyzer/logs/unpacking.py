@@ -128,9 +128,14 @@ def open_logs(source: Source, on_read: Callable[[int], None]) -> Iterator[tuple[
     name = "standard input" if source.name == STANDARD_INPUT else source.name
     with ExitStack() as stack:
         stream: Any = io.BufferedReader(_Stored(name, _open(source, stack), on_read), _BLOCK)
-        if not stream.peek(len(_ZIP)).startswith(_ZIP):
+        if stream.peek(len(_ZIP)).startswith(_ZIP):
+            yield from _zip_members(name, stream)
+        else:
             yield name, stream
-            return
+
+
+def _zip_members(name: str, stream: Any) -> Iterator[tuple[str, Any]]:
+    with ExitStack() as stack:
         if not stream.seekable():
             copy = stack.enter_context(tempfile.TemporaryFile())
             shutil.copyfileobj(stream, copy)
@@ -174,12 +179,15 @@ def _unpacked(stream: Any) -> Any:
     return xopen(io.BufferedReader(_Nameless(stream), _BLOCK), "rb", threads=0)
 
 
-def is_tar(head: bytes) -> bool:
-    return head.startswith((b"ustar\0", b"ustar  \0"), 257)
+def is_archive(head: bytes) -> bool:
+    return head.startswith(_ZIP) or head.startswith((b"ustar\0", b"ustar  \0"), 257)
 
 
-def tar_members(name: str, stream: "Unpacked") -> Iterator[tuple[str, Any]]:
-    """The name and the stream of each file in a tar archive."""
+def members(name: str, stream: "Unpacked") -> Iterator[tuple[str, Any]]:
+    """The name and the stream of each file in a zip or tar archive."""
+    if stream.head.startswith(_ZIP):
+        yield from _zip_members(name, io.BufferedReader(stream))
+        return
     try:
         with tarfile.open(fileobj=io.BufferedReader(stream), mode="r|") as archive:
             for member in archive:

@@ -71,7 +71,8 @@ _READERS: dict[str, Callable[[str], list[object]]] = {
 
 
 def decoded(content: bytes | None) -> str:
-    return (content or b"").decode("utf-8-sig", "replace")
+    """Settings that were pasted from a web page have non-breaking spaces, which would join a key to its value."""
+    return (content or b"").decode("utf-8-sig", "replace").replace("\xa0", " ")
 
 
 def language_of(suffix: str) -> str:

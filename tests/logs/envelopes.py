@@ -3,7 +3,9 @@
 An envelope takes `(service, line)` pairs and a source of chance, and gives the file's text.
 """
 
+import base64
 import csv
+import gzip
 import io
 import json
 
@@ -89,6 +91,10 @@ def _subscription(service, line, number):
     return {"messageType": "DATA_MESSAGE", "logStream": event.pop("logStreamName"), "logEvents": [event]}
 
 
+def _packed(service, line, number):
+    return base64.b64encode(gzip.compress(json.dumps(_subscription(service, line, number)).encode())).decode()
+
+
 def _docker(service, text, ends):
     return json.dumps({"log": text + "\n" * ends, "stream": "stderr", "attrs": {"name": service}, "time": f"{TIME}.1Z"})
 
@@ -129,6 +135,18 @@ ENVELOPES = {
     "Compose 2 with times": prefixed("\x1b[33m{}-1  | \x1b[0m" + TIME + ".123456789Z {}"),
     "kubectl": prefixed("[pod/{0}-5d9f/{0}] {1}"),
     "kubectl with times": prefixed("[pod/{0}-5d9f/{0}] " + TIME + ".123456789Z {1}"),
+    "stern": prefixed("{0}-5d9f7c-x2x7k {0} {1}", start="+ db-5d9f7c-x2x7k \u203a db\n"),
+    "stern with namespaces": prefixed("my-shop \x1b[36m{0}-0\x1b[0m {0} 03-01 10:00:00 {1}"),
+    "stern with times": prefixed("{0}-0 {0} " + TIME + ".123456789Z {1}"),
+    "stern json": documents(lambda service, line, _: {"message": line, "podName": "a-0", "containerName": service}),
+    "awslogs": prefixed("/ecs/shop " + _STREAM + " {1}"),
+    "awslogs with times": prefixed(f"/aws/rds/instance/shop/{{0}} shop.0     {TIME}.123Z {TIME}.456Z {{1}}"),
+    "subscription to Lambda": documents(lambda *each: {"awslogs": {"data": _packed(*each)}}),
+    "subscription to Kinesis": documents(
+        lambda *each: {"kinesis": {"data": _packed(*each)}, "eventSource": "aws:kinesis"},
+        lambda found: json.dumps({"Records": found}, indent=2),
+    ),
+    "subscription in base64": documents(_packed, lambda found: "".join(f"{x[:76]}\n{x[76:]}\n" for x in found)),
     "CRI": in_parts(_cri),
     "Docker": in_parts(_docker),
     "Fluent Bit": in_parts(_fluent),
@@ -158,6 +176,8 @@ ENVELOPES |= {
 }
 ONE_SOURCE = {
     "S3 export": prefixed(TIME + ".000Z {1}"),
+    "docker logs --details": prefixed("com.example.team=shop,env=eu%2Fwest {1}"),
+    "docker logs --details with no labels": prefixed(TIME + ".123456789Z  {1}"),
     "CRI file": in_parts(lambda _, text, ends: f"{TIME}.123456789Z stderr {'PF'[ends]} {text}"),
     "aws logs get-log-events": prefixed(f"EVENTS\t{MILLISECONDS}\t{{1}}\t{MILLISECONDS}"),
 }

@@ -172,3 +172,20 @@ def test_chunks_are_joined_in_the_order_of_their_numbers():
     result = ingest(each_line(f"{TIME}+00:00 app[postgres.8]: [postgresql-teal-1] ", chunks))
     assert counts(result) == SQL
     assert "input:4: skipped 1: the start of the message is missing" in result.stderr
+
+
+def test_non_breaking_spaces_are_spaces():
+    assert ingest(LOG.replace(" ", "\xa0")).rows == ingest(LOG).rows
+
+
+@pytest.mark.parametrize(
+    ("start", "step", "partial"),
+    [("", 1, ""), ("", 3, "lines were filtered out"), ("old/postgresql.log.1:", 1, "lines were filtered out")],
+)
+def test_a_log_whose_lines_were_picked_only_confirms(start, step, partial):
+    lines = (
+        f"{start}2026-03-01 10:00:00 UTC [{process}]: [{number}-1] user=desk LOG:  statement: SELECT id FROM loans\n"
+        for number in range(1, 40, step)
+        for process in (71, 72)
+    )
+    assert [each.partial for each in parse_flows(ingest("".join(lines)).stdout).coverage] == [partial]

@@ -47,7 +47,8 @@ def test_sources_are_read_apart(envelope, monkeypatch):
 
 @pytest.mark.parametrize("envelope", ENVELOPES)
 def test_the_envelope_gives_the_time_and_the_caller_that_a_line_lacks(envelope):
-    time = None if envelope in ("Compose 1", "Compose 2", "kubectl") else "03-01 10:00"
+    undated = ("Compose 1", "Compose 2", "kubectl", "stern", "stern with namespaces", "stern json", "awslogs")
+    time = None if envelope in undated else "03-01 10:00"
     result = ingest(ENVELOPES[envelope]([("ledger", "LOG:  statement: DELETE FROM loans")], random.Random(0)))
     [coverage] = parse_flows(result.stdout).coverage
     assert (coverage.first and f"{coverage.first:%m-%d %H:%M}") == time

@@ -39,6 +39,14 @@ def test_a_packed_log_is_the_same_log(format):
     assert "cut short or damaged" in result.stderr
 
 
+def test_archives_inside_archives():
+    archive = zipped({"monday.zip": zipped({"a.gz": packed(LOG, "gz")}), "b": packed(zipped({"b": b""}), "xz")})
+    assert ingest(archive).rows == ingest(LOG).rows
+    for _ in range(5):
+        archive = zipped({"again.zip": archive})
+    assert "more than 4 deep" in dfg("ingest", "-", stdin=archive).stderr
+
+
 def test_each_file_of_a_zip_is_a_log(tmp_path):
     archive = zipped({"a.gz": LOG, "old/": b"", "old/b": packed(SAMPLES["elk"][0], "gz"), "__MACOSX/._a": b"\0"})
     write_files(tmp_path, {"logs.zip": archive, "cut.zip": archive[:-30]})

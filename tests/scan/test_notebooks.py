@@ -197,3 +197,10 @@ def test_a_notebook_that_is_run_sees_the_names_of_the_one_that_runs_it(tmp_path)
         "count.ipynb": notebook("spark.table(f'{SCHEMA}.samples')"),
     }
     assert [row[0] for row in scanned(tmp_path, files).rows] == ["db:lab.samples"]
+
+
+@pytest.mark.parametrize("ensure_ascii", [True, False])
+def test_a_minified_notebook_with_pasted_code(tmp_path, ensure_ascii):
+    reads = [f'rows\xa0=\xa0pd.read_sql("SELECT * FROM\xa0{table}", db)' for table in ("samples", "trays")]
+    rows = scanned(tmp_path, {"a.ipynb": notebook(CONNECT, *reads, indent=None, ensure_ascii=ensure_ascii)}).rows
+    assert [(row[0], row[4].partition("cell: ")[2][0]) for row in rows] == [("db:samples", "2"), ("db:trays", "3")]

@@ -31,7 +31,10 @@ NewSource = Callable[[str], Callable[[Line], None]]
 
 _SAMPLE = 200
 """So many of a source's first lines, or documents, show its envelope."""
-_BATCHES = {rb'"field"\s*:\s*"@message"|"logEvents"\s*:': {"@message": ""}, rb'"textPayload"\s*:': {"textPayload": ""}}
+_BATCHES = {
+    rb'"field"\s*:\s*"@message"|"logEvents"\s*:|"[dD]ata"\s*:\s*"H4sI': {"@message": ""},
+    rb'"textPayload"\s*:': {"textPayload": ""},
+}
 """The signs of a batch that is too long to be parsed from the start of its file, and a document like those in it."""
 
 

@@ -1,14 +1,21 @@
 """The envelopes that put each message in a document: Docker's, the journal's, CloudWatch's and others."""
 
+import base64
 import csv
+import gzip
 import io
 import json
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
+from analyzer import limits
 from analyzer.logs.envelopes.line import Line
 from analyzer.logs.envelopes.prefixes import service_of_stream
 from analyzer.logs.json_stream import Document, lookup, objects_at, text_at
+
+PACKED = "H4sI"
+"""How gzip starts in base64."""
 
 _JSONLOG_KEYS = {
     "log_time": "timestamp",
@@ -32,14 +39,38 @@ class Wrapper(NamedTuple):
 
 def events_in(document: Document) -> Iterator[Document]:
     """The document, or those of the batch that it is."""
-    if events := objects_at(document, *_BATCHES) if len(document) < 8 or "logEvents" in document else ():
-        batch = {"logStreamName": document.get("logStream", ""), "logGroup": document.get("logGroup", "")}
-        yield from ({**batch, **event} for event in events)
+    if packed := _packed_batches(document):
+        yield from (event for text in packed for event in _events_of_batch(_unpacked(text)))
+    elif (len(document) < 8 or "logEvents" in document) and objects_at(document, *_BATCHES):
+        yield from _events_of_batch(document)
     elif isinstance(rows := document.get("results"), list) and rows and all(isinstance(row, list) for row in rows):
         # CloudWatch Logs Insights gives each row as a list of fields.
         yield from ({text_at(cell, "field"): lookup(cell, "value") for cell in row} for row in rows)
     else:
         yield document
+
+
+def _events_of_batch(batch: Document) -> Iterator[Document]:
+    source = {"logStreamName": batch.get("logStream", ""), "logGroup": batch.get("logGroup", "")}
+    return ({**source, **event} for event in objects_at(batch, *_BATCHES))
+
+
+def _packed_batches(document: Document) -> list[str]:
+    """The batches of a CloudWatch subscription, as Lambda, Kinesis and Firehose hand them on: gzip in base64."""
+    if document.keys().isdisjoint(("awslogs", "Records", "records", "Data", "data", "kinesis")):
+        return []
+    records = objects_at(document, "Records", "records") or [document]
+    texts = (text_at(each, "awslogs.data", "kinesis.data", "Data", "data") for each in records)
+    return [text for text in texts if text.startswith(PACKED)]
+
+
+def _unpacked(text: str) -> Document:
+    try:
+        with gzip.open(io.BytesIO(base64.b64decode(text))) as stream:
+            batch = json.loads(stream.read(limits.LOG_RECORD_BYTES))
+    except (OSError, EOFError, ValueError, RecursionError, zlib.error):
+        batch = None
+    return batch if isinstance(batch, dict) else {"logEvents": [{"message": None}]}
 
 
 def wrapper_of(documents: Sequence[Document]) -> Wrapper | None:
@@ -88,6 +119,8 @@ def _cloudwatch(document: Document) -> Line | None:
     if "message" not in document and "@message" not in document:
         return None
     message = document.get("message", document.get("@message"))
+    if message is None:
+        raise ValueError("a batch of events is cut short or damaged")
     stream, group = text_at(document, "logStreamName", "@logStream"), text_at(document, "logGroup", "@log")
     service = service_of_stream(stream) or group.rpartition("/")[2]
     text = message if isinstance(message, str) else json.dumps(message)
@@ -151,8 +184,9 @@ def _shipped(document: Document) -> Line | None:
         return None
     service = text_at(
         document, "container_name", "container.name", "kubernetes.container_name", "kubernetes.container.name"
-    ) or text_at(document, "labels.container", "labels.app")
-    machine = text_at(document, "kubernetes.pod_name", "kubernetes.pod.name", "labels.pod", "host.name", "host")
+    ) or text_at(document, "labels.container", "labels.app", "containerName", "container")
+    pod = text_at(document, "kubernetes.pod_name", "kubernetes.pod.name", "labels.pod", "podName", "pod")
+    machine = pod or text_at(document, "host.name", "host")
     file = text_at(document, "log.file.path", "file", "labels.filename", "resourceId")
     return Line(text, text_at(document, "@timestamp", "timestamp", "time"), f"{machine} {service} {file}", service)
 
@@ -168,5 +202,6 @@ _WRAPPERS = (
     Wrapper("journal", lambda each: "MESSAGE" in each and each.keys() & {"__REALTIME_TIMESTAMP", "_PID"}, _journal),
     Wrapper("Cloud Logging", _is_cloud_logging, _cloud_logging),
     Wrapper("Docker", lambda each: isinstance(each.get("log"), str) and "error_severity" not in each, _docker),
+    Wrapper("stern", lambda each: each.keys() >= {"message", "podName", "containerName"}, _shipped),
     Wrapper("CloudWatch", _is_cloudwatch, _cloudwatch),
 )

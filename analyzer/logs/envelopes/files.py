@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable, Iterator
 
 from analyzer import limits
+from analyzer.logs.envelopes.documents import PACKED
 from analyzer.logs.exports import csv_rows, header_with
 from analyzer.logs.json_stream import Document, is_json, read_documents
 from analyzer.logs.log_file import TOO_LONG, LogFile
@@ -22,6 +23,8 @@ _FRAME_START = 14
 def reader_of(head: bytes) -> Reader | None:
     if is_json(head):
         return lambda source: read_documents(source, lambda _: True)
+    if head.startswith(PACKED.encode()):
+        return _packed
     if head.startswith((b"__CURSOR=", b"__REALTIME_TIMESTAMP=")):
         return _journal_export
     if (frame := _FRAME.match(head)) and _follows_on_its_line(head, frame.end() + int(frame[1])):
@@ -54,6 +57,11 @@ def _messages(source: LogFile) -> Iterator[tuple[int, Document]]:
                 yield line, {"@message": json.loads(text[text.index('"') :].rstrip(", \r\n"))}
             except ValueError:
                 source.skip(line, "cut short or not JSON")
+
+
+def _packed(source: LogFile) -> Iterator[tuple[int, Document]]:
+    """The `data` of a subscription's events, without the JSON round it. `base64` may have wrapped the lines."""
+    return ((line, {"data": text}) for line, text in source.records(lambda each: each.startswith(PACKED)))
 
 
 def _follows_on_its_line(head: bytes, end: int) -> bool:

@@ -28,6 +28,7 @@ NOTICE = re.compile(
     r"|Defaulted container |(?:Gracefully s|S)topping |WARN\[\d+\] |\[\+\] \w+ \d+/\d+"
     r"|\W{0,4}(?:Container|Network|Volume) \S+ +[A-Z]\w+[\s\d.s]*$"
     r'|Creating (?:network|volume) "|(?:Creating|Recreating|Starting) \S+ +\.\.\. (?:done)?$'
+    r"|[+-] (?:\S+ )?\S+ \u203a \S+$"
     r"|SEARCHEDLOGSTREAMS\t|NEXTTOKEN\t|[bf]/[\d/s]+\t[bf]/"
 )
 """What the tool that printed an envelope says of its own."""
@@ -91,6 +92,15 @@ def _stream(prefix: re.Match[str], text: str) -> Line:
     return Line(text, prefix["time"], prefix["stream"] or "", service_of_stream(prefix["stream"] or ""))
 
 
+def _stern(prefix: re.Match[str], text: str) -> Line:
+    return Line(text, "", prefix["source"], prefix["container"])
+
+
+def _awslogs(prefix: re.Match[str], text: str) -> Line:
+    group, stream, time = prefix.groups("")
+    return Line(text, time, f"{group} {stream}", service_of_stream(stream) or group.rpartition("/")[2])
+
+
 def _event(prefix: re.Match[str], text: str) -> Line:
     """Where the event has several lines, the time of its ingestion has to do."""
     line = _stream(prefix, without_event_time(text))
@@ -124,6 +134,18 @@ _TAIL = (
     r"(?P<time>[\d-]{10}T[\d:]{8}(?P<fraction>\.\d{6})?\+00:00) "
     r"(?(fraction)|(?=[A-Za-z]\S* (?:\d{4}-\d\d-\d\d|\d{6} |# )))(?P<stream>\S+) "
 )
+_AWSLOGS = (
+    # The group, the stream, the event's time and that of its ingestion. Options leave each of the last three out.
+    rf"(/[\w./#-]+) (?:(?!\d{{4}}-\d\d-\d\d[ T]|\d{{6}} |# |[\d.]+ - )(\S+)(?: +|$))?"
+    r"(?:([\d-]{10}T[\d:]{8}\.\d{3}Z) (?:[\d-]{10}T[\d:]{8}\.\d{3}Z )?)?"
+)
+_STERN = (
+    # A pod's name ends in its number or in a random suffix. The namespace is printed only if there are several.
+    r"(?P<source>{}[a-z\d][a-z\d.-]*-(?:\d+|[a-z\d]{{5}}) (?P<container>[a-z][a-z\d-]*))"
+    r"(?: \d\d-\d\d \d\d:\d\d:\d\d)?(?: |$)"
+)
+_DETAILS = r"(?!\S*\b(?:user|db)=)(?:[\w.%-]++=[^\s,=]*+,?)*+ "
+"""`docker logs --details` prints a container's labels, which may be none. With `user=` it is PostgreSQL's own prefix."""
 
 TIMESTAMP = Prefix("timestamp", re.compile(rf"({_ISO})(?: |$)"), lambda prefix, text: Line(text, prefix[1]))
 PREFIXES = (
@@ -138,6 +160,10 @@ PREFIXES = (
     Prefix("journal", re.compile(r"(?:\x1e|data: )(?=\{)"), lambda _, text: Line(text), True),
     Prefix("CloudWatch", re.compile(r"EVENTS\t(\d{20,}\t)?(?P<time>\d{13})\t(?(1)(?P<stream>[^\t]*)\t)"), _event),
     Prefix("CloudWatch", re.compile(_TAIL), _stream),
+    Prefix("CloudWatch", re.compile(_AWSLOGS), _awslogs),
+    Prefix("stern", re.compile(_STERN.format(r"[a-z\d-]+ ")), _stern, True),
+    Prefix("stern", re.compile(_STERN.format("")), _stern, True),
+    Prefix("Docker", re.compile(_DETAILS), lambda _, text: Line(text), True),
     TIMESTAMP,
 )
 """The first that fits a line is its envelope."""

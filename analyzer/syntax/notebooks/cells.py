@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Iterator
+from itertools import count
 
 import msgspec
 from msgspec import Raw, Struct
@@ -61,15 +62,26 @@ def cells_of(content: bytes) -> list[Cell] | None:
     if not _JSON.match(head) and not head.startswith(_DATABRICKS):
         return None
     text = content.decode(encoding, "replace").replace("\r\n", "\n").replace("\r", "\n")
+    # Code that was pasted from a web page has non-breaking spaces.
+    text = re.sub(r"\xa0|(?<!\\)\\u00[aA]0", " ", text)
     if head.startswith(_DATABRICKS):
         return list(_databricks(text))
     try:
-        return list(_jupyter(text))
+        return _told_apart(list(_jupyter(text)))
     except (msgspec.DecodeError, json.JSONDecodeError, RecursionError) as error:
         conflict = text.find("\n<<<<<<< ")
         if conflict >= 0:
             raise Unreadable("merge conflict markers", text.count("\n", 0, conflict) + 2) from None
         raise Unreadable("not valid notebook JSON", _error_line(text, error)) from None
+
+
+def _told_apart(cells: list[Cell]) -> list[Cell]:
+    """A minified notebook has all its cells on one line. Their lines are then counted as if they were one script."""
+    if len({cell.numbers[0] for cell in cells}) < len(cells):
+        numbers = count(1)
+        for cell in cells:
+            cell.numbers = [next(numbers) for _ in cell.lines]
+    return cells
 
 
 def _error_line(text: str, error: Exception) -> int:

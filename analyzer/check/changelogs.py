@@ -19,7 +19,7 @@ from analyzer.sql.changes import schema_changes
 from analyzer.sql.reader import read_sql
 
 _ROOT = "databaseChangeLog"
-_AFTER_ALL_OTHERS = 1 << 30
+AFTER_ALL_OTHERS = 1 << 30
 """The `sequence` of a new change set. The database has run the old ones, whatever their files are called."""
 _AS_SQL = {
     "createTable": "CREATE TABLE {tableName} ({columns})",
@@ -81,7 +81,7 @@ def with_changelogs(after: State, repo: str, then: Snapshot, now: Snapshot) -> S
             if "${" in sql and re.search(r"(?i)\b(?:DROP|RENAME)\b", sql):
                 unread.append(Unread(repo, path, f"{step.kind} takes a name from a property", line))
                 continue
-            place, sequence = Location(repo, path, line), _AFTER_ALL_OTHERS + len(changes)
+            place, sequence = Location(repo, path, line), AFTER_ALL_OTHERS + len(changes)
             changes += schema_changes(read_sql(sql, "postgres", True), place, "migration", sequence)
     # A changelog names tables as any migration does, which is no use of them.
     leads = [each for each in after.file.leads if each.location.repo != repo or each.location.path not in new]

@@ -16,6 +16,7 @@ from analyzer.check.edits import Edits
 from analyzer.check.findings import DROPS, MEANINGS, CheckReport, Finding
 from analyzer.check.last_provider import find_unsupplied
 from analyzer.check.live_text import LiveText
+from analyzer.check.other_migrations import with_other_migrations
 from analyzer.check.passed_keys import find_unpassed_keys
 from analyzer.check.policy import find_forbidden, validate, with_acceptance
 from analyzer.check.removals import find_unproven_removals
@@ -52,7 +53,8 @@ def judge(system: System, states: States, checkout: Path, extras: Extras) -> Che
     after = states.after
     before = states.before
     with closing(before.source.open()) as then, closing(after.source.open()) as now:
-        before, after = with_same_names(before, with_changelogs(after, own.name, then, now))
+        after = with_other_migrations(with_changelogs(after, own.name, then, now), own.name, then, now)
+        before, after = with_same_names(before, after)
         on_disk = own.open() if after.source.exchanged else now
         edits = Edits(own.name, then, now, on_disk)
         change = Change(before, after, edits, LiveText(edits, now), system.remembered)

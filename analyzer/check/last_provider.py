@@ -76,7 +76,7 @@ class _LastProvider:
         found = loss(dependant, had, has)
         if found is None:
             return None
-        is_sure = had.strength > MatchStrength.UPDATE and is_left_without_rows(self._change, dependant.first, now)
+        is_sure = is_left_without_rows(self._change, dependant.first, now, had.strength)
         doubt = doubt_about_use(dependant) if is_sure else found.doubt
         return self._change.doubt_about_loss(lost) or doubt or _harmless(dependant.first)
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from analyzer.check.change import Change
 from analyzer.flows.flow import Flow
 from analyzer.flows.graph import MODULE
+from analyzer.queries.supply import MatchStrength
 from analyzer.queries.uses import Group, is_seed
 from analyzer.sources.kinds import is_sql
 
@@ -13,17 +14,28 @@ _SAVES_AN_OBJECT = re.compile(r"\.(?:instance|session|attribute|form|serializer|
 """An ORM's save is an UPDATE only if the row was there, which a scan can get wrong."""
 
 
-def is_left_without_rows(change: Change, reader: Flow, writers: Sequence[Group]) -> bool:
-    """False where there is no writer at all, which needs no such judgement."""
-    if reader.writes or not writers:
+def is_left_without_rows(change: Change, reader: Flow, writers: Sequence[Group], had: MatchStrength) -> bool:
+    """False where there is no writer at all, which needs no such judgement. `had` is how well it was supplied."""
+    if reader.writes or not writers or had <= MatchStrength.UPDATE:
         return False
     subject = change.stores.subject_of(reader)
     # A change that also writes the resource anew, as a migration that inserts its only row, may have seen to it.
     if any(flow.writes and flow.resource in subject.names for flow in change.added):
         return False
-    if not all(_adds_nothing(change, flow) for group in writers for flow in group.flows):
+    left = [flow for group in writers for flow in group.flows]
+    # A connection that had a writer of its own is no replica of another.
+    if had > MatchStrength.ELSEWHERE:
+        left = [flow for flow in left if not _is_in_another_database(change, flow, reader)]
+    if not all(_adds_nothing(change, flow) for flow in left):
         return False
     return not change.doubts.about(subject, "write")
+
+
+def _is_in_another_database(change: Change, writer: Flow, reader: Flow) -> bool:
+    """The names of connections hold within one repository, and a router may send a flow that names none anywhere."""
+    repository = change.stores.repositories.get(reader.repo)
+    are_comparable = writer.repo == reader.repo and writer.by_orm and not (repository and repository.routed)
+    return are_comparable and writer.details.connection != reader.details.connection
 
 
 def _adds_nothing(change: Change, writer: Flow) -> bool:

@@ -1,6 +1,7 @@
 """Tables and views that the change drops or renames."""
 
 import posixpath
+import re
 from collections.abc import Callable, Container, Hashable, Iterator, Sequence
 from functools import cached_property
 
@@ -137,7 +138,9 @@ class _Tables:
             return user.details.view not in gone if user.details.view else user.code != script
 
         groups = [group for group in change.uses_after.of(subject) if any(map(stays, group.flows))]
-        users = in_reading_order(user for group in groups for user in group.flows if stays(user))
+        users = in_reading_order(
+            [*(user for group in groups for user in group.flows if stays(user)), *self._without_model(name)]
+        )
         unsure = min((self._doubt_about(group, name, renamed) for group in groups), default="")
         doubts = NO_DOUBTS if users and not unsure else self._doubts_about(subject, script, renamed)
         along = {each.location for each in self._everywhere.dependents(name) if each.dependent.name in gone}
@@ -152,6 +155,18 @@ class _Tables:
                 f"; {' and '.join(owners)} {'has its' if len(owners) == 1 else 'have their'} own table of this name"
             )
         return Finding("table-dropped", name, message, changed, users, [], doubt or unsure, HOW_TO_DROP)
+
+    def _without_model(self, name: Resource) -> Iterator[Flow]:
+        """The unchanged lines that used the table, and whose model went with it: `apps.get_model("shop", "Order")`."""
+        for old, now in self._change.obscured.items():
+            is_same_line = old.resource == name and self._change.edits.is_untouched(old)
+            if is_same_line and old.by_orm and self._names_a_model(old, name):
+                yield now
+
+    def _names_a_model(self, flow: Flow, name: Resource) -> bool:
+        """Whether the line has a string such as `"Order"` or `"shop.Order"` for the table `shop_order`."""
+        words = re.findall(r"""(\w+)["']""", self._change.edits.old_text(flow.path, flow.line))
+        return any(name.endswith(f"_{word.lower()}") for word in words)
 
     def _doubt_about(self, users: Group, name: Resource, renamed: bool) -> str:
         user = users.first

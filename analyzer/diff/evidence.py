@@ -96,6 +96,7 @@ class Evidence:
         for attempt in latest_attempts(runtime.attempts, since):
             self._note_attempt(attempt)
         self._leftovers = self._judge_leftovers()
+        self._note_cut_statements(sites)
 
     def judgements(self) -> list[Judgement]:
         """Of every static flow, then of each runtime row that none explains."""
@@ -191,6 +192,30 @@ class Evidence:
         self._causes.note_attempt(seen)
         for flow in self._definitions.behind(seen.resource) if seen.resource in self._definitions.rows else ():
             self._causes.doubts.setdefault(self._sites[flow], f"the log has a use of {seen.resource}, which fails")
+
+    def _note_cut_statements(self, sites: list[StaticSite]) -> None:
+        """A statement ran if the log has an access that only it can have made. Then its other tables were used too.
+
+        The log may still lack them: `grep` keeps a statement's first line, which can be whole SQL by itself.
+        """
+        ran = {
+            (site.flow.location, site.via): site.flow.resource
+            for site, support in self._support.items()
+            if site.flow.kind == "db" and not site.by_orm and any(self._is_only_from(site, each) for each in support)
+        }
+        for site in sites if ran else ():
+            if site not in self._support and (table := ran.get((site.flow.location, site.via))):
+                self._causes.doubts.setdefault(
+                    site, f"the log has {table} from this statement, and may have cut it short"
+                )
+
+    def _is_only_from(self, site: StaticSite, support: _Support) -> bool:
+        """A trace sees whole statements, so it does not count."""
+        if not support.recent or support.sightings[0].flow.details.stack or site.flow.details.may:
+            return False
+        namesakes = self._matcher.catalogue.sites[site.flow.resource]
+        others = (each for each in namesakes if each is not site and each.direct and each.writes == site.writes)
+        return support.precision == "line" or not any(others)
 
     def _judge_leftovers(self) -> list[Judgement]:
         leftovers = []

@@ -13,9 +13,10 @@ from analyzer.queries.prefixes import prefixes_of
 from analyzer.queries.stores import Stores, Subject
 
 _SEED = re.compile(
-    r"(?:^|[/_.-])(?:seed(?:s|ers?)?|fixtures?|(?:sample|demo|dev|test|dummy|fake|initial)[_-]?data)(?:[/_.-]|$)"
+    r"(?:^|[/_.-])(?:seed(?:s|ers?)?|fixtures?|one[_-]?offs?|(?:sample|demo|dev|test|dummy|fake|mock|initial)[_-]?data)(?:[/_.-]|$)"
+    r"|(?:^|/)(?:scripts?|tools|bin|commands)/(?:backfill|bootstrap)"
     r"|(?:^|[/_.-])(?:populate|load|create|generate)[_-]?(?:demo|dummy|fake|sample)"
-    r"|(?:^|[/_.-])(?:initdb|examples?|samples?|demo|dummy|populate)(?:[/_.-].*)?\.sql$|(?:^|/)data\.sql$",
+    r"|(?:^|[/_.-])(?:initdb|examples?|samples?|demo|dummy|mocks?|populate|backfill|bootstrap)(?:[/_.-].*)?\.sql$|(?:^|/)data\.sql$",
     re.IGNORECASE,
 )
 _SEEDING_FUNCTION = re.compile(r"seed(?:_(?:db|database|data|all))?")

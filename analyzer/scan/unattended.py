@@ -77,7 +77,7 @@ def _named_in_settings(tree: Tree, graph: CallGraph) -> list[str]:
 
 
 def _cron_schedules(graph: CallGraph, jobs: list[CronJob]) -> dict[str, str]:
-    """The code that CronJobs lead to, each with a job's schedule. A rare schedule wins over an unknown one."""
+    """The code that cron jobs lead to, each with a job's schedule. A rare schedule wins over an unknown one."""
     if not jobs:
         return {}
     symbols: dict[tuple[str, str], list[str]] = defaultdict(list)

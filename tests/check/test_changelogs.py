@@ -5,7 +5,7 @@ import json
 import pytest
 import yaml
 
-from tests.check.scenes import Scene, runs
+from tests.check.scenes import READER, Scene, runs
 
 FILES = {
     "db/changelog/001.sql": "CREATE TABLE seats (id int, label text);\nCREATE TABLE stools (id int);",
@@ -55,3 +55,21 @@ def test_what_breaks_nothing(tmp_path):
 @pytest.mark.parametrize("change", ["<dropTable", "<dropTable/>", '<dropTable tableName="${old}"/>'])
 def test_what_cannot_be_read(tmp_path, change):
     assert Scene(tmp_path, FILES).check(xml(change)).only_warns("unreadable")
+
+
+OTHER_LANGUAGES = {
+    "db/migrate/20260101_tidy.rb": "def up\n  drop_table :{0}\nend\ndef down\n  drop_table :{1}\nend",
+    "migrations/002_tidy.js": "exports.up = (k) =>\n k.schema.dropTableIfExists('{0}');\n// k.schema.dropTable('{1}')",
+    "migrations/002-Tidy.ts": 'async up(q) {{\n q.query(`DROP TABLE "{0}"`) }}\nasync down(q) {{ q.dropTable("{1}") }}',
+    "database/migrations/2026_tidy.php": "<?php function up() {{\n Schema::rename('{0}', 'sales'); }}",
+    "Migrations/2026_Tidy.cs": 'void Up(MigrationBuilder b) {{\n b.DropTable(\n name: "{0}"); }}',
+    "priv/repo/migrations/2026_tidy.exs": "def change do\n  drop table(:{0})\nend",
+}
+
+
+@pytest.mark.parametrize("path", OTHER_LANGUAGES)
+def test_a_migration_in_another_language(tmp_path, path):
+    scene = Scene(tmp_path, {"README": ""}, reports={"a.py": READER})
+    verdict = scene.check({path: OTHER_LANGUAGES[path].format("orders", "drafts")})
+    assert verdict.errors == [f"table-dropped db:orders {path}:2 -> reports:a.py:4"]
+    assert scene.check({path: OTHER_LANGUAGES[path].format("drafts", "orders")}).quiet

@@ -98,3 +98,47 @@ def test_a_column_that_is_added_again_does_not_bring_its_views_back(tmp_path):
         assert not any("db:ids" in each for each in errors)
         assert scene.check({NEXT: again + views}).quiet
     assert Scene(tmp_path / "unused", files).check({NEXT: again}).quiet
+
+
+@pytest.mark.parametrize(
+    ("made", "dropped", "use"),
+    [
+        ("CREATE SEQUENCE numbers;", "DROP SEQUENCE numbers;", "SELECT nextval('public.numbers')"),
+        ("CREATE FUNCTION numbers() RETURNS int AS 'SELECT 1';", "DROP FUNCTION numbers;", "SELECT numbers()"),
+    ],
+)
+def test_a_sequence_or_routine_that_gives_no_flow(tmp_path, made, dropped, use):
+    scene = Scene(tmp_path, {"migrations/001.sql": made, "a.py": runs(use)})
+    assert scene.check({"migrations/002.sql": dropped}).errors == ["unproven db:numbers migrations/002.sql:1 ->"]
+    assert scene.check({"a.py": f"numbers = 1  # {use}"}).quiet
+
+
+def test_dropping_a_database_drops_what_was_made_after_its_use(tmp_path):
+    made = "USE sales;\nCREATE TABLE orders (id int);\nUSE scratch;\nCREATE TABLE drafts (id int);"
+    scene = Scene(tmp_path, {"migrations/001.sql": made, "a.py": runs("SELECT id FROM orders")})
+    assert scene.check({"migrations/002.sql": "DROP DATABASE scratch;"}).quiet
+    assert scene.check({"migrations/002.sql": "DROP DATABASE sales;"}).errors == [
+        "table-dropped db:orders migrations/002.sql:1 -> shop:a.py:4"
+    ]
+
+
+ORDER = "from django.db import models\nclass Order(models.Model): pass\n"
+
+
+def test_a_model_that_is_looked_up_by_name_goes_with_its_table(tmp_path):
+    stats = 'from django.apps import apps\ndef count(): return apps.get_model("desk", "Order").objects.count()'
+    scene = Scene(tmp_path, {"desk/__init__.py": "", "desk/models.py": ORDER, "desk/stats.py": stats})
+    verdict = scene.check({"desk/models.py": "", "migrations/002.sql": "DROP TABLE desk_order;"})
+    assert verdict.errors == ["table-dropped db:desk_order migrations/002.sql:1 -> shop:desk/stats.py:2"]
+
+
+@pytest.mark.parametrize(("routers", "errors"), [("[]", 1), ('["desk.Router"]', 0)])
+def test_a_writer_on_another_connection_fills_another_table(tmp_path, routers, errors):
+    kept = """from desk.models import Order
+def show(): return list(Order.objects.all())
+def archive(): Order.objects.using("archive").create()
+"""
+    files = {"desk/__init__.py": "", "desk/models.py": ORDER, "settings.py": f"DATABASE_ROUTERS = {routers}"}
+    scene = Scene(tmp_path, files | {"desk/use.py": kept + "def place(): Order.objects.create()"})
+    verdict = scene.check({"desk/use.py": kept})
+    assert (len(verdict.errors), len(verdict.warnings)) == (errors, 1 - errors)

@@ -366,3 +366,24 @@ def test_a_shared_name_does_not_show_whose_database_was_logged(tmp_path):
     runtime = dfg("ingest", "-", stdin=postgres(READ).replace("desk@library ", "")).stdout
     report = json.loads(dfg("diff", tmp_path / "static.tsv", "-", "--format", "json", stdin=runtime).stdout)
     assert {flow["verdict"] for flow in report["flows"] if flow["resource"] == "db:fines"} == {"no-evidence"}
+
+
+@pytest.mark.parametrize(
+    ("path", "text"),
+    [
+        ("deploy/crontab", "# 0 3 * * * python close.py\n0\t3\t1\t*/3\t*\tcd /srv && python close.py\r\n"),
+        (".github/workflows/close.yml", "on:\n  schedule:\n    - cron: '0 3 1 */3 *'\nrun: python close.py"),
+        ("close.yaml", "kind:\xa0CronJob\n# schedule: 0 3 * * *\nschedule: >-\n  0 3 1 */3 *\nargs: [close.py]"),
+    ],
+)
+def test_other_ways_to_write_a_cron_job(tmp_path, path, text):
+    files = {"dao.py": PREAMBLE, "close.py": f"from dao import db\n{FINES}", path: text}
+    assert not dead(tmp_path, files, postgres(READ, days=60))
+    assert dead(tmp_path, files, postgres(READ, days=93)) == {"db:fines"}
+
+
+def test_a_statement_whose_first_line_is_whole_sql(tmp_path):
+    files = {"dao.py": DAO.replace("FROM books", "FROM books\\nJOIN authors USING (id)")}
+    assert dead(tmp_path, files, postgres(READ, WRITE)) == BOTH
+    files["other.py"] = 'from dao import db\ndef shelf(): db.execute("SELECT * FROM books")'
+    assert dead(tmp_path, files, postgres(READ, WRITE)) == {*BOTH, "db:authors"}

@@ -26,6 +26,8 @@ class Replay:
         self._known = known
         self._routines: set[Resource] = set()
         self._search_path: list[SchemaChange] = []
+        self._made_in: dict[Resource, Resource] = {}
+        """For each table that was created after a USE, that database."""
         self._last_created = {
             each.resource: each for each in history if (each.action, each.kind) == ("create", "schema")
         }
@@ -51,6 +53,7 @@ class Replay:
             self.steps.append(change)
         elif change.kind == "sequence" or self._renames_a_sequence(change):
             self.sequences.add(change.renamed_to or change.resource)
+            self.steps.append(replace(change, kind="sequence"))
         elif change.kind == "schema":
             self._change_members(change)
         elif change.action == "create":
@@ -113,6 +116,8 @@ class Replay:
         if change.kind in TABLE_KINDS:
             self.existing.setdefault(change.resource, change)
             self.removed.pop(change.resource, None)
+            if self._search_path and self._search_path[0].path == change.path and not qualifier(change.resource):
+                self._made_in.setdefault(change.resource, self._search_path[0].resource)
         elif change.kind == "routine":
             self._routines.add(change.resource)
 
@@ -181,7 +186,7 @@ class Replay:
                 kinds.setdefault(name, "table")
         routines: list[tuple[Resource, Kind]] = [(name, "routine") for name in self._routines]
         for name, kind in sorted([*kinds.items(), *routines]):
-            member = name_within(change.resource, name)
+            member = name.name if self._made_in.get(name) == change.resource else name_within(change.resource, name)
             if not member or (kind in TABLE_KINDS and name in self.removed):
                 continue
             implied = replace(change, resource=name, kind=kind, cause=change.resource)

@@ -136,7 +136,7 @@ _TAIL = (
 )
 _AWSLOGS = (
     # The group, the stream, the event's time and that of its ingestion. Options leave each of the last three out.
-    rf"(/[\w./#-]+) (?:(?!\d{{4}}-\d\d-\d\d[ T]|\d{{6}} |# |[\d.]+ - )(\S+)(?: +|$))?"
+    r"(/[\w./#-]+) (?:(?!\d{4}-\d\d-\d\d[ T]|\d{6} |# |[\d.]+ - )(\S+)(?: +|$))?"
     r"(?:([\d-]{10}T[\d:]{8}\.\d{3}Z) (?:[\d-]{10}T[\d:]{8}\.\d{3}Z )?)?"
 )
 _STERN = (
@@ -145,7 +145,7 @@ _STERN = (
     r"(?: \d\d-\d\d \d\d:\d\d:\d\d)?(?: |$)"
 )
 _DETAILS = r"(?!\S*\b(?:user|db)=)(?:[\w.%-]++=[^\s,=]*+,?)*+ "
-"""`docker logs --details` prints a container's labels, which may be none. With `user=` it is PostgreSQL's own prefix."""
+"""`docker logs --details` prints a container's labels, if any. With `user=` it is PostgreSQL's own prefix."""
 
 TIMESTAMP = Prefix("timestamp", re.compile(rf"({_ISO})(?: |$)"), lambda prefix, text: Line(text, prefix[1]))
 PREFIXES = (

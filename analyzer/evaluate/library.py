@@ -264,7 +264,7 @@ class Library:
         return None
 
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
-        """Assigning on a `Handle` or a claimed `Instance`. Returns the receiver as it is afterwards."""
+        """Assigning on a `Handle`, a claimed `Instance` or an untyped value. Returns the receiver as it is then."""
         return None
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:

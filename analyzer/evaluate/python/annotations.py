@@ -15,12 +15,14 @@ from analyzer.evaluate.domain.values import (
     Class,
     Const,
     External,
+    Func,
     Handle,
     Instance,
     Member,
     Param,
     Union,
     Value,
+    arguments,
     literal,
     many,
     mapping,
@@ -30,6 +32,7 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import words_in
 
 if TYPE_CHECKING:
     from analyzer.evaluate.python.interpreter import Interpreter
@@ -84,6 +87,16 @@ def typed(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr, deps: 
         general = values.get(FIRST_PARAMETER)
         values[deps] = general and erase_parameters(general, deps)
     return values[deps]
+
+
+def typed_with(
+    world: Interpreter, module: ModuleInfo, annotation: nodes.Expr, variables: dict[str, Value], deps: ParamSet
+) -> Value | None:
+    """As `typed`, where some type variables stand for classes."""
+    run = world.scratch(module)
+    run.scope = variables
+    general = _of_type(world, run.evaluate(annotation))
+    return general and erase_parameters(general, deps)
 
 
 def is_data(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr) -> bool:
@@ -144,10 +157,30 @@ def _of_type(world: Interpreter, annotation: Value) -> Value | None:
     if type(annotation) is not Applied:
         return None
     if type(annotation.head) is not External:
-        return _of_type(world, annotation.head)
+        return _for_models(world, annotation) or _of_type(world, annotation.head)
     if annotation.head.name.startswith(_STANDARD):
         return _of_generic(world, annotation.head.name.rpartition(".")[2].lower(), annotation.parameters)
     return _of_library_type(world, annotation.head.name, annotation.parameters)
+
+
+def _for_models(world: Interpreter, annotation: Applied) -> Value | None:
+    """`Repository[User]`: its one subclass for that model, or else an object whose constructor is given the model."""
+    generic = annotation.head.info if type(annotation.head) is Class else None
+    given = zip(generic.type_variables if generic else (), annotation.parameters, strict=False)
+    models = {name: each for name, each in given if type(each) is Class and world.is_claimed(each.info)}
+    if generic is None or not models:
+        return None
+    below = [each for each in generic.descendants() if all(v in each.type_arguments.values() for v in models.values())]
+    if below:
+        is_family = all(below[0] in each.mro for each in below)
+        return Instance(below[0], deps=FIRST_PARAMETER) if is_family else None
+    constructor = generic.member("__init__")
+    keywords: dict[str, Value] = {}
+    for parameter in constructor.function.node.parameters if type(constructor) is Func else ():
+        match list(words_in(parameter.annotation)):
+            case ["type" | "Type", *_, variable] if variable in models:
+                keywords[parameter.name] = models[variable]
+    return Instance(generic, arguments((), keywords)) if keywords else None
 
 
 def _any_of(world: Interpreter, types: tuple[Value, ...]) -> Value | None:

@@ -344,6 +344,8 @@ def set_attribute(run: Run, receiver: Value, name: str, value: Value) -> Value:
     if type(receiver) is Instance:
         _ask_if_mixin(run, receiver, receiver.cls)
         return receiver if claimants or receiver.cls.is_enum else targets.with_fields(receiver, [(name, value)])
+    if type(receiver) in (Member, Param, Unknown):
+        run.world.hooks.set_attribute(run, receiver, name, value)
     if type(receiver) not in (Seq, Map):
         run.demand.records |= object_source(receiver)
         run.demand.objects |= object_source(receiver) if literal(value) else 0

@@ -336,6 +336,8 @@ def call_method(run: Run, receiver: Value, method: str, given: Arguments) -> Val
     if method == "copy":
         return receiver
     if type(receiver) is Seq:
+        if method == "group":
+            return _at(receiver, given.get(0) or Const(0))
         if method in ("union", "difference", "intersection"):
             added = [each for other in given.positional for each in items_of(run, other)[0] if method == "union"]
             return sequence([*receiver.items, *added], exact=False)

@@ -205,8 +205,8 @@ def _initialised(run: Run, instance: Instance, assigner: Function, name: str) ->
         own = summaries.field(run, constructor.function, name)
         value, is_final = own.value or value, is_final and own.is_final
         assigner = constructor.function if own.value else assigner
-    if value.deps == FIRST_PARAMETER and assigner.owner is not instance.cls and type(value) in (Text, Union):
-        # An inherited constructor builds the text from class attributes, which this subclass may override.
+    if value.deps == FIRST_PARAMETER and assigner.owner is not instance.cls and type(value) in (Text, Union, Param):
+        # An inherited constructor makes the value of class attributes, which this subclass may override.
         unknown = [RUN_TIME] * (len(assigner.node.parameters) - 1)
         precise = summaries.field(run, assigner, name, (Instance(instance.cls, deps=instance.deps), *unknown))
         if precise.value is not None:

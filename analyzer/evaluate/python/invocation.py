@@ -27,7 +27,7 @@ from analyzer.evaluate.domain.values import (
     sequence,
 )
 from analyzer.evaluate.python import annotations as types
-from analyzer.evaluate.python import binding
+from analyzer.evaluate.python import binding, generics
 from analyzer.evaluate.summaries import propagation, specialisation
 from analyzer.evaluate.summaries.summary import Outcome, Summary
 from analyzer.syntax import nodes
@@ -42,6 +42,8 @@ CallResult = tuple[Value, Scope | None]
 
 def call_function(run: Run, func: Func, given: Arguments, for_value: bool = True) -> CallResult:
     result = _call(run, func, given, for_value)
+    if func.function.owner and func.function.owner.type_variables:
+        result = generics.refined(run, func, result[0], func.function.node.returns), result[1]
     if func.function.module.tree is not run.module.tree and run.module.tree is run.world.tree:
         summary = run.world.summaries.roots.get(func.function)
         effects = [*(each for each in run.effects if each.line == run.line), *(summary.settled if summary else ())]
@@ -86,6 +88,8 @@ def _call(run: Run, func: Func, given: Arguments, for_value: bool) -> CallResult
     if not decorating and (function.nested or run.symbol != function.id):
         world.call_log.note_called(function)
     bound, defaulted = binding.bind(run, function, func.receiver, given)
+    if function.owner and function.owner.type_variables:
+        bound = generics.with_typed_arguments(run, func, bound)
     if summary.needed and not run.specialised:
         _note_type_only_arguments(run, func, summary, bound)
     benefit = specialisation.benefit_of(run, summary, bound, for_value)

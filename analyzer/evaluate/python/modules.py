@@ -3,6 +3,10 @@
 from __future__ import annotations
 
 import builtins
+import datetime
+import enum
+import functools
+import typing
 from typing import TYPE_CHECKING
 
 from analyzer.evaluate.domain.definitions import ModuleInfo
@@ -43,6 +47,7 @@ from analyzer.syntax.reading import last_word
 if TYPE_CHECKING:
     from analyzer.evaluate.python.interpreter import Interpreter
 
+_EXPORTS = {each.__name__: frozenset(each.__all__) for each in (datetime, enum, functools, typing)}
 _Postponed = tuple[Run, nodes.Stmt, Scope]
 Found = tuple[Value, str]
 """A value, and the symbol that reading it uses, if any."""
@@ -116,7 +121,11 @@ class Modules:
         if type(statement) is nodes.If and _is_for_type_checkers(statement):
             # Its imports are often circular: bind them, but follow none yet.
             body = statement.branches[0].body
-            statements.run_block(run, [*statement.orelse, *(each for each in body if type(each) is nodes.Import)])
+            statements.run_block(run, statement.orelse)
+            # A library's object that the other branch makes, such as a base class, is the real one.
+            made = {name for name, value in run.scope.items() if type(value) is Handle} if statement.orelse else set()
+            imports = (each for each in body if type(each) is nodes.Import)
+            statements.run_block(run, [each for each in imports if (each.alias or each.name) not in made])
             self._for_type_checkers[:0] = [(run, each, {}) for each in body if type(each) is not nodes.Import]
             return True
         if not _is_main(run, statement):
@@ -343,6 +352,8 @@ class Modules:
             if source is not None and name in source.names:
                 return self._world.lookup(source, name)
         foreign = [node for node in module.starred if not node.level and self.source_of(module, node) is None]
+        if len(foreign) > 1:
+            foreign = _most_likely_to_define(foreign, name)
         return self._external(module, foreign[-1].module, name) if foreign else None
 
     def resolve(self, dotted: str, near: ModuleInfo) -> Value:
@@ -369,6 +380,12 @@ def defined_names(module: ModuleInfo) -> list[str]:
         elif type(statement) is nodes.Assign:
             names += [target.id for target in statement.targets if type(target) is nodes.Name]
     return names
+
+
+def _most_likely_to_define(starred: list[nodes.Import], name: str) -> list[nodes.Import]:
+    """Of several star imports, those that may bring a name. What the commonest standard modules hold is known."""
+    standard = [each for each in starred if each.module in _EXPORTS and name in _EXPORTS[each.module]]
+    return standard or [each for each in starred if each.module not in _EXPORTS]
 
 
 def _is_placeholder(value: Value) -> bool:

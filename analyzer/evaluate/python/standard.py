@@ -150,6 +150,9 @@ def _regex(method: str) -> Builtin:
         known = [text for text in texts if text is not None]
         if method == "sub" and len(texts) == 3 and texts[2] is None and texts[0] == r"\s+":
             return given.positional[2]
+        replacement = given.get(1) if method == "sub" else None
+        if type(replacement) is Func and len(known) == 2:
+            known.insert(1, "")
         if len(known) != (3 if method == "sub" else 2) or len(known) < len(texts) or given.keywords:
             return derived(*given.positional)
         if method == "sub" and len(known[-1]) > limits.REGEX_TEXT_LENGTH and known[0] == r"\s+":
@@ -162,12 +165,25 @@ def _regex(method: str) -> Builtin:
         if re.search(r"\)[*+{]", known[0]):
             return RUN_TIME
         try:
+            if type(replacement) is Func:
+                return _replaced(run, re.compile(known[0]), replacement, known[2])
             result = getattr(re, method)(*known)
         except (re.error, IndexError):
             return RUN_TIME
         return Const(result) if method == "sub" else sequence(Const(each) for each in result if isinstance(each, str))
 
     return apply
+
+
+def _replaced(run: Run, expression: re.Pattern[str], replacement: Func, text: str) -> Value:
+    """`re.sub` with a function. A match is the tuple of its groups."""
+    pieces: list[str | Value] = []
+    position = 0
+    for match in expression.finditer(text):
+        groups = sequence(map(Const, (match[0], *match.groups())))
+        pieces += text[position : match.start()], calls.call(run, replacement, arguments([groups]))
+        position = match.end()
+    return concat([*pieces, text[position:]])
 
 
 def _named_tuple(run: Run, given: Arguments) -> Value:

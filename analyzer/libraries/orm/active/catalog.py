@@ -8,11 +8,13 @@ from functools import cached_property
 
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.substitution import erase_parameters
+from analyzer.evaluate.domain.text import pattern, spellings
 from analyzer.evaluate.domain.values import (
     Arguments,
     Class,
     Const,
     External,
+    Func,
     Handle,
     Instance,
     Unknown,
@@ -27,8 +29,10 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.library import World
 from analyzer.libraries.orm.active.scripts import Scripts
 from analyzer.libraries.orm.core.catalog import key_of
+from analyzer.libraries.orm.core.created_tables import CreatedTables
 from analyzer.libraries.orm.core.fields import FieldCatalog, FieldRelations
 from analyzer.libraries.orm.core.model import Column, Field, Model, Place
+from analyzer.libraries.orm.core.naming_hooks import NOT_FOLLOWED, metaclass_methods, named_by
 from analyzer.libraries.orm.core.reading import given, last_name, qualified, variable_name
 from analyzer.syntax import nodes
 from analyzer.syntax.reading import words_in
@@ -64,6 +68,8 @@ class ActiveCatalog(FieldCatalog):
         super().__init__(world, orm)
         self.scripts = scripts
         self.field_kind = f"{orm}.field"
+        self._created = CreatedTables(world)
+        self._names: dict[ClassInfo, Value] = {}
 
     @abstractmethod
     def _is_model_base(self, base: Value) -> bool: ...
@@ -90,7 +96,12 @@ class ActiveCatalog(FieldCatalog):
         return any(self.is_ours(each.module) for tree in trees for each in tree.imports if not each.level)
 
     def _belongs(self, cls: ClassInfo) -> bool:
-        return any(self._is_model_base(each) for base in cls.foreign_bases for each in options(base))
+        bases = [each for base in cls.foreign_bases for each in options(base) if not _is_plain(each)]
+        # A class with the ORM's fields gets its base from some package that builds on the ORM.
+        members = (member for each in cls.mro for member in each.members.values()) if bases and self.is_used else ()
+        return any(map(self._is_model_base, bases)) or any(
+            type(each) is Handle and each.kind == self.field_kind for each in members
+        )
 
     def declare_field(self, class_name: str, given: Arguments) -> Handle:
         positional = {str(position): value for position, value in enumerate(given.positional)}
@@ -124,9 +135,22 @@ class ActiveCatalog(FieldCatalog):
         chosen = own_option(cls, *self.table_options)
         model.abstract = self._is_abstract(cls) or (chosen is None and self._is_only_a_base(model, cls))
         if not model.abstract:
-            model.table = self.in_schema(cls, chosen or self._default_table(cls))
+            model.table = self.in_schema(cls, self._name(model, cls))
         model.defines_table = not model.abstract and not self.scripts.holds(cls.module)
         model.partial = not all(self._is_model_base(base) or _is_plain(base) for base in cls.foreign_bases)
+
+    def _name(self, model: Model, cls: ClassInfo) -> Value:
+        if cls not in self._names:
+            chosen = own_option(cls, *self.table_options)
+            members = [*(each.members.get("__init_subclass__") for each in cls.mro[1:]), *cls.decorators]
+            hooks = [*metaclass_methods(cls), *(each.function for each in members if type(each) is Func)]
+            name = named_by(self.world, cls, hooks, chosen, chosen or self._default_table(cls)) or NOT_FOLLOWED
+            name = self._created.one_name(name)
+            if not name.deps and any("*" in pattern(each) for each in spellings(name)):
+                columns = [self.column_name(*each) for each in model.fields.items()]
+                name = self._created.only_fitting(name, cls.name, {"id", *filter(None, columns)}) or name
+            self._names[cls] = name
+        return self._names[cls]
 
     def rename(self, model: Model, name: Value, for_good: bool) -> None:
         """Gives a model another table. If a function does that, queries may run before it or after."""
@@ -162,7 +186,7 @@ class ActiveCatalog(FieldCatalog):
         """Its table without the schema."""
         if model.cls is None or model.abstract:
             return self.table(model)
-        return own_option(model.cls, *self.table_options) or self._default_table(model.cls)
+        return self._name(model, model.cls)
 
     def installed(self) -> list[Model]:
         """Leaves out the copies in migrations, and what a factory function declares before it is called."""

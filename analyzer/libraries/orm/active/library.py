@@ -20,6 +20,7 @@ from analyzer.evaluate.domain.values import (
     class_behind,
     depending,
     handle,
+    sequence,
     union,
 )
 from analyzer.evaluate.library import Frame
@@ -33,6 +34,7 @@ from analyzer.libraries.orm.core.library import OrmLibrary
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm, is_new
 from analyzer.libraries.orm.core.reading import defines, is_true, leaves
+from analyzer.libraries.orm.core.untyped_rows import is_untyped
 from analyzer.libraries.sql_calls import touch_sql
 from analyzer.syntax import nodes
 from analyzer.syntax.reading import words_in
@@ -40,6 +42,13 @@ from analyzer.syntax.reading import words_in
 _TABLE_OPTIONS = ("table_name", "db_table")
 _RENAMES = re.compile(rb"_meta\.(?:set_table_name\(|(?:table_name|db_table) *=[^=])")
 _NAMES_A_MODEL = re.compile(r"_?(?:db_|orm_)?model(?:_cl(?:as)?s)?", re.IGNORECASE)
+_RELATIONS_LISTED = {
+    "m2m_fields": ("link",),
+    "fk_fields": ("owner",),
+    "backward_fk_fields": ("target",),
+    "fetch_fields": ("link", "owner", "target"),
+}
+"""The attributes of Tortoise's `_meta` that name relations, each with the tables that hold their keys."""
 _SIGNALS = frozenset({"pre_save", "post_save", "pre_delete", "post_delete", "pre_init"})
 
 
@@ -129,6 +138,11 @@ class ActiveLibrary(OrmLibrary, ABC):
                 with guessing(frame, NAMED_AFTER):
                     return self._call_model(frame, receiver, model, method, arguments)
             return self._call_model(frame, receiver, self.catalog.guessed(model, NAMED_AFTER), method, arguments)
+        if method in self.row_methods and is_untyped(receiver):
+            model, why = self._variables.called(frame, receiver, method) or (None, "")
+            if model:
+                with guessing(frame, why):
+                    return self._call_model(frame, receiver, model, method, arguments)
         if type(receiver) is Param and _NAMES_A_MODEL.fullmatch(receiver.name) and self._starts_query(method):
             # A generic class's `self.model`. Its subclasses or its callers say which one that is.
             frame.needs_type(receiver)
@@ -151,7 +165,11 @@ class ActiveLibrary(OrmLibrary, ABC):
             if type(receiver) is not Handle or not self._owns(receiver):
                 return None
             if receiver.kind == self._options_kind:
+                if name in _RELATIONS_LISTED:
+                    frame.needs_text(receiver)
                 return self._option(self.catalog.by_key(receiver.get("model")), name, receiver.deps)
+            if name == "model" and (query := self.queries.of(receiver)):
+                return self.catalog.as_value(query.model, query.deps)
             return receiver if name == DECLARATION else self._of_handle(frame, receiver, name)
         if name == "_meta":
             return handle(self._options_kind, {"model": Const(model.key)}, receiver.deps)
@@ -173,6 +191,11 @@ class ActiveLibrary(OrmLibrary, ABC):
         if name in (*self.catalog.table_options, "db_table"):
             table = self.catalog.bare_table(model)
             return depending(table, deps, "model") if model.abstract else table
+        if name in _RELATIONS_LISTED and not model.abstract:
+            listed = [each for each in self.relations.of(model) if each.key_in in _RELATIONS_LISTED[name]]
+            return sequence([Const(each.name) for each in listed if each.name])
+        if name in _RELATIONS_LISTED:
+            return Param(name, source=deps, deps=deps) if deps else None
         return self.database if name in ("database", "db") else None
 
     @passes_guess

@@ -3,12 +3,11 @@
 from analyzer.evaluate.domain.values import Value
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.active.scripts import Scripts
-from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.orm import Orm
-from analyzer.libraries.orm.core.variables import Variables, is_annotated, package_of
+from analyzer.libraries.orm.core.untyped_rows import UntypedRows
 
 
-class ActiveVariables(Variables):
+class ActiveVariables(UntypedRows):
     def __init__(self, orm: Orm, scripts: Scripts, row_methods: frozenset[str]) -> None:
         """`row_methods` are those that every instance has, such as `save`."""
         super().__init__(orm)
@@ -25,7 +24,4 @@ class ActiveVariables(Variables):
             self._orm.world.watch(name)
 
     def _may_hold_row(self, frame: Frame, value: Value) -> bool:
-        return not is_annotated(frame, value) and not package_of(value) and not self._scripts.holds(frame.module)
-
-    def _meant_by(self, word: str) -> list[Model]:
-        return [each.target for each in self._orm.relations.named(word) if not each.many]
+        return super()._may_hold_row(frame, value) and not self._scripts.holds(frame.module)

@@ -11,7 +11,7 @@ from analyzer.libraries.orm.core.guesses import guessing, marked
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.syntax import nodes
-from analyzer.syntax.reading import children
+from analyzer.syntax.reading import children, words_in
 
 _WORDS_FOR_ROWS = frozenset({"obj", "instance", "item", "row", "record", "entry"})
 BY_PATH = "every model with this attribute has it as this relation"
@@ -28,7 +28,7 @@ class Variables(ABC):
         """The models that have each attribute."""
         self._leading_on: set[str] = set()
         """The attributes that may lead to a query: relations, methods and properties."""
-        self._uses: dict[Function, _Uses] = {}
+        self._uses: dict[Function, Uses] = {}
         self._models: dict[tuple[Function, str], tuple[Model | None, str]] = {}
 
     @abstractmethod
@@ -81,14 +81,18 @@ class Variables(ABC):
     def _row(self, model: Model) -> Value:
         return self._orm.row(model)
 
+    def _uses_in(self, frame: Frame) -> "Uses | None":
+        function = frame.function
+        if function is not None and function not in self._uses:
+            self._uses[function] = Uses(function.node)
+        return self._uses[function] if function else None
+
     def _owner_of(self, frame: Frame, receiver: Value, attribute: str) -> tuple[Model, str] | None:
         """The model of the untyped value from which the line in hand reads an attribute, and why if it is a guess."""
         function = frame.function
-        if function is None or attribute not in self._leading_on or not self._may_hold_row(frame, receiver):
+        uses = self._uses_in(frame) if attribute in self._leading_on and self._may_hold_row(frame, receiver) else None
+        if function is None or uses is None:
             return None
-        if function not in self._uses:
-            self._uses[function] = _Uses(function.node)
-        uses = self._uses[function]
         variables = uses.owners.get((frame.line, attribute), ())
         if len(variables) != 1:
             return None
@@ -140,23 +144,50 @@ class Variables(ABC):
         return model, "" if model is by_attributes else NAMED_AFTER
 
 
-class _Uses:
-    """The attributes that a function reads from each variable, or from each path such as `self.order`."""
+class Uses:
+    """The attributes that a function reads and sets on each variable, or from each path such as `self.order`."""
 
     def __init__(self, function: nodes.FunctionDef) -> None:
         self.read: dict[str, set[str]] = defaultdict(set)
         self.owners: dict[tuple[int, str], set[str]] = defaultdict(set)
         """What each attribute is read from on each line. Anything but a path is the empty string."""
+        self.assigned: dict[str, set[str]] = defaultdict(set)
+        self.setters: dict[tuple[int, str], set[str]] = defaultdict(set)
+        """As `owners`, for the attributes that are set."""
+        self.arguments: dict[tuple[int, str], set[str]] = defaultdict(set)
+        """What each method is given first on each line."""
+        self.constructed: set[str] = set()
+        """The variables that hold what the function itself constructs."""
         waiting: list[nodes.Node] = [*function.body]
         while waiting:
             node = waiting.pop()
             if type(node) is nodes.Attribute:
                 self.read[_path(node.value)].add(node.attr)
                 self.owners[node.line, node.attr].add(_path(node.value))
+            elif type(node) is nodes.Call and type(node.func) is nodes.Attribute and node.args:
+                self.arguments[node.line, node.func.attr].add(_path(node.args[0]))
+            elif type(node) is nodes.Assign or type(node) is nodes.AugAssign:
+                self._note_assignment(node)
             assigned = node.targets if type(node) is nodes.Assign else []
             waiting += [
                 each.value if type(each) is nodes.Attribute and each in assigned else each for each in children(node)
             ]
+
+    def _note_assignment(self, node: nodes.Assign | nodes.AugAssign) -> None:
+        for target in node.targets if isinstance(node, nodes.Assign) else [node.target]:
+            if is_construction(node.value):
+                self.constructed.add(_path(target))
+            if type(target) is nodes.Attribute:
+                self.assigned[_path(target.value)].add(target.attr)
+                self.setters[node.line, target.attr].add(_path(target.value))
+
+    def used(self, variable: str) -> set[str]:
+        return self.read[variable] | self.assigned[variable]
+
+
+def is_construction(node: nodes.Expr | None) -> bool:
+    name = next(words_in(node), "") if type(node) is nodes.Call else ""
+    return name[:1].isupper() or name in ("cls", "type", "__class__")
 
 
 def _path(node: nodes.Expr) -> str:

@@ -33,6 +33,7 @@ from analyzer.libraries.orm.core.guesses import marked, passes_guess
 from analyzer.libraries.orm.core.library import OrmLibrary, if_imported
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import flattened
+from analyzer.libraries.orm.core.untyped_rows import is_untyped
 from analyzer.libraries.orm.sqlalchemy import forms, handles, repositories, results
 from analyzer.libraries.orm.sqlalchemy.attributes import Attributes
 from analyzer.libraries.orm.sqlalchemy.binders import Binders
@@ -50,6 +51,7 @@ from analyzer.libraries.orm.sqlalchemy.helpers import Helpers
 from analyzer.libraries.orm.sqlalchemy.metadata import Metadata, key_method
 from analyzer.libraries.orm.sqlalchemy.migrations import Migrations
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
+from analyzer.libraries.orm.sqlalchemy.naming import inflected
 from analyzer.libraries.orm.sqlalchemy.relations import Relations
 from analyzer.libraries.orm.sqlalchemy.sessions import METHODS, Sessions, name_of
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
@@ -69,8 +71,9 @@ _SNAKE_CASE = frozenset(
     {"inflection.underscore", "humps.decamelize", "humps.depascalize", "stringcase.snakecase"}
     | {"pydantic.alias_generators.to_snake", "flask_sqlalchemy.model.camel_to_snake_case"}
 )
+_PLURAL = frozenset({"inflection.pluralize", "inflection.tableize"})
 _REFERENCING = frozenset(f"sqlalchemy_utils{module}.get_referencing_foreign_keys" for module in ("", ".functions"))
-_COMPANIONS = _SNAKE_CASE | _REFERENCING | {"pandas.read_sql", "pandas.read_sql_query"}
+_COMPANIONS = _SNAKE_CASE | _PLURAL | _REFERENCING | {"pandas.read_sql", "pandas.read_sql_query"}
 _WRAPPED = frozenset({"relationship", "backref", "mapped_column", "association_proxy"})
 """Other packages offer their own versions of these under the same names."""
 _OF_THE_EXTENSION = frozenset(
@@ -227,6 +230,8 @@ class SQLAlchemy(OrmLibrary):
             return receiver if self._work.write(frame, receiver, name, value) else None
         if handles.of_kind(receiver, handles.BASE):
             self._attributes.add_to_base(name, value)
+        elif is_untyped(receiver):
+            self._variables.write(frame, receiver, name, value)
         return receiver if is_ours(receiver) else None
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
@@ -307,6 +312,8 @@ class SQLAlchemy(OrmLibrary):
             return self._metadata.keys_towards(self._catalog.tables_of(subject))
         if name in _SNAKE_CASE:
             return Const(snake_case(text)) if (text := literal(subject)) else derived(subject)
+        if name in _PLURAL:
+            return inflected(subject, in_snake_case=name.endswith("tableize"))
         return self._sessions.call(frame, "fetch_all", arguments([subject])) if is_ours(subject) else None
 
     def _call_method(self, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:

@@ -25,6 +25,7 @@ from analyzer.evaluate.library import World
 from analyzer.libraries.orm.core import catalog as core
 from analyzer.libraries.orm.core.catalog import key_of
 from analyzer.libraries.orm.core.model import Column, Model, Place, place_of
+from analyzer.libraries.orm.core.naming_hooks import metaclass_methods, named_by
 from analyzer.libraries.orm.core.reading import last_name, qualified, variable_name
 from analyzer.libraries.orm.sqlalchemy.classes import (
     UNION_BASE,
@@ -64,9 +65,8 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     of_kind,
     unknown_table,
 )
-from analyzer.libraries.orm.sqlalchemy.metaclasses import renamed_by_metaclass
 from analyzer.libraries.orm.sqlalchemy.migrations import is_revision
-from analyzer.libraries.orm.sqlalchemy.naming import Naming, is_named_by_code, may_be_named_out_of_sight
+from analyzer.libraries.orm.sqlalchemy.naming import Naming, may_be_named_out_of_sight
 from analyzer.libraries.orm.sqlalchemy.usage import Usage
 from analyzer.syntax import nodes
 from analyzer.syntax.reading import words_in
@@ -298,18 +298,19 @@ class Catalog(core.Catalog[MappedClass]):
         if (table := self._directive(cls, "__table__")) is not None:
             return self._on_table(cls, table, parent)
         name = self._directive(cls, "__tablename__") or (None if parent else table_from_mixin(cls))
-        if name and is_named_by_code(cls):
-            name = self._naming.completed(name, cls.name)
-        name = name and renamed_by_metaclass(self.world, cls, name)
         base = base_handle(cls)
+        hooks = metaclass_methods(cls, base and base.get("metaclass"))
+        if name != NONE and (name or (hooks and self._has_own_key(cls, [cls] if parent else cls.mro))):
+            name = named_by(self.world, cls, hooks, name)
+            name = name and self._naming.completed(name, cls)
         if base and base.get("flask"):
-            if parent and not self._has_own_key(cls):
+            if parent and not self._has_own_key(cls, [cls]):
                 return self._inherited(cls, parent)
             name = name or (self._naming.plural(cls.name) if WRAPPER in base.fields else Const(snake_case(cls.name)))
         elif is_sqlmodel(cls):
             name = name or Const(cls.name.lower())
         elif name is None and parent is None and may_be_named_out_of_sight(cls):
-            name = self._naming.spelled_out(cls.name)
+            name = self._naming.spelled_out(cls.name) or self._naming.created(cls)
         if name is None or name == NONE:
             return self._inherited(cls, parent)
         is_concrete = self._mapper_option(cls, "concrete") == TRUE
@@ -362,8 +363,9 @@ class Catalog(core.Catalog[MappedClass]):
     def _constraints(self, cls: ClassInfo) -> list[Handle]:
         return [part for each in self._table_arguments(cls) if (part := of_kind(each, COLUMN))]
 
-    def _has_own_key(self, cls: ClassInfo) -> bool:
-        columns = [part for name in cls.members if (part := of_kind(self._member(cls, cls, name), COLUMN))]
+    def _has_own_key(self, cls: ClassInfo, owners: list[ClassInfo]) -> bool:
+        members = (self._member(cls, owner, name) for owner in owners for name in owner.members)
+        columns = [part for member in members if (part := of_kind(member, COLUMN))]
         return any(PRIMARY_KEY in part.fields for part in columns + self._constraints(cls))
 
     def _schema(self, cls: ClassInfo) -> Value | None:

@@ -6,12 +6,29 @@ from functools import cached_property
 
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.effects import parts_of
-from analyzer.evaluate.domain.values import Const, Func, Setting, Text, Union, Unknown, Value
+from analyzer.evaluate.domain.values import (
+    Const,
+    External,
+    Func,
+    Member,
+    Setting,
+    Text,
+    Union,
+    Unknown,
+    Value,
+    derived,
+    literal,
+)
 from analyzer.evaluate.library import World
-from analyzer.libraries.orm.sqlalchemy.classes import base_handle, is_unscanned, snake_case
+from analyzer.libraries.orm.core.created_tables import CreatedTables
+from analyzer.libraries.orm.sqlalchemy.classes import base_handle, is_declared_attr, is_unscanned, snake_case
+from analyzer.libraries.orm.sqlalchemy.handles import COLUMN, RELATIONSHIP, of_kind
 
 _TABLE = re.compile(rb"""(?:create_table\(|ForeignKey\(|foreign_key *=)\s*["'](?:\w+\.(?=\w+\.))?(\w+)""")
 _CLASS = re.compile(rb"^class (\w+)\(", re.MULTILINE)
+_IRREGULAR = re.compile(
+    r"(?:person|man|child|[^s]s|f|fe|o|z|[ti]um|[ti]a|[ie]x|[lm]ouse|information|equipment|money|fish|sheep)$", re.I
+)
 _NOT_FOLLOWED = Unknown("its `__tablename__` is computed in a way that was not followed")
 
 
@@ -19,6 +36,14 @@ def _plural(name: str) -> str:
     if re.search("[^aeiou]y$", name):
         return f"{name[:-1]}ies"
     return f"{name}es" if name.endswith(("s", "x", "ch", "sh")) else f"{name}s"
+
+
+def inflected(name: Value, in_snake_case: bool) -> Value:
+    """What the `inflection` package makes of a regular noun."""
+    text = literal(name)
+    if text is None or _IRREGULAR.search(text):
+        return derived(name) if name.deps else _NOT_FOLLOWED
+    return Const(_plural(snake_case(text) if in_snake_case else text))
 
 
 _SCHEMES: list[Callable[[str], str]] = [
@@ -35,14 +60,32 @@ class Naming:
 
     def __init__(self, world: World) -> None:
         self._world = world
+        self._created = CreatedTables(world)
 
-    def completed(self, computed: Value, class_name: str) -> Value:
+    def completed(self, computed: Value, cls: ClassInfo) -> Value:
+        computed = self._created.one_name(computed)
         parts = parts_of(computed)
         if any(type(part) is Setting for part in parts) or not any(map(_is_unclear, parts)):
             return computed
-        if self._scheme and (type(computed) is not Text or _is_garbled(computed)):
-            return self.spelled_out(class_name) or Const(self._scheme(class_name))
-        return _NOT_FOLLOWED if _is_garbled(computed) else computed
+        known = _NOT_FOLLOWED if _is_garbled(computed) else computed
+        if found := self.created(cls, known):
+            return found
+        if self._scheme and type(known) is not Text and _is_named_by_code(cls):
+            return self.spelled_out(cls.name) or Const(self._scheme(cls.name))
+        return known
+
+    def created(self, cls: ClassInfo, known: Value = _NOT_FOLLOWED) -> Value | None:
+        """The table that a migration creates with the columns of a class."""
+        members = {
+            name: owner.members.get(name) for owner in cls.mro[::-1] for name in (*owner.annotations, *owner.members)
+        }
+        columns = [
+            literal(column.get("name")) or name if (column := of_kind(member, COLUMN)) else name
+            for name, member in members.items()
+            if not name.startswith("__") and not of_kind(member, RELATIONSHIP)
+            if type(member) is not Func or is_declared_attr(member.function)
+        ]
+        return self._created.only_fitting(known, cls.name, columns)
 
     def plural(self, class_name: str) -> Value:
         """The plural in snake case, as SQLAlchemy-Wrapper names a table."""
@@ -69,7 +112,7 @@ class Naming:
         return {name.decode() for text in sources for name in pattern.findall(text)}
 
 
-def is_named_by_code(cls: ClassInfo) -> bool:
+def _is_named_by_code(cls: ClassInfo) -> bool:
     """Whether `__tablename__` comes from a `declared_attr`, or is set from outside, as `__init_subclass__` does."""
     return type(cls.member("__tablename__")) is Func or cls.lines.get("__tablename__") == cls.node.line
 
@@ -82,7 +125,9 @@ def may_be_named_out_of_sight(cls: ClassInfo) -> bool:
 
 
 def _is_unclear(part: str | Value) -> bool:
-    return type(part) is Unknown or (type(part) is Union and any(type(each) is not Const for each in part.options))
+    return type(part) in (Unknown, External, Member) or (
+        type(part) is Union and any(type(each) is not Const for each in part.options)
+    )
 
 
 def _is_garbled(name: Value) -> bool:

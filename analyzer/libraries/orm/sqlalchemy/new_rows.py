@@ -6,6 +6,7 @@ from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import Func
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Relation
+from analyzer.libraries.orm.core.variables import is_construction
 from analyzer.syntax import nodes
 from analyzer.syntax.reading import walk, words_in
 
@@ -159,11 +160,6 @@ def _variable_saved(call: nodes.Call) -> str:
     if call.args:
         return call.args[0].id if len(call.args) == 1 and type(call.args[0]) is nodes.Name else ""
     return "" if call.keywords else _variable_changed(call.func)
-
-
-def is_construction(node: nodes.Expr | None) -> bool:
-    name = next(words_in(node), "") if type(node) is nodes.Call else ""
-    return name[:1].isupper() or name in ("cls", "type", "__class__")
 
 
 def _is_empty(node: nodes.Expr | None) -> bool:

@@ -25,6 +25,7 @@ from analyzer.libraries.orm.core.emit import touch_table
 from analyzer.libraries.orm.core.guesses import guess_of, guessing
 from analyzer.libraries.orm.core.library import DRIVER_CONNECTION
 from analyzer.libraries.orm.core.reading import flattened
+from analyzer.libraries.orm.core.untyped_rows import is_untyped
 from analyzer.libraries.orm.sqlalchemy import results
 from analyzer.libraries.orm.sqlalchemy.classes import library_bases
 from analyzer.libraries.orm.sqlalchemy.expressions import is_ours
@@ -101,7 +102,6 @@ class Sessions:
         if method == "query_property":
             return Handle(QUERY_PROPERTY)
         if method in _FLUSHES:
-            self._variables.commit(frame)
             self._work.flush(frame)
         subject = _subject(given)
         if subject is None:
@@ -119,6 +119,8 @@ class Sessions:
             return NONE
         if method in _TAKES_INSTANCE:
             row = frame.element(subject) if method in _SAVES_MANY else subject
+            if is_untyped(row) and not self._catalog.named_after(row) and self._guess_row(frame, method, row):
+                return row if method == "merge" else NONE
             with guessing(frame, guess_of(row)):
                 return self._flush(frame, method, row, given)
         if method == "run_sync":
@@ -128,18 +130,17 @@ class Sessions:
     def guess(self, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
         """A call on a value of unknown type, if only a session would take these arguments."""
         if method in _FLUSHES:
-            self._variables.commit(frame)
             self._work.flush(frame)
         subject = _subject(given)
         if subject is None:
             return None
-        if self._is_unmistakable(name_of(receiver), method, subject, given):
+        if self._is_unmistakable(frame, name_of(receiver), method, subject, given):
             return self.call(frame, method, given)
         if subject.deps and method != "get":
             frame.needs_type(subject)
         return None
 
-    def _is_unmistakable(self, name: str, method: str, subject: Value, given: Arguments) -> bool:
+    def _is_unmistakable(self, frame: Frame, name: str, method: str, subject: Value, given: Arguments) -> bool:
         if method in _RUNS:
             return any(map(is_ours, options(subject)))
         if method == "query":
@@ -157,7 +158,9 @@ class Sessions:
             is_new = method == "add" and all(map(is_constructed, members)) and not _LIKE_A_SET.search(name)
             return is_new or not name or bool(_LIKE_A_SESSION.search(name))
         is_alone = len(given.values()) == 1 and _is_opaque(subject)
-        return is_alone and (method != "delete" or "db" in name.lower()) and self._is_named_session(name)
+        # An HTTP client's `session` has `delete` too.
+        takes_row = method != "delete" or "db" in name.lower() or self._variables.given_to(frame, method)
+        return bool(is_alone and self._is_named_session(name) and takes_row)
 
     def _is_model(self, value: Value, shape: type[Class] | type[Instance]) -> bool:
         if type(value) is Param and value.fallback is not None:
@@ -168,6 +171,15 @@ class Sessions:
 
     def _is_named_session(self, name: str) -> bool:
         return bool(_NAMED_A_SESSION.fullmatch(name)) and self._catalog.is_used
+
+    def _guess_row(self, frame: Frame, method: str, row: Value) -> bool:
+        """Records a method on an untyped variable whose use tells its model. Callers that pass a row overrule that."""
+        model, why = self._variables.given_to(frame, method) or (None, "")
+        if model is None or model.cls is None:
+            return False
+        with guessing(frame, why):
+            self._flush(frame, method, Param("model", Instance(model.cls), deps=row.deps), NO_ARGUMENTS)
+        return True
 
     def _flush(self, frame: Frame, method: str, subject: Value, given: Arguments) -> Value:
         if method.startswith("delete"):

@@ -5,7 +5,9 @@ from collections.abc import Sequence
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
+    NONE,
     RUN_TIME,
+    TRUE,
     Arguments,
     Class,
     Const,
@@ -18,6 +20,8 @@ from analyzer.evaluate.domain.values import (
     Value,
     many,
     mapping,
+    possibilities,
+    union,
 )
 from analyzer.evaluate.library import SLICE, Frame, World
 from analyzer.libraries.orm.active.library import ActiveLibrary
@@ -145,14 +149,24 @@ class Tortoise(ActiveLibrary):
         if type(receiver) is Instance and receiver.deps and _extends(receiver.cls, ".QuerySet", ".Manager"):
             # The callers have the query that `self` is.
             frame.needs_type(Param("self", source=receiver.deps, deps=receiver.deps))
-        if method in ("paginate", "apaginate") and (query := self.queries.of(arguments.get(0, "query"))):
-            related = self._querysets.related(
-                frame, query.model, filter(None, [arguments.get(None, "prefetch_related")])
-            )
-            return mapping([(Const("items"), many(self._querysets.run(frame, query.loading(related))))], exact=False)
+        if method in ("paginate", "apaginate") and (page := self._paginate(frame, arguments)):
+            return page
         if method in LOADERS and self.catalog.classes:
             return self._schemas.load(frame, self._schemas.create(NO_ARGUMENTS), arguments)
         return super().guess_call(frame, receiver, method, arguments)
+
+    def _paginate(self, frame: Frame, given: Arguments) -> Value | None:
+        """FastAPI Pagination takes a queryset or a model, and `True` to load all relations."""
+        subject, wanted = given.get(0, "query") or RUN_TIME, given.get(2, "prefetch_related") or NONE
+        frame.needs_type(subject)
+        rows = []
+        for each in possibilities(subject):
+            model = self.catalog.of_value(each)
+            if query := ActiveQuery(model, each.deps) if model else self.queries.of(each):
+                paths = [Const(one.name) for one in self.relations.of(query.model)] if wanted == TRUE else [wanted]
+                related = self._querysets.related(frame, query.model, paths)
+                rows.append(self._querysets.run(frame, query.loading(related)))
+        return mapping([(Const("items"), many(union(rows)))], exact=False) if rows else None
 
     def _of_model(self, frame: Frame, receiver: Value, model: Model, name: str) -> Value | None:
         member = model.cls.member(name) if model.cls else None

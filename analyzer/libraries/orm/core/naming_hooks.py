@@ -1,65 +1,74 @@
-"""The table of a model whose metaclass rewrites the declared `__tablename__`, most often to prefix it."""
+"""The table of a model that is named by code which runs as its class is made, such as a metaclass."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from msgspec import structs
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
-from analyzer.evaluate.domain.values import NONE, Class, Unknown, Value, literal
+from analyzer.evaluate.domain.values import Class, Unknown, Value, literal
 from analyzer.evaluate.library import World
-from analyzer.libraries.orm.sqlalchemy.classes import base_handle
 from analyzer.syntax import nodes
-from analyzer.syntax.reading import children
+from analyzer.syntax.reading import children, last_word, literal_text
 
-_NAME = "__tablename__"
-_NOT_FOLLOWED = Unknown("its metaclass changes `__tablename__` in a way that was not followed")
+_OPTIONS = frozenset({"__tablename__", "table", "table_name", "db_table"})
+NOT_FOLLOWED = Unknown("code that runs as its class is made names its table in a way that was not followed")
 
-
-def renamed_by_metaclass(world: World, cls: ClassInfo, declared: Value) -> Value:
-    name = declared
-    for method in _constructors(cls) if declared != NONE else ():
-        rewrites = list(_rewrites(method.node))
-        if not rewrites:
-            continue
-        (value, tests), *others = rewrites
-        text = literal(name)
-        if text is None or others or not all(map(_asks_only_for_a_table, tests)):
-            return _NOT_FOLLOWED
-        filled = _filled(value, text, cls, method)
-        name = world.scratch(method.module).evaluate(filled)
-        if literal(name) is None:
-            return _NOT_FOLLOWED
-    return name
+_Naming = tuple[nodes.Expr, tuple[nodes.Expr, ...]]
+"""A name as it is written, with the conditions around it."""
 
 
-def _constructors(cls: ClassInfo) -> list[Function]:
-    base = base_handle(cls)
-    given = [*(each.keywords.get("metaclass") for each in cls.mro), base.get("metaclass") if base else None]
+def metaclass_methods(cls: ClassInfo, otherwise: Value | None = None) -> list[Function]:
+    given = [*(each.keywords.get("metaclass") for each in cls.mro), otherwise]
     owners = next((each.info.mro for each in given if type(each) is Class), [])
     return [each for name in ("__new__", "__init__") for owner in owners for each in owner.methods if each.name == name]
 
 
-def _rewrites(method: nodes.FunctionDef) -> Iterator[tuple[nodes.Expr, tuple[nodes.Expr, ...]]]:
-    """Each new name that is made of the old one, with the conditions around it."""
-    for node, tests in _walk(method.body, ()):
-        if type(node) is nodes.Call and type(node.func) is nodes.Attribute and node.func.attr == "__init__":
+def named_by(
+    world: World, cls: ClassInfo, hooks: Iterable[Function], declared: Value | None, default: Value | None = None
+) -> Value | None:
+    """The name after the hooks have run. One that ignores the earlier name is taken to yield to a `declared` one."""
+    name = declared or default
+    for hook in hooks:
+        namings = list(_namings(hook.node))
+        rewrites = [each for each in namings if _reads_name(each[0], hook.node)]
+        for chosen in ([] if declared else [each for each in namings if each not in rewrites], rewrites):
+            if not chosen:
+                continue
+            (value, tests), *others = chosen
+            is_conditional = chosen is rewrites and not all(map(_asks_only_for_a_table, tests))
+            if others or is_conditional:
+                return NOT_FOLLOWED
+            name = world.scratch(hook.module).evaluate(_filled(value, literal(name), cls, hook))
+            if literal(name) is None:
+                return NOT_FOLLOWED
+    return name
+
+
+def _namings(hook: nodes.FunctionDef) -> Iterator[_Naming]:
+    for node, tests in _walk(hook.body, ()):
+        if type(node) is nodes.Call and last_word(node.func) == "__init__" and not _changes_options(hook):
             # The table exists from here on.
             return
-        value: nodes.Expr | None = None
-        if type(node) is nodes.Assign and any(map(_is_name, node.targets)):
-            value = node.value
-        elif type(node) is nodes.AugAssign and _is_name(node.target):
-            value = nodes.BinOp(node.op, [node.target, node.value], node.line)
-        elif type(node) is nodes.Call and _is_name(node) and len(node.args) == 3 and _is_call_of(node, "setattr"):
-            value = node.args[2]
-        if value is not None and _reads_name(value, method):
-            yield (
-                value,
-                tuple(
-                    nodes.Literal(_NAME) if _local(each, method) and _reads_name(each, method) else each
-                    for each in tests
-                ),
-            )
+        if value := _name_set_by(node):
+            asked = (nodes.Literal("table") if _local(v, hook) and _reads_name(v, hook) else v for v in tests)
+            yield value, tuple(asked)
+
+
+def _changes_options(hook: nodes.FunctionDef) -> bool:
+    """Whether it works on `_meta`, which can still be changed when the class is complete."""
+    return any(last_word(node) == "_meta" for node, _ in _walk(hook.body, ()))
+
+
+def _name_set_by(node: nodes.Node) -> nodes.Expr | None:
+    if type(node) is nodes.Assign and any(map(_is_name, node.targets)):
+        return node.value
+    if type(node) is nodes.AugAssign and _is_name(node.target):
+        return nodes.BinOp(node.op, [node.target, node.value], node.line)
+    if type(node) is not nodes.Call or not node.args:
+        return None
+    called = last_word(node.func)
+    is_set = called == "set_table_name" or (called in ("setattr", "setdefault") and _is_name(node))
+    return node.args[-1] if is_set else None
 
 
 def _walk(
@@ -71,16 +80,12 @@ def _walk(
         yield from _walk(list(children(node)), (*tests, *around))
 
 
-def _is_call_of(call: nodes.Call, name: str) -> bool:
-    return type(call.func) is nodes.Name and call.func.id == name
-
-
 def _is_name(node: nodes.Node) -> bool:
     """Whether it is `cls.__tablename__`, or looks that name up, as `attrs["__tablename__"]` and `getattr` do."""
     if type(node) is nodes.Attribute:
-        return node.attr == _NAME
+        return node.attr in _OPTIONS
     keys = [node.index] if type(node) is nodes.Subscript else node.args[:2] if type(node) is nodes.Call else []
-    return any(type(each) is nodes.Literal and each.value == _NAME for each in keys)
+    return any(literal_text(each) in _OPTIONS for each in keys)
 
 
 def _local(node: nodes.Node, method: nodes.FunctionDef) -> list[nodes.Expr]:
@@ -113,14 +118,19 @@ def _asks_only_for_a_table(test: nodes.Expr) -> bool:
         is_none = type(test.right) is nodes.Literal and test.right.value is None
         return (is_presence or is_none) and _asks_only_for_a_table(test.left)
     keys = test.args[:2] if type(test) is nodes.Call else [test]
-    return _is_name(test) or any(type(each) is nodes.Literal and each.value in (_NAME, "__abstract__") for each in keys)
+    return _is_name(test) or any(literal_text(each) in (*_OPTIONS, "__abstract__") for each in keys)
 
 
-def _filled(value: nodes.Expr, name: str, cls: ClassInfo, method: Function, seen: tuple[str, ...] = ()) -> nodes.Expr:
+def _filled(
+    value: nodes.Expr, name: str | None, cls: ClassInfo, method: Function, seen: tuple[str, ...] = ()
+) -> nodes.Expr:
     """An expression of the method, with its variables, the declared name and the class's other texts written in."""
     if _is_name(value):
-        return nodes.Literal(name)
+        return nodes.Opaque([]) if name is None else nodes.Literal(name)
     parameters = [each.name for each in method.node.parameters]
+    is_given_name = type(value) is nodes.Name and [value.id] == parameters[1:2] and not _local(value, method.node)
+    if is_given_name or (type(value) is nodes.Attribute and value.attr == "__name__"):
+        return nodes.Literal(cls.name)
     if type(value) is nodes.Attribute and type(value.value) is nodes.Name and [value.value.id] == parameters[:1]:
         text = literal(cls.member(value.attr) or (method.owner.member(value.attr) if method.owner else None))
         return nodes.Opaque([]) if text is None else nodes.Literal(text)

@@ -11,7 +11,7 @@ BRACKETED_TIME = r"\[(\d\d?/\w{3}/\d{4}:[^\]\n]{8,24}|\d{4}-\d\d-\d\dT[^\]\n]{8,
 LINE = rf"([^\[\n{{]{{0,400}}(?:\[[\da-f:]+\][^\[\n]{{0,200}})?){BRACKETED_TIME} +(?:([^\s\"]+) +)?{QUOTED} (\d{{3}})\b"
 
 _LINE = re.compile(rf"{LINE}(?: \S+ {QUOTED} {QUOTED})?")
-_REQUEST = re.compile(r"([A-Z]+) ((?:/|https?://)\S*)(?: HTTP/[\d.]+)?")
+REQUEST = re.compile(r"([A-Z]+) ((?:/|https?://)\S*)(?: HTTP/[\d.]+)?")
 _HOST = re.compile(r"(?:[A-Za-z0-9-]+\.)*[A-Za-z][A-Za-z0-9-]*(?::\d+)?")
 _CLOCK = re.compile(r" \d\d:\d\d:\d\d[ .,]")
 _PRODUCT = re.compile(r"[A-Za-z][A-Za-z._-]{0,40}\d{0,2}(?=/|$| \()")
@@ -28,7 +28,7 @@ def read_access_log(source: LogFile, recorder: Recorder) -> None:
         recorder.records += 1
         start, time, after_time, request_line, status, _, agent = match.groups("")
         fields = start.split()
-        if request := _REQUEST.fullmatch(request_line):
+        if request := REQUEST.fullmatch(request_line):
             # vhost_combined puts the host before the client, the identity and the user.
             in_front = fields[0] if len(fields) > 3 and fields[1] != "-" else ""
             if in_front and _CLOCK.search(start):

@@ -2,6 +2,7 @@
 
 import re
 
+from analyzer.logs.access import REQUEST
 from analyzer.logs.caller import app_of, place_of
 from analyzer.logs.json_stream import Document, lookup, objects_at, read_documents, text_at
 from analyzer.logs.log_file import LogFile
@@ -14,7 +15,7 @@ FIELDS = {
         *("sql", "@context.sql", "@fields.sql"),
     ),
     "message": ("message", "@message", "msg"),
-    "time": ("@timestamp", "timestamp", "time"),
+    "time": ("@timestamp", "timestamp", "time", "time_iso8601", "time_local"),
     "app": ("service.name", "appname", "application", "app", "user.name"),
     "file": ("log.origin.file.name", "code.file.path", "code.filepath"),
     "line": ("log.origin.file.line", "code.line.number", "code.lineno"),
@@ -23,12 +24,12 @@ FIELDS = {
     "level": ("log.level", "severity", "level", "levelname"),
     "error": ("error.type", "error.message", "@exception.class", "@exception.message"),
     "duration": (),
-    "method": ("http.request.method",),
-    "url": ("url.full", "url.original", "url.path"),
-    "host": ("url.domain",),
-    "status": ("http.response.status_code",),
+    "method": ("http.request.method", "request_method"),
+    "url": ("url.full", "url.original", "url.path", "request_uri"),
+    "host": ("url.domain", "http_host", "server_name"),
+    "status": ("http.response.status_code", "status"),
 }
-"""Where each fact is looked for, ECS first. `--field` replaces an entry."""
+"""Where each fact is looked for, ECS first, and for a request then nginx's variables. `--field` replaces an entry."""
 
 _MILLISECONDS_PER_UNIT = {"event.duration": 1e-6, "span.duration.us": 1e-3, "@context.elapsed": 1e3}
 _PARTIAL_SOURCES = {"mysql.slowlog.query": "slow queries only", "span.db.statement": "traces may be sampled"}
@@ -51,6 +52,8 @@ class Documents:
             return
         sql = _sql_in(self._text(document, "statement"), self._text(document, "message"))
         method, url, status = (self._text(document, role) for role in ("method", "url", "status"))
+        if not (method and url) and (request := REQUEST.fullmatch(text_at(document, "request"))):
+            method, url = request.groups()
         if not sql and not (method and url and re.fullmatch(r"\d{3}", status)):
             return
         self._recorder.records += 1
@@ -102,6 +105,7 @@ def _sql_in(statement: str, message: str) -> str:
 def holds_a_record(document: Document, options: Options) -> bool:
     """Whether the document, as it stands, has SQL or a URL where this reader looks for them."""
     fields = FIELDS | {role: (path,) for role, path in options.fields.items()}
+    document = document.get("_source", document)
     statement, message, url = (text_at(document, *fields[role]) for role in ("statement", "message", "url"))
     return bool(url or _sql_in(statement, message))
 

@@ -121,6 +121,12 @@ class Ingest:
     def result(self) -> FlowFile:
         if not self._coverage:
             raise InputError("every log is empty; is the server set to log its statements or requests?")
+        found = (totals for summary in self.summaries for totals in summary.formats)
+        if all(each.format.startswith("postgres") and not each.has_statements for each in found):
+            raise InputError(
+                f"{self.summaries[0].name}: PostgreSQL logged no statement; set log_min_duration_statement = 0"
+                " or log_statement = all, and lc_messages = 'C'"
+            )
         inputs = self._counted.since(None)
         drop_plain_shares(self._tally.edges.values(), inputs)
         return FlowFile(

@@ -147,7 +147,7 @@ def _json_entries(source: LogFile) -> Iterator[Entry]:
     for line, record in read_documents(source, lambda document: "error_severity" in document):
         yield Entry(
             severity=text_at(record, "error_severity"),
-            message=text_at(record, "message"),
+            message=text_at(record, "message", "event_message"),
             time=text_at(record, "timestamp") or source.origin(line).time,
             session=text_at(record, "session_id", "pid"),
             app=app_of(text_at(record, "application_name")),

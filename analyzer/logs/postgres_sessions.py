@@ -144,6 +144,7 @@ class Sessions:
 
     def _read_statement(self, entry: Entry, duration: float | None, sql: str) -> None:
         recorder, session = self._recorder, entry.session
+        recorder.has_statements = True
         # Where the prefix names no session, an error is tied to its statement by the text alone.
         key = session or sql.strip()
         if not self._has_echoes:
@@ -193,6 +194,7 @@ class Sessions:
 
     def _read_echo(self, entry: Entry, duration: float | None, echo: Echo) -> None:
         executions, session = self._executions, entry.session
+        self._recorder.has_statements = True
         if not (executions.is_new(session, echo) if echo.has_text else not executions.has_audit(session)):
             return
         time = self._recorder.time(entry.time)
@@ -213,6 +215,7 @@ class Sessions:
             self._running.drop(key)
         # A statement that fails has no duration, so this may be its only trace.
         if entry.statement:
+            self._recorder.has_statements = True
             event = Event(self._recorder.time(entry.time), entry.app, failed=True, user=entry.user)
             self._recorder.add_sql(event, entry.statement, "postgres", entry.session)
 

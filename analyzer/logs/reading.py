@@ -30,7 +30,11 @@ _CAUSES = {
     rb"(?i)\A\s*<(?:!doctype|html|\?xml)": "it is HTML or XML, perhaps the error page of a download",
     rb"\[(?:System|Note|Warning)\] ": "it looks like MySQL's error log, which has no statements; turn on general_log",
     rb"\d:[MCS] \d\d \w{3} \d{4} ": "it is Redis's server log, which has no commands; use `redis-cli monitor`",
-    rb"LOG: (?:statement|duration|execute)": "it is PostgreSQL's, but copying has run its spaces together",
+    rb"\A(?:\x04\x22\x4d\x18|7z\xbc\xaf|Rar!)": "it is packed with LZ4, 7-Zip or RAR; unpack it",
+    rb"\A#Version: 1.0\s+#Fields: ": "it is CloudFront's log, or another in the W3C format; give the origin's",
+    rb"(?m)^[^,\n]*(?:,[^,\n]*){3},\d+,\d+,QUERY,": "it is MariaDB's or Aurora's audit log; turn on general_log",
+    rb"\]' LOG: ": "it is Redshift's user activity log",
+    rb" LOG (?:[CS]-0x|stats: )": "it is PgBouncer's log, which has no statements; give the server's",
     rb"\d\d:\d\d:\d\d.{0,200}?[^a-z\s]{3}:  \S": "it may be PostgreSQL's, in another language; set lc_messages = 'C'",
 }
 

@@ -27,7 +27,7 @@ from analyzer.logs.recent import Recent
 from analyzer.logs.statements import NOTHING, LoggedAccess, Shape, read_statement, without_database
 from analyzer.logs.totals import Totals
 from analyzer.logs.vocabulary import Vocabulary
-from analyzer.masking.scanned import mask_addresses, mask_hex_tokens
+from analyzer.masking.scanned import mask_topic
 from analyzer.sql.model import ColumnAccess
 
 HTTP_METHODS = frozenset({"GET", "HEAD", "POST", "PUT", "PATCH", "DELETE"})
@@ -326,8 +326,11 @@ def _flow(code: str, place: Place, operation: str, resource: str, writes: bool, 
 def logged_resource(text: str) -> Resource:
     """A token in a topic's or queue's name becomes `*`, since each client may have a queue of its own."""
     resource = Resource(text)
-    is_topic = kind_called(resource.kind).carries_messages
-    return Resource(mask_hex_tokens(mask_addresses(text))) if is_topic else resource
+    return Resource(mask_topic(text, _star)) if kind_called(resource.kind).carries_messages else resource
+
+
+def _star(_: object) -> str:
+    return "*"
 
 
 @lru_cache(maxsize=1024)

@@ -26,6 +26,8 @@ class Totals:
     records: int = 0
     recognised: bool = False
     """Whether the log proved its format by a header, and so may hold no record."""
+    has_statements: bool = False
+    """Whether a PostgreSQL log has any, among the messages that a server prints anyway."""
     accesses: int = 0
     failed: int = 0
     skipped: Counter[str] = field(default_factory=Counter)
@@ -62,6 +64,7 @@ class Totals:
         """Adds all but the flows, whose names need the vocabulary."""
         self.records += later.records
         self.recognised |= later.recognised
+        self.has_statements |= later.has_statements
         self.accesses += later.accesses
         self.failed += later.failed
         self.tally.overflowed += later.tally.overflowed

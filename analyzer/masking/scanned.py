@@ -26,6 +26,7 @@ _HEX_TOKEN = re.compile(
 _SETTING = re.compile(r"(\$\{[^}]*\})")
 _CHUNK = re.compile(r"[A-Za-z0-9][A-Za-z0-9_+-]*={0,2}")
 _PIECE = re.compile(r"[A-Za-z0-9]+")
+_LONG_PIECE = re.compile(r"[A-Za-z0-9]{16,}")
 _HEX = re.compile(r"[0-9a-f]+|[0-9A-F]+")
 _DIGITS_INSIDE = re.compile(r"(?<=[A-Za-z])\d+(?=[A-Za-z])")
 _YEAR = re.compile(r"20[0-4]\d")
@@ -77,17 +78,23 @@ def mask_hex_tokens(name: str, mask: str | Callable[[re.Match[str]], str] = "*")
     return "".join(parts)
 
 
-def mask_topic(name: str) -> str:
-    """The name of a topic or queue, with a short digest for each address and hex token.
-
-    The code means one topic. A `*` would join it to every other that has the same words round it.
-    """
-    return mask_hex_tokens(_EMAIL.sub(_digest, name), _digest)
-
-
 def _digest(secret: re.Match[str]) -> str:
     """Too short to find the secret from, even by trying all."""
     return "*" if "*" in secret[0] else "~" + sha256(secret[0].encode(errors="replace")).hexdigest()[:4]
+
+
+@lru_cache(maxsize=1 << 12)
+def mask_topic(name: str, mask: Callable[[re.Match[str]], str] = _digest) -> str:
+    """The name of a topic or queue, with a short digest for each address and long token.
+
+    The code means one topic. A `*` would join it to every other that has the same words round it.
+    """
+    parts = _SETTING.split(mask_hex_tokens(_EMAIL.sub(mask, name), mask))
+    parts[::2] = (
+        _LONG_PIECE.sub(lambda piece: mask(piece) if _is_token(piece[0], False) else piece[0], part)
+        for part in parts[::2]
+    )
+    return "".join(parts)
 
 
 @lru_cache(maxsize=1 << 14)

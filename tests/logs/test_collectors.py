@@ -71,6 +71,17 @@ LOGS = {
     "RDS": json.dumps({"LogFileData": LOG, "Marker": "1:2"}, indent=4),
     "Fluentd": each_line(f"{TIME}Z\tdocker.db\t", json_lines(*({"log": each} for each in lines_of(MYSQL)))),
     "compose up": "[+] Running 1/1\n ✔ Container a-db-1  Created  0.1s\n" + each_line("\x1b[2K\rdb-1  | ", MYSQL),
+    "spaces run together": LOG.replace(":  ", ": ").replace("ms  ", "ms ").replace("\t", ""),
+    "fly": each_line(f"{TIME}Z app[e286564] ams [info]", LOG),
+    "logcli": each_line(f'{TIME}Z {{app="db", pod="db-0"}} ', LOG),
+    "Splunk": json_lines(*({"result": {"_raw": each, "_time": TIME}} for each in MESSAGES)),
+    "hits": json.dumps({"hits": {"hits": [{"_id": "1", "_source": {"message": each}} for each in MESSAGES]}}),
+    "OTLP logs": json.dumps(
+        {"resourceLogs": [{"scopeLogs": [{"logRecords": [{"body": {"stringValue": each}} for each in MESSAGES]}]}]}
+    ),
+    "Azure with no prefix": json_lines(
+        *({"properties": {"errorLevel": "LOG", "message": each.partition("LOG:  ")[2]}} for each in MESSAGES)
+    ),
     "podman": each_line("[db] | ", MYSQL),
     "frames": "".join(f"{len(each)} {each}" for each in lines_of(each_line(f"<134>1 {TIME}Z a b 7 - - ", MYSQL))),
     "journalctl json-seq": each_line(
@@ -153,8 +164,13 @@ def test_audit_without_statements_only_confirms():
 
 @pytest.mark.parametrize(
     ("log", "cause"),
-    [(LOG.replace(":  ", ": "), "run its spaces together"), (tarred({"a": LOG * 900})[:-90], "cut short")],
-    ids=["spaces", "tar"],
+    [
+        ("2026-03-01 10:00:00 UTC [7] LOG:  checkpoint starting: time\n", "set log_min_duration_statement = 0"),
+        ("20260301 10:00:00,db1,desk,10.0.0.3,8,1,QUERY,library,'SELECT 1',0\n", "audit log"),
+        ("2026-03-01 10:00:00.000 UTC [1] LOG stats: 1 xacts/s\n", "PgBouncer"),
+        (tarred({"a": LOG * 900})[:-90], "cut short"),
+    ],
+    ids=["no statement", "audit", "pooler", "tar"],
 )
 def test_what_cannot_be_read_is_named(log, cause):
     result = dfg("ingest", "-", stdin=log)
@@ -189,3 +205,10 @@ def test_a_log_whose_lines_were_picked_only_confirms(start, step, partial):
         for process in (71, 72)
     )
     assert [each.partial for each in parse_flows(ingest("".join(lines)).stdout).coverage] == [partial]
+
+
+@pytest.mark.parametrize(
+    "fields", [{"request": "GET /cart HTTP/1.1"}, {"request_method": "GET", "request_uri": "/cart"}]
+)
+def test_nginx_as_json(fields):
+    assert counts(ingest(json_lines(fields | {"status": 200}))) == {"read http:*/cart": 1}

@@ -6,7 +6,7 @@ import string
 
 import pytest
 
-from analyzer.masking.scanned import mask_secrets, mask_url
+from analyzer.masking.scanned import mask_secrets, mask_topic, mask_url
 from analyzer.sources.git import without_credentials
 from tests.helpers import dfg, scan, write_files
 
@@ -65,6 +65,11 @@ def test_short_tokens_of_small_letters(length, percent):
     chance = random.Random(1)
     tokens = ["".join(chance.choices(string.ascii_lowercase, k=length)) for _ in range(500)]
     assert sum(token in mask_secrets(f"feed/{token}/new") for token in tokens) <= 5 * percent
+
+
+def test_a_token_of_letters_and_digits_in_a_topic():
+    assert mask_topic("devices/Zq7Wv2LpXe9KfT3b/state").startswith("devices/~")
+    assert mask_topic("OrderShippedEventsV2-1A2B3C4D5E6F") == "OrderShippedEventsV2-1A2B3C4D5E6F"
 
 
 def test_topics_that_differ_only_in_a_token_stay_apart(tmp_path):

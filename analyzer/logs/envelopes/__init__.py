@@ -141,6 +141,8 @@ def _envelope_of(lines: Sequence[str], options: Options) -> Prefix | Wrapper | N
 def _is_kept_up(prefix: Prefix, first: re.Match[str], lines: Sequence[str], format: str) -> bool:
     """Whether the other lines bear the prefix out. `query | calls` is a table's header, and no line of Compose."""
     found = [each[0] for each in map(prefix.pattern.match, lines) if each]
+    if prefix.sign:
+        return not format and any(re.search(prefix.sign, line) for line in lines)
     if not prefix.on_every_line:
         # After a plain time, the first words of one message may look like syslog's host and tag.
         return 2 * len(found) > sum(1 for line in lines if TIMESTAMP.pattern.match(line))

@@ -39,15 +39,29 @@ class Wrapper(NamedTuple):
 
 def events_in(document: Document) -> Iterator[Document]:
     """The document, or those of the batch that it is."""
-    if packed := _packed_batches(document):
+    if hits := objects_at(document, "hits.hits") if "hits" in document else ():
+        yield from hits
+    elif packed := _packed_batches(document):
         yield from (event for text in packed for event in _events_of_batch(_unpacked(text)))
     elif (len(document) < 8 or "logEvents" in document) and objects_at(document, *_BATCHES):
         yield from _events_of_batch(document)
+    elif "resourceLogs" in document:
+        yield from _otlp_records(document)
     elif isinstance(rows := document.get("results"), list) and rows and all(isinstance(row, list) for row in rows):
         # CloudWatch Logs Insights gives each row as a list of fields.
         yield from ({text_at(cell, "field"): lookup(cell, "value") for cell in row} for row in rows)
     else:
         yield document
+
+
+def _otlp_records(export: Document) -> Iterator[Document]:
+    for logs in objects_at(export, "resourceLogs"):
+        attributes = objects_at(logs, "resource.attributes")
+        named = {text_at(each, "key"): text_at(each, "value.stringValue") for each in attributes}
+        source = {"container": named.get("service.name"), "pod": named.get("k8s.pod.name") or named.get("host.name")}
+        for record in (each for scope in objects_at(logs, "scopeLogs") for each in objects_at(scope, "logRecords")):
+            time = text_at(record, "timeUnixNano", "observedTimeUnixNano")[:13]
+            yield source | {"message": text_at(record, "body.stringValue"), "time": time}
 
 
 def _events_of_batch(batch: Document) -> Iterator[Document]:
@@ -179,8 +193,19 @@ def _as_jsonlog(record: Document, audit: Document, keys: list[str]) -> str:
     return json.dumps({**record, "error_severity": "LOG", "message": f"AUDIT: {row.getvalue()}"})
 
 
+def _azure(document: Document) -> Line | None:
+    """Azure's server gives the severity as a field, and may leave it and the prefix out of the message."""
+    line, severity = _shipped(document), text_at(document, "properties.errorLevel")
+    if line and severity and f"{severity}:  " not in line.text:
+        line.text = f"[{text_at(document, 'properties.processId')}] {severity}:  {line.text}"
+    return line
+
+
 def _shipped(document: Document) -> Line | None:
-    if not (text := text_at(document, "message", "MESSAGE", "line", "properties.message", "LogFileData")):
+    # Elasticsearch and Splunk put a search's result round the document.
+    if isinstance(inner := document.get("_source") or document.get("result"), dict):
+        document = inner
+    if not (text := text_at(document, "message", "MESSAGE", "line", "properties.message", "LogFileData", "_raw")):
         return None
     service = text_at(
         document, "container_name", "container.name", "kubernetes.container_name", "kubernetes.container.name"
@@ -188,7 +213,9 @@ def _shipped(document: Document) -> Line | None:
     pod = text_at(document, "kubernetes.pod_name", "kubernetes.pod.name", "labels.pod", "podName", "pod")
     machine = pod or text_at(document, "host.name", "host")
     file = text_at(document, "log.file.path", "file", "labels.filename", "resourceId")
-    return Line(text, text_at(document, "@timestamp", "timestamp", "time"), f"{machine} {service} {file}", service)
+    return Line(
+        text, text_at(document, "@timestamp", "timestamp", "time", "_time"), f"{machine} {service} {file}", service
+    )
 
 
 SHIPPER = Wrapper("JSON", _shipped, _shipped)
@@ -202,6 +229,7 @@ _WRAPPERS = (
     Wrapper("journal", lambda each: "MESSAGE" in each and each.keys() & {"__REALTIME_TIMESTAMP", "_PID"}, _journal),
     Wrapper("Cloud Logging", _is_cloud_logging, _cloud_logging),
     Wrapper("Docker", lambda each: isinstance(each.get("log"), str) and "error_severity" not in each, _docker),
+    Wrapper("Azure", lambda each: lookup(each, "properties.errorLevel"), _azure),
     Wrapper("stern", lambda each: each.keys() >= {"message", "podName", "containerName"}, _shipped),
     Wrapper("CloudWatch", _is_cloudwatch, _cloudwatch),
 )

@@ -21,6 +21,7 @@ _COLOUR = re.compile(r"\x1b\[2K\r|\x1b\[[\d;]*[mK]")
 _REPLICA = re.compile(r"[-_]\d+$|\.\w+\.\w+@.*")
 _REPEATED = re.compile(r"message repeated (\d{1,3}) times: \[ ?(.{1,8000})\]")
 _FRACTION = re.compile(r"\.\d+")
+_AFTER_A_DURATION = re.compile(r"^duration: [\d.]+ ms (?=\S)")
 _EVENT_TIME = re.compile(r"\t\d{13}$")
 
 NOTICE = re.compile(
@@ -41,6 +42,8 @@ class Prefix(NamedTuple):
     """Takes the prefix and the rest."""
     on_every_line: bool = False
     """Otherwise only a message's first line has the prefix."""
+    sign: str = ""
+    """A pattern that one of the lines must hold, where the prefix alone says too little."""
 
 
 def without_colour(text: str) -> str:
@@ -90,6 +93,11 @@ def _compose(prefix: re.Match[str], text: str) -> Line:
 
 def _stream(prefix: re.Match[str], text: str) -> Line:
     return Line(text, prefix["time"], prefix["stream"] or "", service_of_stream(prefix["stream"] or ""))
+
+
+def _respaced(prefix: re.Match[str], text: str) -> Line:
+    """Pasting into a web page runs together the two spaces by which PostgreSQL's messages are known."""
+    return Line(f"{prefix[0]} " + _AFTER_A_DURATION.sub(r"\g<0> ", text))
 
 
 def _stern(prefix: re.Match[str], text: str) -> Line:
@@ -144,6 +152,7 @@ _STERN = (
     r"(?P<source>{}[a-z\d][a-z\d.-]*-(?:\d+|[a-z\d]{{5}}) (?P<container>[a-z][a-z\d-]*))"
     r"(?: \d\d-\d\d \d\d:\d\d:\d\d)?(?: |$)"
 )
+_ONE_SPACE = rf"(?!\s)(?:(?!:  ).){{0,600}}?\b{SEVERITY.rstrip()} (?=\S)"
 _DETAILS = r"(?!\S*\b(?:user|db)=)(?:[\w.%-]++=[^\s,=]*+,?)*+ "
 """`docker logs --details` prints a container's labels, if any. With `user=` it is PostgreSQL's own prefix."""
 
@@ -151,7 +160,9 @@ TIMESTAMP = Prefix("timestamp", re.compile(rf"({_ISO})(?: |$)"), lambda prefix, 
 PREFIXES = (
     Prefix("syslog", re.compile(_RFC_5424), _syslog),
     Prefix("CRI", re.compile(rf"({_ISO}) (stdout|stderr) ([PF])(?::\S+)?(?: |$)"), _cri, True),
+    Prefix("Fly", re.compile(rf"(?P<time>{_ISO}) (?P<stream>\w+\[\w+\]) [a-z]{{3}} \[[a-z]+\]"), _stream, True),
     Prefix("syslog", re.compile(_RFC_3164), _syslog),
+    Prefix("Loki", re.compile(rf'(?P<time>{_ISO}) (?P<stream>\{{(?:\w+="[^"]*"(?:, )?)*\}})(?: +|$)'), _stream),
     Prefix(
         "kubectl", re.compile(r"\[(pod/[^/\s]+/([^\]\s]+))\](?: |$)"), lambda p, text: Line(text, "", p[1], p[2]), True
     ),
@@ -165,5 +176,6 @@ PREFIXES = (
     Prefix("stern", re.compile(_STERN.format("")), _stern, True),
     Prefix("Docker", re.compile(_DETAILS), lambda _, text: Line(text), True),
     TIMESTAMP,
+    Prefix("pasted text", re.compile(_ONE_SPACE), _respaced, sign=r"LOG: (?:statement|duration|execute|AUDIT)\b"),
 )
 """The first that fits a line is its envelope."""

@@ -1,4 +1,4 @@
-from beanie import Document, View
+from beanie import DeleteRules, Document, Link, View, WriteRules
 
 
 class Parcel(Document):
@@ -53,3 +53,25 @@ async def buy():
     # flow: FIND mongo:Fleet
     # flow: FIND mongo:Vehicle
     return await Fleet.find_all().to_list()
+
+
+class Route(Document):
+    stops: list[Link[Depot]]
+
+
+async def linked(number):
+    # flow: FIND mongo:Route
+    # flow: FIND mongo:Depot
+    route = await Route.get(number, fetch_links=True)
+    # flow: FIND mongo:Depot
+    await route.fetch_all_links()
+    # flow: FIND mongo:Depot, may: depends on the field
+    await route.fetch_link(Route.stops)
+    # flow: UPDATE mongo:Route
+    # flow: UPDATE mongo:Depot
+    await route.save(link_rule=WriteRules.WRITE)
+    # flow: UPDATE mongo:Route
+    await route.save(link_rule=WriteRules.DO_NOTHING)
+    # flow: DELETE mongo:Route
+    # flow: DELETE mongo:Depot
+    await route.delete(link_rule=DeleteRules.DELETE_LINKS)

@@ -1,5 +1,5 @@
 from elasticsearch import Elasticsearch, helpers
-from elasticsearch.dsl import Document, Index, Search, UpdateByQuery
+from elasticsearch.dsl import Document, FacetedSearch, Index, MultiSearch, Search, UpdateByQuery
 from elasticsearch.esql import ESQL
 from opensearchpy import OpenSearch
 
@@ -85,3 +85,32 @@ def query_languages(level):
     Index("audits").updateByQuery().execute()
     # flow: UPDATE es:hosts
     UpdateByQuery().index("hosts").execute()
+
+
+manuals = Index("manuals")
+
+
+@manuals.document
+class Manual(Document):
+    pass
+
+
+# flow: SEARCH es:manuals
+class ManualFacets(FacetedSearch):
+    index = "manuals"
+
+
+def between_indices():
+    # flow: INDEX es:manuals
+    Manual().save()
+    # flow: SEARCH es:manuals
+    MultiSearch(index="manuals").add(Search()).execute()
+    # flow: SEARCH es:manuals
+    # flow: SEARCH es:shelves
+    client.search(index="manuals", query={"terms": {"tag": {"index": "shelves", "id": "1", "path": "tags"}}})
+    # flow: REINDEX reads es:manuals
+    # flow: REINDEX writes es:totals
+    client.transform.put_transform(transform_id="t", source={"index": "manuals"}, dest={"index": "totals"})
+    # flow: REINDEX reads es:manuals
+    # flow: REINDEX writes es:spare
+    client.indices.clone(index="manuals", target="spare")

@@ -2,6 +2,7 @@ from typing import ClassVar
 
 import flask_mongoengine
 import mongoengine
+from mongoengine.context_managers import switch_collection, switch_db
 
 
 class Reader(mongoengine.Document):
@@ -53,3 +54,35 @@ def shelve():
     # flow: UPDATE mongo:shelf_item
     Film().save()
     return Film.newest()
+
+
+class Notice(mongoengine.Document):
+    every = mongoengine.QuerySetManager()
+
+    @mongoengine.queryset_manager
+    def current(doc_cls, queryset):
+        return queryset.filter(expired=False)
+
+
+def by_managers():
+    # flow: FIND mongo:notice
+    Notice.every.count()
+    # flow: FIND mongo:notice
+    for notice in Notice.current[:5]:
+        # flow: UPDATE mongo:notice
+        notice.update(seen=True)
+    # flow: FIND mongo:notice
+    return Notice.objects.order_by("day")
+
+
+def elsewhere():
+    with switch_collection(Notice, "old_notices") as old:
+        # flow: FIND mongo:old_notices
+        old.objects.count()
+    with switch_db(Notice, "replica") as copy:
+        # flow: FIND mongo:notice
+        copy.objects.count()
+    # flow: UPDATE mongo:drafts
+    Notice().switch_collection("drafts").save()
+    # flow: UPDATE mongo:notice
+    Notice().switch_db("replica").save()

@@ -1,9 +1,10 @@
 import beanie
 import gridfs
 import mongoengine
+from bson import DBRef
 from flask_pymongo import PyMongo
 from motor.motor_asyncio import AsyncIOMotorDatabase
-from pymongo import MongoClient
+from pymongo import InsertOne, MongoClient
 from pymongo.collection import Collection
 
 database = MongoClient()["shop"]
@@ -88,3 +89,24 @@ class Visit(beanie.Document):
     def raw(self):
         # flow: FIND mongo:Visit
         return self.get_pymongo_collection().find()
+
+
+def across_collections():
+    client = MongoClient()
+    with client.start_session() as session:
+        # flow: UPDATE mongo:ledger
+        session.client.shop.ledger.update_one({}, {}, session=session)
+    # flow: UPDATE mongo:ledger.old
+    client.bulk_write([InsertOne({}, namespace="shop.ledger.old")])
+    # flow: FIND mongo:owners
+    database.dereference(DBRef("owners", 1))
+    # flow: FIND mongo:ledger
+    # flow: AGGREGATE reads mongo:owners
+    database.command("aggregate", "ledger", pipeline=[{"$lookup": {"from": "owners"}}])
+
+
+def through_a_view():
+    database.create_collection("open_tickets", viewOn="tickets", pipeline=[])
+    # flow: FIND mongo:open_tickets
+    # flow: FIND mongo:tickets
+    database.open_tickets.find()

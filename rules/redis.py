@@ -170,3 +170,31 @@ def modules(user):
     # flow: SEARCH redis:books
     # flow: SEARCH redis:book:*
     store.ft("books").search("sea")
+
+
+def further_commands(points):
+    # flow: EXISTS redis:holiday
+    if "holiday" in store:
+        # flow: SET redis:waiting
+        store.execute_command("ZREM", "waiting", "ann")
+    # flow: SORT reads redis:crew
+    # flow: SORT reads redis:rank:*
+    # flow: SORT reads redis:name:*
+    store.sort("crew", by="rank:*", get="name:*")
+    # flow: LOCK writes redis:nightly
+    redis.lock.Lock(store, "nightly")
+    # flow: MERGE writes redis:week
+    # flow: MERGE reads redis:monday
+    store.cms().merge("week", 1, ["monday"])
+    # flow: MADD writes redis:heat:*
+    store.ts().madd([(f"heat:{each}", "*", 1) for each in points])
+    # flow: ADD writes redis:wind
+    store.ts().add("wind", "*", 1)
+    # flow: GET redis:wind
+    store.ts().get("wind")
+    # flow: SUGADD writes redis:words
+    store.ft().sugadd("words", "ship")
+    # flow: SUGGET reads redis:words
+    store.ft().sugget("words", "sh")
+    # flow: EXISTS redis:seen
+    store.bf().exists("seen", "ann")

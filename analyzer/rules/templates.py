@@ -14,6 +14,7 @@ FUNCTIONS = {
     **dict.fromkeys(
         ("url_path", "collection_id", "queried_indices", "mongoengine_collection", "beanie_collection"), (1,)
     ),
+    **dict.fromkeys(("linked_collections", "without_database", "decorating"), (1,)),
     **dict.fromkeys(("item", "column", "nested", "first", "after", "rendered", "with_verbatim"), (2,)),
     **dict.fromkeys(("instance", "regex"), (1, 2)),
     "called": (1, 3),

@@ -162,6 +162,8 @@ def _is_sequence(value: Value) -> bool:
 def compare(run: Run, operator: str, left: Value, right: Value) -> Value:
     positive = _NEGATIONS.get(operator, operator)
     if positive == "in":
+        if type(right) is Handle:
+            run.world.hooks.operate(run, "in", [left, right])
         known = _contains(run, right, left)
     else:
         if type(left) is Handle or type(right) is Handle or type(left) is Union:

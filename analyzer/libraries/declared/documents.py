@@ -14,17 +14,22 @@ from analyzer.evaluate.domain.values import (
     Func,
     Handle,
     Map,
+    Member,
     Seq,
+    Unknown,
     Value,
     class_behind,
     depending,
     derived,
+    literal,
     options,
     sequence,
     union,
 )
+from analyzer.libraries.declared.names import spread
 from analyzer.libraries.declared.template_scope import TemplateScope
 from analyzer.libraries.orm.core.reading import given, is_true
+from analyzer.syntax.reading import decorator_words, words_in
 
 _INDEX = r"""(?:"[^"]+"|`[^`]+`|[\w*${}][\w*${}.:+-]*)"""
 _SOURCES = re.compile(
@@ -58,11 +63,20 @@ def mongoengine_collection(scope: TemplateScope, document: Value) -> Value | Non
     return _of_class(document, collection)
 
 
+def is_queryset_manager(cls: ClassInfo, name: str) -> bool:
+    """Whether a MongoEngine document's own attribute starts a query, as `objects` does."""
+    member = cls.member(name)
+    if type(member) is Func:
+        return "queryset_manager" in decorator_words(member.function.node)
+    return type(member) is Unknown and member.origin.endswith(".QuerySetManager")
+
+
 def beanie_collection(scope: TemplateScope, document: Value) -> Value | None:
     """A document is stored in the collection of its root, or of its union, if it has one."""
 
     def option(cls: ClassInfo, name: str) -> Value | None:
-        settings = cls.member("Settings")
+        # Early versions have the name in a class called `Collection`.
+        settings = cls.member("Settings") or cls.member("Collection")
         return given(settings.info.member(name)) if type(settings) is Class else None
 
     def collection(cls: ClassInfo) -> Value:
@@ -72,6 +86,35 @@ def beanie_collection(scope: TemplateScope, document: Value) -> Value | None:
         return option(home, "name") or Const(home.name)
 
     return _of_class(document, collection)
+
+
+def linked_collections(scope: TemplateScope, document: Value) -> Value | None:
+    """The collections of the documents that a Beanie document has a `Link` or a `BackLink` to."""
+    cls = class_behind(document)
+    found = []
+    for owner in cls.mro if cls else ():
+        for words in (list(words_in(each)) for each in owner.annotations.values()):
+            names = words if "Link" in words or "BackLink" in words else []
+            found += [beanie_collection(scope, each) for name in names if (each := _class_named(scope, owner, name))]
+    return sequence(filter(None, found), exact=False) if found else None
+
+
+def _class_named(scope: TemplateScope, near: ClassInfo, name: str) -> Class | None:
+    found = scope.world.lookup(near.module, name)
+    return found if type(found) is Class else None
+
+
+def decorating(scope: TemplateScope, document: Value) -> Value | None:
+    """The library's object whose method decorates a class or its base, as `index` in `@index.document`."""
+    cls = class_behind(document)
+    decorators = (each for owner in (cls.mro if cls else ()) for each in owner.decorators)
+    return next((each.receiver for each in decorators if type(each) is Member and type(each.receiver) is Handle), None)
+
+
+def without_database(scope: TemplateScope, namespaces: Value) -> Value:
+    """The collection of each `database.collection`."""
+    names = ((each, literal(each)) for each in spread(namespaces))
+    return sequence([Const(name.partition(".")[2]) if name else each for each, name in names], exact=False)
 
 
 def _of_class(document: Value, collection: Callable[[ClassInfo], Value | None]) -> Value | None:

@@ -24,6 +24,7 @@ from analyzer.evaluate.library import Frame, Library, World
 from analyzer.libraries.declared.application import ApplicationState
 from analyzer.libraries.declared.context import CHAINS, IDENTITY, UNSEEN
 from analyzer.libraries.declared.declarations import apply_classes, apply_dictionaries, of_bases, own
+from analyzer.libraries.declared.documents import is_queryset_manager
 from analyzer.libraries.declared.escapes import HandleEscapes
 from analyzer.libraries.declared.namesakes import Namesakes, lead_through_wrapper, suits_plain_data
 from analyzer.libraries.declared.runner import DECORATOR, Runner, passes_required
@@ -130,6 +131,8 @@ class Declared(Library):
         return self._method(frame, collection, "__iter__", NO_ARGUMENTS)
 
     def operate(self, frame: Frame, operator: str, operands: Sequence[Value]) -> Value | None:
+        if operator == "in":
+            return self._method(frame, operands[1], "__contains__", arguments(operands[:1]))
         return self._method(frame, operands[0], "__truediv__", arguments(operands[1:])) if operator == "/" else None
 
     def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
@@ -227,7 +230,9 @@ class Declared(Library):
     def _inherited(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         """An attribute that a scanned class has from a library's."""
         cls = class_behind(receiver)
-        if cls is None or cls.member(name) is not None:
+        if cls is not None and type(receiver) is Class and is_queryset_manager(cls, name):
+            name = "objects"
+        elif cls is None or cls.member(name) is not None:
             return None
         if inherited := self._inherited_name(receiver, name):
             return External(inherited)

@@ -89,14 +89,15 @@ class UntypedRows(Variables, ABC):
         return None
 
     def _named_by(self, variable: str) -> Model | None:
-        """The model of `new_order`, `order_obj` or `orders`. The longest ending that names one decides."""
+        """The model of `new_order`, `order_obj` or `orders`. Failing that, the only one like `ShopOrder`."""
         words = _WORDS_FOR_ROWS.sub("", variable.rpartition(".")[2].lower()).split("_")
         for start in range(len(words)):
             name = "".join(words[start:])
             spellings = (name, name.removesuffix("s"), f"{name}s", f"{name}model")
             if found := [model for each in spellings for model in self._orm.catalog.called(each) if not model.abstract]:
                 return self._only(list(dict.fromkeys(found)))
-        return None
+        ending = words[-1].capitalize()
+        return self._only([each for each in self._orm.catalog.installed() if ending and each.name.endswith(ending)])
 
     def _has_all(self, model: Model, names: set[str]) -> bool:
         return all(model in self._having.get(name, ()) for name in names - self.inherited)

@@ -4,7 +4,7 @@ import re
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import TRUE, Class, Const, External, Handle, Text, Value, handle, options
-from analyzer.libraries.orm.sqlalchemy.handles import BASE, of_kind
+from analyzer.libraries.orm.sqlalchemy.handles import BASE, TABLE, of_kind
 from analyzer.syntax.reading import decorator_words
 
 PACKAGES = ("sqlalchemy", "sqlmodel", "flask_sqlalchemy")
@@ -105,7 +105,8 @@ def is_declarative(cls: ClassInfo) -> bool:
         if base_handle(cls) or library_bases(cls.foreign_bases) & _ROOTS or is_sqlmodel(cls):
             return True
         # The base comes from a package that was not scanned.
-        if any(map(is_unscanned, cls.foreign_bases)) and type(cls.member("__tablename__")) in (Const, Text):
+        is_named = type(cls.member("__tablename__")) in (Const, Text) or of_kind(cls.member("__table__"), TABLE)
+        if is_named and any(map(is_unscanned, cls.foreign_bases)):
             return True
     return any(
         each.node.decorators and decorator_words(each.node) & (_MAPPING_DECORATORS | _BASE_DECORATORS)

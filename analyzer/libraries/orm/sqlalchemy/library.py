@@ -219,6 +219,8 @@ class SQLAlchemy(OrmLibrary):
             return self._attributes.of_instance(frame, receiver, name)
         if type(receiver) is Class and self._catalog.is_registered(receiver.info):
             return self._attributes.of_class(frame, receiver, name)
+        if type(receiver) is External and name == "metadata" and self._catalog.has_base(receiver):
+            return Handle(handles.METADATA)
         if type(receiver) is External and receiver.name.endswith(".db") and name in _OF_THE_EXTENSION:
             # A shared package may hold Flask-SQLAlchemy's extension for several applications.
             return frame.attribute(Handle(handles.EXTENSION), name) if self._catalog.usage.has_db_columns else None

@@ -134,6 +134,10 @@ class Catalog(core.Catalog[MappedClass]):
             self._models[cls] = self._declare(cls)
         return self._models.get(cls) or self._mapped_imperatively(cls)
 
+    def has_base(self, base: Value) -> bool:
+        """Whether some model inherits from a class of a package that was not scanned."""
+        return any(base in cls.foreign_bases for cls in self.classes)
+
     def named_after(self, value: Value) -> MappedClass | None:
         """The one model that an untyped parameter or attribute is named after."""
         found = self.called(variable_name(value).replace("_", ""))

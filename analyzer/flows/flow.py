@@ -121,10 +121,8 @@ class Details(Struct, frozen=True, kw_only=True, omit_defaults=True, cache_hash=
 
     def updated(self, **changes: Any) -> "Details":
         """With fields set, or cleared by an empty value. Those that were empty are written last."""
-        changed = replace(self, **changes)
-        order = dict.fromkeys(name for name in changes if not getattr(self, name))
-        names = (name for name in (*written_order(self), *order) if getattr(changed, name, True))
-        return replace(changed, late=out_of_order(tuple(names)))
+        late = _late_after(written_order(self), tuple(changes), tuple(map(bool, changes.values())))
+        return replace(self, late=late, **changes)
 
 
 class Figures(Struct, frozen=True, gc=False):
@@ -249,6 +247,13 @@ def _arranged(names: tuple[str, ...], others: int, late: tuple[str, ...]) -> tup
     usual = sorted((name for name in names if name not in late), key=_RANK.__getitem__)
     usual += ["other"] * (others - late.count("other"))
     return (*usual, *(name for name in late if name in names or name == "other"))
+
+
+@lru_cache(maxsize=1024)
+def _late_after(written: tuple[str, ...], changed: tuple[str, ...], are_set: tuple[bool, ...]) -> tuple[str, ...]:
+    is_set = dict(zip(changed, are_set, strict=True))
+    names = (*written, *(name for name in changed if name not in written))
+    return out_of_order(tuple(name for name in names if is_set.get(name, True)))
 
 
 @lru_cache(maxsize=1024)

@@ -1,6 +1,7 @@
 """Leads that libraries record. Each travels as a flow, so that callers and settings fill in its name."""
 
 from collections.abc import Collection, Iterable, Iterator
+from functools import cache, partial
 
 from analyzer.evaluate.domain.values import Value
 from analyzer.evaluate.library import Access, Frame, Respell, doubts
@@ -42,11 +43,12 @@ def leads_among(recorded: Iterable[Flow], flows: Collection[Flow], defined: Iter
     """One lead for each resource in a function, leaving out what a flow on the same line accounts for."""
     explained = {(flow.location, flow.resource) for flow in flows}
     known = {*defined, *(flow.resource for flow in flows)}
+    fitting = cache(partial(_fitting, known=known))
     seen = set()
     others = (flow for flow in recorded if flow.details.rule != RETURNED)
     for each in sorted(others, key=lambda flow: (flow.details.rule != _STRONG, flow.location, flow.details.may)):
         strong = each.details.rule == _STRONG
-        named = _fitting(each.resource, known) if each.details.rule == _GUESSED else [each.resource]
+        named = fitting(each.resource) if each.details.rule == _GUESSED else [each.resource]
         for resource in named if strong or not is_unknown(each.resource) else ():
             key = each.symbol, resource, each.operation
             if key not in seen and (each.location, resource) not in explained:
@@ -59,7 +61,8 @@ def _fitting(guess: Resource, known: Collection[Resource]) -> list[Resource]:
     """The guess itself, in any schema; and the keys that it is the prefix of."""
     if kind_called(guess.kind).names_hold_ids:
         return sorted(each for each in known if each == guess or each.startswith(guess.rstrip(":") + ":"))
-    return sorted(each for each in known if each == guess or (each.kind == "db" and each.endswith(f".{guess.name}")))
+    qualified = f".{guess.name}"
+    return sorted([each for each in known if each == guess or (each.endswith(qualified) and each.kind == "db")])
 
 
 def direct_calls(flows: Collection[Flow], graph: CallGraph) -> Iterator[Lead]:

@@ -10,23 +10,33 @@ from typing import Any
 
 import yaml
 from dotenv.parser import parse_stream
+from yaml.composer import Composer
 
 from analyzer import limits
 
+_Reader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
-class _Loader(yaml.BaseLoader):
-    """Keeps every scalar as text, and turns CloudFormation's `!Ref x` into its long form."""
+
+class _ShallowComposer(Composer):
+    """Stops early, since the scanner is very slow on deep nesting, and libyaml's own composer may crash on it."""
 
     depth = 0
 
     def compose_node(self, parent: yaml.Node | None, index: yaml.Node | int | None) -> yaml.Node:
-        """Stops early, since the scanner is very slow on deep nesting."""
         self.depth += 1
         if self.depth > limits.DOCUMENT_NESTING:
             raise RecursionError
         node = super().compose_node(parent, index)
         self.depth -= 1
         return node
+
+
+class _Loader(_ShallowComposer, _Reader):  # type: ignore[misc, valid-type]
+    """Keeps every scalar as text, and turns CloudFormation's `!Ref x` into its long form."""
+
+    def __init__(self, stream: str) -> None:
+        _Reader.__init__(self, stream)
+        Composer.__init__(self)
 
     def construct_object(self, node: yaml.Node, deep: bool = False) -> Any:
         value = super().construct_object(node, deep)

@@ -46,7 +46,7 @@ class ImportFinder:
             return notebook_at(tree, importer, dotted)
         folder = importer
         for _ in range(level):
-            folder = posixpath.dirname(folder)
+            folder = folder.rpartition("/")[0]
         path = self.layout(tree).locate(folder, dotted)
         if path is None and not folder and not dotted:
             return tree, ""
@@ -56,7 +56,7 @@ class ImportFinder:
 
     def child(self, tree: Tree, package: str, name: str) -> Location | None:
         """A submodule of the package at a path. A namespace package may hold it in another of its parts."""
-        if package.endswith(".py") and posixpath.basename(package) != "__init__.py":
+        if package.endswith(".py") and package.rpartition("/")[2] != "__init__.py":
             return None
         path = self.layout(tree).locate(package.removesuffix("__init__.py"), name)
         if path is not None and path.endswith(".py"):

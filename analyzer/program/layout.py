@@ -69,12 +69,12 @@ class Layout:
 
     def locate(self, root: str, dotted: str) -> str | None:
         """The file of a module, or the folder of a namespace package."""
-        stem = posixpath.join(root, dotted.replace(".", "/")).rstrip("/")
+        stem = f"{root.rstrip('/')}/{dotted.replace('.', '/')}".strip("/")
         for project, package, folder in self._mapped:
             if project == root and f"{dotted}.".startswith(f"{package}."):
                 stem = (folder + dotted.removeprefix(package).replace(".", "/")).lstrip("/")
                 break
-        for path in (posixpath.join(stem, "__init__.py"), f"{stem}.py"):
+        for path in (f"{stem}/__init__.py" if stem else "__init__.py", f"{stem}.py"):
             if path in self.files:
                 return path
         return stem if stem in self.folders else None
@@ -113,7 +113,7 @@ class Layout:
 
     def roots_for(self, importer: str) -> list[str]:
         """Where a file's absolute imports are looked for: the folders around it, nearest first, then the others."""
-        folder = posixpath.dirname(importer)
+        folder = importer.rpartition("/")[0]
         if folder not in self._roots_by_folder:
             around = [
                 each for each in _ancestors(importer) if each in self._declared_roots or not self.is_package(each)

@@ -2,14 +2,12 @@
 
 import sys
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, contextmanager
 
 from msgspec.structs import replace
 
 from analyzer.dbt.reading import read_dbt
-from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.library import Library, World
 from analyzer.evaluate.python.interpreter import Interpreter
 from analyzer.evaluate.results.columns import column_uses
@@ -57,33 +55,6 @@ _STACKS_IN_CAP = 12
 _FRAME_WORDS = 1 << 18
 
 
-class _Watched(Interpreter):
-    def __init__(
-        self, tree: Tree, neighbours: Neighbours, libraries: LibraryFactory, watcher: Watcher, with_columns: bool
-    ) -> None:
-        self._watcher = watcher
-        self._watching: ModuleInfo | None = None
-        super().__init__(tree, neighbours, [path for path in tree.scanned if not is_sql(path)], libraries, with_columns)
-
-    def guard(self, module: ModuleInfo, line: int) -> AbstractContextManager[None]:  # type: ignore[override]
-        guard = super().guard(module, line)
-        return guard if module is self._watching else self._watch(module, guard)
-
-    @contextmanager
-    def _watch(self, module: ModuleInfo, guard: AbstractContextManager[None]) -> Iterator[None]:
-        outer, self._watching = self._watching, module
-        self._watcher(f"{module.tree.name}:{module.path}")
-        try:
-            with guard:
-                yield
-        finally:
-            self._watching = outer
-        # After an error the watcher stays on this file, so that the right one is blamed. It also stays if there is no
-        # outer file: more of this one usually follows, and a switch is slow.
-        if outer:
-            self._watcher(f"{outer.tree.name}:{outer.path}")
-
-
 def analyse(
     tree: Tree,
     neighbours: Neighbours,
@@ -95,7 +66,8 @@ def analyse(
 
     def work() -> None:
         try:
-            result.set_result(_analyse(_Watched(tree, neighbours, libraries, watcher, with_columns), watcher))
+            sources = [path for path in tree.scanned if not is_sql(path)]
+            result.set_result(_analyse(Interpreter(tree, neighbours, sources, libraries, with_columns, watcher)))
         except BaseException as error:
             result.set_exception(error)
 
@@ -120,8 +92,8 @@ def _with_room_for_frames(function: Callable[[], None]) -> Callable[[], None]:
     return function
 
 
-def _analyse(world: Interpreter, watcher: Watcher) -> tuple[Findings, CallGraph]:
-    tree = world.tree
+def _analyse(world: Interpreter) -> tuple[Findings, CallGraph]:
+    tree, watcher = world.tree, world.watcher
     world.evaluate_all()
     finalised = finalise(world)
     watcher("")

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Container, Iterable, Mapping
+from functools import lru_cache
 
 from analyzer.flows.entries import CallLines, Entry
 from analyzer.flows.flow import Flow
@@ -20,6 +21,7 @@ _ALL_IN_ONE = re.compile(r"(?:^|/)(?:db_|schema_)?migrations\.sql$", re.IGNORECA
 _LISTS = ("keys", "queues", "takes", "passes", "also", "settings")
 
 
+@lru_cache(maxsize=4096)
 def is_migration(path: str) -> bool:
     """Whether the file is a versioned migration. The code that runs migrations may share their folder, and is not."""
     folder = _MIGRATION_FOLDER.search(path)

@@ -244,7 +244,7 @@ def _imported_files(layout: Layout, importer: str, statement: Import) -> list[st
     if statement.level:
         folder = importer
         for _ in range(statement.level):
-            folder = posixpath.dirname(folder)
+            folder = folder.rpartition("/")[0]
         roots, shortest = [folder], 0
     else:
         roots, shortest = layout.roots_for(importer), 1

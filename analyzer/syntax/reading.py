@@ -6,12 +6,19 @@ from msgspec.structs import astuple
 
 from analyzer.syntax import nodes
 
+_NODE_TYPES = frozenset(
+    each for each in vars(nodes).values() if isinstance(each, type) and issubclass(each, nodes.Node)
+)
 
-def children(node: nodes.Node) -> Iterator[nodes.Node]:
+
+def children(node: nodes.Node) -> list[nodes.Node]:
+    found: list[nodes.Node] = []
     for part in astuple(node):
-        for child in part if type(part) is list else (part,):
-            if isinstance(child, nodes.Node):
-                yield child
+        if type(part) is list:
+            found += [child for child in part if type(child) in _NODE_TYPES] if part else ()
+        elif type(part) in _NODE_TYPES:
+            found.append(part)
+    return found
 
 
 def walk(roots: Iterable[nodes.Node]) -> Iterator[nodes.Node]:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Literal
 
 from analyzer.evaluate.domain.base import External, Value
@@ -33,16 +34,19 @@ class ModuleInfo:
     """The statements that a running body has yet to reach, the next one last."""
     assigners: dict[str, list[Function]] = field(default_factory=dict)
     """The functions that declare each name `global`."""
+    place: str = field(init=False)
+    """As `repo:path`."""
     id: str = field(init=False)
     is_installed: bool = field(init=False)
     """Whether it belongs to a package of a Python environment, and not to a scanned repository."""
 
     def __post_init__(self) -> None:
+        self.place = f"{self.tree.name}:{self.path}"
         self.id = self.symbol_id(MODULE_BODY)
         self.is_installed = self.tree.name == INSTALLED
 
     def symbol_id(self, qualified_name: str) -> str:
-        return f"{self.tree.name}:{self.path}::{qualified_name}"
+        return f"{self.place}::{qualified_name}"
 
     def __repr__(self) -> str:
         return f"<module {self.name}>"
@@ -126,20 +130,16 @@ class Function:
     nested: bool
     outer: Function | None = None
     """The function whose body defines it."""
+    name: str = field(init=False)
+    first_line: int = field(init=False)
+    is_stub: bool = field(init=False)
+    """Whether it only declares a method for others to implement."""
 
-    @property
-    def name(self) -> str:
-        return self.node.name
-
-    @property
-    def first_line(self) -> int:
-        return self.node.decorators[0].line if self.node.decorators else self.node.line
-
-    @property
-    def is_stub(self) -> bool:
-        """Whether it only declares a method for others to implement."""
-        body = self.node.body
-        return not body or (len(body) == 1 and type(body[0]) is nodes.Raise)
+    def __post_init__(self) -> None:
+        node = self.node
+        self.name = node.name
+        self.first_line = node.decorators[0].line if node.decorators else node.line
+        self.is_stub = not node.body or (len(node.body) == 1 and type(node.body[0]) is nodes.Raise)
 
     def __repr__(self) -> str:
         return f"<function {self.qualified_name}>"
@@ -147,7 +147,13 @@ class Function:
 
 def symbol_at(module: ModuleInfo, line: int) -> str:
     """The id of the function, else the class, else the module that holds a line."""
+    return _symbol_at(module, line, len(module.functions) + len(module.classes))
+
+
+@lru_cache(maxsize=1 << 16)
+def _symbol_at(module: ModuleInfo, line: int, defined: int) -> str:
+    """`defined` is only a part of the cache's key: a module that is still running gains definitions."""
     for function in module.functions:
-        if line <= function.node.last and function.first_line <= line:
+        if function.first_line <= line <= function.node.last:
             return function.id
     return next((cls.id for cls in module.classes if cls.node.line <= line <= cls.node.last), module.id)

@@ -1,12 +1,11 @@
 """Parameter demand: what a function would have to know of each argument to find more flows."""
 
-from dataclasses import dataclass
+from msgspec import Struct
 
 from analyzer.evaluate.domain.parameters import ALL_PARAMETERS, NO_PARAMETERS, ParamSet
 
 
-@dataclass(slots=True)
-class Demand:
+class Demand(Struct, gc=False):
     """For each way in which a function uses its parameters, those that it uses so."""
 
     text: ParamSet = NO_PARAMETERS

@@ -79,7 +79,7 @@ class Effect(Struct, frozen=True, cache_hash=True, gc=False):
 
     @property
     def is_uncertain(self) -> bool:
-        return any(key == "may" for key, _ in self.access.details)
+        return bool(self.access.details) and "may" in dict(self.access.details)
 
     @property
     def is_guessed_table(self) -> bool:

@@ -79,6 +79,8 @@ def spellings(value: Value, *, settings: bool = False, fallbacks: bool = False) 
     """The strings that a value may be; none for `None`. Optionally with settings and fallbacks opened up too."""
     if type(value) is Param and not fallbacks:
         return [(value,)]
+    if type(value) is Const and type(value.value) is str:
+        return [(value.value,)]
     return list(dict.fromkeys(_Speller(settings, fallbacks).spell(value)))
 
 

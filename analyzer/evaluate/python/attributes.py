@@ -164,15 +164,15 @@ def defined_attribute(run: Run, receiver: Value, name: str, use: Use = "referenc
     else:
         return None
     slot = run.world.slots.of(cls, name)
-    if type(slot.member) is Func and slot.member.function.owner is not None and not slot.assigned:
+    if type(slot.member) is Func and slot.member.function.owner is not None and not slot.initialiser:
         return _method(run, receiver, slot.member, () if exact else slot.overriders, use)
-    if type(slot.member) is Func and type(receiver) is Instance and not slot.assigned and _takes_self(slot.member):
+    if type(slot.member) is Func and type(receiver) is Instance and not slot.initialiser and _takes_self(slot.member):
         # A function from elsewhere, as in `find_all = paginated("find")`, is bound like a method.
         return Partial(slot.member, arguments([receiver]), deps=receiver.deps)
     if type(slot.member) is Partial and type(method := slot.member.callee) is Func and method.function.owner:
         return replace(slot.member, callee=_method(run, receiver, method, (), use), deps=receiver.deps)
     # An annotation alone hides nothing that a library's base class provides.
-    is_only_declared = slot.annotation and slot.member is None and not slot.assigned and not slot.setters
+    is_only_declared = slot.annotation and slot.member is None and not slot.initialiser and not slot.setters
     base = fields.library_base(run, receiver) if is_only_declared and type(receiver) is Instance else None
     if base is not None and (provided := run.world.hooks.attribute(run, base, name)):
         return provided

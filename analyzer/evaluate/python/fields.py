@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, NamedTuple
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from msgspec import Struct, field
 
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
@@ -44,8 +46,7 @@ _ASSIGNED_TOO_OFTEN = past_limit("ASSIGNMENTS", "it is assigned in too many plac
 _PLAIN_BASES = ("builtins.", "abc.", "typing.Generic", "typing.Protocol", "enum.")
 
 
-@dataclass(slots=True)
-class Slot:
+class Slot(Struct, gc=False):
     """Everything that a class and its relatives say about one attribute name."""
 
     cls: ClassInfo
@@ -61,10 +62,6 @@ class Slot:
     values: dict[Value, Value | None] = field(default_factory=dict)
     """Otherwise, its value for each object that has been asked."""
 
-    @property
-    def assigned(self) -> bool:
-        return self.initialiser is not None
-
 
 class Slots:
     def __init__(self, world: Interpreter) -> None:
@@ -75,18 +72,20 @@ class Slots:
     def of(self, cls: ClassInfo, name: str) -> Slot:
         found = self._slots.get((cls, name))
         if found is None:
-            assigners = [function for each in cls.mro for function in each.assigners.get(name, ())]
-            declarer = next((each for each in cls.mro if name in each.annotations), None)
-            descendants = self._world.hierarchy.descendants(cls)
-            found = Slot(
-                cls,
-                name,
-                cls.member(name),
-                (declarer.module, declarer.annotations[name]) if declarer else None,
-                next((function for function in assigners if function.name == "__init__"), None),
-                [function for function in assigners if function.name not in ("__init__", "__init_subclass__")],
-                tuple(each for each in descendants if name in each.members or name in each.assigners),
-            )
+            found = Slot(cls, name, None, None, None, [], ())
+            for each in cls.mro:
+                if found.member is None and name in each.members:
+                    found.member = each.members[name]
+                if found.annotation is None and name in each.annotations:
+                    found.annotation = each.module, each.annotations[name]
+                for function in each.assigners.get(name, ()) if each.assigners else ():
+                    if function.name == "__init__":
+                        found.initialiser = found.initialiser or function
+                    elif function.name != "__init_subclass__":
+                        found.setters.append(function)
+            if cls.subclasses:
+                below = self._world.hierarchy.descendants(cls)
+                found.overriders = tuple([each for each in below if name in each.members or name in each.assigners])
             if self._world.modules_done:
                 self._slots[cls, name] = found
         return found
@@ -103,7 +102,7 @@ class Slots:
         return _within_limit([value for value in found if type(value) in (Handle, Instance, Union)])
 
 
-class _Assigned(NamedTuple):
+class _Assigned(Struct, gc=False):
     """What one place assigns to an attribute."""
 
     value: Value | None
@@ -138,10 +137,10 @@ def read(run: Run, receiver: Value, slot: Slot) -> Value | None:
     if slot.annotation is not None and (value is None or not is_informative(value)):
         declared = _declared(run, slot, receiver.deps if value is None or varies else 0)
         value, varies = declared or value, varies or value is None
-    if value is None and slot.assigned and type(receiver) is Instance:
+    if value is None and slot.initialiser and type(receiver) is Instance:
         value = RUN_TIME
     if not run.truncated and all(each.is_final for each in assigned):
-        if slot.assigned and not varies and type(receiver) is Instance:
+        if slot.initialiser and not varies and type(receiver) is Instance:
             slot.constant = value
         else:
             slot.values[receiver] = value
@@ -214,6 +213,7 @@ def _initialised(run: Run, instance: Instance, assigner: Function, name: str) ->
     return _Assigned(erase_parameters(value, instance.deps), True, is_final)
 
 
+@lru_cache(maxsize=8192)
 def _copied_from(constructor: Function, name: str) -> str:
     """The `other` of `self.name = self.other`, where the constructor does not set that one itself."""
     for statement in constructor.node.body:

@@ -14,7 +14,7 @@ from analyzer.evaluate.domain.values import NONE, Arguments, Bound, Func, Unknow
 from analyzer.evaluate.library import Access
 from analyzer.evaluate.python import annotations as types
 from analyzer.evaluate.python import attributes, calls, collections, expressions
-from analyzer.evaluate.summaries.summary import Outcome, Summary
+from analyzer.evaluate.summaries.summary import Outcome, StepCount, Summary
 from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
@@ -29,12 +29,11 @@ class Run:
     __slots__ = (
         "appended",
         "arguments",
-        "callee_steps",
         "callees",
         "caller",
-        "charged",
         "closures",
         "cls",
+        "counted",
         "demand",
         "effects",
         "entered",
@@ -46,6 +45,7 @@ class Run:
         "jumps",
         "line",
         "module",
+        "most_callee_steps",
         "receiver",
         "returns",
         "scope",
@@ -88,12 +88,11 @@ class Run:
         self.demand = Demand()
         self.steps = 0
         """The calls that it has evaluated itself."""
-        self.callee_steps = 0
-        """The steps of the functions that it had evaluated with its arguments, whether or not those were remembered."""
         self.callees: list[Outcome] = []
         """The outcomes that it used directly, in order."""
-        self.charged: set[Outcome] = set()
-        """The outcomes that `callee_steps` counts. Each counts once."""
+        self.most_callee_steps = 0
+        """An upper bound of the steps of those, and of theirs. It is made exact only when it reaches a limit."""
+        self.counted: StepCount | None = None
         self.tested: ParamSet = NO_PARAMETERS
         """The parameters that branches depended on."""
         self.unrolled = 1
@@ -167,14 +166,15 @@ class Run:
     def charge(self, outcome: Outcome) -> None:
         """Adds a callee's steps to the run's. A remembered outcome counts too, so it is no matter who called first."""
         self.callees.append(outcome)
-        if outcome in self.charged:
-            return
-        if outcome.callees:
-            new = outcome.callees - self.charged
-            self.charged |= new
-            self.callee_steps += sum([each.own_steps for each in new])
-        self.charged.add(outcome)
-        self.callee_steps += outcome.own_steps
+        self.most_callee_steps += outcome.most_steps
+
+    def has_taken(self, steps: int) -> bool:
+        """Whether it has taken this many steps, with the functions that it had evaluated with its arguments."""
+        if self.steps + self.most_callee_steps < steps:
+            return False
+        self.counted = self.counted or StepCount()
+        self.most_callee_steps = self.counted.of(self.callees)
+        return self.steps + self.most_callee_steps >= steps
 
     def summary_of(self, func: Func) -> Summary | None:
         return self.world.summaries.of(self, func)

@@ -2,14 +2,11 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from bisect import bisect_left
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from typing import Literal
 
-from analyzer.errors import InputError
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo, symbol_at
 from analyzer.evaluate.domain.effects import Site
 from analyzer.evaluate.domain.join import Scope
@@ -24,6 +21,7 @@ from analyzer.evaluate.python.decorators import Decorators
 from analyzer.evaluate.python.fields import Slots
 from analyzer.evaluate.python.frame import Run
 from analyzer.evaluate.python.functions import Functions
+from analyzer.evaluate.python.guard import Guard
 from analyzer.evaluate.python.hierarchy import Hierarchy
 from analyzer.evaluate.python.modules import Modules, defined_names
 from analyzer.evaluate.python.registries import Registries
@@ -55,9 +53,13 @@ class Interpreter:
         neighbours: Neighbours,
         sources: Sequence[str],
         make_libraries: Callable[[World], list[Library]],
-        with_columns: bool = False,
+        with_columns: bool,
+        watcher: Callable[[str], None],
     ) -> None:
         self.tree = tree
+        self.watcher = watcher
+        """Told `repo:path` whenever evaluation moves to another file."""
+        self.watched: ModuleInfo | None = None
         self.with_columns = with_columns
         self.has_environment = neighbours.has_environment
         self.deployment = Deployment(tree)
@@ -134,17 +136,8 @@ class Interpreter:
             self.decorators.applied_to(function)
         self.summaries.of(self.scratch(function.module), Func(function))
 
-    @contextmanager
-    def guard(self, module: ModuleInfo, line: int) -> Iterator[None]:
-        """Contains a bug of ours: the function in hand is lost, and its file is reported as unread."""
-        try:
-            yield
-        except Exception as error:
-            if isinstance(error, InputError | MemoryError) or os.environ.get("DFG_DEBUG"):
-                raise
-            if module.tree is self.tree:
-                reason = f"the analysis failed here ({type(error).__name__})"
-                self.failures.setdefault(module.path, Unread(self.tree.name, module.path, reason, line))
+    def guard(self, module: ModuleInfo, line: int) -> Guard:
+        return Guard(self, module, line)
 
     # Modules and classes
 

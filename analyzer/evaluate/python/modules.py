@@ -27,6 +27,7 @@ from analyzer.evaluate.domain.values import (
     ModuleRef,
     Param,
     Seq,
+    Union,
     Unknown,
     Value,
     arguments,
@@ -62,6 +63,7 @@ class Modules:
         self._globals: dict[tuple[ModuleInfo, str], Found | None] = {}
         self._assigned: dict[tuple[ModuleInfo, str], dict[Value, None]] = {}
         self._relative: dict[tuple[ModuleInfo, int, str], ModuleInfo | None] = {}
+        self._packages: dict[nodes.Import, Found] = {}
         self._following: set[nodes.Import] = set()
         self._for_type_checkers: list[_Postponed] = []
         self._main_programs: list[_Postponed] = []
@@ -172,7 +174,7 @@ class Modules:
         found = self._globals.get((module, name))
         if found is None and (module, name) not in self._globals:
             found = self._read_global(module, name)
-        if found is not None and type(found[0]) in (Map, Seq):
+        if found is not None and (type(found[0]) is Map or type(found[0]) is Seq):
             return self._filled(module, name, found[0]), found[1]
         return found
 
@@ -244,7 +246,7 @@ class Modules:
             return self.imported(value.importer, value.node)
         if type(value) is Class:
             return value, value.info.id
-        if any(type(each) in (Imported, Defined) for each in options(value)):
+        if type(value) is Union and any(type(each) in (Imported, Defined) for each in value.options):
             found = [self.follow(each) for each in options(value)]
             # Of `try: from local import X` and its fallback, take the scanned one.
             if any(literal(each) for each, _ in found):
@@ -253,6 +255,15 @@ class Modules:
         return value, ""
 
     def imported(self, importer: ModuleInfo, node: nodes.Import) -> Found:
+        if self._world.modules_done:
+            return self._imported(importer, node)
+        # Globals are not remembered until every module has run, but a package or module stays what it is.
+        found = self._packages.get(node) or self._imported(importer, node)
+        if type(found[0]) is External or (type(found[0]) is ModuleRef and node.name is None):
+            self._packages[node] = found
+        return found
+
+    def _imported(self, importer: ModuleInfo, node: nodes.Import) -> Found:
         if node in self._following:
             return self._defined_in_source(importer, node) or (Unknown("it is imported in a circle"), "")
         self._following.add(node)

@@ -5,9 +5,9 @@ Such a run evaluates a whole function for the sake of a few arguments, and most 
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
-from msgspec.structs import astuple
+from msgspec import Struct
 
 from analyzer import limits
 from analyzer.evaluate.domain.demand import Demand
@@ -17,6 +17,7 @@ from analyzer.evaluate.domain.values import Defined, Value
 from analyzer.evaluate.python import expressions, fields
 from analyzer.evaluate.summaries.summary import Outcome
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import children
 
 if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
@@ -25,7 +26,7 @@ _READ_EVERY_VARIABLE = ("locals", "vars")
 _NO_DEMAND = Demand()
 
 
-class _Evaluation(NamedTuple):
+class _Evaluation(Struct, gc=False):
     """An expression's value, and all that evaluating it added to the run."""
 
     value: Value
@@ -37,7 +38,7 @@ class _Evaluation(NamedTuple):
     callees: list[Outcome]
 
 
-class _Expression(NamedTuple):
+class _Expression(Struct, gc=False):
     variables: list[str]
     evaluations: dict[tuple[object, ...], _Evaluation]
 
@@ -57,7 +58,7 @@ class RepeatedExpressions:
         except KeyError:
             variables = _variables(node, run.receiver or "self")
             expression = self._expressions[node] = None if variables is None else _Expression(variables, {})
-        if expression is None or run.steps + run.callee_steps >= limits.STEPS_PER_FUNCTION or run.function is None:
+        if expression is None or run.function is None or run.has_taken(limits.STEPS_PER_FUNCTION):
             return expressions.EVALUATORS[type(node)](run, node)
         key = (run.unrolled, *map(run.scope.get, expression.variables))
         known = expression.evaluations.get(key)
@@ -91,8 +92,10 @@ def _evaluate(run: Run, node: nodes.Expr, expression: _Expression, key: tuple[ob
             )
         return value
     finally:
-        effects.update(run.effects)
-        demand.include(run.demand)
+        if run.effects:
+            effects.update(run.effects)
+        if run.demand != _NO_DEMAND:
+            demand.include(run.demand)
         run.effects, run.demand = effects, demand
         run.tested |= tested
         run.truncated |= truncated
@@ -118,6 +121,5 @@ def _variables(expression: nodes.Expr, receiver: str) -> list[str] | None:
             if type(holder) is nodes.Name and holder.id in (receiver, "super"):
                 found["." + node.attr] = None
         is_large |= type(node) is nodes.Call or type(node) is nodes.Attribute or type(node) is nodes.Comprehension
-        for part in astuple(node):
-            waiting += [each for each in (part if type(part) is list else (part,)) if isinstance(each, nodes.Node)]
+        waiting += children(node)
     return list(found) if is_large else None

@@ -181,7 +181,7 @@ class Summaries:
 
     def _refusal(self, run: Run, function: Function) -> Unknown | None:
         """The limit that forbids evaluating a function for this run, if one does."""
-        if run.steps + run.callee_steps >= limits.STEPS_PER_FUNCTION and run.function is not None:
+        if run.function is not None and run.has_taken(limits.STEPS_PER_FUNCTION):
             return _TOO_MUCH_WORK
         if len(self._stack) >= limits.CALL_DEPTH:
             self._refused_at = 0
@@ -346,9 +346,11 @@ class Summaries:
             fields,
             run.specialised,
             run.truncated,
+            run.steps,
+            run.callees,
+            run.steps + run.most_callee_steps,
+            run.appended,
         )
-        outcome.appended = run.appended
-        outcome.own_steps, outcome.callees = run.steps, run.charged
         for name, before in func.captured if run.exits else ():
             if (after := run.exits[-1][name]) is not before and type(after) in (Const, Text, Seq):
                 outcome.rebound[name] = after

@@ -116,7 +116,7 @@ def _trials(
     run = world.scratch(func.function.module)
     for count, candidate in enumerate(world.constructions.candidates(bound[index])):
         is_too_many = count >= limits.TRIED_OBJECTS
-        if is_too_many or run.callee_steps > limits.STEPS_PER_TRIED_METHOD:
+        if is_too_many or run.has_taken(limits.STEPS_PER_TRIED_METHOD):
             if any(results):
                 limit = "TRIED_OBJECTS" if is_too_many else "STEPS_PER_TRIED_METHOD"
                 world.note_limit(limit, func.function.module, func.function.node.line)

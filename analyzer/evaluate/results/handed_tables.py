@@ -1,7 +1,6 @@
 """Finds the helpers that use a table only because a caller hands them a query or a model of it."""
 
 from collections import defaultdict
-from functools import cache
 
 from analyzer.evaluate.domain.definitions import symbol_at
 from analyzer.evaluate.results.finalise import FinalEffects
@@ -12,12 +11,11 @@ def handed_tables(found: FinalEffects) -> list[HandedTable]:
     """Such a flow is placed in the helper, so the flow alone does not say whose table it is."""
     callers: dict[tuple[str, str], set[str]] = defaultdict(set)
     unplaced = (*found.trials, *(effect for _, effect in found.uncalled))
-    symbol = cache(symbol_at)
     for site, effect in (*found.effects, *((None, effect) for effect in unplaced)):
         if effect.access.kind == "db":
             for place in (effect.home, *(anchor.site for anchor in effect.anchors)):
-                helper = symbol(place.module, place.line)
-                caller = symbol(site.module, site.line) if site else helper
+                helper = symbol_at(place.module, place.line)
+                caller = symbol_at(site.module, site.line) if site else helper
                 callers[helper, effect.printed.rpartition(".")[2].lower()].add(caller)
     return [
         HandedTable(helper, table, tuple(sorted(givers)))

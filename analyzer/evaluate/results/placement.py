@@ -13,7 +13,7 @@ from analyzer.evaluate.domain.effects import Effect, Site, known_characters, par
 from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.text import Spelling, concat, pattern, spellings
 from analyzer.evaluate.domain.values import RUN_TIME, Setting, Unknown, Value, literal, possibilities
-from analyzer.evaluate.library import Access, Detail
+from analyzer.evaluate.library import Access, Detail, Respell
 from analyzer.evaluate.python.interpreter import Interpreter
 from analyzer.evaluate.results.finalise import FinalEffects
 from analyzer.flows.flow import ALTERNATIVES, NO_DETAILS, Flow
@@ -79,7 +79,9 @@ def place(world: Interpreter, found: FinalEffects) -> list[Placed]:
     for function, effect in found.uncalled:
         own = Site(function.module, effect.line)
         placed.append(Placed(effect.home if effect.home.module in scanned else own, effect, function.id))
-    return _without_subsumed(_without_repeated_stages(placed))
+    # Many callers lead to the same flow.
+    distinct = {(each.site, each.effect.origin, each.effect.access, each.waits_in): each for each in placed}
+    return _without_subsumed(_without_repeated_stages(list(distinct.values())))
 
 
 def _is_bettered(placed: Placed, best: dict[_AnchorKey, int]) -> bool:
@@ -185,7 +187,7 @@ def row(world: Interpreter, placed: Placed) -> Flow:
         "function": name_of(symbol_at(site.module, site.line)),
         "rule": access.rule,
         **({"keys": (key,)} if key else {}),
-        **_details(access),
+        **_details(access.details),
         "settings": tuple(dict.fromkeys(each.name for each in settings)) if _has_value(settings) else (),
         "also": tuple(Resource.of(access.kind, other) for other, _ in others if other),
         "scope": _scope(world, site, access, [name, *(other for other, _ in others)]),
@@ -213,8 +215,13 @@ def _seen_from(site: Site, origin: Site) -> Location:
 
 def names_of(access: Access) -> list[tuple[str, str]]:
     """Every name of a flow with its object key: those with all settings known first, the nearest production leading."""
-    printed = [_printed(each) for each in spellings(access.name, settings=True, fallbacks=True)]
-    respelled = [access.respell(each) if access.respell else (each, "") for each in printed]
+    return _names(access.name, access.respell)
+
+
+@lru_cache(maxsize=4096)
+def _names(name: Value, respell: Respell | None) -> list[tuple[str, str]]:
+    printed = [_printed(each) for each in spellings(name, settings=True, fallbacks=True)]
+    respelled = [respell(each) if respell else (each, "") for each in printed]
     unique = {name if _identifies(name) else "": key for name, key in reversed(respelled)}
     order = dict.fromkeys(name if _identifies(name) else "" for name, _ in respelled)
     return sorted(((name, unique[name]) for name in order), key=lambda each: (not each[0], "${" in each[0]))
@@ -242,9 +249,10 @@ def _has_value(settings: list[Setting]) -> bool:
     )
 
 
-def _details(access: Access) -> dict[str, object]:
+@lru_cache(maxsize=4096)
+def _details(given: tuple[tuple[Detail, Value], ...]) -> dict[str, object]:
     details: dict[str, object] = {}
-    for key, value in access.details:
+    for key, value in given:
         # Only a resource's name may show a setting's value, and an object's key is none.
         opened = (
             spellings(erase_parameters(concat([value])), settings=key != "key", fallbacks=True)

@@ -1,6 +1,6 @@
 """What evaluating a function found: for one set of arguments (`Outcome`), and for any (`Summary`)."""
 
-from dataclasses import dataclass, field
+from msgspec import Struct, field
 
 from analyzer.evaluate.domain.demand import Demand
 from analyzer.evaluate.domain.effects import Effect, EffectKey
@@ -11,8 +11,7 @@ from analyzer.evaluate.domain.values import Value
 GLOBAL = "global "
 
 
-@dataclass(slots=True, eq=False)
-class Outcome:
+class Outcome(Struct, eq=False, gc=False):
     """The result of one run."""
 
     value: Value
@@ -25,16 +24,17 @@ class Outcome:
     truncated: bool
     own_steps: int = 0
     """The steps of its own body, without those of its callees."""
-    callees: "set[Outcome]" = field(default_factory=set)
-    """The outcomes that it used, directly or through others."""
+    callees: "list[Outcome]" = field(default_factory=list)
+    """The outcomes that it used directly."""
+    most_steps: int = 0
+    """At least its own steps and those of all the outcomes below it. One that is reached twice may count twice."""
     appended: list[tuple[Value, Value]] = field(default_factory=list)
     rebound: Scope = field(default_factory=dict)
     """The text that a closure leaves in variables of the function around it."""
     propagated: dict[ParamSet, list[tuple[Effect, bool]]] = field(default_factory=dict)
 
 
-@dataclass(slots=True, eq=False)
-class Summary:
+class Summary(Struct, eq=False, gc=False):
     """The outcome of a run with symbolic parameters, sorted by what depends on which of them."""
 
     outcome: Outcome
@@ -78,3 +78,21 @@ class Summary:
 
     def parameter(self, index: int) -> ParamSet:
         return parameter_at(self.offset + index)
+
+
+class StepCount:
+    """Adds up the steps of a growing list of outcomes and of all those below them. Each outcome counts once."""
+
+    def __init__(self) -> None:
+        self._seen: set[Outcome] = set()
+        self._listed = self._steps = 0
+
+    def of(self, outcomes: list[Outcome]) -> int:
+        waiting, self._listed = outcomes[self._listed :], len(outcomes)
+        while new := set(waiting) - self._seen:
+            self._seen |= new
+            waiting = []
+            for outcome in new:
+                self._steps += outcome.own_steps
+                waiting += outcome.callees
+        return self._steps

@@ -95,11 +95,11 @@ class ForeignClasses:
     def _relations(self, orm: Orm, cls: ClassInfo, declared: list[Model]) -> Iterator[tuple[int, Relation, Access]]:
         """The relations that the class has a field for, or that its framework makes fields for."""
         fields = _fields(cls) if orm.catalog.classes else {}
+        owners = [owner for model in declared for owner in model.ancestry]
         for name, line in fields.items():
             first, *rest = name.replace("__", ".").split(".")
-            fits = {each: self._fit(orm, cls, each, fields) for each in orm.relations.named(first)}
+            fits = {each: 0 if declared else self._fit(orm, cls, each, fields) for each in orm.relations.named(first)}
             for relation, fit in fits.items():
-                owners = [owner for model in declared for owner in model.ancestry]
                 if relation.owner in owners if declared else fit and fit == max(fits.values()):
                     # A form, or a framework that is given the model, may save through it too.
                     use: Access = "any" if declared or _is_form(cls) else "read"
@@ -117,7 +117,7 @@ class ForeignClasses:
     def _fit(self, orm: Orm, cls: ClassInfo, relation: Relation, fields: dict[str, int]) -> int:
         """How surely a class that names no model is about the relation's: by its rows, its fields and its name."""
         model = relation.owner
-        own = sum(bool(orm.catalog.declaring(model, name) or orm.relations.get(model, name)) for name in fields)
+        own = sum([_has_attribute(orm, model, name) for name in fields])
         if any(model in row.ancestry for row in self._rows.get(cls, ())) or model.name.lower() in cls.name.lower():
             return len(fields) + own
         is_telling = own > 1 or relation.target.name.lower() in _field_text(cls, relation.name)
@@ -158,6 +158,11 @@ class ForeignClasses:
         origins = map(_name, (*members, *bases, *cls.foreign_bases, *cls.decorators))
         packages = {origin.partition(".")[0] for origin in origins} - sys.stdlib_module_names - {""}
         return cls.member("__versioned__") is not None or not all(map(self._world.knows, packages))
+
+
+@lru_cache(maxsize=1 << 17)
+def _has_attribute(orm: Orm, model: Model, name: str) -> bool:
+    return bool(orm.catalog.declaring(model, name) or orm.relations.get(model, name))
 
 
 def _name(value: Value) -> str:

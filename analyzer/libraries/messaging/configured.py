@@ -34,6 +34,7 @@ _BROKER_WORDS = {
     "sqs": re.compile(r"\bsqs\b", re.IGNORECASE),
 }
 _SOURCE_KEYS = {"amqp": "queue", "kafka": "topic", "nats": "subject", "pulsar": "topic", "sqs": "queue"}
+_NAMES_SOURCE = re.compile(rf"""(?:{"|".join({*_SOURCE_KEYS.values(), "exchange"})})(?:s|_name)?["']? *[=:]""", re.I)
 
 
 class _Source(NamedTuple):
@@ -51,6 +52,8 @@ class ConfiguredConsumers(Library):
                 self._read(decoded(content), language_of(found[1].lower()))
 
     def _read(self, text: str, language: str) -> None:
+        if not _NAMES_SOURCE.search(text):
+            return
         kinds = [kind for kind, words in _BROKER_WORDS.items() if words.search(text)] or [self._imported_broker]
         for section, around in (each for document in parse(text, language) for each in _tables(document, "")):
             dotted = next((word(section[key]) for key in _CODE_KEYS if _DOTTED.fullmatch(word(section.get(key)))), "")

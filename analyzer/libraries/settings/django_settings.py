@@ -2,8 +2,8 @@
 
 import posixpath
 import re
-from collections.abc import Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterator
+from functools import cache, cached_property
 from itertools import chain
 
 from analyzer.evaluate.domain.definitions import ModuleInfo
@@ -24,11 +24,19 @@ class DjangoSettings(Library):
     def __init__(self, catalog: SettingCatalog) -> None:
         super().__init__(catalog.world)
         self._catalog = catalog
+        self._setting: Callable[[str, str], Value] = self._read
+        """Remembers its answers once every module has run."""
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is not External or receiver.name != "django.conf.settings" or not name.isupper():
             return None
         scope = self._catalog.scope(frame.module)
+        return self._setting(scope, name)
+
+    def modules_ran(self) -> None:
+        self._setting = cache(self._read)
+
+    def _read(self, scope: str, name: str) -> Value:
         own = [module for module in self._modules if self._catalog.scope(module) == scope]
         values = (value for module in own or self._modules for value in self._values(module, name))
         return self._catalog.setting(scope, name, chain(values, self._default_user(name)))
@@ -57,13 +65,20 @@ class DjangoSettings(Library):
         return sorted(usable, key=lambda module: (not _has_star_import(module), module.path))
 
     def _named(self) -> Iterator[ModuleInfo]:
+        for module, name in self._started_with:
+            if type(found := self.world.resolve(name, module)) is ModuleRef:
+                yield found.info
+
+    @cached_property
+    def _started_with(self) -> list[tuple[ModuleInfo, str]]:
+        """The files that start the project, each with a dotted name that it may take its settings from."""
+        found = []
         for module in self.world.modules():
             if posixpath.basename(module.path) in _STARTERS:
                 names = [name.decode() for name in _NAMED.findall(self._source(module))]
                 deployed = self._catalog.deployment.values(_VARIABLE, module.path)
-                for name in (*names, *(value for _, value in deployed if isinstance(value, str))):
-                    if type(found := self.world.resolve(name, module)) is ModuleRef:
-                        yield found.info
+                found += [(module, name) for name in (*names, *(v for _, v in deployed if isinstance(v, str)))]
+        return found
 
     def _source(self, module: ModuleInfo) -> bytes:
         return self.world.tree.read(module.path) or b""

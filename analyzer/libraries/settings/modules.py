@@ -1,6 +1,7 @@
 """Configuration modules. A value set under `if STAGE == "test":` belongs to that stage."""
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.values import ModuleRef, Setting, Value, options
@@ -31,7 +32,7 @@ def module_values(world: World, module: ModuleInfo, name: str) -> list[Staged]:
     if value is None or module.node is None:
         return []
     own = stage_of_module(module)
-    assignments = list(_assignments(module.node.body, name, own))
+    assignments = _in_module(module.node, name, own)
     if all(stage is own for stage, _ in assignments):
         return [(own, value)]
     stages: dict[Value, Stage] = {}
@@ -49,7 +50,7 @@ def may_be_unset(world: World, module: ModuleInfo, name: str) -> bool:
     if value is None or module.node is None:
         return True
     own = stage_of_module(module)
-    stages = [stage for stage, _ in _assignments(module.node.body, name, own)]
+    stages = [stage for stage, _ in _in_module(module.node, name, own)]
     # With more values than assignments, one comes from an import.
     return set(stages) == {own} and len(options(value)) <= len(stages) and not _always_sets(module.node.body, name)
 
@@ -68,6 +69,11 @@ def _parts(value: Value, known: dict[Value, Stage]) -> Sequence[Value]:
         return [value]
     whole = [each for each in known if type(each) is Setting and each.name == value.name]
     return [*whole, *(each for each in value.options if each in known)] if whole else [value]
+
+
+@lru_cache(maxsize=4096)
+def _in_module(module: nodes.Module, name: str, stage: Stage) -> list[tuple[Stage, nodes.Assign]]:
+    return list(_assignments(module.body, name, stage))
 
 
 def _assignments(body: Sequence[nodes.Stmt], name: str, stage: Stage) -> Iterator[tuple[Stage, nodes.Assign]]:

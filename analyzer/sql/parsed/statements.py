@@ -146,6 +146,9 @@ class _Reader:
 
     def alter(self, tree: exp.Expr) -> None:
         kind, name = _kind(tree), table_name(tree.this)
+        if any(isinstance(each, exp.ToTableProperty) for each in tree.args.get("options") or ()):
+            # Some versions of sqlglot take `RENAME column TO other` for the table's own new name.
+            raise Unreliable
         for action in tree.args["actions"]:
             if isinstance(action, exp.AlterRename):
                 self.effects.rename_in_schema(name, table_name(action.this), kind)

@@ -114,7 +114,9 @@ class Model:
     def with_parents(self) -> list[Model]:
         """One model for each table that holds a part of its rows, its own first."""
         concrete = self.stored_in or self
-        return [concrete, *(each for each in concrete.parents if not each.stored_in)]
+        return (
+            [concrete, *(each for each in concrete.parents if not each.stored_in)] if concrete.parents else [concrete]
+        )
 
     @property
     def ancestry(self) -> list[Model]:
@@ -127,7 +129,10 @@ class Model:
 
     def with_field(self, name: str) -> Model | None:
         """The model in whose table a field is."""
-        return next((each for each in self.with_parents if name in each.fields), None)
+        for each in self.with_parents:
+            if name in each.fields:
+                return each
+        return None
 
     def all_fields(self) -> dict[str, Field]:
         return {name: spec for each in reversed(self.with_parents) for name, spec in each.fields.items()}

@@ -1,6 +1,7 @@
 """Small questions about abstract values, classes and syntax that every ORM asks."""
 
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.text import concat
@@ -31,15 +32,22 @@ def modern_name(dotted: str) -> str:
 
 def leaves(value: Value | None) -> Iterator[Value]:
     """Everything that a value may be or hold, through any nesting of lists and dictionaries."""
-    for option in possibilities(value) if value is not None else ():
+    return iter(_leaves(value) if value is not None else ())
+
+
+@lru_cache(maxsize=1 << 14)
+def _leaves(value: Value) -> list[Value]:
+    found: list[Value] = []
+    for option in possibilities(value):
         if type(option) is Seq:
             for item in option.items:
-                yield from leaves(item)
+                found += (item,) if type(item) is Const else _leaves(item)
         elif type(option) is Map:
             for _, item in option.entries:
-                yield from leaves(item)
+                found += _leaves(item)
         else:
-            yield option
+            found.append(option)
+    return found
 
 
 def flattened(values: Iterable[Value]) -> Iterator[Value]:

@@ -25,6 +25,7 @@ class Relations(ABC):
         self.catalog = catalog
         self._indexed = -1
         self._forward: dict[tuple[Model, str], Relation | None] = {}
+        self._found: dict[tuple[Model, str, bool], Relation | None] = {}
         self._reverse: dict[Model, _Reverse] = {}
         self._by_name: dict[str, list[Relation]] = {}
         self._cascades: dict[Model, list[tuple[Model, str]]] = {}
@@ -47,15 +48,21 @@ class Relations(ABC):
 
     def get(self, model: Model, name: str) -> Relation | None:
         """The relation behind an attribute of a row."""
-        if found := self._declared(model, name):
-            return found
-        return next((found for each in self._towards(model) if (found := each.by_name.get(name))), None)
+        return self._find(model, name, True)
 
     def step(self, model: Model, name: str) -> Relation | None:
         """The relation behind one part of a lookup path."""
-        if found := self._declared(model, name):
-            return found
-        return next((found for each in self._towards(model) if (found := each.by_query_name.get(name))), None)
+        return self._find(model, name, False)
+
+    def _find(self, model: Model, name: str, is_attribute: bool) -> Relation | None:
+        key = model, name, is_attribute
+        if self._indexed == len(self.catalog.classes) and key in self._found:
+            return self._found[key]
+        found = self._declared(model, name)
+        for each in () if found else self._towards(model):
+            found = found or (each.by_name if is_attribute else each.by_query_name).get(name)
+        self._found[key] = found
+        return found
 
     def of(self, model: Model) -> list[Relation]:
         """All relations of a model: its own, its parents' and the reverse ones, named or not."""
@@ -140,6 +147,7 @@ class Relations(ABC):
         while self._indexed != len(self.catalog.classes):
             self._indexed = len(self.catalog.classes)
             self._forward.clear()
+            self._found.clear()
             models = self.catalog.installed()
             declared = [found for model in models for name in self._names(model) if (found := self._own(model, name))]
             self._index(declared, [found for each in declared if (found := self._reverse_of(each))])
@@ -153,6 +161,6 @@ class Relations(ABC):
                 gained.by_name.setdefault(relation.name, relation)
             if relation.query_name:
                 gained.by_query_name.setdefault(relation.query_name, relation)
-        self._reverse, self._by_name, self._cascades = dict(by_owner), {}, {}
+        self._reverse, self._by_name, self._cascades, self._found = dict(by_owner), {}, {}, {}
         for relation in (*declared, *reverse):
             self._by_name.setdefault(relation.name, []).append(relation)

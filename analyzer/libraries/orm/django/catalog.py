@@ -64,6 +64,8 @@ class Catalog(FieldCatalog):
         self.is_complete = False
         """Whether every module has run, so that all models are known."""
         self._histories: dict[Model, list[Model]] = {}
+        self._installed: dict[int, list[Model]] = {}
+        """By the number of classes, once every module has run."""
 
     @property
     def is_used(self) -> bool:
@@ -96,6 +98,13 @@ class Catalog(FieldCatalog):
 
     def installed(self) -> list[Model]:
         """The concrete and proxy models that the project runs with."""
+        if not self.is_complete:
+            return self._find_installed()
+        if (known := len(self.classes)) not in self._installed:
+            self._installed[known] = self._find_installed()
+        return self._installed[known]
+
+    def _find_installed(self) -> list[Model]:
         shipped = [
             self._shipped(each)
             for each in contrib.SHIPPED

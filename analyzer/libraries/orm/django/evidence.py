@@ -1,6 +1,7 @@
 """Tells the model of an untyped value from the fields that the code uses on it."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection
+from functools import lru_cache
 
 from analyzer.evaluate.domain.values import Value
 from analyzer.evaluate.library import Frame
@@ -10,7 +11,7 @@ from analyzer.libraries.orm.core.variables import Variables, only_model, package
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.project import in_migration
 from analyzer.syntax import nodes
-from analyzer.syntax.reading import children
+from analyzer.syntax.reading import walk
 
 BY_FIELDS = "the only model with the fields used here"
 BY_LOOKUPS = "the only model with these lookups"
@@ -71,8 +72,7 @@ def model_of_variable(orm: DjangoOrm, frame: Frame, method: str) -> Model | None
 
 def called_variable(frame: Frame, method: str) -> tuple[str, set[str]]:
     """For the call `x.method()` being evaluated, the name `x` and the attributes that its function uses on it."""
-    body = frame.function.node.body if frame.function else []
-    uses = [each for statement in body for each in _variable_attributes(statement)]
+    uses = _variable_attributes(frame.function.node) if frame.function else []
     called = {variable for variable, name, line in uses if (name, line) == (method, frame.line)}
     variable = called.pop() if len(called) == 1 else ""
     return variable, {name for each, name, _ in uses if each == variable} - _ON_EVERY_ROW
@@ -98,18 +98,19 @@ def model_called(orm: DjangoOrm, word: str) -> Model | None:
 def model_of_lookups(orm: DjangoOrm, lookups: Collection[str]) -> Model | None:
     """The one model on which some lookups are valid, if one of them crosses a relation to a field beyond it."""
     paths = [lookup.split("__") for lookup in lookups]
+    long = [path for path in paths if len(path) > 1]
 
     def crosses(model: Model, path: list[str]) -> bool:
         relation = orm.relations.step(model, path[0])
-        return bool(relation and path[1:] and _starts_a_lookup(orm, relation.target, path[1]))
+        return bool(relation and _starts_a_lookup(orm, relation.target, path[1]))
 
     return one_model(
         orm,
         [
             model
-            for model in orm.catalog.installed()
+            for model in (orm.catalog.installed() if long else ())
             if not model.stored_in
-            and any(crosses(model, path) for path in paths)
+            and any(crosses(model, path) for path in long)
             and all(path[0] in ("id", "pk") or _starts_a_lookup(orm, model, path[0]) for path in paths)
         ],
     )
@@ -155,8 +156,7 @@ def _is_named_after(variable: str, model: Model) -> bool:
     return variable.replace("_", "").lower().endswith(model.name.lower())
 
 
-def _variable_attributes(node: nodes.Node) -> Iterator[tuple[str, str, int]]:
-    if type(node) is nodes.Attribute and type(node.value) is nodes.Name:
-        yield node.value.id, node.attr, node.line
-    for child in children(node):
-        yield from _variable_attributes(child)
+@lru_cache(maxsize=1024)
+def _variable_attributes(function: nodes.FunctionDef) -> list[tuple[str, str, int]]:
+    attributes = (node for node in walk(function.body) if type(node) is nodes.Attribute)
+    return [(each.value.id, each.attr, each.line) for each in attributes if type(each.value) is nodes.Name]

@@ -1,5 +1,7 @@
 """What is left of a generic view's own work, given the methods that the application overrides."""
 
+from functools import lru_cache
+
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Func
 from analyzer.libraries.orm.core.reading import defines, strings
@@ -71,6 +73,7 @@ def _reached(cls: ClassInfo, function: nodes.FunctionDef, seen: set[str]) -> set
     return found
 
 
+@lru_cache(maxsize=4096)
 def _attributes(function: nodes.FunctionDef) -> tuple[set[str], set[str]]:
     """What a method reads from `self`, and from `super()` or a base. Any `x.save` counts as `row.save`."""
     own, others = set(), set()

@@ -131,7 +131,11 @@ class Project:
         return name.lower() in self._class_modules
 
     def is_installed(self, package: str) -> bool:
-        return any(entry == package or entry.startswith(f"{package}.apps.") for entry in self.installed)
+        return package in self._installed_packages
+
+    @cached_property
+    def _installed_packages(self) -> set[str]:
+        return {*self.installed, *(entry.partition(".apps.")[0] for entry in self.installed)}
 
     def is_installed_package(self, label: str) -> bool:
         """Whether a label is that of an installed application with no code in this repository."""

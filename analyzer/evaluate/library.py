@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from typing import Literal, Protocol
 
 from analyzer.evaluate.domain.access import Access as Access
@@ -212,6 +212,11 @@ class Library:
     idioms = Idioms()
     waits_for_import = False
     """If set, `call`, `guess_call` and `attribute` are asked only once code uses a package that it `knows`."""
+    subjects: Collection[str] = ()
+    """If given, `call`, `guess_call` and `attribute` need only be asked about these, which saves much time.
+
+    Each is a package or a name in one, a kind of handle, `SCANNED`, or `.name` for an attribute of anything.
+    """
 
     def __init__(self, world: World) -> None:
         self.world = world
@@ -325,3 +330,5 @@ class Library:
 
 
 SLICE = "a slice"
+SCANNED = "<scanned>"
+"""Among `Library.subjects`: the modules, classes and instances of scanned code."""

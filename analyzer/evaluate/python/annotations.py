@@ -67,18 +67,22 @@ class Annotations:
     def __init__(self, world: Interpreter) -> None:
         self._world = world
         self._evaluated: dict[nodes.Expr, Annotation] = {}
+        self._by_type: dict[Value, Annotation] = {}
 
     def of(self, module: ModuleInfo, node: nodes.Expr) -> Annotation:
         annotation = self._evaluated.get(node)
         if annotation is None:
-            annotation = self._evaluated[node] = Annotation()
-            annotation.written = self._world.scratch(module).evaluate(node)
-            annotation.is_data = _is_data(annotation.written)
-            annotation.values = {FIRST_PARAMETER: _of_type(self._world, annotation.written)}
+            self._evaluated[node] = Annotation()
+            written = self._world.scratch(module).evaluate(node)
+            annotation = self._by_type.get(written) if self._world.modules_done else None
+            if annotation is None:
+                annotation = Annotation(written, {FIRST_PARAMETER: _of_type(self._world, written)}, _is_data(written))
+            self._evaluated[node] = self._by_type[written] = annotation
         return annotation
 
     def forget(self) -> None:
         self._evaluated.clear()
+        self._by_type.clear()
 
 
 def typed(world: Interpreter, module: ModuleInfo, annotation: nodes.Expr, deps: ParamSet) -> Value | None:

@@ -20,6 +20,8 @@ _FUNCTIONS = frozenset(f"{package}.{name}" for package in _PACKAGES for name in 
 class Commands(Library):
     """click, Typer and Flask's command line."""
 
+    subjects = (*_PACKAGES, *_GROUPS, _DECORATOR, ".cli", *(f".{name}" for name in _DECORATORS))
+
     def knows(self, package: str) -> bool:
         return package in _PACKAGES
 

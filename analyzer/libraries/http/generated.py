@@ -10,6 +10,8 @@ _METHODS = ("call_api", "param_serialize")
 
 
 class GeneratedClients(Library):
+    subjects = tuple(f".{name}" for name in _METHODS)
+
     def claims(self, cls: ClassInfo) -> bool:
         return _is_generated(cls)
 

@@ -23,6 +23,8 @@ _TEMPLATE_VARIABLE = re.compile(r"\{\{[^{}]*\}\}")
 
 
 class OpenApiRoutes(Library):
+    subjects = (".add_api",)
+
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._base_paths: dict[str, str] = {}

@@ -12,6 +12,8 @@ _OWN_ATTRIBUTES = ("swagger_spec", "get_model")
 
 
 class Operations(Library):
+    subjects = (*_MAKERS, _CLIENT, _RESOURCE)
+
     def knows(self, package: str) -> bool:
         return package == "bravado"
 

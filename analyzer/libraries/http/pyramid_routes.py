@@ -32,6 +32,8 @@ _OPTIONS = ("route_name", "request_method")
 
 
 class PyramidRoutes(Library):
+    subjects = ("cornice", _SERVICE, _DECORATOR, ".add_route", ".add_view")
+
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._routes: dict[str, dict[tuple[str, Value | None], None]] = defaultdict(dict)

@@ -76,6 +76,8 @@ def as_text(url: Value) -> Value:
 
 
 class UrlObjects(Library):
+    subjects = (*_MODULES, *_CLASSES, *_KEEP_URL, _PARTS, _OBJECT)
+
     idioms = Idioms(
         equivalents={
             f"{module}.{name}": "urllib.parse.quote" for module in _MODULES for name in ("quote", "quote_plus")

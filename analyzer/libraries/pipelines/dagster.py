@@ -61,6 +61,8 @@ class _Asset(NamedTuple):
 
 
 class Dagster(Library):
+    subjects = ("dagster", ".resources")
+
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._defined: dict[Function, _Definition] = {}

@@ -37,6 +37,17 @@ _ONLY_ON_GLUE = ("create_dynamic_frame", "write_dynamic_frame")
 
 
 class JobInputs(Library):
+    subjects = (
+        "awsglue",
+        "airflow",
+        "builtins",
+        _GLUE_ARGUMENTS,
+        ".widgets",
+        ".conf",
+        ".spark",
+        *(f".{name}" for name in _ONLY_ON_GLUE),
+    )
+
     def __init__(self, catalog: SettingCatalog) -> None:
         super().__init__(catalog.world)
         self._catalog = catalog

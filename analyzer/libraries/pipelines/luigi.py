@@ -17,7 +17,7 @@ from analyzer.evaluate.domain.values import (
     mapping,
     sequence,
 )
-from analyzer.evaluate.library import Frame, Library
+from analyzer.evaluate.library import SCANNED, Frame, Library
 from analyzer.flows.entries import Entry
 
 _TASK = re.compile(r"luigi\.(?:\w+\.)*(?:\w*Task|CopyToTable|S3Copy\w+|\w+Query)")
@@ -25,6 +25,8 @@ _PARAMETER = re.compile(r"luigi\.(?:parameter\.)?(?:Optional|OptionalStr|Choice)
 
 
 class Luigi(Library):
+    subjects = ("luigi", SCANNED)
+
     def claims(self, cls: ClassInfo) -> bool:
         return any(map(_TASK.fullmatch, cls.external_bases))
 

@@ -32,6 +32,8 @@ def schedule_of(value: Value | None) -> str:
 class Intervals(Library):
     """Keeps what the objects that stand for a schedule were made from."""
 
+    subjects = (*_ORCHESTRATORS, "datetime", "pendulum")
+
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is not External:
             return None

@@ -72,6 +72,8 @@ _COMMENT = re.compile(r"^[ \t]*#.*$", re.MULTILINE)
 
 
 class Subprocesses(Library):
+    subjects = (*_STARTERS, "shlex", ".system")
+
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is External and callee.name in _STARTERS and (given := arguments.get(0, "args", "command")):
             run_command(frame, given, arguments.get(None, "env"))

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Class, Instance, Value, literal
-from analyzer.evaluate.library import Frame, Library
+from analyzer.evaluate.library import SCANNED, Frame, Library
 from analyzer.libraries.settings import pydantic_fields
 from analyzer.libraries.settings.catalog import SettingCatalog, Staged
 from analyzer.libraries.settings.sources import is_settings_module, is_text, stage_of_class
@@ -16,6 +16,8 @@ _NAMED_AS_SETTINGS = re.compile(r"(?:Config|Configuration|Settings)$")
 
 
 class ConfigurationClasses(Library):
+    subjects = (SCANNED,)
+
     def __init__(self, catalog: SettingCatalog) -> None:
         super().__init__(catalog.world)
         self._catalog = catalog

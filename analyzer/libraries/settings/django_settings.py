@@ -21,6 +21,8 @@ _PROJECT_SETTING = re.compile(rb"^\s*(?:INSTALLED_APPS|ROOT_URLCONF|DATABASES|SE
 
 
 class DjangoSettings(Library):
+    subjects = ("django",)
+
     def __init__(self, catalog: SettingCatalog) -> None:
         super().__init__(catalog.world)
         self._catalog = catalog

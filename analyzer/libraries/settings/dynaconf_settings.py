@@ -34,6 +34,8 @@ _READY_ARGUMENTS = arguments(
 
 
 class Dynaconf(Library):
+    subjects = (*_CLASSES, _READY, _KIND)
+
     def __init__(self, catalog: SettingCatalog) -> None:
         super().__init__(catalog.world)
         self._catalog = catalog

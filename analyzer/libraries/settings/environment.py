@@ -37,6 +37,8 @@ _PACKAGES = frozenset({"environ", "environs", "decouple", "dotenv"})
 
 
 class Environment(Library):
+    subjects = (*_GETTERS, *_SAME_AS_ENVIRON, *_READERS, *_READY_READERS, _READER)
+
     def __init__(self, catalog: SettingCatalog) -> None:
         super().__init__(catalog.world)
         self._catalog = catalog

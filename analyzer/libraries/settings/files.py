@@ -54,6 +54,8 @@ _TOO_MANY = past_limit("SETTINGS_ENTRIES", "its configuration file has too many 
 
 
 class ConfigurationFiles(Library):
+    subjects = (*_LOADERS, *_PARSERS, _INI)
+
     def __init__(self, catalog: SettingCatalog) -> None:
         super().__init__(catalog.world)
         self._catalog = catalog

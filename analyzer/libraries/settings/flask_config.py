@@ -47,6 +47,8 @@ _FILLING = (
 
 
 class FlaskConfig(Library):
+    subjects = (_CONFIG.kind, ".config")
+
     def __init__(self, catalog: SettingCatalog) -> None:
         super().__init__(catalog.world)
         self._catalog = catalog

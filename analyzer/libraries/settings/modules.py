@@ -5,7 +5,7 @@ from functools import lru_cache
 
 from analyzer.evaluate.domain.definitions import ModuleInfo
 from analyzer.evaluate.domain.values import ModuleRef, Setting, Value, options
-from analyzer.evaluate.library import Frame, Library, World
+from analyzer.evaluate.library import SCANNED, Frame, Library, World
 from analyzer.libraries.settings.catalog import SettingCatalog, Staged
 from analyzer.libraries.settings.sources import is_settings_module, is_text, stage_of_module
 from analyzer.program.stages import Stage, stage_of
@@ -14,6 +14,8 @@ from analyzer.syntax.reading import last_word
 
 
 class ConfigurationModules(Library):
+    subjects = (SCANNED,)
+
     def __init__(self, catalog: SettingCatalog) -> None:
         super().__init__(catalog.world)
         self._catalog = catalog

@@ -33,6 +33,8 @@ _TYPER = frozenset({"typer.Option", "typer.Argument"})
 
 
 class CommandOptions(Library):
+    subjects = (*_PARSERS, _PARSER, _PARSED)
+
     def __init__(self, catalog: SettingCatalog) -> None:
         super().__init__(catalog.world)
         self._catalog = catalog

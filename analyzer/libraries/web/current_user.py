@@ -11,6 +11,8 @@ _HOLDERS = ("flask.g", "flask_jwt_extended", "flask_security")
 
 
 class CurrentUser(Library):
+    subjects = (".user", ".current_user")
+
     def __init__(self, world: World, catalogs: Sequence[Catalog[Model]]) -> None:
         super().__init__(world)
         self._catalogs = catalogs

@@ -27,6 +27,8 @@ _PER_REQUEST = Unknown("it comes with the request")
 
 
 class FastApiDependencies(Library):
+    subjects = ("fastapi", _DEPENDENCY)
+
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._resolving: set[Value] = set()

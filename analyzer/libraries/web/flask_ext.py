@@ -6,6 +6,8 @@ from analyzer.libraries.orm.core.reading import OLD_EXTENSIONS, modern_name
 
 
 class OldExtensions(Library):
+    subjects = OLD_EXTENSIONS
+
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is not External or not f"{receiver.name}.".startswith(OLD_EXTENSIONS):
             return None

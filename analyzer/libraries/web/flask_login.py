@@ -13,6 +13,8 @@ _USER_MIXIN = External("flask_login.UserMixin")
 
 
 class FlaskLogin(Library):
+    subjects = ("flask_login",)
+
     def __init__(self, world: World, catalogs: Sequence[Catalog[Model]]) -> None:
         super().__init__(world)
         self._catalogs = catalogs

@@ -21,6 +21,8 @@ _FLASK_LOGIN = External("flask_login")
 class JinjaTemplates(Library):
     """Its hooks give no value, so that other libraries see the same calls."""
 
+    subjects = (*_KEYWORD_RENDERERS, *_AIOHTTP_RENDERERS, ".TemplateResponse")
+
     def __init__(self, world: World, orms: Sequence[Orm]) -> None:
         super().__init__(world)
         self._orms = orms

@@ -11,12 +11,12 @@ A test holds the records equal to the tree of libcst's public parser.
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from importlib.machinery import PathFinder
 from importlib.util import module_from_spec
 from threading import Lock
-from types import ModuleType, SimpleNamespace
+from types import FunctionType, ModuleType, SimpleNamespace
 from typing import TYPE_CHECKING, cast
 
 __all__ = ["ParseError", "cst", "parse_expression", "parse_module"]
@@ -47,8 +47,6 @@ def _unloaded(name: str, path: Sequence[str] | None = None) -> ModuleType:
     spec = PathFinder.find_spec(name, path)
     if spec is None:
         raise ModuleNotFoundError(f"No module named {name!r}", name=name)
-    # The parser imports `libcst` once for each node, and an import is much slower when this flag is missing.
-    vars(spec)["_initializing"] = False
     return module_from_spec(spec)
 
 
@@ -89,11 +87,19 @@ def _standing_in() -> Iterator[None]:
                 sys.modules["libcst"] = real
 
 
+def _run(parse: Callable[[str], object], text: str) -> object:
+    return parse(text)
+
+
+# For each node, the parser calls the `__import__` of the function that runs it, and then reads `sys.modules`.
+_run_without_importing = FunctionType(_run.__code__, {"__builtins__": {"__import__": "".format}})
+
+
 def parse_module(text: str) -> cst.Module:
     with _standing_in():
-        return cast("cst.Module", _NATIVE.parse_module(text))
+        return cast("cst.Module", _run_without_importing(_NATIVE.parse_module, text))
 
 
 def parse_expression(text: str) -> cst.BaseExpression:
     with _standing_in():
-        return cast("cst.BaseExpression", _NATIVE.parse_expression(text))
+        return cast("cst.BaseExpression", _run_without_importing(_NATIVE.parse_expression, text))

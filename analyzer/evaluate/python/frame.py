@@ -130,12 +130,9 @@ class Run:
         return self.world.with_columns
 
     def touch(self, access: Access) -> None:
-        site = self.site
+        site, name = Site(self.module, self.line), access.name
         self.is_repeatable &= access.stage == "builds"
-        self.record(Effect(self.line, site, site, access), _UNSET if self._is_unset(access) else access.name)
-
-    def _is_unset(self, access: Access) -> bool:
-        return access.name == NONE and not self.specialised
+        self.record(Effect(self.line, site, site, access), _UNSET if not self.specialised and name == NONE else name)
 
     def record(self, effect: Effect, name: Value) -> None:
         self.had_effect = True

@@ -1,6 +1,7 @@
 """The one place where an ORM's use of a table or column becomes a flow."""
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Literal
 
 from msgspec.structs import replace
@@ -24,8 +25,12 @@ def touch_table(
     frame: Frame, table: Value, operation: str, rule: str, *, may: str = "", guess: str = "", stage: Stage = ""
 ) -> None:
     """Records a flow at the frame's line. `may` says why it might not happen, `guess` why the table might be wrong."""
-    details = doubts(may, guess or guess_in(frame))
-    frame.touch(Access("db", table, operation, operation != "SELECT", rule, details, table_name, stage=stage))
+    frame.touch(_access(table, operation, rule, may, guess or guess_in(frame), stage))
+
+
+@lru_cache(maxsize=1 << 14)
+def _access(table: Value, operation: str, rule: str, may: str, guess: str, stage: Stage) -> Access:
+    return Access("db", table, operation, operation != "SELECT", rule, doubts(may, guess), table_name, stage=stage)
 
 
 def touch_columns(

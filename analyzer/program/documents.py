@@ -14,6 +14,8 @@ from yaml.composer import Composer
 
 from analyzer import limits
 
+_SURROGATE = re.compile(r"\\u[dD][89a-fA-F][\da-fA-F]{2}")
+"""An escape for which libyaml would refuse the whole file."""
 _Reader = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 
@@ -73,7 +75,7 @@ def _dotenv(text: str) -> list[object]:
 
 _READERS: dict[str, Callable[[str], list[object]]] = {
     "json": lambda text: [json.loads(text)],
-    "yaml": lambda text: list(yaml.load_all(text, _Loader)),
+    "yaml": lambda text: list(yaml.load_all(_SURROGATE.sub(" ", text), _Loader)),
     "toml": lambda text: [tomllib.loads(text)],
     "ini": _ini,
     "env": _dotenv,

@@ -1,5 +1,6 @@
 """Frameworks whose routes are read from what a class or decorator declares: Litestar, Tastypie and Routes."""
 
+import re
 from collections.abc import Callable, Iterator
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
@@ -28,6 +29,14 @@ from analyzer.syntax import nodes
 from analyzer.syntax.reading import last_word
 
 _TASTYPIE_VERBS = ("get", "post", "put", "patch", "delete")
+_OLD_PLACEHOLDER = re.compile(r"(?<![^/.])[:*](?:\w+|\(\w+\))")
+_RESOURCE_ACTIONS: tuple[tuple[str, Value, str], ...] = (
+    ("index", Const("GET"), ""),
+    ("create", Const("POST"), ""),
+    ("show", Const("GET"), "/*"),
+    ("update", Const("PUT"), "/*"),
+    ("delete", Const("DELETE"), "/*"),
+)
 
 
 def _router(call: Call, framework: str, prefix: Value | None, **more: Value) -> Handle:
@@ -73,7 +82,7 @@ def register_resource(call: Call) -> Value | None:
     cls = class_behind(call.given.get(0, "resource") or NONE)
     if cls is None:
         return None
-    name = _meta(cls, "resource_name") or Const(cls.name.removesuffix("Resource").lower())
+    name = _meta(cls, "resource_name") or Const(cls.name.replace("Resource", "").lower())
     for part, path in (("list", "/"), ("detail", "/*/")):
         allowed = _meta(cls, f"{part}_allowed_methods") or _meta(cls, "allowed_methods")
         verbs = verbs_in(allowed or sequence(map(Const, _TASTYPIE_VERBS)))
@@ -96,7 +105,27 @@ def connect(call: Call) -> Value | None:
     conditions = given.get(None, "conditions")
     methods = (conditions.get("method") if type(conditions) is Map else None) or Const("*")
     for method in _actions(controller, action):
-        call.add(path, method, methods=methods)
+        call.add(Const(_OLD_PLACEHOLDER.sub("*", literal(path) or "")), method, methods=methods)
+    return NONE
+
+
+def resource(call: Call) -> Value | None:
+    """Routes' `mapper.resource("image", "images", controller=...)`, which serves the usual actions and those listed."""
+    given = call.given
+    collection, controller = literal(given.get(1, "collection_name")), given.get(None, "controller")
+    if collection is None or controller is None:
+        return None
+    parent = given.get(None, "parent_resource")
+    under = literal(parent.get("collection_name")) if type(parent) is Map else None
+    prefix = literal(given.get(None, "path_prefix")) or (f"{under}/*" if under else "")
+    actions = list(_RESOURCE_ACTIONS)
+    for keyword, start in (("collection", "/"), ("member", "/*/")):
+        listed = given.get(None, keyword)
+        for name, verb in listed.entries if type(listed) is Map else ():
+            actions.append((literal(name) or "", verb, f"{start}{literal(name)}"))
+    for action, verb, path in actions:
+        for method in _actions(controller, action):
+            call.add(Const(f"/{_OLD_PLACEHOLDER.sub('*', prefix)}/{collection}{path}"), method, methods=verb)
     return NONE
 
 
@@ -118,5 +147,8 @@ FUNCTIONS: dict[str, Callable[[Call], Value]] = {
         ("litestar.Router", "litestar.router.Router"),
         lambda call: _litestar(call, call.given.get(0, "path"), call.given.get(None, "route_handlers"), part=TRUE),
     ),
-    "tastypie.api.Api": lambda call: _router(call, "tastypie", call.given.get(0, "api_name") or Const("v1"), part=TRUE),
+    **dict.fromkeys(
+        ("tastypie.api.Api", "tastypie.api.NamespacedApi"),
+        lambda call: _router(call, "tastypie", call.given.get(0, "api_name") or Const("v1"), part=TRUE),
+    ),
 }

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
-from analyzer.evaluate.domain.effects import parts_of
 from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import (
     EMPTY,
@@ -253,16 +252,6 @@ def _application_of_handlers(call: Call) -> Value:
 def _handler_pattern(call: Call) -> Value:
     given = call.given
     return pattern(call.frame, given.get(0, "pattern"), given.get(1, "handler"), regex=TRUE, name=call.name)
-
-
-def add_handler_class(call: Call) -> Value | None:
-    """`server.add_route("/files/(.*)", Files)` on an object of any class, where `Files` has methods such as `get`."""
-    path, cls = call.given.get(0), call.given.get(1)
-    if type(cls) is not Class or not any(cls.info.member(verb.lower()) for verb in VERBS):
-        return None
-    start = parts_of(path or NONE)[0]
-    is_path = isinstance(start, str) and start.startswith(("/", "^/"))
-    return call.add(path, cls, regex=TRUE) if is_path else None
 
 
 METHODS: dict[str, Callable[[Call], Value | None]] = {

@@ -5,6 +5,7 @@ from analyzer.libraries.http.clients import Clients
 from analyzer.libraries.http.entries import Commands, Handlers
 from analyzer.libraries.http.generated import GeneratedClients
 from analyzer.libraries.http.grpc import Grpc
+from analyzer.libraries.http.object_routes import ObjectRoutes
 from analyzer.libraries.http.openapi import OpenApiRoutes
 from analyzer.libraries.http.operations import Operations
 from analyzer.libraries.http.pyramid_routes import PyramidRoutes
@@ -23,6 +24,7 @@ def libraries(world: World) -> list[Library]:
         Servers(world),
         OpenApiRoutes(world),
         PyramidRoutes(world),
+        ObjectRoutes(world),
         Grpc(world),
         Commands(world),
         Handlers(world),

@@ -8,7 +8,7 @@ from analyzer.libraries.http.sending import RESPONSE
 _CLIENT = "bravado.client"
 _RESOURCE = "bravado.resource"
 _MAKERS = frozenset(f"bravado.client.SwaggerClient{method}" for method in ("", ".from_url", ".from_spec"))
-_OWN_ATTRIBUTES = ("swagger_spec", "get_model")
+_OWN_ATTRIBUTES = ("swagger_spec", "get_model", "is_equal")
 
 
 class Operations(Library):

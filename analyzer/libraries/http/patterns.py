@@ -89,6 +89,12 @@ class Registry:
         if type(router) is Handle:
             frame.needs_text(router.get("prefix") or EMPTY)
 
+    def targets(self) -> Iterator[Value]:
+        """The views that the patterns lead to directly."""
+        for _, entry in (pair for added in self._added.values() for pair in added):
+            if type(entry) is Handle and entry.kind == PATTERN:
+                yield from flattened(entry.need("target"))
+
     def settled(self) -> dict[Value, list[Value]]:
         """A line that ran with its callers' arguments no longer counts as it ran without."""
         found: dict[Value, list[Value]] = defaultdict(list)

@@ -85,22 +85,24 @@ class PyramidRoutes(Library):
                     serve(self.world, site, verb, route_path(re.sub(r"\*\w+$", "*", path)), code, "http.route")
 
     def _decorated(self, module: ModuleInfo) -> Iterator[tuple[Value, str, Value | None]]:
-        """The functions and classes under `@view_config`, with what `@view_defaults` adds."""
+        """The functions and classes under `@view_config` or a wrapper of it, with what `@view_defaults` adds."""
         views: list[tuple[Value, nodes.FunctionDef | nodes.ClassDef, ClassInfo | None]] = [
             *((Func(function), function.node, function.owner) for function in module.functions),
             *((Class(cls), cls.node, cls) for cls in module.classes),
         ]
         for view, node, owner in views:
-            for given in self._options(module, node, "view_config"):
-                around = (self._options(cls.module, cls.node, "view_defaults") for cls in (owner.mro if owner else ()))
+            for given in self._options(module, node, defaults=False):
+                around = (self._options(cls.module, cls.node, defaults=True) for cls in (owner.mro if owner else ()))
                 merged = next(chain.from_iterable(around), {}) | given
                 if name := literal(merged.get("route_name")):
                     yield view, name, merged.get("request_method")
 
     def _options(
-        self, module: ModuleInfo, node: nodes.FunctionDef | nodes.ClassDef, decorator: str
+        self, module: ModuleInfo, node: nodes.FunctionDef | nodes.ClassDef, *, defaults: bool
     ) -> Iterator[dict[str, Value]]:
         for call in (each.value for each in node.decorators):
-            if type(call) is nodes.Call and last_word(call.func) == decorator:
+            if type(call) is not nodes.Call or last_word(call.func).endswith("defaults") != defaults:
+                continue
+            if last_word(call.func) == "view_config" or any(each.name in _OPTIONS for each in call.keywords):
                 frame = self.world.scratch(module)
                 yield {each.name: frame.evaluate(each.value) for each in call.keywords if each.name in _OPTIONS}

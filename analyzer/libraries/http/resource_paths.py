@@ -9,6 +9,7 @@ from analyzer.libraries.http.urls import VERBS
 _RESOURCE = "http.resource"
 _ROOTS = {"slumber.API": "base_url", "hammock.Hammock": "name", "tortilla.wrap": "url"}
 """What makes the root resource, and the name of its first parameter."""
+_LOWER_CASE_METHODS = frozenset({"url", *map(str.lower, VERBS)})
 _PACKAGES = frozenset(name.partition(".")[0] for name in _ROOTS)
 
 
@@ -21,7 +22,8 @@ class ResourcePaths(Library):
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is not Handle or receiver.kind != _RESOURCE or name.startswith("_"):
             return None
-        return None if name.upper() in VERBS or name == "url" else _below(receiver, [Const(name)])
+        is_method = name in VERBS if receiver.get("library") == Const("hammock") else name in _LOWER_CASE_METHODS
+        return None if is_method else _below(receiver, [Const(name)])
 
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is External and callee.name in _ROOTS:
@@ -32,7 +34,7 @@ class ResourcePaths(Library):
         if type(callee) is not Member or type(resource := callee.receiver) is not Handle or resource.kind != _RESOURCE:
             return None
         if callee.name.upper() not in VERBS:
-            return resource.need("url") if callee.name == "url" else RUN_TIME
+            return resource.need("url") if callee.name in ("url", "_url") else RUN_TIME
         library = literal(resource.get("library"))
         # slumber's first argument is the body. The others take more of the path.
         url = _below(resource, [] if library == "slumber" else [*arguments.positional]).need("url")

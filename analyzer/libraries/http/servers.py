@@ -21,7 +21,7 @@ from analyzer.evaluate.domain.values import (
     sequence,
 )
 from analyzer.evaluate.library import Access, Frame, Library, World
-from analyzer.libraries.http import declared_routes, router_templates, subclasses
+from analyzer.libraries.http import declared_routes, route_shapes, router_templates, subclasses
 from analyzer.libraries.http.frameworks import (
     DECORATOR,
     FUNCTIONS,
@@ -29,7 +29,6 @@ from analyzer.libraries.http.frameworks import (
     PACKAGES,
     UNMISTAKABLE,
     Call,
-    add_handler_class,
     construct,
     router_kind,
 )
@@ -39,8 +38,8 @@ from analyzer.libraries.http.urls import VERBS
 from analyzer.libraries.http.views import is_falcon_resource
 
 _URL_PACKAGES = ("django.urls", "django.conf.urls", "rest_framework")
-_ADDS_VERB = frozenset(f"add_{verb.lower()}" for verb in VERBS)
 _ADDS_HANDLER = ("add_route", "add_handler")
+_ADDS_VERB = frozenset(f"add_{verb.lower()}" for verb in VERBS)
 
 
 class Servers(Library):
@@ -99,18 +98,16 @@ class Servers(Library):
         if type(view := arguments.get(0)) is Handle and view.kind == VIEW and type(receiver) in (External, Unknown):
             # A decorator from a package that was not scanned, as in `csrf_exempt(Orders.as_view())`.
             return view
-        if method in _ADDS_HANDLER and (
-            added := add_handler_class(Call(self.world, frame, self._registry, ROOT, arguments))
-        ):
-            return added
         if receiver == External("litestar"):
             return None
         if method == "connect":
             return declared_routes.connect(Call(self.world, frame, self._registry, ROOT, arguments))
+        if method == "resource" and arguments.get(None, "controller"):
+            return declared_routes.resource(Call(self.world, frame, self._registry, ROOT, arguments))
         is_falcon = method == "add_route" and is_falcon_resource(arguments.get(1))
         is_aiohttp = method in _ADDS_VERB and type(arguments.get(1, "handler")) is Func
         if method not in UNMISTAKABLE and not is_falcon and not is_aiohttp:
-            return None
+            return NONE if self._add_by_shape(frame, receiver, method, arguments) else None
         first = arguments.get(0, "rule", "path", "router", "blueprint")
         if first is None or not (is_router(first) or (literal(first) or "").startswith("/")):
             return None
@@ -119,7 +116,15 @@ class Servers(Library):
 
     def called_library(self, frame: Frame, function: Function, arguments: Arguments, found: Sequence[Access]) -> None:
         if function.name in _ADDS_HANDLER:
-            add_handler_class(Call(self.world, frame, self._registry, ROOT, arguments))
+            self._add_by_shape(frame, NONE, function.name, arguments)
+
+    def _add_by_shape(self, frame: Frame, receiver: Value, method: str, given: Arguments) -> bool:
+        if not route_shapes.may_add_route(method):
+            return False
+        is_added = route_shapes.add_by_call(Call(self.world, frame, self._registry, ROOT, given), method)
+        if is_added:
+            frame.needs_type(receiver)
+        return is_added
 
     def _decorate(self, frame: Frame, decorator: Handle, view: Value) -> Value:
         started = decorator.need("pattern")
@@ -129,6 +134,7 @@ class Servers(Library):
         return view
 
     def finish(self) -> None:
+        route_shapes.add_declared(self.world, self._registry)
         modules = [each for each in self.world.modules() if self._holds_urls(each)]
         Routes(self.world, self._registry.settled()).emit(modules)
 

@@ -94,7 +94,7 @@ class UrlObjects(Library):
             if module in _MODULES:
                 return _standard(frame, name, arguments) or (arguments.get(0) if callee.name in _KEEP_URL else None)
             if callee.name in _CLASSES:
-                return _with_path(frame, arguments.get(0, "url") or EMPTY, arguments.get(None, "path"))
+                return _changed(frame, arguments.get(0, "url") or EMPTY, arguments)
             if callee.name in ("requests.PreparedRequest", "requests.models.PreparedRequest"):
                 return _object(RUN_TIME)
             if callee.name == "yarl.URL.build":
@@ -114,6 +114,12 @@ class UrlObjects(Library):
         if receiver.kind == _OBJECT and name == "url":
             return receiver.need(TEXT)
         return receiver.get(name) if receiver.kind == _PARTS else None
+
+    def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
+        """A furl can be changed in place."""
+        if type(receiver) is not Handle or receiver.kind != _OBJECT:
+            return None
+        return _changed(frame, receiver.need(TEXT), arguments((), {name: value}))
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
         return frame.item(receiver.need(ITEMS), key) if type(receiver) is Handle and receiver.kind == _PARTS else None
@@ -264,6 +270,13 @@ def _object(text: Value) -> Handle:
     return handle(_OBJECT, {TEXT: text})
 
 
+def _changed(frame: Frame, url: Value, given: Arguments) -> Handle:
+    """A URL with the host and the path that are given by keyword."""
+    if host := given.get(None, "host", "netloc", "origin"):
+        url = _assembled(EMPTY, host, each_option(as_text(url), lambda each: _pieces(each)[2]))
+    return _with_path(frame, url, given.get(None, "path"))
+
+
 def _with_path(frame: Frame, url: Value, path: Value | None) -> Handle:
     text = as_text(url)
     return _object(
@@ -288,7 +301,9 @@ def _object_method(frame: Frame, text: Value, method: str, given: Arguments) -> 
         for each in filter(None, added):
             text = _appended(frame, text, _joined(each))
         return _object(text)
-    if method in ("with_path", "copy_with", "replace", "set"):
-        return _with_path(frame, text, given.get(0 if method == "with_path" else None, "path"))
+    if method == "with_path":
+        return _with_path(frame, text, given.get(0, "path"))
+    if method in ("copy_with", "replace", "set"):
+        return _changed(frame, text, given)
     keeps_path = method == "copy" or re.search("query|param|fragment|scheme|port|user|password|auth", method)
     return _object(text) if keeps_path else derived(text)

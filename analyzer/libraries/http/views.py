@@ -37,6 +37,7 @@ _WORDS = {
 }
 _EXTRA_ACTIONS = ("action", "detail_route", "list_route")
 _FORM_VIEWS = ("Form", "Create", "Update", "Delete", "Login", "Logout", "Password")
+_HANDLER_NAMES = ("{lower}", "{upper}", "on_{lower}", "on_{upper}", "render_{upper}", "do_{upper}")
 _BARE_VIEWS = ("View", "APIView", "GenericAPIView")
 
 
@@ -87,11 +88,20 @@ def class_answers(cls: ClassInfo, actions: Value | None) -> list[Answer]:
         pairs = ((literal(verb), literal(name)) for verb, name in actions.entries)
         return [Answer(verb.upper(), _code(cls, name)) for verb, name in pairs if verb and name]
     answers = {verb: _code(cls, name) for verb, name in _inherited_verbs(cls)}
-    answers |= {verb: _code(cls, verb.lower()) for verb in VERBS if type(cls.member(verb.lower())) is Func}
+    answers |= {verb: _code(cls, name) for verb, name in handlers_of(cls).items()}
     if not answers:
         dispatcher = next((name for name in ("dispatch", "dispatch_request") if cls.member(name)), "")
         answers = dict.fromkeys(verbs_in(cls.member("methods")) or [ANY_VERB], _code(cls, dispatcher))
     return _allowed(cls, [Answer(verb, code) for verb, code in answers.items()])
+
+
+def handlers_of(cls: ClassInfo) -> dict[str, str]:
+    """The name of the method for each verb: `get` in most frameworks, or else `GET`, `on_get` or `render_GET`."""
+    for spelling in _HANDLER_NAMES:
+        names = {verb: spelling.format(lower=verb.lower(), upper=verb) for verb in VERBS}
+        if found := {verb: name for verb, name in names.items() if type(cls.member(name)) is Func}:
+            return found
+    return {}
 
 
 def is_falcon_resource(value: Value | None) -> bool:

@@ -10,6 +10,7 @@ from analyzer.masking.scanned import mask_hex_tokens
 from analyzer.scan.link_names import Service, service_of
 
 _PRIVATE_HOST = re.compile(r"[^.]*|[\d.]+|.*\.(?:local|localhost|internal|svc|lan|consul|test)")
+_WORD = re.compile(r"[A-Z][A-Z\d]*(?![a-z])|[A-Za-z][a-z\d]*")
 _GENERIC_WORDS = frozenset(
     "api url uri host hostname endpoint address base root port server service services svc app backend client internal "
     "public private default http localhost v1 v2".split()
@@ -34,9 +35,15 @@ class Hosts:
         for service in services:
             for name in filter(None, (service[0], service[1].rpartition("/")[2])):
                 self._named[_key(name).replace("_", "-")].add(service)
-        self._words = {service: _words(service[1].rpartition("/")[2] or service[0]) for service in services}
-        counts = Counter(word for words in self._words.values() for word in words)
-        self._shared_words = {word for word, count in counts.items() if count > 1}
+        self._words = {
+            (service, name): words
+            for service in services
+            for name in (service[0], service[1].rpartition("/")[2])
+            if (words := _words(name))
+        }
+        self._counts = Counter(word for name in {name for _, name in self._words} for word in set(_words(name)))
+        self._repos = len({repo for repo, _ in services})
+        self._meant: dict[str, set[Service]] = {}
 
     def named(self, name: str) -> set[Service]:
         """The services that a part of any URL names. A word such as `api` is in too many URLs to name one."""
@@ -60,21 +67,58 @@ class Hosts:
     def suggested(self, call: Flow, host: str) -> set[Service]:
         """The other services that the call's setting or private host is named after: `PARTY_URL` for `acme-party`."""
         names = [*call.details.settings, "" if is_public(host) else re.split(r"[.:]", host)[0]]
-        return {
-            service
-            for words in filter(None, map(_words, names))
-            for service in self._serving - {service_of(call)}
-            if (own := self._words[service] - self._shared_words) & words
-            and (own <= words or words <= self._words[service])
-        }
+        return {service for name in names for service in self.meant_by(name)} - {service_of(call)}
+
+    def in_code(self, call: Flow, host: str) -> set[Service]:
+        """The other services that the call's file, folder or class, or the package that sends it, is named after.
+
+        A host that has a name of its own tells more than they do.
+        """
+        if is_public(host) or has_own_name(host):
+            return set()
+        # The top folder has the name of the caller's own service, which may hold another's.
+        folders = call.path.removesuffix(".py").removesuffix("/__init__").split("/")
+        packages = [each.path.partition("/")[0] for each in call.details.via if each.repo]
+        names = [*(folders[1:] or folders)[-2:], call.details.function.rpartition(".")[0], *packages]
+        return {service for name in names for service in self.meant_by(name)} - {service_of(call)}
+
+    def meant_by(self, name: str) -> set[Service]:
+        """The services with routes whose telling words a name has: `FUND_STORE_HOST` for `acme-fund-store`."""
+        if name not in self._meant:
+            given = _words(name)
+            self._meant[name] = {
+                service
+                for (service, _), words in self._words.items()
+                if service in self._serving and self._is_named(words, given)
+            }
+        return self._meant[name]
+
+    def _is_named(self, words: list[str], given: list[str]) -> bool:
+        """A word that most of the repositories have, such as the name of their project, tells nothing."""
+        unique = {word for word in words if self._counts[word] == 1}
+        telling = [word for word in words if word in unique or 2 * self._counts[word] <= self._repos] or words
+        if unique.intersection(given) and (unique.issubset(given) or set(given).issubset(words)):
+            return True
+        # `file-manager` and `filemanager` are one name, and `stocklib` is the client of `stock`.
+        runs = ("".join(given[start:end]) for start in range(len(given)) for end in range(start + 1, len(given) + 1))
+        return set(telling).issubset(given) or "".join(telling) in map(_without_suffix, runs)
 
 
 def is_public(host: str) -> bool:
     return not _PRIVATE_HOST.fullmatch(host.partition(":")[0])
 
 
-def _words(name: str) -> set[str]:
-    return set(re.findall(r"[a-z][a-z\d]*", name.lower())) - _GENERIC_WORDS
+def has_own_name(host: str) -> bool:
+    """Whether a host is a setting whose name has a telling word, as `${API_URL}` has not."""
+    return has_setting(host) and bool(_words(host))
+
+
+def _words(name: str) -> list[str]:
+    return [word for word in map(str.lower, _WORD.findall(name)) if word not in _GENERIC_WORDS]
+
+
+def _without_suffix(word: str) -> str:
+    return re.sub(r"(?:client|api|sdk|lib)$", "", word)
 
 
 def _key(host: str) -> str:

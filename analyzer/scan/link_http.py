@@ -8,16 +8,17 @@ from msgspec.structs import replace
 
 from analyzer.flows.endpoints import ASSUMED_RULE, FROM_RESPONSE, INHERITED_RULE, OPERATION_RULE
 from analyzer.flows.flow import Flow
+from analyzer.flows.groups import grouped
 from analyzer.flows.location import INSTALLED
 from analyzer.flows.names import has_setting, is_unknown, names_of
 from analyzer.flows.resource import Resource
-from analyzer.scan.link_hosts import Hosts, is_public
+from analyzer.scan.link_clients import TELLING_ROUTES, base_of, endpoints_of, host_of, leads_to, request_of
+from analyzer.scan.link_hosts import Hosts, has_own_name, is_public
 from analyzer.scan.link_names import Service, service_of
 from analyzer.scan.link_operations import with_paths
 from analyzer.scan.link_routes import Fit, Route, RouteTable, is_plain, literal_count, shared_words
 
 _ROUTES_LISTED = 3
-_TELLING_ROUTES = 3
 _NO_ROUTE = "no scanned route fits its method and path"
 
 
@@ -40,13 +41,16 @@ def link_calls(flows: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[
     linker = _Linker(routes, hosts, repos)
     by_base: dict[tuple[object, ...], list[tuple[Flow, _Verdict]]] = defaultdict(list)
     for call in calls:
-        by_base[_base_of(call)].append((call, linker.judge(call)))
+        by_base[_client_of(call)].append((call, linker.judge(call)))
     reach: dict[tuple[Service, Service], int] = defaultdict(int)
     for judged in by_base.values():
         for service, count in Counter(route.service for route in _routes_met(judged)).items():
             pair = service_of(judged[0][0]), service
             reach[pair] = max(reach[pair], count)
-    verdicts = [pair for judged in by_base.values() for pair in linker.reconsider(judged, reach)]
+    verdicts = [pair for judged in by_base.values() for pair in linker.by_base(linker.reconsider(judged, reach))]
+    # Clients for several services may send through one helper, each from a file of its own.
+    by_file = grouped(((_client_of(pair[0]), host_of(pair[0]) == "*" and pair[0].code), pair) for pair in verdicts)
+    verdicts = [pair for judged in by_file.values() for pair in linker.by_base(judged)]
     # `self.get(...)` under an unscanned base class may be no request. It counts if a route fits one in its file.
     clients = {call.code for call, verdict in verdicts if verdict.fitted and _is_inherited(call)}
     settled = (
@@ -70,18 +74,13 @@ def _without_vaguer_twins(calls: Sequence[Flow]) -> list[Flow]:
     def request(call: Flow) -> tuple[object, ...]:
         return call.code, call.line, call.operation, call.resource.url_path.rstrip("/")
 
-    with_host = {request(call) for call in calls if _host_of(call) != "*"}
-    return [call for call in calls if _host_of(call) != "*" or request(call) not in with_host]
+    with_host = {request(call) for call in calls if host_of(call) != "*"}
+    return [call for call in calls if host_of(call) != "*" or request(call) not in with_host]
 
 
-def _host_of(call: Flow) -> str:
-    # A setting whose default is empty gives a name without a host. Its other values say more.
-    return next((name.host for name in names_of(call) if name.host != "*"), "*")
-
-
-def _base_of(call: Flow) -> tuple[object, ...]:
+def _client_of(call: Flow) -> tuple[object, ...]:
     """What a service's calls to one base URL share. Without a host, that is the client that sends them."""
-    host = _host_of(call)
+    host = host_of(call)
     return service_of(call), host, (call.details.via[-1:] or call.code) if host == "*" else None
 
 
@@ -99,7 +98,7 @@ class _Linker:
         self._hosts = Hosts(routes, hosts, repos)
 
     def judge(self, call: Flow) -> _Verdict:
-        endpoints = _endpoints(call)
+        endpoints = endpoints_of(call)
         for host, path in endpoints:
             if services := self._hosts.services_at(call, host):
                 fits = self._table.fitting_in(services, call.operation, path, under_base=has_setting(host))
@@ -123,9 +122,9 @@ class _Linker:
 
         `reach` has the most routes that each service meets in another under any one base URL.
         """
-        caller, host, met = service_of(judged[0][0]), _host_of(judged[0][0]), _routes_met(judged)
+        caller, host, met = service_of(judged[0][0]), host_of(judged[0][0]), _routes_met(judged)
         counts = self._fits_by_service(judged) if met else Counter()
-        if counts[caller] > max([_TELLING_ROUTES, *(counts[route.service] for route in met)]):
+        if counts[caller] > max([TELLING_ROUTES, *(counts[route.service] for route in met)]):
             # It calls its own service, with which another may have paths in common. It may call others too.
             own = {call: self._among({caller}, call) for call, old in judged if old.by_path or not old.route}
             settled = [(call, verdict) for call, verdict in own.items() if verdict]
@@ -133,7 +132,7 @@ class _Linker:
             if settled:
                 return [*settled, *(self.reconsider(rest, reach) if rest else ())]
         if not met or (host == "*" and len(met) < 2):
-            return self._by_many_paths(judged) if host == "*" or is_public(host) else judged
+            return judged
         strays = {call.resource for call, verdict in judged if verdict.doubt in ("", _NO_ROUTE) and not verdict.route}
         if host != "*" and len(strays) > len(met):
             # It may be some other API, which has a path or two in common with a scanned one.
@@ -149,30 +148,36 @@ class _Linker:
             (call, verdict if verdict.route else self._among(services, call) or verdict) for call, verdict in judged
         ]
 
-    def _by_many_paths(self, judged: _Judged) -> _Judged:
-        """An unknown or public host is taken for the one service that several of its paths, and most of them, fit."""
-        requests, counts = {_request(call) for call, _ in judged}, self._fits_by_service(judged)
-        del counts[service_of(judged[0][0])]
-        most = max(counts.values(), default=0)
-        services = {service for service, count in counts.items() if count == most}
-        if most < _TELLING_ROUTES or 2 * most <= len(requests) or len(services) > 1:
+    def by_base(self, judged: _Judged) -> _Judged:
+        """Links the calls of one client to the service that most of them fit, unless their host tells more."""
+        unsettled = {call for call, verdict in judged if verdict.by_path or not verdict.route}
+        if not unsettled or any(self._hosts.declared(call, host_of(call)) for call in unsettled):
             return judged
-        return [
-            (call, verdict if verdict.route else self._among(services, call) or verdict) for call, verdict in judged
-        ]
+        outward = [call for call, old in judged if not old.route or old.route.service != service_of(call)]
+        base = base_of(outward, self._table, self._hosts)
+        if base is None:
+            return judged
+
+        def at_base(call: Flow, old: _Verdict) -> _Verdict:
+            new = _only(self._table.fitting_at(base, *request_of(call)) if call in unsettled else [])
+            if not new.route or new.route == old.route or (old.route and old.route.service == service_of(call)):
+                return old
+            return replace(new, doubt="its path fits this route, and its client appears to be for this service")
+
+        return [(call, at_base(call, verdict)) for call, verdict in judged]
 
     def _fits_by_service(self, judged: _Judged) -> Counter[Service]:
         """How many different requests fit each service. A route that leads to a call is not its target."""
         fitting = {
-            (fit.route.service, _request(call))
+            (fit.route.service, request_of(call))
             for call, _ in judged
-            for fit in self._table.fitting(*_request(call), under_base=False)
-            if not fit.doubt and not is_plain(_request(call)[1]) and not _leads_to(fit.route, call)
+            for fit in self._table.fitting(*request_of(call), under_base=False)
+            if not fit.doubt and not is_plain(request_of(call)[1]) and not leads_to(fit.route.name.url_path, call)
         }
         return Counter(service for service, _ in fitting)
 
     def _among(self, services: set[Service], call: Flow) -> _Verdict | None:
-        host, path = _endpoints(call)[0]
+        host, path = endpoints_of(call)[0]
         if is_plain(path) and (host == "*" or not literal_count(path)):
             return None
         verdict = _only(self._table.fitting_in(services, call.operation, path, under_base=_may_hold_prefix(host)))
@@ -199,12 +204,12 @@ class _Linker:
         """A URL that names a service: `billing.example.com/...`, or `gateway.example.com/billing/...`."""
         for host, path in endpoints:
             labels = host.partition(":")[0].split(".")
-            places = [("-".join(labels[:count]), path) for count in range(1, len(labels))]
+            places = [(self._hosts.named("-".join(labels[:count])), path) for count in range(1, len(labels))]
             first, _, rest = path.removeprefix("/").partition("/")
             if not self._table.fitting(call.operation, path, under_base=False):
-                places.append((first.lower(), f"/{rest}"))
-            for name, inner in places:
-                services = self._hosts.named(name) - {service_of(call)}
+                places.append((self._hosts.named(first.lower()) or self._hosts.meant_by(first), f"/{rest}"))
+            for named, inner in places:
+                services = named - {service_of(call)}
                 fits = self._table.fitting(call.operation, inner, under_base=False) if services else []
                 verdict = _only([fit for fit in fits if fit.route.service in services])
                 if verdict.route:
@@ -230,10 +235,12 @@ class _Linker:
             fits = fits or ([] if is_public(host) else self._table.fitting_under_prefix(call.operation, path))
             if host == "*" and under_base:
                 fits = [fit for fit in fits if shared_words(path, fit.route) > 1]
+            elif under_base and has_own_name(host):
+                # `${PAYPAL_URL}/users` has too little in common with `/api/v1/users`.
+                fits = [fit for fit in fits if not fit.doubt or shared_words(path, fit.route) > 1]
             if elsewhere := [fit for fit in fits if fit.route.service != service_of(call)]:
                 return _only(elsewhere)
-            # A gateway forwards a request under the same path, so the route that leads to a call is not its target.
-            fits = [fit for fit in fits if not fit.doubt and not _leads_to(fit.route, call)]
+            fits = [fit for fit in fits if not fit.doubt and not leads_to(fit.route.name.url_path, call)]
             if fits and host != "*" and not is_public(host):
                 return _only([Fit(fit.route, "only a route of the caller's own service fits") for fit in fits])
         return _only([])
@@ -243,6 +250,9 @@ class _Linker:
         logged = [name for name in names_of(call) if name.host != "*"]
         if verdict.route:
             linked = call.renamed(verdict.route.name, logged)
+            methods = self._table.methods(verdict.route)
+            if _is_inherited(call) and call.operation == "ANY" and len(methods) == 1:
+                linked = replace(linked, operation=min(methods), writes=min(methods) != "GET")
             return linked.updated(guess=verdict.doubt, scope=verdict.route.service[1], reason="", help="")
         if call.details.rule == ASSUMED_RULE:
             reason = f"its URL is made from {path} by code that could not be followed"
@@ -260,15 +270,6 @@ class _Linker:
         return call.updated(reason=verdict.doubt, help=_advice(call.resource.host))
 
 
-def _endpoints(call: Flow) -> list[tuple[str, str]]:
-    """Each host and path that a call may have, those with a host first."""
-    return sorted(((name.host, name.url_path) for name in names_of(call)), key=lambda each: each[0] == "*")
-
-
-def _request(call: Flow) -> tuple[str, str]:
-    return call.operation, _endpoints(call)[0][1]
-
-
 def _may_hold_prefix(host: str) -> bool:
     return host == "*" or has_setting(host)
 
@@ -282,10 +283,6 @@ def _only(fits: Sequence[Fit]) -> _Verdict:
     names = sorted(str(fit.route) for fit in fits)
     more = " and more" if len(names) > _ROUTES_LISTED else ""
     return _Verdict(doubt=f"{len(names)} routes fit: {'; '.join(names[:_ROUTES_LISTED])}{more}", fitted=True)
-
-
-def _leads_to(route: Route, call: Flow) -> bool:
-    return any(entry.url_path == route.name.url_path for entry in call.details.entries)
 
 
 def _doubt_about_host(call: Flow, host: str) -> str:

@@ -13,7 +13,7 @@ from analyzer.flows.resource import Resource
 from analyzer.flows.tsv.cells import row_order
 from analyzer.scan.link_names import Service, service_of
 
-_PREFIX = re.compile(r"api|rest|internal|public|v\d+(?:\.\d+)?")
+_PREFIX = re.compile(r"api|rest|internal|public|v\d+(?:\.\d+)?|\d+\.\d+")
 _PLAIN = re.compile(
     r"[_-]*(?:health(?:z|y|[_-]?check)?|status|ping|read(?:y|yz|iness)|(?:a?live)(?:z|ness)?|heartbeat|metrics|version"
     r"|info|docs|openapi|index|graphql|rpc)?_*(?:\.(?:json|html|txt|xml))?"
@@ -33,6 +33,16 @@ class Route(Struct, frozen=True, order=True):
 class Fit(Struct, frozen=True):
     route: Route
     doubt: str = ""
+
+
+class Base(Struct, frozen=True):
+    """How the paths of a client become those of a service."""
+
+    service: Service
+    dropped: Path = ()
+    """The start of each path that a proxy takes off."""
+    added: Path = ()
+    """What the client's base URL puts before each path."""
 
 
 def _segments(path: str) -> Path:
@@ -55,7 +65,9 @@ def shared_words(path: str, route: Route) -> int:
 
 def is_plain(path: str) -> bool:
     """Whether nearly any service could have this path: `/`, `/health`, `/api/v1/*`."""
-    return all(_PLAIN.fullmatch(segment.lower()) for segment in filter(_is_word, _segments(path)))
+    segments = _segments(path)
+    words = list(filter(_is_word, segments))
+    return not words or (segments[-1] != "*" and all(_PLAIN.fullmatch(word.lower()) for word in words))
 
 
 class RouteTable:
@@ -108,6 +120,31 @@ class RouteTable:
                 return fits
         return []
 
+    def bases(self, method: str, path: str) -> Iterator[tuple[Base, Route]]:
+        """Each way in which a request fits a route that has one of its words, with nothing assumed of its holes."""
+        for dropped, asked in _splits(path):
+            for served in self._candidates(asked, under_base=not dropped):
+                if (rank := _rank(asked, served)) and not rank[0]:
+                    for route in self._answering(method, served):
+                        yield Base(route.service, dropped, served[: len(served) - len(asked)]), route
+
+    def fitting_at(self, base: Base, method: str, path: str) -> list[Fit]:
+        """As `fitting`, where the base is known."""
+        for dropped, rest in _splits(path):
+            asked = (*base.added, *rest)
+            fits = self._best(method, asked, self._candidates(asked, under_base=False))
+            if dropped == base.dropped and (fits := [fit for fit in fits if fit.route.service == base.service]):
+                return fits
+        return []
+
+    def methods(self, route: Route) -> set[str]:
+        return self._methods[_segments(route.name.url_path)][route]
+
+    def _answering(self, method: str, served: Path) -> Iterator[Route]:
+        for route, methods in self._methods.get(served, {}).items():
+            if any(same_method(each, method) or (each, method) == ("GET", "HEAD") for each in methods):
+                yield route
+
     def _mounted(self, method: str, asked: Path, start: int) -> list[Fit]:
         rest = asked[start:]
         if all(map(_is_word, asked[:start])) or is_plain("/".join(rest)) or "*" in asked[start - 1]:
@@ -119,9 +156,8 @@ class RouteTable:
         ranked: dict[Service, dict[Path, tuple[tuple[int, ...], Route]]] = defaultdict(dict)
         for served in paths:
             rank = _rank(asked, served)
-            for route, methods in self._methods.get(served, {}).items() if rank else ():
-                if any(same_method(each, method) or (each, method) == ("GET", "HEAD") for each in methods):
-                    ranked[route.service].setdefault(served, (rank, route))
+            for route in self._answering(method, served) if rank else ():
+                ranked[route.service].setdefault(served, (rank, route))
         fits = []
         for candidates in ranked.values():
             best = min(rank for rank, _ in candidates.values())
@@ -134,6 +170,15 @@ class RouteTable:
         keys = [(length, place, word) for place, word in _words(asked) for length in lengths]
         same = [asked] if asked in self._methods else []
         return dict.fromkeys([*same, *(served for key in keys for served in self._by_word.get(key, ()))])
+
+
+def _splits(path: str) -> Iterator[tuple[Path, Path]]:
+    """Each start that a proxy may take off a path, less its holes, with the rest, which has a word."""
+    whole = _segments(path)
+    holes = next((at for at, each in enumerate(whole) if each != "*"), 0)
+    for start in range(min(len(whole), holes + limits.BASE_URL_SEGMENTS + 1)):
+        if any(map(_is_word, whole[start:])):
+            yield tuple(each for each in whole[:start] if each != "*"), whole[start:]
 
 
 def _words(path: Path) -> Iterator[tuple[int, str]]:
@@ -153,7 +198,7 @@ def _rank(asked: Path, served: Path) -> tuple[int, ...]:
                 return ()
             assumed += 1
         loose += 1
-    return () if "*" in "".join(served[:added]) else (assumed, bool(added), loose)
+    return () if "*" in "".join(served[:added]) else (assumed, bool(added), loose, added)
 
 
 def _covers(pattern: str, segment: str) -> bool:

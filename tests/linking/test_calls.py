@@ -238,3 +238,40 @@ def test_a_service_s_own_client_is_not_linked_to_another_that_shares_a_path(tmp_
 def test_a_service_called_api_is_not_the_host_of_every_url_with_that_word(tmp_path):
     files = {"api/main.py": BILLING, "shop/main.py": client("get('https://api.example.com/api/invoices/7')")}
     assert calls(tmp_path, files)[0][0] == "http:api.example.com/api/invoices/7"
+
+
+def test_the_start_that_a_base_url_holds_is_learnt_from_several_calls(tmp_path):
+    paths = ["/invoices", "/payers", "/refunds"]
+    files = {
+        "billing/main.py": server("get /payers", *(f"get /api/v2{path}" for path in paths)),
+        "shop/main.py": requests_to("input()", *paths),
+    }
+    assert sorted(found for found, _ in calls(tmp_path, files)) == [f"http:billing/api/v2{path}" for path in paths]
+
+
+@pytest.mark.parametrize(
+    ("file", "paths", "host"),
+    [
+        ("billing_client.py", ["/invoices"], "acme-billing/api"),
+        ("mailer.py", ["/invoices"], "*"),
+        ("billing_client.py", ["/invoices", "/taxes", "/vouchers"], "*"),
+    ],
+)
+def test_one_path_is_enough_for_a_client_that_is_named_after_the_service(tmp_path, file, paths, host):
+    files = {"acme-billing/main.py": server("get /api/invoices"), f"acme-shop/{file}": requests_to("input()", *paths)}
+    assert f"http:{host}/invoices" in dict(calls(tmp_path, files))
+
+
+@pytest.mark.parametrize(("start", "host"), [("tax_store", "acme-tax-store"), ("mail_store", "*/mail_store")])
+def test_the_start_of_a_url_may_have_the_telling_words_of_a_service(tmp_path, start, host):
+    files = {
+        "acme-tax-store/main.py": server("get /rates"),
+        "acme-fee-store/main.py": server("get /rates"),
+        "acme-shop/main.py": requests_to(f"os.getenv('STORE', {start!r})", "/rates"),
+    }
+    assert [found for found, _ in calls(tmp_path, files)] == [f"http:{host}/rates"]
+
+
+def test_a_setting_for_another_system_needs_more_than_one_word_of_a_route(tmp_path):
+    files = {"billing/main.py": server("get /api/v1/users"), "shop/main.py": requests_to("os.environ['SSO']", "/users")}
+    assert [found for found, _ in calls(tmp_path, files)] == ["http:${SSO}/users"]

@@ -274,3 +274,37 @@ def test_a_package_s_migrations_name_the_table_of_a_model_that_it_makes_at_run_t
         "a.py": "from django.apps import apps\ndef n():\n    return apps.get_model('audit', 'Entry').objects.count()\n",
     }
     assert scan(tmp_path, files, packages).tables == {"trail"}
+
+
+def test_a_call_on_an_untyped_object_that_fits_one_imported_client_is_followed_as_a_guess(tmp_path):
+    client = """
+        import requests
+
+        class Bays:
+            def list(self):
+                return requests.get("https://stock.example.com/bays")
+
+        class StockClient:
+            def __init__(self):
+                self.bays = Bays()
+
+            def count_crates(self):
+                return requests.get("https://stock.example.com/crates")
+
+            def close(self):
+                return requests.post("https://stock.example.com/logout")
+    """
+    job = """
+        import plugins
+        from kit import StockClient
+
+        plugins.provide(stock=StockClient())
+
+        def run(stock, file):
+            stock.bays.list()
+            stock.count_crates()
+            file.close()
+    """
+    rows = scan(tmp_path, {"job.py": job}, {"kit/__init__.py": client}).rows
+    assert [row[0] for row in rows] == ["http:stock.example.com/bays", "http:stock.example.com/crates"]
+    assert all("only one imported client has this method" in row[4] for row in rows)

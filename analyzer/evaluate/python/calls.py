@@ -192,7 +192,7 @@ def _call_member(run: Run, callee: Member, given: Arguments) -> Value:
         return Instance(made.info, deps=made.deps)
     run.world.hooks.unfollowed(run, callee, given)
     if kind is not Handle:
-        run.world.unresolved_calls.note_call(run, name, given)
+        run.world.unresolved_calls.note_call(run, callee, given)
     return _unknown_result(callee, given)
 
 

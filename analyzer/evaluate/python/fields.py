@@ -204,9 +204,12 @@ def _initialised(run: Run, instance: Instance, assigner: Function, name: str) ->
         own = summaries.field(run, constructor.function, name)
         value, is_final = own.value or value, is_final and own.is_final
         assigner = constructor.function if own.value else assigner
-    if value.deps == FIRST_PARAMETER and assigner.owner is not instance.cls and type(value) in (Text, Union, Param):
+    # If no caller can say how the object was made, the other parameters will stay unknown.
+    is_from_class = value.deps == FIRST_PARAMETER or (value.deps & FIRST_PARAMETER and not instance.deps)
+    if is_from_class and assigner.owner is not instance.cls and type(value) in (Text, Union, Param):
         # An inherited constructor makes the value of class attributes, which this subclass may override.
-        unknown = [RUN_TIME] * (len(assigner.node.parameters) - 1)
+        declared = (each.annotation for each in assigner.node.parameters[1:])
+        unknown = [(each and types.typed(run.world, assigner.module, each, 0)) or RUN_TIME for each in declared]
         precise = summaries.field(run, assigner, name, (Instance(instance.cls, deps=instance.deps), *unknown))
         if precise.value is not None:
             return _Assigned(precise.value, True, is_final and precise.is_final)

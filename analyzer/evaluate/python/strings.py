@@ -165,8 +165,9 @@ def _join(run: Run, separator: Value, parts: Value) -> Value:
         return union([_join(run, separator, each) for each in parts.options])
     items, exact = collections.items_of(run, parts)
     pieces = [piece for each in _within_limit(items) for piece in (separator, each)][1:]
-    # An open-ended list may go on.
-    return concat(pieces if exact or not items or type(items[-1]) not in (Const, Text) else [*pieces, separator, _MORE])
+    # An open-ended list may go on. The segments of a path are mostly so because the empty ones are filtered out.
+    is_whole = exact or not items or type(items[-1]) not in (Const, Text) or separator == Const("/")
+    return concat(pieces if is_whole else [*pieces, separator, _MORE])
 
 
 def _within_limit(pieces: list[Value]) -> list[Value]:

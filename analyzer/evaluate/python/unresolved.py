@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.effects import Site
-from analyzer.evaluate.domain.values import Arguments, Func
+from analyzer.evaluate.domain.values import Arguments, Func, Member
 
 if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
@@ -21,6 +21,8 @@ class UnresolvedCalls:
         self._escaped: set[Function] = set()
         self._into_packages: set[tuple[str, Site]] = set()
         self._calls: dict[str, list[tuple[Site, str, Arguments]]] = defaultdict(list)
+        self.through_attribute: dict[str, list[tuple[Site, str, str, Arguments]]] = defaultdict(list)
+        """For `x.orders.list()`, under `orders`: the place, the symbol that holds it, the method and its arguments."""
 
     def has_escaped(self, function: Function) -> bool:
         """Whether a function was handed to unknown code, which may call it with anything."""
@@ -40,8 +42,11 @@ class UnresolvedCalls:
             if type(value) is Func and not run.world.decorators.is_running(value.function):
                 self._escaped.add(value.function)
 
-    def note_call(self, run: Run, method: str, given: Arguments) -> None:
+    def note_call(self, run: Run, callee: Member, given: Arguments) -> None:
         """A method call on a receiver of unknown type."""
+        method = callee.name
+        if not run.specialised and type(callee.receiver) is Member and run.module.tree is run.world.tree:
+            self.through_attribute[callee.receiver.name].append((run.site, run.symbol, method, given))
         if not run.specialised and method not in _BUILTIN_METHODS:
             self._calls[method].append((run.site, run.symbol, given))
             self.note_arguments(run, given)

@@ -19,11 +19,13 @@ from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.values import NONE, Bound, Const, Func, Instance, Unknown, Value, past_limit
 from analyzer.evaluate.python.frame import Run
 from analyzer.evaluate.python.interpreter import Interpreter
+from analyzer.evaluate.results import client_calls
 from analyzer.evaluate.summaries import propagation, specialisation
 from analyzer.evaluate.summaries.specialisation import Benefit
 from analyzer.evaluate.summaries.summary import Outcome, Summary
 
 _BY_NAME = ("guess", Const("the object's type is unknown, but only one scanned method has this name"))
+_BY_CLIENT = ("guess", Const("the object's type is unknown, but only one imported client has this method"))
 _ANY_OBJECT = ("may", Const("depends on which object of the class it is called on"))
 
 
@@ -43,6 +45,8 @@ def finalise(world: Interpreter) -> FinalEffects:
     retried = _retry_type_only_calls(world, found)
     own = [function for module in world.evaluation_order for function in module.functions]
     with_unresolved_calls = _guess_unresolved_calls(world, own, found)
+    for site, effect in client_calls.guessed(world, own):
+        found.effects += [(site, _marked(v, _BY_CLIENT)) for v in _final(effect) if known_characters(v.access.name)]
     for function in own:
         summary = world.summaries.roots.get(function)
         if summary is None:

@@ -1,10 +1,9 @@
 """Calls made with requests, httpx, aiohttp, urllib, urllib3 and their like."""
 
-import re
 from collections.abc import Sequence
 
-from analyzer.evaluate.domain.definitions import ClassInfo, Function
-from analyzer.evaluate.domain.text import concat, pattern, spellings
+from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import (
     NONE,
     RUN_TIME,
@@ -14,20 +13,19 @@ from analyzer.evaluate.domain.values import (
     Func,
     Handle,
     Instance,
+    Map,
     Member,
     Param,
     Partial,
-    Text,
-    Unknown,
+    Seq,
     Value,
-    arguments,
     handle,
     literal,
     options,
     union,
 )
-from analyzer.evaluate.library import Access, Frame, Library
-from analyzer.flows.endpoints import INHERITED_RULE
+from analyzer.evaluate.domain.values import arguments as make_arguments
+from analyzer.evaluate.library import Frame, Library
 from analyzer.libraries.http.sending import RESPONSE, request
 from analyzer.libraries.http.url_objects import as_text, is_absolute
 from analyzer.libraries.http.urls import VERBS
@@ -51,6 +49,8 @@ _CLIENTS: dict[str, int | None] = {
     "requests_toolbelt.sessions.BaseUrlSession": 0,
     "niquests.Session": None,
     "niquests.AsyncSession": None,
+    "curl_cffi.requests.Session": None,
+    "curl_cffi.requests.AsyncSession": None,
     "httpx.Client": None,
     "httpx.AsyncClient": None,
     "httpx2.Client": None,
@@ -67,7 +67,11 @@ _CLIENTS: dict[str, int | None] = {
     "tornado.curl_httpclient.CurlAsyncHTTPClient": None,
     "requests_futures.sessions.FuturesSession": None,
     "authlib.integrations.requests_client.OAuth2Session": None,
+    "authlib.integrations.httpx_client.OAuth2Client": None,
+    "authlib.integrations.httpx_client.AsyncOAuth2Client": None,
     "google.auth.transport.requests.AuthorizedSession": None,
+    "cachecontrol.CacheControl": None,
+    "httplib2.Http": None,
     "keystoneauth1.session.Session": None,
     "keystoneauth1.adapter.Adapter": None,
     "keystoneauth1.adapter.LegacyJsonAdapter": None,
@@ -75,19 +79,10 @@ _CLIENTS: dict[str, int | None] = {
 _CONNECTIONS = frozenset(
     f"{prefix}{scheme}{suffix}"
     for scheme in ("HTTP", "HTTPS")
-    for prefix, suffix in (("http.client.", "Connection"), ("urllib3.", "ConnectionPool"))
+    for prefix, suffix in (("http.client.", "Connection"), ("httplib.", "Connection"), ("urllib3.", "ConnectionPool"))
 )
 _PACKAGES = frozenset(name.partition(".")[0] for name in (*_MODULES, *_CLIENTS)) - {"authlib", "google", "tornado"}
-_NAMED_AS_CLIENT = re.compile(r"(?:^|_)(?:session|client|http|requests)$", re.IGNORECASE)
-_REQUEST_OPTIONS = frozenset({"url", "params", "headers", "json", "data", "body"})
-_SENDS = re.compile(r"request(?:_(?!context)\w+)?$|(?:^|_)(?:call|send|fetch|invoke|api|http)(?:_|$)")
-_RELATIVE = re.compile(r"/?[A-Za-z_][\w.*-]*/[^\s]*|/[A-Za-z_][^\s]*")
-_HAS_PATH = re.compile(r"(?:.*[^/])?/[\w*]")
-_SEGMENTS = re.compile(r"/?[a-z][\w/*-]*$")
-_ROOTED = re.compile(r"/[A-Za-z_][^\s]*$")
-_UNDER_BASE = re.compile(r"(?:https?://[^/\s]+|\*|\$\{[^}]*\})?(?<=.)/[A-Za-z_][^\s]*$")
-_MAKES_CLIENT = re.compile(r"\.\w*(?:session|http\w*client|(?:api|rest|auth\d?)_?client)$", re.IGNORECASE)
-_NOT_CLIENTS = ("builtins.", "typing.", "abc.", "collections.", "django.", "rest_framework.", "unittest.", "locust.")
+_OLD_URLLIB = ("urllib2", "six.moves.urllib.request", "six.moves.urllib_request", "future.moves.urllib.request")
 
 
 class Clients(Library):
@@ -101,7 +96,7 @@ class Clients(Library):
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is not Instance or name not in _VERB_METHODS or receiver.cls.member(name):
             return None
-        return Partial(frame.attribute(receiver, "request"), arguments([Const(name.upper())]), deps=receiver.deps)
+        return Partial(frame.attribute(receiver, "request"), make_arguments([Const(name.upper())]), deps=receiver.deps)
 
     def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
         if name not in _CLIENTS:
@@ -131,39 +126,17 @@ class Clients(Library):
                 if callee.name == "__enter__"
                 else _send(frame, f"{library}.request", callee.name, arguments, None)
             )
-        return _inherited(frame, client, callee.name, arguments)
-
-    def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
-        """`session.get("https://...")` on an object of unknown type. With a mere path, a route must confirm it."""
-        if method not in _VERB_METHODS and method != "request":
-            _by_verb_and_path(frame, method, arguments)
-            return None
-        url = arguments.get(method == "request", "url", "path", "endpoint")
-        if url is None:
-            return None
-        made_by = receiver.origin if type(receiver) is Unknown else ""
-        name = getattr(receiver, "name", "") if type(receiver) in (Param, Member) else ""
-        is_named = bool(_NAMED_AS_CLIENT.search(name) or _MAKES_CLIENT.search(made_by))
-        is_client = is_named or any(keyword in _REQUEST_OPTIONS for keyword, _ in arguments.keywords)
-        if is_client and method != "request" and (path := arguments.get(1)) and not _all_match(_HAS_PATH, url):
-            # The base URL and the path may be two arguments.
-            frame.needs_text(path)
-            url = concat([url, "/", path]) if _all_match(_SEGMENTS, path) else url
-        verb = arguments.get(0, "method") or RUN_TIME if method == "request" else Const(method)
-        if is_absolute(url) and (is_named or method in ("post", "patch")):
-            request(frame, "http.request", verb, url)
-            return RESPONSE
-        if is_client or method == "request" or (_all_match(_UNDER_BASE, url) and (made_by or type(url) is Text)):
-            if made_by and url.deps:
-                frame.needs_text(url)
-            _touch_unconfirmed(frame, verb, url, _RELATIVE if is_client else _ROOTED)
         return None
 
-    def called_library(self, frame: Frame, function: Function, arguments: Arguments, found: Sequence[Access]) -> None:
-        """A client that was read, but not followed down to its request, counts as one that was not read."""
-        if function.owner and not any(each.kind == "http" and type(each.name) is not Unknown for each in found):
-            client = Unknown("", f"{function.module.name}.{function.owner.name}")
-            self.guess_call(frame, client, function.name, arguments)
+    def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
+        """`retry(requests.get, url)`: unknown code that is given a client's function is taken to call it."""
+        if not arguments.positional or not _is_sender(sender := arguments.positional[0]):
+            return None
+        listed, named = arguments.get(None, "args", "fargs"), arguments.get(None, "kwargs", "fkwargs")
+        positional = listed.items if type(listed) is Seq else arguments.positional[1:]
+        keywords = [(literal(key) or "", value) for key, value in named.entries] if type(named) is Map else []
+        given = make_arguments(positional, dict([*arguments.keywords, *keywords]))
+        return frame.call(sender, given) if positional or given.get(None, "url") else None
 
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
         if type(receiver) is Handle and (receiver.kind, name) in ((_CLIENT, "base_url"), (_REQUEST, "method")):
@@ -172,6 +145,8 @@ class Clients(Library):
 
     def _call_named(self, frame: Frame, name: str, given: Arguments) -> Value | None:
         module, _, function = name.rpartition(".")
+        if module in _OLD_URLLIB:
+            name = f"urllib.request.{function}"
         if name in _CLIENTS or name in _CONNECTIONS:
             return _client(name, given)
         if module in _MODULES:
@@ -185,6 +160,15 @@ class Clients(Library):
             method = given.get(5, "method") or _verb_for(given.get(1, "data"))
             return handle(_REQUEST, {"url": given.find(0, "url") or RUN_TIME, "method": method})
         return None
+
+
+def _is_sender(value: Value) -> bool:
+    """Whether a value is a function such as `requests.get` or `session.post`."""
+    if type(value) is External:
+        module, _, name = value.name.rpartition(".")
+        return module in _MODULES and (name in _VERB_METHODS or name == "request")
+    is_of_client = type(value) is Member and type(value.receiver) is Handle and value.receiver.kind == _CLIENT
+    return is_of_client and type(value) is Member and (value.name in _VERB_METHODS or value.name == "request")
 
 
 def _session_base(cls: ClassInfo) -> str:
@@ -211,6 +195,8 @@ def _send(frame: Frame, rule: str, method: str, given: Arguments, base: Value | 
         verb, url = Const(method), given.find(0, "url")
     elif method == "request" and rule.startswith("keystoneauth1."):
         verb, url = given.find(1, "method") or RUN_TIME, given.find(0, "url")
+    elif method == "request" and rule.startswith("httplib2."):
+        verb, url = given.get(1, "method") or Const("GET"), given.find(0, "uri")
     elif method in _GENERIC_METHODS:
         verb, url = given.find(0, "method") or RUN_TIME, given.find(1, "url", "str_or_url")
     else:
@@ -239,47 +225,3 @@ def _joined(base: Value | None, url: Value) -> Value:
         return url
     base, url = as_text(base), as_text(url)
     return union(each if is_absolute(each) else concat([base, "/", each]) for each in options(url))
-
-
-def _all_match(shape: re.Pattern[str], url: Value) -> bool:
-    found = spellings(url, settings=True)
-    return bool(found) and all(shape.match(pattern(each)) for each in found)
-
-
-def _inherited(frame: Frame, client: Instance, method: str, given: Arguments) -> Value | None:
-    """`self.get("/users")` under a base class that was not scanned. The linker keeps it only if a route fits."""
-    generic = method in ("request", "_request")
-    if not generic and method.lstrip("_") not in _VERB_METHODS:
-        return None
-    if not any(type(base) is External and not base.name.startswith(_NOT_CLIENTS) for base in client.cls.foreign_bases):
-        return None
-    url = given.get(generic, "url", "path", "endpoint", "uri")
-    if url is None:
-        return None
-    if url.deps:
-        frame.needs_text(url)
-    verb = given.get(0, "method") or RUN_TIME if generic else Const(method.lstrip("_"))
-    for each in options(url):
-        if is_absolute(each):
-            request(frame, "http.request", verb, each)
-        else:
-            _touch_unconfirmed(frame, verb, each, _RELATIVE)
-    return None
-
-
-def _by_verb_and_path(frame: Frame, method: str, given: Arguments) -> None:
-    """`client.call_api("/orders", "GET")`: a method named as if it sent something, given a verb and a path."""
-    values = given.values() if len(given.positional) + len(given.keywords) > 1 else []
-    verb = next((each for each in values if literal(each) in VERBS), None)
-    if verb is not None and _SENDS.search(method):
-        for each in values:
-            _touch_unconfirmed(frame, verb, each, _ROOTED)
-
-
-def _touch_unconfirmed(frame: Frame, verb: Value, url: Value, relative: re.Pattern[str]) -> None:
-    """A call that looks like a request, on an object whose class was not scanned."""
-    for each in options(url):
-        if _all_match(_UNDER_BASE, each):
-            request(frame, INHERITED_RULE, verb, each)
-        elif _all_match(relative, each):
-            request(frame, INHERITED_RULE, verb, concat(["/", each]))

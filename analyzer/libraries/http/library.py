@@ -11,6 +11,7 @@ from analyzer.libraries.http.operations import Operations
 from analyzer.libraries.http.pyramid_routes import PyramidRoutes
 from analyzer.libraries.http.resource_paths import ResourcePaths
 from analyzer.libraries.http.servers import Servers
+from analyzer.libraries.http.unknown_clients import UnknownClients
 from analyzer.libraries.http.url_objects import UrlObjects
 
 
@@ -18,6 +19,7 @@ def libraries(world: World) -> list[Library]:
     return [
         Clients(world),
         UrlObjects(world),
+        UnknownClients(world),
         ResourcePaths(world),
         GeneratedClients(world),
         Operations(world),

@@ -23,7 +23,7 @@ from analyzer.libraries.http.urls import ANY_VERB, READING, VERBS, endpoint
 RESPONSE = Unknown(FROM_RESPONSE)
 _GENERATED_TRANSPORT = "RESTClientObject"
 """The class through which a generated client sends. `generated.py` records its requests further up."""
-_NAMED_AS_PATH = re.compile(r"(?:(?:resource|relative|partial|url|api|rel|sub)_?)?(?:url|uri|path|endpoint|route)")
+NAMED_AS_PATH = re.compile(r"(?:(?:resource|relative|partial|url|api|rel|sub)_?)?(?:url|uri|path|endpoint|route)")
 
 
 def request(frame: Frame, rule: str, method: Value, url: Value) -> None:
@@ -49,7 +49,7 @@ def _given_path(frame: Frame, url: Value) -> Value | None:
     if frame.function is None or type(url) is Const:
         return None
     named = zip(frame.function.node.parameters, frame.passed, strict=False)
-    given = next((value for parameter, value in named if _NAMED_AS_PATH.fullmatch(parameter.name)), None)
+    given = next((value for parameter, value in named if NAMED_AS_PATH.fullmatch(parameter.name)), None)
     if given is None or given == NONE or (not given.deps & ~url.deps and not _has_letters(given)):
         return None
     is_lost = all(type(each[-1]) is not str and not _has_letters(concat(each)) for each in spellings(url) if each)

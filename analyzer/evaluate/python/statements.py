@@ -13,9 +13,12 @@ from analyzer.evaluate.domain.values import (
     Class,
     Const,
     Defined,
+    Handle,
     Imported,
     Instance,
+    Member,
     Union,
+    Unknown,
     Value,
     derived,
     literal,
@@ -32,6 +35,7 @@ from analyzer.evaluate.python import (
     targets,
 )
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import words_in
 
 if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
@@ -41,16 +45,29 @@ class NoOpStatements:
     """Calls that made no difference with symbolic parameters, such as logging. A run with arguments skips them."""
 
     def __init__(self) -> None:
-        self._no_ops: dict[nodes.Evaluate, bool] = {}
+        self._no_ops: dict[nodes.Evaluate, list[str] | None] = {}
+        """Each with its variables that were unknown. A run that has a library's object in one does not skip it."""
 
-    def holds(self, node: nodes.Evaluate) -> bool:
-        return self._no_ops.get(node, False)
+    def holds(self, run: Run, node: nodes.Evaluate) -> bool:
+        unknown = self._no_ops.get(node)
+        if not unknown:
+            return unknown is not None
+        return not any(_may_be_of_library(run, run.scope.get(name)) for name in unknown)
 
-    def note(self, node: nodes.Evaluate, was_no_op: bool) -> None:
-        self._no_ops[node] = was_no_op and self._no_ops.get(node, True)
+    def note(self, node: nodes.Evaluate, was_no_op: bool, scope: Scope) -> None:
+        call = node.value
+        if not was_no_op or type(call) is not nodes.Call or self._no_ops.get(node, ()) is None:
+            self._no_ops[node] = None
+        elif node not in self._no_ops:
+            roots = (name for each in (call.func, *call.args) for name in list(words_in(each))[-1:])
+            self._no_ops[node] = [name for name in roots if type(scope.get(name)) in (Unknown, Member)]
 
     def forget(self) -> None:
         self._no_ops.clear()
+
+
+def _may_be_of_library(run: Run, value: Value | None) -> bool:
+    return type(value) in (Handle, Union) or (type(value) is Instance and run.is_claimed(value.cls))
 
 
 def run_block(run: Run, body: list[nodes.Stmt]) -> bool:
@@ -91,13 +108,13 @@ def _evaluate(run: Run, node: nodes.Evaluate) -> bool:
     run.line = node.line
     world = run.world
     if run.specialised:
-        if not world.no_op_statements.holds(node):
+        if not world.no_op_statements.holds(run, node):
             world.repeated.evaluate(run, node.value)
     elif not world.imports.postponed(run, node):
         demand, run.demand, run.had_effect = run.demand, Demand(), False
         expressions.EVALUATORS[type(node.value)](run, node.value)
-        was_no_op = not (run.had_effect or run.demand.any or run.demand.carried) and type(node.value) is nodes.Call
-        world.no_op_statements.note(node, was_no_op)
+        was_no_op = not (run.had_effect or run.demand.any or run.demand.carried)
+        world.no_op_statements.note(node, was_no_op, run.scope)
         demand.include(run.demand)
         run.demand = demand
     return True

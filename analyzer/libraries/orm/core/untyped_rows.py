@@ -53,6 +53,11 @@ class UntypedRows(Variables, ABC):
         found = self._told(uses, variable, is_row=bool(uses.assigned[variable]))
         return found if found and self._has_all(found[0], uses.used(variable)) else None
 
+    def receiver_name(self, frame: Frame, method: str) -> str:
+        """The last word of the variable or attribute on which the line in hand calls a method."""
+        uses = self._uses_in(frame)
+        return _single(uses.owners.get((frame.line, method))).rpartition(".")[2] if uses else ""
+
     def _may_hold_row(self, frame: Frame, value: Value) -> bool:
         return not is_annotated(frame, value) and not package_of(value)
 

@@ -2,6 +2,7 @@
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import (
+    ITEMS,
     NO_ARGUMENTS,
     NONE,
     TRUE,
@@ -24,6 +25,8 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.library import DRIVER_CONNECTION
+from analyzer.libraries.orm.core.model import Relation
+from analyzer.libraries.orm.core.reading import flattened
 from analyzer.libraries.orm.sqlalchemy.classes import is_root
 from analyzer.libraries.orm.sqlalchemy.declarations import default_schema, table_handle
 from analyzer.libraries.orm.sqlalchemy.expressions import Expressions
@@ -46,6 +49,7 @@ from analyzer.libraries.orm.sqlalchemy.handles import (
     QUERY_PROPERTY,
     REGISTRY,
     RELATION,
+    RELATIONSHIPS,
     RESULT,
     ROW,
     SESSION,
@@ -221,14 +225,25 @@ class Attributes:
         if kind == AWAITABLE:
             return frame.attribute(receiver.need(ROW), name)
         if kind == MAPPER:
-            cls = receiver.need("class")
-            return (
-                cls if name in ("class_", "entity") else frame.attribute(cls, "__table__") if "table" in name else None
-            )
+            return self._of_mapper(frame, receiver, name)
+        if kind == RELATIONSHIPS:
+            return receiver.get(name) or relationship_named(receiver, Const(name))
         if (kind, name) == (REGISTRY, "mappers"):
             classes = self.registered(frame)
             return sequence(map(mapper_of, classes.items), classes.exact)
         return _of_declaration(receiver, name)
+
+    def _of_mapper(self, frame: Frame, mapper: Handle, name: str) -> Value | None:
+        cls = mapper.need("class")
+        if name != "relationships":
+            found = {"class_": cls, "entity": cls, "mapper": mapper}.get(name)
+            return found or (frame.attribute(cls, "__table__") if "table" in name else None)
+        model = self._catalog.model_of(cls)
+        if model is None:
+            frame.needs_type(cls)
+            return derived(cls)
+        described = [_described(each, each.target.cls) for each in self._relations.of(model) if each.target.cls]
+        return handle(RELATIONSHIPS, {ITEMS: sequence(described)}, typed=True)
 
     def registered(self, frame: Frame) -> Seq:
         """The classes of the registry. Code walks them to find one by name, so they count only if a name is given."""
@@ -291,6 +306,29 @@ class Attributes:
             if name == "__table__"
             else model.bare_table
         )
+
+
+def _described(relation: Relation, target: ClassInfo) -> Handle:
+    """A relationship as its mapper lists it."""
+    mapper = mapper_of(Class(target))
+    fields = {"key": Const(relation.name), "uselist": Const(relation.many), "viewonly": Const(relation.read_only)}
+    return handle(RELATIONSHIPS, {**fields, "mapper": mapper, "entity": mapper}, typed=True)
+
+
+def relationship_named(listed: Handle, name: Value) -> Value | None:
+    return next((each for each in _listed(listed) if each.get("key") == name), None)
+
+
+def view_of_relationships(listed: Handle, method: str) -> Value | None:
+    """`keys()`, `values()` or `items()` of a mapper's relationships."""
+    pairs = [(each.need("key"), each) for each in _listed(listed)]
+    if method == "items":
+        return sequence(map(sequence, pairs))
+    return sequence(pair[method == "values"] for pair in pairs) if method in ("keys", "values") else None
+
+
+def _listed(listed: Handle) -> list[Handle]:
+    return [each for each in flattened([listed.get(ITEMS) or NONE]) if type(each) is Handle]
 
 
 def _metadata_of(holder: Value | None) -> Handle:

@@ -1,7 +1,18 @@
 """The functions and classes that code imports from SQLAlchemy, SQLModel and Alembic."""
 
 from analyzer.evaluate.domain.text import concat
-from analyzer.evaluate.domain.values import NONE, Arguments, Class, Func, Handle, Value, arguments, derived
+from analyzer.evaluate.domain.values import (
+    NONE,
+    Arguments,
+    Class,
+    Func,
+    Handle,
+    Param,
+    Value,
+    arguments,
+    class_behind,
+    derived,
+)
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.emit import touch_table
 from analyzer.libraries.orm.core.model import Place
@@ -167,10 +178,11 @@ class Constructs:
         if name in ("join", "outerjoin"):
             joined = expressions.sources(frame, given.positional[:2]) + expressions.parts(given.values())
             return build(EXPRESSION, [(MENTIONED if role == SOURCE else role, table) for role, table in joined])
-        if name in ("inspect", "class_mapper") and self._catalog.is_selectable(subject := given.get(0) or NONE):
-            return mapper_of(subject)
-        if name == "inspect":
-            return None
+        if name in ("inspect", "class_mapper", "object_mapper"):
+            subject = given.get(0) or NONE
+            if (cls := class_behind(subject)) and self._catalog.is_registered(cls):
+                return mapper_of(Class(cls, deps=subject.deps))
+            return mapper_of(subject) if type(subject) is Param else None
         if name == "flag_modified":
             self._work.change(frame, given.get(0, "instance") or STORED)
             return NONE

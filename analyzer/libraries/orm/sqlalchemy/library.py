@@ -35,7 +35,7 @@ from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import flattened
 from analyzer.libraries.orm.core.untyped_rows import is_untyped
 from analyzer.libraries.orm.sqlalchemy import forms, handles, repositories, results
-from analyzer.libraries.orm.sqlalchemy.attributes import Attributes
+from analyzer.libraries.orm.sqlalchemy.attributes import Attributes, relationship_named, view_of_relationships
 from analyzer.libraries.orm.sqlalchemy.binders import Binders
 from analyzer.libraries.orm.sqlalchemy.classes import PACKAGES, is_sqlmodel, snake_case
 from analyzer.libraries.orm.sqlalchemy.column_dialect import SQLAlchemyDialect
@@ -244,6 +244,8 @@ class SQLAlchemy(OrmLibrary):
             return None
         if receiver.kind == handles.TABLES:
             return table_handle(key)
+        if receiver.kind == handles.RELATIONSHIPS:
+            return relationship_named(receiver, key)
         if receiver.kind == handles.CLASSES:
             return self._attributes.registered_as(key)
         if receiver.kind in (handles.EXPRESSION, handles.COLUMN):
@@ -401,6 +403,8 @@ class SQLAlchemy(OrmLibrary):
             return self._constructs.call(frame, "sqlalchemy.mapper", given)
         if method == "generate_base":
             return build(handles.BASE, receiver.fields)
+        if receiver.kind == handles.RELATIONSHIPS and method != "get":
+            return view_of_relationships(receiver, method)
         if receiver.kind == handles.TABLES and method in ("keys", "values", "items"):
             return self._metadata.view(receiver, method)
         if (receiver.kind, method) == (handles.CLASSES, "values"):

@@ -14,6 +14,7 @@ from analyzer.evaluate.domain.values import (
     Member,
     Param,
     Text,
+    Unknown,
     Value,
     arguments,
     derived,
@@ -134,7 +135,11 @@ class Sessions:
         subject = _subject(given)
         if subject is None:
             return None
-        if self._is_unmistakable(frame, name_of(receiver), method, subject, given):
+        name = name_of(receiver)
+        if type(receiver) is Unknown and self._catalog.classes:
+            # A variable that holds what another package's context manager or factory gives.
+            name = next(filter(_NAMED_A_SESSION.fullmatch, [self._variables.receiver_name(frame, method)]), "")
+        if self._is_unmistakable(frame, name, method, subject, given):
             return self.call(frame, method, given)
         if subject.deps and method != "get":
             frame.needs_type(subject)

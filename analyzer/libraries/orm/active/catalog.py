@@ -42,7 +42,8 @@ DECLARATION = "<declaration>"
 _ON_DELETE = "on delete "
 _NAMED_AS_BASE = re.compile(r"Base|Abstract|Mixin")
 _USED_DIRECTLY = re.compile(
-    rb"\b(\w+)\.(?:select|create|get|filter|all|insert)\w*\(|(?:Key|ToOne|ToMany)\w*\(\s*(?:\w+=)?[\"']?(?:\w+\.)*(\w+)"
+    rb"\b(\w+)\.(?:select|create|get|filter|all|insert)\w*\("
+    rb"|= *[\w.]*(?:Key|ToOne|ToMany)\w*\(\s*(?:\w+=)?[\"']?(?:\w+\.)*(\w+)"
 )
 _PLAIN_BASES = ("builtins", "typing", "abc", "flask_login", "flask_security")
 

@@ -3,7 +3,8 @@
 import re
 from abc import ABC, abstractmethod
 
-from analyzer.evaluate.domain.definitions import Function
+from analyzer.evaluate.domain.definitions import ClassInfo, Function
+from analyzer.evaluate.domain.objects import is_informative
 from analyzer.evaluate.domain.text import pattern, spellings
 from analyzer.evaluate.domain.values import (
     RUN_TIME,
@@ -11,6 +12,7 @@ from analyzer.evaluate.domain.values import (
     Class,
     Const,
     External,
+    Func,
     Handle,
     Instance,
     Member,
@@ -37,7 +39,7 @@ from analyzer.libraries.orm.core.reading import defines, is_true, leaves
 from analyzer.libraries.orm.core.untyped_rows import is_untyped
 from analyzer.libraries.sql_calls import touch_sql
 from analyzer.syntax import nodes
-from analyzer.syntax.reading import words_in
+from analyzer.syntax.reading import walk, words_in
 
 _TABLE_OPTIONS = ("table_name", "db_table")
 _RENAMES = re.compile(rb"_meta\.(?:set_table_name\(|(?:table_name|db_table) *=[^=])")
@@ -49,6 +51,7 @@ _RELATIONS_LISTED = {
     "fetch_fields": ("link", "owner", "target"),
 }
 """The attributes of Tortoise's `_meta` that name relations, each with the tables that hold their keys."""
+_WRITES = frozenset({"save", "delete", "delete_instance", "create"})
 _SIGNALS = frozenset({"pre_save", "post_save", "pre_delete", "post_delete", "pre_init"})
 
 
@@ -71,6 +74,8 @@ class ActiveLibrary(OrmLibrary, ABC):
         self.waits_for_import = not self.catalog.is_used and not self.catalog.scripts.order
         self._variables = ActiveVariables(self.orm, self.catalog.scripts, self.row_methods)
         self._options_kind = f"{self.catalog.orm}.options"
+        self._override_kind = f"{self.catalog.orm}.override"
+        """A model's own version of an inherited method. The line that calls it has the inherited one's flows too."""
 
     @abstractmethod
     def _call_function(self, frame: Frame, dotted: str, given: Arguments) -> Value | None:
@@ -114,6 +119,10 @@ class ActiveLibrary(OrmLibrary, ABC):
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         if type(callee) is External:
             return self._call_function(frame, callee.name, arguments) if self.catalog.is_ours(callee.name) else None
+        if type(callee) is Handle and callee.kind == self._override_kind:
+            inherited = frame.call(callee.need("inherited"), arguments)
+            own = frame.call(callee.need("own"), arguments)
+            return own if is_informative(own) else inherited
         if type(callee) is not Member:
             model = self.catalog.of_value(callee)
             if model is None or defines(model.cls, "__init__"):
@@ -177,6 +186,10 @@ class ActiveLibrary(OrmLibrary, ABC):
         is_inherited = name not in model.fields and (cls is None or cls.member(name) is None)
         if name in self.methods and is_inherited:
             return Member(receiver, name, deps=receiver.deps)
+        if name in _WRITES and name in self.methods and cls and _always_goes_on(cls, name):
+            own = frame.plain_attribute(receiver, name)
+            inherited = Member(receiver, name, deps=receiver.deps)
+            return own and handle(self._override_kind, {"own": own, "inherited": inherited}, typed=True)
         if self.catalog.of_value(receiver):
             return self._of_model(frame, receiver, model, name)
         if name not in model.fields and not is_inherited:
@@ -230,3 +243,14 @@ class ActiveLibrary(OrmLibrary, ABC):
         """Records the tables of a fragment of SQL, if it holds a query."""
         if sql and any("select " in pattern(spelling).lower() for spelling in spellings(sql)):
             touch_sql(frame, sql, f"{self.catalog.orm}.text")
+
+
+def _always_goes_on(cls: ClassInfo, method: str) -> bool:
+    """Whether each scanned version of a method calls the one that it inherits."""
+    versions = [each.members[method] for each in cls.mro if method in each.members]
+    return all(type(each) is Func and _calls_inherited(each.function) for each in versions)
+
+
+def _calls_inherited(method: Function) -> bool:
+    called = (list(words_in(each)) for each in walk(method.node.body) if type(each) is nodes.Call)
+    return [method.name, "super"] in called

@@ -4,6 +4,7 @@ import re
 from abc import ABC
 from functools import cached_property
 
+from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Member, Param, Unknown, Value
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.emit import NAMED_AFTER
@@ -17,6 +18,7 @@ _NO_ROW = re.compile(
 )
 """The names of variables that often have a model's attributes and hold no row."""
 _WORDS_FOR_ROWS = re.compile(r"_(?:obj|object|instance|row|record|model|entry|db|orm|to_\w+)$")
+_FLUSHES = ("commit", "flush")
 
 Guess = tuple[Model, str]
 """A model, and why a variable is taken for one of its rows."""
@@ -36,6 +38,9 @@ class UntypedRows(Variables, ABC):
         if not uses or not variable or variable in uses.constructed or _NO_ROW.search(variable):
             return None
         found = self._told(uses, variable, is_row=False)
+        if found and found[0].name in self._other_names and not any(name in _FLUSHES for _, name in uses.owners):
+            # The variable may as well hold that other class's object, such as the model's twin in an API.
+            return None
         return found if found and self._has_all(found[0], uses.used(variable)) else None
 
     def given_to(self, frame: Frame, method: str) -> Guess | None:
@@ -112,11 +117,19 @@ class UntypedRows(Variables, ABC):
         return "_" in name.strip("_") and not name.endswith("_id") and name not in self._of_other_classes
 
     @cached_property
+    def _other_classes(self) -> list[ClassInfo]:
+        """Those that are neither a model nor a mixin of one."""
+        of_models = {each for model in self._orm.catalog.scanned() if model.cls for each in model.cls.mro}
+        return [cls for cls in self._orm.world.classes() if cls not in of_models]
+
+    @cached_property
+    def _other_names(self) -> set[str]:
+        return {cls.name for cls in self._other_classes}
+
+    @cached_property
     def _of_other_classes(self) -> set[str]:
-        """What the methods of classes that are no models, or mixins of one, define or set."""
-        of_models = {each for model in self._orm.catalog.installed() if model.cls for each in model.cls.mro}
-        others = [cls for cls in self._orm.world.classes() if cls not in of_models]
-        return {name for cls in others for name in (*cls.assigners, *(method.name for method in cls.methods))}
+        """Their methods, and what those set."""
+        return {name for cls in self._other_classes for name in (*cls.assigners, *(v.name for v in cls.methods))}
 
 
 def _single(variables: set[str] | None) -> str:

@@ -2,6 +2,7 @@
 
 import re
 from abc import ABC, abstractmethod
+from itertools import takewhile
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.objects import is_informative
@@ -31,6 +32,7 @@ from analyzer.libraries.orm.active.column_dialect import ActiveDialect
 from analyzer.libraries.orm.active.queries import Queries
 from analyzer.libraries.orm.active.variables import ActiveVariables
 from analyzer.libraries.orm.core.emit import NAMED_AFTER
+from analyzer.libraries.orm.core.fresh_rows import FreshRows
 from analyzer.libraries.orm.core.guesses import guessing, passes_guess
 from analyzer.libraries.orm.core.library import OrmLibrary
 from analyzer.libraries.orm.core.model import Model, Relation
@@ -52,6 +54,8 @@ _RELATIONS_LISTED = {
 }
 """The attributes of Tortoise's `_meta` that name relations, each with the tables that hold their keys."""
 _WRITES = frozenset({"save", "delete", "delete_instance", "create"})
+_FETCHING = frozenset({"get", "get_or_none", "get_by_id", "first"})
+_PLAIN = _FETCHING | {"select", "where", "filter", "exclude", "all", "order_by", "limit"}
 _SIGNALS = frozenset({"pre_save", "post_save", "pre_delete", "post_delete", "pre_init"})
 
 
@@ -73,6 +77,7 @@ class ActiveLibrary(OrmLibrary, ABC):
         self.queries = Queries(self.orm, relations)
         self.waits_for_import = not self.catalog.is_used and not self.catalog.scripts.order
         self._variables = ActiveVariables(self.orm, self.catalog.scripts, self.row_methods)
+        self._fresh = FreshRows(_fetches)
         self._options_kind = f"{self.catalog.orm}.options"
         self._override_kind = f"{self.catalog.orm}.override"
         """A model's own version of an inherited method. The line that calls it has the inherited one's flows too."""
@@ -235,6 +240,14 @@ class ActiveLibrary(OrmLibrary, ABC):
         is_sender = parameter is function.node.parameters[0]
         return union(each if is_sender else Instance(each.info) for each in senders) if senders else None
 
+    def _related_row(self, frame: Frame, row: Value, relation: Relation) -> Value:
+        """The row at the other end of a relation to one. A row that was just fetched certainly has to query for it."""
+        field = relation.owner.fields.get(relation.name)
+        if (field and field.null) or not self._fresh.is_first_read(frame, relation.name):
+            return self.orm.related_row(frame, row, relation, "relation")
+        self.orm.touch(frame, relation.models, "SELECT", "relation")
+        return self.orm.row(relation.target)
+
     def _save(self, frame: Frame, row: Value, model: Model, inserts: Value | None) -> None:
         operation = "INSERT" if is_new(row) or is_true(inserts) else "UPDATE"
         self.orm.touch(frame, [model], operation, "instance", row.deps)
@@ -243,6 +256,14 @@ class ActiveLibrary(OrmLibrary, ABC):
         """Records the tables of a fragment of SQL, if it holds a query."""
         if sql and any("select " in pattern(spelling).lower() for spelling in spellings(sql)):
             touch_sql(frame, sql, f"{self.catalog.orm}.text")
+
+
+def _fetches(expression: nodes.Expr, several: bool) -> bool:
+    """Whether it is a query that starts at a model's class and joins nothing."""
+    words = list(words_in(expression))
+    methods = list(takewhile(_PLAIN.__contains__, words))
+    is_on_model = bool(methods) and "".join(words[len(methods) :][:1])[:1].isupper()
+    return is_on_model and (several or methods[0] in _FETCHING)
 
 
 def _always_goes_on(cls: ClassInfo, method: str) -> bool:

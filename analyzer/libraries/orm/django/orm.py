@@ -9,6 +9,7 @@ from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import External, Instance, Map, Value
 from analyzer.evaluate.library import Frame, World
 from analyzer.libraries.orm.core.emit import CASCADE, Stage
+from analyzer.libraries.orm.core.fresh_rows import FreshRows
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import first_string, line_of, meta_option, strings
@@ -16,7 +17,7 @@ from analyzer.libraries.orm.core.write_only import WriteOnlyLines
 from analyzer.libraries.orm.django.add_ons import AddOns
 from analyzer.libraries.orm.django.catalog import Catalog
 from analyzer.libraries.orm.django.fields import AUTO, SLUG, TAGS
-from analyzer.libraries.orm.django.fresh_rows import FreshRows
+from analyzer.libraries.orm.django.fresh_rows import fetches
 from analyzer.libraries.orm.django.packages import SOFT_DELETING
 from analyzer.libraries.orm.django.project import Project, in_migration
 from analyzer.libraries.orm.django.query import Query
@@ -38,7 +39,7 @@ class DjangoOrm(Orm):
         super().__init__(Relations(Catalog(self.project)), _READ_NO_ROWS)
         self.add_ons = AddOns(self, self.relations)
         self.revisions = Revisions(self.catalog, self.relations)
-        self._fresh = FreshRows()
+        self._fresh = FreshRows(fetches)
         self._only_counted = WriteOnlyLines(COUNTS | {f"a{name}" for name in COUNTS})
         self._done: dict[tuple[Function, Model], dict[str, None]] = defaultdict(dict)
         """The operations that each method certainly carries out on a model."""

@@ -233,7 +233,7 @@ class Peewee(ActiveLibrary):
             return self.queries.build(frame, query, query)
         if NOT_LOADED in relation.owner.fields[relation.name].traits:
             return RUN_TIME
-        return self.orm.related_row(frame, row, relation, "relation")
+        return self._related_row(frame, row, relation)
 
     def _of_handle(self, frame: Frame, receiver: Handle, name: str) -> Value | None:
         if receiver == self.database:

@@ -28,6 +28,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.leads import touch_lead
 from analyzer.libraries.orm.core.emit import CASCADE, LAZY_LOAD, NAMED_AFTER, touch_table
+from analyzer.libraries.orm.core.fresh_rows import FreshRows
 from analyzer.libraries.orm.core.guesses import guess_of, guessing
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm
@@ -54,6 +55,7 @@ from analyzer.libraries.orm.sqlalchemy.inheritance import subclass_with, subclas
 from analyzer.libraries.orm.sqlalchemy.models import Catalog, MappedClass
 from analyzer.libraries.orm.sqlalchemy.new_rows import Factories
 from analyzer.libraries.orm.sqlalchemy.relations import Relations, related_row, relation_fields
+from analyzer.libraries.orm.sqlalchemy.results import fetches
 from analyzer.libraries.orm.sqlalchemy.statements import Statements
 from analyzer.libraries.sql_calls import table_name
 from analyzer.syntax import nodes
@@ -85,6 +87,7 @@ class UnitOfWork:
         self._constructed: set[tuple[Function | None, ClassInfo]] = set()
         """The classes of which each function has made an instance that is not in the database yet."""
         self._factories = Factories()
+        self._fresh = FreshRows(fetches)
         self._added: dict[Function | None, set[ClassInfo]] = defaultdict(set)
 
     def apply(self, frame: Frame, operation: str, subject: Value, may: str = "") -> None:
@@ -297,7 +300,15 @@ class UnitOfWork:
         return build(COLLECTION, [*fields, (ROW, related_row(relation))]) if relation.many else related_row(relation)
 
     def _lazy_load(self, frame: Frame, relation: Relation) -> None:
-        self._orm.lazy_load(frame, relation, "relationship", first_only=True)
+        # A row that a key points to may be in the session already, and then needs no query.
+        if (
+            relation.loading == "lazy"
+            and relation.key_in != "owner"
+            and self._fresh.is_first_read(frame, relation.name)
+        ):
+            self._orm.touch(frame, relation.models, "SELECT", "relationship", stage="builds")
+        else:
+            self._orm.lazy_load(frame, relation, "relationship", first_only=True)
         if relation.loading == "lazy":
             self._eager.touch_beyond(frame, relation, LAZY_LOAD, "builds")
 

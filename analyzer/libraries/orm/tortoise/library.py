@@ -223,11 +223,7 @@ class Tortoise(ActiveLibrary):
         if type(value) is Member:
             model = self.catalog.of_row(value.receiver)
             relation = self.relations.get(model, value.name) if model else None
-            return (
-                self.orm.related_row(frame, value.receiver, relation, "relation")
-                if relation and not relation.many
-                else None
-            )
+            return self._related_row(frame, value.receiver, relation) if relation and not relation.many else None
         query = self.queries.of(value)
         if query is None:
             return None

@@ -40,3 +40,9 @@ def test_data_changes_are_rows_of_a_migration(tmp_path):
     files = {"app.py": "", "alembic/versions/a.py": revision("a", None, upgrade)}
     rows = scan(write_files(tmp_path / "shop", files)).rows
     assert {(row[2], "migration: yes" in row[4]) for row in rows} == {("db:plans", True), ("db:users", True)}
+
+
+def test_a_table_object_is_dropped(tmp_path):
+    first = revision("a", None, "op.create_table('kept'); op.create_table('old')")
+    second = revision("b", "a", "sa.Table('old', sa.MetaData()).drop(op.get_bind())")
+    assert existing(tmp_path, first, second) == {"db:kept"}

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING
 
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.effects import Site
-from analyzer.evaluate.domain.values import Arguments, Func, Member
+from analyzer.evaluate.domain.values import Arguments, Func, Member, Param, Unknown, Value
 
 if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
 
-_BUILTIN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set, int) for name in dir(kind))
+BUILTIN_METHODS = frozenset(name for kind in (str, bytes, list, dict, set, int) for name in dir(kind))
 
 
 class UnresolvedCalls:
@@ -23,6 +23,8 @@ class UnresolvedCalls:
         self._calls: dict[str, list[tuple[Site, str, Arguments]]] = defaultdict(list)
         self.through_attribute: dict[str, list[tuple[Site, str, str, Arguments]]] = defaultdict(list)
         """For `x.orders.list()`, under `orders`: the place, the symbol that holds it, the method and its arguments."""
+        self.through_variable: dict[str, list[tuple[Site, str, str, Arguments]]] = defaultdict(list)
+        """The same for `order_repo.list()`, if the name has several words."""
 
     def has_escaped(self, function: Function) -> bool:
         """Whether a function was handed to unknown code, which may call it with anything."""
@@ -47,7 +49,9 @@ class UnresolvedCalls:
         method = callee.name
         if not run.specialised and type(callee.receiver) is Member and run.module.tree is run.world.tree:
             self.through_attribute[callee.receiver.name].append((run.site, run.symbol, method, given))
-        if not run.specialised and method not in _BUILTIN_METHODS:
+        elif not run.specialised and run.module.tree is run.world.tree and "_" in (name := _name_of(callee.receiver)):
+            self.through_variable[name].append((run.site, run.symbol, method, given))
+        if not run.specialised and method not in BUILTIN_METHODS:
             self._calls[method].append((run.site, run.symbol, given))
             self.note_arguments(run, given)
 
@@ -57,6 +61,10 @@ class UnresolvedCalls:
         for site, symbol, given in self._calls.get(function.name, ()) if function.owner else ():
             if symbol not in skipped and _fits(function, given):
                 yield site, given
+
+
+def _name_of(value: Value) -> str:
+    return value.name if type(value) is Param else value.parameter if type(value) is Unknown else ""
 
 
 def _fits(method: Function, given: Arguments) -> bool:

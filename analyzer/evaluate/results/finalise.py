@@ -19,13 +19,14 @@ from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.values import NONE, Bound, Const, Func, Instance, Unknown, Value, past_limit
 from analyzer.evaluate.python.frame import Run
 from analyzer.evaluate.python.interpreter import Interpreter
-from analyzer.evaluate.results import client_calls
+from analyzer.evaluate.results import client_calls, named_objects
 from analyzer.evaluate.summaries import propagation, specialisation
 from analyzer.evaluate.summaries.specialisation import Benefit
 from analyzer.evaluate.summaries.summary import Outcome, Summary
 
 _BY_NAME = ("guess", Const("the object's type is unknown, but only one scanned method has this name"))
 _BY_CLIENT = ("guess", Const("the object's type is unknown, but only one imported client has this method"))
+_BY_VARIABLE = ("guess", Const("the object that the variable is named after"))
 _ANY_OBJECT = ("may", Const("depends on which object of the class it is called on"))
 
 
@@ -64,6 +65,9 @@ def finalise(world: Interpreter) -> FinalEffects:
     for run in world.outer_runs:
         if run.module in scanned:
             _keep(found, run.module, list(run.effects), retried)
+    # Only now, since a guess must not count as a method's caller.
+    for site, effect in named_objects.guessed(world, own):
+        found.effects += [(site, _marked(v, _BY_VARIABLE)) for v in _final(effect) if known_characters(v.access.name)]
     found.effects += _not_found_elsewhere(world, found)
     found.effects = [(site, each) for site, each in found.effects if not world.call_log.is_listed_at_closure_call(each)]
     return found

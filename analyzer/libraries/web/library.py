@@ -33,7 +33,7 @@ def libraries(world: World, orms: Sequence[Orm]) -> list[Library]:
         (FlaskLogin(world, catalogs), {"flask_login"}),
         (Pyramid(world), {"pyramid"}),
         (InjectedRows(world, without_django), {"flask", "quart", "sanic", "starlette"}),
-        (serializers, {"pydantic", "sqlmodel", "marshmallow", "flask_marshmallow"}),
+        (serializers, {"pydantic", "sqlmodel", "marshmallow", "flask_marshmallow", "marshmallow_sqlalchemy"}),
         (Marshalling(world), marshalling),
         (
             Responses(world, serializers),

@@ -111,7 +111,7 @@ class Serializers(Library):
             if orm is None or model is None or (schema, row.cls, made_with) in seen:
                 continue
             seen.add((schema, row.cls, made_with))
-            has_all = is_true(meta_option(schema, "include_relationships"))
+            has_all = is_true(meta_option(schema, "include_relationships")) or _has_all_by_default(schema)
             names = [each.name for each in orm.relations.of(model)] if has_all else []
             related = [_Field(name, name) for name in names if schema.member(name) is None]
             for field in (*self._fields_of(schema), *related):
@@ -165,6 +165,12 @@ class Serializers(Library):
             yield cls
         elif name := literal(given):
             yield from (cls for cls in self.world.classes() if cls.name == name.rpartition(".")[2])
+
+
+def _has_all_by_default(schema: ClassInfo) -> bool:
+    """The old `ModelSchema` dumps every relationship, unless a constructor of its own may choose among them."""
+    is_old = any(last_name(getattr(base, "name", "")) == "ModelSchema" for base in schema.foreign_bases)
+    return is_old and schema.member("__init__") is None
 
 
 def _narrowing(frame: Frame, field: nodes.Call) -> Arguments:

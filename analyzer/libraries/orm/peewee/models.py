@@ -8,7 +8,7 @@ from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import Arguments, Class, Const, External, Handle, Member, Value, arguments
 from analyzer.libraries.orm.active.catalog import ActiveCatalog, ActiveRelations, on_delete, own_option
-from analyzer.libraries.orm.core.model import Column, Field, Model, Place, place_of
+from analyzer.libraries.orm.core.model import Column, Field, Model, Place, Relation, place_of
 from analyzer.libraries.orm.core.reading import first_string, given, is_false, is_true, strings
 
 BASE = Handle("peewee.base")
@@ -124,6 +124,10 @@ class Relations(ActiveRelations):
     def _reverse_names(self, owner: Model, field: Field) -> tuple[str, str]:
         name = field.related_name or owner.name.lower() + ("s" if field.kind == "many" else "_set")
         return "" if name in ("+", "!") else name, ""
+
+    def _index(self, declared: list[Relation], reverse: list[Relation]) -> None:
+        # Of two backrefs with one name, the one that is defined later replaces the other.
+        super()._index(declared, reverse[::-1])
 
     def dependents(self, model: Model, delete_nullable: bool) -> Iterator[tuple[Model, str]]:
         """What `delete_instance(recursive=True)` does to other tables."""

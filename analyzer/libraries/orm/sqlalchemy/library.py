@@ -49,7 +49,7 @@ from analyzer.libraries.orm.sqlalchemy.expressions import Expressions, is_ours
 from analyzer.libraries.orm.sqlalchemy.handles import ROW, SESSION, STORED, build
 from analyzer.libraries.orm.sqlalchemy.helpers import Helpers
 from analyzer.libraries.orm.sqlalchemy.metadata import Metadata, key_method
-from analyzer.libraries.orm.sqlalchemy.migrations import Migrations
+from analyzer.libraries.orm.sqlalchemy.migrations import Migrations, is_revision
 from analyzer.libraries.orm.sqlalchemy.models import Catalog
 from analyzer.libraries.orm.sqlalchemy.naming import inflected
 from analyzer.libraries.orm.sqlalchemy.relations import Relations
@@ -390,6 +390,8 @@ class SQLAlchemy(OrmLibrary):
         if method in ("select", "count"):
             selected = self._statements.select(frame, handles.STATEMENT, arguments([table]))
             return self._statements.call(frame, selected, "where", given)
+        if method == "drop" and table.kind == handles.TABLE and is_revision(frame.module):
+            return self._constructs.operation(frame, "drop_table", arguments([table.need(handles.MENTIONED)])) or NONE
         if method in ("alias", "to_metadata", "tometadata"):
             return table
         return self._expressions.combine([table, *given.values()])

@@ -7,6 +7,7 @@ from analyzer.libraries.dependencies import Dependencies
 from analyzer.libraries.escapes import library as escapes
 from analyzer.libraries.http import library as http
 from analyzer.libraries.messaging.configured import ConfiguredConsumers
+from analyzer.libraries.messaging.nameko import Nameko
 from analyzer.libraries.messaging.wrappers import Wrappers
 from analyzer.libraries.orm.core.columns.library import OrmColumns
 from analyzer.libraries.orm.django.library import Django
@@ -39,6 +40,7 @@ def libraries(world: World) -> list[Library]:
         *escapes.libraries(world, [library.orm for library in orms]),
         *utilities.libraries(world),
         SuppliedSettings(catalog),
+        Nameko(world),
         Wrappers(world),
         ConfiguredConsumers(world),
         PackageSigns(world, [library.orm.catalog for library in orms]),

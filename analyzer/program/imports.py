@@ -161,14 +161,15 @@ class ImportFinder:
         return (tree, files[0]) if len(files) == 1 else None
 
     def _sibling(self, tree: Tree, importer: str, dotted: str) -> Location | None:
-        """A script imports from its own folder, even where that is a package.
+        """A script imports from its own folder, even where that is a package, or from one that it puts on the path.
 
         The file is not meant if it imports its own name or a requirement has that name: it then wraps a library.
         """
         top, layout = dotted.partition(".")[0], self.layout(tree)
         if top not in layout.names or top in sys.stdlib_module_names or self._is_known(top):
             return None
-        folder = posixpath.dirname(importer)
+        added = [folder for folder in layout.added_by(importer) if layout.locate(folder, dotted)]
+        folder = added[0] if len(added) == 1 else posixpath.dirname(importer)
         path, own = layout.locate(folder, dotted), layout.locate(folder, top)
         if not path or not own or not path.endswith(".py"):
             return None

@@ -13,6 +13,8 @@ _STARTS_UP = re.compile(
     r"settings|config|(?:^|/)(?:manage|[wa]sgi|main|app|run|__main__|env)\.py$|^[^/]*/__init__\.py$"
 )
 _ADDED_TO_PATH = re.compile(rb"""(?:sys\.path\.(?:insert|append)|site\.addsitedir)\([^\n]*["'/](\w+)/?["']""")
+_PATH_LINE = re.compile(r"sys\.path\.(?:insert|append)\(.*")
+_QUOTED = re.compile(r"""["']([^"']*)["']""")
 
 
 class Layout:
@@ -91,6 +93,12 @@ class Layout:
         lines = (_ADDED_TO_PATH.findall(self._read(path) or b"") for path in self.files if _STARTS_UP.search(path))
         names = {name.decode() for found in lines for name in found}
         return sorted(folder for folder in self.folders if posixpath.basename(folder) in names)
+
+    def added_by(self, importer: str) -> list[str]:
+        """The folders whose paths end as one that a file itself puts on `sys.path`."""
+        lines = _PATH_LINE.findall((self._read(importer) or b"").decode(errors="replace"))
+        ends = ["/".join(re.findall(r"[\w-]+", "/".join(_QUOTED.findall(line)))) for line in lines]
+        return sorted(folder for folder in self.folders for end in ends if end and f"/{folder}".endswith(f"/{end}"))
 
     @cached_property
     def names(self) -> set[str]:

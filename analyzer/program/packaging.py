@@ -12,7 +12,8 @@ BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 
 _HATCH_WHEEL = ("hatch", "build", "targets", "wheel")
 _PACKAGE_DIR = re.compile(r"package_dir\s*=\s*\{([^}]*)\}")
-_PAIR = re.compile(r"""["']([\w.]*)["']\s*:\s*["']([^"']*)["']""")
+_PAIR = re.compile(r"""(["'][\w.]*["']|\w+)\s*:\s*(["'][^"']*["']|\w+)\s*(?:,|$)""")
+_CONSTANT = re.compile(r"""^(\w+) *= *["']([^"']*)["']""", re.MULTILINE)
 
 
 def package_folders(path: str, content: bytes | None) -> Iterator[tuple[str, str]]:
@@ -38,6 +39,9 @@ def _from_pyproject(text: str) -> Iterator[tuple[str, str]]:
             (folder, name) for folder, name in renamed.items() if isinstance(folder, str) and isinstance(name, str)
         )
         yield from ((name.strip("/").replace("/", "."), folder) for folder, name in texts)
+    for each in _under(tool, "poetry", "packages"):
+        if isinstance(each, dict) and isinstance(to := each.get("to"), str):
+            yield to.replace("/", "."), str(each.get("from", ""))
     hatch = _under(tool, *_HATCH_WHEEL, "packages")
     roots = [
         *_under(tool, "setuptools", "packages", "find", "where"),
@@ -68,6 +72,10 @@ def _from_setup_cfg(text: str) -> Iterator[tuple[str, str]]:
 
 
 def _from_setup_py(text: str) -> Iterator[tuple[str, str]]:
-    """Only a literal `package_dir` is read, since the file is never run."""
+    """Only a `package_dir` of literals and constants is read, since the file is never run."""
+    constants = dict(_CONSTANT.findall(text))
     for found in _PACKAGE_DIR.finditer(re.sub("#.*", "", text)):
-        yield from _PAIR.findall(found[1])
+        for pair in _PAIR.findall(found[1]):
+            package, folder = (each[1:-1] if each[0] in "'\"" else constants.get(each) for each in pair)
+            if package is not None and folder is not None:
+                yield package, folder

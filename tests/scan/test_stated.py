@@ -90,6 +90,7 @@ def test_a_faulty_entry_is_refused(tmp_path, entry, message):
     [
         ('config("SALES_TABLE")', "sales"),
         ("config.sales_table", "sales"),
+        ("config.sales.table", "sales"),
         ('config["SALES_TABLE"]', "sales"),
         ('config.get("sales", "table")', "sales"),
         ("knobs.SALES_TABLE", "sales"),

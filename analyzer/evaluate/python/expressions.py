@@ -15,6 +15,7 @@ from analyzer.evaluate.domain.values import (
     Arguments,
     Class,
     Const,
+    Func,
     Handle,
     Instance,
     Map,
@@ -112,6 +113,8 @@ def _call(run: Run, node: nodes.Call, may_await: bool = True) -> Value:
     if run.world.with_columns:
         subject = run.scope.get(run.receiver, receiver) if on_self else receiver
         run.world.hooks.saw_call(run, node, subject, callee, given, result)
+    if func.attr in ("append", "add") and given.positional and type(callee) is not Func:
+        run.world.registries.note_store(run, holder, None, given.positional[-1])
     if stored and type(receiver) is Class:
         first = node.args[0] if node.args else None
         if type(first) is nodes.Name and first.id == run.receiver:
@@ -121,9 +124,11 @@ def _call(run: Run, node: nodes.Call, may_await: bool = True) -> Value:
     elif type(receiver) is Handle and type(result) is Handle and (result.kind, func.attr) in run.world.idioms.mutators:
         targets.rebind(run, holder, result)
     elif func.attr in collections.MUTATORS and (changed := collections.mutated(run, receiver, func.attr, given)):
-        if func.attr in ("append", "add", "setdefault") and given.positional:
-            key = given.positional[0] if func.attr == "setdefault" else None
-            run.world.registries.note_store(run, holder, key, given.positional[-1])
+        if func.attr == "setdefault" and given.positional:
+            run.world.registries.note_store(run, holder, given.positional[0], given.positional[-1])
+        elif func.attr == "update" and type(added := given.get(0)) is Map:
+            for key, value in added.entries:
+                run.world.registries.note_store(run, holder, key, value)
         if type(holder) is nodes.Name and run.function is not None and holder.id not in run.scope:
             run.world.imports.note_additions(run, holder.id, changed)
         targets.rebind(run, holder, changed)

@@ -33,6 +33,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.python import annotations as types
 from analyzer.evaluate.python import binding, classes
+from analyzer.evaluate.python.registries import OWN_ITEMS
 from analyzer.syntax import nodes
 
 if TYPE_CHECKING:
@@ -43,6 +44,7 @@ BASE = "<base>"
 """The pseudo-attribute that holds what a library's base class made of `super().__init__(...)`."""
 
 _ASSIGNED_TOO_OFTEN = past_limit("ASSIGNMENTS", "it is assigned in too many places")
+_NO_ITEMS = Map((), exact=False)
 _PLAIN_BASES = ("builtins.", "abc.", "typing.Generic", "typing.Protocol", "enum.")
 
 
@@ -283,6 +285,8 @@ def library_bases(cls: ClassInfo) -> list[Value]:
 
 def library_base(run: Run, instance: Instance) -> Value | None:
     """The handle for the library's base class of an instance, from which it inherits what it does not define."""
+    if (registered := run.world.registries.filled(instance.cls, OWN_ITEMS, _NO_ITEMS)) is not _NO_ITEMS:
+        return registered
     bases = library_bases(instance.cls)
     if not bases or run.world.hierarchy.claimants(instance.cls):
         return None

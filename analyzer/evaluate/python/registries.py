@@ -15,22 +15,25 @@ from __future__ import annotations
 
 import re
 from collections import defaultdict
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from analyzer import limits
-from analyzer.evaluate.domain.definitions import ClassInfo, ModuleInfo
+from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.values import (
     RUN_TIME,
     Class,
     Func,
     Imported,
+    Instance,
     Map,
     ModuleRef,
     Param,
     Seq,
     Value,
     class_behind,
+    many,
     mapping,
     sequence,
 )
@@ -40,6 +43,8 @@ if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
 
 _Owner = ModuleInfo | ClassInfo
+OWN_ITEMS = "<items>"
+"""Stands for the attribute in which an object of a subclass of `dict` holds its items."""
 _NAMED_AS_CODE = re.compile(r"(?:^|_)(?:f|fn|func|function|handler|callback|cls|klass|class_?)$")
 
 
@@ -49,12 +54,20 @@ class Registries:
 
     def note_store(self, run: Run, holder: nodes.Expr, key: Value | None, value: Value) -> None:
         """Called for `holder[key] = value` and, with no key, for `holder.append(value)`."""
-        if run.function is None or not (type(value) in (Func, Class) or _may_be_code(run, value)):
+        if run.function is None or not _holds_code(run, value):
             return
+        if type(value) is Func and value.wrapped:
+            value = value.wrapped
+        # `HANDLERS[kind].append(function)` stores a list under that key.
+        while (outer := _container_of(holder)) is not None:
+            value = many(value) if key is None else mapping([(key, value)], exact=False)
+            holder, key = outer[0], run.evaluate(outer[1])
         place = _place(run, holder)
         if place is None:
             return
-        if value.deps:
+        if type(value) in (Seq, Map, Instance) and value.deps:
+            run.demand.carried |= value.deps
+        if _holds_code(run, value, known=False):
             run.demand.functions |= value.deps
             run.demand.objects |= value.deps
             run.demand.carried |= key.deps if key else 0
@@ -62,7 +75,7 @@ class Registries:
             owner, name = place
             entries = self._entries[name].setdefault(owner, {})
             if len(entries) < limits.COLLECTION_ITEMS:
-                entries[erase_parameters(key or RUN_TIME), value] = None
+                entries[erase_parameters(key or RUN_TIME), erase_parameters(value) if value.deps else value] = None
             else:
                 run.world.limit_log.note("COLLECTION_ITEMS", run.outermost.site)
 
@@ -78,6 +91,33 @@ class Registries:
             return sequence([*container.items, *(value for _, value in entries)], exact=False)
         keys, written = {key for key, _ in entries}, container.entries if type(container) is Map else ()
         return mapping([*(entry for entry in written if entry[0] not in keys), *entries], exact=False)
+
+
+def _holds_code(run: Run, value: Value, known: bool = True, depth: int = 2) -> bool:
+    """Whether a value is a function or class, or a small record of one. Unless `known`, only a parameter counts."""
+    if type(value) is Func and value.wrapped:
+        return _holds_code(run, value.wrapped, known)
+    if type(value) is Func or type(value) is Class:
+        return known or bool(value.deps)
+    if type(value) is Seq:
+        parts: Iterable[Value] = value.items
+    elif type(value) is Map:
+        parts = (each for _, each in value.entries)
+    elif type(value) is Instance and value.arguments:
+        parts = value.arguments.values()
+    else:
+        return _may_be_code(run, value)
+    return depth > 0 and any(_holds_code(run, each, known, depth - 1) for each in parts)
+
+
+def _container_of(holder: nodes.Expr) -> tuple[nodes.Expr, nodes.Expr] | None:
+    """The table and the key of `table[key]` or `table.setdefault(key, [])`."""
+    match holder:
+        case nodes.Subscript():
+            return holder.value, holder.index
+        case nodes.Call(nodes.Attribute(table, "setdefault"), [key, *_]):
+            return table, key
+    return None
 
 
 def _may_be_code(run: Run, value: Value) -> bool:
@@ -99,6 +139,11 @@ def _place(run: Run, holder: nodes.Expr) -> tuple[_Owner, str] | None:
                 (cls for cls in found.mro if holder.attr in cls.members or holder.attr in cls.assigners), found
             )
         return (found, holder.attr) if found else None
+    if type(holder) is nodes.Name and holder.id == "self" and run.function and run.function.owner:
+        return run.function.owner, OWN_ITEMS
+    if type(holder) is nodes.Name and (default := _default_of(run.function, holder.id)):
+        # `def handles(kind, table=HANDLERS)`
+        holder = default
     if type(holder) is not nodes.Name or holder.id in run.scope or holder.id not in run.module.names:
         return None
     held = run.module.names[holder.id]
@@ -106,3 +151,13 @@ def _place(run: Run, holder: nodes.Expr) -> tuple[_Owner, str] | None:
         source = run.world.imports.source_of(held.importer, held.node)
         return (source, held.node.name) if source else None
     return run.module, holder.id
+
+
+def _default_of(function: Function | None, name: str) -> nodes.Name | None:
+    """The global that a parameter of this function, or of one around it, has as its default."""
+    while function is not None:
+        for each in function.node.parameters:
+            if each.name == name:
+                return each.default if type(each.default) is nodes.Name else None
+        function = function.outer
+    return None

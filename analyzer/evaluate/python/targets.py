@@ -48,8 +48,8 @@ def set_item(run: Run, target: nodes.Subscript, value: Value | None) -> None:
     line, receiver, key = run.line, run.evaluate(target.value), run.evaluate(target.index)
     run.line = line
     changed = collections.set_item(run, receiver, key, value)
+    run.world.registries.note_store(run, target.value, key, value or RUN_TIME)
     if changed is not receiver:
-        run.world.registries.note_store(run, target.value, key, value or RUN_TIME)
         # A global dictionary that a decorator fills is a registry. One that a plain function fills is often a cache.
         if (
             run.function

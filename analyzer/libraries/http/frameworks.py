@@ -267,6 +267,9 @@ METHODS: dict[str, Callable[[Call], Value | None]] = {
     "add_api_route": _add_route,
     "add_view": lambda call: call.add(_path(call.given), call.given.get(1, "handler")),
     "add_resource": _add_resource,
+    "add_sink": lambda call: call.add(
+        call.given.get(1, "prefix"), call.given.get(0, "sink"), methods=Const("*"), regex=TRUE
+    ),
     "add_routes": lambda call: call.add(None, call.given.get(0, "routes"), mounts=TRUE),
     "register_blueprint": _register_blueprint,
     "register_api": _register_blueprint,

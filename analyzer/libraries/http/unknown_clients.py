@@ -80,8 +80,30 @@ def _read_name(method: str) -> _Name | None:
     return _Name(verb, words == [verb.lower() or "request"])
 
 
+@lru_cache(maxsize=8192)
+def _making(function: str) -> str:
+    """Whether a function of this name joins the parts of a URL, adds a query to one or puts a base before a path."""
+    name = function.lower()
+    if re.search("(?:add|append|with|update|set)_?(?:url_)?(?:query|params)", name):
+        return "query"
+    return "" if not re.search(r"ur[li](?![a-ik-z])", name) else "join" if "join" in name else "path"
+
+
+def _made_url(making: str, given: Arguments) -> Value | None:
+    """What unknown code gives, as in `url_join(base, "bays")` or `service_url("stock", "/bays")`."""
+    first, *rest = given.positional or [RUN_TIME]
+    if making == "join" and rest:
+        return concat([first, *(piece for each in rest for piece in ("/", each))])
+    if making == "query":
+        return first if type(first) is Text and _all_match(_HAS_PATH, first) else None
+    paths = (each for each in given.values() if type(each) in (Const, Text) and _all_match(_ROOTED, each))
+    return concat([RUN_TIME, path]) if making == "path" and (path := next(paths, None)) else None
+
+
 class UnknownClients(Library):
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
+        if making := _making(method):
+            return _made_url(making, arguments)
         name = _read_name(method)
         first = arguments.positional[0] if arguments.positional else None
         if name is None and not (type(first) is Const and first.value in _VERB_NAMES and method not in _TEXT_METHODS):

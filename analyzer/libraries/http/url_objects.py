@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from functools import lru_cache
 
 from analyzer.evaluate.domain.effects import parts_of
 from analyzer.evaluate.domain.text import Piece, concat, pattern, spellings
@@ -107,19 +106,6 @@ class UrlObjects(Library):
             return _parts_method(url, callee.name, arguments)
         return _object_method(frame, url.need(TEXT), callee.name, arguments) if url.kind == _OBJECT else None
 
-    def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
-        """Unknown code that makes a URL, as in `url_join(base, "bays")` or `service_url("stock", "/bays")`."""
-        if not arguments.positional or not (made := _making(method)):
-            return None
-        first, *rest = arguments.positional
-        if made == "join" and rest:
-            return concat([first, *(piece for each in rest for piece in ("/", each))])
-        if made == "query":
-            return first if type(first) is Text and any("/" in pattern(each) for each in spellings(first)) else None
-        starts = ((each, parts_of(each)[0]) for each in arguments.values() if type(each) in (Const, Text))
-        path = next((each for each, start in starts if isinstance(start, str) and re.match(r"/\w", start)), None)
-        return concat([RUN_TIME, path]) if path and made == "path" else None
-
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is not Handle:
             return None
@@ -142,15 +128,6 @@ class UrlObjects(Library):
         if not _is_object(operands[0]) or len(operands) != 2 or operator not in ("/", "%"):
             return None
         return operands[0] if operator == "%" else _object(_appended(frame, as_text(operands[0]), operands[1]))
-
-
-@lru_cache(maxsize=8192)
-def _making(function: str) -> str:
-    """Whether a function of this name joins the parts of a URL, adds a query to one or puts a base before a path."""
-    name = function.lower()
-    if re.search("(?:add|append|with|update|set)_?(?:url_)?(?:query|params)", name):
-        return "query"
-    return "" if not re.search(r"ur[li](?![a-ik-z])", name) else "join" if "join" in name else "path"
 
 
 def _standard(frame: Frame, function: str, given: Arguments) -> Value | None:

@@ -12,12 +12,26 @@ _KINDS = {
     "pulsar": "pulsar",
 }
 _IMPORT = re.compile(rf"^[ \t]*(?:from|import) +({'|'.join(_KINDS)})\b".encode(), re.MULTILINE)
+_CLOUD_CLIENTS = {
+    "sqs": re.compile(rb"""(?:client|resource)\(\s*(?:service_name=)?["']sqs["']"""),
+    "sns": re.compile(rb"""(?:client|resource)\(\s*(?:service_name=)?["']sns["']"""),
+    "pubsub": re.compile(rb"google\.cloud(?:\.| import )pubsub"),
+}
+_BROKER_NAME = re.compile("kafka|amqp|rabbit|pulsar|(?<![a-z])(?:sqs|sns|nats)")
 
 
 def only_broker(sources: Iterable[bytes]) -> str:
     """The kind of resource, if the sources import clients of exactly one broker."""
-    kinds = {_KINDS[name.decode()] for source in sources for name in _IMPORT.findall(source)}
+    held = list(sources)
+    kinds = {_KINDS[name.decode()] for source in held for name in _IMPORT.findall(source)}
+    kinds = kinds or {kind for kind, client in _CLOUD_CLIENTS.items() if any(map(client.search, held))}
     return kinds.pop() if len(kinds) == 1 else ""
+
+
+def named_broker(dotted: str) -> str:
+    """The kind of resource that a dotted name mentions, as `acme_kafka.Producer` does."""
+    found = _BROKER_NAME.search(dotted.lower())
+    return "" if found is None else "amqp" if found[0] == "rabbit" else found[0]
 
 
 def sources_under(tree: Tree, folder: str) -> list[bytes]:

@@ -1,5 +1,7 @@
 """Settings that `dfg.toml` supplies, read through a library that is not known: `config("BUCKET")`, `conf.BUCKET`."""
 
+import re
+
 from analyzer.evaluate.domain.values import Arguments, External, Member, Param, Unknown, Value, literal
 from analyzer.evaluate.library import Frame, Library
 from analyzer.libraries.settings.catalog import SettingCatalog
@@ -13,6 +15,7 @@ class SuppliedSettings(Library):
         for name in self._names:
             self.world.watch(name)
             self.world.watch(name.lower())
+            self.world.watch(re.split("[._]", name)[-1].lower())
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
         if not self._names:
@@ -26,11 +29,17 @@ class SuppliedSettings(Library):
         return next(filter(None, found), None)
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
-        return self._read(frame, receiver, name) if self._names else None
+        return self._in_section(frame, receiver, name) if self._names else None
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
         name = literal(key) if self._names else None
-        return self._read(frame, receiver, name) if name else None
+        return self._in_section(frame, receiver, name) if name else None
+
+    def _in_section(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        """`conf.report.bucket` may be `REPORT_BUCKET`, or just `BUCKET`."""
+        section = receiver.name.rpartition(".")[2] if type(receiver) is Member or type(receiver) is External else ""
+        names = [f"{section}{separator}{name}" for separator in "._" if section]
+        return next(filter(None, (self._read(frame, receiver, each) for each in (*names, name))), None)
 
     def _read(self, frame: Frame, reader: Value, name: str) -> Value | None:
         """A name in small letters may be any record's field, so it counts only on an unscanned package's object."""

@@ -8,6 +8,8 @@ _LOADERS = """
     kombu.utils.imports.symbol_by_name celery.utils.imports.symbol_by_name zope.dottedname.resolve.resolve
     twisted.python.reflect.namedAny tornado.util.import_object scrapy.utils.misc.load_object
 """
+_PROGRESS = "tqdm.tqdm tqdm.auto.tqdm click.progressbar typer.progressbar rich.progress.track"
+_CHUNKS = "more_itertools.chunked more_itertools.batched boltons.iterutils.chunked boltons.iterutils.chunked_iter"
 
 
 class Utilities(Library):
@@ -38,6 +40,8 @@ class Utilities(Library):
             **dict.fromkeys(("attr.ib", "attr.attrib", "attr.field", "attrs.field"), "dataclasses.field"),
             **dict.fromkeys(("attr.evolve", "attrs.evolve"), "dataclasses.replace"),
             **dict.fromkeys(_LOADERS.split(), "pkgutil.resolve_name"),
+            **dict.fromkeys(_PROGRESS.split(), "contextlib.nullcontext"),
+            **dict.fromkeys(_CHUNKS.split(), "itertools.batched"),
             "importlib_resources.files": "importlib.resources.files",
             "pkg_resources.resource_filename": "importlib.resources.files",
             "pkg_resources.resource_string": "pkgutil.get_data",

@@ -126,6 +126,8 @@ def _of_plain_value(run: Run, receiver: Value, name: str, use: Use) -> Value:
         return found
     if type(receiver) in (Const, Text) and use != "call" and (part := paths.part_of(receiver, name)):
         return part
+    if type(receiver) is Seq and (entity := _entity_named(run, receiver, name)):
+        return entity
     if type(receiver) is Partial and name == "func":
         return receiver.callee
     if receiver == NONE:
@@ -133,6 +135,12 @@ def _of_plain_value(run: Run, receiver: Value, name: str, use: Use) -> Value:
         run.world.graph.unresolved(run, name)
         return Member(RUN_TIME, name)
     return Member(receiver, name, deps=receiver.deps)
+
+
+def _entity_named(run: Run, row: Seq, name: str) -> Value | None:
+    """`row.Order`: the tuples that a query gives name each model's object after its class."""
+    entities = (each for each in row.items if type(each) is Instance and each.cls.name == name)
+    return next((each for each in entities if run.is_claimed(each.cls)), None) if name[0].isupper() else None
 
 
 def _of_function(run: Run, func: Func, name: str) -> Value:

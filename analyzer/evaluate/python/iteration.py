@@ -114,6 +114,7 @@ FUNCTIONS: dict[str, Builtin] = {
     **entries("builtins.next builtins.anext", _next),
     **entries("itertools.filterfalse itertools.takewhile itertools.dropwhile builtins.filter", _filter),
     **entries("itertools.islice itertools.cycle random.sample", _collect_some(0)),
+    **entries("heapq.nlargest heapq.nsmallest", _collect_some(1)),
     "builtins.enumerate": _enumerate,
     "builtins.range": _range,
     "builtins.map": call_map,

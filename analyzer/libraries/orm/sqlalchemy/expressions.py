@@ -173,6 +173,13 @@ class Expressions:
             return build(RELATION, [*relation.fields, *parts, *subclasses])
         return self.combine([relation])
 
+    def towards_parent(self, given: Arguments) -> list[Field]:
+        """The link table that `Query.with_parent(row, relationship)` joins."""
+        parent, named = self._catalog.model_of(given.get(0, "instance")), given.get(1, "property")
+        name = literal(named.get("key") if type(named) is Handle else named)
+        relation = self._relations.get(parent, name) if parent and name else None
+        return [(MENTIONED, relation.through.table)] if relation and relation.through else []
+
     def compare_with_none(self, relation: Handle) -> Handle:
         """`User.orders == None` asks whether related rows exist. Where the key is the row's own, it tests only that."""
         behind = self._relations.behind(relation)

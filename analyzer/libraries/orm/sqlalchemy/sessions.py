@@ -32,6 +32,7 @@ from analyzer.libraries.orm.sqlalchemy.classes import library_bases
 from analyzer.libraries.orm.sqlalchemy.expressions import is_ours
 from analyzer.libraries.orm.sqlalchemy.handles import (
     EXPRESSION,
+    MAPPER,
     NESTED,
     QUERY,
     QUERY_PROPERTY,
@@ -116,7 +117,8 @@ class Sessions:
                 query = refined if type(refined) is Handle else query
             return results.first_column(self._statements.run(frame, query))
         if method in _MAPPINGS:
-            self._work.apply(frame, _MAPPINGS[method], subject)
+            mapper = of_kind(subject, MAPPER)
+            self._work.apply(frame, _MAPPINGS[method], mapper.need("class") if mapper else subject)
             return NONE
         if method in _TAKES_INSTANCE:
             row = frame.element(subject) if method in _SAVES_MANY else subject

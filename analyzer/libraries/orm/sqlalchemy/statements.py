@@ -140,6 +140,8 @@ class Statements:
             joined = expressions.sources(frame, given.positional[: 2 if method.endswith("join_from") else None])
             written = [(SQL, concat(["SELECT * FROM ", text])) for role, text in joined if role == SQL]
             return fields + joined + written + expressions.parts(values)
+        if method == "with_parent":
+            return fields + expressions.towards_parent(given)
         if method == "from_statement":
             return [field for field in fields if field[0] == ROW] + expressions.clauses(frame, values)
         if method in _RESELECTS and values:

@@ -22,7 +22,11 @@ from analyzer.flows.resource import NO_RESOURCE, Resource
 from analyzer.flows.schema import replay_schema
 from analyzer.queries.doubts import Doubts
 from analyzer.queries.stores import Stores
-from analyzer.queries.uses import Uses
+from analyzer.queries.uses import Uses, is_seed
+
+_LINES_TO_VALUES = 20
+_STRING = re.compile(r"'[^'{%$]*'")
+_FIXED_ROWS = re.compile(r"[^;]*?\bVALUES\s*\((?:[\d\s.,-]|null|true|false|default|now\(\))+\)", re.IGNORECASE)
 
 
 class Change:
@@ -62,12 +66,21 @@ class Change:
     @cached_property
     def uses_after(self) -> Uses:
         def caveat(flow: Flow) -> str:
-            holder, lost = flow.details.view or flow.details.function, flow in self.idle.flows
+            if self._inserts_fixed_rows(flow):
+                return f"what is left only inserts fixed rows, at {flow.place}"
+            holder, lost = flow.details.view or flow.details.function or "the file", flow in self.idle.flows
             return f"{holder} at {flow.place} is still there, but nothing calls it any more" * lost
 
         unregistered = {route_key(flow) for flow in self.idle.routes}
         flows = (flow for flow in self.after.flows if not flow.details.serves or route_key(flow) not in unregistered)
         return Uses(flows, self.stores, caveat)
+
+    def _inserts_fixed_rows(self, flow: Flow) -> bool:
+        """An SQL file's `INSERT ... VALUES (1, 'a')` is seed data, whatever the file is called."""
+        if (flow.repo, flow.operation, flow.details.rule) != (self.repo, "INSERT", "sql.file") or flow.details.view:
+            return False
+        lines = self.edits.new_lines(flow.path)[flow.line - 1 : flow.line + _LINES_TO_VALUES]
+        return not is_seed(flow) and bool(_FIXED_ROWS.match(_STRING.sub("0", " ".join(lines))))
 
     @cached_property
     def doubts(self) -> Doubts:

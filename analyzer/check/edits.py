@@ -14,7 +14,9 @@ from analyzer.flows.resource import Resource
 from analyzer.sources.kinds import is_source
 from analyzer.sources.snapshot import Snapshot
 
-_READ_BY_A_SCAN = re.compile(r"\.(?:ya?ml|json|toml|ini|cfg|conf|tf)$|env|dockerfile", re.IGNORECASE)
+_READ_BY_A_SCAN = re.compile(
+    r"\.(?:ya?ml|json|toml|ini|cfg|conf|tf|sh)$|env|dockerfile|procfile|crontab|\.cron$", re.IGNORECASE
+)
 _LINES_OF_A_STATEMENT = 12
 _SIMILAR = 0.5
 
@@ -90,10 +92,16 @@ class Edits:
     def removed_call(self, flow: Flow, functions: Iterable[str]) -> Place:
         """The edit that left a flow without a caller: where one of the functions was named, or else the nearest."""
         name = any_word(functions)
-        edited = ((hunk.path, line) for hunk in self._all_hunks if is_source(hunk.path) for line in hunk.old)
+        edited = ((hunk.path, line) for hunk in self._all_hunks for line in hunk.old)
         found = [each for each in edited if name.search(self.old_text(*each))]
         calls = sorted(
-            found, key=lambda each: (_is_test(each[0]), self.is_deleted(each[0]), "(" not in self.old_text(*each))
+            found,
+            key=lambda each: (
+                _is_test(each[0]),
+                not is_source(each[0]),
+                self.is_deleted(each[0]),
+                "(" not in self.old_text(*each),
+            ),
         )
         return self.follow(*calls[0]) if calls else self._nearest_edit(flow)
 

@@ -9,9 +9,10 @@ from pathlib import PurePosixPath
 
 from analyzer.check.edits import Edits, any_word
 from analyzer.check.live_text import FINDS_CODE_BY_NAME, LiveText
+from analyzer.check.started_by_name import no_longer_named
 from analyzer.check.states import State
 from analyzer.flows.flow import Flow
-from analyzer.flows.graph import CallGraph, Link, Symbol, file_of, short_name, symbol_in
+from analyzer.flows.graph import MODULE, CallGraph, Link, Symbol, file_of, short_name, symbol_in
 from analyzer.flows.location import CodeNode, Location
 from analyzer.flows.names import names_of
 from analyzer.flows.schema import replay_schema
@@ -39,9 +40,21 @@ class Idle:
     @cached_property
     def flows(self) -> set[Flow]:
         """The flows of the working tree whose functions nothing leads to any more."""
-        lost = _no_longer_reached(self._before.graph, self._after.graph, self._unstarted())
+        unnamed = self._unnamed()
+        lost = _no_longer_reached(self._before.graph, self._after.graph, self._unstarted() | unnamed)
+        # An SQL file is not in the call graph. What it defines lives on in the database.
+        lost |= unnamed.difference(self._symbols, (flow.symbol for flow in self._after.file.flows if flow.details.view))
         idle = {flow for flow in self._after.file.flows if flow.symbol in lost and _is_work(flow)} if lost else set()
         return idle | self._untriggered()
+
+    def _unnamed(self) -> set[str]:
+        """The scripts, commands, classes and functions that only a removed line of text started."""
+        repo = self._edits.repo
+        paths = {flow.path for flow in self._after.file.flows if flow.repo == repo and not flow.ran_once}
+        paths.update(file.path for file in map(file_of, self._symbols) if file.repo == repo)
+        found = no_longer_named(self._edits, self._text, paths)
+        starts = {symbol_in(CodeNode.of(repo, path), name) for path, name in found}
+        return starts | {each for each in self._symbols if each.rpartition(".")[0] in starts}
 
     def _untriggered(self) -> set[Flow]:
         """The flows of the routines whose last trigger is gone."""
@@ -86,7 +99,8 @@ class Idle:
 
     def names_leading_to(self, flow: Flow) -> set[str]:
         """Those of the function of one of `flows`, and of the functions and classes that still lead to it."""
-        return {short_name(each.id) for each in self._leading_to(flow) if not each.id.endswith("__")}
+        names = {short_name(each.id) for each in self._leading_to(flow) if not each.id.endswith("__")}
+        return names - {MODULE} or {_module_name(flow.path)}
 
     def _leading_to(self, flow: Flow) -> list[Symbol]:
         return [self._symbols[each] for each in _closure([flow.symbol], self._callers) if each in self._symbols]

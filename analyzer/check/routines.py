@@ -1,7 +1,9 @@
-"""Stored routines and sequences that the change drops while code still calls them."""
+"""Stored routines and sequences that the change drops or renames while code still calls them."""
 
 import re
 from collections.abc import Iterator
+
+from msgspec.structs import replace
 
 from analyzer.check.change import Change
 from analyzer.check.findings import DROP, HOW_TO_DROP, WHERE_TO_LOOK, Finding, Place
@@ -19,18 +21,19 @@ _DEFINES = re.compile(r"^\s*from\s+\S+\s+import\b|\b(?:CREATE|DROP)\s", re.IGNOR
 def find_dropped_routines(change: Change) -> Iterator[Finding]:
     """A call shows by the flows that the routine's body gave it at the base, or else by its text."""
     now = _steps(change.after, change.repo)
-    dropped = {name: steps for name, steps in now.items() if steps[-1].action == "drop"}
+    dropped = {name: steps for name, steps in now.items() if steps[-1].action != "create"}
     then = _steps(change.before, change.repo) if dropped else {}
     calls = [flow for flow in change.gone if flow.details.rule == "sql.routine" and change.edits.is_untouched(flow)]
     for name, steps in dropped.items():
-        if name in then and then[name][-1].action == "drop":
+        if name in then and then[name][-1].action != "create":
             continue
         drop = steps[-1]
         body = {flow.location for flow in change.before.flows if flow.details.view == name.name}
         callers = {flow.location: flow for flow in calls if not body.isdisjoint(flow.helpers)}
         is_only_one = drop.kind == "sequence" or sum(step.action == "create" for step in steps) == 1
         doubt = "" if is_only_one else "a routine of this name with other parameters may be left"
-        what, place = f"the {drop.kind} {name.name} is dropped", Place(drop.path, max(drop.line, 1))
+        what = f"the {drop.kind} {name.name} is {'renamed' if drop.renamed_to else 'dropped'}"
+        place = Place(drop.path, max(drop.line, 1))
         if callers:
             broken = in_reading_order(callers.values())
             yield Finding("table-dropped", name, f"{what}, but is still called", place, broken, [], doubt, HOW_TO_DROP)
@@ -55,4 +58,6 @@ def _steps(file: FlowFile, repo: str) -> dict[Resource, list[SchemaChange]]:
     for step in replay_schema(each for each in file.schema if each.repo == repo and each.kind != "column").steps:
         if step.kind in ("routine", "sequence"):
             found.setdefault(step.resource, []).append(step)
+            if step.renamed_to:
+                found[step.renamed_to] = [replace(step, action="create")]
     return found

@@ -14,6 +14,7 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.names import names_of
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema import SchemaChange, migration_order, replay_schema
+from analyzer.flows.schema.changes import is_repeatable
 from analyzer.flows.schema.qualified import last_part
 from analyzer.queries.doubt import NO_DOUBTS, DoubtList
 from analyzer.queries.doubts import Doubts
@@ -105,6 +106,8 @@ class _Tables:
         if maker.path == drop.path:
             # A Python program may run its CREATE after its DROP, wherever the two are written.
             return later or _is_program(drop)
+        if is_repeatable(maker.path):
+            return self._change.edits.old_lines(maker.path) != self._change.edits.new_lines(maker.path)
         if maker.origin == drop.origin == "migration":
             in_one_series = drop.sequence or posixpath.dirname(maker.path) == posixpath.dirname(drop.path)
             return later and bool(in_one_series or maker in self._new)
@@ -170,13 +173,22 @@ class _Tables:
 
     def _doubt_about(self, users: Group, name: Resource, renamed: bool) -> str:
         user = users.first
-        if name not in names_of(user):
+        if name not in names_of(user) and not self._is_only_fit(name, user):
             return f"only a name with a wildcard fits it: {user.resource}"
         if user.repo in self._other_owners(name):
             return f"{user.repo} creates a table of this name too, so it may have another database"
         if renamed and user.details.view:
             return "only views use it, and some databases carry a view over to the new name"
         return user.details.guess or (user.details.may and f"the use only may happen: {user.details.may}")
+
+    def _is_only_fit(self, name: Resource, user: Flow) -> bool:
+        """Whether `${SCHEMA}.orders` must be the dropped `sales.orders`, since no other schema has such a table."""
+        is_left = any(
+            last_part(each) == last_part(name)
+            for each in self._everywhere.defined
+            if each != name and self._change.stores.is_created(each)
+        )
+        return last_part(user.resource) == last_part(name) and not is_left
 
     def _doubts_about(self, subject: Subject, script: str, renamed: bool) -> DoubtList:
         """What may still use a dropped table. A drop cannot be undone, so remote doubts count too."""

@@ -100,6 +100,9 @@ class StaticSite(Struct, eq=False, gc=False):
                 self.operation == operation
             )
         pair = {operation, self.operation}
+        if kind == "redis" and self.operation.startswith(("EVAL", "FCALL")):
+            # MONITOR shows the commands inside a script, which the scan may not know.
+            return True
         differ = writes and len(pair) == 2 and pair <= kind_called(kind).distinct_writes
         return writes == self.writes and (not differ or (self.by_orm and pair == {"INSERT", "UPDATE"}))
 

@@ -19,6 +19,8 @@ class OwnAdmin:
         symbols = program.symbols if self._removed else ()
         self._classes = [symbol for symbol in symbols if symbol not in targets and self._is_own_admin(symbol)]
         self.symbols = {each for cls in self._classes for each in self._with_members(cls)}
+        self._classes += [each for each in symbols if each not in targets and self._is_own_action(each)]
+        self.symbols.update(self._classes)
         tables = {table for table, classes in models.items() if self._removed.issuperset(classes)}
         self.registrations = [
             flow
@@ -34,6 +36,11 @@ class OwnAdmin:
     def _is_own_admin(self, symbol: str) -> bool:
         entries = self._program.symbols[symbol].entries
         return bool(entries) and all(each.kind == "admin" and self._is_removed(each.name, symbol) for each in entries)
+
+    def _is_own_action(self, symbol: str) -> bool:
+        exposed, users = self._program.symbols[symbol].exposed, self._program.users.get(symbol, ())
+        is_action = exposed and exposed.name in ("action", "display") and symbol not in self.symbols
+        return bool(is_action and users) and all(link.caller in self.symbols for link in users)
 
     def _is_removed(self, model_name: str, admin: str) -> bool:
         """Where several applications have a model of this name, the admin's own is meant."""
@@ -61,7 +68,10 @@ class OwnAdmin:
     def as_code(self) -> list[Code]:
         """What to delete."""
         program = self._program
-        found = [(Code(name_of(each), "class", program.place(each)), file_of(each)) for each in self._classes]
+        found = [
+            (Code(name_of(each), program.symbols[each].kind, program.place(each)), file_of(each))
+            for each in self._classes
+        ]
         found += [(Code("the admin registration", "statement", str(line)), line.file) for line in sorted(self._lines)]
         imports = [link for model in sorted(self._removed) for link in program.users.get(model, ())]
         for code, file in found:

@@ -21,6 +21,7 @@ from analyzer.impact.checklist import checklist
 from analyzer.impact.code import broken_code, kept_code, removable_code
 from analyzer.impact.columns import ColumnJudge
 from analyzer.impact.downstream import Chain, Downstream, use_of
+from analyzer.impact.generic import generic_flows
 from analyzer.impact.mentions import Mentions
 from analyzer.impact.owners import contacts
 from analyzer.impact.reach import Reach
@@ -53,6 +54,8 @@ def assess(
     targets = Resolver(program, names, {repo: source.root for repo, source in sources.items()}).resolve(typed)
     _add_links(program, Mentions(program, sources, targets).links)
     models = _models(program, schema)
+    generic = generic_flows(program, models)
+    program.handed_flows.update(generic)
     admin = OwnAdmin(program, targets.symbols, models)
     removed = targets.symbols | admin.symbols
     reach = Reach(program, removed, models)
@@ -63,15 +66,20 @@ def assess(
     evidence = Evidence(static, runtime) if runtime else None
     usage = Usage(program, reach, stores, evidence)
     usage.remove(admin.registrations)
+    unmapped = {table for table, classes in models.items() if removed.issuperset(classes)}
+    # A delete follows a foreign key only while the key's model is there.
+    usage.remove(
+        f for table in unmapped for group in usage.left.named(table) for f in group.flows if f.details.may == "cascade"
+    )
     leads = [lead for lead in scan_result.leads if not _is_removed(lead, program, reach, targets)]
     unread = [file for file in scan_result.unread if not usage.goes(file.location)]
     doubts = Doubts(usage.left, leads, unread, is_dead=usage.is_dead)
 
     report = ImpactReport(list(typed), targets.typed_code, repositories=list(stores.repositories))
-    judge = Judge(usage, doubts, report)
+    judge = Judge(usage, doubts, report, unmapped)
     columns = [name for name in targets.resources if name.column]
     judge.judge([name for name in targets.resources if not name.column], _defined_in(program, schema, targets))
-    downstream = Downstream(program, reach, usage, judge)
+    downstream = Downstream(program, reach, usage, judge, generic)
     _follow_breaks(report, judge, downstream, usage, targets)
     logged_columns = ColumnEvidence(static, runtime, evidence) if runtime and evidence else None
     ColumnJudge(scan_result.columns, usage, doubts, logged_columns, report).judge(columns)
@@ -144,7 +152,7 @@ def _follow_breaks(report: ImpactReport, judge: Judge, downstream: Downstream, u
     report.breaks.sort(key=lambda entry: bool(entry.doubt))
     shared = {entry.resource: entry for entry in report.still_used}
     for entry, flows in sorted(judge.broken, key=lambda each: bool(each[0].doubt)):
-        if entry.resource in targets.resources:
+        if entry.resource in targets.resources or not entry.feature:
             cause = ChainLink(f"{entry.resource} is removed", next(iter(entry.defined), ""))
         else:
             # A sender does not notice that nobody listens.

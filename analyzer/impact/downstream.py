@@ -1,7 +1,7 @@
 """Follows a break onwards: to the resources that only affected code writes, to their readers, and so on."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -44,7 +44,9 @@ def use_of(flow: Flow) -> str:
 class Downstream:
     """Code is affected if it uses something broken, calls code that does, or is called by affected code alone."""
 
-    def __init__(self, program: Program, reach: Reach, usage: Usage, judge: Judge) -> None:
+    def __init__(self, program: Program, reach: Reach, usage: Usage, judge: Judge, generic: Container[Flow]) -> None:
+        """`generic` are the flows of base classes, whose callers for one table are not known."""
+        self._generic = generic
         self._program, self._reach, self._usage, self._judge = program, reach, usage, judge
         self._listed = {entry.resource for entry, _ in judge.broken}
         self._failing: set[str] = set()
@@ -80,8 +82,10 @@ class Downstream:
         symbol = flow.symbol
         if view := flow.details.view:
             yield from ((row, chain) for row in self._usage.definitions.rows.get(Resource.of("db", view), ()))
-        elif symbol in self._reach.holds:
-            yield from self._writes_around(symbol, chain)
+        elif symbol in self._reach.holds and flow not in self._generic:
+            # A helper fails only for the callers that hand it this table.
+            for start in sorted(self._program.handed_flows.get(flow, (symbol,))):
+                yield from self._writes_around(start, chain)
 
     def _writes_around(self, start: str, chain: Chain) -> Iterator[tuple[Flow, Chain]]:
         waiting = [(start, chain)]

@@ -4,9 +4,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import closing
-from posixpath import commonpath
+from posixpath import basename, commonpath
+from typing import Literal
 
 from analyzer.flows.graph import MODULE, Link, file_of, name_of, short_name, symbol_in
+from analyzer.flows.groups import grouped
 from analyzer.flows.location import CodeNode
 from analyzer.impact.route_names import RouteNames
 from analyzer.impact.targets import Targets
@@ -26,6 +28,14 @@ _DOTTED = re.compile(r"(?<![\w./])[A-Za-z_]\w*(?:[.:][A-Za-z_]\w*)+")
 _QUOTED = re.compile(r"""(?<=["'])[A-Za-z_][\w.:]*(?=["'])""")
 _EXPORTS = re.compile(r"^__all__\b[^=\n]*=\s*[\[(][^\])]*", re.MULTILINE)
 _TAG = re.compile(r"(?:\{\{|\{%|\$\{)[^{}]*")
+_RUNS = re.compile(
+    r"""(?:\bcall_command\(\s*["']|(?:manage\.py|django-admin)["',\s]+)(?P<command>\w+)
+    | \bpython[\d.]*["',\s]+(?:-[uBO]\s+)?(?P<script>[\w./-]+\.py)\b(?<!manage\.py)
+    | \bfrom\ (?P<module>[\w.]+)\ import\ (?P<names>\w+(?:,\ *\w+)*)\ *;""",
+    re.VERBOSE,
+)
+"""A Django command, a script or a line of `python -c`, as a shell or another program starts it."""
+_LOADS = re.compile(r"\{%\s*load\s+([\w ]+)")
 _WORD = re.compile(r"\w+")
 
 
@@ -39,6 +49,8 @@ class Mentions:
             for name in self._import_names(symbol):
                 self._dotted[name].append(symbol)
         self._route_names = RouteNames(program)
+        tag_modules = (file for file in program.files if "templatetags/" in file)
+        self._tag_modules = grouped(((file.repo, basename(file)), file) for file in tag_modules)
         self.links = [link for repo, source in sources.items() for link in self._read(repo, source)]
 
     def _import_names(self, symbol: str) -> set[str]:
@@ -65,18 +77,44 @@ class Mentions:
 
     def _links_in(self, file: CodeNode, text: str, scanned: bool) -> Iterator[Link]:
         yield from self._route_names.links(file, text)
+        yield from self._started(file, text)
         if file in self._program.unread:
             yield from self._by_word(file, _first_lines(_WORD, text), "")
         elif scanned:
             yield from self._in_strings(file, text)
         elif _TEMPLATE.search(file.path):
             tags = _first_lines(_TAG, text).items()
+            yield from self._loaded(file, text)
             words = {word: line for tag, line in reversed(tags) for word in re.findall(r"\.(\w+)", tag)}
             links = self._by_word(file, words, file.repo + ":")
             yield from (link for link in links if self._program.class_of(link.callee))
         else:
             for name, line in _first_lines(_DOTTED, text).items() if _CONFIGURATION.search(file.path) else ():
                 yield from self._imported(file, name, line)
+
+    def _started(self, file: CodeNode, text: str) -> Iterator[Link]:
+        for found, line in matches_by_line(_RUNS, text):
+            if "#" in text[text.rfind("\n", 0, found.start()) + 1 : found.start()]:
+                continue
+            if found["module"]:
+                names = (f"{found['module']}.{name}" for name in _WORD.findall(found["names"]))
+                yield from (link for name in names for link in self._imported(file, name, line))
+                continue
+            path = found["script"].lstrip("./") if found["script"] else f"management/commands/{found['command']}.py"
+            files = [
+                each for each in self._program.files if each.repo == file.repo and f"/{each.path}".endswith(f"/{path}")
+            ]
+            for each in files:
+                started = symbol_in(each, "Command" if found["command"] else MODULE)
+                kind: Literal["reference", "maybe"] = "reference" if len(files) == 1 else "maybe"
+                yield Link(self._program.symbol_at(file, line), started, line, kind)
+
+    def _loaded(self, file: CodeNode, text: str) -> Iterator[Link]:
+        """The modules of a Django template's `{% load ratings %}`."""
+        for found, line in matches_by_line(_LOADS, text):
+            for name in found[1].rpartition(" from ")[2].split():
+                for module in self._tag_modules.get((file.repo, f"{name}.py"), ()):
+                    yield Link(symbol_in(file), symbol_in(module), line, "import")
 
     def _by_word(self, file: CodeNode, words: Mapping[str, int], prefix: str) -> Iterator[Link]:
         for word, line in words.items():

@@ -149,17 +149,45 @@ class Reach:
         return ChainLink(f"it may be the {short_name(link.callee)} that is named", place_of(link))
 
     def shared(self) -> Iterator[str]:
-        """The code that stays and that the feature runs. Sending a task does not run it."""
+        """The code that stays and that the feature runs. Sending a task does not run it.
+
+        A base class's line may lead to each of its subclasses. Only those count that the feature has itself.
+        """
+        program = self._program
         waiting, seen = sorted(self.gone), set(self.gone)
+        on_their_class: dict[str, list[str]] = defaultdict(list)
         for symbol in waiting:
-            for link in self._program.uses.get(symbol, ()):
-                runs = link.kind == "call" or (
-                    link.kind == "reference" and not self._program.symbols[link.callee].entries
-                )
-                if runs and link.callee in self.reached and link.callee not in seen:
-                    seen.add(link.callee)
-                    waiting.append(link.callee)
-                    yield link.callee
+            links = [link for link in program.uses.get(symbol, ()) if self._runs(link)]
+            choices = Counter(map(self._choice, links)) if symbol not in self.gone else Counter()
+            callees = on_their_class.pop(symbol, [])
+            for link in links:
+                owner = program.class_of(link.callee) or link.callee
+                is_one_of_many = choices[self._choice(link)] > 1 or (choices and self._is_only_inherited(owner))
+                if owner not in seen and program.class_of(symbol) and is_one_of_many:
+                    on_their_class[owner].append(link.callee)
+                else:
+                    callees.append(link.callee)
+            for callee in callees:
+                if callee not in seen:
+                    seen.add(callee)
+                    waiting.append(callee)
+                    yield callee
+
+    def _runs(self, link: Link) -> bool:
+        is_passed = link.kind == "reference" and not self._program.symbols[link.callee].entries
+        return (link.kind == "call" or is_passed) and link.callee in self.reached
+
+    def _is_only_inherited(self, owner: str) -> bool:
+        """Whether it is a class that only other classes name, as a mixin is."""
+        program = self._program
+        users = (link.caller for link in program.users.get(owner, ()) if link.kind != "import")
+        outside = (each for each in users if program.class_of(each) != owner and each in program.symbols)
+        return all(program.symbols[each].kind == "class" for each in (owner, *outside))
+
+    def _choice(self, link: Link) -> tuple[int, str, str]:
+        """Equal for the links of which one run takes only one: to a method's overrides, or to classes on one line."""
+        is_class = self._program.symbols[link.callee].kind == "class"
+        return link.line, link.kind, "" if is_class else short_name(link.callee)
 
     def entries(self, start: str) -> list[tuple[Entry, str]]:
         """The entries that lead to a symbol, each with its place, the nearest first; not by way of code that goes."""

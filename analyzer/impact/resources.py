@@ -35,8 +35,9 @@ _WILDCARD_FLOWS_LISTED = 20
 
 
 class Judge:
-    def __init__(self, usage: Usage, doubts: Doubts, report: ImpactReport) -> None:
-        self._usage, self._doubts, self._report = usage, doubts, report
+    def __init__(self, usage: Usage, doubts: Doubts, report: ImpactReport, unmapped: Collection[Resource]) -> None:
+        """`unmapped` are the tables whose models all go."""
+        self._usage, self._doubts, self._report, self._unmapped = usage, doubts, report, unmapped
         self._stores = usage.left.stores
         self.broken: list[tuple[Assessment, list[Flow]]] = []
         """Each resource that breaks, with the flows that fail, surely or by a guess."""
@@ -72,6 +73,10 @@ class Judge:
             listed_in = self._target(entry, subject, mine, others)
         elif name.kind == "http":
             listed_in = self._endpoint(entry, subject, mine, others)
+        elif through_model := self._through_model(subject, others):
+            entry.reason = "its model goes, but this code still uses it"
+            entry.doubt = "the uses only may happen" * all(flow.details.may for flow in through_model)
+            listed_in = self._break(entry, through_model)
         else:
             listed_in = self._store(entry, subject, mine, others)
         if listed_in == "still_used" and is_defined:
@@ -89,6 +94,14 @@ class Judge:
         own = self._usage.definitions.rows.get(subject.name, ())
         groups = self._usage.left.of(subject)
         return [group for group in groups if not own or any(flow not in own for flow in group.flows)]
+
+    def _through_model(self, subject: Subject, others: list[Group]) -> list[Flow]:
+        """The uses that need a model which goes, though they may not name it: `product.reviews.count()`."""
+        if subject.name not in self._unmapped:
+            return []
+        repos = {each.repo for each in self._stores.definitions(subject) if each.origin == "model"}
+        flows = (flow for flow in _flows(others) if flow.resource == subject.name and flow.repo in repos)
+        return [flow for flow in flows if flow.by_orm and flow.details.rule != "django.raw"]
 
     def _also_unproven(self, entry: Assessment, claim: Claim) -> None:
         if entry.doubts:

@@ -39,8 +39,13 @@ class Usage:
         self.left = Uses(staying, stores, self._doubt_about_code)
         self.shared: dict[Resource, list[Flow]] = defaultdict(list)
         """By resource, the flows that stay and that the feature causes too."""
-        for flow in (flow for symbol in reach.shared() for flow in program.flows.get(symbol, ())):
-            self.shared[flow.resource].append(flow)
+        shared = list(reach.shared())
+        running = reach.gone.union(shared)
+        for flow in (flow for symbol in shared for flow in program.flows.get(symbol, ())):
+            # What a shared method only may touch is mostly there for the other subclasses.
+            is_for_others = flow.details.may and program.class_of(flow.symbol)
+            if not is_for_others and not running.isdisjoint(program.handed_flows.get(flow, running)):
+                self.shared[flow.resource].append(flow)
         self.remove(self._subscriptions())
         self.remove(flow for flow, callers in program.handed_flows.items() if callers <= reach.gone)
 

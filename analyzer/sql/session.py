@@ -15,7 +15,13 @@ from analyzer.sql.calls import routines_called
 from analyzer.sql.ddl.columns import renamed_by_procedure, table_columns
 from analyzer.sql.ddl.dependencies import table_dependencies, trigger_dependency, trigger_function, trigger_table
 from analyzer.sql.ddl.keys import keys_of
-from analyzer.sql.ddl.namespaces import database_used_by, drops_dependents, schemas_and_sequences, search_path_set_by
+from analyzer.sql.ddl.namespaces import (
+    database_used_by,
+    drops_dependents,
+    renamed_routine,
+    schemas_and_sequences,
+    search_path_set_by,
+)
 from analyzer.sql.ddl.other_users import other_users
 from analyzer.sql.ddl.types import changed_types
 from analyzer.sql.dialects import Dialect
@@ -170,6 +176,8 @@ class Session:
             cascade = drops_dependents(terms) and self.dialect.name != "mysql"
             table = trigger_table(terms, header, effects) if header.kind == "trigger" else ""
             effects.definitions = [replace(each, cascade=cascade, target=table) for each in effects.definitions]
+        elif (verb, header.kind) == ("ALTER", "routine"):
+            effects.definitions += renamed_routine(terms, header.name.parts, effects)
         elif header.kind == "table":
             effects.definitions += table_dependencies(terms, header, effects)
         if self.with_columns and header and header.kind in ("table", "view") and verb != "DROP":

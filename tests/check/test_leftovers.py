@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.check.scenes import CELERY, FLASK, READER, SQL, WRITER, Scene, code, runs
+from tests.check.scenes import CELERY, EMPTIED, FLASK, READER, SQL, WRITER, Scene, code, runs
 
 UPDATE = runs("UPDATE orders SET a = 1")
 SEED = "INSERT INTO orders VALUES (1);"
@@ -82,7 +82,9 @@ def test_a_writer_on_another_connection_may_not_serve_the_reader(tmp_path, files
     shop = dict(zip(("own.py", "other.py", "reader.py"), files, strict=True)) | {"models.py": BOUND}
     scene = Scene(tmp_path, shop)
     assert scene.check({"other.py": None}).quiet
-    assert scene.check({"own.py": None, "other.py": shop["other.py"]}).only_warns("last-writer")
+    verdict = scene.check({"own.py": None, "other.py": shop["other.py"]})
+    # Two of Airflow's connections may be two logins to one database.
+    assert verdict.only_warns("last-writer") if "Hook" in files[0] else verdict.errors
     assert scene.check({"other.py": None}).errors
 
 
@@ -170,3 +172,28 @@ def test_a_router_may_now_be_included_in_another_way(tmp_path):
 def test_an_application_needs_no_importer(tmp_path):
     shop = {"api.py": FLASK + "@app.get('/invoices')\ndef show():\n    pass\n", "manage.py": "import api\n"}
     assert Scene(tmp_path, shop, web=CALLER).check({"manage.py": ""}).quiet
+
+
+TRACKER = code(SQL, 'class Tracker:\n    def __call__(self): db.execute("INSERT INTO orders VALUES (1)")')
+
+
+@pytest.mark.parametrize(
+    ("path", "writer", "starter", "line"),
+    [
+        ("load.py", WRITER + "if __name__ == '__main__': save()", "crontab", "0 3 * * * python load.py"),
+        ("desk/track.py", TRACKER, "settings.py", 'MIDDLEWARE = ["desk.track.Tracker"]'),
+        ("sql/load.sql", "INSERT INTO orders SELECT id FROM raw;", "nightly.sh", "psql -f sql/load.sql"),
+    ],
+)
+def test_a_writer_that_only_a_line_of_text_started(tmp_path, path, writer, starter, line):
+    scene = Scene(tmp_path, {path: writer, starter: f"X=1\n{line}\n"}, reports={"a.py": READER})
+    [warning] = scene.check({starter: "X=1\n"}).warnings
+    assert warning == f"last-writer db:orders {starter}:1 -> reports:a.py:4"
+    assert scene.check({"jobs.yaml": f"run: {line}"}).quiet
+
+
+@pytest.mark.parametrize(("values", "warns"), [("(1, 'it''s'), (2, NULL)", True), ("(:id, :name)", False)])
+def test_an_sql_file_of_fixed_rows_is_no_writer(tmp_path, values, warns):
+    files = {"a.py": WRITER, "db/orders.sql": f"INSERT INTO orders (id, name)\nVALUES {values};"}
+    verdict = Scene(tmp_path, files, reports={"a.py": READER}).check(EMPTIED)
+    assert verdict.only_warns("last-writer") if warns else verdict.quiet

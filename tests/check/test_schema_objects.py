@@ -142,3 +142,37 @@ def archive(): Order.objects.using("archive").create()
     scene = Scene(tmp_path, files | {"desk/use.py": kept + "def place(): Order.objects.create()"})
     verdict = scene.check({"desk/use.py": kept})
     assert (len(verdict.errors), len(verdict.warnings)) == (errors, 1 - errors)
+
+
+def test_a_materialised_view_needs_its_refresh(tmp_path):
+    made = "CREATE TABLE sales (id int);\nCREATE MATERIALIZED VIEW orders AS SELECT id FROM sales;"
+    scene = Scene(tmp_path, {START: made, "a.py": runs("REFRESH MATERIALIZED VIEW orders")}, reports={"a.py": READER})
+    assert scene.check({"a.py": None}).errors == ["last-writer db:orders a.py:4 -> reports:a.py:4"]
+
+
+@pytest.mark.parametrize(("other", "errors"), [("drafts", 1), ("orders", 0)])
+def test_a_schema_from_a_setting(tmp_path, other, errors):
+    reader = "import os\n" + runs("SELECT id FROM {os.environ['SCHEMA']}.orders").replace('execute("', 'execute(f"')
+    made = f"CREATE TABLE sales.orders (id int);\nCREATE TABLE old.{other} (id int);"
+    verdict = Scene(tmp_path, {START: made, "a.py": reader}).check({NEXT: "DROP TABLE sales.orders;"})
+    assert (len(verdict.errors), len(verdict.warnings)) == (errors, 1 - errors)
+
+
+@pytest.mark.parametrize("holder", ["EXTENSION", "PUBLICATION"])
+def test_taking_a_table_out_of_its_holder_drops_nothing(tmp_path, holder):
+    scene = Scene(tmp_path, {START: ORDERS, "a.py": READER})
+    assert scene.check({NEXT: f"ALTER {holder} sales DROP TABLE orders;"}).quiet
+
+
+def test_a_routine_that_is_renamed(tmp_path):
+    scene = Scene(tmp_path, {START: ORDERS + COUNT, "a.py": runs("SELECT order_count()")})
+    assert len(scene.check({NEXT: "ALTER FUNCTION order_count() RENAME TO tally;"}).errors) == 1
+    assert scene.check({"a.py": runs("SELECT tally()")}).quiet
+
+
+def test_a_repeatable_migration_runs_again_only_if_it_changed(tmp_path):
+    view = "CREATE OR REPLACE VIEW orders AS SELECT id FROM sales"
+    files = {"migration/V1__a.sql": "CREATE TABLE sales (id int);", "migration/R__orders.sql": view, "a.py": READER}
+    scene = Scene(tmp_path, files)
+    assert len(scene.check({"migration/V2__b.sql": "DROP VIEW orders;"}).errors) == 1
+    assert scene.check({"migration/R__orders.sql": f"{view} WHERE id > 0"}).quiet

@@ -387,3 +387,9 @@ def test_a_statement_whose_first_line_is_whole_sql(tmp_path):
     assert dead(tmp_path, files, postgres(READ, WRITE)) == BOTH
     files["other.py"] = 'from dao import db\ndef shelf(): db.execute("SELECT * FROM books")'
     assert dead(tmp_path, files, postgres(READ, WRITE)) == {*BOTH, "db:authors"}
+
+
+def test_a_script_that_only_reads_its_key(tmp_path):
+    program = "import redis\nr = redis.Redis()\ndef a(sha): r.set('cart', r.evalsha(sha, 1, 'quota'))"
+    commands = ['10.0.0.1:5] "EVALSHA" "abc" "1" "quota"', 'lua] "GET" "quota"', '10.0.0.1:5] "SET" "cart" "1"']
+    assert not dead(tmp_path, {"a.py": program}, "".join(f"1772359200.1 [0 {each}\n" for each in commands))

@@ -227,3 +227,27 @@ def test_a_dotted_name_means_the_nearest_function_of_that_name(system):
     service = {"src/main.py": "def handler(): pass", "run.yaml": "start: main.handler"}
     system.add("a", {f"{name}/{path}": text for name in ("orders", "users") for path, text in service.items()})
     assert system.report("a:orders/src").places("broken_code") == {"a:orders/run.yaml:1"}
+
+
+def test_a_base_class_does_not_lead_to_its_other_subclasses(system):
+    files = {
+        "base.py": """
+            class Page:
+                def show(self):
+                    db.execute("SELECT * FROM menus")
+                    return self.rows()
+                def rows(self): return []
+        """,
+        **{
+            f"{table}.py": f"""
+                from base import Page
+                class Listing(Page):
+                    def rows(self): return db.execute("SELECT * FROM {table}")
+                def view(): return Listing().show()
+            """
+            for table in ("fines", "loans")
+        },
+    }
+    system.add("library", files)
+    report = system.report("library:fines.py")
+    assert (report.names("removable"), report.names("still_used")) == ({"db:fines"}, {"db:menus"})

@@ -60,3 +60,80 @@ def test_a_models_admin_goes_with_it(system, admin):
     report = system.report("a:shop/models.py::Visit")
     assert (report["verdict"], report.names("removable")) == ("safe", {"db:shop_visit"})
     assert report["removable_code"][0]["imported_at"] == ["a:shop/admin.py:3"]
+
+
+SUBCLASSES = {
+    "desk/__init__.py": "",
+    "desk/models.py": """
+        from django.db import models
+        class Fine(models.Model): pass
+        class Loan(models.Model): pass
+        def loans(): return list(Loan.objects.all())
+    """,
+    "desk/base.py": """
+        from django.views import View
+        class Listing(View):
+            def get(self, request): return list(self.model.objects.all())
+            def post(self, request): return self.model.objects.create()
+    """,
+    **{
+        f"desk/{model.lower()}s.py": f"""
+            from desk.base import Listing
+            from desk.models import {model}
+            class {model}s(Listing):
+                model = {model}
+                def put(self, request): return self.get(request)
+        """
+        for model in ("Fine", "Loan")
+    },
+}
+
+
+@pytest.mark.parametrize(("target", "part"), [("library:desk/fines.py", "removable"), ("db:desk_fine", "breaks")])
+def test_a_base_class_does_not_join_the_tables_of_its_subclasses(system, target, part):
+    system.add("library", SUBCLASSES)
+    report = system.report(target)
+    listed = {each: report.names(each) for each in ("breaks", "removable", "unproven", "still_used")}
+    assert {each: names for each, names in listed.items() if names} == {part: {"db:desk_fine"}}
+
+
+REVIEWS = {
+    "desk/__init__.py": "",
+    "desk/models.py": "from django.db import models\nclass Book(models.Model): pass",
+    "reviews/__init__.py": "",
+    "reviews/models.py": """
+        from django.db import models
+        class Review(models.Model):
+            book = models.ForeignKey("desk.Book", on_delete=models.CASCADE, related_name="reviews")
+    """,
+    "reviews/templatetags/stars.py": "def stars(): pass",
+}
+
+
+@pytest.mark.parametrize(
+    ("files", "verdict"),
+    [
+        ({"desk/views.py": "from .models import Book\ndef a(): Book.objects.get().reviews.count()"}, "breaks"),
+        ({"desk/views.py": "from .models import Book\ndef a(): Book.objects.get().delete()"}, "safe"),
+        ({"desk/templates/book.html": "{% load static stars %}"}, "breaks"),
+    ],
+)
+def test_uses_of_an_application_that_do_not_import_it(system, files, verdict):
+    system.add("library", REVIEWS | files)
+    report = system.report("library:reviews")
+    assert report["verdict"] == verdict
+    assert verdict == "breaks" or "db:reviews_review" in report.names("removable")
+
+
+def test_an_action_goes_with_its_admin(system):
+    admin = """
+        from django.contrib import admin
+        from .models import Book
+        @admin.action(description="Forget")
+        def forget(page, request, queryset): queryset.delete()
+        @admin.register(Book)
+        class Books(admin.ModelAdmin):
+            actions = [forget]
+    """
+    system.add("library", {"desk/__init__.py": "", "desk/models.py": REVIEWS["desk/models.py"], "desk/admin.py": admin})
+    assert system.report("library:desk/models.py").names("removable") == {"db:desk_book"}

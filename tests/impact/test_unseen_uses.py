@@ -34,3 +34,19 @@ def test_the_logs_show_a_table_through_its_views(tmp_path):
     files = {"geo/views.sql": views, "shop/a.py": "", "log.tsv": "db:nearest\tSELECT\tapp:geo\t1\tcount: 7\n"}
     report = impact(tmp_path, files, "--remove", "db:places", "--runtime", tmp_path / "log.tsv")
     assert report["breaks"][0]["traffic"]["count"] == 7
+
+
+@pytest.mark.parametrize(
+    ("target", "path", "text"),
+    [
+        ("desk/management", "nightly.py", 'def run(): call_command("remind")'),
+        ("desk/management", "crontab", "\n0 3 * * * python manage.py remind --all"),
+        ("tools/sweep.py", "bin/nightly.sh", "# python sweep.py\npython3 -u ./tools/sweep.py"),
+        ("tools/sweep.py", "Makefile", 'all:\n\tpython -c "from tools.sweep import sweep; sweep()"'),
+    ],
+)
+def test_code_that_a_command_line_starts(system, target, path, text):
+    command = "from django.core.management.base import BaseCommand\nclass Command(BaseCommand): pass"
+    files = {"desk/management/commands/remind.py": command, "tools/sweep.py": "def sweep(): pass"}
+    system.add("library", files | {path: text if path.endswith(".py") else text.encode()})
+    assert system.report(f"library:{target}").places("broken_code") == {f"library:{path}:2"}

@@ -108,10 +108,16 @@ def in_order(changes: Iterable[SchemaChange]) -> list[SchemaChange]:
     return sorted({replace(each, step=0) if each.location in mixed else each for each in changes}, key=migration_order)
 
 
+def is_repeatable(path: str) -> bool:
+    """Whether it is one of Flyway's migrations that run after all others, each time that they change."""
+    return "R__" in path and path.rpartition("/")[2].startswith("R__")
+
+
 def migration_order(change: SchemaChange) -> tuple[object, ...]:
     """Plain DDL comes before migrations; those go by `sequence`, by path with numbers as numbers, then by line."""
     parts = re.split(r"([0-9]+)", change.path)
     path = [(len(part.lstrip("0")), part.lstrip("0")) if at % 2 else (0, part) for at, part in enumerate(parts)]
     # Where one line's order is not known, `DROP TABLE IF EXISTS t` comes before `CREATE TABLE t` and its keys.
     rank = {"use": -1, "create": 1, "depend": 2}.get(change.action, 0)
-    return change.origin == "migration", change.sequence, path, change.line, change.step, rank, change
+    series = change.origin == "migration", is_repeatable(change.path), change.sequence
+    return series, path, change.line, change.step, rank, change

@@ -47,6 +47,13 @@ def _transferred(terms: Sequence[Term], effects: Effects) -> Iterator[Definition
         yield Definition("rename", old, "table", new)
 
 
+def renamed_routine(terms: Sequence[Term], name: Name, effects: Effects) -> Iterator[Definition]:
+    """`ALTER FUNCTION total() RENAME TO sum_up`."""
+    if at(terms, len(terms) - 3).word == "RENAME" and (new := terms[-1].parts):
+        name = effects.qualified(name, creates=False)
+        yield Definition("rename", _node(name), "routine", _node(name[:-1] + new))
+
+
 def _node(name: Name) -> str:
     return f"db:{object_name(name)}"
 

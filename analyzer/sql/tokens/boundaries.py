@@ -80,6 +80,8 @@ def _starts(terms: Sequence[Term], index: int, verb: str) -> bool:
     if word in ("CREATE", "ALTER", "DROP"):
         # `ALTER TABLE t DROP event` drops a column.
         is_action = verb == "ALTER" and word != "CREATE" and following.word not in ("TABLE", "VIEW", "PROCEDURE")
+        # `ALTER PUBLICATION p DROP TABLE t` leaves the table.
+        is_action |= verb == "ALTER" and at(terms, 1).word in ("PUBLICATION", "EXTENSION") and index == 3
         return before != "OR" and not is_action and read_header(terms, index) is not None
     if word in ("GRANT", "REVOKE", "DENY"):
         return _starts_line(terms, index) and following.word not in (",", "FROM", "AS", "=")

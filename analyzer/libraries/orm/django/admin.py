@@ -1,5 +1,7 @@
 """The admin site: registering a model lets staff read and write its table."""
 
+from msgspec.structs import replace
+
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
@@ -24,6 +26,7 @@ from analyzer.libraries.orm.core.reading import defines, is_false, leaves, line_
 from analyzer.libraries.orm.django.fields import NOT_EDITABLE
 from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.formsets import FormSets
+from analyzer.libraries.orm.django.introspection import options_of
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
@@ -94,6 +97,8 @@ class Admin(Part):
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if name == "model" and type(receiver) is Instance and receiver.cls.member(name) is None:
             return self._orm.catalog.as_value(self._model(receiver.cls), receiver.deps)
+        if name == "opts" and type(receiver) is Instance:
+            return options_of(self._model(receiver.cls), receiver.deps)
         return None
 
     def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
@@ -152,6 +157,8 @@ class Admin(Part):
         """The rows that an admin class lists, and so gives to its actions."""
         model = self._model(cls)
         query = self._managers.queryset(frame, self._managers.default(model))
+        if paths := strings(cls.member("ordering")):
+            query = replace(query.joining(self._orm.relations.sorted_by(model, paths)), reordered=True)
         is_asked = frame.function is not None and frame.function.name == "get_queryset"
         if model.abstract or is_asked or not defines(cls, "get_queryset"):
             return query

@@ -63,6 +63,8 @@ class Catalog(FieldCatalog):
         self.project = project
         self.is_complete = False
         """Whether every module has run, so that all models are known."""
+        self.plain_user: Model | None = None
+        """The class that `AUTH_USER_MODEL` names, if it is no model, as where users come from another service."""
         self._histories: dict[Model, list[Model]] = {}
         self._installed: dict[int, list[Model]] = {}
         """By the number of classes, once every module has run."""
@@ -145,6 +147,10 @@ class Catalog(FieldCatalog):
         if found := self.find(label):
             return found
         app, _, name = label.rpartition(".")
+        if label == self.project.user_label(None) and (cls := self.project.plain_class(name)):
+            self.plain_user = self.stand_in(label, no_table(name))
+            self.plain_user.cls = cls
+            return self.plain_user
         if not self.project.has_class(name) and self.project.is_installed_package(app):
             return self.by_default_name(app, name)
         return self.unknown(f"the model `{label}` is in none of the scanned repositories")

@@ -3,9 +3,23 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from analyzer.evaluate.domain.values import Arguments, Const, Handle, Seq, Text, Value, handle, literal, sequence
+from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.text import pattern, spellings
+from analyzer.evaluate.domain.values import (
+    Arguments,
+    Const,
+    Handle,
+    Instance,
+    Seq,
+    Text,
+    Value,
+    handle,
+    literal,
+    sequence,
+)
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import leaves, strings
+from analyzer.libraries.orm.core.reading import last_name, leaves, strings
+from analyzer.libraries.orm.django.catalog import NOT_A_MODEL
 from analyzer.libraries.orm.django.managers import Managers
 
 EXPRESSION = "django.expression"
@@ -17,6 +31,7 @@ PACKAGES = (
     "django.contrib.gis.db.models.",
 )
 
+NO_EXPRESSION = frozenset({"Model", "TextChoices", "IntegerChoices", "Choices", "SET"})
 _TAKE_TEXT = frozenset({"Value", "SearchQuery"})
 _TAKE_CONDITIONS = frozenset({"Q", "When"})
 _NAME_FIELDS = frozenset({"then", "default", "expression", "order_by", "ordering", "partition_by", "lookup"})
@@ -27,10 +42,17 @@ class Lookups:
     paths: dict[str, None] = field(default_factory=dict)
     tables: dict[Model, None] = field(default_factory=dict)
     outer: dict[str, None] = field(default_factory=dict)
+    stored: dict[str, None] = field(default_factory=dict)
+    """For each `Prefetch` with a `to_attr`, its path and that attribute, with a space between them."""
 
     def as_handle(self) -> Handle:
         keys = sorted(model.key for model in self.tables)
-        listed = {"paths": sorted(self.paths), "tables": keys, "outer": sorted(self.outer)}
+        listed = {
+            "paths": sorted(self.paths),
+            "tables": keys,
+            "outer": sorted(self.outer),
+            "stored": sorted(self.stored),
+        }
         return handle(
             EXPRESSION, {name: sequence(map(Const, texts), exact=False) for name, texts in listed.items()}, typed=True
         )
@@ -50,6 +72,9 @@ class Expressions:
             # Unlike a subquery, its queryset loads whole rows.
             queries = filter(None, map(self._managers.query_of, leaves(arguments.get(1, "queryset"))))
             found.tables |= {model: None for query in queries for model in query.eager if not model.abstract}
+            if attribute := literal(arguments.get(2, "to_attr")):
+                found.paths.pop(attribute, None)
+                found.stored = {f"{path} {attribute}": None for path in strings(arguments.get(0, "lookup"))}
         self._collect(found, (value for key, value in arguments.keywords if key in _NAME_FIELDS), names=True)
         return found.as_handle()
 
@@ -74,14 +99,23 @@ class Expressions:
                     if names and (path := literal(leaf)):
                         found.paths[path] = None
                 elif type(leaf) is Text:
-                    # f"customer__{column}" joins the customer's table, whatever the column.
-                    if names and isinstance(start := leaf.parts[0], str) and "__" in start:
-                        found.paths[f"{start}*"] = None
+                    # f"customer__{column}" joins the customer's table, and so does f"{direction}customer__name".
+                    texts = (pattern(each).lstrip("*") for each in spellings(leaf) if names)
+                    found.paths |= dict.fromkeys(each for each in texts if "__" in each)
+                elif type(leaf) is Instance and leaf.arguments and (base := _expression_base(leaf.cls)):
+                    self._collect(found, [self.construct(base, leaf.arguments)], names)
                 elif type(leaf) is Handle and leaf.kind == EXPRESSION:
                     found.paths |= dict.fromkeys(strings(leaf.get("paths")))
                     found.outer |= dict.fromkeys(strings(leaf.get("outer")))
+                    found.stored |= dict.fromkeys(strings(leaf.get("stored")))
                     found.tables |= dict.fromkeys(map(self._managers.catalog.by_key, leaves(leaf.get("tables"))))
                 elif query := self._managers.query_of(leaf):
                     found.paths |= dict.fromkeys(query.outer)
                     found.tables |= {model: None for model in query.without_rows().tables if not model.abstract}
         return found
+
+
+def _expression_base(cls: ClassInfo) -> str:
+    """The name of Django's expression class that one of the application's is built on, as on `Func` or `Subquery`."""
+    names = (last_name(base) for base in cls.external_bases if base.startswith(PACKAGES))
+    return next((each for each in names if each not in NO_EXPRESSION and not each.endswith(NOT_A_MODEL)), "")

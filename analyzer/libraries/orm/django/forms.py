@@ -159,7 +159,7 @@ class Forms(Part):
 
     def _run_all(self, frame: Frame, value: Value | None) -> None:
         for query in filter(None, map(self._managers.query_of, leaves(value))):
-            self._orm.run(frame, query, "serializer")
+            self._orm.load(frame, query, "serializer")
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is Handle and receiver.kind == FORM_FIELD:

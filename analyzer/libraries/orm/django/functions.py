@@ -32,6 +32,7 @@ from analyzer.libraries.orm.django.admin import SITE
 from analyzer.libraries.orm.django.catalog import HISTORY, NOT_A_MODEL
 from analyzer.libraries.orm.django.evidence import BY_LOOKUPS, model_with_relations
 from analyzer.libraries.orm.django.fields import declare_field, declare_key, field_kind, is_django_field
+from analyzer.libraries.orm.django.filters import FILTER_PACKAGES, declare_filter
 from analyzer.libraries.orm.django.form_fields import chosen_fields, declare_form_field, generated_fields
 from analyzer.libraries.orm.django.forms import user_form
 from analyzer.libraries.orm.django.managers import is_manager_name, unbound
@@ -70,7 +71,6 @@ _SWAPPABLE = {
     },
 }
 """The functions that give a model or its label, each with the setting that may replace it and its default."""
-_NO_EXPRESSION = frozenset({"Model", "TextChoices", "IntegerChoices", "Choices", "SET"})
 _FACTORIES = ("modelform_factory", "modelformset_factory", "inlineformset_factory", "generic_inlineformset_factory")
 
 
@@ -96,6 +96,7 @@ class Functions:
             "get_user_model": self._user_model,
             "_get_queryset": self._get_queryset,
             "on_commit": self._on_commit,
+            "user_passes_test": self._test_user,
             "get_current_site": self._current_site,
             "Paginator": self._paginate,
             "RawSQL": self._raw_sql,
@@ -122,6 +123,8 @@ class Functions:
             return lambda frame, arguments: handle(HISTORY, {"table": arguments.get(None, "table_name") or NONE})
         if name == OPENS and dotted.startswith("reversion."):
             return lambda frame, arguments: self._orm.open_revision(frame, "revision")
+        if dotted.startswith(FILTER_PACKAGES) and name.endswith("Filter") and name != "OrderingFilter":
+            return lambda frame, arguments: declare_filter(name, arguments)
         if dotted == "functools.reduce":
             return self._reduce
         if dotted in packages.FUNCTIONS:
@@ -182,7 +185,7 @@ class Functions:
             return partial(self._method, parts.signals.method, External(owner), name)
         if name.endswith("Field") and dotted.startswith(("django.forms.", "rest_framework.")):
             return lambda frame, arguments: declare_form_field(name, arguments)
-        if dotted.startswith(expressions.PACKAGES) and name[:1].isupper() and name not in _NO_EXPRESSION:
+        if dotted.startswith(expressions.PACKAGES) and name[:1].isupper() and name not in expressions.NO_EXPRESSION:
             return lambda frame, arguments: parts.expressions.construct(name, arguments)
         return None
 
@@ -289,6 +292,10 @@ class Functions:
     def _on_commit(self, frame: Frame, arguments: Arguments) -> Value:
         frame.call(arguments.find(0, "func") or RUN_TIME, NO_ARGUMENTS)
         return NONE
+
+    def _test_user(self, frame: Frame, arguments: Arguments) -> None:
+        user = self._orm.row(self._catalog.user(frame.module))
+        frame.call(arguments.find(0, "test_func") or RUN_TIME, Arguments((user,)))
 
     def _user_model(self, frame: Frame, arguments: Arguments) -> Value:
         return self._catalog.as_value(self._catalog.load(self._orm.project.user_label(frame.module)))

@@ -50,7 +50,7 @@ _OTHER_FRAMEWORKS = frozenset({"flask", "fastapi", "starlette", "aiohttp", "pyra
 
 
 class Django(OrmLibrary):
-    idioms = Idioms(enum_suffixes=("Choices",))
+    idioms = Idioms(enum_suffixes=("Choices",), mutators=frozenset({(EXPRESSION, "add")}))
 
     def __init__(self, world: World) -> None:
         self._parts = Parts(world)
@@ -257,7 +257,8 @@ class Django(OrmLibrary):
             return self._parts.admin.filtered_by(function)
         if name == "instance" and len(function.node.parameters) == 2 and not owner:
             return self._parts.rows.uploading(function)
-        return self._parts.admin.selected_rows(function) if name == "queryset" else None
+        is_action = [each.name for each in function.node.parameters[1:]] == ["request", name]
+        return self._parts.admin.selected_rows(function) if name == "queryset" or is_action else None
 
     def finish(self) -> None:
         if not self._orm.project.modules:

@@ -8,10 +8,11 @@ from msgspec import structs
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import External, Instance, Map, Value
 from analyzer.evaluate.library import Frame, World
+from analyzer.libraries.orm.core import query as core
 from analyzer.libraries.orm.core.emit import CASCADE, Stage
 from analyzer.libraries.orm.core.fresh_rows import FreshRows
 from analyzer.libraries.orm.core.model import Model, Relation
-from analyzer.libraries.orm.core.orm import Orm
+from analyzer.libraries.orm.core.orm import Orm, Q
 from analyzer.libraries.orm.core.reading import first_string, line_of, meta_option, strings
 from analyzer.libraries.orm.core.write_only import WriteOnlyLines
 from analyzer.libraries.orm.django.add_ons import AddOns
@@ -21,12 +22,14 @@ from analyzer.libraries.orm.django.fresh_rows import fetches
 from analyzer.libraries.orm.django.packages import SOFT_DELETING
 from analyzer.libraries.orm.django.project import Project, in_migration
 from analyzer.libraries.orm.django.query import Query
-from analyzer.libraries.orm.django.relations import Relations, ordering
+from analyzer.libraries.orm.django.relations import Relations
 from analyzer.libraries.orm.django.revisions import Revisions
 
 _WRITES = ("update", "delete", "create", "bulk_create", "bulk_update")
 _READ_NO_ROWS = frozenset({*_WRITES, *(f"a{name}" for name in _WRITES), "_raw_delete", "none"})
 COUNTS = frozenset({"count", "exists"})
+_DROP_ORDERING = ("order_by", "get", "aggregate", "latest", "earliest", "get_or_create", "values", "values_list")
+"""After these, `Meta.ordering` does not apply, or the query is most often a subquery."""
 _HISTORY = "history of each change"
 
 
@@ -41,6 +44,9 @@ class DjangoOrm(Orm):
         self.revisions = Revisions(self.catalog, self.relations)
         self._fresh = FreshRows(fetches)
         self._only_counted = WriteOnlyLines(COUNTS | {f"a{name}" for name in COUNTS})
+        self._unsorted = WriteOnlyLines(
+            _READ_NO_ROWS | {prefix + name for name in (*COUNTS, *_DROP_ORDERING) for prefix in ("", "a")}
+        )
         self._done: dict[tuple[Function, Model], dict[str, None]] = defaultdict(dict)
         """The operations that each method certainly carries out on a model."""
 
@@ -54,11 +60,20 @@ class DjangoOrm(Orm):
         may: str = "",
         stage: Stage = "runs",
     ) -> None:
-        touched = list(models)
+        touched = [each for each in models if each is not self.catalog.plain_user]
         super().touch(frame, touched, operation, rule, deps, may, stage)
         if not may and frame.function and frame.function.owner:
             for model in touched:
                 self._done[frame.function, model][operation] = None
+
+    def build(self, frame: Frame, before: core.Query, after: Q, rule: str = "queryset") -> Q:
+        """The rows may be loaded out of sight, which joins the tables of `Meta.ordering`."""
+        joined = self.relations.default_joins(after.model)
+        is_sorted = joined and isinstance(after, Query) and not (after.reordered or after.empty or after.plain_values)
+        if is_sorted and not in_migration(frame.module) and not self._unsorted.holds(frame):
+            others = [each for each in joined if each not in after.tables]
+            self.touch(frame, others, "SELECT", rule, may="default ordering", stage="builds")
+        return super().build(frame, before, after, rule)
 
     def load(self, frame: Frame, query: Query, rule: str = "queryset", may: str = "", ordered: bool = True) -> None:
         """Records running a query for its rows, and not for a count or as a subquery."""
@@ -66,8 +81,7 @@ class DjangoOrm(Orm):
         if query.empty:
             return
         if ordered and not query.reordered and not in_migration(frame.module):
-            joined = self.relations.sorted_by(query.model, ordering(query.model))
-            self.touch(frame, dict.fromkeys(each for each in joined if not each.abstract), "SELECT", rule, may=may)
+            self.touch(frame, self.relations.default_joins(query.model), "SELECT", rule, may=may)
         if not query.plain_values:
             self.touch_variants(frame, query.model, "SELECT", rule)
 

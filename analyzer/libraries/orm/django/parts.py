@@ -18,6 +18,7 @@ from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.migrations import Migrations
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
+from analyzer.libraries.orm.django.policies import Policies
 from analyzer.libraries.orm.django.presenters import Presenters
 from analyzer.libraries.orm.django.querysets import QuerySets
 from analyzer.libraries.orm.django.rendering import Rendering
@@ -38,7 +39,8 @@ class Parts:
         self.forms = Forms(orm, managers)
         self.formsets = FormSets(orm, managers, self.forms)
         self.rendering = Rendering(orm, managers)
-        self.views = Views(orm, managers, self.forms, self.formsets, self.rendering)
+        filters = FilterSets(orm, managers)
+        self.views = Views(orm, managers, self.forms, self.formsets, self.rendering, filters)
         self.admin = Admin(orm, managers, self.forms, self.formsets)
         self.signals = Signals(orm)
         self.requests = Requests(orm)
@@ -60,7 +62,8 @@ class Parts:
             ChoiceFields(orm, managers),
             self.rendering,
             self.decorators,
-            FilterSets(orm, managers),
+            filters,
+            Policies(orm, self.views.sources),
             Presenters(orm, managers),
         )
         self._by_kind = {kind: part for part in self._all for kind in part.kinds}

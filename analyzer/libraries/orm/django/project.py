@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from analyzer.evaluate.domain.definitions import ClassInfo, ModuleInfo
-from analyzer.evaluate.domain.values import Class, Const, Map, ModuleRef, Value, possibilities
+from analyzer.evaluate.domain.values import Class, Const, External, Map, ModuleRef, Value, possibilities
 from analyzer.evaluate.library import World
 from analyzer.libraries.orm.core.reading import first_string, is_false, is_true, last_name, strings
 from analyzer.libraries.orm.django.contrib import DEFAULT_USER, USER_SETTING
@@ -14,6 +14,7 @@ from analyzer.libraries.settings.sources import is_settings_module, stage_of_mod
 from analyzer.program.stages import Stage, stage_of
 from analyzer.syntax import nodes
 
+_PLAIN_BASES = frozenset(map(External, ("builtins.object", "django.contrib.auth.models.AnonymousUser")))
 _NAME_LIMITS = {"postg": 63, "mysql": 64, "oracle": 30}
 _DOTTED_STRING = re.compile(rb"""["'](\w+(?:\.\w+)+)["']""")
 _SETS_CACHES = re.compile(rb"^[ \t]*CACHES\b *[:=]", re.MULTILINE)
@@ -129,6 +130,12 @@ class Project:
     def has_class(self, name: str) -> bool:
         """Whether a module of models has a class statement of this name, though it may not have run yet."""
         return name.lower() in self._class_modules
+
+    def plain_class(self, name: str) -> ClassInfo | None:
+        """The class of this name in a module of models, if it has no base that could make it a model."""
+        classes = [cls for module in self._class_modules.get(name.lower(), ()) for cls in module.classes]
+        named = [cls for cls in classes if cls.name == name]
+        return next((cls for cls in named if _PLAIN_BASES.issuperset(cls.foreign_bases)), None)
 
     def is_installed(self, package: str) -> bool:
         return package in self._installed_packages

@@ -282,11 +282,18 @@ class QuerySets(Part):
 
     def prefetched(self, model: Model, lookups: Arguments) -> list[Model]:
         found = self._expressions.in_columns(lookups)
-        steps = [
-            each for path in found.paths for each in self._orm.relations.walk(model, path.split("__"), attributes=True)
-        ]
-        links = [each.through for each in steps if each.through]
-        return [*links, *(table for each in steps for table in each.target.with_parents), *found.tables]
+        relations = self._orm.relations
+        paths = {path: path for path in found.paths}
+        for path, _, attribute in (each.partition(" ") for each in found.stored):
+            for last in list(relations.walk(model, path.split("__"), attributes=True))[path.count("__") :]:
+                relations.note_prefetched(last, attribute)
+            # A later lookup may go on from the attribute.
+            start = "__".join([*path.split("__")[:-1], attribute, ""])
+            paths |= {each: f"{path}__{each.removeprefix(start)}" for each in found.paths if each.startswith(start)}
+        steps = [each for path in paths.values() for each in relations.walk(model, path.split("__"), attributes=True)]
+        tables = [table for each in steps for table in each.models]
+        sorted_by = [table for each in steps if each.many for table in relations.default_joins(each.target)]
+        return [*tables, *(() if found.tables else sorted_by), *found.tables]
 
     def _extra(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         for fragment in (*leaves(arguments.get(0, "select")), *leaves(arguments.get(1, "where"))):

@@ -15,7 +15,11 @@ _KEYS = ("id", "-id", "pk", "-pk")
 
 
 def ordering(model: Model) -> list[str]:
-    return strings(meta_option(model.cls, "ordering")) if model.cls else []
+    """A child with no `Meta.ordering` has its parent's."""
+    holders = (each for each in model.ancestry if each.cls and meta_option(each.cls, "ordering"))
+    if (holder := next(holders, None)) and holder.cls:
+        return strings(meta_option(holder.cls, "ordering"))
+    return ["content_type__app_label"] if model.key == "auth.Permission" else []
 
 
 class Relations(FieldRelations):
@@ -27,6 +31,8 @@ class Relations(FieldRelations):
         self._column_names: set[str] = set()
         self._models_seen = 0
         self._shared: dict[tuple[Model, str, bool], Relation | None] = {}
+        self._default_joins: dict[Model, list[Model]] = {}
+        self._prefetched: dict[tuple[Model, str], Relation] = {}
 
     def get(self, model: Model, name: str) -> Relation | None:
         found = super().get(model, name)
@@ -74,7 +80,7 @@ class Relations(FieldRelations):
 
     def _index(self, declared: list[Relation], reverse: list[Relation]) -> None:
         """A swappable model and its replacement may both be a key's target, or both add one name to a target."""
-        self._shared = {}
+        self._shared, self._default_joins = {}, {}
         spread = [replace(each, owner=owner) for each in reverse for owner in each.owner.choices or [each.owner]]
         namesakes: dict[tuple[Model, str], list[Relation]] = defaultdict(list)
         for each in spread:
@@ -117,6 +123,21 @@ class Relations(FieldRelations):
                 yield from ((parent, operation) for parent in other.with_parents)
             elif operation == "DELETE" and self.listeners.hear_deletion(other):
                 yield other, "SELECT"
+
+    def default_joins(self, model: Model) -> list[Model]:
+        """The tables that a model's `Meta.ordering` joins."""
+        if model not in self._default_joins:
+            joined = dict.fromkeys(self.sorted_by(model, ordering(model)))
+            self._default_joins[model] = [each for each in joined if not each.abstract]
+        return self._default_joins[model]
+
+    def note_prefetched(self, relation: Relation, attribute: str) -> None:
+        """Notes that `Prefetch(..., to_attr=attribute)` puts a relation's rows there."""
+        self._prefetched[relation.owner, attribute] = relation
+
+    def prefetched_to(self, model: Model, attribute: str) -> Relation | None:
+        self.catalog.world.run_mentions("to_attr=")
+        return next((found for each in model.ancestry if (found := self._prefetched.get((each, attribute)))), None)
 
     def sorted_by(self, model: Model, paths: Iterable[str], seen: tuple[Model, ...] = ()) -> list[Model]:
         """The tables that an ordering joins. Ordering by a relation means by its model's own `Meta.ordering`."""

@@ -18,6 +18,7 @@ from analyzer.evaluate.domain.values import (
     Value,
     handle,
     literal,
+    many,
     mapping,
     union,
 )
@@ -127,6 +128,8 @@ class Rows(Part):
             return found
         if not holder and (found := self._inherited(frame, row, model, name)):
             return found
+        if not self._catalog.declaring(model, name) and (stored := self._orm.relations.prefetched_to(model, name)):
+            return many(self._orm.row(stored.target)) if stored.many else self._orm.row(stored.target)
         if model.abstract and row.deps and model.cls is None:
             frame.needs_type(row)
         return RUN_TIME if name in ("pk", "id") or self._catalog.declaring(model, name) else None

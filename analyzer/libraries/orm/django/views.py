@@ -9,23 +9,20 @@ from analyzer.evaluate.domain.values import (
     Arguments,
     Class,
     Const,
-    External,
-    Handle,
     Instance,
     Map,
     Member,
     Value,
     as_map,
     many,
-    options,
-    possibilities,
     union,
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.reading import defines, first_string, given, is_true, last_name, line_of, strings
+from analyzer.libraries.orm.django.filters import FilterSets
 from analyzer.libraries.orm.django.form_fields import Form, chosen_fields
 from analyzer.libraries.orm.django.forms import Forms
-from analyzer.libraries.orm.django.formsets import FORMSET, FormSets
+from analyzer.libraries.orm.django.formsets import FormSets
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.overrides import is_api, is_inherited, loads_rows, never_renders, stores
@@ -34,8 +31,8 @@ from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.rendering import Rendering
 from analyzer.libraries.orm.django.requests import request
 from analyzer.libraries.orm.django.view_classes import actions_of, default_form, is_view_name
+from analyzer.libraries.orm.django.view_sources import OPERATIONS, ViewSources
 
-_OPERATIONS = {"create": "INSERT", "update": "UPDATE", "destroy": "DELETE"}
 _FORM_ARGUMENTS = {"create": NO_ARGUMENTS, "update": Arguments(keywords=(("instance", RUN_TIME),))}
 _TEMPLATE_SUFFIXES = {
     "list": "_list",
@@ -54,88 +51,28 @@ _FORM_PARAMETERS = frozenset(
 
 class Views(Part):
     def __init__(
-        self, orm: DjangoOrm, managers: Managers, forms: Forms, formsets: FormSets, rendering: Rendering
+        self,
+        orm: DjangoOrm,
+        managers: Managers,
+        forms: Forms,
+        formsets: FormSets,
+        rendering: Rendering,
+        filters: FilterSets,
     ) -> None:
         self._orm = orm
         self._managers = managers
         self._forms = forms
         self._formsets = formsets
         self._rendering = rendering
-        self._actions: dict[ClassInfo, list[str]] = {}
-        self._asking: set[tuple[ClassInfo, str]] = set()
+        self._filters = filters
+        self.sources = ViewSources(orm, managers, forms)
+        self._actions = self.sources.actions
 
     def note_class(self, cls: ClassInfo) -> bool:
         bases = [base for base in cls.external_bases if is_view_name(base)]
         if bases and (self._orm.project.modules or any(base.startswith("rest_framework") for base in bases)):
             self._actions[cls] = list(dict.fromkeys(action for base in bases for action in actions_of(base)))
         return cls in self._actions
-
-    def _returned(self, frame: Frame, cls: ClassInfo, method: str) -> list[Value]:
-        """What a view's own version of a method returns."""
-        running = frame.function is not None and frame.function.name == method
-        if running or not defines(cls, method) or (cls, method) in self._asking:
-            return []
-        self._asking.add((cls, method))
-        try:
-            return possibilities(frame.call(frame.attribute(Instance(cls), method), NO_ARGUMENTS))
-        finally:
-            self._asking.discard((cls, method))
-
-    def _declared(self, frame: Frame, queryset: Value | None, model: Value | None) -> Query | None:
-        for option in options(queryset) if queryset else ():
-            if query := self._managers.query_of(option):
-                return replace(self._managers.queryset(frame, query), recorded_in="")
-        if model is None or given(model) is None:
-            return None
-        return self._managers.queryset(frame, self._managers.default(self._orm.catalog.resolve(model)))
-
-    def _query(self, frame: Frame, cls: ClassInfo, deps: int = 0, declared_only: bool = False) -> Query | None:
-        """The rows that a view works on. For a base class or mixin, those of any view built on it."""
-        if found := self._own_query(frame, cls, declared_only):
-            return found
-        subclasses = [query.model for each in cls.descendants() if (query := self._own_query(frame, each, True))]
-        return Query(self._orm.catalog.one_of(subclasses), deps) if subclasses else None
-
-    def _own_query(self, frame: Frame, cls: ClassInfo, declared_only: bool) -> Query | None:
-        declared = self._declared(frame, cls.member("queryset"), cls.member("model"))
-        returned = [] if declared_only else self._returned(frame, cls, "get_queryset")
-        queries = [query for query in map(self._managers.query_of, returned) if query]
-        if found := next((query for query in queries if not query.empty), declared):
-            for other in (each for each in queries if each.model is found.model):
-                found = found.joining(list(other.joins)).loading(other.eager)
-            return found
-        rows = [] if declared_only else self._returned(frame, cls, "get_object")
-        models = [*map(self._orm.catalog.of_row, rows), *(form.model for form in self._own_forms(frame, cls))]
-        return next((Query(model) for model in models if model), None)
-
-    def _form_classes(self, frame: Frame, cls: ClassInfo) -> list[Value]:
-        found = [*self._returned(frame, cls, "get_serializer_class"), *self._returned(frame, cls, "get_form_class")]
-        declared = filter(None, map(cls.member, ("serializer_class", "form_class")))
-        found += [option for each in declared for option in options(each)]
-        found = found or [External(form) for form in map(default_form, cls.external_bases) if form]
-        return [each for each in dict.fromkeys(found) if self._forms.form_of(each)]
-
-    def _own_forms(self, frame: Frame, cls: ClassInfo) -> list[Form]:
-        return [form for each in self._form_classes(frame, cls) if (form := self._forms.form_of(each))]
-
-    def _own_formsets(self, frame: Frame, cls: ClassInfo) -> list[Value]:
-        """The model formsets that a view has in place of a form."""
-        found = [*self._returned(frame, cls, "get_form_class"), *options(cls.member("form_class") or RUN_TIME)]
-        return [each for each in found if type(each) is Handle and each.kind == FORMSET]
-
-    def _form(self, frame: Frame, cls: ClassInfo, arguments: Arguments | None) -> Value | None:
-        """The form or serializer that a view makes."""
-        classes = self._form_classes(frame, cls)
-        classes = classes or [each for subclass in cls.descendants() for each in self._form_classes(frame, subclass)]
-        if classes:
-            made = [frame.call(each, NO_ARGUMENTS) if type(each) is External else each for each in classes]
-            return union([Instance(each.info, arguments) if type(each) is Class else each for each in made])
-        query = self._query(frame, cls)
-        operations = [_OPERATIONS[each] for each in self._actions.get(cls, ()) if each in ("create", "update")]
-        if query is None or (cls.member("fields") is None and not operations):
-            return None
-        fields = chosen_fields(query.model, cls.member("fields"), None)
-        return self._forms.as_handle(query.model, operations[0] if len(operations) == 1 else "", fields)
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is not Instance or any(each == name for each, _ in receiver.fields):
@@ -146,19 +83,10 @@ class Views(Part):
             return Member(receiver, name, deps=receiver.deps)
         if name not in ("object", "object_list") or receiver.cls.member(name) is not None:
             return None
-        query = self._query(frame, receiver.cls, receiver.deps)
+        query = self.sources.query(frame, receiver.cls, receiver.deps)
         if query is None:
             return None
-        return query.as_handle() if name == "object_list" else self._object(frame, receiver.cls, query)
-
-    def _object(self, frame: Frame, cls: ClassInfo, query: Query) -> Value:
-        """The row that a view shows or changes. Its own `get_object` may give one of another model."""
-        is_asked = frame.function is not None and frame.function.name == "get_object"
-        returned = [] if is_asked else self._returned(self._orm.world.scratch(frame.module), cls, "get_object")
-        models = [model for each in returned if (model := self._orm.catalog.of_row(each)) and not model.abstract]
-        if models and query.model not in models:
-            return union(map(self._orm.row, models))
-        return self._orm.row(query.model, query.deps, query.loaded)
+        return query.as_handle() if name == "object_list" else self.sources.row(frame, receiver.cls, query)
 
     def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
         if type(receiver) is Class and name == "as_view":
@@ -174,10 +102,12 @@ class Views(Part):
         if name in ("get_serializer", "get_form"):
             if name == "get_serializer" and (query := self._managers.query_of(first)):
                 self._orm.run(frame, query, "view")
-            return self._form(frame, cls, arguments if name == "get_serializer" else None)
+            return self.sources.form(frame, cls, arguments if name == "get_serializer" else None)
         if name in ("get_serializer_class", "get_form_class"):
             return cls.member(name.removeprefix("get_"))
         if name == "filter_queryset":
+            if query := self._managers.query_of(first):
+                self._filters.apply_to_view(frame, cls, query.model)
             return first
         if name == "paginate_queryset":
             return many(frame.element(first)) if first and is_api(cls) else None
@@ -213,20 +143,22 @@ class Views(Part):
     def _handle(self, frame: Frame, cls: ClassInfo, verb: str) -> None:
         """Records `super().get(request)`, `post` or `dispatch` in a view with a model of its own."""
         actions = self._actions.get(cls, [])
-        query = self._own_query(frame, cls, declared_only=False) if actions else None
+        query = self.sources.own_query(frame, cls, declared_only=False) if actions else None
         if query and loads_rows(cls, actions):
             self._orm.run(frame, query, "view")
         elif not actions and verb != "dispatch":
             # A mixin's `get` or `post` goes on to that of each view built on it.
             views = [each for each in cls.descendants() if loads_rows(each, self._actions.get(each, []))]
-            models = [found.model for each in views if (found := self._own_query(frame, each, declared_only=True))]
+            models = [
+                found.model for each in views if (found := self.sources.own_query(frame, each, declared_only=True))
+            ]
             self._orm.touch(frame, [self._orm.catalog.one_of(models)] if models else [], "SELECT", "view")
         if verb == "get" or (verb == "dispatch" and defines(cls, "post")):
             return
-        for form in self._own_forms(frame, cls):
+        for form in self.sources.own_forms(frame, cls):
             self._forms.validate(frame, form)
         action = self._action_behind(cls, "form_valid")
-        if query and not self._own_forms(frame, cls) and action != "destroy":
+        if query and not self.sources.own_forms(frame, cls) and action != "destroy":
             self._orm.validate(frame, query.model, strings(cls.member("fields")), "view")
         if query and not defines(cls, "form_valid"):
             self._act(frame, cls, action)
@@ -241,7 +173,7 @@ class Views(Part):
         return bool(forms)
 
     def _cascade(self, frame: Frame, cls: ClassInfo, action: str) -> None:
-        query = self._query(frame, cls) if action == "destroy" else None
+        query = self.sources.query(frame, cls) if action == "destroy" else None
         for model in (query.model.choices or (query.model,)) if query else ():
             self._orm.cascade(frame, model, "view")
 
@@ -250,7 +182,7 @@ class Views(Part):
         family = [cls] if self._actions.get(cls) else list(cls.descendants())
         if not all("list" in self._actions.get(each, ()) or defines(each, "get_table") for each in family):
             return None
-        query = self._query(frame, cls)
+        query = self.sources.query(frame, cls)
         return query if query and not query.model.is_unknown else None
 
     def _context_data(self, frame: Frame, cls: ClassInfo, arguments: Arguments) -> Value:
@@ -259,14 +191,17 @@ class Views(Part):
         if query := self._listed(frame, cls):
             self._orm.load(frame, query, "view")
             variables.setdefault("object_list", query.as_handle())
-        for form in self._own_forms(frame, cls) if "update" in self._actions.get(cls, ()) else ():
+        for form in self.sources.own_forms(frame, cls) if "update" in self._actions.get(cls, ()) else ():
             self._forms.read_initial(frame, form)
         return as_map(variables | dict(arguments.keywords))
 
     def _template_names(self, frame: Frame, cls: ClassInfo) -> Value:
-        names = [*self._returned(frame, cls, "get_template_names"), *filter(None, [given(cls.member("template_name"))])]
+        names = [
+            *self.sources.returned(frame, cls, "get_template_names"),
+            *filter(None, [given(cls.member("template_name"))]),
+        ]
         actions = self._actions.get(cls, [])
-        query = self._own_query(frame, cls, declared_only=True) if actions and not names else None
+        query = self.sources.own_query(frame, cls, declared_only=True) if actions and not names else None
         if query is None:
             return union(names)
         suffix = first_string(cls.member("template_name_suffix")) or _TEMPLATE_SUFFIXES[actions[0]]
@@ -277,25 +212,25 @@ class Views(Part):
         names = self._template_names(frame, cls)
         if strings(names) and ("template_name" in cls.members or not never_renders(cls)):
             own = as_map({**self._context(frame, cls), "view": Instance(cls)})
-            context = union([own, *self._returned(frame, cls, "get_context_data")])
+            context = union([own, *self.sources.returned(frame, cls, "get_context_data")])
             self._rendering.walk(frame, names, context, with_request=True)
 
     def _context(self, frame: Frame, cls: ClassInfo) -> dict[str, Value]:
         """The variables that a generic view gives to its template by itself."""
         actions, extra = self._actions.get(cls, []), cls.member("extra_context")
         found = {first_string(key): value for key, value in extra.entries} if type(extra) is Map else {}
-        query = self._own_query(frame, cls, declared_only=False) if set(actions) - {"create"} else None
+        query = self.sources.own_query(frame, cls, declared_only=False) if set(actions) - {"create"} else None
         if query is None:
             return found
         own, is_list = query.model.name.lower(), "list" in actions
         chosen = first_string(cls.member("context_object_name")) or (f"{own}_list" if is_list else own)
         if is_list:
             return found | dict.fromkeys(("object_list", "page_obj", chosen), query.as_handle())
-        return found | dict.fromkeys(("object", chosen), self._object(frame, cls, query))
+        return found | dict.fromkeys(("object", chosen), self.sources.row(frame, cls, query))
 
     def _formset(self, frame: Frame, cls: ClassInfo) -> Value | None:
         """The formset of a django-extra-views view."""
-        query = self._own_query(frame, cls, declared_only=True)
+        query = self.sources.own_query(frame, cls, declared_only=True)
         settings = cls.member("factory_kwargs")
         deletes = type(settings) is Map and is_true(settings.get("can_delete"))
         return self._formsets.make(query.model, cls.member("form_class"), None, deletes) if query else None
@@ -303,7 +238,9 @@ class Views(Part):
     def _load(self, frame: Frame, view: Instance, name: str, given_rows: Value | None) -> Value | None:
         if name == "get_object" and given_rows:
             frame.needs_type(given_rows)
-        query = self._managers.query_of(given_rows) or self._query(frame, view.cls, view.deps, name == "get_queryset")
+        query = self._managers.query_of(given_rows) or self.sources.query(
+            frame, view.cls, view.deps, name == "get_queryset"
+        )
         query = query or Query(self._orm.catalog.unknown("the view's model is not known here"), view.deps)
         if name == "get_queryset":
             return self._orm.build(frame, query, query).as_handle()
@@ -313,7 +250,7 @@ class Views(Part):
         is_override = frame.function is not None and frame.function.name == name and query.model.choices
         self._orm.run(frame, replace(query, deps=0) if is_override else query, "view")
         for each in view.cls.descendants() if query.model.abstract and not given_rows else ():
-            own = self._own_query(self._orm.world.scratch(each.module), each, declared_only=False)
+            own = self.sources.own_query(self._orm.world.scratch(each.module), each, declared_only=False)
             if own and not own.model.abstract and self._actions.get(each) and frame.outermost is frame:
                 joined = [table for table in own.tables if table not in query.model.choices]
                 self._orm.touch(frame, joined, "SELECT", "view", may="depends on the subclass")
@@ -329,16 +266,19 @@ class Views(Part):
             return action if action in actions else ""
         if method == "delete":
             return "destroy" if "destroy" in actions else ""
-        writes = {action for action in actions if action in _OPERATIONS} if method == "form_valid" else set()
+        writes = {action for action in actions if action in OPERATIONS} if method == "form_valid" else set()
         return writes.pop() if len(writes) == 1 else "update" if writes and "destroy" not in writes else ""
 
     def _act(
         self, frame: Frame, cls: ClassInfo, action: str, deps: int = 0, loads: bool = False, writes: bool = True
     ) -> None:
-        query = self._query(frame, cls, deps)
-        if query and loads and action != "create":
+        query = self.sources.query(frame, cls, deps)
+        if query and loads and action == "list":
+            self._orm.load(frame, query, "view")
+            self._filters.apply_to_view(frame, cls, query.model)
+        elif query and loads and action != "create":
             self._orm.run(frame, query, "view")
-        forms = [form for form in self._own_forms(frame, cls) if form.model]
+        forms = [form for form in self.sources.own_forms(frame, cls) if form.model]
         for form in forms:
             self._forms.use(form)
             if loads and form.is_serializer and action != "destroy":
@@ -350,20 +290,20 @@ class Views(Part):
         if action in ("create", "update") and forms:
             saved = [form for form in forms if query and form.model is query.model] or forms
             for form in saved:
-                self._forms.save(frame, form, _OPERATIONS[action], rule="view")
+                self._forms.save(frame, form, OPERATIONS[action], rule="view")
         elif query and action in ("create", "update") and (listed := cls.member("fields")) and not query.model.abstract:
             made = Form(query.model, fields=tuple(chosen_fields(query.model, listed, None)))
-            self._forms.save(frame, made, _OPERATIONS[action], rule="view")
-        elif query and not (action != "destroy" and self._form_classes(frame, cls)):
+            self._forms.save(frame, made, OPERATIONS[action], rule="view")
+        elif query and not (action != "destroy" and self.sources.form_classes(frame, cls)):
             self._write(frame, query, action)
 
     def _write(self, frame: Frame, query: Query, action: str) -> None:
-        if action in _OPERATIONS:
-            self._orm.touch(frame, query.model.with_parents, _OPERATIONS[action], "view", query.deps)
+        if action in OPERATIONS:
+            self._orm.touch(frame, query.model.with_parents, OPERATIONS[action], "view", query.deps)
 
     def configure(self, frame: Frame, actions: list[str], arguments: Arguments) -> None:
         """Records the flows of a view that is set up by arguments: `ListView.as_view(model=Order)`."""
-        query = self._declared(frame, arguments.get(None, "queryset"), arguments.get(None, "model"))
+        query = self.sources.declared(frame, arguments.get(None, "queryset"), arguments.get(None, "model"))
         form = self._forms.form_of(arguments.get(None, "form_class", "serializer_class"))
         query = query or (Query(form.model) if form and form.model else None)
         for action in actions if query else ():
@@ -375,15 +315,15 @@ class Views(Part):
     def parameter(self, frame: Frame, cls: ClassInfo, function: Function, name: str, deps: int) -> Value | None:
         if [each.name for each in function.node.parameters[1:2]] != [name]:
             return None
-        if function.name in _FORM_PARAMETERS and (formsets := self._own_formsets(frame, cls)):
+        if function.name in _FORM_PARAMETERS and (formsets := self.sources.own_formsets(frame, cls)):
             return union(formsets)
         if name == "formset":
             return self._formset(frame, cls) if "list" in self._actions.get(cls, ()) else None
         if function.name in _FORM_PARAMETERS:
             action = self._action_behind(cls, function.name)
-            return self._form(frame, cls, _FORM_ARGUMENTS.get(action))
+            return self.sources.form(frame, cls, _FORM_ARGUMENTS.get(action))
         takes_rows = function.name in ("filter_queryset", "paginate_queryset", "get_paginator")
-        query = self._query(frame, cls) if takes_rows or function.name == "perform_destroy" else None
+        query = self.sources.query(frame, cls) if takes_rows or function.name == "perform_destroy" else None
         if query is None:
             return None
         return query.as_handle() if takes_rows else self._orm.row(query.model)
@@ -398,16 +338,16 @@ class Views(Part):
     def _declare(self, cls: ClassInfo, actions: list[str]) -> None:
         line = line_of(cls, "queryset", "model", "serializer_class", "form_class")
         frame = self._orm.world.frame(cls.module, line)
-        query = self._own_query(frame, cls, declared_only=False)
+        query = self.sources.own_query(frame, cls, declared_only=False)
         if query is None:
             return
-        for form in self._own_forms(frame, cls):
+        for form in self.sources.own_forms(frame, cls):
             self._forms.use(form)
         inherited = [action for action in actions if is_inherited(cls, action)]
         if loads_rows(cls, inherited):
             self._declare_read(cls, frame, query)
         for action in inherited:
-            if action in _OPERATIONS and stores(cls, action):
+            if action in OPERATIONS and stores(cls, action):
                 self._act(frame, cls, action)
 
     def _declare_read(self, cls: ClassInfo, frame: Frame, query: Query) -> None:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from analyzer.evaluate.domain import columns
+from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.effects import Effect, Site, known_characters, named
 from analyzer.evaluate.domain.join import Scope
 from analyzer.evaluate.domain.parameters import NO_PARAMETERS, ParamSet
@@ -85,7 +86,7 @@ def _call(run: Run, func: Func, given: Arguments, for_value: bool) -> CallResult
         if summary.demand.carried & summary.own:
             run.demand.carried |= given.deps
         return summary.value, None
-    if not decorating and (function.nested or run.symbol != function.id):
+    if not decorating and (function.nested or run.symbol != function.id) and not _extends_hook(run, function):
         world.call_log.note_called(function)
     bound, defaulted = binding.bind(run, function, func.receiver, given)
     if function.owner and function.owner.type_variables:
@@ -110,6 +111,18 @@ def _call(run: Run, func: Func, given: Arguments, for_value: bool) -> CallResult
             world.hooks.unfollowed(run, func, given)
         return _apply_summary(run, summary, bound, defaulted, for_value, outcome)
     return _apply_summary(run, summary, bound, defaulted, for_value, RUN_TIME)
+
+
+def _extends_hook(run: Run, method: Function) -> bool:
+    """Whether this is an override calling a method that a framework also calls, on the subclasses that inherit it."""
+    caller, owner = run.function, method.owner
+    if caller is None or owner is None or caller.name != method.name or method.name.startswith("__"):
+        return False
+    heirs = run.world.hierarchy.descendants(owner)
+    return caller.owner in heirs and any(
+        run.is_claimed(each) and not each.subclasses and each.member(method.name) == owner.members.get(method.name)
+        for each in heirs
+    )
 
 
 def _adopt_flows(run: Run, func: Func, summary: Summary, given: Arguments) -> None:

@@ -75,7 +75,12 @@ def call_getattr(run: Run, given: Arguments) -> Value | None:
     names = [literal(each) for each in possibilities(wanted)]
     if None in names or wanted.deps:
         dynamic.note_lookup(run, receiver, wanted)
-        return derived(wanted, receiver, *(default if wanted.deps else ()))
+        rest = derived(wanted, receiver, *(default if wanted.deps else ()))
+        if not any(type(each) is Instance and run.is_claimed(each.cls) for each in options(receiver)):
+            return rest
+        # Which attribute of a row is read decides which table is.
+        run.needs_text(wanted)
+        return union([*(attributes.attribute(run, receiver, name) for name in names if name and not wanted.deps), rest])
     found = union([attributes.attribute(run, receiver, name) for name in names if name])
     if not default:
         return found

@@ -1,6 +1,6 @@
 """The admin site: registering a model lets staff read and write its table."""
 
-from msgspec.structs import replace
+from contextlib import nullcontext
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.values import (
@@ -14,16 +14,14 @@ from analyzer.evaluate.domain.values import (
     Instance,
     Value,
     handle,
-    options,
     sequence,
     union,
 )
-from analyzer.evaluate.library import Frame
+from analyzer.evaluate.library import Frame, World
 from analyzer.flows.entries import Entry
-from analyzer.libraries.orm.core.leads import doubt_tables
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import defines, is_false, leaves, line_of, strings
-from analyzer.libraries.orm.django.fields import NOT_EDITABLE
+from analyzer.libraries.orm.core.reading import leaves, line_of, strings
+from analyzer.libraries.orm.django.admin_pages import PAGES, PERMISSIONS, AdminPages, forbids, inlines_of
 from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.formsets import FormSets
 from analyzer.libraries.orm.django.introspection import options_of
@@ -31,35 +29,25 @@ from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
 from analyzer.libraries.orm.django.query import Query
-from analyzer.libraries.orm.django.requests import request
-from analyzer.syntax import nodes
 from analyzer.syntax.reading import words_in
 
 SITE = "django.admin_site"
 _REGISTRATION = "django.registration"
+_CHANGE_LIST = "django.change_list"
 
-_PERMISSIONS = {"INSERT": "has_add_permission", "UPDATE": "has_change_permission", "DELETE": "has_delete_permission"}
-_LOOKUP_OPTIONS = ("search_fields", "list_filter", "ordering", "date_hierarchy")
+_LOOKUP_OPTIONS = ("search_fields", "ordering", "date_hierarchy")
 _COLUMN_OPTIONS = ("list_display", "readonly_fields", "fields", "fieldsets")
-_PAGES = {
-    **dict.fromkeys(("changeform_view", "_changeform_view"), ("SELECT", "INSERT", "UPDATE")),
-    "add_view": ("INSERT",),
-    "change_view": ("SELECT", "UPDATE"),
-    "delete_view": ("SELECT", "DELETE"),
-    "changelist_view": ("SELECT",),
-    "get_changelist_instance": ("SELECT",),
-}
-"""The methods that serve the admin's pages, and what each does to the model's table."""
 
 
 class Admin(Part):
-    kinds = (SITE,)
+    kinds = (SITE, _CHANGE_LIST)
 
     def __init__(self, orm: DjangoOrm, managers: Managers, forms: Forms, formsets: FormSets) -> None:
         self._formsets = formsets
         self._orm = orm
         self._managers = managers
         self._forms = forms
+        self._pages = AdminPages(orm, managers, forms)
         self._classes: set[ClassInfo] = set()
         self._sites: set[ClassInfo] = set()
         self.registered: dict[tuple[ModuleInfo, int, Model, ClassInfo | None], None] = {}
@@ -97,11 +85,15 @@ class Admin(Part):
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if name == "model" and type(receiver) is Instance and receiver.cls.member(name) is None:
             return self._orm.catalog.as_value(self._model(receiver.cls), receiver.deps)
+        if type(receiver) is Handle and name in ("result_list", "queryset", "root_queryset"):
+            return receiver.get("rows")
         if name == "opts" and type(receiver) is Instance:
             return options_of(self._model(receiver.cls), receiver.deps)
         return None
 
     def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
+        if type(receiver) is Handle and name == "get_queryset":
+            return receiver.get("rows")
         if type(receiver) is not Instance or receiver.cls in self._sites:
             if name != "register":
                 return None
@@ -109,9 +101,9 @@ class Admin(Part):
             cls = given.info if type(given) is Class else None
             self._register(frame.module, frame.line, arguments.get(0, "model_or_iterable"), cls)
             return NONE
-        if name in _PAGES or name in ("save_related", "save_formset"):
-            self._serve(frame, receiver.cls, _PAGES.get(name, ()))
-            return RUN_TIME
+        if name in PAGES:
+            self._serve(frame, receiver.cls, name)
+            return self._change_list(frame, receiver.cls) if name == "get_changelist_instance" else RUN_TIME
         if name in ("log_addition", "log_change", "log_deletion", "log_deletions"):
             self._orm.touch(frame, [self._orm.catalog.named("admin.LogEntry")], "INSERT", "admin")
             return RUN_TIME
@@ -131,50 +123,27 @@ class Admin(Part):
             )
         return self._orm.row(model, receiver.deps)
 
-    def _serve(self, frame: Frame, cls: ClassInfo, operations: tuple[str, ...]) -> None:
-        """Records a call of an inherited page. With no operation, it saves only the links and the inlines."""
-        model = self._model(cls)
-        if model.abstract:
-            return
-        for operation in operations:
-            if operation == "SELECT":
-                self._orm.load(frame, self._rows(frame, cls), "admin")
-            elif not _forbids(cls, _PERMISSIONS[operation]):
-                self._orm.touch(frame, model.with_parents, operation, "admin")
-                self._orm.touch(frame, [self._orm.catalog.named("admin.LogEntry")], "INSERT", "admin")
-        if "DELETE" in operations:
-            self._orm.cascade(frame, model, "admin")
-        elif operations != ("SELECT",):
-            if operations:
-                self._orm.validate(frame, model, strings(cls.member("fields")) or list(model.all_fields()), "admin")
-            for inline in _inlines(cls):
-                inner = self._model(inline)
-                for operation in ("SELECT", "UPSERT") if operations else ("UPSERT",):
-                    self._orm.touch(frame, inner.with_parents, operation, "admin", may="inline")
-                    self._orm.touch_variants(frame, inner, operation, "admin")
+    def _serve(self, frame: Frame, cls: ClassInfo, page: str) -> None:
+        """Records a call of an inherited page, for each registered class that the call may be made for."""
+        family = {cls, *cls.descendants()}
+        served = {(each, model): None for _, _, model, each in self.registered if each and each in family}
+        is_base = len({model for _, model in served}) > 1
+        for each, model in served or [(cls, self._model(cls))]:
+            with self._orm.because(frame, "depends on the subclass") if is_base else nullcontext():
+                self._pages.serve(frame, each, model, page)
 
     def _rows(self, frame: Frame, cls: ClassInfo) -> Query:
-        """The rows that an admin class lists, and so gives to its actions."""
-        model = self._model(cls)
-        query = self._managers.queryset(frame, self._managers.default(model))
-        if paths := strings(cls.member("ordering")):
-            query = replace(query.joining(self._orm.relations.sorted_by(model, paths)), reordered=True)
-        is_asked = frame.function is not None and frame.function.name == "get_queryset"
-        if model.abstract or is_asked or not defines(cls, "get_queryset"):
-            return query
-        method = frame.attribute(Instance(cls), "get_queryset")
-        own = [self._managers.query_of(each) for each in options(frame.call(method, Arguments((request(),))))]
-        for each in own:
-            if each and each.model is model:
-                query = query.joining(list(each.joins)).loading(each.eager)
-        return query
+        return self._pages.rows(frame, cls, self._model(cls))
+
+    def _change_list(self, frame: Frame, cls: ClassInfo) -> Handle:
+        return handle(_CHANGE_LIST, {"rows": self._rows(frame, cls).as_handle()}, typed=True)
 
     def _edited_with(self, inline: ClassInfo) -> Model | None:
         """For an inline, the model on whose page it is shown."""
         if not any(base.endswith("Inline") for each in (inline, *inline.descendants()) for base in each.external_bases):
             return None
         pages = [(model, cls) for _, _, model, cls in self.registered if cls]
-        return self._orm.catalog.one_of(model for model, cls in pages if any(inline in v.mro for v in _inlines(cls)))
+        return self._orm.catalog.one_of(model for model, cls in pages if any(inline in v.mro for v in inlines_of(cls)))
 
     def parameter(self, frame: Frame, cls: ClassInfo, function: Function, name: str, deps: int) -> Value | None:
         names = [each.name for each in function.node.parameters]
@@ -185,26 +154,31 @@ class Admin(Part):
         if name == "obj" and not is_column and (parent := self._edited_with(cls)):
             return self._orm.row(parent)
         if name == "formset" and function.name == "save_formset":
-            made = (self._formsets.make(self._model(each), each.member("form"), None, True) for each in _inlines(cls))
-            return union(made) if _inlines(cls) else None
+            inlines = [(each, self._model(each)) for each in inlines_of(cls)]
+            made = (
+                self._formsets.make(model, each.member("form"), None, True, names=self._pages.edited(each, model))
+                for each, model in inlines
+            )
+            return union(made) if inlines_of(cls) else None
         if name == "obj" or (is_column and names[1:] == [name]):
             return self._orm.row(self._model(cls))
         if name == "queryset" or (is_action and names[2:] == [name]):
             return self._rows(frame, cls).as_handle()
-        return (
-            self._forms.as_handle(self._model(cls))
-            if name == "form" and function.name in ("save_model", "save_related")
-            else None
-        )
+        if name != "form" or function.name not in ("save_model", "save_related", "save_formset", "save_form"):
+            return None
+        model = self._model(cls)
+        return self._forms.as_handle(model, fields=self._pages.edited(cls, model))
 
     def selected_rows(self, function: Function) -> Value | None:
         """The queryset given to a function in an admin class's `actions`, or to a class in its `list_filter`."""
-        models = [model for _, _, model, cls in self.registered if cls and _hands_rows_to(cls, function)]
+        models = [
+            model for _, _, model, cls in self.registered if cls and _hands_rows_to(self._orm.world, cls, function)
+        ]
         return Query(self._orm.catalog.one_of(models)).as_handle() if models else None
 
     def filtered_by(self, function: Function) -> Value | None:
         """The admin object that is given to a class in its `list_filter`."""
-        classes = [cls for _, _, _, cls in self.registered if cls and _hands_rows_to(cls, function)]
+        classes = [cls for _, _, _, cls in self.registered if cls and _hands_rows_to(self._orm.world, cls, function)]
         return union(Instance(cls, NO_ARGUMENTS) for cls in classes) if classes else None
 
     def finish(self) -> None:
@@ -217,7 +191,7 @@ class Admin(Part):
                 continue
             world.mark_entry(Class(cls), Entry("admin", model.name or cls.name))
             self._declare_reads(cls, model)
-            for inline in _inlines(cls):
+            for inline in inlines_of(cls):
                 if inner := inline.member("model"):
                     frame = world.frame(inline.module, line_of(inline, "model"))
                     self._edit(frame, self._orm.catalog.resolve(inner), inline)
@@ -225,9 +199,9 @@ class Admin(Part):
 
     def _edit(self, frame: Frame, model: Model, cls: ClassInfo | None) -> None:
         self._orm.touch(frame, model.with_parents, "SELECT", "admin")
-        self._edit_links(frame, model, cls)
-        for operation, permission in _PERMISSIONS.items():
-            if cls is None or not _forbids(cls, permission):
+        self._pages.edit_links(frame, model, cls)
+        for operation, permission in PERMISSIONS.items():
+            if cls is None or not forbids(cls, permission):
                 self._orm.touch(frame, model.with_parents, operation, "admin")
         if cls and model.cls and any(base.endswith("HistoryAdmin") for base in cls.external_bases):
             past = filter(None, (self._orm.catalog.history(model, name) for name in model.cls.members))
@@ -238,58 +212,24 @@ class Admin(Part):
         if cls and (form := self._forms.form_of(cls.member("form"))):
             self._forms.use(form)
 
-    def _edit_links(self, frame: Frame, model: Model, cls: ClassInfo | None) -> None:
-        """The form that the admin makes has a field for each many-to-many field, unless its options say otherwise."""
-        listed, left_out, fixed = (
-            [name for option in group for name in strings(cls.member(option) if cls else None)]
-            for group in (("fields", "fieldsets"), ("exclude",), ("readonly_fields",))
-        )
-        is_fixed = cls is not None and all(_forbids(cls, _PERMISSIONS[each]) for each in ("INSERT", "UPDATE"))
-        for name, field in model.all_fields().items():
-            relation = self._orm.relations.get(model, name) if field.kind == "many" and not field.through else None
-            if relation is None or relation.through is None:
-                continue
-            if (name in listed or not listed) and name not in left_out and NOT_EDITABLE not in field.traits:
-                for operation in ("SELECT",) if is_fixed or name in fixed else ("SELECT", "INSERT"):
-                    self._orm.touch(frame, [relation.through], operation, "admin", may="many-to-many field")
-            else:
-                doubt_tables(frame, [relation.through], f"the admin's form for {model.name} may have the field {name}")
-
     def _declare_reads(self, cls: ClassInfo, model: Model) -> None:
         self._orm.declare_lookups(cls, model, _LOOKUP_OPTIONS, "admin")
-        for option in ("list_display", "list_select_related", "filter_horizontal", "filter_vertical"):
-            paths = strings(cls.members.get(option))
-            steps = [
-                each for path in paths for each in self._orm.relations.walk(model, path.split("__"), attributes=False)
-            ]
-            tables = [table for each in steps for table in (each.through, each.target.concrete) if table]
-            frame = self._orm.world.frame(cls.module, line_of(cls, option))
-            may = option.replace("_", " ")
-            self._orm.touch(frame, [table for table in tables if not table.abstract], "SELECT", "admin", may=may)
-            if option.startswith("filter_"):
-                self._orm.touch(frame, [each.through for each in steps if each.through], "INSERT", "admin", may=may)
+        for option in ("list_display", "list_select_related", "list_filter", "filter_horizontal", "filter_vertical"):
+            if option in cls.members:
+                frame, may = self._orm.world.frame(cls.module, line_of(cls, option)), option.replace("_", " ")
+                self._orm.touch(frame, self._pages.listed(cls, model, option), "SELECT", "admin", may=may)
+                chosen = strings(cls.members[option]) if option.startswith("filter_") else []
+                links = [each.through for name in chosen if (each := self._orm.relations.get(model, name))]
+                self._orm.touch(frame, filter(None, links), "INSERT", "admin", may=may)
 
 
-def _inlines(cls: ClassInfo) -> list[ClassInfo]:
-    """Those of an admin class, at any depth: django-polymorphic and django-nested-admin put inlines in inlines."""
-    found = [cls]
-    for holder in found:
-        listed = (each for option in ("inlines", "child_inlines") for each in leaves(holder.member(option)))
-        found += [each.info for each in listed if type(each) is Class and each.info not in found]
-    return found[1:]
-
-
-def _hands_rows_to(cls: ClassInfo, function: Function) -> bool:
-    return any(type(each) is Func and each.function is function for each in leaves(cls.member("actions"))) or any(
-        type(each) is Class and function.owner in each.info.mro for each in leaves(cls.member("list_filter"))
+def _hands_rows_to(world: World, cls: ClassInfo, function: Function) -> bool:
+    """Whether an admin class names an action or a list filter, in an option or in a method such as `get_actions`."""
+    listed = [each for option in ("actions", "list_filter") for each in leaves(cls.member(option))]
+    for method in ("get_actions", "get_list_filter"):
+        versions = [each.function for base in cls.mro if type(each := base.members.get(method)) is Func]
+        listed += [value for each in versions for name in each.node.free if (value := world.lookup(each.module, name))]
+    return any(
+        (type(each) is Func and each.function is function) or (type(each) is Class and function.owner in each.info.mro)
+        for each in listed
     )
-
-
-def _forbids(cls: ClassInfo, permission: str) -> bool:
-    """Whether a permission method is just `return False`."""
-    if permission == "has_delete_permission" and is_false(cls.member("can_delete")):
-        return True
-    method = cls.member(permission)
-    body = method.function.node.body if type(method) is Func else []
-    result = body[0].value if len(body) == 1 and type(body[0]) is nodes.Return else None
-    return type(result) is nodes.Literal and result.value is False

@@ -40,6 +40,8 @@ from analyzer.libraries.orm.django.project import Project, holds_models
 MODEL = "django.model"
 ROW = "django.row"
 HISTORY = "django.history"
+STANDS_FOR = "<model>"
+"""The field of a content type's row that holds the key of its model, where the code names that."""
 _LATER = "later "
 
 MODEL_BASES = frozenset({"django.db.models.Model", "django.db.models.base.Model", "django.contrib.gis.db.models.Model"})

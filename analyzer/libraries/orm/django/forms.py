@@ -248,7 +248,7 @@ class Forms(Part):
         if name == "get_user":
             return self._orm.row(form.model)
         if name in ("save_m2m", "_save_m2m"):
-            self._write_links(frame, form)
+            self.write_links(frame, form)
             return NONE
         if name in ("create", "update") and form.is_serializer:
             return self.save(frame, form, "INSERT" if name == "create" else "UPDATE")
@@ -265,7 +265,7 @@ class Forms(Part):
         self.use(form)
         self._orm.touch(frame, form.model.with_parents, operation, rule or _rule(form))
         self._orm.saved(frame, form.model, rule or _rule(form))
-        self._write_links(frame, form, rule)
+        self.write_links(frame, form, rule)
         return self._orm.row(form.model)
 
     def _save_by_hand(self, frame: Frame, receiver: Value, form: Form) -> Value | None:
@@ -274,7 +274,7 @@ class Forms(Part):
             return None
         return frame.call(frame.attribute(receiver, "create"), Arguments((RUN_TIME,)))
 
-    def _write_links(self, frame: Frame, form: Form, rule: str = "") -> None:
+    def write_links(self, frame: Frame, form: Form, rule: str = "") -> None:
         relations = self._links(form)
         compared = dict.fromkeys(model for each in relations for model in each.models)
         links = dict.fromkeys(each.through for each in relations if each.through)
@@ -285,7 +285,7 @@ class Forms(Part):
 
     def _links(self, form: Form) -> list[Relation]:
         """The many-to-many relations that a form edits. For a base class, those of the forms built on it."""
-        is_base = form.cls and form.model and form.model.abstract
+        is_base = form.cls and form.model and not meta_option(form.cls, "model") and not form.fields
         family = [self.form_of(Class(each)) for each in form.cls.descendants()] if form.cls and is_base else [form]
         return [
             relation
@@ -366,6 +366,10 @@ class Forms(Part):
         declared = [(cls, form) for cls in own if "Meta" in cls.members and (form := self.form_of(Class(cls)))]
         for cls, form in declared:
             self._declare_reads(cls, form)
+        for cls in own:
+            if type(constructor := cls.members.get("__init__")) is Func and not self._classes[cls]:
+                frame = self._orm.world.frame(cls.module, constructor.function.node.line)
+                self.read_initial(frame, self.form_of(Class(cls)) or Form(None))
         for cls, form in declared:
             if cls not in self._used and (model := self._declared_model(cls)) and (meta := meta_class(cls)):
                 frame = self._orm.world.frame(cls.module, line_of(meta, "model"))
@@ -373,7 +377,7 @@ class Forms(Part):
                     self._orm.touch(
                         frame, model.with_parents, operation, _rule(form), may="no use of this class was found"
                     )
-                self._write_links(frame, form)
+                self.write_links(frame, form)
 
     def _declare_reads(self, cls: ClassInfo, form: Form) -> None:
         meta = meta_class(cls) or cls
@@ -387,8 +391,6 @@ class Forms(Part):
             ]
             frame = self._orm.world.frame(cls.module, listing)
             self._orm.touch(frame, [each for each in choices if not each.abstract], "SELECT", "form", may="choices")
-            if type(constructor := cls.members.get("__init__")) is Func:
-                self.read_initial(self._orm.world.frame(cls.module, constructor.function.node.line), form)
             return
         for owner, name, tables in self._rendered(cls, set()):
             if owner is cls:

@@ -132,6 +132,9 @@ class FormSets(Part):
             self._orm.run(frame, query, "form")
             self._forms.validate(frame, self._form(made))
             return RUN_TIME
+        if name == "save_m2m":
+            self._forms.write_links(frame, self._form(made))
+            return NONE
         if name not in _SAVING:
             return None
         row = self._orm.row(query.model)

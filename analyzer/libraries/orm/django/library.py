@@ -27,7 +27,7 @@ from analyzer.libraries.orm.core.library import OrmLibrary
 from analyzer.libraries.orm.core.reading import first_string, last_name, variable_name
 from analyzer.libraries.orm.django import requests
 from analyzer.libraries.orm.django.cache import CACHE, call_cache
-from analyzer.libraries.orm.django.catalog import MODEL_BASES
+from analyzer.libraries.orm.django.catalog import MODEL_BASES, ROW
 from analyzer.libraries.orm.django.column_dialect import DjangoDialect
 from analyzer.libraries.orm.django.expressions import EXPRESSION
 from analyzer.libraries.orm.django.form_fields import FORM_FIELD
@@ -138,7 +138,11 @@ class Django(OrmLibrary):
         if type(receiver) is External:
             return self._of_import(frame, receiver, name)
         if part := self._parts.of_value(receiver):
-            return part.attribute(frame, receiver, name)
+            found = part.attribute(frame, receiver, name)
+            is_vague = found is None and type(receiver) is Handle and receiver.kind == ROW
+            if is_vague and (model := self._orm.catalog.of_row(receiver)) and model.is_unknown:
+                return self._parts.variables.read(frame, receiver, name)
+            return found
         if type(receiver) in (Member, Param, Unknown) and self._orm.project.modules:
             return self._of_untyped(frame, receiver, name)
         if type(receiver) is Handle:

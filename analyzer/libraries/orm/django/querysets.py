@@ -17,6 +17,7 @@ from analyzer.evaluate.domain.values import (
     Unknown,
     Value,
     handle,
+    literal,
     many,
     mapping,
     options,
@@ -28,6 +29,7 @@ from analyzer.libraries.orm.core.emit import CASCADE
 from analyzer.libraries.orm.core.leads import doubt_tables
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import defines, leaves, strings
+from analyzer.libraries.orm.django.catalog import STANDS_FOR
 from analyzer.libraries.orm.django.expressions import Expressions, Lookups
 from analyzer.libraries.orm.django.managers import MANAGER, Managers, unbound
 from analyzer.libraries.orm.django.orm import COUNTS, DjangoOrm
@@ -309,7 +311,19 @@ class QuerySets(Part):
         query = self.narrowed(frame, query, name, arguments)
         cached = name in ("get_current", "get_for_model", "get_for_id")
         self._orm.load(frame, query, may="unless cached" if cached else "", ordered=name in ("first", "last"))
-        return self.row(query)
+        row = self.row(query)
+        model = self._typed_by(name, arguments) if query.model.key == "contenttypes.ContentType" else None
+        if model and type(row) is Handle:
+            return replace(row, fields=(*row.fields, (STANDS_FOR, Const(model.key))))
+        return row
+
+    def _typed_by(self, method: str, given: Arguments) -> Model | None:
+        """The model whose content type a call fetches."""
+        catalog = self._orm.catalog
+        if method == "get_for_model":
+            return catalog.of_value(given.get(0, "model")) or catalog.of_row(given.get(0, "model"))
+        app, name = literal(given.get(0, "app_label")), literal(given.get(1, "model"))
+        return catalog.find(f"{app}.{name}") if app and name else None
 
     def _fetch(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         query = self.narrowed(frame, query, name, arguments)

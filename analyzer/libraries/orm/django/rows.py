@@ -29,7 +29,7 @@ from analyzer.libraries.orm.core.model import Model, Place
 from analyzer.libraries.orm.core.orm import is_new
 from analyzer.libraries.orm.core.reading import defines, given, is_false, is_true, line_of, meta_class, strings
 from analyzer.libraries.orm.django import contrib
-from analyzer.libraries.orm.django.catalog import MODEL, ROW
+from analyzer.libraries.orm.django.catalog import MODEL, ROW, STANDS_FOR
 from analyzer.libraries.orm.django.evidence import BY_FIELDS, model_of_variable
 from analyzer.libraries.orm.django.fields import FILE, TRANSLATIONS, field_of
 from analyzer.libraries.orm.django.introspection import options_of, side_of
@@ -207,10 +207,13 @@ class Rows(Part):
         elif name == "add_to_class":
             self._add_field(frame, model, arguments)
         elif name == "get_object_for_this_type" or name == "model_class":
-            anything = self._catalog.unknown("a content type may stand for any model")
+            told = receiver.get(STANDS_FOR) if type(receiver) is Handle else None
+            anything = (
+                self._catalog.by_key(told) if told else self._catalog.unknown("a content type may stand for any model")
+            )
             if name == "model_class":
                 return self._catalog.as_value(anything)
-            self._orm.touch(frame, [anything], "SELECT", "instance")
+            self._orm.touch(frame, anything.with_parents, "SELECT", "instance")
             return self._orm.row(anything)
         elif name == "get_context" and contrib.PAGE in (each.key for each in model.parents):
             return mapping([(Const("page"), receiver), (Const("self"), receiver)], exact=False)
@@ -266,6 +269,8 @@ class Rows(Part):
             if name in _SAVES | _DELETES and place.module.tree is self._orm.world.tree and self._catalog.members(base):
                 operation = "UPDATE" if name in _SAVES else "DELETE"
                 self._orm.touch(self._orm.world.frame(*place), [base], operation, "instance")
+                for member in self._catalog.members(base) if name in _DELETES else ():
+                    self._orm.cascade(self._orm.world.frame(*place), member, "instance")
         for model in self._catalog.scanned():
             cls = model.cls
             if cls is None or model.abstract or cls.module.tree is not self._orm.world.tree:

@@ -30,6 +30,7 @@ _QUERYSETS_ALONE = frozenset(
     {"select_related", "prefetch_related", "values_list", "select_for_update", "bulk_update", "in_bulk"}
 )
 _OF_ANY_COLLECTION = frozenset({"add", "remove", "clear", "get", "update", "values", "reverse", "union", "delete"})
+_OF_MANAGERS = frozenset({"all", "filter", "exclude", "set", "exists", "first", "order_by", "create", "clear", "add"})
 _MODEL_SUFFIX = re.compile(r"_?(?:model_class|model|class|cls)$", re.IGNORECASE)
 _SAVE_OPTIONS = ("update_fields", "force_update", "using")
 
@@ -38,6 +39,9 @@ def recognise(parts: Parts, frame: Frame, receiver: Value, method: str, given: A
     known = _from_request(frame, receiver) or _manager(parts, frame, receiver, method, given)
     known = known or _related_row(parts, receiver, method, given) or _by_use(parts, frame, receiver, method, given)
     if known is None:
+        if type(receiver) is Param and not receiver.exact and method in _OF_MANAGERS:
+            # It may come from `getattr(row, name)`, which is a relation for the callers that give both.
+            frame.needs_text(receiver)
         return parts.dispatch.call(frame, receiver, method, given)
     return frame.call(frame.attribute(known, method), given)
 

@@ -210,8 +210,9 @@ def _contains(run: Run, container: Value, wanted: Value) -> bool | None:
     if type(container) is Const and type(wanted) is Const:
         text, part = container.value, wanted.value
         return part in text if isinstance(text, str) and isinstance(part, str) else None
-    if type(container) is Handle:
-        collections.element(run, container)
+    for each in options(container):
+        if type(each) is Handle:
+            collections.element(run, each)
     if type(container) is Instance and container.cls.member("__contains__"):
         run.call(run.attribute(container, "__contains__"), arguments([wanted]))
     if (type(container) is not Seq and type(container) is not Map) or not container.exact:

@@ -10,6 +10,7 @@ from analyzer.evaluate.domain.values import (
     Const,
     Handle,
     Instance,
+    Param,
     Seq,
     Text,
     Value,
@@ -17,6 +18,7 @@ from analyzer.evaluate.domain.values import (
     literal,
     sequence,
 )
+from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import last_name, leaves, strings
 from analyzer.libraries.orm.django.catalog import NOT_A_MODEL
@@ -56,6 +58,13 @@ class Lookups:
         return handle(
             EXPRESSION, {name: sequence(map(Const, texts), exact=False) for name, texts in listed.items()}, typed=True
         )
+
+
+def ask_for_lookups(frame: Frame, arguments: Arguments) -> None:
+    """Has the callers fill in the conditions and paths that a function passes on from its parameters."""
+    for value in (*arguments.positional, arguments.more_positional, arguments.more_keywords) if arguments.deps else ():
+        if value is not None and type(value) in (Param, Text):
+            frame.needs_text(value)
 
 
 class Expressions:

@@ -186,7 +186,7 @@ class Functions:
         if name.endswith("Field") and dotted.startswith(("django.forms.", "rest_framework.")):
             return lambda frame, arguments: declare_form_field(name, arguments)
         if dotted.startswith(expressions.PACKAGES) and name[:1].isupper() and name not in expressions.NO_EXPRESSION:
-            return lambda frame, arguments: parts.expressions.construct(name, arguments)
+            return partial(self._expression, name)
         return None
 
     @staticmethod
@@ -198,6 +198,11 @@ class Functions:
         arguments: Arguments,
     ) -> Value | None:
         return method(frame, receiver, name, arguments)
+
+    def _expression(self, name: str, frame: Frame, arguments: Arguments) -> Value:
+        if name in ("Prefetch", "Q"):
+            expressions.ask_for_lookups(frame, arguments)
+        return self._parts.expressions.construct(name, arguments)
 
     def _manager(self, dotted: str, frame: Frame, arguments: Arguments) -> Value | None:
         model = given(arguments.get(0, "model")) if dotted.endswith("QuerySet") else None

@@ -30,7 +30,7 @@ from analyzer.libraries.orm.core.leads import doubt_tables
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import defines, leaves, strings
 from analyzer.libraries.orm.django.catalog import STANDS_FOR
-from analyzer.libraries.orm.django.expressions import Expressions, Lookups
+from analyzer.libraries.orm.django.expressions import Expressions, Lookups, ask_for_lookups
 from analyzer.libraries.orm.django.managers import MANAGER, Managers, unbound
 from analyzer.libraries.orm.django.orm import COUNTS, DjangoOrm
 from analyzer.libraries.orm.django.part import Part, overriding
@@ -46,6 +46,9 @@ _CONDITIONS = _GETS | {"filter", "exclude", "complex_filter"}
 _COLUMNS = frozenset(
     {"annotate", "alias", "order_by", "values", "values_list", "distinct", "dates", "datetimes", "aggregate"}
     | {"latest", "earliest", "union", "intersection", "difference", "update"}
+)
+_TAKE_LOOKUPS = frozenset(
+    {"filter", "exclude", "get", "order_by", "values", "values_list", "select_related", "prefetch_related"}
 )
 _GIVE_VALUES = frozenset({"values", "values_list", "dates", "datetimes"})
 _STANDARD = (
@@ -159,6 +162,8 @@ class QuerySets(Part):
         name = self._plain_name(name)
         if name == "get_queryset":
             return self._orm.build(frame, query, query.as_queryset()).as_handle()
+        if name in _TAKE_LOOKUPS:
+            ask_for_lookups(frame, arguments)
         if name in self._methods:
             return self._methods[name](frame, query, name, arguments)
         return self._unlisted(frame, query, name, arguments)

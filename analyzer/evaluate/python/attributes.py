@@ -319,6 +319,10 @@ def inherited(run: Run, name: str) -> Value:
         base = run.scope.get("." + fields.BASE) or fields.library_base(run, receiver)
         if base is not None:
             return attribute(run, base, name, "call")
+    is_override = run.function is not None and run.function.name == name and not name.startswith("__")
+    if run.function and is_override and owner.subclasses and run.world.hierarchy.has_claimed_descendant(owner):
+        # The library that defines the method calls it too, for any subclass.
+        run.world.unresolved_calls.note_escape(run.function)
     return Member(receiver, name, deps=receiver.deps)
 
 

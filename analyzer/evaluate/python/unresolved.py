@@ -30,6 +30,9 @@ class UnresolvedCalls:
         """Whether a function was handed to unknown code, which may call it with anything."""
         return function in self._escaped
 
+    def note_escape(self, function: Function) -> None:
+        self._escaped.add(function)
+
     def note_package(self, run: Run, dotted: str) -> None:
         """A call into a package that was not scanned."""
         if run.module.tree is run.world.tree:

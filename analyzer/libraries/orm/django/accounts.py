@@ -27,6 +27,9 @@ class Accounts(Part):
     def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
         if type(receiver) is not Instance or receiver.cls not in self._bases:
             return None
+        if name == "get_model" and self._bases[receiver.cls] == "TokenAuthentication":
+            catalog = self._orm.catalog
+            return given(receiver.cls.member("model")) or catalog.as_value(catalog.named("authtoken.Token"))
         steps = INHERITED[self._bases[receiver.cls]].get(name)
         if steps and (model := given(receiver.cls.member("model"))):
             self._orm.touch(frame, self._orm.catalog.resolve(model).with_parents, "SELECT", "auth")

@@ -24,6 +24,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.libraries.orm.core.fields import FieldCatalog, no_table
 from analyzer.libraries.orm.core.model import Field, Model, Place, place_of
 from analyzer.libraries.orm.core.reading import (
+    defines,
     first_string,
     given,
     is_false,
@@ -33,7 +34,14 @@ from analyzer.libraries.orm.core.reading import (
     meta_option,
 )
 from analyzer.libraries.orm.django import contrib
-from analyzer.libraries.orm.django.fields import NOT_EDITABLE, TAGS, TRANSLATIONS, field_of, third_party_column
+from analyzer.libraries.orm.django.fields import (
+    DECLARATION,
+    NOT_EDITABLE,
+    TAGS,
+    TRANSLATIONS,
+    field_of,
+    third_party_column,
+)
 from analyzer.libraries.orm.django.package_tables import table_in_migrations
 from analyzer.libraries.orm.django.project import Project, holds_models
 
@@ -331,6 +339,9 @@ class Catalog(FieldCatalog):
 
     def _field(self, member: Value) -> Field | None:
         field = field_of(member) or third_party_column(member)
+        if field and field.kind != "column" and type(member) is Instance and defines(member.cls, "__init__"):
+            passed = field_of(self.world.scratch(member.cls.module).attribute(member, DECLARATION))
+            field = passed if passed and passed.target is not None and TAGS not in field.traits else field
         return self._tags(field, member) if field and TAGS in field.traits else field
 
     def _tags(self, field: Field, declared: Value) -> Field:

@@ -22,6 +22,9 @@ from analyzer.libraries.orm.core.reading import first_string, given, is_false, i
 
 FIELD = "django.field"
 
+DECLARATION = "<declaration>"
+"""The attribute that gives a field as Django's constructor got it, after the application's own has changed it."""
+
 # The traits of a field.
 FILE = "file"
 TAGS = "tags"

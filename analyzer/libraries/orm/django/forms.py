@@ -83,6 +83,8 @@ class Forms(Part):
         self._classes: dict[ClassInfo, bool] = {}
         """For each form or serializer class, whether it is a serializer."""
         self._assigned = AssignedFields(orm.world)
+        self.contexts: dict[tuple[ClassInfo, Value], None] = {}
+        """The `context` arguments that each serializer class is called with."""
         self._used: set[ClassInfo] = set()
         """The classes that some code saves or some view names. Their flows are recorded there."""
 
@@ -135,6 +137,8 @@ class Forms(Part):
         if form.cls:
             if form.is_serializer:
                 self._run_all(frame, arguments.get(0, "instance"))
+                if context := arguments.get(None, "context"):
+                    self.contexts[form.cls, context] = None
             elif given(arguments.get(None, "instance")):
                 self.read_initial(frame, form)
             return None
@@ -148,7 +152,8 @@ class Forms(Part):
 
     def read_initial(self, frame: Frame, form: Form) -> None:
         """A form that is given a row starts with the rows that its many-to-many fields hold."""
-        tables = [model for each in self._links(form) for model in each.models]
+        joins = self._orm.relations.default_joins
+        tables = [model for each in self._links(form) for model in (*each.models, *joins(each.target))]
         self._orm.touch(frame, dict.fromkeys(tables), "SELECT", "form", may="many-to-many field")
 
     def show(self, frame: Frame, form: Form) -> None:
@@ -285,7 +290,7 @@ class Forms(Part):
 
     def _links(self, form: Form) -> list[Relation]:
         """The many-to-many relations that a form edits. For a base class, those of the forms built on it."""
-        is_base = form.cls and form.model and not meta_option(form.cls, "model") and not form.fields
+        is_base = form.cls and form.model and form.model.abstract
         family = [self.form_of(Class(each)) for each in form.cls.descendants()] if form.cls and is_base else [form]
         return [
             relation
@@ -366,10 +371,9 @@ class Forms(Part):
         declared = [(cls, form) for cls in own if "Meta" in cls.members and (form := self.form_of(Class(cls)))]
         for cls, form in declared:
             self._declare_reads(cls, form)
-        for cls in own:
-            if type(constructor := cls.members.get("__init__")) is Func and not self._classes[cls]:
-                frame = self._orm.world.frame(cls.module, constructor.function.node.line)
-                self.read_initial(frame, self.form_of(Class(cls)) or Form(None))
+            for base in (each for each in cls.mro if each.module.tree is cls.module.tree and not form.is_serializer):
+                if type(constructor := base.members.get("__init__")) is Func:
+                    self.read_initial(self._orm.world.frame(base.module, constructor.function.node.line), form)
         for cls, form in declared:
             if cls not in self._used and (model := self._declared_model(cls)) and (meta := meta_class(cls)):
                 frame = self._orm.world.frame(cls.module, line_of(meta, "model"))

@@ -14,6 +14,7 @@ from analyzer.evaluate.domain.values import (
     Func,
     Handle,
     Instance,
+    Param,
     Value,
     derived,
     handle,
@@ -21,6 +22,7 @@ from analyzer.evaluate.domain.values import (
     many,
     options,
     possibilities,
+    sequence,
     union,
 )
 from analyzer.evaluate.library import Frame
@@ -140,7 +142,7 @@ class Functions:
         if self._catalog.of_import(dotted):
             return lambda frame, arguments: self._parts.rows.construct(frame, External(dotted), arguments)
         if dotted == "django_scopes.ScopedManager":
-            return lambda frame, arguments: unbound(arguments.get(None, "_manager_class"))
+            return lambda frame, arguments: _scoped_manager(arguments)
         if is_manager_name(dotted):
             return partial(self._manager, dotted)
         if name in ("as_manager", "from_queryset") and is_manager_name(owner):
@@ -226,9 +228,12 @@ class Functions:
                 touch_sql(frame, statement, "django.migration")
         return declare_operation(name, arguments, frame.line)
 
-    def _queries(self, source: Value) -> list[Query]:
+    def _queries(self, frame: Frame, source: Value) -> list[Query]:
         """The queries that a shortcut's argument stands for, which may be a model, a manager or a queryset."""
         managers = self._parts.managers
+        if type(source) is Param and source.fallback:
+            frame.needs_text(source)
+            source = source.fallback
         return [
             managers.query_of(option) or managers.default(self._catalog.resolve(option), source.deps)
             for option in options(source)
@@ -236,7 +241,7 @@ class Functions:
         ]
 
     def _get_queryset(self, frame: Frame, arguments: Arguments) -> Value:
-        return union([query.as_handle() for query in self._queries(arguments.find(0, "klass") or RUN_TIME)])
+        return union([query.as_handle() for query in self._queries(frame, arguments.find(0, "klass") or RUN_TIME)])
 
     def _reduce(self, frame: Frame, arguments: Arguments) -> Value | None:
         """Combines conditions, as in `reduce(operator.or_, conditions)`."""
@@ -268,7 +273,9 @@ class Functions:
         result = self._orm.add_ons.carry_out(frame, packages.FUNCTIONS[dotted])
         if "get_objects_for" not in dotted:
             return result
-        queries = self._queries(arguments.get(2, "klass") or self._named_by_permission(arguments.get(1, "perms")))
+        queries = self._queries(
+            frame, arguments.get(2, "klass") or self._named_by_permission(arguments.get(1, "perms"))
+        )
         return union([frame.call(frame.attribute(each.as_handle(), "all"), NO_ARGUMENTS) for each in queries])
 
     def _named_by_permission(self, permissions: Value | None) -> Value:
@@ -280,7 +287,7 @@ class Functions:
     def _get_or_404(self, as_list: bool, frame: Frame, arguments: Arguments) -> Value:
         conditions = Arguments(arguments.positional[1:], arguments.keywords)
         rows = []
-        for query in self._queries(arguments.find(0, "klass", "queryset") or RUN_TIME):
+        for query in self._queries(frame, arguments.find(0, "klass", "queryset") or RUN_TIME):
             narrowed = self._parts.querysets.narrowed(frame, query, "get", conditions)
             self._orm.load(frame, narrowed, "shortcut", ordered=as_list)
             rows.append(self._parts.querysets.row(narrowed))
@@ -369,18 +376,22 @@ class Functions:
     def _serialize(self, frame: Frame, arguments: Arguments) -> None:
         for value in arguments.values():
             for query in filter(None, map(self._parts.managers.query_of, leaves(value))):
-                self._orm.build(frame, query, query)
+                self._orm.load(frame, query)
+                self._read_links(frame, query.model, Arguments((), arguments.keywords))
 
     def _as_dictionary(self, frame: Frame, arguments: Arguments) -> None:
         """`model_to_dict` loads the rows of each many-to-many field that it is not told to leave out."""
         row = arguments.get(0, "instance") or RUN_TIME
         frame.needs_type(row)
-        only, left_out = given(arguments.get(1, "fields")), strings(arguments.get(2, "exclude"))
         for model in filter(None, map(self._catalog.of_row, options(row))):
-            for name, field in model.all_fields().items():
-                is_asked = (only is None or name in strings(only)) and name not in left_out
-                if is_asked and field.kind == "many" and (relation := self._orm.relations.get(model, name)):
-                    self._orm.touch(frame, relation.models, "SELECT", "relation")
+            self._read_links(frame, model, arguments)
+
+    def _read_links(self, frame: Frame, model: Model, arguments: Arguments) -> None:
+        only, left_out = given(arguments.get(1, "fields")), strings(arguments.get(2, "exclude"))
+        for name, field in model.all_fields().items():
+            is_asked = (only is None or name in strings(only)) and name not in left_out
+            if is_asked and field.kind == "many" and (relation := self._orm.relations.get(model, name)):
+                self._orm.load(frame, self._parts.managers.related(relation), "relation")
 
     def _paginate(self, frame: Frame, arguments: Arguments) -> Value:
         return handle(PAGES, {"item": frame.element(arguments.find(0, "object_list") or RUN_TIME)})
@@ -406,3 +417,9 @@ class Functions:
         parent = arguments.get(0, "parent_model") if factory == "inlineformset_factory" else None
         owner = self._catalog.resolve(parent) if parent else None
         return self._parts.formsets.make(self._catalog.resolve(model), form_class, base, deletes, owner, names)
+
+
+def _scoped_manager(arguments: Arguments) -> Handle:
+    """django-scopes filters every query by the paths that its manager is given."""
+    paths = [path for name, path in arguments.keywords if name != "_manager_class"]
+    return unbound(arguments.get(None, "_manager_class"), filtered_by=sequence(paths))

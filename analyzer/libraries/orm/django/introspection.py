@@ -1,6 +1,17 @@
 """What code asks about a model itself: `_meta`, and the fields and descriptors that lead to related models."""
 
-from analyzer.evaluate.domain.values import RUN_TIME, Arguments, Const, Handle, Value, depending, handle, literal
+from analyzer import limits
+from analyzer.evaluate.domain.values import (
+    RUN_TIME,
+    Arguments,
+    Const,
+    Handle,
+    Value,
+    depending,
+    handle,
+    literal,
+    sequence,
+)
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.django.form_fields import declare_form_field
@@ -11,6 +22,14 @@ from analyzer.libraries.orm.django.part import Part
 _OPTIONS = "django.options"
 _SIDE = "django.relation"
 """One direction of a relation: the descriptor on a model's class, its field, or that field's `remote_field`."""
+_STORED = ("column", "key", "one")
+_LISTS = {
+    **dict.fromkeys(("fields", "concrete_fields", "local_fields", "local_concrete_fields"), _STORED),
+    **dict.fromkeys(("many_to_many", "local_many_to_many"), ("many",)),
+    "related_objects": ("reverse",),
+    "get_fields": (*_STORED, "many", "reverse"),
+}
+"""The kinds of field in each list that `_meta` has."""
 
 
 def options_of(model: Model, deps: int) -> Handle:
@@ -39,6 +58,8 @@ class Introspection(Part):
         if relation is None:
             return None
         is_forward = model.with_field(relation.name) is not None
+        if (trait := _traits(relation, is_forward, receiver).get(name)) is not None:
+            return trait
         if name in ("field", "rel", "related", "remote_field"):
             stays = name != "remote_field" and is_forward == (name == "field")
             return receiver if stays else self._opposite(relation)
@@ -51,6 +72,8 @@ class Introspection(Part):
         if receiver.kind == _OPTIONS:
             field = literal(arguments.get(0, "field_name")) if name == "get_field" else None
             model = self._catalog.by_key(receiver.get("model"))
+            if name == "get_fields":
+                return self._fields(model, name)
             return side_of(model, field) if field and self._relations.step(model, field) else None
         relation = self._relation(receiver)
         if relation and name == "formfield":
@@ -73,9 +96,21 @@ class Introspection(Part):
                 return side_of(relation.target, each.query_name or each.name)
         return RUN_TIME
 
+    def _fields(self, model: Model, listing: str) -> Value | None:
+        """The relations in one of the lists of a model's fields. One unknown item stands for all plain columns."""
+        kinds = _LISTS[listing]
+        names = [name for name, field in model.all_fields().items() if field.kind in kinds and not field.parent_link]
+        if "reverse" in kinds:
+            names += [each.query_name for each in self._relations.of(model) if each.query_name and each.name]
+        if len(names) > 2 * limits.PARTLY_KNOWN_LOOP_TURNS or (model.abstract and not names):
+            return None
+        return sequence([*(side_of(model, name) for name in names), *[RUN_TIME] * ("column" in kinds)])
+
     def _option(self, model: Model, name: str, deps: int) -> Value | None:
         if name == "db_table":
             return depending(self._catalog.table(model), deps, "model") if model.abstract else model.table
+        if name in _LISTS and name != "get_fields":
+            return self._fields(model, name)
         if name in ("model", "concrete_model"):
             return self._catalog.as_value(model, deps)
         if name in ("default_manager", "base_manager"):
@@ -83,3 +118,19 @@ class Introspection(Part):
         label = f"{model.app}.{model.name}"
         texts = {"app_label": model.app, "object_name": model.name, "model_name": model.name.lower(), "label": label}
         return Const(texts[name]) if name in texts and not model.abstract else None
+
+
+def _traits(relation: Relation, is_forward: bool, side: Handle) -> dict[str, Value]:
+    """What a loop over a model's fields tests to choose among them."""
+    field = relation.owner.fields.get(relation.name)
+    is_one = not relation.many and (not is_forward or (field is not None and field.kind == "one"))
+    flags = {
+        "is_relation": True,
+        "concrete": is_forward,
+        "auto_created": not is_forward,
+        "many_to_many": relation.through is not None,
+        "one_to_many": relation.many and relation.through is None,
+        "many_to_one": not relation.many and not is_one,
+        "one_to_one": is_one,
+    }
+    return {"name": side.need("name"), **{name: Const(flag) for name, flag in flags.items()}}

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.values import (
+    NONE,
     RUN_TIME,
     Arguments,
     Class,
@@ -24,12 +25,13 @@ from analyzer.evaluate.library import Frame, World
 from analyzer.flows.entries import Entry
 from analyzer.libraries.orm.core.guesses import guess_of, guessing, passes_guess
 from analyzer.libraries.orm.core.library import OrmLibrary
-from analyzer.libraries.orm.core.reading import first_string, last_name, variable_name
+from analyzer.libraries.orm.core.reading import first_string, last_name
 from analyzer.libraries.orm.django import requests
 from analyzer.libraries.orm.django.cache import CACHE, call_cache
 from analyzer.libraries.orm.django.catalog import MODEL_BASES, ROW
 from analyzer.libraries.orm.django.column_dialect import DjangoDialect
 from analyzer.libraries.orm.django.expressions import EXPRESSION
+from analyzer.libraries.orm.django.fields import DECLARATION, FIELD
 from analyzer.libraries.orm.django.form_fields import FORM_FIELD
 from analyzer.libraries.orm.django.functions import APPS, CONNECTION, PAGES, Functions
 from analyzer.libraries.orm.django.hidden_fields import add_hidden_fields
@@ -103,6 +105,11 @@ class Django(OrmLibrary):
         if receiver.kind == EXPRESSION:
             return self._parts.expressions.combine([receiver, *arguments.values()])
         if receiver.kind == CACHE and self._orm.project.modules:
+            if name.removeprefix("a") == "set" or name == "add":
+                # Storing a queryset loads its rows.
+                stored = options(arguments.get(1, "value") or NONE)
+                for query in filter(None, map(self._parts.managers.query_of, stored)):
+                    self._orm.load(frame, query)
             return call_cache(self._orm, frame, name, arguments)
         if receiver.kind == PAGES:
             return receiver
@@ -129,8 +136,8 @@ class Django(OrmLibrary):
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
         if not self._orm.project.modules:
             return None
-        if method == "get" and _is_request_in_context(receiver, arguments.get(0)):
-            return requests.request()
+        if method == "get" and (found := self._parts.contexts.entry(frame, receiver, arguments.get(0))):
+            return found
         return recognise(self._parts, frame, receiver, method, arguments)
 
     @passes_guess
@@ -146,6 +153,8 @@ class Django(OrmLibrary):
         if type(receiver) in (Member, Param, Unknown) and self._orm.project.modules:
             return self._of_untyped(frame, receiver, name)
         if type(receiver) is Handle:
+            if receiver.kind == FIELD and name == DECLARATION:
+                return receiver
             if receiver.kind == PAGES and name == "object_list":
                 return many(receiver.need("item"))
             if receiver.kind == _SCHEMA_EDITOR and name == "connection":
@@ -198,8 +207,8 @@ class Django(OrmLibrary):
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
         if type(receiver) is External:
             return CONNECTION if receiver.name == "django.db.connections" else None
-        if _is_request_in_context(receiver, key) and self._orm.project.modules:
-            return requests.request()
+        if self._orm.project.modules and (found := self._parts.contexts.entry(frame, receiver, key)):
+            return found
         part = self._parts.of_value(receiver)
         return part.item(frame, receiver, key) if part else None
 
@@ -277,11 +286,6 @@ class Django(OrmLibrary):
                 command = self.world.lookup(module, "Command")
                 if type(command) is Class:
                     self.world.mark_entry(command, Entry("command", name))
-
-
-def _is_request_in_context(receiver: Value, key: Value | None) -> bool:
-    """Whether an item is `context["request"]`, as template tags and serializers read it."""
-    return literal(key) == "request" and variable_name(receiver) == "context"
 
 
 def _uses_other_framework(module: ModuleInfo) -> bool:

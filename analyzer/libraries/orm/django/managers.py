@@ -14,6 +14,7 @@ from analyzer.evaluate.domain.values import (
     Handle,
     Instance,
     Member,
+    Param,
     Unknown,
     Value,
     handle,
@@ -21,7 +22,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model, Relation
-from analyzer.libraries.orm.core.reading import defines, first_string, meta_option
+from analyzer.libraries.orm.core.reading import defines, first_string, meta_option, strings
 from analyzer.libraries.orm.django import contrib
 from analyzer.libraries.orm.django.fields import field_kind, field_of
 from analyzer.libraries.orm.django.orm import DjangoOrm
@@ -46,8 +47,9 @@ def is_manager_name(dotted: str) -> bool:
     return in_place and dotted.endswith(("Manager", "QuerySet")) and not dotted.startswith(_OTHER_ORMS)
 
 
-def unbound(manager: Value | None = None, queryset: Value | None = None) -> Handle:
-    return handle(MANAGER, {name: each for name, each in (("manager", manager), ("queryset", queryset)) if each})
+def unbound(manager: Value | None = None, queryset: Value | None = None, filtered_by: Value | None = None) -> Handle:
+    parts = {"manager": manager, "queryset": queryset, "filtered_by": filtered_by}
+    return handle(MANAGER, {name: each for name, each in parts.items() if each})
 
 
 def _inherits(model: Model) -> bool:
@@ -84,6 +86,8 @@ class Managers:
     def query_of(self, value: Value | None) -> Query | None:
         if type(value) is Handle:
             return read_query(self._orm.relations, value) if value.kind == QUERY else None
+        if type(value) is Param and value.fallback:
+            return next(filter(None, map(self.query_of, options(value.fallback))), None)
         if type(value) is not Instance or value.cls not in self.classes:
             return None
         bound = next((each for name, each in value.fields if name == _QUERY_FIELD), None)
@@ -94,6 +98,12 @@ class Managers:
             model = self.catalog.unknown("the manager is on no model")
         query = self._with_classes(Query(model, value.deps), Class(value.cls))
         return replace(query, is_manager=self.classes[value.cls])
+
+    def rows_in(self, value: Value) -> list[Value]:
+        """The rows and querysets of known models that a value may be, without what holds only in one function."""
+        rows = (self._orm.row(v) for v in map(self.catalog.of_row, options(value)) if v and not v.abstract)
+        queries = (each for each in map(self.query_of, options(value)) if each and not each.model.abstract)
+        return [*rows, *(replace(each, recorded_in="").as_handle() for each in queries)]
 
     def as_self(self, query: Query, cls: ClassInfo) -> Instance:
         """What a method of the application's own class gets as `self`."""
@@ -130,7 +140,10 @@ class Managers:
 
     def queryset(self, frame: Frame, query: Query) -> Query:
         """What a manager's methods start from: the result of its `get_queryset`."""
-        plain = query.as_queryset()
+        paths = query.filtered_by if query.is_manager else ()
+        plain = query.as_queryset().joining(
+            [v for path in paths for v in self._orm.relations.joined(query.model, path)]
+        )
         if not query.is_manager or query.manager is None or not defines(query.manager, "get_queryset"):
             return plain
         method = frame.plain_attribute(self.as_self(query, query.manager), "get_queryset")
@@ -180,6 +193,7 @@ class Managers:
     def _with_classes(self, query: Query, value: Value | None) -> Query:
         """Gives a query the classes of a declared manager."""
         if type(value) is Handle:
+            query = replace(query, filtered_by=query.filtered_by.union(strings(value.get("filtered_by"))))
             return self._with_classes(self._with_classes(query, value.get("manager")), value.get("queryset"))
         if not isinstance(value, Class | Instance):
             foreign = value is not None and not (type(value) is External and value.name.startswith("django.db."))

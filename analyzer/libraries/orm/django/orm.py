@@ -68,7 +68,7 @@ class DjangoOrm(Orm):
 
     def build(self, frame: Frame, before: core.Query, after: Q, rule: str = "queryset") -> Q:
         """The rows may be loaded out of sight, which joins the tables of `Meta.ordering`."""
-        joined = self.relations.default_joins(after.model)
+        joined = self.relations.default_joins(after.model) if frame.function else []
         is_sorted = joined and isinstance(after, Query) and not (after.reordered or after.empty or after.plain_values)
         if is_sorted and not in_migration(frame.module) and not self._unsorted.holds(frame):
             others = [each for each in joined if each not in after.tables]

@@ -6,6 +6,7 @@ from analyzer.evaluate.library import World
 from analyzer.libraries.orm.django.accounts import Accounts
 from analyzer.libraries.orm.django.admin import Admin
 from analyzer.libraries.orm.django.choice_fields import ChoiceFields
+from analyzer.libraries.orm.django.contexts import Contexts
 from analyzer.libraries.orm.django.decorators import MethodDecorators
 from analyzer.libraries.orm.django.dispatch import Dispatch
 from analyzer.libraries.orm.django.evidence import DjangoVariables
@@ -41,6 +42,7 @@ class Parts:
         self.rendering = Rendering(orm, managers)
         filters = FilterSets(orm, managers)
         self.views = Views(orm, managers, self.forms, self.formsets, self.rendering, filters)
+        self.contexts = Contexts(orm, managers, self.forms, self.views.sources)
         self.admin = Admin(orm, managers, self.forms, self.formsets)
         self.signals = Signals(orm)
         self.requests = Requests(orm)

@@ -21,6 +21,8 @@ class Query(core.Query, frozen=True):
     manager: ClassInfo | None = None
     queryset: ClassInfo | None = None
     """The application's own manager and queryset classes, whose methods it has."""
+    filtered_by: frozenset[str] = frozenset()
+    """The lookups that a package's manager adds to each of its queries."""
     is_manager: bool = False
     open_ended: bool = False
     """Its class comes from a package that was not scanned, so it may have methods that are not known here."""
@@ -30,7 +32,11 @@ class Query(core.Query, frozen=True):
     """It is on a child model and uses only the child's own columns, so that counting it joins no parent."""
 
     def as_queryset(self) -> Query:
-        return replace(self, is_manager=False, manager=None, relation=None) if self.is_manager else self
+        return (
+            replace(self, is_manager=False, manager=None, relation=None, filtered_by=frozenset())
+            if self.is_manager
+            else self
+        )
 
     def continuing(self, before: Query) -> Query:
         """The query with the tables of the one that it was made from."""
@@ -51,6 +57,8 @@ class Query(core.Query, frozen=True):
 @lru_cache(maxsize=8192)
 def _handle_of(query: Query) -> Handle:
     fields: dict[str, Value] = {"outer": core.string_set(query.outer)}
+    if query.filtered_by:
+        fields["filtered_by"] = core.string_set(query.filtered_by)
     fields |= {name: Class(cls) for name, cls in (("manager", query.manager), ("queryset", query.queryset)) if cls}
     fields |= {
         flag: TRUE for flag in ("is_manager", "open_ended", "reordered", "without_parents") if getattr(query, flag)
@@ -73,6 +81,7 @@ def _query_of(relations: Relations, value: Handle, models_known: int) -> Query:
         outer=frozenset(strings(fields["outer"])),
         manager=manager.info if type(manager) is Class else None,
         queryset=queryset.info if type(queryset) is Class else None,
+        filtered_by=frozenset(strings(fields.get("filtered_by"))),
         is_manager="is_manager" in fields,
         open_ended="open_ended" in fields,
         reordered="reordered" in fields,

@@ -151,11 +151,11 @@ class QuerySets(Part):
         return self._orm.build(frame, before, after.continuing(before)).as_handle()
 
     def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
+        if name == "from_queryset":
+            return unbound(receiver, arguments.get(0, "queryset_class"))
         query = self._managers.query_of(receiver)
         if query is None:
-            if name == "as_manager":
-                return unbound(queryset=receiver)
-            return unbound(receiver, arguments.get(0, "queryset_class")) if name == "from_queryset" else None
+            return unbound(queryset=receiver) if name == "as_manager" else None
         query = self._narrowed_to_own_model(frame, query)
         if name == "db_manager":
             return query.as_handle()
@@ -401,7 +401,8 @@ class QuerySets(Part):
             self._orm.unlink(frame, query.relation, "relation", query.deps)
         if name == "set":
             is_compared = query.through and arguments.get(None, "clear") is None
-            self._orm.run(frame, query, "relation", may="" if is_compared else "the present rows are compared first")
+            rows = self._managers.queryset(frame, query)
+            self._orm.load(frame, rows, "relation", may="" if is_compared else "the present rows are compared first")
         elif link := query.through:
             listeners = self._orm.relations.listeners
             if (link.cls or listeners.hear_linking(link)) if name == "add" else listeners.hear_deletion(link):

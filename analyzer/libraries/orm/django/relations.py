@@ -120,7 +120,7 @@ class Relations(FieldRelations):
         for other, operation in super()._cascade_from(model):
             yield other, operation
             if operation == "SELECT":
-                yield from ((parent, operation) for parent in other.with_parents)
+                yield from ((each, operation) for each in (*other.with_parents, *self.default_joins(other)))
             elif operation == "DELETE" and self.listeners.hear_deletion(other):
                 yield other, "SELECT"
 

@@ -58,8 +58,6 @@ class Rows(Part):
         self._catalog = orm.catalog
         self._managers = managers
         self._uploaders: dict[Function, list[Model]] | None = None
-        self._for_all: dict[tuple[Place, str], Model] = {}
-        """The lines on which an abstract model's own `save` or `delete` stores the row."""
 
     def note_class(self, cls: ClassInfo) -> bool:
         return self._catalog.register(cls)
@@ -183,8 +181,6 @@ class Rows(Part):
             model = self._catalog.guessed(evident, BY_FIELDS)
         if name in _STORING and not model.abstract and self._catalog.children(model):
             frame.needs_type(receiver)
-        if model.abstract and model.cls and frame.outermost is frame and frame.function and frame.function.name == name:
-            self._for_all[Place(frame.module, frame.line), name] = model
         if name in _DELETES:
             self._orm.keep_history(frame, model, "instance")
             self._orm.add_ons.method(frame, model, "delete")
@@ -264,13 +260,6 @@ class Rows(Part):
         return union(map(self._orm.row, models)) if models else None
 
     def finish(self) -> None:
-        # Django calls these methods itself, so the calls in the code do not tell all the models that they serve.
-        for (place, name), base in list(self._for_all.items()):
-            if name in _SAVES | _DELETES and place.module.tree is self._orm.world.tree and self._catalog.members(base):
-                operation = "UPDATE" if name in _SAVES else "DELETE"
-                self._orm.touch(self._orm.world.frame(*place), [base], operation, "instance")
-                for member in self._catalog.members(base) if name in _DELETES else ():
-                    self._orm.cascade(self._orm.world.frame(*place), member, "instance")
         for model in self._catalog.scanned():
             cls = model.cls
             if cls is None or model.abstract or cls.module.tree is not self._orm.world.tree:

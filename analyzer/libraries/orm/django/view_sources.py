@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
+    NONE,
     RUN_TIME,
     Arguments,
     Class,
@@ -66,8 +67,23 @@ class ViewSources:
         subclasses = [query.model for each in cls.descendants() if (query := self.own_query(frame, each, True))]
         return Query(self._orm.catalog.one_of(subclasses), deps) if subclasses else None
 
+    def _option(self, cls: ClassInfo, name: str) -> Value | None:
+        """What the class body sets, or else what a method assigns to `self`."""
+        written = cls.member(name)
+        if given(written) or (cls, name) in self._asking or not any(name in each.assigners for each in cls.mro):
+            return written
+        self._asking.add((cls, name))
+        try:
+            assigned = self._orm.world.scratch(cls.module).plain_attribute(Instance(cls), name) or NONE
+        finally:
+            self._asking.discard((cls, name))
+        known = [v for v in options(assigned) if self._managers.query_of(v) or self._orm.catalog.of_value(v)]
+        return union(known) if known else None
+
     def own_query(self, frame: Frame, cls: ClassInfo, declared_only: bool) -> Query | None:
-        declared = self.declared(frame, _of_action(frame, "queryset") or cls.member("queryset"), cls.member("model"))
+        declared = self.declared(
+            frame, _of_action(frame, "queryset") or self._option(cls, "queryset"), self._option(cls, "model")
+        )
         returned = [] if declared_only else self.returned(frame, cls, "get_queryset")
         queries = [query for query in map(self._managers.query_of, returned) if query]
         if found := next((query for query in queries if not query.empty), declared):

@@ -105,6 +105,8 @@ class Views(Part):
             return self.sources.form(frame, cls, arguments if name == "get_serializer" else None)
         if name in ("get_serializer_class", "get_form_class"):
             return cls.member(name.removeprefix("get_"))
+        if name in ("get_serializer_context", "get_form_kwargs"):
+            return as_map({})
         if name == "filter_queryset":
             if query := self._managers.query_of(first):
                 self._filters.apply_to_view(frame, cls, query.model)

@@ -2,6 +2,8 @@
 
 from analyzer import limits
 from analyzer.evaluate.domain.values import (
+    EMPTY,
+    FALSE,
     RUN_TIME,
     Arguments,
     Const,
@@ -30,6 +32,10 @@ _LISTS = {
     "get_fields": (*_STORED, "many", "reverse"),
 }
 """The kinds of field in each list that `_meta` has."""
+_OF_COLUMNS: dict[str, Value] = {
+    **dict.fromkeys(("is_relation", "many_to_many", "one_to_many", "many_to_one", "one_to_one"), FALSE),
+    **dict.fromkeys(("name", "attname"), RUN_TIME),
+}
 
 
 def options_of(model: Model, deps: int) -> Handle:
@@ -56,7 +62,7 @@ class Introspection(Part):
             return self._option(model, name, receiver.deps)
         relation = self._relation(receiver)
         if relation is None:
-            return None
+            return _OF_COLUMNS.get(name) if receiver.get("name") == EMPTY else None
         is_forward = model.with_field(relation.name) is not None
         if (trait := _traits(relation, is_forward, receiver).get(name)) is not None:
             return trait
@@ -97,14 +103,14 @@ class Introspection(Part):
         return RUN_TIME
 
     def _fields(self, model: Model, listing: str) -> Value | None:
-        """The relations in one of the lists of a model's fields. One unknown item stands for all plain columns."""
+        """The relations in one of the lists of a model's fields. One with no name stands for all plain columns."""
         kinds = _LISTS[listing]
         names = [name for name, field in model.all_fields().items() if field.kind in kinds and not field.parent_link]
         if "reverse" in kinds:
             names += [each.query_name for each in self._relations.of(model) if each.query_name and each.name]
         if len(names) > 2 * limits.PARTLY_KNOWN_LOOP_TURNS or (model.abstract and not names):
             return None
-        return sequence([*(side_of(model, name) for name in names), *[RUN_TIME] * ("column" in kinds)])
+        return sequence([*(side_of(model, name) for name in names), *[side_of(model, "")] * ("column" in kinds)])
 
     def _option(self, model: Model, name: str, deps: int) -> Value | None:
         if name == "db_table":

@@ -59,7 +59,7 @@ class Introspection(Part):
             return None
         model = self._catalog.by_key(receiver.get("model"))
         if receiver.kind == _OPTIONS:
-            return self._option(model, name, receiver.deps)
+            return self._option(frame, model, name, receiver.deps)
         relation = self._relation(receiver)
         if relation is None:
             return _OF_COLUMNS.get(name) if receiver.get("name") == EMPTY else None
@@ -79,7 +79,7 @@ class Introspection(Part):
             field = literal(arguments.get(0, "field_name")) if name == "get_field" else None
             model = self._catalog.by_key(receiver.get("model"))
             if name == "get_fields":
-                return self._fields(model, name)
+                return self._fields(frame, model, name)
             return side_of(model, field) if field and self._relations.step(model, field) else None
         relation = self._relation(receiver)
         if relation and name == "formfield":
@@ -102,8 +102,11 @@ class Introspection(Part):
                 return side_of(relation.target, each.query_name or each.name)
         return RUN_TIME
 
-    def _fields(self, model: Model, listing: str) -> Value | None:
+    def _fields(self, frame: Frame, model: Model, listing: str) -> Value | None:
         """The relations in one of the lists of a model's fields. One with no name stands for all plain columns."""
+        if frame.function and "isinstance" in frame.function.node.free:
+            # It may choose fields by their class, which is not followed.
+            return None
         kinds = _LISTS[listing]
         names = [name for name, field in model.all_fields().items() if field.kind in kinds and not field.parent_link]
         if "reverse" in kinds:
@@ -112,11 +115,11 @@ class Introspection(Part):
             return None
         return sequence([*(side_of(model, name) for name in names), *[side_of(model, "")] * ("column" in kinds)])
 
-    def _option(self, model: Model, name: str, deps: int) -> Value | None:
+    def _option(self, frame: Frame, model: Model, name: str, deps: int) -> Value | None:
         if name == "db_table":
             return depending(self._catalog.table(model), deps, "model") if model.abstract else model.table
         if name in _LISTS and name != "get_fields":
-            return self._fields(model, name)
+            return self._fields(frame, model, name)
         if name in ("model", "concrete_model"):
             return self._catalog.as_value(model, deps)
         if name in ("default_manager", "base_manager"):

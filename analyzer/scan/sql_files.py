@@ -7,6 +7,8 @@ from collections import Counter
 from collections.abc import Container
 from dataclasses import dataclass, field
 
+from msgspec.structs import replace
+
 from analyzer import limits
 from analyzer.errors import InputError
 from analyzer.flows.columns import ColumnUse
@@ -20,6 +22,7 @@ from analyzer.flows.schema.changes import Origin, SchemaChange
 from analyzer.program.tree import Tree
 from analyzer.scan.annotate import is_migration
 from analyzer.scan.history import first_undoing_line
+from analyzer.scan.sql_series import migration_series
 from analyzer.scan.watch import Watcher
 from analyzer.sources.kinds import is_sql
 from analyzer.sql.changes import schema_changes
@@ -47,8 +50,10 @@ class Scripts:
 
 def read_sql_files(tree: Tree, watcher: Watcher, read_by_dbt: Container[str], *, with_columns: bool) -> Scripts:
     scripts = Scripts()
-    for path in (path for path in tree.scanned if is_sql(path) and path not in read_by_dbt):
-        source = tree.read(path)
+    paths = [path for path in tree.scanned if is_sql(path) and path not in read_by_dbt]
+    series = migration_series((path for path in paths if not is_migration(path)), tree.read)
+    for path in paths:
+        source, ran_once = tree.read(path), path in series or is_migration(path)
         if source is None:
             continue
         watcher(f"{tree.name}:{path}")
@@ -61,14 +66,20 @@ def read_sql_files(tree: Tree, watcher: Watcher, read_by_dbt: Container[str], *,
         undoing = first_undoing_line(path, source)
         for statement in statements:
             repeats[statement.accesses] += 1
-            scripts.flows += _calls(Location(tree.name, path, statement.line), statement)
+            place = Location(tree.name, path, statement.line)
+            flows = _calls(place, statement)
             if repeats[statement.accesses] <= limits.SQL_REPEATS:
-                scripts.flows += _flows(tree.name, path, statement)
-                scripts.leads += _returned(Location(tree.name, path, statement.line), statement)
+                flows += _flows(tree.name, path, statement)
+                # A migration has run already, unless the statement is in a routine that it defines.
+                scripts.leads += _returned(place, statement) if statement.within or not ran_once else ()
+            scripts.flows += [flow.updated(migration=True) for flow in flows] if ran_once else flows
         if with_columns:
-            scripts.columns += column_uses(statements, Location(tree.name, path), "sql.file")
+            uses = column_uses(statements, Location(tree.name, path), "sql.file")
+            scripts.columns += (
+                replace(use, flow=use.flow.updated(migration=True)) if ran_once else use for use in uses
+            )
         forwards = [statement for statement in statements if statement.line < undoing]
-        origin: Origin = "migration" if is_migration(path) else "ddl"
+        origin: Origin = "migration" if ran_once else "ddl"
         scripts.schema += schema_changes(forwards, Location(tree.name, path), origin)
     return scripts
 
@@ -94,8 +105,7 @@ def _calls(place: Location, statement: Statement) -> list[Flow]:
 
 
 def _returned(place: Location, statement: Statement) -> list[Lead]:
-    """A migration has run already, unless the statement is in a routine that it defines."""
-    tables = map(Resource, statement.returned if statement.within or not is_migration(place.path) else ())
+    tables = map(Resource, statement.returned)
     reason = "the result of this write tells its caller what the table holds"
     return [Lead(table, "escape", place, reason, access="read") for table in tables if not is_unknown(table)]
 

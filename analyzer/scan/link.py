@@ -20,7 +20,7 @@ from analyzer.flows.tsv.cells import row_order
 from analyzer.scan.findings import Findings
 from analyzer.scan.link_columns import link_columns
 from analyzer.scan.link_http import link_calls
-from analyzer.scan.link_messages import by_grpc_package, through_bindings
+from analyzer.scan.link_messages import by_grpc_package, by_import_root, through_bindings
 from analyzer.scan.link_names import Renamer, choose_shared, mark_guesses
 from analyzer.scan.link_routines import through_routines
 from analyzer.scan.link_tables import fold_environments, same_tables, under_joined_name
@@ -41,7 +41,7 @@ def link(findings: Sequence[Findings], config: Config, databases: Mapping[str, s
     own = list(_standing(findings))
     direct = {(flow.location, flow.operation, flow.resource) for flow in own}
     own += [each for each in through_routines(findings) if (each.location, each.operation, each.resource) not in direct]
-    flows = [renamer.flow(flow) for flow in by_grpc_package(through_bindings(own, findings))]
+    flows = [renamer.flow(flow) for flow in by_grpc_package(through_bindings(list(by_import_root(own)), findings))]
     calls = link_calls([flow for flow in flows if flow.kind == "http"], config.hosts, [f.repo for f in findings])
     stores = mark_guesses(choose_shared([flow for flow in flows if flow.kind != "http"]))
     stores = fold_environments(stores)

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from analyzer.flows.bindings import Bindings
 from analyzer.flows.flow import Flow
-from analyzer.flows.names import has_setting
+from analyzer.flows.names import has_setting, names_of
 from analyzer.flows.resource import Resource
 from analyzer.scan.findings import Findings
 
@@ -40,6 +40,25 @@ def by_grpc_package(flows: Sequence[Flow]) -> Iterator[Flow]:
             yield from (flow.renamed(name, ()).updated(guess=_WHICH_PACKAGE) for name in sorted(names))
         else:
             yield flow
+
+
+def by_import_root(flows: Sequence[Flow]) -> Iterator[Flow]:
+    """A task's name starts where the import path does, which the scan may have wrong.
+
+    So `billing.tasks.charge`, if no function has that name, is the one task of its repository that ends so,
+    such as `apps.billing.tasks.charge`.
+    """
+    owned = {(flow.repo, flow.resource) for flow in flows if flow.kind == "task" and not flow.writes}
+    tasks = {task for _, task in owned}
+    by_end: dict[str, list[Resource]] = defaultdict(list)
+    for task in tasks:
+        parts = task.name.split(".")
+        for start in range(1, len(parts) - 1):
+            by_end[".".join(parts[start:])].append(task)
+    for flow in flows:
+        meant = by_end.get(flow.resource.name, ()) if flow.kind == "task" and flow.resource not in tasks else ()
+        is_it = len(meant) == 1 and (flow.repo, meant[0]) in owned
+        yield flow.renamed(meant[0], names_of(flow)) if is_it else flow
 
 
 def _without_package(method: Resource) -> Resource:

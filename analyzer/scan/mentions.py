@@ -11,6 +11,7 @@ from analyzer.flows.codec import pack, unpack
 from analyzer.flows.ends import missing_ends
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
+from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import LimitReached
 from analyzer.flows.schema import SchemaChange, replay_schema
 from analyzer.mentions.columns import SoughtColumns, sought_columns
@@ -43,6 +44,8 @@ class _Search(NamedTuple):
     absent_submodules: list[str]
     columns: SoughtColumns
     limits_reached: list[LimitReached]
+    routes: list[tuple[Resource, bool]]
+    """Those of the whole scan, each with whether this repository serves it."""
 
 
 def search_for_mentions(
@@ -78,6 +81,7 @@ def _searches(
     replayed = replay_schema(linked.schema)
     catalog = Catalog(stores, changes, aliases, missing_ends(stores, replayed.defined))
     every_column = replayed.columns if len(changes) < len(linked.schema) else {}
+    routes = {(flow.resource, flow.repo) for flow in linked.flows if flow.details.serves}
     for found in findings:
         repo, files = found.repo, members[found.repo]
         flows = [flow for flow in stores if flow.repo == repo or any(each.repo == repo for each in flow.details.via)]
@@ -95,6 +99,7 @@ def _searches(
             sorted(path for path, why in files.snapshot.left_out.items() if why == ABSENT_SUBMODULE),
             sought_columns(repo, sought, every_column, linked.columns, found.loose_attributes),
             [each for each in found.limits_reached if each.repo == repo],
+            sorted({(route, server == repo) for route, server in routes}),
         )
 
 
@@ -123,6 +128,7 @@ def _run(search: _Search, snapshot: Snapshot) -> list[Lead]:
     # Imported here so that a scan in which nothing changed does not load the rules.
     from analyzer.mentions.names import Repository
     from analyzer.mentions.repository import search_repository
+    from analyzer.mentions.routes import route_leads
 
     repository = Repository(
         search.repo,
@@ -133,9 +139,10 @@ def _run(search: _Search, snapshot: Snapshot) -> list[Lead]:
     )
     contents = ((path, _content(snapshot, path)) for path in search.paths)
     with closing(snapshot):
-        return search_repository(
+        leads = search_repository(
             repository, contents, search.sought, search.flows, search.schema, search.columns, search.limits_reached
         )
+    return [*leads, *route_leads(repository, search.routes)]
 
 
 def _live_paths(files: Files, flows: Sequence[Flow], schema: Sequence[SchemaChange]) -> list[str]:

@@ -8,6 +8,8 @@ from analyzer.flows.leads import Access
 from analyzer.flows.names import names_of
 from analyzer.flows.resource import Resource
 
+CASCADE = "cascade"
+"""Why an ORM's flow only may happen: a row of another table is deleted, and this table has a key to it."""
 _DELETES = re.compile(r"DELETE|TRUNCATE|PURGE|UNLINK|PERSIST|[HX]?DEL|[HP]?EXPIRE\w*|[LSZ]REM\w*|[LX]TRIM")
 
 

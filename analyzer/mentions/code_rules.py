@@ -38,7 +38,7 @@ def in_code(name: Name, file: File, string: Span, is_plain: bool, key: tuple[str
     if bracket and bracket.sign != "(" and not bracket.chain and (outer := document.bracket_around(bracket.at)):
         # A list of topics, as in `subscribe(["orders"])`.
         bracket = outer if bracket.sign == "[" and words_of(outer.callee)[-1:] == ("subscribe",) else bracket
-    if bracket and (use := _as_argument(name, file, bracket, string, key)):
+    if bracket and (use := as_argument(name, file, bracket, string, key)):
         return use
     if is_plain and key and not bracket:
         return _as_variable(name, file, string)
@@ -60,7 +60,7 @@ def in_code(name: Name, file: File, string: Span, is_plain: bool, key: tuple[str
     return Use("a string holds its name")
 
 
-def _as_argument(name: Name, file: File, bracket: Bracket, string: Span, key: tuple[str, ...] = ()) -> Use | None:
+def as_argument(name: Name, file: File, bracket: Bracket, string: Span, key: tuple[str, ...] = ()) -> Use | None:
     """A string that is given to a call which reads or writes, to a store, or to an object of an unknown library."""
     document, chain = file.document, [part for part in bracket.chain if part != "self"]
     if not chain or bracket.sign == "{" or MESSAGES.fullmatch(bracket.callee) or "path" in chain:
@@ -99,7 +99,7 @@ def _as_variable(name: Name, file: File, string: Span) -> Use | None:
     variable = re.search(r"(\w+) *= *\Z", document.line_before(string.start)[-LOOK_BACK:])
     for found in re.finditer(rf"\(\s*({variable[1]}) *[,)]", document.code) if variable else ():
         call = Bracket(found.start(), "(", document.chain_before(found.start()))
-        if use := _as_argument(name, file, call, Span(*found.span(1))):
+        if use := as_argument(name, file, call, Span(*found.span(1))):
             return use._replace(access="any", stands_alone=False)
     return None
 

@@ -124,6 +124,7 @@ def _key_prefixes(sought: Sequence[Sought]) -> Iterator[Name]:
 def _model_names(wanted: Sequence[Model], models: Sequence[Model]) -> Iterator[Name]:
     having = Counter(member for model in models for member in model.members)
     fields, files = frozenset(having), files_by_class(models)
+    classes = frozenset(model.name.lower() for model in models if model.is_class)
     for model in wanted:
         name = Name(model.name, model.resource, wide_rules.as_model_anywhere, home=(model.path, model.at))
         if not model.is_class:
@@ -133,7 +134,7 @@ def _model_names(wanted: Sequence[Model], models: Sequence[Model]) -> Iterator[N
         yield replace(name, word=model.name.lower(), rule=wide_rules.as_lower_case_model, fields=fields)
         for member in sorted(each for each in model.members if each.islower() and not each.startswith("_")):
             rule = wide_rules.as_own_field if having[member] == 1 else wide_rules.as_shared_field
-            yield replace(name, word=f".{member}", rule=rule, spelling=model.name)
+            yield replace(name, word=f".{member}", rule=rule, spelling=model.name, rivals=classes)
 
 
 def open_names(repository: Repository, flows: Iterable[Flow], models: Sequence[Model]) -> Iterator[Lead]:
@@ -148,7 +149,9 @@ def open_names(repository: Repository, flows: Iterable[Flow], models: Sequence[M
             continue
         function = flow.details.function
         of_tables = _LOOKS_UP_A_MODEL if flow.by_orm else _TAKES_TEXT_FROM_OUTSIDE
-        if (of_tables if flow.kind == "db" else _LOOKS_UP_A_TASK).search(_code_around(file, flow.line)):
+        # A lazy load or a cascade follows a relation that some model declares, whatever its function looks up.
+        is_direct = not (flow.by_orm and flow.details.may)
+        if is_direct and (of_tables if flow.kind == "db" else _LOOKS_UP_A_TASK).search(_code_around(file, flow.line)):
             yield Lead(flow.resource, "hint", flow.location, "its name may be chosen at run time", function)
         for model in models if flow.kind == "db" else ():
             if model.is_class and (model.path, model.name) == (flow.path, function.partition(".")[0]):

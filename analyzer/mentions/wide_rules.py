@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 
 from analyzer.flows.leads import Access
+from analyzer.mentions.code_rules import as_argument
 from analyzer.mentions.document import Document, Span
 from analyzer.mentions.languages import PYTHON
 from analyzer.mentions.model_rules import DECLARING, LOOKING_UP, is_declared, means_it
 from analyzer.mentions.names import File, Name, Use
-from analyzer.mentions.vocabulary import ON_ANY_VALUE, READING, WRITING, is_message, word_set, words_of
+from analyzer.mentions.vocabulary import ON_ANY_VALUE, READING, WRITING, is_message, key_of, word_set, words_of
 
 _NAME_LIST = re.compile(r"[\w.${}%]+(?: (?:as |AS )?\w{1,3})?(?:,\s*[\w.]+)*")
 _ASSIGNED = re.compile(r" *(?:[-+|]?=)(?!=)")
@@ -59,7 +60,7 @@ def as_string(name: Name, file: File, word: Span) -> Use | None:
     string = document.string_at(word.start)
     if document.language is PYTHON:
         is_name = string and _NAME_LIST.fullmatch(_content(document, string)) and document.text[word.end] != "."
-        if string and is_name and (use := _in_unknown_code(name, file, string)):
+        if string and is_name and (use := _in_a_call(name, file, string) or _in_unknown_code(name, file, string)):
             return use
         is_passed = string and is_name and _is_passed_on(file, string) and not _is_key_of_a_record(file, string)
         # A flow of the resource in the same function shows where the string went.
@@ -71,6 +72,15 @@ def as_string(name: Name, file: File, word: Span) -> Use | None:
     stands_first = re.search(r"""(?:\A|[-:=,\[])\s*["']?\Z""", document.line_before(word.start))
     stands_last = re.match(r"""["']?\s*(?:[:,\]]|\Z)""", document.line_after(word.end))
     return _hint("configuration holds its name") if stands_first and stands_last else None
+
+
+def _in_a_call(name: Name, file: File, string: Span) -> Use | None:
+    """A call that gave no flow may be the missing end, though its function has a flow of the other end."""
+    bracket = file.document.bracket_around(string.start)
+    if bracket is None or is_declared(file, string):
+        return None
+    use = as_argument(name, file, bracket, string, key_of(file.document, string.start))
+    return use and use._replace(strong=False, stands_alone=True)
 
 
 def _in_unknown_code(name: Name, file: File, string: Span) -> Use | None:
@@ -260,10 +270,14 @@ OF_RELATIONS = (as_relation, as_link)
 
 
 def as_shared_field(name: Name, file: File, word: Span) -> Use | None:
-    """An assignment to a field, on an object that is named after the model. `Name.spelling` has the model's name."""
+    """An assignment to a field, on an object that is named after the model and after no other.
+
+    `Name.spelling` has the model's name, and `Name.rivals` those of all models, in lower case.
+    """
     receiver = _assigned_object(file.document, word)
     given, own = words_of(receiver), words_of(name.spelling)
-    if given and (given[-len(own) :] == own or own[-len(given) :] == given):
+    is_short_for_it = own[-len(given) :] == given and "".join(given) not in name.rivals
+    if given and (given[-len(own) :] == own or is_short_for_it):
         return Use(f"its field {name.word[1:]} may be set here", "write")
     return None
 

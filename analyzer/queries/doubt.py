@@ -9,7 +9,7 @@ from msgspec import Struct
 from analyzer.flows.location import Location
 
 DoubtKind = Literal[
-    "scan", "unread", "mention", "escape", "schema", "namesake", "wildcard", "unnamed", "outside", "feature"
+    "scan", "unread", "mention", "escape", "schema", "namesake", "wildcard", "unnamed", "unseen", "outside", "feature"
 ]
 
 _LISTED_IN_JSON = 20

@@ -14,6 +14,7 @@ from analyzer.flows.scan_result import Unread
 from analyzer.flows.schema import Schema, SchemaChange
 from analyzer.queries.doubt import Doubt, DoubtList
 from analyzer.queries.hidden_ends import HiddenEnds
+from analyzer.queries.neighbours import Neighbours
 from analyzer.queries.stores import Stores, Subject
 from analyzer.queries.supply import ROUTE, WRITER, abandoned, could_access, is_message, takes
 from analyzer.queries.unnamed import UnnamedFlows
@@ -54,6 +55,7 @@ class Doubts:
         for lead in leads:
             (hints if lead.kind == "hint" else self._leads)[lead.resource].append(lead)
         self._unnamed, self._hidden_ends = UnnamedFlows(uses, hints), HiddenEnds(uses, self._leads)
+        self._neighbours = Neighbours(uses.stores)
         self._unsearched: dict[tuple[str, frozenset[str]], list[Doubt]] = {}
 
     def about(self, subject: Subject, access: Access = "any", before: Sequence[Flow] = ()) -> DoubtList:
@@ -64,7 +66,7 @@ class Doubts:
         outside = list(self._other_ends(before))
         if subject.name.kind == "http":
             likely, remote = self._unnamed.calls_that_could_reach(list(filter(ROUTE.provides, before)))
-            return DoubtList((), [*likely, outside], remote)
+            return DoubtList(list(map(from_lead, self.leads_of(subject, "any"))), [*likely, outside], remote)
         if access == "any" and not outside:
             outside = list(self._filled_outside(subject, before))
         outside += self._hidden_ends.about(subject, access)
@@ -80,6 +82,10 @@ class Doubts:
             *self._kept_by_framework(subject),
         ]
         unnamed = self.unnamed(subject, access)
+        beside = [] if naming or outside else self._neighbours.about(subject.name, access)
+        # SQL of unknown text could be anything, and so says less than the neighbours do.
+        if beside and all(doubt.operation == "SQL" for doubt in unnamed):
+            return DoubtList((), [beside], [*unnamed.parts, *unnamed.remote])
         return DoubtList(one_for_each_line(naming), [*unnamed.parts, outside], unnamed.remote)
 
     def unnamed(self, subject: Subject, access: Access) -> DoubtList:

@@ -4,8 +4,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 
+from analyzer.flows.ends import CASCADE
 from analyzer.flows.flow import Flow
 from analyzer.flows.kinds import kind_called
 from analyzer.flows.leads import Access, Lead
@@ -34,7 +35,7 @@ class HiddenEnds:
         if kind == "db" and (made := next(self._made_for_a_model(subject), None)):
             return [made]
         if access == "any":
-            return list(islice(self._of_a_generated_model(subject), 1))
+            return list(islice(chain(self._of_a_generated_model(subject), self._cascades(subject)), 1))
         if kind == "redis":
             return list(islice(self._of_a_task_queue(subject, access), 1))
         if kind_called(kind).is_bucket:
@@ -48,6 +49,12 @@ class HiddenEnds:
         if subject.name.name.replace(":", ".").partition(".")[0] not in self._task_modules:
             reason = "its function is in no scanned package, so a worker outside the scan may run it"
             yield from (_at(flow, "outside", reason) for flow in self._uses.flows_of(subject))
+
+    def _cascades(self, subject: Subject) -> Iterator[Doubt]:
+        flows = self._uses.flows_of(subject)
+        if all(flow.details.may == CASCADE for flow in flows):
+            reason = "this delete cascades to it, and fails if the table goes before its model does"
+            yield from (_at(flow, "schema", reason) for flow in flows)
 
     def _of_a_generated_model(self, subject: Subject) -> Iterator[Doubt]:
         """Packages make models at run time, for history and translations. Only their migrations are in the project."""

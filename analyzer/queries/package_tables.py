@@ -15,7 +15,6 @@ _ALWAYS_THEIRS = re.compile(
     r"|celery_task(?:set)?meta|kombu_(?:message|queue)|flask_dance_oauth|casbin_rule|procrastinate_\w+)"
 )
 """A project's model of one of these only tells its migration tool to leave the table alone."""
-_DJANGO_TABLES = re.compile(r"db:django_(?:admin_log|content_type|flatpage|redirect|session|site)")
 _OF_DJANGO_PACKAGES = re.compile(
     r"db:(?:auth_(?:user|group|permission)|account_email|(?:django|djcelery|authtoken|socialaccount|social_auth|taggit"
     r"|oauth2_provider|guardian|reversion|waffle|wagtailcore)_)\w*"
@@ -26,8 +25,8 @@ def package_tables(schema: Schema, flows: Iterable[Flow]) -> dict[Resource, Loca
     """Each with a place that defines or uses it."""
     defined, found = schema.defined, {}
     for name, changes in defined.items():
-        # A project may hold the migrations of one of Django's own applications, through `MIGRATION_MODULES`.
-        is_djangos = _DJANGO_TABLES.fullmatch(name) and all(each.origin != "model" for each in changes)
+        # A project may hold the migrations of a package's application, through `MIGRATION_MODULES`.
+        is_djangos = _OF_DJANGO_PACKAGES.fullmatch(name) and all(each.origin != "model" for each in changes)
         if is_djangos or _ALWAYS_THEIRS.fullmatch(name):
             found[name] = changes[0].location
         # A project's own user model inherits two links to Django's tables.

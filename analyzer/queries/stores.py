@@ -83,7 +83,7 @@ class Stores:
         """Whether the repository's code may talk to the store in which the owners keep their resources of a kind."""
         if repo in owners or any((repo, owner, kind == "db") in self._sharing for owner in owners):
             return True
-        return repo not in self._with_schema and (kind != "db" or self.may_share_engine(repo, owners))
+        return repo not in self.with_schema and (kind != "db" or self.may_share_engine(repo, owners))
 
     def may_share_engine(self, repo: str, owners: Collection[str]) -> bool:
         own = self._engines(repo)
@@ -114,7 +114,7 @@ class Stores:
         return present - {name for name, each in self.repositories.items() if each.columns}
 
     @cached_property
-    def _with_schema(self) -> set[str]:
+    def with_schema(self) -> set[str]:
         return {each.repo for changes in self.schema.defined.values() for each in changes if each.origin != "model"}
 
     @cached_property

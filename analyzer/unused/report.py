@@ -6,7 +6,7 @@ from typing import Literal, get_args
 
 from msgspec import Struct
 
-from analyzer.flows.ends import only_deletes
+from analyzer.flows.ends import CASCADE, only_deletes
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Access
 from analyzer.flows.location import Location
@@ -42,6 +42,8 @@ class UnusedReport(Struct):
     resources: dict[Claim, list[Unused]]
     """The proven claims."""
     unproven: list[Unused]
+    outside: list[Unused]
+    """The inputs and outputs of the scanned code: another program has the end that they lack."""
     general: list[Doubt]
     """What is about no resource in particular: what a stored scan lacks, and flows that could be anything."""
     unread: list[Unread]
@@ -50,6 +52,14 @@ class UnusedReport(Struct):
     def blind_spots(self) -> list[Doubt]:
         """Every doubt, once."""
         return distinct([self.general, *(part for each in self.unproven for part in each.doubts.parts)])
+
+    def add(self, entry: Unused) -> None:
+        if not entry.doubts:
+            self.resources[entry.claim].append(entry)
+        elif all(doubt.kind == "outside" for doubt in entry.doubts):
+            self.outside.append(entry)
+        else:
+            self.unproven.append(entry)
 
 
 def find_unused(scan: FlowFile, *, columns: bool = False) -> UnusedReport:
@@ -62,7 +72,7 @@ def find_unused(scan: FlowFile, *, columns: bool = False) -> UnusedReport:
     by_resource: dict[Resource, list[Flow]] = defaultdict(list)
     for flow in flows:
         by_resource[flow.resource].append(flow)
-    report = UnusedReport({claim: [] for claim in get_args(Claim)}, [], [], scan.unread)
+    report = UnusedReport({claim: [] for claim in get_args(Claim)}, [], [], [], scan.unread)
     remote = []
     # The other end of an endpoint is a browser or another company: its absence from the scan means nothing.
     for name in sorted(each for each in {*stores.schema.defined, *by_resource} if each.kind != "http"):
@@ -72,10 +82,10 @@ def find_unused(scan: FlowFile, *, columns: bool = False) -> UnusedReport:
             ]
             whole = _judge(name, home, own, uses, doubts)
             for entry in [whole] if whole else _judge_prefixes(name, own, uses, doubts):
-                (report.unproven if entry.doubts else report.resources[entry.claim]).append(entry)
+                report.add(entry)
                 remote += entry.doubts.remote
     for entry in _judge_columns(scan, uses, doubts) if columns else ():
-        (report.unproven if entry.doubts else report.resources[entry.claim]).append(entry)
+        report.add(entry)
         remote += entry.doubts.remote
     report.general = distinct([lacking(stores), lacking_columns(stores) if columns else [], *remote])
     return report
@@ -85,7 +95,7 @@ def _judge(name: Resource, home: str, own: list[Flow], uses: Uses, doubts: Doubt
     """None if the resource is both read and written, or no longer exists."""
     schema = uses.stores.schema
     used_by = [flow for flow in own if not flow.ran_once]
-    if not used_by and name not in schema.defined and (name in schema.removed or "*" in name):
+    if not used_by and name not in schema.defined and (name in schema.removed or "*" in name or name.kind != "db"):
         return None
     # A framework uses its own tables, in code that is not scanned.
     if name in uses.stores.framework_tables or doubts.is_used_through_another(name):
@@ -99,12 +109,18 @@ def _judge(name: Resource, home: str, own: list[Flow], uses: Uses, doubts: Doubt
     if claim == "written_never_read" and removal and removal.origin == "migration":
         return None
     definitions = uses.stores.definitions(subject)
-    if claim == "read_never_written" and any(each.kind == "view" for each in definitions):
+    migrations = sorted((flow for flow in own if flow.ran_once), key=reading_order)
+    # A view needs no writer. Nor does a table of fixed values, which a migration fills.
+    is_filled = any(each.kind == "view" for each in definitions) or any(map(_adds_rows, migrations))
+    if claim == "read_never_written" and is_filled:
         return None
     defined = [each.location for each in definitions]
-    migrations = sorted((flow for flow in own if flow.ran_once), key=reading_order)
     found = doubts.about(subject, _DENIES[claim])
     return Unused(name, claim, defined, sorted(used_by, key=reading_order), migrations, found)
+
+
+def _adds_rows(flow: Flow) -> bool:
+    return WRITER.provides(flow) and flow.operation != "UPDATE"
 
 
 def _judge_prefixes(bucket: Resource, own: list[Flow], uses: Uses, doubts: Doubts) -> Iterator[Unused]:
@@ -137,11 +153,11 @@ def _judge_columns(scan: FlowFile, tables: Uses, table_doubts: Doubts) -> Iterat
 
 
 def _claim(flows: list[Flow]) -> Claim | None:
-    """Code that only deletes supplies no reader, but it does touch the resource.
+    """Code that only deletes supplies no reader, but it does touch the resource. A cascade does not.
 
     A key that is only deleted fits no claim: unlike a table, it does not exist unless something writes it.
     """
-    if not flows:
+    if all(flow.details.may == CASCADE for flow in flows):
         return "never_touched"
     if all(flow.kind != "db" and only_deletes(flow) for flow in flows):
         return None

@@ -47,7 +47,11 @@ def claims(scan: FlowFile, names: TableNames) -> Iterator[Finding]:
     if not scan.repositories or scan.coverage or any(map(_is_observed, scan.flows)):
         return
     report = find_unused(scan, columns=all(each.columns for each in scan.repositories))
-    for entry in (*report.unproven, *(each for proven in report.resources.values() for each in proven)):
+    for entry in (
+        *report.unproven,
+        *report.outside,
+        *(each for proven in report.resources.values() for each in proven),
+    ):
         yield _claim(entry, names)
 
 

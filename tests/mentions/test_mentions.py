@@ -170,7 +170,7 @@ def test_tables_of_an_invented_orm_and_an_invented_client_are_unproven(tmp_path)
     }
     report = json.loads(dfg("unused", write_files(tmp_path / "shop", SCHEMA | files), "--format", "json").stdout)
     assert {each["resource"] for each in report["unproven"]} == {"db:invoices", "db:events"}
-    assert "db:daily_sales" in {each["resource"] for each in report["never_touched"]}
+    assert "db:daily_sales" in {each["resource"] for each in report["outside"]}
 
 
 def test_a_flow_explains_its_constant_but_not_the_other_uses_of_it(tmp_path):

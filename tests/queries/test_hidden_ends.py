@@ -20,7 +20,7 @@ def proven(found, claim):
 
 
 def listed(found):
-    claims = ("never_touched", "written_never_read", "read_never_written", "unproven")
+    claims = ("never_touched", "written_never_read", "read_never_written", "unproven", "outside")
     return [name for claim in claims for name in proven(found, claim)]
 
 
@@ -229,7 +229,8 @@ def test_a_table_that_nothing_defines_may_be_a_subquery_or_a_name_that_is_never_
     found = unused(tmp_path, {"schema.sql": schema, "store.py": code(SQL, body), "busy.py": BUSY})
     assert doubts(found["unproven"], "db:recent") == [("mention", "shop:store.py:4")]
     assert doubts(found["unproven"], "db:order_notes") == [("escape", "shop:store.py:8")]
-    assert proven(found, "read_never_written") == ["db:cart_notes", "db:old_orders"]
+    assert proven(found, "read_never_written") == ["db:cart_notes"]
+    assert proven(found, "outside") == ["db:old_orders"]
 
 
 def test_a_packages_table_is_not_listed(tmp_path):
@@ -240,14 +241,14 @@ def test_a_packages_table_is_not_listed(tmp_path):
 def test_a_command_for_another_type_is_not_about_the_key(tmp_path):
     body = 'def run():\n    r.rpush("inbox", 1)\n    r.set("banner", 1)\n    r.get(input())'
     found = unused(tmp_path, {"a.py": code(REDIS, body)})
-    assert proven(found, "written_never_read") == ["redis:inbox"]
+    assert proven(found, "outside") == ["redis:inbox"]
     assert [kind for kind, _ in doubts(found["unproven"], "redis:banner")] == ["unnamed"]
 
 
 def test_a_task_of_another_package_may_be_run_there(tmp_path):
     body = '@app.task\ndef start():\n    app.send_task("mailer.deliver")\n    app.send_task("jobs.gone")'
     found = unused(tmp_path, {"jobs.py": code(CELERY, body)})
-    assert [kind for kind, _ in doubts(found["unproven"], "task:mailer.deliver")] == ["outside"]
+    assert [kind for kind, _ in doubts(found["outside"], "task:mailer.deliver")] == ["outside"]
     assert proven(found, "written_never_read") == ["task:jobs.gone"]
 
 
@@ -308,4 +309,4 @@ def test_the_count_of_a_redis_write_that_is_passed_on_may_be_the_reader(tmp_path
     found = unused(tmp_path, {"a.py": code(REDIS, body)})
     assert doubts(found["unproven"], "redis:voucher") == [("escape", "shop:a.py:5")]
     assert doubts(found["unproven"], "redis:seen") == [("escape", "shop:a.py:7")]
-    assert proven(found, "written_never_read") == ["redis:idle"]
+    assert proven(found, "outside") == ["redis:idle"]

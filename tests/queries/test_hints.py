@@ -180,7 +180,7 @@ def test_browsers_may_read_a_bucket(tmp_path):
     found = unused(tmp_path, files)
     assert doubts(found["unproven"], "s3:logos") == [("mention", "shop:logos.py:2")]
     assert doubts(found["unproven"], "s3:photos") == [("mention", "shop:templates/page.html:1")]
-    assert proven(found, "written_never_read") == ["s3:backups"]
+    assert proven(found, "outside") == ["s3:backups"]
 
 
 def test_a_model_of_the_same_name_in_another_application_is_no_mention(tmp_path):

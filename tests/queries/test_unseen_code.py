@@ -46,7 +46,7 @@ def test_an_unknown_client_may_write_what_it_queries(tmp_path):
     }
     found = unused(tmp_path, files)
     assert doubts(found["unproven"], "db:bill") == [("escape", "shop:books.py:4")]
-    assert proven(found, "read_never_written") == ["db:rates"]
+    assert proven(found, "outside") == ["db:rates"]
 
 
 def test_a_task_queue_fills_its_own_keys(tmp_path):
@@ -55,7 +55,7 @@ def test_a_task_queue_fills_its_own_keys(tmp_path):
     found = unused(tmp_path, {"watch.py": code(REDIS, watch), "jobs.py": tasks})
     for key in ("redis:mail", "redis:rq:workers"):
         assert doubts(found["unproven"], key) == [("escape", "shop:watch.py:4")]
-    assert proven(found, "read_never_written") == ["redis:banner"]
+    assert proven(found, "outside") == ["redis:banner"]
 
 
 def test_a_list_is_no_task_queue_where_no_task_is_sent(tmp_path):
@@ -145,10 +145,10 @@ def test_an_association_proxy_writes_the_table_of_its_relation(tmp_path):
 def test_a_url_whose_bucket_is_a_variable_may_read_any(tmp_path, url, is_doubted, bucket, name):
     writer = code(S3, f'def save():\n    s3.put_object(Bucket={bucket}, Key="a")')
     found = unused(tmp_path, {"a.py": writer, "b.py": f"def link(name):\n    return {url}\n"})
-    assert proven(found, "unproven" if is_doubted else "written_never_read") == [name]
+    assert proven(found, "unproven" if is_doubted else "outside") == [name]
 
 
-@pytest.mark.parametrize(("folder", "claim"), [("shared", "unproven"), ("theme", "read_never_written")])
+@pytest.mark.parametrize(("folder", "claim"), [("shared", "unproven"), ("theme", "outside")])
 def test_an_imported_submodule_that_is_absent_may_hold_the_writer(tmp_path, folder, claim):
     files = {"a.py": runs("SELECT id FROM users"), "b.py": "from shared.users import ban\n"}
     shop = git_repository(tmp_path / "shop", files)
@@ -161,7 +161,7 @@ def test_the_start_of_a_key_with_a_variable_may_be_the_key(tmp_path):
     reader = 'def follow(hub, topic):\n    hub.follow(["news:" + topic])\n    print("audit:" + topic)\n'
     found = unused(tmp_path, {"a.py": code(REDIS, writer), "b.py": reader})
     assert doubts(found["unproven"], "redis:news:user:*") == [("mention", "shop:b.py:2")]
-    assert proven(found, "written_never_read") == ["redis:audit:user:*"]
+    assert proven(found, "outside") == ["redis:audit:user:*"]
 
 
 def test_file_fields_may_write_the_bucket_of_a_django_storage(tmp_path):

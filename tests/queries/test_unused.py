@@ -9,10 +9,11 @@ def change(path, action, table, more=""):
     return f"# dfg-schema {place}, action: {action}, resource: db:{table}{more}\n"
 
 
+TABLES = ("idle", "seeded", "dropped", "before", "lazy", "events_1", "audit")
 SCAN = "".join(
     [
         "# dfg-repository name: shop, searched: yes\n# dfg-repository name: billing, searched: yes\n",
-        *(change("m/2.sql", "create", table) for table in ("idle", "seeded", "dropped", "before", "lazy", "events_1")),
+        *(change("m/2.sql", "create", table) for table in TABLES),
         change("m/10.sql", "drop", "dropped"),
         change("m/10.sql", "rename", "before", ", renamed_to: db:after"),
         "# dfg-unread repo: shop, path: old.py, reason: Python 2\n",
@@ -47,7 +48,8 @@ def test_lists_each_kind_of_unused_resource():
 
 def test_blind_spots_stand_beside_the_answer():
     text = dfg("unused", "-", stdin=SCAN + code("shop:a.py:6", "SELECT", "db:?", "reason: from a request")).stdout
-    assert "  db:audit: written, never read\n    written at shop:a.py:1\n    unless shop:a.py:6: SELECT db:?" in text
+    assert "  db:audit: written, never read\n    defined at shop:m/2.sql:1\n    written at shop:a.py:1\n" in text
+    assert "    written at shop:a.py:1\n    unless shop:a.py:6: SELECT db:?" in text
     assert "could not read shop:old.py: Python 2" in text
 
 

@@ -17,7 +17,6 @@ Stage = Literal["", "builds", "runs"]
 """Whether a lazy query is being built or run. A function that does both gets only the flow where it runs it."""
 
 LAZY_LOAD = "lazy load"
-CASCADE = "cascade"
 NAMED_AFTER = "the model that the variable is named after"
 
 

@@ -22,7 +22,8 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.emit import CASCADE, LAZY_LOAD, Stage, touch_table
+from analyzer.flows.ends import CASCADE
+from analyzer.libraries.orm.core.emit import LAZY_LOAD, Stage, touch_table
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.query import Query
 from analyzer.libraries.orm.core.relations import Relations

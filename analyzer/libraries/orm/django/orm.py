@@ -8,8 +8,9 @@ from msgspec import structs
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import External, Instance, Map, Value
 from analyzer.evaluate.library import Frame, World
+from analyzer.flows.ends import CASCADE
 from analyzer.libraries.orm.core import query as core
-from analyzer.libraries.orm.core.emit import CASCADE, Stage
+from analyzer.libraries.orm.core.emit import Stage
 from analyzer.libraries.orm.core.fresh_rows import FreshRows
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.orm import Orm, Q

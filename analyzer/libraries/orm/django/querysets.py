@@ -25,7 +25,7 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import SLICE, Frame
-from analyzer.libraries.orm.core.emit import CASCADE
+from analyzer.flows.ends import CASCADE
 from analyzer.libraries.orm.core.leads import doubt_tables
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import defines, leaves, strings

@@ -24,11 +24,12 @@ from analyzer.evaluate.domain.values import (
     sequence,
 )
 from analyzer.evaluate.library import SLICE, Frame, Library, World
+from analyzer.flows.ends import CASCADE
 from analyzer.libraries.orm.active.library import ActiveLibrary
 from analyzer.libraries.orm.active.queries import RULE, ActiveQuery, Parts
 from analyzer.libraries.orm.active.scripts import Scripts
 from analyzer.libraries.orm.core.admin import AdminViews
-from analyzer.libraries.orm.core.emit import CASCADE, LAZY_LOAD
+from analyzer.libraries.orm.core.emit import LAZY_LOAD
 from analyzer.libraries.orm.core.guesses import passes_guess
 from analyzer.libraries.orm.core.library import DRIVER_CONNECTION, if_imported
 from analyzer.libraries.orm.core.model import Model, Relation

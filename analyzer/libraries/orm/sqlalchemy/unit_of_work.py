@@ -26,8 +26,9 @@ from analyzer.evaluate.domain.values import (
     union,
 )
 from analyzer.evaluate.library import Frame
+from analyzer.flows.ends import CASCADE
 from analyzer.libraries.leads import touch_lead
-from analyzer.libraries.orm.core.emit import CASCADE, LAZY_LOAD, NAMED_AFTER, touch_table
+from analyzer.libraries.orm.core.emit import LAZY_LOAD, NAMED_AFTER, touch_table
 from analyzer.libraries.orm.core.fresh_rows import FreshRows
 from analyzer.libraries.orm.core.guesses import guess_of, guessing
 from analyzer.libraries.orm.core.model import Model, Relation

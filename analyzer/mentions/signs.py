@@ -1,0 +1,94 @@
+"""Signs of a missing reader or writer that do not spell the table's name where code would."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+
+from analyzer.flows.flow import Flow
+from analyzer.flows.leads import Access, Lead
+from analyzer.flows.location import Location
+from analyzer.flows.resource import Resource
+from analyzer.mentions.document import Document
+from analyzer.mentions.languages import PYTHON
+from analyzer.mentions.models import Model
+from analyzer.mentions.names import Repository
+from analyzer.mentions.resources import account_key
+
+_EVERY_MODEL = re.compile(
+    r"\.get_models\(|\.models\.(?:values|items)\(|_class_registry\b|\.mappers\b|\b__subclasses__\("
+)
+_PUBLISHES = re.compile(r"\bsite\.register\(|\badd_view\(|\bcreate_api\(")
+_CATCHES_A_DUPLICATE = re.compile(
+    r"\bexcept\b[^:]*(?:Integrity|UniqueViolation|Duplicate|NotUnique)[^:]*:\s*+(?!raise\b)"
+)
+_DATA_FILE = re.compile(r"(?:.*/)?(?:\d+[_-])?([\w-]+)\.(?:[ct]sv|jsonl?|ndjson|ya?ml)")
+_DATA_FOLDER = re.compile(r"data|seed|fixture|import|load|resource", re.IGNORECASE)
+_GRANTS = re.compile(r"\bgrant\s+select\s+on(?:\s+table)?\s+([^;]*?)\sto\s", re.IGNORECASE)
+
+
+def table_signs(
+    repository: Repository, missing: Mapping[Resource, Access], flows: Sequence[Flow], models: Sequence[Model]
+) -> Iterator[Lead]:
+    tables = {name: access for name, access in missing.items() if name.kind == "db"}
+    if tables:
+        yield from _published_models(repository, [each for each in models if each.resource in tables])
+        yield from _refused_inserts(repository, [flow for flow in flows if tables.get(flow.resource) == "read"])
+        yield from _data_files(repository, [name for name, access in tables.items() if access == "write"])
+        yield from _grants(repository, [name for name, access in tables.items() if access != "write"])
+
+
+def _published_models(repository: Repository, models: Sequence[Model]) -> Iterator[Lead]:
+    """A loop that gives every model to an admin site names none. In a Django application, it may take only its own."""
+    tables = {(model.resource, model.path) for model in models if model.is_class}
+    for document in (file.document for file in repository.files if tables and file.document.language is PYTHON):
+        if _PUBLISHES.search(document.text) and (loop := _EVERY_MODEL.search(document.code)):
+            folder = document.path.rpartition("/")[0] if "get_app_config" in document.text else ""
+            reason = "this may give every model to an admin site or an API"
+            place = _place(repository, document, loop.start())
+            yield from (Lead(name, "escape", place, reason) for name, path in tables if path.startswith(folder))
+
+
+def _refused_inserts(repository: Repository, flows: Sequence[Flow]) -> Iterator[Lead]:
+    """A table that is only written still works as a lock, or keeps a job from running twice, by its unique key."""
+    files = {file.document.path: file for file in repository.files} if flows else {}
+    for flow in flows:
+        file = files.get(flow.path) if flow.repo == repository.name and flow.operation == "INSERT" else None
+        scope = file and file.outline.scope_at(file.document.start_of_line(flow.line))
+        if file and scope and (found := _CATCHES_A_DUPLICATE.search(file.document.code, scope.start, scope.end)):
+            reason = "a refused INSERT tells the code what the table holds"
+            place = _place(repository, file.document, found.start())
+            yield Lead(flow.resource, "escape", place, reason, flow.details.function, "read")
+
+
+def _data_files(repository: Repository, tables: Sequence[Resource]) -> Iterator[Lead]:
+    """A loader may fill each table from the file of its name."""
+    by_word = _by_word(tables)
+    for path in (file.document.path for file in repository.files) if tables else ():
+        found = _DATA_FILE.fullmatch(path)
+        if found and (path.endswith("sv") or _DATA_FOLDER.search(path.rpartition("/")[0])):
+            for name in by_word.get(found[1].lower().replace("-", "_"), ()):
+                place = Location(repository.name, path, 1)
+                yield Lead(name, "mention", place, "a file of data is named after it", access="write")
+
+
+def _grants(repository: Repository, tables: Sequence[Resource]) -> Iterator[Lead]:
+    """A role that may only read a table is there for a reader."""
+    by_word = _by_word(tables)
+    for document in (file.document for file in repository.files if tables and file.document.language.family == "sql"):
+        for found in _GRANTS.finditer(document.text):
+            words = re.findall(r"(\w+)\W*(?:,|\Z)", found[1].lower())
+            for name in (name for word in words for name in by_word.get(word, ())):
+                if not document.is_comment(found.start()):
+                    place = _place(repository, document, found.start())
+                    yield Lead(name, "mention", place, "a role is allowed to read it, and no more", access="read")
+
+
+def _by_word(tables: Sequence[Resource]) -> dict[str, list[Resource]]:
+    found = defaultdict(list)
+    for name in tables:
+        found[account_key(name)].append(name)
+    return found
+
+
+def _place(repository: Repository, document: Document, at: int) -> Location:
+    return Location(repository.name, document.path, document.line_at(at))

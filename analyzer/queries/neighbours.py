@@ -1,0 +1,175 @@
+"""Whether the scan sees enough of the resources beside one for its lack of a reader or a writer to mean something.
+
+In a system that was scanned whole, most resources have both. Where few do, the rest of the system is somewhere else.
+"""
+
+from collections import defaultdict
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+from analyzer.flows.flow import Flow
+from analyzer.flows.kinds import kind_called
+from analyzer.flows.leads import Access
+from analyzer.flows.location import Location
+from analyzer.flows.resource import Resource
+from analyzer.flows.schema import SchemaChange
+from analyzer.queries.doubt import Doubt, DoubtKind
+from analyzer.queries.stores import Stores
+from analyzer.queries.supply import WRITER, is_message
+from analyzer.queries.uses import is_live, is_named
+from analyzer.sources.kinds import is_sql
+
+_FEWEST_TABLES = 5
+_FEWEST_OTHERS = 3
+"""Fewer resources than these may well all be unused."""
+_BY_CHANCE = 20
+"""One in this many tables of another program may have the name of one of ours."""
+
+
+class Neighbours:
+    def __init__(self, stores: Stores) -> None:
+        self._stores, self._schema = stores, stores.schema
+
+    def about(self, name: Resource, access: Access) -> list[Doubt]:
+        """Of the kind `outside` if another program must have the missing end, and `unseen` if the scan may miss it."""
+        missing = self._stores.missing_ends.get(name)
+        if missing is None or not (access == missing or (access == "any" and self._is_near_a_schema(name))):
+            return []
+        return [self._doubts[name]] if name in self._doubts else []
+
+    def _is_near_a_schema(self, name: Resource) -> bool:
+        """Code that creates no tables at all may have only tables of its own, which were made by hand."""
+        users = (flow.repo for flow in self._flows.get(name, ()))
+        return name.kind == "db" and (name in self._schema.defined or not self._stores.with_schema.isdisjoint(users))
+
+    @cached_property
+    def _doubts(self) -> dict[Resource, Doubt]:
+        found: dict[Resource, Doubt] = {}
+        for doubt in (*self._of_uncreated_tables(), *self._of_schemas(), *self._of_tasks(), *self._of_other_kinds()):
+            found.setdefault(Resource(doubt.resource), doubt)
+        return found
+
+    @cached_property
+    def _flows(self) -> dict[Resource, list[Flow]]:
+        flows = defaultdict(list)
+        for flow in self._stores.flows:
+            if is_live(flow) and flow.kind != "http":
+                flows[flow.resource].append(flow)
+        return {name: found for name, found in flows.items() if is_named(name)}
+
+    def _lacking(self, names: Collection[Resource]) -> list[Resource]:
+        return [name for name in names if name in self._stores.missing_ends]
+
+    def _of_uncreated_tables(self) -> Iterator[Doubt]:
+        """A query fails unless its table exists. If no scanned code creates that, it is another's.
+
+        dbt's sources are left out: that they are read and never written is what a dbt project says of them.
+        """
+        unwritten: list[Resource] = []
+        unread: list[Resource] = []
+        mapped: dict[str, list[Resource]] = defaultdict(list)
+        for name, missing in self._stores.missing_ends.items():
+            flows, models = self._flows.get(name, []), self._schema.defined.get(name, [])
+            if name.kind != "db" or name in self._schema.removed or self._stores.is_created(name):
+                continue
+            # Code that reads a table and deletes from it treats it as its own.
+            if any(flow.details.rule.startswith("dbt.") or (flow.writes and missing != "read") for flow in flows):
+                continue
+            if (flows or models) and all(model.repo in self._migrated for model in models):
+                (unread if missing == "read" else unwritten).append(name)
+            elif flows and missing == "write":
+                mapped[models[0].repo].append(name)
+        # Without migrations, models may create their tables. Several that nothing writes map another's database.
+        unwritten += (name for names in mapped.values() if len(names) > 1 for name in names)
+        for name in unwritten:
+            yield self._doubt("outside", name, "no scanned code creates or writes it, so another program does")
+        guests = {flow.repo for name in unwritten for flow in self._flows.get(name, ())}
+        for name in unread:
+            if self._is_near_a_schema(name) or any(flow.repo in guests for flow in self._flows[name]):
+                yield self._doubt("outside", name, "no scanned code creates or reads it, so another program does")
+
+    @cached_property
+    def _migrated(self) -> set[str]:
+        """The repositories in which statements create the tables of most models, so that a model alone creates none."""
+        balance: dict[str, int] = defaultdict(int)
+        for name, changes in self._schema.defined.items():
+            for repo in {each.repo for each in changes if each.origin == "model"}:
+                balance[repo] += 1 if self._stores.is_created(name) else -1
+        return {repo for repo, lead in balance.items() if lead > 0}
+
+    def _of_schemas(self) -> Iterator[Doubt]:
+        for tables in self._schemas():
+            lacking = self._lacking(tables)
+            if len(lacking) < _FEWEST_TABLES or len(lacking) * 2 <= len(tables):
+                continue
+            beside = f"the {len(tables):,} tables that are defined with it"
+            kind: DoubtKind = "unseen"
+            reason = f"{len(lacking):,} of {beside} lack a reader or a writer, so the scan may miss what uses them"
+            filled = sum(any(map(self._fills, self._flows.get(name, ()))) for name in tables)
+            if filled * _BY_CHANCE <= len(tables):
+                kind, reason = (
+                    "outside",
+                    f"scanned code fills {filled or 'none'} of {beside}: they are another program's",
+                )
+            yield from (self._doubt(kind, name, reason) for name in lacking)
+
+    def _fills(self, flow: Flow) -> bool:
+        """The rows that stand in a dump, beside the table's definition, show nothing of who uses it."""
+        definitions = self._schema.defined[flow.resource] if is_sql(flow.path) else ()
+        return WRITER.provides(flow) and all(each.file != flow.code for each in definitions)
+
+    def _schemas(self) -> list[set[Resource]]:
+        """The tables of each repository's models and code. Those of plain SQL files go by file, or else by folder."""
+        groups: dict[tuple[str, str], set[Resource]] = defaultdict(set)
+        for name, changes in self._schema.defined.items():
+            for each in changes if name.kind == "db" and name not in self._stores.framework_tables else ():
+                if each.kind == "table":
+                    groups[each.repo, each.path if _is_in_script(each) else ""].add(name)
+        joined: dict[tuple[str, str], set[Resource]] = defaultdict(set)
+        for (repo, path), tables in groups.items():
+            is_whole = not path or len(tables) >= _FEWEST_TABLES
+            joined[repo, path if is_whole else f"{path.rpartition('/')[0]}/"] |= tables
+        return [tables for _, tables in sorted(joined.items())]
+
+    def _of_tasks(self) -> Iterator[Doubt]:
+        """A worker whose tasks nothing sends serves another program, or a schedule that its deployment holds."""
+        by_repo: dict[str, set[Resource]] = defaultdict(set)
+        for name, flows in self._flows.items():
+            for flow in flows if name.kind == "task" else ():
+                if not flow.writes:
+                    by_repo[flow.repo].add(name)
+        for tasks in by_repo.values():
+            unsent = self._lacking(tasks)
+            is_scheduled = any(flow.operation == "SCHEDULE" for name in tasks for flow in self._flows[name])
+            if len(unsent) >= _FEWEST_OTHERS and len(unsent) * (2 if is_scheduled else 4) > len(tasks):
+                reason = f"no scanned code sends {len(unsent):,} of the {len(tasks):,} tasks of its repository"
+                kind: DoubtKind = "outside" if len(unsent) == len(tasks) else "unseen"
+                yield from (
+                    self._doubt(kind, name, f"{reason}, so a schedule or another program may") for name in unsent
+                )
+
+    def _of_other_kinds(self) -> Iterator[Doubt]:
+        """No scanned code creates these, so only a whole system shows whose they are. A key is mostly private."""
+        groups: dict[tuple[str, bool], list[Resource]] = defaultdict(list)
+        for name, flows in self._flows.items():
+            if name.kind not in ("db", "task"):
+                groups[name.kind, kind_called(name.kind).names_hold_ids and not any(map(is_message, flows))].append(
+                    name
+                )
+        for (_, are_keys), names in groups.items():
+            ends = {self._stores.missing_ends.get(name) for name in names}
+            is_one_sided = len(ends) == 1 and (not are_keys or len(names) >= _FEWEST_OTHERS)
+            is_alone = len(self._stores.repositories) == 1 and not are_keys
+            for name in self._lacking(names) if is_one_sided or is_alone else ():
+                verb = "reads" if self._stores.missing_ends[name] == "read" else "writes"
+                if verb == "reads" or not any(flow.writes for flow in self._flows[name]):
+                    sign = "only one repository was scanned" if is_alone else f"no scanned code {verb} any of its kind"
+                    yield self._doubt("outside", name, f"{sign}, so another program {verb} it")
+
+    def _doubt(self, kind: DoubtKind, name: Resource, reason: str) -> Doubt:
+        places: list[Location] = [each.location for each in self._schema.defined.get(name, ())]
+        return Doubt(kind, min(places or (flow.location for flow in self._flows[name])), name, reason)
+
+
+def _is_in_script(change: SchemaChange) -> bool:
+    return change.origin == "ddl" and is_sql(change.path)

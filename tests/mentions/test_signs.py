@@ -1,0 +1,51 @@
+"""Uses of a table that do not spell its name where code would."""
+
+import pytest
+
+from tests.check.scenes import SQL, code, runs
+from tests.queries.test_hidden_ends import BUSY, proven, unused
+from tests.queries.test_unproven import doubts
+
+SCHEMA = {"migrations/001.sql": "CREATE TABLE visits (id int UNIQUE);"}
+WRITER, READER = ({"a.py": runs(each)} for each in ("INSERT INTO visits VALUES (1)", "SELECT id FROM visits"))
+
+
+def inserts(handler):
+    body = f"""
+    def note():
+        try:
+            db.execute("INSERT INTO visits VALUES (1)")
+        except sqlite3.IntegrityError:
+            {handler}
+    """
+    return {"a.py": code(SQL, body)}
+
+
+@pytest.mark.parametrize(
+    ("files", "doubt"),
+    [
+        (inserts("return False"), ("escape", "shop:a.py:6")),
+        (inserts("raise"), None),
+        (WRITER | {"roles.sql": "GRANT SELECT ON carts, public.visits TO analyst;"}, ("mention", "shop:roles.sql:1")),
+        (WRITER | {"roles.sql": "GRANT SELECT, INSERT ON visits TO app;"}, None),
+        (READER | {"data/01_visits.csv": "id\n1\n"}, ("mention", "shop:data/01_visits.csv:1")),
+        (READER | {"deploy/visits.yaml": "replicas: 2\n"}, None),
+    ],
+)
+def test_a_sign_of_the_missing_end_leaves_the_claim_unproven(tmp_path, files, doubt):
+    found = unused(tmp_path, SCHEMA | files)
+    assert doubts(found["unproven"], "db:visits") == ([doubt] if doubt else [])
+    assert proven(found, "written_never_read") + proven(found, "read_never_written") == ["db:visits"] * (not doubt)
+
+
+def test_a_loop_over_an_applications_models_may_register_each(tmp_path):
+    model = "from django.db import models\nclass Note(models.Model): ...\n"
+    admin = """
+    from django.apps import apps
+    from django.contrib import admin
+    for model in apps.get_app_config("blog").get_models():
+        admin.site.register(model)
+    """
+    files = {"manage.py": BUSY, "blog/models.py": model, "blog/admin.py": admin, "wiki/models.py": model}
+    found = unused(tmp_path, SCHEMA | files)
+    assert proven(found, "never_touched") == ["db:visits", "db:wiki_note"]

@@ -8,6 +8,8 @@ from analyzer.flows.location import Location
 from analyzer.flows.resource import Resource
 
 Access = Literal["read", "write", "any"]
+CALLED_DIRECTLY = "the task's function is called directly"
+"""The reason of a lead that settles that a task is in use, though nothing may send it."""
 
 
 class Lead(Struct, frozen=True, order=True, array_like=True):

@@ -9,7 +9,7 @@ from analyzer.flows import leads
 from analyzer.flows.flow import Flow
 from analyzer.flows.graph import CallGraph, name_of
 from analyzer.flows.kinds import kind_called
-from analyzer.flows.leads import Lead
+from analyzer.flows.leads import CALLED_DIRECTLY, Lead
 from analyzer.flows.names import is_unknown
 from analyzer.flows.resource import Resource
 
@@ -72,5 +72,4 @@ def direct_calls(flows: Collection[Flow], graph: CallGraph) -> Iterator[Lead]:
     for link in graph.links if tasks else ():
         # With some queues, calling a task sends it.
         if link.kind == "call" and link.callee in tasks and (link.caller, tasks[link.callee]) not in sent:
-            reason = "the task's function is called directly"
-            yield Lead(tasks[link.callee], "escape", link.location, reason, name_of(link.caller), "write")
+            yield Lead(tasks[link.callee], "escape", link.location, CALLED_DIRECTLY, name_of(link.caller), "write")

@@ -3,7 +3,7 @@
 In a system that was scanned whole, most resources have both. Where few do, the rest of the system is somewhere else.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
@@ -19,7 +19,7 @@ from analyzer.queries.supply import WRITER, is_message
 from analyzer.queries.uses import is_live, is_named
 from analyzer.sources.kinds import is_sql
 
-_FEWEST_TABLES = 5
+_FEWEST_TABLES = 6
 _FEWEST_OTHERS = 3
 """Fewer resources than these may well all be unused."""
 _BY_CHANCE = 20
@@ -83,9 +83,10 @@ class Neighbours:
         unwritten += (name for names in mapped.values() if len(names) > 1 for name in names)
         for name in unwritten:
             yield self._doubt("outside", name, "no scanned code creates or writes it, so another program does")
-        guests = {flow.repo for name in unwritten for flow in self._flows.get(name, ())}
+        # Code that reads several such tables works in another's database.
+        inputs = Counter(repo for name in unwritten for repo in {flow.repo for flow in self._flows.get(name, ())})
         for name in unread:
-            if self._is_near_a_schema(name) or any(flow.repo in guests for flow in self._flows[name]):
+            if any(inputs[flow.repo] > 1 for flow in self._flows[name]):
                 yield self._doubt("outside", name, "no scanned code creates or reads it, so another program does")
 
     @cached_property

@@ -56,7 +56,7 @@ def by_import_root(flows: Sequence[Flow]) -> Iterator[Flow]:
         for start in range(1, len(parts) - 1):
             by_end[".".join(parts[start:])].append(task)
     for flow in flows:
-        meant = by_end.get(flow.resource.name, ()) if flow.kind == "task" and flow.resource not in tasks else ()
+        meant = by_end.get(flow.resource.name, []) if flow.kind == "task" and flow.resource not in tasks else []
         is_it = len(meant) == 1 and (flow.repo, meant[0]) in owned
         yield flow.renamed(meant[0], names_of(flow)) if is_it else flow
 

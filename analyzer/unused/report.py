@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from analyzer.flows.ends import CASCADE, only_deletes
 from analyzer.flows.flow import Flow
-from analyzer.flows.leads import Access
+from analyzer.flows.leads import CALLED_DIRECTLY, Access
 from analyzer.flows.location import Location
 from analyzer.flows.resource import Resource
 from analyzer.flows.scan_result import Unread
@@ -95,18 +95,22 @@ def _judge(name: Resource, home: str, own: list[Flow], uses: Uses, doubts: Doubt
     """None if the resource is both read and written, or no longer exists."""
     schema = uses.stores.schema
     used_by = [flow for flow in own if not flow.ran_once]
-    if not used_by and name not in schema.defined and (name in schema.removed or "*" in name or name.kind != "db"):
+    # Only a definition or a use shows that a resource exists. A migration or a cleanup may be about one that does not.
+    if name not in schema.defined and all(map(_only_cleans, used_by)):
         return None
     # A framework uses its own tables, in code that is not scanned.
     if name in uses.stores.framework_tables or doubts.is_used_through_another(name):
         return None
     subject = Subject(name, tuple(sorted({other for flow in used_by for other in flow.details.also} - {name})), home)
     claim = _claim([group.first for group in uses.of(subject)])
-    if claim is None:
+    # The wider search for a writer ran only if the resource has a reader under its own name, or no flow at all.
+    if claim is None or (claim == "read_never_written" and uses.stores.missing_ends.get(name) == "read"):
         return None
     # Code that runs old migrations still seems to write the tables that they later took away.
     removal = None if name in schema.defined else schema.removed.get(name)
     if claim == "written_never_read" and removal and removal.origin == "migration":
+        return None
+    if any(lead.reason == CALLED_DIRECTLY for lead in doubts.leads_of(subject, "write")):
         return None
     definitions = uses.stores.definitions(subject)
     migrations = sorted((flow for flow in own if flow.ran_once), key=reading_order)
@@ -117,6 +121,10 @@ def _judge(name: Resource, home: str, own: list[Flow], uses: Uses, doubts: Doubt
     defined = [each.location for each in definitions]
     found = doubts.about(subject, _DENIES[claim])
     return Unused(name, claim, defined, sorted(used_by, key=reading_order), migrations, found)
+
+
+def _only_cleans(flow: Flow) -> bool:
+    return only_deletes(flow) or (flow.kind == "redis" and flow.operation in ("SCAN", "KEYS"))
 
 
 def _adds_rows(flow: Flow) -> bool:

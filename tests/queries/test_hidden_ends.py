@@ -84,7 +84,7 @@ def test_a_write_whose_result_is_used_may_be_the_reader(tmp_path):
     """
     files = {
         "store.py": code(SQL, body),
-        "schema.sql": "CREATE TABLE idle (id int);",
+        "schema.sql": "CREATE TABLE idle (id int); CREATE TABLE tickets (id int); CREATE TABLE vouchers (id int);",
         "migrations/001_tidy.py": runs("DELETE FROM idle RETURNING id"),
     }
     found = unused(tmp_path, files)

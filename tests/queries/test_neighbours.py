@@ -128,6 +128,20 @@ def test_several_models_that_are_only_read_map_another_programs_tables(tmp_path,
     assert len(unused(tmp_path, files)[claim]) == len(read)
 
 
-@pytest.mark.parametrize(("files", "claim"), [({}, "written_never_read"), (OWN, "outside")])
-def test_a_table_that_is_not_among_its_writers_own_is_an_output(tmp_path, files, claim):
-    assert proven(unused(tmp_path, files | {"a.py": runs("INSERT INTO feed VALUES (1)")}), claim) == ["db:feed"]
+@pytest.mark.parametrize(("sources", "claim"), [("staff", "written_never_read"), ("staff, teams", "outside")])
+def test_a_table_beside_another_programs_is_an_output(tmp_path, sources, claim):
+    assert "db:feed" in proven(unused(tmp_path, {"a.py": runs(f"INSERT INTO feed SELECT 1 FROM {sources}")}), claim)
+
+
+def test_what_is_only_cleaned_up_may_not_exist(tmp_path):
+    files = {
+        "a.py": runs("TRUNCATE TABLE old_carts"),
+        "b.py": code(REDIS, 'def clear():\n    for key in r.scan_iter("page:*"):\n        r.delete(key)'),
+        "migrations/002.sql": "INSERT INTO carts SELECT id FROM imported_carts;",
+    }
+    assert listed(unused(tmp_path, OWN | files)) == ["db:rates"]
+
+
+def test_a_task_that_is_called_directly_is_in_use(tmp_path):
+    body = "@app.task\ndef expire(): pass\n@app.task\ndef idle(): pass\ndef tidy(): expire()"
+    assert listed(unused(tmp_path, {"jobs.py": code(CELERY, body)})) == ["task:jobs.idle"]

@@ -83,7 +83,7 @@ def test_topics_that_differ_only_in_a_token_stay_apart(tmp_path):
             kafka.KafkaConsumer("alerts.overdue")
     """
     report = json.loads(dfg("unused", write_files(tmp_path / "desk", {"tell.py": program}), "--format", "json").stdout)
-    listed = [each for key in ("written_never_read", "read_never_written", "unproven") for each in report[key]]
+    listed = [each for key in ("outside", "unproven") for each in report[key]]
     assert sorted(each["resource"][:14] for each in listed) == ["kafka:alerts.o", "kafka:alerts.~"]
 
 

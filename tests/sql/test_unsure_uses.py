@@ -11,7 +11,9 @@ JOINED = "UPDATE halls h JOIN seats s ON s.hall = h.id SET {} = 1"
 
 def claims(folder, files):
     report = json.loads(dfg("unused", write_files(folder / "shop", files), "--format", "json").stdout)
-    return {key: [each["resource"] for each in report[key]] for key in ("written_never_read", "read_never_written")}
+    entries = [*report["written_never_read"], *report["read_never_written"], *report["outside"]]
+    kinds = ("written_never_read", "read_never_written")
+    return {kind: [each["resource"] for each in entries if each["claim"] == kind] for kind in kinds}
 
 
 @pytest.mark.parametrize(

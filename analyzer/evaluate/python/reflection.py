@@ -76,6 +76,11 @@ def call_getattr(run: Run, given: Arguments) -> Value | None:
     if None in names or wanted.deps:
         dynamic.note_lookup(run, receiver, wanted)
         rest = derived(wanted, receiver, *(default if wanted.deps else ()))
+        if type(receiver) is Class and run.is_claimed(receiver.info) and not any(names):
+            # A model's attribute with an unknown name is still one of its columns.
+            column = run.world.hooks.attribute(run, receiver, "*")
+            run.needs_text(wanted if column else NONE)
+            return column or rest
         if not any(type(each) is Instance and run.is_claimed(each.cls) for each in options(receiver)):
             return rest
         # Which attribute of a row is read decides which table is.

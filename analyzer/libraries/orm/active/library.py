@@ -209,6 +209,8 @@ class ActiveLibrary(OrmLibrary, ABC):
         if name in (*self.catalog.table_options, "db_table"):
             table = self.catalog.bare_table(model)
             return depending(table, deps, "model") if model.abstract else table
+        if name in ("model", "_model"):
+            return self.catalog.as_value(model, deps)
         if name in _RELATIONS_LISTED and not model.abstract:
             listed = [each for each in self.relations.of(model) if each.key_in in _RELATIONS_LISTED[name]]
             return sequence([Const(each.name) for each in listed if each.name])

@@ -106,8 +106,7 @@ class UntypedRows(Variables, ABC):
             spellings = (name, name.removesuffix("s"), f"{name}s", f"{name}model")
             if found := [model for each in spellings for model in self._orm.catalog.called(each) if not model.abstract]:
                 return self._only(list(dict.fromkeys(found)))
-        ending = words[-1].capitalize()
-        return self._only([each for each in self._orm.catalog.installed() if ending and each.name.endswith(ending)])
+        return self._only([each for each in self._orm.catalog.installed() if words[-1] in _endings(each.name)])
 
     def _has_all(self, model: Model, names: set[str]) -> bool:
         return all(model in self._having.get(name, ()) for name in names - self.inherited)
@@ -130,6 +129,11 @@ class UntypedRows(Variables, ABC):
     def _of_other_classes(self) -> set[str]:
         """Their methods, and what those set."""
         return {name for cls in self._other_classes for name in (*cls.assigners, *(v.name for v in cls.methods))}
+
+
+def _endings(class_name: str) -> list[str]:
+    """`phoneclaim` and `claim` for `UserPhoneClaim`."""
+    return [class_name[at:].lower() for at, letter in enumerate(class_name) if letter.isupper()]
 
 
 def _single(variables: set[str] | None) -> str:

@@ -116,7 +116,7 @@ class Peewee(ActiveLibrary):
                 return many(many(frame.element(first)))
             case "dict_to_model":
                 return frame.call(first, NO_ARGUMENTS)
-            case "update_model_from_dict":
+            case "update_model_from_dict" | "ServerSide" | "ServerSideQuery":
                 return first
             case "model_to_dict":
                 self._serialise(frame, given.get(0, "model") or RUN_TIME, given)
@@ -252,6 +252,14 @@ class Peewee(ActiveLibrary):
         if relation and (model := {"through_model": relation.through, "rel_model": relation.target}.get(name)):
             return self.catalog.as_value(model)
         return Const(field) if field and name == "name" else None
+
+    @passes_guess
+    def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
+        model = self.catalog.of_row(receiver)
+        if model and (relation := self.relations.get(model, name)) and relation.through:
+            self.orm.unlink(frame, relation, "relation")
+            self.orm.link(frame, relation, "relation")
+        return super().set_attribute(frame, receiver, name, value)
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
         if receiver == PAST_MODELS:

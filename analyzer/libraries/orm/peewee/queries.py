@@ -19,6 +19,8 @@ _AT_ONCE = {
     "set_by_id": "UPDATE",
     "delete_by_id": "DELETE",
     "truncate_table": "TRUNCATE",
+    "rebuild": "INSERT",
+    "optimize": "INSERT",
 }
 _SELECTS = frozenset({"select", "filter", "search", "search_bm25", "search_bm25f", "search_lucene", "web_query"})
 _GETS = frozenset({"get", "get_or_none", "get_by_id"})

@@ -122,6 +122,8 @@ class Attributes:
     def of_class(self, frame: Frame, cls: Class, name: str) -> Value | None:
         if added := self._from_base(frame, cls, cls.info, name):
             return added
+        if name == "*":
+            return self._expressions.combine([cls]) if self._catalog.is_selectable(cls) else None
         if name.startswith("__") or name in _OF_EVERY_MODEL:
             return self._special(frame, cls, name)
         if generated := self._generated_model(cls.info, name):

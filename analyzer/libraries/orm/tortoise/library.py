@@ -11,6 +11,7 @@ from analyzer.evaluate.domain.values import (
     Arguments,
     Class,
     Const,
+    External,
     Func,
     Handle,
     Instance,
@@ -37,7 +38,7 @@ from analyzer.libraries.orm.tortoise.migrations import CONNECTION, PARAMETERS, M
 from analyzer.libraries.orm.tortoise.models import Catalog, Relations
 from analyzer.libraries.orm.tortoise.schemas import LOADERS, SCHEMA, Schemas
 from analyzer.syntax import nodes
-from analyzer.syntax.reading import walk
+from analyzer.syntax.reading import walk, words_in
 
 _MANAGER = Handle("tortoise.manager")
 _APPS = Handle("tortoise.apps")
@@ -62,6 +63,7 @@ class Tortoise(ActiveLibrary):
         self._querysets = querysets.Querysets(self.queries)
         self._queryset_classes: list[ClassInfo] = []
         self._schemas = Schemas(self.queries)
+        self._awaited: dict[Function, set[tuple[int, str]]] = {}
 
     def claims(self, cls: ClassInfo) -> bool:
         if _extends(cls, ".QuerySet"):
@@ -211,12 +213,23 @@ class Tortoise(ActiveLibrary):
             model = self.catalog.of_row(receiver)
             if model and receiver.cls.member(name) is None:
                 return Member(self.queries.as_handle(ActiveQuery(model, receiver.deps, single=True)), name)
+        if name == "apps" and type(receiver) is External and receiver.name == "tortoise.Tortoise":
+            return _APPS
         found = super().attribute(frame, receiver, name)
-        if type(found) is Instance and type(receiver) in (Member, Param, Unknown) and _is_awaited(frame, name):
-            # The interpreter asks about awaiting only where it knows the row.
+        is_typed = type(receiver) not in (Member, Param, Unknown)
+        if type(found) is Instance and self._is_awaited(frame, "getattr" if is_typed else name):
+            # The interpreter asks about awaiting only where it knows the row, and the code spells the attribute out.
             with guessing(frame, guess_of(found)):
                 self.orm.touch(frame, filter(None, [self.catalog.of_row(found)]), "SELECT", "relation", may=LAZY_LOAD)
         return found
+
+    def _is_awaited(self, frame: Frame, word: str) -> bool:
+        """Whether the line in hand awaits an attribute, or a call, of this name."""
+        function = frame.function
+        if function is not None and function not in self._awaited:
+            found = (each for each in walk(function.node.body) if isinstance(each, nodes.Attribute | nodes.Call))
+            self._awaited[function] = {(each.line, next(words_in(each), "")) for each in found if each.awaited}
+        return function is not None and (frame.line, word) in self._awaited[function]
 
     @passes_guess
     def awaited(self, frame: Frame, value: Value) -> Value | None:
@@ -231,6 +244,11 @@ class Tortoise(ActiveLibrary):
         return row if query.single else many(row)
 
     def item(self, frame: Frame, receiver: Value, key: Value) -> Value | None:
+        if receiver == _APPS:
+            # By the application's label, and then by the model's name.
+            frame.needs_text(key)
+            named = self.catalog.resolve(key) if first_string(key)[:1].isupper() else None
+            return self.catalog.as_value(named) if named else _APPS if first_string(key) else None
         if type(key) is not Class and (model := self.catalog.of_value(receiver)):
             return self._querysets.run(frame, ActiveQuery(model, receiver.deps))
         query = self.queries.of(receiver)
@@ -274,11 +292,3 @@ def _schema_of(cls: ClassInfo) -> Handle | None:
 
 def _extends(cls: ClassInfo, *endings: str) -> bool:
     return any(base.startswith("tortoise.") and base.endswith(endings) for base in cls.external_bases)
-
-
-def _is_awaited(frame: Frame, attribute: str) -> bool:
-    """Whether the line in hand awaits an attribute of this name."""
-    for node in walk(frame.function.node.body if frame.function else []):
-        if type(node) is nodes.Attribute and node.awaited and (node.line, node.attr) == (frame.line, attribute):
-            return True
-    return False

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from msgspec.structs import replace
 
-from analyzer.evaluate.domain.values import RUN_TIME, Arguments, Value, literal, mapping, sequence
+from analyzer.evaluate.domain.values import RUN_TIME, Arguments, Value, mapping, sequence
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.active.catalog import own_option
 from analyzer.libraries.orm.active.queries import RULE, ActiveQuery, Parts, Queries
@@ -76,7 +76,7 @@ class Querysets:
             for value in filter(None, (*given.positional, given.more_positional)):
                 frame.needs_type(value)
         elif name in _TAKES_PATHS:
-            lookups = [path for value in flattened(given.values()) if (path := literal(value))]
+            lookups = [path for value in given.values() for path in strings(value)]
         after = self._queries.narrowed(query, self._queries.parts(frame, given.values()), lookups)
         if name in _PLAIN_VALUES:
             return replace(after.without_rows(), plain_values=True)

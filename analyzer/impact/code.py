@@ -36,7 +36,8 @@ def _is_plausible(program: Program, reach: Reach, link: Link) -> bool:
     owner = program.class_of(link.callee)
     if not owner:
         near = file_of(link.caller).repo == file_of(link.callee).repo
-        return near and (file_of(link.caller) in program.unread or program.symbols[link.callee].kind == "class")
+        used = program.symbols[link.callee]
+        return near and (file_of(link.caller) in program.unread or used.kind == "class" or bool(used.route_names))
     return owner not in reach.gone and program.symbols[link.caller].kind != "class"
 
 

@@ -10,7 +10,7 @@ from analyzer.queries.program import Program
 
 _NAME = re.compile(
     r"""(?:(?P<asks>\b(?:reverse\w*|redirect|resolve_url|url_for|url_path_for|url)\(\s*|\{%-?\s*url\s+|router\[
-    |(?:view_?name|pattern_name|url_name|(?:LOGIN|LOGOUT)\w*_URL|login_view)\s*=\s*)
+    |(?:view_?name|pattern_name|url_name|(?:LOGIN|LOGOUT)\w*_URL|login_(?:url|view)|next_page)\s*=\s*)
     |(?<!name=))["'](?P<name>[\w.:-]+)["']""",
     re.VERBOSE,
 )
@@ -27,18 +27,21 @@ class RouteNames:
             # Flask and Starlette name a route after its function.
             for name in symbol.route_names or ((short_name(symbol.id),) if is_view else ()):
                 self._views[file_of(symbol.id).repo, _bare(name)].append((name, symbol.id))
+        declared = ((each, name) for each in program.symbols.values() for name in each.route_names)
+        self._with_underscores = {(file_of(each.id).repo, name) for each, name in declared if "_" in name}
+        """Such a string may as well be a key or a column."""
 
     def links(self, file: CodeNode, text: str) -> Iterator[Link]:
         """A string elsewhere than in such a call counts if it is no plain word: it may get there by a variable."""
         line, at = 1, 0
         for found in _NAME.finditer(text) if self._views else ():
-            if found["asks"] or _NO_PLAIN_WORD.search(found["name"]):
+            is_sure = bool(found["asks"] or _NO_PLAIN_WORD.search(found["name"]))
+            if is_sure or (file.repo, found["name"]) in self._with_underscores:
                 line, at = line + text.count("\n", at, found.start("name")), found.start("name")
                 views = self._named(file, found["name"], bool(found["asks"]))
                 for view in views:
-                    yield Link(
-                        self._program.symbol_at(file, line), view, line, "reference" if len(views) == 1 else "maybe"
-                    )
+                    user = self._program.symbol_at(file, line)
+                    yield Link(user, view, line, "reference" if is_sure and len(views) == 1 else "maybe")
 
     def _named(self, file: CodeNode, name: str, asked: bool) -> list[str]:
         bare = _bare(name)

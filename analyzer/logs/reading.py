@@ -33,6 +33,7 @@ _CAUSES = {
     rb"\A(?:\x04\x22\x4d\x18|7z\xbc\xaf|Rar!)": "it is packed with LZ4, 7-Zip or RAR; unpack it",
     rb"\A#Version: 1.0\s+#Fields: ": "it is CloudFront's log, or another in the W3C format; give the origin's",
     rb"(?m)^[^,\n]*(?:,[^,\n]*){3},\d+,\d+,QUERY,": "it is MariaDB's or Aurora's audit log; turn on general_log",
+    rb" -?\d+(?:/[+-]?\d+){4} \d{3} ": "it is HAProxy's own format; set `option httplog clf`",
     rb"\]' LOG: ": "it is Redshift's user activity log",
     rb" LOG (?:[CS]-0x|stats: )": "it is PgBouncer's log, which has no statements; give the server's",
     rb"\d\d:\d\d:\d\d.{0,200}?[^a-z\s]{3}:  \S": "it may be PostgreSQL's, in another language; set lc_messages = 'C'",

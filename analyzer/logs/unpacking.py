@@ -22,8 +22,8 @@ from analyzer.logs.log_file import HEAD_BYTES, Skip
 STANDARD_INPUT = "-"
 
 _EXTRA_OF_SCHEME = {"s3": "s3", "gs": "gcs", "gcs": "gcs"}
-_NOT_LOGS = ("aws-logs-write-test", "ELBAccessLogTestFile")
-"""AWS puts these among the logs, to test that it may write."""
+_NOT_LOGS = ("aws-logs-write-test", "ELBAccessLogTestFile", "README", "SHA256SUMS", "MD5SUMS")
+"""AWS puts the first two among the logs, to test that it may write."""
 _ZIP = b"PK\x03\x04"
 _GZIP = b"\x1f\x8b"
 _BLOCK = 64 * 1024

@@ -50,3 +50,15 @@ def test_code_that_a_command_line_starts(system, target, path, text):
     files = {"desk/management/commands/remind.py": command, "tools/sweep.py": "def sweep(): pass"}
     system.add("library", files | {path: text if path.endswith(".py") else text.encode()})
     assert system.report(f"library:{target}").places("broken_code") == {f"library:{path}:2"}
+
+
+@pytest.mark.parametrize(
+    ("line", "use"),
+    [('gate = login_required(login_url="fine_list")', "refers to"), ('MENU = ["fine_list"]', "may use")],
+)
+def test_a_route_name_outside_reverse(system, line, use):
+    urls = 'from django.urls import path\ndef fines(request): pass\nurlpatterns = [path("", fines, name="fine_list")]'
+    system.add("library", {"fines/urls.py": urls, "menu.py": line})
+    assert [(each["place"], each["use"]) for each in system.report("library:fines")["broken_code"]] == [
+        ("library:menu.py:2", use)
+    ]

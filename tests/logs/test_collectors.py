@@ -26,6 +26,7 @@ AUDITS = (
     "{0}:  AUDIT: SESSION,2,1,WRITE,DELETE,TABLE,public.loans,{2}\n"
 )
 MYSQL = f"{TIME}.1Z\t   12 Query\tSELECT *\nFROM books\n{TIME}.2Z\t   12 Query\tDELETE FROM loans\n"
+CHUNK = {"auditType": "SESSION", "auditClass": "WRITE", "statementId": 1, "substatementId": 1, "chunkCount": 2}
 UNSAID = "<previously logged>,<previously logged>"
 
 
@@ -81,6 +82,12 @@ LOGS = {
     ),
     "Azure with no prefix": json_lines(
         *({"properties": {"errorLevel": "LOG", "message": each.partition("LOG:  ")[2]}} for each in MESSAGES)
+    ),
+    "Cloud SQL's audit in chunks": json_lines(
+        *(
+            {"insertId": "a", "protoPayload": {"request": CHUNK | {"chunkIndex": index, "statement": text}}}
+            for index, text in ((1, 'DELETE FROM "loans" USI'), (2, "NG\nbooks"))
+        )
     ),
     "podman": each_line("[db] | ", MYSQL),
     "frames": "".join(f"{len(each)} {each}" for each in lines_of(each_line(f"<134>1 {TIME}Z a b 7 - - ", MYSQL))),

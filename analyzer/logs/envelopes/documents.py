@@ -157,7 +157,7 @@ def _cloud_logging(document: Document) -> Line | None:
         return Line(text, time, source, service, entry_id=text_at(document, "insertId"))
     if isinstance(audit, dict) and "auditClass" in audit:
         if text_at(audit, "chunkCount") not in ("", "1"):
-            raise ValueError("an audit record is split over several entries")
+            return _audit_chunk(audit, time, source, service)
         record = {"timestamp": time, "user": audit.get("user"), "pid": audit.get("databaseSessionId")}
         return Line(_as_jsonlog(record, audit, _CLOUD_AUDIT_KEYS), time, f"{source} audit", service)
     if isinstance(request := document.get("httpRequest"), dict):
@@ -174,6 +174,16 @@ def _cloud_logging(document: Document) -> Line | None:
     # An agent that finds only a line of text puts it under `message`.
     is_text = isinstance(payload.get("message"), str) and len(payload) == 1
     return Line(payload["message"] if is_text else json.dumps(payload), time, f"{source} {is_text}", service)
+
+
+def _audit_chunk(audit: Document, time: str, source: str, service: str) -> Line:
+    """Cloud SQL splits a long statement over several entries. Each gives its part of the line that pgAudit printed."""
+    session, index = text_at(audit, "databaseSessionId"), text_at(audit, "chunkIndex")
+    fields = ",".join(text_at(audit, key) for key in _CLOUD_AUDIT_KEYS[:-1])
+    start = f'[{session}] user={text_at(audit, "user")} LOG:  AUDIT: {fields},"' if index == "1" else ""
+    is_last = index == text_at(audit, "chunkCount")
+    text = start + text_at(audit, "statement").replace('"', '""') + '",' * is_last
+    return Line(text, time, f"{source} {session}", service, is_unfinished=not is_last)
 
 
 def _cloudnativepg(document: Document) -> Line | None:

@@ -113,7 +113,11 @@ def _call_parameter(run: Run, callee: Param, given: Arguments) -> Value:
         run.demand.callbacks |= callee.source
         run.demand.carried |= given.deps
         return _guess_call(run, callee, given) or derived(callee)
+    flows_before = len(run.effects)
     result = call(run, callee.fallback, given)
+    if len(run.effects) > flows_before and type(callee.fallback) is Member:
+        # With what a subclass sets, the same call may touch something else.
+        run.demand.objects |= callee.deps
     if type(result) is Handle or type(result) is Instance:
         run.demand.objects |= callee.deps if type(result) is not Instance or result.arguments else 0
         return result

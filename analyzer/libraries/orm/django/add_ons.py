@@ -22,6 +22,9 @@ class AddOns:
     def method(self, frame: Frame, model: Model, name: str, deps: int = 0) -> Value | None:
         return self._look_up(frame, packages.METHODS, model, name, deps)
 
+    def query_method(self, frame: Frame, model: Model, name: str) -> None:
+        self._look_up(frame, packages.QUERY_METHODS, model, name, 0)
+
     def property(self, frame: Frame, model: Model, name: str, deps: int = 0) -> Value | None:
         return self._look_up(frame, packages.PROPERTIES, model, name, deps)
 
@@ -72,7 +75,7 @@ class AddOns:
             return [self._catalog.resolve(each, owner.app) for each in allowed if owner]
         if subject and word == packages.PARTS:
             return self._relations.parts(subject)
-        if subject and word in (packages.TRANSLATIONS, packages.RENDITIONS):
+        if subject and word in (packages.TRANSLATIONS, packages.RENDITIONS, packages.HITS):
             relation = self._orm.relations.get(subject, word)
             return relation.models if relation else []
         label, _, field = word.rpartition(".")

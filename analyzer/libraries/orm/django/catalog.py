@@ -1,9 +1,10 @@
 """Every model, with the table that Django would give it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo, ModuleInfo
 from analyzer.evaluate.domain.text import concat
 from analyzer.evaluate.domain.values import (
@@ -164,6 +165,22 @@ class Catalog(FieldCatalog):
         if not self.project.has_class(name) and self.project.is_installed_package(app):
             return self.by_default_name(app, name)
         return self.unknown(f"the model `{label}` is in none of the scanned repositories")
+
+    def any_of_app(self, app: str) -> Model:
+        """An unknown model of a known application."""
+        model = self.unknown(f"the name of this model of `{app}` is known only at run time")
+        model.app = app
+        return model
+
+    def with_lookups(self, vague: Model, lookups: Iterable[str]) -> Model:
+        """Of the models that a stand-in may be, those on which the most of some lookups are valid."""
+        names = {lookup.partition("__")[0] for lookup in lookups} - {"id", "pk", "defaults"}
+        models = [each for each in self.installed() if each.app == vague.app and not each.stored_in] if names else []
+        counts = {each: sum(self.declaring(each, name) is not None for name in names) for each in models}
+        fitting = [each for each, count in counts.items() if count and count == max(counts.values())]
+        if not 0 < len(fitting) <= limits.OVERRIDES:
+            return vague
+        return self.guessed(self.one_of(fitting), f"a model of `{vague.app}` with the fields used here")
 
     def by_default_name(self, app: str, name: str) -> Model:
         modules = (each for each in self.project.package_models if each.name.split(".")[-2:-1] == [app])

@@ -18,6 +18,8 @@ _LABELS = {
     "wagtail": "wagtailcore",
     "wagtail.images": "wagtailimages",
     "wagtail.documents": "wagtaildocs",
+    "wagtail.search": "wagtailsearch",
+    "wagtail.contrib.search_promotions": "wagtailsearchpromotions",
     "wagtail.contrib.forms": "wagtailforms",
     "wagtail.contrib.redirects": "wagtailredirects",
 }
@@ -93,6 +95,8 @@ _PAGE = {
 }
 _MEDIA = {"collection": _key("wagtailcore.Collection", related_name="+"), "uploaded_by_user": _BY}
 _LOGGED = {"user": _key(USER_SETTING, "", "+"), "revision": _key("wagtailcore.Revision", "", "+")}
+_SEARCHES = ("wagtail.search", "wagtail.contrib.search_promotions")
+"""The packages that count what visitors search for, before Wagtail 5 and since."""
 _WAGTAIL_BASES = {
     ("wagtail", "TranslatableMixin"): _LOCALE,
     ("wagtail", "BootstrapTranslatableMixin"): _LOCALE,
@@ -113,9 +117,40 @@ _WAGTAIL = (
     Shipped("wagtail", "Site", {"root_page": _key(PAGE, related_name="sites_rooted_here")}),
     Shipped("wagtail", "Revision", {"user": _BY, "content_type": _key("contenttypes.ContentType", related_name="+")}),
     *(Shipped("wagtail", name) for name in ("Locale", "Collection", "Task", "Workflow", "ReferenceIndex")),
+    Shipped("wagtail", "Comment", {"page": _key(PAGE, related_name="wagtail_admin_comments")}),
+    Shipped("wagtail", "PageSubscription", {"page": _key(PAGE, related_name="subscribers")}),
+    Shipped("wagtail", "WorkflowPage", {"page": Field("one", Const(PAGE), "DELETE")}),
+    Shipped("wagtail", "WorkflowState", {"workflow": _key("wagtailcore.Workflow", related_name="workflow_states")}),
+    Shipped(
+        "wagtail",
+        "TaskState",
+        {
+            name: _key(f"wagtailcore.{model}", related_name="task_states")
+            for name, model in (("workflow_state", "WorkflowState"), ("revision", "Revision"), ("task", "Task"))
+        },
+    ),
+    Shipped(
+        "wagtail",
+        "GroupCollectionPermission",
+        {
+            "collection": _key("wagtailcore.Collection", related_name="group_permissions"),
+            "group": _key("auth.Group", related_name="collection_permissions"),
+            "permission": _key("auth.Permission"),
+        },
+    ),
+    Shipped("wagtail.search", "IndexEntry"),
+    Shipped(
+        "wagtail.contrib.search_promotions", "SearchPromotion", {"query": _key("Query", "DELETE", "editors_picks")}
+    ),
+    *(Shipped(package, "Query") for package in _SEARCHES),
+    *(Shipped(package, "QueryDailyHits", {"query": _key("Query", related_name="daily_hits")}) for package in _SEARCHES),
     Shipped("wagtail", "PageLogEntry", {**_LOGGED, "page": _key(PAGE, "", "+")}),
     Shipped("wagtail", "ModelLogEntry", _LOGGED),
-    Shipped("wagtail", "PageViewRestriction", {"page": _key(PAGE, related_name="view_restrictions")}),
+    Shipped(
+        "wagtail",
+        "PageViewRestriction",
+        {"page": _key(PAGE, related_name="view_restrictions"), "groups": _many("auth.Group")},
+    ),
     Shipped(
         "wagtail",
         "GroupPagePermission",

@@ -1,13 +1,16 @@
 """Tells the model of an untyped value from the fields that the code uses on it."""
 
 from collections.abc import Collection
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
+from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Value
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.guesses import guessing, marked
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import variable_name
 from analyzer.libraries.orm.core.variables import Variables, only_model, package_of
+from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.project import in_migration
 from analyzer.syntax import nodes
@@ -15,6 +18,12 @@ from analyzer.syntax.reading import walk
 
 BY_FIELDS = "the only model with the fields used here"
 BY_LOOKUPS = "the only model with these lookups"
+BY_MEMBER = "the only model with this attribute"
+_COMMON = frozenset(
+    {"get_absolute_url", "natural_key", "is_valid", "is_active", "content_type", "content_object", "get_queryset"}
+    | {"to_dict", "as_dict", "to_json", "as_json", "get_url", "get_context", "clean_fields", "validate_unique"}
+)
+"""Names that the objects of many packages have too."""
 _PLURALS = {"s": "", "es": "", "ies": "y", "_qs": "", "_queryset": ""}
 _ON_EVERY_ROW = frozenset({"id", "pk", "save", "asave", "delete", "adelete", "refresh_from_db", "full_clean", "_meta"})
 _OF_USERS = frozenset(
@@ -27,9 +36,35 @@ class DjangoVariables(Variables):
     inherited = _ON_EVERY_ROW | _OF_USERS
     _orm: DjangoOrm
 
+    def __init__(self, orm: DjangoOrm, managers: Managers) -> None:
+        super().__init__(orm)
+        self._managers = managers
+
     def _may_hold_row(self, frame: Frame, value: Value) -> bool:
         package = package_of(value)
         return (not package or package.startswith(("django", "rest_framework"))) and not in_migration(frame.module)
+
+    def read(self, frame: Frame, receiver: Value, attribute: str) -> Value | None:
+        found = super().read(frame, receiver, attribute)
+        if found is not None or attribute not in self._leading_on or not self._may_hold_row(frame, receiver):
+            return found
+        model = self._only(self._having.get(attribute, [])) if self.is_distinctive(attribute) else None
+        if model is None or model.cls is None:
+            return None
+        frame.needs_type(receiver)
+        with guessing(frame, BY_MEMBER):
+            return marked(frame.attribute(self._row(model), attribute), BY_MEMBER)
+
+    def is_distinctive(self, name: str) -> bool:
+        """Whether a name has several words, and only the application's models and querysets may have it."""
+        return "_" in name.strip("_") and name not in _COMMON and name not in self._of_other_classes
+
+    @cached_property
+    def _of_other_classes(self) -> set[str]:
+        orm = self._orm
+        ours = {cls for model in orm.catalog.classes for cls in model.mro} | self._managers.classes.keys()
+        others = (cls for cls in orm.world.classes() if cls not in ours and not _lists_fields(cls))
+        return {name for cls in others for name in (*cls.members, *cls.assigners, *cls.annotations)}
 
     def _from_packages(self, model: Model) -> set[str]:
         return self._orm.add_ons.attributes(model)
@@ -40,6 +75,11 @@ class DjangoVariables(Variables):
     def _meant_by(self, word: str) -> list[Model]:
         targets = [each.target for each in self._orm.relations.unambiguous(word) if not each.many]
         return [*targets, self._orm.catalog.user()] if word == "user" else targets
+
+
+def _lists_fields(cls: ClassInfo) -> bool:
+    """Whether a class's members are named after a model's, as a form's or an admin class's are."""
+    return any(base.endswith(("Form", "Serializer", "Admin", "Table", "FilterSet")) for base in cls.external_bases)
 
 
 def one_model(orm: DjangoOrm, models: list[Model]) -> Model | None:

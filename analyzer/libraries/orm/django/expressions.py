@@ -23,6 +23,7 @@ from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import last_name, leaves, strings
 from analyzer.libraries.orm.django.catalog import NOT_A_MODEL
 from analyzer.libraries.orm.django.managers import Managers
+from analyzer.libraries.orm.django.relations import Relations
 
 EXPRESSION = "django.expression"
 PACKAGES = (
@@ -68,7 +69,8 @@ def ask_for_lookups(frame: Frame, arguments: Arguments) -> None:
 
 
 class Expressions:
-    def __init__(self, managers: Managers) -> None:
+    def __init__(self, managers: Managers, relations: Relations) -> None:
+        self._relations = relations
         self._managers = managers
 
     def construct(self, name: str, arguments: Arguments) -> Handle:
@@ -100,6 +102,22 @@ class Expressions:
         """For `order_by("a__b")` and `annotate(n=...)`: positional strings are lookups."""
         found = self._collect(Lookups(), arguments.values(), names=False)
         return self._collect(found, (*arguments.positional, arguments.more_positional), names=True)
+
+    def prefetched(self, model: Model, lookups: Arguments) -> list[Model]:
+        """The tables that `prefetch_related` reads."""
+        found = self.in_columns(lookups)
+        relations = self._relations
+        paths = {path: path for path in found.paths}
+        for path, _, attribute in (each.partition(" ") for each in found.stored):
+            for last in list(relations.walk(model, path.split("__"), attributes=True))[path.count("__") :]:
+                relations.note_prefetched(last, attribute)
+            # A later lookup may go on from the attribute.
+            start = "__".join([*path.split("__")[:-1], attribute, ""])
+            paths |= {each: f"{path}__{each.removeprefix(start)}" for each in found.paths if each.startswith(start)}
+        steps = [each for path in paths.values() for each in relations.walk(model, path.split("__"), attributes=True)]
+        tables = [table for each in steps for table in each.models]
+        sorted_by = [table for each in steps if each.many for table in relations.default_joins(each.target)]
+        return [*tables, *(() if found.tables else sorted_by), *found.tables]
 
     def _collect(self, found: Lookups, values: Iterable[Value | None], names: bool) -> Lookups:
         for value in values:

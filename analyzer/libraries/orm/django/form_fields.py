@@ -75,7 +75,7 @@ def chosen_fields(model: Model, fields: Value | None, exclude: Value | None, is_
     """What the options `fields` and `exclude` leave of a model's fields."""
     names = strings(fields)
     if names == ["__all__"] or (not names and exclude is not None):
-        specs = model.all_fields().items()
+        specs = [(name, field) for name, field in model.all_fields().items() if not field.kind.startswith("generic")]
         names = [name for name, v in specs if NOT_EDITABLE not in v.traits or (is_serializer and not v.parent_link)]
     left_out = strings(exclude)
     return [name for name in names if name not in left_out]

@@ -31,7 +31,6 @@ from analyzer.libraries.orm.core.reading import (
     given,
     is_false,
     is_true,
-    last_name,
     leaves,
     line_of,
     meta_class,
@@ -54,24 +53,14 @@ from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part, overriding
 from analyzer.libraries.orm.django.query import Query
+from analyzer.libraries.orm.django.user_forms import user_form
 
 FORM = "django.form"
 """A form whose class was not scanned, or that class."""
 _FIELDS = "django.form_fields"
 _CLEANED = "django.cleaned"
 
-_AUTH_FORMS = "django.contrib.auth.forms."
-_USER_FORMS = {
-    **dict.fromkeys(("UserCreationForm", "BaseUserCreationForm", "AdminUserCreationForm"), "INSERT"),
-    **dict.fromkeys(("UserChangeForm", "SetPasswordForm", "PasswordChangeForm", "AdminPasswordChangeForm"), "UPDATE"),
-    **dict.fromkeys(("AuthenticationForm", "PasswordResetForm"), "SELECT"),
-}
 _KEY_ONLY_FIELDS = ("PrimaryKeyRelatedField", "HyperlinkedRelatedField")
-
-
-def user_form(dotted: str) -> str:
-    """What one of the auth forms does to the user's row."""
-    return _USER_FORMS.get(last_name(dotted), "") if dotted.startswith(_AUTH_FORMS) else ""
 
 
 class Forms(Part):
@@ -90,7 +79,9 @@ class Forms(Part):
 
     def note_class(self, cls: ClassInfo) -> bool:
         for base in cls.external_bases:
-            if base.endswith("Serializer") and (base.startswith("rest_framework") or base.endswith("ModelSerializer")):
+            if base.endswith("Serializer") and (
+                base.startswith("rest_framework") or base.endswith("ModelSerializer") or user_form(base)
+            ):
                 self._classes[cls] = True
             elif base.endswith("ModelForm") or (base.startswith("django.") and base.endswith("Form")):
                 self._classes.setdefault(cls, False)
@@ -248,7 +239,7 @@ class Forms(Part):
             return RUN_TIME
         if form.model is None:
             return self._save_by_hand(frame, receiver, form) if name == "save" else None
-        if form.model.abstract:
+        if form.model.abstract or (form.cls and form.cls.subclasses and name in ("save", "create", "update")):
             frame.needs_type(receiver)
         if name == "get_user":
             return self._orm.row(form.model)
@@ -301,9 +292,11 @@ class Forms(Part):
         ]
 
     def validate(self, frame: Frame, form: Form, around: tuple[ClassInfo | None, ...] = ()) -> None:
-        if form.model and form.operation == "SELECT":
+        is_stock = form.cls is None or any(map(user_form, form.cls.external_bases))
+        signs_up = is_stock and form.operation == "INSERT" and form.model is self._orm.catalog.user()
+        if form.model and (form.operation == "SELECT" or signs_up):
             self._orm.touch(frame, form.model.with_parents, "SELECT", "form", may="validation")
-        elif form.model and (names := editable_names(form)):
+        if form.model and (names := editable_names(form)):
             self._orm.validate(frame, form.model, names, _rule(form))
         fields = [*declared_fields(form).values(), *(each for _, each in self._assigned.of(form.cls))]
         fields += [each for field in fields for each in leaves(field_arguments(field).get("validators"))]

@@ -9,7 +9,6 @@ from analyzer.evaluate.domain.values import (
     NONE,
     RUN_TIME,
     Arguments,
-    Const,
     External,
     Func,
     Handle,
@@ -28,7 +27,7 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.guesses import guessing
 from analyzer.libraries.orm.core.model import Model
-from analyzer.libraries.orm.core.reading import first_string, given, is_true, last_name, leaves, strings
+from analyzer.libraries.orm.core.reading import first_string, given, is_true, leaves, strings
 from analyzer.libraries.orm.django import expressions, packages, wagtail
 from analyzer.libraries.orm.django.admin import SITE
 from analyzer.libraries.orm.django.catalog import HISTORY, NOT_A_MODEL
@@ -36,14 +35,14 @@ from analyzer.libraries.orm.django.evidence import BY_LOOKUPS, model_with_relati
 from analyzer.libraries.orm.django.fields import declare_field, declare_key, field_kind, is_django_field
 from analyzer.libraries.orm.django.filters import FILTER_PACKAGES, declare_filter
 from analyzer.libraries.orm.django.form_fields import chosen_fields, declare_form_field, generated_fields
-from analyzer.libraries.orm.django.forms import user_form
+from analyzer.libraries.orm.django.loaders import APPS, SWAPPABLE, Loaders
 from analyzer.libraries.orm.django.managers import is_manager_name, unbound
 from analyzer.libraries.orm.django.migrations import PACKAGE, declare_operation, statements_of
 from analyzer.libraries.orm.django.parts import Parts
-from analyzer.libraries.orm.django.project import in_migration
 from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.rendering import SHORTCUTS
 from analyzer.libraries.orm.django.revisions import OPENS
+from analyzer.libraries.orm.django.user_forms import user_form
 from analyzer.libraries.orm.django.view_classes import actions_of, is_view_name
 from analyzer.libraries.sql_calls import touch_sql
 
@@ -51,28 +50,12 @@ Handler = Callable[[Frame, Arguments], Value | None]
 
 CONNECTION = handle("rule.db_connection")
 """A connection or cursor, as the DB-API rules know it."""
-APPS = "django.apps"
-"""The registry of applications, or one application's configuration."""
 PAGES = "django.pages"
 """A paginator, or one of its pages."""
 
 _ASYNC_ADAPTERS = frozenset(
     {"asgiref.sync.sync_to_async", "asgiref.sync.async_to_sync", "channels.db.database_sync_to_async"}
 )
-_IMAGES = ("WAGTAILIMAGES_IMAGE_MODEL", "wagtailimages.Image")
-_DOCUMENTS = ("WAGTAILDOCS_DOCUMENT_MODEL", "wagtaildocs.Document")
-_SWAPPABLE = {
-    **{f"wagtail.images.get_image_model{end}": _IMAGES for end in ("", "_string")},
-    **{f"wagtail.documents.get_document_model{end}": _DOCUMENTS for end in ("", "_string")},
-    **{
-        f"oauth2_provider.models.get_{name}_model": (
-            f"OAUTH2_PROVIDER_{name.upper()}_MODEL",
-            f"oauth2_provider.{name.replace('_', '')}",
-        )
-        for name in ("application", "access_token", "refresh_token", "grant", "id_token")
-    },
-}
-"""The functions that give a model or its label, each with the setting that may replace it and its default."""
 _FACTORIES = ("modelform_factory", "modelformset_factory", "inlineformset_factory", "generic_inlineformset_factory")
 
 
@@ -81,6 +64,7 @@ class Functions:
         self._parts = parts
         self._orm = parts.orm
         self._catalog = parts.orm.catalog
+        self.loaders = Loaders(parts.orm, parts.migrations)
         self._found: dict[str, Handler | None] = {}
         self._by_name: dict[str, Handler] = {
             **dict.fromkeys(("get_object_or_404", "aget_object_or_404"), partial(self._get_or_404, False)),
@@ -95,7 +79,7 @@ class Functions:
             "UniqueValidator": lambda frame, arguments: declare_form_field("ModelValidator", arguments),
             "UniqueTogetherValidator": lambda frame, arguments: declare_form_field("ModelValidator", arguments),
             **{name: partial(self._form_class, name) for name in _FACTORIES},
-            "get_user_model": self._user_model,
+            "get_user_model": self.loaders.user_model,
             "_get_queryset": self._get_queryset,
             "on_commit": self._on_commit,
             "user_passes_test": self._test_user,
@@ -127,16 +111,20 @@ class Functions:
             return lambda frame, arguments: self._orm.open_revision(frame, "revision")
         if dotted.startswith(FILTER_PACKAGES) and name.endswith("Filter") and name != "OrderingFilter":
             return lambda frame, arguments: declare_filter(name, arguments)
+        if user_form(dotted):
+            return lambda frame, arguments: self._parts.forms.construct(frame, External(dotted), arguments)
+        if owner == "simple_history.utils" and name.endswith("_with_history"):
+            return partial(self._with_history, "INSERT" if "create" in name else "UPDATE")
         if dotted == "functools.reduce":
             return self._reduce
         if dotted in packages.FUNCTIONS:
             return partial(self._of_package, dotted)
         if owner in ("swapper", "swapper.swapper") and name in ("load_model", "get_model_name"):
-            return partial(self._swapped, name == "load_model")
+            return partial(self.loaders.swapped, name == "load_model")
         if dotted == "wagtail.snippets.models.register_snippet":
             return self._register_snippet
-        if dotted in _SWAPPABLE:
-            return partial(self._chosen, *_SWAPPABLE[dotted], not name.endswith("_string"))
+        if dotted in SWAPPABLE:
+            return partial(self.loaders.chosen, *SWAPPABLE[dotted], not name.endswith("_string"))
         if self._catalog.of_import(owner):
             return partial(self._method, self._parts.rows.method, External(owner), name)
         if self._catalog.of_import(dotted):
@@ -172,11 +160,9 @@ class Functions:
         if owner == "django.contrib.auth" and name.endswith("authenticate"):
             return self._authenticate
         if owner in ("django.apps.apps", "django.apps.registry.apps"):
-            return partial(self._method, self.ask_apps, handle(APPS), name)
+            return partial(self._method, self.loaders.ask_apps, handle(APPS), name)
         if dotted in ("django.db.connection.cursor", "django.db.transaction.get_connection"):
             return lambda frame, arguments: CONNECTION
-        if user_form(dotted):
-            return lambda frame, arguments: parts.forms.construct(frame, External(dotted), arguments)
         if dotted.startswith(PACKAGE):
             return partial(self._operation, name)
         if name == "register" and owner.startswith("django.contrib.") and ".admin" in owner:
@@ -249,23 +235,17 @@ class Functions:
         is_ours = any(type(each) is Handle and each.kind == expressions.EXPRESSION for each in held)
         return self._parts.expressions.combine(held) if is_ours else None
 
+    def _with_history(self, operation: str, frame: Frame, arguments: Arguments) -> Value | None:
+        given = arguments.find(1, "model") or RUN_TIME
+        frame.needs_type(given)
+        for model in map(self._catalog.resolve, options(given)):
+            self._orm.touch(frame, model.with_parents, operation, "package", given.deps)
+            self._orm.touch(frame, self._catalog.histories(model), "INSERT", "package")
+        return arguments.get(0, "objs")
+
     def _register_snippet(self, frame: Frame, arguments: Arguments) -> None:
         if model := self._catalog.of_value(arguments.get(0)):
             wagtail.edit(self._orm, frame, model)
-
-    def _swapped(self, loads: bool, frame: Frame, arguments: Arguments) -> Value:
-        """What swapper gives for an application's model, which the setting `APP_MODEL_MODEL` may replace."""
-        frame.needs_text(arguments)
-        app, name = literal(arguments.get(0, "app_label")), literal(arguments.get(1, "model"))
-        if app and name:
-            return self._chosen(f"{app}_{name}_MODEL".upper(), f"{app}.{name}", loads, frame, arguments)
-        return self._catalog.as_value(self._catalog.unknown(), arguments.deps)
-
-    def _chosen(self, setting: str, default: str, loads: bool, frame: Frame, arguments: Arguments) -> Value:
-        labels = strings(self._orm.project.setting(setting, frame.module)) or [default]
-        # A reusable application runs with its own model too, wherever a project does not replace it.
-        labels += [default] if self._orm.project.has_class(last_name(default)) and self._catalog.find(default) else []
-        return union(self._catalog.as_value(self._catalog.load(each)) if loads else Const(each) for each in labels)
 
     def _of_package(self, dotted: str, frame: Frame, arguments: Arguments) -> Value | None:
         if not self._orm.project.modules:
@@ -309,44 +289,6 @@ class Functions:
         user = self._orm.row(self._catalog.user(frame.module))
         frame.call(arguments.find(0, "test_func") or RUN_TIME, Arguments((user,)))
 
-    def _user_model(self, frame: Frame, arguments: Arguments) -> Value:
-        return self._catalog.as_value(self._catalog.load(self._orm.project.user_label(frame.module)))
-
-    def ask_apps(self, frame: Frame, apps: Value, method: str, arguments: Arguments) -> Value | None:
-        if method == "get_app_config":
-            return handle(APPS, {"label": arguments.find(0, "app_label") or RUN_TIME})
-        if method not in ("get_model", "get_registered_model"):
-            return None
-        label = apps.get("label") if type(apps) is Handle else None
-        name = arguments.find(0, "model_name") or RUN_TIME
-        return self._get_model(frame, Arguments((label, name), deps=label.deps | name.deps) if label else arguments)
-
-    def _get_model(self, frame: Frame, arguments: Arguments) -> Value:
-        named = [
-            each for each in (arguments.find(0, "app_label"), arguments.get(1, "model_name")) if each and given(each)
-        ]
-        if len(named) == 1 and "." in (label := literal(named[0]) or ""):
-            named = [Const(part) for part in label.split(".", 1)]
-        elif len(named) == 1:
-            frame.needs_text(named[0])
-            return self._catalog.as_value(self._catalog.resolve(named[0]), named[0].deps)
-        frame.needs_text(arguments)
-        apps = possibilities(named[0]) if named else []
-        # If the app label is either a literal or unknown, as in a loader that can override apps, take the literal.
-        apps = list(filter(literal, apps)) or apps
-        pairs = [(app, name) for app in apps for name in possibilities(named[1])]
-        models = [self._labelled(frame, literal(app), literal(name)) for app, name in pairs] or [
-            self._catalog.unknown()
-        ]
-        return union([self._catalog.as_value(model, arguments.deps if model.abstract else 0) for model in models])
-
-    def _labelled(self, frame: Frame, app: str | None, name: str | None) -> Model:
-        if app is None or name is None:
-            return self._catalog.unknown("the model's name is known only at run time")
-        if in_migration(frame.module) and frame.function:
-            return self._parts.migrations.historical(frame.module, f"{app}.{name}")
-        return self._catalog.load(f"{app}.{name}")
-
     def _prefetch(self, frame: Frame, arguments: Arguments) -> Value:
         rows = frame.element(arguments.get(0) or RUN_TIME)
         frame.needs_type(rows)
@@ -355,7 +297,7 @@ class Functions:
         paths = [path for each in lookups.positional for path in strings(each)]
         with guessing(frame, "" if known else BY_LOOKUPS):
             for model in known or filter(None, [model_with_relations(self._orm, paths)]):
-                self._orm.touch(frame, self._parts.querysets.prefetched(model, lookups), "SELECT", "queryset")
+                self._orm.touch(frame, self._parts.expressions.prefetched(model, lookups), "SELECT", "queryset")
         return NONE
 
     def _authenticate(self, frame: Frame, arguments: Arguments) -> Value:

@@ -33,8 +33,9 @@ from analyzer.libraries.orm.django.column_dialect import DjangoDialect
 from analyzer.libraries.orm.django.expressions import EXPRESSION
 from analyzer.libraries.orm.django.fields import DECLARATION, FIELD
 from analyzer.libraries.orm.django.form_fields import FORM_FIELD
-from analyzer.libraries.orm.django.functions import APPS, CONNECTION, PAGES, Functions
+from analyzer.libraries.orm.django.functions import CONNECTION, PAGES, Functions
 from analyzer.libraries.orm.django.hidden_fields import add_hidden_fields
+from analyzer.libraries.orm.django.loaders import APPS
 from analyzer.libraries.orm.django.managers import is_manager_name
 from analyzer.libraries.orm.django.middleware import declare_middleware
 from analyzer.libraries.orm.django.packages import CONSTANCE_READ, CONSTANCE_WRITE, Does
@@ -114,7 +115,7 @@ class Django(OrmLibrary):
         if receiver.kind == PAGES:
             return receiver
         if receiver.kind == APPS:
-            return self._functions.ask_apps(frame, receiver, name, arguments)
+            return self._functions.loaders.ask_apps(frame, receiver, name, arguments)
         if receiver.kind == _SCHEMA_EDITOR and name == "execute":
             sequence = self._parts.migrations.sequence(frame.module)
             forwards = frame.function is not None and frame.function in self._parts.migrations.forwards

@@ -1,6 +1,7 @@
 """Which manager and queryset classes a model has, and which model the methods of such a class work on."""
 
 import re
+from collections import defaultdict
 
 from msgspec.structs import replace
 
@@ -66,6 +67,7 @@ class Managers:
         self.classes: dict[ClassInfo, bool] = {}
         """For each scanned manager or queryset class, whether it is a manager."""
         self._users: dict[tuple[ClassInfo, int], Model] = {}
+        self._methods: dict[str, list[ClassInfo]] | None = None
         self._declared: dict[Model, dict[str, Query]] = {}
 
     def note_class(self, cls: ClassInfo) -> bool:
@@ -99,6 +101,17 @@ class Managers:
         query = self._with_classes(Query(model, value.deps), Class(value.cls))
         return replace(query, is_manager=self.classes[value.cls])
 
+    def with_method(self, name: str) -> Query | None:
+        """The queryset of the one model that has a method of this name from the application's own classes."""
+        if self._methods is None and self.catalog.is_complete:
+            self._methods = defaultdict(list)
+            for owner in self.classes:
+                for method in owner.methods:
+                    self._methods[method.name].append(owner)
+        owners = self._methods.get(name, []) if self._methods else []
+        queries = [query for cls in owners if (query := self.query_of(Instance(cls)))]
+        return queries[-1] if len({each.model for each in queries}) == 1 and not queries[0].model.abstract else None
+
     def rows_in(self, value: Value) -> list[Value]:
         """The rows and querysets of known models that a value may be, without what holds only in one function."""
         rows = (self._orm.row(v) for v in map(self.catalog.of_row, options(value)) if v and not v.abstract)
@@ -126,7 +139,8 @@ class Managers:
             return self.default(model, deps)
         inherited = model.cls is None or _inherits(model)
         # A base class that was not scanned may bring more managers: `all_objects`, `deleted_objects`.
-        undeclared = inherited and "objects" in name.split("_") and not (model.cls and model.cls.member(name))
+        is_manager = "objects" in name.split("_") or name == "page_revisions"
+        undeclared = inherited and is_manager and not (model.cls and model.cls.member(name))
         if name not in ("objects", "_base_manager") and not undeclared:
             return None
         is_child = bool(model.concrete.parents)

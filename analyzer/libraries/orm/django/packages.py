@@ -14,6 +14,7 @@ PARTS = "parts"
 """The models with a `ParentalKey` to it."""
 TRANSLATIONS = "translations"
 RENDITIONS = "renditions"
+HITS = "daily_hits"
 """The targets of its relations of these names."""
 
 
@@ -68,29 +69,61 @@ _CLUSTER = {
 }
 _INDEXED = Does("wagtailcore.ReferenceIndex", "wagtailcore.ReferenceIndex", may="index of references")
 _VALID = Does(f"{PAGE} {_LOCALE}", may="validation")
+_COMMENTS = Does("wagtailcore.Comment", may="its comments are stored with it")
+_IN_WORKFLOW = "wagtailcore.WorkflowState wagtailcore.TaskState wagtailcore.Task"
+_BY_GROUP = f"auth.Permission auth.Group {USER_SETTING}.groups"
+_SEARCHED = "wagtailsearch.IndexEntry"
+_SAVED = (
+    _VALID,
+    _INDEXED,
+    _COMMENTS,
+    Does(_SITE, may="if it is a site's root"),
+    Does(inserts=_SEARCHED, may="with the database as search backend"),
+)
 _PAGE = {
     **_CLUSTER,
     **_TREE,
     **_TRANSLATABLE,
     **_REVISED,
     **_each("full_clean", _VALID),
-    **_each("save", *_CLUSTER["save"], _VALID, _INDEXED),
-    **_each("save_revision", *_REVISED["save_revision"], Does(PARTS), _VALID, _LOG),
-    **_each("publish unpublish", Does(updates=OWN), _LOG),
+    **_each("save", *_CLUSTER["save"], *_SAVED),
+    **_each("add_root add_child add_sibling", *_TREE["add_child"], *_SAVED, _LOG),
+    **_each("move", *_TREE["move"], *_SAVED, _LOG),
+    **_each("to_json serializable_data", Does(PARTS), _COMMENTS),
+    **_each("get_workflow", Does(f"{PAGE} wagtailcore.WorkflowPage", gives_row="wagtailcore.Workflow")),
+    **_each("route_for_request find_for_request", Does(f"{PAGE} {_SITE}", may=_CACHED)),
+    **_each("save_revision", *_REVISED["save_revision"], Does(PARTS), *_SAVED, _LOG),
+    **_each("unpublish", Does(updates=f"{OWN} {_REVISION}"), *_SAVED, _LOG),
+    **_each("publish", Does(updates=f"{OWN} {_REVISION}"), *_SAVED, _LOG),
     **_each("delete", Does(PAGE), _LOG),
-    **_each("copy create_alias copy_for_translation", Does(f"{OWN} {PARTS}", f"{OWN} {PARTS}", gives_row=OWN), _LOG),
+    **_each(
+        "copy create_alias copy_for_translation",
+        Does(f"{OWN} {PARTS} wagtailcore.PageViewRestriction", f"{OWN} {PARTS}", gives_row=OWN),
+        Does(_REVISION, _REVISION, may="except for an alias"),
+        *_SAVED,
+        _LOG,
+    ),
     **_each("get_specific", Does(CHILDREN, gives_row=OWN)),
     **_each("get_url get_full_url get_url_parts relative_url get_sitemap_urls", _ROOT_PATHS),
     **_each("get_site", Does(_SITE, gives_row=_SITE)),
     **_each("route", Does(PAGE, may="unless the path ends at this page")),
     **_each("get_view_restrictions", Does(PAGE, gives_rows="wagtailcore.PageViewRestriction")),
-    **_each("permissions_for_user", Does("wagtailcore.GroupPagePermission", may=_CACHED)),
+    **_each("permissions_for_user", Does(f"wagtailcore.GroupPagePermission {PAGE} {_BY_GROUP}", may=_CACHED)),
 }
 _FORM_PAGE = {
     **_PAGE,
     **_each("process_form_submission", Does(inserts="wagtailforms.FormSubmission", may="by default")),
 }
-_IMAGE = _each("get_rendition get_renditions", Does(RENDITIONS, RENDITIONS, may=_CACHED))
+_MEDIA = _each(
+    "is_editable_by_user",
+    Does(f"wagtailcore.GroupCollectionPermission wagtailcore.Collection {_BY_GROUP}", may=_CACHED),
+)
+_IMAGE = {**_MEDIA, **_each("get_rendition get_renditions", Does(RENDITIONS, RENDITIONS, may=_CACHED))}
+_SEARCH_TERM = {
+    **_each("get", Does(OWN, OWN, gives_row=OWN)),
+    **_each("add_hit", Does(HITS, HITS, HITS)),
+    **_each("get_most_popular", Does(HITS, gives_rows=OWN)),
+}
 
 METHODS: dict[str, dict[str, tuple[Does, ...]]] = {
     "mptt.": {**_TREE, **_each("save delete", _KEEPS_ORDER)},
@@ -120,6 +153,8 @@ METHODS: dict[str, dict[str, tuple[Does, ...]]] = {
     "wagtail.models.RevisionMixin": _REVISED,
     "wagtail.models.Revision": {
         **_each("publish", Does(updates=f"{PAGE} {_REVISION}", may="if it is a page's"), _LOG),
+        **_each("as_object as_page_object", Does(PAGE, gives_row=PAGE, may="if it is a page's")),
+        **_each("is_latest_revision", Does(OWN)),
         **_each("get_previous get_next", Does(OWN, gives_row=OWN)),
     },
     "wagtail.models.Locale": _each("get_default get_active", Does(OWN, gives_row=OWN)),
@@ -130,10 +165,28 @@ METHODS: dict[str, dict[str, tuple[Does, ...]]] = {
     "wagtail.contrib.settings.models.": _each(
         "for_site for_request load", Does(OWN, gives_row=OWN), Does(inserts=OWN, may="the first time")
     ),
+    "wagtail.search.models.Query": _SEARCH_TERM,
+    "wagtail.contrib.search_promotions.models.Query": _SEARCH_TERM,
+    "wagtail.documents.models.Document": _MEDIA,
+    "wagtail.documents.models.AbstractDocument": _MEDIA,
     "wagtail.images.models.Image": _IMAGE,
     "wagtail.images.models.AbstractImage": _IMAGE,
 }
 """By the name of a base class or, ending in a dot, of its package. `save` and `delete` add to Django's own flows."""
+
+_SEARCH = _each("search autocomplete", Does(_SEARCHED, may="with the database as search backend"))
+QUERY_METHODS: dict[str, dict[str, tuple[Does, ...]]] = {
+    "wagtail.models.Page": {
+        **_each("public not_public private", Does("wagtailcore.PageViewRestriction")),
+        **_each("annotate_approved_schedule", Does(_REVISION)),
+        **_each("annotate_site_root_state", Does(_SITE)),
+        **_each("prefetch_workflow_states", Does(_IN_WORKFLOW)),
+        **_each("unpublish", Does(updates=TREE)),
+    },
+    "wagtail.": _SEARCH,
+    "mptt.": _each("rebuild partial_rebuild", Does(updates=TREE)),
+}
+"""Likewise, what the methods of a package's managers and querysets do besides reading the model's table."""
 
 SOFT_DELETING = frozenset({"model_utils.models.SoftDeletableModel", "safedelete.", "django_softdelete.", "softdelete."})
 
@@ -142,6 +195,8 @@ PROPERTIES: dict[str, dict[str, tuple[Does, ...]]] = {
     "wagtail.models.Page": {
         **_each("specific", Does(gives_row=OWN)),
         **_each("url full_url", _ROOT_PATHS),
+        **_each("current_workflow_state current_workflow_task_state", Does(_IN_WORKFLOW, may="unless prefetched")),
+        **_each("approved_schedule scheduled_revision", Does(_REVISION, may="unless annotated")),
         **_LOCALIZED,
     },
     "wagtail.models.TranslatableMixin": _LOCALIZED,

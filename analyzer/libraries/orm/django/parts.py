@@ -33,7 +33,7 @@ class Parts:
     def __init__(self, world: World) -> None:
         self.orm = orm = DjangoOrm(world)
         self.managers = managers = Managers(orm)
-        self.expressions = Expressions(managers)
+        self.expressions = Expressions(managers, orm.relations)
         self.migrations = Migrations(orm)
         self.rows = Rows(orm, managers)
         self.querysets = QuerySets(orm, managers, self.expressions)
@@ -48,7 +48,7 @@ class Parts:
         self.requests = Requests(orm)
         self.decorators = MethodDecorators(orm)
         self.dispatch = Dispatch(orm, managers)
-        self.variables = DjangoVariables(orm)
+        self.variables = DjangoVariables(orm, managers)
         # Forms finish after views and the admin, which say which forms are in use.
         self._all = (
             self.querysets,

@@ -29,7 +29,7 @@ from analyzer.flows.ends import CASCADE
 from analyzer.libraries.orm.core.leads import doubt_tables
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import defines, leaves, strings
-from analyzer.libraries.orm.django.catalog import STANDS_FOR
+from analyzer.libraries.orm.django.catalog import STANDS_FOR, Catalog
 from analyzer.libraries.orm.django.expressions import Expressions, Lookups, ask_for_lookups
 from analyzer.libraries.orm.django.managers import MANAGER, Managers, unbound
 from analyzer.libraries.orm.django.orm import COUNTS, DjangoOrm
@@ -93,7 +93,7 @@ class QuerySets(Part):
         return self._managers.note_class(cls)
 
     def has_method(self, name: str) -> bool:
-        return self._plain_name(name) in self._methods and name not in _OF_PACKAGES
+        return (self._plain_name(name) in self._methods and name not in _OF_PACKAGES) or name == "db_manager"
 
     def _plain_name(self, name: str) -> str:
         """The name without the `a` of an async method: `get` for `aget`."""
@@ -162,6 +162,8 @@ class QuerySets(Part):
         name = self._plain_name(name)
         if name == "get_queryset":
             return self._orm.build(frame, query, query.as_queryset()).as_handle()
+        if query.model.is_unknown and query.model.app and name in (*_CONDITIONS, "create"):
+            query = replace(query, model=self._orm.catalog.with_lookups(query.model, dict(arguments.keywords)))
         if name in _TAKE_LOOKUPS:
             ask_for_lookups(frame, arguments)
         if name in self._methods:
@@ -188,6 +190,7 @@ class QuerySets(Part):
             return frame.call(frame.attribute(self.row(query), name), arguments)
         if query.open_ended and query.is_manager and name.startswith(("create_", "add_email", "get_or_create_")):
             self._orm.touch(frame, query.model.with_parents, "INSERT", "manager", may="by the method's name")
+        self._orm.add_ons.query_method(frame, query.model, name)
         if query.model.abstract or (query.open_ended and not name.startswith("_")):
             return self._orm.build(frame, query, made).as_handle() if name not in _NO_QUERY else None
         return None
@@ -284,23 +287,8 @@ class QuerySets(Part):
         return self._orm.build(frame, query, replace(after, loaded=after.loaded.union(paths))).as_handle()
 
     def _prefetch_related(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
-        after = self._managers.queryset(frame, query).loading(self.prefetched(query.model, arguments))
+        after = self._managers.queryset(frame, query).loading(self._expressions.prefetched(query.model, arguments))
         return self._orm.build(frame, query, after).as_handle()
-
-    def prefetched(self, model: Model, lookups: Arguments) -> list[Model]:
-        found = self._expressions.in_columns(lookups)
-        relations = self._orm.relations
-        paths = {path: path for path in found.paths}
-        for path, _, attribute in (each.partition(" ") for each in found.stored):
-            for last in list(relations.walk(model, path.split("__"), attributes=True))[path.count("__") :]:
-                relations.note_prefetched(last, attribute)
-            # A later lookup may go on from the attribute.
-            start = "__".join([*path.split("__")[:-1], attribute, ""])
-            paths |= {each: f"{path}__{each.removeprefix(start)}" for each in found.paths if each.startswith(start)}
-        steps = [each for path in paths.values() for each in relations.walk(model, path.split("__"), attributes=True)]
-        tables = [table for each in steps for table in each.models]
-        sorted_by = [table for each in steps if each.many for table in relations.default_joins(each.target)]
-        return [*tables, *(() if found.tables else sorted_by), *found.tables]
 
     def _extra(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         for fragment in (*leaves(arguments.get(0, "select")), *leaves(arguments.get(1, "where"))):
@@ -317,18 +305,10 @@ class QuerySets(Part):
         cached = name in ("get_current", "get_for_model", "get_for_id")
         self._orm.load(frame, query, may="unless cached" if cached else "", ordered=name in ("first", "last"))
         row = self.row(query)
-        model = self._typed_by(name, arguments) if query.model.key == "contenttypes.ContentType" else None
+        model = _typed_by(self._orm.catalog, name, arguments) if query.model.key == "contenttypes.ContentType" else None
         if model and type(row) is Handle:
             return replace(row, fields=(*row.fields, (STANDS_FOR, Const(model.key))))
         return row
-
-    def _typed_by(self, method: str, given: Arguments) -> Model | None:
-        """The model whose content type a call fetches."""
-        catalog = self._orm.catalog
-        if method == "get_for_model":
-            return catalog.of_value(given.get(0, "model")) or catalog.of_row(given.get(0, "model"))
-        app, name = literal(given.get(0, "app_label")), literal(given.get(1, "model"))
-        return catalog.find(f"{app}.{name}") if app and name else None
 
     def _fetch(self, frame: Frame, query: Query, name: str, arguments: Arguments) -> Value:
         query = self.narrowed(frame, query, name, arguments)
@@ -420,3 +400,11 @@ def _uses_own_columns(model: Model, method: str, given: Arguments) -> bool:
 
 def _with_keywords(given: Arguments, keywords: tuple[tuple[str, Value], ...]) -> Arguments:
     return Arguments(given.positional, keywords, given.more_positional, given.more_keywords)
+
+
+def _typed_by(catalog: Catalog, method: str, given: Arguments) -> Model | None:
+    """The model whose content type a call fetches."""
+    if method == "get_for_model":
+        return catalog.of_value(given.get(0, "model")) or catalog.of_row(given.get(0, "model"))
+    app, name = literal(given.get(0, "app_label")), literal(given.get(1, "model"))
+    return catalog.find(f"{app}.{name}") if app and name else None

@@ -24,10 +24,11 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.emit import LAZY_LOAD
-from analyzer.libraries.orm.core.guesses import marked
+from analyzer.libraries.orm.core.guesses import guessing, marked
 from analyzer.libraries.orm.core.model import Model, Place
 from analyzer.libraries.orm.core.orm import is_new
 from analyzer.libraries.orm.core.reading import defines, given, is_false, is_true, line_of, meta_class, strings
+from analyzer.libraries.orm.core.variables import only_model
 from analyzer.libraries.orm.django import contrib
 from analyzer.libraries.orm.django.catalog import MODEL, ROW, STANDS_FOR
 from analyzer.libraries.orm.django.evidence import BY_FIELDS, model_of_variable
@@ -47,6 +48,8 @@ _DELETES = frozenset({"delete", "adelete"})
 _RELOADS = frozenset({"refresh_from_db", "arefresh_from_db"})
 _STORING = _SAVES | _DELETES | _RELOADS
 _VALIDATES = frozenset({"full_clean", "clean_fields", "validate_unique", "validate_constraints"})
+_ONLY_CHILD = "the only kind of page with this attribute"
+_OF_EVERY_PAGE = ("_", "get_context", "get_template", "serve", "clean", "template", "max_count", "is_creatable")
 _NEIGHBOURS = ("get_next_by_", "get_previous_by_", "get_next_in_order", "get_previous_in_order")
 
 
@@ -126,6 +129,8 @@ class Rows(Part):
             return found
         if not holder and (found := self._inherited(frame, row, model, name)):
             return found
+        if not holder and model.key in contrib.PARENTS and (found := self._of_specific(frame, model, name)):
+            return found
         if not self._catalog.declaring(model, name) and (stored := self._orm.relations.prefetched_to(model, name)):
             return many(self._orm.row(stored.target)) if stored.many else self._orm.row(stored.target)
         if model.abstract and row.deps and model.cls is None:
@@ -147,6 +152,18 @@ class Rows(Part):
                     self._orm.touch(frame, texts.models, "SELECT", "relation", may=LAZY_LOAD)
                     return RUN_TIME
         return self._orm.add_ons.property(frame, model, name, row.deps)
+
+    def _of_specific(self, frame: Frame, parent: Model, name: str) -> Value | None:
+        """An attribute that Wagtail's `Page` lacks and one kind of page has, as in `page.specific.authors`."""
+        if name in self._orm.add_ons.attributes(parent) or name.startswith(_OF_EVERY_PAGE):
+            return None
+        children = self._catalog.children(parent)
+        child = only_model([each for each in children if each.cls and each.cls.member(name) is not None])
+        if child is None:
+            return None
+        with guessing(frame, _ONLY_CHILD):
+            self._orm.touch(frame, [child], "SELECT", "relation", may=LAZY_LOAD, stage="builds")
+            return marked(frame.attribute(self._orm.row(child), name), _ONLY_CHILD)
 
     def _of_child(self, frame: Frame, row: Value, model: Model, name: str) -> Value | None:
         """A relation that the row's model lacks, so that the row must be of a child that has it."""

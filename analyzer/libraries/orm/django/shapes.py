@@ -12,6 +12,7 @@ from analyzer.libraries.orm.core.variables import package_of
 from analyzer.libraries.orm.django.evidence import (
     BY_FIELDS,
     BY_LOOKUPS,
+    BY_MEMBER,
     called_variable,
     model_called,
     model_named,
@@ -132,6 +133,13 @@ def _by_use(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arg
     if type(receiver) not in (Param, Unknown, Member):
         return None
     orm = parts.orm
+    if (
+        (own := parts.managers.with_method(method))
+        and parts.variables.is_distinctive(method)
+        and not package_of(receiver)
+    ):
+        frame.needs_type(receiver)
+        return marked(own.as_handle(), BY_MEMBER)
     lookups = [key for key, _ in given.keywords] if method in ("filter", "exclude") else []
     is_plain = lookups and not package_of(receiver) and not model_of_lookups(orm, lookups)
     if is_plain and (model := model_of_rows(orm, receiver, lookups)):

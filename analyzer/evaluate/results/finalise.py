@@ -258,10 +258,19 @@ def _named_by_objects(world: Interpreter, function: Function, summary: Summary, 
         _trials(world, func, summary, summary.parameters, i, Benefit.FLOW if i or not func.receiver else Benefit.DETAIL)
         for i in indices
     ]
+    is_certain = only_self or (indices == [0] and _runs_for_each_subclass(world, function))
     found = [
-        pair for results in tried for pair in (chain(*results) if only_self else _with_disagreements_marked(results))
+        pair for results in tried for pair in (chain(*results) if is_certain else _with_disagreements_marked(results))
     ]
     return [effect for effect, gained in found if gained]
+
+
+def _runs_for_each_subclass(world: Interpreter, method: Function) -> bool:
+    """Whether all classes built on a method's class inherit it and are started from outside, as routed views are."""
+    heirs = world.hierarchy.descendants(method.owner) if method.owner else ()
+    return bool(heirs) and all(
+        method.name not in each.members and (each.subclasses or each.id in world.graph.entries) for each in heirs
+    )
 
 
 def _with_defaults(world: Interpreter, function: Function, summary: Summary) -> list[Effect]:

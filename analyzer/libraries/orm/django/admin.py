@@ -1,7 +1,5 @@
 """The admin site: registering a model lets staff read and write its table."""
 
-from contextlib import nullcontext
-
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.values import (
     NO_ARGUMENTS,
@@ -124,13 +122,11 @@ class Admin(Part):
         return self._orm.row(model, receiver.deps)
 
     def _serve(self, frame: Frame, cls: ClassInfo, page: str) -> None:
-        """Records a call of an inherited page, for each registered class that the call may be made for."""
+        """Records a call of an inherited page, for each registered class that inherits the call."""
         family = {cls, *cls.descendants()}
         served = {(each, model): None for _, _, model, each in self.registered if each and each in family}
-        is_base = len({model for _, model in served}) > 1
         for each, model in served or [(cls, self._model(cls))]:
-            with self._orm.because(frame, "depends on the subclass") if is_base else nullcontext():
-                self._pages.serve(frame, each, model, page)
+            self._pages.serve(frame, each, model, page)
 
     def _rows(self, frame: Frame, cls: ClassInfo) -> Query:
         return self._pages.rows(frame, cls, self._model(cls))

@@ -17,6 +17,7 @@ from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.requests import request
 from analyzer.syntax import nodes
 
+_LINKS = "many-to-many field"
 PERMISSIONS = {"INSERT": "has_add_permission", "UPDATE": "has_change_permission", "DELETE": "has_delete_permission"}
 PAGES = {
     **dict.fromkeys(("changeform_view", "_changeform_view"), ("SELECT", "INSERT", "UPDATE")),
@@ -49,12 +50,13 @@ class AdminPages:
             self._orm.cascade(frame, model, "admin")
         elif operations == ("SELECT",):
             for option in ("list_display", "list_select_related", "list_filter", "search_fields"):
-                self._orm.touch(frame, self.listed(cls, model, option), "SELECT", "admin", may=option.replace("_", " "))
+                may = "search fields" if option == "search_fields" else ""
+                self._orm.touch(frame, self.listed(cls, model, option), "SELECT", "admin", may=may)
         else:
             if operations:
                 self._validate(frame, cls, model)
             if page != "save_formset":
-                self.edit_links(frame, model, cls)
+                self.edit_links(frame, model, cls, may="" if page == "save_related" else _LINKS)
             for inline in inlines_of(cls):
                 self._serve_inline(frame, inline, reads=bool(operations))
 
@@ -113,7 +115,7 @@ class AdminPages:
         fixed = _listed(cls, "readonly_fields")
         return [name for name in self._shown(cls, model) if name not in fixed]
 
-    def edit_links(self, frame: Frame, model: Model, cls: ClassInfo | None) -> None:
+    def edit_links(self, frame: Frame, model: Model, cls: ClassInfo | None, may: str = _LINKS) -> None:
         """The form that the admin makes has a field for each many-to-many field, unless its options say otherwise."""
         shown, edited = self._shown(cls, model), self.edited(cls, model)
         for name, field in model.all_fields().items():
@@ -122,7 +124,7 @@ class AdminPages:
                 continue
             if name in shown:
                 for operation in ("SELECT", "INSERT") if name in edited else ("SELECT",):
-                    self._orm.touch(frame, [relation.through], operation, "admin", may="many-to-many field")
+                    self._orm.touch(frame, [relation.through], operation, "admin", may=may)
             else:
                 doubt_tables(frame, [relation.through], f"the admin's form for {model.name} may have the field {name}")
 

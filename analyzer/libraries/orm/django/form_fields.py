@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import (
@@ -14,6 +15,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.reading import (
+    leaves,
     meta_option,
     strings,
 )
@@ -48,6 +50,7 @@ def field_arguments(field: Value) -> dict[str, Value]:
     return dict(field.arguments.keywords) if type(field) is Instance and field.arguments else {}
 
 
+@lru_cache(maxsize=4096)
 def declared_fields(form: Form) -> dict[str, Value]:
     """The fields that a class declares by hand."""
     cls = form.cls
@@ -62,6 +65,15 @@ def declared_fields(form: Form) -> dict[str, Value]:
     }
 
 
+@lru_cache(maxsize=4096)
+def checking_fields(form: Form) -> list[Value]:
+    """The fields that a class declares, their validators and its own."""
+    fields = list(declared_fields(form).values())
+    fields += [each for field in fields for each in leaves(field_arguments(field).get("validators"))]
+    return [*fields, *(leaves(meta_option(form.cls, "validators")) if form.cls else ())]
+
+
+@lru_cache(maxsize=4096)
 def generated_fields(form: Form) -> list[str]:
     """The model's fields for which the class has Django make fields."""
     if form.model is None or form.cls is None or (form.fields and not meta_option(form.cls, "model")):
@@ -81,6 +93,7 @@ def chosen_fields(model: Model, fields: Value | None, exclude: Value | None, is_
     return [name for name in names if name not in left_out]
 
 
+@lru_cache(maxsize=4096)
 def editable_names(form: Form) -> list[str]:
     fixed = strings(meta_option(form.cls, "read_only_fields")) if form.cls else []
     return [name for name in generated_fields(form) if name not in fixed]

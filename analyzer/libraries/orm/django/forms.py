@@ -42,6 +42,7 @@ from analyzer.libraries.orm.django.choices import AssignedFields
 from analyzer.libraries.orm.django.form_fields import (
     FORM_FIELD,
     Form,
+    checking_fields,
     crossed,
     declared_fields,
     editable_names,
@@ -270,14 +271,17 @@ class Forms(Part):
             return None
         return frame.call(frame.attribute(receiver, "create"), Arguments((RUN_TIME,)))
 
-    def write_links(self, frame: Frame, form: Form, rule: str = "") -> None:
+    def write_links(self, frame: Frame, form: Form, rule: str = "", is_saved: bool = True) -> None:
+        """A form sets each of its many-to-many fields, and a serializer only those in its input."""
         relations = self._links(form)
         compared = dict.fromkeys(model for each in relations for model in each.models)
         links = dict.fromkeys(each.through for each in relations if each.through)
+        is_certain = is_saved and not form.is_serializer and form.model is not None and not form.model.abstract
+        may = "" if is_certain else "many-to-many field"
         for operation, tables in (("SELECT", compared), ("INSERT", links)):
-            self._orm.touch(frame, tables, operation, rule or _rule(form), may="many-to-many field")
+            self._orm.touch(frame, tables, operation, rule or _rule(form), may=may)
         for relation in relations:
-            self._orm.add_tags(frame, relation, rule or _rule(form), may="many-to-many field")
+            self._orm.add_tags(frame, relation, rule or _rule(form), may=may)
 
     def _links(self, form: Form) -> list[Relation]:
         """The many-to-many relations that a form edits. For a base class, those of the forms built on it."""
@@ -297,11 +301,8 @@ class Forms(Part):
         if form.model and (form.operation == "SELECT" or signs_up):
             self._orm.touch(frame, form.model.with_parents, "SELECT", "form", may="validation")
         if form.model and (names := editable_names(form)):
-            self._orm.validate(frame, form.model, names, _rule(form))
-        fields = [*declared_fields(form).values(), *(each for _, each in self._assigned.of(form.cls))]
-        fields += [each for field in fields for each in leaves(field_arguments(field).get("validators"))]
-        fields += leaves(meta_option(form.cls, "validators")) if form.cls else ()
-        for field in fields:
+            self._orm.validate(frame, form.model, names, _rule(form), form.is_serializer and form.operation != "INSERT")
+        for field in (*checking_fields(form), *(each for _, each in self._assigned.of(form.cls))):
             if query := self._choices(field):
                 self._orm.run(frame, query, _rule(form), may="validation")
             elif (
@@ -374,7 +375,7 @@ class Forms(Part):
                     self._orm.touch(
                         frame, model.with_parents, operation, _rule(form), may="no use of this class was found"
                     )
-                self.write_links(frame, form)
+                self.write_links(frame, form, is_saved=False)
 
     def _declare_reads(self, cls: ClassInfo, form: Form) -> None:
         meta = meta_class(cls) or cls

@@ -174,14 +174,23 @@ class DjangoOrm(Orm):
                 frame = self.world.frame(cls.module, line_of(cls, option))
                 self.touch(frame, dict.fromkeys(joined), "SELECT", rule, may=option.replace("_", " "))
 
-    def validate(self, frame: Frame, model: Model, names: list[str], rule: str) -> None:
-        """Records the reads of validating some fields: the rows that they point to, and a search for duplicates."""
+    def validate(self, frame: Frame, model: Model, names: list[str], rule: str, partly: bool = False) -> None:
+        """Records the reads of validating some fields: the rows that they point to, and a search for duplicates.
+
+        Those for required keys and unique fields are certain, unless the input may hold only some of the fields.
+        """
+        fields = model.all_fields()
         related = [found for name in names if (found := self.relations.get(model, name))]
         tables = [each.target.concrete for each in related if not each.target.abstract and each.loading != "none"]
         unique = any(
             (spec.unique or (spec.primary_key and not spec.parent_link)) and (not names or name in names)
-            for name, spec in model.all_fields().items()
+            for name, spec in fields.items()
         )
+        required = [
+            name for name in names if (each := fields.get(name)) and each.kind in ("key", "one") and not each.null
+        ]
+        certain = [each.target.concrete for each in related if each.name in required] + [model.concrete] * unique
         if unique or (model.cls and any(meta_option(model.cls, each) for each in ("unique_together", "constraints"))):
             tables.append(model.concrete)
-        self.touch(frame, dict.fromkeys(tables), "SELECT", rule, may="validation")
+        for table in dict.fromkeys(tables):
+            self.touch(frame, [table], "SELECT", rule, may="" if table in certain and not partly else "validation")

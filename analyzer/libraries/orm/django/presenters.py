@@ -12,6 +12,8 @@ from analyzer.libraries.orm.core.reading import defines, line_of, strings
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part
+from analyzer.syntax import nodes
+from analyzer.syntax.reading import last_word, literal_text
 
 
 @dataclass(frozen=True)
@@ -93,8 +95,26 @@ class Presenters(Part):
         rows = self._rows(self._models(receiver.cls)) if function and function.name.startswith("resolve_") else None
         return frame.attribute(rows, name) if rows else None
 
+    def _declare_columns(self, cls: ClassInfo) -> None:
+        """A table's column reads the relations along its `accessor`, or the one that it is named after."""
+        for statement in cls.node.body:
+            match statement:
+                case nodes.Assign([nodes.Name(name)], nodes.Call(column, keywords=keywords), line=line):
+                    if last_word(column).endswith("Column"):
+                        written = next((each.value for each in keywords if each.name == "accessor"), None)
+                        wrapped = written.args[0] if type(written) is nodes.Call and written.args else written
+                        self._read_column(cls, line, literal_text(wrapped) if written else name)
+
+    def _read_column(self, cls: ClassInfo, line: int, accessor: str) -> None:
+        path = accessor.replace(".", "__").split("__")
+        steps = [each for model in self._models(cls) for each in self._orm.relations.walk(model, path, attributes=True)]
+        tables = dict.fromkeys(table for each in steps for table in each.models if not table.abstract)
+        self._orm.touch(self._orm.world.frame(cls.module, line), tables, "SELECT", "presenter", may=LAZY_LOAD)
+
     def finish(self) -> None:
         for cls, kind in list(self._kinds.items()):
+            if kind.base == "Table" and cls.module.tree is self._orm.world.tree:
+                self._declare_columns(cls)
             for model in self._models(cls) if kind.reads and cls.module.tree is self._orm.world.tree else ():
                 for holder in _options(cls) if any(name in cls.members for name in _OPTIONS) else ():
                     frame = self._orm.world.frame(holder.module, line_of(holder, "model"))

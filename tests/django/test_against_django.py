@@ -52,8 +52,9 @@ def test_a_function_touches_the_tables_that_django_does(function, observed, rows
 
 
 def tables_listed(folder):
-    result = dfg("unused", folder)
-    return set(re.findall(r"^  db:([^\s:]+)", result.stdout, re.MULTILINE))
+    report = json.loads(dfg("unused", "--format", "json", folder).stdout)
+    claims = [each for listed in report.values() if isinstance(listed, list) for each in listed]
+    return {each["resource"].removeprefix("db:") for each in claims if "resource" in each}
 
 
 def own_tables(observed, *, leaving_out=()):

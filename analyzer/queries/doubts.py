@@ -83,8 +83,8 @@ class Doubts:
         ]
         unnamed = self.unnamed(subject, access)
         beside = [] if naming or outside else self._neighbours.about(subject.name, access)
-        # SQL of unknown text could be anything, and so says less than the neighbours do.
-        if beside and all(doubt.operation == "SQL" for doubt in unnamed):
+        # A statement that could be anything says less than the neighbours do, unless it loads rows.
+        if beside and all(doubt.operation in ("SQL", "CREATE", "UPDATE") for doubt in unnamed):
             return DoubtList((), [beside], [*unnamed.parts, *unnamed.remote])
         return DoubtList(one_for_each_line(naming), [*unnamed.parts, outside], unnamed.remote)
 

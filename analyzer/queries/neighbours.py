@@ -86,7 +86,7 @@ class Neighbours:
         # Code that reads several such tables works in another's database.
         inputs = Counter(repo for name in unwritten for repo in {flow.repo for flow in self._flows.get(name, ())})
         for name in unread:
-            if any(inputs[flow.repo] > 1 for flow in self._flows[name]):
+            if any(inputs[flow.repo] >= _FEWEST_OTHERS for flow in self._flows[name]):
                 yield self._doubt("outside", name, "no scanned code creates or reads it, so another program does")
 
     @cached_property

@@ -128,7 +128,7 @@ def test_several_models_that_are_only_read_map_another_programs_tables(tmp_path,
     assert len(unused(tmp_path, files)[claim]) == len(read)
 
 
-@pytest.mark.parametrize(("sources", "claim"), [("staff", "written_never_read"), ("staff, teams", "outside")])
+@pytest.mark.parametrize(("sources", "claim"), [("staff, teams", "written_never_read"), ("a, b, c", "outside")])
 def test_a_table_beside_another_programs_is_an_output(tmp_path, sources, claim):
     assert "db:feed" in proven(unused(tmp_path, {"a.py": runs(f"INSERT INTO feed SELECT 1 FROM {sources}")}), claim)
 

@@ -17,6 +17,8 @@ from analyzer.mentions.names import File, Name, Use
 
 _EXPLAINED = Use("a flow is on its line")
 _ASSIGNMENT = re.compile(r"[ \t]*(\w+)[ \t]*(?::[^=\n]*)?=(?!=)")
+_TESTS = re.compile(r"^\s*(?:el)?if (?!.*\bfor ).* in \Z")
+_CATALOG = re.compile(r"\b(?:sqlite_master|information_schema\.tables|pg_tables|SHOW TABLES)\b")
 
 
 class Mention(NamedTuple):
@@ -108,6 +110,8 @@ def _through_constants(mentions: Sequence[Mention], files: Sequence[File], accou
     ):
         uses[use.name].append(use)
     for mention, named in constants:
+        if named and _only_sorts_existing_tables(mention, uses[named[0]]):
+            continue
         if not any(use.is_explained for name in named for use in uses[name]):
             yield mention
         elif _is_all_of_its_value(mention):
@@ -115,6 +119,17 @@ def _through_constants(mentions: Sequence[Mention], files: Sequence[File], accou
                 passed_on = mention.use._replace(reason=use.use.reason)
                 if not accounts.explains(use.file, use.word, use.name.resource, passed_on):
                     yield use._replace(use=passed_on)
+
+
+def _only_sorts_existing_tables(mention: Mention, uses: Sequence[Mention]) -> bool:
+    """A tool that asks the catalog for all tables, and then only looks each up in a list, works without any of them."""
+    is_table = mention.name.resource.kind == "db" and not _is_all_of_its_value(mention)
+    return is_table and bool(uses) and all(map(_is_lookup, uses)) and bool(_CATALOG.search(mention.file.document.text))
+
+
+def _is_lookup(use: Mention) -> bool:
+    document = use.file.document
+    return document.text.startswith(".get(", use.word.end) or bool(_TESTS.search(document.line_before(use.word.start)))
 
 
 def _constants_of(mention: Mention) -> list[Name]:

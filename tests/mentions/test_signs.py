@@ -49,3 +49,18 @@ def test_a_loop_over_an_applications_models_may_register_each(tmp_path):
     files = {"manage.py": BUSY, "blog/models.py": model, "blog/admin.py": admin, "wiki/models.py": model}
     found = unused(tmp_path, SCHEMA | files)
     assert proven(found, "never_touched") == ["db:visits", "db:wiki_note"]
+
+
+@pytest.mark.parametrize(
+    ("source", "use", "claim"),
+    [
+        ('ask("SELECT name FROM sqlite_master")', "if table in BIG_TABLES:", "never_touched"),
+        ('ask("SELECT name FROM sqlite_master")', "for table in BIG_TABLES:", "unproven"),
+        ('ask("SHOW TABLES")', "if BIG_TABLES.get(table):", "never_touched"),
+        ("ask()", "if table in BIG_TABLES:", "unproven"),
+    ],
+)
+def test_a_list_that_only_sorts_the_tables_of_the_catalog_uses_none(tmp_path, source, use, claim):
+    loop = f"def copy(ask):\n    for table in {source}:\n        {use}\n            ask(table)"
+    tool = f'BIG_TABLES = ["carts", "visits"]\n{loop}'
+    assert proven(unused(tmp_path, SCHEMA | {"port.py": tool}), claim) == ["db:visits"]

@@ -189,11 +189,14 @@ def _initialised(run: Run, instance: Instance, assigner: Function, name: str) ->
     if value is None or not value.deps:
         return _Assigned(value, False, is_final)
     if assigner.owner is not instance.cls and (source := _copied_from(assigner, name)):
-        # An inherited constructor copies what this subclass has set, which is the same for all of its objects.
+        # An inherited constructor copies what this subclass has set, which may be the same for all of its objects.
         origin = run.world.slots.of(instance.cls, source).initialiser
         copied = summaries.field(run, origin, source) if origin else None
         if copied and copied.value is not None and not copied.value.deps:
             return _Assigned(copied.value, True, is_final and copied.is_final)
+        if origin and instance.arguments is not None and not _copied_from(origin, source):
+            held = _initialised(run, instance, origin, source)
+            return _Assigned(held.value, True, is_final and held.is_final)
     constructor = instance.cls.member("__init__")
     if type(constructor) is Func and instance.arguments is not None:
         receiver = Instance(instance.cls, instance.arguments, deps=instance.deps)

@@ -23,6 +23,7 @@ from analyzer.evaluate.domain.values import (
     Handle,
     Instance,
     Seq,
+    Union,
     Value,
     deps_of,
     sequence,
@@ -214,10 +215,18 @@ def _apply_summary(
     if not for_value:
         return NONE, None
     stored = {name: substitution(summary.fields[name]) for name in summary.varying}
+    if unknown is not RUN_TIME and _is_decided(summary, bound):
+        # A limit kept the call from running, so it is not known which of the objects its flags choose.
+        stored = {name: unknown if type(value) is Union else value for name, value in stored.items()}
     result = substitution(summary.value)
     if type(result) is Instance and result.arguments is not None:
         run.world.constructions.note(result)
     return result, stored
+
+
+def _is_decided(summary: Summary, bound: Bound) -> bool:
+    """Whether a constant among the arguments decides one of the callee's branches."""
+    return any(type(each) is Const and summary.outcome.tested & summary.parameter(at) for at, each in enumerate(bound))
 
 
 def _is_traceable(run: Run, value: Value) -> bool:

@@ -5,8 +5,10 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Mapping
 from contextlib import closing
 from itertools import pairwise
+from pathlib import PurePosixPath
 
-from analyzer.flows.graph import Link, file_of, short_name
+from analyzer.flows.graph import Link, file_of, short_name, symbol_in
+from analyzer.flows.groups import grouped
 from analyzer.flows.location import CodeNode
 from analyzer.impact.mentions import matches_by_line
 from analyzer.queries.program import Program
@@ -14,10 +16,14 @@ from analyzer.sources.source import Source
 
 _ATTRIBUTE = re.compile(
     r"""\#.*|\"\"\"[\s\S]*?\"\"\"|^[ \t]*(?:from|import)\ .*
-    | (?:methodcaller|attrgetter)\(\s*["'](?P<quoted>\w+)
+    | (?:operator\.)?(?:methodcaller|attrgetter)\(\s*["'](?P<quoted>\w+)
     | (?P<chain>\w*(?:\[[^\[\]\n]*\])?(?:\.\w+(?:\[[^\[\]\n]*\])?)+)""",
     re.VERBOSE | re.MULTILINE,
 )
+_CODE_IN_A_STRING = re.compile(r"""\#.*|\"\"\"[\s\S]*?\"\"\"|["'](?:(\w+)\(\w*\)|[\w-]+ *= *(?:\w+\.)*\w+:(\w+))["']""")
+"""As in `timeit("sweep()")`, or an entry point's `"sweep = jobs:sweep"`."""
+_PASSED_ON = r"""\#.*|^[ \t]*(?:from|import)\ .*|attr\(\s*\w+|(?:[(,=]\ *|\ in\ )({})(?=\ *[,)\n])"""
+_ALL_COMMANDS = re.compile(r"\bFire\(\)")
 # Frameworks hand the application's own objects around through these.
 _CARRIER = re.compile(r"(?:g|current_user|settings|current_app(?!\.(?:config|logger)\b)|request\.(?:user|state|app))\b")
 # So many libraries have these methods that the name alone says nothing.
@@ -33,12 +39,36 @@ def unlinked_uses(program: Program, sources: Mapping[str, Source], gone: Collect
     for symbol in sorted(gone):
         if program.symbols[symbol].kind == "function":
             wanted[short_name(symbol)].append(symbol)
+    functions = (each for named in wanted.values() for each in named if not program.class_of(each))
+    in_file = grouped((file_of(each), each) for each in functions)
     for repo, source in sources.items() if wanted else ():
         with closing(source.open()) as snapshot:
             for path in snapshot.paths:
                 if path.endswith(".py") and CodeNode.of(repo, path) in program.files:
                     text = (snapshot.get(path) or b"").decode(errors="replace")
                     yield from _uses_in(program, CodeNode.of(repo, path), text, wanted)
+                    yield from _uses_by_name(program, CodeNode.of(repo, path), text, wanted)
+                    yield from _modules_handed_over(program, CodeNode.of(repo, path), text, in_file)
+
+
+def _uses_by_name(program: Program, file: CodeNode, text: str, wanted: Mapping[str, list[str]]) -> Iterator[Link]:
+    for found, line in matches_by_line(_CODE_IN_A_STRING, text):
+        for symbol in wanted.get(found[1] or found[2], ()):
+            if file_of(symbol).repo == file.repo and not program.class_of(symbol):
+                yield Link(program.symbol_at(file, line), symbol, line, "maybe")
+
+
+def _modules_handed_over(
+    program: Program, file: CodeNode, text: str, in_file: Mapping[CodeNode, list[str]]
+) -> Iterator[Link]:
+    """Whoever is given a module, as by `getmembers(jobs)`, may call any of its functions."""
+    imported = {link.callee for link in program.uses.get(symbol_in(file), ()) if link.kind == "import"}
+    modules = {PurePosixPath(each.path).stem: each for each in in_file if symbol_in(each) in imported}
+    passed = re.compile(_PASSED_ON.format("|".join(map(re.escape, modules))), re.VERBOSE | re.MULTILINE)
+    places = [(modules[found[1]], line) for found, line in matches_by_line(passed, text) if found[1]] if modules else []
+    places += ((file, line) for _, line in matches_by_line(_ALL_COMMANDS, text))
+    for module, line in places:
+        yield from (Link(program.symbol_at(file, line), each, line, "maybe") for each in in_file.get(module, ()))
 
 
 def _uses_in(program: Program, file: CodeNode, text: str, wanted: Mapping[str, list[str]]) -> Iterator[Link]:

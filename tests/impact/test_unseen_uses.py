@@ -62,3 +62,19 @@ def test_a_route_name_outside_reverse(system, line, use):
     assert [(each["place"], each["use"]) for each in system.report("library:fines")["broken_code"]] == [
         ("library:menu.py:2", use)
     ]
+
+
+@pytest.mark.parametrize(
+    ("line", "stays"),
+    [
+        ("steps = inspect.getmembers(jobs, inspect.isfunction)", True),
+        ("environment.globals['jobs'] = jobs", True),
+        ("timeit.timeit('sweep()')", True),
+        ("setup(entry_points={'console_scripts': ['tidy = jobs:sweep']})", True),
+        ("print(jobs.LIMIT, getattr(jobs, 'LIMIT'), 'sweep')  # sweep()", False),
+    ],
+)
+def test_a_function_that_may_be_found_at_run_time(system, line, stays):
+    files = {"jobs.py": "LIMIT = 1\ndef sweep(): pass", "old.py": "import jobs\njobs.sweep()"}
+    system.add("library", files | {"run.py": f"import inspect, jobs, timeit\n{line}"})
+    assert system.report("library:old.py").names("removable_code") == (set() if stays else {"sweep"})

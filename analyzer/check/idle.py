@@ -41,11 +41,17 @@ class Idle:
     def flows(self) -> set[Flow]:
         """The flows of the working tree whose functions nothing leads to any more."""
         unnamed = self._unnamed()
-        lost = _no_longer_reached(self._before.graph, self._after.graph, self._unstarted() | unnamed)
+        lost = _no_longer_reached(self._before.graph, self._after.graph, self._unstarted() | self._wrapped() | unnamed)
         # An SQL file is not in the call graph. What it defines lives on in the database.
         lost |= unnamed.difference(self._symbols, (flow.symbol for flow in self._after.file.flows if flow.details.view))
         idle = {flow for flow in self._after.file.flows if flow.symbol in lost and _is_work(flow)} if lost else set()
         return idle | self._untriggered()
+
+    def _wrapped(self) -> set[str]:
+        """The functions with an unknown decorator that code used to call. It most likely only wraps them."""
+        called = {link.callee for link in self._before.graph.links if link.kind == "call"}
+        decorated = (each for each in self._after.graph.symbols if each.exposed and each.exposed.through == "decorator")
+        return {each.id for each in decorated if each.id in called and not each.entries}
 
     def _unnamed(self) -> set[str]:
         """The scripts, commands, classes and functions that only a removed line of text started."""

@@ -80,6 +80,9 @@ def _stderr_entries(source: LogFile, recorder: Recorder) -> Iterator[Entry]:
             entry = Entry(severity, text, time, session, app, user)
         elif entry and severity == "DETAIL":
             entry.detail = text
+        elif entry and severity == "STATEMENT" and session and entry.session and session != entry.session:
+            # A collector has put another session's line between an error and its statement.
+            yield Entry("ERROR", "", time, session, app, user, statement=text)
         elif entry and severity == "STATEMENT":
             entry.statement = text
         elif entry and severity == "CONTEXT":

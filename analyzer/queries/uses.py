@@ -14,6 +14,7 @@ from analyzer.queries.stores import Stores, Subject
 
 _SEED = re.compile(
     r"(?:^|[/_.-])(?:seed(?:s|ers?)?|fixtures?|one[_-]?offs?|(?:sample|demo|dev|test|dummy|fake|mock|initial)[_-]?data)(?:[/_.-]|$)"
+    r"|^(?:examples?|benchmarks?|demos?|dev)/"
     r"|(?:^|/)(?:scripts?|tools|bin|commands)/(?:backfill|bootstrap)"
     r"|(?:^|[/_.-])(?:populate|load|create|generate)[_-]?(?:demo|dummy|fake|sample)"
     r"|(?:^|[/_.-])(?:initdb|examples?|samples?|demo|dummy|mocks?|populate|backfill|bootstrap)(?:[/_.-].*)?\.sql$|(?:^|/)data\.sql$",

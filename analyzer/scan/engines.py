@@ -16,6 +16,7 @@ _DRIVER_OF_RULES |= {"snowpark": "snowflake", **dict.fromkeys(("spark", "glue", 
 _CONNECTED_ELSEWHERE = frozenset({"airflow", "dagster", "luigi", "notebook", "shell"})
 """The rules for SQL whose connection is set up outside the code."""
 _ROUTERS = re.compile(rb"(?m)^[ \t]*DATABASE_ROUTERS\b(?![^=\n]*=\s*[\[(]\s*[\])])")
+_CONNECTS = (b"_engine(", b"BINDS", b"Database(", b".read_sql", b".to_sql(")
 _ADDRESS = re.compile(rb"""["'](\w++)(?:\+\w+)?://|\.db\.backends\.(\w+)["']|(Sqlite|Postgresql|MySQL)\w*Database\(""")
 
 
@@ -91,7 +92,7 @@ def _addresses_in(tree: Tree, path: str) -> list[str]:
     text = tree.read(path) or b""
     if b"://" not in text and b".db.backends." not in text and b"Database(" not in text:
         return []
-    connects = b"_engine(" in text or b"BINDS" in text or b"Database(" in text or _SETTINGS_FILE.search(path)
+    connects = any(word in text for word in _CONNECTS) or _SETTINGS_FILE.search(path)
     return [b"".join(found).decode().lower() for found in _ADDRESS.findall(text)] if connects else []
 
 

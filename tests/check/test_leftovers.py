@@ -197,3 +197,9 @@ def test_an_sql_file_of_fixed_rows_is_no_writer(tmp_path, values, warns):
     files = {"a.py": WRITER, "db/orders.sql": f"INSERT INTO orders (id, name)\nVALUES {values};"}
     verdict = Scene(tmp_path, files, reports={"a.py": READER}).check(EMPTIED)
     assert verdict.only_warns("last-writer") if warns else verdict.quiet
+
+
+def test_an_uncalled_writer_with_an_unknown_decorator(tmp_path):
+    dao = "import acme\n" + WRITER.replace("def save", "@acme.measured\ndef save")
+    scene = Scene(tmp_path, {"dao.py": dao, "service.py": SERVICE}, reports={"a.py": READER})
+    assert scene.check({"service.py": "def place(): pass"}).only_warns("last-writer")

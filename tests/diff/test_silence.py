@@ -393,3 +393,13 @@ def test_a_script_that_only_reads_its_key(tmp_path):
     program = "import redis\nr = redis.Redis()\ndef a(sha): r.set('cart', r.evalsha(sha, 1, 'quota'))"
     commands = ['10.0.0.1:5] "EVALSHA" "abc" "1" "quota"', 'lua] "GET" "quota"', '10.0.0.1:5] "SET" "cart" "1"']
     assert not dead(tmp_path, {"a.py": program}, "".join(f"1772359200.1 [0 {each}\n" for each in commands))
+
+
+def test_a_failed_statement_after_another_sessions_line(tmp_path):
+    failure = "2026-01-01 10:00:00.000 UTC [42] desk@library STATEMENT:  INSERT INTO holds VALUES (1)\n"
+    assert dead(tmp_path, {"dao.py": DAO}, postgres(READ, WRITE) + failure) == {"db:fines"}
+
+
+def test_a_url_that_pandas_is_given(tmp_path):
+    places = 'import pandas\ndef places(): pandas.read_sql("SELECT * FROM places", "sqlite:///places.db")'
+    assert dead(tmp_path, {"dao.py": DAO, "places.py": places}, postgres(READ, WRITE)) == BOTH

@@ -9,3 +9,6 @@ FROM_RESPONSE = "it comes from an HTTP response"
 """The reason why a name that is read from a response is unknown."""
 OPERATION_RULE = "openapi.operation"
 """Marks a call that names an operation in place of a path. It meets the route whose function has that name."""
+SPELLED_OUT = "its callers complete its URL"
+"""As a `guess`, marks a request in the client's method that spells out its path, while its flows are at the callers.
+It is kept only if it fits a route that one of those meets."""

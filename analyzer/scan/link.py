@@ -10,6 +10,7 @@ from analyzer import limits
 from analyzer.config import Config
 from analyzer.flows.columns import ColumnUse
 from analyzer.flows.diagnostic import Diagnostic
+from analyzer.flows.endpoints import SPELLED_OUT
 from analyzer.flows.entries import Entry
 from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Lead
@@ -64,6 +65,8 @@ def _standing(findings: Sequence[Findings]) -> Iterator[Flow]:
     for each in findings:
         for flow in (*each.flows, *(flow for symbol, flow in each.uncalled if symbol not in borrowed)):
             yield _with_entries(flow, entries)
+        requests = (flow for symbol, flow in each.uncalled if symbol in borrowed and flow.kind == "http")
+        yield from (_with_entries(flow, entries).updated(guess=SPELLED_OUT) for flow in requests)
 
 
 def _standing_columns(findings: Sequence[Findings]) -> Iterator[ColumnUse]:

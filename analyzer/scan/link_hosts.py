@@ -47,7 +47,9 @@ class Hosts:
 
     def named(self, name: str) -> set[Service]:
         """The services that a part of any URL names. A word such as `api` is in too many URLs to name one."""
-        return self._named.get(name.replace("_", "-"), set()) if _words(name) else set()
+        words = _words(name)
+        same = {service for (service, _), own in self._words.items() if own == words}
+        return self._named.get(name.replace("_", "-"), same) if words else set()
 
     def declared(self, call: Flow, host: str) -> str:
         """The `repository` or `repository:folder` that `[hosts]` gives for a host, or for the setting that holds it."""

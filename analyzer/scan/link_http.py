@@ -1,12 +1,12 @@
 """Links each HTTP call to the one scanned route that serves it."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from analyzer.flows.endpoints import ASSUMED_RULE, FROM_RESPONSE, INHERITED_RULE, OPERATION_RULE
+from analyzer.flows.endpoints import ASSUMED_RULE, FROM_RESPONSE, INHERITED_RULE, OPERATION_RULE, SPELLED_OUT
 from analyzer.flows.flow import Flow
 from analyzer.flows.groups import grouped
 from analyzer.flows.location import INSTALLED
@@ -35,7 +35,8 @@ _Judged = Sequence[tuple[Flow, _Verdict]]
 
 
 def link_calls(flows: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[str]) -> list[Flow]:
-    flows = list(with_paths(flows))
+    spelled_out = [flow for flow in flows if SPELLED_OUT in flow.details.guess]
+    flows = list(with_paths([flow for flow in flows if SPELLED_OUT not in flow.details.guess]))
     routes = [flow for flow in flows if flow.details.serves and not is_unknown(flow.resource)]
     calls = _without_vaguer_twins([flow for flow in flows if not flow.details.serves and not is_unknown(flow.resource)])
     linker = _Linker(routes, hosts, repos)
@@ -61,7 +62,7 @@ def link_calls(flows: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[
     unnamed = (flow for flow in flows if is_unknown(flow.resource))
     # A package asks for the next page, or for a token, at a URL from a response. That adds nothing to the named call.
     kept = (flow for flow in unnamed if (flow.code, flow.line) not in named or not _follows_response(flow))
-    return [*served, *settled, *kept]
+    return [*served, *settled, *linker.as_callers(spelled_out, verdicts), *kept]
 
 
 def _follows_response(call: Flow) -> bool:
@@ -166,6 +167,21 @@ class _Linker:
 
         return [(call, at_base(call, verdict)) for call, verdict in judged]
 
+    def as_callers(self, spelled_out: Sequence[Flow], judged: _Judged) -> Iterator[Flow]:
+        """Links the line that spells out a path to the route that its callers meet, if they only fill in its holes."""
+        met = {
+            (place, call.operation, verdict.route): verdict
+            for call, verdict in judged
+            for place in call.helpers
+            if verdict.route
+        }
+        for call in spelled_out:
+            sent_at = (call.helpers or [call.location])[-1]
+            routes = {route for _, route in self._table.bases(*request_of(call))}
+            verdicts = [met[key] for route in routes if (key := (sent_at, call.operation, route)) in met]
+            if len(verdicts) == 1:
+                yield self.apply(call, verdicts[0])
+
     def _fits_by_service(self, judged: _Judged) -> Counter[Service]:
         """How many different requests fit each service. A route that leads to a call is not its target."""
         fitting = {
@@ -204,14 +220,15 @@ class _Linker:
         """A URL that names a service: `billing.example.com/...`, or `gateway.example.com/billing/...`."""
         for host, path in endpoints:
             labels = host.partition(":")[0].split(".")
-            places = [(self._hosts.named("-".join(labels[:count])), path) for count in range(1, len(labels))]
+            names = [*("-".join(labels[:count]) for count in range(1, len(labels))), *labels[1:-1]]
+            places = [(self._hosts.named(name), path) for name in names]
             first, _, rest = path.removeprefix("/").partition("/")
             if not self._table.fitting(call.operation, path, under_base=False):
                 places.append((self._hosts.named(first.lower()) or self._hosts.meant_by(first), f"/{rest}"))
             for named, inner in places:
                 services = named - {service_of(call)}
-                fits = self._table.fitting(call.operation, inner, under_base=False) if services else []
-                verdict = _only([fit for fit in fits if fit.route.service in services])
+                fits = self._table.fitting_in(services, call.operation, inner, under_base=False)
+                verdict = _only([fit for fit in fits if literal_count(fit.route.name.url_path) or not fit.doubt])
                 if verdict.route:
                     is_sure = inner == path and bool(call.details.settings)
                     doubt = "" if is_sure else "its URL holds this service's name and the path fits this route"

@@ -13,11 +13,12 @@ from analyzer.flows.resource import Resource
 from analyzer.flows.tsv.cells import row_order
 from analyzer.scan.link_names import Service, service_of
 
-_PREFIX = re.compile(r"api|rest|internal|public|v\d+(?:\.\d+)?|\d+\.\d+")
+_PREFIX = re.compile(r"api|rest|internal|public|v\d+(?:\.\d+)?|\d+(?:\.\d+)?")
 _PLAIN = re.compile(
     r"[_-]*(?:health(?:z|y|[_-]?check)?|status|ping|read(?:y|yz|iness)|(?:a?live)(?:z|ness)?|heartbeat|metrics|version"
     r"|info|docs|openapi|index|graphql|rpc)?_*(?:\.(?:json|html|txt|xml))?"
 )
+_OAUTH = re.compile(r"oauth2?/(?:token|access_token|authorize|revoke)")
 
 Path = tuple[str, ...]
 
@@ -64,9 +65,11 @@ def shared_words(path: str, route: Route) -> int:
 
 
 def is_plain(path: str) -> bool:
-    """Whether nearly any service could have this path: `/`, `/health`, `/api/v1/*`."""
+    """Whether nearly any service could have this path: `/`, `/health`, `/api/v1/*`, `/oauth/token`."""
     segments = _segments(path)
     words = list(filter(_is_word, segments))
+    if _OAUTH.fullmatch("/".join(words)):
+        return True
     return not words or (segments[-1] != "*" and all(_PLAIN.fullmatch(word.lower()) for word in words))
 
 

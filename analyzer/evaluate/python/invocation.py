@@ -83,6 +83,8 @@ def _call(run: Run, func: Func, given: Arguments, for_value: bool) -> CallResult
         _use_closure(run, func, summary)
     if summary.settled and function.module.is_installed:
         _adopt_flows(run, func, summary, given)
+    elif summary.settled and function.module.tree is not world.tree:
+        _adopt_requests(run, summary)
     if not summary.needed | (summary.in_result if for_value else 0):
         if summary.demand.carried & summary.own:
             run.demand.carried |= given.deps
@@ -149,6 +151,14 @@ def _adopt_flows(run: Run, func: Func, summary: Summary, given: Arguments) -> No
             effects = [each for each in effects if reached is None or each.key in reached]
     for effect in effects:
         run.effects.update(dict.fromkeys(propagation.passed_on(effect, run.site, gained=False)))
+
+
+def _adopt_requests(run: Run, summary: Summary) -> None:
+    """A request through another repository's API client is also the caller's: that is the service which sends it."""
+    is_own = run.module.tree is run.world.tree
+    for effect in summary.settled:
+        if effect.access.kind == "http" and known_characters(effect.access.name):
+            run.effects.update(dict.fromkeys(propagation.passed_on(effect, run.site, gained=is_own)))
 
 
 def _note_type_only_arguments(run: Run, func: Func, summary: Summary, bound: Bound) -> None:

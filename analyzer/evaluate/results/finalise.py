@@ -4,6 +4,7 @@ A flow that no caller named is tried on each object that the code constructs (a 
 defaults, and is else listed in place, with `*` or `?`.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -13,17 +14,20 @@ from msgspec.structs import astuple, replace
 
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import Function, ModuleInfo, symbol_at
-from analyzer.evaluate.domain.effects import Effect, EffectKey, Site, known_characters, named
+from analyzer.evaluate.domain.effects import Effect, EffectKey, Site, known_characters, named, parts_of
 from analyzer.evaluate.domain.parameters import FIRST_PARAMETER, parameter_at
 from analyzer.evaluate.domain.substitution import erase_parameters
-from analyzer.evaluate.domain.values import NONE, Bound, Const, Func, Instance, Unknown, Value, past_limit
+from analyzer.evaluate.domain.values import NONE, Bound, Const, Func, Instance, Param, Unknown, Value, past_limit
 from analyzer.evaluate.python.frame import Run
 from analyzer.evaluate.python.interpreter import Interpreter
 from analyzer.evaluate.results import client_calls, named_objects
 from analyzer.evaluate.summaries import propagation, specialisation
 from analyzer.evaluate.summaries.specialisation import Benefit
 from analyzer.evaluate.summaries.summary import Outcome, Summary
+from analyzer.flows.endpoints import SPELLED_OUT
 
+_PATH_WORD = re.compile(r"(?<!/)/[A-Za-z]|^[a-z][\w-]*/")
+_REST_OF_PATH = re.compile("url|uri|path|endpoint|route|resource|action|suffix")
 _BY_NAME = ("guess", Const("the object's type is unknown, but only one scanned method has this name"))
 _BY_CLIENT = ("guess", Const("the object's type is unknown, but only one imported client has this method"))
 _BY_VARIABLE = ("guess", Const("the object that the variable is named after"))
@@ -39,6 +43,8 @@ class FinalEffects:
     unexplained: list[tuple[Site, Effect]] = field(default_factory=list)
     """The trials of methods that a call on an unknown object may reach."""
     uncalled: list[tuple[Function, Effect]] = field(default_factory=list)
+    spelled_out: list[Effect] = field(default_factory=list)
+    """The requests of each function that writes out a path, and leaves its host or its ids to its callers."""
 
 
 def finalise(world: Interpreter) -> FinalEffects:
@@ -53,6 +59,7 @@ def finalise(world: Interpreter) -> FinalEffects:
         if summary is None:
             continue
         _keep(found, function.module, summary.settled, retried)
+        found.spelled_out += _spelled_out(summary)
         if summary.needed:
             with world.guard(function.module, function.node.line):
                 _without_callers(world, function, summary, found, function in with_unresolved_calls)
@@ -71,6 +78,14 @@ def finalise(world: Interpreter) -> FinalEffects:
     found.effects += _not_found_elsewhere(world, found)
     found.effects = [(site, each) for site, each in found.effects if not world.call_log.is_listed_at_closure_call(each)]
     return found
+
+
+def _spelled_out(summary: Summary) -> Iterator[Effect]:
+    for effect in summary.pending:
+        if effect.access.kind == "http" and effect.home.line == effect.line and _PATH_WORD.search(effect.printed):
+            last = parts_of(effect.access.name)[-1]
+            if not (type(last) is Param and _REST_OF_PATH.search(last.name)):
+                yield from (_marked(each, ("guess", Const(SPELLED_OUT))) for each in _final(effect))
 
 
 def _not_found_elsewhere(world: Interpreter, found: FinalEffects) -> list[tuple[Site, Effect]]:

@@ -81,7 +81,11 @@ def place(world: Interpreter, found: FinalEffects) -> list[Placed]:
         placed.append(Placed(effect.home if effect.home.module in scanned else own, effect, function.id))
     # Many callers lead to the same flow.
     distinct = {(each.site, each.effect.origin, each.effect.access, each.waits_in): each for each in placed}
-    return _without_subsumed(_without_repeated_stages(list(distinct.values())))
+    placed = _without_subsumed(_without_repeated_stages(list(distinct.values())))
+    requests = {v.site for v in placed if v.effect.access.kind == "http" and known_characters(v.effect.access.name)}
+    return placed + [
+        Placed(v.home, v) for v in found.spelled_out if v.home.module in scanned and v.home not in requests
+    ]
 
 
 def _is_bettered(placed: Placed, best: dict[_AnchorKey, int]) -> bool:

@@ -13,6 +13,7 @@ from analyzer.evaluate.domain.values import (
     Class,
     Const,
     Handle,
+    Map,
     Seq,
     Value,
     arguments,
@@ -332,7 +333,17 @@ def _aiohttp_route(methods: Value | None) -> Callable[[Call], Value]:
     )
 
 
+def _dispatcher(call: Call) -> Value:
+    """Werkzeug's `DispatcherMiddleware(app, {"/api": other})`."""
+    mounts = call.given.get(1, "mounts")
+    for prefix, application in mounts.entries if type(mounts) is Map else ():
+        call.add(prefix, application, mounts=TRUE)
+    return call.given.get(0, "app") or NONE
+
+
 FUNCTIONS: dict[str, Callable[[Call], Value]] = {
+    "werkzeug.middleware.dispatcher.DispatcherMiddleware": _dispatcher,
+    "werkzeug.wsgi.DispatcherMiddleware": _dispatcher,
     "django.urls.path": _django_path(None),
     "django.urls.conf.path": _django_path(None),
     "django.urls.re_path": _django_path(TRUE),

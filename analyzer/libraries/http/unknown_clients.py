@@ -132,8 +132,8 @@ def _guess(frame: Frame, receiver: Value, name: _Name, given: Arguments) -> Valu
     named = given.get(None, *_URL_KEYWORDS)
     # A function may take a request or a session before the path, but `get` has only a default after its key.
     is_lookup = name.is_bare and type(receiver) is not External
-    urls = [each for each in ([named] if named else rest[: 1 if is_lookup else 3]) if type(each) in _TEXTS]
-    if not urls:
+    urls = [named] if named else rest[: 1 if is_lookup else 3]
+    if not any(type(each) in _TEXTS for each in (*urls, *rest[1:2])):
         return None
     made_by = receiver.origin if type(receiver) is Unknown else ""
     held_in = receiver.name if type(receiver) is Param or type(receiver) is Member else ""
@@ -150,7 +150,7 @@ def _guess(frame: Frame, receiver: Value, name: _Name, given: Arguments) -> Valu
         request(frame, "http.request", verb, urls[0])
         return None if is_inherited else RESPONSE
     may_be_mapping = is_lookup and name.verb == "GET" and not is_client
-    for url in urls:
+    for url in (each for each in urls if type(each) in _TEXTS):
         if may_be_mapping and not (_all_match(_UNDER_BASE, url) and (made_by or type(url) is Text)):
             continue
         if url.deps and (is_inherited or made_by or ((is_client or passed_verb) and _holds_path(frame, url))):

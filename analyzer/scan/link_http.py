@@ -198,7 +198,7 @@ class _Linker:
             return None
         verdict = _only(self._table.fitting_in(services, call.operation, path, under_base=_may_hold_prefix(host)))
         doubt = "its path fits this route, and other calls through the same client go to this service"
-        return replace(verdict, doubt=doubt) if verdict.route else None
+        return replace(verdict, doubt=doubt, by_path=True) if verdict.route else None
 
     def _by_name_of_setting(self, call: Flow, endpoints: Sequence[tuple[str, str]]) -> _Verdict | None:
         for host, path in endpoints:

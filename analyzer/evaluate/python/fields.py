@@ -10,6 +10,7 @@ from msgspec import Struct, field
 
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
+from analyzer.evaluate.domain.effects import known_characters
 from analyzer.evaluate.domain.join import join_all
 from analyzer.evaluate.domain.objects import is_informative
 from analyzer.evaluate.domain.parameters import FIRST_PARAMETER, NO_PARAMETERS, ParamSet
@@ -29,6 +30,7 @@ from analyzer.evaluate.domain.values import (
     Text,
     Union,
     Value,
+    depending,
     past_limit,
 )
 from analyzer.evaluate.python import annotations as types
@@ -209,19 +211,21 @@ def _initialised(run: Run, instance: Instance, assigner: Function, name: str) ->
         own = summaries.field(run, constructor.function, name)
         value, is_final = own.value or value, is_final and own.is_final
         assigner = constructor.function if own.value else assigner
-    # If no caller can say how the object was made, the other parameters will stay unknown.
-    is_from_class = value.deps == FIRST_PARAMETER or (value.deps & FIRST_PARAMETER and not instance.deps)
-    if is_from_class and assigner.owner is not instance.cls and type(value) in (Text, Union, Param):
+    if value.deps & FIRST_PARAMETER and assigner.owner is not instance.cls and type(value) in (Text, Union, Param):
         # An inherited constructor makes the value of class attributes, which this subclass may override.
-        declared = (each.annotation for each in assigner.node.parameters[1:])
-        unknown = [(each and types.typed(run.world, assigner.module, each, 0)) or RUN_TIME for each in declared]
-        precise = summaries.field(run, assigner, name, (Instance(instance.cls, deps=instance.deps), *unknown))
-        if precise.value is not None:
-            return _Assigned(precise.value, True, is_final and precise.is_final)
+        is_open = value.deps != FIRST_PARAMETER and instance.deps
+        if not (is_open and (type(value) is Union or known_characters(value))):
+            declared = (each.annotation for each in assigner.node.parameters[1:])
+            unknown = [(each and types.typed(run.world, assigner.module, each, 0)) or RUN_TIME for each in declared]
+            precise = summaries.field(run, assigner, name, (Instance(instance.cls, deps=instance.deps), *unknown))
+            if precise.value is not None and not is_open:
+                return _Assigned(precise.value, True, is_final and precise.is_final)
+            if type(precise.value) is Text:
+                # The callers may still say what the other parameters were.
+                return _Assigned(depending(precise.value, instance.deps, name), True, is_final and precise.is_final)
     return _Assigned(erase_parameters(value, instance.deps), True, is_final)
 
 
-@lru_cache(maxsize=8192)
 def _copied_from(constructor: Function, name: str) -> str:
     """The `other` of `self.name = self.other`, where the constructor does not set that one itself."""
     for statement in constructor.node.body:

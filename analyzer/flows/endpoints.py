@@ -1,5 +1,9 @@
 """What the analysis and the linker agree on about HTTP flows."""
 
+import re
+
+API_PREFIX = re.compile(r"api|rest|internal|public|v?\d+(?:\.\d+)?")
+"""A segment of a path that says nothing about what is asked for."""
 INHERITED_RULE = "http.inherited"
 """Marks a call that is an HTTP request only if a route confirms it: `self.get("/users")` under an unscanned base."""
 ASSUMED_RULE = "http.assumed"

@@ -116,7 +116,9 @@ def has_own_name(host: str) -> bool:
 
 
 def _words(name: str) -> list[str]:
-    return [word for word in map(str.lower, _WORD.findall(name)) if word not in _GENERIC_WORDS]
+    """The telling words of a name, less the ending of a plural or a daemon: `orders` and `indexd`."""
+    words = (word for word in map(str.lower, _WORD.findall(name)) if word not in _GENERIC_WORDS)
+    return [re.sub(r"(?<=\w{4})[sd]$", "", word) for word in words]
 
 
 def _without_suffix(word: str) -> str:

@@ -7,13 +7,13 @@ from collections.abc import Collection, Iterable, Iterator
 from msgspec import Struct
 
 from analyzer import limits
+from analyzer.flows.endpoints import API_PREFIX
 from analyzer.flows.flow import Flow
 from analyzer.flows.names import as_glob, covers, same_method
 from analyzer.flows.resource import Resource
 from analyzer.flows.tsv.cells import row_order
 from analyzer.scan.link_names import Service, service_of
 
-_PREFIX = re.compile(r"api|rest|internal|public|v\d+(?:\.\d+)?|\d+(?:\.\d+)?")
 _PLAIN = re.compile(
     r"[_-]*(?:health(?:z|y|[_-]?check)?|status|ping|read(?:y|yz|iness)|(?:a?live)(?:z|ness)?|heartbeat|metrics|version"
     r"|info|docs|openapi|index|graphql|rpc)?_*(?:\.(?:json|html|txt|xml))?"
@@ -51,7 +51,7 @@ def _segments(path: str) -> Path:
 
 
 def _is_word(segment: str) -> bool:
-    return any(map(str.isalnum, segment)) and not _PREFIX.fullmatch(segment)
+    return any(map(str.isalnum, segment)) and not API_PREFIX.fullmatch(segment)
 
 
 def literal_count(path: str) -> int:

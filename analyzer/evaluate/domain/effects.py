@@ -15,6 +15,7 @@ from analyzer.evaluate.domain.parameters import ParamSet
 from analyzer.evaluate.domain.substitution import erase_parameters
 from analyzer.evaluate.domain.text import Piece, Spelling, concat, pattern, spellings
 from analyzer.evaluate.domain.values import CHOICE, RUN_TIME, Const, Param, Setting, Text, Value, past_limit
+from analyzer.flows.endpoints import API_PREFIX
 from analyzer.flows.kinds import KINDS
 
 # In a key or path, a parameter is taken for an id, and becomes `*`, unless its name is like `prefix` or `queue`.
@@ -28,6 +29,8 @@ _NAMING = re.compile(
 _VAGUE = re.compile(r"(?:^|_)(?:args|kwargs|parts)$|^$", re.IGNORECASE)
 _ENOUGH_LETTERS = 16
 _IDENTIFIER = re.compile(r"(?:^|_)(?:ids?|uuid|pk|token|code|email|user|username)$", re.IGNORECASE)
+_REST_OF_PATH = re.compile(r"(?:^|_)(?:query|command|operation|tail|subpath|subresource)$", re.IGNORECASE)
+_ORIGIN = re.compile(r"^[^/]*//[^/]*|^[^/]*[*.:][^/]*")
 _QUERY = re.compile(r"\?(?:\w+=|$)")
 _TOO_MANY = past_limit("PENDING_FLOWS", "too many flows of one function take their names from its callers")
 _WORD = re.compile(r"[^\W_]")
@@ -125,15 +128,15 @@ def named(effect: Effect, name: Value) -> Iterator[Effect]:
         yield effect if name == effect.access.name else replace(effect, access=replace(effect.access, name=name))
         return
     found = spellings(name)
-    kept = _identifying(found) if effect.access.kind in _KINDS_WITH_IDS else found
+    kept = _identifying(found, effect.access.kind) if effect.access.kind in _KINDS_WITH_IDS else found
     for parts in kept:
         access = replace(effect.access, name=concat(parts))
         yield replace(effect, access=access, closed=effect.closed or parts not in found)
 
 
-def _identifying(found: list[Spelling]) -> list[Spelling]:
+def _identifying(found: list[Spelling], kind: str) -> list[Spelling]:
     """Keys and paths without what only tells one row from another: ids, and a query string."""
-    return list(dict.fromkeys(_without_ids(_without_query(each)) for each in found))
+    return list(dict.fromkeys(_without_ids(_without_query(each), kind) for each in found))
 
 
 def _without_query(spelling: Spelling) -> Spelling:
@@ -171,12 +174,21 @@ def with_choices_made(effect: Effect) -> Iterable[Effect]:
     return (effect,) if name.deps else named(replace(effect, closed=True), name)
 
 
-def _without_ids(spelling: Spelling) -> Spelling:
+def _without_ids(spelling: Spelling, kind: str) -> Spelling:
     parts: list[Piece] = []
     letters = sum(_letters(part) for part in spelling if isinstance(part, str))
     for position, part in enumerate(spelling):
-        parts.append(RUN_TIME if letters and type(part) is Param and _is_id(part, position, letters) else part)
+        is_id = letters and type(part) is Param and _is_id(part, position, letters)
+        if is_id and kind == "http" and type(part) is Param and not _IDENTIFIER.search(part.name):
+            is_id = _has_path_word(spelling[:position]) and not _REST_OF_PATH.search(part.name)
+        parts.append(RUN_TIME if is_id else part)
     return tuple(parts)
+
+
+def _has_path_word(start: Spelling) -> bool:
+    """Whether the start of a URL has a word past its host and `/api/v1`. Until it does, a hole names what is asked."""
+    text = _ORIGIN.sub("", "".join(part if isinstance(part, str) else "*" for part in start))
+    return any(_WORD.search(each) and not API_PREFIX.fullmatch(each) for each in text.split("/"))
 
 
 def _is_id(hole: Param, position: int, letters: int) -> bool:

@@ -45,7 +45,7 @@ _OTHER_WORDS = frozenset(
     "handler route".split()
 )
 """A call with one of these in its name makes a URL, or takes a path that is none."""
-_NAMED_AS_CLIENT = re.compile(r"(?:^|_)(?:session|client|http|requests|api)$", re.IGNORECASE)
+_NAMED_AS_CLIENT = re.compile(r"(?:^|_)(?:session|client|http|requests|api|conn|connection|transport)$", re.IGNORECASE)
 _MAKES_CLIENT = re.compile(r"\.\w*(?:session|http\w*client|(?:api|rest|auth\d?)_?client)$", re.IGNORECASE)
 _NOT_CLIENTS = ("builtins.", "typing.", "abc.", "collections.", "django.", "rest_framework.", "unittest.", "locust.")
 _REQUEST_OPTIONS = frozenset({"url", "params", "headers", "json", "data", "body"})

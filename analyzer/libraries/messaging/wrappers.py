@@ -45,6 +45,9 @@ _QUEUE_NAMES = ("queue", "queue_name", "queue_url")
 _SOURCE_NAMES = (*_QUEUE_NAMES, "topic", "topic_name", "topics", "subject", "subscription")
 _SOURCE_ATTRIBUTE = re.compile(r"(?:queue|topic|subject)s?(?:_(?:names?|url|of_interest))?", re.IGNORECASE)
 _TOPIC_NAMES = ("topic", "topic_name", "topic_arn", "routing_key", "subject")
+_QUALIFIER = re.compile(
+    "^(?:rabbit|rabbitmq|amqp|mq|kafka|sqs|sns|nats|pubsub|input|output|source|target|destination|event|message)_"
+)
 _DEFAULT_EXCHANGE = re.compile(rb"""(?i)\b(?:publish|default)_exchange\w*["']? *[=:] *["']([\w.:-]+)["']""")
 _NO_EXCHANGE = Unknown("the library that publishes it chooses the exchange")
 
@@ -63,7 +66,10 @@ class _Call(NamedTuple):
     """Why its flow is a guess."""
 
     def argument(self, wanted: Sequence[str]) -> Value | None:
-        found = self.given.get(next((at for at, name in enumerate(self.parameters) if name in wanted), None), *wanted)
+        """The argument under one of these names, which may follow a word such as `kafka_` or `input_`."""
+        names = [*self.parameters, *(name for name, _ in self.given.keywords)]
+        name = next((each for each in names if _QUALIFIER.sub("", each) in wanted), "")
+        found = self.given.get(self.parameters.index(name) if name in self.parameters else None, name)
         return None if found == NONE else found
 
 

@@ -226,6 +226,7 @@ def _initialised(run: Run, instance: Instance, assigner: Function, name: str) ->
     return _Assigned(erase_parameters(value, instance.deps), True, is_final)
 
 
+@lru_cache(maxsize=8192)
 def _copied_from(constructor: Function, name: str) -> str:
     """The `other` of `self.name = self.other`, where the constructor does not set that one itself."""
     for statement in constructor.node.body:

@@ -86,6 +86,7 @@ _EXTENSIONS = {
 }
 _BY_EXTENSION = {extension: language for names, language in _EXTENSIONS.items() for extension in names.split()}
 _TEMPLATED = re.compile(r"\.(?:j2|jinja2?|tmpl|tpl|template|in|dist|example|sample)$")
+_TEMPLATE_ENDINGS = ("j2", "jinja", "jinja2", "tmpl", "tpl")
 _TEMPLATE_FOLDER = re.compile(r"(?:^|/)(?:templates?|jinja2)/")
 
 
@@ -98,6 +99,8 @@ def language_of(path: str) -> Language:
     _, dot, extension = inner.rpartition(".")
     if _TEMPLATE_FOLDER.search(path) and extension in ("txt", "md", "xml", "json", "csv", "tex"):
         return _TEMPLATE
+    if extension in ("txt", "md", "tex") and name.endswith(_TEMPLATE_ENDINGS):
+        return _TEMPLATE
     if not dot:
-        return _TEMPLATE if name.endswith(("j2", "jinja", "jinja2", "tmpl", "tpl")) else _SHELL
+        return _TEMPLATE if name.endswith(_TEMPLATE_ENDINGS) else _SHELL
     return _BY_EXTENSION.get(extension, _CONFIGURATION)

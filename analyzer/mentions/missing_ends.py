@@ -22,7 +22,7 @@ from analyzer.mentions.models import Model, files_by_class
 from analyzer.mentions.names import File, Name, Repository
 from analyzer.mentions.patterns import as_prefix
 from analyzer.mentions.resources import Sought, account_key, word_of
-from analyzer.mentions.search import Mention, find_mentions, first_of_each, lead_of
+from analyzer.mentions.search import Mention, find_mentions, first_of_each, lead_of, only_sorts_existing_tables
 
 _LOOKS_UP_A_MODEL = re.compile(
     r"""(?<!def )\bget_model\((?![\s",]*\))|\bmodel_class\(\)(?! *(?:not|in|is|[=!]=))"""
@@ -63,12 +63,14 @@ def wide_leads(
     def is_explained(mention: Mention) -> bool:
         """Several models may have a relation of one name. A flow on any of their tables shows which one is meant."""
         name, file, word, use, explained = mention
-        others = namesakes.get(name.word, ()) if name.rule in wide_rules.OF_RELATIONS else ()
+        others = namesakes.get(name.word.removesuffix("__"), ()) if name.rule in wide_rules.OF_RELATIONS else ()
         return explained or any(accounts.explains(file, word, other, use) for other in others)
 
     leads = []
     mentions = find_mentions(repository.files, names, accounts)
     for mention in (each for each in mentions if not is_explained(each) and not _is_in_definition(each, models)):
+        if only_sorts_existing_tables(mention):
+            continue
         if mention.file.document.path in repository.unread:
             # Any flow may be in such a file, so a hint there needs no flow of unknown name.
             mention = mention._replace(use=mention.use._replace(is_hint=False))
@@ -129,6 +131,7 @@ def _model_names(wanted: Sequence[Model], models: Sequence[Model]) -> Iterator[N
         name = Name(model.name, model.resource, wide_rules.as_model_anywhere, home=(model.path, model.at))
         if not model.is_class:
             yield replace(name, rule=wide_rules.as_link if model.role == "link" else wide_rules.as_relation)
+            yield replace(name, word=f"{model.name}__", rule=wide_rules.as_path)
             continue
         yield replace(name, methods=model.methods, fields=model.members, rivals=files[model.name])
         yield replace(name, word=model.name.lower(), rule=wide_rules.as_lower_case_model, fields=fields)

@@ -24,6 +24,8 @@ _NO_JOIN = re.compile(r"(?:id|pk|in|isnull|i?exact|[gl]te?|i?contains|i?startswi
 LOOKING_UP = re.compile(
     r"filter|exclude|get|get_\w+_or_404|Q|F|values|values_list|order_by|\w+_related|Count|Sum|Max|Min"
 )
+_CONTROL_LINE = re.compile(r"\s*[%-] *(?:for|each|if|elif|while) ")
+"""Mako, Pug and Haml write loops and conditions without a tag."""
 _QUERIED = re.compile(r"\.(?:all|filter|exclude|count|exists|first|order_by|values\w*)\(")
 
 
@@ -169,6 +171,8 @@ def _is_looped_over(document: Document, word: Span) -> bool:
 
 def _is_in_tag(document: Document, word: Span) -> bool:
     before = document.text_before(word.start)
+    if _CONTROL_LINE.match(document.line_before(word.start)):
+        return True
     opened = max(map(before.rfind, ("{{", "{%", "${", "<%")))
     return opened > max(map(before.rfind, ("}", "%>")))
 

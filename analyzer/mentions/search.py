@@ -54,6 +54,7 @@ def find_leads(files: Sequence[File], names: Sequence[Name], accounts: Accounts,
         if not each.is_explained
         and (each.file, each.word) not in explained
         and not models.holds(each)
+        and not only_sorts_existing_tables(each)
         and not (_is_definition(each) and (each.name.home, each.name.resource) in followed)
     ]
     return first_of_each(lead_of(mention, unread) for mention in _through_constants(unexplained, files, accounts))
@@ -110,8 +111,6 @@ def _through_constants(mentions: Sequence[Mention], files: Sequence[File], accou
     ):
         uses[use.name].append(use)
     for mention, named in constants:
-        if named and _only_sorts_existing_tables(mention, uses[named[0]]):
-            continue
         if not any(use.is_explained for name in named for use in uses[name]):
             yield mention
         elif _is_all_of_its_value(mention):
@@ -121,15 +120,20 @@ def _through_constants(mentions: Sequence[Mention], files: Sequence[File], accou
                     yield use._replace(use=passed_on)
 
 
-def _only_sorts_existing_tables(mention: Mention, uses: Sequence[Mention]) -> bool:
+def only_sorts_existing_tables(mention: Mention) -> bool:
     """A tool that asks the catalog for all tables, and then only looks each up in a list, works without any of them."""
-    is_table = mention.name.resource.kind == "db" and not _is_all_of_its_value(mention)
-    return is_table and bool(uses) and all(map(_is_lookup, uses)) and bool(_CATALOG.search(mention.file.document.text))
-
-
-def _is_lookup(use: Mention) -> bool:
-    document = use.file.document
-    return document.text.startswith(".get(", use.word.end) or bool(_TESTS.search(document.line_before(use.word.start)))
+    document = mention.file.document
+    named = _constants_of(mention) if mention.name.resource.kind == "db" else []
+    if not named or _is_all_of_its_value(mention) or not _CATALOG.search(document.text):
+        return False
+    uses = [
+        each
+        for each in re.finditer(rf"\b{named[0].word}\b", document.code)
+        if (document.path, each.end()) != named[0].home
+    ]
+    return bool(uses) and all(
+        document.text.startswith(".get(", use.end()) or _TESTS.search(document.line_before(use.start())) for use in uses
+    )
 
 
 def _constants_of(mention: Mention) -> list[Name]:

@@ -21,6 +21,8 @@ _PUBLISHES = re.compile(r"\bsite\.register\(|\badd_view\(|\bcreate_api\(")
 _CATCHES_A_DUPLICATE = re.compile(
     r"\bexcept\b[^:]*(?:Integrity|UniqueViolation|Duplicate|NotUnique)[^:]*:\s*+(?!raise\b)"
 )
+_PERMISSIONS = re.compile(r"\bpermissions *= *[(\[]\s*[(\[]")
+_HISTORY = re.compile(r"\.history\b")
 _DATA_FILE = re.compile(r"(?:.*/)?(?:\d+[_-])?([\w-]+)\.(?:[ct]sv|jsonl?|ndjson|ya?ml)")
 _DATA_FOLDER = re.compile(r"data|seed|fixture|import|load|resource", re.IGNORECASE)
 _GRANTS = re.compile(r"\bgrant\s+select\s+on(?:\s+table)?\s+([^;]*?)\sto\s", re.IGNORECASE)
@@ -32,8 +34,10 @@ def table_signs(
     tables = {name: access for name, access in missing.items() if name.kind == "db"}
     if tables:
         yield from _published_models(repository, [each for each in models if each.resource in tables])
+        yield from _permissions(repository, [each for each in models if tables.get(each.resource) == "any"])
         yield from _refused_inserts(repository, [flow for flow in flows if tables.get(flow.resource) == "read"])
         yield from _data_files(repository, [name for name, access in tables.items() if access == "write"])
+        yield from _histories(repository, [name for name, access in tables.items() if access != "write"])
         yield from _grants(repository, [name for name, access in tables.items() if access != "write"])
 
 
@@ -46,6 +50,19 @@ def _published_models(repository: Repository, models: Sequence[Model]) -> Iterat
             reason = "this may give every model to an admin site or an API"
             place = _place(repository, document, loop.start())
             yield from (Lead(name, "escape", place, reason) for name, path in tables if path.startswith(folder))
+
+
+def _permissions(repository: Repository, models: Sequence[Model]) -> Iterator[Lead]:
+    """A Django model may exist only for its permissions, which would go with it."""
+    files = {file.document.path: file for file in repository.files} if models else {}
+    for model in (each for each in models if each.is_class):
+        file = files[model.path]
+        scope = file.outline.scope_at(model.at)
+        if scope and (found := _PERMISSIONS.search(file.document.code, scope.header, scope.end)):
+            place = _place(repository, file.document, found.start())
+            yield Lead(
+                model.resource, "escape", place, f"its model {model.name} declares permissions, which go with it"
+            )
 
 
 def _refused_inserts(repository: Repository, flows: Sequence[Flow]) -> Iterator[Lead]:
@@ -69,6 +86,17 @@ def _data_files(repository: Repository, tables: Sequence[Resource]) -> Iterator[
             for name in by_word.get(found[1].lower().replace("-", "_"), ()):
                 place = Location(repository.name, path, 1)
                 yield Lead(name, "mention", place, "a file of data is named after it", access="write")
+
+
+def _histories(repository: Repository, tables: Sequence[Resource]) -> Iterator[Lead]:
+    """`plan.history` in a template reads `shop_historicalplan`, which no class in the source maps."""
+    by_model = {name.rpartition("_historical")[2]: name for name in tables if "_historical" in name}
+    for document in (file.document for file in repository.files if by_model):
+        for found in _HISTORY.finditer(document.text) if document.language.family == "template" else ():
+            owner = document.chain_before(found.start())[-1:]
+            if owner and (name := by_model.get(owner[0].lower().replace("_", ""))):
+                place = _place(repository, document, found.start())
+                yield Lead(name, "mention", place, "a template follows its model's history", access="read")
 
 
 def _grants(repository: Repository, tables: Sequence[Resource]) -> Iterator[Lead]:

@@ -59,7 +59,8 @@ def words_of(identifier: str) -> tuple[str, ...]:
 
 
 def containers_of(kind: str) -> frozenset[str]:
-    return _CONTAINERS.get(kind, _CHANNELS)
+    """A queue or a topic may also stand under the name of its broker, as in `sns: orders`."""
+    return _CONTAINERS.get(kind) or _CHANNELS | {kind}
 
 
 def key_of(document: Document, start: int) -> tuple[str, ...]:

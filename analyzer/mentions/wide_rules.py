@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 
+from analyzer.flows.kinds import kind_called
 from analyzer.flows.leads import Access
 from analyzer.mentions.code_rules import as_argument
 from analyzer.mentions.document import Document, Span
@@ -90,6 +91,13 @@ def _in_unknown_code(name: Name, file: File, string: Span) -> Use | None:
         return None
     if bracket.sign == "[" and len(bracket.chain) <= 2 and file.is_from_unknown_library(bracket.chain):
         return Use("a library that the scan does not know is asked for it by name", stands_alone=True)
+    is_decorator = bracket.sign == "(" and file.document.line_before(bracket.at).lstrip().startswith("@")
+    if (
+        is_decorator
+        and kind_called(name.resource.kind).carries_messages
+        and file.is_from_unknown_library(bracket.chain)
+    ):
+        return Use("a decorator of a library that the scan does not know is given its name", stands_alone=True)
     is_lookup = bracket.sign == "[" or bracket.callee in ("get", "pop")
     if is_lookup and name.resource.kind != "db" and file.document.path in file.repository.unread:
         return Use("a string holds its name")
@@ -266,7 +274,16 @@ def as_link(name: Name, file: File, word: Span) -> Use | None:
     return as_relation(name, file, word)
 
 
-OF_RELATIONS = (as_relation, as_link)
+def as_path(name: Name, file: File, word: Span) -> Use | None:
+    """A relation at the start of a path in a string, such as the accessor `"notes__count"` of a table's column."""
+    document = file.document
+    string = document.string_at(word.start) if document.language is PYTHON else None
+    if string and re.fullmatch(r"-?\w+", _content(document, string)) and not is_message(document, string):
+        return Use(f"a path goes through its relation {name.word[:-2]}", "read", stands_alone=True)
+    return None
+
+
+OF_RELATIONS = (as_relation, as_link, as_path)
 
 
 def as_shared_field(name: Name, file: File, word: Span) -> Use | None:

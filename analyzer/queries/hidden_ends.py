@@ -64,15 +64,22 @@ class HiddenEnds:
             yield from (Doubt("escape", each.location, subject.name, reason) for each in definitions)
 
     def _made_for_a_model(self, subject: Subject) -> Iterator[Doubt]:
-        """A package that is given a model on import may add a table for it, such as `orders_audit` for `orders`."""
+        """A package that is given a model on import may add a table for it, such as `orders_audit` for `orders`.
+
+        So may the base class of a model that the scan does not know, whose table only a migration shows.
+        """
         definitions = self._stores.definitions(subject)
         if not definitions or any(each.origin != "migration" for each in definitions):
             return
         name = subject.name
         for cut in reversed([found.start() for found in re.finditer("_", name)]):
-            for lead in self._leads.get(Resource(name[:cut]), ()):
+            owner = Resource(name[:cut])
+            made = self._schema.defined.get(owner, ())
+            has_unknown_model = made and all(each.origin == "migration" and each.path.endswith(".py") for each in made)
+            for lead in self._leads.get(owner, ()):
                 is_on_import = lead.kind == "escape" and lead.strong and lead.function == "<module>"
-                if is_on_import and any(each.repo == lead.location.repo for each in definitions):
+                is_maker = is_on_import or (has_unknown_model and not self._uses.named(owner))
+                if is_maker and any(each.repo == lead.location.repo for each in definitions):
                     reason = f"no scanned model maps it, and it is named after {lead.resource}: {lead.reason}"
                     yield Doubt("escape", lead.location, name, reason)
 
@@ -115,10 +122,20 @@ class HiddenEnds:
                 if f"{name.name.rpartition('.')[2]}_".startswith(f"{stem}_"):
                     yield _at(flow, "schema", f"no scanned code defines {flow.resource}, which may be a view of it")
             return
+        yield from self._through_its_owner(name)
         for view in (each for each in self._schema.dependents(name) if each.kind == "view"):
             for flow in self._uses.flows_of(Subject(view.dependent)):
                 if WRITER.provides(flow) and flow.operation in ("INSERT", "UPDATE") and not flow.details.view:
                     yield _at(flow, "schema", f"this writes to {view.dependent}, which is a view of it")
+
+    def _through_its_owner(self, name: Resource) -> Iterator[Doubt]:
+        """Code that is given a model may set its many-to-many fields, and so fill `items_tags` for `items`."""
+        for cut in (found.start() for found in re.finditer("_", name)):
+            owner = Resource(name[:cut])
+            is_linked = any(each.dependent == name for each in self._schema.dependents(owner))
+            for lead in self._leads.get(owner, ()) if is_linked else ():
+                if lead.access == "any" and lead.strong == (lead.kind == "escape"):
+                    yield Doubt("escape", lead.location, owner, f"it may be a link table of {owner}: {lead.reason}")
 
     @cached_property
     def _triggers(self) -> dict[Resource, list[Location]]:

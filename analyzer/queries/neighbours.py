@@ -4,8 +4,9 @@ In a system that was scanned whole, most resources have both. Where few do, the 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cached_property
+from itertools import chain
 
 from analyzer.flows.flow import Flow
 from analyzer.flows.kinds import kind_called
@@ -45,7 +46,9 @@ class Neighbours:
     @cached_property
     def _doubts(self) -> dict[Resource, Doubt]:
         found: dict[Resource, Doubt] = {}
-        for doubt in (*self._of_uncreated_tables(), *self._of_schemas(), *self._of_tasks(), *self._of_other_kinds()):
+        foreign = list(self._of_uncreated_tables())
+        others = (*self._of_schemas(), *self._of_tasks(), *self._of_other_kinds(), *self._of_guests(foreign))
+        for doubt in (*foreign, *others):
             found.setdefault(Resource(doubt.resource), doubt)
         return found
 
@@ -66,27 +69,37 @@ class Neighbours:
         dbt's sources are left out: that they are read and never written is what a dbt project says of them.
         """
         unwritten: list[Resource] = []
-        unread: list[Resource] = []
         mapped: dict[str, list[Resource]] = defaultdict(list)
         for name, missing in self._stores.missing_ends.items():
             flows, models = self._flows.get(name, []), self._schema.defined.get(name, [])
-            if name.kind != "db" or name in self._schema.removed or self._stores.is_created(name):
+            if name.kind != "db" or missing == "read" or not self._is_uncreated(name):
                 continue
             # Code that reads a table and deletes from it treats it as its own.
-            if any(flow.details.rule.startswith("dbt.") or (flow.writes and missing != "read") for flow in flows):
+            if any(flow.details.rule.startswith("dbt.") or flow.writes for flow in flows):
                 continue
             if (flows or models) and all(model.repo in self._migrated for model in models):
-                (unread if missing == "read" else unwritten).append(name)
-            elif flows and missing == "write":
+                unwritten.append(name)
+            elif flows:
                 mapped[models[0].repo].append(name)
         # Without migrations, models may create their tables. Several that nothing writes map another's database.
         unwritten += (name for names in mapped.values() if len(names) > 1 for name in names)
         for name in unwritten:
             yield self._doubt("outside", name, "no scanned code creates or writes it, so another program does")
-        # Code that reads several such tables works in another's database.
-        inputs = Counter(repo for name in unwritten for repo in {flow.repo for flow in self._flows.get(name, ())})
-        for name in unread:
-            if any(inputs[flow.repo] >= _FEWEST_OTHERS for flow in self._flows[name]):
+
+    def _is_uncreated(self, table: Resource) -> bool:
+        return table not in self._schema.removed and not self._stores.is_created(table)
+
+    def _of_guests(self, foreign: Iterable[Doubt]) -> Iterator[Doubt]:
+        """Code that reads several of another program's tables works with that program, and may share more with it."""
+        readers = ({flow.repo for flow in self._flows.get(Resource(each.resource), ())} for each in foreign)
+        guests = {repo for repo, count in Counter(chain.from_iterable(readers)).items() if count >= _FEWEST_OTHERS}
+        for name in self._lacking(self._flows) if guests else ():
+            flows = self._flows[name]
+            if not any(flow.repo in guests and not flow.details.rule.startswith("dbt.") for flow in flows):
+                continue
+            if name.kind != "db":
+                yield self._doubt("unseen", name, "its code shares tables with another program, which may use it too")
+            elif self._is_uncreated(name) and self._stores.missing_ends[name] == "read":
                 yield self._doubt("outside", name, "no scanned code creates or reads it, so another program does")
 
     @cached_property

@@ -17,7 +17,7 @@ _MIGRATION_FOLDER = re.compile(
 )
 _NUMBERED = re.compile(r"(?:^|/)(?:v?\d|versions/|[0-9a-f]{12})|\.sql\b", re.IGNORECASE)
 _FLYWAY = re.compile(r"(?:^|/)[VU]\d[\d._]*__[^/]*\.sql$|\.(?:up|down)\.sql$", re.IGNORECASE)
-_ALL_IN_ONE = re.compile(r"(?:^|/)(?:db_|schema_)?migrations\.sql$", re.IGNORECASE)
+_ALL_IN_ONE = re.compile(r"(?:^|/)(?:db_|schema_)?migrations?\.sql$", re.IGNORECASE)
 _LISTS = ("keys", "queues", "takes", "passes", "also", "settings")
 
 

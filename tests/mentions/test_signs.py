@@ -64,3 +64,65 @@ def test_a_list_that_only_sorts_the_tables_of_the_catalog_uses_none(tmp_path, so
     loop = f"def copy(ask):\n    for table in {source}:\n        {use}\n            ask(table)"
     tool = f'BIG_TABLES = ["carts", "visits"]\n{loop}'
     assert proven(unused(tmp_path, SCHEMA | {"port.py": tool}), claim) == ["db:visits"]
+
+
+STORE = """
+    from django.db import models
+    from simple_history.models import HistoricalRecords
+    class Tracked(models.Model):
+        history = HistoricalRecords(inherit=True)
+        class Meta:
+            abstract = True
+    class Tag(models.Model): ...
+    class Cart(Tracked):
+        tags = models.ManyToManyField(Tag)
+    class Note(models.Model):
+        cart = models.ForeignKey(Cart, models.DO_NOTHING, related_name="notes")
+    def run():
+        Note.objects.create(cart=Cart.objects.create())
+        return list(Cart.objects.filter(tags__isnull=False))
+"""
+MIGRATION = """
+    from django.db import migrations
+    class Migration(migrations.Migration):
+        operations = [migrations.CreateModel("Cart", []), migrations.CreateModel("HistoricalCart", [])]
+"""
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "table"),
+    [
+        ("store/columns.py", 'import grid\nCOUNT = grid.Column(accessor="notes__count")', "note"),
+        ("pages/cart.mako", "% for note in cart.notes:\n% endfor", "note"),
+        ("mail/receipt.txt.j2", "{% for note in cart.notes %}{% endfor %}", "note"),
+        ("pages/cart.html", "{% for old in cart.history.all %}{% endfor %}", "historicalcart"),
+        ("store/edit.py", "import grid\nfrom store.models import Cart\nEDITOR = grid.editor(Cart)", "cart_tags"),
+    ],
+)
+def test_a_relation_may_be_followed_where_the_scan_does_not(tmp_path, path, text, table):
+    files = {"manage.py": "", "store/models.py": STORE, "store/migrations/0001_initial.py": MIGRATION, path: text}
+    assert f"db:store_{table}" in proven(unused(tmp_path, files), "unproven")
+    assert f"db:store_{table}" not in proven(unused(tmp_path, files | {path: ""}), "unproven")
+
+
+def test_a_model_may_exist_for_its_permissions(tmp_path):
+    model = "class Rights(models.Model):\n    class Meta:\n        permissions = [('search', 'Can search')]"
+    found = unused(tmp_path, {"manage.py": "", "store/models.py": code("from django.db import models\n\n", model)})
+    assert doubts(found["unproven"], "db:store_rights") == [("escape", "shop:store/models.py:5")]
+
+
+def test_a_model_that_the_scan_does_not_know_may_have_link_tables(tmp_path):
+    files = {
+        "manage.py": 'QUERY = "SELECT id FROM store_cart"',
+        "store/migrations/0001_initial.py": MIGRATION.replace("HistoricalCart", "Cart_Teams"),
+    }
+    assert proven(unused(tmp_path, files), "unproven") == ["db:store_cart", "db:store_cart_teams"]
+
+
+@pytest.mark.parametrize(
+    "consumer",
+    [{"serverless.yml": "events:\n  - kafka: orders\n"}, {"b.py": 'import bus\n@bus.on("orders")\ndef take(): ...\n'}],
+)
+def test_a_topic_may_be_consumed_by_its_plain_name(tmp_path, consumer):
+    found = unused(tmp_path, {"a.py": 'import kafka\nkafka.KafkaProducer().send("orders", b"")\n'} | consumer)
+    assert proven(found, "unproven") == ["kafka:orders"]

@@ -145,3 +145,8 @@ def test_what_is_only_cleaned_up_may_not_exist(tmp_path):
 def test_a_task_that_is_called_directly_is_in_use(tmp_path):
     body = "@app.task\ndef expire(): pass\n@app.task\ndef idle(): pass\ndef tidy(): expire()"
     assert listed(unused(tmp_path, {"jobs.py": code(CELERY, body)})) == ["task:jobs.idle"]
+
+
+def test_code_that_shares_tables_with_another_program_may_share_keys(tmp_path):
+    files = {"a.py": runs("SELECT 1 FROM a, b, c"), "b.py": code(REDIS, 'r.get("partner")')}
+    assert doubts(unused(tmp_path, files)["unproven"], "redis:partner") == [("unseen", "shop:b.py:3")]

@@ -20,6 +20,7 @@ from analyzer.scan.link_routes import Fit, Route, RouteTable, is_plain, literal_
 
 _ROUTES_LISTED = 3
 _NO_ROUTE = "no scanned route fits its method and path"
+_OTHER_API = "most calls to its host fit no scanned route"
 
 
 class _Verdict(Struct, frozen=True):
@@ -132,16 +133,19 @@ class _Linker:
             rest = [(call, verdict) for call, verdict in judged if not own.get(call)]
             if settled:
                 return [*settled, *(self.reconsider(rest, reach) if rest else ())]
+        strays = {call.resource for call, verdict in judged if verdict.doubt in ("", _NO_ROUTE) and not verdict.route}
+        is_named = has_own_name(host) or bool(judged[0][0].details.settings)
+        if not met and strays and is_named and len({verdict.route for _, verdict in judged if verdict.by_path}) == 1:
+            # A site often has a page at the same path as an API that it calls.
+            return [(call, _Verdict(doubt=_OTHER_API) if old.by_path else old) for call, old in judged]
         if not met or (host == "*" and len(met) < 2):
             return judged
-        strays = {call.resource for call, verdict in judged if verdict.doubt in ("", _NO_ROUTE) and not verdict.route}
         if host != "*" and len(strays) > len(met):
             # It may be some other API, which has a path or two in common with a scanned one.
-            why = "most calls to its host fit no scanned route"
             is_other = is_public(host) or all(reach[caller, route.service] > len(met) for route in met)
-            other = _Verdict(doubt="" if is_public(host) else why)
+            other = _Verdict(doubt="" if is_public(host) else _OTHER_API)
             return [
-                (call, (other if is_other else replace(verdict, doubt=why)) if verdict.by_path else verdict)
+                (call, (other if is_other else replace(verdict, doubt=_OTHER_API)) if verdict.by_path else verdict)
                 for call, verdict in judged
             ]
         services = {route.service for route in met}

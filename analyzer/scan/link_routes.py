@@ -76,9 +76,11 @@ def is_plain(path: str) -> bool:
 class RouteTable:
     def __init__(self, routes: Iterable[Flow]) -> None:
         self._methods: dict[Path, dict[Route, set[str]]] = defaultdict(lambda: defaultdict(set))
+        self._handlers: dict[Route, frozenset[str]] = defaultdict(frozenset)
         for flow in sorted(routes, key=row_order):
             route = Route(flow.resource, service_of(flow))
             self._methods[_segments(route.name.url_path)][route].add(flow.operation)
+            self._handlers[route] |= {flow.symbol}
         self._by_word: dict[tuple[int, int, str], list[Path]] = defaultdict(list)
         for served in self._methods:
             for place, word in _words(served):
@@ -164,7 +166,11 @@ class RouteTable:
         fits = []
         for candidates in ranked.values():
             best = min(rank for rank, _ in candidates.values())
-            fits += [Fit(route, _doubt(rank)) for rank, route in candidates.values() if rank == best]
+            routes = [route for rank, route in candidates.values() if rank == best]
+            if best[1] and len({self._handlers[route] for route in routes}) == 1:
+                # One function serves the path under several prefixes.
+                routes = routes[:1]
+            fits += [Fit(route, _doubt(best)) for route in routes]
         return fits
 
     def _candidates(self, asked: Path, under_base: bool) -> dict[Path, None]:
@@ -193,15 +199,23 @@ def _rank(asked: Path, served: Path) -> tuple[int, ...]:
     """Lower is closer; empty when the route does not fit."""
     added = len(served) - len(asked)
     assumed = loose = 0
+    guesses_word = ignores_word = False
     for ours, theirs in zip(asked, served[added:], strict=True):
-        if ours == theirs:
+        if ours == theirs or (ours == f"{theirs}.json" and theirs != "*"):
             continue
         if not _covers(theirs, ours):
             if not _covers(ours, theirs):
                 return ()
             assumed += 1
+            guesses_word |= _is_word(theirs)
+        elif theirs == "*":
+            ignores_word |= _is_word(ours)
         loose += 1
-    return () if "*" in "".join(served[:added]) else (assumed, bool(added), loose, added)
+    if guesses_word and ignores_word:
+        # `/orders/open/*` is hardly `/orders/*/lines`.
+        return ()
+    # A hole in the base is a version if it follows `api`. Any other would be an id, which no base URL holds.
+    return () if "*" in "/".join(served[:added]).replace("api/*", "") else (assumed, bool(added), loose, added)
 
 
 def _covers(pattern: str, segment: str) -> bool:

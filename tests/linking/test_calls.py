@@ -30,6 +30,7 @@ BILLING = server("get /invoices/<id>", "get /invoices/latest", "post /api/v1/ref
         ("get(f'{URL}/invoices/{number}')", "billing/invoices/*", ""),
         ("get(URL + '/invoices/latest/')", "billing/invoices/latest", ""),
         ("get(URL + '/invoices/7')", "billing/invoices/*", ""),
+        ("get(URL + '/invoices/latest.json')", "billing/invoices/latest", ""),
         ("get('http://billing:8000/health')", "billing/health", ""),
         ("post(URL + '/refunds')", "billing/api/v1/refunds", "guess"),
         ("get('http://localhost:8000/invoices/7')", "billing/invoices/*", "guess"),
@@ -275,3 +276,26 @@ def test_the_start_of_a_url_may_have_the_telling_words_of_a_service(tmp_path, st
 def test_a_setting_for_another_system_needs_more_than_one_word_of_a_route(tmp_path):
     files = {"billing/main.py": server("get /api/v1/users"), "shop/main.py": requests_to("os.environ['SSO']", "/users")}
     assert [found for found, _ in calls(tmp_path, files)] == ["http:${SSO}/users"]
+
+
+@pytest.mark.parametrize("routes", [["/api/<version>/bays"], ["/api/v1/bays", "/api/v2/bays"]])
+def test_a_base_url_may_hold_a_version_that_one_function_serves_in_several(tmp_path, routes):
+    stock = server() + "".join(f"@app.get({route!r})\n" for route in routes) + "def bays(): ...\n"
+    [(found, _)] = calls(tmp_path, {"stock/main.py": stock, "shop/main.py": client("get(URL + '/bays')")})
+    assert re.fullmatch(r"http:stock/api/(\*|v1)/bays", found)
+
+
+def test_a_page_at_the_path_of_an_unscanned_api_is_not_that_api(tmp_path):
+    files = {
+        "site/main.py": server("get /surveys/<id>"),
+        "site/client.py": requests_to("os.environ['SURVEY_URL']", "/surveys/7", "/surveys/by-name/census"),
+    }
+    assert all(found.startswith("http:${SURVEY_URL}") for found, _ in calls(tmp_path, files))
+
+
+def test_a_call_and_a_route_do_not_fill_each_other_s_holes_with_words(tmp_path):
+    files = {
+        "billing/main.py": server("get /orders/<id>/lines"),
+        "shop/main.py": client("get(f'{URL}/orders/open/{host}')"),
+    }
+    assert [found for found, _ in calls(tmp_path, files)] == ["http:${API_URL}/orders/open/*"]

@@ -125,7 +125,7 @@ def construct(call: Call, dotted: str, templates: Value | None = None) -> Value:
         fields["templates"] = templates
     if name in _PARTS:
         fields["part"] = TRUE
-    call.router = router = handle(router_kind(dotted), fields)
+    call.router = router = handle(router_kind(dotted) or ROUTER, fields)
     if name == "Api":
         _init_app(call)
     if routes := given.get(0 if dotted.startswith("starlette") and name == "Router" else None, "routes"):
@@ -271,6 +271,7 @@ METHODS: dict[str, Callable[[Call], Value | None]] = {
     "add_sink": lambda call: call.add(
         call.given.get(1, "prefix"), call.given.get(0, "sink"), methods=Const("*"), regex=TRUE
     ),
+    "extend": lambda call: call.add(None, call.given.get(0), mounts=TRUE),
     "add_routes": lambda call: call.add(None, call.given.get(0, "routes"), mounts=TRUE),
     "register_blueprint": _register_blueprint,
     "register_api": _register_blueprint,

@@ -19,11 +19,11 @@ def libraries(world: World) -> list[Library]:
     return [
         Clients(world),
         UrlObjects(world),
-        UnknownClients(world),
         ResourcePaths(world),
         GeneratedClients(world),
         Operations(world),
         Servers(world),
+        UnknownClients(world),
         OpenApiRoutes(world),
         PyramidRoutes(world),
         ObjectRoutes(world),

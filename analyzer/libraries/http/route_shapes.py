@@ -10,6 +10,7 @@ They are told by their shape: a path that stands beside its handler in a call, a
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import product
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.effects import parts_of
@@ -108,16 +109,26 @@ def _add_decorated(world: World, registry: Registry, code: Function | ClassInfo)
         given = [world.scratch(module).evaluate(each) for each in (*written.args, *(k.value for k in written.keywords))]
         verbs = _verbs([Const(name.rpartition("_")[2]), *given])
         frame = world.frame(module, decorator.line)
-        if isinstance(code, Function) and code.owner and not code.node.body:
-            # A method with no body declares a request that a client sends, as in Uplink.
+        keywords = dict(zip((each.name for each in written.keywords), given[len(written.args) :], strict=True))
+        call = Call(world, frame, registry, ROOT, NO_ARGUMENTS)
+        if isinstance(code, ClassInfo) and (collection := keywords.get("collection_path")):
+            # Cornice's `@resource(collection_path="/orders", path="/orders/{id}")`.
+            for verb, (start, at) in product(VERBS, (("collection_", collection), ("", keywords.get("path")))):
+                if at and type(method := code.member(start + verb.lower())) is Func:
+                    _add(call, at, method, [verb])
+        elif isinstance(code, Function) and declares_request(code.node):
             if name.upper() in VERBS and given and literal(given[0]):
                 request(frame, INHERITED_RULE, Const(name), concat(["/", given[0]]))
         elif path := next(filter(_is_path, given), None):
-            call = Call(world, frame, registry, ROOT, NO_ARGUMENTS)
             if isinstance(code, Function):
                 _add(call, concat([_prefix(code.owner), path]), Func(code), verbs, decorates=TRUE)
             elif handlers_of(code):
                 _add(call, path, Class(code), verbs)
+
+
+def declares_request(function: nodes.FunctionDef) -> bool:
+    """A method with no body, under a verb's decorator, is a request that a client sends, as in Uplink."""
+    return not function.body and [each.name for each in function.parameters[:1]] == ["self"]
 
 
 def _prefix(owner: ClassInfo | None) -> Value:

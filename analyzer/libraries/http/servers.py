@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from analyzer.evaluate.domain.definitions import ClassInfo, Function, ModuleInfo
 from analyzer.evaluate.domain.values import (
     NONE,
+    RUN_TIME,
     TRUE,
     Arguments,
     Class,
@@ -36,9 +37,12 @@ from analyzer.libraries.http.patterns import PATTERN, ROOT, VIEW, Registry, is_r
 from analyzer.libraries.http.routes import Routes
 from analyzer.libraries.http.urls import VERBS
 from analyzer.libraries.http.views import is_falcon_resource
+from analyzer.syntax import nodes
+from analyzer.syntax.reading import walk
 
 _URL_PACKAGES = ("django.urls", "django.conf.urls", "rest_framework")
 _ADDS_HANDLER = ("add_route", "add_handler")
+_VERB_METHODS = frozenset(map(str.lower, VERBS))
 _ADDS_VERB = frozenset(f"add_{verb.lower()}" for verb in VERBS)
 
 
@@ -46,6 +50,8 @@ class Servers(Library):
     def __init__(self, world: World) -> None:
         super().__init__(world)
         self._registry = Registry()
+        self._decorated: dict[ModuleInfo, dict[int, nodes.FunctionDef]] = {}
+        """For some modules, the function under the decorator on each line."""
 
     def knows(self, package: str) -> bool:
         return package in PACKAGES or package == "litestar"
@@ -63,8 +69,8 @@ class Servers(Library):
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is Instance and (router := subclasses.router_of(receiver)):
             return None if frame.plain_attribute(receiver, name) else frame.attribute(router, name)
-        if name in ("router", "urls", "routes") and is_router(receiver):
-            return receiver if name == "router" else sequence([receiver])
+        if name in ("router", "registry", "urls", "routes") and is_router(receiver):
+            return receiver if name in ("router", "registry") else sequence([receiver])
         return None
 
     def call(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
@@ -100,6 +106,15 @@ class Servers(Library):
             return view
         if receiver == External("litestar"):
             return None
+        if method in _VERB_METHODS and (decorated := self._decorated_here(frame, arguments)):
+            if route_shapes.declares_request(decorated):
+                return RUN_TIME
+            frame.needs_type(receiver)
+            return METHODS[method](Call(self.world, frame, self._registry, ROOT, arguments))
+        if type(receiver) is External and method.endswith(("Router", "Blueprint")):
+            is_unknown = not self.world.knows(receiver.name.partition(".")[0])
+            if is_unknown and (literal(arguments.get(None, "prefix", "url_prefix")) or "").startswith("/"):
+                return construct(Call(self.world, frame, self._registry, ROOT, arguments), f"{receiver.name}.{method}")
         if method == "connect":
             return declared_routes.connect(Call(self.world, frame, self._registry, ROOT, arguments))
         if method == "resource" and arguments.get(None, "controller"):
@@ -113,6 +128,15 @@ class Servers(Library):
             return None
         frame.needs_type(receiver)
         return METHODS[method](Call(self.world, frame, self._registry, ROOT, arguments))
+
+    def _decorated_here(self, frame: Frame, given: Arguments) -> nodes.FunctionDef | None:
+        """The function that a call with a path decorates, as `@app.get("/orders")` does whatever `app` is."""
+        if not (literal(given.get(0, "path", "rule")) or "").startswith("/") or frame.module.node is None:
+            return None
+        if frame.module not in self._decorated:
+            functions = (each for each in walk(frame.module.node.body) if type(each) is nodes.FunctionDef)
+            self._decorated[frame.module] = {each.line: node for node in functions for each in node.decorators}
+        return self._decorated[frame.module].get(frame.line)
 
     def called_library(self, frame: Frame, function: Function, arguments: Arguments, found: Sequence[Access]) -> None:
         if function.name in _ADDS_HANDLER:

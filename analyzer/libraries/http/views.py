@@ -124,6 +124,7 @@ def viewset_answers(world: World, cls: ClassInfo, registered: Handle) -> list[An
     routes = registered.need("templates")
     listed = list(flattened(routes))
     templates = [each for each in listed if type(each) is Handle and is_template(each)]
+    extras += [each for function in methods.values() for each in _mapped_actions(function, extras)]
     is_replaced = type(routes) is Seq and routes.exact and 0 < len(templates) == len(listed)
     answers = []
     for template in templates if is_replaced else [*STANDARD, *templates]:
@@ -154,6 +155,16 @@ def _extra_actions(world: World, function: Function) -> Iterator[tuple[Value, An
             path = from_regex(literal(given.get("url_path")) or function.name)
             for verb in verbs_in(given.get("methods")) or ["GET"]:
                 yield detail, Answer(verb, Func(function), path)
+
+
+def _mapped_actions(function: Function, extras: list[tuple[Value, Answer]]) -> Iterator[tuple[Value, Answer]]:
+    """`@lock.mapping.delete` answers another verb at the path of the action `lock`."""
+    for decorator in function.node.decorators:
+        match decorator.value:
+            case nodes.Attribute(nodes.Attribute(action, "mapping"), verb):
+                for detail, extra in extras:
+                    if type(extra.code) is Func and extra.code.function.name == last_word(action):
+                        yield detail, Answer(verb.upper(), Func(function), extra.path)
 
 
 def _allowed(cls: ClassInfo, answers: list[Answer]) -> list[Answer]:

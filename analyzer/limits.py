@@ -95,6 +95,9 @@ CALL_DEPTH = 24
 arguments."""
 RECURSION_DEPTH = 3
 """Times that arguments are followed through the same function. Past it, the call is not followed with its arguments."""
+STEPS_IN_CYCLES = 3000
+"""Steps that one call may spend in functions that call each other. Past it, the further calls of those functions are
+not followed with their arguments."""
 SHORT_FUNCTION_STEPS = 25
 """Steps in a function that is evaluated again only to tell more about objects. Past it, the caller gets the result
 that holds for any arguments."""

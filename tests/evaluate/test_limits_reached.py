@@ -142,3 +142,16 @@ def test_a_string_that_is_wrapped_again_and_again_is_cut_short(tmp_path):
     wraps = lines("    table = table + '_' if flags.a{n} else '_' + table\n", 4 * limits.STRING_DEPTH)
     source = f"def job(flags):\n    table = 't'\n{wraps}    db.execute('DELETE FROM ' + table.replace('t', 'u'))\n"
     assert "limit" in dfg("gaps", repository(tmp_path / "app", source)).stdout
+
+
+def test_functions_that_all_call_each_other_are_cut_short_and_keep_their_flows(tmp_path):
+    """Each passes on a new object, so that no two paths through them make the same calls."""
+    calls = lines("    step{n}(Store(store, '{n}'))\n", 9)
+    steps = lines("def step{n}(store):\n    store.purge('t{n}')\n" + calls, 9)
+    store = "class Store:\n    def __init__(self, outer, label):\n        self.outer = outer\n"
+    purge = "    def purge(self, table):\n        db.execute('DELETE FROM ' + table)\n"
+    folder = repository(tmp_path / "app", f"{store}{purge}{steps}")
+    result = scan(folder, "-o", tmp_path / "static.tsv", env={"DFG_DEBUG": "1"})
+    assert "reached a limit" in result.stderr
+    assert "STEPS_IN_CYCLES" in {each.limit for each in api.gaps(tmp_path / "static.tsv").limits_reached}
+    assert {row[2] for row in scan(folder).rows} >= {f"db:t{n}" for n in range(9)}

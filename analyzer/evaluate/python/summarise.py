@@ -50,6 +50,7 @@ _TOO_RECURSIVE = past_limit("RECURSION_DEPTH", "the calls that pass it along are
 _TOO_DEEP = past_limit("CALL_DEPTH", "the calls that pass it along are nested too deeply to follow")
 _TOO_DEEP_FOR_IMPORTS = past_limit("IMPORT_TIME_CALL_DEPTH", "a module computes it through calls that nest too deeply")
 _TOO_MUCH_WORK = past_limit("STEPS_PER_FUNCTION", "the function that passes it along takes too many steps to follow")
+_TOO_LONG_IN_CYCLES = past_limit("STEPS_IN_CYCLES", "the calls that pass it along are recursive")
 _NOWHERE = sys.maxsize
 _Captured = tuple[tuple[str, Value], ...]
 
@@ -58,6 +59,18 @@ class Field(NamedTuple):
     value: Value | None
     is_final: bool = True
     """False if the method is still running, and so may yet assign something else."""
+
+
+class _Cycles:
+    """The outcomes that depend on the stack, since a call below them was refused. They last for one outermost call."""
+
+    def __init__(self) -> None:
+        self.outcomes: dict[object, tuple[Outcome, int]] = {}
+        """Each with the lowest place on the stack that it depends on."""
+        self.functions: set[Function] = set()
+        self.steps = 0
+        self.set_aside = 0
+        """How many stacks of the call wait while a method is run for what it assigns."""
 
 
 class Summaries:
@@ -69,8 +82,7 @@ class Summaries:
         self._running: dict[object, Run] = {}
         self._stack: list[Function] = []
         """The specialised runs and closures above the innermost top-level function."""
-        self._within_call: dict[object, tuple[Outcome, int]] = {}
-        """Outcomes that depend on the stack, each with `_refused_at`. They last until the outermost call returns."""
+        self._cycles = _Cycles()
         self._refused_at = _NOWHERE
         """The lowest place on the stack that has caused a call to be refused, as too deep or as recursive."""
         self._assigning: list[Function] = []
@@ -129,13 +141,13 @@ class Summaries:
     @contextmanager
     def apart(self, root: Function | None = None) -> Iterator[None]:
         """Sets the calls in progress aside, for work whose result is kept whoever asked for it first."""
-        outer = self._stack, self._root, self._root_depth, self._within_call, self._refused_at
-        self._stack, self._root, self._within_call = [], root, {}
+        outer = self._stack, self._root, self._root_depth, self._cycles, self._refused_at
+        self._stack, self._root, self._cycles = [], root, _Cycles()
         self._root_depth = self._root_depth + _is_long(root) if root else 0
         try:
             yield
         finally:
-            self._stack, self._root, self._root_depth, self._within_call, self._refused_at = outer
+            self._stack, self._root, self._root_depth, self._cycles, self._refused_at = outer
 
     def resolve_cycles(self) -> None:
         """Summarises again the callers of a function that was in progress, if it has flows or a useful result."""
@@ -207,8 +219,11 @@ class Summaries:
 
     def _leave(self) -> None:
         self._stack.pop()
-        if not self._stack:
-            self._within_call.clear()
+        self._end_call()
+
+    def _end_call(self) -> None:
+        if self._cycles.outcomes and not self._stack and not self._cycles.set_aside:
+            self._cycles = _Cycles()
 
     def include_closure(self, run: Run, func: Func) -> None:
         """Adds the flows of a nested function to the run that defines it, whoever ends up calling it."""
@@ -240,9 +255,12 @@ class Summaries:
             run.truncated = True
             return refusal
         outcome = self._outcomes.get(key)
-        if outcome is None and self._within_call and (known := self._within_call.get(_outlined(key))):
-            outcome, refused_at = known
+        if outcome is None and function in self._cycles.functions:
+            outcome, refused_at = self._cycles.outcomes.get(_outlined(key), (None, _NOWHERE))
             self._refused_at = min(self._refused_at, refused_at)
+            if outcome is None and self._cycles.steps >= limits.STEPS_IN_CYCLES:
+                run.truncated, self._refused_at = True, 0
+                return _TOO_LONG_IN_CYCLES
         if outcome is None:
             self._stack.append(function)
             refused_before, self._refused_at = self._refused_at, _NOWHERE
@@ -253,7 +271,9 @@ class Summaries:
             finally:
                 self._leave()
             if self._refused_at < len(self._stack):
-                self._within_call[_outlined(key)] = outcome, self._refused_at
+                self._cycles.outcomes[_outlined(key)] = outcome, self._refused_at
+                self._cycles.functions.add(function)
+                self._cycles.steps += outcome.own_steps + len(outcome.effects)
             elif inner.is_shared:
                 self._outcomes[key] = outcome
             self._refused_at = min(self._refused_at, refused_before)
@@ -286,14 +306,17 @@ class Summaries:
         """Runs a method for what it assigns. That is a fact about the object, however deep the call that asks."""
         if function in self._assigning or len(self._assigning) >= limits.CALL_DEPTH:
             return self.specialise(run, Func(function), summary, bound)
-        outer = self._stack, self._within_call, self._refused_at
-        self._stack, self._within_call = [], {}
+        outer = self._stack, self._refused_at
+        self._stack = []
         self._assigning.append(function)
+        self._cycles.set_aside += 1
         try:
             return self.specialise(run, Func(function), summary, bound)
         finally:
             self._assigning.pop()
-            self._stack, self._within_call, self._refused_at = outer
+            self._cycles.set_aside -= 1
+            self._stack, self._refused_at = outer
+            self._end_call()
 
     def supplied(self, setter: Function, name: str) -> list[Value]:
         """What the callers of a method such as `init_app(app)` make it assign to an attribute."""

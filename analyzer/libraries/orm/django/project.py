@@ -77,7 +77,7 @@ class Project:
         own = [module for module in self.world.modules() if holds_models(module)]
         return [*own, *self.package_models] if self.world.has_environment else own
 
-    @property
+    @cached_property
     def package_models(self) -> list[ModuleInfo]:
         """The `models` modules of the applications that are installed packages."""
         packages = (entry.partition(".apps.")[0] for entry in self.installed)

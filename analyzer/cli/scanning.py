@@ -1,6 +1,7 @@
 """What every command that scans shares: its options, the progress bar and the closing summary."""
 
 import functools
+import gc
 import os
 import sys
 from collections import Counter
@@ -39,12 +40,16 @@ _OPTIONS = {
     "no_cache": click.option("--no-cache", is_flag=True, help="Neither read nor write the cache."),
 }
 _FILES_NAMED_PER_REASON = 50
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 
 class Scanner:
     """The shared options as the API takes them, and the files that the command's scan could not read."""
 
     def __init__(self, *, strict: bool = False, no_cache: bool = False, **given: Any) -> None:
+        # A scan's results have few cycles and live to the end, so frequent collections only cost time.
+        click.get_current_context().call_on_close(functools.partial(gc.set_threshold, *gc.get_threshold()))
+        gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
         self._strict = strict
         self.unread: list[Unread] = []
         self.options = Options(

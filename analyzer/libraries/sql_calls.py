@@ -102,6 +102,7 @@ def touch_routine(frame: Frame, name: str, rule: str) -> None:
             frame.touch(Access(ROUTINE, Const(called), "CALL", False, rule, (("view", Const("")),), table_name))
 
 
+@lru_cache(maxsize=1 << 14)
 def tables_in(statement: Value, dialect: str) -> list[tuple[str, bool]]:
     """The tables that a text names in full, if it is unmistakably SQL, each with whether it is written."""
     texts = [text for spelling in spellings(statement) if _is_sql(text := _marked(spelling)[0])]

@@ -43,6 +43,7 @@ class Document:
         self.text = _ESCAPED_SPACE.sub("  ", text)
         r"""With spaces for `\n` and `\t`, whose letter would join the word after them."""
         self._line_numbers = line_numbers
+        self._brackets: dict[int, Bracket | None] = {}
 
     @cached_property
     def _tokens(self) -> list[tuple[int, int]]:
@@ -117,6 +118,11 @@ class Document:
 
     def bracket_around(self, at: int) -> Bracket | None:
         """The innermost bracket that is open at a place."""
+        if at not in self._brackets:
+            self._brackets[at] = self._find_bracket(at)
+        return self._brackets[at]
+
+    def _find_bracket(self, at: int) -> Bracket | None:
         backwards, depth = self.code[max(0, at - limits.MENTION_CONTEXT) : at][::-1], 0
         for found in _BRACKET.finditer(backwards):
             depth += 1 if found[0] in ")]}" else -1

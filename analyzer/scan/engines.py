@@ -18,6 +18,7 @@ _CONNECTED_ELSEWHERE = frozenset({"airflow", "dagster", "luigi", "notebook", "sh
 _ROUTERS = re.compile(rb"(?m)^[ \t]*DATABASE_ROUTERS\b(?![^=\n]*=\s*[\[(]\s*[\])])")
 _CONNECTS = (b"_engine(", b"BINDS", b"Database(", b".read_sql", b".to_sql(")
 _ADDRESS = re.compile(rb"""["'](\w++)(?:\+\w+)?://|\.db\.backends\.(\w+)["']|(Sqlite|Postgresql|MySQL)\w*Database\(""")
+_MAY_HAVE_ADDRESS = re.compile(rb"://|\.db\.backends\.|Database\(")
 
 
 def engines_of(tree: Tree) -> tuple[str, ...]:
@@ -90,10 +91,9 @@ def _drivers_in(tree: Tree, path: str) -> set[str]:
 
 def _addresses_in(tree: Tree, path: str) -> list[str]:
     text = tree.read(path) or b""
-    if b"://" not in text and b".db.backends." not in text and b"Database(" not in text:
-        return []
     connects = any(word in text for word in _CONNECTS) or _SETTINGS_FILE.search(path)
-    return [b"".join(found).decode().lower() for found in _ADDRESS.findall(text)] if connects else []
+    lines = filter(_MAY_HAVE_ADDRESS.search, text.splitlines()) if connects else ()
+    return [b"".join(found).decode().lower() for line in lines for found in _ADDRESS.findall(line)]
 
 
 def _addresses(tree: Tree) -> Iterator[str]:

@@ -40,7 +40,7 @@ class Cache:
         if not self.has(key):
             return None
         try:
-            with open(self._path(key), "rb") as file:
+            with open(self._path(key), "rb", buffering=0) as file:
                 checksum, value = file.read(_CHECKSUM_SIZE), file.read()
         except OSError:
             return None

@@ -186,7 +186,7 @@ class WorkingTree(Snapshot):
 
     def _content(self, path: str) -> bytes:
         try:
-            with open(f"{self._root}/{path}", "rb") as file:
+            with open(f"{self._root}/{path}", "rb", buffering=0) as file:
                 return file.read()
         except OSError as error:
             raise Unavailable(_lowered(error)) from None

@@ -150,7 +150,7 @@ def test_functions_that_all_call_each_other_are_cut_short_and_keep_their_flows(t
     steps = lines("def step{n}(store):\n    store.purge('t{n}')\n" + calls, 9)
     store = "class Store:\n    def __init__(self, outer, label):\n        self.outer = outer\n"
     purge = "    def purge(self, table):\n        db.execute('DELETE FROM ' + table)\n"
-    folder = repository(tmp_path / "app", f"{store}{purge}{steps}")
+    folder = repository(tmp_path / "app", f"{store}{purge}{steps}def job():\n    step0(Store(None, ''))\n")
     result = scan(folder, "-o", tmp_path / "static.tsv", env={"DFG_DEBUG": "1"})
     assert "reached a limit" in result.stderr
     assert "STEPS_IN_CYCLES" in {each.limit for each in api.gaps(tmp_path / "static.tsv").limits_reached}

@@ -15,8 +15,10 @@ from analyzer.evaluate.domain.values import (
     Arguments,
     Class,
     Const,
+    Defined,
     Func,
     Handle,
+    Imported,
     Instance,
     Map,
     Member,
@@ -27,6 +29,7 @@ from analyzer.evaluate.domain.values import (
     Unknown,
     Value,
     arguments,
+    deps_of,
     derived,
     each_option,
     literal,
@@ -47,7 +50,9 @@ _SLICE = Unknown(SLICE)
 
 
 def _name(run: Run, node: nodes.Name) -> Value:
-    value = names.read(run, node.id, "reference")
+    value = run.scope.get(node.id)
+    if value is None or run.function is None or type(value) is Imported or type(value) is Defined:
+        value = names.read(run, node.id, "reference")
     return _awaited(run, value) if node.awaited else value
 
 
@@ -162,6 +167,8 @@ def evaluate_arguments(run: Run, node: nodes.Call) -> Arguments:
             positional += items
         else:
             more_positional = union([*items, *([more_positional] if more_positional else [])])
+    if not node.keywords and more_positional is None:
+        return Arguments(tuple(positional), deps=deps_of(positional))
     keywords: dict[str, Value] = {}
     unnamed: list[Value] = []
     for keyword in node.keywords:

@@ -108,6 +108,8 @@ def _call(run: Run, func: Func, given: Arguments, for_value: bool) -> CallResult
                     run.effects[each] = None
             run.demand.include(outcome.demand)
             run.tested |= outcome.tested if summary.result_chosen_by | summary.demand.guards else 0
+            if not summary.varying:
+                return outcome.value, None
             return outcome.value, {name: outcome.fields[name] for name in summary.varying if name in outcome.fields}
         if outcome.limit and benefit >= specialisation.Benefit.POSSIBLE_FLOW:
             world.limit_log.note(outcome.limit, _own_site(run))

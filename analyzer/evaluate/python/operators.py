@@ -88,14 +88,14 @@ def first_of(candidates: Sequence[Value]) -> Value:
 
 
 def _by_library(run: Run, operator: str, operands: Sequence[Value]) -> Value | None:
-    if len(operands) <= 2 and any(map(_may_be_handle, operands)):
+    kinds = set(map(type, operands))
+    if Union in kinds and len(operands) <= 2 and any(map(_may_be_handle, operands)):
         choices = [options(each) if _may_be_handle(each) else (each,) for each in operands]
         picks = combinations([len(each) for each in choices], limits.OPERAND_COMBINATIONS)
         run.steps += len(picks)
         varied = ([held[index] for held, index in zip(choices, pick, strict=True)] for pick in picks)
         return union([_by_library(run, operator, each) or derived(*each) for each in varied])
-    has_handle = any(type(operand) is Handle for operand in operands)
-    return run.world.hooks.operate(run, operator, operands) if has_handle else None
+    return run.world.hooks.operate(run, operator, operands) if Handle in kinds else None
 
 
 def _may_be_handle(value: Value) -> bool:

@@ -157,13 +157,15 @@ class Summaries:
             if summary and _was_missed(function, summary, field):
                 stale.update(callers)
         self._closures = {key: each for key, each in self._closures.items() if not each.outcome.truncated}
-        self._outcomes = {key: each for key, each in self._outcomes.items() if not each.truncated}
+        for key in [key for key, each in self._outcomes.items() if each.truncated]:
+            del self._outcomes[key]
         for _ in range(limits.CYCLE_ROUNDS):
             changed = [function for function in stale if self._changes(function)]
             stale = {caller: None for function in changed for caller in self._callers[function]}
             outdated = {*changed, *stale}
             self._world.repeated.forget()
-            self._outcomes = {key: each for key, each in self._outcomes.items() if key[0] not in outdated}
+            for key in [key for key in self._outcomes if key[0] in outdated]:
+                del self._outcomes[key]
         for function in stale:
             self._world.note_limit("CYCLE_ROUNDS", function.module, function.node.line)
 

@@ -13,12 +13,12 @@ from analyzer.syntax.reading import children
 
 _OPTION = re.compile(r"(?:\w+_)?(?:task_routes|TASK_ROUTES|CELERY_ROUTES)")
 _CHOICE = re.compile(r"\((?:\?:)?([\w|]+)\)(?![*+?])")
-_IN_SOURCE = re.compile(rb"task_routes|TASK_ROUTES|CELERY_ROUTES")
 
 
 def note_task_routes(world: World) -> None:
     for module in world.modules():
-        if module.node is None or not _IN_SOURCE.search(world.tree.read(module.path) or b""):
+        source = world.tree.read(module.path) or b""
+        if module.node is None or (b"task_routes" not in source and b"_ROUTES" not in source):
             continue
         for line, expression in _settings(module.node, 1):
             frame = world.frame(module, line)

@@ -1,7 +1,6 @@
 """Which calls of unknown code are worth a doubt, and what they are given."""
 
 import re
-from collections.abc import Iterator
 from functools import lru_cache
 
 from analyzer.evaluate.domain.values import Arguments, External, Func, Member, Param, Seq, Union, Unknown, Value
@@ -36,8 +35,11 @@ def _only_looks(name: str) -> bool:
     return name.startswith("typing_extensions.") or _ONLY_LOOKS.fullmatch(name.rpartition(".")[2]) is not None
 
 
-def passed(arguments: Arguments) -> Iterator[Value]:
+def passed(arguments: Arguments) -> list[Value]:
     """Each argument, and each item of a list among them."""
-    for value in (*arguments.positional, *(each for name, each in arguments.keywords if name not in _ONLY_NAMES)):
+    found: list[Value] = []
+    named = [each for name, each in arguments.keywords if name not in _ONLY_NAMES] if arguments.keywords else ()
+    for value in (*arguments.positional, *named):
         for option in value.options if type(value) is Union else (value,):
-            yield from option.items if type(option) is Seq else (option,)
+            found += option.items if type(option) is Seq else (option,)
+    return found

@@ -159,6 +159,7 @@ class FlaskConfig(Library):
     def _load(self) -> None:
         self._loaded = True
         sources = [self.world.tree.read(module.path) or b"" for module in self.world.modules()]
+        sources = [source for source in sources if b"config." in source or b"config[" in source]
         for filling in _FILLING:
             for words in sorted({words for source in sources for words in filling.findall(source)}):
                 self.world.run_mentions(words.decode(errors="replace"))

@@ -24,6 +24,8 @@ class Demand(Struct, gc=False):
     """These are called."""
     functions: ParamSet = NO_PARAMETERS
     """A library wants to know which function these are."""
+    registered: ParamSet = NO_PARAMETERS
+    """These are put in a registry, which matters only while modules are imported."""
     guards: ParamSet = NO_PARAMETERS
     """Constants for these may rule out some of the flows."""
     carried: ParamSet = NO_PARAMETERS
@@ -41,6 +43,7 @@ class Demand(Struct, gc=False):
         self.records |= other.records & mask
         self.callbacks |= other.callbacks & mask
         self.functions |= other.functions & mask
+        self.registered |= other.registered & mask
         self.carried |= other.carried & mask
 
     def inherit(self, callee: "Demand", parameter: ParamSet, deps: ParamSet, objects: ParamSet) -> None:
@@ -57,5 +60,7 @@ class Demand(Struct, gc=False):
             self.callbacks |= objects
         if callee.functions & parameter:
             self.functions |= objects
+        if callee.registered & parameter:
+            self.registered |= objects
         if (callee.any | callee.carried) & parameter:
             self.carried |= deps

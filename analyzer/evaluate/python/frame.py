@@ -122,6 +122,12 @@ class Run:
         return self if self.caller is None else self.caller.outermost
 
     @property
+    def is_at_import(self) -> bool:
+        outermost = self.outermost
+        # A scratch run has neither a function nor a symbol.
+        return outermost.function is None and bool(outermost.symbol)
+
+    @property
     def inner_lines(self) -> tuple[int, ...]:
         return () if self.caller is None else (*self.caller.inner_lines, self.line)
 

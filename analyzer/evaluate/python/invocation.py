@@ -85,7 +85,9 @@ def _call(run: Run, func: Func, given: Arguments, for_value: bool) -> CallResult
         _adopt_flows(run, func, summary, given)
     elif summary.settled and function.module.tree is not world.tree:
         _adopt_requests(run, summary)
-    if not summary.needed | (summary.in_result if for_value else 0):
+    registered = summary.demand.registered & summary.own
+    run.had_effect |= bool(registered)
+    if not summary.needed | registered | (summary.in_result if for_value else 0):
         if summary.demand.carried & summary.own:
             run.demand.carried |= given.deps
         return summary.value, None
@@ -98,7 +100,8 @@ def _call(run: Run, func: Func, given: Arguments, for_value: bool) -> CallResult
         _note_type_only_arguments(run, func, summary, bound)
     benefit = specialisation.benefit_of(run, summary, bound, for_value)
     if specialisation.is_worth_running(summary, benefit):
-        bound = specialisation.relevant_arguments(summary, bound, for_value)
+        if not (registered and run.is_at_import):
+            bound = specialisation.relevant_arguments(summary, bound, for_value)
         outcome = world.summaries.specialise(run, func, summary, bound)
         if isinstance(outcome, Outcome):
             propagated = propagation.propagated(run, func, summary, outcome, bound, defaulted)
@@ -207,7 +210,8 @@ def _apply_summary(
 ) -> CallResult:
     """Substitutes the arguments into the summary. What the callee computes from a known argument becomes `unknown`."""
     deciding = summary.demand.guards | (summary.result_chosen_by if for_value else 0)
-    for index, value in enumerate(bound) if summary.needed | summary.demand.carried | deciding else ():
+    passed_on = summary.demand.carried | summary.demand.registered
+    for index, value in enumerate(bound) if summary.needed | passed_on | deciding else ():
         if value.deps and _is_traceable(run, value):
             parameter = summary.parameter(index)
             run.demand.inherit(summary.demand, parameter, value.deps, held_objects(value))

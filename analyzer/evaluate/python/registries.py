@@ -33,6 +33,7 @@ from analyzer.evaluate.domain.values import (
     Seq,
     Value,
     class_behind,
+    deps_of,
     many,
     mapping,
     sequence,
@@ -54,7 +55,7 @@ class Registries:
 
     def note_store(self, run: Run, holder: nodes.Expr, key: Value | None, value: Value) -> None:
         """Called for `holder[key] = value` and, with no key, for `holder.append(value)`."""
-        if run.function is None or not _holds_code(run, value):
+        if run.function is None or not (code := _code_in(run, value)):
             return
         if type(value) is Func and value.wrapped:
             value = value.wrapped
@@ -65,13 +66,9 @@ class Registries:
         place = _place(run, holder)
         if place is None:
             return
-        if type(value) in (Seq, Map, Instance) and value.deps:
-            run.demand.carried |= value.deps
-        if _holds_code(run, value, known=False):
-            run.demand.functions |= value.deps
-            run.demand.objects |= value.deps
-            run.demand.carried |= key.deps if key else 0
-        elif run.outermost.function is None:
+        if awaited := deps_of(code):
+            run.demand.registered |= awaited
+        elif run.is_at_import:
             owner, name = place
             entries = self._entries[name].setdefault(owner, {})
             if len(entries) < limits.COLLECTION_ITEMS:
@@ -93,12 +90,12 @@ class Registries:
         return mapping([*(entry for entry in written if entry[0] not in keys), *entries], exact=False)
 
 
-def _holds_code(run: Run, value: Value, known: bool = True, depth: int = 2) -> bool:
-    """Whether a value is a function or class, or a small record of one. Unless `known`, only a parameter counts."""
+def _code_in(run: Run, value: Value, depth: int = 2) -> list[Value]:
+    """The function or class that a value is, or those in a small record. A parameter may stand for one."""
     if type(value) is Func and value.wrapped:
-        return _holds_code(run, value.wrapped, known)
+        return _code_in(run, value.wrapped)
     if type(value) is Func or type(value) is Class:
-        return known or bool(value.deps)
+        return [value]
     if type(value) is Seq:
         parts: Iterable[Value] = value.items
     elif type(value) is Map:
@@ -106,8 +103,8 @@ def _holds_code(run: Run, value: Value, known: bool = True, depth: int = 2) -> b
     elif type(value) is Instance and value.arguments:
         parts = value.arguments.values()
     else:
-        return _may_be_code(run, value)
-    return depth > 0 and any(_holds_code(run, each, known, depth - 1) for each in parts)
+        return [value] if _may_be_code(run, value) else []
+    return [code for each in parts for code in _code_in(run, each, depth - 1)] if depth else []
 
 
 def _container_of(holder: nodes.Expr) -> tuple[nodes.Expr, nodes.Expr] | None:

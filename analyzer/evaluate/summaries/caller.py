@@ -10,6 +10,10 @@ from analyzer.evaluate.summaries.summary import Outcome, Summary
 class Caller(Protocol):
     """The run in which a call is made."""
 
+    @property
+    def is_at_import(self) -> bool:
+        """Whether it is the body of a module or class, a decorator, or a call that one of those leads to."""
+
     def summary_of(self, func: Func) -> Summary | None:
         """None while that summary is itself being made."""
 

@@ -80,13 +80,15 @@ def benefit_of(caller: Caller, summary: Summary, bound: Bound, for_value: bool) 
         (summary.result_computed_from, summary.result_chosen_by) if for_value else (0, 0)
     )
     any_object = demand.objects | demand.records | demand.callbacks | demand.functions
-    relevant = summary.needed | demand.guards | result_computed_from | result_chosen_by
+    relevant = summary.needed | demand.registered | demand.guards | result_computed_from | result_chosen_by
     best = Benefit.NONE
     for index, value in enumerate(bound):
         parameter = 1 << summary.offset + index
         if not relevant & parameter or type(value) is Unknown or (type(value) is Param and value.fallback is None):
             continue
         declared = summary.parameters[index]
+        if demand.registered & parameter and caller.is_at_import:
+            return Benefit.FLOW
         if demand.phrases & parameter and _holds_phrase(value):
             return Benefit.FLOW
         if (

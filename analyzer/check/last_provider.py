@@ -20,6 +20,7 @@ from analyzer.queries.supply import (
     doubt_about_use,
     loss,
     providers,
+    still_providing,
     supply,
 )
 from analyzer.queries.uses import Group, is_live
@@ -55,9 +56,7 @@ class _LastProvider:
             now = list(providers(self._after, dependant.first, self._need))
             then = list(providers(self._before, dependant.first, self._need))
             lost = in_reading_order(flow for group in (*then, *now) for flow in self._gone.intersection(group.flows))
-            if any(flow.operation == "REFRESH" for flow in lost):
-                # A materialised view's definition fills it only once.
-                now = [group for group in now if not group.first.details.view]
+            now = still_providing(now, lost)
             if lost and (doubt := self._judge(dependant, then, now, lost)) is not None:
                 cause = best_supply(dependant.first, self._before.grouped(lost)).provider
                 broken, causes, doubts = found[cause.first.resource if cause else lost[0].resource]

@@ -52,13 +52,13 @@ class Causes:
             alike = self._alike(seen.kind, seen.flow.writes, False)
             sites, precision = self._matcher.narrow(alike, seen, self._matcher.places(seen))
             if precision in ("line", "file", "caller"):
-                self._doubt(sites, "the log has an access from here, but not what it touched")
+                self.doubt(sites, "the log has an access from here, but not what it touched")
 
     def note_masked(self, seen: Sighting) -> bool:
         """Doubts the flows whose name masking may have hidden. Returns whether there are any."""
         names = self._matcher.catalogue.hidden(seen)
         sites = self._able(seen, names) if names else []
-        self._doubt(sites, f"the log's {seen.resource} is masked, and may be this (`--scan` keeps the scan's words)")
+        self.doubt(sites, f"the log's {seen.resource} is masked, and may be this (`--scan` keeps the scan's words)")
         return bool(sites)
 
     def note_attempt(self, seen: Sighting) -> None:
@@ -68,7 +68,7 @@ class Causes:
         names = (*(each for tier in tiers for each in tier), *catalogue.resembling(name), *catalogue.hidden(seen))
         sites = self._able(seen, names) + self._matcher.routes(seen)
         outcome = "fails or is redirected" if seen.kind == "http" else "fails"
-        self._doubt(sites, f"the log has {seen.operation} {name}, which {outcome}: its code still runs")
+        self.doubt(sites, f"the log has {seen.operation} {name}, which {outcome}: its code still runs")
 
     def _able(self, seen: Sighting, names: Iterable[Resource]) -> list[StaticSite]:
         """The flows of these names that its caller may have run, and the routes that may have served it."""
@@ -94,14 +94,14 @@ class Causes:
             if traced or seen.by_framework:
                 # A trace knows where a query was built, but not who goes over its rows once they are loaded.
                 cached = [site for site in reads if site.may_use_loaded_rows(traced)] if not writes else []
-                self._doubt(cached, f"it may use the rows that were loaded at {seen.flow.place}")
+                self.doubt(cached, f"it may use the rows that were loaded at {seen.flow.place}")
                 continue
             if seen.operation != "INSERT":
-                self._doubt(reads, f"a query built here may be the {seen.operation} that the log has from elsewhere")
+                self.doubt(reads, f"a query built here may be the {seen.operation} that the log has from elsewhere")
             if writes:
                 saves = self._matcher.candidates(names, True, seen.operation).within(repos)
                 flushed = [site for site in saves if site.library == "sqlalchemy"]
-                self._doubt(flushed, f"a change made here may be the {seen.operation} that the log has from elsewhere")
+                self.doubt(flushed, f"a change made here may be the {seen.operation} that the log has from elsewhere")
 
     def note_explained(self, match: Match) -> None:
         """Flows that could have made the access too, though others fit it better."""
@@ -117,7 +117,7 @@ class Causes:
                 continue
             sites = self._matcher.candidates(names, seen.flow.writes, seen.operation).within(repos)
             if rank and not seen.frames:
-                self._doubt(sites, f"the logged {seen.flow.resource} fits this name too")
+                self.doubt(sites, f"the logged {seen.flow.resource} fits this name too")
             self._doubt_sql_files(sites)
             if seen.flow.details.stack:
                 self._doubt_declared(seen, sites)
@@ -175,7 +175,7 @@ class Causes:
             if site.could_do(writes, seen.operation)
             and (name.host in (servers or ()) if site.serves else repos is None or site.repo in repos)
         ]
-        self._doubt(alike, f"the log has {seen.flow.resource}, which may be the same")
+        self.doubt(alike, f"the log has {seen.flow.resource}, which may be the same")
         return f"perhaps the {alike[0].flow.resource} at {alike[0].flow.place}" if alike else ""
 
     def _doubt_same_name(self, seen: Sighting, candidates: Candidates) -> None:
@@ -185,20 +185,20 @@ class Causes:
         sites = candidates.within(owners.repos(seen.owner))
         self._doubt_sql_files(sites)
         if not seen.frames and not seen.exact_symbol and not owners.identified(seen.owner):
-            self._doubt(candidates.within(None), f"{seen.owner} makes this access, and may be this code")
+            self.doubt(candidates.within(None), f"{seen.owner} makes this access, and may be this code")
         if seen.flow.details.stack:
             self._doubt_declared(seen, sites)
         if seen.flow.details.stack and not seen.flow.writes and not seen.built:
             lazy = [site for site in sites if site.by_orm]
-            self._doubt(lazy, f"a query built here may be the one that ran at {seen.flow.place}")
+            self.doubt(lazy, f"a query built here may be the one that ran at {seen.flow.place}")
 
     def _doubt_declared(self, seen: Sighting, sites: list[StaticSite]) -> None:
         declared = [site for site in sites if site.declared and site.flow.kind == "db"]
-        self._doubt(declared, f"a framework may have made the access at {seen.flow.place} on behalf of this")
+        self.doubt(declared, f"a framework may have made the access at {seen.flow.place} on behalf of this")
 
     def _doubt_sql_files(self, sites: list[StaticSite]) -> None:
         scripts = [site for site in sites if site.flow.code.lower().endswith(".sql")]
-        self._doubt(scripts, "the log has this access, and names the code that ran it, not the SQL file")
+        self.doubt(scripts, "the log has this access, and names the code that ran it, not the SQL file")
 
     def _elsewhere(self, seen: Sighting) -> str:
         owners = self._matcher.owners
@@ -228,7 +228,7 @@ class Causes:
         self._doubted[manner].add(key)
         return new
 
-    def _doubt(self, sites: list[StaticSite], reason: str) -> None:
+    def doubt(self, sites: Iterable[StaticSite], reason: str) -> None:
         for site in sites:
             self.doubts.setdefault(site, reason)
 

@@ -198,16 +198,14 @@ class Evidence:
 
         The log may still lack them: `grep` keeps a statement's first line, which can be whole SQL by itself.
         """
-        ran = {
-            (site.flow.location, site.via): site.flow.resource
-            for site, support in self._support.items()
-            if site.flow.kind == "db" and not site.by_orm and any(self._is_only_from(site, each) for each in support)
-        }
-        for site in sites if ran else ():
-            if site not in self._support and (table := ran.get((site.flow.location, site.via))):
-                self._causes.doubts.setdefault(
-                    site, f"the log has {table} from this statement, and may have cut it short"
-                )
+        # File by file, since a table of all lines would be as large as the scan.
+        for same_file in grouped((site.flow.code, site) for site in sites if site.flow.kind == "db").values():
+            unseen = grouped(((site.line, site.via), site) for site in same_file if site not in self._support)
+            for site in same_file if unseen else ():
+                others, support = unseen.get((site.line, site.via), ()), self._support.get(site, ())
+                if others and not site.by_orm and any(self._is_only_from(site, each) for each in support):
+                    reason = f"the log has {site.flow.resource} from this statement, and may have cut it short"
+                    self._causes.doubt(others, reason)
 
     def _is_only_from(self, site: StaticSite, support: _Support) -> bool:
         """A trace sees whole statements, so it does not count."""

@@ -23,7 +23,7 @@ from analyzer.queries.supply import (
     best_supply,
     loss,
     providers,
-    supply,
+    still_providing,
     takes,
 )
 from analyzer.queries.uses import Group, is_named
@@ -183,7 +183,7 @@ class Judge:
         for group in others if lost else ():
             if need.depends(group.first):
                 had = best_supply(group.first, (each for each in lost if takes(group.first, each.first)))
-                has = supply(left, group.first, need)
+                has = best_supply(group.first, still_providing(providers(left, group.first, need), mine))
                 if found := loss(group, had, has):
                     yield group, found.doubt
 

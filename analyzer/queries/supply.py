@@ -115,6 +115,12 @@ def providers(uses: Uses, dependant: Flow, dependency: Dependency) -> Iterator[G
             yield group
 
 
+def still_providing(groups: Iterable[Group], lost: Iterable[Flow]) -> list[Group]:
+    """A materialised view's definition fills it only once, so it does not stand in for a `REFRESH` that goes."""
+    is_stale = any(flow.operation == "REFRESH" for flow in lost)
+    return [group for group in groups if not (is_stale and group.first.details.view)]
+
+
 def dependants(uses: Uses, provider: Flow, dependency: Dependency) -> Iterator[Group]:
     for group in uses.of(uses.stores.subject_of(provider)):
         if dependency.depends(group.first) and takes(group.first, provider):

@@ -196,3 +196,13 @@ def test_a_table_that_only_a_command_will_still_fill_is_pointed_out(shop):
     shop.add("tools", {"load.py": "import click\n@click.command()\n" + sql("INSERT INTO reviews VALUES (1)")})
     notes = shop.report("shop:shop/reviews").entry("still_used", "db:reviews")["notes"]
     assert notes == ["only command run will still insert into it"]
+
+
+def test_a_materialised_view_needs_its_refresh(system):
+    files = {
+        "schema.sql": "CREATE MATERIALIZED VIEW totals AS SELECT count(*) FROM loans;",
+        "refresh.py": 'db.execute("REFRESH MATERIALIZED VIEW totals")',
+        "report.py": 'db.execute("SELECT * FROM totals")',
+    }
+    system.add("library", files)
+    assert system.report("library:refresh.py").others("breaks", "db:totals") == {"library:report.py:2"}

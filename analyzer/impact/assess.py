@@ -52,12 +52,15 @@ def assess(
         require_columns(stores)
         names |= column_names(scan_result.columns, stores)
     targets = Resolver(program, names, {repo: source.root for repo, source in sources.items()}).resolve(typed)
-    _add_links(program, Mentions(program, sources, targets).links)
+    mentions = Mentions(program, sources, targets)
+    for file in mentions.removed_files:
+        program.add_file(file)
+    _add_links(program, mentions.links)
     models = _models(program, schema)
     generic = generic_flows(program, models)
     program.handed_flows.update(generic)
     admin = OwnAdmin(program, targets.symbols, models)
-    removed = targets.symbols | admin.symbols
+    removed = targets.symbols | admin.symbols | set(map(symbol_in, mentions.removed_files))
     reach = Reach(program, removed, models)
     if missed := [link for link in unlinked_uses(program, sources, reach.gone) if link.caller not in removed]:
         _add_links(program, missed)

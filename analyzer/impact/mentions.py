@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing
 from posixpath import basename, commonpath
 from typing import Literal
@@ -36,6 +36,8 @@ _RUNS = re.compile(
 )
 """A Django command, a script or a line of `python -c`, as a shell or another program starts it."""
 _LOADS = re.compile(r"\{%\s*load\s+([\w ]+)")
+_SERVED = re.compile(r"(?:^|/)(?:templates|static)/(.+)")
+_QUOTED_FILE = re.compile(r"""(?<=["'])[\w/.-]+\.\w+(?=["'])""")
 _WORD = re.compile(r"\w+")
 
 
@@ -51,6 +53,10 @@ class Mentions:
         self._route_names = RouteNames(program)
         tag_modules = (file for file in program.files if "templatetags/" in file)
         self._tag_modules = grouped(((file.repo, basename(file)), file) for file in tag_modules)
+        self._served: dict[str, CodeNode] = {}
+        """The templates and static files that go from the repository being read, by the names that code asks for."""
+        self.removed_files: set[CodeNode] = set()
+        """Those of them that a link leads to."""
         self.links = [link for repo, source in sources.items() for link in self._read(repo, source)]
 
     def _import_names(self, symbol: str) -> set[str]:
@@ -68,6 +74,7 @@ class Mentions:
 
     def _read(self, repo: str, source: Source) -> Iterator[Link]:
         with closing(source.open()) as snapshot:
+            self._served = self._served_by_targets(repo, snapshot.paths)
             for path in snapshot.paths:
                 file = CodeNode.of(repo, path)
                 scanned = file in self._program.analysed
@@ -75,9 +82,17 @@ class Mentions:
                 if file in self._program.unread or (scanned and not is_sql(path)) or is_other:
                     yield from self._links_in(file, (snapshot.get(path) or b"").decode(errors="replace"), scanned)
 
+    def _served_by_targets(self, repo: str, paths: Iterable[str]) -> dict[str, CodeNode]:
+        named = ((found[1], CodeNode.of(repo, path)) for path in paths if (found := _SERVED.search(path)))
+        return {name: files[0] for name, files in grouped(named).items() if all(map(self._targets.holds, files))}
+
     def _links_in(self, file: CodeNode, text: str, scanned: bool) -> Iterator[Link]:
         yield from self._route_names.links(file, text)
         yield from self._started(file, text)
+        for name, line in _all_lines(_QUOTED_FILE, text) if self._served else ():
+            if served := self._served.get(name):
+                self.removed_files.add(served)
+                yield Link(self._program.symbol_at(file, line), symbol_in(served), line, "reference")
         if file in self._program.unread:
             yield from self._by_word(file, _first_lines(_WORD, text), "")
         elif scanned:

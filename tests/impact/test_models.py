@@ -106,6 +106,7 @@ REVIEWS = {
         class Review(models.Model):
             book = models.ForeignKey("desk.Book", on_delete=models.CASCADE, related_name="reviews")
     """,
+    "reviews/templates/reviews/list.html": "",
     "reviews/templatetags/stars.py": "def stars(): pass",
 }
 
@@ -116,6 +117,8 @@ REVIEWS = {
         ({"desk/views.py": "from .models import Book\ndef a(): Book.objects.get().reviews.count()"}, "breaks"),
         ({"desk/views.py": "from .models import Book\ndef a(): Book.objects.get().delete()"}, "safe"),
         ({"desk/templates/book.html": "{% load static stars %}"}, "breaks"),
+        ({"desk/templates/book.html": "{% include 'reviews/list.html' %}"}, "breaks"),
+        ({"desk/templates/book.html": "{% include 'reviews/list.html' %}", "templates/reviews/list.html": ""}, "safe"),
     ],
 )
 def test_uses_of_an_application_that_do_not_import_it(system, files, verdict):

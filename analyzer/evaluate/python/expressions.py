@@ -186,11 +186,11 @@ def _spread(value: Value, keywords: dict[str, Value], unnamed: list[Value]) -> N
             unnamed.append(derived(option))
             continue
         for key, item in option.entries:
-            name = literal(key)
-            if name is None:
-                unnamed.append(item)
-            else:
-                keywords[name] = join(keywords[name], item) if name in keywords else item
+            for name in map(literal, options(key)):
+                if name is None:
+                    unnamed.append(item)
+                else:
+                    keywords[name] = join(keywords[name], item) if name in keywords else item
         if not option.exact and not option.entries:
             unnamed.append(RUN_TIME)
 

@@ -197,10 +197,11 @@ class ActiveLibrary(OrmLibrary, ABC):
             return own and handle(self._override_kind, {"own": own, "inherited": inherited}, typed=True)
         if self.catalog.of_value(receiver):
             return self._of_model(frame, receiver, model, name)
+        # A reverse relation replaces what the class body assigns, such as `books = ReverseRelation["Book"]`.
+        if not defines(cls, name) and (relation := self.relations.get(model, name)):
+            return self._follow(frame, receiver, relation)
         if name not in model.fields and not is_inherited:
             return None
-        if relation := self.relations.get(model, name):
-            return self._follow(frame, receiver, relation)
         if model.abstract and receiver.deps:
             frame.needs_type(receiver)
         return RUN_TIME if name in ("id", "pk") or self.catalog.declaring(model, name) else None

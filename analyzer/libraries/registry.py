@@ -19,6 +19,7 @@ from analyzer.libraries.pipelines import library as pipelines
 from analyzer.libraries.settings import library as settings
 from analyzer.libraries.settings.catalog import SettingCatalog
 from analyzer.libraries.settings.supplied import SuppliedSettings
+from analyzer.libraries.settings.unknown_readers import UnknownReaders
 from analyzer.libraries.web import library as web
 
 # Every ORM is always consulted, since models may come from another repository.
@@ -40,6 +41,7 @@ def libraries(world: World) -> list[Library]:
         *escapes.libraries(world, [library.orm for library in orms]),
         *utilities.libraries(world),
         SuppliedSettings(catalog),
+        UnknownReaders(catalog),
         Nameko(world),
         Wrappers(world),
         ConfiguredConsumers(world),

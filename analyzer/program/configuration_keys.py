@@ -16,12 +16,13 @@ from analyzer.program.stages import Stage, stage_of
 from analyzer.program.tree import Tree
 
 _FILE = re.compile(
-    r"(?:^|[/._-])(?:config|conf|settings)(?:[._-][\w.-]*|/[\w.-]+)?\.(ya?ml|toml|json|ini|cfg)(?:\.\w+)?$"
+    r"(?:(?:^|[/._-])(?:config|conf|settings)(?:[._-][\w.-]*|/[\w.-]+)?|(?:^|/)etc/[\w./-]+)"
+    r"\.(ya?ml|toml|json|ini|cfg)(?:\.\w+)?$"
     r"|\.(conf)(?:\.\w+)?$"
 )
 _EXAMPLE = re.compile(r"example|sample|template|\.dist")
 PRIVATE_FILE = re.compile(r"secret|credential|password", re.IGNORECASE)
-_NAMES_RESOURCE = re.compile(
+NAMES_RESOURCE = re.compile(
     r"(?:^|[._])(?:topic|queue|bucket|exchange|stream|table|collection|index|url|host|endpoint)(?:_name|_id)?$", re.I
 )
 
@@ -32,7 +33,7 @@ class ConfigurationKeys:
 
     def values(self, name: str, path: str) -> list[tuple[Stage, str]]:
         """What the files nearest some code set a key to. `storage.bucket` and `STORAGE_BUCKET` are one key."""
-        given = self._keys.get(_key(name), []) if _NAMES_RESOURCE.search(name) else []
+        given = self._keys.get(_key(name), []) if NAMES_RESOURCE.search(name) else []
         for folder in around(path) if given else ():
             if found := [(stage, text) for file, stage, text in given if not folder or file.startswith(f"{folder}/")]:
                 return found

@@ -53,7 +53,7 @@ def _is_possible(base: Base, call: Flow, hosts: Hosts) -> bool:
         return False
     dropped = "/".join(base.dropped)
     if literal_count(dropped):
-        return base.service in hosts.meant_by(dropped)
+        return base.service in hosts.meant_by(dropped, in_part=False)
     return not (dropped and is_public(host) and not call.details.settings)
 
 

@@ -43,7 +43,7 @@ class Hosts:
         }
         self._counts = Counter(word for name in {name for _, name in self._words} for word in set(_words(name)))
         self._repos = len({repo for repo, _ in services})
-        self._meant: dict[str, set[Service]] = {}
+        self._meant: dict[tuple[str, bool], set[Service]] = {}
 
     def named(self, name: str) -> set[Service]:
         """The services that a part of any URL names. A word such as `api` is in too many URLs to name one."""
@@ -84,22 +84,25 @@ class Hosts:
         names = [*(folders[1:] or folders)[-2:], call.details.function.rpartition(".")[0], *packages]
         return {service for name in names for service in self.meant_by(name)} - {service_of(call)}
 
-    def meant_by(self, name: str) -> set[Service]:
-        """The services with routes whose telling words a name has: `FUND_STORE_HOST` for `acme-fund-store`."""
-        if name not in self._meant:
+    def meant_by(self, name: str, *, in_part: bool = True) -> set[Service]:
+        """The services with routes whose telling words a name has: `FUND_STORE_HOST` for `acme-fund-store`.
+
+        With `in_part`, a word that only one service has is enough too. In a path it is not: it may name a resource.
+        """
+        if (name, in_part) not in self._meant:
             given = _words(name)
-            self._meant[name] = {
+            self._meant[name, in_part] = {
                 service
                 for (service, _), words in self._words.items()
-                if service in self._serving and self._is_named(words, given)
+                if service in self._serving and self._is_named(words, given, in_part)
             }
-        return self._meant[name]
+        return self._meant[name, in_part]
 
-    def _is_named(self, words: list[str], given: list[str]) -> bool:
+    def _is_named(self, words: list[str], given: list[str], in_part: bool) -> bool:
         """A word that most of the repositories have, such as the name of their project, tells nothing."""
         unique = {word for word in words if self._counts[word] == 1}
         telling = [word for word in words if word in unique or 2 * self._counts[word] <= self._repos] or words
-        if unique.intersection(given) and (unique.issubset(given) or set(given).issubset(words)):
+        if in_part and unique.intersection(given) and (unique.issubset(given) or set(given).issubset(words)):
             return True
         # `file-manager` and `filemanager` are one name, and `stocklib` is the client of `stock`.
         runs = ("".join(given[start:end]) for start in range(len(given)) for end in range(start + 1, len(given) + 1))

@@ -228,7 +228,8 @@ class _Linker:
             places = [(self._hosts.named(name), path) for name in names]
             first, _, rest = path.removeprefix("/").partition("/")
             if not self._table.fitting(call.operation, path, under_base=False):
-                places.append((self._hosts.named(first.lower()) or self._hosts.meant_by(first), f"/{rest}"))
+                meant = self._hosts.named(first.lower()) or self._hosts.meant_by(first, in_part=False)
+                places += [(meant, f"/{rest}")] if literal_count(rest) else []
             for named, inner in places:
                 services = named - {service_of(call)}
                 fits = self._table.fitting_in(services, call.operation, inner, under_base=False)

@@ -299,3 +299,11 @@ def test_a_call_and_a_route_do_not_fill_each_other_s_holes_with_words(tmp_path):
         "shop/main.py": client("get(f'{URL}/orders/open/{host}')"),
     }
     assert [found for found, _ in calls(tmp_path, files)] == ["http:${API_URL}/orders/open/*"]
+
+
+def test_a_resource_in_a_path_does_not_name_a_service_that_has_its_word(tmp_path):
+    files = {
+        "account-mailer/main.py": server("get /", "get /export"),
+        "shop/main.py": requests_to("'https://pay.example.com'", "/accounts", "/accounts/export"),
+    }
+    assert all(found.startswith("http:pay.example.com") for found, _ in calls(tmp_path, files))

@@ -136,6 +136,11 @@ PROTOCOL_IMPLEMENTATIONS = 6
 """Classes that fit a `Protocol`, where the object's class is not known. Past it, none is followed."""
 UNEXPLAINED_NAMES = 4
 """Names that one line may have for objects that no call is seen to reach it with. Past it, they are not listed."""
+FACTORY_CALL_DEPTH = 2
+"""Calls deep that helpers which fill a new SQLAlchemy row are looked for. Past it, adding the row does not write what
+they attach."""
+FACTORY_NAMESAKES = 3
+"""Functions that share the name of such a helper. Past it, none of them is taken for it."""
 ASSIGNMENTS = 32
 """Methods, callers or other places that assign one attribute. Past it, what the others assign is unknown."""
 CLOSURE_NESTING = 3

@@ -79,7 +79,7 @@ class UntypedRows(Variables, ABC):
         if not uses or not variable or _NO_ROW.search(variable):
             return None
         used = uses.used(variable)
-        fitting = [each for each in self._having[attribute] if self._has_all(each, used)]
+        fitting = [each for each in self._having.get(attribute, ()) if self._has_all(each, used)]
         relations = [self._orm.relations.get(model, attribute) for model in fitting]
         agree = all(relations) and len({tuple(each.models) for each in relations if each}) == 1
         model = fitting[0] if agree else self._only(fitting)

@@ -1,14 +1,16 @@
 """Rows that a factory function has made and not saved, as in `copy = meeting.copy()` or `Feed.from_row(row)`."""
 
 from collections.abc import Iterator
+from functools import cached_property
 
+from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import Func
-from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.model import Relation
+from analyzer.evaluate.library import Frame, World
+from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.variables import is_construction
 from analyzer.syntax import nodes
-from analyzer.syntax.reading import walk, words_in
+from analyzer.syntax.reading import last_word, walk, words_in
 
 _ADDS = frozenset({"append", "add", "extend"})
 
@@ -16,7 +18,8 @@ _ADDS = frozenset({"append", "add", "extend"})
 class Factories:
     """Changing such a row updates nothing, until the function that holds it hands it to other code."""
 
-    def __init__(self) -> None:
+    def __init__(self, world: World) -> None:
+        self._world = world
         self._makers: dict[ClassInfo, dict[Function, None]] = {}
         self._attached: dict[Function | None, dict[Relation, None]] = {}
         self._nodes: dict[Function, list[nodes.Node]] = {}
@@ -27,17 +30,37 @@ class Factories:
             self._makers.setdefault(cls, {})[frame.function] = None
 
     def note_attached(self, frame: Frame, relation: Relation) -> None:
-        """Notes that a function puts rows into a relationship of a row that is not saved yet."""
+        """Notes that a function puts rows into a relationship."""
         self._attached.setdefault(frame.function, {})[relation] = None
 
-    def attached_by_maker(self, frame: Frame, cls: ClassInfo) -> list[Relation]:
-        """What the factories that this function calls for an instance of a class have put into new rows."""
-        makers = [each for each in self._makers.get(cls, ()) if each in self._attached]
-        calls = (
-            (each for each in self._in(frame.function) if type(each) is nodes.Call) if makers and frame.function else ()
-        )
-        called = {next(words_in(each), "") for each in calls}
-        return [relation for each in makers if each.name in called for relation in self._attached[each]]
+    def attached_by_callees(self, frame: Frame, model: Model) -> list[Relation]:
+        """The relationships of a new row, and of the rows in them, that the function's callees put rows into."""
+        is_filled = any(each.owner in model.ancestry for noted in self._attached.values() for each in noted)
+        callees = self._callees(frame.function) if frame.function and is_filled else []
+        filled = [relation for each in callees for relation in self._attached.get(each, ())]
+        reached, found = list(model.ancestry), []
+        for owner in reached:
+            for relation in (each for each in filled if each.owner is owner and each not in found):
+                found.append(relation)
+                reached += [each for each in relation.target.ancestry if each not in reached]
+        return found
+
+    def _callees(self, function: Function) -> list[Function]:
+        """The functions that it calls, and that those call, as far as their names tell them apart."""
+        found = [function]
+        for _ in range(limits.FACTORY_CALL_DEPTH):
+            calls = (each for caller in found for each in self._in(caller) if type(each) is nodes.Call)
+            named = [self._by_name.get(name, []) for name in dict.fromkeys(last_word(each.func) for each in calls)]
+            told = (each for few in named if len(few) <= limits.FACTORY_NAMESAKES for each in few)
+            found += [each for each in told if each not in found]
+        return found[1:]
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[Function]]:
+        functions: dict[str, list[Function]] = {}
+        for function in (each for module in self._world.modules() for each in module.functions):
+            functions.setdefault(function.name, []).append(function)
+        return functions
 
     def made(self, frame: Frame, cls: ClassInfo) -> bool:
         """Whether the line in hand assigns to an attribute of a row that came straight from a factory."""

@@ -87,7 +87,7 @@ class UnitOfWork:
         self._eager = EagerLoads(relations)
         self._constructed: set[tuple[Function | None, ClassInfo]] = set()
         """The classes of which each function has made an instance that is not in the database yet."""
-        self._factories = Factories()
+        self._factories = Factories(orm.world)
         self._fresh = FreshRows(fetches)
         self._added: dict[Function | None, set[ClassInfo]] = defaultdict(set)
 
@@ -139,7 +139,7 @@ class UnitOfWork:
             if type(each) is Instance and self._is_new(frame, each):
                 self._added[frame.function].add(each.cls)
             if is_constructed(each) and (model := self._catalog.model_of(each)):
-                attached = [] if self._is_new(frame, each) else self._factories.attached_by_maker(frame, model.cls)
+                attached = [] if self._is_new(frame, each) else self._factories.attached_by_callees(frame, model)
                 for relation in (*self._filled_by_constructor(model), *attached):
                     self._orm.link(frame, relation, "session", may=CASCADE, new_rows=True)
 
@@ -364,6 +364,8 @@ class UnitOfWork:
         """Setting one side of a relationship also changes its `partner` on the other row."""
         if not partner.many and not is_constructed(other):
             self._lazy_load(frame, partner)
+        if is_constructed(other):
+            self._factories.note_attached(frame, partner)
         if unsaved and frame.function and self._factories.drops_new_row(frame.function, partner.target.name):
             # Before SQLAlchemy 2, this puts the new row in the session, and code that does nothing else relies on it.
             self._orm.touch(frame, partner.target.with_parents, "INSERT", "collection", may=CASCADE)
@@ -376,7 +378,7 @@ class UnitOfWork:
             type(each) is Instance and not is_constructed(each) and not each.deps for each in flattened([members])
         )
         self._orm.link(frame, relation, "collection", may=CASCADE if unsaved else "", new_rows=not all(were_loaded))
-        if unsaved:
+        if unsaved or any(map(is_constructed, flattened([members]))):
             self._factories.note_attached(frame, relation)
         if relation.through:
             self._save_new(frame, members)

@@ -346,7 +346,11 @@ def set_attribute(run: Run, receiver: Value, name: str, value: Value) -> Value:
         run.world.imports.note_assignment(receiver.info, name, erase_parameters(value))
     claimants = run.world.hierarchy.claimants(receiver.cls) if type(receiver) is Instance else ()
     is_watched = name in run.world.hooks.watched and type(receiver) in (Member, Param, Unknown, External)
-    if is_watched or type(receiver) is Handle or (type(receiver) is External and name.isupper()):
+    if (
+        is_watched
+        or type(receiver) is Handle
+        or (type(receiver) is External and (name.isupper() or type(value) is Func))
+    ):
         run.demand.records |= object_source(receiver)
         return run.world.hooks.set_attribute(run, receiver, name, value) or receiver
     for library in claimants:

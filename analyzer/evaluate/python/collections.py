@@ -93,6 +93,9 @@ def _items_of_instance(run: Run, instance: Instance) -> tuple[list[Value], bool]
         if instance.cls.member(name) is not None:
             iterator = calls.call(run, attributes.attribute(run, instance, name, "call"), NO_ARGUMENTS)
             return ([derived(iterator)], False) if type(iterator) is Instance else items_of(run, iterator)
+    for library in run.world.hierarchy.claimants(instance.cls):
+        if (held := library.element(run, instance)) is not None:
+            return [held], False
     if NAMED_TUPLE in instance.cls.foreign_bases:
         return [attributes.attribute(run, instance, name) for name in fields.record_fields(instance.cls)], True
     if instance.arguments and len(instance.arguments.positional) == 1 and _LIST in instance.cls.foreign_bases:

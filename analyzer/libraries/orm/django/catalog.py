@@ -45,6 +45,7 @@ from analyzer.libraries.orm.django.fields import (
 )
 from analyzer.libraries.orm.django.package_tables import table_in_migrations
 from analyzer.libraries.orm.django.project import Project, holds_models
+from analyzer.syntax.reading import words_in
 
 MODEL = "django.model"
 ROW = "django.row"
@@ -76,6 +77,8 @@ class Catalog(FieldCatalog):
         """Whether every module has run, so that all models are known."""
         self.plain_user: Model | None = None
         """The class that `AUTH_USER_MODEL` names, if it is no model, as where users come from another service."""
+        self.audited: set[Model] = set()
+        """The models that are registered with django-auditlog."""
         self._histories: dict[Model, list[Model]] = {}
         self._installed: dict[int, list[Model]] = {}
         """By the number of classes, once every module has run."""
@@ -285,7 +288,11 @@ class Catalog(FieldCatalog):
         if model not in self._histories:
             names = dict.fromkeys(name for cls in (model.cls.mro if model.cls else ()) for name in cls.members)
             self._histories[model] = [past for name in names if (past := self.history(model, name))]
-        return self._histories[model]
+        return self._histories[model] + ([self.named("auditlog.LogEntry")] if self._is_audited(model) else [])
+
+    def _is_audited(self, model: Model) -> bool:
+        decorators = model.cls.node.decorators if model.cls else []
+        return model in self.audited or any([*words_in(each.value)] == ["register", "auditlog"] for each in decorators)
 
     def definitions(self) -> Iterator[tuple[Model, Place]]:
         yield from super().definitions()

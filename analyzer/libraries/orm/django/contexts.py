@@ -1,4 +1,4 @@
-"""The `context` that serializers and template tags read: the request, and what views put there."""
+"""The `context` that serializers and template tags read, and the `scope` of a Channels consumer."""
 
 from collections import defaultdict
 
@@ -24,6 +24,8 @@ class Contexts:
 
     def entry(self, frame: Frame, receiver: Value, key: Value | None) -> Value | None:
         name = literal(key)
+        if name == "user" and variable_name(receiver) == "scope":
+            return self._orm.row(self._orm.catalog.user(frame.module))
         if name is None or variable_name(receiver) != "context":
             return None
         if name == "request":

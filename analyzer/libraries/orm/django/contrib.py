@@ -243,6 +243,9 @@ SHIPPED = (
         "django_comments", "Comment", {"user": _key(USER_SETTING, "UPDATE", "comment_comments")}, "django_comments"
     ),
     Shipped("dynamic_preferences", "GlobalPreferenceModel"),
+    Shipped("auditlog", "LogEntry", {"actor": _key(USER_SETTING, "UPDATE", "+")}),
+    *(Shipped("axes", name) for name in ("AccessAttempt", "AccessLog", "AccessFailureLog")),
+    *(Shipped("django_q", name) for name in ("Schedule", "Task", "OrmQ")),
     Shipped("constance", "Constance"),
     Shipped("sequences", "Sequence"),
     Shipped("actstream", "Action"),

@@ -33,12 +33,14 @@ from analyzer.libraries.orm.django.query import Query
 FORMSET = "django.formset"
 """A formset class that a factory made, or an instance of one."""
 
+_PLAIN = "django.plain_formset"
+"""A formset that `formset_factory` made. It has no rows of its own, but its forms may."""
 _READING = frozenset({"get_queryset", "_construct_form", "initial_form_count", "total_form_count"})
 _SAVING = frozenset({"save", "save_new", "save_existing", "save_new_objects", "save_existing_objects"})
 
 
 class FormSets(Part):
-    kinds = (FORMSET,)
+    kinds = (FORMSET, _PLAIN)
 
     def __init__(self, orm: DjangoOrm, managers: Managers, forms: Forms) -> None:
         self._orm = orm
@@ -76,10 +78,13 @@ class FormSets(Part):
                 self._made_from.setdefault(each, {})[made] = None
         return made
 
+    def make_plain(self, form: Value | None) -> Handle | None:
+        return handle(_PLAIN, {"form": form}, typed=True) if form and self._forms.form_of(form) else None
+
     def _made(self, value: Value) -> Handle | None:
         cls = class_behind(value)
         if cls is None:
-            return value if type(value) is Handle else None
+            return value if type(value) is Handle and value.kind == FORMSET else None
         found = list(self._made_from.get(cls, ()))
         return found[0] if len({each.get("model") for each in found}) == 1 else None
 
@@ -100,6 +105,11 @@ class FormSets(Part):
         return callee if type(callee) is Handle else None
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
+        if type(receiver) is Handle and receiver.kind == _PLAIN:
+            each = self.element(frame, receiver) or RUN_TIME
+            if name == "cleaned_data":
+                return many(frame.attribute(each, name))
+            return many(each) if name.endswith("forms") else None
         made = self._made(receiver) if type(receiver) is not Class else None
         if made is None or (type(receiver) is Instance and receiver.cls.member(name) is not None):
             return None
@@ -112,6 +122,9 @@ class FormSets(Part):
         return self._query(made).as_handle() if name == "queryset" else None
 
     def element(self, frame: Frame, collection: Value) -> Value | None:
+        if type(collection) is Handle and collection.kind == _PLAIN:
+            made_of = collection.need("form")
+            return Instance(made_of.info) if type(made_of) is Class else made_of
         made = self._made(collection)
         if made is None:
             return None
@@ -121,12 +134,19 @@ class FormSets(Part):
         return self._forms.as_handle(self._query(made).model, fields=self._form(made).fields)
 
     def method(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
+        is_plain = type(receiver) is Handle and receiver.kind == _PLAIN
+        if is_plain and name in ("is_valid", "full_clean"):
+            return frame.call(frame.attribute(self.element(frame, receiver) or RUN_TIME, name), arguments)
         made = self._made(receiver)
         if made is None:
+            # A base class of the formsets of several models.
+            for each in self._made_from.get(receiver.cls, ()) if type(receiver) is Instance else ():
+                with self._orm.because(frame, "depends on the subclass"):
+                    self.method(frame, each, name, arguments)
             return None
         query = self._query(made)
         if name in _READING:
-            self._orm.run(frame, query, "form")
+            self._orm.load(frame, query, "form")
             return query.as_handle() if name == "get_queryset" else self.element(frame, made)
         if name in ("is_valid", "full_clean"):
             self._orm.run(frame, query, "form")

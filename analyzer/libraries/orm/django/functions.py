@@ -38,6 +38,7 @@ from analyzer.libraries.orm.django.form_fields import chosen_fields, declare_for
 from analyzer.libraries.orm.django.loaders import APPS, SWAPPABLE, Loaders
 from analyzer.libraries.orm.django.managers import is_manager_name, unbound
 from analyzer.libraries.orm.django.migrations import PACKAGE, declare_operation, statements_of
+from analyzer.libraries.orm.django.orm import HISTORY_OF_CHANGES
 from analyzer.libraries.orm.django.parts import Parts
 from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.rendering import SHORTCUTS
@@ -79,6 +80,7 @@ class Functions:
             "UniqueValidator": lambda frame, arguments: declare_form_field("ModelValidator", arguments),
             "UniqueTogetherValidator": lambda frame, arguments: declare_form_field("ModelValidator", arguments),
             **{name: partial(self._form_class, name) for name in _FACTORIES},
+            "formset_factory": lambda frame, arguments: parts.formsets.make_plain(arguments.get(0, "form")),
             "get_user_model": self.loaders.user_model,
             "_get_queryset": self._get_queryset,
             "on_commit": self._on_commit,
@@ -115,6 +117,8 @@ class Functions:
             return lambda frame, arguments: self._parts.forms.construct(frame, External(dotted), arguments)
         if owner == "simple_history.utils" and name.endswith("_with_history"):
             return partial(self._with_history, "INSERT" if "create" in name else "UPDATE")
+        if dotted == "auditlog.registry.auditlog.register":
+            return self._audit
         if dotted == "functools.reduce":
             return self._reduce
         if dotted in packages.FUNCTIONS:
@@ -242,6 +246,11 @@ class Functions:
             self._orm.touch(frame, model.with_parents, operation, "package", given.deps)
             self._orm.touch(frame, self._catalog.histories(model), "INSERT", "package")
         return arguments.get(0, "objs")
+
+    def _audit(self, frame: Frame, arguments: Arguments) -> None:
+        model = self._catalog.of_value(arguments.get(0, "model"))
+        self._catalog.audited.update([model] if model else [])
+        self._orm.touch(frame, [self._catalog.named("auditlog.LogEntry")], "INSERT", "model", may=HISTORY_OF_CHANGES)
 
     def _register_snippet(self, frame: Frame, arguments: Arguments) -> None:
         if model := self._catalog.of_value(arguments.get(0)):

@@ -10,6 +10,7 @@ from analyzer.evaluate.domain.values import (
     Arguments,
     Class,
     External,
+    Func,
     Handle,
     Member,
     Param,
@@ -190,6 +191,8 @@ class Django(OrmLibrary):
             return receiver
         if type(receiver) is External and receiver.name == "constance.config" and name.isupper():
             self._use_constance(frame, CONSTANCE_WRITE)
+        if type(receiver) is External and type(value) is Func and (model := self._orm.catalog.of_import(receiver.name)):
+            self._parts.rows.add_method(model, name, value)
         if type(receiver) is Handle and receiver.kind == FORM_FIELD and name == "queryset":
             self._parts.forms.set_choices(frame, receiver, value)
         return self._orm.assigned(receiver, name) if self._orm.catalog.of_row(receiver) else None
@@ -266,6 +269,8 @@ class Django(OrmLibrary):
         if found := self._parts.signals.argument(function, parameter) or self._parts.decorators.argument(
             function, name
         ):
+            return found
+        if parameter is function.node.parameters[0] and (found := self._parts.rows.added_to(function)):
             return found
         if name in ("model_admin", "modeladmin"):
             return self._parts.admin.filtered_by(function)

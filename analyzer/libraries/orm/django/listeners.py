@@ -6,11 +6,12 @@ from analyzer.evaluate.domain.values import Value
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import leaves, strings
 from analyzer.libraries.orm.django.catalog import Catalog
+from analyzer.libraries.orm.django.fields import FILE
 
 _DELETION = ("pre_delete", "post_delete")
 _LINKING = ("m2m_changed",)
-_LISTENING_TO_ALL = ("cacheops", "easyaudit", "django_elasticsearch_dsl", "django_opensearch_dsl")
-"""Applications that connect a receiver of `post_delete` with no sender."""
+_LISTENING_TO_ALL = ("actstream", "cacheops", "easyaudit", "django_elasticsearch_dsl", "django_opensearch_dsl")
+"""Applications that connect a receiver of deletions with no sender."""
 
 
 class Listeners:
@@ -24,7 +25,10 @@ class Listeners:
             self._senders[signal][sender] = None
 
     def hear_deletion(self, model: Model) -> bool:
-        return bool(self._catalog.histories(model)) or self._hear(_DELETION, model) or self._package_hears_all
+        has_files = any(FILE in each.traits for each in model.fields.values())
+        if self._catalog.histories(model) or (has_files and self._catalog.project.is_installed("django_cleanup")):
+            return True
+        return self._hear(_DELETION, model) or self._package_hears_all
 
     def hear_linking(self, link: Model) -> bool:
         return self._hear(_LINKING, link)

@@ -31,7 +31,7 @@ _READ_NO_ROWS = frozenset({*_WRITES, *(f"a{name}" for name in _WRITES), "_raw_de
 COUNTS = frozenset({"count", "exists"})
 _DROP_ORDERING = ("order_by", "get", "aggregate", "latest", "earliest", "get_or_create", "values", "values_list")
 """After these, `Meta.ordering` does not apply, or the query is most often a subquery."""
-_HISTORY = "history of each change"
+HISTORY_OF_CHANGES = "history of each change"
 
 
 class DjangoOrm(Orm):
@@ -90,13 +90,17 @@ class DjangoOrm(Orm):
         """Records what other packages' base classes and fields do when an instance is saved."""
         self.keep_history(frame, model, rule)
         self.add_ons.method(frame, model, "save")
+        ordered = [each for each in model.with_parents if "_order" in each.fields]
+        self.touch(frame, ordered, "SELECT", rule, may="keeps the rows in order")
         slugged = [each for each in model.with_parents if any(SLUG in v.traits for v in each.fields.values())]
         self.touch(frame, slugged, "SELECT", rule, may="finds a free slug")
 
     def keep_history(self, frame: Frame, model: Model, rule: str) -> None:
         """Records what django-simple-history and django-reversion do when an instance is saved or deleted."""
-        self.touch(frame, self.catalog.histories(model), "INSERT", rule, may=_HISTORY)
-        self.touch(frame, dict.fromkeys(self.revisions.read_to_copy(frame, model)), "SELECT", rule, may=_HISTORY)
+        self.touch(frame, self.catalog.histories(model), "INSERT", rule, may=HISTORY_OF_CHANGES)
+        self.touch(
+            frame, dict.fromkeys(self.revisions.read_to_copy(frame, model)), "SELECT", rule, may=HISTORY_OF_CHANGES
+        )
 
     def add_tags(self, frame: Frame, relation: Relation, rule: str, may: str = "") -> None:
         """django-taggit looks each name up, and makes a tag for one that is new."""
@@ -117,7 +121,7 @@ class DjangoOrm(Orm):
 
     def open_revision(self, frame: Frame, rule: str) -> None:
         self.revisions.note_opened(frame)
-        self.touch(frame, self.revisions.tables, "INSERT", rule, may=_HISTORY)
+        self.touch(frame, self.revisions.tables, "INSERT", rule, may=HISTORY_OF_CHANGES)
 
     def is_only_counted(self, frame: Frame) -> bool:
         """Whether the query that the line in hand builds is only ever counted."""

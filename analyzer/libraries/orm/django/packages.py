@@ -254,6 +254,14 @@ FUNCTIONS: dict[str, tuple[Does, ...]] = {
         Does(_PREFERENCES, _PREFERENCES, may=_CACHED),
     ),
     **_each("allauth.account.utils.has_verified_email", Does(_ADDRESS)),
+    **_each("allauth.account.utils.filter_users_by_email", Does(f"{_ADDRESS} {USER_SETTING}")),
+    **_each("allauth.utils.email_address_exists", Does(f"{_ADDRESS} {USER_SETTING}")),
+    **_each("allauth.account.utils.filter_users_by_username", Does(gives_rows=USER_SETTING)),
+    **_each("allauth.mfa.utils.is_mfa_enabled", Does("mfa.Authenticator")),
+    **_each(
+        "axes.utils.reset axes.utils.reset_request", Does(deletes="axes.AccessAttempt", may="with its default handler")
+    ),
+    **_each("django_q.tasks.schedule", Does(inserts="django_q.Schedule")),
     **_each("allauth.account.utils.perform_login", Does(_ADDRESS, updates=USER_SETTING, may="up to the settings")),
     **_each("django.contrib.auth.models.update_last_login", Does(updates=USER_SETTING)),
 }
@@ -269,6 +277,7 @@ KNOX = "knox.auth.TokenAuthentication"
 _KNOX_CHECK = (Does(f"knox.AuthToken {USER_SETTING}"), Does(deletes="knox.AuthToken", may="an expired token"))
 _USER = Does(USER_SETTING, gives_row=USER_SETTING)
 _SAVES_USER = Does(inserts=USER_SETTING, gives_row=USER_SETTING, may="unless it is told not to commit")
+_POSTED = "when its form is sent"
 INHERITED: dict[str, dict[str, tuple[Does, ...]]] = {
     "TokenAuthentication": _each("authenticate authenticate_credentials", Does(f"authtoken.Token {USER_SETTING}")),
     KNOX: _each("authenticate authenticate_credentials", *_KNOX_CHECK),
@@ -288,6 +297,12 @@ INHERITED: dict[str, dict[str, tuple[Does, ...]]] = {
     "DefaultAccountAdapter": _each("save_user", _SAVES_USER),
     "DefaultSocialAccountAdapter": _each(
         "save_user", Does(_ADDRESS, f"{USER_SETTING} {_ADDRESS} socialaccount.SocialAccount", gives_row=USER_SETTING)
+    ),
+    "allauth.account.views.SignupView": _each(
+        "dispatch post form_valid", Does(f"{USER_SETTING} {_ADDRESS}", f"{USER_SETTING} {_ADDRESS}", may=_POSTED)
+    ),
+    "allauth.account.views.LoginView": _each(
+        "dispatch post form_valid", Does(f"{USER_SETTING} {_ADDRESS}", updates=USER_SETTING, may=_POSTED)
     ),
     "SignupForm": _each("save", Does(inserts=f"{USER_SETTING} {_ADDRESS}", gives_row=USER_SETTING)),
     "TokenObtainPairSerializer": _each("validate", Does(USER_SETTING)),

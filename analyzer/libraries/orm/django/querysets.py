@@ -329,6 +329,7 @@ class QuerySets(Part):
         links = [query.through] if query.through and name != "bulk_create" else []
         self._orm.touch(frame, [*query.model.with_parents, *links], "INSERT", "queryset", query.deps)
         if name != "bulk_create":
+            self._orm.relations.note_generic_keys(query.model, arguments)
             self._orm.saved(frame, query.model, "queryset")
         given_rows = [key for key, _ in arguments.keywords] if name == "create" else []
         row = self._orm.row(query.model, query.deps, given_rows)

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
+from analyzer.evaluate.domain.values import Arguments, options
 from analyzer.libraries.orm.core.fields import FieldRelations
 from analyzer.libraries.orm.core.model import Field, Model, Relation
 from analyzer.libraries.orm.core.reading import meta_option, strings
@@ -32,6 +33,7 @@ class Relations(FieldRelations):
         self._models_seen = 0
         self._shared: dict[tuple[Model, str, bool], Relation | None] = {}
         self._default_joins: dict[Model, list[Model]] = {}
+        self._pointed_to: dict[tuple[Model, str], dict[Model, None]] = defaultdict(dict)
         self._prefetched: dict[tuple[Model, str], Relation] = {}
 
     def get(self, model: Model, name: str) -> Relation | None:
@@ -122,7 +124,10 @@ class Relations(FieldRelations):
             if operation == "SELECT":
                 yield from ((each, operation) for each in (*other.with_parents, *self.default_joins(other)))
             elif operation == "DELETE" and self.listeners.hear_deletion(other):
-                yield other, "SELECT"
+                yield from ((each, "SELECT") for each in (other, *self.default_joins(other)))
+                yield from ((past, "INSERT") for past in self.catalog.histories(other))
+        if self.catalog.project.is_installed("actstream"):
+            yield self.catalog.named("actstream.Follow"), "SELECT"
 
     def default_joins(self, model: Model) -> list[Model]:
         """The tables that a model's `Meta.ordering` joins."""
@@ -130,6 +135,19 @@ class Relations(FieldRelations):
             joined = dict.fromkeys(self.sorted_by(model, ordering(model)))
             self._default_joins[model] = [each for each in joined if not each.abstract]
         return self._default_joins[model]
+
+    def note_generic_keys(self, model: Model, given: Arguments) -> None:
+        """Notes the rows that a new row's generic foreign keys are set to."""
+        for name, value in given.keywords:
+            if (holder := model.with_field(name)) and holder.fields[name].kind == "generic key":
+                rows = filter(None, map(self.catalog.of_row, options(value)))
+                self._pointed_to[holder, name] |= dict.fromkeys(each for each in rows if not each.abstract)
+
+    def pointed_to(self, holder: Model, name: str) -> list[Model]:
+        """The models that a generic foreign key is set to, and those with a `GenericRelation` back."""
+        self.catalog.world.run_mentions(f"{name}=")
+        back = (each.target for each in self.of(holder) if each.key_in == "owner" and each.many)
+        return [each for each in dict.fromkeys(back) | self._pointed_to[holder, name] if not each.abstract]
 
     def note_prefetched(self, relation: Relation, attribute: str) -> None:
         """Notes that `Prefetch(..., to_attr=attribute)` puts a relation's rows there."""

@@ -15,6 +15,7 @@ from analyzer.evaluate.domain.values import (
     Handle,
     Instance,
     Member,
+    Partial,
     Value,
     handle,
     literal,
@@ -60,6 +61,7 @@ class Rows(Part):
         self._orm = orm
         self._catalog = orm.catalog
         self._managers = managers
+        self._added: dict[tuple[Model, str], Func] = {}
         self._uploaders: dict[Function, list[Model]] | None = None
 
     def note_class(self, cls: ClassInfo) -> bool:
@@ -116,9 +118,13 @@ class Rows(Part):
             return overriding(row, name, method) if method else None
         if name in _STORING:
             return Member(row, name, deps=row.deps)
+        if added := self._added.get((model, name)):
+            return Partial(added, Arguments((row,)))
         relation = self._orm.relations.get(model, name)
         if relation and holder and holder.fields[name].kind == "generic key":
-            return union([self._orm.related_row(frame, row, relation, "relation"), *self._pointed_to(frame, holder)])
+            return union(
+                [self._orm.related_row(frame, row, relation, "relation"), *self._pointed_to(frame, holder, name)]
+            )
         if relation and not relation.many:
             return self._orm.related_row(frame, row, relation, "relation")
         if relation:
@@ -137,12 +143,10 @@ class Rows(Part):
             frame.needs_type(row)
         return RUN_TIME if name in ("pk", "id") or self._catalog.declaring(model, name) else None
 
-    def _pointed_to(self, frame: Frame, holder: Model) -> Iterator[Value]:
-        """The rows that a generic foreign key is known to point to: those with a `GenericRelation` back."""
-        for relation in self._orm.relations.of(holder):
-            if relation.key_in == "owner" and relation.many and not relation.target.abstract:
-                self._orm.touch(frame, relation.target.with_parents, "SELECT", "relation", may=LAZY_LOAD)
-                yield marked(self._orm.row(relation.target), "a model with a generic relation to this one")
+    def _pointed_to(self, frame: Frame, holder: Model, name: str) -> Iterator[Value]:
+        for model in self._orm.relations.pointed_to(holder, name):
+            self._orm.touch(frame, model.with_parents, "SELECT", "relation", may=LAZY_LOAD)
+            yield marked(self._orm.row(model), "a model that this generic key is known to point to")
 
     def _inherited(self, frame: Frame, row: Value, model: Model, name: str) -> Value | None:
         """An attribute that another package's base class gives to a row."""
@@ -183,6 +187,8 @@ class Rows(Part):
 
     def construct(self, frame: Frame, callee: Value, arguments: Arguments) -> Value | None:
         model = self._catalog.of_value(callee)
+        if model:
+            self._orm.relations.note_generic_keys(model, arguments)
         if model is None or (type(callee) is Class and defines(callee.info, "__init__")):
             return None
         return self._orm.row(model, callee.deps, [name for name, _ in arguments.keywords], new=True)
@@ -240,8 +246,19 @@ class Rows(Part):
 
     def _add_field(self, frame: Frame, model: Model, arguments: Arguments) -> None:
         name, field = literal(arguments.get(0, "name")), field_of(arguments.get(1, "value") or RUN_TIME)
+        if name and type(method := arguments.get(1, "value")) is Func:
+            self.add_method(model, name, method)
         if name and field and frame.function is None:
             self._orm.relations.add_field(model, name, replace(field, place=Place(frame.module, frame.line)))
+
+    def add_method(self, model: Model, name: str, method: Func) -> None:
+        """Notes a function that the application puts on a model from outside, most often on Django's `User`."""
+        self._added[model, name] = method
+
+    def added_to(self, function: Function) -> Value | None:
+        """The row that such a function gets as its first argument."""
+        models = [model for (model, _), method in self._added.items() if method.function is function]
+        return union(map(self._orm.row, models)) if models else None
 
     def overridden(self, frame: Frame, receiver: Value, name: str, arguments: Arguments) -> Value | None:
         model = self._model(receiver)

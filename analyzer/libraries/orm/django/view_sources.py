@@ -12,13 +12,15 @@ from analyzer.evaluate.domain.values import (
     External,
     Handle,
     Instance,
+    Map,
     Value,
+    literal,
     options,
     possibilities,
     union,
 )
 from analyzer.evaluate.library import Frame
-from analyzer.libraries.orm.core.reading import defines, given
+from analyzer.libraries.orm.core.reading import defines, given, leaves
 from analyzer.libraries.orm.django.form_fields import Form, chosen_fields
 from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.formsets import FORMSET
@@ -100,6 +102,7 @@ class ViewSources:
         found = [*self.returned(frame, cls, "get_serializer_class"), *self.returned(frame, cls, "get_form_class")]
         declared = filter(None, map(cls.member, ("serializer_class", "form_class")))
         found += [option for each in declared for option in options(each)]
+        found += leaves(cls.member("form_list"))
         found = found or [External(form) for form in map(default_form, cls.external_bases) if form]
         return [each for each in dict.fromkeys(found) if self._forms.form_of(each)]
 
@@ -117,6 +120,7 @@ class ViewSources:
         classes = classes or [each for subclass in cls.descendants() for each in self.form_classes(frame, subclass)]
         if classes:
             made = [frame.call(each, NO_ARGUMENTS) if type(each) is External else each for each in classes]
+            arguments = self._with_form_kwargs(frame, cls, arguments)
             return union([Instance(each.info, arguments) if type(each) is Class else each for each in made])
         query = self.query(frame, cls)
         operations = [OPERATIONS[each] for each in self.actions.get(cls, ()) if each in ("create", "update")]
@@ -124,6 +128,20 @@ class ViewSources:
             return None
         fields = chosen_fields(query.model, cls.member("fields"), None)
         return self._forms.as_handle(query.model, operations[0] if len(operations) == 1 else "", fields)
+
+    def _with_form_kwargs(self, frame: Frame, cls: ClassInfo, arguments: Arguments | None) -> Arguments | None:
+        """A form's arguments, with the rows and querysets that the view's own `get_form_kwargs` adds."""
+        returned = self.returned(self._orm.world.scratch(frame.module), cls, "get_form_kwargs")
+        entries = [(literal(key), value) for each in returned if type(each) is Map for key, value in each.entries]
+        added = {name: union(rows) for name, value in entries if name and (rows := self._managers.rows_in(value))}
+        if not added:
+            return arguments
+        return Arguments(
+            (),
+            tuple((dict(arguments.keywords if arguments else ()) | added).items()),
+            None,
+            RUN_TIME if arguments is None else None,
+        )
 
     def row(self, frame: Frame, cls: ClassInfo, query: Query) -> Value:
         """The row that a view shows or changes. Its own `get_object` may give one of another model."""

@@ -15,6 +15,7 @@ from analyzer.evaluate.domain.values import (
     Value,
     as_map,
     many,
+    sequence,
     union,
 )
 from analyzer.evaluate.library import Frame
@@ -105,6 +106,11 @@ class Views(Part):
             return self.sources.form(frame, cls, arguments if name == "get_serializer" else None)
         if name in ("get_serializer_class", "get_form_class"):
             return cls.member(name.removeprefix("get_"))
+        if name in ("get_cleaned_data_for_step", "get_all_cleaned_data"):
+            with self._orm.because(frame, "validation"):
+                for form in self.sources.own_forms(frame, cls):
+                    self._forms.validate(frame, form)
+            return RUN_TIME
         if name in ("get_serializer_context", "get_form_kwargs"):
             return as_map({})
         if name == "filter_queryset":
@@ -112,7 +118,8 @@ class Views(Part):
                 self._filters.apply_to_view(frame, cls, query.model)
             return first
         if name == "paginate_queryset":
-            return many(frame.element(first)) if first and is_api(cls) else None
+            rows = many(frame.element(first or RUN_TIME))
+            return rows if is_api(cls) else sequence([RUN_TIME, rows, rows, RUN_TIME])
         if name in ("get_queryset", "get_object"):
             return self._load(frame, receiver, name, first)
         if name == "render_to_response" and (context := arguments.get(0, "context")):
@@ -319,6 +326,8 @@ class Views(Part):
             return None
         if function.name in _FORM_PARAMETERS and (formsets := self.sources.own_formsets(frame, cls)):
             return union(formsets)
+        if name == "form_list" and (step := self.sources.form(frame, cls, None)):
+            return many(step)
         if name == "formset":
             return self._formset(frame, cls) if "list" in self._actions.get(cls, ()) else None
         if function.name in _FORM_PARAMETERS:

@@ -277,14 +277,19 @@ def _named_by_objects(world: Interpreter, function: Function, summary: Summary, 
     found = [
         pair for results in tried for pair in (chain(*results) if is_certain else _with_disagreements_marked(results))
     ]
-    return [effect for effect, gained in found if gained]
+    # A read stays on the line that runs its query, so it does not count as gained.
+    return [
+        effect for effect, gained in found if gained or (effect.access.stage == "runs" and not effect.access.writes)
+    ]
 
 
 def _runs_for_each_subclass(world: Interpreter, method: Function) -> bool:
-    """Whether all classes built on a method's class inherit it and are started from outside, as routed views are."""
+    """Whether the classes built on a method's class are started from outside, as routed views are, and each runs it."""
     heirs = world.hierarchy.descendants(method.owner) if method.owner else ()
-    return bool(heirs) and all(
-        method.name not in each.members and (each.subclasses or each.id in world.graph.entries) for each in heirs
+    started = {each for each in heirs if each.id in world.graph.entries}
+    return bool(started) and (
+        world.unresolved_calls.has_escaped(method)
+        or all(method.name not in each.members and (each.subclasses or each in started) for each in heirs)
     )
 
 

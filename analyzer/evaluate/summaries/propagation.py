@@ -135,7 +135,7 @@ def _confirmed(summary: Summary, outcome: Outcome) -> Iterator[Effect]:
 
 
 def _passes_query(bound: Bound) -> bool:
-    return any(type(each) is Handle and each.typed and each.fields for value in bound for each in options(value))
+    return any(type(each) is Handle and each.typed for value in bound for each in options(value))
 
 
 def _is_new(summary: Summary, effect: Effect) -> bool:

@@ -70,7 +70,10 @@ class Admin(Part):
 
     def _register(self, module: ModuleInfo, line: int, models: Value | None, cls: ClassInfo | None) -> None:
         for each in leaves(models):
-            self.registered[module, line, self._orm.catalog.resolve(each), cls] = None
+            model = self._orm.catalog.resolve(each)
+            self.registered[module, line, model, cls] = None
+            for base in cls.mro if cls else ():
+                self._orm.administered[base].add(model)
 
     def _model(self, cls: ClassInfo) -> Model:
         """The model that an admin class manages. For a base class, the model of any subclass."""

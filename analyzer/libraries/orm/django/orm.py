@@ -48,6 +48,8 @@ class DjangoOrm(Orm):
         self._unsorted = WriteOnlyLines(
             _READ_NO_ROWS | {prefix + name for name in (*COUNTS, *_DROP_ORDERING) for prefix in ("", "a")}
         )
+        self.administered: dict[ClassInfo, set[Model]] = defaultdict(set)
+        """For each admin class and each of its bases, the models that are registered with it."""
         self._done: dict[tuple[Function, Model], dict[str, None]] = defaultdict(dict)
         """The operations that each method certainly carries out on a model."""
 

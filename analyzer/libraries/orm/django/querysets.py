@@ -171,10 +171,12 @@ class QuerySets(Part):
         return self._unlisted(frame, query, name, arguments)
 
     def _narrowed_to_own_model(self, frame: Frame, query: Query) -> Query:
-        """In a class that declares its `model` or `queryset`, narrows a query on any of several models to that one."""
+        """Narrows a query on any of several models to those of the class in hand: its `model`, or an admin class's."""
         owner = frame.function.owner if frame.function and query.model.abstract else None
         if owner is None or frame.function is None:
             return query
+        if served := [each for each in query.model.choices if each in self._orm.administered.get(owner, ())]:
+            return replace(query, model=self._orm.catalog.one_of(served))
         declared = self._managers.query_of(owner.member("queryset"))
         own = declared.model if declared else self._orm.catalog.of_value(owner.member("model"))
         is_inherited = query.model.is_unknown and frame.function.name == "get_queryset"

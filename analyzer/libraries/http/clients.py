@@ -132,6 +132,9 @@ class Clients(Library):
         """`retry(requests.get, url)`: unknown code that is given a client's function is taken to call it."""
         if not arguments.positional or not _is_sender(sender := arguments.positional[0]):
             return None
+        if len(arguments.values()) == 1:
+            # A decorator, as in `with_backoff(requests.get)(url)`.
+            return sender
         listed, named = arguments.get(None, "args", "fargs"), arguments.get(None, "kwargs", "fkwargs")
         positional = listed.items if type(listed) is Seq else arguments.positional[1:]
         keywords = [(literal(key) or "", value) for key, value in named.entries] if type(named) is Map else []

@@ -22,7 +22,7 @@ from analyzer.evaluate.library import Access, Detail, World
 from analyzer.flows.entries import Entry
 from analyzer.libraries.http import views
 from analyzer.libraries.http.patterns import PATTERN, VIEW, VIEWSET, Site, flattened, is_router, site_of
-from analyzer.libraries.http.urls import ANY_VERB, READING, from_regex, route_path
+from analyzer.libraries.http.urls import ANY_VERB, READING, regex_paths, route_path
 
 
 def serve(world: World, site: Site, verb: str, path: str, code: Value, rule: str, *, registered: bool = True) -> None:
@@ -100,8 +100,8 @@ class Routes:
             for inner in self._targets(target):
                 leads_on = is_router(inner) or (type(inner) is Handle and inner.kind == PATTERN)
                 for written in _texts(target.get("path"), "" if leads_on else "*"):
-                    text = from_regex(written) if target.get("regex") else written
-                    self._follow(inner, prefix + text if target.get("django") else _joined(prefix, text), target)
+                    for text in regex_paths(written) if target.get("regex") else [written]:
+                        self._follow(inner, prefix + text if target.get("django") else _joined(prefix, text), target)
         elif via is not None and not via.get("mounts") and not via.get("replaces"):
             self._view(views.innermost(target), prefix, via)
 

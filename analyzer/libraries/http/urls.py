@@ -1,6 +1,7 @@
 """Turns URLs and route patterns into the names of endpoints."""
 
 import re
+from collections.abc import Iterator
 
 VERBS = ("GET", "HEAD", "OPTIONS", "POST", "PUT", "PATCH", "DELETE")
 ANY_VERB = "ANY"
@@ -20,6 +21,7 @@ _PLACEHOLDER = re.compile(r"<[^<>]*>|(?<!\$)\{(?:[^{}]|\{[^{}]*\})*\}")
 _GROUP = re.compile(r"\((?:\\.|\[[^\]]*\]|[^()\\\[])*\)[?*+]?")
 _VARIABLE_TEXT = re.compile(r"(?:\[[^\]]*\]|\\[dwSs])(?:[*+?]|\{[\d,]*\})?\??|(?<!\\)\.[*+]\??")
 _LOOKAROUND = ("(?=", "(?!", "(?<=", "(?<!")
+_BRACKETS = re.compile(r"\\.|\[[^\]]*\]|\(|\)\??")
 _HOLE = "\0"
 
 
@@ -63,3 +65,25 @@ def from_regex(written: str) -> str:
         text = simpler
     text = _VARIABLE_TEXT.sub(_HOLE, text).replace("/?", "/")
     return re.sub(r"\\(.)", r"\1", text).replace(_HOLE, "*")
+
+
+def regex_paths(written: str) -> list[str]:
+    """As `from_regex`, and also with more and more of its optional segments: `^bays(?:/(\\d+))?` has two paths."""
+    paths = [from_regex(written)]
+    while found := next(_optional_segments(written), None):
+        start, content, end = found
+        written = written[:start] + content + written[end:]
+        paths.append(from_regex(written))
+    return list(dict.fromkeys(paths))
+
+
+def _optional_segments(written: str) -> Iterator[tuple[int, str, int]]:
+    """The start, content and end of each outermost optional group that begins or ends with a slash."""
+    depth = start = 0
+    for token in _BRACKETS.finditer(written):
+        if token[0] == "(":
+            start, depth = start if depth else token.start(), depth + 1
+        elif token[0].startswith(")") and (depth := depth - 1) == 0 and token[0] == ")?":
+            content = written[start + 1 : token.start()].removeprefix("?:")
+            if not content.startswith("?") and "|" not in from_regex(content) and "/" in content[:1] + content[-1:]:
+                yield start, content, token.end()

@@ -15,6 +15,11 @@ _GENERIC_WORDS = frozenset(
     "api url uri host hostname endpoint address base root port server service services svc app backend client internal "
     "public private default http localhost v1 v2".split()
 )
+_CLIENT_WORDS = frozenset(
+    "adapter call client connection connector controller data gateway helper integration interface lib manager proxy "
+    "python repository request resource rest sdk user util wrapper".split()
+)
+"""What code for calling a service has in its name besides the service's."""
 
 
 class Hosts:
@@ -82,7 +87,8 @@ class Hosts:
         folders = call.path.removesuffix(".py").removesuffix("/__init__").split("/")
         packages = [each.path.partition("/")[0] for each in call.details.via if each.repo]
         names = [*(folders[1:] or folders)[-2:], call.details.function.rpartition(".")[0], *packages]
-        return {service for name in names for service in self.meant_by(name)} - {service_of(call)}
+        meant = {service for name in names for service in self.meant_by(name) if _names_nothing_else(name, service)}
+        return meant - {service_of(call)}
 
     def meant_by(self, name: str, *, in_part: bool = True) -> set[Service]:
         """The services with routes whose telling words a name has: `FUND_STORE_HOST` for `acme-fund-store`.
@@ -116,6 +122,12 @@ def is_public(host: str) -> bool:
 def has_own_name(host: str) -> bool:
     """Whether a host is a setting whose name has a telling word, as `${API_URL}` has not."""
     return has_setting(host) and bool(_words(host))
+
+
+def _names_nothing_else(name: str, service: Service) -> bool:
+    """`superset_metadata_reader` has the name of the service `metadata`, but is for another system."""
+    own = "".join(_words(" ".join(service)))
+    return all(word in _CLIENT_WORDS or _without_suffix(word) in own for word in _words(name))
 
 
 def _words(name: str) -> list[str]:

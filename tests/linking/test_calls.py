@@ -254,6 +254,7 @@ def test_the_start_that_a_base_url_holds_is_learnt_from_several_calls(tmp_path):
     ("file", "paths", "host"),
     [
         ("billing_client.py", ["/invoices"], "acme-billing/api"),
+        ("stripe_billing_client.py", ["/invoices"], "*"),
         ("mailer.py", ["/invoices"], "*"),
         ("billing_client.py", ["/invoices", "/taxes", "/vouchers"], "*"),
     ],

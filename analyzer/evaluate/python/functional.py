@@ -15,6 +15,7 @@ from analyzer.evaluate.domain.values import (
     Instance,
     Map,
     Partial,
+    Text,
     Value,
     arguments,
     literal,
@@ -64,13 +65,17 @@ def add_to_group(run: Run, holder: nodes.Expr, row: Value) -> None:
 
 
 def _reduce(run: Run, given: Arguments) -> Value | None:
-    """Joins conditions, or refines a query step by step. The number of steps makes no difference to its tables."""
+    """Joins conditions or texts, or refines a query. The number of steps makes no difference to its tables."""
     if len(given.positional) < 2:
         return None
     function, iterable, *initial = given.positional
     items, exact = collections.turns(run, iterable)
-    if not _has_handle(*initial, *items):
+    is_text = exact and any(type(each) is Text or literal(each) for each in items)
+    if not is_text and not _has_handle(*initial, *items):
         run.needs_type(iterable)
+        if not initial and run.function and any(each.kind == "*" for each in run.function.node.parameters):
+            # A helper such as `url_join(*parts)`.
+            run.needs_text(iterable)
         return None
     first, *rest = [*initial, *items]
     result = first

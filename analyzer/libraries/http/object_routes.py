@@ -1,7 +1,9 @@
 """Pecan's and CherryPy's routes, which follow a tree of controllers: `/v1/orders` is `root.v1.orders`."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import takewhile
 from typing import NamedTuple
 
 from analyzer import limits
@@ -14,6 +16,7 @@ from analyzer.libraries.http.views import verbs_in
 from analyzer.syntax import nodes
 from analyzer.syntax.reading import decorator_words, last_word, literal_text, walk
 
+_ID = re.compile(r"(?:^|_)(?:id|ident|uuid)$")
 _PACKAGES = ("pecan", "cherrypy")
 
 
@@ -113,10 +116,11 @@ def _rest_answers(cls: ClassInfo, passed: int) -> Iterator[tuple[str, str, Funct
     for name in ("get_all", "get_one", "get", "head", "delete"):
         if method := _method(cls, name):
             yield name.partition("_")[0].upper(), "" if name == "get_all" else ids(method), method
-    # The other arguments of these come from the body.
+    # The arguments of these come from the body, except for the ids.
     for name in ("post", "put", "patch"):
         if method := _method(cls, name):
-            yield name.upper(), "" if name == "post" else ids(method, item), method
+            named = sum(1 for _ in takewhile(_ID.search, (each.name for each in method.node.parameters[1 + passed :])))
+            yield name.upper(), ids(method, named if name == "post" or not item else item), method
     actions = cls.member("_custom_actions")
     for key, verbs in actions.entries if type(actions) is Map else ():
         for verb in verbs_in(verbs):

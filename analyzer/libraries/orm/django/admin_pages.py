@@ -5,6 +5,7 @@ from msgspec.structs import replace
 from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.values import Arguments, Class, Func, Instance, options
 from analyzer.evaluate.library import Frame
+from analyzer.flows.ends import CASCADE
 from analyzer.libraries.orm.core.leads import doubt_tables
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import defines, is_false, leaves, strings
@@ -48,6 +49,9 @@ class AdminPages:
                 self._orm.touch(frame, [self._orm.catalog.named("admin.LogEntry")], "INSERT", "admin")
         if "DELETE" in operations:
             self._orm.cascade(frame, model, "admin")
+            # The page lists all that will be deleted.
+            listed = [each for each, operation in self._orm.relations.cascade(model) if operation == "DELETE"]
+            self._orm.touch(frame, listed, "SELECT", "admin", may=CASCADE)
         elif operations == ("SELECT",):
             for option in ("list_display", "list_select_related", "list_filter", "search_fields"):
                 may = "search fields" if option == "search_fields" else ""

@@ -248,6 +248,10 @@ class Catalog(FieldCatalog):
         if TRANSLATIONS in field.traits:
             table = concat([self.table(owner), "_translation"])
             return self.stand_in(f"{owner.key}.{name}", table, abstract=owner.abstract)
+        if TAGS in field.traits and field.through:
+            link = self.resolve(field.through, owner.app)
+            tag = link.all_fields().get("tag")
+            return self.resolve(tag.target, link.app) if tag and tag.target else self.named("taggit.Tag")
         return super().target(owner, name, field)
 
     def link_table(self, owner: Model, name: str, field: Field) -> Model:
@@ -369,16 +373,14 @@ class Catalog(FieldCatalog):
         return self._tags(field, member) if field and TAGS in field.traits else field
 
     def _tags(self, field: Field, declared: Value) -> Field:
-        """A many-to-many field to whatever the `tag` of its `through` model points to."""
+        """A many-to-many field with its `through` model, whose `tag` points to the field's target."""
         through = field.through
         constructor = declared.cls.member("__init__") if type(declared) is Instance else None
         if type(constructor) is Func and type(through) is not Class:
             # A subclass of the field may name the model in its constructor.
             named = (self.project.global_of(constructor.function.module, v) for v in constructor.function.node.free)
             through = next(filter(self.of_value, named), through)
-        link = self.of_value(through)
-        tag = link.all_fields().get("tag") if link else None
-        return replace(field, through=through, target=(tag and tag.target) or Const("taggit.Tag"))
+        return replace(field, through=through)
 
 
 def _has_no_fields(base: Value) -> bool:

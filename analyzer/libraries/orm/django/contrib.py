@@ -242,6 +242,12 @@ SHIPPED = (
     Shipped(
         "django_comments", "Comment", {"user": _key(USER_SETTING, "UPDATE", "comment_comments")}, "django_comments"
     ),
+    Shipped(
+        "django_comments",
+        "CommentFlag",
+        {"user": _key(USER_SETTING, related_name="comment_flags"), "comment": _key("Comment", related_name="flags")},
+        "django_comment_flags",
+    ),
     Shipped("dynamic_preferences", "GlobalPreferenceModel"),
     Shipped("auditlog", "LogEntry", {"actor": _key(USER_SETTING, "UPDATE", "+")}),
     *(Shipped("axes", name) for name in ("AccessAttempt", "AccessLog", "AccessFailureLog")),

@@ -1,15 +1,20 @@
-"""A queryset that is passed to a method of an object of unknown class, as to each of a list of plug-ins."""
+"""Rows and querysets that are passed to a method which is chosen at run time: by a plug-in's class, or by name."""
 
 from collections import defaultdict
+from collections.abc import Iterator
+from fnmatch import fnmatchcase
 from functools import cached_property
 
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.text import pattern, spellings
 from analyzer.evaluate.domain.values import Arguments, Func, Instance, Member, Param, Unknown, Value, options, union
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.variables import OF_COLLECTIONS, package_of
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
+from analyzer.syntax import nodes
+from analyzer.syntax.reading import walk
 
 
 class Dispatch:
@@ -33,6 +38,23 @@ class Dispatch:
         methods = [frame.plain_attribute(Instance(cls, Arguments()), method) for cls in plain]
         return union([frame.call(each, given) for each in methods if type(each) is Func])
 
+    def call_by_pattern(self, frame: Frame, given: Arguments) -> Value | None:
+        """Hands a row to each method that `getattr(self, f"export_{column}")` may have given."""
+        function = frame.function
+        if function is None or function.owner is None or "getattr" not in function.node.free:
+            return None
+        rows = [self._managers.rows_in(each) for each in given.positional]
+        if not any(rows):
+            return None
+        names = [v for name in _computed_names(function.node) for v in map(pattern, spellings(frame.evaluate(name)))]
+        wanted = [each for each in names if "*" in each and each.strip("*_")]
+        classes = (*function.owner.mro, *function.owner.descendants())
+        fitting = [(cls, v.name) for cls in classes for v in cls.methods if any(fnmatchcase(v.name, w) for w in wanted)]
+        passed = Arguments(tuple(union(each) for each in rows))
+        for cls, name in fitting if len(fitting) <= limits.ASSIGNMENTS else ():
+            frame.call(frame.attribute(Instance(cls, Arguments()), name), passed)
+        return None
+
     @cached_property
     def _defining(self) -> dict[str, list[ClassInfo]]:
         found: dict[str, list[ClassInfo]] = defaultdict(list)
@@ -40,3 +62,10 @@ class Dispatch:
             for name in {method.name for method in cls.methods} if cls.module.tree is self._orm.world.tree else ():
                 found[name].append(cls)
         return found
+
+
+def _computed_names(function: nodes.FunctionDef) -> Iterator[nodes.Expr]:
+    for node in walk(function.body):
+        match node:
+            case nodes.Call(nodes.Name("getattr"), [nodes.Name("self"), name, *_]):
+                yield name

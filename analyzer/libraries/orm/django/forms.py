@@ -75,6 +75,7 @@ class Forms(Part):
         self._assigned = AssignedFields(orm.world)
         self.contexts: dict[tuple[ClassInfo, Value], None] = {}
         """The `context` arguments that each serializer class is called with."""
+        self._shown: dict[ClassInfo, dict[Model, None]] = {}
         self._used: set[ClassInfo] = set()
         """The classes that some code saves or some view names. Their flows are recorded there."""
 
@@ -128,7 +129,7 @@ class Forms(Part):
             return None
         if form.cls:
             if form.is_serializer:
-                self._run_all(frame, arguments.get(0, "instance"))
+                self._run_all(frame, form, arguments.get(0, "instance"))
                 if context := arguments.get(None, "context"):
                     self.contexts[form.cls, context] = None
             elif given(arguments.get(None, "instance")):
@@ -154,9 +155,20 @@ class Forms(Part):
         tables = [table for _, _, each in self._rendered(form.cls, set()) for table in each] if form.cls else []
         self._orm.touch(frame, dict.fromkeys(tables), "SELECT", "serializer", may=LAZY_LOAD)
 
-    def _run_all(self, frame: Frame, value: Value | None) -> None:
-        for query in filter(None, map(self._managers.query_of, leaves(value))):
-            self._orm.load(frame, query, "serializer")
+    def _run_all(self, frame: Frame, form: Form, value: Value | None) -> None:
+        for each in leaves(value):
+            if query := self._managers.query_of(each):
+                self._orm.load(frame, query, "serializer")
+            model = query.model if query and not query.plain_values else self._orm.catalog.of_row(each)
+            if model and not model.abstract and form.cls and form.model is None:
+                self._shown.setdefault(form.cls, {})[model] = None
+
+    def _model_shown(self, form: Form) -> Model | None:
+        """A serializer's model. For one that names none, the model of the rows that the code gives it."""
+        if form.model or form.cls is None or not self._orm.catalog.is_complete:
+            return form.model
+        self._orm.world.run_mentions(f"{form.cls.name}(")
+        return self._orm.catalog.one_of(self._shown[form.cls]) if form.cls in self._shown else None
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is Handle and receiver.kind == FORM_FIELD:
@@ -322,18 +334,19 @@ class Forms(Part):
     def _rendered(self, cls: ClassInfo, seen: set[ClassInfo]) -> Iterator[tuple[ClassInfo, str, list[Model]]]:
         """For each field of a serializer, and of those nested in it, the tables that showing it reads."""
         form = self.form_of(Class(cls))
-        if form is None or form.model is None or cls in seen:
+        model = self._model_shown(form) if form else None
+        if form is None or model is None or cls in seen:
             return
         seen.add(cls)
         deep = is_true(meta_option(cls, "depth"))
         for name in generated_fields(form):
-            yield cls, "", crossed(self._orm.relations, form.model, name, key_only=not deep)
+            yield cls, "", crossed(self._orm.relations, model, name, key_only=not deep)
         for name, field in declared_fields(form).items():
             settings = field_arguments(field)
             kind = first_string(settings.get("type"))
             if not is_true(settings.get("write_only")) and kind != "SerializerMethodField":
                 source = first_string(settings.get("source")) or name
-                yield cls, name, crossed(self._orm.relations, form.model, source, key_only=kind in _KEY_ONLY_FIELDS)
+                yield cls, name, crossed(self._orm.relations, model, source, key_only=kind in _KEY_ONLY_FIELDS)
             if type(field) is Instance and field.cls in self._classes:
                 self._used.add(field.cls)
                 yield from self._rendered(field.cls, seen)
@@ -356,9 +369,8 @@ class Forms(Part):
         field = cls.member(function.name.removeprefix("get_")) if function.name.startswith("get_") else None
         named = (first_string(field_arguments(each).get("method_name")) for each in cls.members.values())
         gets_row = function.name in ("update", "to_representation") or type(field) is Handle or function.name in named
-        if form.model is None or not gets_row or not first:
-            return None
-        return union(map(self._orm.row, form.model.choices or [form.model]))
+        model = self._model_shown(form) if gets_row and first else None
+        return union(map(self._orm.row, model.choices or [model])) if model else None
 
     def finish(self) -> None:
         own = [cls for cls in list(self._classes) if cls.module.tree is self._orm.world.tree]

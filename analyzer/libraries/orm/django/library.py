@@ -117,6 +117,9 @@ class Django(OrmLibrary):
             return receiver
         if receiver.kind == APPS:
             return self._functions.loaders.ask_apps(frame, receiver, name, arguments)
+        if receiver.kind == _SCHEMA_EDITOR and name in ("create_model", "delete_model"):
+            self._parts.migrations.edit_schema(frame, "drop" if name == "delete_model" else "create", arguments)
+            return NONE
         if receiver.kind == _SCHEMA_EDITOR and name == "execute":
             sequence = self._parts.migrations.sequence(frame.module)
             forwards = frame.function is not None and frame.function in self._parts.migrations.forwards

@@ -24,6 +24,7 @@ from analyzer.evaluate.domain.values import (
     literal,
     options,
 )
+from analyzer.evaluate.library import Frame
 from analyzer.flows.resource import UNKNOWN_COLUMN, Resource
 from analyzer.flows.schema import SchemaChange
 from analyzer.libraries.orm.core.model import Field, Model
@@ -131,6 +132,13 @@ class Migrations:
         if table is None or (current and resource(current.table) == resource(table)):
             return current or catalog.named(label)
         return catalog.of_table(table)
+
+    def edit_schema(self, frame: Frame, action: Action, arguments: Arguments) -> None:
+        """Reports that a function which `RunPython` runs has the schema editor create or drop a model's table."""
+        model = self._orm.catalog.of_value(arguments.get(0, "model"))
+        if model and frame.function in self.forwards and (table := resource(model.table)):
+            sequence = self.sequence(frame.module) or 0
+            self._orm.world.change_schema(frame.module, frame.line, action, table, "migration", "", sequence)
 
     def finish(self) -> None:
         """Reports what the migrations do to the schema, and the flows of their SQL."""

@@ -142,7 +142,10 @@ class Project:
 
     @cached_property
     def _installed_packages(self) -> set[str]:
-        return {*self.installed, *(entry.partition(".apps.")[0] for entry in self.installed)}
+        # The project may list a configuration of its own for a package's application.
+        bases = [base for cls in self._named_configs for base in cls.external_bases]
+        named = [first_string(cls.member("name")) for cls in self._named_configs]
+        return {*self.installed, *named, *(entry.partition(".apps.")[0] for entry in (*self.installed, *bases))}
 
     def is_installed_package(self, label: str) -> bool:
         """Whether a label is that of an installed application with no code in this repository."""

@@ -8,7 +8,7 @@ from analyzer.libraries.orm.core.emit import NAMED_AFTER
 from analyzer.libraries.orm.core.guesses import marked
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import defines, strings, variable_name
-from analyzer.libraries.orm.core.variables import package_of
+from analyzer.libraries.orm.core.variables import BY_PATH, package_of
 from analyzer.libraries.orm.django.evidence import (
     BY_FIELDS,
     BY_LOOKUPS,
@@ -32,11 +32,14 @@ _QUERYSETS_ALONE = frozenset(
 )
 _OF_ANY_COLLECTION = frozenset({"add", "remove", "clear", "get", "update", "values", "reverse", "union", "delete"})
 _OF_MANAGERS = frozenset({"all", "filter", "exclude", "set", "exists", "first", "order_by", "create", "clear", "add"})
+_CHANGE_LINKS = frozenset({"add", "remove", "clear", "set", "create", "get_or_create", "update_or_create"})
 _MODEL_SUFFIX = re.compile(r"_?(?:model_class|model|class|cls)$", re.IGNORECASE)
 _SAVE_OPTIONS = ("update_fields", "force_update", "using")
 
 
 def recognise(parts: Parts, frame: Frame, receiver: Value, method: str, given: Arguments) -> Value | None:
+    if method == "__call__":
+        return parts.dispatch.call_by_pattern(frame, given)
     known = _from_request(frame, receiver) or _manager(parts, frame, receiver, method, given)
     known = known or _related_row(parts, receiver, method, given) or _by_use(parts, frame, receiver, method, given)
     if known is None:
@@ -85,7 +88,13 @@ def _manager(parts: Parts, frame: Frame, receiver: Value, method: str, given: Ar
         return None
     if len({(each.target.concrete, each.through) for each in relations}) == 1:
         return parts.managers.related(relations[0]).as_handle()
-    return Query(catalog.unknown(f"several models have a `{name}`"), owner.deps, is_manager=True).as_handle()
+    unknown = catalog.unknown(f"several models have a `{name}`")
+    if len({each.target.concrete for each in relations}) == 1 and method not in _CHANGE_LINKS:
+        # Only the table of links is open. A caller that knows the owner gives it.
+        frame.needs_type(owner)
+        parts.orm.touch(frame, [unknown], "SELECT", "relation", owner.deps)
+        return marked(parts.managers.default(relations[0].target).as_handle(), BY_PATH)
+    return Query(unknown, owner.deps, is_manager=True).as_handle()
 
 
 def _model_of_class(parts: Parts, owner: Value, method: str, given: Arguments) -> tuple[Model, str] | None:

@@ -41,17 +41,28 @@ class Idle:
     def flows(self) -> set[Flow]:
         """The flows of the working tree whose functions nothing leads to any more."""
         unnamed = self._unnamed()
-        lost = _no_longer_reached(self._before.graph, self._after.graph, self._unstarted() | self._wrapped() | unnamed)
+        lost = _no_longer_reached(
+            self._before.graph, self._after.graph, self._unstarted() | self._unregistered() | unnamed
+        )
         # An SQL file is not in the call graph. What it defines lives on in the database.
         lost |= unnamed.difference(self._symbols, (flow.symbol for flow in self._after.file.flows if flow.details.view))
         idle = {flow for flow in self._after.file.flows if flow.symbol in lost and _is_work(flow)} if lost else set()
         return idle | self._untriggered()
 
-    def _wrapped(self) -> set[str]:
-        """The functions with an unknown decorator that code used to call. It most likely only wraps them."""
+    def _unregistered(self) -> set[str]:
+        """The signal handlers whose module is no longer imported, and the functions that a decorator only wraps.
+
+        An unknown decorator may register a function, but hardly one that the code used to call itself.
+        """
         called = {link.callee for link in self._before.graph.links if link.kind == "call"}
-        decorated = (each for each in self._after.graph.symbols if each.exposed and each.exposed.through == "decorator")
-        return {each.id for each in decorated if each.id in called and not each.entries}
+
+        def is_off(symbol: Symbol) -> bool:
+            if symbol.entries:
+                is_handler = all(entry.kind == "signal" for entry in symbol.entries)
+                return is_handler and symbol_in(file_of(symbol.id)) in self._unloaded and "models" not in symbol.id
+            return bool(symbol.exposed and symbol.exposed.through == "decorator" and symbol.id in called)
+
+        return {each.id for each in self._after.graph.symbols if is_off(each)}
 
     def _unnamed(self) -> set[str]:
         """The scripts, commands, classes and functions that only a removed line of text started."""

@@ -16,7 +16,7 @@ from analyzer.diff.sightings import Sighting, sighting_of
 from analyzer.diff.silence import Silence
 from analyzer.diff.sites import StaticSite, site_of
 from analyzer.diff.windows import Window, declared_scopes, implied_coverage, logs_since
-from analyzer.flows.coverage import TRACE, Attempt, latest_attempts
+from analyzer.flows.coverage import TRACE, Attempt, latest_attempts, still_sampled
 from analyzer.flows.flow import Flow
 from analyzer.flows.groups import grouped
 from analyzer.flows.location import CodeNode
@@ -85,7 +85,7 @@ class Evidence:
         logged = [flow for flow in _as_spelled(_without_sequences(runtime.flows, schema), static) if flow.oriented]
         self._sightings = [sighting_of(flow, since) for flow in sorted(logged, key=row_order)]
         logs = runtime.coverage + implied_coverage(runtime.flows, declared_scopes(runtime.coverage))
-        self.logs = logs_since(logs, since)
+        self.logs = still_sampled(logs_since(logs, since))
         self._matcher = Matcher(static, sites, self._sightings)
         self._matches = self._matcher.matches()
         self._reach = Reach(self.logs, self._matcher, self._matches, self.stores)

@@ -12,6 +12,7 @@ from analyzer.flows.names import is_unknown
 from analyzer.flows.nodes import owner_of
 from analyzer.flows.resource import Resource
 
+SAMPLED = "statements are sampled"
 TRACE = "trace"
 """The format of what `dfg trace` records."""
 
@@ -82,3 +83,18 @@ def parse_time(text: str) -> datetime:
         return as_utc(datetime.fromisoformat(text.upper().removesuffix(" UTC").replace("/", "-")))
     except (ValueError, OverflowError):
         raise ValueError(f"`{text[:40]}` is not a date like 2026-03-31 or 2026-03-31T12:00:00Z") from None
+
+
+def still_sampled(logs: list[Coverage]) -> list[Coverage]:
+    """A server says once that it samples, and goes on doing so in the later logs of the same callers."""
+    began: dict[str, datetime] = {}
+    for log in logs:
+        for scope in log.covers if log.partial == SAMPLED else ():
+            if log.first:
+                began[scope.owner] = min(log.first, began.get(scope.owner, log.first))
+
+    def follows(log: Coverage) -> bool:
+        starts = (began[scope.owner] for scope in log.covers if scope.owner in began)
+        return log.format.startswith("postgres") and any(log.last and log.last >= start for start in starts)
+
+    return [replace(log, partial=SAMPLED) if not log.partial and follows(log) else log for log in logs]

@@ -29,7 +29,7 @@ from analyzer.impact.report import BrokenCode, ChainLink, ImpactReport
 from analyzer.impact.resources import Judge
 from analyzer.impact.targets import Resolver, Targets
 from analyzer.impact.usage import Usage
-from analyzer.impact.verdict import all_blind_spots, conclude, served_unseen, unnamed_in_feature
+from analyzer.impact.verdict import all_blind_spots, conclude, definitions_lost, served_unseen, unnamed_in_feature
 from analyzer.queries.columns import column_names, lacking_columns, require_columns
 from analyzer.queries.doubt import Doubt
 from analyzer.queries.doubts import Doubts, lacking
@@ -96,6 +96,7 @@ def assess(
     gaps += lacking_columns(stores) if columns else ()
     gaps += unnamed_in_feature(usage, scan_result.unread)
     gaps += served_unseen(program, removed)
+    gaps += definitions_lost(report, stores, usage)
     report.blind_spots = all_blind_spots(report, gaps, scan_result.unread)
     report.verdict, report.answer = conclude(report, gaps)
     if evidence:

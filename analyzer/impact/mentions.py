@@ -13,6 +13,7 @@ from analyzer.flows.location import CodeNode
 from analyzer.impact.route_names import RouteNames
 from analyzer.impact.targets import Targets
 from analyzer.queries.program import Program
+from analyzer.scan.annotate import is_migration
 from analyzer.sources.kinds import is_sql
 from analyzer.sources.selection import is_test
 from analyzer.sources.source import Source
@@ -54,7 +55,7 @@ class Mentions:
         tag_modules = (file for file in program.files if "templatetags/" in file)
         self._tag_modules = grouped(((file.repo, basename(file)), file) for file in tag_modules)
         self._served: dict[str, CodeNode] = {}
-        """The templates and static files that go from the repository being read, by the names that code asks for."""
+        """The templates, SQL and static files that go from the current repository, by the names that code uses."""
         self.removed_files: set[CodeNode] = set()
         """Those of them that a link leads to."""
         self.links = [link for repo, source in sources.items() for link in self._read(repo, source)]
@@ -83,7 +84,7 @@ class Mentions:
                     yield from self._links_in(file, (snapshot.get(path) or b"").decode(errors="replace"), scanned)
 
     def _served_by_targets(self, repo: str, paths: Iterable[str]) -> dict[str, CodeNode]:
-        named = ((found[1], CodeNode.of(repo, path)) for path in paths if (found := _SERVED.search(path)))
+        named = ((name, CodeNode.of(repo, path)) for path in paths for name in _asked_for_as(path))
         return {name: files[0] for name, files in grouped(named).items() if all(map(self._targets.holds, files))}
 
     def _links_in(self, file: CodeNode, text: str, scanned: bool) -> Iterator[Link]:
@@ -160,6 +161,12 @@ class Mentions:
         nearest = [symbol for symbol in nearness if nearness[symbol] == best]
         user = self._program.symbol_at(file, line)
         return [Link(user, symbol, line, "reference" if [symbol] == nearest else "maybe") for symbol in nearest]
+
+
+def _asked_for_as(path: str) -> list[str]:
+    if is_sql(path):
+        return [] if is_migration(path) else [path.split("/", depth)[-1] for depth in range(path.count("/") + 1)]
+    return _SERVED.findall(path)
 
 
 def _may_name_things(path: str) -> bool:

@@ -13,6 +13,7 @@ from analyzer.impact.usage import Usage
 from analyzer.queries.doubt import Doubt, DoubtKind, distinct
 from analyzer.queries.doubts import unread_doubt
 from analyzer.queries.program import Program, in_reading_order
+from analyzer.queries.stores import Stores, Subject
 from analyzer.queries.supply import CONSUMER, ROUTE, WRITER
 from analyzer.queries.uses import is_named
 
@@ -52,6 +53,14 @@ def served_unseen(program: Program, removed: Collection[str]) -> Iterator[Doubt]
         if (service := re.split("[.:]", call.resource.host)[0]) in repos:
             reason = f"it calls the host {service}, though the scan found no route there that fits"
             yield Doubt("feature", call.location, call.resource, reason, call.operation)
+
+
+def definitions_lost(report: ImpactReport, stores: Stores, usage: Usage) -> Iterator[Doubt]:
+    """The tables that stay in use, though only the feature creates them. They may go with its database."""
+    for entry in report.still_used:
+        made = [each for each in stores.definitions(Subject(entry.resource)) if each.origin != "model"]
+        if made and all(usage.goes(each.location) for each in made):
+            yield Doubt("feature", made[0].location, entry.resource, "only the feature creates it, and others use it")
 
 
 def _answers_for_its_base(program: Program, method: str) -> bool:

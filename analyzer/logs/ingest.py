@@ -1,6 +1,6 @@
 """Reads logs of any format into one runtime flow file."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -8,7 +8,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from analyzer.errors import InputError
-from analyzer.flows.coverage import Attempt, Coverage, latest_attempts
+from analyzer.flows.coverage import Attempt, Coverage, latest_attempts, still_sampled
 from analyzer.flows.inputs import Counted, drop_plain_shares, sole_logs
 from analyzer.flows.runtime import Tally
 from analyzer.flows.tsv import FlowFile
@@ -16,7 +16,6 @@ from analyzer.logs import pieces
 from analyzer.logs.elk import FIELDS, Documents
 from analyzer.logs.formats import FORMATS
 from analyzer.logs.json_stream import Document
-from analyzer.logs.postgres_gaps import SAMPLED
 from analyzer.logs.reading import Log, can_be_shared, read_alone, read_source
 from analyzer.logs.recorder import Options
 from analyzer.logs.totals import Totals
@@ -131,15 +130,7 @@ class Ingest:
         drop_plain_shares(self._tally.edges.values(), inputs)
         return FlowFile(
             self._vocabulary.rows(self._tally),
-            coverage=list(dict.fromkeys(self._coverage if self._options.complete else _still_sampled(self._coverage))),
+            coverage=list(dict.fromkeys(still_sampled(self._coverage))),
             attempts=latest_attempts(self._attempts),
             inputs=inputs,
         )
-
-
-def _still_sampled(logs: list[Coverage]) -> Iterator[Coverage]:
-    """A server says once that it samples, and goes on doing so in the files that follow."""
-    began = min((log.first for log in logs if log.partial == SAMPLED and log.first), default=None)
-    for log in logs:
-        follows = began and log.last and log.last >= began and log.format.startswith("postgres")
-        yield replace(log, partial=SAMPLED) if follows and not log.partial else log

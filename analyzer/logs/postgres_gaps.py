@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from itertools import islice
 
-SAMPLED = "statements are sampled"
+from analyzer.flows.coverage import SAMPLED
 
 _ENOUGH_PAIRS = 10
 _SESSIONS_KEPT = 40_000

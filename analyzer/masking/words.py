@@ -38,7 +38,7 @@ _JARGON = """
     teacher tech testing ticket timestamp timezone tmp to todo toml tooltip totp trans travel trigger tsv ttf ttl tv
     twilio twitter tx txn txt ui uid uk unsub up upsert uri url us usd usr utc util uuid validator var vat video
     viewport vision wage wall ward wasm webauthn webp week welcome whatsapp white wiki window winner winter woff wp ws
-    www xlsx xml yaml yml zh zset
+    www xlsx xml yaml yml zh zset io hls pypi zendesk
 """
 
 # Of those, the ones that many people are called.
@@ -64,7 +64,7 @@ _ROUTINE = """
     schema scope score search security self send session set setup sign signin signout signup staff start state status
     store submit subscribe success summary suspend switch tag task team test token top total type unlock unread
     unsubscribe update upload usage user username validate verify version view wallet web webhook weekly whitelist
-    whoami wishlist
+    whoami wishlist two factor mail make sent
 """
 # A row for each letter from a to z, with a digit for each letter that may follow it: how rare that pair is in the words
 # of English and six other European languages. 0 is about every second time, and each step halves that.
@@ -126,7 +126,7 @@ def is_routine_word(word: str) -> bool:
     """Whether it is a word that hardly anybody would take as a user name, such as `search` or `preferences`."""
     if word in _FIRST_AND_LAST_NAMES:
         return False
-    return _is_own(word) or (len(word) > 6 and word.removesuffix("s").endswith(_ABSTRACT) and is_word(word))
+    return _is_own(word) or (len(word) > 5 and word.removesuffix("s").endswith(_ABSTRACT) and is_word(word))
 
 
 def _is_part(word: str) -> bool:

@@ -203,3 +203,10 @@ def test_an_uncalled_writer_with_an_unknown_decorator(tmp_path):
     dao = "import acme\n" + WRITER.replace("def save", "@acme.measured\ndef save")
     scene = Scene(tmp_path, {"dao.py": dao, "service.py": SERVICE}, reports={"a.py": READER})
     assert scene.check({"service.py": "def place(): pass"}).only_warns("last-writer")
+
+
+def test_a_signal_handler_that_is_no_longer_imported(tmp_path):
+    imports = "from django.db.models.signals import post_save\nfrom django.dispatch import receiver\n"
+    handler = imports + WRITER.replace("def save", "@receiver(post_save)\ndef save")
+    scene = Scene(tmp_path, {"signals.py": handler, "apps.py": "import signals"}, reports={"a.py": READER})
+    assert scene.check({"apps.py": "x = 1"}).only_warns("last-writer")

@@ -176,3 +176,9 @@ def test_a_repeatable_migration_runs_again_only_if_it_changed(tmp_path):
     scene = Scene(tmp_path, files)
     assert len(scene.check({"migration/V2__b.sql": "DROP VIEW orders;"}).errors) == 1
     assert scene.check({"migration/R__orders.sql": f"{view} WHERE id > 0"}).quiet
+
+
+def test_a_schema_that_is_dropped_inside_a_block(tmp_path):
+    scene = Scene(tmp_path, {START: "CREATE TABLE sales.orders (id int);", "a.py": runs("TABLE sales.orders")})
+    block = "DO $$ BEGIN IF true THEN DROP SCHEMA sales CASCADE; END IF; END $$;"
+    assert scene.check({NEXT: block}).errors == [f"table-dropped db:sales.orders {NEXT}:1 -> shop:a.py:4"]

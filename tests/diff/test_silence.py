@@ -403,3 +403,27 @@ def test_a_failed_statement_after_another_sessions_line(tmp_path):
 def test_a_url_that_pandas_is_given(tmp_path):
     places = 'import pandas\ndef places(): pandas.read_sql("SELECT * FROM places", "sqlite:///places.db")'
     assert dead(tmp_path, {"dao.py": DAO, "places.py": places}, postgres(READ, WRITE)) == BOTH
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("db1 systemd-journald[300]: Suppressed 5120 messages from postgresql.service", set()),
+        ("heroku[logplex]: Error L10 (output buffer overflow): 500 messages dropped", set()),
+        ("db1 systemd-journald[300]: Journal started", BOTH),
+    ],
+)
+def test_a_collector_that_drops_messages(tmp_path, line, expected):
+    lines = [f"db1 postgres[41]: {each}" for each in postgres(READ, WRITE).splitlines()]
+    log = "".join(f"2026-01-01T10:00:00+00:00 {each}\n" for each in (*lines, line))
+    assert dead(tmp_path, {"dao.py": DAO}, log) == expected
+
+
+def test_sampling_goes_on_in_logs_that_are_ingested_apart(tmp_path):
+    (tmp_path / "static.tsv").write_text(scan(write_files(tmp_path / "library", {"dao.py": DAO})).stdout)
+    first = postgres('parameter "log_statement_sample_rate" changed to "0.1"', READ, days=1)
+    (tmp_path / "first.tsv").write_text(dfg("ingest", "-", stdin=first).stdout)
+    later = dfg("ingest", "-", stdin=postgres(READ, WRITE)).stdout
+    arguments = ("diff", tmp_path / "static.tsv", tmp_path / "first.tsv", "-", "--fail-on", "dead")
+    assert dfg(*arguments, stdin=later).exit_code == 0
+    assert dfg(*arguments, "--since", "2026-01-02", stdin=later).exit_code == 1

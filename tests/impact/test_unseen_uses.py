@@ -78,3 +78,15 @@ def test_a_function_that_may_be_found_at_run_time(system, line, stays):
     files = {"jobs.py": "LIMIT = 1\ndef sweep(): pass", "old.py": "import jobs\njobs.sweep()"}
     system.add("library", files | {"run.py": f"import inspect, jobs, timeit\n{line}"})
     assert system.report("library:old.py").names("removable_code") == (set() if stays else {"sweep"})
+
+
+def test_an_sql_file_that_other_code_opens(system):
+    system.add("library", {"fines/top.sql": "SELECT id FROM books;", "stats.py": 'db.execute(open("top.sql").read())'})
+    assert system.report("library:fines").places("broken_code") == {"library:stats.py:2"}
+
+
+def test_a_table_that_only_the_feature_creates(system):
+    system.add("library", {"migrations/001.sql": "CREATE TABLE shelves (id int);"})
+    system.add("reports", {"daily.py": 'db.execute("SELECT * FROM shelves")'})
+    report = system.report("library")
+    assert (report["verdict"], report.places("blind_spots")) == ("unproven", {"library:migrations/001.sql:1"})

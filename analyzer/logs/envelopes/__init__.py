@@ -36,6 +36,8 @@ _BATCHES = {
     rb'"textPayload"\s*:': {"textPayload": ""},
 }
 """The signs of a batch that is too long to be parsed from the start of its file, and a document like those in it."""
+_COLLECTORS = ("systemd-journal", "rsyslogd", "logplex", "log-shuttle")
+_DROPPED = re.compile(r"Suppressed \d+ messages|messages (?:lost|dropped)|begin\w* to drop messages|Error L1[0-3]\b")
 
 
 class Envelope(NamedTuple):
@@ -224,6 +226,9 @@ class _Layer:
                 self.joiner.add(line)
 
     def _pass_on(self, line: Line) -> None:
+        if line.service.startswith(_COLLECTORS) and _DROPPED.search(line.text):
+            self._common.skip(line.number, "the collector says that it dropped messages")
+            return
         inner = self._inner.get(line.source)
         if inner is None:
             if len(self._common.layers) >= limits.ENVELOPE_SOURCES:

@@ -82,7 +82,8 @@ def _starts(terms: Sequence[Term], index: int, verb: str) -> bool:
         is_action = verb == "ALTER" and word != "CREATE" and following.word not in ("TABLE", "VIEW", "PROCEDURE")
         # `ALTER PUBLICATION p DROP TABLE t` leaves the table.
         is_action |= verb == "ALTER" and at(terms, 1).word in ("PUBLICATION", "EXTENSION") and index == 3
-        return before != "OR" and not is_action and read_header(terms, index) is not None
+        is_namespace = before in _BEFORE_STATEMENT and following.word in ("SCHEMA", "DATABASE", "SEQUENCE")
+        return before != "OR" and not is_action and (is_namespace or read_header(terms, index) is not None)
     if word in ("GRANT", "REVOKE", "DENY"):
         return _starts_line(terms, index) and following.word not in (",", "FROM", "AS", "=")
     if word in ("TRUNCATE", "COPY", "UNLOAD", "PERFORM") and before in _BEFORE_STATEMENT:

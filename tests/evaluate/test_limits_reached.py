@@ -155,3 +155,19 @@ def test_functions_that_all_call_each_other_are_cut_short_and_keep_their_flows(t
     assert "reached a limit" in result.stderr
     assert "STEPS_IN_CYCLES" in {each.limit for each in api.gaps(tmp_path / "static.tsv").limits_reached}
     assert {row[2] for row in scan(folder).rows} >= {f"db:t{n}" for n in range(9)}
+
+
+def test_a_call_that_retries_with_other_headers_is_followed_once(tmp_path):
+    source = """import requests
+def send(path, attempt, **options):
+    answer = requests.get('https://stock.example' + path.lower(), **options)
+    if answer.status_code == 401:
+        options['headers'] = {'tried': [options.get('headers')]}
+        return send(path, answer.attempt, **options)
+    return answer
+def job():
+    return send('/Bays', 0, timeout=3)
+"""
+    result = scan(repository(tmp_path / "app", source), env={"DFG_DEBUG": "1"})
+    assert [row[0] for row in result.rows] == ["http:stock.example/bays"]
+    assert "reached a limit" not in result.stderr

@@ -30,7 +30,7 @@ from analyzer.evaluate.domain.values import (
 )
 from analyzer.evaluate.python import annotations as types
 from analyzer.evaluate.python import binding, generics
-from analyzer.evaluate.summaries import propagation, specialisation
+from analyzer.evaluate.summaries import propagation, recursion, specialisation
 from analyzer.evaluate.summaries.summary import Outcome, Summary
 from analyzer.syntax import nodes
 
@@ -114,7 +114,9 @@ def _call(run: Run, func: Func, given: Arguments, for_value: bool) -> CallResult
             if not summary.varying:
                 return outcome.value, None
             return outcome.value, {name: outcome.fields[name] for name in summary.varying if name in outcome.fields}
-        if outcome.limit and benefit >= specialisation.Benefit.POSSIBLE_FLOW:
+        if outcome is recursion.RETRY:
+            summary = replace(summary, pending=[])
+        elif outcome.limit and benefit >= specialisation.Benefit.POSSIBLE_FLOW:
             world.limit_log.note(outcome.limit, _own_site(run))
             world.hooks.unfollowed(run, func, given)
         return _apply_summary(run, summary, bound, defaulted, for_value, outcome)

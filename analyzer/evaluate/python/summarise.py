@@ -45,7 +45,6 @@ if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
     from analyzer.evaluate.python.interpreter import Interpreter
 
-_RECURSIVE = Unknown("the calls that pass it along are recursive")
 _TOO_RECURSIVE = past_limit("RECURSION_DEPTH", "the calls that pass it along are recursive")
 _TOO_DEEP = past_limit("CALL_DEPTH", "the calls that pass it along are nested too deeply to follow")
 _TOO_DEEP_FOR_IMPORTS = past_limit("IMPORT_TIME_CALL_DEPTH", "a module computes it through calls that nest too deeply")
@@ -208,16 +207,16 @@ class Summaries:
     def _refuse_recursion(self, function: Function) -> None:
         self._refused_at = min(self._refused_at, self._stack.index(function) if function in self._stack else 0)
 
-    def _repeats(self, func: Func, bound: Bound) -> bool:
-        """Whether the same call is in progress, but for the queries that it passes."""
-        repeats = (func.function, func.captured, bound) in self._running
-        if not repeats and func.function in self._stack and (called := recursion.outline(bound)):
-            callee = func.function, func.captured
-            calls = (key[2] for key in self._running if type(key) is tuple and key[:-1] == callee)
-            repeats = any(recursion.adds_nothing(called, each) for each in map(recursion.outline, calls) if each)
-        if repeats:
+    def _repetition(self, func: Func, bound: Bound) -> Unknown | None:
+        """The refusal for a call that is in progress, but for the queries, unknowns and options that it passes."""
+        callee = func.function, func.captured
+        if func.function in self._stack:
+            refusal = recursion.refusal(bound, [k[2] for k in self._running if type(k) is tuple and k[:-1] == callee])
+        else:
+            refusal = recursion.RECURSIVE if (*callee, bound) in self._running else None
+        if refusal:
             self._refuse_recursion(func.function)
-        return repeats
+        return refusal
 
     def _leave(self) -> None:
         self._stack.pop()
@@ -253,7 +252,7 @@ class Summaries:
         """Evaluates a function with a caller's arguments. The `Unknown` says why that was refused."""
         function = func.function
         key = function, func.captured, bound
-        if refusal := _RECURSIVE if self._repeats(func, bound) else self._refusal(run, function):
+        if refusal := self._repetition(func, bound) or self._refusal(run, function):
             run.truncated = True
             return refusal
         outcome = self._outcomes.get(key)

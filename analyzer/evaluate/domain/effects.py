@@ -165,8 +165,11 @@ def within_limit(effects: list[Effect], offset: int) -> list[Effect]:
 
 
 def with_choices_made(effect: Effect) -> Iterable[Effect]:
-    """Expands `TABLES[kind]` into a flow for each value. They stay here, since `kind` adds no text."""
-    if not effect.deps:
+    """Expands `TABLES[kind]` into a flow for each value. They stay here, since `kind` adds no text.
+
+    A table of endpoints is not expanded: the caller that picks one is the code that asks for it.
+    """
+    if not effect.deps or effect.access.kind == "http":
         return (effect,)
     parts = parts_of(effect.access.name)
     made = [part.fallback or part if type(part) is Param and part.name == CHOICE else part for part in parts]

@@ -9,6 +9,7 @@ from analyzer import limits
 from analyzer.evaluate.domain.effects import Anchor, Effect, EffectKey, Site, known_characters, named, parts_of
 from analyzer.evaluate.domain.parameters import ParamSet, first_free_position, parameter_at
 from analyzer.evaluate.domain.substitution import erase_parameters
+from analyzer.evaluate.domain.text import spellings
 from analyzer.evaluate.domain.values import (
     NONE,
     Bound,
@@ -51,6 +52,11 @@ def says_more(effect: Effect, before: Effect) -> bool:
     """Whether a caller added to a name. Where the name is a bare parameter, a `?` is also listed at the caller."""
     if type(before.access.name) is Param and before.access.name.exact and is_blank(effect):
         return True
+    if effect.access.kind == "http" and type(before.access.name) is Setting and before.deps and not effect.deps:
+        # It picked one URL from a setting that holds a table of them, which prints the same either way.
+        return len(spellings(effect.access.name, settings=True)) < len(
+            spellings(before.access.name, settings=True, fallbacks=True)
+        )
     return effect.printed != before.printed or has_fallback(effect) > has_fallback(before)
 
 

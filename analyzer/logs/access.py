@@ -7,7 +7,7 @@ from analyzer.logs.log_file import LogFile
 from analyzer.logs.recorder import Event, Recorder
 
 QUOTED = r'"((?:[^"\\\n]++|\\.)*+)"'
-BRACKETED_TIME = r"\[(\d\d?/\w{3}/\d{4}:[^\]\n]{8,24}|\d{4}-\d\d-\d\dT[^\]\n]{8,24})\]"
+BRACKETED_TIME = r"\[(\d\d?/\w{3}/\d{4}[: ][^\]\n]{8,24}|\d{4}-\d\d-\d\dT[^\]\n]{8,24})\]"
 LINE = rf"([^\[\n{{]{{0,400}}(?:\[[\da-f:]+\][^\[\n]{{0,200}})?){BRACKETED_TIME} +(?:([^\s\"]+) +)?{QUOTED} (\d{{3}})\b"
 
 _LINE = re.compile(rf"{LINE}(?: \S+ {QUOTED} {QUOTED})?")

@@ -5,7 +5,7 @@ from datetime import UTC, datetime, timedelta, timezone, tzinfo
 from functools import lru_cache
 
 _ISO = re.compile(r"(\d{4}-\d\d-\d\d)[T ]+(\d\d?):(\d\d:\d\d)(?:[.,]\d+)? ?([A-Za-z]{1,5}|[+-]\d\d(?::?\d\d)?)?")
-_COMMON_LOG = re.compile(r"(\d\d?)/(\w{3})/(\d{4}):(\d\d:\d\d:\d\d)(?:\.\d+)? ?(.*)")
+_COMMON_LOG = re.compile(r"(\d\d?)/(\w{3})/(\d{4})[: ](\d\d:\d\d:\d\d)(?:\.\d+)? ?(.*)")
 _MYSQL = re.compile(r"(\d\d)(\d\d)(\d\d) +(\d\d?:\d\d:\d\d)(?:\.\d+)?")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _YEAR_2200 = 7_258_118_400

@@ -105,7 +105,6 @@ def _sql_in(statement: str, message: str) -> str:
 def holds_a_record(document: Document, options: Options) -> bool:
     """Whether the document, as it stands, has SQL or a URL where this reader looks for them."""
     fields = FIELDS | {role: (path,) for role, path in options.fields.items()}
-    document = document.get("_source", document)
     statement, message, url = (text_at(document, *fields[role]) for role in ("statement", "message", "url"))
     return bool(url or _sql_in(statement, message))
 

@@ -77,6 +77,7 @@ LOGS = {
     "logcli": each_line(f'{TIME}Z {{app="db", pod="db-0"}} ', LOG),
     "Splunk": json_lines(*({"result": {"_raw": each, "_time": TIME}} for each in MESSAGES)),
     "hits": json.dumps({"hits": {"hits": [{"_id": "1", "_source": {"message": each}} for each in MESSAGES]}}),
+    "hits of Docker's lines": json_lines(*({"_source": {"log": each + "\n"}} for each in lines_of(LOG))),
     "OTLP logs": json.dumps(
         {"resourceLogs": [{"scopeLogs": [{"logRecords": [{"body": {"stringValue": each}} for each in MESSAGES]}]}]}
     ),
@@ -219,3 +220,14 @@ def test_a_log_whose_lines_were_picked_only_confirms(start, step, partial):
 )
 def test_nginx_as_json(fields):
     assert counts(ingest(json_lines(fields | {"status": 200}))) == {"read http:*/cart": 1}
+
+
+@pytest.mark.parametrize("prefix", ["app=desk,pid=4 ", "time=2026-03-01 10:00:00 UTC app=desk "])
+def test_a_prefix_of_settings_is_not_dockers(prefix):
+    assert ingest(f"{prefix}LOG:  statement: DELETE FROM loans\n").rows[0][0] == "app:desk"
+
+
+def test_a_development_servers_log():
+    [row] = ingest('172.18.0.1 - - [01/Mar/2026 10:00:00] "GET /cart HTTP/1.1" 200 -\n').rows
+    assert row[0] == "http:*/cart"
+    assert "first: 2026-03-01T10:00:00Z" in row[4]

@@ -15,7 +15,15 @@ from analyzer.logs.envelopes.documents import SHIPPER, Wrapper, events_in, wrapp
 from analyzer.logs.envelopes.files import Reader, reader_of
 from analyzer.logs.envelopes.joining import Joiner
 from analyzer.logs.envelopes.line import Line
-from analyzer.logs.envelopes.prefixes import NOTICE, PREFIXES, TIMESTAMP, Prefix, without_colour, without_event_time
+from analyzer.logs.envelopes.prefixes import (
+    DETAILS,
+    NOTICE,
+    PREFIXES,
+    TIMESTAMP,
+    Prefix,
+    without_colour,
+    without_event_time,
+)
 from analyzer.logs.envelopes.ties import with_ties_in_order
 from analyzer.logs.exports import oldest_first
 from analyzer.logs.formats import AFTER_ANY_PREFIX, UNDER_A_HEADER, format_of_line, recognise
@@ -148,6 +156,9 @@ def _is_kept_up(prefix: Prefix, first: re.Match[str], lines: Sequence[str], form
     if not prefix.on_every_line:
         # After a plain time, the first words of one message may look like syslog's host and tag.
         return 2 * len(found) > sum(1 for line in lines if TIMESTAMP.pattern.match(line))
+    if prefix is DETAILS and all(format_of_line(line) == "postgres" for line in lines):
+        # `user=desk,db=library` is as likely the server's own prefix. If it is not, it does no harm there.
+        return False
     if format == "postgres" and any(line.startswith("\t") for line in lines):
         # PostgreSQL's own prefix is not on a message's further lines.
         return False

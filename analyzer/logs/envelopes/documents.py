@@ -40,7 +40,10 @@ class Wrapper(NamedTuple):
 def events_in(document: Document) -> Iterator[Document]:
     """The document, or those of the batch that it is."""
     if hits := objects_at(document, "hits.hits") if "hits" in document else ():
-        yield from hits
+        yield from (event for hit in hits for event in events_in(hit))
+    elif isinstance(found := document.get("_source") or (len(document) < 5 and document.get("result")), dict):
+        # Elasticsearch and Splunk put a search's result round the document.
+        yield found
     elif packed := _packed_batches(document):
         yield from (event for text in packed for event in _events_of_batch(_unpacked(text)))
     elif (len(document) < 8 or "logEvents" in document) and objects_at(document, *_BATCHES):
@@ -212,9 +215,6 @@ def _azure(document: Document) -> Line | None:
 
 
 def _shipped(document: Document) -> Line | None:
-    # Elasticsearch and Splunk put a search's result round the document.
-    if isinstance(inner := document.get("_source") or document.get("result"), dict):
-        document = inner
     if not (text := text_at(document, "message", "MESSAGE", "line", "properties.message", "LogFileData", "_raw")):
         return None
     service = text_at(

@@ -153,9 +153,10 @@ _STERN = (
     r"(?: \d\d-\d\d \d\d:\d\d:\d\d)?(?: |$)"
 )
 _ONE_SPACE = rf"(?!\s)(?:(?!:  ).){{0,600}}?\b{SEVERITY.rstrip()} (?=\S)"
-_DETAILS = r"(?!\S*\b(?:user|db)=)(?:[\w.%-]++=[^\s,=]*+,?)*+ "
-"""`docker logs --details` prints a container's labels, if any. With `user=` it is PostgreSQL's own prefix."""
+_DETAILS = r"(?:[\w.%-]++=[^\s,=]*+,?)*+ "
+"""`docker logs --details` prints a container's labels, if it has any."""
 
+DETAILS = Prefix("Docker", re.compile(_DETAILS), lambda _, text: Line(text), True)
 TIMESTAMP = Prefix("timestamp", re.compile(rf"({_ISO})(?: |$)"), lambda prefix, text: Line(text, prefix[1]))
 PREFIXES = (
     Prefix("syslog", re.compile(_RFC_5424), _syslog),
@@ -174,7 +175,7 @@ PREFIXES = (
     Prefix("CloudWatch", re.compile(_AWSLOGS), _awslogs),
     Prefix("stern", re.compile(_STERN.format(r"[a-z\d-]+ ")), _stern, True),
     Prefix("stern", re.compile(_STERN.format("")), _stern, True),
-    Prefix("Docker", re.compile(_DETAILS), lambda _, text: Line(text), True),
+    DETAILS,
     TIMESTAMP,
     Prefix("pasted text", re.compile(_ONE_SPACE), _respaced, sign=r"LOG: (?:statement|duration|execute|AUDIT)\b"),
 )

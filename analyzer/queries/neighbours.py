@@ -14,6 +14,7 @@ from analyzer.flows.leads import Access
 from analyzer.flows.location import Location
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema import SchemaChange
+from analyzer.flows.schema.qualified import last_part
 from analyzer.queries.doubt import Doubt, DoubtKind
 from analyzer.queries.stores import Stores
 from analyzer.queries.supply import WRITER, is_message
@@ -87,7 +88,12 @@ class Neighbours:
             yield self._doubt("outside", name, "no scanned code creates or writes it, so another program does")
 
     def _is_uncreated(self, table: Resource) -> bool:
-        return table not in self._schema.removed and not self._stores.is_created(table)
+        """Under any schema path."""
+        return table not in self._schema.removed and last_part(table) not in self._created
+
+    @cached_property
+    def _created(self) -> set[str]:
+        return {last_part(name) for name in self._schema.defined if self._stores.is_created(name)}
 
     def _of_guests(self, foreign: Iterable[Doubt]) -> Iterator[Doubt]:
         """Code that reads several of another program's tables works with that program, and may share more with it."""

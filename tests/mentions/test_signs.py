@@ -126,3 +126,18 @@ def test_a_model_that_the_scan_does_not_know_may_have_link_tables(tmp_path):
 def test_a_topic_may_be_consumed_by_its_plain_name(tmp_path, consumer):
     found = unused(tmp_path, {"a.py": 'import kafka\nkafka.KafkaProducer().send("orders", b"")\n'} | consumer)
     assert proven(found, "unproven") == ["kafka:orders"]
+
+
+@pytest.mark.parametrize(
+    ("base", "claim"),
+    [
+        ("guardian.models.GroupObjectPermissionBase", "unproven"),
+        ("model_utils.models.TimeStampedModel", "never_touched"),
+    ],
+)
+def test_a_package_may_query_the_models_that_inherit_from_its_own(tmp_path, base, claim):
+    module, _, name = base.rpartition(".")
+    model = (
+        f"from django.db import models\nfrom {module} import {name}\nclass Grant({name}):\n    n = models.TextField()"
+    )
+    assert proven(unused(tmp_path, {"manage.py": "", "store/models.py": model}), claim) == ["db:store_grant"]

@@ -24,6 +24,8 @@ _OPTION_CLASSES = ("Meta", "Config", "Django")
 _SOURCES = frozenset({"attribute", "source", "alias", "validation_alias", "field_name"})
 # The words with which packages name the tables that they keep beside a model's own.
 _SIDE_TABLES = ("history", "version", "versions", "translation", "translations", "event", "audit", "log", "revision")
+_ONLY_ADDS_FIELDS = re.compile(r"(?:Model|ModelBase|Mixin|Node|able|ed)$")
+"""`TimeStampedModel`, `MP_Node` and `Orderable` give a model fields or methods, and never query it by themselves."""
 
 
 class ForeignClasses:
@@ -130,7 +132,8 @@ class ForeignClasses:
                 continue
             for base in model.cls.external_bases:
                 package, name = base.partition(".")[0], base.rpartition(".")[2]
-                if not self._world.knows(package) and model.name.endswith(re.sub("Abstract|Base", "", name) or "?"):
+                is_named_so = model.name.endswith(re.sub("Abstract|Base", "", name) or "?")
+                if (is_named_so and not self._world.knows(package)) or _is_a_packages_model(orm, package, name):
                     frame = self._world.frame(model.cls.module, model.cls.node.line)
                     doubt_tables(frame, [model], f"its model {model.name} completes `{base}`, which was not followed")
 
@@ -163,6 +166,12 @@ class ForeignClasses:
 @lru_cache(maxsize=1 << 17)
 def _has_attribute(orm: Orm, model: Model, name: str) -> bool:
     return bool(orm.catalog.declaring(model, name) or orm.relations.get(model, name))
+
+
+def _is_a_packages_model(orm: Orm, package: str, name: str) -> bool:
+    """A Django package queries the subclasses of a base such as `Page`, even if a library describes the rest of it."""
+    is_foreign = package != "django" and package not in sys.stdlib_module_names and not package.startswith("typing")
+    return orm.catalog.orm == "django" and is_foreign and not _ONLY_ADDS_FIELDS.search(name)
 
 
 def _name(value: Value) -> str:

@@ -32,7 +32,9 @@ class Accounts(Part):
             return given(receiver.cls.member("model")) or catalog.as_value(catalog.named("authtoken.Token"))
         steps = INHERITED[self._bases[receiver.cls]].get(name)
         if steps and (model := given(receiver.cls.member("model"))):
-            self._orm.touch(frame, self._orm.catalog.resolve(model).with_parents, "SELECT", "auth")
+            catalog = self._orm.catalog
+            tables = [*catalog.resolve(model).with_parents, *catalog.user(frame.module).with_parents]
+            self._orm.touch(frame, tables, "SELECT", "auth")
             return None
         return self._orm.add_ons.carry_out(frame, steps, rule="auth") if steps else None
 

@@ -4,7 +4,7 @@ from analyzer.evaluate.domain.values import NO_ARGUMENTS, RUN_TIME, Value
 from analyzer.evaluate.library import Frame
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.orm import Orm
-from analyzer.libraries.orm.core.reading import leaves
+from analyzer.libraries.orm.core.reading import first_string, leaves
 from analyzer.libraries.orm.django import contrib, packages
 from analyzer.libraries.orm.django.packages import Does
 from analyzer.libraries.orm.django.relations import Relations
@@ -87,4 +87,6 @@ class AddOns:
     def _model(self, frame: Frame, word: str, subject: Model | None) -> Model:
         if subject and word in (packages.OWN, packages.TREE):
             return subject if word == packages.OWN or not subject.concrete.parents else subject.with_parents[-1]
+        if setting := packages.SWAPPED_BY.get(word):
+            word = first_string(self._catalog.project.setting(setting, frame.module)) or word
         return self._catalog.user(frame.module) if word == contrib.USER_SETTING else self._catalog.named(word)

@@ -1,6 +1,6 @@
 """Forms and REST Framework's serializers: both load and save the rows of `Meta.model`."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
 from analyzer.evaluate.domain.values import (
@@ -31,7 +31,6 @@ from analyzer.libraries.orm.core.reading import (
     given,
     is_false,
     is_true,
-    leaves,
     line_of,
     meta_class,
     meta_option,
@@ -43,8 +42,6 @@ from analyzer.libraries.orm.django.form_fields import (
     FORM_FIELD,
     Form,
     checking_fields,
-    crossed,
-    declared_fields,
     editable_names,
     editable_relations,
     field_arguments,
@@ -54,14 +51,13 @@ from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.part import Part, overriding
 from analyzer.libraries.orm.django.query import Query
+from analyzer.libraries.orm.django.serializer_output import SerializerOutput
 from analyzer.libraries.orm.django.user_forms import user_form
 
 FORM = "django.form"
 """A form whose class was not scanned, or that class."""
 _FIELDS = "django.form_fields"
 _CLEANED = "django.cleaned"
-
-_KEY_ONLY_FIELDS = ("PrimaryKeyRelatedField", "HyperlinkedRelatedField")
 
 
 class Forms(Part):
@@ -75,7 +71,7 @@ class Forms(Part):
         self._assigned = AssignedFields(orm.world)
         self.contexts: dict[tuple[ClassInfo, Value], None] = {}
         """The `context` arguments that each serializer class is called with."""
-        self._shown: dict[ClassInfo, dict[Model, None]] = {}
+        self._output = SerializerOutput(orm, managers, self.form_of)
         self._used: set[ClassInfo] = set()
         """The classes that some code saves or some view names. Their flows are recorded there."""
 
@@ -129,7 +125,7 @@ class Forms(Part):
             return None
         if form.cls:
             if form.is_serializer:
-                self._run_all(frame, form, arguments.get(0, "instance"))
+                self._output.note_given(frame, form, arguments.get(0, "instance"))
                 if context := arguments.get(None, "context"):
                     self.contexts[form.cls, context] = None
             elif given(arguments.get(None, "instance")):
@@ -152,23 +148,8 @@ class Forms(Part):
     def show(self, frame: Frame, form: Form) -> None:
         """Records the reads of a serializer's related and nested fields."""
         self.use(form)
-        tables = [table for _, _, each in self._rendered(form.cls, set()) for table in each] if form.cls else []
+        tables = [table for _, _, each in self._output.reads(form.cls, set()) for table in each] if form.cls else []
         self._orm.touch(frame, dict.fromkeys(tables), "SELECT", "serializer", may=LAZY_LOAD)
-
-    def _run_all(self, frame: Frame, form: Form, value: Value | None) -> None:
-        for each in leaves(value):
-            if query := self._managers.query_of(each):
-                self._orm.load(frame, query, "serializer")
-            model = query.model if query and not query.plain_values else self._orm.catalog.of_row(each)
-            if model and not model.abstract and form.cls and form.model is None:
-                self._shown.setdefault(form.cls, {})[model] = None
-
-    def _model_shown(self, form: Form) -> Model | None:
-        """A serializer's model. For one that names none, the model of the rows that the code gives it."""
-        if form.model or form.cls is None or not self._orm.catalog.is_complete:
-            return form.model
-        self._orm.world.run_mentions(f"{form.cls.name}(")
-        return self._orm.catalog.one_of(self._shown[form.cls]) if form.cls in self._shown else None
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is Handle and receiver.kind == FORM_FIELD:
@@ -331,26 +312,6 @@ class Forms(Part):
             rows = (field.arguments and field.arguments.get(0)) or field.cls.member("queryset")
         return next(filter(None, map(self._managers.query_of, options(rows or NONE))), None)
 
-    def _rendered(self, cls: ClassInfo, seen: set[ClassInfo]) -> Iterator[tuple[ClassInfo, str, list[Model]]]:
-        """For each field of a serializer, and of those nested in it, the tables that showing it reads."""
-        form = self.form_of(Class(cls))
-        model = self._model_shown(form) if form else None
-        if form is None or model is None or cls in seen:
-            return
-        seen.add(cls)
-        deep = is_true(meta_option(cls, "depth"))
-        for name in generated_fields(form):
-            yield cls, "", crossed(self._orm.relations, model, name, key_only=not deep)
-        for name, field in declared_fields(form).items():
-            settings = field_arguments(field)
-            kind = first_string(settings.get("type"))
-            if not is_true(settings.get("write_only")) and kind != "SerializerMethodField":
-                source = first_string(settings.get("source")) or name
-                yield cls, name, crossed(self._orm.relations, model, source, key_only=kind in _KEY_ONLY_FIELDS)
-            if type(field) is Instance and field.cls in self._classes:
-                self._used.add(field.cls)
-                yield from self._rendered(field.cls, seen)
-
     def parameter(self, frame: Frame, cls: ClassInfo, function: Function, name: str, deps: int) -> Value | None:
         form = self.form_of(Class(cls))
         if form and form.model and name == "instance" and function.name == "__init__":
@@ -369,7 +330,7 @@ class Forms(Part):
         field = cls.member(function.name.removeprefix("get_")) if function.name.startswith("get_") else None
         named = (first_string(field_arguments(each).get("method_name")) for each in cls.members.values())
         gets_row = function.name in ("update", "to_representation") or type(field) is Handle or function.name in named
-        model = self._model_shown(form) if gets_row and first else None
+        model = self._output.model_of(form) if gets_row and first else None
         return union(map(self._orm.row, model.choices or [model])) if model else None
 
     def finish(self) -> None:
@@ -380,8 +341,9 @@ class Forms(Part):
             for base in (each for each in cls.mro if each.module.tree is cls.module.tree and not form.is_serializer):
                 if type(constructor := base.members.get("__init__")) is Func:
                     self.read_initial(self._orm.world.frame(base.module, constructor.function.node.line), form)
+        used = self._used | self._output.nested
         for cls, form in declared:
-            if cls not in self._used and (model := self._declared_model(cls)) and (meta := meta_class(cls)):
+            if cls not in used and (model := self._declared_model(cls)) and (meta := meta_class(cls)):
                 frame = self._orm.world.frame(cls.module, line_of(meta, "model"))
                 for operation in ("SELECT", "UPSERT") if form.is_serializer else ("UPSERT",):
                     self._orm.touch(
@@ -402,7 +364,7 @@ class Forms(Part):
             frame = self._orm.world.frame(cls.module, listing)
             self._orm.touch(frame, [each for each in choices if not each.abstract], "SELECT", "form", may="choices")
             return
-        for owner, name, tables in self._rendered(cls, set()):
+        for owner, name, tables in self._output.reads(cls, set()):
             if owner is cls:
                 frame = self._orm.world.frame(cls.module, line_of(cls, name) if name else listing)
                 self._orm.touch(frame, tables, "SELECT", "serializer", may=LAZY_LOAD)

@@ -273,6 +273,11 @@ CONSTANCE_READ = (Does(_CONSTANCE, may=_CACHED), _FIRST_VALUE)
 CONSTANCE_WRITE = (Does(_CONSTANCE, updates=_CONSTANCE), _FIRST_VALUE)
 
 _OAUTH_TOKEN = Does(f"oauth2_provider.AccessToken oauth2_provider.Application {USER_SETTING}")
+SWAPPED_BY = {
+    "oauth2_provider.AccessToken": "OAUTH2_PROVIDER_ACCESS_TOKEN_MODEL",
+    "oauth2_provider.Application": "OAUTH2_PROVIDER_APPLICATION_MODEL",
+}
+"""The settings that may name another model in place of a package's."""
 KNOX = "knox.auth.TokenAuthentication"
 _KNOX_CHECK = (Does(f"knox.AuthToken {USER_SETTING}"), Does(deletes="knox.AuthToken", may="an expired token"))
 _USER = Does(USER_SETTING, gives_row=USER_SETTING)

@@ -113,6 +113,11 @@ class Views(Part):
             return RUN_TIME
         if name in ("get_serializer_context", "get_form_kwargs"):
             return as_map({})
+        if name == "get_permission_object" and frame.function and frame.function.name == name:
+            # That of django-guardian and django-rules.
+            frame.needs_type(receiver)
+            has_row = defines(cls, "get_object") or {"retrieve", "update", "destroy"} & {*self._actions.get(cls, ())}
+            return frame.call(frame.attribute(receiver, "get_object"), NO_ARGUMENTS) if has_row else None
         if name == "filter_queryset":
             if query := self._managers.query_of(first):
                 self._filters.apply_to_view(frame, cls, query.model)

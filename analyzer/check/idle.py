@@ -22,7 +22,9 @@ _REGISTERS = re.compile(r"\.(?:register_blueprint|include_router|add_routes|add_
 _ABOUT_ROUTING = re.compile(
     r"rout|blueprint|\bbp\b|_bp\b|\bbp_|urls\b|\bmount|namespace|[(,=]\s*(?:app|api|application)\s*[,)]", re.IGNORECASE
 )
-_MAKES_AN_APPLICATION = re.compile(r"\b(?:\w*Flask|FastAPI|Quart|Sanic|Starlette|Bottle|Chalice|App|Application)\(")
+_MAKES_AN_APPLICATION = re.compile(
+    r"\b(?:\w*Flask|FastAPI|Quart|Sanic|Starlette|Bottle|Chalice|Celery|App|Application)\("
+)
 _CALLED_BY_FRAMEWORKS = re.compile(
     r"__\w+|(?:get|post|put|patch|delete|save|create|update|clean|validate|perform|form|handle|run|process|on|do)(?:_\w+)?"
 )
@@ -47,7 +49,14 @@ class Idle:
         # An SQL file is not in the call graph. What it defines lives on in the database.
         lost |= unnamed.difference(self._symbols, (flow.symbol for flow in self._after.file.flows if flow.details.view))
         idle = {flow for flow in self._after.file.flows if flow.symbol in lost and _is_work(flow)} if lost else set()
-        return idle | self._untriggered()
+        return idle | self._untriggered() | self._unloaded_tasks()
+
+    def _unloaded_tasks(self) -> set[Flow]:
+        """Celery's tasks in a module that the worker no longer imports. It finds a `tasks` module by itself."""
+        own = (flow for flow in self._after.file.flows if flow.repo == self._edits.repo and not _is_work(flow))
+        tasks = [flow for flow in own if flow.details.rule.startswith("celery.") and "tasks" not in flow.path]
+        off = set(filter(self._is_switched_off, {flow.code for flow in tasks}))
+        return {flow for flow in tasks if flow.code in off}
 
     def _unregistered(self) -> set[str]:
         """The signal handlers whose module is no longer imported, and the functions that a decorator only wraps.

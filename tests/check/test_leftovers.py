@@ -210,3 +210,11 @@ def test_a_signal_handler_that_is_no_longer_imported(tmp_path):
     handler = imports + WRITER.replace("def save", "@receiver(post_save)\ndef save")
     scene = Scene(tmp_path, {"signals.py": handler, "apps.py": "import signals"}, reports={"a.py": READER})
     assert scene.check({"apps.py": "x = 1"}).only_warns("last-writer")
+
+
+def test_a_task_whose_module_is_no_longer_included(tmp_path):
+    worker = 'import celery\napp = celery.Celery(include=["jobs.mail"])'
+    shop = {"worker.py": worker, "jobs/mail.py": 'from worker import app\n@app.task(name="greet")\ndef greet(): pass'}
+    scene = Scene(tmp_path, shop, portal={"a.py": code(CELERY, 'app.send_task("greet")')})
+    assert scene.check({"worker.py": worker.replace('"jobs.mail"', "")}).only_warns("last-consumer")
+    assert scene.check({"config.py": 'imports = ["jobs.mail"]'}).quiet

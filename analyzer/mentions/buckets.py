@@ -12,7 +12,9 @@ from analyzer.mentions.document import Document
 from analyzer.mentions.names import Repository
 
 _PUBLIC = re.compile(r"public-read|publicRead|\bmake_public\(|\.public_url\b")
-_STORAGE_HOST = re.compile(r"amazonaws\.com|digitaloceanspaces\.com|storage\.googleapis\.com|cloudfront\.net")
+_STORAGE_HOST = re.compile(
+    r"s3[\w.{}%-]*\.amazonaws\.com|digitaloceanspaces\.com|storage\.googleapis\.com|cloudfront\.net"
+)
 _ANY_BUCKET = re.compile(
     r"""(?:\}|%s|\)s|\+ *["'])\.(?:s3[\w.{}%-]*\.amazonaws|storage\.googleapis|[\w.]*digitaloceanspaces)\.com"""
     r"""|//(?:s3[\w.{}%-]*\.amazonaws|storage\.googleapis)\.com/(?:\$?\{|%[s(]|["'] *\+)"""

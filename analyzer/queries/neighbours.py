@@ -41,8 +41,12 @@ class Neighbours:
 
     def _is_near_a_schema(self, name: Resource) -> bool:
         """Code that creates no tables at all may have only tables of its own, which were made by hand."""
-        users = (flow.repo for flow in self._flows.get(name, ()))
-        return name.kind == "db" and (name in self._schema.defined or not self._stores.with_schema.isdisjoint(users))
+        return name.kind == "db" and not self._stores.with_schema.isdisjoint(self._repos(name))
+
+    def _repos(self, name: Resource) -> set[str]:
+        return {each.repo for each in self._schema.defined.get(name, ())} | {
+            flow.repo for flow in self._flows.get(name, ())
+        }
 
     @cached_property
     def _doubts(self) -> dict[Resource, Doubt]:
@@ -70,22 +74,19 @@ class Neighbours:
         dbt's sources are left out: that they are read and never written is what a dbt project says of them.
         """
         unwritten: list[Resource] = []
-        mapped: dict[str, list[Resource]] = defaultdict(list)
         for name, missing in self._stores.missing_ends.items():
-            flows, models = self._flows.get(name, []), self._schema.defined.get(name, [])
-            if name.kind != "db" or missing == "read" or not self._is_uncreated(name):
-                continue
+            flows = self._flows.get(name, [])
             # Code that reads a table and deletes from it treats it as its own.
-            if any(flow.details.rule.startswith("dbt.") or flow.writes for flow in flows):
-                continue
-            if (flows or models) and all(model.repo in self._migrated for model in models):
+            is_input = not any(flow.writes or flow.details.rule.startswith("dbt.") for flow in flows)
+            if name.kind == "db" and missing != "read" and is_input and self._is_uncreated(name):
                 unwritten.append(name)
-            elif flows:
-                mapped[models[0].repo].append(name)
-        # Without migrations, models may create their tables. Several that nothing writes map another's database.
-        unwritten += (name for names in mapped.values() if len(names) > 1 for name in names)
+        # Where models create their tables, or nothing does, it takes several that are only read.
+        counts = Counter(repo for name in unwritten if name in self._flows for repo in self._repos(name))
         for name in unwritten:
-            yield self._doubt("outside", name, "no scanned code creates or writes it, so another program does")
+            models = self._schema.defined.get(name)
+            is_odd = all(each.repo in self._migrated for each in models) if models else self._is_near_a_schema(name)
+            if is_odd or (name in self._flows and any(counts[repo] >= _FEWEST_OTHERS for repo in self._repos(name))):
+                yield self._doubt("outside", name, "no scanned code creates or writes it, so another program does")
 
     def _is_uncreated(self, table: Resource) -> bool:
         """Under any schema path."""

@@ -121,11 +121,12 @@ def test_a_task_that_is_sent_by_a_name_from_another_import_root_is_in_use(tmp_pa
     assert listed(unused(tmp_path, files)) == []
 
 
-@pytest.mark.parametrize(("read", "claim"), [(["Order"], "read_never_written"), (["Order", "Seat"], "outside")])
+@pytest.mark.parametrize(("read", "claim"), [("Order Seat", "read_never_written"), ("Order Seat Row", "outside")])
 def test_several_models_that_are_only_read_map_another_programs_tables(tmp_path, read, claim):
-    show = "".join(f"\n    Session().query({model}).all()" for model in read)
-    files = {"models.py": f"{MODELS}from sqlalchemy.orm import Session\ndef show():{show}"}
-    assert len(unused(tmp_path, files)[claim]) == len(read)
+    row = 'class Row(Base):\n    __tablename__ = "rows"\n    id = Column(Integer, primary_key=True)\n'
+    show = "".join(f"\n    Session().query({model}).all()" for model in read.split())
+    files = {"models.py": f"{MODELS}{row}from sqlalchemy.orm import Session\ndef show():{show}"}
+    assert len(unused(tmp_path, files)[claim]) == len(read.split())
 
 
 @pytest.mark.parametrize(("sources", "claim"), [("staff, teams", "written_never_read"), ("a, b, c", "outside")])

@@ -46,7 +46,7 @@ def test_an_unknown_client_may_write_what_it_queries(tmp_path):
     }
     found = unused(tmp_path, files)
     assert doubts(found["unproven"], "db:bill") == [("escape", "shop:books.py:4")]
-    assert proven(found, "outside") == ["db:rates"]
+    assert proven(found, "read_never_written") == ["db:rates"]
 
 
 def test_a_task_queue_fills_its_own_keys(tmp_path):
@@ -148,7 +148,7 @@ def test_a_url_whose_bucket_is_a_variable_may_read_any(tmp_path, url, is_doubted
     assert proven(found, "unproven" if is_doubted else "outside") == [name]
 
 
-@pytest.mark.parametrize(("folder", "claim"), [("shared", "unproven"), ("theme", "outside")])
+@pytest.mark.parametrize(("folder", "claim"), [("shared", "unproven"), ("theme", "read_never_written")])
 def test_an_imported_submodule_that_is_absent_may_hold_the_writer(tmp_path, folder, claim):
     files = {"a.py": runs("SELECT id FROM users"), "b.py": "from shared.users import ban\n"}
     shop = git_repository(tmp_path / "shop", files)

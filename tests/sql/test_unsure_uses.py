@@ -11,9 +11,7 @@ JOINED = "UPDATE halls h JOIN seats s ON s.hall = h.id SET {} = 1"
 
 def claims(folder, files):
     report = json.loads(dfg("unused", write_files(folder / "shop", files), "--format", "json").stdout)
-    entries = [*report["written_never_read"], *report["read_never_written"], *report["outside"]]
-    kinds = ("written_never_read", "read_never_written")
-    return {kind: [each["resource"] for each in entries if each["claim"] == kind] for kind in kinds}
+    return {key: [each["resource"] for each in report[key]] for key in ("written_never_read", "read_never_written")}
 
 
 @pytest.mark.parametrize(

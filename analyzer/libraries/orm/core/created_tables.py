@@ -6,7 +6,7 @@ from functools import cached_property
 
 from analyzer.evaluate.domain.effects import parts_of
 from analyzer.evaluate.domain.text import concat, pattern, spellings
-from analyzer.evaluate.domain.values import Const, Setting, Union, Value, literal, possibilities, union
+from analyzer.evaluate.domain.values import Const, Member, Setting, Union, Unknown, Value, literal, possibilities, union
 from analyzer.evaluate.library import World
 
 _CREATES = re.compile(
@@ -56,7 +56,7 @@ class CreatedTables:
         """A model has one table. Of several names, a setting's comes first, or else those that are created."""
         if literal(computed):
             return computed
-        name = concat([part if isinstance(part, str) else _led_by_setting(part) for part in parts_of(computed)])
+        name = led_by_setting(computed)
         names = [concat(each) for each in spellings(name)]
         created = [each for each in names if (literal(each) or "") in self] if len(names) > 1 else []
         return union(created) if created else name
@@ -83,9 +83,16 @@ class CreatedTables:
                 yield source.decode(errors="replace")
 
 
+def led_by_setting(name: Value) -> Value:
+    """One name for a table whose name has a part that is either a setting or something else."""
+    if literal(name) or name.deps or not any(type(part) is Union for part in parts_of(name)):
+        return name
+    return concat([part if isinstance(part, str) else _led_by_setting(part) for part in parts_of(name)])
+
+
 def _led_by_setting(part: Value) -> Value:
-    """A choice between a setting and fixed texts, as that setting with further values."""
-    choices = part.options if type(part) is Union else ()
+    """A choice between a setting and fixed texts, as that setting with further values. It may be anything anyway."""
+    choices = [each for each in part.options if type(each) not in (Member, Unknown)] if type(part) is Union else []
     settings = [each for each in choices if type(each) is Setting and any(map(literal, possibilities(each)))]
     fixed = [each for each in choices if literal(each) is not None]
     if len(settings) != 1 or len(fixed) + 1 != len(choices):

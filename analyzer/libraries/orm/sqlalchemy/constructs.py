@@ -14,6 +14,7 @@ from analyzer.evaluate.domain.values import (
     derived,
 )
 from analyzer.evaluate.library import Frame
+from analyzer.libraries.orm.core.created_tables import led_by_setting
 from analyzer.libraries.orm.core.emit import touch_table
 from analyzer.libraries.orm.core.model import Place
 from analyzer.libraries.orm.core.reading import flattened, is_true
@@ -134,7 +135,7 @@ class Constructs:
 
     def _table(self, frame: Frame, given: Arguments) -> Handle:
         schema = given.get(None, "schema") or default_schema(given.get(1, "metadata"))
-        table = table_handle(given.find(0, "name") or STORED, schema)
+        table = table_handle(led_by_setting(given.find(0, "name") or STORED), schema)
         name = table.need(MENTIONED)
         if name.deps:
             frame.needs_text(name)

@@ -275,6 +275,8 @@ class Django(OrmLibrary):
             return found
         if parameter is function.node.parameters[0] and (found := self._parts.rows.added_to(function)):
             return found
+        if name == "model_instance" and owner and self._orm.catalog.is_complete:
+            return self._parts.rows.holding_field(owner)
         if name in ("model_admin", "modeladmin"):
             return self._parts.admin.filtered_by(function)
         if name == "instance" and len(function.node.parameters) == 2 and not owner:

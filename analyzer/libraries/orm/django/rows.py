@@ -293,6 +293,16 @@ class Rows(Part):
         models = self._uploaders.get(function) if self._uploaders else None
         return union(map(self._orm.row, models)) if models else None
 
+    def holding_field(self, field_class: ClassInfo) -> Value | None:
+        """The rows that are given to the `pre_save` of the application's own field class."""
+        models = [
+            model
+            for model in self._catalog.installed()
+            if model.cls and not model.stored_in
+            if any(type(v := model.cls.member(name)) is Instance and field_class in v.cls.mro for name in model.fields)
+        ]
+        return union(map(self._orm.row, models)) if models else None
+
     def finish(self) -> None:
         for model in self._catalog.scanned():
             cls = model.cls

@@ -3,6 +3,8 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 
+from msgspec.structs import replace
+
 from analyzer.evaluate.domain.definitions import Function
 from analyzer.evaluate.domain.values import Arguments, class_behind
 from analyzer.libraries.orm.core.columns.calls import Call
@@ -35,9 +37,21 @@ def forwarded(
                 yield query._replace(module=caller.module, function=caller.function, node=caller.node, arguments=given)
 
 
+def as_written(function: Function | None, node: nodes.Call, arguments: Arguments) -> Arguments:
+    """A call's arguments without the keywords that one caller put in `**kwargs`. `forwarded` lists those at it."""
+    if not _spreads_rest(function, node):
+        return arguments
+    written = {each.name for each in node.keywords}
+    return replace(arguments, keywords=tuple(each for each in arguments.keywords if each[0] in written))
+
+
 def _passes_on(call: Call) -> bool:
-    rest = rest_parameter(call.function) if call.function else ""
-    return any(v.name is None and type(v.value) is nodes.Name and v.value.id == rest for v in call.node.keywords)
+    return _spreads_rest(call.function, call.node)
+
+
+def _spreads_rest(function: Function | None, node: nodes.Call) -> bool:
+    rest = rest_parameter(function) if function else ""
+    return any(v.name is None and type(v.value) is nodes.Name and v.value.id == rest for v in node.keywords)
 
 
 def _origins(

@@ -30,7 +30,7 @@ from analyzer.libraries.orm.core.columns import calls, handed_rows
 from analyzer.libraries.orm.core.columns.calls import Call, Calls
 from analyzer.libraries.orm.core.columns.declarations import Declarations, fields_read_from_rows
 from analyzer.libraries.orm.core.columns.dialect import Dialect
-from analyzer.libraries.orm.core.columns.forwarding import forwarded, rest_parameter
+from analyzer.libraries.orm.core.columns.forwarding import as_written, forwarded, rest_parameter
 from analyzer.libraries.orm.core.columns.handed_rows import HandedRows
 from analyzer.libraries.orm.core.columns.names import Meant, Names
 from analyzer.libraries.orm.core.columns.recorder import READ, Recorder, Spot
@@ -98,6 +98,8 @@ class OrmColumns(Library):
         if not self._is_watching(frame):
             return
         method = calls.method_of(node)
+        if frame.outermost is not frame and (type(callee) is Func or method in ("filter", "exclude", "get")):
+            arguments = as_written(frame.function, node, arguments)
         if classes := [each for each in possibilities(callee) if type(each) is Class]:
             for each in classes if node.keywords or (node.args and classes[0].info.foreign_bases) else ():
                 self._calls[Call(frame.module, frame.function, node, "", each, arguments, NONE)] = None

@@ -13,7 +13,7 @@ _PRIVATE_HOST = re.compile(r"[^.]*|[\d.]+|.*\.(?:local|localhost|internal|svc|la
 _WORD = re.compile(r"[A-Z][A-Z\d]*(?![a-z])|[A-Za-z][a-z\d]*")
 _GENERIC_WORDS = frozenset(
     "api url uri host hostname endpoint address base root port server service services svc app backend client internal "
-    "public private default http localhost v1 v2".split()
+    "name public private default http localhost v1 v2".split()
 )
 _CLIENT_WORDS = frozenset(
     "adapter call client connection connector controller data gateway helper integration interface lib manager proxy "
@@ -93,14 +93,16 @@ class Hosts:
     def meant_by(self, name: str, *, in_part: bool = True) -> set[Service]:
         """The services with routes whose telling words a name has: `FUND_STORE_HOST` for `acme-fund-store`.
 
-        With `in_part`, a word that only one service has is enough too. In a path it is not: it may name a resource.
+        With `in_part`, a word that only one service has is enough too. Without, the name may hold no other word.
         """
         if (name, in_part) not in self._meant:
             given = _words(name)
             self._meant[name, in_part] = {
                 service
                 for (service, _), words in self._words.items()
-                if service in self._serving and self._is_named(words, given, in_part)
+                if service in self._serving
+                and self._is_named(words, given, in_part)
+                and (in_part or _names_nothing_else(name, service))
             }
         return self._meant[name, in_part]
 

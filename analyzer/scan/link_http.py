@@ -134,7 +134,7 @@ class _Linker:
             if settled:
                 return [*settled, *(self.reconsider(rest, reach) if rest else ())]
         strays = {call.resource for call, verdict in judged if verdict.doubt in ("", _NO_ROUTE) and not verdict.route}
-        is_named = has_own_name(host) or bool(judged[0][0].details.settings)
+        is_named = any(map(has_own_name, [host, *(f"${{{each}}}" for each in judged[0][0].details.settings)]))
         if not met and strays and is_named and len({verdict.route for _, verdict in judged if verdict.by_path}) == 1:
             # A site often has a page at the same path as an API that it calls.
             return [(call, _Verdict(doubt=_OTHER_API) if old.by_path else old) for call, old in judged]

@@ -308,3 +308,8 @@ def test_a_resource_in_a_path_does_not_name_a_service_that_has_its_word(tmp_path
         "shop/main.py": requests_to("'https://pay.example.com'", "/accounts", "/accounts/export"),
     }
     assert all(found.startswith("http:pay.example.com") for found, _ in calls(tmp_path, files))
+
+
+def test_a_prefix_that_also_names_another_system_does_not_name_a_service(tmp_path):
+    files = {"admin/main.py": server("get /signup"), "shop/main.py": requests_to("input()", "/chat/admin/v1/signup")}
+    assert [found for found, _ in calls(tmp_path, files)] == ["http:*/chat/admin/v1/signup"]

@@ -30,7 +30,7 @@ _VAGUE = re.compile(r"(?:^|_)(?:args|kwargs|parts)$|^$", re.IGNORECASE)
 _ENOUGH_LETTERS = 16
 _IDENTIFIER = re.compile(r"(?:^|_)(?:ids?|uuid|pk|token|code|email|user|username)$", re.IGNORECASE)
 _REST_OF_PATH = re.compile(r"(?:^|_)(?:query|command|operation|tail|subpath|subresource)$", re.IGNORECASE)
-_ORIGIN = re.compile(r"^[^/]*//[^/]*|^[^/]*[*.:][^/]*")
+_ORIGIN = re.compile(r"^[^/]*://[^/]*|^[^/]*[*.:][^/]*")
 _QUERY = re.compile(r"\?(?:\w+=|$)")
 _TOO_MANY = past_limit("PENDING_FLOWS", "too many flows of one function take their names from its callers")
 _WORD = re.compile(r"[^\W_]")

@@ -49,3 +49,10 @@ async def latest():
 def untyped(database):
     # flow: DELETE firestore:sessions
     database.collection("sessions").document("old").delete()
+
+
+def added():
+    # flow: SET firestore:moorings
+    _, mooring = client.collection("moorings").add({})
+    # flow: UPDATE firestore:moorings
+    mooring.update({"free": False})

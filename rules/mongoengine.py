@@ -86,3 +86,10 @@ def elsewhere():
     Notice().switch_collection("drafts").save()
     # flow: UPDATE mongo:notice
     Notice().switch_db("replica").save()
+
+
+def through_a_reference():
+    # flow: FIND mongo:shelf_item
+    item = ShelfItem.objects.first()
+    # flow: UPDATE mongo:people
+    item.holder.save()

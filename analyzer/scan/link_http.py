@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from analyzer.flows.endpoints import ASSUMED_RULE, FROM_RESPONSE, INHERITED_RULE, OPERATION_RULE, SPELLED_OUT
 from analyzer.flows.flow import Flow
 from analyzer.flows.groups import grouped
-from analyzer.flows.location import INSTALLED
+from analyzer.flows.location import INSTALLED, CodeNode
 from analyzer.flows.names import has_setting, is_unknown, names_of
 from analyzer.flows.resource import Resource
 from analyzer.scan.link_clients import TELLING_ROUTES, base_of, endpoints_of, host_of, leads_to, request_of
@@ -54,9 +54,11 @@ def link_calls(flows: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[
     by_file = grouped(((_client_of(pair[0]), host_of(pair[0]) == "*" and pair[0].code), pair) for pair in verdicts)
     verdicts = [pair for judged in by_file.values() for pair in linker.by_base(judged)]
     # `self.get(...)` under an unscanned base class may be no request. It counts if a route fits one in its file.
-    clients = {call.code for call, verdict in verdicts if verdict.fitted and _is_inherited(call)}
+    clients = {_written_in(call) for call, verdict in verdicts if verdict.fitted and _is_inherited(call)}
     settled = (
-        linker.apply(call, verdict) for call, verdict in verdicts if not _is_inherited(call) or call.code in clients
+        linker.apply(call, verdict)
+        for call, verdict in verdicts
+        if not _is_inherited(call) or _written_in(call) in clients
     )
     served = (route.updated(hosts=()) for route in routes)
     named = {(call.code, call.line) for call in calls}
@@ -83,7 +85,13 @@ def _without_vaguer_twins(calls: Sequence[Flow]) -> list[Flow]:
 def _client_of(call: Flow) -> tuple[object, ...]:
     """What a service's calls to one base URL share. Without a host, that is the client that sends them."""
     host = host_of(call)
-    return service_of(call), host, (call.details.via[-1:] or call.code) if host == "*" else None
+    sender = _written_in(call) if _is_inherited(call) else call.details.via[-1:] or call.code
+    return service_of(call), host, sender if host == "*" else None
+
+
+def _written_in(call: Flow) -> CodeNode:
+    """The file of the line that hands the request to unscanned code."""
+    return call.helpers[-1].file if call.details.via else call.code
 
 
 def _routes_met(judged: _Judged) -> set[Route]:

@@ -313,3 +313,20 @@ def test_a_resource_in_a_path_does_not_name_a_service_that_has_its_word(tmp_path
 def test_a_prefix_that_also_names_another_system_does_not_name_a_service(tmp_path):
     files = {"admin/main.py": server("get /signup"), "shop/main.py": requests_to("input()", "/chat/admin/v1/signup")}
     assert [found for found, _ in calls(tmp_path, files)] == ["http:*/chat/admin/v1/signup"]
+
+
+def test_a_caller_that_completes_the_path_of_an_unscanned_client_is_judged_with_that_client(tmp_path):
+    files = {
+        "billing/main.py": server("get /invoices/<id>", "get /payers/all", "post /payers/<id>/<kind>-code"),
+        "shop/main.py": IN_HOUSE
+        + """
+        def payers(self):
+            return self.get("/payers/all")
+
+        def notify(self, number, action):
+            return self.post(f"/payers/{number}/{action}-code")
+        """,
+        "shop/page.py": "from main import Invoices\ndef show(number):\n    Invoices().notify(number, 'sms')\n",
+    }
+    found = [metadata for name, metadata in calls(tmp_path, files) if name == "http:billing/payers/*/*-code"]
+    assert sorted(re.search(r"function: ([\w.]+)", each)[1] for each in found) == ["Invoices.notify", "show"]

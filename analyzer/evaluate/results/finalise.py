@@ -26,7 +26,7 @@ from analyzer.evaluate.summaries.specialisation import Benefit
 from analyzer.evaluate.summaries.summary import Outcome, Summary
 from analyzer.flows.endpoints import SPELLED_OUT
 
-_PATH_WORD = re.compile(r"(?<!/)/[A-Za-z]|^[a-z][\w-]*/")
+_PATH_WORD = re.compile(r"(?<!:/)/[A-Za-z]|^[a-z][\w-]*/")
 _REST_OF_PATH = re.compile("url|uri|path|endpoint|route|resource|action|suffix")
 _BY_NAME = ("guess", Const("the object's type is unknown, but only one scanned method has this name"))
 _BY_CLIENT = ("guess", Const("the object's type is unknown, but only one imported client has this method"))

@@ -161,6 +161,9 @@ class Catalog(FieldCatalog):
         if found := self.find(label):
             return found
         app, _, name = label.rpartition(".")
+        tracked = self._find_scanned(app, name[len("historical") :]) if name.lower().startswith("historical") else None
+        if tracked and self.histories(tracked):
+            return self.histories(tracked)[0]
         if label == self.project.user_label(None) and (cls := self.project.plain_class(name)):
             self.plain_user = self.stand_in(label, no_table(name))
             self.plain_user.cls = cls

@@ -103,6 +103,12 @@ _WAGTAIL_BASES = {
     ("wagtail", "RevisionMixin"): _REVISED,
     ("wagtail", "DraftStateMixin"): {"live_revision": _REVISION},
     ("wagtail", "LockableMixin"): {"locked_by": _BY},
+    ("wagtail", "Orderable"): {},
+    ("wagtail.contrib.settings", "BaseGenericSetting"): {},
+    **{
+        ("wagtail.contrib.settings", name): {"site": Field("one", Const("wagtailcore.Site"), "DELETE")}
+        for name in ("BaseSiteSetting", "BaseSetting")
+    },
     ("wagtail.images", "AbstractImage"): _MEDIA,
     ("wagtail.documents", "AbstractDocument"): _MEDIA,
     ("wagtail.contrib.forms", "AbstractFormSubmission"): {"page": _key(PAGE)},

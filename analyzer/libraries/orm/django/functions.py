@@ -117,6 +117,8 @@ class Functions:
             return lambda frame, arguments: self._parts.forms.construct(frame, External(dotted), arguments)
         if owner == "simple_history.utils" and name.endswith("_with_history"):
             return partial(self._with_history, "INSERT" if "create" in name else "UPDATE")
+        if owner == "simple_history.utils" and name.endswith("_for_model"):
+            return partial(self._history_of, name == "get_history_manager_for_model")
         if dotted == "auditlog.registry.auditlog.register":
             return self._audit
         if dotted == "functools.reduce":
@@ -246,6 +248,17 @@ class Functions:
             self._orm.touch(frame, model.with_parents, operation, "package", given.deps)
             self._orm.touch(frame, self._catalog.histories(model), "INSERT", "package")
         return arguments.get(0, "objs")
+
+    def _history_of(self, as_manager: bool, frame: Frame, arguments: Arguments) -> Value | None:
+        tracked = arguments.get(0, "model") or RUN_TIME
+        frame.needs_type(tracked)
+        for past in self._catalog.histories(self._catalog.resolve(tracked))[:1]:
+            return (
+                Query(past, is_manager=True, open_ended=True).as_handle()
+                if as_manager
+                else self._catalog.as_value(past)
+            )
+        return None
 
     def _audit(self, frame: Frame, arguments: Arguments) -> None:
         model = self._catalog.of_value(arguments.get(0, "model"))

@@ -26,7 +26,7 @@ from analyzer.evaluate.library import Frame, World
 from analyzer.flows.entries import Entry
 from analyzer.libraries.orm.core.guesses import guess_of, guessing, passes_guess
 from analyzer.libraries.orm.core.library import OrmLibrary
-from analyzer.libraries.orm.core.reading import first_string, last_name
+from analyzer.libraries.orm.core.reading import first_string, last_name, variable_name
 from analyzer.libraries.orm.django import requests
 from analyzer.libraries.orm.django.cache import CACHE, call_cache
 from analyzer.libraries.orm.django.catalog import MODEL_BASES, ROW
@@ -143,6 +143,8 @@ class Django(OrmLibrary):
             return None
         if method == "get" and (found := self._parts.contexts.entry(frame, receiver, arguments.get(0))):
             return found
+        if method == "get_model" and variable_name(receiver).endswith("apps"):
+            return self._functions.loaders.ask_apps(frame, receiver, method, arguments)
         return recognise(self._parts, frame, receiver, method, arguments)
 
     @passes_guess

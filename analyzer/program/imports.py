@@ -52,6 +52,11 @@ class ImportFinder:
             return tree, ""
         if path is None and (package := f"{folder}/__init__.py") in self.layout(tree).files and "." not in dotted:
             return self.child(tree, package, dotted)
+        if path is None and folder and dotted and tree.name != INSTALLED and package not in self.layout(tree).files:
+            # A namespace package may hold it in another of its parts.
+            around = self._imported_as.get((tree, importer)) or self.layout(tree).module_name(importer)
+            parts = around.split(".")[: importer.endswith("/__init__.py") - level or None]
+            return self.absolute(tree, importer, ".".join([*parts, dotted])) if parts else None
         return None if path is None else (tree, path)
 
     def child(self, tree: Tree, package: str, name: str) -> Location | None:

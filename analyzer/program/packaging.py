@@ -11,7 +11,7 @@ from typing import Any
 BUILD_FILES = ("pyproject.toml", "setup.cfg", "setup.py")
 
 _HATCH_WHEEL = ("hatch", "build", "targets", "wheel")
-_PACKAGE_DIR = re.compile(r"package_dir\s*=\s*\{([^}]*)\}")
+_PACKAGE_DIR = re.compile(r"package_dir\s*=\s*(?:\{([^}]*)\}|dict\(([^)]*)\))")
 _PAIR = re.compile(r"""(["'][\w.]*["']|\w+)\s*:\s*(["'][^"']*["']|\w+)\s*(?:,|$)""")
 _CONSTANT = re.compile(r"""^(\w+) *= *["']([^"']*)["']""", re.MULTILINE)
 
@@ -75,7 +75,7 @@ def _from_setup_py(text: str) -> Iterator[tuple[str, str]]:
     """Only a `package_dir` of literals and constants is read, since the file is never run."""
     constants = dict(_CONSTANT.findall(text))
     for found in _PACKAGE_DIR.finditer(re.sub("#.*", "", text)):
-        for pair in _PAIR.findall(found[1]):
+        for pair in _PAIR.findall(found[1] or re.sub(r"(\w+)\s*=", r'"\1":', found[2] or "")):
             package, folder = (each[1:-1] if each[0] in "'\"" else constants.get(each) for each in pair)
             if package is not None and folder is not None:
                 yield package, folder

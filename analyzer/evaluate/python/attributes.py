@@ -185,12 +185,23 @@ def defined_attribute(run: Run, receiver: Value, name: str, use: Use = "referenc
     if base is not None and (provided := run.world.hooks.attribute(run, base, name)):
         return provided
     value = fields.read(run, receiver, slot) or _special(receiver, cls, name)
+    if type(value) is Instance and value is slot.member and value.cls.member("__get__"):
+        value = _described(run, receiver, cls, value) or value
     value = value and run.world.registries.filled(cls, name, value)
     if type(value) is Class and value.info.qualified_name.endswith(f".{name}"):
         run.world.graph.use(run, value.info.id, use)
     if exact or not slot.overriders or type(value) is Instance:
         return value
     return _overridden(run, receiver, slot.overriders, name, value, use)
+
+
+def _described(run: Run, receiver: Value, cls: ClassInfo, descriptor: Instance) -> Value | None:
+    """What a descriptor's `__get__` gives, if that says anything. A library's model has its own account of fields."""
+    if run.world.hierarchy.claimants(cls) or fields.library_bases(descriptor.cls):
+        return None
+    given = arguments([receiver if type(receiver) is Instance else NONE, Class(cls)])
+    found = calls.call(run, attribute(run, descriptor, "__get__", "call"), given)
+    return found if is_informative(found) else None
 
 
 def _takes_self(func: Func) -> bool:

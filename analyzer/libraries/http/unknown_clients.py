@@ -56,6 +56,7 @@ _RELATIVE = re.compile(r"/?[A-Za-z_][\w.*-]*/[^\s]*$|/[A-Za-z_*][^\s]*$")
 _HAS_PATH = re.compile(r"(?:.*[^/])?/[\w*]")
 _SEGMENTS = re.compile(r"/?[a-z][\w/*-]*$")
 _ROOTED = re.compile(r"/[A-Za-z_][^\s]*$")
+_OF_API = re.compile(r"/(?:api|v\d+)/\S+$")
 _UNDER_BASE = re.compile(r"(?:https?://[^/\s]+|\*|\$\{[^}]*\})?(?<=.)/[A-Za-z_][^\s]*$")
 
 
@@ -151,7 +152,7 @@ def _guess(frame: Frame, receiver: Value, name: _Name, given: Arguments) -> Valu
         return None if is_inherited else RESPONSE
     may_be_mapping = is_lookup and name.verb == "GET" and not is_client
     for url in (each for each in urls if type(each) in _TEXTS):
-        if may_be_mapping and not (_all_match(_UNDER_BASE, url) and (made_by or type(url) is Text)):
+        if may_be_mapping and not _is_surely_url(url, bool(made_by)):
             continue
         if url.deps and (is_inherited or made_by or ((is_client or passed_verb) and _holds_path(frame, url))):
             frame.needs_text(url)
@@ -159,6 +160,14 @@ def _guess(frame: Frame, receiver: Value, name: _Name, given: Arguments) -> Valu
         if _touch_unconfirmed(frame, verb, url, _RELATIVE if is_client or passed_verb else _ROOTED):
             break
     return None
+
+
+def _is_surely_url(key: Value, is_foreign: bool) -> bool:
+    """Whether what `get` is given is more likely a URL than a dictionary's key or the path of a secret."""
+    is_built = type(key) is Text
+    if _all_match(_UNDER_BASE, key):
+        return is_foreign or is_built
+    return (is_foreign and is_built and _all_match(_ROOTED, key)) or _all_match(_OF_API, key)
 
 
 def _passed_verb(given: Arguments) -> Value | None:

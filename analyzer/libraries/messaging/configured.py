@@ -12,12 +12,13 @@ from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
-from analyzer.evaluate.domain.values import Const, Value, defined_at, union
+from analyzer.evaluate.domain.values import Const, Map, Seq, Value, defined_at, literal, possibilities, union
 from analyzer.evaluate.library import Access, Detail, Library
 from analyzer.flows.entries import Entry
 from analyzer.flows.resource import Resource
 from analyzer.libraries.http.views import innermost
 from analyzer.libraries.messaging.brokers import only_broker
+from analyzer.libraries.settings.sources import is_settings_module
 from analyzer.program.deployment import PLACEHOLDER
 from analyzer.program.documents import decoded, language_of, parse, rows, table, word
 from analyzer.program.stages import Stage, stage_of
@@ -25,6 +26,7 @@ from analyzer.program.stages import Stage, stage_of
 _FILE = re.compile(r"\.(toml|ya?ml|json|ini|cfg|conf)(?:\.(?:example|sample|dist|template))?$", re.IGNORECASE)
 _CODE_KEYS = ("callback", "handler", "consumer", "listener", "processor", "subscriber", "callable", "function", "class")
 _NAMES_CODE = re.compile(rf"""(?:{"|".join(_CODE_KEYS)})["']? *[=:] *["']?\w+[.:]\w""".encode())
+_LISTS_CONSUMERS = re.compile("CONSUMER|SUBSCRI|LISTENER|KAFKA|AMQP|RABBIT")
 _DOTTED = re.compile(r"\w+(?:\.\w+)*[.:][\w.]+")
 _BROKER_WORDS = {
     "amqp": re.compile(r"amqp|rabbit|routing_key", re.IGNORECASE),
@@ -50,12 +52,19 @@ class ConfiguredConsumers(Library):
             found = _FILE.search(path)
             if found and stage_of(path) is not Stage.TEST and _NAMES_CODE.search(content := tree.read(path) or b""):
                 self._read(decoded(content), language_of(found[1].lower()))
+        for module in filter(is_settings_module, self.world.modules()):
+            for name, value in list(module.names.items()):
+                if type(value) in (Map, Seq) and _LISTS_CONSUMERS.search(name):
+                    document = {name: _as_document(value)}
+                    self._read_documents([document], str(document))
 
     def _read(self, text: str, language: str) -> None:
-        if not _NAMES_SOURCE.search(text):
-            return
+        if _NAMES_SOURCE.search(text):
+            self._read_documents(parse(text, language), text)
+
+    def _read_documents(self, documents: list[object], text: str) -> None:
         kinds = [kind for kind, words in _BROKER_WORDS.items() if words.search(text)] or [self._imported_broker]
-        for section, around in (each for document in parse(text, language) for each in _tables(document, "")):
+        for section, around in (each for document in documents for each in _tables(document, "")):
             dotted = next((word(section[key]) for key in _CODE_KEYS if _DOTTED.fullmatch(word(section.get(key)))), "")
             # Of several brokers in one file, the keys that lead to a consumer tell which is its own.
             near = [kind for kind in kinds if len(kinds) == 1 or _BROKER_WORDS[kind].search(f"{around} {[*section]}")]
@@ -68,7 +77,10 @@ class ConfiguredConsumers(Library):
         return only_broker(self.world.tree.read(module.path) or b"" for module in self.world.modules())
 
     def _consume(self, dotted: str, kind: str, source: _Source) -> None:
-        code = innermost(self.world.resolve(dotted.replace(":", "."), self.world.modules()[0]))
+        near, name = self.world.modules()[0], dotted.replace(":", ".")
+        # No module can import itself by its own name.
+        own = self.world.lookup(near, name.removeprefix(f"{near.name}.")) if name.startswith(f"{near.name}.") else None
+        code = innermost(own or self.world.resolve(name, near))
         site = defined_at(code)
         if site is None or site[0].tree is not self.world.tree:
             return
@@ -79,6 +91,13 @@ class ConfiguredConsumers(Library):
             Access(kind, Const(source.name), "CONSUME", False, "config.consumer", tuple(details))
         )
         self.world.mark_entry(code, Entry.consuming(Resource.of(kind, source.name)))
+
+
+def _as_document(value: Value) -> object:
+    """A settings module's lists and dictionaries, as if a file held them. A setting stands for its first value."""
+    if type(value) is Map:
+        return {literal(key) or "": _as_document(each) for key, each in value.entries}
+    return [_as_document(each) for each in value.items] if type(value) is Seq else literal(possibilities(value)[0])
 
 
 def _tables(node: object, around: str) -> Iterator[tuple[dict[str, object], str]]:

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from analyzer.flows.flow import Flow
+from analyzer.flows.kinds import kind_called
 from analyzer.flows.leads import Access, Lead
 from analyzer.flows.location import Location
 from analyzer.flows.names import as_glob, is_pattern, is_vague
@@ -52,6 +53,7 @@ def wide_leads(
     names = [
         *_own_names(sought),
         *_key_prefixes(sought),
+        *_key_parts(sought),
         *_model_names([each for each in models if each.resource in missing], models),
     ]
     limited = {(each.path, each.function): each.limit for each in limits_reached}
@@ -121,6 +123,15 @@ def _key_prefixes(sought: Sequence[Sought]) -> Iterator[Name]:
             fixed = as_glob(each.spelling).partition(":")[2].partition("*")[0]
             for colon in re.finditer(r"(?<=\w{3}):(?=.)", fixed):
                 yield Name(fixed[: colon.end()], each.resource, as_prefix, each.spelling.name, each.reach)
+
+
+def _key_parts(sought: Sequence[Sought]) -> Iterator[Name]:
+    """The longest fixed part of each key that has variable ones, if that is several words."""
+    for each in sought:
+        if each.missing and is_pattern(each.spelling) and kind_called(each.resource.kind).names_hold_ids:
+            part = word_of(each.spelling).strip("_:.-/")
+            if not part.isalnum():
+                yield Name(part, each.resource, wide_rules.as_key_part, each.spelling.name, each.reach)
 
 
 def _model_names(wanted: Sequence[Model], models: Sequence[Model]) -> Iterator[Name]:

@@ -104,6 +104,16 @@ def _in_unknown_code(name: Name, file: File, string: Span) -> Use | None:
     return None
 
 
+def as_key_part(name: Name, file: File, word: Span) -> Use | None:
+    """`save(shop, "open_orders")` may make the key `shop*_open_orders`, in a helper that the scan did not follow."""
+    document = file.document
+    string = document.string_at(word.start) if document.language is PYTHON else None
+    bracket = string and _content(document, string) == name.word and document.bracket_around(string.start)
+    if string and bracket and bracket.callee and _is_passed_on(file, string):
+        return Use("a part of its name is given to a call that gave no flow", stands_alone=True)
+    return None
+
+
 def may_be_subquery(document: Document, at: int) -> bool:
     return document.language is PYTHON and bool(_SUBQUERY.match(document.text, at))
 
@@ -171,7 +181,7 @@ def _is_aliased(file: File, word: Span, modules: Sequence[str]) -> bool:
 def _as_label(name: Name, file: File, word: Span, string: Span | None) -> Use | None:
     """`"shop.Order"` or `"shop.models.Order"`, from which a package or a fixture loads the model."""
     document = file.document
-    if string and (document.text[word.end] not in "\"'" or not _is_passed_on(file, string)):
+    if string and (document.text[word.end] not in "\"'/" or not _is_passed_on(file, string)):
         return None
     if not string and document.line_after(word.end).strip():
         return None

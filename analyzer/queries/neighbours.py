@@ -4,7 +4,7 @@ In a system that was scanned whole, most resources have both. Where few do, the 
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sized
 from functools import cached_property
 from itertools import chain
 
@@ -21,11 +21,12 @@ from analyzer.queries.supply import WRITER, is_message
 from analyzer.queries.uses import is_live, is_named
 from analyzer.sources.kinds import is_sql
 
-_FEWEST_TABLES = 6
+_FEWEST_TOGETHER = 6
 _FEWEST_OTHERS = 3
 """Fewer resources than these may well all be unused."""
 _BY_CHANCE = 20
 """One in this many tables of another program may have the name of one of ours."""
+_MAY_MISS = "so the scan may miss what uses them"
 
 
 class Neighbours:
@@ -121,11 +122,11 @@ class Neighbours:
     def _of_schemas(self) -> Iterator[Doubt]:
         for tables in self._schemas():
             lacking = self._lacking(tables)
-            if len(lacking) < _FEWEST_TABLES or len(lacking) * 2 <= len(tables):
+            if not _are_most(lacking, tables):
                 continue
             beside = f"the {len(tables):,} tables that are defined with it"
             kind: DoubtKind = "unseen"
-            reason = f"{len(lacking):,} of {beside} lack a reader or a writer, so the scan may miss what uses them"
+            reason = f"{len(lacking):,} of {beside} lack a reader or a writer, {_MAY_MISS}"
             filled = sum(any(map(self._fills, self._flows.get(name, ()))) for name in tables)
             if filled * _BY_CHANCE <= len(tables):
                 kind, reason = (
@@ -148,7 +149,7 @@ class Neighbours:
                     groups[each.repo, each.path if _is_in_script(each) else ""].add(name)
         joined: dict[tuple[str, str], set[Resource]] = defaultdict(set)
         for (repo, path), tables in groups.items():
-            is_whole = not path or len(tables) >= _FEWEST_TABLES
+            is_whole = not path or len(tables) >= _FEWEST_TOGETHER
             joined[repo, path if is_whole else f"{path.rpartition('/')[0]}/"] |= tables
         return [tables for _, tables in sorted(joined.items())]
 
@@ -181,7 +182,11 @@ class Neighbours:
             ends = {self._stores.missing_ends.get(name) for name in names}
             is_one_sided = len(ends) == 1 and (not are_keys or len(names) >= _FEWEST_OTHERS)
             is_alone = len(self._stores.repositories) == 1 and not are_keys
-            for name in self._lacking(names) if is_one_sided or is_alone else ():
+            lacking = self._lacking(names)
+            if not (is_one_sided or is_alone) and _are_most(lacking, names):
+                reason = f"{len(lacking):,} of the {len(names):,} of its kind lack a reader or a writer, {_MAY_MISS}"
+                yield from (self._doubt("unseen", name, reason) for name in lacking)
+            for name in lacking if is_one_sided or is_alone else ():
                 verb = "reads" if self._stores.missing_ends[name] == "read" else "writes"
                 if verb == "reads" or not any(flow.writes for flow in self._flows[name]):
                     sign = "only one repository was scanned" if is_alone else f"no scanned code {verb} any of its kind"
@@ -190,6 +195,10 @@ class Neighbours:
     def _doubt(self, kind: DoubtKind, name: Resource, reason: str) -> Doubt:
         places: list[Location] = [each.location for each in self._schema.defined.get(name, ())]
         return Doubt(kind, min(places or (flow.location for flow in self._flows[name])), name, reason)
+
+
+def _are_most(lacking: Sized, everything: Sized) -> bool:
+    return len(lacking) >= _FEWEST_TOGETHER and len(lacking) * 2 > len(everything)
 
 
 def _is_in_script(change: SchemaChange) -> bool:

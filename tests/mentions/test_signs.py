@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.check.scenes import SQL, code, runs
+from tests.check.scenes import REDIS, SQL, code, runs
 from tests.queries.test_hidden_ends import BUSY, proven, unused
 from tests.queries.test_unproven import doubts
 
@@ -141,3 +141,17 @@ def test_a_package_may_query_the_models_that_inherit_from_its_own(tmp_path, base
         f"from django.db import models\nfrom {module} import {name}\nclass Grant({name}):\n    n = models.TextField()"
     )
     assert proven(unused(tmp_path, {"manage.py": "", "store/models.py": model}), claim) == ["db:store_grant"]
+
+
+def test_a_helper_that_was_not_followed_may_build_the_key(tmp_path):
+    body = 'def show(shop):\n    return r.get(f"shop{shop}_open_orders"), r.get(f"shop{shop}_late_orders")'
+    files = {"a.py": code(REDIS, body), "b.py": 'def keep(save):\n    save(1, "open_orders")'}
+    found = unused(tmp_path, files)
+    assert doubts(found["unproven"], "redis:shop*_open_orders") == [("mention", "shop:b.py:2")]
+    assert proven(found, "read_never_written") == ["redis:shop*_late_orders"]
+
+
+def test_a_path_may_start_with_a_models_label(tmp_path):
+    model = "from django.db import models\nclass Picture(models.Model): ...\n"
+    files = {"manage.py": 'UPLOAD_TO = "store.Picture/bytes/name"', "store/models.py": model}
+    assert doubts(unused(tmp_path, files)["unproven"], "db:store_picture") == [("mention", "shop:manage.py:1")]

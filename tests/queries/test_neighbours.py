@@ -151,3 +151,8 @@ def test_a_task_that_is_called_directly_is_in_use(tmp_path):
 def test_code_that_shares_tables_with_another_program_may_share_keys(tmp_path):
     files = {"a.py": runs("SELECT 1 FROM a, b, c"), "b.py": code(REDIS, 'r.get("partner")')}
     assert doubts(unused(tmp_path, files)["unproven"], "redis:partner") == [("unseen", "shop:b.py:3")]
+
+
+def test_where_most_keys_lack_a_writer_the_scan_has_missed_it(tmp_path):
+    reads = "".join(f'r.get("key{number}")\n' for number in range(7))
+    assert len(unused(tmp_path, {"a.py": code(REDIS, reads + 'r.set("key0", 1)')})["unproven"]) == 6

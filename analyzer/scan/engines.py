@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from functools import cache
 
 from analyzer.flows.drivers import ENGINES, OTHER_DRIVERS, UNTRACED
 from analyzer.flows.flow import ORMS, Flow
@@ -17,6 +18,7 @@ _CONNECTED_ELSEWHERE = frozenset({"airflow", "dagster", "luigi", "notebook", "sh
 """The rules for SQL whose connection is set up outside the code."""
 _ROUTERS = re.compile(rb"(?m)^[ \t]*DATABASE_ROUTERS\b(?![^=\n]*=\s*[\[(]\s*[\])])")
 _CONNECTS = (b"_engine(", b"BINDS", b"Database(", b".read_sql", b".to_sql(")
+_EXECUTES = re.compile(r"(?<![\w.])(\w+)(?:\.\w+\([^()]*\))*\.execute\w*\(")
 _ADDRESS = re.compile(rb"""["'](\w++)(?:\+\w+)?://|\.db\.backends\.(\w+)["']|(Sqlite|Postgresql|MySQL)\w*Database\(""")
 _MAY_HAVE_ADDRESS = re.compile(rb"://|\.db\.backends\.|Database\(")
 
@@ -40,6 +42,8 @@ class Drivers:
 
     def __init__(self, tree: Tree, graph: CallGraph, engines: tuple[str, ...]) -> None:
         self._engines = set(engines)
+        self._lines = cache(lambda path: (tree.read(path) or b"").decode(errors="replace").split("\n"))
+        self._sources = cache(self._find_sources)
         self._by_file = {path: words for path in _python_files(tree) if (words := _drivers_in(tree, path))}
         everywhere = set[str]().union(*self._by_file.values())
         self._in_doubt = len(self._engines | _engines(everywhere)) > 1 or not UNTRACED.isdisjoint(everywhere)
@@ -67,7 +71,26 @@ class Drivers:
             own = {word for path in paths for word in self._by_file.get(path, ())}
             # The connection may be one that another module opened.
             words = own.union(*(self._imported.get(path, ()) for path in paths)) if own else self._anywhere
+            if len(_engines(own)) > 1 and not flow.details.via:
+                words = self._of_receiver(flow, own) or words
         return flow.updated(drivers=tuple(sorted(words))) if words else flow
+
+    def _of_receiver(self, flow: Flow, imported: set[str]) -> set[str]:
+        """The driver whose connection runs the statement, if the file's own assignments show that."""
+        calls = _EXECUTES.findall("".join(self._lines(flow.path)[flow.line - 1 : flow.line]))
+        names = calls if len(calls) == 1 else []
+        for name in names:
+            if name not in imported:
+                if not (sources := self._sources(flow.path, name)):
+                    return set()
+                names += sources.difference(names)
+        return imported.intersection(names)
+
+    def _find_sources(self, path: str, name: str) -> set[str]:
+        """`server` for `db = server.cursor()`. Empty if the name is also bound otherwise, as a parameter is."""
+        text = "\n".join(self._lines(path))
+        sources = re.findall(rf"(?m)^[ \t]*{name} = (?:await )?(\w+)\.", text)
+        return set(sources) if len(sources) == len(re.findall(rf"(?<![\w.]){name}\b(?!\.)", text)) else set()
 
     def _of_pipeline(self, flow: Flow) -> set[str]:
         """A pipeline need not use its repository's engine, so a log of that engine says nothing of it."""

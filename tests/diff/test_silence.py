@@ -427,3 +427,17 @@ def test_sampling_goes_on_in_logs_that_are_ingested_apart(tmp_path):
     arguments = ("diff", tmp_path / "static.tsv", tmp_path / "first.tsv", "-", "--fail-on", "dead")
     assert dfg(*arguments, stdin=later).exit_code == 0
     assert dfg(*arguments, "--since", "2026-01-02", stdin=later).exit_code == 1
+
+
+def test_two_engines_in_one_file(tmp_path):
+    program = """
+        import psycopg, sqlite3
+        server = psycopg.connect()
+        db = server.cursor()
+        def books(): db.execute("SELECT * FROM books")
+        def fines(): db.execute("SELECT * FROM fines")
+        def holds(): psycopg.connect("").cursor().execute("SELECT * FROM holds")
+        def places(): sqlite3.connect("places.db").execute("SELECT * FROM places")
+        def shelves(either): either.execute("SELECT * FROM shelves")
+    """
+    assert dead(tmp_path, {"dao.py": program}, postgres(READ)) == BOTH

@@ -157,6 +157,10 @@ class _Linker:
                 for call, verdict in judged
             ]
         services = {route.service for route in met}
+        if host != "*" and counts[caller] < max(counts[service] for service in services):
+            # The host is another service, so a path that only the caller has is one that the other lacks.
+            own = {call: None for call, old in judged if old.by_path and old.route and old.route.service == caller}
+            judged = [(call, _Verdict(doubt=_NO_ROUTE) if call in own else old) for call, old in judged]
         return [
             (call, verdict if verdict.route else self._among(services, call) or verdict) for call, verdict in judged
         ]

@@ -107,7 +107,10 @@ class RouteTable:
         if fits or len(asked) < 2:
             return fits
         for start in range(1, min(len(asked), limits.BASE_URL_SEGMENTS + 1)):
-            if fits := [fit for fit in self._mounted(method, asked, start) if fit.route.service in services]:
+            last = asked[start - 1]
+            # A prefix ends in a version, `api` or the service's name. Any other word belongs to the route.
+            ending = [each for each in services if not _is_word(last) or last in "/".join(each)]
+            if fits := [fit for fit in self._mounted(method, asked, start) if fit.route.service in ending]:
                 return fits
         fits = self._best(method, asked, [("*",) * len(asked)])
         return [Fit(fit.route, "the route has no fixed word") for fit in fits if fit.route.service in services]
@@ -155,7 +158,10 @@ class RouteTable:
         if all(map(_is_word, asked[:start])) or is_plain("/".join(rest)) or "*" in asked[start - 1]:
             return []
         fits = self._best(method, rest, self._candidates(rest, under_base=False))
-        return [Fit(fit.route, "the route is taken to be served under a prefix") for fit in fits if not fit.doubt]
+        path = "/".join(rest)
+        # With a prefix assumed, one word in common is too little if the route lacks another.
+        sure = (fit for fit in fits if not fit.doubt and shared_words(path, fit.route) >= min(2, literal_count(path)))
+        return [Fit(fit.route, "the route is taken to be served under a prefix") for fit in sure]
 
     def _best(self, method: str, asked: Path, paths: Iterable[Path]) -> list[Fit]:
         ranked: dict[Service, dict[Path, tuple[tuple[int, ...], Route]]] = defaultdict(dict)

@@ -39,6 +39,7 @@ BILLING = server("get /invoices/<id>", "get /invoices/latest", "post /api/v1/ref
         ("get(URL + '/health')", "${API_URL}/health", "reason"),
         ("get(URL + '/api/v1/invoices/7')", "billing/invoices/*", "guess"),
         ("get(URL + '/books/v1/invoices/7')", "${API_URL}/books/v1/invoices/7", "reason"),
+        ("get(URL + '/v1/invoices/overdue')", "${API_URL}/v1/invoices/overdue", "reason"),
         ("get(URL + '/orders')", "${API_URL}/orders", "reason"),
         ("get(f'https://{host}/invoices/{number}')", "*/invoices/*", "reason"),
     ],
@@ -330,3 +331,12 @@ def test_a_caller_that_completes_the_path_of_an_unscanned_client_is_judged_with_
     }
     found = [metadata for name, metadata in calls(tmp_path, files) if name == "http:billing/payers/*/*-code"]
     assert sorted(re.search(r"function: ([\w.]+)", each)[1] for each in found) == ["Invoices.notify", "show"]
+
+
+def test_a_path_that_the_host_s_service_lacks_is_not_linked_to_the_caller_s_own_page(tmp_path):
+    files = {
+        "billing/main.py": server("get /invoices/open", "get /refunds/open"),
+        "shop/main.py": server("get /orders/<id>"),
+        "shop/client.py": requests_to("os.environ['API_URL']", "/invoices/open", "/refunds/open", "/orders/7"),
+    }
+    assert "http:${API_URL}/orders/7" in dict(calls(tmp_path, files))

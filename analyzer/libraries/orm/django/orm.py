@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from msgspec import structs
 
 from analyzer.evaluate.domain.definitions import ClassInfo, Function
-from analyzer.evaluate.domain.values import External, Instance, Map, Value
+from analyzer.evaluate.domain.values import External, Instance, Map, Seq, Value
 from analyzer.evaluate.library import Frame, World
 from analyzer.flows.ends import CASCADE
 from analyzer.libraries.orm.core import query as core
@@ -196,7 +196,18 @@ class DjangoOrm(Orm):
             name for name in names if (each := fields.get(name)) and each.kind in ("key", "one") and not each.null
         ]
         certain = [each.target.concrete for each in related if each.name in required] + [model.concrete] * unique
-        if unique or (model.cls and any(meta_option(model.cls, each) for each in ("unique_together", "constraints"))):
+        if unique or _has_joint_check(model, names):
             tables.append(model.concrete)
         for table in dict.fromkeys(tables):
             self.touch(frame, [table], "SELECT", rule, may="" if table in certain and not partly else "validation")
+
+
+def _has_joint_check(model: Model, names: list[str]) -> bool:
+    """Whether a rule over several fields is checked. Django skips one with a field that is not being validated."""
+    if model.cls is None:
+        return False
+    together = meta_option(model.cls, "unique_together")
+    is_nested = type(together) is Seq and all(type(each) is Seq for each in together.items)
+    groups = together.items if type(together) is Seq and is_nested else [together] if together else []
+    is_checked = any(not names or set(strings(group)) <= set(names) for group in groups)
+    return is_checked or meta_option(model.cls, "constraints") is not None

@@ -126,8 +126,6 @@ class Relations(FieldRelations):
             elif operation == "DELETE" and self.listeners.hear_deletion(other):
                 yield from ((each, "SELECT") for each in (other, *self.default_joins(other)))
                 yield from ((past, "INSERT") for past in self.catalog.histories(other))
-        if self.catalog.project.is_installed("actstream"):
-            yield self.catalog.named("actstream.Follow"), "SELECT"
 
     def default_joins(self, model: Model) -> list[Model]:
         """The tables that a model's `Meta.ordering` joins."""

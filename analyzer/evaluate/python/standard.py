@@ -144,6 +144,13 @@ def _on_text(change: Callable[[str], str]) -> Builtin:
     return lambda run, given: each_option(given.positional[0], apply) if given.positional else None
 
 
+def _gather(run: Run, given: Arguments) -> Value:
+    def awaited(each: Value) -> Value:
+        return (run.world.hooks.awaited(run, each) if type(each) is Handle else None) or each
+
+    return sequence([each_option(each, awaited) for each in given.values()], given.more_positional is None)
+
+
 def _regex(method: str) -> Builtin:
     def apply(run: Run, given: Arguments) -> Value:
         texts = [literal(each) for each in given.positional]
@@ -254,7 +261,7 @@ FUNCTIONS: dict[str, Builtin] = {
     **entries("typing.TypeVar typing_extensions.TypeVar", _maker(TYPE_VARIABLE, "name")),
     **entries("glob.glob glob.iglob", lambda run, given: paths.matching(run, given.get(0) or RUN_TIME)),
     **{f"re.{method}": _regex(method) for method in ("sub", "split", "findall")},
-    "asyncio.gather": lambda run, given: sequence(given.values(), given.more_positional is None),
+    "asyncio.gather": _gather,
     "builtins.object.__new__": lambda run, given: calls.call(run, Member(RUN_TIME, "__new__"), given),
     "collections.defaultdict": lambda run, given: Map((), exact=False),
     "collections.namedtuple": _named_tuple,

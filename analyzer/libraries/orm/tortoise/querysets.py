@@ -17,6 +17,8 @@ _LOADS = frozenset({"select_related", "prefetch_related"})
 _SINGLE = frozenset({"get", "get_or_none", "first", "last", "earliest", "latest"})
 _PLAIN_VALUES = frozenset({"values", "values_list"})
 _NO_ROWS = frozenset({"count", "exists", "contains", "explain"})
+_COUNT = "COUNT"
+"""The operation of a query that loads no rows, and so has no ordering."""
 _WRITES = {"update": "UPDATE", "delete": "DELETE", "bulk_update": "UPDATE", "bulk_create": "INSERT", "create": "INSERT"}
 _CREATES_IF_ABSENT = {"get_or_create": ["INSERT"], "update_or_create": ["INSERT", "UPDATE"]}
 OF_MODELS = (
@@ -40,10 +42,10 @@ class Querysets:
         after = self._refined(frame, query, name, given)
         if name in _WRITES:
             self._queries.write(frame, after, _WRITES[name])
-            return self._queries.row(after) if name == "create" else RUN_TIME
+            return self._queries.row(after) if name == "create" else self._pending(after, _WRITES[name])
         if name in _NO_ROWS:
             self._queries.run(frame, after.without_rows())
-            return RUN_TIME
+            return self._pending(after, _COUNT)
         if name in _CREATES_IF_ABSENT:
             for operation in _CREATES_IF_ABSENT[name]:
                 self._orm.touch(frame, [query.model], operation, RULE, query.deps)
@@ -54,8 +56,15 @@ class Querysets:
 
     def run(self, frame: Frame, query: ActiveQuery) -> Value:
         """Records loading rows, with the joins of the model's default ordering."""
+        if query.operation != "SELECT":
+            return self._queries.run(frame, replace(query, operation="SELECT") if query.operation == _COUNT else query)
         ordering = strings(own_option(query.model.cls, "ordering")) if query.model.cls else []
         return self._queries.run(frame, self._queries.narrowed(query, Parts([], ordering)))
+
+    def _pending(self, query: ActiveQuery, operation: str) -> Value:
+        """A statement that gives no rows, which a caller may be the one to await."""
+        statement = replace(query.without_rows(), operation=operation, single=True, plain_values=True)
+        return self._queries.as_handle(statement)
 
     def related(self, frame: Frame, model: Model, values: Iterable[Value]) -> list[Model]:
         """The tables of the related rows that some paths and `Prefetch` objects name."""

@@ -75,7 +75,7 @@ class _Tables:
                 yield replace(found, doubt="") if found.broken else found
 
     def with_columns(self) -> Iterator[Finding]:
-        """The views on a column that is dropped with CASCADE and added again. Nothing brings them back."""
+        """The views on a column that is dropped with CASCADE. Adding the column again does not bring them back."""
         change, schema = self._change, self._everywhere
         old = {(each.path, each.resource, each.name) for each in change.before.schema if each.cascade}
         old_types = {(path, last_part(name)) for path, name, _ in old}
@@ -84,7 +84,7 @@ class _Tables:
                 continue
             column = schema.column(drop.resource)
             is_old = (drop.path, drop.resource, "") in old or (drop.path, drop.name) in old_types
-            if is_old or not (column and column.exists):
+            if is_old or not column:
                 continue
             readers = (flow for flow in change.after.columns if flow.resource == drop.resource and not flow.ran_once)
             views = sorted({Resource.of("db", flow.details.view) for flow in readers if flow.details.view})
@@ -95,7 +95,8 @@ class _Tables:
             place, gone = Place(drop.path, max(drop.line, 1)), {view.name for view in views}
             for view in views:
                 found = self._finding(view, f"dropped along with {drop.resource}", place, "", renamed=False, gone=gone)
-                yield replace(found, doubt="") if found.broken else found
+                if found.broken or column.exists:
+                    yield replace(found, doubt="") if found.broken else found
 
     def _is_made_after(self, name: Resource, drop: SchemaChange) -> bool:
         return any(_makes(each, name) and self._undoes(each, drop) for each in self._now)

@@ -16,12 +16,12 @@ class OwnAdmin:
         self._program = program
         every = {model for classes in models.values() for model in classes}
         self._removed, self._staying = every.intersection(targets), every.difference(targets)
+        tables = self._tables = {table for table, classes in models.items() if self._removed.issuperset(classes)}
         symbols = program.symbols if self._removed else ()
         self._classes = [symbol for symbol in symbols if symbol not in targets and self._is_own_admin(symbol)]
         self.symbols = {each for cls in self._classes for each in self._with_members(cls)}
         self._classes += [each for each in symbols if each not in targets and self._is_own_action(each)]
         self.symbols.update(self._classes)
-        tables = {table for table, classes in models.items() if self._removed.issuperset(classes)}
         self.registrations = [
             flow
             for symbol in symbols
@@ -35,6 +35,11 @@ class OwnAdmin:
 
     def _is_own_admin(self, symbol: str) -> bool:
         entries = self._program.symbols[symbol].entries
+        if not entries and self._program.symbols[symbol].kind == "class":
+            flows = [flow for flow in self._program.flows.get(symbol, ()) if not flow.details.may]
+            return bool(flows) and all(
+                f.details.rule == "sqlalchemy.admin" and f.resource in self._tables for f in flows
+            )
         return bool(entries) and all(each.kind == "admin" and self._is_removed(each.name, symbol) for each in entries)
 
     def _is_own_action(self, symbol: str) -> bool:

@@ -16,7 +16,7 @@ _SEED = re.compile(
     r"(?:^|[/_.-])(?:seed(?:s|ers?)?|fixtures?|one[_-]?offs?|(?:sample|demo|dev|test|dummy|fake|mock|initial)[_-]?data)(?:[/_.-]|$)"
     r"|^(?:examples?|benchmarks?|demos?|dev)/"
     r"|(?:^|/)(?:scripts?|tools|bin|commands)/(?:backfill|bootstrap)"
-    r"|(?:^|[/_.-])(?:populate|load|create|generate)[_-]?(?:demo|dummy|fake|sample|test_)"
+    r"|(?:^|[/_.-])(?:populate|load|create|generate|make)[_-]?(?:demo|dummy|fake|sample|test_)"
     r"|(?:^|[/_.-])(?:initdb|examples?|samples?|demo|dummy|mocks?|populate|backfill|bootstrap)(?:[/_.-].*)?\.sql$|(?:^|/)data\.sql$",
     re.IGNORECASE,
 )

@@ -18,7 +18,7 @@ _CONNECTED_ELSEWHERE = frozenset({"airflow", "dagster", "luigi", "notebook", "sh
 """The rules for SQL whose connection is set up outside the code."""
 _ROUTERS = re.compile(rb"(?m)^[ \t]*DATABASE_ROUTERS\b(?![^=\n]*=\s*[\[(]\s*[\])])")
 _CONNECTS = (b"_engine(", b"BINDS", b"Database(", b".read_sql", b".to_sql(")
-_EXECUTES = re.compile(r"(?<![\w.])(\w+)(?:\.\w+\([^()]*\))*\.execute\w*\(")
+_EXECUTES = re.compile(r"(?<![\w.])(\w+)(?:\.\w+(?:\([^()]*\))?)*\.execute\w*\(")
 _ADDRESS = re.compile(rb"""["'](\w++)(?:\+\w+)?://|\.db\.backends\.(\w+)["']|(Sqlite|Postgresql|MySQL)\w*Database\(""")
 _MAY_HAVE_ADDRESS = re.compile(rb"://|\.db\.backends\.|Database\(")
 

@@ -182,3 +182,9 @@ def test_a_schema_that_is_dropped_inside_a_block(tmp_path):
     scene = Scene(tmp_path, {START: "CREATE TABLE sales.orders (id int);", "a.py": runs("TABLE sales.orders")})
     block = "DO $$ BEGIN IF true THEN DROP SCHEMA sales CASCADE; END IF; END $$;"
     assert scene.check({NEXT: block}).errors == [f"table-dropped db:sales.orders {NEXT}:1 -> shop:a.py:4"]
+
+
+def test_a_column_takes_its_view_from_the_views_readers(tmp_path):
+    made = "CREATE TABLE sales (id int, paid bool);\nCREATE VIEW orders AS SELECT id FROM sales WHERE paid;"
+    verdict = Scene(tmp_path, {START: made, "a.py": READER}).check({NEXT: "ALTER TABLE sales DROP paid CASCADE;"})
+    assert f"table-dropped db:orders {NEXT}:1 -> shop:a.py:4" in verdict.errors

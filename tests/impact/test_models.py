@@ -140,3 +140,12 @@ def test_an_action_goes_with_its_admin(system):
     """
     system.add("library", {"desk/__init__.py": "", "desk/models.py": REVIEWS["desk/models.py"], "desk/admin.py": admin})
     assert system.report("library:desk/models.py").names("removable") == {"db:desk_book"}
+
+
+def test_a_model_takes_its_sqladmin_view_along(system):
+    model = "from sqlalchemy.orm import DeclarativeBase\nclass Base(DeclarativeBase): pass\n"
+    model += "class Fine(Base): __tablename__ = 'fines'"
+    view = "from sqladmin import ModelView\nfrom models import Fine\nclass Fines(ModelView, model=Fine): pass"
+    system.add("library", {"models.py": model, "admin.py": view})
+    report = system.report("library:models.py::Fine")
+    assert (report["verdict"], report.names("removable")) == ("safe", {"db:fines"})

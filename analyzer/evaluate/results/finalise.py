@@ -277,10 +277,14 @@ def _named_by_objects(world: Interpreter, function: Function, summary: Summary, 
     found = [
         pair for results in tried for pair in (chain(*results) if is_certain else _with_disagreements_marked(results))
     ]
-    # A read stays on the line that runs its query, so it does not count as gained.
-    return [
-        effect for effect, gained in found if gained or (effect.access.stage == "runs" and not effect.access.writes)
-    ]
+    return [effect for effect, gained in found if gained or _stays_in_callee(function, effect)]
+
+
+def _stays_in_callee(function: Function, effect: Effect) -> bool:
+    """A read stays on the line that runs its query, and a request in the callback that spells out its URL."""
+    if effect.access.kind == "http":
+        return effect.home != Site(function.module, effect.line)
+    return effect.access.stage == "runs" and not effect.access.writes
 
 
 def _runs_for_each_subclass(world: Interpreter, method: Function) -> bool:

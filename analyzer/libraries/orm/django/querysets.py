@@ -164,6 +164,9 @@ class QuerySets(Part):
             return self._orm.build(frame, query, query.as_queryset()).as_handle()
         if query.model.is_unknown and query.model.app and name in (*_CONDITIONS, "create"):
             query = replace(query, model=self._orm.catalog.with_lookups(query.model, dict(arguments.keywords)))
+        if query.model.choices and name in ("filter", "exclude", "get"):
+            lookups = self._expressions.in_conditions(arguments).paths
+            query = replace(query, model=self._orm.relations.having(query.model, lookups))
         if name in _TAKE_LOOKUPS:
             ask_for_lookups(frame, arguments)
         if name in self._methods:

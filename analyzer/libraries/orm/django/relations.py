@@ -127,6 +127,17 @@ class Relations(FieldRelations):
                 yield from ((each, "SELECT") for each in (other, *self.default_joins(other)))
                 yield from ((past, "INSERT") for past in self.catalog.histories(other))
 
+    def having(self, choice: Model, lookups: Iterable[str]) -> Model:
+        """Of a choice of models, those on which some lookups are valid. A name that none has is an annotation's."""
+        fitting = list(choice.choices)
+        for name in {lookup.partition("__")[0] for lookup in lookups} - {"id", "pk"}:
+            known = [each for each in choice.choices if self.catalog.declaring(each, name) or self.step(each, name)]
+            # A base that was not scanned may have the field, unless a model with that base declares it.
+            shared = {base for each in known if each.cls for base in each.cls.external_bases}
+            unclear = [v for v in fitting if v.partial and not (v.cls and shared.issuperset(v.cls.external_bases))]
+            fitting = [each for each in fitting if each in known or each in unclear or not known]
+        return self.catalog.one_of(fitting) if fitting else choice
+
     def default_joins(self, model: Model) -> list[Model]:
         """The tables that a model's `Meta.ordering` joins."""
         if model not in self._default_joins:

@@ -82,7 +82,7 @@ class Views(Part):
             return request()
         if name in _INHERITED and receiver.cls.member(name) is None:
             return Member(receiver, name, deps=receiver.deps)
-        if name not in ("object", "object_list") or receiver.cls.member(name) is not None:
+        if name not in ("object", "object_list") or given(receiver.cls.member(name)) is not None:
             return None
         query = self.sources.query(frame, receiver.cls, receiver.deps)
         if query is None:

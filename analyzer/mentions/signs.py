@@ -22,6 +22,7 @@ _CATCHES_A_DUPLICATE = re.compile(
     r"\bexcept\b[^:]*(?:Integrity|UniqueViolation|Duplicate|NotUnique)[^:]*:\s*+(?!raise\b)"
 )
 _PERMISSIONS = re.compile(r"\bpermissions *= *[(\[]\s*[(\[]")
+_RENAMES = re.compile(r"""(?:TABLE|table) ["`]?(?:\w+\.)?(\w+)["`]?\s+(?:RENAME TO|rename to) ["`]?(\w+)""")
 _HISTORY = re.compile(r"\.history\b")
 _DATA_FILE = re.compile(r"(?:.*/)?(?:\d+[_-])?([\w-]+)\.(?:[ct]sv|jsonl?|ndjson|ya?ml)")
 _DATA_FOLDER = re.compile(r"data|seed|fixture|import|load|resource", re.IGNORECASE)
@@ -38,6 +39,7 @@ def table_signs(
         yield from _refused_inserts(repository, [flow for flow in flows if tables.get(flow.resource) == "read"])
         yield from _data_files(repository, [name for name, access in tables.items() if access == "write"])
         yield from _histories(repository, [name for name, access in tables.items() if access != "write"])
+        yield from _swaps(repository, tables, [flow for flow in flows if flow.resource in tables and not flow.ran_once])
         yield from _grants(repository, [name for name, access in tables.items() if access != "write"])
 
 
@@ -97,6 +99,18 @@ def _histories(repository: Repository, tables: Sequence[Resource]) -> Iterator[L
             if owner and (name := by_model.get(owner[0].lower().replace("_", ""))):
                 place = _place(repository, document, found.start())
                 yield Lead(name, "mention", place, "a template follows its model's history", access="read")
+
+
+def _swaps(repository: Repository, tables: Mapping[Resource, Access], flows: Sequence[Flow]) -> Iterator[Lead]:
+    """Rows that are written to a spare table are read under the name that it is then given."""
+    by_word = _by_word(sorted({flow.resource for flow in flows}))
+    for document in (file.document for file in repository.files if by_word and file.document.language is PYTHON):
+        for found in _RENAMES.finditer(document.text):
+            for word, access in zip(found.groups(), ("read", "write"), strict=True):
+                for name in by_word.get(word.lower(), ()):
+                    if tables[name] == access and not document.is_comment(found.start()):
+                        place = _place(repository, document, found.start())
+                        yield Lead(name, "mention", place, "a rename moves rows to or from it", access=tables[name])
 
 
 def _grants(repository: Repository, tables: Sequence[Resource]) -> Iterator[Lead]:

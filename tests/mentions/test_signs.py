@@ -155,3 +155,9 @@ def test_a_path_may_start_with_a_models_label(tmp_path):
     model = "from django.db import models\nclass Picture(models.Model): ...\n"
     files = {"manage.py": 'UPLOAD_TO = "store.Picture/bytes/name"', "store/models.py": model}
     assert doubts(unused(tmp_path, files)["unproven"], "db:store_picture") == [("mention", "shop:manage.py:1")]
+
+
+def test_a_spare_table_may_be_renamed_by_sql_that_the_scan_did_not_follow(tmp_path):
+    swap = 'def swap(run):\n    run("BEGIN; ALTER TABLE spare RENAME TO visits")'
+    found = unused(tmp_path, SCHEMA | READER | {"b.py": runs("INSERT INTO spare VALUES (1)"), "c.py": swap})
+    assert proven(found, "unproven") == ["db:spare", "db:visits"]

@@ -8,6 +8,7 @@ from pathlib import Path
 from analyzer.config import RepositoryConfig
 from analyzer.errors import InputError
 from analyzer.evaluate.library import Library, World
+from analyzer.flows.endpoints import INHERITED_RULE
 from analyzer.flows.flow import Flow
 from analyzer.flows.tsv.cells import has_detail, metadata_of
 from analyzer.libraries import registry
@@ -80,6 +81,8 @@ def check_example(rule_file: Path, book: RuleBook, user_files: Sequence[str]) ->
         return Outcome([f"{rule_file}: no example file; write {example.name} beside it"], [])
     source = example.read_bytes()
     flows, reached = _scan(_Example(example, source, user_files))
+    # A scan keeps these only where a route confirms them, and an example is not linked.
+    flows = [flow for flow in flows if flow.details.rule != INHERITED_RULE]
     problems: set[tuple[int, str]] = set()
     warnings: list[str] = []
     commented: set[Flow] = set()

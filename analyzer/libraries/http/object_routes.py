@@ -146,4 +146,5 @@ def _exposed(cls: ClassInfo) -> Iterator[tuple[str, str, Function]]:
 
 
 def _segment(name: str) -> str:
-    return "" if name == "index" else f"/{name}"
+    """CherryPy's `default` answers the paths that no other method does."""
+    return {"index": "", "default": "/*"}.get(name, f"/{name}")

@@ -131,7 +131,7 @@ class Views(Part):
             self._rendering.render(frame, self._template_names(frame, cls), context, with_request=True)
             return RUN_TIME
         if name == "get_context_data":
-            return self._context_data(frame, cls, arguments)
+            return self._context_data(frame, cls, receiver.deps, arguments)
         if name in ("get_table", "get_table_data") and (query := self._listed(frame, cls)):
             self._orm.run(frame, query, "view")
             return query.as_handle() if name == "get_table_data" else RUN_TIME
@@ -199,12 +199,13 @@ class Views(Part):
         query = self.sources.query(frame, cls)
         return query if query and not query.model.is_unknown else None
 
-    def _context_data(self, frame: Frame, cls: ClassInfo, arguments: Arguments) -> Value:
+    def _context_data(self, frame: Frame, cls: ClassInfo, deps: int, arguments: Arguments) -> Value:
         """What Django's `get_context_data` gives. It counts the rows that it paginates, and makes the view's form."""
         variables = self._context(frame, cls)
         if query := self._listed(frame, cls):
             self._orm.load(frame, query, "view")
-            variables.setdefault("object_list", query.as_handle())
+            # In a shared base class, the rows are those of the view that the caller has.
+            variables.setdefault("object_list", replace(query, deps=deps).as_handle())
         for form in self.sources.own_forms(frame, cls) if "update" in self._actions.get(cls, ()) else ():
             self._forms.read_initial(frame, form)
         return as_map(variables | dict(arguments.keywords))

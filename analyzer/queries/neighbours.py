@@ -38,7 +38,16 @@ class Neighbours:
         missing = self._stores.missing_ends.get(name)
         if missing is None or not (access == missing or (access == "any" and self._is_near_a_schema(name))):
             return []
-        return [self._doubts[name]] if name in self._doubts else []
+        if name in self._doubts:
+            return [self._doubts[name]]
+        reason = "only one repository was scanned, and a view that it does not read is for another program"
+        return [self._doubt("outside", name, reason)] if access == "read" and self._is_lone_view(name) else []
+
+    def _is_lone_view(self, name: Resource) -> bool:
+        """dbt is left out, since it makes a view of any model."""
+        is_view = any(each.kind == "view" for each in self._schema.defined.get(name, ()))
+        by_dbt = any(flow.details.rule.startswith("dbt.") for flow in self._flows.get(name, ()))
+        return is_view and not by_dbt and len(self._stores.repositories) == 1
 
     def _is_near_a_schema(self, name: Resource) -> bool:
         """Code that creates no tables at all may have only tables of its own, which were made by hand."""

@@ -269,7 +269,7 @@ def test_a_view_that_is_built_under_a_spare_name_lives_on_under_its_own(tmp_path
     }
     found = unused(tmp_path, files)
     assert proven(found, "never_touched") == ["db:visits"]
-    assert proven(found, "written_never_read") == ["db:totals"]
+    assert proven(found, "outside") == ["db:totals"]
     assert proven(found, "read_never_written") == ["db:carts", "db:rates"]
 
 

@@ -156,3 +156,8 @@ def test_code_that_shares_tables_with_another_program_may_share_keys(tmp_path):
 def test_where_most_keys_lack_a_writer_the_scan_has_missed_it(tmp_path):
     reads = "".join(f'r.get("key{number}")\n' for number in range(7))
     assert len(unused(tmp_path, {"a.py": code(REDIS, reads + 'r.set("key0", 1)')})["unproven"]) == 6
+
+
+def test_a_view_that_a_lone_repository_does_not_read_is_for_another_program(tmp_path):
+    found = unused(tmp_path, OWN | {"views.sql": "CREATE VIEW daily AS SELECT id FROM carts;"})
+    assert proven(found, "outside") == ["db:daily"]

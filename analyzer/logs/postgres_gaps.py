@@ -6,6 +6,7 @@ from itertools import islice
 
 from analyzer.flows.coverage import SAMPLED
 
+NO_FAILED_STATEMENTS = "failed statements are left out"
 _ENOUGH_PAIRS = 10
 _SESSIONS_KEPT = 40_000
 
@@ -16,7 +17,7 @@ _SETTINGS = {
     "log_min_duration_sample": (r"-1|", SAMPLED),
     "log_statement_sample_rate": (r"1(?:\.0*)?|", SAMPLED),
     "log_transaction_sample_rate": (r"[01](?:\.0*)?|", SAMPLED),
-    "log_min_error_statement": (r"(?!fatal|panic|log).*", "failed statements are left out"),
+    "log_min_error_statement": (r"(?!fatal|panic|log).*", NO_FAILED_STATEMENTS),
 }
 _NAMES = "|".join(_SETTINGS)
 _RELOADED = re.compile(rf'parameter "({_NAMES})" (?:changed to "([^"]*)"|removed from)')
@@ -26,7 +27,9 @@ _SET = re.compile(
     re.IGNORECASE,
 )
 _TRANSACTION = re.compile(r"\s*(?:(BEGIN|START TRANSACTION)\b|(?:COMMIT|END|ROLLBACK)\s*;?\s*\Z)", re.IGNORECASE)
-_OPEN_END = re.compile(r"(?:[,(]|\b(?:SELECT|FROM|JOIN|WHERE|AND|AS|SET|INTO|VALUES))\s*\Z", re.IGNORECASE)
+_OPEN_END = re.compile(
+    r"(?:[,(]|(?<!\.)\b(?:SELECT|FROM|JOIN|WHERE|AND|AS|SET|INTO|(?<!DEFAULT )VALUES))\s*\Z", re.IGNORECASE
+)
 _ONLY_A_SELECT_LIST = re.compile(
     r"""\s*SELECT\s+(?:DISTINCT\s+)?(?!current_|session_|local|(?:true|false|null|user)\b(?!\.))"""
     r"""(?:\*|count\(\*\)|[a-z_"][\w".]*+)(?:\s*,|\s*\Z|\s+AS\b)(?!.*\bFROM\b)""",

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from analyzer.logs.caller import app_of
 from analyzer.logs.postgres_echoes import STATEMENT, Echo, Execution, Executions, read_audit, read_plan
-from analyzer.logs.postgres_gaps import Gaps
+from analyzer.logs.postgres_gaps import NO_FAILED_STATEMENTS, Gaps
 from analyzer.logs.recent import Recent
 from analyzer.logs.recorder import LOWEST_THRESHOLD_MS, Event, Recorder
 from analyzer.logs.statements import Shape, read_statement
@@ -20,6 +20,12 @@ _MESSAGE = re.compile(
 _ECHO = re.compile(r"AUDIT: (?:SESSION|OBJECT),|duration: [\d.]+ ms  plan:")
 _AUTHORIZED = re.compile(r"connection authorized: user=(\S+)(?:.*? application_name=(.*?)(?: SSL enabled| GSS \(|$))?")
 _BEFORE_EXECUTION = re.compile(r"portal (?:\S+ )?(?:with )?parameter \$|^(?:PARSE|BIND)$", re.MULTILINE)
+_OF_A_STATEMENT = re.compile(
+    r"at character \d|syntax error|does not exist|permission denied for|violates|deadlock|canceling statement"
+    r"|could not serialize|invalid input|value too long|out of range|division by zero"
+)
+"""Errors that a client's statement causes. Those of the server's own workers have no statement to show."""
+_NAME_IN_ERROR = re.compile(r'permission denied for (?:materialized )?\w+ "?(\w+)|(\w+)" does not exist')
 _TRANSACTION_CONTROL = frozenset({"BEGIN", "COMMIT", "ROLLBACK"})
 """A third of many a log, and nothing to count."""
 _ERRORS = frozenset({"ERROR", "FATAL", "PANIC"})
@@ -210,9 +216,13 @@ class Sessions:
     def _read_error(self, entry: Entry) -> None:
         self._recorder.failed += entry.severity == "ERROR" or bool(entry.statement)
         key = entry.session or entry.statement.strip()
+        is_shown = bool(entry.statement)
         if run := self._running.get(key):
             run.event.failed = run.event.duration is None and _ends(entry, run.sql)
+            is_shown |= run.event.failed
             self._running.drop(key)
+        if not is_shown and entry.severity == "ERROR" and _OF_A_STATEMENT.search(entry.message):
+            self._recorder.partial = self._recorder.partial or NO_FAILED_STATEMENTS
         # A statement that fails has no duration, so this may be its only trace.
         if entry.statement:
             self._recorder.has_statements = True
@@ -229,4 +239,7 @@ def _ends(error: Entry, sql: str) -> bool:
         return False
     if error.statement:
         return error.statement.strip("; \t\r\n") == sql.strip("; \t\r\n")
+    named = _NAME_IN_ERROR.search(error.message)
+    if named and (named[1] or named[2]).lower() not in sql.lower():
+        return False
     return error.severity == "ERROR" and not error.message.startswith("syntax error")

@@ -167,6 +167,8 @@ class Recorder(Totals):
         shape, place = read_statement(sql, dialect, self.options.columns)
         if shape is NOTHING:
             return
+        if shape.is_cut and not event.failed:
+            self.partial = self.partial or "a statement is cut short"
         if event.place is NOWHERE or not (event.place.path or place is NOWHERE):
             event.place = place
         self.add_shape(event, shape, session)

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from analyzer.logs.caller import NOWHERE, Place, place_in_comments
 from analyzer.logs.columns import logged_columns
+from analyzer.logs.postgres_gaps import is_unfinished
 from analyzer.logs.recent import Recent
 from analyzer.sql.model import ColumnAccess
 from analyzer.sql.reader import read_sql
@@ -84,6 +85,10 @@ _DDL = re.compile(
 _LOGGED_AGAIN = ("PREPARE", "EXECUTE")
 """MySQL logs the text of `PREPARE ... FROM` and `EXECUTE IMMEDIATE` as an entry of its own when it runs."""
 _OF_SEQUENCES = re.compile(r"\b(?:last_value|is_called|log_cnt)\b", re.IGNORECASE)
+_QUERY = re.compile(r"(?:SELECT|WITH|INSERT|UPDATE|DELETE|MERGE)\b", re.IGNORECASE)
+_ONLY_VALUES = re.compile(r"INSERT\b(?!.*\bSELECT\b).*?\bVALUES\b", re.IGNORECASE)
+_QUOTED_NAME = re.compile(r"\"[^\"]*\"|`[^`]*`")
+_CUT_MARK = re.compile(r"(?:\.\.\.|…|\[truncated[^]]*\])\Z", re.IGNORECASE)
 _BLOCK = re.compile(r"\s*DO\s+(?:LANGUAGE\s+\w+\s+)?(\$\w*\$)(.*?)\1", re.IGNORECASE | re.DOTALL)
 
 
@@ -111,6 +116,8 @@ class Shape(NamedTuple):
     """The one that MySQL's `USE` makes the session's own."""
     handlers: tuple[tuple[str, tuple[LoggedAccess, ...]], ...] = ()
     """The name in each `HANDLER ... READ`, and what it reads unless the session has opened a table under that name."""
+    is_cut: bool = False
+    """Whether the last statement breaks off, so that it may have named more tables."""
 
 
 NOTHING = Shape()
@@ -217,12 +224,21 @@ def _read_shape(sql: str, dialect: str, columns: bool) -> Shape:
                 handlers.append((handler[1].strip("`").lower(), table))
         elif not piece.upper().startswith(_LOGGED_AGAIN):
             accesses += _accesses(piece, dialect, columns)
-    if not (accesses or prepares or executes or temporaries or database or handlers):
+    is_cut = bool(pieces) and _is_cut(" ".join(pieces[-1].split()))
+    if not (accesses or prepares or executes or temporaries or database or handlers or is_cut):
         return NOTHING
     defines = any(map(_DDL.match, pieces))
-    return Shape(
-        tuple(accesses), tuple(prepares), tuple(executes), tuple(temporaries), defines, database, tuple(handlers)
-    )
+    in_session = tuple(prepares), tuple(executes), tuple(temporaries)
+    return Shape(tuple(accesses), *in_session, defines, database, tuple(handlers), is_cut)
+
+
+def _is_cut(sql: str) -> bool:
+    """Servers and collectors cut long statements. An INSERT that breaks off in its values has named its table."""
+    if not _QUERY.match(sql) or _ONLY_VALUES.match(sql):
+        return False
+    code = _QUOTED_NAME.sub("x", sql)
+    is_open = code.count("(") > code.count(")") or '"' in code or "`" in code
+    return is_open or is_unfinished(code) or bool(_CUT_MARK.search(code[-40:]))
 
 
 def _accesses(sql: str, dialect: str, columns: bool) -> tuple[LoggedAccess, ...]:

@@ -79,6 +79,18 @@ POSTGRES = {
     "a select list alone": ([READ, WRITE, "statement: SELECT fines.id AS fines_id "], set()),
     "a ping among whole statements": ([READ + "\n\tWHERE id = 1", WRITE, "statement: "], BOTH),
     "queries of no table": ([READ, WRITE, "statement: SELECT current_user", "statement: SELECT now(), 1"], BOTH),
+    "a select list cut off": ([READ + "\n\tWHERE id = 1", WRITE, "statement: SELECT f.id,\n\tf.amou"], set()),
+    "a subquery cut off": ([WRITE, READ + "\n\tWHERE id IN (SELECT book FR"], set()),
+    "a mark of cutting": ([WRITE, READ + " b JOIN fi..."], set()),
+    "values cut off": ([READ, WRITE + ", (2), ('abc"], BOTH),
+    "whole statements with odd ends": ([READ + ' AS "b(" ORDER BY b.set', WRITE[:-10] + "DEFAULT VALUES"], BOTH),
+    "an error about another table": ([READ, WRITE, "desk@library ERROR:  permission denied for table fines"], set()),
+    "an error with no statement": ([READ, WRITE, 'desk@library ERROR:  syntax error at or near ")"'], set()),
+    "an error of the statement before it": (
+        [READ, WRITE, "statement: SELECT * FROM fines", 'desk@library ERROR:  relation "fines" does not exist'],
+        {"db:holds"},
+    ),
+    "an error of the server's own": ([*timed(0.1, READ, WRITE), "@ ERROR:  canceling autovacuum task"], BOTH),
     "a skipped line": ([READ, WRITE + "\nFROM fines"], set()),
 }
 

@@ -31,6 +31,8 @@ def scene_with(folder, files, **others):
         ({NEXT: "ALTER TABLE seats CHANGE label title text;"}, f"{NEXT}:1"),
         ({FIRST: CREATE.replace(", label text", "", 1)}, f"{FIRST}:1"),
         ({NEXT: "CREATE TABLE new (id int);\nDROP TABLE seats;\nALTER TABLE new RENAME TO seats;"}, f"{NEXT}:2"),
+        ({NEXT: "CREATE OR REPLACE TABLE seats (id int);"}, f"{NEXT}:1"),
+        ({NEXT: "CREATE OR REPLACE TRANSIENT TABLE seats AS SELECT id FROM seats;"}, f"{NEXT}:1"),
     ],
 )
 def test_a_column_that_another_repository_uses_must_stay(tmp_path, files, place):
@@ -50,6 +52,11 @@ def test_a_column_may_be_dropped_and_added_again(tmp_path):
     verdict = scene_with(tmp_path, {"a.py": READER}).check({NEXT: script + "ALTER TABLE seats RENAME wide TO label;"})
     assert verdict.quiet
     assert not verdict.json["cleared"]
+
+
+@pytest.mark.parametrize("rest", ["(id int, label text, row int)", "AS SELECT * FROM seats", "CLONE shelves"])
+def test_a_table_may_be_replaced_by_one_with_the_same_columns(tmp_path, rest):
+    assert scene_with(tmp_path, {"a.py": READER}).check({NEXT: f"CREATE OR REPLACE TABLE seats {rest};"}).quiet
 
 
 def test_an_old_drop_is_no_finding(tmp_path):

@@ -56,7 +56,7 @@ class SchemaChange(Struct, frozen=True, order=True, array_like=True):
     target: Resource = NO_RESOURCE
     """The table that `resource` depends on. For the creation or drop of a trigger, the table that it is on.
 
-    For the creation of the column `*`, the table whose columns are copied.
+    For the creation of the column `*`, the table whose columns are copied. (`CREATE OR REPLACE TABLE` drops `*`.)
     """
     routine: Resource = NO_RESOURCE
     """In place of `target`: the routine that a trigger or default calls."""

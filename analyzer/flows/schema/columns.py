@@ -57,6 +57,10 @@ class ColumnReplay:
             self._early.pop(change.renamed_to or change.resource, None)
         if change.origin == "model":
             self.mapped.append(change)
+        elif name == ALL_COLUMNS and change.action == "drop":
+            # The table is replaced. Other scripts than migrations run in no known order, so none has the last word.
+            if change.origin == "migration":
+                self.remove_table(replace(change, resource=table))
         elif name == ALL_COLUMNS:
             self._copy(change)
         elif change.action == "create":

@@ -28,6 +28,8 @@ def table_columns(terms: Sequence[Term], header: Header, effects: Effects) -> It
     table = effects.node(header.name.parts, creates=creates)
     if table is None or header.temporary:
         return
+    if creates and header.kind == "table" and at(terms, 2).word == "REPLACE":
+        yield Definition("drop", f"{table}#{ALL_COLUMNS}", "column")
     rest = terms[header.rest :]
     if (at(rest, 0).word, at(rest, 1).word) == ("ON", "CLUSTER"):
         rest = rest[3:]

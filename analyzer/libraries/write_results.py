@@ -16,11 +16,10 @@ from analyzer.libraries.leads import RETURNED
 from analyzer.syntax import nodes
 from analyzer.syntax.reading import children
 
-_FINDS_ROWS = frozenset({"UPDATE", "DELETE", "UPSERT", "MERGE"})
-_COUNTS_ROWS = _FINDS_ROWS | {"INSERT"}
+_COUNTS_ROWS = frozenset({"UPDATE", "DELETE", "UPSERT", "MERGE", "INSERT"})
 """An INSERT that ignores conflicts tells by its count whether the row was there."""
 _RETURNING = re.compile(r"\breturning\b", re.IGNORECASE)
-_UPSERT = re.compile(r"\bon\s+(?:conflict|duplicate)\b", re.IGNORECASE)
+_NEW_ID = ("lastrowid", "inserted_primary_key")
 _REASON = "the result of this write tells the code what the table holds"
 _COUNTS_KEYS = {
     "DEL": ("delete", "unlink"),
@@ -30,9 +29,8 @@ _COUNTS_KEYS = {
 
 
 def touch_returned(frame: Frame, access: Access, sql: str) -> None:
-    """Records a lead if the statement returns rows that were there before. A plain INSERT returns only its own."""
-    is_returned = access.writes and access.kind == "db" and _RETURNING.search(sql)
-    if is_returned and (access.operation in _FINDS_ROWS or _UPSERT.search(sql)):
+    """Records a lead if the statement returns rows. Even a plain INSERT then makes its table a source of ids."""
+    if access.writes and access.kind == "db" and _RETURNING.search(sql):
         frame.touch(replace(access, writes=False, rule=RETURNED, details=doubts(_REASON, ""), is_lead=True))
 
 
@@ -47,9 +45,10 @@ def results_read(recorded: Iterable[Flow], flows: Iterable[Flow], modules: Itera
             module = by_file.get((place.repo or flow.repo, place.path))
             holder = _holder(module, place.line) if module else None
             for each in result_attributes(holder) if holder else ():
-                # A query builder's `returning()` comes before the write, and `rowcount` after it.
-                is_returning = each.attr == "returning" and flow.operation in _FINDS_ROWS
-                if is_returning or (each.attr == "rowcount" and each.line >= place.line):
+                # A shared helper returns the new id of any row, whether or not its caller wants that.
+                is_new_id = each.attr in _NEW_ID and flow.operation == "INSERT" and place == flow.location
+                # A query builder's `returning()` comes before the write, and the rest after it.
+                if each.attr == "returning" or ((is_new_id or each.attr == "rowcount") and each.line >= place.line):
                     return True
         return False
 
@@ -86,4 +85,5 @@ def _result_attributes(holder: nodes.Node) -> list[nodes.Attribute]:
     for node in below:
         if type(node) is not nodes.FunctionDef:
             below += children(node)
-    return [node for node in below if type(node) is nodes.Attribute and node.attr in ("rowcount", "returning")]
+    wanted = ("rowcount", "returning", *_NEW_ID)
+    return [node for node in below if type(node) is nodes.Attribute and node.attr in wanted]

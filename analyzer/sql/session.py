@@ -267,8 +267,8 @@ class Session:
             )
 
     def returned(self, accesses: tuple[TableAccess, ...]) -> tuple[str, ...]:
-        """The tables whose earlier rows a change hands back. A plain INSERT returns only its own."""
-        changed = tuple(each.resource for each in accesses if each.operation in ("UPDATE", "DELETE", "UPSERT", "MERGE"))
+        """The tables whose rows a change hands back."""
+        changed = tuple(each.resource for each in accesses if each.writes and each.operation != "CREATE")
         return changed if changed and _returns_rows(self.chunk.code) else ()
 
     def in_search_path(

@@ -81,6 +81,12 @@ def test_a_write_whose_result_is_used_may_be_the_reader(tmp_path):
         return change("DELETE FROM vouchers WHERE id = 1")
     def log():
         return db.execute("INSERT INTO visits VALUES (1) RETURNING id").fetchone()
+    def next_number():
+        return db.execute("INSERT INTO numbers DEFAULT VALUES").lastrowid
+    def add(sql):
+        return db.execute(sql).lastrowid
+    def click():
+        add("INSERT INTO clicks VALUES (1)")
     """
     files = {
         "store.py": code(SQL, body),
@@ -88,9 +94,9 @@ def test_a_write_whose_result_is_used_may_be_the_reader(tmp_path):
         "migrations/001_tidy.py": runs("DELETE FROM idle RETURNING id"),
     }
     found = unused(tmp_path, files)
-    for table, line in {"tickets": 4, "labels": 6, "passes": 9, "vouchers": 16}.items():
+    for table, line in {"tickets": 4, "labels": 6, "passes": 9, "vouchers": 16, "visits": 18, "numbers": 20}.items():
         assert doubts(found["unproven"], f"db:{table}") == [("escape", f"shop:store.py:{line}")]
-    assert proven(found, "written_never_read") == ["db:tallies", "db:visits"]
+    assert proven(found, "written_never_read") == ["db:clicks", "db:tallies"]
     assert proven(found, "never_touched") == ["db:idle"]
 
 

@@ -11,7 +11,7 @@ from analyzer.flows.resource import Resource
 from analyzer.mentions.document import Document
 from analyzer.mentions.names import Repository
 
-_PUBLIC = re.compile(r"public-read|publicRead|\bmake_public\(|\.public_url\b")
+_PUBLIC = re.compile(r"public-read|publicRead|\bmake_public\(|\.(?:public_url|media_link)\b|blob\w*\.url\b")
 _STORAGE_HOST = re.compile(
     r"s3[\w.{}%-]*\.amazonaws\.com|digitaloceanspaces\.com|storage\.googleapis\.com|cloudfront\.net"
 )

@@ -12,6 +12,7 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.kinds import kind_called
 from analyzer.flows.leads import Access
 from analyzer.flows.location import Location
+from analyzer.flows.names import is_pattern
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema import SchemaChange
 from analyzer.flows.schema.qualified import last_part
@@ -196,10 +197,20 @@ class Neighbours:
                 reason = f"{len(lacking):,} of the {len(names):,} of its kind lack a reader or a writer, {_MAY_MISS}"
                 yield from (self._doubt("unseen", name, reason) for name in lacking)
             for name in lacking if is_one_sided or is_alone else ():
+                if len(lacking) < _FEWEST_OTHERS and self._is_private_output(name):
+                    continue
                 verb = "reads" if self._stores.missing_ends[name] == "read" else "writes"
                 if verb == "reads" or not any(flow.writes for flow in self._flows[name]):
                     sign = "only one repository was scanned" if is_alone else f"no scanned code {verb} any of its kind"
                     yield self._doubt("outside", name, f"{sign}, so another program {verb} it")
+
+    def _is_private_output(self, name: Resource) -> bool:
+        """Whether code only writes it, under a name that it spells out. Settings are what connects two programs.
+
+        A call needs someone to answer it, and what goes through Redis is for a browser or another process.
+        """
+        is_fixed = not is_pattern(name) and not any(flow.details.settings for flow in self._flows[name])
+        return is_fixed and self._stores.missing_ends[name] == "read" and name.kind not in ("grpc", "aws", "redis")
 
     def _doubt(self, kind: DoubtKind, name: Resource, reason: str) -> Doubt:
         places: list[Location] = [each.location for each in self._schema.defined.get(name, ())]

@@ -66,8 +66,28 @@ def test_many_tasks_that_nothing_sends_are_sent_from_elsewhere(tmp_path, sent, c
     assert len(unused(tmp_path, {"jobs.py": code(CELERY, tasks + sends)})[claim]) == 4 - sent
 
 
-def test_a_bucket_is_proven_unread_only_in_a_system_that_reads_others(tmp_path):
-    put = 'def save():\n    s3.put_object(Bucket="backups", Key="a")\n    s3.put_object(Bucket="photos", Key="a")'
+@pytest.mark.parametrize(("count", "claim"), [(2, "written_never_read"), (3, "outside")])
+def test_a_few_outputs_with_fixed_names_are_the_repositorys_own(tmp_path, count, claim):
+    send = 'boto3.client("sqs").send_message(QueueUrl="https://sqs.eu-west-1.amazonaws.com/1/out{}", MessageBody="")\n'
+    found = unused(tmp_path, {"send.py": "import boto3\n" + "".join(map(send.format, range(count)))})
+    assert proven(found, claim) == [f"sqs:out{number}" for number in range(count)]
+
+
+def test_an_object_whose_url_is_taken_may_be_read_by_it(tmp_path):
+    save = """
+        from azure.storage.blob import BlobServiceClient
+        def save(data):
+            blob = BlobServiceClient("").get_blob_client("avatars", "a")
+            blob.upload_blob(data)
+            return blob.url
+    """
+    found = unused(tmp_path, {"save.py": save})
+    assert ("mention", "shop:save.py:5") in doubts(found["unproven"], "blob:avatars")
+
+
+def test_a_bucket_from_a_setting_is_proven_unread_only_in_a_system_that_reads_others(tmp_path):
+    put = 'import os\ndef save():\n    s3.put_object(Bucket=os.getenv("OUT", "backups"), Key="a")\n'
+    put += '    s3.put_object(Bucket="photos", Key="a")'
     reader = {"show.py": code(S3, 'def show():\n    s3.get_object(Bucket="photos", Key="a")')}
     assert proven(unused(tmp_path, {"save.py": code(S3, put)} | reader), "outside") == ["s3:backups"]
     site = write_files(tmp_path / "site", reader)

@@ -145,7 +145,8 @@ def test_an_association_proxy_writes_the_table_of_its_relation(tmp_path):
 def test_a_url_whose_bucket_is_a_variable_may_read_any(tmp_path, url, is_doubted, bucket, name):
     writer = code(S3, f'def save():\n    s3.put_object(Bucket={bucket}, Key="a")')
     found = unused(tmp_path, {"a.py": writer, "b.py": f"def link(name):\n    return {url}\n"})
-    assert proven(found, "unproven" if is_doubted else "outside") == [name]
+    otherwise = "outside" if "$" in name else "written_never_read"
+    assert proven(found, "unproven" if is_doubted else otherwise) == [name]
 
 
 @pytest.mark.parametrize(("folder", "claim"), [("shared", "unproven"), ("theme", "read_never_written")])

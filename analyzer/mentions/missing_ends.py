@@ -27,7 +27,7 @@ from analyzer.mentions.search import Mention, find_mentions, first_of_each, lead
 
 _LOOKS_UP_A_MODEL = re.compile(
     r"""(?<!def )\bget_model\((?![\s",]*\))|\bmodel_class\(\)(?! *(?:not|in|is|[=!]=))"""
-    r"|\b(?:__subclasses__|globals|import_string)\(|\bgetattr\(\s*[\w.]*models?\s*,"
+    r"|\b(?:__subclasses__|globals|import_string|import_module|eval)\(|\bgetattr\(\s*[\w.]*(?:models?\s*,|modules\[)"
     r"|class_registry\b|\.tables\[(?!\")|\btype\(self\)|\bself\.__class__\b(?!\.__name__)"
 )
 _TAKES_TEXT_FROM_OUTSIDE = re.compile(
@@ -36,6 +36,17 @@ _TAKES_TEXT_FROM_OUTSIDE = re.compile(
 _RENAMES_TO_A_VARIABLE = re.compile(
     r"""\btable\s+["`]?([\w.]+)["`]?\s+(?:rename\s+)?to\s+["`]?[\w.]*(?:[{%]|["'] *\+)""", re.IGNORECASE
 )
+_IN_NAMES_OF_CLIENTS = {
+    "redis": "redis|valkey",
+    "memcached": "m(?:em)?cache|libmc",
+    "mongo": "mongo",
+    "es": "elastic(?!apm)|opensearch",
+    "kafka": "kafka",
+    "amqp": "amqp|rabbit",
+    "dynamodb": "dynamo",
+    "mqtt": "mqtt",
+    "sqs": "sqs",
+}
 _METHOD_CALL = re.compile(r"\.\w+\(")
 _LOOKS_UP_A_TASK = re.compile(
     r"\b(?:send_task|signature|subtask|getattr|globals|eval|import_\w+)\(|\btasks\b(?:\[|\.get\()|\b(?:self|cls)\b"
@@ -114,6 +125,8 @@ def _own_names(sought: Sequence[Sought]) -> Iterator[Name]:
             yield from (replace(name, word=part, rule=wide_rules.as_part) for part in sorted(parts))
         elif each.resource.kind == "task" and each.missing == "write" and each.reach == "own":
             yield replace(name, word=word.rpartition(".")[2], rule=wide_rules.as_task)
+        elif each.resource.kind == "task" and each.missing == "read":
+            yield replace(name, word=re.split("[.:]", word)[-1], rule=wide_rules.as_task_function)
 
 
 def _key_prefixes(sought: Sequence[Sought]) -> Iterator[Name]:
@@ -146,6 +159,9 @@ def _model_names(wanted: Sequence[Model], models: Sequence[Model]) -> Iterator[N
             continue
         yield replace(name, methods=model.methods, fields=model.members, rivals=files[model.name])
         yield replace(name, word=model.name.lower(), rule=wide_rules.as_lower_case_model, fields=fields)
+        for cut in (found.start() for found in re.finditer(r"(?<=[a-z0-9])[A-Z]", model.name)):
+            for part in (model.name[:cut], model.name[cut:]):
+                yield replace(name, word=part, rule=wide_rules.as_part_of_model, spelling=model.name)
         for member in sorted(each for each in model.members if each.islower() and not each.startswith("_")):
             rule = wide_rules.as_own_field if having[member] == 1 else wide_rules.as_shared_field
             yield replace(name, word=f".{member}", rule=rule, spelling=model.name, rivals=classes)
@@ -205,14 +221,32 @@ def undefined_tables(
 def absent_code(repository: Repository, missing: Mapping[Resource, Access]) -> Iterator[Lead]:
     """A submodule that the code imports, and that is not checked out, may hold any missing reader or writer."""
     for folder in repository.absent_submodules if missing else ():
-        package = re.escape(folder.rstrip("/").rpartition("/")[2].replace("-", "_"))
-        imported = re.compile(rf"^[ \t]*(?:from|import) +(?:[\w.]*\.|[\w.]+ +import +)?{package}\b", re.MULTILINE)
-        for document in (file.document for file in repository.files if file.document.path.endswith(".py")):
-            if found := imported.search(document.text):
-                place = Location(repository.name, document.path, document.line_at(found.start()))
-                reason = f"this imports {folder}, a submodule that is not checked out"
-                yield from (Lead(name, "escape", place, reason, access=access) for name, access in missing.items())
-                break
+        if place := _import_of(repository, folder.rstrip("/").rpartition("/")[2].replace("-", "_")):
+            reason = f"this imports {folder}, a submodule that is not checked out"
+            yield from (Lead(name, "escape", place, reason, access=access) for name, access in missing.items())
+
+
+def unknown_clients(repository: Repository, missing: Mapping[Resource, Access]) -> Iterator[Lead]:
+    """A library that the scan does not know, and that is named after a store, may use any resource in that store."""
+    for kind in sorted({name.kind for name in missing} & _IN_NAMES_OF_CLIENTS.keys()):
+        for package in sorted(
+            each for each in repository.unknown_packages if re.search(_IN_NAMES_OF_CLIENTS[kind], each)
+        ):
+            if place := _import_of(repository, package):
+                reason = f"{package}, a library that the scan does not know, may be a client of its store"
+                yield from (
+                    Lead(name, "escape", place, reason, access=missing[name]) for name in missing if name.kind == kind
+                )
+
+
+def _import_of(repository: Repository, package: str) -> Location | None:
+    imported = re.compile(
+        rf"^[ \t]*(?:from|import) +(?:[\w.]*\.|[\w.]+ +import +)?{re.escape(package)}\b", re.MULTILINE
+    )
+    for document in (file.document for file in repository.files if file.document.path.endswith(".py")):
+        if package in document.text and (found := imported.search(document.text)):
+            return Location(repository.name, document.path, document.line_at(found.start()))
+    return None
 
 
 def open_renames(repository: Repository, missing: Mapping[Resource, Access], flows: Sequence[Flow]) -> Iterator[Lead]:

@@ -15,7 +15,14 @@ from analyzer.mentions.buckets import served_buckets
 from analyzer.mentions.column_rules import column_leads
 from analyzer.mentions.columns import SoughtColumns
 from analyzer.mentions.files import document_of
-from analyzer.mentions.missing_ends import absent_code, open_names, open_renames, undefined_tables, wide_leads
+from analyzer.mentions.missing_ends import (
+    absent_code,
+    open_names,
+    open_renames,
+    undefined_tables,
+    unknown_clients,
+    wide_leads,
+)
 from analyzer.mentions.model_rules import as_link, as_lookup, as_model, as_relation, as_unknown_model
 from analyzer.mentions.models import Model, files_by_class, find_models
 from analyzer.mentions.names import File, Name, Repository, Rule
@@ -52,6 +59,7 @@ def search_repository(
         *(lead for lead in wide if (lead.resource, lead.location.path, lead.function, lead.access) not in found),
         *undefined_tables(repository, sought, flows, schema),
         *absent_code(repository, missing),
+        *unknown_clients(repository, missing),
         *open_renames(repository, missing, flows),
         *table_signs(repository, missing, flows, models),
         *served_buckets(repository, missing, flows),

@@ -19,7 +19,10 @@ _EVERY_MODEL = re.compile(
 )
 _PUBLISHES = re.compile(r"\bsite\.register\(|\badd_view\(|\bcreate_api\(")
 _CATCHES_A_DUPLICATE = re.compile(
-    r"\bexcept\b[^:]*(?:Integrity|UniqueViolation|Duplicate|NotUnique)[^:]*:\s*+(?!raise\b)"
+    r"except\b[^:]{0,200}?(?:Integrity|UniqueViolation|Duplicate|NotUnique)[^:]*:\s*+(?!raise\b)"
+)
+_OWN_KEY = re.compile(
+    r"(?i)\bunique(?:=True|_together|Constraint)|CompositeKey|primary_key=True(?s:.*)primary_key=True"
 )
 _PERMISSIONS = re.compile(r"\bpermissions *= *[(\[]\s*[(\[]")
 _RENAMES = re.compile(r"""(?:TABLE|table) ["`]?(?:\w+\.)?(\w+)["`]?\s+(?:RENAME TO|rename to) ["`]?(\w+)""")
@@ -37,6 +40,7 @@ def table_signs(
         yield from _published_models(repository, [each for each in models if each.resource in tables])
         yield from _permissions(repository, [each for each in models if tables.get(each.resource) == "any"])
         yield from _refused_inserts(repository, [flow for flow in flows if tables.get(flow.resource) == "read"])
+        yield from _guards(repository, [each for each in models if tables.get(each.resource) == "read"])
         yield from _data_files(repository, [name for name, access in tables.items() if access == "write"])
         yield from _histories(repository, [name for name, access in tables.items() if access != "write"])
         yield from _swaps(repository, tables, [flow for flow in flows if flow.resource in tables and not flow.ran_once])
@@ -77,6 +81,18 @@ def _refused_inserts(repository: Repository, flows: Sequence[Flow]) -> Iterator[
             reason = "a refused INSERT tells the code what the table holds"
             place = _place(repository, file.document, found.start())
             yield Lead(flow.resource, "escape", place, reason, flow.details.function, "read")
+
+
+def _guards(repository: Repository, models: Sequence[Model]) -> Iterator[Lead]:
+    """An ORM inserts when it commits, so a duplicate of a model's own unique key may be caught in any function."""
+    files = {file.document.path: file for file in repository.files} if models else {}
+    for model in (each for each in models if each.is_class):
+        file = files[model.path]
+        scope = file.outline.scope_at(model.at)
+        key = scope and _OWN_KEY.search(file.document.code, scope.header, scope.end)
+        if key and any(_CATCHES_A_DUPLICATE.search(each.document.text) for each in files.values()):
+            reason = "its unique key may be there to refuse a second INSERT, and the code catches such errors"
+            yield Lead(model.resource, "escape", _place(repository, file.document, key.start()), reason, access="read")
 
 
 def _data_files(repository: Repository, tables: Sequence[Resource]) -> Iterator[Lead]:

@@ -21,6 +21,7 @@ _HOLE_BEFORE = re.compile(r"""(?:\}|%[sd]|\)s|\+ *["'])\Z""")
 _LABEL = re.compile(r"""["']?(?:\w+[.:])+\Z""")
 _SUBQUERY = re.compile(r"\w+\s*(?:\([\w\s,]*\)\s*)?\bas\s*(?:(?:not )?materialized\s*)?\(", re.IGNORECASE)
 _BEFORE_TABLE = re.compile(r"table|tbl|\b(?:from|join|into|update) \S*\Z", re.IGNORECASE)
+_LOOKS_UP_BY_NAME = re.compile(r"\b(?:getattr|get_model|globals|import_string|eval)\(")
 _SENDS = re.compile(r"delay|apply|send|enqueue|schedule|defer|sig|subtask|si?$")
 _OF_TOOLS = re.compile(r"(?:^|/)(?:\.|pyproject\.toml|setup\.cfg|tox\.ini|package\.json|tsconfig)")
 """The configuration of builds and checks, which the product's code does not load."""
@@ -141,6 +142,25 @@ def as_part(name: Name, file: File, word: Span) -> Use | None:
     return _hint("a string holds a part of its name") if is_table else None
 
 
+def as_part_of_model(name: Name, file: File, word: Span) -> Use | None:
+    """The start or the end of a model's name, with a variable for the rest: `getattr(models, f"Score{mode}")`."""
+    document = file.document
+    if document.language is not PYTHON:
+        return None
+    before, after = document.text[max(0, word.start - 6) : word.start], document.text[word.end : word.end + 1]
+    if name.spelling.startswith(name.word):
+        is_joined = before[-1:] in "\"'." and _HOLE_AFTER.match(document.text, word.end)
+    else:
+        is_joined = after in "\"'" and _HOLE_BEFORE.search(before)
+    string = is_joined and document.string_at(word.start)
+    if not string or " " in _content(document, string):
+        return None
+    reason = f"a string holds a part of the name of its model {name.spelling}"
+    if _LOOKS_UP_BY_NAME.search(document.code, *file.outline.statement_at(word.start)):
+        return Use(reason, stands_alone=True)
+    return _hint(reason, of_model=True) if _is_passed_on(file, string) else None
+
+
 def as_model_anywhere(name: Name, file: File, word: Span) -> Use | None:
     """Any use of a model's name. A query names its fields to read them."""
     document = file.document
@@ -164,7 +184,10 @@ def as_model_anywhere(name: Name, file: File, word: Span) -> Use | None:
     bracket = document.bracket_around(word.start)
     verbs = {*words_of(attribute or (bracket.callee if bracket else ""))[:1]}
     access: Access = "any"
-    if document.text.startswith("(", word.end) or verbs & WRITING:
+    if document.text.startswith("(", word.end) and not document.line_before(word.start).endswith("class "):
+        # An ORM saves a new row in many ways, as when it is given a related one.
+        return Use(f"a row of its model {name.word} is made here", "write", stands_alone=True)
+    if verbs & WRITING:
         access = "write"
     elif attribute in name.fields or attribute == "c" or verbs & _ONLY_READING:
         access = "read"
@@ -350,6 +373,12 @@ def as_task(name: Name, file: File, word: Span) -> Use | None:
     else:
         is_it = name.word in file.outline.imports or any(each.name == name.word for each in file.outline.scopes)
     return Use("its function is used here", "write", stands_alone=True) if is_it else None
+
+
+def as_task_function(name: Name, file: File, word: Span) -> Use | None:
+    """A function of the name of a task that is sent, though the scan could not link the two."""
+    is_defined = file.document.language is PYTHON and file.document.line_before(word.start) in ("def ", "async def ")
+    return Use("a function has its name", "read", stands_alone=True) if is_defined else None
 
 
 def _hint(reason: str, access: Access = "any", *, of_model: bool = False) -> Use:

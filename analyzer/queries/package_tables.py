@@ -35,6 +35,9 @@ def package_tables(schema: Schema, flows: Iterable[Flow]) -> dict[Resource, Loca
             found |= {link: defined[link][0].location for link in links if link in defined}
     for flow in flows:
         name = flow.resource
+        # SQLAlchemy-Continuum's own table, which the scan records at each model that has versions.
+        if name == "db:transaction" and flow.details.rule == "sqlalchemy.model":
+            found.setdefault(name, flow.location)
         if flow.kind == "db" and name not in defined and name not in found and name not in schema.removed:
             is_by_django = flow.details.rule.startswith("django.") and flow.by_orm
             if is_by_django or _ALWAYS_THEIRS.fullmatch(name) or _OF_DJANGO_PACKAGES.fullmatch(name):

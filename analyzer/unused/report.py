@@ -108,7 +108,10 @@ def _judge(name: Resource, home: str, own: list[Flow], uses: Uses, doubts: Doubt
         return None
     # Code that runs old migrations still seems to write the tables that they later took away.
     removal = None if name in schema.defined else schema.removed.get(name)
-    if claim == "written_never_read" and removal and removal.origin == "migration":
+    if removal and claim == "written_never_read" and removal.origin == "migration":
+        return None
+    # So does a home-made migration, which moves the rows of an old table before it drops that.
+    if removal and all(flow.code == removal.file for flow in used_by):
         return None
     if any(lead.reason == CALLED_DIRECTLY for lead in doubts.leads_of(subject, "write")):
         return None

@@ -193,3 +193,74 @@ def test_a_model_of_the_same_name_in_another_application_is_no_mention(tmp_path)
     found = unused(tmp_path, DJANGO | files)
     assert proven(found, "read_never_written") == ["db:store_rate"]
     assert [each["resource"] for each in found["unproven"]] == ["db:blog_rate"]
+
+
+SCORES = """
+    from sqlalchemy import Column, ForeignKey, Integer, orm
+    Base = orm.declarative_base()
+    session = orm.Session()
+    class Game(Base):
+        __tablename__ = "games"
+        id = Column(Integer, primary_key=True)
+    class ScoreChess(Base):
+        __tablename__ = "chess_scores"
+        id = Column(Integer, primary_key=True)
+    class Ticket(Base):
+        __tablename__ = "tickets"
+        id = Column(Integer, primary_key=True)
+        code = Column(Integer, unique=True)
+    class Vote(Base):
+        __tablename__ = "votes"
+        id = Column(Integer, primary_key=True)
+    def play():
+        session.add(ScoreChess())
+        session.add(Ticket())
+        session.add(Game())
+        return session.query(Game).all(), session.query(Vote).all()
+    """
+
+
+@pytest.mark.parametrize(
+    ("line", "doubted"),
+    [
+        ('print(f"Score{mode} is not known")', []),
+        ('return getattr(mode.module, "Score{}".format(mode.name))', ["db:chess_scores"]),
+        ('return globals()[mode.kind + "Chess"]', ["db:chess_scores"]),
+        ("vote = Vote(id=1)", ["db:votes"]),
+        ("try: mode.commit()\n    except IntegrityError: return False", ["db:tickets"]),
+    ],
+)
+def test_uses_of_a_model_that_give_no_flow(tmp_path, line, doubted):
+    found = unused(tmp_path, {"models.py": SCORES, "use.py": f"from models import Vote\ndef use(mode):\n    {line}\n"})
+    assert sorted(listed(found)) == ["db:chess_scores", "db:tickets", "db:votes"]
+    assert proven(found, "unproven") == doubted
+
+
+@pytest.mark.parametrize(("package", "claim"), [("tornado_redis", "unproven"), ("tornado_mail", "read_never_written")])
+def test_an_unknown_client_of_the_store_may_be_the_writer(tmp_path, package, claim):
+    other = f"import {package}\ndef answer(request):\n    {package}.Client().set(request.key, 1)\n"
+    found = unused(tmp_path, {"ask.py": code(REDIS, 'def ask():\n    return r.get("answer")'), "answer.py": other})
+    assert proven(found, claim) == ["redis:answer"]
+
+
+def test_a_function_of_its_name_may_run_a_task(tmp_path):
+    files = {
+        "jobs/__init__.py": "from .mail import *\nfrom .purge import *\n",
+        "jobs/mail.py": "def greet(): ...\n",
+        "jobs/purge.py": "def purge(): ...\n",
+        "web.py": "from rq import Queue\n"
+        + "".join(f'Queue().enqueue("jobs.{each}")\n' for each in ("greet", "purge", "gone")),
+    }
+    assert proven(unused(tmp_path, files), "written_never_read") == ["task:jobs.gone"]
+
+
+def test_a_table_that_a_script_empties_and_drops_is_gone(tmp_path):
+    steps = runs("INSERT INTO carts SELECT id FROM baskets; DROP TABLE baskets")
+    assert listed(unused(tmp_path, {"busy.py": BUSY, "upgrade.py": steps})) == []
+    assert listed(unused(tmp_path, {"show.py": runs("SELECT id FROM baskets")})) == ["db:baskets"]
+
+
+def test_the_transactions_of_versioned_models_are_the_packages(tmp_path):
+    models = SCORES.replace('__tablename__ = "games"', '__tablename__ = "games"\n        __versioned__ = {}')
+    found = unused(tmp_path, {"models.py": models, "start.py": "import sqlalchemy_continuum\n"})
+    assert "db:games_version" in listed(found) and "db:transaction" not in listed(found)

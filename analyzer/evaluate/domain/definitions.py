@@ -11,6 +11,7 @@ from analyzer.evaluate.domain.base import External, Value
 from analyzer.flows.location import INSTALLED
 from analyzer.program.tree import Tree
 from analyzer.syntax import nodes
+from analyzer.syntax.reading import last_word, literal_text, walk
 
 MODULE_BODY = "<module>"
 
@@ -141,8 +142,24 @@ class Function:
         self.first_line = node.decorators[0].line if node.decorators else node.line
         self.is_stub = not node.body or (len(node.body) == 1 and type(node.body[0]) is nodes.Raise)
 
+    def is_hidden_in(self, cls: ClassInfo) -> bool:
+        """Whether a subclass replaces this method with one that does not go on to it."""
+        if self.nested or self.owner is None or self.owner not in cls.mro or self.name.startswith("__"):
+            return False
+        nearer = cls.mro[: cls.mro.index(self.owner)]
+        is_replaced = any(method.name == self.name for each in nearer for method in each.methods)
+        return is_replaced and not any(self.name in _reached_in_bases(each.node) for each in nearer)
+
     def __repr__(self) -> str:
         return f"<function {self.qualified_name}>"
+
+
+@lru_cache(maxsize=4096)
+def _reached_in_bases(cls: nodes.ClassDef) -> set[str]:
+    """The attributes that a class's code reads from anything but `self`, and the strings that it may give `getattr`."""
+    inside = list(walk([cls]))
+    read = {each.attr for each in inside if type(each) is nodes.Attribute and last_word(each.value) != "self"}
+    return read | set(map(literal_text, inside))
 
 
 def symbol_at(module: ModuleInfo, line: int) -> str:

@@ -17,7 +17,18 @@ from analyzer.evaluate.domain.definitions import Function, ModuleInfo, symbol_at
 from analyzer.evaluate.domain.effects import Effect, EffectKey, Site, known_characters, named, parts_of
 from analyzer.evaluate.domain.parameters import FIRST_PARAMETER, parameter_at
 from analyzer.evaluate.domain.substitution import erase_parameters
-from analyzer.evaluate.domain.values import NONE, Bound, Const, Func, Instance, Param, Unknown, Value, past_limit
+from analyzer.evaluate.domain.values import (
+    NONE,
+    Bound,
+    Const,
+    Func,
+    Instance,
+    Param,
+    Unknown,
+    Value,
+    class_behind,
+    past_limit,
+)
 from analyzer.evaluate.python.frame import Run
 from analyzer.evaluate.python.interpreter import Interpreter
 from analyzer.evaluate.results import client_calls, named_objects
@@ -144,6 +155,9 @@ def _trials(
                 limit = "TRIED_OBJECTS" if is_too_many else "STEPS_PER_TRIED_METHOD"
                 world.note_limit(limit, func.function.module, func.function.node.line)
             break
+        cls = class_behind(candidate) if func.receiver is not None and not index else None
+        if cls and func.function.is_hidden_in(cls):
+            continue
         tried = (*bound[:index], candidate, *bound[index + 1 :])
         if specialisation.benefit_of(run, summary, tried, for_value=False) >= least:
             results.append(_trial(run, func, summary, tried))

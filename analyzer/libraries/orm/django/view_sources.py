@@ -26,6 +26,7 @@ from analyzer.libraries.orm.django.forms import Forms
 from analyzer.libraries.orm.django.formsets import FORMSET
 from analyzer.libraries.orm.django.managers import Managers
 from analyzer.libraries.orm.django.orm import DjangoOrm
+from analyzer.libraries.orm.django.overrides import is_api
 from analyzer.libraries.orm.django.query import Query
 from analyzer.libraries.orm.django.view_classes import default_form
 from analyzer.syntax import nodes
@@ -62,11 +63,20 @@ class ViewSources:
             return None
         return self._managers.queryset(frame, self._managers.default(self._orm.catalog.resolve(model)))
 
-    def query(self, frame: Frame, cls: ClassInfo, deps: int = 0, declared_only: bool = False) -> Query | None:
+    def heirs(self, frame: Frame, cls: ClassInfo, action: str = "") -> list[ClassInfo]:
+        """The classes built on a view that can run the method in hand, and that have an action if one is given."""
+        every, method = list(cls.descendants()), frame.function
+        running = [each for each in every if not (method and method.is_hidden_in(each))] or every
+        return [each for each in running if action in self.actions.get(each, ())] or running
+
+    def query(
+        self, frame: Frame, cls: ClassInfo, deps: int = 0, declared_only: bool = False, action: str = ""
+    ) -> Query | None:
         """The rows that a view works on. For a base class or mixin, those of any view built on it."""
         if found := self.own_query(frame, cls, declared_only):
             return found
-        subclasses = [query.model for each in cls.descendants() if (query := self.own_query(frame, each, True))]
+        heirs = self.heirs(frame, cls, action if action and is_api(cls) else "")
+        subclasses = [query.model for each in heirs if (query := self.own_query(frame, each, True))]
         return Query(self._orm.catalog.one_of(subclasses), deps) if subclasses else None
 
     def _option(self, cls: ClassInfo, name: str) -> Value | None:
@@ -117,7 +127,9 @@ class ViewSources:
     def form(self, frame: Frame, cls: ClassInfo, arguments: Arguments | None) -> Value | None:
         """The form or serializer that a view makes."""
         classes = self.form_classes(frame, cls)
-        classes = classes or [each for subclass in cls.descendants() for each in self.form_classes(frame, subclass)]
+        classes = classes or [
+            each for subclass in self.heirs(frame, cls) for each in self.form_classes(frame, subclass)
+        ]
         if classes:
             made = [frame.call(each, NO_ARGUMENTS) if type(each) is External else each for each in classes]
             arguments = self._with_form_kwargs(frame, cls, arguments)

@@ -162,7 +162,7 @@ class Views(Part):
             self._orm.run(frame, query, "view")
         elif not actions and verb != "dispatch":
             # A mixin's `get` or `post` goes on to that of each view built on it.
-            views = [each for each in cls.descendants() if loads_rows(each, self._actions.get(each, []))]
+            views = [each for each in self.sources.heirs(frame, cls) if loads_rows(each, self._actions.get(each, []))]
             models = [
                 found.model for each in views if (found := self.sources.own_query(frame, each, declared_only=True))
             ]
@@ -187,7 +187,7 @@ class Views(Part):
         return bool(forms)
 
     def _cascade(self, frame: Frame, cls: ClassInfo, action: str) -> None:
-        query = self.sources.query(frame, cls) if action == "destroy" else None
+        query = self.sources.query(frame, cls, action=action) if action == "destroy" else None
         for model in (query.model.choices or (query.model,)) if query else ():
             self._orm.cascade(frame, model, "view")
 
@@ -264,7 +264,7 @@ class Views(Part):
         # Django calls a mixin's own `get_object`, so no caller in the code tells which view it serves.
         is_override = frame.function is not None and frame.function.name == name and query.model.choices
         self._orm.run(frame, replace(query, deps=0) if is_override else query, "view")
-        for each in view.cls.descendants() if query.model.abstract and not given_rows else ():
+        for each in self.sources.heirs(frame, view.cls) if query.model.abstract and not given_rows else ():
             own = self.sources.own_query(self._orm.world.scratch(each.module), each, declared_only=False)
             if own and not own.model.abstract and self._actions.get(each) and frame.outermost is frame:
                 joined = [table for table in own.tables if table not in query.model.choices]
@@ -287,7 +287,7 @@ class Views(Part):
     def _act(
         self, frame: Frame, cls: ClassInfo, action: str, deps: int = 0, loads: bool = False, writes: bool = True
     ) -> None:
-        query = self.sources.query(frame, cls, deps)
+        query = self.sources.query(frame, cls, deps, action=action)
         if query and loads and action == "list":
             self._orm.load(frame, query, "view")
             self._filters.apply_to_view(frame, cls, query.model)

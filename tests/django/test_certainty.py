@@ -22,7 +22,7 @@ def read(given: Order, buyer: Customer):
     ("body", "certain"),
     [
         ("order = Order.objects.get(); return order.customer", [True]),
-        ("order = get_object_or_404(Order, pk=1)\n    print(order.customer)\n    return order.customer", [True, False]),
+        ("order = get_object_or_404(Order, pk=1)\n    print(order.customer)\n    return order.customer", [True]),
         ("for order in Order.objects.filter(paid=True):\n        print(order.customer)", [True]),
         ("return given.customer", [False]),
         ("order = Order.objects.get(); return order.payer", [False]),

@@ -1,7 +1,7 @@
 """The flows that querying, loading, saving and deleting rows make, in any ORM."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import NamedTuple, TypeVar
 
 from msgspec import structs
@@ -27,6 +27,7 @@ from analyzer.libraries.orm.core.emit import LAZY_LOAD, Stage, touch_table
 from analyzer.libraries.orm.core.model import Model, Relation
 from analyzer.libraries.orm.core.query import Query
 from analyzer.libraries.orm.core.relations import Relations
+from analyzer.libraries.orm.core.repeated_reads import RepeatedReads
 from analyzer.libraries.orm.core.write_only import WriteOnlyLines
 from analyzer.templates import Chain
 
@@ -56,6 +57,7 @@ class Orm:
         self.catalog = relations.catalog
         self.world = relations.catalog.world
         self._write_only = WriteOnlyLines(write_methods)
+        self.repeats = RepeatedReads(self.world)
         self._cause: tuple[Frame, str] | None = None
         self._queried: dict[Model, None] = {}
         self.renderings: dict[Rendering, tuple[Chain, ...]] = {}
@@ -73,7 +75,7 @@ class Orm:
     ) -> None:
         """Records one operation on the table of each model. With `deps`, callers may say what an abstract model is."""
         if self._cause and self._cause[0] is frame:
-            may, stage = self._cause[1], "builds"
+            may, stage = self._cause[1] or may, "builds"
         for model in models:
             table = self.catalog.table(model)
             is_one_of_several = model.abstract and not deps and type(table) is Union
@@ -95,6 +97,11 @@ class Orm:
             yield
         finally:
             self._cause = outer
+
+    def cached_if(self, frame: Frame, is_cached: object) -> AbstractContextManager[None]:
+        """For reads that an earlier line has made already. They count only if the function has no other."""
+        has_cause = self._cause is not None and self._cause[0] is frame
+        return self.because(frame, "") if is_cached and not has_cause else nullcontext()
 
     # Queries
 
@@ -193,7 +200,8 @@ class Orm:
         """The row at the other end of a relation to one. It is loaded unless `row` already holds it."""
         present = _held(row, relation.name)
         if present is None:
-            self.lazy_load(frame, relation, rule)
+            with self.cached_if(frame, self.repeats.owners(frame, relation.name)):
+                self.lazy_load(frame, relation, rule)
         known = [each for each in options(present or NONE) if self.catalog.of_row(each)]
         return union(known) if known else self.row(relation.target)
 

@@ -71,12 +71,28 @@ class Variables(ABC):
     def read(self, frame: Frame, receiver: Value, attribute: str) -> Value | None:
         """An attribute of an untyped value, if its use tells the model."""
         owner = self._owner_of(frame, receiver, attribute) or self._any_owner_of(frame, receiver, attribute)
-        if owner is None:
+        if owner is None or (owner[1] and self._leads_elsewhere(frame, owner[0], attribute)):
             return None
         model, guess = owner
         frame.needs_type(receiver)
         with guessing(frame, guess):
             return marked(frame.attribute(self._row(model), attribute), guess)
+
+    def _leads_elsewhere(self, frame: Frame, model: Model, attribute: str) -> bool:
+        """Whether `x.customer` is no relation here, since the function reads from it only what a customer lacks."""
+        relation, uses = self._orm.relations.get(model, attribute), self._uses_in(frame)
+        target = relation.target if relation and not relation.many else None
+        if uses is None or target is None or target.cls is None or target.abstract or target.partial:
+            return False
+        owners = uses.owners.get((frame.line, attribute), ())
+        beyond = {name for each in owners for name in uses.read.get(f"{each}.{attribute}", ())}
+        family = {target, *map(self._orm.catalog.model, target.cls.descendants())}
+        return (
+            bool(beyond)
+            and target.cls.member("__getattr__") is None
+            and not any(name in self.inherited or name.startswith(("_", "get_")) for name in beyond)
+            and all(family.isdisjoint(self._having.get(name, ())) for name in beyond)
+        )
 
     def _row(self, model: Model) -> Value:
         return self._orm.row(model)

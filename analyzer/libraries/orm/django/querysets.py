@@ -29,6 +29,7 @@ from analyzer.flows.ends import CASCADE
 from analyzer.libraries.orm.core.leads import doubt_tables
 from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import defines, leaves, strings
+from analyzer.libraries.orm.core.repeated_reads import ROWS
 from analyzer.libraries.orm.django.catalog import STANDS_FOR, Catalog
 from analyzer.libraries.orm.django.expressions import Expressions, Lookups, ask_for_lookups
 from analyzer.libraries.orm.django.managers import MANAGER, Managers, unbound
@@ -37,6 +38,7 @@ from analyzer.libraries.orm.django.part import Part, overriding
 from analyzer.libraries.orm.django.query import QUERY, Query
 from analyzer.libraries.orm.django.relations import ordering
 from analyzer.libraries.sql_calls import touch_sql
+from analyzer.syntax import nodes
 
 Method = Callable[[Frame, Query, str, Arguments], Value]
 
@@ -218,8 +220,10 @@ class QuerySets(Part):
         query = self._managers.query_of(collection)
         if query is None:
             return None
+        variables = [nodes.Name(path[0]) for path in self._orm.repeats.owners(frame, ROWS) if len(path) == 1]
         query = self._narrowed_to_own_model(frame, query)
-        self._orm.load(frame, query)
+        with self._orm.cached_if(frame, collection in map(frame.evaluate, variables)):
+            self._orm.load(frame, query)
         return self.row(query)
 
     def combine(self, frame: Frame, operands: list[Query]) -> Value:
@@ -325,7 +329,8 @@ class QuerySets(Part):
                 "queryset",
             )
         else:
-            self._orm.run(frame, query.without_rows() if name in _SUMMARIES else query)
+            with self._orm.cached_if(frame, name in COUNTS and self._orm.repeats.owners(frame, name)):
+                self._orm.run(frame, query.without_rows() if name in _SUMMARIES else query)
         if name in ("in_bulk", "get_for_models"):
             return mapping([(RUN_TIME, self.row(query))], exact=False)
         return many(self.row(query)) if name == "iterator" else RUN_TIME

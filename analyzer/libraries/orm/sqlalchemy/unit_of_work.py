@@ -89,7 +89,8 @@ class UnitOfWork:
         """The classes of which each function has made an instance that is not in the database yet."""
         self._factories = Factories(orm.world)
         self._fresh = FreshRows(fetches)
-        self._added: dict[Function | None, set[ClassInfo]] = defaultdict(set)
+        self._added: dict[Function | None, set[Instance]] = defaultdict(set)
+        """The new instances that each function has put in the session since its last flush."""
 
     def apply(self, frame: Frame, operation: str, subject: Value, may: str = "") -> None:
         """Records one operation on the tables of an instance or a class."""
@@ -114,7 +115,7 @@ class UnitOfWork:
     def construct(self, frame: Frame, model: MappedClass, given: Arguments) -> None:
         """Records the related rows that a constructor is given, which are saved along with the instance."""
         self._constructed.add((frame.function, model.cls))
-        self._added[frame.function].discard(model.cls)
+        self._added[frame.function] = {each for each in self._added[frame.function] if each.cls is not model.cls}
         self._factories.note(frame, model.cls)
         for name, value in given.keywords:
             if type(value) is not Const and (relation := self._relations.get(model, name)):
@@ -137,7 +138,7 @@ class UnitOfWork:
                 continue
             self.apply(frame, "UPDATE" if is_loaded else "INSERT", each)
             if type(each) is Instance and self._is_new(frame, each):
-                self._added[frame.function].add(each.cls)
+                self._added[frame.function].add(each)
             if is_constructed(each) and (model := self._catalog.model_of(each)):
                 attached = [] if self._is_new(frame, each) else self._factories.attached_by_callees(frame, model)
                 for relation in (*self._filled_by_constructor(model), *attached):
@@ -166,7 +167,7 @@ class UnitOfWork:
 
     def flush(self, frame: Frame) -> None:
         """From here on, what the function has added is stored: it loads its relationships, and changes update it."""
-        self._constructed -= {(frame.function, cls) for cls in self._added.pop(frame.function, ())}
+        self._constructed -= {(frame.function, each.cls) for each in self._added.pop(frame.function, ())}
 
     def delete(self, frame: Frame, subject: Value) -> None:
         self.apply(frame, "DELETE", subject)
@@ -385,7 +386,7 @@ class UnitOfWork:
 
     def _save_new(self, frame: Frame, members: Value) -> None:
         for member in flattened([members]):
-            if self._is_new(frame, member):
+            if self._is_new(frame, member) and member not in self._added[frame.function]:
                 self.apply(frame, "INSERT", member, CASCADE)
 
     def _is_new(self, frame: Frame, value: Value) -> bool:

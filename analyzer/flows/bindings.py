@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from analyzer.flows.flow import NO_DETAILS, Flow
 from analyzer.flows.kinds import kind_called
 from analyzer.flows.location import Location
-from analyzer.flows.names import names_of
+from analyzer.flows.names import has_setting, names_of
 from analyzer.flows.resource import Resource
 
 ANONYMOUS = "<anonymous>"
@@ -71,6 +71,17 @@ class Bindings:
                     self._naming[queue] = naming | {"also": tuple(Resource(each.name) for each in flow.details.also)}
                 elif _is_named(queue) and _is_named(source):
                     self._sources[queue].setdefault(source, set()).update(flow.details.keys or [""])
+
+    def shared(self) -> list[Binding]:
+        """Those that a broker keeps under a queue's name, and so hold for its consumers in other repositories too."""
+        return sorted(
+            Binding(queue, source, key)
+            for queue, sources in self._sources.items()
+            if kind_called(queue.kind).carries_messages and not any(each in queue for each in (ANONYMOUS, "*", "${"))
+            for source, keys in sources.items()
+            if not has_setting(source)
+            for key in keys
+        )
 
     def follow(self, flow: Flow) -> list[Flow]:
         """Nothing for a binding; for any other flow, itself and the reads that it implies."""

@@ -163,7 +163,7 @@ def _analyse(world: Interpreter) -> tuple[Findings, CallGraph]:
         borrowed=borrowed,
         routine_calls=merged(calls),
         foreign_entries={symbol: list(entries[symbol]) for symbol in sorted(entries) if not symbol.startswith(own)},
-        bindings=world.deployment.bindings,
+        bindings=[*world.deployment.bindings, *bindings.shared()],
         schema=worth_storing(schema),
         unread=sorted([*world.failures.values(), *scripts.unread, *dbt.unread, *world.deployment.unread]),
         unscanned_packages=world.unscanned_packages(),

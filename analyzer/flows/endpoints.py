@@ -6,6 +6,8 @@ API_PREFIX = re.compile(r"api|rest|internal|public|v?\d+(?:\.\d+)?")
 """A segment of a path that says nothing about what is asked for."""
 INHERITED_RULE = "http.inherited"
 """Marks a call that is an HTTP request only if a route confirms it: `self.get("/users")` under an unscanned base."""
+SENT_BY_CLIENT = "an object that is named as a client is given a verb and a URL"
+"""As a `guess`, marks such a call that is a request even if no route confirms it."""
 ASSUMED_RULE = "http.assumed"
 """Marks a request whose URL could not be followed, and is taken to be the path that its function was given. It keeps
 that name only if a route fits."""

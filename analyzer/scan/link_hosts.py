@@ -121,6 +121,10 @@ def is_public(host: str) -> bool:
     return not _PRIVATE_HOST.fullmatch(host.partition(":")[0])
 
 
+def is_this_machine(host: str) -> bool:
+    return host.partition(":")[0] in ("localhost", "127.0.0.1", "0.0.0.0")
+
+
 def has_own_name(host: str) -> bool:
     """Whether a host is a setting whose name has a telling word, as `${API_URL}` has not."""
     return has_setting(host) and bool(_words(host))
@@ -139,7 +143,7 @@ def _words(name: str) -> list[str]:
 
 
 def _without_suffix(word: str) -> str:
-    return re.sub(r"(?:client|api|sdk|lib)$", "", word)
+    return re.sub(r"(?:client|api|sdk|lib|db)$", "", word)
 
 
 def _key(host: str) -> str:

@@ -6,20 +6,28 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from analyzer.flows.endpoints import ASSUMED_RULE, FROM_RESPONSE, INHERITED_RULE, OPERATION_RULE, SPELLED_OUT
+from analyzer.flows.endpoints import (
+    ASSUMED_RULE,
+    FROM_RESPONSE,
+    INHERITED_RULE,
+    OPERATION_RULE,
+    SENT_BY_CLIENT,
+    SPELLED_OUT,
+)
 from analyzer.flows.flow import Flow
 from analyzer.flows.groups import grouped
 from analyzer.flows.location import INSTALLED, CodeNode
 from analyzer.flows.names import has_setting, is_unknown, names_of
 from analyzer.flows.resource import Resource
 from analyzer.scan.link_clients import TELLING_ROUTES, base_of, endpoints_of, host_of, leads_to, request_of
-from analyzer.scan.link_hosts import Hosts, has_own_name, is_public
+from analyzer.scan.link_hosts import Hosts, has_own_name, is_public, is_this_machine
 from analyzer.scan.link_names import Service, service_of
 from analyzer.scan.link_operations import with_paths
 from analyzer.scan.link_routes import Fit, Route, RouteTable, is_plain, literal_count, shared_words
 
 _ROUTES_LISTED = 3
 _NO_ROUTE = "no scanned route fits its method and path"
+_OWN_TOO = "a route of the caller's own service fits as well as another's"
 _OTHER_API = "most calls to its host fit no scanned route"
 
 
@@ -55,6 +63,7 @@ def link_calls(flows: Sequence[Flow], hosts: Mapping[str, str], repos: Iterable[
     verdicts = [pair for judged in by_file.values() for pair in linker.by_base(judged)]
     # `self.get(...)` under an unscanned base class may be no request. It counts if a route fits one in its file.
     clients = {_written_in(call) for call, verdict in verdicts if verdict.fitted and _is_inherited(call)}
+    clients |= {_written_in(call) for call in calls if SENT_BY_CLIENT in call.details.guess}
     settled = (
         linker.apply(call, verdict)
         for call, verdict in verdicts
@@ -141,8 +150,10 @@ class _Linker:
             rest = [(call, verdict) for call, verdict in judged if not own.get(call)]
             if settled:
                 return [*settled, *(self.reconsider(rest, reach) if rest else ())]
-        strays = {call.resource for call, verdict in judged if verdict.doubt in ("", _NO_ROUTE) and not verdict.route}
         is_named = any(map(has_own_name, [host, *(f"${{{each}}}" for each in judged[0][0].details.settings)]))
+        if met and not is_named and is_this_machine(host) and all(self._fits_own(call) for call, _ in judged):
+            return [(call, _Verdict(doubt=_OWN_TOO, fitted=True) if old.by_path else old) for call, old in judged]
+        strays = {call.resource for call, verdict in judged if verdict.doubt in ("", _NO_ROUTE) and not verdict.route}
         if not met and strays and is_named and len({verdict.route for _, verdict in judged if verdict.by_path}) == 1:
             # A site often has a page at the same path as an API that it calls.
             return [(call, _Verdict(doubt=_OTHER_API) if old.by_path else old) for call, old in judged]
@@ -208,6 +219,12 @@ class _Linker:
         }
         return Counter(service for service, _ in fitting)
 
+    def _fits_own(self, call: Flow) -> bool:
+        return any(
+            fit.route.service == service_of(call) and not fit.doubt and not leads_to(fit.route.name.url_path, call)
+            for fit in self._table.fitting(*request_of(call), under_base=False)
+        )
+
     def _among(self, services: set[Service], call: Flow) -> _Verdict | None:
         host, path = endpoints_of(call)[0]
         if is_plain(path) and (host == "*" or not literal_count(path)):
@@ -221,7 +238,7 @@ class _Linker:
             services = self._hosts.suggested(call, host)
             fits = self._table.fitting_in(services, call.operation, path, under_base=has_setting(host))
             verdict = _only(fits)
-            if verdict.route and literal_count(path):
+            if verdict.route and (literal_count(path) or _is_root_of_api(path, verdict.route)):
                 others = self._table.fitting(call.operation, path, under_base=has_setting(host))
                 is_alone = not is_plain(path) and all(
                     fit.route.service in (*services, service_of(call)) for fit in others
@@ -302,6 +319,11 @@ class _Linker:
                 advice = f"check that {repo} is scanned and still has this route"
                 return call.renamed(name.on_host(repo), logged).updated(reason=verdict.doubt, help=advice)
         return call.updated(reason=verdict.doubt, help=_advice(call.resource.host))
+
+
+def _is_root_of_api(path: str, route: Route) -> bool:
+    """A service with one kind of resource may serve it at `/api/` and `/api/*`."""
+    return path.startswith("/api/") and path.rstrip("/") == route.name.url_path.rstrip("/")
 
 
 def _may_hold_prefix(host: str) -> bool:

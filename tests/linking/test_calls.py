@@ -340,3 +340,14 @@ def test_a_path_that_the_host_s_service_lacks_is_not_linked_to_the_caller_s_own_
         "shop/client.py": requests_to("os.environ['API_URL']", "/invoices/open", "/refunds/open", "/orders/7"),
     }
     assert "http:${API_URL}/orders/7" in dict(calls(tmp_path, files))
+
+
+def test_a_call_to_this_machine_that_its_own_service_answers_too_stays_unlinked(tmp_path):
+    files = {
+        "intake/main.py": server("post /reports"),
+        "intake/try_it.py": client("post('http://localhost:8000/reports')"),
+        "archive/main.py": server("post /reports"),
+    }
+    [(found, metadata)] = calls(tmp_path, files)
+    assert found == "http:localhost:8000/reports"
+    assert "the caller's own service fits as well" in metadata

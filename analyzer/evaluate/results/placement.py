@@ -82,10 +82,10 @@ def place(world: Interpreter, found: FinalEffects) -> list[Placed]:
     # Many callers lead to the same flow.
     distinct = {(each.site, each.effect.origin, each.effect.access, each.waits_in): each for each in placed}
     placed = _without_subsumed(_without_repeated_stages(list(distinct.values())))
-    requests = {v.site for v in placed if v.effect.access.kind == "http" and known_characters(v.effect.access.name)}
-    return placed + [
-        Placed(v.home, v) for v in found.spelled_out if v.home.module in scanned and v.home not in requests
-    ]
+    sent = [v for v in placed if v.effect.access.kind == "http" and known_characters(v.effect.access.name)]
+    requests = {(v.site, v.effect.access.operation) for v in sent}
+    spelled_out = (v for v in found.spelled_out if (v.home, v.access.operation) not in requests)
+    return placed + [Placed(v.home, v) for v in spelled_out if v.home.module in scanned]
 
 
 def _is_bettered(placed: Placed, best: dict[_AnchorKey, int]) -> bool:

@@ -109,4 +109,6 @@ class Registry:
 def _openness(pair: Iterable[Value]) -> int:
     router, entry = pair
     parts = [entry.need("path"), entry.need("target")] if type(entry) is Handle and entry.kind == PATTERN else [entry]
-    return sum(bool(each.deps) for each in (router, *parts)) + (router == ROOT)
+    # A constructed resource is known by its class, whatever its constructor is given.
+    unknown = [each for each in parts if type(each) is not Instance or each.arguments is None]
+    return sum(bool(each.deps) for each in (router, *unknown)) + (router == ROOT)

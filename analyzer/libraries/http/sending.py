@@ -9,13 +9,15 @@ from analyzer.evaluate.domain.values import (
     Const,
     External,
     Param,
+    Setting,
+    Text,
     Unknown,
     Value,
     depending,
     literal,
     possibilities,
 )
-from analyzer.evaluate.library import Access, Frame
+from analyzer.evaluate.library import Access, Frame, doubts
 from analyzer.flows.endpoints import ASSUMED_RULE, FROM_RESPONSE
 from analyzer.libraries.http.url_objects import as_text
 from analyzer.libraries.http.urls import ANY_VERB, READING, VERBS, endpoint
@@ -23,21 +25,34 @@ from analyzer.libraries.http.urls import ANY_VERB, READING, VERBS, endpoint
 RESPONSE = Unknown(FROM_RESPONSE)
 _GENERATED_TRANSPORT = "RESTClientObject"
 """The class through which a generated client sends. `generated.py` records its requests further up."""
+_BARE_HOST = re.compile(r"https?://[\w.:-]*[a-zA-Z\d]/?")
+_FIRST_SEGMENT = re.compile(r"[A-Za-z][\w-]*/")
 NAMED_AS_PATH = re.compile(r"(?:(?:resource|relative|partial|url|api|rel|sub)_?)?(?:url|uri|path|endpoint|route)")
 
 
-def request(frame: Frame, rule: str, method: Value, url: Value) -> None:
+def request(frame: Frame, rule: str, method: Value, url: Value, guess: str = "") -> None:
     if frame.function and frame.function.owner and frame.function.owner.name == _GENERATED_TRANSPORT:
         return
     if method.deps:
         frame.needs_text(method)
-    url = as_text(url)
+    url = _with_slash_after_host(as_text(url))
     if (given := _given_path(frame, url)) is not None:
         rule, url = ASSUMED_RULE, given
     for verb in dict.fromkeys((literal(each) or ANY_VERB).upper() for each in map(_as_verb, possibilities(method))):
         # The flow belongs where the method is known too.
         name = depending(url, method.deps, "method") if type(method) is Param and not url.deps else url
-        frame.touch(Access("http", name, verb, verb not in READING, rule, respell=endpoint))
+        frame.touch(Access("http", name, verb, verb not in READING, rule, doubts("", guess), endpoint))
+
+
+def _with_slash_after_host(url: Value) -> Value:
+    """`BASE_URL + "api/bays"` needs a setting that ends in a slash, though its default may be a bare host."""
+    if type(url) is not Text or len(url.parts) < 2:
+        return url
+    base, path, *rest = url.parts
+    if type(base) is not Setting or type(path) is not str or not _FIRST_SEGMENT.match(path):
+        return url
+    values = list(filter(None, map(literal, possibilities(base))))
+    return concat([base, "/", path, *rest]) if values and all(map(_BARE_HOST.fullmatch, values)) else url
 
 
 def _given_path(frame: Frame, url: Value) -> Value | None:

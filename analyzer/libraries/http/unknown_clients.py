@@ -31,7 +31,7 @@ from analyzer.evaluate.domain.values import (
     options,
 )
 from analyzer.evaluate.library import Access, Frame, Library
-from analyzer.flows.endpoints import INHERITED_RULE
+from analyzer.flows.endpoints import INHERITED_RULE, SENT_BY_CLIENT
 from analyzer.libraries.http.sending import NAMED_AS_PATH, RESPONSE, request
 from analyzer.libraries.http.url_objects import is_absolute
 from analyzer.libraries.http.urls import VERBS
@@ -157,7 +157,8 @@ def _guess(frame: Frame, receiver: Value, name: _Name, given: Arguments) -> Valu
         if url.deps and (is_inherited or made_by or ((is_client or passed_verb) and _holds_path(frame, url))):
             frame.needs_text(url)
             frame.needs_text(verb)
-        if _touch_unconfirmed(frame, verb, url, _RELATIVE if is_client or passed_verb else _ROOTED):
+        guess = SENT_BY_CLIENT if is_named and name is not _NO_SIGN and literal(passed_verb) in VERBS else ""
+        if _touch_unconfirmed(frame, verb, url, _RELATIVE if is_client or passed_verb else _ROOTED, guess):
             break
     return None
 
@@ -203,10 +204,10 @@ def _all_match(shape: re.Pattern[str], url: Value) -> bool:
     return bool(found) and all(shape.match(pattern(each)) for each in found)
 
 
-def _touch_unconfirmed(frame: Frame, verb: Value, url: Value, relative: re.Pattern[str]) -> bool:
+def _touch_unconfirmed(frame: Frame, verb: Value, url: Value, relative: re.Pattern[str], guess: str) -> bool:
     found = False
     for each in options(url):
         if (is_whole := _all_match(_UNDER_BASE, each)) or _all_match(relative, each):
-            request(frame, INHERITED_RULE, verb, each if is_whole else concat(["/", each]))
+            request(frame, INHERITED_RULE, verb, each if is_whole else concat(["/", each]), guess)
             found = True
     return found

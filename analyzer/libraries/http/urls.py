@@ -29,7 +29,7 @@ def endpoint(url: str) -> tuple[str, str]:
     """`https://me:secret@Host:443/a?b` as `host/a`. A URL with no host is under `*`."""
     url = _REPEATED_BASE.sub(r"\1", url)
     has_scheme = _SCHEME.match(url)
-    rest = re.split(r"[?#]", _CREDENTIALS.sub("", url[has_scheme.end() :] if has_scheme else url.strip()))[0]
+    rest = re.split(r"[?#]|&\w+=", _CREDENTIALS.sub("", url[has_scheme.end() :] if has_scheme else url.strip()))[0]
     if rest.startswith("/"):
         rest = f"*{rest}"
     elif not has_scheme and _RELATIVE.fullmatch(rest) and not _STARTS_WITH_HOST.match(rest):

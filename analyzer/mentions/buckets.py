@@ -11,7 +11,9 @@ from analyzer.flows.resource import Resource
 from analyzer.mentions.document import Document
 from analyzer.mentions.names import Repository
 
-_PUBLIC = re.compile(r"public-read|publicRead|\bmake_public\(|\.(?:public_url|media_link)\b|blob\w*\.url\b")
+_PUBLIC = re.compile(
+    r"public-read|publicRead|\bmake_public\(|\.(?:public_url|media_link)\b|blob\w*\.url\b|\.get_object_url\("
+)
 _STORAGE_HOST = re.compile(
     r"s3[\w.{}%-]*\.amazonaws\.com|digitaloceanspaces\.com|storage\.googleapis\.com|cloudfront\.net"
 )
@@ -25,9 +27,13 @@ _ANY_BUCKET = re.compile(
 def served_buckets(repository: Repository, missing: Mapping[Resource, Access], flows: Sequence[Flow]) -> Iterator[Lead]:
     """A lead for each bucket without a reader whose writer's file makes objects public, or whose URL is built."""
     unread = {name for name, access in missing.items() if access == "read" and kind_called(name.kind).is_bucket}
+    # A bucket that has readers may have none under one of its prefixes.
+    keyed = [flow for flow in flows if flow.details.keys and kind_called(flow.kind).is_bucket]
+    read = {(flow.resource, key) for flow in keyed if not flow.writes for key in flow.details.keys}
+    unread |= {flow.resource for flow in keyed if any((flow.resource, key) not in read for key in flow.details.keys)}
     for bucket in sorted(unread):
         own = [flow for flow in flows if flow.resource == bucket and flow.repo == repository.name]
-        writers = {place.path for flow in own for place in (flow.location, *flow.helpers)}
+        writers = {place.path for flow in own if flow.writes for place in (flow.location, *flow.helpers)}
         names = {bucket.name, *(each.rpartition(".")[2] for flow in own for each in flow.details.settings)}
         for document in (file.document for file in repository.files) if own else ():
             if document.path in writers and (public := _PUBLIC.search(document.text)):

@@ -126,7 +126,7 @@ def _own_names(sought: Sequence[Sought]) -> Iterator[Name]:
         elif each.resource.kind == "task" and each.missing == "write" and each.reach == "own":
             yield replace(name, word=word.rpartition(".")[2], rule=wide_rules.as_task)
         elif each.resource.kind == "task" and each.missing == "read":
-            yield replace(name, word=re.split("[.:]", word)[-1], rule=wide_rules.as_task_function)
+            yield replace(name, word=re.split("[.:]", word)[-1], rule=wide_rules.as_task_definition)
 
 
 def _key_prefixes(sought: Sequence[Sought]) -> Iterator[Name]:

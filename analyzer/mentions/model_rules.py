@@ -8,6 +8,7 @@ from analyzer.mentions.names import File, Name, Use
 
 # A constant, a nested class or an exception of the model, or its description of itself.
 _NO_ROWS = re.compile(r"\.(?:[A-Z]|_meta\b|__name__|__doc__|model_fields)")
+_QUERIES = re.compile(r"\.[a-z]\w*[(.]")
 _ATTRIBUTE = re.compile(r"\.(\w+)")
 DECLARING = re.compile(
     r"isinstance|Index|issubclass|cast|TypeVar|NewType|register|unregister|receiver|connect|listens_for|listen|backref"
@@ -93,6 +94,9 @@ def means_it(name: Name, file: File, word: Span, string: Span | None) -> bool:
     is_attribute = document.text[word.start - 1 : word.start] == "."
     chain = document.chain_before(word.start) if is_attribute else (name.word,)
     origin = file.outline.imports.get(chain[0], "") if chain else ""
+    # Some libraries make each model an attribute of their client.
+    if is_attribute and chain[-1:] == ("db",) and len(name.rivals) <= 1 and _QUERIES.match(document.text, word.end):
+        return True
     if not origin:
         is_shadowed = f"\nclass {name.word}" in document.text
         if is_attribute:

@@ -31,8 +31,8 @@ _TABLE_OPTION = re.compile(
 )
 _FIELD = re.compile(r"^[ \t]+(\w+)[ \t]*(?::[^=\n]*)?=[ \t]*([\w.]+)(?:\[[^\n(]*\])?\(", re.MULTILINE)
 _RELATES = re.compile(r"foreign|relat|manytomany|onetoone|onetomany|manytoone|many_to|has_?many|belongs", re.IGNORECASE)
-_REVERSE = re.compile(r"""\b(?:related_name|backref|back_populates)\s*=\s*(?:[\w.]+\(\s*)?["'](\w+)["']""")
-_THROUGH = re.compile(r"""\b(?:secondary|through)\s*=\s*(?:lambda: *)?["']?(?:\w+\.(?!__table__))*(\w+)""")
+_REVERSE = re.compile(r"""\b(?:related_name|backref|back_populates)\s*=\s*(?:[\w.]+\(\s*)?u?["'](\w+)["']""")
+_THROUGH = re.compile(r"""\b(?:secondary|through)\s*=\s*(?:lambda: *)?(?:u?["'])?(?:\w+\.(?!__table__))*(\w+)""")
 _WHOLE_MODEL = re.compile(r"\b\w+\b(?!\.[a-z]\w*\b(?!\.))")
 """A word that is no `Order` of `Order.id`: a join's condition names both of its ends."""
 _ASSIGNED = re.compile(r"([ \t]*)(\w+)[ \t]*(?::[^=\n]*)?=")

@@ -16,6 +16,7 @@ from analyzer.mentions.resources import account_key
 
 _EVERY_MODEL = re.compile(
     r"\.get_models\(|\.models\.(?:values|items)\(|_class_registry\b|\.mappers\b|\b__subclasses__\("
+    r"|\b(?:getmembers|dir|vars)\([\w.]*models\b"
 )
 _PUBLISHES = re.compile(r"\bsite\.register\(|\badd_view\(|\bcreate_api\(")
 _CATCHES_A_DUPLICATE = re.compile(
@@ -24,6 +25,7 @@ _CATCHES_A_DUPLICATE = re.compile(
 _OWN_KEY = re.compile(
     r"(?i)\bunique(?:=True|_together|Constraint)|CompositeKey|primary_key=True(?s:.*)primary_key=True"
 )
+_MODEL_FORM = re.compile(r"model_form(\()\s*(?:\w+\.)*(\w+)")
 _PERMISSIONS = re.compile(r"\bpermissions *= *[(\[]\s*[(\[]")
 _RENAMES = re.compile(r"""(?:TABLE|table) ["`]?(?:\w+\.)?(\w+)["`]?\s+(?:RENAME TO|rename to) ["`]?(\w+)""")
 _HISTORY = re.compile(r"\.history\b")
@@ -41,6 +43,8 @@ def table_signs(
         yield from _permissions(repository, [each for each in models if tables.get(each.resource) == "any"])
         yield from _refused_inserts(repository, [flow for flow in flows if tables.get(flow.resource) == "read"])
         yield from _guards(repository, [each for each in models if tables.get(each.resource) == "read"])
+        yield from _given_queries(repository, [flow for flow in flows if tables.get(flow.resource) == "write"])
+        yield from _form_links(repository, [each for each in models if tables.get(each.resource) == "write"])
         yield from _data_files(repository, [name for name, access in tables.items() if access == "write"])
         yield from _histories(repository, [name for name, access in tables.items() if access != "write"])
         yield from _swaps(repository, tables, [flow for flow in flows if flow.resource in tables and not flow.ran_once])
@@ -93,6 +97,32 @@ def _guards(repository: Repository, models: Sequence[Model]) -> Iterator[Lead]:
         if key and any(_CATCHES_A_DUPLICATE.search(each.document.text) for each in files.values()):
             reason = "its unique key may be there to refuse a second INSERT, and the code catches such errors"
             yield Lead(model.resource, "escape", _place(repository, file.document, key.start()), reason, access="read")
+
+
+def _given_queries(repository: Repository, flows: Sequence[Flow]) -> Iterator[Lead]:
+    """A query among the options of a class is for a library, such as that of an API, which may add rows to it."""
+    for flow in flows:
+        if flow.repo == repository.name and flow.by_orm and flow.details.function.endswith(".Meta"):
+            reason = "its query is an option of a class, whose library may write through it"
+            yield Lead(flow.resource, "escape", flow.location, reason, flow.details.function, "write")
+
+
+def _form_links(repository: Repository, models: Sequence[Model]) -> Iterator[Lead]:
+    """A form that is made from a model has a field for each many-to-many relation, which fills the link table."""
+    links = [each for each in models if each.role == "link"]
+    files = {file.document.path: file for file in repository.files} if links else {}
+    # A backref is known under the place of the relation that declares it.
+    links = [each for each in links if files[each.path].document.text.endswith(each.name, 0, each.at)]
+    for document in (file.document for file in files.values() if "model_form(" in file.document.text):
+        for found in _MODEL_FORM.finditer(document.code):
+            options = document.text[found.end() : document.end_of_brackets(found.start(1))]
+            for link in links:
+                owner = files[link.path].outline.scope_at(link.at)
+                is_listed = re.search(rf"""["']{link.name}["']""", options) is not None
+                if owner and owner.name == found[2] and (is_listed == ("only" in options)):
+                    reason = f"a form of {owner.name} has a field for its relation {link.name}"
+                    place = _place(repository, document, found.start())
+                    yield Lead(link.resource, "escape", place, reason, access="write")
 
 
 def _data_files(repository: Repository, tables: Sequence[Resource]) -> Iterator[Lead]:

@@ -375,10 +375,18 @@ def as_task(name: Name, file: File, word: Span) -> Use | None:
     return Use("its function is used here", "write", stands_alone=True) if is_it else None
 
 
-def as_task_function(name: Name, file: File, word: Span) -> Use | None:
-    """A function of the name of a task that is sent, though the scan could not link the two."""
-    is_defined = file.document.language is PYTHON and file.document.line_before(word.start) in ("def ", "async def ")
-    return Use("a function has its name", "read", stands_alone=True) if is_defined else None
+def as_task_definition(name: Name, file: File, word: Span) -> Use | None:
+    """A function or a class with the name of a task that is sent, though the scan could not link the two."""
+    document = file.document
+    if document.language is not PYTHON:
+        return None
+    string, scope = document.string_at(word.start), file.outline.scope_at(word.start)
+    if string:
+        is_in_class = scope is not None and scope.is_class and key_of(document, string.start) == ("name",)
+        is_defined = is_in_class and _content(document, string) == name.spelling
+    else:
+        is_defined = document.line_before(word.start) in ("def ", "async def ", "class ")
+    return Use("a function or a class has its name", "read", stands_alone=True) if is_defined else None
 
 
 def _hint(reason: str, access: Access = "any", *, of_model: bool = False) -> Use:

@@ -27,6 +27,7 @@ _FEWEST_OTHERS = 3
 """Fewer resources than these may well all be unused."""
 _BY_CHANCE = 20
 """One in this many tables of another program may have the name of one of ours."""
+_ADD_NO_ROWS = ("SELECT", "UPDATE")
 _MAY_MISS = "so the scan may miss what uses them"
 
 
@@ -64,7 +65,7 @@ class Neighbours:
         found: dict[Resource, Doubt] = {}
         foreign = list(self._of_uncreated_tables())
         others = (*self._of_schemas(), *self._of_tasks(), *self._of_other_kinds(), *self._of_guests(foreign))
-        for doubt in (*foreign, *others):
+        for doubt in (*foreign, *others, *self._of_partial_schemas()):
             found.setdefault(Resource(doubt.resource), doubt)
         return found
 
@@ -118,6 +119,17 @@ class Neighbours:
             if name.kind != "db":
                 yield self._doubt("unseen", name, "its code shares tables with another program, which may use it too")
             elif self._is_uncreated(name) and self._stores.missing_ends[name] == "read":
+                yield self._doubt("outside", name, "no scanned code creates or reads it, so another program does")
+
+    def _of_partial_schemas(self) -> Iterator[Doubt]:
+        """A repository with a schema that reads a table which it neither creates nor fills is in another's database."""
+        tables = (name for name in self._flows if name.kind == "db" and name not in self._schema.defined)
+        uncreated = [name for name in tables if self._is_uncreated(name) and name not in self._stores.framework_tables]
+        unfilled = (name for name in uncreated if all(flow.operation in _ADD_NO_ROWS for flow in self._flows[name]))
+        read = (flow for name in unfilled for flow in self._flows[name] if not flow.writes)
+        guests = {flow.repo for flow in read if not flow.details.rule.startswith("dbt.")} & self._stores.with_schema
+        for name in uncreated:
+            if self._stores.missing_ends.get(name) == "read" and not guests.isdisjoint(self._repos(name)):
                 yield self._doubt("outside", name, "no scanned code creates or reads it, so another program does")
 
     @cached_property

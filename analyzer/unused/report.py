@@ -110,8 +110,8 @@ def _judge(name: Resource, home: str, own: list[Flow], uses: Uses, doubts: Doubt
     removal = None if name in schema.defined else schema.removed.get(name)
     if removal and claim == "written_never_read" and removal.origin == "migration":
         return None
-    # So does a home-made migration, which moves the rows of an old table before it drops that.
-    if removal and all(flow.code == removal.file for flow in used_by):
+    # A home-made migration moves the rows of an old table before it drops that. An old routine may still name one.
+    if removal and all(flow.code == removal.file or flow.details.migration for flow in used_by):
         return None
     if any(lead.reason == CALLED_DIRECTLY for lead in doubts.leads_of(subject, "write")):
         return None

@@ -7,7 +7,7 @@ from tests.helpers import write_files
 from tests.queries.test_unproven import doubts, report
 
 # So many named flows that one of unknown name is rare.
-BUSY = code(SQL, "def run():\n" + '    db.execute("UPDATE carts SET a = (SELECT 1 FROM carts)")\n' * 30)
+BUSY = code(SQL, "def run():\n" + '    db.execute("INSERT INTO carts SELECT 1 FROM carts")\n' * 30)
 
 
 def unused(folder, files):

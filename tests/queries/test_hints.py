@@ -227,6 +227,7 @@ SCORES = """
         ('return getattr(mode.module, "Score{}".format(mode.name))', ["db:chess_scores"]),
         ('return globals()[mode.kind + "Chess"]', ["db:chess_scores"]),
         ("vote = Vote(id=1)", ["db:votes"]),
+        ("from store import db; return db.Ticket.find()", ["db:tickets"]),
         ("try: mode.commit()\n    except IntegrityError: return False", ["db:tickets"]),
     ],
 )
@@ -264,3 +265,60 @@ def test_the_transactions_of_versioned_models_are_the_packages(tmp_path):
     models = SCORES.replace('__tablename__ = "games"', '__tablename__ = "games"\n        __versioned__ = {}')
     found = unused(tmp_path, {"models.py": models, "start.py": "import sqlalchemy_continuum\n"})
     assert "db:games_version" in listed(found) and "db:transaction" not in listed(found)
+
+
+def test_a_class_of_its_name_may_run_a_task(tmp_path):
+    job = 'from toil import Job\nclass Export(Job):\n    name = "jobs.export.csv"\n'
+    sends = 'def ask():\n    app.send_task("jobs.export.csv")\n    app.send_task("jobs.export.pdf")\n'
+    others = "@app.task\ndef tidy(): ...\ndef start():\n    tidy.delay()\n"
+    found = unused(tmp_path, {"manage.py": "", "jobs/csv_files.py": job, "jobs/tasks.py": code(CELERY, sends + others)})
+    assert proven(found, "written_never_read") == ["task:jobs.export.pdf"]
+    assert proven(found, "unproven") == ["task:jobs.export.csv"]
+
+
+def test_a_query_among_the_options_of_a_class_may_be_written_through(tmp_path):
+    api = "from store.models import Rate\nclass Rates:\n    class Meta:\n        queryset = Rate.objects.all()\n"
+    assert "db:store_rate" in proven(unused(tmp_path, DJANGO), "read_never_written")
+    assert doubts(unused(tmp_path, {"store/api.py": api})["unproven"], "db:store_rate") == [
+        ("escape", "shop:store/api.py:4")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("options", "claim"),
+    [("", "unproven"), ('only=["tickets"]', "unproven"), ('exclude=["tickets"]', "read_never_written")],
+)
+def test_a_form_of_a_model_fills_its_link_tables(tmp_path, options, claim):
+    link = """
+        from sqlalchemy import Column, ForeignKey, Table
+        from wtforms_sqlalchemy.orm import model_form
+        from models import Base, session, orm
+        class Team(Base):
+            __tablename__ = "teams"
+            id = Column(ForeignKey("games.id"), primary_key=True)
+            tickets = orm.relationship("Ticket", secondary=u"entries")
+        Table("entries", Base.metadata, Column("a", ForeignKey("teams.id")), Column("b", ForeignKey("tickets.id")))
+        def show():
+            session.add(Team())
+            return session.query(Team).one().tickets
+        TeamForm = model_form(Team, {})
+    """
+    assert "db:entries" in proven(unused(tmp_path, {"models.py": SCORES, "teams.py": link.format(options)}), claim)
+
+
+def test_a_prefix_of_a_bucket_may_be_read_by_url(tmp_path):
+    save = 'import boto3\nboto3.client("s3").put_object(Bucket="media", Key="avatars/" + input(){})\n'
+    load = 'import boto3\ns3 = boto3.client("s3")\ns3.get_object(Bucket="media", Key="files/a")\n'
+    load += 's3.put_object(Bucket="media", Key="files/a")\n'
+    for options, claim in {"": "written_never_read", ', ACL="public-read"': "unproven"}.items():
+        found = unused(tmp_path, {"save.py": save.format(options), "load.py": load})
+        assert proven(found, claim) == ["s3:media/avatars/"]
+
+
+def test_a_renamed_table_that_only_an_old_routine_names_is_gone(tmp_path):
+    routine = "CREATE FUNCTION total() RETURNS int AS $$ SELECT count(*) FROM baskets $$ LANGUAGE sql;"
+    files = {
+        "migrations/1.sql": f"CREATE TABLE baskets (id int);\n{routine}",
+        "migrations/2.sql": "ALTER TABLE baskets RENAME TO carts;",
+    }
+    assert listed(unused(tmp_path, files | {"busy.py": BUSY})) == []

@@ -181,3 +181,12 @@ def test_where_most_keys_lack_a_writer_the_scan_has_missed_it(tmp_path):
 def test_a_view_that_a_lone_repository_does_not_read_is_for_another_program(tmp_path):
     found = unused(tmp_path, OWN | {"views.sql": "CREATE VIEW daily AS SELECT id FROM carts;"})
     assert proven(found, "outside") == ["db:daily"]
+
+
+@pytest.mark.parametrize(
+    ("change", "claim"), [("UPDATE staff SET a = 1", "outside"), ("INSERT INTO staff VALUES (1)", "written_never_read")]
+)
+def test_a_table_that_a_partial_schema_leaves_out(tmp_path, change, claim):
+    uses = runs(f"INSERT INTO photos SELECT id FROM staff; {change}")
+    found = unused(tmp_path, {"schema.sql": "CREATE TABLE notes (id int);", "a.py": uses})
+    assert proven(found, claim) == ["db:photos"]

@@ -18,6 +18,12 @@ _MIGRATION_FOLDER = re.compile(
 _NUMBERED = re.compile(r"(?:^|/)(?:v?\d|versions/|[0-9a-f]{12})|\.sql\b", re.IGNORECASE)
 _FLYWAY = re.compile(r"(?:^|/)[VU]\d[\d._]*__[^/]*\.sql$|\.(?:up|down)\.sql$", re.IGNORECASE)
 _ALL_IN_ONE = re.compile(r"(?:^|/)(?:db_|schema_)?migrations?\.sql$", re.IGNORECASE)
+_VERSIONED_SCRIPT = re.compile(
+    r"(?:^|/)(?:(?:\w+_)?(?:migrations|upgrades|patches)(?:_\w+)?|(?:db|database|schema)[/_](?:updates|versions|changes))"
+    r"/(?:\d[^/]*|v\d[\d_]*)\.py$|(?:^|/)(?:migrat(?:e|ion)|upgrade)(?:_db|_schema)?(?:_to)?_?v?\d[^/]*\.py$",
+    re.IGNORECASE,
+)
+"""As `upgrades/0003_split.py` and `scripts/migrate_v2.py`."""
 _LISTS = ("keys", "queues", "takes", "passes", "also", "settings")
 
 
@@ -26,7 +32,7 @@ def is_migration(path: str) -> bool:
     """Whether the file is a versioned migration. The code that runs migrations may share their folder, and is not."""
     folder = _MIGRATION_FOLDER.search(path)
     if folder is None:
-        return bool(_FLYWAY.search(path) or _ALL_IN_ONE.search(path))
+        return bool(_FLYWAY.search(path) or _ALL_IN_ONE.search(path) or _VERSIONED_SCRIPT.search(path))
     return folder[0].endswith("versions/") or bool(_NUMBERED.search(path[folder.end() :]))
 
 

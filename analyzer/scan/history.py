@@ -17,6 +17,7 @@ from analyzer.flows.schema.changes import TABLE_KINDS, in_order
 from analyzer.flows.schema.qualified import last_part
 from analyzer.scan.annotate import is_migration
 from analyzer.sources.kinds import is_sql
+from analyzer.syntax.nodes import ClassDef, FunctionDef
 
 _UNDO_FILE = re.compile(
     r"(?:^|/)(?:U\d[\d._]*__[^/]*|down\.sql|(?:down|undo|revert|rollbacks?|downgrades?)/.*)$"
@@ -24,6 +25,7 @@ _UNDO_FILE = re.compile(
     re.IGNORECASE,
 )
 _UNDO_FUNCTION = re.compile(r"(?:^|\.)(?:down|downgrade|rollback|revert|reverse|backwards?|undo)(?:$|[._])")
+_STEPS = frozenset({"Migration", "migrate", "upgrade", "up", "forward", "forwards"})
 # The markers of goose, dbmate, sql-migrate, MyBatis and Play.
 _UNDO_SECTION = re.compile(rb"(?:--|#)[ \t-]*(?:\+goose down|migrate:down|\+migrate down|//\s*@undo|!downs)\b", re.I)
 
@@ -57,9 +59,16 @@ def in_call_order(changes: Mapping[SchemaChange, set[tuple[int, ...]]]) -> Itera
             first += max(each.step for each in ordered) + 1
 
 
+def is_migration_script(module: ModuleInfo) -> bool:
+    """Whether its name starts with a number, and it defines what a runner of migrations calls."""
+    if not module.path.rpartition("/")[2][:1].isdigit() or module.node is None:
+        return False
+    return any(isinstance(each, FunctionDef | ClassDef) and each.name in _STEPS for each in module.node.body)
+
+
 def as_migrations(changes: Iterable[SchemaChange], modules: Iterable[ModuleInfo]) -> Iterator[SchemaChange]:
     """DDL in a Python migration that no known framework runs takes its turn among the SQL files of its folder."""
-    migrations = {module.path: module for module in modules if is_migration(module.path)}
+    migrations = {module.path: module for module in modules if is_migration(module.path) or is_migration_script(module)}
     for change in changes:
         if change.origin != "ddl" or change.path not in migrations:
             yield change

@@ -316,3 +316,21 @@ def test_the_count_of_a_redis_write_that_is_passed_on_may_be_the_reader(tmp_path
     assert doubts(found["unproven"], "redis:voucher") == [("escape", "shop:a.py:5")]
     assert doubts(found["unproven"], "redis:seen") == [("escape", "shop:a.py:7")]
     assert proven(found, "outside") == ["redis:idle"]
+
+
+@pytest.mark.parametrize(
+    ("path", "function", "ran_once"),
+    [
+        ("db/0002_split.py", "upgrade", True),
+        ("upgrades/0002_split.py", "main", True),
+        ("schema/updates/v12.py", "run", True),
+        ("scripts/migrate_v2.py", "main", True),
+        ("steps/02_load.py", "main", False),
+        ("api/v2.py", "upgrade", False),
+        ("scripts/migrate_s3.py", "migrate", False),
+    ],
+)
+def test_a_versioned_script_in_any_folder_is_a_migration(tmp_path, path, function, ran_once):
+    script = code(SQL, f'def {function}():\n    db.execute("SELECT id FROM old_carts")')
+    found = unused(tmp_path, {"schema.sql": "CREATE TABLE old_carts (id int);", path: script})
+    assert proven(found, "never_touched" if ran_once else "read_never_written") == ["db:old_carts"]

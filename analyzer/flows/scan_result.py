@@ -29,6 +29,8 @@ class Repository(Struct, frozen=True):
     """Whether its columns and their uses were looked for."""
     routed: bool = False
     """Whether Django's database routers choose the server of its models."""
+    creates_models: bool = False
+    """Whether its code creates the tables of its models, as `create_all()` does."""
 
 
 class Unread(Struct, frozen=True, order=True):

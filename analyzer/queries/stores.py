@@ -141,10 +141,40 @@ class Stores:
         homes: dict[str, dict[str, str]] = {}
         for name, changes in self.schema.defined.items():
             if len(changes) > 1 and name.kind == "db":
-                found = {each.repo: self._database_of(each.repo) for each in changes if _is_own_schema(each)}
+                own = (each for each in changes if _is_own_schema(each) or self._is_own_model(each))
+                found = {each.repo: self._database_of(each.repo) for each in own}
                 if len(set(found.values())) > 1:
                     homes[name] = found
         return homes | self._separate_framework_tables(homes)
+
+    def _is_own_model(self, change: SchemaChange) -> bool:
+        """Whether a repository creates a model's table, and both fills and reads it by itself.
+
+        Programs that share a database may each run `create_all()`, but they then have the same models.
+        """
+        repository = self.repositories.get(change.repo)
+        if change.origin != "model" or not (repository and repository.creates_models):
+            return False
+        models = self._models[change.repo]
+        others = (self._models[each.repo] for each in self.schema.defined[change.resource] if each.repo != change.repo)
+        is_copy = any(len(models & theirs) > 1 and (models <= theirs or theirs <= models) for theirs in others)
+        return not is_copy and (change.repo, change.resource) in self._filled_and_read
+
+    @cached_property
+    def _models(self) -> dict[str, set[Resource]]:
+        """By repository, the tables that its models map."""
+        models = defaultdict(set)
+        for name, changes in self.schema.defined.items():
+            for each in changes:
+                if each.origin == "model":
+                    models[each.repo].add(name)
+        return models
+
+    @cached_property
+    def _filled_and_read(self) -> set[tuple[str, Resource]]:
+        flows = [flow for flow in self.flows if flow.kind == "db" and not flow.ran_once]
+        filled = {(flow.repo, flow.resource) for flow in flows if flow.operation in ("INSERT", "UPSERT")}
+        return filled & {(flow.repo, flow.resource) for flow in flows if not flow.writes}
 
     def _separate_framework_tables(self, separate: dict[str, dict[str, str]]) -> dict[str, dict[str, str]]:
         """An ORM's own tables, such as `auth_group`, are in each of the databases that are known to be separate."""

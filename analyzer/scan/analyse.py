@@ -32,9 +32,9 @@ from analyzer.limits import MEGABYTE
 from analyzer.program.tree import Neighbours, Tree
 from analyzer.scan.annotate import annotated, merged
 from analyzer.scan.connections import Connections
-from analyzer.scan.engines import Drivers, engines_of, has_routers
+from analyzer.scan.engines import Drivers, creates_models, engines_of, has_routers
 from analyzer.scan.findings import Findings
-from analyzer.scan.history import History, as_migrations, in_call_order, worth_storing
+from analyzer.scan.history import History, as_migrations, in_call_order, is_migration_script, worth_storing
 from analyzer.scan.masked import masked_findings, masked_graph
 from analyzer.scan.parts import Parts
 from analyzer.scan.sql_files import read_sql_files
@@ -110,7 +110,7 @@ def _analyse(world: Interpreter) -> tuple[Findings, CallGraph]:
     graph = replace(unattended.graph, handed_tables=handed_tables(finalised))
     watcher("")
     entries = entries_reaching(graph)
-    revisions = {module.path for module in world.modules() if is_revision(module)}
+    revisions = {module.path for module in world.modules() if is_revision(module) or is_migration_script(module)}
     rows = [(each.waits_in, parts.placed(row(world, each))) for each in placed]
     recorded = [flow for _, flow in rows if is_lead(flow)]
     rows = [(waits_in, flow) for waits_in, flow in rows if not is_lead(flow)]
@@ -172,6 +172,7 @@ def _analyse(world: Interpreter) -> tuple[Findings, CallGraph]:
         packages_read=world.imports.packages_read(),
         engines=engines,
         routed=has_routers(tree),
+        creates_models=creates_models(tree, schema),
         leads=sorted(leads),
         limits_reached=limits_reached(world, placed),
         columns=[*columns, *rendered, *dbt.columns],

@@ -8,6 +8,7 @@ from functools import cache
 from analyzer.flows.drivers import ENGINES, OTHER_DRIVERS, UNTRACED
 from analyzer.flows.flow import ORMS, Flow
 from analyzer.flows.graph import CallGraph, file_of
+from analyzer.flows.schema import SchemaChange
 from analyzer.program.tree import Tree
 from analyzer.sources.kinds import is_sql
 
@@ -17,6 +18,7 @@ _DRIVER_OF_RULES |= {"snowpark": "snowflake", **dict.fromkeys(("spark", "glue", 
 _CONNECTED_ELSEWHERE = frozenset({"airflow", "dagster", "luigi", "notebook", "shell"})
 """The rules for SQL whose connection is set up outside the code."""
 _ROUTERS = re.compile(rb"(?m)^[ \t]*DATABASE_ROUTERS\b(?![^=\n]*=\s*[\[(]\s*[\])])")
+_CREATES_MODELS = (b".create_all", b".create_tables(", b".generate_schemas(", b"generate_schemas=True")
 _CONNECTS = (b"_engine(", b"BINDS", b"Database(", b".read_sql", b".to_sql(")
 _EXECUTES = re.compile(r"(?<![\w.])(\w+)(?:\.\w+(?:\([^()]*\))?)*\.execute\w*\(")
 _ADDRESS = re.compile(rb"""["'](\w++)(?:\+\w+)?://|\.db\.backends\.(\w+)["']|(Sqlite|Postgresql|MySQL)\w*Database\(""")
@@ -35,6 +37,18 @@ def has_routers(tree: Tree) -> bool:
     """Whether its settings give Django database routers, which may send any model to another server."""
     texts = (tree.read(path) or b"" for path in filter(_SETTINGS_FILE.search, _python_files(tree)))
     return any(b"DATABASE_ROUTERS" in text and _ROUTERS.search(text) for text in texts)
+
+
+def creates_models(tree: Tree, schema: Iterable[SchemaChange]) -> bool:
+    """Whether its code has an ORM create the tables of its models."""
+    if all(each.origin != "model" for each in schema):
+        return False
+    texts = (tree.read(path) or b"" for path in _python_files(tree))
+    return any(call in text and _is_in_code(call, text) for text in texts for call in _CREATES_MODELS)
+
+
+def _is_in_code(call: bytes, text: bytes) -> bool:
+    return re.search(rb"(?m)^[^#\n]*" + re.escape(call), text) is not None
 
 
 class Drivers:

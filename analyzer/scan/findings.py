@@ -36,6 +36,7 @@ class Findings(Struct, frozen=True):
     """The installed packages that were read as source."""
     engines: tuple[str, ...] = ()
     routed: bool = False
+    creates_models: bool = False
     leads: list[Lead] = []
     limits_reached: list[LimitReached] = []
     columns: list[ColumnUse] = []

@@ -133,6 +133,7 @@ def _assemble(
                 searched=not each.member.source.only,
                 columns=options.with_columns,
                 routed=results[name][0].findings.routed,
+                creates_models=results[name][0].findings.creates_models,
             )
             for name, each in files.items()
         ],

@@ -60,3 +60,28 @@ def test_programs_that_both_create_it_if_it_is_missing_share_it(tmp_path):
 def test_a_view_can_focus_on_the_plain_name(scene):
     picture = dfg("render", scene.stored(), "--format", "dot", "--focus", "db:users").stdout
     assert "db:users (shop)" in picture and "db:users (wiki)" in picture
+
+
+def service(tables, start="Base.metadata.create_all(engine)", uses=("add", "show")):
+    models = "".join(
+        f"class {name.title()}(Base):\n    __tablename__ = {name!r}\n    id = Column(Integer, primary_key=True)\n"
+        for name in tables.split()
+    )
+    bodies = {"add": "session.add(Users())", "show": "session.query(Users).all()"}
+    head = "from sqlalchemy import Column, Integer, create_engine, orm\nBase = orm.declarative_base()\n"
+    connect = f"engine = create_engine(input())\nsession = orm.Session(engine)\n{start}\n"
+    return {"app.py": head + models + connect + "".join(f"def {use}():\n    {bodies[use]}\n" for use in uses)}
+
+
+@pytest.mark.parametrize(
+    ("wiki", "is_joined"),
+    [
+        (service("users pages"), False),
+        (service("users pages", start="# Base.metadata.create_all(engine)"), True),
+        (service("users pages", uses=["show"]), True),
+        (service("users posts"), True),
+    ],
+)
+def test_models_that_each_repository_creates_fills_and_reads(tmp_path, wiki, is_joined):
+    stored = Scene(tmp_path, service("users posts"), wiki=wiki).stored()
+    assert ("| **wiki** | **shop** |" in dfg("docs", stored).stdout) == is_joined

@@ -128,7 +128,7 @@ def format_flows(file: FlowFile) -> Iterator[str]:
     for repository in file.repositories:
         origin = {"name": repository.name, "remote": repository.remote, "commit": repository.commit}
         stores = {"engine": LIST_SEPARATOR.join(repository.engines), "database": repository.database}
-        stores["routed"] = "yes" * repository.routed
+        stores |= {"routed": "yes" * repository.routed, "creates_models": "yes" * repository.creates_models}
         extent = {"searched": "yes" * repository.searched, "columns": "yes" * repository.columns}
         yield _format_record("repository", origin | stores | extent)
     for unread in file.unread:
@@ -296,7 +296,7 @@ class FlowReader:
             raise ValueError(f"flow format {text[:20]}, but this dfg-scan reads {FORMAT_VERSION}; upgrade dfg-scan")
         if kind == "repository":
             engines = fields["engine"].split(LIST_SEPARATOR) if "engine" in fields else []
-            extent = {key: key in fields for key in ("searched", "columns", "routed")}
+            extent = {key: key in fields for key in ("searched", "columns", "routed", "creates_models")}
             self._file.repositories.append(convert({**fields, "engines": engines, **extent}, Repository))
         elif kind == "unread":
             reason = fields.get("reason", "")

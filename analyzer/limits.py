@@ -167,7 +167,7 @@ ATTRIBUTE_CHAIN = 3
 LOOP_TURNS = 256
 """Turns of nested loops over literals that are followed one by one. Past it, they are followed together."""
 PARTLY_KNOWN_LOOP_TURNS = 16
-"""The same for a list of tuples or dictionaries that is only partly known. Past it, they are followed together."""
+"""The same in a function, for a partly known list of tuples, dictionaries or classes. Past it, they are merged."""
 RANGE_LENGTH = 16
 """Numbers in a `range` that are put into names one by one. Past it, the number becomes `*`."""
 RANGE_END = 10_000

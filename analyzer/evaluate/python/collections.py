@@ -125,16 +125,17 @@ def element(run: Run, collection: Value) -> Value:
 def turns(run: Run, iterable: Value) -> tuple[list[Value], bool]:
     """The values to run a loop's body with: each in turn where they are few, else all as one."""
     items, exact = items_of(run, iterable)
-    if len(items) * run.unrolled <= (limits.LOOP_TURNS if exact else limits.PARTLY_KNOWN_LOOP_TURNS) and (
-        exact or _are_rows(items)
-    ):
-        return items, exact
+    if exact or _are_rows(items):
+        # Registries are filled once, at import, and a merged entry would answer every key.
+        most = limits.LOOP_TURNS if exact or run.is_at_import else limits.PARTLY_KNOWN_LOOP_TURNS
+        if len(items) * run.unrolled <= most:
+            return items, exact
     return [join_all(items)] if items else [], False
 
 
 def _are_rows(items: list[Value]) -> bool:
-    """Whether all are tuples or dictionaries. Merging those would lose which of their parts go together."""
-    return all(type(each) in (Seq, Map) for each in items)
+    """Whether all are tuples, dictionaries or classes. Merging those would lose which of their parts go together."""
+    return all(type(each) in (Seq, Map, Class) for each in items)
 
 
 def unpack(run: Run, value: Value, count: int, starred: int | None) -> list[Value]:

@@ -10,6 +10,7 @@ from analyzer.evaluate.domain.definitions import ClassInfo
 from analyzer.evaluate.domain.join import Scope, join_all
 from analyzer.evaluate.domain.objects import constructed, is_informative
 from analyzer.evaluate.domain.values import (
+    CHOICE,
     NO_ARGUMENTS,
     NONE,
     RUN_TIME,
@@ -121,7 +122,8 @@ def _call_parameter(run: Run, callee: Param, given: Arguments) -> Value:
     if type(result) is Handle or type(result) is Instance:
         run.demand.objects |= callee.deps if type(result) is not Instance or result.arguments else 0
         return result
-    is_vague = type(result) is Union and not specialisation.is_useful(run, result)
+    # An object whose class a parameter picked from a table is one of several until a caller says which.
+    is_vague = type(result) is Union and callee.name != CHOICE and not specialisation.is_useful(run, result)
     return result if is_vague else depending(result, callee.deps, callee.name)
 
 

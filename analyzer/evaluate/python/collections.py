@@ -133,6 +133,15 @@ def turns(run: Run, iterable: Value) -> tuple[list[Value], bool]:
     return [join_all(items)] if items else [], False
 
 
+def mapped_turns(run: Run, iterable: Value) -> tuple[list[Value], bool]:
+    """As `turns`, for a comprehension or `map`. A few strings keep their order, since the result is often joined."""
+    items = iterable.items if type(iterable) is Seq else ()
+    is_short = len(items) * run.unrolled <= limits.PARTLY_KNOWN_LOOP_TURNS
+    if is_short and any(literal(each) or type(each) is Text for each in items):
+        return items_of(run, iterable)
+    return turns(run, iterable)
+
+
 def _are_rows(items: list[Value]) -> bool:
     """Whether all are tuples, dictionaries or classes. Merging those would lose which of their parts go together."""
     return all(type(each) in (Seq, Map, Class) for each in items)

@@ -311,7 +311,7 @@ def _comprehend(run: Run, node: nodes.Comprehension, depth: int, results: list[t
         return True
     clause = node.clauses[depth]
     run.line = node.line
-    turns, exact = collections.turns(run, run.evaluate(clause.iterable))
+    turns, exact = collections.mapped_turns(run, run.evaluate(clause.iterable))
     if not turns and not run.specialised:
         turns, results = [RUN_TIME], []
     unrolled, run.unrolled = run.unrolled, run.unrolled * max(1, len(turns))

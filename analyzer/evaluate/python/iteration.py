@@ -39,6 +39,9 @@ def call_map(run: Run, given: Arguments, spread: bool = False) -> Value | None:
     if len(given.positional) < 2:
         return None
     function, *iterables = given.positional
+    if len(iterables) == 1 and not spread:
+        items, exact = collections.mapped_turns(run, iterables[0])
+        return sequence([calls.call(run, function, arguments([each])) for each in items], exact)
     rows, exact = collections.turns(run, iterables[0] if spread else _zip(run, arguments(iterables)))
     return sequence([calls.call(run, function, as_arguments(run, row)) for row in rows], exact)
 

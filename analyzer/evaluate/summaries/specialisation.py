@@ -13,6 +13,7 @@ from analyzer import limits
 from analyzer.evaluate.domain.objects import adds_nothing, has_known_contents, is_opaque
 from analyzer.evaluate.domain.parameters import ParamSet
 from analyzer.evaluate.domain.values import (
+    CHOICE,
     NONE,
     RUN_TIME,
     Bound,
@@ -104,7 +105,7 @@ def benefit_of(caller: Caller, summary: Summary, bound: Bound, for_value: bool) 
         if (
             not best
             and result_computed_from & parameter
-            and _says_more(value, declared)
+            and (_says_more(value, declared) or _picks_entry(summary, value))
             and _shapes_result(caller, summary, value, parameter)
         ):
             best = Benefit.POSSIBLE_FLOW if _is_text(value) else Benefit.RESULT
@@ -182,6 +183,11 @@ def _says_more(value: Value, declared: Value) -> bool:
     if type(value) is Map and not value.exact:
         return any(not is_opaque(key) or not is_opaque(item) for key, item in value.entries)
     return not is_opaque(value) or (type(value) is Member and type(value.receiver) is Handle)
+
+
+def _picks_entry(summary: Summary, value: Value) -> bool:
+    """Whether a package's class, of which only the name is known, may be the key that picks the result."""
+    return type(value) is External and type(summary.value) is Param and summary.value.name == CHOICE
 
 
 def _element_of(declared: Value) -> Value:

@@ -122,10 +122,14 @@ class Run:
         return self if self.caller is None else self.caller.outermost
 
     @property
+    def is_scratch(self) -> bool:
+        """Whether it stands for no line of the code, and is only made for a value."""
+        return not self.symbol
+
+    @property
     def is_at_import(self) -> bool:
         outermost = self.outermost
-        # A scratch run has neither a function nor a symbol.
-        return outermost.function is None and bool(outermost.symbol)
+        return outermost.function is None and not outermost.is_scratch
 
     @property
     def inner_lines(self) -> tuple[int, ...]:

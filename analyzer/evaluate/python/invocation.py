@@ -96,7 +96,7 @@ def _call(run: Run, func: Func, given: Arguments, for_value: bool) -> CallResult
     bound, defaulted = binding.bind(run, function, func.receiver, given)
     if function.owner and function.owner.type_variables:
         bound = generics.with_typed_arguments(run, func, bound)
-    if summary.needed and not run.specialised:
+    if summary.needed and not run.specialised and not run.is_scratch:
         _note_type_only_arguments(run, func, summary, bound)
     benefit = specialisation.benefit_of(run, summary, bound, for_value)
     if specialisation.is_worth_running(summary, benefit):

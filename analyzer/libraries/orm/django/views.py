@@ -84,7 +84,9 @@ class Views(Part):
             return Member(receiver, name, deps=receiver.deps)
         if name not in ("object", "object_list") or given(receiver.cls.member(name)) is not None:
             return None
-        query = self.sources.query(frame, receiver.cls, receiver.deps)
+        # `object` is already loaded, so the queries that tell its model are not this line's.
+        asking = self._orm.world.scratch(frame.module) if name == "object" else frame
+        query = self.sources.query(asking, receiver.cls, receiver.deps)
         if query is None:
             return None
         return query.as_handle() if name == "object_list" else self.sources.row(frame, receiver.cls, query)

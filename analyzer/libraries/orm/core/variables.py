@@ -71,7 +71,7 @@ class Variables(ABC):
     def read(self, frame: Frame, receiver: Value, attribute: str) -> Value | None:
         """An attribute of an untyped value, if its use tells the model."""
         owner = self._owner_of(frame, receiver, attribute) or self._any_owner_of(frame, receiver, attribute)
-        if owner is None or (owner[1] and self._leads_elsewhere(frame, owner[0], attribute)):
+        if owner is None or (owner[1] not in ("", NAMED_AFTER) and self._leads_elsewhere(frame, owner[0], attribute)):
             return None
         model, guess = owner
         frame.needs_type(receiver)
@@ -89,6 +89,7 @@ class Variables(ABC):
         family = {target, *map(self._orm.catalog.model, target.cls.descendants())}
         return (
             bool(beyond)
+            and OF_COLLECTIONS.isdisjoint(beyond)
             and target.cls.member("__getattr__") is None
             and not any(name in self.inherited or name.startswith(("_", "get_")) for name in beyond)
             and all(family.isdisjoint(self._having.get(name, ())) for name in beyond)

@@ -122,9 +122,9 @@ class Rows(Part):
             return Partial(added, Arguments((row,)))
         relation = self._orm.relations.get(model, name)
         if relation and holder and holder.fields[name].kind == "generic key":
-            return union(
-                [self._orm.related_row(frame, row, relation, "relation"), *self._pointed_to(frame, holder, name)]
-            )
+            with self._orm.cached_if(frame, self._orm.repeats.owners(frame, name)):
+                known = list(self._pointed_to(frame, holder, name))
+            return union([self._orm.related_row(frame, row, relation, "relation"), *known])
         if relation and not relation.many:
             return self._orm.related_row(frame, row, relation, "relation")
         if relation:

@@ -106,6 +106,9 @@ class Relations(core.Relations):
         target = self._target(holder, self._called(holder, declared.get("argument")), annotation)
         links = list(map(self.catalog.of_table, self._secondary(holder, declared.get("secondary"))))
         many = any(word.lower() in _COLLECTIONS for word in annotation) if annotation else None
+        if not many and "RelationshipProperty" in annotation:
+            # Unlike `Mapped[Book]`, this names only the target.
+            many = None
         key_in: _KeyIn = "link" if links else "target" if many else self._key_in(owner, target, declared)
         if (uselist := declared.get("uselist")) in (TRUE, FALSE):
             many = uselist == TRUE

@@ -35,7 +35,7 @@ from analyzer.evaluate.python import (
     targets,
 )
 from analyzer.syntax import nodes
-from analyzer.syntax.reading import words_in
+from analyzer.syntax.reading import last_word, words_in
 
 if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
@@ -207,6 +207,8 @@ def _if(run: Run, node: nodes.If) -> bool:
     for index, branch in enumerate(node.branches):
         run.line = branch.line
         truth = operators.truth(run, _value_of(run, branch.test))
+        if truth is None and not node.orelse and _is_for_run_time(branch.test):
+            truth = True
         before = run.scope
         if truth is False:
             if type(branch.test) is not nodes.Literal:
@@ -226,6 +228,10 @@ def _if(run: Run, node: nodes.If) -> bool:
     before = run.scope
     _branch(run, node.orelse, before, ends)
     return _continue_from(run, ends, before, fork=node.branches[0].line)
+
+
+def _is_for_run_time(test: nodes.Expr) -> bool:
+    return type(test) is nodes.UnaryOp and test.op == "not" and last_word(test.operand) == "TYPE_CHECKING"
 
 
 def _for(run: Run, node: nodes.For) -> bool:

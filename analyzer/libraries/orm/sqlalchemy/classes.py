@@ -12,7 +12,7 @@ PACKAGES = ("sqlalchemy", "sqlmodel", "flask_sqlalchemy")
 _ROOTS = frozenset({"DeclarativeBase", "DeclarativeBaseNoMeta"})
 UNION_BASE = "AbstractConcreteBase"
 _MAPPING_DECORATORS = frozenset({"mapped", "mapped_as_dataclass"})
-_BASE_DECORATORS = frozenset({"as_declarative", "as_declarative_base"})
+BASE_DECORATORS = frozenset({"as_declarative", "as_declarative_base"})
 _NAMING_BASE = re.compile(
     r"(?:alchemical|flask_appbuilder)\.(?:\w+\.)*Model|(?:advanced_alchemy|litestar)\.(?:\w+\.)*base\.\w+Base"
 )
@@ -109,7 +109,7 @@ def is_declarative(cls: ClassInfo) -> bool:
         if is_named and any(map(is_unscanned, cls.foreign_bases)):
             return True
     return any(
-        each.node.decorators and decorator_words(each.node) & (_MAPPING_DECORATORS | _BASE_DECORATORS)
+        each.node.decorators and decorator_words(each.node) & (_MAPPING_DECORATORS | BASE_DECORATORS)
         for each in cls.mro
     )
 
@@ -133,7 +133,7 @@ def declares_query(cls: ClassInfo) -> bool:
 
 def is_root(cls: ClassInfo) -> bool:
     """Whether it is a declarative base, with a `MetaData` of its own."""
-    return bool(library_bases(cls.bases) & _ROOTS or decorator_words(cls.node) & _BASE_DECORATORS)
+    return bool(library_bases(cls.bases) & _ROOTS or decorator_words(cls.node) & BASE_DECORATORS)
 
 
 def is_abstract(cls: ClassInfo) -> bool:

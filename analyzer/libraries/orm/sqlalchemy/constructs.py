@@ -18,6 +18,7 @@ from analyzer.libraries.orm.core.created_tables import led_by_setting
 from analyzer.libraries.orm.core.emit import touch_table
 from analyzer.libraries.orm.core.model import Place
 from analyzer.libraries.orm.core.reading import flattened, is_true
+from analyzer.libraries.orm.sqlalchemy.classes import BASE_DECORATORS
 from analyzer.libraries.orm.sqlalchemy.columns import COLUMN_DECLARATIONS, DEFERRED
 from analyzer.libraries.orm.sqlalchemy.declarations import DECLARATIONS, default_schema, table_handle
 from analyzer.libraries.orm.sqlalchemy.expressions import EAGER_OPTIONS, OTHER_OPTIONS, Expressions
@@ -59,7 +60,7 @@ _OPENS_SESSION = SESSION_TYPES | (
 _CHANGES = frozenset({"insert", "update", "delete", "Insert", "Update", "Delete"})
 _COMPOUNDS = frozenset({"union", "union_all", "intersect", "intersect_all", "except_", "except_all"})
 _NOT_EXPRESSIONS = (".event.", ".events.", ".exc.", ".hybrid.", ".compiler.", "sqlalchemy.util.", ".engine.", ".pool.")
-_DECORATORS = frozenset({"validates", "reconstructor", "declared_attr", "directive", "as_declarative"})
+_DECORATORS = frozenset({"validates", "reconstructor", "declared_attr", "directive"})
 
 
 class Constructs:
@@ -85,6 +86,8 @@ class Constructs:
             if frame.function is not None:
                 touch_routine(frame, dotted.partition(".func.")[2], "sqlalchemy.statement")
             return build(EXPRESSION, self._expressions.clauses(frame, given.values()))
+        if name in BASE_DECORATORS:
+            return DECLARATIONS["declarative_base"](given)
         if name in COLUMN_DECLARATIONS:
             return COLUMN_DECLARATIONS[name](frame, given)
         if name in DECLARATIONS:

@@ -37,7 +37,7 @@ from analyzer.libraries.orm.core.untyped_rows import is_untyped
 from analyzer.libraries.orm.sqlalchemy import forms, handles, repositories, results
 from analyzer.libraries.orm.sqlalchemy.attributes import Attributes, relationship_named, view_of_relationships
 from analyzer.libraries.orm.sqlalchemy.binders import Binders
-from analyzer.libraries.orm.sqlalchemy.classes import PACKAGES, is_sqlmodel, snake_case
+from analyzer.libraries.orm.sqlalchemy.classes import PACKAGES, is_root, is_sqlmodel, snake_case
 from analyzer.libraries.orm.sqlalchemy.column_dialect import SQLAlchemyDialect
 from analyzer.libraries.orm.sqlalchemy.constructs import SESSION_TYPES, Constructs
 from analyzer.libraries.orm.sqlalchemy.continuum import Continuum
@@ -166,6 +166,9 @@ class SQLAlchemy(OrmLibrary):
         if type(callee) is Handle and callee.kind == handles.OVERRIDE:
             frame.call(callee.need("inherited"), arguments)
             return frame.call(callee.need("own"), arguments)
+        if (base := handles.of_kind(callee, handles.BASE)) and type(custom := arguments.get(0)) is Class:
+            # `as_declarative()(Base)`. Written as a decorator, it makes the class itself the base.
+            return custom if is_root(custom.info) else build(handles.BASE, [*base.fields, ("cls", custom)])
         if handles.of_kind(callee, handles.BAKERY):
             return frame.call(arguments.get(0, "initial_fn") or STORED, Arguments((SESSION,)))
         # Calling a session's factory, or a baked query with a session.

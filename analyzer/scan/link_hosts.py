@@ -114,7 +114,8 @@ class Hosts:
             return True
         # `file-manager` and `filemanager` are one name, and `stocklib` is the client of `stock`.
         runs = ("".join(given[start:end]) for start in range(len(given)) for end in range(start + 1, len(given) + 1))
-        return set(telling).issubset(given) or "".join(telling) in map(_without_suffix, runs)
+        names = {"".join(telling) + ending for ending in (("", "db") if in_part else ("",))}
+        return set(telling).issubset(given) or not names.isdisjoint(map(_without_suffix, runs))
 
 
 def is_public(host: str) -> bool:
@@ -143,7 +144,7 @@ def _words(name: str) -> list[str]:
 
 
 def _without_suffix(word: str) -> str:
-    return re.sub(r"(?:client|api|sdk|lib|db)$", "", word)
+    return re.sub(r"(?:client|api|sdk|lib)$", "", word)
 
 
 def _key(host: str) -> str:

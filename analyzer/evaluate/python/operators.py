@@ -202,7 +202,7 @@ def _is_certainly_something(value: Value) -> bool:
     if type(value) is Instance:
         return value.arguments is not None
     if type(value) is Seq or type(value) is Map:
-        return value.exact and not value.deps
+        return value.exact
     return type(value) in (Text, Func) or (type(value) is Class and not value.deps)
 
 

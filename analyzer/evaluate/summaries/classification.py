@@ -5,7 +5,7 @@ from analyzer.evaluate.domain.effects import with_choices_made, within_limit
 from analyzer.evaluate.domain.objects import is_informative
 from analyzer.evaluate.domain.parameters import parameters_from
 from analyzer.evaluate.domain.substitution import computed_deps
-from analyzer.evaluate.domain.values import Bound, Class, Instance, Seq, Union, Value, deps_of
+from analyzer.evaluate.domain.values import Bound, Class, Instance, Seq, Union, Value, deps_of, literal
 from analyzer.evaluate.summaries.summary import GLOBAL, Outcome, Summary
 
 
@@ -50,6 +50,10 @@ def summarised(outcome: Outcome, parameters: Bound, offset: int) -> Summary:
         summary.result_computed_from |= computed_deps(result, parameters) & own
     if outcome.tested and _has_alternatives(outcome.value):
         summary.result_chosen_by = outcome.tested & own
+    for field in results[1:] if outcome.tested else ():
+        if type(field) is Union and any(map(literal, field.options)):
+            # `if url is None: url = DEFAULT`, before `self.url = url`.
+            summary.result_chosen_by |= outcome.tested & field.deps & own
     summary.in_result = summary.result_contains | summary.result_chosen_by
     return summary
 

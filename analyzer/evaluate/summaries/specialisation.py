@@ -98,6 +98,8 @@ def benefit_of(caller: Caller, summary: Summary, bound: Bound, for_value: bool) 
             if demand.names & parameter or type(value) is not Instance:
                 return Benefit.FLOW
             best = Benefit.POSSIBLE_FLOW
+        if demand.guards & parameter and type(value) is Map and value.exact and _chooses_verb(summary):
+            return Benefit.FLOW
         if (demand.guards | result_chosen_by) & parameter and _can_decide_branch(value):
             if demand.guards & parameter:
                 return Benefit.FLOW
@@ -163,6 +165,11 @@ def _holds_phrase(value: Value) -> bool:
     if type(value) is Instance and value.arguments is not None:
         return any(type(each) is not Instance and _holds_phrase(each) for each in value.arguments.values())
     return (type(value) is Handle and not value.typed) or any(map(_holds_phrase, _held(value)))
+
+
+def _chooses_verb(summary: Summary) -> bool:
+    """Whether it sends requests with several verbs, as a wrapper does that posts only if it is given a body."""
+    return len({each.access.operation for each in summary.pending if each.access.kind == "http"}) > 1
 
 
 def _can_decide_branch(value: Value) -> bool:

@@ -41,6 +41,7 @@ def table_signs(
     if tables:
         yield from _published_models(repository, [each for each in models if each.resource in tables])
         yield from _permissions(repository, [each for each in models if tables.get(each.resource) == "any"])
+        yield from _unmanaged_permissions(repository, [name for name, access in tables.items() if access == "any"])
         yield from _refused_inserts(repository, [flow for flow in flows if tables.get(flow.resource) == "read"])
         yield from _guards(repository, [each for each in models if tables.get(each.resource) == "read"])
         yield from _given_queries(repository, [flow for flow in flows if tables.get(flow.resource) == "write"])
@@ -73,6 +74,17 @@ def _permissions(repository: Repository, models: Sequence[Model]) -> Iterator[Le
             yield Lead(
                 model.resource, "escape", place, f"its model {model.name} declares permissions, which go with it"
             )
+
+
+def _unmanaged_permissions(repository: Repository, tables: Sequence[Resource]) -> Iterator[Lead]:
+    """The same for a model with `managed = False`, which is no definition of the table that its migration made."""
+    for file in (each for each in repository.files if tables and "managed = False" in each.document.text):
+        for found in _PERMISSIONS.finditer(file.document.code):
+            options = file.outline.scope_at(found.start())
+            model = options.outer.name if options and options.outer else ""
+            for name in (each for each in tables if model and each.endswith(f"_{model.lower()}")):
+                place = _place(repository, file.document, found.start())
+                yield Lead(name, "escape", place, f"its model {model} declares permissions, which go with it")
 
 
 def _refused_inserts(repository: Repository, flows: Sequence[Flow]) -> Iterator[Lead]:

@@ -3,6 +3,7 @@
 In a system that was scanned whole, most resources have both. Where few do, the rest of the system is somewhere else.
 """
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Sized
 from functools import cached_property
@@ -17,6 +18,7 @@ from analyzer.flows.resource import Resource
 from analyzer.flows.schema import SchemaChange
 from analyzer.flows.schema.qualified import last_part
 from analyzer.queries.doubt import Doubt, DoubtKind
+from analyzer.queries.package_tables import OF_OTHER_LANGUAGES
 from analyzer.queries.stores import Stores
 from analyzer.queries.supply import WRITER, is_message
 from analyzer.queries.uses import is_live, is_named
@@ -65,7 +67,7 @@ class Neighbours:
         found: dict[Resource, Doubt] = {}
         foreign = list(self._of_uncreated_tables())
         others = (*self._of_schemas(), *self._of_tasks(), *self._of_other_kinds(), *self._of_guests(foreign))
-        for doubt in (*foreign, *others, *self._of_partial_schemas()):
+        for doubt in (*foreign, *others, *self._of_partial_schemas(), *self._of_dumps()):
             found.setdefault(Resource(doubt.resource), doubt)
         return found
 
@@ -156,6 +158,17 @@ class Neighbours:
                     f"scanned code fills {filled or 'none'} of {beside}: they are another program's",
                 )
             yield from (self._doubt(kind, name, reason) for name in lacking)
+
+    def _of_dumps(self) -> Iterator[Doubt]:
+        """A script that holds another language's record of migrations is a dump of that program's database."""
+        tables = {name: changes for name, changes in self._schema.defined.items() if name.kind == "db"}
+        records = (name for name in tables if re.fullmatch(OF_OTHER_LANGUAGES, last_part(name)))
+        dumps = {each.file: name for name in records for each in tables[name] if _is_in_script(each)}
+        for name in self._lacking(tables) if dumps else ():
+            if record := next((dumps[each.file] for each in tables[name] if each.file in dumps), None):
+                yield self._doubt(
+                    "unseen", name, f"it is in a dump with {record}, where another program records its migrations"
+                )
 
     def _fills(self, flow: Flow) -> bool:
         """The rows that stand in a dump, beside the table's definition, show nothing of who uses it."""

@@ -8,11 +8,20 @@ from analyzer.flows.location import Location
 from analyzer.flows.resource import Resource
 from analyzer.flows.schema import Schema
 
+OF_OTHER_LANGUAGES = (
+    "phinxlog|doctrine_migration_versions|ar_internal_metadata|knex_migrations|_prisma_migrations|sequelizemeta"
+    "|__efmigrationshistory"
+)
+"""The tables in which the frameworks of other languages than Python record their migrations."""
+_IN_A_VENDORED_PACKAGE = re.compile(
+    r"(?:^|/)(?:_?vendor(?:ed)?|(?:third|3rd)[_-]?party)/(?!models/)[^/]+/", re.IGNORECASE
+)
 _ALWAYS_THEIRS = re.compile(
     r"db:(?:\w+\.)?(?:alembic_version|django_migrations|south_migrationhistory|migrate_version|migratehistory|aerich"
-    r"|schema_migrations|flyway_schema_history|databasechangelog(?:lock)?|goose_db_version|knex_migrations(?:_lock)?"
-    r"|_prisma_migrations|_yoyo_\w+|yoyo_lock|ar_internal_metadata|spatial_ref_sys|apscheduler_jobs|beaker_cache"
-    r"|celery_task(?:set)?meta|kombu_(?:message|queue)|flask_dance_oauth|casbin_rule|procrastinate_\w+)"
+    r"|schema_migrations|flyway_schema_history|databasechangelog(?:lock)?|goose_db_version|knex_migrations_lock"
+    r"|_yoyo_\w+|yoyo_lock|spatial_ref_sys|apscheduler_jobs|beaker_cache"
+    r"|celery_task(?:set)?meta|kombu_(?:message|queue)|flask_dance_oauth|casbin_rule|procrastinate_\w+"
+    rf"|{OF_OTHER_LANGUAGES})"
 )
 """A project's model of one of these only tells its migration tool to leave the table alone."""
 _OF_DJANGO_PACKAGES = re.compile(
@@ -27,7 +36,8 @@ def package_tables(schema: Schema, flows: Iterable[Flow]) -> dict[Resource, Loca
     for name, changes in defined.items():
         # A project may hold the migrations of a package's application, through `MIGRATION_MODULES`.
         is_djangos = _OF_DJANGO_PACKAGES.fullmatch(name) and all(each.origin != "model" for each in changes)
-        if is_djangos or _ALWAYS_THEIRS.fullmatch(name):
+        is_vendored = all(each.origin == "model" and _IN_A_VENDORED_PACKAGE.search(each.path) for each in changes)
+        if is_djangos or is_vendored or _ALWAYS_THEIRS.fullmatch(name):
             found[name] = changes[0].location
         # A project's own user model inherits two links to Django's tables.
         if name.endswith("_user_permissions") and (user := name.removesuffix("_user_permissions")) in defined:

@@ -322,3 +322,23 @@ def test_a_renamed_table_that_only_an_old_routine_names_is_gone(tmp_path):
         "migrations/2.sql": "ALTER TABLE baskets RENAME TO carts;",
     }
     assert listed(unused(tmp_path, files | {"busy.py": BUSY})) == []
+
+
+@pytest.mark.parametrize(("folder", "is_listed"), [("vendor/stars", False), ("vendor", True)])
+def test_a_table_of_a_vendored_package_is_the_packages(tmp_path, folder, is_listed):
+    model = 'from django.db import models\nclass Star(models.Model):\n    class Meta:\n        db_table = "stars"\n'
+    use = f"from {folder.replace('/', '.')}.models import Star\nlist(Star.objects.all())\n"
+    found = unused(tmp_path, {"manage.py": use, f"{folder}/models.py": model})
+    assert ("db:stars" in listed(found)) == is_listed
+
+
+def test_an_unmanaged_model_may_exist_for_its_permissions(tmp_path):
+    model = """
+        from django.db import models
+        class Role(models.Model):
+            class Meta:
+                managed = False
+                permissions = [("audit", "Can audit")]
+    """
+    files = {"manage.py": "", "store/models.py": model, "migrations/1.sql": "CREATE TABLE store_role (id int);"}
+    assert doubts(unused(tmp_path, files)["unproven"], "db:store_role") == [("escape", "shop:store/models.py:5")]

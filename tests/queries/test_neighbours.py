@@ -190,3 +190,9 @@ def test_a_table_that_a_partial_schema_leaves_out(tmp_path, change, claim):
     uses = runs(f"INSERT INTO photos SELECT id FROM staff; {change}")
     found = unused(tmp_path, {"schema.sql": "CREATE TABLE notes (id int);", "a.py": uses})
     assert proven(found, claim) == ["db:photos"]
+
+
+@pytest.mark.parametrize(("other", "claim"), [("phinxlog", "unproven"), ("alembic_version", "never_touched")])
+def test_a_dump_of_the_database_of_a_program_in_another_language(tmp_path, other, claim):
+    found = unused(tmp_path, {"dump.sql": f"CREATE TABLE {other} (id int);\nCREATE TABLE loans (id int);"})
+    assert proven(found, claim) == ["db:loans"]

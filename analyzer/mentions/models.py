@@ -80,7 +80,11 @@ def find_models(files: Sequence[File], schema: Iterable[SchemaChange], resources
     tables: dict[str, list[Resource]] = defaultdict(list)
     for resource in resources:
         if resource.kind in _STORED_KINDS:
-            tables[_squeezed(resource.name.rpartition(".")[2])].append(resource)
+            name = resource.name.rpartition(".")[2]
+            tables[_squeezed(name)].append(resource)
+            # The label of a Django application may be the name of its folder after a prefix.
+            if name.count("_") > 1:
+                tables["*" + "".join(name.split("_")[-2:])].append(resource)
     mapped = {(model.path, model.name) for model in known}
     classes = _Classes(files)
     others = [
@@ -128,7 +132,8 @@ def _conventional(name: str, path: str, tables: Mapping[str, list[Resource]]) ->
     """`OrderLine` in `shop/` may map `order_line`, `orderlines` or `shop_orderline`. So may `OrderLineModel`."""
     stems = {_squeezed(name), _squeezed(_SUFFIX.sub("", name))}
     forms = {form for stem in stems for form in (stem, *_plurals(stem))}
-    prefixes = ("", *_squeezed(path).split("/")[:-1])
+    folders = _squeezed(path).split("/")[:-1]
+    prefixes = ("", *folders, *(f"*{each}" for each in folders))
     return sorted({table for prefix in prefixes for form in forms for table in tables.get(prefix + form, ())})
 
 

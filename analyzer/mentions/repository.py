@@ -30,7 +30,7 @@ from analyzer.mentions.patterns import as_pattern
 from analyzer.mentions.resource_rules import as_resource, may_stand
 from analyzer.mentions.resources import Sought, account_key, lacking_an_end, word_of
 from analyzer.mentions.search import find_leads
-from analyzer.mentions.signs import table_signs
+from analyzer.mentions.signs import moved_to_packages, table_signs
 
 _STORED_SCHEDULE = re.compile(r"schedulers[.:]DatabaseScheduler\b|(?:--scheduler|-S)[ =]django\b")
 _MODEL_RULES: dict[str, Rule] = {"known": as_model, "relation": as_relation, "link": as_link}
@@ -62,6 +62,7 @@ def search_repository(
         *unknown_clients(repository, missing),
         *open_renames(repository, missing, flows),
         *table_signs(repository, missing, flows, models),
+        *moved_to_packages(repository, missing, schema),
         *served_buckets(repository, missing, flows),
         *open_names(repository, flows, models),
         *column_leads(repository, columns, models, leads),

@@ -8,6 +8,7 @@ from analyzer.flows.flow import Flow
 from analyzer.flows.leads import Access, Lead
 from analyzer.flows.location import Location
 from analyzer.flows.resource import Resource
+from analyzer.flows.schema import SchemaChange
 from analyzer.mentions.document import Document
 from analyzer.mentions.languages import PYTHON
 from analyzer.mentions.models import Model
@@ -25,6 +26,8 @@ _CATCHES_A_DUPLICATE = re.compile(
 _OWN_KEY = re.compile(
     r"(?i)\bunique(?:=True|_together|Constraint)|CompositeKey|primary_key=True(?s:.*)primary_key=True"
 )
+_PROJECT_FILE = re.compile(r"(?:^|/)(?:pyproject\.toml|setup\.py|setup\.cfg|Pipfile)$")
+_PLUGIN = re.compile(r"\b(\w+-(?:plugin|contrib|ext)-([\w-]+))")
 _MODEL_FORM = re.compile(r"model_form(\()\s*(?:\w+\.)*(\w+)")
 _PERMISSIONS = re.compile(r"\bpermissions *= *[(\[]\s*[(\[]")
 _RENAMES = re.compile(r"""(?:TABLE|table) ["`]?(?:\w+\.)?(\w+)["`]?\s+(?:RENAME TO|rename to) ["`]?(\w+)""")
@@ -50,6 +53,25 @@ def table_signs(
         yield from _histories(repository, [name for name, access in tables.items() if access != "write"])
         yield from _swaps(repository, tables, [flow for flow in flows if flow.resource in tables and not flow.ran_once])
         yield from _grants(repository, [name for name, access in tables.items() if access != "write"])
+
+
+def moved_to_packages(
+    repository: Repository, missing: Mapping[Resource, Access], schema: Sequence[SchemaChange]
+) -> Iterator[Lead]:
+    """A feature that became a plug-in leaves its migration behind, and a dependency named after one of its tables."""
+    created = [each for each in schema if each.action == "create" and missing.get(each.resource) == "any"]
+    mapped = {each.resource for each in created if each.origin != "migration"}
+    created = [each for each in created if each.kind == "table" and each.resource not in mapped]
+    for document in (
+        file.document for file in repository.files if created and _PROJECT_FILE.search(file.document.path)
+    ):
+        for found in _PLUGIN.finditer(document.text):
+            paths = {each.path for each in created if account_key(each.resource) == found[2].replace("-", "_")}
+            place, reason = (
+                _place(repository, document, found.start()),
+                f"its migration's tables may now be those of {found[1]}",
+            )
+            yield from (Lead(each.resource, "escape", place, reason) for each in created if each.path in paths)
 
 
 def _published_models(repository: Repository, models: Sequence[Model]) -> Iterator[Lead]:
@@ -102,11 +124,11 @@ def _refused_inserts(repository: Repository, flows: Sequence[Flow]) -> Iterator[
 def _guards(repository: Repository, models: Sequence[Model]) -> Iterator[Lead]:
     """An ORM inserts when it commits, so a duplicate of a model's own unique key may be caught in any function."""
     files = {file.document.path: file for file in repository.files} if models else {}
-    for model in (each for each in models if each.is_class):
+    catches = any(_CATCHES_A_DUPLICATE.search(each.document.text) for each in files.values())
+    for model in (each for each in models if catches and each.is_class):
         file = files[model.path]
         scope = file.outline.scope_at(model.at)
-        key = scope and _OWN_KEY.search(file.document.code, scope.header, scope.end)
-        if key and any(_CATCHES_A_DUPLICATE.search(each.document.text) for each in files.values()):
+        if scope and (key := _OWN_KEY.search(file.document.code, scope.header, scope.end)):
             reason = "its unique key may be there to refuse a second INSERT, and the code catches such errors"
             yield Lead(model.resource, "escape", _place(repository, file.document, key.start()), reason, access="read")
 

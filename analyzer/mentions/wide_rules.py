@@ -174,6 +174,11 @@ def as_model_anywhere(name: Name, file: File, word: Span) -> Use | None:
         return Use(f"its model {name.word} is imported under another name", is_of_file=True) if is_it else None
     if not means_it(name, file, word, None):
         return None
+    if key_of(document, word.start) == ("secondary",) and file.outline.scope_at(word.start) is None:
+        # Outside a class, no attribute gives the relation a name that could be searched for.
+        return Use(
+            f"{name.word} is the link table of a relation that is mapped apart from its class", stands_alone=True
+        )
     if is_declared(file, word):
         bracket = document.bracket_around(word.start)
         is_registered = bracket and bracket.callee == "register" and "admin" in bracket.chain

@@ -342,3 +342,36 @@ def test_an_unmanaged_model_may_exist_for_its_permissions(tmp_path):
     """
     files = {"manage.py": "", "store/models.py": model, "migrations/1.sql": "CREATE TABLE store_role (id int);"}
     assert doubts(unused(tmp_path, files)["unproven"], "db:store_role") == [("escape", "shop:store/models.py:5")]
+
+
+def test_a_link_table_of_a_relation_that_is_mapped_outside_its_class(tmp_path):
+    mapping = """
+        from sqlalchemy import Column, Integer, MetaData, Table, orm
+        from desk import Desk, Lamp, desks
+        links = Table("desk_lamps", MetaData(), Column("desk", Integer))
+        spare = Table("spare", MetaData(), Column("desk", Integer))
+        orm.mapper(Desk, desks, properties={"_Desk__lamps": orm.relationship(Lamp, secondary=links)})
+    """
+    found = unused(tmp_path, {"mapping.py": mapping})
+    assert (proven(found, "unproven"), proven(found, "never_touched")) == (["db:desk_lamps"], ["db:spare"])
+
+
+def test_an_unknown_model_in_an_application_whose_label_has_a_prefix(tmp_path):
+    files = {
+        "migrations/1.sql": "CREATE TABLE city_notes_remark (id int); CREATE TABLE city_polls_remark (id int);",
+        "notes/models.py": "from civic.base import Content\nclass Remark(Content): ...\n",
+        "manage.py": "",
+    }
+    found = unused(tmp_path, files)
+    assert proven(found, "unproven") == ["db:city_notes_remark"]
+    assert proven(found, "never_touched") == ["db:city_polls_remark"]
+
+
+def test_the_tables_of_a_feature_that_became_a_plugin(tmp_path):
+    files = {
+        "migrations/1.sql": "CREATE TABLE reviews (id int); CREATE TABLE stars (id int);",
+        "migrations/2.sql": "CREATE TABLE coupons (id int);",
+        "pyproject.toml": '[project]\ndependencies = ["shop-plugin-reviews>=2"]\n',
+    }
+    found = unused(tmp_path, files)
+    assert (proven(found, "unproven"), proven(found, "never_touched")) == (["db:reviews", "db:stars"], ["db:coupons"])

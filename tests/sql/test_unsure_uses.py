@@ -19,11 +19,11 @@ def claims(folder, files):
     [
         ("UPDATE jobs SET taken = true RETURNING id", []),
         ("DELETE FROM jobs OUTPUT deleted.id", []),
-        ("INSERT INTO jobs (id) VALUES (1) RETURNING id", ["db:jobs"]),
+        ("INSERT INTO jobs (id) VALUES (1) RETURNING id", []),
         ("UPDATE jobs SET note = 'returning'", ["db:jobs"]),
     ],
 )
-def test_a_write_that_returns_earlier_rows_may_be_the_reader(tmp_path, statement, expected):
+def test_a_write_that_returns_rows_may_be_the_reader(tmp_path, statement, expected):
     assert claims(tmp_path, {"queries/claim.sql": statement})["written_never_read"] == expected
 
 

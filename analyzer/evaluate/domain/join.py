@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import reduce
+from itertools import takewhile
 
 from analyzer import limits
 from analyzer.evaluate.domain.effects import parts_of
@@ -22,6 +23,7 @@ from analyzer.evaluate.domain.values import (
     deps_of,
     literal,
     mapping,
+    open_ended,
     sequence,
     union,
 )
@@ -93,7 +95,8 @@ def _join_sequences(left: Seq, right: Seq) -> Value:
     if left.exact and right.exact and len(left.items) == len(right.items):
         return sequence([aligned(pair, (left, right)) for pair in zip(left.items, right.items, strict=True)])
     longer, shorter = (left, right) if len(left.items) >= len(right.items) else (right, left)
-    return sequence(longer.items + shorter.items, exact=False)
+    shared = [one for one, _ in takewhile(lambda pair: pair[0] == pair[1], zip(left.start, right.start, strict=False))]
+    return open_ended(shared, longer.items[len(shared) :] + shorter.items[len(shared) :])
 
 
 def _join_mappings(left: Map, right: Map) -> Value:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from analyzer import limits
 from analyzer.evaluate.domain.base import External as External
@@ -54,6 +54,15 @@ class Seq(Value, frozen=True):
     exact: bool = True
     fixed: int = 0
     """How many items of an inexact sequence certainly come first, as in `(a, b, *rest)`."""
+
+    @property
+    def start(self) -> tuple[Value, ...]:
+        """The items whose places are certain."""
+        return self.items if self.exact else self.items[: self.fixed]
+
+    @property
+    def rest(self) -> tuple[Value, ...]:
+        return () if self.exact else self.items[self.fixed :]
 
 
 class Map(Value, frozen=True):
@@ -247,9 +256,10 @@ def sequence(items: Iterable[Value], exact: bool = True) -> Seq:
     return Seq(held, exact, deps=deps_of(held))
 
 
-def open_ended(first: Iterable[Value], rest: Value) -> Seq:
-    held = (*first, rest)
-    return Seq(held, False, len(held) - 1, deps=deps_of(held))
+def open_ended(first: Sequence[Value], rest: Iterable[Value]) -> Seq:
+    """A sequence that starts with `first`, and may go on with any of `rest`."""
+    held = (*first, *sequence(rest, exact=False).items)
+    return Seq(held, False, len(first), deps=deps_of(held))
 
 
 def many(item: Value) -> Seq:

@@ -96,7 +96,7 @@ def bind(run: Run, function: Function, receiver: Value | None, given: Arguments)
             value = positional[index]
         elif kind == "*":
             more = given.more_positional
-            value = sequence(positional[index:]) if more is None else open_ended(positional[index:], more)
+            value = sequence(positional[index:]) if more is None else open_ended(positional[index:], [more])
         elif kind == "**":
             value = _remaining_keywords(keywords, given.more_keywords)
         elif parameter.name in keywords:

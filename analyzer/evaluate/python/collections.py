@@ -39,6 +39,7 @@ from analyzer.evaluate.domain.values import (
     many,
     mapping,
     object_source,
+    open_ended,
     options,
     past_limit,
     plain,
@@ -318,11 +319,13 @@ def mutated(run: Run, receiver: Value, method: str, given: Arguments) -> Value |
         return None if receiver.items[-1] is _TOO_MANY else sequence([*receiver.items, _TOO_MANY], exact=False)
     if type(receiver) is Seq:
         if method in ("append", "add", "write"):
-            return sequence([*receiver.items, last], receiver.exact)
+            return extended(receiver, [last], exact=True)
         if method in ("extend", "update"):
-            items, exact = items_of(run, last)
-            return sequence([*receiver.items, *items], receiver.exact and exact)
-        return sequence([last, *receiver.items] if method in ("insert", "appendleft") else receiver.items, False)
+            return extended(receiver, *items_of(run, last))
+        if method == "appendleft" or (method == "insert" and given.get(0) == Const(0)):
+            start = [last, *receiver.start]
+            return sequence(start) if receiver.exact else open_ended(start, receiver.rest)
+        return sequence([last, *receiver.items] if method == "insert" else receiver.items, False)
     if type(receiver) is not Map:
         return None
     if method == "update":
@@ -334,6 +337,11 @@ def mutated(run: Run, receiver: Value, method: str, given: Arguments) -> Value |
     if method == "pop" and given.positional and type(given.positional[0]) is Const:
         return mapping([entry for entry in receiver.entries if entry[0] != given.positional[0]], receiver.exact)
     return None
+
+
+def extended(held: Seq, items: list[Value], exact: bool) -> Seq:
+    """A sequence with more items at its end. `exact` says whether they are just these, in this order."""
+    return sequence([*held.items, *items]) if held.exact and exact else open_ended(held.start, [*held.rest, *items])
 
 
 def updated(run: Run, table: Map, given: Arguments) -> Map:

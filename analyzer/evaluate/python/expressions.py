@@ -34,6 +34,7 @@ from analyzer.evaluate.domain.values import (
     each_option,
     literal,
     mapping,
+    open_ended,
     options,
     possibilities,
     sequence,
@@ -268,16 +269,16 @@ def _conditional(run: Run, node: nodes.IfExp) -> Value:
 
 def _sequence(run: Run, node: nodes.Sequence) -> Value:
     items: list[Value] = []
-    exact = True
+    fixed: int | None = None
     for item in node.items:
         if type(item) is nodes.Starred:
             spread, all_known = collections.items_of(run, run.evaluate(item.value))
+            fixed = len(items) if fixed is None and not all_known else fixed
             items += spread
-            exact = exact and all_known
         else:
             value = EVALUATORS[type(item)](run, item)
             items.append(collections.shallow(value) if type(item) is nodes.Name else value)
-    return sequence(items, exact)
+    return sequence(items) if fixed is None else open_ended(items[:fixed], items[fixed:])
 
 
 def _dictionary(run: Run, node: nodes.Dict) -> Value:

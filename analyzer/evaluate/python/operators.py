@@ -134,8 +134,8 @@ def _pair(run: Run, operator: str, left: Value, right: Value) -> Value:
     if operator == "/" and (_is_text(left) or _is_text(right)):
         return paths.join([left, right])
     if operator in ("+", "|") and (_is_sequence(left) or _is_sequence(right)):
-        (first, first_exact), (second, second_exact) = collections.items_of(run, left), collections.items_of(run, right)
-        return sequence([*first, *second], first_exact and second_exact)
+        first = left if type(left) is Seq else sequence(*collections.items_of(run, left))
+        return collections.extended(first, *collections.items_of(run, right))
     if operator == "|" and (type(left) is Map or type(right) is Map):
         one, other = collections.as_mapping(run, left), collections.as_mapping(run, right)
         return mapping(dict(one.entries + other.entries).items(), one.exact and other.exact)

@@ -54,6 +54,7 @@ _PURE = PRESERVING | frozenset(
     "islower isdigit isalpha isalnum find rfind count".split()
 )
 _TOO_MANY = past_limit("STRING_PIECES", "the string has too many pieces to follow")
+_NAME_SEPARATORS = (":", "_", "-", ".")
 _MORE = Unknown(RUN_TIME.reason, is_repetition=True)
 _Fill = Callable[[re.Match[str]], Piece]
 
@@ -167,6 +168,9 @@ def _join(run: Run, separator: Value, parts: Value) -> Value:
     pieces = [piece for each in _within_limit(items) for piece in (separator, each)][1:]
     # An open-ended list may go on. The segments of a path are mostly so because the empty ones are filtered out.
     is_whole = exact or not items or type(items[-1]) not in (Const, Text) or separator == Const("/")
+    if not is_whole and type(parts) is Seq and parts.fixed and literal(separator) in _NAME_SEPARATORS:
+        # A name with optional parts. Only its start is certain.
+        return concat([_join(run, separator, sequence(parts.start)), RUN_TIME])
     return concat(pieces if is_whole else [*pieces, separator, _MORE])
 
 

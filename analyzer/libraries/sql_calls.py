@@ -28,6 +28,10 @@ _VALUE = re.compile(
 # Much quicker to search for than the whole.
 _CTE_END = re.compile(r"as\s*(?:\(|not\s|materialized)")
 _CTE = re.compile(r"(?:\bwith|\brecursive|,)\s+(\w+)\s*(?:\([^()]*\)\s*)?\bas\s*(?:(?:not\s+)?materialized\s*)?\(")
+_WHERE = re.compile(r"\bwhere\b")
+_NAMES_TABLE = re.compile(r";|\b(?:select|from|join|table|into|update|returning)\b")
+_OTHER_TABLE = re.compile(r"\(\s*select\s|\bjoin\s", re.IGNORECASE)
+_CALLED = re.compile(r"\b[\w.]+(?=\()")
 _QUESTION_MARK = re.compile(r"\?(?![\w|&])")
 _SETTING = re.compile(r"(\$\{[^{}]*\})")
 
@@ -55,6 +59,7 @@ def touch_sql(
     found = False
     marked = [(*_marked(spelling), narrowed_by) for spelling, narrowed_by in _statements(statement)]
     ctes = _optional_ctes([text for text, _, _ in marked])
+    seen = set()
     for text, holes, narrowed_by in marked:
         for hole in _open_holes(text, holes):
             # A single word may be the verb, or the name of a file that the statement is read from.
@@ -65,6 +70,10 @@ def touch_sql(
         if not certain and not _is_sql(text):
             continue
         found = True
+        if len(marked) > 1 and not frame.with_columns:
+            if (outline := (_outline(text, holes), narrowed_by)) in seen:
+                continue
+            seen.add(outline)
         # Wrappers that convert between placeholder styles would have each statement read twice.
         statements = _read(
             _QUESTION_MARK.sub("%s", text), dialect or frame.module.tree.config.dialect, frame.with_columns
@@ -125,6 +134,16 @@ def _open_holes(text: str, holes: list[Value]) -> list[Value]:
     return [holes[int(index)] for index in model.HOLE.findall(_VALUE.sub("", text)) if int(index) < len(holes)]
 
 
+def _outline(text: str, holes: list[Value]) -> object:
+    """What decides a statement's flows. A filter builder gives hundreds of texts that differ only in conditions."""
+    lowered = text.lower()
+    where = _WHERE.search(lowered)
+    if where is None or _NAMES_TABLE.search(lowered, where.end()):
+        return text, tuple(holes)
+    start = lowered[: where.start()]
+    return start, tuple(holes[: len(set(model.HOLE.findall(start)))]), frozenset(_CALLED.findall(lowered, where.end()))
+
+
 def _optional_ctes(texts: list[str]) -> set[str]:
     """Nodes of the CTEs that come and go with their uses. Mixing the branches would make tables of them."""
     may_have = len(texts) > 1 and any(_CTE_END.search(text.lower()) for text in texts)
@@ -151,8 +170,17 @@ def _statements(statement: Value) -> list[tuple[Spelling, Param | None]]:
         elif type(whole) is Setting:
             found += [(each, None) for each in spellings(whole, settings=True)]
         else:
-            found.append((spelling, None))
+            found += [(each, None) for each in (spelling, *_with_picked_clauses(spelling))]
     return found
+
+
+def _with_picked_clauses(spelling: Spelling) -> Iterator[Spelling]:
+    """The text with each join or subquery that a parameter may pick for it, as in `WHERE {FILTERS[name]}`."""
+    for at, piece in enumerate(spelling):
+        if type(piece) is Param and piece.fallback is not None:
+            for clause in spellings(piece.fallback):
+                if any(isinstance(part, str) and _OTHER_TABLE.search(part) for part in clause):
+                    yield *spelling[:at], *clause, *spelling[at + 1 :]
 
 
 def _marked(spelling: Spelling) -> tuple[str, list[Value]]:

@@ -9,7 +9,7 @@ READING = frozenset({"GET", "HEAD"})
 
 _SETTING = r"\$\{[^}]*\}"
 _SCHEME = re.compile(rf"^(?:[a-zA-Z+*]|{_SETTING})*://")
-_REPEATED_BASE = re.compile(rf"^(https?://[^/]+|{_SETTING})/*\1(?=/)")
+_BASE_BEFORE_URL = re.compile(rf"^(?:[^?#&=]+(?=https?://)|({_SETTING})/*(?=\1/))")
 """A client puts its base URL before a relative path only, but the scan may not tell which paths are relative."""
 _CREDENTIALS = re.compile(r"^[^/?]*@")
 _BASE_THEN_PATH = re.compile(rf"^(\*|{_SETTING})(?=[\w*])")
@@ -27,7 +27,7 @@ _HOLE = "\0"
 
 def endpoint(url: str) -> tuple[str, str]:
     """`https://me:secret@Host:443/a?b` as `host/a`. A URL with no host is under `*`."""
-    url = _REPEATED_BASE.sub(r"\1", url)
+    url = _BASE_BEFORE_URL.sub("", url)
     has_scheme = _SCHEME.match(url)
     rest = re.split(r"[?#]|&\w+=", _CREDENTIALS.sub("", url[has_scheme.end() :] if has_scheme else url.strip()))[0]
     if rest.startswith("/"):

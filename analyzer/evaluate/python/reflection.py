@@ -102,6 +102,10 @@ def _hasattr(run: Run, given: Arguments) -> Value:
     for each in options(given.get(0) or RUN_TIME) if name else ():
         if name and (type(each) is Handle or (type(each) is Instance and run.is_claimed(each.cls))):
             attributes.attribute(run, each, name)
+    cls = given.get(0)
+    # A constant of a class stands in the scanned code. Other attributes may come from a package's base class.
+    if name and name.isupper() and type(cls) is Class and not cls.deps and cls.info.member(name) is None:
+        return FALSE
     return RUN_TIME
 
 

@@ -134,7 +134,8 @@ class Variables(ABC):
         needed = uses.read[variable] - self.inherited
         if len(needed) < 2 and variable not in _WORDS_FOR_ROWS:
             return None
-        fitting = [v for v in self._having[attribute] if all(v in self._having.get(name, ()) for name in needed)]
+        having = self._having.get(attribute, ())
+        fitting = [v for v in having if all(v in self._having.get(name, ()) for name in needed)]
         relations = [self._orm.relations.get(model, attribute) for model in fitting]
         targets = {each.target if each and not each.many else None for each in relations}
         agree = len(targets) == 1 and all(targets.issubset(self._having.get(name, ())) for name in beyond)

@@ -83,8 +83,10 @@ def test_topics_that_differ_only_in_a_token_stay_apart(tmp_path):
             kafka.KafkaConsumer("alerts.overdue")
     """
     report = json.loads(dfg("unused", write_files(tmp_path / "desk", {"tell.py": program}), "--format", "json").stdout)
-    listed = [each for key in ("outside", "unproven") for each in report[key]]
-    assert sorted(each["resource"][:14] for each in listed) == ["kafka:alerts.o", "kafka:alerts.~"]
+    [unread] = report["written_never_read"]
+    assert unread["resource"].startswith("kafka:alerts.~")
+    assert [use["line"] for use in unread["used_by"]] == [4]
+    assert [each["resource"] for each in report["outside"]] == ["kafka:alerts.overdue"]
 
 
 def test_through_a_scan(tmp_path):

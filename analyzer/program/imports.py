@@ -168,20 +168,23 @@ class ImportFinder:
     def _sibling(self, tree: Tree, importer: str, dotted: str) -> Location | None:
         """A script imports from its own folder, even where that is a package, or from one that it puts on the path.
 
-        The file is not meant if it imports its own name or a requirement has that name: it then wraps a library.
+        The modules below that folder import from it too. The file is not meant if it imports its own name or a
+        requirement has that name: it then wraps a library.
         """
         top, layout = dotted.partition(".")[0], self.layout(tree)
         if top not in layout.names or top in sys.stdlib_module_names or self._is_known(top):
             return None
         added = [folder for folder in layout.added_by(importer) if layout.locate(folder, dotted)]
-        folder = added[0] if len(added) == 1 else posixpath.dirname(importer)
+        folders = added if len(added) == 1 else [posixpath.dirname(importer), *layout.script_folders_around(importer)]
+        folder = next((each for each in folders if layout.locate(each, top)), folders[0])
         path, own = layout.locate(folder, dotted), layout.locate(folder, top)
         if not path or not own or not path.endswith(".py"):
             return None
         word = re.escape(top).replace("_", "[-_]").encode()
         listings = (each for each in tree.paths if _LISTS_REQUIREMENTS.search(each))
-        is_required = any(re.search(rb"(?i)\b%s\b" % word, tree.read(each) or b"") for each in listings)
-        wraps = re.search(rb"(?m)^\s*(?:import|from) %s\b" % word, tree.read(own) or b"")
+        is_required = any(re.search(rb"(?i)(?<![\w-])%s(?![\w-])" % word, tree.read(each) or b"") for each in listings)
+        imported = re.findall(rb"(?m)^\s*(?:import|from) (%s\b[\w.]*)" % word, tree.read(own) or b"")
+        wraps = any(name == top or not layout.locate(folder, name) for name in map(bytes.decode, imported))
         return None if is_required or wraps else (tree, path)
 
     def _is_importable(self, found: Location, dotted: str, importer: str) -> bool:

@@ -4,7 +4,7 @@ import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from functools import cached_property
+from functools import cache, cached_property
 
 from analyzer.program.packaging import BUILD_FILES, package_folders
 
@@ -14,6 +14,8 @@ _STARTS_UP = re.compile(
 )
 _ADDED_TO_PATH = re.compile(rb"""(?:sys\.path\.(?:insert|append)|site\.addsitedir)\([^\n]*["'/](\w+)/?["']""")
 _PATH_LINE = re.compile(r"sys\.path\.(?:insert|append)\(.*")
+_SCRIPT_NAME = re.compile(r"/(?:manage|[wa]sgi|main|app|run|server)\.py$")
+_MAIN_GUARD = re.compile(rb"(?m)^if __name__ *== *.__main__")
 _QUOTED = re.compile(r"""["']([^"']*)["']""")
 
 
@@ -50,6 +52,7 @@ class Layout:
         self._declared_roots = projects | sources
         self._roots_by_folder: dict[str, list[str]] = {}
         self._read = read
+        self._holds_script = cache(self._has_script)
 
     def _is_imported_as(self, name: str, read: Callable[[str], bytes | None]) -> bool:
         """Whether the repository's own folder is a package, which its code imports by the folder's name."""
@@ -99,6 +102,16 @@ class Layout:
         lines = _PATH_LINE.findall((self._read(importer) or b"").decode(errors="replace"))
         ends = ["/".join(re.findall(r"[\w-]+", "/".join(_QUOTED.findall(line)))) for line in lines]
         return sorted(folder for folder in self.folders for end in ends if end and f"/{folder}".endswith(f"/{end}"))
+
+    def script_folders_around(self, importer: str) -> list[str]:
+        """The packages around a file that hold a script to start, nearest first. Starting it puts them on the path."""
+        return [folder for folder in _ancestors(importer) if self._holds_script(folder)]
+
+    def _has_script(self, folder: str) -> bool:
+        if not self.is_package(folder):
+            return False
+        paths = (path for path in self.files if posixpath.dirname(path) == folder and not path.endswith("/__main__.py"))
+        return any(_SCRIPT_NAME.search(path) or _MAIN_GUARD.search(self._read(path) or b"") for path in paths)
 
     @cached_property
     def names(self) -> set[str]:

@@ -160,6 +160,9 @@ COLLECTION_ITEMS = 4096
 """Items of a list or dictionary. Past it, their order is forgotten, and further items are unknown."""
 COLLECTION_NESTING = 8
 """Nesting of lists and dictionaries that are built from variables. Past it, the inner one is unknown."""
+RETURNED_COLLECTIONS = 5000
+"""Lists and dictionaries inside what a function returns, each counted wherever it occurs. Past it, the result is
+unknown."""
 NESTED_OBJECTS = 24
 """Objects inside an argument of a constructor. Past it, only the argument's class is kept."""
 ATTRIBUTE_CHAIN = 3

@@ -171,3 +171,18 @@ def job():
     result = scan(repository(tmp_path / "app", source), env={"DFG_DEBUG": "1"})
     assert [row[0] for row in result.rows] == ["http:stock.example/bays"]
     assert "reached a limit" not in result.stderr
+
+
+def test_a_result_that_multiplies_with_each_call_is_cut_short(tmp_path):
+    """As in a parser, each rule's result holds the next one's several times."""
+    rules = lines(
+        "def rule{n}():\n    return {{'left': rule{next}(), 'right': rule{next}(), 'rest': [rule{next}()]}}\n", 10
+    )
+    last = "def rule10():\n    return {'table': 'leaves'}\n"
+    jobs = """def near():
+    db.execute('DELETE FROM ' + rule9()['left']['table'])
+def far():
+    db.execute('DELETE FROM ' + rule0()"""
+    folder = repository(tmp_path / "app", rules + last + jobs + "['left']" * 10 + "['table'])\n")
+    assert {row[2] for row in scan(folder).rows} == {"db:leaves", "db:?"}
+    assert "RETURNED_COLLECTIONS" in dfg("gaps", folder).stdout

@@ -59,7 +59,9 @@ MUTATORS = frozenset(
 _LIST = External("builtins.list")
 _MODULES = External("sys.modules")
 _TOO_NESTED = past_limit("COLLECTION_NESTING", "it lies in a list or dictionary that is nested too deeply")
+_TOO_BRANCHED = past_limit("RETURNED_COLLECTIONS", "it lies in a result that holds too many lists and dictionaries")
 _TOO_MANY = past_limit("COLLECTION_ITEMS", "it lies in a list or dictionary that has too many items")
+_NESTING = (Seq, Map, Union)
 _CLASS_NAME = re.compile(r"[A-Z]+[a-z][A-Za-z0-9]{0,80}")
 
 
@@ -117,6 +119,22 @@ def shallow(value: Value) -> Value:
             return value
         inner = next((each for each in held if type(each) in (Seq, Map)), None)
     return derived(value) if value.deps else _TOO_NESTED
+
+
+def bounded(value: Value) -> Value:
+    """Makes a result unknown if it is a huge tree, as a parser's is: each rule's result holds the next one's often."""
+    waiting = [value]
+    for _ in range(limits.RETURNED_COLLECTIONS + 1):
+        if not waiting:
+            return value
+        outer = waiting.pop()
+        if type(outer) is Map:
+            waiting += [each for _, each in outer.entries if type(each) in _NESTING]
+        elif type(outer) in _NESTING:
+            waiting += [
+                each for each in (outer.items if type(outer) is Seq else options(outer)) if type(each) in _NESTING
+            ]
+    return derived(value) if value.deps else _TOO_BRANCHED
 
 
 def element(run: Run, collection: Value) -> Value:

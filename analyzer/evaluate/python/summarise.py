@@ -36,7 +36,7 @@ from analyzer.evaluate.domain.values import (
     sequence,
 )
 from analyzer.evaluate.python import annotations as types
-from analyzer.evaluate.python import binding, names, statements
+from analyzer.evaluate.python import binding, collections, names, statements
 from analyzer.evaluate.summaries import recursion
 from analyzer.evaluate.summaries.classification import summarised
 from analyzer.evaluate.summaries.summary import GLOBAL, Outcome, Summary
@@ -396,7 +396,7 @@ class Summaries:
         if node.is_generator and any(map(is_informative, run.returns)):
             # A generator that returns something is a coroutine.
             value = join_all(run.returns)
-        return types.refined(self._world, function.module, value, node.returns)
+        return types.refined(self._world, function.module, collections.bounded(value), node.returns)
 
 
 def _is_long(function: Function) -> bool:

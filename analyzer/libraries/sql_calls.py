@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -56,24 +57,11 @@ def touch_sql(
     With `world`, DDL changes the schema; `sequence` makes it a migration's, and orders it.
     Another `kind` is a store that only borrows SQL's syntax; its names keep their case.
     """
-    found = False
-    marked = [(*_marked(spelling), narrowed_by) for spelling, narrowed_by in _statements(statement)]
-    ctes = _optional_ctes([text for text, _, _ in marked])
-    seen = set()
-    for text, holes, narrowed_by in marked:
-        for hole in _open_holes(text, holes):
-            # A single word may be the verb, or the name of a file that the statement is read from.
-            takes_word = model.HOLE.match(text.lstrip()) and not (
-                type(hole) is Param and hole.exact and len(text.split()) == 1
-            )
-            (frame.needs_text if takes_word else frame.needs_phrase)(hole)
-        if not certain and not _is_sql(text):
-            continue
-        found = True
-        if len(marked) > 1 and not frame.with_columns:
-            if (outline := (_outline(text, holes), narrowed_by)) in seen:
-                continue
-            seen.add(outline)
+    texts = _texts(statement, certain, frame.with_columns)
+    for hole, takes_word in texts.open_holes:
+        (frame.needs_text if takes_word else frame.needs_phrase)(hole)
+    ctes = texts.optional_ctes
+    for text, holes, narrowed_by in texts.distinct:
         # Wrappers that convert between placeholder styles would have each statement read twice.
         statements = _read(
             _QUESTION_MARK.sub("%s", text), dialect or frame.module.tree.config.dialect, frame.with_columns
@@ -101,7 +89,32 @@ def touch_sql(
                 _change_schema(world, frame, statements, holes, sequence)
         if not any(each.does_more_than_call for each in statements) and model.HOLE.match(text.lstrip()):
             frame.touch(Access(kind, holes[0], "SQL", False, rule, respell=_unnamed))
-    return found
+    return bool(texts.distinct)
+
+
+class _Texts(NamedTuple):
+    distinct: list[tuple[str, list[Value], Param | None]]
+    """Those that are SQL and may differ in their flows, each with its holes and the parameter that may rule it out."""
+    open_holes: set[tuple[Value, bool]]
+    """The holes that callers may fill with SQL, each with whether a single word is enough."""
+    optional_ctes: set[str]
+
+
+@lru_cache(maxsize=256)
+def _texts(statement: Value, certain: bool, with_columns: bool) -> _Texts:
+    """Kept, since a query builder's statement has up to thousands of texts, and is run in many places."""
+    marked = [(*_marked(spelling), narrowed_by) for spelling, narrowed_by in _statements(statement)]
+    distinct: dict[object, tuple[str, list[Value], Param | None]] = {}
+    open_holes = set()
+    for at, (text, holes, narrowed_by) in enumerate(marked):
+        for hole in _open_holes(text, holes):
+            # A single word may be the verb, or the name of a file that the statement is read from.
+            is_whole = type(hole) is Param and hole.exact and len(text.split()) == 1
+            open_holes.add((hole, bool(model.HOLE.match(text.lstrip())) and not is_whole))
+        if certain or _is_sql(text):
+            key = at if len(marked) == 1 or with_columns else (_outline(text, holes), narrowed_by)
+            distinct.setdefault(key, (text, holes, narrowed_by))
+    return _Texts(list(distinct.values()), open_holes, _optional_ctes([text for text, _, _ in marked]))
 
 
 def touch_routine(frame: Frame, name: str, rule: str) -> None:

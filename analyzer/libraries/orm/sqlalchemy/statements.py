@@ -1,6 +1,7 @@
 """Building, refining and running `Query` objects and Core statements."""
 
 import re
+from functools import lru_cache
 
 from analyzer.evaluate.domain.text import concat, pattern, spellings
 from analyzer.evaluate.domain.values import (
@@ -89,7 +90,7 @@ class Statements:
         """Records the flows of running a statement, and returns one of its rows as a tuple."""
         touch_statement(frame, statement, "runs")
         for fragment in in_role(statement, SQL):
-            if any(_SUBQUERY.search(pattern(spelling)) for spelling in spellings(fragment)):
+            if _has_subquery(fragment):
                 self._migrations.run_sql(frame, fragment, "sqlalchemy.text")
         if loads_rows and not any(role in WRITES for role, _ in statement.fields):
             self._note_loaded(statement)
@@ -197,3 +198,8 @@ def _widened(field: Field, more: Seq) -> Field:
     """The field with further entities and columns, if it is the row."""
     role, row = field
     return (role, sequence([*row.items, *more.items], row.exact)) if role == ROW and type(row) is Seq else field
+
+
+@lru_cache(maxsize=256)
+def _has_subquery(fragment: Value) -> bool:
+    return any(_SUBQUERY.search(pattern(spelling)) for spelling in spellings(fragment))

@@ -21,6 +21,7 @@ from analyzer.mentions.missing_ends import (
     open_renames,
     undefined_tables,
     unknown_clients,
+    unread_models,
     wide_leads,
 )
 from analyzer.mentions.model_rules import as_link, as_lookup, as_model, as_relation, as_unknown_model
@@ -59,6 +60,7 @@ def search_repository(
         *(lead for lead in wide if (lead.resource, lead.location.path, lead.function, lead.access) not in found),
         *undefined_tables(repository, sought, flows, schema),
         *absent_code(repository, missing),
+        *unread_models(repository, missing, schema),
         *unknown_clients(repository, missing),
         *open_renames(repository, missing, flows),
         *table_signs(repository, missing, flows, models),

@@ -12,6 +12,8 @@ from analyzer.flows.kinds import kind_called
 from analyzer.flows.leads import Access, Lead
 from analyzer.flows.location import Location
 from analyzer.flows.resource import Resource
+from analyzer.flows.schema import SchemaChange
+from analyzer.flows.schema.qualified import last_part
 from analyzer.queries.doubt import Doubt, DoubtKind
 from analyzer.queries.stores import Subject
 from analyzer.queries.supply import WRITER
@@ -32,7 +34,7 @@ class HiddenEnds:
     def about(self, subject: Subject, access: Access) -> list[Doubt]:
         """The first sign of a reader, or of a writer. One is enough, since they all lead to the same question."""
         kind = subject.name.kind
-        if kind == "db" and (made := next(self._made_for_a_model(subject), None)):
+        if kind == "db" and (made := next(self._made_by_a_package(subject), None)):
             return [made]
         if access == "any":
             return list(islice(chain(self._of_a_generated_model(subject), self._cascades(subject)), 1))
@@ -63,15 +65,36 @@ class HiddenEnds:
             reason = "no scanned model maps it, and it is named as the tables of models that packages make are"
             yield from (Doubt("escape", each.location, subject.name, reason) for each in definitions)
 
-    def _made_for_a_model(self, subject: Subject) -> Iterator[Doubt]:
+    def _made_by_a_package(self, subject: Subject) -> Iterator[Doubt]:
+        definitions = self._stores.definitions(subject)
+        if definitions and all(each.origin == "migration" for each in definitions):
+            yield from self._made_for_a_model(subject.name, definitions)
+            yield from self._made_by_a_base(subject.name)
+
+    def _made_by_a_base(self, name: Resource) -> Iterator[Doubt]:
+        """`users_teams` may be the link table of a relation that `Team` inherits from a package's `TeamBase`."""
+        linked = [table for table in self._referenced.get(name, ()) if last_part(table) in last_part(name)]
+        for table in linked if len(linked) > 1 else ():
+            classes = {each.location for each in self._schema.defined.get(table, ()) if each.origin == "model"}
+            for lead in self._leads.get(table, ()):
+                if lead.kind == "escape" and lead.location in classes:
+                    reason = f"no scanned model maps it, and it may be a link table of {table}: {lead.reason}"
+                    yield Doubt("escape", lead.location, name, reason)
+
+    @cached_property
+    def _referenced(self) -> dict[Resource, list[Resource]]:
+        """By table, those that its foreign keys point to."""
+        found = defaultdict(list)
+        for table, dependents in sorted(self._schema.dependencies.items()):
+            for each in {each.dependent for each in dependents if each.kind == "foreign-key"}:
+                found[each].append(table)
+        return found
+
+    def _made_for_a_model(self, name: Resource, definitions: Sequence[SchemaChange]) -> Iterator[Doubt]:
         """A package that is given a model on import may add a table for it, such as `orders_audit` for `orders`.
 
         So may the base class of a model that the scan does not know, whose table only a migration shows.
         """
-        definitions = self._stores.definitions(subject)
-        if not definitions or any(each.origin != "migration" for each in definitions):
-            return
-        name = subject.name
         for cut in reversed([found.start() for found in re.finditer("_", name)]):
             owner = Resource(name[:cut])
             made = self._schema.defined.get(owner, ())

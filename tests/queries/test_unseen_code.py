@@ -33,6 +33,41 @@ def test_a_package_that_is_given_a_model_may_keep_a_table_for_it(tmp_path, reade
     assert "db:seats_audit_log" in proven(found, "never_touched")
 
 
+def test_a_packages_base_class_may_bring_a_link_table(tmp_path):
+    team = """
+from gatehouse import TeamBase
+class Team(TeamBase, Base):
+    __tablename__ = "teams"
+"""
+    link = "CREATE TABLE {0}_{1} (a int REFERENCES {0} (id), b int REFERENCES {1} (id));"
+    files = {
+        "models.py": MODELS + team,
+        "migrations/001.sql": link.format("seats", "teams") + link.format("orders", "seats"),
+        "busy.py": BUSY,
+    }
+    found = unused(tmp_path, files)
+    assert doubts(found["unproven"], "db:seats_teams") == [("escape", "shop:models.py:12")]
+    assert "db:orders_seats" in proven(found, "never_touched")
+
+
+def test_a_file_of_models_that_was_not_read_may_map_the_tables_of_its_migrations(tmp_path):
+    migration = """
+from django.db import migrations, models
+class Migration(migrations.Migration):
+    operations = [migrations.CreateModel("{}", [("id", models.AutoField(primary_key=True))])]
+"""
+    files = {
+        "hall/models.py": "from django.db import models\nclass Row(models.Model):\n    print 'loaded'\n",
+        "hall/migrations/0001_initial.py": migration.format("Row"),
+        "manage.py": "",
+        "bar/models.py": "",
+        "bar/migrations/0001_initial.py": migration.format("Stool"),
+    }
+    found = unused(tmp_path, files)
+    assert doubts(found["unproven"], "db:hall_row") == [("unread", "shop:hall/models.py:1")]
+    assert proven(found, "never_touched") == ["db:bar_stool"]
+
+
 def test_an_unknown_client_may_write_what_it_queries(tmp_path):
     body = """
     def copy():

@@ -42,6 +42,7 @@ class Hooks:
         self.called_library = _first([each.called_library for each in libraries])
         self.saw_attribute = _first([each.saw_attribute for each in libraries])
         self.saw_call = _first([each.saw_call for each in libraries])
+        self.computed_attribute = _first([each.computed_attribute for each in libraries])
         self.set_attribute = _first([each.set_attribute for each in libraries])
         self.item = _first_of_three([each.item for each in libraries])
         self.set_item = _first([each.set_item for each in libraries])

@@ -106,6 +106,10 @@ class World(Protocol):
         """Whether the scan wants columns. If not, a library should spend no time on them."""
 
     @property
+    def modules_done(self) -> bool:
+        """Whether the top level of every scanned module has run."""
+
+    @property
     def rendered_files(self) -> set[str]:
         """The paths of the SQL templates that some code fills in. That code's flows have the names that they lack."""
 
@@ -266,6 +270,10 @@ class Library:
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         """Reading an attribute of an `External`, a `Handle`, a claimed class or instance, or a module's constant."""
+        return None
+
+    def computed_attribute(self, frame: Frame, receiver: Value, name: Value) -> Value | None:
+        """`getattr` on an `External` or a `Handle`, with a name that is not known yet."""
         return None
 
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:

@@ -5,6 +5,8 @@ from __future__ import annotations
 import re
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from analyzer.evaluate.domain.join import join
 from analyzer.evaluate.domain.text import pattern, spellings
 from analyzer.evaluate.domain.values import (
@@ -82,7 +84,7 @@ def call_getattr(run: Run, given: Arguments) -> Value | None:
             run.needs_text(wanted if column else NONE)
             return column or rest
         if not any(type(each) is Instance and run.is_claimed(each.cls) for each in options(receiver)):
-            return rest
+            return _of_client(run, receiver, wanted) or _of_parameter(run, receiver, wanted, rest)
         # Which attribute of a row is read decides which table is.
         run.needs_text(wanted)
         return union([*(attributes.attribute(run, receiver, name) for name in names if name and not wanted.deps), rest])
@@ -94,6 +96,21 @@ def call_getattr(run: Run, given: Arguments) -> Value | None:
     if type(found) is Member and type(receiver) in (Instance, Class, ModuleRef) and not receiver.deps:
         return default[0]
     return found if type(found) in (Const, Text, Func) else join(found, default[0])
+
+
+def _of_client(run: Run, receiver: Value, name: Value) -> Value | None:
+    """The method that `getattr(client, verb)` picks, if a library knows the client."""
+    clients = (each for each in options(receiver) if type(each) in (Handle, External))
+    methods = [method for each in clients if (method := run.world.hooks.computed_attribute(run, each, name))]
+    return union(methods) if methods else None
+
+
+def _of_parameter(run: Run, receiver: Value, name: Value, unknown: Value) -> Value:
+    """Where callers give both the object and the name, calling the result asks them for both."""
+    if type(receiver) is not Param or type(unknown) is not Param or not name.deps:
+        return unknown
+    run.demand.carried |= name.deps
+    return replace(unknown, source=unknown.source | receiver.source)
 
 
 def _hasattr(run: Run, given: Arguments) -> Value:

@@ -2,7 +2,20 @@
 
 from collections.abc import Iterator
 
-from analyzer.evaluate.domain.values import NONE, Arguments, Handle, Member, Setting, Text, Unknown, Value, literal
+from analyzer.evaluate.domain.parameters import ParamSet
+from analyzer.evaluate.domain.values import (
+    NONE,
+    Arguments,
+    Handle,
+    Member,
+    Param,
+    Setting,
+    Text,
+    Unknown,
+    Value,
+    depending,
+    literal,
+)
 from analyzer.evaluate.library import Access, Frame, World
 from analyzer.flows import leads
 from analyzer.flows.bindings import ANONYMOUS
@@ -13,23 +26,38 @@ from analyzer.libraries.leads import touch_lead
 from analyzer.rules.book import KIND_PREFIX, RuleBook
 from analyzer.rules.templates import variables
 
+_COMPUTED = "="
+
+
+def computed_method(held: Handle, name: Value) -> Member:
+    """The method that `getattr` picks at run time. Its name is a mark, and then the parameter that holds it."""
+    return Member(held, _COMPUTED + (name.name if type(name) is Param else ""), deps=held.deps | name.deps)
+
 
 class HandleEscapes:
     def __init__(self, world: World, book: RuleBook) -> None:
         self._world = world
         self._book = book
 
-    def unknown_method(self, frame: Frame, held: Handle, method: str, given: Arguments) -> None:
-        """Doubts the resource that the handle stands for. On a client, which stands for none, it gives a `?` flow."""
+    def unknown_method(self, frame: Frame, held: Handle, method: str, given: Arguments, deps: ParamSet) -> None:
+        """Doubts the resource that the handle stands for. On a client, which stands for none, it gives a `?` flow.
+
+        If the method's name is computed from the parameters `deps`, either waits for the callers to name it.
+        """
         kinds = self._book.resource_kinds(held.kind)
         if not kinds or self._book.describes(held.kind, method):
             return
-        reason = f"no rule describes the method `{method}`"
-        if self._doubt_own(frame, held, reason):
+        _, is_computed, parameter = method.partition(_COMPUTED)
+        reason = "its method is picked at run time" if is_computed else f"no rule describes the method `{method}`"
+        if is_computed:
+            # Once a caller names the method, any argument may name the resource.
+            frame.needs_text(given)
+        picked_by = Param(parameter, deps=deps) if parameter and deps else None
+        if self._doubt_own(frame, held, reason, picked_by):
             return
         self._doubt_named(frame, held, given, reason)
         if self._book.lists_every_method(held.kind):
-            frame.touch(Access(kinds[0], Unknown(reason), "CALL", False, "unknown method"))
+            frame.touch(Access(kinds[0], picked_by or Unknown(reason), "CALL", False, "unknown method"))
         else:
             # The example of a user's rule file fails on a flow that it does not expect.
             touch_lead(frame, kinds[0], Unknown(reason), reason, None, strong=True)
@@ -41,11 +69,12 @@ class HandleEscapes:
             if not self._doubt_own(frame, each, f"it is passed to {name}"):
                 self._doubt_named(frame, each, given, f"its name and a client are passed to {name}")
 
-    def _doubt_own(self, frame: Frame, held: Handle, reason: str) -> bool:
+    def _doubt_own(self, frame: Frame, held: Handle, reason: str, picked_by: Param | None = None) -> bool:
         names = list(dict.fromkeys(self._own_names(frame, held)))
         for each in names:
             access: leads.Access = "write" if each.kind == "task" else "any"
-            touch_lead(frame, each.kind, each.name, reason, RESPELLINGS.get(each.kind), access, strong=True)
+            name = depending(each.name, picked_by.deps, picked_by.name) if picked_by else each.name
+            touch_lead(frame, each.kind, name, reason, RESPELLINGS.get(each.kind), access, strong=True)
         return bool(names)
 
     def _doubt_named(self, frame: Frame, client: Handle, given: Arguments, reason: str) -> None:

@@ -25,7 +25,7 @@ from analyzer.libraries.declared.application import ApplicationState
 from analyzer.libraries.declared.context import CHAINS, IDENTITY, UNSEEN
 from analyzer.libraries.declared.declarations import apply_classes, apply_dictionaries, of_bases, own
 from analyzer.libraries.declared.documents import is_queryset_manager
-from analyzer.libraries.declared.escapes import HandleEscapes
+from analyzer.libraries.declared.escapes import HandleEscapes, computed_method
 from analyzer.libraries.declared.namesakes import Namesakes, lead_through_wrapper, suits_plain_data
 from analyzer.libraries.declared.runner import DECORATOR, Runner, passes_required
 from analyzer.libraries.declared.task_routes import note_task_routes
@@ -103,7 +103,7 @@ class Declared(Library):
             receiver = receiver.receiver
         is_inherited = bool(path) and type(receiver) is Class and not receiver.info.member(path[-1])
         if (is_inherited or (path and type(receiver) is Handle)) and (held := self._as_handle(frame, receiver)):
-            self._escapes.unknown_method(frame, *_located(held, ".".join(reversed(path))), arguments)
+            self._escapes.unknown_method(frame, *_located(held, ".".join(reversed(path))), arguments, callee.deps)
 
     def attribute(self, frame: Frame, receiver: Value, name: str) -> Value | None:
         if type(receiver) is Handle:
@@ -114,6 +114,14 @@ class Declared(Library):
             return self._inherited(frame, receiver, name)
         found = self._global(frame, receiver.name)
         return self._global(frame, f"{receiver.name}.{name}") if found is None else frame.attribute(found, name)
+
+    def computed_attribute(self, frame: Frame, receiver: Value, name: Value) -> Value | None:
+        held = self._as_handle(frame, receiver)
+        if held is None or not self._book.resource_kinds(held.kind):
+            return None
+        frame.needs_text(name)
+        method = computed_method(held, name)
+        return self._fetched(frame, held, name, method) or method
 
     def set_attribute(self, frame: Frame, receiver: Value, name: str, value: Value) -> Value | None:
         if type(receiver) is not Handle:
@@ -210,12 +218,16 @@ class Declared(Library):
             return Handle(held.kind, (*held.fields, (_PATH, Const(path))), deps=held.deps)
         if name in IDENTITY and (function := held.get("function")):
             return frame.attribute(function, name)
-        if not self._book.on_handle("call", held.kind, "__getattr__") or name.startswith("_"):
+        return None if name.startswith("_") else self._fetched(frame, receiver, Const(name), Member(receiver, name))
+
+    def _fetched(self, frame: Frame, receiver: Handle, name: Value, as_method: Member) -> Value | None:
+        """What a handle's `__getattr__` gives."""
+        if not self._book.on_handle("call", receiver.kind, "__getattr__"):
             return None
-        found = self._method(frame, receiver, "__getattr__", arguments([Const(name)]))
+        found = self._method(frame, receiver, "__getattr__", arguments([name]))
         if type(found) is not Handle or self._book.on_handle("call", found.kind, "__call__"):
             return found
-        fields = (*(each for each in found.fields if each[0] != _FETCHED), (_FETCHED, Member(receiver, name)))
+        fields = (*(each for each in found.fields if each[0] != _FETCHED), (_FETCHED, as_method))
         return Handle(found.kind, fields, deps=found.deps)
 
     def _as_handle(self, frame: Frame, value: Value) -> Handle | None:

@@ -98,6 +98,13 @@ class Clients(Library):
             return None
         return Partial(frame.attribute(receiver, "request"), make_arguments([Const(name.upper())]), deps=receiver.deps)
 
+    def computed_attribute(self, frame: Frame, receiver: Value, name: Value) -> Value | None:
+        """`getattr(requests, verb)(url)` does what `requests.request(verb, url)` does."""
+        is_module = type(receiver) is External and receiver.name in _MODULES
+        if not is_module and not (type(receiver) is Handle and receiver.kind == _CLIENT):
+            return None
+        return Partial(frame.attribute(receiver, "request"), make_arguments([name]), deps=receiver.deps | name.deps)
+
     def annotated(self, name: str, parameters: Sequence[Value | None], deps: int) -> Value | None:
         if name not in _CLIENTS:
             return None

@@ -26,6 +26,7 @@ class Relations(ABC):
         self._indexed = -1
         self._forward: dict[tuple[Model, str], Relation | None] = {}
         self._found: dict[tuple[Model, str, bool], Relation | None] = {}
+        self._all: dict[Model, list[Relation]] = {}
         self._reverse: dict[Model, _Reverse] = {}
         self._by_name: dict[str, list[Relation]] = {}
         self._cascades: dict[Model, list[tuple[Model, str]]] = {}
@@ -66,9 +67,15 @@ class Relations(ABC):
 
     def of(self, model: Model) -> list[Relation]:
         """All relations of a model: its own, its parents' and the reverse ones, named or not."""
+        if self._indexed == len(self.catalog.classes) and model in self._all:
+            return self._all[model]
         names = dict.fromkeys(name for each in model.ancestry for name in self._names(each))
         declared = [found for name in names if (found := self._declared(model, name))]
-        return [*declared, *(found for each in self._towards(model) for found in each.every)]
+        every = [*declared, *(found for each in self._towards(model) for found in each.every)]
+        # Until every module has run, one may still assign a relation to the class.
+        if self.catalog.world.modules_done:
+            self._all[model] = every
+        return every
 
     def named(self, name: str) -> list[Relation]:
         """The relations that any model has under an attribute name."""
@@ -148,6 +155,7 @@ class Relations(ABC):
             self._indexed = len(self.catalog.classes)
             self._forward.clear()
             self._found.clear()
+            self._all.clear()
             models = self.catalog.installed()
             declared = [found for model in models for name in self._names(model) if (found := self._own(model, name))]
             self._index(declared, [found for each in declared if (found := self._reverse_of(each))])
@@ -161,6 +169,6 @@ class Relations(ABC):
                 gained.by_name.setdefault(relation.name, relation)
             if relation.query_name:
                 gained.by_query_name.setdefault(relation.query_name, relation)
-        self._reverse, self._by_name, self._cascades, self._found = dict(by_owner), {}, {}, {}
+        self._reverse, self._by_name, self._cascades, self._found, self._all = dict(by_owner), {}, {}, {}, {}
         for relation in (*declared, *reverse):
             self._by_name.setdefault(relation.name, []).append(relation)

@@ -26,6 +26,7 @@ from analyzer.evaluate.domain.values import (
     Seq,
     Setting,
     Text,
+    Union,
     Unknown,
     Value,
     arguments,
@@ -48,11 +49,12 @@ if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
 
 _SLICE = Unknown(SLICE)
+_MAY_BE_UNFOLLOWED = frozenset({Imported, Defined, Union})
 
 
 def _name(run: Run, node: nodes.Name) -> Value:
     value = run.scope.get(node.id)
-    if value is None or run.function is None or type(value) is Imported or type(value) is Defined:
+    if value is None or run.function is None or (type(value) in _MAY_BE_UNFOLLOWED and names.is_unfollowed(value)):
         value = names.read(run, node.id, "reference")
     return _awaited(run, value) if node.awaited else value
 

@@ -7,22 +7,26 @@ from typing import TYPE_CHECKING
 
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import Function
-from analyzer.evaluate.domain.values import Defined, External, Func, Handle, Imported, Unknown, Value
+from analyzer.evaluate.domain.join import join_all
+from analyzer.evaluate.domain.values import Defined, External, Func, Handle, Imported, Union, Unknown, Value, options
 from analyzer.evaluate.python.call_graph import Use
 
 if TYPE_CHECKING:
     from analyzer.evaluate.python.frame import Run
 
 _BUILTINS = {name: External(f"builtins.{name}") for name in dir(builtins)}
+_UNFOLLOWED = frozenset({Imported, Defined})
 
 
 def read(run: Run, name: str, use: Use) -> Value:
     value = run.scope.get(name)
     if value is not None:
-        if type(value) is Defined and value.function.nested:
-            return run.world.decorators.applied_to_closure(run, closure(run, value.function))
-        if run.function is not None and type(value) is not Imported and type(value) is not Defined:
+        if run.function is not None and not is_unfollowed(value):
             return value
+        if any(map(_is_nested, options(value))):
+            # A nested function reads variables that the expression does not name.
+            run.is_repeatable = False
+            return join_all(_with_closure(run, each) for each in options(value))
         found, symbol = run.world.imports.follow(value)
     else:
         known = run.world.imports.global_name(run.module, name)
@@ -38,6 +42,23 @@ def read(run: Run, name: str, use: Use) -> Value:
     if symbol and not run.specialised:
         run.world.graph.use(run, symbol, use)
     return found
+
+
+def is_unfollowed(value: Value) -> bool:
+    """Whether `import` or `def` bound the variable, maybe on only one branch."""
+    if type(value) is Union:
+        return not _UNFOLLOWED.isdisjoint(map(type, value.options))
+    return type(value) in _UNFOLLOWED
+
+
+def _is_nested(value: Value) -> bool:
+    return type(value) is Defined and value.function.nested
+
+
+def _with_closure(run: Run, value: Value) -> Value:
+    if type(value) is Defined and value.function.nested:
+        return run.world.decorators.applied_to_closure(run, closure(run, value.function))
+    return run.world.imports.follow(value)[0]
 
 
 def closure(run: Run, function: Function, enclosing: tuple[Function, ...] = ()) -> Func:

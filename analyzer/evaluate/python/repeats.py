@@ -13,7 +13,7 @@ from analyzer import limits
 from analyzer.evaluate.domain.demand import Demand
 from analyzer.evaluate.domain.effects import Effect
 from analyzer.evaluate.domain.parameters import NO_PARAMETERS, ParamSet
-from analyzer.evaluate.domain.values import Defined, Value
+from analyzer.evaluate.domain.values import Value
 from analyzer.evaluate.python import expressions, fields
 from analyzer.evaluate.summaries.summary import Outcome
 from analyzer.syntax import nodes
@@ -84,8 +84,7 @@ def _evaluate(run: Run, node: nodes.Expr, expression: _Expression, key: tuple[ob
     try:
         value = expressions.EVALUATORS[type(node)](run, node)
         only_adds = run.is_shared and not run.truncated and len(run.appended) == appended and run.scope == scope
-        # A nested function reads variables that the expression does not name.
-        if only_adds and run.is_repeatable and Defined not in map(type, key):
+        if only_adds and run.is_repeatable:
             added = None if run.demand == _NO_DEMAND else run.demand
             expression.evaluations[key] = _Evaluation(
                 value, run.line, run.effects, added, run.tested, run.steps - steps, run.callees[callees:]

@@ -14,6 +14,7 @@ from analyzer.evaluate.domain.values import (
     Handle,
     Instance,
     Map,
+    Member,
     Partial,
     Text,
     Value,
@@ -43,11 +44,18 @@ def _has_handle(*values: Value) -> bool:
     return any(type(each) is Handle for value in values for each in options(value))
 
 
+def is_clients_method(value: Value) -> bool:
+    return type(value) is Member and type(value.receiver) is Handle
+
+
 def call_on_rows(run: Run, function: Value | None, collection: Value | None) -> None:
-    """Calls the `key` of `sorted`, or the test of `filter`, on a library's rows, whose attributes may run queries."""
-    if function is not None and collection is not None and type(function) in (Func, Partial):
+    """Calls the `key` of `sorted`, or the test of `filter`, if it is a client's method or the items are rows."""
+    if function is None or collection is None:
+        return
+    is_of_client = is_clients_method(function)
+    if is_of_client or type(function) in (Func, Partial):
         for item in collections.items_of(run, collection)[0]:
-            if _is_row(run, item):
+            if is_of_client or _is_row(run, item):
                 calls.call(run, function, arguments([item]))
 
 

@@ -19,6 +19,7 @@ from analyzer.evaluate.domain.values import (
     Arguments,
     Class,
     Const,
+    External,
     Func,
     Handle,
     Instance,
@@ -61,23 +62,37 @@ _MAPPERS = frozenset({"map", "imap", "imap_unordered", "starmap"})
 
 
 def call_runner(run: Run, name: str, given: Arguments) -> Value | None:
-    """A call that hands a function and its arguments to something that will run it."""
+    """A call that hands a function and its arguments, or a context manager, to something that will run it."""
     runner = run.world.idioms.runners.get(name)
     if runner is not None and len(given.positional) > runner.position:
         function, *rest = given.positional[runner.position :]
         rest = [RUN_TIME, *rest] if runner.adds_argument else rest
         passed = arguments(rest, dict(given.keywords), given.more_positional, given.more_keywords)
         return calls.call(run, function, passed)
-    if name in _MAPPERS and len(given.positional) > 1 and type(given.positional[0]) in (Func, Partial):
+    if name in _MAPPERS and len(given.positional) > 1 and _is_function(given.positional[0]):
         return iteration.call_map(run, given, spread=name == "starmap")
-    if name in run.world.idioms.starters and (target := given.get(None, "target", "function", "func") or given.get(0)):
-        listed = given.get(None, "args") or (given.get(1) if name == "apply" else None)
+    if name in ("enter_context", "enter_async_context") and len(given.positional) == 1:
+        return calls.enter(run, given.positional[0])
+    at = 1 if name == "Timer" else 0
+    if name in run.world.idioms.starters and (target := given.get(None, "target", "function", "func") or given.get(at)):
+        listed = given.get(None, "args") or (given.get(at + 1) if name in ("apply", "Timer") else None)
         named = collections.as_mapping(run, given.get(None, "kwargs", "kwds") or Map(()))
         keywords = {key: value for held, value in named.entries if (key := literal(held))}
         if listed is not None or keywords:
             calls.call(run, target, iteration.as_arguments(run, listed or Seq(()), keywords))
             return RUN_TIME
     return None
+
+
+def _is_function(value: Value) -> bool:
+    return type(value) in (Func, Partial, External) or functional.is_clients_method(value)
+
+
+def _at_exit(run: Run, given: Arguments) -> Value | None:
+    if len(given.values()) < 2 or not given.positional:
+        return None
+    calls.call(run, given.positional[0], arguments(given.positional[1:], dict(given.keywords)))
+    return given.positional[0]
 
 
 def _argument(position: int) -> Builtin:
@@ -262,6 +277,7 @@ FUNCTIONS: dict[str, Builtin] = {
     **entries("glob.glob glob.iglob", lambda run, given: paths.matching(run, given.get(0) or RUN_TIME)),
     **{f"re.{method}": _regex(method) for method in ("sub", "split", "findall")},
     "asyncio.gather": _gather,
+    "atexit.register": _at_exit,
     "builtins.object.__new__": lambda run, given: calls.call(run, Member(RUN_TIME, "__new__"), given),
     "collections.defaultdict": lambda run, given: Map((), exact=False),
     "collections.namedtuple": _named_tuple,

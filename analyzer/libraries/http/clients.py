@@ -137,7 +137,8 @@ class Clients(Library):
 
     def guess_call(self, frame: Frame, receiver: Value, method: str, arguments: Arguments) -> Value | None:
         """`retry(requests.get, url)`: unknown code that is given a client's function is taken to call it."""
-        if not arguments.positional or not _is_sender(sender := arguments.positional[0]):
+        # A pool's `map` is given a list of URLs, and the interpreter follows it.
+        if "map" in method or not arguments.positional or not _is_sender(sender := arguments.positional[0]):
             return None
         if len(arguments.values()) == 1:
             # A decorator, as in `with_backoff(requests.get)(url)`.

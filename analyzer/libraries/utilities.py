@@ -38,6 +38,7 @@ class Utilities(Library):
         copiers=frozenset({"model_copy"}),
         equivalents={
             **dict.fromkeys(("attr.ib", "attr.attrib", "attr.field", "attrs.field"), "dataclasses.field"),
+            "pydantic.PrivateAttr": "dataclasses.field",
             **dict.fromkeys(("attr.evolve", "attrs.evolve"), "dataclasses.replace"),
             **dict.fromkeys(_LOADERS.split(), "pkgutil.resolve_name"),
             **dict.fromkeys(_PROGRESS.split(), "contextlib.nullcontext"),

@@ -26,8 +26,10 @@ from analyzer.evaluate.domain.values import (
     Map,
     Member,
     ModuleRef,
+    Param,
     Partial,
     Seq,
+    Unknown,
     Value,
     arguments,
     derived,
@@ -122,6 +124,8 @@ def _cast(run: Run, given: Arguments) -> Value | None:
     if len(given.positional) != 2:
         return None
     wanted, value = given.positional
+    if type(wanted) is External and type(value) in (Param, Unknown, Member):
+        return run.world.hooks.annotated(wanted.name, [], value.deps) or value
     is_vague = type(value) not in (Instance, Handle, Class) and type(wanted) is Class
     return Instance(wanted.info, deps=value.deps) if is_vague and type(wanted) is Class else value
 

@@ -36,6 +36,7 @@ from analyzer.evaluate.summaries import propagation, specialisation
 from analyzer.evaluate.summaries.specialisation import Benefit
 from analyzer.evaluate.summaries.summary import Outcome, Summary
 from analyzer.flows.endpoints import SPELLED_OUT
+from analyzer.syntax import nodes
 
 _PATH_WORD = re.compile(r"(?<!:/)/[A-Za-z]|^[a-z][\w-]*/")
 _REST_OF_PATH = re.compile("url|uri|path|endpoint|route|resource|action|suffix")
@@ -264,7 +265,7 @@ def _without_callers(
     if is_called:
         return
     waiting = [effect for effect in summary.pending if effect.key not in named_keys]
-    by_default = _with_defaults(world, function, summary) if waiting else []
+    by_default = _with_defaults(world, function, summary) if waiting or _has_default_object(function, summary) else []
     named_keys = {effect.key for effect in by_default}
     rest = [each for effect in waiting if effect.key not in named_keys for each in _unnamed(world, function, effect)]
     found.uncalled += [(function, effect) for effect in by_default + rest]
@@ -309,6 +310,13 @@ def _runs_for_each_subclass(world: Interpreter, method: Function) -> bool:
         world.unresolved_calls.has_escaped(method)
         or all(method.name not in each.members and (each.subclasses or each in started) for each in heirs)
     )
+
+
+def _has_default_object(function: Function, summary: Summary) -> bool:
+    """Whether it calls methods on a parameter that has a default, as `def job(store=redis_client)` may."""
+    defaults = enumerate(each.default for each in function.node.parameters)
+    given = (index for index, default in defaults if default and type(default) is not nodes.Literal)
+    return any(summary.demand.objects & parameter_at(index) for index in given)
 
 
 def _with_defaults(world: Interpreter, function: Function, summary: Summary) -> list[Effect]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from analyzer.evaluate.domain.definitions import ClassInfo
+from analyzer.evaluate.domain.definitions import ClassInfo, ModuleInfo
 from analyzer.evaluate.domain.values import (
     NONE,
     TRUE,
@@ -152,7 +152,7 @@ class Catalog(core.Catalog[MappedClass]):
     def definitions(self) -> Iterator[tuple[Model, Place]]:
         self.run_declared_attrs()
         yield from self._table_definitions
-        yield from ((model, place) for model, place in super().definitions() if not is_revision(place.module))
+        yield from ((model, place) for model, place in super().definitions() if not _is_migration(place.module))
 
     def declaring(self, model: Model, attribute: str) -> Model | None:
         """The topmost model that has the attribute, even when it comes from a mixin."""
@@ -413,3 +413,9 @@ def _mapped(cls: ClassInfo, table: Value, bare_table: Value, parent: MappedClass
 
 def mapped_ancestry(model: MappedClass) -> list[MappedClass]:
     return [each for each in model.ancestry if isinstance(each, MappedClass)]
+
+
+def _is_migration(module: ModuleInfo) -> bool:
+    """A model in an Alembic revision, or in a script of SQLAlchemy-Migrate, shows a table as it once was."""
+    upgrades = (each.node for each in module.functions if each.qualified_name == "upgrade")
+    return is_revision(module) or any(each.name == "migrate_engine" for node in upgrades for each in node.parameters)

@@ -47,7 +47,6 @@ _IN_NAMES_OF_CLIENTS = {
     "mqtt": "mqtt",
     "sqs": "sqs",
 }
-_OF_MODELS = re.compile(r"(?:^|/)models?(?:/.*)?\.py$")
 _METHOD_CALL = re.compile(r"\.\w+\(")
 _LOOKS_UP_A_TASK = re.compile(
     r"\b(?:send_task|signature|subtask|getattr|globals|eval|import_\w+)\(|\btasks\b(?:\[|\.get\()|\b(?:self|cls)\b"
@@ -225,20 +224,6 @@ def absent_code(repository: Repository, missing: Mapping[Resource, Access]) -> I
         if place := _import_of(repository, folder.rstrip("/").rpartition("/")[2].replace("-", "_")):
             reason = f"this imports {folder}, a submodule that is not checked out"
             yield from (Lead(name, "escape", place, reason, access=access) for name, access in missing.items())
-
-
-def unread_models(
-    repository: Repository, missing: Mapping[Resource, Access], schema: Sequence[SchemaChange]
-) -> Iterator[Lead]:
-    """A table whose model is in a file that could not be read shows only in migrations, under a derived name."""
-    files = sorted(path for path in repository.unread if _OF_MODELS.search(path))
-    mapped = {each.resource for each in schema if each.origin == "model"}
-    for each in schema if files else ():
-        if each.action == "create" and each.resource in missing and each.resource not in mapped:
-            package = each.path.partition("migrations/")[0] if each.origin == "migration" else None
-            if path := next((path for path in files if package is not None and path.startswith(package)), None):
-                reason = "no scanned model maps it, and this file of models could not be read"
-                yield Lead(each.resource, "unread", Location(repository.name, path, 1), reason)
 
 
 def unknown_clients(repository: Repository, missing: Mapping[Resource, Access]) -> Iterator[Lead]:

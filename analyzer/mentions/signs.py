@@ -1,4 +1,4 @@
-"""Signs of a missing reader or writer that do not spell the table's name where code would."""
+"""Signs of a missing reader or writer that do not spell the resource's name where code would."""
 
 import re
 from collections import defaultdict
@@ -28,6 +28,12 @@ _OWN_KEY = re.compile(
 )
 _PROJECT_FILE = re.compile(r"(?:^|/)(?:pyproject\.toml|setup\.py|setup\.cfg|Pipfile)$")
 _PLUGIN = re.compile(r"\b(\w+-(?:plugin|contrib|ext)-([\w-]+))")
+_OF_MODELS = re.compile(r"(?:^|/)models?(?:/.*)?\.py$")
+_TAKES_MODELS = re.compile(r"^from (?!django\.)(\w+)[\w.]*\.models import \*", re.MULTILINE)
+_FILES_OF_A_PROGRAM = 10
+_UNMAPPED = "no scanned model maps it, and"
+_SENDS_A_TASK = re.compile(r"\.(?:delay|apply_async)\(")
+_LOOKS_UP = re.compile(r"\b(?:getattr|globals|eval|import_\w+)\(")
 _MODEL_FORM = re.compile(r"model_form(\()\s*(?:\w+\.)*(\w+)")
 _PERMISSIONS = re.compile(r"\bpermissions *= *[(\[]\s*[(\[]")
 _RENAMES = re.compile(r"""(?:TABLE|table) ["`]?(?:\w+\.)?(\w+)["`]?\s+(?:RENAME TO|rename to) ["`]?(\w+)""")
@@ -72,6 +78,52 @@ def moved_to_packages(
                 f"its migration's tables may now be those of {found[1]}",
             )
             yield from (Lead(each.resource, "escape", place, reason) for each in created if each.path in paths)
+
+
+def hidden_models(
+    repository: Repository, missing: Mapping[Resource, Access], schema: Sequence[SchemaChange]
+) -> Iterator[Lead]:
+    """A table shows only in migrations if its model is in a file that could not be read, or in another package."""
+    mapped = {each.resource for each in schema if each.origin == "model"}
+    created = (each for each in schema if each.action == "create" and each.origin == "migration")
+    unmapped = [each for each in created if each.resource in missing and each.resource not in mapped]
+    for document in (file.document for file in repository.files if unmapped and _OF_MODELS.search(file.document.path)):
+        beside = (each for each in unmapped if document.path.startswith(each.path.partition("migrations/")[0]))
+        if document.path in repository.unread:
+            place, reason = _place(repository, document, 0), "this file of models could not be read"
+            yield from (Lead(each.resource, "unread", place, f"{_UNMAPPED} {reason}") for each in beside)
+        elif (found := _TAKES_MODELS.search(document.code)) and not _is_scanned(repository, found[1]):
+            place, reason = _place(repository, document, found.start()), f"this imports the models of {found[1]}"
+            yield from (Lead(each.resource, "escape", place, f"{_UNMAPPED} {reason}") for each in beside)
+
+
+def _is_scanned(repository: Repository, package: str) -> bool:
+    folders = (file.document.path.split("/")[:-1] for file in repository.files if file.document.language is PYTHON)
+    return package in repository.scanned_packages or any(package in each for each in folders)
+
+
+def looked_up_tasks(
+    repository: Repository, missing: Mapping[Resource, Access], flows: Sequence[Flow]
+) -> Iterator[Lead]:
+    """`getattr(module, name).delay()` may send any task, and has no flow since nothing shows the object to be one."""
+    unsent = [name for name, access in missing.items() if name.kind == "task" and access == "write"]
+    sent_at = {flow.location for flow in flows if flow.kind == "task"}
+    for file in (each for each in repository.files if unsent and each.document.language is PYTHON):
+        for found in _SENDS_A_TASK.finditer(file.document.code):
+            scope, place = file.outline.scope_at(found.start()), _place(repository, file.document, found.start())
+            if scope and place not in sent_at and _LOOKS_UP.search(file.document.code, scope.start, found.start()):
+                reason = "this sends a task that is looked up by name"
+                yield from (Lead(name, "escape", place, reason, access="write") for name in unsent)
+
+
+def other_language(repository: Repository, missing: Mapping[Resource, Access]) -> Iterator[Lead]:
+    """A program in another language has no flows, and its ORM or its libraries need not spell a table's name."""
+    documents = [file.document for file in repository.files] if missing else []
+    programs = [each for each in documents if each.language.names_symbols]
+    if len(programs) >= max(_FILES_OF_A_PROGRAM, 2 * sum(each.language is PYTHON for each in documents)):
+        reason = "its repository's program is in a language that the scan only searches for names"
+        place = _place(repository, programs[0], 0)
+        yield from (Lead(name, "escape", place, reason, access=missing[name]) for name in missing if name.kind == "db")
 
 
 def _published_models(repository: Repository, models: Sequence[Model]) -> Iterator[Lead]:

@@ -124,12 +124,16 @@ class Neighbours:
                 yield self._doubt("outside", name, "no scanned code creates or reads it, so another program does")
 
     def _of_partial_schemas(self) -> Iterator[Doubt]:
-        """A repository with a schema that reads a table which it neither creates nor fills is in another's database."""
+        """A repository with a schema that reads a table which it neither creates nor fills is in another's database.
+
+        So is a table that it only writes, if migrations create those of its models.
+        """
         tables = (name for name in self._flows if name.kind == "db" and name not in self._schema.defined)
         uncreated = [name for name in tables if self._is_uncreated(name) and name not in self._stores.framework_tables]
         unfilled = (name for name in uncreated if all(flow.operation in _ADD_NO_ROWS for flow in self._flows[name]))
         read = (flow for name in unfilled for flow in self._flows[name] if not flow.writes)
         guests = {flow.repo for flow in read if not flow.details.rule.startswith("dbt.")} & self._stores.with_schema
+        guests |= self._migrated
         for name in uncreated:
             if self._stores.missing_ends.get(name) == "read" and not guests.isdisjoint(self._repos(name)):
                 yield self._doubt("outside", name, "no scanned code creates or reads it, so another program does")

@@ -50,22 +50,76 @@ class Team(TeamBase, Base):
     assert "db:orders_seats" in proven(found, "never_touched")
 
 
-def test_a_file_of_models_that_was_not_read_may_map_the_tables_of_its_migrations(tmp_path):
+@pytest.mark.parametrize(
+    ("kind", "models"),
+    [
+        ("unread", "from django.db import models\nclass Row(models.Model):\n    print 'loaded'\n"),
+        ("escape", "from venues.hall.models import *\n"),
+    ],
+)
+def test_models_that_the_scan_cannot_see_may_map_the_tables_of_their_migrations(tmp_path, kind, models):
     migration = """
 from django.db import migrations, models
 class Migration(migrations.Migration):
     operations = [migrations.CreateModel("{}", [("id", models.AutoField(primary_key=True))])]
 """
     files = {
-        "hall/models.py": "from django.db import models\nclass Row(models.Model):\n    print 'loaded'\n",
-        "hall/migrations/0001_initial.py": migration.format("Row"),
         "manage.py": "",
-        "bar/models.py": "",
+        "hall/models.py": models,
+        "hall/migrations/0001_initial.py": migration.format("Row"),
+        "bar/models.py": "from hall.models import *\n",
         "bar/migrations/0001_initial.py": migration.format("Stool"),
     }
     found = unused(tmp_path, files)
-    assert doubts(found["unproven"], "db:hall_row") == [("unread", "shop:hall/models.py:1")]
+    assert doubts(found["unproven"], "db:hall_row") == [(kind, "shop:hall/models.py:1")]
     assert proven(found, "never_touched") == ["db:bar_stool"]
+
+
+@pytest.mark.parametrize("is_queried", [True, False])
+def test_a_query_of_a_model_may_load_the_table_of_its_subclass(tmp_path, is_queried):
+    gifts = """
+class Gift(Order):
+    __tablename__ = "gifts"
+    id = Column(Integer, ForeignKey("orders.id"), primary_key=True)
+def give(session: Session):
+    session.add(Gift())
+"""
+    listing = "def show(session: Session):\n    return session.query(Order).all()\n" * is_queried
+    imports = "from sqlalchemy import ForeignKey\nfrom sqlalchemy.orm import Session"
+    found = unused(tmp_path, {"models.py": imports + MODELS + gifts + listing})
+    assert ("db:gifts" in proven(found, "written_never_read")) != is_queried
+    assert ("db:gifts" in proven(found, "unproven")) == is_queried
+
+
+@pytest.mark.parametrize(("task", "is_proven"), [("getattr(jobs, input())", False), ("jobs.greet", True)])
+def test_a_task_that_is_looked_up_by_name_may_be_any(tmp_path, task, is_proven):
+    tasks = code(CELERY, "@app.task\ndef greet(): pass\n@app.task\ndef sweep(): pass\ndef start(): greet.delay()")
+    found = unused(tmp_path, {"jobs.py": tasks, "admin.py": f"import jobs\ndef run():\n    {task}.delay()\n"})
+    assert ("task:jobs.sweep" in proven(found, "read_never_written")) == is_proven
+
+
+@pytest.mark.parametrize(("count", "claim"), [(12, "unproven"), (2, "never_touched")])
+def test_a_program_in_another_language_need_not_spell_its_tables(tmp_path, count, claim):
+    files = {f"store/part{n}.go": "package store\n" for n in range(count)}
+    found = unused(tmp_path, {**files, "schema.sql": "CREATE TABLE order_items (id int);"})
+    assert proven(found, claim) == ["db:order_items"]
+
+
+def test_a_table_that_is_written_but_that_no_migration_creates_is_another_programs(tmp_path):
+    files = {
+        "models.py": MODELS,
+        "migrations/001.sql": "".join(f"CREATE TABLE {name} (id int);" for name in ("orders", "seats", "clicks")),
+        "export.py": runs("INSERT INTO catalogue VALUES (1); INSERT INTO clicks VALUES (1)"),
+    }
+    found = unused(tmp_path, files)
+    assert proven(found, "outside") == ["db:catalogue"]
+    assert proven(found, "written_never_read") == ["db:clicks"]
+
+
+def test_a_model_in_a_script_of_sqlalchemy_migrate_defines_no_table(tmp_path):
+    script = MODELS.replace('"seats"', '"benches"') + "def upgrade(migrate_engine):\n    Seat.__table__.drop()\n"
+    found = unused(tmp_path, {"models.py": MODELS, "db/versions/002_drop_benches.py": script})
+    assert proven(found, "never_touched") == ["db:orders", "db:seats"]
 
 
 def test_an_unknown_client_may_write_what_it_queries(tmp_path):

@@ -59,7 +59,7 @@ class Orm:
         self._write_only = WriteOnlyLines(write_methods)
         self.repeats = RepeatedReads(self.world)
         self._cause: tuple[Frame, str] | None = None
-        self._queried: dict[Model, None] = {}
+        self.queried: dict[Model, None] = {}
         self.renderings: dict[Rendering, tuple[Chain, ...]] = {}
         """Kept only if the scan wants columns."""
 
@@ -124,11 +124,11 @@ class Orm:
 
     def note_queried(self, models: Iterable[Model]) -> None:
         """Notes that some query loads rows of these models, and so follows their eager relations."""
-        self._queried.update(dict.fromkeys(models))
+        self.queried.update(dict.fromkeys(models))
 
     def touch_eager_loads(self) -> None:
         """Records each eager relation of a queried model once, on the line that declares it."""
-        for relation in self.relations.eager(self._queried):
+        for relation in self.relations.eager(self.queried):
             if relation.place and relation.place.module.tree is self.world.tree:
                 may = f"eager load with each {relation.owner.name}"
                 self.touch(self.world.frame(*relation.place), relation.models, "SELECT", "relationship", 0, may, "")

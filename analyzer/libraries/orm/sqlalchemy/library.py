@@ -30,6 +30,7 @@ from analyzer.evaluate.library import SLICE, Frame, Library, World
 from analyzer.libraries.orm.core.admin import AdminViews
 from analyzer.libraries.orm.core.emit import NAMED_AFTER
 from analyzer.libraries.orm.core.guesses import marked, passes_guess
+from analyzer.libraries.orm.core.leads import doubt_tables
 from analyzer.libraries.orm.core.library import OrmLibrary, if_imported
 from analyzer.libraries.orm.core.orm import Orm
 from analyzer.libraries.orm.core.reading import flattened
@@ -129,6 +130,15 @@ class SQLAlchemy(OrmLibrary):
             (Binders(self.world, self._work), {"marshmallow_sqlalchemy", "flask_marshmallow"}),
             (forms.Forms(self._relations, self._work), forms.PACKAGES),
         )
+
+    def finish(self) -> None:
+        """A query of a model returns rows of its subclasses too, which load their own columns when those are read."""
+        super().finish()
+        for child in self._catalog.scanned():
+            parent = next((each for each in child.with_parents[1:] if each in self.orm.queried), None)
+            if parent and not child.stored_in and child.cls.module.tree is self.world.tree:
+                reason = f"a query of {parent.name} may return a {child.name}, whose own columns are in this table"
+                doubt_tables(self.world.frame(child.cls.module, child.cls.node.line), [child], reason, "read")
 
     def column_dialect(self) -> SQLAlchemyDialect:
         return SQLAlchemyDialect(self.orm)

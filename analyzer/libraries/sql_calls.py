@@ -4,6 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import repeat
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -29,12 +30,12 @@ _VALUE = re.compile(
 # Much quicker to search for than the whole.
 _CTE_END = re.compile(r"as\s*(?:\(|not\s|materialized)")
 _CTE = re.compile(r"(?:\bwith|\brecursive|,)\s+(\w+)\s*(?:\([^()]*\)\s*)?\bas\s*(?:(?:not\s+)?materialized\s*)?\(")
-_WHERE = re.compile(r"\bwhere\b")
-_NAMES_TABLE = re.compile(r";|\b(?:select|from|join|table|into|update|returning)\b")
 _OTHER_TABLE = re.compile(r"\(\s*select\s|\bjoin\s", re.IGNORECASE)
-_CALLED = re.compile(r"\b[\w.]+(?=\()")
 _QUESTION_MARK = re.compile(r"\?(?![\w|&])")
 _SETTING = re.compile(r"(\$\{[^{}]*\})")
+
+_FEW_TEXTS = 8
+"""Of a statement with more texts than this, only those with a new phrase are read."""
 
 _read = lru_cache(maxsize=8192)(read_sql)
 _is_sql = lru_cache(maxsize=8192)(looks_like_sql)
@@ -104,17 +105,18 @@ class _Texts(NamedTuple):
 def _texts(statement: Value, certain: bool, with_columns: bool) -> _Texts:
     """Kept, since a query builder's statement has up to thousands of texts, and is run in many places."""
     marked = [(*_marked(spelling), narrowed_by) for spelling, narrowed_by in _statements(statement)]
-    distinct: dict[object, tuple[str, list[Value], Param | None]] = {}
-    open_holes = set()
-    for at, (text, holes, narrowed_by) in enumerate(marked):
+    distinct, open_holes, seen = [], set(), set[object]()
+    is_sampled = len(marked) > _FEW_TEXTS and not with_columns
+    for text, holes, narrowed_by in marked:
         for hole in _open_holes(text, holes):
             # A single word may be the verb, or the name of a file that the statement is read from.
             is_whole = type(hole) is Param and hole.exact and len(text.split()) == 1
             open_holes.add((hole, bool(model.HOLE.match(text.lstrip())) and not is_whole))
-        if certain or _is_sql(text):
-            key = at if len(marked) == 1 or with_columns else (_outline(text, holes), narrowed_by)
-            distinct.setdefault(key, (text, holes, narrowed_by))
-    return _Texts(list(distinct.values()), open_holes, _optional_ctes([text for text, _, _ in marked]))
+        phrases = _phrases(text, holes, narrowed_by) if is_sampled else None
+        if (not phrases or not phrases <= seen) and (certain or _is_sql(text)):
+            seen |= phrases or set()
+            distinct.append((text, holes, narrowed_by))
+    return _Texts(distinct, open_holes, _optional_ctes([text for text, _, _ in marked]))
 
 
 def touch_routine(frame: Frame, name: str, rule: str) -> None:
@@ -147,14 +149,13 @@ def _open_holes(text: str, holes: list[Value]) -> list[Value]:
     return [holes[int(index)] for index in model.HOLE.findall(_VALUE.sub("", text)) if int(index) < len(holes)]
 
 
-def _outline(text: str, holes: list[Value]) -> object:
-    """What decides a statement's flows. A filter builder gives hundreds of texts that differ only in conditions."""
-    lowered = text.lower()
-    where = _WHERE.search(lowered)
-    if where is None or _NAMES_TABLE.search(lowered, where.end()):
-        return text, tuple(holes)
-    start = lowered[: where.start()]
-    return start, tuple(holes[: len(set(model.HOLE.findall(start)))]), frozenset(_CALLED.findall(lowered, where.end()))
+def _phrases(text: str, holes: list[Value], narrowed_by: Param | None) -> set[object]:
+    """Each three words in a row, with the verb. A text with no new ones has no new flows."""
+    words: list[object] = [*text.replace("(", "( ").split()]
+    for at, word in enumerate(words) if holes else ():
+        if marks := model.HOLE.findall(str(word)):
+            words[at] = model.HOLE.sub("", str(word)), *(holes[int(each)] for each in marks if int(each) < len(holes))
+    return {*zip(repeat((words[0], narrowed_by)), words, words[1:], [*words[2:], ""])} if words else set()
 
 
 def _optional_ctes(texts: list[str]) -> set[str]:

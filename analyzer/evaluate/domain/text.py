@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from itertools import product
 from math import prod
 
@@ -65,6 +66,7 @@ def concat(pieces: Iterable[Piece]) -> Value:
     return Text(tuple(parts), deps=deps) if parts else EMPTY
 
 
+@lru_cache(maxsize=4096)
 def _is_nested(value: Union, depth: int) -> bool:
     """Each level may double the work of all that walks a string, as when a loop appends to one of several values."""
     for option in value.options:

@@ -89,6 +89,7 @@ class Repositories(Library):
             user, role = given.get(1, "user_model") or STORED, given.get(2, "role_model") or NONE
             self._leave_to_package(frame, user, ("SELECT", "INSERT", "UPDATE"))
             self._leave_to_package(frame, role, ("SELECT",))
+            self._load_roles(frame, user)
             return handle(_DATASTORE, {"user_model": user, "role_model": role}, typed=True)
         models = [model for place in _STORES.get(name, ()) if (model := given.get(*place))]
         for model in models:
@@ -98,6 +99,11 @@ class Repositories(Library):
     def _leave_to_package(self, frame: Frame, model: Value, operations: tuple[str, ...]) -> None:
         for operation in operations:
             self._work.apply(frame, operation, model, _BY_THE_PACKAGE)
+
+    def _load_roles(self, frame: Frame, user: Value) -> None:
+        """Flask-Security reads a user's roles on each request, through their link table."""
+        if type(user) is Class and user.info.member("roles"):
+            frame.element(frame.attribute(Instance(user.info), "roles"))
 
     def _call_datastore(self, frame: Frame, store: Handle, method: str, given: Arguments) -> Value | None:
         user, role, first = store.need("user_model"), store.need("role_model"), given.get(0)

@@ -202,9 +202,8 @@ class Admin(Part):
         for operation, permission in PERMISSIONS.items():
             if cls is None or not forbids(cls, permission):
                 self._orm.touch(frame, model.with_parents, operation, "admin")
-        if cls and model.cls and any(base.endswith("HistoryAdmin") for base in cls.external_bases):
-            past = filter(None, (self._orm.catalog.history(model, name) for name in model.cls.members))
-            self._orm.touch(frame, past, "SELECT", "admin", may="history page")
+        if cls and any(base.endswith("HistoryAdmin") for base in cls.external_bases):
+            self._orm.touch(frame, self._orm.catalog.simple_histories(model), "SELECT", "admin", may="history page")
         if cls and any(base.endswith("VersionAdmin") for base in cls.external_bases):
             self._orm.open_revision(frame, "admin")
             self._orm.touch(frame, self._orm.revisions.tables, "SELECT", "admin", may="history page")

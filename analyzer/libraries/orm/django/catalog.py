@@ -22,6 +22,7 @@ from analyzer.evaluate.domain.values import (
     literal,
     possibilities,
 )
+from analyzer.evaluate.domain.values import arguments as make_arguments
 from analyzer.libraries.orm.core.fields import FieldCatalog, no_table
 from analyzer.libraries.orm.core.model import Field, Model, Place, place_of
 from analyzer.libraries.orm.core.reading import (
@@ -50,6 +51,7 @@ from analyzer.syntax.reading import words_in
 MODEL = "django.model"
 ROW = "django.row"
 HISTORY = "django.history"
+HISTORY_OPTIONS = ("table_name", "custom_model_name")
 STANDS_FOR = "<model>"
 """The field of a content type's row that holds the key of its model, where the code names that."""
 _LATER = "later "
@@ -283,19 +285,28 @@ class Catalog(FieldCatalog):
         if not _keeps_history(declared):
             return None
         arguments = declared.arguments if type(declared) is Instance else None
-        named = given(
-            declared.get("table") if type(declared) is Handle else arguments and arguments.get(None, "table_name")
+        table, label = (
+            given(declared.get(option) if type(declared) is Handle else arguments and arguments.get(None, option))
+            for option in HISTORY_OPTIONS
         )
-        past = self.of_table(named or Const(self.project.default_table(model.app, f"historical{model.name.lower()}")))
+        if type(label) is Func:
+            frame = self.world.frame(label.function.module, label.function.node.line)
+            label = frame.call(label, make_arguments([Const(model.name)]))
+        called = literal(label) or f"historical{model.name}"
+        past = self.of_table(table or Const(self.project.default_table(model.app, called.lower())))
         past.partial = True
         return past
 
     def histories(self, model: Model) -> list[Model]:
-        """The tables that keep a model's past. An abstract base may declare one for each of its children."""
+        """The tables that keep a model's past."""
+        return self.simple_histories(model) + ([self.named("auditlog.LogEntry")] if self._is_audited(model) else [])
+
+    def simple_histories(self, model: Model) -> list[Model]:
+        """Those of django-simple-history. An abstract base may declare one for each of its children."""
         if model not in self._histories:
             names = dict.fromkeys(name for cls in (model.cls.mro if model.cls else ()) for name in cls.members)
             self._histories[model] = [past for name in names if (past := self.history(model, name))]
-        return self._histories[model] + ([self.named("auditlog.LogEntry")] if self._is_audited(model) else [])
+        return self._histories[model]
 
     def _is_audited(self, model: Model) -> bool:
         decorators = model.cls.node.decorators if model.cls else []

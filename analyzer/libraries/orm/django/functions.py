@@ -30,7 +30,7 @@ from analyzer.libraries.orm.core.model import Model
 from analyzer.libraries.orm.core.reading import first_string, given, is_true, leaves, strings
 from analyzer.libraries.orm.django import expressions, packages, wagtail
 from analyzer.libraries.orm.django.admin import SITE
-from analyzer.libraries.orm.django.catalog import HISTORY, NOT_A_MODEL
+from analyzer.libraries.orm.django.catalog import HISTORY, HISTORY_OPTIONS, NOT_A_MODEL
 from analyzer.libraries.orm.django.evidence import BY_LOOKUPS, model_with_relations
 from analyzer.libraries.orm.django.fields import declare_field, declare_key, field_kind, is_django_field
 from analyzer.libraries.orm.django.filters import FILTER_PACKAGES, declare_filter
@@ -108,7 +108,9 @@ class Functions:
         if kind := field_kind(dotted):
             return lambda frame, arguments: declare_field(kind, arguments)
         if dotted == "simple_history.models.HistoricalRecords":
-            return lambda frame, arguments: handle(HISTORY, {"table": arguments.get(None, "table_name") or NONE})
+            return lambda frame, arguments: handle(
+                HISTORY, {v: arguments.get(None, v) or NONE for v in HISTORY_OPTIONS}
+            )
         if name == OPENS and dotted.startswith("reversion."):
             return lambda frame, arguments: self._orm.open_revision(frame, "revision")
         if dotted.startswith(FILTER_PACKAGES) and name.endswith("Filter") and name != "OrderingFilter":

@@ -12,6 +12,7 @@ from analyzer.evaluate.domain.values import (
     External,
     Func,
     Handle,
+    Instance,
     Member,
     Param,
     Unknown,
@@ -143,7 +144,9 @@ class Django(OrmLibrary):
             return None
         if method == "get" and (found := self._parts.contexts.entry(frame, receiver, arguments.get(0))):
             return found
-        if method == "get_model" and variable_name(receiver).endswith("apps"):
+        # A function in the body of a migration's class gets `apps` in the place of `self`.
+        is_migration = type(receiver) is Instance and receiver.cls.name == "Migration"
+        if method == "get_model" and (is_migration or variable_name(receiver).endswith("apps")):
             return self._functions.loaders.ask_apps(frame, receiver, method, arguments)
         return recognise(self._parts, frame, receiver, method, arguments)
 

@@ -30,7 +30,7 @@ from analyzer.mentions.patterns import as_pattern
 from analyzer.mentions.resource_rules import as_resource, may_stand
 from analyzer.mentions.resources import Sought, account_key, lacking_an_end, word_of
 from analyzer.mentions.search import find_leads
-from analyzer.mentions.signs import hidden_models, looked_up_tasks, moved_to_packages, other_language, table_signs
+from analyzer.mentions.signs import looked_up_tasks, moved_to_packages, other_language, table_signs
 
 _STORED_SCHEDULE = re.compile(r"schedulers[.:]DatabaseScheduler\b|(?:--scheduler|-S)[ =]django\b")
 _MODEL_RULES: dict[str, Rule] = {"known": as_model, "relation": as_relation, "link": as_link}
@@ -59,7 +59,6 @@ def search_repository(
         *(lead for lead in wide if (lead.resource, lead.location.path, lead.function, lead.access) not in found),
         *undefined_tables(repository, sought, flows, schema),
         *absent_code(repository, missing),
-        *hidden_models(repository, missing, schema),
         *looked_up_tasks(repository, missing, flows),
         *unknown_clients(repository, missing),
         *open_renames(repository, missing, flows),

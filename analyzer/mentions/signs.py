@@ -28,10 +28,7 @@ _OWN_KEY = re.compile(
 )
 _PROJECT_FILE = re.compile(r"(?:^|/)(?:pyproject\.toml|setup\.py|setup\.cfg|Pipfile)$")
 _PLUGIN = re.compile(r"\b(\w+-(?:plugin|contrib|ext)-([\w-]+))")
-_OF_MODELS = re.compile(r"(?:^|/)models?(?:/.*)?\.py$")
-_TAKES_MODELS = re.compile(r"^from (?!django\.)(\w+)[\w.]*\.models import \*", re.MULTILINE)
 _FILES_OF_A_PROGRAM = 10
-_UNMAPPED = "no scanned model maps it, and"
 _SENDS_A_TASK = re.compile(r"\.(?:delay|apply_async)\(")
 _LOOKS_UP = re.compile(r"\b(?:getattr|globals|eval|import_\w+)\(")
 _MODEL_FORM = re.compile(r"model_form(\()\s*(?:\w+\.)*(\w+)")
@@ -78,28 +75,6 @@ def moved_to_packages(
                 f"its migration's tables may now be those of {found[1]}",
             )
             yield from (Lead(each.resource, "escape", place, reason) for each in created if each.path in paths)
-
-
-def hidden_models(
-    repository: Repository, missing: Mapping[Resource, Access], schema: Sequence[SchemaChange]
-) -> Iterator[Lead]:
-    """A table shows only in migrations if its model is in a file that could not be read, or in another package."""
-    mapped = {each.resource for each in schema if each.origin == "model"}
-    created = (each for each in schema if each.action == "create" and each.origin == "migration")
-    unmapped = [each for each in created if each.resource in missing and each.resource not in mapped]
-    for document in (file.document for file in repository.files if unmapped and _OF_MODELS.search(file.document.path)):
-        beside = (each for each in unmapped if document.path.startswith(each.path.partition("migrations/")[0]))
-        if document.path in repository.unread:
-            place, reason = _place(repository, document, 0), "this file of models could not be read"
-            yield from (Lead(each.resource, "unread", place, f"{_UNMAPPED} {reason}") for each in beside)
-        elif (found := _TAKES_MODELS.search(document.code)) and not _is_scanned(repository, found[1]):
-            place, reason = _place(repository, document, found.start()), f"this imports the models of {found[1]}"
-            yield from (Lead(each.resource, "escape", place, f"{_UNMAPPED} {reason}") for each in beside)
-
-
-def _is_scanned(repository: Repository, package: str) -> bool:
-    folders = (file.document.path.split("/")[:-1] for file in repository.files if file.document.language is PYTHON)
-    return package in repository.scanned_packages or any(package in each for each in folders)
 
 
 def looked_up_tasks(

@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 
 from analyzer.flows.ends import CASCADE
 from analyzer.flows.flow import Flow
@@ -19,7 +19,6 @@ from analyzer.queries.stores import Subject
 from analyzer.queries.supply import WRITER
 from analyzer.queries.uses import Uses
 
-_GENERATED = re.compile(r"_historical[a-z]|_translations?$")
 _OF_TASK_QUEUES = re.compile(r"celery(?:$|[\W_])|_kombu\.|unacked(?:_index)?$|(?:rq|arq|saq|dramatiq):|huey\.")
 """The Redis keys in which task queues keep their messages and results."""
 _VIEW_MARK = re.compile(r"^(?:v|vw|mv|view)_|_(?:v|vw|mv|view)$")
@@ -37,7 +36,7 @@ class HiddenEnds:
         if kind == "db" and (made := next(self._made_by_a_package(subject), None)):
             return [made]
         if access == "any":
-            return list(islice(chain(self._of_a_generated_model(subject), self._cascades(subject)), 1))
+            return list(islice(self._cascades(subject), 1))
         if kind == "redis":
             return list(islice(self._of_a_task_queue(subject, access), 1))
         if kind_called(kind).is_bucket:
@@ -57,13 +56,6 @@ class HiddenEnds:
         if all(flow.details.may == CASCADE for flow in flows):
             reason = "this delete cascades to it, and fails if the table goes before its model does"
             yield from (_at(flow, "schema", reason) for flow in flows)
-
-    def _of_a_generated_model(self, subject: Subject) -> Iterator[Doubt]:
-        """Packages make models at run time, for history and translations. Only their migrations are in the project."""
-        definitions = self._stores.definitions(subject) if _GENERATED.search(subject.name) else ()
-        if all(each.origin == "migration" and each.path.endswith(".py") for each in definitions):
-            reason = "no scanned model maps it, and it is named as the tables of models that packages make are"
-            yield from (Doubt("escape", each.location, subject.name, reason) for each in definitions)
 
     def _made_by_a_package(self, subject: Subject) -> Iterator[Doubt]:
         definitions = self._stores.definitions(subject)

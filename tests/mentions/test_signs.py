@@ -69,12 +69,9 @@ def test_a_list_that_only_sorts_the_tables_of_the_catalog_uses_none(tmp_path, so
 STORE = """
     from django.db import models
     from simple_history.models import HistoricalRecords
-    class Tracked(models.Model):
-        history = HistoricalRecords(inherit=True)
-        class Meta:
-            abstract = True
     class Tag(models.Model): ...
-    class Cart(Tracked):
+    class Cart(models.Model):
+        history = HistoricalRecords()
         tags = models.ManyToManyField(Tag)
     class Note(models.Model):
         cart = models.ForeignKey(Cart, models.DO_NOTHING, related_name="notes")

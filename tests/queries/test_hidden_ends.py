@@ -177,6 +177,7 @@ def test_django_uses_its_own_table_though_the_project_holds_the_migration(tmp_pa
     """
     files = {
         "manage.py": "",
+        "sites/models.py": "from django.db import models\nclass Banner(models.Model): ...\n",
         "sites/migrations/0001_initial.py": code("from django.db import migrations, models\n\n", migration),
     }
     found = unused(tmp_path, files)

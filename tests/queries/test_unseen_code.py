@@ -50,29 +50,36 @@ class Team(TeamBase, Base):
     assert "db:orders_seats" in proven(found, "never_touched")
 
 
-@pytest.mark.parametrize(
-    ("kind", "models"),
-    [
-        ("unread", "from django.db import models\nclass Row(models.Model):\n    print 'loaded'\n"),
-        ("escape", "from venues.hall.models import *\n"),
-    ],
-)
-def test_models_that_the_scan_cannot_see_may_map_the_tables_of_their_migrations(tmp_path, kind, models):
-    migration = """
+def django_migration(operation, after=None):
+    return f"""
 from django.db import migrations, models
 class Migration(migrations.Migration):
-    operations = [migrations.CreateModel("{}", [("id", models.AutoField(primary_key=True))])]
+    dependencies = {[("hall", after)] if after else []}
+    operations = [migrations.{operation}]
 """
+
+
+@pytest.mark.parametrize("models", ["class Row(models.Model):\n    print 'loaded'\n", "from venues.models import *\n"])
+def test_a_model_that_djangos_migrations_keep_exists_though_the_scan_missed_it(tmp_path, models):
     files = {
         "manage.py": "",
         "hall/models.py": models,
-        "hall/migrations/0001_initial.py": migration.format("Row"),
-        "bar/models.py": "from hall.models import *\n",
-        "bar/migrations/0001_initial.py": migration.format("Stool"),
+        "hall/migrations/0001_initial.py": django_migration('CreateModel("Row", [])'),
     }
     found = unused(tmp_path, files)
-    assert doubts(found["unproven"], "db:hall_row") == [(kind, "shop:hall/models.py:1")]
-    assert proven(found, "never_touched") == ["db:bar_stool"]
+    assert doubts(found["unproven"], "db:hall_row") == [("escape", "shop:hall/migrations/0001_initial.py:4")]
+
+
+@pytest.mark.parametrize("after", ["0002_seats", "0003_missing"])
+def test_a_table_whose_model_a_migration_forgets_is_unused(tmp_path, after):
+    forget = 'SeparateDatabaseAndState(state_operations=[migrations.DeleteModel("Seat")])'
+    files = {
+        "manage.py": "",
+        "hall/migrations/0001_initial.py": django_migration("RunSQL('')"),
+        "hall/migrations/0002_seats.py": django_migration('CreateModel("Seat", [])', "0001_initial"),
+        "hall/migrations/0004_forget.py": django_migration(forget, after),
+    }
+    assert proven(unused(tmp_path, files), "never_touched") == ["db:hall_seat"]
 
 
 @pytest.mark.parametrize("is_queried", [True, False])

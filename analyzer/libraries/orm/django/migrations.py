@@ -1,6 +1,7 @@
 """Replays migrations to learn which tables and columns they create, rename and drop."""
 
 import posixpath
+import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -27,13 +28,14 @@ from analyzer.evaluate.domain.values import (
 from analyzer.evaluate.library import Frame
 from analyzer.flows.resource import UNKNOWN_COLUMN, Resource
 from analyzer.flows.schema import SchemaChange
+from analyzer.libraries.leads import touch_lead
 from analyzer.libraries.orm.core.model import Field, Model
 from analyzer.libraries.orm.core.reading import first_string, given, is_false, is_true, last_name, strings
 from analyzer.libraries.orm.core.schema import resources
 from analyzer.libraries.orm.django.fields import field_of
 from analyzer.libraries.orm.django.orm import DjangoOrm
 from analyzer.libraries.orm.django.project import in_migration
-from analyzer.libraries.sql_calls import touch_sql
+from analyzer.libraries.sql_calls import table_name, touch_sql
 
 OPERATION = "django.operation"
 PACKAGE = "django.db.migrations."
@@ -41,6 +43,7 @@ PACKAGE = "django.db.migrations."
 Action = Literal["create", "drop", "rename"]
 
 _OWN_NAME = "\0"
+_DROPPED = re.compile(r"""drop\s+table\s+(?:if\s+exists\s+)?["`]?(\w+)""")
 
 _PARAMETERS = {
     "CreateModel": ("name", "fields", "options"),
@@ -155,6 +158,19 @@ class Migrations:
             for statement in statements_of(step.sql):
                 frame = world.frame(step.module, step.line)
                 touch_sql(frame, statement, "django.migration", world=world, sequence=step.sequence)
+        if self._classes:
+            self._doubt_unseen_models()
+
+    def _doubt_unseen_models(self) -> None:
+        """`makemigrations` deletes a model that no code has. So one that it kept exists, though the scan missed it."""
+        mapped = {resource(model.table) for model, _ in self._orm.catalog.definitions()}
+        scripts = " ".join(first_string(each) for step in self.history.steps for each in statements_of(step.sql))
+        unseen = self.history.final_tables() - mapped - {f"db:{each}" for each in _DROPPED.findall(scripts.lower())}
+        for step in self.history.steps:
+            if (table := step.renamed_to or step.table) in unseen and step.action != "drop":
+                reason = "migrations describe a model for it, which a package or code that the scan missed must make"
+                frame = self._orm.world.frame(step.module, step.line)
+                touch_lead(frame, "db", Const(Resource(table).name), reason, table_name)
 
     def _in_order(self) -> list[tuple[str, ClassInfo]]:
         own = sorted((cls for cls in self._classes if cls.module.tree is self._orm.world.tree), key=_path)
@@ -166,7 +182,8 @@ class Migrations:
         sorter: TopologicalSorter[ClassInfo] = TopologicalSorter()
         apps = {cls: app for (app, _), cls in named.items()}
         for cls in apps:
-            sorter.add(cls, *(named[each] for each in _pairs(cls.member("dependencies")) if each in named))
+            earlier = (_nearest(named, each) for each in _pairs(cls.member("dependencies")))
+            sorter.add(cls, *(each for each in earlier if each and each is not cls))
             for later in _pairs(cls.member("run_before")):
                 if later in named:
                     sorter.add(named[later], cls)
@@ -197,6 +214,10 @@ class _Replay:
         """The relations that a model has after the last migration."""
         state = self._models.get((model.app, model.name.lower()))
         return state.relations if state else {}
+
+    def final_tables(self) -> set[str]:
+        """Those of the models that there are after the last migration, and of their many-to-many fields."""
+        return {table for key in self._models for table in self._tables(key).values()}
 
     def _labelled(self) -> dict[str, Value]:
         return {f"{key[0].lower()}.{key[1]}": self._table(key) for key, state in self._models.items() if state.stored}
@@ -374,6 +395,14 @@ def statements_of(sql: Value | None) -> list[Value]:
 def _pairs(value: Value | None) -> list[tuple[str, str]]:
     listed = [strings(item) for item in value.items] if type(value) is Seq else []
     return [(each[0], each[1]) for each in listed if len(each) == 2]
+
+
+def _nearest(named: dict[tuple[str, str], ClassInfo], wanted: tuple[str, str]) -> ClassInfo | None:
+    """A numbered migration that was not read stands for the one before it, so that the chain stays in order."""
+    if wanted in named or not wanted[1][:1].isdigit():
+        return named.get(wanted)
+    before = [key for key in named if key[0] == wanted[0] and key < wanted]
+    return named[max(before)] if before else None
 
 
 def _path(cls: ClassInfo) -> str:

@@ -17,7 +17,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 from analyzer import limits
 from analyzer.scan.versions import lowering_version
 from analyzer.sources.cache import Cache, digest
-from analyzer.sources.pool import Limited, explain_death
+from analyzer.sources.pool import NO_FORK, Limited, explain_death
 from analyzer.syntax import codec
 from analyzer.syntax.errors import Unreadable
 from analyzer.syntax.nodes import Module
@@ -93,7 +93,8 @@ def _failure(content: bytes, reason: str, line: int) -> Lowered:
 
 def _seal(content: bytes, plain: bytes) -> bytes:
     nonce = os.urandom(_NONCE_SIZE)
-    return nonce + _cipher(content).encrypt(nonce, plain, None)
+    with NO_FORK:
+        return nonce + _cipher(content).encrypt(nonce, plain, None)
 
 
 def _cipher(content: bytes) -> AESGCM:

@@ -35,6 +35,12 @@ _RECURSION_LIMIT = 3000
 # Pebble's threads poll, and its default of 0.1 s would be most of a small scan.
 pebble.CONSTS.sleep_unit = 0.02
 
+NO_FORK = threading.Lock()
+"""Hold it in native code that takes locks of its own, as OpenSSL does. The pool forks from another thread at any time,
+and a worker that inherits a held lock waits for it forever."""
+if sys.platform != "win32":
+    os.register_at_fork(before=NO_FORK.acquire, after_in_parent=NO_FORK.release, after_in_child=NO_FORK.release)
+
 
 @dataclass(frozen=True)
 class Limited(Generic[_Result]):

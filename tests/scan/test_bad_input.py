@@ -279,3 +279,30 @@ def test_a_lack_of_memory_costs_the_file_that_asked_and_not_its_importer(tmp_pat
     result = dfg("scan", write_files(tmp_path, files))
     assert (result.exit_code, result.tables) == (2, {"a"})
     assert warnings(result) == ["warning: could not read kit:kit.py: analysing it needs too much memory"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="workers are forked only on Linux")
+def test_no_worker_is_forked_while_a_crash_is_being_recorded(tmp_path):
+    """The pool replaces a crashed worker at that very moment. It would inherit OpenSSL's locks, and hang."""
+    program = """
+import os, pathlib, sys, threading, time, pebble
+from analyzer.scan import lowered
+from analyzer.sources.cache import Cache
+
+entered, left, cipher = threading.Event(), threading.Event(), lowered._cipher
+
+def slow_cipher(content):
+    entered.set()
+    time.sleep(0.3)
+    left.set()
+    return cipher(content)
+
+lowered._cipher = slow_cipher
+crash = (Cache(pathlib.Path(sys.argv[1])), b"x", pebble.ProcessExpired("", code=-11))
+threading.Thread(target=lowered.record_death, args=crash).start()
+assert entered.wait(30)
+if not os.fork():
+    os._exit(0 if left.is_set() else 1)
+sys.exit(os.waitstatus_to_exitcode(os.wait()[1]))
+"""
+    assert subprocess.run([sys.executable, "-c", program, tmp_path], check=False, timeout=60).returncode == 0

@@ -185,6 +185,9 @@ STRING_PIECES = 512
 """Pieces that `join` joins or `split` gives. Past it, the rest are unknown."""
 SPELLINGS = 2048
 """Strings that one name or statement may be. Past it, the rest become `?`."""
+SQL_TEXTS = 8
+"""Strings that one statement may be, and that are all read. Past it, one is read only if it has three words in a row
+that no earlier one had. With `--columns`, all are still read."""
 STRING_COMBINATIONS = 64
 """Combinations of the alternatives in one string. Past it, each alternative is still used once, but not with every
 other."""

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from msgspec.structs import replace
 
+from analyzer import limits
 from analyzer.evaluate.domain.columns import COLUMNS, column_sets, names_in
 from analyzer.evaluate.domain.text import Spelling, concat, spellings
 from analyzer.evaluate.domain.values import Const, Param, Setting, Value, depending
@@ -33,9 +34,6 @@ _CTE = re.compile(r"(?:\bwith|\brecursive|,)\s+(\w+)\s*(?:\([^()]*\)\s*)?\bas\s*
 _OTHER_TABLE = re.compile(r"\(\s*select\s|\bjoin\s", re.IGNORECASE)
 _QUESTION_MARK = re.compile(r"\?(?![\w|&])")
 _SETTING = re.compile(r"(\$\{[^{}]*\})")
-
-_FEW_TEXTS = 8
-"""Of a statement with more texts than this, only those with a new phrase are read."""
 
 _read = lru_cache(maxsize=8192)(read_sql)
 _is_sql = lru_cache(maxsize=8192)(looks_like_sql)
@@ -106,15 +104,17 @@ def _texts(statement: Value, certain: bool, with_columns: bool) -> _Texts:
     """Kept, since a query builder's statement has up to thousands of texts, and is run in many places."""
     marked = [(*_marked(spelling), narrowed_by) for spelling, narrowed_by in _statements(statement)]
     distinct, open_holes, seen = [], set(), set[object]()
-    is_sampled = len(marked) > _FEW_TEXTS and not with_columns
+    skips_repeats = len(marked) > limits.SQL_TEXTS and not with_columns
     for text, holes, narrowed_by in marked:
         for hole in _open_holes(text, holes):
             # A single word may be the verb, or the name of a file that the statement is read from.
             is_whole = type(hole) is Param and hole.exact and len(text.split()) == 1
             open_holes.add((hole, bool(model.HOLE.match(text.lstrip())) and not is_whole))
-        phrases = _phrases(text, holes, narrowed_by) if is_sampled else None
-        if (not phrases or not phrases <= seen) and (certain or _is_sql(text)):
-            seen |= phrases or set()
+        phrases = _phrases(text, holes, narrowed_by) if skips_repeats else set()
+        if phrases and phrases <= seen:
+            continue
+        if certain or _is_sql(text):
+            seen |= phrases
             distinct.append((text, holes, narrowed_by))
     return _Texts(distinct, open_holes, _optional_ctes([text for text, _, _ in marked]))
 
@@ -150,7 +150,7 @@ def _open_holes(text: str, holes: list[Value]) -> list[Value]:
 
 
 def _phrases(text: str, holes: list[Value], narrowed_by: Param | None) -> set[object]:
-    """Each three words in a row, with the verb. A text with no new ones has no new flows."""
+    """Each three words in a row, with the verb. A text with no new ones is taken to have no new flows."""
     words: list[object] = [*text.replace("(", "( ").split()]
     for at, word in enumerate(words) if holes else ():
         if marks := model.HOLE.findall(str(word)):

@@ -82,8 +82,10 @@ def looked_up_tasks(
 ) -> Iterator[Lead]:
     """`getattr(module, name).delay()` may send any task, and has no flow since nothing shows the object to be one."""
     unsent = [name for name, access in missing.items() if name.kind == "task" and access == "write"]
+    if not unsent:
+        return
     sent_at = {flow.location for flow in flows if flow.kind == "task"}
-    for file in (each for each in repository.files if unsent and each.document.language is PYTHON):
+    for file in (each for each in repository.files if each.document.language is PYTHON):
         for found in _SENDS_A_TASK.finditer(file.document.code):
             scope, place = file.outline.scope_at(found.start()), _place(repository, file.document, found.start())
             if scope and place not in sent_at and _LOOKS_UP.search(file.document.code, scope.start, found.start()):

@@ -175,8 +175,7 @@ class ImportFinder:
         if top not in layout.names or top in sys.stdlib_module_names or self._is_known(top):
             return None
         added = [folder for folder in layout.added_by(importer) if layout.locate(folder, dotted)]
-        folders = added if len(added) == 1 else [posixpath.dirname(importer), *layout.script_folders_around(importer)]
-        folder = next((each for each in folders if layout.locate(each, top)), folders[0])
+        folder = added[0] if len(added) == 1 else layout.script_folder(importer, top)
         path, own = layout.locate(folder, dotted), layout.locate(folder, top)
         if not path or not own or not path.endswith(".py"):
             return None

@@ -103,9 +103,11 @@ class Layout:
         ends = ["/".join(re.findall(r"[\w-]+", "/".join(_QUOTED.findall(line)))) for line in lines]
         return sorted(folder for folder in self.folders for end in ends if end and f"/{folder}".endswith(f"/{end}"))
 
-    def script_folders_around(self, importer: str) -> list[str]:
-        """The packages around a file that hold a script to start, nearest first. Starting it puts them on the path."""
-        return [folder for folder in _ancestors(importer) if self._holds_script(folder)]
+    def script_folder(self, importer: str, name: str) -> str:
+        """Where a script finds a name: in the importer's folder, else the nearest package above that has a script."""
+        own = posixpath.dirname(importer)
+        holders = (folder for folder in _ancestors(importer) if self.locate(folder, name))
+        return next((folder for folder in holders if folder == own or self._holds_script(folder)), own)
 
     def _has_script(self, folder: str) -> bool:
         if not self.is_package(folder):

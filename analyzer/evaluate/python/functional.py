@@ -48,7 +48,7 @@ def is_clients_method(value: Value) -> bool:
     return type(value) is Member and type(value.receiver) is Handle
 
 
-def call_on_rows(run: Run, function: Value | None, collection: Value | None) -> None:
+def call_on_items(run: Run, function: Value | None, collection: Value | None) -> None:
     """Calls the `key` of `sorted`, or the test of `filter`, if it is a client's method or the items are rows."""
     if function is None or collection is None:
         return
@@ -124,7 +124,7 @@ def _get_attributes(run: Run, given: Arguments) -> Value | None:
 
 def _groupby(run: Run, given: Arguments) -> Value:
     rows = given.get(0, "iterable") or RUN_TIME
-    call_on_rows(run, given.get(1, "key"), rows)
+    call_on_items(run, given.get(1, "key"), rows)
     return many(sequence([RUN_TIME, many(collections.element(run, rows))]))
 
 

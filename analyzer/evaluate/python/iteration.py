@@ -72,7 +72,7 @@ def _enumerate(run: Run, given: Arguments) -> Value:
 
 
 def _collect(run: Run, given: Arguments) -> Value:
-    functional.call_on_rows(run, given.get(None, "key"), given.get(0))
+    functional.call_on_items(run, given.get(None, "key"), given.get(0))
     return sequence(*collections.items_of(run, given.positional[0])) if given.positional else Seq(())
 
 
@@ -81,7 +81,7 @@ def _collect_some(position: int) -> Builtin:
 
 
 def _filter(run: Run, given: Arguments) -> Value | None:
-    functional.call_on_rows(run, given.get(0), given.get(1))
+    functional.call_on_items(run, given.get(0), given.get(1))
     return _collect_some(1)(run, given)
 
 
@@ -91,7 +91,7 @@ def _chain(run: Run, given: Arguments) -> Value:
 
 
 def _pick(run: Run, given: Arguments) -> Value:
-    functional.call_on_rows(run, given.get(None, "key"), given.get(0))
+    functional.call_on_items(run, given.get(None, "key"), given.get(0))
     if len(given.positional) > 1:
         return join_all(given.positional)
     return collections.element(run, given.get(0) or RUN_TIME)

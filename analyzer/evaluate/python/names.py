@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import builtins
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, TypeGuard
 
 from analyzer import limits
 from analyzer.evaluate.domain.definitions import Function
@@ -51,12 +51,12 @@ def is_unfollowed(value: Value) -> bool:
     return type(value) in _UNFOLLOWED
 
 
-def _is_nested(value: Value) -> bool:
+def _is_nested(value: Value | None) -> TypeGuard[Defined]:
     return type(value) is Defined and value.function.nested
 
 
 def _with_closure(run: Run, value: Value) -> Value:
-    if type(value) is Defined and value.function.nested:
+    if _is_nested(value):
         return run.world.decorators.applied_to_closure(run, closure(run, value.function))
     return run.world.imports.follow(value)[0]
 
@@ -67,7 +67,7 @@ def closure(run: Run, function: Function, enclosing: tuple[Function, ...] = ()) 
     deps = 0
     for name in function.node.free if run.function or run.cls or run.scope is not run.module.names else ():
         value = run.scope.get(name)
-        if type(value) is Defined and value.function.nested:
+        if _is_nested(value):
             if value.function is function or value.function in enclosing or len(enclosing) >= limits.CLOSURE_NESTING:
                 continue
             value = closure(run, value.function, (*enclosing, function))

@@ -42,7 +42,7 @@ class HandleEscapes:
     def unknown_method(self, frame: Frame, held: Handle, method: str, given: Arguments, deps: ParamSet) -> None:
         """Doubts the resource that the handle stands for. On a client, which stands for none, it gives a `?` flow.
 
-        If the method's name is computed from the parameters `deps`, either waits for the callers to name it.
+        If the method's name is computed from the parameters `deps`, the doubt or flow waits for the callers.
         """
         kinds = self._book.resource_kinds(held.kind)
         if not kinds or self._book.describes(held.kind, method):

@@ -144,9 +144,7 @@ class Django(OrmLibrary):
             return None
         if method == "get" and (found := self._parts.contexts.entry(frame, receiver, arguments.get(0))):
             return found
-        # A function in the body of a migration's class gets `apps` in the place of `self`.
-        is_migration = type(receiver) is Instance and receiver.cls.name == "Migration"
-        if method == "get_model" and (is_migration or variable_name(receiver).endswith("apps")):
+        if method == "get_model" and _is_apps(receiver):
             return self._functions.loaders.ask_apps(frame, receiver, method, arguments)
         return recognise(self._parts, frame, receiver, method, arguments)
 
@@ -307,3 +305,8 @@ class Django(OrmLibrary):
 def _uses_other_framework(module: ModuleInfo) -> bool:
     imports = module.node.imports if module.node else []
     return any(each.module.partition(".")[0] in _OTHER_FRAMEWORKS for each in imports)
+
+
+def _is_apps(value: Value) -> bool:
+    """A function in the body of a migration's class gets `apps` in the place of `self`."""
+    return (type(value) is Instance and value.cls.name == "Migration") or variable_name(value).endswith("apps")
